@@ -1,0 +1,20 @@
+//! What every stage of Quad shares: source text and locations, interned names, typed ids and diagnostics.
+//!
+//! This crate is internal to Quad and has no stable interface.
+
+mod diagnostic;
+mod id;
+mod interner;
+pub mod limits;
+mod render;
+mod session;
+mod source;
+mod warning;
+
+pub use diagnostic::{Diagnostic, Note, Severity};
+pub use id::{Id, IdRange, IdVec};
+pub use interner::{Interner, Symbol};
+pub use render::Style;
+pub use session::Session;
+pub use source::{Expansion, FileId, FileOrigin, Loc, Position, SourceFile, SourceMap, Span, Text};
+pub use warning::{Warning, WarningLevel, WarningPolicy};

@@ -1,0 +1,18 @@
+//! The limits that Quad puts on its input, and the means to recurse safely up to them.
+
+/// Brackets, statements, declarators and macro calls inside one another.
+pub const NESTING: u32 = 5_000;
+/// Files that include one another.
+pub const INCLUDE_DEPTH: usize = 200;
+/// Bytes in one source file.
+pub const FILE_SIZE: u64 = 512 << 20;
+/// Bytes in one object with static storage, or in one stack frame: what 32-bit displacements can reach.
+pub const OBJECT_SIZE: u64 = (1 << 31) - 1;
+/// Errors in one file, after which Quad stops reading it.
+pub const ERRORS: usize = 50;
+
+/// Runs `step` of a recursion, on a new stack segment if the current one is nearly used up.
+#[inline]
+pub fn with_stack<R>(step: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}

@@ -1,0 +1,246 @@
+//! Source text, and one space of 32-bit locations that covers every file and every macro expansion.
+//!
+//! Lines and columns are computed only when someone asks.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use crate::{IdVec, Symbol, define_id};
+
+/// A file's bytes, shared between all the places that include it.
+pub type Text = Arc<Cow<'static, [u8]>>;
+
+/// A byte in a file, or in one expansion of a macro's body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub struct Loc(u32);
+
+/// Files take the locations below this one, and macro expansions the rest.
+const FIRST_EXPANDED: u32 = 1 << 31;
+
+impl Loc {
+    /// For things that come from no source text.
+    pub const NONE: Loc = Loc(0);
+
+    /// The location `bytes` further on in the same file or expansion.
+    #[inline]
+    pub fn plus(self, bytes: u32) -> Loc {
+        Loc(self.0 + bytes)
+    }
+
+    /// How far this lies past `start`, which is in the same file or expansion.
+    #[inline]
+    pub fn bytes_after(self, start: Loc) -> u32 {
+        self.0 - start.0
+    }
+
+    #[inline]
+    pub fn is_expanded(self) -> bool {
+        self.0 >= FIRST_EXPANDED
+    }
+
+    pub fn span(self, len: usize) -> Span {
+        Span { start: self, len: len as u32 }
+    }
+}
+
+/// A stretch of source text to underline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Span {
+    pub start: Loc,
+    pub len: u32,
+}
+
+impl From<Loc> for Span {
+    fn from(start: Loc) -> Span {
+        start.span(1)
+    }
+}
+
+define_id! {
+    /// One reading of a file. A header that is read twice has two ids.
+    pub struct FileId;
+}
+
+/// How a file came to be read.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct FileOrigin {
+    pub included_at: Option<Loc>,
+    /// System headers get no warnings, and may use extensions freely.
+    pub is_system: bool,
+}
+
+pub struct SourceFile {
+    pub name: String,
+    pub text: Text,
+    pub origin: FileOrigin,
+    /// The location of the first byte. The location just past the last byte belongs to the file too.
+    pub start: Loc,
+    line_starts: OnceLock<Vec<u32>>,
+    renumberings: Vec<Renumbering>,
+}
+
+/// The effect of a `#line` directive or a line marker.
+struct Renumbering {
+    /// The zero-based physical line from which it holds.
+    from_line: u32,
+    number: u32,
+    name: String,
+    is_system: bool,
+}
+
+impl SourceFile {
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', &self.text).map(|at| at as u32 + 1)).collect()
+        })
+    }
+
+    fn physical_line(&self, offset: u32) -> u32 {
+        self.line_starts().partition_point(|&start| start <= offset) as u32 - 1
+    }
+
+    fn renumbering(&self, offset: u32) -> Option<&Renumbering> {
+        if self.renumberings.is_empty() {
+            return None;
+        }
+        let line = self.physical_line(offset);
+        self.renumberings[..self.renumberings.partition_point(|entry| entry.from_line <= line)].last()
+    }
+}
+
+/// One use of a macro. Its locations mirror those of the macro's body, byte for byte.
+#[derive(Debug, Clone, Copy)]
+pub struct Expansion {
+    start: Loc,
+    /// Where the body starts in the macro's definition.
+    pub body: Loc,
+    /// The macro's name where it was used.
+    pub used_at: Loc,
+    pub name: Symbol,
+}
+
+/// A location as people read it, after any `#line` directives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Position<'a> {
+    pub file: &'a str,
+    /// Counted from 1.
+    pub line: u32,
+    /// In characters, counted from 1.
+    pub column: u32,
+}
+
+impl std::fmt::Display for Position<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+pub struct SourceMap {
+    files: IdVec<FileId, SourceFile>,
+    expansions: Vec<Expansion>,
+    next_in_file: u32,
+    next_expanded: u32,
+}
+
+impl Default for SourceMap {
+    fn default() -> Self {
+        Self { files: IdVec::new(), expansions: Vec::new(), next_in_file: 1, next_expanded: FIRST_EXPANDED }
+    }
+}
+
+impl SourceMap {
+    /// Gives a file its locations, or returns `None` if 2 GB of source has used them up.
+    pub fn add_file(&mut self, name: String, text: Text, origin: FileOrigin) -> Option<FileId> {
+        let start = Loc(self.next_in_file);
+        let end = u32::try_from(text.len() + 1).ok()?.checked_add(start.0)?;
+        self.next_in_file = (end < FIRST_EXPANDED).then_some(end)?;
+        let line_starts = OnceLock::new();
+        Some(self.files.push(SourceFile { name, text, origin, start, line_starts, renumberings: Vec::new() }))
+    }
+
+    /// Records a use of a macro, and returns the location that mirrors the start of its `body`.
+    /// Returns `None` if the locations are used up; the caller can then give every token `used_at`.
+    #[inline]
+    pub fn add_expansion(&mut self, name: Symbol, body: Span, used_at: Loc) -> Option<Loc> {
+        let start = Loc(self.next_expanded);
+        self.next_expanded = start.0.checked_add(body.len + 1)?;
+        self.expansions.push(Expansion { start, body: body.start, used_at, name });
+        Some(start)
+    }
+
+    /// Makes the line after the one that holds `directive` count as line `number` of the file `name`.
+    pub fn renumber(&mut self, directive: Loc, number: u32, name: String, is_system: bool) {
+        let Some((id, offset)) = self.file_and_offset(directive) else { return };
+        let from_line = self.files[id].physical_line(offset) + 1;
+        self.files[id].renumberings.push(Renumbering { from_line, number, name, is_system });
+    }
+
+    pub fn file(&self, id: FileId) -> &SourceFile {
+        &self.files[id]
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        self.files.iter()
+    }
+
+    /// The innermost expansion that `loc` is part of.
+    pub fn expansion(&self, loc: Loc) -> Option<&Expansion> {
+        loc.is_expanded().then(|| &self.expansions[self.expansions.partition_point(|entry| entry.start <= loc) - 1])
+    }
+
+    /// Where the text at `loc` is written: for an expanded location, in the macro's definition.
+    pub fn spelling(&self, loc: Loc) -> Loc {
+        self.expansion(loc).map_or(loc, |expansion| expansion.body.plus(loc.bytes_after(expansion.start)))
+    }
+
+    /// Where `loc` takes effect: for an expanded location, at the use of the outermost macro.
+    pub fn use_site(&self, mut loc: Loc) -> Loc {
+        while let Some(expansion) = self.expansion(loc) {
+            loc = expansion.used_at;
+        }
+        loc
+    }
+
+    /// The file that holds the use site of `loc`, and the offset in it.
+    pub fn file_and_offset(&self, loc: Loc) -> Option<(FileId, u32)> {
+        let loc = self.use_site(loc);
+        let id = FileId::new(self.files.as_slice().partition_point(|file| file.start <= loc).checked_sub(1)?);
+        Some((id, loc.bytes_after(self.files[id].start)))
+    }
+
+    /// The file name and line number of the use site of `loc`. Unlike a column, these cost nothing on a long line.
+    pub fn file_and_line(&self, loc: Loc) -> Option<(&str, u32)> {
+        let (id, offset) = self.file_and_offset(loc)?;
+        let file = &self.files[id];
+        let line = file.physical_line(offset);
+        Some(match file.renumbering(offset) {
+            Some(entry) => (&entry.name, entry.number.wrapping_add(line - entry.from_line)),
+            None => (&file.name, line + 1),
+        })
+    }
+
+    /// The position of the use site of `loc`.
+    pub fn position(&self, loc: Loc) -> Option<Position<'_>> {
+        let (file, line) = self.file_and_line(loc)?;
+        let (before, _) = self.line_around(loc)?;
+        Some(Position { file, line, column: String::from_utf8_lossy(before).chars().count() as u32 + 1 })
+    }
+
+    /// The physical line of the use site of `loc`, split there, without its line ending.
+    pub fn line_around(&self, loc: Loc) -> Option<(&[u8], &[u8])> {
+        let (id, offset) = self.file_and_offset(loc)?;
+        let file = &self.files[id];
+        let start = file.line_starts()[file.physical_line(offset) as usize];
+        let (before, after) = file.text[start as usize..].split_at((offset - start) as usize);
+        let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
+        Some((before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before), after))
+    }
+
+    /// Whether the text at `loc` was written in a system header, perhaps in a macro's definition.
+    pub fn is_system(&self, loc: Loc) -> bool {
+        self.file_and_offset(self.spelling(loc)).is_some_and(|(id, offset)| {
+            let file = &self.files[id];
+            file.renumbering(offset).map_or(file.origin.is_system, |entry| entry.is_system)
+        })
+    }
+}

@@ -1,0 +1,1 @@
+//! Quad, a toolchain for C and Jack.
