@@ -1,0 +1,50 @@
+//! Quad's intermediate representation: functions made of blocks of quadruples, in SSA form with block parameters.
+//!
+//! It knows neither C nor any processor. This crate is internal to Quad and has no stable interface.
+
+mod asm;
+mod builder;
+pub mod eval;
+mod function;
+mod module;
+mod op;
+mod signature;
+mod source_type;
+mod types;
+
+pub use asm::{AsmId, AsmOperand, InlineAsm};
+pub use builder::Builder;
+pub use function::{
+    Block, BlockId, Case, CaseId, Edge, EdgeId, Function, Inlining, Inst, OperandId, Position, Slot, SlotId, Value,
+    ValueList, WideId,
+};
+pub use module::{
+    Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, Initializer, Linkage, Module, Program, Relocation,
+    Visibility,
+};
+pub use op::{Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp};
+pub use signature::{Field, Layout, LayoutId, Passing, Signature, SignatureId};
+pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
+pub use types::Type;
+
+/// Declares an enum whose variants each have a word in the text form.
+macro_rules! named_enum {
+    ($(#[$attribute:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$attribute])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub enum $name { $($(#[$doc])* $variant,)* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+
+            pub fn named(word: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|variant| variant.name() == word)
+            }
+        }
+    };
+}
+use named_enum;

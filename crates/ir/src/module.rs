@@ -1,0 +1,161 @@
+//! The things in a translation unit that have symbols.
+
+use quad_base::{IdVec, Loc, define_id};
+
+use crate::{Function, SourceType, SourceTypeId, named_enum};
+
+define_id! { pub struct GlobalId; }
+
+/// Everything but the bodies of functions, which can be compiled before it is complete.
+#[derive(Debug, Clone, Default)]
+pub struct Module {
+    pub globals: IdVec<GlobalId, Global>,
+    pub constructors: Vec<Initializer>,
+    pub destructors: Vec<Initializer>,
+    /// The text of asm statements outside functions.
+    pub asm: Vec<(String, Loc)>,
+    pub source_types: IdVec<SourceTypeId, SourceType>,
+}
+
+/// A module with its functions.
+#[derive(Debug, Clone, Default)]
+pub struct Program {
+    pub module: Module,
+    pub functions: Vec<Function>,
+}
+
+/// A function that runs before `main` or after it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Initializer {
+    pub function: GlobalId,
+    pub priority: Option<u16>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Global {
+    /// The symbol, unique in the module. One that starts with `.L` is private, and stays out of the symbol table.
+    pub name: String,
+    pub definition: Definition,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub is_thread_local: bool,
+    /// It stays even if nothing refers to it.
+    pub is_kept: bool,
+    pub section: Option<String>,
+    pub align: u32,
+    /// What calling it can do, as its declaration promises.
+    pub effects: Effects,
+    /// It is seldom called.
+    pub is_cold: bool,
+    pub loc: Loc,
+    pub source_type: Option<SourceTypeId>,
+}
+
+impl Global {
+    pub fn new(name: String, linkage: Linkage, definition: Definition) -> Global {
+        Global {
+            name,
+            definition,
+            linkage,
+            visibility: Visibility::Default,
+            is_thread_local: false,
+            is_kept: false,
+            section: None,
+            align: 1,
+            effects: Effects::Any,
+            is_cold: false,
+            loc: Loc::NONE,
+            source_type: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Definition {
+    /// Defined elsewhere. It gets a symbol only if code or data refers to it.
+    Imported,
+    Function,
+    Data(Data),
+    /// Another name for a global that this module defines.
+    Alias(GlobalId),
+    /// A function that the dynamic linker finds by calling this resolver.
+    Resolved(GlobalId),
+    /// A place in this function, which lists it among its `labels`.
+    Label(GlobalId),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Data {
+    pub size: u64,
+    /// The first bytes. The rest are zero.
+    pub bytes: Vec<u8>,
+    /// Sorted by offset. The bytes under them are zero.
+    pub relocations: Vec<Relocation>,
+    pub is_read_only: bool,
+}
+
+/// Puts `target + addend - minus` in `size` bytes at `offset`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: GlobalId,
+    pub addend: i64,
+    /// A label in the same function as the label `target`. Without one, `size` is that of a pointer.
+    pub minus: Option<GlobalId>,
+    pub size: u8,
+}
+
+named_enum! {
+    pub enum Linkage {
+        Internal = "internal",
+        External = "external",
+        Weak = "weak",
+        /// Zeroed data that the linker merges with others of its name.
+        Common = "common",
+    }
+}
+
+named_enum! {
+    #[derive(Default)]
+    pub enum Visibility {
+        #[default]
+        Default = "default",
+        Protected = "protected",
+        Hidden = "hidden",
+        Internal = "internal",
+    }
+}
+
+named_enum! {
+    #[derive(PartialOrd, Ord)]
+    pub enum Effects {
+        None = "const",
+        ReadsMemory = "pure",
+        Any = "any",
+    }
+}
+
+/// A global as an instruction sees it, which is enough to compile a function without the module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct GlobalRef {
+    pub id: GlobalId,
+    pub binding: Binding,
+}
+
+named_enum! {
+    /// Where the symbol may turn out to be. The preemptible forms are always correct, and the local ones are faster.
+    pub enum Binding {
+        /// In the executable or shared library that this code ends up in.
+        Local = "local",
+        /// Perhaps in another, or if it is weak, nowhere.
+        Preemptible = "preemptible",
+        ThreadLocal = "localtls",
+        PreemptibleThreadLocal = "preemptibletls",
+    }
+}
+
+impl Binding {
+    pub fn is_thread_local(self) -> bool {
+        matches!(self, Binding::ThreadLocal | Binding::PreemptibleThreadLocal)
+    }
+}

@@ -1,0 +1,87 @@
+//! What calls pass and return. The back end applies the ABI, so this is the same for every processor and the VM.
+
+use std::sync::Arc;
+
+use quad_base::define_id;
+
+use crate::Type;
+
+define_id! { pub struct SignatureId; }
+define_id! { pub struct LayoutId; }
+
+/// The shape of a function, or of one call, which then lists its variable arguments too.
+///
+/// The values that a call passes and the entry block receives are, in order: the address for an aggregate result,
+/// one value for each parameter, and the static chain.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub params: Vec<Passing>,
+    /// A call with an aggregate result has the type `void`, and writes the result to the address that it is given.
+    /// Nothing else can reach that memory during the call.
+    pub result: Passing,
+    /// How many parameters are fixed, if the callee takes variable arguments or has no prototype.
+    pub fixed_params: Option<u32>,
+    /// A nested function gets a pointer to the variables that it captures.
+    pub has_static_chain: bool,
+}
+
+impl Signature {
+    /// The signature of a function that takes and returns scalars.
+    pub fn scalar(params: &[Type], result: Type) -> Signature {
+        let params = params.iter().map(|&ty| Passing::Scalar(ty)).collect();
+        Signature { params, result: Passing::Scalar(result), fixed_params: None, has_static_chain: false }
+    }
+
+    pub fn has_aggregate_result(&self) -> bool {
+        matches!(self.result, Passing::Aggregate(_))
+    }
+
+    /// The type of a call instruction.
+    pub fn result_type(&self) -> Type {
+        if let Passing::Scalar(ty) = self.result { ty } else { Type::Void }
+    }
+
+    /// The types of the values that a call passes and the entry block receives.
+    pub fn value_types(&self) -> impl Iterator<Item = Type> {
+        let result = self.has_aggregate_result().then_some(Type::Ptr);
+        let chain = self.has_static_chain.then_some(Type::Ptr);
+        result.into_iter().chain(self.params.iter().map(Passing::value_type)).chain(chain)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Passing {
+    /// Never `i8` or `i16`, which are passed as `i32`.
+    Scalar(Type),
+    /// The caller gives the object's address, and the callee gets the address of a copy of its own.
+    Aggregate(Arc<Layout>),
+}
+
+impl Passing {
+    pub fn value_type(&self) -> Type {
+        if let Passing::Scalar(ty) = self { *ty } else { Type::Ptr }
+    }
+}
+
+/// What an ABI needs to know about a struct, union, complex number or vector.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Layout {
+    pub size: u32,
+    pub align: u32,
+    /// Every scalar inside, if `size` is at most [`Layout::LARGEST_WITH_FIELDS`]. They may overlap or be misaligned.
+    /// A bit-field is an `i8` for each byte that it touches.
+    pub fields: Vec<Field>,
+    /// The whole is one complex number.
+    pub is_complex: bool,
+}
+
+impl Layout {
+    /// No ABI passes anything larger in registers.
+    pub const LARGEST_WITH_FIELDS: u32 = 32;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub offset: u32,
+    pub ty: Type,
+}

@@ -1,0 +1,67 @@
+//! The types of values. Integers have no sign; operations do.
+
+use crate::named_enum;
+
+named_enum! {
+    pub enum Type {
+        /// The type of an instruction that has no result.
+        Void = "void",
+        I8 = "i8",
+        I16 = "i16",
+        I32 = "i32",
+        I64 = "i64",
+        I128 = "i128",
+        Ptr = "ptr",
+        F16 = "f16",
+        F32 = "f32",
+        F64 = "f64",
+        /// The x87's extended format. Loads and stores touch ten of its sixteen bytes.
+        F80 = "f80",
+        F128 = "f128",
+        /// Sixteen bytes whose lanes each operation names for itself.
+        V128 = "v128",
+    }
+}
+
+impl Type {
+    /// The size in memory, which is also the natural alignment.
+    #[inline]
+    pub fn size(self) -> u32 {
+        match self {
+            Type::Void => 0,
+            Type::I8 => 1,
+            Type::I16 | Type::F16 => 2,
+            Type::I32 | Type::F32 => 4,
+            Type::I64 | Type::Ptr | Type::F64 => 8,
+            Type::I128 | Type::F80 | Type::F128 | Type::V128 => 16,
+        }
+    }
+
+    /// The bits that make up the value.
+    #[inline]
+    pub fn bits(self) -> u32 {
+        if self == Type::F80 { 80 } else { self.size() * 8 }
+    }
+
+    #[inline]
+    pub fn is_integer(self) -> bool {
+        matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::I128)
+    }
+
+    #[inline]
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::F80 | Type::F128)
+    }
+
+    #[inline]
+    pub fn integer_of_size(size: u64) -> Option<Type> {
+        match size {
+            1 => Some(Type::I8),
+            2 => Some(Type::I16),
+            4 => Some(Type::I32),
+            8 => Some(Type::I64),
+            16 => Some(Type::I128),
+            _ => None,
+        }
+    }
+}
