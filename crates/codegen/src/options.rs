@@ -1,0 +1,73 @@
+//! What the command line can ask of the back end.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Options {
+    pub product: Product,
+    pub level: Level,
+    pub relocation_model: RelocationModel,
+    /// The most general way in which a thread-local is reached. Without one, the relocation model decides.
+    pub tls_model: Option<TlsModel>,
+    /// Unoptimised code keeps its frame pointer regardless.
+    pub keeps_frame_pointer: bool,
+    /// Nothing lives below the stack pointer, as `-mno-red-zone` asks.
+    pub avoids_red_zone: bool,
+    /// Calls stay calls, as `-fno-optimize-sibling-calls` asks.
+    pub avoids_tail_calls: bool,
+    pub omits_unwind_tables: bool,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    pub stack_protector: StackProtector,
+    /// The stack grows a page at a time, as `-fstack-clash-protection` asks.
+    pub probes_stack: bool,
+    /// Indirect jumps and calls land on `endbr64`, as `-fcf-protection` asks.
+    pub marks_branch_targets: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Product {
+    #[default]
+    Object,
+    /// AT&T text.
+    Assembly,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Level {
+    #[default]
+    Unoptimized,
+    Speed,
+    Size,
+}
+
+/// What the code will be linked into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum RelocationModel {
+    /// An executable at a fixed address: `-fno-pie`.
+    Static,
+    /// Any executable: `-fPIE`.
+    #[default]
+    Pie,
+    /// Any executable or shared library: `-fPIC`.
+    Pic,
+}
+
+/// The values of `-ftls-model`, from the most general to the fastest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TlsModel {
+    GeneralDynamic,
+    LocalDynamic,
+    InitialExec,
+    LocalExec,
+}
+
+/// Which functions guard their return address with a canary.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum StackProtector {
+    #[default]
+    None,
+    /// Those with `alloca` or a local of eight bytes or more whose address escapes.
+    Buffers,
+    /// Those with `alloca` or any local whose address escapes.
+    Strong,
+    All,
+}
