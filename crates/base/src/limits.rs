@@ -4,6 +4,10 @@
 pub const NESTING: u32 = 5_000;
 /// Files that include one another.
 pub const INCLUDE_DEPTH: usize = 200;
+/// Times that files are read for one translation unit.
+pub const INCLUSIONS: usize = 200_000;
+/// Tokens that one use of a macro may move, with all the macros that it uses in turn.
+pub const EXPANSION: usize = 1 << 25;
 /// Bytes in one source file.
 pub const FILE_SIZE: u64 = 512 << 20;
 /// Bytes in one object with static storage, or in one stack frame: what 32-bit displacements can reach.

@@ -9,6 +9,7 @@ pub struct Session {
     pub warnings: WarningPolicy,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
+    has_fatal_error: bool,
 }
 
 impl Session {
@@ -36,6 +37,13 @@ impl Session {
     #[cold]
     pub fn error(&mut self, span: impl Into<Span>, message: impl Into<String>) {
         self.report(Diagnostic::error(span, message));
+    }
+
+    /// Reports an error after which the input makes no sense, such as a missing header. Readers then give up.
+    #[cold]
+    pub fn fatal(&mut self, diagnostic: Diagnostic) {
+        self.report(diagnostic);
+        self.has_fatal_error = true;
     }
 
     /// Reports code that is valid but suspect.
@@ -80,7 +88,7 @@ impl Session {
     /// Whether readers should give up. Further diagnostics are dropped.
     #[inline]
     pub fn has_too_many_errors(&self) -> bool {
-        self.error_count >= limits::ERRORS
+        self.error_count >= limits::ERRORS || self.has_fatal_error
     }
 
     pub fn diagnostics(&self) -> &[Diagnostic] {

@@ -1,29 +1,160 @@
 //! The C preprocessor: from bytes to fully expanded tokens.
 //!
+//! `lex` cuts one file into tokens, `directive` obeys the lines that start with `#`, and `macros` replaces macros.
+//! The last two call each other, as the language requires, so both are written as methods of [`Preprocessor`].
+//!
 //! This crate is internal to Quad and has no stable interface.
 
+mod directive;
+mod lex;
 pub mod literal;
+mod macros;
 mod options;
+mod predefined;
+mod print;
+mod search;
 mod stray;
+mod text;
 mod token;
 
+use std::borrow::Cow;
+use std::path::Path;
+
+pub use directive::Dependency;
+use directive::{Reading, Words};
+use lex::{Lexer, Syntax};
+use macros::{Expansions, Macros};
 pub use options::{Dialect, Features, Language, MacroFlag, Options, SearchPath, Standard};
+use print::Event;
+pub use print::{MacroListing, PrintOptions};
+use quad_base::{Diagnostic, FileId, Loc, Session, Text};
+use search::Headers;
 pub use stray::report_stray;
+pub use text::{describe_io_error, read_all, read_file, source_text};
 pub use token::{Punct, Token, TokenFlags, TokenKind};
 
-use quad_base::{Loc, Session, Text};
+/// Tokens in a batch: enough to make the call cheap, and few enough to stay in the fastest cache.
+const BATCH: usize = 512;
 
-pub struct Preprocessor;
+pub struct Preprocessor {
+    options: Options,
+    syntax: Syntax,
+    words: Words,
+    macros: Macros,
+    expansions: Expansions,
+    headers: Headers,
+
+    lexer: Lexer,
+    reading: Reading,
+    /// The files that wait for the current one to end.
+    suspended: Vec<(Lexer, Reading)>,
+    main_file: Option<FileId>,
+    has_begun_main_file: bool,
+    is_stopped: bool,
+    is_reading_operand: bool,
+
+    /// `__COUNTER__`
+    counter: u32,
+    dependencies: Vec<Dependency>,
+    /// Recorded only while printing.
+    events: Option<Vec<Event>>,
+}
 
 impl Preprocessor {
     /// Starts on the file called `name`, whose bytes are `text`.
-    pub fn new(_name: &str, _text: Text, _options: &Options, _session: &mut Session) -> Self {
-        Self
+    pub fn new(name: &str, text: Text, options: &Options, session: &mut Session) -> Self {
+        let syntax = Syntax::new(options, &mut session.names);
+        let mut this = Self {
+            options: options.clone(),
+            syntax,
+            words: Words::new(&mut session.names),
+            macros: Macros::new(syntax, options.language, &mut session.names),
+            expansions: Expansions::default(),
+            headers: Headers::new(&options.search_path),
+            lexer: Lexer::new(Text::default(), Loc::NONE, syntax),
+            reading: Reading::default(),
+            suspended: Vec::new(),
+            main_file: None,
+            has_begun_main_file: false,
+            is_stopped: false,
+            is_reading_operand: false,
+            counter: 0,
+            dependencies: Vec::new(),
+            events: None,
+        };
+        let header = Some(this.headers.add(Path::new(name), text.clone()));
+        this.main_file = this.enter_file(name.into(), text, Reading { header, ..Reading::default() }, None, session);
+        this.suspended.clear();
+        if options.language != Language::PreprocessedC {
+            this.read_first("<command-line>", predefined::command_line(options), false, session);
+            this.read_first("<built-in>", predefined::built_in(options), true, session);
+        }
+        this
+    }
+
+    fn read_first(&mut self, name: &str, text: String, is_system: bool, session: &mut Session) {
+        let text = Text::new(Cow::Owned(text.into_bytes()));
+        self.enter_file(name.into(), text, Reading { is_system, ..Reading::default() }, None, session);
     }
 
     /// Appends some fully expanded tokens: at least one, and `End` once the input is used up.
     pub fn next_batch(&mut self, session: &mut Session, batch: &mut Vec<Token>) {
-        session.error(Loc::NONE, "preprocessing is not implemented yet");
-        batch.push(Token::marker(TokenKind::End, Loc::NONE));
+        if session.has_too_many_errors() {
+            self.abandon_input();
+        }
+        let full = batch.len() + BATCH;
+        while batch.len() < full {
+            let token = if self.expansions.is_idle() {
+                // Most tokens go straight from the lexer to the batch.
+                let macros = &self.macros;
+                let is_ordinary = |token: Token| match token.kind {
+                    TokenKind::Punct(Punct::Hash) | TokenKind::End => false,
+                    TokenKind::Identifier => macros.find(token.symbol).is_none(),
+                    _ => true,
+                };
+                let Some(token) = self.lexer.read_while(&mut session.names, batch, full, is_ordinary) else { return };
+                self.expansions.work = 0;
+                if self.obey(token, session) {
+                    continue;
+                }
+                token
+            } else {
+                let Some(token) = self.next_waiting() else { continue };
+                token
+            };
+            let Some(token) = self.expand(token, session) else { continue };
+            batch.push(token);
+            // A pragma may change which warnings the lines after it get, once the parser has seen it.
+            if matches!(token.kind, TokenKind::End | TokenKind::PragmaEnd) {
+                return;
+            }
+        }
+    }
+
+    /// The files included or embedded so far, in order.
+    pub fn dependencies(&self) -> &[Dependency] {
+        &self.dependencies
+    }
+
+    fn record(&mut self, event: Event) {
+        if let Some(events) = &mut self.events {
+            events.push(event);
+        }
+    }
+
+    /// Reports an error that reading cannot recover from.
+    #[cold]
+    fn stop(&mut self, diagnostic: Diagnostic, session: &mut Session) {
+        session.fatal(diagnostic);
+        self.abandon_input();
+    }
+
+    /// Makes every later read give `End`.
+    fn abandon_input(&mut self) {
+        self.is_stopped = true;
+        self.lexer = Lexer::new(Text::default(), self.lexer.loc(), self.syntax);
+        self.reading = Reading::default();
+        self.suspended.clear();
+        self.expansions.abandon();
     }
 }

@@ -73,6 +73,11 @@ impl TokenFlags {
     }
 
     #[inline]
+    pub fn within_line(self) -> Self {
+        Self(self.0 & !Self::LINE_START.0)
+    }
+
+    #[inline]
     pub fn with_spacing_of(self, other: Self) -> Self {
         Self(self.0 & Self::NO_EXPAND.0) | other.spacing()
     }

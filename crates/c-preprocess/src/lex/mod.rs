@@ -1,0 +1,350 @@
+//! The lexer: one file's bytes to preprocessing tokens (translation phases 1 to 3).
+
+mod scan;
+mod splice;
+
+use quad_base::{Diagnostic, Interner, Loc, Session, SourceFile, Symbol, Text};
+pub use scan::Syntax;
+use scan::{LOOKAHEAD, Lexeme, byte_at, scan};
+
+use crate::{Punct, Token, TokenFlags, TokenKind};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// The lexer's place in its file. Going back to a copy un-reads tokens.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    at: usize,
+    /// The flags of the next token, as far as they are known.
+    flags: TokenFlags,
+    /// No splice or trigraph lies between `at` and this offset.
+    regular_until: usize,
+}
+
+pub struct Lexer {
+    text: Text,
+    state: State,
+}
+
+/// Kept apart from the text so that a loop can borrow the bytes once.
+struct State {
+    cursor: Cursor,
+    /// The location of the text's first byte.
+    base: Loc,
+    /// Whether the end of the line counts as the end of the input.
+    in_directive: bool,
+    syntax: Syntax,
+    /// The spelling of the last token that had a splice or trigraph in it.
+    respelled: Vec<u8>,
+    unclosed_comment: Option<Loc>,
+    /// The first `//` comment, if the dialect has none.
+    forbidden_comment: Option<Loc>,
+}
+
+/// A token that has been found but not interned.
+struct Found {
+    lexeme: Lexeme,
+    start: usize,
+    flags: TokenFlags,
+    is_respelled: bool,
+}
+
+impl Lexer {
+    pub fn new(text: Text, base: Loc, syntax: Syntax) -> Self {
+        let at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let cursor = Cursor { at, flags: TokenFlags::LINE_START, regular_until: 0 };
+        let (respelled, unclosed_comment, forbidden_comment) = (Vec::new(), None, None);
+        let state = State { cursor, base, in_directive: false, syntax, respelled, unclosed_comment, forbidden_comment };
+        Self { text, state }
+    }
+
+    /// Reads the rest of a directive of `file`, from `offset` on.
+    pub fn within_directive(file: &SourceFile, offset: u32, syntax: Syntax) -> Self {
+        let mut lexer = Self::new(file.text.clone(), file.start, syntax);
+        lexer.state.cursor = Cursor { at: offset as usize, flags: TokenFlags::NONE, regular_until: 0 };
+        lexer.begin_directive();
+        lexer
+    }
+
+    pub fn next(&mut self, names: &mut Interner) -> Token {
+        self.state.token(&self.text, names)
+    }
+
+    /// Appends tokens while they are `ordinary` and `batch` is shorter than `len`. Returns the first other token.
+    #[inline]
+    pub fn read_while(
+        &mut self,
+        names: &mut Interner,
+        batch: &mut Vec<Token>,
+        len: usize,
+        is_ordinary: impl Fn(Token) -> bool,
+    ) -> Option<Token> {
+        let text: &[u8] = &self.text;
+        while batch.len() < len {
+            let token = self.state.token(text, names);
+            if !is_ordinary(token) {
+                return Some(token);
+            }
+            batch.push(token);
+        }
+        None
+    }
+
+    /// Where the next token starts, or `None` if there is none.
+    pub fn peek_loc(&mut self) -> Option<Loc> {
+        let found = self.peek();
+        (found.lexeme != Lexeme::End).then(|| self.state.loc(found.start))
+    }
+
+    pub fn next_is(&mut self, punct: Punct) -> bool {
+        matches!(self.peek().lexeme, Lexeme::Punct(next) | Lexeme::Digraph(next) if next == punct)
+    }
+
+    fn peek(&mut self) -> Found {
+        let found = self.state.find_out_of_line(&self.text);
+        let regular_until = if found.is_respelled { 0 } else { self.state.cursor.regular_until };
+        self.state.cursor = Cursor { at: found.start, flags: found.flags, regular_until };
+        found
+    }
+
+    pub fn cursor(&self) -> Cursor {
+        self.state.cursor
+    }
+
+    pub fn rewind(&mut self, cursor: Cursor) {
+        self.state.cursor = cursor;
+    }
+
+    /// The location just past the last token.
+    pub fn loc(&self) -> Loc {
+        self.state.loc(self.state.cursor.at)
+    }
+
+    /// The start of the next line, when the lexer is at the end of one.
+    pub fn next_line_loc(&self) -> Loc {
+        self.state.loc((self.state.cursor.at + 1).min(self.text.len()))
+    }
+
+    pub fn add_flags_to_next(&mut self, flags: TokenFlags) {
+        self.state.cursor.flags |= flags;
+    }
+
+    pub fn in_directive(&self) -> bool {
+        self.state.in_directive
+    }
+
+    pub fn begin_directive(&mut self) {
+        self.state.in_directive = true;
+    }
+
+    /// Makes the rest of the line ordinary text after all.
+    pub fn abandon_directive(&mut self) {
+        self.state.in_directive = false;
+    }
+
+    /// Skips what is left of the directive.
+    pub fn end_directive(&mut self) {
+        self.state.skip_line(&self.text);
+        self.state.in_directive = false;
+    }
+
+    /// Skips lines, without interning anything, up to and past a `#` that begins a directive.
+    pub fn skip_to_directive(&mut self) -> bool {
+        let (text, state): (&[u8], _) = (&self.text, &mut self.state);
+        loop {
+            state.skip_line(text);
+            state.in_directive = false;
+            let found = state.find_out_of_line(text);
+            state.in_directive = found.lexeme != Lexeme::End;
+            match found.lexeme {
+                Lexeme::End => return false,
+                Lexeme::Punct(Punct::Hash) | Lexeme::Digraph(Punct::Hash) => return true,
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads `<name>` or `"name"`, delimiters and all, in which nothing is an escape or a comment (C17 6.4.7).
+    pub fn header_name(&mut self) -> Option<(Vec<u8>, Loc)> {
+        let start = self.peek().start;
+        let mut characters = splice::characters(&self.text, start, self.state.syntax.trigraphs);
+        let (mut name, closing) = match characters.next()?.0 {
+            b'<' => (vec![b'<'], b'>'),
+            b'"' => (vec![b'"'], b'"'),
+            _ => return None,
+        };
+        let (_, end) = characters.inspect(|&(byte, _)| name.push(byte)).find(|&(byte, _)| byte == closing)?;
+        self.state.cursor.at = end;
+        Some((name, self.state.loc(start)))
+    }
+
+    /// Reports what was wrong with the file's comments.
+    pub fn finish(&mut self, session: &mut Session) {
+        if let Some(loc) = self.state.forbidden_comment.take().filter(|&loc| !session.sources.is_system(loc)) {
+            let diagnostic = Diagnostic::error(loc.span(2), "'//' comments are not allowed in ISO C90");
+            session.report(diagnostic.with_help("write '/* */', or use -std=gnu89 or a later standard"));
+        }
+        if let Some(loc) = self.state.unclosed_comment.take() {
+            session.fatal(Diagnostic::error(loc.span(2), "unterminated comment"));
+        }
+    }
+}
+
+impl State {
+    #[inline(always)]
+    fn loc(&self, offset: usize) -> Loc {
+        self.base.plus(offset as u32)
+    }
+
+    #[inline(always)]
+    fn token(&mut self, text: &[u8], names: &mut Interner) -> Token {
+        let found = self.find(text);
+        let spelling = if found.is_respelled { &self.respelled } else { &text[found.start..self.cursor.at] };
+        let (kind, symbol) = self.syntax.intern(found.lexeme, spelling, names);
+        Token { kind, flags: found.flags, symbol, loc: self.loc(found.start) }
+    }
+
+    #[inline(never)]
+    fn find_out_of_line(&mut self, text: &[u8]) -> Found {
+        self.find(text)
+    }
+
+    /// Moves past white space, comments and the next token.
+    #[inline(always)]
+    fn find(&mut self, text: &[u8]) -> Found {
+        let Cursor { at: mut start, mut flags, .. } = self.cursor;
+        let mut is_respelled = false;
+        let (lexeme, end) = loop {
+            let Some(&byte) = text.get(start) else { break (Lexeme::End, start) };
+            if byte <= b' ' && (byte == b'\n' || splice::is_blank(byte)) {
+                if byte == b'\n' {
+                    if self.in_directive {
+                        break (Lexeme::End, start);
+                    }
+                    flags |= TokenFlags::LINE_START;
+                }
+                flags |= TokenFlags::AFTER_SPACE;
+                start += 1;
+                while byte_at(text, start) == b' ' {
+                    start += 1;
+                }
+                continue;
+            }
+            let (mut lexeme, mut end) = scan(text, start, &self.syntax);
+            if end + LOOKAHEAD > self.cursor.regular_until {
+                if let Some(after_splice) = splice::splice_end(text, start, self.syntax.trigraphs) {
+                    start = after_splice;
+                    continue;
+                }
+                if let Some(rescanned) = self.rescan(text, start, end) {
+                    ((lexeme, end), is_respelled) = (rescanned, true);
+                }
+            }
+            start = match lexeme {
+                Lexeme::BlockComment => self.block_comment_end(text, start, end),
+                Lexeme::LineComment if self.syntax.c99_tokens || self.excuses_comment(text, start) => {
+                    splice::line_end(text, end, self.syntax.trigraphs)
+                }
+                Lexeme::LineComment => break (Lexeme::Punct(Punct::Slash), start + 1),
+                _ => break (lexeme, end),
+            };
+            flags |= TokenFlags::AFTER_SPACE;
+            is_respelled = false;
+        };
+        (self.cursor.at, self.cursor.flags) = (end, TokenFlags::NONE);
+        Found { lexeme, start, flags, is_respelled }
+    }
+
+    /// Scans the token at `start` again, from a clean copy, if a splice or trigraph could have changed it.
+    #[cold]
+    fn rescan(&mut self, text: &[u8], start: usize, end: usize) -> Option<(Lexeme, usize)> {
+        let trigraphs = self.syntax.trigraphs;
+        self.cursor.regular_until = splice::next_irregularity(text, start, trigraphs);
+        let regular_until = self.cursor.regular_until;
+        if end + LOOKAHEAD <= regular_until || (end < regular_until && splice::is_blank(byte_at(text, end))) {
+            return None;
+        }
+        // Copying ever longer prefixes keeps the cost in step with the token rather than with its line.
+        let mut wanted = 16;
+        loop {
+            self.respelled.clear();
+            self.respelled.extend(splice::characters(text, start, trigraphs).take(wanted).map(|(byte, _)| byte));
+            let (lexeme, len) = scan(&self.respelled, 0, &self.syntax);
+            if self.respelled.len() < wanted || len + r"\U00000000".len() <= wanted {
+                self.respelled.truncate(len);
+                let (_, end) = splice::characters(text, start, trigraphs).nth(len - 1)?;
+                return Some((lexeme, end));
+            }
+            wanted *= 2;
+        }
+    }
+
+    /// Comments are full of stars but have few slashes, so this looks for the slash.
+    fn block_comment_end(&mut self, text: &[u8], start: usize, inside: usize) -> usize {
+        for slash in memchr::memchr_iter(b'/', &text[inside..]).map(|offset| inside + offset) {
+            let mut after_star = slash;
+            while text[after_star - 1] == b'\n'
+                && let Some(splice) = splice::splice_start(text, after_star - 1, self.syntax.trigraphs)
+            {
+                after_star = splice;
+            }
+            if after_star > inside && text[after_star - 1] == b'*' {
+                return slash + 1;
+            }
+        }
+        self.unclosed_comment = Some(self.loc(start));
+        text.len()
+    }
+
+    /// In C89, `//` is two slashes where a valid program could have them, and elsewhere a mistake.
+    #[cold]
+    fn excuses_comment(&mut self, text: &[u8], start: usize) -> bool {
+        let is_comment = !self.in_directive && byte_at(text, start + 2) != b'*';
+        if is_comment {
+            self.forbidden_comment.get_or_insert(self.base.plus(start as u32));
+        }
+        is_comment
+    }
+
+    /// Moves to the newline that ends the directive.
+    #[inline]
+    fn skip_line(&mut self, text: &[u8]) {
+        self.in_directive = true;
+        let mut from = self.cursor.at;
+        if byte_at(text, from) == b'\n' {
+            return;
+        }
+        while let Some(at) = memchr::memchr2(b'\n', b'/', &text[from..]).map(|offset| from + offset) {
+            if text[at] == b'/' {
+                // A comment can carry the line further, unless a literal hides it: only the tokens can tell.
+                while self.find_out_of_line(text).lexeme != Lexeme::End {}
+                return;
+            }
+            if splice::splice_start(text, at, self.syntax.trigraphs).is_none() {
+                self.cursor.at = at;
+                return;
+            }
+            from = at + 1;
+        }
+        self.cursor.at = text.len();
+    }
+}
+
+/// The kind and symbol of the one token that `spelling` makes, if it makes exactly one.
+pub fn single_token(spelling: &[u8], syntax: &Syntax, names: &mut Interner) -> Option<(TokenKind, Symbol)> {
+    let (lexeme, end) = scan(spelling, 0, syntax);
+    let is_token = end == spelling.len() && !matches!(lexeme, Lexeme::LineComment | Lexeme::BlockComment);
+    is_token.then(|| syntax.intern(lexeme, spelling, names))
+}
+
+/// Whether two tokens would read as something else if written with no space between them.
+pub fn would_merge(left: &[u8], right: &[u8], syntax: &Syntax, scratch: &mut Vec<u8>) -> bool {
+    if matches!(left, [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';'] | []) {
+        return false;
+    }
+    scratch.clear();
+    scratch.extend_from_slice(left);
+    scratch.extend_from_slice(right);
+    // Three dots make one token although two do not.
+    scratch == b".." || scan(scratch, 0, syntax).1 != left.len()
+}

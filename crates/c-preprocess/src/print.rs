@@ -1,0 +1,197 @@
+//! Tokens back to text: the output of `-E`, `-dD` and `-dM`.
+
+use std::io::Write;
+
+use quad_base::{Interner, Loc, Session};
+
+use crate::macros::MacroId;
+use crate::{Language, Preprocessor, Punct, Token, TokenFlags, TokenKind, lex};
+
+/// The longest gap that is filled with blank lines rather than with a line marker.
+const LONGEST_GAP: u32 = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct PrintOptions {
+    /// `-P`
+    pub omits_line_markers: bool,
+    pub macros: MacroListing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum MacroListing {
+    #[default]
+    None,
+    /// `-dD`: each `#define` and `#undef` stays where it was.
+    InPlace,
+    /// `-dM`: nothing but the macros that are defined at the end.
+    Only,
+}
+
+/// Something between two tokens that the output shows.
+pub enum Event {
+    Move(Movement, Loc),
+    Define(MacroId, Loc),
+    Undefine(Token),
+}
+
+#[derive(Clone, Copy)]
+pub enum Movement {
+    Enter,
+    Return,
+    Jump,
+}
+
+impl Preprocessor {
+    /// Preprocesses the whole input to text that means the same.
+    pub fn print(&mut self, options: PrintOptions, session: &mut Session) -> Vec<u8> {
+        let mut page = Page { options, text: Vec::new(), file: String::new(), line: 0 };
+        if let Some(file) = self.main_file {
+            page.marker(Movement::Jump, session.sources.file(file).start, session);
+        }
+        self.events = Some(Vec::new());
+        let (mut previous, mut scratch) = (Token::marker(TokenKind::End, Loc::NONE), Vec::new());
+        loop {
+            let token = self.next(session);
+            if self.events.as_ref().is_some_and(|events| !events.is_empty()) {
+                self.print_events(&mut page, session);
+            }
+            let names = &session.names;
+            match token.kind {
+                TokenKind::End => break,
+                TokenKind::Pragma => {
+                    page.end_line();
+                    page.go_to(token.loc, session);
+                    page.text.extend(b"#pragma ");
+                }
+                TokenKind::PragmaEnd => page.end_line(),
+                _ if previous.kind == TokenKind::Pragma => {}
+                _ if token.flags.has(TokenFlags::LINE_START) || page.is_at_line_start() => {
+                    page.go_to(token.loc, session);
+                    page.indent(token, self.options.language, session);
+                }
+                _ if token.flags.has(TokenFlags::AFTER_SPACE) => page.text.push(b' '),
+                _ => {
+                    let left = names.bytes(previous.symbol);
+                    let were_adjacent = !token.loc.is_expanded() && previous.loc.plus(left.len() as u32) == token.loc;
+                    if !were_adjacent && lex::would_merge(left, names.bytes(token.symbol), &self.syntax, &mut scratch) {
+                        page.text.push(b' ');
+                    }
+                }
+            }
+            page.text.extend_from_slice(names.bytes(token.symbol));
+            previous = token;
+        }
+        page.end_line();
+        if options.macros == MacroListing::Only {
+            page.text.clear();
+            self.macros.defined().into_iter().for_each(|id| self.macros.write_definition(id, session, &mut page.text));
+        }
+        page.text
+    }
+
+    fn print_events(&mut self, page: &mut Page, session: &mut Session) {
+        for event in self.events.iter_mut().flat_map(|events| events.drain(..)) {
+            match event {
+                Event::Move(movement, loc) => page.marker(movement, loc, session),
+                _ if page.options.macros != MacroListing::InPlace => {}
+                Event::Define(id, loc) => {
+                    page.end_line();
+                    page.go_to(loc, session);
+                    self.macros.write_definition(id, session, &mut page.text);
+                    page.line += 1;
+                }
+                Event::Undefine(name) => {
+                    page.end_line();
+                    page.go_to(name.loc, session);
+                    page.text.extend([b"#undef ", session.names.bytes(name.symbol)].concat());
+                    page.end_line();
+                }
+            }
+        }
+    }
+}
+
+struct Page {
+    options: PrintOptions,
+    text: Vec<u8>,
+    /// The place in the source that a reader of the text would take its last line to be.
+    file: String,
+    line: u32,
+}
+
+impl Page {
+    fn is_at_line_start(&self) -> bool {
+        matches!(self.text.last(), None | Some(b'\n'))
+    }
+
+    fn end_line(&mut self) {
+        if !self.is_at_line_start() {
+            self.text.push(b'\n');
+            self.line = self.line.wrapping_add(1);
+        }
+    }
+
+    /// Starts a line that stands for the line of `loc`.
+    fn go_to(&mut self, loc: Loc, session: &Session) {
+        self.end_line();
+        if self.options.omits_line_markers {
+            return;
+        }
+        let Some((file, line)) = session.sources.file_and_line(loc) else { return };
+        match line.checked_sub(self.line) {
+            Some(gap) if gap < LONGEST_GAP && file == self.file => {
+                self.text.extend(std::iter::repeat_n(b'\n', gap as usize));
+                self.line = line;
+            }
+            _ => self.marker(Movement::Jump, loc, session),
+        }
+    }
+
+    fn marker(&mut self, movement: Movement, loc: Loc, session: &Session) {
+        self.end_line();
+        let Some((file, line)) = session.sources.file_and_line(loc).filter(|_| !self.options.omits_line_markers) else {
+            return;
+        };
+        let _ = write!(self.text, "# {line} ");
+        self.text.extend(quote(file));
+        self.text.extend_from_slice(match movement {
+            Movement::Enter => b" 1",
+            Movement::Return => b" 2",
+            Movement::Jump => b"",
+        });
+        self.text.extend_from_slice(if session.sources.is_system(session.sources.use_site(loc)) {
+            b" 3 4\n"
+        } else {
+            b"\n"
+        });
+        file.clone_into(&mut self.file);
+        self.line = line;
+    }
+
+    /// Keeps the line's indentation, and keeps a `#` that a macro made from looking like a directive.
+    fn indent(&mut self, first: Token, language: Language, session: &Session) {
+        let blanks = session.sources.file_and_offset(first.loc).map_or(0, |(file, offset)| {
+            let before = session.sources.file(file).text[..offset as usize].iter().rev();
+            before.take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+        });
+        let least = usize::from(first.is(Punct::Hash) && language != Language::Assembly);
+        self.text.extend(std::iter::repeat_n(b' ', blanks.max(least)));
+    }
+}
+
+/// The tokens on one line, with a space wherever the source had any.
+pub fn spell(tokens: &[Token], names: &Interner) -> Vec<u8> {
+    let mut text = Vec::new();
+    for token in tokens {
+        if !text.is_empty() && token.flags.has(TokenFlags::AFTER_SPACE) {
+            text.push(b' ');
+        }
+        text.extend_from_slice(names.bytes(token.symbol));
+    }
+    text
+}
+
+/// `text` as a string literal.
+pub fn quote(text: &str) -> Vec<u8> {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")).into_bytes()
+}
