@@ -42,6 +42,37 @@ impl Builder {
         self.function
     }
 
+    /// Writes each block's instructions anew. `expand` gets every old one, and may emit others around it, though no
+    /// terminator. The old one stays only if `expand` calls [`keep`](Self::keep) or [`redefine`](Self::redefine).
+    pub fn rewrite(mut function: Function, mut expand: impl FnMut(&mut Builder, Value)) -> Function {
+        let old = std::mem::take(&mut function.schedule);
+        let (loc, is_reached) = (function.loc, IdVec::new());
+        let mut builder = Builder { function, loc, current: None, start: 0, is_reached, may_have_dead_blocks: false };
+        for position in 0..builder.function.layout.len() {
+            let block = builder.function.layout[position];
+            let start = builder.function.schedule.len();
+            builder.current = Some(block);
+            for &value in &old[builder.function.blocks[block].insts] {
+                builder.loc = builder.function.insts[value].loc;
+                expand(&mut builder, value);
+            }
+            builder.function.blocks[block].insts = IdRange::new(start, builder.function.schedule.len());
+        }
+        builder.function
+    }
+
+    /// Appends an instruction that exists already.
+    #[inline]
+    pub fn keep(&mut self, value: Value) {
+        self.function.schedule.push(value);
+    }
+
+    /// Appends an instruction that exists already, with a new operation.
+    pub fn redefine(&mut self, value: Value, op: Op) {
+        self.function.insts[value].op = op;
+        self.keep(value);
+    }
+
     #[inline]
     pub fn block(&mut self) -> BlockId {
         self.is_reached.push(false);

@@ -2,6 +2,7 @@
 //!
 //! It knows neither C nor any processor. This crate is internal to Quad and has no stable interface.
 
+pub mod abi;
 mod asm;
 mod builder;
 pub mod eval;
@@ -10,6 +11,7 @@ mod module;
 mod op;
 mod signature;
 mod source_type;
+mod split;
 mod types;
 
 pub use asm::{AsmId, AsmOperand, InlineAsm};
@@ -25,6 +27,7 @@ pub use module::{
 pub use op::{Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp};
 pub use signature::{Field, Layout, LayoutId, Passing, Signature, SignatureId};
 pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
+pub use split::split_aggregates;
 pub use types::Type;
 
 /// Declares an enum whose variants each have a word in the text form.

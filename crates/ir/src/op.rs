@@ -24,7 +24,8 @@ pub enum Op {
 
     /// A parameter of a block. It stands in the block's `params`, not among its instructions.
     Param,
-    /// Result `index` of an asm statement. `of` defines it; this instruction, which `of` dominates, only names it.
+    /// Result `index` of an asm statement, or of a call that gives a pair. `of` defines it; this instruction, which
+    /// `of` dominates, only names it.
     Output {
         of: Value,
         index: u32,
@@ -205,8 +206,8 @@ pub enum Op {
         asm: AsmId,
         operands: ValueList,
     },
-    /// Holds nothing, the scalar result, or the address of an aggregate result. It may hold nothing in a function
-    /// that has a result, which is then undefined.
+    /// Holds nothing, the scalar result, a pair, or the address of an aggregate result. It may hold nothing in a
+    /// function that has a result, which is then undefined.
     Return(ValueList),
     Unreachable,
 }

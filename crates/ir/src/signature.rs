@@ -55,6 +55,9 @@ pub enum Passing {
     Scalar(Type),
     /// The caller gives the object's address, and the callee gets the address of a copy of its own.
     Aggregate(Arc<Layout>),
+    /// Two scalar results, which only [`split_aggregates`](crate::split_aggregates) makes. The call has the type
+    /// `void`, [`Op::Output`](crate::Op::Output) names each result, and a return holds both.
+    Pair(Type, Type),
 }
 
 impl Passing {

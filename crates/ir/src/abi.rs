@@ -1,0 +1,265 @@
+//! Where the System V ABI for x86-64 puts arguments and results (its section 3.2.3).
+
+use crate::{Layout, Passing, Signature, Type};
+
+pub const INTEGER_REGISTERS: u8 = 6;
+pub const VECTOR_REGISTERS: u8 = 8;
+
+/// The offsets of the members of a `va_list`, and the shape of the register save area that it points to.
+pub mod va_list {
+    pub const INTEGER_OFFSET: i32 = 0;
+    pub const VECTOR_OFFSET: i32 = 4;
+    pub const OVERFLOW_AREA: i32 = 8;
+    pub const SAVE_AREA: i32 = 16;
+    /// The save area holds the integer registers, and then the vector registers.
+    pub const INTEGERS_END: u32 = 48;
+    pub const VECTORS_END: u32 = 176;
+}
+
+/// The part of a value that travels in one register.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Piece {
+    pub offset: u32,
+    /// The bytes of the value that it holds, which may be fewer than `ty` has.
+    pub size: u32,
+    /// An integer or pointer takes a general register, an `f80` an x87 register, and the rest a vector register.
+    pub ty: Type,
+}
+
+impl Piece {
+    #[inline]
+    pub fn is_integer(self) -> bool {
+        self.ty.is_integer() || self.ty == Type::Ptr
+    }
+
+    #[inline]
+    fn whole(ty: Type, offset: u32) -> Option<Piece> {
+        Some(Piece { offset, size: ty.size(), ty })
+    }
+}
+
+/// A value in no, one or two registers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Pieces([Option<Piece>; 2]);
+
+impl Pieces {
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = Piece> {
+        self.0.into_iter().flatten()
+    }
+
+    /// How many general registers it takes, and how many others.
+    #[inline]
+    pub fn counts(self) -> (u8, u8) {
+        self.iter().fold(
+            (0, 0),
+            |(integers, others), piece| {
+                if piece.is_integer() { (integers + 1, others) } else { (integers, others + 1) }
+            },
+        )
+    }
+}
+
+/// The class of an eightbyte.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Empty,
+    Integer,
+    Sse,
+    SseUp,
+    X87,
+    X87Up,
+    Memory,
+}
+
+impl Class {
+    /// The classes of the eightbytes that a scalar covers.
+    fn of(ty: Type) -> &'static [Class] {
+        match ty {
+            Type::Void => &[],
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::Ptr => &[Class::Integer],
+            Type::I128 => &[Class::Integer, Class::Integer],
+            Type::F16 | Type::F32 | Type::F64 => &[Class::Sse],
+            Type::F80 => &[Class::X87, Class::X87Up],
+            Type::F128 | Type::V128 => &[Class::Sse, Class::SseUp],
+        }
+    }
+
+    fn merge(self, other: Class) -> Class {
+        use Class::*;
+        match (self, other) {
+            _ if self == other => self,
+            (Empty, class) | (class, Empty) => class,
+            (Memory, _) | (_, Memory) => Memory,
+            (Integer, _) | (_, Integer) => Integer,
+            (X87 | X87Up, _) | (_, X87 | X87Up) => Memory,
+            _ => Sse,
+        }
+    }
+}
+
+/// The registers that a result comes back in. Without any, the caller passes an address for it.
+#[inline]
+pub fn result_pieces(passing: &Passing) -> Option<Pieces> {
+    Some(Pieces(match *passing {
+        Passing::Scalar(Type::Void) => [None, None],
+        Passing::Scalar(Type::I128) => [Piece::whole(Type::I64, 0), Piece::whole(Type::I64, 8)],
+        Passing::Scalar(ty) => [Piece::whole(ty, 0), None],
+        Passing::Pair(first, second) => [Piece::whole(first, 0), Piece::whole(second, first.size().max(8))],
+        Passing::Aggregate(ref layout) => return aggregate_pieces(layout),
+    }))
+}
+
+/// The registers that an argument takes, if enough are left. Without any, it goes on the stack.
+#[inline]
+pub fn argument_pieces(passing: &Passing) -> Option<Pieces> {
+    result_pieces(passing).filter(|pieces| pieces.iter().all(|piece| piece.ty != Type::F80))
+}
+
+fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
+    if layout.is_complex && layout.fields.first().is_some_and(|field| field.ty == Type::F80) {
+        return Some(Pieces([Piece::whole(Type::F80, 0), Piece::whole(Type::F80, 16)]));
+    }
+    if layout.size > 16 {
+        return None;
+    }
+    let mut classes = [Class::Empty; 2];
+    for field in &layout.fields {
+        if !field.offset.is_multiple_of(field.ty.size()) {
+            return None;
+        }
+        for (merged, &class) in classes.iter_mut().skip(field.offset as usize / 8).zip(Class::of(field.ty)) {
+            *merged = merged.merge(class);
+        }
+    }
+    match classes {
+        [Class::X87, Class::X87Up] => Some(Pieces([Piece::whole(Type::F80, 0), None])),
+        [Class::Sse, Class::SseUp] => {
+            let is_float = layout.fields.iter().all(|field| field.ty == Type::F128);
+            Some(Pieces([Piece::whole(if is_float { Type::F128 } else { Type::V128 }, 0), None]))
+        }
+        [Class::Memory | Class::X87, _] | [_, Class::Memory | Class::X87Up] => None,
+        [low, high] => Some(Pieces([eightbyte(layout, 0, low), eightbyte(layout, 8, high)])),
+    }
+}
+
+/// Gives an eightbyte the type of the field that fills it where there is one, so that the two can be one value.
+fn eightbyte(layout: &Layout, offset: u32, class: Class) -> Option<Piece> {
+    let fields = || layout.fields.iter().filter(|field| field.offset < offset + 8);
+    let used = fields().map(|field| (field.offset + field.ty.size()).saturating_sub(offset)).max()?;
+    let size = used.next_power_of_two().min(8).min(layout.size.checked_sub(offset)?);
+    let is_pointer = fields().any(|field| field.offset == offset && field.ty == Type::Ptr);
+    let ty = match (class, size) {
+        (Class::Empty, _) => return None,
+        (Class::Integer, _) if is_pointer => Type::Ptr,
+        (Class::Integer, ..=4) => Type::I32,
+        (Class::Integer, _) => Type::I64,
+        (_, ..=4) => Type::F32,
+        _ => Type::F64,
+    };
+    Some(Piece { offset, size, ty })
+}
+
+/// Where one argument goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Location {
+    /// Each piece takes the next register of its kind, counting from these places in the ABI's two sequences.
+    Registers { pieces: Pieces, integer: u8, vector: u8 },
+    /// This far above the stack pointer at the call.
+    Stack(u64),
+}
+
+/// Hands out registers and stack space to the parameters of one signature, in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Arguments {
+    pub integers_used: u8,
+    pub vectors_used: u8,
+    pub stack_size: u64,
+    pub stack_align: u32,
+}
+
+impl Arguments {
+    /// Sets the first integer register aside if the result needs an address.
+    #[inline]
+    pub fn new(signature: &Signature) -> Arguments {
+        let has_address = signature.has_aggregate_result() && result_pieces(&signature.result).is_none();
+        Arguments { integers_used: has_address.into(), vectors_used: 0, stack_size: 0, stack_align: 16 }
+    }
+
+    #[inline]
+    pub fn place(&mut self, passing: &Passing) -> Location {
+        if let Some(pieces) = argument_pieces(passing) {
+            let (integer, vector) = (self.integers_used, self.vectors_used);
+            let (integers, vectors) = pieces.counts();
+            if integer + integers <= INTEGER_REGISTERS && vector + vectors <= VECTOR_REGISTERS {
+                self.integers_used += integers;
+                self.vectors_used += vectors;
+                return Location::Registers { pieces, integer, vector };
+            }
+        }
+        let (size, align) = stack_extent(passing);
+        let offset = self.stack_size.next_multiple_of(align.into());
+        self.stack_size = offset + u64::from(size);
+        self.stack_align = self.stack_align.max(align);
+        Location::Stack(offset)
+    }
+}
+
+/// The size and alignment of an argument on the stack.
+pub fn stack_extent(passing: &Passing) -> (u32, u32) {
+    let (size, align) = match passing {
+        Passing::Aggregate(layout) => (layout.size, layout.align),
+        scalar => (scalar.value_type().size(), scalar.value_type().size()),
+    };
+    (size.next_multiple_of(8), align.max(8))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::Field;
+    use crate::Type::*;
+
+    fn aggregate(size: u32, fields: &[(u32, Type)]) -> Passing {
+        let align = fields.iter().map(|(_, ty)| ty.size()).max().unwrap_or(1);
+        let fields = fields.iter().map(|&(offset, ty)| Field { offset, ty }).collect();
+        Passing::Aggregate(Arc::new(Layout { size, align, fields, is_complex: false }))
+    }
+
+    fn shape(size: u32, fields: &[(u32, Type)]) -> Option<Vec<(Type, u32)>> {
+        Some(result_pieces(&aggregate(size, fields))?.iter().map(|piece| (piece.ty, piece.size)).collect())
+    }
+
+    #[test]
+    fn eightbytes_take_the_class_of_their_fields() {
+        assert_eq!(shape(0, &[]), Some(vec![]));
+        assert_eq!(shape(3, &[(0, I8), (1, I8), (2, I8)]), Some(vec![(I32, 3)]));
+        assert_eq!(shape(12, &[(0, F32), (4, I32), (8, F32)]), Some(vec![(I64, 8), (F32, 4)]));
+        assert_eq!(shape(16, &[(0, Ptr), (8, I16)]), Some(vec![(Ptr, 8), (I32, 2)]));
+        assert_eq!(shape(16, &[(0, V128), (0, I64)]), Some(vec![(I64, 8), (F64, 8)]));
+        assert_eq!(shape(16, &[(0, I8)]), Some(vec![(I32, 1)]));
+    }
+
+    #[test]
+    fn large_misaligned_and_mixed_x87_aggregates_go_in_memory() {
+        assert_eq!(shape(24, &[(0, I64), (8, I64), (16, I64)]), None);
+        assert_eq!(shape(5, &[(0, I8), (1, I32)]), None);
+        assert_eq!(shape(16, &[(0, F80), (0, I32)]), None);
+        assert_eq!(shape(16, &[(0, F80)]), Some(vec![(F80, 16)]));
+        assert_eq!(argument_pieces(&aggregate(16, &[(0, F80)])), None);
+    }
+
+    #[test]
+    fn an_argument_is_never_split_between_registers_and_the_stack() {
+        let mut arguments = Arguments::new(&Signature::scalar(&[], Void));
+        for _ in 0..5 {
+            arguments.place(&Passing::Scalar(I64));
+        }
+        assert_eq!(arguments.place(&aggregate(12, &[(0, I32), (4, I32), (8, I32)])), Location::Stack(0));
+        assert!(matches!(arguments.place(&Passing::Scalar(I32)), Location::Registers { integer: 5, .. }));
+        assert_eq!(arguments.place(&Passing::Scalar(I32)), Location::Stack(16));
+        assert_eq!(arguments.place(&Passing::Scalar(I128)), Location::Stack(32));
+    }
+}

@@ -1,0 +1,173 @@
+//! Turns the aggregates that the ABI passes in registers into scalars.
+//!
+//! The back end needs this, and the optimiser does it first, so that small structs need never touch memory. Functions
+//! and calls change alike, so they still match; doing it twice changes nothing. Aggregates that remain go in memory.
+
+use std::sync::Arc;
+
+use crate::abi::{self, Arguments, Location, Piece, Pieces};
+use crate::{Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Type, Value};
+
+/// What becomes of one signature.
+struct Split {
+    signature: Arc<Signature>,
+    /// For each value that the old signature describes, the pieces that stand for it, unless it stays as it is.
+    values: Vec<Option<Pieces>>,
+    /// The pieces of an aggregate result that comes back in registers.
+    result: Option<Pieces>,
+}
+
+pub fn split_aggregates(function: Function) -> Function {
+    let signatures = || function.signatures.as_slice().iter();
+    if !has_aggregates(&function.signature) && !signatures().any(|signature| has_aggregates(signature)) {
+        return function;
+    }
+    let own = Split::of(&function.signature);
+    let calls: Vec<_> = signatures().map(|signature| Split::of(signature)).collect();
+    let first = function.insts_of(function.entry())[0];
+    let mut function = Builder::rewrite(function, |builder, value| {
+        if let Some(own) = own.as_ref().filter(|_| value == first) {
+            receive(builder, own);
+        }
+        match builder.function.op(value) {
+            Op::Call { signature, .. } if let Some(split) = &calls[signature.index()] => call(builder, value, split),
+            Op::Return(list) if let Some(pieces) = own.as_ref().and_then(|own| own.result) => {
+                let address = builder.function.operands[list].first().copied();
+                let load = |address| pieces.iter().map(|piece| load_piece(builder, address, piece)).collect();
+                let values: Vec<Value> = address.map(load).unwrap_or_default();
+                let values = builder.list(&values);
+                builder.redefine(value, Op::Return(values));
+            }
+            _ => builder.keep(value),
+        }
+    });
+    for (signature, split) in function.signatures.as_mut_slice().iter_mut().zip(calls) {
+        if let Some(split) = split {
+            *signature = split.signature;
+        }
+    }
+    function
+}
+
+fn has_aggregates(signature: &Signature) -> bool {
+    signature.has_aggregate_result() || signature.params.iter().any(|param| matches!(param, Passing::Aggregate(_)))
+}
+
+impl Split {
+    fn of(old: &Signature) -> Option<Split> {
+        if !has_aggregates(old) {
+            return None;
+        }
+        let mut new = Signature { params: Vec::new(), ..old.clone() };
+        let result = abi::result_pieces(&old.result).filter(|_| old.has_aggregate_result());
+        if let Some(pieces) = result {
+            let mut types = pieces.iter().map(|piece| piece.ty);
+            new.result = match (types.next(), types.next()) {
+                (Some(first), Some(second)) => Passing::Pair(first, second),
+                (only, _) => Passing::Scalar(only.unwrap_or(Type::Void)),
+            };
+        }
+        let mut values = Vec::from_iter(old.has_aggregate_result().then(|| result.map(|_| Pieces::default())));
+        let mut arguments = Arguments::new(old);
+        for (position, param) in old.params.iter().enumerate() {
+            if let (Location::Registers { pieces, .. }, Passing::Aggregate(_)) = (arguments.place(param), param) {
+                new.params.extend(pieces.iter().map(|piece| Passing::Scalar(piece.ty)));
+                values.push(Some(pieces));
+            } else {
+                new.params.push(param.clone());
+                values.push(None);
+            }
+            if old.fixed_params == Some(position as u32 + 1) {
+                new.fixed_params = Some(new.params.len() as u32);
+            }
+        }
+        values.extend(old.has_static_chain.then_some(None));
+        (new != *old).then(|| Split { signature: Arc::new(new), values, result })
+    }
+}
+
+/// Gives each aggregate that arrives or leaves in registers a slot, and stores the arriving pieces there.
+fn receive(builder: &mut Builder, split: &Split) {
+    let entry = builder.function.entry();
+    let old = std::mem::replace(&mut builder.function.signature, split.signature.clone());
+    let passings = old.has_aggregate_result().then_some(&old.result).into_iter().chain(&old.params);
+    let mut passings = passings.fuse();
+    let mut params = Vec::new();
+    for (operand, &pieces) in builder.function.blocks[entry].params.iter().zip(&split.values) {
+        let param = builder.function.operands[operand];
+        let (Some(Passing::Aggregate(layout)), Some(pieces)) = (passings.next(), pieces) else {
+            params.push(param);
+            continue;
+        };
+        let loc = builder.function.insts[param].loc;
+        let slot = builder.function.slots.push(Slot { loc, ..Slot::temporary(layout.size, layout.align) });
+        builder.function.insts[param].op = Op::SlotAddress(slot);
+        for piece in pieces.iter() {
+            let value = builder.function.add(Op::Param, piece.ty, loc);
+            params.push(value);
+            store_piece(builder, value, param, piece);
+        }
+    }
+    builder.function.blocks[entry].params = builder.list(&params);
+}
+
+fn call(builder: &mut Builder, call: Value, split: &Split) {
+    let Op::Call { signature, operands } = builder.function.op(call) else { unreachable!("not a call") };
+    let old = builder.function.operands[operands].to_vec();
+    let mut new = vec![old[0]];
+    for (&operand, pieces) in old[1..].iter().zip(&split.values) {
+        match pieces {
+            Some(pieces) => new.extend(pieces.iter().map(|piece| load_piece(builder, operand, piece))),
+            None => new.push(operand),
+        }
+    }
+    let operands = builder.list(&new);
+    builder.function.insts[call].ty = split.signature.result_type();
+    builder.redefine(call, Op::Call { signature, operands });
+    for (index, piece) in (0..).zip(split.result.unwrap_or_default().iter()) {
+        let is_pair = matches!(split.signature.result, Passing::Pair(..));
+        let value = if is_pair { builder.emit(Op::Output { of: call, index }, piece.ty) } else { call };
+        store_piece(builder, value, old[1], piece);
+    }
+}
+
+/// The integers that together cover a piece which does not fill its register, each with its offset in the piece.
+fn parts(piece: Piece) -> impl Iterator<Item = (Type, u32)> {
+    let present = [Type::I32, Type::I16, Type::I8].into_iter().filter(move |ty| piece.size & ty.size() != 0);
+    present.map(move |ty| (ty, piece.size & !(2 * ty.size() - 1)))
+}
+
+fn carrier(piece: Piece) -> Type {
+    if piece.ty.size() == 4 { Type::I32 } else { Type::I64 }
+}
+
+/// Reads a piece of the aggregate at `address`, and no byte beyond it.
+fn load_piece(builder: &mut Builder, address: Value, piece: Piece) -> Value {
+    if piece.size == piece.ty.size() {
+        return builder.load(piece.ty, address, piece.offset as i32, Access::UNALIGNED);
+    }
+    let mut whole = None;
+    for (ty, offset) in parts(piece) {
+        let part = builder.load(ty, address, (piece.offset + offset) as i32, Access::UNALIGNED);
+        let part = builder.convert(Conversion::ZeroExtend, part, carrier(piece));
+        whole = Some(whole.map_or(part, |low| {
+            let high = builder.binary_with(BinaryOp::Shl, part, (8 * offset).into());
+            builder.binary(BinaryOp::Or, low, high)
+        }));
+    }
+    let whole = whole.expect("a piece is not empty");
+    if piece.is_integer() { whole } else { builder.convert(Conversion::Bitcast, whole, piece.ty) }
+}
+
+/// Writes a piece of the aggregate at `address`, and no byte beyond it.
+fn store_piece(builder: &mut Builder, value: Value, address: Value, piece: Piece) {
+    if piece.size == piece.ty.size() {
+        return builder.store(value, address, piece.offset as i32, Access::UNALIGNED);
+    }
+    let whole = if piece.is_integer() { value } else { builder.convert(Conversion::Bitcast, value, carrier(piece)) };
+    for (ty, offset) in parts(piece) {
+        let part = if offset == 0 { whole } else { builder.binary_with(BinaryOp::LShr, whole, (8 * offset).into()) };
+        let part = builder.convert(Conversion::Truncate, part, ty);
+        builder.store(part, address, (piece.offset + offset) as i32, Access::UNALIGNED);
+    }
+}
