@@ -3,6 +3,7 @@
 //! It knows neither C nor any processor. This crate is internal to Quad and has no stable interface.
 
 pub mod abi;
+pub mod analysis;
 mod asm;
 mod builder;
 pub mod eval;
@@ -12,7 +13,9 @@ mod op;
 mod signature;
 mod source_type;
 mod split;
+pub mod text;
 mod types;
+mod verify;
 
 pub use asm::{AsmId, AsmOperand, InlineAsm};
 pub use builder::Builder;
@@ -29,6 +32,7 @@ pub use signature::{Field, Layout, LayoutId, Passing, Signature, SignatureId};
 pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
 pub use split::split_aggregates;
 pub use types::Type;
+pub use verify::{Verified, verify, verify_function};
 
 /// Declares an enum whose variants each have a word in the text form.
 macro_rules! named_enum {

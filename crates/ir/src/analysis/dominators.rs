@@ -1,0 +1,176 @@
+//! The dominator tree, by the simple form of Lengauer and Tarjan's algorithm.
+
+use quad_base::IdVec;
+
+use super::ControlFlow;
+use crate::BlockId;
+
+#[derive(Default)]
+pub struct Dominators {
+    nodes: IdVec<BlockId, Node>,
+    pre_order: Vec<BlockId>,
+    vertices: Vec<Vertex>,
+    path: Vec<usize>,
+}
+
+/// A block's place in the tree. Its descendants follow it in the tree's pre-order.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    parent: Option<BlockId>,
+    depth: u32,
+    position: u32,
+    /// The blocks that it dominates, itself included. Zero if it is unreachable.
+    size: u32,
+    /// Its number in the depth-first search, and later the position of its next child.
+    scratch: u32,
+}
+
+/// The algorithm's state for one block. Blocks are known here by their numbers in the depth-first search.
+#[derive(Clone, Copy)]
+struct Vertex {
+    /// At first the parent in the search; path compression moves it up.
+    ancestor: usize,
+    semidominator: usize,
+    /// The vertex with the least semidominator on the compressed path up to `ancestor`.
+    best: usize,
+    dominator: usize,
+    /// A linked list of the vertices that this one semidominates. The root, 0, ends it.
+    bucket: usize,
+    next_in_bucket: usize,
+}
+
+impl Dominators {
+    pub fn of(flow: &ControlFlow) -> Self {
+        let mut dominators = Self::default();
+        dominators.compute(flow);
+        dominators
+    }
+
+    pub fn compute(&mut self, flow: &ControlFlow) {
+        self.nodes.reset(Node::default(), flow.block_count());
+        self.vertices.clear();
+        for (number, &(parent, block)) in flow.pre_order.iter().enumerate() {
+            self.nodes[block].scratch = number as u32;
+            let ancestor = self.nodes[parent].scratch as usize;
+            self.vertices.push(Vertex {
+                ancestor,
+                semidominator: ancestor,
+                best: number,
+                dominator: 0,
+                bucket: 0,
+                next_in_bucket: 0,
+            });
+        }
+        for number in (0..self.vertices.len()).rev() {
+            self.empty_bucket(number);
+            if number > 0 {
+                self.find_semidominator(number, flow);
+            }
+        }
+        for number in 1..self.vertices.len() {
+            let Vertex { dominator, semidominator, .. } = self.vertices[number];
+            if dominator != semidominator {
+                self.vertices[number].dominator = self.vertices[dominator].dominator;
+            }
+            self.nodes[flow.pre_order[number].1].parent = Some(flow.pre_order[self.vertices[number].dominator].1);
+        }
+        self.number_tree(flow);
+    }
+
+    fn find_semidominator(&mut self, number: usize, flow: &ControlFlow) {
+        let mut least = self.vertices[number].semidominator;
+        for predecessor in flow.predecessors(flow.pre_order[number].1) {
+            let from = self.nodes[predecessor.block].scratch as usize;
+            let candidate = if from <= number {
+                from
+            } else {
+                let best = self.best_below(from, number);
+                self.vertices[best].semidominator
+            };
+            least = least.min(candidate);
+        }
+        self.vertices[number].semidominator = least;
+        self.vertices[number].next_in_bucket = std::mem::replace(&mut self.vertices[least].bucket, number);
+    }
+
+    /// Gives each vertex that `number` semidominates its dominator, or a vertex that has the same one.
+    fn empty_bucket(&mut self, number: usize) {
+        let mut member = self.vertices[number].bucket;
+        while member != 0 {
+            let best = self.best_below(member, number);
+            self.vertices[member].dominator = if self.vertices[best].semidominator < number { best } else { number };
+            member = self.vertices[member].next_in_bucket;
+        }
+    }
+
+    /// The vertex with the least semidominator among `start` and those of its ancestors numbered above `limit`.
+    fn best_below(&mut self, start: usize, limit: usize) -> usize {
+        let vertices = &mut self.vertices;
+        let mut vertex = start;
+        while vertices[vertex].ancestor > limit {
+            self.path.push(vertex);
+            vertex = vertices[vertex].ancestor;
+        }
+        while let Some(vertex) = self.path.pop() {
+            let above = vertices[vertices[vertex].ancestor];
+            if vertices[above.best].semidominator < vertices[vertices[vertex].best].semidominator {
+                vertices[vertex].best = above.best;
+            }
+            vertices[vertex].ancestor = above.ancestor;
+        }
+        vertices[start].best
+    }
+
+    fn number_tree(&mut self, flow: &ControlFlow) {
+        let order = flow.reverse_post_order();
+        for &block in order.iter().rev() {
+            self.nodes[block].size += 1;
+            if let Some(parent) = self.nodes[block].parent {
+                self.nodes[parent].size += self.nodes[block].size;
+            }
+        }
+        self.pre_order.resize(order.len(), order[0]);
+        for &block in order {
+            let mut node = self.nodes[block];
+            if let Some(parent) = node.parent.map(|parent| &mut self.nodes[parent]) {
+                (node.position, node.depth) = (parent.scratch, parent.depth + 1);
+                parent.scratch += node.size;
+            }
+            self.nodes[block] = Node { scratch: node.position + 1, ..node };
+            self.pre_order[node.position as usize] = block;
+        }
+    }
+
+    /// The nearest other block that dominates `block`. The entry has none.
+    #[inline]
+    pub fn immediate(&self, block: BlockId) -> Option<BlockId> {
+        self.nodes[block].parent
+    }
+
+    /// Whether every path to the reachable block `other` goes through `block`. A block dominates itself.
+    #[inline]
+    pub fn dominates(&self, block: BlockId, other: BlockId) -> bool {
+        self.nodes[other].position.wrapping_sub(self.nodes[block].position) < self.nodes[block].size
+    }
+
+    /// How many other blocks dominate `block`.
+    #[inline]
+    pub fn depth(&self, block: BlockId) -> u32 {
+        self.nodes[block].depth
+    }
+
+    /// The reachable blocks, each followed at once by those that it dominates. Siblings are in reverse post-order.
+    #[inline]
+    pub fn pre_order(&self) -> &[BlockId] {
+        &self.pre_order
+    }
+
+    /// The blocks whose immediate dominator is `block`.
+    pub fn children(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let Node { position, size, .. } = self.nodes[block];
+        let child_at = move |at: u32| (at < position + size).then(|| self.pre_order[at as usize]);
+        std::iter::successors(child_at(position + 1), move |&child| {
+            child_at(self.nodes[child].position + self.nodes[child].size)
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! The IR as text, which parses back. `docs/ir.md` describes it.
+//!
+//! ```text
+//! quad-ir 1
+//!
+//! function @twice(i32 %0) -> i32 {
+//! b0:
+//!     %1: i32 = mul %0, 2
+//!     return %1
+//! }
+//! ```
+
+mod cursor;
+mod form;
+mod parse;
+mod parse_body;
+mod print;
+mod print_body;
+
+pub use parse::parse;
+pub use print::{Line, lines, print, print_function};
+pub use print_body::function_lines;
+
+/// The first line of every file. The number changes only if old files would be misread.
+const VERSION_LINE: &str = "quad-ir 1";
