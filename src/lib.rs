@@ -1,1 +1,4 @@
 //! Quad, a toolchain for C and Jack.
+
+#[doc(hidden)]
+pub mod terminal;

@@ -49,7 +49,6 @@ pub struct Preprocessor {
     /// The files that wait for the current one to end.
     suspended: Vec<(Lexer, Reading)>,
     main_file: Option<FileId>,
-    has_begun_main_file: bool,
     is_stopped: bool,
     is_reading_operand: bool,
 
@@ -75,7 +74,6 @@ impl Preprocessor {
             reading: Reading::default(),
             suspended: Vec::new(),
             main_file: None,
-            has_begun_main_file: false,
             is_stopped: false,
             is_reading_operand: false,
             counter: 0,

@@ -207,12 +207,11 @@ impl Preprocessor {
         self.report_open_conditionals(session);
         let Some((lexer, reading)) = self.suspended.pop() else { return false };
         self.lexer = lexer;
-        if std::mem::replace(&mut self.reading, reading).is_included {
+        let left = std::mem::replace(&mut self.reading, reading);
+        if left.is_included {
             self.record(Event::Move(Movement::Return, self.lexer.next_line_loc()));
-        } else if self.suspended.is_empty() && !self.has_begun_main_file {
-            self.has_begun_main_file = true;
-            let start = self.main_file.map(|file| session.sources.file(file).start);
-            self.record(Event::Move(Movement::Jump, start.unwrap_or_default()));
+        } else if !left.is_embedded {
+            self.record(Event::Move(Movement::Jump, self.lexer.loc()));
         }
         true
     }

@@ -1,0 +1,242 @@
+//! Carries out a whole command line: translates, then writes each product or links them all.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use quad_base::{Diagnostic, Loc, Session, Style};
+use quad_c_preprocess::Dependency;
+
+use crate::tool::{self, Finished};
+use crate::translate::{Made, Translation, translate_all};
+use crate::{Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies, link, output, query};
+
+pub struct Build<'a> {
+    pub options: &'a Options,
+    pub interrupts: &'a Interrupts,
+    /// Takes what would go to standard output.
+    pub out: &'a mut dyn Write,
+    /// Takes diagnostics.
+    pub log: &'a mut dyn Write,
+    pub style: Style,
+}
+
+impl Build<'_> {
+    pub fn run(&mut self) -> Result<(), Error> {
+        let options = self.options;
+        if let Some(query) = options.queries.first() {
+            return self.write(Path::new("-"), (query::answer(query, options) + "\n").as_bytes());
+        }
+        let sources: Vec<&Source> = options.sources().collect();
+        if options.verbosity > Verbosity::Quiet {
+            self.say(&query::banner());
+            if options.inputs.is_empty() {
+                return Ok(());
+            } else if !sources.is_empty() {
+                self.say(&query::search_list(options));
+            }
+        }
+        self.check_files(&sources)?;
+        if options.verbosity == Verbosity::DryRun {
+            return self.show_commands(&sources);
+        }
+
+        let (mut objects, mut has_errors) = (Vec::new(), false);
+        for (source, Translation { made, diagnostics, dependencies }) in
+            sources.iter().zip(translate_all(&sources, options, self.style))
+        {
+            self.say(&diagnostics);
+            let Some(made) = made else {
+                has_errors = true;
+                continue;
+            };
+            let product = self.product_path(source);
+            self.protect(&product, dependencies.iter().map(|header| &*header.path))?;
+            self.write_dependencies(source, &dependencies)?;
+            match made {
+                _ if options.goal == Goal::Linked => objects.push(made),
+                Made::Nothing => {}
+                Made::Final(bytes) => self.write(&product, &bytes)?,
+                Made::ForAssembler(text) => {
+                    self.interrupts.have_written(&product, |object| self.assemble(source, &text, object))?
+                }
+            }
+        }
+        let is_only_headers =
+            options.inputs.len() == sources.len() && objects.iter().all(|made| matches!(made, Made::Nothing));
+        match options.goal {
+            _ if has_errors => Err(Error::Reported),
+            Goal::Linked if !is_only_headers => self.interrupts.with_scratch(|scratch| self.link(objects, scratch)),
+            _ => Ok(()),
+        }
+    }
+
+    fn say(&mut self, text: &str) {
+        let _ = self.log.write_all(text.as_bytes());
+    }
+
+    /// Refuses, before any work is done, a command that cannot succeed or would do harm.
+    fn check_files(&mut self, sources: &[&Source]) -> Result<(), Error> {
+        let options = self.options;
+        if options.inputs.is_empty() || (options.goal != Goal::Linked && self.input_files().next().is_none()) {
+            return Err(Error::new("no input files"));
+        }
+        if options.output.is_some() && sources.len() > 1 && !matches!(options.goal, Goal::Linked | Goal::Checked) {
+            return Err(Error::new("'-o' cannot name one output for several source files, unless they are linked"));
+        }
+        for input in &options.inputs {
+            let Input::Linkable(path) = input else { continue };
+            if path.metadata().map_err(|error| Error::io("read", path, &error))?.is_dir() {
+                return Err(Error::new(format!("cannot read '{}': it is a folder", path.display())));
+            }
+            if options.goal != Goal::Linked && !options.warnings.silent {
+                let warning = Diagnostic::warning(
+                    Loc::NONE,
+                    format!("'{}' is unused, because nothing is linked", path.display()),
+                );
+                self.say(&warning.render(&Session::default(), self.style));
+            }
+        }
+        let products = sources.iter().map(|source| self.product_path(source));
+        let mut outputs: Vec<_> =
+            products.chain(options.output.clone()).chain(options.dependencies.file.clone()).collect();
+        outputs.dedup();
+        outputs.iter().try_for_each(|output| self.protect(output, self.input_files()))
+    }
+
+    fn input_files(&self) -> impl Iterator<Item = &Path> {
+        self.options.inputs.iter().filter_map(|input| match input {
+            Input::Source(Source { path, .. }) | Input::Linkable(path) => Some(&**path),
+            Input::LinkerArgument(_) => None,
+        })
+    }
+
+    fn protect<'p>(&self, output: &Path, inputs: impl Iterator<Item = &'p Path>) -> Result<(), Error> {
+        match output::overwritten(output, inputs) {
+            Some(input) => Err(Error::new(format!(
+                "the output '{}' would overwrite the input '{}'",
+                output.display(),
+                input.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Where the goal's product goes, for a source file.
+    fn product_path(&self, source: &Source) -> PathBuf {
+        self.options.output.clone().unwrap_or_else(|| match self.options.goal {
+            Goal::Dependencies | Goal::Preprocessed | Goal::Checked => "-".into(),
+            Goal::Ir => named_after(source, "ir"),
+            Goal::Assembly => named_after(source, "s"),
+            Goal::Object => named_after(source, "o"),
+            Goal::Linked => "a.out".into(),
+        })
+    }
+
+    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+        if path != Path::new("-") {
+            return self.interrupts.write(path, bytes);
+        }
+        self.out
+            .write_all(bytes)
+            .and_then(|()| self.out.flush())
+            .map_err(|error| Error::io("write", Path::new("<stdout>"), &error))
+    }
+
+    fn write_dependencies(&mut self, source: &Source, headers: &[Dependency]) -> Result<(), Error> {
+        let Options { goal, output, dependencies: options, .. } = self.options;
+        if !(options.is_side_effect || *goal == Goal::Dependencies) || source.language == Language::Assembly {
+            return Ok(());
+        }
+        let target = output.clone().filter(|_| *goal > Goal::Preprocessed).unwrap_or_else(|| named_after(source, "o"));
+        let file = options.file.clone().unwrap_or_else(|| match output {
+            _ if !options.is_side_effect => self.product_path(source),
+            Some(output) => output.with_extension("d"),
+            None => named_after(source, "d"),
+        });
+        self.write(&file, dependencies::rule(&source.path, headers, &target, options).as_bytes())
+    }
+
+    fn run_tool(&mut self, command: Command) -> Result<Finished, Error> {
+        if self.options.verbosity > Verbosity::Quiet {
+            self.say(&tool::describe(&command));
+        }
+        tool::run(command, self.out)
+    }
+
+    fn assemble(&mut self, source: &Source, text: &[u8], object: &Path) -> Result<(), Error> {
+        let input = object.with_added_extension("s");
+        fs::write(&input, text).map_err(|error| Error::io("write", &input, &error))?;
+        let Finished { is_success, complaint } =
+            self.run_tool(tool::assembler_command(&input, object, self.options))?;
+        let is_written_by_user = matches!(source.language, Language::Assembly | Language::AssemblyWithCpp);
+        let name = format!("{}{}", source.path.display(), if is_written_by_user { "" } else { " (as assembly)" });
+        self.say(&complaint.replace(&*input.to_string_lossy(), &name));
+        if is_success {
+            Ok(())
+        } else {
+            Err(Error::new(format!("the assembler failed on '{}'", source.path.display())))
+        }
+    }
+
+    /// `objects` has an entry for each source file.
+    fn link(&mut self, objects: Vec<Made>, scratch: &Path) -> Result<(), Error> {
+        let (mut objects, mut inputs, mut origins) = (objects.into_iter(), Vec::<OsString>::new(), Vec::new());
+        for input in &self.options.inputs {
+            match input {
+                Input::Linkable(path) => inputs.push(path.into()),
+                Input::LinkerArgument(argument) => inputs.push(argument.clone()),
+                Input::Source(source) => {
+                    let path = scratch.join(format!("{}.o", inputs.len()));
+                    match objects.next() {
+                        Some(Made::Final(bytes)) => {
+                            fs::write(&path, bytes).map_err(|error| Error::io("write", &path, &error))?
+                        }
+                        Some(Made::ForAssembler(text)) => self.assemble(source, &text, &path)?,
+                        Some(Made::Nothing) | None => continue,
+                    }
+                    origins.push((path.display().to_string(), source.path.display().to_string()));
+                    inputs.push(path.into());
+                }
+            }
+        }
+        let output = self.options.output.clone().unwrap_or_else(|| "a.out".into());
+        self.interrupts.have_written(&output, |staged| {
+            let Finished { is_success, complaint } = self.run_tool(link::command(&inputs, staged, self.options)?)?;
+            origins.push((staged.display().to_string(), output.display().to_string()));
+            self.say(&origins.iter().fold(complaint.clone(), |text, (temporary, name)| text.replace(temporary, name)));
+            match link::hint(&complaint, &inputs) {
+                _ if is_success => Ok(()),
+                Some(hint) => Err(Error::new("linking failed").with_help(hint)),
+                None => Err(Error::new("linking failed")),
+            }
+        })
+    }
+
+    /// `-###`. Compiling takes no other program, so only assembling and linking have commands.
+    fn show_commands(&mut self, sources: &[&Source]) -> Result<(), Error> {
+        let options = self.options;
+        for source in sources.iter().filter(|_| options.goal >= Goal::Object) {
+            if matches!(source.language, Language::Assembly | Language::AssemblyWithCpp) {
+                self.say(&tool::describe(&tool::assembler_command(&source.path, &named_after(source, "o"), options)));
+            }
+        }
+        if options.goal == Goal::Linked {
+            let inputs = options.inputs.iter().map(|input| match input {
+                Input::Source(source) => named_after(source, "o").into(),
+                Input::Linkable(path) => path.into(),
+                Input::LinkerArgument(argument) => argument.clone(),
+            });
+            let output = options.output.as_deref().unwrap_or(Path::new("a.out"));
+            self.say(&tool::describe(&link::command(&inputs.collect::<Vec<_>>(), output, options)?));
+        }
+        Ok(())
+    }
+}
+
+/// The source's name with another extension, in the current folder.
+fn named_after(source: &Source, extension: &str) -> PathBuf {
+    Path::new(source.path.file_name().unwrap_or_default()).with_extension(extension)
+}

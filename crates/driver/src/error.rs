@@ -1,0 +1,49 @@
+//! Failures that have no place in the source.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use quad_base::{Diagnostic, Loc, Session, Style};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Error {
+    Message(Box<Diagnostic>),
+    /// The diagnostics have been written already, or nobody is reading them.
+    Reported,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Error::Message(Box::new(Diagnostic::error(Loc::NONE, message)))
+    }
+
+    pub fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            return Error::Reported;
+        }
+        Self::new(format!("cannot {verb} '{}': {}", path.display(), quad_c_preprocess::describe_io_error(error)))
+    }
+
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        if let Error::Message(diagnostic) = &mut self {
+            diagnostic.help = Some(help.into());
+        }
+        self
+    }
+
+    pub fn render(&self, style: Style) -> String {
+        match self {
+            Error::Message(diagnostic) => diagnostic.render(&Session::default(), style),
+            Error::Reported => String::new(),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.render(Style::Plain).trim_end())
+    }
+}
+
+impl std::error::Error for Error {}

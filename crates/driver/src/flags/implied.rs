@@ -1,0 +1,64 @@
+//! What the flags imply once all have been read, and what the environment adds.
+
+use std::env;
+use std::path::PathBuf;
+
+use quad_c_preprocess::MacroFlag;
+use quad_codegen::{Level, RelocationModel, StackProtector};
+
+use super::Reader;
+use crate::{Error, toolchain};
+
+/// The predefined macros that tell a program how it is being compiled.
+pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
+    let (codegen, semantics) = (&reader.options.codegen, &reader.options.semantics);
+    let tables = if reader.has_small_tables { 1 } else { 2 };
+    let definitions: &[(bool, &str)] = &[
+        (codegen.level != Level::Unoptimized, "__OPTIMIZE__"),
+        (codegen.level == Level::Size, "__OPTIMIZE_SIZE__"),
+        (codegen.level == Level::Unoptimized || reader.forbids_inlining, "__NO_INLINE__"),
+        (codegen.relocation_model != RelocationModel::Static, &format!("__pic__={tables} __PIC__={tables}")),
+        (codegen.relocation_model == RelocationModel::Pie, &format!("__pie__={tables} __PIE__={tables}")),
+        (codegen.stack_protector == StackProtector::Buffers, "__SSP__=1"),
+        (codegen.stack_protector == StackProtector::All, "__SSP_ALL__=2"),
+        (codegen.stack_protector == StackProtector::Strong, "__SSP_STRONG__=3"),
+        (codegen.marks_branch_targets, "__CET__=3"),
+        (reader.options.link.has_threads, "_REENTRANT"),
+        (semantics.unsigned_char, "__CHAR_UNSIGNED__"),
+        (semantics.gnu89_inline == Some(true), "__GNUC_GNU_INLINE__"),
+        (semantics.gnu89_inline == Some(false), "__GNUC_STDC_INLINE__"),
+        (
+            semantics.fast_math,
+            "__FAST_MATH__ __NO_MATH_ERRNO__ __FINITE_MATH_ONLY__ __GCC_IEC_559=0 __GCC_IEC_559_COMPLEX=0",
+        ),
+    ];
+    let other_inline =
+        semantics.gnu89_inline.map(|is_gnu| if is_gnu { "__GNUC_STDC_INLINE__" } else { "__GNUC_GNU_INLINE__" });
+    let defined = definitions.iter().filter(|row| row.0).flat_map(|row| row.1.split(' '));
+    defined
+        .map(|text| MacroFlag::Define(text.into()))
+        .chain(other_inline.map(|name| MacroFlag::Undefine(name.into())))
+        .collect()
+}
+
+/// Completes the search paths, and fixes the date if a reproducible build asks for that.
+pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
+    let options = &mut reader.options;
+    let search_path = &mut options.preprocessor.search_path;
+    search_path.user.extend(folders("CPATH"));
+    search_path.system.extend(folders("C_INCLUDE_PATH"));
+    if !search_path.omits_own_headers {
+        search_path.library = toolchain::header_folders(options.sysroot.as_deref());
+    }
+    search_path.library.append(&mut reader.last_folders);
+    options.link.folders.extend(folders("LIBRARY_PATH"));
+    let date = env::var("SOURCE_DATE_EPOCH").ok().map(|seconds| seconds.parse()).transpose();
+    options.preprocessor.source_date = date.map_err(|_| Error::new("SOURCE_DATE_EPOCH must be a number of seconds"))?;
+    Ok(())
+}
+
+/// The folders in an environment variable, where an empty entry is the current folder.
+fn folders(variable: &str) -> Vec<PathBuf> {
+    let Some(list) = env::var_os(variable).filter(|list| !list.is_empty()) else { return Vec::new() };
+    env::split_paths(&list).map(|path| if path.as_os_str().is_empty() { ".".into() } else { path }).collect()
+}

@@ -1,0 +1,61 @@
+//! `@file`: more arguments, read from a file.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::Error;
+
+/// As in gcc. Files that name one another reach these limits.
+const MOST_FILES: usize = 2000;
+const MOST_BYTES: usize = 16 << 20;
+
+pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Error> {
+    let (mut arguments, mut files, mut bytes) = (VecDeque::new(), 0, 0);
+    while let Some(argument) = pending.pop_front() {
+        let Some(path) = argument.to_str().and_then(|text| text.strip_prefix('@')).map(Path::new) else {
+            arguments.push_back(argument);
+            continue;
+        };
+        let text = quad_c_preprocess::read_file(path).and_then(quad_c_preprocess::source_text);
+        let text = text.map_err(|error| Error::io("read", path, &error))?;
+        (files, bytes) = (files + 1, bytes + text.len());
+        if files > MOST_FILES || bytes > MOST_BYTES {
+            let limits = format!("{MOST_FILES} files or {} MB", MOST_BYTES >> 20);
+            return Err(Error::new(format!("'@{}' takes the arguments past the limit of {limits}", path.display())));
+        }
+        let text = str::from_utf8(&text)
+            .map_err(|_| Error::new(format!("cannot read '{}': it is not UTF-8", path.display())))?;
+        split(text.trim_start_matches('\u{feff}')).into_iter().rev().for_each(|word| pending.push_front(word.into()));
+    }
+    Ok(arguments)
+}
+
+/// White space separates arguments, unless quotes or a backslash protect it.
+fn split(text: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        if quote.is_none() && character.is_ascii_whitespace() {
+            words.extend(word.take());
+            continue;
+        }
+        let word = word.get_or_insert_default();
+        match character {
+            '\\' => word.extend(characters.next()),
+            '"' | '\'' if quote.is_none() => quote = Some(character),
+            _ if quote == Some(character) => quote = None,
+            _ => word.push(character),
+        }
+    }
+    words.extend(word);
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quotes_and_backslashes_protect_spaces() {
+        assert_eq!(super::split("a\r\n 'b c'\t-DX=\"'d'\" e\\ f ''"), ["a", "b c", "-DX='d'", "e f", ""]);
+    }
+}

@@ -1,0 +1,252 @@
+//! Every flag that does something. `permissions` has those that only allow what Quad need not do.
+
+use std::ffi::OsString;
+
+use quad_c_preprocess::{Dialect, MacroFlag, MacroListing, Standard};
+use quad_codegen::{Level, RelocationModel, StackProtector, TlsModel};
+use quad_ir::Visibility;
+
+use super::Reader;
+use crate::{Goal, Query, Verbosity, dependencies, query};
+use Form::{Alone, Either, Joined, Separate, Switch};
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Alone(fn(&mut Reader)),
+    /// `-fNAME` or `-fno-NAME`
+    Switch(fn(&mut Reader, bool)),
+    /// The value is the rest of the argument. `None` refuses it.
+    Joined(fn(&mut Reader, &str) -> Option<()>),
+    /// The value is the next argument.
+    Separate(fn(&mut Reader, OsString)),
+    /// The value is the rest of the argument, or else the next.
+    Either(fn(&mut Reader, OsString)),
+}
+
+fn text(value: OsString) -> String {
+    value.to_string_lossy().into_owned()
+}
+
+/// Of the rows that match an argument, the one with the longest name wins.
+#[rustfmt::skip]
+pub const FLAGS: &[(&str, Form)] = &[
+    // What to make
+    ("-E", Alone(|r| r.stop_at(Goal::Preprocessed))),
+    ("-S", Alone(|r| r.stop_at(Goal::Assembly))),
+    ("-c", Alone(|r| r.stop_at(Goal::Object))),
+    ("-fsyntax-only", Alone(|r| r.stop_at(Goal::Checked))),
+    ("-o", Either(|r, path| r.options.output = Some(path.into()))),
+    ("-x", Either(|r, name| r.language = Some(text(name)).filter(|name| name != "none"))),
+    ("-v", Alone(|r| r.options.verbosity = r.options.verbosity.max(Verbosity::Commands))),
+    ("-###", Alone(|r| r.options.verbosity = Verbosity::DryRun)),
+
+    // Questions
+    ("--help", Alone(|r| r.options.queries.push(Query::Help))),
+    ("--version", Alone(|r| r.options.queries.push(Query::Version))),
+    ("-dumpversion", Alone(|r| r.options.queries.push(Query::Fact("12")))),
+    ("-dumpfullversion", Alone(|r| r.options.queries.push(Query::Fact(query::GCC_VERSION)))),
+    ("-dumpmachine", Alone(|r| r.options.queries.push(Query::Fact(query::TARGET)))),
+    ("-print-multiarch", Alone(|r| r.options.queries.push(Query::Fact(query::TARGET)))),
+    ("-print-multi-directory", Alone(|r| r.options.queries.push(Query::Fact(".")))),
+    ("-print-multi-lib", Alone(|r| r.options.queries.push(Query::Fact(".;")))),
+    ("-print-multi-os-directory", Alone(|r| r.options.queries.push(Query::Fact("../lib")))),
+    ("-print-search-dirs", Alone(|r| r.options.queries.push(Query::SearchFolders))),
+    ("-print-sysroot", Alone(|r| r.options.queries.push(Query::Sysroot))),
+    ("-print-libgcc-file-name", Alone(|r| r.options.queries.push(Query::FileName("libgcc.a".into())))),
+    ("-print-file-name=", Joined(|r, name| ask(r, Query::FileName(name.into())))),
+    ("-print-prog-name=", Joined(|r, name| ask(r, Query::ProgramName(name.into())))),
+    ("--print-", Joined(|r, rest| Some(format!("-print-{rest}")).map(|flag| r.pending.push_front(flag.into())))),
+
+    // The preprocessor
+    ("-D", Either(|r, name| r.options.preprocessor.macros.push(MacroFlag::Define(text(name))))),
+    ("-U", Either(|r, name| r.options.preprocessor.macros.push(MacroFlag::Undefine(text(name))))),
+    ("-undef", Alone(|r| r.options.preprocessor.omits_target_macros = true)),
+    ("-include", Either(|r, path| r.options.preprocessor.forced_includes.push(text(path)))),
+    ("-I", Either(|r, path| r.options.preprocessor.search_path.user.push(path.into()))),
+    ("-iquote", Either(|r, path| r.options.preprocessor.search_path.quoted.push(path.into()))),
+    ("-isystem", Either(|r, path| r.options.preprocessor.search_path.system.push(path.into()))),
+    ("-idirafter", Either(|r, path| r.last_folders.push(path.into()))),
+    ("-nostdinc", Alone(|r| r.options.preprocessor.search_path.omits_own_headers = true)),
+    ("--sysroot", Separate(|r, path| r.options.sysroot = Some(path.into()))),
+    ("--sysroot=", Either(|r, path| r.options.sysroot = Some(path.into()))),
+    ("-trigraphs", Alone(|r| r.options.preprocessor.trigraphs = true)),
+    ("-fpreprocessed", Switch(|r, on| r.is_preprocessed = on)),
+    ("-fmacro-prefix-map=", Joined(map_prefix)),
+    ("-ffile-prefix-map=", Joined(map_prefix)),
+    ("-P", Alone(|r| r.options.printing.omits_line_markers = true)),
+    ("-dM", Alone(|r| r.options.printing.macros = MacroListing::Only)),
+    ("-dD", Alone(|r| r.options.printing.macros = MacroListing::InPlace)),
+    ("-Wp,", Either(|r, list| r.pass_to_preprocessor(&text(list)))),
+    ("-Xpreprocessor", Separate(|r, flag| r.pending.push_front(flag))),
+
+    // Dependencies
+    ("-M", Alone(|r| r.stop_at(Goal::Dependencies))),
+    ("-MM", Alone(|r| { r.stop_at(Goal::Dependencies); r.options.dependencies.omits_system_headers = true })),
+    ("-MD", Alone(|r| r.options.dependencies.is_side_effect = true)),
+    ("-MMD", Alone(|r| { r.pending.push_front("-MD".into()); r.options.dependencies.omits_system_headers = true })),
+    ("-MF", Either(|r, path| r.options.dependencies.file = Some(path.into()))),
+    ("-MT", Either(|r, target| r.options.dependencies.targets.push(text(target)))),
+    ("-MQ", Either(|r, target| r.options.dependencies.targets.push(dependencies::quote(&text(target))))),
+    ("-MP", Alone(|r| r.options.dependencies.has_phony_targets = true)),
+    ("-MG", Alone(|r| r.options.preprocessor.allows_missing_headers = true)),
+
+    // The language
+    ("-std=", Joined(|r, name| dialect(name).map(|dialect| r.options.preprocessor.dialect = dialect))),
+    ("--std=", Joined(|r, name| dialect(name).map(|dialect| r.options.preprocessor.dialect = dialect))),
+    ("-ansi", Alone(|r| r.pending.push_front("-std=c89".into()))),
+    ("-ffreestanding", Switch(set_freestanding)),
+    ("-fhosted", Switch(|r, on| set_freestanding(r, !on))),
+    ("-fbuiltin", Switch(|r, on| r.options.semantics.no_builtins = !on)),
+    ("-fno-builtin-", Either(|r, name| r.options.semantics.disabled_builtins.push(text(name)))),
+    ("-fgnu89-inline", Switch(|r, on| r.options.semantics.gnu89_inline = Some(on))),
+    ("-fsigned-char", Switch(|r, on| r.options.semantics.unsigned_char = !on)),
+    ("-funsigned-char", Switch(|r, on| r.options.semantics.unsigned_char = on)),
+    ("-fshort-enums", Switch(|r, on| r.options.semantics.short_enums = on)),
+    ("-fwrapv", Switch(|r, on| r.options.semantics.wraps = on)),
+    ("-fstrict-overflow", Switch(|r, on| r.options.semantics.wraps = !on)),
+    ("-fcommon", Switch(|r, on| r.options.semantics.has_common_symbols = on)),
+    ("-ffast-math", Switch(|r, on| r.options.semantics.fast_math = on)),
+    ("-fvisibility=", Joined(|r, name| Visibility::named(name).map(|found| r.options.semantics.visibility = found))),
+
+    // Diagnostics
+    ("-w", Alone(|r| r.options.warnings.silent = true)),
+    ("-W", Joined(warning)),
+    ("-pedantic", Alone(|r| r.pending.push_front("-Wpedantic".into()))),
+    ("--pedantic", Alone(|r| r.pending.push_front("-Wpedantic".into()))),
+    ("-pedantic-errors", Alone(|r| r.options.warnings.pedantic_errors = true)),
+    ("-fdiagnostics-color", Switch(|r, on| r.options.colour = Some(on))),
+    ("-fdiagnostics-color=", Joined(|r, when| colour(when).map(|choice| r.options.colour = choice))),
+
+    // Code
+    ("-O", Joined(optimize)),
+    ("-finline", Switch(|r, on| r.forbids_inlining = !on)),
+    ("-fPIC", Switch(|r, on| r.set_relocation_model(RelocationModel::Pic, on, false))),
+    ("-fpic", Switch(|r, on| r.set_relocation_model(RelocationModel::Pic, on, true))),
+    ("-fPIE", Switch(|r, on| r.set_relocation_model(RelocationModel::Pie, on, false))),
+    ("-fpie", Switch(|r, on| r.set_relocation_model(RelocationModel::Pie, on, true))),
+    ("-ftls-model=", Joined(|r, name| tls_model(name).map(|model| r.options.codegen.tls_model = Some(model)))),
+    ("-fomit-frame-pointer", Switch(|r, on| r.options.codegen.keeps_frame_pointer = !on)),
+    ("-foptimize-sibling-calls", Switch(|r, on| r.options.codegen.avoids_tail_calls = !on)),
+    ("-fasynchronous-unwind-tables", Switch(|r, on| r.options.codegen.omits_unwind_tables = !on)),
+    ("-funwind-tables", Switch(|r, on| r.options.codegen.omits_unwind_tables &= !on)),
+    ("-ffunction-sections", Switch(|r, on| r.options.codegen.function_sections = on)),
+    ("-fdata-sections", Switch(|r, on| r.options.codegen.data_sections = on)),
+    ("-fno-stack-protector", Alone(|r| r.options.codegen.stack_protector = StackProtector::None)),
+    ("-fstack-protector", Alone(|r| r.options.codegen.stack_protector = StackProtector::Buffers)),
+    ("-fstack-protector-strong", Alone(|r| r.options.codegen.stack_protector = StackProtector::Strong)),
+    ("-fstack-protector-all", Alone(|r| r.options.codegen.stack_protector = StackProtector::All)),
+    ("-fstack-clash-protection", Switch(|r, on| r.options.codegen.probes_stack = on)),
+    ("-fcf-protection", Joined(|r, kind| cf_protection(kind).map(|on| r.options.codegen.marks_branch_targets = on))),
+    ("-mred-zone", Switch(|r, on| r.options.codegen.avoids_red_zone = !on)),
+    ("--param", Separate(|_, _tuning| ())),
+    ("-Wa,", Either(|r, list| r.options.assembler_arguments.extend(text(list).split(',').map(Into::into)))),
+    ("-Xassembler", Separate(|r, argument| r.options.assembler_arguments.push(argument))),
+
+    // Linking
+    ("-l", Either(|r, name| r.pass_to_linker([format!("-l{}", name.display())]))),
+    ("-L", Either(|r, path| r.options.link.folders.push(path.into()))),
+    ("-B", Either(|r, path| r.options.link.tool_folders.push(path.into()))),
+    ("-Wl,", Either(|r, list| r.pass_to_linker(text(list).split(',').filter(|word| !word.is_empty())))),
+    ("-Xlinker", Separate(|r, argument| r.pass_to_linker([argument]))),
+    ("-T", Either(|r, script| r.pass_to_linker(["-T".into(), script]))),
+    ("-u", Separate(|r, symbol| r.pass_to_linker(["-u".into(), symbol]))),
+    ("-e", Separate(|r, symbol| r.pass_to_linker(["-e".into(), symbol]))),
+    ("-z", Either(|r, keyword| r.pass_to_linker(["-z".into(), keyword]))),
+    ("-s", Alone(|r| r.pass_to_linker(["-s"]))),
+    ("-rdynamic", Alone(|r| r.pass_to_linker(["-export-dynamic"]))),
+    ("-shared", Alone(|r| r.options.link.is_shared = true)),
+    ("-r", Alone(|r| r.options.link.is_relocatable = true)),
+    ("-static", Alone(|r| r.options.link.is_static = true)),
+    ("-static-pie", Alone(|r| (r.options.link.is_static, r.options.link.pie) = (true, Some(true)))),
+    ("-pie", Alone(|r| r.options.link.pie = Some(true).filter(|_| !r.options.link.is_static))),
+    ("-no-pie", Alone(|r| r.options.link.pie = Some(false))),
+    ("-static-libgcc", Alone(|r| r.options.link.has_static_libgcc = true)),
+    ("-shared-libgcc", Alone(|r| r.options.link.has_static_libgcc = false)),
+    ("-nostartfiles", Alone(|r| r.options.link.omits_start_files = true)),
+    ("-nodefaultlibs", Alone(|r| r.options.link.omits_default_libraries = true)),
+    ("-nostdlib", Alone(|r| (r.options.link.omits_start_files, r.options.link.omits_default_libraries) = (true, true))),
+    ("-pthread", Alone(|r| r.options.link.has_threads = true)),
+    ("-fuse-ld=", Joined(|r, name| linker_flavour(name).map(|name| r.options.link.flavour = Some(name)))),
+];
+
+fn ask(reader: &mut Reader, query: Query) -> Option<()> {
+    reader.options.queries.push(query);
+    Some(())
+}
+
+fn dialect(name: &str) -> Option<Dialect> {
+    let (gnu, year) = match name.strip_prefix("gnu") {
+        Some(year) => (true, year),
+        None => (false, name.strip_prefix('c').or_else(|| name.strip_prefix("iso9899:")?.get(2..))?),
+    };
+    let standard = match year {
+        "89" | "90" => Standard::C89,
+        "99" | "9x" => Standard::C99,
+        "11" | "1x" => Standard::C11,
+        "17" | "18" => Standard::C17,
+        "23" | "24" | "2x" => Standard::C23,
+        _ => return None,
+    };
+    Some(Dialect { standard, gnu })
+}
+
+fn set_freestanding(reader: &mut Reader, is_on: bool) {
+    (reader.options.preprocessor.is_freestanding, reader.options.semantics.no_builtins) = (is_on, is_on);
+}
+
+fn map_prefix(reader: &mut Reader, mapping: &str) -> Option<()> {
+    mapping.split_once('=').map(|(old, new)| reader.options.preprocessor.prefix_map.push((old.into(), new.into())))
+}
+
+/// A warning that Quad does not have changes nothing in the program, so its flag is accepted.
+fn warning(reader: &mut Reader, flag: &str) -> Option<()> {
+    match flag {
+        "error-implicit-function-declaration" => {
+            reader.options.warnings.apply_flag("error=implicit-function-declaration")
+        }
+        _ => reader.options.warnings.apply_flag(flag),
+    };
+    Some(())
+}
+
+fn colour(when: &str) -> Option<Option<bool>> {
+    match when {
+        "always" => Some(Some(true)),
+        "never" => Some(Some(false)),
+        "auto" => Some(None),
+        _ => None,
+    }
+}
+
+fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
+    reader.options.codegen.level = match level {
+        "s" | "z" => Level::Size,
+        "" | "g" | "fast" => Level::Speed,
+        _ if level.parse::<u32>().ok()? == 0 => Level::Unoptimized,
+        _ => Level::Speed,
+    };
+    reader.options.semantics.fast_math |= level == "fast";
+    Some(())
+}
+
+fn tls_model(name: &str) -> Option<TlsModel> {
+    match name {
+        "global-dynamic" => Some(TlsModel::GeneralDynamic),
+        "local-dynamic" => Some(TlsModel::LocalDynamic),
+        "initial-exec" => Some(TlsModel::InitialExec),
+        "local-exec" => Some(TlsModel::LocalExec),
+        _ => None,
+    }
+}
+
+fn cf_protection(kind: &str) -> Option<bool> {
+    match kind {
+        "" | "=full" | "=branch" | "=return" => Some(true),
+        "=none" => Some(false),
+        _ => None,
+    }
+}
+
+fn linker_flavour(name: &str) -> Option<String> {
+    matches!(name, "bfd" | "gold" | "lld" | "mold").then(|| name.into())
+}

@@ -1,0 +1,26 @@
+//! The driver: from a gcc command line to files.
+//!
+//! [`Options::parse`] reads the flags. A [`Pipeline`] takes one file through the compiler's stages, and a [`Build`]
+//! does that for every input, writes the products, and runs the system's assembler and linker.
+//!
+//! This crate is internal to Quad and has no stable interface.
+
+mod build;
+mod dependencies;
+mod error;
+mod flags;
+mod link;
+mod options;
+mod output;
+mod pipeline;
+mod query;
+mod tool;
+mod toolchain;
+mod translate;
+mod workers;
+
+pub use build::Build;
+pub use error::Error;
+pub use options::{Goal, Input, Language, Options, Query, Source, Verbosity};
+pub use output::Interrupts;
+pub use pipeline::Pipeline;

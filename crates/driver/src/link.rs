@@ -1,0 +1,119 @@
+//! The linker's command line, and hints for its errors.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use crate::options::Link;
+use crate::toolchain::{self, Toolchain};
+use crate::{Error, Options};
+
+const DYNAMIC_LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
+
+/// The functions of `libm`, without their `f` and `l` suffixes.
+const MATH_FUNCTIONS: &str = "\
+    acos acosh asin asinh atan atan2 atanh cabs carg cbrt ceil cexp clog cos cosh cpow csqrt erf erfc exp exp2 expm1 \
+    fabs fdim feclearexcept fegetround fesetround fetestexcept floor fma fmax fmin fmod hypot ilogb lgamma llrint \
+    llround log log10 log1p log2 logb lrint lround nan nearbyint nextafter pow remainder rint round sin sincos sinh \
+    sqrt tan tanh tgamma trunc";
+
+/// How the result is loaded, which decides its start files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Image {
+    Relocatable,
+    Shared,
+    Pie,
+    Fixed,
+    StaticPie,
+    Static,
+}
+
+impl Image {
+    fn of(link: &Link) -> Image {
+        match (link.is_static, link.pie) {
+            _ if link.is_relocatable => Image::Relocatable,
+            _ if link.is_shared => Image::Shared,
+            (false, Some(false)) => Image::Fixed,
+            (false, _) => Image::Pie,
+            (true, Some(true)) => Image::StaticPie,
+            (true, _) => Image::Static,
+        }
+    }
+
+    /// The linker's flags, the files that go before the program's, and those that go after.
+    fn parts(self) -> [&'static [&'static str]; 3] {
+        let (end, pic_end) = (&["crtend.o", "crtn.o"], &["crtendS.o", "crtn.o"]);
+        match self {
+            Image::Relocatable => [&["-r"], &[], &[]],
+            Image::Shared => [&["-shared"], &["crti.o", "crtbeginS.o"], pic_end],
+            Image::Pie => {
+                [&["-dynamic-linker", DYNAMIC_LINKER, "-pie"], &["Scrt1.o", "crti.o", "crtbeginS.o"], pic_end]
+            }
+            Image::Fixed => [&["-dynamic-linker", DYNAMIC_LINKER], &["crt1.o", "crti.o", "crtbegin.o"], end],
+            Image::StaticPie => [
+                &["-static", "-pie", "--no-dynamic-linker", "-z", "text"],
+                &["rcrt1.o", "crti.o", "crtbeginS.o"],
+                pic_end,
+            ],
+            Image::Static => [&["-static"], &["crt1.o", "crti.o", "crtbeginT.o"], end],
+        }
+    }
+}
+
+/// `inputs` are the objects, libraries and arguments of the command line, in its order.
+pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<Command, Error> {
+    let (link, toolchain) = (&options.link, Toolchain::find(options));
+    let image = Image::of(link);
+    let [flags, before, after] = image.parts();
+    let start_files = |names: &[&str]| -> Result<Vec<_>, Error> {
+        names.iter().filter(|_| !link.omits_start_files).map(|name| toolchain.start_file(name)).collect()
+    };
+    let prefixed = |prefix: &str, path: &Path| OsString::from_iter([prefix.as_ref(), path.as_os_str()]);
+
+    let mut command = Command::new(toolchain::program("ld", options));
+    command.args(options.sysroot.iter().map(|root| prefixed("--sysroot=", root)));
+    if image != Image::Relocatable {
+        command.args(["--build-id", "--eh-frame-hdr"]);
+    }
+    command.args(["-m", "elf_x86_64", "--hash-style=gnu", "--as-needed"]).args(flags).arg("-o").arg(output);
+    command.args(start_files(before)?);
+    command.args(link.folders.iter().chain(&toolchain.library_folders).map(|folder| prefixed("-L", folder)));
+    command.args(inputs);
+    if image != Image::Relocatable && !link.omits_default_libraries {
+        command.args(default_libraries(link));
+    }
+    command.args(start_files(after)?);
+    Ok(command)
+}
+
+fn default_libraries(link: &Link) -> Vec<&'static str> {
+    let libc: &[&str] = if link.has_threads { &["-lpthread", "-lc"] } else { &["-lc"] };
+    if link.is_static || link.has_static_libgcc {
+        return [&["--start-group", "-lgcc", "-lgcc_eh"], libc, &["--end-group"]].concat();
+    }
+    let libgcc: &[&str] = &["-lgcc", "--push-state", "--as-needed", "-lgcc_s", "--pop-state"];
+    [libgcc, libc, libgcc].concat()
+}
+
+/// What to do about the linker's `complaint`, where that is obvious.
+pub fn hint(complaint: &str, inputs: &[OsString]) -> Option<&'static str> {
+    let undefined = complaint.lines().filter_map(|line| {
+        let (_, name) = line.split_once("undefined reference to ").or_else(|| line.split_once("undefined symbol: "))?;
+        Some(name.trim_matches(['`', '\'']))
+    });
+    let is_math =
+        |name: &str| MATH_FUNCTIONS.split(' ').any(|base| matches!(name.strip_prefix(base), Some("" | "f" | "l")));
+    let has_libm = inputs.iter().any(|input| input == "-lm");
+    let mut hints = undefined.filter_map(|name| match name {
+        "main" => Some("a program needs a function called 'main'; to compile only a part of one, use '-c'"),
+        _ if is_math(name) && has_libm => Some("put '-lm' after the files that use it"),
+        _ if is_math(name) => Some("the mathematical functions are in a library of their own: add '-lm' at the end"),
+        _ if name.starts_with("__atomic_") => Some("atomic operations on large objects need '-latomic' at the end"),
+        _ => None,
+    });
+    hints.next().or_else(|| {
+        let lacks_libc =
+            complaint.lines().any(|line| line.contains("cannot find -lc:") || line.ends_with("cannot find -lc"));
+        lacks_libc.then_some("install the C library: libc6-dev on Debian, glibc-devel and glibc-static on Fedora")
+    })
+}

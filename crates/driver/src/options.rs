@@ -1,0 +1,186 @@
+//! What a command line asks for.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use quad_base::WarningPolicy;
+use quad_c_preprocess::PrintOptions;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub goal: Goal,
+    /// Files and linker arguments, whose order matters to the linker.
+    pub inputs: Vec<Input>,
+    /// `-` is standard output.
+    pub output: Option<PathBuf>,
+    pub queries: Vec<Query>,
+    pub verbosity: Verbosity,
+    /// Whether diagnostics are in colour, if a flag says.
+    pub colour: Option<bool>,
+    /// By default, as many as there are processors.
+    pub threads: Option<NonZeroUsize>,
+
+    pub warnings: WarningPolicy,
+    pub preprocessor: quad_c_preprocess::Options,
+    pub printing: PrintOptions,
+    pub dependencies: Dependencies,
+    pub semantics: Semantics,
+    pub codegen: quad_codegen::Options,
+    pub assembler_arguments: Vec<OsString>,
+    pub link: Link,
+    /// The root under which the C library's headers and files are.
+    pub sysroot: Option<PathBuf>,
+}
+
+/// Where the work stops. Of two that are asked for, the earlier wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub enum Goal {
+    /// `-M`
+    Dependencies,
+    /// `-E`
+    Preprocessed,
+    /// `-fsyntax-only`
+    Checked,
+    Ir,
+    /// `-S`
+    Assembly,
+    /// `-c`
+    Object,
+    #[default]
+    Linked,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Input {
+    Source(Source),
+    /// An object, a library or a linker script.
+    Linkable(PathBuf),
+    LinkerArgument(OsString),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    /// `-` is standard input.
+    pub path: PathBuf,
+    pub language: Language,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    C,
+    /// C that is only checked, since Quad has no use for precompiled headers.
+    Header,
+    PreprocessedC,
+    Ir,
+    Assembly,
+    AssemblyWithCpp,
+}
+
+/// Each language's name for `-x`, and the extensions of its files.
+const LANGUAGES: &[(Language, &str, &[&str])] = &[
+    (Language::C, "c", &["c"]),
+    (Language::Header, "c-header", &["h"]),
+    (Language::PreprocessedC, "cpp-output", &["i"]),
+    (Language::Ir, "ir", &["ir"]),
+    (Language::Assembly, "assembler", &["s"]),
+    (Language::AssemblyWithCpp, "assembler-with-cpp", &["S", "sx"]),
+];
+
+impl Language {
+    pub fn named(name: &str) -> Option<Language> {
+        LANGUAGES.iter().find(|row| row.1 == name).map(|row| row.0)
+    }
+
+    pub fn of(path: &Path) -> Option<Language> {
+        let extension = path.extension()?.to_str()?;
+        LANGUAGES.iter().find(|row| row.2.contains(&extension)).map(|row| row.0)
+    }
+}
+
+/// A question that is answered in place of compiling.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Query {
+    Help,
+    Version,
+    /// One whose answer never changes.
+    Fact(&'static str),
+    FileName(String),
+    ProgramName(String),
+    SearchFolders,
+    Sysroot,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub enum Verbosity {
+    #[default]
+    Quiet,
+    /// `-v`
+    Commands,
+    /// `-###`: show the commands, and do nothing.
+    DryRun,
+}
+
+/// The `-M` family.
+#[derive(Debug, Clone, Default)]
+pub struct Dependencies {
+    /// `-MD`: write a file of them beside the other work.
+    pub is_side_effect: bool,
+    /// `-MM`, `-MMD`
+    pub omits_system_headers: bool,
+    /// `-MF`
+    pub file: Option<PathBuf>,
+    /// `-MT`, `-MQ`, ready for make to read.
+    pub targets: Vec<String>,
+    /// `-MP`
+    pub has_phony_targets: bool,
+}
+
+/// The flags that change what a C program means.
+#[derive(Debug, Clone, Default)]
+pub struct Semantics {
+    /// `-fgnu89-inline` or its opposite. Without either, the dialect decides.
+    pub gnu89_inline: Option<bool>,
+    pub unsigned_char: bool,
+    pub short_enums: bool,
+    pub no_builtins: bool,
+    pub disabled_builtins: Vec<String>,
+    pub visibility: quad_ir::Visibility,
+    /// `-fwrapv`
+    pub wraps: bool,
+    /// `-fcommon`
+    pub has_common_symbols: bool,
+    pub fast_math: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Link {
+    /// `-shared`
+    pub is_shared: bool,
+    /// `-r`
+    pub is_relocatable: bool,
+    /// `-static`, `-static-pie`
+    pub is_static: bool,
+    /// `-pie` or `-no-pie`. Without either, an executable is position-independent unless it is static.
+    pub pie: Option<bool>,
+    pub omits_start_files: bool,
+    pub omits_default_libraries: bool,
+    pub has_static_libgcc: bool,
+    pub has_threads: bool,
+    /// `-L`
+    pub folders: Vec<PathBuf>,
+    /// `-B`: where to look first for start files and programs.
+    pub tool_folders: Vec<PathBuf>,
+    /// `-fuse-ld=`
+    pub flavour: Option<String>,
+}
+
+impl Options {
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.inputs.iter().filter_map(|input| if let Input::Source(source) = input { Some(source) } else { None })
+    }
+
+    pub fn thread_count(&self) -> usize {
+        self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}

@@ -1,0 +1,81 @@
+//! Answers the questions that people and build systems ask of a compiler.
+
+use std::path::PathBuf;
+
+use crate::toolchain::{self, Toolchain};
+use crate::{Options, Query};
+
+pub const TARGET: &str = "x86_64-linux-gnu";
+/// The gcc whose language and flags Quad follows.
+pub const GCC_VERSION: &str = "12.2.0";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+const HELP: &str = "\
+Usage: quadcc [OPTIONS] FILES
+
+Compiles C for x86-64 Linux, with gcc's options.
+
+  -o FILE          Write the output to FILE
+  -c               Make objects, and do not link
+  -S               Make assembly
+  -E               Only preprocess
+  -fsyntax-only    Only check
+  -I DIR           Look for headers in DIR
+  -D NAME[=VALUE]  Define a macro; -U NAME removes one
+  -l NAME, -L DIR  Link with a library; look for libraries in DIR
+  -std=STANDARD    c89 to c23, or gnu89 to gnu23 (default: gnu17)
+  -O0, -O1, -O2    Choose the level of optimisation
+  -Wall, -Wextra   Give more warnings; -w gives none, and -Werror makes them fatal
+  -shared, -fPIC   Make a shared library, and code for one
+  -static          Link statically
+  -MD, -MMD        Also write a rule for make
+  -v               Show the commands that are run
+  @FILE            Read more arguments from FILE
+
+The manual, docs/c.md, lists every option.";
+
+pub fn answer(query: &Query, options: &Options) -> String {
+    let list = |folders: &[PathBuf]| {
+        folders.iter().map(|folder| format!("{}/", folder.display())).collect::<Vec<_>>().join(":")
+    };
+    match query {
+        Query::Help => HELP.into(),
+        // Meson takes a compiler to be like gcc only if this text has the name of gcc's publisher in it.
+        Query::Version => format!(
+            "quadcc (compatible with GCC {GCC_VERSION}) {VERSION}\nQuad takes gcc's options, but is not from the Free Software Foundation."
+        ),
+        Query::Fact(fact) => (*fact).into(),
+        Query::FileName(name) => {
+            Toolchain::find(options).file(name).unwrap_or_else(|| name.into()).display().to_string()
+        }
+        Query::ProgramName(name) => toolchain::program(name, options).display().to_string(),
+        Query::SearchFolders => {
+            format!(
+                "programs: ={}\nlibraries: ={}",
+                list(&options.link.tool_folders),
+                list(&Toolchain::find(options).library_folders)
+            )
+        }
+        Query::Sysroot => options.sysroot.clone().unwrap_or_default().display().to_string(),
+    }
+}
+
+/// What `-v` begins with.
+pub fn banner() -> String {
+    format!(
+        "Target: {TARGET}\nThread model: posix\nquadcc version {VERSION}, compatible with gcc version {GCC_VERSION}\n"
+    )
+}
+
+/// The search path for headers, in the words that CMake and editors look for.
+pub fn search_list(options: &Options) -> String {
+    let path = &options.preprocessor.search_path;
+    let lines = |folders: &[PathBuf]| -> String {
+        folders.iter().filter(|folder| folder.is_dir()).map(|folder| format!(" {}\n", folder.display())).collect()
+    };
+    let [quoted, user, system, library] =
+        [&path.quoted, &path.user, &path.system, &path.library].map(|folders| lines(folders));
+    format!(
+        "#include \"...\" search starts here:\n{quoted}#include <...> search starts here:\n{user}{system}{library}End of search list.\n"
+    )
+}

@@ -1,0 +1,55 @@
+//! Runs the system's assembler and linker.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::{Error, Options, toolchain};
+
+/// What a program printed, and whether it succeeded.
+#[derive(Default)]
+pub struct Finished {
+    pub is_success: bool,
+    pub complaint: String,
+}
+
+pub fn assembler_command(input: &Path, output: &Path, options: &Options) -> Command {
+    let mut command = Command::new(toolchain::program("as", options));
+    for folder in &options.preprocessor.search_path.user {
+        command.arg("-I").arg(folder);
+    }
+    command.arg("--64").args(&options.assembler_arguments).arg("-o").arg(output).arg(input);
+    command
+}
+
+pub fn run(mut command: Command, out: &mut dyn Write) -> Result<Finished, Error> {
+    let program = Path::new(command.get_program()).to_owned();
+    match command.stdin(Stdio::null()).output() {
+        Ok(output) => {
+            let _ = out.write_all(&output.stdout);
+            Ok(Finished {
+                is_success: output.status.success(),
+                complaint: String::from_utf8_lossy(&output.stderr).into(),
+            })
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let package = program
+                .extension()
+                .filter(|&flavour| flavour == "lld" || flavour == "mold")
+                .unwrap_or("binutils".as_ref());
+            let error = Error::new(format!("cannot find the program '{}'", program.display()));
+            Err(error.with_help(format!("install the package {}", package.display())))
+        }
+        Err(error) => Err(Error::io("run", &program, &error)),
+    }
+}
+
+/// The command as a line that a shell would read back.
+pub fn describe(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args()).map(|word| {
+        let word = word.to_string_lossy();
+        let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-+=/.,:@%".contains(c));
+        if is_plain { format!(" {word}") } else { format!(" '{}'", word.replace('\'', r"'\''")) }
+    });
+    words.collect::<String>() + "\n"
+}

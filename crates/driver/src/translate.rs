@@ -1,0 +1,90 @@
+//! Makes of each source file what the goal needs, in memory. Several files are worked on at once.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use quad_base::Style;
+use quad_c_preprocess::Dependency;
+use quad_codegen::{Output, Product};
+
+use crate::{Goal, Language, Options, Pipeline, Source};
+
+pub enum Made {
+    Nothing,
+    /// What the goal asks for; for linking, an object.
+    Final(Vec<u8>),
+    /// Text from which the system's assembler must make the object.
+    ForAssembler(Vec<u8>),
+}
+
+pub struct Translation {
+    /// Missing if there were errors.
+    pub made: Option<Made>,
+    pub diagnostics: String,
+    pub dependencies: Vec<Dependency>,
+}
+
+/// The translations of `sources`, in their order.
+pub fn translate_all(sources: &[&Source], options: &Options, style: Style) -> Vec<Translation> {
+    if let [source] = sources {
+        return vec![translate(source, options, style, || options.thread_count())];
+    }
+    let (threads, next) = (options.thread_count(), AtomicUsize::new(0));
+    // The last files to start share their functions with the threads that have run out of files.
+    let threads_for = |position: usize| if position + threads >= sources.len() { threads } else { 1 };
+    let work = || {
+        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let jobs = positions.map_while(|position| Some((position, sources.get(position)?)));
+        jobs.map(|(position, source)| (position, translate(source, options, style, || threads_for(position))))
+            .collect::<Vec<_>>()
+    };
+    let mut done = thread::scope(|scope| {
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+        let helpers: Vec<_> = (1..threads.min(sources.len())).map_while(spawn).collect();
+        let mut done = work();
+        done.extend(
+            helpers
+                .into_iter()
+                .flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+        );
+        done
+    });
+    done.sort_unstable_by_key(|&(position, _)| position);
+    done.into_iter().map(|(_, translation)| translation).collect()
+}
+
+fn translate(source: &Source, options: &Options, style: Style, threads: impl Fn() -> usize) -> Translation {
+    match Pipeline::open(source, options) {
+        Ok(mut pipeline) => {
+            let made = make(&mut pipeline, source.language, options.goal, threads);
+            Translation {
+                made,
+                diagnostics: pipeline.session.render_diagnostics(style),
+                dependencies: pipeline.dependencies,
+            }
+        }
+        Err(error) => Translation { made: None, diagnostics: error.render(style), dependencies: Vec::new() },
+    }
+}
+
+fn make(pipeline: &mut Pipeline, language: Language, goal: Goal, threads: impl Fn() -> usize) -> Option<Made> {
+    use Goal::{Assembly, Checked, Dependencies, Ir, Linked, Object, Preprocessed};
+    Some(match (language, goal) {
+        (Language::Assembly, Object | Linked) => Made::ForAssembler(pipeline.text().to_vec()),
+        (Language::Assembly, _) | (Language::Ir, Dependencies | Preprocessed) => Made::Nothing,
+        (_, Dependencies) | (Language::AssemblyWithCpp, Checked | Ir) => {
+            pipeline.preprocess().map(|_| Made::Nothing)?
+        }
+        (_, Preprocessed) | (Language::AssemblyWithCpp, Assembly) => Made::Final(pipeline.preprocess()?),
+        (Language::AssemblyWithCpp, _) => Made::ForAssembler(pipeline.preprocess()?),
+        (_, Checked) | (Language::Header, Object | Linked) => pipeline.check().map(|()| Made::Nothing)?,
+        (_, Ir) => Made::Final(quad_ir::text::print(&pipeline.ir()?, &pipeline.session.names).into()),
+        (_, Assembly | Object | Linked) => {
+            match pipeline.code(if goal == Assembly { Product::Assembly } else { Product::Object }, threads)? {
+                Output::Object(bytes) => Made::Final(bytes),
+                Output::Assembly(text) if goal == Assembly => Made::Final(text.into()),
+                Output::Assembly(text) => Made::ForAssembler(text.into()),
+            }
+        }
+    })
+}
