@@ -5,21 +5,35 @@
 //!
 //! This crate is internal to Quad and has no stable interface.
 
+mod machine_code;
+mod object;
 mod options;
+mod x64;
 
-use quad_base::{Diagnostic, Loc};
-use quad_ir::{Function, GlobalId, Module, SlotId};
+use quad_base::Diagnostic;
+use quad_ir::{Function, GlobalId, Module};
 
-pub use options::{Level, Options, Product, RelocationModel, StackProtector, TlsModel};
+use crate::machine_code::MachineCode;
+pub use crate::options::{Level, Options, Product, RelocationModel, StackProtector, TlsModel};
+pub use crate::x64::listing::{Assembly, FrameContent, FramePart, Line, LineKind};
 
 /// Compiles functions. It keeps its arrays from one to the next, but no result depends on an earlier one.
+/// It belongs to the thread that made it.
 pub struct Compiler {
     options: Options,
+    pipeline: x64::Pipeline,
 }
 
 /// One function's code, in the form that [`Options::product`] needs.
 pub struct CompiledFunction {
     pub global: GlobalId,
+    body: Body,
+    needs_executable_stack: bool,
+}
+
+enum Body {
+    Encoded(MachineCode),
+    Listed(Box<Assembly>),
 }
 
 /// How far a function has come through the back end.
@@ -30,28 +44,6 @@ pub enum Stage {
     Final,
 }
 
-/// A function as assembly AST.
-pub struct Assembly {
-    pub global: GlobalId,
-}
-
-/// One line of a listing.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Line {
-    pub kind: LineKind,
-    pub text: String,
-    pub loc: Loc,
-    /// The local that the instruction touches.
-    pub slot: Option<SlotId>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LineKind {
-    Label,
-    Instruction,
-    Directive,
-}
-
 pub enum Output {
     Object(Vec<u8>),
     /// The product that was asked for, or else a file with inline asm that only the system's assembler can read.
@@ -60,32 +52,53 @@ pub enum Output {
 
 impl Compiler {
     pub fn new(options: Options) -> Compiler {
-        Compiler { options }
+        Compiler { options, pipeline: x64::Pipeline::default() }
     }
 
     pub fn compile(&mut self, function: Function) -> Result<CompiledFunction, Diagnostic> {
-        Err(Diagnostic::error(function.loc, format!("cannot make {:?} code yet", self.options.product)))
+        let (global, slots) = (function.global, function.slots.len());
+        self.pipeline.run(function, &self.options, Stage::Final)?;
+        let encoded = (self.options.product == Product::Object).then(|| self.pipeline.encode(global)).flatten();
+        let code = &self.pipeline.code;
+        let body = encoded
+            .map_or_else(|| Body::Listed(Box::new(Assembly::new(global, Stage::Final, slots, code))), Body::Encoded);
+        Ok(CompiledFunction { global, body, needs_executable_stack: code.needs_executable_stack })
     }
 
     /// Stops at the assembly AST, for people to look at.
-    pub fn assembly(&mut self, function: Function, _stage: Stage) -> Result<Assembly, Diagnostic> {
-        self.compile(function).map(|compiled| Assembly { global: compiled.global })
+    pub fn assembly(&mut self, function: Function, stage: Stage) -> Result<Assembly, Diagnostic> {
+        let (global, slots) = (function.global, function.slots.len());
+        self.pipeline.run(function, &self.options, stage)?;
+        Ok(Assembly::new(global, stage, slots, &self.pipeline.code))
     }
 }
 
-impl Assembly {
-    /// The function's body as AT&T text.
-    pub fn lines(&self, _module: &Module) -> Vec<Line> {
-        Vec::new()
+impl CompiledFunction {
+    fn has_constants(&self) -> bool {
+        match &self.body {
+            Body::Encoded(code) => !code.constants.is_empty(),
+            Body::Listed(assembly) => assembly.has_constants(),
+        }
+    }
+
+    fn machine_code(&self) -> Option<&MachineCode> {
+        if let Body::Encoded(code) = &self.body { Some(code) } else { None }
     }
 }
 
 /// Makes one file of a module and its functions, which keep their order. `source_name` names the file's symbol.
 pub fn join(
-    _module: &Module,
-    _functions: &[CompiledFunction],
+    module: &Module,
+    functions: &[CompiledFunction],
     source_name: &str,
-    _options: &Options,
+    options: &Options,
 ) -> Result<Output, Diagnostic> {
-    Err(Diagnostic::error(Loc::NONE, format!("cannot write code for '{source_name}' yet")))
+    let unit = object::Unit::new(module, functions, source_name, options)?;
+    let needs_assembler = module.asm.iter().any(|(text, _)| !text.trim().is_empty());
+    match unit.functions.iter().map(|function| function.machine_code()).collect::<Option<Vec<_>>>() {
+        Some(codes) if options.product == Product::Object && !needs_assembler => {
+            object::elf::write(&unit, &codes).map(Output::Object)
+        }
+        _ => object::text::write(&unit).map(Output::Assembly),
+    }
 }

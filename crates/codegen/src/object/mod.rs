@@ -1,0 +1,68 @@
+//! Whole files: where each definition goes, and the ELF object or assembly text that says so.
+
+pub mod elf;
+mod sections;
+pub mod text;
+mod unwind;
+
+use quad_base::{Diagnostic, IdVec};
+use quad_ir::{Definition, Global, GlobalId, Module};
+
+use self::sections::Sections;
+use crate::{CompiledFunction, Level, Options};
+
+/// The note that tells the linker about `-fcf-protection`: GNU_PROPERTY_X86_FEATURE_1_AND, with IBT and SHSTK.
+const BRANCH_PROTECTION_NOTE: [u32; 8] = [4, 16, 5, u32::from_le_bytes(*b"GNU\0"), 0xc000_0002, 4, 3, 0];
+
+/// All that goes in one file.
+pub struct Unit<'a> {
+    pub module: &'a Module,
+    pub functions: Vec<&'a CompiledFunction>,
+    pub source_name: &'a str,
+    pub options: &'a Options,
+    sections: Sections,
+    has_body: IdVec<GlobalId, bool>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(
+        module: &'a Module,
+        functions: &'a [CompiledFunction],
+        source_name: &'a str,
+        options: &'a Options,
+    ) -> Result<Unit<'a>, Diagnostic> {
+        let is_defined =
+            |function: &&CompiledFunction| module.globals[function.global].definition == Definition::Function;
+        let functions = Vec::from_iter(functions.iter().filter(is_defined));
+        let mut has_body = IdVec::filled(false, module.globals.len());
+        functions.iter().for_each(|function| has_body[function.global] = true);
+        let sections = Sections::assign(module, &functions, options)?;
+        Ok(Unit { module, functions, source_name, options, sections, has_body })
+    }
+
+    fn needs_executable_stack(&self) -> bool {
+        self.functions.iter().any(|function| function.needs_executable_stack)
+    }
+
+    fn function_align(&self, function: &Global) -> u32 {
+        function.align.max(if self.options.level == Level::Speed { 16 } else { 1 })
+    }
+
+    /// The function or data that an alias or a resolved function leads to.
+    fn origin(&self, alias: GlobalId) -> Result<GlobalId, Diagnostic> {
+        let globals = &self.module.globals;
+        let step = |&id: &GlobalId| match globals[id].definition {
+            Definition::Alias(target) | Definition::Resolved(target) => Some(target),
+            _ => None,
+        };
+        let last = std::iter::successors(Some(alias), step).take(globals.len() + 1).last();
+        last.filter(|&id| self.sections.of_global[id].is_some()).ok_or_else(|| {
+            let message = format!("'{}' is an alias of something that this file does not define", globals[alias].name);
+            Diagnostic::error(globals[alias].loc, message)
+        })
+    }
+}
+
+fn is_private(global: &Global) -> bool {
+    global.name.starts_with(".L")
+}

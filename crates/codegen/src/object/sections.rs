@@ -1,0 +1,165 @@
+//! Which section each definition goes in, under ELF's names.
+
+use quad_base::{Diagnostic, IdVec, define_id};
+use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Module};
+use rustc_hash::FxHashMap;
+
+use crate::{CompiledFunction, Level, Options, RelocationModel};
+
+define_id! { pub struct SectionId; }
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Code,
+    ReadOnly,
+    Writable,
+    Zeroed,
+    Thread,
+    ThreadZeroed,
+    InitArray,
+    FiniArray,
+    PreinitArray,
+    Note,
+}
+
+/// The sections that take their kind from their name, which may go on after a dot.
+const SPECIAL_NAMES: [(&str, Kind); 7] = [
+    (".text", Kind::Code),
+    (".bss", Kind::Zeroed),
+    (".tbss", Kind::ThreadZeroed),
+    (".init_array", Kind::InitArray),
+    (".fini_array", Kind::FiniArray),
+    (".preinit_array", Kind::PreinitArray),
+    (".note", Kind::Note),
+];
+
+impl Kind {
+    /// Whether it takes no space in the file.
+    pub fn is_zeroed(self) -> bool {
+        matches!(self, Kind::Zeroed | Kind::ThreadZeroed)
+    }
+
+    pub fn is_writable(self) -> bool {
+        !matches!(self, Kind::Code | Kind::ReadOnly | Kind::Note)
+    }
+
+    pub fn is_thread_local(self) -> bool {
+        matches!(self, Kind::Thread | Kind::ThreadZeroed)
+    }
+}
+
+pub struct Section {
+    pub name: String,
+    pub kind: Kind,
+}
+
+#[derive(Default)]
+pub struct Sections {
+    pub all: IdVec<SectionId, Section>,
+    /// Present for each function with a body, and for all data but what is common.
+    pub of_global: IdVec<GlobalId, Option<SectionId>>,
+    /// For each function, the section of its literals and jump tables, if it has any.
+    pub of_constants: Vec<Option<SectionId>>,
+    /// The arrays of constructors and destructors, an entry at a time.
+    pub initializers: Vec<(SectionId, GlobalId)>,
+    by_name: FxHashMap<String, SectionId>,
+}
+
+impl Sections {
+    pub fn assign(module: &Module, functions: &[&CompiledFunction], options: &Options) -> Result<Sections, Diagnostic> {
+        let mut sections = Sections { of_global: IdVec::filled(None, module.globals.len()), ..Sections::default() };
+        for function in functions {
+            let global = &module.globals[function.global];
+            let name = if global.is_cold && options.level != Level::Unoptimized { ".text.unlikely" } else { ".text" };
+            sections.of_global[function.global] =
+                Some(sections.place(global, name, Kind::Code, options.function_sections)?);
+            let constants = function
+                .has_constants()
+                .then(|| sections.standard(global, ".rodata", Kind::ReadOnly, options.function_sections));
+            sections.of_constants.push(constants);
+        }
+        for (id, global) in module.globals.iter() {
+            if let Definition::Data(data) = &global.definition
+                && !is_common(global)
+            {
+                let (name, kind) = usual_section(global, data, options);
+                let section = sections.place(global, name, kind, options.data_sections)?;
+                if sections.all[section].kind.is_zeroed() && !is_zero(data) {
+                    let message = format!("'{}' is not zero, but its section can hold nothing else", global.name);
+                    return Err(Diagnostic::error(global.loc, message));
+                }
+                sections.of_global[id] = Some(section);
+            }
+        }
+        for (list, name, kind) in [
+            (&module.constructors, ".init_array", Kind::InitArray),
+            (&module.destructors, ".fini_array", Kind::FiniArray),
+        ] {
+            for initializer in list {
+                let name = initializer.priority.map_or(name.into(), |priority| format!("{name}.{priority:05}"));
+                let section = sections.named(&name, kind);
+                sections.initializers.push((section, initializer.function));
+            }
+        }
+        Ok(sections)
+    }
+
+    fn named(&mut self, name: &str, kind: Kind) -> SectionId {
+        self.by_name.get(name).copied().unwrap_or_else(|| {
+            let section = self.all.push(Section { name: name.into(), kind });
+            self.by_name.insert(name.into(), section);
+            section
+        })
+    }
+
+    fn standard(&mut self, global: &Global, name: &str, kind: Kind, is_separate: bool) -> SectionId {
+        if is_separate { self.named(&format!("{name}.{}", global.name), kind) } else { self.named(name, kind) }
+    }
+
+    /// The section that the source asks for, or else the usual one.
+    fn place(&mut self, global: &Global, usual: &str, kind: Kind, is_separate: bool) -> Result<SectionId, Diagnostic> {
+        let Some(name) = &global.section else { return Ok(self.standard(global, usual, kind, is_separate)) };
+        let is_named =
+            |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let kind = match (SPECIAL_NAMES.iter().find(|(prefix, _)| is_named(prefix)), kind) {
+            (Some(&(_, special)), _) if kind != Kind::Code => special,
+            (_, Kind::Zeroed) => Kind::Writable,
+            (_, Kind::ThreadZeroed) => Kind::Thread,
+            _ => kind,
+        };
+        let section = self.named(name, kind);
+        let known = &mut self.all[section].kind;
+        match (*known, kind) {
+            _ if kind.is_thread_local() != global.is_thread_local => {}
+            (Kind::ReadOnly, Kind::Writable | Kind::Code) => {
+                *known = kind;
+                return Ok(section);
+            }
+            (Kind::Writable | Kind::Code, Kind::ReadOnly) => return Ok(section),
+            (known, _) if known == kind => return Ok(section),
+            _ => {}
+        }
+        Err(Diagnostic::error(global.loc, format!("'{}' is of the wrong kind for the section '{name}'", global.name)))
+    }
+}
+
+pub fn is_common(global: &Global) -> bool {
+    global.linkage == Linkage::Common && global.section.is_none() && !global.is_thread_local
+}
+
+fn is_zero(data: &Data) -> bool {
+    data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0)
+}
+
+fn usual_section(global: &Global, data: &Data, options: &Options) -> (&'static str, Kind) {
+    let is_patched_on_loading =
+        || options.relocation_model != RelocationModel::Static && data.relocations.iter().any(|it| it.minus.is_none());
+    match () {
+        _ if global.is_thread_local && is_zero(data) => (".tbss", Kind::ThreadZeroed),
+        _ if global.is_thread_local => (".tdata", Kind::Thread),
+        _ if data.is_read_only && is_patched_on_loading() => (".data.rel.ro", Kind::Writable),
+        _ if data.is_read_only => (".rodata", Kind::ReadOnly),
+        _ if is_zero(data) => (".bss", Kind::Zeroed),
+        _ => (".data", Kind::Writable),
+    }
+}

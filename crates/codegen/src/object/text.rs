@@ -1,0 +1,340 @@
+//! Writes a whole file as text for the GNU assembler, with ELF's directives.
+
+use std::fmt::{self, Display, Write};
+
+use quad_base::{Diagnostic, IdVec};
+use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Visibility};
+
+use super::elf::relocation_type;
+use super::sections::{Kind, SectionId, is_common};
+use super::{BRANCH_PROTECTION_NOTE, Unit, is_private};
+use crate::machine_code::{CONSTANTS_ALIGN, MachineCode, Target, Unwind};
+use crate::{Body, CompiledFunction, LineKind};
+
+/// The bytes on one line of data.
+const LINE: usize = 32;
+
+/// A symbol or a section, in quotes unless the assembler would read it as one word anyway.
+pub struct Name<'a>(pub &'a str);
+
+impl Display for Name<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let is_letter = |it: char| it.is_ascii_alphabetic() || matches!(it, '_' | '.') || !it.is_ascii();
+        if self.0.starts_with(is_letter) && self.0.chars().all(|it| is_letter(it) || it.is_ascii_digit() || it == '$') {
+            return out.write_str(self.0);
+        }
+        write!(out, "\"{}\"", self.0.replace('\\', "\\\\").replace('"', "\\\""))
+    }
+}
+
+pub fn constants_label(function: GlobalId) -> impl Display {
+    fmt::from_fn(move |out| write!(out, ".L{}_constants", function.index()))
+}
+
+pub fn table_label(function: GlobalId, table: usize) -> impl Display {
+    fmt::from_fn(move |out| write!(out, ".L{}_table{table}", function.index()))
+}
+
+fn start_label(function: GlobalId) -> impl Display {
+    fmt::from_fn(move |out| write!(out, ".L{}_start", function.index()))
+}
+
+pub fn unwind_directive(rule: Unwind) -> impl Display {
+    fmt::from_fn(move |out| match rule {
+        Unwind::FrameAddress { register, offset } => write!(out, ".cfi_def_cfa {register}, {offset}"),
+        Unwind::Saved { register, offset } => write!(out, ".cfi_offset {register}, {offset}"),
+        Unwind::Restored { register } => write!(out, ".cfi_restore {register}"),
+    })
+}
+
+/// Bytes in quotes. Every escape has three digits, so a digit may follow it.
+fn quoted(bytes: &[u8]) -> impl Display {
+    fmt::from_fn(move |out| {
+        out.write_char('"')?;
+        bytes.iter().try_for_each(|&byte| match byte {
+            b'"' | b'\\' => write!(out, "\\{}", byte as char),
+            b'\n' => out.write_str("\\n"),
+            b' '..=b'~' => out.write_char(byte as char),
+            _ => write!(out, "\\{byte:03o}"),
+        })?;
+        out.write_char('"')
+    })
+}
+
+struct Writer<'a> {
+    unit: &'a Unit<'a>,
+    out: String,
+    section: Option<SectionId>,
+    is_label_defined: IdVec<GlobalId, bool>,
+    is_referenced: IdVec<GlobalId, bool>,
+}
+
+pub fn write(unit: &Unit) -> Result<String, Diagnostic> {
+    for (id, global) in unit.module.globals.iter() {
+        if let Some(name) =
+            [&global.name].into_iter().chain(&global.section).find(|name| name.contains(char::is_control))
+        {
+            return Err(Diagnostic::error(
+                global.loc,
+                format!("the name '{}' cannot be written as assembly", name.escape_debug()),
+            ));
+        }
+        if let Definition::Alias(_) | Definition::Resolved(_) = global.definition {
+            unit.origin(id)?;
+        }
+    }
+    let is_label_defined = IdVec::filled(false, unit.module.globals.len());
+    let mut writer =
+        Writer { unit, out: String::new(), section: None, is_label_defined, is_referenced: references(unit) };
+    writer.file().expect("a string takes any text");
+    Ok(writer.out)
+}
+
+/// Which globals some code or data refers to.
+fn references(unit: &Unit) -> IdVec<GlobalId, bool> {
+    let mut is_referenced = IdVec::filled(false, unit.module.globals.len());
+    let mut mark = |id| is_referenced[id] = true;
+    for function in &unit.functions {
+        match &function.body {
+            Body::Listed(assembly) => assembly.for_each_global(&mut mark),
+            Body::Encoded(code) => code.relocations.iter().for_each(|relocation| {
+                if let Target::Global(id) = relocation.target {
+                    mark(id);
+                }
+            }),
+        }
+    }
+    for global in unit.module.globals.as_slice() {
+        if let Definition::Data(data) = &global.definition {
+            data.relocations.iter().for_each(|relocation| mark(relocation.target));
+        }
+    }
+    is_referenced
+}
+
+impl Writer<'_> {
+    fn file(&mut self) -> fmt::Result {
+        let unit = self.unit;
+        writeln!(self.out, "\t.file {}\n\t.text", quoted(unit.source_name.as_bytes()))?;
+        unit.module.asm.iter().try_for_each(|(text, _)| writeln!(self.out, "{text}"))?;
+        for (function, &constants) in unit.functions.iter().zip(&unit.sections.of_constants) {
+            self.function(function, constants)?;
+        }
+        unit.module.globals.iter().try_for_each(|(id, global)| self.global(id, global))?;
+        for &(section, function) in &unit.sections.initializers {
+            self.switch_to(section)?;
+            writeln!(self.out, "\t.balign 8\n\t.quad {}", Name(&unit.module.globals[function].name))?;
+        }
+        if unit.options.marks_branch_targets {
+            writeln!(self.out, "\t.section .note.gnu.property,\"a\",@note\n\t.balign 8")?;
+            BRANCH_PROTECTION_NOTE.iter().try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
+        }
+        let flags = if unit.needs_executable_stack() { "x" } else { "" };
+        writeln!(self.out, "\t.section .note.GNU-stack,\"{flags}\",@progbits")
+    }
+
+    fn switch_to(&mut self, id: SectionId) -> fmt::Result {
+        if self.section.replace(id) == Some(id) {
+            return Ok(());
+        }
+        let section = &self.unit.sections.all[id];
+        let flags = [
+            (true, 'a'),
+            (section.kind.is_writable(), 'w'),
+            (section.kind == Kind::Code, 'x'),
+            (section.kind.is_thread_local(), 'T'),
+        ];
+        let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
+        let ty = match section.kind {
+            Kind::Zeroed | Kind::ThreadZeroed => "nobits",
+            Kind::InitArray => "init_array",
+            Kind::FiniArray => "fini_array",
+            Kind::PreinitArray => "preinit_array",
+            Kind::Note => "note",
+            _ => "progbits",
+        };
+        match &*section.name {
+            name @ (".text" | ".data" | ".bss") => writeln!(self.out, "\t{name}"),
+            name => writeln!(self.out, "\t.section {},\"{flags}\",@{ty}", Name(name)),
+        }
+    }
+
+    fn linkage(&mut self, global: &Global, is_defined: bool) -> fmt::Result {
+        let name = Name(&global.name);
+        match global.linkage {
+            Linkage::Weak => writeln!(self.out, "\t.weak {name}")?,
+            Linkage::External | Linkage::Common if is_defined => writeln!(self.out, "\t.globl {name}")?,
+            Linkage::Internal => return Ok(()),
+            _ => {}
+        }
+        match global.visibility {
+            Visibility::Default => Ok(()),
+            visibility => writeln!(self.out, "\t.{} {name}", visibility.name()),
+        }
+    }
+
+    /// Everything up to a definition's label.
+    fn open(&mut self, id: GlobalId, ty: &str, align: u32) -> fmt::Result {
+        let global = &self.unit.module.globals[id];
+        self.switch_to(self.unit.sections.of_global[id].expect("a definition has a section"))?;
+        self.linkage(global, true)?;
+        if !is_private(global) {
+            writeln!(self.out, "\t.type {}, @{ty}", Name(&global.name))?;
+        }
+        if align > 1 {
+            writeln!(self.out, "\t.balign {align}")?;
+        }
+        writeln!(self.out, "{}:", Name(&global.name))
+    }
+
+    fn function(&mut self, function: &CompiledFunction, constants: Option<SectionId>) -> fmt::Result {
+        let (unit, id) = (self.unit, function.global);
+        let global = &unit.module.globals[id];
+        let unwinds = !unit.options.omits_unwind_tables;
+        self.open(id, "function", unit.function_align(global))?;
+        self.out += if unwinds { "\t.cfi_startproc\n" } else { "" };
+        match &function.body {
+            Body::Encoded(code) => self.encoded(id, code)?,
+            Body::Listed(assembly) => {
+                assembly.named_labels().for_each(|label| self.is_label_defined[label] = true);
+                assembly.for_each_line(unit.module, |kind, text, _, _| {
+                    if unwinds || kind != LineKind::Directive || !text.starts_with(".cfi") {
+                        self.out.extend([if kind == LineKind::Label { "" } else { "\t" }, text, "\n"]);
+                    }
+                });
+            }
+        }
+        self.out += if unwinds { "\t.cfi_endproc\n" } else { "" };
+        writeln!(self.out, "\t.size {0}, .-{0}", Name(&global.name))?;
+
+        let Some(section) = constants else { return Ok(()) };
+        self.switch_to(section)?;
+        writeln!(self.out, "\t.balign {CONSTANTS_ALIGN}\n{}:", constants_label(id))?;
+        match &function.body {
+            Body::Listed(assembly) => {
+                self.numbers(assembly.literals())?;
+                assembly.write_tables(unit.module, &mut self.out)
+            }
+            Body::Encoded(code) => {
+                let literals = code.table_entries.first().map_or(code.constants.len(), |entry| entry.offset as usize);
+                self.numbers(&code.constants[..literals])?;
+                code.table_entries.iter().try_for_each(|entry| {
+                    writeln!(self.out, "\t.long {}+{}-.+{}", start_label(id), entry.target, entry.offset - entry.table)
+                })
+            }
+        }
+    }
+
+    /// A function that was encoded before it was known that another needs the system's assembler.
+    fn encoded(&mut self, id: GlobalId, code: &MachineCode) -> fmt::Result {
+        let globals = &self.unit.module.globals;
+        writeln!(self.out, "{}:", start_label(id))?;
+        let mut done = 0;
+        for &(offset, rule) in code.unwind.iter().filter(|_| !self.unit.options.omits_unwind_tables) {
+            self.numbers(&code.bytes[std::mem::replace(&mut done, offset as usize)..offset as usize])?;
+            writeln!(self.out, "\t{}", unwind_directive(rule))?;
+        }
+        self.numbers(&code.bytes[done..])?;
+        for &(label, offset) in &code.labels {
+            self.is_label_defined[label] = true;
+            writeln!(self.out, "\t.set {}, {}+{offset}", Name(&globals[label].name), start_label(id))?;
+        }
+        for relocation in &code.relocations {
+            let target = match relocation.target {
+                Target::Global(global) => Name(&globals[global].name).to_string(),
+                Target::Routine(index) => code.routines[index as usize].clone(),
+                Target::Constants => constants_label(id).to_string(),
+            };
+            // Unlike an instruction's operand, this directive does not tell the assembler what kind of symbol it names.
+            if matches!(relocation.target, Target::Global(global) if globals[global].is_thread_local) {
+                writeln!(self.out, "\t.type {target}, @tls_object")?;
+            }
+            let kind = relocation_type(relocation.kind).1;
+            writeln!(
+                self.out,
+                "\t.reloc {}+{}, {kind}, {target}{:+}",
+                start_label(id),
+                relocation.offset,
+                relocation.addend
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Any global but a function with a body.
+    fn global(&mut self, id: GlobalId, global: &Global) -> fmt::Result {
+        let name = Name(&global.name);
+        match global.definition {
+            Definition::Function if self.unit.has_body[id] => Ok(()),
+            Definition::Label(_) if self.is_label_defined[id] => Ok(()),
+            Definition::Label(_) => writeln!(self.out, "\t.set {name}, 0"),
+            // Naming an import's visibility makes the linker insist on a definition, even if nothing refers to it.
+            Definition::Function | Definition::Imported if !self.is_referenced[id] => Ok(()),
+            Definition::Function | Definition::Imported => self.linkage(global, false),
+            Definition::Alias(target) | Definition::Resolved(target) => {
+                self.linkage(global, true)?;
+                if let Definition::Resolved(_) = global.definition {
+                    writeln!(self.out, "\t.type {name}, @gnu_indirect_function")?;
+                }
+                writeln!(self.out, "\t.set {name}, {}", Name(&self.unit.module.globals[target].name))
+            }
+            Definition::Data(ref data) if is_common(global) => {
+                self.linkage(global, false)?;
+                writeln!(self.out, "\t.comm {name}, {}, {}", data.size, global.align)
+            }
+            Definition::Data(ref data) => {
+                self.open(id, "object", global.align)?;
+                self.data(data)?;
+                if is_private(global) { Ok(()) } else { writeln!(self.out, "\t.size {name}, {}", data.size) }
+            }
+        }
+    }
+
+    fn data(&mut self, data: &Data) -> fmt::Result {
+        let globals = &self.unit.module.globals;
+        let mut done = 0;
+        for relocation in &data.relocations {
+            self.stretch(data, done, relocation.offset)?;
+            done = relocation.offset + u64::from(relocation.size);
+            let directive = match relocation.size {
+                1 => "byte",
+                2 => "short",
+                4 => "long",
+                _ => "quad",
+            };
+            write!(self.out, "\t.{directive} {}", Name(&globals[relocation.target].name))?;
+            if let Some(minus) = relocation.minus {
+                write!(self.out, "-{}", Name(&globals[minus].name))?;
+            }
+            if relocation.addend != 0 {
+                write!(self.out, "{:+}", relocation.addend)?;
+            }
+            self.out.push('\n');
+        }
+        self.stretch(data, done, data.size)
+    }
+
+    /// The bytes of `data` from `start` to `end`: as a string if they look like one, and with zeros counted.
+    fn stretch(&mut self, data: &Data, start: u64, end: u64) -> fmt::Result {
+        let bytes = data.bytes.get(start as usize..data.bytes.len().min(end as usize)).unwrap_or_default();
+        let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+        if bytes.len() > 1 && bytes.iter().all(|&byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')) {
+            writeln!(self.out, "\t.ascii {}", quoted(bytes))?;
+        } else {
+            self.numbers(bytes)?;
+        }
+        match end - start - bytes.len() as u64 {
+            0 => Ok(()),
+            zeros => writeln!(self.out, "\t.zero {zeros}"),
+        }
+    }
+
+    fn numbers(&mut self, bytes: &[u8]) -> fmt::Result {
+        for line in bytes.chunks(LINE) {
+            write!(self.out, "\t.byte {}", line[0])?;
+            line[1..].iter().try_for_each(|byte| write!(self.out, ",{byte}"))?;
+            self.out.push('\n');
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,117 @@
+//! What gcc's constraint letters and clobber names mean on x86-64.
+
+use quad_ir::Type;
+
+use crate::x64::opcode::Condition;
+use crate::x64::register::{Class, HIGH_BYTE_NAMES, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, Reg, RegSet};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Constraint {
+    Registers(Class, RegSet),
+    /// The stack pointer or the frame pointer, by name.
+    Reserved(Reg),
+    /// A register of the x87: at this depth, or at any.
+    X87(Option<u8>),
+    Flag(Condition),
+}
+
+/// The registers that a letter allows.
+fn letter(letter: char) -> RegSet {
+    let any = |class| RegSet::ALLOCATABLE & RegSet::of_class(class);
+    let regs: &[Reg] = match letter {
+        'r' | 'q' | 'l' | 'g' | 'p' => return any(Class::Integer),
+        'x' | 'v' | 'Y' => return any(Class::Vector),
+        'X' => return RegSet::ALLOCATABLE,
+        'a' | 'A' => &[RAX],
+        'b' => &[RBX],
+        'c' => &[RCX],
+        'd' => &[RDX],
+        'S' => &[RSI],
+        'D' => &[RDI],
+        'Q' => &[RAX, RCX, RDX, RBX],
+        'R' => &[RAX, RCX, RDX, RBX, RSI, RDI],
+        _ => &[],
+    };
+    regs.iter().copied().collect()
+}
+
+/// A register under any of its names. The wider vector registers count as the ones that they contain.
+fn register(name: &str) -> Option<Reg> {
+    let name = name.strip_prefix(['%', '#']).unwrap_or(name);
+    if let Some(number) = name.strip_prefix("ymm").or_else(|| name.strip_prefix("zmm")) {
+        return register(&format!("xmm{number}"));
+    }
+    let high_byte = HIGH_BYTE_NAMES.iter().position(|&known| known == name);
+    high_byte.map(|number| Reg::physical(number as u8)).or_else(|| Some(Reg::named(name)?.0))
+}
+
+fn x87_depth(name: &str) -> Option<u8> {
+    match name.strip_prefix("st")? {
+        "" => Some(0),
+        depth => depth.trim_matches(['(', ')']).parse().ok().filter(|&depth| depth < 8),
+    }
+}
+
+pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
+    let allowed = if let Some(name) = text.strip_prefix("@cc") {
+        return Condition::named(name).map(Constraint::Flag).ok_or_else(|| format!("unknown condition '{text}'"));
+    } else if let Some(name) = text.strip_prefix('{').and_then(|text| text.strip_suffix('}')) {
+        match (register(name), x87_depth(name)) {
+            (Some(reg @ (RSP | RBP)), _) => return Ok(Constraint::Reserved(reg)),
+            (Some(reg), _) => RegSet::of(reg),
+            (None, Some(depth)) => return Ok(Constraint::X87(Some(depth))),
+            (None, None) => return Err(format!("unknown register '{name}'")),
+        }
+    } else if text == "Yz" {
+        RegSet::of(Reg::vector(0))
+    } else {
+        text.chars().fold(RegSet::EMPTY, |allowed, next| allowed | letter(next))
+    };
+    let classes: &[Class] = match ty {
+        Type::I128 | Type::F80 => &[],
+        Type::F128 | Type::V128 => &[Class::Vector],
+        _ if ty.is_float() => &[Class::Vector, Class::Integer],
+        _ => &[Class::Integer, Class::Vector],
+    };
+    let in_class = |&class: &Class| {
+        Some(allowed & RegSet::of_class(class))
+            .filter(|regs| !regs.is_empty())
+            .map(|regs| Constraint::Registers(class, regs))
+    };
+    let on_x87 = [('t', Some(0)), ('u', Some(1)), ('f', None), ('X', None)]
+        .into_iter()
+        .find(|&(letter, _)| text.contains(letter));
+    let on_x87 =
+        on_x87.filter(|_| matches!(ty, Type::F32 | Type::F64 | Type::F80)).map(|(_, depth)| Constraint::X87(depth));
+    classes
+        .iter()
+        .find_map(in_class)
+        .or(on_x87)
+        .ok_or_else(|| format!("the asm constraint '{text}' is not supported for an operand of {} bytes", ty.size()))
+}
+
+#[derive(Default)]
+pub struct Clobbers {
+    pub registers: RegSet,
+    /// How many of the x87's registers are named, counting from the top.
+    pub x87_depth: u8,
+}
+
+pub fn clobbers(names: &[String]) -> Result<Clobbers, String> {
+    // Nothing stays in these from one quadruple to the next.
+    let is_transient = |name: &str| {
+        matches!(name, "memory" | "cc" | "flags" | "dirflag" | "fpsr" | "fpcr")
+            || matches!(name.trim_end_matches(|digit: char| digit.is_ascii_digit()), "mm" | "k")
+    };
+    let mut clobbers = Clobbers::default();
+    for name in names {
+        match (register(name), x87_depth(name)) {
+            (Some(RSP), _) => {}
+            (Some(reg), _) => clobbers.registers.insert(reg),
+            (None, Some(depth)) => clobbers.x87_depth = clobbers.x87_depth.max(depth + 1),
+            (None, None) if is_transient(name) => {}
+            (None, None) => return Err(format!("unknown register '{name}' among the clobbers of an asm statement")),
+        }
+    }
+    Ok(clobbers)
+}

@@ -1,0 +1,154 @@
+//! The ends of blocks, and the values that travel along their edges.
+
+use quad_ir::{BlockId, Edge, Likelihood, Op, Passing, Type, Value};
+use smallvec::SmallVec;
+
+use super::{Selector, label};
+use crate::x64::frame::SlotKind;
+use crate::x64::inst::{Address, Inst, Label};
+use crate::x64::register::{Reg, Size};
+
+impl<'a> Selector<'a> {
+    /// Emits the end of a block, and gives the instructions that come before what it covered.
+    pub(super) fn terminator(&mut self, block: BlockId) -> &'a [Value] {
+        let (&terminator, body) = self.function.insts_of(block).split_last().expect("a block has a terminator");
+        if self.entry.allows_tail_calls
+            && let Some(position) = self.tail_call_position(block, body)
+        {
+            self.move_to(body[position]);
+            self.tail_call(body[position]);
+            return &body[..position];
+        }
+        self.move_to(terminator);
+        let edges = self.function.edges_of(block);
+        match self.op(terminator) {
+            Op::Jump => self.jump(edges[0]),
+            Op::Branch { condition, likelihood } => {
+                let if_false = self.edge(edges[1], likelihood == Likelihood::Likely);
+                let if_true = self.edge(edges[0], likelihood == Likelihood::Unlikely);
+                let condition = self.test(condition);
+                self.emit(Inst::Branch { condition, if_true, if_false });
+            }
+            Op::Switch { value, cases } => self.switch(value, &self.function.cases[cases], edges),
+            Op::IndirectJump(target) => self.indirect_jump(target, edges),
+            Op::AsmGoto { asm, operands } => self.asm(terminator, asm, operands),
+            Op::Return(values) => self.guarded_return(&self.function.operands[values]),
+            _ => self.emit(Inst::Unreachable),
+        }
+        body
+    }
+
+    /// The place in `body` of a call after which the function does nothing but return what the call gave.
+    fn tail_call_position(&self, block: BlockId, body: &[Value]) -> Option<usize> {
+        let function = self.function;
+        let position = body.iter().rposition(|&value| !matches!(self.op(value), Op::Output { .. } | Op::SlotEnd(_)))?;
+        let call = body[position];
+        let Op::Call { signature, .. } = self.op(call) else { return None };
+        let (exit, args) = match (self.op(function.terminator(block)), function.edges_of(block)) {
+            (Op::Jump, [edge]) if function.insts_of(edge.target).len() == 1 => {
+                (edge.target, &function.operands[edge.args])
+            }
+            _ => (block, &[][..]),
+        };
+        let Op::Return(returned) = self.op(function.terminator(exit)) else { return None };
+        let substituted = |&value: &Value| {
+            function.params_of(exit).iter().zip(args).find(|&(&param, _)| param == value).map_or(value, |(_, &arg)| arg)
+        };
+        let returned: SmallVec<[Value; 2]> = function.operands[returned].iter().map(substituted).collect();
+        let signature = &function.signatures[signature];
+        let is_same_result = match (&signature.result, &returned[..]) {
+            (Passing::Scalar(ty), []) => *ty != Type::F80 && function.signature.result == Passing::Scalar(Type::Void),
+            (Passing::Scalar(_), &[only]) => only == call && !function.signature.has_aggregate_result(),
+            (Passing::Pair(..), [_, _]) => {
+                (0..).zip(returned).all(|(index, it)| self.op(it) == Op::Output { of: call, index })
+            }
+            _ => false,
+        };
+        (is_same_result && Self::takes_only_registers(signature)).then_some(position)
+    }
+
+    /// Where to send one of several edges: to its target, or to a block that passes its arguments and holds its moves.
+    pub(super) fn edge(&mut self, edge: Edge, is_unlikely: bool) -> Label {
+        let is_critical = self.is_thorough && self.survey.predecessor_counts[edge.target] > 1;
+        let target = if is_critical || !edge.args.is_empty() { self.edge_block(edge) } else { label(edge.target) };
+        self.code.blocks[target].is_cold |= is_unlikely && self.is_thorough;
+        target
+    }
+
+    pub(super) fn edge_block(&mut self, edge: Edge) -> Label {
+        self.side_block(|this| this.jump(edge))
+    }
+
+    #[inline]
+    pub(super) fn jump(&mut self, edge: Edge) {
+        if edge.args.is_empty() {
+            return self.emit(Inst::jump(label(edge.target)));
+        }
+        let args = &self.function.operands[edge.args];
+        let mut regs: SmallVec<[Reg; 8]> = SmallVec::new();
+        let mut staged = Vec::new();
+        for (&arg, &param) in args.iter().zip(self.function.params_of(edge.target)) {
+            match self.ty(arg) {
+                Type::I128 => regs.extend(<[Reg; 2]>::from(self.pair(arg))),
+                // The parameters all change at once, so each argument is first put aside.
+                Type::F80 => {
+                    let aside = Address::slot(self.code.frame.new_slot(16, SlotKind::Local));
+                    self.store_value(arg, aside);
+                    staged.push((self.result(param), aside));
+                }
+                _ => regs.push(self.reg(arg)),
+            }
+        }
+        staged.into_iter().for_each(|(param, aside)| self.load_reg(Type::F80, param, aside));
+        // The simple allocator passes arguments one by one, which must not change any that are still to go.
+        if !self.is_thorough && regs.len() > 1 {
+            for reg in &mut regs {
+                let dst = self.code.new_reg(self.code.virtuals[reg.index()].class);
+                self.emit(Inst::Copy { dst, src: std::mem::replace(reg, dst) });
+            }
+        }
+        let args = self.code.regs.push_all(regs);
+        self.emit(Inst::Jump { target: label(edge.target), args });
+    }
+
+    #[inline]
+    pub(super) fn declare_params(&mut self, block: BlockId) {
+        let start = self.code.regs.len();
+        for &param in self.function.params_of(block) {
+            let count = match self.ty(param) {
+                Type::F80 => 0,
+                Type::I128 => 2,
+                _ => 1,
+            };
+            for index in 0..count {
+                let reg = self.result(param).plus(index);
+                self.share(reg);
+                self.code.regs.push(reg);
+            }
+        }
+        self.code.blocks[label(block)].params = quad_base::IdRange::new(start, self.code.regs.len());
+    }
+
+    /// An edge of the function's one indirect jump is split by giving the label's name to the new block.
+    fn indirect_jump(&mut self, target: Value, edges: &[Edge]) {
+        let mut landings = quad_base::IdVec::<Label, Option<Label>>::filled(
+            None,
+            if self.is_thorough { self.function.blocks.len() } else { 0 },
+        );
+        let mut targets = Vec::with_capacity(edges.len());
+        for &edge in edges {
+            let block = label(edge.target);
+            targets.push(if self.is_thorough {
+                *landings[block].get_or_insert_with(|| self.edge_block(edge))
+            } else {
+                block
+            });
+        }
+        if self.is_thorough {
+            self.code.named_labels.iter_mut().for_each(|(_, block)| *block = landings[*block].unwrap_or(*block));
+        }
+        let targets = self.code.targets.push_all(targets);
+        let target = self.reg_or_memory(target, Size::Quad);
+        self.emit(Inst::JumpIndirect { target, targets, is_untracked: false });
+    }
+}

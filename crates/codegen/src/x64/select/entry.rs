@@ -1,0 +1,186 @@
+//! What happens on entering a function: its frame's needs, its arguments, and the canary that guards its return.
+
+use quad_ir::abi::{self, Arguments, Location, va_list};
+use quad_ir::{Function, Op, Passing, SlotId, Type, Value};
+
+use super::Selector;
+use super::call::{BindingList, registers};
+use super::survey::{Features, for_each_escaping_slot};
+use crate::x64::frame::{Frame, FrameSlot, PAGE, STACK_ALIGN, SlotKind};
+use crate::x64::inst::{Address, Base, Inst, Source};
+use crate::x64::opcode::{AluOp, Condition};
+use crate::x64::register::{INTEGER_ARGUMENTS, RDI, Reg, RegSet, STATIC_CHAIN, Size};
+use crate::{Level, Options, StackProtector};
+
+/// Where glibc keeps the canary, in the thread's control block.
+const CANARY: i32 = 40;
+/// The smallest object that `-fstack-protector` counts as a buffer.
+const SMALLEST_BUFFER: u32 = 8;
+/// Without a frame pointer each page is probed by an instruction of its own, so a larger frame gets one.
+const LARGEST_UNROLLED_PROBE: u64 = 8 * PAGE as u64;
+
+pub struct Entry {
+    /// The registers and stack that the fixed parameters take.
+    fixed: Arguments,
+    /// Where a variadic function keeps the registers that its arguments came in.
+    save_area: Option<SlotId>,
+    canary: Option<SlotId>,
+    pub allows_tail_calls: bool,
+}
+
+/// Starts the frame. An aggregate that arrives on the stack becomes a slot that is already there.
+pub fn prepare(
+    function: &mut Function,
+    options: &Options,
+    is_thorough: bool,
+    features: Features,
+    frame: &mut Frame,
+) -> Entry {
+    let kind = if options.level == Level::Unoptimized { SlotKind::Local } else { SlotKind::Unused };
+    let slots = function.slots.as_slice().iter();
+    frame.slots.push_all(slots.map(|slot| FrameSlot { size: slot.size, align: slot.align, kind, offset: 0 }));
+
+    let mut fixed = Arguments::new(&function.signature);
+    let params = function.blocks[function.entry()].params.iter().skip(fixed.integers_used.into());
+    for (param, passing) in params.zip(&function.signature.params) {
+        if let (Location::Stack(offset), Passing::Aggregate(layout)) = (fixed.place(passing), passing) {
+            let slot = FrameSlot { size: layout.size, align: 8, kind: SlotKind::Argument, offset: offset as i32 };
+            function.insts[function.operands[param]].op = Op::SlotAddress(frame.slots.push(slot));
+        }
+    }
+
+    let passings = function.signatures.as_slice().iter().flat_map(|signature| &signature.params);
+    frame.outgoing_align = passings.map(|passing| abi::stack_extent(passing).1).fold(STACK_ALIGN, u32::max);
+    frame.has_alloca = features.has_alloca;
+    let size = || frame.slots.as_slice().iter().map(|slot| u64::from(slot.size)).sum::<u64>();
+    frame.has_frame_pointer = !is_thorough
+        || options.keeps_frame_pointer
+        || features.needs_frame_pointer
+        || features.has_alloca
+        || frame.outgoing_align > STACK_ALIGN
+        || options.probes_stack && size() > LARGEST_UNROLLED_PROBE;
+
+    let mut largest_escaping = None;
+    if is_thorough || options.stack_protector != StackProtector::None {
+        for_each_escaping_slot(function, |slot| {
+            let slot = &mut frame.slots[slot];
+            largest_escaping = largest_escaping.max(Some(slot.size));
+            if options.stack_protector != StackProtector::None && slot.kind != SlotKind::Argument {
+                slot.kind = SlotKind::Buffer;
+            }
+        });
+    }
+    let is_guarded = match options.stack_protector {
+        StackProtector::None => false,
+        StackProtector::Buffers => features.has_alloca || largest_escaping >= Some(SMALLEST_BUFFER),
+        StackProtector::Strong => features.has_alloca || largest_escaping.is_some(),
+        StackProtector::All => true,
+    };
+    if !is_guarded {
+        let buffers = frame.slots.as_mut_slice().iter_mut().filter(|slot| slot.kind == SlotKind::Buffer);
+        buffers.for_each(|slot| slot.kind = SlotKind::Local);
+    }
+    let area = FrameSlot { size: va_list::VECTORS_END, align: 16, kind: SlotKind::Local, offset: 0 };
+    let shows_frame =
+        largest_escaping.is_some() || features.has_alloca || features.has_va_start || features.needs_frame_pointer;
+    Entry {
+        fixed,
+        save_area: features.has_va_start.then(|| frame.slots.push(area)),
+        canary: is_guarded.then(|| frame.new_slot(8, SlotKind::Canary)),
+        allows_tail_calls: is_thorough && !options.avoids_tail_calls && !shows_frame && !is_guarded,
+    }
+}
+
+impl Selector<'_> {
+    /// The entry block comes last, so a parameter without a register is one that nobody wants.
+    pub(super) fn receive_arguments(&mut self) {
+        self.loc = self.function.loc;
+        let signature = &*self.function.signature;
+        let unnamed = self.unnamed_arguments();
+        let mut params =
+            self.function.params_of(self.function.entry()).iter().map(|&param| self.survey.facts[param].reg);
+        let (mut in_registers, mut on_stack) = (BindingList::new(), Vec::new());
+        let mut arrive = |reg, physical| in_registers.push(self.code.write_in(reg, physical));
+
+        if signature.has_aggregate_result()
+            && let Some(reg) = params.next().flatten()
+        {
+            arrive(reg, RDI);
+        }
+        let mut places = Arguments::new(signature);
+        for (passing, reg) in signature.params.iter().zip(&mut params) {
+            match (places.place(passing), reg) {
+                (_, None) => {}
+                (Location::Stack(offset), Some(reg)) => on_stack.push((passing.value_type(), reg, offset)),
+                (Location::Registers { pieces, integer, vector }, Some(reg)) => {
+                    let physicals = registers(pieces, &INTEGER_ARGUMENTS, integer, vector).flatten();
+                    (0..).zip(physicals).for_each(|(index, physical)| arrive(reg.plus(index), physical));
+                }
+            }
+        }
+        if let Some(reg) = params.next().flatten() {
+            arrive(reg, STATIC_CHAIN);
+        }
+        unnamed.iter().for_each(|&(reg, physical, _)| arrive(reg, physical));
+
+        let bindings = self.bindings(&in_registers);
+        self.emit(Inst::Bind { bindings, clobbers: RegSet::EMPTY });
+        for (reg, physical, address) in unnamed {
+            self.store_reg(if INTEGER_ARGUMENTS.contains(&physical) { Type::I64 } else { Type::V128 }, reg, address);
+        }
+        for (ty, reg, offset) in on_stack {
+            self.load_reg(ty, reg, Address::new(Base::Incoming, offset as i32));
+        }
+        if let Some(slot) = self.entry.canary {
+            let canary =
+                self.make(|dst| Inst::Mov { size: Size::Quad, dst, src: Address::new(Base::Thread, CANARY).into() });
+            self.store_reg(Type::I64, canary, Address::slot(slot));
+        }
+    }
+
+    /// For each register that may hold a variable argument: a new virtual one, itself, and its place in the save area.
+    fn unnamed_arguments(&mut self) -> Vec<(Reg, Reg, Address)> {
+        let Some(area) = self.entry.save_area.map(Address::slot) else { return Vec::new() };
+        let integers = (self.entry.fixed.integers_used..abi::INTEGER_REGISTERS)
+            .map(|index| (INTEGER_ARGUMENTS[usize::from(index)], 8 * i32::from(index)));
+        let vectors = (self.entry.fixed.vectors_used..abi::VECTOR_REGISTERS)
+            .map(|index| (Reg::vector(index), va_list::INTEGERS_END as i32 + 16 * i32::from(index)));
+        integers
+            .chain(vectors)
+            .map(|(physical, offset)| (self.code.new_reg(physical.class()), physical, area.plus(offset)))
+            .collect()
+    }
+
+    pub(super) fn va_start(&mut self, list: Value) {
+        let (list, fixed) = (self.address(list, 0), self.entry.fixed);
+        let offsets = [
+            (va_list::INTEGER_OFFSET, 8 * i32::from(fixed.integers_used)),
+            (va_list::VECTOR_OFFSET, va_list::INTEGERS_END as i32 + 16 * i32::from(fixed.vectors_used)),
+        ];
+        for (member, offset) in offsets {
+            self.emit(Inst::Store { size: Size::Long, dst: list.plus(member), src: Source::Immediate(offset) });
+        }
+        let areas = [
+            (va_list::OVERFLOW_AREA, Address::new(Base::Incoming, fixed.stack_size as i32)),
+            (va_list::SAVE_AREA, Address::slot(self.entry.save_area.expect("the survey saw this instruction"))),
+        ];
+        for (member, area) in areas {
+            let area = self.address_in_reg(area);
+            self.store_reg(Type::Ptr, area, list.plus(member));
+        }
+    }
+
+    /// Returns, unless the canary has changed.
+    pub(super) fn guarded_return(&mut self, values: &[Value]) {
+        let Some(slot) = self.entry.canary else { return self.return_values(values) };
+        let if_true = self.side_block(|this| {
+            this.call_routine("__stack_chk_fail", &[], Type::Void, None);
+            this.emit(Inst::Unreachable);
+        });
+        self.code.blocks[if_true].is_cold = true;
+        let if_false = self.side_block(|this| this.return_values(values));
+        let kept = self.make(|dst| Inst::Mov { size: Size::Quad, dst, src: Address::slot(slot).into() });
+        self.alu(AluOp::Sub, Size::Quad, kept, Address::new(Base::Thread, CANARY));
+        self.emit(Inst::Branch { condition: Condition::NotEqual, if_true, if_false });
+    }
+}

@@ -1,0 +1,242 @@
+//! Loads, stores, copies, fills and atomic operations.
+
+use quad_ir::{Access, Conversion, Op, Ordering, Type, Value, eval};
+
+use super::call::Argument;
+use super::float::move_op;
+use super::integer::{alu_op, extension};
+use super::{Selector, class_of, exact_size};
+use crate::Level;
+use crate::x64::inst::{Address, Inst, Sign, Source};
+use crate::x64::opcode::{AluOp, AtomicOp, Bare, MemoryOp, SseOp};
+use crate::x64::register::{Class, RAX, Reg, Size};
+
+/// Up to this size a copy goes by eight bytes. A wider load would stall on the narrow stores that just wrote a struct.
+const LARGEST_SCALAR_COPY: u32 = 16;
+
+/// The offsets and widths of the fewest moves that cover `size` bytes. The last may overlap the one before it.
+fn chunks(size: u32, widest: u32) -> impl Iterator<Item = (i32, u32)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let rest = Some(size - done).filter(|&rest| rest > 0)?;
+        let width = rest.next_power_of_two().min(widest).min(1 << size.ilog2());
+        done = size.min(done + width);
+        Some(((done - width) as i32, width))
+    })
+}
+
+impl Selector<'_> {
+    /// Makes `value` what is at `address`.
+    #[inline]
+    pub(super) fn load(&mut self, value: Value, address: Address) {
+        let dst = self.result(value);
+        self.load_reg(self.ty(value), dst, address);
+    }
+
+    pub(super) fn load_reg(&mut self, ty: Type, dst: Reg, address: Address) {
+        let src = address.into();
+        match ty {
+            Type::F80 => self.x87_copy(self.x87_home(dst), address),
+            Type::I128 => {
+                self.load_reg(Type::I64, dst, address);
+                self.load_reg(Type::I64, dst.plus(1), address.plus(8));
+            }
+            Type::F16 => {
+                let bits = self.make(|dst| extension(Sign::Unsigned, Size::Word, Size::Long, dst, src));
+                self.emit(Inst::SseMove { op: SseOp::MovdToVector, dst, src: bits.into() });
+            }
+            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseMove { op: move_op(ty), dst, src }),
+            _ => self.emit(extension(Sign::Unsigned, exact_size(ty), Size::Long, dst, src)),
+        }
+    }
+
+    pub(super) fn store(&mut self, value: Value, pointer: Value, offset: i32, access: Access) {
+        if access.is_ordinary() && self.update(value, pointer, offset) {
+            return;
+        }
+        let (address, ty) = (self.address(pointer, offset), self.ty(value));
+        if access.ordering == Ordering::Sequential && class_of(ty) == Class::Integer {
+            let src = self.reg(value);
+            self.make(|dst| Inst::Atomic { op: AtomicOp::Exchange, size: exact_size(ty), dst, src, address });
+        } else {
+            self.store_value(value, address);
+            self.fence(access.ordering);
+        }
+    }
+
+    pub(super) fn store_value(&mut self, value: Value, dst: Address) {
+        let ty = self.ty(value);
+        match ty {
+            Type::F80 => {
+                let from = self.x87_address(value);
+                self.x87_copy(dst, from);
+            }
+            Type::I128 => {
+                let (low, high) = self.pair(value);
+                self.store_reg(Type::I64, low, dst);
+                self.store_reg(Type::I64, high, dst.plus(8));
+            }
+            _ if let Some(bits) = self.immediate(value) => {
+                self.emit(Inst::Store { size: exact_size(ty), dst, src: Source::Immediate(bits) });
+            }
+            _ => {
+                let src = self.reg(value);
+                self.store_reg(ty, src, dst);
+            }
+        }
+    }
+
+    pub(super) fn store_reg(&mut self, ty: Type, src: Reg, dst: Address) {
+        match ty {
+            Type::F16 => {
+                let bits = self.make(|dst| Inst::SseMove { op: SseOp::MovdFromVector, dst, src: src.into() });
+                self.store_reg(Type::I16, bits, dst);
+            }
+            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseStore { op: move_op(ty), dst, src }),
+            _ => self.emit(Inst::Store { size: exact_size(ty), dst, src: src.into() }),
+        }
+    }
+
+    /// Makes a load, an operation and a store to the same place one instruction, and says whether it could.
+    fn update(&mut self, value: Value, pointer: Value, offset: i32) -> bool {
+        let ty = self.ty(value);
+        let computed = match self.foldable(value) {
+            _ if ty.size() > 8 => return false,
+            Some(Op::Convert { op: Conversion::Truncate, operand }) if self.ty(operand) != Type::I128 => {
+                self.foldable(operand)
+            }
+            op => op,
+        };
+        let is_old = |mut old| {
+            if let Some(Op::Convert { op: Conversion::ZeroExtend | Conversion::SignExtend, operand }) =
+                self.foldable(old)
+            {
+                old = operand;
+            }
+            let is_same =
+                |other| other == pointer || self.op(other).is_floating() && self.op(other) == self.op(pointer);
+            self.ty(old) == ty && self.foldable_load(old).is_some_and(|(other, at)| at == offset && is_same(other))
+        };
+        let (op, src) = match computed {
+            Some(Op::Binary { op, left, right, .. }) if let Some(alu) = alu_op(op) => {
+                let Some(other) =
+                    (if is_old(left) { Some(right) } else { (op.is_commutative() && is_old(right)).then_some(left) })
+                else {
+                    return false;
+                };
+                (alu, self.source(other))
+            }
+            Some(Op::Offset { base, index, scale }) if is_old(base) => {
+                match self.immediate(index).and_then(|count| count.checked_mul(scale)) {
+                    Some(bytes) => (AluOp::Add, Source::Immediate(bytes)),
+                    None if scale == 1 => (AluOp::Add, self.source(index)),
+                    None => return false,
+                }
+            }
+            _ => return false,
+        };
+        let src = if let Source::Immediate(bits) = src {
+            Source::Immediate(eval::sign_extend(ty, bits as u128) as i32)
+        } else {
+            src
+        };
+        let dst = self.address(pointer, offset);
+        self.emit(Inst::AluMemory { op, size: exact_size(ty), dst, src });
+        true
+    }
+
+    /// The most bytes that are copied or filled without a call.
+    fn largest_inline(&self) -> u32 {
+        if self.options.level == Level::Size { 64 } else { 192 }
+    }
+
+    pub(super) fn copy_memory(&mut self, destination: Address, source: Address, size: u32) {
+        if size > self.largest_inline() {
+            let (destination, source) = (self.address_in_reg(destination), self.address_in_reg(source));
+            let arguments = [destination, source, self.constant(Size::Quad, size.into())].map(Argument::Reg);
+            return self.call_routine("memcpy", &arguments, Type::Void, None);
+        }
+        for (offset, width) in chunks(size, if size <= LARGEST_SCALAR_COPY { 8 } else { 16 }) {
+            let ty = chunk_type(width);
+            let carrier = self.code.new_reg(class_of(ty));
+            self.load_reg(ty, carrier, source.plus(offset));
+            self.store_reg(ty, carrier, destination.plus(offset));
+        }
+    }
+
+    pub(super) fn fill(&mut self, destination: Value, byte: u8, size: u32) {
+        let destination = self.address(destination, 0);
+        if size > self.largest_inline() {
+            let destination = self.address_in_reg(destination);
+            let arguments =
+                [destination, self.constant(Size::Long, byte.into()), self.constant(Size::Quad, size.into())];
+            return self.call_routine("memset", &arguments.map(Argument::Reg), Type::Void, None);
+        }
+        let bits = u128::from_le_bytes([byte; 16]);
+        let mut vector = None;
+        for (offset, width) in chunks(size, 16) {
+            let (dst, ty) = (destination.plus(offset), chunk_type(width));
+            if ty == Type::V128 {
+                let src = *vector.get_or_insert_with(|| self.vector_constant(ty, bits));
+                self.store_reg(ty, src, dst);
+            } else {
+                let src = self.constant_source(exact_size(ty), eval::sign_extend(ty, bits) as i64);
+                self.emit(Inst::Store { size: exact_size(ty), dst, src });
+            }
+        }
+    }
+
+    pub(super) fn atomic(&mut self, value: Value) {
+        let (dst, size) = (self.result(value), exact_size(self.ty(value)));
+        let (op, address, src) = match self.op(value) {
+            Op::AtomicExchange { address, value } => (AtomicOp::Exchange, address, value),
+            Op::AtomicAdd { address, value } => (AtomicOp::Add, address, value),
+            Op::CompareExchange { address, expected, replacement } => {
+                let [address, expected, replacement] =
+                    [address, expected, replacement].map(|operand| self.reg(operand));
+                self.code.virtuals[dst.index()].hint = Some(RAX);
+                return self.emit(Inst::CompareExchange { size, old: dst, expected, replacement, address });
+            }
+            op => unreachable!("{op:?} is not atomic"),
+        };
+        let (address, src) = (self.address(address, 0), self.reg(src));
+        self.emit(Inst::Atomic { op, size, dst, src, address });
+    }
+
+    /// The processor reorders only a store with a later load, which only sequential consistency forbids.
+    pub(super) fn fence(&mut self, ordering: Ordering) {
+        if ordering == Ordering::Sequential {
+            self.emit(Inst::Bare(Bare::MemoryFence));
+        }
+    }
+
+    pub(super) fn prefetch(&mut self, address: Value, locality: u8) {
+        let op = match locality {
+            0 => MemoryOp::PrefetchOnce,
+            1 => MemoryOp::PrefetchLevel3,
+            2 => MemoryOp::PrefetchLevel2,
+            _ => MemoryOp::PrefetchLevel1,
+        };
+        let address = self.address(address, 0);
+        self.emit(Inst::Memory { op, address });
+    }
+}
+
+fn chunk_type(width: u32) -> Type {
+    Type::integer_of_size(width.into()).filter(|&ty| ty != Type::I128).unwrap_or(Type::V128)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::chunks;
+
+    #[test]
+    fn chunks_cover_every_byte_and_no_other() {
+        for size in 0..100 {
+            let mut covered = vec![false; size as usize];
+            chunks(size, 16).for_each(|(offset, width)| covered[offset as usize..][..width as usize].fill(true));
+            assert!(covered.iter().all(|&is_covered| is_covered), "{size} bytes");
+        }
+        assert_eq!(Vec::from_iter(chunks(7, 16)), [(0, 4), (3, 4)]);
+    }
+}

@@ -1,0 +1,281 @@
+//! Instruction selection: quadruples to x86-64 instructions on virtual registers.
+//!
+//! Each block is walked backwards, so an instruction is met before those that make its operands. It may fold one in, as
+//! an addressing mode or a memory operand, or else demand its value in a register. An instruction that has no effect,
+//! and whose value nobody has demanded, makes no code.
+//!
+//! Two rules hold throughout. An integer narrower than its register has unknown upper bits. And fetching an operand may
+//! spoil the flags, so whatever sets them and whatever reads them have only moves in between.
+
+mod address;
+mod asm;
+mod call;
+mod condition;
+mod control;
+mod entry;
+mod float;
+mod integer;
+mod memory;
+mod stack;
+pub mod survey;
+mod switch;
+mod value;
+mod wide;
+mod x87;
+
+use quad_base::{Diagnostic, Loc};
+use quad_ir::{BlockId, Function, Op, SlotId, Type, Value};
+
+use self::survey::Survey;
+use super::code::{Block, Code};
+use super::inst::{Inst, Label, Located};
+use super::register::{Class, Reg, Size};
+use crate::Options;
+
+/// How the blocks are visited.
+#[derive(Clone, Copy)]
+pub enum Strategy<'a> {
+    /// From the last to the first. Nothing is folded across blocks, and the simple allocator comes next.
+    Quick,
+    /// In this postorder, in which a value's uses all come before it. No critical edge is left.
+    Thorough(&'a [BlockId]),
+}
+
+pub struct Selector<'a> {
+    function: &'a Function,
+    options: &'a Options,
+    is_thorough: bool,
+    survey: &'a mut Survey,
+    code: &'a mut Code,
+    /// The code for the quadruple at hand, in order.
+    pending: &'a mut Vec<Located>,
+    /// The block of the quadruple at hand, and the one being written, which may be a side block.
+    source: BlockId,
+    block: Label,
+    epoch: u32,
+    loc: Loc,
+    entry: entry::Entry,
+    /// Sixteen bytes of the frame, whose contents do not outlast one quadruple.
+    scratch: Option<SlotId>,
+    error: Option<Diagnostic>,
+}
+
+/// Fills `code`, which is empty. The function has been through [`expand`](super::expand), and then surveyed.
+pub fn select(
+    function: &mut Function,
+    options: &Options,
+    strategy: Strategy,
+    survey: &mut Survey,
+    pending: &mut Vec<Located>,
+    code: &mut Code,
+) -> Result<(), Diagnostic> {
+    let is_thorough = matches!(strategy, Strategy::Thorough(_));
+    let entry = entry::prepare(function, options, is_thorough, survey.features, &mut code.frame);
+    let function = &*function;
+    code.blocks.reset(Block::default(), function.blocks.len());
+    code.named_labels.extend(function.labels.iter().map(|&(name, block)| (name, label(block))));
+    let (source, loc) = (function.entry(), function.loc);
+    let mut selector = Selector {
+        function,
+        options,
+        is_thorough,
+        survey,
+        code,
+        pending,
+        source,
+        block: label(source),
+        epoch: 0,
+        loc,
+        entry,
+        scratch: None,
+        error: None,
+    };
+    match strategy {
+        Strategy::Quick => function.layout.iter().rev().for_each(|&block| selector.block(block)),
+        Strategy::Thorough(postorder) => postorder.iter().for_each(|&block| selector.block(block)),
+    }
+    selector.code.order.reverse();
+    selector.error.map_or(Ok(()), Err)
+}
+
+#[inline]
+fn label(block: BlockId) -> Label {
+    Label::new(block.index())
+}
+
+/// The size at which a value is loaded, stored and compared.
+#[inline]
+fn exact_size(ty: Type) -> Size {
+    Size::of_bytes(ty.size())
+}
+
+/// The size at which arithmetic is done.
+#[inline]
+fn register_size(ty: Type) -> Size {
+    if ty.size() <= 4 { Size::Long } else { Size::Quad }
+}
+
+#[inline]
+fn class_of(ty: Type) -> Class {
+    if ty.is_integer() || ty == Type::Ptr { Class::Integer } else { Class::Vector }
+}
+
+impl Selector<'_> {
+    fn block(&mut self, block: BlockId) {
+        (self.source, self.block) = (block, label(block));
+        let body = self.terminator(block);
+        let start = self.code.insts.len();
+        self.flush();
+        for &value in body.iter().rev() {
+            let facts = self.survey.facts[value];
+            if facts.has_effect || facts.reg.is_some() || (facts.is_shared && !self.is_thorough) {
+                self.move_to(value);
+                self.inst(value);
+                self.flush();
+            }
+        }
+        if block == self.function.entry() {
+            self.receive_arguments();
+            self.flush();
+        } else {
+            self.declare_params(block);
+        }
+        self.code.insts[start..].reverse();
+        self.close(label(block), start);
+    }
+
+    #[inline]
+    fn move_to(&mut self, value: Value) {
+        (self.loc, self.epoch) = (self.function.insts[value].loc, self.survey.facts[value].epoch);
+    }
+
+    /// Adds the pending instructions to the block, which grows backwards.
+    #[inline]
+    fn flush(&mut self) {
+        while let Some(located) = self.pending.pop() {
+            self.code.insts.push(located);
+        }
+    }
+
+    fn close(&mut self, block: Label, start: usize) {
+        (self.code.blocks[block].start, self.code.blocks[block].end) = (start as u32, self.code.insts.len() as u32);
+        self.code.order.push(block);
+    }
+
+    /// Makes a block that the IR does not have, from what `write` emits. Only a terminator's code may do this.
+    fn side_block(&mut self, write: impl FnOnce(&mut Self)) -> Label {
+        let block = self.code.new_label();
+        let (outer, mark) = (std::mem::replace(&mut self.block, block), self.pending.len());
+        write(self);
+        self.block = outer;
+        let start = self.code.insts.len();
+        self.code.insts.extend(self.pending.drain(mark..));
+        self.close(block, start);
+        block
+    }
+
+    #[inline]
+    fn emit(&mut self, inst: Inst) {
+        self.pending.push(Located { inst, loc: self.loc });
+    }
+
+    /// Emits an instruction that writes a new general register.
+    #[inline]
+    fn make(&mut self, inst: impl FnOnce(Reg) -> Inst) -> Reg {
+        let dst = self.temporary();
+        self.emit(inst(dst));
+        dst
+    }
+
+    #[inline]
+    fn make_vector(&mut self, inst: impl FnOnce(Reg) -> Inst) -> Reg {
+        let dst = self.code.new_reg(Class::Vector);
+        self.emit(inst(dst));
+        dst
+    }
+
+    #[inline]
+    fn temporary(&mut self) -> Reg {
+        self.code.new_reg(Class::Integer)
+    }
+
+    #[inline]
+    fn op(&self, value: Value) -> Op {
+        self.function.op(value)
+    }
+
+    #[inline]
+    fn ty(&self, value: Value) -> Type {
+        self.function.ty(value)
+    }
+
+    /// Selection goes on, but its code is thrown away.
+    #[cold]
+    fn fail(&mut self, message: String) {
+        self.error = Some(Diagnostic::error(self.loc, message));
+    }
+
+    #[cold]
+    fn unsupported(&mut self, operation: &str, ty: Type) {
+        self.fail(format!("the operation '{operation}' on '{}' is not supported", ty.name()));
+    }
+
+    fn inst(&mut self, value: Value) {
+        let ty = self.ty(value);
+        match self.op(value) {
+            Op::Load { address, offset, .. } => {
+                let address = self.address(address, offset);
+                self.load(value, address);
+            }
+            Op::Store { address, offset, value, access } => self.store(value, address, offset, access),
+            Op::Offset { base, index, scale } => self.offset(value, base, index, scale),
+            Op::Binary { op, left, right, .. } => match ty {
+                Type::I128 => self.wide_binary(value, op, left, right),
+                Type::F80 => self.x87_binary(value, op, left, right),
+                _ if ty.is_float() => self.float_binary(value, op, left, right),
+                _ => self.binary(value, op, left, right),
+            },
+            Op::Unary { op, operand } => match ty {
+                Type::I128 => self.wide_unary(value, op, operand),
+                Type::F80 => self.x87_unary(value, op, operand),
+                _ if ty.is_float() => self.float_unary(value, op, operand),
+                _ => self.unary(value, op, operand),
+            },
+            Op::Convert { op, operand } => match (self.ty(operand), ty) {
+                (from, to) if class_of(from) == Class::Vector || class_of(to) == Class::Vector => {
+                    self.float_convert(value, op, operand);
+                }
+                (_, Type::I128) => self.wide_extend(value, op, operand),
+                _ => self.convert(value, op, operand),
+            },
+            Op::Vector { op, lane, left, right } => self.vector(value, op, lane, left, right),
+            Op::Compare { .. } | Op::Overflows { .. } => self.truth_value(value),
+            Op::Select { condition, if_true, if_false } => self.choose(value, condition, if_true, if_false),
+            Op::Distance { left, right } => self.binary(value, quad_ir::BinaryOp::Sub, left, right),
+            Op::Bound { address, .. } => self.copy(value, address),
+
+            Op::Copy { destination, source, size, .. } => {
+                let (destination, source) = (self.address(destination, 0), self.address(source, 0));
+                self.copy_memory(destination, source, size);
+            }
+            Op::Fill { destination, byte, size } => self.fill(destination, byte, size),
+            Op::AtomicExchange { .. } | Op::AtomicAdd { .. } | Op::CompareExchange { .. } => self.atomic(value),
+            Op::Fence(ordering) => self.fence(ordering),
+            Op::Prefetch { address, locality } => self.prefetch(address, locality),
+
+            Op::Call { .. } => self.call(value),
+            Op::Asm { asm, operands } => self.asm(value, asm, operands),
+            Op::VaStart(list) => self.va_start(list),
+            Op::Alloca { size, align } => self.alloca(value, size, align),
+            Op::StackSave => self.save_stack(value),
+            Op::StackRestore(saved) => self.restore_stack(saved),
+            Op::FrameAddress(levels) => self.frame_address(value, levels),
+            Op::ReturnAddress(levels) => self.return_address(value, levels),
+            Op::SaveContext(buffer) => self.save_context(value, buffer),
+            Op::RestoreContext(buffer) => self.restore_context(buffer),
+            Op::Trap => self.emit(Inst::Bare(super::opcode::Bare::Trap)),
+            Op::Output { .. } | Op::SlotStart(_) | Op::SlotEnd(_) => {}
+            op => unreachable!("{op:?} is in the body of a block"),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Switches. Neighbouring cases are gathered into jump tables and bit tests, and a binary search finds the right one.
+
+use quad_ir::{Case, Edge, Op, Value};
+
+use super::{Selector, register_size};
+use crate::Level;
+use crate::x64::inst::{Address, Base, Inst, Label, Operand, Sign};
+use crate::x64::opcode::{AluOp, CompareOp, Condition};
+use crate::x64::register::{Reg, Size};
+
+/// The fewest cases that are worth a jump table, and the most entries that it may have for each.
+const FEWEST_IN_TABLE: usize = 5;
+const ENTRIES_PER_CASE: u64 = 10;
+/// The widest gap or range that a table or bit test spans.
+const WIDEST_GAP: u64 = 64;
+/// The most clusters that are tried one after another.
+const LONGEST_CHAIN: usize = 3;
+
+/// Cases that one piece of code tells apart.
+#[derive(Clone, Copy)]
+struct Cluster<'a> {
+    cases: &'a [Case],
+    method: Method,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+enum Method {
+    /// There is one case.
+    Compare,
+    Bits,
+    Table,
+}
+
+fn span(cases: &[Case]) -> u64 {
+    cases[cases.len() - 1].high.abs_diff(cases[0].low)
+}
+
+/// The edges that the cases take, if there are at most three.
+fn few_edges(cases: &[Case]) -> Option<Vec<u32>> {
+    let mut edges = Vec::new();
+    for case in cases {
+        if !edges.contains(&case.edge) {
+            (edges.len() < 3).then(|| edges.push(case.edge))?;
+        }
+    }
+    Some(edges)
+}
+
+fn clusters(mut cases: &[Case], entries_per_case: u64) -> Vec<Cluster<'_>> {
+    let mut clusters = Vec::new();
+    while !cases.is_empty() {
+        // A table may start thinly, as long as it is dense enough in the end.
+        let (mut reach, mut dense) = (1, 1);
+        while reach < cases.len()
+            && cases[reach].high.abs_diff(cases[reach - 1].high) <= WIDEST_GAP
+            && span(&cases[..=reach]) < entries_per_case * reach as u64 + 2 * WIDEST_GAP
+        {
+            reach += 1;
+            dense = if span(&cases[..reach]) < entries_per_case * reach as u64 { reach } else { dense };
+        }
+        let in_word = (1..=cases.len()).take_while(|&count| span(&cases[..count]) < 64).last().unwrap_or(1);
+        // Each edge costs a test, so it takes more cases to pay for more edges.
+        let pays = |edges: Vec<u32>| in_word >= [3, 5, 6][edges.len() - 1];
+        let (count, method) = match few_edges(&cases[..in_word]) {
+            Some(edges) if in_word >= dense && pays(edges.clone()) => (in_word, Method::Bits),
+            _ if dense >= FEWEST_IN_TABLE => (dense, Method::Table),
+            _ => (1, Method::Compare),
+        };
+        clusters.push(Cluster { cases: &cases[..count], method });
+        cases = &cases[count..];
+    }
+    clusters
+}
+
+/// The cases, with neighbours that take the same edge joined, and without those that take the default.
+fn merged(cases: &[Case], edges: &[Edge]) -> Vec<Case> {
+    let is_same = |one: u32, other: u32| {
+        let (one, other) = (edges[one as usize], edges[other as usize]);
+        one == other || one.target == other.target && one.args.is_empty()
+    };
+    let mut merged: Vec<Case> = cases.iter().copied().filter(|case| !is_same(case.edge, 0)).collect();
+    merged.dedup_by(|next, last| {
+        let is_joined = is_same(next.edge, last.edge) && last.high + 1 == next.low;
+        last.high = if is_joined { next.high } else { last.high };
+        is_joined
+    });
+    merged
+}
+
+struct Switch<'a> {
+    reg: Reg,
+    size: Size,
+    edges: &'a [Edge],
+    /// No value takes the default.
+    is_exhaustive: bool,
+    /// For each edge, the last table that sent it somewhere, and where.
+    table_targets: Vec<Option<(usize, Label)>>,
+}
+
+impl Selector<'_> {
+    pub(super) fn switch(&mut self, value: Value, cases: &[Case], edges: &[Edge]) {
+        let (reg, size) = (self.reg(value), register_size(self.ty(value)));
+        self.share(reg);
+        let default = self.function.insts_of(edges[0].target);
+        let is_exhaustive = self.is_thorough && default.len() == 1 && self.op(default[0]) == Op::Unreachable;
+        let mut switch = Switch { reg, size, edges, is_exhaustive, table_targets: vec![None; edges.len()] };
+        let cases = merged(cases, edges);
+        let entries_per_case = if self.options.level == Level::Size { 3 } else { ENTRIES_PER_CASE };
+        self.search(&mut switch, &clusters(&cases, entries_per_case));
+    }
+
+    /// Several blocks of the search may take one edge, and each needs a place for its own moves.
+    fn case_target(&mut self, switch: &Switch, edge: u32) -> Label {
+        let edge = switch.edges[edge as usize];
+        if self.is_thorough { self.edge_block(edge) } else { self.edge(edge, false) }
+    }
+
+    fn search_block(&mut self, switch: &mut Switch, clusters: &[Cluster]) -> Label {
+        if clusters.is_empty() {
+            self.case_target(switch, 0)
+        } else {
+            self.side_block(|this| this.search(switch, clusters))
+        }
+    }
+
+    fn search(&mut self, switch: &mut Switch, clusters: &[Cluster]) {
+        let (reg, size) = (switch.reg, switch.size);
+        if clusters.len() > LONGEST_CHAIN {
+            let (lower, upper) = clusters.split_at(clusters.len() / 2);
+            let (if_false, if_true) = (self.search_block(switch, upper), self.search_block(switch, lower));
+            self.compare_reg_with(size, reg, upper[0].cases[0].low);
+            return self.emit(Inst::Branch { condition: Condition::Less, if_true, if_false });
+        }
+        // The cluster with the most cases is the best guess.
+        let Some(chosen) = (0..clusters.len()).rev().max_by_key(|&position| clusters[position].cases.len()) else {
+            return self.jump(switch.edges[0]);
+        };
+        let rest = [&clusters[..chosen], &clusters[chosen + 1..]].concat();
+        let Cluster { cases, method } = clusters[chosen];
+        let (mut low, high) = (cases[0].low, cases[cases.len() - 1].high);
+        let is_certain = switch.is_exhaustive && rest.is_empty();
+        if method == Method::Compare && is_certain {
+            return self.jump(switch.edges[cases[0].edge as usize]);
+        }
+        if method == Method::Compare && low == high {
+            let (if_false, if_true) = (self.search_block(switch, &rest), self.case_target(switch, cases[0].edge));
+            self.compare_reg_with(size, reg, low);
+            return self.emit(Inst::Branch { condition: Condition::Equal, if_true, if_false });
+        }
+        // Counting from zero saves a subtraction.
+        if rest.is_empty()
+            && (method == Method::Table && (0..4).contains(&low) || method == Method::Bits && low >= 0 && high < 64)
+        {
+            low = 0;
+        }
+        let index = match self.constant_source(size, low.wrapping_neg()).into() {
+            Operand::Immediate(0) => self.make(|dst| Inst::Mov { size, dst, src: reg.into() }),
+            Operand::Immediate(offset) => self.make(|dst| Inst::Lea { size, dst, src: Address::at(reg, offset) }),
+            offset => self.alu(AluOp::Add, size, reg, offset),
+        };
+        if method != Method::Compare {
+            self.share(index);
+        }
+        let dispatch = |this: &mut Self, switch: &mut Switch| match method {
+            Method::Bits => this.test_masks(switch, cases, &few_edges(cases).unwrap_or_default(), index, low),
+            _ => this.jump_table(switch, cases, index, low),
+        };
+        if is_certain {
+            return dispatch(self, switch);
+        }
+        let if_false = self.search_block(switch, &rest);
+        let if_true = match method {
+            Method::Compare => self.case_target(switch, cases[0].edge),
+            _ => self.side_block(|this| dispatch(this, switch)),
+        };
+        self.compare_reg_with(size, index, high.wrapping_sub(low));
+        self.emit(Inst::Branch { condition: Condition::BelowEqual, if_true, if_false });
+    }
+
+    fn test_masks(&mut self, switch: &mut Switch, cases: &[Case], edges: &[u32], index: Reg, low: i64) {
+        let if_false = match &edges[1..] {
+            [] => self.case_target(switch, 0),
+            rest => self.side_block(|this| this.test_masks(switch, cases, rest, index, low)),
+        };
+        let if_true = self.case_target(switch, edges[0]);
+        let values = cases.iter().filter(|case| case.edge == edges[0]).flat_map(|case| case.low..=case.high);
+        let mask = self.constant(Size::Quad, values.fold(0, |mask, value| mask | 1 << (value - low)));
+        self.emit(Inst::Compare { op: CompareOp::BitTest, size: Size::Quad, left: mask, right: index.into() });
+        self.emit(Inst::Branch { condition: Condition::Below, if_true, if_false });
+    }
+
+    /// Each entry is the distance from the table to its target, so the table needs no relocation at load time.
+    fn jump_table(&mut self, switch: &mut Switch, cases: &[Case], index: Reg, low: i64) {
+        let number = self.code.tables.len();
+        let mut edges = vec![0; (cases[cases.len() - 1].high - low) as usize + 1];
+        for case in cases {
+            edges[(case.low - low) as usize..=(case.high - low) as usize].fill(case.edge);
+        }
+        let mut targets = vec![self.block; edges.len()];
+        for (target, &edge) in targets.iter_mut().zip(&edges).rev() {
+            *target = match switch.table_targets[edge as usize] {
+                Some((table, known)) if table == number => known,
+                _ => self.case_target(switch, edge),
+            };
+            switch.table_targets[edge as usize] = Some((number, *target));
+        }
+        let targets = self.code.targets.push_all(targets);
+        let table = Address::new(Base::Table(self.code.tables.push(targets)), 0);
+        let table = self.address_in_reg(table);
+        let src = Address::indexed(table, index, 2).into();
+        let distance = self.make(|dst| Inst::Extend { sign: Sign::Signed, from: Size::Long, to: Size::Quad, dst, src });
+        let target = self.alu(AluOp::Add, Size::Quad, distance, table).into();
+        self.emit(Inst::JumpIndirect { target, targets, is_untracked: self.options.marks_branch_targets });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn methods(values: &[(i64, u32)]) -> Vec<(Method, usize)> {
+        let cases = Vec::from_iter(values.iter().map(|&(value, edge)| Case { low: value, high: value, edge }));
+        clusters(&cases, ENTRIES_PER_CASE).iter().map(|cluster| (cluster.method, cluster.cases.len())).collect()
+    }
+
+    #[test]
+    fn an_outlier_does_not_spoil_a_table() {
+        let mut values = vec![(i64::MIN, 1)];
+        values.extend((0..100).map(|value| (value, value as u32 + 2)));
+        values.push((i64::MAX, 1));
+        assert_eq!(methods(&values), [(Method::Compare, 1), (Method::Table, 100), (Method::Compare, 1)]);
+    }
+
+    #[test]
+    fn cases_with_one_edge_become_a_bit_test() {
+        assert_eq!(methods(&[(9, 1), (13, 1), (32, 1)]), [(Method::Bits, 3)]);
+    }
+}
