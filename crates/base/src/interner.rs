@@ -1,10 +1,9 @@
 //! Interned spellings. A name is hashed once; everything known about it afterwards is an array lookup by symbol.
 
 use std::borrow::Cow;
-use std::hash::Hasher;
+use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 
 use crate::{IdVec, define_id};
 
@@ -19,43 +18,126 @@ impl Symbol {
 }
 
 pub struct Interner {
-    table: HashTable<Symbol>,
+    /// A hash table with linear probing, at most half full. Its length is a power of two.
+    slots: Vec<Slot>,
     /// Where each symbol's bytes start and end in `bytes`.
     extents: IdVec<Symbol, (u32, u32)>,
+    /// Ends with [`Interner::WINDOW`] spare bytes, so that a whole window can be read at any symbol.
     bytes: Vec<u8>,
+}
+
+/// Holds all that a lookup needs but the bytes, because each further load may miss the cache.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    symbol: Option<Symbol>,
+    tag: Tag,
+    start: u32,
+}
+
+/// A spelling's hash, with its length in the low bits if it is short.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+struct Tag(u32);
+
+impl Tag {
+    #[inline(always)]
+    fn new(hash: u64, len: usize) -> Tag {
+        Tag((hash as u32 & !63) | len.min(Interner::WINDOW + 1) as u32)
+    }
+
+    #[inline(always)]
+    fn home(self, slots: &[Slot]) -> usize {
+        ((u64::from(self.0) * slots.len() as u64) >> 32) as usize
+    }
 }
 
 impl Default for Interner {
     fn default() -> Self {
-        let mut interner = Self { table: HashTable::new(), extents: IdVec::new(), bytes: Vec::new() };
+        let slots = vec![Slot::default(); 2048];
+        let mut interner = Self { slots, extents: IdVec::new(), bytes: vec![0; Self::WINDOW] };
         interner.intern("");
         interner
     }
 }
 
 impl Interner {
-    #[inline]
+    /// Spellings of up to this many bytes are hashed and compared whole, with no loop or branch on their length.
+    pub const WINDOW: usize = 32;
+
     pub fn intern(&mut self, spelling: impl AsRef<[u8]>) -> Symbol {
         let spelling = spelling.as_ref();
-        self.lookup(spelling).unwrap_or_else(|| self.insert(spelling))
+        self.find(spelling).unwrap_or_else(|tag| self.insert(spelling, tag))
+    }
+
+    /// Interns the first `len` bytes of `window`. This is the fast way, for a lexer that has text to spare.
+    #[inline(always)]
+    pub fn intern_prefix(&mut self, window: &[u8; Self::WINDOW], len: usize) -> Symbol {
+        match self.find_short(window, len) {
+            Ok(symbol) => symbol,
+            Err(tag) => self.insert(&window[..len], tag),
+        }
     }
 
     /// The symbol for `spelling`, if it has been interned.
-    #[inline]
     pub fn lookup(&self, spelling: &[u8]) -> Option<Symbol> {
-        self.table.find(hash(spelling), |&symbol| self.bytes(symbol) == spelling).copied()
+        self.find(spelling).ok()
     }
 
-    fn insert(&mut self, spelling: &[u8]) -> Symbol {
-        let Self { table, extents, bytes } = self;
-        let start = bytes.len() as u32;
-        bytes.extend_from_slice(spelling);
-        let symbol = extents.push((start, bytes.len() as u32));
-        table.insert_unique(hash(spelling), symbol, |&other| {
-            let (start, end) = extents[other];
-            hash(&bytes[start as usize..end as usize])
-        });
+    fn find(&self, spelling: &[u8]) -> Result<Symbol, Tag> {
+        let mut window = [0; Self::WINDOW];
+        if let Some(prefix) = window.get_mut(..spelling.len()) {
+            prefix.copy_from_slice(spelling);
+            return self.find_short(&window, spelling.len());
+        }
+        self.probe(Tag::new(FxBuildHasher.hash_one(spelling), spelling.len()), |symbol, _| {
+            self.bytes(symbol) == spelling
+        })
+    }
+
+    #[inline(always)]
+    fn find_short(&self, window: &[u8; Self::WINDOW], len: usize) -> Result<Symbol, Tag> {
+        let short = Short::new(window, len);
+        self.probe(
+            Tag::new(short.hash(), len),
+            #[inline(always)]
+            |_, start| matches!(self.bytes[start..].first_chunk(), Some(stored) if Short::new(stored, len) == short),
+        )
+    }
+
+    #[inline(always)]
+    fn probe(&self, tag: Tag, is_match: impl Fn(Symbol, usize) -> bool) -> Result<Symbol, Tag> {
+        let mut index = tag.home(&self.slots);
+        loop {
+            let slot = self.slots[index];
+            let Some(symbol) = slot.symbol else { return Err(tag) };
+            if slot.tag == tag && is_match(symbol, slot.start as usize) {
+                return Ok(symbol);
+            }
+            index = (index + 1) & (self.slots.len() - 1);
+        }
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, spelling: &[u8], tag: Tag) -> Symbol {
+        let start = self.bytes.len() - Self::WINDOW;
+        self.bytes.truncate(start);
+        self.bytes.extend_from_slice(spelling);
+        let symbol = self.extents.push((start as u32, self.bytes.len() as u32));
+        self.bytes.extend_from_slice(&[0; Self::WINDOW]);
+        if self.extents.len() * 2 > self.slots.len() {
+            let larger = vec![Slot::default(); self.slots.len() * 2];
+            let old = std::mem::replace(&mut self.slots, larger);
+            old.into_iter().filter(|slot| slot.symbol.is_some()).for_each(|slot| self.place(slot));
+        }
+        self.place(Slot { symbol: Some(symbol), tag, start: start as u32 });
         symbol
+    }
+
+    fn place(&mut self, slot: Slot) {
+        let mut index = slot.tag.home(&self.slots);
+        while self.slots[index].symbol.is_some() {
+            index = (index + 1) & (self.slots.len() - 1);
+        }
+        self.slots[index] = slot;
     }
 
     #[inline]
@@ -75,9 +157,45 @@ impl Interner {
     }
 }
 
-#[inline]
-fn hash(spelling: &[u8]) -> u64 {
-    let mut hasher = FxHasher::default();
-    hasher.write(spelling);
-    hasher.finish()
+/// A short spelling, filled out with zeros.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Short([u64; 4]);
+
+impl Short {
+    #[inline(always)]
+    fn new(window: &[u8; Interner::WINDOW], len: usize) -> Self {
+        const ONES_THEN_ZEROS: [[u8; Interner::WINDOW]; 2] = [[0xff; Interner::WINDOW], [0; Interner::WINDOW]];
+        let mask = &ONES_THEN_ZEROS.as_flattened()[Interner::WINDOW - len..][..Interner::WINDOW];
+        let (words, masks) = (window.as_chunks().0, mask.as_chunks().0);
+        let word = |index: usize| u64::from_le_bytes(words[index]) & u64::from_le_bytes(masks[index]);
+        Self([word(0), word(1), word(2), word(3)])
+    }
+
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        // Digits of pi. Each half of a wide product depends on all the bits of both factors.
+        const SEEDS: [u64; 4] = [0x243f6a8885a308d3, 0x13198a2e03707344, 0xa4093822299f31d0, 0x082efa98ec4e6c89];
+        let word = |index: usize| u128::from(self.0[index] ^ SEEDS[index]);
+        let mixed = (word(0) * word(1)) ^ (word(2) * word(3));
+        (mixed >> 64) as u64 ^ mixed as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_every_length_keep_their_symbols() {
+        let mut names = Interner::default();
+        let spellings: Vec<Vec<u8>> = (0..=u8::MAX).flat_map(|byte| (1..40).map(move |len| vec![byte; len])).collect();
+        let symbols: Vec<Symbol> = spellings.iter().map(|spelling| names.intern(spelling)).collect();
+        assert_eq!(names.count(), spellings.len() + 1);
+        for (spelling, symbol) in spellings.iter().zip(symbols) {
+            assert_eq!((names.bytes(symbol), names.lookup(spelling)), (&spelling[..], Some(symbol)));
+            if spelling.len() <= Interner::WINDOW {
+                assert_eq!(names.intern_prefix(&[spelling[0]; Interner::WINDOW], spelling.len()), symbol);
+            }
+        }
+    }
 }

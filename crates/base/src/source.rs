@@ -69,13 +69,16 @@ pub struct FileOrigin {
     pub is_system: bool,
 }
 
+const LINE_BLOCK: usize = 512;
+
 pub struct SourceFile {
     pub name: String,
     pub text: Text,
     pub origin: FileOrigin,
     /// The location of the first byte. The location just past the last byte belongs to the file too.
     pub start: Loc,
-    line_starts: OnceLock<Vec<u32>>,
+    /// The line on which each block of [`LINE_BLOCK`] bytes starts.
+    block_lines: OnceLock<Vec<u32>>,
     renumberings: Vec<Renumbering>,
 }
 
@@ -89,14 +92,18 @@ struct Renumbering {
 }
 
 impl SourceFile {
-    fn line_starts(&self) -> &[u32] {
-        self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(memchr::memchr_iter(b'\n', &self.text).map(|at| at as u32 + 1)).collect()
-        })
-    }
-
+    /// The zero-based line of `offset`. Counting newlines is much faster than listing them.
     fn physical_line(&self, offset: u32) -> u32 {
-        self.line_starts().partition_point(|&start| start <= offset) as u32 - 1
+        let newlines = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() as u32;
+        let block_lines = self.block_lines.get_or_init(|| {
+            let totals = self.text.chunks(LINE_BLOCK).scan(0, |total, block| {
+                *total += newlines(block);
+                Some(*total)
+            });
+            std::iter::once(0).chain(totals).collect()
+        });
+        let block = offset as usize / LINE_BLOCK;
+        block_lines[block] + newlines(&self.text[block * LINE_BLOCK..offset as usize])
     }
 
     fn renumbering(&self, offset: u32) -> Option<&Renumbering> {
@@ -154,8 +161,8 @@ impl SourceMap {
         let start = Loc(self.next_in_file);
         let end = u32::try_from(text.len() + 1).ok()?.checked_add(start.0)?;
         self.next_in_file = (end < FIRST_EXPANDED).then_some(end)?;
-        let line_starts = OnceLock::new();
-        Some(self.files.push(SourceFile { name, text, origin, start, line_starts, renumberings: Vec::new() }))
+        let block_lines = OnceLock::new();
+        Some(self.files.push(SourceFile { name, text, origin, start, block_lines, renumberings: Vec::new() }))
     }
 
     /// Records a use of a macro, and returns the location that mirrors the start of its `body`.
@@ -205,7 +212,7 @@ impl SourceMap {
     pub fn file_and_offset(&self, loc: Loc) -> Option<(FileId, u32)> {
         let loc = self.use_site(loc);
         let id = FileId::new(self.files.as_slice().partition_point(|file| file.start <= loc).checked_sub(1)?);
-        Some((id, loc.bytes_after(self.files[id].start)))
+        Some((id, loc.bytes_after(self.files[id].start).min(self.files[id].text.len() as u32)))
     }
 
     /// The file name and line number of the use site of `loc`. Unlike a column, these cost nothing on a long line.
@@ -230,8 +237,8 @@ impl SourceMap {
     pub fn line_around(&self, loc: Loc) -> Option<(&[u8], &[u8])> {
         let (id, offset) = self.file_and_offset(loc)?;
         let file = &self.files[id];
-        let start = file.line_starts()[file.physical_line(offset) as usize];
-        let (before, after) = file.text[start as usize..].split_at((offset - start) as usize);
+        let (before, after) = file.text.split_at(offset as usize);
+        let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
         let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
         Some((before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before), after))
     }
