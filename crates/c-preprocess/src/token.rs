@@ -108,7 +108,8 @@ macro_rules! punctuators {
         impl Punct {
             pub const ALL: &[Punct] = &[$(Punct::$variant,)*];
 
-            pub fn spelling(self) -> &'static str {
+            #[inline]
+            pub const fn spelling(self) -> &'static str {
                 match self { $(Punct::$variant => $spelling,)* }
             }
         }

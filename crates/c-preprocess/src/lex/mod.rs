@@ -2,10 +2,11 @@
 
 mod scan;
 mod splice;
+mod word;
 
 use quad_base::{Diagnostic, Interner, Loc, Session, SourceFile, Symbol, Text};
 pub use scan::Syntax;
-use scan::{LOOKAHEAD, Lexeme, byte_at, scan};
+use scan::{LONE_PUNCTS, LOOKAHEAD, Lexeme, STARTS_NAME, byte_at, scan, short_identifier};
 
 use crate::{Punct, Token, TokenFlags, TokenKind};
 
@@ -66,12 +67,13 @@ impl Lexer {
         lexer
     }
 
+    #[inline(never)]
     pub fn next(&mut self, names: &mut Interner) -> Token {
         self.state.token(&self.text, names)
     }
 
     /// Appends tokens while they are `ordinary` and `batch` is shorter than `len`. Returns the first other token.
-    #[inline]
+    #[inline(never)]
     pub fn read_while(
         &mut self,
         names: &mut Interner,
@@ -96,12 +98,16 @@ impl Lexer {
         (found.lexeme != Lexeme::End).then(|| self.state.loc(found.start))
     }
 
+    #[inline]
     pub fn next_is(&mut self, punct: Punct) -> bool {
+        if byte_at(&self.text, self.state.cursor.at) == b'(' {
+            return punct == Punct::LeftParen;
+        }
         matches!(self.peek().lexeme, Lexeme::Punct(next) | Lexeme::Digraph(next) if next == punct)
     }
 
     fn peek(&mut self) -> Found {
-        let found = self.state.find_out_of_line(&self.text);
+        let found = self.state.find(&self.text);
         let regular_until = if found.is_respelled { 0 } else { self.state.cursor.regular_until };
         self.state.cursor = Cursor { at: found.start, flags: found.flags, regular_until };
         found
@@ -153,8 +159,16 @@ impl Lexer {
         let (text, state): (&[u8], _) = (&self.text, &mut self.state);
         loop {
             state.skip_line(text);
+            // Most lines show by their first character that they hold no directive.
+            let next_line = text.get(state.cursor.at + 1..).unwrap_or_default();
+            if let Some(indent) = next_line.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'\n'))
+                && !matches!(next_line[indent], b'#' | b'%' | b'?' | b'/' | b'\\' | ..b' ')
+            {
+                state.cursor.at += 1 + indent;
+                continue;
+            }
             state.in_directive = false;
-            let found = state.find_out_of_line(text);
+            let found = state.find(text);
             state.in_directive = found.lexeme != Lexeme::End;
             match found.lexeme {
                 Lexeme::End => return false,
@@ -196,21 +210,53 @@ impl State {
         self.base.plus(offset as u32)
     }
 
+    /// The next token. Nearly all are short, lie far from any splice, and follow nothing but spaces and newlines.
+    /// Those are read here from a window of fixed size, which needs no bounds checks and few branches.
     #[inline(always)]
     fn token(&mut self, text: &[u8], names: &mut Interner) -> Token {
+        let Cursor { mut at, mut flags, regular_until } = self.cursor;
+        let regular = &text[..regular_until.min(text.len())];
+        while let Some(ahead) = regular.get(at..).and_then(<[u8]>::first_chunk::<{ 8 + Interner::WINDOW }>) {
+            let spaces = leading_spaces(ahead);
+            flags |= if spaces > 0 { TokenFlags::AFTER_SPACE } else { TokenFlags::NONE };
+            at += spaces;
+            let window = ahead[spaces..].first_chunk().expect("there are at most eight spaces");
+            let (kind, symbol, len) = if STARTS_NAME[window[0] as usize] {
+                let Some(len) = short_identifier(window) else { break };
+                (TokenKind::Identifier, names.intern_prefix(window, len), len)
+            } else if let Some(punct) = LONE_PUNCTS[window[0] as usize] {
+                (TokenKind::Punct(punct), self.syntax.punct_symbol(punct), 1)
+            } else if window[0] > b' ' {
+                match scan(window, 0, &self.syntax) {
+                    (Lexeme::Punct(punct), len) => (TokenKind::Punct(punct), self.syntax.punct_symbol(punct), len),
+                    (Lexeme::Number, len @ ..16) => (TokenKind::Number, names.intern_prefix(window, len), len),
+                    _ => break,
+                }
+            } else if window[0] == b'\n' && !self.in_directive {
+                (at, flags) = (at + 1, flags | TokenFlags::LINE_START | TokenFlags::AFTER_SPACE);
+                continue;
+            } else if splice::is_blank(window[0]) {
+                (at, flags) = (at + 1, flags | TokenFlags::AFTER_SPACE);
+                continue;
+            } else {
+                break;
+            };
+            (self.cursor.at, self.cursor.flags) = (at + len, TokenFlags::NONE);
+            return Token { kind, flags, symbol, loc: self.loc(at) };
+        }
+        (self.cursor.at, self.cursor.flags) = (at, flags);
+        self.any_token(text, names)
+    }
+
+    #[inline(never)]
+    fn any_token(&mut self, text: &[u8], names: &mut Interner) -> Token {
         let found = self.find(text);
         let spelling = if found.is_respelled { &self.respelled } else { &text[found.start..self.cursor.at] };
         let (kind, symbol) = self.syntax.intern(found.lexeme, spelling, names);
         Token { kind, flags: found.flags, symbol, loc: self.loc(found.start) }
     }
 
-    #[inline(never)]
-    fn find_out_of_line(&mut self, text: &[u8]) -> Found {
-        self.find(text)
-    }
-
     /// Moves past white space, comments and the next token.
-    #[inline(always)]
     fn find(&mut self, text: &[u8]) -> Found {
         let Cursor { at: mut start, mut flags, .. } = self.cursor;
         let mut is_respelled = false;
@@ -317,7 +363,10 @@ impl State {
         while let Some(at) = memchr::memchr2(b'\n', b'/', &text[from..]).map(|offset| from + offset) {
             if text[at] == b'/' {
                 // A comment can carry the line further, unless a literal hides it: only the tokens can tell.
-                while self.find_out_of_line(text).lexeme != Lexeme::End {}
+                if !text[self.cursor.at..at].iter().any(|byte| matches!(byte, b'"' | b'\'')) {
+                    self.cursor.at = at;
+                }
+                while self.find(text).lexeme != Lexeme::End {}
                 return;
             }
             if splice::splice_start(text, at, self.syntax.trigraphs).is_none() {
@@ -328,6 +377,13 @@ impl State {
         }
         self.cursor.at = text.len();
     }
+}
+
+/// How many of the first eight bytes are spaces, before any other.
+#[inline(always)]
+fn leading_spaces(text: &[u8]) -> usize {
+    let word = text.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    (word ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
 }
 
 /// The kind and symbol of the one token that `spelling` makes, if it makes exactly one.

@@ -2,6 +2,7 @@
 
 use quad_base::{Interner, Symbol};
 
+use super::word::word_len;
 use crate::literal::universal_character_name;
 use crate::{Dialect, Language, Options, Punct, Standard, TokenKind};
 
@@ -32,11 +33,16 @@ impl Syntax {
         }
     }
 
+    #[inline(always)]
+    pub fn punct_symbol(&self, punct: Punct) -> Symbol {
+        self.punct_symbols[punct as usize]
+    }
+
     /// The kind and symbol of the token that is written `spelling`.
     #[inline(always)]
     pub fn intern(&self, lexeme: Lexeme, spelling: &[u8], names: &mut Interner) -> (TokenKind, Symbol) {
         let kind = match lexeme {
-            Lexeme::Punct(punct) => return (TokenKind::Punct(punct), self.punct_symbols[punct as usize]),
+            Lexeme::Punct(punct) => return (TokenKind::Punct(punct), self.punct_symbol(punct)),
             Lexeme::EscapedIdentifier => return (TokenKind::Identifier, intern_unescaped(spelling, names)),
             Lexeme::Digraph(punct) => TokenKind::Punct(punct),
             Lexeme::Identifier => TokenKind::Identifier,
@@ -71,12 +77,31 @@ pub enum Lexeme {
 /// The most bytes past a token's end that [`scan`] looks at to find that end, as in `..` or `%:%`.
 pub const LOOKAHEAD: usize = 2;
 
-const IS_WORD: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
+macro_rules! byte_set {
+    ($pattern:pat) => {{
+        let mut table = [false; 256];
+        let mut byte = 0;
+        while byte < 256 {
+            table[byte] = matches!(byte as u8, $pattern);
+            byte += 1;
+        }
+        table
+    }};
+}
+
+pub const STARTS_NAME: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_');
+const IS_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'0'..=b'9');
+/// What may make a word into a literal's prefix, or the start of a longer name.
+const MAY_EXTEND_NAME: [bool; 256] = byte_set!(b'"' | b'\'' | b'$' | b'\\' | 0x80..);
+
+/// The commonest punctuators begin no longer one, so a table can find them without a jump.
+pub const LONE_PUNCTS: [Option<Punct>; 256] = {
+    use Punct::*;
+    let puncts = [LeftParen, RightParen, LeftBracket, RightBracket, LeftBrace, RightBrace, Comma, Semicolon];
+    let (mut table, mut index) = ([None; 256], 0);
+    while index < puncts.len() {
+        table[puncts[index].spelling().as_bytes()[0] as usize] = Some(puncts[index]);
+        index += 1;
     }
     table
 };
@@ -87,13 +112,23 @@ pub fn byte_at(text: &[u8], at: usize) -> u8 {
     text.get(at).copied().unwrap_or(b'\n')
 }
 
+/// The length of the identifier that starts `window`, if it is an ordinary one and ends inside it.
+#[inline(always)]
+pub fn short_identifier(window: &[u8; Interner::WINDOW]) -> Option<usize> {
+    let mut len = word_len(window.first_chunk()?);
+    if len == 16 {
+        len += word_len(window.last_chunk()?);
+    }
+    (!MAY_EXTEND_NAME[*window.get(len)? as usize]).then_some(len)
+}
+
 /// The lexeme at `start`, which is not white space, and where it ends.
 #[inline(always)]
 pub fn scan(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) {
     use Punct::*;
     let first = text[start];
-    if IS_WORD[first as usize] {
-        return if first.is_ascii_digit() { number(text, start, syntax) } else { identifier(text, start, syntax) };
+    if STARTS_NAME[first as usize] {
+        return identifier(text, start, syntax);
     }
     let next = |distance: usize| byte_at(text, start + distance);
     let punct = |punct: Punct| (Lexeme::Punct(punct), start + punct.spelling().len());
@@ -101,6 +136,7 @@ pub fn scan(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) {
     let or_assignment =
         |plain: Punct, assignment: Punct| if next(1) == b'=' { punct(assignment) } else { punct(plain) };
     match first {
+        b'0'..=b'9' => number(text, start, syntax),
         b'(' => punct(LeftParen),
         b')' => punct(RightParen),
         b'[' => punct(LeftBracket),
@@ -156,9 +192,10 @@ fn identifier(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) {
     while end < text.len() && IS_WORD[text[end] as usize] {
         end += 1;
     }
-    match byte_at(text, end) {
-        b'"' | b'\'' | b'$' | b'\\' | 0x80.. => unusual_identifier(text, start, end, syntax),
-        _ => (Lexeme::Identifier, end),
+    if MAY_EXTEND_NAME[byte_at(text, end) as usize] {
+        unusual_identifier(text, start, end, syntax)
+    } else {
+        (Lexeme::Identifier, end)
     }
 }
 

@@ -125,7 +125,7 @@ impl Preprocessor {
     }
 
     /// Returns a token that is final, or puts a macro's replacement in the way of the next read.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn expand(&mut self, token: Token, session: &mut Session) -> Option<Token> {
         // Only identifiers have bindings.
         match self.macros.find(token.symbol) {
@@ -134,6 +134,7 @@ impl Preprocessor {
         }
     }
 
+    #[inline(never)]
     fn expand_macro(&mut self, id: MacroId, mut name: Token, session: &mut Session) -> Option<Token> {
         if self.macros.macros[id].is_expanding {
             name.flags |= TokenFlags::NO_EXPAND;
