@@ -16,7 +16,7 @@ pub struct Pipeline<'a> {
     pub session: Session,
     /// The headers that the last stage read.
     pub dependencies: Vec<Dependency>,
-    options: &'a Options,
+    pub options: &'a Options,
     name: String,
     language: Language,
     text: Text,

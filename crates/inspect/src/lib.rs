@@ -1,0 +1,13 @@
+//! Views of each stage of compiling C, for people to read.
+//!
+//! This crate is internal to Quad and has no stable interface.
+
+mod code;
+mod json;
+mod listing;
+mod tokens;
+
+pub use code::{assembly, frames, ir};
+pub use json::Report;
+pub use listing::{Listing, Row};
+pub use tokens::tokens;
