@@ -5,6 +5,8 @@ use quad_ir::GlobalId;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct MachineCode {
     pub bytes: Vec<u8>,
+    /// What the padding inside assumes of the first byte.
+    pub align: u32,
     /// In the order of their offsets.
     pub relocations: Vec<Relocation>,
     /// Read-only data: literals, and then jump tables.

@@ -148,7 +148,7 @@ impl<'a> Writer<'a> {
         let places = functions.map(|((function, code), constants)| {
             let section = unit.sections.of_global[function.global].expect("a function has a section");
             let (size, align) = (code.bytes.len() as u64, unit.function_align(&unit.module.globals[function.global]));
-            let start = self.append(section, &code.bytes, size, align);
+            let start = self.append(section, &code.bytes, size, align.max(code.align));
             self.definitions[function.global] = Some((start, size));
             code.labels.iter().for_each(|&(label, offset)| self.definitions[label] = Some((start.plus(offset), 0)));
             let size = code.constants.len() as u64;

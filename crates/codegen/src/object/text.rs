@@ -191,7 +191,11 @@ impl Writer<'_> {
         let (unit, id) = (self.unit, function.global);
         let global = &unit.module.globals[id];
         let unwinds = !unit.options.omits_unwind_tables;
-        self.open(id, "function", unit.function_align(global))?;
+        self.open(
+            id,
+            "function",
+            unit.function_align(global).max(function.machine_code().map_or(1, |code| code.align)),
+        )?;
         self.out += if unwinds { "\t.cfi_startproc\n" } else { "" };
         match &function.body {
             Body::Encoded(code) => self.encoded(id, code)?,

@@ -54,6 +54,7 @@ fn long_jump(condition: Option<Condition>) -> u8 {
 #[derive(Default)]
 pub struct Buffer {
     pub bytes: Vec<u8>,
+    align: u32,
     gaps: Vec<Gap>,
     /// The total size of the first so many gaps.
     shifts: Vec<u32>,
@@ -68,6 +69,7 @@ pub struct Buffer {
 impl Buffer {
     pub fn reset(&mut self, label_count: usize) {
         self.bytes.clear();
+        self.align = 1;
         self.gaps.clear();
         self.labels.reset(Place::default(), label_count);
         self.relocations.clear();
@@ -90,6 +92,10 @@ impl Buffer {
         self.bytes.extend_from_slice(&long.to_le_bytes());
     }
 
+    pub fn new_label(&mut self) -> Label {
+        self.labels.push(Place::default())
+    }
+
     #[inline]
     pub fn bind(&mut self, label: Label) {
         self.labels[label] = self.here();
@@ -101,6 +107,7 @@ impl Buffer {
     }
 
     pub fn align(&mut self, power: u8, limit: u8) {
+        self.align = self.align.max(1 << power);
         self.gap(0, Filling::Padding { power, limit });
     }
 
@@ -210,6 +217,7 @@ impl Buffer {
         };
         MachineCode {
             bytes,
+            align: self.align,
             relocations: self.relocations.iter().map(shifted).collect(),
             unwind: self.unwind.iter().map(|&(place, rule)| (self.offset(place), rule)).collect(),
             ..MachineCode::default()

@@ -211,13 +211,13 @@ impl Encoder<'_> {
 
             Bare(op) => self.buffer.bytes.extend_from_slice(op.encoding()),
             Memory { op, ref address } => self.memory(Form::new(Size::Long, op.encoding().0), op.encoding().1, address),
-            Call { callee, .. } => self.transfer(callee, 0xe8, 2),
-            TailCall { callee, .. } => self.transfer(callee, 0xe9, 4),
+            Call { callee, .. } => self.call(callee),
+            TailCall { callee, .. } => self.tail_call(callee),
             ThreadAddress { global, routine, .. } => {
                 self.buffer.bytes.extend([OPERAND_SIZE_PREFIX, REX_WIDE, 0x8d, 0x3d]);
                 self.buffer.relocation(RelocationKind::ThreadDescriptor, Target::Global(global), -4);
                 self.buffer.bytes.extend([OPERAND_SIZE_PREFIX, OPERAND_SIZE_PREFIX, REX_WIDE]);
-                self.transfer(Callee::Routine(routine), 0xe8, 2);
+                self.call(Callee::Routine(routine));
             }
 
             Jump { target, .. } => self.buffer.jump(None, target),
@@ -234,6 +234,14 @@ impl Encoder<'_> {
             }
             Branch { .. } | Return(_) | Unreachable => unreachable!("{inst:?} is left"),
         }
+    }
+
+    pub fn call(&mut self, callee: Callee) {
+        self.transfer(callee, 0xe8, 2);
+    }
+
+    pub fn tail_call(&mut self, callee: Callee) {
+        self.transfer(callee, 0xe9, 4);
     }
 
     /// A call or a jump to a function, with the opcode of its direct form and the extension of its indirect one.
@@ -415,3 +423,6 @@ const NO_BASE: u8 = 5;
 fn fields(high: u8, middle: u8, low: u8) -> u8 {
     high << 6 | (middle & 7) << 3 | low & 7
 }
+
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod tests;

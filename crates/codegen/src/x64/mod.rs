@@ -16,6 +16,8 @@ mod place;
 mod print;
 mod register;
 mod select;
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod testing;
 mod visit;
 
 use quad_base::{Diagnostic, IdVec};

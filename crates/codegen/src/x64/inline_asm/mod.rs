@@ -2,7 +2,11 @@
 
 mod assemble;
 pub mod constraint;
+mod operand;
+mod table;
 pub mod template;
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod tests;
 
 use quad_base::IdRange;
 use quad_ir::GlobalId;

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use quad_ir::GlobalId;
+
 use super::{Argument, Place};
 use crate::x64::inst::{Address, AsmId};
 use crate::x64::print::Printer;
@@ -73,6 +75,11 @@ pub fn parse(template: &str, arguments: &[Argument], edges: usize) -> Result<Vec
     Ok(pieces)
 }
 
+/// Large enough that no name in a template holds it by chance.
+pub fn unique_number(function: GlobalId, asm: AsmId) -> u64 {
+    (function.index() as u64 + 1) << 32 | asm.index() as u64
+}
+
 /// The text of a statement, with its operands filled in.
 pub fn expand(printer: &Printer, asm: AsmId) -> String {
     let (statement, mut out) = (&printer.code.asms[asm], String::new());
@@ -81,7 +88,7 @@ pub fn expand(printer: &Printer, asm: AsmId) -> String {
             Piece::Text(ref text) => out.write_str(text),
             Piece::Operand { index, modifier } => operand(&mut out, printer, statement.arguments[index], modifier),
             Piece::Label(edge) => write!(out, "{}", printer.label(printer.code.targets[statement.targets][edge])),
-            Piece::Unique => write!(out, "{}", (printer.function.index() as u64) << 24 | asm.index() as u64),
+            Piece::Unique => write!(out, "{}", unique_number(printer.function, asm)),
         };
     }
     out
