@@ -8,6 +8,10 @@ pub const INCLUDE_DEPTH: usize = 200;
 pub const INCLUSIONS: usize = 200_000;
 /// Tokens that one use of a macro may move, with all the macros that it uses in turn.
 pub const EXPANSION: usize = 1 << 25;
+/// Tokens that all the macros of one translation unit may move.
+pub const TOTAL_EXPANSION: usize = 1 << 27;
+/// Parameters of one macro.
+pub const MACRO_PARAMETERS: usize = 32_767;
 /// Bytes in one source file.
 pub const FILE_SIZE: u64 = 512 << 20;
 /// Bytes in one object with static storage, or in one stack frame: what 32-bit displacements can reach.

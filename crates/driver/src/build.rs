@@ -171,7 +171,7 @@ impl Build<'_> {
         fs::write(&input, text).map_err(|error| Error::io("write", &input, &error))?;
         let Finished { is_success, complaint } =
             self.run_tool(tool::assembler_command(&input, object, self.options))?;
-        let is_written_by_user = matches!(source.language, Language::Assembly | Language::AssemblyWithCpp);
+        let is_written_by_user = source.language.is_assembly();
         let name = format!("{}{}", source.path.display(), if is_written_by_user { "" } else { " (as assembly)" });
         self.say(&complaint.replace(&*input.to_string_lossy(), &name));
         if is_success {
@@ -219,7 +219,7 @@ impl Build<'_> {
     fn show_commands(&mut self, sources: &[&Source]) -> Result<(), Error> {
         let options = self.options;
         for source in sources.iter().filter(|_| options.goal >= Goal::Object) {
-            if matches!(source.language, Language::Assembly | Language::AssemblyWithCpp) {
+            if source.language.is_assembly() {
                 self.say(&tool::describe(&tool::assembler_command(&source.path, &named_after(source, "o"), options)));
             }
         }

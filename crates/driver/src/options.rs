@@ -92,6 +92,10 @@ impl Language {
         LANGUAGES.iter().find(|row| row.1 == name).map(|row| row.0)
     }
 
+    pub fn is_assembly(self) -> bool {
+        matches!(self, Language::Assembly | Language::AssemblyWithCpp)
+    }
+
     pub fn of(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?;
         LANGUAGES.iter().find(|row| row.2.contains(&extension)).map(|row| row.0)

@@ -1,6 +1,6 @@
 //! Reads macro definitions, and checks their constraints.
 
-use quad_base::{Diagnostic, IdRange, Loc, Session, Symbol, Warning};
+use quad_base::{Diagnostic, IdRange, Loc, Session, Symbol, Warning, limits};
 
 use super::{Body, Definition, MacroId, Macros, Piece, PieceId, Role};
 use crate::lex::Lexer;
@@ -121,6 +121,9 @@ impl Reader<'_> {
                 TokenKind::Identifier => token.symbol,
                 _ => return self.fail(token, "expected the name of a parameter"),
             };
+            if self.body.parameters.len() == limits::MACRO_PARAMETERS {
+                return self.fail(token, format!("a macro may have at most {} parameters", limits::MACRO_PARAMETERS));
+            }
             if self.position(name).is_some() {
                 return self.fail(token, format!("duplicate macro parameter '{}'", self.session.names.text(name)));
             }

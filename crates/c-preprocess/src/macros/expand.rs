@@ -24,6 +24,7 @@ pub struct Expansions {
     pub is_collecting: bool,
     /// Tokens moved since the last one came straight from a file.
     pub work: usize,
+    total_work: usize,
 }
 
 impl Expansions {
@@ -228,14 +229,23 @@ impl Preprocessor {
         }
     }
 
-    /// Counts `work` against the limit on expansion.
+    /// Counts `work` against the limits on expansion.
     #[inline]
     pub(super) fn charge(&mut self, work: usize, loc: Loc, session: &mut Session) {
         self.expansions.work += work;
-        if self.expansions.work > limits::EXPANSION {
-            let message = format!("macro expansion is past the limit of {} tokens", limits::EXPANSION);
-            self.stop(Diagnostic::error(session.sources.use_site(loc), message), session);
+        self.expansions.total_work += work;
+        if self.expansions.work > limits::EXPANSION || self.expansions.total_work > limits::TOTAL_EXPANSION {
+            self.stop_expanding(loc, session);
         }
+    }
+
+    #[cold]
+    fn stop_expanding(&mut self, loc: Loc, session: &mut Session) {
+        let message = match self.expansions.work > limits::EXPANSION {
+            true => format!("macro expansion is past the limit of {} tokens", limits::EXPANSION),
+            false => format!("the file's macros are past the limit of {} tokens in all", limits::TOTAL_EXPANSION),
+        };
+        self.stop(Diagnostic::error(session.sources.use_site(loc), message), session);
     }
 
     /// Reads from the `(` to its `)`.
