@@ -9,6 +9,7 @@ pub mod limits;
 mod render;
 mod session;
 mod source;
+mod stray;
 mod warning;
 
 pub use diagnostic::{Diagnostic, Note, Severity};
@@ -17,4 +18,5 @@ pub use interner::{Interner, Symbol};
 pub use render::Style;
 pub use session::Session;
 pub use source::{Expansion, FileId, FileOrigin, Loc, Position, SourceFile, SourceMap, Span, Text};
+pub use stray::stray_character;
 pub use warning::{Warning, WarningLevel, WarningPolicy};

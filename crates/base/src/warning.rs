@@ -57,6 +57,14 @@ warnings! {
     UnusedResult "unused-result" Default,
     UnusedValue "unused-value" All,
     UnusedVariable "unused-variable" All,
+
+    // These are for Jack.
+    CallMismatch "call-mismatch" Default,
+    TypeMismatch "type-mismatch" Default,
+    UnknownSubroutine "unknown-subroutine" Default,
+    UnreachableStatement "unreachable-statement" Default,
+    VoidResult "void-result" Default,
+    WhileCondition "while-condition" Default,
 }
 
 impl Warning {
