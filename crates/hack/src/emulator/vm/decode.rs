@@ -1,0 +1,192 @@
+//! Prepares a program for the emulator: labels vanish, statics get addresses, and unusual commands are set aside.
+
+use quad_base::{Session, Span, Symbol};
+use rustc_hash::FxHashMap;
+
+use super::core::{Core, Op, Place, Step};
+use crate::Service;
+use crate::emulator::phrase::{self, NO_PHRASE};
+use crate::emulator::{Fault, Stop};
+use crate::memory::{STATICS, TEMP, THIS};
+use crate::vm::{BinaryOp, Command, Function, FunctionId, Origin, Program, Segment, UnaryOp, statics_fit};
+
+/// The most `call` commands in a program: a return address is one word, and two values are reserved.
+const MOST_CALLS: usize = u16::MAX as usize - 1;
+
+/// Why an operation is [`Step::Special`].
+#[derive(Debug, Clone, Copy)]
+pub enum Special {
+    Stop(Stop),
+    /// The `function` command of a service.
+    Enter(Service),
+    EnterAlloc,
+    LeaveAlloc,
+    EnterDeAlloc,
+    /// A use of `local` or `argument` that may have no frame.
+    Unframed(Step),
+}
+
+pub struct Decoded {
+    pub code: Vec<Op>,
+    /// The program's line for each operation. The last two operations have none.
+    pub lines: Vec<usize>,
+    pub specials: FxHashMap<usize, Special>,
+    /// The first ends the program.
+    pub return_points: Vec<u32>,
+    /// The first operation at or after each line, and after the last.
+    pub starts: Vec<u32>,
+}
+
+/// Returns `None` after reporting that the program is too large.
+pub fn decode(session: &mut Session, program: &Program) -> Option<Decoded> {
+    if program.lines.iter().filter_map(|line| line.command.callee()).count() > MOST_CALLS {
+        session.error(Span::default(), format!("the emulator takes at most {MOST_CALLS} call commands"));
+        return None;
+    }
+    let named = |name| program.function_named(&session.names, name);
+    let (entry, alloc, de_alloc) = (program.entry(&session.names), named("Memory.alloc"), named("Memory.deAlloc"));
+    let statics = static_bases(session, program)?;
+    let (code, lines, specials, starts) = Default::default();
+    let out = Decoded { code, lines, specials, return_points: vec![0], starts };
+    let mut decoder = Decoder { program, statics, entry, alloc, de_alloc, out };
+    program.functions.ids().for_each(|function| decoder.function(function));
+    Some(decoder.finish())
+}
+
+/// Each module gets a run of statics, as long as its highest index asks for.
+fn static_bases(session: &mut Session, program: &Program) -> Option<FxHashMap<Symbol, u16>> {
+    let uses = || program.functions.ids().flat_map(|function| program.static_uses(function));
+    let mut sizes = FxHashMap::<_, usize>::default();
+    for (module, index) in uses() {
+        let size = sizes.entry(module).or_default();
+        *size = (usize::from(index) + 1).max(*size);
+    }
+    statics_fit(session, &sizes).then(|| {
+        let (mut bases, mut next) = (FxHashMap::default(), STATICS);
+        for (module, _) in uses() {
+            let after = next + sizes[&module] as u16;
+            bases.entry(module).or_insert_with(|| std::mem::replace(&mut next, after));
+        }
+        bases
+    })
+}
+
+struct Decoder<'a> {
+    program: &'a Program,
+    statics: FxHashMap<Symbol, u16>,
+    entry: Option<FunctionId>,
+    alloc: Option<FunctionId>,
+    de_alloc: Option<FunctionId>,
+    out: Decoded,
+}
+
+const SPECIAL: Op = Op { step: Step::Special, phrase: NO_PHRASE, operand: 0, target: 0, return_point: 0 };
+
+impl Decoder<'_> {
+    fn function(&mut self, id: FunctionId) {
+        let function = &self.program.functions[id];
+        for line in function.lines.clone() {
+            self.out.starts.push(self.out.code.len() as u32);
+            if let Some(op) = self.operation(function, line) {
+                self.add(op, self.special(id, line, op));
+                self.out.lines.push(line);
+            }
+        }
+        if function.is_declared {
+            self.add(SPECIAL, Some(Special::Stop(Stop::Fault(Fault::MissingReturn))));
+            self.out.lines.push(function.lines.end - 1);
+        }
+    }
+
+    fn add(&mut self, op: Op, special: Option<Special>) {
+        self.out.specials.extend(special.map(|special| (self.out.code.len(), special)));
+        self.out.code.push(if special.is_some() { Op { step: Step::Special, ..op } } else { op });
+    }
+
+    /// For now, the target is a line of the program.
+    fn operation(&mut self, function: &Function, line: usize) -> Option<Op> {
+        let plain = |step, operand| Op { step, operand, ..SPECIAL };
+        let jump = |step| Op { step, target: self.program.jump_target(line) as u32, ..SPECIAL };
+        let place = |segment, index| match segment {
+            Segment::Local => (Place::Local, index),
+            Segment::Argument => (Place::Argument, index),
+            Segment::This => (Place::This, index),
+            Segment::That => (Place::That, index),
+            Segment::Pointer => (Place::Fixed, THIS + index),
+            Segment::Temp => (Place::Fixed, TEMP + index),
+            Segment::Static | Segment::Constant => (Place::Fixed, self.statics[&function.module] + index),
+        };
+        let access = |step: fn(Place) -> Step, (place, operand)| plain(step(place), operand);
+        Some(match self.program.lines[line].command {
+            Command::Label(_) => return None,
+            Command::Push(Segment::Constant, value) => plain(Step::Constant, value),
+            Command::Push(segment, index) => access(Step::Push, place(segment, index)),
+            Command::Pop(segment, index) => access(Step::Pop, place(segment, index)),
+            Command::Unary(op) => plain(if op == UnaryOp::Neg { Step::Neg } else { Step::Not }, 0),
+            Command::Binary(op) => plain(binary_step(op), 0),
+            Command::Goto(_) => jump(Step::Goto),
+            Command::IfGoto(_) => jump(Step::IfGoto),
+            Command::Function { locals, .. } => plain(Step::Function, locals),
+            Command::Return => plain(Step::Return, 0),
+            Command::Call { name, arguments } => {
+                let target = self.program.function(name).map_or(0, |callee| self.program.functions[callee].lines.start);
+                let return_point = self.out.return_points.len() as u16;
+                self.out.return_points.push(self.out.code.len() as u32 + 1);
+                Op { target: target as u32, return_point, ..plain(Step::Call, arguments) }
+            }
+        })
+    }
+
+    fn special(&self, id: FunctionId, line: usize, op: Op) -> Option<Special> {
+        let (function, id) = (&self.program.functions[id], Some(id));
+        let is_missing = |name| self.program.function(name).is_none();
+        Some(match op.step {
+            Step::Function if id == self.alloc => Special::EnterAlloc,
+            Step::Function if id == self.de_alloc => Special::EnterDeAlloc,
+            Step::Function => match function.service? {
+                Service::Halt if function.origin == Origin::Os => Special::Stop(Stop::Halted),
+                service => Special::Enter(service),
+            },
+            Step::Return if id == self.alloc => Special::LeaveAlloc,
+            Step::Call if self.program.lines[line].command.callee().is_some_and(is_missing) => {
+                Special::Stop(Stop::Fault(Fault::MissingFunction))
+            }
+            Step::Goto if op.target as usize + 1 == line && (id == self.entry || !function.is_declared) => {
+                Special::Stop(Stop::Halted)
+            }
+            Step::Push(Place::Local | Place::Argument) | Step::Pop(Place::Local | Place::Argument)
+                if self.entry.is_none() =>
+            {
+                Special::Unframed(op.step)
+            }
+            _ => return None,
+        })
+    }
+
+    fn finish(mut self) -> Decoded {
+        let end = self.out.code.len() as u32;
+        self.out.starts.push(end);
+        self.add(SPECIAL, Some(Special::Stop(Stop::Halted)));
+        self.add(SPECIAL, Some(Special::Stop(Stop::Fault(Fault::BadReturnAddress))));
+        let mut out = self.out;
+        out.return_points[0] = end;
+        out.return_points.push(end + 1);
+        let steps: Vec<_> = out.code.iter().map(|op| op.step).collect();
+        for (op, phrase) in out.code.iter_mut().zip(phrase::label::<Core>(&steps)) {
+            *op = Op { phrase, target: out.starts[op.target as usize], ..*op };
+        }
+        out
+    }
+}
+
+fn binary_step(op: BinaryOp) -> Step {
+    match op {
+        BinaryOp::Add => Step::Add,
+        BinaryOp::Sub => Step::Sub,
+        BinaryOp::And => Step::And,
+        BinaryOp::Or => Step::Or,
+        BinaryOp::Eq => Step::Eq,
+        BinaryOp::Gt => Step::Gt,
+        BinaryOp::Lt => Step::Lt,
+    }
+}

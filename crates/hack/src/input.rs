@@ -1,0 +1,140 @@
+//! Reads source files as people save them.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use quad_base::{FileId, FileOrigin, Loc, Session, Span, stray_character};
+
+/// The most bytes in one file: twenty times the commented assembly for a full ROM.
+pub const FILE_SIZE: u64 = 32 << 20;
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Adds the file at `path` to the session, or reports why not at `wanted_at`.
+pub fn read(session: &mut Session, path: &Path, wanted_at: Span) -> Option<FileId> {
+    let name = path.display().to_string();
+    let mut bytes = Vec::new();
+    let problem = match File::open(path).and_then(|file| file.take(FILE_SIZE + 1).read_to_end(&mut bytes)) {
+        Err(error) => format!("cannot read '{name}': {error}"),
+        Ok(size) if size as u64 > FILE_SIZE => format!("'{name}' is larger than {} MB", FILE_SIZE >> 20),
+        Ok(_) if is_utf16(&bytes) => format!("'{name}' is saved as UTF-16; save it as UTF-8"),
+        Ok(_) if bytes.contains(&0) => format!("'{name}' is a binary file, not text"),
+        Ok(_) if bytes.starts_with(b"{\\rtf") => format!("'{name}' is saved as rich text; save it as plain text"),
+        Ok(_) => return add(session, name, bytes),
+    };
+    session.error(wanted_at, problem);
+    None
+}
+
+fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..128, 0, 1..128, 0, ..] | [0, 1..128, 0, 1..128, ..])
+}
+
+/// Adds text that is already in memory.
+pub fn add(session: &mut Session, name: String, text: impl Into<Cow<'static, [u8]>>) -> Option<FileId> {
+    let mut text = text.into();
+    // The source map counts lines by line feeds.
+    if text.contains(&b'\r') && !text.contains(&b'\n') {
+        text.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
+    let file = session.sources.add_file(name, Arc::new(text), FileOrigin::default());
+    if file.is_none() {
+        session.error(Span::default(), "the program has more than 2 GB of source");
+    }
+    file
+}
+
+/// A file's name without its folder and extension, which names the class in it.
+pub fn stem(session: &Session, file: FileId) -> String {
+    Path::new(&session.sources.file(file).name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A path's extension, in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// The user's text in quotes, cut short if it is long.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("'{}...'", &text[..end]),
+        None => format!("'{text}'"),
+    }
+}
+
+/// The text of a file below Jack, with spaces in place of its comments. Every byte keeps its offset.
+pub(crate) struct Code {
+    text: String,
+    start: Loc,
+}
+
+impl Code {
+    /// Returns `None` after reporting characters that belong in no program.
+    pub fn new(session: &mut Session, file: FileId) -> Option<Code> {
+        let file = session.sources.file(file);
+        let (start, mut bytes) = (file.start, file.text.to_vec());
+        let (mut at, mut is_clean) = (0, true);
+        while at < bytes.len() && !session.has_too_many_errors() {
+            let rest = &bytes[at..];
+            let line_length = || rest.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(rest.len());
+            let (length, is_kept) = match rest {
+                [b'/', b'/', ..] => (line_length(), false),
+                [b'/', b'*', body @ ..] => {
+                    let end = body.windows(2).position(|pair| pair == b"*/");
+                    if end.is_none() {
+                        session.error(start.plus(at as u32).span(2), "this comment is never closed");
+                        return None;
+                    }
+                    (end? + 4, false)
+                }
+                [b'"', body @ ..] => {
+                    (body.iter().position(|byte| b"\"\n".contains(byte)).map_or(rest.len(), |end| end + 2), true)
+                }
+                [b'!'..=b'~' | b'\n', ..] => (1, true),
+                [..=b' ', ..] => (1, false),
+                _ if rest.starts_with(BYTE_ORDER_MARK) => (BYTE_ORDER_MARK.len(), false),
+                _ => match letter_length(rest) {
+                    Some(length) => (length, true),
+                    None => {
+                        session.report(stray_character(start.plus(at as u32), rest));
+                        is_clean = false;
+                        (line_length(), false)
+                    }
+                },
+            };
+            let piece = &mut bytes[at..at + length];
+            if !is_kept {
+                piece.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            } else if length > 1 && str::from_utf8(piece).is_err() {
+                piece.iter_mut().filter(|byte| !byte.is_ascii()).for_each(|byte| *byte = b'?');
+            }
+            at += length;
+        }
+        let text = String::from_utf8(bytes).ok()?;
+        (is_clean && at == text.len()).then_some(Code { text, start })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The lines that hold something, trimmed.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().map(str::trim_ascii).filter(|line| !line.is_empty())
+    }
+
+    /// Where `part`, a slice of this text, lies in the source.
+    pub fn span(&self, part: &str) -> Span {
+        self.start.plus((part.as_ptr().addr() - self.text.as_ptr().addr()) as u32).span(part.len())
+    }
+}
+
+/// The length of the character that starts `text`, if it is one beyond ASCII that can be part of a name.
+pub fn letter_length(text: &[u8]) -> Option<usize> {
+    let character = text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()?;
+    let is_full_width_or_invisible = matches!(character, '\u{ff01}'..='\u{ff5e}' | '\u{200c}' | '\u{200d}');
+    let is_letter = !character.is_ascii() && unicode_ident::is_xid_continue(character);
+    (is_letter && !is_full_width_or_invisible).then_some(character.len_utf8())
+}

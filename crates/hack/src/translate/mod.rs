@@ -1,0 +1,56 @@
+//! VM code to Hack assembly.
+
+mod listing;
+mod standard;
+mod writer;
+
+pub use listing::{SourceComments, listing};
+use quad_base::{Diagnostic, IdVec, Session};
+use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use writer::{Labels, Writer, emit};
+
+use crate::asm::Assembly;
+use crate::input::quoted;
+use crate::optimize::optimize;
+use crate::vm::{FunctionId, Program, statics_fit};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Each command by itself, with the course's standard use of memory.
+    Plain,
+    /// `-O`
+    Optimized,
+}
+
+/// Returns `None` after reporting errors. Whether the result fits in the ROM is for the assembler to say.
+pub fn translate(session: &mut Session, program: &Program, effort: Effort) -> Option<Assembly> {
+    let is_reached = program.reachable(&session.names);
+    let is_kept = |&function: &FunctionId| effort == Effort::Plain || is_reached[function];
+    let kept: Vec<_> = program.functions.ids().filter(is_kept).collect();
+    report_missing_functions(session, program, &kept, &is_reached);
+
+    let statics: FxHashSet<_> = kept.iter().flat_map(|&function| program.static_uses(function)).collect();
+    let mut sizes = FxHashMap::default();
+    statics.iter().for_each(|&(module, _)| *sizes.entry(module).or_default() += 1);
+    if !statics_fit(session, &sizes) || session.has_errors() {
+        return None;
+    }
+    let optimized = if effort == Effort::Optimized { optimize(&mut session.names, program, &kept) } else { None };
+    Some(optimized.unwrap_or_else(|| standard::translate(&mut session.names, program, &kept, effort)))
+}
+
+fn report_missing_functions(
+    session: &mut Session,
+    program: &Program,
+    kept: &[FunctionId],
+    is_reached: &IdVec<FunctionId, bool>,
+) {
+    for &function in kept {
+        for line in program.body(function) {
+            let Some(name) = line.command.callee().filter(|&name| program.function(name).is_none()) else { continue };
+            let message = format!("call to missing function {}", quoted(&session.names.text(name)));
+            let report = if is_reached[function] { Diagnostic::error } else { Diagnostic::warning };
+            session.report(report(line.span, message));
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The compiler's stages as listings, for `quad show`.
+
+use quad_base::{Interner, Session, Span, limits};
+use quad_hack::Listing;
+use quad_hack::translate::SourceComments;
+use quad_hack::vm::{Command, Module, Origin};
+
+use crate::Syntax;
+use crate::ast::{Block, Class, Declaration, ExprId, ExprKind, Statement, StatementKind, UnaryOp};
+use crate::symbols::{SymbolTable, Symbols};
+use crate::token::TokenKind;
+
+/// Gives `line:column` for places in one file. Within a line it counts from the last place, so long lines are cheap.
+struct Places<'a> {
+    session: &'a Session,
+    /// Its line, offset and column.
+    last: Option<(u32, u32, usize)>,
+}
+
+impl Places<'_> {
+    fn text(&mut self, span: Span) -> String {
+        let sources = &self.session.sources;
+        let (Some((file, offset)), Some((_, line))) =
+            (sources.file_and_offset(span.start), sources.file_and_line(span.start))
+        else {
+            return String::new();
+        };
+        let characters = |from: u32, to: u32| {
+            String::from_utf8_lossy(&sources.file(file).text[from as usize..to as usize]).chars().count()
+        };
+        let column = match self.last {
+            Some((last_line, from, column)) if last_line == line && from <= offset => column + characters(from, offset),
+            Some((last_line, from, column)) if last_line == line => column - characters(offset, from),
+            _ => sources.position(span.start).map_or(0, |position| position.column as usize),
+        };
+        self.last = Some((line, offset, column));
+        format!("{line}:{column}")
+    }
+}
+
+pub fn tokens(session: &Session, syntax: &Syntax) -> Listing {
+    let (mut listing, mut places) = (Listing::default(), Places { session, last: None });
+    for token in syntax.tokens.iter().filter(|token| token.kind != TokenKind::End) {
+        let text = token.kind.text(&session.names);
+        let text = if matches!(token.kind, TokenKind::String(_)) { format!("{text:?}") } else { text };
+        listing.push(0, format!("{:<8} {:<16} {text}", places.text(token.span), token.kind.category()), token.span);
+    }
+    listing
+}
+
+pub fn symbols(names: &Interner, class: &Class, symbols: &Symbols) -> Listing {
+    let mut listing = Listing::default();
+    let class_name = names.text(class.name.symbol);
+    listing.push(0, format!("class {class_name}"), class.name.span);
+    table(&mut listing, names, 1, &symbols.class);
+    for (subroutine, variables) in class.subroutines.iter().zip(&symbols.subroutines) {
+        let (kind, result, name) = (subroutine.kind.text(), subroutine.result.text(names), subroutine.name);
+        listing.push(1, format!("{kind} {result} {class_name}.{}", names.text(name.symbol)), name.span);
+        table(&mut listing, names, 2, variables);
+    }
+    listing
+}
+
+fn table(listing: &mut Listing, names: &Interner, depth: u32, table: &SymbolTable) {
+    let row = |name: &str, ty: &str, kind: &str, index: &str| format!("{name:<16} {ty:<12} {kind:<9} {index}");
+    if !table.variables.is_empty() {
+        listing.push(depth, row("name", "type", "kind", "index"), Span::default());
+    }
+    for variable in &table.variables {
+        let (name, ty) = (names.text(variable.name.symbol), variable.ty.text(names));
+        listing.push(depth, row(&name, &ty, variable.kind.text(), &variable.index.to_string()), variable.name.span);
+    }
+}
+
+/// VM code, under the lines of Jack that made it.
+pub fn vm(session: &Session, module: &Module) -> Listing {
+    let (mut listing, mut comments) = (Listing::default(), SourceComments::default());
+    for line in &module.lines {
+        if module.origin != Origin::Text
+            && !matches!(line.command, Command::Label(_))
+            && let Some(comment) = comments.before(session, line.span)
+        {
+            listing.push(0, comment, line.span);
+        }
+        let depth = u32::from(!matches!(line.command, Command::Function { .. } | Command::Label(_)));
+        listing.push(2 * depth, line.command.text(&session.names), line.span);
+    }
+    listing
+}
+
+pub fn ast(session: &Session, class: &Class) -> Listing {
+    let mut tree =
+        Tree { names: &session.names, class, places: Places { session, last: None }, listing: Listing::default() };
+    tree.node(0, format!("class {}", tree.names.text(class.name.symbol)), class.name.span);
+    tree.declarations(1, &class.variables);
+    for subroutine in &class.subroutines {
+        let (result, name) = (subroutine.result.text(tree.names), tree.names.text(subroutine.name.symbol));
+        tree.node(1, format!("{} {result} {name}", subroutine.kind.text()), subroutine.name.span);
+        tree.declarations(2, &subroutine.parameters);
+        tree.declarations(2, &subroutine.locals);
+        subroutine.body.iter().for_each(|statement| tree.statement(2, statement));
+    }
+    tree.listing
+}
+
+struct Tree<'a> {
+    names: &'a Interner,
+    class: &'a Class,
+    places: Places<'a>,
+    listing: Listing,
+}
+
+impl Tree<'_> {
+    fn node(&mut self, depth: u32, text: impl std::fmt::Display, span: Span) {
+        self.listing.push(depth, format!("{text}  <{}>", self.places.text(span)), span);
+    }
+
+    fn declarations(&mut self, depth: u32, declarations: &[Declaration]) {
+        for Declaration { kind, ty, name } in declarations {
+            self.node(
+                depth,
+                format!("{} {} {}", kind.text(), ty.text(self.names), self.names.text(name.symbol)),
+                name.span,
+            );
+        }
+    }
+
+    fn block(&mut self, depth: u32, role: &str, block: &Block, span: Span) {
+        self.listing.push(depth, role, span);
+        limits::with_stack(|| block.iter().for_each(|statement| self.statement(depth + 1, statement)));
+    }
+
+    /// A node whose children are expressions.
+    fn parent(
+        &mut self,
+        depth: u32,
+        text: impl std::fmt::Display,
+        span: Span,
+        children: impl IntoIterator<Item = ExprId>,
+    ) {
+        self.node(depth, text, span);
+        children.into_iter().for_each(|child| limits::with_stack(|| self.expression(depth + 1, child)));
+    }
+
+    fn statement(&mut self, depth: u32, &Statement { ref kind, span }: &Statement) {
+        match kind {
+            StatementKind::Let { target, value } => self.parent(depth, "let", span, [*target, *value]),
+            StatementKind::Do(call) => self.parent(depth, "do", span, [*call]),
+            StatementKind::Return(value) => self.parent(depth, "return", span, *value),
+            StatementKind::Break => self.node(depth, "break", span),
+            StatementKind::Continue => self.node(depth, "continue", span),
+            StatementKind::If { arms, otherwise } => {
+                for (position, arm) in arms.iter().enumerate() {
+                    self.parent(depth, if position == 0 { "if" } else { "else if" }, arm.span, [arm.condition]);
+                    self.block(depth + 1, "then", &arm.body, arm.span);
+                }
+                otherwise.iter().for_each(|block| self.block(depth + 1, "else", block, span));
+            }
+            StatementKind::While { condition, body } => {
+                self.parent(depth, "while", span, [*condition]);
+                self.block(depth + 1, "body", body, span);
+            }
+            StatementKind::For { start, condition, step, body } => {
+                self.parent(depth, "for", span, *condition);
+                for (role, block) in [("start", start), ("step", step), ("body", body)] {
+                    self.block(depth + 1, role, block, span);
+                }
+            }
+        }
+    }
+
+    fn expression(&mut self, depth: u32, id: ExprId) {
+        let expression = &self.class.expressions[id];
+        let (text, children) = match expression.kind {
+            ExprKind::Integer(value) => (format!("integer {value}"), vec![]),
+            ExprKind::String(text) => (format!("string {:?}", self.names.text(text)), vec![]),
+            ExprKind::Boolean(value) => (value.to_string(), vec![]),
+            ExprKind::Null => ("null".into(), vec![]),
+            ExprKind::This => ("this".into(), vec![]),
+            ExprKind::Variable(name) => (format!("variable {}", self.names.text(name)), vec![]),
+            ExprKind::Element { array, index } => ("element".into(), vec![array, index]),
+            ExprKind::Unary(op, operand) => {
+                (if op == UnaryOp::Not { "unary ~" } else { "unary -" }.into(), vec![operand])
+            }
+            ExprKind::Binary(op, left, right) => (format!("binary {}", op.text()), vec![left, right]),
+            ExprKind::Call { receiver, name, ref arguments } => {
+                let (prefix, receiver) = match receiver.map(|receiver| &self.class.expressions[receiver].kind) {
+                    Some(ExprKind::Variable(prefix)) => (format!("{}.", self.names.text(*prefix)), None),
+                    Some(_) => (".".into(), receiver),
+                    None => (String::new(), None),
+                };
+                (format!("call {prefix}{}", self.names.text(name)), receiver.iter().chain(arguments).copied().collect())
+            }
+        };
+        self.parent(depth, text, expression.span, children);
+    }
+}
