@@ -22,5 +22,5 @@ mod workers;
 pub use build::Build;
 pub use error::Error;
 pub use options::{Goal, Input, Language, Options, Query, Source, Verbosity};
-pub use output::Interrupts;
+pub use output::{Interrupts, overwritten};
 pub use pipeline::Pipeline;

@@ -58,6 +58,41 @@ pub struct Sources {
     /// Source files, or a folder of them
     #[arg(required = true)]
     pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub dialect: JackDialect,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct JackDialect {
+    /// Allow break, continue, else if, for, <= >= !=, 'c', 0xFF, a[i][j] and f().g()
+    #[arg(long, help_heading = "Jack")]
+    pub extensions: bool,
+    /// Give operators the precedence that they have in C
+    #[arg(long, help_heading = "Jack")]
+    pub precedence: bool,
+}
+
+#[derive(Args)]
+pub struct Emulation {
+    /// Open no screen: print the program's text, type standard input, and skip waits
+    #[arg(long, help_heading = "Jack")]
+    pub headless: bool,
+    /// Press keys as this script says
+    #[arg(long, value_name = "FILE", help_heading = "Jack")]
+    pub keys: Option<PathBuf>,
+    /// Save the final screen, as .png or .pbm
+    #[arg(long, value_name = "FILE", help_heading = "Jack")]
+    pub screenshot: Option<PathBuf>,
+    /// Run this many times as fast as usual, such as 2 or 0.5
+    #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = speed, help_heading = "Jack")]
+    pub speed: f64,
+    /// Print the steps taken in each function to standard error
+    #[arg(long, help_heading = "Jack")]
+    pub profile: bool,
+}
+
+fn speed(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|factor| (1e-6..=1e6).contains(factor)).ok_or("expected a number from 0.000001 to 1000000")
 }
 
 #[derive(Args)]
@@ -70,6 +105,8 @@ pub struct Run {
     /// Print each step to standard error
     #[arg(long)]
     pub trace: bool,
+    #[command(flatten)]
+    pub emulation: Emulation,
     /// The program's arguments (C only)
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<OsString>,
@@ -137,4 +174,6 @@ pub struct Test {
     /// .tst files, or folders to search for them
     #[arg(required = true)]
     pub scripts: Vec<PathBuf>,
+    #[command(flatten)]
+    pub dialect: JackDialect,
 }

@@ -2,27 +2,31 @@
 
 mod cli;
 mod compiler_flags;
+mod jack;
 mod language;
 mod outcome;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use quad_driver::Interrupts;
 
 use crate::cli::{Cli, Command};
 use crate::language::Language;
 use crate::outcome::{Failure, Outcome};
 
 fn main() -> ExitCode {
+    let interrupts = quadcc::terminal::prepare();
     let (arguments, flags) = compiler_flags::separate(std::env::args_os());
     let command = Cli::parse_from(arguments).command;
-    outcome::exit_code(dispatch(&command, &flags))
+    outcome::exit_code(dispatch(&command, &flags, &interrupts))
 }
 
 /// Hands the command to the language of its files. `flags` are the gcc-style flags, in their order.
-fn dispatch(command: &Command, _flags: &[String]) -> Outcome {
-    match Language::of(command.files())? {
+fn dispatch(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
+    let language = if let Command::Test(_) = command { Language::Jack } else { Language::of(command.files())? };
+    match language {
         Language::C => Err(Failure::input("this build of Quad cannot compile C")),
-        Language::Jack => Err(Failure::input("this build of Quad cannot compile Jack")),
+        Language::Jack => jack::main(command, flags, interrupts),
     }
 }

@@ -6,9 +6,13 @@ use std::process::ExitCode;
 pub struct Status(pub u8);
 
 impl Status {
+    pub const SUCCESS: Status = Status(0);
     /// Errors in the input, or a failed script.
     pub const ERRORS: Status = Status(1);
     pub const USAGE: Status = Status(2);
+    /// A fault in the running program.
+    pub const FAULT: Status = Status(70);
+    pub const STEP_LIMIT: Status = Status(124);
 }
 
 #[derive(Debug)]
@@ -32,7 +36,7 @@ pub type Outcome = Result<Status, Failure>;
 /// Prints the failure, if there is one.
 pub fn exit_code(outcome: Outcome) -> ExitCode {
     let status = outcome.unwrap_or_else(|failure| {
-        eprintln!("error: {}", failure.message);
+        quadcc::terminal::complain(&format!("error: {}\n", failure.message));
         failure.status
     });
     ExitCode::from(status.0)

@@ -48,7 +48,7 @@ pub fn run<C: Core>(core: &mut C, mut budget: u64) -> u64 {
     while budget >= LONGEST_PHRASE as u64 {
         let goes_on = seq!(N in 0..160 {
             match core.phrase() {
-                #(N if const { N < C::PHRASES.len() } => run_phrase::<C, N>(core, &mut budget),)*
+                #(N if const { step_of::<C>(N, 0).is_some() } => run_phrase::<C, N>(core, &mut budget),)*
                 _ => run_step(core, &mut budget),
             }
         });

@@ -32,17 +32,16 @@ impl Key {
     pub const ENTER: Key = Key(128);
     pub const BACKSPACE: Key = Key(129);
 
-    /// The key for a character of typed text.
-    pub fn typed(character: char) -> Option<Key> {
-        match character {
-            ' '..='~' => Some(Key(character as i16)),
-            '\n' => Some(Key::ENTER),
-            '\t' => Key::typed(' '),
-            '\x08' | '\x7f' => Some(Key::BACKSPACE),
-            '\x1b' => Key::named("escape"),
-            '\u{feff}' => None,
-            _ if character.is_control() => None,
-            _ => Key::typed('?'),
+    /// The key for a byte of typed text. A character beyond ASCII becomes one question mark.
+    pub fn typed(byte: u8) -> Option<Key> {
+        match byte {
+            b' '..=b'~' => Some(Key(byte.into())),
+            b'\n' => Some(Key::ENTER),
+            b'\t' => Key::typed(b' '),
+            0x08 | 0x7f => Some(Key::BACKSPACE),
+            0x1b => Key::named("escape"),
+            0xc0.. => Key::typed(b'?'),
+            _ => None,
         }
     }
 
@@ -56,7 +55,7 @@ impl Key {
         let function_key =
             function_key.filter(|number| (1..=12).contains(number)).map(|number| NAMES.len() + number - 1);
         let position = NAMES.iter().position(|&known| known == name).or(function_key);
-        if name == "space" { Key::typed(' ') } else { position.map(|position| Key(Key::ENTER.0 + position as i16)) }
+        if name == "space" { Key::typed(b' ') } else { position.map(|position| Key(Key::ENTER.0 + position as i16)) }
     }
 }
 
@@ -108,7 +107,7 @@ impl KeyScript {
                 let text = argument.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
                 let text = text.filter(|text| text.bytes().all(|byte| (b' '..=b'~').contains(&byte)));
                 let text = text.ok_or_else(|| error(argument, "ASCII text in double quotes"))?;
-                self.actions.extend(text.chars().filter_map(Key::typed).map(Action::Press));
+                self.actions.extend(text.bytes().filter_map(Key::typed).map(Action::Press));
             }
             _ => return Err(error(line, "'wait MS', 'hold KEY MS', 'press KEY', 'type \"TEXT\"' or 'quit'")),
         }

@@ -13,14 +13,14 @@ const READS_PER_STROKE: u32 = 4;
 
 /// A stream of typed text, such as standard input.
 pub trait Typing {
-    /// The next character, if one is at hand.
-    fn next(&mut self) -> Option<char>;
-    /// Waits for a character to be at hand. Returns false if the stream has ended.
+    /// The next byte, if one is at hand.
+    fn next(&mut self) -> Option<u8>;
+    /// Waits for a byte to be at hand. Returns false if the stream has ended.
     fn wait(&mut self) -> bool;
 }
 
-impl Typing for VecDeque<char> {
-    fn next(&mut self) -> Option<char> {
+impl Typing for VecDeque<u8> {
+    fn next(&mut self) -> Option<u8> {
         self.pop_front()
     }
 

@@ -83,6 +83,11 @@ impl<'a> Run<'a> {
         Some(self.profile.as_ref()?.listing(self.machine.regions(self.session)))
     }
 
+    /// How often the program has read the keyboard.
+    pub fn polls(&self) -> u64 {
+        self.polls
+    }
+
     pub fn clock(&self) -> Duration {
         let (steps, pace) = (self.machine.steps(), self.machine.steps_per_second());
         self.waited + Duration::new(steps / pace, (steps % pace * 1_000_000_000 / pace) as u32)

@@ -1,0 +1,86 @@
+//! Plays a program in real time, in a window or in the terminal.
+
+mod picture;
+mod terminal;
+mod window;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use quad_driver::Interrupts;
+use quad_hack::Screen;
+use quad_hack::run::{End, Key, Run};
+
+use self::terminal::Terminal;
+use self::window::Window;
+
+const FRAME: Duration = Duration::from_micros(16_667);
+/// How long a key waits for a program that is not reading the keyboard.
+const KEY_PATIENCE: Duration = Duration::from_millis(200);
+
+pub enum Display {
+    Window(Box<Window>),
+    Terminal,
+}
+
+impl Display {
+    pub fn open(title: &str, may_use_terminal: bool) -> Option<Display> {
+        let terminal = || (may_use_terminal && Terminal::is_available()).then_some(Display::Terminal);
+        Window::open(title).map(|window| Display::Window(Box::new(window))).or_else(terminal)
+    }
+}
+
+trait Surface {
+    /// Adds each change of the key that is down. Returns false once the user has asked to leave.
+    fn read_keys(&mut self, changes: &mut VecDeque<Key>) -> bool;
+    /// `ending` says how the program ended, once it has.
+    fn draw(&mut self, screen: Screen, ending: Option<&str>);
+}
+
+pub fn play(display: Display, run: &mut Run, speed: f64, interrupts: &Interrupts) -> End {
+    match display {
+        Display::Window(mut window) => play_on(&mut *window, run, speed),
+        Display::Terminal => interrupts.postponed_during(|| match Terminal::enter() {
+            Ok(mut terminal) => play_on(&mut terminal, run, speed),
+            Err(error) => error.into(),
+        }),
+    }
+}
+
+fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
+    let mut changes = VecDeque::new();
+    let (mut changed_at, mut polls_at_change) = (Instant::now(), 0);
+    let (mut due, mut deadline) = (Instant::now(), Duration::ZERO);
+    let mut end = None;
+    while surface.read_keys(&mut changes) {
+        // Fast typing must not slip past a program between two of its looks at the keyboard.
+        if (run.polls() > polls_at_change || changed_at.elapsed() > KEY_PATIENCE)
+            && let Some(key) = changes.pop_front()
+        {
+            (run.keyboard.live, changed_at, polls_at_change) = (key, Instant::now(), run.polls());
+        }
+        due = (due + FRAME).max(Instant::now() + FRAME / 2);
+        deadline += FRAME.mul_f64(speed);
+        while end.is_none() && run.clock() < deadline {
+            end = run.until(deadline.min(run.clock() + FRAME));
+            if Instant::now() > due {
+                deadline = deadline.min(run.clock());
+            }
+        }
+        // The last picture stays up, unless the run was meant to be unattended.
+        let ending = match &end {
+            None => None,
+            Some(End::Halted) => Some("the program has ended"),
+            Some(End::Fault(diagnostic)) => Some(&*diagnostic.message),
+            Some(_) => break,
+        };
+        surface.draw(run.screen(), ending);
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+    }
+    end.unwrap_or(End::Quit)
+}
+
+/// As in the course's emulators, letters are always capitals.
+fn key_for(character: char) -> Option<Key> {
+    u8::try_from(character.to_ascii_uppercase()).ok().filter(|byte| (b' '..=b'~').contains(byte)).and_then(Key::typed)
+}

@@ -1,0 +1,204 @@
+//! The commands, for Jack and all that lies below it.
+
+mod build;
+mod display;
+mod run;
+mod show;
+mod stdin;
+mod test;
+
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use quad_base::{FileId, Session, Span, WarningPolicy};
+use quad_driver::{Error, Interrupts, Options, overwritten};
+use quad_hack::asm::{self, Assembly, Rom};
+use quad_hack::input;
+use quad_hack::translate::{Effort, translate};
+use quad_hack::vm::Program;
+use quad_jack::{Dialect, Project, Sources};
+use quadcc::terminal;
+
+use crate::cli::{self, Command, JackDialect};
+use crate::outcome::{Failure, Outcome, Status};
+
+pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
+    let (Command::Run(cli::Run { sources: cli::Sources { dialect, .. }, .. })
+    | Command::Build(cli::Build { sources: cli::Sources { dialect, .. }, .. })
+    | Command::Show(cli::Show { sources: cli::Sources { dialect, .. }, .. })
+    | Command::Check(cli::Sources { dialect, .. })
+    | Command::Test(cli::Test { dialect, .. })) = command;
+    let mut job = Job::new(*dialect, flags, interrupts)?;
+    let done = match command {
+        Command::Run(run) => run::run(&mut job, run),
+        Command::Build(build) => build::build(&mut job, build),
+        Command::Check(sources) => job.check(&sources.files),
+        Command::Show(show) => show::show(&mut job, show),
+        Command::Test(test) => test::test(&mut job, &test.scripts),
+    };
+    job.print_diagnostics();
+    match done {
+        Ok(Status::SUCCESS) if job.session.has_errors() => Ok(Status::ERRORS),
+        Ok(status) => Ok(status),
+        Err(Stopped::Reported) => Ok(Status::ERRORS),
+        Err(Stopped::Failed(failure)) => Err(failure),
+    }
+}
+
+enum Stopped {
+    /// The reason is among the session's diagnostics, or nobody is reading.
+    Reported,
+    Failed(Failure),
+}
+
+use Stopped::Reported;
+
+type Done<T = Status> = Result<T, Stopped>;
+
+fn misuse<T>(message: impl Into<String>) -> Done<T> {
+    Err(Stopped::Failed(Failure::usage(message)))
+}
+
+/// What the files on the command line are.
+enum Input {
+    /// Jack, VM code, or both.
+    Program(Sources),
+    Assembly(FileId),
+    Binary(FileId),
+}
+
+/// Hack code, and the VM code that it was translated from.
+struct HackCode {
+    program: Option<Program>,
+    assembly: Assembly,
+    rom: Rom,
+}
+
+struct Job<'a> {
+    session: Session,
+    dialect: Dialect,
+    effort: Effort,
+    interrupts: &'a Interrupts,
+    /// How many of the session's diagnostics have been printed.
+    printed: usize,
+}
+
+impl<'a> Job<'a> {
+    fn new(dialect: JackDialect, flags: &[String], interrupts: &'a Interrupts) -> Result<Self, Failure> {
+        let (mut session, mut effort) = (Session::default(), Effort::Plain);
+        session.warnings.all = true;
+        for flag in flags {
+            match (&**flag, flag.strip_prefix("-W")) {
+                ("-O0", _) => effort = Effort::Plain,
+                ("-O" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz", _) => effort = Effort::Optimized,
+                ("-w", _) => session.warnings.silent = true,
+                // As for C, a warning that Quad does not have changes nothing.
+                (_, Some(warning)) => drop(session.warnings.apply_flag(warning)),
+                _ => return Err(Failure::usage(format!("'{flag}' is not a flag for Jack"))),
+            }
+        }
+        let dialect = Dialect { extensions: dialect.extensions, precedence: dialect.precedence };
+        Ok(Job { session, dialect, effort, interrupts, printed: 0 })
+    }
+
+    /// Forgets all files and diagnostics.
+    fn restart(&mut self) {
+        let warnings: WarningPolicy = std::mem::take(&mut self.session).warnings;
+        (self.session.warnings, self.printed) = (warnings, 0);
+    }
+
+    fn print_diagnostics(&mut self) {
+        let style = terminal::style(&Options::default());
+        for diagnostic in &self.session.diagnostics()[self.printed..] {
+            terminal::complain(&diagnostic.render(&self.session, style));
+        }
+        self.printed = self.session.diagnostics().len();
+    }
+
+    fn fail<T>(&mut self, message: impl Into<String>) -> Done<T> {
+        self.session.error(Span::default(), message);
+        Err(Reported)
+    }
+
+    fn read(&mut self, path: &Path) -> Done<FileId> {
+        input::read(&mut self.session, path, Span::default()).ok_or(Reported)
+    }
+
+    fn input(&mut self, files: &[PathBuf]) -> Done<Input> {
+        let kinds: Vec<_> =
+            files.iter().map(|file| if file.is_dir() { String::new() } else { input::extension(file) }).collect();
+        match kinds.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["asm"] => self.read(&files[0]).map(Input::Assembly),
+            ["hack"] => self.read(&files[0]).map(Input::Binary),
+            ref kinds if kinds.contains(&"tst") => misuse("a .tst file is run with 'quad test'"),
+            ref kinds if kinds.contains(&"asm") || kinds.contains(&"hack") => {
+                misuse("an .asm or .hack file is a whole program, so give it alone")
+            }
+            _ => Sources::gather(&mut self.session, files).map(Input::Program).ok_or(Reported),
+        }
+    }
+
+    fn compile(&mut self, sources: &Sources) -> Project {
+        Project::compile(&mut self.session, sources, self.dialect)
+    }
+
+    fn link(&mut self, sources: &Sources) -> Done<Program> {
+        self.compile(sources).link(&mut self.session).ok_or(Reported)
+    }
+
+    fn hack_code(&mut self, input: &Input) -> Done<HackCode> {
+        let (assembly, program) = match *input {
+            Input::Binary(file) => {
+                let rom = Rom::parse(&mut self.session, file).ok_or(Reported)?;
+                return Ok(HackCode { program: None, assembly: rom.disassemble(), rom });
+            }
+            Input::Assembly(file) => (asm::parse(&mut self.session, file), None),
+            Input::Program(ref sources) => {
+                let program = self.link(sources)?;
+                (translate(&mut self.session, &program, self.effort), Some(program))
+            }
+        };
+        let assembly = assembly.ok_or(Reported)?;
+        let rom = asm::assemble(&mut self.session, &assembly).ok_or(Reported)?;
+        Ok(HackCode { program, assembly, rom })
+    }
+
+    fn check(&mut self, files: &[PathBuf]) -> Done {
+        match self.input(files)? {
+            Input::Program(sources) => drop(self.link(&sources)?),
+            input => drop(self.hack_code(&input)?),
+        }
+        Ok(Status::SUCCESS)
+    }
+
+    /// Refuses an output that is one of the files that have been read.
+    fn protect_inputs(&mut self, output: &Path) -> Done<()> {
+        let inputs = self.session.sources.files().map(|(_, file)| Path::new(&file.name));
+        match overwritten(output, inputs) {
+            Some(input) => self.fail(format!("the output would overwrite the input '{}'", input.display())),
+            None => Ok(()),
+        }
+    }
+
+    fn write(&mut self, path: &Path, contents: impl AsRef<[u8]>) -> Done<()> {
+        self.protect_inputs(path)?;
+        self.interrupts.write(path, contents.as_ref()).map_err(|error| self.unwritable(error))
+    }
+
+    fn print(&mut self, text: &str) -> Done<()> {
+        let mut out = io::stdout().lock();
+        let printed = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+        printed.map_err(|error| self.unprintable(error.kind()))
+    }
+
+    fn unprintable(&mut self, cause: ErrorKind) -> Stopped {
+        self.unwritable(Error::io("write", Path::new("standard output"), &cause.into()))
+    }
+
+    fn unwritable(&mut self, error: Error) -> Stopped {
+        if let Error::Message(diagnostic) = error {
+            self.session.report(*diagnostic);
+        }
+        Reported
+    }
+}
