@@ -78,6 +78,10 @@ impl Flow {
         self.find_successors(code);
         self.search(code.order[0]);
         code.order.retain(|&block| self.is_reachable(block));
+        // Dead code's jump tables and labels outlive it, and must point somewhere.
+        let mentions =
+            code.targets.as_mut_slice().iter_mut().chain(code.named_labels.iter_mut().map(|(_, label)| label));
+        mentions.filter(|label| !self.is_reachable(**label)).for_each(|label| *label = code.order[0]);
         self.find_predecessors();
         self.find_loops();
         self.gather_loops();
