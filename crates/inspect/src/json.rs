@@ -9,7 +9,11 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn add(&mut self, diagnostic: &Diagnostic, session: &Session) {
+    pub fn add(&mut self, session: &Session) {
+        session.diagnostics().iter().for_each(|diagnostic| self.add_one(diagnostic, session));
+    }
+
+    fn add_one(&mut self, diagnostic: &Diagnostic, session: &Session) {
         let notes = diagnostic
             .notes
             .iter()

@@ -13,7 +13,7 @@ Compiler flags may stand before or after the files:
                   As for gcc (C only)
 
 Examples:
-  quad run hello.c
+  quad run --native hello.c
   quad run Pong
   quad build Pong -O --emit hack
   quad show vm Main.jack
@@ -34,7 +34,7 @@ pub enum Command {
     /// Compile a program, and write the result
     Build(Build),
     /// Print errors and warnings, and write nothing
-    Check(Sources),
+    Check(Check),
     /// Print one stage of the compiler's work
     Show(Show),
     /// Run nand2tetris test scripts
@@ -46,7 +46,7 @@ impl Command {
         match self {
             Command::Run(Run { sources, .. })
             | Command::Build(Build { sources, .. })
-            | Command::Check(sources)
+            | Command::Check(Check { sources, .. })
             | Command::Show(Show { sources, .. }) => &sources.files,
             Command::Test(test) => &test.scripts,
         }
@@ -99,6 +99,9 @@ fn speed(text: &str) -> Result<f64, &'static str> {
 pub struct Run {
     #[command(flatten)]
     pub sources: Sources,
+    /// Run machine code (C only)
+    #[arg(long)]
+    pub native: bool,
     /// Stop after N steps, with exit status 124
     #[arg(long, value_name = "N")]
     pub max_steps: Option<u64>,
@@ -140,6 +143,15 @@ pub enum Product {
     Vm,
     /// Hack machine code (Jack)
     Hack,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Print them as JSON, for editors
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

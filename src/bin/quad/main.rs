@@ -1,5 +1,6 @@
 //! `quad`: builds, runs and shows C and Jack programs.
 
+mod c;
 mod cli;
 mod compiler_flags;
 mod jack;
@@ -13,7 +14,7 @@ use quad_driver::Interrupts;
 
 use crate::cli::{Cli, Command};
 use crate::language::Language;
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::Outcome;
 
 fn main() -> ExitCode {
     let interrupts = quadcc::terminal::prepare();
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
 fn dispatch(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
     let language = if let Command::Test(_) = command { Language::Jack } else { Language::of(command.files())? };
     match language {
-        Language::C => Err(Failure::input("this build of Quad cannot compile C")),
+        Language::C => c::main(command, flags, interrupts),
         Language::Jack => jack::main(command, flags, interrupts),
     }
 }

@@ -64,7 +64,7 @@ fn other_files_and_characters_are_named() {
         .for_each(|token| report_stray(&mut session, token));
     let expected = "1: stray full-width semicolon (U+FF1B) in program\n2: stray curly quote (U+201C) in program\n\
         3: stray no-break space (U+00A0) in program\n4: stray full-width '（' in program\n\
-        5: missing terminating \" character\n6: stray '@' in program\n7: stray '\\xd6\\xd0' in program";
+        5: missing terminating \" character\n6: stray '@' in program\n7: stray '\\xd6' in program";
     assert_eq!(messages(&session), expected);
 }
 

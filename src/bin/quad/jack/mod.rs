@@ -26,13 +26,14 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     let (Command::Run(cli::Run { sources: cli::Sources { dialect, .. }, .. })
     | Command::Build(cli::Build { sources: cli::Sources { dialect, .. }, .. })
     | Command::Show(cli::Show { sources: cli::Sources { dialect, .. }, .. })
-    | Command::Check(cli::Sources { dialect, .. })
+    | Command::Check(cli::Check { sources: cli::Sources { dialect, .. }, .. })
     | Command::Test(cli::Test { dialect, .. })) = command;
     let mut job = Job::new(*dialect, flags, interrupts)?;
     let done = match command {
         Command::Run(run) => run::run(&mut job, run),
         Command::Build(build) => build::build(&mut job, build),
-        Command::Check(sources) => job.check(&sources.files),
+        Command::Check(check) if check.json => job.check_to_json(&check.sources.files),
+        Command::Check(check) => job.check(&check.sources.files),
         Command::Show(show) => show::show(&mut job, show),
         Command::Test(test) => test::test(&mut job, &test.scripts),
     };
@@ -169,6 +170,14 @@ impl<'a> Job<'a> {
             input => drop(self.hack_code(&input)?),
         }
         Ok(Status::SUCCESS)
+    }
+
+    fn check_to_json(&mut self, files: &[PathBuf]) -> Done {
+        let done = self.check(files);
+        let mut report = quad_inspect::Report::default();
+        report.add(&self.session);
+        self.printed = self.session.diagnostics().len();
+        self.print(&report.to_json()).and(done)
     }
 
     /// Refuses an output that is one of the files that have been read.

@@ -1,0 +1,172 @@
+//! The commands, for C.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command as Process, ExitStatus};
+
+use quad_base::Session;
+use quad_driver::{Error, Goal, Interrupts, Language, Options, Pipeline};
+use quad_inspect::Report;
+use quadcc::terminal;
+
+use crate::cli::{Build, Command, Product, Run, Stage};
+use crate::outcome::{Failure, Outcome, Status};
+
+pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
+    // Libraries must follow the files that use them, wherever the user put them.
+    let files = source_files(command.files())?.into_iter().map(OsString::from);
+    let options = match Options::parse(files.chain(flags.iter().map(OsString::from))) {
+        Ok(options) => options,
+        Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
+    };
+    let done = match command {
+        Command::Run(run) if !run.native => return Err(Failure::usage("add '--native' to run C as machine code")),
+        Command::Run(run) if run.trace || run.max_steps.is_some() => {
+            return Err(Failure::usage("'--native' has no steps to trace or count"));
+        }
+        Command::Run(run) => run_natively(run, &options, interrupts),
+        Command::Build(build) => {
+            terminal::build(&build_options(build, &options)?, interrupts).map(|()| Status::SUCCESS)
+        }
+        Command::Check(check) if check.json => check_to_json(&options),
+        Command::Check(_) => {
+            terminal::build(&Options { goal: Goal::Checked, ..options.clone() }, interrupts).map(|()| Status::SUCCESS)
+        }
+        Command::Show(show) => show_stage(view(show.stage)?, &options),
+        Command::Test(_) => return Err(Failure::usage("'quad test' runs .tst scripts")),
+    };
+    Ok(done.unwrap_or_else(|error| report(&error, &options, Status::ERRORS)))
+}
+
+fn report(error: &Error, options: &Options, status: Status) -> Status {
+    terminal::complain(&error.render(terminal::style(options)));
+    status
+}
+
+/// A folder stands for the `.c` files in it.
+fn source_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut files = Vec::new();
+    for path in paths {
+        let Ok(entries) = path.read_dir() else {
+            files.push(path.clone());
+            continue;
+        };
+        let start = files.len();
+        files
+            .extend(entries.flatten().map(|entry| entry.path()).filter(|file| Language::of(file) == Some(Language::C)));
+        files[start..].sort();
+        if files.len() == start {
+            return Err(Failure::input(format!("the folder '{}' has no .c file in it", path.display())));
+        }
+    }
+    // The driver would take these for flags.
+    let is_odd = |file: &Path| matches!(file.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
+    Ok(files.into_iter().map(|file| if is_odd(&file) { Path::new(".").join(file) } else { file }).collect())
+}
+
+/// A program is named after its first file. One made from a folder goes inside that folder.
+fn program_path(first: &Path) -> PathBuf {
+    match first.canonicalize() {
+        Ok(folder) if folder.is_dir() => first.join(folder.file_name().unwrap_or("a.out".as_ref())),
+        _ => first.file_stem().unwrap_or_default().into(),
+    }
+}
+
+fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
+    let goal = match build.emit.unwrap_or(Product::Exe) {
+        Product::Exe => Goal::Linked,
+        Product::Obj => Goal::Object,
+        Product::Asm => Goal::Assembly,
+        Product::Ir => Goal::Ir,
+        Product::Xml | Product::Vm | Product::Hack => {
+            return Err(Failure::usage("from C, Quad makes exe, obj, asm and ir"));
+        }
+    };
+    let output = build.output.clone().or_else(|| (goal == Goal::Linked).then(|| program_path(&build.sources.files[0])));
+    Ok(Options { goal, output, ..options.clone() })
+}
+
+fn run_natively(run: &Run, options: &Options, interrupts: &Interrupts) -> Result<Status, Error> {
+    let name = program_path(&run.sources.files[0]);
+    // The file is removed as soon as the program has started, so that nothing is left however it ends.
+    let mut child = interrupts.with_scratch(|scratch| {
+        let program = scratch.join(name.file_name().unwrap_or_default());
+        terminal::build(&Options { goal: Goal::Linked, output: Some(program.clone()), ..options.clone() }, interrupts)?;
+        Process::new(program).args(&run.arguments).spawn().map_err(|error| Error::io("run", &name, &error))
+    })?;
+    child.wait().map(exit_status).map_err(|error| Error::io("run", &name, &error))
+}
+
+/// A program that a signal ends has the status that a shell would give it.
+fn exit_status(status: ExitStatus) -> Status {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        const SIGPIPE: i32 = 13;
+        if signal != SIGPIPE {
+            terminal::complain(&format!("error: the program was ended by {status}\n"));
+        }
+        return Status(128 + signal as u8);
+    }
+    Status(status.code().unwrap_or_default() as u8)
+}
+
+fn check_to_json(options: &Options) -> Result<Status, Error> {
+    let (mut report, mut status) = (Report::default(), Status::SUCCESS);
+    for source in options.sources().filter(|source| !source.language.is_assembly()) {
+        let mut session = Session::default();
+        match Pipeline::open(source, options) {
+            Ok(mut pipeline) => {
+                pipeline.check();
+                session = pipeline.session;
+            }
+            Err(Error::Message(diagnostic)) => session.report(*diagnostic),
+            Err(error) => return Err(error),
+        }
+        report.add(&session);
+        if session.has_errors() {
+            status = Status::ERRORS;
+        }
+    }
+    print(&report.to_json()).map(|()| status)
+}
+
+type View = fn(&mut Pipeline) -> Option<quad_inspect::Listing>;
+
+fn view(stage: Stage) -> Result<View, Failure> {
+    Ok(match stage {
+        Stage::Tokens => |pipeline| Some(quad_inspect::tokens(pipeline)),
+        Stage::Ast | Stage::Symbols => return Err(Failure::input("this build of Quad cannot parse C")),
+        Stage::Ir => quad_inspect::ir,
+        Stage::Frame => quad_inspect::frames,
+        Stage::Asm => quad_inspect::assembly,
+        Stage::Vm | Stage::Hack => {
+            return Err(Failure::usage("C's stages are tokens, ast, symbols, ir, frame and asm"));
+        }
+    })
+}
+
+fn show_stage(view: View, options: &Options) -> Result<Status, Error> {
+    let sources: Vec<_> = options.sources().filter(|source| !source.language.is_assembly()).collect();
+    let mut status = Status::SUCCESS;
+    if sources.is_empty() {
+        return Err(Error::new("there is no C source to show"));
+    }
+    for source in &sources {
+        let mut pipeline = Pipeline::open(source, options)?;
+        let listing = view(&mut pipeline).unwrap_or_default();
+        if sources.len() > 1 {
+            print(&format!("# {}\n", source.path.display()))?;
+        }
+        print(&listing.to_string())?;
+        terminal::complain(&pipeline.session.render_diagnostics(terminal::style(options)));
+        if pipeline.session.has_errors() {
+            status = Status::ERRORS;
+        }
+    }
+    Ok(status)
+}
+
+fn print(text: &str) -> Result<(), Error> {
+    io::stdout().write_all(text.as_bytes()).map_err(|error| Error::io("write", Path::new("<stdout>"), &error))
+}
