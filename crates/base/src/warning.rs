@@ -35,6 +35,7 @@ warnings! {
     DiscardedQualifiers "discarded-qualifiers" Default,
     DivByZero "div-by-zero" Default,
     Format "format" All,
+    FormatExtraArgs "format-extra-args" All,
     ImplicitFunctionDeclaration "implicit-function-declaration" Default,
     ImplicitInt "implicit-int" Default,
     IncompatiblePointerTypes "incompatible-pointer-types" Default,
@@ -173,6 +174,7 @@ fn members(name: &str) -> Vec<Warning> {
     let in_family = |row: &&(Warning, &str, Group)| match name {
         "unused" => row.1.starts_with("unused-") && row.2 == Group::All,
         "implicit" => row.1.starts_with("implicit-"),
+        "format" => row.1.starts_with("format"),
         _ => row.1 == name,
     };
     WARNINGS.iter().filter(in_family).map(|row| row.0).collect()

@@ -1,0 +1,456 @@
+//! Declarations of variables, functions and typedefs: linkage, redeclaration and definition (C17 6.2.2, 6.7, 6.9).
+
+use quad_base::{Diagnostic, Loc, Symbol, Warning, limits};
+use quad_c_preprocess::Standard;
+use quad_ir::Visibility;
+
+use super::declarator::Declarator;
+use super::specifier::{Specifiers, Storage};
+use super::{Checker, Name};
+use crate::ast::{ExprId, ExprKind, Initializer, InitializerId, StmtId, StmtKind};
+use crate::attribute::Attribute;
+use crate::constant::Evaluator;
+use crate::types::{Length, Qualifiers, Ty, TypeKind};
+use crate::unit::{DeclId, DeclKind, Linkage, State};
+
+impl Checker<'_> {
+    /// Declares the name in `declarator`. It `is_defined` if an initialiser or a body follows.
+    pub fn declare(&mut self, specifiers: &Specifiers, declarator: &Declarator, ty: Ty, is_defined: bool) -> DeclId {
+        let name = declarator.name_or_empty();
+        let is_function = self.unit.types.is_function(ty) && specifiers.storage != Some(Storage::Typedef);
+        if (specifiers.is_inline || specifiers.is_noreturn) && !is_function {
+            self.violation(None, self.span(name), "only a function can be 'inline' or '_Noreturn'");
+        }
+        if !is_defined && declarator.parameters().is_some_and(|list| !list.has_prototype && !list.decls.is_empty()) {
+            self.violation(None, self.span(name), "the parameters in this declaration have names but no types");
+        }
+        let id = match specifiers.storage {
+            Some(Storage::Typedef) => self.declare_typedef(specifiers, declarator, ty),
+            _ if is_function => self.declare_function(specifiers, declarator, ty, is_defined),
+            _ => self.declare_variable(specifiers, name, ty, is_defined),
+        };
+        self.apply_attributes(id, specifiers, declarator);
+        id
+    }
+
+    /// A declaration that has no declarator.
+    pub fn declare_nothing(&mut self, specifiers: &Specifiers) {
+        let is_anonymous_record = self.unit.types.record(specifiers.ty).is_some_and(|record| record.tag.is_none());
+        if !specifiers.ty.is_error() && (!specifiers.has_tag || is_anonymous_record) {
+            self.violation(None, specifiers.loc, "this declaration declares nothing");
+        }
+    }
+
+    pub(super) fn apply_attributes(&mut self, id: DeclId, specifiers: &Specifiers, declarator: &Declarator) {
+        let decl = &mut self.unit.decls[id];
+        decl.attributes.add_all(&specifiers.attributes);
+        decl.attributes.add_all(&declarator.attributes);
+        if specifiers.is_noreturn {
+            decl.attributes.add(Attribute::NoReturn);
+        }
+        if specifiers.is_constexpr {
+            decl.attributes.add(Attribute::Constexpr);
+        }
+        if let Some(align) = specifiers.alignas {
+            decl.attributes.add(Attribute::Aligned(align));
+            if !decl.is_variable() || decl.is_register() {
+                self.error(
+                    specifiers.loc,
+                    "'_Alignas' applies only to members and to variables that are not 'register'",
+                );
+            } else if align < self.unit.types.align(decl.ty) {
+                self.error(specifiers.loc, "'_Alignas' cannot lower an alignment");
+            }
+        }
+        if self.unit.decls[id].linkage != Linkage::None {
+            self.apply_pragmas(id);
+            self.apply_alias(id);
+            self.note_unused_policy(id);
+        }
+    }
+
+    /// An alias is a definition, and a use of its target.
+    pub(super) fn apply_alias(&mut self, id: DeclId) {
+        let decl = &mut self.unit.decls[id];
+        if decl
+            .attributes
+            .iter()
+            .any(|attribute| matches!(attribute, Attribute::Alias(_) | Attribute::Ifunc(_) | Attribute::WeakRef(_)))
+        {
+            decl.state = State::Defined;
+        }
+    }
+
+    #[cold]
+    pub(super) fn conflict(&mut self, name: Name, earlier: DeclId, message: String) {
+        let diagnostic = Diagnostic::error(self.span(name), message);
+        let note = match self.unit.decls[earlier].state {
+            State::Implicit => "this call declared it implicitly",
+            _ => "the earlier declaration is here",
+        };
+        let is_builtin = self.unit.decls[earlier].loc == Loc::NONE;
+        self.session.report(if is_builtin { diagnostic } else { diagnostic.with_note(self.decl_span(earlier), note) });
+    }
+
+    /// Declares something that can be declared only once in a scope.
+    pub(super) fn declare_unlinked(&mut self, name: Name, kind: DeclKind, ty: Ty) -> DeclId {
+        let id = self.add_decl(name, kind, ty);
+        if name.symbol != Symbol::EMPTY {
+            if let Some(earlier) =
+                self.scopes.lookup_here(name.symbol).filter(|&earlier| !self.unit.decls[earlier].ty.is_error())
+            {
+                self.conflict(name, earlier, format!("'{}' is already declared in this scope", self.text(name.symbol)));
+            }
+            self.scopes.bind(name.symbol, id);
+        }
+        id
+    }
+
+    fn declare_typedef(&mut self, specifiers: &Specifiers, declarator: &Declarator, mut ty: Ty) -> DeclId {
+        let name = declarator.name_or_empty();
+        if let Some(earlier) =
+            self.scopes.lookup_here(name.symbol).filter(|&earlier| self.unit.decls[earlier].kind == DeclKind::Typedef)
+        {
+            let (types, old) = (&self.unit.types, self.unit.decls[earlier].ty);
+            if types.compatible(old, ty)
+                && types.is_complete(old) == types.is_complete(ty)
+                && !types.is_variably_modified(ty)
+            {
+                self.needs_standard(Standard::C11, self.span(name), "repeated typedefs");
+                return earlier;
+            }
+        }
+        if let Some(align) = specifiers.attributes.align().max(declarator.attributes.align()) {
+            ty = self.unit.types.aligned(ty, align);
+        }
+        if let TypeKind::Record(record) = self.kind(ty) {
+            let lists = [&specifiers.attributes, &declarator.attributes];
+            self.unit.types.records[record].is_transparent |=
+                lists.iter().any(|list| list.has(Attribute::TransparentUnion));
+        }
+        self.declare_unlinked(name, DeclKind::Typedef, ty)
+    }
+
+    /// The type that a use of the typedef `id` gives.
+    pub fn typedef_type(&mut self, id: DeclId, loc: Loc) -> Ty {
+        self.mention(id, loc);
+        let target = self.unit.decls[id].ty;
+        if self.unit.decls[id].loc == Loc::NONE {
+            return target;
+        }
+        *self.typedef_types.grow_to(id).get_or_insert_with(|| self.unit.types.named(target, id))
+    }
+
+    fn declare_function(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        ty: Ty,
+        is_defined: bool,
+    ) -> DeclId {
+        let (name, storage, is_local) = (declarator.name_or_empty(), specifiers.storage, !self.is_at_file_scope());
+        let is_nested = is_local && (is_defined || storage == Some(Storage::Auto));
+        let is_allowed = match storage {
+            None => true,
+            Some(Storage::Extern) => !is_nested,
+            Some(Storage::Static) => !is_local,
+            storage => storage == Some(Storage::Auto) && is_local,
+        };
+        if !is_allowed || specifiers.is_thread_local || specifiers.is_constexpr {
+            self.error(
+                self.span(name),
+                format!("the function '{}' cannot have this storage class here", self.text(name.symbol)),
+            );
+        }
+        if is_nested {
+            return self.declare_nested_function(name, ty, is_defined);
+        }
+        let linkage = (storage == Some(Storage::Static) && !is_local).then_some(Linkage::Internal);
+        let id = self.declare_linked(
+            name,
+            DeclKind::Function,
+            ty,
+            linkage,
+            if is_defined { State::Defined } else { State::Declared },
+        );
+
+        let lists = [&specifiers.attributes, &declarator.attributes, &self.unit.decls[id].attributes];
+        let is_gnu = self.options.gnu89_inline
+            || self.standard() == Standard::C89
+            || lists.iter().any(|list| list.has(Attribute::GnuInline));
+        let (is_inline, is_extern, inline) =
+            (specifiers.is_inline, storage == Some(Storage::Extern), &mut self.unit.decls[id].inline);
+        if is_gnu {
+            inline.defines_symbol =
+                inline.defines_symbol && inline.is_requested || if is_inline { !is_extern } else { is_defined };
+        } else {
+            inline.defines_symbol |= !is_local && (!is_inline || is_extern);
+        }
+        inline.is_requested |= is_inline;
+        id
+    }
+
+    fn declare_variable(&mut self, specifiers: &Specifiers, name: Name, mut ty: Ty, is_initialized: bool) -> DeclId {
+        let (storage, is_local) = (specifiers.storage, !self.is_at_file_scope());
+        let is_static = !is_local || matches!(storage, Some(Storage::Static | Storage::Extern));
+        let problem = match storage {
+            Some(Storage::Register) if !is_local => Some("global 'register' variables are not supported"),
+            Some(Storage::Auto) if !is_local && !specifiers.infers_type => {
+                Some("a variable outside a function cannot be 'auto'")
+            }
+            Some(Storage::Extern) if is_local && is_initialized => {
+                Some("an 'extern' variable in a function cannot have an initializer")
+            }
+            _ if specifiers.is_thread_local && !is_static => {
+                Some("a thread-local variable in a function must be 'static' or 'extern'")
+            }
+            _ if specifiers.is_constexpr && !is_initialized => Some("a 'constexpr' variable needs an initializer"),
+            _ if is_static && self.unit.types.has_variable_size(ty) => {
+                Some("a static array must have a constant length")
+            }
+            Some(Storage::Extern) if self.unit.types.is_variably_modified(ty) => {
+                Some("an 'extern' variable cannot have a variably modified type")
+            }
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            self.error(self.span(name), problem);
+            ty = Ty::ERROR;
+        }
+        let kind = DeclKind::Static { is_thread_local: specifiers.is_thread_local };
+        let state = if is_initialized { State::Defined } else { State::Tentative };
+        let id = match storage {
+            Some(Storage::Extern) => {
+                self.declare_linked(name, kind, ty, None, if is_initialized { state } else { State::Declared })
+            }
+            _ if !is_local => {
+                let is_internal = storage == Some(Storage::Static) || specifiers.is_constexpr;
+                self.declare_linked(
+                    name,
+                    kind,
+                    ty,
+                    Some(if is_internal { Linkage::Internal } else { Linkage::External }),
+                    state,
+                )
+            }
+            Some(Storage::Static) => self.declare_unlinked(name, kind, ty),
+            _ => self.declare_unlinked(name, DeclKind::Local { is_register: storage == Some(Storage::Register) }, ty),
+        };
+        self.unit.decls[id].usage.is_initialized |= is_initialized;
+        id
+    }
+
+    /// Without a `linkage` of its own, a declaration takes that of an earlier one, or is external.
+    fn declare_linked(&mut self, name: Name, kind: DeclKind, ty: Ty, linkage: Option<Linkage>, state: State) -> DeclId {
+        let here = self.scopes.lookup_here(name.symbol).filter(|&earlier| !self.unit.decls[earlier].ty.is_error());
+        let earlier = here.or_else(|| self.linked.get(name.symbol).copied().flatten());
+        if let Some(id) = earlier {
+            match self.redeclaration_problem(id, name, kind, ty, linkage, state) {
+                Some(problem) => self.conflict(name, id, problem),
+                None => {
+                    self.redeclare(id, name, ty, linkage, state);
+                    return id;
+                }
+            }
+        }
+        let id = self.add_decl(name, kind, ty);
+        (self.unit.decls[id].linkage, self.unit.decls[id].state) = (linkage.unwrap_or(Linkage::External), state);
+        *self.linked.grow_to(name.symbol) = Some(id);
+        self.scopes.bind(name.symbol, id);
+        id
+    }
+
+    fn redeclaration_problem(
+        &self,
+        id: DeclId,
+        name: Name,
+        kind: DeclKind,
+        ty: Ty,
+        linkage: Option<Linkage>,
+        state: State,
+    ) -> Option<String> {
+        let (old, types) = (&self.unit.decls[id], &self.unit.types);
+        let is_hidden = self.scopes.lookup(name.symbol) != Some(id);
+        let is_library_guess =
+            old.state == State::Implicit && types.function(old.ty).is_some_and(|function| function.has_prototype);
+        let is_void_after_guess =
+            old.state == State::Implicit && types.function(ty).is_some_and(|function| types.is_void(function.result));
+        let problem = match (old.linkage, linkage) {
+            _ if old.ty.is_error() || ty.is_error() => return None,
+            (Linkage::None, _) => "is already declared in this scope".to_owned(),
+            _ if old.kind != kind => "is declared again as a different kind of thing".to_owned(),
+            _ if is_library_guess => return None,
+            _ if !types.compatible(old.ty, ty) && !is_void_after_guess => {
+                format!("is declared as {}, but was {}", self.quote(ty), self.quote(old.ty))
+            }
+            _ if old.is_inline_only()
+                && (old.attributes.has(Attribute::GnuInline)
+                    || self.options.gnu89_inline
+                    || self.standard() == Standard::C89) =>
+            {
+                return None;
+            }
+            (Linkage::External, Some(Linkage::Internal)) => "is declared 'static', but was not before".to_owned(),
+            (Linkage::Internal, Some(Linkage::External)) => "was declared 'static' before".to_owned(),
+            (Linkage::Internal, None) if is_hidden && kind != DeclKind::Function => {
+                "is declared 'extern', but was 'static'".to_owned()
+            }
+            _ if old.state == State::Defined && state == State::Defined => "is already defined".to_owned(),
+            _ => return None,
+        };
+        Some(format!("'{}' {problem}", self.text(name.symbol)))
+    }
+
+    fn redeclare(&mut self, id: DeclId, name: Name, ty: Ty, linkage: Option<Linkage>, state: State) {
+        let old = self.unit.decls[id].ty;
+        let is_guess = self.unit.decls[id].state == State::Implicit;
+        let ty = if is_guess || old.is_error() { ty } else { self.unit.types.composite(old, ty) };
+        if is_guess && !self.unit.types.compatible(old, ty) {
+            let message =
+                format!("'{}' was called as {} before this declaration", self.text(name.symbol), self.quote(old));
+            self.violation(Some(Warning::BuiltinDeclarationMismatch), self.span(name), message);
+        }
+        let decl = &mut self.unit.decls[id];
+        if is_guess || state == State::Defined {
+            decl.loc = name.loc;
+        }
+        (decl.ty, decl.linkage, decl.state) = (ty, linkage.unwrap_or(decl.linkage), decl.state.max(state));
+        self.call_rules.remove(&id);
+        self.scopes.bind(name.symbol, id);
+    }
+
+    /// Checks that `id` can take an initialiser.
+    pub fn require_initializable(&mut self, id: DeclId) {
+        let (decl, types) = (&self.unit.decls[id], &self.unit.types);
+        let problem = match types.kind(decl.ty) {
+            _ if !decl.is_variable() => "only a variable can have an initializer".to_owned(),
+            TypeKind::Array(_, Length::Unknown) => return,
+            _ if types.is_complete(decl.ty) => return,
+            _ => format!("cannot initialize an object of the incomplete type {}", self.quote(decl.ty)),
+        };
+        self.error(self.decl_span(id), problem);
+        self.unit.decls[id].ty = Ty::ERROR;
+    }
+
+    /// Gives `id` its initialiser, and with it the type `ty`, in which an array has its length.
+    pub fn initialize(&mut self, id: DeclId, ty: Ty, initializer: Initializer) -> InitializerId {
+        self.unit.decls[id].ty = ty;
+        let (decl, mut evaluator) = (&self.unit.decls[id], Evaluator::new(&self.unit));
+        let is_settled = decl.is_constant() && self.unit.types.is_scalar(ty) && !decl.attributes.has(Attribute::Weak);
+        let constant = initializer.values().last().filter(|_| is_settled).and_then(|value| evaluator.value(value));
+        if !decl.is_automatic() || decl.attributes.has(Attribute::Constexpr) {
+            match evaluator.static_data(&initializer) {
+                Ok(data) => _ = self.unit.data.insert(id, data),
+                Err(value) => {
+                    _ = self.reject(&[self.ty(value)], self.loc(value), |_| {
+                        "this initializer must be a constant".to_owned()
+                    })
+                }
+            }
+        }
+        self.unit.constants.extend(constant.map(|constant| (id, constant)));
+        self.unit.ast.initializers.push(initializer)
+    }
+
+    /// The statement for a declaration in a block, once its initialiser is known.
+    pub fn finish_local(&mut self, id: DeclId, initializer: Option<InitializerId>) -> Option<StmtId> {
+        let decl = &self.unit.decls[id];
+        let (ty, loc, is_defined_here) = (decl.ty, decl.loc, decl.is_variable() && decl.linkage == Linkage::None);
+        let cleanup = decl
+            .attributes
+            .find(|attribute| if let Attribute::Cleanup(function) = attribute { Some(function) } else { None });
+        let cleanup = cleanup.filter(|_| decl.is_automatic()).map(|function| {
+            let (callee, variable) = (self.reference(function, loc), self.reference(id, loc));
+            let address = self.address_of(variable, loc);
+            self.call(callee, &mut [address], loc)
+        });
+        if self.unit.types.is_variably_modified(ty) {
+            self.begin_region(loc, "the scope of a variable-length array");
+        }
+        (is_defined_here && self.require_storable(id))
+            .then(|| self.stmt(StmtKind::Declare { decl: id, initializer, cleanup }, loc))
+    }
+
+    fn require_storable(&mut self, id: DeclId) -> bool {
+        let (ty, types) = (self.unit.decls[id].ty, &self.unit.types);
+        let problem = match types.kind(ty) {
+            TypeKind::Array(_, Length::Unknown) => "needs a length or an initializer".to_owned(),
+            _ if !types.is_complete(ty) => format!("has the incomplete type {}", self.quote(ty)),
+            _ if types.size(ty) > limits::OBJECT_SIZE => {
+                format!("is larger than the limit of {} bytes", limits::OBJECT_SIZE)
+            }
+            _ => return true,
+        };
+        self.error(self.decl_span(id), format!("'{}' {problem}", self.text(self.unit.decls[id].name)));
+        self.unit.decls[id].ty = Ty::ERROR;
+        false
+    }
+
+    /// The unnamed variable behind a compound literal.
+    pub fn declare_literal(&mut self, ty: Ty, is_static: bool, loc: Loc) -> DeclId {
+        self.needs_standard(Standard::C99, loc, "compound literals");
+        let kind = if is_static || self.functions.is_empty() {
+            DeclKind::Static { is_thread_local: false }
+        } else {
+            DeclKind::Local { is_register: false }
+        };
+        let id = self.add_decl(Name { symbol: Symbol::EMPTY, loc }, kind, ty);
+        if self.unit.types.has_variable_size(ty) || self.unit.types.is_function(ty) {
+            self.error(loc, format!("a compound literal cannot have the type {}", self.quote(ty)));
+            self.unit.decls[id].ty = Ty::ERROR;
+        }
+        id
+    }
+
+    pub fn compound_literal(&mut self, decl: DeclId, initializer: InitializerId, loc: Loc) -> ExprId {
+        self.require_storable(decl);
+        let kind = if self.unit.decls[decl].is_automatic() {
+            ExprKind::CompoundLiteral { decl, initializer }
+        } else {
+            ExprKind::Name(decl)
+        };
+        self.expr(kind, self.unit.decls[decl].ty, loc)
+    }
+
+    /// The type that `auto` or `__auto_type` takes from `value`.
+    pub fn inferred_type(&mut self, specifiers: &Specifiers, value: ExprId) -> Ty {
+        let constness = if specifiers.is_constexpr { Qualifiers::CONST } else { Qualifiers::NONE };
+        self.qualify(self.ty(value), specifiers.qualifiers | constness, specifiers.loc)
+    }
+
+    pub fn static_assertion(&mut self, condition: ExprId, message: Option<String>, loc: Loc) {
+        if self.integer_constant(condition, "the condition of a static assertion") == Some(0) {
+            self.error(
+                loc,
+                format!("static assertion failed{}", message.map_or(String::new(), |text| format!(": {text}"))),
+            );
+        }
+    }
+
+    /// Settles what only the end of the file can: tentative definitions, and what was never defined.
+    pub fn finish_unit(&mut self) {
+        self.finish_pragmas();
+        for id in self.unit.decls.ids() {
+            let decl = &mut self.unit.decls[id];
+            if decl.linkage == Linkage::None || decl.state < State::Tentative {
+                continue;
+            }
+            if decl.attributes.visibility().is_none()
+                && self.options.visibility != Visibility::Default
+                && !decl.is_inline_only()
+            {
+                decl.attributes.add(Attribute::Visibility(self.options.visibility));
+            }
+            if decl.is_variable() {
+                if let TypeKind::Array(element, Length::Unknown) = self.unit.types.kind(decl.ty) {
+                    decl.ty = self.unit.types.array_of(element, Length::Fixed(1));
+                    if decl.linkage == Linkage::Internal {
+                        self.extension(self.decl_span(id), "a 'static' array needs a length");
+                    }
+                }
+                self.require_storable(id);
+            }
+        }
+        self.lint_unit();
+    }
+}

@@ -1,0 +1,169 @@
+//! Names, subscripts and members (C17 6.5.1, 6.5.2).
+
+use quad_base::{Diagnostic, Loc, Symbol, Warning};
+
+use super::{Checker, Name};
+use crate::ast::{ExprId, ExprKind};
+use crate::attribute::Attribute;
+use crate::types::{BitField, Qualifiers, Ty, TypeKind};
+use crate::unit::{DeclId, DeclKind};
+
+impl Checker<'_> {
+    #[inline]
+    pub fn identifier(&mut self, name: Name) -> ExprId {
+        match self.scopes.lookup(name.symbol) {
+            Some(decl) => self.reference(decl, name.loc),
+            None => self.undeclared(name),
+        }
+    }
+
+    /// An expression that names `id`.
+    #[inline]
+    pub(super) fn reference(&mut self, id: DeclId, loc: Loc) -> ExprId {
+        self.mention(id, loc);
+        let decl = &self.unit.decls[id];
+        match decl.kind {
+            DeclKind::Enumerator => self.expr(ExprKind::Enumerator(id), decl.ty, loc),
+            _ => self.expr(ExprKind::Name(id), decl.ty, loc),
+        }
+    }
+
+    /// Notes a use of `id`.
+    #[inline]
+    pub fn mention(&mut self, id: DeclId, loc: Loc) {
+        let decl = &mut self.unit.decls[id];
+        decl.usage.mentions = decl.usage.mentions.saturating_add(1);
+        if decl.attributes.has(Attribute::Deprecated) {
+            self.deprecated(id, loc);
+        }
+        if self.functions.len() > 1 {
+            self.capture(id);
+        }
+    }
+
+    #[cold]
+    fn deprecated(&mut self, id: DeclId, loc: Loc) {
+        let name = Name { symbol: self.unit.decls[id].name, loc };
+        self.session.warn(
+            Warning::DeprecatedDeclarations,
+            self.span(name),
+            format!("'{}' is deprecated", self.text(name.symbol)),
+        );
+    }
+
+    #[cold]
+    fn undeclared(&mut self, name: Name) -> ExprId {
+        if let Some(decl) = self.library_builtin(name) {
+            return self.reference(decl, name.loc);
+        }
+        let diagnostic = Diagnostic::error(self.span(name), format!("'{}' is not declared", self.text(name.symbol)));
+        self.session.report(Diagnostic {
+            help: self.help_for_unknown(name.symbol, |kind| kind != DeclKind::Typedef),
+            ..diagnostic
+        });
+        // Declaring it keeps its other uses quiet.
+        let decl = self.add_decl(name, DeclKind::Local { is_register: false }, Ty::ERROR);
+        self.scopes.bind(name.symbol, decl);
+        self.error_node(name.loc)
+    }
+
+    pub fn subscript(&mut self, base: ExprId, index: ExprId, loc: Loc) -> ExprId {
+        let index = self.value(index);
+        if let Some((lane, _)) = self.unit.types.vector(self.ty(base))
+            && self.unit.types.is_integer(self.ty(index))
+        {
+            let qualifiers = self.ty(base).qualifiers();
+            let (index, ty) = (self.convert(index, Ty::LONG), self.unit.types.qualified(lane, qualifiers));
+            return self.expr(ExprKind::Lane { base, index }, ty, loc);
+        }
+        let base = self.value(base);
+        let (pointer, index) =
+            if self.unit.types.pointee(self.ty(index)).is_some() { (index, base) } else { (base, index) };
+        let (pointer_type, index_type) = (self.ty(pointer), self.ty(index));
+        let problem = match self.unit.types.pointee(pointer_type) {
+            None => format!("cannot subscript {}, which is neither an array nor a pointer", self.quote(pointer_type)),
+            Some(_) if !self.unit.types.is_integer(index_type) => {
+                format!("a subscript must be an integer, not {}", self.quote(index_type))
+            }
+            Some(target) if self.unit.types.is_function(target) => {
+                "cannot subscript a pointer to a function".to_owned()
+            }
+            Some(target) if self.require_sized_target(target, loc) => {
+                let index = self.convert(index, Ty::LONG);
+                return self.expr(ExprKind::Subscript { pointer, index }, target, loc);
+            }
+            Some(_) => return self.error_node(loc),
+        };
+        self.reject(&[pointer_type, index_type], loc, |_| problem)
+    }
+
+    /// `pointer->name`
+    pub fn arrow(&mut self, pointer: ExprId, name: Name, loc: Loc) -> ExprId {
+        let pointer = self.value(pointer);
+        let ty = self.ty(pointer);
+        if let Some(target) = self.unit.types.pointee(ty).filter(|&target| self.unit.types.record(target).is_some()) {
+            let base = self.expr(ExprKind::Deref(pointer), target, loc);
+            return self.member(base, name, loc);
+        }
+        if !ty.is_error() {
+            let diagnostic = Diagnostic::error(
+                loc.span(2),
+                format!("'->' needs a pointer to a struct or union, not {}", self.quote(ty)),
+            );
+            let help = self.unit.types.record(ty).map(|_| "use '.' to reach a member of a struct or union".to_owned());
+            self.session.report(Diagnostic { help, ..diagnostic });
+        }
+        self.error_node(loc)
+    }
+
+    /// `base.name`
+    pub fn member(&mut self, mut base: ExprId, name: Name, loc: Loc) -> ExprId {
+        let is_lvalue = self.is_lvalue(base);
+        loop {
+            let ty = self.ty(base);
+            let TypeKind::Record(record) = self.kind(ty) else { return self.not_a_record(ty, loc) };
+            let Some(&id) = self.unit.types.member_names.get(&(record, name.symbol)) else {
+                return self.no_member(ty, name);
+            };
+            let member = self.unit.types.members[id];
+            let ty = self.unit.types.qualified(member.ty, ty.qualifiers().without(Qualifiers::ATOMIC));
+            base = self.expr(ExprKind::Member { base, member: id, is_lvalue }, ty, loc);
+            if member.name.is_some() {
+                return base;
+            }
+        }
+    }
+
+    #[cold]
+    fn not_a_record(&mut self, ty: Ty, loc: Loc) -> ExprId {
+        if !ty.is_error() {
+            let diagnostic = Diagnostic::error(loc, format!("'.' needs a struct or union, not {}", self.quote(ty)));
+            let points_to_record =
+                self.unit.types.pointee(ty).is_some_and(|target| self.unit.types.record(target).is_some());
+            let help = points_to_record.then(|| "use '->' to reach a member through a pointer".to_owned());
+            self.session.report(Diagnostic { help, ..diagnostic });
+        }
+        self.error_node(loc)
+    }
+
+    #[cold]
+    pub(super) fn no_member(&mut self, ty: Ty, name: Name) -> ExprId {
+        let types = &self.unit.types;
+        let (quoted, text) = (self.quote(ty.bare()), self.text(name.symbol));
+        if !types.is_complete(ty) {
+            return self
+                .error(self.span(name), format!("cannot reach the member '{text}' of the incomplete type {quoted}"));
+        }
+        let members = types.record(ty).map_or(&[][..], |record| &types.members[record.members]);
+        let candidates: Vec<Symbol> = members.iter().filter_map(|member| member.name).collect();
+        let diagnostic = Diagnostic::error(self.span(name), format!("{quoted} has no member named '{text}'"));
+        self.session.report(Diagnostic { help: self.did_you_mean(name.symbol, candidates), ..diagnostic });
+        self.error_node(name.loc)
+    }
+
+    #[inline]
+    pub(super) fn bit_field(&self, expr: ExprId) -> Option<BitField> {
+        let ExprKind::Member { member, .. } = self.unit.ast.exprs[expr].kind else { return None };
+        self.unit.types.members[member].bit_field
+    }
+}

@@ -1,0 +1,128 @@
+//! The pragmas that change what declarations mean, or which warnings are given.
+
+use quad_base::{Loc, Symbol, Warning, WarningLevel, WarningPolicy};
+use quad_c_preprocess::{Token, TokenKind};
+use quad_ir::Visibility;
+use rustc_hash::FxHashMap;
+
+use super::{Checker, Name};
+use crate::attribute::Attribute;
+use crate::unit::{DeclId, Linkage};
+
+#[derive(Default)]
+pub(crate) struct Pragmas {
+    /// The largest alignment that a member can have.
+    pub pack: Option<u32>,
+    /// Each saved value, with its label.
+    saved_packs: Vec<(Option<String>, Option<u32>)>,
+    saved_warnings: Vec<WarningPolicy>,
+    visibilities: Vec<Visibility>,
+    /// Each name that is to be weak, and what it is an alias of.
+    weak: Vec<(Name, Option<Symbol>)>,
+    renamed: FxHashMap<Symbol, Symbol>,
+}
+
+impl Checker<'_> {
+    pub fn pragma(&mut self, tokens: &[Token], loc: Loc) {
+        let words: Vec<String> = tokens.iter().map(|token| self.text(token.symbol)).collect();
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let name = |index: usize| Name { symbol: tokens[index].symbol, loc: tokens[index].loc };
+        let is_understood = match words[..] {
+            ["pack", "(", .., ")"] => self.pack(&tokens[2..tokens.len() - 1]).is_some(),
+            ["weak", _] | ["weak", _, "=", _] => {
+                self.pragmas.weak.push((name(1), tokens.get(3).map(|target| target.symbol)));
+                self.linked
+                    .get(tokens[1].symbol)
+                    .copied()
+                    .flatten()
+                    .inspect(|&id| self.unit.decls[id].attributes.add(Attribute::Weak));
+                true
+            }
+            ["redefine_extname", _, _] => {
+                self.pragmas.renamed.insert(tokens[1].symbol, tokens[2].symbol);
+                self.linked.get(tokens[1].symbol).copied().flatten().inspect(|&id| self.apply_pragmas(id));
+                true
+            }
+            ["GCC", "visibility", "push", "(", word, ")"] => {
+                Visibility::named(word).map(|named| self.pragmas.visibilities.push(named)).is_some()
+            }
+            ["GCC", "visibility", "pop"] => self.pragmas.visibilities.pop().is_some(),
+            ["GCC", "diagnostic", ref rest @ ..] => self.diagnostic_pragma(rest).is_some(),
+            _ => false,
+        };
+        if !is_understood {
+            self.session.warn(Warning::Pragmas, loc, "this pragma is malformed, and is ignored");
+        }
+    }
+
+    fn pack(&mut self, tokens: &[Token]) -> Option<()> {
+        let of_kind = |kind| tokens.iter().filter(move |token| token.kind == kind).map(|token| self.text(token.symbol));
+        let (words, number): (Vec<String>, _) =
+            (of_kind(TokenKind::Identifier).collect(), of_kind(TokenKind::Number).next());
+        let limit = number
+            .map(|text| text.parse::<u32>().ok().filter(|limit| matches!(limit, 0 | 1 | 2 | 4 | 8 | 16)).ok_or(()))
+            .transpose()
+            .ok()?;
+        let (pragmas, label) = (&mut self.pragmas, words.get(1).cloned());
+        match words.first().map(String::as_str) {
+            None => pragmas.pack = None,
+            Some("push") => pragmas.saved_packs.push((label, pragmas.pack)),
+            Some("pop") => {
+                let index = pragmas.saved_packs.iter().rposition(|saved| label.is_none() || saved.0 == label)?;
+                pragmas.pack = pragmas.saved_packs[index].1;
+                pragmas.saved_packs.truncate(index);
+            }
+            Some(_) => return None,
+        }
+        pragmas.pack = limit.or(pragmas.pack).filter(|&limit| limit != 0);
+        Some(())
+    }
+
+    fn diagnostic_pragma(&mut self, words: &[&str]) -> Option<()> {
+        let (warnings, saved) = (&mut self.session.warnings, &mut self.pragmas.saved_warnings);
+        let level = match words {
+            ["push"] => {
+                saved.push(warnings.clone());
+                return Some(());
+            }
+            ["pop"] => {
+                *warnings = saved.pop().unwrap_or_else(|| warnings.clone());
+                return Some(());
+            }
+            ["ignored", _] => WarningLevel::Ignored,
+            ["warning", _] => WarningLevel::Warning,
+            ["error", _] => WarningLevel::Error,
+            _ => return None,
+        };
+        warnings.set_level(words[1].trim_matches('"').strip_prefix("-W")?, level);
+        Some(())
+    }
+
+    /// Applies the pragmas in force to a declaration with linkage.
+    pub(super) fn apply_pragmas(&mut self, id: DeclId) {
+        let decl = &mut self.unit.decls[id];
+        if decl.linkage == Linkage::External {
+            self.pragmas
+                .visibilities
+                .last()
+                .inspect(|&&visibility| decl.attributes.add(Attribute::Visibility(visibility)));
+            self.pragmas.renamed.get(&decl.name).inspect(|&&symbol| decl.attributes.add(Attribute::AsmName(symbol)));
+        }
+    }
+
+    pub(super) fn finish_pragmas(&mut self) {
+        for (name, target) in std::mem::take(&mut self.pragmas.weak) {
+            let find = |symbol| self.linked.get(symbol).copied().flatten();
+            let Some(model) = find(name.symbol).or_else(|| find(target?)) else { continue };
+            let id = find(name.symbol)
+                .unwrap_or_else(|| self.add_decl(name, self.unit.decls[model].kind, self.unit.decls[model].ty));
+            let decl = &mut self.unit.decls[id];
+            decl.linkage = if id == model { decl.linkage } else { Linkage::External };
+            [Some(Attribute::Weak), target.map(Attribute::Alias)]
+                .into_iter()
+                .flatten()
+                .for_each(|attribute| decl.attributes.add(attribute));
+            self.apply_alias(id);
+        }
+    }
+}

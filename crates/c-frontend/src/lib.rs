@@ -1,0 +1,47 @@
+//! The C front end: from tokens to a typed AST and a symbol table.
+//!
+//! `parse` knows the grammar, and calls `check`, which knows the rules and builds the tree.
+//! This crate is internal to Quad and has no stable interface.
+
+pub mod ast;
+pub mod attribute;
+pub mod builtin;
+mod check;
+pub mod constant;
+mod library;
+mod parse;
+pub mod types;
+pub mod unit;
+
+pub use ast::FunctionBody;
+pub use parse::Parser;
+pub use unit::Unit;
+
+use quad_c_preprocess::{Dialect, Features};
+use quad_ir::Visibility;
+
+/// What the preprocessor's `__has_*` operators ask of the front end.
+pub const FEATURES: Features = Features {
+    has_builtin: builtin::exists,
+    has_attribute: attribute::is_supported,
+    c_attribute_version: attribute::standard_version,
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub dialect: Dialect,
+    /// `-fgnu89-inline`. The dialects of C89 have it anyway.
+    pub gnu89_inline: bool,
+    /// `-funsigned-char`
+    pub unsigned_char: bool,
+    /// `-fshort-enums`
+    pub short_enums: bool,
+    /// `-fno-builtin` or `-ffreestanding`: a name from the C library means nothing special.
+    pub no_builtins: bool,
+    /// `-fno-builtin-NAME`
+    pub disabled_builtins: Vec<String>,
+    /// `-fvisibility=`, which applies to definitions.
+    pub visibility: Visibility,
+    /// Keep the trees of variables' initialisers in [`Unit::initialized`], for people to see.
+    pub keeps_initializers: bool,
+}

@@ -1,0 +1,201 @@
+//! The functions of the C library that Quad knows without a declaration.
+//!
+//! Each can be called as `__builtin_NAME`. Called without a declaration, it still gets its real type, and the warning
+//! names its header.
+
+use crate::attribute::{Attribute, Format, FormatFamily};
+use crate::types::{FloatKind, Qualifiers, Ty, TypeKind, Types};
+
+/// Each row has a signature, what is special about the functions, and their names.
+type Row = (&'static str, Option<Attribute>, &'static str);
+
+const fn format(family: FormatFamily, string: u16, first_value: u16) -> Option<Attribute> {
+    Some(Attribute::Format(Format { family, string, first_value }))
+}
+
+const fn printf(string: u16, first_value: u16) -> Option<Attribute> {
+    format(FormatFamily::Printf, string, first_value)
+}
+
+const PURE: Option<Attribute> = Some(Attribute::Pure);
+const NO_RETURN: Option<Attribute> = Some(Attribute::NoReturn);
+
+/// A `FILE *` is a `void*` here, since the compiler has no such type.
+const STDIO: &[Row] = &[
+    ("int: cchar* ...", printf(1, 2), "printf printf_unlocked"),
+    ("int: void* cchar* ...", printf(2, 3), "fprintf fprintf_unlocked"),
+    ("int: char* cchar* ...", printf(2, 3), "sprintf"),
+    ("int: char* ulong cchar* ...", printf(3, 4), "snprintf"),
+    ("int: cchar* va_list", printf(1, 0), "vprintf"),
+    ("int: void* cchar* va_list", printf(2, 0), "vfprintf"),
+    ("int: char* cchar* va_list", printf(2, 0), "vsprintf"),
+    ("int: char* ulong cchar* va_list", printf(3, 0), "vsnprintf"),
+    ("int: cchar* ...", format(FormatFamily::Scanf, 1, 2), "scanf"),
+    ("int: void* cchar* ...", format(FormatFamily::Scanf, 2, 3), "fscanf"),
+    ("int: cchar* cchar* ...", format(FormatFamily::Scanf, 2, 3), "sscanf"),
+    ("int: int", None, "putchar putchar_unlocked"),
+    ("int: cchar*", None, "puts"),
+    ("int: int void*", None, "putc fputc putc_unlocked fputc_unlocked"),
+    ("int: cchar* void*", None, "fputs fputs_unlocked"),
+    ("ulong: cvoid* ulong ulong void*", None, "fwrite fwrite_unlocked"),
+    ("int: int cchar* ...", printf(2, 3), "__printf_chk"),
+    ("int: void* int cchar* ...", printf(3, 4), "__fprintf_chk"),
+    ("int: char* int ulong cchar* ...", printf(4, 5), "__sprintf_chk"),
+    ("int: char* ulong int ulong cchar* ...", printf(5, 6), "__snprintf_chk"),
+    ("int: int cchar* va_list", None, "__vprintf_chk"),
+    ("int: void* int cchar* va_list", None, "__vfprintf_chk"),
+    ("int: char* int ulong cchar* va_list", None, "__vsprintf_chk"),
+    ("int: char* ulong int ulong cchar* va_list", None, "__vsnprintf_chk"),
+];
+
+const STDLIB: &[Row] = &[
+    ("void:", NO_RETURN, "abort"),
+    ("void: int", NO_RETURN, "exit _Exit _exit"),
+    ("void*: ulong", None, "malloc alloca"),
+    ("void*: ulong ulong", None, "calloc aligned_alloc"),
+    ("void*: void* ulong", None, "realloc"),
+    ("void: void*", None, "free"),
+    ("int: int", None, "abs"),
+    ("long: long", None, "labs imaxabs"),
+    ("llong: llong", None, "llabs"),
+];
+
+const STRING: &[Row] = &[
+    ("void*: void* cvoid* ulong", None, "memcpy memmove mempcpy"),
+    ("void*: void* int ulong", None, "memset"),
+    ("int: cvoid* cvoid* ulong", PURE, "memcmp bcmp"),
+    ("void*: cvoid* int ulong", PURE, "memchr"),
+    ("ulong: cchar*", PURE, "strlen"),
+    ("ulong: cchar* ulong", PURE, "strnlen"),
+    ("char*: char* cchar*", None, "strcpy stpcpy strcat"),
+    ("char*: char* cchar* ulong", None, "strncpy stpncpy strncat"),
+    ("int: cchar* cchar*", PURE, "strcmp strcasecmp"),
+    ("int: cchar* cchar* ulong", PURE, "strncmp strncasecmp"),
+    ("char*: cchar* int", PURE, "strchr strrchr index rindex"),
+    ("char*: cchar* cchar*", PURE, "strstr strpbrk"),
+    ("ulong: cchar* cchar*", PURE, "strspn strcspn"),
+    ("char*: cchar*", None, "strdup"),
+    ("char*: cchar* ulong", None, "strndup"),
+    ("void: void* ulong", None, "bzero"),
+    ("void: cvoid* void* ulong", None, "bcopy"),
+    ("int: int", None, "ffs"),
+    ("void*: void* cvoid* ulong ulong", None, "__mempcpy_chk"),
+    ("char*: char* cchar* ulong", None, "__strcpy_chk __stpcpy_chk __strcat_chk"),
+    ("char*: char* cchar* ulong ulong", None, "__strncpy_chk __stpncpy_chk __strncat_chk"),
+];
+
+const CTYPE: &[Row] = &[
+    ("int: int", PURE, "isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace"),
+    ("int: int", PURE, "isupper isxdigit toascii tolower toupper"),
+];
+
+/// Each of these has a version for every floating type, with that type's suffix.
+const MATH: &[Row] = &[
+    ("real: real", None, "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs"),
+    ("real: real", None, "floor lgamma log log10 log1p log2 logb nearbyint rint round roundeven sin sinh sqrt tan"),
+    ("real: real", None, "tanh tgamma trunc"),
+    ("real: real real", None, "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"),
+    ("real: real real real", None, "fma"),
+    ("real: real int", None, "ldexp scalbn"),
+    ("real: real long", None, "scalbln"),
+    ("real: real int*", None, "frexp"),
+    ("real: real real*", None, "modf"),
+    ("real: real real int*", None, "remquo"),
+    ("void: real real* real*", None, "sincos"),
+    ("int: real", None, "ilogb"),
+    ("long: real", None, "lrint lround"),
+    ("llong: real", None, "llrint llround"),
+];
+
+const COMPLEX: &[Row] = &[
+    ("real: complex", None, "cabs carg cimag creal"),
+    ("complex: complex", None, "cacos cacosh casin casinh catan catanh ccos ccosh cexp clog conj cproj csin csinh"),
+    ("complex: complex", None, "csqrt ctan ctanh"),
+    ("complex: complex complex", None, "cpow"),
+];
+
+const HEADERS: &[(&str, &[Row])] = &[
+    ("stdio.h", STDIO),
+    ("stdlib.h", STDLIB),
+    ("string.h", STRING),
+    ("ctype.h", CTYPE),
+    ("math.h", MATH),
+    ("complex.h", COMPLEX),
+];
+
+/// Other names that beginners use without their headers.
+const DECLARED_BY: &[(&str, &str)] = &[
+    ("stdio.h", "FILE EOF stdin stdout stderr fopen fclose fgets fgetc getc getchar fread fflush perror fseek ftell"),
+    ("stdlib.h", "EXIT_SUCCESS EXIT_FAILURE RAND_MAX atoi atol atof strtol strtod rand srand qsort getenv system"),
+    ("string.h", "strtok strerror"),
+    ("stddef.h", "NULL size_t ptrdiff_t offsetof wchar_t"),
+    ("stdbool.h", "bool true false"),
+    ("stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t SIZE_MAX"),
+    ("stdarg.h", "va_list va_start va_arg va_end"),
+    ("limits.h", "CHAR_BIT INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN"),
+    ("assert.h", "assert static_assert"),
+    ("errno.h", "errno"),
+    ("math.h", "M_PI INFINITY NAN"),
+    ("time.h", "time time_t clock clock_t"),
+    ("unistd.h", "read write close sleep fork ssize_t"),
+];
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Function {
+    pub header: &'static str,
+    pub signature: &'static str,
+    pub attribute: Option<Attribute>,
+    /// What `real` means in the signature.
+    pub real: FloatKind,
+}
+
+pub(crate) fn find(name: &str) -> Option<Function> {
+    let rows = HEADERS.iter().flat_map(|&(header, rows)| rows.iter().map(move |row| (header, row)));
+    rows.into_iter().find_map(|(header, &(signature, attribute, names))| {
+        let has_suffixes = matches!(header, "math.h" | "complex.h");
+        let real = names.split(' ').find_map(|known| match name.strip_prefix(known)? {
+            "" => Some(FloatKind::Double),
+            suffix => FloatKind::with_suffix(suffix).filter(|_| has_suffixes),
+        })?;
+        Some(Function { header, signature, attribute, real })
+    })
+}
+
+pub(crate) fn header_of(name: &str) -> Option<&'static str> {
+    let listed = || DECLARED_BY.iter().find(|row| row.1.split(' ').any(|known| known == name)).map(|row| row.0);
+    find(name).map(|function| function.header).or_else(listed)
+}
+
+/// Whether a function of this name returns more than once, whatever its declaration says.
+pub(crate) fn returns_twice(name: &str) -> bool {
+    matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext")
+}
+
+/// The type that `text` describes: the result, a colon, and the parameters. `cchar` and `cvoid` are `const`.
+pub(crate) fn signature(text: &str, real: FloatKind, va_list: Ty, types: &mut Types) -> Ty {
+    let mut named = |word: &str| {
+        let base = match word.trim_end_matches(['*', ':']) {
+            "void" => Ty::VOID,
+            "cvoid" => types.qualified(Ty::VOID, Qualifiers::CONST),
+            "bool" => Ty::BOOL,
+            "char" => Ty::CHAR,
+            "cchar" => types.qualified(Ty::CHAR, Qualifiers::CONST),
+            "ushort" => Ty::USHORT,
+            "int" => Ty::INT,
+            "uint" => Ty::UINT,
+            "long" => Ty::LONG,
+            "ulong" => Ty::ULONG,
+            "llong" => Ty::LONG_LONG,
+            "ullong" => Ty::ULONG_LONG,
+            "uint128" => Ty::UINT128,
+            "double" => Ty::DOUBLE,
+            "real" => Ty::float(real),
+            "complex" => types.intern(TypeKind::Complex(Ty::float(real))),
+            "va_list" => va_list,
+            other => unreachable!("the tables have no type '{other}'"),
+        };
+        if word.contains('*') { types.pointer_to(base) } else { base }
+    };
+    let listed: Vec<Ty> = text.split(' ').filter(|&word| word != "...").map(&mut named).collect();
+    types.prototype(listed[0], &listed[1..], text.ends_with("..."))
+}

@@ -1,0 +1,167 @@
+//! Attributes, in GNU's syntax and in that of C23.
+
+use quad_base::Warning;
+use quad_c_preprocess::{Punct, TokenKind};
+use quad_ir::Visibility;
+
+use super::keyword::Keyword;
+use super::{Parsed, Parser};
+use crate::attribute::{self, Attribute, Attributes, Format, FormatFamily, Syntax};
+use crate::check::Name;
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn at_standard_attributes(&mut self) -> bool {
+        self.at(Punct::LeftBracket) && self.peek().is(Punct::LeftBracket)
+    }
+
+    /// (gnu-attributes | `[` `[` attribute-list `]` `]`)*
+    #[inline]
+    pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Parsed<()> {
+        self.gnu_attributes(attributes)?;
+        while self.at_standard_attributes() {
+            self.attribute_list([Punct::LeftBracket, Punct::RightBracket], attributes)?;
+            self.gnu_attributes(attributes)?;
+        }
+        Ok(())
+    }
+
+    /// gnu-attributes: (`__attribute__` `(` `(` attribute-list `)` `)`)*
+    #[inline]
+    pub(super) fn gnu_attributes(&mut self, attributes: &mut Attributes) -> Parsed<()> {
+        while self.eat_keyword(Keyword::Attribute) {
+            self.attribute_list([Punct::LeftParen, Punct::RightParen], attributes)?;
+        }
+        Ok(())
+    }
+
+    /// attribute-list: attribute? (`,` attribute?)*, here between doubled brackets
+    fn attribute_list(&mut self, [open, close]: [Punct; 2], attributes: &mut Attributes) -> Parsed<()> {
+        self.expect(open)?;
+        self.expect(open)?;
+        loop {
+            if self.token.kind == TokenKind::Identifier {
+                self.nested(Self::attribute)?.into_iter().for_each(|attribute| attributes.add(attribute));
+            }
+            if !self.eat(Punct::Comma) {
+                self.expect(close)?;
+                return self.expect(close);
+            }
+        }
+    }
+
+    /// An identifier or a keyword.
+    fn word(&mut self) -> Parsed<Name> {
+        if self.token.kind != TokenKind::Identifier {
+            return self.expected("a name");
+        }
+        let token = self.advance();
+        Ok(Name { symbol: token.symbol, loc: token.loc })
+    }
+
+    fn plain_text(&self, name: Name) -> &[u8] {
+        attribute::plain_name(self.check.session.names.bytes(name.symbol))
+    }
+
+    /// attribute: (identifier `::`)? identifier (`(` arguments `)`)?
+    fn attribute(&mut self) -> Parsed<Option<Attribute>> {
+        let (mut name, mut is_foreign) = (self.word()?, false);
+        if self.eat(Punct::ColonColon) || self.eat(Punct::Colon) && self.eat(Punct::Colon) {
+            is_foreign = self.plain_text(name) != b"gnu";
+            name = self.word()?;
+        }
+        let syntax = attribute::syntax_of(self.plain_text(name)).filter(|_| !is_foreign);
+        let has_arguments = self.at(Punct::LeftParen) && !self.peek().is(Punct::RightParen);
+        let attribute = match syntax {
+            Some(Syntax::Hint) => None,
+            Some(Syntax::Flag(attribute)) => Some(attribute),
+            Some(Syntax::Aligned) if !has_arguments => Some(Attribute::Aligned(16)),
+            Some(Syntax::Priority(make)) if !has_arguments => Some(make(None)),
+            Some(Syntax::WeakRef) if !has_arguments => Some(Attribute::WeakRef(None)),
+            Some(Syntax::Unsupported) => {
+                self.check.error(
+                    self.check.span(name),
+                    format!("the attribute '{}' is not supported", self.check.text(name.symbol)),
+                );
+                None
+            }
+            Some(syntax) => return self.parenthesized(|this| this.attribute_arguments(syntax)),
+            None => {
+                let message = format!("the attribute '{}' is unknown, and is ignored", self.check.text(name.symbol));
+                self.check.session.warn(Warning::Attributes, self.check.span(name), message);
+                None
+            }
+        };
+        self.skip_arguments();
+        Ok(attribute)
+    }
+
+    fn skip_arguments(&mut self) {
+        let mut depth = usize::from(self.eat(Punct::LeftParen));
+        while depth > 0 && self.token.kind != TokenKind::End {
+            let token = self.advance();
+            depth = depth + usize::from(token.is(Punct::LeftParen)) - usize::from(token.is(Punct::RightParen));
+        }
+    }
+
+    fn attribute_arguments(&mut self, syntax: Syntax) -> Parsed<Option<Attribute>> {
+        let loc = self.token.loc;
+        let symbol = |this: &mut Self| this.string_text().map(|text| this.check.session.names.intern(text));
+        let attribute = match syntax {
+            Syntax::Text(make) => Some(make(symbol(self)?)),
+            Syntax::WeakRef => Some(Attribute::WeakRef(Some(symbol(self)?))),
+            Syntax::Mode => Some(Attribute::Mode(self.word()?.symbol)),
+            Syntax::Aligned => {
+                return self.conditional_expression().map(|expr| self.check.alignment(expr).map(Attribute::Aligned));
+            }
+            Syntax::Priority(make) => self.attribute_number()?.map(|priority| make(Some(priority))),
+            Syntax::VectorSize => self.attribute_number()?.map(Attribute::VectorSize),
+            Syntax::Visibility => Visibility::named(&self.string_text()?).map(Attribute::Visibility),
+            Syntax::Cleanup => {
+                let function = self.check.scopes.lookup(self.token.symbol);
+                self.identifier()?;
+                function
+                    .filter(|&decl| self.check.unit.types.is_function(self.check.unit.decls[decl].ty))
+                    .map(Attribute::Cleanup)
+            }
+            Syntax::Format => return self.format_arguments(),
+            _ => return self.optimization_options(),
+        };
+        if attribute.is_none() {
+            self.check.error(loc, "this is not a valid argument for the attribute");
+        }
+        Ok(attribute)
+    }
+
+    fn attribute_number<T: TryFrom<i128>>(&mut self) -> Parsed<Option<T>> {
+        Ok(self.constant_expression("an attribute's argument")?.unwrap_or(1).try_into().ok())
+    }
+
+    /// identifier `,` constant-expression `,` constant-expression
+    fn format_arguments(&mut self) -> Parsed<Option<Attribute>> {
+        let name = self.word()?;
+        let family = match self.plain_text(name) {
+            b"printf" | b"gnu_printf" => Some(FormatFamily::Printf),
+            b"scanf" | b"gnu_scanf" => Some(FormatFamily::Scanf),
+            _ => None,
+        };
+        let mut position = || self.expect(Punct::Comma).and_then(|()| self.attribute_number());
+        let positions = position()?.zip(position()?);
+        Ok(family
+            .zip(positions)
+            .map(|(family, (string, first_value))| Attribute::Format(Format { family, string, first_value })))
+    }
+
+    /// Of the options, only those that make signed arithmetic wrap around change what a function means.
+    fn optimization_options(&mut self) -> Parsed<Option<Attribute>> {
+        let option = |this: &mut Self| match this.token.kind {
+            TokenKind::String => this.string_text(),
+            _ => this.conditional_expression().map(|_| String::new()),
+        };
+        let options = self.comma_separated(option)?.join(",");
+        Ok(options
+            .split(',')
+            .any(|option| matches!(option.trim_start_matches("-f"), "wrapv" | "no-strict-overflow"))
+            .then_some(Attribute::Wraps))
+    }
+}

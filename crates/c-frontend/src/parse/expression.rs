@@ -1,0 +1,311 @@
+//! Expressions, from the comma operator down to the postfix operators.
+
+use quad_base::Loc;
+use quad_c_preprocess::{Punct, TokenKind};
+use smallvec::SmallVec;
+
+use super::keyword::Keyword;
+use super::{Parsed, Parser};
+use crate::ast::{BinaryOp, CompareOp, ExprId, ExprKind, UnaryOp};
+use crate::types::Ty;
+
+#[derive(Clone, Copy)]
+enum Infix {
+    Or,
+    And,
+    Compare(CompareOp),
+    Binary(BinaryOp),
+}
+
+/// Each binary operator with its precedence. A higher one binds tighter.
+#[inline]
+fn infix(token: TokenKind) -> Option<(u8, Infix)> {
+    let TokenKind::Punct(punct) = token else { return None };
+    Some(match punct {
+        Punct::PipePipe => (1, Infix::Or),
+        Punct::AmpAmp => (2, Infix::And),
+        Punct::Pipe => (3, Infix::Binary(BinaryOp::BitOr)),
+        Punct::Caret => (4, Infix::Binary(BinaryOp::BitXor)),
+        Punct::Amp => (5, Infix::Binary(BinaryOp::BitAnd)),
+        Punct::EqualEqual => (6, Infix::Compare(CompareOp::Equal)),
+        Punct::BangEqual => (6, Infix::Compare(CompareOp::NotEqual)),
+        Punct::Less => (7, Infix::Compare(CompareOp::Less)),
+        Punct::LessEqual => (7, Infix::Compare(CompareOp::LessEqual)),
+        Punct::Greater => (7, Infix::Compare(CompareOp::Greater)),
+        Punct::GreaterEqual => (7, Infix::Compare(CompareOp::GreaterEqual)),
+        Punct::Shl => (8, Infix::Binary(BinaryOp::ShiftLeft)),
+        Punct::Shr => (8, Infix::Binary(BinaryOp::ShiftRight)),
+        Punct::Plus => (9, Infix::Binary(BinaryOp::Add)),
+        Punct::Minus => (9, Infix::Binary(BinaryOp::Subtract)),
+        Punct::Star => (10, Infix::Binary(BinaryOp::Multiply)),
+        Punct::Slash => (10, Infix::Binary(BinaryOp::Divide)),
+        Punct::Percent => (10, Infix::Binary(BinaryOp::Remainder)),
+        _ => return None,
+    })
+}
+
+#[inline]
+fn compound_assignment(punct: Punct) -> Option<BinaryOp> {
+    Some(match punct {
+        Punct::StarEqual => BinaryOp::Multiply,
+        Punct::SlashEqual => BinaryOp::Divide,
+        Punct::PercentEqual => BinaryOp::Remainder,
+        Punct::PlusEqual => BinaryOp::Add,
+        Punct::MinusEqual => BinaryOp::Subtract,
+        Punct::ShlEqual => BinaryOp::ShiftLeft,
+        Punct::ShrEqual => BinaryOp::ShiftRight,
+        Punct::AmpEqual => BinaryOp::BitAnd,
+        Punct::CaretEqual => BinaryOp::BitXor,
+        Punct::PipeEqual => BinaryOp::BitOr,
+        _ => return None,
+    })
+}
+
+impl Parser<'_> {
+    /// expression: assignment-expression (`,` assignment-expression)*
+    pub(super) fn expression(&mut self) -> Parsed<ExprId> {
+        let mut left = self.assignment_expression()?;
+        while self.at(Punct::Comma) {
+            let loc = self.advance().loc;
+            let right = self.assignment_expression()?;
+            left = self.check.sequence(left, right, loc);
+        }
+        Ok(left)
+    }
+
+    /// assignment-expression: conditional-expression (assignment-operator assignment-expression)?
+    pub(super) fn assignment_expression(&mut self) -> Parsed<ExprId> {
+        let target = self.conditional_expression()?;
+        let TokenKind::Punct(punct) = self.token.kind else { return Ok(target) };
+        let op = compound_assignment(punct);
+        if op.is_none() && punct != Punct::Equal {
+            return Ok(target);
+        }
+        let loc = self.advance().loc;
+        let value = self.nested(Self::assignment_expression)?;
+        Ok(match op {
+            Some(op) => self.check.compound_assign(op, target, value, loc),
+            None => self.check.assign(target, value, loc),
+        })
+    }
+
+    /// conditional-expression: binary-expression (`?` expression? `:` conditional-expression)?
+    #[inline]
+    pub(super) fn conditional_expression(&mut self) -> Parsed<ExprId> {
+        let condition = self.binary_expression(1)?;
+        if self.at(Punct::Question) { self.nested(|this| this.branches(condition)) } else { Ok(condition) }
+    }
+
+    fn branches(&mut self, condition: ExprId) -> Parsed<ExprId> {
+        let loc = self.advance().loc;
+        let if_true = if self.at(Punct::Colon) { None } else { Some(self.expression()?) };
+        self.expect(Punct::Colon)?;
+        let if_false = self.conditional_expression()?;
+        Ok(match if_true {
+            Some(if_true) => self.check.conditional(condition, if_true, if_false, loc),
+            None => self.check.conditional_without_middle(condition, if_false, loc),
+        })
+    }
+
+    /// constant-expression: conditional-expression
+    pub(super) fn constant_expression(&mut self, what: &str) -> Parsed<Option<i128>> {
+        let expr = self.conditional_expression()?;
+        Ok(self.check.integer_constant(expr, what))
+    }
+
+    /// constant-range: constant-expression (`...` constant-expression)?
+    pub(super) fn constant_range(&mut self, what: &str) -> Parsed<Option<(i128, i128)>> {
+        let low = self.constant_expression(what)?;
+        if !self.eat(Punct::Ellipsis) {
+            return Ok(low.zip(low));
+        }
+        self.check.extension(self.previous.loc, "ISO C forbids ranges");
+        Ok(low.zip(self.constant_expression(what)?))
+    }
+
+    /// binary-expression: cast-expression (binary-operator cast-expression)*, by precedence climbing
+    fn binary_expression(&mut self, weakest: u8) -> Parsed<ExprId> {
+        let mut left = self.cast_expression()?;
+        while let Some((precedence, op)) = infix(self.token.kind).filter(|found| found.0 >= weakest) {
+            let loc = self.advance().loc;
+            let right = self.binary_expression(precedence + 1)?;
+            left = match op {
+                Infix::Or => self.check.logical(ExprKind::Or, left, right, loc),
+                Infix::And => self.check.logical(ExprKind::And, left, right, loc),
+                Infix::Compare(op) => self.check.compare(op, left, right, loc),
+                Infix::Binary(op) => self.check.binary(op, left, right, loc),
+            };
+        }
+        Ok(left)
+    }
+
+    /// cast-expression: `(` type-name `)` cast-expression | unary-expression
+    #[inline]
+    fn cast_expression(&mut self) -> Parsed<ExprId> {
+        let kind = self.token.kind;
+        match kind {
+            TokenKind::Punct(Punct::LeftParen) if self.type_name_follows() => self.nested(Self::cast),
+            TokenKind::Punct(Punct::LeftParen) => self.postfix_expression(),
+            TokenKind::Punct(punct) => self.nested(|this| this.prefix_expression(punct)),
+            _ => match self.keyword {
+                None => self.postfix_expression(),
+                Some(keyword) => self.nested(|this| this.keyword_expression(keyword)),
+            },
+        }
+    }
+
+    /// Whether the current token, a `(`, opens a type name.
+    #[inline]
+    pub(super) fn type_name_follows(&mut self) -> bool {
+        let next = self.peek();
+        self.keyword_of(next).map_or_else(
+            || next.kind == TokenKind::Identifier && self.check.is_typedef(next.symbol),
+            Keyword::starts_declaration,
+        )
+    }
+
+    fn cast(&mut self) -> Parsed<ExprId> {
+        self.parenthesized_type(
+            |this, ty, loc| {
+                let operand = this.cast_expression()?;
+                Ok(this.check.cast(ty, operand, loc))
+            },
+            |_, literal| literal,
+        )
+    }
+
+    /// `(` type-name `)`, which goes to `use_type` unless it starts a compound literal, which goes to `use_literal`.
+    fn parenthesized_type(
+        &mut self,
+        use_type: impl FnOnce(&mut Self, Ty, Loc) -> Parsed<ExprId>,
+        use_literal: impl FnOnce(&mut Self, ExprId) -> ExprId,
+    ) -> Parsed<ExprId> {
+        let (loc, first_size) = (self.advance().loc, self.check.pending_sizes.len());
+        let (ty, is_static) = self.type_name_with_storage()?;
+        self.expect(Punct::RightParen)?;
+        if !self.at(Punct::LeftBrace) {
+            if is_static {
+                return self.expected("'{'");
+            }
+            let result = use_type(self, ty, loc)?;
+            return Ok(self.check.after_sizes(first_size, result));
+        }
+        let decl = self.check.declare_literal(ty, is_static, loc);
+        let initializer = self.initializer_of(decl)?;
+        let literal = self.check.compound_literal(decl, initializer, loc);
+        let literal = self.check.after_sizes(first_size, literal);
+        let whole = self.postfix_operators(literal)?;
+        Ok(use_literal(self, whole))
+    }
+
+    /// unary-expression: unary-operator cast-expression | `&&` identifier
+    fn prefix_expression(&mut self, punct: Punct) -> Parsed<ExprId> {
+        use Punct::*;
+        if !matches!(punct, Amp | Star | Plus | Minus | Tilde | Bang | PlusPlus | MinusMinus | AmpAmp) {
+            return self.expected("an expression");
+        }
+        let loc = self.advance().loc;
+        if punct == AmpAmp {
+            let label = self.identifier()?;
+            return Ok(self.check.label_address(label, loc));
+        }
+        let operand = self.cast_expression()?;
+        Ok(match punct {
+            Amp => self.check.address_of(operand, loc),
+            Star => self.check.deref(operand, loc),
+            Plus => self.check.unary(None, operand, loc),
+            Minus => self.check.unary(Some(UnaryOp::Negate), operand, loc),
+            Tilde => self.check.unary(Some(UnaryOp::Complement), operand, loc),
+            Bang => self.check.unary(Some(UnaryOp::Not), operand, loc),
+            PlusPlus => self.check.step(BinaryOp::Add, operand, false, loc),
+            _ => self.check.step(BinaryOp::Subtract, operand, false, loc),
+        })
+    }
+
+    /// unary-expression: (`sizeof` | `_Alignof`) (unary-expression | `(` type-name `)`)
+    ///     | (`__real__` | `__imag__` | `__extension__`) cast-expression
+    fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
+        match keyword {
+            Keyword::Sizeof | Keyword::Alignof => {
+                let (loc, is_size) = (self.advance().loc, keyword == Keyword::Sizeof);
+                let of_expr = |this: &mut Self, expr| {
+                    if is_size { this.check.size_of_expr(expr, loc) } else { this.check.align_of_expr(expr, loc) }
+                };
+                if !(self.at(Punct::LeftParen) && self.type_name_follows()) {
+                    return self.cast_expression().map(|operand| of_expr(self, operand));
+                }
+                let first_size = self.check.pending_sizes.len();
+                let of_type = |this: &mut Self, ty, _| {
+                    if !is_size || !this.check.unit.types.has_variable_size(ty) {
+                        this.check.pending_sizes.truncate(first_size);
+                    }
+                    Ok(if is_size { this.check.size_of_type(ty, loc) } else { this.check.align_of_type(ty, loc) })
+                };
+                self.parenthesized_type(of_type, of_expr)
+            }
+            Keyword::Part { is_imaginary } => {
+                let loc = self.advance().loc;
+                self.cast_expression().map(|operand| self.check.part(operand, is_imaginary, loc))
+            }
+            Keyword::Extension => self.with_extensions(Self::cast_expression),
+            _ => self.postfix_expression(),
+        }
+    }
+
+    /// postfix-expression: primary-expression postfix-operator*
+    #[inline]
+    fn postfix_expression(&mut self) -> Parsed<ExprId> {
+        let primary = self.primary_expression()?;
+        self.postfix_operators(primary)
+    }
+
+    /// postfix-operator: `[` expression `]` | arguments | `.` identifier | `->` identifier | `++` | `--`
+    #[inline]
+    pub(super) fn postfix_operators(&mut self, mut expr: ExprId) -> Parsed<ExprId> {
+        loop {
+            let (TokenKind::Punct(punct), loc) = (self.token.kind, self.token.loc) else { return Ok(expr) };
+            expr = match punct {
+                Punct::LeftBracket => {
+                    self.advance();
+                    let index = self.nested(Self::expression)?;
+                    self.expect(Punct::RightBracket)?;
+                    self.check.subscript(expr, index, loc)
+                }
+                Punct::LeftParen => {
+                    let mut arguments = self.arguments()?;
+                    self.check.call(expr, &mut arguments, loc)
+                }
+                Punct::Dot | Punct::Arrow => {
+                    self.advance();
+                    let name = self.identifier()?;
+                    if punct == Punct::Dot {
+                        self.check.member(expr, name, loc)
+                    } else {
+                        self.check.arrow(expr, name, loc)
+                    }
+                }
+                Punct::PlusPlus | Punct::MinusMinus => {
+                    self.advance();
+                    self.check.step(
+                        if punct == Punct::PlusPlus { BinaryOp::Add } else { BinaryOp::Subtract },
+                        expr,
+                        true,
+                        loc,
+                    )
+                }
+                _ => return Ok(expr),
+            };
+        }
+    }
+
+    /// arguments: `(` (assignment-expression (`,` assignment-expression)*)? `)`
+    pub(super) fn arguments(&mut self) -> Parsed<SmallVec<[ExprId; 8]>> {
+        self.parenthesized(|this| {
+            let mut arguments = SmallVec::new();
+            while !this.at(Punct::RightParen) && arguments.is_empty() || this.eat(Punct::Comma) {
+                arguments.push(this.assignment_expression()?);
+            }
+            Ok(arguments)
+        })
+    }
+}

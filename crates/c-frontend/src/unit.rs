@@ -1,0 +1,221 @@
+//! A translation unit: its types, its symbol table and its trees.
+
+use quad_base::{IdVec, Loc, Symbol, define_id};
+use quad_ir::Visibility;
+use rustc_hash::FxHashMap;
+
+use crate::ast::{Ast, InitializerId, StmtId};
+use crate::attribute::{Attribute, Attributes};
+use crate::constant::{Constant, StaticData};
+use crate::types::{Qualifiers, Ty, Types};
+
+define_id! { pub struct DeclId; }
+define_id! { pub struct ScopeId; }
+define_id! { pub struct StringId; }
+define_id! { pub struct LabelId; }
+
+pub struct Unit {
+    pub types: Types,
+    /// In the order of their first declarations.
+    pub decls: IdVec<DeclId, Decl>,
+    /// The first is the file's.
+    pub scopes: IdVec<ScopeId, Scope>,
+    pub labels: IdVec<LabelId, Label>,
+    /// The bytes of string literals, with their terminators.
+    pub strings: IdVec<StringId, Vec<u8>>,
+    pub ast: Ast,
+    /// What the initialised objects with static storage hold.
+    pub data: FxHashMap<DeclId, StaticData>,
+    /// The values of enumerators, and of `const` scalars with constant initialisers.
+    pub constants: FxHashMap<DeclId, Constant>,
+    /// The initialisers of variables at file scope, if the options ask to keep them.
+    pub initialized: Vec<(DeclId, InitializerId)>,
+    /// The text of asm statements outside functions.
+    pub asm: Vec<(String, Loc)>,
+}
+
+impl Unit {
+    pub(crate) fn new(char_is_signed: bool) -> Unit {
+        let file = Scope { kind: ScopeKind::File, parent: None, owner: None, start: Loc::NONE };
+        Unit {
+            types: Types::new(char_is_signed),
+            decls: IdVec::new(),
+            scopes: vec![file].into(),
+            labels: IdVec::new(),
+            strings: IdVec::new(),
+            ast: Ast::default(),
+            data: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            initialized: Vec::new(),
+            asm: Vec::new(),
+        }
+    }
+
+    /// The alignment of a variable or function.
+    pub fn align_of(&self, id: DeclId) -> u32 {
+        let decl = &self.decls[id];
+        let natural = self.types.align(decl.ty);
+        decl.attributes.align().map_or(natural, |asked| if decl.is_automatic() { asked.max(natural) } else { asked })
+    }
+}
+
+impl ScopeId {
+    pub const FILE: ScopeId = ScopeId::new(0);
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// The function that the scope is in.
+    pub owner: Option<DeclId>,
+    pub start: Loc,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ScopeKind {
+    File,
+    Prototype,
+    /// A definition's parameters and its outermost block.
+    Function,
+    Block,
+    /// A selection or iteration statement, which since C99 is a scope of its own.
+    Statement,
+}
+
+/// Whatever an ordinary identifier can name. All the declarations of one entity share one of these.
+#[derive(Debug, Clone)]
+pub struct Decl {
+    /// Empty for an object that has no name, such as a compound literal.
+    pub name: Symbol,
+    pub kind: DeclKind,
+    pub ty: Ty,
+    /// Of the definition, or else the first declaration.
+    pub loc: Loc,
+    pub scope: ScopeId,
+    pub linkage: Linkage,
+    pub state: State,
+    pub inline: Inline,
+    pub usage: Usage,
+    pub attributes: Attributes,
+}
+
+const _: () = assert!(size_of::<Decl>() <= 56);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DeclKind {
+    Local {
+        is_register: bool,
+    },
+    Parameter {
+        is_register: bool,
+    },
+    /// A variable with static or thread storage, in any scope.
+    Static {
+        is_thread_local: bool,
+    },
+    Function,
+    /// A GNU function inside another. It needs a static chain if it reaches into an enclosing function.
+    NestedFunction {
+        needs_chain: bool,
+    },
+    Typedef,
+    Enumerator,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Linkage {
+    None,
+    Internal,
+    External,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    /// A function that was called without a declaration.
+    Implicit,
+    Declared,
+    /// A variable at file scope with neither `extern` nor an initialiser (C17 6.9.2).
+    Tentative,
+    Defined,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Inline {
+    /// Some declaration says `inline`.
+    pub is_requested: bool,
+    /// Some declaration makes the body the symbol's definition, and not just a candidate for inlining (C17 6.7.4).
+    pub defines_symbol: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Usage {
+    /// How many expressions name it, up to 255.
+    pub mentions: u8,
+    /// How many of those only assign to it.
+    pub assignments: u8,
+    /// It may change after its initialisation: it is assigned to, or its address is taken.
+    pub is_modified: bool,
+    pub is_initialized: bool,
+    pub is_captured: bool,
+}
+
+impl Decl {
+    pub fn new(name: Symbol, kind: DeclKind, ty: Ty, loc: Loc, scope: ScopeId) -> Decl {
+        let (inline, usage, attributes) = Default::default();
+        Decl { name, kind, ty, loc, scope, linkage: Linkage::None, state: State::Defined, inline, usage, attributes }
+    }
+
+    #[inline]
+    pub fn is_automatic(&self) -> bool {
+        matches!(self.kind, DeclKind::Local { .. } | DeclKind::Parameter { .. })
+    }
+
+    #[inline]
+    pub fn is_variable(&self) -> bool {
+        self.is_automatic() || matches!(self.kind, DeclKind::Static { .. })
+    }
+
+    pub fn is_register(&self) -> bool {
+        matches!(self.kind, DeclKind::Local { is_register: true } | DeclKind::Parameter { is_register: true })
+    }
+
+    pub fn is_thread_local(&self) -> bool {
+        self.kind == DeclKind::Static { is_thread_local: true }
+    }
+
+    /// Whether it is an object that nothing changes.
+    pub fn is_constant(&self) -> bool {
+        self.ty.is(Qualifiers::CONST) && !self.ty.is(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
+    }
+
+    /// Whether it is a function whose body, so far, serves only for inlining.
+    pub fn is_inline_only(&self) -> bool {
+        self.linkage == Linkage::External && self.inline.is_requested && !self.inline.defines_symbol
+    }
+
+    /// The name that the linker sees.
+    pub fn symbol(&self) -> Symbol {
+        self.attributes
+            .find(|attribute| if let Attribute::AsmName(name) = attribute { Some(name) } else { None })
+            .unwrap_or(self.name)
+    }
+
+    pub fn visibility(&self) -> Visibility {
+        self.attributes.visibility().unwrap_or_default()
+    }
+}
+
+/// A named label, or a `case` or `default`.
+#[derive(Debug, Clone, Copy)]
+pub struct Label {
+    pub name: Symbol,
+    pub loc: Loc,
+    pub function: DeclId,
+    /// Missing until the label is defined.
+    pub stmt: Option<StmtId>,
+    pub is_used: bool,
+    pub is_address_taken: bool,
+    /// A nested function jumps to it.
+    pub is_nonlocal: bool,
+}
