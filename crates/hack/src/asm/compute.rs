@@ -172,6 +172,12 @@ impl Compute {
         Compute(self.0 | USES_M)
     }
 
+    /// For a computation on one register: the same on D instead of A or M, or on A instead of D.
+    pub fn with_operands_swapped(self) -> Compute {
+        let (x, y) = (ZERO_X | NEGATE_X, ZERO_Y | NEGATE_Y);
+        Compute(self.0 & !(USES_M | x | y) | (self.0 & x) >> 2 | (self.0 & y) << 2)
+    }
+
     /// The ALU. `y` is A or M.
     #[inline(always)]
     pub fn result(self, d: i16, y: i16) -> i16 {

@@ -1,0 +1,135 @@
+//! What is known about calls across the whole program.
+
+use quad_base::{IdVec, limits};
+
+use super::ir::{Action, Block, Exit, Function, Functions};
+use crate::vm::FunctionId;
+
+/// Removes the code after each call that never returns, such as those of `Sys.error`.
+pub fn cut_after_endless_calls(functions: &mut Functions) {
+    let mut callers = IdVec::<FunctionId, _>::filled(Vec::new(), functions.len());
+    for (caller, function) in functions.iter() {
+        for callee in function.callees() {
+            if callers[callee].last() != Some(&caller) {
+                callers[callee].push(caller);
+            }
+        }
+    }
+    let mut returns = IdVec::filled(false, functions.len());
+    let mut pending: Vec<_> = functions.ids().collect();
+    while let Some(function) = pending.pop() {
+        if !returns[function] && can_return(&functions[function], &returns) {
+            returns[function] = true;
+            pending.extend(&callers[function]);
+        }
+    }
+    for block in functions.as_mut_slice().iter_mut().flat_map(|function| function.blocks.as_mut_slice()) {
+        if let Some(position) = endless_call(block, &returns) {
+            block.statements.truncate(position + 1);
+            block.exit = Exit::Halt;
+        }
+    }
+}
+
+fn endless_call(block: &Block, returns: &IdVec<FunctionId, bool>) -> Option<usize> {
+    block.statements.iter().position(|statement| statement.action.callee().is_some_and(|callee| !returns[callee]))
+}
+
+fn can_return(function: &Function, returns: &IdVec<FunctionId, bool>) -> bool {
+    let mut is_seen = IdVec::filled(false, function.blocks.len());
+    let mut pending = Vec::from_iter(function.blocks.ids().next());
+    while let Some(id) = pending.pop() {
+        let block = &function.blocks[id];
+        if !std::mem::replace(&mut is_seen[id], true) && endless_call(block, returns).is_none() {
+            if let Exit::Return(_) = block.exit {
+                return true;
+            }
+            pending.extend(block.exit.successors());
+        }
+    }
+    false
+}
+
+/// Spares `void` functions the 0 that they return.
+pub fn drop_unused_results(functions: &mut Functions) {
+    let mut is_used = IdVec::filled(false, functions.len());
+    for action in functions.as_slice().iter().flat_map(Function::actions) {
+        action.callee().into_iter().for_each(|callee| is_used[callee] |= Action::defined(action).is_some());
+    }
+    for function in functions.ids().filter(|&function| !is_used[function]) {
+        for block in functions[function].blocks.as_mut_slice() {
+            if let Exit::Return(value) = &mut block.exit {
+                *value = None;
+            }
+        }
+    }
+}
+
+/// Who can be active while whom. A call that never returns is no edge: its caller's variables are dead.
+pub struct CallGraph {
+    pub entry: FunctionId,
+    pub returns: IdVec<FunctionId, bool>,
+    /// The callees that return.
+    pub callees: IdVec<FunctionId, Vec<FunctionId>>,
+    /// The functions that can be reached, in groups that call one another. Callers come before their callees.
+    pub groups: Vec<Vec<FunctionId>>,
+    group_of: IdVec<FunctionId, Option<usize>>,
+}
+
+impl CallGraph {
+    pub fn of(functions: &Functions, entry: FunctionId) -> CallGraph {
+        let has_return =
+            |function: &Function| function.blocks.as_slice().iter().any(|block| matches!(block.exit, Exit::Return(_)));
+        let returns: IdVec<_, _> = functions.as_slice().iter().map(has_return).collect();
+        let callees = functions
+            .as_slice()
+            .iter()
+            .map(|function| function.callees().filter(|&callee| returns[callee]).collect())
+            .collect();
+        let group_of = IdVec::filled(None, functions.len());
+        let mut graph = CallGraph { entry, returns, callees, groups: Vec::new(), group_of };
+        let (mut open, mut depths) = (Vec::new(), IdVec::filled(None, functions.len()));
+        let (mut roots, mut searched) = (vec![entry], 0);
+        while let Some(root) = roots.pop() {
+            graph.visit(root, &mut open, &mut depths);
+            let found = graph.groups[searched..].iter().flatten();
+            roots.extend(found.flat_map(|&function| functions[function].callees()));
+            searched = graph.groups.len();
+        }
+        graph.groups.reverse();
+        graph
+    }
+
+    /// Tarjan's search for strongly connected components. Returns the least depth in `open` that it leads back to.
+    fn visit(
+        &mut self,
+        function: FunctionId,
+        open: &mut Vec<FunctionId>,
+        depths: &mut IdVec<FunctionId, Option<usize>>,
+    ) -> usize {
+        if let Some(depth) = depths[function] {
+            return if self.group_of[function].is_some() { usize::MAX } else { depth };
+        }
+        let depth = open.len();
+        depths[function] = Some(depth);
+        open.push(function);
+        let callees = self.callees[function].clone().into_iter();
+        let least =
+            callees.map(|callee| limits::with_stack(|| self.visit(callee, open, depths))).fold(depth, usize::min);
+        if least == depth {
+            let group = open.split_off(depth);
+            group.iter().for_each(|&member| self.group_of[member] = Some(self.groups.len()));
+            self.groups.push(group);
+        }
+        least
+    }
+
+    pub fn is_reached(&self, function: FunctionId) -> bool {
+        self.group_of[function].is_some()
+    }
+
+    /// Whether `caller` may be entered again before `callee` returns to it.
+    pub fn is_recursive(&self, caller: FunctionId, callee: FunctionId) -> bool {
+        self.returns[callee] && self.group_of[caller] == self.group_of[callee]
+    }
+}

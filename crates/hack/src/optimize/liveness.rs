@@ -1,0 +1,51 @@
+//! Which slots hold a value that may yet be read. The cost follows the sizes of the answers.
+
+use quad_base::IdVec;
+use rustc_hash::FxHashSet;
+
+use super::expr::Slot;
+use super::ir::{BlockId, Function};
+
+pub struct Liveness {
+    /// At the start of each block.
+    pub live_in: IdVec<BlockId, Vec<Slot>>,
+}
+
+impl Liveness {
+    pub fn of(function: &Function) -> Liveness {
+        let mut predecessors = IdVec::<BlockId, _>::filled(Vec::new(), function.blocks.len());
+        // For each slot, the blocks that read it before they set it.
+        let mut readers = IdVec::<Slot, _>::filled(Vec::new(), function.slots);
+        let mut definitions = FxHashSet::default();
+        for (id, block) in function.blocks.iter() {
+            block.exit.successors().iter().for_each(|&successor| predecessors[successor].push(id));
+            let steps = block.statements.iter().map(|statement| Some(&statement.action)).chain([None]);
+            for action in steps {
+                let inputs = action.into_iter().flat_map(|action| action.inputs());
+                for input in inputs.chain(block.exit.input().filter(|_| action.is_none())) {
+                    input.each_slot(&mut |slot| {
+                        readers[slot].extend((!definitions.contains(&(id, slot))).then_some(id))
+                    });
+                }
+                definitions.extend(action.and_then(|action| action.defined()).map(|slot| (id, slot)));
+            }
+        }
+        let mut live_in = IdVec::<BlockId, _>::filled(Vec::new(), function.blocks.len());
+        for slot in readers.ids() {
+            let mut pending = std::mem::take(&mut readers[slot]);
+            while let Some(block) = pending.pop() {
+                if live_in[block].last() != Some(&slot) {
+                    live_in[block].push(slot);
+                    pending
+                        .extend(predecessors[block].iter().filter(|&&earlier| !definitions.contains(&(earlier, slot))));
+                }
+            }
+        }
+        Liveness { live_in }
+    }
+
+    /// At the end of a block. A slot may come twice.
+    pub fn live_out(&self, successors: &[BlockId]) -> impl Iterator<Item = Slot> {
+        successors.iter().flat_map(|&successor| self.live_in[successor].iter().copied())
+    }
+}
