@@ -233,6 +233,12 @@ impl<I: Id> IdRange<I> {
         I::from_index(self.start as usize + position)
     }
 
+    /// Where `id` is among these, if it is.
+    #[inline]
+    pub fn position(self, id: I) -> Option<usize> {
+        Some(id.index().wrapping_sub(self.start as usize)).filter(|&position| position < self.len())
+    }
+
     /// The first `len` ids.
     #[inline]
     pub fn prefix(self, len: usize) -> Self {

@@ -155,6 +155,8 @@ pub struct Semantics {
     /// `-fcommon`
     pub has_common_symbols: bool,
     pub fast_math: bool,
+    /// `-finstrument-functions`
+    pub instruments_functions: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -182,6 +184,32 @@ pub struct Link {
 impl Options {
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         self.inputs.iter().filter_map(|input| if let Input::Source(source) = input { Some(source) } else { None })
+    }
+
+    pub fn frontend(&self) -> quad_c_frontend::Options {
+        let semantics = &self.semantics;
+        quad_c_frontend::Options {
+            dialect: self.preprocessor.dialect,
+            gnu89_inline: semantics.gnu89_inline == Some(true),
+            unsigned_char: semantics.unsigned_char,
+            short_enums: semantics.short_enums,
+            no_builtins: semantics.no_builtins,
+            disabled_builtins: semantics.disabled_builtins.clone(),
+            visibility: semantics.visibility,
+            keeps_initializers: false,
+        }
+    }
+
+    pub fn lowering(&self) -> quad_c_lower::Options {
+        quad_c_lower::Options {
+            purpose: quad_c_lower::Purpose::Unoptimized,
+            wraps: self.semantics.wraps,
+            has_common_symbols: self.semantics.has_common_symbols,
+            fast_math: self.semantics.fast_math,
+            is_interposable: self.codegen.relocation_model == quad_codegen::RelocationModel::Pic,
+            instruments_functions: self.semantics.instruments_functions,
+            describes_types: false,
+        }
     }
 
     pub fn thread_count(&self) -> usize {

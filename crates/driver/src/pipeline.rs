@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text};
+use quad_c_frontend::Parser;
 use quad_c_preprocess::{Dependency, Preprocessor};
 use quad_codegen::{Output, Product};
 use quad_ir::{Function, Module, Program};
@@ -54,7 +55,11 @@ impl<'a> Pipeline<'a> {
             Language::Assembly | Language::AssemblyWithCpp => quad_c_preprocess::Language::Assembly,
             _ => quad_c_preprocess::Language::C,
         };
-        let options = quad_c_preprocess::Options { language, ..self.options.preprocessor.clone() };
+        let options = quad_c_preprocess::Options {
+            language,
+            features: quad_c_frontend::FEATURES,
+            ..self.options.preprocessor.clone()
+        };
         Preprocessor::new(&self.name, self.text.clone(), &options, &mut self.session)
     }
 
@@ -84,8 +89,11 @@ impl<'a> Pipeline<'a> {
             functions.into_iter().for_each(consume);
             return Some(module);
         }
-        self.session.error(Loc::NONE, "this build of Quad cannot compile C");
-        None
+        let (frontend, lowering) = (self.options.frontend(), self.options.lowering());
+        let parser = Parser::new(self.preprocessor(), &mut self.session, frontend);
+        let lowered = quad_c_lower::lower(parser, lowering, consume);
+        self.dependencies = lowered.preprocessor.dependencies().to_vec();
+        self.unless_errors(lowered.module)
     }
 
     /// An object or assembly text, made on as many threads as `threads` says if the file is large.

@@ -109,6 +109,12 @@ impl Builder {
         self.current.is_some_and(|block| self.is_reached[block])
     }
 
+    /// The block that the next instruction goes in.
+    #[inline]
+    pub fn open_block(&mut self) -> BlockId {
+        self.current.unwrap_or_else(|| self.start_dead_block())
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.function.ty(value)
@@ -153,18 +159,17 @@ impl Builder {
     /// Appends an instruction as it is.
     #[inline]
     pub fn emit(&mut self, op: Op, ty: Type) -> Value {
-        if self.current.is_none() {
-            self.start_dead_block();
-        }
+        self.open_block();
         let value = self.function.add(op, ty, self.loc);
         self.function.schedule.push(value);
         value
     }
 
     #[cold]
-    fn start_dead_block(&mut self) {
+    fn start_dead_block(&mut self) -> BlockId {
         let block = self.block();
         self.start(block);
+        block
     }
 
     /// Appends an instruction that has no result.

@@ -269,6 +269,17 @@ impl BinaryOp {
         matches!(self, BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
     }
 
+    /// Whether [`Op::Vector`] can do this to lanes of the given type.
+    pub fn applies_to_lanes(self, lane: Type) -> bool {
+        use BinaryOp::*;
+        match self {
+            Add | Sub | And | Or | Xor => lane.is_integer() && lane.size() <= 8,
+            Mul => lane == Type::I16,
+            FAdd | FSub | FMul | FDiv => matches!(lane, Type::F32 | Type::F64),
+            _ => false,
+        }
+    }
+
     /// Whether the right operand is a count of bits.
     pub fn is_shift(self) -> bool {
         use BinaryOp::*;

@@ -221,8 +221,9 @@ impl Checker<'_> {
                 CastKind::ToUnion
             }
             _ => {
-                return self
-                    .reject(&[from, to], loc, |this| format!("cannot cast {} to {}", this.quote(from), this.quote(to)));
+                return self.reject(&[from, to], loc, |this| {
+                    format!("cannot cast {} to {}", this.quote(from), this.quote(to))
+                });
             }
         };
         self.expr(ExprKind::Cast { kind, operand, is_explicit: true }, to, loc)

@@ -119,7 +119,8 @@ impl Checker<'_> {
                 Encoding::Plain => {}
                 own if encoding == Encoding::Plain || encoding == own => encoding = own,
                 _ => {
-                    return self.error(piece.loc, "these string literals have different prefixes, and cannot be joined");
+                    return self
+                        .error(piece.loc, "these string literals have different prefixes, and cannot be joined");
                 }
             }
         }

@@ -18,11 +18,7 @@ impl Evaluator<'_> {
                 self.value(arguments[0])?
             }
             Builtin::IsConstant => Number(self.is_known(arguments[0]).into()),
-            Builtin::StringLength => {
-                let Address(Base::String(string), offset) = self.value(arguments[0])? else { return None };
-                let tail = self.unit.strings[string].get(usize::try_from(offset).ok()?..)?;
-                Number(tail.iter().position(|&byte| byte == 0)? as i128)
-            }
+            Builtin::StringLength => Number(self.string_length(arguments[0])? as i128),
             _ => {
                 let ty = self.ty(*arguments.last()?);
                 let numbers = arguments.iter().map(|&argument| self.number(argument)).collect::<Option<Vec<_>>>()?;
@@ -34,6 +30,12 @@ impl Evaluator<'_> {
         };
         self.is_standard = was_standard;
         Some(value)
+    }
+
+    /// The length of the string at `pointer`, if that is inside a literal.
+    pub fn string_length(&mut self, pointer: ExprId) -> Option<usize> {
+        let Address(Base::String(string), offset) = self.value(pointer)? else { return None };
+        self.unit.strings[string].get(usize::try_from(offset).ok()?..)?.iter().position(|&byte| byte == 0)
     }
 
     /// What `__builtin_constant_p` says.

@@ -110,6 +110,11 @@ impl Ty {
         Ty(self.0 & !15)
     }
 
+    /// Not for arrays, whose elements would keep the qualifiers.
+    pub fn without(self, qualifiers: Qualifiers) -> Ty {
+        self.bare().with(self.qualifiers().without(qualifiers))
+    }
+
     #[inline]
     pub fn is_error(self) -> bool {
         self.index() == 0

@@ -73,7 +73,7 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
             let right_suits = if op.is_shift() { right.is_integer() && right.size() <= 8 } else { right == result };
             left == result && right_suits && suits_binary(op, result)
         }
-        (Op::Vector { op, lane, .. }, [V128, V128]) => result == V128 && suits_lanes(op, lane),
+        (Op::Vector { op, lane, .. }, [V128, V128]) => result == V128 && op.applies_to_lanes(lane),
         (Op::Compare { op, .. }, &[left, right]) => result == I32 && left == right && suits_comparison(op, left),
         (Op::Overflows { .. }, [I32, I32] | [I64, I64]) => result == I32,
         (Op::Convert { op, .. }, &[from]) => suits_conversion(op, from, result),
@@ -139,16 +139,6 @@ fn suits_binary(op: BinaryOp, ty: Type) -> bool {
         Add | Sub | Mul | And | Or | Xor | RotateLeft | RotateRight => ty.is_integer(),
         SDiv | UDiv | SRem | URem | SMulHigh | UMulHigh | Shl | LShr | AShr => is_wide_integer(ty),
         FAdd | FSub | FMul | FDiv => is_arithmetic_float(ty),
-    }
-}
-
-fn suits_lanes(op: BinaryOp, lane: Type) -> bool {
-    use BinaryOp::*;
-    match op {
-        Add | Sub | And | Or | Xor => lane.is_integer() && lane.size() <= 8,
-        Mul => lane == Type::I16,
-        FAdd | FSub | FMul | FDiv => matches!(lane, Type::F32 | Type::F64),
-        _ => false,
     }
 }
 

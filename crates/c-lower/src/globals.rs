@@ -1,0 +1,171 @@
+//! Gives a global of the IR to each thing in the program that has a symbol.
+//!
+//! While the file is being read, a global is only a name. [`module`](crate::module) fills in the rest at the end.
+
+use std::collections::VecDeque;
+
+use quad_base::{IdVec, Interner, Symbol};
+use quad_c_frontend::Unit;
+use quad_c_frontend::attribute::Attribute;
+use quad_c_frontend::unit::{Decl, DeclId, DeclKind, LabelId, Linkage, State, StringId};
+use quad_ir::{self as ir, Binding, Data, Definition, Global, GlobalId, GlobalRef, Visibility};
+use rustc_hash::FxHashMap;
+
+use crate::Options;
+use crate::source_type::SourceTypes;
+
+pub struct Globals {
+    pub options: Options,
+    pub table: IdVec<GlobalId, Global>,
+    pub source_types: SourceTypes,
+    /// The declarations that have globals, in the order in which they got them.
+    pub declared: Vec<DeclId>,
+    entries: IdVec<DeclId, Entry>,
+    origins: IdVec<GlobalId, Option<DeclId>>,
+    by_symbol: FxHashMap<Symbol, GlobalId>,
+    strings: FxHashMap<(Vec<u8>, u32), GlobalId>,
+    labels: FxHashMap<LabelId, GlobalId>,
+    /// Functions that are both wanted and offered, and not yet lowered.
+    due: VecDeque<DeclId>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    global: Option<GlobalId>,
+    /// Live code or data refers to the function.
+    is_wanted: bool,
+    /// Its body is waiting for that.
+    is_offered: bool,
+}
+
+impl Globals {
+    pub fn new(options: Options) -> Globals {
+        let (table, source_types, declared, entries, origins, by_symbol, strings, labels, due) = Default::default();
+        Globals { options, table, source_types, declared, entries, origins, by_symbol, strings, labels, due }
+    }
+
+    #[inline]
+    pub fn of_decl(&mut self, id: DeclId, unit: &Unit, names: &Interner) -> GlobalId {
+        self.entries.grow_to(id).global.unwrap_or_else(|| self.declare(id, &unit.decls[id], names))
+    }
+
+    fn declare(&mut self, id: DeclId, decl: &Decl, names: &Interner) -> GlobalId {
+        let global = match decl.linkage {
+            Linkage::None if decl.name == Symbol::EMPTY => self.add_private("literal", Definition::Imported),
+            Linkage::None if decl.symbol() == decl.name => {
+                let name = format!("{}.{}", names.text(decl.name), self.table.len());
+                self.table.push(Global::new(name, ir::Linkage::Internal, Definition::Imported))
+            }
+            _ => self.of_symbol(weak_target(decl).unwrap_or(decl.symbol()), names),
+        };
+        self.entries[id].global = Some(global);
+        self.origins.grow_to(global).get_or_insert(id);
+        self.declared.push(id);
+        global
+    }
+
+    /// The first declaration that was given `global`.
+    pub fn decl_of(&self, global: GlobalId) -> Option<DeclId> {
+        *self.origins.get(global)?
+    }
+
+    pub fn of_symbol(&mut self, symbol: Symbol, names: &Interner) -> GlobalId {
+        *self.by_symbol.entry(symbol).or_insert_with(|| {
+            self.table.push(Global::new(names.text(symbol).into_owned(), ir::Linkage::External, Definition::Imported))
+        })
+    }
+
+    pub fn add_private(&mut self, kind: &str, definition: Definition) -> GlobalId {
+        self.table.push(Global::new(format!(".L.{kind}.{}", self.table.len()), ir::Linkage::Internal, definition))
+    }
+
+    /// Equal literals share one global.
+    pub fn of_string(&mut self, string: StringId, unit: &Unit) -> GlobalId {
+        let bytes = &unit.strings[string];
+        // The widest characters that these bytes could be.
+        let align =
+            [4, 2].into_iter().find(|&size| bytes.len().is_multiple_of(size) && bytes.ends_with(&[0; 4][..size]));
+        let key = (bytes.clone(), align.unwrap_or(1) as u32);
+        if let Some(&global) = self.strings.get(&key) {
+            return global;
+        }
+        let data = Data { size: bytes.len() as u64, bytes: bytes.clone(), relocations: Vec::new(), is_read_only: true };
+        let global = self.add_private("string", Definition::Data(data));
+        self.table[global].align = key.1;
+        self.strings.insert(key, global);
+        global
+    }
+
+    pub fn of_label(&mut self, label: LabelId, unit: &Unit, names: &Interner) -> GlobalId {
+        if let Some(&global) = self.labels.get(&label) {
+            return global;
+        }
+        let function = self.of_decl(unit.labels[label].function, unit, names);
+        let global = self.add_private("label", Definition::Label(function));
+        self.labels.insert(label, global);
+        global
+    }
+
+    /// How code reaches `id`, given what the file has said about it so far.
+    #[inline]
+    pub fn reference(&mut self, id: DeclId, unit: &Unit, names: &Interner) -> GlobalRef {
+        let decl = &unit.decls[id];
+        let binding = match (decl.is_thread_local(), self.is_local(decl)) {
+            (false, true) => Binding::Local,
+            (false, false) => Binding::Preemptible,
+            (true, true) => Binding::ThreadLocal,
+            (true, false) => Binding::PreemptibleThreadLocal,
+        };
+        GlobalRef { id: self.of_decl(id, unit, names), binding }
+    }
+
+    fn is_local(&self, decl: &Decl) -> bool {
+        if decl.attributes.iter().any(|attribute| matches!(attribute, Attribute::WeakRef(_) | Attribute::Ifunc(_))) {
+            return false;
+        }
+        let is_defined = decl.state >= State::Tentative && !decl.is_inline_only();
+        match (decl.linkage, decl.visibility()) {
+            (Linkage::Internal, _) => is_defined || decl.kind == DeclKind::Function,
+            (Linkage::None, _) => true,
+            (_, Visibility::Hidden | Visibility::Internal) => is_defined || !decl.attributes.has(Attribute::Weak),
+            _ => is_defined && !self.options.is_interposable,
+        }
+    }
+
+    #[inline]
+    pub fn is_wanted(&self, function: DeclId) -> bool {
+        self.entries.get(function).is_some_and(|entry| entry.is_wanted)
+    }
+
+    /// Something that will be in the output refers to `function`.
+    pub fn want(&mut self, function: DeclId) {
+        let entry = self.entries.grow_to(function);
+        if !std::mem::replace(&mut entry.is_wanted, true) && entry.is_offered {
+            self.due.push_back(function);
+        }
+    }
+
+    /// The body of `function` is ready to be lowered, at once if it `is_required`.
+    pub fn offer(&mut self, function: DeclId, is_required: bool) {
+        if is_required {
+            self.want(function);
+        }
+        let entry = self.entries.grow_to(function);
+        if !std::mem::replace(&mut entry.is_offered, true) && entry.is_wanted {
+            self.due.push_back(function);
+        }
+    }
+
+    pub fn next_wanted(&mut self) -> Option<DeclId> {
+        self.due.pop_front()
+    }
+}
+
+/// The symbol that `decl` stands for, if it is a `weakref`.
+pub fn weak_target(decl: &Decl) -> Option<Symbol> {
+    let own =
+        decl.attributes.find(|attribute| if let Attribute::WeakRef(own) = attribute { Some(own) } else { None })?;
+    own.or_else(|| {
+        decl.attributes.find(|attribute| if let Attribute::Alias(name) = attribute { Some(name) } else { None })
+    })
+}

@@ -1,0 +1,67 @@
+//! Turns the typed AST of C into IR. This is the last crate that knows C.
+//!
+//! Every local gets a stack slot. A scalar is a value of the IR, and anything else is handled by its address.
+//! This crate is internal to Quad and has no stable interface.
+
+mod function;
+mod globals;
+mod module;
+mod schedule;
+mod shape;
+mod source_type;
+
+use quad_c_frontend::{Parser, Unit};
+use quad_c_preprocess::Preprocessor;
+use quad_ir::{Function, Module};
+
+use crate::schedule::Schedule;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub purpose: Purpose,
+    /// `-fwrapv`
+    pub wraps: bool,
+    /// `-fcommon`
+    pub has_common_symbols: bool,
+    /// `-ffast-math`: there are no infinities to rescue in complex arithmetic, and no `errno` to set.
+    pub fast_math: bool,
+    /// `-fPIC`: another library's symbol may take the place of one that is defined here.
+    pub is_interposable: bool,
+    /// `-finstrument-functions`
+    pub instruments_functions: bool,
+    /// Slots and globals get their source types.
+    pub describes_types: bool,
+}
+
+/// What will be done with the IR.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Purpose {
+    /// It becomes machine code as it is, so temporaries share slots.
+    #[default]
+    Unoptimized,
+    /// Bodies that serve only for inlining are included.
+    Optimized,
+    /// The VM checks it, and needs lifetimes, bounds, and library calls that stay calls.
+    Checked,
+}
+
+pub struct Lowered {
+    /// Incomplete if the session has errors.
+    pub module: Module,
+    pub unit: Unit,
+    pub preprocessor: Preprocessor,
+}
+
+/// Reads the whole file, and gives each function to `consume` as soon as it is IR.
+pub fn lower(mut parser: Parser, options: Options, consume: &mut dyn FnMut(Function)) -> Lowered {
+    let mut schedule = Schedule::new(options, consume);
+    while let Some(definition) = parser.next_definition() {
+        let (unit, session) = parser.unit();
+        if let Some(finished) = schedule.define(definition, unit, session) {
+            parser.discard(finished);
+        }
+    }
+    let (unit, session, preprocessor) = parser.finish();
+    let module = schedule.finish(&unit, session);
+    Lowered { module, unit, preprocessor }
+}

@@ -1,0 +1,110 @@
+//! What C's types look like in the IR: scalars, layouts and signatures.
+
+use std::sync::Arc;
+
+use quad_c_frontend::types::{FunctionType, Length, Ty, TypeKind, Types};
+use quad_ir::{Field, Layout, Passing, Signature, Type};
+use rustc_hash::FxHashMap;
+
+/// The type of the IR value that holds a `ty`, unless it is handled by its address.
+#[inline]
+pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
+    match types.kind(ty) {
+        TypeKind::Int(kind) => Some(kind.ir_type()),
+        TypeKind::Pointer(_) | TypeKind::NullPointer => Some(Type::Ptr),
+        TypeKind::Enum(id) => Some(types.enums[id].underlying.ir_type()),
+        TypeKind::Float(kind) => Some(kind.ir_type()),
+        TypeKind::Void | TypeKind::Error => Some(Type::Void),
+        TypeKind::Vector(..) if types.size(ty) == 16 => Some(Type::V128),
+        _ => None,
+    }
+}
+
+/// The type in which a scalar is passed, and in which the IR divides and shifts it.
+#[inline]
+pub fn widened(ty: Type) -> Type {
+    if matches!(ty, Type::I8 | Type::I16) { Type::I32 } else { ty }
+}
+
+/// Remembers the layouts and signatures that have been worked out.
+#[derive(Default)]
+pub struct Shapes {
+    layouts: FxHashMap<Ty, Arc<Layout>>,
+    signatures: FxHashMap<Ty, Arc<Signature>>,
+}
+
+impl Shapes {
+    pub fn layout(&mut self, types: &Types, ty: Ty) -> Arc<Layout> {
+        let make = || {
+            let size = u32::try_from(types.size(ty)).unwrap_or(u32::MAX);
+            let mut fields = Vec::new();
+            if size <= Layout::LARGEST_WITH_FIELDS {
+                add_fields(types, ty, 0, &mut fields);
+            }
+            let align = types.record(ty).map_or_else(|| types.align(ty.bare()), |record| record.align);
+            Arc::new(Layout { size, align, fields, is_complex: types.complex_part(ty).is_some() })
+        };
+        self.layouts.entry(ty.bare()).or_insert_with(make).clone()
+    }
+
+    pub fn passing(&mut self, types: &Types, ty: Ty) -> Passing {
+        scalar(types, ty).map_or_else(|| Passing::Aggregate(self.layout(types, ty)), |ty| Passing::Scalar(widened(ty)))
+    }
+
+    /// The signature for the parameters that the function type `ty` lists.
+    #[inline]
+    pub fn declared(&mut self, types: &Types, ty: Ty) -> Arc<Signature> {
+        if let Some(signature) = self.signatures.get(&ty) {
+            return signature.clone();
+        }
+        let function = types.function(ty).expect("only a function has a signature");
+        let mut signature = self.signature(types, function, types.params[function.params].iter().copied());
+        signature.fixed_params = signature.fixed_params.filter(|_| function.is_variadic);
+        self.signatures.entry(ty).or_insert(Arc::new(signature)).clone()
+    }
+
+    /// The signature of a call that passes arguments of these types.
+    pub fn signature(
+        &mut self,
+        types: &Types,
+        function: FunctionType,
+        arguments: impl Iterator<Item = Ty>,
+    ) -> Signature {
+        let params: Vec<Passing> = arguments.map(|ty| self.passing(types, ty)).collect();
+        let fixed_params = match function.has_prototype {
+            true => function.is_variadic.then_some(function.params.len() as u32),
+            false => Some(params.len() as u32),
+        };
+        Signature { params, result: self.passing(types, function.result), fixed_params, has_static_chain: false }
+    }
+}
+
+fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>) {
+    let size = types.size(ty) as u32;
+    let mut repeat = |element: Ty| {
+        let stride = types.size(element) as usize;
+        (offset..offset + size).step_by(stride.max(1)).for_each(|offset| add_fields(types, element, offset, fields));
+    };
+    match (types.kind(ty), scalar(types, ty)) {
+        (_, Some(ty)) => fields.push(Field { offset, ty }),
+        (TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element), _) => repeat(element),
+        // A vector of eight bytes travels like a `double`, whatever its lanes are.
+        (TypeKind::Vector(..), _) if size == 8 => fields.push(Field { offset, ty: Type::F64 }),
+        (TypeKind::Vector(element, _), _) => repeat(element),
+        (TypeKind::Record(id), _) => {
+            for member in &types.members[types.records[id].members] {
+                let offset = offset + member.offset as u32;
+                match member.bit_field {
+                    Some(field) if field.width == 0 => {}
+                    Some(field) => {
+                        let bytes =
+                            u32::from(field.shift / 8)..(u32::from(field.shift) + u32::from(field.width)).div_ceil(8);
+                        fields.extend(bytes.map(|byte| Field { offset: offset + byte, ty: Type::I8 }));
+                    }
+                    None => quad_base::limits::with_stack(|| add_fields(types, member.ty, offset, fields)),
+                }
+            }
+        }
+        _ => {}
+    }
+}

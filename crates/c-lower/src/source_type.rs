@@ -1,0 +1,126 @@
+//! Describes C's types for debuggers, the VM's reports and foreign callers.
+
+use quad_base::{IdVec, Interner, Symbol};
+use quad_c_frontend::Unit;
+use quad_c_frontend::constant::Constant;
+use quad_c_frontend::types::{Completeness, IntKind, Length, Qualifiers, Ty, TypeKind};
+use quad_ir::{Encoding, Member, Qualifier, SourceType, SourceTypeId};
+use rustc_hash::FxHashMap;
+
+const QUALIFIERS: [(Qualifiers, Qualifier); 4] = [
+    (Qualifiers::CONST, Qualifier::Const),
+    (Qualifiers::VOLATILE, Qualifier::Volatile),
+    (Qualifiers::RESTRICT, Qualifier::Restrict),
+    (Qualifiers::ATOMIC, Qualifier::Atomic),
+];
+
+/// Hands out ids at once, and describes the types at the end of the file, when every struct is as complete as it gets.
+#[derive(Default)]
+pub struct SourceTypes {
+    wanted: IdVec<SourceTypeId, Subject>,
+    ids: FxHashMap<Subject, SourceTypeId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject {
+    Type(Ty),
+    /// What an enumeration is stored as.
+    Integer(IntKind),
+}
+
+impl SourceTypes {
+    pub fn of(&mut self, ty: Ty) -> SourceTypeId {
+        self.id(Subject::Type(ty))
+    }
+
+    fn id(&mut self, subject: Subject) -> SourceTypeId {
+        *self.ids.entry(subject).or_insert_with(|| self.wanted.push(subject))
+    }
+
+    pub fn finish(&mut self, unit: &Unit, names: &Interner) -> IdVec<SourceTypeId, SourceType> {
+        let mut table = IdVec::new();
+        while let Some(&subject) = self.wanted.get(table.next_id()) {
+            table.push(match subject {
+                Subject::Type(ty) => self.describe(ty, unit, names),
+                Subject::Integer(kind) => integer(kind),
+            });
+        }
+        table
+    }
+
+    fn describe(&mut self, ty: Ty, unit: &Unit, names: &Interner) -> SourceType {
+        let (types, text) = (&unit.types, |name: Symbol| names.text(name).into_owned());
+        let typedef = types.typedef(ty).map(|id| &unit.decls[id]);
+        // An array leaves its qualifiers to its elements, and a typedef to its target.
+        let inherited = if types.is_array(ty) {
+            ty.qualifiers()
+        } else {
+            typedef.map_or(Qualifiers::NONE, |decl| decl.ty.qualifiers())
+        };
+        if let Some(&(flag, qualifier)) = QUALIFIERS.iter().find(|row| ty.qualifiers().without(inherited).has(row.0)) {
+            return SourceType::Qualified(qualifier, self.of(ty.without(flag)));
+        }
+        if let Some(decl) = typedef {
+            return SourceType::Typedef { name: text(decl.name), target: self.of(decl.ty), loc: decl.loc };
+        }
+        let base =
+            |encoding| SourceType::Base { name: unit.type_name(ty, names), size: types.size(ty) as u32, encoding };
+        match types.kind(ty) {
+            TypeKind::Error | TypeKind::Void => SourceType::Void,
+            TypeKind::Int(kind) => integer(kind),
+            TypeKind::Float(_) => base(Encoding::Float),
+            TypeKind::Complex(_) => base(Encoding::Complex),
+            TypeKind::Pointer(target) => SourceType::Pointer(self.of(target)),
+            TypeKind::NullPointer => SourceType::Pointer(self.of(Ty::VOID)),
+            TypeKind::Array(element, length) => {
+                let length = if let Length::Fixed(length) = length { Some(length) } else { None };
+                SourceType::Array { element: self.of(element), length }
+            }
+            TypeKind::Vector(element, length) => SourceType::Vector { element: self.of(element), length },
+            TypeKind::Function(id) => {
+                let function = types.functions[id];
+                let params = types.params[function.params].iter().map(|&param| self.of(param)).collect();
+                let (is_variadic, has_prototype) = (function.is_variadic, function.has_prototype);
+                SourceType::Function { result: self.of(function.result), params, is_variadic, has_prototype }
+            }
+            TypeKind::Record(id) => {
+                let record = &types.records[id];
+                let members =
+                    types.members[record.members].iter().filter(|member| !member.is_padding()).map(|member| Member {
+                        name: member.name.map(text),
+                        ty: self.of(member.ty),
+                        bit_offset: member.offset * 8 + member.bit_field.map_or(0, |field| field.shift.into()),
+                        bit_width: member.bit_field.map(|field| field.width.into()),
+                    });
+                let size = (record.completeness == Completeness::Complete).then_some(record.size);
+                SourceType::Record {
+                    kind: record.kind,
+                    tag: record.tag.map(text),
+                    size,
+                    members: members.collect(),
+                    loc: record.loc,
+                }
+            }
+            TypeKind::Enum(id) => {
+                let enumeration = &types.enums[id];
+                let enumerators = enumeration.enumerators.iter().filter_map(|id| match unit.constants.get(id)? {
+                    &Constant::Number(value) => Some((text(unit.decls[*id].name), value)),
+                    _ => None,
+                });
+                let (tag, underlying) = (enumeration.tag.map(text), self.id(Subject::Integer(enumeration.underlying)));
+                SourceType::Enum { tag, underlying, enumerators: enumerators.collect(), loc: enumeration.loc }
+            }
+        }
+    }
+}
+
+fn integer(kind: IntKind) -> SourceType {
+    let encoding = match (kind.width(), kind.is_signed()) {
+        _ if kind == IntKind::Bool => Encoding::Boolean,
+        (8, true) => Encoding::SignedChar,
+        (8, false) => Encoding::UnsignedChar,
+        (_, true) => Encoding::Signed,
+        (_, false) => Encoding::Unsigned,
+    };
+    SourceType::Base { name: kind.name(), size: kind.ir_type().size(), encoding }
+}
