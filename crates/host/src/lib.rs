@@ -1,0 +1,21 @@
+//! The running process: its memory, its libraries, and calls between Quad and foreign code.
+//!
+//! It needs x86-64 Linux, and is empty elsewhere. This crate is internal to Quad and has no stable interface.
+
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#![allow(unsafe_code, reason = "this is where Quad meets the processor and the C library")]
+
+mod call;
+mod callback;
+mod excursion;
+mod library;
+mod mapping;
+pub mod process;
+pub mod signal;
+pub mod x87;
+
+pub use call::{Registers, call};
+pub use callback::{Guest, Stubs, admit};
+pub use excursion::{Abandoned, Signals, excursion};
+pub use library::Libraries;
+pub use mapping::{CodeSpace, PAGE, Reservation};
