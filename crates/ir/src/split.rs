@@ -38,6 +38,9 @@ pub fn split_aggregates(function: Function) -> Function {
                 let values = builder.list(&values);
                 builder.redefine(value, Op::Return(values));
             }
+            Op::Return(list) if let &[address] = &builder.function.operands[list] => {
+                return_in_memory(builder, value, address);
+            }
             _ => builder.keep(value),
         }
     });
@@ -47,6 +50,19 @@ pub fn split_aggregates(function: Function) -> Function {
         }
     }
     function
+}
+
+/// A result that the ABI returns in memory is copied to the caller's address, which is what the function gives back.
+fn return_in_memory(builder: &mut Builder, value: Value, source: Value) {
+    let function = &builder.function;
+    match (&function.signature.result, function.params_of(function.entry()).first()) {
+        (Passing::Aggregate(layout), Some(&destination)) if destination != source => {
+            builder.effect(Op::Copy { destination, source, size: layout.size, is_volatile: false });
+            let values = builder.list(&[destination]);
+            builder.redefine(value, Op::Return(values));
+        }
+        _ => builder.keep(value),
+    }
 }
 
 fn has_aggregates(signature: &Signature) -> bool {

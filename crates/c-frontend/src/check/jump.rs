@@ -117,7 +117,10 @@ impl Checker<'_> {
         let id = self.label(name);
         self.unit.labels[id].is_used = true;
         if self.enclosing_level(Some(self.unit.labels[id].function)).is_some() {
-            self.error(self.span(name), "only 'goto' can use a label of an enclosing function");
+            self.error(
+                self.span(name),
+                "a label of an enclosing function is not supported here; only 'goto' can use one",
+            );
         }
         id
     }

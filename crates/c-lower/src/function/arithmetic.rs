@@ -182,6 +182,12 @@ impl Lowering<'_, '_> {
             }
             (Complex(_), _) | (_, Complex(_)) => self.convert_complex(value, from, to),
             (Float(_), Float(_)) if own != ty => self.builder.convert(Conversion::FloatResize, value, ty),
+            // As in gcc, a constant that does not fit gives the nearest integer that does.
+            (Float(_), Int(kind))
+                if let Some(bits) = self.builder.function.constant(value).filter(|_| !self.is_checked()) =>
+            {
+                self.builder.constant(ty, ir::eval::float_to_integer(own, bits, kind.width(), kind.is_signed()).0)
+            }
             (Float(_), Int(_) | Enum(_)) => {
                 let op = if ty.size() < 4 {
                     Conversion::FloatToSigned

@@ -211,7 +211,7 @@ fn unusual_identifier(text: &[u8], start: usize, mut end: usize, syntax: &Syntax
     if is_prefix {
         return quoted(text, end);
     }
-    while let Some(len) = name_character(text, end, syntax, unicode_ident::is_xid_continue) {
+    while let Some(len) = name_character(text, end, syntax, continues_name) {
         end += len;
     }
     (if text[start..end].contains(&b'\\') { Lexeme::EscapedIdentifier } else { Lexeme::Identifier }, end)
@@ -272,7 +272,7 @@ fn number(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) {
             b'+' | b'-' if matches!(text[end - 1], b'e' | b'E') => 1,
             b'+' | b'-' if matches!(text[end - 1], b'p' | b'P') && syntax.c99_tokens => 1,
             b'\'' if syntax.c23_tokens && IS_WORD[byte_at(text, end + 1) as usize] => 2,
-            b'$' | b'\\' | 0x80.. => match name_character(text, end, syntax, unicode_ident::is_xid_continue) {
+            b'$' | b'\\' | 0x80.. => match name_character(text, end, syntax, continues_name) {
                 Some(len) => len,
                 None => return (Lexeme::Number, end),
             },
@@ -293,4 +293,9 @@ fn quoted(text: &[u8], opening: usize) -> (Lexeme, usize) {
             _ => end += 1,
         }
     }
+}
+
+/// C23's rule, with the numerals that C11 also allowed.
+fn continues_name(character: char) -> bool {
+    unicode_ident::is_xid_continue(character) || character.is_numeric()
 }
