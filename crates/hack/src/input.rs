@@ -6,11 +6,13 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use quad_base::{FileId, FileOrigin, Loc, Session, Span, stray_character};
+use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, stray_character};
 
 /// The most bytes in one file: twenty times the commented assembly for a full ROM.
 pub const FILE_SIZE: u64 = 32 << 20;
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// Starts a terminal's colour code. Every other control character is a blank, as for the course's tools.
+pub const ESCAPE: u8 = 0x1b;
 
 /// Adds the file at `path` to the session, or reports why not at `wanted_at`.
 pub fn read(session: &mut Session, path: &Path, wanted_at: Span) -> Option<FileId> {
@@ -93,7 +95,7 @@ impl Code {
                     (body.iter().position(|byte| b"\"\n".contains(byte)).map_or(rest.len(), |end| end + 2), true)
                 }
                 [b'!'..=b'~' | b'\n', ..] => (1, true),
-                [..=b' ', ..] => (1, false),
+                [byte @ ..=b' ', ..] if *byte != ESCAPE => (1, false),
                 _ if rest.starts_with(BYTE_ORDER_MARK) => (BYTE_ORDER_MARK.len(), false),
                 _ => match letter_length(rest) {
                     Some(length) => (length, true),
@@ -114,6 +116,13 @@ impl Code {
         }
         let text = String::from_utf8(bytes).ok()?;
         (is_clean && at == text.len()).then_some(Code { text, start })
+    }
+
+    /// A student's tool that has failed often leaves an empty file.
+    pub fn warn_if_empty(&self, session: &mut Session, contents: &str) {
+        if self.lines().next().is_none() {
+            session.report(Diagnostic::warning(self.start.span(0), format!("this file has no {contents} in it")));
+        }
     }
 
     pub fn text(&self) -> &str {

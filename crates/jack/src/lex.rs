@@ -1,11 +1,14 @@
 //! Text to tokens. The course's compiler has quirks here that real programs depend on; they get warnings, not errors.
 
 use quad_base::{Diagnostic, FileId, Loc, Session, Span, stray_character};
-use quad_hack::input::{BYTE_ORDER_MARK, letter_length, quoted};
+use quad_hack::input::{BYTE_ORDER_MARK, ESCAPE, letter_length, quoted};
 use quad_hack::memory::MAX_CONSTANT;
 
 use crate::Dialect;
 use crate::token::{Keyword, Punct, Token, TokenKind};
+
+/// The most bytes in one class: more than it takes to write as many calls as the emulator can hold.
+const CLASS_SIZE: usize = 4 << 20;
 
 /// Operators from other languages, and what Jack has instead.
 const FOREIGN_OPERATORS: &[(&str, &str)] = &[
@@ -23,6 +26,11 @@ const FOREIGN_OPERATORS: &[(&str, &str)] = &[
 pub fn lex(session: &mut Session, file: FileId, dialect: Dialect) -> Vec<Token> {
     let file = session.sources.file(file);
     let (text, start) = (file.text.clone(), file.start);
+    if text.len() > CLASS_SIZE {
+        let message = format!("'{}' is larger than {} MB", file.name, CLASS_SIZE >> 20);
+        session.error(Span::default(), message);
+        return [TokenKind::Invalid, TokenKind::End].map(|kind| Token { kind, span: start.span(0) }).into();
+    }
     let mut lexer = Lexer { session, dialect, text: &text, start, at: 0, token_start: 0 };
     let mut tokens = Vec::new();
     loop {
@@ -76,7 +84,7 @@ impl<'a> Lexer<'a> {
     fn skip_blanks(&mut self) {
         loop {
             match self.rest() {
-                [..=b' ', ..] => self.at += 1,
+                [byte @ ..=b' ', ..] if *byte != ESCAPE => self.at += 1,
                 [b'/', b'/', ..] => drop(self.take_while(|byte| !is_line_end(byte))),
                 [b'/', b'*', body @ ..] => match body.windows(2).position(|pair| pair == b"*/") {
                     Some(length) => self.at += length + 4,

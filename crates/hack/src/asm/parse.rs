@@ -10,6 +10,7 @@ use crate::memory::MAX_CONSTANT;
 /// Returns `None` after reporting errors.
 pub fn parse(session: &mut Session, file: FileId) -> Option<Assembly> {
     let code = Code::new(session, file)?;
+    code.warn_if_empty(session, "instructions");
     let mut assembly = Assembly::default();
     for line in code.lines() {
         let span = code.span(line);

@@ -27,6 +27,7 @@ impl Rom {
     /// Reads a `.hack` file. Returns `None` after reporting errors.
     pub fn parse(session: &mut Session, file: FileId) -> Option<Rom> {
         let code = Code::new(session, file)?;
+        code.warn_if_empty(session, "instructions");
         let mut rom = Rom::default();
         for line in code.lines() {
             let span = code.span(line);

@@ -9,13 +9,17 @@ use super::liveness::Liveness;
 use crate::memory::{HEAP, STACK, TEMP_WORDS};
 use crate::vm::{self, BinaryOp, Command, FunctionId, Origin, Program, Segment};
 
+/// The later stages list the live values at each jump and call. This bounds the total, far above what fits in the ROM.
+const MOST_LIVE_VALUES: usize = 1 << 20;
+
 /// Returns `None` if some function leaves values on the stack across a jump, reaches outside its frame, or uses its
-/// caller's `this` or `that`.
+/// caller's `this` or `that`; or if there are too many values to follow.
 pub fn lift(program: &Program, kept: &[FunctionId]) -> Option<Functions> {
     let shared_temps = shared_temps(program, kept);
     let mut functions = IdVec::filled(Function::default(), program.functions.len());
+    let mut room = MOST_LIVE_VALUES;
     for &id in kept {
-        functions[id] = Lifter::function(program, &program.functions[id], shared_temps)?;
+        functions[id] = Lifter::function(program, &program.functions[id], shared_temps, &mut room)?;
     }
     Some(functions)
 }
@@ -55,6 +59,7 @@ impl Lifter<'_> {
         program: &Program,
         source: &vm::Function,
         shared_temps: [bool; TEMP_WORDS as usize],
+        room: &mut usize,
     ) -> Option<Function> {
         let lines = || source.lines.clone().map(|line| (line, program.lines[line].command));
         let parameters = lines().filter_map(|(_, command)| match command {
@@ -89,7 +94,12 @@ impl Lifter<'_> {
             stack,
             commands: start..start,
         };
-        lines().try_for_each(|(line, command)| lifter.command(line, command))?;
+        for (line, command) in lines() {
+            if matches!(command, Command::Label(_) | Command::IfGoto(_) | Command::Call { .. }) {
+                *room = room.checked_sub(parameters + usize::from(lifter.locals) + lifter.stack.len())?;
+            }
+            lifter.command(line, command)?;
+        }
         lifter.finish()
     }
 

@@ -31,8 +31,6 @@ use crate::asm::Assembly;
 use crate::translate::Labels;
 use crate::vm::{FunctionId, Origin, Program};
 
-/// Many times what could fit in the ROM. Larger programs are left to the plain translator, which will say so.
-const MOST_COMMANDS: usize = 300_000;
 /// Each round inlines one more level of trivial functions.
 const INLINING_ROUNDS: usize = 3;
 
@@ -42,7 +40,7 @@ pub fn optimize(names: &mut Interner, program: &Program, kept: &[FunctionId]) ->
     let entry = program.entry(names)?;
     let is_jack =
         program.functions[entry].origin != Origin::Text || program.function_named(names, "Main.main").is_some();
-    if !is_jack || kept.iter().map(|&function| program.body(function).len()).sum::<usize>() > MOST_COMMANDS {
+    if !is_jack {
         return None;
     }
     let mut functions = lift::lift(program, kept)?;

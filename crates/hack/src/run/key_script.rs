@@ -76,6 +76,7 @@ impl KeyScript {
     /// Returns `None` after reporting errors.
     pub fn parse(session: &mut Session, file: FileId) -> Option<KeyScript> {
         let code = Code::new(session, file)?;
+        code.warn_if_empty(session, "keys");
         let mut script = KeyScript::default();
         for line in code.lines() {
             if let Err(diagnostic) = script.add_line(&code, line) {

@@ -5,14 +5,19 @@ mod standard;
 mod writer;
 
 pub use listing::{SourceComments, listing};
-use quad_base::{Diagnostic, IdVec, Session};
+use quad_base::{Diagnostic, IdVec, Session, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use writer::{Labels, Writer, emit};
 
 use crate::asm::Assembly;
 use crate::input::quoted;
+use crate::listing::largest;
+use crate::memory::ROM_WORDS;
 use crate::optimize::optimize;
 use crate::vm::{FunctionId, Program, statics_fit};
+
+/// Many times what could fit in the ROM. A larger program is refused before any work is done on it.
+const MOST_COMMANDS: usize = 300_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
@@ -27,6 +32,9 @@ pub fn translate(session: &mut Session, program: &Program, effort: Effort) -> Op
     let is_reached = program.reachable(&session.names);
     let is_kept = |&function: &FunctionId| effort == Effort::Plain || is_reached[function];
     let kept: Vec<_> = program.functions.ids().filter(is_kept).collect();
+    if !commands_may_fit(session, program, &kept) {
+        return None;
+    }
     report_missing_functions(session, program, &kept, &is_reached);
 
     let statics: FxHashSet<_> = kept.iter().flat_map(|&function| program.static_uses(function)).collect();
@@ -37,6 +45,17 @@ pub fn translate(session: &mut Session, program: &Program, effort: Effort) -> Op
     }
     let optimized = if effort == Effort::Optimized { optimize(&mut session.names, program, &kept) } else { None };
     Some(optimized.unwrap_or_else(|| standard::translate(&mut session.names, program, &kept, effort)))
+}
+
+fn commands_may_fit(session: &mut Session, program: &Program, kept: &[FunctionId]) -> bool {
+    let functions = || kept.iter().map(|&function| &program.functions[function]);
+    let total: usize = functions().map(|function| function.lines.len()).sum();
+    if total > MOST_COMMANDS {
+        let parts = largest(functions().map(|function| (session.names.text(function.name), function.lines.len())));
+        let error = Diagnostic::error(Span::default(), format!("{total} VM commands cannot fit in {ROM_WORDS} words"));
+        session.report(error.with_note(Span::default(), format!("the largest parts are {parts}")));
+    }
+    total <= MOST_COMMANDS
 }
 
 fn report_missing_functions(

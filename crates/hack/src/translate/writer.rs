@@ -9,6 +9,9 @@ use crate::Service;
 use crate::asm::{Assembly, Compute, Instruction, Line, compute, is_predefined};
 use crate::vm::{FunctionId, Program};
 
+/// How much of a function's name is kept. Every label inside the function repeats it.
+const LONGEST_NAME: usize = 200;
+
 /// Writes instructions: `emit!(out, @SP, "AM=M-1", @(index + 1), @label, "0;JMP")`.
 macro_rules! emit {
     ($out:expr $(,)?) => {};
@@ -66,7 +69,7 @@ impl<'a> Labels<'a> {
         let (taken, counts, statics) = Default::default();
         let mut labels = Labels { names, taken, counts, statics, functions: IdVec::new() };
         for function in program.functions.as_slice() {
-            let name = labels.names.text(function.name).into_owned();
+            let name: String = labels.names.text(function.name).chars().take(LONGEST_NAME).collect();
             let label = labels.fresh(&name);
             labels.functions.push(label);
         }

@@ -11,6 +11,7 @@ use crate::memory::{MAX_CONSTANT, TEMP_WORDS};
 pub fn parse(session: &mut Session, file: FileId) -> Option<Module> {
     let code = Code::new(session, file)?;
     let errors = session.error_count();
+    code.warn_if_empty(session, "commands");
     let mut lines = Vec::new();
     for text in code.lines() {
         let mut parser = LineParser { code: &code, names: &mut session.names, text, rest: text };

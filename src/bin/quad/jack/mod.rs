@@ -10,7 +10,7 @@ mod test;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use quad_base::{FileId, Session, Span, WarningPolicy};
+use quad_base::{FileId, Session, Severity, Span, WarningPolicy};
 use quad_driver::{Error, Interrupts, Options, overwritten};
 use quad_hack::asm::{self, Assembly, Rom};
 use quad_hack::input;
@@ -21,6 +21,9 @@ use quadcc::terminal;
 
 use crate::cli::{self, Command, JackDialect};
 use crate::outcome::{Failure, Outcome, Status};
+
+/// How many are printed at a time.
+const MOST_WARNINGS: usize = 100;
 
 pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
     let (Command::Run(cli::Run { sources: cli::Sources { dialect, .. }, .. })
@@ -108,10 +111,21 @@ impl<'a> Job<'a> {
         (self.session.warnings, self.printed) = (warnings, 0);
     }
 
+    /// In the order of the source, whichever stage found them. Those without a place come last.
     fn print_diagnostics(&mut self) {
         let style = terminal::style(&Options::default());
-        for diagnostic in &self.session.diagnostics()[self.printed..] {
-            terminal::complain(&diagnostic.render(&self.session, style));
+        let mut diagnostics: Vec<_> = self.session.diagnostics()[self.printed..].iter().collect();
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.span == Span::default(), diagnostic.span.start));
+        let mut warnings = 0;
+        for diagnostic in diagnostics {
+            let is_warning = diagnostic.severity == Severity::Warning;
+            warnings += usize::from(is_warning);
+            if !is_warning || warnings <= MOST_WARNINGS {
+                terminal::complain(&diagnostic.render(&self.session, style));
+            }
+        }
+        if warnings > MOST_WARNINGS {
+            terminal::complain(&format!("note: these are the first {MOST_WARNINGS} of {warnings} warnings\n"));
         }
         self.printed = self.session.diagnostics().len();
     }

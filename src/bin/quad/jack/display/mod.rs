@@ -82,5 +82,6 @@ fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
 
 /// As in the course's emulators, letters are always capitals.
 fn key_for(character: char) -> Option<Key> {
-    u8::try_from(character.to_ascii_uppercase()).ok().filter(|byte| (b' '..=b'~').contains(byte)).and_then(Key::typed)
+    let byte = u8::try_from(character.to_ascii_uppercase()).ok();
+    byte.filter(|byte| matches!(byte, b' '..=b'~' | b'\n')).and_then(Key::typed)
 }
