@@ -1,0 +1,33 @@
+//! Test scripts and key scripts, on a program that reads the keyboard for ever.
+#![no_main]
+
+use std::path::Path;
+
+use quad_base::Session;
+use quad_fuzz::hack::{run, with_file};
+use quad_hack::emulator::{Setting, Vm};
+use quad_hack::run::KeyScript;
+use quad_hack::vm::{self, Program};
+use quad_hack::{input, script};
+
+const POLLER: &str = "label L\npush constant 24576\npop pointer 1\npush that 0\npop static 0\ngoto L\n";
+
+fn poller(session: &mut Session) -> Option<Program> {
+    let file = input::add(session, "Poller.vm".into(), POLLER.as_bytes())?;
+    let module = vm::parse(session, file)?;
+    Program::link(session, &[module])
+}
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    with_file("some.keys", text, |session, file| {
+        let (keys, program) = (KeyScript::parse(session, file)?, poller(session)?);
+        Vm::new(session, program, Setting::Program).map(|vm| run(session, vm, keys))
+    });
+    // A path could lead out of the folder, and a large count only takes time.
+    if !text.contains(&b'/') && !text.windows(6).any(|word| word.iter().all(u8::is_ascii_digit)) {
+        with_file("Some.tst", text, |session, file| {
+            script::run(session, file, Path::new("no such folder"), &|session, _| poller(session));
+            Some(())
+        });
+    }
+});
