@@ -122,6 +122,10 @@ impl<I: Id, T> IdVec<I, T> {
         self.items.is_empty()
     }
 
+    pub fn reserve(&mut self, additional: usize) {
+        self.items.reserve(additional);
+    }
+
     pub fn clear(&mut self) {
         self.items.clear();
     }

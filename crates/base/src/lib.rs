@@ -6,6 +6,7 @@ mod diagnostic;
 mod id;
 mod interner;
 pub mod limits;
+pub mod parallel;
 mod render;
 mod session;
 mod source;

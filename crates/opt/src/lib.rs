@@ -1,0 +1,55 @@
+//! The optimiser: IR to better IR. `passes/mod.rs` has the table that orders the passes.
+//!
+//! It knows neither C nor any processor, and its result does not depend on the number of threads.
+//! This crate is internal to Quad and has no stable interface.
+
+mod passes;
+mod references;
+mod schedule;
+mod support;
+mod unit;
+
+use std::time::Duration;
+
+use quad_ir::Function;
+
+use crate::passes::inline::Bodies;
+pub use crate::passes::{PASSES, Pass};
+pub use crate::schedule::{Failure, optimize, run_passes};
+use crate::unit::Unit;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub goal: Goal,
+    /// Another definition may take the place of an exported one at run time, as under `-fPIC`.
+    pub is_interposable: bool,
+    /// Only `always_inline` is obeyed.
+    pub avoids_inlining: bool,
+    /// No function is taken to be the C library's for its name; or these are not.
+    pub ignores_builtins: bool,
+    pub disabled_builtins: Vec<String>,
+    pub disabled_passes: Vec<&'static str>,
+    /// How many of the unit's functions are optimised, if not all.
+    pub function_limit: Option<usize>,
+    /// The verifier runs after each pass, as it always does in a debug build.
+    pub verifies: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Goal {
+    #[default]
+    Speed,
+    Size,
+}
+
+/// Sees a function after each pass that runs on it, with the time that the pass took.
+pub type Observer<'a> = &'a (dyn Fn(Pass, &Function, Duration) + Sync);
+
+/// What a pass can see beyond its function.
+pub(crate) struct Context<'a> {
+    unit: &'a Unit<'a>,
+    /// Present while functions are being finished from the bottom up.
+    bodies: Option<&'a Bodies>,
+    /// The function is left as it is, but for calls that must be inlined.
+    is_frozen: bool,
+}

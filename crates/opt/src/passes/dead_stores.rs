@@ -1,0 +1,64 @@
+//! Removes stores that nothing can read: to a slot that is never read, or overwritten later in their block, or to a
+//! slot just before the function returns.
+
+use quad_base::IdVec;
+use quad_ir::{BlockId, Function, Op, SlotId, Value};
+
+use crate::Context;
+use crate::support::alias::{Aliases, Object, Region};
+use crate::support::edit;
+
+/// How many later stores each store is compared with.
+const MOST_REMEMBERED: usize = 16;
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    let aliases = Aliases::of(function, context.unit);
+    let mut is_read: IdVec<SlotId, bool> = function.slots.ids().map(|slot| aliases.is_exposed(Object::Slot(slot))).collect();
+    for region in edit::insts(function).filter_map(|value| Region::read_by(function, value)) {
+        if let Object::Slot(slot) = region.object {
+            is_read[slot] = true;
+        }
+    }
+    let mut has_changed = false;
+    for block in function.layout.clone() {
+        let mut dead = find_dead(function, block, &aliases, &is_read);
+        has_changed |= !dead.is_empty() && edit::retain_insts(function, block, |_, value| dead.pop_if(|it| *it == value).is_none());
+    }
+    has_changed
+}
+
+/// The last comes first.
+fn find_dead(function: &Function, block: BlockId, aliases: &Aliases, is_read: &IdVec<SlotId, bool>) -> Vec<Value> {
+    let (mut dead, mut overwritten) = (Vec::new(), Vec::<Region>::new());
+    let mut frame_is_dead = matches!(function.op(function.terminator(block)), Op::Return(_));
+    for &value in edit::body(function, block).iter().rev() {
+        let is_ordinary = match function.op(value) {
+            Op::Load { access, .. } | Op::Store { access, .. } => access.is_ordinary(),
+            Op::Copy { is_volatile, .. } => !is_volatile,
+            Op::Fill { .. } => true,
+            op if op.is_pure() => continue,
+            _ => false,
+        };
+        if !is_ordinary {
+            overwritten.retain(|&region| !aliases.is_shared(region));
+            frame_is_dead = false;
+            continue;
+        }
+        if let Some(region) = Region::written_by(function, value) {
+            let is_unread = matches!(region.object, Object::Slot(slot) if frame_is_dead || !is_read[slot]);
+            if is_unread || overwritten.iter().any(|later| later.covers(region)) {
+                dead.push(value);
+                continue;
+            }
+            if overwritten.len() == MOST_REMEMBERED {
+                overwritten.remove(0);
+            }
+            overwritten.push(region);
+        }
+        if let Some(read) = Region::read_by(function, value) {
+            overwritten.retain(|&region| !aliases.may_overlap(region, read));
+            frame_is_dead &= matches!(read.object, Object::Global(_));
+        }
+    }
+    dead
+}

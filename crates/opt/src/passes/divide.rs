@@ -1,0 +1,97 @@
+//! Division by a constant becomes multiplication by its reciprocal, after Granlund and Montgomery.
+
+use quad_ir::BinaryOp::{self, *};
+use quad_ir::{Builder, Comparison, Conversion, Function, Op, Type, UnaryOp, Value};
+
+use crate::support::constant::mask;
+use crate::support::edit::{self, Rewritten};
+use crate::{Context, Goal};
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    if context.unit.options.goal == Goal::Size || !edit::insts(function).any(|value| division(function, value).is_some()) {
+        return false;
+    }
+    edit::rewrite(function, |builder, value| {
+        let Some((op, dividend, divisor)) = division(&builder.function, value) else { return Rewritten::Kept };
+        let quotient = match op {
+            SDiv | SRem => signed(builder, dividend, divisor),
+            _ => unsigned(builder, dividend, divisor as u64 & mask(builder.ty(dividend))),
+        };
+        if matches!(op, SDiv | UDiv) {
+            return Rewritten::Replaced(quotient);
+        }
+        let product = builder.binary_with(Mul, quotient, divisor);
+        Rewritten::Replaced(builder.binary(Sub, dividend, product))
+    });
+    true
+}
+
+fn division(function: &Function, value: Value) -> Option<(BinaryOp, Value, i64)> {
+    let Op::Binary { op, left, right, .. } = function.op(value) else { return None };
+    let divisor = function.integer(right).filter(|divisor| op.is_division() && !(-1..=1).contains(divisor))?;
+    Some((op, left, divisor))
+}
+
+/// The least shift, and its multiplier, with which `x * multiplier >> (width + shift)` is `x / divisor` for every `x`
+/// of `precision` bits. The multiplier may need one bit more than `width`.
+fn reciprocal(divisor: u64, width: u32, precision: u32) -> (u128, u32) {
+    let mut candidates = (0..=divisor.ilog2() + 1).map(|shift| {
+        let below_power = u128::MAX >> (128 - width - shift);
+        let (multiplier, error) = (below_power / u128::from(divisor) + 1, u128::from(divisor - 1) - below_power % u128::from(divisor));
+        (error <= 1 << (width + shift - precision)).then_some((multiplier, shift))
+    });
+    candidates.find_map(|found| found).expect("the last shift is always enough")
+}
+
+/// `x * multiplier >> (width + shift)`. The multiplier has as many bits as `x`, and no sign.
+fn multiply_down(builder: &mut Builder, x: Value, multiplier: u64, shift: u32, is_signed: bool) -> Value {
+    let (extension, down) = if is_signed { (Conversion::SignExtend, AShr) } else { (Conversion::ZeroExtend, LShr) };
+    if builder.ty(x) == Type::I32 {
+        let wide = builder.convert(extension, x, Type::I64);
+        let product = builder.binary_with(Mul, wide, multiplier as i64);
+        let high = builder.binary_with(down, product, (32 + shift).into());
+        return builder.convert(Conversion::Truncate, high, Type::I32);
+    }
+    let mut high = builder.binary_with(if is_signed { SMulHigh } else { UMulHigh }, x, multiplier as i64);
+    if is_signed && (multiplier as i64) < 0 {
+        high = builder.binary(Add, high, x);
+    }
+    builder.binary_with(down, high, shift.into())
+}
+
+fn unsigned(builder: &mut Builder, x: Value, divisor: u64) -> Value {
+    let (ty, width) = (builder.ty(x), builder.ty(x).bits());
+    if divisor.is_power_of_two() {
+        return builder.binary_with(LShr, x, divisor.ilog2().into());
+    } else if divisor >> (width - 1) != 0 {
+        let divisor = builder.integer(ty, divisor as i64);
+        let is_one = builder.compare(Comparison::UGreaterEqual, x, divisor);
+        return builder.resize(is_one, ty, Conversion::ZeroExtend);
+    }
+    let (multiplier, shift) = reciprocal(divisor, width, width);
+    if multiplier >> width == 0 {
+        return multiply_down(builder, x, multiplier as u64, shift, false);
+    }
+    // The multiplier's top bit adds `x` itself. Halving the difference first keeps the sum from overflowing.
+    let low = multiply_down(builder, x, multiplier as u64 & mask(ty), 0, false);
+    let rest = builder.binary(Sub, x, low);
+    let half = builder.binary_with(LShr, rest, 1);
+    let sum = builder.binary(Add, half, low);
+    builder.binary_with(LShr, sum, (shift - 1).into())
+}
+
+fn signed(builder: &mut Builder, x: Value, divisor: i64) -> Value {
+    let (width, magnitude) = (builder.ty(x).bits(), divisor.unsigned_abs());
+    let sign = builder.binary_with(AShr, x, (width - 1).into());
+    // Shifting rounds down, so a negative dividend needs a push towards zero.
+    let quotient = if magnitude.is_power_of_two() {
+        let bias = builder.binary_with(LShr, if magnitude == 2 { x } else { sign }, (width - magnitude.ilog2()).into());
+        let biased = builder.binary(Add, x, bias);
+        builder.binary_with(AShr, biased, magnitude.ilog2().into())
+    } else {
+        let (multiplier, shift) = reciprocal(magnitude, width, width - 1);
+        let floor = multiply_down(builder, x, multiplier as u64, shift, true);
+        builder.binary(Sub, floor, sign)
+    };
+    if divisor < 0 { builder.unary(UnaryOp::Neg, quotient) } else { quotient }
+}

@@ -1,0 +1,114 @@
+//! Does without calls to the C library where a few instructions serve.
+
+use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Type, UnaryOp, Value};
+
+use crate::Context;
+use crate::support::alias::{Object, Region};
+use crate::support::edit::{self, Rewritten, Values};
+use crate::unit::Unit;
+
+/// Larger copies and fills stay calls.
+const LARGEST_INLINE: i64 = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Routine {
+    Copy,
+    Move,
+    Fill,
+    Compare,
+    Length,
+    Absolute,
+    FloatAbsolute,
+}
+
+const ROUTINES: &[(&str, Routine)] = &[
+    ("memcpy", Routine::Copy),
+    ("memmove", Routine::Move),
+    ("memset", Routine::Fill),
+    ("memcmp", Routine::Compare),
+    ("strlen", Routine::Length),
+    ("abs", Routine::Absolute),
+    ("labs", Routine::Absolute),
+    ("llabs", Routine::Absolute),
+    ("fabs", Routine::FloatAbsolute),
+    ("fabsf", Routine::FloatAbsolute),
+];
+
+impl Routine {
+    pub fn named(name: &str) -> Option<Routine> {
+        ROUTINES.iter().find(|row| row.0 == name).map(|row| row.1)
+    }
+}
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    if !edit::insts(function).any(|value| context.unit.routine(function, value).is_some()) {
+        return false;
+    }
+    let mut has_changed = false;
+    edit::rewrite(function, |builder, value| {
+        let result = expand(builder, context.unit, value);
+        has_changed |= result.is_some();
+        result.map_or(Rewritten::Kept, Rewritten::Replaced)
+    });
+    has_changed
+}
+
+/// A program may declare these names with other types, so the types are checked too.
+fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
+    use Type::{F32, F64, I32, I64, Ptr};
+    let function = &builder.function;
+    let (routine, Op::Call { operands, .. }) = (unit.routine(function, call)?, function.op(call)) else { return None };
+    let arguments = Values::from_slice(&function.operands[operands][1..]);
+    let types: smallvec::SmallVec<[Type; 4]> = arguments.iter().map(|&argument| function.ty(argument)).collect();
+    let size = || function.integer(arguments[2]).filter(|size| (0..=LARGEST_INLINE).contains(size)).map(|size| size as u32);
+    match (routine, &types[..], function.ty(call)) {
+        (Routine::Copy, [Ptr, Ptr, I64], Ptr) => {
+            builder.effect(Op::Copy { destination: arguments[0], source: arguments[1], size: size()?, is_volatile: false });
+            Some(arguments[0])
+        }
+        (Routine::Move, [Ptr, Ptr, I64], Ptr) => {
+            let ty = Type::integer_of_size(size()?.into()).map(|ty| if ty == Type::I128 { Type::V128 } else { ty })?;
+            let bytes = builder.load(ty, arguments[1], 0, Access::UNALIGNED);
+            builder.store(bytes, arguments[0], 0, Access::UNALIGNED);
+            Some(arguments[0])
+        }
+        (Routine::Fill, [Ptr, I32, I64], Ptr) => {
+            builder.effect(Op::Fill { destination: arguments[0], byte: function.integer(arguments[1])? as u8, size: size()? });
+            Some(arguments[0])
+        }
+        (Routine::Compare, [Ptr, Ptr, I64], I32) => {
+            let ty = Type::integer_of_size(size()?.into()).filter(|ty| ty.size() <= 8)?;
+            Some(compare(builder, ty, arguments[0], arguments[1]))
+        }
+        (Routine::Length, [Ptr], I64) => {
+            let Region { object: Object::Global(global), base: None, offset, .. } = Region::at(function, arguments[0], 0, 0) else {
+                return None;
+            };
+            let data = unit.constant_data(global).filter(|data| data.relocations.is_empty())?;
+            let text = data.bytes.get(usize::try_from(offset).ok()?..)?;
+            let length = text.iter().position(|&byte| byte == 0).or((data.size > data.bytes.len() as u64).then_some(text.len()))?;
+            Some(builder.integer(I64, length as i64))
+        }
+        (Routine::Absolute, &[ty @ (I32 | I64)], result) if result == ty => {
+            let (zero, negated) = (builder.integer(ty, 0), builder.unary(UnaryOp::Neg, arguments[0]));
+            let is_negative = builder.compare(Comparison::SLess, arguments[0], zero);
+            Some(builder.select(is_negative, negated, arguments[0]))
+        }
+        (Routine::FloatAbsolute, &[ty @ (F32 | F64)], result) if result == ty => Some(builder.unary(UnaryOp::FAbs, arguments[0])),
+        _ => None,
+    }
+}
+
+/// Bytes compare as big-endian numbers do.
+fn compare(builder: &mut Builder, ty: Type, left: Value, right: Value) -> Value {
+    let [left, right] = [left, right].map(|address| {
+        let bytes = builder.load(ty, address, 0, Access::UNALIGNED);
+        if ty == Type::I8 { bytes } else { builder.unary(UnaryOp::SwapBytes, bytes) }
+    });
+    if ty.size() < 4 {
+        let [left, right] = [left, right].map(|number| builder.convert(Conversion::ZeroExtend, number, Type::I32));
+        return builder.binary(BinaryOp::Sub, left, right);
+    }
+    let [above, below] = [Comparison::UGreater, Comparison::ULess].map(|op| builder.compare(op, left, right));
+    builder.binary(BinaryOp::Sub, above, below)
+}

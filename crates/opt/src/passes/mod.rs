@@ -1,0 +1,105 @@
+//! The passes, and the table that orders them.
+
+mod dead_code;
+mod dead_stores;
+mod divide;
+mod hoist;
+pub mod inline;
+mod landings;
+pub mod library;
+pub mod promote;
+mod rotate;
+mod scalarize;
+mod select;
+mod simplify;
+mod sink;
+mod thread;
+mod tidy;
+
+use quad_ir::Function;
+
+use crate::Context;
+use crate::support::edit;
+
+/// A transformation of one function.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub name: &'static str,
+    /// Says whether the steps that follow up on it are worth running.
+    pub(crate) run: fn(&mut Function, &Context) -> bool,
+}
+
+/// A pass, and what follows it only if it changed the function.
+pub struct Step(pub Pass, pub &'static [Step]);
+
+macro_rules! passes {
+    ($($constant:ident = $name:literal, $run:expr;)*) => {
+        $(pub(crate) const $constant: Pass = Pass { name: $name, run: $run };)*
+        /// Every pass, once.
+        pub const PASSES: &[Pass] = &[$($constant),*];
+    };
+}
+
+passes! {
+    SPLIT = "split", split;
+    LANDINGS = "landings", landings::run;
+    PROMOTE = "promote", promote::run;
+    SCALARIZE = "scalarize", scalarize::run;
+    SIMPLIFY = "simplify", simplify::run;
+    LIBRARY = "library", library::run;
+    DEAD_CODE = "dead-code", dead_code::run;
+    DEAD_STORES = "dead-stores", dead_stores::run;
+    TIDY = "tidy", tidy::run;
+    INLINE = "inline", inline::run;
+    THREAD = "thread", thread::run;
+    DIVIDE = "divide", divide::run;
+    ROTATE = "rotate", rotate::run;
+    HOIST = "hoist", hoist::run;
+    SELECT = "select", select::run;
+    SINK = "sink", sink::run;
+}
+
+const CLEAN_UP: &[Step] = &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[])];
+
+/// What every function gets, even one that is otherwise left alone. The rest depends on it.
+pub const PREPARE: &[Step] = &[Step(SPLIT, &[])];
+
+/// Each function by itself, to learn its true size and what it really refers to.
+pub const EARLY: &[Step] = &[
+    Step(LANDINGS, &[]),
+    Step(PROMOTE, &[]),
+    Step(LIBRARY, &[]),
+    Step(SCALARIZE, &[Step(PROMOTE, &[])]),
+    Step(TIDY, &[]),
+    Step(SIMPLIFY, &[]),
+    Step(DEAD_CODE, &[]),
+    Step(TIDY, &[]),
+];
+
+/// From callees to callers. What these leave is what gets inlined.
+pub const BOTTOM_UP: &[Step] = &[
+    // Constant arguments may turn indirect calls into direct ones.
+    Step(INLINE, &[Step(TIDY, &[]), Step(SIMPLIFY, &[]), Step(INLINE, &[Step(SIMPLIFY, &[])]), Step(DEAD_CODE, &[]), Step(TIDY, &[])]),
+    Step(LIBRARY, CLEAN_UP),
+    Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)]),
+    Step(THREAD, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[]), Step(THREAD, CLEAN_UP)]),
+    Step(DEAD_STORES, &[Step(DEAD_CODE, &[])]),
+];
+
+/// Each function by itself again: what would hide facts from a caller, or only pays in the final code.
+pub const LATE: &[Step] = &[
+    Step(SELECT, &[Step(TIDY, &[]), Step(SELECT, &[])]),
+    Step(ROTATE, &[]),
+    Step(DIVIDE, &[]),
+    Step(HOIST, &[]),
+    Step(SIMPLIFY, &[]),
+    Step(DEAD_CODE, &[]),
+    Step(TIDY, &[]),
+    Step(SINK, &[]),
+];
+
+/// Makes scalars of the aggregates that travel in registers.
+fn split(function: &mut Function, _: &Context) -> bool {
+    edit::transform(function, quad_ir::split_aggregates);
+    true
+}

@@ -1,0 +1,32 @@
+//! Loop rotation: a loop that tests at its top gets a copy of the test in front, and then tests at its bottom.
+
+use quad_ir::analysis::Predecessor;
+use quad_ir::{Function, Op};
+
+use crate::support::duplicate::{Duplicator, is_duplicable};
+use crate::support::preheaders::add_preheaders;
+use crate::{Context, Goal};
+
+const LARGEST_TEST: usize = 12;
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    if context.unit.options.goal == Goal::Size {
+        return false;
+    }
+    let Some((flow, _, loops)) = add_preheaders(function) else { return false };
+    let mut rotations = Vec::new();
+    for (id, found) in loops.all().iter() {
+        let is_test = |block| {
+            matches!(function.op(function.terminator(block)), Op::Branch { .. })
+                && function.edges_of(block).iter().any(|edge| !loops.contains(id, edge.target))
+        };
+        let (&entry, latches) = flow.predecessors(found.header).split_first().expect("a loop has a preheader");
+        let tests_at_bottom = latches.iter().all(|&Predecessor { block, .. }| is_test(block));
+        if is_test(found.header) && !tests_at_bottom && is_duplicable(function, found.header, LARGEST_TEST) {
+            rotations.push((found.header, entry.edge));
+        }
+    }
+    let mut duplicator = Duplicator::default();
+    rotations.into_iter().for_each(|(header, entry)| duplicator.duplicate(function, header, &[entry], None));
+    duplicator.finish(function)
+}

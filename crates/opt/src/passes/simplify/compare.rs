@@ -1,0 +1,128 @@
+//! Rules for comparisons, and for the choices that they decide.
+
+use quad_ir::Comparison::{self, *};
+use quad_ir::{BinaryOp, Conversion, Op, Type, Value, eval};
+
+use super::values::Values;
+use crate::support::condition::{Condition, Interval};
+
+impl Values<'_> {
+    /// The simplest value that is zero exactly when `value` is.
+    pub(super) fn test(&mut self, mut value: Value) -> Value {
+        if let Some(answer) = Condition::of(self.function, value).and_then(|condition| self.decide(condition)) {
+            return self.constant(Type::I32, answer.into());
+        }
+        if !matches!(self.op(value), Op::Compare { .. } | Op::Overflows { .. }) {
+            value = self.compare_with(NotEqual, value, 0);
+        }
+        value
+    }
+
+    fn decide(&mut self, condition: Condition) -> Option<bool> {
+        let (left, ty) = (condition.left, self.ty(condition.left));
+        let known = match self.op(left) {
+            Op::SlotAddress(_) => Interval { start: 1, span: u64::MAX - 1 },
+            Op::GlobalAddress { global, offset: 0 } if self.unit.surely_exists(global.id) => Interval { start: 1, span: u64::MAX - 1 },
+            Op::Const(_) => Interval { start: self.bits(left), span: 0 },
+            _ => Interval { start: 0, span: self.bits(left) },
+        };
+        condition.within(known, ty).or_else(|| self.recall(condition))
+    }
+
+    pub(super) fn fold_compare(&mut self, op: Comparison, left: Value, right: Value) -> Option<Value> {
+        if self.function.constant(left).is_some() {
+            return Some(self.compare(op.swapped(), right, left));
+        }
+        let condition = Condition::comparing(self.function, op, left, right)?;
+        let answer = if left == right { Some(eval::compare(op, Type::I32, 0, 0)) } else { self.decide(condition) };
+        if let Some(answer) = answer {
+            return Some(self.constant(Type::I32, answer.into()));
+        }
+        match (op, self.integer(right)) {
+            (ULess, Some(1)) | (ULessEqual, Some(0)) => Some(self.compare_with(Equal, left, 0)),
+            (UGreater, Some(0)) | (UGreaterEqual, Some(1)) => Some(self.compare_with(NotEqual, left, 0)),
+            (Equal | NotEqual, Some(constant)) if let Some(simpler) = self.fold_equality(op, left, constant) => Some(simpler),
+            _ => self.fold_widened(op, left, right),
+        }
+    }
+
+    fn fold_equality(&mut self, op: Comparison, left: Value, constant: i64) -> Option<Value> {
+        let opposite = op.negated()?;
+        if constant != 0 && self.is_word(left) && self.bits(left) == constant as u64 && (constant as u64).is_power_of_two() {
+            return Some(self.compare_with(opposite, left, 0));
+        }
+        Some(match (self.op(left), constant) {
+            (Op::Compare { .. } | Op::Overflows { .. }, 0) if op == NotEqual => left,
+            (Op::Compare { op: inner, left, right }, 0) => self.compare(inner.negated()?, left, right),
+            (Op::Convert { op: Conversion::Truncate | Conversion::ZeroExtend, operand }, 0) if self.is_word(operand) && self.bits(operand) == 1 => {
+                self.compare_with(op, operand, 0)
+            }
+            (Op::Convert { op: Conversion::PointerToInteger | Conversion::IntegerToPointer, operand }, _) => {
+                self.compare_with(op, operand, constant)
+            }
+            (Op::Select { condition, if_true, if_false }, _) => {
+                let (first, second) = (self.integer(if_true)? == constant, self.integer(if_false)? == constant);
+                match first == second {
+                    true => self.constant(Type::I32, (first == (op == Equal)).into()),
+                    false => self.compare_with(if first { opposite } else { op }, condition, 0),
+                }
+            }
+            _ => match (self.unshared(left)?, constant) {
+                (Op::Binary { op: BinaryOp::Sub | BinaryOp::Xor, left, right, .. } | Op::Distance { left, right }, 0) => {
+                    self.compare(op, left, right)
+                }
+                (Op::Binary { op: BinaryOp::Add, left, right, .. }, _) => {
+                    self.compare_with(op, left, constant.wrapping_sub(self.integer(right)?))
+                }
+                // A remainder by a power of two is zero just when the low bits are.
+                (Op::Binary { op: BinaryOp::SRem, left, right, .. }, 0) => {
+                    let divisor = self.integer(right).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)?;
+                    let low = self.binary_with(BinaryOp::And, left, divisor - 1);
+                    self.compare_with(op, low, 0)
+                }
+                _ => return None,
+            },
+        })
+    }
+
+    /// Values that were widened alike from 32 bits compare the same before that.
+    fn fold_widened(&mut self, op: Comparison, left: Value, right: Value) -> Option<Value> {
+        let Op::Convert { op: widening @ (Conversion::ZeroExtend | Conversion::SignExtend), operand } = self.unshared(left)? else {
+            return None;
+        };
+        let is_signed = matches!(op, SLess | SLessEqual | SGreater | SGreaterEqual);
+        if self.ty(operand) != Type::I32 || is_signed && widening == Conversion::ZeroExtend {
+            return None;
+        }
+        match self.op(right) {
+            Op::Convert { op: other, operand: second } if other == widening && self.ty(second) == Type::I32 => {
+                Some(self.compare(op, operand, second))
+            }
+            Op::Const(constant @ 0..=0x7fff_ffff) => Some(self.compare_with(op, operand, constant)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn fold_select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        let (test, ty) = (self.test(condition), self.ty(if_true));
+        if let Some(answer) = self.integer(test) {
+            return Some(if answer == 0 { if_false } else { if_true });
+        }
+        let is_truth = matches!(self.op(test), Op::Compare { .. } | Op::Overflows { .. }) && ty.is_integer();
+        match (self.op(if_true), self.op(if_false)) {
+            _ if if_true == if_false => Some(if_true),
+            (_, Op::Undefined) => Some(if_true),
+            (Op::Undefined, _) => Some(if_false),
+            (Op::Const(1), Op::Const(0)) if is_truth => Some(self.resize(test, ty, Conversion::ZeroExtend)),
+            (Op::Const(0), Op::Const(1)) if is_truth => {
+                let opposite = self.compare_with(Equal, test, 0);
+                Some(self.resize(opposite, ty, Conversion::ZeroExtend))
+            }
+            (Op::Binary { op: BinaryOp::Add, left, right, .. }, _) if is_truth && left == if_false && self.integer(right) == Some(1) => {
+                let step = self.resize(test, ty, Conversion::ZeroExtend);
+                Some(self.binary(BinaryOp::Add, left, step))
+            }
+            _ => (test != condition).then(|| self.make(Op::Select { condition: test, if_true, if_false }, ty)),
+        }
+    }
+}

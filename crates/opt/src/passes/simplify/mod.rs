@@ -1,0 +1,141 @@
+//! The workhorse: one walk of the dominator tree that folds constants, applies algebraic rules, numbers values,
+//! forwards loads, and follows only the edges that can be taken.
+//!
+//! Operands are simplified before their users, so a rule looks at most a step or two back.
+
+mod address;
+mod arithmetic;
+mod bits;
+mod compare;
+mod convert;
+mod memory;
+mod scoped;
+mod values;
+
+use quad_base::{IdRange, IdVec};
+use quad_ir::analysis::{ControlFlow, Dominators, Predecessor};
+use quad_ir::{BlockId, Comparison, EdgeId, Function, Op, Value};
+use smallvec::SmallVec;
+
+use self::memory::Memory;
+use self::values::Values;
+use crate::Context;
+use crate::support::condition::{Condition, Term};
+use crate::support::constant::chosen_edge;
+use crate::support::edit;
+
+const MOST_CASES_SEARCHED: usize = 256;
+
+struct Walk<'a> {
+    values: Values<'a>,
+    memory: Memory<'a>,
+    flow: &'a ControlFlow,
+    dominators: &'a Dominators,
+    is_visited: IdVec<BlockId, bool>,
+    /// The edges of visited blocks that control can take.
+    is_taken: IdVec<EdgeId, bool>,
+    has_dead_blocks: bool,
+}
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    let flow = ControlFlow::of(function);
+    let dominators = Dominators::of(&flow);
+    let memory = Memory::new(function, context.unit, &flow, &dominators);
+    let (is_visited, is_taken) = (IdVec::filled(false, function.blocks.len()), IdVec::filled(false, function.edges.len()));
+    let values = Values::new(function, context.unit, &dominators);
+    let mut walk = Walk { values, memory, flow: &flow, dominators: &dominators, is_visited, is_taken, has_dead_blocks: false };
+    for &block in dominators.pre_order() {
+        if walk.enter(block) {
+            walk.block(block);
+        } else {
+            walk.has_dead_blocks = true;
+        }
+    }
+    let Walk { values, has_dead_blocks, .. } = walk;
+    let replacements = values.finish();
+    if has_dead_blocks {
+        edit::remove_unreachable(function);
+    }
+    if function.layout.iter().flat_map(|&block| function.params_of(block)).any(|&param| replacements.contains(param)) {
+        edit::retain_params(function, |param| !replacements.contains(param));
+    }
+    true
+}
+
+impl Walk<'_> {
+    /// Learns what the edges into a block have in common, and says whether there are any.
+    fn enter(&mut self, block: BlockId) -> bool {
+        self.values.block = block;
+        let Some(parent) = self.dominators.immediate(block) else { return true };
+        let predecessors = self.flow.predecessors(block);
+        let is_later = |from: &&Predecessor| self.flow.position(from.block) >= self.flow.position(block);
+        let taken: SmallVec<[&Predecessor; 4]> = predecessors.iter().filter(|from| self.is_taken[from.edge]).collect();
+        let has_side_entry = predecessors.iter().filter(is_later).any(|from| !self.dominators.dominates(block, from.block));
+        if !self.is_visited[parent] || taken.is_empty() && !has_side_entry {
+            return false;
+        }
+        if let ([only], false) = (&taken[..], has_side_entry) {
+            self.learn(only);
+        }
+        if !predecessors.iter().any(|from| is_later(&from)) {
+            for index in 0..self.values.function.params_of(block).len() {
+                let function = &*self.values.function;
+                let args = taken.iter().map(|from| function.operands[function.edges[from.edge].args][index]);
+                self.values.merge(function.params_of(block)[index], &args.collect::<edit::Values>());
+            }
+        }
+        true
+    }
+
+    /// Notes what holds because control came along this edge.
+    fn learn(&mut self, from: &Predecessor) {
+        let function = &*self.values.function;
+        let index = from.edge.index() - function.blocks[from.block].edges.at(0).index();
+        let fact = match function.op(function.terminator(from.block)) {
+            // Searching every case for every edge is quadratic.
+            Op::Switch { value, cases } if index > 0 && cases.len() <= MOST_CASES_SEARCHED => {
+                let mut own = function.cases[cases].iter().filter(|case| case.edge as usize == index);
+                let only = own.next().filter(|case| case.low == case.high && own.next().is_none());
+                only.map(|case| Condition { op: Comparison::Equal, left: value, right: Term::Constant(case.low) })
+            }
+            terminator => Condition::along(function, terminator, index),
+        };
+        if let Some(fact) = fact {
+            self.values.assume(fact);
+        }
+    }
+
+    fn block(&mut self, block: BlockId) {
+        self.is_visited[block] = true;
+        self.memory.enter(block);
+        let (old, start) = (self.values.function.blocks[block].insts, self.values.function.schedule.len());
+        for position in old.iter() {
+            let value = self.values.function.schedule[position];
+            self.values.take_up(value);
+            match self.values.function.op(value) {
+                op if op.is_pure() => self.values.pure(value),
+                op if op.is_terminator() => self.terminator(block, value),
+                _ => self.memory.inst(&mut self.values, value),
+            }
+        }
+        self.values.function.blocks[block].insts = IdRange::new(start, self.values.function.schedule.len());
+    }
+
+    fn terminator(&mut self, block: BlockId, terminator: Value) {
+        let mut op = self.values.function.op(terminator);
+        if let Op::Branch { condition, .. } = &mut op {
+            *condition = self.values.test(*condition);
+        }
+        let function = &mut *self.values.function;
+        if let Some(chosen) = chosen_edge(function, op, |value| function.constant(value)) {
+            let edge = function.blocks[block].edges.at(chosen).index();
+            (op, function.blocks[block].edges) = (Op::Jump, IdRange::new(edge, edge + 1));
+        }
+        function.insts[terminator].op = op;
+        function.schedule.push(terminator);
+        for edge in function.blocks[block].edges.iter() {
+            self.is_taken[edge] = true;
+            self.values.resolve_list(self.values.function.edges[edge].args);
+        }
+    }
+}

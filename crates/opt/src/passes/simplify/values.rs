@@ -1,0 +1,301 @@
+//! The values met so far and what is known of them, and the one way to make another.
+
+use quad_base::{IdVec, Loc};
+use quad_ir::analysis::Dominators;
+use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value, ValueList, eval};
+use rustc_hash::FxHashMap;
+
+use super::scoped::Scoped;
+use crate::support::condition::{Condition, Term};
+use crate::support::constant::{evaluate, mask};
+use crate::support::edit::{self, Replacements};
+use crate::unit::Unit;
+
+/// How many of the latest facts about a value are consulted.
+const MOST_FACTS: usize = 6;
+/// Rules call each other, and on a long enough chain of instructions would do so without limit.
+const DEEPEST_RULE: u32 = 12;
+
+pub struct Values<'a> {
+    pub function: &'a mut Function,
+    pub unit: &'a Unit<'a>,
+    /// Where new instructions go, and the location that they get.
+    pub block: BlockId,
+    loc: Loc,
+    depth: u32,
+    replacements: Replacements,
+    /// One copy of each constant and address.
+    floating: FxHashMap<(Op, Type), Value>,
+    computed: Scoped<'a, (Op, Type), (Value, BlockId)>,
+    facts: Scoped<'a, Value, Condition>,
+    /// The bits of each integer that are surely zero.
+    zeros: IdVec<Value, u64>,
+    /// As they were before this pass, and so only a guide.
+    uses: IdVec<Value, u32>,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(function: &'a mut Function, unit: &'a Unit<'a>, dominators: &'a Dominators) -> Self {
+        let size: usize = function.layout.iter().map(|&block| function.insts_of(block).len()).sum();
+        function.schedule.reserve(size);
+        Values {
+            unit,
+            block: function.entry(),
+            loc: function.loc,
+            depth: 0,
+            replacements: Replacements::default(),
+            floating: FxHashMap::with_capacity_and_hasher(size / 8, Default::default()),
+            computed: Scoped::new(dominators, size / 3),
+            facts: Scoped::new(dominators, function.layout.len() / 2),
+            zeros: IdVec::filled(0, function.insts.len()),
+            uses: edit::count_uses(function),
+            function,
+        }
+    }
+
+    pub fn finish(self) -> Replacements {
+        self.replacements
+    }
+
+    #[inline]
+    pub fn op(&self, value: Value) -> Op {
+        self.function.op(value)
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.function.ty(value)
+    }
+
+    #[inline]
+    pub fn integer(&self, value: Value) -> Option<i64> {
+        self.function.integer(value)
+    }
+
+    /// The operation that makes `value`, if nothing else seems to use it.
+    #[inline]
+    pub fn unshared(&self, value: Value) -> Option<Op> {
+        self.uses.get(value).is_none_or(|&uses| uses <= 1).then(|| self.op(value))
+    }
+
+    /// The bits of an integer of at most 64 that may be set.
+    #[inline]
+    pub fn bits(&self, value: Value) -> u64 {
+        let possible = self.integer(value).map_or_else(|| !self.zeros.get(value).unwrap_or(&0), |integer| integer as u64);
+        possible & mask(self.ty(value))
+    }
+
+    #[inline]
+    fn resolve(&mut self, value: Value) -> Value {
+        let value = self.replacements.resolve(value);
+        let op = self.op(value);
+        if !op.is_floating() || self.uses.get(value).is_none_or(|&uses| uses == u32::MAX) {
+            return value;
+        }
+        let op = match op {
+            Op::GlobalAddress { global, offset } => Op::GlobalAddress { global: self.unit.rebound(global), offset },
+            _ => op,
+        };
+        let first = *self.floating.entry((op, self.ty(value))).or_insert(value);
+        if first == value {
+            // This marks the copy that stands for all.
+            (self.function.insts[value].op, self.uses[value]) = (op, u32::MAX);
+        } else {
+            self.replacements.insert(value, first);
+        }
+        first
+    }
+
+    pub fn resolve_list(&mut self, list: ValueList) {
+        for at in list.iter() {
+            self.function.operands[at] = self.resolve(self.function.operands[at]);
+        }
+    }
+
+    /// Starts on an old instruction, by bringing its operands up to date.
+    #[inline]
+    pub fn take_up(&mut self, value: Value) {
+        let mut op = self.op(value);
+        self.loc = self.function.insts[value].loc;
+        match op.list_mut() {
+            Some(list) => self.resolve_list(*list),
+            None => op.for_each_inline_operand(|operand| *operand = self.resolve(*operand)),
+        }
+        self.function.insts[value].op = op;
+    }
+
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self.replacements.insert(old, new);
+        if new.index() < self.uses.len() && !self.op(new).is_floating() {
+            self.uses[new] = self.uses[new].saturating_add(self.uses[old]);
+        } else if !self.op(new).is_floating() {
+            *self.uses.grow_to(new) = self.uses[old];
+        }
+    }
+
+    /// Notes that a parameter is always one of `args`.
+    pub fn merge(&mut self, param: Value, args: &[Value]) {
+        let is_undefined = |&arg: &Value| self.op(arg) == Op::Undefined;
+        let first = args.iter().copied().find(|arg| !is_undefined(arg)).unwrap_or(args[0]);
+        // Only a floating value is sure to be at hand where the parameter was undefined.
+        if args.iter().all(|arg| *arg == first || is_undefined(arg) && self.op(first).is_floating()) {
+            self.replace(param, first);
+        } else if self.is_word(param) {
+            self.zeros[param] = !args.iter().fold(0, |bits, &arg| bits | self.bits(arg));
+        }
+    }
+
+    /// Whether a value is an integer that [`Self::bits`] can describe.
+    #[inline]
+    pub fn is_word(&self, value: Value) -> bool {
+        matches!(self.ty(value), Type::I8 | Type::I16 | Type::I32 | Type::I64)
+    }
+
+    pub fn assume(&mut self, fact: Condition) {
+        self.facts.insert(fact.left, fact, self.block);
+    }
+
+    /// The answer, if a branch on the way here has settled it.
+    pub fn recall(&mut self, condition: Condition) -> Option<bool> {
+        let ty = self.ty(condition.left);
+        let right = if let Term::Value(right) = condition.right { Some(right) } else { None };
+        [condition.left].into_iter().chain(right).find_map(|subject| {
+            self.facts.get(&subject, self.block).take(MOST_FACTS).find_map(|fact| condition.given(fact, ty))
+        })
+    }
+
+    /// Keeps an old pure instruction, or replaces it with something better.
+    #[inline]
+    pub fn pure(&mut self, value: Value) {
+        let (op, ty) = (self.op(value), self.ty(value));
+        match self.improve(op, ty) {
+            Some(better) => self.replace(value, better),
+            None => self.keep(value),
+        }
+    }
+
+    /// The value of a pure operation, with a new instruction only if there is no other way.
+    pub fn make(&mut self, op: Op, ty: Type) -> Value {
+        self.improve(op, ty).unwrap_or_else(|| {
+            let value = self.function.add(op, ty, self.loc);
+            self.keep(value);
+            value
+        })
+    }
+
+    fn keep(&mut self, value: Value) {
+        self.function.schedule.push(value);
+        self.computed.insert((without_promise(self.op(value)), self.ty(value)), (value, self.block), self.block);
+        if self.is_word(value) {
+            *self.zeros.grow_to(value) = !self.possible_bits(value);
+        }
+    }
+
+    fn improve(&mut self, op: Op, ty: Type) -> Option<Value> {
+        let function = &*self.function;
+        let known = |value| function.constant(value).or((function.op(value) == Op::Undefined).then_some(0));
+        if let Some(bits) = evaluate(function, op, ty, known) {
+            return Some(self.wide_constant(ty, bits));
+        }
+        self.depth += 1;
+        let better = if self.depth > DEEPEST_RULE { None } else { self.apply_rules(op, ty) };
+        self.depth -= 1;
+        better.or_else(|| self.find(op, ty))
+    }
+
+    fn apply_rules(&mut self, op: Op, ty: Type) -> Option<Value> {
+        match op {
+            Op::Unary { op, operand } => self.fold_unary(op, operand),
+            Op::Binary { op, left, right, .. } if ty.is_float() => self.fold_float(op, left, right),
+            Op::Binary { op, no_overflow, left, right } if ty != Type::I128 => self.fold_binary(op, no_overflow, left, right),
+            Op::Compare { op, left, right } => self.fold_compare(op, left, right),
+            Op::Convert { op, operand } => self.fold_convert(op, operand, ty),
+            Op::Select { condition, if_true, if_false } => self.fold_select(condition, if_true, if_false),
+            Op::Offset { base, index, scale } => self.fold_offset(base, index, scale),
+            Op::Distance { left, right } => self.fold_distance(left, right),
+            Op::Bound { address, .. } => Some(address),
+            _ => None,
+        }
+    }
+
+    /// An earlier instruction that does the same.
+    fn find(&mut self, op: Op, ty: Type) -> Option<Value> {
+        let (value, block) = self.computed.get(&(without_promise(op), ty), self.block).next()?;
+        // Comparing again is cheaper than keeping the answer in a register.
+        if matches!(op, Op::Compare { .. }) && block != self.block {
+            return None;
+        }
+        if self.op(value) != op {
+            self.function.insts[value].op = without_promise(op);
+        }
+        Some(value)
+    }
+
+    pub fn floating(&mut self, op: Op, ty: Type) -> Value {
+        *self.floating.entry((op, ty)).or_insert_with(|| {
+            let value = self.function.add(op, ty, Loc::NONE);
+            *self.uses.grow_to(value) = u32::MAX;
+            value
+        })
+    }
+
+    pub fn global_address(&mut self, global: GlobalRef, offset: i32) -> Value {
+        self.floating(Op::GlobalAddress { global, offset }, Type::Ptr)
+    }
+
+    pub fn wide_constant(&mut self, ty: Type, bits: u128) -> Value {
+        match ty.size() {
+            ..=8 => self.floating(Op::Const(eval::sign_extend(ty, bits) as i64), ty),
+            _ => self.function.add_constant(ty, bits),
+        }
+    }
+
+    pub fn constant(&mut self, ty: Type, integer: i64) -> Value {
+        self.wide_constant(ty, integer as u128)
+    }
+
+    pub fn unary(&mut self, op: UnaryOp, operand: Value) -> Value {
+        self.make(Op::Unary { op, operand }, self.ty(operand))
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+        self.make(Op::Binary { op, no_overflow: false, left, right }, self.ty(left))
+    }
+
+    pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
+        let right = self.constant(if op.is_shift() { Type::I32 } else { self.ty(left) }, right);
+        self.binary(op, left, right)
+    }
+
+    pub fn compare(&mut self, op: Comparison, left: Value, right: Value) -> Value {
+        self.make(Op::Compare { op, left, right }, Type::I32)
+    }
+
+    pub fn compare_with(&mut self, op: Comparison, left: Value, right: i64) -> Value {
+        let right = self.constant(self.ty(left), right);
+        self.compare(op, left, right)
+    }
+
+    pub fn convert(&mut self, op: Conversion, operand: Value, to: Type) -> Value {
+        self.make(Op::Convert { op, operand }, to)
+    }
+
+    /// Truncates an integer, widens it by `extension`, or leaves it alone.
+    pub fn resize(&mut self, operand: Value, to: Type, extension: Conversion) -> Value {
+        match self.ty(operand).size().cmp(&to.size()) {
+            std::cmp::Ordering::Less => self.convert(extension, operand, to),
+            std::cmp::Ordering::Equal => operand,
+            std::cmp::Ordering::Greater => self.convert(Conversion::Truncate, operand, to),
+        }
+    }
+
+    /// The same bits as another type of the same size.
+    pub fn reinterpret(&mut self, value: Value, to: Type) -> Value {
+        edit::reinterpretation(self.ty(value), to).fold(value, |value, (op, to)| self.convert(op, value, to))
+    }
+}
+
+#[inline]
+fn without_promise(op: Op) -> Op {
+    if let Op::Binary { op, left, right, .. } = op { Op::Binary { op, no_overflow: false, left, right } } else { op }
+}

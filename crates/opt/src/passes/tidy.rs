@@ -1,0 +1,141 @@
+//! Tidies the graph: edges go past empty blocks, needless branches and parameters go, and chains become one block.
+
+use quad_base::{IdRange, IdVec};
+use quad_ir::analysis::ControlFlow;
+use quad_ir::{BlockId, Edge, EdgeId, Function, Op, Value};
+
+use crate::Context;
+use crate::support::constant::is_same;
+use crate::support::edit::{self, Replacements, Values};
+
+/// Removing a parameter can show that an earlier one is needless too, in a loop around it.
+const MOST_ROUNDS: usize = 4;
+
+pub fn run(function: &mut Function, _: &Context) -> bool {
+    if function.layout.len() == 1 {
+        return false;
+    }
+    let mut flow = ControlFlow::of(function);
+    let has_shortened = shorten_edges(function, &flow);
+    if has_shortened {
+        edit::remove_unreachable(function);
+        flow.compute(function);
+    }
+    has_shortened | remove_needless_params(function, &flow) | merge_chains(function, &flow)
+}
+
+/// Whether an edge into `block` closes a cycle.
+pub fn is_cycle_header(flow: &ControlFlow, block: BlockId) -> bool {
+    flow.predecessors(block).last().is_some_and(|last| flow.position(last.block) >= flow.position(block))
+}
+
+/// Goes from the last block to the first, so that an empty block's own edge is already as short as it can be.
+fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
+    let mut has_changed = false;
+    for &block in flow.reverse_post_order().iter().rev() {
+        let terminator = function.op(function.terminator(block));
+        if matches!(terminator, Op::IndirectJump(_) | Op::AsmGoto { .. }) {
+            continue;
+        }
+        for edge in function.blocks[block].edges.iter() {
+            has_changed |= skip_empty_target(function, flow, edge);
+        }
+        if terminator != Op::Jump && let Some(edge) = only_way(function, block) {
+            edit::jump_along(function, block, edge);
+            has_changed = true;
+        }
+    }
+    has_changed
+}
+
+fn skip_empty_target(function: &mut Function, flow: &ControlFlow, edge: EdgeId) -> bool {
+    let Edge { target: empty, args: given } = function.edges[edge];
+    let (&[only], &[onward]) = (function.insts_of(empty), function.edges_of(empty)) else { return false };
+    let params = function.params_of(empty);
+    // A block that dominates its successor may have parameters that are used beyond it.
+    let may_dominate = flow.predecessors(onward.target).len() == 1 || is_cycle_header(flow, onward.target);
+    let is_wide = params.len() * onward.args.len() > 4096;
+    if function.op(only) != Op::Jump || is_cycle_header(flow, empty) || !params.is_empty() && may_dominate || is_wide {
+        return false;
+    }
+    let passed = |arg: &Value| params.iter().position(|param| param == arg).map_or(*arg, |at| function.operands[given][at]);
+    let args: Values = function.operands[onward.args].iter().map(passed).collect();
+    function.edges[edge] = Edge { target: onward.target, args: function.operands.push_all(args) };
+    true
+}
+
+/// An edge that does what every other does, but for those that lead straight to `unreachable`.
+fn only_way(function: &Function, block: BlockId) -> Option<EdgeId> {
+    let is_possible = |&edge: &EdgeId| function.op(function.insts_of(function.edges[edge].target)[0]) != Op::Unreachable;
+    let mut possible = function.blocks[block].edges.iter().filter(is_possible);
+    let first = possible.next()?;
+    possible.all(|other| are_alike(function, function.edges[first], function.edges[other])).then_some(first)
+}
+
+pub fn are_alike(function: &Function, one: Edge, other: Edge) -> bool {
+    let mut args = function.operands[one.args].iter().zip(&function.operands[other.args]);
+    one.target == other.target && args.all(|(&one, &other)| is_same(function, one, other))
+}
+
+/// A parameter is needless if it only ever gets one value, or itself.
+fn remove_needless_params(function: &mut Function, flow: &ControlFlow) -> bool {
+    let mut replacements = Replacements::default();
+    let mut has_changed = false;
+    for _ in 0..MOST_ROUNDS {
+        let mut has_found = false;
+        for &block in &flow.reverse_post_order()[1..] {
+            for (index, &param) in function.params_of(block).iter().enumerate() {
+                if replacements.contains(param) {
+                    continue;
+                }
+                let args = flow.predecessors(block).iter().map(|from| function.operands[function.edges[from.edge].args][index]);
+                let mut others = args.map(|arg| replacements.resolve(arg)).filter(|&arg| arg != param);
+                if let Some(first) = others.next()
+                    && others.all(|other| is_same(function, first, other))
+                {
+                    replacements.insert(param, first);
+                    has_found = true;
+                }
+            }
+        }
+        has_changed |= has_found;
+        if !has_found {
+            break;
+        }
+    }
+    if has_changed {
+        edit::retain_params(function, |param| !replacements.contains(param));
+        replacements.apply(function);
+    }
+    has_changed
+}
+
+/// Joins each block to the one that it jumps to, if nothing else goes there.
+fn merge_chains(function: &mut Function, flow: &ControlFlow) -> bool {
+    let next = |function: &Function, block| match *function.edges_of(block) {
+        [Edge { target, args }] if function.op(function.terminator(block)) == Op::Jump && args.is_empty() => {
+            Some(target).filter(|&target| flow.predecessors(target).len() == 1)
+        }
+        _ => None,
+    };
+    let mut is_merged = IdVec::filled(false, function.blocks.len());
+    for &first in flow.reverse_post_order() {
+        if is_merged[first] || next(function, first).is_none() {
+            continue;
+        }
+        let (start, mut current) = (function.schedule.len(), Some(first));
+        while let Some(block) = current {
+            current = next(function, block);
+            let insts = function.blocks[block].insts;
+            for position in insts.prefix(insts.len() - usize::from(current.is_some())).iter() {
+                function.schedule.push(function.schedule[position]);
+            }
+            function.blocks[first].edges = function.blocks[block].edges;
+            is_merged[block] = block != first;
+        }
+        function.blocks[first].insts = IdRange::new(start, function.schedule.len());
+    }
+    let count = function.layout.len();
+    function.layout.retain(|&block| !is_merged[block]);
+    function.layout.len() < count
+}

@@ -1,0 +1,140 @@
+//! Takes a whole program through the table of passes, on several threads.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use quad_base::{IdVec, Loc, parallel};
+use quad_ir::{Function, GlobalId, Op, Program};
+
+use crate::passes::inline::{Bodies, Body};
+use crate::passes::{BOTTOM_UP, EARLY, INLINE, LANDINGS, LATE, PREPARE, Step};
+use crate::references::drop_unreferenced;
+use crate::support::copy::compacted;
+use crate::support::edit;
+use crate::unit::Unit;
+use crate::{Context, Observer, Options, Pass};
+
+/// Fewer instructions than this for each thread would not pay for starting it.
+const INSTS_PER_THREAD: usize = 2000;
+
+/// A bug in the optimiser, met in this function.
+#[derive(Debug)]
+pub struct Failure {
+    pub function: GlobalId,
+    pub loc: Loc,
+}
+
+struct Runner<'a> {
+    observer: Option<Observer<'a>>,
+    /// Each function's place in the source.
+    positions: IdVec<GlobalId, usize>,
+    is_frozen: IdVec<GlobalId, bool>,
+}
+
+/// The functions that remain keep their order.
+pub fn optimize(program: &mut Program, options: &Options, threads: usize, observer: Option<Observer>) -> Result<(), Failure> {
+    let runner = Runner::new(program, options, observer);
+    let threads = threads.min(1 + program.functions.iter().map(|it| it.insts.len()).sum::<usize>() / INSTS_PER_THREAD);
+
+    drop_unreferenced(program);
+    let unit = Unit::new(&program.module, options);
+    let early = |function| runner.run(function, &unit, None, &[PREPARE, EARLY]);
+    program.functions = parallel::map(std::mem::take(&mut program.functions), threads, early).into_iter().collect::<Result<_, _>>()?;
+
+    let (references, mentions) = drop_unreferenced(program);
+    let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
+    references.sort_bottom_up(&mut program.functions);
+    let bodies = Bodies::new(std::mem::take(&mut program.functions), mentions);
+    let finish = |position: usize| {
+        let outcome = runner.run(bodies.early[position].function.clone(), &unit, Some(&bodies), &[BOTTOM_UP]);
+        let (body, failure) = outcome.map_or_else(|failure| (None, Some(failure)), |function| (Some(Body::new(function)), None));
+        bodies.finished[position].get_or_init(|| body);
+        failure.map_or(Ok(()), Err)
+    };
+    parallel::map(Vec::from_iter(0..bodies.early.len()), threads, finish).into_iter().collect::<Result<(), _>>()?;
+    let finished = bodies.finished.into_iter().filter_map(|body| Some(body.into_inner()??.function));
+    program.functions = finished.filter(|function| !function.is_inline_only).collect();
+    drop(bodies.early);
+
+    drop_unreferenced(program);
+    let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
+    // The largest go first, so that no thread is left with one at the end.
+    program.functions.sort_by_key(|function| std::cmp::Reverse(function.insts.len()));
+    let late = |function| runner.run(function, &unit, None, &[LATE]);
+    program.functions = parallel::map(std::mem::take(&mut program.functions), threads, late).into_iter().collect::<Result<_, _>>()?;
+    program.functions.sort_by_key(|function| runner.positions[function.global]);
+    Ok(())
+}
+
+/// Runs just these passes on each function, to test or to show them.
+pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
+    let (_, mentions) = drop_unreferenced(program);
+    let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
+    let bodies = Bodies::new(program.functions.clone(), mentions);
+    for (body, early) in bodies.finished.iter().zip(&bodies.early) {
+        body.get_or_init(|| Some(Body::new(early.function.clone())));
+    }
+    for function in &mut program.functions {
+        for &pass in passes {
+            run_pass(pass, function, &Context { unit: &unit, bodies: Some(&bodies), is_frozen: false }, None);
+        }
+    }
+}
+
+/// Whether control can arrive where no edge leads: by `longjmp`, or at a label whose address only others use.
+fn has_unseen_edges(function: &Function) -> bool {
+    let has = |is_wanted: fn(Op) -> bool| edit::insts(function).any(|value| is_wanted(function.op(value)));
+    function.calls_returns_twice
+        || has(|op| matches!(op, Op::SaveContext(_)))
+        || !function.labels.is_empty() && !has(|op| matches!(op, Op::IndirectJump(_)))
+}
+
+impl<'a> Runner<'a> {
+    fn new(program: &Program, options: &Options, observer: Option<Observer<'a>>) -> Self {
+        let count = program.module.globals.len();
+        let (mut positions, mut is_frozen) = (IdVec::filled(0, count), IdVec::filled(false, count));
+        let has_landings = !options.disabled_passes.contains(&LANDINGS.name);
+        for (position, function) in program.functions.iter().enumerate() {
+            let needs_landings = || edit::insts(function).any(|it| matches!(function.op(it), Op::IndirectJump(_) | Op::AsmGoto { .. }));
+            positions[function.global] = position;
+            is_frozen[function.global] |= options.function_limit.is_some_and(|limit| position >= limit)
+                || has_unseen_edges(function)
+                || !has_landings && needs_landings();
+        }
+        Runner { observer, positions, is_frozen }
+    }
+
+    fn run(&self, mut function: Function, unit: &Unit, bodies: Option<&Bodies>, tables: &[&[Step]]) -> Result<Function, Failure> {
+        let failure = Failure { function: function.global, loc: function.loc };
+        let context = Context { unit, bodies, is_frozen: self.is_frozen[function.global] };
+        let work = || {
+            tables.iter().for_each(|steps| self.steps(steps, &mut function, &context));
+            compacted(&function)
+        };
+        catch_unwind(AssertUnwindSafe(work)).or(Err(failure))
+    }
+
+    fn steps(&self, steps: &[Step], function: &mut Function, context: &Context) {
+        for &Step(pass, follow_up) in steps {
+            let is_allowed = !context.is_frozen || [PREPARE[0].0.name, INLINE.name].contains(&pass.name);
+            if is_allowed
+                && !context.unit.options.disabled_passes.contains(&pass.name)
+                && run_pass(pass, function, context, self.observer)
+            {
+                self.steps(follow_up, function, context);
+            }
+        }
+    }
+}
+
+fn run_pass(pass: Pass, function: &mut Function, context: &Context, observer: Option<Observer>) -> bool {
+    let observer = observer.map(|observer| (observer, Instant::now()));
+    let has_changed = (pass.run)(function, context);
+    if let Some((observer, start)) = observer {
+        observer(pass, function, start.elapsed());
+    }
+    if (cfg!(debug_assertions) || context.unit.options.verifies) && let Err(error) = quad_ir::verify_function(function) {
+        panic!("after the pass '{}': {}", pass.name, error.message);
+    }
+    has_changed
+}

@@ -1,0 +1,193 @@
+//! Which instructions may touch which memory. Only addresses are looked at, never the types of the source.
+
+use quad_base::IdVec;
+use quad_ir::{AsmOperand, Definition, Effects, Function, GlobalId, Op, SlotId, Type, Value};
+use rustc_hash::FxHashSet;
+
+use crate::unit::Unit;
+
+/// The longest chain of offsets that is followed back to its object.
+const MOST_OFFSETS: usize = 16;
+
+/// What an address points into.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Object {
+    Slot(SlotId),
+    Global(GlobalId),
+    /// Something whose address has escaped.
+    Escaped,
+    Unknown,
+}
+
+/// `size` bytes at `offset` from `base`, or without a base from the start of `object`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Region {
+    pub object: Object,
+    pub base: Option<Value>,
+    pub offset: i64,
+    pub size: u32,
+}
+
+impl Region {
+    pub fn at(function: &Function, mut address: Value, offset: i32, size: u32) -> Region {
+        let mut region = Region { object: Object::Unknown, base: None, offset: offset.into(), size };
+        for _ in 0..MOST_OFFSETS {
+            match function.op(address) {
+                Op::Offset { base, index, scale } => {
+                    match function.integer(index).filter(|_| region.base.is_none()) {
+                        Some(count) => region.offset = region.offset.wrapping_add(count.wrapping_mul(scale.into())),
+                        None => region.base = region.base.or(Some(address)),
+                    }
+                    address = base;
+                }
+                Op::SlotAddress(slot) => return Region { object: Object::Slot(slot), ..region },
+                Op::GlobalAddress { global, offset } => {
+                    let offset = region.offset.wrapping_add(if region.base.is_none() { offset.into() } else { 0 });
+                    return Region { object: Object::Global(global.id), offset, ..region };
+                }
+                _ => return Region { object: Object::Escaped, base: region.base.or(Some(address)), ..region },
+            }
+        }
+        Region { base: region.base.or(Some(address)), ..region }
+    }
+
+    /// What an instruction writes, if it is a store, a copy or a fill.
+    pub fn written_by(function: &Function, value: Value) -> Option<Region> {
+        match function.op(value) {
+            Op::Store { address, offset, value, .. } => Some(Region::at(function, address, offset, extent(function.ty(value)))),
+            Op::Copy { destination, size, .. } | Op::Fill { destination, size, .. } => {
+                Some(Region::at(function, destination, 0, size))
+            }
+            _ => None,
+        }
+    }
+
+    /// What an instruction reads, if it is a load or a copy.
+    pub fn read_by(function: &Function, value: Value) -> Option<Region> {
+        match function.op(value) {
+            Op::Load { address, offset, .. } => Some(Region::at(function, address, offset, extent(function.ty(value)))),
+            Op::Copy { source, size, .. } => Some(Region::at(function, source, 0, size)),
+            _ => None,
+        }
+    }
+
+    /// How far `other` starts after this region's start, if both are counted from one place.
+    pub fn distance_to(self, other: Region) -> Option<i64> {
+        (self.base == other.base && self.object == other.object).then(|| other.offset.wrapping_sub(self.offset))
+    }
+
+    pub fn covers(self, other: Region) -> bool {
+        self.distance_to(other).is_some_and(|start| (0..=i64::from(self.size) - i64::from(other.size)).contains(&start))
+    }
+}
+
+/// The bytes that a load or store of this type touches.
+pub fn extent(ty: Type) -> u32 {
+    ty.bits() / 8
+}
+
+/// Visits each object whose address is used for more than ordinary loads, stores, copies, fills and comparisons.
+pub fn for_each_escape(function: &Function, mut visit: impl FnMut(Object)) {
+    let mut is_lost = false;
+    let mut escape = |value| {
+        if function.ty(value) == Type::Ptr {
+            match Region::at(function, value, 0, 0).object {
+                Object::Unknown => is_lost = true,
+                object => visit(object),
+            }
+        }
+    };
+    for &block in &function.layout {
+        for &value in function.insts_of(block) {
+            match function.op(value) {
+                Op::Load { access, .. } if access.is_ordinary() => {}
+                Op::Store { value, access, .. } if access.is_ordinary() => escape(value),
+                Op::Copy { is_volatile: false, .. } | Op::Fill { .. } | Op::Compare { .. } => {}
+                // Checking that the chain can be followed keeps an access through it from going unseen.
+                Op::Offset { .. } if Region::at(function, value, 0, 0).object != Object::Unknown => {}
+                Op::Offset { .. } => escape(value),
+                _ => function.for_each_operand(value, &mut escape),
+            }
+        }
+        function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]).for_each(|&arg| escape(arg));
+    }
+    if is_lost {
+        let floating = function.insts.ids().filter(|&value| function.op(value).is_floating());
+        floating.for_each(|value| visit(Region::at(function, value, 0, 0).object));
+    }
+}
+
+/// Whether an instruction may change memory, or make another thread's changes visible.
+pub fn writes_memory(function: &Function, unit: &Unit, value: Value) -> bool {
+    match function.op(value) {
+        Op::Load { access, .. } => access.ordering != quad_ir::Ordering::Plain,
+        Op::Call { .. } => unit.effects_of_call(function, value) == Effects::Any,
+        Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
+            let asm = &function.asms[asm];
+            asm.operands.contains(&AsmOperand::Memory) || asm.clobbers.iter().any(|name| name == "memory")
+        }
+        Op::Output { .. } | Op::Prefetch { .. } => false,
+        op => !op.is_pure() && !op.is_terminator(),
+    }
+}
+
+pub struct Aliases<'a> {
+    unit: &'a Unit<'a>,
+    has_escaped: IdVec<SlotId, bool>,
+    /// Private globals whose addresses a pass has since sent through a block's parameter.
+    leaked: FxHashSet<GlobalId>,
+}
+
+impl<'a> Aliases<'a> {
+    pub fn of(function: &Function, unit: &'a Unit<'a>) -> Self {
+        let mut has_escaped = IdVec::filled(false, function.slots.len());
+        let mut leaked = FxHashSet::default();
+        for_each_escape(function, |object| match object {
+            Object::Slot(slot) => has_escaped[slot] = true,
+            Object::Global(global) if unit.is_private(global) => _ = leaked.insert(global),
+            _ => {}
+        });
+        Aliases { unit, has_escaped, leaked }
+    }
+
+    /// Whether a pointer of unknown origin may lead to the object.
+    pub fn is_exposed(&self, object: Object) -> bool {
+        match object {
+            Object::Slot(slot) => self.has_escaped[slot],
+            Object::Global(global) => !self.unit.is_private(global) || self.leaked.contains(&global),
+            Object::Escaped | Object::Unknown => true,
+        }
+    }
+
+    pub fn may_overlap(&self, one: Region, other: Region) -> bool {
+        if let Some(distance) = one.distance_to(other) {
+            return distance < one.size.into() && distance > -i64::from(other.size);
+        }
+        match (one.object, other.object) {
+            (Object::Unknown, _) | (_, Object::Unknown) => true,
+            (Object::Escaped, object) | (object, Object::Escaped) => self.is_exposed(object),
+            (Object::Global(one), Object::Global(other)) => {
+                let is_alias = |global: GlobalId| matches!(self.unit.module.globals[global].definition, Definition::Alias(_));
+                one == other || is_alias(one) || is_alias(other)
+            }
+            (one, other) => one == other,
+        }
+    }
+
+    /// Whether code that this function does not show may touch the region.
+    pub fn is_shared(&self, region: Region) -> bool {
+        !matches!(region.object, Object::Slot(slot) if !self.has_escaped[slot])
+    }
+
+    /// Whether an instruction that [`writes_memory`] may change the region.
+    pub fn may_change(&self, function: &Function, writer: Value, region: Region) -> bool {
+        if matches!(region.object, Object::Global(global) if self.unit.constant_data(global).is_some()) {
+            return false;
+        }
+        let orders = matches!(function.op(writer), Op::Store { access, .. } if access.ordering != quad_ir::Ordering::Plain);
+        match Region::written_by(function, writer) {
+            Some(written) if !orders => self.may_overlap(written, region),
+            _ => self.is_shared(region),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Copies one function's body into another, leaving out what constant arguments make dead.
+
+use quad_base::{IdRange, IdVec};
+use quad_ir::{Block, BlockId, Edge, Function, Op, SlotId, Value, ValueList};
+
+use super::constant::{chosen_edge, evaluate};
+use super::edit::Values;
+
+pub struct Copier<'a> {
+    from: &'a Function,
+    to: &'a mut Function,
+    values: IdVec<Value, Option<Value>>,
+    slots: IdVec<SlotId, Option<SlotId>>,
+    blocks: IdVec<BlockId, Option<BlockId>>,
+    /// Blocks that have a copy with no instructions yet. A block's dominators are always copied before it.
+    pending: Vec<BlockId>,
+    /// Where a return jumps to, unless it stays a return.
+    exit: Option<BlockId>,
+}
+
+/// The same function, without the garbage that passes leave in its arrays.
+pub fn compacted(from: &Function) -> Function {
+    let (inlining, is_inline_only, calls_returns_twice) = (from.inlining, from.is_inline_only, from.calls_returns_twice);
+    let empty = Function::new(from.global, from.signature.clone(), from.loc);
+    let mut to = Function { inlining, is_inline_only, calls_returns_twice, ..empty };
+    let mut copier = Copier::new(from, &mut to, None);
+    copier.to.labels = from.labels.iter().map(|&(name, block)| (name, copier.block(block))).collect();
+    copier.block(from.entry());
+    copier.copy_pending();
+    to
+}
+
+/// Appends to the layout of `to` blocks that do what calling `from` does, and then pass its results to `exit`.
+/// Gives the first of them.
+pub fn copy_body(from: &Function, to: &mut Function, arguments: &[Value], exit: BlockId) -> BlockId {
+    let entry = to.blocks.push(Block::default());
+    let mut copier = Copier::new(from, to, Some(exit));
+    for (&param, &argument) in from.params_of(from.entry()).iter().zip(arguments) {
+        copier.values[param] = Some(argument);
+    }
+    copier.blocks[from.entry()] = Some(entry);
+    copier.pending.push(from.entry());
+    copier.copy_pending();
+    entry
+}
+
+impl<'a> Copier<'a> {
+    fn new(from: &'a Function, to: &'a mut Function, exit: Option<BlockId>) -> Self {
+        let (values, slots) = (IdVec::filled(None, from.insts.len()), IdVec::filled(None, from.slots.len()));
+        Copier { from, to, values, slots, blocks: IdVec::filled(None, from.blocks.len()), pending: Vec::new(), exit }
+    }
+
+    fn copy_pending(&mut self) {
+        while let Some(block) = self.pending.pop() {
+            self.fill(block);
+        }
+        self.to.layout.extend(self.from.layout.iter().filter_map(|&block| self.blocks[block]));
+    }
+
+    fn block(&mut self, block: BlockId) -> BlockId {
+        self.blocks[block].unwrap_or_else(|| {
+            let params = self.list(self.from.blocks[block].params);
+            self.pending.push(block);
+            *self.blocks[block].insert(self.to.blocks.push(Block { params, ..Block::default() }))
+        })
+    }
+
+    /// Floating values and parameters are copied when they are first asked for.
+    #[inline]
+    fn value(&mut self, value: Value) -> Value {
+        self.values[value].unwrap_or_else(|| {
+            let op = self.op(value);
+            self.define(value, op)
+        })
+    }
+
+    fn define(&mut self, value: Value, op: Op) -> Value {
+        *self.values[value].insert(self.to.add(op, self.from.ty(value), self.from.insts[value].loc))
+    }
+
+    fn list(&mut self, list: ValueList) -> ValueList {
+        let start = self.to.operands.len();
+        for &value in &self.from.operands[list] {
+            let copy = self.value(value);
+            self.to.operands.push(copy);
+        }
+        IdRange::new(start, self.to.operands.len())
+    }
+
+    fn op(&mut self, value: Value) -> Op {
+        let (from, mut op) = (self.from, self.from.op(value));
+        match op.list_mut() {
+            Some(list) => *list = self.list(*list),
+            None => op.for_each_inline_operand(|operand| *operand = self.value(*operand)),
+        }
+        let to = &mut *self.to;
+        match &mut op {
+            Op::WideConst(wide) => *wide = to.wides.push(from.wides[*wide]),
+            Op::SlotAddress(slot) | Op::SlotStart(slot) | Op::SlotEnd(slot) => {
+                *slot = *self.slots[*slot].get_or_insert_with(|| to.slots.push(from.slots[*slot]));
+            }
+            Op::Call { signature, .. } => *signature = to.signatures.push(from.signatures[*signature].clone()),
+            Op::VaArgAggregate { layout, .. } => *layout = to.layouts.push(from.layouts[*layout].clone()),
+            Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => *asm = to.asms.push(from.asms[*asm].clone()),
+            Op::Switch { cases, .. } => *cases = to.cases.push_all(from.cases[*cases].iter().copied()),
+            _ => {}
+        }
+        op
+    }
+
+    fn fill(&mut self, block: BlockId) {
+        let (from, copy, start) = (self.from, self.block(block), self.to.schedule.len());
+        let mut edges = from.edges_of(block);
+        let first_edge = self.to.edges.len();
+        for &value in from.insts_of(block) {
+            let (mut op, ty) = (self.op(value), from.ty(value));
+            if let Some(exit) = self.exit {
+                let known = |operand| self.to.constant(operand);
+                if let Some(bits) = evaluate(self.to, op, ty, known) {
+                    self.values[value] = Some(self.to.add_constant(ty, bits));
+                    continue;
+                } else if let Some(chosen) = chosen_edge(self.to, op, known) {
+                    (op, edges) = (Op::Jump, &edges[chosen..=chosen]);
+                } else if let Op::Return(results) = op {
+                    self.leave(results, exit);
+                    op = Op::Jump;
+                }
+            }
+            let copy = self.define(value, op);
+            self.to.schedule.push(copy);
+        }
+        for edge in edges {
+            let edge = Edge { target: self.block(edge.target), args: self.list(edge.args) };
+            self.to.edges.push(edge);
+        }
+        self.to.blocks[copy].insts = IdRange::new(start, self.to.schedule.len());
+        self.to.blocks[copy].edges = IdRange::new(first_edge, self.to.edges.len());
+    }
+
+    /// A return may hold nothing though there is a result, or hold the address of an aggregate, which nobody wants.
+    fn leave(&mut self, results: ValueList, exit: BlockId) {
+        let (params, to) = (self.to.blocks[exit].params, &mut *self.to);
+        let mut args = results;
+        if results.len() != params.len() {
+            let undefined = |param| to.add(Op::Undefined, to.ty(to.operands[param]), quad_base::Loc::NONE);
+            let values: Values = params.iter().map(undefined).collect();
+            args = to.operands.push_all(values);
+        }
+        to.edges.push(Edge { target: exit, args });
+    }
+}

@@ -1,0 +1,135 @@
+//! Gives some of a block's predecessors a copy of their own.
+//!
+//! A value that the block defines then has several definitions. Those used elsewhere go through a stack slot, and
+//! promotion makes that SSA again.
+
+use quad_base::{IdRange, IdVec};
+use quad_ir::{Access, Block, BlockId, Edge, EdgeId, Function, Op, Slot, Type, Value};
+
+use super::edit::{self, Values};
+use crate::passes::promote;
+
+#[derive(Default)]
+pub struct Duplicator {
+    /// Each copied block, with its original.
+    blocks: Vec<(BlockId, BlockId)>,
+    /// For a copied value, its original.
+    originals: IdVec<Value, Option<Value>>,
+    /// For an original value, its latest copy and the block that it was copied from.
+    copies: IdVec<Value, Option<(Value, BlockId)>>,
+}
+
+/// Whether a block has at most `limit` instructions before its terminator, all of which may be copied.
+pub fn is_duplicable(function: &Function, block: BlockId, limit: usize) -> bool {
+    let is_plain = |op: Op| op.is_pure() || matches!(op, Op::Load { .. } | Op::Store { .. });
+    let body = edit::body(function, block);
+    body.len() <= limit && body.iter().all(|&value| is_plain(function.op(value)))
+}
+
+impl Duplicator {
+    /// Sends `edges` to a new copy of `block`. If `chosen` is given, the copy always leaves by the edge of that index.
+    pub fn duplicate(&mut self, function: &mut Function, block: BlockId, edges: &[EdgeId], chosen: Option<usize>) {
+        let Block { params, insts, edges: exits } = function.blocks[block];
+        let exits = chosen.map(|chosen| exits.at(chosen).index()).map_or(exits, |only| IdRange::new(only, only + 1));
+        let params: Values = params.iter().map(|at| self.copy(function, block, function.operands[at])).collect();
+        let insts: Values = insts.iter().map(|at| self.copy(function, block, function.schedule[at])).collect();
+        let copy_edge = |exit| {
+            let Edge { target, args } = function.edges[exit];
+            Edge { target, args: edit::extended(function, args, []) }
+        };
+        let exits: Vec<Edge> = exits.iter().map(copy_edge).collect();
+        let copy = function.blocks.push(Block {
+            params: function.operands.push_all(params),
+            insts: function.schedule.push_all(insts),
+            edges: function.edges.push_all(exits),
+        });
+        if chosen.is_some() {
+            edit::jump_along(function, copy, function.blocks[copy].edges.at(0));
+        }
+        edit::for_each_use_mut(function, copy, |value| match self.copies.get(*value) {
+            Some(&Some((new, home))) if home == block => *value = new,
+            _ => {}
+        });
+        edges.iter().for_each(|&edge| function.edges[edge].target = copy);
+        self.blocks.push((copy, block));
+    }
+
+    fn copy(&mut self, function: &mut Function, block: BlockId, value: Value) -> Value {
+        let copy = function.insts.push(function.insts[value]);
+        *self.originals.grow_to(copy) = Some(value);
+        *self.copies.grow_to(value) = Some((copy, block));
+        copy
+    }
+
+    /// Makes the function valid again, and says whether anything was copied.
+    pub fn finish(mut self, function: &mut Function) -> bool {
+        if self.blocks.is_empty() {
+            return false;
+        }
+        edit::insert_before(function, std::mem::take(&mut self.blocks));
+        edit::remove_unreachable(function);
+        let mut slots: IdVec<Value, Option<Value>> = IdVec::filled(None, function.insts.len());
+        let mut loads: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
+        for block in function.layout.clone() {
+            loads[block] = self.load_foreign_values(function, block, &mut slots);
+        }
+        if slots.as_slice().iter().any(Option::is_some) {
+            for block in function.layout.clone() {
+                self.store_own_values(function, block, std::mem::take(&mut loads[block]), &slots);
+            }
+            promote::promote(function);
+        }
+        true
+    }
+
+    /// Makes `block` read from slots the duplicated values of other blocks, and gives the loads.
+    fn load_foreign_values(
+        &self,
+        function: &mut Function,
+        block: BlockId,
+        slots: &mut IdVec<Value, Option<Value>>,
+    ) -> Vec<Value> {
+        let is_foreign = |value| matches!(self.copies.get(value), Some(&Some((_, home))) if home != block);
+        let mut foreign = Vec::new();
+        edit::for_each_use(function, block, |value| foreign.extend(is_foreign(value).then_some(value)));
+        if foreign.is_empty() {
+            return foreign;
+        }
+        foreign.sort_unstable();
+        foreign.dedup();
+        let load = |&value: &Value| {
+            let quad_ir::Inst { ty, loc, .. } = function.insts[value];
+            let address = *slots[value].get_or_insert_with(|| {
+                let slot = function.slots.push(Slot::temporary(ty.size(), ty.size()));
+                function.add(Op::SlotAddress(slot), Type::Ptr, loc)
+            });
+            function.add(Op::Load { address, offset: 0, access: Access::PLAIN }, ty, loc)
+        };
+        let loads: Vec<Value> = foreign.iter().map(load).collect();
+        edit::for_each_use_mut(function, block, |value| *value = foreign.binary_search(value).map_or(*value, |at| loads[at]));
+        loads
+    }
+
+    /// Starts `block` with `insts`, and ends it by storing the values that other blocks load.
+    fn store_own_values(
+        &self,
+        function: &mut Function,
+        block: BlockId,
+        mut insts: Vec<Value>,
+        slots: &IdVec<Value, Option<Value>>,
+    ) {
+        let slot_of = |&value: &Value| Some((slots[self.originals.get(value).copied().flatten().unwrap_or(value)]?, value));
+        let own = function.params_of(block).iter().chain(edit::body(function, block));
+        let stores: Vec<(Value, Value)> = own.filter_map(slot_of).collect();
+        if insts.is_empty() && stores.is_empty() {
+            return;
+        }
+        insts.extend(edit::body(function, block));
+        for (address, value) in stores {
+            let loc = function.insts[value].loc;
+            insts.push(function.add(Op::Store { address, offset: 0, value, access: Access::PLAIN }, Type::Void, loc));
+        }
+        insts.push(function.terminator(block));
+        function.blocks[block].insts = function.schedule.push_all(insts);
+    }
+}

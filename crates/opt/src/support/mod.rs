@@ -1,0 +1,9 @@
+//! What several passes share: analyses, and ways to change a function.
+
+pub mod alias;
+pub mod condition;
+pub mod constant;
+pub mod copy;
+pub mod duplicate;
+pub mod edit;
+pub mod preheaders;
