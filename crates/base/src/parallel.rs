@@ -24,7 +24,8 @@ pub fn map_with<T: Send, S, U: Send>(
         Vec::from_iter(jobs.map(|(position, item)| (position, work(&mut state, item))))
     };
     let mut done = thread::scope(|scope| {
-        let helpers = Vec::from_iter((0..helpers).map_while(|_| thread::Builder::new().spawn_scoped(scope, drain).ok()));
+        let helpers =
+            Vec::from_iter((0..helpers).map_while(|_| thread::Builder::new().spawn_scoped(scope, drain).ok()));
         let mut done = drain();
         for helper in helpers {
             done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

@@ -14,6 +14,7 @@ mod options;
 mod output;
 mod pipeline;
 mod query;
+mod timing;
 mod tool;
 mod toolchain;
 mod translate;

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use quad_base::WarningPolicy;
+use quad_c_lower::Purpose;
 use quad_c_preprocess::PrintOptions;
 
 #[derive(Debug, Clone, Default)]
@@ -26,7 +27,10 @@ pub struct Options {
     pub printing: PrintOptions,
     pub dependencies: Dependencies,
     pub semantics: Semantics,
+    pub optimizer: quad_opt::Options,
     pub codegen: quad_codegen::Options,
+    /// `-ftime-report`
+    pub reports_time: bool,
     pub assembler_arguments: Vec<OsString>,
     pub link: Link,
     /// The root under which the C library's headers and files are.
@@ -202,7 +206,7 @@ impl Options {
 
     pub fn lowering(&self) -> quad_c_lower::Options {
         quad_c_lower::Options {
-            purpose: quad_c_lower::Purpose::Unoptimized,
+            purpose: if self.optimizes() { Purpose::Optimized } else { Purpose::Unoptimized },
             wraps: self.semantics.wraps,
             has_common_symbols: self.semantics.has_common_symbols,
             fast_math: self.semantics.fast_math,
@@ -210,6 +214,10 @@ impl Options {
             instruments_functions: self.semantics.instruments_functions,
             describes_types: false,
         }
+    }
+
+    pub fn optimizes(&self) -> bool {
+        self.codegen.level != quad_codegen::Level::Unoptimized
     }
 
     pub fn thread_count(&self) -> usize {

@@ -1,15 +1,19 @@
 //! Takes one source file through the stages of the compiler.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
+use std::time::Instant;
 
 use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text};
 use quad_c_frontend::Parser;
 use quad_c_preprocess::{Dependency, Preprocessor};
 use quad_codegen::{Output, Product};
 use quad_ir::{Function, Module, Program};
+use quad_opt::Observer;
 
-use crate::workers::{self, Failure};
+use crate::timing::Timings;
+use crate::workers::{self, Failure, Outcome};
 use crate::{Error, Language, Options, Source};
 
 /// One source file on its way. Each stage gives `None` if the session has errors.
@@ -21,6 +25,7 @@ pub struct Pipeline<'a> {
     name: String,
     language: Language,
     text: Text,
+    timings: Timings,
 }
 
 impl<'a> Pipeline<'a> {
@@ -38,7 +43,7 @@ impl<'a> Pipeline<'a> {
     pub fn new(name: String, text: Text, language: Language, options: &'a Options) -> Self {
         let mut session = Session::default();
         session.warnings = options.warnings.clone();
-        Self { session, dependencies: Vec::new(), options, name, language, text }
+        Self { session, dependencies: Vec::new(), options, name, language, text, timings: Timings::default() }
     }
 
     pub fn text(&self) -> &[u8] {
@@ -76,9 +81,39 @@ impl<'a> Pipeline<'a> {
         self.stream(&mut drop).map(drop)
     }
 
+    /// The IR that the back end would get.
     pub fn ir(&mut self) -> Option<Program> {
-        let mut functions = Vec::new();
-        self.stream(&mut |function| functions.push(function)).map(|module| Program { module, functions })
+        let mut program = self.lowered()?;
+        if self.options.optimizes() {
+            self.optimize(&mut program, self.options.thread_count())?;
+        }
+        Some(program)
+    }
+
+    /// The IR before any pass.
+    pub fn lowered(&mut self) -> Option<Program> {
+        let (start, mut functions) = (Instant::now(), Vec::new());
+        let module = self.stream(&mut |function| functions.push(function))?;
+        self.timings.end_stage("front end", start);
+        Some(Program { module, functions })
+    }
+
+    fn optimize(&mut self, program: &mut Program, threads: usize) -> Option<()> {
+        let start = Instant::now();
+        let observer: Observer = &|pass, _, time| self.timings.add_pass(pass.name, time);
+        let outcome = quad_opt::optimize(
+            program,
+            &self.options.optimizer,
+            threads,
+            self.options.reports_time.then_some(observer),
+        );
+        self.timings.end_stage("optimiser", start);
+        outcome.map_err(|failure| self.internal_error(failure.loc, &program.module.globals[failure.function].name)).ok()
+    }
+
+    /// What `-ftime-report` prints.
+    pub fn time_report(&self) -> String {
+        if self.options.reports_time { self.timings.report(&self.name) } else { String::new() }
     }
 
     /// Hands over each function as soon as it is IR, and returns the rest of the program.
@@ -99,26 +134,50 @@ impl<'a> Pipeline<'a> {
     /// An object or assembly text, made on as many threads as `threads` says if the file is large.
     pub fn code(&mut self, product: Product, threads: impl Fn() -> usize) -> Option<Output> {
         let options = quad_codegen::Options { product, ..self.options.codegen };
-        let (module, outcomes) = workers::compile_all(options, threads, |consume| self.stream(consume));
-        let (module, mut functions) = (module?, Vec::with_capacity(outcomes.len()));
+        let (module, outcomes) = match self.options.optimizes() {
+            true => self.optimized_code(options, threads())?,
+            false => self.streamed_code(options, threads)?,
+        };
+        let (start, mut functions) = (Instant::now(), Vec::with_capacity(outcomes.len()));
         for outcome in outcomes {
             match outcome {
                 Ok(function) => functions.push(function),
                 Err(Failure::Refused(diagnostic)) => self.session.report(*diagnostic),
-                Err(Failure::Panicked(global, loc)) => {
-                    self.internal_error(loc, &format!("'{}'", module.globals[global].name))
-                }
+                Err(Failure::Panicked(global, loc)) => self.internal_error(loc, &module.globals[global].name),
             }
         }
         self.unless_errors(())?;
         let file_name = Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy();
-        quad_codegen::join(&module, &functions, &file_name, &options)
-            .map_err(|diagnostic| self.session.report(diagnostic))
-            .ok()
+        let output = quad_codegen::join(&module, &functions, &file_name, &options);
+        self.timings.end_stage("output", start);
+        output.map_err(|diagnostic| self.session.report(diagnostic)).ok()
     }
 
-    fn internal_error(&mut self, loc: Loc, subject: &str) {
-        let diagnostic = Diagnostic::error(loc, format!("internal error while compiling {subject}"));
+    fn streamed_code(
+        &mut self,
+        options: quad_codegen::Options,
+        threads: impl Fn() -> usize,
+    ) -> Option<(Module, Vec<Outcome>)> {
+        let start = Instant::now();
+        let (module, outcomes) = workers::compile_all(options, threads, |consume| self.stream(consume));
+        self.timings.end_stage("front end and back end", start);
+        Some((module?, outcomes))
+    }
+
+    fn optimized_code(&mut self, options: quad_codegen::Options, threads: usize) -> Option<(Module, Vec<Outcome>)> {
+        let mut program = self.lowered()?;
+        let beyond_limit = program.functions.iter().skip(self.options.optimizer.function_limit.unwrap_or(usize::MAX));
+        let plain: HashSet<_> = beyond_limit.map(|function| function.global).collect();
+        self.optimize(&mut program, threads)?;
+        let start = Instant::now();
+        let outcomes =
+            workers::compile_finished(program.functions, options, threads, |global| !plain.contains(&global));
+        self.timings.end_stage("back end", start);
+        Some((program.module, outcomes))
+    }
+
+    fn internal_error(&mut self, loc: Loc, function: &str) {
+        let diagnostic = Diagnostic::error(loc, format!("internal error while compiling '{function}'"));
         self.session.fatal(diagnostic.with_help("this is a bug in Quad; please report it, with the output of '-E'"));
     }
 }

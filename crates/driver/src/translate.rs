@@ -1,9 +1,6 @@
 //! Makes of each source file what the goal needs, in memory. Several files are worked on at once.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
-
-use quad_base::Style;
+use quad_base::{Style, parallel};
 use quad_c_preprocess::Dependency;
 use quad_codegen::{Output, Product};
 
@@ -29,28 +26,11 @@ pub fn translate_all(sources: &[&Source], options: &Options, style: Style) -> Ve
     if let [source] = sources {
         return vec![translate(source, options, style, || options.thread_count())];
     }
-    let (threads, next) = (options.thread_count(), AtomicUsize::new(0));
+    let threads = options.thread_count();
     // The last files to start share their functions with the threads that have run out of files.
     let threads_for = |position: usize| if position + threads >= sources.len() { threads } else { 1 };
-    let work = || {
-        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let jobs = positions.map_while(|position| Some((position, sources.get(position)?)));
-        jobs.map(|(position, source)| (position, translate(source, options, style, || threads_for(position))))
-            .collect::<Vec<_>>()
-    };
-    let mut done = thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..threads.min(sources.len())).map_while(spawn).collect();
-        let mut done = work();
-        done.extend(
-            helpers
-                .into_iter()
-                .flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-        );
-        done
-    });
-    done.sort_unstable_by_key(|&(position, _)| position);
-    done.into_iter().map(|(_, translation)| translation).collect()
+    let jobs = Vec::from_iter(sources.iter().enumerate());
+    parallel::map(jobs, threads, |(position, source)| translate(source, options, style, || threads_for(position)))
 }
 
 fn translate(source: &Source, options: &Options, style: Style, threads: impl Fn() -> usize) -> Translation {
@@ -59,7 +39,7 @@ fn translate(source: &Source, options: &Options, style: Style, threads: impl Fn(
             let made = make(&mut pipeline, source.language, options.goal, threads);
             Translation {
                 made,
-                diagnostics: pipeline.session.render_diagnostics(style),
+                diagnostics: pipeline.session.render_diagnostics(style) + &pipeline.time_report(),
                 dependencies: pipeline.dependencies,
             }
         }

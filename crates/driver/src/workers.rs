@@ -3,13 +3,14 @@
 //! Compiling a function depends on nothing else, and the results are put back in order,
 //! so the output is the same for any number of threads.
 
+use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, TrySendError, sync_channel};
 use std::thread;
 
-use quad_base::{Diagnostic, Loc};
-use quad_codegen::{CompiledFunction, Compiler, Options};
+use quad_base::{Diagnostic, Loc, parallel};
+use quad_codegen::{CompiledFunction, Compiler, Level, Options};
 use quad_ir::{Function, GlobalId};
 
 /// Instructions in a batch: a few hundred microseconds of work. A file with fewer starts no thread.
@@ -18,6 +19,8 @@ const BATCH_SIZE: usize = 4096;
 const BACKLOG: usize = 8;
 /// The front end cannot keep more than this many busy.
 const MOST_WORKERS: usize = 8;
+/// Optimised code for fewer instructions than this would not pay for starting a thread.
+const INSTS_PER_THREAD: usize = 500;
 
 pub enum Failure {
     Refused(Box<Diagnostic>),
@@ -72,13 +75,35 @@ fn drain(receiver: &Mutex<Receiver<Batch<Function>>>, compiler: &mut Compiler) -
 }
 
 fn compile_batch((position, functions): Batch<Function>, compiler: &mut Compiler) -> Batch<Outcome> {
-    let compile = |function: Function| {
-        if cfg!(debug_assertions) {
-            quad_ir::verify_function(&function).map_err(Failure::Refused)?;
-        }
-        let panicked = Failure::Panicked(function.global, function.loc);
-        let outcome = catch_unwind(AssertUnwindSafe(|| compiler.compile(function))).or(Err(panicked))?;
-        outcome.map_err(|diagnostic| Failure::Refused(Box::new(diagnostic)))
-    };
-    (position, functions.into_iter().map(compile).collect())
+    (position, functions.into_iter().map(|function| compile(function, compiler)).collect())
+}
+
+/// Compiles functions that are all at hand, each as `is_optimized` says.
+pub fn compile_finished(
+    functions: Vec<Function>,
+    options: Options,
+    threads: usize,
+    is_optimized: impl Fn(GlobalId) -> bool + Sync,
+) -> Vec<Outcome> {
+    let threads =
+        threads.min(1 + functions.iter().map(|function| function.insts.len()).sum::<usize>() / INSTS_PER_THREAD);
+    // The largest go first, so that no thread is left with one at the end.
+    let mut jobs = Vec::from_iter(functions.into_iter().enumerate());
+    jobs.sort_by_key(|(_, function)| Reverse(function.insts.len()));
+    let compilers = || [Options { level: Level::Unoptimized, ..options }, options].map(Compiler::new);
+    let mut done = parallel::map_with(jobs, threads, compilers, |compilers, (position, function)| {
+        let compiler = &mut compilers[usize::from(is_optimized(function.global))];
+        (position, compile(function, compiler))
+    });
+    done.sort_unstable_by_key(|&(position, _)| position);
+    done.into_iter().map(|(_, outcome)| outcome).collect()
+}
+
+fn compile(function: Function, compiler: &mut Compiler) -> Outcome {
+    if cfg!(debug_assertions) {
+        quad_ir::verify_function(&function).map_err(Failure::Refused)?;
+    }
+    let panicked = Failure::Panicked(function.global, function.loc);
+    let outcome = catch_unwind(AssertUnwindSafe(|| compiler.compile(function))).or(Err(panicked))?;
+    outcome.map_err(|diagnostic| Failure::Refused(Box::new(diagnostic)))
 }

@@ -13,7 +13,9 @@ pub struct References {
 impl References {
     pub fn of(module: &Module, functions: &[Function]) -> References {
         let mentioned_by = |global: &quad_ir::Global| match &global.definition {
-            Definition::Data(data) => data.relocations.iter().flat_map(|it| [it.target].into_iter().chain(it.minus)).collect(),
+            Definition::Data(data) => {
+                data.relocations.iter().flat_map(|it| [it.target].into_iter().chain(it.minus)).collect()
+            }
             &(Definition::Alias(target) | Definition::Resolved(target) | Definition::Label(target)) => vec![target],
             Definition::Imported | Definition::Function => Vec::new(),
         };
@@ -81,7 +83,9 @@ pub fn drop_unreferenced(program: &mut Program) -> (References, IdVec<GlobalId, 
     let references = References::of(&program.module, &program.functions);
     let counts = references.count(&program.module);
     program.functions.retain(|function| counts[function.global] > 0);
-    for (global, _) in program.module.globals.as_mut_slice().iter_mut().zip(counts.as_slice()).filter(|(_, count)| **count == 0) {
+    for (global, _) in
+        program.module.globals.as_mut_slice().iter_mut().zip(counts.as_slice()).filter(|(_, count)| **count == 0)
+    {
         global.definition = Definition::Imported;
     }
     (references, counts)

@@ -32,14 +32,20 @@ struct Runner<'a> {
 }
 
 /// The functions that remain keep their order.
-pub fn optimize(program: &mut Program, options: &Options, threads: usize, observer: Option<Observer>) -> Result<(), Failure> {
+pub fn optimize(
+    program: &mut Program,
+    options: &Options,
+    threads: usize,
+    observer: Option<Observer>,
+) -> Result<(), Failure> {
     let runner = Runner::new(program, options, observer);
     let threads = threads.min(1 + program.functions.iter().map(|it| it.insts.len()).sum::<usize>() / INSTS_PER_THREAD);
 
     drop_unreferenced(program);
     let unit = Unit::new(&program.module, options);
     let early = |function| runner.run(function, &unit, None, &[PREPARE, EARLY]);
-    program.functions = parallel::map(std::mem::take(&mut program.functions), threads, early).into_iter().collect::<Result<_, _>>()?;
+    program.functions =
+        parallel::map(std::mem::take(&mut program.functions), threads, early).into_iter().collect::<Result<_, _>>()?;
 
     let (references, mentions) = drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
@@ -47,7 +53,8 @@ pub fn optimize(program: &mut Program, options: &Options, threads: usize, observ
     let bodies = Bodies::new(std::mem::take(&mut program.functions), mentions);
     let finish = |position: usize| {
         let outcome = runner.run(bodies.early[position].function.clone(), &unit, Some(&bodies), &[BOTTOM_UP]);
-        let (body, failure) = outcome.map_or_else(|failure| (None, Some(failure)), |function| (Some(Body::new(function)), None));
+        let (body, failure) =
+            outcome.map_or_else(|failure| (None, Some(failure)), |function| (Some(Body::new(function)), None));
         bodies.finished[position].get_or_init(|| body);
         failure.map_or(Ok(()), Err)
     };
@@ -61,7 +68,8 @@ pub fn optimize(program: &mut Program, options: &Options, threads: usize, observ
     // The largest go first, so that no thread is left with one at the end.
     program.functions.sort_by_key(|function| std::cmp::Reverse(function.insts.len()));
     let late = |function| runner.run(function, &unit, None, &[LATE]);
-    program.functions = parallel::map(std::mem::take(&mut program.functions), threads, late).into_iter().collect::<Result<_, _>>()?;
+    program.functions =
+        parallel::map(std::mem::take(&mut program.functions), threads, late).into_iter().collect::<Result<_, _>>()?;
     program.functions.sort_by_key(|function| runner.positions[function.global]);
     Ok(())
 }
@@ -95,7 +103,8 @@ impl<'a> Runner<'a> {
         let (mut positions, mut is_frozen) = (IdVec::filled(0, count), IdVec::filled(false, count));
         let has_landings = !options.disabled_passes.contains(&LANDINGS.name);
         for (position, function) in program.functions.iter().enumerate() {
-            let needs_landings = || edit::insts(function).any(|it| matches!(function.op(it), Op::IndirectJump(_) | Op::AsmGoto { .. }));
+            let needs_landings =
+                || edit::insts(function).any(|it| matches!(function.op(it), Op::IndirectJump(_) | Op::AsmGoto { .. }));
             positions[function.global] = position;
             is_frozen[function.global] |= options.function_limit.is_some_and(|limit| position >= limit)
                 || has_unseen_edges(function)
@@ -104,7 +113,13 @@ impl<'a> Runner<'a> {
         Runner { observer, positions, is_frozen }
     }
 
-    fn run(&self, mut function: Function, unit: &Unit, bodies: Option<&Bodies>, tables: &[&[Step]]) -> Result<Function, Failure> {
+    fn run(
+        &self,
+        mut function: Function,
+        unit: &Unit,
+        bodies: Option<&Bodies>,
+        tables: &[&[Step]],
+    ) -> Result<Function, Failure> {
         let failure = Failure { function: function.global, loc: function.loc };
         let context = Context { unit, bodies, is_frozen: self.is_frozen[function.global] };
         let work = || {
@@ -133,7 +148,9 @@ fn run_pass(pass: Pass, function: &mut Function, context: &Context, observer: Op
     if let Some((observer, start)) = observer {
         observer(pass, function, start.elapsed());
     }
-    if (cfg!(debug_assertions) || context.unit.options.verifies) && let Err(error) = quad_ir::verify_function(function) {
+    if (cfg!(debug_assertions) || context.unit.options.verifies)
+        && let Err(error) = quad_ir::verify_function(function)
+    {
         panic!("after the pass '{}': {}", pass.name, error.message);
     }
     has_changed

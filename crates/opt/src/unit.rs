@@ -1,7 +1,9 @@
 //! What the optimiser may assume about the globals of a translation unit.
 
 use quad_base::IdVec;
-use quad_ir::{Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op, Value, Visibility};
+use quad_ir::{
+    Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op, Value, Visibility,
+};
 
 use crate::Options;
 use crate::passes::library::Routine;
@@ -28,7 +30,8 @@ impl<'a> Unit<'a> {
     pub fn new(module: &'a Module, options: &'a Options) -> Self {
         let is_builtin = |name| !options.ignores_builtins && !options.disabled_builtins.contains(name);
         let routines = module.globals.as_slice().iter().map(|global| {
-            Routine::named(&global.name).filter(|_| global.definition == Definition::Imported && is_builtin(&global.name))
+            Routine::named(&global.name)
+                .filter(|_| global.definition == Definition::Imported && is_builtin(&global.name))
         });
         Unit { module, options, routines: routines.collect(), usage: IdVec::new() }
     }
@@ -37,9 +40,13 @@ impl<'a> Unit<'a> {
     pub fn with_private_data(mut self, functions: &[Function]) -> Self {
         let globals = self.module.globals.as_slice();
         let is_hidden = |global: &quad_ir::Global| {
-            global.linkage == Linkage::Internal && !global.is_kept && global.section.is_none() && self.module.asm.is_empty()
+            global.linkage == Linkage::Internal
+                && !global.is_kept
+                && global.section.is_none()
+                && self.module.asm.is_empty()
         };
-        self.usage = globals.iter().map(|global| if is_hidden(global) { Usage::Read } else { Usage::Exposed }).collect();
+        self.usage =
+            globals.iter().map(|global| if is_hidden(global) { Usage::Read } else { Usage::Exposed }).collect();
         let mut note = |object, usage| {
             if let Object::Global(global) = object {
                 self.usage[global] = self.usage[global].max(usage);
@@ -47,8 +54,12 @@ impl<'a> Unit<'a> {
         };
         for (id, global) in self.module.globals.iter() {
             match &global.definition {
-                Definition::Data(data) => data.relocations.iter().for_each(|it| note(Object::Global(it.target), Usage::Exposed)),
-                &Definition::Alias(target) => [id, target].into_iter().for_each(|it| note(Object::Global(it), Usage::Exposed)),
+                Definition::Data(data) => {
+                    data.relocations.iter().for_each(|it| note(Object::Global(it.target), Usage::Exposed))
+                }
+                &Definition::Alias(target) => {
+                    [id, target].into_iter().for_each(|it| note(Object::Global(it), Usage::Exposed))
+                }
                 _ => {}
             }
         }
@@ -120,5 +131,9 @@ impl<'a> Unit<'a> {
 #[inline]
 pub fn callee(function: &Function, value: Value) -> Option<GlobalId> {
     let Op::Call { operands, .. } = function.op(value) else { return None };
-    if let Op::GlobalAddress { global, offset: 0 } = function.op(function.operands[operands][0]) { Some(global.id) } else { None }
+    if let Op::GlobalAddress { global, offset: 0 } = function.op(function.operands[operands][0]) {
+        Some(global.id)
+    } else {
+        None
+    }
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use quad_c_preprocess::MacroFlag;
 use quad_codegen::{Level, RelocationModel, StackProtector};
+use quad_opt::Goal;
 
 use super::Reader;
-use crate::{Error, toolchain};
+use crate::{Error, Options, toolchain};
 
 /// The predefined macros that tell a program how it is being compiled.
 pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
@@ -16,7 +17,7 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
     let definitions: &[(bool, &str)] = &[
         (codegen.level != Level::Unoptimized, "__OPTIMIZE__"),
         (codegen.level == Level::Size, "__OPTIMIZE_SIZE__"),
-        (codegen.level == Level::Unoptimized || reader.forbids_inlining, "__NO_INLINE__"),
+        (codegen.level == Level::Unoptimized || reader.options.optimizer.avoids_inlining, "__NO_INLINE__"),
         (codegen.relocation_model != RelocationModel::Static, &format!("__pic__={tables} __PIC__={tables}")),
         (codegen.relocation_model == RelocationModel::Pie, &format!("__pie__={tables} __PIE__={tables}")),
         (codegen.stack_protector == StackProtector::Buffers, "__SSP__=1"),
@@ -39,6 +40,15 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
         .map(|text| MacroFlag::Define(text.into()))
         .chain(other_inline.map(|name| MacroFlag::Undefine(name.into())))
         .collect()
+}
+
+/// Tells the optimiser what the flags for other stages mean for it.
+pub fn complete_optimizer(options: &mut Options) {
+    let optimizer = &mut options.optimizer;
+    optimizer.goal = if options.codegen.level == Level::Size { Goal::Size } else { Goal::Speed };
+    optimizer.is_interposable = options.codegen.relocation_model == RelocationModel::Pic;
+    optimizer.ignores_builtins = options.semantics.no_builtins;
+    optimizer.disabled_builtins.clone_from(&options.semantics.disabled_builtins);
 }
 
 /// Completes the search paths, and fixes the date if a reproducible build asks for that.

@@ -30,7 +30,6 @@ struct Reader {
     /// `-fpic` or `-fpie`, rather than `-fPIC` or `-fPIE`.
     has_small_tables: bool,
     is_preprocessed: bool,
-    forbids_inlining: bool,
 }
 
 impl Options {
@@ -146,6 +145,7 @@ impl Reader {
         }
         self.options.warnings.silent |= goal == Goal::Dependencies;
         self.options.preprocessor.implied_macros = implied::macros(&self);
+        implied::complete_optimizer(&mut self.options);
         implied::read_environment(&mut self)?;
         Ok(self.options)
     }

@@ -1,6 +1,8 @@
 //! The flags that need no action, because they permit an optimisation, forbid one that Quad does not do,
 //! or ask for what Quad does anyway. Every other flag is refused.
 
+use quad_opt::PASSES;
+
 use crate::Error;
 
 /// Accepted with `no-` or without. A name that ends in `*` stands for all that start like it.
@@ -56,6 +58,8 @@ pub fn unsupported(flag: &str) -> Error {
     let error = Error::new(format!("unrecognized or unsupported option '{flag}'"));
     match flag {
         "-m32" | "-mx32" | "-m16" => error.with_help("Quad writes code only for x86-64"),
+        _ if flag.starts_with("-fdisable-pass=") => error
+            .with_help(format!("the passes are {}", Vec::from_iter(PASSES.iter().map(|pass| pass.name)).join(", "))),
         _ if flag.starts_with("-g") => error.with_help("Quad does not write debugging information"),
         _ => error,
     }

@@ -120,7 +120,11 @@ pub const FLAGS: &[(&str, Form)] = &[
 
     // Code
     ("-O", Joined(optimize)),
-    ("-finline", Switch(|r, on| r.forbids_inlining = !on)),
+    ("-finline", Switch(|r, on| r.options.optimizer.avoids_inlining = !on)),
+    ("-fdisable-pass=", Joined(disable_pass)),
+    ("-foptimize-first=", Joined(|r, count| count.parse().ok().map(|n| r.options.optimizer.function_limit = Some(n)))),
+    ("-fchecking", Switch(|r, on| r.options.optimizer.verifies = on)),
+    ("-ftime-report", Switch(|r, on| r.options.reports_time = on)),
     ("-fPIC", Switch(|r, on| r.set_relocation_model(RelocationModel::Pic, on, false))),
     ("-fpic", Switch(|r, on| r.set_relocation_model(RelocationModel::Pic, on, true))),
     ("-fPIE", Switch(|r, on| r.set_relocation_model(RelocationModel::Pie, on, false))),
@@ -227,6 +231,12 @@ fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
         _ => Level::Speed,
     };
     reader.options.semantics.fast_math |= level == "fast";
+    Some(())
+}
+
+fn disable_pass(reader: &mut Reader, name: &str) -> Option<()> {
+    let pass = quad_opt::PASSES.iter().find(|pass| pass.name == name)?;
+    reader.options.optimizer.disabled_passes.push(pass.name);
     Some(())
 }
 

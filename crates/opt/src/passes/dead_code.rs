@@ -34,7 +34,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         }
     }
 
-    let mut has_changed = function.layout[1..].iter().flat_map(|&block| function.params_of(block)).any(|&param| !is_live[param]);
+    let mut has_changed =
+        function.layout[1..].iter().flat_map(|&block| function.params_of(block)).any(|&param| !is_live[param]);
     if has_changed {
         edit::retain_params(function, |param| is_live[param]);
     }

@@ -13,7 +13,8 @@ const MOST_REMEMBERED: usize = 16;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let aliases = Aliases::of(function, context.unit);
-    let mut is_read: IdVec<SlotId, bool> = function.slots.ids().map(|slot| aliases.is_exposed(Object::Slot(slot))).collect();
+    let mut is_read: IdVec<SlotId, bool> =
+        function.slots.ids().map(|slot| aliases.is_exposed(Object::Slot(slot))).collect();
     for region in edit::insts(function).filter_map(|value| Region::read_by(function, value)) {
         if let Object::Slot(slot) = region.object {
             is_read[slot] = true;
@@ -22,7 +23,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut has_changed = false;
     for block in function.layout.clone() {
         let mut dead = find_dead(function, block, &aliases, &is_read);
-        has_changed |= !dead.is_empty() && edit::retain_insts(function, block, |_, value| dead.pop_if(|it| *it == value).is_none());
+        has_changed |= !dead.is_empty()
+            && edit::retain_insts(function, block, |_, value| dead.pop_if(|it| *it == value).is_none());
     }
     has_changed
 }

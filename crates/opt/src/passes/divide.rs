@@ -8,7 +8,9 @@ use crate::support::edit::{self, Rewritten};
 use crate::{Context, Goal};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if context.unit.options.goal == Goal::Size || !edit::insts(function).any(|value| division(function, value).is_some()) {
+    if context.unit.options.goal == Goal::Size
+        || !edit::insts(function).any(|value| division(function, value).is_some())
+    {
         return false;
     }
     edit::rewrite(function, |builder, value| {
@@ -37,7 +39,8 @@ fn division(function: &Function, value: Value) -> Option<(BinaryOp, Value, i64)>
 fn reciprocal(divisor: u64, width: u32, precision: u32) -> (u128, u32) {
     let mut candidates = (0..=divisor.ilog2() + 1).map(|shift| {
         let below_power = u128::MAX >> (128 - width - shift);
-        let (multiplier, error) = (below_power / u128::from(divisor) + 1, u128::from(divisor - 1) - below_power % u128::from(divisor));
+        let (multiplier, error) =
+            (below_power / u128::from(divisor) + 1, u128::from(divisor - 1) - below_power % u128::from(divisor));
         (error <= 1 << (width + shift - precision)).then_some((multiplier, shift))
     });
     candidates.find_map(|found| found).expect("the last shift is always enough")

@@ -61,7 +61,13 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     true
 }
 
-fn summarize(function: &Function, unit: &Unit, flow: &ControlFlow, dominators: &Dominators, loops: &Loops) -> IdVec<LoopId, Summary> {
+fn summarize(
+    function: &Function,
+    unit: &Unit,
+    flow: &ControlFlow,
+    dominators: &Dominators,
+    loops: &Loops,
+) -> IdVec<LoopId, Summary> {
     let mut summaries = IdVec::filled(Summary::default(), loops.all().len());
     // The answer only moves up the tree, so all the calls for one loop together take a step for each of its blocks.
     let meet = |so_far: &mut Option<BlockId>, block| {
@@ -83,7 +89,8 @@ fn summarize(function: &Function, unit: &Unit, flow: &ControlFlow, dominators: &
         let Some(summary) = loops.innermost(block).map(|id| &mut summaries[id]) else { continue };
         let insts = function.insts_of(block).iter().copied();
         summary.size += insts.len();
-        summary.has_calls |= insts.clone().any(|value| matches!(function.op(value), Op::Call { .. } | Op::Asm { .. } | Op::Trap));
+        summary.has_calls |=
+            insts.clone().any(|value| matches!(function.op(value), Op::Call { .. } | Op::Asm { .. } | Op::Trap));
         summary.writers.extend(insts.filter(|&value| alias::writes_memory(function, unit, value)));
     }
     for (id, found) in loops.all().iter() {
@@ -118,9 +125,12 @@ impl Hoister<'_> {
     fn can_leave(&self, function: &Function, value: Value, block: BlockId, id: LoopId) -> bool {
         let (op, summary) = (function.op(value), &self.summaries[id]);
         let mut is_invariant = op.is_pure() || matches!(op, Op::Load { access, .. } if access.is_ordinary());
-        function.for_each_operand(value, |operand| is_invariant &= !self.homes[operand].is_some_and(|home| self.loops.contains(id, home)));
+        function.for_each_operand(value, |operand| {
+            is_invariant &= !self.homes[operand].is_some_and(|home| self.loops.contains(id, home))
+        });
         let reaches = |last: Option<BlockId>| last.is_some_and(|last| self.dominators.dominates(block, last));
-        if !is_invariant || !reaches(summary.last_repeated) && (summary.size > LARGEST_SPECULATED || summary.has_calls) {
+        if !is_invariant || !reaches(summary.last_repeated) && (summary.size > LARGEST_SPECULATED || summary.has_calls)
+        {
             return false;
         }
         let is_certain = reaches(summary.last_certain) && !summary.has_calls;
@@ -132,7 +142,11 @@ impl Hoister<'_> {
             }
             // A comparison costs no more than testing its saved answer would, and a constant offset is often free.
             None if matches!(op, Op::Compare { .. }) => false,
-            None if matches!(op, Op::Offset { index, .. } if function.integer(index).is_some()) && summary.has_calls => false,
+            None if matches!(op, Op::Offset { index, .. } if function.integer(index).is_some())
+                && summary.has_calls =>
+            {
+                false
+            }
             None => is_certain || edit::is_speculable(function, value),
         }
     }
@@ -141,7 +155,9 @@ impl Hoister<'_> {
     fn is_readable(&self, function: &Function, region: Region) -> bool {
         let size = match region.object {
             Object::Slot(slot) => function.slots[slot].size.into(),
-            Object::Global(global) if let Definition::Data(data) = &self.unit.module.globals[global].definition => data.size,
+            Object::Global(global) if let Definition::Data(data) = &self.unit.module.globals[global].definition => {
+                data.size
+            }
             _ => 0,
         };
         region.base.is_none() && u64::try_from(region.offset).is_ok_and(|start| start + u64::from(region.size) <= size)

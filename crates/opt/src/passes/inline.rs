@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use quad_base::{IdRange, IdVec};
 use quad_ir::analysis::{ControlFlow, Dominators, Loops};
 use quad_ir::{
-    BlockId, Conversion, Edge, Function, GlobalId, Inlining, Linkage, Op, Passing, Signature, Slot, Type, Value, ValueList,
+    BlockId, Conversion, Edge, Function, GlobalId, Inlining, Linkage, Op, Passing, Signature, Slot, Type, Value,
+    ValueList,
 };
 use rustc_hash::FxHashMap;
 
@@ -41,10 +42,13 @@ impl Body {
     pub fn new(function: Function) -> Body {
         let refusal = |value| match function.op(value) {
             Op::VaStart(_) | Op::SaveContext(_) | Op::RestoreContext(_) | Op::IndirectJump(_) => Some(true),
-            Op::Alloca { .. } | Op::StackSave | Op::FrameAddress(_) | Op::ReturnAddress(_) | Op::Trampoline { .. } => Some(false),
+            Op::Alloca { .. } | Op::StackSave | Op::FrameAddress(_) | Op::ReturnAddress(_) | Op::Trampoline { .. } => {
+                Some(false)
+            }
             _ => None,
         };
-        let is_barred = !function.labels.is_empty() || function.calls_returns_twice || function.inlining == Inlining::Never;
+        let is_barred =
+            !function.labels.is_empty() || function.calls_returns_twice || function.inlining == Inlining::Never;
         let refusal = edit::insts(&function).map(refusal).max().flatten().max(is_barred.then_some(true));
         let refuses = refusal.map(|is_absolute| if is_absolute { Inlining::Always } else { Inlining::Hinted });
         let frame_size = function.slots.as_slice().iter().map(|slot| u64::from(slot.size)).sum();
@@ -62,7 +66,11 @@ fn size(function: &Function) -> u32 {
         Op::Call { operands, .. } => 2 + operands.len(),
         Op::Switch { cases, .. } => 2 + cases.len(),
         Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => function.asms[asm].template.lines().count(),
-        Op::Convert { op: Conversion::Truncate | Conversion::ZeroExtend | Conversion::PointerToInteger | Conversion::IntegerToPointer, .. } => 0,
+        Op::Convert {
+            op:
+                Conversion::Truncate | Conversion::ZeroExtend | Conversion::PointerToInteger | Conversion::IntegerToPointer,
+            ..
+        } => 0,
         Op::Jump | Op::Return(_) | Op::Unreachable | Op::Output { .. } => 0,
         Op::Copy { .. } => 3,
         _ => 1,
@@ -87,7 +95,9 @@ impl Bodies {
         let mut callers = IdVec::filled(None, mentions.len());
         for (position, function) in functions.iter().enumerate() {
             positions[function.global] = Some(position);
-            edit::insts(function).filter_map(|value| callee(function, value)).for_each(|it| callers[it] = Some(function.global));
+            edit::insts(function)
+                .filter_map(|value| callee(function, value))
+                .for_each(|it| callers[it] = Some(function.global));
         }
         let finished = functions.iter().map(|_| OnceLock::new()).collect();
         Bodies { early: functions.into_iter().map(Body::new).collect(), finished, positions, mentions, callers }
@@ -101,7 +111,11 @@ impl Bodies {
     /// does not depend on timing.
     fn get(&self, callee: GlobalId, caller: GlobalId) -> Option<&Body> {
         let position = self.positions[callee]?;
-        if Some(position) < self.positions[caller] { self.finished[position].wait().as_ref() } else { self.early(callee) }
+        if Some(position) < self.positions[caller] {
+            self.finished[position].wait().as_ref()
+        } else {
+            self.early(callee)
+        }
     }
 }
 
@@ -148,7 +162,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 /// C lets a call disagree with the definition, as long as it is never made.
 fn agrees(call: &Signature, definition: &Signature) -> bool {
-    (&call.params, &call.result, call.has_static_chain) == (&definition.params, &definition.result, definition.has_static_chain)
+    (&call.params, &call.result, call.has_static_chain)
+        == (&definition.params, &definition.result, definition.has_static_chain)
 }
 
 impl<'a> Chooser<'a, '_> {
@@ -159,7 +174,10 @@ impl<'a> Chooser<'a, '_> {
         let wish = early.function.inlining;
         let is_the_definition = self.unit.is_final(global)
             || (wish != Inlining::Allowed || early.function.is_inline_only) && self.unit.surely_exists(global);
-        if global == function.global || !is_the_definition || !agrees(&function.signatures[signature], &early.function.signature) {
+        if global == function.global
+            || !is_the_definition
+            || !agrees(&function.signatures[signature], &early.function.signature)
+        {
             return None;
         }
         let body = self.bodies.get(global, function.global).filter(|body| body.refuses != Some(Inlining::Always))?;
@@ -178,7 +196,8 @@ impl<'a> Chooser<'a, '_> {
 
     fn is_small(&self, body: &Body, operands: &[Value], heat: Heat) -> bool {
         let is_cold = heat == Heat::Cold || self.unit.module.globals[body.function.global].is_cold;
-        let constants = operands[1..].iter().filter(|&&operand| self.function.constant(operand).is_some()).count() as u32;
+        let constants =
+            operands[1..].iter().filter(|&&operand| self.function.constant(operand).is_some()).count() as u32;
         let growth = match heat {
             _ if is_cold || self.unit.options.goal == Goal::Size || self.size > LARGEST_CALLER => 0,
             Heat::InLoop => body.growth_limit() + GROWTH + CONSTANT_BONUS * constants,
@@ -192,7 +211,8 @@ impl<'a> Chooser<'a, '_> {
         let global = &self.unit.module.globals[callee];
         // A small caller is better kept small, so that it can go into its own callers.
         let will_be_copied = self.bodies.early(caller).is_some_and(|own| {
-            self.bodies.mentions[caller] > 1 && (own.size <= own.growth_limit() + GROWTH || own.function.inlining == Inlining::Always)
+            self.bodies.mentions[caller] > 1
+                && (own.size <= own.growth_limit() + GROWTH || own.function.inlining == Inlining::Always)
         });
         global.linkage == Linkage::Internal
             && self.bodies.mentions[callee] == 1
@@ -243,15 +263,22 @@ fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
 
 /// Ends `block` with `insts` and a jump to a copy of `body`, and gives the block that the copy returns to.
 fn enter(function: &mut Function, block: BlockId, insts: &mut Vec<Value>, call: Value, body: &Function) -> BlockId {
-    let (Op::Call { operands, .. }, loc) = (function.op(call), function.insts[call].loc) else { unreachable!("not a call") };
+    let (Op::Call { operands, .. }, loc) = (function.op(call), function.insts[call].loc) else {
+        unreachable!("not a call")
+    };
     let mut arguments = Values::from_slice(&function.operands[operands][1..]);
     let signature = &*body.signature;
-    for (argument, passing) in arguments.iter_mut().skip(signature.has_aggregate_result().into()).zip(&signature.params) {
+    for (argument, passing) in arguments.iter_mut().skip(signature.has_aggregate_result().into()).zip(&signature.params)
+    {
         if let Passing::Aggregate(layout) = passing {
             let slot = function.slots.push(Slot::temporary(layout.size, layout.align));
             let destination = function.add(Op::SlotAddress(slot), Type::Ptr, loc);
             let source = std::mem::replace(argument, destination);
-            insts.push(function.add(Op::Copy { destination, source, size: layout.size, is_volatile: false }, Type::Void, loc));
+            insts.push(function.add(
+                Op::Copy { destination, source, size: layout.size, is_volatile: false },
+                Type::Void,
+                loc,
+            ));
         }
     }
     let exit = match signature.result {

@@ -60,10 +60,16 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
     let (routine, Op::Call { operands, .. }) = (unit.routine(function, call)?, function.op(call)) else { return None };
     let arguments = Values::from_slice(&function.operands[operands][1..]);
     let types: smallvec::SmallVec<[Type; 4]> = arguments.iter().map(|&argument| function.ty(argument)).collect();
-    let size = || function.integer(arguments[2]).filter(|size| (0..=LARGEST_INLINE).contains(size)).map(|size| size as u32);
+    let size =
+        || function.integer(arguments[2]).filter(|size| (0..=LARGEST_INLINE).contains(size)).map(|size| size as u32);
     match (routine, &types[..], function.ty(call)) {
         (Routine::Copy, [Ptr, Ptr, I64], Ptr) => {
-            builder.effect(Op::Copy { destination: arguments[0], source: arguments[1], size: size()?, is_volatile: false });
+            builder.effect(Op::Copy {
+                destination: arguments[0],
+                source: arguments[1],
+                size: size()?,
+                is_volatile: false,
+            });
             Some(arguments[0])
         }
         (Routine::Move, [Ptr, Ptr, I64], Ptr) => {
@@ -73,7 +79,11 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             Some(arguments[0])
         }
         (Routine::Fill, [Ptr, I32, I64], Ptr) => {
-            builder.effect(Op::Fill { destination: arguments[0], byte: function.integer(arguments[1])? as u8, size: size()? });
+            builder.effect(Op::Fill {
+                destination: arguments[0],
+                byte: function.integer(arguments[1])? as u8,
+                size: size()?,
+            });
             Some(arguments[0])
         }
         (Routine::Compare, [Ptr, Ptr, I64], I32) => {
@@ -81,12 +91,17 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             Some(compare(builder, ty, arguments[0], arguments[1]))
         }
         (Routine::Length, [Ptr], I64) => {
-            let Region { object: Object::Global(global), base: None, offset, .. } = Region::at(function, arguments[0], 0, 0) else {
+            let Region { object: Object::Global(global), base: None, offset, .. } =
+                Region::at(function, arguments[0], 0, 0)
+            else {
                 return None;
             };
             let data = unit.constant_data(global).filter(|data| data.relocations.is_empty())?;
             let text = data.bytes.get(usize::try_from(offset).ok()?..)?;
-            let length = text.iter().position(|&byte| byte == 0).or((data.size > data.bytes.len() as u64).then_some(text.len()))?;
+            let length = text
+                .iter()
+                .position(|&byte| byte == 0)
+                .or((data.size > data.bytes.len() as u64).then_some(text.len()))?;
             Some(builder.integer(I64, length as i64))
         }
         (Routine::Absolute, &[ty @ (I32 | I64)], result) if result == ty => {
@@ -94,7 +109,9 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             let is_negative = builder.compare(Comparison::SLess, arguments[0], zero);
             Some(builder.select(is_negative, negated, arguments[0]))
         }
-        (Routine::FloatAbsolute, &[ty @ (F32 | F64)], result) if result == ty => Some(builder.unary(UnaryOp::FAbs, arguments[0])),
+        (Routine::FloatAbsolute, &[ty @ (F32 | F64)], result) if result == ty => {
+            Some(builder.unary(UnaryOp::FAbs, arguments[0]))
+        }
         _ => None,
     }
 }

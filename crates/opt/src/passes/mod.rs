@@ -79,7 +79,16 @@ pub const EARLY: &[Step] = &[
 /// From callees to callers. What these leave is what gets inlined.
 pub const BOTTOM_UP: &[Step] = &[
     // Constant arguments may turn indirect calls into direct ones.
-    Step(INLINE, &[Step(TIDY, &[]), Step(SIMPLIFY, &[]), Step(INLINE, &[Step(SIMPLIFY, &[])]), Step(DEAD_CODE, &[]), Step(TIDY, &[])]),
+    Step(
+        INLINE,
+        &[
+            Step(TIDY, &[]),
+            Step(SIMPLIFY, &[]),
+            Step(INLINE, &[Step(SIMPLIFY, &[])]),
+            Step(DEAD_CODE, &[]),
+            Step(TIDY, &[]),
+        ],
+    ),
     Step(LIBRARY, CLEAN_UP),
     Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)]),
     Step(THREAD, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[]), Step(THREAD, CLEAN_UP)]),

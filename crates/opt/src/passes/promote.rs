@@ -53,7 +53,11 @@ fn accessed(function: &Function, value: Value) -> Option<(SlotId, Type)> {
         Op::Store { address, offset: 0, value, access } => (address, access, function.ty(value)),
         _ => return None,
     };
-    if let (Op::SlotAddress(slot), true) = (function.op(address), access.is_ordinary()) { Some((slot, ty)) } else { None }
+    if let (Op::SlotAddress(slot), true) = (function.op(address), access.is_ordinary()) {
+        Some((slot, ty))
+    } else {
+        None
+    }
 }
 
 fn find_variables(function: &Function) -> Variables {
@@ -183,13 +187,17 @@ fn rename(function: &mut Function, dominators: &Dominators, variables: &Variable
             latest[slot] = value;
         }
         if !joins[block].is_empty() {
-            let params: Values = joins[block].iter().map(|&slot| function.add(Op::Param, ty(slot), function.slots[slot].loc)).collect();
-            hidden.extend(joins[block].iter().zip(&params).map(|(&slot, &param)| (block, slot, latest[slot].replace(param))));
+            let params: Values =
+                joins[block].iter().map(|&slot| function.add(Op::Param, ty(slot), function.slots[slot].loc)).collect();
+            hidden.extend(
+                joins[block].iter().zip(&params).map(|(&slot, &param)| (block, slot, latest[slot].replace(param))),
+            );
             function.blocks[block].params = edit::extended(function, function.blocks[block].params, params);
         }
         let mut unwritten = Values::new();
         edit::retain_insts(function, block, |function, value| {
-            let Some((slot, _)) = accessed(function, value).filter(|&(slot, _)| !variables[slot].stays_in_memory) else {
+            let Some((slot, _)) = accessed(function, value).filter(|&(slot, _)| !variables[slot].stays_in_memory)
+            else {
                 return true;
             };
             match (function.op(value), latest[slot]) {

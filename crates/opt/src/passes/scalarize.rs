@@ -211,16 +211,21 @@ fn split(builder: &mut Builder, value: Value, cells: &IdVec<SlotId, Vec<Cell>>) 
         Op::Load { address, offset, .. } if let Some(from) = is_split(address, offset) => {
             return Rewritten::Replaced(from.read(builder, 0, builder.ty(value)));
         }
-        Op::Store { address, offset, value, .. } if let Some(to) = is_split(address, offset) => to.write(builder, 0, value),
+        Op::Store { address, offset, value, .. } if let Some(to) = is_split(address, offset) => {
+            to.write(builder, 0, value)
+        }
         Op::Fill { destination, byte, size } if let Some(to) = is_split(destination, 0) => {
             for (cell, at) in to.overlapping(0, size) {
                 let bits = builder.constant(cell.ty, u128::from_le_bytes([byte; 16]));
                 to.write(builder, at, bits);
             }
         }
-        Op::Copy { destination, source, size, .. } if let Some(guide) = is_split(destination, 0).or(is_split(source, 0)) => {
+        Op::Copy { destination, source, size, .. }
+            if let Some(guide) = is_split(destination, 0).or(is_split(source, 0)) =>
+        {
             let (to, from) = (place(destination, 0), place(source, 0));
-            let parts: Vec<_> = guide.overlapping(0, size).map(|(cell, at)| (at, from.read(builder, at, cell.ty))).collect();
+            let parts: Vec<_> =
+                guide.overlapping(0, size).map(|(cell, at)| (at, from.read(builder, at, cell.ty))).collect();
             parts.into_iter().for_each(|(at, part)| to.write(builder, at, part));
         }
         _ => return Rewritten::Kept,

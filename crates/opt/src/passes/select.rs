@@ -37,8 +37,11 @@ fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Optio
     let terminator = function.terminator(block);
     let Op::Branch { condition, likelihood: Likelihood::Unknown } = function.op(terminator) else { return None };
     let ways = |edge: Edge| {
-        let is_arm = flow.predecessors(edge.target).len() == 1 && edge.args.is_empty() && function.op(function.terminator(edge.target)) == Op::Jump;
-        let through = is_arm.then(|| Arm { insts: edit::body(function, edge.target), edge: function.edges_of(edge.target)[0] });
+        let is_arm = flow.predecessors(edge.target).len() == 1
+            && edge.args.is_empty()
+            && function.op(function.terminator(edge.target)) == Op::Jump;
+        let through =
+            is_arm.then(|| Arm { insts: edit::body(function, edge.target), edge: function.edges_of(edge.target)[0] });
         [Arm { insts: &[], edge }].into_iter().chain(through)
     };
     let &[if_true, if_false] = function.edges_of(block) else { return None };
@@ -46,13 +49,22 @@ fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Optio
     let (first, second) = pairs.find(|(first, second)| first.edge.target == second.edge.target)?;
     drop(pairs);
 
-    let args = Vec::from_iter(function.operands[first.edge.args].iter().copied().zip(function.operands[second.edge.args].iter().copied()));
+    let args = Vec::from_iter(
+        function.operands[first.edge.args].iter().copied().zip(function.operands[second.edge.args].iter().copied()),
+    );
     let choices = args.iter().filter(|&&(one, other)| !is_same(function, one, other));
     let work = first.insts.iter().chain(second.insts);
-    let costs = work.clone().map(|&value| cost(function, value)).chain(choices.map(|&pair| choice_cost(function, condition, pair)));
-    costs.take(4 * BUDGET).sum::<Option<usize>>().filter(|&total| total <= BUDGET && first.insts.len() + second.insts.len() <= 2 * BUDGET)?;
+    let costs = work
+        .clone()
+        .map(|&value| cost(function, value))
+        .chain(choices.map(|&pair| choice_cost(function, condition, pair)));
+    costs
+        .take(4 * BUDGET)
+        .sum::<Option<usize>>()
+        .filter(|&total| total <= BUDGET && first.insts.len() + second.insts.len() <= 2 * BUDGET)?;
 
-    let (mut insts, target, loc): (Vec<Value>, _, _) = (work.copied().collect(), first.edge.target, function.insts[terminator].loc);
+    let (mut insts, target, loc): (Vec<Value>, _, _) =
+        (work.copied().collect(), first.edge.target, function.insts[terminator].loc);
     let choose = |(if_true, if_false)| {
         if is_same(function, if_true, if_false) {
             return if_true;
@@ -73,8 +85,12 @@ fn cost(function: &Function, value: Value) -> Option<usize> {
     let is_word = |ty: Type| ty.size() <= 8 && !ty.is_float();
     match function.op(value) {
         _ if !is_word(function.ty(value)) || !edit::is_speculable(function, value) => None,
-        Op::Convert { op: Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer, .. } => Some(0),
-        Op::Convert { operand: first, .. } | Op::Compare { left: first, .. } => (function.ty(first).size() <= 8).then_some(1),
+        Op::Convert {
+            op: Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer, ..
+        } => Some(0),
+        Op::Convert { operand: first, .. } | Op::Compare { left: first, .. } => {
+            (function.ty(first).size() <= 8).then_some(1)
+        }
         Op::Binary { op, .. } if op.is_division() => None,
         Op::Binary { op: BinaryOp::Mul, .. } => Some(2),
         _ => Some(1),

@@ -22,7 +22,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let entry = function.entry();
     let want = |wanted_in: &mut IdVec<Value, Option<BlockId>>, value: Value, block| {
         let ancestors = std::iter::successors(Some(wanted_in[value].unwrap_or(block)), |&at| dominators.immediate(at));
-        wanted_in[value] = Some(ancestors.take(MOST_STEPS).find(|&at| dominators.dominates(at, block)).unwrap_or(entry));
+        wanted_in[value] =
+            Some(ancestors.take(MOST_STEPS).find(|&at| dominators.dominates(at, block)).unwrap_or(entry));
     };
     // Both the blocks and the instructions of each are met backwards, and so are these lists filled.
     let mut arrivals: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
@@ -40,7 +41,10 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
                     // Further on, its operands would stay in registers for longer than its result does.
                     op => op.is_pure() && (is_next || lengthens_at_most_one(function, value)),
                 };
-                is_movable && target != block && dominators.dominates(block, target) && loops.innermost(target) == loops.innermost(block)
+                is_movable
+                    && target != block
+                    && dominators.dominates(block, target)
+                    && loops.innermost(target) == loops.innermost(block)
             };
             let home = wanted_in[value].filter(is_suitable).unwrap_or(block);
             if home != block {

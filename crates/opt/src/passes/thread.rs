@@ -34,7 +34,11 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             && is_duplicable(function, block, limit)
             && !is_cycle_header(&flow, block)
         {
-            threads.extend(predecessors.iter().filter_map(|&from| Some((block, outcome(function, &flow, from, block)?, from.edge))));
+            threads.extend(
+                predecessors
+                    .iter()
+                    .filter_map(|&from| Some((block, outcome(function, &flow, from, block)?, from.edge))),
+            );
         }
     }
     threads.sort_unstable();
@@ -82,6 +86,10 @@ fn is_object(function: &Function, value: Value) -> bool {
 fn facts(function: &Function, flow: &ControlFlow, last: Predecessor) -> impl Iterator<Item = Condition> {
     let only_entry = |step: &Predecessor| if let &[only] = flow.predecessors(step.block) { Some(only) } else { None };
     std::iter::successors(Some(last), only_entry).take(MOST_FACTS).filter_map(|Predecessor { block, edge }| {
-        Condition::along(function, function.op(function.terminator(block)), edge.index() - function.blocks[block].edges.at(0).index())
+        Condition::along(
+            function,
+            function.op(function.terminator(block)),
+            edge.index() - function.blocks[block].edges.at(0).index(),
+        )
     })
 }

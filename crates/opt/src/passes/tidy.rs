@@ -40,7 +40,9 @@ fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
         for edge in function.blocks[block].edges.iter() {
             has_changed |= skip_empty_target(function, flow, edge);
         }
-        if terminator != Op::Jump && let Some(edge) = only_way(function, block) {
+        if terminator != Op::Jump
+            && let Some(edge) = only_way(function, block)
+        {
             edit::jump_along(function, block, edge);
             has_changed = true;
         }
@@ -58,7 +60,8 @@ fn skip_empty_target(function: &mut Function, flow: &ControlFlow, edge: EdgeId) 
     if function.op(only) != Op::Jump || is_cycle_header(flow, empty) || !params.is_empty() && may_dominate || is_wide {
         return false;
     }
-    let passed = |arg: &Value| params.iter().position(|param| param == arg).map_or(*arg, |at| function.operands[given][at]);
+    let passed =
+        |arg: &Value| params.iter().position(|param| param == arg).map_or(*arg, |at| function.operands[given][at]);
     let args: Values = function.operands[onward.args].iter().map(passed).collect();
     function.edges[edge] = Edge { target: onward.target, args: function.operands.push_all(args) };
     true
@@ -66,7 +69,8 @@ fn skip_empty_target(function: &mut Function, flow: &ControlFlow, edge: EdgeId) 
 
 /// An edge that does what every other does, but for those that lead straight to `unreachable`.
 fn only_way(function: &Function, block: BlockId) -> Option<EdgeId> {
-    let is_possible = |&edge: &EdgeId| function.op(function.insts_of(function.edges[edge].target)[0]) != Op::Unreachable;
+    let is_possible =
+        |&edge: &EdgeId| function.op(function.insts_of(function.edges[edge].target)[0]) != Op::Unreachable;
     let mut possible = function.blocks[block].edges.iter().filter(is_possible);
     let first = possible.next()?;
     possible.all(|other| are_alike(function, function.edges[first], function.edges[other])).then_some(first)
@@ -88,7 +92,10 @@ fn remove_needless_params(function: &mut Function, flow: &ControlFlow) -> bool {
                 if replacements.contains(param) {
                     continue;
                 }
-                let args = flow.predecessors(block).iter().map(|from| function.operands[function.edges[from.edge].args][index]);
+                let args = flow
+                    .predecessors(block)
+                    .iter()
+                    .map(|from| function.operands[function.edges[from.edge].args][index]);
                 let mut others = args.map(|arg| replacements.resolve(arg)).filter(|&arg| arg != param);
                 if let Some(first) = others.next()
                     && others.all(|other| is_same(function, first, other))

@@ -54,7 +54,9 @@ impl Region {
     /// What an instruction writes, if it is a store, a copy or a fill.
     pub fn written_by(function: &Function, value: Value) -> Option<Region> {
         match function.op(value) {
-            Op::Store { address, offset, value, .. } => Some(Region::at(function, address, offset, extent(function.ty(value)))),
+            Op::Store { address, offset, value, .. } => {
+                Some(Region::at(function, address, offset, extent(function.ty(value))))
+            }
             Op::Copy { destination, size, .. } | Op::Fill { destination, size, .. } => {
                 Some(Region::at(function, destination, 0, size))
             }
@@ -167,7 +169,8 @@ impl<'a> Aliases<'a> {
             (Object::Unknown, _) | (_, Object::Unknown) => true,
             (Object::Escaped, object) | (object, Object::Escaped) => self.is_exposed(object),
             (Object::Global(one), Object::Global(other)) => {
-                let is_alias = |global: GlobalId| matches!(self.unit.module.globals[global].definition, Definition::Alias(_));
+                let is_alias =
+                    |global: GlobalId| matches!(self.unit.module.globals[global].definition, Definition::Alias(_));
                 one == other || is_alias(one) || is_alias(other)
             }
             (one, other) => one == other,
@@ -184,7 +187,8 @@ impl<'a> Aliases<'a> {
         if matches!(region.object, Object::Global(global) if self.unit.constant_data(global).is_some()) {
             return false;
         }
-        let orders = matches!(function.op(writer), Op::Store { access, .. } if access.ordering != quad_ir::Ordering::Plain);
+        let orders =
+            matches!(function.op(writer), Op::Store { access, .. } if access.ordering != quad_ir::Ordering::Plain);
         match Region::written_by(function, writer) {
             Some(written) if !orders => self.may_overlap(written, region),
             _ => self.is_shared(region),

@@ -36,7 +36,9 @@ impl Condition {
     /// That `value` is not zero.
     pub fn of(function: &Function, value: Value) -> Option<Condition> {
         match function.op(value) {
-            Op::Compare { op, left, right } if let Some(it) = Condition::comparing(function, op, left, right) => Some(it),
+            Op::Compare { op, left, right } if let Some(it) = Condition::comparing(function, op, left, right) => {
+                Some(it)
+            }
             _ if function.ty(value).size() > 8 => None,
             _ => Some(Condition { op: Comparison::NotEqual, left: value, right: Term::Constant(0) }),
         }
@@ -124,7 +126,8 @@ mod tests {
     fn intervals_hold_exactly_the_values_that_pass() {
         for &op in Comparison::ALL.iter().filter(|op| !op.name().starts_with('f')) {
             for constant in i8::MIN..=i8::MAX {
-                let interval = Condition { op, left: Value::new(0), right: Term::Constant(constant.into()) }.interval(Type::I8);
+                let interval =
+                    Condition { op, left: Value::new(0), right: Term::Constant(constant.into()) }.interval(Type::I8);
                 for start in 0..256 {
                     let is_inside = interval.is_some_and(|all| all.contains(Interval { start, span: 0 }, Type::I8));
                     assert_eq!(is_inside, eval::compare(op, Type::I8, start.into(), (constant as u8).into()));

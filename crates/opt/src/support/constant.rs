@@ -14,7 +14,8 @@ pub fn evaluate(function: &Function, op: Op, ty: Type, known: impl Fn(Value) -> 
         _ => return None,
     };
     // Which NaN an operation makes is the processor's business.
-    let is_nan = matches!(op, Op::Binary { .. }) && ty.is_float() && eval::compare(Comparison::FUnordered, ty, bits, bits);
+    let is_nan =
+        matches!(op, Op::Binary { .. }) && ty.is_float() && eval::compare(Comparison::FUnordered, ty, bits, bits);
     (!is_nan).then_some(bits)
 }
 
@@ -23,7 +24,8 @@ pub fn chosen_edge(function: &Function, terminator: Op, known: impl Fn(Value) ->
     match terminator {
         Op::Branch { condition, .. } => Some(usize::from(known(condition)? == 0)),
         Op::Switch { value, cases } => {
-            let (integer, cases) = (eval::sign_extend(function.ty(value), known(value)?) as i64, &function.cases[cases]);
+            let (integer, cases) =
+                (eval::sign_extend(function.ty(value), known(value)?) as i64, &function.cases[cases]);
             let case = cases.get(cases.partition_point(|case| case.high < integer)).filter(|case| case.low <= integer);
             Some(case.map_or(0, |case| case.edge as usize))
         }

@@ -20,7 +20,8 @@ pub struct Copier<'a> {
 
 /// The same function, without the garbage that passes leave in its arrays.
 pub fn compacted(from: &Function) -> Function {
-    let (inlining, is_inline_only, calls_returns_twice) = (from.inlining, from.is_inline_only, from.calls_returns_twice);
+    let (inlining, is_inline_only, calls_returns_twice) =
+        (from.inlining, from.is_inline_only, from.calls_returns_twice);
     let empty = Function::new(from.global, from.signature.clone(), from.loc);
     let mut to = Function { inlining, is_inline_only, calls_returns_twice, ..empty };
     let mut copier = Copier::new(from, &mut to, None);

@@ -106,7 +106,9 @@ impl Duplicator {
             function.add(Op::Load { address, offset: 0, access: Access::PLAIN }, ty, loc)
         };
         let loads: Vec<Value> = foreign.iter().map(load).collect();
-        edit::for_each_use_mut(function, block, |value| *value = foreign.binary_search(value).map_or(*value, |at| loads[at]));
+        edit::for_each_use_mut(function, block, |value| {
+            *value = foreign.binary_search(value).map_or(*value, |at| loads[at])
+        });
         loads
     }
 
@@ -118,7 +120,8 @@ impl Duplicator {
         mut insts: Vec<Value>,
         slots: &IdVec<Value, Option<Value>>,
     ) {
-        let slot_of = |&value: &Value| Some((slots[self.originals.get(value).copied().flatten().unwrap_or(value)]?, value));
+        let slot_of =
+            |&value: &Value| Some((slots[self.originals.get(value).copied().flatten().unwrap_or(value)]?, value));
         let own = function.params_of(block).iter().chain(edit::body(function, block));
         let stores: Vec<(Value, Value)> = own.filter_map(slot_of).collect();
         if insts.is_empty() && stores.is_empty() {

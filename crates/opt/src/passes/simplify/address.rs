@@ -82,8 +82,12 @@ impl Values<'_> {
         let ((first, ahead), (second, behind)) = (split(left), split(right));
         match (self.op(left), self.op(right)) {
             _ if first == second => Some(self.constant(Type::I64, ahead.wrapping_sub(behind))),
-            (Op::Offset { base, index, scale }, _) if base == right => Some(self.binary_with(BinaryOp::Mul, index, scale.into())),
-            (Op::GlobalAddress { global, offset }, Op::GlobalAddress { global: other, offset: start }) if global == other => {
+            (Op::Offset { base, index, scale }, _) if base == right => {
+                Some(self.binary_with(BinaryOp::Mul, index, scale.into()))
+            }
+            (Op::GlobalAddress { global, offset }, Op::GlobalAddress { global: other, offset: start })
+                if global == other =>
+            {
                 Some(self.constant(Type::I64, i64::from(offset) - i64::from(start)))
             }
             (_, Op::Const(0)) => Some(self.convert(Conversion::PointerToInteger, left, Type::I64)),

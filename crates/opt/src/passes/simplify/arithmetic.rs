@@ -9,7 +9,9 @@ use crate::support::constant::mask;
 impl Values<'_> {
     pub(super) fn fold_unary(&mut self, op: UnaryOp, operand: Value) -> Option<Value> {
         match (op, self.op(operand)) {
-            (UnaryOp::Neg | UnaryOp::Not | UnaryOp::SwapBytes | UnaryOp::FNeg, Op::Unary { op: inner, operand }) if inner == op => {
+            (UnaryOp::Neg | UnaryOp::Not | UnaryOp::SwapBytes | UnaryOp::FNeg, Op::Unary { op: inner, operand })
+                if inner == op =>
+            {
                 Some(operand)
             }
             (UnaryOp::FAbs, Op::Unary { op: UnaryOp::FAbs | UnaryOp::FNeg, operand }) => Some(self.unary(op, operand)),
@@ -24,7 +26,8 @@ impl Values<'_> {
     pub(super) fn fold_float(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
         let ty = self.ty(left);
         let Some(constant) = self.function.constant(right) else {
-            return (op.is_commutative() && self.function.constant(left).is_some()).then(|| self.binary(op, right, left));
+            return (op.is_commutative() && self.function.constant(left).is_some())
+                .then(|| self.binary(op, right, left));
         };
         let number = match ty {
             Type::F32 => f32::from_bits(constant as u32).into(),
@@ -90,17 +93,26 @@ impl Values<'_> {
             (Or, -1) => self.constant(ty, -1),
             (Mul | SDiv, -1) => self.unary(UnaryOp::Neg, left),
             (Xor, -1) => self.unary(UnaryOp::Not, left),
-            (Xor, 1) if matches!(self.unshared(left), Some(Op::Compare { .. })) => self.compare_with(Comparison::Equal, left, 0),
+            (Xor, 1) if matches!(self.unshared(left), Some(Op::Compare { .. })) => {
+                self.compare_with(Comparison::Equal, left, 0)
+            }
             (Sub, _) => add(self, left, -i128::from(constant), no_overflow),
-            (Mul, _) if unsigned.is_power_of_two() && ty.size() >= 4 => self.binary_with(Shl, left, unsigned.ilog2().into()),
+            (Mul, _) if unsigned.is_power_of_two() && ty.size() >= 4 => {
+                self.binary_with(Shl, left, unsigned.ilog2().into())
+            }
             (UDiv, _) if unsigned.is_power_of_two() => self.binary_with(LShr, left, unsigned.ilog2().into()),
             (URem, _) if unsigned.is_power_of_two() => self.binary_with(And, left, constant.wrapping_sub(1)),
             (And, _) if self.bits(left) & !unsigned == 0 => left,
-            (And, _) if let Some(source) = self.narrower_source(left, unsigned) => self.binary_with(And, source, constant),
+            (And, _) if let Some(source) = self.narrower_source(left, unsigned) => {
+                self.binary_with(And, source, constant)
+            }
             _ => match (op, self.with_constant(left)?) {
-                (Add, (Add, inner, first)) => {
-                    add(self, inner, i128::from(first) + i128::from(constant), no_overflow && self.never_overflows(left))
-                }
+                (Add, (Add, inner, first)) => add(
+                    self,
+                    inner,
+                    i128::from(first) + i128::from(constant),
+                    no_overflow && self.never_overflows(left),
+                ),
                 (Mul | And | Or | Xor, (inner_op, inner, first)) if inner_op == op => {
                     self.binary_with(op, inner, eval::binary(op, ty, first as u128, constant as u128)? as i64)
                 }
@@ -143,7 +155,9 @@ impl Values<'_> {
             (And | Or, ..) if left == right => left,
             (Sub, Op::Const(0), _) => self.unary(UnaryOp::Neg, right),
             (Shl | LShr | AShr, Op::Const(0), _) => left,
-            (Add | Sub, _, other) if let Some(operand) = negated(other) => self.binary(if op == Add { Sub } else { Add }, left, operand),
+            (Add | Sub, _, other) if let Some(operand) = negated(other) => {
+                self.binary(if op == Add { Sub } else { Add }, left, operand)
+            }
             (Add, other, _) if let Some(operand) = negated(other) => self.binary(Sub, right, operand),
             (Sub, Op::Binary { op: Add, left: first, right: second, .. }, _) if right == first => second,
             (Sub, Op::Binary { op: Add, left: first, right: second, .. }, _) if right == second => first,
@@ -160,7 +174,8 @@ impl Values<'_> {
             Op::Binary { op, left, right, .. } if op == wanted => Some((left, right)),
             _ => None,
         };
-        let ((bits, up), (other, down)) = shift(left, Shl).zip(shift(right, LShr)).or(shift(right, Shl).zip(shift(left, LShr)))?;
+        let ((bits, up), (other, down)) =
+            shift(left, Shl).zip(shift(right, LShr)).or(shift(right, Shl).zip(shift(left, LShr)))?;
         let width = i64::from(self.ty(bits).bits());
         let unmasked = |count| match self.with_constant(count) {
             Some((And, inner, kept)) if kept == width - 1 => inner,
@@ -170,7 +185,9 @@ impl Values<'_> {
             Op::Const(rest) => self.integer(count).is_some_and(|count| count.wrapping_add(rest) == width),
             // A count of zero leaves both halves whole, which only `or` can bear.
             _ if op != Or => false,
-            Op::Binary { op: Sub, left, right, .. } => self.integer(left) == Some(width) && unmasked(right) == unmasked(count),
+            Op::Binary { op: Sub, left, right, .. } => {
+                self.integer(left) == Some(width) && unmasked(right) == unmasked(count)
+            }
             Op::Unary { op: UnaryOp::Neg, operand } => unmasked(rest) != rest && unmasked(operand) == unmasked(count),
             _ => false,
         };

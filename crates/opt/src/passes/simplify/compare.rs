@@ -22,7 +22,9 @@ impl Values<'_> {
         let (left, ty) = (condition.left, self.ty(condition.left));
         let known = match self.op(left) {
             Op::SlotAddress(_) => Interval { start: 1, span: u64::MAX - 1 },
-            Op::GlobalAddress { global, offset: 0 } if self.unit.surely_exists(global.id) => Interval { start: 1, span: u64::MAX - 1 },
+            Op::GlobalAddress { global, offset: 0 } if self.unit.surely_exists(global.id) => {
+                Interval { start: 1, span: u64::MAX - 1 }
+            }
             Op::Const(_) => Interval { start: self.bits(left), span: 0 },
             _ => Interval { start: 0, span: self.bits(left) },
         };
@@ -41,20 +43,28 @@ impl Values<'_> {
         match (op, self.integer(right)) {
             (ULess, Some(1)) | (ULessEqual, Some(0)) => Some(self.compare_with(Equal, left, 0)),
             (UGreater, Some(0)) | (UGreaterEqual, Some(1)) => Some(self.compare_with(NotEqual, left, 0)),
-            (Equal | NotEqual, Some(constant)) if let Some(simpler) = self.fold_equality(op, left, constant) => Some(simpler),
+            (Equal | NotEqual, Some(constant)) if let Some(simpler) = self.fold_equality(op, left, constant) => {
+                Some(simpler)
+            }
             _ => self.fold_widened(op, left, right),
         }
     }
 
     fn fold_equality(&mut self, op: Comparison, left: Value, constant: i64) -> Option<Value> {
         let opposite = op.negated()?;
-        if constant != 0 && self.is_word(left) && self.bits(left) == constant as u64 && (constant as u64).is_power_of_two() {
+        if constant != 0
+            && self.is_word(left)
+            && self.bits(left) == constant as u64
+            && (constant as u64).is_power_of_two()
+        {
             return Some(self.compare_with(opposite, left, 0));
         }
         Some(match (self.op(left), constant) {
             (Op::Compare { .. } | Op::Overflows { .. }, 0) if op == NotEqual => left,
             (Op::Compare { op: inner, left, right }, 0) => self.compare(inner.negated()?, left, right),
-            (Op::Convert { op: Conversion::Truncate | Conversion::ZeroExtend, operand }, 0) if self.is_word(operand) && self.bits(operand) == 1 => {
+            (Op::Convert { op: Conversion::Truncate | Conversion::ZeroExtend, operand }, 0)
+                if self.is_word(operand) && self.bits(operand) == 1 =>
+            {
                 self.compare_with(op, operand, 0)
             }
             (Op::Convert { op: Conversion::PointerToInteger | Conversion::IntegerToPointer, operand }, _) => {
@@ -68,9 +78,10 @@ impl Values<'_> {
                 }
             }
             _ => match (self.unshared(left)?, constant) {
-                (Op::Binary { op: BinaryOp::Sub | BinaryOp::Xor, left, right, .. } | Op::Distance { left, right }, 0) => {
-                    self.compare(op, left, right)
-                }
+                (
+                    Op::Binary { op: BinaryOp::Sub | BinaryOp::Xor, left, right, .. } | Op::Distance { left, right },
+                    0,
+                ) => self.compare(op, left, right),
                 (Op::Binary { op: BinaryOp::Add, left, right, .. }, _) => {
                     self.compare_with(op, left, constant.wrapping_sub(self.integer(right)?))
                 }
@@ -87,7 +98,9 @@ impl Values<'_> {
 
     /// Values that were widened alike from 32 bits compare the same before that.
     fn fold_widened(&mut self, op: Comparison, left: Value, right: Value) -> Option<Value> {
-        let Op::Convert { op: widening @ (Conversion::ZeroExtend | Conversion::SignExtend), operand } = self.unshared(left)? else {
+        let Op::Convert { op: widening @ (Conversion::ZeroExtend | Conversion::SignExtend), operand } =
+            self.unshared(left)?
+        else {
             return None;
         };
         let is_signed = matches!(op, SLess | SLessEqual | SGreater | SGreaterEqual);
@@ -118,7 +131,9 @@ impl Values<'_> {
                 let opposite = self.compare_with(Equal, test, 0);
                 Some(self.resize(opposite, ty, Conversion::ZeroExtend))
             }
-            (Op::Binary { op: BinaryOp::Add, left, right, .. }, _) if is_truth && left == if_false && self.integer(right) == Some(1) => {
+            (Op::Binary { op: BinaryOp::Add, left, right, .. }, _)
+                if is_truth && left == if_false && self.integer(right) == Some(1) =>
+            {
                 let step = self.resize(test, ty, Conversion::ZeroExtend);
                 Some(self.binary(BinaryOp::Add, left, step))
             }

@@ -20,7 +20,9 @@ impl Values<'_> {
             (PointerToInteger, IntegerToPointer) | (IntegerToPointer, PointerToInteger) => source,
             (Bitcast, Bitcast) if from == to => source,
             (FloatResize, FloatResize) if from == to && self.ty(operand).bits() > to.bits() => source,
-            (ZeroExtend, ZeroExtend | SignExtend) | (SignExtend, SignExtend) | (Truncate, Truncate) => self.convert(inner, source, to),
+            (ZeroExtend, ZeroExtend | SignExtend) | (SignExtend, SignExtend) | (Truncate, Truncate) => {
+                self.convert(inner, source, to)
+            }
             (ZeroExtend | SignExtend, Truncate) => self.resize(source, to, inner),
             (Truncate, ZeroExtend) if self.is_word(source) && self.bits(source) & !mask(self.ty(operand)) == 0 => {
                 self.resize(source, to, ZeroExtend)
@@ -38,7 +40,8 @@ impl Values<'_> {
             return Some(self.convert(Truncate, source, to));
         }
         // Arithmetic on operands that were only widened for it is done narrow.
-        let Some(Op::Binary { op: op @ (Add | Sub | Mul | And | Or | Xor), left, right, .. }) = self.unshared(operand) else {
+        let Some(Op::Binary { op: op @ (Add | Sub | Mul | And | Or | Xor), left, right, .. }) = self.unshared(operand)
+        else {
             return None;
         };
         let is_widened = |value| matches!(self.op(value), Op::Convert { op: ZeroExtend | SignExtend, operand } if self.ty(operand) == to);

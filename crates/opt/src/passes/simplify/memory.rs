@@ -42,7 +42,8 @@ impl<'a> Memory<'a> {
         let (mut writers, mut blocks) = (Vec::new(), IdVec::filled(0..0, function.blocks.len()));
         for &block in &function.layout {
             let start = writers.len();
-            writers.extend(function.insts_of(block).iter().filter(|&&value| alias::writes_memory(function, unit, value)));
+            writers
+                .extend(function.insts_of(block).iter().filter(|&&value| alias::writes_memory(function, unit, value)));
             blocks[block] = start..writers.len();
         }
         Memory {
@@ -66,9 +67,15 @@ impl<'a> Memory<'a> {
     pub fn inst(&mut self, values: &mut Values, value: Value) {
         let mut op = values.op(value);
         if let Op::Copy { destination, source, size: size @ (1 | 2 | 4 | 8), is_volatile: false } = op {
-            let (ty, loc) = (Type::integer_of_size(size.into()).expect("it was matched"), values.function.insts[value].loc);
+            let (ty, loc) =
+                (Type::integer_of_size(size.into()).expect("it was matched"), values.function.insts[value].loc);
             let load = values.function.add(Op::Load { address: source, offset: 0, access: Access::UNALIGNED }, ty, loc);
-            op = Op::Store { address: destination, offset: 0, value: self.load(values, load), access: Access::UNALIGNED };
+            op = Op::Store {
+                address: destination,
+                offset: 0,
+                value: self.load(values, load),
+                access: Access::UNALIGNED,
+            };
             values.function.insts[value].op = op;
         }
         match op {
@@ -95,7 +102,9 @@ impl<'a> Memory<'a> {
         if let Some(constant) = read_constant(values, region, ty) {
             return constant;
         }
-        let is_enough = |held: Type| held == ty || held.size() <= 8 && (held.size() == ty.size() || held.size() > ty.size() && held.is_integer());
+        let is_enough = |held: Type| {
+            held == ty || held.size() <= 8 && (held.size() == ty.size() || held.size() > ty.size() && held.is_integer())
+        };
         let Some(held) = self.held(values.function, region, is_enough) else {
             values.function.schedule.push(load);
             self.remember(region, load);
@@ -113,7 +122,8 @@ impl<'a> Memory<'a> {
     fn store(&mut self, values: &mut Values, store: Value) {
         let region = settle_address(values, store, Region::written_by);
         let Op::Store { value, .. } = values.op(store) else { unreachable!("not a store") };
-        let is_needless = values.op(value) == Op::Undefined || self.held(values.function, region, |ty| ty == values.ty(value)) == Some(value);
+        let is_needless = values.op(value) == Op::Undefined
+            || self.held(values.function, region, |ty| ty == values.ty(value)) == Some(value);
         self.pass(store);
         if !is_needless {
             values.function.schedule.push(store);
@@ -176,7 +186,8 @@ fn read_constant(values: &mut Values, region: Region, ty: Type) -> Option<Value>
             Some(values.wide_constant(ty, (start..end).rev().fold(0, |bits, at| bits << 8 | byte(at))))
         }
         Some(relocation) if relocation.offset == start && relocation.minus.is_none() && ty.size() == 8 => {
-            let address = values.global_address(values.unit.reference(relocation.target)?, relocation.addend.try_into().ok()?);
+            let address =
+                values.global_address(values.unit.reference(relocation.target)?, relocation.addend.try_into().ok()?);
             Some(values.reinterpret(address, ty))
         }
         Some(_) => None,

@@ -41,9 +41,11 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let flow = ControlFlow::of(function);
     let dominators = Dominators::of(&flow);
     let memory = Memory::new(function, context.unit, &flow, &dominators);
-    let (is_visited, is_taken) = (IdVec::filled(false, function.blocks.len()), IdVec::filled(false, function.edges.len()));
+    let (is_visited, is_taken) =
+        (IdVec::filled(false, function.blocks.len()), IdVec::filled(false, function.edges.len()));
     let values = Values::new(function, context.unit, &dominators);
-    let mut walk = Walk { values, memory, flow: &flow, dominators: &dominators, is_visited, is_taken, has_dead_blocks: false };
+    let mut walk =
+        Walk { values, memory, flow: &flow, dominators: &dominators, is_visited, is_taken, has_dead_blocks: false };
     for &block in dominators.pre_order() {
         if walk.enter(block) {
             walk.block(block);
@@ -70,7 +72,8 @@ impl Walk<'_> {
         let predecessors = self.flow.predecessors(block);
         let is_later = |from: &&Predecessor| self.flow.position(from.block) >= self.flow.position(block);
         let taken: SmallVec<[&Predecessor; 4]> = predecessors.iter().filter(|from| self.is_taken[from.edge]).collect();
-        let has_side_entry = predecessors.iter().filter(is_later).any(|from| !self.dominators.dominates(block, from.block));
+        let has_side_entry =
+            predecessors.iter().filter(is_later).any(|from| !self.dominators.dominates(block, from.block));
         if !self.is_visited[parent] || taken.is_empty() && !has_side_entry {
             return false;
         }

@@ -44,8 +44,15 @@ impl<'a, K: Hash + Eq, V: Copy> Scoped<'a, K, V> {
 }
 
 #[inline]
-fn leave_scopes<V>(latest: &mut Option<u32>, entries: &[Entry<V>], dominators: &Dominators, block: BlockId) -> Option<u32> {
-    while let Some(entry) = latest.map(|at| &entries[at as usize]).filter(|entry| !dominators.dominates(entry.block, block)) {
+fn leave_scopes<V>(
+    latest: &mut Option<u32>,
+    entries: &[Entry<V>],
+    dominators: &Dominators,
+    block: BlockId,
+) -> Option<u32> {
+    while let Some(entry) =
+        latest.map(|at| &entries[at as usize]).filter(|entry| !dominators.dominates(entry.block, block))
+    {
         *latest = entry.hidden;
     }
     *latest

@@ -2,7 +2,9 @@
 
 use quad_base::{IdVec, Loc};
 use quad_ir::analysis::Dominators;
-use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value, ValueList, eval};
+use quad_ir::{
+    BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value, ValueList, eval,
+};
 use rustc_hash::FxHashMap;
 
 use super::scoped::Scoped;
@@ -81,7 +83,8 @@ impl<'a> Values<'a> {
     /// The bits of an integer of at most 64 that may be set.
     #[inline]
     pub fn bits(&self, value: Value) -> u64 {
-        let possible = self.integer(value).map_or_else(|| !self.zeros.get(value).unwrap_or(&0), |integer| integer as u64);
+        let possible =
+            self.integer(value).map_or_else(|| !self.zeros.get(value).unwrap_or(&0), |integer| integer as u64);
         possible & mask(self.ty(value))
     }
 
@@ -207,7 +210,9 @@ impl<'a> Values<'a> {
         match op {
             Op::Unary { op, operand } => self.fold_unary(op, operand),
             Op::Binary { op, left, right, .. } if ty.is_float() => self.fold_float(op, left, right),
-            Op::Binary { op, no_overflow, left, right } if ty != Type::I128 => self.fold_binary(op, no_overflow, left, right),
+            Op::Binary { op, no_overflow, left, right } if ty != Type::I128 => {
+                self.fold_binary(op, no_overflow, left, right)
+            }
             Op::Compare { op, left, right } => self.fold_compare(op, left, right),
             Op::Convert { op, operand } => self.fold_convert(op, operand, ty),
             Op::Select { condition, if_true, if_false } => self.fold_select(condition, if_true, if_false),
