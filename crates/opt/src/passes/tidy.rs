@@ -10,6 +10,8 @@ use crate::support::edit::{self, Replacements, Values};
 
 /// Removing a parameter can show that an earlier one is needless too, in a loop around it.
 const MOST_ROUNDS: usize = 4;
+/// Bounds the work of sending one edge past a block.
+const MOST_SUBSTITUTIONS: usize = 4096;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
     if function.layout.len() == 1 {
@@ -31,6 +33,7 @@ pub fn is_cycle_header(flow: &ControlFlow, block: BlockId) -> bool {
 
 /// Goes from the last block to the first, so that an empty block's own edge is already as short as it can be.
 fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
+    let is_needed = blocks_with_shared_params(function);
     let mut has_changed = false;
     for &block in flow.reverse_post_order().iter().rev() {
         let terminator = function.op(function.terminator(block));
@@ -38,7 +41,7 @@ fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
             continue;
         }
         for edge in function.blocks[block].edges.iter() {
-            has_changed |= skip_empty_target(function, flow, edge);
+            has_changed |= skip_empty_target(function, flow, &is_needed, edge);
         }
         if terminator != Op::Jump
             && let Some(edge) = only_way(function, block)
@@ -50,14 +53,34 @@ fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
     has_changed
 }
 
-fn skip_empty_target(function: &mut Function, flow: &ControlFlow, edge: EdgeId) -> bool {
+/// Which empty blocks have parameters that other blocks use.
+fn blocks_with_shared_params(function: &Function) -> IdVec<BlockId, bool> {
+    let (mut is_shared, mut homes) =
+        (IdVec::filled(false, function.blocks.len()), IdVec::<Value, Option<BlockId>>::new());
+    for &block in function.layout[1..].iter().filter(|&&block| function.insts_of(block).len() == 1) {
+        function.params_of(block).iter().for_each(|&param| *homes.grow_to(param) = Some(block));
+    }
+    for &block in function.layout.iter().filter(|_| !homes.is_empty()) {
+        edit::for_each_use(function, block, |value| {
+            if let Some(&Some(home)) = homes.get(value) {
+                is_shared[home] |= home != block;
+            }
+        });
+    }
+    is_shared
+}
+
+fn skip_empty_target(
+    function: &mut Function,
+    flow: &ControlFlow,
+    is_needed: &IdVec<BlockId, bool>,
+    edge: EdgeId,
+) -> bool {
     let Edge { target: empty, args: given } = function.edges[edge];
     let (&[only], &[onward]) = (function.insts_of(empty), function.edges_of(empty)) else { return false };
     let params = function.params_of(empty);
-    // A block that dominates its successor may have parameters that are used beyond it.
-    let may_dominate = flow.predecessors(onward.target).len() == 1 || is_cycle_header(flow, onward.target);
-    let is_wide = params.len() * onward.args.len() > 4096;
-    if function.op(only) != Op::Jump || is_cycle_header(flow, empty) || !params.is_empty() && may_dominate || is_wide {
+    let is_wide = params.len() * onward.args.len() > MOST_SUBSTITUTIONS;
+    if function.op(only) != Op::Jump || is_cycle_header(flow, empty) || is_needed[empty] || is_wide {
         return false;
     }
     let passed =
