@@ -212,7 +212,8 @@ pub(crate) fn syntax_of(name: &[u8]) -> Option<Syntax> {
 }
 
 pub(crate) fn is_supported(name: &[u8]) -> bool {
-    !matches!(syntax_of(name), None | Some(Syntax::Unsupported))
+    // A program that finds `target` goes on to use the intrinsics of newer processors.
+    !matches!(syntax_of(name), None | Some(Syntax::Unsupported)) && !plain_name(name).starts_with(b"target")
 }
 
 pub(crate) fn standard_version(name: &[u8]) -> u32 {

@@ -59,7 +59,8 @@ impl<'a> Schedule<'a> {
 
     fn lower(&mut self, body: &FunctionBody, unit: &Unit, session: &mut Session) -> Vec<Function> {
         let Schedule { options, globals, shapes, kept, .. } = self;
-        function::lower(body, Context { unit, session, options: *options, globals, shapes, kept })
+        let functions = function::lower(body, Context { unit, session, options: *options, globals, shapes, kept });
+        if session.has_errors() { Vec::new() } else { functions }
     }
 
     fn lower_kept(&mut self, id: DeclId, unit: &Unit, session: &mut Session) -> Vec<Function> {

@@ -34,6 +34,11 @@
 #define __unix 1
 #define __unix__ 1
 #define __x86_64 1
+#define __MMX__ 1
+#define __SSE__ 1
+#define __SSE2__ 1
+#define __SSE_MATH__ 1
+#define __SSE2_MATH__ 1
 #define __x86_64__ 1
 
 /* Atomics */

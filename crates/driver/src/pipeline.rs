@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text};
-use quad_c_frontend::Parser;
+use quad_c_frontend::{FunctionBody, Parser, Unit};
 use quad_c_preprocess::{Dependency, Preprocessor};
 use quad_codegen::{Output, Product};
 use quad_ir::{Function, Module, Program};
@@ -74,6 +74,15 @@ impl<'a> Pipeline<'a> {
         let text = preprocessor.print(self.options.printing, &mut self.session);
         self.dependencies = preprocessor.dependencies().to_vec();
         self.unless_errors(text)
+    }
+
+    /// The symbol table and the trees, with each function's definition.
+    pub fn syntax(&mut self) -> Option<(Unit, Vec<FunctionBody>)> {
+        let options = quad_c_frontend::Options { keeps_initializers: true, ..self.options.frontend() };
+        let mut parser = Parser::new(self.preprocessor(), &mut self.session, options);
+        let bodies = std::iter::from_fn(|| parser.next_definition()).collect();
+        let (unit, ..) = parser.finish();
+        self.unless_errors((unit, bodies))
     }
 
     /// Finds every error, and makes nothing.

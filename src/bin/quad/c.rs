@@ -136,7 +136,8 @@ type View = fn(&mut Pipeline) -> Option<quad_inspect::Listing>;
 fn view(stage: Stage) -> Result<View, Failure> {
     Ok(match stage {
         Stage::Tokens => |pipeline| Some(quad_inspect::tokens(pipeline)),
-        Stage::Ast | Stage::Symbols => return Err(Failure::input("this build of Quad cannot parse C")),
+        Stage::Ast => quad_inspect::ast,
+        Stage::Symbols => quad_inspect::symbols,
         Stage::Ir => quad_inspect::ir,
         Stage::Frame => quad_inspect::frames,
         Stage::Asm => quad_inspect::assembly,

@@ -1,7 +1,7 @@
 //! The one walker of initialisers (C17 6.7.9). It turns braces and designators into a flat list of stores.
 
 use quad_base::Loc;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assignment::Purpose;
 use super::{Checker, Name};
@@ -50,13 +50,15 @@ pub(crate) struct Walker {
     high_water: u64,
     /// The member that a designator last chose, for the union at each offset.
     union_members: FxHashMap<(u64, RecordId), u64>,
+    /// The structs and unions, by offset, that one expression has initialised whole.
+    copies: FxHashSet<(u64, RecordId)>,
 }
 
 const EXHAUSTED: u64 = u64::MAX;
 
 impl Walker {
     pub fn new(ty: Ty, is_static: bool) -> Walker {
-        let (levels, result, union_members) = Default::default();
+        let (levels, result, union_members, copies) = Default::default();
         Walker {
             whole: Object { ty, ..Object::NOWHERE },
             is_static,
@@ -66,6 +68,7 @@ impl Walker {
             length: 0,
             high_water: 0,
             union_members,
+            copies,
         }
     }
 
@@ -253,6 +256,10 @@ impl Checker<'_> {
                 walker.whole.ty = Ty::ERROR;
                 return;
             }
+            (TypeKind::Record(record), _) if !walker.levels.is_empty() => {
+                walker.copies.insert((object.offset, record));
+                self.assigned(expr, object.ty, Purpose::Initialization)
+            }
             _ => self.assigned(expr, object.ty, Purpose::Initialization),
         };
         walker.store(object, Some(value), &self.unit.types);
@@ -271,6 +278,11 @@ impl Checker<'_> {
             walker.return_to_braces();
         } else {
             let object = self.next_object(walker, loc);
+            // As in gcc, designating a part of a copied struct drops the rest of the copy.
+            if matches!(self.kind(object.ty), TypeKind::Record(record) if walker.copies.remove(&(object.offset, record)))
+            {
+                walker.clear(object, &self.unit.types);
+            }
             walker.enter(object, false);
         }
         walker.levels.last().map_or(Object::NOWHERE, |level| level.object)

@@ -28,6 +28,7 @@ impl Lowering<'_, '_> {
             .is_none()
             .then(|| destination.unwrap_or_else(|| self.temporary(function.result)));
         if let Some(body) = decl.and_then(|decl| self.body_to_inline(decl, arguments.len())) {
+            self.builder.loc = loc;
             return self.inline(body, &arguments, destination);
         }
         let mut operands = SmallVec::<[Value; 10]>::new();

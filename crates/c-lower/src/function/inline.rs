@@ -30,7 +30,8 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn body_to_inline(&self, id: DeclId, argument_count: usize) -> Option<&'a FunctionBody> {
         let decl = &self.unit.decls[id];
         let body = decl.attributes.has(Attribute::AlwaysInline).then(|| self.context.kept.get(&id))??;
-        let is_possible = !body.is_unique && argument_count >= body.params.len() && !self.inlining.contains(&id);
+        let is_possible =
+            !body.is_unique && argument_count >= body.params.len() && self.inlining.iter().all(|call| call.0 != id);
         (is_possible && (decl.is_inline_only() || body.depends_on_caller)).then_some(body)
     }
 
@@ -46,7 +47,7 @@ impl<'a> Lowering<'a, '_> {
         let result = self.scalar(self.result_type()).filter(|&ty| ty != Type::Void);
         let (after, (fixed, pack)) = (self.builder.block_with_params(result), arguments.split_at(body.params.len()));
         self.frame.caller = Some(Caller { pack: pack.into(), after, destination, results: Vec::new() });
-        self.inlining.push(body.decl);
+        self.inlining.push((body.decl, loc));
         for (&param, &(argument, passed)) in body.params.iter().zip(fixed) {
             self.bind_parameter(param, argument, passed);
         }

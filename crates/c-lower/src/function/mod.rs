@@ -21,7 +21,7 @@ mod vector;
 
 use std::sync::Arc;
 
-use quad_base::{IdVec, Loc, Session};
+use quad_base::{Diagnostic, IdVec, Loc, Session};
 use quad_c_frontend::ast::{Expr, ExprId};
 use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::types::{Ty, Types};
@@ -55,8 +55,8 @@ struct Lowering<'a, 'c> {
     frame: Frame<'a>,
     /// The functions around a nested one, outermost first.
     enclosing: &'c [&'a FunctionBody],
-    /// The functions that are being inlined, outermost first.
-    inlining: Vec<DeclId>,
+    /// The functions that are being inlined, outermost first, with the places of their calls.
+    inlining: Vec<(DeclId, Loc)>,
     /// Holds the addresses that nested functions need, starting with this function's own static chain.
     environment: Option<Value>,
     /// Where every `goto *` goes first.
@@ -68,6 +68,8 @@ struct Lowering<'a, 'c> {
     yielded: Option<Value>,
     /// Uses of functions that count only if their block turns out to be live.
     references: Vec<(BlockId, DeclId, Loc)>,
+    /// Likewise, errors: dead code may hold an asm statement whose operand is not the constant that it needs.
+    refusals: Vec<(BlockId, Diagnostic)>,
 }
 
 /// What belongs to one body: that of the function itself, or of one that is being inlined.
@@ -129,6 +131,7 @@ fn lower_within<'a>(
         bound: None,
         yielded: None,
         references: Vec::new(),
+        refusals: Vec::new(),
     };
     lowering.prologue();
     lowering.body();
@@ -202,11 +205,14 @@ impl<'a> Lowering<'a, '_> {
     fn finish(mut self) -> Function {
         self.finish_labels();
         let function = self.builder.finish();
-        if self.references.is_empty() {
+        if self.references.is_empty() && self.refusals.is_empty() {
             return function;
         }
         let mut is_live = IdVec::filled(false, function.blocks.len());
         function.layout.iter().for_each(|&block| is_live[block] = true);
+        for (_, diagnostic) in self.refusals.into_iter().filter(|refusal| is_live[refusal.0]) {
+            self.context.session.report(diagnostic);
+        }
         for (_, id, loc) in self.references.into_iter().filter(|reference| is_live[reference.0]) {
             let (decl, session) = (&self.unit.decls[id], &mut *self.context.session);
             match decl
@@ -254,7 +260,12 @@ impl<'a> Lowering<'a, '_> {
     /// Reports what cannot be lowered, and gives something to stand for its value.
     #[cold]
     fn refuse(&mut self, ty: Ty, message: impl Into<String>) -> Value {
-        self.context.session.error(self.builder.loc, message);
+        let mut diagnostic = Diagnostic::error(self.builder.loc, message);
+        if let Some(&(callee, call)) = self.inlining.first() {
+            let name = self.context.session.names.text(self.unit.decls[callee].name);
+            diagnostic = diagnostic.with_note(call, format!("in this call of '{name}'"));
+        }
+        self.refusals.push((self.builder.open_block(), diagnostic));
         if self.types.is_void(ty) { self.nothing() } else { self.builder.floating(Op::Undefined, self.value_type(ty)) }
     }
 }

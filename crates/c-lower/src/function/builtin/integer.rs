@@ -3,8 +3,8 @@
 use quad_c_frontend::ast::BinaryOp;
 use quad_c_frontend::builtin::Builtin;
 use quad_c_frontend::types::{IntKind, Ty};
-use quad_ir::BinaryOp::{AShr, Add, And, Mul, Or, Shl, Sub, UMulHigh, Xor};
-use quad_ir::{Comparison, Conversion, Op, OverflowOp, Type, UnaryOp, Value, eval};
+use quad_ir::BinaryOp::{AShr, Add, And, Mul, Or, Shl, Sub, UDiv, Xor};
+use quad_ir::{Builder, Comparison, Conversion, Op, OverflowOp, Type, UnaryOp, Value, eval};
 
 use crate::function::Lowering;
 use crate::function::place::Place;
@@ -134,14 +134,23 @@ impl Lowering<'_, '_> {
             let negated = builder.unary(UnaryOp::Neg, value);
             builder.select(sign, negated, value)
         });
-        let (low, excess) = (builder.binary(Mul, left[0], right[0]), builder.binary(UMulHigh, first, second));
+        let (low, is_lost) =
+            (builder.binary(Mul, left[0], right[0]), unsigned_product_overflows(builder, first, second));
         let (zero, positive) = (builder.integer(builder.ty(low), 0), builder.integer(Type::I32, 0));
         let (sign, is_nonzero) =
             (builder.binary(Xor, left[1], right[1]), builder.compare(Comparison::NotEqual, low, zero));
-        Exact {
-            low,
-            high: builder.select(is_nonzero, sign, positive),
-            is_lost: builder.compare(Comparison::NotEqual, excess, zero),
-        }
+        Exact { low, high: builder.select(is_nonzero, sign, positive), is_lost }
     }
+}
+
+fn unsigned_product_overflows(builder: &mut Builder, left: Value, right: Value) -> Value {
+    let ty = builder.ty(left);
+    if ty == Type::I64 {
+        return builder.emit(Op::Overflows { op: OverflowOp::UMul, left, right }, Type::I32);
+    }
+    let [zero, one, largest] = [0, 1, -1].map(|integer| builder.integer(ty, integer));
+    let is_zero = builder.compare(Comparison::Equal, left, zero);
+    let divisor = builder.select(is_zero, one, left);
+    let limit = builder.binary(UDiv, largest, divisor);
+    builder.compare(Comparison::UGreater, right, limit)
 }

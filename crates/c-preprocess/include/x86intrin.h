@@ -1,0 +1,2 @@
+/* Another name for all the intrinsics. */
+#include <immintrin.h>

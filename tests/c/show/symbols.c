@@ -1,0 +1,33 @@
+// flags: symbols
+#include <stddef.h>
+
+typedef struct node { char tag; unsigned mark : 2; struct node *next; } Node;
+enum { LIMIT = 8 };
+static size_t total;
+
+int length(const Node *list) {
+    int count = 0;
+    for (const Node *node = list; node; node = node->next) {
+        static int count;
+        total += ++count;
+    }
+    return count;
+}
+
+// Expected:
+// file scope (level 0)
+//   Node    struct node         typedef                    line 4
+//   LIMIT   int                 enumerator = 8             line 5
+//   total   size_t              static variable, internal  line 6
+//   length  int (const Node *)  function, external         line 8
+//   struct node: 16 bytes, aligned to 8
+//     tag   char           offset 0
+//     mark  unsigned int   offset 1, bits 0 to 1
+//     next  struct node *  offset 8
+//   scope of the function length (level 1)
+//     list   const Node *  parameter           line 8
+//     count  int           automatic variable  line 9
+//     block in length, line 10 (level 2)
+//       node  const Node *  automatic variable  line 10
+//       block in length, line 10 (level 3)
+//         count  int  static variable  line 11
