@@ -25,8 +25,10 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     });
     // A path could lead out of the folder, and a large count only takes time.
     if !text.contains(&b'/') && !text.windows(6).any(|word| word.iter().all(u8::is_ascii_digit)) {
+        // So does an endless loop, which is read but gets no program to run.
+        let may_run = !text.windows(5).any(|word| word.eq_ignore_ascii_case(b"while"));
         with_file("Some.tst", text, |session, file| {
-            script::run(session, file, Path::new("no such folder"), &|session, _| poller(session));
+            script::run(session, file, Path::new("no such folder"), &|session, _| poller(session).filter(|_| may_run));
             Some(())
         });
     }
