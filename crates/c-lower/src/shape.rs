@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use quad_c_frontend::types::{FunctionType, Length, Ty, TypeKind, Types};
+use quad_c_frontend::types::{BitField, FunctionType, Length, Member, Record, RecordKind, Ty, TypeKind, Types};
 use quad_ir::{Field, Layout, Passing, Signature, Type};
 use rustc_hash::FxHashMap;
 
@@ -90,11 +90,18 @@ fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>) {
         (TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element), _) => repeat(element),
         // A vector of eight bytes travels like a `double`, whatever its lanes are.
         (TypeKind::Vector(..), _) if size == 8 => fields.push(Field { offset, ty: Type::F64 }),
-        (TypeKind::Vector(element, _), _) => repeat(element),
+        (TypeKind::Vector(element, _), _) => match Type::integer_of_size(size.into()) {
+            Some(_) if size == 4 && !types.is_integer(element) => fields.push(Field { offset, ty: Type::F32 }),
+            Some(ty) => fields.push(Field { offset, ty }),
+            None => repeat(element),
+        },
         (TypeKind::Record(id), _) => {
             for member in &types.members[types.records[id].members] {
                 let offset = offset + member.offset as u32;
                 match member.bit_field {
+                    Some(field) if let Some(ty) = as_ordinary_integer(field, member, &types.records[id]) => {
+                        fields.push(Field { offset: offset + u32::from(field.shift / 8), ty });
+                    }
                     Some(field) if field.width == 0 => {}
                     Some(field) => {
                         let bytes =
@@ -107,4 +114,13 @@ fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>) {
         }
         _ => {}
     }
+}
+
+/// gcc takes some bit-fields for plain integers, which matters if packing then misaligns them.
+fn as_ordinary_integer(field: BitField, member: &Member, record: &Record) -> Option<Type> {
+    let ty = Type::integer_of_size(u64::from(field.width).div_ceil(8).next_power_of_two())?;
+    let is_whole = ty.bits() == field.width.into()
+        && (member.offset * 8 + u64::from(field.shift)).is_multiple_of(ty.bits().into());
+    (if record.kind == RecordKind::Union { u64::from(ty.size()) <= record.size } else { is_whole && member.align > 1 })
+        .then_some(ty)
 }
