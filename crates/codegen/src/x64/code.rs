@@ -135,6 +135,10 @@ impl Code {
         }
     }
 
+    pub fn is_shrink_wrapped(&self) -> bool {
+        self.blocks[self.order[0]].frame == FrameState::Absent
+    }
+
     /// Makes `insts` the function's instructions, and leaves the old array there, empty.
     pub fn replace_insts(&mut self, insts: &mut Vec<Located>) {
         std::mem::swap(&mut self.insts, insts);

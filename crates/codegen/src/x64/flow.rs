@@ -226,16 +226,50 @@ impl Flow {
         self.successors(from).iter().map(move |to| (*to, unit * odds(to)))
     }
 
+    /// How often control takes an edge that is not critical.
+    pub fn edge_frequency(&self, from: Label, to: Label) -> f32 {
+        self.nodes[if self.successors(from).len() == 1 { from } else { to }].frequency
+    }
+
+    /// The ways out of a loop are held back until its last block, and then share what went in.
     pub fn guess_frequencies(&mut self, code: &Code) {
-        let mut edges = Vec::new();
+        let (mut edges, mut exits) = (Vec::new(), Vec::<(Label, f32)>::new());
+        // For each loop around the block at hand: how often it is entered, and where its exits start.
+        let mut open: Vec<(f32, usize)> = Vec::new();
         self.nodes[self.order[0]].frequency = 1.0;
         for position in 0..self.order.len() {
             let block = self.order[position];
+            while open.len() as u32 > self.outer_depth(block)
+                && let Some((entries, first)) = open.pop()
+            {
+                let total: f32 = exits[first..].iter().map(|exit| exit.1).sum();
+                edges.extend(exits.drain(first..).map(|(to, frequency)| (to, frequency / total * entries)));
+                self.send(&mut edges, open.len(), &mut exits);
+            }
             let node = &mut self.nodes[block];
-            let repeats = if node.is_header { ITERATIONS } else { 1.0 };
-            node.frequency = (node.frequency * repeats).clamp(FREQUENCIES.start, FREQUENCIES.end);
+            node.frequency = node.frequency.clamp(FREQUENCIES.start, FREQUENCIES.end);
+            if node.is_header {
+                open.push((node.frequency, exits.len()));
+                node.frequency *= ITERATIONS;
+            }
             edges.extend(self.edge_frequencies(code, block).filter(|&(to, _)| !self.closes_loop(block, to)));
-            edges.drain(..).for_each(|(to, frequency)| self.nodes[to].frequency += frequency);
+            self.send(&mut edges, open.len(), &mut exits);
+        }
+    }
+
+    /// How many loops hold a block, apart from any that it heads.
+    fn outer_depth(&self, block: Label) -> u32 {
+        self.nodes[block].depth - u32::from(self.nodes[block].is_header)
+    }
+
+    /// Adds the edges from inside `depth` loops to the frequencies of their targets, or else to the exits.
+    fn send(&mut self, edges: &mut Vec<(Label, f32)>, depth: usize, exits: &mut Vec<(Label, f32)>) {
+        for (to, frequency) in edges.drain(..) {
+            if self.outer_depth(to) < depth as u32 {
+                exits.push((to, frequency));
+            } else {
+                self.nodes[to].frequency += frequency;
+            }
         }
     }
 }

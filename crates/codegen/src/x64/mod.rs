@@ -15,7 +15,9 @@ mod opcode;
 mod place;
 mod print;
 mod register;
+mod rewrite_operands;
 mod select;
+mod shrink_wrap;
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
 mod testing;
 mod visit;
@@ -23,14 +25,14 @@ mod visit;
 use quad_base::{Diagnostic, IdVec};
 use quad_ir::{BlockId, Function, GlobalId};
 
+use self::allocate::priority::TooLarge;
 use self::code::{Code, FrameState};
 use self::select::Strategy;
 use crate::machine_code::MachineCode;
 use crate::{Level, Options, Stage};
 
-/// Beyond these, a function gets the quick allocator: the other's time and memory grow faster than the function.
+/// Beyond this, a function gets the quick allocator: the other's time and memory grow faster than the function.
 const MOST_OPTIMIZED_INSTS: usize = 150_000;
-const MOST_OPTIMIZED_VALUES_BY_BLOCKS: usize = 1 << 30;
 
 /// The arrays that every function reuses.
 #[derive(Default)]
@@ -41,7 +43,7 @@ pub struct Pipeline {
     survey: select::survey::Survey,
     flow: flow::Flow,
     simple: allocate::simple::Scratch,
-    backtracking: allocate::backtracking::Scratch,
+    priority: allocate::priority::Scratch,
     buffer: buffer::Buffer,
 }
 
@@ -49,33 +51,34 @@ impl Pipeline {
     /// Leaves the function in `self.code`, as one list of instructions.
     pub fn run(&mut self, function: Function, options: &Options, stage: Stage) -> Result<(), Diagnostic> {
         let mut function = quad_ir::split_aggregates(function);
-        self.code.clear();
-        self.code.loc = function.loc;
         self.survey.take(&function);
+        let has_trampoline = self.survey.features.has_trampoline;
         if self.survey.features.needs_expansion {
-            self.code.needs_executable_stack = self.survey.features.has_trampoline;
             function = expand::expand(function);
             self.survey.take(&function);
         }
 
         let postorder = self.is_worth_optimizing(&function, options).then(|| postorder(&function)).flatten();
-        let strategy = postorder.as_deref().map_or(Strategy::Quick, Strategy::Thorough);
-        let code = &mut self.code;
-        select::select(&mut function, options, strategy, &mut self.survey, &mut self.spare, code)?;
+        let mut is_done = false;
+        if let Some(postorder) = &postorder {
+            self.select(&mut function, options, Strategy::Thorough(postorder))?;
+            is_done = stage == Stage::Selected || self.optimize(options).is_ok();
+            if !is_done {
+                self.survey.take(&function);
+            }
+        }
+        if !is_done {
+            self.select(&mut function, options, Strategy::Quick)?;
+        }
         if stage == Stage::Selected {
-            linearize::list(code, &mut self.spare);
+            linearize::list(&mut self.code, &mut self.spare);
             return Ok(());
         }
-
-        let entry = code.order[0];
-        code.blocks[entry].frame = FrameState::Built;
-        if postorder.is_some() {
-            self.optimize(options).map_err(|error| {
-                Diagnostic::error(function.loc, format!("cannot allocate this function's registers: {error}"))
-            })?;
-        } else {
-            allocate::simple::allocate(code, !self.survey.features.has_wild_edges, &mut self.simple, &mut self.spare);
+        if !is_done {
+            let has_plain_edges = !self.survey.features.has_wild_edges;
+            allocate::simple::allocate(&mut self.code, has_plain_edges, &mut self.simple, &mut self.spare);
         }
+        self.code.needs_executable_stack = has_trampoline;
         if self.code.frame.lay_out(options).is_none() {
             return Err(Diagnostic::error(function.loc, "this function's stack frame is larger than 2 GB"));
         }
@@ -85,20 +88,32 @@ impl Pipeline {
 
     fn is_worth_optimizing(&self, function: &Function, options: &Options) -> bool {
         let features = self.survey.features;
-        if options.level == Level::Unoptimized || features.has_wild_edges || features.indirect_jumps > 1 {
-            return false;
-        }
-        let insts: usize = function.layout.iter().map(|&block| function.blocks[block].insts.len()).sum();
-        let shared =
-            self.survey.facts.as_slice().iter().filter(|facts| facts.is_shared && facts.block.is_some()).count();
-        insts <= MOST_OPTIMIZED_INSTS && shared * function.layout.len() <= MOST_OPTIMIZED_VALUES_BY_BLOCKS
+        let insts = || function.layout.iter().map(|&block| function.blocks[block].insts.len()).sum::<usize>();
+        options.level != Level::Unoptimized
+            && !features.has_wild_edges
+            && features.indirect_jumps <= 1
+            && insts() <= MOST_OPTIMIZED_INSTS
     }
 
-    fn optimize(&mut self, options: &Options) -> Result<(), regalloc2::RegAllocError> {
+    fn select(&mut self, function: &mut Function, options: &Options, strategy: Strategy) -> Result<(), Diagnostic> {
+        let code = &mut self.code;
+        code.clear();
+        code.loc = function.loc;
+        select::select(function, options, strategy, &mut self.survey, &mut self.spare, code)?;
+        code.blocks[code.order[0]].frame = FrameState::Built;
+        Ok(())
+    }
+
+    fn optimize(&mut self, options: &Options) -> Result<(), TooLarge> {
         let Pipeline { code, flow, spare, .. } = self;
         flow.analyze(code);
         flow.find_cold_blocks(code);
-        allocate::backtracking::allocate(code, flow, &mut self.backtracking, spare)?;
+        if options.level == Level::Speed && shrink_wrap::plan(code, flow) {
+            flow.analyze(code);
+        }
+        flow.guess_frequencies(code);
+        allocate::priority::allocate(code, flow, &mut self.priority, spare)?;
+        shrink_wrap::confirm(code);
         place::skip_empty_blocks(code);
         flow.analyze(code);
         flow.guess_frequencies(code);

@@ -2,7 +2,7 @@
 
 use quad_base::IdVec;
 
-use super::code::Code;
+use super::code::{Code, FrameState};
 use super::flow::Flow;
 use super::inst::{Inst, Label};
 
@@ -15,6 +15,7 @@ pub fn skip_empty_blocks(code: &mut Code) {
     for &block in code.order[1..].iter().rev() {
         if let [only] = code.insts_of(block)
             && let Inst::Jump { target, .. } = only.inst
+            && code.blocks[block].frame != FrameState::Built
         {
             destinations[block] = destinations[target];
         }

@@ -1,6 +1,6 @@
 //! Register allocation. Either allocator leaves physical registers everywhere, and no parameters on any block.
 
-pub mod backtracking;
+pub mod priority;
 pub mod simple;
 
 use super::inst::{Address, Inst};
