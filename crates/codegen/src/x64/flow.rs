@@ -5,6 +5,7 @@ use std::ops::Range;
 use quad_base::IdVec;
 
 use super::code::Code;
+use super::guess;
 use super::inst::{Inst, Label};
 
 /// How many times a loop is guessed to run.
@@ -215,7 +216,7 @@ impl Flow {
         match () {
             _ if code.blocks[to].is_cold => COLD_ODDS,
             _ if self.leaves_loop(from, to) => 1.0 / (ITERATIONS - 1.0),
-            _ => 1.0,
+            _ => guess::odds(code, from, to),
         }
     }
 

@@ -7,11 +7,14 @@ mod encode;
 mod expand;
 mod flow;
 mod frame;
+mod guess;
+mod hoist;
 mod inline_asm;
 mod inst;
 mod linearize;
 pub mod listing;
 mod opcode;
+mod peephole;
 mod place;
 mod print;
 mod register;
@@ -112,8 +115,12 @@ impl Pipeline {
             flow.analyze(code);
         }
         flow.guess_frequencies(code);
+        if options.level == Level::Speed {
+            hoist::hoist(code, flow);
+        }
         allocate::priority::allocate(code, flow, &mut self.priority, spare)?;
         shrink_wrap::confirm(code);
+        peephole::improve(code);
         place::skip_empty_blocks(code);
         flow.analyze(code);
         flow.guess_frequencies(code);

@@ -8,6 +8,8 @@ use super::inst::{Inst, Label};
 
 /// How much an edge gains by being between neighbours in the IR's layout, which settles ties.
 const NEIGHBOUR_BONUS: f32 = 1.05;
+/// Falling through saves a whole instruction where there would be a jump, and none where there is a branch.
+const JUMP_BONUS: f32 = 1.1;
 
 /// Sends every edge past blocks that only jump, such as those that were kept for moves which nobody needed.
 pub fn skip_empty_blocks(code: &mut Code) {
@@ -50,11 +52,9 @@ pub fn place(code: &mut Code, flow: &Flow, aligns_loops: bool) {
         let first = flow.successors(from).iter().map(|&to| positions[to]).filter(|&to| to > positions[from]).min();
         for (to, frequency) in flow.edge_frequencies(code, from) {
             if code.blocks[from].is_cold == code.blocks[to].is_cold {
-                edges.push((
-                    if Some(positions[to]) == first { frequency * NEIGHBOUR_BONUS } else { frequency },
-                    from,
-                    to,
-                ));
+                let neighbour = if Some(positions[to]) == first { NEIGHBOUR_BONUS } else { 1.0 };
+                let jump = if flow.successors(from).len() == 1 { JUMP_BONUS } else { 1.0 };
+                edges.push((frequency * neighbour * jump, from, to));
             }
         }
     }

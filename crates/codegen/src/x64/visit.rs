@@ -181,3 +181,31 @@ fn list(mut bindings: &mut [Binding], clobbers: RegSet, visitor: &mut impl Visit
         };
     }
 }
+
+/// Puts in place of each register what a function gives for it.
+pub struct Substitution<F>(pub F);
+
+impl<F: FnMut(Reg) -> Reg> Visitor for Substitution<F> {
+    fn write(&mut self, reg: &mut Reg) {
+        self.read(reg);
+    }
+
+    fn write_in(&mut self, reg: &mut Reg, _: Reg) {
+        self.read(reg);
+    }
+
+    fn overwrite(&mut self, dst: &mut Reg, src: &mut Reg) {
+        self.read(dst);
+        self.read(src);
+    }
+
+    fn clobber(&mut self, _: RegSet) {}
+
+    fn read_in(&mut self, reg: &mut Reg, _: Reg) {
+        self.read(reg);
+    }
+
+    fn read(&mut self, reg: &mut Reg) {
+        *reg = self.0(*reg);
+    }
+}

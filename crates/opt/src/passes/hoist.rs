@@ -2,7 +2,7 @@
 
 use quad_base::IdVec;
 use quad_ir::analysis::{ControlFlow, Dominators, LoopId, Loops};
-use quad_ir::{BlockId, Definition, Function, Op, Value};
+use quad_ir::{BlockId, Definition, Effects, Function, Op, Type, Value};
 
 use crate::Context;
 use crate::support::alias::{self, Aliases, Object, Region};
@@ -24,6 +24,7 @@ struct Summary {
     size: usize,
     /// At most one more than [`MOST_WRITERS`].
     writers: Vec<Value>,
+    /// Something in it may keep control from going on, or waits for the world outside.
     has_calls: bool,
     /// The last block that every turn passes, and the last that runs at least once whenever the loop does.
     last_repeated: Option<BlockId>,
@@ -89,8 +90,12 @@ fn summarize(
         let Some(summary) = loops.innermost(block).map(|id| &mut summaries[id]) else { continue };
         let insts = function.insts_of(block).iter().copied();
         summary.size += insts.len();
-        summary.has_calls |=
-            insts.clone().any(|value| matches!(function.op(value), Op::Call { .. } | Op::Asm { .. } | Op::Trap));
+        summary.has_calls |= insts.clone().any(|value| match function.op(value) {
+            Op::Call { .. } => unit.effects_of_call(function, value) == Effects::Any,
+            op => {
+                matches!(op, Op::Asm { .. } | Op::Trap) || matches!(op, Op::Load { access, .. } if access.is_volatile)
+            }
+        });
         summary.writers.extend(insts.filter(|&value| alias::writes_memory(function, unit, value)));
     }
     for (id, found) in loops.all().iter() {
@@ -124,21 +129,39 @@ impl Hoister<'_> {
 
     fn can_leave(&self, function: &Function, value: Value, block: BlockId, id: LoopId) -> bool {
         let (op, summary) = (function.op(value), &self.summaries[id]);
-        let mut is_invariant = op.is_pure() || matches!(op, Op::Load { access, .. } if access.is_ordinary());
+        let mut is_invariant = match op {
+            Op::Load { access, .. } => access.is_ordinary(),
+            Op::Call { .. } => {
+                function.ty(value) != Type::Void && self.unit.effects_of_call(function, value) != Effects::Any
+            }
+            _ => op.is_pure(),
+        };
+        if !is_invariant {
+            return false;
+        }
         function.for_each_operand(value, |operand| {
             is_invariant &= !self.homes[operand].is_some_and(|home| self.loops.contains(id, home))
         });
         let reaches = |last: Option<BlockId>| last.is_some_and(|last| self.dominators.dominates(block, last));
-        if !is_invariant || !reaches(summary.last_repeated) && (summary.size > LARGEST_SPECULATED || summary.has_calls)
+        // A `const` function without arguments, such as the one behind `errno`, cannot fail.
+        let is_constant = matches!(op, Op::Call { operands, .. } if operands.len() == 1 && self.unit.effects_of_call(function, value) == Effects::None);
+        if is_constant {
+            return true;
+        } else if !is_invariant
+            || !reaches(summary.last_repeated) && (summary.size > LARGEST_SPECULATED || summary.has_calls)
         {
             return false;
         }
         let is_certain = reaches(summary.last_certain) && !summary.has_calls;
+        let is_unchanged = |region| {
+            summary.writers.len() <= MOST_WRITERS
+                && !summary.writers.iter().any(|&writer| self.aliases.may_change(function, writer, region))
+        };
         match Region::read_by(function, value) {
-            Some(region) => {
-                summary.writers.len() <= MOST_WRITERS
-                    && (is_certain || self.is_readable(function, region))
-                    && !summary.writers.iter().any(|&writer| self.aliases.may_change(function, writer, region))
+            Some(region) => (is_certain || self.is_readable(function, region)) && is_unchanged(region),
+            None if matches!(op, Op::Call { .. }) => {
+                let anywhere = Region { object: Object::Unknown, base: Some(value), offset: 0, size: 0 };
+                is_certain && (self.unit.effects_of_call(function, value) == Effects::None || is_unchanged(anywhere))
             }
             // A comparison costs no more than testing its saved answer would, and a constant offset is often free.
             None if matches!(op, Op::Compare { .. }) => false,

@@ -24,6 +24,8 @@ const CONSTANT_BONUS: u32 = 6;
 const LARGEST_CALLER: u32 = 30_000;
 /// A function with one caller goes into it, while that stays this small.
 const LARGEST_MERGER: u32 = 3000;
+/// The largest function that goes into itself.
+const LARGEST_RECURSIVE: u32 = 24;
 /// Nothing but `always_inline` adds more than this to a frame, lest recursion overflow the stack.
 const LARGEST_FRAME_GROWTH: u64 = 512;
 /// Even `always_inline` stops here: bodies can double at each level.
@@ -174,14 +176,21 @@ impl<'a> Chooser<'a, '_> {
         let wish = early.function.inlining;
         let is_the_definition = self.unit.is_final(global)
             || (wish != Inlining::Allowed || early.function.is_inline_only) && self.unit.surely_exists(global);
-        if global == function.global
-            || !is_the_definition
-            || !agrees(&function.signatures[signature], &early.function.signature)
-        {
+        if !is_the_definition || !agrees(&function.signatures[signature], &early.function.signature) {
             return None;
         }
         let body = self.bodies.get(global, function.global).filter(|body| body.refuses != Some(Inlining::Always))?;
         let is_wanted = match wish {
+            // A few levels of a small recursion in one frame save most of its calls.
+            _ if global == function.global => {
+                let is_free =
+                    !self.is_frozen && !self.unit.options.avoids_inlining && self.unit.options.goal == Goal::Speed;
+                is_free
+                    && body.refuses.is_none()
+                    && body.frame_size == 0
+                    && body.size <= LARGEST_RECURSIVE
+                    && self.size <= 6 * LARGEST_RECURSIVE
+            }
             Inlining::Always => self.size + body.size <= LARGEST_FORCED,
             _ if self.is_frozen || self.unit.options.avoids_inlining || body.refuses.is_some() => false,
             _ if self.frame_growth + body.frame_size > LARGEST_FRAME_GROWTH && body.frame_size > 0 => false,

@@ -62,7 +62,14 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
     let types: smallvec::SmallVec<[Type; 4]> = arguments.iter().map(|&argument| function.ty(argument)).collect();
     let size =
         || function.integer(arguments[2]).filter(|size| (0..=LARGEST_INLINE).contains(size)).map(|size| size as u32);
+    let is_local = |address| matches!(Region::at(function, address, 0, 0).object, Object::Slot(_));
     match (routine, &types[..], function.ty(call)) {
+        // Unlike a struct's fields, these bytes have seldom just been stored piece by piece, so one wide move is best.
+        (Routine::Copy, [Ptr, Ptr, I64], Ptr)
+            if size() == Some(16) && !is_local(arguments[0]) && !is_local(arguments[1]) =>
+        {
+            Some(move_whole(builder, Type::V128, arguments[0], arguments[1]))
+        }
         (Routine::Copy, [Ptr, Ptr, I64], Ptr) => {
             builder.effect(Op::Copy {
                 destination: arguments[0],
@@ -74,9 +81,7 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
         }
         (Routine::Move, [Ptr, Ptr, I64], Ptr) => {
             let ty = Type::integer_of_size(size()?.into()).map(|ty| if ty == Type::I128 { Type::V128 } else { ty })?;
-            let bytes = builder.load(ty, arguments[1], 0, Access::UNALIGNED);
-            builder.store(bytes, arguments[0], 0, Access::UNALIGNED);
-            Some(arguments[0])
+            Some(move_whole(builder, ty, arguments[0], arguments[1]))
         }
         (Routine::Fill, [Ptr, I32, I64], Ptr) => {
             builder.effect(Op::Fill {
@@ -114,6 +119,12 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+fn move_whole(builder: &mut Builder, ty: Type, destination: Value, source: Value) -> Value {
+    let bytes = builder.load(ty, source, 0, Access::UNALIGNED);
+    builder.store(bytes, destination, 0, Access::UNALIGNED);
+    destination
 }
 
 /// Bytes compare as big-endian numbers do.

@@ -1,7 +1,10 @@
 //! The passes, and the table that orders them.
 
+mod bytes;
+mod cases;
 mod dead_code;
 mod dead_stores;
+mod delay;
 mod divide;
 mod hoist;
 pub mod inline;
@@ -15,6 +18,7 @@ mod simplify;
 mod sink;
 mod thread;
 mod tidy;
+mod widen;
 
 use quad_ir::Function;
 
@@ -52,11 +56,15 @@ passes! {
     TIDY = "tidy", tidy::run;
     INLINE = "inline", inline::run;
     THREAD = "thread", thread::run;
+    BYTES = "bytes", bytes::run;
+    CASES = "cases", cases::run;
     DIVIDE = "divide", divide::run;
     ROTATE = "rotate", rotate::run;
+    WIDEN = "widen", widen::run;
     HOIST = "hoist", hoist::run;
     SELECT = "select", select::run;
     SINK = "sink", sink::run;
+    DELAY = "delay", delay::run;
 }
 
 const CLEAN_UP: &[Step] = &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[])];
@@ -92,19 +100,23 @@ pub const BOTTOM_UP: &[Step] = &[
     Step(LIBRARY, CLEAN_UP),
     Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)]),
     Step(THREAD, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[]), Step(THREAD, CLEAN_UP)]),
+    Step(BYTES, &[Step(DEAD_CODE, &[])]),
     Step(DEAD_STORES, &[Step(DEAD_CODE, &[])]),
 ];
 
 /// Each function by itself again: what would hide facts from a caller, or only pays in the final code.
 pub const LATE: &[Step] = &[
+    Step(CASES, &[Step(DEAD_CODE, &[])]),
     Step(SELECT, &[Step(TIDY, &[]), Step(SELECT, &[])]),
     Step(ROTATE, &[]),
+    Step(WIDEN, &[]),
     Step(DIVIDE, &[]),
     Step(HOIST, &[]),
     Step(SIMPLIFY, &[]),
     Step(DEAD_CODE, &[]),
     Step(TIDY, &[]),
     Step(SINK, &[]),
+    Step(DELAY, &[]),
 ];
 
 /// Makes scalars of the aggregates that travel in registers.

@@ -51,7 +51,10 @@ impl Selector<'_> {
                 Some(sum) if self.can_look_through(base) && (facts.reg.is_none() || self.op(inner).is_floating()) => {
                     displacement = sum;
                 }
-                None if term.is_none() && self.is_local(base) && (facts.uses == 1 || is_scale(scale.into())) => {
+                None if term.is_none()
+                    && self.is_local(base)
+                    && (facts.uses == 1 || is_scale(scale.into()) && facts.reg.is_none()) =>
+                {
                     term = Some(Term { value: index, scale: scale.into() });
                 }
                 _ => break,

@@ -72,6 +72,9 @@ pub fn select(
     let is_thorough = matches!(strategy, Strategy::Thorough(_));
     let entry = entry::prepare(function, options, is_thorough, survey.features, &mut code.frame);
     let function = &*function;
+    if is_thorough {
+        survey.find_clean_params(function);
+    }
     code.blocks.reset(Block::default(), function.blocks.len());
     code.named_labels.extend(function.labels.iter().map(|&(name, block)| (name, label(block))));
     let (source, loc) = (function.entry(), function.loc);

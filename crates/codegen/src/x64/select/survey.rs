@@ -1,7 +1,7 @@
 //! One pass over the IR that finds what selection needs to know in advance.
 
 use quad_base::IdVec;
-use quad_ir::{BlockId, Function, Op, Value};
+use quad_ir::{BlockId, Conversion, Function, Op, Type, Value};
 
 use crate::x64::expand;
 use crate::x64::register::Reg;
@@ -19,6 +19,8 @@ pub struct Facts {
     pub has_effect: bool,
     /// Another block uses it.
     pub is_shared: bool,
+    /// It is a parameter, and every argument for it clears the rest of its register.
+    is_clean: bool,
 }
 
 #[derive(Default)]
@@ -62,6 +64,41 @@ impl Survey {
             for edge in function.edges_of(block) {
                 self.predecessor_counts[edge.target] += 1;
                 function.operands[edge.args].iter().for_each(|&arg| self.count_use(arg, block));
+            }
+        }
+    }
+
+    /// Whether the code for `value` clears the rest of its register.
+    pub fn is_zero_extended(&self, function: &Function, value: Value) -> bool {
+        match function.op(value) {
+            Op::Load { .. } => true,
+            Op::Param => self.facts[value].is_clean,
+            _ if function.ty(value) != Type::I32 => false,
+            Op::Binary { .. } | Op::Unary { .. } | Op::Compare { .. } | Op::Overflows { .. } | Op::Select { .. } => {
+                true
+            }
+            Op::Convert { op, .. } => matches!(op, Conversion::ZeroExtend | Conversion::SignExtend),
+            _ => false,
+        }
+    }
+
+    /// Takes every narrow parameter to be clean, and then strikes out those that an argument spoils.
+    pub fn find_clean_params(&mut self, function: &Function) {
+        let (mut feeds, mut spoiled) = (Vec::new(), Vec::new());
+        for edge in function.layout.iter().flat_map(|&block| function.edges_of(block)) {
+            for (&arg, &param) in function.operands[edge.args].iter().zip(function.params_of(edge.target)) {
+                self.facts[param].is_clean = function.ty(param).is_integer() && function.ty(param).size() < 8;
+                feeds.extend(self.facts[param].is_clean.then_some((arg, param)));
+            }
+        }
+        feeds.sort_unstable();
+        let is_small = |arg| function.integer(arg).is_some_and(|integer| integer >= 0 || function.ty(arg) == Type::I32);
+        let is_clean = |arg| is_small(arg) || function.op(arg) == Op::Undefined || self.is_zero_extended(function, arg);
+        spoiled.extend(feeds.iter().filter(|&&(arg, _)| !is_clean(arg)).map(|&(_, param)| param));
+        while let Some(param) = spoiled.pop() {
+            if std::mem::take(&mut self.facts[param].is_clean) {
+                let onward = feeds[feeds.partition_point(|&(arg, _)| arg < param)..].iter();
+                spoiled.extend(onward.take_while(|&&(arg, _)| arg == param).map(|&(_, next)| next));
             }
         }
     }

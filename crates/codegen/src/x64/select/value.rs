@@ -149,15 +149,7 @@ impl Selector<'_> {
 
     /// Whether the code for `value` clears the rest of its register.
     pub(super) fn is_zero_extended(&self, value: Value) -> bool {
-        match self.op(value) {
-            Op::Load { .. } => true,
-            _ if self.ty(value) != Type::I32 => false,
-            Op::Binary { .. } | Op::Unary { .. } | Op::Compare { .. } | Op::Overflows { .. } | Op::Select { .. } => {
-                true
-            }
-            Op::Convert { op, .. } => matches!(op, Conversion::ZeroExtend | Conversion::SignExtend),
-            _ => false,
-        }
+        self.survey.is_zero_extended(self.function, value)
     }
 
     /// Whether `value` is an `i32` that is zero-extended and never negative.

@@ -1,0 +1,118 @@
+//! Finds integers that are put together byte by byte, with shifts and masks, and are really one load or a byte swap.
+
+use quad_base::IdVec;
+use quad_ir::{Access, BinaryOp, Builder, Conversion, Function, Op, Type, UnaryOp, Value};
+
+use crate::Context;
+use crate::support::alias;
+use crate::support::edit::{self, Rewritten};
+
+/// The most instructions that are looked at for one integer.
+const MOST_STEPS: u32 = 48;
+
+/// Where one byte of an integer comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Byte {
+    Zero,
+    /// The byte of this rank in a value.
+    Of(Value, i64),
+    /// The byte at this offset from an address.
+    At(Value, i64),
+}
+
+/// From the lowest.
+type Bytes = [Byte; 8];
+
+struct Tracer<'a> {
+    function: &'a Function,
+    /// Loads have the same epoch as an instruction if memory cannot change between them.
+    epochs: &'a IdVec<Value, u32>,
+    epoch: u32,
+    steps: u32,
+}
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    let is_join = |function: &Function, value| {
+        matches!(function.op(value), Op::Binary { op: BinaryOp::Or | BinaryOp::Add, right, .. } if !function.op(right).is_floating())
+            && function.ty(value).size() <= 8
+    };
+    let is_shift = |value| matches!(function.op(value), Op::Binary { op: BinaryOp::Shl, right, .. } if function.integer(right).is_some_and(|count| count % 8 == 0));
+    if !edit::insts(function).any(is_shift) {
+        return false;
+    }
+    let (mut epochs, mut epoch) = (IdVec::filled(0, function.insts.len()), 1);
+    for value in edit::insts(function) {
+        epochs[value] = epoch;
+        epoch += u32::from(function.op(value).is_terminator() || alias::writes_memory(function, context.unit, value));
+    }
+    let mut has_changed = false;
+    edit::rewrite(function, |builder, value| {
+        let mut tracer = Tracer { function: &builder.function, epochs: &epochs, epoch: epochs[value], steps: 0 };
+        let bytes = is_join(&builder.function, value).then(|| tracer.trace(value)).flatten();
+        let whole = bytes.and_then(|bytes| gather(builder, bytes, builder.ty(value)));
+        has_changed |= whole.is_some();
+        whole.map_or(Rewritten::Kept, Rewritten::Replaced)
+    });
+    has_changed
+}
+
+impl Tracer<'_> {
+    fn trace(&mut self, value: Value) -> Option<Bytes> {
+        let (function, size) = (self.function, self.function.ty(value).size() as usize);
+        self.steps += 1;
+        if self.steps > MOST_STEPS || size > 8 {
+            return None;
+        }
+        let whole_bytes =
+            |count| function.integer(count).filter(|count| count % 8 == 0 && (0..8 * size as i64).contains(count));
+        let mut bytes: Bytes = match function.op(value) {
+            Op::Convert { op: Conversion::ZeroExtend | Conversion::Truncate, operand } => self.trace(operand)?,
+            Op::Load { address, offset, access } if access.is_ordinary() && self.epochs[value] == self.epoch => {
+                std::array::from_fn(|rank| Byte::At(address, i64::from(offset) + rank as i64))
+            }
+            Op::Binary { op: BinaryOp::Or | BinaryOp::Add, left, right, .. } => {
+                let (left, right) = (self.trace(left)?, self.trace(right)?);
+                let are_apart = left.iter().zip(&right).all(|pair| matches!(pair, (Byte::Zero, _) | (_, Byte::Zero)));
+                let either = |rank: usize| if left[rank] == Byte::Zero { right[rank] } else { left[rank] };
+                std::array::from_fn(|rank| if are_apart { either(rank) } else { Byte::Of(value, rank as i64) })
+            }
+            Op::Binary { op: op @ (BinaryOp::Shl | BinaryOp::LShr), left, right, .. }
+                if let Some(count) = whole_bytes(right) =>
+            {
+                let (old, down) = (self.trace(left)?, if op == BinaryOp::Shl { -count / 8 } else { count / 8 });
+                std::array::from_fn(|rank| old.get((rank as i64 + down) as usize).copied().unwrap_or(Byte::Zero))
+            }
+            Op::Binary { op: BinaryOp::And, left, right, .. }
+                if let Some(mask) = function.integer(right).map(i64::to_le_bytes)
+                    && mask.iter().all(|byte| matches!(byte, 0 | 0xff)) =>
+            {
+                let old = self.trace(left)?;
+                std::array::from_fn(|rank| if mask[rank] == 0 { Byte::Zero } else { old[rank] })
+            }
+            _ => std::array::from_fn(|rank| Byte::Of(value, rank as i64)),
+        };
+        bytes[size..].fill(Byte::Zero);
+        Some(bytes)
+    }
+}
+
+/// One load, one swap, or both, if they give these bytes.
+fn gather(builder: &mut Builder, bytes: Bytes, ty: Type) -> Option<Value> {
+    let count = bytes.iter().position(|&byte| byte == Byte::Zero).unwrap_or(8);
+    let narrow = Type::integer_of_size(count as u64)
+        .filter(|_| count > 1 && bytes[count..].iter().all(|&byte| byte == Byte::Zero))?;
+    let plus = |byte, more| match byte {
+        Byte::Of(value, rank) => Byte::Of(value, rank + more),
+        Byte::At(address, offset) => Byte::At(address, offset + more),
+        Byte::Zero => Byte::Zero,
+    };
+    let step =
+        [1, -1].into_iter().find(|&step| bytes[..count].windows(2).all(|pair| plus(pair[0], step) == pair[1]))?;
+    let source = match bytes[if step == 1 { 0 } else { count - 1 }] {
+        Byte::At(address, offset) => builder.load(narrow, address, offset.try_into().ok()?, Access::UNALIGNED),
+        Byte::Of(value, 0) if step == -1 => builder.resize(value, narrow, Conversion::ZeroExtend),
+        _ => return None,
+    };
+    let ordered = if step == 1 { source } else { builder.unary(UnaryOp::SwapBytes, source) };
+    Some(builder.resize(ordered, ty, Conversion::ZeroExtend))
+}
