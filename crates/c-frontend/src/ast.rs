@@ -61,6 +61,10 @@ impl Ast {
         self.asms.truncate(asms);
     }
 
+    pub(crate) fn exprs_since(&self, Mark([first, ..]): Mark) -> &[Expr] {
+        &self.exprs.as_slice()[first..]
+    }
+
     /// `expr` without the implicit conversions around it.
     pub fn as_written(&self, mut expr: ExprId) -> ExprId {
         while let ExprKind::Cast { operand, is_explicit: false, .. } = self.exprs[expr].kind {

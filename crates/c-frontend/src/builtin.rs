@@ -26,6 +26,10 @@ pub enum Builtin {
     FloatAbs,
     CopySign,
     SquareRoot,
+    /// The second argument is an `int`.
+    IntegerPower,
+    /// A NaN whose payload is a string that the library must read.
+    ParseNan,
     SignBit,
     IsNan,
     IsInfinite,
@@ -90,7 +94,28 @@ pub enum Builtin {
     /// Two vectors, then constant indices.
     ShuffleConstant,
     ConvertVector,
+
+    Machine(Machine),
 }
+
+/// The builtins that belong to x86-64. None has operands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Machine {
+    Pause,
+    Timestamp,
+    ThreadPointer,
+    /// Puts the registers that a callee must preserve on the stack, where a garbage collector can see them.
+    SaveRegisters,
+    DetectProcessor,
+    /// An index into [`FEATURES`].
+    HasFeature(u8),
+}
+
+/// What `__builtin_cpu_supports` can ask about, in the order of libgcc's bits.
+pub const FEATURES: &str = "\
+    cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx avx2 sse4a fma4 xop fma avx512f bmi bmi2 aes pclmul \
+    avx512vl avx512bw avx512dq avx512cd avx512er avx512pf avx512vbmi avx512ifma avx5124vnniw avx5124fmaps \
+    avx512vpopcntdq avx512vbmi2";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AtomicOp {
@@ -128,6 +153,7 @@ pub(crate) enum Rule {
     ClassifyType,
     Complex,
     IsLockFree,
+    ProcessorSupports,
     Line,
     File,
     FunctionName,
@@ -212,6 +238,12 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("va_arg_pack_len", Fixed(VaArgPackLength, "int:")),
     ("shuffle", Generic(Shuffle)),
     ("shufflevector", Generic(ShuffleConstant)),
+    ("ia32_pause", Fixed(Builtin::Machine(Machine::Pause), "void:")),
+    ("ia32_rdtsc", Fixed(Builtin::Machine(Machine::Timestamp), "ullong:")),
+    ("thread_pointer", Fixed(Builtin::Machine(Machine::ThreadPointer), "void*:")),
+    ("unwind_init", Fixed(Builtin::Machine(Machine::SaveRegisters), "void:")),
+    ("cpu_init", Fixed(Builtin::Machine(Machine::DetectProcessor), "int:")),
+    ("cpu_supports", Rule::ProcessorSupports),
     ("choose_expr", Rule::Choose),
     ("classify_type", Rule::ClassifyType),
     ("complex", Rule::Complex),
@@ -230,6 +262,7 @@ const REAL_BUILTINS: &[(&str, RealRule)] = &[
     ("fabs", |kind| Rule::Real(FloatAbs, "real: real", kind)),
     ("copysign", |kind| Rule::Real(CopySign, "real: real real", kind)),
     ("sqrt", |kind| Rule::Real(SquareRoot, "real: real", kind)),
+    ("powi", |kind| Rule::Real(IntegerPower, "real: real int", kind)),
     ("signbit", |kind| Rule::Real(SignBit, "int: real", kind)),
     ("isnan", |kind| Rule::Real(IsNan, "int: real", kind)),
     ("isinf", |kind| Rule::Real(IsInfinite, "int: real", kind)),

@@ -26,6 +26,17 @@ pub fn widened(ty: Type) -> Type {
     if matches!(ty, Type::I8 | Type::I16) { Type::I32 } else { ty }
 }
 
+/// The letter for a floating format in the names of libgcc's functions.
+pub fn runtime_letter(format: Type) -> char {
+    match format {
+        Type::F16 => 'h',
+        Type::F32 => 's',
+        Type::F64 => 'd',
+        Type::F80 => 'x',
+        _ => 't',
+    }
+}
+
 /// Remembers the layouts and signatures that have been worked out.
 #[derive(Default)]
 pub struct Shapes {

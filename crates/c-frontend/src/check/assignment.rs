@@ -44,6 +44,9 @@ impl Checker<'_> {
         if !self.unit.types.is_scalar(ty) && self.unit.types.vector(ty).is_none() {
             return self.error(loc, format!("cannot {verb} a value of type {}", self.quote(ty)));
         }
+        if self.unit.types.complex_part(ty).is_some() {
+            self.extension(loc, "ISO C forbids '++' and '--' on a complex number");
+        }
         let one = self.expr(ExprKind::Integer(1), Ty::INT, loc);
         self.update(op, target, one, is_postfix, loc)
     }

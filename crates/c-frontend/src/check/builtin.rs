@@ -6,7 +6,7 @@ use quad_ir::eval;
 use super::assignment::Purpose;
 use super::{Checker, Name};
 use crate::ast::{ExprId, ExprKind, UnaryOp};
-use crate::builtin::{Builtin, Rule};
+use crate::builtin::{self, Builtin, Machine, Rule};
 use crate::constant::Evaluator;
 use crate::library;
 use crate::types::{FloatKind, IntKind, Qualifiers, RecordKind, Ty, TypeKind};
@@ -76,17 +76,27 @@ impl Checker<'_> {
                 let size = self.integer_constant(arguments[0], "the size of an atomic object");
                 self.integer(matches!(size, Some(1 | 2 | 4 | 8)).into(), Ty::BOOL, loc)
             }
+            Rule::ProcessorSupports => {
+                let text = self.literal_text(arguments[0])?;
+                match builtin::FEATURES.split(' ').position(|feature| feature == text) {
+                    Some(bit) => self.builtin(Builtin::Machine(Machine::HasFeature(bit as u8)), &[], Ty::INT, loc),
+                    None => self.error(self.loc(arguments[0]), format!("asking about '{text}' is not supported")),
+                }
+            }
             Rule::Infinity(kind) => self.float(eval::infinity(kind.ir_type()), kind, loc),
             Rule::Nan { kind, is_signaling } => {
                 let make = if is_signaling { eval::signaling_nan } else { eval::quiet_nan };
-                let payload = self.nan_payload(arguments[0])?;
-                self.float(make(kind.ir_type(), payload), kind, loc)
+                match self.nan_payload(arguments[0]) {
+                    Some(payload) => self.float(make(kind.ir_type(), payload), kind, loc),
+                    None if is_signaling => return None,
+                    None => self.builtin_with_signature(Builtin::ParseNan, "real: cchar*", kind, name, arguments),
+                }
             }
             Rule::ComplexPart { kind, .. } | Rule::Conjugate(kind) => {
                 let ty = self.unit.types.intern(TypeKind::Complex(Ty::float(kind)));
                 let number = self.assigned(arguments[0], ty, Purpose::Argument(1, Some(name.symbol)));
                 let Rule::ComplexPart { is_imaginary, .. } = rule else {
-                    return Some(self.unary(Some(UnaryOp::Complement), number, loc));
+                    return Some(self.expr(ExprKind::Unary(UnaryOp::Complement, number), ty, loc));
                 };
                 let part = self.part(number, is_imaginary, loc);
                 self.value(part)
@@ -254,9 +264,13 @@ impl Checker<'_> {
         }
     }
 
-    fn nan_payload(&self, argument: ExprId) -> Option<u128> {
+    fn literal_text(&self, argument: ExprId) -> Option<&str> {
         let ExprKind::String(string) = self.node(self.unit.ast.as_written(argument)).kind else { return None };
-        let text = str::from_utf8(&self.unit.strings[string]).ok()?.trim_end_matches('\0');
+        Some(str::from_utf8(&self.unit.strings[string]).ok()?.trim_end_matches('\0'))
+    }
+
+    fn nan_payload(&self, argument: ExprId) -> Option<u128> {
+        let text = self.literal_text(argument)?;
         let (digits, radix) =
             text.strip_prefix("0x").map_or((text, if text.starts_with('0') { 8 } else { 10 }), |digits| (digits, 16));
         if digits.is_empty() { Some(0) } else { u128::from_str_radix(digits, radix).ok() }

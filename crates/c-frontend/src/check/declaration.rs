@@ -36,7 +36,7 @@ impl Checker<'_> {
     /// A declaration that has no declarator.
     pub fn declare_nothing(&mut self, specifiers: &Specifiers) {
         let is_anonymous_record = self.unit.types.record(specifiers.ty).is_some_and(|record| record.tag.is_none());
-        if !specifiers.ty.is_error() && (!specifiers.has_tag || is_anonymous_record) {
+        if !self.session.has_errors() && (!specifiers.has_tag || is_anonymous_record) {
             self.violation(None, specifiers.loc, "this declaration declares nothing");
         }
     }
@@ -174,10 +174,9 @@ impl Checker<'_> {
             if is_defined { State::Defined } else { State::Declared },
         );
 
-        let lists = [&specifiers.attributes, &declarator.attributes, &self.unit.decls[id].attributes];
-        let is_gnu = self.options.gnu89_inline
-            || self.standard() == Standard::C89
-            || lists.iter().any(|list| list.has(Attribute::GnuInline));
+        let lists = [&specifiers.attributes, &declarator.attributes];
+        let is_gnu =
+            self.is_gnu_inline(&self.unit.decls[id]) || lists.iter().any(|list| list.has(Attribute::GnuInline));
         let (is_inline, is_extern, inline) =
             (specifiers.is_inline, storage == Some(Storage::Extern), &mut self.unit.decls[id].inline);
         if is_gnu {
@@ -283,11 +282,7 @@ impl Checker<'_> {
             _ if !types.compatible(old.ty, ty) && !is_void_after_guess => {
                 format!("is declared as {}, but was {}", self.quote(ty), self.quote(old.ty))
             }
-            _ if old.is_inline_only()
-                && (old.attributes.has(Attribute::GnuInline)
-                    || self.options.gnu89_inline
-                    || self.standard() == Standard::C89) =>
-            {
+            _ if old.is_inline_only() && self.is_gnu_inline(old) => {
                 return None;
             }
             (Linkage::External, Some(Linkage::Internal)) => "is declared 'static', but was not before".to_owned(),
@@ -340,7 +335,12 @@ impl Checker<'_> {
         let constant = initializer.values().last().filter(|_| is_settled).and_then(|value| evaluator.value(value));
         if !decl.is_automatic() || decl.attributes.has(Attribute::Constexpr) {
             match evaluator.static_data(&initializer) {
-                Ok(data) => _ = self.unit.data.insert(id, data),
+                Ok(data) => {
+                    if evaluator.has_overflowed {
+                        self.extension(self.decl_span(id), "overflow in a constant expression");
+                    }
+                    self.unit.data.insert(id, data);
+                }
                 Err(value) => {
                     _ = self.reject(&[self.ty(value)], self.loc(value), |_| {
                         "this initializer must be a constant".to_owned()
@@ -451,6 +451,7 @@ impl Checker<'_> {
                 self.require_storable(id);
             }
         }
+        self.finish_inline_functions();
         self.lint_unit();
     }
 }

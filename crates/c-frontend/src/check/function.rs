@@ -107,7 +107,7 @@ impl Checker<'_> {
             if !self.unit.types.is_complete(ty) {
                 self.error(span, format!("this parameter has the incomplete type {}", self.quote(ty)));
                 self.unit.decls[id].ty = Ty::ERROR;
-            } else if self.length_variables(ty).iter().any(|&length| self.unit.decls[length].state == State::Declared) {
+            } else if self.has_star(id) {
                 self.error(span, "'[*]' is allowed only in a prototype");
             } else if name == Symbol::EMPTY {
                 self.needs_standard(Standard::C23, span, "unnamed parameters in definitions");
@@ -122,6 +122,15 @@ impl Checker<'_> {
         if !parameters.has_prototype {
             self.type_old_definition(&parameters.decls);
         }
+    }
+
+    /// Whether the declarator of `param` has `[*]`, whose variable comes just before it and is only declared.
+    fn has_star(&self, param: DeclId) -> bool {
+        let earlier = self.unit.decls.as_slice()[..param.index()].iter().rev();
+        let mut lengths = earlier.take_while(|decl| {
+            matches!(decl.kind, DeclKind::Local { .. }) && decl.scope == self.unit.decls[param].scope
+        });
+        lengths.any(|length| length.state == State::Declared)
     }
 
     /// The arguments arrive promoted, unless a prototype has said how they are passed.
@@ -173,6 +182,7 @@ impl Checker<'_> {
             mark: start.mark,
         };
         self.check_jumps(&definition, &context.jumps);
+        self.check_inline_definition(&definition);
         self.lint_function(&definition);
         let Some(outer) = self.functions.last_mut() else { return Some(definition) };
         outer.nested.push(definition);

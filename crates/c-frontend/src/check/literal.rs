@@ -18,6 +18,9 @@ impl Checker<'_> {
         if literal::is_floating(spelling) {
             return self.floating(token);
         }
+        if matches!(spelling, [b'0', b'b' | b'B', ..]) {
+            self.needs_standard(Standard::C23, token.loc, "binary constants");
+        }
         let literal = literal::integer(token, self.session);
         let ty = self.integer_literal_type(literal, token);
         let value = self.integer(literal.value as i128, ty, token.loc);

@@ -13,6 +13,7 @@ mod flow;
 mod format;
 mod function;
 pub(crate) mod initializer;
+mod inline;
 mod jump;
 mod lint;
 mod literal;
@@ -65,6 +66,8 @@ pub(crate) struct Checker<'s> {
     call_rules: FxHashMap<DeclId, Option<Rule>>,
     /// The declarations behind `__builtin_` names of library functions.
     library_decls: FxHashMap<Symbol, DeclId>,
+    /// Each is an inline definition, something `static` in it, and the place.
+    inline_breaches: Vec<(DeclId, DeclId, Loc)>,
     /// How many `__extension__` keywords cover this point.
     pub extensions_allowed: u32,
     /// The type of a `va_list` parameter: a pointer to the ABI's struct.
@@ -86,6 +89,7 @@ impl<'s> Checker<'s> {
             typedef_types: IdVec::new(),
             call_rules: FxHashMap::default(),
             library_decls: FxHashMap::default(),
+            inline_breaches: Vec::new(),
             extensions_allowed: 0,
             va_list_pointer: Ty::ERROR,
         };

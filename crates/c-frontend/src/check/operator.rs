@@ -34,6 +34,9 @@ impl Checker<'_> {
             return self
                 .reject(&[ty], loc, |this| format!("unary '{spelling}' cannot be applied to {}", this.quote(ty)));
         }
+        if op == Some(UnaryOp::Complement) && types.complex_part(ty).is_some() {
+            self.extension(loc, "ISO C forbids '~' on a complex number");
+        }
         let operand = self.promote(operand);
         op.map_or(operand, |op| self.expr(ExprKind::Unary(op, operand), self.ty(operand), loc))
     }

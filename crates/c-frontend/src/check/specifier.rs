@@ -174,6 +174,10 @@ impl Checker<'_> {
         if !specifiers.has_type && self.standard() >= Standard::C99 {
             self.violation(Some(Warning::ImplicitInt), specifiers.loc, "the type is missing, and defaults to 'int'");
         }
+        if specifiers.words.is_complex && !matches!(specifiers.words.base, Some(TypeWord::Double | TypeWord::Float(_)))
+        {
+            self.extension(specifiers.loc, "ISO C allows '_Complex' only with a floating type");
+        }
         let ty = self.named_type(&specifiers.words).unwrap_or_else(|| {
             self.error(specifiers.loc, "these type specifiers do not go together");
             Ty::ERROR

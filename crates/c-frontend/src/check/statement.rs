@@ -28,10 +28,17 @@ impl Checker<'_> {
     pub fn check_loop_declaration(&mut self, start: Start, loc: Loc) {
         let scope = self.scopes.current();
         let mut declared = self.unit.decls.as_slice()[start.first_decl..].iter().filter(|decl| decl.scope == scope);
+        let declares_tag = self
+            .unit
+            .types
+            .records
+            .as_slice()
+            .last()
+            .is_some_and(|record| record.scope == scope && record.tag.is_some());
         if self.standard() == Standard::C89 {
             self.error(loc, "a declaration in a 'for' needs C99 or later");
         } else if self.standard() < Standard::C23
-            && declared.any(|decl| !decl.is_automatic() && decl.name != Symbol::EMPTY)
+            && (declares_tag || declared.any(|decl| !decl.is_automatic() && decl.name != Symbol::EMPTY))
         {
             self.error(loc, "a 'for' can declare only variables with automatic storage");
         }
@@ -87,6 +94,7 @@ impl Checker<'_> {
             let loc = self.loc(output.expr);
             if !output.constraint.contains(['=', '+']) {
                 self.error(loc, "the constraint of an output needs '=' or '+'");
+                continue;
             }
             // An array or a `const` object is how one tells the compiler which memory the statement changes.
             let ty = self.ty(output.expr);

@@ -48,7 +48,7 @@ impl Checker<'_> {
                 self.span(tag),
                 format!("the tag '{}' already belongs to {}", self.text(tag.symbol), self.quote(ty)),
             );
-            return self.new_tagged_type(kind, None, tag.loc);
+            return if declares { self.new_tagged_type(kind, None, tag.loc) } else { Ty::ERROR };
         }
         ty
     }

@@ -1,7 +1,7 @@
 //! Expressions, from the comma operator down to the postfix operators.
 
 use quad_base::Loc;
-use quad_c_preprocess::{Punct, TokenKind};
+use quad_c_preprocess::{Punct, Token, TokenKind};
 use smallvec::SmallVec;
 
 use super::keyword::Keyword;
@@ -227,8 +227,11 @@ impl Parser<'_> {
     fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
         match keyword {
             Keyword::Sizeof | Keyword::Alignof => {
-                let (loc, is_size) = (self.advance().loc, keyword == Keyword::Sizeof);
+                let (Token { loc, symbol, .. }, is_size) = (self.advance(), keyword == Keyword::Sizeof);
                 let of_expr = |this: &mut Self, expr| {
+                    if !is_size && !this.check.session.names.bytes(symbol).starts_with(b"__") {
+                        this.check.extension(loc, "ISO C forbids asking for the alignment of an expression");
+                    }
                     if is_size { this.check.size_of_expr(expr, loc) } else { this.check.align_of_expr(expr, loc) }
                 };
                 if !(self.at(Punct::LeftParen) && self.type_name_follows()) {

@@ -8,6 +8,7 @@ use quad_c_frontend::types::Ty;
 use quad_ir::{self as ir, Access, Signature, Type, Value};
 
 use super::Lowering;
+use crate::shape::runtime_letter;
 
 impl Lowering<'_, '_> {
     /// The real and imaginary parts, which have the type `part`.
@@ -97,13 +98,7 @@ impl Lowering<'_, '_> {
     /// The runtime's versions avoid overflow, and get infinities right (C17 G.5.1).
     fn call_complex_helper(&mut self, op: BinaryOp, ty: Ty, part: Ty, parts: [Value; 4]) -> Value {
         let format = self.value_type(part);
-        let mode = match format {
-            Type::F16 => 'h',
-            Type::F32 => 's',
-            Type::F64 => 'd',
-            Type::F80 => 'x',
-            _ => 't',
-        };
+        let mode = runtime_letter(format);
         let helper = self.library_function(&format!("__{}{mode}c3", if op == Multiply { "mul" } else { "div" }));
         let (result, number) = (self.context.shapes.passing(self.types, ty), self.temporary(ty));
         self.emit_call(

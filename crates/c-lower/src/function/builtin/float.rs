@@ -7,6 +7,7 @@ use quad_ir::Comparison::{FEqual, FGreater, FGreaterEqual, FLess, FNotEqual, FUn
 use quad_ir::{Access, BinaryOp, Comparison, Conversion, Likelihood, Type, UnaryOp, Value, eval};
 
 use crate::function::Lowering;
+use crate::shape::runtime_letter;
 
 impl Lowering<'_, '_> {
     pub(super) fn float_builtin(&mut self, builtin: Builtin, arguments: &[(Value, Ty)]) -> Value {
@@ -64,6 +65,13 @@ impl Lowering<'_, '_> {
                 }
             }
         }
+    }
+
+    pub(super) fn integer_power(&mut self, base: Value, exponent: Value, ty: Ty) -> Value {
+        let base = self.widen_for_arithmetic(base, ty);
+        let format = self.builder.ty(base);
+        let power = self.call_library(&format!("__powi{}f2", runtime_letter(format)), &[base, exponent], format);
+        self.narrow_result(power, ty)
     }
 
     /// A truth value.

@@ -2,6 +2,7 @@
 
 mod float;
 mod integer;
+mod machine;
 mod memory;
 
 use quad_base::Loc;
@@ -57,6 +58,12 @@ impl Lowering<'_, '_> {
             | ThreadFence
             | SignalFence => {
                 return self.atomic_builtin(builtin, &arguments, ty);
+            }
+            Machine(builtin) => return self.machine_builtin(builtin),
+            IntegerPower => return self.integer_power(value(0), value(1), ty),
+            ParseNan => {
+                let name = format!("nan{}", self.types.float(ty).map_or("", |kind| kind.suffix()));
+                return self.call_library(&name, &[value(0)], self.value_type(ty));
             }
             Shuffle => return self.shuffle(&arguments, ty),
             ShuffleConstant => return self.shuffle_constant(&arguments, ty),
