@@ -24,8 +24,8 @@ pub use function::{
     ValueList, WideId,
 };
 pub use module::{
-    Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, Initializer, Linkage, Module, Program, Relocation,
-    Visibility,
+    Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, IS_CONSTANT, Initializer, Linkage, Module,
+    Program, Relocation, Visibility,
 };
 pub use op::{Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp};
 pub use signature::{Field, Layout, LayoutId, Passing, Signature, SignatureId};

@@ -6,6 +6,10 @@ use crate::{Function, SourceType, SourceTypeId, named_enum};
 
 define_id! { pub struct GlobalId; }
 
+/// The name of a function that only the optimiser knows. It replaces each call with an `i32`: whether it has found the
+/// one argument to be a constant.
+pub const IS_CONSTANT: &str = "__builtin_constant_p";
+
 /// Everything but the bodies of functions, which can be compiled before it is complete.
 #[derive(Debug, Clone, Default)]
 pub struct Module {

@@ -7,7 +7,7 @@ use quad_base::{IdVec, Loc, parallel};
 use quad_ir::{Function, GlobalId, Op, Program};
 
 use crate::passes::inline::{Bodies, Body};
-use crate::passes::{BOTTOM_UP, EARLY, INLINE, LANDINGS, LATE, PREPARE, Step};
+use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step};
 use crate::references::drop_unreferenced;
 use crate::support::copy::compacted;
 use crate::support::edit;
@@ -43,7 +43,7 @@ pub fn optimize(
 
     drop_unreferenced(program);
     let unit = Unit::new(&program.module, options);
-    let early = |function| runner.run(function, &unit, None, &[PREPARE, EARLY]);
+    let early = |function| runner.run(function, &unit, None, EARLY);
     program.functions =
         parallel::map(std::mem::take(&mut program.functions), threads, early).into_iter().collect::<Result<_, _>>()?;
 
@@ -52,7 +52,7 @@ pub fn optimize(
     references.sort_bottom_up(&mut program.functions);
     let bodies = Bodies::new(std::mem::take(&mut program.functions), mentions);
     let finish = |position: usize| {
-        let outcome = runner.run(bodies.early[position].function.clone(), &unit, Some(&bodies), &[BOTTOM_UP]);
+        let outcome = runner.run(bodies.early[position].function.clone(), &unit, Some(&bodies), BOTTOM_UP);
         let (body, failure) =
             outcome.map_or_else(|failure| (None, Some(failure)), |function| (Some(Body::new(function)), None));
         bodies.finished[position].get_or_init(|| body);
@@ -67,9 +67,10 @@ pub fn optimize(
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     // The largest go first, so that no thread is left with one at the end.
     program.functions.sort_by_key(|function| std::cmp::Reverse(function.insts.len()));
-    let late = |function| runner.run(function, &unit, None, &[LATE]);
+    let late = |function| runner.run(function, &unit, None, LATE);
     program.functions =
         parallel::map(std::mem::take(&mut program.functions), threads, late).into_iter().collect::<Result<_, _>>()?;
+    drop_unreferenced(program);
     program.functions.sort_by_key(|function| runner.positions[function.global]);
     Ok(())
 }
@@ -101,14 +102,10 @@ impl<'a> Runner<'a> {
     fn new(program: &Program, options: &Options, observer: Option<Observer<'a>>) -> Self {
         let count = program.module.globals.len();
         let (mut positions, mut is_frozen) = (IdVec::filled(0, count), IdVec::filled(false, count));
-        let has_landings = !options.disabled_passes.contains(&LANDINGS.name);
         for (position, function) in program.functions.iter().enumerate() {
-            let needs_landings =
-                || edit::insts(function).any(|it| matches!(function.op(it), Op::IndirectJump(_) | Op::AsmGoto { .. }));
             positions[function.global] = position;
-            is_frozen[function.global] |= options.function_limit.is_some_and(|limit| position >= limit)
-                || has_unseen_edges(function)
-                || !has_landings && needs_landings();
+            is_frozen[function.global] |=
+                options.function_limit.is_some_and(|limit| position >= limit) || has_unseen_edges(function);
         }
         Runner { observer, positions, is_frozen }
     }
@@ -118,12 +115,12 @@ impl<'a> Runner<'a> {
         mut function: Function,
         unit: &Unit,
         bodies: Option<&Bodies>,
-        tables: &[&[Step]],
+        steps: &[Step],
     ) -> Result<Function, Failure> {
         let failure = Failure { function: function.global, loc: function.loc };
         let context = Context { unit, bodies, is_frozen: self.is_frozen[function.global] };
         let work = || {
-            tables.iter().for_each(|steps| self.steps(steps, &mut function, &context));
+            self.steps(steps, &mut function, &context);
             compacted(&function)
         };
         catch_unwind(AssertUnwindSafe(work)).or(Err(failure))
@@ -131,11 +128,9 @@ impl<'a> Runner<'a> {
 
     fn steps(&self, steps: &[Step], function: &mut Function, context: &Context) {
         for &Step(pass, follow_up) in steps {
-            let is_allowed = !context.is_frozen || [PREPARE[0].0.name, INLINE.name].contains(&pass.name);
-            if is_allowed
-                && !context.unit.options.disabled_passes.contains(&pass.name)
-                && run_pass(pass, function, context, self.observer)
-            {
+            let is_wanted = (!context.is_frozen || pass.name == INLINE.name)
+                && !context.unit.options.disabled_passes.contains(&pass.name);
+            if (is_wanted || pass.is_required()) && run_pass(pass, function, context, self.observer) {
                 self.steps(follow_up, function, context);
             }
         }

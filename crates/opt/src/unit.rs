@@ -28,7 +28,9 @@ enum Usage {
 
 impl<'a> Unit<'a> {
     pub fn new(module: &'a Module, options: &'a Options) -> Self {
-        let is_builtin = |name| !options.ignores_builtins && !options.disabled_builtins.contains(name);
+        let is_builtin = |name: &String| {
+            name == quad_ir::IS_CONSTANT || !options.ignores_builtins && !options.disabled_builtins.contains(name)
+        };
         let routines = module.globals.as_slice().iter().map(|global| {
             Routine::named(&global.name)
                 .filter(|_| global.definition == Definition::Imported && is_builtin(&global.name))
@@ -115,6 +117,7 @@ impl<'a> Unit<'a> {
         let signature = &function.signatures[signature];
         let reads_argument = signature.params.iter().any(|param| matches!(param, quad_ir::Passing::Aggregate(_)));
         match callee(function, call).filter(|_| !signature.has_aggregate_result()) {
+            Some(global) if self.routines[global] == Some(Routine::IsConstant) => Effects::None,
             Some(global) if reads_argument => self.module.globals[global].effects.max(Effects::ReadsMemory),
             Some(global) => self.module.globals[global].effects,
             None => Effects::Any,

@@ -58,8 +58,10 @@ pub fn unsupported(flag: &str) -> Error {
     let error = Error::new(format!("unrecognized or unsupported option '{flag}'"));
     match flag {
         "-m32" | "-mx32" | "-m16" => error.with_help("Quad writes code only for x86-64"),
-        _ if flag.starts_with("-fdisable-pass=") => error
-            .with_help(format!("the passes are {}", Vec::from_iter(PASSES.iter().map(|pass| pass.name)).join(", "))),
+        _ if flag.starts_with("-fdisable-pass=") => error.with_help(format!(
+            "the passes are {}",
+            Vec::from_iter(PASSES.iter().filter(|pass| !pass.is_required()).map(|pass| pass.name)).join(", ")
+        )),
         _ if flag.starts_with("-g") => error.with_help("Quad does not write debugging information"),
         _ => error,
     }

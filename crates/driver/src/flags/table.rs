@@ -235,7 +235,7 @@ fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
 }
 
 fn disable_pass(reader: &mut Reader, name: &str) -> Option<()> {
-    let pass = quad_opt::PASSES.iter().find(|pass| pass.name == name)?;
+    let pass = quad_opt::PASSES.iter().find(|pass| pass.name == name && !pass.is_required())?;
     reader.options.optimizer.disabled_passes.push(pass.name);
     Some(())
 }

@@ -47,8 +47,8 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
         }
     }
     let has_changed = !landings.is_empty() || !jumps.is_empty();
-    if has_changed {
-        edit::insert_before(function, landings);
+    edit::insert_before(function, landings);
+    if !jumps.is_empty() {
         edit::remove_unreachable(function);
     }
     has_changed

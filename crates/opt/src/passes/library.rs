@@ -4,6 +4,7 @@ use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, T
 
 use crate::Context;
 use crate::support::alias::{Object, Region};
+use crate::support::copy::compacted;
 use crate::support::edit::{self, Rewritten, Values};
 use crate::unit::Unit;
 
@@ -19,9 +20,11 @@ pub enum Routine {
     Length,
     Absolute,
     FloatAbsolute,
+    IsConstant,
 }
 
 const ROUTINES: &[(&str, Routine)] = &[
+    (quad_ir::IS_CONSTANT, Routine::IsConstant),
     ("memcpy", Routine::Copy),
     ("memmove", Routine::Move),
     ("memset", Routine::Fill),
@@ -51,6 +54,23 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         result.map_or(Rewritten::Kept, Rewritten::Replaced)
     });
     has_changed
+}
+
+/// Answers no wherever it is still asked whether something is a constant. What then cannot run must go even from a
+/// function that no other pass touches, since it may not compile or link.
+pub fn settle(function: &mut Function, context: &Context) -> bool {
+    let is_open = |function: &Function, value| context.unit.routine(function, value) == Some(Routine::IsConstant);
+    if !edit::insts(function).any(|value| is_open(function, value)) {
+        return false;
+    }
+    edit::rewrite(function, |builder, value| {
+        match is_open(&builder.function, value) && builder.ty(value) == Type::I32 {
+            true => Rewritten::Replaced(builder.integer(Type::I32, 0)),
+            false => Rewritten::Kept,
+        }
+    });
+    *function = compacted(function);
+    true
 }
 
 /// A program may declare these names with other types, so the types are checked too.
@@ -95,6 +115,7 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             let ty = Type::integer_of_size(size()?.into()).filter(|ty| ty.size() <= 8)?;
             Some(compare(builder, ty, arguments[0], arguments[1]))
         }
+        (Routine::IsConstant, [_], I32) => function.constant(arguments[0]).map(|_| builder.integer(I32, 1)),
         (Routine::Length, [Ptr], I64) => {
             let Region { object: Object::Global(global), base: None, offset, .. } =
                 Region::at(function, arguments[0], 0, 0)

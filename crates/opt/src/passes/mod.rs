@@ -51,6 +51,7 @@ passes! {
     SCALARIZE = "scalarize", scalarize::run;
     SIMPLIFY = "simplify", simplify::run;
     LIBRARY = "library", library::run;
+    SETTLE = "settle", library::settle;
     DEAD_CODE = "dead-code", dead_code::run;
     DEAD_STORES = "dead-stores", dead_stores::run;
     TIDY = "tidy", tidy::run;
@@ -69,11 +70,16 @@ passes! {
 
 const CLEAN_UP: &[Step] = &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[])];
 
-/// What every function gets, even one that is otherwise left alone. The rest depends on it.
-pub const PREPARE: &[Step] = &[Step(SPLIT, &[])];
+impl Pass {
+    /// Whether every function gets it, whatever the options say.
+    pub fn is_required(self) -> bool {
+        [SPLIT.name, LANDINGS.name, SETTLE.name].contains(&self.name)
+    }
+}
 
 /// Each function by itself, to learn its true size and what it really refers to.
 pub const EARLY: &[Step] = &[
+    Step(SPLIT, &[]),
     Step(LANDINGS, &[]),
     Step(PROMOTE, &[]),
     Step(LIBRARY, &[]),
@@ -106,6 +112,7 @@ pub const BOTTOM_UP: &[Step] = &[
 
 /// Each function by itself again: what would hide facts from a caller, or only pays in the final code.
 pub const LATE: &[Step] = &[
+    Step(SETTLE, CLEAN_UP),
     Step(CASES, &[Step(DEAD_CODE, &[])]),
     Step(SELECT, &[Step(TIDY, &[]), Step(SELECT, &[])]),
     Step(ROTATE, &[]),

@@ -1,10 +1,10 @@
-//! Copies one function's body into another, leaving out what constant arguments make dead.
+//! Copies one function's body into another, folding constants and leaving out what they make dead.
 
 use quad_base::{IdRange, IdVec};
 use quad_ir::{Block, BlockId, Edge, Function, Op, SlotId, Value, ValueList};
 
 use super::constant::{chosen_edge, evaluate};
-use super::edit::Values;
+use super::edit::{self, Values};
 
 pub struct Copier<'a> {
     from: &'a Function,
@@ -25,9 +25,19 @@ pub fn compacted(from: &Function) -> Function {
     let empty = Function::new(from.global, from.signature.clone(), from.loc);
     let mut to = Function { inlining, is_inline_only, calls_returns_twice, ..empty };
     let mut copier = Copier::new(from, &mut to, None);
-    copier.to.labels = from.labels.iter().map(|&(name, block)| (name, copier.block(block))).collect();
     copier.block(from.entry());
     copier.copy_pending();
+    let has_jumps = edit::insts(from).any(|value| matches!(from.op(value), Op::IndirectJump(_)));
+    for &(name, block) in &from.labels {
+        // If the jump to it has gone, a label keeps only its address.
+        if has_jumps && copier.blocks[block].is_none() {
+            let stub = *copier.blocks[block].insert(edit::add_block(copier.to, &[], from.loc));
+            edit::fill_block(copier.to, stub, &[], Op::Unreachable, &[], from.loc);
+        }
+        let label = (name, copier.block(block));
+        copier.to.labels.push(label);
+    }
+    copier.finish();
     to
 }
 
@@ -41,7 +51,7 @@ pub fn copy_body(from: &Function, to: &mut Function, arguments: &[Value], exit: 
     }
     copier.blocks[from.entry()] = Some(entry);
     copier.pending.push(from.entry());
-    copier.copy_pending();
+    copier.finish();
     entry
 }
 
@@ -55,6 +65,10 @@ impl<'a> Copier<'a> {
         while let Some(block) = self.pending.pop() {
             self.fill(block);
         }
+    }
+
+    fn finish(mut self) {
+        self.copy_pending();
         self.to.layout.extend(self.from.layout.iter().filter_map(|&block| self.blocks[block]));
     }
 
@@ -115,17 +129,15 @@ impl<'a> Copier<'a> {
         let first_edge = self.to.edges.len();
         for &value in from.insts_of(block) {
             let (mut op, ty) = (self.op(value), from.ty(value));
-            if let Some(exit) = self.exit {
-                let known = |operand| self.to.constant(operand);
-                if let Some(bits) = evaluate(self.to, op, ty, known) {
-                    self.values[value] = Some(self.to.add_constant(ty, bits));
-                    continue;
-                } else if let Some(chosen) = chosen_edge(self.to, op, known) {
-                    (op, edges) = (Op::Jump, &edges[chosen..=chosen]);
-                } else if let Op::Return(results) = op {
-                    self.leave(results, exit);
-                    op = Op::Jump;
-                }
+            let known = |operand| self.to.constant(operand);
+            if let Some(bits) = evaluate(self.to, op, ty, known) {
+                self.values[value] = Some(self.to.add_constant(ty, bits));
+                continue;
+            } else if let Some(chosen) = chosen_edge(self.to, op, known) {
+                (op, edges) = (Op::Jump, &edges[chosen..=chosen]);
+            } else if let (Op::Return(results), Some(exit)) = (op, self.exit) {
+                self.leave(results, exit);
+                op = Op::Jump;
             }
             let copy = self.define(value, op);
             self.to.schedule.push(copy);

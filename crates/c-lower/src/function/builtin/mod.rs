@@ -26,6 +26,11 @@ impl Lowering<'_, '_> {
         match builtin {
             IsConstant => {
                 let is_known = Evaluator::new(self.unit).is_known(exprs[0]) || self.is_known_here(exprs[0]);
+                if !is_known && self.optimizer_may_know(exprs[0]) {
+                    let (value, ty) = (self.value(exprs[0]), self.node(exprs[0]).ty);
+                    let value = self.widen(value, ty);
+                    return self.call_library(quad_ir::IS_CONSTANT, &[value], Type::I32);
+                }
                 return self.builder.integer(Type::I32, is_known.into());
             }
             ObjectSize => return self.object_size_builtin(exprs[0], exprs[1]),
@@ -107,6 +112,11 @@ impl Lowering<'_, '_> {
         if self.types.is_void(ty) { self.nothing() } else { result }
     }
 
+    fn is_plain_scalar(&self, expr: ExprId) -> bool {
+        let ty = self.node(expr).ty;
+        self.scalar(ty).is_some() && !ty.is(quad_c_frontend::types::Qualifiers::VOLATILE)
+    }
+
     /// An argument that the checker has found to be constant.
     fn known(&self, argument: Value) -> i64 {
         self.builder.function.integer(argument).unwrap_or(0)
@@ -114,20 +124,28 @@ impl Lowering<'_, '_> {
 
     /// Whether inlining has made `expr` a constant.
     fn is_known_here(&mut self, expr: ExprId) -> bool {
-        if self.frame.caller.is_none() || !self.is_simple(expr) {
+        if self.frame.caller.is_none() || !self.is_simple(expr, false) {
             return false;
         }
         let value = self.value(expr);
         self.builder.function.constant(value).is_some()
     }
 
-    /// Whether `expr` is made of constants and the known values of an inlined body, and so has no effect.
-    fn is_simple(&mut self, expr: ExprId) -> bool {
+    fn optimizer_may_know(&mut self, expr: ExprId) -> bool {
+        self.context.options.purpose == crate::Purpose::Optimized
+            && self.scalar(self.node(expr).ty).is_some_and(|ty| ty.is_integer() || ty.is_float())
+            && self.is_simple(expr, true)
+    }
+
+    /// Whether `expr` is made of constants, the known values of an inlined body and perhaps scalar locals, and so has
+    /// no effect.
+    fn is_simple(&mut self, expr: ExprId, allows_locals: bool) -> bool {
         use ExprKind::*;
         let mut pending = vec![expr];
         while let Some(expr) = pending.pop() {
             match self.node(expr).kind {
                 Name(decl) if matches!(self.local(decl), Some(Local::Known(_))) => {}
+                Name(decl) if allows_locals && self.local(decl).is_some() && self.is_plain_scalar(expr) => {}
                 Integer(_)
                 | Bits(_)
                 | Enumerator(_)
@@ -155,7 +173,7 @@ impl Lowering<'_, '_> {
     }
 
     fn is_safe_divisor(&mut self, expr: ExprId) -> bool {
-        self.is_simple(expr) && {
+        self.is_simple(expr, false) && {
             let divisor = self.value(expr);
             self.builder.function.integer(divisor).is_some_and(|divisor| divisor > 0)
         }
