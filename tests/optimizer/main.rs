@@ -84,9 +84,9 @@ fn the_number_of_threads_changes_no_byte() {
 fn idioms_become_their_instructions() {
     for (source, expected) in [
         ("long f(long x, long y, long z) { return x + 4*y + 12*z; }", "leaq leaq leaq ret"),
-        ("unsigned f(unsigned x) { return x << 5 | x >> 27; }", "movq roll ret"),
-        ("int f(unsigned char *p) { return p[0] << 24 | p[1] << 16 | p[2] << 8 | p[3]; }", "movl bswapl ret"),
-        ("int f(int a, int b) { if (a < b) return a; return b; }", "cmpl movq cmovll ret"),
+        ("unsigned f(unsigned x) { return x << 5 | x >> 27; }", "roll movq ret"),
+        ("int f(unsigned char *p) { return p[0] << 24 | p[1] << 16 | p[2] << 8 | p[3]; }", "movl bswap ret"),
+        ("int f(int a, int b) { if (a < b) return a; return b; }", "cmpl cmovl movq ret"),
         ("void f(int *p, long i) { p[i + 1] += 3; }", "addl ret"),
         (
             "void *memcpy(void *, const void *, unsigned long); void f(char *p, char *q) { memcpy(p, q, 8); }",
@@ -112,7 +112,7 @@ fn flags_restrain_the_optimiser() {
         (calls, "-fno-omit-frame-pointer", "pushq"),
         (length, "-fno-builtin", "call"),
         (length, "-fno-builtin-strlen", "call"),
-        (index, "-fwrapv", "addl"),
+        (index, "-fwrapv", "leal"),
     ] {
         let shows = |flags: &str| instructions(source, flags).iter().any(|word| word == sign);
         assert!(!shows("-O2") && shows(&format!("-O2 {flag}")), "{flag}");

@@ -12,6 +12,7 @@ use crate::{Level, Options};
 /// The longest block ending in an indirect jump that is copied to where it is jumped from. Each copy has its own history
 /// in the branch predictor, which is the point of an interpreter's computed gotos.
 const LONGEST_DISPATCH: usize = 12;
+const LONGEST_EXIT: usize = 3;
 const LOOP_ALIGNMENT: Inst = Inst::Align { power: 4, limit: 10 };
 
 /// What the unwinder believes, at the end of the code so far.
@@ -118,7 +119,11 @@ impl Linearizer<'_> {
         rest.iter().for_each(|located| self.inst(located, has_frame));
         self.out.loc = last.loc;
         match last.inst {
-            Inst::Jump { target, .. } if Some(target) != next && self.is_dispatch(target) => self.body(target, None),
+            Inst::Jump { target, .. }
+                if Some(target) != next && (self.is_dispatch(target) || self.is_short_exit(target)) =>
+            {
+                self.body(target, None)
+            }
             Inst::Jump { target, .. } => self.jump(target, next),
             Inst::Branch { condition, if_true, if_false } if Some(if_true) == next => {
                 self.branch(condition.negated(), if_false, if_true, next);
@@ -136,6 +141,20 @@ impl Linearizer<'_> {
             }
             _ => self.inst(last, has_frame),
         }
+    }
+
+    /// Whether a returning block takes little more room than a jump to it.
+    fn is_short_exit(&self, label: Label) -> bool {
+        let (insts, frame) = (self.code.insts_of(label), &self.code.frame);
+        let epilogue = match self.code.blocks[label].frame {
+            FrameState::Built => return false,
+            FrameState::Absent => 0,
+            FrameState::Standing => frame.saves().count() + usize::from(frame.reserved > 0),
+        };
+        self.options.level == Level::Speed
+            && insts.len() + epilogue <= LONGEST_EXIT
+            && matches!(insts, [.., Located { inst: Inst::Return(_), .. }])
+            && !insts.iter().any(|located| matches!(located.inst, Inst::Asm(_) | Inst::Label(_)))
     }
 
     fn is_dispatch(&self, label: Label) -> bool {

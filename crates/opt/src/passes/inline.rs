@@ -24,6 +24,8 @@ const CONSTANT_BONUS: u32 = 6;
 const LARGEST_CALLER: u32 = 30_000;
 /// A function with one caller goes into it, while that stays this small.
 const LARGEST_MERGER: u32 = 3000;
+/// Each function in a chain of these is copied into all that come after it.
+const DEEPEST_MERGER: u32 = 6;
 /// The largest function that goes into itself.
 const LARGEST_RECURSIVE: u32 = 24;
 /// Nothing but `always_inline` adds more than this to a frame, lest recursion overflow the stack.
@@ -87,22 +89,26 @@ pub struct Bodies {
     pub finished: Vec<OnceLock<Option<Body>>>,
     positions: IdVec<GlobalId, Option<usize>>,
     mentions: IdVec<GlobalId, u32>,
-    /// For each function, one that called it before anything was inlined.
-    callers: IdVec<GlobalId, Option<GlobalId>>,
+    /// For each function that is mentioned once, and is not at the end of too long a chain of such, its caller.
+    only_callers: IdVec<GlobalId, Option<GlobalId>>,
 }
 
 impl Bodies {
     pub fn new(functions: Vec<Function>, mentions: IdVec<GlobalId, u32>) -> Bodies {
         let mut positions = IdVec::filled(None, mentions.len());
-        let mut callers = IdVec::filled(None, mentions.len());
+        let mut only_callers = IdVec::filled(None, mentions.len());
+        let mut depths = IdVec::filled(0, mentions.len());
         for (position, function) in functions.iter().enumerate() {
             positions[function.global] = Some(position);
-            edit::insts(function)
-                .filter_map(|value| callee(function, value))
-                .for_each(|it| callers[it] = Some(function.global));
+            for callee in edit::insts(function).filter_map(|value| callee(function, value)) {
+                if mentions[callee] == 1 && depths[callee] < DEEPEST_MERGER {
+                    only_callers[callee] = Some(function.global);
+                    depths[function.global] = depths[function.global].max(depths[callee] + 1);
+                }
+            }
         }
         let finished = functions.iter().map(|_| OnceLock::new()).collect();
-        Bodies { early: functions.into_iter().map(Body::new).collect(), finished, positions, mentions, callers }
+        Bodies { early: functions.into_iter().map(Body::new).collect(), finished, positions, mentions, only_callers }
     }
 
     fn early(&self, global: GlobalId) -> Option<&Body> {
@@ -224,8 +230,7 @@ impl<'a> Chooser<'a, '_> {
                 && (own.size <= own.growth_limit() + GROWTH || own.function.inlining == Inlining::Always)
         });
         global.linkage == Linkage::Internal
-            && self.bodies.mentions[callee] == 1
-            && self.bodies.callers[callee] == Some(caller)
+            && self.bodies.only_callers[callee] == Some(caller)
             && !global.is_cold
             && heat != Heat::Cold
             && !will_be_copied

@@ -11,6 +11,7 @@ pub mod inline;
 mod landings;
 pub mod library;
 pub mod promote;
+mod returns;
 mod rotate;
 mod scalarize;
 mod select;
@@ -58,6 +59,7 @@ passes! {
     INLINE = "inline", inline::run;
     THREAD = "thread", thread::run;
     BYTES = "bytes", bytes::run;
+    RETURNS = "returns", returns::run;
     CASES = "cases", cases::run;
     DIVIDE = "divide", divide::run;
     ROTATE = "rotate", rotate::run;
@@ -113,6 +115,7 @@ pub const BOTTOM_UP: &[Step] = &[
 /// Each function by itself again: what would hide facts from a caller, or only pays in the final code.
 pub const LATE: &[Step] = &[
     Step(SETTLE, CLEAN_UP),
+    Step(RETURNS, &[Step(TIDY, &[])]),
     Step(CASES, &[Step(DEAD_CODE, &[])]),
     Step(SELECT, &[Step(TIDY, &[]), Step(SELECT, &[])]),
     Step(ROTATE, &[]),

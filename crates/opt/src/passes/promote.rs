@@ -11,8 +11,11 @@ use smallvec::SmallVec;
 use crate::Context;
 use crate::support::edit::{self, Replacements, Values};
 
-/// The steps that placing parameters may take, for each instruction. Variables that come too late stay in memory.
-const STEPS_PER_INST: usize = 400;
+/// The steps that placing parameters may take. Variables that come too late stay in memory.
+const FREE_STEPS: usize = 4_000_000;
+const STEPS_PER_INST: usize = 80;
+/// What one argument counts as. It costs far more than a step of the search, in every later pass.
+const STEPS_PER_ARG: isize = 50;
 
 #[derive(Clone, Default)]
 struct Variable {
@@ -111,7 +114,7 @@ struct Marks {
 impl<'a> Placer<'a> {
     fn new(function: &Function, flow: &'a ControlFlow, dominators: &Dominators) -> Self {
         let mut frontiers: IdVec<BlockId, SmallVec<_>> = IdVec::filled(SmallVec::new(), function.blocks.len());
-        let mut steps_left = (STEPS_PER_INST * function.insts.len()) as isize;
+        let mut steps_left = (FREE_STEPS + STEPS_PER_INST * function.insts.len()) as isize;
         for &block in flow.reverse_post_order().iter().filter(|&&block| flow.predecessors(block).len() > 1) {
             for predecessor in flow.predecessors(block) {
                 let mut runner = Some(predecessor.block);
@@ -163,8 +166,7 @@ impl<'a> Placer<'a> {
             for &join in &self.frontiers[block] {
                 let marks = &mut self.marks[join];
                 if marks.is_live == Some(slot) && marks.is_join.replace(slot) != Some(slot) {
-                    // Each argument costs far more than a step of this search, in every later pass.
-                    self.steps_left -= 16 * self.flow.predecessors(join).len() as isize;
+                    self.steps_left -= STEPS_PER_ARG * self.flow.predecessors(join).len() as isize;
                     joins[join].push(slot);
                     self.pending.push(join);
                 }

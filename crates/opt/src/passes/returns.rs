@@ -1,0 +1,28 @@
+//! Gives a function one return, so that its exits share an epilogue and a choice of results can become a `select`.
+
+use quad_ir::{Edge, Function, Op};
+
+use crate::Context;
+use crate::support::edit;
+
+pub fn run(function: &mut Function, _: &Context) -> bool {
+    let returned = |&block: &_| {
+        if let Op::Return(values) = function.op(function.terminator(block)) { Some((block, values)) } else { None }
+    };
+    let mut returns = Vec::from_iter(function.layout.iter().filter_map(returned));
+    // One that leaves the result undefined stays as it is.
+    let count = returns.iter().map(|(_, values)| values.len()).max();
+    returns.retain(|(_, values)| Some(values.len()) == count);
+    let &[_, .., (last, values)] = &returns[..] else { return false };
+    let types = Vec::from_iter(function.operands[values].iter().map(|&value| function.ty(value)));
+    let loc = function.insts[function.terminator(last)].loc;
+    let exit = edit::add_block(function, &types, loc);
+    let results = edit::extended(function, function.blocks[exit].params, []);
+    edit::fill_block(function, exit, &[], Op::Return(results), &[], loc);
+    function.layout.push(exit);
+    for (block, args) in returns {
+        let edge = function.edges.push(Edge { target: exit, args });
+        edit::jump_along(function, block, edge);
+    }
+    true
+}
