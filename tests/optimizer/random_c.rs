@@ -71,6 +71,7 @@ typedef struct { u64 word[5]; } Big;
 typedef union { u64 whole; unsigned half[2]; unsigned char byte[8]; } Union;
 u64 sum; unsigned global, words[8]; unsigned char bytes[16]; Small shared;
 static unsigned hidden, table[8];
+struct { unsigned char as_unsigned_char[128]; unsigned short as_unsigned_short[128]; unsigned as_unsigned[128]; u64 as_u64[128]; } one, other;
 __attribute__((noinline)) static void note(u64 x) { sum = sum * 31 + x; global += x & 1; }
 static Small swapped(Small s) { int a = s.a; s.a = s.d; s.d = a; return s; }
 static Big shifted(Big big, u64 x) { big.word[3] = big.word[0]; big.word[0] = x; return big; }
@@ -93,7 +94,8 @@ pub fn program(seed: u32) -> String {
     let functions = writer.several(FUNCTIONS, Writer::function);
     let call = |number| format!("calls = 20; note(f{number}(sum, i, words + i)); printf(\"{number}: %lx\\n\", sum);\n");
     let calls = String::from_iter((0..FUNCTIONS).map(call));
-    let state = "note(global + hidden + words[i] + table[i] + bytes[i] + shared.d);";
+    let state = "note(global + hidden + words[i] + table[i] + bytes[i] + shared.d);\n\
+                 for (int n = 0; n < sizeof one; n++) note(((char *)&one)[n] ^= ((char *)&other)[n] += n);";
     format!(
         "{PRELUDE}static int calls;\n{functions}int main(void) {{ for (int i = 0; i < 6; i++) {{\n{calls}{state} }} }}\n"
     )
@@ -197,9 +199,32 @@ impl Writer {
         }
     }
 
+    /// A loop over neighbouring elements, of arrays that may overlap.
+    fn sweep(&mut self) -> String {
+        let (ty, x) = (self.pick(&["unsigned char", "unsigned short", "unsigned", "u64"]), self.variable());
+        let array = |this: &mut Self| {
+            format!(
+                "{}.as_{} + {}",
+                this.pick(&["one", "one", "other"]),
+                ty.replace(' ', "_"),
+                this.pick(&["0", "1", "17", "(a & 7)"])
+            )
+        };
+        let (to, from, count) = (array(self), array(self), format!("(int)((unsigned){} % 50)", self.variable()));
+        let (op, other) = (self.pick(&["+", "-", "^", "&", "*"]), self.pick(&["3u", "(unsigned)b", "a", "+1u * *to"]));
+        let step = match self.below(5) {
+            0 => format!("for (int n = {count}; n-- > 0; to++) *to = *from++ {op} {other};"),
+            1 => format!("for ({ty} *end = to + ({count} & 31); to != end; to++) *to = {x};"),
+            2 => format!("for (long n = 2; n <= {count}; n++) to[n] = to[n - {}] {op} {other};", self.below(3)),
+            3 => format!("for (int n = 0; n < {count}; n++) *to += from[n];"),
+            _ => format!("for (int n = 0, k = b & 3; n < {count}; n++) to[n + k] = from[n] {op} 1u * to[n + k];"),
+        };
+        format!("{{ {ty} *to = {to}, *from = {from}; {step} }}\n")
+    }
+
     fn statement(&mut self, depth: usize) -> String {
         let (place, value) = (self.place(), self.expression(3));
-        match self.below(if depth == 0 { 14 } else { 23 }) {
+        match self.below(if depth == 0 { 14 } else { 26 }) {
             0..7 => format!("{place} {} {value};\n", self.pick(&["=", "=", "^="])),
             7 => format!("note({value});\n"),
             8 => format!(
@@ -240,7 +265,16 @@ impl Writer {
                 let cases = String::from_iter((0..self.below(7)).map(|number| case(self, number)));
                 format!("switch ({value} & 7) {{ {cases} default: {}}}\n", self.block(depth - 1))
             }
-            20.. => self.counted_loop(depth),
+            20..23 => self.counted_loop(depth),
+            23 | 24 => self.sweep(),
+            25 => {
+                let case =
+                    |this: &mut Self, number| format!("case {number}: {place} = {}; break; ", this.pick(CONSTANTS));
+                format!(
+                    "switch ({value} & 7) {{ {}}}\n",
+                    String::from_iter((0..4 + self.below(5)).map(|number| case(self, number)))
+                )
+            }
             _ => format!("{place} = {};\n", self.expression(1)),
         }
     }

@@ -25,6 +25,8 @@ pub struct Options {
     pub is_interposable: bool,
     /// Only `always_inline` is obeyed.
     pub avoids_inlining: bool,
+    /// Recursion stays recursion.
+    pub avoids_tail_calls: bool,
     /// No function is taken to be the C library's for its name; or these are not.
     pub ignores_builtins: bool,
     pub disabled_builtins: Vec<String>,

@@ -118,6 +118,9 @@ impl<'a> Unit<'a> {
         let reads_argument = signature.params.iter().any(|param| matches!(param, quad_ir::Passing::Aggregate(_)));
         match callee(function, call).filter(|_| !signature.has_aggregate_result()) {
             Some(global) if self.routines[global] == Some(Routine::IsConstant) => Effects::None,
+            Some(global) if matches!(self.routines[global], Some(Routine::Length | Routine::Compare)) => {
+                Effects::ReadsMemory
+            }
             Some(global) if reads_argument => self.module.globals[global].effects.max(Effects::ReadsMemory),
             Some(global) => self.module.globals[global].effects,
             None => Effects::Any,

@@ -11,8 +11,9 @@ const MOST_HOISTED: usize = 6;
 
 /// An instruction that reads no register and is slower than a move, with its result and without it.
 fn constant(mut inst: Inst) -> Option<(Reg, Inst)> {
-    let is_fixed =
-        |address: &Address| matches!(address.base, Base::Global(_) | Base::Table(_)) && address.index.is_none();
+    let is_fixed = |address: &Address| {
+        matches!(address.base, Base::Global(_) | Base::Table(_) | Base::Constants) && address.index.is_none()
+    };
     let dst = match &mut inst {
         Inst::MovAbs { dst, .. } => dst,
         Inst::Lea { dst, src, .. } if is_fixed(src) => dst,

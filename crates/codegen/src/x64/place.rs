@@ -51,7 +51,9 @@ pub fn place(code: &mut Code, flow: &Flow, aligns_loops: bool) {
     for &from in code.order.iter().filter(|&&from| !matches!(code.terminator(from), Inst::JumpIndirect { .. })) {
         let first = flow.successors(from).iter().map(|&to| positions[to]).filter(|&to| to > positions[from]).min();
         for (to, frequency) in flow.edge_frequencies(code, from) {
-            if code.blocks[from].is_cold == code.blocks[to].is_cold {
+            // A loop that tests at its bottom is best left that way round.
+            let is_latch = flow.closes_loop(from, to) && flow.successors(from).len() > 1;
+            if code.blocks[from].is_cold == code.blocks[to].is_cold && !is_latch {
                 let neighbour = if Some(positions[to]) == first { NEIGHBOUR_BONUS } else { 1.0 };
                 let jump = if flow.successors(from).len() == 1 { JUMP_BONUS } else { 1.0 };
                 edges.push((frequency * neighbour * jump, from, to));

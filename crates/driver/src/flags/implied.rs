@@ -47,6 +47,7 @@ pub fn complete_optimizer(options: &mut Options) {
     let optimizer = &mut options.optimizer;
     optimizer.goal = if options.codegen.level == Level::Size { Goal::Size } else { Goal::Speed };
     optimizer.is_interposable = options.codegen.relocation_model == RelocationModel::Pic;
+    optimizer.avoids_tail_calls = options.codegen.avoids_tail_calls;
     optimizer.ignores_builtins = options.semantics.no_builtins;
     optimizer.disabled_builtins.clone_from(&options.semantics.disabled_builtins);
 }

@@ -58,7 +58,7 @@ fn find_dead(function: &Function, block: BlockId, aliases: &Aliases, is_read: &I
             overwritten.push(region);
         }
         if let Some(read) = Region::read_by(function, value) {
-            overwritten.retain(|&region| !aliases.may_overlap(region, read));
+            overwritten.retain(|&region| !aliases.may_overlap(function, region, read));
             frame_is_dead &= matches!(read.object, Object::Global(_));
         }
     }

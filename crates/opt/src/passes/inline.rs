@@ -169,7 +169,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 }
 
 /// C lets a call disagree with the definition, as long as it is never made.
-fn agrees(call: &Signature, definition: &Signature) -> bool {
+pub fn agrees(call: &Signature, definition: &Signature) -> bool {
     (&call.params, &call.result, call.has_static_chain)
         == (&definition.params, &definition.result, definition.has_static_chain)
 }

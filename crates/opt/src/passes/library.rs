@@ -1,6 +1,6 @@
 //! Does without calls to the C library where a few instructions serve.
 
-use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Type, UnaryOp, Value};
+use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Type, UnaryOp, Value, eval};
 
 use crate::Context;
 use crate::support::alias::{Object, Region};
@@ -20,6 +20,8 @@ pub enum Routine {
     Length,
     Absolute,
     FloatAbsolute,
+    Power,
+    Allocate,
     IsConstant,
 }
 
@@ -30,6 +32,10 @@ const ROUTINES: &[(&str, Routine)] = &[
     ("memset", Routine::Fill),
     ("memcmp", Routine::Compare),
     ("strlen", Routine::Length),
+    ("malloc", Routine::Allocate),
+    ("calloc", Routine::Allocate),
+    ("pow", Routine::Power),
+    ("powf", Routine::Power),
     ("abs", Routine::Absolute),
     ("labs", Routine::Absolute),
     ("llabs", Routine::Absolute),
@@ -114,6 +120,10 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
         (Routine::Compare, [Ptr, Ptr, I64], I32) => {
             let ty = Type::integer_of_size(size()?.into()).filter(|ty| ty.size() <= 8)?;
             Some(compare(builder, ty, arguments[0], arguments[1]))
+        }
+        (Routine::Power, &[ty @ (F32 | F64), other], result) if [other, result] == [ty; 2] => {
+            let is_square = function.constant(arguments[1]) == eval::parse_float(ty, "2");
+            is_square.then(|| builder.binary(BinaryOp::FMul, arguments[0], arguments[0]))
         }
         (Routine::IsConstant, [_], I32) => function.constant(arguments[0]).map(|_| builder.integer(I32, 1)),
         (Routine::Length, [Ptr], I64) => {

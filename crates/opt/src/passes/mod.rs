@@ -1,6 +1,7 @@
 //! The passes, and the table that orders them.
 
 mod bytes;
+mod carry;
 mod cases;
 mod dead_code;
 mod dead_stores;
@@ -11,6 +12,7 @@ pub mod inline;
 mod landings;
 pub mod library;
 pub mod promote;
+mod recursion;
 mod returns;
 mod rotate;
 mod scalarize;
@@ -19,6 +21,8 @@ mod simplify;
 mod sink;
 mod thread;
 mod tidy;
+mod unroll;
+mod vectorize;
 mod widen;
 
 use quad_ir::Function;
@@ -56,7 +60,9 @@ passes! {
     DEAD_CODE = "dead-code", dead_code::run;
     DEAD_STORES = "dead-stores", dead_stores::run;
     TIDY = "tidy", tidy::run;
+    RECURSION = "recursion", recursion::run;
     INLINE = "inline", inline::run;
+    UNROLL = "unroll", unroll::run;
     THREAD = "thread", thread::run;
     BYTES = "bytes", bytes::run;
     RETURNS = "returns", returns::run;
@@ -65,6 +71,8 @@ passes! {
     ROTATE = "rotate", rotate::run;
     WIDEN = "widen", widen::run;
     HOIST = "hoist", hoist::run;
+    CARRY = "carry", carry::run;
+    VECTORIZE = "vectorize", vectorize::run;
     SELECT = "select", select::run;
     SINK = "sink", sink::run;
     DELAY = "delay", delay::run;
@@ -90,6 +98,7 @@ pub const EARLY: &[Step] = &[
     Step(SIMPLIFY, &[]),
     Step(DEAD_CODE, &[]),
     Step(TIDY, &[]),
+    Step(RECURSION, &[Step(TIDY, &[])]),
 ];
 
 /// From callees to callers. What these leave is what gets inlined.
@@ -105,6 +114,7 @@ pub const BOTTOM_UP: &[Step] = &[
             Step(TIDY, &[]),
         ],
     ),
+    Step(UNROLL, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[]), Step(UNROLL, CLEAN_UP)]),
     Step(LIBRARY, CLEAN_UP),
     Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)]),
     Step(THREAD, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[]), Step(THREAD, CLEAN_UP)]),
@@ -118,13 +128,13 @@ pub const LATE: &[Step] = &[
     Step(RETURNS, &[Step(TIDY, &[])]),
     Step(CASES, &[Step(DEAD_CODE, &[])]),
     Step(SELECT, &[Step(TIDY, &[]), Step(SELECT, &[])]),
-    Step(ROTATE, &[]),
-    Step(WIDEN, &[]),
+    Step(ROTATE, &[Step(TIDY, &[])]),
     Step(DIVIDE, &[]),
-    Step(HOIST, &[]),
+    Step(HOIST, &[Step(CARRY, &[]), Step(WIDEN, &[Step(HOIST, &[])])]),
     Step(SIMPLIFY, &[]),
     Step(DEAD_CODE, &[]),
     Step(TIDY, &[]),
+    Step(VECTORIZE, CLEAN_UP),
     Step(SINK, &[]),
     Step(DELAY, &[]),
 ];

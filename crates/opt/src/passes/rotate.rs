@@ -27,6 +27,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         }
     }
     let mut duplicator = Duplicator::default();
-    rotations.into_iter().for_each(|(header, entry)| duplicator.duplicate(function, header, &[entry], None));
+    for (header, entry) in rotations {
+        duplicator.duplicate(function, header, &[entry], None);
+    }
     duplicator.finish(function)
 }

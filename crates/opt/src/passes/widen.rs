@@ -15,7 +15,10 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
         return false;
     }
     let mut is_extended = IdVec::filled(false, function.insts.len());
-    edit::insts(function).filter_map(|value| extended(function, value)).for_each(|narrow| is_extended[narrow] = true);
+    for narrow in edit::insts(function).filter_map(|value| extended(function, value)) {
+        is_extended[narrow] = true;
+        exact_sum(function, narrow).into_iter().flat_map(|(_, terms)| terms).for_each(|term| is_extended[term] = true);
+    }
     let flow = ControlFlow::of(function);
     let mut widener = Widener { wides: IdVec::filled(None, function.insts.len()), before: Vec::new() };
     for &header in flow.reverse_post_order().iter().filter(|&&block| is_cycle_header(&flow, block)) {
@@ -42,15 +45,21 @@ fn extended(function: &Function, value: Value) -> Option<Value> {
     (function.ty(operand) == Type::I32 && function.ty(value) == Type::I64).then_some(operand)
 }
 
+/// The operation and operands of a sum or difference that cannot overflow.
+fn exact_sum(function: &Function, value: Value) -> Option<(BinaryOp, [Value; 2])> {
+    match function.op(value) {
+        Op::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub), no_overflow: true, left, right } => {
+            Some((op, [left, right]))
+        }
+        _ => None,
+    }
+}
+
 /// How `next` is made from `counter`, and by how much.
 fn step(function: &Function, next: Value, counter: Value) -> Option<(BinaryOp, Value)> {
-    match function.op(next) {
-        Op::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub), no_overflow: true, left, right } if left == counter => {
-            Some((op, right))
-        }
-        Op::Binary { op: BinaryOp::Add, no_overflow: true, left, right } if right == counter => {
-            Some((BinaryOp::Add, left))
-        }
+    match exact_sum(function, next)? {
+        (op, [left, right]) if left == counter => Some((op, right)),
+        (BinaryOp::Add, [left, right]) if right == counter => Some((BinaryOp::Add, left)),
         _ => None,
     }
 }
@@ -113,9 +122,19 @@ impl Widener {
                 let new = &self.before[self.before.partition_point(|&(anchor, _)| anchor < value)..];
                 let new = new.iter().take_while(|&&(anchor, _)| anchor == value).map(|&(_, new)| new);
                 for value in new.chain([value]) {
-                    match extended(&builder.function, value).and_then(wide_of) {
-                        Some(wide) => replacements.insert(value, wide),
-                        None => builder.keep(value),
+                    let narrow = extended(&builder.function, value);
+                    let sum = narrow.and_then(|narrow| exact_sum(&builder.function, narrow));
+                    if let Some(wide) = narrow.and_then(wide_of) {
+                        replacements.insert(value, wide);
+                    } else if let Some((op, terms)) =
+                        sum.filter(|(_, terms)| terms.iter().any(|&term| wide_of(term).is_some()))
+                    {
+                        let [left, right] = terms.map(|term| {
+                            wide_of(term).unwrap_or_else(|| builder.convert(Conversion::SignExtend, term, Type::I64))
+                        });
+                        builder.redefine(value, Op::Binary { op, no_overflow: true, left, right });
+                    } else {
+                        builder.keep(value);
                     }
                 }
             })

@@ -4,6 +4,7 @@ use quad_base::IdVec;
 use quad_ir::{AsmOperand, Definition, Effects, Function, GlobalId, Op, SlotId, Type, Value};
 use rustc_hash::FxHashSet;
 
+use crate::passes::library::Routine;
 use crate::unit::Unit;
 
 /// The longest chain of offsets that is followed back to its object.
@@ -14,6 +15,8 @@ const MOST_OFFSETS: usize = 16;
 pub enum Object {
     Slot(SlotId),
     Global(GlobalId),
+    /// What this call gave.
+    Returned(Value),
     /// Something whose address has escaped.
     Escaped,
     Unknown,
@@ -45,7 +48,11 @@ impl Region {
                     let offset = region.offset.wrapping_add(if region.base.is_none() { offset.into() } else { 0 });
                     return Region { object: Object::Global(global.id), offset, ..region };
                 }
-                _ => return Region { object: Object::Escaped, base: region.base.or(Some(address)), ..region },
+                op => {
+                    let object =
+                        if matches!(op, Op::Call { .. }) { Object::Returned(address) } else { Object::Escaped };
+                    return Region { object, base: region.base.or(Some(address)), ..region };
+                }
             }
         }
         Region { base: region.base.or(Some(address)), ..region }
@@ -157,15 +164,20 @@ impl<'a> Aliases<'a> {
         match object {
             Object::Slot(slot) => self.has_escaped[slot],
             Object::Global(global) => !self.unit.is_private(global) || self.leaked.contains(&global),
-            Object::Escaped | Object::Unknown => true,
+            Object::Returned(_) | Object::Escaped | Object::Unknown => true,
         }
     }
 
-    pub fn may_overlap(&self, one: Region, other: Region) -> bool {
+    pub fn may_overlap(&self, function: &Function, one: Region, other: Region) -> bool {
         if let Some(distance) = one.distance_to(other) {
             return distance < one.size.into() && distance > -i64::from(other.size);
         }
-        match (one.object, other.object) {
+        // Only what an allocator gives is an object of its own.
+        let known = |object| match object {
+            Object::Returned(call) if self.unit.routine(function, call) != Some(Routine::Allocate) => Object::Escaped,
+            _ => object,
+        };
+        match (known(one.object), known(other.object)) {
             (Object::Unknown, _) | (_, Object::Unknown) => true,
             (Object::Escaped, object) | (object, Object::Escaped) => self.is_exposed(object),
             (Object::Global(one), Object::Global(other)) => {
@@ -190,7 +202,7 @@ impl<'a> Aliases<'a> {
         let orders =
             matches!(function.op(writer), Op::Store { access, .. } if access.ordering != quad_ir::Ordering::Plain);
         match Region::written_by(function, writer) {
-            Some(written) if !orders => self.may_overlap(written, region),
+            Some(written) if !orders => self.may_overlap(function, written, region),
             _ => self.is_shared(region),
         }
     }

@@ -27,8 +27,14 @@ pub fn is_duplicable(function: &Function, block: BlockId, limit: usize) -> bool 
 }
 
 impl Duplicator {
-    /// Sends `edges` to a new copy of `block`. If `chosen` is given, the copy always leaves by the edge of that index.
-    pub fn duplicate(&mut self, function: &mut Function, block: BlockId, edges: &[EdgeId], chosen: Option<usize>) {
+    /// Sends `edges` to a new copy of `block`, and gives that. It always leaves by the edge with index `chosen`, if any.
+    pub fn duplicate(
+        &mut self,
+        function: &mut Function,
+        block: BlockId,
+        edges: &[EdgeId],
+        chosen: Option<usize>,
+    ) -> BlockId {
         let Block { params, insts, edges: exits } = function.blocks[block];
         let exits = chosen.map(|chosen| exits.at(chosen).index()).map_or(exits, |only| IdRange::new(only, only + 1));
         let params: Values = params.iter().map(|at| self.copy(function, block, function.operands[at])).collect();
@@ -52,6 +58,7 @@ impl Duplicator {
         });
         edges.iter().for_each(|&edge| function.edges[edge].target = copy);
         self.blocks.push((copy, block));
+        copy
     }
 
     fn copy(&mut self, function: &mut Function, block: BlockId, value: Value) -> Value {

@@ -4,6 +4,8 @@ pub mod alias;
 pub mod condition;
 pub mod constant;
 pub mod copy;
+pub mod counted;
 pub mod duplicate;
 pub mod edit;
+pub mod loop_facts;
 pub mod preheaders;

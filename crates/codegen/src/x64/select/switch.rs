@@ -1,6 +1,6 @@
 //! Switches. Neighbouring cases are gathered into jump tables and bit tests, and a binary search finds the right one.
 
-use quad_ir::{Case, Edge, Op, Value};
+use quad_ir::{Case, Edge, Op, Type, Value};
 
 use super::{Selector, register_size};
 use crate::Level;
@@ -87,6 +87,15 @@ fn merged(cases: &[Case], edges: &[Edge]) -> Vec<Case> {
     merged
 }
 
+/// The edge that each value takes, from `low` to the last case.
+fn table_edges(cases: &[Case], low: i64) -> Vec<u32> {
+    let mut edges = vec![0; (cases[cases.len() - 1].high - low) as usize + 1];
+    for case in cases {
+        edges[(case.low - low) as usize..=(case.high - low) as usize].fill(case.edge);
+    }
+    edges
+}
+
 struct Switch<'a> {
     reg: Reg,
     size: Size,
@@ -163,6 +172,7 @@ impl Selector<'_> {
         }
         let dispatch = |this: &mut Self, switch: &mut Switch| match method {
             Method::Bits => this.test_masks(switch, cases, &few_edges(cases).unwrap_or_default(), index, low),
+            _ if this.look_up(switch.edges, &table_edges(cases, low), index) => {}
             _ => this.jump_table(switch, cases, index, low),
         };
         if is_certain {
@@ -189,13 +199,49 @@ impl Selector<'_> {
         self.emit(Inst::Branch { condition: Condition::Below, if_true, if_false });
     }
 
+    /// If the edges differ only in the integer constants that they pass, reads those from tables and jumps. Says
+    /// whether it could.
+    fn look_up(&mut self, edges: &[Edge], taken: &[u32], index: Reg) -> bool {
+        let (function, first) = (self.function, edges[taken[0] as usize]);
+        let column =
+            |position: usize| taken.iter().map(move |&edge| function.operands[edges[edge as usize].args][position]);
+        let is_scalar = |&arg: &Value| {
+            function.ty(arg).is_integer() && function.ty(arg).size() <= 8 || function.ty(arg) == Type::Ptr
+        };
+        if !self.is_thorough || taken.iter().any(|&edge| edges[edge as usize].target != first.target) {
+            return false;
+        }
+        let args = &function.operands[first.args];
+        let varies = |position: usize| column(position).any(|arg| arg != args[position]);
+        let is_known =
+            |position: usize| !varies(position) || column(position).all(|arg| function.integer(arg).is_some());
+        if !args.iter().all(is_scalar) || !(0..args.len()).all(is_known) {
+            return false;
+        }
+        let mut regs = Vec::new();
+        for (position, &arg) in args.iter().enumerate() {
+            if !varies(position) {
+                regs.push(self.reg(arg));
+                continue;
+            }
+            let (ty, constants) = (function.ty(arg), &mut self.code.constants);
+            let start = constants.len().next_multiple_of(ty.size() as usize);
+            constants.resize(start, 0);
+            let integers = column(position).filter_map(|arg| function.integer(arg));
+            constants.extend(integers.flat_map(|integer| integer.to_le_bytes().into_iter().take(ty.size() as usize)));
+            let (table, dst) = (self.address_in_reg(Address::new(Base::Constants, start as i32)), self.temporary());
+            self.load_reg(ty, dst, Address::indexed(table, index, ty.size().ilog2() as u8));
+            regs.push(dst);
+        }
+        let args = self.code.regs.push_all(regs);
+        self.emit(Inst::Jump { target: super::label(first.target), args });
+        true
+    }
+
     /// Each entry is the distance from the table to its target, so the table needs no relocation at load time.
     fn jump_table(&mut self, switch: &mut Switch, cases: &[Case], index: Reg, low: i64) {
         let number = self.code.tables.len();
-        let mut edges = vec![0; (cases[cases.len() - 1].high - low) as usize + 1];
-        for case in cases {
-            edges[(case.low - low) as usize..=(case.high - low) as usize].fill(case.edge);
-        }
+        let edges = table_edges(cases, low);
         let mut targets = vec![self.block; edges.len()];
         for (target, &edge) in targets.iter_mut().zip(&edges).rev() {
             *target = match switch.table_targets[edge as usize] {

@@ -1,0 +1,99 @@
+//! A place in memory that a loop both reads and writes, and only by name, is also kept in a register. Its loads go;
+//! its stores stay, so memory is always up to date.
+
+use quad_base::IdVec;
+use quad_ir::analysis::LoopId;
+use quad_ir::{Access, BlockId, Function, Op, Slot, Type, Value};
+
+use super::promote::promote;
+use crate::Context;
+use crate::support::alias::Region;
+use crate::support::edit::{self, Rewritten};
+use crate::support::loop_facts::LoopFacts;
+
+const MOST_PER_LOOP: usize = 6;
+
+/// A place, and the slot that mirrors it until promotion.
+#[derive(Clone, Copy)]
+struct Carried {
+    region: Region,
+    ty: Type,
+    mirror: Value,
+}
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    let Some(facts) = LoopFacts::of(function, context.unit) else { return false };
+    let mut carried: IdVec<LoopId, Vec<Carried>> = IdVec::filled(Vec::new(), facts.loops.all().len());
+    // What goes before each of these old instructions.
+    let mut additions: Vec<(Value, Value)> = Vec::new();
+    for &block in facts.flow.reverse_post_order() {
+        let Some(id) = facts.loops.innermost(block) else { continue };
+        let Some(preheader) = facts.summaries[id].preheader else { continue };
+        for position in function.blocks[block].insts.iter() {
+            let load = function.schedule[position];
+            let (Op::Load { access, .. }, Some(region)) = (function.op(load), Region::read_by(function, load)) else {
+                continue;
+            };
+            let (ty, loc) = (function.ty(load), function.insts[load].loc);
+            if !access.is_ordinary() || !facts.has_invariant_operands(function, load, id) {
+                continue;
+            }
+            let known = carried[id].iter().find(|it| (it.region, it.ty) == (region, ty)).map(|it| it.mirror);
+            let mirror = known.or_else(|| {
+                let stores =
+                    stores_to_carry(function, &facts, load, block, id).filter(|_| carried[id].len() < MOST_PER_LOOP)?;
+                let slot = function.slots.push(Slot::temporary(ty.size(), ty.size()));
+                let (mirror, first) =
+                    (function.add(Op::SlotAddress(slot), Type::Ptr, loc), function.insts.push(function.insts[load]));
+                additions.push((function.terminator(preheader), first));
+                for (anchor, value) in [(function.terminator(preheader), first)].into_iter().chain(stores) {
+                    additions.push((
+                        anchor,
+                        function.add(
+                            Op::Store { address: mirror, offset: 0, value, access: Access::PLAIN },
+                            Type::Void,
+                            loc,
+                        ),
+                    ));
+                }
+                carried[id].push(Carried { region, ty, mirror });
+                Some(mirror)
+            });
+            if let Some(address) = mirror {
+                function.insts[load].op = Op::Load { address, offset: 0, access: Access::PLAIN };
+            }
+        }
+    }
+    if additions.is_empty() {
+        return false;
+    }
+    additions.sort_by_key(|&(anchor, _)| anchor);
+    edit::rewrite(function, |builder, value| {
+        let own = additions[additions.partition_point(|&(anchor, _)| anchor < value)..].iter();
+        own.take_while(|&&(anchor, _)| anchor == value).for_each(|&(_, new)| builder.keep(new));
+        Rewritten::Kept
+    });
+    promote(function);
+    true
+}
+
+/// All that may change what a load reads, each with the value that it stores, if each is a store of just that place.
+fn stores_to_carry(
+    function: &Function,
+    facts: &LoopFacts,
+    load: Value,
+    block: BlockId,
+    id: LoopId,
+) -> Option<Vec<(Value, Value)>> {
+    let region = Region::read_by(function, load)?;
+    if !facts.is_worth_keeping(block, id) || !facts.is_certain(block, id) && !facts.is_readable(function, region) {
+        return None;
+    }
+    let stored = |store| match function.op(store) {
+        Op::Store { value, access, .. } if access.is_ordinary() && function.ty(value) == function.ty(load) => {
+            (Region::written_by(function, store) == Some(region)).then_some((store, value))
+        }
+        _ => None,
+    };
+    facts.changers(function, region, id)?.map(stored).collect()
+}

@@ -1,0 +1,64 @@
+//! A function that ends by calling itself goes back to its start instead.
+
+use quad_ir::{BlockId, Edge, Function, Op, Passing, Value};
+
+use super::inline::agrees;
+use crate::Context;
+use crate::support::alias::{self, Object};
+use crate::support::edit;
+use crate::unit::callee;
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    let calls = Vec::from_iter(function.layout.iter().filter_map(|&block| Some((block, tail_call(function, block)?))));
+    if calls.is_empty()
+        || context.unit.options.avoids_tail_calls
+        || !context.unit.is_final(function.global)
+        || !can_reuse_frame(function)
+    {
+        return false;
+    }
+    let start = function.entry();
+    let entry = edit::add_forwarder(function, start);
+    function.layout.insert(0, entry);
+    for (block, call) in calls {
+        let Op::Call { operands, .. } = function.op(call) else { unreachable!("not a call") };
+        let args = function.operands.push_all(function.operands[operands][1..].to_vec());
+        let edge = function.edges.push(Edge { target: start, args });
+        edit::retain_insts(function, block, |_, value| value != call);
+        edit::jump_along(function, block, edge);
+    }
+    edit::remove_unreachable(function);
+    true
+}
+
+/// The call to the function itself whose result, if any, a block goes on to return.
+fn tail_call(function: &Function, block: BlockId) -> Option<Value> {
+    let &call = edit::body(function, block).last().filter(|&&last| callee(function, last) == Some(function.global))?;
+    let Op::Call { signature, .. } = function.op(call) else { return None };
+    let (exit, args) = match *function.edges_of(block) {
+        [only]
+            if function.op(function.terminator(block)) == Op::Jump && edit::body(function, only.target).is_empty() =>
+        {
+            (only.target, &function.operands[only.args])
+        }
+        _ => (block, &[][..]),
+    };
+    let Op::Return(results) = function.op(function.terminator(exit)) else { return None };
+    let is_call = |result: &Value| {
+        *result == call || function.params_of(exit).iter().zip(args).any(|pair| pair == (result, &call))
+    };
+    (agrees(&function.signatures[signature], &function.signature) && function.operands[results].iter().all(is_call))
+        .then_some(call)
+}
+
+/// Whether nothing of one activation can matter to the next.
+fn can_reuse_frame(function: &Function) -> bool {
+    let signature = &function.signature;
+    let mut can_reuse =
+        signature.params.iter().chain([&signature.result]).all(|passing| matches!(passing, Passing::Scalar(_)));
+    alias::for_each_escape(function, |object| can_reuse &= !matches!(object, Object::Slot(_)));
+    let shows_frame = |value| {
+        matches!(function.op(value), Op::Alloca { .. } | Op::VaStart(_) | Op::FrameAddress(_) | Op::ReturnAddress(_))
+    };
+    can_reuse && !edit::insts(function).any(shows_frame)
+}

@@ -1,0 +1,171 @@
+//! Loops of one block whose parameters all go up or down by a constant, and whose number of turns can be computed.
+
+use quad_base::Loc;
+use quad_ir::analysis::ControlFlow;
+use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, EdgeId, Function, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::edit;
+
+pub struct CountedLoop {
+    pub block: BlockId,
+    pub entry: EdgeId,
+    /// For each value of the block: how much it grows on each turn, if that is always the same.
+    strides: FxHashMap<Value, Option<i64>>,
+    /// The loop goes on while `counter op limit`.
+    op: Comparison,
+    counter: Value,
+    limit: Value,
+}
+
+/// New instructions, in order.
+pub struct Emitter<'a> {
+    pub function: &'a mut Function,
+    pub insts: Vec<Value>,
+    pub loc: Loc,
+}
+
+impl Emitter<'_> {
+    pub fn emit(&mut self, op: Op, ty: Type) -> Value {
+        let value = self.function.add(op, ty, self.loc);
+        self.insts.push(value);
+        value
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+        self.emit(Op::Binary { op, no_overflow: false, left, right }, self.function.ty(left))
+    }
+
+    pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
+        let right =
+            self.function.add_constant(if op.is_shift() { Type::I32 } else { self.function.ty(left) }, right as u128);
+        self.binary(op, left, right)
+    }
+
+    pub fn compare_with(&mut self, op: Comparison, left: Value, right: i64) -> Value {
+        let right = self.function.add_constant(self.function.ty(left), right as u128);
+        self.emit(Op::Compare { op, left, right }, Type::I32)
+    }
+
+    /// Truncates an integer, extends it with zeros, or leaves it alone.
+    pub fn resize(&mut self, operand: Value, to: Type) -> Value {
+        match self.function.ty(operand).size().cmp(&to.size()) {
+            std::cmp::Ordering::Less => self.emit(Op::Convert { op: Conversion::ZeroExtend, operand }, to),
+            std::cmp::Ordering::Equal => operand,
+            std::cmp::Ordering::Greater => self.emit(Op::Convert { op: Conversion::Truncate, operand }, to),
+        }
+    }
+
+    /// `left - right` for integers or pointers.
+    pub fn difference(&mut self, left: Value, right: Value) -> Value {
+        match self.function.ty(left) {
+            Type::Ptr => self.emit(Op::Distance { left, right }, Type::I64),
+            _ => self.binary(BinaryOp::Sub, left, right),
+        }
+    }
+
+    /// An integer or a pointer, plus `turns` times `stride`. `turns` is an `i64`.
+    pub fn advance(&mut self, value: Value, turns: Value, stride: i64) -> Value {
+        let amount = self.binary_with(BinaryOp::Mul, turns, stride);
+        match self.function.ty(value) {
+            Type::Ptr => self.emit(Op::Offset { base: value, index: amount, scale: 1 }, Type::Ptr),
+            ty => {
+                let amount = self.resize(amount, ty);
+                self.binary(BinaryOp::Add, value, amount)
+            }
+        }
+    }
+}
+
+impl CountedLoop {
+    pub fn of(function: &Function, flow: &ControlFlow, block: BlockId) -> Option<CountedLoop> {
+        let (&[entry, back], Op::Branch { condition, .. }) =
+            (flow.predecessors(block), function.op(function.terminator(block)))
+        else {
+            return None;
+        };
+        let Op::Compare { op, left, right } = function.op(condition) else { return None };
+        if back.block != block || entry.block == block {
+            return None;
+        }
+        let op = if function.edges_of(block)[0].target == block { op } else { op.negated()? };
+        let mut this =
+            CountedLoop { block, entry: entry.edge, strides: FxHashMap::default(), op, counter: left, limit: right };
+        for (&param, &next) in function.params_of(block).iter().zip(&function.operands[function.edges[back.edge].args])
+        {
+            let step = match function.op(next) {
+                Op::Binary { op: BinaryOp::Add, left, right, .. } if left == param => function.integer(right)?,
+                Op::Offset { base, index, scale: 1 } if base == param => function.integer(index)?,
+                _ => return None,
+            };
+            this.strides.insert(param, Some(step));
+        }
+        for &value in edit::body(function, block) {
+            this.strides.insert(value, this.find_stride(function, value));
+        }
+        if this.is_invariant(left) {
+            (this.op, this.counter, this.limit) = (op.swapped(), right, left);
+        }
+        let stride = this.stride(this.counter).filter(|stride| stride.unsigned_abs().is_power_of_two())?;
+        let ends = match this.op {
+            Comparison::NotEqual => true,
+            Comparison::SLess | Comparison::SLessEqual | Comparison::ULess | Comparison::ULessEqual => stride > 0,
+            Comparison::SGreater | Comparison::SGreaterEqual | Comparison::UGreater | Comparison::UGreaterEqual => {
+                stride < 0
+            }
+            _ => false,
+        };
+        (ends && this.is_invariant(this.limit) && function.ty(this.limit).size() <= 8).then_some(this)
+    }
+
+    pub fn is_invariant(&self, value: Value) -> bool {
+        !self.strides.contains_key(&value)
+    }
+
+    /// Strides wrap around as the values do.
+    pub fn stride(&self, value: Value) -> Option<i64> {
+        self.strides.get(&value).copied().unwrap_or(Some(0))
+    }
+
+    fn find_stride(&self, function: &Function, value: Value) -> Option<i64> {
+        let stride = match function.op(value) {
+            Op::Offset { base, index, scale } => {
+                self.stride(base)?.checked_add(self.stride(index)?.checked_mul(scale.into())?)?
+            }
+            Op::Binary { op: BinaryOp::Add, left, right, .. } => self.stride(left)?.checked_add(self.stride(right)?)?,
+            Op::Binary { op: BinaryOp::Sub, left, right, .. } => self.stride(left)?.checked_sub(self.stride(right)?)?,
+            Op::Convert { op: Conversion::Truncate, operand } => self.stride(operand)?,
+            _ => return None,
+        };
+        // A large one might not fit a narrow type.
+        (stride.unsigned_abs() <= 64).then_some(stride)
+    }
+
+    /// Computes, for the turn on which the parameters are `params`, every value that has a stride.
+    pub fn replay(&self, out: &mut Emitter, params: &[Value]) -> FxHashMap<Value, Value> {
+        let mut copies =
+            FxHashMap::from_iter(out.function.params_of(self.block).iter().copied().zip(params.iter().copied()));
+        for value in
+            edit::body(out.function, self.block).to_vec().into_iter().filter(|&value| self.stride(value).is_some())
+        {
+            let mut op = out.function.op(value);
+            op.for_each_inline_operand(|operand| *operand = copies.get(operand).copied().unwrap_or(*operand));
+            copies.insert(value, out.emit(op, out.function.ty(value)));
+        }
+        copies
+    }
+
+    /// An `i64`: the loop goes back to its start at least this many times. `first` is the replay of its first turn.
+    pub fn repeats(&self, out: &mut Emitter, first: &FxHashMap<Value, Value>) -> Value {
+        let (left, right, stride) = (first[&self.counter], self.limit, self.stride(self.counter).unwrap_or(1));
+        let distance = if stride > 0 { out.difference(right, left) } else { out.difference(left, right) };
+        let distance = out.resize(distance, Type::I64);
+        let if_true = out.binary_with(BinaryOp::LShr, distance, stride.unsigned_abs().ilog2().into());
+        if self.op == Comparison::NotEqual {
+            return if_true;
+        }
+        let condition = out.emit(Op::Compare { op: self.op, left, right }, Type::I32);
+        let if_false = out.function.add_constant(Type::I64, 0);
+        out.emit(Op::Select { condition, if_true, if_false }, Type::I64)
+    }
+}
