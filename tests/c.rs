@@ -1,6 +1,7 @@
 //! Runs the C files under `tests/c`. Each ends with a comment that holds what it should print.
 //!
 //! - A program in `run` is built at `-O0`, at `-O2` and through `-S`, and must print the same each time.
+//! - A program in `debug` is run in gdb, with the commands of its `// gdb:` lines. These tests need `--ignored`.
 //! - A file in `check` is given to `quad check`, and one in `show` to `quad show`.
 //!
 //! A first line `// flags: ...` adds arguments. With `QUAD_BLESS=1`, the comments are rewritten.
@@ -22,9 +23,16 @@ const ROUTES: &[(&str, &str, Route)] = &[
     ("run", "O0", |case| case.run_natively("-O0", false)),
     ("run", "O2", |case| case.run_natively("-O2", false)),
     ("run", "assembly", |case| case.run_natively("-O0", true)),
+    ("run", "debuggable", Case::compare_debuggable),
+    ("debug", "gdb", |case| case.debug("-g", false)),
+    ("debug", "gdb-dwarf5", |case| case.debug("-gdwarf-5", false)),
+    ("debug", "gdb-assembly", |case| case.debug("-g", true)),
     ("check", "check", |case| Ok(text(&case.command(QUAD, &["check"]).arg(case.name()).output()?.stderr))),
     ("show", "show", |case| succeed(case.command(QUAD, &["show"]).arg(case.name()))),
 ];
+
+/// The routes that need more than a C toolchain.
+const IGNORED: &[&str] = &["gdb"];
 
 struct Case {
     path: PathBuf,
@@ -47,15 +55,49 @@ impl Case {
         command
     }
 
+    fn build(&self, flag: &str, is_through_text: bool, folder: &Path) -> Result<PathBuf, Failed> {
+        let (mut input, program) = (self.name().to_owned(), folder.join("program"));
+        if is_through_text {
+            input = folder.join("program.s");
+            succeed(self.command(QUADCC, &[flag, "-S"]).arg(self.name()).arg("-o").arg(&input))?;
+        }
+        succeed(self.command(QUADCC, &[flag]).arg(input).args(["-lm", "-o"]).arg(&program))?;
+        Ok(program)
+    }
+
     fn run_natively(&self, level: &str, is_through_text: bool) -> Result<String, Failed> {
         let folder = tempfile::tempdir()?;
-        let (mut input, program) = (self.name().to_owned(), folder.path().join("program"));
-        if is_through_text {
-            input = folder.path().join("program.s");
-            succeed(self.command(QUADCC, &[level, "-S"]).arg(self.name()).arg("-o").arg(&input))?;
+        succeed(&mut Command::new(self.build(level, is_through_text, folder.path())?))
+    }
+
+    /// Checks that `-g` changes no instruction, and that the program still runs.
+    fn compare_debuggable(&self) -> Result<String, Failed> {
+        for level in ["-O0", "-O2"] {
+            let [plain, described] = ["-g0", "-g"].map(|flag| {
+                let text = succeed(self.command(QUADCC, &[level, flag, "-S", "-o", "-"]).arg(self.name()))?;
+                let is_code = |line: &&str| !line.starts_with("\t.") && !line.starts_with(".Ldebug");
+                Ok::<_, Failed>(String::from_iter(text.lines().filter(is_code)))
+            });
+            if plain? != described? {
+                return Err(format!("'-g' changes the code at {level}").into());
+            }
         }
-        succeed(self.command(QUADCC, &[level]).arg(input).args(["-lm", "-o"]).arg(&program))?;
-        succeed(&mut Command::new(program))
+        self.run_natively("-g", false)
+    }
+
+    /// What gdb says, without addresses and what it says of the host.
+    fn debug(&self, flag: &str, is_through_text: bool) -> Result<String, Failed> {
+        let folder = tempfile::tempdir()?;
+        let commands =
+            self.text.lines().filter_map(|line| line.strip_prefix("// gdb:")).flat_map(|line| line.split('|'));
+        let mut gdb = Command::new("gdb");
+        gdb.args(["-batch", "-nx", "-ex", "set print address off"]).args(commands.flat_map(|command| ["-ex", command]));
+        let said = succeed(gdb.arg(self.build(flag, is_through_text, folder.path())?))?;
+        Ok(said
+            .lines()
+            .filter(|line| !line.is_empty() && !line.contains("libthread_db"))
+            .flat_map(|line| [line, "\n"])
+            .collect())
     }
 
     fn test(&self, route: Route, blesses: bool) -> Result<(), Failed> {
@@ -100,9 +142,9 @@ fn main() -> ExitCode {
             .filter(|path| path.extension().is_some_and(|extension| extension == "c"))
         {
             let case = Case { text: fs::read_to_string(&path).expect("a test is UTF-8"), path };
-            trials.push(Trial::test(format!("{folder}/{}::{label}", case.name().display()), move || {
-                case.test(route, blesses)
-            }));
+            let name = format!("{folder}/{}::{label}", case.name().display());
+            let is_ignored = IGNORED.iter().any(|start| label.starts_with(start));
+            trials.push(Trial::test(name, move || case.test(route, blesses)).with_ignored_flag(is_ignored));
         }
     }
     trials.sort_by(|left, right| left.name().cmp(right.name()));

@@ -16,6 +16,8 @@ pub struct Loc(u32);
 
 /// Files take the locations below this one, and macro expansions the rest.
 const FIRST_EXPANDED: u32 = 1 << 31;
+/// The last locations are not in the map.
+const FIRST_STAND_IN: u32 = 15 << 28;
 
 impl Loc {
     /// For things that come from no source text.
@@ -36,6 +38,16 @@ impl Loc {
     #[inline]
     pub fn is_expanded(self) -> bool {
         self.0 >= FIRST_EXPANDED
+    }
+
+    /// An index into a table that someone else keeps, and must look up before the location reaches a [`SourceMap`].
+    pub fn stand_in(number: usize) -> Loc {
+        u32::try_from(number).ok().and_then(|number| FIRST_STAND_IN.checked_add(number)).map_or(Loc::NONE, Loc)
+    }
+
+    #[inline]
+    pub fn stand_in_number(self) -> Option<usize> {
+        self.0.checked_sub(FIRST_STAND_IN).map(|number| number as usize)
     }
 
     pub fn span(self, len: usize) -> Span {
@@ -170,7 +182,7 @@ impl SourceMap {
     #[inline]
     pub fn add_expansion(&mut self, name: Symbol, body: Span, used_at: Loc) -> Option<Loc> {
         let start = Loc(self.next_expanded);
-        self.next_expanded = start.0.checked_add(body.len + 1)?;
+        self.next_expanded = start.0.checked_add(body.len + 1).filter(|&end| end <= FIRST_STAND_IN)?;
         self.expansions.push(Expansion { start, body: body.start, used_at, name });
         Some(start)
     }

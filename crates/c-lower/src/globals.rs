@@ -18,6 +18,7 @@ pub struct Globals {
     pub options: Options,
     pub table: IdVec<GlobalId, Global>,
     pub source_types: SourceTypes,
+    pub source: ir::debug::Source,
     /// The declarations that have globals, in the order in which they got them.
     pub declared: Vec<DeclId>,
     entries: IdVec<DeclId, Entry>,
@@ -40,8 +41,9 @@ struct Entry {
 
 impl Globals {
     pub fn new(options: Options) -> Globals {
-        let (table, source_types, declared, entries, origins, by_symbol, strings, labels, due) = Default::default();
-        Globals { options, table, source_types, declared, entries, origins, by_symbol, strings, labels, due }
+        let (table, source_types, source, declared, entries, origins, by_symbol, strings, labels, due) =
+            Default::default();
+        Globals { options, table, source_types, source, declared, entries, origins, by_symbol, strings, labels, due }
     }
 
     #[inline]
@@ -62,6 +64,11 @@ impl Globals {
         self.origins.grow_to(global).get_or_insert(id);
         self.declared.push(id);
         global
+    }
+
+    /// The global of `id`, if anything has asked for one.
+    pub fn existing(&self, id: DeclId) -> Option<GlobalId> {
+        self.entries.get(id)?.global
     }
 
     /// The first declaration that was given `global`.

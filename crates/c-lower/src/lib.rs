@@ -3,6 +3,7 @@
 //! Every local gets a stack slot. A scalar is a value of the IR, and anything else is handled by its address.
 //! This crate is internal to Quad and has no stable interface.
 
+mod debug;
 mod function;
 mod globals;
 mod module;
@@ -31,6 +32,8 @@ pub struct Options {
     pub instruments_functions: bool,
     /// Slots and globals get their source types.
     pub describes_types: bool,
+    /// `-g`: the module describes the source's functions and variables.
+    pub debugs: bool,
 }
 
 /// What will be done with the IR.

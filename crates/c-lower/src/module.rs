@@ -82,7 +82,12 @@ impl Builder {
             }
         }
         resolve_aliases(&mut globals, session);
-        Module { source_types: globals.source_types.finish(unit, &session.names), globals: globals.table, ..module }
+        if globals.options.debugs {
+            module.source = crate::debug::finish(&mut globals, unit);
+        }
+        module.source_types = globals.source_types.finish(unit, &session.names);
+        module.source.lengths = globals.source_types.lengths;
+        Module { globals: globals.table, ..module }
     }
 }
 
@@ -152,7 +157,7 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
         global.align = global.align.max(16);
     }
     if options.describes_types && (is_wanted || is_defined(decl) || decl.is_variable()) {
-        global.source_type = Some(globals.source_types.of(decl.ty));
+        global.source_type = Some(globals.source_types.of(decl.ty, &unit.types));
     }
 }
 

@@ -3,9 +3,12 @@
 use quad_base::{IdVec, Interner, Symbol};
 use quad_c_frontend::Unit;
 use quad_c_frontend::constant::Constant;
-use quad_c_frontend::types::{Completeness, IntKind, Length, Qualifiers, Ty, TypeKind};
+use quad_c_frontend::types::{Completeness, EnumId, IntKind, Length, Qualifiers, Ty, TypeKind, Types};
+use quad_ir::debug::VariableId;
 use quad_ir::{Encoding, Member, Qualifier, SourceType, SourceTypeId};
 use rustc_hash::FxHashMap;
+
+use crate::debug::variable_id;
 
 const QUALIFIERS: [(Qualifiers, Qualifier); 4] = [
     (Qualifiers::CONST, Qualifier::Const),
@@ -19,18 +22,30 @@ const QUALIFIERS: [(Qualifiers, Qualifier); 4] = [
 pub struct SourceTypes {
     wanted: IdVec<SourceTypeId, Subject>,
     ids: FxHashMap<Subject, SourceTypeId>,
+    /// The variables that hold the lengths of arrays.
+    pub lengths: FxHashMap<SourceTypeId, VariableId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Subject {
     Type(Ty),
+    Enumeration(EnumId),
     /// What an enumeration is stored as.
     Integer(IntKind),
 }
 
 impl SourceTypes {
-    pub fn of(&mut self, ty: Ty) -> SourceTypeId {
-        self.id(Subject::Type(ty))
+    pub fn of_enumeration(&mut self, id: EnumId) -> SourceTypeId {
+        self.id(Subject::Enumeration(id))
+    }
+
+    pub fn of(&mut self, ty: Ty, types: &Types) -> SourceTypeId {
+        match types.kind(ty) {
+            TypeKind::Enum(id) if ty.qualifiers() == Qualifiers::NONE && types.typedef(ty).is_none() => {
+                self.of_enumeration(id)
+            }
+            _ => self.id(Subject::Type(ty)),
+        }
     }
 
     fn id(&mut self, subject: Subject) -> SourceTypeId {
@@ -41,14 +56,15 @@ impl SourceTypes {
         let mut table = IdVec::new();
         while let Some(&subject) = self.wanted.get(table.next_id()) {
             table.push(match subject {
-                Subject::Type(ty) => self.describe(ty, unit, names),
+                Subject::Type(ty) => self.describe(table.next_id(), ty, unit, names),
+                Subject::Enumeration(id) => self.describe_enumeration(id, unit, names),
                 Subject::Integer(kind) => integer(kind),
             });
         }
         table
     }
 
-    fn describe(&mut self, ty: Ty, unit: &Unit, names: &Interner) -> SourceType {
+    fn describe(&mut self, own: SourceTypeId, ty: Ty, unit: &Unit, names: &Interner) -> SourceType {
         let (types, text) = (&unit.types, |name: Symbol| names.text(name).into_owned());
         let typedef = types.typedef(ty).map(|id| &unit.decls[id]);
         // An array leaves its qualifiers to its elements, and a typedef to its target.
@@ -58,10 +74,10 @@ impl SourceTypes {
             typedef.map_or(Qualifiers::NONE, |decl| decl.ty.qualifiers())
         };
         if let Some(&(flag, qualifier)) = QUALIFIERS.iter().find(|row| ty.qualifiers().without(inherited).has(row.0)) {
-            return SourceType::Qualified(qualifier, self.of(ty.without(flag)));
+            return SourceType::Qualified(qualifier, self.of(ty.without(flag), types));
         }
         if let Some(decl) = typedef {
-            return SourceType::Typedef { name: text(decl.name), target: self.of(decl.ty), loc: decl.loc };
+            return SourceType::Typedef { name: text(decl.name), target: self.of(decl.ty, types), loc: decl.loc };
         }
         let base =
             |encoding| SourceType::Base { name: unit.type_name(ty, names), size: types.size(ty) as u32, encoding };
@@ -70,25 +86,28 @@ impl SourceTypes {
             TypeKind::Int(kind) => integer(kind),
             TypeKind::Float(_) => base(Encoding::Float),
             TypeKind::Complex(_) => base(Encoding::Complex),
-            TypeKind::Pointer(target) => SourceType::Pointer(self.of(target)),
-            TypeKind::NullPointer => SourceType::Pointer(self.of(Ty::VOID)),
+            TypeKind::Pointer(target) => SourceType::Pointer(self.of(target, types)),
+            TypeKind::NullPointer => SourceType::Pointer(self.of(Ty::VOID, types)),
             TypeKind::Array(element, length) => {
+                if let Length::Variable(variable) = length {
+                    self.lengths.insert(own, variable_id(variable));
+                }
                 let length = if let Length::Fixed(length) = length { Some(length) } else { None };
-                SourceType::Array { element: self.of(element), length }
+                SourceType::Array { element: self.of(element, types), length }
             }
-            TypeKind::Vector(element, length) => SourceType::Vector { element: self.of(element), length },
+            TypeKind::Vector(element, length) => SourceType::Vector { element: self.of(element, types), length },
             TypeKind::Function(id) => {
                 let function = types.functions[id];
-                let params = types.params[function.params].iter().map(|&param| self.of(param)).collect();
+                let params = types.params[function.params].iter().map(|&param| self.of(param, types)).collect();
                 let (is_variadic, has_prototype) = (function.is_variadic, function.has_prototype);
-                SourceType::Function { result: self.of(function.result), params, is_variadic, has_prototype }
+                SourceType::Function { result: self.of(function.result, types), params, is_variadic, has_prototype }
             }
             TypeKind::Record(id) => {
                 let record = &types.records[id];
                 let members =
                     types.members[record.members].iter().filter(|member| !member.is_padding()).map(|member| Member {
                         name: member.name.map(text),
-                        ty: self.of(member.ty),
+                        ty: self.of(member.ty, types),
                         bit_offset: member.offset * 8 + member.bit_field.map_or(0, |field| field.shift.into()),
                         bit_width: member.bit_field.map(|field| field.width.into()),
                     });
@@ -101,16 +120,19 @@ impl SourceTypes {
                     loc: record.loc,
                 }
             }
-            TypeKind::Enum(id) => {
-                let enumeration = &types.enums[id];
-                let enumerators = enumeration.enumerators.iter().filter_map(|id| match unit.constants.get(id)? {
-                    &Constant::Number(value) => Some((text(unit.decls[*id].name), value)),
-                    _ => None,
-                });
-                let (tag, underlying) = (enumeration.tag.map(text), self.id(Subject::Integer(enumeration.underlying)));
-                SourceType::Enum { tag, underlying, enumerators: enumerators.collect(), loc: enumeration.loc }
-            }
+            TypeKind::Enum(id) => self.describe_enumeration(id, unit, names),
         }
+    }
+
+    fn describe_enumeration(&mut self, id: EnumId, unit: &Unit, names: &Interner) -> SourceType {
+        let (types, text) = (&unit.types, |name: Symbol| names.text(name).into_owned());
+        let enumeration = &types.enums[id];
+        let enumerators = enumeration.enumerators.iter().filter_map(|id| match unit.constants.get(id)? {
+            &Constant::Number(value) => Some((text(unit.decls[*id].name), value)),
+            _ => None,
+        });
+        let (tag, underlying) = (enumeration.tag.map(text), self.id(Subject::Integer(enumeration.underlying)));
+        SourceType::Enum { tag, underlying, enumerators: enumerators.collect(), loc: enumeration.loc }
     }
 }
 

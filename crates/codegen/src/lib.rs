@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Quad and has no stable interface.
 
+mod debug;
 mod machine_code;
 mod object;
 mod options;
@@ -13,7 +14,9 @@ mod x64;
 use quad_base::Diagnostic;
 use quad_ir::{Function, GlobalId, Module};
 
+use crate::debug::CodeMap;
 use crate::machine_code::MachineCode;
+pub use crate::object::dwarf::Debugging;
 pub use crate::options::{Level, Options, Product, RelocationModel, StackProtector, TlsModel};
 pub use crate::x64::listing::{Assembly, FrameContent, FramePart, Line, LineKind};
 
@@ -29,6 +32,7 @@ pub struct CompiledFunction {
     pub global: GlobalId,
     body: Body,
     needs_executable_stack: bool,
+    map: Option<Box<CodeMap>>,
 }
 
 enum Body {
@@ -57,12 +61,13 @@ impl Compiler {
 
     pub fn compile(&mut self, function: Function) -> Result<CompiledFunction, Diagnostic> {
         let (global, slots) = (function.global, function.slots.len());
-        self.pipeline.run(function, &self.options, Stage::Final)?;
-        let encoded = (self.options.product == Product::Object).then(|| self.pipeline.encode(global)).flatten();
+        let mut map = self.pipeline.run(function, &self.options, Stage::Final)?;
+        let rows = map.as_mut().map_or(&mut [][..], |map| &mut map.rows);
+        let encoded = (self.options.product == Product::Object).then(|| self.pipeline.encode(global, rows)).flatten();
         let code = &self.pipeline.code;
         let body = encoded
             .map_or_else(|| Body::Listed(Box::new(Assembly::new(global, Stage::Final, slots, code))), Body::Encoded);
-        Ok(CompiledFunction { global, body, needs_executable_stack: code.needs_executable_stack })
+        Ok(CompiledFunction { global, body, needs_executable_stack: code.needs_executable_stack, map })
     }
 
     /// Stops at the assembly AST, for people to look at.
@@ -91,13 +96,14 @@ pub fn join(
     module: &Module,
     functions: &[CompiledFunction],
     source_name: &str,
+    debugging: Option<Debugging>,
     options: &Options,
 ) -> Result<Output, Diagnostic> {
-    let unit = object::Unit::new(module, functions, source_name, options)?;
+    let unit = object::Unit::new(module, functions, source_name, debugging, options)?;
     let needs_assembler = module.asm.iter().any(|(text, _)| !text.trim().is_empty());
     match unit.functions.iter().map(|function| function.machine_code()).collect::<Option<Vec<_>>>() {
         Some(codes) if options.product == Product::Object && !needs_assembler => {
-            object::elf::write(&unit, &codes).map(Output::Object)
+            object::write(&unit, &codes).map(Output::Object)
         }
         _ => object::text::write(&unit).map(Output::Assembly),
     }

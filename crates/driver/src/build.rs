@@ -168,10 +168,13 @@ impl Build<'_> {
 
     fn assemble(&mut self, source: &Source, text: &[u8], object: &Path) -> Result<(), Error> {
         let input = object.with_added_extension("s");
-        fs::write(&input, text).map_err(|error| Error::io("write", &input, &error))?;
-        let Finished { is_success, complaint } =
-            self.run_tool(tool::assembler_command(&input, object, self.options))?;
         let is_written_by_user = source.language.is_assembly();
+        // With this, the assembler's line table names the source and not its copy.
+        let marker = (is_written_by_user && self.options.debug.is_on).then(|| format!("# 1 {:?}\n", source.path));
+        fs::write(&input, [marker.unwrap_or_default().as_bytes(), text].concat())
+            .map_err(|error| Error::io("write", &input, &error))?;
+        let Finished { is_success, complaint } =
+            self.run_tool(tool::assembler_command(&input, source.language, object, self.options))?;
         let name = format!("{}{}", source.path.display(), if is_written_by_user { "" } else { " (as assembly)" });
         self.say(&complaint.replace(&*input.to_string_lossy(), &name));
         if is_success {
@@ -220,7 +223,12 @@ impl Build<'_> {
         let options = self.options;
         for source in sources.iter().filter(|_| options.goal >= Goal::Object) {
             if source.language.is_assembly() {
-                self.say(&tool::describe(&tool::assembler_command(&source.path, &named_after(source, "o"), options)));
+                self.say(&tool::describe(&tool::assembler_command(
+                    &source.path,
+                    source.language,
+                    &named_after(source, "o"),
+                    options,
+                )));
             }
         }
         if options.goal == Goal::Linked {

@@ -29,6 +29,7 @@ pub struct Options {
     pub semantics: Semantics,
     pub optimizer: quad_opt::Options,
     pub codegen: quad_codegen::Options,
+    pub debug: DebugInfo,
     /// `-ftime-report`
     pub reports_time: bool,
     pub assembler_arguments: Vec<OsString>,
@@ -129,6 +130,23 @@ pub enum Verbosity {
     DryRun,
 }
 
+/// The `-g` family.
+#[derive(Debug, Clone, Default)]
+pub struct DebugInfo {
+    pub is_on: bool,
+    /// `-gdwarf-N`
+    pub version: Option<u16>,
+    /// `-fdebug-prefix-map=`
+    pub prefix_map: Vec<(String, String)>,
+}
+
+impl DebugInfo {
+    /// By default, the newest that every debugger and profiler in use can read.
+    pub fn version(&self) -> u16 {
+        self.version.unwrap_or(4)
+    }
+}
+
 /// The `-M` family.
 #[derive(Debug, Clone, Default)]
 pub struct Dependencies {
@@ -213,6 +231,7 @@ impl Options {
             is_interposable: self.codegen.relocation_model == quad_codegen::RelocationModel::Pic,
             instruments_functions: self.semantics.instruments_functions,
             describes_types: false,
+            debugs: self.debug.is_on,
         }
     }
 

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text};
 use quad_c_frontend::{FunctionBody, Parser, Unit};
 use quad_c_preprocess::{Dependency, Preprocessor};
-use quad_codegen::{Output, Product};
+use quad_codegen::{Debugging, Output, Product};
 use quad_ir::{Function, Module, Program};
 use quad_opt::Observer;
 
@@ -157,7 +157,16 @@ impl<'a> Pipeline<'a> {
         }
         self.unless_errors(())?;
         let file_name = Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy();
-        let output = quad_codegen::join(&module, &functions, &file_name, &options);
+        let debug = Some(&self.options.debug).filter(|debug| debug.is_on && self.language != Language::Ir);
+        let folder = debug.map(|_| current_folder()).unwrap_or_default();
+        let debugging = debug.map(|debug| Debugging {
+            session: &self.session,
+            version: debug.version(),
+            path: &self.name,
+            folder: &folder,
+            prefix_map: &debug.prefix_map,
+        });
+        let output = quad_codegen::join(&module, &functions, &file_name, debugging, &options);
         self.timings.end_stage("output", start);
         output.map_err(|diagnostic| self.session.report(diagnostic)).ok()
     }
@@ -189,4 +198,11 @@ impl<'a> Pipeline<'a> {
         let diagnostic = Diagnostic::error(loc, format!("internal error while compiling '{function}'"));
         self.session.fatal(diagnostic.with_help("this is a bug in Quad; please report it, with the output of '-E'"));
     }
+}
+
+/// The shell's name for it if there is one, because that is what a build puts in `-fdebug-prefix-map=`.
+fn current_folder() -> String {
+    let real = std::env::current_dir().unwrap_or_default();
+    let is_same = |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real);
+    std::env::var_os("PWD").map(PathBuf::from).filter(is_same).as_ref().unwrap_or(&real).to_string_lossy().into_owned()
 }

@@ -25,6 +25,7 @@ Compiles C for x86-64 Linux, with gcc's options.
   -l NAME, -L DIR  Link with a library; look for libraries in DIR
   -std=STANDARD    c89 to c23, or gnu89 to gnu23 (default: gnu17)
   -O0, -O1, -O2    Choose the level of optimisation
+  -g               Describe the program for debuggers
   -Wall, -Wextra   Give more warnings; -w gives none, and -Werror makes them fatal
   -shared, -fPIC   Make a shared library, and code for one
   -static          Link statically

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::{Error, Options, toolchain};
+use crate::{Error, Language, Options, toolchain};
 
 /// What a program printed, and whether it succeeded.
 #[derive(Default)]
@@ -13,10 +13,14 @@ pub struct Finished {
     pub complaint: String,
 }
 
-pub fn assembler_command(input: &Path, output: &Path, options: &Options) -> Command {
+pub fn assembler_command(input: &Path, language: Language, output: &Path, options: &Options) -> Command {
     let mut command = Command::new(toolchain::program("as", options));
     for folder in &options.preprocessor.search_path.user {
         command.arg("-I").arg(folder);
+    }
+    if options.debug.is_on && language.is_assembly() {
+        command.arg(format!("--gdwarf-{}", options.debug.version()));
+        command.args(options.debug.prefix_map.iter().map(|(old, new)| format!("--debug-prefix-map={old}={new}")));
     }
     command.arg("--64").args(&options.assembler_arguments).arg("-o").arg(output).arg(input);
     command

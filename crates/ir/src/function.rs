@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use quad_base::{IdRange, IdVec, Loc, Symbol, define_id};
 
+use crate::debug::{Trail, VariableId};
 use crate::{
     AsmId, GlobalId, InlineAsm, Layout, LayoutId, Op, Signature, SignatureId, SourceTypeId, Type, eval, named_enum,
 };
@@ -73,11 +74,13 @@ pub struct Slot {
     pub name: Symbol,
     pub loc: Loc,
     pub source_type: Option<SourceTypeId>,
+    /// The variable that a debugger should look for here.
+    pub variable: Option<VariableId>,
 }
 
 impl Slot {
     pub fn temporary(size: u32, align: u32) -> Slot {
-        Slot { size, align, name: Symbol::EMPTY, loc: Loc::NONE, source_type: None }
+        Slot { size, align, name: Symbol::EMPTY, loc: Loc::NONE, source_type: None, variable: None }
     }
 }
 
@@ -102,6 +105,8 @@ pub struct Function {
     pub is_inline_only: bool,
     /// It calls something like `setjmp`, so no register keeps its value across a call.
     pub calls_returns_twice: bool,
+    /// Present if the function is to be described for debuggers.
+    pub trail: Option<Box<Trail>>,
 
     /// The blocks that exist, in the order of the code. Each is reachable. The first is the entry: it has no
     /// predecessors, and its parameters are the values that the signature describes.
@@ -132,6 +137,7 @@ impl Function {
             inlining: Inlining::default(),
             is_inline_only: false,
             calls_returns_twice: false,
+            trail: None,
             layout: Vec::new(),
             blocks: IdVec::new(),
             insts: IdVec::new(),

@@ -6,6 +6,7 @@ pub mod abi;
 pub mod analysis;
 mod asm;
 mod builder;
+pub mod debug;
 pub mod eval;
 mod function;
 mod module;

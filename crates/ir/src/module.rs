@@ -2,7 +2,7 @@
 
 use quad_base::{IdVec, Loc, define_id};
 
-use crate::{Function, SourceType, SourceTypeId, named_enum};
+use crate::{Function, SourceType, SourceTypeId, debug, named_enum};
 
 define_id! { pub struct GlobalId; }
 
@@ -19,6 +19,7 @@ pub struct Module {
     /// The text of asm statements outside functions.
     pub asm: Vec<(String, Loc)>,
     pub source_types: IdVec<SourceTypeId, SourceType>,
+    pub source: debug::Source,
 }
 
 /// A module with its functions.

@@ -27,7 +27,9 @@ pub fn split_aggregates(function: Function) -> Function {
     let first = function.insts_of(function.entry())[0];
     let mut function = Builder::rewrite(function, |builder, value| {
         if let Some(own) = own.as_ref().filter(|_| value == first) {
+            let loc = std::mem::replace(&mut builder.loc, builder.function.loc);
             receive(builder, own);
+            builder.loc = loc;
         }
         match builder.function.op(value) {
             Op::Call { signature, .. } if let Some(split) = &calls[signature.index()] => call(builder, value, split),

@@ -41,7 +41,7 @@ impl<'a> Lowering<'a, '_> {
         arguments: &[(Value, Ty)],
         destination: Option<Value>,
     ) -> Value {
-        let loc = self.builder.loc;
+        let (loc, first) = (self.builder.loc, self.builder.function.insts.len());
         let frame = Frame::new(body, self.context);
         let outer = std::mem::replace(&mut self.frame, frame);
         let result = self.scalar(self.result_type()).filter(|&ty| ty != Type::Void);
@@ -55,6 +55,7 @@ impl<'a> Lowering<'a, '_> {
         self.leave_function(None);
         self.inlining.pop();
         let results = std::mem::replace(&mut self.frame, outer).caller.map_or(Vec::new(), |caller| caller.results);
+        self.hide_inlined(first, loc);
         self.builder.loc = loc;
         self.builder.start(after);
         match (destination, &results[..], self.builder.function.params_of(after)) {

@@ -8,6 +8,7 @@ mod builtin;
 mod call;
 mod complex;
 mod condition;
+mod debug;
 mod expression;
 mod initializer;
 mod inline;
@@ -70,6 +71,7 @@ struct Lowering<'a, 'c> {
     references: Vec<(BlockId, DeclId, Loc)>,
     /// Likewise, errors: dead code may hold an asm statement whose operand is not the constant that it needs.
     refusals: Vec<(BlockId, Diagnostic)>,
+    recorder: Option<Box<debug::Recorder>>,
 }
 
 /// What belongs to one body: that of the function itself, or of one that is being inlined.
@@ -132,7 +134,9 @@ fn lower_within<'a>(
         yielded: None,
         references: Vec::new(),
         refusals: Vec::new(),
+        recorder: None,
     };
+    lowering.start_recording();
     lowering.prologue();
     lowering.body();
     functions.push(lowering.finish());
@@ -170,7 +174,10 @@ impl<'a> Lowering<'a, '_> {
         let (arguments, chain) =
             values[usize::from(function.signature.has_aggregate_result())..].split_at(body.params.len());
         for ((&param, &argument), &passed) in body.params.iter().zip(arguments).zip(self.passed_types(body)) {
-            self.builder.loc = self.unit.decls[param].loc;
+            // To a debugger, the prologue is the code that has the function's own location.
+            if self.recorder.is_none() {
+                self.builder.loc = self.unit.decls[param].loc;
+            }
             let argument = self.narrow(argument, passed);
             self.receive(param, argument, passed);
         }
@@ -204,6 +211,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn finish(mut self) -> Function {
         self.finish_labels();
+        self.finish_recording();
         let function = self.builder.finish();
         if self.references.is_empty() && self.refusals.is_empty() {
             return function;

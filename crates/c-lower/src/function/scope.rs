@@ -46,11 +46,16 @@ impl Scope {
     pub fn of_function(body: &FunctionBody) -> Scope {
         Scope { block: body.body, goto_targets: Vec::new(), case_targets: Vec::new() }
     }
+
+    pub fn is_outermost(&self, body: &FunctionBody) -> bool {
+        self.block == body.body
+    }
 }
 
 impl Lowering<'_, '_> {
     pub(super) fn block(&mut self, block: StmtId, items: IdRange<ItemId>, end: Loc) {
         let (outer, depth) = (std::mem::replace(&mut self.frame.scope.block, block), self.frame.exits.len());
+        let recorded = self.record_block(items);
         self.unit.ast.items[items].iter().for_each(|&item| self.statement(item));
         if self.frame.exits.len() > depth {
             let yielded = self.yielded.take();
@@ -58,6 +63,9 @@ impl Lowering<'_, '_> {
             self.run_exits(depth);
             self.frame.exits.truncate(depth);
             self.yielded = yielded;
+        }
+        if let Some(scope) = recorded {
+            self.record_scope(scope);
         }
         self.frame.scope.block = outer;
     }

@@ -140,8 +140,10 @@ impl Lowering<'_, '_> {
         if size >= 16 && self.types.is_array(decl.ty) {
             align = align.max(16);
         }
-        let source_type = self.context.options.describes_types.then(|| self.context.globals.source_types.of(decl.ty));
-        let address = self.builder.slot(Slot { size, align, name: decl.name, loc: decl.loc, source_type });
+        let source_type =
+            self.context.options.describes_types.then(|| self.context.globals.source_types.of(decl.ty, self.types));
+        let variable = self.recorded(id);
+        let address = self.builder.slot(Slot { size, align, name: decl.name, loc: decl.loc, source_type, variable });
         self.set_local(id, Local::At(address));
         address
     }
@@ -151,6 +153,7 @@ impl Lowering<'_, '_> {
         let decl = &self.unit.decls[param];
         // The caller's copy of an aggregate is the callee's to keep.
         if self.scalar(passed).is_none() && self.unit.align_of(param) <= 8 && !self.is_checked() {
+            self.record_aggregate(param, argument);
             return self.set_local(param, Local::At(argument));
         }
         let (value, address) = (self.convert(argument, passed, decl.ty), self.place_local(param));
@@ -165,6 +168,7 @@ impl Lowering<'_, '_> {
         stmt: StmtId,
     ) {
         let decl = &self.unit.decls[id];
+        self.record_variable(id);
         if let DeclKind::Static { .. } = decl.kind {
             if decl.attributes.has(Attribute::Used) {
                 self.address_of_global(id);
@@ -189,7 +193,8 @@ impl Lowering<'_, '_> {
     fn allocate(&mut self, id: DeclId, is_zeroed: bool, stmt: StmtId) {
         let decl = &self.unit.decls[id];
         let pointer_slot = Slot { loc: decl.loc, ..Slot::temporary(8, 8) };
-        let (saved, slot) = (self.builder.slot(pointer_slot), self.builder.slot(pointer_slot));
+        let saved = self.builder.slot(pointer_slot);
+        let slot = self.builder.slot(Slot { variable: self.recorded(id), ..pointer_slot });
         let top = self.builder.emit(Op::StackSave, Type::Ptr);
         self.builder.store(top, saved, 0, Access::PLAIN);
         self.at_exit(stmt, ExitAction::RestoreStack(saved));

@@ -5,83 +5,45 @@ use object::{
     Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags,
     SymbolKind, SymbolScope, elf,
 };
-use quad_base::{Diagnostic, IdVec, Loc};
-use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Visibility};
+use quad_base::IdVec;
+use quad_ir::{Definition, Global, GlobalId, Linkage, Visibility};
 use rustc_hash::FxHashMap;
 
+use super::image::{Contents, Fixup, FixupKind, Image, Place, Target};
 use super::sections::{Kind, SectionId, is_common};
-use super::{BRANCH_PROTECTION_NOTE, Unit, is_private, unwind};
-use crate::machine_code::{CONSTANTS_ALIGN, MachineCode, RelocationKind, Target};
-
-/// `int3`, which fills the gaps between functions.
-const CODE_FILLER: u8 = 0xcc;
-
-#[derive(Clone, Copy)]
-struct Place {
-    section: SectionId,
-    offset: u64,
-}
-
-impl Place {
-    fn plus(self, bytes: impl Into<u64>) -> Place {
-        Place { offset: self.offset + bytes.into(), ..self }
-    }
-}
-
-#[derive(Default)]
-struct Contents {
-    bytes: Vec<u8>,
-    size: u64,
-    align: u64,
-}
+use super::{BRANCH_PROTECTION_NOTE, Unit, is_private};
+use crate::machine_code::RelocationKind;
 
 struct Writer<'a> {
     unit: &'a Unit<'a>,
     object: Object<'static>,
     sections: IdVec<SectionId, write::SectionId>,
-    contents: IdVec<SectionId, Contents>,
-    /// The place and size of everything that the file defines.
     definitions: IdVec<GlobalId, Option<(Place, u64)>>,
     symbols: IdVec<GlobalId, Option<SymbolId>>,
     routines: FxHashMap<&'a str, SymbolId>,
 }
 
-/// `codes` holds the bytes of each of the unit's functions.
-pub fn write<'a>(unit: &'a Unit<'a>, codes: &[&'a MachineCode]) -> Result<Vec<u8>, Diagnostic> {
+pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>> {
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     object.add_file_symbol(unit.source_name.into());
-    let sections = unit
-        .sections
-        .all
-        .as_slice()
-        .iter()
-        .map(|section| add_section(&mut object, &section.name, section.kind))
-        .collect();
-    let count = unit.module.globals.len();
-    let mut writer = Writer {
-        unit,
-        object,
-        sections,
-        contents: unit.sections.all.ids().map(|_| Contents::default()).collect(),
-        definitions: IdVec::filled(None, count),
-        symbols: IdVec::filled(None, count),
-        routines: FxHashMap::default(),
-    };
-    let places = writer.place_functions(codes);
-    writer.place_data()?;
+    let sections = image.sections.into_vec().into_iter().map(|Contents { section, bytes, size, align }| {
+        let id = add_section(&mut object, &section.name, section.kind);
+        match object.section_mut(id) {
+            section if section.is_bss() => _ = section.append_bss(size, align),
+            section => section.set_data(bytes, align),
+        }
+        id
+    });
+    let (sections, symbols) = (sections.collect(), IdVec::filled(None, unit.module.globals.len()));
+    let mut writer =
+        Writer { unit, object, sections, definitions: image.definitions, symbols, routines: FxHashMap::default() };
     for (id, global) in unit.module.globals.iter() {
         if !is_private(global) && (writer.definitions[id].is_some() || is_common(global)) {
             writer.symbol(id);
         }
     }
-    for (code, &(start, constants)) in codes.iter().zip(&places) {
-        writer.relocate_code(code, start, constants);
-    }
-    writer.relocate_data();
-    if !unit.options.omits_unwind_tables && !codes.is_empty() {
-        writer.add_unwind_table(codes, &places);
-    }
-    writer.finish().map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot write the object file: {error}")))
+    image.fixups.into_iter().try_for_each(|fixup| writer.relocate(fixup))?;
+    writer.finish()
 }
 
 fn add_section(object: &mut Object, name: &str, kind: Kind) -> write::SectionId {
@@ -94,11 +56,13 @@ fn add_section(object: &mut Object, name: &str, kind: Kind) -> write::SectionId 
         _ => elf::SHT_PROGBITS,
     };
     let flags = [
+        (kind != Kind::Debug, elf::SHF_ALLOC),
         (kind.is_writable(), elf::SHF_WRITE),
         (kind == Kind::Code, elf::SHF_EXECINSTR),
         (kind.is_thread_local(), elf::SHF_TLS),
     ];
-    let sh_flags = flags.into_iter().filter(|&(is_set, _)| is_set).fold(elf::SHF_ALLOC, |all, (_, flag)| all | flag);
+    let sh_flags =
+        flags.into_iter().filter(|&(is_set, _)| is_set).fold(elf::SectionFlags(0), |all, (_, flag)| all | flag);
     let kind = if kind.is_zeroed() { SectionKind::UninitializedData } else { SectionKind::Data };
     add_raw_section(object, name, kind, sh_type, sh_flags)
 }
@@ -127,51 +91,6 @@ pub fn relocation_type(kind: RelocationKind) -> (elf::RelocationType, &'static s
 }
 
 impl<'a> Writer<'a> {
-    /// Adds `size` bytes to a section, of which `bytes` are the first and the rest are zero.
-    fn append(&mut self, section: SectionId, bytes: &[u8], size: u64, align: u32) -> Place {
-        let (contents, kind) = (&mut self.contents[section], self.unit.sections.all[section].kind);
-        let align = u64::from(align.max(1));
-        let offset = contents.size.next_multiple_of(align);
-        (contents.size, contents.align) = (offset + size, contents.align.max(align));
-        if !kind.is_zeroed() {
-            contents.bytes.resize(offset as usize, if kind == Kind::Code { CODE_FILLER } else { 0 });
-            contents.bytes.extend_from_slice(bytes);
-            contents.bytes.resize(contents.size as usize, 0);
-        }
-        Place { section, offset }
-    }
-
-    /// Gives the places of each function's code and constants.
-    fn place_functions(&mut self, codes: &[&MachineCode]) -> Vec<(Place, Option<Place>)> {
-        let unit = self.unit;
-        let functions = unit.functions.iter().zip(codes).zip(&unit.sections.of_constants);
-        let places = functions.map(|((function, code), constants)| {
-            let section = unit.sections.of_global[function.global].expect("a function has a section");
-            let (size, align) = (code.bytes.len() as u64, unit.function_align(&unit.module.globals[function.global]));
-            let start = self.append(section, &code.bytes, size, align.max(code.align));
-            self.definitions[function.global] = Some((start, size));
-            code.labels.iter().for_each(|&(label, offset)| self.definitions[label] = Some((start.plus(offset), 0)));
-            let size = code.constants.len() as u64;
-            (start, constants.map(|section| self.append(section, &code.constants, size, CONSTANTS_ALIGN)))
-        });
-        places.collect()
-    }
-
-    fn place_data(&mut self) -> Result<(), Diagnostic> {
-        let unit = self.unit;
-        for (id, global) in unit.module.globals.iter() {
-            if let (Definition::Data(data), Some(section)) = (&global.definition, unit.sections.of_global[id]) {
-                self.definitions[id] = Some((self.append(section, &data.bytes, data.size, global.align), data.size));
-            }
-        }
-        for (id, global) in unit.module.globals.iter() {
-            if let Definition::Alias(_) | Definition::Resolved(_) = global.definition {
-                self.definitions[id] = self.definitions[unit.origin(id)?];
-            }
-        }
-        Ok(())
-    }
-
     /// A global's symbol, which an import gets only by being asked for.
     fn symbol(&mut self, id: GlobalId) -> SymbolId {
         if let Some(symbol) = self.symbols[id] {
@@ -246,125 +165,24 @@ impl<'a> Writer<'a> {
         *self.routines.entry(name).or_insert(symbol)
     }
 
-    /// Where a global is, if no linker can make its name mean anything else.
-    fn fixed_place(&self, id: GlobalId) -> Option<Place> {
-        let global = &self.unit.module.globals[id];
-        let is_plain = matches!(global.definition, Definition::Function | Definition::Data(_) | Definition::Label(_));
-        self.definitions[id].filter(|_| global.linkage == Linkage::Internal && is_plain).map(|(place, _)| place)
-    }
-
-    fn relocate(
-        &mut self,
-        section: write::SectionId,
-        offset: u64,
-        r_type: elf::RelocationType,
-        symbol: SymbolId,
-        addend: i64,
-    ) {
-        let relocation = write::Relocation { offset, symbol, addend, flags: RelocationFlags::Elf { r_type } };
-        self.object.add_relocation(section, relocation).expect("ELF takes any of its own relocations");
-    }
-
-    fn relocate_to_place(
-        &mut self,
-        section: write::SectionId,
-        offset: u64,
-        r_type: elf::RelocationType,
-        target: Place,
-        addend: i64,
-    ) {
-        let symbol = self.object.section_symbol(self.sections[target.section]);
-        self.relocate(section, offset, r_type, symbol, addend.wrapping_add_unsigned(target.offset));
-    }
-
-    fn patch(&mut self, at: Place, value: i64, size: usize) {
-        self.contents[at.section].bytes[at.offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
-    }
-
-    /// Has the four bytes at `at` hold the distance from there to `target + addend`.
-    fn distance(&mut self, at: Place, target: Place, addend: i64) {
-        if at.section == target.section {
-            self.patch(at, target.offset as i64 + addend - at.offset as i64, 4);
-        } else {
-            self.relocate_to_place(self.sections[at.section], at.offset, elf::R_X86_64_PC32, target, addend);
-        }
-    }
-
-    fn relocate_code(&mut self, code: &'a MachineCode, start: Place, constants: Option<Place>) {
-        for relocation in &code.relocations {
-            let (at, addend) = (start.plus(relocation.offset), relocation.addend.into());
-            let is_direct = matches!(relocation.kind, RelocationKind::Relative | RelocationKind::Call);
-            let symbol = match relocation.target {
-                Target::Global(id) if let Some(target) = self.fixed_place(id).filter(|_| is_direct) => {
-                    self.distance(at, target, addend);
-                    continue;
-                }
-                Target::Constants => {
-                    self.distance(at, constants.expect("the function has constants"), addend);
-                    continue;
-                }
-                Target::Global(id) => self.symbol(id),
-                Target::Routine(index) => self.routine(&code.routines[index as usize]),
-            };
-            self.relocate(self.sections[at.section], at.offset, relocation_type(relocation.kind).0, symbol, addend);
-        }
-        for entry in &code.table_entries {
-            let at = constants.expect("a table is a constant").plus(entry.offset);
-            self.distance(at, start.plus(entry.target), (entry.offset - entry.table).into());
-        }
-    }
-
-    fn pointer(&mut self, at: Place, target: GlobalId, addend: i64) {
-        let section = self.sections[at.section];
-        match self.fixed_place(target) {
-            Some(place) => self.relocate_to_place(section, at.offset, elf::R_X86_64_64, place, addend),
-            None => {
-                let symbol = self.symbol(target);
-                self.relocate(section, at.offset, elf::R_X86_64_64, symbol, addend);
-            }
-        }
-    }
-
-    fn relocate_data(&mut self) {
-        let unit = self.unit;
-        for (id, global) in unit.module.globals.iter() {
-            let (Definition::Data(Data { relocations, .. }), Some((start, _))) =
-                (&global.definition, self.definitions[id])
-            else {
-                continue;
-            };
-            for relocation in relocations {
-                let at = start.plus(relocation.offset);
-                let offset = |label: GlobalId| self.definitions[label].map_or(0, |(place, _)| place.offset as i64);
-                match relocation.minus.map(|minus| offset(relocation.target) - offset(minus)) {
-                    Some(distance) => self.patch(at, distance.wrapping_add(relocation.addend), relocation.size.into()),
-                    None => self.pointer(at, relocation.target, relocation.addend),
-                }
-            }
-        }
-        for &(section, function) in &unit.sections.initializers {
-            let at = self.append(section, &[], 8, 8);
-            self.pointer(at, function, 0);
-        }
-    }
-
-    fn add_unwind_table(&mut self, codes: &[&MachineCode], places: &[(Place, Option<Place>)]) {
-        let (bytes, starts) = unwind::eh_frame(codes);
-        let section = add_section(&mut self.object, ".eh_frame", Kind::ReadOnly);
-        self.object.set_section_data(section, bytes, 8);
-        for (offset, function) in starts {
-            self.relocate_to_place(section, offset as u64, elf::R_X86_64_PC32, places[function].0, 0);
-        }
+    fn relocate(&mut self, Fixup { at, kind, target, addend }: Fixup<'a>) -> write::Result<()> {
+        let r_type = match kind {
+            FixupKind::Short(kind) => relocation_type(kind).0,
+            FixupKind::Address => elf::R_X86_64_64,
+            FixupKind::SectionOffset => elf::R_X86_64_32,
+            FixupKind::ThreadBlockOffset => elf::R_X86_64_DTPOFF64,
+        };
+        let (symbol, offset) = match target {
+            Target::Global(id) => (self.symbol(id), 0),
+            Target::Routine(name) => (self.routine(name), 0),
+            Target::Place(place) => (self.object.section_symbol(self.sections[place.section]), place.offset),
+        };
+        let (addend, flags) = (addend.wrapping_add_unsigned(offset), RelocationFlags::Elf { r_type });
+        self.object
+            .add_relocation(self.sections[at.section], write::Relocation { offset: at.offset, symbol, addend, flags })
     }
 
     fn finish(mut self) -> write::Result<Vec<u8>> {
-        for (&section, Contents { bytes, size, align }) in self.sections.as_slice().iter().zip(self.contents.into_vec())
-        {
-            match self.object.section_mut(section) {
-                section if section.is_bss() => _ = section.append_bss(size, align.max(1)),
-                section => section.set_data(bytes, align.max(1)),
-            }
-        }
         let flags = if self.unit.needs_executable_stack() { elf::SHF_EXECINSTR } else { elf::SectionFlags(0) };
         add_raw_section(&mut self.object, ".note.GNU-stack", SectionKind::Other, elf::SHT_PROGBITS, flags);
         if self.unit.options.marks_branch_targets {

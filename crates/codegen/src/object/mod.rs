@@ -1,14 +1,21 @@
 //! Whole files: where each definition goes, and the ELF object or assembly text that says so.
 
-pub mod elf;
+pub mod dwarf;
+mod elf;
+mod image;
+mod relocated;
 mod sections;
 pub mod text;
 mod unwind;
 
-use quad_base::{Diagnostic, IdVec};
+use quad_base::{Diagnostic, IdVec, Loc};
 use quad_ir::{Definition, Global, GlobalId, Module};
 
+use self::dwarf::Debugging;
+use self::image::Image;
 use self::sections::Sections;
+use crate::debug::CodeMap;
+use crate::machine_code::MachineCode;
 use crate::{CompiledFunction, Level, Options};
 
 /// The note that tells the linker about `-fcf-protection`: GNU_PROPERTY_X86_FEATURE_1_AND, with IBT and SHSTK.
@@ -19,6 +26,7 @@ pub struct Unit<'a> {
     pub module: &'a Module,
     pub functions: Vec<&'a CompiledFunction>,
     pub source_name: &'a str,
+    debugging: Option<Debugging<'a>>,
     pub options: &'a Options,
     sections: Sections,
     has_body: IdVec<GlobalId, bool>,
@@ -29,6 +37,7 @@ impl<'a> Unit<'a> {
         module: &'a Module,
         functions: &'a [CompiledFunction],
         source_name: &'a str,
+        debugging: Option<Debugging<'a>>,
         options: &'a Options,
     ) -> Result<Unit<'a>, Diagnostic> {
         let is_defined =
@@ -37,7 +46,17 @@ impl<'a> Unit<'a> {
         let mut has_body = IdVec::filled(false, module.globals.len());
         functions.iter().for_each(|function| has_body[function.global] = true);
         let sections = Sections::assign(module, &functions, options)?;
-        Ok(Unit { module, functions, source_name, options, sections, has_body })
+        Ok(Unit { module, functions, source_name, debugging, options, sections, has_body })
+    }
+
+    /// The map of the function at this position.
+    fn map(&self, function: usize) -> &'a CodeMap {
+        self.functions[function].map.as_deref().expect("a module that is described has a trail in each function")
+    }
+
+    /// A debugger finds variables by them.
+    fn has_unwind_tables(&self) -> bool {
+        !self.options.omits_unwind_tables || self.debugging.is_some()
     }
 
     fn needs_executable_stack(&self) -> bool {
@@ -61,6 +80,12 @@ impl<'a> Unit<'a> {
             Diagnostic::error(globals[alias].loc, message)
         })
     }
+}
+
+/// `codes` holds the bytes of each of the unit's functions.
+pub fn write<'a>(unit: &'a Unit<'a>, codes: &[&'a MachineCode]) -> Result<Vec<u8>, Diagnostic> {
+    let bytes = elf::write(unit, Image::new(unit, codes)?);
+    bytes.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot write the object file: {error}")))
 }
 
 fn is_private(global: &Global) -> bool {

@@ -20,6 +20,9 @@ pub enum Kind {
     FiniArray,
     PreinitArray,
     Note,
+    Unwind,
+    /// It is not loaded.
+    Debug,
 }
 
 /// The sections that take their kind from their name, which may go on after a dot.
@@ -40,7 +43,7 @@ impl Kind {
     }
 
     pub fn is_writable(self) -> bool {
-        !matches!(self, Kind::Code | Kind::ReadOnly | Kind::Note)
+        !matches!(self, Kind::Code | Kind::ReadOnly | Kind::Note | Kind::Unwind | Kind::Debug)
     }
 
     pub fn is_thread_local(self) -> bool {

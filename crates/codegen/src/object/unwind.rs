@@ -1,39 +1,13 @@
 //! The `.eh_frame` section, which lets debuggers and exceptions walk the stack.
 
-use gimli::write::{
-    Address, CallFrameInstruction, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry, FrameTable,
-    RelocateWriter, Relocation, RelocationTarget,
-};
-use gimli::{Encoding, Format, LittleEndian, Register, X86_64};
+use gimli::write::{Address, CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable};
+use gimli::{Encoding, Format, Register, X86_64};
 
+use super::relocated::Relocated;
 use crate::machine_code::{MachineCode, Unwind};
 
-pub struct Table {
-    bytes: EndianVec<LittleEndian>,
-    /// The offsets of the four-byte distances to the functions, each with the function's place in the list.
-    starts: Vec<(usize, usize)>,
-}
-
-impl RelocateWriter for Table {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: Relocation) {
-        if let RelocationTarget::Symbol(function) = relocation.target {
-            self.starts.push((relocation.offset, function));
-        }
-    }
-}
-
-/// The section's bytes, and where in them the distance to each function goes.
-pub fn eh_frame(functions: &[&MachineCode]) -> (Vec<u8>, Vec<(usize, usize)>) {
+/// Each relocation is for the four-byte distance to a function, whose place in the list is its symbol.
+pub fn eh_frame(functions: &[&MachineCode]) -> Relocated {
     let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 1 };
     let mut common = CommonInformationEntry::new(encoding, 1, -8, X86_64::RA);
     common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
@@ -53,7 +27,7 @@ pub fn eh_frame(functions: &[&MachineCode]) -> (Vec<u8>, Vec<(usize, usize)>) {
         }
         frames.add_fde(common, entry);
     }
-    let mut section = EhFrame(Table { bytes: EndianVec::new(LittleEndian), starts: Vec::new() });
+    let mut section = EhFrame(Relocated::default());
     frames.write_eh_frame(&mut section).expect("every offset is a multiple of eight");
-    (section.0.bytes.into_vec(), section.0.starts)
+    section.0
 }

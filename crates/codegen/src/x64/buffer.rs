@@ -27,7 +27,7 @@ const NOPS: [&[u8]; 9] = [
 
 /// A place in the code: so many bytes and so many gaps in.
 #[derive(Debug, Clone, Copy, Default)]
-struct Place {
+pub struct Place {
     bytes: u32,
     gaps: u32,
 }
@@ -78,7 +78,7 @@ impl Buffer {
     }
 
     #[inline]
-    fn here(&self) -> Place {
+    pub fn here(&self) -> Place {
         Place { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
     }
 
@@ -135,8 +135,9 @@ impl Buffer {
         self.unwind.push((self.here(), rule));
     }
 
+    /// Where a place is, once the gaps have their sizes.
     #[inline]
-    fn offset(&self, place: Place) -> u32 {
+    pub fn offset(&self, place: Place) -> u32 {
         place.bytes + self.shifts[place.gaps as usize]
     }
 

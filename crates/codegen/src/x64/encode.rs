@@ -9,6 +9,7 @@ use super::inline_asm;
 use super::inst::{Address, Base, Callee, Inst, Operand, Sign, Source, TableId};
 use super::opcode::{CompareOp, ShiftOp, SseOp};
 use super::register::{Class, RAX, Reg, Size};
+use crate::debug::Row;
 use crate::machine_code::{MachineCode, RelocationKind, TableEntry, Target};
 
 pub const OPERAND_SIZE_PREFIX: u8 = 0x66;
@@ -19,7 +20,7 @@ pub const REX: u8 = 0x40;
 pub const REX_WIDE: u8 = 0x48;
 
 /// Encodes a laid-out function, unless it has asm that only the system's assembler can read.
-pub fn encode(code: &Code, function: GlobalId, buffer: &mut Buffer) -> Option<MachineCode> {
+pub fn encode(code: &Code, function: GlobalId, rows: &mut [Row], buffer: &mut Buffer) -> Option<MachineCode> {
     let mut end = code.constants.len().next_multiple_of(4) as u32;
     let place = |len: usize| {
         end += 4 * len as u32;
@@ -29,7 +30,11 @@ pub fn encode(code: &Code, function: GlobalId, buffer: &mut Buffer) -> Option<Ma
 
     buffer.reset(code.blocks.len());
     let mut encoder = Encoder { buffer, code, table_offsets };
-    for located in &code.insts {
+    let mut marks = Vec::with_capacity(rows.len());
+    for (position, located) in code.insts.iter().enumerate() {
+        if rows.get(marks.len()).is_some_and(|row| row.start as usize == position) {
+            marks.push(encoder.buffer.here());
+        }
         match located.inst {
             Inst::Asm(asm) => inline_asm::assemble(&mut encoder, function, asm)?,
             ref inst => encoder.inst(inst),
@@ -38,6 +43,7 @@ pub fn encode(code: &Code, function: GlobalId, buffer: &mut Buffer) -> Option<Ma
 
     let Encoder { buffer, table_offsets, .. } = encoder;
     let mut machine_code = buffer.finish();
+    rows.iter_mut().zip(marks).for_each(|(row, mark)| row.start = buffer.offset(mark));
     machine_code.constants = code.constants.clone();
     machine_code.constants.resize(end as usize, 0);
     for (&targets, &table) in code.tables.as_slice().iter().zip(table_offsets.as_slice()) {

@@ -76,15 +76,23 @@ impl Assembly {
     /// The function's body as AT&T text.
     pub fn lines(&self, module: &Module) -> Vec<Line> {
         let mut lines = Vec::new();
-        self.for_each_line(module, |kind, text, loc, slot| lines.push(Line { kind, text: text.into(), loc, slot }));
+        self.for_each_line(module, |position, kind, text| {
+            let located = &self.code.insts[position];
+            let slot = match located.inst.address().map(|address| address.base) {
+                Some(Base::Slot(slot)) if slot.index() < self.source_slots => Some(slot),
+                _ => None,
+            };
+            lines.push(Line { kind, text: text.into(), loc: located.loc, slot });
+        });
         lines
     }
 
-    pub(crate) fn for_each_line(&self, module: &Module, mut visit: impl FnMut(LineKind, &str, Loc, Option<SlotId>)) {
+    /// Visits each line, with the position of its instruction.
+    pub(crate) fn for_each_line(&self, module: &Module, mut visit: impl FnMut(usize, LineKind, &str)) {
         let (printer, is_wanted, mut text) = (self.printer(module), self.wanted_labels(), String::new());
         let mut names = Vec::from_iter(self.code.named_labels.iter().map(|&(name, label)| (label, name)));
         names.sort_unstable();
-        for located in &self.code.insts {
+        for (position, located) in self.code.insts.iter().enumerate() {
             text.clear();
             let kind = match located.inst {
                 Inst::Label(label) => {
@@ -98,11 +106,7 @@ impl Assembly {
             if !matches!(located.inst, Inst::Label(label) if !is_wanted[label]) {
                 _ = write!(text, "{}", printer.inst(&located.inst));
             }
-            let slot = match located.inst.address().map(|address| address.base) {
-                Some(Base::Slot(slot)) if slot.index() < self.source_slots => Some(slot),
-                _ => None,
-            };
-            text.lines().for_each(|line| visit(kind, line.trim_start(), located.loc, slot));
+            text.lines().for_each(|line| visit(position, kind, line.trim_start()));
         }
     }
 

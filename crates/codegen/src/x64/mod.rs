@@ -3,6 +3,7 @@
 mod allocate;
 mod buffer;
 pub mod code;
+mod describe;
 mod encode;
 mod expand;
 mod flow;
@@ -31,6 +32,7 @@ use quad_ir::{BlockId, Function, GlobalId};
 use self::allocate::priority::TooLarge;
 use self::code::{Code, FrameState};
 use self::select::Strategy;
+use crate::debug::{CodeMap, Row};
 use crate::machine_code::MachineCode;
 use crate::{Level, Options, Stage};
 
@@ -51,8 +53,13 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Leaves the function in `self.code`, as one list of instructions.
-    pub fn run(&mut self, function: Function, options: &Options, stage: Stage) -> Result<(), Diagnostic> {
+    /// Leaves the function in `self.code`, as one list of instructions. Gives a map of it if a debugger is to have one.
+    pub fn run(
+        &mut self,
+        function: Function,
+        options: &Options,
+        stage: Stage,
+    ) -> Result<Option<Box<CodeMap>>, Diagnostic> {
         let mut function = quad_ir::split_aggregates(function);
         self.survey.take(&function);
         let has_trampoline = self.survey.features.has_trampoline;
@@ -60,18 +67,25 @@ impl Pipeline {
             function = expand::expand(function);
             self.survey.take(&function);
         }
+        let outcome = self.generate(&mut function, options, stage);
+        self.code.needs_executable_stack = has_trampoline;
+        let Some(trail) = function.trail.take() else { return outcome.map(|()| None) };
+        outcome.map_err(|error| Diagnostic { span: trail.origin(error.span.start).loc.into(), ..error })?;
+        Ok(Some(Box::new(describe::describe(&mut self.code, &function, *trail, options))))
+    }
 
-        let postorder = self.is_worth_optimizing(&function, options).then(|| postorder(&function)).flatten();
+    fn generate(&mut self, function: &mut Function, options: &Options, stage: Stage) -> Result<(), Diagnostic> {
+        let postorder = self.is_worth_optimizing(function, options).then(|| postorder(function)).flatten();
         let mut is_done = false;
         if let Some(postorder) = &postorder {
-            self.select(&mut function, options, Strategy::Thorough(postorder))?;
+            self.select(function, options, Strategy::Thorough(postorder))?;
             is_done = stage == Stage::Selected || self.optimize(options).is_ok();
             if !is_done {
-                self.survey.take(&function);
+                self.survey.take(function);
             }
         }
         if !is_done {
-            self.select(&mut function, options, Strategy::Quick)?;
+            self.select(function, options, Strategy::Quick)?;
         }
         if stage == Stage::Selected {
             linearize::list(&mut self.code, &mut self.spare);
@@ -81,7 +95,6 @@ impl Pipeline {
             let has_plain_edges = !self.survey.features.has_wild_edges;
             allocate::simple::allocate(&mut self.code, has_plain_edges, &mut self.simple, &mut self.spare);
         }
-        self.code.needs_executable_stack = has_trampoline;
         if self.code.frame.lay_out(options).is_none() {
             return Err(Diagnostic::error(function.loc, "this function's stack frame is larger than 2 GB"));
         }
@@ -129,8 +142,9 @@ impl Pipeline {
     }
 
     /// The bytes of the function that [`Pipeline::run`] left, unless only the system's assembler can make them.
-    pub fn encode(&mut self, function: GlobalId) -> Option<MachineCode> {
-        encode::encode(&self.code, function, &mut self.buffer)
+    /// With the bytes, `rows` come to count those in place of instructions.
+    pub fn encode(&mut self, function: GlobalId, rows: &mut [Row]) -> Option<MachineCode> {
+        encode::encode(&self.code, function, rows, &mut self.buffer)
     }
 }
 

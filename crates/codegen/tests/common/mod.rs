@@ -17,7 +17,7 @@ pub fn run(program: &Program, options: &Options) -> Vec<u8> {
     let mut compiler = Compiler::new(*options);
     let functions =
         Vec::from_iter(program.functions.iter().map(|function| compiler.compile(function.clone()).unwrap()));
-    let (name, bytes) = match join(&program.module, &functions, "test", options).unwrap() {
+    let (name, bytes) = match join(&program.module, &functions, "test", None, options).unwrap() {
         Output::Object(bytes) => ("test.o", bytes),
         Output::Assembly(text) => ("test.s", text.into_bytes()),
     };

@@ -17,12 +17,12 @@ const EITHER_WAY: &str = "\
     -fallow-store-data-races -fstack-reuse=* -flto -flto=* -flto-partition=* -ffat-lto-objects -fuse-linker-plugin \
     -fwhole-program -fmath-errno -ftrapping-math -fsigned-zeros -ffinite-math-only -funsafe-math-optimizations \
     -fassociative-math -freciprocal-math -fcx-limited-range -ffp-contract=* -fexcess-precision=* -ffloat-store \
-    -fvar-tracking* -fdwarf2-cfi-asm -fdebug-prefix-map=* -frandom-seed=* -fmessage-length=* -fmax-errors=* \
+    -fvar-tracking* -fdwarf2-cfi-asm -feliminate-unused-debug-* -frandom-seed=* -fmessage-length=* -fmax-errors=* \
     -fdiagnostics-show-* -fshow-column -ftrack-macro-expansion* -momit-leaf-frame-pointer -mvzeroupper";
 
 /// Accepted only as written.
 const AS_WRITTEN: &str = "\
-    -pipe -g0 -ggdb0 -m64 -mmmx -msse -msse2 -mfxsr -mfpmath=sse -mcmodel=small -masm=att -mabi=sysv -mieee-fp \
+    -pipe -m64 -mmmx -msse -msse2 -mfxsr -mfpmath=sse -mcmodel=small -masm=att -mabi=sysv -mieee-fp \
     -mhard-float -m80387 -mlong-double-80 -mtls-dialect=gnu -mno-ms-bitfields -mno-sse3 -mno-ssse3 -mno-sse4* \
     -mno-avx* -mno-fma* -mno-bmi* -fasm -fjump-tables -fsigned-bitfields -fdollars-in-identifiers \
     -fextended-identifiers -ftoplevel-reorder -fzero-initialized-in-bss -finput-charset=utf-8 -finput-charset=UTF-8 \
@@ -62,7 +62,6 @@ pub fn unsupported(flag: &str) -> Error {
             "the passes are {}",
             Vec::from_iter(PASSES.iter().filter(|pass| !pass.is_required()).map(|pass| pass.name)).join(", ")
         )),
-        _ if flag.starts_with("-g") => error.with_help("Quad does not write debugging information"),
         _ => error,
     }
 }

@@ -71,8 +71,8 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("--sysroot=", Either(|r, path| r.options.sysroot = Some(path.into()))),
     ("-trigraphs", Alone(|r| r.options.preprocessor.trigraphs = true)),
     ("-fpreprocessed", Switch(|r, on| r.is_preprocessed = on)),
-    ("-fmacro-prefix-map=", Joined(map_prefix)),
-    ("-ffile-prefix-map=", Joined(map_prefix)),
+    ("-fmacro-prefix-map=", Joined(|r, pair| map_prefix(&mut r.options.preprocessor.prefix_map, pair))),
+    ("-ffile-prefix-map=", Joined(map_every_prefix)),
     ("-P", Alone(|r| r.options.printing.omits_line_markers = true)),
     ("-dM", Alone(|r| r.options.printing.macros = MacroListing::Only)),
     ("-dD", Alone(|r| r.options.printing.macros = MacroListing::InPlace)),
@@ -147,6 +147,13 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-Wa,", Either(|r, list| r.options.assembler_arguments.extend(text(list).split(',').map(Into::into)))),
     ("-Xassembler", Separate(|r, argument| r.options.assembler_arguments.push(argument))),
 
+    // Debugging
+    ("-g", Joined(debug_level)),
+    ("-ggdb", Joined(debug_level)),
+    ("-gdwarf", Alone(|r| r.options.debug.is_on = true)),
+    ("-gdwarf-", Joined(dwarf_version)),
+    ("-fdebug-prefix-map=", Joined(|r, pair| map_prefix(&mut r.options.debug.prefix_map, pair))),
+
     // Linking
     ("-l", Either(|r, name| r.pass_to_linker([format!("-l{}", name.display())]))),
     ("-L", Either(|r, path| r.options.link.folders.push(path.into()))),
@@ -199,8 +206,34 @@ fn set_freestanding(reader: &mut Reader, is_on: bool) {
     (reader.options.preprocessor.is_freestanding, reader.options.semantics.no_builtins) = (is_on, is_on);
 }
 
-fn map_prefix(reader: &mut Reader, mapping: &str) -> Option<()> {
-    mapping.split_once('=').map(|(old, new)| reader.options.preprocessor.prefix_map.push((old.into(), new.into())))
+fn map_prefix(map: &mut Vec<(String, String)>, pair: &str) -> Option<()> {
+    pair.split_once('=').map(|(old, new)| map.push((old.into(), new.into())))
+}
+
+fn map_every_prefix(reader: &mut Reader, pair: &str) -> Option<()> {
+    map_prefix(&mut reader.options.preprocessor.prefix_map, pair)
+        .and(map_prefix(&mut reader.options.debug.prefix_map, pair))
+}
+
+/// The other flags that start alike only say how much to write, and Quad has one amount.
+fn debug_level(reader: &mut Reader, level: &str) -> Option<()> {
+    match level {
+        "0" => reader.options.debug.is_on = false,
+        "" | "1" | "2" | "3" => reader.options.debug.is_on = true,
+        "record-gcc-switches"
+        | "no-record-gcc-switches"
+        | "column-info"
+        | "no-column-info"
+        | "no-strict-dwarf"
+        | "z=none" => {}
+        _ => return None,
+    }
+    Some(())
+}
+
+fn dwarf_version(reader: &mut Reader, number: &str) -> Option<()> {
+    reader.options.debug.version = Some(number.parse().ok().filter(|version| (2..=5).contains(version))?);
+    debug_level(reader, "")
 }
 
 /// A warning that Quad does not have changes nothing in the program, so its flag is accepted.

@@ -300,7 +300,7 @@ fn enter(function: &mut Function, block: BlockId, insts: &mut Vec<Value>, call: 
         Passing::Scalar(ty) => edit::add_block(function, &[ty], loc),
         Passing::Pair(first, second) => edit::add_block(function, &[first, second], loc),
     };
-    let target = copy_body(body, function, &arguments, exit);
+    let target = function.tracing_inlined(body, loc, |function| copy_body(body, function, &arguments, exit));
     edit::fill_block(function, block, insts, Op::Jump, &[Edge { target, args: IdRange::EMPTY }], loc);
     insts.clear();
     function.layout.push(exit);

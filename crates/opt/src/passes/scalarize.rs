@@ -38,7 +38,8 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
     let mut cells: IdVec<SlotId, Vec<Cell>> = IdVec::filled(Vec::new(), function.slots.len());
     for (slot, touches) in cells.ids().zip(find_touches(function).into_vec()) {
         for (start, ty) in touches.and_then(plan).unwrap_or_default() {
-            let part = Slot { size: ty.size(), align: ty.size(), source_type: None, ..function.slots[slot] };
+            let part =
+                Slot { size: ty.size(), align: ty.size(), source_type: None, variable: None, ..function.slots[slot] };
             let part = function.slots.push(part);
             cells[slot].push(Cell { start, ty, address: function.add(Op::SlotAddress(part), Type::Ptr, function.loc) });
         }

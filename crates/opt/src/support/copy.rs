@@ -23,7 +23,7 @@ pub fn compacted(from: &Function) -> Function {
     let (inlining, is_inline_only, calls_returns_twice) =
         (from.inlining, from.is_inline_only, from.calls_returns_twice);
     let empty = Function::new(from.global, from.signature.clone(), from.loc);
-    let mut to = Function { inlining, is_inline_only, calls_returns_twice, ..empty };
+    let mut to = Function { inlining, is_inline_only, calls_returns_twice, trail: from.trail.clone(), ..empty };
     let mut copier = Copier::new(from, &mut to, None);
     copier.block(from.entry());
     copier.copy_pending();

@@ -19,7 +19,7 @@ fn both_forms(insts: &[Inst], label_count: usize) -> (String, Vec<u8>) {
     code.blocks.reset(Default::default(), label_count);
     let printer = Printer { code: &code, function: FUNCTION, module: None, stage: Stage::Final };
     let text = Vec::from_iter(insts.iter().map(|inst| printer.inst(inst).to_string())).join("\n");
-    (text, encode(&code, FUNCTION, &mut Buffer::default()).unwrap().bytes)
+    (text, encode(&code, FUNCTION, &mut [], &mut Buffer::default()).unwrap().bytes)
 }
 
 fn integer_insts() -> impl Strategy<Value = Vec<Inst>> {

@@ -22,7 +22,7 @@ fn code_with(pieces: Vec<template::Piece>, arguments: &[Argument]) -> Code {
 
 fn assembled(text: &str) -> Option<Vec<u8>> {
     let code = code_with(vec![template::Piece::Text(text.into())], &[]);
-    encode(&code, FUNCTION, &mut Buffer::default()).map(|code| code.bytes)
+    encode(&code, FUNCTION, &mut [], &mut Buffer::default()).map(|code| code.bytes)
 }
 
 /// Text for an operand that fits `pattern`.

@@ -1,10 +1,14 @@
 //! Writes a whole file as text for the GNU assembler, with ELF's directives.
 
+mod debug;
+
 use std::fmt::{self, Display, Write};
 
 use quad_base::{Diagnostic, IdVec};
 use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Visibility};
 
+use self::debug::Marks;
+use super::dwarf::{Dwarf, LineTable};
 use super::elf::relocation_type;
 use super::sections::{Kind, SectionId, is_common};
 use super::{BRANCH_PROTECTION_NOTE, Unit, is_private};
@@ -117,14 +121,18 @@ impl Writer<'_> {
         let unit = self.unit;
         writeln!(self.out, "\t.file {}\n\t.text", quoted(unit.source_name.as_bytes()))?;
         unit.module.asm.iter().try_for_each(|(text, _)| writeln!(self.out, "{text}"))?;
+        let dwarf = Dwarf::new(unit, LineTable::LeftToAssembler);
+        let mut marks = dwarf.iter().flat_map(|dwarf| Marks::of_functions(dwarf, unit));
+        dwarf.iter().try_for_each(|dwarf| self.file_numbers(dwarf))?;
         for (function, &constants) in unit.functions.iter().zip(&unit.sections.of_constants) {
-            self.function(function, constants)?;
+            self.function(function, constants, marks.next().unwrap_or_default())?;
         }
         unit.module.globals.iter().try_for_each(|(id, global)| self.global(id, global))?;
         for &(section, function) in &unit.sections.initializers {
             self.switch_to(section)?;
             writeln!(self.out, "\t.balign 8\n\t.quad {}", Name(&unit.module.globals[function].name))?;
         }
+        dwarf.iter().try_for_each(|dwarf| self.debug_sections(dwarf))?;
         if unit.options.marks_branch_targets {
             writeln!(self.out, "\t.section .note.gnu.property,\"a\",@note\n\t.balign 8")?;
             BRANCH_PROTECTION_NOTE.iter().try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
@@ -187,10 +195,10 @@ impl Writer<'_> {
         writeln!(self.out, "{}:", Name(&global.name))
     }
 
-    fn function(&mut self, function: &CompiledFunction, constants: Option<SectionId>) -> fmt::Result {
+    fn function(&mut self, function: &CompiledFunction, constants: Option<SectionId>, mut marks: Marks) -> fmt::Result {
         let (unit, id) = (self.unit, function.global);
         let global = &unit.module.globals[id];
-        let unwinds = !unit.options.omits_unwind_tables;
+        let unwinds = unit.has_unwind_tables();
         self.open(
             id,
             "function",
@@ -198,16 +206,18 @@ impl Writer<'_> {
         )?;
         self.out += if unwinds { "\t.cfi_startproc\n" } else { "" };
         match &function.body {
-            Body::Encoded(code) => self.encoded(id, code)?,
+            Body::Encoded(code) => self.encoded(id, code, &mut marks)?,
             Body::Listed(assembly) => {
                 assembly.named_labels().for_each(|label| self.is_label_defined[label] = true);
-                assembly.for_each_line(unit.module, |kind, text, _, _| {
+                assembly.for_each_line(unit.module, |position, kind, text| {
+                    marks.write_up_to(position as u32, &mut self.out);
                     if unwinds || kind != LineKind::Directive || !text.starts_with(".cfi") {
                         self.out.extend([if kind == LineKind::Label { "" } else { "\t" }, text, "\n"]);
                     }
                 });
             }
         }
+        marks.write_up_to(u32::MAX, &mut self.out);
         self.out += if unwinds { "\t.cfi_endproc\n" } else { "" };
         writeln!(self.out, "\t.size {0}, .-{0}", Name(&global.name))?;
 
@@ -230,15 +240,19 @@ impl Writer<'_> {
     }
 
     /// A function that was encoded before it was known that another needs the system's assembler.
-    fn encoded(&mut self, id: GlobalId, code: &MachineCode) -> fmt::Result {
-        let globals = &self.unit.module.globals;
+    fn encoded(&mut self, id: GlobalId, code: &MachineCode, marks: &mut Marks) -> fmt::Result {
+        let (globals, unwinds) = (&self.unit.module.globals, self.unit.has_unwind_tables());
         writeln!(self.out, "{}:", start_label(id))?;
-        let mut done = 0;
-        for &(offset, rule) in code.unwind.iter().filter(|_| !self.unit.options.omits_unwind_tables) {
-            self.numbers(&code.bytes[std::mem::replace(&mut done, offset as usize)..offset as usize])?;
-            writeln!(self.out, "\t{}", unwind_directive(rule))?;
+        let mut rules = code.unwind.iter().copied().filter(|_| unwinds).peekable();
+        let (mut done, end) = (0, code.bytes.len() as u32);
+        while done < end {
+            marks.write_up_to(done, &mut self.out);
+            let next = rules.peek().map_or(end, |rule| rule.0).min(marks.next_start()).min(end);
+            self.numbers(&code.bytes[std::mem::replace(&mut done, next) as usize..next as usize])?;
+            while let Some((_, rule)) = rules.next_if(|rule| rule.0 == done) {
+                writeln!(self.out, "\t{}", unwind_directive(rule))?;
+            }
         }
-        self.numbers(&code.bytes[done..])?;
         for &(label, offset) in &code.labels {
             self.is_label_defined[label] = true;
             writeln!(self.out, "\t.set {}, {}+{offset}", Name(&globals[label].name), start_label(id))?;

@@ -1,0 +1,119 @@
+//! What a debugger must know of the source, beyond types. It is filled only for `-g`, and no pass may depend on it.
+//!
+//! An instruction carries nothing but its location. A table for each source function leads from there to a scope. An
+//! instruction that inlining has copied gets a stand-in for its location, which also says by which call it came.
+
+use quad_base::{IdVec, Loc, Symbol, define_id};
+use rustc_hash::FxHashMap;
+
+use crate::{Function, GlobalId, SourceTypeId, Value};
+
+define_id! {
+    /// Unique in the module.
+    pub struct VariableId;
+}
+define_id! { pub struct ScopeId; }
+define_id! { pub struct CallId; }
+
+#[derive(Debug, Clone, Default)]
+pub struct Source {
+    /// Those outside functions.
+    pub variables: Vec<Variable>,
+    pub functions: FxHashMap<GlobalId, SourceFunction>,
+    /// Enumerations whose constants the program uses, though perhaps no variable has their type.
+    pub enumerations: Vec<SourceTypeId>,
+    /// For each variable-length array, the nameless variable that holds its length.
+    pub lengths: FxHashMap<SourceTypeId, VariableId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct SourceFunction {
+    pub name: Symbol,
+    pub loc: Loc,
+    pub ty: SourceTypeId,
+    pub is_external: bool,
+    pub params: Vec<Variable>,
+    pub scopes: IdVec<ScopeId, Scope>,
+    /// Leaves out the locations in the outermost scope.
+    pub scope_of: FxHashMap<Loc, ScopeId>,
+}
+
+impl ScopeId {
+    pub const OUTERMOST: ScopeId = ScopeId::new(0);
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Scope {
+    pub parent: Option<ScopeId>,
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Variable {
+    pub id: VariableId,
+    pub name: Symbol,
+    pub loc: Loc,
+    pub ty: SourceTypeId,
+    pub home: Home,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    /// The slot that is marked with the variable's id, if one is left.
+    Slot,
+    /// The memory that such a slot points to.
+    BehindSlot,
+    /// Missing if nothing refers to the variable.
+    Global(Option<GlobalId>),
+}
+
+/// A place in the source of a function, or of one that was inlined into it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Origin {
+    pub loc: Loc,
+    pub call: Option<CallId>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct InlinedCall {
+    pub callee: GlobalId,
+    pub site: Origin,
+}
+
+/// What travels with a function's body.
+#[derive(Debug, Clone, Default)]
+pub struct Trail {
+    /// The parameters that live in the caller's copy, with its address. Only unoptimised IR has these.
+    pub aggregates: Vec<(VariableId, Value)>,
+    pub calls: IdVec<CallId, InlinedCall>,
+    stand_ins: Vec<Origin>,
+}
+
+impl Trail {
+    #[inline]
+    pub fn origin(&self, loc: Loc) -> Origin {
+        loc.stand_in_number().map_or(Origin { loc, call: None }, |number| self.stand_ins[number])
+    }
+}
+
+impl Function {
+    /// Runs `copy`, which adds instructions and slots of `callee` for the call at `site`, and records where they came from.
+    pub fn tracing_inlined<T>(&mut self, callee: &Function, site: Loc, copy: impl FnOnce(&mut Function) -> T) -> T {
+        let (first_inst, first_slot) = (self.insts.len(), self.slots.len());
+        let result = copy(self);
+        let (Some(trail), Some(inner)) = (&mut self.trail, &callee.trail) else { return result };
+        let call = trail.calls.push(InlinedCall { callee: callee.global, site: trail.origin(site) });
+        let moved = |origin: Origin| Origin {
+            call: Some(origin.call.map_or(call, |inner| CallId::new(call.index() + 1 + inner.index()))),
+            ..origin
+        };
+        trail.calls.push_all(inner.calls.as_slice().iter().map(|it| InlinedCall { site: moved(it.site), ..*it }));
+        let of_insts = self.insts.as_mut_slice()[first_inst..].iter_mut().map(|inst| &mut inst.loc);
+        let of_slots = self.slots.as_mut_slice()[first_slot..].iter_mut().map(|slot| &mut slot.loc);
+        for loc in of_insts.chain(of_slots).filter(|loc| **loc != Loc::NONE) {
+            trail.stand_ins.push(moved(inner.origin(*loc)));
+            *loc = Loc::stand_in(trail.stand_ins.len() - 1);
+        }
+        result
+    }
+}
