@@ -1,5 +1,5 @@
 // flags: -O2
-// gdb: break leaf | run | backtrace | up 2 | info locals | up | print counts | break 14 | continue | backtrace
+// gdb: break leaf | run | backtrace | up 2 | info locals | up | print counts | delete | break 14 | continue | backtrace
 volatile int sink;
 
 __attribute__((noinline)) void leaf(int *counts) {
@@ -27,3 +27,24 @@ int main(void) {
     last();
     return 0;
 }
+
+// Expected:
+// Breakpoint 1: file optimized.c, line 6.
+// Breakpoint 1, leaf (counts=<optimized out>) at optimized.c:6
+// 6	    sink = counts[sink];
+// #0  leaf (counts=<optimized out>) at optimized.c:6
+// #1  inner (counts=<optimized out>) at optimized.c:10
+// #2  outer (counts=<optimized out>) at optimized.c:20
+// #3  main () at optimized.c:26
+// #2  outer (counts=<optimized out>) at optimized.c:20
+// 20	    inner(copy);
+// lost = <optimized out>
+// copy = {20, 0}
+// #3  main () at optimized.c:26
+// 26	    outer(counts);
+// $1 = {10, 20, 30}
+// Breakpoint 2: file optimized.c, line 14.
+// Breakpoint 2, last () at optimized.c:14
+// 14	    sink = 7;
+// #0  last () at optimized.c:14
+// #1  main () at optimized.c:27

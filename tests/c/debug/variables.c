@@ -40,3 +40,49 @@ long (*callback)(int, struct pair, struct large, long double) = inspect;
 int main(void) {
     return callback(3, (struct pair){7, 0.5}, (struct large){{1, 2, 3, 4}}, 2.5L) < LIMIT;
 }
+
+// Expected:
+// Breakpoint 1: file variables.c, line 27.
+// Breakpoint 1, inspect (count=3, pair=..., large=..., real=2.5) at variables.c:27
+// 27	    int squares[count];
+// count = 3
+// pair = {x = 7, y = 0.5}
+// large = {words = {1, 2, 3, 4}}
+// real = 2.5
+// 28	    _Alignas(64) char text[4] = "abc";
+// 29	    _Complex double complex = 1.5 + 2.0i;
+// 30	    __int128 huge = (__int128)1 << 64;
+// 31	    squares[0] = 0, squares[1] = 1, squares[2] = 4;
+// 32	    float ratio = 0.25f;
+// 33	    calls++;
+// 34	    bool is_done = true;
+// 35	    return squares[2] + text[0] + pair.x + large.words[3] + is_done + (real > ratio) + (complex != huge);
+// calls = 11
+// squares = {0, 1, 4}
+// text = "abc"
+// complex = 1.5 + 2i
+// huge = 18446744073709551616
+// ratio = 0.25
+// is_done = true
+// $1 = {low = 5, negative = -3, set = true, wide = 549755813888}
+// $2 = {value = 2, next = }
+// $3 = GREEN
+// $4 = BLUE
+// $5 = 200 '\310'
+// $6 = LIMIT
+// $7 = 42
+// $8 = {{1, 2, 3}, {4, 5, 6}}
+// $9 = 9
+// $10 = {kind = 1, {whole = 65, bytes = "A\000\000"}}
+// $11 = 1
+// type = struct flags {
+//     unsigned int low : 3;
+//     int negative : 5;
+//     _Bool set : 1;
+//     unsigned long wide : 40;
+// }
+// type = struct node *
+// type = long (int, struct pair, struct large, long double)
+// main () at variables.c:41
+// 41	    return callback(3, (struct pair){7, 0.5}, (struct large){{1, 2, 3, 4}}, 2.5L) < LIMIT;
+// Value returned is $12 = 115
