@@ -27,6 +27,10 @@ pub fn build(options: &Options, interrupts: &Interrupts) -> Result<(), Error> {
     Build { options, interrupts, out: &mut io::stdout(), log: &mut io::stderr(), style: style(options) }.run()
 }
 
+pub fn print(text: &str) -> Result<(), Error> {
+    io::stdout().write_all(text.as_bytes()).map_err(|error| Error::io("write", "<stdout>".as_ref(), &error))
+}
+
 /// Writes to standard error, which may be closed.
 pub fn complain(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());

@@ -44,4 +44,6 @@ pub struct Options {
     pub visibility: Visibility,
     /// Keep the trees of variables' initialisers in [`Unit::initialized`], for people to see.
     pub keeps_initializers: bool,
+    /// The body of `main` runs to the end of the file, and takes the liberties of `quad -e`.
+    pub is_snippet: bool,
 }

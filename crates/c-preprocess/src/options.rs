@@ -89,6 +89,8 @@ pub struct Options {
     pub macros: Vec<MacroFlag>,
     /// `-include`
     pub forced_includes: Vec<String>,
+    /// The file is the body of `main`, so the standard headers and the start of that function come first.
+    pub is_snippet: bool,
     /// `-fmacro-prefix-map`: prefixes of `__FILE__` and their replacements. The last match wins.
     pub prefix_map: Vec<(String, String)>,
     /// `-MG`: list a missing header as a dependency, and go on.

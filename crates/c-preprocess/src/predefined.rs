@@ -56,6 +56,9 @@ pub fn command_line(options: &Options) -> String {
     for path in &options.forced_includes {
         let _ = writeln!(text, "#include \"{path}\"");
     }
+    if options.is_snippet {
+        text.push_str("#include <snippet.h>\n");
+    }
     text
 }
 

@@ -20,7 +20,7 @@ macro_rules! own_headers {
 const OWN_HEADERS: &[(&str, &[u8])] = own_headers! {
     "cpuid.h" "float.h" "iso646.h" "limits.h" "mm_malloc.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h"
     "stdckdint.h" "stddef.h" "stdint.h" "stdnoreturn.h" "unwind.h"
-    "mmintrin.h" "xmmintrin.h" "emmintrin.h" "immintrin.h" "x86intrin.h"
+    "mmintrin.h" "xmmintrin.h" "emmintrin.h" "immintrin.h" "x86intrin.h" "snippet.h"
 };
 
 define_id! {

@@ -13,6 +13,7 @@ pub struct Options {
     pub goal: Goal,
     /// Files and linker arguments, whose order matters to the linker.
     pub inputs: Vec<Input>,
+    pub snippet: Option<String>,
     /// `-` is standard output.
     pub output: Option<PathBuf>,
     pub queries: Vec<Query>,
@@ -77,6 +78,8 @@ pub enum Language {
     /// C that is only checked, since Quad has no use for precompiled headers.
     Header,
     PreprocessedC,
+    /// The body of `main`, which is in [`Options::snippet`].
+    Snippet,
     Ir,
     Assembly,
     AssemblyWithCpp,
@@ -208,6 +211,13 @@ impl Options {
         self.inputs.iter().filter_map(|input| if let Input::Source(source) = input { Some(source) } else { None })
     }
 
+    /// Makes `code` the first source file. It gets the maths library.
+    pub fn add_snippet(&mut self, code: &str) {
+        self.snippet = Some(code.into());
+        self.inputs.insert(0, Input::Source(Source { path: "snippet".into(), language: Language::Snippet }));
+        self.inputs.push(Input::LinkerArgument("-lm".into()));
+    }
+
     pub fn frontend(&self) -> quad_c_frontend::Options {
         let semantics = &self.semantics;
         quad_c_frontend::Options {
@@ -219,6 +229,7 @@ impl Options {
             disabled_builtins: semantics.disabled_builtins.clone(),
             visibility: semantics.visibility,
             keeps_initializers: false,
+            is_snippet: false,
         }
     }
 

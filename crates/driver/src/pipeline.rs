@@ -30,9 +30,10 @@ pub struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     pub fn open(source: &Source, options: &'a Options) -> Result<Self, Error> {
-        let (name, bytes) = match source.path == Path::new("-") {
-            true => ("<stdin>".into(), quad_c_preprocess::read_all(io::stdin(), 0)),
-            false => (source.path.to_string_lossy(), quad_c_preprocess::read_file(&source.path)),
+        let (name, bytes) = match &options.snippet {
+            Some(code) if source.language == Language::Snippet => ("<snippet>".into(), Ok(code.clone().into_bytes())),
+            _ if source.path == Path::new("-") => ("<stdin>".into(), quad_c_preprocess::read_all(io::stdin(), 0)),
+            _ => (source.path.to_string_lossy(), quad_c_preprocess::read_file(&source.path)),
         };
         let text = bytes
             .and_then(quad_c_preprocess::source_text)
@@ -44,6 +45,11 @@ impl<'a> Pipeline<'a> {
         let mut session = Session::default();
         session.warnings = options.warnings.clone();
         Self { session, dependencies: Vec::new(), options, name, language, text, timings: Timings::default() }
+    }
+
+    /// The same file from the start, with a session of its own. Its locations are the same as this one's.
+    pub fn again(&self) -> Self {
+        Self::new(self.name.clone(), self.text.clone(), self.language, self.options)
     }
 
     pub fn text(&self) -> &[u8] {
@@ -63,6 +69,7 @@ impl<'a> Pipeline<'a> {
         let options = quad_c_preprocess::Options {
             language,
             features: quad_c_frontend::FEATURES,
+            is_snippet: self.language == Language::Snippet,
             ..self.options.preprocessor.clone()
         };
         Preprocessor::new(&self.name, self.text.clone(), &options, &mut self.session)
@@ -76,9 +83,17 @@ impl<'a> Pipeline<'a> {
         self.unless_errors(text)
     }
 
+    fn frontend(&self) -> quad_c_frontend::Options {
+        quad_c_frontend::Options { is_snippet: self.language == Language::Snippet, ..self.options.frontend() }
+    }
+
     /// The symbol table and the trees, with each function's definition.
     pub fn syntax(&mut self) -> Option<(Unit, Vec<FunctionBody>)> {
-        let options = quad_c_frontend::Options { keeps_initializers: true, ..self.options.frontend() };
+        if self.language == Language::Ir {
+            self.session.error(Loc::NONE, "IR text has no syntax tree and no symbol table");
+            return None;
+        }
+        let options = quad_c_frontend::Options { keeps_initializers: true, ..self.frontend() };
         let mut parser = Parser::new(self.preprocessor(), &mut self.session, options);
         let bodies = std::iter::from_fn(|| parser.next_definition()).collect();
         let (unit, ..) = parser.finish();
@@ -133,7 +148,7 @@ impl<'a> Pipeline<'a> {
             functions.into_iter().for_each(consume);
             return Some(module);
         }
-        let (frontend, lowering) = (self.options.frontend(), self.options.lowering());
+        let (frontend, lowering) = (self.frontend(), self.options.lowering());
         let parser = Parser::new(self.preprocessor(), &mut self.session, frontend);
         let lowered = quad_c_lower::lower(parser, lowering, consume);
         self.dependencies = lowered.preprocessor.dependencies().to_vec();

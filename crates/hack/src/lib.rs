@@ -12,9 +12,9 @@
 pub mod asm;
 pub mod emulator;
 pub mod input;
-mod listing;
 pub mod memory;
 mod optimize;
+mod phrases;
 pub mod run;
 mod screen;
 pub mod script;
@@ -22,6 +22,6 @@ mod service;
 pub mod translate;
 pub mod vm;
 
-pub use listing::{Listing, Row, counted};
+pub use phrases::counted;
 pub use screen::Screen;
 pub use service::Service;

@@ -1,7 +1,9 @@
-//! Diagnostics as JSON, for editors. `docs/c.md` describes the format.
+//! Diagnostics and listings as JSON. `docs/c.md` and `docs/show.md` describe the formats.
 
-use quad_base::{Diagnostic, Session, Severity, Span};
+use quad_base::{Diagnostic, Listing, Positions, Session, Severity, Span};
 use serde_json::{Value, json};
+
+use crate::Stage;
 
 #[derive(Default)]
 pub struct Report {
@@ -30,6 +32,36 @@ impl Report {
 
     pub fn to_json(&self) -> String {
         format!("{:#}\n", json!({ "version": 1, "diagnostics": self.diagnostics }))
+    }
+}
+
+/// The rows of one stage, from any number of files.
+#[derive(Default)]
+pub struct Rows {
+    rows: Vec<String>,
+}
+
+impl Rows {
+    pub fn add(&mut self, listing: &Listing, session: &Session) {
+        let mut positions = Positions::new(&session.sources);
+        for row in listing.rows.iter().filter(|row| !row.text.is_empty()) {
+            let location =
+                positions.of(row.span.start).map(|at| json!({ "file": at.file, "line": at.line, "column": at.column }));
+            let mut object = json!({
+                "kind": row.kind.name(), "depth": row.depth, "text": row.text, "location": location, "function": row.function.as_deref(),
+            });
+            row.fields.iter().for_each(|(name, value)| object[name] = json!(value));
+            self.rows.push(format!("\n    {object}"));
+        }
+    }
+
+    /// One row to a line.
+    pub fn to_json(&self, stage: Stage) -> String {
+        format!(
+            "{{\n  \"version\": 1,\n  \"stage\": \"{}\",\n  \"rows\": [{}\n  ]\n}}\n",
+            stage.name(),
+            self.rows.join(",")
+        )
     }
 }
 

@@ -1,49 +1,35 @@
 //! The compiler's stages as listings, for `quad show`.
 
-use quad_base::{Interner, Session, Span, limits};
-use quad_hack::Listing;
+use quad_base::{Interner, Listing, Positions, RowKind, Session, Span, limits};
 use quad_hack::translate::SourceComments;
 use quad_hack::vm::{Command, Module, Origin};
 
 use crate::Syntax;
 use crate::ast::{Block, Class, Declaration, ExprId, ExprKind, Statement, StatementKind, UnaryOp};
 use crate::symbols::{SymbolTable, Symbols};
-use crate::token::TokenKind;
-
-/// Gives `line:column` for places in one file. Within a line it counts from the last place, so long lines are cheap.
-struct Places<'a> {
-    session: &'a Session,
-    /// Its line, offset and column.
-    last: Option<(u32, u32, usize)>,
-}
-
-impl Places<'_> {
-    fn text(&mut self, span: Span) -> String {
-        let sources = &self.session.sources;
-        let (Some((file, offset)), Some((_, line))) =
-            (sources.file_and_offset(span.start), sources.file_and_line(span.start))
-        else {
-            return String::new();
-        };
-        let characters = |from: u32, to: u32| {
-            String::from_utf8_lossy(&sources.file(file).text[from as usize..to as usize]).chars().count()
-        };
-        let column = match self.last {
-            Some((last_line, from, column)) if last_line == line && from <= offset => column + characters(from, offset),
-            Some((last_line, from, column)) if last_line == line => column - characters(offset, from),
-            _ => sources.position(span.start).map_or(0, |position| position.column as usize),
-        };
-        self.last = Some((line, offset, column));
-        format!("{line}:{column}")
-    }
-}
+use crate::token::{Keyword, TokenKind};
 
 pub fn tokens(session: &Session, syntax: &Syntax) -> Listing {
-    let (mut listing, mut places) = (Listing::default(), Places { session, last: None });
-    for token in syntax.tokens.iter().filter(|token| token.kind != TokenKind::End) {
+    let (mut listing, mut places) = (Listing::default(), Positions::new(&session.sources));
+    let word =
+        |position: usize| syntax.tokens.get(position).map_or(String::new(), |token| token.kind.text(&session.names));
+    for (position, token) in syntax.tokens.iter().enumerate().filter(|(_, token)| token.kind != TokenKind::End) {
+        match token.kind {
+            // The class's name is its second token, and a subroutine's name its third.
+            TokenKind::Keyword(Keyword::Constructor | Keyword::Function | Keyword::Method) => {
+                listing.set_function(Some(&format!("{}.{}", word(1), word(position + 2))));
+            }
+            _ if position + 2 == syntax.tokens.len() => listing.set_function(None),
+            _ => {}
+        }
         let text = token.kind.text(&session.names);
         let text = if matches!(token.kind, TokenKind::String(_)) { format!("{text:?}") } else { text };
-        listing.push(0, format!("{:<8} {:<16} {text}", places.text(token.span), token.kind.category()), token.span);
+        let row = listing.push(
+            0,
+            format!("{:<8} {:<16} {text}", places.text(token.span.start), token.kind.category()),
+            token.span,
+        );
+        row.field("category", token.kind.category()).field("spelling", text);
     }
     listing
 }
@@ -51,11 +37,21 @@ pub fn tokens(session: &Session, syntax: &Syntax) -> Listing {
 pub fn symbols(names: &Interner, class: &Class, symbols: &Symbols) -> Listing {
     let mut listing = Listing::default();
     let class_name = names.text(class.name.symbol);
-    listing.push(0, format!("class {class_name}"), class.name.span);
+    listing
+        .push(0, format!("class {class_name}"), class.name.span)
+        .mark(RowKind::Heading)
+        .field("level", 0)
+        .field("owner", &class_name);
     table(&mut listing, names, 1, &symbols.class);
     for (subroutine, variables) in class.subroutines.iter().zip(&symbols.subroutines) {
         let (kind, result, name) = (subroutine.kind.text(), subroutine.result.text(names), subroutine.name);
-        listing.push(1, format!("{kind} {result} {class_name}.{}", names.text(name.symbol)), name.span);
+        let owner = format!("{class_name}.{}", names.text(name.symbol));
+        listing.set_function(Some(&owner));
+        listing
+            .push(1, format!("{kind} {result} {owner}"), name.span)
+            .mark(RowKind::Heading)
+            .field("level", 1)
+            .field("owner", owner);
         table(&mut listing, names, 2, variables);
     }
     listing
@@ -64,11 +60,16 @@ pub fn symbols(names: &Interner, class: &Class, symbols: &Symbols) -> Listing {
 fn table(listing: &mut Listing, names: &Interner, depth: u32, table: &SymbolTable) {
     let row = |name: &str, ty: &str, kind: &str, index: &str| format!("{name:<16} {ty:<12} {kind:<9} {index}");
     if !table.variables.is_empty() {
-        listing.push(depth, row("name", "type", "kind", "index"), Span::default());
+        listing.comment(depth, row("name", "type", "kind", "index"), Span::default());
     }
     for variable in &table.variables {
         let (name, ty) = (names.text(variable.name.symbol), variable.ty.text(names));
-        listing.push(depth, row(&name, &ty, variable.kind.text(), &variable.index.to_string()), variable.name.span);
+        listing
+            .push(depth, row(&name, &ty, variable.kind.text(), &variable.index.to_string()), variable.name.span)
+            .field("name", name)
+            .field("type", ty)
+            .field("storage", variable.kind.text())
+            .field("place", variable.index);
     }
 }
 
@@ -76,25 +77,33 @@ fn table(listing: &mut Listing, names: &Interner, depth: u32, table: &SymbolTabl
 pub fn vm(session: &Session, module: &Module) -> Listing {
     let (mut listing, mut comments) = (Listing::default(), SourceComments::default());
     for line in &module.lines {
+        if let Command::Function { name, .. } = line.command {
+            listing.set_function(Some(&session.names.text(name)));
+        }
         if module.origin != Origin::Text
             && !matches!(line.command, Command::Label(_))
             && let Some(comment) = comments.before(session, line.span)
         {
-            listing.push(0, comment, line.span);
+            listing.comment(0, comment, line.span);
         }
-        let depth = u32::from(!matches!(line.command, Command::Function { .. } | Command::Label(_)));
-        listing.push(2 * depth, line.command.text(&session.names), line.span);
+        let (depth, kind) = match line.command {
+            Command::Function { .. } => (0, RowKind::Heading),
+            Command::Label(_) => (0, RowKind::Label),
+            _ => (2, RowKind::Item),
+        };
+        listing.push(depth, line.command.text(&session.names), line.span).mark(kind);
     }
     listing
 }
 
 pub fn ast(session: &Session, class: &Class) -> Listing {
     let mut tree =
-        Tree { names: &session.names, class, places: Places { session, last: None }, listing: Listing::default() };
+        Tree { names: &session.names, class, places: Positions::new(&session.sources), listing: Listing::default() };
     tree.node(0, format!("class {}", tree.names.text(class.name.symbol)), class.name.span);
     tree.declarations(1, &class.variables);
     for subroutine in &class.subroutines {
         let (result, name) = (subroutine.result.text(tree.names), tree.names.text(subroutine.name.symbol));
+        tree.listing.set_function(Some(&format!("{}.{name}", tree.names.text(class.name.symbol))));
         tree.node(1, format!("{} {result} {name}", subroutine.kind.text()), subroutine.name.span);
         tree.declarations(2, &subroutine.parameters);
         tree.declarations(2, &subroutine.locals);
@@ -106,13 +115,13 @@ pub fn ast(session: &Session, class: &Class) -> Listing {
 struct Tree<'a> {
     names: &'a Interner,
     class: &'a Class,
-    places: Places<'a>,
+    places: Positions<'a>,
     listing: Listing,
 }
 
 impl Tree<'_> {
     fn node(&mut self, depth: u32, text: impl std::fmt::Display, span: Span) {
-        self.listing.push(depth, format!("{text}  <{}>", self.places.text(span)), span);
+        self.listing.push(depth, format!("{text}  <{}>", self.places.text(span.start)), span).field("node", text);
     }
 
     fn declarations(&mut self, depth: u32, declarations: &[Declaration]) {
@@ -126,7 +135,7 @@ impl Tree<'_> {
     }
 
     fn block(&mut self, depth: u32, role: &str, block: &Block, span: Span) {
-        self.listing.push(depth, role, span);
+        self.listing.push(depth, role, span).field("node", role);
         limits::with_stack(|| block.iter().for_each(|statement| self.statement(depth + 1, statement)));
     }
 

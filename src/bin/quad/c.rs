@@ -1,7 +1,6 @@
 //! The commands, for C.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command as Process, ExitStatus};
 
@@ -12,14 +11,16 @@ use quadcc::terminal;
 
 use crate::cli::{Build, Command, Product, Run, Stage};
 use crate::outcome::{Failure, Outcome, Status};
+use crate::views;
 
 pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
     // Libraries must follow the files that use them, wherever the user put them.
     let files = source_files(command.files())?.into_iter().map(OsString::from);
-    let options = match Options::parse(files.chain(flags.iter().map(OsString::from))) {
+    let mut options = match Options::parse(files.chain(flags.iter().map(OsString::from))) {
         Ok(options) => options,
         Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
     };
+    command.snippet().into_iter().for_each(|code| options.add_snippet(code));
     let done = match command {
         Command::Run(run) if !run.native => return Err(Failure::usage("add '--native' to run C as machine code")),
         Command::Run(run) if run.trace || run.max_steps.is_some() => {
@@ -33,7 +34,11 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Check(_) => {
             terminal::build(&Options { goal: Goal::Checked, ..options.clone() }, interrupts).map(|()| Status::SUCCESS)
         }
-        Command::Show(show) => show_stage(view(show.stage)?, &options),
+        Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack) => {
+            return Err(Failure::usage("C's stages are tokens, ast, symbols, ir, frame and asm"));
+        }
+        Command::Show(show) => views::show(show, &options),
+        Command::Explain(explain) => views::explain(explain, &options, interrupts),
         Command::Test(_) => return Err(Failure::usage("'quad test' runs .tst scripts")),
     };
     Ok(done.unwrap_or_else(|error| report(&error, &options, Status::ERRORS)))
@@ -83,12 +88,12 @@ fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
             return Err(Failure::usage("from C, Quad makes exe, obj, asm and ir"));
         }
     };
-    let output = build.output.clone().or_else(|| (goal == Goal::Linked).then(|| program_path(&build.sources.files[0])));
+    let output = build.output.clone().or_else(|| (goal == Goal::Linked).then(|| program_path(build.sources.first())));
     Ok(Options { goal, output, ..options.clone() })
 }
 
 fn run_natively(run: &Run, options: &Options, interrupts: &Interrupts) -> Result<Status, Error> {
-    let name = program_path(&run.sources.files[0]);
+    let name = program_path(run.sources.first());
     // The file is removed as soon as the program has started, so that nothing is left however it ends.
     let mut child = interrupts.with_scratch(|scratch| {
         let program = scratch.join(name.file_name().unwrap_or_default());
@@ -128,46 +133,5 @@ fn check_to_json(options: &Options) -> Result<Status, Error> {
             status = Status::ERRORS;
         }
     }
-    print(&report.to_json()).map(|()| status)
-}
-
-type View = fn(&mut Pipeline) -> Option<quad_inspect::Listing>;
-
-fn view(stage: Stage) -> Result<View, Failure> {
-    Ok(match stage {
-        Stage::Tokens => |pipeline| Some(quad_inspect::tokens(pipeline)),
-        Stage::Ast => quad_inspect::ast,
-        Stage::Symbols => quad_inspect::symbols,
-        Stage::Ir => quad_inspect::ir,
-        Stage::Frame => quad_inspect::frames,
-        Stage::Asm => quad_inspect::assembly,
-        Stage::Vm | Stage::Hack => {
-            return Err(Failure::usage("C's stages are tokens, ast, symbols, ir, frame and asm"));
-        }
-    })
-}
-
-fn show_stage(view: View, options: &Options) -> Result<Status, Error> {
-    let sources: Vec<_> = options.sources().filter(|source| !source.language.is_assembly()).collect();
-    let mut status = Status::SUCCESS;
-    if sources.is_empty() {
-        return Err(Error::new("there is no C source to show"));
-    }
-    for source in &sources {
-        let mut pipeline = Pipeline::open(source, options)?;
-        let listing = view(&mut pipeline).unwrap_or_default();
-        if sources.len() > 1 {
-            print(&format!("# {}\n", source.path.display()))?;
-        }
-        print(&listing.to_string())?;
-        terminal::complain(&pipeline.session.render_diagnostics(terminal::style(options)));
-        if pipeline.session.has_errors() {
-            status = Status::ERRORS;
-        }
-    }
-    Ok(status)
-}
-
-fn print(text: &str) -> Result<(), Error> {
-    io::stdout().write_all(text.as_bytes()).map_err(|error| Error::io("write", Path::new("<stdout>"), &error))
+    terminal::print(&report.to_json()).map(|()| status)
 }

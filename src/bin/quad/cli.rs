@@ -1,9 +1,10 @@
 //! The command line, apart from the gcc-style flags.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use quad_inspect::{Moment, View};
 
 const AFTER_HELP: &str = "\
 Compiler flags may stand before or after the files:
@@ -37,29 +38,50 @@ pub enum Command {
     Check(Check),
     /// Print one stage of the compiler's work
     Show(Show),
+    /// Write a page that shows every stage beside the source
+    Explain(Explain),
     /// Run nand2tetris test scripts
     Test(Test),
 }
 
 impl Command {
-    pub fn files(&self) -> &[PathBuf] {
+    pub fn sources(&self) -> Option<&Sources> {
         match self {
             Command::Run(Run { sources, .. })
             | Command::Build(Build { sources, .. })
             | Command::Check(Check { sources, .. })
-            | Command::Show(Show { sources, .. }) => &sources.files,
-            Command::Test(test) => &test.scripts,
+            | Command::Show(Show { sources, .. })
+            | Command::Explain(Explain { sources, .. }) => Some(sources),
+            Command::Test(_) => None,
         }
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        self.sources().map_or(&[], |sources| &sources.files)
+    }
+
+    pub fn snippet(&self) -> Option<&str> {
+        self.sources()?.snippet.as_deref()
     }
 }
 
 #[derive(Args)]
 pub struct Sources {
     /// Source files, or a folder of them
-    #[arg(required = true)]
+    #[arg(required_unless_present = "snippet")]
     pub files: Vec<PathBuf>,
+    /// C statements in place of a file: the body of main, whose final expression is printed
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true)]
+    pub snippet: Option<String>,
     #[command(flatten)]
     pub dialect: JackDialect,
+}
+
+impl Sources {
+    /// What products are named after.
+    pub fn first(&self) -> &Path {
+        self.files.first().filter(|_| self.snippet.is_none()).map_or(Path::new("snippet"), PathBuf::as_path)
+    }
 }
 
 #[derive(Args, Clone, Copy)]
@@ -159,6 +181,69 @@ pub struct Show {
     pub stage: Stage,
     #[command(flatten)]
     pub sources: Sources,
+    /// Only this function
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// Also what system headers contribute, or for Jack the OS
+    #[arg(long)]
+    pub headers: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// For ir, before the first run of a pass; for asm, 'allocation'
+    #[arg(long, value_name = "PASS", conflicts_with = "after")]
+    pub before: Option<String>,
+    /// For ir, after the last run of a pass
+    #[arg(long, value_name = "PASS")]
+    pub after: Option<String>,
+    /// For ir, the table of (operation, argument, argument, result)
+    #[arg(long)]
+    pub table: bool,
+}
+
+impl Show {
+    /// What is wrong with the combination of options, if anything.
+    pub fn misuse(&self) -> Option<&'static str> {
+        match (self.stage, self.before.as_deref()) {
+            (Stage::Ir, _) => None,
+            _ if self.table || self.after.is_some() => Some("'--table' and '--after' are for the stage ir"),
+            (Stage::Asm, Some("allocation")) | (_, None) => None,
+            _ => Some("'--before' takes a pass for the stage ir, and 'allocation' for asm"),
+        }
+    }
+
+    pub fn view(&self) -> View {
+        let moment = self.before.clone().map(Moment::Before).or(self.after.clone().map(Moment::After));
+        View {
+            function: self.function.clone(),
+            includes_system: self.headers,
+            is_before_allocation: self.stage == Stage::Asm && moment.is_some(),
+            moment,
+            is_table: self.table,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Explain {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Where to write the page; by default it is named after the first file
+    #[arg(short, value_name = "PAGE")]
+    pub output: Option<PathBuf>,
+    /// Record a run in the checking VM, to step through (C only)
+    #[arg(long)]
+    pub run: bool,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS", requires = "run")]
+    pub arguments: Vec<OsString>,
+}
+
+impl Explain {
+    pub fn output_path(&self) -> PathBuf {
+        let name = || std::path::absolute(self.sources.first()).ok()?.file_stem().map(PathBuf::from);
+        self.output.clone().unwrap_or_else(|| name().unwrap_or("page".into()).with_added_extension("html"))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -179,6 +264,21 @@ pub enum Stage {
     Vm,
     /// Hack assembly, with addresses and machine code (Jack)
     Hack,
+}
+
+impl From<Stage> for quad_inspect::Stage {
+    fn from(stage: Stage) -> Self {
+        match stage {
+            Stage::Tokens => Self::Tokens,
+            Stage::Ast => Self::Ast,
+            Stage::Symbols => Self::Symbols,
+            Stage::Ir => Self::Ir,
+            Stage::Frame => Self::Frame,
+            Stage::Asm => Self::Asm,
+            Stage::Vm => Self::Vm,
+            Stage::Hack => Self::Hack,
+        }
+    }
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ const WITH_VALUE: &[&str] = &["-I", "-D", "-U", "-l", "-L", "-include", "-isyste
 /// How the other flags start.
 const PREFIXES: &[&str] = &["-O", "-w", "-W", "-f", "-g", "-m", "-std=", "-pthread", "-pedantic"];
 /// Quad's own short options that take a value, which may look like a flag.
-const OWN_WITH_VALUE: &[&str] = &["-o"];
+const OWN_WITH_VALUE: &[&str] = &["-o", "-e"];
 
 /// Splits `arguments` into those for clap and the compiler's flags. Both keep their order.
 pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> (Vec<OsString>, Vec<String>) {

@@ -6,6 +6,7 @@ mod compiler_flags;
 mod jack;
 mod language;
 mod outcome;
+mod views;
 
 use std::process::ExitCode;
 
@@ -14,7 +15,7 @@ use quad_driver::Interrupts;
 
 use crate::cli::{Cli, Command};
 use crate::language::Language;
-use crate::outcome::Outcome;
+use crate::outcome::{Failure, Outcome};
 
 fn main() -> ExitCode {
     let interrupts = quadcc::terminal::prepare();
@@ -25,7 +26,12 @@ fn main() -> ExitCode {
 
 /// Hands the command to the language of its files. `flags` are the gcc-style flags, in their order.
 fn dispatch(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
-    let language = if let Command::Test(_) = command { Language::Jack } else { Language::of(command.files())? };
+    let language = match command {
+        Command::Show(show) if let Some(problem) = show.misuse() => return Err(Failure::usage(problem)),
+        Command::Test(_) => Language::Jack,
+        _ if command.snippet().is_some() => Language::C,
+        _ => Language::of(command.files())?,
+    };
     match language {
         Language::C => c::main(command, flags, interrupts),
         Language::Jack => jack::main(command, flags, interrupts),

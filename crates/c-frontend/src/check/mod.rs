@@ -21,6 +21,7 @@ mod operator;
 mod postfix;
 pub(crate) mod pragma;
 pub(crate) mod scope;
+mod snippet;
 pub(crate) mod specifier;
 mod statement;
 mod suggest;

@@ -64,6 +64,16 @@ impl Scopes {
         self.enter(Entry::Ordinary(name, Some((decl, self.current()))));
     }
 
+    /// The scope of the function that is open.
+    pub fn outermost(&self) -> ScopeId {
+        self.open.first().map_or(ScopeId::FILE, |open| open.0)
+    }
+
+    /// A binding that no scope's end undoes.
+    pub fn bind_for_good(&mut self, name: Symbol, decl: DeclId, scope: ScopeId) {
+        self.exchange(Entry::Ordinary(name, Some((decl, scope))));
+    }
+
     pub fn bind_tag(&mut self, name: Symbol, ty: Ty) {
         self.enter(Entry::Tag(name, Some((ty, self.current()))));
     }

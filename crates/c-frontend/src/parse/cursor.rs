@@ -132,6 +132,9 @@ impl Parser<'_> {
     /// Shows a missing `;` or closing bracket where it belongs, and if that is clear, reads on as though it were there.
     #[cold]
     fn missing(&mut self, punct: Punct) -> Parsed<()> {
+        if punct == Punct::Semicolon && self.token.kind == TokenKind::End && self.check.options.is_snippet {
+            return Ok(());
+        }
         let is_closing = matches!(punct, Punct::Semicolon | Punct::RightParen | Punct::RightBracket);
         if !is_closing || self.previous.loc.is_expanded() {
             return self.expected(&format!("'{}'", punct.spelling()));

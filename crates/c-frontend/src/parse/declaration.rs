@@ -1,6 +1,6 @@
 //! Declarations and function definitions.
 
-use quad_c_preprocess::{Punct, Standard};
+use quad_c_preprocess::{Punct, Standard, TokenKind};
 
 use super::declarator::Naming;
 use super::keyword::Keyword;
@@ -142,11 +142,15 @@ impl Parser<'_> {
         let decl = self.check.declare(specifiers, declarator, ty, true);
         let depth = self.check.scopes.depth();
         self.check.begin_function(decl, ty, parameters);
-        let body = self.function_body(parameters);
+        let (body, is_snippet) = (self.function_body(parameters), self.check.is_in_snippet());
         self.check.close_scopes_to(depth + 1);
         // A pragma after the closing brace must not affect the warnings about this function.
         let definition = self.check.finish_function(&parameters.decls, body.as_ref().ok().copied(), start);
-        body.and_then(|_| self.expect(Punct::RightBrace)).map(|()| definition)
+        match body? {
+            _ if !is_snippet => self.expect(Punct::RightBrace).map(|()| definition),
+            _ if self.token.kind == TokenKind::End => Ok(definition),
+            _ => self.expected("a statement"),
+        }
     }
 
     fn function_body(&mut self, parameters: &Parameters) -> Parsed<StmtId> {
@@ -157,7 +161,12 @@ impl Parser<'_> {
         let first = self.items.len();
         self.check.pending_sizes.splice(..0, parameters.sizes.iter().copied());
         self.evaluate_sizes();
-        Ok(self.block_contents_from(first, false))
+        let is_snippet = self.check.is_in_snippet();
+        if is_snippet {
+            let start = self.peek().loc;
+            self.check.begin_snippet(start);
+        }
+        Ok(self.block_contents_from(first, is_snippet))
     }
 
     /// declaration-specifiers declarator (`,` declarator)* `;`

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
 use crate::ast::{BinaryOp, CompareOp, ExprId, ExprKind, UnaryOp};
+use crate::check::Name;
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -75,6 +76,11 @@ impl Parser<'_> {
 
     /// assignment-expression: conditional-expression (assignment-operator assignment-expression)?
     pub(super) fn assignment_expression(&mut self) -> Parsed<ExprId> {
+        if self.check.options.is_snippet && self.at_declaring_assignment() {
+            let (name, loc) = (self.identifier()?, self.advance().loc);
+            let value = self.nested(Self::assignment_expression)?;
+            return Ok(self.check.declare_by_assignment(name, value, loc));
+        }
         let target = self.conditional_expression()?;
         let TokenKind::Punct(punct) = self.token.kind else { return Ok(target) };
         let op = compound_assignment(punct);
@@ -87,6 +93,16 @@ impl Parser<'_> {
             Some(op) => self.check.compound_assign(op, target, value, loc),
             None => self.check.assign(target, value, loc),
         })
+    }
+
+    /// In a snippet: a name that is not declared, and `=`.
+    #[cold]
+    fn at_declaring_assignment(&mut self) -> bool {
+        let name = Name { symbol: self.token.symbol, loc: self.token.loc };
+        self.check.is_in_snippet()
+            && self.at_identifier()
+            && self.check.is_free_in_snippet(name)
+            && self.peek().is(Punct::Equal)
     }
 
     /// conditional-expression: binary-expression (`?` expression? `:` conditional-expression)?

@@ -148,7 +148,8 @@ impl Parser<'_> {
         if yields && self.at(Punct::RightBrace) {
             return Ok(self.check.yield_statement(expr, loc));
         }
-        let expr = self.check.effect(expr);
+        let is_final = yields && self.token.kind == TokenKind::End && self.check.is_in_snippet();
+        let expr = if is_final { self.check.printed(expr) } else { self.check.effect(expr) };
         Ok(self.check.stmt(StmtKind::Expr(expr), loc))
     }
 

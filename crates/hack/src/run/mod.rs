@@ -13,13 +13,13 @@ use std::time::Duration;
 
 pub use key_script::{Key, KeyScript};
 pub use keyboard::{Keyboard, Typing};
-use quad_base::{Diagnostic, Session};
+use quad_base::{Diagnostic, Listing, Session};
 
 use self::profile::Profile;
 use self::transcript::Transcript;
 use crate::emulator::{Fault, Machine, Stop};
 use crate::memory::KEYBOARD;
-use crate::{Listing, Screen, Service};
+use crate::{Screen, Service};
 
 /// The longest loop, in steps, that is recognised as making no progress.
 const LONGEST_IDLE_LOOP: u64 = 2_000;

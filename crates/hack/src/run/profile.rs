@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use quad_base::Span;
 
-use crate::Listing;
 use crate::asm::Region;
+use quad_base::Listing;
 
 #[derive(Default)]
 pub struct Profile {

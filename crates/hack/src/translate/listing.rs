@@ -1,8 +1,7 @@
 //! Assembly as text, with comments that give each instruction's VM commands and line of Jack.
 
-use quad_base::{FileId, Session, Span};
+use quad_base::{FileId, Listing, RowKind, Session, Span};
 
-use crate::Listing;
 use crate::asm::{Assembly, Rom};
 use crate::vm::{Origin, Program};
 
@@ -17,17 +16,21 @@ pub fn listing(session: &Session, assembly: &Assembly, program: Option<&Program>
     let (mut commands, mut address) = (0..0, 0);
     let margin = if rom.is_some() { " ".repeat(25) } else { String::new() };
     for line in &assembly.lines {
+        if let Some(program) = program.filter(|_| !line.commands.is_empty() || line.span == Span::default()) {
+            let function = (!line.commands.is_empty()).then(|| program.function_at(line.commands.start as usize).name);
+            listing.set_function(function.map(|name| session.names.text(name)).as_deref());
+        }
         if let Some(program) = program.filter(|_| line.commands != commands && !line.commands.is_empty()) {
             let lines = &program.lines[line.commands.start as usize..line.commands.end as usize];
             if program.function_at(line.commands.start as usize).origin != Origin::Text
                 && let Some(comment) = comments.before(session, line.span)
             {
-                listing.push(0, format!("{margin}{comment}"), line.span);
+                listing.comment(0, format!("{margin}{comment}"), line.span);
             }
             let texts: Vec<_> =
                 lines.iter().take(COMMENT_COMMANDS).map(|line| line.command.text(&session.names)).collect();
             let more = if lines.len() > COMMENT_COMMANDS { "; ..." } else { "" };
-            listing.push(0, format!("{margin}  // {}{more}", harmless(&texts.join("; "))), line.span);
+            listing.comment(0, format!("{margin}  // {}{more}", harmless(&texts.join("; "))), line.span);
         }
         commands = line.commands.clone();
         let text = line.instruction.text(&session.names);
@@ -36,7 +39,15 @@ pub fn listing(session: &Session, assembly: &Assembly, program: Option<&Program>
             Some(rom) => format!("{address:5}  {:016b}      {text}", rom.words[address]),
             None => format!("    {text}"),
         };
-        listing.push(0, row, line.span);
+        let row = listing.push(0, row, line.span);
+        match rom {
+            _ if !line.instruction.is_word() => row.mark(RowKind::Label),
+            Some(rom) => row
+                .field("instruction", text)
+                .field("address", address)
+                .field("word", format!("{:016b}", rom.words[address])),
+            None => row.field("instruction", text),
+        };
         address += usize::from(line.instruction.is_word());
     }
     listing

@@ -11,9 +11,9 @@ pub(crate) use writer::{Labels, Writer, emit};
 
 use crate::asm::Assembly;
 use crate::input::quoted;
-use crate::listing::largest;
 use crate::memory::ROM_WORDS;
 use crate::optimize::optimize;
+use crate::phrases::largest;
 use crate::vm::{FunctionId, Program, statics_fit};
 
 /// Many times what could fit in the ROM. A larger program is refused before any work is done on it.

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::{Command, Line, Module, Origin, Segment};
 use crate::Service;
 use crate::input::quoted;
-use crate::listing::largest;
 use crate::memory::STATIC_WORDS;
+use crate::phrases::largest;
 
 define_id! {
     pub struct FunctionId;

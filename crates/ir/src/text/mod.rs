@@ -16,10 +16,12 @@ mod parse;
 mod parse_body;
 mod print;
 mod print_body;
+mod quadruples;
 
 pub use parse::parse;
-pub use print::{Line, lines, print, print_function};
+pub use print::{Line, head_lines, lines, print, print_function};
 pub use print_body::function_lines;
+pub use quadruples::{Quadruple, quadruples};
 
 /// The first line of every file. The number changes only if old files would be misread.
 const VERSION_LINE: &str = "quad-ir 1";

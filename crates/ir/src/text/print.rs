@@ -28,6 +28,18 @@ fn join(lines: Vec<Line>) -> String {
 }
 
 pub fn lines(program: &Program, names: &Interner) -> Vec<Line> {
+    let mut lines = head_lines(program);
+    for function in &program.functions {
+        if lines.len() > 2 {
+            lines.push(Line { text: String::new(), loc: Loc::NONE });
+        }
+        lines.extend(function_lines(function, &program.module, names));
+    }
+    lines
+}
+
+/// All that comes before the functions.
+pub fn head_lines(program: &Program) -> Vec<Line> {
     let module = &program.module;
     let mut has_body = IdVec::filled(false, module.globals.len());
     program.functions.iter().for_each(|function| has_body[function.global] = true);
@@ -43,12 +55,6 @@ pub fn lines(program: &Program, names: &Interner) -> Vec<Line> {
         }
     }
     lines.extend(module.asm.iter().map(|(text, loc)| Line { text: format!("asm {}", quoted(text)), loc: *loc }));
-    for function in &program.functions {
-        if lines.len() > 2 {
-            lines.push(unlocated(String::new()));
-        }
-        lines.extend(function_lines(function, module, names));
-    }
     lines
 }
 

@@ -47,7 +47,7 @@ fn flag(word: &str, is_set: bool) -> String {
     if is_set { format!(" {word}") } else { String::new() }
 }
 
-struct Printer<'a> {
+pub(super) struct Printer<'a> {
     function: &'a Function,
     module: &'a Module,
     values: IdVec<Value, Option<usize>>,
@@ -56,7 +56,7 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(function: &'a Function, module: &'a Module, names: &Interner) -> Self {
+    pub fn new(function: &'a Function, module: &'a Module, names: &Interner) -> Self {
         let mut values = IdVec::filled(None, function.insts.len());
         let mut blocks = IdVec::filled(None, function.blocks.len());
         let mut numbers = 0..;
@@ -100,17 +100,22 @@ impl<'a> Printer<'a> {
         .concat()
     }
 
-    fn block(&self, block: BlockId) -> String {
+    pub fn block(&self, block: BlockId) -> String {
         self.blocks[block].map_or_else(|| format!("missing{}", block.index()), |number| format!("b{number}"))
     }
 
-    fn edge(&self, edge: &Edge) -> String {
+    pub fn edge(&self, edge: &Edge) -> String {
         let args = self.function.operands[edge.args].iter().map(|&arg| self.value(arg, ANY));
         self.block(edge.target) + &optional_list(args)
     }
 
+    /// The name of an instruction's result, if it has one.
+    pub fn name(&self, value: Value) -> Option<String> {
+        self.values[value].map(|number| format!("%{number}"))
+    }
+
     /// An operand in a place where a bare number has the type `usual`.
-    fn value(&self, value: Value, usual: Type) -> String {
+    pub fn value(&self, value: Value, usual: Type) -> String {
         let ty = self.function.ty(value);
         let literal = match (self.function.op(value), self.function.constant(value)) {
             (_, Some(bits)) => constant(ty, bits),
@@ -149,7 +154,7 @@ impl<'a> Printer<'a> {
         text
     }
 
-    fn part(&self, part: Part, edges: &[Edge]) -> String {
+    pub fn part(&self, part: Part, edges: &[Edge]) -> String {
         let function = self.function;
         match part {
             Part::Value(value, usual) => self.value(*value, usual),

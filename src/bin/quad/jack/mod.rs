@@ -29,6 +29,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     let (Command::Run(cli::Run { sources: cli::Sources { dialect, .. }, .. })
     | Command::Build(cli::Build { sources: cli::Sources { dialect, .. }, .. })
     | Command::Show(cli::Show { sources: cli::Sources { dialect, .. }, .. })
+    | Command::Explain(cli::Explain { sources: cli::Sources { dialect, .. }, .. })
     | Command::Check(cli::Check { sources: cli::Sources { dialect, .. }, .. })
     | Command::Test(cli::Test { dialect, .. })) = command;
     let mut job = Job::new(*dialect, flags, interrupts)?;
@@ -38,6 +39,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Check(check) if check.json => job.check_to_json(&check.sources.files),
         Command::Check(check) => job.check(&check.sources.files),
         Command::Show(show) => show::show(&mut job, show),
+        Command::Explain(explain) => show::explain(&mut job, explain),
         Command::Test(test) => test::test(&mut job, &test.scripts),
     };
     job.print_diagnostics();

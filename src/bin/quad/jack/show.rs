@@ -1,55 +1,64 @@
-//! `quad show`
+//! `quad show` and `quad explain`
 
-use quad_hack::Listing;
-use quad_hack::translate::listing;
-use quad_jack::symbols::Symbols;
-use quad_jack::{Sources, Syntax, view};
+use std::path::PathBuf;
+
+use quad_inspect::page::Page;
+use quad_inspect::{Rows, jack};
+use quad_jack::Sources;
 
 use super::{Done, Input, Job, Reported, misuse};
-use crate::cli::{Show, Stage};
+use crate::cli::{Explain, Show, Stage};
 use crate::outcome::Status;
 
-pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
-    let input = job.input(&arguments.sources.files)?;
-    let listings = match (arguments.stage, &input) {
-        (Stage::Ir | Stage::Frame, _) => return misuse("Jack's stages are tokens, ast, symbols, vm, asm and hack"),
-        (stage @ (Stage::Asm | Stage::Hack), _) => {
-            let code = job.hack_code(&input)?;
-            let rom = (stage == Stage::Hack).then_some(&code.rom);
-            vec![listing(&job.session, &code.assembly, code.program.as_ref(), rom)]
-        }
-        (Stage::Vm, Input::Program(sources)) => {
-            let project = job.compile(sources);
-            project.modules().map(|module| view::vm(&job.session, module)).collect()
-        }
-        (stage, Input::Program(sources)) if !sources.jack.is_empty() => syntax_listings(job, stage, sources)?,
-        _ => return misuse("this stage comes before the files that were given"),
-    };
-    job.print_diagnostics();
-    job.print(&listings.iter().map(Listing::to_string).collect::<Vec<_>>().join("\n"))?;
-    Ok(Status::SUCCESS)
+fn read(job: &mut Job, sources: &Sources) -> Done<jack::Input> {
+    let mut read = |paths: &[PathBuf]| paths.iter().map(|path| job.read(path)).collect::<Done<Vec<_>>>();
+    let (jack, vm) = (read(&sources.jack)?, read(&sources.vm)?);
+    Ok(jack::Input { jack, vm, is_whole_program: sources.is_whole_program, dialect: job.dialect, effort: job.effort })
 }
 
-/// These need no checks, so they can be seen for code that does not compile.
-fn syntax_listings(job: &mut Job, stage: Stage, sources: &Sources) -> Done<Vec<Listing>> {
-    let listing = |path: &std::path::PathBuf| {
-        let file = job.read(path)?;
-        let syntax = Syntax::parse(&mut job.session, file, job.dialect);
-        if stage == Stage::Tokens {
-            let mut listing = Listing::default();
-            if sources.jack.len() > 1 {
-                listing.push(0, format!("// {}", path.display()), Default::default());
-            }
-            listing.rows.extend(view::tokens(&job.session, &syntax).rows);
-            return Ok(listing);
+pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
+    let (input, view) = (job.input(&arguments.sources.files)?, arguments.view());
+    let listing = match (arguments.stage, &input) {
+        (Stage::Vm | Stage::Asm | Stage::Hack, _) if view.is_before_allocation => return misuse("'--before' is for C"),
+        (Stage::Tokens | Stage::Ast | Stage::Symbols, Input::Program(sources)) if sources.jack.is_empty() => {
+            return misuse("this stage comes before the files that were given");
         }
-        let class = syntax.class.as_ref().ok_or(Reported)?;
-        let symbols = Symbols::of(class, &mut job.session.names);
-        Ok(if stage == Stage::Ast {
-            view::ast(&job.session, class)
-        } else {
-            view::symbols(&job.session.names, class, &symbols)
-        })
+        (
+            Stage::Tokens | Stage::Ast | Stage::Symbols | Stage::Vm | Stage::Asm | Stage::Hack,
+            Input::Program(sources),
+        ) => {
+            let input = read(job, sources)?;
+            jack::stage(arguments.stage.into(), &view, &input, &mut job.session).ok_or(Reported)?
+        }
+        (stage @ (Stage::Asm | Stage::Hack), _) => {
+            let code = job.hack_code(&input)?;
+            jack::hack_code(&view, &code.assembly, None, (stage == Stage::Hack).then_some(&code.rom), &job.session)
+        }
+        (Stage::Tokens | Stage::Ast | Stage::Symbols | Stage::Vm, _) => {
+            return misuse("this stage comes before the files that were given");
+        }
+        _ => return misuse("Jack's stages are tokens, ast, symbols, vm, asm and hack"),
     };
-    sources.jack.iter().map(listing).collect()
+    if let Some(name) = view.function.filter(|_| listing.rows.is_empty() && !job.session.has_errors()) {
+        return job.fail(format!("there is no subroutine '{name}' to show"));
+    }
+    job.print_diagnostics();
+    if !arguments.json {
+        return job.print(&listing.to_string()).map(|()| Status::SUCCESS);
+    }
+    let mut rows = Rows::default();
+    rows.add(&listing, &job.session);
+    job.print(&rows.to_json(arguments.stage.into())).map(|()| Status::SUCCESS)
+}
+
+pub(super) fn explain(job: &mut Job, arguments: &Explain) -> Done {
+    let Input::Program(sources) = job.input(&arguments.sources.files)? else {
+        return misuse("'quad explain' needs Jack source or VM code");
+    };
+    if arguments.run {
+        return misuse("'--run' is for C");
+    }
+    let (input, mut page) = (read(job, &sources)?, Page::default());
+    page.add_jack(&input, &mut job.session).ok_or(Reported)?;
+    job.write(&arguments.output_path(), page.to_html()).map(|()| Status::SUCCESS)
 }

@@ -1,7 +1,7 @@
 //! The typed syntax tree of C.
 
 use quad_base::limits::with_stack;
-use quad_base::{Loc, Session};
+use quad_base::{Listing, Loc, RowKind, Session};
 use quad_c_frontend::ast::{CastKind, ExprId, ExprKind, InitializerId, StmtId, StmtKind};
 use quad_c_frontend::constant::{Constant, Evaluator};
 use quad_c_frontend::types::Ty;
@@ -10,22 +10,23 @@ use quad_c_frontend::{FunctionBody, Unit};
 use quad_driver::Pipeline;
 use rustc_hash::FxHashMap;
 
-use crate::listing::{Listing, is_in_system_header};
+use crate::View;
 
 /// The most bytes of a string that a node quotes.
 const QUOTED_BYTES: usize = 60;
 
-pub fn ast(pipeline: &mut Pipeline) -> Option<Listing> {
+pub fn ast(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
     let (unit, bodies) = pipeline.syntax()?;
     let mut tree =
         Tree { unit: &unit, session: &pipeline.session, listing: Listing::default(), cases: FxHashMap::default() };
-    let is_own = |decl: DeclId| !is_in_system_header(unit.decls[decl].loc, &pipeline.session);
+    let is_own = |decl: DeclId| view.shows(unit.decls[decl].loc, &pipeline.session);
     // Ids of declarations in a body grow with its place in the file.
     let mut bodies = bodies.iter().filter(|body| is_own(body.decl)).peekable();
     for &(decl, initializer) in unit.initialized.iter().filter(|(decl, _)| is_own(*decl)) {
         while let Some(body) = bodies.next_if(|body| body.decls.iter().next().is_none_or(|first| first < decl)) {
             tree.function(0, body);
         }
+        tree.listing.set_function(None);
         tree.variable(0, decl, Some(initializer));
     }
     bodies.for_each(|body| tree.function(0, body));
@@ -54,41 +55,50 @@ impl Tree<'_> {
         self.session.names.text(self.unit.labels[label].name).into()
     }
 
-    fn declared(&mut self, depth: usize, kind: &str, id: DeclId) {
+    fn declared(&mut self, depth: u32, kind: &str, id: DeclId) {
         let decl = &self.unit.decls[id];
-        self.listing.push(depth, format!("{kind} {} : {}", self.name(id), self.type_name(decl.ty)), decl.loc);
+        self.typed(depth, format!("{kind} {}", self.name(id)), decl.ty, decl.loc);
     }
 
-    fn function(&mut self, depth: usize, body: &FunctionBody) {
+    fn typed(&mut self, depth: u32, node: String, ty: Ty, loc: Loc) {
+        let ty = self.type_name(ty);
+        self.listing.push(depth, format!("{node} : {ty}"), loc).field("node", node).field("type", ty);
+    }
+
+    fn function(&mut self, depth: u32, body: &FunctionBody) {
+        if depth == 0 {
+            self.listing.set_function(Some(&self.name(body.decl)));
+        }
         self.declared(depth, "function", body.decl);
+        self.listing.rows.last_mut().map(|row| row.mark(RowKind::Heading));
         body.params.iter().for_each(|&param| self.declared(depth + 1, "parameter", param));
         body.nested.iter().for_each(|nested| with_stack(|| self.function(depth + 1, nested)));
         self.statement(depth + 1, body.body);
     }
 
-    fn variable(&mut self, depth: usize, decl: DeclId, initializer: Option<InitializerId>) {
+    fn variable(&mut self, depth: u32, decl: DeclId, initializer: Option<InitializerId>) {
         self.declared(depth, "variable", decl);
         initializer
             .into_iter()
             .for_each(|initializer| self.initializer(depth + 1, initializer, self.unit.decls[decl].ty));
     }
 
-    fn initializer(&mut self, depth: usize, initializer: InitializerId, whole: Ty) {
+    fn initializer(&mut self, depth: u32, initializer: InitializerId, whole: Ty) {
         for store in &self.unit.ast.initializers[initializer].stores {
             let bits = store.bit_field.map_or(String::new(), |field| format!(", bit {}", field.shift));
-            let place = format!("at byte {}{bits} : {}", store.offset, self.type_name(store.ty));
+            let place = format!("at byte {}{bits}", store.offset);
             match store.value {
                 Some(value) if store.ty.bare() == whole.bare() => self.expression(depth, value),
                 Some(value) => {
-                    self.listing.push(depth, place, self.unit.ast.exprs[value].loc);
+                    self.typed(depth, place, store.ty, self.unit.ast.exprs[value].loc);
                     self.expression(depth + 1, value);
                 }
-                None => self.listing.push(depth, format!("clear {place}"), Loc::NONE),
+                None => self.typed(depth, format!("clear {place}"), store.ty, Loc::NONE),
             }
         }
     }
 
-    fn statement(&mut self, depth: usize, id: StmtId) {
+    fn statement(&mut self, depth: u32, id: StmtId) {
         use StmtKind::*;
         let (ast, stmt) = (&self.unit.ast, self.unit.ast.stmts[id]);
         let (text, exprs, bodies): (String, Vec<ExprId>, Vec<StmtId>) = match stmt.kind {
@@ -136,14 +146,14 @@ impl Tree<'_> {
             }
             Yield(value) => ("value of the block".into(), vec![value], vec![]),
         };
-        self.listing.push(depth, text, stmt.loc);
+        self.listing.push(depth, &text, stmt.loc).field("node", text);
         exprs.into_iter().for_each(|expr| self.expression(depth + 1, expr));
         bodies.into_iter().for_each(|body| with_stack(|| self.statement(depth + 1, body)));
     }
 
-    fn expression(&mut self, depth: usize, id: ExprId) {
+    fn expression(&mut self, depth: u32, id: ExprId) {
         let expr = self.unit.ast.exprs[id];
-        self.listing.push(depth, format!("{} : {}", self.describe(id), self.type_name(expr.ty)), expr.loc);
+        self.typed(depth, self.describe(id), expr.ty, expr.loc);
         with_stack(|| match expr.kind {
             ExprKind::Statements(block) => self.statement(depth + 1, block),
             ExprKind::CompoundLiteral { initializer, .. } => self.initializer(depth + 1, initializer, expr.ty),

@@ -1,18 +1,20 @@
 //! The symbol table of C, as a tree of scopes.
 
 use quad_base::limits::with_stack;
-use quad_base::{IdVec, Loc, Session, Symbol};
+use quad_base::{IdVec, Listing, Loc, RowKind, Session, Symbol};
 use quad_c_frontend::Unit;
 use quad_c_frontend::constant::Constant;
 use quad_c_frontend::types::{Completeness, Record, RecordKind};
 use quad_c_frontend::unit::{DeclId, DeclKind, Linkage, ScopeId, ScopeKind, State};
 use quad_driver::Pipeline;
+use rustc_hash::FxHashMap;
 
-use crate::listing::{Listing, is_in_system_header};
+use super::frame;
+use crate::View;
 
-pub fn symbols(pipeline: &mut Pipeline) -> Option<Listing> {
+pub fn symbols(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
     let (unit, session) = (pipeline.syntax()?.0, &pipeline.session);
-    let is_own = |loc: Loc| loc != Loc::NONE && !is_in_system_header(loc, session);
+    let is_own = |loc: Loc| loc != Loc::NONE && view.shows(loc, session);
     let mut contents: IdVec<ScopeId, Contents> = unit.scopes.ids().map(|_| Contents::default()).collect();
     for (id, decl) in unit.decls.iter().filter(|(_, decl)| decl.name != Symbol::EMPTY && is_own(decl.loc)) {
         contents[decl.scope].decls.push(id);
@@ -38,7 +40,8 @@ pub fn symbols(pipeline: &mut Pipeline) -> Option<Listing> {
         };
         contents[scope.parent?].children.extend(children);
     }
-    let mut table = Table { unit: &unit, session, contents: &contents, listing: Listing::default() };
+    let places = frame::places(view, &mut pipeline.again()).unwrap_or_default();
+    let mut table = Table { places, unit: &unit, session, contents: &contents, listing: Listing::default() };
     table.scope(0, ScopeId::FILE);
     Some(table.listing)
 }
@@ -55,6 +58,7 @@ struct Table<'a> {
     unit: &'a Unit,
     session: &'a Session,
     contents: &'a IdVec<ScopeId, Contents<'a>>,
+    places: FxHashMap<Loc, String>,
     listing: Listing,
 }
 
@@ -67,7 +71,7 @@ impl Table<'_> {
         self.session.sources.file_and_line(loc).map_or(String::new(), |(_, line)| format!("line {line}"))
     }
 
-    fn scope(&mut self, level: usize, id: ScopeId) {
+    fn scope(&mut self, level: u32, id: ScopeId) {
         let (scope, contents) = (&self.unit.scopes[id], &self.contents[id]);
         let owner = scope.owner.map_or(String::new(), |owner| self.text(self.unit.decls[owner].name));
         let title = match scope.kind {
@@ -75,20 +79,20 @@ impl Table<'_> {
             ScopeKind::Function => format!("scope of the function {owner}"),
             _ => format!("block in {owner}, {}", self.line(scope.start)),
         };
-        self.listing.push(level, format_args!("{title} (level {level})"), scope.start);
+        if level == 1 {
+            self.listing.set_function(Some(&owner));
+        }
+        let heading = self.listing.push(level, format!("{title} (level {level})"), scope.start);
+        heading.mark(RowKind::Heading).field("level", level).field("owner", owner);
         let rows = contents.decls.iter().map(|&id| {
             let decl = &self.unit.decls[id];
+            let (ty, place) = (self.unit.type_name(decl.ty, &self.session.names), self.places.get(&decl.loc).cloned());
             (
-                [
-                    self.text(decl.name),
-                    self.unit.type_name(decl.ty, &self.session.names),
-                    self.storage(id),
-                    self.line(decl.loc),
-                ],
-                decl.loc,
+                [self.text(decl.name), ty, self.storage(id), place.unwrap_or_default(), self.line(decl.loc)],
+                decl.loc.into(),
             )
         });
-        self.listing.push_table(level + 1, &rows.collect::<Vec<_>>());
+        self.listing.push_table(level + 1, ["name", "type", "storage", "place", ""], &rows.collect::<Vec<_>>());
         contents.records.iter().for_each(|record| self.record(level + 1, record));
         contents.children.iter().rev().for_each(|&child| with_stack(|| self.scope(level + 1, child)));
     }
@@ -116,16 +120,14 @@ impl Table<'_> {
         }
     }
 
-    fn record(&mut self, depth: usize, record: &Record) {
+    fn record(&mut self, depth: u32, record: &Record) {
         let (kind, tag) = (
             if record.kind == RecordKind::Union { "union" } else { "struct" },
             record.tag.map_or("(unnamed)".into(), |tag| self.text(tag)),
         );
-        self.listing.push(
-            depth,
-            format_args!("{kind} {tag}: {} bytes, aligned to {}", record.size, record.align),
-            record.loc,
-        );
+        self.listing
+            .push(depth, format!("{kind} {tag}: {} bytes, aligned to {}", record.size, record.align), record.loc)
+            .mark(RowKind::Heading);
         let rows = self.unit.types.members[record.members].iter().filter(|member| !member.is_padding()).map(|member| {
             let bits = member.bit_field.map(|field| {
                 format!(", bits {} to {}", field.shift, u32::from(field.shift) + u32::from(field.width) - 1)
@@ -134,8 +136,8 @@ impl Table<'_> {
                 member.name.map_or("(unnamed)".into(), |name| self.text(name)),
                 self.unit.type_name(member.ty, &self.session.names),
             );
-            ([name, ty, format!("offset {}{}", member.offset, bits.unwrap_or_default())], member.loc)
+            ([name, ty, format!("offset {}{}", member.offset, bits.unwrap_or_default())], member.loc.into())
         });
-        self.listing.push_table(depth + 1, &rows.collect::<Vec<_>>());
+        self.listing.push_table(depth + 1, ["name", "type", "place"], &rows.collect::<Vec<_>>());
     }
 }

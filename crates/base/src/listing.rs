@@ -1,0 +1,119 @@
+//! The form in which every stage is shown: rows of text, each of which knows the source that it came from.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::Span;
+
+/// Deeper rows give their depth as a number, so that a listing's size follows the number of its rows.
+const DEEPEST_INDENT: u32 = 40;
+/// A longer cell does not widen its column.
+const WIDEST_COLUMN: usize = 40;
+
+#[derive(Debug, Clone, Default)]
+pub struct Listing {
+    pub rows: Vec<Row>,
+    /// The function that new rows belong to.
+    function: Option<Arc<str>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Row {
+    /// The level in a tree.
+    pub depth: u32,
+    pub text: String,
+    pub span: Span,
+    pub kind: RowKind,
+    pub function: Option<Arc<str>>,
+    /// The parts of the text, and more, for programs.
+    pub fields: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RowKind {
+    /// A token, node, name or instruction.
+    Item,
+    /// Starts a function, a scope or a table.
+    Heading,
+    Label,
+    /// A line of source above its code, a remark, or decoration.
+    Comment,
+}
+
+impl RowKind {
+    pub fn name(self) -> &'static str {
+        ["item", "heading", "label", "comment"][self as usize]
+    }
+}
+
+impl Row {
+    pub fn mark(&mut self, kind: RowKind) -> &mut Row {
+        self.kind = kind;
+        self
+    }
+
+    /// An empty value is left out.
+    pub fn field(&mut self, name: &'static str, value: impl fmt::Display) -> &mut Row {
+        self.fields.extend(Some((name, value.to_string())).filter(|field| !field.1.is_empty()));
+        self
+    }
+
+    /// The text with its indentation. The user's control characters are spaces, so that they cannot drive a terminal.
+    pub fn line(&self) -> String {
+        let excess = if self.depth > DEEPEST_INDENT { format!("[{}] ", self.depth) } else { String::new() };
+        format!(
+            "{:1$}{excess}{2}",
+            "",
+            2 * DEEPEST_INDENT.min(self.depth) as usize,
+            self.text.replace(char::is_control, " ")
+        )
+    }
+}
+
+impl Listing {
+    pub fn push(&mut self, depth: u32, text: impl Into<String>, span: impl Into<Span>) -> &mut Row {
+        let (text, span, function) = (text.into(), span.into(), self.function.clone());
+        self.rows.push_mut(Row { depth, text, span, kind: RowKind::Item, function, fields: Vec::new() })
+    }
+
+    pub fn comment(&mut self, depth: u32, text: impl Into<String>, span: impl Into<Span>) {
+        self.push(depth, text, span).mark(RowKind::Comment);
+    }
+
+    /// Leaves a blank line, except at the top.
+    pub fn separate(&mut self) {
+        if !self.rows.is_empty() {
+            self.comment(0, "", Span::default());
+        }
+    }
+
+    /// Says which function the rows from here on belong to.
+    pub fn set_function(&mut self, name: Option<&str>) {
+        if self.function.as_deref() != name {
+            self.function = name.map(Arc::from);
+        }
+    }
+
+    /// Appends rows whose cells line up in columns. The cells become fields with these `names`, where a name is given.
+    pub fn push_table<const N: usize>(&mut self, depth: u32, names: [&'static str; N], rows: &[([String; N], Span)]) {
+        let width = |column: usize| {
+            rows.iter().map(|(cells, _)| cells[column].chars().count()).filter(|&width| width <= WIDEST_COLUMN).max()
+        };
+        let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+        for (cells, span) in rows {
+            let text: String = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+            let row = self.push(depth, text.trim_end(), *span);
+            names
+                .iter()
+                .zip(cells)
+                .filter(|(name, _)| !name.is_empty())
+                .for_each(|(name, cell)| _ = row.field(name, cell));
+        }
+    }
+}
+
+impl fmt::Display for Listing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.rows.iter().try_for_each(|row| writeln!(formatter, "{}", row.line()))
+    }
+}

@@ -1,0 +1,86 @@
+//! The stages of Jack, and of the VM code and Hack code below it.
+
+use quad_base::{FileId, Listing, Session, Span};
+use quad_hack::asm::{self, Assembly, Rom};
+use quad_hack::translate::{self, Effort};
+use quad_hack::vm::{Origin, Program};
+use quad_jack::symbols::Symbols;
+use quad_jack::{Dialect, Project, Syntax, view};
+use rustc_hash::FxHashSet;
+
+use crate::{Stage, View};
+
+/// A program whose files have been read.
+pub struct Input {
+    pub jack: Vec<FileId>,
+    pub vm: Vec<FileId>,
+    pub is_whole_program: bool,
+    pub dialect: Dialect,
+    pub effort: Effort,
+}
+
+impl Input {
+    pub fn compile(&self, session: &mut Session) -> Project {
+        Project::compile_files(session, &self.jack, &self.vm, self.is_whole_program, self.dialect)
+    }
+}
+
+/// Gives nothing if there are errors. The first three stages need no checks, so they show code that does not compile.
+pub fn stage(stage: Stage, view: &View, input: &Input, session: &mut Session) -> Option<Listing> {
+    let parts: Vec<Listing> = match stage {
+        Stage::Tokens | Stage::Ast | Stage::Symbols => {
+            input.jack.iter().map(|&file| syntax(stage, file, input, session)).collect::<Option<_>>()?
+        }
+        Stage::Vm => input.compile(session).modules().map(|module| view::vm(session, module)).collect(),
+        Stage::Asm | Stage::Hack => {
+            let program = input.compile(session).link(session)?;
+            let assembly = translate::translate(session, &program, input.effort)?;
+            let rom = asm::assemble(session, &assembly)?;
+            return Some(hack_code(view, &assembly, Some(&program), (stage == Stage::Hack).then_some(&rom), session));
+        }
+        Stage::Ir | Stage::Frame => {
+            session.error(Span::default(), "Jack's stages are tokens, ast, symbols, vm, asm and hack");
+            return None;
+        }
+    };
+    let mut listing = Listing::default();
+    for part in parts {
+        listing.separate();
+        listing.rows.extend(part.rows);
+    }
+    view.narrow(&mut listing);
+    Some(listing)
+}
+
+fn syntax(stage: Stage, file: FileId, input: &Input, session: &mut Session) -> Option<Listing> {
+    let syntax = Syntax::parse(session, file, input.dialect);
+    if stage == Stage::Tokens {
+        let mut listing = Listing::default();
+        if input.jack.len() > 1 {
+            listing.comment(0, format!("// {}", session.sources.file(file).name), Span::default());
+        }
+        listing.rows.extend(view::tokens(session, &syntax).rows);
+        return Some(listing);
+    }
+    let class = syntax.class.as_ref()?;
+    let symbols = Symbols::of(class, &mut session.names);
+    Some(if stage == Stage::Ast { view::ast(session, class) } else { view::symbols(&session.names, class, &symbols) })
+}
+
+/// Hack assembly, with addresses and machine code if `rom` is given.
+pub fn hack_code(
+    view: &View,
+    assembly: &Assembly,
+    program: Option<&Program>,
+    rom: Option<&Rom>,
+    session: &Session,
+) -> Listing {
+    let mut listing = translate::listing(session, assembly, program, rom);
+    if let Some(program) = program.filter(|_| !view.includes_system && view.function.is_none()) {
+        let from_os = program.functions.as_slice().iter().filter(|function| function.origin == Origin::Os);
+        let hidden: FxHashSet<_> = from_os.map(|function| session.names.text(function.name)).collect();
+        listing.rows.retain(|row| row.function.as_deref().is_none_or(|name| !hidden.contains(name)));
+    }
+    view.narrow(&mut listing);
+    listing
+}
