@@ -77,7 +77,7 @@ impl Table<'_> {
         };
         match op {
             Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. } => result = arguments.remove(0),
-            _ if !edges.is_empty() => result = arguments.pop().unwrap_or_default(),
+            _ if op.is_terminator() && !edges.is_empty() => result = arguments.pop().unwrap_or_default(),
             _ => {}
         }
         for argument in arguments.drain(..arguments.len().saturating_sub(2)).collect::<Vec<_>>() {
