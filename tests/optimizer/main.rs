@@ -101,6 +101,21 @@ fn idioms_become_their_instructions() {
 }
 
 #[test]
+fn what_is_only_known_after_inlining_still_decides() {
+    let project = Project::new(
+        "#include <stdio.h>
+        void undefined(void);
+        static inline int is_constant(int x) { return __builtin_constant_p(x + 1); }
+        static inline int shifted(int x, int count) { return x >> count; }
+        int main(int count, char **arguments) {
+            if (shifted(-1, count) != -1 || count < __builtin_nan(\"\")) undefined();
+            printf(\"%d %d\", is_constant(3), is_constant(count));
+        }",
+    );
+    assert_eq!(project.run("-O2"), "1 0");
+}
+
+#[test]
 fn flags_restrain_the_optimiser() {
     let calls = "static int g(int x) { return x + 1; } int f(int x) { return g(x) * 3; }";
     let length = "unsigned long strlen(const char *); int f(void) { const char *s = \"ab\"; return strlen(s) + 1; }";

@@ -18,8 +18,8 @@ use crate::{Context, Goal};
 /// How much larger than its call a callee may be, without the `inline` keyword and with it.
 const GROWTH: u32 = 14;
 const HINTED_GROWTH: u32 = 60;
-/// What a constant argument is guessed to save.
-const CONSTANT_BONUS: u32 = 6;
+/// What a constant argument is guessed to save, if it decides something.
+const CONSTANT_BONUS: u32 = 10;
 /// A caller grows past this only by bodies that are no larger than their calls.
 const LARGEST_CALLER: u32 = 30_000;
 /// A function with one caller goes into it, while that stays this small.
@@ -38,30 +38,54 @@ pub struct Body {
     pub function: Function,
     size: u32,
     frame_size: u64,
-    /// The strongest wish for inlining that it can still refuse.
-    refuses: Option<Inlining>,
+    consent: Consent,
+    /// For each parameter, whether a constant there would fold something.
+    is_decisive: Vec<bool>,
+}
+
+/// When a body may be inlined.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Consent {
+    Never,
+    /// Only `always_inline` can mean it to use its caller's frame.
+    IfForced,
+    Always,
 }
 
 impl Body {
     pub fn new(function: Function) -> Body {
-        let refusal = |value| match function.op(value) {
-            Op::VaStart(_) | Op::SaveContext(_) | Op::RestoreContext(_) | Op::IndirectJump(_) => Some(true),
+        let consent_of = |value| match function.op(value) {
+            Op::VaStart(_) | Op::SaveContext(_) | Op::RestoreContext(_) | Op::IndirectJump(_) => Consent::Never,
             Op::Alloca { .. } | Op::StackSave | Op::FrameAddress(_) | Op::ReturnAddress(_) | Op::Trampoline { .. } => {
-                Some(false)
+                Consent::IfForced
             }
-            _ => None,
+            _ => Consent::Always,
         };
-        let is_barred =
-            !function.labels.is_empty() || function.calls_returns_twice || function.inlining == Inlining::Never;
-        let refusal = edit::insts(&function).map(refusal).max().flatten().max(is_barred.then_some(true));
-        let refuses = refusal.map(|is_absolute| if is_absolute { Inlining::Always } else { Inlining::Hinted });
+        // A label that nothing jumps to only says where the code is, which `inline` allows to change.
+        let has_fixed_labels = !function.labels.is_empty() && function.inlining == Inlining::Allowed;
+        let is_barred = has_fixed_labels || function.calls_returns_twice || function.inlining == Inlining::Never;
+        let consent = edit::insts(&function).map(consent_of).min().filter(|_| !is_barred).unwrap_or(Consent::Never);
         let frame_size = function.slots.as_slice().iter().map(|slot| u64::from(slot.size)).sum();
-        Body { size: size(&function), frame_size, refuses, function }
+        Body { size: size(&function), frame_size, consent, is_decisive: find_decisive_params(&function), function }
     }
 
     fn growth_limit(&self) -> u32 {
         if self.function.inlining == Inlining::Allowed { GROWTH } else { HINTED_GROWTH }
     }
+}
+
+fn find_decisive_params(function: &Function) -> Vec<bool> {
+    let mut is_decisive = IdVec::filled(false, function.insts.len());
+    for value in edit::insts(function) {
+        match function.op(value) {
+            Op::Compare { left, right, .. } if function.op(right).is_floating() => is_decisive[left] = true,
+            Op::Switch { value, .. } => is_decisive[value] = true,
+            Op::Binary { op, right, .. } if op.is_division() || op.is_shift() => is_decisive[right] = true,
+            Op::Call { operands, .. } => is_decisive[function.operands[operands][0]] = true,
+            _ => {}
+        }
+    }
+    function.params_of(function.entry()).iter().map(|&param| is_decisive[param]).collect()
 }
 
 /// Roughly the machine instructions that a function becomes.
@@ -178,27 +202,30 @@ impl<'a> Chooser<'a, '_> {
     fn choose(&mut self, call: Value, heat: Heat) -> Option<&'a Function> {
         let (function, global) = (self.function, callee(self.function, call)?);
         let Op::Call { signature, operands } = function.op(call) else { return None };
-        let early = self.bodies.early(global).filter(|early| early.refuses != Some(Inlining::Always))?;
+        let early = self.bodies.early(global).filter(|early| early.consent != Consent::Never)?;
         let wish = early.function.inlining;
         let is_the_definition = self.unit.is_final(global)
             || (wish != Inlining::Allowed || early.function.is_inline_only) && self.unit.surely_exists(global);
-        if !is_the_definition || !agrees(&function.signatures[signature], &early.function.signature) {
+        if !is_the_definition
+            || function.is_inline_only && !early.function.labels.is_empty()
+            || !agrees(&function.signatures[signature], &early.function.signature)
+        {
             return None;
         }
-        let body = self.bodies.get(global, function.global).filter(|body| body.refuses != Some(Inlining::Always))?;
+        let body = self.bodies.get(global, function.global).filter(|body| body.consent != Consent::Never)?;
         let is_wanted = match wish {
             // A few levels of a small recursion in one frame save most of its calls.
             _ if global == function.global => {
                 let is_free =
                     !self.is_frozen && !self.unit.options.avoids_inlining && self.unit.options.goal == Goal::Speed;
                 is_free
-                    && body.refuses.is_none()
+                    && body.consent == Consent::Always
                     && body.frame_size == 0
                     && body.size <= LARGEST_RECURSIVE
                     && self.size <= 6 * LARGEST_RECURSIVE
             }
             Inlining::Always => self.size + body.size <= LARGEST_FORCED,
-            _ if self.is_frozen || self.unit.options.avoids_inlining || body.refuses.is_some() => false,
+            _ if self.is_frozen || self.unit.options.avoids_inlining || body.consent != Consent::Always => false,
             _ if self.frame_growth + body.frame_size > LARGEST_FRAME_GROWTH && body.frame_size > 0 => false,
             _ => self.is_small(body, &function.operands[operands], heat) || self.is_only_caller(body, heat),
         };
@@ -211,8 +238,9 @@ impl<'a> Chooser<'a, '_> {
 
     fn is_small(&self, body: &Body, operands: &[Value], heat: Heat) -> bool {
         let is_cold = heat == Heat::Cold || self.unit.module.globals[body.function.global].is_cold;
-        let constants =
-            operands[1..].iter().filter(|&&operand| self.function.constant(operand).is_some()).count() as u32;
+        let is_known = |operand| matches!(self.function.op(operand), Op::Const(_) | Op::GlobalAddress { .. });
+        let arguments = operands[1..].iter().zip(&body.is_decisive);
+        let constants = arguments.filter(|&(&operand, &is_decisive)| is_decisive && is_known(operand)).count() as u32;
         let growth = match heat {
             _ if is_cold || self.unit.options.goal == Goal::Size || self.size > LARGEST_CALLER => 0,
             Heat::InLoop => body.growth_limit() + GROWTH + CONSTANT_BONUS * constants,

@@ -1,7 +1,7 @@
 //! Copies one function's body into another, folding constants and leaving out what they make dead.
 
 use quad_base::{IdRange, IdVec};
-use quad_ir::{Block, BlockId, Edge, Function, Op, SlotId, Value, ValueList};
+use quad_ir::{Binding, Block, BlockId, Edge, Function, GlobalRef, Op, SlotId, Value, ValueList};
 
 use super::constant::{chosen_edge, evaluate};
 use super::edit::{self, Values};
@@ -110,6 +110,12 @@ impl<'a> Copier<'a> {
         }
         let to = &mut *self.to;
         match &mut op {
+            // An inlined label is somewhere in the caller.
+            Op::GlobalAddress { global, .. }
+                if self.exit.is_some() && from.labels.iter().any(|label| label.0 == global.id) =>
+            {
+                *global = GlobalRef { id: to.global, binding: Binding::Preemptible };
+            }
             Op::WideConst(wide) => *wide = to.wides.push(from.wides[*wide]),
             Op::SlotAddress(slot) | Op::SlotStart(slot) | Op::SlotEnd(slot) => {
                 *slot = *self.slots[*slot].get_or_insert_with(|| to.slots.push(from.slots[*slot]));

@@ -154,7 +154,7 @@ impl Values<'_> {
             (Sub | Xor, ..) if left == right => self.constant(self.ty(left), 0),
             (And | Or, ..) if left == right => left,
             (Sub, Op::Const(0), _) => self.unary(UnaryOp::Neg, right),
-            (Shl | LShr | AShr, Op::Const(0), _) => left,
+            (Shl | LShr | AShr, Op::Const(0), _) | (AShr, Op::Const(-1), _) => left,
             (Add | Sub, _, other) if let Some(operand) = negated(other) => {
                 self.binary(if op == Add { Sub } else { Add }, left, operand)
             }

@@ -35,6 +35,12 @@ impl Values<'_> {
         if self.function.constant(left).is_some() {
             return Some(self.compare(op.swapped(), right, left));
         }
+        let ty = self.ty(left);
+        if let Some(nan) =
+            self.function.constant(right).filter(|&bits| ty.is_float() && eval::compare(FUnordered, ty, bits, bits))
+        {
+            return Some(self.constant(Type::I32, eval::compare(op, ty, nan, nan).into()));
+        }
         let condition = Condition::comparing(self.function, op, left, right)?;
         let answer = if left == right { Some(eval::compare(op, Type::I32, 0, 0)) } else { self.decide(condition) };
         if let Some(answer) = answer {
