@@ -271,8 +271,10 @@ impl Checker<'_> {
 
     fn nan_payload(&self, argument: ExprId) -> Option<u128> {
         let text = self.literal_text(argument)?;
-        let (digits, radix) =
-            text.strip_prefix("0x").map_or((text, if text.starts_with('0') { 8 } else { 10 }), |digits| (digits, 16));
+        let (digits, radix) = text
+            .strip_prefix("0x")
+            .or(text.strip_prefix("0X"))
+            .map_or((text, if text.starts_with('0') { 8 } else { 10 }), |digits| (digits, 16));
         if digits.is_empty() { Some(0) } else { u128::from_str_radix(digits, radix).ok() }
     }
 

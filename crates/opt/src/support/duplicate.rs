@@ -23,7 +23,8 @@ pub struct Duplicator {
 pub fn is_duplicable(function: &Function, block: BlockId, limit: usize) -> bool {
     let is_plain = |op: Op| op.is_pure() || matches!(op, Op::Load { .. } | Op::Store { .. });
     let body = edit::body(function, block);
-    body.len() <= limit && body.iter().all(|&value| is_plain(function.op(value)))
+    let has_landings = matches!(function.op(function.terminator(block)), Op::IndirectJump(_) | Op::AsmGoto { .. });
+    !has_landings && body.len() <= limit && body.iter().all(|&value| is_plain(function.op(value)))
 }
 
 impl Duplicator {
