@@ -13,6 +13,7 @@ mod render;
 mod session;
 mod source;
 mod stray;
+mod system;
 mod warning;
 
 pub use diagnostic::{Diagnostic, Note, Severity};
@@ -24,4 +25,5 @@ pub use render::Style;
 pub use session::Session;
 pub use source::{Expansion, FileId, FileOrigin, Loc, Position, SourceFile, SourceMap, Span, Text};
 pub use stray::stray_character;
+pub use system::{System, VERBATIM};
 pub use warning::{Warning, WarningLevel, WarningPolicy};

@@ -17,6 +17,7 @@ pub use ast::FunctionBody;
 pub use parse::Parser;
 pub use unit::Unit;
 
+use quad_base::System;
 use quad_c_preprocess::{Dialect, Features};
 use quad_ir::Visibility;
 
@@ -30,6 +31,7 @@ pub const FEATURES: Features = Features {
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub dialect: Dialect,
+    pub system: System,
     /// `-fgnu89-inline`. The dialects of C89 have it anyway.
     pub gnu89_inline: bool,
     /// `-funsigned-char`

@@ -11,7 +11,7 @@ mod object;
 mod options;
 mod x64;
 
-use quad_base::Diagnostic;
+use quad_base::{Diagnostic, Loc, System};
 use quad_ir::{Function, GlobalId, Module};
 
 use crate::debug::CodeMap;
@@ -99,11 +99,20 @@ pub fn join(
     debugging: Option<Debugging>,
     options: &Options,
 ) -> Result<Output, Diagnostic> {
-    let unit = object::Unit::new(module, functions, source_name, debugging, options)?;
+    let adapted = (options.system == System::Darwin).then(|| object::darwin::adapt(module)).transpose()?;
+    let unit = object::Unit::new(adapted.as_ref().unwrap_or(module), functions, source_name, debugging, options)?;
     let needs_assembler = module.asm.iter().any(|(text, _)| !text.trim().is_empty());
     match unit.functions.iter().map(|function| function.machine_code()).collect::<Option<Vec<_>>>() {
         Some(codes) if options.product == Product::Object && !needs_assembler => {
             object::write(&unit, &codes).map(Output::Object)
+        }
+        _ if options.product == Product::Object && options.system == System::Darwin => {
+            let listed = unit.functions.iter().find(|function| function.machine_code().is_none());
+            let loc =
+                listed.map(|function| module.globals[function.global].loc).or(module.asm.first().map(|asm| asm.1));
+            let error =
+                Diagnostic::error(loc.unwrap_or(Loc::NONE), "there is asm here that needs an assembler for Darwin");
+            Err(error.with_help("use '-S', and give the result to one"))
         }
         _ => object::text::write(&unit).map(Output::Assembly),
     }

@@ -44,7 +44,7 @@ pub enum RelocationKind {
     ThreadOffset,
     /// Relative, to an entry that holds that offset.
     ThreadGot,
-    /// Relative, to the argument that `__tls_get_addr` needs.
+    /// Relative, to the argument that `__tls_get_addr` needs, or on Darwin to an entry that holds its like.
     ThreadDescriptor,
 }
 

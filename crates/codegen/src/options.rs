@@ -1,8 +1,11 @@
 //! What the command line can ask of the back end.
 
+use quad_base::System;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Options {
     pub product: Product,
+    pub system: System,
     pub level: Level,
     pub relocation_model: RelocationModel,
     /// The most general way in which a thread-local is reached. Without one, the relocation model decides.

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use quad_base::{Diagnostic, Loc, Session, Style};
+use quad_base::{Diagnostic, Loc, Session, Style, System};
 use quad_c_preprocess::Dependency;
 
 use crate::tool::{self, Finished};
@@ -31,7 +31,7 @@ impl Build<'_> {
         }
         let sources: Vec<&Source> = options.sources().collect();
         if options.verbosity > Verbosity::Quiet {
-            self.say(&query::banner());
+            self.say(&query::banner(options));
             if options.inputs.is_empty() {
                 return Ok(());
             } else if !sources.is_empty() {
@@ -85,6 +85,12 @@ impl Build<'_> {
         }
         if options.output.is_some() && sources.len() > 1 && !matches!(options.goal, Goal::Linked | Goal::Checked) {
             return Err(Error::new("'-o' cannot name one output for several source files, unless they are linked"));
+        }
+        let needs_tool = |source: &&Source| options.goal == Goal::Object && source.language.is_assembly();
+        if options.codegen.system == System::Darwin && (options.goal == Goal::Linked || sources.iter().any(needs_tool))
+        {
+            let error = Error::new("Quad runs no linker or assembler for Darwin");
+            return Err(error.with_help("make objects from C with '-c', and link them with the system's own tools"));
         }
         for input in &options.inputs {
             let Input::Linkable(path) = input else { continue };

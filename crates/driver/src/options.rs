@@ -115,6 +115,7 @@ impl Language {
 pub enum Query {
     Help,
     Version,
+    Target,
     /// One whose answer never changes.
     Fact(&'static str),
     FileName(String),
@@ -222,6 +223,7 @@ impl Options {
         let semantics = &self.semantics;
         quad_c_frontend::Options {
             dialect: self.preprocessor.dialect,
+            system: self.codegen.system,
             gnu89_inline: semantics.gnu89_inline == Some(true),
             unsigned_char: semantics.unsigned_char,
             short_enums: semantics.short_enums,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::toolchain::{self, Toolchain};
 use crate::{Options, Query};
 
+/// The name of the folders in which Debian keeps libraries and headers.
 pub const TARGET: &str = "x86_64-linux-gnu";
 /// The gcc whose language and flags Quad follows.
 pub const GCC_VERSION: &str = "12.2.0";
@@ -29,6 +30,8 @@ Compiles C for x86-64 Linux, with gcc's options.
   -Wall, -Wextra   Give more warnings; -w gives none, and -Werror makes them fatal
   -shared, -fPIC   Make a shared library, and code for one
   -static          Link statically
+  --target=x86_64-apple-darwin
+                   With -c or -S, write for macOS
   -MD, -MMD        Also write a rule for make
   -v               Show the commands that are run
   @FILE            Read more arguments from FILE
@@ -45,6 +48,7 @@ pub fn answer(query: &Query, options: &Options) -> String {
         Query::Version => format!(
             "quadcc (compatible with GCC {GCC_VERSION}) {VERSION}\nQuad takes gcc's options, but is not from the Free Software Foundation."
         ),
+        Query::Target => options.codegen.system.triple().into(),
         Query::Fact(fact) => (*fact).into(),
         Query::FileName(name) => {
             Toolchain::find(options).file(name).unwrap_or_else(|| name.into()).display().to_string()
@@ -62,9 +66,10 @@ pub fn answer(query: &Query, options: &Options) -> String {
 }
 
 /// What `-v` begins with.
-pub fn banner() -> String {
+pub fn banner(options: &Options) -> String {
+    let target = options.codegen.system.triple();
     format!(
-        "Target: {TARGET}\nThread model: posix\nquadcc version {VERSION}, compatible with gcc version {GCC_VERSION}\n"
+        "Target: {target}\nThread model: posix\nquadcc version {VERSION}, compatible with gcc version {GCC_VERSION}\n"
     )
 }
 

@@ -76,6 +76,7 @@ impl Parser<'_> {
         let mut declarator = self.declarator(Naming::Required)?;
         if self.eat_keyword(Keyword::Asm) {
             let name = self.parenthesized(Self::string_text)?;
+            let name = self.check.options.system.name_of_symbol(&name);
             declarator.attributes.add(Attribute::AsmName(self.check.session.names.intern(name)));
         }
         self.attributes(&mut declarator.attributes)?;

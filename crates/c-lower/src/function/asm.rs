@@ -114,7 +114,8 @@ impl Lowering<'_, '_> {
             _ => return Some((registers, word)),
         };
         let name = named.find(|attribute| if let Attribute::AsmName(name) = attribute { Some(name) } else { None });
-        Some((name.map_or(registers, |name| format!("{{{}}}", self.context.session.names.text(name))), word))
+        let name = name.map(|name| self.context.session.names.text(name));
+        Some((name.map_or(registers, |name| format!("{{{}}}", name.trim_start_matches(quad_base::VERBATIM))), word))
     }
 
     /// Gives the place and the register's type, unless the statement writes to memory itself.

@@ -9,9 +9,9 @@ use quad_base::IdVec;
 use quad_ir::{Definition, Global, GlobalId, Linkage, Visibility};
 use rustc_hash::FxHashMap;
 
-use super::image::{Contents, Fixup, FixupKind, Image, Place, Target};
+use super::image::{Fixup, FixupKind, Image, Place, Target};
 use super::sections::{Kind, SectionId, is_common};
-use super::{BRANCH_PROTECTION_NOTE, Unit, is_private};
+use super::{BRANCH_PROTECTION_NOTE, Unit};
 use crate::machine_code::RelocationKind;
 
 struct Writer<'a> {
@@ -26,19 +26,16 @@ struct Writer<'a> {
 pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>> {
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     object.add_file_symbol(unit.source_name.into());
-    let sections = image.sections.into_vec().into_iter().map(|Contents { section, bytes, size, align }| {
-        let id = add_section(&mut object, &section.name, section.kind);
-        match object.section_mut(id) {
-            section if section.is_bss() => _ = section.append_bss(size, align),
-            section => section.set_data(bytes, align),
-        }
+    let sections = image.sections.into_vec().into_iter().map(|contents| {
+        let id = add_section(&mut object, &contents.section.name, contents.section.kind);
+        contents.move_into(object.section_mut(id));
         id
     });
     let (sections, symbols) = (sections.collect(), IdVec::filled(None, unit.module.globals.len()));
     let mut writer =
         Writer { unit, object, sections, definitions: image.definitions, symbols, routines: FxHashMap::default() };
     for (id, global) in unit.module.globals.iter() {
-        if !is_private(global) && (writer.definitions[id].is_some() || is_common(global)) {
+        if !unit.is_private(global) && (writer.definitions[id].is_some() || is_common(global)) {
             writer.symbol(id);
         }
     }

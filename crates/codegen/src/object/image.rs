@@ -5,7 +5,7 @@ use quad_base::{Diagnostic, IdVec};
 use quad_ir::{Data, Definition, GlobalId, Linkage};
 
 use super::dwarf::{self, Dwarf};
-use super::sections::{Kind, Section, SectionId};
+use super::sections::{Kind, Section, SectionId, standard_name};
 use super::{Unit, unwind};
 use crate::machine_code::{self, CONSTANTS_ALIGN, MachineCode, RelocationKind};
 
@@ -30,6 +30,16 @@ pub struct Contents {
     pub bytes: Vec<u8>,
     pub size: u64,
     pub align: u64,
+}
+
+impl Contents {
+    pub fn move_into(self, section: &mut object::write::Section) {
+        if section.is_bss() {
+            section.append_bss(self.size, self.align);
+        } else {
+            section.set_data(self.bytes, self.align);
+        }
+    }
 }
 
 pub struct Fixup<'a> {
@@ -72,7 +82,7 @@ impl<'a> Image<'a> {
         let definitions = IdVec::filled(None, unit.module.globals.len());
         let mut image = Image { unit, sections: IdVec::new(), definitions, fixups: Vec::new() };
         for section in unit.sections.all.as_slice() {
-            image.add_section(&section.name, section.kind, Vec::new(), 1);
+            image.add_section(section.name.clone(), section.kind, Vec::new(), 1);
         }
         let (starts, constants) = image.place_functions(codes);
         image.place_data()?;
@@ -89,9 +99,8 @@ impl<'a> Image<'a> {
         Ok(image)
     }
 
-    fn add_section(&mut self, name: &str, kind: Kind, bytes: Vec<u8>, align: u64) -> Place {
-        let contents =
-            Contents { section: Section { name: name.into(), kind }, size: bytes.len() as u64, bytes, align };
+    fn add_section(&mut self, name: String, kind: Kind, bytes: Vec<u8>, align: u64) -> Place {
+        let contents = Contents { section: Section { name, kind }, size: bytes.len() as u64, bytes, align };
         Place { section: self.sections.push(contents), offset: 0 }
     }
 
@@ -211,7 +220,8 @@ impl<'a> Image<'a> {
 
     fn add_unwind_table(&mut self, codes: &[&MachineCode], starts: &[Place]) {
         let table = unwind::eh_frame(codes);
-        let start = self.add_section(".eh_frame", Kind::Unwind, table.bytes.into_vec(), 8);
+        let name = standard_name(".eh_frame", Kind::Unwind, self.unit.options);
+        let start = self.add_section(name, Kind::Unwind, table.bytes.into_vec(), 8);
         for relocation in table.relocations {
             if let gimli::write::RelocationTarget::Symbol(function) = relocation.target {
                 self.distance(start.plus(relocation.offset as u64), starts[function], 0);
@@ -222,7 +232,8 @@ impl<'a> Image<'a> {
     fn add_dwarf(&mut self, dwarf: Dwarf, codes: &[&MachineCode], starts: &[Place]) {
         let first = self.sections.len();
         for section in dwarf.sections {
-            let start = self.add_section(section.name, Kind::Debug, section.bytes, 1);
+            let name = standard_name(section.name, Kind::Debug, self.unit.options);
+            let start = self.add_section(name, Kind::Debug, section.bytes, 1);
             for (offset, reference) in section.references {
                 let (kind, target) = match reference {
                     dwarf::Reference::Row { function, row } => {
@@ -230,6 +241,11 @@ impl<'a> Image<'a> {
                         let offset = row.map_or(codes[function].bytes.len() as u32, |row| row.start);
                         (FixupKind::Address, Target::Place(starts[function].plus(offset)))
                     }
+                    // Darwin's tools read the addresses before linking.
+                    dwarf::Reference::Global(id) | dwarf::Reference::ThreadLocal(id) if self.unit.is_darwin() => (
+                        FixupKind::Address,
+                        self.definitions[id].map_or(Target::Global(id), |(place, _)| Target::Place(place)),
+                    ),
                     dwarf::Reference::Global(id) => (FixupKind::Address, self.nearest(id)),
                     dwarf::Reference::ThreadLocal(id) => (FixupKind::ThreadBlockOffset, Target::Global(id)),
                     dwarf::Reference::Section { section, offset } => (

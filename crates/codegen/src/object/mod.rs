@@ -1,14 +1,16 @@
 //! Whole files: where each definition goes, and the ELF object or assembly text that says so.
 
+pub mod darwin;
 pub mod dwarf;
 mod elf;
 mod image;
+mod macho;
 mod relocated;
 mod sections;
 pub mod text;
 mod unwind;
 
-use quad_base::{Diagnostic, IdVec, Loc};
+use quad_base::{Diagnostic, IdVec, Loc, System};
 use quad_ir::{Definition, Global, GlobalId, Module};
 
 use self::dwarf::Debugging;
@@ -59,6 +61,14 @@ impl<'a> Unit<'a> {
         !self.options.omits_unwind_tables || self.debugging.is_some()
     }
 
+    fn is_darwin(&self) -> bool {
+        self.options.system == System::Darwin
+    }
+
+    fn is_private(&self, global: &Global) -> bool {
+        global.name.starts_with(self.options.system.label_prefix())
+    }
+
     fn needs_executable_stack(&self) -> bool {
         self.functions.iter().any(|function| function.needs_executable_stack)
     }
@@ -84,10 +94,7 @@ impl<'a> Unit<'a> {
 
 /// `codes` holds the bytes of each of the unit's functions.
 pub fn write<'a>(unit: &'a Unit<'a>, codes: &[&'a MachineCode]) -> Result<Vec<u8>, Diagnostic> {
-    let bytes = elf::write(unit, Image::new(unit, codes)?);
+    let image = Image::new(unit, codes)?;
+    let bytes = if unit.is_darwin() { macho::write(unit, image) } else { elf::write(unit, image) };
     bytes.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot write the object file: {error}")))
-}
-
-fn is_private(global: &Global) -> bool {
-    global.name.starts_with(".L")
 }

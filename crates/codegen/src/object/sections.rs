@@ -1,9 +1,10 @@
-//! Which section each definition goes in, under ELF's names.
+//! Which section each definition goes in. The names here are ELF's, and [`darwin`] translates them.
 
-use quad_base::{Diagnostic, IdVec, define_id};
+use quad_base::{Diagnostic, IdVec, System, define_id};
 use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Module};
 use rustc_hash::FxHashMap;
 
+use super::darwin;
 use crate::{CompiledFunction, Level, Options, RelocationModel};
 
 define_id! { pub struct SectionId; }
@@ -16,6 +17,8 @@ pub enum Kind {
     Zeroed,
     Thread,
     ThreadZeroed,
+    /// Only on Darwin.
+    ThreadDescriptors,
     InitArray,
     FiniArray,
     PreinitArray,
@@ -47,7 +50,7 @@ impl Kind {
     }
 
     pub fn is_thread_local(self) -> bool {
-        matches!(self, Kind::Thread | Kind::ThreadZeroed)
+        matches!(self, Kind::Thread | Kind::ThreadZeroed | Kind::ThreadDescriptors)
     }
 }
 
@@ -74,11 +77,15 @@ impl Sections {
         for function in functions {
             let global = &module.globals[function.global];
             let name = if global.is_cold && options.level != Level::Unoptimized { ".text.unlikely" } else { ".text" };
-            sections.of_global[function.global] =
-                Some(sections.place(global, name, Kind::Code, options.function_sections)?);
-            let constants = function
-                .has_constants()
-                .then(|| sections.standard(global, ".rodata", Kind::ReadOnly, options.function_sections));
+            let code = sections.place(global, name, Kind::Code, options.function_sections, options)?;
+            sections.of_global[function.global] = Some(code);
+            let constants = function.has_constants().then(|| match options.system {
+                System::Linux => {
+                    sections.standard(global, ".rodata", Kind::ReadOnly, options.function_sections, options)
+                }
+                // There, a jump table is best in the section of its targets, where it needs no relocations.
+                System::Darwin => code,
+            });
             sections.of_constants.push(constants);
         }
         for (id, global) in module.globals.iter() {
@@ -86,7 +93,7 @@ impl Sections {
                 && !is_common(global)
             {
                 let (name, kind) = usual_section(global, data, options);
-                let section = sections.place(global, name, kind, options.data_sections)?;
+                let section = sections.place(global, name, kind, options.data_sections, options)?;
                 if sections.all[section].kind.is_zeroed() && !is_zero(data) {
                     let message = format!("'{}' is not zero, but its section can hold nothing else", global.name);
                     return Err(Diagnostic::error(global.loc, message));
@@ -100,7 +107,7 @@ impl Sections {
         ] {
             for initializer in list {
                 let name = initializer.priority.map_or(name.into(), |priority| format!("{name}.{priority:05}"));
-                let section = sections.named(&name, kind);
+                let section = sections.named(&standard_name(&name, kind, options), kind);
                 sections.initializers.push((section, initializer.function));
             }
         }
@@ -115,16 +122,28 @@ impl Sections {
         })
     }
 
-    fn standard(&mut self, global: &Global, name: &str, kind: Kind, is_separate: bool) -> SectionId {
-        if is_separate { self.named(&format!("{name}.{}", global.name), kind) } else { self.named(name, kind) }
+    fn standard(&mut self, global: &Global, name: &str, kind: Kind, is_separate: bool, options: &Options) -> SectionId {
+        match options.system {
+            System::Linux if is_separate => self.named(&format!("{name}.{}", global.name), kind),
+            System::Linux => self.named(name, kind),
+            System::Darwin => self.named(&darwin::section(name, kind), kind),
+        }
     }
 
     /// The section that the source asks for, or else the usual one.
-    fn place(&mut self, global: &Global, usual: &str, kind: Kind, is_separate: bool) -> Result<SectionId, Diagnostic> {
-        let Some(name) = &global.section else { return Ok(self.standard(global, usual, kind, is_separate)) };
+    fn place(
+        &mut self,
+        global: &Global,
+        usual: &str,
+        kind: Kind,
+        is_separate: bool,
+        options: &Options,
+    ) -> Result<SectionId, Diagnostic> {
+        let Some(name) = &global.section else { return Ok(self.standard(global, usual, kind, is_separate, options)) };
         let is_named =
             |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         let kind = match (SPECIAL_NAMES.iter().find(|(prefix, _)| is_named(prefix)), kind) {
+            _ if name == darwin::DESCRIPTORS => Kind::ThreadDescriptors,
             (Some(&(_, special)), _) if kind != Kind::Code => special,
             (_, Kind::Zeroed) => Kind::Writable,
             (_, Kind::ThreadZeroed) => Kind::Thread,
@@ -146,6 +165,11 @@ impl Sections {
     }
 }
 
+/// The system's name for the section that ELF calls `name`.
+pub fn standard_name(name: &str, kind: Kind, options: &Options) -> String {
+    if options.system == System::Darwin { darwin::section(name, kind) } else { name.into() }
+}
+
 pub fn is_common(global: &Global) -> bool {
     global.linkage == Linkage::Common && global.section.is_none() && !global.is_thread_local
 }
@@ -162,6 +186,7 @@ fn usual_section(global: &Global, data: &Data, options: &Options) -> (&'static s
         _ if global.is_thread_local => (".tdata", Kind::Thread),
         _ if data.is_read_only && is_patched_on_loading() => (".data.rel.ro", Kind::Writable),
         _ if data.is_read_only => (".rodata", Kind::ReadOnly),
+        _ if global.linkage == Linkage::Weak && options.system == System::Darwin => (".data", Kind::Writable),
         _ if is_zero(data) => (".bss", Kind::Zeroed),
         _ => (".data", Kind::Writable),
     }

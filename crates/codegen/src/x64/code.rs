@@ -1,6 +1,6 @@
 //! A function as machine instructions, from selection to the final list.
 
-use quad_base::{IdRange, IdVec, Loc};
+use quad_base::{IdRange, IdVec, Loc, System};
 use quad_ir::{GlobalId, SlotId};
 
 use super::frame::Frame;
@@ -11,6 +11,7 @@ use super::register::{Class, Reg};
 #[derive(Debug, Clone, Default)]
 pub struct Code {
     pub loc: Loc,
+    pub system: System,
     /// The blocks' instructions, in any order. Once the blocks are laid out, the whole function in order.
     pub insts: Vec<Located>,
     pub blocks: IdVec<Label, Block>,

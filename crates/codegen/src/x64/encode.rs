@@ -8,7 +8,7 @@ use super::code::Code;
 use super::inline_asm;
 use super::inst::{Address, Base, Callee, Inst, Operand, Sign, Source, TableId};
 use super::opcode::{CompareOp, ShiftOp, SseOp};
-use super::register::{Class, RAX, Reg, Size};
+use super::register::{Class, RAX, RDI, Reg, Size};
 use crate::debug::Row;
 use crate::machine_code::{MachineCode, RelocationKind, TableEntry, Target};
 
@@ -219,7 +219,12 @@ impl Encoder<'_> {
             Memory { op, ref address } => self.memory(Form::new(Size::Long, op.encoding().0), op.encoding().1, address),
             Call { callee, .. } => self.call(callee),
             TailCall { callee, .. } => self.tail_call(callee),
-            ThreadAddress { global, routine, .. } => {
+            ThreadAddress { global, routine: None, .. } => {
+                self.buffer.bytes.extend([REX_WIDE, 0x8b, 0x3d]);
+                self.buffer.relocation(RelocationKind::ThreadDescriptor, Target::Global(global), -4);
+                self.call(Callee::Indirect(Address::at(RDI, 0).into()));
+            }
+            ThreadAddress { global, routine: Some(routine), .. } => {
                 self.buffer.bytes.extend([OPERAND_SIZE_PREFIX, REX_WIDE, 0x8d, 0x3d]);
                 self.buffer.relocation(RelocationKind::ThreadDescriptor, Target::Global(global), -4);
                 self.buffer.bytes.extend([OPERAND_SIZE_PREFIX, OPERAND_SIZE_PREFIX, REX_WIDE]);

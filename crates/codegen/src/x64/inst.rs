@@ -229,7 +229,8 @@ pub enum Inst {
     Memory { op: MemoryOp, address: Address },
     Call { callee: Callee, bindings: Bindings },
     /// The sequence that the ABI fixes for calling `__tls_get_addr`, which the linker may rewrite.
-    ThreadAddress { global: GlobalId, routine: RoutineId, dst: Reg },
+    /// Without a routine, Darwin's call through the variable's descriptor.
+    ThreadAddress { global: GlobalId, routine: Option<RoutineId>, dst: Reg },
     Asm(AsmId),
 
     // These stand for several instructions, or for none, until the blocks are laid out.

@@ -12,7 +12,7 @@ use super::inst::{Base, Callee, Inst, Label};
 use super::print::Printer;
 use super::register::Size;
 use crate::Stage;
-use crate::object::text::{self, Name};
+use crate::object::text::Name;
 
 /// A function as assembly AST.
 #[derive(Debug, Clone)]
@@ -134,11 +134,12 @@ impl Assembly {
 
     /// The directives that define the jump tables.
     pub(crate) fn write_tables(&self, module: &Module, out: &mut String) -> std::fmt::Result {
+        let printer = self.printer(module);
         for (table, &targets) in self.code.tables.iter() {
-            let name = text::table_label(self.global, table.index());
+            let name = printer.table(table);
             writeln!(out, "\t.balign 4\n{name}:")?;
             for &target in &self.code.targets[targets] {
-                writeln!(out, "\t.long {}-{name}", self.printer(module).label(target))?;
+                writeln!(out, "\t.long {}-{name}", printer.label(target))?;
             }
         }
         Ok(())

@@ -114,7 +114,7 @@ impl Pipeline {
     fn select(&mut self, function: &mut Function, options: &Options, strategy: Strategy) -> Result<(), Diagnostic> {
         let code = &mut self.code;
         code.clear();
-        code.loc = function.loc;
+        (code.loc, code.system) = (function.loc, options.system);
         select::select(function, options, strategy, &mut self.survey, &mut self.spare, code)?;
         code.blocks[code.order[0]].frame = FrameState::Built;
         Ok(())

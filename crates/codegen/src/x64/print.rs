@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use quad_base::System;
 use quad_ir::{GlobalId, Linkage, Module};
 
 use super::code::Code;
 use super::inline_asm;
-use super::inst::{Address, Base, Callee, Inst, Label, Operand, Sign, Source};
+use super::inst::{Address, Base, Callee, Inst, Label, Operand, Sign, Source, TableId};
 use super::opcode::ShiftOp;
 use super::register::{Class, Reg, Size};
 use crate::Stage;
@@ -22,8 +23,15 @@ pub struct Printer<'a> {
 
 impl Printer<'_> {
     pub fn label(&self, label: Label) -> impl Display {
-        let function = self.function.index();
-        fmt::from_fn(move |out| write!(out, ".L{function}_{}", label.index()))
+        self.private(label.index())
+    }
+
+    fn private(&self, name: impl Display) -> impl Display {
+        text::private_label(self.code.system, self.function, name)
+    }
+
+    pub fn table(&self, table: TableId) -> impl Display {
+        self.private(fmt::from_fn(move |out| write!(out, "table{}", table.index())))
     }
 
     pub fn global(&self, global: GlobalId) -> impl Display {
@@ -76,8 +84,8 @@ impl Printer<'_> {
                 Base::Global(global) => return write!(out, "{}{plus}(%rip)", self.global(global)),
                 Base::Got(global) => return write!(out, "{}@GOTPCREL(%rip)", self.global(global)),
                 Base::ThreadGot(global) => return write!(out, "{}@gottpoff(%rip)", self.global(global)),
-                Base::Constants => return write!(out, "{}{plus}(%rip)", text::constants_label(self.function)),
-                Base::Table(table) => return write!(out, "{}(%rip)", text::table_label(self.function, table.index())),
+                Base::Constants => return write!(out, "{}{plus}(%rip)", self.private(text::CONSTANTS)),
+                Base::Table(table) => return write!(out, "{}(%rip)", self.table(table)),
                 Base::Label(label) => return write!(out, "{}{plus}(%rip)", self.label(label)),
                 Base::ThreadOffset(global) => {
                     let pointer = self.reg(address.index.expect("the thread pointer"), Size::Quad);
@@ -94,12 +102,13 @@ impl Printer<'_> {
     }
 
     fn callee(&self, callee: Callee) -> impl Display {
+        let stub = if self.code.system == System::Darwin { "" } else { "@PLT" };
         fmt::from_fn(move |out| match callee {
             Callee::Global(global) => {
                 let is_internal = self.module.is_some_and(|module| module.globals[global].linkage == Linkage::Internal);
-                write!(out, "{}{}", self.global(global), if is_internal { "" } else { "@PLT" })
+                write!(out, "{}{}", self.global(global), if is_internal { "" } else { stub })
             }
-            Callee::Routine(routine) => write!(out, "{}@PLT", self.code.routines[routine]),
+            Callee::Routine(routine) => write!(out, "{}{stub}", self.code.routines[routine]),
             Callee::Indirect(operand) => write!(out, "*{}", self.operand(operand, Size::Quad)),
         })
     }
@@ -257,7 +266,10 @@ impl Printer<'_> {
             Memory { op, address } => write!(out, "{} {}", op.mnemonic(), self.address(address)),
             Call { callee, bindings } => write!(out, "call {}{}", self.callee(callee), self.bindings(bindings)),
             TailCall { callee, bindings } => write!(out, "jmp {}{}", self.callee(callee), self.bindings(bindings)),
-            ThreadAddress { global, routine, dst } => {
+            ThreadAddress { global, routine: None, dst } => {
+                write!(out, "movq {}@TLVP(%rip), %rdi\ncall *(%rdi){}", self.global(global), self.implied(&[], &[dst]))
+            }
+            ThreadAddress { global, routine: Some(routine), dst } => {
                 write!(out, "data16 leaq {}@tlsgd(%rip), %rdi\n.value 0x6666\nrex64\n", self.global(global))?;
                 write!(out, "call {}{}", self.callee(Callee::Routine(routine)), self.implied(&[], &[dst]))
             }

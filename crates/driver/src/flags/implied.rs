@@ -3,12 +3,57 @@
 use std::env;
 use std::path::PathBuf;
 
+use quad_base::System;
 use quad_c_preprocess::MacroFlag;
 use quad_codegen::{Level, RelocationModel, StackProtector};
 use quad_opt::Goal;
 
 use super::Reader;
 use crate::{Error, Options, toolchain};
+
+/// What the macros for Linux must lose on Darwin, and what they gain or change.
+const NOT_ON_DARWIN: &str = "linux unix __linux __linux__ __gnu_linux__ __unix __unix__ __ELF__ __pie__ __PIE__";
+const ON_DARWIN: &str = "\
+    __APPLE__=1,__APPLE_CC__=1,__MACH__=1,__DYNAMIC__=1,__USER_LABEL_PREFIX__=_,__STDC_NO_THREADS__=1,\
+    __WINT_TYPE__=int,__WINT_MAX__=0x7fffffff,__WINT_MIN__=(-__WINT_MAX__ - 1),__INT64_C(c)=c ## LL,__UINT64_C(c)=c ## ULL";
+/// The integer types that differ there: the stem of each one's macros, its type, its width, and the suffix of its constants.
+const DARWIN_INTEGERS: [(&str, &str, u32, &str); 5] = [
+    ("INT64", "long long int", 64, "LL"),
+    ("INT_LEAST64", "long long int", 64, "LL"),
+    ("INT_FAST64", "long long int", 64, "LL"),
+    ("INT_FAST32", "int", 32, ""),
+    ("INT_FAST16", "short int", 16, ""),
+];
+
+/// Settles the options that the target system has a say in.
+pub fn suit_system(options: &mut Options) -> Result<(), Error> {
+    let codegen = &mut options.codegen;
+    if codegen.system == System::Darwin {
+        if codegen.stack_protector != StackProtector::None {
+            return Err(Error::new("'-fstack-protector' is not supported for Darwin"));
+        }
+        // All code there can move, and no library's symbol takes the place of another's.
+        codegen.relocation_model = RelocationModel::Pie;
+    }
+    Ok(())
+}
+
+fn darwin_macros() -> impl Iterator<Item = MacroFlag> {
+    let integers = DARWIN_INTEGERS.into_iter().flat_map(|(stem, ty, width, suffix)| {
+        let (most, unsigned) = (u64::MAX >> (64 - width), if width < 32 { "" } else { "U" });
+        [
+            format!("__{stem}_TYPE__={ty}"),
+            format!("__U{stem}_TYPE__=unsigned {ty}"),
+            format!("__{stem}_WIDTH__={width}"),
+            format!("__{stem}_MAX__={:#x}{suffix}", most / 2),
+            format!("__U{stem}_MAX__={most:#x}{unsigned}{suffix}"),
+        ]
+    });
+    let changed = ON_DARWIN.split(',').map(String::from).chain(integers).flat_map(|text| {
+        [MacroFlag::Undefine(text.split(['=', '(']).next().unwrap_or_default().into()), MacroFlag::Define(text)]
+    });
+    NOT_ON_DARWIN.split(' ').map(|name| MacroFlag::Undefine(name.into())).chain(changed)
+}
 
 /// The predefined macros that tell a program how it is being compiled.
 pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
@@ -39,6 +84,7 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
     defined
         .map(|text| MacroFlag::Define(text.into()))
         .chain(other_inline.map(|name| MacroFlag::Undefine(name.into())))
+        .chain((codegen.system == System::Darwin).then(darwin_macros).into_iter().flatten())
         .collect()
 }
 
@@ -58,8 +104,10 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
     let search_path = &mut options.preprocessor.search_path;
     search_path.user.extend(folders("CPATH"));
     search_path.system.extend(folders("C_INCLUDE_PATH"));
-    if !search_path.omits_own_headers {
-        search_path.library = toolchain::header_folders(options.sysroot.as_deref());
+    let root = reader.header_root.as_deref().or(options.sysroot.as_deref());
+    // Linux's headers would give Darwin the wrong symbols and layouts.
+    if !search_path.omits_own_headers && (root.is_some() || options.codegen.system == System::Linux) {
+        search_path.library = toolchain::header_folders(root);
     }
     search_path.library.append(&mut reader.last_folders);
     options.link.folders.extend(folders("LIBRARY_PATH"));

@@ -27,6 +27,8 @@ struct Reader {
     language: Option<String>,
     /// `-idirafter`
     last_folders: Vec<PathBuf>,
+    /// `-isysroot`
+    header_root: Option<PathBuf>,
     /// `-fpic` or `-fpie`, rather than `-fPIC` or `-fPIE`.
     has_small_tables: bool,
     is_preprocessed: bool,
@@ -144,6 +146,7 @@ impl Reader {
             return Err(Error::new("'-MG' needs '-M' or '-MM'"));
         }
         self.options.warnings.silent |= goal == Goal::Dependencies;
+        implied::suit_system(&mut self.options)?;
         self.options.preprocessor.implied_macros = implied::macros(&self);
         implied::complete_optimizer(&mut self.options);
         implied::read_environment(&mut self)?;

@@ -28,7 +28,7 @@ const AS_WRITTEN: &str = "\
     -fextended-identifiers -ftoplevel-reorder -fzero-initialized-in-bss -finput-charset=utf-8 -finput-charset=UTF-8 \
     -fexec-charset=utf-8 -fexec-charset=UTF-8 -fno-exceptions -fno-trapv -fno-rounding-math -fno-signaling-nans \
     -fno-short-wchar -fno-ms-extensions -fno-stack-check -fno-sanitize* -fno-openmp -fno-profile-* --param=* \
-    -no-canonical-prefixes --target=x86_64-linux-gnu --target=x86_64-unknown-linux-gnu --target=x86_64-pc-linux-gnu";
+    -no-canonical-prefixes";
 
 /// What `-march=` and `-mtune=` take. All of these can run the baseline code that Quad writes.
 const PROCESSORS: &str = "\
@@ -57,6 +57,9 @@ pub fn check(flag: &str, positive: &str) -> Result<(), Error> {
 pub fn unsupported(flag: &str) -> Error {
     let error = Error::new(format!("unrecognized or unsupported option '{flag}'"));
     match flag {
+        _ if flag.starts_with("--target=") => {
+            error.with_help("the targets are x86_64-linux-gnu and x86_64-apple-darwin")
+        }
         "-m32" | "-mx32" | "-m16" => error.with_help("Quad writes code only for x86-64"),
         _ if flag.starts_with("-fdisable-pass=") => error.with_help(format!(
             "the passes are {}",

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use quad_base::System;
 use quad_c_preprocess::{Dialect, MacroFlag, MacroListing, Standard};
 use quad_codegen::{Level, RelocationModel, StackProtector, TlsModel};
 use quad_ir::Visibility;
@@ -37,6 +38,8 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fsyntax-only", Alone(|r| r.stop_at(Goal::Checked))),
     ("-o", Either(|r, path| r.options.output = Some(path.into()))),
     ("-x", Either(|r, name| r.language = Some(text(name)).filter(|name| name != "none"))),
+    ("--target=", Joined(|r, triple| system(triple).map(|system| r.options.codegen.system = system))),
+    ("-target", Separate(|r, triple| r.pending.push_front(format!("--target={}", triple.display()).into()))),
     ("-v", Alone(|r| r.options.verbosity = r.options.verbosity.max(Verbosity::Commands))),
     ("-###", Alone(|r| r.options.verbosity = Verbosity::DryRun)),
 
@@ -45,7 +48,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("--version", Alone(|r| r.options.queries.push(Query::Version))),
     ("-dumpversion", Alone(|r| r.options.queries.push(Query::Fact("12")))),
     ("-dumpfullversion", Alone(|r| r.options.queries.push(Query::Fact(query::GCC_VERSION)))),
-    ("-dumpmachine", Alone(|r| r.options.queries.push(Query::Fact(query::TARGET)))),
+    ("-dumpmachine", Alone(|r| r.options.queries.push(Query::Target))),
     ("-print-multiarch", Alone(|r| r.options.queries.push(Query::Fact(query::TARGET)))),
     ("-print-multi-directory", Alone(|r| r.options.queries.push(Query::Fact(".")))),
     ("-print-multi-lib", Alone(|r| r.options.queries.push(Query::Fact(".;")))),
@@ -69,6 +72,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-nostdinc", Alone(|r| r.options.preprocessor.search_path.omits_own_headers = true)),
     ("--sysroot", Separate(|r, path| r.options.sysroot = Some(path.into()))),
     ("--sysroot=", Either(|r, path| r.options.sysroot = Some(path.into()))),
+    ("-isysroot", Either(|r, path| r.header_root = Some(path.into()))),
     ("-trigraphs", Alone(|r| r.options.preprocessor.trigraphs = true)),
     ("-fpreprocessed", Switch(|r, on| r.is_preprocessed = on)),
     ("-fmacro-prefix-map=", Joined(|r, pair| map_prefix(&mut r.options.preprocessor.prefix_map, pair))),
@@ -184,6 +188,15 @@ pub const FLAGS: &[(&str, Form)] = &[
 fn ask(reader: &mut Reader, query: Query) -> Option<()> {
     reader.options.queries.push(query);
     Some(())
+}
+
+fn system(triple: &str) -> Option<System> {
+    // Apple's names may end with a version.
+    match triple.strip_prefix("x86_64-")?.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') {
+        "linux-gnu" | "unknown-linux-gnu" | "pc-linux-gnu" => Some(System::Linux),
+        "apple-darwin" | "apple-macos" | "apple-macosx" => Some(System::Darwin),
+        _ => None,
+    }
 }
 
 fn dialect(name: &str) -> Option<Dialect> {

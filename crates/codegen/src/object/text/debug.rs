@@ -5,13 +5,11 @@ use std::fmt::{self, Display, Write};
 use super::{Name, Writer, quoted};
 use crate::object::Unit;
 use crate::object::dwarf::{Dwarf, Reference};
+use crate::object::sections::{Kind, standard_name};
 
-fn row_label(function: usize, row: usize) -> impl Display {
-    fmt::from_fn(move |out| write!(out, ".Ldebug{function}_{row}"))
-}
-
-fn section_label(name: &str) -> impl Display {
-    fmt::from_fn(move |out| write!(out, ".L{}", name.trim_start_matches('.')))
+fn row_label(unit: &Unit, function: usize, row: usize) -> impl Display + use<> {
+    let prefix = unit.options.system.label_prefix();
+    fmt::from_fn(move |out| write!(out, "{prefix}debug{function}_{row}"))
 }
 
 /// The labels and `.loc` directives that go between one function's instructions: each with the start of its row, from
@@ -31,7 +29,8 @@ impl Marks {
             named_rows.sort_unstable();
             named_rows.dedup();
             let start = |row| unit.map(function).rows.get(row).map_or(u32::MAX, |row: &crate::debug::Row| row.start);
-            let labels = named_rows.into_iter().map(|row| (start(row), format!("{}:\n", row_label(function, row))));
+            let labels =
+                named_rows.into_iter().map(|row| (start(row), format!("{}:\n", row_label(unit, function, row))));
             let directives = lines.iter().map(|line| {
                 let flag = if line.ends_prologue() { " prologue_end" } else { "" };
                 // The assembler waits for an instruction unless it is asked for a view, and bytes are none.
@@ -65,19 +64,26 @@ impl Writer<'_> {
     }
 
     pub(super) fn debug_sections(&mut self, dwarf: &Dwarf) -> fmt::Result {
-        let globals = &self.unit.module.globals;
+        let (unit, globals) = (self.unit, &self.unit.module.globals);
         for section in &dwarf.sections {
-            writeln!(self.out, "\t.section {},\"\",@progbits\n{}:", section.name, section_label(section.name))?;
+            self.section_directive(&standard_name(section.name, Kind::Debug, unit.options), Kind::Debug)?;
             let mut done = 0;
             for &(offset, reference) in &section.references {
                 self.numbers(&section.bytes[done..offset])?;
                 done = offset + if let Reference::Section { .. } = reference { 4 } else { 8 };
                 match reference {
-                    Reference::Row { function, row } => writeln!(self.out, "\t.quad {}", row_label(function, row))?,
+                    Reference::Row { function, row } => {
+                        writeln!(self.out, "\t.quad {}", row_label(unit, function, row))?
+                    }
+                    // Darwin's linker does not join these sections.
+                    Reference::Section { offset, .. } if unit.is_darwin() => writeln!(self.out, "\t.long {offset}")?,
+                    Reference::ThreadLocal(id) if unit.is_darwin() => {
+                        writeln!(self.out, "\t.quad {}", Name(&globals[id].name))?
+                    }
                     Reference::Global(id) => writeln!(self.out, "\t.quad {}", Name(&globals[id].name))?,
                     Reference::ThreadLocal(id) => writeln!(self.out, "\t.quad {}@dtpoff", Name(&globals[id].name))?,
                     Reference::Section { section, offset } => {
-                        writeln!(self.out, "\t.long {}+{offset}", section_label(dwarf.sections[section].name))?;
+                        writeln!(self.out, "\t.long {}+{offset}", dwarf.sections[section].name)?;
                     }
                 }
             }

@@ -1,17 +1,17 @@
-//! Writes a whole file as text for the GNU assembler, with ELF's directives.
+//! Writes a whole file as text for the GNU assembler or for Darwin's.
 
 mod debug;
 
 use std::fmt::{self, Display, Write};
 
-use quad_base::{Diagnostic, IdVec};
+use quad_base::{Diagnostic, IdVec, System};
 use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Visibility};
 
 use self::debug::Marks;
 use super::dwarf::{Dwarf, LineTable};
 use super::elf::relocation_type;
 use super::sections::{Kind, SectionId, is_common};
-use super::{BRANCH_PROTECTION_NOTE, Unit, is_private};
+use super::{BRANCH_PROTECTION_NOTE, Unit, macho};
 use crate::machine_code::{CONSTANTS_ALIGN, MachineCode, Target, Unwind};
 use crate::{Body, CompiledFunction, LineKind};
 
@@ -31,16 +31,12 @@ impl Display for Name<'_> {
     }
 }
 
-pub fn constants_label(function: GlobalId) -> impl Display {
-    fmt::from_fn(move |out| write!(out, ".L{}_constants", function.index()))
-}
+/// The names of two of a function's private labels.
+pub const CONSTANTS: &str = "constants";
+const START: &str = "start";
 
-pub fn table_label(function: GlobalId, table: usize) -> impl Display {
-    fmt::from_fn(move |out| write!(out, ".L{}_table{table}", function.index()))
-}
-
-fn start_label(function: GlobalId) -> impl Display {
-    fmt::from_fn(move |out| write!(out, ".L{}_start", function.index()))
+pub fn private_label(system: System, function: GlobalId, name: impl Display) -> impl Display {
+    fmt::from_fn(move |out| write!(out, "{}{}_{name}", system.label_prefix(), function.index()))
 }
 
 pub fn unwind_directive(rule: Unwind) -> impl Display {
@@ -117,6 +113,10 @@ fn references(unit: &Unit) -> IdVec<GlobalId, bool> {
 }
 
 impl Writer<'_> {
+    fn label(&self, function: GlobalId, name: &'static str) -> impl Display + use<> {
+        private_label(self.unit.options.system, function, name)
+    }
+
     fn file(&mut self) -> fmt::Result {
         let unit = self.unit;
         writeln!(self.out, "\t.file {}\n\t.text", quoted(unit.source_name.as_bytes()))?;
@@ -133,6 +133,11 @@ impl Writer<'_> {
             writeln!(self.out, "\t.balign 8\n\t.quad {}", Name(&unit.module.globals[function].name))?;
         }
         dwarf.iter().try_for_each(|dwarf| self.debug_sections(dwarf))?;
+        if unit.is_darwin() { Ok(()) } else { self.notes() }
+    }
+
+    fn notes(&mut self) -> fmt::Result {
+        let unit = self.unit;
         if unit.options.marks_branch_targets {
             writeln!(self.out, "\t.section .note.gnu.property,\"a\",@note\n\t.balign 8")?;
             BRANCH_PROTECTION_NOTE.iter().try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
@@ -146,14 +151,21 @@ impl Writer<'_> {
             return Ok(());
         }
         let section = &self.unit.sections.all[id];
+        self.section_directive(&section.name, section.kind)
+    }
+
+    fn section_directive(&mut self, name: &str, kind: Kind) -> fmt::Result {
+        if self.unit.is_darwin() {
+            return writeln!(self.out, "\t.section {name}{}", macho::section_type(kind).1);
+        }
         let flags = [
-            (true, 'a'),
-            (section.kind.is_writable(), 'w'),
-            (section.kind == Kind::Code, 'x'),
-            (section.kind.is_thread_local(), 'T'),
+            (kind != Kind::Debug, 'a'),
+            (kind.is_writable(), 'w'),
+            (kind == Kind::Code, 'x'),
+            (kind.is_thread_local(), 'T'),
         ];
         let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
-        let ty = match section.kind {
+        let ty = match kind {
             Kind::Zeroed | Kind::ThreadZeroed => "nobits",
             Kind::InitArray => "init_array",
             Kind::FiniArray => "fini_array",
@@ -161,15 +173,19 @@ impl Writer<'_> {
             Kind::Note => "note",
             _ => "progbits",
         };
-        match &*section.name {
-            name @ (".text" | ".data" | ".bss") => writeln!(self.out, "\t{name}"),
-            name => writeln!(self.out, "\t.section {},\"{flags}\",@{ty}", Name(name)),
+        match name {
+            ".text" | ".data" | ".bss" => writeln!(self.out, "\t{name}"),
+            _ => writeln!(self.out, "\t.section {},\"{flags}\",@{ty}", Name(name)),
         }
     }
 
     fn linkage(&mut self, global: &Global, is_defined: bool) -> fmt::Result {
-        let name = Name(&global.name);
+        let (name, is_darwin) = (Name(&global.name), self.unit.is_darwin());
         match global.linkage {
+            Linkage::Weak if is_darwin && is_defined => {
+                writeln!(self.out, "\t.globl {name}\n\t.weak_definition {name}")?
+            }
+            Linkage::Weak if is_darwin => writeln!(self.out, "\t.weak_reference {name}")?,
             Linkage::Weak => writeln!(self.out, "\t.weak {name}")?,
             Linkage::External | Linkage::Common if is_defined => writeln!(self.out, "\t.globl {name}")?,
             Linkage::Internal => return Ok(()),
@@ -177,8 +193,16 @@ impl Writer<'_> {
         }
         match global.visibility {
             Visibility::Default => Ok(()),
+            Visibility::Hidden | Visibility::Internal if is_darwin && (is_defined || is_common(global)) => {
+                writeln!(self.out, "\t.private_extern {name}")
+            }
+            _ if is_darwin => Ok(()),
             visibility => writeln!(self.out, "\t.{} {name}", visibility.name()),
         }
+    }
+
+    fn has_type_and_size(&self, global: &Global) -> bool {
+        !self.unit.is_darwin() && !self.unit.is_private(global)
     }
 
     /// Everything up to a definition's label.
@@ -186,7 +210,7 @@ impl Writer<'_> {
         let global = &self.unit.module.globals[id];
         self.switch_to(self.unit.sections.of_global[id].expect("a definition has a section"))?;
         self.linkage(global, true)?;
-        if !is_private(global) {
+        if self.has_type_and_size(global) {
             writeln!(self.out, "\t.type {}, @{ty}", Name(&global.name))?;
         }
         if align > 1 {
@@ -219,11 +243,13 @@ impl Writer<'_> {
         }
         marks.write_up_to(u32::MAX, &mut self.out);
         self.out += if unwinds { "\t.cfi_endproc\n" } else { "" };
-        writeln!(self.out, "\t.size {0}, .-{0}", Name(&global.name))?;
+        if self.has_type_and_size(global) {
+            writeln!(self.out, "\t.size {0}, .-{0}", Name(&global.name))?;
+        }
 
         let Some(section) = constants else { return Ok(()) };
         self.switch_to(section)?;
-        writeln!(self.out, "\t.balign {CONSTANTS_ALIGN}\n{}:", constants_label(id))?;
+        writeln!(self.out, "\t.balign {CONSTANTS_ALIGN}\n{}:", self.label(id, CONSTANTS))?;
         match &function.body {
             Body::Listed(assembly) => {
                 self.numbers(assembly.literals())?;
@@ -233,7 +259,13 @@ impl Writer<'_> {
                 let literals = code.table_entries.first().map_or(code.constants.len(), |entry| entry.offset as usize);
                 self.numbers(&code.constants[..literals])?;
                 code.table_entries.iter().try_for_each(|entry| {
-                    writeln!(self.out, "\t.long {}+{}-.+{}", start_label(id), entry.target, entry.offset - entry.table)
+                    writeln!(
+                        self.out,
+                        "\t.long {}+{}-.+{}",
+                        self.label(id, START),
+                        entry.target,
+                        entry.offset - entry.table
+                    )
                 })
             }
         }
@@ -242,7 +274,7 @@ impl Writer<'_> {
     /// A function that was encoded before it was known that another needs the system's assembler.
     fn encoded(&mut self, id: GlobalId, code: &MachineCode, marks: &mut Marks) -> fmt::Result {
         let (globals, unwinds) = (&self.unit.module.globals, self.unit.has_unwind_tables());
-        writeln!(self.out, "{}:", start_label(id))?;
+        writeln!(self.out, "{}:", self.label(id, START))?;
         let mut rules = code.unwind.iter().copied().filter(|_| unwinds).peekable();
         let (mut done, end) = (0, code.bytes.len() as u32);
         while done < end {
@@ -255,13 +287,13 @@ impl Writer<'_> {
         }
         for &(label, offset) in &code.labels {
             self.is_label_defined[label] = true;
-            writeln!(self.out, "\t.set {}, {}+{offset}", Name(&globals[label].name), start_label(id))?;
+            writeln!(self.out, "\t.set {}, {}+{offset}", Name(&globals[label].name), self.label(id, START))?;
         }
         for relocation in &code.relocations {
             let target = match relocation.target {
                 Target::Global(global) => Name(&globals[global].name).to_string(),
                 Target::Routine(index) => code.routines[index as usize].clone(),
-                Target::Constants => constants_label(id).to_string(),
+                Target::Constants => self.label(id, CONSTANTS).to_string(),
             };
             // Unlike an instruction's operand, this directive does not tell the assembler what kind of symbol it names.
             if matches!(relocation.target, Target::Global(global) if globals[global].is_thread_local) {
@@ -271,7 +303,7 @@ impl Writer<'_> {
             writeln!(
                 self.out,
                 "\t.reloc {}+{}, {kind}, {target}{:+}",
-                start_label(id),
+                self.label(id, START),
                 relocation.offset,
                 relocation.addend
             )?;
@@ -298,12 +330,17 @@ impl Writer<'_> {
             }
             Definition::Data(ref data) if is_common(global) => {
                 self.linkage(global, false)?;
-                writeln!(self.out, "\t.comm {name}, {}, {}", data.size, global.align)
+                let align = if self.unit.is_darwin() { global.align.ilog2() } else { global.align };
+                writeln!(self.out, "\t.comm {name}, {}, {align}", data.size)
             }
             Definition::Data(ref data) => {
                 self.open(id, "object", global.align)?;
                 self.data(data)?;
-                if is_private(global) { Ok(()) } else { writeln!(self.out, "\t.size {name}, {}", data.size) }
+                if self.has_type_and_size(global) {
+                    writeln!(self.out, "\t.size {name}, {}", data.size)
+                } else {
+                    Ok(())
+                }
             }
         }
     }

@@ -10,6 +10,7 @@ use super::operand::{self, Operand, Sum};
 use super::table::{Pattern, ROWS, Row};
 use super::{GLOBAL_PREFIX, template};
 use crate::Stage;
+use crate::object::text::private_label;
 use crate::x64::encode::{Encoder, Form, LOCK_PREFIX, REX};
 use crate::x64::inst::{Address, AsmId, Base, Callee, Label};
 use crate::x64::opcode::Condition;
@@ -41,8 +42,10 @@ struct Assembler<'a, 'b> {
 
 pub fn assemble(encoder: &mut Encoder, function: GlobalId, asm: AsmId) -> Option<()> {
     let text = template::expand(&Printer { code: encoder.code, function, module: None, stage: Stage::Final }, asm);
-    let (label_prefix, unique) =
-        (format!(".L{}_", function.index()), template::unique_number(function, asm).to_string());
+    let (label_prefix, unique) = (
+        private_label(encoder.code.system, function, "").to_string(),
+        template::unique_number(function, asm).to_string(),
+    );
     let mut assembler =
         Assembler { encoder, label_prefix, unique, behind: Default::default(), ahead: Default::default() };
     for line in without_block_comments(&text)?.lines() {

@@ -1,11 +1,12 @@
 //! Addressing modes: as much of a sum as one memory operand or `lea` can compute.
 
+use quad_base::System;
 use quad_ir::{BinaryOp, Binding, GlobalId, Op, SlotId, Value};
 
 use super::Selector;
 use super::value::MOST_FOLDED;
 use crate::x64::frame::{STACK_ALIGN, SlotKind};
-use crate::x64::inst::{Address, Base, Inst, Operand};
+use crate::x64::inst::{Address, Base, Inst, Operand, RoutineId};
 use crate::x64::opcode::AluOp;
 use crate::x64::register::{RAX, Reg, Size};
 use crate::{RelocationModel, TlsModel};
@@ -157,6 +158,7 @@ impl Selector<'_> {
         let least = match (binding, self.options.relocation_model) {
             (Binding::Local, _) => return Address::new(Base::Global(global), 0),
             (Binding::Preemptible, _) => return Address::at(self.make(quad(Base::Got(global))), 0),
+            _ if self.options.system == System::Darwin => return self.thread_address(global, None),
             (_, RelocationModel::Pic) => TlsModel::GeneralDynamic,
             (Binding::PreemptibleThreadLocal, _) => TlsModel::InitialExec,
             (Binding::ThreadLocal, _) => TlsModel::LocalExec,
@@ -171,13 +173,17 @@ impl Selector<'_> {
                 Address::at(self.alu(AluOp::Add, Size::Quad, offset, Address::new(Base::Thread, 0)), 0)
             }
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
-                self.code.frame.has_calls = true;
                 let routine = self.routine("__tls_get_addr");
-                let address = self.make(|dst| Inst::ThreadAddress { global, routine, dst });
-                self.code.virtuals[address.index()].hint = Some(RAX);
-                Address::at(address, 0)
+                self.thread_address(global, Some(routine))
             }
         }
+    }
+
+    fn thread_address(&mut self, global: GlobalId, routine: Option<RoutineId>) -> Address {
+        self.code.frame.has_calls = true;
+        let address = self.make(|dst| Inst::ThreadAddress { global, routine, dst });
+        self.code.virtuals[address.index()].hint = Some(RAX);
+        Address::at(address, 0)
     }
 
     pub(super) fn address_in_reg(&mut self, src: Address) -> Reg {

@@ -57,8 +57,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn routine(&mut self, name: &str) -> RoutineId {
-        let known = self.code.routines.iter().find(|(_, known)| *known == name).map(|(id, _)| id);
-        known.unwrap_or_else(|| self.code.routines.push(name.to_owned()))
+        let name = [self.options.system.symbol_prefix(), name].concat();
+        let known = self.code.routines.iter().find(|(_, known)| **known == name).map(|(id, _)| id);
+        known.unwrap_or_else(|| self.code.routines.push(name))
     }
 
     pub(super) fn call(&mut self, value: Value) {
