@@ -23,7 +23,7 @@ pub use listing::{Listing, Row, RowKind};
 pub use positions::Positions;
 pub use render::Style;
 pub use session::Session;
-pub use source::{Expansion, FileId, FileOrigin, Loc, Position, SourceFile, SourceMap, Span, Text};
+pub use source::{Expansion, FileId, FileOrigin, LineFinder, Loc, Position, SourceFile, SourceMap, Span, Text};
 pub use stray::stray_character;
 pub use system::{System, VERBATIM};
 pub use warning::{Warning, WarningLevel, WarningPolicy};

@@ -73,9 +73,9 @@ pub fn section_type(kind: Kind) -> (macho::SectionFlags, &'static str) {
     match kind {
         Kind::Code => (macho::S_ATTR_PURE_INSTRUCTIONS | macho::S_ATTR_SOME_INSTRUCTIONS, ",regular,pure_instructions"),
         Kind::ReadOnly | Kind::Writable | Kind::Note => (macho::S_REGULAR.into(), ""),
-        Kind::Zeroed => (macho::S_ZEROFILL.into(), ",zerofill"),
+        Kind::Zeroed => (macho::S_ZEROFILL.into(), ""),
         Kind::Thread => (macho::S_THREAD_LOCAL_REGULAR.into(), ",thread_local_regular"),
-        Kind::ThreadZeroed => (macho::S_THREAD_LOCAL_ZEROFILL.into(), ",thread_local_zerofill"),
+        Kind::ThreadZeroed => (macho::S_THREAD_LOCAL_ZEROFILL.into(), ""),
         Kind::ThreadDescriptors => (macho::S_THREAD_LOCAL_VARIABLES.into(), ",thread_local_variables"),
         Kind::InitArray | Kind::PreinitArray => (macho::S_MOD_INIT_FUNC_POINTERS.into(), ",mod_init_funcs"),
         Kind::FiniArray => (macho::S_MOD_TERM_FUNC_POINTERS.into(), ",mod_term_funcs"),

@@ -17,6 +17,14 @@ const EITHER_WAY: &str = "\
     -fallow-store-data-races -fstack-reuse=* -flto -flto=* -flto-partition=* -ffat-lto-objects -fuse-linker-plugin \
     -fwhole-program -fmath-errno -ftrapping-math -fsigned-zeros -ffinite-math-only -funsafe-math-optimizations \
     -fassociative-math -freciprocal-math -fcx-limited-range -ffp-contract=* -fexcess-precision=* -ffloat-store \
+    -fallocation-dce -fauto-inc-dec -fbit-tests -fbranch-count-reg -fcode-hoisting -fcombine-stack-adjustments \
+    -fcompare-elim -fcprop-registers -fdce -fdse -fdevirtualize* -fforward-propagate -ffunction-cse -fforce-addr \
+    -fhoist-adjacent-loads -findirect-inlining -fira-* -fisolate-erroneous-paths-* -flifetime-dse* -floop-* -free \
+    -flra-remat -fmove-loop-stores -foptimize-strlen -fpredictive-commoning -fprintf-return-value -fssa-* -fsplit-paths \
+    -frerun-* -fshrink-wrap-separate -fsplit-ivs-in-unroller -fsplit-wide-types* -fstdarg-opt -fstore-merging \
+    -fversion-loops-for-strides -ffinite-loops -fgraphite* -flive-range-shrinkage -fmodulo-sched* -fsel-sched-* \
+    -fselective-scheduling* -fvariable-expansion-in-unroller -fcx-fortran-rules -ffp-int-builtin-inexact \
+    -frecord-gcc-switches -fworking-directory -maccumulate-outgoing-args -minline-all-stringops -mpush-args \
     -fvar-tracking* -fdwarf2-cfi-asm -feliminate-unused-debug-* -frandom-seed=* -fmessage-length=* -fmax-errors=* \
     -fdiagnostics-show-* -fshow-column -ftrack-macro-expansion* -momit-leaf-frame-pointer -mvzeroupper";
 
@@ -28,7 +36,7 @@ const AS_WRITTEN: &str = "\
     -fextended-identifiers -ftoplevel-reorder -fzero-initialized-in-bss -finput-charset=utf-8 -finput-charset=UTF-8 \
     -fexec-charset=utf-8 -fexec-charset=UTF-8 -fno-exceptions -fno-trapv -fno-rounding-math -fno-signaling-nans \
     -fno-short-wchar -fno-ms-extensions -fno-stack-check -fno-sanitize* -fno-openmp -fno-profile-* --param=* \
-    -no-canonical-prefixes";
+    -finline-atomics -freg-struct-return -no-canonical-prefixes";
 
 /// What `-march=` and `-mtune=` take. All of these can run the baseline code that Quad writes.
 const PROCESSORS: &str = "\

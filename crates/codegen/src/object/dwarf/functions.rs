@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use gimli::write::{AttributeValue, Expression, UnitEntryId};
 use quad_base::limits::with_stack;
 use quad_ir::debug::{CallId, Home, Origin, ScopeId, SourceFunction, Variable};
 use quad_ir::{GlobalId, SourceType};
 use rustc_hash::FxHashMap;
 
+use super::entries::{EntryId, Value};
 use super::{Reference, Writer};
 use crate::debug::{Cell, CodeMap};
 
@@ -20,34 +20,23 @@ struct Tree<'a> {
 }
 
 struct Node {
-    entry: UnitEntryId,
+    entry: EntryId,
     parent: Option<usize>,
     rows: Vec<Range<usize>>,
 }
 
 impl Tree<'_> {
-    /// Puts `row` in a node and in those around it.
-    fn cover(&mut self, node: usize, row: usize) {
+    /// Puts `rows` in a node and in those around it.
+    fn cover(&mut self, node: usize, rows: Range<usize>) {
         let mut next = Some(node);
         while let Some(node) = next.map(|node| &mut self.nodes[node]) {
             match node.rows.last_mut() {
-                Some(last) if last.end == row => last.end += 1,
-                _ => node.rows.push(row..row + 1),
+                Some(last) if last.end == rows.start => last.end = rows.end,
+                _ => node.rows.push(rows.clone()),
             }
             next = node.parent;
         }
     }
-}
-
-/// How to find the address of a cell.
-pub fn address_of(cell: Cell) -> Expression {
-    let mut expression = Expression::new();
-    expression.op_fbreg(cell.offset.into());
-    if let Some(align) = cell.align {
-        expression.op_consts(-i64::from(align));
-        expression.op(gimli::DW_OP_and);
-    }
-    expression
 }
 
 impl<'a> Writer<'a> {
@@ -57,23 +46,23 @@ impl<'a> Writer<'a> {
         let Some(own) = self.unit.module.source.functions.get(&global) else { return };
         let mut tree = Tree { map, own, nodes: Vec::new(), positions: FxHashMap::default() };
         let root = self.node(&mut tree, None, ScopeId::OUTERMOST);
-        for (row, origin) in map.rows.iter().map(|row| row.origin).enumerate() {
-            let node = self.node_at(&mut tree, origin);
-            tree.cover(node, row);
+        let keys = Vec::from_iter(map.rows.iter().map(|row| (row.origin.call, self.scope_at(&tree, row.origin))));
+        let mut start = 0;
+        for run in keys.chunk_by(PartialEq::eq) {
+            let node = self.node(&mut tree, run[0].0, run[0].1);
+            tree.cover(node, start..start + run.len());
+            start += run.len();
         }
         for Node { entry, rows, .. } in &tree.nodes {
             if let [only] = &rows[..] {
                 for (attribute, row) in [(gimli::DW_AT_low_pc, only.start), (gimli::DW_AT_high_pc, only.end)] {
-                    let address = self.address(Reference::Row { function, row });
-                    self.set(*entry, attribute, AttributeValue::Address(address));
+                    self.set(*entry, attribute, Value::Reference(Reference::Row { function, row }));
                 }
             } else {
-                self.set_range_list(*entry, rows.iter().map(|rows| (function, rows.clone())));
+                self.set_ranges(*entry, rows.iter().map(|rows| (function, rows.clone())));
             }
         }
-        let (entry, mut base) = (tree.nodes[root].entry, Expression::new());
-        base.op(gimli::DW_OP_call_frame_cfa);
-        self.set(entry, gimli::DW_AT_frame_base, AttributeValue::Exprloc(base));
+        self.set(tree.nodes[root].entry, gimli::DW_AT_frame_base, Value::FrameAddress);
     }
 
     fn source_of(&self, tree: &Tree<'a>, call: Option<CallId>) -> &'a SourceFunction {
@@ -81,9 +70,8 @@ impl<'a> Writer<'a> {
     }
 
     #[inline]
-    fn node_at(&mut self, tree: &mut Tree<'a>, origin: Origin) -> usize {
-        let scope = self.source_of(tree, origin.call).scope_of.get(&origin.loc).copied();
-        self.node(tree, origin.call, scope.unwrap_or(ScopeId::OUTERMOST))
+    fn scope_at(&self, tree: &Tree<'a>, origin: Origin) -> ScopeId {
+        self.source_of(tree, origin.call).scope_of.get(&origin.loc).copied().unwrap_or(ScopeId::OUTERMOST)
     }
 
     #[inline]
@@ -96,12 +84,13 @@ impl<'a> Writer<'a> {
         let (parent, entry) = match (source.scopes[scope].parent, call.map(|call| tree.map.calls[call])) {
             (Some(outer), _) => {
                 let parent = self.node(tree, call, outer);
-                (Some(parent), self.dwarf.unit.add(tree.nodes[parent].entry, gimli::DW_TAG_lexical_block))
+                (Some(parent), self.entries.add(tree.nodes[parent].entry, gimli::DW_TAG_lexical_block))
             }
             (None, Some(call)) => {
-                let (parent, origin) = (self.node_at(tree, call.site), self.abstract_function(call.callee));
-                let entry = self.dwarf.unit.add(tree.nodes[parent].entry, gimli::DW_TAG_inlined_subroutine);
-                self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+                let parent = self.node(tree, call.site.call, self.scope_at(tree, call.site));
+                let origin = self.abstract_function(call.callee);
+                let entry = self.entries.add(tree.nodes[parent].entry, gimli::DW_TAG_inlined_subroutine);
+                self.set(entry, gimli::DW_AT_abstract_origin, Value::Entry(origin));
                 self.set_position(entry, [gimli::DW_AT_call_file, gimli::DW_AT_call_line], call.site.loc);
                 (Some(parent), entry)
             }
@@ -113,7 +102,7 @@ impl<'a> Writer<'a> {
         if parent.is_none()
             && matches!(self.unit.module.source_types[source.ty], SourceType::Function { is_variadic: true, .. })
         {
-            self.dwarf.unit.add(entry, gimli::DW_TAG_unspecified_parameters);
+            self.entries.add(entry, gimli::DW_TAG_unspecified_parameters);
         }
         for variable in &source.scopes[scope].variables {
             self.local(entry, gimli::DW_TAG_variable, variable, tree.map.cell(variable.id, call));
@@ -123,8 +112,8 @@ impl<'a> Writer<'a> {
         tree.nodes.len() - 1
     }
 
-    fn subprogram(&mut self, source: &SourceFunction) -> UnitEntryId {
-        let entry = self.declaration(self.dwarf.unit.root(), gimli::DW_TAG_subprogram, source.name, source.loc);
+    fn subprogram(&mut self, source: &SourceFunction) -> EntryId {
+        let entry = self.declaration(EntryId::ROOT, gimli::DW_TAG_subprogram, source.name, source.loc);
         if source.is_external {
             self.set_flag(entry, gimli::DW_AT_external);
         }
@@ -133,23 +122,21 @@ impl<'a> Writer<'a> {
     }
 
     /// It has no variables, because each inlined call lists its own.
-    fn abstract_function(&mut self, global: GlobalId) -> UnitEntryId {
+    fn abstract_function(&mut self, global: GlobalId) -> EntryId {
         self.abstracts.get(&global).copied().unwrap_or_else(|| {
             let entry = self.subprogram(&self.unit.module.source.functions[&global]);
-            self.set(entry, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+            self.set_number(entry, gimli::DW_AT_inline, gimli::DW_INL_inlined.0);
             self.abstracts.insert(global, entry);
             entry
         })
     }
 
     /// An automatic variable without a cell gets no location, which says that it is optimised out.
-    fn local(&mut self, parent: UnitEntryId, tag: gimli::DwTag, variable: &Variable, cell: Option<Cell>) {
+    fn local(&mut self, parent: EntryId, tag: gimli::DwTag, variable: &Variable, cell: Option<Cell>) {
         let entry = self.variable(parent, tag, variable);
-        if let Some(mut location) = cell.map(address_of) {
-            if variable.home == Home::BehindSlot {
-                location.op(gimli::DW_OP_deref);
-            }
-            self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
+        if let Some(Cell { offset, align, .. }) = cell {
+            let is_loaded = variable.home == Home::BehindSlot;
+            self.set(entry, gimli::DW_AT_location, Value::InFrame { offset, align, is_loaded });
         }
     }
 }

@@ -1,12 +1,14 @@
 //! The line table, and the numbers of the files.
 
-use gimli::write::{LineProgram, LineString};
-use gimli::{Encoding, LineEncoding};
-use quad_base::Loc;
+use gimli::write::{Address, DebugLine, LineProgram, LineString, LineStringTable, RelocationTarget, StringTable};
+use gimli::{Encoding, Format, LineEncoding};
+use quad_base::{LineFinder, Loc};
 use rustc_hash::FxHashMap;
 
-use super::{Debugging, Reference, Writer};
+use super::{Debugging, Reference, Section};
 use crate::debug::CodeMap;
+use crate::object::Unit;
+use crate::object::relocated::Relocated;
 
 /// A row that starts another line.
 #[derive(Clone, Copy)]
@@ -25,6 +27,7 @@ impl Line {
 
 pub struct Files<'a> {
     debugging: Debugging<'a>,
+    finder: LineFinder<'a>,
     /// As they are written. The first has the number 1.
     pub paths: Vec<String>,
     numbers: FxHashMap<&'a str, u32>,
@@ -36,6 +39,7 @@ impl<'a> Files<'a> {
         let latest = (debugging.path, 1);
         Files {
             debugging,
+            finder: LineFinder::new(&debugging.session.sources),
             paths: vec![debugging.mapped(debugging.path)],
             numbers: [latest].into_iter().collect(),
             latest,
@@ -45,7 +49,7 @@ impl<'a> Files<'a> {
     /// The file's number, and the line.
     #[inline]
     pub fn position(&mut self, loc: Loc) -> Option<(u32, u32)> {
-        let (name, line) = self.debugging.session.sources.file_and_line(loc)?;
+        let (name, line) = self.finder.file_and_line(loc)?;
         if !std::ptr::eq(name, self.latest.0) {
             let number = self.numbers.entry(name).or_insert_with(|| {
                 let path = self.debugging.mapped(name);
@@ -69,38 +73,39 @@ impl<'a> Files<'a> {
         }
         lines
     }
-}
 
-impl Writer<'_> {
-    /// `lines` has those of each function, if they are all encoded.
-    pub(super) fn write_line_table(&mut self, lines: &[Vec<Line>]) {
+    /// `lines` has those of each function. All are encoded.
+    pub fn write_table(&self, unit: &Unit, lines: &[Vec<Line>], section: &mut Section) {
         // A table states its own version. Up to 4, it numbers files as assemblers do.
-        let encoding = Encoding { version: self.debugging.version.min(4), ..self.dwarf.unit.encoding() };
+        let encoding = Encoding { version: self.debugging.version.min(4), address_size: 8, format: Format::Dwarf32 };
         let text = |text: &str| LineString::String(text.into());
-        let (folder, path) = (text(&self.debugging.mapped(self.debugging.folder)), text(&self.files.paths[0]));
+        let (folder, path) = (text(&self.debugging.mapped(self.debugging.folder)), text(&self.paths[0]));
         let mut program = LineProgram::new(encoding, LineEncoding::default(), folder, None, path, None);
-        let files = Vec::from_iter(self.files.paths.iter().map(|path| {
+        let files = Vec::from_iter(self.paths.iter().map(|path| {
             let parts = path.rsplit_once('/').filter(|(folder, name)| !folder.is_empty() && !name.is_empty());
             let folder = parts.map_or(program.default_directory(), |(folder, _)| program.add_directory(text(folder)));
             program.add_file(text(parts.map_or(path, |(_, name)| name)), folder, None)
         }));
         for (function, lines) in lines.iter().enumerate() {
-            program.begin_sequence(Some(self.address(Reference::Row { function, row: 0 })));
-            let rows = &self.unit.map(function).rows;
+            program.begin_sequence(Some(Address::Symbol { symbol: function, addend: 0 }));
+            let rows = &unit.map(function).rows;
             for line in lines {
                 let row = program.row();
                 (row.address_offset, row.prologue_end) = (rows[line.row].start.into(), line.ends_prologue());
                 (row.file, row.line) = (files[line.file as usize - 1], line.number.into());
                 program.generate_row();
             }
-            program
-                .end_sequence(self.unit.functions[function].machine_code().map_or(0, |code| code.bytes.len() as u64));
+            program.end_sequence(unit.functions[function].machine_code().map_or(0, |code| code.bytes.len() as u64));
         }
-        // `gimli` leaves out a table with no sequence, but declarations need its files.
-        if program.is_empty() {
-            program.begin_sequence(None);
-            program.end_sequence(0);
+        let mut table = DebugLine(Relocated::default());
+        program
+            .write(&mut table, encoding, &mut LineStringTable::default(), &mut StringTable::default())
+            .expect("the table is well formed");
+        section.bytes = table.0.bytes.into_vec();
+        for relocation in table.0.relocations {
+            if let RelocationTarget::Symbol(function) = relocation.target {
+                section.references.push((relocation.offset, Reference::Row { function, row: 0 }));
+            }
         }
-        self.dwarf.unit.line_program = program;
     }
 }

@@ -3,25 +3,29 @@
 //! They name a place in the code by its function and row, never by its offset, so the same bytes serve an object and
 //! assembly text. Only the line table needs offsets; for text, the assembler makes it.
 
+mod entries;
 mod functions;
 mod lines;
 mod types;
 
-use std::convert::Infallible;
+use std::ops::Range;
 
-use gimli::write::{
-    Address, AttributeValue, DwarfUnit, Expression, Range, RangeList, RelocationTarget, Sections, UnitEntryId,
-};
-use gimli::{DwAt, DwTag, Encoding, Format};
+use gimli::leb128::write::Leb128;
+use gimli::{DwAt, DwTag};
 use quad_base::{IdVec, Loc, Session, Symbol};
 use quad_ir::debug::{Home, Variable};
 use quad_ir::{Definition, GlobalId, Linkage, SourceTypeId};
 use rustc_hash::FxHashMap;
 
+use self::entries::{Entries, EntryId, Value};
 use self::lines::Files;
 pub use self::lines::Line;
 use super::Unit;
-use super::relocated::Relocated;
+
+/// Positions in [`Dwarf::sections`], which starts with the entries.
+const ABBREVIATIONS: usize = 1;
+const LINES: usize = 2;
+const RANGES: usize = 3;
 
 /// What `-g` needs beyond the module.
 #[derive(Clone, Copy)]
@@ -53,7 +57,7 @@ pub enum LineTable {
 }
 
 pub struct Dwarf {
-    pub sections: Vec<Section>,
+    pub sections: [Section; 4],
     /// What the assembler needs for the line table: the files, which count from 1, and the lines of each function.
     pub files: Vec<String>,
     pub lines: Vec<Vec<Line>>,
@@ -83,54 +87,103 @@ pub enum Reference {
     },
 }
 
+impl Reference {
+    pub fn size(self) -> usize {
+        if let Reference::Section { .. } = self { 4 } else { 8 }
+    }
+}
+
+impl Section {
+    fn new(name: &'static str) -> Section {
+        Section { name, bytes: Vec::new(), references: Vec::new() }
+    }
+
+    #[inline]
+    fn unsigned(&mut self, number: u64) {
+        match number {
+            ..0x80 => self.bytes.push(number as u8),
+            _ => self.bytes.extend_from_slice(Leb128::unsigned(number).bytes()),
+        }
+    }
+
+    fn signed(&mut self, number: i64) {
+        self.bytes.extend_from_slice(Leb128::signed(number).bytes());
+    }
+
+    fn refer(&mut self, reference: Reference) {
+        self.references.push((self.bytes.len(), reference));
+        self.bytes.resize(self.bytes.len() + reference.size(), 0);
+    }
+
+    fn patch(&mut self, at: usize, number: u32) {
+        self.bytes[at..][..4].copy_from_slice(&number.to_le_bytes());
+    }
+}
+
 struct Writer<'a> {
     unit: &'a Unit<'a>,
     debugging: Debugging<'a>,
-    dwarf: DwarfUnit,
+    entries: Entries<'a>,
+    ranges: Section,
     files: Files<'a>,
-    /// What `gimli`'s symbols stand for.
-    references: Vec<Reference>,
-    types: IdVec<SourceTypeId, Option<UnitEntryId>>,
+    types: IdVec<SourceTypeId, Option<EntryId>>,
     /// The types whose entries are still empty.
-    pending_types: Vec<(SourceTypeId, UnitEntryId)>,
+    pending_types: Vec<(SourceTypeId, EntryId)>,
     /// The entries that stand for functions wherever they are inlined.
-    abstracts: FxHashMap<GlobalId, UnitEntryId>,
+    abstracts: FxHashMap<GlobalId, EntryId>,
 }
 
 impl Dwarf {
     /// Missing without `-g`.
     pub fn new(unit: &Unit, line_table: LineTable) -> Option<Dwarf> {
         let debugging = unit.debugging?;
+        let (path, folder, is_5) =
+            (debugging.mapped(debugging.path), debugging.mapped(debugging.folder), debugging.version == 5);
+        let mut ranges = Section::new(if is_5 { ".debug_rnglists" } else { ".debug_ranges" });
+        if is_5 {
+            // The length, the version, the sizes of an address and of a segment, and the count of offsets.
+            ranges.bytes.extend([0, 0, 0, 0, 5, 0, 8, 0, 0, 0, 0, 0]);
+        }
         let mut writer = Writer {
             unit,
             debugging,
-            dwarf: DwarfUnit::new(Encoding { address_size: 8, format: Format::Dwarf32, version: debugging.version }),
+            entries: Entries::new(),
+            ranges,
             files: Files::new(debugging),
-            references: Vec::new(),
             types: IdVec::filled(None, unit.module.source_types.len()),
             pending_types: Vec::new(),
             abstracts: FxHashMap::default(),
         };
-        writer.compilation_unit();
-        let functions = 0..unit.functions.len();
-        let lines = Vec::from_iter(functions.map(|function| writer.files.lines(unit.map(function))));
-        writer.write_line_table(if line_table == LineTable::Written { &lines } else { &[] });
-        Some(Dwarf { sections: writer.sections(line_table), files: writer.files.paths, lines })
+        writer.compilation_unit(&path, &folder);
+        let Writer { entries, mut ranges, mut files, .. } = writer;
+        if is_5 {
+            ranges.patch(0, ranges.bytes.len() as u32 - 4);
+        }
+        let [info, abbreviations] = entries.encode(debugging.version);
+        let lines = Vec::from_iter((0..unit.functions.len()).map(|function| files.lines(unit.map(function))));
+        let mut table = Section::new(".debug_line");
+        if line_table == LineTable::Written {
+            files.write_table(unit, &lines, &mut table);
+        }
+        Some(Dwarf { sections: [info, abbreviations, table, ranges], files: files.paths, lines })
     }
 }
 
-impl Writer<'_> {
-    fn compilation_unit(&mut self) {
-        let (root, unit, debugging) = (self.dwarf.unit.root(), self.unit, self.debugging);
+impl<'a> Writer<'a> {
+    fn compilation_unit(&mut self, path: &'a str, folder: &'a str) {
+        let (root, unit) = (EntryId::ROOT, self.unit);
         self.set_text(root, gimli::DW_AT_producer, concat!("Quad ", env!("CARGO_PKG_VERSION")));
-        self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
-        self.set_text(root, gimli::DW_AT_name, debugging.mapped(debugging.path));
-        self.set_text(root, gimli::DW_AT_comp_dir, debugging.mapped(debugging.folder));
-        // The base of every list of ranges.
-        self.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
+        self.set_number(root, gimli::DW_AT_language, gimli::DW_LANG_C99.0);
+        self.set_text(root, gimli::DW_AT_name, path);
+        self.set_text(root, gimli::DW_AT_comp_dir, folder);
+        self.set(root, gimli::DW_AT_stmt_list, Value::Reference(Reference::Section { section: LINES, offset: 0 }));
         if !unit.functions.is_empty() {
-            let whole = |function| (function, 0..unit.map(function).rows.len());
-            self.set_range_list(root, (0..unit.functions.len()).map(whole));
+            // The base of every list of ranges.
+            self.set(root, gimli::DW_AT_low_pc, Value::NullAddress);
+            self.set_ranges(
+                root,
+                (0..unit.functions.len()).map(|function| (function, 0..unit.map(function).rows.len())),
+            );
         }
         for variable in &unit.module.source.variables {
             let entry = self.variable(root, gimli::DW_TAG_variable, variable);
@@ -144,61 +197,51 @@ impl Writer<'_> {
     }
 
     /// Says where the variable is only if it is static.
-    fn variable(&mut self, parent: UnitEntryId, tag: DwTag, variable: &Variable) -> UnitEntryId {
+    fn variable(&mut self, parent: EntryId, tag: DwTag, variable: &Variable) -> EntryId {
         let entry = self.declaration(parent, tag, variable.name, variable.loc);
         self.set_type(entry, variable.ty);
         let Home::Global(Some(id)) = variable.home else { return entry };
-        let (global, mut location) = (&self.unit.module.globals[id], Expression::new());
-        match global.definition {
-            Definition::Imported if global.linkage != Linkage::Internal => {
-                self.set_flag(entry, gimli::DW_AT_declaration)
-            }
-            Definition::Imported => {}
-            _ if global.is_thread_local => {
-                location.op_addr(self.address(Reference::ThreadLocal(id)));
-                location.op(gimli::DW_OP_GNU_push_tls_address);
-                self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
-            }
-            _ => {
-                location.op_addr(self.address(Reference::Global(id)));
-                self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
-            }
+        let global = &self.unit.module.globals[id];
+        let reference = if global.is_thread_local { Reference::ThreadLocal(id) } else { Reference::Global(id) };
+        if global.definition != Definition::Imported {
+            self.set(entry, gimli::DW_AT_location, Value::Static(reference));
+        } else if global.linkage != Linkage::Internal {
+            self.set_flag(entry, gimli::DW_AT_declaration);
         }
         entry
     }
 
-    fn declaration(&mut self, parent: UnitEntryId, tag: DwTag, name: Symbol, loc: Loc) -> UnitEntryId {
-        let entry = self.dwarf.unit.add(parent, tag);
-        self.dwarf.unit.get_mut(entry).reserve(5);
+    fn declaration(&mut self, parent: EntryId, tag: DwTag, name: Symbol, loc: Loc) -> EntryId {
+        let entry = self.entries.add(parent, tag);
         if name != Symbol::EMPTY {
-            self.set_text(entry, gimli::DW_AT_name, self.debugging.session.names.bytes(name));
+            self.set(entry, gimli::DW_AT_name, Value::Text(self.debugging.session.names.bytes(name)));
         }
         self.set_declared_at(entry, loc);
         entry
     }
 
     #[inline]
-    fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
-        self.dwarf.unit.get_mut(entry).set(attribute, value);
+    fn set(&mut self, entry: EntryId, attribute: DwAt, value: Value<'a>) {
+        self.entries.set(entry, attribute, value);
     }
 
-    fn set_text(&mut self, entry: UnitEntryId, attribute: DwAt, text: impl Into<Vec<u8>>) {
-        self.set(entry, attribute, AttributeValue::String(text.into()));
+    fn set_text(&mut self, entry: EntryId, attribute: DwAt, text: &'a str) {
+        self.set(entry, attribute, Value::Text(text.as_bytes()));
     }
 
-    fn set_number(&mut self, entry: UnitEntryId, attribute: DwAt, number: impl Into<u64>) {
-        self.set(entry, attribute, AttributeValue::Udata(number.into()));
+    fn set_number(&mut self, entry: EntryId, attribute: DwAt, number: impl Into<u64>) {
+        self.set(entry, attribute, Value::Unsigned(number.into()));
     }
 
-    fn set_flag(&mut self, entry: UnitEntryId, attribute: DwAt) {
-        self.set(entry, attribute, AttributeValue::FlagPresent);
+    fn set_flag(&mut self, entry: EntryId, attribute: DwAt) {
+        self.set(entry, attribute, Value::True);
     }
 
-    fn set_declared_at(&mut self, entry: UnitEntryId, loc: Loc) {
+    fn set_declared_at(&mut self, entry: EntryId, loc: Loc) {
         self.set_position(entry, [gimli::DW_AT_decl_file, gimli::DW_AT_decl_line], loc);
     }
 
-    fn set_position(&mut self, entry: UnitEntryId, [of_file, of_line]: [DwAt; 2], loc: Loc) {
+    fn set_position(&mut self, entry: EntryId, [of_file, of_line]: [DwAt; 2], loc: Loc) {
         if let Some((file, line)) = self.files.position(loc) {
             self.set_number(entry, of_file, file);
             self.set_number(entry, of_line, line);
@@ -206,51 +249,13 @@ impl Writer<'_> {
     }
 
     /// Each range is some rows of a function.
-    fn set_range_list(&mut self, entry: UnitEntryId, ranges: impl Iterator<Item = (usize, std::ops::Range<usize>)>) {
-        let ranges = ranges.map(|(function, rows)| {
-            let [begin, end] = [rows.start, rows.end].map(|row| self.address(Reference::Row { function, row }));
-            Range::StartEnd { begin, end }
-        });
-        let list = RangeList(ranges.collect());
-        let list = self.dwarf.unit.ranges.add(list);
-        self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
-    }
-
-    fn address(&mut self, reference: Reference) -> Address {
-        self.references.push(reference);
-        Address::Symbol { symbol: self.references.len() - 1, addend: 0 }
-    }
-
-    fn sections(&mut self, line_table: LineTable) -> Vec<Section> {
-        let mut all = Sections::new(Relocated::default());
-        self.dwarf.write(&mut all).expect("the entries are well formed");
-        let mut written = Vec::new();
-        let Ok(()) = all.for_each_mut(|id, section| {
-            written.extend((!section.bytes.slice().is_empty()).then(|| (id, std::mem::take(section))));
-            Ok::<_, Infallible>(())
-        });
-        let ids = Vec::from_iter(written.iter().map(|section| section.0));
-        let sections = written.into_iter().map(|(id, section)| {
-            let is_dropped = id == gimli::SectionId::DebugLine && line_table == LineTable::LeftToAssembler;
-            let Relocated { bytes, relocations } = if is_dropped { Relocated::default() } else { section };
-            let mut bytes = bytes.into_vec();
-            let mut references = Vec::from_iter(relocations.iter().map(|relocation| {
-                let reference = match relocation.target {
-                    RelocationTarget::Symbol(symbol) => self.references[symbol],
-                    RelocationTarget::Section(target) => {
-                        let section = ids.iter().position(|&id| id == target).expect("it points at something");
-                        Reference::Section { section, offset: relocation.addend as u64 }
-                    }
-                };
-                // `gimli` can relocate only the operand of `DW_OP_addr`, but this one is no address.
-                if let Reference::ThreadLocal(_) = reference {
-                    bytes[relocation.offset - 1] = gimli::DW_OP_const8u.0;
-                }
-                (relocation.offset, reference)
-            }));
-            references.sort_by_key(|reference| reference.0);
-            Section { name: id.name(), bytes, references }
-        });
-        sections.collect()
+    fn set_ranges(&mut self, entry: EntryId, ranges: impl Iterator<Item = (usize, Range<usize>)>) {
+        let (offset, is_5) = (self.ranges.bytes.len() as u64, self.debugging.version == 5);
+        self.set(entry, gimli::DW_AT_ranges, Value::Reference(Reference::Section { section: RANGES, offset }));
+        for (function, rows) in ranges {
+            self.ranges.bytes.extend(is_5.then_some(gimli::DW_RLE_start_end.0));
+            [rows.start, rows.end].into_iter().for_each(|row| self.ranges.refer(Reference::Row { function, row }));
+        }
+        self.ranges.bytes.extend(if is_5 { &[gimli::DW_RLE_end_of_list.0][..] } else { &[0; 16] });
     }
 }

@@ -1,11 +1,10 @@
 //! The entries for types. Only those that something refers to are written.
 
-use gimli::write::{AttributeValue, UnitEntryId};
 use quad_ir::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
 use rustc_hash::FxHashMap;
 
 use super::Writer;
-use super::functions::address_of;
+use super::entries::{EntryId, Value};
 use crate::debug::Cell;
 
 /// `void` has no entry.
@@ -39,24 +38,24 @@ fn encoding_of(encoding: Encoding) -> gimli::DwAte {
     }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// A new entry is filled in later, so that types which refer to each other need no recursion.
-    pub(super) fn type_entry(&mut self, id: SourceTypeId) -> Option<UnitEntryId> {
+    pub(super) fn type_entry(&mut self, id: SourceTypeId) -> Option<EntryId> {
         self.types[id].or_else(|| {
-            let entry = self.dwarf.unit.add(self.dwarf.unit.root(), tag_of(&self.unit.module.source_types[id])?);
+            let entry = self.entries.add(EntryId::ROOT, tag_of(&self.unit.module.source_types[id])?);
             self.pending_types.push((id, entry));
             Some(*self.types[id].insert(entry))
         })
     }
 
-    pub(super) fn set_type(&mut self, entry: UnitEntryId, id: SourceTypeId) {
+    pub(super) fn set_type(&mut self, entry: EntryId, id: SourceTypeId) {
         if let Some(ty) = self.type_entry(id) {
-            self.set(entry, gimli::DW_AT_type, AttributeValue::UnitRef(ty));
+            self.set(entry, gimli::DW_AT_type, Value::Entry(ty));
         }
     }
 
     /// Says what a function of the type `id` returns, and whether it has a prototype.
-    pub(super) fn set_result(&mut self, entry: UnitEntryId, id: SourceTypeId) {
+    pub(super) fn set_result(&mut self, entry: EntryId, id: SourceTypeId) {
         if let SourceType::Function { result, has_prototype, .. } = self.unit.module.source_types[id] {
             self.set_type(entry, result);
             if has_prototype {
@@ -77,14 +76,14 @@ impl Writer<'_> {
     }
 
     /// `length_cell` holds the length of a variable-length array.
-    fn fill_type(&mut self, id: SourceTypeId, entry: UnitEntryId, length_cell: Option<Cell>) {
+    fn fill_type(&mut self, id: SourceTypeId, entry: EntryId, length_cell: Option<Cell>) {
         let types = &self.unit.module.source_types;
         match &types[id] {
             SourceType::Void => {}
             SourceType::Base { name, size, encoding } => {
-                self.set_text(entry, gimli::DW_AT_name, &**name);
+                self.set_text(entry, gimli::DW_AT_name, name);
                 self.set_number(entry, gimli::DW_AT_byte_size, *size);
-                self.set(entry, gimli::DW_AT_encoding, AttributeValue::Encoding(encoding_of(*encoding)));
+                self.set_number(entry, gimli::DW_AT_encoding, encoding_of(*encoding).0);
             }
             &SourceType::Pointer(target) => {
                 self.set_number(entry, gimli::DW_AT_byte_size, 8_u8);
@@ -92,15 +91,13 @@ impl Writer<'_> {
             }
             &SourceType::Qualified(_, target) => self.set_type(entry, target),
             &SourceType::Array { element, length } => {
-                let computed = length_cell.map(address_of).map(|mut length| {
-                    length.op(gimli::DW_OP_deref);
-                    AttributeValue::Exprloc(length)
-                });
-                self.fill_array(entry, element, length.map(AttributeValue::Udata).or(computed));
+                let computed =
+                    length_cell.map(|Cell { offset, align, .. }| Value::InFrame { offset, align, is_loaded: true });
+                self.fill_array(entry, element, length.map(Value::Unsigned).or(computed));
             }
             &SourceType::Vector { element, length } => {
                 self.set_flag(entry, gimli::DW_AT_GNU_vector);
-                self.fill_array(entry, element, Some(AttributeValue::Udata(length.into())));
+                self.fill_array(entry, element, Some(Value::Unsigned(length.into())));
             }
             SourceType::Record { tag, size, members, loc, .. } => {
                 self.set_tag(entry, tag.as_deref());
@@ -117,47 +114,46 @@ impl Writer<'_> {
                 }
                 self.set_declared_at(entry, *loc);
                 for (name, value) in enumerators {
-                    let enumerator = self.dwarf.unit.add(entry, gimli::DW_TAG_enumerator);
-                    self.set_text(enumerator, gimli::DW_AT_name, &**name);
-                    let value =
-                        u64::try_from(*value).map_or(AttributeValue::Sdata(*value as i64), AttributeValue::Udata);
+                    let enumerator = self.entries.add(entry, gimli::DW_TAG_enumerator);
+                    self.set_text(enumerator, gimli::DW_AT_name, name);
+                    let value = u64::try_from(*value).map_or(Value::Signed(*value as i64), Value::Unsigned);
                     self.set(enumerator, gimli::DW_AT_const_value, value);
                 }
             }
             SourceType::Function { params, is_variadic, .. } => {
                 self.set_result(entry, id);
                 for &param in params {
-                    let child = self.dwarf.unit.add(entry, gimli::DW_TAG_formal_parameter);
+                    let child = self.entries.add(entry, gimli::DW_TAG_formal_parameter);
                     self.set_type(child, param);
                 }
                 if *is_variadic {
-                    self.dwarf.unit.add(entry, gimli::DW_TAG_unspecified_parameters);
+                    self.entries.add(entry, gimli::DW_TAG_unspecified_parameters);
                 }
             }
             SourceType::Typedef { name, target, loc } => {
-                self.set_text(entry, gimli::DW_AT_name, &**name);
+                self.set_text(entry, gimli::DW_AT_name, name);
                 self.set_declared_at(entry, *loc);
                 self.set_type(entry, *target);
             }
         }
     }
 
-    fn set_tag(&mut self, entry: UnitEntryId, name: Option<&str>) {
+    fn set_tag(&mut self, entry: EntryId, name: Option<&'a str>) {
         if let Some(name) = name {
             self.set_text(entry, gimli::DW_AT_name, name);
         }
     }
 
-    fn fill_array(&mut self, entry: UnitEntryId, element: SourceTypeId, length: Option<AttributeValue>) {
+    fn fill_array(&mut self, entry: EntryId, element: SourceTypeId, length: Option<Value<'a>>) {
         self.set_type(entry, element);
-        let range = self.dwarf.unit.add(entry, gimli::DW_TAG_subrange_type);
+        let range = self.entries.add(entry, gimli::DW_TAG_subrange_type);
         if let Some(length) = length {
             self.set(range, gimli::DW_AT_count, length);
         }
     }
 
-    fn member(&mut self, record: UnitEntryId, member: &Member) {
-        let entry = self.dwarf.unit.add(record, gimli::DW_TAG_member);
+    fn member(&mut self, record: EntryId, member: &'a Member) {
+        let entry = self.entries.add(record, gimli::DW_TAG_member);
         self.set_tag(entry, member.name.as_deref());
         self.set_type(entry, member.ty);
         if let Some(width) = member.bit_width {

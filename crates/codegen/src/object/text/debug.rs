@@ -70,7 +70,7 @@ impl Writer<'_> {
             let mut done = 0;
             for &(offset, reference) in &section.references {
                 self.numbers(&section.bytes[done..offset])?;
-                done = offset + if let Reference::Section { .. } = reference { 4 } else { 8 };
+                done = offset + reference.size();
                 match reference {
                     Reference::Row { function, row } => {
                         writeln!(self.out, "\t.quad {}", row_label(unit, function, row))?

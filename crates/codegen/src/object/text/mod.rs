@@ -333,6 +333,10 @@ impl Writer<'_> {
                 let align = if self.unit.is_darwin() { global.align.ilog2() } else { global.align };
                 writeln!(self.out, "\t.comm {name}, {}, {align}", data.size)
             }
+            Definition::Data(ref data) if let Some(directive) = self.zero_filler(id) => {
+                self.linkage(global, true)?;
+                writeln!(self.out, "\t{directive}{name},{},{}", data.size, global.align.ilog2())
+            }
             Definition::Data(ref data) => {
                 self.open(id, "object", global.align)?;
                 self.data(data)?;
@@ -342,6 +346,15 @@ impl Writer<'_> {
                     Ok(())
                 }
             }
+        }
+    }
+
+    /// Darwin's assembler cannot switch to a zeroed section, and has directives that define something in one.
+    fn zero_filler(&self, id: GlobalId) -> Option<&'static str> {
+        match self.unit.sections.all[self.unit.sections.of_global[id].filter(|_| self.unit.is_darwin())?].kind {
+            Kind::Zeroed => Some(".zerofill __DATA,__bss,"),
+            Kind::ThreadZeroed => Some(".tbss "),
+            _ => None,
         }
     }
 
