@@ -26,7 +26,8 @@ impl Lowering<'_, '_> {
         match builtin {
             IsConstant => {
                 let is_known = Evaluator::new(self.unit).is_known(exprs[0]) || self.is_known_here(exprs[0]);
-                if !is_known && self.optimizer_may_know(exprs[0]) {
+                // An asm operand that must be a constant cannot wait for the optimiser, so neither can its guard.
+                if !is_known && !self.frame.body.depends_on_caller && self.optimizer_may_know(exprs[0]) {
                     let (value, ty) = (self.value(exprs[0]), self.node(exprs[0]).ty);
                     let value = self.widen(value, ty);
                     return self.call_library(quad_ir::IS_CONSTANT, &[value], Type::I32);
