@@ -28,6 +28,8 @@ pub struct Options {
     pub fast_math: bool,
     /// `-fPIC`: another library's symbol may take the place of one that is defined here.
     pub is_interposable: bool,
+    /// `-fexceptions`: an exception that passes through must run cleanups, which Quad cannot arrange.
+    pub has_exceptions: bool,
     /// `-finstrument-functions`
     pub instruments_functions: bool,
     /// Slots and globals get their source types.

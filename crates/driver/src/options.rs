@@ -181,6 +181,8 @@ pub struct Semantics {
     /// `-fcommon`
     pub has_common_symbols: bool,
     pub fast_math: bool,
+    /// `-fexceptions`
+    pub has_exceptions: bool,
     /// `-finstrument-functions`
     pub instruments_functions: bool,
 }
@@ -242,6 +244,7 @@ impl Options {
             has_common_symbols: self.semantics.has_common_symbols,
             fast_math: self.semantics.fast_math,
             is_interposable: self.codegen.relocation_model == quad_codegen::RelocationModel::Pic,
+            has_exceptions: self.semantics.has_exceptions,
             instruments_functions: self.semantics.instruments_functions,
             describes_types: false,
             debugs: self.debug.is_on,

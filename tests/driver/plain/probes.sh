@@ -1,4 +1,5 @@
 says '^12$' $CC -dumpversion
+echo __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__ | says "^$($CC -dumpfullversion)$" $CC -E -P -
 says '^x86_64-linux-gnu$' $CC -dumpmachine
 says '^quadcc ' $CC --version
 says 'gcc version 12' $CC -v
@@ -15,3 +16,10 @@ for flag in -fno-such-thing -mno-such-thing -march=z80 -m32 -mavx2 -fopenmp -fsa
     -gsplit-dwarf -gdwarf-6 --target=arm64-apple-darwin; do
     refuses "option '$flag'" $CC $flag -c hello.c
 done
+
+# An exception can pass through Quad's frames, but runs no cleanups there.
+$CC -fexceptions -fno-asynchronous-unwind-tables -c hello.c
+says eh_frame readelf -S hello.o
+echo 'void end(int *); void f(void) { __attribute__((cleanup(end))) int v; }' >cleanup.c
+$CC -c cleanup.c
+refuses "together with '-fexceptions'" $CC -fexceptions -c cleanup.c

@@ -1,5 +1,4 @@
-# Needs CMake, Meson, Ninja and the autotools. Each builds a shared library and a program, and rebuilds after a header changes.
-echo 'extern int answer; int get(void);' >answer.h
+# Needs CMake, Meson and the autotools. Each builds a shared library and a program, and again after a header changes.
 printf '#include "answer.h"\nint answer = ANSWER; int get(void) { return answer; }\n' >library.c
 printf '#include <stdio.h>\n#include "answer.h"\nint main(void) { printf("%%d\\n", get()); }\n' >program.c
 
@@ -7,7 +6,7 @@ printf '#include <stdio.h>\n#include "answer.h"\nint main(void) { printf("%%d\\n
 check() {
     for value in 1 2; do
         sleep 1
-        sed -i "/define/d; \$a#define ANSWER $value" answer.h
+        printf '#define ANSWER %d\nextern int answer; int get(void);\n' $value >answer.h
         $1
         says "^$value\$" "$2"
     done

@@ -185,6 +185,9 @@ impl Lowering<'_, '_> {
             }
         }
         if let Some(call) = cleanup {
+            if self.context.options.has_exceptions {
+                self.refuse(Ty::VOID, "the attribute 'cleanup' is not supported together with '-fexceptions'");
+            }
             self.at_exit(stmt, ExitAction::Cleanup(call));
         }
     }

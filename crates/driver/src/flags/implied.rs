@@ -25,9 +25,10 @@ const DARWIN_INTEGERS: [(&str, &str, u32, &str); 5] = [
     ("INT_FAST16", "short int", 16, ""),
 ];
 
-/// Settles the options that the target system has a say in.
-pub fn suit_system(options: &mut Options) -> Result<(), Error> {
+/// Settles what the target system and other flags mean for the back end.
+pub fn complete_codegen(options: &mut Options) -> Result<(), Error> {
     let codegen = &mut options.codegen;
+    codegen.omits_unwind_tables &= !options.semantics.has_exceptions;
     if codegen.system == System::Darwin {
         if codegen.stack_protector != StackProtector::None {
             return Err(Error::new("'-fstack-protector' is not supported for Darwin"));

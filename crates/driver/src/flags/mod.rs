@@ -146,7 +146,7 @@ impl Reader {
             return Err(Error::new("'-MG' needs '-M' or '-MM'"));
         }
         self.options.warnings.silent |= goal == Goal::Dependencies;
-        implied::suit_system(&mut self.options)?;
+        implied::complete_codegen(&mut self.options)?;
         self.options.preprocessor.implied_macros = implied::macros(&self);
         implied::complete_optimizer(&mut self.options);
         implied::read_environment(&mut self)?;

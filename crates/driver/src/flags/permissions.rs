@@ -34,7 +34,7 @@ const AS_WRITTEN: &str = "\
     -mhard-float -m80387 -mlong-double-80 -mtls-dialect=gnu -mno-ms-bitfields -mno-sse3 -mno-ssse3 -mno-sse4* \
     -mno-avx* -mno-fma* -mno-bmi* -fasm -fjump-tables -fsigned-bitfields -fdollars-in-identifiers \
     -fextended-identifiers -ftoplevel-reorder -fzero-initialized-in-bss -finput-charset=utf-8 -finput-charset=UTF-8 \
-    -fexec-charset=utf-8 -fexec-charset=UTF-8 -fno-exceptions -fno-trapv -fno-rounding-math -fno-signaling-nans \
+    -fexec-charset=utf-8 -fexec-charset=UTF-8 -fno-trapv -fno-rounding-math -fno-signaling-nans \
     -fno-short-wchar -fno-ms-extensions -fno-stack-check -fno-sanitize* -fno-openmp -fno-profile-* --param=* \
     -finline-atomics -freg-struct-return -no-canonical-prefixes";
 

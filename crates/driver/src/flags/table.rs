@@ -108,6 +108,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fshort-enums", Switch(|r, on| r.options.semantics.short_enums = on)),
     ("-fwrapv", Switch(|r, on| r.options.semantics.wraps = on)),
     ("-finstrument-functions", Switch(|r, on| r.options.semantics.instruments_functions = on)),
+    ("-fexceptions", Switch(|r, on| r.options.semantics.has_exceptions = on)),
     ("-fstrict-overflow", Switch(|r, on| r.options.semantics.wraps = !on)),
     ("-fcommon", Switch(|r, on| r.options.semantics.has_common_symbols = on)),
     ("-ffast-math", Switch(|r, on| r.options.semantics.fast_math = on)),
