@@ -1,5 +1,5 @@
 says '^12$' $CC -dumpversion
-echo __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__ | says "^$($CC -dumpfullversion)$" $CC -E -P -
+echo __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__ | says "^$($CC -dumpfullversion | tr . " ")$" $CC -E -P -
 says '^x86_64-linux-gnu$' $CC -dumpmachine
 says '^quadcc ' $CC --version
 says 'gcc version 12' $CC -v
