@@ -135,7 +135,9 @@ impl Writer {
     }
 
     fn expression(&mut self, depth: usize) -> String {
-        if depth == 0 || self.below(5) == 0 {
+        if self.counters > 0 && self.below(12) == 0 {
+            return format!("(i{} - {})", self.below(self.counters), self.below(2));
+        } else if depth == 0 || self.below(5) == 0 {
             return if self.below(4) == 0 { self.pick(CONSTANTS).into() } else { self.place() };
         }
         let (a, b, x) = (self.expression(depth - 1), self.expression(depth - 1), self.variable());
@@ -178,6 +180,11 @@ impl Writer {
             }
             3 => format!("within({x}, {}, {})", self.pick(CONSTANTS), self.expression(0)),
             4 => format!("({x} & {})", self.pick(CONSTANTS)),
+            5 => format!(
+                "(memcmp(bytes, {}, {}) {op} 0)",
+                self.pick(&["bytes + 2", "&u"]),
+                self.pick(&["1", "2", "4", "8"])
+            ),
             _ => format!("({} {op} {})", self.expression(depth), self.expression(depth)),
         }
     }

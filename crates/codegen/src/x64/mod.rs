@@ -19,7 +19,6 @@ mod peephole;
 mod place;
 mod print;
 mod register;
-mod rewrite_operands;
 mod select;
 mod shrink_wrap;
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]

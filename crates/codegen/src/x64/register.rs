@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
 
 /// A register of the processor, or a virtual one that the allocator will replace.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Reg(NonZeroU32);
 
 const FIRST_PHYSICAL: u32 = 32;

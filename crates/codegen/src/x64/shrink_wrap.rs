@@ -5,8 +5,8 @@ use quad_base::IdVec;
 use super::code::{Block, Code, FrameState};
 use super::flow::Flow;
 use super::inst::{Base, Inst, Label};
-use super::register::{RSP, Reg, RegSet};
-use super::visit::{Lists, Visitor, visit};
+use super::register::{RSP, Reg};
+use super::visit::{Lists, Substitution, visit};
 
 /// The most instructions that run before the prologue. More might want the registers that it saves.
 const LONGEST_WAY: usize = 48;
@@ -79,59 +79,29 @@ pub fn confirm(code: &mut Code) {
     }
 }
 
+/// The copy has virtual registers of its own for all that it defines.
 fn copy_exit(code: &mut Code, exit: Label) -> Label {
-    let (old, mut renamer) = (code.blocks[exit], Renamer::default());
-    let mut params = code.regs[old.params].to_vec();
-    renamer.first = code.virtuals.len();
-    params.iter_mut().for_each(|param| renamer.write(param));
-    let start = code.insts.len();
+    let (old, start) = (code.blocks[exit], code.insts.len());
+    let mut defined = code.regs[old.params].to_vec();
+    let params = code.regs.push_all((0..defined.len()).map(|at| Reg::new_virtual(code.virtuals.len() + at)));
     code.insts.extend_from_within(old.range());
     for located in &mut code.insts[start..] {
         if let Inst::Return(list) = &mut located.inst {
             *list = code.bindings.push_all(code.bindings[*list].to_vec());
         }
-        visit(&mut located.inst, &mut Lists { bindings: &mut code.bindings, asms: &code.asms }, &mut renamer);
+        let rename = |reg: Reg, is_written: bool| {
+            defined.extend((is_written && reg.is_virtual()).then_some(reg));
+            defined.iter().position(|&old| old == reg).map_or(reg, |at| Reg::new_virtual(code.virtuals.len() + at))
+        };
+        visit(
+            &mut located.inst,
+            &mut Lists { bindings: &mut code.bindings, asms: &code.asms },
+            &mut Substitution(rename),
+        );
     }
-    renamer.originals.iter().for_each(|original| code.virtuals.push(code.virtuals[original.index()]));
-    let (start, end, params) = (start as u32, code.insts.len() as u32, code.regs.push_all(params));
+    defined.iter().for_each(|original| code.virtuals.push(code.virtuals[original.index()]));
+    let (start, end) = (start as u32, code.insts.len() as u32);
     let copy = code.blocks.push(Block { start, end, params, frame: FrameState::Absent, ..old });
     code.order.push(copy);
     copy
-}
-
-/// Gives new virtual registers, from `first` on, in place of those that are written.
-#[derive(Default)]
-struct Renamer {
-    first: usize,
-    originals: Vec<Reg>,
-}
-
-impl Visitor for Renamer {
-    fn write(&mut self, reg: &mut Reg) {
-        self.originals.push(*reg);
-        self.read(reg);
-    }
-
-    fn write_in(&mut self, reg: &mut Reg, _: Reg) {
-        self.write(reg);
-    }
-
-    fn overwrite(&mut self, dst: &mut Reg, src: &mut Reg) {
-        self.write(dst);
-        self.read(src);
-    }
-
-    fn clobber(&mut self, _: RegSet) {}
-
-    fn read_in(&mut self, reg: &mut Reg, _: Reg) {
-        self.read(reg);
-    }
-
-    fn read(&mut self, reg: &mut Reg) {
-        *reg = self
-            .originals
-            .iter()
-            .position(|original| original == reg)
-            .map_or(*reg, |at| Reg::new_virtual(self.first + at));
-    }
 }

@@ -182,20 +182,20 @@ fn list(mut bindings: &mut [Binding], clobbers: RegSet, visitor: &mut impl Visit
     }
 }
 
-/// Puts in place of each register what a function gives for it.
+/// Puts in place of each register what a function gives for it, which is told whether it is being written.
 pub struct Substitution<F>(pub F);
 
-impl<F: FnMut(Reg) -> Reg> Visitor for Substitution<F> {
+impl<F: FnMut(Reg, bool) -> Reg> Visitor for Substitution<F> {
     fn write(&mut self, reg: &mut Reg) {
-        self.read(reg);
+        *reg = self.0(*reg, true);
     }
 
     fn write_in(&mut self, reg: &mut Reg, _: Reg) {
-        self.read(reg);
+        self.write(reg);
     }
 
     fn overwrite(&mut self, dst: &mut Reg, src: &mut Reg) {
-        self.read(dst);
+        self.write(dst);
         self.read(src);
     }
 
@@ -206,6 +206,6 @@ impl<F: FnMut(Reg) -> Reg> Visitor for Substitution<F> {
     }
 
     fn read(&mut self, reg: &mut Reg) {
-        *reg = self.0(*reg);
+        *reg = self.0(*reg, false);
     }
 }

@@ -49,6 +49,7 @@ impl Dominators {
     pub fn compute(&mut self, flow: &ControlFlow) {
         self.nodes.reset(Node::default(), flow.block_count());
         self.vertices.clear();
+        self.vertices.reserve(flow.pre_order.len());
         for (number, &(parent, block)) in flow.pre_order.iter().enumerate() {
             self.nodes[block].scratch = number as u32;
             let ancestor = self.nodes[parent].scratch as usize;

@@ -35,7 +35,10 @@ impl ControlFlow {
     pub fn compute(&mut self, function: &Function) {
         self.positions.reset(UNREACHED, function.blocks.len());
         self.reverse_post_order.clear();
+        self.reverse_post_order.reserve(function.layout.len());
         self.pre_order.clear();
+        self.pre_order.reserve(function.layout.len());
+        self.stack.reserve(function.layout.len());
         let entry = function.entry();
         self.search(entry, entry, function);
         self.reverse_post_order.pop();

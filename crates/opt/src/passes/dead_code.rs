@@ -10,7 +10,7 @@ use crate::support::edit;
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut is_live = IdVec::filled(false, function.insts.len());
     let mut places: IdVec<Value, Option<(BlockId, u32)>> = IdVec::filled(None, function.insts.len());
-    let mut pending = Vec::new();
+    let mut pending = Vec::with_capacity(function.insts.len() / 2);
     for &block in &function.layout {
         (0..).zip(function.params_of(block)).for_each(|(index, &param)| places[param] = Some((block, index)));
         pending.extend(function.insts_of(block).iter().filter(|&&value| has_effect(function, context, value)));

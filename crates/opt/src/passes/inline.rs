@@ -173,15 +173,15 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if !edit::insts(function).any(has_body) {
         return false;
     }
-    let flow = ControlFlow::of(function);
-    let loops = Loops::of(&flow, &Dominators::of(&flow));
+    let flow = edit::may_have_loop(function).then(|| ControlFlow::of(function));
+    let loops = flow.map(|flow| Loops::of(&flow, &Dominators::of(&flow)));
     let (unit, is_frozen) = (context.unit, context.is_frozen);
     let mut chooser = Chooser { unit, bodies, function, size: size(function), frame_growth: 0, is_frozen };
     let mut chosen = FxHashMap::default();
     for &block in &function.layout {
         let heat = match function.op(function.terminator(block)) {
             Op::Unreachable => Heat::Cold,
-            _ if loops.depth(block) > 0 => Heat::InLoop,
+            _ if loops.as_ref().is_some_and(|loops| loops.depth(block) > 0) => Heat::InLoop,
             _ => Heat::Plain,
         };
         chosen.extend(function.insts_of(block).iter().filter_map(|&value| Some((value, chooser.choose(value, heat)?))));

@@ -179,7 +179,7 @@ fn rename(function: &mut Function, dominators: &Dominators, variables: &Variable
     let mut latest: IdVec<SlotId, Option<Value>> = IdVec::filled(None, variables.len());
     // What each block of the path from the entry has hidden.
     let mut hidden: Vec<(BlockId, SlotId, Option<Value>)> = Vec::new();
-    let mut replacements = Replacements::default();
+    let mut replacements = Replacements::with_room(function);
     let ty = |slot: SlotId| variables[slot].ty.expect("it is accessed");
     let read = |function: &mut Function, value: Option<Value>, slot| {
         value.unwrap_or_else(|| function.add(Op::Undefined, ty(slot), Loc::NONE))

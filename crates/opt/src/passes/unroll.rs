@@ -26,13 +26,10 @@ struct Plan {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if context.unit.options.goal == Goal::Size || function.layout.len() < 3 {
+    if context.unit.options.goal == Goal::Size || !edit::may_have_loop(function) {
         return false;
     }
     let flow = ControlFlow::of(function);
-    if !function.layout.iter().any(|&block| super::tidy::is_cycle_header(&flow, block)) {
-        return false;
-    }
     let loops = Loops::of(&flow, &Dominators::of(&flow));
     let mut members: IdVec<LoopId, Vec<BlockId>> = IdVec::filled(Vec::new(), loops.all().len());
     for &block in flow.reverse_post_order() {

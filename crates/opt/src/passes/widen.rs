@@ -11,7 +11,7 @@ use crate::Context;
 use crate::support::edit::{self, Replacements};
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
-    if function.layout.len() < 3 {
+    if !edit::may_have_loop(function) {
         return false;
     }
     let mut is_extended = IdVec::filled(false, function.insts.len());

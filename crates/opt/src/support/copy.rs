@@ -57,6 +57,12 @@ pub fn copy_body(from: &Function, to: &mut Function, arguments: &[Value], exit: 
 
 impl<'a> Copier<'a> {
     fn new(from: &'a Function, to: &'a mut Function, exit: Option<BlockId>) -> Self {
+        let size: usize = from.layout.iter().map(|&block| from.insts_of(block).len()).sum();
+        to.insts.reserve(size + size / 2);
+        to.schedule.reserve(size);
+        to.operands.reserve(size / 2);
+        to.blocks.reserve(from.layout.len());
+        to.edges.reserve(2 * from.layout.len());
         let (values, slots) = (IdVec::filled(None, from.insts.len()), IdVec::filled(None, from.slots.len()));
         Copier { from, to, values, slots, blocks: IdVec::filled(None, from.blocks.len()), pending: Vec::new(), exit }
     }

@@ -11,6 +11,11 @@ pub type Values = SmallVec<[Value; 8]>;
 pub struct Replacements(IdVec<Value, Option<Value>>);
 
 impl Replacements {
+    /// For when there will be many.
+    pub fn with_room(function: &Function) -> Self {
+        Self(IdVec::filled(None, function.insts.len()))
+    }
+
     #[inline]
     pub fn insert(&mut self, old: Value, new: Value) {
         *self.0.grow_to(old) = Some(new);
@@ -67,6 +72,15 @@ pub fn insts(function: &Function) -> impl Iterator<Item = Value> + Clone {
 /// A block's instructions without its terminator.
 pub fn body(function: &Function, block: BlockId) -> &[Value] {
     function.insts_of(block).split_last().map_or(&[], |(_, body)| body)
+}
+
+/// A quick test that most functions without a loop fail: some edge goes back in the layout.
+pub fn may_have_loop(function: &Function) -> bool {
+    let mut is_met = IdVec::filled(false, function.blocks.len());
+    function.layout.iter().any(|&block| {
+        is_met[block] = true;
+        function.edges_of(block).iter().any(|edge| is_met[edge.target])
+    })
 }
 
 /// How often each value is used.

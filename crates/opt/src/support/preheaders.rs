@@ -7,7 +7,7 @@ use super::edit;
 
 /// Each header's immediate dominator is then its preheader. Gives the analyses, unless there is no loop.
 pub fn add_preheaders(function: &mut Function) -> Option<(ControlFlow, Dominators, Loops)> {
-    if function.layout.len() < 2 {
+    if !edit::may_have_loop(function) {
         return None;
     }
     let mut flow = ControlFlow::of(function);

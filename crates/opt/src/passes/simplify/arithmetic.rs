@@ -65,7 +65,7 @@ impl Values<'_> {
             return Some(self.make(Op::Binary { op, no_overflow, left: right, right: left }, ty));
         }
         match op {
-            SDiv | SRem if self.is_natural(left) && self.is_natural(right) => {
+            SDiv | SRem if self.is_natural(right) && self.is_natural_here(left) => {
                 return Some(self.binary(if op == SDiv { UDiv } else { URem }, left, right));
             }
             AShr if self.is_natural(left) => return Some(self.binary(LShr, left, right)),

@@ -1,10 +1,10 @@
 //! Rules for comparisons, and for the choices that they decide.
 
 use quad_ir::Comparison::{self, *};
-use quad_ir::{BinaryOp, Conversion, Op, Type, Value, eval};
+use quad_ir::{BinaryOp, Conversion, Op, Type, UnaryOp, Value, eval};
 
 use super::values::Values;
-use crate::support::condition::{Condition, Interval};
+use crate::support::condition::{Condition, Interval, Term};
 
 impl Values<'_> {
     /// The simplest value that is zero exactly when `value` is.
@@ -31,6 +31,11 @@ impl Values<'_> {
         condition.within(known, ty).or_else(|| self.recall(condition))
     }
 
+    /// Whether a value is never negative, on the paths that lead here.
+    pub(super) fn is_natural_here(&mut self, left: Value) -> bool {
+        self.decide(Condition { op: SGreaterEqual, left, right: Term::Constant(0) }) == Some(true)
+    }
+
     pub(super) fn fold_compare(&mut self, op: Comparison, left: Value, right: Value) -> Option<Value> {
         if self.function.constant(left).is_some() {
             return Some(self.compare(op.swapped(), right, left));
@@ -52,6 +57,9 @@ impl Values<'_> {
             (Equal | NotEqual, Some(constant)) if let Some(simpler) = self.fold_equality(op, left, constant) => {
                 Some(simpler)
             }
+            (Equal | NotEqual, _) if let Some((left, right)) = self.equal_sources(left, right) => {
+                Some(self.compare(op, left, right))
+            }
             _ => self.fold_widened(op, left, right),
         }
     }
@@ -66,7 +74,7 @@ impl Values<'_> {
             return Some(self.compare_with(opposite, left, 0));
         }
         Some(match (self.op(left), constant) {
-            (Op::Compare { .. } | Op::Overflows { .. }, 0) if op == NotEqual => left,
+            (_, 0) if op == NotEqual && self.ty(left) == Type::I32 && self.bits(left) == 1 => left,
             (Op::Compare { op: inner, left, right }, 0) => self.compare(inner.negated()?, left, right),
             (Op::Convert { op: Conversion::Truncate | Conversion::ZeroExtend, operand }, 0)
                 if self.is_word(operand) && self.bits(operand) == 1 =>
@@ -100,6 +108,20 @@ impl Values<'_> {
                 _ => return None,
             },
         })
+    }
+
+    /// Two values that are equal just when these are. `memcmp` leaves both forms.
+    fn equal_sources(&mut self, left: Value, right: Value) -> Option<(Value, Value)> {
+        match (self.op(left), self.op(right)) {
+            (Op::Compare { op: UGreater, left, right }, other) if other == (Op::Compare { op: ULess, left, right }) => {
+                Some((left, right))
+            }
+            (
+                Op::Unary { op: UnaryOp::SwapBytes, operand },
+                Op::Const(_) | Op::Unary { op: UnaryOp::SwapBytes, .. },
+            ) => Some((operand, self.unary(UnaryOp::SwapBytes, right))),
+            _ => None,
+        }
     }
 
     /// Values that were widened alike from 32 bits compare the same before that.

@@ -39,7 +39,8 @@ pub struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub fn new(function: &Function, unit: &'a Unit<'a>, flow: &'a ControlFlow, dominators: &'a Dominators) -> Self {
-        let (mut writers, mut blocks) = (Vec::new(), IdVec::filled(0..0, function.blocks.len()));
+        let (mut writers, mut blocks) =
+            (Vec::with_capacity(2 * function.layout.len()), IdVec::filled(0..0, function.blocks.len()));
         for &block in &function.layout {
             let start = writers.len();
             writers

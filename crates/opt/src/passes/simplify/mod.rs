@@ -14,7 +14,7 @@ mod values;
 
 use quad_base::{IdRange, IdVec};
 use quad_ir::analysis::{ControlFlow, Dominators, Predecessor};
-use quad_ir::{BlockId, Comparison, EdgeId, Function, Op, Value};
+use quad_ir::{BinaryOp, BlockId, Comparison, EdgeId, Function, Op, Value};
 use smallvec::SmallVec;
 
 use self::memory::Memory;
@@ -86,8 +86,26 @@ impl Walk<'_> {
                 let args = taken.iter().map(|from| function.operands[function.edges[from.edge].args][index]);
                 self.values.merge(function.params_of(block)[index], &args.collect::<edit::Values>());
             }
+        } else if let (&[entry], &[_, latch], false) = (&taken[..], predecessors, has_side_entry) {
+            self.learn_counters(block, entry.edge, latch.edge);
         }
         true
+    }
+
+    /// A counter that starts at a constant, and goes up without overflowing, is never below it.
+    fn learn_counters(&mut self, header: BlockId, entry: EdgeId, back: EdgeId) {
+        for index in 0..self.values.function.params_of(header).len() {
+            let function = &*self.values.function;
+            let param = function.params_of(header)[index];
+            let [first, next] = [entry, back].map(|edge| function.operands[function.edges[edge].args][index]);
+            if let Some(start) = function.integer(first)
+                && let Op::Binary { op: BinaryOp::Add, no_overflow: true, left, right } = function.op(next)
+                && left == param
+                && function.integer(right).is_some_and(|step| step > 0)
+            {
+                self.values.assume(Condition { op: Comparison::SGreaterEqual, left, right: Term::Constant(start) });
+            }
+        }
     }
 
     /// Notes what holds because control came along this edge.

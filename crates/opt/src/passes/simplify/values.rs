@@ -45,7 +45,7 @@ impl<'a> Values<'a> {
             block: function.entry(),
             loc: function.loc,
             depth: 0,
-            replacements: Replacements::default(),
+            replacements: Replacements::with_room(function),
             floating: FxHashMap::with_capacity_and_hasher(size / 8, Default::default()),
             computed: Scoped::new(dominators, size / 3),
             facts: Scoped::new(dominators, function.layout.len() / 2),

@@ -8,11 +8,11 @@ use std::ops::Range;
 use quad_base::IdVec;
 
 use super::TooLarge;
+use super::forms::{can_be_memory, commuted};
 use crate::x64::code::{Code, FrameState};
 use crate::x64::flow::Flow;
 use crate::x64::inst::{Inst, Label};
 use crate::x64::register::{Reg, RegSet};
-use crate::x64::rewrite_operands::{can_be_memory, commuted};
 use crate::x64::visit::{Lists, Visitor, visit};
 
 pub type Point = u32;

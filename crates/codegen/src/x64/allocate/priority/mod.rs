@@ -7,6 +7,7 @@
 //! 4. `transfers` finds the moves, loads and stores that this takes, and `rewrite` writes the code.
 
 mod assign;
+mod forms;
 mod lives;
 mod moves;
 mod rewrite;

@@ -4,6 +4,7 @@ use quad_ir::SlotId;
 use rustc_hash::FxHashMap;
 
 use super::assign::Assignment;
+use super::forms::from_memory;
 use super::lives::{Lives, Point, READ, STRIDE, Span, WRITE};
 use super::moves::{self, Location, Move};
 use super::transfers::{Place, Transfer};
@@ -14,7 +15,6 @@ use crate::x64::flow::Flow;
 use crate::x64::frame::{Frame, SlotKind};
 use crate::x64::inst::{Address, Inst, Located};
 use crate::x64::register::{Class, RBP, Reg, RegSet};
-use crate::x64::rewrite_operands::from_memory;
 use crate::x64::visit::{Lists, Visitor, visit};
 
 /// Of the 64 slots that webs share, those for general registers. Any more belong to one web each.
@@ -25,7 +25,7 @@ struct Slots<'a> {
     frame: &'a mut Frame,
     virtuals: &'a [Virtual],
     webs: &'a Webs,
-    of_web: FxHashMap<usize, SlotId>,
+    of_web: FxHashMap<Reg, SlotId>,
     shared: [Option<SlotId>; 64],
     /// Which of the shared ones are taken at each point.
     taken: Vec<u64>,
@@ -34,7 +34,7 @@ struct Slots<'a> {
 
 impl Slots<'_> {
     fn of(&mut self, leader: Reg) -> SlotId {
-        *self.of_web.entry(leader.index()).or_insert_with(|| {
+        *self.of_web.entry(leader).or_insert_with(|| {
             let (class, spans) = (self.virtuals[leader.index()].class, &self.webs.of(leader).spans);
             let end = spans.last().map_or(0, |last| last.end as usize + 1);
             self.taken.resize(self.taken.len().max(end), 0);

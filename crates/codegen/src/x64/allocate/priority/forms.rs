@@ -1,8 +1,8 @@
 //! Other ways to give an instruction its operands.
 
-use super::inst::{Address, Callee, Inst, Operand, Source};
-use super::opcode::{AluOp, CompareOp, SseOp};
-use super::register::Reg;
+use crate::x64::inst::{Address, Callee, Inst, Operand, Source};
+use crate::x64::opcode::{AluOp, CompareOp, SseOp};
+use crate::x64::register::Reg;
 
 /// The same instruction with `reg` read from memory, if there is such a form.
 #[inline]
