@@ -1,7 +1,9 @@
 //! Runs the C files under `tests/c`. Each ends with a comment that holds what it should print.
 //!
-//! - A program in `run` is built at `-O0`, at `-O2` and through `-S`, and must print the same each time.
 //! - A program in `debug` is run in gdb, with the commands of its `// gdb:` lines. These tests need `--ignored`.
+//! - A program in `run` is built at `-O0`, at `-O2` and through `-S`, and run in the VM. It must print the same each
+//!   time.
+//! - A program in `vm` is interpreted, and also run as the VM's machine code. Its reports and status count too.
 //! - A file in `check` is given to `quad check`, and one in `show` to `quad show`.
 //!
 //! A first line `// flags: ...` adds arguments. With `QUAD_BLESS=1`, the comments are rewritten.
@@ -15,6 +17,8 @@ use libtest_mimic::{Arguments, Failed, Trial};
 const QUAD: &str = env!("CARGO_BIN_EXE_quad");
 const QUADCC: &str = env!("CARGO_BIN_EXE_quadcc");
 const MARKER: &str = "// Expected:\n";
+/// Starts a comment that says why the VM cannot run a program.
+const NATIVE_ONLY: &str = "// Native only:";
 
 type Route = fn(&Case) -> Result<String, Failed>;
 
@@ -27,6 +31,10 @@ const ROUTES: &[(&str, &str, Route)] = &[
     ("debug", "gdb", |case| case.debug("-g", false)),
     ("debug", "gdb-dwarf5", |case| case.debug("-gdwarf-5", false)),
     ("debug", "gdb-assembly", |case| case.debug("-g", true)),
+    ("run", "interpreted", |case| succeed(&mut case.in_vm("interpreted", &["-lm"]))),
+    ("run", "compiled", |case| succeed(&mut case.in_vm("compiled", &["-lm"]))),
+    ("vm", "interpreted", |case| transcript(&mut case.in_vm("interpreted", &["-w"]))),
+    ("vm", "compiled", |case| transcript(&mut case.in_vm("compiled", &["-w"]))),
     ("check", "check", |case| Ok(text(&case.command(QUAD, &["check"]).arg(case.name()).output()?.stderr))),
     ("show", "show", |case| succeed(case.command(QUAD, &["show"]).arg(case.name()))),
 ];
@@ -100,6 +108,12 @@ impl Case {
             .collect())
     }
 
+    fn in_vm(&self, engine: &str, flags: &[&str]) -> Command {
+        let mut command = self.command(QUAD, &["run", "--engine", engine]);
+        command.arg(self.name()).args(flags);
+        command
+    }
+
     fn test(&self, route: Route, blesses: bool) -> Result<(), Failed> {
         let (source, expected) = self.text.split_once(MARKER).unwrap_or((&self.text, ""));
         let actual: String =
@@ -126,11 +140,21 @@ fn succeed(command: &mut Command) -> Result<String, Failed> {
     }
 }
 
+/// All that a command prints and how it ends, without the addresses, which differ from run to run.
+fn transcript(command: &mut Command) -> Result<String, Failed> {
+    let Output { status, stdout, stderr } = command.output()?;
+    let report = text(&stderr);
+    let pieces = report.split("0x").enumerate();
+    let pieces = pieces.map(|(index, piece)| piece.trim_start_matches(|c: char| index > 0 && c.is_ascii_hexdigit()));
+    let status = status.to_string().replace(" (core dumped)", "");
+    Ok(format!("{}{}{status}", text(&stdout), pieces.collect::<Vec<_>>().join("0x...")))
+}
+
 fn main() -> ExitCode {
     let blesses = std::env::var_os("QUAD_BLESS").is_some();
     let mut trials = Vec::new();
     for (index, &(folder, label, route)) in ROUTES.iter().enumerate() {
-        let can_run = folder != "run" || cfg!(all(target_arch = "x86_64", target_os = "linux"));
+        let can_run = !["run", "vm"].contains(&folder) || cfg!(all(target_arch = "x86_64", target_os = "linux"));
         if !can_run || blesses && index > 0 && ROUTES[index - 1].0 == folder {
             continue;
         }
@@ -144,6 +168,9 @@ fn main() -> ExitCode {
             let case = Case { text: fs::read_to_string(&path).expect("a test is UTF-8"), path };
             let name = format!("{folder}/{}::{label}", case.name().display());
             let is_ignored = IGNORED.iter().any(|start| label.starts_with(start));
+            if ["interpreted", "compiled"].contains(&label) && case.text.contains(NATIVE_ONLY) {
+                continue;
+            }
             trials.push(Trial::test(name, move || case.test(route, blesses)).with_ignored_flag(is_ignored));
         }
     }

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::Span;
+use crate::{Loc, Session, Span};
 
 /// Deeper rows give their depth as a number, so that a listing's size follows the number of its rows.
 const DEEPEST_INDENT: u32 = 40;
 /// A longer cell does not widen its column.
 const WIDEST_COLUMN: usize = 40;
+/// The most characters of a source line that a listing quotes.
+const QUOTED_WIDTH: usize = 100;
 
 #[derive(Debug, Clone, Default)]
 pub struct Listing {
@@ -115,5 +117,25 @@ impl Listing {
 impl fmt::Display for Listing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.rows.iter().try_for_each(|row| writeln!(formatter, "{}", row.line()))
+    }
+}
+
+/// Puts a line of source in a comment each time that the code moves on to another.
+#[derive(Default)]
+pub struct Quoter<'a> {
+    current: Option<(&'a str, u32)>,
+}
+
+impl<'a> Quoter<'a> {
+    pub fn quote(&mut self, loc: Loc, depth: u32, listing: &mut Listing, session: &'a Session) {
+        if let place @ Some((_, line)) = session.sources.file_and_line(loc)
+            && std::mem::replace(&mut self.current, place) != place
+            && let Some((before, after)) = session.sources.line_around(loc)
+        {
+            let source = before.iter().chain(after).skip_while(|byte| byte.is_ascii_whitespace());
+            let source: Vec<u8> = source.take(4 * QUOTED_WIDTH).copied().collect();
+            let source: String = String::from_utf8_lossy(&source).chars().take(QUOTED_WIDTH).collect();
+            listing.comment(depth, format!("# {line}: {}", source.trim_end()), loc);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use annotate_snippets::renderer::{AnsiColor, Style as Ink};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::{Diagnostic, Loc, Session, Severity, SourceMap, Span};
+use crate::{Diagnostic, Loc, Note, Session, Severity, SourceMap, Span};
 
 /// The most macro expansions shown under one diagnostic.
 const MACRO_CHAIN: usize = 8;
@@ -62,6 +62,22 @@ impl Kind {
             Kind::Help => ("help", AnsiColor::BrightCyan, Level::HELP),
         }
     }
+}
+
+impl Note {
+    /// For a note whose place is in another session than that of its diagnostic.
+    pub fn render(&self, session: &Session, style: Style) -> String {
+        let mut page = Page { sources: &session.sources, style, text: String::new() };
+        page.entry(Kind::Note, self.span, &self.message);
+        page.text
+    }
+}
+
+/// The line that ends a diagnostic with advice.
+pub fn render_help(help: &str, style: Style) -> String {
+    let mut page = Page { sources: &SourceMap::default(), style, text: String::new() };
+    page.entry(Kind::Help, Span::default(), help);
+    page.text
 }
 
 struct Page<'a> {

@@ -86,6 +86,11 @@ impl CompiledFunction {
         }
     }
 
+    /// The function's bytes, if they refer to nothing else, and so run wherever they are put.
+    pub fn self_contained_bytes(&self) -> Option<&[u8]> {
+        self.machine_code().filter(|code| code.relocations.is_empty()).map(|code| &code.bytes[..])
+    }
+
     fn machine_code(&self) -> Option<&MachineCode> {
         if let Body::Encoded(code) = &self.body { Some(code) } else { None }
     }

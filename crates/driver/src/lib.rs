@@ -6,6 +6,8 @@
 //! This crate is internal to Quad and has no stable interface.
 
 mod build;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+pub mod checked;
 mod dependencies;
 mod error;
 mod flags;

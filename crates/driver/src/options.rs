@@ -11,6 +11,8 @@ use quad_c_preprocess::PrintOptions;
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub goal: Goal,
+    /// The IR is for the checking VM.
+    pub is_checked: bool,
     /// Files and linker arguments, whose order matters to the linker.
     pub inputs: Vec<Input>,
     pub snippet: Option<String>,
@@ -239,15 +241,19 @@ impl Options {
 
     pub fn lowering(&self) -> quad_c_lower::Options {
         quad_c_lower::Options {
-            purpose: if self.optimizes() { Purpose::Optimized } else { Purpose::Unoptimized },
+            purpose: match self.optimizes() {
+                _ if self.is_checked => Purpose::Checked,
+                true => Purpose::Optimized,
+                false => Purpose::Unoptimized,
+            },
             wraps: self.semantics.wraps,
             has_common_symbols: self.semantics.has_common_symbols,
             fast_math: self.semantics.fast_math,
             is_interposable: self.codegen.relocation_model == quad_codegen::RelocationModel::Pic,
             has_exceptions: self.semantics.has_exceptions,
             instruments_functions: self.semantics.instruments_functions,
-            describes_types: false,
             debugs: self.debug.is_on,
+            describes_types: self.is_checked,
         }
     }
 

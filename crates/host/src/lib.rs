@@ -11,6 +11,7 @@ mod excursion;
 mod library;
 mod mapping;
 pub mod process;
+mod redirect;
 pub mod signal;
 pub mod x87;
 

@@ -13,6 +13,8 @@ const BUILT_IN: &[&str] = &["c", "pthread", "dl", "rt", "util", "anl", "gcc", "g
 #[derive(Default)]
 pub struct Libraries {
     handles: Vec<usize>,
+    /// Whether any is not a part of the C library.
+    has_others: bool,
 }
 
 impl Libraries {
@@ -28,7 +30,7 @@ impl Libraries {
         let find = |file: String| folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file());
         match find(name.strip_prefix(':').map_or_else(|| format!("lib{name}.so"), String::from)) {
             Some(path) => self.load(&path),
-            None if find(format!("lib{name}.a")).is_some() => Err(io::Error::other("it is not a shared library")),
+            None if find(format!("lib{name}.a")).is_some() => Err(not_shared()),
             None => Err(io::Error::other("there is no such library")),
         }
     }
@@ -37,13 +39,15 @@ impl Libraries {
     pub fn load(&mut self, path: &Path) -> io::Result<()> {
         const LONGEST_SCRIPT: u64 = 4096;
         let mut start = Vec::new();
+        self.has_others = true;
         File::open(path)?.take(LONGEST_SCRIPT).read_to_end(&mut start)?;
         if start.starts_with(b"\x7fELF") {
-            return self.open(std::path::absolute(path)?.as_os_str());
+            let is_shared = start.get(16) == Some(&(libc::ET_DYN as u8));
+            return if is_shared { self.open(std::path::absolute(path)?.as_os_str()) } else { Err(not_shared()) };
         }
         let names = shared_libraries_in(&String::from_utf8_lossy(&start));
         if names.is_empty() || start.starts_with(b"!<") {
-            return Err(io::Error::other("it is not a shared library"));
+            return Err(not_shared());
         }
         names.iter().try_for_each(|name| self.open(name.as_ref()))
     }
@@ -60,13 +64,41 @@ impl Libraries {
         Ok(())
     }
 
+    /// Whether an address that [`symbol`](Self::symbol) gave belongs to the C library.
+    pub fn is_in_c_library(&self, address: u64) -> bool {
+        // SAFETY: zeroes are a valid record, and if the call succeeds it puts a string there.
+        let file_name = || unsafe {
+            let mut facts: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address as *const _, &mut facts) != 0).then(|| CStr::from_ptr(facts.dli_fname).to_bytes())
+        };
+        !self.has_others
+            || file_name().is_some_and(|name| name.ends_with(b"/libc.so.6") || name.ends_with(b"/libm.so.6"))
+    }
+
+    /// Makes the libraries that were loaded by name call other functions in place of those with these names.
+    pub fn redirect(&self, replacements: &[(&str, u64)]) {
+        // SAFETY: the handles are open.
+        self.handles
+            .iter()
+            .filter(|_| self.has_others)
+            .for_each(|&handle| unsafe { crate::redirect::redirect(handle as *mut c_void, replacements) });
+    }
+
     /// The address of a function or variable. The process's own come first, since its variables may be copies.
     pub fn symbol(&self, name: &str) -> Option<u64> {
         let name = CString::new(name).ok()?;
         let handles = [libc::RTLD_DEFAULT].into_iter().chain(self.handles.iter().map(|&handle| handle as *mut c_void));
         // SAFETY: the handles are open, and the name is a string.
-        handles.map(|handle| unsafe { libc::dlsym(handle, name.as_ptr()) } as u64).find(|&address| address != 0)
+        let current = handles.map(|handle| unsafe { libc::dlsym(handle, name.as_ptr()) });
+        // SAFETY: the same. The shared libgcc has what `__builtin_cpu_supports` needs, but only in an old version.
+        let old =
+            std::iter::once_with(|| unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr()) });
+        current.chain(old).map(|address| address as u64).find(|&address| address != 0)
     }
+}
+
+fn not_shared() -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, "it is not a shared library")
 }
 
 fn shared_libraries_in(script: &str) -> Vec<String> {

@@ -72,11 +72,6 @@ impl Reservation {
         self.advise(first, last - first, libc::MADV_DONTNEED);
     }
 
-    /// Asks for large pages, which make a range that is used densely much cheaper to touch.
-    pub fn prefer_large_pages(&self, address: u64, size: u64) {
-        self.advise(address - address % PAGE, size, libc::MADV_HUGEPAGE);
-    }
-
     fn advise(&self, address: u64, size: u64, advice: c_int) {
         // SAFETY: the range is ours. Only `release` gives advice that changes its contents.
         crate::process::keeping_errno(|| unsafe {

@@ -2,6 +2,17 @@
 
 use std::ffi::c_int;
 
+/// Functions of the C library that the `libc` crate lacks. Most are here only for their addresses.
+pub mod functions {
+    unsafe extern "C" {
+        pub fn asprintf();
+        pub fn fcloseall();
+        pub fn getdelim();
+        pub fn on_exit();
+        pub fn vasprintf();
+    }
+}
+
 pub fn set_errno(value: c_int) {
     // SAFETY: the C library gives the address of this thread's `errno`.
     unsafe { *libc::__errno_location() = value }
@@ -18,11 +29,8 @@ pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
 
 /// Writes out what the C library's streams hold. It waits for no lock, which a stopped thread may have.
 pub fn flush_streams() {
-    unsafe extern "C" {
-        fn fcloseall() -> c_int;
-    }
     // SAFETY: in glibc this is what `exit` does: it flushes every stream and leaves it open, without a buffer.
-    unsafe { fcloseall() };
+    unsafe { functions::fcloseall() };
 }
 
 /// How far the main thread's stack may grow, if there is a limit.
@@ -51,4 +59,13 @@ pub fn environment() -> u64 {
     }
     // SAFETY: only the C library changes it, on the guest's behalf.
     unsafe { environ }
+}
+
+/// The value of `stdin`.
+pub fn standard_input() -> u64 {
+    unsafe extern "C" {
+        static stdin: u64;
+    }
+    // SAFETY: as for the environment.
+    unsafe { stdin }
 }

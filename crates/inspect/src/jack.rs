@@ -38,7 +38,7 @@ pub fn stage(stage: Stage, view: &View, input: &Input, session: &mut Session) ->
             let rom = asm::assemble(session, &assembly)?;
             return Some(hack_code(view, &assembly, Some(&program), (stage == Stage::Hack).then_some(&rom), session));
         }
-        Stage::Ir | Stage::Frame => {
+        Stage::Ir | Stage::Bytecode | Stage::Frame => {
             session.error(Span::default(), "Jack's stages are tokens, ast, symbols, vm, asm and hack");
             return None;
         }

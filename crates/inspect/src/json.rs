@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use crate::Stage;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
-    diagnostics: Vec<Value>,
+    pub(crate) diagnostics: Vec<Value>,
 }
 
 impl Report {
@@ -65,7 +65,7 @@ impl Rows {
     }
 }
 
-fn location(span: Span, session: &Session) -> Option<Value> {
+pub(crate) fn location(span: Span, session: &Session) -> Option<Value> {
     let (position, (_, rest)) = (session.sources.position(span.start)?, session.sources.line_around(span.start)?);
     let marked = &rest[..rest.len().min(if span.start.is_expanded() { 1 } else { span.len as usize })];
     let length = String::from_utf8_lossy(marked).chars().count();

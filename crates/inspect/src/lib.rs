@@ -6,6 +6,8 @@ pub mod c;
 pub mod jack;
 mod json;
 pub mod page;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+pub mod vm;
 
 use quad_base::{Listing, Loc, Session};
 
@@ -17,6 +19,7 @@ pub enum Stage {
     Ast,
     Symbols,
     Ir,
+    Bytecode,
     Frame,
     Asm,
     Vm,
@@ -28,7 +31,7 @@ impl Stage {
     pub const OF_JACK: [Stage; 6] = [Stage::Tokens, Stage::Ast, Stage::Symbols, Stage::Vm, Stage::Asm, Stage::Hack];
 
     pub fn name(self) -> &'static str {
-        ["tokens", "ast", "symbols", "ir", "frame", "asm", "vm", "hack"][self as usize]
+        ["tokens", "ast", "symbols", "ir", "bytecode", "frame", "asm", "vm", "hack"][self as usize]
     }
 }
 

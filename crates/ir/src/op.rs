@@ -1,9 +1,10 @@
 //! The operations.
 //!
 //! Division, shifts, high multiplication, bit counts, overflow tests and conversions to and from floats take
-//! integers of 32 bits or more. An `f16` is only moved and resized. A truth value is an `i32` that is 0 or 1.
+//! integers of 32 bits or more; only IR for the checking VM converts a float to fewer.
+//! An `f16` is only moved and resized. A truth value is an `i32` that is 0 or 1.
 
-use quad_base::IdRange;
+use quad_base::{IdRange, Symbol};
 
 use crate::{AsmId, CaseId, GlobalRef, LayoutId, SignatureId, SlotId, Type, Value, ValueList, WideId, named_enum};
 
@@ -89,6 +90,8 @@ pub enum Op {
     Bound {
         address: Value,
         size: u32,
+        /// The array member that those bytes are, if that is known.
+        name: Symbol,
     },
 
     Load {

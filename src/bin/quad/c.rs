@@ -9,20 +9,26 @@ use quad_driver::{Error, Goal, Interrupts, Language, Options, Pipeline};
 use quad_inspect::Report;
 use quadcc::terminal;
 
-use crate::cli::{Build, Command, Product, Run, Stage};
+use crate::cli::{Build, Command, Product, Run, Show, Stage};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::views;
+use crate::{views, vm};
 
 pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
     // Libraries must follow the files that use them, wherever the user put them.
     let files = source_files(command.files())?.into_iter().map(OsString::from);
-    let mut options = match Options::parse(files.chain(flags.iter().map(OsString::from))) {
-        Ok(options) => options,
+    let is_checked =
+        matches!(command, Command::Run(Run { native: false, .. }) | Command::Show(Show { stage: Stage::Bytecode, .. }));
+    // The VM runs the program as it is written, and headers must not swap in their optimised forms.
+    let flags = flags.iter().filter(|flag| !(is_checked && flag.starts_with("-O")));
+    let mut options = match Options::parse(files.chain(flags.map(OsString::from))) {
+        Ok(options) => Options { is_checked, ..options },
         Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
     };
     command.snippet().into_iter().for_each(|code| options.add_snippet(code));
     let done = match command {
-        Command::Run(run) if !run.native => return Err(Failure::usage("add '--native' to run C as machine code")),
+        Command::Run(run) if is_checked => {
+            vm::run(run, vm::settings(run, program_path(run.sources.first()).into())?, &options)
+        }
         Command::Run(run) if run.trace || run.max_steps.is_some() => {
             return Err(Failure::usage("'--native' has no steps to trace or count"));
         }
@@ -35,8 +41,9 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             terminal::build(&Options { goal: Goal::Checked, ..options.clone() }, interrupts).map(|()| Status::SUCCESS)
         }
         Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack) => {
-            return Err(Failure::usage("C's stages are tokens, ast, symbols, ir, frame and asm"));
+            return Err(Failure::usage("C's stages are tokens, ast, symbols, ir, bytecode, frame and asm"));
         }
+        Command::Show(show) if is_checked => vm::show_bytecode(show, &options),
         Command::Show(show) => views::show(show, &options),
         Command::Explain(explain) => views::explain(explain, &options, interrupts),
         Command::Test(_) => return Err(Failure::usage("'quad test' runs .tst scripts")),

@@ -14,6 +14,7 @@ Compiler flags may stand before or after the files:
                   As for gcc (C only)
 
 Examples:
+  quad run list.c main.c -lm -- input.txt
   quad run --native hello.c
   quad run Pong
   quad build Pong -O --emit hack
@@ -118,10 +119,29 @@ fn speed(text: &str) -> Result<f64, &'static str> {
 }
 
 #[derive(Args)]
+pub struct Checking {
+    /// Do not stop at faults of this kind, such as leak or signed-overflow
+    #[arg(long, value_name = "KIND", value_delimiter = ',', conflicts_with = "native", help_heading = "C")]
+    pub allow: Vec<String>,
+    /// End standard error with one line of JSON that says how the run ended
+    #[arg(long, conflicts_with = "native", help_heading = "C")]
+    pub json: bool,
+    /// For testing the VM: compile every function to machine code, or none
+    #[arg(long, hide = true)]
+    pub engine: Option<Engine>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Engine {
+    Interpreted,
+    Compiled,
+}
+
+#[derive(Args)]
 pub struct Run {
     #[command(flatten)]
     pub sources: Sources,
-    /// Run machine code (C only)
+    /// Run machine code, without checks (C only)
     #[arg(long)]
     pub native: bool,
     /// Stop after N steps, with exit status 124
@@ -130,6 +150,8 @@ pub struct Run {
     /// Print each step to standard error
     #[arg(long)]
     pub trace: bool,
+    #[command(flatten)]
+    pub checking: Checking,
     #[command(flatten)]
     pub emulation: Emulation,
     /// The program's arguments (C only)
@@ -256,6 +278,8 @@ pub enum Stage {
     Symbols,
     /// Quadruples (C)
     Ir,
+    /// The checking VM's data and instructions (C)
+    Bytecode,
     /// Stack frames (C)
     Frame,
     /// Assembly
@@ -273,6 +297,7 @@ impl From<Stage> for quad_inspect::Stage {
             Stage::Ast => Self::Ast,
             Stage::Symbols => Self::Symbols,
             Stage::Ir => Self::Ir,
+            Stage::Bytecode => Self::Bytecode,
             Stage::Frame => Self::Frame,
             Stage::Asm => Self::Asm,
             Stage::Vm => Self::Vm,

@@ -7,6 +7,8 @@ mod jack;
 mod language;
 mod outcome;
 mod views;
+#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "no_vm.rs")]
+mod vm;
 
 use std::process::ExitCode;
 

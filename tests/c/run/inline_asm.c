@@ -1,4 +1,5 @@
 // Operands of asm statements: registers, memory, immediates, names, flags and labels.
+// Native only: it has asm goto.
 #include <stdio.h>
 
 static inline __attribute__((always_inline)) unsigned rotate(unsigned value, int count) {

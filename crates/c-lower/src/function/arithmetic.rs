@@ -188,6 +188,12 @@ impl Lowering<'_, '_> {
             {
                 self.builder.constant(ty, ir::eval::float_to_integer(own, bits, kind.width(), kind.is_signed()).0)
             }
+            // The VM must know the range that the number has to fit.
+            (Float(_), Int(_) | Enum(_)) if self.is_checked() => {
+                let op = signed(to, [Conversion::FloatToSigned, Conversion::FloatToUnsigned]);
+                let value = self.widen_for_arithmetic(value, from);
+                self.builder.convert(op, value, ty)
+            }
             (Float(_), Int(_) | Enum(_)) => {
                 let op = if ty.size() < 4 {
                     Conversion::FloatToSigned

@@ -94,8 +94,9 @@ impl Lowering<'_, '_> {
         if record.kind == RecordKind::Union || record.members.iter().next_back() == Some(member) || size == 0 {
             return array;
         }
-        let address = self.address(array);
-        Place { base: self.builder.emit(Op::Bound { address, size }, Type::Ptr), offset: 0, ..array }
+        let (address, name) =
+            (self.address(array), self.types.members[member].name.unwrap_or(quad_base::Symbol::EMPTY));
+        Place { base: self.builder.emit(Op::Bound { address, size, name }, Type::Ptr), offset: 0, ..array }
     }
 
     /// The object of type `ty` that is `bytes` into `whole`.

@@ -58,7 +58,7 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
         }
         Op::Offset { base, index, scale } => vec![pointer(base), Value(index, Type::I64), Part::Signed(scale)],
         Op::Distance { left, right } => vec![pointer(left), pointer(right)],
-        Op::Bound { address, size } => vec![pointer(address), Unsigned(size)],
+        Op::Bound { address, size, .. } => vec![pointer(address), Unsigned(size)],
         Op::Load { address, offset, access } => vec![Part::Address(address, offset), Part::Access(access)],
         Op::Store { address, offset, value, access } => {
             vec![Part::Address(address, offset), Value(value, ANY), Part::Access(access)]
@@ -160,7 +160,7 @@ pub fn blank_operations() -> Vec<Op> {
         Op::Select { condition, if_true: blank, if_false: blank },
         Op::Offset { base: blank, index: blank, scale: 0 },
         Op::Distance { left, right },
-        Op::Bound { address, size: 0 },
+        Op::Bound { address, size: 0, name: quad_base::Symbol::EMPTY },
         Op::Load { address, offset: 0, access },
         Op::Store { address, offset: 0, value, access },
         Op::Copy { destination, source: blank, size: 0, is_volatile: false },

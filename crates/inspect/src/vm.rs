@@ -1,0 +1,42 @@
+//! The views of the checking VM: its bytecode, and its reports as JSON.
+
+use quad_base::{Listing, Session};
+use quad_vm::{Frame, Image, Kind, Place};
+use serde_json::{Value, json};
+
+use crate::View;
+use crate::json::{Report, location};
+
+/// The data and text segments, in parts that each come from one file.
+pub fn bytecode<'a>(view: &View, image: &'a Image) -> Vec<(Listing, &'a Session)> {
+    let mut parts = quad_vm::listing(image, &|loc, session| view.shows(loc, session));
+    parts.iter_mut().for_each(|(listing, _)| view.narrow(listing));
+    parts
+}
+
+impl Report {
+    pub fn add_from_vm(&mut self, report: &quad_vm::Report, image: &Image) {
+        let location = |place: Place| location(place.loc.into(), image.session(place));
+        let notes =
+            report.notes.iter().map(|(place, message)| json!({ "message": message, "location": location(*place) }));
+        let frame = |Frame { depth, function, arguments, place }: &Frame| {
+            let arguments: Vec<Value> =
+                arguments.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+            json!({ "depth": depth, "function": function, "arguments": arguments, "location": location(*place) })
+        };
+        self.diagnostics.push(json!({
+            "severity": if report.kind == Some(Kind::Leak) { "warning" } else { "error" },
+            "kind": report.kind.map(Kind::name),
+            "message": report.message,
+            "location": location(report.place),
+            "notes": notes.collect::<Vec<_>>(),
+            "help": report.help,
+            "stack": report.stack.iter().map(frame).collect::<Vec<_>>(),
+        }));
+    }
+
+    /// One line, which tells how a run ended.
+    pub fn to_json_with_ending(&self, ending: &str, status: i32) -> String {
+        format!("{}\n", json!({ "version": 1, "ending": ending, "status": status, "diagnostics": self.diagnostics }))
+    }
+}

@@ -1,0 +1,80 @@
+//! The checking VM: it runs unoptimised IR, and stops at the first thing that C leaves undefined.
+//!
+//! An [`Image`] links the files, and `translate` turns each function into `bytecode`. The `machine` gives every
+//! instruction its meaning and its checks, over a `memory` that knows each pointer's object and each bit's state.
+//! `native` compiles busy functions to machine code that does only the case in which all is well, and hands anything
+//! else back to the machine. `library` stands between the program and the host's libraries, and `report` explains.
+//!
+//! It needs x86-64 Linux, and is empty elsewhere. This crate is internal to Quad and has no stable interface.
+
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+mod bytecode;
+mod image;
+mod library;
+mod machine;
+mod memory;
+mod native;
+mod report;
+mod translate;
+
+use std::ffi::OsString;
+
+pub use quad_host::Libraries;
+
+pub use crate::bytecode::listing;
+pub use crate::image::Image;
+pub use crate::machine::run;
+pub use crate::report::{Frame, Kind, Place, Report};
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// The program's name, and then its arguments.
+    pub arguments: Vec<OsString>,
+    /// The checks that are off.
+    pub allowed: Vec<Kind>,
+    pub max_steps: Option<u64>,
+    pub traces: bool,
+    pub engine: Engine,
+}
+
+/// When a function is compiled to machine code. A program does the same under all three.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Engine {
+    /// Once it has run long enough to pay for that.
+    #[default]
+    Mixed,
+    Interpreted,
+    Compiled,
+}
+
+/// How a run ends.
+#[derive(Debug)]
+pub enum Ending {
+    Exited {
+        status: i32,
+        leaks: Vec<Report>,
+    },
+    Faulted(Report),
+    OutOfSteps(Report),
+    /// It was interrupted, or aborted. A native build would have died of this signal.
+    Signalled {
+        signal: i32,
+        report: Report,
+    },
+    /// The VM cannot run it, or cannot go on.
+    Refused(Report),
+}
+
+/// Whoever started the run. The program has the whole process, as after `exec`, so nothing returns to its starter.
+pub trait Supervisor: Send + Sync {
+    fn trace(&self, line: &str);
+
+    /// Ends the process. It may be called on any thread, and in each process that the program forks.
+    fn finish(&self, ending: Ending, image: &Image) -> !;
+}
+
+/// Ends the process as `signal` would.
+pub fn die_by(signal: i32) -> ! {
+    quad_host::signal::die_by(signal)
+}

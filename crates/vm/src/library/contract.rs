@@ -1,0 +1,269 @@
+//! The language of contracts, and how one is enforced.
+
+use quad_ir::{Passing, SourceType, Type};
+use smallvec::SmallVec;
+
+use super::call::{Answer, LibraryCall};
+use super::{heap, print};
+use crate::machine::{Pace, Site};
+use crate::memory::{Datum, Intent, Memory, Owner, Pointer};
+use crate::report::{Kind, Report};
+
+/// How much of a string is checked for a function that mostly stops early. A parser may call it at every byte.
+const TEXT_START: u64 = 256;
+
+pub struct Contract {
+    /// With spaces between.
+    pub names: &'static str,
+    /// For the first arguments.
+    pub rules: &'static [Rule],
+    pub others: Rule,
+    pub gives: Gives,
+    pub pace: Pace,
+}
+
+/// What a function does with one argument. Numbers are the indices of other arguments.
+#[derive(Clone, Copy)]
+pub enum Rule {
+    /// Nothing but look at its value.
+    Value,
+    /// Anything during the call, to what it points to and what is near that.
+    Borrows,
+    /// Anything at any time, to all that it leads to.
+    Shares,
+    /// It holds on to the pointer, only to give it back.
+    Keeps,
+    /// The pointer may be null.
+    Maybe(&'static Rule),
+    Text,
+    /// It reads only as far as it needs to.
+    TextStart,
+    TextUpTo(usize),
+    WideText,
+    /// It changes the string in place.
+    EditsText,
+    /// It depends on every byte.
+    Reads(Size),
+    /// It reads a struct, whose padding and unused members may be undefined.
+    Consults(Size),
+    /// It writes the bytes out. They may be structs, with padding and unused ends, unless they are declared as text.
+    Emits(Size),
+    Writes(Size, Filled),
+    /// It reads and writes something opaque.
+    Updates(Size),
+    /// It stores here a pointer into that argument.
+    End(usize),
+    Stream,
+    Closes,
+    /// A format for `printf`, whose values are the rest of the arguments.
+    Format,
+    /// The same, with the values in the `va_list` that follows.
+    FormatList,
+}
+
+#[derive(Clone, Copy)]
+pub enum Size {
+    Bytes(u64),
+    Argument(usize),
+    Product(usize, usize),
+    /// That argument counts things of this size.
+    Times(usize, u64),
+}
+
+/// How much of a buffer a call has written.
+#[derive(Clone, Copy)]
+pub enum Filled {
+    All,
+    /// All, unless the result is negative.
+    IfSuccessful,
+    /// As many bytes as the result says.
+    Count,
+    /// As many items as the result says, of the size in that argument. A last one may be partly there.
+    Items(usize),
+    /// A string, unless the result is zero.
+    String,
+}
+
+#[derive(Clone, Copy)]
+pub enum Gives {
+    Value,
+    /// Null, or a pointer into that argument.
+    Into(usize),
+    /// Null, or a pointer into something that it was given earlier.
+    Earlier,
+    /// Null, or that argument, or if that is null a string from `malloc`.
+    IntoOrNew(usize),
+}
+
+/// What is left to do after the call.
+enum Pending {
+    Written(Site, u64, Filled),
+    End(Site, Pointer),
+}
+
+impl Contract {
+    pub(super) fn fulfil(&self, call: &mut LibraryCall) -> Answer {
+        let mut pending = SmallVec::new();
+        for index in 0..call.arguments.len().max(self.rules.len()) {
+            let rule = self.rules.get(index).copied().unwrap_or(self.others);
+            before(call, index, rule, &mut pending);
+            if matches!(rule, Rule::Format | Rule::FormatList) {
+                break;
+            }
+        }
+        let result = call.forward(self.pace)?;
+        let number =
+            if call.signature.result_type() == Type::I32 { i64::from(result.bits as i32) } else { result.bits as i64 };
+        pending.into_iter().for_each(|pending| after(call, pending, number));
+        if call.signature.result_type() == Type::Ptr && !call.cpu.library.closed_streams.is_empty() {
+            call.cpu.library.closed_streams.remove(&(result.bits as u64));
+        }
+        let address = result.bits as u64;
+        Ok(match self.gives {
+            _ if address == 0 || call.signature.result_type() != Type::Ptr => result,
+            Gives::IntoOrNew(index) if call.arguments[index].bits == 0 => heap::adopt_text(call, address)?.into(),
+            Gives::Into(index) | Gives::IntoOrNew(index) => {
+                Pointer { address, ..call.arguments[index].pointer() }.into()
+            }
+            Gives::Earlier => match call.cpu.memory.owner(Pointer::plain(address)) {
+                Ok(Owner::Object(object)) => Pointer { address, ..object.pointer() }.into(),
+                _ => result,
+            },
+            Gives::Value => call.cpu.memory.guess(address).into(),
+        })
+    }
+}
+
+impl Size {
+    fn of(self, call: &mut LibraryCall) -> u64 {
+        match self {
+            Size::Bytes(bytes) => bytes,
+            Size::Argument(index) => call.size(index),
+            Size::Product(first, second) => call.size(first).saturating_mul(call.size(second)),
+            Size::Times(index, unit) => call.size(index).saturating_mul(unit),
+        }
+    }
+}
+
+fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallVec<[Pending; 2]>) {
+    let pointer = match rule {
+        Rule::Value => {
+            call.argument(index);
+            return;
+        }
+        Rule::Borrows => return hand_over(call, index, Memory::lend),
+        Rule::Shares => return hand_over(call, index, Memory::share),
+        _ => call.pointer(index),
+    };
+    match rule {
+        Rule::Value | Rule::Borrows | Rule::Shares => {}
+        Rule::Keeps => call.cpu.memory.keep(pointer),
+        Rule::Maybe(_) | Rule::End(_) if pointer.address == 0 => {}
+        Rule::Maybe(&rule) => before(call, index, rule, pending),
+        Rule::Text => _ = call.text(index),
+        Rule::TextStart => _ = call.text_at(pointer, TEXT_START, 1),
+        Rule::TextUpTo(limit) => {
+            let limit = call.size(limit);
+            call.text_at(pointer, limit, 1);
+        }
+        Rule::WideText => _ = call.text_at(pointer, u64::MAX, 4),
+        Rule::EditsText => {
+            let length = call.text(index).length;
+            call.reach(pointer, length, Intent::Write);
+        }
+        Rule::Reads(size) => {
+            let size = size.of(call);
+            call.inspect(pointer, size);
+        }
+        Rule::Consults(size) => {
+            let size = size.of(call);
+            call.reach(pointer, size, Intent::Read);
+        }
+        Rule::Emits(size) => {
+            let size = size.of(call);
+            if !matches!(call.reach(pointer, size, Intent::Read).owner, Owner::Foreign)
+                && let Some(offset) = call.cpu.memory.first_undefined(pointer.address, size)
+                && (offset == 0 || is_text(call, pointer))
+            {
+                call.inspect(pointer, size);
+            }
+        }
+        Rule::Writes(size, filled) => {
+            let size = size.of(call);
+            pending.push(Pending::Written(call.reach(pointer, size, Intent::Write), size, filled));
+        }
+        Rule::Updates(size) => {
+            let size = size.of(call);
+            let site = call.reach(pointer, size, Intent::Write);
+            call.written(site, size);
+        }
+        Rule::End(source) => pending.push(Pending::End(call.reach(pointer, 8, Intent::Write), call.pointer(source))),
+        Rule::Stream => check_stream(call, pointer, Kind::UseAfterFree),
+        Rule::Closes => {
+            check_stream(call, pointer, Kind::DoubleFree);
+            let pc = call.cpu.thread.pc;
+            call.cpu.library.closed_streams.insert(pointer.address, pc);
+        }
+        Rule::Format => print::check(call, index, print::Values::Arguments),
+        Rule::FormatList => print::check(call, index, print::Values::List),
+    }
+}
+
+fn is_text(call: &LibraryCall, pointer: Pointer) -> bool {
+    let Ok(Owner::Object(object)) = call.cpu.memory.owner(pointer) else { return false };
+    let element = call.cpu.narrator().declared(object).and_then(|declared| declared.ty?.element());
+    element.is_some_and(|element| matches!(element.kind(), SourceType::Base { name, .. } if name == "char"))
+}
+
+pub(super) fn hand_over(call: &mut LibraryCall, index: usize, how: fn(&mut Memory, Pointer)) {
+    let Some(passing) = call.signature.params.get(index) else { return };
+    let is_fixed = call.signature.fixed_params.is_none_or(|fixed| index < fixed as usize);
+    // Callers of functions like `ioctl` often pass a last argument that means nothing.
+    let value = if is_fixed { call.argument(index) } else { call.arguments[index] };
+    match passing {
+        Passing::Scalar(Type::Ptr | Type::I64) => how(&mut call.cpu.memory, value.pointer()),
+        Passing::Aggregate(layout) => {
+            let start = value.bits as u64;
+            call.cpu.memory.for_each_tagged(start..start + u64::from(layout.size), how);
+        }
+        _ => {}
+    }
+}
+
+pub(super) fn check_stream(call: &mut LibraryCall, stream: Pointer, if_closed: Kind) {
+    let name = call.name;
+    if stream.address == 0 {
+        let report = Report::fault(Kind::NullDeref, format!("'{name}' is given a null pointer as its stream"));
+        call.cpu
+            .fault(Kind::NullDeref, |_| report.with_help("a function that opens something returns NULL when it fails"));
+    } else if let Some(&pc) = call.cpu.library.closed_streams.get(&stream.address) {
+        let report = Report::fault(if_closed, format!("'{name}' is given a stream that is already closed"));
+        call.cpu.fault(if_closed, |narrator| report.with_note(narrator.image.place_of(pc), "it was closed here"));
+    }
+}
+
+fn after(call: &mut LibraryCall, pending: Pending, result: i64) {
+    match pending {
+        Pending::Written(Site { owner: Owner::Foreign, .. }, ..) => {}
+        Pending::Written(site, size, filled) => {
+            let written = match filled {
+                Filled::All => size,
+                Filled::IfSuccessful if result >= 0 => size,
+                Filled::Count => result.max(0) as u64,
+                Filled::Items(unit) => (result as u64 + 1).saturating_mul(call.size(unit)) - 1,
+                Filled::String if result != 0 => line_length(call.cpu.memory.bytes(site.pointer.address, size)),
+                _ => 0,
+            };
+            call.written(site, written.min(size));
+        }
+        Pending::End(site, source) => {
+            let address = call.cpu.read(site, 8).bits as u64;
+            call.cpu.write(site, 8, Datum::from(Pointer { address, ..source }));
+        }
+    }
+}
+
+/// With its terminator.
+fn line_length(bytes: &[u8]) -> u64 {
+    memchr::memchr(0, bytes).map_or(bytes.len(), |end| end + 1) as u64
+}

@@ -1,0 +1,105 @@
+//! Stopping the program, and saying where it was.
+
+use std::sync::atomic::Ordering;
+
+use super::Cpu;
+use crate::Ending;
+use crate::bytecode::Cell;
+use crate::image::FunctionId;
+use crate::memory::{Pointer, Violation};
+use crate::report::{Attempt, Kind, Narrator, Place, Report};
+
+/// Where the latest undefined value was read from.
+#[derive(Debug, Clone, Copy)]
+pub enum Suspect {
+    Cell(FunctionId, Cell),
+    Byte(Pointer),
+}
+
+impl Cpu {
+    pub fn narrator(&self) -> Narrator<'_> {
+        Narrator { image: self.image, memory: &self.memory }
+    }
+
+    /// Stops the program, unless faults of this kind are allowed.
+    #[cold]
+    pub fn fault(&mut self, kind: Kind, report: impl FnOnce(Narrator) -> Report) {
+        if !self.process.allows(kind) {
+            let report = self.located(report(self.narrator()));
+            self.finish(Ending::Faulted(report));
+        }
+    }
+
+    #[cold]
+    pub fn violation(&mut self, violation: Violation, attempt: Attempt) {
+        match (violation, attempt.agent) {
+            (Violation::UndefinedPointer, None) => {
+                self.uninitialized(&format!("the address of this {}", attempt.action()))
+            }
+            _ => self.fault(self.narrator().kind_of(violation, attempt.pointer), |narrator| {
+                narrator.violation(violation, attempt)
+            }),
+        }
+    }
+
+    #[cold]
+    pub(super) fn suspect_cell(&mut self, cell: Cell) {
+        let function = self.thread.pc.function;
+        let mut locals =
+            self.image.body(function).locals.as_slice().iter().filter(|local| local.name != quad_base::Symbol::EMPTY);
+        if locals.any(|local| local.extent().overlaps(cell.into())) {
+            self.thread.suspect = Some(Suspect::Cell(function, cell));
+        }
+    }
+
+    /// Reports that `subject` depends on the undefined value that was read last.
+    #[cold]
+    pub fn uninitialized(&mut self, subject: &str) {
+        let suspect = self.thread.suspect;
+        self.fault(Kind::Uninitialized, |narrator| {
+            let culprit = suspect.and_then(|suspect| match suspect {
+                Suspect::Cell(function, cell) => narrator.cell(function, cell),
+                Suspect::Byte(pointer) => narrator.byte(pointer),
+            });
+            let (source, notes) = culprit.map(|(name, notes)| (format!(" from {name}"), notes)).unwrap_or_default();
+            Report::fault(Kind::Uninitialized, format!("{subject} depends on an uninitialized value{source}"))
+                .with_notes(notes)
+        });
+    }
+
+    /// Ends the run as a native build's would end.
+    #[cold]
+    pub fn die(&mut self, signal: i32, message: &str) -> ! {
+        let report = self.located(Report::error(Place::NONE, message));
+        self.finish(Ending::Signalled { signal, report })
+    }
+
+    #[cold]
+    pub fn refuse(&mut self, what: &str) -> ! {
+        let report = self.located(Report::unsupported(Place::NONE, what));
+        self.finish(Ending::Refused(report))
+    }
+
+    /// Adds the call stack, and points the report at the innermost line that is the user's own.
+    pub fn located(&self, report: Report) -> Report {
+        let frames: Vec<_> = self.frames().collect();
+        let mut places = frames.iter().map(|&(_, pc)| self.image.place_of(pc));
+        let is_users = |place: &Place| {
+            let sources = &self.image.session(*place).sources;
+            !sources.is_system(sources.use_site(place.loc))
+        };
+        let place = places.clone().find(is_users).or(places.next()).unwrap_or(Place::NONE);
+        Report {
+            place: if report.place == Place::NONE { place } else { report.place },
+            stack: self.narrator().call_stack(&frames),
+            ..report
+        }
+    }
+
+    #[cold]
+    pub fn finish(&mut self, ending: Ending) -> ! {
+        self.process.is_over.store(true, Ordering::SeqCst);
+        quad_host::process::flush_streams();
+        self.process.supervisor.finish(ending, self.image)
+    }
+}

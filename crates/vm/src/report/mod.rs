@@ -1,0 +1,164 @@
+//! What the VM tells the user: a fault, the places that explain it, and the calls that led there.
+
+mod access;
+mod objects;
+mod stack;
+pub mod types;
+
+use std::fmt::Write;
+
+use quad_base::{Diagnostic, Loc, Note, Session, Style};
+
+pub use self::access::Attempt;
+use crate::image::{Image, UnitId};
+use crate::memory::Memory;
+
+macro_rules! kinds {
+    ($($variant:ident = $name:literal,)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Kind { $($variant,)* }
+
+        impl Kind {
+            pub const ALL: &[Kind] = &[$(Kind::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Kind::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+kinds! {
+    OutOfBounds = "out-of-bounds",
+    UseAfterFree = "use-after-free",
+    UseAfterScope = "use-after-scope",
+    DoubleFree = "double-free",
+    InvalidFree = "invalid-free",
+    NullDeref = "null-deref",
+    Uninitialized = "uninitialized",
+    Misaligned = "misaligned",
+    WriteToConst = "write-to-const",
+    Overlap = "overlap",
+    PointerCompare = "pointer-compare",
+    SignedOverflow = "signed-overflow",
+    DivisionByZero = "division-by-zero",
+    BadShift = "bad-shift",
+    FloatCast = "float-cast",
+    BadCall = "bad-call",
+    BadFormat = "bad-format",
+    MissingReturn = "missing-return",
+    StackOverflow = "stack-overflow",
+    Leak = "leak",
+}
+
+/// A location in one of the program's files. [`Image::session`] explains it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Place {
+    pub(crate) unit: UnitId,
+    pub loc: Loc,
+}
+
+impl Place {
+    pub(crate) const NONE: Place = Place { unit: UnitId::new(0), loc: Loc::NONE };
+
+    pub(crate) fn new(unit: UnitId, loc: Loc) -> Place {
+        Place { unit, loc }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Report {
+    /// Missing if the program stopped for some other reason than a fault with a name.
+    pub kind: Option<Kind>,
+    pub message: String,
+    pub place: Place,
+    pub notes: Vec<(Place, String)>,
+    pub help: Option<String>,
+    /// Innermost first. A deep stack has its middle left out.
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Frame {
+    /// How many calls lie between it and the fault.
+    pub depth: usize,
+    pub function: String,
+    /// Each parameter's name, and the value that it has now.
+    pub arguments: Vec<(String, String)>,
+    pub place: Place,
+}
+
+impl Report {
+    pub(crate) fn error(place: Place, message: impl Into<String>) -> Report {
+        Report { kind: None, message: message.into(), place, notes: Vec::new(), help: None, stack: Vec::new() }
+    }
+
+    /// The machine adds the place and the stack.
+    pub(crate) fn fault(kind: Kind, message: impl Into<String>) -> Report {
+        Report { kind: Some(kind), ..Report::error(Place::NONE, message) }
+    }
+
+    pub(crate) fn unsupported(place: Place, what: &str) -> Report {
+        Report::error(place, format!("the VM cannot run {what}")).with_help("run the program with '--native'")
+    }
+
+    #[must_use]
+    pub(crate) fn with_note(self, place: Place, message: impl Into<String>) -> Report {
+        self.with_notes([(place, message.into())])
+    }
+
+    #[must_use]
+    pub(crate) fn with_notes(mut self, notes: impl IntoIterator<Item = (Place, String)>) -> Report {
+        self.notes.extend(notes.into_iter().filter(|(place, _)| place.loc != Loc::NONE));
+        self
+    }
+
+    #[must_use]
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Report {
+        Report { help: Some(help.into()), ..self }
+    }
+
+    pub fn render(&self, image: &Image, style: Style) -> String {
+        let label = self.kind.map(|kind| format!(" [{}]", kind.name())).unwrap_or_default();
+        let heading = if self.kind == Some(Kind::Leak) { Diagnostic::warning } else { Diagnostic::error };
+        let mut text =
+            heading(self.place.loc, format!("{}{label}", self.message)).render(image.session(self.place), style);
+        for (place, message) in &self.notes {
+            text += &Note { message: message.clone(), span: place.loc.into() }.render(image.session(*place), style);
+        }
+        if let Some(help) = &self.help {
+            text += &quad_base::render_help(help, style);
+        }
+        if !self.stack.is_empty() {
+            text += "call stack:\n";
+        }
+        let mut expected = 0;
+        for Frame { depth, function, arguments, place } in &self.stack {
+            if *depth > expected {
+                let _ = writeln!(text, "  ... {} more calls", depth - expected);
+            }
+            expected = depth + 1;
+            let arguments: Vec<_> = arguments.iter().map(|(name, value)| format!("{name}={value}")).collect();
+            let _ =
+                writeln!(text, "  {function}({}){}", arguments.join(", "), at_line(image.session(*place), place.loc));
+        }
+        text
+    }
+}
+
+fn at_line(session: &Session, loc: Loc) -> String {
+    let place = session.sources.file_and_line(loc);
+    place.map(|(file, line)| format!(" at {}:{line}", file.replace(char::is_control, "?"))).unwrap_or_default()
+}
+
+/// Puts the program's state into words.
+#[derive(Clone, Copy)]
+pub struct Narrator<'a> {
+    pub image: &'a Image,
+    pub memory: &'a Memory,
+}
+
+/// "1 byte", "2 bytes".
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,135 @@
+//! The commands that use the checking VM.
+
+use std::ffi::OsString;
+
+use quad_base::{Session, Style};
+use quad_driver::{Error, Options, checked};
+use quad_inspect::{Report, Rows};
+use quad_vm::{Ending, Image, Kind, Settings, Supervisor};
+use quadcc::terminal;
+
+use crate::cli::{Engine, Run, Show};
+use crate::outcome::{Failure, Status};
+
+/// More leaks than this are only counted.
+const LEAKS_SHOWN: usize = 20;
+
+/// Tells the user what happens, as text or as JSON.
+struct Console {
+    style: Style,
+    /// What the JSON holds so far.
+    json: Option<Report>,
+}
+
+impl Console {
+    fn compiled(&mut self, session: &Session) {
+        match &mut self.json {
+            Some(report) => report.add(session),
+            None => terminal::complain(&session.render_diagnostics(self.style)),
+        }
+    }
+
+    fn end(&self, ending: &str, status: i32, reports: &[quad_vm::Report], image: &Image) {
+        if let Some(mut json) = self.json.clone() {
+            reports.iter().for_each(|report| json.add_from_vm(report, image));
+            return terminal::complain(&json.to_json_with_ending(ending, status));
+        }
+        reports.iter().take(LEAKS_SHOWN).for_each(|report| terminal::complain(&report.render(image, self.style)));
+        if reports.len() > LEAKS_SHOWN {
+            terminal::complain(&format!("... and leaks from {} more places\n", reports.len() - LEAKS_SHOWN));
+        }
+    }
+
+    /// Compiles and links the program. Gives nothing, having said why, if it has errors.
+    fn link(&mut self, options: &Options) -> Result<Option<Image>, Error> {
+        let files = checked::lower_all(options)?;
+        files.iter().for_each(|(session, _)| self.compiled(session));
+        let files = files.into_iter().map(|(session, program)| Some((session, program?))).collect::<Option<_>>();
+        let (image, errors) = match files.map(Image::link) {
+            Some((image, None)) => return Ok(Some(image)),
+            Some((image, error)) => (image, error),
+            None => Default::default(),
+        };
+        self.end("error", Status::ERRORS.0.into(), errors.as_slice(), &image);
+        Ok(None)
+    }
+}
+
+impl Supervisor for Console {
+    fn trace(&self, line: &str) {
+        terminal::complain(&format!("{line}\n"));
+    }
+
+    fn finish(&self, ending: Ending, image: &Image) -> ! {
+        let (word, status, reports) = match ending {
+            Ending::Exited { status, leaks } => ("exit", status & 0xff, leaks),
+            Ending::Faulted(report) => ("fault", Status::FAULT.0.into(), vec![report]),
+            Ending::OutOfSteps(report) => ("steps", Status::STEP_LIMIT.0.into(), vec![report]),
+            Ending::Refused(report) => ("error", Status::ERRORS.0.into(), vec![report]),
+            Ending::Signalled { signal, report } => {
+                self.end("signal", 128 + signal, &[report], image);
+                quad_vm::die_by(signal)
+            }
+        };
+        self.end(word, status, &reports, image);
+        std::process::exit(status)
+    }
+}
+
+pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
+    let kind = |name: &String| {
+        Kind::ALL.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
+            Failure::usage(format!("'{name}' is no kind of fault; the kinds are {}", names.join(", ")))
+        })
+    };
+    Ok(Settings {
+        arguments: [name].into_iter().chain(run.arguments.iter().cloned()).collect(),
+        allowed: run.checking.allow.iter().map(kind).collect::<Result<_, _>>()?,
+        max_steps: run.max_steps,
+        traces: run.trace,
+        engine: match run.checking.engine {
+            None => quad_vm::Engine::Mixed,
+            Some(Engine::Interpreted) => quad_vm::Engine::Interpreted,
+            Some(Engine::Compiled) => quad_vm::Engine::Compiled,
+        },
+    })
+}
+
+/// Returns only if the program cannot be started.
+pub fn run(run: &Run, settings: Settings, options: &Options) -> Result<Status, Error> {
+    let mut console = Console { style: terminal::style(options), json: run.checking.json.then(Report::default) };
+    let prepared = console
+        .link(options)
+        .and_then(|image| image.map(|image| Ok((image, checked::libraries(options)?))).transpose());
+    match prepared {
+        Ok(Some((image, libraries))) => quad_vm::run(image, libraries, settings, Box::new(console)),
+        Ok(None) => {}
+        Err(Error::Message(diagnostic)) => {
+            let mut session = Session::default();
+            session.report(*diagnostic);
+            console.compiled(&session);
+            console.end("error", Status::ERRORS.0.into(), &[], &Image::default());
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(Status::ERRORS)
+}
+
+pub fn show_bytecode(arguments: &Show, options: &Options) -> Result<Status, Error> {
+    let Some(image) = Console { style: terminal::style(options), json: None }.link(options)? else {
+        return Ok(Status::ERRORS);
+    };
+    let (view, mut rows) = (arguments.view(), Rows::default());
+    let parts = quad_inspect::vm::bytecode(&view, &image);
+    if let Some(name) = view.function.filter(|_| parts.iter().all(|(listing, _)| listing.rows.is_empty())) {
+        return Err(Error::new(format!("there is no function '{name}' to show")));
+    }
+    let text = if arguments.json {
+        parts.iter().for_each(|(listing, session)| rows.add(listing, session));
+        rows.to_json(arguments.stage.into())
+    } else {
+        parts.iter().map(|(listing, _)| listing.to_string()).collect()
+    };
+    terminal::print(&text).map(|()| Status::SUCCESS)
+}

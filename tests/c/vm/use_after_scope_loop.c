@@ -1,0 +1,19 @@
+int main(void) {
+    int *previous = 0, sum = 0;
+    for (int i = 0; i < 3; i++) {
+        int value = i;
+        if (previous) sum += *previous;
+        previous = &value;
+    }
+}
+
+// Expected:
+// use_after_scope_loop.c:5:30: error: read of 4 bytes from 'int value' after its lifetime ended [use-after-scope]
+//   5 |         if (previous) sum += *previous;
+//     |                              ^
+// use_after_scope_loop.c:4:13: note: 'value' is declared here
+//   4 |         int value = i;
+//     |             ^
+// call stack:
+//   main() at use_after_scope_loop.c:5
+// exit status: 70
