@@ -182,8 +182,8 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
         Rule::Emits(size) => {
             let size = size.of(call);
             if !matches!(call.reach(pointer, size, Intent::Read).owner, Owner::Foreign)
-                && let Some(offset) = call.cpu.memory.first_undefined(pointer.address, size)
-                && (offset == 0 || is_text(call, pointer))
+                && call.cpu.memory.first_undefined(pointer.address, size).is_some()
+                && (call.cpu.memory.read(pointer.address, 1).undefined() == 0xff || is_text(call, pointer))
             {
                 call.inspect(pointer, size);
             }

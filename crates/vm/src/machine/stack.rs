@@ -38,8 +38,8 @@ impl Cpu {
     }
 
     pub fn trail(&self) -> Trail {
-        let mut frames = self.frames();
-        std::array::from_fn(|_| frames.next().map(|(_, pc)| pc))
+        let mut pcs = self.frames().map(|(_, pc)| pc);
+        [pcs.next(), pcs.next(), pcs.next()]
     }
 
     #[inline]

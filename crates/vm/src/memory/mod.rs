@@ -34,6 +34,8 @@ pub const SHADOW: u64 = SIZE + 0x840;
 
 /// The system maps nothing below this, so a pointer into it is a null pointer with something added.
 const NULL_AREA: u64 = 1 << 16;
+/// Addresses this near each other share a place among the recent guesses.
+const GUESSED_AREA: u64 = 1024;
 
 pub struct Memory {
     space: Reservation,
@@ -43,6 +45,8 @@ pub struct Memory {
     stacks: IdVec<StackId, Stack>,
     /// The objects of the data segment, in order.
     pub variables: Vec<ObjectId>,
+    /// By address. Each may have gone stale.
+    recent_guesses: Box<[u64; 1024]>,
     /// The shadow of a new byte.
     pub fresh: u8,
 }
@@ -85,6 +89,7 @@ impl Memory {
             heap: Heap::new(),
             stacks: IdVec::new(),
             variables: Vec::new(),
+            recent_guesses: Box::new([0; _]),
             fresh,
         })
     }
@@ -199,9 +204,16 @@ impl Memory {
     /// A pointer made from a bare address.
     #[inline]
     pub fn guess(&mut self, address: u64) -> Pointer {
-        let object = self.is_ours(address).then(|| self.object_at(address)).flatten();
-        let object = object.filter(|object| !object.is(Flag::Dead));
-        Pointer { address, shadow: object.map_or(0, |object| self.objects.guess_at(object)) }
+        if !self.is_ours(address) {
+            return Pointer::plain(address);
+        }
+        let slot = (address / GUESSED_AREA + address / REGION * 97) as usize % self.recent_guesses.len();
+        let recent = Pointer { address, shadow: self.recent_guesses[slot] };
+        if recent.shadow == 0 || !self.objects.admits(recent) {
+            let object = self.object_at(address).filter(|object| !object.is(Flag::Dead));
+            self.recent_guesses[slot] = object.map_or(0, |object| self.objects.guess_at(object));
+        }
+        Pointer { address, shadow: self.recent_guesses[slot] }
     }
 
     /// What the pointer belongs to, wherever it points by now.

@@ -47,6 +47,8 @@ pub const KEY: i32 = 0;
 pub const SIZE: i32 = 8;
 /// The size again, or zero if a store needs more thought.
 pub const PLAINLY_WRITABLE: i32 = 16;
+/// The generation, the origin and the flags.
+const STATE: i32 = 24;
 
 /// Ids and generations are numbers of this many bits.
 const NUMBER_BITS: u32 = 28;
@@ -169,8 +171,8 @@ impl Objects {
 
     #[inline]
     pub fn get(&self, id: ObjectId) -> Object {
-        let [key, size, state] =
-            [KEY, SIZE, 24].map(|field| u64::from_le_bytes(self.table.read(self.entry(id) + field as u64)));
+        let field = |offset: i32| u64::from_le_bytes(self.table.read(self.entry(id) + offset as u64));
+        let (key, size, state) = (field(KEY), field(SIZE), field(STATE));
         let (generation, source) = (state as u32 & NUMBER_MASK, (state >> NUMBER_BITS) as u32 & NUMBER_MASK);
         let object = Object { id, start: 0, size, generation, source, flags: (state >> (2 * NUMBER_BITS)) as u8 };
         Object { start: key.wrapping_sub(object.tag()), ..object }
@@ -186,8 +188,12 @@ impl Objects {
         let Object { start, size, generation, source, flags, .. } = object;
         let writable = if object.is(Flag::ReadOnly) || object.is(Flag::Shared) { 0 } else { size };
         let state = u64::from(generation) | u64::from(source) << NUMBER_BITS | u64::from(flags) << (2 * NUMBER_BITS);
-        let words = [start.wrapping_add(tag), size, writable, state].map(u64::to_le_bytes);
-        self.table.bytes_mut(self.entry(id), 1 << ENTRY_SHIFT).copy_from_slice(words.as_flattened());
+        let entry = self.table.bytes_mut(self.entry(id), 1 << ENTRY_SHIFT);
+        let mut set = |offset: i32, word: u64| entry[offset as usize..][..8].copy_from_slice(&word.to_le_bytes());
+        set(KEY, start.wrapping_add(tag));
+        set(SIZE, size);
+        set(PLAINLY_WRITABLE, writable);
+        set(STATE, state);
     }
 
     /// A pointer with no tag looks up entry zero, which therefore serves as a cache of the last object found by address.
@@ -302,6 +308,14 @@ impl Objects {
                 tag
             }
         }
+    }
+
+    /// Whether an access at `pointer` would pass the quick check that machine code makes.
+    #[inline]
+    pub fn admits(&self, pointer: Pointer) -> bool {
+        let field =
+            |offset: i32| u64::from_le_bytes(self.table.read(self.entry(ObjectId::of(pointer.shadow)) + offset as u64));
+        pointer.address.wrapping_add(pointer.shadow).wrapping_sub(field(KEY)) < field(SIZE)
     }
 
     /// A tag that is a guess at `object`. Its entry is a member that covers the whole.

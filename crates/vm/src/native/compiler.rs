@@ -6,7 +6,7 @@
 use super::assembler::{Alu, Assembler, Cc, Label, RAX, RDX};
 use super::registers::Registers;
 use super::runtime::{FUEL, Runtime};
-use crate::bytecode::{Body, Inst, Target};
+use crate::bytecode::{Body, Inst, Special, Target};
 use crate::image::FunctionId;
 use crate::machine::{Machine, Process};
 
@@ -121,6 +121,7 @@ impl<'a> Compiler<'a> {
             Inst::Store { ref address, from, alignment } => self.store(address, from, alignment),
             Inst::Copy { ref to, ref from, size } => self.copy(to, from, size),
             Inst::Fill { ref address, byte, size } => self.fill(address, byte, size),
+            Inst::Special { op: Special::FrameAddress(0), to, .. } => self.frame_address(to),
             Inst::Asm { asm, cells, .. } => self.call_asm(asm, cells),
             Inst::Stop(_)
             | Inst::Wide { .. }

@@ -95,6 +95,13 @@ impl Compiler<'_> {
         cell(-(self.body.frame_size as i32))
     }
 
+    pub fn frame_address(&mut self, to: Cell) -> Option<()> {
+        let reg = self.fresh();
+        self.asm.load(8, reg, BP);
+        self.define(to, Held::clean(reg));
+        Some(())
+    }
+
     pub fn enter(&mut self) -> Option<()> {
         let (cost, exit) = (i32::try_from(self.body.stack_cost).ok()?, self.exit());
         self.asm.alu(Alu::Sub, 8, ROOM, cost);
