@@ -27,3 +27,8 @@ echo 'struct s { int m; } v;' | $CC -g -c -x c - -o data.o
 says 'DW_AT_name +: v$' readelf --debug-dump=info data.o
 $CC -g -S -x c /dev/null -o empty.s
 $CC -g data.o empty.s hello.c
+
+# One file under two names does not shift the numbers of the others.
+printf 'int a;\n#line 1 "%s/two.c"\nint b;\n#line 1 "last.c"\nint c;\n' "$PWD" >two.c
+$CC -g -c two.c
+says '^  3.*last.c$' readelf --debug-dump=rawline two.o

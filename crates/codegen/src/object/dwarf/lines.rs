@@ -79,10 +79,13 @@ impl<'a> Files<'a> {
         // A table states its own version. Up to 4, it numbers files as assemblers do.
         let encoding = Encoding { version: self.debugging.version.min(4), address_size: 8, format: Format::Dwarf32 };
         let text = |text: &str| LineString::String(text.into());
-        let (folder, path) = (text(&self.debugging.mapped(self.debugging.folder)), text(&self.paths[0]));
-        let mut program = LineProgram::new(encoding, LineEncoding::default(), folder, None, path, None);
+        let (current, path) = (self.debugging.mapped(self.debugging.folder), text(&self.paths[0]));
+        let mut program = LineProgram::new(encoding, LineEncoding::default(), text(&current), None, path, None);
         let files = Vec::from_iter(self.paths.iter().map(|path| {
-            let parts = path.rsplit_once('/').filter(|(folder, name)| !folder.is_empty() && !name.is_empty());
+            // Two paths that came apart into the same folder and name would share a number.
+            let parts = path
+                .rsplit_once('/')
+                .filter(|&(folder, name)| !folder.is_empty() && folder != current && !name.is_empty());
             let folder = parts.map_or(program.default_directory(), |(folder, _)| program.add_directory(text(folder)));
             program.add_file(text(parts.map_or(path, |(_, name)| name)), folder, None)
         }));
