@@ -147,12 +147,12 @@ impl Linearizer<'_> {
     fn is_short_exit(&self, label: Label) -> bool {
         let (insts, frame) = (self.code.insts_of(label), &self.code.frame);
         let epilogue = match self.code.blocks[label].frame {
+            _ if self.options.level != Level::Speed => return false,
             FrameState::Built => return false,
             FrameState::Absent => 0,
             FrameState::Standing => frame.saves().count() + usize::from(frame.reserved > 0),
         };
-        self.options.level == Level::Speed
-            && insts.len() + epilogue <= LONGEST_EXIT
+        insts.len() + epilogue <= LONGEST_EXIT
             && matches!(insts, [.., Located { inst: Inst::Return(_), .. }])
             && !insts.iter().any(|located| matches!(located.inst, Inst::Asm(_) | Inst::Label(_)))
     }
