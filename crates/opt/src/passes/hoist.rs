@@ -45,10 +45,10 @@ fn can_leave(function: &Function, facts: &LoopFacts, value: Value, block: BlockI
         |region| facts.changers(function, region, id).is_some_and(|mut changers| changers.next().is_none());
     let is_certain = facts.is_certain(block, id);
     match function.op(value) {
-        Op::Call { operands, .. } if function.ty(value) != Type::Void => {
+        Op::Call { .. } if function.ty(value) != Type::Void => {
             match facts.unit.effects_of_call(function, value) {
-                // One without arguments, such as that behind `errno`, cannot fail.
-                Effects::None => is_certain || operands.len() == 1,
+                // Even one without arguments can fail: musl's loader must not ask for `errno` before it has a thread.
+                Effects::None => is_certain,
                 Effects::ReadsMemory => {
                     is_certain
                         && is_unchanged(Region { object: Object::Unknown, base: Some(value), offset: 0, size: 0 })
