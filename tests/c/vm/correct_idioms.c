@@ -7,12 +7,16 @@
 struct record { char kind; long id; char name[6]; unsigned mark : 1; };
 struct link { uintptr_t both; int value; };
 
+static struct __attribute__((packed)) { char kind; void *block; } still_reachable;
+
 static int by_id(const void *a, const void *b) { return ((struct record *)a)->id - ((struct record *)b)->id; }
 static void swap(void *a, void *b, size_t size) {
     for (char *p = a, *q = b, spare; size--; p++, q++) spare = *p, *p = *q, *q = spare;
 }
 
 int main(void) {
+    still_reachable.block = malloc(1);
+
     // Padding, and the unused ends of strings, may be copied, sorted and written out.
     struct record records[3];
     for (int i = 0; i < 3; i++) {

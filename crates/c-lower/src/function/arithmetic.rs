@@ -30,7 +30,11 @@ impl Lowering<'_, '_> {
         if op.is_shift() {
             right = self.shift_count(right);
         }
-        let result = self.builder.binary(op.ir_op(class), left, right);
+        let result = match self.is_checked() && class == NumberClass::Signed && self.constants_overflow(op, left, right)
+        {
+            true => self.builder.emit(Op::Binary { op: op.ir_op(class), no_overflow: false, left, right }, own),
+            false => self.builder.binary(op.ir_op(class), left, right),
+        };
         let may_overflow = match op {
             BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply => true,
             // gcc defines what the standard leaves open, and programs rely on it.
@@ -45,6 +49,21 @@ impl Lowering<'_, '_> {
             *no_overflow = true;
         }
         self.wrap(result, ty)
+    }
+
+    /// Folding such an operation would hide it from the VM.
+    fn constants_overflow(&self, op: BinaryOp, left: Value, right: Value) -> bool {
+        let op = match op {
+            BinaryOp::Add => ir::OverflowOp::SAdd,
+            BinaryOp::Subtract => ir::OverflowOp::SSub,
+            BinaryOp::Multiply => ir::OverflowOp::SMul,
+            _ => return false,
+        };
+        let (function, ty) = (&self.builder.function, self.builder.ty(left));
+        function
+            .constant(left)
+            .zip(function.constant(right))
+            .is_some_and(|(left, right)| ir::eval::overflows(op, ty, left, right))
     }
 
     fn shift_count(&mut self, count: Value) -> Value {

@@ -85,7 +85,7 @@ fn find_leaks(cpu: &Cpu) -> Vec<Report> {
             );
         }
     }
-    cpu.narrator().leaks(&cpu.memory.leaks(roots))
+    cpu.narrator().leaks(&cpu.memory.leaks(&roots))
 }
 
 /// `status` is what `main` returned. Without one, it has called `pthread_exit`, and the last thread ends the process.

@@ -38,6 +38,12 @@ impl ObjectId {
     pub fn of(tag: Tag) -> ObjectId {
         ObjectId(tag as u32)
     }
+
+    /// How many entries were made before its own.
+    #[inline]
+    pub fn number(self) -> usize {
+        shadow::decode(self.0) as usize
+    }
 }
 
 /// An entry is 32 bytes. An access at `address` with `tag` is good if `address + tag - key` is less than the size, so
@@ -49,6 +55,9 @@ pub const SIZE: i32 = 8;
 pub const PLAINLY_WRITABLE: i32 = 16;
 /// The generation, the origin and the flags.
 const STATE: i32 = 24;
+
+/// The low byte of an id runs from 0x40 to 0xbf. This puts those 128 entries in one page, and not in halves of two.
+const TABLE_OFFSET: u64 = 0x40 << ENTRY_SHIFT;
 
 /// Ids and generations are numbers of this many bits.
 const NUMBER_BITS: u32 = 28;
@@ -136,7 +145,7 @@ impl Objects {
     pub fn new() -> io::Result<Objects> {
         Ok(Objects {
             // Any 32 bits may be looked up. What was never written has size zero.
-            table: Reservation::new(1 << (32 + ENTRY_SHIFT))?,
+            table: Reservation::new((1 << (32 + ENTRY_SHIFT)) + TABLE_OFFSET)?,
             count: 0,
             origins: IdVec::new(),
             origin_ids: FxHashMap::default(),
@@ -148,8 +157,13 @@ impl Objects {
         })
     }
 
+    pub fn count(&self) -> usize {
+        self.count as usize
+    }
+
+    #[inline]
     pub fn table_address(&self) -> u64 {
-        self.table.start()
+        self.table.start() + TABLE_OFFSET
     }
 
     #[inline]
@@ -166,7 +180,7 @@ impl Objects {
 
     #[inline]
     fn entry(&self, id: ObjectId) -> u64 {
-        self.table.start() + (u64::from(id.0) << ENTRY_SHIFT)
+        self.table_address() + (u64::from(id.0) << ENTRY_SHIFT)
     }
 
     #[inline]
@@ -216,7 +230,7 @@ impl Objects {
     /// Pieces of two tags may be mixed into one that was never given out.
     #[inline]
     pub fn exists(&self, id: ObjectId) -> bool {
-        shadow::decode(id.0) < self.count
+        id.number() < self.count()
     }
 
     /// The whole object, if this is a member of one.

@@ -112,21 +112,36 @@ impl Memory {
     }
 
     /// The heap's objects that nothing leads to from the data segment or from `roots`.
-    pub fn leaks(&self, roots: Vec<Range<u64>>) -> Vec<Object> {
+    pub fn leaks(&self, roots: &[Range<u64>]) -> Vec<Object> {
+        // A packed struct may hold a pointer anywhere, but looking everywhere is slow.
+        let suspects = self.unreached(roots, 8);
+        if suspects.is_empty() { suspects } else { self.unreached(roots, 1) }
+    }
+
+    fn unreached(&self, roots: &[Range<u64>], step: usize) -> Vec<Object> {
         let extent = |object: Object| object.start..object.start + object.size;
-        let (kept, suspects): (Vec<_>, Vec<_>) =
-            self.heap_objects().partition(|it| it.is(Flag::Kept) || it.is(Flag::Shared));
+        let is_root = |object: &Object| object.is(Flag::Kept) || object.is(Flag::Shared);
+        let (mut is_unreached, mut left) = (vec![false; self.objects.count()], 0);
+        for suspect in self.heap_objects().filter(|object| !is_root(object)) {
+            is_unreached[suspect.id.number()] = true;
+            left += 1;
+        }
         let variables = self.variables.iter().map(|&id| self.objects.get(id)).filter(|it| !it.is(Flag::ReadOnly));
-        let mut pending: Vec<_> = variables.chain(kept).map(extent).chain(roots).collect();
+        let mut pending: Vec<_> =
+            variables.chain(self.heap_objects().filter(is_root)).map(extent).chain(roots.to_vec()).collect();
         // Big arrays come last, and are often not needed at all.
         pending.sort_by_key(|range| std::cmp::Reverse(range.end - range.start));
-        let mut unreached: FxHashSet<_> = suspects.iter().map(|object| object.id).collect();
-        while !unreached.is_empty()
+        while left > 0
             && let Some(range) = pending.pop()
         {
-            let targets = self.words(range).filter_map(|word| self.target(word));
-            pending.extend(targets.filter(|target| unreached.remove(&target.id)).map(extent));
+            for address in (range.start.next_multiple_of(step as u64)..range.end.saturating_sub(7)).step_by(step) {
+                let Some(target) = self.target(self.read(address, 8).pointer()) else { continue };
+                if std::mem::take(&mut is_unreached[target.id.number()]) {
+                    left -= 1;
+                    pending.push(extent(target));
+                }
+            }
         }
-        suspects.into_iter().filter(|object| unreached.contains(&object.id)).collect()
+        self.heap_objects().filter(|object| is_unreached[object.id.number()]).collect()
     }
 }
