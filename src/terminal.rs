@@ -24,9 +24,27 @@ pub fn prepare() -> Interrupts {
 
 /// Carries out `options` with the standard streams.
 pub fn build(options: &Options, interrupts: &Interrupts) -> Result<(), Error> {
-    Build { options, interrupts, out: &mut io::stdout(), log: &mut io::stderr(), style: style(options) }.run()
+    Build {
+        options,
+        interrupts,
+        out: &mut io::stdout(),
+        log: &mut io::stderr(),
+        style: style(options),
+        progress: &show_progress,
+    }
+    .run()
 }
 
+/// Counts the files of a large build on one line of a terminal, and clears that line at the end.
+fn show_progress(done: usize, total: usize) {
+    const FEWEST_FILES: usize = 8;
+    if total >= FEWEST_FILES && io::stderr().is_terminal() {
+        let line = format!("compiled {done} of {total} files");
+        complain(&format!("\r{}\r", if done < total { line } else { " ".repeat(line.len()) }));
+    }
+}
+
+/// Writes to standard output.
 pub fn print(text: &str) -> Result<(), Error> {
     io::stdout().write_all(text.as_bytes()).map_err(|error| Error::io("write", "<stdout>".as_ref(), &error))
 }

@@ -1,6 +1,6 @@
 //! What `quad run` does with a C program's surroundings: arguments, input, libraries and Ctrl-C.
 
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#![cfg(host)]
 
 use std::fs;
 use std::io::{Read, Write};

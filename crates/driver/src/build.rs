@@ -10,7 +10,7 @@ use quad_base::{Diagnostic, Loc, Session, Style, System};
 use quad_c_preprocess::Dependency;
 
 use crate::tool::{self, Finished};
-use crate::translate::{Made, Translation, translate_all};
+use crate::translate::{Made, Progress, Translation, translate_all};
 use crate::{Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies, link, output, query};
 
 pub struct Build<'a> {
@@ -21,6 +21,7 @@ pub struct Build<'a> {
     /// Takes diagnostics.
     pub log: &'a mut dyn Write,
     pub style: Style,
+    pub progress: Progress<'a>,
 }
 
 impl Build<'_> {
@@ -45,7 +46,7 @@ impl Build<'_> {
 
         let (mut objects, mut has_errors) = (Vec::new(), false);
         for (source, Translation { made, diagnostics, dependencies }) in
-            sources.iter().zip(translate_all(&sources, options, self.style))
+            sources.iter().zip(translate_all(&sources, options, self.style, self.progress))
         {
             self.say(&diagnostics);
             let Some(made) = made else {

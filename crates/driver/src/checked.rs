@@ -1,8 +1,8 @@
 //! Gets a program ready for the checking VM: its files as IR, and its libraries.
 
 use quad_base::{Session, parallel};
+use quad_host::Libraries;
 use quad_ir::Program;
-use quad_vm::Libraries;
 
 use crate::toolchain::Toolchain;
 use crate::{Error, Input, Options, Pipeline};

@@ -6,12 +6,14 @@
 //! This crate is internal to Quad and has no stable interface.
 
 mod build;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
 pub mod checked;
 mod dependencies;
 mod error;
 mod flags;
 mod link;
+#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
+pub mod native;
 mod options;
 mod output;
 mod pipeline;

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 
 use quad_base::WarningPolicy;
 use quad_c_lower::Purpose;
-use quad_c_preprocess::PrintOptions;
+use quad_c_preprocess::{MacroFlag, PrintOptions};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub goal: Goal,
     /// The IR is for the checking VM.
     pub is_checked: bool,
+    /// The IR keeps the source types, for foreign callers.
+    pub describes_types: bool,
     /// Files and linker arguments, whose order matters to the linker.
     pub inputs: Vec<Input>,
     pub snippet: Option<String>,
@@ -249,12 +251,32 @@ impl Options {
             wraps: self.semantics.wraps,
             has_common_symbols: self.semantics.has_common_symbols,
             fast_math: self.semantics.fast_math,
-            is_interposable: self.codegen.relocation_model == quad_codegen::RelocationModel::Pic,
+            is_interposable: self.optimizer.is_interposable,
             has_exceptions: self.semantics.has_exceptions,
             instruments_functions: self.semantics.instruments_functions,
             debugs: self.debug.is_on,
-            describes_types: self.is_checked,
+            describes_types: self.is_checked || self.describes_types,
         }
+    }
+
+    /// The same, for code that is loaded into this process: like a shared library's, but nothing takes its symbols.
+    pub fn for_memory(&self) -> Options {
+        let mut options = self.clone();
+        (options.codegen.relocation_model, options.codegen.tls_model) = (quad_codegen::RelocationModel::Pic, None);
+        (options.optimizer.is_interposable, options.codegen.omits_unwind_tables, options.debug.is_on) =
+            (false, true, false);
+        options
+    }
+
+    /// The same, for the VM. It runs the program as it is written, so headers must not swap in their optimised forms.
+    pub fn for_checking(&self) -> Options {
+        let mut options = Options { is_checked: true, ..self.clone() };
+        options.codegen.level = quad_codegen::Level::Unoptimized;
+        options
+            .preprocessor
+            .implied_macros
+            .retain(|flag| !matches!(flag, MacroFlag::Define(name) if name.starts_with("__OPTIMIZE")));
+        options
     }
 
     pub fn optimizes(&self) -> bool {

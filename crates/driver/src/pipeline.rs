@@ -41,6 +41,12 @@ impl<'a> Pipeline<'a> {
         Ok(Self::new(name.into(), text, source.language, options))
     }
 
+    /// C that is in memory.
+    pub fn from_bytes(name: &str, bytes: Vec<u8>, options: &'a Options) -> Result<Self, Error> {
+        let text = quad_c_preprocess::source_text(bytes).map_err(|error| Error::io("read", Path::new(name), &error))?;
+        Ok(Self::new(name.into(), text, Language::C, options))
+    }
+
     pub fn new(name: String, text: Text, language: Language, options: &'a Options) -> Self {
         let mut session = Session::default();
         session.warnings = options.warnings.clone();

@@ -1,5 +1,7 @@
 //! Makes of each source file what the goal needs, in memory. Several files are worked on at once.
 
+use std::sync::Mutex;
+
 use quad_base::{Style, parallel};
 use quad_c_preprocess::Dependency;
 use quad_codegen::{Output, Product};
@@ -21,8 +23,11 @@ pub struct Translation {
     pub dependencies: Vec<Dependency>,
 }
 
+/// Hears how many files are done, and how many there are.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
 /// The translations of `sources`, in their order.
-pub fn translate_all(sources: &[&Source], options: &Options, style: Style) -> Vec<Translation> {
+pub fn translate_all(sources: &[&Source], options: &Options, style: Style, progress: Progress) -> Vec<Translation> {
     if let [source] = sources {
         return vec![translate(source, options, style, || options.thread_count())];
     }
@@ -30,7 +35,15 @@ pub fn translate_all(sources: &[&Source], options: &Options, style: Style) -> Ve
     // The last files to start share their functions with the threads that have run out of files.
     let threads_for = |position: usize| if position + threads >= sources.len() { threads } else { 1 };
     let jobs = Vec::from_iter(sources.iter().enumerate());
-    parallel::map(jobs, threads, |(position, source)| translate(source, options, style, || threads_for(position)))
+    let done = Mutex::new(0);
+    parallel::map(jobs, threads, |(position, source)| {
+        let translation = translate(source, options, style, || threads_for(position));
+        if let Ok(mut done) = done.lock() {
+            *done += 1;
+            progress(*done, sources.len());
+        }
+        translation
+    })
 }
 
 fn translate(source: &Source, options: &Options, style: Style, threads: impl Fn() -> usize) -> Translation {

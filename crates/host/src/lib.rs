@@ -7,8 +7,10 @@
 
 mod call;
 mod callback;
+mod child;
 mod excursion;
 mod library;
+mod load;
 mod mapping;
 pub mod process;
 mod redirect;
@@ -17,6 +19,8 @@ pub mod x87;
 
 pub use call::{Registers, call};
 pub use callback::{Guest, Stubs, admit};
+pub use child::{in_child, run_program};
 pub use excursion::{Abandoned, Signals, excursion};
 pub use library::Libraries;
+pub use load::{LoadError, Module};
 pub use mapping::{CodeSpace, PAGE, Reservation};

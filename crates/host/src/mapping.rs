@@ -79,7 +79,7 @@ impl Reservation {
         });
     }
 
-    fn protect(&mut self, address: u64, size: u64, protection: c_int) -> io::Result<()> {
+    pub(crate) fn protect(&mut self, address: u64, size: u64, protection: c_int) -> io::Result<()> {
         let first = address - address % PAGE;
         let size = address + size - first;
         // SAFETY: the range is ours, and `CodeSpace` makes it writable again before it writes.

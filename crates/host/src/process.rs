@@ -69,3 +69,9 @@ pub fn standard_input() -> u64 {
     // SAFETY: as for the environment.
     unsafe { stdin }
 }
+
+/// Ends the process without running the exit handlers of whoever it was copied from.
+pub fn exit_at_once(status: c_int) -> ! {
+    // SAFETY: it only ends the process.
+    unsafe { libc::_exit(status) }
+}

@@ -92,7 +92,7 @@ export function describeX64(text) {
   const size = SIZES[mnemonic.slice(-2)] ?? (/^(sub|imul)$/.test(mnemonic) ? "" : SIZES[mnemonic.slice(-1)]) ?? "";
   const condition = mnemonic.replace(/^(j|set|cmov)/, "");
   /** @type {Record<string, string>} */
-  const words = { ...names, S: size, B: size && ` (${size})`, C: CONDITIONS[condition] ?? CONDITIONS[condition.slice(0, -1)] ?? condition };
+  const words = { ...Object.fromEntries(names.entries()), S: size, B: size && ` (${size})`, C: CONDITIONS[condition] ?? CONDITIONS[condition.slice(0, -1)] ?? condition };
   const filled = sentence.replace(/\$(\w)/g, (_, key) => words[/\d/.test(key) ? String(key - 1) : key] ?? "its operand");
   return filled + operands.map(addressing).join("") + (variable ? ` That is the variable ${variable}.` : "");
 }

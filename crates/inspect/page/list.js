@@ -11,6 +11,9 @@ export class List {
     this.name = name;
     this.rows = rows;
     this.cursor = -1;
+    /** Which of which rows exist as elements. */
+    this.drawnKey = "";
+    this.drawnRows = rows;
     /** @type {?import("./model.js").Choice} */
     this.choice = null;
     this.canvas = html("div", { class: "rows" });

@@ -10,7 +10,6 @@
  * @property {string} [value]
  * @property {number} [target] The address that a pointer holds.
  * @property {Cell[]} [parts]
- * @property {boolean} [isFreed]
  */
 /**
  * The state just before a line runs. Cells are given by their indices, and `output` is how much has been printed.

@@ -42,7 +42,7 @@ export class Run {
     const of = (/** @type {number[]} */ ids) => ids.map((id) => cells[id]);
     const globals = step.globals.length > 0 ? [html("h3", {}, "Globals"), box("static storage", of(step.globals))] : [];
     const frames = step.frames.map((frame, depth) => box(frame.name, of(frame.cells), depth === step.frames.length - 1 ? "current" : ""));
-    const heap = of(step.heap).map((cell) => box(cell.name, [{ ...cell, name: "" }], cell.isFreed ? "freed" : ""));
+    const heap = of(step.heap).map((cell) => box(cell.name, [{ ...cell, name: "" }]));
     this.memory.replaceChildren(html("div", {}, ...globals, html("h3", {}, "Stack"), ...frames), html("div", {}, html("h3", {}, "Heap"), ...heap));
     this.drawArrows();
     this.memory.querySelector(".current")?.scrollIntoView({ block: "nearest" });

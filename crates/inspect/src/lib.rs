@@ -3,14 +3,16 @@
 //! This crate is internal to Quad and has no stable interface.
 
 pub mod c;
+mod interface;
 pub mod jack;
 mod json;
 pub mod page;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
 pub mod vm;
 
 use quad_base::{Listing, Loc, Session};
 
+pub use interface::interface;
 pub use json::{Report, Rows};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

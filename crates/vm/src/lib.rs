@@ -20,12 +20,13 @@ mod translate;
 
 use std::ffi::OsString;
 
-pub use quad_host::Libraries;
+pub use quad_host::process::exit_at_once;
+pub use quad_host::{Libraries, in_child};
 
 pub use crate::bytecode::listing;
 pub use crate::image::Image;
 pub use crate::machine::run;
-pub use crate::report::{Frame, Kind, Place, Report};
+pub use crate::report::{Frame, Kind, Place, Report, Shown, Snapshot};
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -35,6 +36,8 @@ pub struct Settings {
     pub allowed: Vec<Kind>,
     pub max_steps: Option<u64>,
     pub traces: bool,
+    /// The supervisor sees the memory as each of this many lines begins, and then at the end.
+    pub watched_lines: usize,
     pub engine: Engine,
 }
 
@@ -66,9 +69,24 @@ pub enum Ending {
     Refused(Report),
 }
 
+impl Ending {
+    /// The exit status that stands for it, and what there is to tell.
+    pub fn into_parts(self) -> (i32, Vec<Report>) {
+        match self {
+            Ending::Exited { status, leaks } => (status & 0xff, leaks),
+            Ending::Faulted(report) => (70, vec![report]),
+            Ending::OutOfSteps(report) => (124, vec![report]),
+            Ending::Signalled { signal, report } => (128 + signal, vec![report]),
+            Ending::Refused(report) => (1, vec![report]),
+        }
+    }
+}
+
 /// Whoever started the run. The program has the whole process, as after `exec`, so nothing returns to its starter.
 pub trait Supervisor: Send + Sync {
     fn trace(&self, line: &str);
+
+    fn watch(&self, _: Snapshot, _: &Image) {}
 
     /// Ends the process. It may be called on any thread, and in each process that the program forks.
     fn finish(&self, ending: Ending, image: &Image) -> !;

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command as Process, ExitStatus};
 
 use quad_base::Session;
 use quad_driver::{Error, Goal, Interrupts, Language, Options, Pipeline};
@@ -18,10 +17,9 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     let files = source_files(command.files())?.into_iter().map(OsString::from);
     let is_checked =
         matches!(command, Command::Run(Run { native: false, .. }) | Command::Show(Show { stage: Stage::Bytecode, .. }));
-    // The VM runs the program as it is written, and headers must not swap in their optimised forms.
-    let flags = flags.iter().filter(|flag| !(is_checked && flag.starts_with("-O")));
-    let mut options = match Options::parse(files.chain(flags.map(OsString::from))) {
-        Ok(options) => Options { is_checked, ..options },
+    let mut options = match Options::parse(files.chain(flags.iter().map(OsString::from))) {
+        Ok(options) if is_checked => options.for_checking(),
+        Ok(options) => options,
         Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
     };
     command.snippet().into_iter().for_each(|code| options.add_snippet(code));
@@ -32,7 +30,12 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Run(run) if run.trace || run.max_steps.is_some() => {
             return Err(Failure::usage("'--native' has no steps to trace or count"));
         }
-        Command::Run(run) => run_natively(run, &options, interrupts),
+        #[cfg(host)]
+        Command::Run(run) => {
+            crate::native::run(&program_path(run.sources.first()), &run.arguments, &options, interrupts)
+        }
+        #[cfg(not(host))]
+        Command::Run(_) => return Err(Failure::input("running C needs x86-64 Linux")),
         Command::Build(build) => {
             terminal::build(&build_options(build, &options)?, interrupts).map(|()| Status::SUCCESS)
         }
@@ -46,7 +49,9 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Show(show) if is_checked => vm::show_bytecode(show, &options),
         Command::Show(show) => views::show(show, &options),
         Command::Explain(explain) => views::explain(explain, &options, interrupts),
-        Command::Test(_) => return Err(Failure::usage("'quad test' runs .tst scripts")),
+        Command::Test(_) | Command::Completions { .. } | Command::Man => {
+            return Err(Failure::usage("'quad test' runs .tst scripts"));
+        }
     };
     Ok(done.unwrap_or_else(|error| report(&error, &options, Status::ERRORS)))
 }
@@ -97,30 +102,6 @@ fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
     };
     let output = build.output.clone().or_else(|| (goal == Goal::Linked).then(|| program_path(build.sources.first())));
     Ok(Options { goal, output, ..options.clone() })
-}
-
-fn run_natively(run: &Run, options: &Options, interrupts: &Interrupts) -> Result<Status, Error> {
-    let name = program_path(run.sources.first());
-    // The file is removed as soon as the program has started, so that nothing is left however it ends.
-    let mut child = interrupts.with_scratch(|scratch| {
-        let program = scratch.join(name.file_name().unwrap_or_default());
-        terminal::build(&Options { goal: Goal::Linked, output: Some(program.clone()), ..options.clone() }, interrupts)?;
-        Process::new(program).args(&run.arguments).spawn().map_err(|error| Error::io("run", &name, &error))
-    })?;
-    child.wait().map(exit_status).map_err(|error| Error::io("run", &name, &error))
-}
-
-/// A program that a signal ends has the status that a shell would give it.
-fn exit_status(status: ExitStatus) -> Status {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        const SIGPIPE: i32 = 13;
-        if signal != SIGPIPE {
-            terminal::complain(&format!("error: the program was ended by {status}\n"));
-        }
-        return Status(128 + signal as u8);
-    }
-    Status(status.code().unwrap_or_default() as u8)
 }
 
 fn check_to_json(options: &Options) -> Result<Status, Error> {

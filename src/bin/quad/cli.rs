@@ -16,6 +16,9 @@ Compiler flags may stand before or after the files:
 Examples:
   quad run list.c main.c -lm -- input.txt
   quad run --native hello.c
+  quad run -e 'a = 3; a * a'
+  quad show ir -O2 --function main hello.c
+  quad explain --run list.c -o list.html
   quad run Pong
   quad build Pong -O --emit hack
   quad show vm Main.jack
@@ -43,6 +46,10 @@ pub enum Command {
     Explain(Explain),
     /// Run nand2tetris test scripts
     Test(Test),
+    /// Print the script that completes quad's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
 }
 
 impl Command {
@@ -53,7 +60,7 @@ impl Command {
             | Command::Check(Check { sources, .. })
             | Command::Show(Show { sources, .. })
             | Command::Explain(Explain { sources, .. }) => Some(sources),
-            Command::Test(_) => None,
+            Command::Test(_) | Command::Completions { .. } | Command::Man => None,
         }
     }
 
@@ -85,7 +92,7 @@ impl Sources {
     }
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, Default)]
 pub struct JackDialect {
     /// Allow break, continue, else if, for, <= >= !=, 'c', 0xFF, a[i][j] and f().g()
     #[arg(long, help_heading = "Jack")]

@@ -5,9 +5,12 @@ mod cli;
 mod compiler_flags;
 mod jack;
 mod language;
+mod manual;
+#[cfg(host)]
+mod native;
 mod outcome;
 mod views;
-#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "no_vm.rs")]
+#[cfg_attr(not(host), path = "no_vm.rs")]
 mod vm;
 
 use std::process::ExitCode;
@@ -30,6 +33,8 @@ fn main() -> ExitCode {
 fn dispatch(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
     let language = match command {
         Command::Show(show) if let Some(problem) = show.misuse() => return Err(Failure::usage(problem)),
+        Command::Completions { shell } => return manual::completions(*shell),
+        Command::Man => return manual::man_page(),
         Command::Test(_) => Language::Jack,
         _ if command.snippet().is_some() => Language::C,
         _ => Language::of(command.files())?,

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 
 use quad_driver::{Error, Options};
+use quad_inspect::page::Page;
 
-use crate::cli::{Run, Show};
+use crate::cli::{Explain, Run, Show};
 use crate::outcome::{Failure, Status};
 
 const REASON: &str = "the checking VM needs x86-64 Linux";
@@ -20,5 +21,9 @@ pub fn run(_: &Run, settings: Settings, _: &Options) -> Result<Status, Error> {
 }
 
 pub fn show_bytecode(_: &Show, _: &Options) -> Result<Status, Error> {
+    Err(Error::new(REASON))
+}
+
+pub fn record(_: &mut Page, _: &Explain, _: &Options) -> Result<bool, Error> {
     Err(Error::new(REASON))
 }

@@ -61,6 +61,9 @@ pub fn explain(arguments: &Explain, options: &Options, interrupts: &Interrupts) 
         let headers: Vec<PathBuf> = pipeline.dependencies.iter().map(|header| header.path.to_path_buf()).collect();
         protect(&output, headers.iter().chain([&source.path]))?;
     }
+    if arguments.run && !crate::vm::record(&mut page, arguments, &options.for_checking())? {
+        return Ok(Status::ERRORS);
+    }
     interrupts.write(&output, page.to_html().as_bytes()).map(|()| Status::SUCCESS)
 }
 

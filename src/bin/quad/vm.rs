@@ -4,11 +4,12 @@ use std::ffi::OsString;
 
 use quad_base::{Session, Style};
 use quad_driver::{Error, Options, checked};
+use quad_inspect::page::Page;
 use quad_inspect::{Report, Rows};
 use quad_vm::{Ending, Image, Kind, Settings, Supervisor};
 use quadcc::terminal;
 
-use crate::cli::{Engine, Run, Show};
+use crate::cli::{Engine, Explain, Run, Show};
 use crate::outcome::{Failure, Status};
 
 /// More leaks than this are only counted.
@@ -61,18 +62,16 @@ impl Supervisor for Console {
     }
 
     fn finish(&self, ending: Ending, image: &Image) -> ! {
-        let (word, status, reports) = match ending {
-            Ending::Exited { status, leaks } => ("exit", status & 0xff, leaks),
-            Ending::Faulted(report) => ("fault", Status::FAULT.0.into(), vec![report]),
-            Ending::OutOfSteps(report) => ("steps", Status::STEP_LIMIT.0.into(), vec![report]),
-            Ending::Refused(report) => ("error", Status::ERRORS.0.into(), vec![report]),
-            Ending::Signalled { signal, report } => {
-                self.end("signal", 128 + signal, &[report], image);
-                quad_vm::die_by(signal)
-            }
+        let (word, signal) = match ending {
+            Ending::Exited { .. } => ("exit", None),
+            Ending::Faulted(_) => ("fault", None),
+            Ending::OutOfSteps(_) => ("steps", None),
+            Ending::Refused(_) => ("error", None),
+            Ending::Signalled { signal, .. } => ("signal", Some(signal)),
         };
+        let (status, reports) = ending.into_parts();
         self.end(word, status, &reports, image);
-        std::process::exit(status)
+        signal.map_or_else(|| std::process::exit(status), |signal| quad_vm::die_by(signal))
     }
 }
 
@@ -88,6 +87,7 @@ pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
         allowed: run.checking.allow.iter().map(kind).collect::<Result<_, _>>()?,
         max_steps: run.max_steps,
         traces: run.trace,
+        watched_lines: 0,
         engine: match run.checking.engine {
             None => quad_vm::Engine::Mixed,
             Some(Engine::Interpreted) => quad_vm::Engine::Interpreted,
@@ -132,4 +132,19 @@ pub fn show_bytecode(arguments: &Show, options: &Options) -> Result<Status, Erro
         parts.iter().map(|(listing, _)| listing.to_string()).collect()
     };
     terminal::print(&text).map(|()| Status::SUCCESS)
+}
+
+/// Adds a run to the page. Gives false, having said why, if the program cannot be linked.
+pub fn record(page: &mut Page, explain: &Explain, options: &Options) -> Result<bool, Error> {
+    let mut options = options.clone();
+    // Making the page has shown the warnings.
+    options.warnings.silent = true;
+    let Some(image) = Console { style: terminal::style(&options), json: None }.link(&options)? else {
+        return Ok(false);
+    };
+    let name = explain.sources.first().with_extension("");
+    let arguments = [&[name.clone().into()], &explain.arguments[..]].concat();
+    page.add_run(image, checked::libraries(&options)?, arguments)
+        .map(|()| true)
+        .map_err(|error| Error::io("record", &name, &error))
 }

@@ -3,12 +3,13 @@
 use quad_base::{Loc, Session, SourceFile};
 use serde_json::{Value, json};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lines {
     files: Vec<File>,
     count: usize,
 }
 
+#[derive(Clone)]
 struct File {
     name: String,
     text: String,

@@ -1,6 +1,8 @@
 //! The page of `quad explain`: one HTML file that holds the stages as data, and the script in `page/` that draws them.
 
 mod lines;
+#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
+mod recording;
 
 use quad_base::{Listing, Loc, Session};
 use quad_driver::Pipeline;
@@ -85,7 +87,7 @@ impl Page {
     }
 
     /// The index among the page's source lines of the one that holds `loc`, or -1.
-    pub fn line(&self, loc: Loc, session: &Session) -> i64 {
+    fn line(&self, loc: Loc, session: &Session) -> i64 {
         self.lines.index(loc, session).map_or(-1, |index| index as i64)
     }
 

@@ -100,6 +100,9 @@ impl Cpu {
     pub fn finish(&mut self, ending: Ending) -> ! {
         self.process.is_over.store(true, Ordering::SeqCst);
         quad_host::process::flush_streams();
+        if self.process.settings.watched_lines > 0 {
+            self.show_memory();
+        }
         self.process.supervisor.finish(ending, self.image)
     }
 }

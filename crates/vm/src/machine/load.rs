@@ -117,6 +117,7 @@ fn prepare(image: &Image, imports: &IdVec<ImportId, Linked>, settings: &Settings
         library: Default::default(),
         chains: Default::default(),
         asm_stubs: Default::default(),
+        watch: super::watch::Watch::new(settings.watched_lines),
         fuel: 0,
         reserve: settings.max_steps.unwrap_or(u64::MAX).min(i64::MAX as u64 / 2) as i64,
     };

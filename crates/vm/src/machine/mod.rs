@@ -11,6 +11,7 @@ mod stack;
 mod step;
 mod threads;
 pub mod varargs;
+mod watch;
 
 use std::ops::{Deref, DerefMut};
 use std::sync::MutexGuard;
@@ -63,6 +64,7 @@ pub struct Machine {
     chains: FxHashMap<FunctionId, Pointer>,
     pub asm_stubs: FxHashMap<(FunctionId, AsmId), u64>,
     pub native: Native,
+    watch: watch::Watch,
     /// The steps left in this slice.
     pub fuel: i64,
     /// The steps left after it.
@@ -153,7 +155,9 @@ impl Cpu {
             if self.fuel <= 0 {
                 self.refuel(flow)?;
             }
-            if uses_native && self.fuel > 0 {
+            if self.watch.remaining > 0 {
+                self.watch_line();
+            } else if uses_native && self.fuel > 0 {
                 let process = self.process;
                 match crate::native::run(self, process) {
                     Some(Exit::Declined) => self.thread.suspect = None,

@@ -2,6 +2,7 @@
 
 mod access;
 mod objects;
+mod snapshot;
 mod stack;
 pub mod types;
 
@@ -10,6 +11,7 @@ use std::fmt::Write;
 use quad_base::{Diagnostic, Loc, Note, Session, Style};
 
 pub use self::access::Attempt;
+pub use self::snapshot::{Shown, Snapshot};
 use crate::image::{Image, UnitId};
 use crate::memory::Memory;
 

@@ -36,7 +36,7 @@ impl Narrator<'_> {
         Frame { depth, function, arguments: arguments.collect(), place: self.image.place_of(pc) }
     }
 
-    fn value(self, address: u64, size: u32, ty: Option<Typed>) -> String {
+    pub(super) fn value(self, address: u64, size: u32, ty: Option<Typed>) -> String {
         let (Some(integer), false) =
             (Type::integer_of_size(size.into()), matches!(ty.map(Typed::kind), Some(SourceType::Record { .. })))
         else {

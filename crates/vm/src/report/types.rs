@@ -14,7 +14,7 @@ impl<'a> Typed<'a> {
         id.filter(|&id| table.get(id).is_some()).map(|id| Typed { table, id })
     }
 
-    fn at(self, id: SourceTypeId) -> Typed<'a> {
+    pub fn at(self, id: SourceTypeId) -> Typed<'a> {
         Typed { id, ..self }
     }
 

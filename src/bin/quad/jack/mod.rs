@@ -19,20 +19,19 @@ use quad_hack::vm::Program;
 use quad_jack::{Dialect, Project, Sources};
 use quadcc::terminal;
 
-use crate::cli::{self, Command, JackDialect};
+use crate::cli::{Command, JackDialect};
 use crate::outcome::{Failure, Outcome, Status};
 
 /// How many are printed at a time.
 const MOST_WARNINGS: usize = 100;
 
 pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
-    let (Command::Run(cli::Run { sources: cli::Sources { dialect, .. }, .. })
-    | Command::Build(cli::Build { sources: cli::Sources { dialect, .. }, .. })
-    | Command::Show(cli::Show { sources: cli::Sources { dialect, .. }, .. })
-    | Command::Explain(cli::Explain { sources: cli::Sources { dialect, .. }, .. })
-    | Command::Check(cli::Check { sources: cli::Sources { dialect, .. }, .. })
-    | Command::Test(cli::Test { dialect, .. })) = command;
-    let mut job = Job::new(*dialect, flags, interrupts)?;
+    let dialect = if let Command::Test(test) = command {
+        Some(test.dialect)
+    } else {
+        command.sources().map(|sources| sources.dialect)
+    };
+    let mut job = Job::new(dialect.unwrap_or_default(), flags, interrupts)?;
     let done = match command {
         Command::Run(run) => run::run(&mut job, run),
         Command::Build(build) => build::build(&mut job, build),
@@ -40,6 +39,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Check(check) => job.check(&check.sources.files),
         Command::Show(show) => show::show(&mut job, show),
         Command::Explain(explain) => show::explain(&mut job, explain),
+        Command::Completions { .. } | Command::Man => misuse("this command takes no files"),
         Command::Test(test) => test::test(&mut job, &test.scripts),
     };
     job.print_diagnostics();

@@ -1,0 +1,106 @@
+//! The C API. `include/quad.h` is its documentation, and states what each function asks of its caller.
+#![allow(unsafe_code, reason = "every function here takes pointers from C")]
+#![allow(clippy::missing_safety_doc, reason = "the header says it")]
+
+mod diagnostics;
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::null_mut;
+
+use quadcc::{Compiler, Module};
+
+use crate::diagnostics::{Diagnostic, Diagnostics, attempt};
+
+/// A null pointer counts as an empty string.
+unsafe fn bytes<'a>(string: *const c_char) -> &'a [u8] {
+    // SAFETY: the header asks for a string.
+    if string.is_null() { &[] } else { unsafe { CStr::from_ptr(string) }.to_bytes() }
+}
+
+unsafe fn text(string: *const c_char) -> String {
+    // SAFETY: as above.
+    String::from_utf8_lossy(unsafe { bytes(string) }).into_owned()
+}
+
+fn boxed<T>(value: Option<T>) -> *mut T {
+    value.map_or(null_mut(), |value| Box::into_raw(Box::new(value)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn quad_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn quad_compiler_new(
+    flags: *const *const c_char,
+    out: Option<&mut *mut Diagnostics>,
+) -> *mut Compiler {
+    // SAFETY: the header asks for an array of strings that ends with a null pointer.
+    let flags: Vec<String> = unsafe {
+        let pointers = (0..).take_while(|_| !flags.is_null()).map(|index| *flags.add(index));
+        pointers.take_while(|flag| !flag.is_null()).map(|flag| text(flag)).collect()
+    };
+    boxed(attempt(out, || Some(Compiler::new(flags).map(|compiler| (compiler, Vec::new())))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn quad_compiler_free(_: Option<Box<Compiler>>) {}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn quad_define(compiler: Option<&mut Compiler>, name: *const c_char, address: *const c_void) {
+    // SAFETY: the header asks for a string.
+    compiler.map(|compiler| compiler.define(&unsafe { text(name) }, address));
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn quad_compile(
+    compiler: Option<&Compiler>,
+    name: *const c_char,
+    source: *const c_char,
+    out: Option<&mut *mut Diagnostics>,
+) -> *mut Module {
+    // SAFETY: the header asks for strings, and says that the code runs.
+    boxed(attempt(out, || {
+        Some(unsafe { compiler?.load(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
+    }))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn quad_symbol(module: Option<&Module>, name: *const c_char) -> *mut c_void {
+    // SAFETY: the header asks for a string.
+    module.and_then(|module| module.symbol(&unsafe { text(name) })).map_or(null_mut(), |address| address.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn quad_module_free(_: Option<Box<Module>>) {}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn quad_interface(
+    compiler: Option<&Compiler>,
+    name: *const c_char,
+    source: *const c_char,
+    out: Option<&mut *mut Diagnostics>,
+) -> *mut c_char {
+    // SAFETY: the header asks for strings.
+    let json = attempt(out, || {
+        Some(unsafe { compiler?.interface(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
+    });
+    json.and_then(|json| CString::new(json).ok()).map_or(null_mut(), CString::into_raw)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn quad_string_free(string: *mut c_char) {
+    if !string.is_null() {
+        // SAFETY: the header asks for a string that this library made.
+        drop(unsafe { CString::from_raw(string) });
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn quad_diagnostic_at(diagnostics: Option<&Diagnostics>, index: usize) -> Option<&Diagnostic> {
+    diagnostics?.0.get(index)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn quad_diagnostics_free(_: Option<Box<Diagnostics>>) {}

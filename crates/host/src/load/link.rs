@@ -1,0 +1,263 @@
+//! Resolves symbols and applies relocations.
+
+use std::collections::HashMap;
+
+use object::read::elf::ElfSymbol64;
+use object::{
+    LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SymbolIndex, SymbolSection,
+    elf,
+};
+
+use super::layout::{ENTRY_SIZE, File, Layout, Placed, STUB_SIZE, Segment, common_align, lay_out};
+use super::thread_local::{self, ThreadStorage};
+use super::{LoadError, Module};
+use crate::{PAGE, Reservation};
+
+/// The functions that glibc links statically, so that they can name their module. Each calls another with the module's
+/// handle in one more register, which these bytes load: `mov $handle, %rdx` after clearing `%esi`, `%rsi`, and `%rcx`.
+const RUNTIME: &[(&str, &str, &[u8])] = &[
+    ("atexit", "__cxa_atexit", &[0x31, 0xf6, 0x48, 0xba]),
+    ("at_quick_exit", "__cxa_at_quick_exit", &[0x31, 0xf6, 0x48, 0xba]),
+    ("pthread_atfork", "__register_atfork", &[0x48, 0xb9]),
+];
+const THUNK_SIZE: u64 = 32;
+
+/// Of two definitions of a name, the stronger wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    Weak,
+    Common(u64),
+    Strong,
+}
+
+struct Linker<'a> {
+    files: &'a [File<'a>],
+    layout: &'a Layout<'a>,
+    memory: Reservation,
+    /// The address of each file's sections, or 0.
+    sections: Vec<Vec<u64>>,
+    /// The number, among all the files' symbols, of each file's first.
+    first_symbols: Vec<u64>,
+    globals: HashMap<&'a str, (Strength, u64)>,
+    /// The entry of each indirect function, and its resolver.
+    indirect: Vec<(u64, u64)>,
+    thread_storage: Option<Box<ThreadStorage>>,
+    resolve: &'a dyn Fn(&str) -> Option<u64>,
+}
+
+/// # Safety
+/// The resolvers of indirect functions run.
+pub unsafe fn link(objects: &[&[u8]], resolve: &dyn Fn(&str) -> Option<u64>) -> Result<Module, LoadError> {
+    let files: Vec<File> = objects.iter().map(|&bytes| File::parse(bytes)).collect::<Result<_, _>>()?;
+    let counts = files.iter().map(|file| file.elf_symbol_table().len() as u64);
+    let first_symbols: Vec<u64> =
+        counts.clone().scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
+    let layout = lay_out(&files, counts.sum())?;
+    let [code, read_only, _, image] = layout.segments.clone();
+    let memory = Reservation::new(image.end.next_multiple_of(PAGE)).map_err(LoadError::Memory)?;
+    let base = memory.start();
+    let thread_storage = (!image.is_empty())
+        .then(|| ThreadStorage::new(base + image.start..base + image.end))
+        .transpose()
+        .map_err(LoadError::Memory)?;
+    let sections = files.iter().map(|file| vec![0; file.elf_section_table().len()]).collect();
+    let (globals, indirect) = Default::default();
+    let mut linker = Linker {
+        files: &files,
+        layout: &layout,
+        memory,
+        sections,
+        first_symbols,
+        globals,
+        indirect,
+        thread_storage,
+        resolve,
+    };
+
+    layout.sections.iter().try_for_each(|placed| linker.copy(placed))?;
+    linker.define_globals()?;
+    layout.sections.iter().try_for_each(|placed| linker.relocate(placed))?;
+    let (constructors, mut destructors) = (linker.pointers_in(".init_array"), linker.pointers_in(".fini_array"));
+    destructors.reverse();
+    let Linker { mut memory, globals, indirect, thread_storage, .. } = linker;
+    for (range, protection) in [(code, libc::PROT_READ | libc::PROT_EXEC), (read_only, libc::PROT_READ)] {
+        memory.protect(base + range.start, range.end - range.start, protection).map_err(LoadError::Memory)?;
+    }
+    for (entry, resolver) in indirect {
+        // SAFETY: the address is that of a resolver, which the caller has agreed to run.
+        let chosen = unsafe { std::mem::transmute::<u64, extern "C" fn() -> u64>(resolver)() };
+        memory.bytes_mut(entry, 8).copy_from_slice(&chosen.to_le_bytes());
+    }
+    // A thread-local has no one address.
+    let addressable = globals.into_iter().filter(|(_, (_, address))| image.is_empty() || *address < base + image.start);
+    let symbols = addressable.map(|(name, (_, address))| (name.to_owned(), address)).collect();
+    Ok(Module { memory, symbols, constructors, destructors, has_started: false, _thread_storage: thread_storage })
+}
+
+impl<'a> Linker<'a> {
+    fn write(&mut self, address: u64, bytes: &[u8]) {
+        self.memory.bytes_mut(address, bytes.len() as u64).copy_from_slice(bytes);
+    }
+
+    fn copy(&mut self, placed: &Placed) -> Result<(), LoadError> {
+        let address = self.memory.start() + placed.range.start;
+        self.sections[placed.file][placed.index.0] = address;
+        self.write(address, self.files[placed.file].section_by_index(placed.index)?.data()?);
+        Ok(())
+    }
+
+    fn entry(&self, file: usize, symbol: SymbolIndex) -> u64 {
+        self.memory.start() + self.layout.entries + (self.first_symbols[file] + symbol.0 as u64) * ENTRY_SIZE
+    }
+
+    /// Writes a jump through the symbol's entry, and gives its address.
+    fn stub(&mut self, file: usize, symbol: SymbolIndex) -> u64 {
+        let stub = self.memory.start() + self.layout.stubs + (self.first_symbols[file] + symbol.0 as u64) * STUB_SIZE;
+        let displacement = (self.entry(file, symbol) - (stub + 6)) as u32;
+        self.write(stub, &[0xff, 0x25]);
+        self.write(stub + 2, &displacement.to_le_bytes());
+        stub
+    }
+
+    /// The address of a symbol that its own file defines.
+    fn definition(&mut self, file: usize, symbol: &ElfSymbol64<LittleEndian>) -> u64 {
+        let address = symbol.section_index().map_or(0, |section| self.sections[file][section.0]) + symbol.address();
+        if symbol.elf_symbol().st_type() != elf::STT_GNU_IFUNC {
+            return address;
+        }
+        self.indirect.push((self.entry(file, symbol.index()), address));
+        self.stub(file, symbol.index())
+    }
+
+    fn define_globals(&mut self) -> Result<(), LoadError> {
+        let mut next_common = self.memory.start() + self.layout.commons;
+        for (file, symbol) in
+            self.files.iter().enumerate().flat_map(|(index, file)| file.symbols().map(move |symbol| (index, symbol)))
+        {
+            let definition = match symbol.section() {
+                _ if symbol.is_local() || symbol.is_undefined() => continue,
+                SymbolSection::Common => {
+                    let address = next_common.next_multiple_of(common_align(&symbol));
+                    next_common = address + symbol.size();
+                    (Strength::Common(symbol.size()), address)
+                }
+                _ => (if symbol.is_weak() { Strength::Weak } else { Strength::Strong }, self.definition(file, &symbol)),
+            };
+            let name = symbol.name()?;
+            match self.globals.get(name) {
+                Some((Strength::Strong, _)) if definition.0 == Strength::Strong => {
+                    return Err(LoadError::Duplicate(name.into()));
+                }
+                Some(earlier) if earlier.0 >= definition.0 => {}
+                _ => _ = self.globals.insert(name, definition),
+            }
+        }
+        Ok(())
+    }
+
+    /// A symbol that no object defines.
+    fn import(&mut self, name: &str) -> Option<u64> {
+        let base = self.memory.start();
+        let named = |section: &str| {
+            self.layout
+                .sections
+                .iter()
+                .filter(|placed| placed.name == section)
+                .map(|placed| placed.range.clone())
+                .collect::<Vec<_>>()
+        };
+        if let Some(range) = name.strip_prefix("__start_").and_then(|section| named(section).into_iter().next()) {
+            return Some(base + range.start);
+        } else if let Some(range) = name.strip_prefix("__stop_").and_then(|section| named(section).pop()) {
+            return Some(base + range.end);
+        }
+        match (name, RUNTIME.iter().position(|row| row.0 == name)) {
+            ("__tls_get_addr", _) => Some(thread_local::address_in_thread as *const () as u64),
+            ("__dso_handle" | "_GLOBAL_OFFSET_TABLE_", _) => Some(base),
+            (_, Some(position)) => {
+                let ((_, target, loads_handle), thunk) = (RUNTIME[position], base + position as u64 * THUNK_SIZE);
+                // Then `mov $target, %rax` and `jmp *%rax`.
+                let code = [
+                    loads_handle,
+                    &base.to_le_bytes(),
+                    &[0x48, 0xb8],
+                    &(self.resolve)(target)?.to_le_bytes(),
+                    &[0xff, 0xe0],
+                ];
+                self.write(thunk, &code.concat());
+                Some(thunk)
+            }
+            _ => (self.resolve)(name),
+        }
+    }
+
+    fn address(&mut self, file: usize, index: SymbolIndex) -> Result<u64, LoadError> {
+        let symbol = self.files[file].symbol_by_index(index)?;
+        if symbol.is_local() {
+            return Ok(self.definition(file, &symbol));
+        }
+        let name = symbol.name()?;
+        let found = self.globals.get(name).map(|definition| definition.1).or_else(|| self.import(name));
+        found.or(symbol.is_weak().then_some(0)).ok_or_else(|| LoadError::Undefined(name.into()))
+    }
+
+    fn relocate(&mut self, placed: &Placed) -> Result<(), LoadError> {
+        let (file, base) = (placed.file, self.memory.start());
+        let (image, mut addresses) = (self.layout.segments[Segment::ThreadLocal as usize].clone(), HashMap::new());
+        for (offset, relocation) in self.files[file].section_by_index(placed.index)?.relocations() {
+            let (RelocationTarget::Symbol(symbol), RelocationFlags::Elf { r_type }) =
+                (relocation.target(), relocation.flags())
+            else {
+                continue;
+            };
+            let address = addresses.get(&symbol).copied().map_or_else(|| self.address(file, symbol), Ok)?;
+            addresses.insert(symbol, address);
+            let (place, entry, is_inside) = (
+                base + placed.range.start + offset,
+                self.entry(file, symbol),
+                (base..=base + image.end).contains(&address),
+            );
+            let is_indirect = self.indirect.iter().any(|indirect| indirect.0 == entry);
+            let target = match (r_type, &self.thread_storage) {
+                (elf::R_X86_64_64, _) => {
+                    self.write(place, &address.wrapping_add_signed(relocation.addend()).to_le_bytes());
+                    continue;
+                }
+                (elf::R_X86_64_PC32 | elf::R_X86_64_PLT32, _) if is_inside => address,
+                (elf::R_X86_64_PLT32, _) => {
+                    self.write(entry, &address.to_le_bytes());
+                    self.stub(file, symbol)
+                }
+                // The first half of an indirect function's entry is for its resolver's answer.
+                (elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX, _) => {
+                    let slot = entry + if is_indirect { 8 } else { 0 };
+                    self.write(slot, &address.to_le_bytes());
+                    slot
+                }
+                (elf::R_X86_64_TLSGD, Some(storage)) if is_inside => {
+                    let index = [&raw const **storage as u64, address - base - image.start];
+                    self.write(entry, index.map(u64::to_le_bytes).as_flattened());
+                    entry
+                }
+                _ => {
+                    return Err(LoadError::Unsupported(format!(
+                        "this use of '{}'",
+                        self.files[file].symbol_by_index(symbol)?.name()?
+                    )));
+                }
+            };
+            let displacement = i32::try_from(target.wrapping_sub(place) as i64 + relocation.addend());
+            self.write(
+                place,
+                &displacement.map_err(|_| LoadError::Unsupported("a program of more than 2 GB".into()))?.to_le_bytes(),
+            );
+        }
+        Ok(())
+    }
+
+    fn pointers_in(&self, prefix: &str) -> Vec<u64> {
+        let sections = self.layout.sections.iter().filter(|placed| placed.name.starts_with(prefix));
+        let places = sections.flat_map(|placed| placed.range.clone().step_by(8));
+        places.map(|offset| u64::from_le_bytes(self.memory.read(self.memory.start() + offset))).collect()
+    }
+}

@@ -1,0 +1,10 @@
+"""Compile C in memory, and call it. Signatures come from the source.
+
+>>> compile("double twice(double x) { return 2 * x; }").twice(1.25)
+2.5
+"""
+
+from ._library import CompileError, CompileWarning, Diagnostic
+from ._module import Function, Module, compile
+
+__all__ = ["CompileError", "CompileWarning", "Diagnostic", "Function", "Module", "compile"]
