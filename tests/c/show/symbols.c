@@ -16,18 +16,18 @@ int length(const Node *list) {
 
 // Expected:
 // file scope (level 0)
-//   Node    struct node         typedef                    line 4
-//   LIMIT   int                 enumerator = 8             line 5
-//   total   size_t              static variable, internal  line 6
-//   length  int (const Node *)  function, external         line 8
+//   Node    struct node         typedef                           line 4
+//   LIMIT   int                 enumerator = 8                    line 5
+//   total   size_t              static variable, internal  .bss   line 6
+//   length  int (const Node *)  function, external         .text  line 8
 //   struct node: 16 bytes, aligned to 8
 //     tag   char           offset 0
 //     mark  unsigned int   offset 1, bits 0 to 1
 //     next  struct node *  offset 8
 //   scope of the function length (level 1)
-//     list   const Node *  parameter           line 8
-//     count  int           automatic variable  line 9
+//     list   const Node *  parameter           -8(%rbp)   line 8
+//     count  int           automatic variable  -12(%rbp)  line 9
 //     block in length, line 10 (level 2)
-//       node  const Node *  automatic variable  line 10
+//       node  const Node *  automatic variable  -24(%rbp)  line 10
 //       block in length, line 10 (level 3)
-//         count  int  static variable  line 11
+//         count  int  static variable  .bss  line 11
