@@ -9,6 +9,7 @@
 mod access;
 mod arithmetic;
 mod assembler;
+mod compare;
 mod compiler;
 mod control;
 mod registers;

@@ -20,6 +20,9 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
     if !arguments.arguments.is_empty() {
         return misuse("a Jack program takes no arguments");
     }
+    if arguments.checking.json || !arguments.checking.allow.is_empty() {
+        return misuse("'--allow' and '--json' are for C");
+    }
     let screenshot = emulation.screenshot.as_deref();
     if screenshot.is_some_and(|path| !matches!(&*input::extension(path), "png" | "pbm")) {
         return misuse("the screenshot's name ends in .png or .pbm");
