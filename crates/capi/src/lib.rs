@@ -49,8 +49,10 @@ pub extern "C" fn quad_compiler_free(_: Option<Box<Compiler>>) {}
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn quad_define(compiler: Option<&mut Compiler>, name: *const c_char, address: *const c_void) {
-    // SAFETY: the header asks for a string.
-    compiler.map(|compiler| compiler.define(&unsafe { text(name) }, address));
+    if let Some(compiler) = compiler {
+        // SAFETY: the header asks for a string.
+        compiler.define(&unsafe { text(name) }, address);
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -60,8 +62,9 @@ pub unsafe extern "C" fn quad_compile(
     source: *const c_char,
     out: Option<&mut *mut Diagnostics>,
 ) -> *mut Module {
-    // SAFETY: the header asks for strings, and says that the code runs.
     boxed(attempt(out, || {
+        // SAFETY: the header asks for strings, and says that the code runs.
+
         Some(unsafe { compiler?.load(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
     }))
 }
@@ -82,8 +85,9 @@ pub unsafe extern "C" fn quad_interface(
     source: *const c_char,
     out: Option<&mut *mut Diagnostics>,
 ) -> *mut c_char {
-    // SAFETY: the header asks for strings.
     let json = attempt(out, || {
+        // SAFETY: the header asks for strings.
+
         Some(unsafe { compiler?.interface(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
     });
     json.and_then(|json| CString::new(json).ok()).map_or(null_mut(), CString::into_raw)
