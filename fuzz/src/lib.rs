@@ -1,3 +1,4 @@
 //! What the fuzz targets share.
 
+pub mod compile;
 pub mod hack;

@@ -188,10 +188,35 @@ impl Parser<'_> {
 
     #[cold]
     pub(super) fn syntax_error(&mut self, span: Span, message: String) {
+        // Before C23, `::` is two tokens.
+        if self.at(Punct::ColonColon)
+            || self.at(Punct::Colon) && (self.previous.is(Punct::Colon) || self.peek().is(Punct::Colon))
+        {
+            let _: Parsed<()> = self.refuse_cpp();
+        }
         let follows_error = self.token.kind == TokenKind::End && self.check.session.has_errors();
         if self.quiet_at.replace(self.token.loc) != Some(self.token.loc) && !follows_error {
             self.check.session.error(span, message);
         }
+    }
+
+    /// A word of C++ that is not declared, followed by what no declarator can go on with.
+    pub(super) fn at_cpp_declaration(&mut self) -> bool {
+        self.at_identifier()
+            && self.check.scopes.lookup(self.token.symbol).is_none()
+            && matches!(
+                self.check.session.names.bytes(self.token.symbol),
+                b"class" | b"namespace" | b"template" | b"using"
+            )
+            && matches!(self.peek().kind, TokenKind::Identifier | TokenKind::Punct(Punct::Less | Punct::LeftBrace))
+    }
+
+    /// The rest of such a file would only give more errors.
+    #[cold]
+    pub(super) fn refuse_cpp<T>(&mut self) -> Parsed<T> {
+        let span = self.token.span(&self.check.session.names);
+        self.check.session.fatal(quad_base::Diagnostic::error(span, "this is C++, and Quad compiles only C"));
+        Err(SyntaxError)
     }
 
     /// Reads a construct that can hold itself, within the limits of nesting and of the stack.

@@ -28,6 +28,7 @@ impl Parser<'_> {
             _ if self.eat(Punct::Semicolon) => {
                 self.check.extension(self.previous.loc, "ISO C forbids an extra ';' outside a function")
             }
+            None if self.at_cpp_declaration() => return self.refuse_cpp(),
             // In old C, a declaration needs no specifiers.
             _ if self.at_specifiers()
                 || self.at_standard_attributes()
