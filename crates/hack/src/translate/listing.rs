@@ -16,7 +16,9 @@ pub fn listing(session: &Session, assembly: &Assembly, program: Option<&Program>
     let (mut commands, mut address) = (0..0, 0);
     let margin = if rom.is_some() { " ".repeat(25) } else { String::new() };
     for line in &assembly.lines {
-        if let Some(program) = program.filter(|_| !line.commands.is_empty() || line.span == Span::default()) {
+        let text = line.instruction.text(&session.names);
+        // The code that functions share has labels that start with a dollar sign.
+        if let Some(program) = program.filter(|_| !line.commands.is_empty() || text.starts_with("($")) {
             let function = (!line.commands.is_empty()).then(|| program.function_at(line.commands.start as usize).name);
             listing.set_function(function.map(|name| session.names.text(name)).as_deref());
         }
@@ -33,7 +35,6 @@ pub fn listing(session: &Session, assembly: &Assembly, program: Option<&Program>
             listing.comment(0, format!("{margin}  // {}{more}", harmless(&texts.join("; "))), line.span);
         }
         commands = line.commands.clone();
-        let text = line.instruction.text(&session.names);
         let row = match rom {
             _ if !line.instruction.is_word() => format!("{margin}{text}"),
             Some(rom) => format!("{address:5}  {:016b}      {text}", rom.words[address]),
