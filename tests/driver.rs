@@ -14,7 +14,7 @@ fn run(root: &Path, script: &Path) -> Result<(), Failed> {
     let output = Command::new("sh")
         .args(["-euc", r#". "$0"; set -x; . "$1""#])
         .args([&root.join("prelude.sh"), script])
-        .envs([("CC", env!("CARGO_BIN_EXE_quadcc")), ("LC_ALL", "C")])
+        .envs([("CC", env!("CARGO_BIN_EXE_quadcc")), ("QUAD", env!("CARGO_BIN_EXE_quad")), ("LC_ALL", "C")])
         .env("TESTS", root.join(".."))
         .current_dir(folder.path())
         .output()?;

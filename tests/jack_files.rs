@@ -93,7 +93,7 @@ fn a_long_expression_needs_no_deep_stack() {
 
 #[test]
 fn a_flood_of_warnings_is_cut_short() {
-    let (status, printed) = quad("Store.asm", format!("{}@0", "(A)\n".repeat(1_000)).as_bytes(), "check Store.asm");
-    assert_eq!((status, printed.matches(": warning: ").count()), (Some(0), 100));
-    assert!(printed.ends_with("the first 100 of 999 warnings\n"));
+    let (status, printed) = quad("Store.asm", format!("{}@0", "(A)\n".repeat(2_000)).as_bytes(), "check Store.asm");
+    assert_eq!((status, printed.matches(": warning: ").count()), (Some(0), 1_000));
+    assert!(printed.ends_with("only the first 1000 warnings are shown\n"));
 }

@@ -16,8 +16,16 @@ pub const MACRO_PARAMETERS: usize = 32_767;
 pub const FILE_SIZE: u64 = 512 << 20;
 /// Bytes in one object with static storage, or in one stack frame: what 32-bit displacements can reach.
 pub const OBJECT_SIZE: u64 = (1 << 31) - 1;
+/// Bytes in all the objects of one translation unit that are not all zero, and so take room in the output.
+pub const INITIALIZED_DATA: u64 = (1 << 31) - 1;
+/// Parts in one type, when its typedefs are written out.
+pub const TYPE_PARTS: u32 = 1 << 20;
+/// Instructions that one function is lowered to.
+pub const FUNCTION_SIZE: usize = 1 << 23;
 /// Errors in one file, after which Quad stops reading it.
 pub const ERRORS: usize = 50;
+/// Warnings that are shown for one file.
+pub const WARNINGS: usize = 1_000;
 
 /// Runs `step` of a recursion, on a new stack segment if the current one is nearly used up.
 #[inline]

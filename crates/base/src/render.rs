@@ -87,13 +87,16 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn include_chain(&mut self, mut loc: Loc) {
-        while let Some((file, _)) = self.sources.file_and_offset(loc)
-            && let Some(directive) = self.sources.file(file).origin.included_at
-            && let Some((name, line)) = self.sources.file_and_line(directive)
-        {
-            let _ = writeln!(self.text, "In file included from {}:{line}:", printable(name));
-            loc = directive;
+    /// A place that repeats, as in a file that includes itself, is shown once.
+    fn include_chain(&mut self, loc: Loc) {
+        let sources = self.sources;
+        let includer = |&loc: &Loc| sources.file(sources.file_and_offset(loc)?.0).origin.included_at;
+        let mut shown = Vec::new();
+        for place in std::iter::successors(includer(&loc), includer).filter_map(|loc| sources.file_and_line(loc)) {
+            if !shown.contains(&place) {
+                let _ = writeln!(self.text, "In file included from {}:{}:", printable(place.0), place.1);
+                shown.push(place);
+            }
         }
     }
 

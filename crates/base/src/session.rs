@@ -1,12 +1,18 @@
 //! What one compilation's stages share. There is no global state, so many can run at once.
 
-use crate::{Diagnostic, Interner, Severity, SourceMap, Span, Style, Warning, WarningLevel, WarningPolicy, limits};
+use std::cmp::Ordering;
+
+use crate::{
+    Diagnostic, Interner, Loc, Severity, SourceMap, Span, Style, Symbol, Warning, WarningLevel, WarningPolicy, limits,
+};
 
 #[derive(Default)]
 pub struct Session {
     pub sources: SourceMap,
     pub names: Interner,
     pub warnings: WarningPolicy,
+    /// The function that the front end is working on, for the report if Quad itself fails.
+    pub current_function: Option<(Symbol, Loc)>,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
     has_fatal_error: bool,
@@ -22,6 +28,16 @@ impl Session {
                 _ if self.sources.is_system(diagnostic.span.start) => return,
                 WarningLevel::Warning => {}
                 WarningLevel::Error => diagnostic.severity = Severity::Error,
+            }
+        }
+        if diagnostic.severity == Severity::Warning {
+            match (self.diagnostics.len() - self.error_count).cmp(&limits::WARNINGS) {
+                Ordering::Less => {}
+                Ordering::Equal => {
+                    let message = format!("only the first {} warnings are shown", limits::WARNINGS);
+                    diagnostic = Diagnostic::warning(Span::default(), message);
+                }
+                Ordering::Greater => return,
             }
         }
         if !self.has_too_many_errors() {

@@ -244,7 +244,8 @@ impl SourceMap {
     pub fn position(&self, loc: Loc) -> Option<Position<'_>> {
         let (file, line) = self.file_and_line(loc)?;
         let (before, _) = self.line_around(loc)?;
-        Some(Position { file, line, column: String::from_utf8_lossy(before).chars().count() as u32 + 1 })
+        let width = if before.is_ascii() { before.len() } else { String::from_utf8_lossy(before).chars().count() };
+        Some(Position { file, line, column: width as u32 + 1 })
     }
 
     /// The physical line of the use site of `loc`, split there, without its line ending.

@@ -59,7 +59,9 @@ impl<'a> Schedule<'a> {
 
     fn lower(&mut self, body: &FunctionBody, unit: &Unit, session: &mut Session) -> Vec<Function> {
         let Schedule { options, globals, shapes, kept, .. } = self;
+        session.current_function = Some((unit.decls[body.decl].name, unit.decls[body.decl].loc));
         let functions = function::lower(body, Context { unit, session, options: *options, globals, shapes, kept });
+        session.current_function = None;
         if session.has_errors() { Vec::new() } else { functions }
     }
 

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use quad_c_frontend::types::{BitField, FunctionType, Length, Member, Record, RecordKind, Ty, TypeKind, Types};
+use quad_c_frontend::types::{
+    BitField, FunctionType, Length, Member, Record, RecordId, RecordKind, Ty, TypeKind, Types,
+};
 use quad_ir::{Field, Layout, Passing, Signature, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The type of the IR value that holds a `ty`, unless it is handled by its address.
 #[inline]
@@ -50,7 +52,7 @@ impl Shapes {
             let size = u32::try_from(types.size(ty)).unwrap_or(u32::MAX);
             let mut fields = Vec::new();
             if size <= Layout::LARGEST_WITH_FIELDS {
-                add_fields(types, ty, 0, &mut fields);
+                add_fields(types, ty, 0, &mut fields, &mut FxHashSet::default());
             }
             let align = types.record(ty).map_or_else(|| types.align(ty.bare()), |record| record.align);
             Arc::new(Layout { size, align, fields, is_complex: types.complex_part(ty).is_some() })
@@ -90,11 +92,14 @@ impl Shapes {
     }
 }
 
-fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>) {
+/// `seen` has the records that have been added, since unions can put one in the same place any number of times.
+fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>, seen: &mut FxHashSet<(RecordId, u32)>) {
     let size = types.size(ty) as u32;
     let mut repeat = |element: Ty| {
         let stride = types.size(element) as usize;
-        (offset..offset + size).step_by(stride.max(1)).for_each(|offset| add_fields(types, element, offset, fields));
+        (offset..offset + size)
+            .step_by(stride.max(1))
+            .for_each(|offset| add_fields(types, element, offset, fields, seen));
     };
     match (types.kind(ty), scalar(types, ty)) {
         (_, Some(ty)) => fields.push(Field { offset, ty }),
@@ -107,6 +112,9 @@ fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>) {
             None => repeat(element),
         },
         (TypeKind::Record(id), _) => {
+            if !seen.insert((id, offset)) {
+                return;
+            }
             for member in &types.members[types.records[id].members] {
                 let offset = offset + member.offset as u32;
                 match member.bit_field {
@@ -119,7 +127,7 @@ fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>) {
                             u32::from(field.shift / 8)..(u32::from(field.shift) + u32::from(field.width)).div_ceil(8);
                         fields.extend(bytes.map(|byte| Field { offset: offset + byte, ty: Type::I8 }));
                     }
-                    None => quad_base::limits::with_stack(|| add_fields(types, member.ty, offset, fields)),
+                    None => quad_base::limits::with_stack(|| add_fields(types, member.ty, offset, fields, seen)),
                 }
             }
         }

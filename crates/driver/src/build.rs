@@ -11,7 +11,9 @@ use quad_c_preprocess::Dependency;
 
 use crate::tool::{self, Finished};
 use crate::translate::{Made, Progress, Translation, translate_all};
-use crate::{Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies, link, output, query};
+use crate::{
+    Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies, link, protect_inputs, query,
+};
 
 pub struct Build<'a> {
     pub options: &'a Options,
@@ -54,7 +56,7 @@ impl Build<'_> {
                 continue;
             };
             let product = self.product_path(source);
-            self.protect(&product, dependencies.iter().map(|header| &*header.path))?;
+            protect_inputs(&product, dependencies.iter().map(|header| &*header.path))?;
             self.write_dependencies(source, &dependencies)?;
             match made {
                 _ if options.goal == Goal::Linked => objects.push(made),
@@ -110,7 +112,7 @@ impl Build<'_> {
         let mut outputs: Vec<_> =
             products.chain(options.output.clone()).chain(options.dependencies.file.clone()).collect();
         outputs.dedup();
-        outputs.iter().try_for_each(|output| self.protect(output, self.input_files()))
+        outputs.iter().try_for_each(|output| protect_inputs(output, self.input_files()))
     }
 
     fn input_files(&self) -> impl Iterator<Item = &Path> {
@@ -118,17 +120,6 @@ impl Build<'_> {
             Input::Source(Source { path, .. }) | Input::Linkable(path) => Some(&**path),
             Input::LinkerArgument(_) => None,
         })
-    }
-
-    fn protect<'p>(&self, output: &Path, inputs: impl Iterator<Item = &'p Path>) -> Result<(), Error> {
-        match output::overwritten(output, inputs) {
-            Some(input) => Err(Error::new(format!(
-                "the output '{}' would overwrite the input '{}'",
-                output.display(),
-                input.display()
-            ))),
-            None => Ok(()),
-        }
     }
 
     /// Where the goal's product goes, for a source file.
@@ -163,6 +154,7 @@ impl Build<'_> {
             Some(output) => output.with_extension("d"),
             None => named_after(source, "d"),
         });
+        protect_inputs(&file, headers.iter().map(|header| &*header.path))?;
         self.write(&file, dependencies::rule(&source.path, headers, &target, options).as_bytes())
     }
 

@@ -27,5 +27,5 @@ mod workers;
 pub use build::Build;
 pub use error::Error;
 pub use options::{Goal, Input, Language, Options, Query, Source, Verbosity};
-pub use output::{Interrupts, overwritten};
+pub use output::{Interrupts, protect_inputs};
 pub use pipeline::Pipeline;

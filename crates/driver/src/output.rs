@@ -105,11 +105,15 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
-/// The one of `inputs` that writing `output` would destroy.
-pub fn overwritten<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
-    let size = output.metadata().ok().filter(|file| file.is_file())?.len();
+/// Refuses an `output` that is one of `inputs`, under any name.
+pub fn protect_inputs(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), Error> {
+    let Some(size) = output.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()) else { return Ok(()) };
     let is_same = |input: &Path| {
-        input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output))
+        input.metadata().is_ok_and(|file| file.len() == size)
+            && input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output))
     };
-    inputs.find(|input| input.metadata().is_ok_and(|file| file.len() == size) && is_same(input))
+    match inputs.into_iter().find(|input| is_same(input.as_ref())) {
+        Some(input) => Err(Error::new(format!("the output would overwrite the input '{}'", input.as_ref().display()))),
+        None => Ok(()),
+    }
 }

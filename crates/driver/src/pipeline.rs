@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -100,10 +101,12 @@ impl<'a> Pipeline<'a> {
             return None;
         }
         let options = quad_c_frontend::Options { keeps_initializers: true, ..self.frontend() };
-        let mut parser = Parser::new(self.preprocessor(), &mut self.session, options);
-        let bodies = std::iter::from_fn(|| parser.next_definition()).collect();
-        let (unit, ..) = parser.finish();
-        self.unless_errors((unit, bodies))
+        let syntax = self.guarded(|this| {
+            let mut parser = Parser::new(this.preprocessor(), &mut this.session, options);
+            let bodies = std::iter::from_fn(|| parser.next_definition()).collect();
+            (parser.finish().0, bodies)
+        })?;
+        self.unless_errors(syntax)
     }
 
     /// Finds every error, and makes nothing.
@@ -155,8 +158,9 @@ impl<'a> Pipeline<'a> {
             return Some(module);
         }
         let (frontend, lowering) = (self.frontend(), self.options.lowering());
-        let parser = Parser::new(self.preprocessor(), &mut self.session, frontend);
-        let lowered = quad_c_lower::lower(parser, lowering, consume);
+        let lowered = self.guarded(|this| {
+            quad_c_lower::lower(Parser::new(this.preprocessor(), &mut this.session, frontend), lowering, consume)
+        })?;
         self.dependencies = lowered.preprocessor.dependencies().to_vec();
         self.unless_errors(lowered.module)
     }
@@ -215,6 +219,17 @@ impl<'a> Pipeline<'a> {
         Some((program.module, outcomes))
     }
 
+    /// Runs the front end, and turns a panic in it into an error.
+    fn guarded<T>(&mut self, stage: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let product = catch_unwind(AssertUnwindSafe(|| stage(self))).ok();
+        if product.is_none() {
+            let function = self.session.current_function.map(|(name, loc)| (self.session.names.text(name).into(), loc));
+            let (name, loc) = function.unwrap_or((self.name.clone(), Loc::NONE));
+            self.internal_error(loc, &name);
+        }
+        product
+    }
+
     fn internal_error(&mut self, loc: Loc, function: &str) {
         let diagnostic = Diagnostic::error(loc, format!("internal error while compiling '{function}'"));
         self.session.fatal(diagnostic.with_help("this is a bug in Quad; please report it, with the output of '-E'"));
@@ -226,4 +241,24 @@ fn current_folder() -> String {
     let real = std::env::current_dir().unwrap_or_default();
     let is_same = |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real);
     std::env::var_os("PWD").map(PathBuf::from).filter(is_same).as_ref().unwrap_or(&real).to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use quad_base::Style;
+
+    use super::*;
+
+    #[test]
+    fn a_panic_is_reported_as_our_bug_in_the_current_function() {
+        let options = Options::default();
+        let mut pipeline = Pipeline::from_bytes("a.c", Vec::new(), &options).unwrap();
+        let product: Option<()> = pipeline.guarded(|this| {
+            this.session.current_function = Some((this.session.names.intern("main"), Loc::NONE));
+            panic!("a bug")
+        });
+        let report = pipeline.session.render_diagnostics(Style::Plain);
+        assert!(product.is_none() && pipeline.session.has_errors());
+        assert!(report.starts_with("error: internal error while compiling 'main'\nhelp: this is a bug in Quad"));
+    }
 }

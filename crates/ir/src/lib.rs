@@ -50,7 +50,7 @@ macro_rules! named_enum {
             }
 
             pub fn named(word: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.name() == word)
+                match word { $($word => Some(Self::$variant),)* _ => None }
             }
         }
     };

@@ -1,8 +1,6 @@
 //! `quad show` and `quad explain`, for C.
 
-use std::path::{Path, PathBuf};
-
-use quad_driver::{Error, Interrupts, Options, Pipeline, Source, overwritten};
+use quad_driver::{Error, Interrupts, Options, Pipeline, Source, protect_inputs};
 use quad_inspect::Rows;
 use quad_inspect::page::Page;
 use quadcc::terminal;
@@ -58,16 +56,10 @@ pub fn explain(arguments: &Explain, options: &Options, interrupts: &Interrupts) 
         if print_diagnostics(&pipeline) {
             return Ok(Status::ERRORS);
         }
-        let headers: Vec<PathBuf> = pipeline.dependencies.iter().map(|header| header.path.to_path_buf()).collect();
-        protect(&output, headers.iter().chain([&source.path]))?;
+        protect_inputs(&output, pipeline.dependencies.iter().map(|header| &*header.path).chain([&*source.path]))?;
     }
     if arguments.run && !crate::vm::record(&mut page, arguments, &options.for_checking())? {
         return Ok(Status::ERRORS);
     }
     interrupts.write(&output, page.to_html().as_bytes()).map(|()| Status::SUCCESS)
-}
-
-fn protect<'a>(output: &Path, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<(), Error> {
-    overwritten(output, inputs.map(PathBuf::as_path))
-        .map_or(Ok(()), |input| Err(Error::new(format!("the output would overwrite the input '{}'", input.display()))))
 }

@@ -77,7 +77,7 @@ impl Supervisor for Console {
 
 pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
     let kind = |name: &String| {
-        Kind::ALL.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| {
+        Kind::named(name).ok_or_else(|| {
             let names: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
             Failure::usage(format!("'{name}' is no kind of fault; the kinds are {}", names.join(", ")))
         })

@@ -9,7 +9,7 @@ use super::specifier::{Specifiers, Storage};
 use super::{Checker, Name};
 use crate::ast::{ExprId, ExprKind, Initializer, InitializerId, StmtId, StmtKind};
 use crate::attribute::Attribute;
-use crate::constant::Evaluator;
+use crate::constant::{Constant, Evaluator};
 use crate::types::{Length, Qualifiers, Ty, TypeKind};
 use crate::unit::{DeclId, DeclKind, Linkage, State};
 
@@ -330,10 +330,13 @@ impl Checker<'_> {
     /// Gives `id` its initialiser, and with it the type `ty`, in which an array has its length.
     pub fn initialize(&mut self, id: DeclId, ty: Ty, initializer: Initializer) -> InitializerId {
         self.unit.decls[id].ty = ty;
+        let decl = &self.unit.decls[id];
+        let has_data = (!decl.is_automatic() || decl.attributes.has(Attribute::Constexpr))
+            && self.require_room_for_data(id, &initializer);
         let (decl, mut evaluator) = (&self.unit.decls[id], Evaluator::new(&self.unit));
         let is_settled = decl.is_constant() && self.unit.types.is_scalar(ty) && !decl.attributes.has(Attribute::Weak);
         let constant = initializer.values().last().filter(|_| is_settled).and_then(|value| evaluator.value(value));
-        if !decl.is_automatic() || decl.attributes.has(Attribute::Constexpr) {
+        if has_data {
             match evaluator.static_data(&initializer) {
                 Ok(data) => {
                     if evaluator.has_overflowed {
@@ -350,6 +353,25 @@ impl Checker<'_> {
         }
         self.unit.constants.extend(constant.map(|constant| (id, constant)));
         self.unit.ast.initializers.push(initializer)
+    }
+
+    /// Checks, before any bytes are made for `id`, that they will not be too many.
+    fn require_room_for_data(&mut self, id: DeclId, initializer: &Initializer) -> bool {
+        if !self.require_storable(id) {
+            return false;
+        }
+        let (types, mut evaluator) = (&self.unit.types, Evaluator::new(&self.unit));
+        if initializer.values().any(|value| evaluator.value(value) != Some(Constant::Number(0))) {
+            // The last store may be to a flexible array member.
+            let end = initializer.stores.last().map_or(0, |store| store.offset);
+            self.initialized_data += types.size(self.unit.decls[id].ty).max(self.unit.align_of(id).into()).max(end);
+        }
+        let has_room = self.initialized_data <= limits::INITIALIZED_DATA;
+        if !has_room {
+            let message = format!("initialized data is past the limit of {} bytes", limits::INITIALIZED_DATA);
+            self.session.fatal(Diagnostic::error(self.decl_span(id), message));
+        }
+        has_room
     }
 
     /// The statement for a declaration in a block, once its initialiser is known.

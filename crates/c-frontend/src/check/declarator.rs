@@ -1,6 +1,6 @@
 //! Declarators, and the types that they derive (C17 6.7.6).
 
-use quad_base::{Loc, Symbol, limits};
+use quad_base::{Loc, Symbol};
 use quad_c_preprocess::Standard;
 use smallvec::SmallVec;
 
@@ -89,8 +89,8 @@ impl Checker<'_> {
                 }
                 Derivation::Function(ref parameters) => self.function_type(ty, parameters, declarator.loc),
             };
-            if self.unit.types.depth(ty) > limits::NESTING {
-                self.error(declarator.loc, format!("this type has more than {} levels", limits::NESTING));
+            if let Some((limit, what)) = self.unit.types.broken_limit(ty) {
+                self.error(declarator.loc, format!("this type has more than {limit} {what}"));
                 return Ty::ERROR;
             }
         }

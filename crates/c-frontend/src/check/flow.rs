@@ -86,11 +86,33 @@ impl Walk<'_> {
         self.is_reachable
     }
 
-    fn either(&mut self, condition: ExprId, if_true: impl FnOnce(&mut Self), if_false: impl FnOnce(&mut Self)) {
-        self.expression(condition);
-        let (before, truth) = (self.is_reachable, self.truth(condition));
+    /// Walks `condition`, and then each branch. Gives the condition's truth, if that is constant.
+    fn either(
+        &mut self,
+        condition: ExprId,
+        if_true: impl FnOnce(&mut Self),
+        if_false: impl FnOnce(&mut Self),
+    ) -> Option<bool> {
+        let truth = self.condition(condition);
+        let before = self.is_reachable;
         self.is_reachable =
             self.from(before && truth != Some(false), if_true) | self.from(before && truth != Some(true), if_false);
+        truth
+    }
+
+    /// Walks `expr`, and gives its truth. A chain of `&&` or `||` is evaluated on the way, and so only once.
+    fn condition(&mut self, expr: ExprId) -> Option<bool> {
+        let mut rest = None;
+        with_stack(|| match self.unit.ast.exprs[expr].kind {
+            ExprKind::And(left, right) => {
+                Some(self.either(left, |walk| rest = walk.condition(right), |_| {})? && rest?)
+            }
+            ExprKind::Or(left, right) => Some(self.either(left, |_| {}, |walk| rest = walk.condition(right))? || rest?),
+            _ => {
+                self.expression(expr);
+                self.truth(expr)
+            }
+        })
     }
 
     fn repeat(&mut self, first_test: Option<ExprId>, body: StmtId, step: Option<ExprId>, last_test: Option<ExprId>) {
@@ -183,10 +205,9 @@ impl Walk<'_> {
             }
             ExprKind::Statements(block) => self.statement(block),
             ExprKind::Conditional { condition, if_true, if_false } => {
-                self.either(condition, |walk| walk.expression(if_true), |walk| walk.expression(if_false))
+                self.either(condition, |walk| walk.expression(if_true), |walk| walk.expression(if_false));
             }
-            ExprKind::And(left, right) => self.either(left, |walk| walk.expression(right), |_| {}),
-            ExprKind::Or(left, right) => self.either(left, |_| {}, |walk| walk.expression(right)),
+            ExprKind::And(..) | ExprKind::Or(..) => _ = self.condition(expr),
             ExprKind::Builtin { builtin: Builtin::IsConstant | Builtin::ObjectSize, .. } => {}
             kind => {
                 ast.for_each_operand(expr, |operand| self.expression(operand));

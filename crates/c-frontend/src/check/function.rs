@@ -64,6 +64,7 @@ impl Checker<'_> {
             );
             result = Ty::ERROR;
         }
+        self.session.current_function.get_or_insert((self.unit.decls[decl].name, self.unit.decls[decl].loc));
         self.functions.push(FunctionContext {
             decl,
             ty,

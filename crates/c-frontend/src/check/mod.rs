@@ -73,6 +73,8 @@ pub(crate) struct Checker<'s> {
     pub extensions_allowed: u32,
     /// The type of a `va_list` parameter: a pointer to the ABI's struct.
     va_list_pointer: Ty,
+    /// The bytes that static objects take in the output so far.
+    initialized_data: u64,
 }
 
 impl<'s> Checker<'s> {
@@ -93,6 +95,7 @@ impl<'s> Checker<'s> {
             inline_breaches: Vec::new(),
             extensions_allowed: 0,
             va_list_pointer: Ty::ERROR,
+            initialized_data: 0,
         };
         checker.declare_builtin_types();
         checker

@@ -81,6 +81,7 @@ impl<'s> Parser<'s> {
             let start = self.check.start();
             let outcome = self.external_declaration();
             self.check.pending_sizes.clear();
+            self.check.session.current_function = None;
             match outcome {
                 Ok(Some(definition)) => return Some(definition),
                 Ok(None) if self.check.options.keeps_initializers => {}

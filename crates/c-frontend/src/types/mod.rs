@@ -12,7 +12,7 @@ mod tagged;
 
 use std::ops::BitOr;
 
-use quad_base::{IdRange, IdVec, Symbol, define_id};
+use quad_base::{IdRange, IdVec, Symbol, define_id, limits};
 use rustc_hash::FxHashMap;
 
 pub use quad_ir::RecordKind;
@@ -168,6 +168,8 @@ struct Entry {
     is_variably_modified: bool,
     /// How many derivations deep the type is.
     depth: u16,
+    /// How many derivations it has in all, with those of its parameters. Comparing it may take as many steps.
+    parts: u32,
     /// The pointer to the unqualified type, once someone has needed it.
     pointer: Option<Ty>,
 }
@@ -228,7 +230,10 @@ impl Types {
         let is_variably_modified = matches!(kind, TypeKind::Array(_, Length::Variable(_)))
             || inner.is_some_and(|inner| inner.is_variably_modified);
         let depth = inner.map_or(0, |inner| inner.depth.saturating_add(1));
-        self.push(Entry { kind, typedef: None, align: 0, is_variably_modified, depth, pointer: None })
+        let params = if let TypeKind::Function(id) = kind { &self.params[self.functions[id].params] } else { &[] };
+        let own = inner.map_or(1, |inner| inner.parts.saturating_add(1));
+        let parts = params.iter().fold(own, |parts, param| parts.saturating_add(self.entries[param.index()].parts));
+        self.push(Entry { kind, typedef: None, align: 0, is_variably_modified, depth, parts, pointer: None })
     }
 
     fn push(&mut self, entry: Entry) -> Ty {
@@ -326,8 +331,12 @@ impl Types {
         self.entries[ty.index()].typedef
     }
 
-    pub(crate) fn depth(&self, ty: Ty) -> u32 {
-        self.entries[ty.index()].depth.into()
+    /// The limit on types that `ty` is past, with what that counts.
+    #[inline]
+    pub(crate) fn broken_limit(&self, ty: Ty) -> Option<(u32, &'static str)> {
+        let Entry { depth, parts, .. } = self.entries[ty.index()];
+        let too_deep = (u32::from(depth) > limits::NESTING).then_some((limits::NESTING, "levels"));
+        too_deep.or((parts > limits::TYPE_PARTS).then_some((limits::TYPE_PARTS, "parts")))
     }
 
     /// The integer type that `ty` is, or that the enumeration `ty` is stored as.

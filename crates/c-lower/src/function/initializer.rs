@@ -48,6 +48,9 @@ impl Lowering<'_, '_> {
             self.zero(address, size);
         }
         for store in &initializer.stores {
+            if self.is_too_large() {
+                return;
+            }
             let is_unaligned = store.offset % u64::from(self.types.align(store.ty)) != 0
                 || self.unit.align_of(id) < self.types.align(store.ty);
             let place =
@@ -105,12 +108,12 @@ impl Lowering<'_, '_> {
 
     /// Tells whether the initialiser was constant.
     fn copy_image(&mut self, whole: Place, initializer: &Initializer) -> bool {
-        let Ok(data) = Evaluator::new(self.unit).static_data(initializer) else { return false };
         let size = self.types.size(whole.ty);
         // A sparse object is better cleared and then filled in.
         if size > 32 * initializer.stores.len() as u64 {
             return false;
         }
+        let Ok(data) = Evaluator::new(self.unit).static_data(initializer) else { return false };
         let data = Data {
             size,
             is_read_only: true,

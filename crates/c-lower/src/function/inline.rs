@@ -30,8 +30,10 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn body_to_inline(&self, id: DeclId, argument_count: usize) -> Option<&'a FunctionBody> {
         let decl = &self.unit.decls[id];
         let body = decl.attributes.has(Attribute::AlwaysInline).then(|| self.context.kept.get(&id))??;
-        let is_possible =
-            !body.is_unique && argument_count >= body.params.len() && self.inlining.iter().all(|call| call.0 != id);
+        let is_possible = !body.is_unique
+            && argument_count >= body.params.len()
+            && self.inlining.iter().all(|call| call.0 != id)
+            && !self.is_too_large();
         (is_possible && (decl.is_inline_only() || body.depends_on_caller)).then_some(body)
     }
 

@@ -22,7 +22,7 @@ mod vector;
 
 use std::sync::Arc;
 
-use quad_base::{Diagnostic, IdVec, Loc, Session};
+use quad_base::{Diagnostic, IdVec, Loc, Session, limits};
 use quad_c_frontend::ast::{Expr, ExprId};
 use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::types::{Ty, Types};
@@ -209,7 +209,16 @@ impl<'a> Lowering<'a, '_> {
         self.leave_function(status);
     }
 
+    /// What can make far more instructions than it has text asks this first, and gives up.
+    fn is_too_large(&self) -> bool {
+        self.builder.function.insts.len() > limits::FUNCTION_SIZE
+    }
+
     fn finish(mut self) -> Function {
+        if self.is_too_large() {
+            let message = format!("this function is past the limit of {} instructions", limits::FUNCTION_SIZE);
+            self.context.session.fatal(Diagnostic::error(self.builder.function.loc, message));
+        }
         self.finish_labels();
         self.finish_recording();
         let function = self.builder.finish();

@@ -77,6 +77,9 @@ impl Lowering<'_, '_> {
 
     /// Emits the actions for leaving all scopes but the outermost `depth`.
     pub(super) fn run_exits(&mut self, depth: usize) {
+        if self.is_too_large() {
+            return;
+        }
         for position in (depth..self.frame.exits.len()).rev() {
             match self.frame.exits[position].action {
                 ExitAction::Cleanup(call) => self.effect(call),

@@ -31,7 +31,7 @@ const LARGEST_RECURSIVE: u32 = 24;
 /// Nothing but `always_inline` adds more than this to a frame, lest recursion overflow the stack.
 const LARGEST_FRAME_GROWTH: u64 = 512;
 /// Even `always_inline` stops here: bodies can double at each level.
-const LARGEST_FORCED: u32 = 500_000;
+const LARGEST_FORCED: u32 = 100_000;
 
 /// A function, with what its callers want to know about it.
 pub struct Body {

@@ -26,6 +26,11 @@ macro_rules! kinds {
             pub fn name(self) -> &'static str {
                 match self { $(Kind::$variant => $name,)* }
             }
+
+            // Not a search of `ALL`: LLVM unrolls that, and then takes exponential time to eliminate its constraints.
+            pub fn named(name: &str) -> Option<Kind> {
+                match name { $($name => Some(Kind::$variant),)* _ => None }
+            }
         }
     };
 }

@@ -10,8 +10,8 @@ mod test;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use quad_base::{FileId, Session, Severity, Span, WarningPolicy};
-use quad_driver::{Error, Interrupts, Options, overwritten};
+use quad_base::{FileId, Session, Span, WarningPolicy};
+use quad_driver::{Error, Interrupts, Options, protect_inputs};
 use quad_hack::asm::{self, Assembly, Rom};
 use quad_hack::input;
 use quad_hack::translate::{Effort, translate};
@@ -21,9 +21,6 @@ use quadcc::terminal;
 
 use crate::cli::{Command, JackDialect};
 use crate::outcome::{Failure, Outcome, Status};
-
-/// How many are printed at a time.
-const MOST_WARNINGS: usize = 100;
 
 pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
     let dialect = if let Command::Test(test) = command {
@@ -118,17 +115,7 @@ impl<'a> Job<'a> {
         let style = terminal::style(&Options::default());
         let mut diagnostics: Vec<_> = self.session.diagnostics()[self.printed..].iter().collect();
         diagnostics.sort_by_key(|diagnostic| (diagnostic.span == Span::default(), diagnostic.span.start));
-        let mut warnings = 0;
-        for diagnostic in diagnostics {
-            let is_warning = diagnostic.severity == Severity::Warning;
-            warnings += usize::from(is_warning);
-            if !is_warning || warnings <= MOST_WARNINGS {
-                terminal::complain(&diagnostic.render(&self.session, style));
-            }
-        }
-        if warnings > MOST_WARNINGS {
-            terminal::complain(&format!("note: these are the first {MOST_WARNINGS} of {warnings} warnings\n"));
-        }
+        diagnostics.iter().for_each(|diagnostic| terminal::complain(&diagnostic.render(&self.session, style)));
         self.printed = self.session.diagnostics().len();
     }
 
@@ -199,10 +186,7 @@ impl<'a> Job<'a> {
     /// Refuses an output that is one of the files that have been read.
     fn protect_inputs(&mut self, output: &Path) -> Done<()> {
         let inputs = self.session.sources.files().map(|(_, file)| Path::new(&file.name));
-        match overwritten(output, inputs) {
-            Some(input) => self.fail(format!("the output would overwrite the input '{}'", input.display())),
-            None => Ok(()),
-        }
+        protect_inputs(output, inputs).map_err(|error| self.unwritable(error))
     }
 
     fn write(&mut self, path: &Path, contents: impl AsRef<[u8]>) -> Done<()> {
