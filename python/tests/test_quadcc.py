@@ -129,3 +129,12 @@ def test_threads():
     for thread in threads:
         thread.join()
     assert results == {number: number for number in range(8)}
+
+
+def test_the_supported_surface():
+    assert {"CompileError", "CompileWarning", "Diagnostic", "Function", "Module", "compile"} <= set(quadcc.__all__)
+    with pytest.raises(quadcc.CompileError) as caught:
+        quadcc.compile(source="int x = Y;", flags=["-DZ"], name="a.c", functions={})
+    first = caught.value.diagnostics[0]
+    assert (first.is_error, first.file, first.line, first.column) == (True, "a.c", 1, 9)
+    assert first.message in first.text

@@ -19,7 +19,7 @@ fn the_example_works_under_both_compilers() {
         let mut build = Command::new("cc");
         build
             .arg(&include)
-            .arg(input)
+            .args([input, root.join("tests/surface.c")])
             .arg(libraries.join(library))
             .args(["-lm", "-Wl,--strip-debug", "-o"])
             .arg(&program);

@@ -13,20 +13,21 @@ use crate::types::{FunctionType, Ty};
 use crate::unit::{DeclId, DeclKind, Linkage, State};
 
 impl Checker<'_> {
+    /// Gives an error node if `name` looks like a builtin and is none.
+    pub fn refuse_unknown_builtin(&mut self, name: Name) -> Option<ExprId> {
+        let spelling = self.session.names.bytes(name.symbol);
+        (spelling.starts_with(b"__builtin_") && !builtin::exists(spelling))
+            .then(|| self.error(self.span(name), format!("the builtin '{}' is not supported", self.text(name.symbol))))
+    }
+
     /// Calls `name`, which no declaration in scope gives a meaning.
     #[cold]
     pub fn call_undeclared(&mut self, name: Name, arguments: &mut [ExprId]) -> ExprId {
         if let Some(rule) = builtin::rule(&self.session.names.text(name.symbol)) {
             return self.call_builtin(rule, name, arguments);
         }
-        let decl = match self.scopes.lookup(name.symbol).or_else(|| self.library_builtin(name)) {
-            Some(decl) => decl,
-            None if self.session.names.bytes(name.symbol).starts_with(b"__builtin_") => {
-                return self
-                    .error(self.span(name), format!("the builtin '{}' is not supported", self.text(name.symbol)));
-            }
-            None => self.declare_implicitly(name),
-        };
+        let known = self.scopes.lookup(name.symbol).or_else(|| self.library_builtin(name));
+        let decl = known.unwrap_or_else(|| self.declare_implicitly(name));
         let callee = self.reference(decl, name.loc);
         self.call(callee, arguments, name.loc)
     }

@@ -17,6 +17,7 @@ mod inline;
 mod jump;
 mod lint;
 mod literal;
+mod object;
 mod operator;
 mod postfix;
 pub(crate) mod pragma;

@@ -108,10 +108,9 @@ impl Checker<'_> {
             return ty;
         }
         let earlier = *defined_at;
-        self.session.report(
-            Diagnostic::error(loc, format!("{} is already defined", self.quote(ty)))
-                .with_note(earlier, "the earlier definition is here"),
-        );
+        let diagnostic = Diagnostic::error(loc, format!("{} is already defined", self.quote(ty)));
+        let help = (self.standard() >= Standard::C23).then(|| "C23's repeated definitions are not supported".into());
+        self.session.report(Diagnostic { help, ..diagnostic.with_note(earlier, "the earlier definition is here") });
         self.begin_definition(kind, None, loc)
     }
 

@@ -96,14 +96,6 @@ impl Parser<'_> {
         Ok(attribute)
     }
 
-    fn skip_arguments(&mut self) {
-        let mut depth = usize::from(self.eat(Punct::LeftParen));
-        while depth > 0 && self.token.kind != TokenKind::End {
-            let token = self.advance();
-            depth = depth + usize::from(token.is(Punct::LeftParen)) - usize::from(token.is(Punct::RightParen));
-        }
-    }
-
     fn attribute_arguments(&mut self, syntax: Syntax) -> Parsed<Option<Attribute>> {
         let loc = self.token.loc;
         let symbol = |this: &mut Self| this.string_text().map(|text| this.check.session.names.intern(text));

@@ -1,7 +1,7 @@
-//! Moving through the tokens, and what happens when they are not the expected ones.
+//! Moving through the tokens.
 
-use quad_base::{Span, limits};
-use quad_c_preprocess::{Punct, Token, TokenFlags, TokenKind, report_stray};
+use quad_base::limits;
+use quad_c_preprocess::{Punct, Token, TokenKind, report_stray};
 
 use super::keyword::Keyword;
 use super::{Parsed, Parser, SyntaxError};
@@ -129,28 +129,6 @@ impl Parser<'_> {
         if self.eat(punct) { Ok(()) } else { self.missing(punct) }
     }
 
-    /// Shows a missing `;` or closing bracket where it belongs, and if that is clear, reads on as though it were there.
-    #[cold]
-    fn missing(&mut self, punct: Punct) -> Parsed<()> {
-        if punct == Punct::Semicolon && self.token.kind == TokenKind::End && self.check.options.is_snippet {
-            return Ok(());
-        }
-        let is_closing = matches!(punct, Punct::Semicolon | Punct::RightParen | Punct::RightBracket);
-        if !is_closing || self.previous.loc.is_expanded() {
-            return self.expected(&format!("'{}'", punct.spelling()));
-        }
-        let last = self.previous.span(&self.check.session.names);
-        self.syntax_error(
-            last.start.plus(last.len).into(),
-            format!("expected '{}' before {}", punct.spelling(), self.describe_token()),
-        );
-        let is_clear = match punct {
-            Punct::Semicolon => self.token.flags.has(TokenFlags::LINE_START) || self.at(Punct::RightBrace),
-            _ => self.at(Punct::Semicolon) || self.at(Punct::LeftBrace),
-        };
-        if is_clear { Ok(()) } else { Err(SyntaxError) }
-    }
-
     #[inline]
     pub(super) fn at_identifier(&self) -> bool {
         self.token.kind == TokenKind::Identifier && self.keyword.is_none()
@@ -164,59 +142,6 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn identifier(&mut self) -> Parsed<Name> {
         self.eat_identifier().map_or_else(|| self.expected("a name"), Ok)
-    }
-
-    fn describe_token(&self) -> String {
-        match self.token.kind {
-            TokenKind::End => "the end of the file".to_owned(),
-            TokenKind::String => "a string".to_owned(),
-            TokenKind::Char => "a character constant".to_owned(),
-            TokenKind::Punct(punct) => format!("'{}'", punct.spelling()),
-            _ => format!("'{}'", self.check.text(self.token.symbol)),
-        }
-    }
-
-    #[cold]
-    pub(super) fn expected<T>(&mut self, what: &str) -> Parsed<T> {
-        let culprit = if self.token.kind == TokenKind::End { self.previous } else { self.token };
-        self.syntax_error(
-            culprit.span(&self.check.session.names),
-            format!("expected {what}, but found {}", self.describe_token()),
-        );
-        Err(SyntaxError)
-    }
-
-    #[cold]
-    pub(super) fn syntax_error(&mut self, span: Span, message: String) {
-        // Before C23, `::` is two tokens.
-        if self.at(Punct::ColonColon)
-            || self.at(Punct::Colon) && (self.previous.is(Punct::Colon) || self.peek().is(Punct::Colon))
-        {
-            let _: Parsed<()> = self.refuse_cpp();
-        }
-        let follows_error = self.token.kind == TokenKind::End && self.check.session.has_errors();
-        if self.quiet_at.replace(self.token.loc) != Some(self.token.loc) && !follows_error {
-            self.check.session.error(span, message);
-        }
-    }
-
-    /// A word of C++ that is not declared, followed by what no declarator can go on with.
-    pub(super) fn at_cpp_declaration(&mut self) -> bool {
-        self.at_identifier()
-            && self.check.scopes.lookup(self.token.symbol).is_none()
-            && matches!(
-                self.check.session.names.bytes(self.token.symbol),
-                b"class" | b"namespace" | b"template" | b"using"
-            )
-            && matches!(self.peek().kind, TokenKind::Identifier | TokenKind::Punct(Punct::Less | Punct::LeftBrace))
-    }
-
-    /// The rest of such a file would only give more errors.
-    #[cold]
-    pub(super) fn refuse_cpp<T>(&mut self) -> Parsed<T> {
-        let span = self.token.span(&self.check.session.names);
-        self.check.session.fatal(quad_base::Diagnostic::error(span, "this is C++, and Quad compiles only C"));
-        Err(SyntaxError)
     }
 
     /// Reads a construct that can hold itself, within the limits of nesting and of the stack.
@@ -265,33 +190,5 @@ impl Parser<'_> {
         let result = self.nested(read);
         self.check.extensions_allowed -= 1;
         result
-    }
-
-    /// Skips past the next `;` or group of braces, or up to the `}` of the enclosing block.
-    pub(super) fn skip_statement(&mut self) {
-        let mut depth = 0_usize;
-        while self.token.kind != TokenKind::End && !(depth == 0 && self.at(Punct::RightBrace)) {
-            let token = self.advance();
-            depth = depth + usize::from(token.is(Punct::LeftBrace)) - usize::from(token.is(Punct::RightBrace));
-            if depth == 0
-                && (token.is(Punct::Semicolon) || token.is(Punct::RightBrace))
-                && self.keyword != Some(Keyword::Else)
-            {
-                break;
-            }
-        }
-        self.quiet_at = Some(self.token.loc);
-    }
-
-    pub(super) fn skip_declaration(&mut self) {
-        self.skip_statement();
-        while self.eat(Punct::RightBrace) || self.eat(Punct::Semicolon) {}
-    }
-
-    /// Skips past the `}` of the braces that the parser is in.
-    pub(super) fn skip_braces(&mut self) {
-        while self.token.kind != TokenKind::End && !self.eat(Punct::RightBrace) {
-            self.skip_statement();
-        }
     }
 }

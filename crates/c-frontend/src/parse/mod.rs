@@ -11,6 +11,7 @@ mod expression;
 mod initializer;
 mod keyword;
 mod primary;
+mod recovery;
 mod specifier;
 mod statement;
 

@@ -52,11 +52,24 @@ impl Parser<'_> {
             return Err(SyntaxError);
         }
         self.advance();
-        if decl.is_none() && self.at(Punct::LeftParen) {
-            let mut arguments = self.arguments()?;
-            return Ok(self.check.call_undeclared(name, &mut arguments));
+        if decl.is_some() { Ok(self.check.identifier(name)) } else { self.undeclared_name(name) }
+    }
+
+    #[cold]
+    fn undeclared_name(&mut self, name: Name) -> Parsed<ExprId> {
+        if !self.at(Punct::LeftParen) {
+            let expr = self.check.identifier(name);
+            // It may be a misspelt keyword, after which anything can follow.
+            self.quiet_at = self.check.ty(expr).is_error().then_some(self.token.loc);
+            return Ok(expr);
         }
-        Ok(self.check.identifier(name))
+        // The arguments of an unknown builtin need not be expressions.
+        if let Some(error) = self.check.refuse_unknown_builtin(name) {
+            self.skip_arguments();
+            return Ok(error);
+        }
+        let mut arguments = self.arguments()?;
+        Ok(self.check.call_undeclared(name, &mut arguments))
     }
 
     fn string_pieces(&mut self) -> Parsed<SmallVec<[Token; 2]>> {
