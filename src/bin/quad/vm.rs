@@ -77,10 +77,8 @@ impl Supervisor for Console {
 
 pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
     let kind = |name: &String| {
-        Kind::named(name).ok_or_else(|| {
-            let names: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
-            Failure::usage(format!("'{name}' is no kind of fault; the kinds are {}", names.join(", ")))
-        })
+        Kind::named(name)
+            .ok_or_else(|| Failure::usage(format!("'{name}' is no kind of fault; the kinds are{}", Kind::NAMES)))
     };
     Ok(Settings {
         arguments: [name].into_iter().chain(run.arguments.iter().cloned()).collect(),

@@ -21,13 +21,13 @@ macro_rules! kinds {
         pub enum Kind { $($variant,)* }
 
         impl Kind {
-            pub const ALL: &[Kind] = &[$(Kind::$variant,)*];
+            /// Each after a space. LLVM 22 takes exponential time over a `join` of so many constants.
+            pub const NAMES: &str = concat!($(" ", $name,)*);
 
             pub fn name(self) -> &'static str {
                 match self { $(Kind::$variant => $name,)* }
             }
 
-            // Not a search of `ALL`: LLVM unrolls that, and then takes exponential time to eliminate its constraints.
             pub fn named(name: &str) -> Option<Kind> {
                 match name { $($name => Some(Kind::$variant),)* _ => None }
             }
