@@ -7,6 +7,8 @@ use quad_driver::{Error, Options};
 use quadcc::terminal;
 
 fn main() -> ExitCode {
+    #[cfg(host)]
+    quad_host::heap::use_huge_pages();
     let interrupts = terminal::prepare();
     match Options::parse(std::env::args_os().skip(1)) {
         Ok(options) => terminal::build(&options, &interrupts)

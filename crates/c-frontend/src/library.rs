@@ -3,6 +3,10 @@
 //! Each can be called as `__builtin_NAME`. Called without a declaration, it still gets its real type, and the warning
 //! names its header.
 
+use std::sync::LazyLock;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use crate::attribute::{Attribute, Format, FormatFamily};
 use crate::types::{FloatKind, Qualifiers, Ty, TypeKind, Types};
 
@@ -154,16 +158,26 @@ pub(crate) struct Function {
     pub real: FloatKind,
 }
 
+/// Every function that a file calls is looked for here.
+static BY_NAME: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
+    let mut functions = FxHashMap::with_capacity_and_hasher(400, FxBuildHasher);
+    for &(header, rows) in HEADERS {
+        for &(signature, attribute, names) in rows {
+            let function = Function { header, signature, attribute, real: FloatKind::Double };
+            functions.extend(names.split_ascii_whitespace().map(|name| (name, function)));
+        }
+    }
+    functions
+});
+
 pub(crate) fn find(name: &str) -> Option<Function> {
-    let rows = HEADERS.iter().flat_map(|&(header, rows)| rows.iter().map(move |row| (header, row)));
-    rows.into_iter().find_map(|(header, &(signature, attribute, names))| {
-        let has_suffixes = matches!(header, "math.h" | "complex.h");
-        let real = names.split(' ').find_map(|known| match name.strip_prefix(known)? {
-            "" => Some(FloatKind::Double),
-            suffix => FloatKind::with_suffix(suffix).filter(|_| has_suffixes),
-        })?;
-        Some(Function { header, signature, attribute, real })
-    })
+    let with_suffix = |length: usize| {
+        let (stem, suffix) = name.split_at_checked(name.len().checked_sub(length)?)?;
+        let real = FloatKind::with_suffix(suffix)?;
+        let function = BY_NAME.get(stem).filter(|function| matches!(function.header, "math.h" | "complex.h"))?;
+        Some(Function { real, ..*function })
+    };
+    BY_NAME.get(name).copied().or_else(|| (1..="f128".len()).find_map(with_suffix))
 }
 
 pub(crate) fn header_of(name: &str) -> Option<&'static str> {

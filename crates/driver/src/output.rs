@@ -102,6 +102,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file =
         tempfile::Builder::new().prefix(".quad").make_in(parent_of(path), |name| fs::File::create_new(name))?;
     file.as_file_mut().write_all(bytes)?;
+    // A rename over an old file makes ext4 start writing to the disk, which takes a tenth as long as compiling.
+    let _ = fs::remove_file(path);
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
 

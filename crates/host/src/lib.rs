@@ -9,6 +9,7 @@ mod call;
 mod callback;
 mod child;
 mod excursion;
+pub mod heap;
 mod library;
 mod load;
 mod mapping;
