@@ -210,5 +210,11 @@ pub(super) fn places(view: &View, pipeline: &mut Pipeline) -> Option<FxHashMap<L
             _ => None,
         })
     });
-    Some(locals.chain(globals).collect())
+    // A struct that arrives on the stack stays there, and has no slot.
+    let arrivals = frames(view, &mut pipeline.again()).filter(|_| !pipeline.options.optimizes()).unwrap_or_default();
+    let arguments = arrivals.rows.iter().filter_map(|row| match &row.fields[..] {
+        [("argument", _), ("place", place)] => Some((row.span.start, place.to_string())),
+        _ => None,
+    });
+    Some(arguments.chain(locals).chain(globals).collect())
 }
