@@ -16,6 +16,8 @@ repeat 2 '#include "big.c"\n' | stops 200
 echo '#include "/dev/zero"' | stops '512 MB'
 echo 'char a[1L << 40] = {[1L << 39] = 1};' | stops "'a' is larger"
 echo 'char a[1 << 30] = {1}, b[1 << 30] = {1};' | stops 'initialized data'
+{ echo 'quad-ir 1' && chain 2 'data @aNEXT size 2000000000 = "a"'; } >big.ir
+refuses 'big.ir:3:.*initialized data' $CC -c big.ir
 { echo 'typedef void t0(void);' && chain 40 'typedef void tNEXT(tTHIS *, tTHIS *);'; } | stops parts
 inline='extern inline __attribute__((always_inline, gnu_inline)) int'
 {
@@ -25,9 +27,10 @@ inline='extern inline __attribute__((always_inline, gnu_inline)) int'
 } | stops instructions
 
 {
-    echo 'char zeros[1 << 30] = {0}; union u0 { int x; };'
+    echo 'char zeros[1 << 30] = {0}; const char more[1 << 29] = {0}; union u0 { int x; };'
     chain 60 'union uNEXT { union uTHIS a, b; };'
     echo 'union u60 same(union u60 u) { return u; } int all(int x) { return' && repeat 50000 'x && ' && echo 'x; }'
     echo 'void flood(int *p) {' && repeat 2000 'p = 1;' && echo '}'
 } >big.c
 says 'only the first 1000 warnings' $CC -Wall -c big.c
+[ "$(wc -c <big.o)" -lt 10000000 ]

@@ -28,8 +28,16 @@ pub fn verify(program: &Program) -> Verified {
         verify_function(function)?;
         check_links(function, module, &mut is_placed).map_err(|rule| blame(function.global, rule))?;
     }
+    let mut stored = 0;
     for (id, global) in module.globals.iter() {
         check_global(global, module, is_placed[id]).map_err(|rule| blame(id, rule))?;
+        if let Definition::Data(data) = &global.definition
+            && (global.section.is_some() || !data.bytes.is_empty() || !data.relocations.is_empty())
+        {
+            stored += data.size.max(global.align.into());
+        }
+        require(stored <= limits::INITIALIZED_DATA, "all the initialized data must be within its limit")
+            .map_err(|rule| blame(id, rule))?;
     }
     Ok(())
 }
