@@ -21,6 +21,7 @@ mod translate;
 use std::ffi::OsString;
 
 pub use quad_host::process::exit_at_once;
+pub use quad_host::signal::die_by;
 pub use quad_host::{Libraries, in_child};
 
 pub use crate::bytecode::listing;
@@ -90,9 +91,4 @@ pub trait Supervisor: Send + Sync {
 
     /// Ends the process. It may be called on any thread, and in each process that the program forks.
     fn finish(&self, ending: Ending, image: &Image) -> !;
-}
-
-/// Ends the process as `signal` would.
-pub fn die_by(signal: i32) -> ! {
-    quad_host::signal::die_by(signal)
 }

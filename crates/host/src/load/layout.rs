@@ -14,7 +14,7 @@ pub type File<'a> = ElfFile64<'a, LittleEndian>;
 pub const STUB_SIZE: u64 = 8;
 pub const ENTRY_SIZE: u64 = 16;
 /// Room for the code that stands in for the static part of the C library.
-pub const RUNTIME_SIZE: u64 = 128;
+const RUNTIME_SIZE: u64 = 128;
 
 /// The parts of the memory, in order. The last is the image that each thread copies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -32,6 +32,11 @@ pub const VA_LIST_SIZE: u32 = 24;
 /// A frame takes at most this many times its [cost](super::Body::stack_cost).
 pub const SIZE_PER_COST: u64 = 16;
 
+#[inline]
+pub fn address(bp: u64, offset: i32) -> u64 {
+    bp.wrapping_add_signed(offset.into())
+}
+
 pub fn size_of(passing: &Passing) -> u32 {
     match passing {
         Passing::Scalar(ty) => ty.size(),

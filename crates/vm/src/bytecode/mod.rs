@@ -378,3 +378,9 @@ impl Inst {
         }
     }
 }
+
+/// The bytes of a value that mean something.
+#[inline]
+pub fn width(ty: Type) -> u32 {
+    ty.bits() / 8
+}

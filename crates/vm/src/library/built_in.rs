@@ -1,10 +1,10 @@
 //! The library functions that the VM provides itself.
 
 use super::call::BuiltIn;
-use super::print::Values::{Arguments, List};
+use super::format::Values::{Arguments, List};
 use super::scan::Source;
-use super::strings::Gives::{End, Start};
-use super::{heap, print, process, scan, signals, sort, strings};
+use super::strings::Returns::{End, Start};
+use super::{heap, lines, locale, print, process, scan, signals, sort, strings};
 
 /// Each row has names, with spaces between.
 pub const TABLE: &[(&str, BuiltIn)] = &[
@@ -19,8 +19,8 @@ pub const TABLE: &[(&str, BuiltIn)] = &[
     ("strdup", |call| heap::duplicate(call, u64::MAX, 1)),
     ("strndup", heap::strndup),
     ("wcsdup", |call| heap::duplicate(call, u64::MAX, 4)),
-    ("getline", |call| heap::read_line(call, b'\n'.into(), 2)),
-    ("getdelim __getdelim", heap::getdelim),
+    ("getline", |call| lines::read_line(call, b'\n'.into(), 2)),
+    ("getdelim __getdelim", lines::getdelim),
     ("memcpy", |call| strings::copy(call, 1, Start)),
     ("mempcpy", |call| strings::copy(call, 1, End)),
     ("wmemcpy", |call| strings::copy(call, 4, Start)),
@@ -42,10 +42,10 @@ pub const TABLE: &[(&str, BuiltIn)] = &[
     ("wcscat", |call| strings::append(call, u64::MAX, 4)),
     ("strncat", strings::strncat),
     ("strsep", strings::strsep),
-    ("gets", strings::gets),
-    ("__ctype_b_loc", |call| strings::character_table(call, 2)),
-    ("__ctype_tolower_loc __ctype_toupper_loc", |call| strings::character_table(call, 4)),
-    ("setlocale uselocale", strings::change_locale),
+    ("gets", lines::gets),
+    ("__ctype_b_loc", |call| locale::character_table(call, 2)),
+    ("__ctype_tolower_loc __ctype_toupper_loc", |call| locale::character_table(call, 4)),
+    ("setlocale uselocale", locale::change_locale),
     ("sprintf", |call| print::to_buffer(call, 1, Arguments)),
     ("vsprintf", |call| print::to_buffer(call, 1, List)),
     ("snprintf", |call| print::to_buffer(call, 2, Arguments)),

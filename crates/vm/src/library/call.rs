@@ -2,9 +2,9 @@
 
 use quad_ir::{Passing, Signature, Type};
 
-use crate::machine::{Arguments, Cpu, Pace, Site, Unwind, varargs};
-use crate::memory::{Datum, Intent, Owner, Pointer};
-use crate::report::{Attempt, Kind, Report, count};
+use crate::machine::{Arguments, Cpu, Pace, Site, Unwind};
+use crate::memory::{Datum, Intent, Memory, Owner, Pointer};
+use crate::report::{Attempt, Kind, Report, count, describe};
 
 pub type Answer = Result<Datum, Unwind>;
 pub type BuiltIn = fn(&mut LibraryCall) -> Answer;
@@ -57,7 +57,7 @@ impl LibraryCall<'_> {
             self.bad_call(format!(
                 "takes a pointer as argument {}, but is called with {}",
                 index + 1,
-                varargs::describe(passing)
+                describe(passing)
             ));
         }
         value.pointer()
@@ -81,7 +81,7 @@ impl LibraryCall<'_> {
     #[cold]
     fn bad_call(&mut self, problem: String) {
         let message = format!("'{}' {problem}", self.name);
-        self.cpu.fault(Kind::BadCall, |_| Report::fault(Kind::BadCall, message));
+        self.cpu.raise(Report::fault(Kind::BadCall, message));
     }
 
     /// Checks that the function may touch `size` bytes. Touching none needs no object.
@@ -97,7 +97,7 @@ impl LibraryCall<'_> {
     #[inline]
     pub fn inspect(&mut self, pointer: Pointer, size: u64) -> Site {
         let site = self.reach(pointer, size, Intent::Read);
-        if !matches!(site.owner, Owner::Foreign)
+        if !site.is_foreign()
             && let Some(offset) = self.cpu.memory.first_undefined(pointer.address, size)
         {
             let name = self.name;
@@ -184,9 +184,36 @@ impl LibraryCall<'_> {
         self.cpu.write(site, size, value);
     }
 
+    /// Gives up to the library the pointers that an argument is, or holds.
+    pub fn hand_over(&mut self, index: usize, how: fn(&mut Memory, Pointer)) {
+        let Some(passing) = self.signature.params.get(index) else { return };
+        let is_fixed = self.signature.fixed_params.is_none_or(|fixed| index < fixed as usize);
+        // Callers of functions like `ioctl` often pass a last argument that means nothing.
+        let value = if is_fixed { self.argument(index) } else { self.arguments[index] };
+        match passing {
+            Passing::Scalar(Type::Ptr | Type::I64) => how(&mut self.cpu.memory, value.pointer()),
+            Passing::Aggregate(layout) => {
+                let start = value.bits as u64;
+                self.cpu.memory.for_each_tagged(start..start + u64::from(layout.size), how);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn check_stream(&mut self, stream: Pointer, if_closed: Kind) {
+        let name = self.name;
+        if stream.address == 0 {
+            let report = Report::fault(Kind::NullDeref, format!("'{name}' is given a null pointer as its stream"));
+            self.cpu.raise(report.with_help("a function that opens something returns NULL when it fails"));
+        } else if let Some(&pc) = self.cpu.library.closed_streams.get(&stream.address) {
+            let report = Report::fault(if_closed, format!("'{name}' is given a stream that is already closed"));
+            self.cpu.fault(if_closed, |narrator| report.with_note(narrator.image.place_of(pc), "it was closed here"));
+        }
+    }
+
     /// Notes that the library has written some bytes.
     pub fn written(&mut self, site: Site, size: u64) {
-        if !matches!(site.owner, Owner::Foreign) {
+        if !site.is_foreign() {
             self.cpu.memory.define(site.pointer.address, size);
         }
     }

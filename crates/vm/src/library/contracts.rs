@@ -1,9 +1,9 @@
 //! What the common functions of the C library do with their arguments. To describe another, add a row.
 
-use super::contract::Filled::{All, Count, IfSuccessful, Items, String};
-use super::contract::Rule::{self, *};
-use super::contract::Size::{Argument, Bytes, Product, Times};
-use super::contract::{Contract, Gives};
+use super::rules::Filled::{All, Count, IfSuccessful, Items, String};
+use super::rules::Rule::{self, *};
+use super::rules::Size::{Argument, Bytes, Product, Times};
+use super::rules::{Contract, Gives};
 use crate::machine::Pace;
 
 /// A function that may wait or call back, during which other threads run and signals arrive.

@@ -1,12 +1,11 @@
 //! `malloc`, `free`, and the functions that allocate on the program's behalf.
 
-use quad_host::process::{functions, set_errno};
+use quad_host::process::set_errno;
 
 use super::call::{Answer, LibraryCall, int};
-use super::contract::check_stream;
 use crate::machine::{Cpu, Pace, Site, Unwind};
 use crate::memory::objects::{Flag, Object, Origin};
-use crate::memory::{Contents, Datum, Intent, Owner, Pointer, Violation};
+use crate::memory::{Contents, Datum, Owner, Pointer, Violation};
 use crate::report::{Kind, Report, count};
 
 const ALIGN: u64 = 16;
@@ -87,7 +86,7 @@ fn block(call: &mut LibraryCall, pointer: Pointer) -> Block {
         }
         _ => invalid(format!("the address {:#x}, which did not come from 'malloc'", pointer.address)),
     };
-    call.cpu.fault(report.kind.unwrap_or(Kind::InvalidFree), |_| report);
+    call.cpu.raise(report);
     Block::Nothing
 }
 
@@ -116,7 +115,7 @@ pub fn reallocarray(call: &mut LibraryCall) -> Answer {
     Ok(resize(call, pointer, size)?.into())
 }
 
-fn resize(call: &mut LibraryCall, pointer: Pointer, size: u64) -> Result<Pointer, Unwind> {
+pub fn resize(call: &mut LibraryCall, pointer: Pointer, size: u64) -> Result<Pointer, Unwind> {
     let old = match block(call, pointer) {
         Block::Ours(old) => old,
         Block::Foreign => {
@@ -155,7 +154,7 @@ pub fn usable_size(call: &mut LibraryCall) -> Answer {
 fn terminated_copy(cpu: &mut Cpu, from: Site, length: u64, unit: u64) -> Pointer {
     let copy = allocate(cpu, length + unit, ALIGN, Contents::Zeros);
     if copy.address != 0 {
-        cpu.transfer(Site { pointer: copy, owner: Owner::Frame }, from, length);
+        cpu.transfer(Site::ours(copy.address), from, length);
     }
     copy
 }
@@ -173,7 +172,7 @@ pub fn strndup(call: &mut LibraryCall) -> Answer {
 
 /// Moves `length` bytes that the C library has allocated into the VM's heap, as a string.
 pub fn adopt(call: &mut LibraryCall, address: u64, length: u64) -> Result<Pointer, Unwind> {
-    let copy = terminated_copy(call.cpu, Site { pointer: Pointer::plain(address), owner: Owner::Foreign }, length, 1);
+    let copy = terminated_copy(call.cpu, Site::foreign(address), length, 1);
     call.call_host(libc::free as _, &[address], Pace::Quick).map(|_| copy)
 }
 
@@ -184,44 +183,8 @@ pub fn adopt_text(call: &mut LibraryCall, address: u64) -> Result<Pointer, Unwin
 
 /// Takes `length` bytes that the C library has allocated, and frees them.
 pub fn take(call: &mut LibraryCall, address: u64, length: u64) -> Result<Vec<u8>, Unwind> {
-    let bytes = call.bytes(Site { pointer: Pointer::plain(address), owner: Owner::Foreign }, length);
+    let bytes = call.bytes(Site::foreign(address), length);
     call.call_host(libc::free as _, &[address], Pace::Quick).map(|_| bytes)
-}
-
-/// The next line of a stream, with its delimiter. At the end there is none.
-pub fn next_line(call: &mut LibraryCall, delimiter: i32, stream: u64) -> Result<Option<Vec<u8>>, Unwind> {
-    let mut buffer = [0_u64; 2];
-    let [address, size] = [0, 1].map(|index| &raw mut buffer[index] as u64);
-    let length =
-        call.call_host(functions::getdelim as _, &[address, size, delimiter as u64, stream], Pace::MayBlock)? as i64;
-    Ok(Some(take(call, buffer[0], length.max(0) as u64)?).filter(|_| length >= 0))
-}
-
-pub fn getdelim(call: &mut LibraryCall) -> Answer {
-    let delimiter = call.int(2);
-    read_line(call, delimiter, 3)
-}
-
-pub fn read_line(call: &mut LibraryCall, delimiter: i32, stream: usize) -> Answer {
-    /// As in glibc.
-    const FIRST_SIZE: u64 = 120;
-    let (line, capacity, stream) = (call.pointer(0), call.pointer(1), call.pointer(stream));
-    check_stream(call, stream, Kind::UseAfterFree);
-    let mut buffer = call.load(line, 8).pointer();
-    let size = if buffer.address == 0 { 0 } else { call.load(capacity, 8).bits as u64 };
-    let text = next_line(call, delimiter, stream.address)?;
-    let needed = text.as_ref().map_or(0, Vec::len) as u64 + 1;
-    if needed > size {
-        let size = needed.max(2 * size).max(FIRST_SIZE);
-        buffer = resize(call, buffer, size)?;
-        call.store(line, 8, buffer.into());
-        call.store(capacity, 8, size.into());
-    }
-    let Some(mut text) = text else { return Ok(u64::MAX.into()) };
-    text.push(0);
-    let site = call.reach(buffer, needed, Intent::Write);
-    call.cpu.write_bytes(site, &text);
-    Ok((needed - 1).into())
 }
 
 /// A library may free or resize a block that the program hands over, so its calls of those must come here.

@@ -1,16 +1,20 @@
 //! Calls of library functions. There are three kinds.
 //!
-//! - The VM itself provides the *built-in* ones, which manage memory or control, or move pointers.
-//! - One with a *contract* is called for real, once its arguments have been checked against that.
+//! - The VM itself provides the *built-in* ones, which manage memory or control, or move pointers. See [`built_in`].
+//! - One with a *contract* is called for real, once its arguments have been checked against that. See [`contracts`].
 //! - Any other is trusted, and the VM forgets what it knew of the memory that it is given.
 
 mod built_in;
 mod call;
-mod contract;
 mod contracts;
+mod enforce;
+mod format;
 mod heap;
+mod lines;
+mod locale;
 mod print;
 mod process;
+mod rules;
 mod scan;
 mod signals;
 mod sort;
@@ -21,8 +25,8 @@ use quad_ir::Signature;
 use rustc_hash::FxHashMap;
 
 use self::call::{BuiltIn, LibraryCall};
-use self::contract::Contract;
 pub use self::process::end_main_thread;
+use self::rules::Contract;
 pub use self::signals::handle_signal;
 use crate::bytecode::Pc;
 use crate::image::{Import, ImportId};

@@ -7,6 +7,7 @@ use quad_ir::{Signature, Type};
 
 use super::call::{Answer, LibraryCall, int};
 use crate::Ending;
+use crate::bytecode::frame;
 use crate::machine::{Cpu, Pace, Unwind};
 use crate::memory::Datum;
 use crate::report::{Kind, Report};
@@ -74,15 +75,10 @@ fn find_leaks(cpu: &Cpu) -> Vec<Report> {
     for thread in cpu.threads() {
         roots.extend(cpu.memory.stack_objects(thread.stack).map(|object| object.start..object.start + object.size));
         for (bp, pc) in cpu.frames_from(thread.bp, thread.pc) {
-            let start = |offset: i32| bp.wrapping_add_signed(offset.into());
-            roots.extend(
-                cpu.image
-                    .body(pc.function)
-                    .locals
-                    .as_slice()
-                    .iter()
-                    .map(|it| start(it.offset)..start(it.offset) + u64::from(it.size)),
-            );
+            for local in cpu.image.body(pc.function).locals.as_slice() {
+                let start = frame::address(bp, local.offset);
+                roots.push(start..start + u64::from(local.size));
+            }
         }
     }
     cpu.narrator().leaks(&cpu.memory.leaks(&roots))

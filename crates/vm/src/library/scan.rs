@@ -3,9 +3,8 @@
 use quad_ir::{Encoding, SourceType, Type};
 
 use super::call::{Answer, LibraryCall, int};
-use super::contract::{check_stream, hand_over};
+use super::format::{Format, Values};
 use super::heap;
-use super::print::{Format, Values};
 use crate::machine::{Pace, Site};
 use crate::memory::{Intent, Memory, Owner, Pointer};
 use crate::report::Kind;
@@ -34,13 +33,13 @@ pub fn scan(call: &mut LibraryCall, source: Source, values: Values) -> Answer {
         Source::Text => (libc::sscanf as _, call.text(0).site.pointer.address),
         Source::Stream => {
             let stream = call.pointer(0);
-            check_stream(call, stream, Kind::UseAfterFree);
+            call.check_stream(stream, Kind::UseAfterFree);
             (libc::fscanf as _, stream.address)
         }
     };
     let index = usize::from(source != Source::Input);
     let Some((format, targets)) = Format::new(call, index, values).and_then(|format| plan(call, format)) else {
-        (index..call.arguments.len()).for_each(|index| hand_over(call, index, Memory::lend));
+        (index..call.arguments.len()).for_each(|index| call.hand_over(index, Memory::lend));
         return call.forward(Pace::MayBlock);
     };
     let mut blocks = vec![0_u64; targets.len()];

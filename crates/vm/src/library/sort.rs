@@ -4,7 +4,7 @@ use quad_ir::{Signature, Type};
 
 use super::call::{Answer, LibraryCall};
 use crate::machine::{Site, Unwind};
-use crate::memory::{Datum, Intent, Owner, Pointer};
+use crate::memory::{Datum, Intent, Pointer};
 
 struct Comparison {
     function: Datum,
@@ -48,8 +48,7 @@ pub fn qsort(call: &mut LibraryCall, context: Option<usize>) -> Answer {
     // The comparison may have freed the array.
     let array = call.reach(base, count * size, Intent::Write);
     let scratch = call.cpu.memory.provide(size, 16, "an element that 'qsort' is moving");
-    let (spare, element) =
-        (Site { pointer: scratch.pointer(), owner: Owner::Frame }, |index: usize| array.plus(index as u64 * size));
+    let (spare, element) = (Site::ours(scratch.start), |index: usize| array.plus(index as u64 * size));
     for start in 0..order.len() {
         let mut hole = start;
         call.cpu.transfer(spare, element(start), size);

@@ -1,21 +1,19 @@
 //! The functions of `<string.h>` that write, or that must stop reading at just the right byte.
 
 use super::call::{Answer, LibraryCall, Text, int};
-use super::heap;
 use crate::machine::{Pace, Site};
-use crate::memory::objects::Flag;
-use crate::memory::{Datum, Intent, Owner, Pointer};
+use crate::memory::{Datum, Intent, Pointer};
 
 /// Which end of what it has written a function returns.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Gives {
+pub enum Returns {
     Start,
     End,
 }
 
-impl Gives {
+impl Returns {
     fn of(self, start: Pointer, length: u64) -> Answer {
-        Ok(if self == Gives::End { start.plus(length) } else { start }.into())
+        Ok(if self == Returns::End { start.plus(length) } else { start }.into())
     }
 }
 
@@ -23,14 +21,14 @@ fn check_apart(call: &mut LibraryCall, to: (Pointer, u64), from: (Pointer, u64))
     call.cpu.check_apart(Some(call.name), to, from);
 }
 
-pub fn copy(call: &mut LibraryCall, unit: u64, gives: Gives) -> Answer {
+pub fn copy(call: &mut LibraryCall, unit: u64, returns: Returns) -> Answer {
     let (to, from, size) = (call.pointer(0), call.pointer(1), call.size(2).saturating_mul(unit));
     if size > 0 {
         let (source, destination) = (call.reach(from, size, Intent::Read), call.reach(to, size, Intent::Write));
         check_apart(call, (to, size), (from, size));
         call.cpu.transfer(destination, source, size);
     }
-    gives.of(to, size)
+    returns.of(to, size)
 }
 
 pub fn shift(call: &mut LibraryCall, to: usize, from: usize) -> Answer {
@@ -64,7 +62,7 @@ fn first_difference(call: &mut LibraryCall, sites: [Site; 2], size: u64, is_text
         let position = left.iter().zip(right).position(|(left, right)| left != right || (is_text && *left == 0))?;
         Some((position as u64, [left[position], right[position]]))
     };
-    if sites.iter().any(|site| matches!(site.owner, Owner::Foreign)) {
+    if sites.iter().any(|site| site.is_foreign()) {
         let [left, right] = sites.map(|site| call.bytes(site, size));
         return search(&left, &right);
     }
@@ -129,18 +127,18 @@ fn write_text(call: &mut LibraryCall, to: Pointer, text: Text, size: u64) {
     call.cpu.set_bytes(site.plus(text.length), 0, size - text.length);
 }
 
-pub fn copy_text(call: &mut LibraryCall, unit: usize, gives: Gives) -> Answer {
+pub fn copy_text(call: &mut LibraryCall, unit: usize, returns: Returns) -> Answer {
     let (to, from) = (call.pointer(0), call.pointer(1));
     let text = call.text_at(from, u64::MAX, unit);
     write_text(call, to, text, text.length + unit as u64);
-    gives.of(to, text.length)
+    returns.of(to, text.length)
 }
 
-pub fn copy_padded(call: &mut LibraryCall, gives: Gives) -> Answer {
+pub fn copy_padded(call: &mut LibraryCall, returns: Returns) -> Answer {
     let (to, from, size) = (call.pointer(0), call.pointer(1), call.size(2));
     let text = call.text_at(from, size, 1);
     write_text(call, to, text, size);
-    gives.of(to, text.length)
+    returns.of(to, text.length)
 }
 
 pub fn append(call: &mut LibraryCall, limit: u64, unit: usize) -> Answer {
@@ -173,42 +171,4 @@ pub fn strsep(call: &mut LibraryCall) -> Answer {
         call.store(cursor, 8, if is_last { Datum::default() } else { start.plus(length + 1).into() });
     }
     Ok(start.into())
-}
-
-pub fn gets(call: &mut LibraryCall) -> Answer {
-    let to = call.pointer(0);
-    let Some(mut line) = heap::next_line(call, b'\n'.into(), quad_host::process::standard_input())? else {
-        return Ok(Datum::default());
-    };
-    line.pop_if(|last| *last == b'\n');
-    line.push(0);
-    let site = call.reach(to, line.len() as u64, Intent::Write);
-    call.cpu.write_bytes(site, &line);
-    Ok(to.into())
-}
-
-/// The macros of `<ctype.h>` index a table, from -128 to 255. A copy in the VM's memory is faster, and has bounds.
-pub fn character_table(call: &mut LibraryCall, unit: u64) -> Answer {
-    if let Some(&known) = call.cpu.library.character_tables.get(&call.address) {
-        return Ok(known.into());
-    }
-    let holder = call.forward(Pace::Quick)?.pointer();
-    let original = call.load(holder, 8).pointer().plus((128 * unit).wrapping_neg());
-    let (from, table) = (
-        call.reach(original, 384 * unit, Intent::Read),
-        call.cpu.memory.provide(384 * unit, 8, "the table behind <ctype.h>"),
-    );
-    call.cpu.transfer(Site { pointer: table.pointer(), owner: Owner::Frame }, from, table.size);
-    call.cpu.memory.objects.set(table.with(Flag::ReadOnly));
-    let holder = call.cpu.memory.provide(8, 8, "a pointer of <ctype.h>").pointer();
-    call.store(holder, 8, table.pointer().plus(128 * unit).into());
-    call.cpu.library.character_tables.insert(call.address, holder);
-    Ok(holder.into())
-}
-
-pub fn change_locale(call: &mut LibraryCall) -> Answer {
-    if call.arguments.last().is_some_and(|locale| locale.bits != 0) {
-        call.cpu.library.character_tables.clear();
-    }
-    call.forward(Pace::MayBlock)
 }

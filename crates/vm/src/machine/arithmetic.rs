@@ -6,7 +6,7 @@ use quad_host::x87;
 use quad_ir::{BinaryOp, Comparison, Conversion, OverflowOp, Type, UnaryOp, eval};
 
 use crate::memory::Datum;
-use crate::report::{Kind, Report};
+use crate::report::Kind;
 
 /// A result that C leaves undefined, with the value that the processor would give.
 pub type Computed = (Datum, Option<Kind>);
@@ -109,39 +109,6 @@ pub fn binary(op: BinaryOp, no_overflow: bool, ty: Type, left: Datum, right: Dat
         _ => all_unless_defined(ty, undefined),
     };
     (Datum::new(bits, undefined), fault)
-}
-
-/// What to say about a fault that [`binary`] found.
-pub fn explain(kind: Kind, op: BinaryOp, ty: Type, left: Datum, (count_type, right): (Type, Datum)) -> Report {
-    let is_unsigned = matches!(op, BinaryOp::UDiv | BinaryOp::URem | BinaryOp::LShr);
-    let left = if is_unsigned { left.bits.to_string() } else { eval::sign_extend(ty, left.bits).to_string() };
-    let (right, width) = (eval::sign_extend(count_type, right.bits), ty.bits());
-    let sign = match op {
-        BinaryOp::Add => "+",
-        BinaryOp::Sub => "-",
-        BinaryOp::Mul => "*",
-        BinaryOp::SDiv | BinaryOp::UDiv => "/",
-        BinaryOp::SRem | BinaryOp::URem => "%",
-        BinaryOp::Shl => "<<",
-        _ => ">>",
-    };
-    let message = match kind {
-        Kind::DivisionByZero => format!("{left} {sign} 0 divides by zero"),
-        Kind::BadShift if right < 0 => format!("shift by the negative count {right}"),
-        Kind::BadShift if right >= width.into() => format!("shift by {right} of a value that has only {width} bits"),
-        _ => format!("{left} {sign} {right} does not fit in {}", integer_name(ty, true)),
-    };
-    Report::fault(kind, message)
-}
-
-/// The shortest text for a `float` may hide that it is just too large.
-pub fn format_exactly(ty: Type, bits: u128) -> String {
-    if ty == Type::F32 { format!("{:?}", f64::from(single(bits))) } else { eval::format_float(ty, bits) }
-}
-
-pub fn integer_name(ty: Type, is_signed: bool) -> String {
-    let name = ["char", "short", "int", "long", "__int128"][ty.size().ilog2() as usize];
-    format!("'{}{name}'", if is_signed { "" } else { "unsigned " })
 }
 
 pub fn lanes(op: BinaryOp, lane: Type, left: Datum, right: Datum) -> Datum {

@@ -1,6 +1,6 @@
 //! Calls: finding the callee, checking that the call suits it, and passing the arguments.
 
-use quad_ir::{Passing, Signature, Type};
+use quad_ir::{Passing, Signature};
 use smallvec::SmallVec;
 
 use super::stack::TRAMPOLINE_MARK;
@@ -10,7 +10,7 @@ use crate::bytecode::{Argument, Call, Callee};
 use crate::image::{FunctionId, ImportId, Symbol};
 use crate::library;
 use crate::memory::{Datum, Owner, Pointer};
-use crate::report::{Kind, Report, count};
+use crate::report::{Kind, Report, count, describe};
 
 /// A value for each of a signature's parameters. That of an aggregate is its address in the VM's memory.
 pub type Arguments = SmallVec<[Datum; 6]>;
@@ -67,7 +67,7 @@ impl Cpu {
             _ if pointer.address == 0 => (Kind::NullDeref, "call through a null pointer".into()),
             _ => (Kind::BadCall, format!("call of the address {:#x}, which is no function", pointer.address)),
         };
-        self.fault(kind, |_| Report::fault(kind, message));
+        self.raise(Report::fault(kind, message));
         self.die(libc::SIGSEGV, "the program called something that is no function")
     }
 
@@ -140,11 +140,7 @@ impl Cpu {
         let bp = self.sp() - u64::from(frame::linkage_size(signature));
         let result = self.call_pointer(callee, signature, arguments)?;
         if let Some((_, end)) = self.thread.lacks_result.filter(|lack| lack.0 == bp) {
-            let message =
-                format!("the result of '{}' is used, but it returned none", self.image.function_name(function));
-            self.fault(Kind::MissingReturn, |_| {
-                Report::fault(Kind::MissingReturn, message).with_note(end, "it ended here")
-            });
+            self.missing_return(function, end);
         }
         Ok(result)
     }
@@ -177,10 +173,10 @@ impl Cpu {
         };
         let (name, place) =
             (self.image.function_name(function), self.image.place_in(function, self.image.functions[function].ir.loc));
-        self.fault(Kind::BadCall, |_| {
+        self.raise(
             Report::fault(Kind::BadCall, format!("'{name}' {problem}"))
-                .with_note(place, format!("'{name}' is defined here"))
-        });
+                .with_note(place, format!("'{name}' is defined here")),
+        );
     }
 
     /// Makes a frame for `function` the current one, and gives its BP.
@@ -197,7 +193,7 @@ impl Cpu {
         let extra = if routine.reads_variable_arguments { super::varargs::area_size(&call.params[fixed..]) } else { 0 };
         let bp = self.push_frame(function, extra);
         for (index, place) in frame::parameters(defined).take(defined.params.len()).enumerate() {
-            let address = bp.wrapping_add_signed(place.offset.into());
+            let address = frame::address(bp, place.offset);
             match call.params.get(index) {
                 Some(passing) if frame::size_of(passing) == place.size => self.pass(address, passing, arguments[index]),
                 Some(Passing::Scalar(_)) if place.size <= 16 && place.size > 0 => {
@@ -223,20 +219,4 @@ impl Cpu {
             _ => self.memory.copy(address, value.bits as u64, frame::size_of(passing).into()),
         }
     }
-}
-
-/// A type as a report names it.
-pub fn describe(passing: &Passing) -> String {
-    let name = match passing {
-        Passing::Scalar(Type::Void) => "nothing",
-        Passing::Scalar(Type::I8 | Type::I16 | Type::I32) => "an 'int'",
-        Passing::Scalar(Type::I64) => "a 'long'",
-        Passing::Scalar(Type::Ptr) => "a pointer",
-        Passing::Scalar(Type::F32) => "a 'float'",
-        Passing::Scalar(Type::F64) => "a 'double'",
-        Passing::Scalar(Type::F80) => "a 'long double'",
-        Passing::Scalar(other) => return format!("a value of type {}", other.name()),
-        _ => return format!("a struct of {}", count(frame::size_of(passing).into(), "byte")),
-    };
-    name.into()
 }

@@ -25,9 +25,29 @@ impl Cpu {
     #[cold]
     pub fn fault(&mut self, kind: Kind, report: impl FnOnce(Narrator) -> Report) {
         if !self.process.allows(kind) {
-            let report = self.located(report(self.narrator()));
-            self.finish(Ending::Faulted(report));
+            self.halt(report(self.narrator()));
         }
+    }
+
+    /// The same, for a report that needs no narrator.
+    #[cold]
+    pub fn raise(&mut self, report: Report) {
+        if !report.kind.is_some_and(|kind| self.process.allows(kind)) {
+            self.halt(report);
+        }
+    }
+
+    /// Stops the program at a fault after which it cannot go on.
+    #[cold]
+    pub(super) fn halt(&mut self, report: Report) -> ! {
+        let report = self.located(report);
+        self.finish(Ending::Faulted(report))
+    }
+
+    #[cold]
+    pub(super) fn missing_return(&mut self, function: FunctionId, end: Place) {
+        let message = format!("the result of '{}' is used, but it returned none", self.image.function_name(function));
+        self.raise(Report::fault(Kind::MissingReturn, message).with_note(end, "it ended here"));
     }
 
     #[cold]
@@ -84,11 +104,8 @@ impl Cpu {
     pub fn located(&self, report: Report) -> Report {
         let frames: Vec<_> = self.frames().collect();
         let mut places = frames.iter().map(|&(_, pc)| self.image.place_of(pc));
-        let is_users = |place: &Place| {
-            let sources = &self.image.session(*place).sources;
-            !sources.is_system(sources.use_site(place.loc))
-        };
-        let place = places.clone().find(is_users).or(places.next()).unwrap_or(Place::NONE);
+
+        let place = places.clone().find(|&place| self.image.is_users(place)).or(places.next()).unwrap_or(Place::NONE);
         Report {
             place: if report.place == Place::NONE { place } else { report.place },
             stack: self.narrator().call_stack(&frames),

@@ -1,16 +1,19 @@
 //! The machine that runs bytecode, one instruction at a time, with every check.
 
 mod access;
-pub mod arithmetic;
+mod arithmetic;
 mod asm;
 mod call;
+mod callback;
+mod context;
 mod fault;
 mod foreign;
-mod load;
+mod site;
 mod stack;
+mod start;
 mod step;
 mod threads;
-pub mod varargs;
+mod varargs;
 mod watch;
 
 use std::ops::{Deref, DerefMut};
@@ -22,10 +25,10 @@ use quad_host::{Libraries, Stubs};
 use quad_ir::AsmId;
 use rustc_hash::FxHashMap;
 
-pub use self::access::Site;
 pub use self::call::Arguments;
 pub use self::foreign::Pace;
-pub use self::load::run;
+pub use self::site::Site;
+pub use self::start::run;
 use self::threads::{Thread, Turns};
 use crate::bytecode::{Pc, Printer};
 use crate::image::{FunctionId, Image, ImportId, Symbol, VariableId};

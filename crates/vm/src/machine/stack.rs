@@ -1,18 +1,14 @@
-//! Frames: entering and leaving them, growing them, and jumping back to them.
+//! Frames: entering and leaving them, and growing them.
 
 use quad_ir::Type;
 
 use super::{Cpu, Flow, Unwind};
-use crate::Ending;
 use crate::bytecode::{Cell, Inst, LocalId, Operand, Pc, Special, frame};
 use crate::image::FunctionId;
 use crate::memory::objects::{Origin, Trail};
 use crate::memory::{Datum, Intent, Pointer, SLACK};
-use crate::report::{Attempt, Kind, Place, Report, count};
+use crate::report::{Attempt, Kind, Report, count};
 
-/// A saved context is BP, the PC, SP, the room on the stack, and a sum of those.
-const CONTEXT_SIZE: u64 = 40;
-const CONTEXT_SEED: u64 = 0x6a6d_705f_6275_6621;
 /// A trampoline is this word, a function pointer and a static chain.
 pub(super) const TRAMPOLINE_MARK: u64 = 0x7472_616d_706f_6c69;
 
@@ -123,7 +119,7 @@ impl Cpu {
     }
 
     fn stop_overflowing(&mut self, report: Report) -> ! {
-        self.fault(Kind::StackOverflow, |_| report);
+        self.raise(report);
         self.die(libc::SIGSEGV, "the stack is full")
     }
 
@@ -156,11 +152,7 @@ impl Cpu {
             && !self.process.allows(Kind::MissingReturn)
         {
             (self.thread.bp, self.thread.pc) = (outer, pc);
-            let message =
-                format!("the result of '{}' is used, but it returned none", self.image.function_name(function));
-            self.fault(Kind::MissingReturn, |_| {
-                Report::fault(Kind::MissingReturn, message).with_note(end, "it ended here")
-            });
+            self.missing_return(function, end);
         }
         self.thread.lacks_result = Some((bp, end));
     }
@@ -186,11 +178,7 @@ impl Cpu {
                 }
             }
             _ => {
-                let report = self.located(Report::fault(
-                    Kind::OutOfBounds,
-                    "something has overwritten this function's return address",
-                ));
-                self.finish(Ending::Faulted(report))
+                self.halt(Report::fault(Kind::OutOfBounds, "something has overwritten this function's return address"))
             }
         }
         if is_hosts { Flow::Returned } else { Flow::Jumped }
@@ -249,53 +237,4 @@ impl Cpu {
         let origin = self.memory.objects.intern(local.map_or(Origin::Alloca(pc), |id| Origin::Local(pc.function, id)));
         self.memory.push_object(stack, bp, start, size, origin, false).pointer()
     }
-
-    /// Saves the place after the current instruction.
-    pub fn save_context(&mut self, buffer: Pointer) {
-        let site = self.check(Attempt::new(buffer, CONTEXT_SIZE, Intent::Write));
-        let words = [self.thread.bp, self.thread.pc.to_bits(), self.sp(), self.thread.room as u64];
-        for (index, word) in words.into_iter().chain([checksum(words)]).enumerate() {
-            self.write(site.plus(8 * index as u64), 8, word.into());
-        }
-    }
-
-    /// Makes the instruction that saved a context finish again, with `result`.
-    pub fn restore_context(&mut self, buffer: Pointer, result: u32) -> Unwind {
-        let site = self.check(Attempt::new(buffer, CONTEXT_SIZE, Intent::Read));
-        let [bp, pc, sp, room, sum] = [0, 8, 16, 24, 32].map(|offset| self.read(site.plus(offset), 8).bits as u64);
-        let saved = Pc::from_bits(pc);
-        let problem = if sum != checksum([bp, pc, sp, room]) {
-            Some(Report::fault(Kind::Uninitialized, "'longjmp' with a buffer that no 'setjmp' has filled"))
-        } else if !self.frames().any(|frame| (frame.0, frame.1.function) == (bp, saved.function)) {
-            let message = format!("'longjmp' into '{}', which has returned", self.image.function_name(saved.function));
-            Some(
-                Report::fault(Kind::UseAfterScope, message)
-                    .with_note(self.image.place_of(saved), "'setjmp' was called here"),
-            )
-        } else {
-            None
-        };
-        if let Some(report) = problem {
-            let report = self.located(Report { place: Place::NONE, ..report });
-            self.finish(Ending::Faulted(report));
-        }
-        let (stack, body) = (self.thread.stack, self.image.body(saved.function));
-        self.memory.leave_frames(stack, bp - 1);
-        self.memory.pop_objects_below(stack, bp, sp);
-        if body.moves_sp {
-            self.memory.set_word(bp + frame::SP as u64, sp);
-        }
-        (self.thread.bp, self.thread.pc, self.thread.room) = (bp, Pc { index: saved.index + 1, ..saved }, room as i64);
-        let offset = match &body.insts[saved.index as usize] {
-            Inst::Call(call) => call.result.map(|result| result.offset),
-            Inst::Special { to, .. } => Some(to.offset),
-            _ => None,
-        };
-        offset.into_iter().for_each(|offset| self.set(Cell { offset, ty: Type::I32 }, u64::from(result).into()));
-        Unwind
-    }
-}
-
-fn checksum(words: [u64; 4]) -> u64 {
-    words.into_iter().fold(CONTEXT_SEED, |sum, word| sum.rotate_left(13) ^ word)
 }

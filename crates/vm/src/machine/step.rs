@@ -3,22 +3,15 @@
 use quad_ir::{Comparison, Conversion, Type, eval};
 
 use super::{Cpu, Flow, Unwind, arithmetic};
-use crate::Ending;
-use crate::bytecode::{Body, Case, Cell, Inst, Operand, Stop, Target};
+use crate::bytecode::{Body, Case, Cell, Inst, Operand, Stop, Target, frame, width};
 use crate::memory::objects::{Flag, ObjectId};
 use crate::memory::{Datum, Pointer};
-use crate::report::{Kind, Place, Report};
-
-/// The bytes of a value that mean something.
-#[inline]
-pub fn width(ty: Type) -> u32 {
-    ty.bits() / 8
-}
+use crate::report::{Kind, Place, Report, bad_conversion, bad_operation};
 
 impl Cpu {
     #[inline]
     pub(super) fn frame_address(&self, offset: i32) -> u64 {
-        self.thread.bp.wrapping_add_signed(offset.into())
+        frame::address(self.thread.bp, offset)
     }
 
     #[inline]
@@ -102,9 +95,7 @@ impl Cpu {
                 let (result, fault) = arithmetic::binary(op, no_overflow, to.ty, first, second);
                 match fault {
                     Some(Kind::Uninitialized) => self.uninitialized("this divisor"),
-                    Some(kind) => {
-                        self.fault(kind, |_| arithmetic::explain(kind, op, to.ty, first, (right.ty(), second)))
-                    }
+                    Some(kind) => self.fault(kind, |_| bad_operation(kind, op, to.ty, first, (right.ty(), second))),
                     None => {}
                 }
                 if fault == Some(Kind::DivisionByZero) {
@@ -212,13 +203,7 @@ impl Cpu {
         }
         let (result, fault) = arithmetic::convert(op, operand.ty(), to.ty, datum);
         if let Some(kind) = fault {
-            let target = arithmetic::integer_name(to.ty, op == Conversion::FloatToSigned);
-            self.fault(kind, |_| {
-                Report::fault(
-                    kind,
-                    format!("{} does not fit in {target}", arithmetic::format_exactly(operand.ty(), datum.bits)),
-                )
-            });
+            self.fault(kind, |_| bad_conversion(op, operand.ty(), to.ty, datum.bits));
         }
         self.set(to, result);
     }
@@ -232,8 +217,7 @@ impl Cpu {
             }
             Stop::NoSuchLabel => Report::fault(Kind::BadCall, "'goto' to an address that is no label of this function"),
         };
-        let report = self.located(report);
-        self.finish(Ending::Faulted(report))
+        self.halt(report)
     }
 }
 

@@ -5,13 +5,12 @@
 use quad_ir::abi::{self, va_list};
 use quad_ir::{Passing, Signature};
 
-use super::Cpu;
-pub use super::call::describe;
+use super::{Cpu, Site};
 use crate::bytecode::frame::{self, Class};
-use crate::bytecode::{Inst, Pc};
+use crate::bytecode::{Inst, Pc, width};
 use crate::memory::objects::Origin;
 use crate::memory::{Datum, Intent, Owner, Pointer};
-use crate::report::{Attempt, Kind, Report};
+use crate::report::{Attempt, Kind, Report, describe};
 
 /// Where each argument starts in the area, and where it ends.
 fn places(passings: &[Passing]) -> impl Iterator<Item = (u64, u64)> {
@@ -44,7 +43,7 @@ impl Cpu {
         arguments: &[Datum],
     ) {
         let (fixed, area) = (defined.params.len().min(arguments.len()), bp + u64::from(frame::linkage_size(defined)));
-        let list = frame::parameters(defined).last().map_or(0, |list| bp.wrapping_add_signed(list.offset.into()));
+        let list = frame::parameters(defined).last().map_or(0, |list| frame::address(bp, list.offset));
         let (passings, values, mut size) = (&call.params[fixed..], &arguments[fixed..], 0);
         for ((passing, &value), (start, end)) in passings.iter().zip(values).zip(places(passings)) {
             self.memory.fill(area + start, 0, end - start);
@@ -79,7 +78,7 @@ impl Cpu {
         let passings = inst.signature.params.get(fixed as usize..).filter(fills_area)?;
         let taken = places(passings).take_while(|&(_, end)| area.start + end <= next.address).count();
         let value = |(passing, (start, _)): (&Passing, (u64, u64))| match passing {
-            Passing::Scalar(ty) => self.memory.read(area.start + start, ty.bits() / 8),
+            Passing::Scalar(ty) => self.memory.read(area.start + start, width(*ty)),
             _ => (area.start + start).into(),
         };
         Some(Remaining {
@@ -107,7 +106,7 @@ impl Cpu {
         };
         let (message, place) =
             (format!("'va_arg' reads {}, but {problem}", describe(wanted)), self.image.place_of(call));
-        self.fault(Kind::BadCall, |_| Report::fault(Kind::BadCall, message).with_note(place, "the call is here"));
+        self.raise(Report::fault(Kind::BadCall, message).with_note(place, "the call is here"));
     }
 
     /// `va_arg`, as section 3.5.7 of the ABI has it.
@@ -115,7 +114,7 @@ impl Cpu {
         self.check_next_argument(list, passing);
         let site = self.check(Attempt::new(list, frame::VA_LIST_SIZE.into(), Intent::Write));
         let field = |offset: i32| site.plus(offset as u64);
-        let destination = super::access::Site { pointer: Pointer::plain(to), owner: Owner::Frame };
+        let destination = Site::ours(to);
         let mut used =
             [va_list::INTEGER_OFFSET, va_list::VECTOR_OFFSET].map(|offset| self.read(field(offset), 4).bits as u32);
         if let Some(pieces) = abi::argument_pieces(passing)
@@ -135,13 +134,11 @@ impl Cpu {
         }
         let (next, (room, align)) = (self.read(field(va_list::OVERFLOW_AREA), 8).pointer(), abi::stack_extent(passing));
         let is_ours = self.memory.is_ours(next.address);
-        let next = Pointer {
-            address: next.address.next_multiple_of(if is_ours { align.min(frame::ALIGN) } else { align }.into()),
-            ..next
-        };
+        let align = if is_ours { align.min(frame::ALIGN) } else { align };
+        let next = Pointer { address: next.address.next_multiple_of(align.into()), ..next };
         let size = frame::size_of(passing).into();
         let from = match is_ours && self.process.allows(Kind::BadCall) {
-            true => super::access::Site { pointer: next, owner: Owner::Frame },
+            true => Site::ours(next.address),
             false => self.check(Attempt::new(next, size, Intent::Read)),
         };
         self.transfer(destination, from, size);

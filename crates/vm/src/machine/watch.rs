@@ -22,7 +22,7 @@ impl Cpu {
         let (pc, place) = (self.thread.pc, self.image.place_of(self.thread.pc));
         let line = self.image.session(place).sources.file_and_line(place.loc).map_or(0, |(_, line)| line);
         // Until its first instruction has run, a function has no frame.
-        if pc.index > 0 && self.narrator().is_users(place) && self.watch.last != (self.thread.bp, line) {
+        if pc.index > 0 && self.image.is_users(place) && self.watch.last != (self.thread.bp, line) {
             (self.watch.last, self.watch.remaining) = ((self.thread.bp, line), self.watch.remaining - 1);
             self.show_memory();
         }

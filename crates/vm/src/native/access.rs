@@ -4,7 +4,7 @@ use super::assembler::{Alu, Cc, Mem, RAX, RCX, RDX, Reg, Shift, Src, Sse};
 use super::compiler::Compiler;
 use super::registers::{Held, Shade, fits_register, frame, shadow};
 use super::runtime::{IS_CONST, OBJECTS};
-use crate::bytecode::{Address, Alignment, Base, Cell, Extent, Inst, LocalId, Operand, Pc, Step};
+use crate::bytecode::{Address, Alignment, Base, Cell, Extent, Inst, LocalId, Operand, Pc, Step, width};
 use crate::image::Symbol;
 use crate::memory::Intent;
 use crate::memory::objects::{ENTRY_SHIFT, KEY, Origin, PLAINLY_WRITABLE, SIZE};
@@ -284,9 +284,9 @@ impl Compiler<'_> {
             return Some(());
         }
         self.can_reach(address, Intent::Read).then_some(())?;
-        let at = self.reach(address, to.ty.bits() / 8, alignment, Intent::Read);
+        let at = self.reach(address, width(to.ty), alignment, Intent::Read);
         let Some(size) = fits_register(to.ty) else {
-            self.copy_bytes(frame(to.offset), at, to.ty.bits() / 8);
+            self.copy_bytes(frame(to.offset), at, width(to.ty));
             self.registers.overwritten(to.into());
             self.commit();
             return Some(());
@@ -309,7 +309,7 @@ impl Compiler<'_> {
 
     pub fn store(&mut self, address: &Address, from: Operand, alignment: Alignment) -> Option<()> {
         self.can_reach(address, Intent::Write).then_some(())?;
-        let size = from.ty().bits() / 8;
+        let size = width(from.ty());
         let at = self.reach(address, size, alignment, Intent::Write);
         let source = match (fits_register(from.ty()), from) {
             (None, Operand::Cell(cell)) => {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::assembler::{Alu, Cc, Mem, RAX, RCX, Reg, Src, Sse};
 use super::compiler::Compiler;
 use super::runtime::{BP, POOL, TO_SHADOW};
-use crate::bytecode::{Cell, Extent, Operand};
+use crate::bytecode::{Cell, Extent, Operand, width};
 use crate::memory::shadow::UNDEFINED;
 
 /// No instruction takes more new registers than this.
@@ -370,7 +370,7 @@ impl Compiler<'_> {
     /// The instruction `move`.
     pub fn copy_value(&mut self, to: Cell, from: Operand) -> Option<()> {
         if let (None, Operand::Cell(from)) = (fits_register(to.ty), from) {
-            self.copy_bytes(frame(to.offset), frame(from.offset), to.ty.bits() / 8);
+            self.copy_bytes(frame(to.offset), frame(from.offset), width(to.ty));
             self.registers.overwritten(to.into());
         } else if self.temporary_bit(to).is_none() {
             let source = self.write_bits(frame(to.offset), from);

@@ -1,17 +1,20 @@
 //! What the VM tells the user: a fault, the places that explain it, and the calls that led there.
 
 mod access;
+mod arithmetic;
 mod objects;
 mod snapshot;
 mod stack;
-pub mod types;
+mod types;
 
 use std::fmt::Write;
 
 use quad_base::{Diagnostic, Loc, Note, Session, Style};
 
 pub use self::access::Attempt;
+pub use self::arithmetic::{bad_conversion, bad_operation};
 pub use self::snapshot::{Shown, Snapshot};
+pub use self::types::{Typed, describe};
 use crate::image::{Image, UnitId};
 use crate::memory::Memory;
 

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use quad_base::Loc;
 use quad_ir::{Encoding, SourceType};
 
 use super::types::Typed;
 use super::{Narrator, Place, count};
-use crate::bytecode::Pc;
+use crate::bytecode::{Pc, frame};
 use crate::memory::Owner;
 use crate::memory::objects::{Object, Origin};
 
@@ -55,7 +54,7 @@ impl<'a> Narrator<'a> {
         let mut painter = Painter { narrator: self, blocks: Vec::new(), budget: 0 };
         let statics = self.memory.variables.iter().map(|&id| self.memory.objects.get(id));
         let own = statics.filter_map(|object| {
-            Some((object, self.declared(object).filter(|declared| self.is_users(declared.place))?))
+            Some((object, self.declared(object).filter(|declared| self.image.is_users(declared.place))?))
         });
         let globals = own
             .take(MOST_VARIABLES)
@@ -66,11 +65,6 @@ impl<'a> Narrator<'a> {
             shown.map(|&(bp, pc)| (self.image.function_name(pc.function).into(), painter.locals(bp, pc))).collect();
         let place = frames.first().map_or(Place::NONE, |&(_, pc)| self.image.place_of(pc));
         Snapshot { place, globals, frames: drawn, heap: painter.heap() }
-    }
-
-    pub fn is_users(self, place: Place) -> bool {
-        let sources = &self.image.session(place).sources;
-        place.loc != Loc::NONE && !sources.is_system(sources.use_site(place.loc))
     }
 }
 
@@ -91,12 +85,7 @@ impl<'a> Painter<'a> {
         let mut variables: Vec<_> = Vec::new();
         for (declared, local) in by_place.into_values().take(MOST_VARIABLES) {
             variables.retain(|earlier: &Shown| earlier.name != declared.name);
-            variables.push(self.whole(
-                declared.name,
-                bp.wrapping_add_signed(local.offset.into()),
-                local.size.into(),
-                declared.ty,
-            ));
+            variables.push(self.whole(declared.name, frame::address(bp, local.offset), local.size.into(), declared.ty));
         }
         variables
     }

@@ -5,7 +5,7 @@ use quad_ir::{Encoding, SourceType, Type, eval};
 use super::objects::quote;
 use super::types::Typed;
 use super::{Frame, Narrator};
-use crate::bytecode::Pc;
+use crate::bytecode::{Pc, frame};
 use crate::memory::objects::Origin;
 use crate::memory::{Owner, Pointer};
 
@@ -30,22 +30,20 @@ impl Narrator<'_> {
         parameters.sort_by_key(|(_, local)| std::cmp::Reverse(local.offset));
         let arguments = parameters.into_iter().filter_map(|(id, local)| {
             let declared = self.local(pc.function, id)?;
-            Some((declared.name, self.value(bp.wrapping_add_signed(local.offset.into()), local.size, declared.ty)))
+            Some((declared.name, self.value(frame::address(bp, local.offset), local.size, declared.ty)))
         });
         let function = self.image.function_name(pc.function).into();
         Frame { depth, function, arguments: arguments.collect(), place: self.image.place_of(pc) }
     }
 
     pub(super) fn value(self, address: u64, size: u32, ty: Option<Typed>) -> String {
-        let (Some(integer), false) =
-            (Type::integer_of_size(size.into()), matches!(ty.map(Typed::kind), Some(SourceType::Record { .. })))
-        else {
-            return "{...}".into();
-        };
+        let kind = ty.map(Typed::kind);
+        let is_record = matches!(kind, Some(SourceType::Record { .. }));
+        let Some(integer) = Type::integer_of_size(size.into()).filter(|_| !is_record) else { return "{...}".into() };
         let float = [Type::F16, Type::F32, Type::F64, Type::F80][(size.max(2).ilog2() - 1) as usize];
-        let is_float = matches!(ty.map(Typed::kind), Some(SourceType::Base { encoding: Encoding::Float, .. }));
+        let is_float = matches!(kind, Some(SourceType::Base { encoding: Encoding::Float, .. }));
         let datum = self.memory.read(address, if is_float { float.bits() / 8 } else { size });
-        match ty.map(Typed::kind) {
+        match kind {
             _ if !datum.is_defined() => "<uninitialized>".into(),
             Some(SourceType::Pointer(_)) => self.pointer(datum.pointer(), ty.and_then(Typed::pointee)),
             Some(SourceType::Base { name, .. }) if is_float && name.contains("128") => {

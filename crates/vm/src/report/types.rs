@@ -1,7 +1,10 @@
 //! Questions about source types, and their spelling in C.
 
 use quad_base::IdVec;
-use quad_ir::{Qualifier, RecordKind, SourceType, SourceTypeId};
+use quad_ir::{Passing, Qualifier, RecordKind, SourceType, SourceTypeId, Type};
+
+use super::count;
+use crate::bytecode::frame;
 
 #[derive(Clone, Copy)]
 pub struct Typed<'a> {
@@ -113,4 +116,20 @@ impl<'a> Typed<'a> {
             }
         }
     }
+}
+
+/// The type of an argument or a result, as a report names it.
+pub fn describe(passing: &Passing) -> String {
+    let name = match passing {
+        Passing::Scalar(Type::Void) => "nothing",
+        Passing::Scalar(Type::I8 | Type::I16 | Type::I32) => "an 'int'",
+        Passing::Scalar(Type::I64) => "a 'long'",
+        Passing::Scalar(Type::Ptr) => "a pointer",
+        Passing::Scalar(Type::F32) => "a 'float'",
+        Passing::Scalar(Type::F64) => "a 'double'",
+        Passing::Scalar(Type::F80) => "a 'long double'",
+        Passing::Scalar(other) => return format!("a value of type {}", other.name()),
+        _ => return format!("a struct of {}", count(frame::size_of(passing).into(), "byte")),
+    };
+    name.into()
 }

@@ -16,7 +16,7 @@ use self::cells::Cells;
 use self::survey::Survey;
 use crate::bytecode::{Address, Alignment, Base, Body, Cell, Inst, LocalId, Operand, Special, Stop, Target, frame};
 use crate::image::{FunctionId, Image, Unit};
-use crate::report::types::Typed;
+use crate::report::Typed;
 
 /// How many instructions ahead to look for the store that initialises a new variable.
 const LOOKAHEAD: usize = 48;

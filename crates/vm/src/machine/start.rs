@@ -19,8 +19,7 @@ use crate::{Ending, Settings, Supervisor};
 
 /// Runs a program that has linked. It takes over the process, which the supervisor ends.
 pub fn run(image: Image, libraries: Libraries, settings: Settings, supervisor: Box<dyn Supervisor>) -> ! {
-    let mut imports = IdVec::new();
-    imports.push_all(Linked::find_all(image.imports.as_slice(), &libraries));
+    let imports = Linked::find_all(image.imports.as_slice(), &libraries).collect();
     let prepared = check_complete(&image, &imports).and_then(|main| match prepare(&image, &imports, &settings) {
         Ok((stubs, machine)) => Ok((main, stubs, machine)),
         Err(error) => {
@@ -102,18 +101,17 @@ fn prepare(image: &Image, imports: &IdVec<ImportId, Linked>, settings: &Settings
     let stubs = Stubs::new(image.functions.len() + imports.len())?;
     let mut memory = Memory::new(if settings.allowed.contains(&Kind::Uninitialized) { 0 } else { shadow::UNDEFINED })?;
     let thread = Thread::new(MAIN, &mut memory, None).ok_or(io::ErrorKind::OutOfMemory)?;
-    let mut import_addresses = IdVec::new();
-    import_addresses.push_all(imports.iter().map(|(id, linked)| match linked.is_built_in() {
+    let import_addresses = imports.iter().map(|(id, linked)| match linked.is_built_in() {
         true => stubs.address(image.functions.len() + id.index()),
         false => linked.address,
-    }));
+    });
     let machine = Machine {
         native: Native::new(image)?,
         memory,
         thread,
         others: Vec::new(),
         variables: IdVec::new(),
-        import_addresses,
+        import_addresses: import_addresses.collect(),
         library: Default::default(),
         chains: Default::default(),
         asm_stubs: Default::default(),
@@ -151,7 +149,7 @@ impl Cpu {
     }
 
     /// Calls a function that takes some of `main`'s arguments.
-    pub fn call_function(&mut self, function: Symbol, arguments: &[Datum]) -> Result<Datum, Unwind> {
+    fn call_function(&mut self, function: Symbol, arguments: &[Datum]) -> Result<Datum, Unwind> {
         let signature = Signature::scalar(&[Type::I32, Type::Ptr, Type::Ptr][..arguments.len()], Type::I64);
         self.call_pointer(self.address_of(function, self.process).into(), &signature, arguments)
     }

@@ -1,99 +1,18 @@
-//! The language of contracts, and how one is enforced.
+//! Checks a call against its contract, makes it, and notes what it has written.
 
-use quad_ir::{Passing, SourceType, Type};
+use quad_ir::{SourceType, Type};
 use smallvec::SmallVec;
 
 use super::call::{Answer, LibraryCall};
+use super::format::Values;
+use super::rules::{Contract, Filled, Gives, Rule, Size};
 use super::{heap, print};
-use crate::machine::{Pace, Site};
+use crate::machine::Site;
 use crate::memory::{Datum, Intent, Memory, Owner, Pointer};
-use crate::report::{Kind, Report};
+use crate::report::Kind;
 
 /// How much of a string is checked for a function that mostly stops early. A parser may call it at every byte.
 const TEXT_START: u64 = 256;
-
-pub struct Contract {
-    /// With spaces between.
-    pub names: &'static str,
-    /// For the first arguments.
-    pub rules: &'static [Rule],
-    pub others: Rule,
-    pub gives: Gives,
-    pub pace: Pace,
-}
-
-/// What a function does with one argument. Numbers are the indices of other arguments.
-#[derive(Clone, Copy)]
-pub enum Rule {
-    /// Nothing but look at its value.
-    Value,
-    /// Anything during the call, to what it points to and what is near that.
-    Borrows,
-    /// Anything at any time, to all that it leads to.
-    Shares,
-    /// It holds on to the pointer, only to give it back.
-    Keeps,
-    /// The pointer may be null.
-    Maybe(&'static Rule),
-    Text,
-    /// It reads only as far as it needs to.
-    TextStart,
-    TextUpTo(usize),
-    WideText,
-    /// It changes the string in place.
-    EditsText,
-    /// It depends on every byte.
-    Reads(Size),
-    /// It reads a struct, whose padding and unused members may be undefined.
-    Consults(Size),
-    /// It writes the bytes out. They may be structs, with padding and unused ends, unless they are declared as text.
-    Emits(Size),
-    Writes(Size, Filled),
-    /// It reads and writes something opaque.
-    Updates(Size),
-    /// It stores here a pointer into that argument.
-    End(usize),
-    Stream,
-    Closes,
-    /// A format for `printf`, whose values are the rest of the arguments.
-    Format,
-    /// The same, with the values in the `va_list` that follows.
-    FormatList,
-}
-
-#[derive(Clone, Copy)]
-pub enum Size {
-    Bytes(u64),
-    Argument(usize),
-    Product(usize, usize),
-    /// That argument counts things of this size.
-    Times(usize, u64),
-}
-
-/// How much of a buffer a call has written.
-#[derive(Clone, Copy)]
-pub enum Filled {
-    All,
-    /// All, unless the result is negative.
-    IfSuccessful,
-    /// As many bytes as the result says.
-    Count,
-    /// As many items as the result says, of the size in that argument. A last one may be partly there.
-    Items(usize),
-    /// A string, unless the result is zero.
-    String,
-}
-
-#[derive(Clone, Copy)]
-pub enum Gives {
-    Value,
-    /// Null, or a pointer into that argument.
-    Into(usize),
-    /// Null, or a pointer into something that it was given earlier.
-    Earlier,
-    /// Null, or that argument, or if that is null a string from `malloc`.
-    IntoOrNew(usize),
-}
 
 /// What is left to do after the call.
 enum Pending {
@@ -151,8 +70,8 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
             call.argument(index);
             return;
         }
-        Rule::Borrows => return hand_over(call, index, Memory::lend),
-        Rule::Shares => return hand_over(call, index, Memory::share),
+        Rule::Borrows => return call.hand_over(index, Memory::lend),
+        Rule::Shares => return call.hand_over(index, Memory::share),
         _ => call.pointer(index),
     };
     match rule {
@@ -181,7 +100,7 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
         }
         Rule::Emits(size) => {
             let size = size.of(call);
-            if !matches!(call.reach(pointer, size, Intent::Read).owner, Owner::Foreign)
+            if !call.reach(pointer, size, Intent::Read).is_foreign()
                 && call.cpu.memory.first_undefined(pointer.address, size).is_some()
                 && (call.cpu.memory.read(pointer.address, 1).undefined() == 0xff || is_text(call, pointer))
             {
@@ -198,14 +117,14 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
             call.written(site, size);
         }
         Rule::End(source) => pending.push(Pending::End(call.reach(pointer, 8, Intent::Write), call.pointer(source))),
-        Rule::Stream => check_stream(call, pointer, Kind::UseAfterFree),
+        Rule::Stream => call.check_stream(pointer, Kind::UseAfterFree),
         Rule::Closes => {
-            check_stream(call, pointer, Kind::DoubleFree);
+            call.check_stream(pointer, Kind::DoubleFree);
             let pc = call.cpu.thread.pc;
             call.cpu.library.closed_streams.insert(pointer.address, pc);
         }
-        Rule::Format => print::check(call, index, print::Values::Arguments),
-        Rule::FormatList => print::check(call, index, print::Values::List),
+        Rule::Format => print::check(call, index, Values::Arguments),
+        Rule::FormatList => print::check(call, index, Values::List),
     }
 }
 
@@ -213,33 +132,6 @@ fn is_text(call: &LibraryCall, pointer: Pointer) -> bool {
     let Ok(Owner::Object(object)) = call.cpu.memory.owner(pointer) else { return false };
     let element = call.cpu.narrator().declared(object).and_then(|declared| declared.ty?.element());
     element.is_some_and(|element| matches!(element.kind(), SourceType::Base { name, .. } if name == "char"))
-}
-
-pub(super) fn hand_over(call: &mut LibraryCall, index: usize, how: fn(&mut Memory, Pointer)) {
-    let Some(passing) = call.signature.params.get(index) else { return };
-    let is_fixed = call.signature.fixed_params.is_none_or(|fixed| index < fixed as usize);
-    // Callers of functions like `ioctl` often pass a last argument that means nothing.
-    let value = if is_fixed { call.argument(index) } else { call.arguments[index] };
-    match passing {
-        Passing::Scalar(Type::Ptr | Type::I64) => how(&mut call.cpu.memory, value.pointer()),
-        Passing::Aggregate(layout) => {
-            let start = value.bits as u64;
-            call.cpu.memory.for_each_tagged(start..start + u64::from(layout.size), how);
-        }
-        _ => {}
-    }
-}
-
-pub(super) fn check_stream(call: &mut LibraryCall, stream: Pointer, if_closed: Kind) {
-    let name = call.name;
-    if stream.address == 0 {
-        let report = Report::fault(Kind::NullDeref, format!("'{name}' is given a null pointer as its stream"));
-        call.cpu
-            .fault(Kind::NullDeref, |_| report.with_help("a function that opens something returns NULL when it fails"));
-    } else if let Some(&pc) = call.cpu.library.closed_streams.get(&stream.address) {
-        let report = Report::fault(if_closed, format!("'{name}' is given a stream that is already closed"));
-        call.cpu.fault(if_closed, |narrator| report.with_note(narrator.image.place_of(pc), "it was closed here"));
-    }
 }
 
 fn after(call: &mut LibraryCall, pending: Pending, result: i64) {
