@@ -58,14 +58,6 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-/// The user's text in quotes, cut short if it is long.
-pub fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("'{}...'", &text[..end]),
-        None => format!("'{text}'"),
-    }
-}
-
 /// The text of a file below Jack, with spaces in place of its comments. Every byte keeps its offset.
 pub(crate) struct Code {
     text: String,

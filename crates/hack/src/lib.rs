@@ -14,14 +14,14 @@ pub mod emulator;
 pub mod input;
 pub mod memory;
 mod optimize;
-mod phrases;
 pub mod run;
 mod screen;
 pub mod script;
 mod service;
 pub mod translate;
 pub mod vm;
+mod wording;
 
-pub use phrases::counted;
 pub use screen::Screen;
 pub use service::Service;
+pub use wording::{counted, quoted};

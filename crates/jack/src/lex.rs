@@ -1,8 +1,9 @@
 //! Text to tokens. The course's compiler has quirks here that real programs depend on; they get warnings, not errors.
 
 use quad_base::{Diagnostic, FileId, Loc, Session, Span, stray_character};
-use quad_hack::input::{BYTE_ORDER_MARK, ESCAPE, letter_length, quoted};
+use quad_hack::input::{BYTE_ORDER_MARK, ESCAPE, letter_length};
 use quad_hack::memory::MAX_CONSTANT;
+use quad_hack::quoted;
 
 use crate::Dialect;
 use crate::token::{Keyword, Punct, Token, TokenKind};

@@ -10,7 +10,7 @@
 //!
 //! This crate is internal to Quad and has no stable interface.
 
-pub mod ast;
+mod ast;
 mod check;
 mod font;
 mod generate;
@@ -20,7 +20,7 @@ mod parse;
 mod project;
 mod sources;
 pub mod symbols;
-pub mod token;
+mod token;
 pub mod view;
 pub mod xml;
 

@@ -45,6 +45,7 @@ pub fn needed(names: &mut Interner, program: &[Module], os: &[Module]) -> Vec<Mo
     while let Some(name) = pending.pop() {
         let is_available = !own.contains(&name) && (!is_replaced(name) || essential.contains(&name));
         let Some(body) = bodies.get(&name).filter(|_| is_available && chosen.insert(name)) else { continue };
+        // `Sys.init` calls the `init` of every class, but each is needed only if its class is used.
         let callees = body.iter().filter_map(|line| line.command.callee());
         pending.extend(callees.filter(|&callee| name != start || !is_initialiser(names, callee)));
         pending.extend(names.lookup(&[class_of(names, name), b".init"].concat()).filter(|&init| init != start));

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use quad_base::{Diagnostic, FileId, Session, Span};
-use quad_hack::input::{self, quoted};
 use quad_hack::vm::{self, Module, Origin, Program};
+use quad_hack::{input, quoted};
 
 use crate::check::{Interfaces, check};
 use crate::generate::generate;

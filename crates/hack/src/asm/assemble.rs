@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::rom::Region;
 use super::{Assembly, Instruction, Rom};
-use crate::input::quoted;
 use crate::memory::{ARG, KEYBOARD, LCL, MAX_CONSTANT, ROM_WORDS, SCREEN, SP, STATICS, THAT, THIS};
-use crate::phrases::largest;
+use crate::wording::{largest, quoted};
 
 const NAMED_ADDRESSES: [(&str, u16); 7] =
     [("SP", SP), ("LCL", LCL), ("ARG", ARG), ("THIS", THIS), ("THAT", THAT), ("SCREEN", SCREEN), ("KBD", KEYBOARD)];

@@ -9,8 +9,7 @@ use std::ops::Range;
 
 pub use assemble::assemble;
 pub(crate) use assemble::is_predefined;
-pub use compute::Compute;
-pub(crate) use compute::compute;
+pub(crate) use compute::{Compute, compute};
 pub use parse::parse;
 use quad_base::{FileId, Interner, Session, Span, Symbol};
 pub use rom::{Region, Rom};

@@ -4,8 +4,9 @@ use quad_base::{Diagnostic, FileId, Interner, Session, Span};
 
 use super::compute::Misspelt;
 use super::{Assembly, Compute, Instruction, Line};
-use crate::input::{Code, quoted};
+use crate::input::Code;
 use crate::memory::MAX_CONSTANT;
+use crate::wording::quoted;
 
 /// Returns `None` after reporting errors.
 pub fn parse(session: &mut Session, file: FileId) -> Option<Assembly> {

@@ -5,8 +5,9 @@ use std::ops::Range;
 use quad_base::{Diagnostic, FileId, Session, Span};
 
 use super::{Assembly, Compute, Instruction, Line};
-use crate::input::{Code, quoted};
+use crate::input::Code;
 use crate::memory::ROM_WORDS;
+use crate::wording::quoted;
 
 #[derive(Debug, Clone, Default)]
 pub struct Rom {

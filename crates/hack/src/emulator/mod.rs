@@ -84,7 +84,6 @@ pub enum Fault {
 
 impl Fault {
     fn message(self) -> String {
-        let low = 1..STACK as i16;
         match self {
             Fault::Reported(code) => describe_error(code),
             Fault::InputEnded => "the program is waiting for a key, but its input has ended".into(),
@@ -92,7 +91,7 @@ impl Fault {
             Fault::StackUnderflow => "stack underflow: there is nothing on the stack to pop".into(),
             Fault::NullObject => "null object: a field is used while 'this' is null".into(),
             Fault::WildObject(address) => format!("not an object: a field at address {address} is outside the heap"),
-            Fault::WildArray(address) if address == 0 || low.contains(&address) => {
+            Fault::WildArray(address) if (0..STACK as i16).contains(&address) => {
                 format!("null array, most likely: an element at address {address} is outside the heap")
             }
             Fault::WildArray(address) => {

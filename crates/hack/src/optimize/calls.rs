@@ -2,7 +2,7 @@
 
 use quad_base::{IdVec, limits};
 
-use super::ir::{Action, Block, Exit, Function, Functions};
+use super::ir::{Block, Exit, Function, Functions};
 use crate::vm::FunctionId;
 
 /// Removes the code after each call that never returns, such as those of `Sys.error`.
@@ -54,7 +54,9 @@ fn can_return(function: &Function, returns: &IdVec<FunctionId, bool>) -> bool {
 pub fn drop_unused_results(functions: &mut Functions) {
     let mut is_used = IdVec::filled(false, functions.len());
     for action in functions.as_slice().iter().flat_map(Function::actions) {
-        action.callee().into_iter().for_each(|callee| is_used[callee] |= Action::defined(action).is_some());
+        if let Some(callee) = action.callee() {
+            is_used[callee] |= action.defined().is_some();
+        }
     }
     for function in functions.ids().filter(|&function| !is_used[function]) {
         for block in functions[function].blocks.as_mut_slice() {

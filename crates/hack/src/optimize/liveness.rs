@@ -3,8 +3,8 @@
 use quad_base::IdVec;
 use rustc_hash::FxHashSet;
 
-use super::expr::Slot;
-use super::ir::{BlockId, Function};
+use super::expr::{Expr, Slot};
+use super::ir::{BlockId, Function, Statement};
 
 pub struct Liveness {
     /// At the start of each block.
@@ -19,17 +19,23 @@ impl Liveness {
         let mut definitions = FxHashSet::default();
         for (id, block) in function.blocks.iter() {
             block.exit.successors().iter().for_each(|&successor| predecessors[successor].push(id));
-            let steps = block.statements.iter().map(|statement| Some(&statement.action)).chain([None]);
-            for action in steps {
-                let inputs = action.into_iter().flat_map(|action| action.inputs());
-                for input in inputs.chain(block.exit.input().filter(|_| action.is_none())) {
-                    input.each_slot(&mut |slot| {
-                        readers[slot].extend((!definitions.contains(&(id, slot))).then_some(id))
-                    });
-                }
-                definitions.extend(action.and_then(|action| action.defined()).map(|slot| (id, slot)));
+
+            let mut read = |input: &Expr, definitions: &FxHashSet<_>| {
+                input.each_slot(&mut |slot| {
+                    if !definitions.contains(&(id, slot)) {
+                        readers[slot].push(id);
+                    }
+                })
+            };
+            for Statement { action, .. } in &block.statements {
+                action.inputs().for_each(|input| read(input, &definitions));
+                definitions.extend(action.defined().map(|slot| (id, slot)));
+            }
+            if let Some(input) = block.exit.input() {
+                read(input, &definitions);
             }
         }
+        // A slot is live from each of its readers back to the blocks that set it.
         let mut live_in = IdVec::<BlockId, _>::filled(Vec::new(), function.blocks.len());
         for slot in readers.ids() {
             let mut pending = std::mem::take(&mut readers[slot]);

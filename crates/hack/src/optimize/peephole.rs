@@ -91,11 +91,12 @@ fn reuse_registers(items: &mut Vec<Item>) {
     let mut registers = Registers::default();
     items.retain_mut(|item| match &mut item.op {
         Op::At(address) => registers.a.replace(*address) != Some(*address),
-        Op::Compute(compute) => registers
-            .improved(*compute)
-            .inspect(|&better| registers.follow(better))
-            .map(|better| *compute = better)
-            .is_some(),
+        Op::Compute(compute) => {
+            let Some(better) = registers.improved(*compute) else { return false };
+            registers.follow(better);
+            *compute = better;
+            true
+        }
         _ => {
             registers = Registers::default();
             true

@@ -6,7 +6,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::key_script::{Action, Key, KeyScript};
+use super::Key;
+use super::key_script::{Action, KeyScript};
 
 /// Programs often read the keyboard once to see that a key is down, and again to see which.
 const READS_PER_STROKE: u32 = 4;

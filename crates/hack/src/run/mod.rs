@@ -3,6 +3,7 @@
 //! The clock is the program's own: steps taken, at the machine's pace, plus the time asked of `Sys.wait`. Nothing here
 //! sleeps. A window keeps this clock level with real time, and a headless run lets it race ahead.
 
+mod key;
 mod key_script;
 mod keyboard;
 mod profile;
@@ -11,7 +12,8 @@ mod transcript;
 use std::io::Write;
 use std::time::Duration;
 
-pub use key_script::{Key, KeyScript};
+pub use key::Key;
+pub use key_script::KeyScript;
 pub use keyboard::{Keyboard, Typing};
 use quad_base::{Diagnostic, Listing, Session};
 
@@ -135,9 +137,10 @@ impl<'a> Run<'a> {
     /// Takes at most `steps` steps, and deals with whatever stops the machine.
     fn advance(&mut self, steps: u64) -> Result<(), End> {
         let allowed = self.max_steps.map_or(u64::MAX, |most| most - self.machine.steps());
-        let stop = if allowed == 0 {
+        if allowed == 0 {
             return Err(End::StepLimit);
-        } else if self.trace.is_some() || self.profile.is_some() {
+        }
+        let stop = if self.trace.is_some() || self.profile.is_some() {
             self.observed_steps(steps.min(allowed))?
         } else {
             self.machine.run(steps.min(allowed))

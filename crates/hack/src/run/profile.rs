@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 
-use quad_base::Span;
+use quad_base::{Listing, Span};
 
 use crate::asm::Region;
-use quad_base::Listing;
 
 #[derive(Default)]
 pub struct Profile {

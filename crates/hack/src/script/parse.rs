@@ -8,7 +8,8 @@ use quad_base::{Diagnostic, FileId, Session};
 use super::table::Column;
 use super::variable::{Value, Variable, number};
 use super::{Command, Condition, Emulator, Operand, Statement, Verdict};
-use crate::input::{Code, quoted};
+use crate::input::Code;
+use crate::wording::quoted;
 
 const TERMINATORS: [&str; 3] = [",", ";", "!"];
 const COMPARISONS: [(&str, &[Ordering]); 6] = [

@@ -8,7 +8,8 @@ use super::table::{self, Column};
 use super::variable::{Loaded, Value, Variable};
 use super::{Command, Condition, Emulator, Loader, Operand, Report, Statement, Verdict};
 use crate::emulator::{Cpu, Fault, Setting, Stop, Vm};
-use crate::input::{self, quoted};
+use crate::input;
+use crate::wording::quoted;
 use crate::{Service, asm};
 
 /// A script that goes past one of these is taken to be endless.

@@ -1,6 +1,7 @@
 //! The table that a script prints, and its comparison with the expected one.
 
 use super::variable::{Value, Variable};
+use crate::wording::quoted;
 
 /// `NAME%Fleft.width.right`
 #[derive(Debug, Clone)]
@@ -65,7 +66,7 @@ pub fn difference(columns: &[Column], expected: &str, actual: &str) -> String {
                 "column {} is {}, but should be {}",
                 column.name,
                 actual.trim(),
-                crate::input::quoted(expected.trim()).trim_matches('\'')
+                quoted(expected.trim()).trim_matches('\'')
             )
         }
         Some((_, column)) => format!("column {} is spaced differently", column.name),

@@ -83,18 +83,17 @@ impl Loaded {
     }
 
     fn word(&mut self, variable: Variable) -> Option<&mut i16> {
-        let address = match (variable, &mut *self) {
-            (Variable::Ram(address), _) => address,
-            (Variable::Indirect(base, offset), _) => self.machine().ram().pointer(base).wrapping_add(offset),
-            _ => {
-                let Loaded::Cpu(cpu) = self else { return None };
-                let registers = &mut cpu.registers;
-                return (variable == Variable::A)
-                    .then_some(&mut registers.a)
-                    .or((variable == Variable::D).then_some(&mut registers.d));
+        match (variable, self) {
+            (Variable::Ram(address), loaded) => Some(&mut loaded.machine().ram_mut()[address]),
+            (Variable::Indirect(base, offset), loaded) => {
+                let ram = loaded.machine().ram_mut();
+                let address = ram.pointer(base).wrapping_add(offset);
+                Some(&mut ram[address])
             }
-        };
-        Some(&mut self.machine().ram_mut()[address])
+            (Variable::A, Loaded::Cpu(cpu)) => Some(&mut cpu.registers.a),
+            (Variable::D, Loaded::Cpu(cpu)) => Some(&mut cpu.registers.d),
+            _ => None,
+        }
     }
 
     /// Returns `None` if this kind of machine has no such variable.

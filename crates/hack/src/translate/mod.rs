@@ -1,20 +1,21 @@
 //! VM code to Hack assembly.
 
+mod labels;
 mod listing;
 mod standard;
 mod writer;
 
+pub(crate) use labels::Labels;
 pub use listing::{SourceComments, listing};
 use quad_base::{Diagnostic, IdVec, Session, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use writer::{Labels, Writer, emit};
+pub(crate) use writer::{Writer, emit};
 
 use crate::asm::Assembly;
-use crate::input::quoted;
 use crate::memory::ROM_WORDS;
 use crate::optimize::optimize;
-use crate::phrases::largest;
 use crate::vm::{FunctionId, Program, statics_fit};
+use crate::wording::{largest, quoted};
 
 /// Many times what could fit in the ROM. A larger program is refused before any work is done on it.
 const MOST_COMMANDS: usize = 300_000;

@@ -4,8 +4,9 @@ use quad_base::{Diagnostic, FileId, Interner, Session};
 
 use super::code::{BARE_COMMANDS, SEGMENTS};
 use super::{Command, Line, Module, Origin, Segment};
-use crate::input::{self, Code, quoted};
+use crate::input::{self, Code};
 use crate::memory::{MAX_CONSTANT, TEMP_WORDS};
+use crate::wording::quoted;
 
 /// Returns `None` after reporting errors.
 pub fn parse(session: &mut Session, file: FileId) -> Option<Module> {

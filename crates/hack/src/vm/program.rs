@@ -7,9 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Command, Line, Module, Origin, Segment};
 use crate::Service;
-use crate::input::quoted;
 use crate::memory::STATIC_WORDS;
-use crate::phrases::largest;
+use crate::wording::{largest, quoted};
 
 define_id! {
     pub struct FunctionId;
@@ -97,7 +96,7 @@ impl Program {
         self.by_name.get(&name).copied()
     }
 
-    pub fn function_named(&self, names: &Interner, name: &str) -> Option<FunctionId> {
+    pub(crate) fn function_named(&self, names: &Interner, name: &str) -> Option<FunctionId> {
         self.function(names.lookup(name.as_bytes())?)
     }
 
@@ -106,22 +105,22 @@ impl Program {
         self.function_named(names, "Sys.init")
     }
 
-    pub fn function_at(&self, line: usize) -> &Function {
+    pub(crate) fn function_at(&self, line: usize) -> &Function {
         let functions = self.functions.as_slice();
         &functions[functions.partition_point(|function| function.lines.start <= line) - 1]
     }
 
     /// The line of the label that the jump at `line` goes to.
-    pub fn jump_target(&self, line: usize) -> usize {
+    pub(crate) fn jump_target(&self, line: usize) -> usize {
         self.jumps[&line]
     }
 
-    pub fn body(&self, function: FunctionId) -> &[Line] {
+    pub(crate) fn body(&self, function: FunctionId) -> &[Line] {
         &self.lines[self.functions[function].lines.clone()]
     }
 
     /// For each function, whether a chain of calls leads to it from the start.
-    pub fn reachable(&self, names: &Interner) -> IdVec<FunctionId, bool> {
+    pub(crate) fn reachable(&self, names: &Interner) -> IdVec<FunctionId, bool> {
         let mut is_reached = IdVec::filled(false, self.functions.len());
         let Some(entry) = self.entry(names) else { return IdVec::filled(true, self.functions.len()) };
         let mut pending = vec![entry];
@@ -134,7 +133,7 @@ impl Program {
     }
 
     /// Each use of a static: its module and index.
-    pub fn static_uses(&self, function: FunctionId) -> impl Iterator<Item = (Symbol, u16)> {
+    pub(crate) fn static_uses(&self, function: FunctionId) -> impl Iterator<Item = (Symbol, u16)> {
         let module = self.functions[function].module;
         self.body(function).iter().filter_map(move |line| match line.command {
             Command::Push(Segment::Static, index) | Command::Pop(Segment::Static, index) => Some((module, index)),

@@ -1,8 +1,8 @@
 //! Checks expressions, and works out what each call means.
 
 use quad_base::{Diagnostic, Span, Symbol, Warning, limits};
-use quad_hack::counted;
 use quad_hack::memory::MAX_CONSTANT;
+use quad_hack::{counted, quoted};
 
 use super::interface::Signature;
 use super::types::{Use, Value};
@@ -153,7 +153,7 @@ impl<'a> Checker<'a> {
     }
 
     fn full_name(&self, class: Symbol, name: Symbol) -> String {
-        quad_hack::input::quoted(&format!("{}.{}", self.session.names.text(class), self.session.names.text(name)))
+        quoted(&format!("{}.{}", self.session.names.text(class), self.session.names.text(name)))
     }
 
     /// A call without a receiver is always a method call on `this`.

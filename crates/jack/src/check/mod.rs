@@ -11,8 +11,8 @@ mod usage;
 
 pub use interface::Interfaces;
 use quad_base::{Diagnostic, Session, Span, Symbol, Warning};
-use quad_hack::input::quoted;
 use quad_hack::memory::MAX_CONSTANT;
+use quad_hack::quoted;
 use rustc_hash::FxHashMap;
 
 use self::statement::{Flow, Loop};

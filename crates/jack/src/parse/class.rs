@@ -85,7 +85,7 @@ impl Parser<'_> {
         Ok(ty)
     }
 
-    /// subroutine: (`constructor` | `function` | `method`) (`void` | type) name `(` parameters `)` body
+    /// subroutine: (`constructor` | `function` | `method`) (`void` | type) name `(` list of parameter `)` body
     fn subroutine(&mut self) -> Parsed<Subroutine> {
         let kind = match self.peek() {
             TokenKind::Keyword(Keyword::Constructor) => SubroutineKind::Constructor,
@@ -96,7 +96,7 @@ impl Parser<'_> {
         let result = if self.accept(Keyword::Void) { Type::Void } else { self.variable_type()? };
         let name = self.name("the subroutine's name, after its type")?;
         self.expect(Punct::LeftParen)?;
-        let parameters = self.rule("parameterList", Self::parameters)?;
+        let parameters = self.rule("parameterList", |parser| parser.list(Self::parameter))?;
         let end = self.expect(Punct::RightParen)?;
         let (locals, body) = Default::default();
         let mut subroutine = Subroutine { kind, result, name, parameters, locals, body, end, is_damaged: false };
@@ -107,14 +107,10 @@ impl Parser<'_> {
         Ok(Subroutine { is_damaged: self.losses > losses, ..subroutine })
     }
 
-    /// parameters: (type name (`,` type name)*)?
-    fn parameters(&mut self) -> Parsed<Vec<Declaration>> {
-        let mut parameters = Vec::new();
-        while if parameters.is_empty() { !self.is(Punct::RightParen) } else { self.accept(Punct::Comma) } {
-            let (ty, name) = (self.variable_type()?, self.name("a parameter's name, after its type")?);
-            parameters.push(Declaration { kind: VariableKind::Argument, ty, name });
-        }
-        Ok(parameters)
+    /// parameter: type name
+    fn parameter(&mut self) -> Parsed<Declaration> {
+        let (ty, name) = (self.variable_type()?, self.name("a parameter's name, after its type")?);
+        Ok(Declaration { kind: VariableKind::Argument, ty, name })
     }
 
     /// body: `{` variables* statements `}`

@@ -15,29 +15,30 @@ impl Parser<'_> {
     ///
     /// In standard Jack all operators bind alike, from the left.
     pub(super) fn expression(&mut self) -> Parsed<ExprId> {
-        self.rule("expression", |parser| {
-            let mut operators = Vec::new();
-            // Left operands that wait for their right ones, which bind ever more tightly.
-            let mut waiting: Vec<(ExprId, BinaryOp, Span)> = Vec::new();
-            let mut operand = parser.term()?;
-            loop {
-                let next = parser.operator();
-                let binds_tighter =
-                    |earlier: BinaryOp| next.is_some_and(|(op, _)| op.precedence() > earlier.precedence());
-                let has_precedence = parser.dialect.precedence;
-                while let Some((left, op, span)) =
-                    waiting.pop_if(|earlier| !(has_precedence && binds_tighter(earlier.1)))
-                {
-                    operand = parser.add(ExprKind::Binary(op, left, operand), span);
-                }
-                let Some((op, span)) = next else { break };
-                operators.push((op, span));
-                waiting.push((operand, op, span));
-                operand = parser.term()?;
+        self.rule("expression", Self::operations)
+    }
+
+    fn operations(&mut self) -> Parsed<ExprId> {
+        let has_precedence = self.dialect.precedence;
+        let mut operators = Vec::new();
+        // Left operands that wait for their right ones, which bind ever more tightly.
+        let mut waiting: Vec<(ExprId, BinaryOp, Span)> = Vec::new();
+        let mut operand = self.term()?;
+        loop {
+            let next = self.operator();
+            let must_wait = |earlier: BinaryOp| {
+                has_precedence && next.is_some_and(|(op, _)| op.precedence() > earlier.precedence())
+            };
+            while let Some((left, op, span)) = waiting.pop_if(|(_, earlier, _)| !must_wait(*earlier)) {
+                operand = self.add(ExprKind::Binary(op, left, operand), span);
             }
-            parser.check_grouping(&operators);
-            Ok(operand)
-        })
+            let Some((op, span)) = next else { break };
+            operators.push((op, span));
+            waiting.push((operand, op, span));
+            operand = self.term()?;
+        }
+        self.check_grouping(&operators);
+        Ok(operand)
     }
 
     fn operator(&mut self) -> Option<(BinaryOp, Span)> {
@@ -154,13 +155,7 @@ impl Parser<'_> {
     /// arguments: `(` (expression (`,` expression)*)? `)`
     fn call(&mut self, receiver: Option<ExprId>, name: Name) -> Parsed<ExprId> {
         self.advance();
-        let arguments = self.rule("expressionList", |parser| {
-            let mut arguments = Vec::new();
-            while if arguments.is_empty() { !parser.is(Punct::RightParen) } else { parser.accept(Punct::Comma) } {
-                arguments.push(parser.expression()?);
-            }
-            Ok(arguments)
-        })?;
+        let arguments = self.rule("expressionList", |parser| parser.list(Self::expression))?;
         self.expect(Punct::RightParen)?;
         Ok(self.add(ExprKind::Call { receiver, name: name.symbol, arguments }, name.span))
     }

@@ -5,7 +5,7 @@ mod expression;
 mod statement;
 
 use quad_base::{Diagnostic, FileId, IdVec, Session, Span, limits};
-use quad_hack::input::quoted;
+use quad_hack::quoted;
 
 use crate::Dialect;
 use crate::ast::{Class, Expr, ExprId, Name};
@@ -130,6 +130,18 @@ impl Parser<'_> {
         let result = parse(self);
         self.events.push(Event::Close);
         result
+    }
+
+    /// list: (item (`,` item)*)?, before a `)`
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        if self.is(Punct::RightParen) {
+            return Ok(Vec::new());
+        }
+        let mut items = vec![item(self)?];
+        while self.accept(Punct::Comma) {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 
     /// Parses something that may contain itself.

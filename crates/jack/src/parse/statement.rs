@@ -43,6 +43,7 @@ impl Parser<'_> {
 
     /// Always moves on by a token or more, unless recovery will.
     fn statement(&mut self) -> Parsed<StatementKind> {
+        // The words of the extensions are no keywords.
         let word = match self.peek() {
             TokenKind::Identifier(name) => self.session.names.bytes(name),
             _ => b"",

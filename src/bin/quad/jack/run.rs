@@ -31,8 +31,8 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
     let script = emulation.keys.as_deref().map(|path| key_script(job, path)).transpose()?.unwrap_or_default();
     job.print_diagnostics();
 
-    // A trace would be written over a screen in the terminal.
     let title = arguments.sources.files[0].display().to_string();
+    // A trace would be written over a screen in the terminal.
     let display = if emulation.headless { None } else { Display::open(&title, !arguments.trace) };
     let (mut text, mut trace) = (io::stdout(), BufWriter::new(io::stderr()));
     let options = Options {
@@ -50,9 +50,7 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
     let screen = run.screen();
     let picture =
         screenshot.map(|path| (path, if input::extension(path) == "png" { screen.to_png() } else { screen.to_pbm() }));
-    let profile = run.profile();
-
-    complain(&profile.unwrap_or_default().to_string());
+    complain(&run.profile().unwrap_or_default().to_string());
     let status = match end {
         End::Halted | End::Quit => Status::SUCCESS,
         End::StepLimit => {

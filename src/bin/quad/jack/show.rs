@@ -18,26 +18,24 @@ fn read(job: &mut Job, sources: &Sources) -> Done<jack::Input> {
 
 pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
     let (input, view) = (job.input(&arguments.sources.files)?, arguments.view());
-    let listing = match (arguments.stage, &input) {
-        (Stage::Vm | Stage::Asm | Stage::Hack, _) if view.is_before_allocation => return misuse("'--before' is for C"),
-        (Stage::Tokens | Stage::Ast | Stage::Symbols, Input::Program(sources)) if sources.jack.is_empty() => {
-            return misuse("this stage comes before the files that were given");
-        }
-        (
-            Stage::Tokens | Stage::Ast | Stage::Symbols | Stage::Vm | Stage::Asm | Stage::Hack,
-            Input::Program(sources),
-        ) => {
-            let input = read(job, sources)?;
-            jack::stage(arguments.stage.into(), &view, &input, &mut job.session).ok_or(Reported)?
-        }
-        (stage @ (Stage::Asm | Stage::Hack), _) => {
-            let code = job.hack_code(&input)?;
-            jack::hack_code(&view, &code.assembly, None, (stage == Stage::Hack).then_some(&code.rom), &job.session)
-        }
-        (Stage::Tokens | Stage::Ast | Stage::Symbols | Stage::Vm, _) => {
-            return misuse("this stage comes before the files that were given");
-        }
+    let has_jack = matches!(&input, Input::Program(sources) if !sources.jack.is_empty());
+    let is_given = match arguments.stage {
+        Stage::Vm | Stage::Asm | Stage::Hack if view.is_before_allocation => return misuse("'--before' is for C"),
+        Stage::Tokens | Stage::Ast | Stage::Symbols => has_jack,
+        Stage::Vm => matches!(input, Input::Program(_)),
+        Stage::Asm | Stage::Hack => true,
         _ => return misuse("Jack's stages are tokens, ast, symbols, vm, asm and hack"),
+    };
+    if !is_given {
+        return misuse("this stage comes before the files that were given");
+    }
+    let listing = if let Input::Program(sources) = &input {
+        let input = read(job, sources)?;
+        jack::stage(arguments.stage.into(), &view, &input, &mut job.session).ok_or(Reported)?
+    } else {
+        let code = job.hack_code(&input)?;
+        let rom = (arguments.stage == Stage::Hack).then_some(&code.rom);
+        jack::hack_code(&view, &code.assembly, None, rom, &job.session)
     };
     if let Some(name) = view.function.filter(|_| listing.rows.is_empty() && !job.session.has_errors()) {
         return job.fail(format!("there is no subroutine '{name}' to show"));

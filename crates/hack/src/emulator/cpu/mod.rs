@@ -3,7 +3,7 @@
 mod core;
 mod phrases;
 
-use quad_base::{Diagnostic, Session};
+use quad_base::{Diagnostic, Session, Span};
 
 use self::core::{Code, Core, Op};
 use super::phrase::{self, NO_PHRASE};
@@ -34,11 +34,11 @@ impl Cpu {
         Cpu { rom, setting, code, ram: Ram::zeroed(), registers: Registers::default(), steps: 0, has_markers }
     }
 
-    pub fn rom_word(&self, address: u16) -> u16 {
+    pub(crate) fn rom_word(&self, address: u16) -> u16 {
         self.code[usize::from(address)].word
     }
 
-    pub fn set_rom_word(&mut self, address: u16, word: u16) {
+    pub(crate) fn set_rom_word(&mut self, address: u16, word: u16) {
         let (address, words) = (usize::from(address), &mut self.rom.words);
         words.resize(words.len().max(address + 1), 0);
         words[address] = word;
@@ -176,7 +176,7 @@ impl Machine for Cpu {
         let span = self.rom.spans.get(pc).filter(|_| matches!(fault, Fault::NoSuchWord(_)));
         let region = self.region().map(|region| format!(", in {}", region.name)).unwrap_or_default();
         let error = Diagnostic::error(span.copied().unwrap_or_default(), fault.message())
-            .with_note(quad_base::Span::default(), format!("the program counter is {pc}{region}"));
+            .with_note(Span::default(), format!("the program counter is {pc}{region}"));
         if self.has_markers { error.with_help("run the Jack source to see its line and the call stack") } else { error }
     }
 }

@@ -1,5 +1,7 @@
 //! Prepares a program for the emulator: labels vanish, statics get addresses, and unusual commands are set aside.
 
+use std::collections::hash_map::Entry;
+
 use quad_base::{Session, Span, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -64,8 +66,10 @@ fn static_bases(session: &mut Session, program: &Program) -> Option<FxHashMap<Sy
     statics_fit(session, &sizes).then(|| {
         let (mut bases, mut next) = (FxHashMap::default(), STATICS);
         for (module, _) in uses() {
-            let after = next + sizes[&module] as u16;
-            bases.entry(module).or_insert_with(|| std::mem::replace(&mut next, after));
+            if let Entry::Vacant(base) = bases.entry(module) {
+                base.insert(next);
+                next += sizes[&module] as u16;
+            }
         }
         bases
     })

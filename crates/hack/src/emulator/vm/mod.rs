@@ -62,11 +62,11 @@ impl Vm {
     }
 
     /// The program's line for the next step.
-    pub fn line(&self) -> Option<usize> {
+    pub(crate) fn line(&self) -> Option<usize> {
         self.decoded.lines.get(self.pc).copied()
     }
 
-    pub fn current_function(&self) -> Option<&Function> {
+    pub(crate) fn current_function(&self) -> Option<&Function> {
         Some(self.program.function_at(self.line()?))
     }
 

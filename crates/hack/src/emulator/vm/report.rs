@@ -3,11 +3,10 @@
 use quad_base::{Diagnostic, Session, Span};
 
 use super::heap::HeapWatch;
-use crate::counted;
 use crate::emulator::Fault;
-use crate::input::quoted;
 use crate::service::HEAP_FULL;
 use crate::vm::{Origin, Program};
+use crate::wording::{counted, quoted};
 
 const MOST_CALLERS: usize = 10;
 const MOST_HEAP_SITES: usize = 3;

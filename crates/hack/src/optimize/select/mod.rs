@@ -14,7 +14,7 @@ use quad_base::{IdVec, Symbol};
 use super::calls::CallGraph;
 use super::code::{Address, Item, Op, Routine};
 use super::expr::{Expr, Slot};
-use super::ir::{Action, Block, BlockId, ENTRY, Exit, Function, Functions, Target};
+use super::ir::{Action, Block, BlockId, ENTRY, Exit, Functions, Target};
 use super::liveness::Liveness;
 use crate::asm::Compute;
 use crate::translate::{Labels, emit};
@@ -140,7 +140,7 @@ impl Selector<'_, '_> {
             function.blocks.ids().map(|block| self.new_label(&format!("L{}", block.index()))).collect();
         for (block_id, block) in function.blocks.iter() {
             self.add(Op::Label(labels[block_id]));
-            self.block(function, block, &labels);
+            self.block(block, &labels);
         }
         let parameters =
             (0..function.parameters).map(Slot::new).chain(self.graph.returns[id].then(|| self.return_slot()));
@@ -149,7 +149,7 @@ impl Selector<'_, '_> {
         self.finish(Some(id), lasting.into_iter().collect())
     }
 
-    fn block(&mut self, function: &Function, block: &Block, labels: &IdVec<BlockId, Symbol>) {
+    fn block(&mut self, block: &Block, labels: &IdVec<BlockId, Symbol>) {
         self.in_d = None;
         for (statement, saved) in block.statements.iter().zip(self.slots_to_save(block)) {
             self.commands = statement.commands.clone();
@@ -158,7 +158,9 @@ impl Selector<'_, '_> {
                 Action::Call { target, arguments, result } => self.call(target, arguments, *result, &saved),
             }
         }
-        self.commands = if block.commands.is_empty() { self.commands.clone() } else { block.commands.clone() };
+        if !block.commands.is_empty() {
+            self.commands = block.commands.clone();
+        }
         let ends_in_endless_call = || {
             block
                 .statements
@@ -171,7 +173,7 @@ impl Selector<'_, '_> {
             Exit::Branch(condition, [yes, no]) => self.branch(condition, labels[*yes], labels[*no]),
             Exit::Return(value) => {
                 value.iter().for_each(|value| self.value(value));
-                emit!(self, @(self.slot(Slot::new(function.slots))), "A=M", "0;JMP");
+                emit!(self, @(self.slot(self.return_slot())), "A=M", "0;JMP");
             }
             Exit::Halt if ends_in_endless_call() => {}
             Exit::Halt => self.halt(),
@@ -191,7 +193,9 @@ impl Selector<'_, '_> {
         let read = |live: &mut BTreeSet<_>, input: &Expr| input.each_slot(&mut |slot| live.extend([slot]));
         block.exit.input().into_iter().for_each(|input| read(&mut live, input));
         for (statement, saved) in block.statements.iter().zip(&mut saved).rev() {
-            statement.action.defined().map(|slot| live.remove(&slot));
+            if let Some(slot) = statement.action.defined() {
+                live.remove(&slot);
+            }
             if is_recursive(&statement.action) {
                 saved.extend(&live);
             }
