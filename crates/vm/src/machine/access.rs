@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 
 use super::fault::Suspect;
 use super::{Cpu, Site};
-
 use crate::bytecode::{Address, Alignment, Base, Cell, LocalId, Operand, Step, width};
 use crate::memory::objects::Origin;
 use crate::memory::{Datum, Intent, Owner, Pointer, Violation, read_foreign};

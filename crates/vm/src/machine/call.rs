@@ -173,10 +173,8 @@ impl Cpu {
         };
         let (name, place) =
             (self.image.function_name(function), self.image.place_in(function, self.image.functions[function].ir.loc));
-        self.raise(
-            Report::fault(Kind::BadCall, format!("'{name}' {problem}"))
-                .with_note(place, format!("'{name}' is defined here")),
-        );
+        let report = Report::fault(Kind::BadCall, format!("'{name}' {problem}"));
+        self.raise(report.with_note(place, format!("'{name}' is defined here")));
     }
 
     /// Makes a frame for `function` the current one, and gives its BP.

@@ -3,6 +3,10 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 
+use quad_host::{Guest, Registers};
+use quad_ir::abi::{self, Location, va_list};
+use quad_ir::{Passing, Signature, Type};
+
 use super::call::Target;
 use super::foreign::{Cursor, x87_results};
 use super::{Cpu, Process, Site, Unwind};
@@ -11,9 +15,6 @@ use crate::image::FunctionId;
 use crate::library;
 use crate::memory::{Datum, Intent, Memory, Pointer};
 use crate::report::Attempt;
-use quad_host::{Guest, Registers};
-use quad_ir::abi::{self, Location, va_list};
-use quad_ir::{Passing, Signature, Type};
 
 /// What a callback costs of the host's own stack, which is no larger than the program's.
 const CALLBACK_COST: i64 = 4096;
