@@ -1,6 +1,6 @@
 //! What the common functions of the C library do with their arguments. To describe another, add a row.
 
-use super::rules::Filled::{All, Count, IfSuccessful, Items, String};
+use super::rules::Filled::{All, Count, CountAndZero, IfSuccessful, Items, String};
 use super::rules::Rule::{self, *};
 use super::rules::Size::{Argument, Bytes, Product, Times};
 use super::rules::{Contract, Gives};
@@ -34,6 +34,7 @@ const fn updates<T>() -> Rule {
 }
 
 const TIME: Rule = Reads(Bytes(8));
+const DATE: Rule = Writes(Bytes(26), String);
 const TIMESPEC: Rule = Reads(Bytes(16));
 const MUTEX: Rule = updates::<libc::pthread_mutex_t>();
 const CONDITION: Rule = updates::<libc::pthread_cond_t>();
@@ -46,7 +47,7 @@ pub const UNKNOWN: Contract = Contract { others: Shares, ..ORDINARY };
 
 #[rustfmt::skip]
 pub const TABLE: &[Contract] = &[
-    // Arithmetic.
+    // Arithmetic and searching.
     quick("acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim floor \
            fma fmax fmin fmod hypot ldexp lgamma llrint llround log log10 log1p log2 lrint lround nearbyint nextafter \
            pow remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc", &[]),
@@ -54,19 +55,21 @@ pub const TABLE: &[Contract] = &[
            hypotf ldexpf log10f log2f logf lrintf lroundf powf rintf roundf sinf sinhf sqrtf tanf tanhf truncf", &[]),
     quick("abs labs llabs rand random lrand48 drand48 tolower toupper isalnum isalpha isblank iscntrl isdigit isgraph \
            islower isprint ispunct isspace isupper isxdigit htonl htons ntohl ntohs __errno_location", &[]),
-    quick("frexp frexpf frexpl", &[Value, Writes(Bytes(4), All)]),
+    quick("frexp frexpf frexpl modff", &[Value, Writes(Bytes(4), All)]),
     quick("modf", &[Value, WORD]),
     quick("rand_r", &[Updates(Bytes(4))]),
+    slow("tsearch", &[Keeps, Updates(Bytes(8))]),
 
     // Strings.
-    quick("strcmp strcasecmp strcoll strverscmp", &[Text, Text]),
+    quick("strcmp strcasecmp", &[Compared(1), Value]),
+    quick("strcoll strverscmp", &[Text, Text]),
     quick("strncasecmp", &[TextUpTo(2), TextUpTo(2)]),
     quick("strchr strchrnul index", &[TextStart]).gives(Gives::Into(0)),
     quick("strrchr rindex", &[Text]).gives(Gives::Into(0)),
     quick("strstr strcasestr strpbrk", &[TextStart, Text]).gives(Gives::Into(0)),
     quick("strspn strcspn", &[TextStart, Text]),
     quick("strtok", &[Maybe(&EditsText), Text]).gives(Gives::Earlier),
-    quick("strtok_r", &[Maybe(&EditsText), Text, Updates(Bytes(8))]).gives(Gives::Earlier),
+    quick("strtok_r", &[Maybe(&EditsTextStart), Text, Updates(Bytes(8))]).gives(Gives::Earlier),
     quick("memrchr", &[Consults(Argument(2))]).gives(Gives::Into(0)),
     quick("memmem", &[Consults(Argument(1)), Value, Reads(Argument(3))]).gives(Gives::Into(0)),
     quick("atoi atol atoll atof", &[TextStart]),
@@ -75,6 +78,8 @@ pub const TABLE: &[Contract] = &[
     quick("wcscmp", &[WideText, WideText]),
     quick("wcschr wcsrchr", &[WideText]).gives(Gives::Into(0)),
     quick("wmemset", &[Writes(Times(2, 4), All)]).gives(Gives::Into(0)),
+    quick("mbtowc", &[Maybe(&Writes(Bytes(4), All)), Value]),
+    quick("mbrtowc", &[Maybe(&Writes(Bytes(4), All)), Value, Value, Maybe(&updates::<libc::mbstate_t>())]),
 
     // Streams.
     slow("fopen fopen64 popen", &[Text, Text]),
@@ -86,15 +91,15 @@ pub const TABLE: &[Contract] = &[
           readdir readdir64 rewinddir", &[Stream]),
     slow("setbuf setvbuf setbuffer", &[Stream, Shares]),
     slow("fmemopen open_memstream open_wmemstream", &[Shares, Shares]),
-    slow("tsearch", &[Keeps, Updates(Bytes(8))]),
     slow("fputc putc putc_unlocked ungetc", &[Value, Stream]),
-    slow("fputs", &[Text, Stream]),
+    slow("fputs fputs_unlocked", &[Text, Stream]),
     slow("puts", &[Text]),
     slow("perror", &[Maybe(&Text)]),
-    slow("fgets", &[Writes(Argument(1), String), Value, Stream]).gives(Gives::Into(0)),
+    slow("fgets fgets_unlocked", &[Writes(Argument(1), String), Value, Stream]).gives(Gives::Into(0)),
     slow("fread fread_unlocked", &[Writes(Product(1, 2), Items(1)), Value, Value, Stream]),
     slow("fwrite fwrite_unlocked", &[Emits(Product(1, 2)), Value, Value, Stream]),
     slow("fgetpos", &[Stream, fills::<libc::fpos_t>()]),
+    slow("fsetpos", &[Stream, consults::<libc::fpos_t>()]),
     slow("printf", &[Format]),
     slow("fprintf", &[Stream, Format]),
     slow("dprintf syslog", &[Value, Format]),
@@ -119,6 +124,12 @@ pub const TABLE: &[Contract] = &[
     slow("wait", &[Maybe(&fills::<i32>())]),
     slow("waitpid", &[Value, Maybe(&fills::<i32>())]),
     slow("getrandom", &[Writes(Argument(1), Count)]),
+    slow("gethostname", &[Writes(Argument(1), IfSuccessful)]),
+    slow("uname", &[fills::<libc::utsname>()]),
+    slow("getrusage", &[Value, fills::<libc::rusage>()]),
+    slow("poll", &[Updates(Times(1, size_of::<libc::pollfd>() as u64))]),
+    slow("socketpair", &[Value, Value, Value, fills::<[i32; 2]>()]),
+    quick("inet_ntop", &[Value, Reads(Bytes(4)), Writes(Argument(3), String)]).gives(Gives::Into(2)),
 
     // Time.
     quick("time", &[Maybe(&WORD)]),
@@ -128,7 +139,9 @@ pub const TABLE: &[Contract] = &[
     slow("localtime_r gmtime_r", &[TIME, Writes(Bytes(size_of::<libc::tm>() as u64), All)]).gives(Gives::Into(1)),
     slow("mktime timegm", &[updates::<libc::tm>()]),
     slow("asctime", &[consults::<libc::tm>()]),
-    slow("strftime", &[Writes(Argument(1), String), Value, Text, consults::<libc::tm>()]),
+    slow("ctime_r", &[TIME, DATE]).gives(Gives::Into(1)),
+    slow("asctime_r", &[consults::<libc::tm>(), DATE]).gives(Gives::Into(1)),
+    slow("strftime", &[Writes(Argument(1), CountAndZero), Value, Text, consults::<libc::tm>()]),
     slow("nanosleep", &[TIMESPEC, Maybe(&Writes(Bytes(16), All))]),
 
     // Threads.

@@ -40,9 +40,9 @@ impl Contract {
         let address = result.bits as u64;
         Ok(match self.gives {
             _ if address == 0 || call.signature.result_type() != Type::Ptr => result,
-            Gives::IntoOrNew(index) if call.arguments[index].bits == 0 => heap::adopt_text(call, address)?.into(),
+            Gives::IntoOrNew(index) if call.argument(index).bits == 0 => heap::adopt_text(call, address)?.into(),
             Gives::Into(index) | Gives::IntoOrNew(index) => {
-                Pointer { address, ..call.arguments[index].pointer() }.into()
+                Pointer { address, ..call.argument(index).pointer() }.into()
             }
             Gives::Earlier => match call.cpu.memory.owner(Pointer::plain(address)) {
                 Ok(Owner::Object(object)) => Pointer { address, ..object.pointer() }.into(),
@@ -81,13 +81,18 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
         Rule::Maybe(&rule) => before(call, index, rule, pending),
         Rule::Text => _ = call.text(index),
         Rule::TextStart => _ = call.text_at(pointer, TEXT_START, 1),
+        Rule::Compared(other) => {
+            let other = call.pointer(other);
+            check_compared(call, [pointer, other]);
+        }
         Rule::TextUpTo(limit) => {
             let limit = call.size(limit);
             call.text_at(pointer, limit, 1);
         }
         Rule::WideText => _ = call.text_at(pointer, u64::MAX, 4),
-        Rule::EditsText => {
-            let length = call.text(index).length;
+        Rule::EditsText | Rule::EditsTextStart => {
+            let limit = if matches!(rule, Rule::EditsText) { u64::MAX } else { TEXT_START };
+            let length = call.text_at(pointer, limit, 1).length;
             call.reach(pointer, length, Intent::Write);
         }
         Rule::Reads(size) => {
@@ -128,6 +133,22 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
     }
 }
 
+/// Takes time in proportion to what the two strings have in common, as the comparison itself does.
+fn check_compared(call: &mut LibraryCall, pointers: [Pointer; 2]) {
+    let mut limit = TEXT_START;
+    loop {
+        let texts = pointers.map(|pointer| call.text_at(pointer, limit, 1));
+        if texts.iter().any(|text| text.length < limit) {
+            return;
+        }
+        let [left, right] = texts.map(|text| call.bytes(text.site, limit));
+        if left != right && !left.eq_ignore_ascii_case(&right) {
+            return;
+        }
+        limit *= 8;
+    }
+}
+
 fn is_text(call: &LibraryCall, pointer: Pointer) -> bool {
     let Ok(Owner::Object(object)) = call.cpu.memory.owner(pointer) else { return false };
     let element = call.cpu.narrator().declared(object).and_then(|declared| declared.ty?.element());
@@ -142,6 +163,7 @@ fn after(call: &mut LibraryCall, pending: Pending, result: i64) {
                 Filled::All => size,
                 Filled::IfSuccessful if result >= 0 => size,
                 Filled::Count => result.max(0) as u64,
+                Filled::CountAndZero => (result as u64).saturating_add(1),
                 Filled::Items(unit) => (result as u64 + 1).saturating_mul(call.size(unit)) - 1,
                 Filled::String if result != 0 => line_length(call.cpu.memory.bytes(site.pointer.address, size)),
                 _ => 0,

@@ -28,10 +28,14 @@ pub enum Rule {
     Text,
     /// It reads only as far as it needs to.
     TextStart,
+    /// It reads this string and that one for as long as they agree.
+    Compared(usize),
     TextUpTo(usize),
     WideText,
     /// It changes the string in place.
     EditsText,
+    /// The same, but only as far as it needs to.
+    EditsTextStart,
     /// It depends on every byte.
     Reads(Size),
     /// It reads a struct, whose padding and unused members may be undefined.
@@ -68,6 +72,8 @@ pub enum Filled {
     IfSuccessful,
     /// As many bytes as the result says.
     Count,
+    /// As many bytes as the result says, and a terminator.
+    CountAndZero,
     /// As many items as the result says, of the size in that argument. A last one may be partly there.
     Items(usize),
     /// A string, unless the result is zero.

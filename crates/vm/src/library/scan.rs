@@ -119,7 +119,7 @@ fn plan(call: &mut LibraryCall, mut format: Format) -> Option<(Vec<u8>, Vec<Targ
             b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => fixed(size.unwrap_or(4).into()),
             _ => fixed(size.unwrap_or(4).min(8).into()),
         };
-        if !b"cCp".contains(&conversion) {
+        if size > 1 && !b"cCp".contains(&conversion) {
             check_declared_type(call, &format, site, size, b"aAeEfFgG".contains(&conversion));
         }
         targets.push(if conversion == b'n' { Target::Count(site, size) } else { Target::Fixed(site, size) });
@@ -129,7 +129,8 @@ fn plan(call: &mut LibraryCall, mut format: Format) -> Option<(Vec<u8>, Vec<Targ
     Some((format.text, targets))
 }
 
-/// A number must be stored in a variable of its own kind and size. Characters may be raw storage for anything.
+/// A number must be stored in a variable of its own kind and size. Characters may be raw storage for anything,
+/// and anything may be filled a byte at a time.
 fn check_declared_type(call: &mut LibraryCall, format: &Format, site: Site, size: u64, is_float: bool) {
     let Owner::Object(object) = site.owner else { return };
     let offset = site.pointer.address - call.cpu.memory.objects.whole(object).start;

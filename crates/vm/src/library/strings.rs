@@ -63,8 +63,11 @@ fn first_difference(call: &mut LibraryCall, sites: [Site; 2], size: u64, is_text
         Some((position as u64, [left[position], right[position]]))
     };
     if sites.iter().any(|site| site.is_foreign()) {
-        let [left, right] = sites.map(|site| call.bytes(site, size));
-        return search(&left, &right);
+        const PIECE: u64 = 1024;
+        return (0..size).step_by(PIECE as usize).find_map(|offset| {
+            let [left, right] = sites.map(|site| call.bytes(site.plus(offset), PIECE.min(size - offset)));
+            search(&left, &right).map(|(position, bytes)| (offset + position, bytes))
+        });
     }
     let [left, right] = sites.map(|site| call.cpu.memory.bytes(site.pointer.address, size));
     if !is_text && left == right { None } else { search(left, right) }

@@ -95,12 +95,10 @@ impl Memory {
     /// Changes the size of a big block that has room for that. Small ones always move, which shows up stale pointers.
     pub fn resize_in_place(&mut self, object: Object, size: u64) -> bool {
         const SMALL: u64 = 4096;
-        let is_possible = size > SMALL
-            && size >= object.size
-            && self.block_at(object.start).is_some_and(|(class, _)| class == class_of(size));
+        let is_possible = size > SMALL && self.block_at(object.start).is_some_and(|(class, _)| class == class_of(size));
         if is_possible {
             self.objects.resize(object, size);
-            if !object.is(Flag::Shared) {
+            if size > object.size && !object.is(Flag::Shared) {
                 self.undefine(object.start + object.size, size - object.size);
             }
         }
