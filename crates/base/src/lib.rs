@@ -8,22 +8,23 @@ mod interner;
 pub mod limits;
 mod listing;
 pub mod parallel;
-mod positions;
 mod render;
 mod session;
 mod source;
 mod stray;
 mod system;
+pub mod text;
 mod warning;
 
 pub use diagnostic::{Diagnostic, Note, Severity};
 pub use id::{Id, IdRange, IdVec};
 pub use interner::{Interner, Symbol};
 pub use listing::{Listing, Quoter, Row, RowKind};
-pub use positions::Positions;
 pub use render::{Style, render_help};
 pub use session::Session;
-pub use source::{Expansion, FileId, FileOrigin, LineFinder, Loc, Position, SourceFile, SourceMap, Span, Text};
+pub use source::{
+    Expansion, FileId, FileOrigin, LineFinder, Loc, Position, Positions, SourceFile, SourceMap, Span, Text,
+};
 pub use stray::stray_character;
 pub use system::{System, VERBATIM};
 pub use warning::{Warning, WarningLevel, WarningPolicy};

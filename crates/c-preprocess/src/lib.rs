@@ -14,7 +14,6 @@ mod predefined;
 mod print;
 mod search;
 mod stray;
-mod text;
 mod token;
 
 use std::borrow::Cow;
@@ -30,7 +29,6 @@ pub use print::{MacroListing, PrintOptions};
 use quad_base::{Diagnostic, FileId, Loc, Session, Text};
 use search::Headers;
 pub use stray::report_stray;
-pub use text::{describe_io_error, read_all, read_file, source_text};
 pub use token::{Punct, Token, TokenFlags, TokenKind};
 
 /// Tokens in a batch: enough to make the call cheap, and few enough to stay in the fastest cache.

@@ -5,10 +5,10 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use quad_base::{IdVec, Symbol, Text, define_id};
+use quad_base::{IdVec, Symbol, Text, define_id, limits, text};
 use rustc_hash::FxHashMap;
 
-use crate::{SearchPath, text};
+use crate::SearchPath;
 
 /// The name of the folder that holds Quad's own headers, which is inside the program.
 pub const OWN_FOLDER: &str = "<quad>";
@@ -154,7 +154,7 @@ impl Headers {
 }
 
 pub fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match text::read_file(path) {
+    match text::read_file(path, limits::FILE_SIZE) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) if is_absence(&error) => Ok(None),
         Err(error) => Err(error),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use quad_base::{Diagnostic, Loc, Session, Style};
+use quad_base::{Diagnostic, Loc, Session, Style, text};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Error {
@@ -21,7 +21,7 @@ impl Error {
         if error.kind() == io::ErrorKind::BrokenPipe {
             return Error::Reported;
         }
-        Self::new(format!("cannot {verb} '{}': {}", path.display(), quad_c_preprocess::describe_io_error(error)))
+        Self::new(format!("cannot {verb} '{}': {}", path.display(), text::describe_io_error(error)))
     }
 
     #[must_use]

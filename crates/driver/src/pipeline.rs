@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text};
+use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text, limits, text};
 use quad_c_frontend::{FunctionBody, Parser, Unit};
 use quad_c_preprocess::{Dependency, Preprocessor};
 use quad_codegen::{Debugging, Output, Product};
@@ -33,18 +33,16 @@ impl<'a> Pipeline<'a> {
     pub fn open(source: &Source, options: &'a Options) -> Result<Self, Error> {
         let (name, bytes) = match &options.snippet {
             Some(code) if source.language == Language::Snippet => ("<snippet>".into(), Ok(code.clone().into_bytes())),
-            _ if source.path == Path::new("-") => ("<stdin>".into(), quad_c_preprocess::read_all(io::stdin(), 0)),
-            _ => (source.path.to_string_lossy(), quad_c_preprocess::read_file(&source.path)),
+            _ if source.path == Path::new("-") => ("<stdin>".into(), text::read_all(io::stdin(), 0, limits::FILE_SIZE)),
+            _ => (source.path.to_string_lossy(), text::read_file(&source.path, limits::FILE_SIZE)),
         };
-        let text = bytes
-            .and_then(quad_c_preprocess::source_text)
-            .map_err(|error| Error::io("read", Path::new(&*name), &error))?;
+        let text = bytes.and_then(text::source_text).map_err(|error| Error::io("read", Path::new(&*name), &error))?;
         Ok(Self::new(name.into(), text, source.language, options))
     }
 
     /// C that is in memory.
     pub fn from_bytes(name: &str, bytes: Vec<u8>, options: &'a Options) -> Result<Self, Error> {
-        let text = quad_c_preprocess::source_text(bytes).map_err(|error| Error::io("read", Path::new(name), &error))?;
+        let text = text::source_text(bytes).map_err(|error| Error::io("read", Path::new(name), &error))?;
         Ok(Self::new(name.into(), text, Language::C, options))
     }
 

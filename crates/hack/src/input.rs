@@ -1,12 +1,10 @@
-//! Reads source files as people save them.
+//! Adds source files to a session, and takes the comments out of those below Jack.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, stray_character};
+use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, stray_character, text};
 
 /// The most bytes in one file: twenty times the commented assembly for a full ROM.
 pub const FILE_SIZE: u64 = 32 << 20;
@@ -17,21 +15,12 @@ pub const ESCAPE: u8 = 0x1b;
 /// Adds the file at `path` to the session, or reports why not at `wanted_at`.
 pub fn read(session: &mut Session, path: &Path, wanted_at: Span) -> Option<FileId> {
     let name = path.display().to_string();
-    let mut bytes = Vec::new();
-    let problem = match File::open(path).and_then(|file| file.take(FILE_SIZE + 1).read_to_end(&mut bytes)) {
-        Err(error) => format!("cannot read '{name}': {error}"),
-        Ok(size) if size as u64 > FILE_SIZE => format!("'{name}' is larger than {} MB", FILE_SIZE >> 20),
-        Ok(_) if is_utf16(&bytes) => format!("'{name}' is saved as UTF-16; save it as UTF-8"),
-        Ok(_) if bytes.contains(&0) => format!("'{name}' is a binary file, not text"),
-        Ok(_) if bytes.starts_with(b"{\\rtf") => format!("'{name}' is saved as rich text; save it as plain text"),
-        Ok(_) => return add(session, name, bytes),
-    };
-    session.error(wanted_at, problem);
+    match text::read_file(path, FILE_SIZE).and_then(text::source_text) {
+        Ok(text) if !text.contains(&0) => return add(session, name, Arc::unwrap_or_clone(text)),
+        Ok(_) => session.error(wanted_at, format!("cannot read '{name}': it is a binary file, not source text")),
+        Err(error) => session.error(wanted_at, format!("cannot read '{name}': {}", text::describe_io_error(&error))),
+    }
     None
-}
-
-fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..128, 0, 1..128, 0, ..] | [0, 1..128, 0, 1..128, ..])
 }
 
 /// Adds text that is already in memory.

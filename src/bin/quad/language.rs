@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use quad_base::text::describe_io_error;
+
 use crate::outcome::Failure;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +26,8 @@ impl Language {
     }
 
     fn of_path(path: &Path) -> Result<Language, Failure> {
-        let unreadable = |error| Failure::input(format!("cannot read '{}': {error}", path.display()));
+        let unreadable =
+            |error| Failure::input(format!("cannot read '{}': {}", path.display(), describe_io_error(&error)));
         if !path.metadata().map_err(unreadable)?.is_dir() {
             return Self::of_extension(path).ok_or_else(|| {
                 let known = ".c, .jack, .vm, .asm, .hack or .tst";

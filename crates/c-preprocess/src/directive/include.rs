@@ -8,7 +8,8 @@ use super::{Conditional, Directive};
 use crate::lex::Lexer;
 use crate::print::{Event, Movement, spell};
 use crate::search::{HeaderId, OWN_FOLDER, Start};
-use crate::{Preprocessor, Punct, Token, TokenFlags, TokenKind, describe_io_error};
+use crate::{Preprocessor, Punct, Token, TokenFlags, TokenKind};
+use quad_base::text::describe_io_error;
 
 /// The state of one reading of a file, apart from its lexer.
 #[derive(Default)]

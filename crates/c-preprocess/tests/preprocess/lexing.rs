@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use quad_base::Session;
-use quad_c_preprocess::{Options, PrintOptions, Standard, TokenKind, report_stray, source_text};
+use quad_base::text::source_text;
+use quad_c_preprocess::{Options, PrintOptions, Standard, TokenKind, report_stray};
 
 use crate::{check, messages, run_with, start, strict, tokens};
 

@@ -7,7 +7,8 @@ mod literals;
 mod macros;
 
 use quad_base::Session;
-use quad_c_preprocess::{Dialect, Options, Preprocessor, Standard, Token, TokenKind, source_text};
+use quad_base::text::source_text;
+use quad_c_preprocess::{Dialect, Options, Preprocessor, Standard, Token, TokenKind};
 
 fn strict(standard: Standard) -> Options {
     Options { dialect: Dialect { standard, gnu: false }, ..Options::default() }

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::Path;
 
+use quad_base::text::{read_file, source_text};
+
 use crate::Error;
 
 /// As in gcc. Files that name one another reach these limits.
@@ -17,7 +19,7 @@ pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Err
             arguments.push_back(argument);
             continue;
         };
-        let text = quad_c_preprocess::read_file(path).and_then(quad_c_preprocess::source_text);
+        let text = read_file(path, MOST_BYTES as u64).and_then(source_text);
         let text = text.map_err(|error| Error::io("read", path, &error))?;
         (files, bytes) = (files + 1, bytes + text.len());
         if files > MOST_FILES || bytes > MOST_BYTES {

@@ -5,24 +5,24 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use quad_base::{Text, limits};
+use crate::Text;
 
-/// Reads a whole file, unless it is past the limit on size.
-pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+/// Reads a whole file, unless it has more than `limit` bytes.
+pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
-    read_all(file, size)
+    read_all(file, size, limit)
 }
 
 /// Reads about `expected_size` bytes, and gives up on an endless stream.
-pub fn read_all(reader: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("it is larger than the limit of {} MB", limits::FILE_SIZE >> 20));
-    if expected_size > limits::FILE_SIZE {
+pub fn read_all(reader: impl Read, expected_size: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("it is larger than the limit of {} MB", limit >> 20));
+    if expected_size > limit {
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(expected_size as usize + 1);
-    reader.take(limits::FILE_SIZE + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limits::FILE_SIZE { Err(too_large()) } else { Ok(bytes) }
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
 /// Makes source text of a file's bytes, or says why they are none.
@@ -34,6 +34,9 @@ pub fn source_text(mut bytes: Vec<u8>) -> io::Result<Text> {
     }
     if head.contains(&0) && head.iter().filter(|&&byte| byte < b'\t').count() * 50 > head.len().max(150) {
         return Err(io::Error::other("it is a binary file, not source text"));
+    }
+    if head.starts_with(b"{\\rtf") {
+        return Err(io::Error::other("it is rich text; save it as plain text"));
     }
     // A carriage return on its own ends a line, as on the classic Mac OS.
     let mut from = 0;

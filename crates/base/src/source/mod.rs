@@ -2,9 +2,12 @@
 //!
 //! Lines and columns are computed only when someone asks.
 
+mod finders;
+
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+
+pub use finders::{LineFinder, Positions};
 
 use crate::{IdVec, Symbol, define_id};
 
@@ -83,8 +86,6 @@ pub struct FileOrigin {
 }
 
 const LINE_BLOCK: usize = 512;
-/// Up to this many bytes, counting the lines between two places beats starting afresh.
-const NEAR: u32 = 128;
 
 pub struct SourceFile {
     pub name: String,
@@ -265,47 +266,5 @@ impl SourceMap {
             let renumbering = (!file.renumberings.is_empty()).then(|| file.renumbering(file.physical_line(offset)));
             renumbering.flatten().map_or(file.origin.is_system, |entry| entry.is_system)
         })
-    }
-}
-
-/// [`SourceMap::file_and_line`] for many locations, each of which is likely to be near the one before.
-pub struct LineFinder<'a> {
-    sources: &'a SourceMap,
-    /// The locations of the latest expansion, and their use site.
-    expansion: (Range<Loc>, Loc),
-    /// The latest answer: its file, offset and physical line.
-    latest: Option<(&'a SourceFile, u32, u32)>,
-}
-
-impl<'a> LineFinder<'a> {
-    pub fn new(sources: &'a SourceMap) -> Self {
-        LineFinder { sources, expansion: (Loc::NONE..Loc::NONE, Loc::NONE), latest: None }
-    }
-
-    #[inline]
-    pub fn file_and_line(&mut self, loc: Loc) -> Option<(&'a str, u32)> {
-        let loc = if loc.is_expanded() { self.use_site(loc) } else { loc };
-        let near = self.latest.and_then(|(file, old, line)| {
-            let offset = loc.0.checked_sub(file.start.0).filter(|offset| offset.abs_diff(old) <= NEAR)?;
-            let between = file.text.get(old.min(offset) as usize..old.max(offset) as usize)?;
-            let newlines = u32::from(between.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>());
-            Some((file, offset, if offset > old { line + newlines } else { line - newlines }))
-        });
-        let (file, _, line) = *self.latest.insert(near.or_else(|| {
-            let (file, offset) =
-                self.sources.file_and_offset(loc).map(|(id, offset)| (self.sources.file(id), offset))?;
-            Some((file, offset, file.physical_line(offset)))
-        })?);
-        Some(file.numbered(line))
-    }
-
-    fn use_site(&mut self, loc: Loc) -> Loc {
-        if !self.expansion.0.contains(&loc) {
-            let expansions = &self.sources.expansions;
-            let next = expansions.partition_point(|entry| entry.start <= loc);
-            let (found, end) = (expansions[next - 1], expansions.get(next).map_or(Loc(u32::MAX), |next| next.start));
-            self.expansion = (found.start..end, self.sources.use_site(found.used_at));
-        }
-        self.expansion.1
     }
 }
