@@ -6,6 +6,7 @@
 //! This crate is internal to Quad and has no stable interface.
 
 mod debug;
+mod listing;
 mod machine_code;
 mod object;
 mod options;
@@ -15,10 +16,11 @@ use quad_base::{Diagnostic, Loc, System};
 use quad_ir::{Function, GlobalId, Module};
 
 use crate::debug::CodeMap;
+pub use crate::listing::{FrameContent, FramePart, Line, LineKind};
 use crate::machine_code::MachineCode;
 pub use crate::object::dwarf::Debugging;
 pub use crate::options::{Level, Options, Product, RelocationModel, StackProtector, TlsModel};
-pub use crate::x64::listing::{Assembly, FrameContent, FramePart, Line, LineKind};
+pub use crate::x64::Assembly;
 
 /// Compiles functions. It keeps its arrays from one to the next, but no result depends on an earlier one.
 /// It belongs to the thread that made it.
@@ -64,17 +66,18 @@ impl Compiler {
         let mut map = self.pipeline.run(function, &self.options, Stage::Final)?;
         let rows = map.as_mut().map_or(&mut [][..], |map| &mut map.rows);
         let encoded = (self.options.product == Product::Object).then(|| self.pipeline.encode(global, rows)).flatten();
-        let code = &self.pipeline.code;
-        let body = encoded
-            .map_or_else(|| Body::Listed(Box::new(Assembly::new(global, Stage::Final, slots, code))), Body::Encoded);
-        Ok(CompiledFunction { global, body, needs_executable_stack: code.needs_executable_stack, map })
+        let body = match encoded {
+            Some(code) => Body::Encoded(code),
+            None => Body::Listed(Box::new(self.pipeline.assembly(global, Stage::Final, slots))),
+        };
+        Ok(CompiledFunction { global, body, needs_executable_stack: self.pipeline.needs_executable_stack, map })
     }
 
     /// Stops at the assembly AST, for people to look at.
     pub fn assembly(&mut self, function: Function, stage: Stage) -> Result<Assembly, Diagnostic> {
         let (global, slots) = (function.global, function.slots.len());
         self.pipeline.run(function, &self.options, stage)?;
-        Ok(Assembly::new(global, stage, slots, &self.pipeline.code))
+        Ok(self.pipeline.assembly(global, stage, slots))
     }
 }
 

@@ -29,7 +29,7 @@ pub struct Piece {
 impl Piece {
     #[inline]
     pub fn is_integer(self) -> bool {
-        self.ty.is_integer() || self.ty == Type::Ptr
+        self.ty.is_integer_or_pointer()
     }
 
     #[inline]

@@ -24,13 +24,17 @@ pub struct Builder {
 impl Builder {
     /// Opens the entry block of `function`, which has no blocks yet.
     pub fn new(function: Function) -> Builder {
-        let (loc, signature) = (function.loc, function.signature.clone());
-        let is_reached = IdVec::new();
-        let mut builder = Builder { function, loc, current: None, start: 0, is_reached, may_have_dead_blocks: false };
+        let signature = function.signature.clone();
+        let mut builder = Builder::without_block(function);
         let entry = builder.block_with_params(signature.value_types());
         builder.is_reached[entry] = true;
         builder.start(entry);
         builder
+    }
+
+    fn without_block(function: Function) -> Builder {
+        let loc = function.loc;
+        Builder { function, loc, current: None, start: 0, is_reached: IdVec::new(), may_have_dead_blocks: false }
     }
 
     /// Ends the last block, which nothing should reach if it is still open, and drops dead blocks.
@@ -46,8 +50,7 @@ impl Builder {
     /// terminator. The old one stays only if `expand` calls [`keep`](Self::keep) or [`redefine`](Self::redefine).
     pub fn rewrite(mut function: Function, mut expand: impl FnMut(&mut Builder, Value)) -> Function {
         let old = std::mem::take(&mut function.schedule);
-        let (loc, is_reached) = (function.loc, IdVec::new());
-        let mut builder = Builder { function, loc, current: None, start: 0, is_reached, may_have_dead_blocks: false };
+        let mut builder = Builder::without_block(function);
         for position in 0..builder.function.layout.len() {
             let block = builder.function.layout[position];
             let start = builder.function.schedule.len();
@@ -208,6 +211,12 @@ impl Builder {
             Some((first, second)) => self.integer(Type::I32, eval::compare(op, self.ty(left), first, second).into()),
             None => self.emit(Op::Compare { op, left, right }, Type::I32),
         }
+    }
+
+    /// A comparison whose right operand is a constant.
+    pub fn compare_with(&mut self, op: Comparison, left: Value, right: i64) -> Value {
+        let right = self.integer(self.ty(left), right);
+        self.compare(op, left, right)
     }
 
     #[inline]

@@ -168,14 +168,59 @@ impl Function {
         &self.schedule[self.blocks[block].insts]
     }
 
+    /// A block's instructions without its terminator.
+    #[inline]
+    pub fn body_of(&self, block: BlockId) -> &[Value] {
+        self.insts_of(block).split_last().map_or(&[], |(_, body)| body)
+    }
+
+    /// Every instruction that stands in a block.
+    #[inline]
+    pub fn all_insts(&self) -> impl Iterator<Item = Value> + Clone {
+        self.layout.iter().flat_map(|&block| self.insts_of(block)).copied()
+    }
+
     #[inline]
     pub fn edges_of(&self, block: BlockId) -> &[Edge] {
         &self.edges[self.blocks[block].edges]
     }
 
     #[inline]
+    pub fn args_of(&self, edge: EdgeId) -> &[Value] {
+        &self.operands[self.edges[edge].args]
+    }
+
+    /// The arguments of all a block's edges.
+    #[inline]
+    pub fn outgoing_args(&self, block: BlockId) -> impl Iterator<Item = Value> {
+        self.edges_of(block).iter().flat_map(|edge| &self.operands[edge.args]).copied()
+    }
+
+    /// The argument that `edge` passes for `value` if that is a parameter of its target, and otherwise `value`.
+    #[inline]
+    pub fn passed_along(&self, edge: Edge, value: Value) -> Value {
+        let position = self.params_of(edge.target).iter().position(|&param| param == value);
+        position.map_or(value, |position| self.operands[edge.args][position])
+    }
+
+    /// The results, if `block` ends with a return, or with a jump to a block that only returns.
+    pub fn returned_after(&self, block: BlockId) -> Option<impl Iterator<Item = Value>> {
+        let jump = match (self.terminator_op(block), self.edges_of(block)) {
+            (Op::Jump, &[edge]) if self.body_of(edge.target).is_empty() => Some(edge),
+            _ => None,
+        };
+        let Op::Return(results) = self.terminator_op(jump.map_or(block, |edge| edge.target)) else { return None };
+        Some(self.operands[results].iter().map(move |&value| jump.map_or(value, |edge| self.passed_along(edge, value))))
+    }
+
+    #[inline]
     pub fn terminator(&self, block: BlockId) -> Value {
         *self.insts_of(block).last().expect("a block ends with a terminator")
+    }
+
+    #[inline]
+    pub fn terminator_op(&self, block: BlockId) -> Op {
+        self.op(self.terminator(block))
     }
 
     #[inline]
@@ -203,6 +248,12 @@ impl Function {
             Op::WideConst(wide) => Some(self.wides[wide]),
             _ => None,
         }
+    }
+
+    /// Whether two values of one type are surely equal: they are one, or are copies of one constant or address.
+    #[inline]
+    pub fn is_same(&self, one: Value, other: Value) -> bool {
+        one == other || self.op(one).is_floating() && self.op(one) == self.op(other)
     }
 
     /// Adds an instruction that is in no block: a floating value, a parameter, or one still to be scheduled.
@@ -233,11 +284,28 @@ impl Function {
     }
 
     #[inline]
-    pub fn for_each_operand_mut(&mut self, value: Value, visit: impl FnMut(&mut Value)) {
+    fn for_each_operand_mut(&mut self, value: Value, visit: impl FnMut(&mut Value)) {
         let op = &mut self.insts[value].op;
         match op.list_mut() {
             Some(&mut list) => self.operands[list].iter_mut().for_each(visit),
             None => op.for_each_inline_operand(visit),
+        }
+    }
+
+    /// Visits the operands of a block's instructions, and the arguments of its edges.
+    #[inline]
+    pub fn for_each_use(&self, block: BlockId, mut visit: impl FnMut(Value)) {
+        self.insts_of(block).iter().for_each(|&value| self.for_each_operand(value, &mut visit));
+        self.outgoing_args(block).for_each(visit);
+    }
+
+    #[inline]
+    pub fn for_each_use_mut(&mut self, block: BlockId, mut visit: impl FnMut(&mut Value)) {
+        for position in self.blocks[block].insts.iter() {
+            self.for_each_operand_mut(self.schedule[position], &mut visit);
+        }
+        for edge in self.blocks[block].edges.iter() {
+            self.operands[self.edges[edge].args].iter_mut().for_each(&mut visit);
         }
     }
 

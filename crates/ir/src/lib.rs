@@ -1,6 +1,6 @@
 //! Quad's intermediate representation: functions made of blocks of quadruples, in SSA form with block parameters.
 //!
-//! It knows neither C nor any processor. This crate is internal to Quad and has no stable interface.
+//! It does not know C, and only [`abi`] knows a processor. This crate is internal to Quad and has no stable interface.
 
 pub mod abi;
 pub mod analysis;
@@ -33,7 +33,7 @@ pub use signature::{Field, Layout, LayoutId, Passing, Signature, SignatureId};
 pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
 pub use split::split_aggregates;
 pub use types::Type;
-pub use verify::{Verified, verify, verify_function};
+pub use verify::{Verified, verify_function};
 
 /// Declares an enum whose variants each have a word in the text form.
 macro_rules! named_enum {

@@ -99,6 +99,12 @@ pub struct Data {
     pub is_read_only: bool,
 }
 
+impl Data {
+    pub fn is_zero(&self) -> bool {
+        self.relocations.is_empty() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+}
+
 /// Puts `target + addend - minus` in `size` bytes at `offset`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Relocation {

@@ -314,6 +314,11 @@ named_enum! {
 }
 
 impl Comparison {
+    pub fn is_signed(self) -> bool {
+        use Comparison::*;
+        matches!(self, SLess | SLessEqual | SGreater | SGreaterEqual)
+    }
+
     /// The comparison that gives the same answer with its operands exchanged.
     pub fn swapped(self) -> Comparison {
         use Comparison::*;

@@ -36,6 +36,13 @@ impl Signature {
         matches!(self.result, Passing::Aggregate(_))
     }
 
+    /// Whether a call passes and expects what a definition takes and gives. One that is never made need not.
+    pub fn agrees_with(&self, definition: &Signature) -> bool {
+        self.params == definition.params
+            && self.result == definition.result
+            && self.has_static_chain == definition.has_static_chain
+    }
+
     /// The type of a call instruction.
     pub fn result_type(&self) -> Type {
         if let Passing::Scalar(ty) = self.result { ty } else { Type::Void }

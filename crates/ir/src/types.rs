@@ -49,6 +49,11 @@ impl Type {
     }
 
     #[inline]
+    pub fn is_integer_or_pointer(self) -> bool {
+        self.is_integer() || self == Type::Ptr
+    }
+
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::F80 | Type::F128)
     }

@@ -48,7 +48,8 @@ proptest! {
             prop_assert_eq!(flow.predecessors(block).len(), edges_in.count());
             for &other in reachable {
                 prop_assert_eq!(dominators.dominates(block, other), !has_path(&function, entry, other, Some(block)));
-                prop_assert_eq!(dominators.children(block).any(|child| child == other), dominators.immediate(other) == Some(block));
+                let dominates_parent = dominators.immediate(other).is_some_and(|it| dominators.dominates(block, it));
+                prop_assert_eq!(dominates_parent, block != other && dominators.dominates(block, other));
             }
             let mut depth = 0;
             for (id, found) in loops.all().iter() {

@@ -1,6 +1,6 @@
 //! The optimiser: IR to better IR. `passes/mod.rs` has the table that orders the passes.
 //!
-//! It knows neither C nor any processor, and its result does not depend on the number of threads.
+//! It knows no syntax and no instruction set, and its result does not depend on the number of threads.
 //! This crate is internal to Quad and has no stable interface.
 
 mod passes;

@@ -3,8 +3,6 @@
 use quad_base::IdVec;
 use quad_ir::{Definition, Function, GlobalId, Linkage, Module, Op, Program};
 
-use crate::support::edit;
-
 pub struct References {
     /// The globals that each one's code or data mentions, once for each mention.
     mentions: IdVec<GlobalId, Vec<GlobalId>>,
@@ -24,7 +22,7 @@ impl References {
             let list = &mut mentions[function.global];
             list.extend(function.labels.iter().map(|&(label, _)| label));
             for &block in &function.layout {
-                edit::for_each_use(function, block, |value| {
+                function.for_each_use(block, |value| {
                     if let Op::GlobalAddress { global, .. } = function.op(value) {
                         list.push(global.id);
                     }
@@ -78,7 +76,7 @@ impl References {
     }
 }
 
-/// Drops the static functions and data that nothing can reach, and gives [`References::count`].
+/// Drops the static functions and data that nothing can reach, and gives the references with their counts.
 pub fn drop_unreferenced(program: &mut Program) -> (References, IdVec<GlobalId, u32>) {
     let references = References::of(&program.module, &program.functions);
     let counts = references.count(&program.module);

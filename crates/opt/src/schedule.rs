@@ -10,7 +10,6 @@ use crate::passes::inline::{Bodies, Body};
 use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step};
 use crate::references::drop_unreferenced;
 use crate::support::copy::compacted;
-use crate::support::edit;
 use crate::unit::Unit;
 use crate::{Context, Observer, Options, Pass};
 
@@ -25,6 +24,7 @@ pub struct Failure {
 }
 
 struct Runner<'a> {
+    threads: usize,
     observer: Option<Observer<'a>>,
     /// Each function's place in the source.
     positions: IdVec<GlobalId, usize>,
@@ -38,44 +38,28 @@ pub fn optimize(
     threads: usize,
     observer: Option<Observer>,
 ) -> Result<(), Failure> {
-    let runner = Runner::new(program, options, observer);
-    let threads = threads.min(1 + program.functions.iter().map(|it| it.insts.len()).sum::<usize>() / INSTS_PER_THREAD);
+    let runner = Runner::new(program, options, threads, observer);
 
     drop_unreferenced(program);
-    let unit = Unit::new(&program.module, options);
-    let early = |function| runner.run(function, &unit, None, EARLY);
-    program.functions =
-        parallel::map(std::mem::take(&mut program.functions), threads, early).into_iter().collect::<Result<_, _>>()?;
+    runner.run_on_each(&mut program.functions, &Unit::new(&program.module, options), EARLY)?;
 
     let (references, mentions) = drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     references.sort_bottom_up(&mut program.functions);
-    let bodies = Bodies::new(std::mem::take(&mut program.functions), mentions);
-    let finish = |position: usize| {
-        let outcome = runner.run(bodies.early[position].function.clone(), &unit, Some(&bodies), BOTTOM_UP);
-        let (body, failure) =
-            outcome.map_or_else(|failure| (None, Some(failure)), |function| (Some(Body::new(function)), None));
-        bodies.finished[position].get_or_init(|| body);
-        failure.map_or(Ok(()), Err)
-    };
-    parallel::map(Vec::from_iter(0..bodies.early.len()), threads, finish).into_iter().collect::<Result<(), _>>()?;
-    let finished = bodies.finished.into_iter().filter_map(|body| Some(body.into_inner()??.function));
-    program.functions = finished.filter(|function| !function.is_inline_only).collect();
-    drop(bodies.early);
+    program.functions = runner.run_bottom_up(Bodies::new(std::mem::take(&mut program.functions), mentions), &unit)?;
 
     drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     // The largest go first, so that no thread is left with one at the end.
     program.functions.sort_by_key(|function| std::cmp::Reverse(function.insts.len()));
-    let late = |function| runner.run(function, &unit, None, LATE);
-    program.functions =
-        parallel::map(std::mem::take(&mut program.functions), threads, late).into_iter().collect::<Result<_, _>>()?;
+    runner.run_on_each(&mut program.functions, &unit, LATE)?;
+
     drop_unreferenced(program);
     program.functions.sort_by_key(|function| runner.positions[function.global]);
     Ok(())
 }
 
-/// Runs just these passes on each function, to test or to show them.
+/// Runs just these passes on each function, to test them.
 pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
     let (_, mentions) = drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
@@ -92,14 +76,14 @@ pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
 
 /// Whether control can arrive where no edge leads: by `longjmp`, or at a label whose address only others use.
 fn has_unseen_edges(function: &Function) -> bool {
-    let has = |is_wanted: fn(Op) -> bool| edit::insts(function).any(|value| is_wanted(function.op(value)));
+    let has = |is_wanted: fn(Op) -> bool| function.all_insts().any(|value| is_wanted(function.op(value)));
     function.calls_returns_twice
         || has(|op| matches!(op, Op::SaveContext(_)))
         || !function.labels.is_empty() && !has(|op| matches!(op, Op::IndirectJump(_)))
 }
 
 impl<'a> Runner<'a> {
-    fn new(program: &Program, options: &Options, observer: Option<Observer<'a>>) -> Self {
+    fn new(program: &Program, options: &Options, threads: usize, observer: Option<Observer<'a>>) -> Self {
         let count = program.module.globals.len();
         let (mut positions, mut is_frozen) = (IdVec::filled(0, count), IdVec::filled(false, count));
         for (position, function) in program.functions.iter().enumerate() {
@@ -107,7 +91,33 @@ impl<'a> Runner<'a> {
             is_frozen[function.global] |=
                 options.function_limit.is_some_and(|limit| position >= limit) || has_unseen_edges(function);
         }
-        Runner { observer, positions, is_frozen }
+        let size: usize = program.functions.iter().map(|function| function.insts.len()).sum();
+        Runner { threads: threads.min(1 + size / INSTS_PER_THREAD), observer, positions, is_frozen }
+    }
+
+    fn run_on_each(&self, functions: &mut Vec<Function>, unit: &Unit, steps: &[Step]) -> Result<(), Failure> {
+        let run = |function| self.run(function, unit, None, steps);
+        *functions =
+            parallel::map(std::mem::take(functions), self.threads, run).into_iter().collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
+    /// Gives the functions that need code of their own.
+    fn run_bottom_up(&self, bodies: Bodies, unit: &Unit) -> Result<Vec<Function>, Failure> {
+        let finish = |position: usize| {
+            let function = bodies.early[position].function.clone();
+            let (body, outcome) = match self.run(function, unit, Some(&bodies), BOTTOM_UP) {
+                Ok(function) => (Some(Body::new(function)), Ok(())),
+                Err(failure) => (None, Err(failure)),
+            };
+            // Its callers may be waiting, even if it has failed.
+            bodies.finished[position].get_or_init(|| body);
+            outcome
+        };
+        let outcomes = parallel::map(Vec::from_iter(0..bodies.early.len()), self.threads, finish);
+        outcomes.into_iter().collect::<Result<(), _>>()?;
+        let finished = bodies.finished.into_iter().filter_map(|body| Some(body.into_inner()??.function));
+        Ok(finished.filter(|function| !function.is_inline_only).collect())
     }
 
     fn run(

@@ -8,7 +8,6 @@ use quad_ir::{
 use crate::Options;
 use crate::passes::library::Routine;
 use crate::support::alias::{self, Object, Region};
-use crate::support::edit;
 
 pub struct Unit<'a> {
     pub module: &'a Module,
@@ -67,7 +66,7 @@ impl<'a> Unit<'a> {
         }
         for function in functions {
             alias::for_each_escape(function, |object| note(object, Usage::Exposed));
-            let written = edit::insts(function).filter_map(|value| Region::written_by(function, value));
+            let written = function.all_insts().filter_map(|value| Region::written_by(function, value));
             written.for_each(|region| note(region.object, Usage::Written));
         }
         self
@@ -117,10 +116,7 @@ impl<'a> Unit<'a> {
         let signature = &function.signatures[signature];
         let reads_argument = signature.params.iter().any(|param| matches!(param, quad_ir::Passing::Aggregate(_)));
         match callee(function, call).filter(|_| !signature.has_aggregate_result()) {
-            Some(global) if self.routines[global] == Some(Routine::IsConstant) => Effects::None,
-            Some(global) if matches!(self.routines[global], Some(Routine::Length | Routine::Compare)) => {
-                Effects::ReadsMemory
-            }
+            Some(global) if let Some(effects) = self.routines[global].and_then(Routine::effects) => effects,
             Some(global) if reads_argument => self.module.globals[global].effects.max(Effects::ReadsMemory),
             Some(global) => self.module.globals[global].effects,
             None => Effects::Any,

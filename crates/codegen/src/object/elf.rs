@@ -2,17 +2,17 @@
 
 use object::write::{self, Object, Symbol, SymbolId, SymbolSection};
 use object::{
-    Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags,
-    SymbolKind, SymbolScope, elf,
+    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
 };
 use quad_base::IdVec;
 use quad_ir::{Definition, Global, GlobalId, Linkage, Visibility};
 use rustc_hash::FxHashMap;
 
-use super::image::{Fixup, FixupKind, Image, Place, Target};
+use super::Unit;
+use super::image::{Fixup, Image, Place, Target};
 use super::sections::{Kind, SectionId, is_common};
-use super::{BRANCH_PROTECTION_NOTE, Unit};
-use crate::machine_code::RelocationKind;
+use crate::x64::linking;
 
 struct Writer<'a> {
     unit: &'a Unit<'a>,
@@ -24,7 +24,7 @@ struct Writer<'a> {
 }
 
 pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>> {
-    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    let mut object = Object::new(BinaryFormat::Elf, linking::ARCHITECTURE, Endianness::Little);
     object.add_file_symbol(unit.source_name.into());
     let sections = image.sections.into_vec().into_iter().map(|contents| {
         let id = add_section(&mut object, &contents.section.name, contents.section.kind);
@@ -43,25 +43,33 @@ pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>>
     writer.finish()
 }
 
-fn add_section(object: &mut Object, name: &str, kind: Kind) -> write::SectionId {
-    let sh_type = match kind {
-        Kind::Zeroed | Kind::ThreadZeroed => elf::SHT_NOBITS,
-        Kind::InitArray => elf::SHT_INIT_ARRAY,
-        Kind::FiniArray => elf::SHT_FINI_ARRAY,
-        Kind::PreinitArray => elf::SHT_PREINIT_ARRAY,
-        Kind::Note => elf::SHT_NOTE,
-        _ => elf::SHT_PROGBITS,
-    };
+/// A section's type, and the assembler's word for it.
+pub fn section_type(kind: Kind) -> (elf::SectionType, &'static str) {
+    match kind {
+        Kind::Zeroed | Kind::ThreadZeroed => (elf::SHT_NOBITS, "nobits"),
+        Kind::InitArray => (elf::SHT_INIT_ARRAY, "init_array"),
+        Kind::FiniArray => (elf::SHT_FINI_ARRAY, "fini_array"),
+        Kind::PreinitArray => (elf::SHT_PREINIT_ARRAY, "preinit_array"),
+        Kind::Note => (elf::SHT_NOTE, "note"),
+        _ => (elf::SHT_PROGBITS, "progbits"),
+    }
+}
+
+/// A section's flags, each with the assembler's letter for it.
+pub fn section_flags(kind: Kind) -> impl Iterator<Item = (elf::SectionFlags, char)> {
     let flags = [
-        (kind != Kind::Debug, elf::SHF_ALLOC),
-        (kind.is_writable(), elf::SHF_WRITE),
-        (kind == Kind::Code, elf::SHF_EXECINSTR),
-        (kind.is_thread_local(), elf::SHF_TLS),
+        (kind != Kind::Debug).then_some((elf::SHF_ALLOC, 'a')),
+        kind.is_writable().then_some((elf::SHF_WRITE, 'w')),
+        (kind == Kind::Code).then_some((elf::SHF_EXECINSTR, 'x')),
+        kind.is_thread_local().then_some((elf::SHF_TLS, 'T')),
     ];
-    let sh_flags =
-        flags.into_iter().filter(|&(is_set, _)| is_set).fold(elf::SectionFlags(0), |all, (_, flag)| all | flag);
-    let kind = if kind.is_zeroed() { SectionKind::UninitializedData } else { SectionKind::Data };
-    add_raw_section(object, name, kind, sh_type, sh_flags)
+    flags.into_iter().flatten()
+}
+
+fn add_section(object: &mut Object, name: &str, kind: Kind) -> write::SectionId {
+    let flags = section_flags(kind).fold(elf::SectionFlags(0), |all, (flag, _)| all | flag);
+    let storage = if kind.is_zeroed() { SectionKind::UninitializedData } else { SectionKind::Data };
+    add_raw_section(object, name, storage, section_type(kind).0, flags)
 }
 
 fn add_raw_section(
@@ -74,17 +82,6 @@ fn add_raw_section(
     let section = object.add_section(Vec::new(), name.into(), kind);
     object.section_mut(section).flags = SectionFlags::Elf { sh_type, sh_flags };
     section
-}
-
-pub fn relocation_type(kind: RelocationKind) -> (elf::RelocationType, &'static str) {
-    match kind {
-        RelocationKind::Relative => (elf::R_X86_64_PC32, "R_X86_64_PC32"),
-        RelocationKind::Call => (elf::R_X86_64_PLT32, "R_X86_64_PLT32"),
-        RelocationKind::Got => (elf::R_X86_64_REX_GOTPCRELX, "R_X86_64_REX_GOTPCRELX"),
-        RelocationKind::ThreadOffset => (elf::R_X86_64_TPOFF32, "R_X86_64_TPOFF32"),
-        RelocationKind::ThreadGot => (elf::R_X86_64_GOTTPOFF, "R_X86_64_GOTTPOFF"),
-        RelocationKind::ThreadDescriptor => (elf::R_X86_64_TLSGD, "R_X86_64_TLSGD"),
-    }
 }
 
 impl<'a> Writer<'a> {
@@ -163,12 +160,7 @@ impl<'a> Writer<'a> {
     }
 
     fn relocate(&mut self, Fixup { at, kind, target, addend }: Fixup<'a>) -> write::Result<()> {
-        let r_type = match kind {
-            FixupKind::Short(kind) => relocation_type(kind).0,
-            FixupKind::Address => elf::R_X86_64_64,
-            FixupKind::SectionOffset => elf::R_X86_64_32,
-            FixupKind::ThreadBlockOffset => elf::R_X86_64_DTPOFF64,
-        };
+        let (r_type, _) = linking::elf_relocation(kind);
         let (symbol, offset) = match target {
             Target::Global(id) => (self.symbol(id), 0),
             Target::Routine(name) => (self.routine(name), 0),
@@ -184,7 +176,7 @@ impl<'a> Writer<'a> {
         add_raw_section(&mut self.object, ".note.GNU-stack", SectionKind::Other, elf::SHT_PROGBITS, flags);
         if self.unit.options.marks_branch_targets {
             let section = add_section(&mut self.object, ".note.gnu.property", Kind::Note);
-            self.object.set_section_data(section, BRANCH_PROTECTION_NOTE.map(u32::to_le_bytes).concat(), 8);
+            self.object.set_section_data(section, linking::BRANCH_PROTECTION_NOTE.map(u32::to_le_bytes).concat(), 8);
         }
         self.object.write()
     }

@@ -8,9 +8,7 @@ use super::dwarf::{self, Dwarf};
 use super::sections::{Kind, Section, SectionId, standard_name};
 use super::{Unit, unwind};
 use crate::machine_code::{self, CONSTANTS_ALIGN, MachineCode, RelocationKind};
-
-/// `int3`, which fills the gaps between functions.
-const CODE_FILLER: u8 = 0xcc;
+use crate::x64::linking::CODE_FILLER;
 
 #[derive(Clone, Copy)]
 pub struct Place {

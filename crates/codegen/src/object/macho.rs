@@ -3,10 +3,7 @@
 //! It does not say that sections can be cut at their symbols, because distances inside one are already filled in.
 
 use object::write::{self, MachOBuildVersion, Mangling, Object, Symbol, SymbolId, SymbolSection};
-use object::{
-    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
-    SymbolScope, macho,
-};
+use object::{BinaryFormat, Endianness, SectionFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, macho};
 use quad_base::IdVec;
 use quad_ir::{Definition, GlobalId, Linkage, Visibility};
 use rustc_hash::FxHashMap;
@@ -14,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Unit;
 use super::image::{Contents, Fixup, FixupKind, Image, Place, Target};
 use super::sections::{Kind, SectionId, is_common};
-use crate::machine_code::RelocationKind;
+use crate::x64::linking;
 
 /// macOS 10.15, the oldest system that an object claims to run on.
 const OLDEST_SYSTEM: u32 = 0x000a_0f00;
@@ -36,7 +33,7 @@ struct Writer<'a> {
 }
 
 pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>> {
-    let mut object = Object::new(BinaryFormat::MachO, Architecture::X86_64, Endianness::Little);
+    let mut object = Object::new(BinaryFormat::MachO, linking::ARCHITECTURE, Endianness::Little);
     object.set_mangling(Mangling::None);
     let mut version = MachOBuildVersion::default();
     (version.platform, version.minos) = (macho::PLATFORM_MACOS, macho::Version(OLDEST_SYSTEM));
@@ -164,18 +161,7 @@ impl<'a> Writer<'a> {
                 (*self.symbols.entry(name).or_insert_with(import), 0)
             }
         };
-        let r_type = match kind {
-            FixupKind::Short(RelocationKind::Relative) => macho::X86_64_RELOC_SIGNED,
-            FixupKind::Short(RelocationKind::Call) => macho::X86_64_RELOC_BRANCH,
-            FixupKind::Short(RelocationKind::Got) => macho::X86_64_RELOC_GOT_LOAD,
-            FixupKind::Short(RelocationKind::ThreadDescriptor) => macho::X86_64_RELOC_TLV,
-            FixupKind::Address | FixupKind::ThreadBlockOffset => macho::X86_64_RELOC_UNSIGNED,
-            FixupKind::Short(RelocationKind::ThreadOffset | RelocationKind::ThreadGot) | FixupKind::SectionOffset => {
-                unreachable!("only ELF has this")
-            }
-        };
-        let r_pcrel = matches!(kind, FixupKind::Short(_));
-        let flags = RelocationFlags::MachO { r_type, r_pcrel, r_length: if r_pcrel { 2 } else { 3 } };
+        let flags = linking::macho_relocation(kind);
         let addend = addend.wrapping_add_unsigned(offset);
         self.object.add_relocation(section, write::Relocation { offset: at.offset, symbol, addend, flags })
     }

@@ -1,4 +1,4 @@
-//! Whole files: where each definition goes, and the ELF object or assembly text that says so.
+//! Whole files: where each definition goes, and the ELF or Mach-O object or assembly text that says so.
 
 pub mod darwin;
 pub mod dwarf;
@@ -7,6 +7,7 @@ mod image;
 mod macho;
 mod relocated;
 mod sections;
+pub mod syntax;
 pub mod text;
 mod unwind;
 
@@ -14,14 +15,12 @@ use quad_base::{Diagnostic, IdVec, Loc, System};
 use quad_ir::{Definition, Global, GlobalId, Module};
 
 use self::dwarf::Debugging;
+pub use self::image::FixupKind;
 use self::image::Image;
 use self::sections::Sections;
 use crate::debug::CodeMap;
 use crate::machine_code::MachineCode;
 use crate::{CompiledFunction, Level, Options};
-
-/// The note that tells the linker about `-fcf-protection`: GNU_PROPERTY_X86_FEATURE_1_AND, with IBT and SHSTK.
-const BRANCH_PROTECTION_NOTE: [u32; 8] = [4, 16, 5, u32::from_le_bytes(*b"GNU\0"), 0xc000_0002, 4, 3, 0];
 
 /// All that goes in one file.
 pub struct Unit<'a> {

@@ -94,7 +94,7 @@ impl Sections {
             {
                 let (name, kind) = usual_section(global, data, options);
                 let section = sections.place(global, name, kind, options.data_sections, options)?;
-                if sections.all[section].kind.is_zeroed() && !is_zero(data) {
+                if sections.all[section].kind.is_zeroed() && !data.is_zero() {
                     let message = format!("'{}' is not zero, but its section can hold nothing else", global.name);
                     return Err(Diagnostic::error(global.loc, message));
                 }
@@ -174,21 +174,17 @@ pub fn is_common(global: &Global) -> bool {
     global.linkage == Linkage::Common && global.section.is_none() && !global.is_thread_local
 }
 
-fn is_zero(data: &Data) -> bool {
-    data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0)
-}
-
 fn usual_section(global: &Global, data: &Data, options: &Options) -> (&'static str, Kind) {
     let is_patched_on_loading =
         || options.relocation_model != RelocationModel::Static && data.relocations.iter().any(|it| it.minus.is_none());
     match () {
-        _ if global.is_thread_local && is_zero(data) => (".tbss", Kind::ThreadZeroed),
+        _ if global.is_thread_local && data.is_zero() => (".tbss", Kind::ThreadZeroed),
         _ if global.is_thread_local => (".tdata", Kind::Thread),
         _ if data.is_read_only && is_patched_on_loading() => (".data.rel.ro", Kind::Writable),
         // Protecting a megabyte of constant zeros is not worth their room in the file.
         _ if data.is_read_only && !(data.size >= 1 << 20 && is_zero(data)) => (".rodata", Kind::ReadOnly),
         _ if global.linkage == Linkage::Weak && options.system == System::Darwin => (".data", Kind::Writable),
-        _ if is_zero(data) => (".bss", Kind::Zeroed),
+        _ if data.is_zero() => (".bss", Kind::Zeroed),
         _ => (".data", Kind::Writable),
     }
 }

@@ -1,18 +1,17 @@
 //! The `.eh_frame` section, which lets debuggers and exceptions walk the stack.
 
-use gimli::write::{Address, CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable};
-use gimli::{Encoding, Format, Register, X86_64};
+use gimli::write::{Address, CallFrameInstruction, EhFrame, FrameDescriptionEntry, FrameTable};
+use gimli::{Encoding, Format, Register};
 
 use super::relocated::Relocated;
 use crate::machine_code::{MachineCode, Unwind};
+use crate::x64::linking;
 
 /// Each relocation is for the four-byte distance to a function, whose place in the list is its symbol.
 pub fn eh_frame(functions: &[&MachineCode]) -> Relocated {
     let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 1 };
-    let mut common = CommonInformationEntry::new(encoding, 1, -8, X86_64::RA);
+    let mut common = linking::unwind_at_entry(encoding);
     common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
-    common.add_instruction(CallFrameInstruction::Cfa(X86_64::RSP, 8));
-    common.add_instruction(CallFrameInstruction::Offset(X86_64::RA, -8));
     let mut frames = FrameTable::default();
     let common = frames.add_cie(common);
     for (symbol, code) in functions.iter().enumerate() {

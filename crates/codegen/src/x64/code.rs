@@ -30,7 +30,6 @@ pub struct Code {
     pub constants: Vec<u8>,
     /// The labels whose addresses are taken, with the globals that name them.
     pub named_labels: Vec<(GlobalId, Label)>,
-    pub needs_executable_stack: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -90,7 +89,6 @@ impl Code {
         self.routines.clear();
         self.constants.clear();
         self.named_labels.clear();
-        self.needs_executable_stack = false;
     }
 
     #[inline]

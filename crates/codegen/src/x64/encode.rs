@@ -12,21 +12,21 @@ use super::register::{Class, RAX, RDI, Reg, Size};
 use crate::debug::Row;
 use crate::machine_code::{MachineCode, RelocationKind, TableEntry, Target};
 
-pub const OPERAND_SIZE_PREFIX: u8 = 0x66;
+const OPERAND_SIZE_PREFIX: u8 = 0x66;
 pub const LOCK_PREFIX: u8 = 0xf0;
 const FS_PREFIX: u8 = 0x64;
 const NO_TRACK_PREFIX: u8 = 0x3e;
 pub const REX: u8 = 0x40;
-pub const REX_WIDE: u8 = 0x48;
+const REX_WIDE: u8 = 0x48;
 
 /// Encodes a laid-out function, unless it has asm that only the system's assembler can read.
 pub fn encode(code: &Code, function: GlobalId, rows: &mut [Row], buffer: &mut Buffer) -> Option<MachineCode> {
     let mut end = code.constants.len().next_multiple_of(4) as u32;
-    let place = |len: usize| {
-        end += 4 * len as u32;
-        end - 4 * len as u32
-    };
-    let table_offsets = code.tables.as_slice().iter().map(|targets| targets.len()).map(place).collect();
+    let mut table_offsets = IdVec::new();
+    for targets in code.tables.as_slice() {
+        table_offsets.push(end);
+        end += 4 * targets.len() as u32;
+    }
 
     buffer.reset(code.blocks.len());
     let mut encoder = Encoder { buffer, code, table_offsets };
@@ -240,10 +240,14 @@ impl Encoder<'_> {
             Label(label) => self.buffer.bind(label),
             Align { power, limit } => self.buffer.align(power, limit),
             Unwind(rule) => self.buffer.unwind(rule),
-            Copy { .. } | Asm(_) | Bind { .. } | SseMoveIf { .. } | GrowStack { .. } => {
-                unreachable!("{inst:?} is left")
-            }
-            Branch { .. } | Return(_) | Unreachable => unreachable!("{inst:?} is left"),
+            Copy { .. }
+            | Asm(_)
+            | Bind { .. }
+            | SseMoveIf { .. }
+            | GrowStack { .. }
+            | Branch { .. }
+            | Return(_)
+            | Unreachable => unreachable!("{inst:?} is left"),
         }
     }
 
@@ -350,7 +354,7 @@ impl Encoder<'_> {
 
     /// Writes an instruction up to its immediate. `reg` is a register's encoding, or more bits of the opcode.
     #[inline]
-    pub fn modrm(&mut self, form: Form, reg: u8, operand: &Operand) {
+    fn modrm(&mut self, form: Form, reg: u8, operand: &Operand) {
         match operand {
             Operand::Reg(other) => self.direct(form, reg, other.encoding()),
             Operand::Memory(address) => self.memory(form, reg, address),

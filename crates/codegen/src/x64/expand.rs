@@ -54,11 +54,6 @@ fn binary(op: BinaryOp, left: Value, right: Value) -> Op {
     Op::Binary { op, no_overflow: false, left, right }
 }
 
-fn compare_with(builder: &mut Builder, op: Comparison, left: Value, right: i64) -> Value {
-    let right = builder.integer(builder.ty(left), right);
-    builder.compare(op, left, right)
-}
-
 /// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes. Gives each part of it as its address, its
 /// offset in the argument, and its size. A scalar has one part.
 fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(Value, u32, u32)> {
@@ -87,7 +82,7 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(
     let mut cursors = kinds.map(|(member, end, step, count)| {
         let needed = step * i64::from(count);
         let offset = (count > 0).then(|| builder.load(Type::I32, list, member, Access::PLAIN))?;
-        let has_room = compare_with(builder, Comparison::ULessEqual, offset, i64::from(end) - needed);
+        let has_room = builder.compare_with(Comparison::ULessEqual, offset, i64::from(end) - needed);
         fits = Some(fits.map_or(has_room, |other| builder.binary(BinaryOp::And, other, has_room)));
         Some((member, offset, needed, step, 0))
     });
@@ -178,7 +173,7 @@ fn unsigned_to_float(builder: &mut Builder, operand: Value, to: Type) -> Op {
         let operand = builder.convert(Conversion::ZeroExtend, operand, Type::I64);
         return Op::Convert { op: Conversion::SignedToFloat, operand };
     }
-    let is_large = compare_with(builder, Comparison::SLess, operand, 0);
+    let is_large = builder.compare_with(Comparison::SLess, operand, 0);
     if to == Type::F80 {
         let (signed, modulus) =
             (builder.convert(Conversion::SignedToFloat, operand, to), power_of_two(builder, to, 64));

@@ -69,7 +69,7 @@ impl Flow {
         if self.nodes[block].is_header { Some(block) } else { self.nodes[block].outer_loop }
     }
 
-    pub fn leaves_loop(&self, from: Label, to: Label) -> bool {
+    fn leaves_loop(&self, from: Label, to: Label) -> bool {
         let enters = self.nodes[to].is_header && !self.closes_loop(from, to);
         self.nodes[to].depth - u32::from(enters) < self.nodes[from].depth
     }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use quad_base::{IdVec, Loc};
-use quad_ir::{GlobalId, Module, SlotId};
+use quad_base::IdVec;
+use quad_ir::{GlobalId, Module};
 
 use super::code::Code;
 use super::frame::SlotKind;
@@ -12,7 +12,8 @@ use super::inst::{Base, Callee, Inst, Label};
 use super::print::Printer;
 use super::register::Size;
 use crate::Stage;
-use crate::object::text::Name;
+use crate::listing::{FrameContent, FramePart, Line, LineKind};
+use crate::object::syntax::Name;
 
 /// A function as assembly AST.
 #[derive(Debug, Clone)]
@@ -24,48 +25,8 @@ pub struct Assembly {
     code: Code,
 }
 
-/// One line of a listing.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Line {
-    pub kind: LineKind,
-    pub text: String,
-    pub loc: Loc,
-    /// The local that the instruction touches.
-    pub slot: Option<SlotId>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LineKind {
-    Label,
-    Instruction,
-    Directive,
-}
-
-/// A stretch of the stack frame.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct FramePart {
-    pub content: FrameContent,
-    /// From the register that addresses the frame.
-    pub offset: i32,
-    pub size: u32,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FrameContent {
-    /// An aggregate that the caller copied to the stack.
-    Argument,
-    ReturnAddress,
-    SavedRegister(&'static str),
-    Canary,
-    Local(SlotId),
-    /// Space that the back end took for itself.
-    Temporary,
-    /// The arguments of the calls that this function makes.
-    Outgoing,
-}
-
 impl Assembly {
-    pub(crate) fn new(global: GlobalId, stage: Stage, source_slots: usize, code: &Code) -> Assembly {
+    pub(super) fn new(global: GlobalId, stage: Stage, source_slots: usize, code: &Code) -> Assembly {
         Assembly { global, stage, source_slots, code: code.clone() }
     }
 

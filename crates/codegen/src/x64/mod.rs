@@ -1,8 +1,10 @@
 //! All that knows the x86-64 processor, and the pipeline that takes one function through it.
+//!
+//! The rest of the crate uses only [`Pipeline`], [`Assembly`] and [`linking`].
 
 mod allocate;
 mod buffer;
-pub mod code;
+mod code;
 mod describe;
 mod encode;
 mod expand;
@@ -13,7 +15,8 @@ mod hoist;
 mod inline_asm;
 mod inst;
 mod linearize;
-pub mod listing;
+pub mod linking;
+mod listing;
 mod opcode;
 mod peephole;
 mod place;
@@ -30,6 +33,7 @@ use quad_ir::{BlockId, Function, GlobalId};
 
 use self::allocate::priority::TooLarge;
 use self::code::{Code, FrameState};
+pub use self::listing::Assembly;
 use self::select::Strategy;
 use crate::debug::{CodeMap, Row};
 use crate::machine_code::MachineCode;
@@ -41,7 +45,9 @@ const MOST_OPTIMIZED_INSTS: usize = 150_000;
 /// The arrays that every function reuses.
 #[derive(Default)]
 pub struct Pipeline {
-    pub code: Code,
+    code: Code,
+    /// Whether the latest function writes code on the stack.
+    pub needs_executable_stack: bool,
     /// Where a step writes the instructions that replace the old ones.
     spare: Vec<inst::Located>,
     survey: select::survey::Survey,
@@ -61,13 +67,13 @@ impl Pipeline {
     ) -> Result<Option<Box<CodeMap>>, Diagnostic> {
         let mut function = quad_ir::split_aggregates(function);
         self.survey.take(&function);
-        let has_trampoline = self.survey.features.has_trampoline;
+        self.needs_executable_stack = self.survey.features.has_trampoline;
         if self.survey.features.needs_expansion {
             function = expand::expand(function);
             self.survey.take(&function);
         }
         let outcome = self.generate(&mut function, options, stage);
-        self.code.needs_executable_stack = has_trampoline;
+
         let Some(trail) = function.trail.take() else { return outcome.map(|()| None) };
         outcome.map_err(|error| Diagnostic { span: trail.origin(error.span.start).loc.into(), ..error })?;
         Ok(Some(Box::new(describe::describe(&mut self.code, &function, *trail, options))))
@@ -75,29 +81,32 @@ impl Pipeline {
 
     fn generate(&mut self, function: &mut Function, options: &Options, stage: Stage) -> Result<(), Diagnostic> {
         let postorder = self.is_worth_optimizing(function, options).then(|| postorder(function)).flatten();
-        let mut is_done = false;
-        if let Some(postorder) = &postorder {
-            self.select(function, options, Strategy::Thorough(postorder))?;
-            is_done = stage == Stage::Selected || self.optimize(options).is_ok();
-            if !is_done {
-                self.survey.take(function);
-            }
-        }
-        if !is_done {
-            self.select(function, options, Strategy::Quick)?;
-        }
         if stage == Stage::Selected {
+            self.select(function, options, postorder.as_deref().map_or(Strategy::Quick, Strategy::Thorough))?;
             linearize::list(&mut self.code, &mut self.spare);
             return Ok(());
         }
-        if !is_done {
-            let has_plain_edges = !self.survey.features.has_wild_edges;
-            allocate::simple::allocate(&mut self.code, has_plain_edges, &mut self.simple, &mut self.spare);
+        if let Some(postorder) = &postorder {
+            self.select(function, options, Strategy::Thorough(postorder))?;
+            if let Err(TooLarge) = self.optimize(options) {
+                // Selection has left its registers in the survey.
+                self.survey.take(function);
+                self.generate_quickly(function, options)?;
+            }
+        } else {
+            self.generate_quickly(function, options)?;
         }
         if self.code.frame.lay_out(options).is_none() {
             return Err(Diagnostic::error(function.loc, "this function's stack frame is larger than 2 GB"));
         }
         linearize::linearize(&mut self.code, options, &mut self.spare);
+        Ok(())
+    }
+
+    fn generate_quickly(&mut self, function: &mut Function, options: &Options) -> Result<(), Diagnostic> {
+        self.select(function, options, Strategy::Quick)?;
+        let has_plain_edges = !self.survey.features.has_wild_edges;
+        allocate::simple::allocate(&mut self.code, has_plain_edges, &mut self.simple, &mut self.spare);
         Ok(())
     }
 
@@ -138,6 +147,11 @@ impl Pipeline {
         flow.guess_frequencies(code);
         place::place(code, flow, options.level == Level::Speed);
         Ok(())
+    }
+
+    /// A copy of what [`Pipeline::run`] left, of a function whose IR had `source_slots` slots.
+    pub fn assembly(&self, function: GlobalId, stage: Stage, source_slots: usize) -> Assembly {
+        Assembly::new(function, stage, source_slots, &self.code)
     }
 
     /// The bytes of the function that [`Pipeline::run`] left, unless only the system's assembler can make them.

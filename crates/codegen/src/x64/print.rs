@@ -11,7 +11,7 @@ use super::inst::{Address, Base, Callee, Inst, Label, Operand, Sign, Source, Tab
 use super::opcode::ShiftOp;
 use super::register::{Class, Reg, Size};
 use crate::Stage;
-use crate::object::text::{self, Name};
+use crate::object::syntax::{self, Name};
 
 pub struct Printer<'a> {
     pub code: &'a Code,
@@ -27,7 +27,7 @@ impl Printer<'_> {
     }
 
     fn private(&self, name: impl Display) -> impl Display {
-        text::private_label(self.code.system, self.function, name)
+        syntax::private_label(self.code.system, self.function, name)
     }
 
     pub fn table(&self, table: TableId) -> impl Display {
@@ -84,7 +84,7 @@ impl Printer<'_> {
                 Base::Global(global) => return write!(out, "{}{plus}(%rip)", self.global(global)),
                 Base::Got(global) => return write!(out, "{}@GOTPCREL(%rip)", self.global(global)),
                 Base::ThreadGot(global) => return write!(out, "{}@gottpoff(%rip)", self.global(global)),
-                Base::Constants => return write!(out, "{}{plus}(%rip)", self.private(text::CONSTANTS)),
+                Base::Constants => return write!(out, "{}{plus}(%rip)", self.private(syntax::CONSTANTS)),
                 Base::Table(table) => return write!(out, "{}(%rip)", self.table(table)),
                 Base::Label(label) => return write!(out, "{}{plus}(%rip)", self.label(label)),
                 Base::ThreadOffset(global) => {
@@ -231,14 +231,8 @@ impl Printer<'_> {
             }
 
             Atomic { op, size, dst, src, address } => {
-                write!(
-                    out,
-                    "{}{} {}, {}",
-                    op.mnemonic(),
-                    size.suffix(),
-                    self.tied(src, dst, size),
-                    self.address(address)
-                )
+                let (name, tied) = (op.mnemonic(), self.tied(src, dst, size));
+                write!(out, "{name}{} {tied}, {}", size.suffix(), self.address(address))
             }
             CompareExchange { size, old, expected, replacement, address } => {
                 two(out, "lock cmpxchg", size, replacement.into(), &self.address(Address::at(address, 0)))?;
@@ -308,7 +302,7 @@ impl Printer<'_> {
             }
             JumpIf { condition, target } => write!(out, "j{} {}", condition.mnemonic(), self.label(target)),
             Align { power, limit } => write!(out, ".p2align {power},,{limit}"),
-            Unwind(rule) => text::unwind_directive(rule).fmt(out),
+            Unwind(rule) => syntax::unwind_directive(rule).fmt(out),
         }
     }
 }

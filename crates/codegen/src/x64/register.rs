@@ -62,9 +62,9 @@ pub const RSP: Reg = Reg::physical(4);
 pub const RBP: Reg = Reg::physical(5);
 pub const RSI: Reg = Reg::physical(6);
 pub const RDI: Reg = Reg::physical(7);
-pub const R8: Reg = Reg::physical(8);
-pub const R9: Reg = Reg::physical(9);
-pub const R10: Reg = Reg::physical(10);
+const R8: Reg = Reg::physical(8);
+const R9: Reg = Reg::physical(9);
+const R10: Reg = Reg::physical(10);
 pub const R11: Reg = Reg::physical(11);
 
 pub const INTEGER_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
@@ -184,6 +184,11 @@ impl RegSet {
             Class::Integer => RegSet(0xffff),
             Class::Vector => RegSet(0xffff_0000),
         }
+    }
+
+    #[inline]
+    pub fn allocatable(class: Class) -> RegSet {
+        Self::ALLOCATABLE & Self::of_class(class)
     }
 
     #[inline]

@@ -17,7 +17,6 @@ pub struct Dominators {
 #[derive(Clone, Copy, Default)]
 struct Node {
     parent: Option<BlockId>,
-    depth: u32,
     position: u32,
     /// The blocks that it dominates, itself included. Zero if it is unreachable.
     size: u32,
@@ -134,7 +133,7 @@ impl Dominators {
         for &block in order {
             let mut node = self.nodes[block];
             if let Some(parent) = node.parent.map(|parent| &mut self.nodes[parent]) {
-                (node.position, node.depth) = (parent.scratch, parent.depth + 1);
+                node.position = parent.scratch;
                 parent.scratch += node.size;
             }
             self.nodes[block] = Node { scratch: node.position + 1, ..node };
@@ -154,24 +153,9 @@ impl Dominators {
         self.nodes[other].position.wrapping_sub(self.nodes[block].position) < self.nodes[block].size
     }
 
-    /// How many other blocks dominate `block`.
-    #[inline]
-    pub fn depth(&self, block: BlockId) -> u32 {
-        self.nodes[block].depth
-    }
-
     /// The reachable blocks, each followed at once by those that it dominates. Siblings are in reverse post-order.
     #[inline]
     pub fn pre_order(&self) -> &[BlockId] {
         &self.pre_order
-    }
-
-    /// The blocks whose immediate dominator is `block`.
-    pub fn children(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        let Node { position, size, .. } = self.nodes[block];
-        let child_at = move |at: u32| (at < position + size).then(|| self.pre_order[at as usize]);
-        std::iter::successors(child_at(position + 1), move |&child| {
-            child_at(self.nodes[child].position + self.nodes[child].size)
-        })
     }
 }

@@ -10,6 +10,14 @@ pub struct Predecessor {
     pub edge: EdgeId,
 }
 
+impl Predecessor {
+    /// The edge's place among those of its block.
+    #[inline]
+    pub fn edge_index(self, function: &Function) -> usize {
+        function.blocks[self.block].edges.position(self.edge).expect("the edge leaves the block")
+    }
+}
+
 /// A label that no path of edges reaches is treated as if the entry could jump to it, but gets no predecessor for that.
 #[derive(Default)]
 pub struct ControlFlow {
@@ -115,6 +123,11 @@ impl ControlFlow {
     #[inline]
     pub fn position(&self, block: BlockId) -> Option<u32> {
         Some(self.positions[block]).filter(|&position| position != UNREACHED)
+    }
+
+    /// Whether an edge into `block` closes a cycle.
+    pub fn is_cycle_header(&self, block: BlockId) -> bool {
+        self.predecessors(block).last().is_some_and(|last| self.position(last.block) >= self.position(block))
     }
 
     pub(super) fn block_count(&self) -> usize {

@@ -19,7 +19,7 @@ mod print_body;
 mod quadruples;
 
 pub use parse::parse;
-pub use print::{Line, head_lines, lines, print, print_function};
+pub use print::{Line, head_lines, print, print_function};
 pub use print_body::function_lines;
 pub use quadruples::{Quadruple, quadruples};
 

@@ -24,8 +24,8 @@ pub fn parse(file: FileId, session: &mut Session) -> Option<Program> {
         session.report(Diagnostic::error(start, format!("a file of IR must begin with the line '{VERSION_LINE}'")));
         return None;
     }
-    let program =
-        program(&lines.collect::<Vec<_>>(), session).and_then(|program| crate::verify(&program).map(|()| program));
+    let program = program(&lines.collect::<Vec<_>>(), session)
+        .and_then(|program| crate::verify::verify(&program).map(|()| program));
     program.map_err(|diagnostic| session.report(*diagnostic)).ok()
 }
 

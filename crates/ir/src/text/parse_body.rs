@@ -382,7 +382,7 @@ fn constant(text: &str, ty: Type) -> Option<u128> {
         (Some(digits), _) => u128::from_str_radix(digits, 16).ok().filter(|&bits| fits(bits)),
         (None, Type::F32) => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
         (None, Type::F64) => text.parse::<f64>().ok().map(|value| value.to_bits().into()),
-        _ if !ty.is_integer() && ty != Type::Ptr => None,
+        _ if !ty.is_integer_or_pointer() => None,
         _ if text.starts_with('-') => text
             .parse::<i128>()
             .ok()

@@ -27,7 +27,7 @@ fn join(lines: Vec<Line>) -> String {
     lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
 }
 
-pub fn lines(program: &Program, names: &Interner) -> Vec<Line> {
+fn lines(program: &Program, names: &Interner) -> Vec<Line> {
     let mut lines = head_lines(program);
     for function in &program.functions {
         if lines.len() > 2 {

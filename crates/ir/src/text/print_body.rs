@@ -128,8 +128,7 @@ impl<'a> Printer<'a> {
                 return if offset == 0 { name } else { format!("[{name}{}]", displacement(offset.into())) };
             }
             _ => {
-                return self.values[value]
-                    .map_or_else(|| format!("%missing{}", value.index()), |number| format!("%{number}"));
+                return self.name(value).unwrap_or_else(|| format!("%missing{}", value.index()));
             }
         };
         if ty == usual { literal } else { format!("{} {literal}", ty.name()) }
@@ -237,9 +236,9 @@ impl<'a> Printer<'a> {
 /// A finite `f32` or `f64` is decimal. Other floats, and vectors, are their bits in hexadecimal.
 fn constant(ty: Type, bits: u128) -> String {
     match ty {
-        Type::F32 if f32::from_bits(bits as u32).is_finite() => format!("{:?}", f32::from_bits(bits as u32)),
-        Type::F64 if f64::from_bits(bits as u64).is_finite() => format!("{:?}", f64::from_bits(bits as u64)),
-        _ if ty.is_integer() || ty == Type::Ptr => eval::sign_extend(ty, bits).to_string(),
+        Type::F32 if f32::from_bits(bits as u32).is_finite() => eval::format_float(ty, bits),
+        Type::F64 if f64::from_bits(bits as u64).is_finite() => eval::format_float(ty, bits),
+        _ if ty.is_integer_or_pointer() => eval::sign_extend(ty, bits).to_string(),
         _ => format!("{bits:#x}"),
     }
 }

@@ -96,7 +96,7 @@ impl Verifier<'_> {
             )?;
         }
         let has_no_args = edges.iter().all(|edge| edge.args.is_empty());
-        match function.op(function.terminator(block)) {
+        match function.terminator_op(block) {
             Op::Jump => require(edges.len() == 1, "a jump must have one edge"),
             Op::Branch { .. } => require(edges.len() == 2, "a branch must have two edges"),
             Op::Switch { value, cases } => check_cases(&function.cases[cases], function.ty(value), edges.len()),
@@ -122,8 +122,7 @@ impl Verifier<'_> {
             outcome?;
             types::check_instruction(function, value)?;
         }
-        let mut args = function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]);
-        args.try_for_each(|&arg| self.check_use(arg, (block, usize::MAX), dominators))
+        function.outgoing_args(block).try_for_each(|arg| self.check_use(arg, (block, usize::MAX), dominators))
     }
 
     fn check_use(&self, operand: Value, (block, rank): (BlockId, usize), dominators: &Dominators) -> Rule {

@@ -17,7 +17,7 @@ fn require(holds: bool, rule: &'static str) -> Rule {
     if holds { Ok(()) } else { Err(rule) }
 }
 
-pub fn verify(program: &Program) -> Verified {
+pub(crate) fn verify(program: &Program) -> Verified {
     let module = &program.module;
     let blame = |id: GlobalId, rule: &str| {
         let global = &module.globals[id];
@@ -71,8 +71,7 @@ fn check_links(function: &Function, module: &Module, is_placed: &mut IdVec<Globa
 fn check_global(global: &Global, module: &Module, is_placed: bool) -> Rule {
     require(global.align.is_power_of_two(), "an alignment must be a power of two")?;
     require(!global.name.is_empty() && !global.name.contains('\0'), "a name must have characters, and no null")?;
-    let is_zeroed = |data: &Data| data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
-    let may_be_common = matches!(&global.definition, Definition::Data(data) if is_zeroed(data));
+    let may_be_common = matches!(&global.definition, Definition::Data(data) if data.is_zero());
     require(global.linkage != Linkage::Common || may_be_common, "only zeroed data may be common")?;
     match &global.definition {
         Definition::Imported => Ok(()),

@@ -15,12 +15,8 @@ fn is_arithmetic_float(ty: Type) -> bool {
     ty.is_float() && ty != Type::F16
 }
 
-fn is_integer_or_pointer(ty: Type) -> bool {
-    ty.is_integer() || ty == Type::Ptr
-}
-
 fn is_atomic(ty: Type) -> bool {
-    is_integer_or_pointer(ty) && ty.size() <= 8
+    ty.is_integer_or_pointer() && ty.size() <= 8
 }
 
 fn is_accessible(ty: Type, access: Access) -> bool {
@@ -59,15 +55,7 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
     let mut operands = Vec::new();
     function.for_each_operand(value, |operand| operands.push(function.ty(operand)));
     let is_well_typed = match (function.op(value), &operands[..]) {
-        (Op::Output { of, index }, _) => match function.op(of) {
-            Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
-                matches!(function.asms[asm].operands.get(index as usize), Some(&AsmOperand::Output { ty, .. }) if ty == result)
-            }
-            Op::Call { signature, .. } => {
-                matches!(function.signatures[signature].result, Passing::Pair(first, second) if [first, second].get(index as usize) == Some(&result))
-            }
-            _ => false,
-        },
+        (Op::Output { of, index }, _) => output_type(function, of, index as usize) == Some(result),
         (Op::Unary { op, .. }, &[operand]) => operand == result && suits_unary(op, result),
         (Op::Binary { op, .. }, &[left, right]) => {
             let right_suits = if op.is_shift() { right.is_integer() && right.size() <= 8 } else { right == result };
@@ -78,7 +66,7 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         (Op::Overflows { .. }, [I32, I32] | [I64, I64]) => result == I32,
         (Op::Convert { op, .. }, &[from]) => suits_conversion(op, from, result),
         (Op::Select { .. }, &[condition, left, right]) => {
-            is_integer_or_pointer(condition) && result != Void && [left, right] == [result; 2]
+            condition.is_integer_or_pointer() && result != Void && [left, right] == [result; 2]
         }
         (Op::Offset { .. }, [Ptr, I64]) | (Op::Bound { .. }, [Ptr]) => result == Ptr,
         (Op::Distance { .. }, [Ptr, Ptr]) => result == I64,
@@ -104,7 +92,7 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         (Op::Asm { asm, operands } | Op::AsmGoto { asm, operands }, _) => {
             check_asm(&function.asms[asm], &function.operands[operands], function).map(|()| result == Void)?
         }
-        (Op::Branch { .. }, &[condition]) => result == Void && is_integer_or_pointer(condition),
+        (Op::Branch { .. }, &[condition]) => result == Void && condition.is_integer_or_pointer(),
         (Op::Return(_), &[first, second]) => {
             result == Void && function.signature.result == Passing::Pair(first, second)
         }
@@ -122,6 +110,19 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         _ => false,
     };
     require(is_well_typed, "the types of the operands and the result must suit the operation")
+}
+
+fn output_type(function: &Function, of: Value, index: usize) -> Option<Type> {
+    match function.op(of) {
+        Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => match function.asms[asm].operands.get(index)? {
+            AsmOperand::Output { ty, .. } => Some(*ty),
+            _ => None,
+        },
+        Op::Call { signature, .. } if let Passing::Pair(first, second) = function.signatures[signature].result => {
+            [first, second].get(index).copied()
+        }
+        _ => None,
+    }
 }
 
 fn suits_unary(op: UnaryOp, ty: Type) -> bool {
@@ -145,7 +146,7 @@ fn suits_binary(op: BinaryOp, ty: Type) -> bool {
 fn suits_comparison(op: Comparison, ty: Type) -> bool {
     use Comparison::*;
     match op {
-        Equal | NotEqual | ULess | ULessEqual | UGreater | UGreaterEqual => is_integer_or_pointer(ty),
+        Equal | NotEqual | ULess | ULessEqual | UGreater | UGreaterEqual => ty.is_integer_or_pointer(),
         SLess | SLessEqual | SGreater | SGreaterEqual => ty.is_integer(),
         FEqual | FNotEqual | FLess | FLessEqual | FGreater | FGreaterEqual | FUnordered => is_arithmetic_float(ty),
     }

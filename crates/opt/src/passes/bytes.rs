@@ -32,16 +32,11 @@ struct Tracer<'a> {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let is_join = |function: &Function, value| {
-        matches!(function.op(value), Op::Binary { op: BinaryOp::Or | BinaryOp::Add, right, .. } if !function.op(right).is_floating())
-            && function.ty(value).size() <= 8
-    };
-    let is_shift = |value| matches!(function.op(value), Op::Binary { op: BinaryOp::Shl, right, .. } if function.integer(right).is_some_and(|count| count % 8 == 0));
-    if !edit::insts(function).any(is_shift) {
+    if !function.all_insts().any(|value| shifts_whole_bytes(function, value)) {
         return false;
     }
     let (mut epochs, mut epoch) = (IdVec::filled(0, function.insts.len()), 1);
-    for value in edit::insts(function) {
+    for value in function.all_insts() {
         epochs[value] = epoch;
         epoch += u32::from(function.op(value).is_terminator() || alias::writes_memory(function, context.unit, value));
     }
@@ -54,6 +49,17 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         whole.map_or(Rewritten::Kept, Rewritten::Replaced)
     });
     has_changed
+}
+
+fn shifts_whole_bytes(function: &Function, value: Value) -> bool {
+    let Op::Binary { op: BinaryOp::Shl, right, .. } = function.op(value) else { return false };
+    function.integer(right).is_some_and(|count| count % 8 == 0)
+}
+
+/// Whether an instruction may put two parts of an integer together.
+fn is_join(function: &Function, value: Value) -> bool {
+    let Op::Binary { op: BinaryOp::Or | BinaryOp::Add, right, .. } = function.op(value) else { return false };
+    !function.op(right).is_floating() && function.ty(value).size() <= 8
 }
 
 impl Tracer<'_> {

@@ -3,7 +3,7 @@
 
 use quad_base::IdVec;
 use quad_ir::analysis::LoopId;
-use quad_ir::{Access, BlockId, Function, Op, Slot, Type, Value};
+use quad_ir::{Access, BlockId, Function, Op, Type, Value};
 
 use super::promote::promote;
 use crate::Context;
@@ -24,7 +24,7 @@ struct Carried {
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let Some(facts) = LoopFacts::of(function, context.unit) else { return false };
     let mut carried: IdVec<LoopId, Vec<Carried>> = IdVec::filled(Vec::new(), facts.loops.all().len());
-    // What goes before each of these old instructions.
+    // New instructions, each with the old one that it goes before.
     let mut additions: Vec<(Value, Value)> = Vec::new();
     for &block in facts.flow.reverse_post_order() {
         let Some(id) = facts.loops.innermost(block) else { continue };
@@ -34,31 +34,19 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             let (Op::Load { access, .. }, Some(region)) = (function.op(load), Region::read_by(function, load)) else {
                 continue;
             };
-            let (ty, loc) = (function.ty(load), function.insts[load].loc);
+            let ty = function.ty(load);
             if !access.is_ordinary() || !facts.has_invariant_operands(function, load, id) {
                 continue;
             }
-            let known = carried[id].iter().find(|it| (it.region, it.ty) == (region, ty)).map(|it| it.mirror);
-            let mirror = known.or_else(|| {
-                let stores =
-                    stores_to_carry(function, &facts, load, block, id).filter(|_| carried[id].len() < MOST_PER_LOOP)?;
-                let slot = function.slots.push(Slot::temporary(ty.size(), ty.size()));
-                let (mirror, first) =
-                    (function.add(Op::SlotAddress(slot), Type::Ptr, loc), function.insts.push(function.insts[load]));
-                additions.push((function.terminator(preheader), first));
-                for (anchor, value) in [(function.terminator(preheader), first)].into_iter().chain(stores) {
-                    additions.push((
-                        anchor,
-                        function.add(
-                            Op::Store { address: mirror, offset: 0, value, access: Access::PLAIN },
-                            Type::Void,
-                            loc,
-                        ),
-                    ));
-                }
-                carried[id].push(Carried { region, ty, mirror });
-                Some(mirror)
-            });
+            let mut mirror = carried[id].iter().find(|it| (it.region, it.ty) == (region, ty)).map(|it| it.mirror);
+            if mirror.is_none()
+                && carried[id].len() < MOST_PER_LOOP
+                && let Some(stores) = stores_to_carry(function, &facts, load, block, id)
+            {
+                let new = add_mirror(function, load, preheader, stores, &mut additions);
+                carried[id].push(Carried { region, ty, mirror: new });
+                mirror = Some(new);
+            }
             if let Some(address) = mirror {
                 function.insts[load].op = Op::Load { address, offset: 0, access: Access::PLAIN };
             }
@@ -67,14 +55,31 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if additions.is_empty() {
         return false;
     }
-    additions.sort_by_key(|&(anchor, _)| anchor);
+    additions.sort_by_key(|&(_, anchor)| anchor);
     edit::rewrite(function, |builder, value| {
-        let own = additions[additions.partition_point(|&(anchor, _)| anchor < value)..].iter();
-        own.take_while(|&&(anchor, _)| anchor == value).for_each(|&(_, new)| builder.keep(new));
+        edit::anchored_at(&additions, value).for_each(|new| builder.keep(new));
         Rewritten::Kept
     });
     promote(function);
     true
+}
+
+/// Makes a slot that gets what `load` reads before the loop, and then what each of `stores` writes. Gives its address.
+fn add_mirror(
+    function: &mut Function,
+    load: Value,
+    preheader: BlockId,
+    stores: Vec<(Value, Value)>,
+    additions: &mut Vec<(Value, Value)>,
+) -> Value {
+    let (inst, entry) = (function.insts[load], function.terminator(preheader));
+    let mirror = edit::add_temporary(function, inst.ty.size(), inst.ty.size(), inst.loc);
+    let first = function.insts.push(inst);
+    additions.push((first, entry));
+    for (anchor, value) in [(entry, first)].into_iter().chain(stores) {
+        additions.push((edit::add_store(function, mirror, value, inst.loc), anchor));
+    }
+    mirror
 }
 
 /// All that may change what a load reads, each with the value that it stores, if each is a store of just that place.

@@ -5,11 +5,10 @@ use quad_base::IdVec;
 use quad_ir::analysis::ControlFlow;
 use quad_ir::{BinaryOp, BlockId, Case, Comparison, Edge, Function, Likelihood, Op, Type, Value, eval};
 
-use super::tidy::are_alike;
 use crate::Context;
 use crate::support::condition::{Condition, Interval};
 use crate::support::constant::mask;
-use crate::support::edit;
+use crate::support::{edit, query};
 
 const LONGEST_CHAIN: usize = 32;
 /// The fewest tests that are worth a jump table.
@@ -35,7 +34,7 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
 }
 
 fn test(function: &Function, block: BlockId) -> Option<Condition> {
-    let Op::Branch { condition, likelihood: Likelihood::Unknown } = function.op(function.terminator(block)) else {
+    let Op::Branch { condition, likelihood: Likelihood::Unknown } = function.terminator_op(block) else {
         return None;
     };
     let test = Condition::of(function, condition)?;
@@ -53,7 +52,7 @@ struct Chain {
 impl Chain {
     fn follow(function: &Function, flow: &ControlFlow, first: BlockId, value: Value) -> Chain {
         let only_tests = |block: BlockId| {
-            let is_bare = match (edit::body(function, block), function.op(function.terminator(block))) {
+            let is_bare = match (function.body_of(block), function.terminator_op(block)) {
                 (&[only], Op::Branch { condition, .. }) => {
                     only == condition && matches!(function.op(only), Op::Compare { .. })
                 }
@@ -96,7 +95,7 @@ impl Chain {
         let (mut edges, mut cases) = (vec![edge_at(bounds[bounds.len() - 1])?], Vec::<Case>::new());
         for (&low, &beyond) in bounds.iter().zip(&bounds[1..]) {
             let edge = edge_at(low)?;
-            let index = edges.iter().position(|&known| are_alike(function, known, edge)).unwrap_or(edges.len());
+            let index = edges.iter().position(|&known| query::are_alike(function, known, edge)).unwrap_or(edges.len());
             edges.extend((index == edges.len()).then_some(edge));
             match cases.last_mut() {
                 Some(last) if last.edge as usize == index && last.high + 1 == low => last.high = beyond - 1,

@@ -28,7 +28,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             None => function.for_each_operand(value, mark),
             Some((block, index)) => {
                 for predecessor in flow.predecessors(block) {
-                    mark(function.operands[function.edges[predecessor.edge].args][index as usize]);
+                    mark(function.args_of(predecessor.edge)[index as usize]);
                 }
             }
         }

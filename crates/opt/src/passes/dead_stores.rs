@@ -15,7 +15,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let aliases = Aliases::of(function, context.unit);
     let mut is_read: IdVec<SlotId, bool> =
         function.slots.ids().map(|slot| aliases.is_exposed(Object::Slot(slot))).collect();
-    for region in edit::insts(function).filter_map(|value| Region::read_by(function, value)) {
+    for region in function.all_insts().filter_map(|value| Region::read_by(function, value)) {
         if let Object::Slot(slot) = region.object {
             is_read[slot] = true;
         }
@@ -32,8 +32,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 /// The last comes first.
 fn find_dead(function: &Function, block: BlockId, aliases: &Aliases, is_read: &IdVec<SlotId, bool>) -> Vec<Value> {
     let (mut dead, mut overwritten) = (Vec::new(), Vec::<Region>::new());
-    let mut frame_is_dead = matches!(function.op(function.terminator(block)), Op::Return(_));
-    for &value in edit::body(function, block).iter().rev() {
+    let mut frame_is_dead = matches!(function.terminator_op(block), Op::Return(_));
+    for &value in function.body_of(block).iter().rev() {
         let is_ordinary = match function.op(value) {
             Op::Load { access, .. } | Op::Store { access, .. } => access.is_ordinary(),
             Op::Copy { is_volatile, .. } => !is_volatile,

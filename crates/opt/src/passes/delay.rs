@@ -6,7 +6,7 @@ use quad_base::IdVec;
 use quad_ir::{BinaryOp, Function, Op, Value};
 
 use crate::Context;
-use crate::support::edit::{self, Values};
+use crate::support::edit::Values;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
     let mut is_waiting = IdVec::filled(false, function.insts.len());
@@ -19,7 +19,7 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
             function.for_each_operand(value, |operand| last_uses[operand] = position);
         }
         // A comparison stays next to its branch.
-        let tail = match (edit::body(function, block), function.op(function.terminator(block))) {
+        let tail = match (function.body_of(block), function.terminator_op(block)) {
             ([.., last], Op::Branch { condition, .. }) if *last == condition => 2,
             _ => 1,
         };

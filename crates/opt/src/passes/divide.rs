@@ -8,8 +8,7 @@ use crate::support::edit::{self, Rewritten};
 use crate::{Context, Goal};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if context.unit.options.goal == Goal::Size
-        || !edit::insts(function).any(|value| division(function, value).is_some())
+    if context.unit.options.goal == Goal::Size || !function.all_insts().any(|value| division(function, value).is_some())
     {
         return false;
     }
@@ -37,13 +36,13 @@ fn division(function: &Function, value: Value) -> Option<(BinaryOp, Value, i64)>
 /// The least shift, and its multiplier, with which `x * multiplier >> (width + shift)` is `x / divisor` for every `x`
 /// of `precision` bits. The multiplier may need one bit more than `width`.
 fn reciprocal(divisor: u64, width: u32, precision: u32) -> (u128, u32) {
-    let mut candidates = (0..=divisor.ilog2() + 1).map(|shift| {
+    let least = (0..=divisor.ilog2() + 1).find_map(|shift| {
         let below_power = u128::MAX >> (128 - width - shift);
         let (multiplier, error) =
             (below_power / u128::from(divisor) + 1, u128::from(divisor - 1) - below_power % u128::from(divisor));
         (error <= 1 << (width + shift - precision)).then_some((multiplier, shift))
     });
-    candidates.find_map(|found| found).expect("the last shift is always enough")
+    least.expect("the last shift is always enough")
 }
 
 /// `x * multiplier >> (width + shift)`. The multiplier has as many bits as `x`, and no sign.
@@ -67,8 +66,7 @@ fn unsigned(builder: &mut Builder, x: Value, divisor: u64) -> Value {
     if divisor.is_power_of_two() {
         return builder.binary_with(LShr, x, divisor.ilog2().into());
     } else if divisor >> (width - 1) != 0 {
-        let divisor = builder.integer(ty, divisor as i64);
-        let is_one = builder.compare(Comparison::UGreaterEqual, x, divisor);
+        let is_one = builder.compare_with(Comparison::UGreaterEqual, x, divisor as i64);
         return builder.resize(is_one, ty, Conversion::ZeroExtend);
     }
     let (multiplier, shift) = reciprocal(divisor, width, width);

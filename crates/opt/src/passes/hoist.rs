@@ -6,8 +6,8 @@ use quad_ir::{BlockId, Effects, Function, Op, Type, Value};
 
 use crate::Context;
 use crate::support::alias::{Object, Region};
-use crate::support::edit;
 use crate::support::loop_facts::LoopFacts;
+use crate::support::{edit, query};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let Some(mut facts) = LoopFacts::of(function, context.unit) else { return false };
@@ -63,6 +63,6 @@ fn can_leave(function: &Function, facts: &LoopFacts, value: Value, block: BlockI
         // A comparison costs no more than testing its saved answer would, and a constant offset is often free.
         Op::Compare { .. } => false,
         Op::Offset { index, .. } if function.integer(index).is_some() && facts.summaries[id].has_calls => false,
-        op => op.is_pure() && is_certain || edit::is_speculable(function, value),
+        op => op.is_pure() && is_certain || query::is_speculable(function, value),
     }
 }

@@ -12,7 +12,7 @@ use crate::support::edit;
 pub fn run(function: &mut Function, _: &Context) -> bool {
     let (mut landings, mut jumps) = (Vec::new(), Vec::new());
     for block in function.layout.clone() {
-        match function.op(function.terminator(block)) {
+        match function.terminator_op(block) {
             Op::IndirectJump(address) => jumps.push((block, address)),
             Op::AsmGoto { .. } => {
                 for edge in function.blocks[block].edges.iter() {

@@ -1,10 +1,9 @@
 //! Does without calls to the C library where a few instructions serve.
 
-use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Type, UnaryOp, Value, eval};
+use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Effects, Function, Op, Type, UnaryOp, Value, eval};
 
 use crate::Context;
 use crate::support::alias::{Object, Region};
-use crate::support::copy::compacted;
 use crate::support::edit::{self, Rewritten, Values};
 use crate::unit::Unit;
 
@@ -47,10 +46,19 @@ impl Routine {
     pub fn named(name: &str) -> Option<Routine> {
         ROUTINES.iter().find(|row| row.0 == name).map(|row| row.1)
     }
+
+    /// What a call can do, if more is known than its declaration says.
+    pub fn effects(self) -> Option<Effects> {
+        match self {
+            Routine::IsConstant => Some(Effects::None),
+            Routine::Length | Routine::Compare => Some(Effects::ReadsMemory),
+            _ => None,
+        }
+    }
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if !edit::insts(function).any(|value| context.unit.routine(function, value).is_some()) {
+    if !function.all_insts().any(|value| context.unit.routine(function, value).is_some()) {
         return false;
     }
     let mut has_changed = false;
@@ -60,23 +68,6 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         result.map_or(Rewritten::Kept, Rewritten::Replaced)
     });
     has_changed
-}
-
-/// Answers no wherever it is still asked whether something is a constant. What then cannot run must go even from a
-/// function that no other pass touches, since it may not compile or link.
-pub fn settle(function: &mut Function, context: &Context) -> bool {
-    let is_open = |function: &Function, value| context.unit.routine(function, value) == Some(Routine::IsConstant);
-    if !edit::insts(function).any(|value| is_open(function, value)) {
-        return false;
-    }
-    edit::rewrite(function, |builder, value| {
-        match is_open(&builder.function, value) && builder.ty(value) == Type::I32 {
-            true => Rewritten::Replaced(builder.integer(Type::I32, 0)),
-            false => Rewritten::Kept,
-        }
-    });
-    *function = compacted(function);
-    true
 }
 
 /// A program may declare these names with other types, so the types are checked too.

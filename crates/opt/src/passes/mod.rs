@@ -17,6 +17,7 @@ mod returns;
 mod rotate;
 mod scalarize;
 mod select;
+mod settle;
 mod simplify;
 mod sink;
 mod thread;
@@ -56,7 +57,7 @@ passes! {
     SCALARIZE = "scalarize", scalarize::run;
     SIMPLIFY = "simplify", simplify::run;
     LIBRARY = "library", library::run;
-    SETTLE = "settle", library::settle;
+    SETTLE = "settle", settle::run;
     DEAD_CODE = "dead-code", dead_code::run;
     DEAD_STORES = "dead-stores", dead_stores::run;
     TIDY = "tidy", tidy::run;

@@ -86,8 +86,7 @@ fn find_variables(function: &Function) -> Variables {
                 variable.readers.push(block);
             }
         }
-        let args = function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]);
-        args.for_each(|&arg| escape(&mut variables, arg));
+        function.outgoing_args(block).for_each(|arg| escape(&mut variables, arg));
     }
     variables
 }

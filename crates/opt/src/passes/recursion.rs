@@ -2,7 +2,6 @@
 
 use quad_ir::{BlockId, Edge, Function, Op, Passing, Value};
 
-use super::inline::agrees;
 use crate::Context;
 use crate::support::alias::{self, Object};
 use crate::support::edit;
@@ -33,22 +32,10 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 /// The call to the function itself whose result, if any, a block goes on to return.
 fn tail_call(function: &Function, block: BlockId) -> Option<Value> {
-    let &call = edit::body(function, block).last().filter(|&&last| callee(function, last) == Some(function.global))?;
+    let &call = function.body_of(block).last().filter(|&&last| callee(function, last) == Some(function.global))?;
     let Op::Call { signature, .. } = function.op(call) else { return None };
-    let (exit, args) = match *function.edges_of(block) {
-        [only]
-            if function.op(function.terminator(block)) == Op::Jump && edit::body(function, only.target).is_empty() =>
-        {
-            (only.target, &function.operands[only.args])
-        }
-        _ => (block, &[][..]),
-    };
-    let Op::Return(results) = function.op(function.terminator(exit)) else { return None };
-    let is_call = |result: &Value| {
-        *result == call || function.params_of(exit).iter().zip(args).any(|pair| pair == (result, &call))
-    };
-    (agrees(&function.signatures[signature], &function.signature) && function.operands[results].iter().all(is_call))
-        .then_some(call)
+    let returns_call = function.returned_after(block)?.all(|result| result == call);
+    (returns_call && function.signatures[signature].agrees_with(&function.signature)).then_some(call)
 }
 
 /// Whether nothing of one activation can matter to the next.
@@ -60,5 +47,5 @@ fn can_reuse_frame(function: &Function) -> bool {
     let shows_frame = |value| {
         matches!(function.op(value), Op::Alloca { .. } | Op::VaStart(_) | Op::FrameAddress(_) | Op::ReturnAddress(_))
     };
-    can_reuse && !edit::insts(function).any(shows_frame)
+    can_reuse && !function.all_insts().any(shows_frame)
 }

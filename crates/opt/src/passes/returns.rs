@@ -7,7 +7,7 @@ use crate::support::edit;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
     let returned = |&block: &_| {
-        if let Op::Return(values) = function.op(function.terminator(block)) { Some((block, values)) } else { None }
+        if let Op::Return(values) = function.terminator_op(block) { Some((block, values)) } else { None }
     };
     let mut returns = Vec::from_iter(function.layout.iter().filter_map(returned));
     // One that leaves the result undefined stays as it is.

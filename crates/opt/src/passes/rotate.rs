@@ -17,7 +17,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut rotations = Vec::new();
     for (id, found) in loops.all().iter() {
         let is_test = |block| {
-            matches!(function.op(function.terminator(block)), Op::Branch { .. })
+            matches!(function.terminator_op(block), Op::Branch { .. })
                 && function.edges_of(block).iter().any(|edge| !loops.contains(id, edge.target))
         };
         let (&entry, latches) = flow.predecessors(found.header).split_first().expect("a loop has a preheader");

@@ -59,7 +59,7 @@ fn find_touches(function: &Function) -> IdVec<SlotId, Option<Vec<Touch>>> {
             touches[slot] = None;
         }
     });
-    for value in edit::insts(function) {
+    for value in function.all_insts() {
         let ty = match function.op(value) {
             Op::Load { .. } => Some(function.ty(value)),
             Op::Store { value, .. } => Some(function.ty(value)),

@@ -4,8 +4,8 @@ use quad_ir::analysis::ControlFlow;
 use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, Edge, Function, Likelihood, Op, Type, Value};
 
 use crate::Context;
-use crate::support::constant::is_same;
 use crate::support::edit::{self, Values};
+use crate::support::query;
 
 /// The most that both arms and the selects may cost together.
 const BUDGET: usize = 5;
@@ -39,9 +39,9 @@ fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Optio
     let ways = |edge: Edge| {
         let is_arm = flow.predecessors(edge.target).len() == 1
             && edge.args.is_empty()
-            && function.op(function.terminator(edge.target)) == Op::Jump;
+            && function.terminator_op(edge.target) == Op::Jump;
         let through =
-            is_arm.then(|| Arm { insts: edit::body(function, edge.target), edge: function.edges_of(edge.target)[0] });
+            is_arm.then(|| Arm { insts: function.body_of(edge.target), edge: function.edges_of(edge.target)[0] });
         [Arm { insts: &[], edge }].into_iter().chain(through)
     };
     let &[if_true, if_false] = function.edges_of(block) else { return None };
@@ -52,21 +52,21 @@ fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Optio
     let args = Vec::from_iter(
         function.operands[first.edge.args].iter().copied().zip(function.operands[second.edge.args].iter().copied()),
     );
-    let choices = args.iter().filter(|&&(one, other)| !is_same(function, one, other));
+    let choices = args.iter().filter(|&&(one, other)| !function.is_same(one, other));
     let work = first.insts.iter().chain(second.insts);
     let costs = work
         .clone()
         .map(|&value| cost(function, value))
         .chain(choices.map(|&pair| choice_cost(function, condition, pair)));
-    costs
-        .take(4 * BUDGET)
-        .sum::<Option<usize>>()
-        .filter(|&total| total <= BUDGET && first.insts.len() + second.insts.len() <= 2 * BUDGET)?;
+    let total: usize = costs.take(4 * BUDGET).sum::<Option<usize>>()?;
+    if total > BUDGET || first.insts.len() + second.insts.len() > 2 * BUDGET {
+        return None;
+    }
 
     let (mut insts, target, loc): (Vec<Value>, _, _) =
         (work.copied().collect(), first.edge.target, function.insts[terminator].loc);
     let choose = |(if_true, if_false)| {
-        if is_same(function, if_true, if_false) {
+        if function.is_same(if_true, if_false) {
             return if_true;
         }
         let select = function.add(Op::Select { condition, if_true, if_false }, function.ty(if_true), loc);
@@ -84,7 +84,7 @@ fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Optio
 fn cost(function: &Function, value: Value) -> Option<usize> {
     let is_word = |ty: Type| ty.size() <= 8 && !ty.is_float();
     match function.op(value) {
-        _ if !is_word(function.ty(value)) || !edit::is_speculable(function, value) => None,
+        _ if !is_word(function.ty(value)) || !query::is_speculable(function, value) => None,
         Op::Convert {
             op: Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer, ..
         } => Some(0),
@@ -101,7 +101,7 @@ fn cost(function: &Function, value: Value) -> Option<usize> {
 fn choice_cost(function: &Function, condition: Value, (one, other): (Value, Value)) -> Option<usize> {
     match (function.ty(one), function.op(condition)) {
         (Type::F32 | Type::F64, Op::Compare { op: Comparison::FLess | Comparison::FGreater, left, right }) => {
-            let is_pair = |first, second| is_same(function, left, first) && is_same(function, right, second);
+            let is_pair = |first, second| function.is_same(left, first) && function.is_same(right, second);
             (function.ty(left) == function.ty(one) && (is_pair(one, other) || is_pair(other, one))).then_some(1)
         }
         (ty, _) => (ty.size() <= 8 && !ty.is_float()).then_some(2),

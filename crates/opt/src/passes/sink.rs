@@ -29,7 +29,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut arrivals: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
     let mut has_moved = IdVec::filled(false, function.insts.len());
     for &block in flow.reverse_post_order().iter().rev() {
-        for &arg in function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]) {
+        for arg in function.outgoing_args(block) {
             want(&mut wanted_in, arg, block);
         }
         let mut is_memory_final = true;

@@ -4,11 +4,9 @@ use quad_ir::analysis::{ControlFlow, Predecessor};
 use quad_ir::{BlockId, EdgeId, Function, Op, Value};
 use smallvec::SmallVec;
 
-use super::tidy::is_cycle_header;
 use crate::support::condition::{Condition, Term};
 use crate::support::constant::{chosen_edge, evaluate};
 use crate::support::duplicate::{Duplicator, is_duplicable};
-use crate::support::edit;
 use crate::{Context, Goal};
 
 const LARGEST_COPY: usize = 8;
@@ -32,7 +30,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             && edges.len() > 1
             && function.params_of(block).len() <= MOST_PARAMS
             && is_duplicable(function, block, limit)
-            && !is_cycle_header(&flow, block)
+            && !flow.is_cycle_header(block)
         {
             threads.extend(
                 predecessors
@@ -52,17 +50,16 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 /// The edge by which `block` is left when it is entered from `from`.
 fn outcome(function: &Function, flow: &ControlFlow, from: Predecessor, block: BlockId) -> Option<usize> {
-    let (params, args) = (function.params_of(block), &function.operands[function.edges[from.edge].args]);
-    let passed = |value| params.iter().position(|&param| param == value).map_or(value, |at| args[at]);
+    let passed = |value| function.passed_along(function.edges[from.edge], value);
     let mut constants: SmallVec<[(Value, u128); 8]> = SmallVec::new();
     let known = |constants: &[(Value, u128)], value| {
         function.constant(passed(value)).or_else(|| constants.iter().find(|it| it.0 == value).map(|it| it.1))
     };
-    for &value in edit::body(function, block) {
+    for &value in function.body_of(block) {
         let bits = evaluate(function, function.op(value), function.ty(value), |operand| known(&constants, operand));
         constants.extend(bits.map(|bits| (value, bits)));
     }
-    let terminator = function.op(function.terminator(block));
+    let terminator = function.terminator_op(block);
     chosen_edge(function, terminator, |value| known(&constants, value)).or_else(|| {
         let Condition { op, left, right } = Condition::along(function, terminator, 0)?;
         let condition = match right {
@@ -85,11 +82,7 @@ fn is_object(function: &Function, value: Value) -> bool {
 /// What the branches on the only way to an edge have shown.
 fn facts(function: &Function, flow: &ControlFlow, last: Predecessor) -> impl Iterator<Item = Condition> {
     let only_entry = |step: &Predecessor| if let &[only] = flow.predecessors(step.block) { Some(only) } else { None };
-    std::iter::successors(Some(last), only_entry).take(MOST_FACTS).filter_map(|Predecessor { block, edge }| {
-        Condition::along(
-            function,
-            function.op(function.terminator(block)),
-            edge.index() - function.blocks[block].edges.at(0).index(),
-        )
-    })
+    std::iter::successors(Some(last), only_entry)
+        .take(MOST_FACTS)
+        .filter_map(|from| Condition::along(function, function.terminator_op(from.block), from.edge_index(function)))
 }

@@ -5,8 +5,8 @@ use quad_ir::analysis::ControlFlow;
 use quad_ir::{BlockId, Edge, EdgeId, Function, Op, Value};
 
 use crate::Context;
-use crate::support::constant::is_same;
 use crate::support::edit::{self, Replacements, Values};
+use crate::support::query;
 
 /// Removing a parameter can show that an earlier one is needless too, in a loop around it.
 const MOST_ROUNDS: usize = 4;
@@ -26,17 +26,12 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
     has_shortened | remove_needless_params(function, &flow) | merge_chains(function, &flow)
 }
 
-/// Whether an edge into `block` closes a cycle.
-pub fn is_cycle_header(flow: &ControlFlow, block: BlockId) -> bool {
-    flow.predecessors(block).last().is_some_and(|last| flow.position(last.block) >= flow.position(block))
-}
-
 /// Goes from the last block to the first, so that an empty block's own edge is already as short as it can be.
 fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
     let is_needed = blocks_with_shared_params(function);
     let mut has_changed = false;
     for &block in flow.reverse_post_order().iter().rev() {
-        let terminator = function.op(function.terminator(block));
+        let terminator = function.terminator_op(block);
         if matches!(terminator, Op::IndirectJump(_) | Op::AsmGoto { .. }) {
             continue;
         }
@@ -61,7 +56,7 @@ fn blocks_with_shared_params(function: &Function) -> IdVec<BlockId, bool> {
         function.params_of(block).iter().for_each(|&param| *homes.grow_to(param) = Some(block));
     }
     for &block in function.layout.iter().filter(|_| !homes.is_empty()) {
-        edit::for_each_use(function, block, |value| {
+        function.for_each_use(block, |value| {
             if let Some(&Some(home)) = homes.get(value) {
                 is_shared[home] |= home != block;
             }
@@ -76,16 +71,13 @@ fn skip_empty_target(
     is_needed: &IdVec<BlockId, bool>,
     edge: EdgeId,
 ) -> bool {
-    let Edge { target: empty, args: given } = function.edges[edge];
+    let (arrival, empty) = (function.edges[edge], function.edges[edge].target);
     let (&[only], &[onward]) = (function.insts_of(empty), function.edges_of(empty)) else { return false };
-    let params = function.params_of(empty);
-    let is_wide = params.len() * onward.args.len() > MOST_SUBSTITUTIONS;
-    if function.op(only) != Op::Jump || is_cycle_header(flow, empty) || is_needed[empty] || is_wide {
+    let is_wide = arrival.args.len() * onward.args.len() > MOST_SUBSTITUTIONS;
+    if function.op(only) != Op::Jump || flow.is_cycle_header(empty) || is_needed[empty] || is_wide {
         return false;
     }
-    let passed =
-        |arg: &Value| params.iter().position(|param| param == arg).map_or(*arg, |at| function.operands[given][at]);
-    let args: Values = function.operands[onward.args].iter().map(passed).collect();
+    let args: Values = function.operands[onward.args].iter().map(|&arg| function.passed_along(arrival, arg)).collect();
     function.edges[edge] = Edge { target: onward.target, args: function.operands.push_all(args) };
     true
 }
@@ -96,12 +88,7 @@ fn only_way(function: &Function, block: BlockId) -> Option<EdgeId> {
         |&edge: &EdgeId| function.op(function.insts_of(function.edges[edge].target)[0]) != Op::Unreachable;
     let mut possible = function.blocks[block].edges.iter().filter(is_possible);
     let first = possible.next()?;
-    possible.all(|other| are_alike(function, function.edges[first], function.edges[other])).then_some(first)
-}
-
-pub fn are_alike(function: &Function, one: Edge, other: Edge) -> bool {
-    let mut args = function.operands[one.args].iter().zip(&function.operands[other.args]);
-    one.target == other.target && args.all(|(&one, &other)| is_same(function, one, other))
+    possible.all(|other| query::are_alike(function, function.edges[first], function.edges[other])).then_some(first)
 }
 
 /// A parameter is needless if it only ever gets one value, or itself.
@@ -115,13 +102,10 @@ fn remove_needless_params(function: &mut Function, flow: &ControlFlow) -> bool {
                 if replacements.contains(param) {
                     continue;
                 }
-                let args = flow
-                    .predecessors(block)
-                    .iter()
-                    .map(|from| function.operands[function.edges[from.edge].args][index]);
+                let args = flow.predecessors(block).iter().map(|from| function.args_of(from.edge)[index]);
                 let mut others = args.map(|arg| replacements.resolve(arg)).filter(|&arg| arg != param);
                 if let Some(first) = others.next()
-                    && others.all(|other| is_same(function, first, other))
+                    && others.all(|other| function.is_same(first, other))
                 {
                     replacements.insert(param, first);
                     has_found = true;
@@ -143,7 +127,7 @@ fn remove_needless_params(function: &mut Function, flow: &ControlFlow) -> bool {
 /// Joins each block to the one that it jumps to, if nothing else goes there.
 fn merge_chains(function: &mut Function, flow: &ControlFlow) -> bool {
     let next = |function: &Function, block| match *function.edges_of(block) {
-        [Edge { target, args }] if function.op(function.terminator(block)) == Op::Jump && args.is_empty() => {
+        [Edge { target, args }] if function.terminator_op(block) == Op::Jump && args.is_empty() => {
             Some(target).filter(|&target| flow.predecessors(target).len() == 1)
         }
         _ => None,

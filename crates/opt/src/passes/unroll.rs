@@ -8,7 +8,7 @@ use quad_ir::{BlockId, EdgeId, Function, Value};
 
 use crate::support::constant::{chosen_edge, evaluate};
 use crate::support::duplicate::{Duplicator, is_duplicable};
-use crate::support::edit;
+use crate::support::query;
 use crate::{Context, Goal};
 
 const MOST_TURNS: usize = 16;
@@ -26,7 +26,7 @@ struct Plan {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if context.unit.options.goal == Goal::Size || !edit::may_have_loop(function) {
+    if context.unit.options.goal == Goal::Size || !query::may_have_loop(function) {
         return false;
     }
     let flow = ControlFlow::of(function);
@@ -65,19 +65,16 @@ fn plan(function: &Function, flow: &ControlFlow, blocks: Vec<BlockId>) -> Option
     if !blocks.iter().all(|&block| is_duplicable(function, block, LARGEST_TOTAL)) {
         return None;
     }
-    let size = blocks
-        .iter()
-        .map(|&block| edit::body(function, block).len() + function.edges_of(block).len() - 1)
-        .sum::<usize>();
-    let args = |edge: EdgeId| function.operands[function.edges[edge].args].iter();
+    let size =
+        blocks.iter().map(|&block| function.body_of(block).len() + function.edges_of(block).len() - 1).sum::<usize>();
+    let args = |edge: EdgeId| function.args_of(edge).iter();
     let mut state = Vec::from_iter(args(entry.edge).map(|&arg| function.constant(arg)));
     for turns in
         (1..=MOST_TURNS + 1).take_while(|turns| (turns - 1) * size.saturating_sub(OVERHEAD + 1) <= LARGEST_TOTAL)
     {
         let known = |value| bits(function, header, &state, value, LONGEST_CHAIN);
-        let taken = |block| {
-            Some(function.edges_of(block)[chosen_edge(function, function.op(function.terminator(block)), known)?])
-        };
+        let taken =
+            |block| Some(function.edges_of(block)[chosen_edge(function, function.terminator_op(block), known)?]);
         if [header, latch.block].into_iter().filter_map(taken).any(|edge| !blocks.contains(&edge.target)) {
             return Some(Plan { blocks, entry: entry.edge, turns });
         }

@@ -6,8 +6,10 @@ use quad_ir::{Access, BinaryOp, BlockId, Comparison, Conversion, Edge, Function,
 use rustc_hash::FxHashMap;
 
 use crate::support::alias::{Aliases, Region};
-use crate::support::counted::{CountedLoop, Emitter};
+use crate::support::counted::CountedLoop;
 use crate::support::edit::{self, Values};
+use crate::support::emitter::Emitter;
+use crate::support::query;
 use crate::{Context, Goal};
 
 const WIDTH: i64 = 16;
@@ -56,17 +58,12 @@ fn access(function: &Function, value: Value) -> Option<(Value, i32, Type)> {
 
 /// Integers may be wider than an element, as C makes them, since these operations' low bits need no high ones.
 fn lane_type(op: BinaryOp, ty: Type, size: u32) -> Option<Type> {
-    use BinaryOp::*;
-    match op {
-        Add | Sub | And | Or | Xor if (size..=8).contains(&ty.size()) => Type::integer_of_size(size.into()),
-        Mul if size == 2 && (2..=8).contains(&ty.size()) => Some(Type::I16),
-        FAdd | FSub | FMul | FDiv if ty.size() == size => Some(ty),
-        _ => None,
-    }
+    let lane = if ty.is_float() { ty } else { Type::integer_of_size(size.into())? };
+    (lane.size() == size && (size..=8).contains(&ty.size()) && op.applies_to_lanes(lane)).then_some(lane)
 }
 
 fn plan(function: &Function, aliases: &Aliases, counted: CountedLoop) -> Option<Plan> {
-    let body = edit::body(function, counted.block);
+    let body = function.body_of(counted.block);
     let accesses = Vec::from_iter(body.iter().copied().filter(|&value| access(function, value).is_some()));
     let is_store = |value| function.ty(value) == Type::Void;
     let size = access(function, *accesses.iter().find(|&&value| is_store(value))?)?.2.size();
@@ -89,7 +86,7 @@ fn plan(function: &Function, aliases: &Aliases, counted: CountedLoop) -> Option<
         };
         if fits {
             lanes.push(value);
-        } else if !edit::is_speculable(function, value) {
+        } else if !query::is_speculable(function, value) {
             return None;
         }
     }

@@ -6,25 +6,25 @@ use quad_base::IdVec;
 use quad_ir::analysis::{ControlFlow, Predecessor};
 use quad_ir::{BinaryOp, BlockId, Conversion, Function, Op, Type, Value};
 
-use super::tidy::is_cycle_header;
 use crate::Context;
 use crate::support::edit::{self, Replacements};
+use crate::support::query;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
-    if !edit::may_have_loop(function) {
+    if !query::may_have_loop(function) {
         return false;
     }
     let mut is_extended = IdVec::filled(false, function.insts.len());
-    for narrow in edit::insts(function).filter_map(|value| extended(function, value)) {
+    for narrow in function.all_insts().filter_map(|value| extended(function, value)) {
         is_extended[narrow] = true;
         exact_sum(function, narrow).into_iter().flat_map(|(_, terms)| terms).for_each(|term| is_extended[term] = true);
     }
     let flow = ControlFlow::of(function);
     let mut widener = Widener { wides: IdVec::filled(None, function.insts.len()), before: Vec::new() };
-    for &header in flow.reverse_post_order().iter().filter(|&&block| is_cycle_header(&flow, block)) {
+    for &header in flow.reverse_post_order().iter().filter(|&&block| flow.is_cycle_header(block)) {
         for index in 0..function.params_of(header).len() {
             let param = function.params_of(header)[index];
-            let arg = |from: &Predecessor| function.operands[function.edges[from.edge].args][index];
+            let arg = |from: &Predecessor| function.args_of(from.edge)[index];
             let latches =
                 flow.predecessors(header).iter().filter(|from| flow.position(from.block) >= flow.position(header));
             let mut steps = latches.map(arg).filter(|&next| next != param);
@@ -74,7 +74,7 @@ struct Widener {
 impl Widener {
     fn add(&mut self, function: &mut Function, op: Op, anchor: Value) -> Value {
         let value = function.add(op, Type::I64, function.insts[anchor].loc);
-        self.before.push((anchor, value));
+        self.before.push((value, anchor));
         value
     }
 
@@ -92,7 +92,7 @@ impl Widener {
         let counter = function.operands[place];
         let wide = function.add(Op::Param, Type::I64, function.insts[counter].loc);
         function.operands[place] = wide;
-        self.before.push((function.insts_of(header)[0], counter));
+        self.before.push((counter, function.insts_of(header)[0]));
         self.narrow(function, counter, wide);
         for from in flow.predecessors(header) {
             let place = function.edges[from.edge].args.at(index);
@@ -115,13 +115,11 @@ impl Widener {
             return false;
         }
         // A truncated parameter comes before the wide instructions that may use it.
-        self.before.sort_by_key(|&(anchor, value)| (anchor, function.ty(value) == Type::I64));
+        self.before.sort_by_key(|&(value, anchor)| (anchor, function.ty(value) == Type::I64));
         let (mut replacements, wide_of) = (Replacements::default(), |narrow| self.wides.get(narrow).copied().flatten());
         edit::transform(function, |function| {
             quad_ir::Builder::rewrite(function, |builder, value| {
-                let new = &self.before[self.before.partition_point(|&(anchor, _)| anchor < value)..];
-                let new = new.iter().take_while(|&&(anchor, _)| anchor == value).map(|&(_, new)| new);
-                for value in new.chain([value]) {
+                for value in edit::anchored_at(&self.before, value).chain([value]) {
                     let narrow = extended(&builder.function, value);
                     let sum = narrow.and_then(|narrow| exact_sum(&builder.function, narrow));
                     if let Some(wide) = narrow.and_then(wide_of) {

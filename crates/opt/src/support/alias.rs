@@ -118,7 +118,7 @@ pub fn for_each_escape(function: &Function, mut visit: impl FnMut(Object)) {
                 _ => function.for_each_operand(value, &mut escape),
             }
         }
-        function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]).for_each(|&arg| escape(arg));
+        function.outgoing_args(block).for_each(&mut escape);
     }
     if is_lost {
         let floating = function.insts.ids().filter(|&value| function.op(value).is_floating());

@@ -65,7 +65,7 @@ impl Condition {
         use Comparison::*;
         let Term::Constant(constant) = self.right else { return None };
         let (mask, constant) = (mask(ty), constant as u64 & mask(ty));
-        let least = if matches!(self.op, SLess | SLessEqual | SGreater | SGreaterEqual) { mask / 2 + 1 } else { 0 };
+        let least = if self.op.is_signed() { mask / 2 + 1 } else { 0 };
         let below = constant.wrapping_sub(least) & mask;
         let (start, span) = match self.op {
             Equal => (constant, 0),

@@ -38,9 +38,3 @@ pub fn chosen_edge(function: &Function, terminator: Op, known: impl Fn(Value) ->
 pub fn mask(ty: Type) -> u64 {
     u64::MAX >> (64 - ty.bits().clamp(1, 64))
 }
-
-/// Whether two values are surely equal: they are one, or are copies of one constant or address.
-#[inline]
-pub fn is_same(function: &Function, one: Value, other: Value) -> bool {
-    one == other || function.op(one).is_floating() && function.op(one) == function.op(other)
-}

@@ -6,7 +6,7 @@ use quad_ir::{Binding, Block, BlockId, Edge, Function, GlobalRef, Op, SlotId, Va
 use super::constant::{chosen_edge, evaluate};
 use super::edit::{self, Values};
 
-pub struct Copier<'a> {
+struct Copier<'a> {
     from: &'a Function,
     to: &'a mut Function,
     values: IdVec<Value, Option<Value>>,
@@ -27,7 +27,7 @@ pub fn compacted(from: &Function) -> Function {
     let mut copier = Copier::new(from, &mut to, None);
     copier.block(from.entry());
     copier.copy_pending();
-    let has_jumps = edit::insts(from).any(|value| matches!(from.op(value), Op::IndirectJump(_)));
+    let has_jumps = from.all_insts().any(|value| matches!(from.op(value), Op::IndirectJump(_)));
     for &(name, block) in &from.labels {
         // If the jump to it has gone, a label keeps only its address.
         if has_jumps && copier.blocks[block].is_none() {

@@ -1,11 +1,10 @@
 //! Loops of one block whose parameters all go up or down by a constant, and whose number of turns can be computed.
 
-use quad_base::Loc;
 use quad_ir::analysis::ControlFlow;
 use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, EdgeId, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::edit;
+use super::emitter::Emitter;
 
 pub struct CountedLoop {
     pub block: BlockId,
@@ -18,69 +17,9 @@ pub struct CountedLoop {
     limit: Value,
 }
 
-/// New instructions, in order.
-pub struct Emitter<'a> {
-    pub function: &'a mut Function,
-    pub insts: Vec<Value>,
-    pub loc: Loc,
-}
-
-impl Emitter<'_> {
-    pub fn emit(&mut self, op: Op, ty: Type) -> Value {
-        let value = self.function.add(op, ty, self.loc);
-        self.insts.push(value);
-        value
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.emit(Op::Binary { op, no_overflow: false, left, right }, self.function.ty(left))
-    }
-
-    pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right =
-            self.function.add_constant(if op.is_shift() { Type::I32 } else { self.function.ty(left) }, right as u128);
-        self.binary(op, left, right)
-    }
-
-    pub fn compare_with(&mut self, op: Comparison, left: Value, right: i64) -> Value {
-        let right = self.function.add_constant(self.function.ty(left), right as u128);
-        self.emit(Op::Compare { op, left, right }, Type::I32)
-    }
-
-    /// Truncates an integer, extends it with zeros, or leaves it alone.
-    pub fn resize(&mut self, operand: Value, to: Type) -> Value {
-        match self.function.ty(operand).size().cmp(&to.size()) {
-            std::cmp::Ordering::Less => self.emit(Op::Convert { op: Conversion::ZeroExtend, operand }, to),
-            std::cmp::Ordering::Equal => operand,
-            std::cmp::Ordering::Greater => self.emit(Op::Convert { op: Conversion::Truncate, operand }, to),
-        }
-    }
-
-    /// `left - right` for integers or pointers.
-    pub fn difference(&mut self, left: Value, right: Value) -> Value {
-        match self.function.ty(left) {
-            Type::Ptr => self.emit(Op::Distance { left, right }, Type::I64),
-            _ => self.binary(BinaryOp::Sub, left, right),
-        }
-    }
-
-    /// An integer or a pointer, plus `turns` times `stride`. `turns` is an `i64`.
-    pub fn advance(&mut self, value: Value, turns: Value, stride: i64) -> Value {
-        let amount = self.binary_with(BinaryOp::Mul, turns, stride);
-        match self.function.ty(value) {
-            Type::Ptr => self.emit(Op::Offset { base: value, index: amount, scale: 1 }, Type::Ptr),
-            ty => {
-                let amount = self.resize(amount, ty);
-                self.binary(BinaryOp::Add, value, amount)
-            }
-        }
-    }
-}
-
 impl CountedLoop {
     pub fn of(function: &Function, flow: &ControlFlow, block: BlockId) -> Option<CountedLoop> {
-        let (&[entry, back], Op::Branch { condition, .. }) =
-            (flow.predecessors(block), function.op(function.terminator(block)))
+        let (&[entry, back], Op::Branch { condition, .. }) = (flow.predecessors(block), function.terminator_op(block))
         else {
             return None;
         };
@@ -91,8 +30,7 @@ impl CountedLoop {
         let op = if function.edges_of(block)[0].target == block { op } else { op.negated()? };
         let mut this =
             CountedLoop { block, entry: entry.edge, strides: FxHashMap::default(), op, counter: left, limit: right };
-        for (&param, &next) in function.params_of(block).iter().zip(&function.operands[function.edges[back.edge].args])
-        {
+        for (&param, &next) in function.params_of(block).iter().zip(function.args_of(back.edge)) {
             let step = match function.op(next) {
                 Op::Binary { op: BinaryOp::Add, left, right, .. } if left == param => function.integer(right)?,
                 Op::Offset { base, index, scale: 1 } if base == param => function.integer(index)?,
@@ -100,7 +38,7 @@ impl CountedLoop {
             };
             this.strides.insert(param, Some(step));
         }
-        for &value in edit::body(function, block) {
+        for &value in function.body_of(block) {
             this.strides.insert(value, this.find_stride(function, value));
         }
         if this.is_invariant(left) {
@@ -145,8 +83,7 @@ impl CountedLoop {
     pub fn replay(&self, out: &mut Emitter, params: &[Value]) -> FxHashMap<Value, Value> {
         let mut copies =
             FxHashMap::from_iter(out.function.params_of(self.block).iter().copied().zip(params.iter().copied()));
-        for value in
-            edit::body(out.function, self.block).to_vec().into_iter().filter(|&value| self.stride(value).is_some())
+        for value in out.function.body_of(self.block).to_vec().into_iter().filter(|&value| self.stride(value).is_some())
         {
             let mut op = out.function.op(value);
             op.for_each_inline_operand(|operand| *operand = copies.get(operand).copied().unwrap_or(*operand));

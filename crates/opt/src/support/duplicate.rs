@@ -4,7 +4,7 @@
 //! promotion makes that SSA again.
 
 use quad_base::{IdRange, IdVec};
-use quad_ir::{Access, Block, BlockId, Edge, EdgeId, Function, Op, Slot, Type, Value};
+use quad_ir::{Access, Block, BlockId, Edge, EdgeId, Function, Op, Value};
 
 use super::edit::{self, Values};
 use crate::passes::promote;
@@ -22,8 +22,8 @@ pub struct Duplicator {
 /// Whether a block has at most `limit` instructions before its terminator, all of which may be copied.
 pub fn is_duplicable(function: &Function, block: BlockId, limit: usize) -> bool {
     let is_plain = |op: Op| op.is_pure() || matches!(op, Op::Load { .. } | Op::Store { .. });
-    let body = edit::body(function, block);
-    let has_landings = matches!(function.op(function.terminator(block)), Op::IndirectJump(_) | Op::AsmGoto { .. });
+    let body = function.body_of(block);
+    let has_landings = matches!(function.terminator_op(block), Op::IndirectJump(_) | Op::AsmGoto { .. });
     !has_landings && body.len() <= limit && body.iter().all(|&value| is_plain(function.op(value)))
 }
 
@@ -53,7 +53,7 @@ impl Duplicator {
         if chosen.is_some() {
             edit::jump_along(function, copy, function.blocks[copy].edges.at(0));
         }
-        edit::for_each_use_mut(function, copy, |value| match self.copies.get(*value) {
+        function.for_each_use_mut(copy, |value| match self.copies.get(*value) {
             Some(&Some((new, home))) if home == block => *value = new,
             _ => {}
         });
@@ -99,7 +99,7 @@ impl Duplicator {
     ) -> Vec<Value> {
         let is_foreign = |value| matches!(self.copies.get(value), Some(&Some((_, home))) if home != block);
         let mut foreign = Vec::new();
-        edit::for_each_use(function, block, |value| foreign.extend(is_foreign(value).then_some(value)));
+        function.for_each_use(block, |value| foreign.extend(is_foreign(value).then_some(value)));
         if foreign.is_empty() {
             return foreign;
         }
@@ -107,16 +107,11 @@ impl Duplicator {
         foreign.dedup();
         let load = |&value: &Value| {
             let quad_ir::Inst { ty, loc, .. } = function.insts[value];
-            let address = *slots[value].get_or_insert_with(|| {
-                let slot = function.slots.push(Slot::temporary(ty.size(), ty.size()));
-                function.add(Op::SlotAddress(slot), Type::Ptr, loc)
-            });
+            let address = *slots[value].get_or_insert_with(|| edit::add_temporary(function, ty.size(), ty.size(), loc));
             function.add(Op::Load { address, offset: 0, access: Access::PLAIN }, ty, loc)
         };
         let loads: Vec<Value> = foreign.iter().map(load).collect();
-        edit::for_each_use_mut(function, block, |value| {
-            *value = foreign.binary_search(value).map_or(*value, |at| loads[at])
-        });
+        function.for_each_use_mut(block, |value| *value = foreign.binary_search(value).map_or(*value, |at| loads[at]));
         loads
     }
 
@@ -130,15 +125,15 @@ impl Duplicator {
     ) {
         let slot_of =
             |&value: &Value| Some((slots[self.originals.get(value).copied().flatten().unwrap_or(value)]?, value));
-        let own = function.params_of(block).iter().chain(edit::body(function, block));
+        let own = function.params_of(block).iter().chain(function.body_of(block));
         let stores: Vec<(Value, Value)> = own.filter_map(slot_of).collect();
         if insts.is_empty() && stores.is_empty() {
             return;
         }
-        insts.extend(edit::body(function, block));
+        insts.extend(function.body_of(block));
         for (address, value) in stores {
             let loc = function.insts[value].loc;
-            insts.push(function.add(Op::Store { address, offset: 0, value, access: Access::PLAIN }, Type::Void, loc));
+            insts.push(edit::add_store(function, address, value, loc));
         }
         insts.push(function.terminator(block));
         function.blocks[block].insts = function.schedule.push_all(insts);

@@ -1,7 +1,7 @@
 //! Small changes to a function's values, blocks and edges.
 
 use quad_base::{IdRange, IdVec, Loc};
-use quad_ir::{Block, BlockId, Builder, Conversion, Edge, EdgeId, Function, Op, Type, Value, ValueList};
+use quad_ir::{Access, Block, BlockId, Builder, Conversion, Edge, EdgeId, Function, Op, Slot, Type, Value, ValueList};
 use smallvec::SmallVec;
 
 pub type Values = SmallVec<[Value; 8]>;
@@ -42,61 +42,9 @@ impl Replacements {
             return;
         }
         for block in function.layout.clone() {
-            for_each_use_mut(function, block, |value| *value = self.resolve(*value));
+            function.for_each_use_mut(block, |value| *value = self.resolve(*value));
         }
     }
-}
-
-/// Visits the operands of a block's instructions, and the arguments of its edges.
-#[inline]
-pub fn for_each_use(function: &Function, block: BlockId, mut visit: impl FnMut(Value)) {
-    function.insts_of(block).iter().for_each(|&value| function.for_each_operand(value, &mut visit));
-    function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]).for_each(|&arg| visit(arg));
-}
-
-#[inline]
-pub fn for_each_use_mut(function: &mut Function, block: BlockId, mut visit: impl FnMut(&mut Value)) {
-    for position in function.blocks[block].insts.iter() {
-        function.for_each_operand_mut(function.schedule[position], &mut visit);
-    }
-    for edge in function.blocks[block].edges.iter() {
-        function.operands[function.edges[edge].args].iter_mut().for_each(&mut visit);
-    }
-}
-
-/// Every instruction that stands in a block.
-pub fn insts(function: &Function) -> impl Iterator<Item = Value> + Clone {
-    function.layout.iter().flat_map(|&block| function.insts_of(block)).copied()
-}
-
-/// A block's instructions without its terminator.
-pub fn body(function: &Function, block: BlockId) -> &[Value] {
-    function.insts_of(block).split_last().map_or(&[], |(_, body)| body)
-}
-
-/// A quick test that most functions without a loop fail: some edge goes back in the layout.
-pub fn may_have_loop(function: &Function) -> bool {
-    let mut is_met = IdVec::filled(false, function.blocks.len());
-    function.layout.iter().any(|&block| {
-        is_met[block] = true;
-        function.edges_of(block).iter().any(|edge| is_met[edge.target])
-    })
-}
-
-/// How often each value is used.
-pub fn count_uses(function: &Function) -> IdVec<Value, u32> {
-    let mut uses = IdVec::filled(0, function.insts.len());
-    function.layout.iter().for_each(|&block| for_each_use(function, block, |value| uses[value] += 1));
-    uses
-}
-
-/// The block that defines each value. A floating value has none.
-pub fn homes(function: &Function) -> IdVec<Value, Option<BlockId>> {
-    let mut homes = IdVec::filled(None, function.insts.len());
-    for &block in &function.layout {
-        function.params_of(block).iter().chain(function.insts_of(block)).for_each(|&value| homes[value] = Some(block));
-    }
-    homes
 }
 
 /// Gives `change` the function to own.
@@ -166,7 +114,7 @@ pub fn extended(function: &mut Function, list: ValueList, more: impl IntoIterato
 
 /// Puts instructions at the end of a block, before its terminator.
 pub fn append(function: &mut Function, block: BlockId, more: &[Value]) {
-    let insts = [body(function, block), more, &[function.terminator(block)]].concat();
+    let insts = [function.body_of(block), more, &[function.terminator(block)]].concat();
     function.blocks[block].insts = function.schedule.push_all(insts);
 }
 
@@ -182,6 +130,17 @@ pub fn fill_block(function: &mut Function, block: BlockId, insts: &[Value], term
     let terminator = function.add(terminator, Type::Void, loc);
     function.blocks[block].insts = function.schedule.push_all(insts.iter().copied().chain([terminator]));
     function.blocks[block].edges = function.edges.push_all(edges.iter().copied());
+}
+
+/// Adds a nameless slot, and gives its address.
+pub fn add_temporary(function: &mut Function, size: u32, align: u32, loc: Loc) -> Value {
+    let slot = function.slots.push(Slot::temporary(size, align));
+    function.add(Op::SlotAddress(slot), Type::Ptr, loc)
+}
+
+/// Adds a plain store that is still to be put in a block.
+pub fn add_store(function: &mut Function, address: Value, value: Value, loc: Loc) -> Value {
+    function.add(Op::Store { address, offset: 0, value, access: Access::PLAIN }, Type::Void, loc)
 }
 
 /// Adds a block that has parameters, but no instructions and no place in the layout.
@@ -201,12 +160,17 @@ pub fn add_forwarder(function: &mut Function, target: BlockId) -> BlockId {
     block
 }
 
+/// The new things that go before `anchor`, from pairs of a new and an old one that are sorted by the old.
+pub fn anchored_at<T: Copy + Ord>(pairs: &[(T, T)], anchor: T) -> impl Iterator<Item = T> {
+    let first = pairs.partition_point(|&(_, old)| old < anchor);
+    pairs[first..].iter().take_while(move |&&(_, old)| old == anchor).map(|&(new, _)| new)
+}
+
 /// Puts each new block in the layout just before the old one that it is paired with.
 pub fn insert_before(function: &mut Function, mut pairs: Vec<(BlockId, BlockId)>) {
     pairs.sort_by_key(|&(_, old)| old);
     for block in std::mem::take(&mut function.layout) {
-        let first = pairs.partition_point(|&(_, old)| old < block);
-        function.layout.extend(pairs[first..].iter().take_while(|&&(_, old)| old == block).map(|&(new, _)| new));
+        function.layout.extend(anchored_at(&pairs, block));
         function.layout.push(block);
     }
 }
@@ -233,12 +197,4 @@ pub fn reinterpretation(from: Type, to: Type) -> impl Iterator<Item = (Conversio
     let second = (if to == Type::Ptr { Conversion::IntegerToPointer } else { Conversion::Bitcast }, to);
     let is_needed = |end: Type| from != to && !end.is_integer();
     is_needed(from).then_some(first).into_iter().chain(is_needed(to).then_some(second))
-}
-
-/// Whether an instruction gives the same result wherever it runs, and cannot trap.
-pub fn is_speculable(function: &Function, value: Value) -> bool {
-    match function.op(value) {
-        Op::Binary { op, right, .. } if op.is_division() => !matches!(function.integer(right), None | Some(0 | -1)),
-        op => op.is_pure(),
-    }
 }

@@ -5,8 +5,8 @@ use quad_ir::analysis::{ControlFlow, Dominators, LoopId, Loops};
 use quad_ir::{BlockId, Definition, Effects, Function, Op, Value};
 
 use super::alias::{self, Aliases, Object, Region};
-use super::edit;
 use super::preheaders::add_preheaders;
+use super::query;
 use crate::unit::Unit;
 
 /// No load leaves a loop that has more writers than this.
@@ -99,7 +99,7 @@ impl<'a> LoopFacts<'a> {
     pub fn of(function: &mut Function, unit: &'a Unit<'a>) -> Option<Self> {
         let (flow, dominators, loops) = add_preheaders(function)?;
         let summaries = summarize(function, unit, &flow, &dominators, &loops);
-        let (aliases, homes) = (Aliases::of(function, unit), edit::homes(function));
+        let (aliases, homes) = (Aliases::of(function, unit), query::homes(function));
         Some(LoopFacts { unit, flow, dominators, loops, aliases, summaries, homes })
     }
 

@@ -7,5 +7,7 @@ pub mod copy;
 pub mod counted;
 pub mod duplicate;
 pub mod edit;
+pub mod emitter;
 pub mod loop_facts;
 pub mod preheaders;
+pub mod query;

@@ -3,11 +3,11 @@
 use quad_ir::Function;
 use quad_ir::analysis::{ControlFlow, Dominators, Loops};
 
-use super::edit;
+use super::{edit, query};
 
 /// Each header's immediate dominator is then its preheader. Gives the analyses, unless there is no loop.
 pub fn add_preheaders(function: &mut Function) -> Option<(ControlFlow, Dominators, Loops)> {
-    if !edit::may_have_loop(function) {
+    if !query::may_have_loop(function) {
         return None;
     }
     let mut flow = ControlFlow::of(function);
@@ -17,7 +17,7 @@ pub fn add_preheaders(function: &mut Function) -> Option<(ControlFlow, Dominator
     for (id, found) in loops.all().iter() {
         let entries =
             Vec::from_iter(flow.predecessors(found.header).iter().filter(|from| !loops.contains(id, from.block)));
-        if !matches!(entries[..], [only] if function.op(function.terminator(only.block)) == quad_ir::Op::Jump) {
+        if !matches!(entries[..], [only] if function.terminator_op(only.block) == quad_ir::Op::Jump) {
             let preheader = edit::add_forwarder(function, found.header);
             entries.iter().for_each(|entry| function.edges[entry.edge].target = preheader);
             added.push((preheader, found.header));

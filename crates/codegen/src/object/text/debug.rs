@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::{Name, Writer, quoted};
+use super::Writer;
 use crate::object::Unit;
 use crate::object::dwarf::{Dwarf, Reference};
 use crate::object::sections::{Kind, standard_name};
+use crate::object::syntax::{Name, quoted};
+use crate::x64::linking::THREAD_BLOCK_OFFSET_SUFFIX;
 
 fn row_label(unit: &Unit, function: usize, row: usize) -> impl Display + use<> {
     let prefix = unit.options.system.label_prefix();
@@ -81,7 +83,9 @@ impl Writer<'_> {
                         writeln!(self.out, "\t.quad {}", Name(&globals[id].name))?
                     }
                     Reference::Global(id) => writeln!(self.out, "\t.quad {}", Name(&globals[id].name))?,
-                    Reference::ThreadLocal(id) => writeln!(self.out, "\t.quad {}@dtpoff", Name(&globals[id].name))?,
+                    Reference::ThreadLocal(id) => {
+                        writeln!(self.out, "\t.quad {}{THREAD_BLOCK_OFFSET_SUFFIX}", Name(&globals[id].name))?
+                    }
                     Reference::Section { section, offset } => {
                         writeln!(self.out, "\t.long {}+{offset}", dwarf.sections[section].name)?;
                     }

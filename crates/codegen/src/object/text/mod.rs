@@ -4,62 +4,20 @@ mod debug;
 
 use std::fmt::{self, Display, Write};
 
-use quad_base::{Diagnostic, IdVec, System};
+use quad_base::{Diagnostic, IdVec};
 use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Visibility};
 
 use self::debug::Marks;
 use super::dwarf::{Dwarf, LineTable};
-use super::elf::relocation_type;
 use super::sections::{Kind, SectionId, is_common};
-use super::{BRANCH_PROTECTION_NOTE, Unit, macho};
-use crate::machine_code::{CONSTANTS_ALIGN, MachineCode, Target, Unwind};
+use super::syntax::{CONSTANTS, Name, START, private_label, quoted, unwind_directive};
+use super::{FixupKind, Unit, elf, macho};
+use crate::machine_code::{CONSTANTS_ALIGN, MachineCode, Target};
+use crate::x64::linking;
 use crate::{Body, CompiledFunction, LineKind};
 
 /// The bytes on one line of data.
 const LINE: usize = 32;
-
-/// A symbol or a section, in quotes unless the assembler would read it as one word anyway.
-pub struct Name<'a>(pub &'a str);
-
-impl Display for Name<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let is_letter = |it: char| it.is_ascii_alphabetic() || matches!(it, '_' | '.') || !it.is_ascii();
-        if self.0.starts_with(is_letter) && self.0.chars().all(|it| is_letter(it) || it.is_ascii_digit() || it == '$') {
-            return out.write_str(self.0);
-        }
-        write!(out, "\"{}\"", self.0.replace('\\', "\\\\").replace('"', "\\\""))
-    }
-}
-
-/// The names of two of a function's private labels.
-pub const CONSTANTS: &str = "constants";
-const START: &str = "start";
-
-pub fn private_label(system: System, function: GlobalId, name: impl Display) -> impl Display {
-    fmt::from_fn(move |out| write!(out, "{}{}_{name}", system.label_prefix(), function.index()))
-}
-
-pub fn unwind_directive(rule: Unwind) -> impl Display {
-    fmt::from_fn(move |out| match rule {
-        Unwind::FrameAddress { register, offset } => write!(out, ".cfi_def_cfa {register}, {offset}"),
-        Unwind::Saved { register, offset } => write!(out, ".cfi_offset {register}, {offset}"),
-        Unwind::Restored { register } => write!(out, ".cfi_restore {register}"),
-    })
-}
-
-/// Bytes in quotes. Every escape has three digits, so a digit may follow it.
-fn quoted(bytes: &[u8]) -> impl Display {
-    fmt::from_fn(move |out| {
-        out.write_char('"')?;
-        bytes.iter().try_for_each(|&byte| match byte {
-            b'"' | b'\\' => write!(out, "\\{}", byte as char),
-            b'\n' => out.write_str("\\n"),
-            b' '..=b'~' => out.write_char(byte as char),
-            _ => write!(out, "\\{byte:03o}"),
-        })?;
-        out.write_char('"')
-    })
-}
 
 struct Writer<'a> {
     unit: &'a Unit<'a>,
@@ -140,7 +98,7 @@ impl Writer<'_> {
         let unit = self.unit;
         if unit.options.marks_branch_targets {
             writeln!(self.out, "\t.section .note.gnu.property,\"a\",@note\n\t.balign 8")?;
-            BRANCH_PROTECTION_NOTE.iter().try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
+            linking::BRANCH_PROTECTION_NOTE.iter().try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
         }
         let flags = if unit.needs_executable_stack() { "x" } else { "" };
         writeln!(self.out, "\t.section .note.GNU-stack,\"{flags}\",@progbits")
@@ -158,21 +116,8 @@ impl Writer<'_> {
         if self.unit.is_darwin() {
             return writeln!(self.out, "\t.section {name}{}", macho::section_type(kind).1);
         }
-        let flags = [
-            (kind != Kind::Debug, 'a'),
-            (kind.is_writable(), 'w'),
-            (kind == Kind::Code, 'x'),
-            (kind.is_thread_local(), 'T'),
-        ];
-        let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
-        let ty = match kind {
-            Kind::Zeroed | Kind::ThreadZeroed => "nobits",
-            Kind::InitArray => "init_array",
-            Kind::FiniArray => "fini_array",
-            Kind::PreinitArray => "preinit_array",
-            Kind::Note => "note",
-            _ => "progbits",
-        };
+        let flags: String = elf::section_flags(kind).map(|(_, letter)| letter).collect();
+        let (_, ty) = elf::section_type(kind);
         match name {
             ".text" | ".data" | ".bss" => writeln!(self.out, "\t{name}"),
             _ => writeln!(self.out, "\t.section {},\"{flags}\",@{ty}", Name(name)),
@@ -299,7 +244,7 @@ impl Writer<'_> {
             if matches!(relocation.target, Target::Global(global) if globals[global].is_thread_local) {
                 writeln!(self.out, "\t.type {target}, @tls_object")?;
             }
-            let kind = relocation_type(relocation.kind).1;
+            let (_, kind) = linking::elf_relocation(FixupKind::Short(relocation.kind));
             writeln!(
                 self.out,
                 "\t.reloc {}+{}, {kind}, {target}{:+}",

@@ -1,3 +1,5 @@
+//! Random instructions: the encoder's bytes must mean what the printer's text does.
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use quad_base::Loc;

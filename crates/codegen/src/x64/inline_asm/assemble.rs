@@ -10,7 +10,7 @@ use super::operand::{self, Operand, Sum};
 use super::table::{Pattern, ROWS, Row};
 use super::{GLOBAL_PREFIX, template};
 use crate::Stage;
-use crate::object::text::private_label;
+use crate::object::syntax::private_label;
 use crate::x64::encode::{Encoder, Form, LOCK_PREFIX, REX};
 use crate::x64::inst::{Address, AsmId, Base, Callee, Label};
 use crate::x64::opcode::Condition;

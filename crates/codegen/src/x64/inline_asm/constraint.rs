@@ -17,10 +17,9 @@ pub enum Constraint {
 
 /// The registers that a letter allows.
 fn letter(letter: char) -> RegSet {
-    let any = |class| RegSet::ALLOCATABLE & RegSet::of_class(class);
     let regs: &[Reg] = match letter {
-        'r' | 'q' | 'l' | 'g' | 'p' => return any(Class::Integer),
-        'x' | 'v' | 'Y' => return any(Class::Vector),
+        'r' | 'q' | 'l' | 'g' | 'p' => return RegSet::allocatable(Class::Integer),
+        'x' | 'v' | 'Y' => return RegSet::allocatable(Class::Vector),
         'X' => return RegSet::ALLOCATABLE,
         'a' | 'A' => &[RAX],
         'b' => &[RBX],

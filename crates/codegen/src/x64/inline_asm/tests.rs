@@ -1,3 +1,5 @@
+//! Our assembler for asm statements, against the system's.
+
 use quad_base::Loc;
 
 use super::table::{Pattern, ROWS};

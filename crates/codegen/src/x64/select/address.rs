@@ -29,7 +29,7 @@ fn displaced(displacement: i32, count: i64, scale: i64) -> Option<i32> {
     (-FAR..FAR).contains(&sum).then_some(sum as i32)
 }
 
-pub fn is_scale(scale: i64) -> bool {
+fn is_scale(scale: i64) -> bool {
     matches!(scale, 1 | 2 | 4 | 8)
 }
 

@@ -137,8 +137,7 @@ impl Selector<'_> {
                         Argument::Memory(address)
                     }
                     address => {
-                        let (reg, allowed) =
-                            (self.address_in_reg(address), RegSet::ALLOCATABLE & RegSet::of_class(Class::Integer));
+                        let (reg, allowed) = (self.address_in_reg(address), RegSet::allocatable(Class::Integer));
                         plan.held.push(Held { operand: index, reg, allowed, kind: Kind::Input, chosen: None });
                         Argument::MemoryAt(Place::Unknown)
                     }
@@ -295,11 +294,7 @@ fn crossing(to: Class) -> SseOp {
 }
 
 fn needs_choosing(held: &[Held]) -> bool {
-    let is_free = |held: &Held| {
-        [Class::Integer, Class::Vector]
-            .map(|class| RegSet::ALLOCATABLE & RegSet::of_class(class))
-            .contains(&held.allowed)
-    };
+    let is_free = |held: &Held| [Class::Integer, Class::Vector].map(RegSet::allocatable).contains(&held.allowed);
     held.len() > MOST_FREE_OPERANDS || held.iter().any(|held| !is_free(held) || held.kind == Kind::EarlyOutput)
 }
 

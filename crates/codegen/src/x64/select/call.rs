@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use crate::x64::inst::{Address, Binding, Bindings, Callee, Inst, Role, RoutineId};
-use crate::x64::opcode::MemoryOp;
+use crate::x64::opcode::{Bare, MemoryOp};
 use crate::x64::register::{INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP, Reg, STATIC_CHAIN, Size};
 
 #[derive(Clone, Copy)]
@@ -73,14 +73,19 @@ impl Selector<'_> {
         let result = is_wanted.then(|| self.result(value));
         let mut list = self.result_bindings(pieces, result);
         self.pass_arguments(signature, &operands[1..], &mut list);
-        let callee = match self.op(operands[0]) {
-            Op::GlobalAddress { global, offset: 0 } if !global.binding.is_thread_local() => Callee::Global(global.id),
-            _ => Callee::Indirect(self.reg_or_memory(operands[0], Size::Quad)),
+        let callee = match self.direct_callee(operands[0]) {
+            Some(callee) => callee,
+            None => Callee::Indirect(self.reg_or_memory(operands[0], Size::Quad)),
         };
         self.finish_call(callee, &list, pieces, result);
         if self.options.marks_branch_targets && self.function.calls_returns_twice {
-            self.emit(Inst::Bare(crate::x64::opcode::Bare::BranchTarget));
+            self.emit(Inst::Bare(Bare::BranchTarget));
         }
+    }
+
+    fn direct_callee(&self, address: Value) -> Option<Callee> {
+        let Op::GlobalAddress { global, offset: 0 } = self.op(address) else { return None };
+        (!global.binding.is_thread_local()).then_some(Callee::Global(global.id))
     }
 
     /// Whether a call leaves the caller's stack alone, so that it can be a jump.
@@ -94,9 +99,9 @@ impl Selector<'_> {
         let (signature, operands) = (&*self.function.signatures[signature], &self.function.operands[operands]);
         let mut list = BindingList::new();
         self.pass_arguments(signature, &operands[1..], &mut list);
-        let callee = match self.op(operands[0]) {
-            Op::GlobalAddress { global, offset: 0 } if !global.binding.is_thread_local() => Callee::Global(global.id),
-            _ => {
+        let callee = match self.direct_callee(operands[0]) {
+            Some(callee) => callee,
+            None => {
                 // The epilogue comes between, and it leaves this register alone.
                 list.push(read_in(self.reg(operands[0]), R11));
                 Callee::Indirect(R11.into())

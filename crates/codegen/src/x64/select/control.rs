@@ -1,5 +1,6 @@
 //! The ends of blocks, and the values that travel along their edges.
 
+use quad_base::{IdRange, IdVec};
 use quad_ir::{BlockId, Edge, Likelihood, Op, Passing, Type, Value};
 use smallvec::SmallVec;
 
@@ -44,17 +45,7 @@ impl<'a> Selector<'a> {
         let position = body.iter().rposition(|&value| !matches!(self.op(value), Op::Output { .. } | Op::SlotEnd(_)))?;
         let call = body[position];
         let Op::Call { signature, .. } = self.op(call) else { return None };
-        let (exit, args) = match (self.op(function.terminator(block)), function.edges_of(block)) {
-            (Op::Jump, [edge]) if function.insts_of(edge.target).len() == 1 => {
-                (edge.target, &function.operands[edge.args])
-            }
-            _ => (block, &[][..]),
-        };
-        let Op::Return(returned) = self.op(function.terminator(exit)) else { return None };
-        let substituted = |&value: &Value| {
-            function.params_of(exit).iter().zip(args).find(|&(&param, _)| param == value).map_or(value, |(_, &arg)| arg)
-        };
-        let returned: SmallVec<[Value; 2]> = function.operands[returned].iter().map(substituted).collect();
+        let returned: SmallVec<[Value; 2]> = function.returned_after(block)?.collect();
         let signature = &function.signatures[signature];
         let is_same_result = match (&signature.result, &returned[..]) {
             (Passing::Scalar(ty), []) => *ty != Type::F80 && function.signature.result == Passing::Scalar(Type::Void),
@@ -126,25 +117,17 @@ impl<'a> Selector<'a> {
                 self.code.regs.push(reg);
             }
         }
-        self.code.blocks[label(block)].params = quad_base::IdRange::new(start, self.code.regs.len());
+        self.code.blocks[label(block)].params = IdRange::new(start, self.code.regs.len());
     }
 
     /// An edge of the function's one indirect jump is split by giving the label's name to the new block.
     fn indirect_jump(&mut self, target: Value, edges: &[Edge]) {
-        let mut landings = quad_base::IdVec::<Label, Option<Label>>::filled(
-            None,
-            if self.is_thorough { self.function.blocks.len() } else { 0 },
-        );
-        let mut targets = Vec::with_capacity(edges.len());
-        for &edge in edges {
-            let block = label(edge.target);
-            targets.push(if self.is_thorough {
-                *landings[block].get_or_insert_with(|| self.edge_block(edge))
-            } else {
-                block
-            });
-        }
+        let mut targets = Vec::from_iter(edges.iter().map(|edge| label(edge.target)));
         if self.is_thorough {
+            let mut landings: IdVec<Label, Option<Label>> = IdVec::filled(None, self.function.blocks.len());
+            for (block, &edge) in targets.iter_mut().zip(edges) {
+                *block = *landings[*block].get_or_insert_with(|| self.edge_block(edge));
+            }
             self.code.named_labels.iter_mut().for_each(|(_, block)| *block = landings[*block].unwrap_or(*block));
         }
         let targets = self.code.targets.push_all(targets);

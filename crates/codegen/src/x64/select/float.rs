@@ -36,7 +36,7 @@ fn mode(ty: Type) -> &'static str {
 }
 
 /// Whether converting between these types is left to libgcc.
-pub fn is_soft(from: Type, to: Type) -> bool {
+fn is_soft(from: Type, to: Type) -> bool {
     [from, to].iter().any(|ty| matches!(ty, Type::F16 | Type::F128 | Type::I128))
 }
 
@@ -147,7 +147,7 @@ impl Selector<'_> {
     /// Makes `a < b ? a : b` and its like one instruction, and says whether it could.
     pub(super) fn choose_extreme(&mut self, value: Value, test: Value, if_true: Value, if_false: Value) -> bool {
         let Some(Op::Compare { op, left, right }) = self.foldable(test) else { return false };
-        let is_same = |one, other| one == other || self.op(one).is_floating() && self.op(one) == self.op(other);
+        let is_same = |one, other| self.function.is_same(one, other);
         let op = match self.ty(left) == self.ty(value) {
             true if is_same(left, if_true) && is_same(right, if_false) => op,
             true if is_same(right, if_true) && is_same(left, if_false) => op.swapped(),

@@ -113,15 +113,16 @@ impl Selector<'_> {
             {
                 old = operand;
             }
-            let is_same =
-                |other| other == pointer || self.op(other).is_floating() && self.op(other) == self.op(pointer);
-            self.ty(old) == ty && self.foldable_load(old).is_some_and(|(other, at)| at == offset && is_same(other))
+            let is_same_place = |(other, at)| at == offset && self.function.is_same(other, pointer);
+            self.ty(old) == ty && self.foldable_load(old).is_some_and(is_same_place)
         };
         let (op, src) = match computed {
             Some(Op::Binary { op, left, right, .. }) if let Some(alu) = alu_op(op) => {
-                let Some(other) =
-                    (if is_old(left) { Some(right) } else { (op.is_commutative() && is_old(right)).then_some(left) })
-                else {
+                let other = if is_old(left) {
+                    right
+                } else if op.is_commutative() && is_old(right) {
+                    left
+                } else {
                     return false;
                 };
                 (alu, self.source(other))

@@ -120,7 +120,7 @@ fn register_size(ty: Type) -> Size {
 
 #[inline]
 fn class_of(ty: Type) -> Class {
-    if ty.is_integer() || ty == Type::Ptr { Class::Integer } else { Class::Vector }
+    if ty.is_integer_or_pointer() { Class::Integer } else { Class::Vector }
 }
 
 impl Selector<'_> {

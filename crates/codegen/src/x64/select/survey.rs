@@ -156,6 +156,6 @@ pub fn for_each_escaping_slot(function: &Function, mut visit: impl FnMut(quad_ir
                 _ => function.for_each_operand(value, &mut check),
             }
         }
-        function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]).for_each(|&arg| check(arg));
+        function.outgoing_args(block).for_each(&mut check);
     }
 }

@@ -1,6 +1,6 @@
 //! Switches. Neighbouring cases are gathered into jump tables and bit tests, and a binary search finds the right one.
 
-use quad_ir::{Case, Edge, Op, Type, Value};
+use quad_ir::{Case, Edge, Op, Value};
 
 use super::{Selector, register_size};
 use crate::Level;
@@ -40,7 +40,10 @@ fn few_edges(cases: &[Case]) -> Option<Vec<u32>> {
     let mut edges = Vec::new();
     for case in cases {
         if !edges.contains(&case.edge) {
-            (edges.len() < 3).then(|| edges.push(case.edge))?;
+            if edges.len() == 3 {
+                return None;
+            }
+            edges.push(case.edge);
         }
     }
     Some(edges)
@@ -60,9 +63,9 @@ fn clusters(mut cases: &[Case], entries_per_case: u64) -> Vec<Cluster<'_>> {
         }
         let in_word = (1..=cases.len()).take_while(|&count| span(&cases[..count]) < 64).last().unwrap_or(1);
         // Each edge costs a test, so it takes more cases to pay for more edges.
-        let pays = |edges: Vec<u32>| in_word >= [3, 5, 6][edges.len() - 1];
+        let pays = |edges: &[u32]| in_word >= [3, 5, 6][edges.len() - 1];
         let (count, method) = match few_edges(&cases[..in_word]) {
-            Some(edges) if in_word >= dense && pays(edges.clone()) => (in_word, Method::Bits),
+            Some(edges) if in_word >= dense && pays(&edges) => (in_word, Method::Bits),
             _ if dense >= FEWEST_IN_TABLE => (dense, Method::Table),
             _ => (1, Method::Compare),
         };
@@ -205,9 +208,7 @@ impl Selector<'_> {
         let (function, first) = (self.function, edges[taken[0] as usize]);
         let column =
             |position: usize| taken.iter().map(move |&edge| function.operands[edges[edge as usize].args][position]);
-        let is_scalar = |&arg: &Value| {
-            function.ty(arg).is_integer() && function.ty(arg).size() <= 8 || function.ty(arg) == Type::Ptr
-        };
+        let is_scalar = |&arg: &Value| function.ty(arg).is_integer_or_pointer() && function.ty(arg).size() <= 8;
         if !self.is_thorough || taken.iter().any(|&edge| edges[edge as usize].target != first.target) {
             return false;
         }

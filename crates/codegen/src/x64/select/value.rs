@@ -141,15 +141,10 @@ impl Selector<'_> {
     pub(super) fn keeps_bits(&self, op: Conversion, operand: Value, to: Type) -> bool {
         match op {
             Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer => true,
-            Conversion::ZeroExtend => to != Type::I128 && self.is_zero_extended(operand),
+            Conversion::ZeroExtend => to != Type::I128 && self.survey.is_zero_extended(self.function, operand),
             Conversion::SignExtend => to == Type::I64 && self.is_small_natural(operand),
             _ => false,
         }
-    }
-
-    /// Whether the code for `value` clears the rest of its register.
-    pub(super) fn is_zero_extended(&self, value: Value) -> bool {
-        self.survey.is_zero_extended(self.function, value)
     }
 
     /// Whether `value` is an `i32` that is zero-extended and never negative.

@@ -6,7 +6,7 @@ use super::values::Values;
 use crate::support::constant::mask;
 
 /// Every bit up to the highest of `bits`.
-pub fn filled_down(bits: u64) -> u64 {
+fn filled_down(bits: u64) -> u64 {
     u64::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0)
 }
 

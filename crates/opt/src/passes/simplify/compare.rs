@@ -131,8 +131,7 @@ impl Values<'_> {
         else {
             return None;
         };
-        let is_signed = matches!(op, SLess | SLessEqual | SGreater | SGreaterEqual);
-        if self.ty(operand) != Type::I32 || is_signed && widening == Conversion::ZeroExtend {
+        if self.ty(operand) != Type::I32 || op.is_signed() && widening == Conversion::ZeroExtend {
             return None;
         }
         match self.op(right) {

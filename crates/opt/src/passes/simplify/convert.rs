@@ -44,7 +44,10 @@ impl Values<'_> {
         else {
             return None;
         };
-        let is_widened = |value| matches!(self.op(value), Op::Convert { op: ZeroExtend | SignExtend, operand } if self.ty(operand) == to);
+        let is_widened = |value| match self.op(value) {
+            Op::Convert { op: ZeroExtend | SignExtend, operand } => self.ty(operand) == to,
+            _ => false,
+        };
         (to.size() >= 4 && (is_widened(left) || is_widened(right))).then(|| {
             let (left, right) = (self.convert(Truncate, left, to), self.convert(Truncate, right, to));
             self.binary(op, left, right)

@@ -83,7 +83,7 @@ impl Walk<'_> {
         if !predecessors.iter().any(|from| is_later(&from)) {
             for index in 0..self.values.function.params_of(block).len() {
                 let function = &*self.values.function;
-                let args = taken.iter().map(|from| function.operands[function.edges[from.edge].args][index]);
+                let args = taken.iter().map(|from| function.args_of(from.edge)[index]);
                 self.values.merge(function.params_of(block)[index], &args.collect::<edit::Values>());
             }
         } else if let (&[entry], &[_, latch], false) = (&taken[..], predecessors, has_side_entry) {
@@ -97,7 +97,7 @@ impl Walk<'_> {
         for index in 0..self.values.function.params_of(header).len() {
             let function = &*self.values.function;
             let param = function.params_of(header)[index];
-            let [first, next] = [entry, back].map(|edge| function.operands[function.edges[edge].args][index]);
+            let [first, next] = [entry, back].map(|edge| function.args_of(edge)[index]);
             if let Some(start) = function.integer(first)
                 && let Op::Binary { op: BinaryOp::Add, no_overflow: true, left, right } = function.op(next)
                 && left == param
@@ -111,8 +111,8 @@ impl Walk<'_> {
     /// Notes what holds because control came along this edge.
     fn learn(&mut self, from: &Predecessor) {
         let function = &*self.values.function;
-        let index = from.edge.index() - function.blocks[from.block].edges.at(0).index();
-        let fact = match function.op(function.terminator(from.block)) {
+        let index = from.edge_index(function);
+        let fact = match function.terminator_op(from.block) {
             // Searching every case for every edge is quadratic.
             Op::Switch { value, cases } if index > 0 && cases.len() <= MOST_CASES_SEARCHED => {
                 let mut own = function.cases[cases].iter().filter(|case| case.edge as usize == index);

@@ -11,12 +11,15 @@ use super::scoped::Scoped;
 use crate::support::condition::{Condition, Term};
 use crate::support::constant::{evaluate, mask};
 use crate::support::edit::{self, Replacements};
+use crate::support::query;
 use crate::unit::Unit;
 
 /// How many of the latest facts about a value are consulted.
 const MOST_FACTS: usize = 6;
 /// Rules call each other, and on a long enough chain of instructions would do so without limit.
 const DEEPEST_RULE: u32 = 12;
+/// In place of a count of uses, marks the copy of a constant or address that stands for all.
+const CANONICAL: u32 = u32::MAX;
 
 pub struct Values<'a> {
     pub function: &'a mut Function,
@@ -50,7 +53,7 @@ impl<'a> Values<'a> {
             computed: Scoped::new(dominators, size / 3),
             facts: Scoped::new(dominators, function.layout.len() / 2),
             zeros: IdVec::filled(0, function.insts.len()),
-            uses: edit::count_uses(function),
+            uses: query::count_uses(function),
             function,
         }
     }
@@ -92,7 +95,7 @@ impl<'a> Values<'a> {
     fn resolve(&mut self, value: Value) -> Value {
         let value = self.replacements.resolve(value);
         let op = self.op(value);
-        if !op.is_floating() || self.uses.get(value).is_none_or(|&uses| uses == u32::MAX) {
+        if !op.is_floating() || self.uses.get(value).is_none_or(|&uses| uses == CANONICAL) {
             return value;
         }
         let op = match op {
@@ -101,8 +104,7 @@ impl<'a> Values<'a> {
         };
         let first = *self.floating.entry((op, self.ty(value))).or_insert(value);
         if first == value {
-            // This marks the copy that stands for all.
-            (self.function.insts[value].op, self.uses[value]) = (op, u32::MAX);
+            (self.function.insts[value].op, self.uses[value]) = (op, CANONICAL);
         } else {
             self.replacements.insert(value, first);
         }
@@ -239,7 +241,7 @@ impl<'a> Values<'a> {
     pub fn floating(&mut self, op: Op, ty: Type) -> Value {
         *self.floating.entry((op, ty)).or_insert_with(|| {
             let value = self.function.add(op, ty, Loc::NONE);
-            *self.uses.grow_to(value) = u32::MAX;
+            *self.uses.grow_to(value) = CANONICAL;
             value
         })
     }

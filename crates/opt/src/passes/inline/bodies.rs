@@ -1,0 +1,129 @@
+//! The functions that may be inlined, and what their callers want to know about them.
+
+use std::sync::OnceLock;
+
+use quad_base::IdVec;
+use quad_ir::{Conversion, Function, GlobalId, Inlining, Op};
+
+use crate::unit::callee;
+
+/// Each function in a chain of these is copied into all that come after it.
+const DEEPEST_MERGER: u32 = 6;
+
+/// A function, with what its callers want to know about it.
+pub struct Body {
+    pub function: Function,
+    pub(super) size: u32,
+    pub(super) frame_size: u64,
+    pub(super) consent: Consent,
+    /// For each parameter, whether a constant there would fold something.
+    pub(super) is_decisive: Vec<bool>,
+}
+
+/// When a body may be inlined.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Consent {
+    Never,
+    /// Only `always_inline` can mean it to use its caller's frame.
+    IfForced,
+    Always,
+}
+
+impl Body {
+    pub fn new(function: Function) -> Body {
+        let consent_of = |value| match function.op(value) {
+            Op::VaStart(_) | Op::SaveContext(_) | Op::RestoreContext(_) | Op::IndirectJump(_) => Consent::Never,
+            Op::Alloca { .. } | Op::StackSave | Op::FrameAddress(_) | Op::ReturnAddress(_) | Op::Trampoline { .. } => {
+                Consent::IfForced
+            }
+            _ => Consent::Always,
+        };
+        // A label that nothing jumps to only says where the code is, which `inline` allows to change.
+        let has_fixed_labels = !function.labels.is_empty() && function.inlining == Inlining::Allowed;
+        let is_barred = has_fixed_labels || function.calls_returns_twice || function.inlining == Inlining::Never;
+        let consent = if is_barred {
+            Consent::Never
+        } else {
+            function.all_insts().map(consent_of).fold(Consent::Always, Ord::min)
+        };
+        let frame_size = function.slots.as_slice().iter().map(|slot| u64::from(slot.size)).sum();
+        Body { size: size(&function), frame_size, consent, is_decisive: find_decisive_params(&function), function }
+    }
+}
+
+fn find_decisive_params(function: &Function) -> Vec<bool> {
+    let mut is_decisive = IdVec::filled(false, function.insts.len());
+    for value in function.all_insts() {
+        match function.op(value) {
+            Op::Compare { left, right, .. } if function.op(right).is_floating() => is_decisive[left] = true,
+            Op::Switch { value, .. } => is_decisive[value] = true,
+            Op::Binary { op, right, .. } if op.is_division() || op.is_shift() => is_decisive[right] = true,
+            Op::Call { operands, .. } => is_decisive[function.operands[operands][0]] = true,
+            _ => {}
+        }
+    }
+    function.params_of(function.entry()).iter().map(|&param| is_decisive[param]).collect()
+}
+
+/// Roughly the machine instructions that a function becomes.
+pub(super) fn size(function: &Function) -> u32 {
+    let size_of = |value| match function.op(value) {
+        Op::Call { operands, .. } => 2 + operands.len(),
+        Op::Switch { cases, .. } => 2 + cases.len(),
+        Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => function.asms[asm].template.lines().count(),
+        Op::Convert {
+            op:
+                Conversion::Truncate | Conversion::ZeroExtend | Conversion::PointerToInteger | Conversion::IntegerToPointer,
+            ..
+        } => 0,
+        Op::Jump | Op::Return(_) | Op::Unreachable | Op::Output { .. } => 0,
+        Op::Copy { .. } => 3,
+        _ => 1,
+    };
+    function.all_insts().map(size_of).sum::<usize>() as u32
+}
+
+/// Every function of the unit, in the order in which they are finished.
+pub struct Bodies {
+    pub early: Vec<Body>,
+    /// `None` if optimising it failed.
+    pub finished: Vec<OnceLock<Option<Body>>>,
+    positions: IdVec<GlobalId, Option<usize>>,
+    pub(super) mentions: IdVec<GlobalId, u32>,
+    /// For each function that is mentioned once, and is not at the end of too long a chain of such, its caller.
+    pub(super) only_callers: IdVec<GlobalId, Option<GlobalId>>,
+}
+
+impl Bodies {
+    pub fn new(functions: Vec<Function>, mentions: IdVec<GlobalId, u32>) -> Bodies {
+        let mut positions = IdVec::filled(None, mentions.len());
+        let mut only_callers = IdVec::filled(None, mentions.len());
+        let mut depths = IdVec::filled(0, mentions.len());
+        for (position, function) in functions.iter().enumerate() {
+            positions[function.global] = Some(position);
+            for callee in function.all_insts().filter_map(|value| callee(function, value)) {
+                if mentions[callee] == 1 && depths[callee] < DEEPEST_MERGER {
+                    only_callers[callee] = Some(function.global);
+                    depths[function.global] = depths[function.global].max(depths[callee] + 1);
+                }
+            }
+        }
+        let finished = functions.iter().map(|_| OnceLock::new()).collect();
+        Bodies { early: functions.into_iter().map(Body::new).collect(), finished, positions, mentions, only_callers }
+    }
+
+    pub(super) fn early(&self, global: GlobalId) -> Option<&Body> {
+        Some(&self.early[self.positions[global]?])
+    }
+
+    /// The finished body if it comes before the caller's, which may mean waiting for another thread. So the answer
+    /// does not depend on timing.
+    pub(super) fn get(&self, callee: GlobalId, caller: GlobalId) -> Option<&Body> {
+        let position = self.positions[callee]?;
+        if Some(position) < self.positions[caller] {
+            self.finished[position].wait().as_ref()
+        } else {
+            self.early(callee)
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Puts copies of bodies in the places of calls.
+
+use quad_base::IdRange;
+use quad_ir::{BlockId, Edge, Function, Op, Passing, Type, Value, ValueList};
+use rustc_hash::FxHashMap;
+
+use crate::support::copy::copy_body;
+use crate::support::edit::{self, Replacements, Values};
+
+/// Replaces each chosen call with the body that it is paired with.
+pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
+    let mut replacements = Replacements::default();
+    let mut results: FxHashMap<Value, ValueList> = FxHashMap::default();
+    for mut block in std::mem::take(&mut function.layout) {
+        function.layout.push(block);
+        if !function.insts_of(block).iter().any(|value| chosen.contains_key(value)) {
+            continue;
+        }
+        let (old, edges, mut insts) = (function.blocks[block].insts, function.blocks[block].edges, Vec::new());
+        for position in old.iter() {
+            let value = function.schedule[position];
+            let Some(body) = chosen.get(&value) else {
+                insts.push(value);
+                continue;
+            };
+            let exit = enter(function, block, &mut insts, value, body);
+            results.insert(value, function.blocks[exit].params);
+            if let &[only] = function.params_of(exit) {
+                replacements.insert(value, only);
+            }
+            block = exit;
+        }
+        (function.blocks[block].insts, function.blocks[block].edges) = (function.schedule.push_all(insts), edges);
+    }
+    for block in function.layout.clone() {
+        edit::retain_insts(function, block, |function, value| match function.op(value) {
+            Op::Output { of, index } if let Some(&params) = results.get(&of) => {
+                replacements.insert(value, function.operands[params][index as usize]);
+                false
+            }
+            _ => true,
+        });
+    }
+    replacements.apply(function);
+    edit::remove_unreachable(function);
+}
+
+/// Ends `block` with `insts` and a jump to a copy of `body`, and gives the block that the copy returns to.
+fn enter(function: &mut Function, block: BlockId, insts: &mut Vec<Value>, call: Value, body: &Function) -> BlockId {
+    let (Op::Call { operands, .. }, loc) = (function.op(call), function.insts[call].loc) else {
+        unreachable!("not a call")
+    };
+    let mut arguments = Values::from_slice(&function.operands[operands][1..]);
+    let signature = &*body.signature;
+    for (argument, passing) in arguments.iter_mut().skip(signature.has_aggregate_result().into()).zip(&signature.params)
+    {
+        if let Passing::Aggregate(layout) = passing {
+            let destination = edit::add_temporary(function, layout.size, layout.align, loc);
+            let source = std::mem::replace(argument, destination);
+            insts.push(function.add(
+                Op::Copy { destination, source, size: layout.size, is_volatile: false },
+                Type::Void,
+                loc,
+            ));
+        }
+    }
+    let exit = match signature.result {
+        Passing::Scalar(Type::Void) | Passing::Aggregate(_) => edit::add_block(function, &[], loc),
+        Passing::Scalar(ty) => edit::add_block(function, &[ty], loc),
+        Passing::Pair(first, second) => edit::add_block(function, &[first, second], loc),
+    };
+    let target = function.tracing_inlined(body, loc, |function| copy_body(body, function, &arguments, exit));
+    edit::fill_block(function, block, insts, Op::Jump, &[Edge { target, args: IdRange::EMPTY }], loc);
+    insts.clear();
+    function.layout.push(exit);
+    exit
+}
