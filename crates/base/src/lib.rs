@@ -15,6 +15,7 @@ mod stray;
 mod system;
 pub mod text;
 mod warning;
+mod words;
 
 pub use diagnostic::{Diagnostic, Note, Severity};
 pub use id::{Id, IdRange, IdVec};
@@ -28,3 +29,4 @@ pub use source::{
 pub use stray::stray_character;
 pub use system::{System, VERBATIM};
 pub use warning::{Warning, WarningLevel, WarningPolicy};
+pub use words::counted;

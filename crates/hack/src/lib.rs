@@ -24,4 +24,4 @@ mod wording;
 
 pub use screen::Screen;
 pub use service::Service;
-pub use wording::{counted, quoted};
+pub use wording::quoted;

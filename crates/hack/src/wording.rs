@@ -2,11 +2,6 @@
 
 use std::fmt;
 
-/// "1 word", "2 words".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The largest of `parts`, as "Ball (120), Bat (80)".
 pub(crate) fn largest<Name: fmt::Display + Ord>(parts: impl IntoIterator<Item = (Name, usize)>) -> String {
     let mut parts: Vec<_> = parts.into_iter().filter(|part| part.1 > 0).collect();

@@ -5,12 +5,10 @@
 
 use std::sync::Arc;
 
-use quad_base::{IdRange, IdVec, Loc, Symbol, define_id};
+use quad_base::{IdRange, IdVec, Loc, Symbol, define_id, named_enum};
 
 use crate::debug::{Trail, VariableId};
-use crate::{
-    AsmId, GlobalId, InlineAsm, Layout, LayoutId, Op, Signature, SignatureId, SourceTypeId, Type, eval, named_enum,
-};
+use crate::{AsmId, GlobalId, InlineAsm, Layout, LayoutId, Op, Signature, SignatureId, SourceTypeId, Type, eval};
 
 define_id! {
     /// An instruction, and also its result.

@@ -34,25 +34,3 @@ pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, Sourc
 pub use split::split_aggregates;
 pub use types::Type;
 pub use verify::{Verified, verify_function};
-
-/// Declares an enum whose variants each have a word in the text form.
-macro_rules! named_enum {
-    ($(#[$attribute:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
-        $(#[$attribute])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        pub enum $name { $($(#[$doc])* $variant,)* }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $word,)* }
-            }
-
-            pub fn named(word: &str) -> Option<Self> {
-                match word { $($word => Some(Self::$variant),)* _ => None }
-            }
-        }
-    };
-}
-use named_enum;

@@ -1,8 +1,8 @@
 //! The things in a translation unit that have symbols.
 
-use quad_base::{IdVec, Loc, define_id};
+use quad_base::{IdVec, Loc, define_id, named_enum};
 
-use crate::{Function, SourceType, SourceTypeId, debug, named_enum};
+use crate::{Function, SourceType, SourceTypeId, debug};
 
 define_id! { pub struct GlobalId; }
 

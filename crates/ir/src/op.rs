@@ -4,9 +4,9 @@
 //! integers of 32 bits or more; only IR for the checking VM converts a float to fewer.
 //! An `f16` is only moved and resized. A truth value is an `i32` that is 0 or 1.
 
-use quad_base::{IdRange, Symbol};
+use quad_base::{IdRange, Symbol, named_enum};
 
-use crate::{AsmId, CaseId, GlobalRef, LayoutId, SignatureId, SlotId, Type, Value, ValueList, WideId, named_enum};
+use crate::{AsmId, CaseId, GlobalRef, LayoutId, SignatureId, SlotId, Type, Value, ValueList, WideId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Op {

@@ -1,6 +1,6 @@
 //! The types of values. Integers have no sign; operations do.
 
-use crate::named_enum;
+use quad_base::named_enum;
 
 named_enum! {
     pub enum Type {

@@ -18,6 +18,8 @@ int describe(enum colour colour, unsigned size, int unused) {
 #pragma GCC diagnostic pop
 }
 
+int halved(int x) { return x / 0; }
+
 // Expected:
 // warnings.c:9:15: warning: this assignment is used as a condition [-Wparentheses]
 //   9 |     if (count = careful()) careful();
@@ -56,3 +58,6 @@ int describe(enum colour colour, unsigned size, int unused) {
 // warnings.c:19:1: warning: 'describe' can reach its end without returning a value [-Wreturn-type]
 //   19 | }
 //      | ^
+// warnings.c:21:30: warning: division by zero [-Wdiv-by-zero]
+//   21 | int halved(int x) { return x / 0; }
+//      |                              ^

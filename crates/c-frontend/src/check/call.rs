@@ -1,6 +1,6 @@
 //! Calls (C17 6.5.2.2), and functions that are called without a declaration.
 
-use quad_base::{Diagnostic, Loc, Symbol, Warning, limits};
+use quad_base::{Diagnostic, Loc, Symbol, Warning, counted, limits};
 use quad_c_preprocess::Standard;
 
 use super::assignment::Purpose;
@@ -210,10 +210,9 @@ impl Checker<'_> {
         loc: Loc,
     ) -> ExprId {
         let name = callee.map_or("this function".to_owned(), |name| format!("'{}'", self.text(name)));
-        let (bound, plural) = (if takes_more { "at least " } else { "" }, if wanted == 1 { "" } else { "s" });
+        let (bound, wanted) = (if takes_more { "at least " } else { "" }, counted(wanted, "argument"));
         let span = callee.map_or(loc.into(), |symbol| self.span(Name { symbol, loc }));
-        let mut diagnostic =
-            Diagnostic::error(span, format!("{name} takes {bound}{wanted} argument{plural}, but is given {given}"));
+        let mut diagnostic = Diagnostic::error(span, format!("{name} takes {bound}{wanted}, but is given {given}"));
         if let Some(decl) = callee
             .and_then(|name| self.scopes.lookup(name))
             .filter(|&decl| self.unit.decls[decl].state != State::Implicit)

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use quad_base::{Diagnostic, Loc, Session, limits};
+use quad_base::{Diagnostic, Loc, Session, counted, limits};
 
 use super::{Body, Definition, MacroId};
 use crate::{Preprocessor, Punct, Standard, Token, TokenFlags, TokenKind};
@@ -301,9 +301,9 @@ impl Preprocessor {
             call.arguments.push(Argument::default());
         } else if given != wanted && !(is_empty && wanted == 0) {
             let (at_least, wanted) = if call.body.is_variadic { ("at least ", wanted - 1) } else { ("", wanted) };
-            let (text, plural) = (session.names.text(name.symbol), if wanted == 1 { "" } else { "s" });
+            let (text, arguments) = (session.names.text(name.symbol), counted(wanted, "argument"));
             let given = if is_empty { 0 } else { given };
-            let message = format!("macro '{text}' takes {at_least}{wanted} argument{plural}, but is given {given}");
+            let message = format!("macro '{text}' takes {at_least}{arguments}, but is given {given}");
             let span = name.span(&session.names);
             let definition = self.macros.macros[id].loc.span(span.len as usize);
             session.report(Diagnostic::error(span, message).with_note(definition, "the macro is defined here"));

@@ -1,6 +1,6 @@
 //! A picture of each function's stack frame, and of where its arguments and result travel.
 
-use quad_base::{Listing, Loc, RowKind, Session};
+use quad_base::{Listing, Loc, RowKind, Session, counted};
 use quad_c_frontend::unit::DeclId;
 use quad_c_frontend::{FunctionBody, Unit};
 use quad_codegen::{Assembly, FrameContent, Stage};
@@ -172,13 +172,7 @@ fn draw(listing: &mut Listing, register: &str, mut parts: Vec<Part>) {
     };
     for (position, part) in parts.iter().enumerate() {
         rule(listing, if position == 0 { ['┌', '┐'] } else { ['├', '┤'] });
-        let text = format!(
-            "{:>margin$} │ {:width$} │ {} byte{}",
-            address(part),
-            part.content,
-            part.size,
-            if part.size == 1 { "" } else { "s" }
-        );
+        let text = format!("{:>margin$} │ {:width$} │ {}", address(part), part.content, counted(part.size, "byte"));
         listing
             .push(1, text, part.loc)
             .field("place", address(part))

@@ -1,8 +1,8 @@
 //! Checks expressions, and works out what each call means.
 
-use quad_base::{Diagnostic, Span, Symbol, Warning, limits};
+use quad_base::{Diagnostic, Span, Symbol, Warning, counted, limits};
 use quad_hack::memory::MAX_CONSTANT;
-use quad_hack::{counted, quoted};
+use quad_hack::quoted;
 
 use super::interface::Signature;
 use super::types::{Use, Value};

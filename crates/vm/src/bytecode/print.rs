@@ -1,11 +1,10 @@
 //! Bytecode as text.
 
-use quad_base::{Listing, Loc, Quoter, RowKind, Session, Symbol as Name};
+use quad_base::{Listing, Loc, Quoter, RowKind, Session, Symbol as Name, counted};
 use quad_ir::{Definition, Type, eval};
 
 use super::{Address, Argument, Base, Body, Call, Callee, Cell, Extent, Inst, Operand, Special, Step, Stop, frame};
 use crate::image::{FunctionId, Image, Symbol};
-use crate::report::count;
 
 /// The most bytes of a variable's contents that a listing shows.
 const BYTES_SHOWN: usize = 48;
@@ -25,11 +24,11 @@ pub fn listing<'a>(image: &'a Image, shows: &dyn Fn(Loc, &Session) -> bool) -> V
 
 fn data_segment(image: &Image) -> Listing {
     let mut listing = Listing::default();
-    listing.push(0, format!("data segment, {}", count(image.data_size, "byte")), Loc::NONE).mark(RowKind::Heading);
+    listing.push(0, format!("data segment, {}", counted(image.data_size, "byte")), Loc::NONE).mark(RowKind::Heading);
     for variable in image.variables.as_slice() {
         let global = image.global_of(variable);
         let Definition::Data(data) = &global.definition else { continue };
-        let mut text = format!("{:>6}  {}, {}", variable.offset, global.name, count(variable.size, "byte"));
+        let mut text = format!("{:>6}  {}, {}", variable.offset, global.name, counted(variable.size, "byte"));
         text += if variable.is_thread_local { ", one for each thread" } else { "" };
         text += if variable.is_read_only { ", read-only" } else { "" };
         if data.bytes.iter().any(|&byte| byte != 0) {
@@ -65,7 +64,7 @@ impl<'a> Printer<'a> {
         listing.comment(0, "", Loc::NONE);
         listing.push(0, format!("{name}:"), self.body.locs[0]).mark(RowKind::Heading);
         for local in self.body.locals.as_slice().iter().filter(|local| local.name != Name::EMPTY) {
-            let (name, size) = (self.name(local.name), count(local.size.into(), "byte"));
+            let (name, size) = (self.name(local.name), counted(local.size, "byte"));
             listing.comment(1, format!("# {name} is at bp{:+}, {size}", local.offset), local.loc);
         }
         for (index, (inst, &loc)) in self.body.insts.iter().zip(&self.body.locs).enumerate() {

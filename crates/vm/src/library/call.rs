@@ -1,10 +1,11 @@
 //! One call of a library function, and the checks that any of them may need.
 
+use quad_base::counted;
 use quad_ir::{Passing, Signature, Type};
 
 use crate::machine::{Arguments, Cpu, Pace, Site, Unwind};
 use crate::memory::{Datum, Intent, Memory, Owner, Pointer};
-use crate::report::{Attempt, Kind, Report, count, describe};
+use crate::report::{Attempt, Kind, Report, describe};
 
 pub type Answer = Result<Datum, Unwind>;
 pub type BuiltIn = fn(&mut LibraryCall) -> Answer;
@@ -38,7 +39,7 @@ impl LibraryCall<'_> {
     #[inline]
     pub fn argument(&mut self, index: usize) -> Datum {
         let Some(&value) = self.arguments.get(index) else {
-            self.bad_call(format!("needs more than {}", count(self.arguments.len() as u64, "argument")));
+            self.bad_call(format!("needs more than {}", counted(self.arguments.len(), "argument")));
             return Datum::default();
         };
         if !value.is_defined() {

@@ -1,12 +1,13 @@
 //! `malloc`, `free`, and the functions that allocate on the program's behalf.
 
+use quad_base::counted;
 use quad_host::process::set_errno;
 
 use super::call::{Answer, LibraryCall, int};
 use crate::machine::{Cpu, Pace, Site, Unwind};
 use crate::memory::objects::{Flag, Object, Origin};
 use crate::memory::{Contents, Datum, Owner, Pointer, Violation};
-use crate::report::{Kind, Report, count};
+use crate::report::{Kind, Report};
 
 const ALIGN: u64 = 16;
 
@@ -69,10 +70,10 @@ fn block(call: &mut LibraryCall, pointer: Pointer) -> Block {
             let what = match (narrator.origin(whole), pointer.address.wrapping_sub(whole.start) as i64) {
                 (Origin::Heap(_), 0) => return Block::Ours(whole),
                 (Origin::Heap(_), offset @ ..0) => {
-                    format!("a pointer {} before {}", count(offset.unsigned_abs(), "byte"), narrator.describe(whole))
+                    format!("a pointer {} before {}", counted(offset.unsigned_abs(), "byte"), narrator.describe(whole))
                 }
                 (Origin::Heap(_), offset) => {
-                    format!("a pointer {} into {}", count(offset as u64, "byte"), narrator.describe(whole))
+                    format!("a pointer {} into {}", counted(offset, "byte"), narrator.describe(whole))
                 }
                 _ => format!("a pointer to {}, which did not come from 'malloc'", narrator.describe(whole)),
             };

@@ -1,5 +1,6 @@
 //! Loads, stores and copies, each checked against the object that its pointer belongs to.
 
+use quad_base::counted;
 use quad_ir::Type;
 use smallvec::SmallVec;
 
@@ -8,7 +9,7 @@ use super::{Cpu, Site};
 use crate::bytecode::{Address, Alignment, Base, Cell, LocalId, Operand, Step, width};
 use crate::memory::objects::Origin;
 use crate::memory::{Datum, Intent, Owner, Pointer, Violation, read_foreign};
-use crate::report::{Attempt, Kind, Report, count};
+use crate::report::{Attempt, Kind, Report};
 
 /// An address, worked out.
 struct Walk {
@@ -116,7 +117,7 @@ impl Cpu {
                 let action = Attempt::new(site.pointer, width(ty).into(), intent).action();
                 let message = format!(
                     "{action} at an address that is {} past a multiple of {}",
-                    count(excess, "byte"),
+                    counted(excess, "byte"),
                     ty.size()
                 );
                 let history = narrator.byte(site.pointer).map(|(_, history)| history).unwrap_or_default();

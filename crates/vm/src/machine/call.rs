@@ -1,5 +1,6 @@
 //! Calls: finding the callee, checking that the call suits it, and passing the arguments.
 
+use quad_base::counted;
 use quad_ir::{Passing, Signature};
 use smallvec::SmallVec;
 
@@ -10,7 +11,7 @@ use crate::bytecode::{Argument, Call, Callee};
 use crate::image::{FunctionId, ImportId, Symbol};
 use crate::library;
 use crate::memory::{Datum, Owner, Pointer};
-use crate::report::{Kind, Report, count, describe};
+use crate::report::{Kind, Report, describe};
 
 /// A value for each of a signature's parameters. That of an aggregate is its address in the VM's memory.
 pub type Arguments = SmallVec<[Datum; 6]>;
@@ -156,7 +157,7 @@ impl Cpu {
             defined.params.iter().zip(&call.params).position(|(wanted, given)| Class::of(wanted) != Class::of(given));
         let problem = match mismatch {
             _ if given < wanted || (given > wanted && defined.fixed_params.is_none()) => {
-                format!("takes {}, but is called with {given}", count(wanted as u64, "argument"))
+                format!("takes {}, but is called with {given}", counted(wanted, "argument"))
             }
             Some(index) => {
                 let (wanted, given) = (describe(&defined.params[index]), describe(&call.params[index]));

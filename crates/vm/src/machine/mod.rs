@@ -20,7 +20,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::MutexGuard;
 use std::sync::atomic::AtomicBool;
 
-use quad_base::IdVec;
+use quad_base::{IdVec, counted};
 use quad_host::{Libraries, Stubs};
 use quad_ir::AsmId;
 use rustc_hash::FxHashMap;
@@ -196,7 +196,7 @@ impl Cpu {
             self.let_others_run()?;
         }
         if self.reserve + self.fuel <= 0 {
-            let steps = crate::report::count(self.process.settings.max_steps.unwrap_or_default(), "step");
+            let steps = counted(self.process.settings.max_steps.unwrap_or_default(), "step");
             let report =
                 self.located(Report::error(Place::NONE, format!("the program was still running after {steps}")));
             self.finish(Ending::OutOfSteps(report));

@@ -1,9 +1,11 @@
 //! Reading and writing at a place that has been checked, whether the memory is the VM's or a library's.
 
+use quad_base::counted;
+
 use super::Cpu;
 use crate::memory::objects::Flag;
 use crate::memory::{Datum, Intent, Memory, Owner, Pointer, Violation, read_foreign, shadow, write_foreign};
-use crate::report::{Attempt, Kind, Report, count};
+use crate::report::{Attempt, Kind, Report};
 
 /// Foreign memory is copied this much at a time, so that an absurd size ends in a report and not in an allocation.
 const CHUNK: u64 = 1 << 16;
@@ -65,7 +67,7 @@ impl Cpu {
         if overlap > 0 && (to.address, written) != (from.address, read) {
             self.fault(Kind::Overlap, |narrator| {
                 let agent = agent.map_or("this copy".into(), |agent| format!("'{agent}'"));
-                let message = format!("the source and destination of {agent} overlap by {}", count(overlap, "byte"));
+                let message = format!("the source and destination of {agent} overlap by {}", counted(overlap, "byte"));
                 let history = narrator.byte(to).map(|(_, history)| history).unwrap_or_default();
                 Report::fault(Kind::Overlap, message).with_notes(history).with_help("'memmove' allows them to overlap")
             });

@@ -1,5 +1,6 @@
 //! Frames: entering and leaving them, and growing them.
 
+use quad_base::counted;
 use quad_ir::Type;
 
 use super::{Cpu, Flow, Unwind};
@@ -7,7 +8,7 @@ use crate::bytecode::{Cell, Inst, LocalId, Operand, Pc, Special, frame};
 use crate::image::FunctionId;
 use crate::memory::objects::{Origin, Trail};
 use crate::memory::{Datum, Intent, Pointer, SLACK};
-use crate::report::{Attempt, Kind, Report, count};
+use crate::report::{Attempt, Kind, Report};
 
 /// A trampoline is this word, a function pointer and a static chain.
 pub(super) const TRAMPOLINE_MARK: u64 = 0x7472_616d_706f_6c69;
@@ -61,7 +62,7 @@ impl Cpu {
         let above = extra + u64::from(frame::linkage_size(signature));
         let size = above + signature.params.iter().map(|passing| u64::from(frame::size_of(passing))).sum::<u64>();
         if size > SLACK / 2 && size as i64 > self.thread.room {
-            self.overflow(format!("the arguments of this call take {}", count(size, "byte")));
+            self.overflow(format!("the arguments of this call take {}", counted(size, "byte")));
         }
         let (bp, caller) = (self.sp() - above, [self.thread.bp, self.thread.pc.to_bits(), self.native.return_stub()]);
         for (field, word) in [frame::CALLER_BP, frame::CALLER_PC, frame::RESUME].into_iter().zip(caller) {
@@ -94,8 +95,11 @@ impl Cpu {
         let locals = self.image.body(function).locals.iter();
         let largest = locals.max_by_key(|(_, local)| local.size).filter(|_| cost > self.thread.capacity / 2);
         if let Some(declared) = largest.and_then(|(id, _)| self.narrator().local(function, id)) {
-            let message =
-                format!("the local variables of '{}' take {}", self.image.function_name(function), count(cost, "byte"));
+            let message = format!(
+                "the local variables of '{}' take {}",
+                self.image.function_name(function),
+                counted(cost, "byte")
+            );
             let report = Report { place: declared.place, ..self.overflow_report(message) };
             self.stop_overflowing(
                 report.with_help(format!("make '{}' static, or allocate it with 'malloc'", declared.name)),

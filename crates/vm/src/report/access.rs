@@ -1,7 +1,9 @@
 //! Reports of bad accesses, and of uninitialised values.
 
+use quad_base::counted;
+
 use super::objects::Declared;
-use super::{Kind, Narrator, Place, Report, count};
+use super::{Kind, Narrator, Place, Report};
 use crate::bytecode::Cell;
 use crate::image::FunctionId;
 use crate::memory::objects::{Flag, Object, ObjectId, Origin};
@@ -28,8 +30,8 @@ impl Attempt<'_> {
     pub fn action(&self) -> String {
         let verb = if self.intent == Intent::Read { "read" } else { "write" };
         match self.agent {
-            Some(agent) => format!("'{agent}' {verb}s {}", count(self.size, "byte")),
-            None => format!("{verb} of {}", count(self.size, "byte")),
+            Some(agent) => format!("'{agent}' {verb}s {}", counted(self.size, "byte")),
+            None => format!("{verb} of {}", counted(self.size, "byte")),
         }
     }
 
@@ -119,7 +121,7 @@ impl Narrator<'_> {
         {
             Some(stride) if element.is_some() => format!("at index {} of {name}", offset.div_euclid(stride as i64)),
             Some(stride) => {
-                let room = count(object.size / stride, "element");
+                let room = counted(object.size / stride, "element");
                 format!("at index {} of {name}, which has room for {room}", offset.div_euclid(stride as i64))
             }
             None if offset == 0 => format!("{} {name}", attempt.preposition()),

@@ -9,7 +9,7 @@ mod types;
 
 use std::fmt::Write;
 
-use quad_base::{Diagnostic, Loc, Note, Session, Style};
+use quad_base::{Diagnostic, Loc, Note, Session, Style, named_enum};
 
 pub use self::access::Attempt;
 pub use self::arithmetic::{bad_conversion, bad_operation};
@@ -18,47 +18,29 @@ pub use self::types::{Typed, describe};
 use crate::image::{Image, UnitId};
 use crate::memory::Memory;
 
-macro_rules! kinds {
-    ($($variant:ident = $name:literal,)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Kind { $($variant,)* }
-
-        impl Kind {
-            /// Each after a space. LLVM 22 takes exponential time over a `join` of so many constants.
-            pub const NAMES: &str = concat!($(" ", $name,)*);
-
-            pub fn name(self) -> &'static str {
-                match self { $(Kind::$variant => $name,)* }
-            }
-
-            pub fn named(name: &str) -> Option<Kind> {
-                match name { $($name => Some(Kind::$variant),)* _ => None }
-            }
-        }
-    };
-}
-
-kinds! {
-    OutOfBounds = "out-of-bounds",
-    UseAfterFree = "use-after-free",
-    UseAfterScope = "use-after-scope",
-    DoubleFree = "double-free",
-    InvalidFree = "invalid-free",
-    NullDeref = "null-deref",
-    Uninitialized = "uninitialized",
-    Misaligned = "misaligned",
-    WriteToConst = "write-to-const",
-    Overlap = "overlap",
-    PointerCompare = "pointer-compare",
-    SignedOverflow = "signed-overflow",
-    DivisionByZero = "division-by-zero",
-    BadShift = "bad-shift",
-    FloatCast = "float-cast",
-    BadCall = "bad-call",
-    BadFormat = "bad-format",
-    MissingReturn = "missing-return",
-    StackOverflow = "stack-overflow",
-    Leak = "leak",
+named_enum! {
+    pub enum Kind {
+        OutOfBounds = "out-of-bounds",
+        UseAfterFree = "use-after-free",
+        UseAfterScope = "use-after-scope",
+        DoubleFree = "double-free",
+        InvalidFree = "invalid-free",
+        NullDeref = "null-deref",
+        Uninitialized = "uninitialized",
+        Misaligned = "misaligned",
+        WriteToConst = "write-to-const",
+        Overlap = "overlap",
+        PointerCompare = "pointer-compare",
+        SignedOverflow = "signed-overflow",
+        DivisionByZero = "division-by-zero",
+        BadShift = "bad-shift",
+        FloatCast = "float-cast",
+        BadCall = "bad-call",
+        BadFormat = "bad-format",
+        MissingReturn = "missing-return",
+        StackOverflow = "stack-overflow",
+        Leak = "leak",
+    }
 }
 
 /// A location in one of the program's files. [`Image::session`] explains it.
@@ -166,9 +148,4 @@ fn at_line(session: &Session, loc: Loc) -> String {
 pub struct Narrator<'a> {
     pub image: &'a Image,
     pub memory: &'a Memory,
-}
-
-/// "1 byte", "2 bytes".
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,10 +1,10 @@
 //! Names for objects, and the places where they began and ended.
 
-use quad_base::Symbol as Name;
+use quad_base::{Symbol as Name, counted};
 use quad_ir::SourceTypeId;
 
 use super::types::Typed;
-use super::{Kind, Narrator, Place, Report, count};
+use super::{Kind, Narrator, Place, Report};
 use crate::bytecode::{Inst, LocalId, Pc, Step};
 use crate::image::{FunctionId, UnitId};
 use crate::memory::objects::{Flag, Object, Origin, Trail};
@@ -65,7 +65,7 @@ impl<'a> Narrator<'a> {
 
     /// A noun phrase, such as "'int scores[10]'" or "a heap block of 8 bytes".
     pub fn describe(self, object: Object) -> String {
-        let size = count(object.size, "byte");
+        let size = counted(object.size, "byte");
         if object.is(Flag::Member) {
             let name = self.member_name(object).map_or("an array member".into(), |name| format!("the member '{name}'"));
             return format!("{name} ({size}) of {}", self.describe(self.memory.objects.whole(object)));
@@ -156,8 +156,8 @@ impl<'a> Narrator<'a> {
         let report = |(trail, blocks, bytes): (Trail, u64, u64)| {
             let message = format!(
                 "{} in {} never freed, allocated here{}",
-                count(bytes, "byte"),
-                count(blocks, "block"),
+                counted(bytes, "byte"),
+                counted(blocks, "block"),
                 self.callers(trail)
             );
             Report {

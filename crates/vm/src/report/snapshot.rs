@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use quad_base::counted;
 use quad_ir::{Encoding, SourceType};
 
 use super::types::Typed;
-use super::{Narrator, Place, count};
+use super::{Narrator, Place};
 use crate::bytecode::{Pc, frame};
 use crate::memory::Owner;
 use crate::memory::objects::{Object, Origin};
@@ -99,7 +100,7 @@ impl<'a> Painter<'a> {
             if shown.len() == self.blocks.len() {
                 self.blocks.push((object, ty));
             }
-            let title = count(object.size, "byte");
+            let title = counted(object.size, "byte");
             self.budget = MOST_NESTED_PARTS;
             shown.push(
                 match ty.and_then(|ty| Some((ty, ty.size().filter(|size| (1..=object.size).contains(size))?))) {

@@ -1,9 +1,8 @@
 //! Questions about source types, and their spelling in C.
 
-use quad_base::IdVec;
+use quad_base::{IdVec, counted};
 use quad_ir::{Passing, Qualifier, RecordKind, SourceType, SourceTypeId, Type};
 
-use super::count;
 use crate::bytecode::frame;
 
 #[derive(Clone, Copy)]
@@ -129,7 +128,7 @@ pub fn describe(passing: &Passing) -> String {
         Passing::Scalar(Type::F64) => "a 'double'",
         Passing::Scalar(Type::F80) => "a 'long double'",
         Passing::Scalar(other) => return format!("a value of type {}", other.name()),
-        _ => return format!("a struct of {}", count(frame::size_of(passing).into(), "byte")),
+        _ => return format!("a struct of {}", counted(frame::size_of(passing), "byte")),
     };
     name.into()
 }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use quad_base::Session;
+use quad_base::{Session, counted};
+use quad_hack::input;
 use quad_hack::script::{self, Verdict};
-use quad_hack::{counted, input};
 use quad_jack::load_program;
 
 use super::{Done, Job, misuse};

@@ -1,12 +1,12 @@
 //! Puts a fault into words, with the user's line and the call stack.
 
-use quad_base::{Diagnostic, Session, Span};
+use quad_base::{Diagnostic, Session, Span, counted};
 
 use super::heap::HeapWatch;
 use crate::emulator::Fault;
 use crate::service::HEAP_FULL;
 use crate::vm::{Origin, Program};
-use crate::wording::{counted, quoted};
+use crate::wording::quoted;
 
 const MOST_CALLERS: usize = 10;
 const MOST_HEAP_SITES: usize = 3;
