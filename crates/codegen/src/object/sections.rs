@@ -182,7 +182,7 @@ fn usual_section(global: &Global, data: &Data, options: &Options) -> (&'static s
         _ if global.is_thread_local => (".tdata", Kind::Thread),
         _ if data.is_read_only && is_patched_on_loading() => (".data.rel.ro", Kind::Writable),
         // Protecting a megabyte of constant zeros is not worth their room in the file.
-        _ if data.is_read_only && !(data.size >= 1 << 20 && is_zero(data)) => (".rodata", Kind::ReadOnly),
+        _ if data.is_read_only && !(data.size >= 1 << 20 && data.is_zero()) => (".rodata", Kind::ReadOnly),
         _ if global.linkage == Linkage::Weak && options.system == System::Darwin => (".data", Kind::Writable),
         _ if data.is_zero() => (".bss", Kind::Zeroed),
         _ => (".data", Kind::Writable),
