@@ -1,4 +1,4 @@
-//! Tunes the C library's heap for a process that lives a few milliseconds.
+//! Tunes the C library's heap for compiling, which takes a few milliseconds.
 
 const HUGE_PAGE: usize = 2 << 20;
 const STEP: usize = 64 << 20;

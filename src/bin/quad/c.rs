@@ -13,6 +13,11 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::{views, vm};
 
 pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
+    // A native run shares this heap, and must find it as any program would.
+    #[cfg(host)]
+    if !matches!(command, Command::Run(Run { native: true, .. })) {
+        quad_host::heap::use_huge_pages();
+    }
     // Libraries must follow the files that use them, wherever the user put them.
     let files = source_files(command.files())?.into_iter().map(OsString::from);
     let is_checked =

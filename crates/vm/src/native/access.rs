@@ -1,5 +1,6 @@
 //! Addresses, and the accesses through them.
 
+use super::Member;
 use super::assembler::{Alu, Cc, Mem, RAX, RCX, RDX, Reg, Shift, Src, Sse};
 use super::compiler::Compiler;
 use super::registers::{Held, Shade, fits_register, frame, shadow};
@@ -221,7 +222,8 @@ impl Compiler<'_> {
                 self.asm.load(8, RAX, bits);
                 self.asm.load(8, RDX, tag);
                 self.asm.constant(RCX, self.machine.native.members.len() as u64);
-                self.machine.native.members.push((size, Pc { function: self.function, index: self.index }));
+                let pc = Pc { function: self.function, index: self.index };
+                self.machine.native.members.push(Member { size, pc, latest: None });
                 self.asm.call_to(self.runtime.narrow);
                 self.asm.load(8, tag, RAX);
             }

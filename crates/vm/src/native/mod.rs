@@ -25,6 +25,7 @@ use crate::Engine;
 use crate::bytecode::{Pc, frame};
 use crate::image::{FunctionId, Image};
 use crate::machine::{Machine, Process};
+use crate::memory::Pointer;
 
 /// Every jump inside it must fit in 32 bits.
 const CAPACITY: u64 = 1 << 30;
@@ -40,8 +41,15 @@ pub struct Native {
     functions: IdVec<FunctionId, State>,
     /// The machine code reads this, so it never moves.
     table: Box<[Callable]>,
-    /// The size of each array member that the code narrows a pointer to, and where.
-    members: Vec<(u32, Pc)>,
+    members: Vec<Member>,
+}
+
+/// A place where the code narrows a pointer to an array member.
+struct Member {
+    size: u32,
+    pc: Pc,
+    /// The pointer that last came here, and the tag that it got.
+    latest: Option<(Pointer, u64)>,
 }
 
 #[derive(Clone)]

@@ -85,8 +85,18 @@ extern "C" fn leave_frame(machine: &mut Machine, _: u64, _: u64, _: u64, bp: u64
 }
 
 extern "C" fn narrow(machine: &mut Machine, address: u64, shadow: u64, member: u64, _: u64) -> u64 {
-    let (size, pc) = machine.native.members[member as usize];
-    machine.memory.objects.narrow(Pointer { address, shadow }, size.into(), pc)
+    let (member, objects) = (&mut machine.native.members[member as usize], &mut machine.memory.objects);
+    let (pointer, last_byte) = (Pointer { address, shadow }, address.wrapping_add(member.size.into()).wrapping_sub(1));
+    // A loop asks about one object again and again. The answer stands while both it and its member reach that far.
+    if let Some((asked, tag)) = member.latest
+        && asked == pointer
+        && [shadow, tag].iter().all(|&shadow| objects.admits(Pointer { address: last_byte, shadow }))
+    {
+        return tag;
+    }
+    let tag = objects.narrow(pointer, member.size.into(), member.pc);
+    member.latest = Some((pointer, tag)).filter(|_| tag != shadow);
+    tag
 }
 
 extern "C" fn guess(machine: &mut Machine, address: u64, _: u64, _: u64, _: u64) -> u64 {
