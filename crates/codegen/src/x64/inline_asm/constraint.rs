@@ -34,9 +34,24 @@ fn letter(letter: char) -> RegSet {
     regs.iter().copied().collect()
 }
 
+/// A register's name without its prefix. A number stands for the register at that place in gcc's own order.
+fn plain_name(name: &str) -> String {
+    let name = name.strip_prefix(['%', '#']).unwrap_or(name);
+    match name.parse::<usize>() {
+        Ok(number @ 0..8) => ["ax", "dx", "cx", "bx", "si", "di", "bp", "sp"][number].into(),
+        Ok(number @ 8..16) => format!("st({})", number - 8),
+        Ok(17) => "flags".into(),
+        Ok(18) => "fpsr".into(),
+        Ok(number @ 20..28) => format!("xmm{}", number - 20),
+        Ok(number @ 28..36) => format!("mm{}", number - 28),
+        Ok(number @ 36..44) => format!("r{}", number - 28),
+        Ok(number @ 44..52) => format!("xmm{}", number - 36),
+        _ => name.into(),
+    }
+}
+
 /// A register under any of its names. The wider vector registers count as the ones that they contain.
 fn register(name: &str) -> Option<Reg> {
-    let name = name.strip_prefix(['%', '#']).unwrap_or(name);
     if let Some(number) = name.strip_prefix("ymm").or_else(|| name.strip_prefix("zmm")) {
         return register(&format!("xmm{number}"));
     }
@@ -55,6 +70,7 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
     let allowed = if let Some(name) = text.strip_prefix("@cc") {
         return Condition::named(name).map(Constraint::Flag).ok_or_else(|| format!("unknown condition '{text}'"));
     } else if let Some(name) = text.strip_prefix('{').and_then(|text| text.strip_suffix('}')) {
+        let name = &plain_name(name);
         match (register(name), x87_depth(name)) {
             (Some(reg @ (RSP | RBP)), _) => return Ok(Constraint::Reserved(reg)),
             (Some(reg), _) => RegSet::of(reg),
@@ -104,6 +120,7 @@ pub fn clobbers(names: &[String]) -> Result<Clobbers, String> {
     };
     let mut clobbers = Clobbers::default();
     for name in names {
+        let name = &plain_name(name);
         match (register(name), x87_depth(name)) {
             (Some(RSP), _) => {}
             (Some(reg), _) => clobbers.registers.insert(reg),
