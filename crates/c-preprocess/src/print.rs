@@ -5,6 +5,7 @@ use std::io::Write;
 use quad_base::{Interner, Loc, Session};
 
 use crate::macros::MacroId;
+use crate::search::OWN_FOLDER;
 use crate::{Language, Preprocessor, Punct, Token, TokenFlags, TokenKind, lex};
 
 /// The longest gap that is filled with blank lines rather than with a line marker.
@@ -153,7 +154,8 @@ impl Page {
             return;
         };
         let _ = write!(self.text, "# {line} ");
-        self.text.extend(quote(file));
+        // Tools take any other name for a file that they can open or depend on.
+        self.text.extend(quote(if file.starts_with(OWN_FOLDER) { "<built-in>" } else { file }));
         self.text.extend_from_slice(match movement {
             Movement::Enter => b" 1",
             Movement::Return => b" 2",

@@ -22,3 +22,7 @@ says hello ./piped
 $CC -fsyntax-only hello.c
 [ ! -e a.out ]
 [ ! -e hello.o ]
+
+# Some builds make their dependencies from line markers, so each names a real file, or has a name that gcc uses.
+echo '#include <stdlib.h>' >marked.c
+$CC -E marked.c | sed -n 's/^# [0-9]* "\(.*\)".*/\1/p' | grep -Evx '<(built-in|command-line)>' | xargs ls >/dev/null
