@@ -10,6 +10,18 @@ use crate::types::{IntKind, Qualifiers, Ty, TypeKind};
 use crate::unit::{Decl, DeclId, DeclKind, Label, Linkage, State};
 
 impl Checker<'_> {
+    /// What `condition` is, if it is constant and that could silence a warning.
+    pub fn known_truth(&self, condition: ExprId) -> Option<bool> {
+        if self.session.warnings.silent { None } else { self.folded(condition).map(|value| value != 0) }
+    }
+
+    /// Warns about what an operation computes, which only matters if it can run.
+    fn warn_if_evaluated(&mut self, warning: Warning, loc: Loc, message: impl Into<String>) {
+        if !self.is_unevaluated {
+            self.session.warn(warning, loc, message);
+        }
+    }
+
     pub(super) fn lint_assignment_as_condition(&mut self, assignment: ExprId) {
         let diagnostic = Diagnostic::warning(self.loc(assignment), "this assignment is used as a condition");
         let diagnostic =
@@ -22,7 +34,7 @@ impl Checker<'_> {
         if matches!((op, self.node(right).kind), (BinaryOp::Divide | BinaryOp::Remainder, ExprKind::Integer(0)))
             && !loc.is_expanded()
         {
-            self.session.warn(Warning::DivByZero, loc, "division by zero");
+            self.warn_if_evaluated(Warning::DivByZero, loc, "division by zero");
         }
     }
 
@@ -38,7 +50,7 @@ impl Checker<'_> {
         let is_small_constant = op.is_equality() && self.folded(other).is_some_and(|value| value <= i32::MAX.into());
         if !is_small_constant && self.may_be_negative(operands[signed], 0) {
             let [left, right] = operands.map(|operand| self.quote(self.ty(operand)));
-            self.session.warn(
+            self.warn_if_evaluated(
                 Warning::SignCompare,
                 loc,
                 format!("comparison of {left} with {right}, which treats a negative value as a huge one"),
@@ -73,7 +85,7 @@ impl Checker<'_> {
         let (Some(from), Some(kind)) = (self.unit.types.integer(from), self.unit.types.integer(to)) else { return };
         let value = from.wrap(value.into());
         if kind != IntKind::Bool && value > 0 && !kind.to_unsigned().holds(value) {
-            self.session.warn(
+            self.warn_if_evaluated(
                 Warning::Overflow,
                 loc,
                 format!("{value} does not fit in {}, and becomes {}", self.quote(to), kind.wrap(value)),

@@ -72,6 +72,8 @@ pub(crate) struct Checker<'s> {
     inline_breaches: Vec<(DeclId, DeclId, Loc)>,
     /// How many `__extension__` keywords cover this point.
     pub extensions_allowed: u32,
+    /// Whether this point is in an operand that is never evaluated, as that of `sizeof` is.
+    pub is_unevaluated: bool,
     /// The type of a `va_list` parameter: a pointer to the ABI's struct.
     va_list_pointer: Ty,
     /// The bytes that static objects take in the output so far.
@@ -95,6 +97,7 @@ impl<'s> Checker<'s> {
             library_decls: FxHashMap::default(),
             inline_breaches: Vec::new(),
             extensions_allowed: 0,
+            is_unevaluated: false,
             va_list_pointer: Ty::ERROR,
             initialized_data: 0,
         };

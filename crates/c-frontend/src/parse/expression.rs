@@ -12,8 +12,10 @@ use crate::types::Ty;
 
 #[derive(Clone, Copy)]
 enum Infix {
-    Or,
-    And,
+    /// `||` or `&&`, with the value of a left operand that decides the result.
+    Logical {
+        decider: bool,
+    },
     Compare(CompareOp),
     Binary(BinaryOp),
 }
@@ -23,8 +25,8 @@ enum Infix {
 fn infix(token: TokenKind) -> Option<(u8, Infix)> {
     let TokenKind::Punct(punct) = token else { return None };
     Some(match punct {
-        Punct::PipePipe => (1, Infix::Or),
-        Punct::AmpAmp => (2, Infix::And),
+        Punct::PipePipe => (1, Infix::Logical { decider: true }),
+        Punct::AmpAmp => (2, Infix::Logical { decider: false }),
         Punct::Pipe => (3, Infix::Binary(BinaryOp::BitOr)),
         Punct::Caret => (4, Infix::Binary(BinaryOp::BitXor)),
         Punct::Amp => (5, Infix::Binary(BinaryOp::BitAnd)),
@@ -113,10 +115,14 @@ impl Parser<'_> {
     }
 
     fn branches(&mut self, condition: ExprId) -> Parsed<ExprId> {
-        let loc = self.advance().loc;
-        let if_true = if self.at(Punct::Colon) { None } else { Some(self.expression()?) };
+        let (loc, truth) = (self.advance().loc, self.check.known_truth(condition));
+        let if_true = if self.at(Punct::Colon) {
+            None
+        } else {
+            Some(self.unevaluated_if(truth == Some(false), Self::expression)?)
+        };
         self.expect(Punct::Colon)?;
-        let if_false = self.conditional_expression()?;
+        let if_false = self.unevaluated_if(truth == Some(true), Self::conditional_expression)?;
         Ok(match if_true {
             Some(if_true) => self.check.conditional(condition, if_true, if_false, loc),
             None => self.check.conditional_without_middle(condition, if_false, loc),
@@ -143,16 +149,40 @@ impl Parser<'_> {
     fn binary_expression(&mut self, weakest: u8) -> Parsed<ExprId> {
         let mut left = self.cast_expression()?;
         while let Some((precedence, op)) = infix(self.token.kind).filter(|found| found.0 >= weakest) {
-            let loc = self.advance().loc;
-            let right = self.binary_expression(precedence + 1)?;
             left = match op {
-                Infix::Or => self.check.logical(ExprKind::Or, left, right, loc),
-                Infix::And => self.check.logical(ExprKind::And, left, right, loc),
-                Infix::Compare(op) => self.check.compare(op, left, right, loc),
-                Infix::Binary(op) => self.check.binary(op, left, right, loc),
+                Infix::Logical { decider } => self.logical_chain(left, precedence, decider)?,
+                Infix::Compare(op) => {
+                    let (loc, right) = (self.advance().loc, self.binary_expression(precedence + 1)?);
+                    self.check.compare(op, left, right, loc)
+                }
+                Infix::Binary(op) => {
+                    let (loc, right) = (self.advance().loc, self.binary_expression(precedence + 1)?);
+                    self.check.binary(op, left, right, loc)
+                }
             };
         }
         Ok(left)
+    }
+
+    /// The rest of a run of `||`, or of `&&`.
+    fn logical_chain(&mut self, first: ExprId, precedence: u8, decider: bool) -> Parsed<ExprId> {
+        let (operator, make) = (self.token.kind, if decider { ExprKind::Or } else { ExprKind::And });
+        let (mut chain, mut latest, mut is_decided) = (first, first, false);
+        while self.token.kind == operator {
+            let loc = self.advance().loc;
+            is_decided = is_decided || self.check.known_truth(latest) == Some(decider);
+            latest = self.unevaluated_if(is_decided, |this| this.binary_expression(precedence + 1))?;
+            chain = self.check.logical(make, chain, latest, loc);
+        }
+        Ok(chain)
+    }
+
+    pub(super) fn unevaluated_if<T>(&mut self, is_unevaluated: bool, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outside = self.check.is_unevaluated;
+        self.check.is_unevaluated |= is_unevaluated;
+        let result = read(self);
+        self.check.is_unevaluated = outside;
+        result
     }
 
     /// cast-expression: `(` type-name `)` cast-expression | unary-expression
@@ -251,7 +281,7 @@ impl Parser<'_> {
                     if is_size { this.check.size_of_expr(expr, loc) } else { this.check.align_of_expr(expr, loc) }
                 };
                 if !(self.at(Punct::LeftParen) && self.type_name_follows()) {
-                    return self.cast_expression().map(|operand| of_expr(self, operand));
+                    return self.unevaluated_if(true, Self::cast_expression).map(|operand| of_expr(self, operand));
                 }
                 let first_size = self.check.pending_sizes.len();
                 let of_type = |this: &mut Self, ty, _| {
@@ -260,7 +290,7 @@ impl Parser<'_> {
                     }
                     Ok(if is_size { this.check.size_of_type(ty, loc) } else { this.check.align_of_type(ty, loc) })
                 };
-                self.parenthesized_type(of_type, of_expr)
+                self.unevaluated_if(true, |this| this.parenthesized_type(of_type, of_expr))
             }
             Keyword::Part { is_imaginary } => {
                 let loc = self.advance().loc;

@@ -160,7 +160,7 @@ impl Parser<'_> {
     fn generic_selection(&mut self) -> Parsed<ExprId> {
         let loc = self.token.loc;
         self.check.needs_standard(Standard::C11, loc, "'_Generic'");
-        let control = self.assignment_expression()?;
+        let control = self.unevaluated_if(true, Self::assignment_expression)?;
         let mut associations = Vec::new();
         self.expect(Punct::Comma)?;
         while associations.is_empty() || self.eat(Punct::Comma) {

@@ -137,7 +137,8 @@ impl Parser<'_> {
         if self.type_name_follows() {
             self.parenthesized(Self::type_name)
         } else {
-            self.parenthesized(Self::expression).map(|expr| self.check.type_of(expr))
+            let expr = self.unevaluated_if(true, |this| this.parenthesized(Self::expression))?;
+            Ok(self.check.type_of(expr))
         }
     }
 
