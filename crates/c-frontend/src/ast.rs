@@ -452,7 +452,7 @@ impl Initializer {
 #[derive(Debug, Clone, Copy)]
 pub struct Store {
     pub offset: u64,
-    /// An array type if the value is a string, which may be shorter or longer.
+    /// An array type if the value is a compound literal, or a string, which may be shorter or longer.
     pub ty: Ty,
     pub bit_field: Option<BitField>,
     /// Missing where a subobject is cleared because it is initialised anew.

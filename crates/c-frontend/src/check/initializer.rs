@@ -1,6 +1,6 @@
 //! The one walker of initialisers (C17 6.7.9). It turns braces and designators into a flat list of stores.
 
-use quad_base::Loc;
+use quad_base::{Loc, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assignment::Purpose;
@@ -192,6 +192,15 @@ impl Checker<'_> {
             && matches!(self.kind(ty), TypeKind::Array(element, _) if self.unit.types.is_integer(element))
     }
 
+    /// Whether `expr` is a compound literal that `ty` could be a copy of.
+    fn is_literal_for(&self, expr: ExprId, ty: Ty) -> bool {
+        let is_literal = match self.node(expr).kind {
+            ExprKind::Name(decl) => self.unit.decls[decl].name == Symbol::EMPTY,
+            kind => matches!(kind, ExprKind::CompoundLiteral { .. }),
+        };
+        is_literal && self.unit.types.compatible_unqualified(self.ty(expr), ty)
+    }
+
     /// Gives `expr` to the next subobject. One that `is_designated` cannot be meant for the braces' whole object.
     pub fn initialize_next(&mut self, walker: &mut Walker, expr: ExprId, is_designated: bool) {
         let loc = self.loc(expr);
@@ -243,6 +252,13 @@ impl Checker<'_> {
                     }
                     _ => {}
                 }
+                expr
+            }
+            (TypeKind::Array(..), TypeKind::Array(_, Length::Fixed(count)))
+                if walker.is_static && self.is_literal_for(expr, object.ty) =>
+            {
+                self.extension(loc, "ISO C forbids initializing an array with a compound literal");
+                (walker.length, object.ty) = (count, own);
                 expr
             }
             (TypeKind::Array(..), _) => {
