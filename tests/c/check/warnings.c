@@ -19,6 +19,7 @@ int describe(enum colour colour, unsigned size, int unused) {
 }
 
 int halved(int x) { return x / 0; }
+int is_largest(long x) { return x == 0x7ffffffffffffffful; }
 
 // Expected:
 // warnings.c:9:15: warning: this assignment is used as a condition [-Wparentheses]

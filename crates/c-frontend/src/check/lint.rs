@@ -47,7 +47,8 @@ impl Checker<'_> {
             return;
         };
         let other = operands[1 - signed];
-        let is_small_constant = op.is_equality() && self.folded(other).is_some_and(|value| value <= i32::MAX.into());
+        let fits_signed = |value: i128| value >> (self.unit.types.size(common) * 8 - 1) == 0;
+        let is_small_constant = op.is_equality() && self.folded(other).is_some_and(fits_signed);
         if !is_small_constant && self.may_be_negative(operands[signed], 0) {
             let [left, right] = operands.map(|operand| self.quote(self.ty(operand)));
             self.warn_if_evaluated(
