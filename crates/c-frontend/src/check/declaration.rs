@@ -278,7 +278,7 @@ impl Checker<'_> {
             (Linkage::None, _) => "is already declared in this scope".to_owned(),
             _ if old.kind != kind => "is declared again as a different kind of thing".to_owned(),
             _ if is_library_guess => return None,
-            _ if !types.compatible(old.ty, ty) && !is_void_after_guess => {
+            _ if !types.may_redeclare(old.ty, ty) && !is_void_after_guess => {
                 format!("is declared as {}, but was {}", self.quote(ty), self.quote(old.ty))
             }
             _ if old.is_inline_only() && self.is_gnu_inline(old) => {

@@ -81,17 +81,17 @@ impl Checker<'_> {
     fn diagnostic_pragma(&mut self, words: &[&str]) -> Option<()> {
         let (warnings, saved) = (&mut self.session.warnings, &mut self.pragmas.saved_warnings);
         let level = match words {
-            ["push"] => {
+            ["push", ..] => {
                 saved.push(warnings.clone());
                 return Some(());
             }
-            ["pop"] => {
+            ["pop", ..] => {
                 *warnings = saved.pop().unwrap_or_else(|| warnings.clone());
                 return Some(());
             }
-            ["ignored", _] => WarningLevel::Ignored,
-            ["warning", _] => WarningLevel::Warning,
-            ["error", _] => WarningLevel::Error,
+            ["ignored", _, ..] => WarningLevel::Ignored,
+            ["warning", _, ..] => WarningLevel::Warning,
+            ["error", _, ..] => WarningLevel::Error,
             _ => return None,
         };
         warnings.set_level(words[1].trim_matches('"').strip_prefix("-W")?, level);

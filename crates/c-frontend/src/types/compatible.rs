@@ -32,23 +32,35 @@ impl Types {
         })
     }
 
+    /// Whether one entity may be declared with both types. As in gcc, only this looks at a K&R definition's parameters.
+    pub(crate) fn may_redeclare(&self, left: Ty, right: Ty) -> bool {
+        let is_listed = |function: FunctionType| function.has_prototype || !function.params.is_empty();
+        match (self.function(left), self.function(right)) {
+            (Some(one), Some(other))
+                if one.has_prototype != other.has_prototype && is_listed(one) && is_listed(other) =>
+            {
+                self.compatible_unqualified(one.result, other.result) && self.same_params(one, other)
+            }
+            _ => self.compatible(left, right),
+        }
+    }
+
     fn compatible_functions(&self, left: FunctionType, right: FunctionType) -> bool {
-        let same_params = || {
-            let (left, right) = (&self.params[left.params], &self.params[right.params]);
-            left.len() == right.len()
-                && left.iter().zip(right).all(|(&left, &right)| self.compatible_params(left, right))
-        };
         let (prototype, other) = if left.has_prototype { (left, right) } else { (right, left) };
         self.compatible_unqualified(left.result, right.result)
             && match (prototype.has_prototype, other.has_prototype) {
-                (true, true) => left.is_variadic == right.is_variadic && same_params(),
-                (true, false) if !other.params.is_empty() => same_params(),
+                (true, true) => left.is_variadic == right.is_variadic && self.same_params(left, right),
                 (true, false) => {
                     !prototype.is_variadic
                         && self.params[prototype.params].iter().all(|&ty| self.promoted_argument(ty) == ty)
                 }
                 (false, _) => true,
             }
+    }
+
+    fn same_params(&self, left: FunctionType, right: FunctionType) -> bool {
+        let (left, right) = (&self.params[left.params], &self.params[right.params]);
+        left.len() == right.len() && left.iter().zip(right).all(|(&left, &right)| self.compatible_params(left, right))
     }
 
     /// As in gcc, a transparent union matches the type of any of its members.
