@@ -47,6 +47,7 @@ impl Checker<'_> {
         if specifiers.is_noreturn {
             decl.attributes.add(Attribute::NoReturn);
         }
+        self.has_noreturn_pointer |= decl.kind != DeclKind::Function && decl.attributes.has(Attribute::NoReturn);
         if specifiers.is_constexpr {
             decl.attributes.add(Attribute::Constexpr);
         }

@@ -19,6 +19,7 @@ impl Checker<'_> {
     pub(super) fn lint_flow(&mut self, definition: &FunctionBody) {
         let mut walk = Walk {
             unit: &self.unit,
+            has_noreturn_pointer: self.has_noreturn_pointer,
             is_reachable: true,
             exits: Exits::default(),
             may_repeat: 0,
@@ -63,6 +64,7 @@ struct Exits {
 
 struct Walk<'a> {
     unit: &'a Unit,
+    has_noreturn_pointer: bool,
     is_reachable: bool,
     exits: Exits,
     /// Above zero, later text may run before this point.
@@ -215,7 +217,7 @@ impl Walk<'_> {
                     ExprKind::Builtin { builtin, .. } => {
                         !matches!(builtin, Builtin::Trap | Builtin::Unreachable | Builtin::LongJump)
                     }
-                    ExprKind::Call { callee, .. } => !self.unit.never_returns(callee),
+                    ExprKind::Call { callee, .. } => !self.may_not_return(callee),
                     _ => true,
                 };
             }
@@ -231,11 +233,13 @@ impl Walk<'_> {
         self.reads.extend(is_early.then_some((decl, node.loc)));
         is_early
     }
-}
 
-impl Unit {
-    /// Whether `callee` names a function, or a pointer to one, that is declared not to return.
-    pub fn never_returns(&self, callee: ExprId) -> bool {
-        matches!(self.ast.exprs[self.ast.as_written(callee)].kind, ExprKind::Name(decl) if self.decls[decl].attributes.has(Attribute::NoReturn))
+    /// Types do not record `noreturn`, so once one pointer has it, any might.
+    fn may_not_return(&self, callee: ExprId) -> bool {
+        let Unit { ast, decls, .. } = self.unit;
+        match ast.exprs[ast.as_written(callee)].kind {
+            ExprKind::Name(id) if !decls[id].is_variable() => decls[id].attributes.has(Attribute::NoReturn),
+            _ => self.has_noreturn_pointer,
+        }
     }
 }

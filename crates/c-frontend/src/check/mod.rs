@@ -74,6 +74,8 @@ pub(crate) struct Checker<'s> {
     pub extensions_allowed: u32,
     /// Whether this point is in an operand that is never evaluated, as that of `sizeof` is.
     pub is_unevaluated: bool,
+    /// Whether a variable, member or typedef has been declared `noreturn`.
+    has_noreturn_pointer: bool,
     /// The type of a `va_list` parameter: a pointer to the ABI's struct.
     va_list_pointer: Ty,
     /// The bytes that static objects take in the output so far.
@@ -98,6 +100,7 @@ impl<'s> Checker<'s> {
             inline_breaches: Vec::new(),
             extensions_allowed: 0,
             is_unevaluated: false,
+            has_noreturn_pointer: false,
             va_list_pointer: Ty::ERROR,
             initialized_data: 0,
         };

@@ -128,6 +128,7 @@ impl Checker<'_> {
         let mut request = plain_member(declarator.name.map(|name| name.symbol), ty, name.loc);
         let lists = [&specifiers.attributes, &declarator.attributes];
         request.is_packed = lists.iter().any(|list| list.has(Attribute::Packed));
+        self.has_noreturn_pointer |= lists.iter().any(|list| list.has(Attribute::NoReturn));
         request.align = lists.iter().map(|list| list.align()).fold(specifiers.alignas, Option::max);
         let types = &self.unit.types;
         let problem = match types.kind(ty) {
