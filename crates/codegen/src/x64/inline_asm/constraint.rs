@@ -38,14 +38,14 @@ fn letter(letter: char) -> RegSet {
 fn plain_name(name: &str) -> String {
     let name = name.strip_prefix(['%', '#']).unwrap_or(name);
     match name.parse::<usize>() {
-        Ok(number @ 0..8) => ["ax", "dx", "cx", "bx", "si", "di", "bp", "sp"][number].into(),
-        Ok(number @ 8..16) => format!("st({})", number - 8),
+        Ok(number @ 0..=7) => ["ax", "dx", "cx", "bx", "si", "di", "bp", "sp"][number].into(),
+        Ok(number @ 8..=15) => format!("st({})", number - 8),
         Ok(17) => "flags".into(),
         Ok(18) => "fpsr".into(),
-        Ok(number @ 20..28) => format!("xmm{}", number - 20),
-        Ok(number @ 28..36) => format!("mm{}", number - 28),
-        Ok(number @ 36..44) => format!("r{}", number - 28),
-        Ok(number @ 44..52) => format!("xmm{}", number - 36),
+        Ok(number @ 20..=27) => format!("xmm{}", number - 20),
+        Ok(number @ 28..=35) => format!("mm{}", number - 28),
+        Ok(number @ 36..=43) => format!("r{}", number - 28),
+        Ok(number @ 44..=51) => format!("xmm{}", number - 36),
         _ => name.into(),
     }
 }
