@@ -34,3 +34,8 @@ inline='extern inline __attribute__((always_inline, gnu_inline)) int'
 } >big.c
 says 'only the first 1000 warnings' $CC -Wall -c big.c
 [ "$(wc -c <big.o)" -lt 10000000 ]
+
+# A long constant inside thousands of conditions.
+{ echo 'int main(void) { return !' && repeat 4000 '(' && repeat 100000 '1 + ' && echo 1 && repeat 3999 ') && 1' && echo '); }'; } >big.c
+$CC big.c -o nested
+./nested

@@ -6,13 +6,22 @@ use super::{Checker, Name};
 use crate::ast::{BinaryOp, CastKind, CompareOp, ExprId, ExprKind, FunctionBody, Switch, UnaryOp};
 use crate::attribute::Attribute;
 use crate::builtin::Builtin;
+use crate::constant::Evaluator;
 use crate::types::{IntKind, Qualifiers, Ty, TypeKind};
 use crate::unit::{Decl, DeclId, DeclKind, Label, Linkage, State};
+
+/// In operations. A condition is evaluated again with each one around it, so without a bound nesting is quadratic.
+const LARGEST_KNOWN_CONDITION: usize = 1000;
 
 impl Checker<'_> {
     /// What `condition` is, if it is constant and that could silence a warning.
     pub fn known_truth(&self, condition: ExprId) -> Option<bool> {
-        if self.session.warnings.silent { None } else { self.folded(condition).map(|value| value != 0) }
+        if self.session.warnings.silent || !self.unit.types.is_integer(self.ty(condition)) {
+            return None;
+        }
+        let mut evaluator = Evaluator::new(&self.unit);
+        evaluator.budget = LARGEST_KNOWN_CONDITION;
+        evaluator.number(condition).map(|value| value != 0)
     }
 
     /// Warns about what an operation computes, which only matters if it can run.

@@ -54,12 +54,21 @@ pub struct Evaluator<'a> {
     pub is_standard: bool,
     /// Signed arithmetic has wrapped around.
     pub has_overflowed: bool,
+    /// How many more operations may be evaluated. Past that, nothing is constant.
+    pub budget: usize,
     bound: Option<Constant>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(unit: &'a Unit) -> Self {
-        Evaluator { unit, types: &unit.types, is_standard: true, has_overflowed: false, bound: None }
+        Evaluator {
+            unit,
+            types: &unit.types,
+            is_standard: true,
+            has_overflowed: false,
+            budget: usize::MAX,
+            bound: None,
+        }
     }
 
     /// The value of an expression of a real or pointer type, if that is a plain number.
@@ -81,7 +90,10 @@ impl<'a> Evaluator<'a> {
         let node = &self.unit.ast.exprs[expr];
         match node.kind {
             ExprKind::Integer(value) => Some(Number(self.int_kind(node.ty).wrap(value.into()))),
-            _ => with_stack(|| self.compound_value(expr)),
+            _ => {
+                self.budget = self.budget.checked_sub(1)?;
+                with_stack(|| self.compound_value(expr))
+            }
         }
     }
 
