@@ -191,7 +191,7 @@ impl BinaryOp {
     }
 
     pub fn text(self) -> &'static str {
-        OPERATORS[self as usize].1.text()
+        OPERATORS[self as usize].1.name()
     }
 
     pub fn precedence(self) -> u8 {
@@ -216,7 +216,7 @@ impl Type {
             Type::Void => Keyword::Void,
             Type::Class(name) => return names.text(name),
         };
-        keyword.text().into()
+        keyword.name().into()
     }
 }
 

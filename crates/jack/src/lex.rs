@@ -119,16 +119,16 @@ impl<'a> Lexer<'a> {
             self.at += length;
         }
         let word = &self.text[self.token_start..self.at];
-        let keyword = str::from_utf8(word).ok().and_then(Keyword::spelled);
+        let keyword = str::from_utf8(word).ok().and_then(Keyword::named);
         keyword.map_or_else(|| TokenKind::Identifier(self.session.names.intern(word)), TokenKind::Keyword)
     }
 
     fn punct(&mut self) -> TokenKind {
         let rest = self.rest();
-        let spelled = |length| Punct::spelled(str::from_utf8(rest.get(..length)?).ok()?);
+        let spelled = |length| Punct::named(str::from_utf8(rest.get(..length)?).ok()?);
         let foreign = FOREIGN_OPERATORS.iter().find(|row| rest.starts_with(row.0.as_bytes()));
         if let Some(punct) = spelled(2).or(spelled(1).filter(|_| foreign.is_none())) {
-            self.at += punct.text().len();
+            self.at += punct.name().len();
             return punct.into();
         }
         let error = match foreign {

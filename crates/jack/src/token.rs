@@ -1,6 +1,6 @@
 //! The tokens of Jack.
 
-use quad_base::{Interner, Span, Symbol};
+use quad_base::{Interner, Span, Symbol, named_enum};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Token {
@@ -22,46 +22,35 @@ pub enum TokenKind {
     End,
 }
 
-macro_rules! spelled {
-    ($name:ident { $($variant:ident $text:literal,)* }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum $name { $($variant,)* }
-
-        impl $name {
-            pub fn text(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-
-            pub fn spelled(text: &str) -> Option<Self> {
-                match text { $($text => Some(Self::$variant),)* _ => None }
-            }
-        }
-
-        impl From<$name> for TokenKind {
-            fn from(word: $name) -> TokenKind {
-                TokenKind::$name(word)
-            }
-        }
-    };
-}
-
 // The extensions' `for`, `break` and `continue` are not here: they remain good names for variables.
-spelled! {
-    Keyword {
-        Class "class", Constructor "constructor", Function "function", Method "method",
-        Field "field", Static "static", Var "var",
-        Int "int", Char "char", Boolean "boolean", Void "void",
-        True "true", False "false", Null "null", This "this",
-        Let "let", Do "do", If "if", Else "else", While "while", Return "return",
+named_enum! {
+    pub enum Keyword {
+        Class = "class", Constructor = "constructor", Function = "function", Method = "method",
+        Field = "field", Static = "static", Var = "var",
+        Int = "int", Char = "char", Boolean = "boolean", Void = "void",
+        True = "true", False = "false", Null = "null", This = "this",
+        Let = "let", Do = "do", If = "if", Else = "else", While = "while", Return = "return",
     }
 }
 
-spelled! {
-    Punct {
-        LeftBrace "{", RightBrace "}", LeftParen "(", RightParen ")", LeftBracket "[", RightBracket "]",
-        Dot ".", Comma ",", Semicolon ";",
-        Plus "+", Minus "-", Star "*", Slash "/", Ampersand "&", Bar "|", Tilde "~",
-        Less "<", Greater ">", Equal "=", LessEqual "<=", GreaterEqual ">=", NotEqual "!=",
+named_enum! {
+    pub enum Punct {
+        LeftBrace = "{", RightBrace = "}", LeftParen = "(", RightParen = ")", LeftBracket = "[", RightBracket = "]",
+        Dot = ".", Comma = ",", Semicolon = ";",
+        Plus = "+", Minus = "-", Star = "*", Slash = "/", Ampersand = "&", Bar = "|", Tilde = "~",
+        Less = "<", Greater = ">", Equal = "=", LessEqual = "<=", GreaterEqual = ">=", NotEqual = "!=",
+    }
+}
+
+impl From<Keyword> for TokenKind {
+    fn from(keyword: Keyword) -> TokenKind {
+        TokenKind::Keyword(keyword)
+    }
+}
+
+impl From<Punct> for TokenKind {
+    fn from(punct: Punct) -> TokenKind {
+        TokenKind::Punct(punct)
     }
 }
 
@@ -82,8 +71,8 @@ impl TokenKind {
     /// Its value as text.
     pub fn text(self, names: &Interner) -> String {
         match self {
-            TokenKind::Keyword(keyword) => keyword.text().into(),
-            TokenKind::Punct(punct) => punct.text().into(),
+            TokenKind::Keyword(keyword) => keyword.name().into(),
+            TokenKind::Punct(punct) => punct.name().into(),
             TokenKind::Identifier(symbol) | TokenKind::String(symbol) => names.text(symbol).into_owned(),
             TokenKind::Integer(value) => value.to_string(),
             TokenKind::Invalid | TokenKind::End => String::new(),

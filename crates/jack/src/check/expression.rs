@@ -206,7 +206,7 @@ impl<'a> Checker<'a> {
     ) -> Option<&'a Signature> {
         let Some(interface) = self.interfaces.class(class) else {
             let is_keyword = str::from_utf8(self.session.names.bytes(class))
-                .is_ok_and(|name| crate::token::Keyword::spelled(name).is_some());
+                .is_ok_and(|name| crate::token::Keyword::named(name).is_some());
             if self.interfaces.is_complete && !is_keyword {
                 let span = receiver.map_or(span, |receiver| self.class.expressions[receiver].span);
                 let message =
