@@ -64,7 +64,6 @@ pub unsafe extern "C" fn quad_compile(
 ) -> *mut Module {
     boxed(attempt(out, || {
         // SAFETY: the header asks for strings, and says that the code runs.
-
         Some(unsafe { compiler?.load(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
     }))
 }
@@ -87,7 +86,6 @@ pub unsafe extern "C" fn quad_interface(
 ) -> *mut c_char {
     let json = attempt(out, || {
         // SAFETY: the header asks for strings.
-
         Some(unsafe { compiler?.interface(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
     });
     json.and_then(|json| CString::new(json).ok()).map_or(null_mut(), CString::into_raw)
