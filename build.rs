@@ -6,7 +6,10 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(host)");
     let is = |name: &str, value: &str| env::var(name).is_ok_and(|actual| actual == value);
-    if is("CARGO_FEATURE_HOST", "1") && is("CARGO_CFG_TARGET_ARCH", "x86_64") && is("CARGO_CFG_TARGET_OS", "linux") {
+    if is("CARGO_FEATURE_HOST", "1")
+        && is("CARGO_CFG_TARGET_ARCH", "x86_64")
+        && is("CARGO_CFG_TARGET_OS", "linux")
+    {
         println!("cargo::rustc-cfg=host");
     }
 }

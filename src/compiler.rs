@@ -87,7 +87,11 @@ impl Format {
     }
 }
 
-pub(crate) fn open<'a>(name: &str, text: &[u8], options: &'a Options) -> Result<Pipeline<'a>, Error> {
+pub(crate) fn open<'a>(
+    name: &str,
+    text: &[u8],
+    options: &'a Options,
+) -> Result<Pipeline<'a>, Error> {
     Pipeline::from_bytes(name, text.into(), options).map_err(Error::from_driver)
 }
 
@@ -101,12 +105,20 @@ impl Compiler {
     /// # Ok::<(), quadcc::Error>(())
     /// ```
     pub fn new(flags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Compiler, Error> {
-        let options =
-            Options::parse(flags.into_iter().map(|flag| flag.as_ref().to_owned())).map_err(Error::from_driver)?;
-        if options.sources().next().is_some() || options.output.is_some() || !options.queries.is_empty() {
-            return Err(Error::new("the flags of an embedded compiler name no source, no output and no question"));
+        let options = Options::parse(flags.into_iter().map(|flag| flag.as_ref().to_owned()))
+            .map_err(Error::from_driver)?;
+        if options.sources().next().is_some()
+            || options.output.is_some()
+            || !options.queries.is_empty()
+        {
+            return Err(Error::new(
+                "the flags of an embedded compiler name no source, no output and no question",
+            ));
         }
-        Ok(Compiler { options, symbols: HashMap::new() })
+        Ok(Compiler {
+            options,
+            symbols: HashMap::new(),
+        })
     }
 
     /// Supplies a function or variable to the modules that are [loaded](Self::load) from now on. It takes the place of
@@ -123,9 +135,15 @@ impl Compiler {
     #[allow(unsafe_code)]
     pub unsafe fn load(&self, name: &str, text: impl AsRef<[u8]>) -> Result<Output<Module>, Error> {
         let options = self.options.for_memory();
-        let Output { value: object, warnings } = object(name, text.as_ref(), &options)?;
+        let Output {
+            value: object,
+            warnings,
+        } = object(name, text.as_ref(), &options)?;
         // SAFETY: the caller has agreed to the same.
-        Ok(Output { value: Module(unsafe { host::load(&object, &options, &self.symbols) }?), warnings })
+        Ok(Output {
+            value: Module(unsafe { host::load(&object, &options, &self.symbols) }?),
+            warnings,
+        })
     }
 
     /// Runs a program in the checking VM, in a process of its own, with `input` as its standard input.
@@ -148,7 +166,12 @@ impl Compiler {
     ) -> Result<Output<CheckedRun>, Error> {
         let options = self.options.for_checking();
         let arguments = [name].iter().chain(arguments).map(Into::into).collect();
-        host::run_checked(open(name, text.as_ref(), &options)?, arguments, input, max_steps)
+        host::run_checked(
+            open(name, text.as_ref(), &options)?,
+            arguments,
+            input,
+            max_steps,
+        )
     }
 
     /// An object file.
@@ -159,10 +182,12 @@ impl Compiler {
     /// The text of `-S`.
     pub fn assembly(&self, name: &str, text: impl AsRef<[u8]>) -> Result<Output<String>, Error> {
         let mut pipeline = open(name, text.as_ref(), &self.options)?;
-        let text = pipeline.code(Product::Assembly, || self.options.thread_count()).and_then(|output| match output {
-            quad_codegen::Output::Assembly(text) => Some(text),
-            quad_codegen::Output::Object(_) => None,
-        });
+        let text = pipeline
+            .code(Product::Assembly, || self.options.thread_count())
+            .and_then(|output| match output {
+                quad_codegen::Output::Assembly(text) => Some(text),
+                quad_codegen::Output::Object(_) => None,
+            });
         Output::of(text, &pipeline.session)
     }
 
@@ -183,14 +208,25 @@ impl Compiler {
     ) -> Result<Output<String>, Error> {
         let mut pipeline = open(name, text.as_ref(), &self.options)?;
         let listing = quad_inspect::c::stage(stage.inner(), &View::default(), &mut pipeline);
-        Output::of(listing.map(|listing| format.write(stage, &listing, &pipeline.session)), &pipeline.session)
+        Output::of(
+            listing.map(|listing| format.write(stage, &listing, &pipeline.session)),
+            &pipeline.session,
+        )
     }
 
     /// JSON that gives the types of the functions and variables that the source defines and uses.
     pub fn interface(&self, name: &str, text: impl AsRef<[u8]>) -> Result<Output<String>, Error> {
-        let options = Options { describes_types: true, ..self.options.clone() };
+        let options = Options {
+            describes_types: true,
+            ..self.options.clone()
+        };
         let mut pipeline = open(name, text.as_ref(), &options)?;
-        Output::of(pipeline.lowered().map(|program| quad_inspect::interface(&program.module)), &pipeline.session)
+        Output::of(
+            pipeline
+                .lowered()
+                .map(|program| quad_inspect::interface(&program.module)),
+            &pipeline.session,
+        )
     }
 }
 

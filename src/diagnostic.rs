@@ -46,10 +46,24 @@ pub struct Error {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(is_error: bool, message: &str, loc: Loc, session: &Session, text: String) -> Diagnostic {
-        let location =
-            session.sources.position(loc).map(|at| Location { file: at.file.into(), line: at.line, column: at.column });
-        Diagnostic { is_error, message: message.into(), location, text }
+    pub(crate) fn new(
+        is_error: bool,
+        message: &str,
+        loc: Loc,
+        session: &Session,
+        text: String,
+    ) -> Diagnostic {
+        let location = session.sources.position(loc).map(|at| Location {
+            file: at.file.into(),
+            line: at.line,
+            column: at.column,
+        });
+        Diagnostic {
+            is_error,
+            message: message.into(),
+            location,
+            text,
+        }
     }
 
     pub(crate) fn all_of(session: &Session) -> Vec<Diagnostic> {
@@ -71,7 +85,10 @@ impl<T> Output<T> {
     pub(crate) fn of(value: Option<T>, session: &Session) -> Result<Output<T>, Error> {
         let diagnostics = Diagnostic::all_of(session);
         match value.filter(|_| !session.has_errors()) {
-            Some(value) => Ok(Output { value, warnings: diagnostics }),
+            Some(value) => Ok(Output {
+                value,
+                warnings: diagnostics,
+            }),
             None => Err(Error { diagnostics }),
         }
     }
@@ -80,11 +97,18 @@ impl<T> Output<T> {
 impl Error {
     pub(crate) fn new(message: impl fmt::Display) -> Error {
         let message = message.to_string();
-        Error::of(Diagnostic { is_error: true, location: None, text: format!("error: {message}\n"), message })
+        Error::of(Diagnostic {
+            is_error: true,
+            location: None,
+            text: format!("error: {message}\n"),
+            message,
+        })
     }
 
     pub(crate) fn of(diagnostic: Diagnostic) -> Error {
-        Error { diagnostics: vec![diagnostic] }
+        Error {
+            diagnostics: vec![diagnostic],
+        }
     }
 
     pub(crate) fn from_driver(error: quad_driver::Error) -> Error {
@@ -105,7 +129,9 @@ impl fmt::Display for Diagnostic {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.diagnostics.iter().try_for_each(|diagnostic| diagnostic.fmt(formatter))
+        self.diagnostics
+            .iter()
+            .try_for_each(|diagnostic| diagnostic.fmt(formatter))
     }
 }
 

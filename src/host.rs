@@ -17,12 +17,21 @@ use crate::{CheckedRun, Diagnostic, Error, Location, Output};
 /// # Safety
 /// The object's code runs.
 #[allow(unsafe_code)]
-pub unsafe fn load(object: &[u8], options: &Options, symbols: &HashMap<String, u64>) -> Result<Module, Error> {
+pub unsafe fn load(
+    object: &[u8],
+    options: &Options,
+    symbols: &HashMap<String, u64>,
+) -> Result<Module, Error> {
     let libraries = checked::libraries(options).map_err(Error::from_driver)?;
     // SAFETY: the caller has agreed to the same.
     unsafe {
-        let mut module = Module::load(&[object], &|name| symbols.get(name).copied().or_else(|| libraries.symbol(name)))
-            .map_err(Error::new)?;
+        let mut module = Module::load(&[object], &|name| {
+            symbols
+                .get(name)
+                .copied()
+                .or_else(|| libraries.symbol(name))
+        })
+        .map_err(Error::new)?;
         module.start(&[std::ptr::null()]);
         Ok(module)
     }
@@ -45,7 +54,12 @@ impl Supervisor for Reporter {
                 .sources
                 .position(report.place.loc)
                 .map(|at| (at.file.into(), at.line, at.column));
-            (report.kind.map(|kind| kind.name().into()), report.message.clone(), report.render(image, Style::Plain), at)
+            (
+                report.kind.map(|kind| kind.name().into()),
+                report.message.clone(),
+                report.render(image, Style::Plain),
+                at,
+            )
         };
         if std::process::id() == self.1 {
             let _ = serde_json::to_writer(&self.0, &Vec::from_iter(reports.iter().map(send)));
@@ -60,7 +74,10 @@ pub fn run_checked(
     input: &[u8],
     max_steps: u64,
 ) -> Result<Output<CheckedRun>, Error> {
-    let Output { value: program, warnings } = Output::of(pipeline.lowered(), &pipeline.session)?;
+    let Output {
+        value: program,
+        warnings,
+    } = Output::of(pipeline.lowered(), &pipeline.session)?;
     let libraries = checked::libraries(pipeline.options).map_err(Error::from_driver)?;
     let (image, error) = Image::link(vec![(pipeline.session, program)]);
     if let Some(report) = error {
@@ -73,36 +90,76 @@ pub fn run_checked(
             text,
         )));
     }
-    let settings = Settings { arguments, max_steps: Some(max_steps), ..Settings::default() };
+    let settings = Settings {
+        arguments,
+        max_steps: Some(max_steps),
+        ..Settings::default()
+    };
     let run = supervise(image, libraries, settings, input)
         .map_err(|error| Error::new(format!("cannot run the program: {error}")))?;
-    Ok(Output { value: run, warnings })
+    Ok(Output {
+        value: run,
+        warnings,
+    })
 }
 
-fn supervise(image: Image, libraries: Libraries, settings: Settings, input: &[u8]) -> io::Result<CheckedRun> {
-    let [mut stdin, stdout, stderr, reports] =
-        [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+fn supervise(
+    image: Image,
+    libraries: Libraries,
+    settings: Settings,
+    input: &[u8],
+) -> io::Result<CheckedRun> {
+    let [mut stdin, stdout, stderr, reports] = [
+        tempfile::tempfile()?,
+        tempfile::tempfile()?,
+        tempfile::tempfile()?,
+        tempfile::tempfile()?,
+    ];
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
     let shared = reports.try_clone()?;
-    let status = quad_host::in_child([&stdin, &stdout, &stderr].map(|file| Some(file.as_fd())), || {
-        quad_vm::run(image, libraries, settings, Box::new(Reporter(shared, std::process::id())))
-    })?;
+    let status = quad_host::in_child(
+        [&stdin, &stdout, &stderr].map(|file| Some(file.as_fd())),
+        || {
+            quad_vm::run(
+                image,
+                libraries,
+                settings,
+                Box::new(Reporter(shared, std::process::id())),
+            )
+        },
+    )?;
     let contents = |mut file: File| {
         let mut bytes = Vec::new();
-        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
+        file.rewind()
+            .and_then(|()| file.read_to_end(&mut bytes))
+            .map(|_| bytes)
     };
     let sent: Vec<Sent> = serde_json::from_slice(&contents(reports)?).unwrap_or_default();
     let is_error = |report: &Sent| report.0.as_deref() != Some(Kind::Leak.name());
     let reports = sent.iter().map(|report @ (_, message, text, at)| {
-        let mut diagnostic = Diagnostic::new(is_error(report), message, Loc::NONE, &Session::default(), text.clone());
-        diagnostic.location = at.clone().map(|(file, line, column)| Location { file, line, column });
+        let mut diagnostic = Diagnostic::new(
+            is_error(report),
+            message,
+            Loc::NONE,
+            &Session::default(),
+            text.clone(),
+        );
+        diagnostic.location =
+            at.clone()
+                .map(|(file, line, column)| Location { file, line, column });
         diagnostic
     });
     Ok(CheckedRun {
-        status: status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or_default(),
+        status: status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .unwrap_or_default(),
         stdout: contents(stdout)?,
         stderr: contents(stderr)?,
-        fault: sent.iter().find(|report| is_error(report)).and_then(|report| report.0.clone()),
+        fault: sent
+            .iter()
+            .find(|report| is_error(report))
+            .and_then(|report| report.0.clone()),
         reports: reports.collect(),
     })
 }

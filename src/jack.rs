@@ -24,11 +24,18 @@ fn with_input<T>(
 ) -> Result<Output<T>, Error> {
     let mut session = Session::default();
     session.warnings.all = true;
-    let files =
-        classes.iter().map(|&(name, text)| quad_hack::input::add(&mut session, name.into(), text.as_bytes().to_vec()));
+    let files = classes.iter().map(|&(name, text)| {
+        quad_hack::input::add(&mut session, name.into(), text.as_bytes().to_vec())
+    });
     let value = files.collect::<Option<_>>().and_then(|jack| {
         work(
-            &Input { jack, vm: Vec::new(), is_whole_program: true, dialect: Default::default(), effort: Effort::Plain },
+            &Input {
+                jack,
+                vm: Vec::new(),
+                is_whole_program: true,
+                dialect: Default::default(),
+                effort: Effort::Plain,
+            },
             &mut session,
         )
     });
@@ -38,12 +45,22 @@ fn with_input<T>(
 /// The VM code of each class, the same as the course's compiler writes.
 pub fn compile(classes: &[(&str, &str)]) -> Result<Output<Vec<String>>, Error> {
     with_input(classes, |input, session| {
-        Some(input.compile(session).modules().map(|module| module.text(&session.names)).collect())
+        Some(
+            input
+                .compile(session)
+                .modules()
+                .map(|module| module.text(&session.names))
+                .collect(),
+        )
     })
 }
 
 /// One stage of the work.
-pub fn show(classes: &[(&str, &str)], stage: Stage, format: Format) -> Result<Output<String>, Error> {
+pub fn show(
+    classes: &[(&str, &str)],
+    stage: Stage,
+    format: Format,
+) -> Result<Output<String>, Error> {
     with_input(classes, |input, session| {
         quad_inspect::jack::stage(stage.inner(), &View::default(), input, session)
             .map(|listing| format.write(stage, &listing, session))
@@ -56,17 +73,31 @@ pub fn run(classes: &[(&str, &str)], input: &str, max_steps: u64) -> Result<Outp
     with_input(classes, |classes, session| {
         let program = classes.compile(session).link(session)?;
         if program.entry(&session.names).is_none() {
-            session.error(Span::default(), "there is nothing to run: the program has no Main.main");
+            session.error(
+                Span::default(),
+                "there is nothing to run: the program has no Main.main",
+            );
         }
-        let (machine, mut text) = (Box::new(Vm::new(session, program, Setting::Program)?), Vec::new());
-        let keyboard = Keyboard::new(KeyScript::default(), Some(Box::new(VecDeque::from_iter(input.bytes()))));
-        let options = run::Options { max_steps: Some(max_steps), text: Some(&mut text), ..run::Options::default() };
+        let (machine, mut text) = (
+            Box::new(Vm::new(session, program, Setting::Program)?),
+            Vec::new(),
+        );
+        let keyboard = Keyboard::new(
+            KeyScript::default(),
+            Some(Box::new(VecDeque::from_iter(input.bytes()))),
+        );
+        let options = run::Options {
+            max_steps: Some(max_steps),
+            text: Some(&mut text),
+            ..run::Options::default()
+        };
         let end = Run::new(session, machine, keyboard, options).to_end();
         match end {
             End::Fault(diagnostic) => session.report(diagnostic),
-            End::StepLimit => {
-                session.error(Span::default(), format!("the program was still running after {max_steps} steps"))
-            }
+            End::StepLimit => session.error(
+                Span::default(),
+                format!("the program was still running after {max_steps} steps"),
+            ),
             _ => {}
         }
         Some(String::from_utf8_lossy(&text).into_owned())

@@ -24,6 +24,11 @@ pub unsafe fn load(_: &[u8], _: &Options, _: &HashMap<String, u64>) -> Result<Mo
     Err(Error::new(REASON))
 }
 
-pub fn run_checked(_: Pipeline, _: Vec<OsString>, _: &[u8], _: u64) -> Result<Output<CheckedRun>, Error> {
+pub fn run_checked(
+    _: Pipeline,
+    _: Vec<OsString>,
+    _: &[u8],
+    _: u64,
+) -> Result<Output<CheckedRun>, Error> {
     Err(Error::new(REASON))
 }

@@ -8,8 +8,13 @@ use quad_driver::{Build, Error, Interrupts, Options};
 /// Colour is for terminals, unless a flag asks for it; `NO_COLOR` overrules both.
 pub fn style(options: &Options) -> Style {
     let is_forbidden = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let is_capable = || io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
-    if !is_forbidden && options.colour.unwrap_or_else(is_capable) { Style::Colour } else { Style::Plain }
+    let is_capable =
+        || io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+    if !is_forbidden && options.colour.unwrap_or_else(is_capable) {
+        Style::Colour
+    } else {
+        Style::Plain
+    }
 }
 
 /// Prepares the process for compiling. Call it once.
@@ -40,13 +45,22 @@ fn show_progress(done: usize, total: usize) {
     const FEWEST_FILES: usize = 8;
     if total >= FEWEST_FILES && io::stderr().is_terminal() {
         let line = format!("compiled {done} of {total} files");
-        complain(&format!("\r{}\r", if done < total { line } else { " ".repeat(line.len()) }));
+        complain(&format!(
+            "\r{}\r",
+            if done < total {
+                line
+            } else {
+                " ".repeat(line.len())
+            }
+        ));
     }
 }
 
 /// Writes to standard output.
 pub fn print(text: &str) -> Result<(), Error> {
-    io::stdout().write_all(text.as_bytes()).map_err(|error| Error::io("write", "<stdout>".as_ref(), &error))
+    io::stdout()
+        .write_all(text.as_bytes())
+        .map_err(|error| Error::io("write", "<stdout>".as_ref(), &error))
 }
 
 /// Writes to standard error, which may be closed.

@@ -31,12 +31,30 @@ const ROUTES: &[(&str, &str, Route)] = &[
     ("debug", "gdb", |case| case.debug("-g", false)),
     ("debug", "gdb-dwarf5", |case| case.debug("-gdwarf-5", false)),
     ("debug", "gdb-assembly", |case| case.debug("-g", true)),
-    ("run", "interpreted", |case| succeed(&mut case.in_vm("interpreted", &["-lm"]))),
-    ("run", "compiled", |case| succeed(&mut case.in_vm("compiled", &["-lm"]))),
-    ("vm", "interpreted", |case| transcript(&mut case.in_vm("interpreted", &["-w"]))),
-    ("vm", "compiled", |case| transcript(&mut case.in_vm("compiled", &["-w"]))),
-    ("check", "check", |case| Ok(text(&case.command(QUAD, &["check"]).arg(case.name()).output()?.stderr))),
-    ("show", "show", |case| succeed(case.command(QUAD, &["show"]).arg(case.name()))),
+    ("run", "interpreted", |case| {
+        succeed(&mut case.in_vm("interpreted", &["-lm"]))
+    }),
+    ("run", "compiled", |case| {
+        succeed(&mut case.in_vm("compiled", &["-lm"]))
+    }),
+    ("vm", "interpreted", |case| {
+        transcript(&mut case.in_vm("interpreted", &["-w"]))
+    }),
+    ("vm", "compiled", |case| {
+        transcript(&mut case.in_vm("compiled", &["-w"]))
+    }),
+    ("check", "check", |case| {
+        Ok(text(
+            &case
+                .command(QUAD, &["check"])
+                .arg(case.name())
+                .output()?
+                .stderr,
+        ))
+    }),
+    ("show", "show", |case| {
+        succeed(case.command(QUAD, &["show"]).arg(case.name()))
+    }),
 ];
 
 /// The routes that need more than a C toolchain.
@@ -53,13 +71,21 @@ impl Case {
     }
 
     fn flags(&self) -> impl Iterator<Item = &str> {
-        self.text.lines().next().and_then(|line| line.strip_prefix("// flags:")).unwrap_or_default().split_whitespace()
+        self.text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("// flags:"))
+            .unwrap_or_default()
+            .split_whitespace()
     }
 
     /// Runs in the case's folder, so that messages hold no path.
     fn command(&self, program: &str, first: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path.with_file_name("")).args(first).args(self.flags());
+        command
+            .current_dir(self.path.with_file_name(""))
+            .args(first)
+            .args(self.flags());
         command
     }
 
@@ -67,23 +93,41 @@ impl Case {
         let (mut input, program) = (self.name().to_owned(), folder.join("program"));
         if is_through_text {
             input = folder.join("program.s");
-            succeed(self.command(QUADCC, &[flag, "-S"]).arg(self.name()).arg("-o").arg(&input))?;
+            succeed(
+                self.command(QUADCC, &[flag, "-S"])
+                    .arg(self.name())
+                    .arg("-o")
+                    .arg(&input),
+            )?;
         }
-        succeed(self.command(QUADCC, &[flag]).arg(input).args(["-lm", "-o"]).arg(&program))?;
+        succeed(
+            self.command(QUADCC, &[flag])
+                .arg(input)
+                .args(["-lm", "-o"])
+                .arg(&program),
+        )?;
         Ok(program)
     }
 
     fn run_natively(&self, level: &str, is_through_text: bool) -> Result<String, Failed> {
         let folder = tempfile::tempdir()?;
-        succeed(&mut Command::new(self.build(level, is_through_text, folder.path())?))
+        succeed(&mut Command::new(self.build(
+            level,
+            is_through_text,
+            folder.path(),
+        )?))
     }
 
     /// Checks that `-g` changes no instruction, and that the program still runs.
     fn compare_debuggable(&self) -> Result<String, Failed> {
         for level in ["-O0", "-O2"] {
             let [plain, described] = ["-g0", "-g"].map(|flag| {
-                let text = succeed(self.command(QUADCC, &[level, flag, "-S", "-o", "-"]).arg(self.name()))?;
-                let is_code = |line: &&str| !line.starts_with("\t.") && !line.starts_with(".Ldebug");
+                let text = succeed(
+                    self.command(QUADCC, &[level, flag, "-S", "-o", "-"])
+                        .arg(self.name()),
+                )?;
+                let is_code =
+                    |line: &&str| !line.starts_with("\t.") && !line.starts_with(".Ldebug");
                 Ok::<_, Failed>(String::from_iter(text.lines().filter(is_code)))
             });
             if plain? != described? {
@@ -96,10 +140,14 @@ impl Case {
     /// What gdb says, without addresses and what it says of the host.
     fn debug(&self, flag: &str, is_through_text: bool) -> Result<String, Failed> {
         let folder = tempfile::tempdir()?;
-        let commands =
-            self.text.lines().filter_map(|line| line.strip_prefix("// gdb:")).flat_map(|line| line.split('|'));
+        let commands = self
+            .text
+            .lines()
+            .filter_map(|line| line.strip_prefix("// gdb:"))
+            .flat_map(|line| line.split('|'));
         let mut gdb = Command::new("gdb");
-        gdb.args(["-batch", "-nx", "-ex", "set print address off"]).args(commands.flat_map(|command| ["-ex", command]));
+        gdb.args(["-batch", "-nx", "-ex", "set print address off"])
+            .args(commands.flat_map(|command| ["-ex", command]));
         let said = succeed(gdb.arg(self.build(flag, is_through_text, folder.path())?))?;
         Ok(said
             .lines()
@@ -116,10 +164,15 @@ impl Case {
 
     fn test(&self, route: Route, blesses: bool) -> Result<(), Failed> {
         let (source, expected) = self.text.split_once(MARKER).unwrap_or((&self.text, ""));
-        let actual: String =
-            route(self)?.lines().map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect();
+        let actual: String = route(self)?
+            .lines()
+            .map(|line| format!("// {line}").trim_end().to_owned() + "\n")
+            .collect();
         if blesses {
-            fs::write(&self.path, format!("{}\n\n{MARKER}{actual}", source.trim_end()))?;
+            fs::write(
+                &self.path,
+                format!("{}\n\n{MARKER}{actual}", source.trim_end()),
+            )?;
         } else if actual != expected || !self.text.contains(MARKER) {
             return Err(format!("expected:\n{expected}but got:\n{actual}").into());
         }
@@ -132,7 +185,11 @@ fn text(bytes: &[u8]) -> String {
 }
 
 fn succeed(command: &mut Command) -> Result<String, Failed> {
-    let Output { status, stdout, stderr } = command.output()?;
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command.output()?;
     if status.success() {
         Ok(text(&stdout))
     } else {
@@ -142,36 +199,56 @@ fn succeed(command: &mut Command) -> Result<String, Failed> {
 
 /// All that a command prints and how it ends, without the addresses, which differ from run to run.
 fn transcript(command: &mut Command) -> Result<String, Failed> {
-    let Output { status, stdout, stderr } = command.output()?;
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command.output()?;
     let report = text(&stderr);
     let pieces = report.split("0x").enumerate();
-    let pieces = pieces.map(|(index, piece)| piece.trim_start_matches(|c: char| index > 0 && c.is_ascii_hexdigit()));
+    let pieces = pieces.map(|(index, piece)| {
+        piece.trim_start_matches(|c: char| index > 0 && c.is_ascii_hexdigit())
+    });
     let status = status.to_string().replace(" (core dumped)", "");
-    Ok(format!("{}{}{status}", text(&stdout), pieces.collect::<Vec<_>>().join("0x...")))
+    Ok(format!(
+        "{}{}{status}",
+        text(&stdout),
+        pieces.collect::<Vec<_>>().join("0x...")
+    ))
 }
 
 fn main() -> ExitCode {
     let blesses = std::env::var_os("QUAD_BLESS").is_some();
     let mut trials = Vec::new();
     for (index, &(folder, label, route)) in ROUTES.iter().enumerate() {
-        let can_run = !["run", "vm"].contains(&folder) || cfg!(all(target_arch = "x86_64", target_os = "linux"));
+        let can_run = !["run", "vm"].contains(&folder)
+            || cfg!(all(target_arch = "x86_64", target_os = "linux"));
         if !can_run || blesses && index > 0 && ROUTES[index - 1].0 == folder {
             continue;
         }
-        let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/c").join(folder))
-            .expect("the folder exists");
+        let entries = fs::read_dir(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests/c")
+                .join(folder),
+        )
+        .expect("the folder exists");
         for path in entries
             .flatten()
             .map(|entry| entry.path())
             .filter(|path| path.extension().is_some_and(|extension| extension == "c"))
         {
-            let case = Case { text: fs::read_to_string(&path).expect("a test is UTF-8"), path };
+            let case = Case {
+                text: fs::read_to_string(&path).expect("a test is UTF-8"),
+                path,
+            };
             let name = format!("{folder}/{}::{label}", case.name().display());
             let is_ignored = IGNORED.iter().any(|start| label.starts_with(start));
             if ["interpreted", "compiled"].contains(&label) && case.text.contains(NATIVE_ONLY) {
                 continue;
             }
-            trials.push(Trial::test(name, move || case.test(route, blesses)).with_ignored_flag(is_ignored));
+            trials.push(
+                Trial::test(name, move || case.test(route, blesses)).with_ignored_flag(is_ignored),
+            );
         }
     }
     trials.sort_by(|left, right| left.name().cmp(right.name()));

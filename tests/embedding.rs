@@ -12,21 +12,49 @@ fn products_come_with_their_warnings() {
     let (compiler, source) = (compiler(&["-Wall"]), "int f(void) { int idle; return 1; }");
     let object = compiler.object("a.c", source).unwrap();
     assert!(object.value.starts_with(b"\x7fELF") && !object.warnings[0].is_error);
-    assert!(compiler.assembly("a.c", source).unwrap().value.contains("movl"));
-    assert!(compiler.show("a.c", source, Stage::Symbols, Format::Json).unwrap().value.contains(r#""name":"idle""#));
-    assert!(compiler.show("a.c", source, Stage::Vm, Format::Text).is_err());
+    assert!(
+        compiler
+            .assembly("a.c", source)
+            .unwrap()
+            .value
+            .contains("movl")
+    );
+    assert!(
+        compiler
+            .show("a.c", source, Stage::Symbols, Format::Json)
+            .unwrap()
+            .value
+            .contains(r#""name":"idle""#)
+    );
+    assert!(
+        compiler
+            .show("a.c", source, Stage::Vm, Format::Text)
+            .is_err()
+    );
     assert!(Compiler::new(["-fnonsense"]).is_err() && Compiler::new(["a.c"]).is_err());
 }
 
 #[test]
 fn deep_source_does_not_overflow_a_small_stack() {
     let deep = move || {
-        let nested = |depth| format!("int f(int x) {{ return {}x{}; }}", "-(".repeat(depth), ")".repeat(depth));
+        let nested = |depth| {
+            format!(
+                "int f(int x) {{ return {}x{}; }}",
+                "-(".repeat(depth),
+                ")".repeat(depth)
+            )
+        };
         let long = format!("int f(int x) {{ return x{}; }}", "+x".repeat(50_000));
-        [nested(2000), long, nested(1_000_000)].map(|source| compiler(&["-O2"]).object("a.c", source).is_ok())
+        [nested(2000), long, nested(1_000_000)]
+            .map(|source| compiler(&["-O2"]).object("a.c", source).is_ok())
     };
     assert_eq!(
-        std::thread::Builder::new().stack_size(128 << 10).spawn(deep).unwrap().join().unwrap(),
+        std::thread::Builder::new()
+            .stack_size(128 << 10)
+            .spawn(deep)
+            .unwrap()
+            .join()
+            .unwrap(),
         [true, true, false]
     );
 }
@@ -35,8 +63,18 @@ fn deep_source_does_not_overflow_a_small_stack() {
 fn jack_faults_are_errors() {
     let main = |body: &str| format!("class Main {{ function void main() {{ {body} return; }} }}");
     let run = |body| quadcc::jack::run(&[("Main.jack", &main(body))], "21\n", 5_000_000);
-    assert!(run("do Output.printInt(Keyboard.readInt(\"\") * 2);").unwrap().value.contains("42"));
-    assert!(run("do Output.printInt(1 / 0);").unwrap_err().to_string().contains("zero"));
+    assert!(
+        run("do Output.printInt(Keyboard.readInt(\"\") * 2);")
+            .unwrap()
+            .value
+            .contains("42")
+    );
+    assert!(
+        run("do Output.printInt(1 / 0);")
+            .unwrap_err()
+            .to_string()
+            .contains("zero")
+    );
     assert!(
         quadcc::jack::show(&[("Main.jack", &main(""))], Stage::Hack, Format::Text)
             .unwrap()
@@ -82,20 +120,36 @@ mod running {
             __attribute__((destructor)) static void last(void) { note(4); }
             int root(int x) { return cbrt(x) + (__int128)x / (x + 1); }";
         let module = load(&compiler, source);
-        assert_eq!((function(&module, "root")(30), LOG.load(SeqCst), module.symbol("first")), (3, 12, None));
+        assert_eq!(
+            (
+                function(&module, "root")(30),
+                LOG.load(SeqCst),
+                module.symbol("first")
+            ),
+            (3, 12, None)
+        );
         drop(module);
         assert_eq!(LOG.load(SeqCst), 1234);
     }
 
     #[test]
     fn each_thread_compiles_and_has_its_own_thread_locals() {
-        let shared = load(&compiler(&[]), "_Thread_local int sum = 100; int add(int x) { return sum += x; }");
+        let shared = load(
+            &compiler(&[]),
+            "_Thread_local int sum = 100; int add(int x) { return sum += x; }",
+        );
         std::thread::scope(|scope| {
             for (number, shared) in (0..8).zip([&shared; 8]) {
                 scope.spawn(move || {
-                    let own = load(&compiler(&["-O2"]), &format!("int f(int x) {{ return x * {number}; }}"));
+                    let own = load(
+                        &compiler(&["-O2"]),
+                        &format!("int f(int x) {{ return x * {number}; }}"),
+                    );
                     function(shared, "add")(1);
-                    assert_eq!(function(shared, "add")(function(&own, "f")(2)), 101 + 2 * number);
+                    assert_eq!(
+                        function(shared, "add")(function(&own, "f")(2)),
+                        101 + 2 * number
+                    );
                 });
             }
         });
@@ -103,36 +157,75 @@ mod running {
 
     #[test]
     fn code_is_not_writable_and_data_not_executable() {
-        let module = load(&compiler(&[]), "int data = 1; const int fixed = 2; int code(void) { return data; }");
+        let module = load(
+            &compiler(&[]),
+            "int data = 1; const int fixed = 2; int code(void) { return data; }",
+        );
         let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
         let protection = |name| {
             let address = module.symbol(name).unwrap().as_ptr() as u64;
             let bound = |text| u64::from_str_radix(text, 16).unwrap();
             let mut rows = maps
                 .lines()
-                .map(|line| line.split([' ', '-']).take(2).map(bound).collect::<Vec<_>>())
+                .map(|line| {
+                    line.split([' ', '-'])
+                        .take(2)
+                        .map(bound)
+                        .collect::<Vec<_>>()
+                })
                 .zip(maps.lines());
-            rows.find(|(range, _)| (range[0]..range[1]).contains(&address)).unwrap().1.split(' ').nth(1).unwrap()
+            rows.find(|(range, _)| (range[0]..range[1]).contains(&address))
+                .unwrap()
+                .1
+                .split(' ')
+                .nth(1)
+                .unwrap()
         };
-        assert_eq!(["code", "fixed", "data"].map(protection), ["r-xp", "r--p", "rw-p"]);
+        assert_eq!(
+            ["code", "fixed", "data"].map(protection),
+            ["r-xp", "r--p", "rw-p"]
+        );
     }
 
     #[test]
     fn what_cannot_be_loaded_is_an_error() {
-        let message = |source| unsafe { compiler(&["-w"]).load("a.c", source) }.unwrap_err().to_string();
+        let message = |source| {
+            unsafe { compiler(&["-w"]).load("a.c", source) }
+                .unwrap_err()
+                .to_string()
+        };
         assert!(message("int absent(void); int f(void) { return absent(); }").contains("'absent'"));
-        assert!(message("void *f(int x) { int g(void) { return x; } return g; }").contains("trampoline"));
+        assert!(
+            message("void *f(int x) { int g(void) { return x; } return g; }")
+                .contains("trampoline")
+        );
     }
 
     #[test]
     fn a_checked_run_has_its_streams_and_leaks() {
         let source = "#include <stdio.h>\n#include <stdlib.h>
             int main(int count, char **words) { printf(\"%c%s\", getchar(), words[1]); fputs(\"e\", stderr); return !!malloc(1); }";
-        let run = compiler(&[]).run_checked("a.c", source, &["b"], b"a", 10_000).unwrap().value;
-        assert_eq!((run.status, &run.stdout[..], &run.stderr[..], run.fault), (1, &b"ab"[..], &b"e"[..], None));
-        assert_eq!((run.reports[0].is_error, run.reports[0].location.as_ref().unwrap().line), (false, 3));
+        let run = compiler(&[])
+            .run_checked("a.c", source, &["b"], b"a", 10_000)
+            .unwrap()
+            .value;
         assert_eq!(
-            compiler(&[]).run_checked("a.c", "int main(void) { for (;;); }", &[], b"", 1000).unwrap().value.status,
+            (run.status, &run.stdout[..], &run.stderr[..], run.fault),
+            (1, &b"ab"[..], &b"e"[..], None)
+        );
+        assert_eq!(
+            (
+                run.reports[0].is_error,
+                run.reports[0].location.as_ref().unwrap().line
+            ),
+            (false, 3)
+        );
+        assert_eq!(
+            compiler(&[])
+                .run_checked("a.c", "int main(void) { for (;;); }", &[], b"", 1000)
+                .unwrap()
+                .value
+                .status,
             124
         );
     }

@@ -11,7 +11,11 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 fn main() -> ExitCode {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/jack");
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     let trials = paths.into_iter().map(|path| {
         let name = path.file_stem().unwrap().to_string_lossy().into_owned();
@@ -29,9 +33,19 @@ fn check(path: &Path) -> Result<(), Failed> {
     if std::env::var_os("QUAD_BLESS").is_some() {
         return Ok(fs::write(path, actual)?);
     }
-    let same = actual.lines().zip(expected.lines()).take_while(|(actual, expected)| actual == expected).count();
+    let same = actual
+        .lines()
+        .zip(expected.lines())
+        .take_while(|(actual, expected)| actual == expected)
+        .count();
     let rest: Vec<_> = actual.lines().skip(same).take(20).collect();
-    Err(format!("{}:{}: from here on, it is\n{}", path.display(), same + 1, rest.join("\n")).into())
+    Err(format!(
+        "{}:{}: from here on, it is\n{}",
+        path.display(),
+        same + 1,
+        rest.join("\n")
+    )
+    .into())
 }
 
 /// The case, with what its commands print today.
@@ -47,8 +61,12 @@ fn replay(case: &str, folder: &Path) -> Result<String, Failed> {
                 fs::write(path, &body)?;
                 body
             }
-            ["$", "cat", name] => fs::read_to_string(folder.join(name)).unwrap_or("(no such file)\n".into()),
-            ["$", "quad", ref arguments @ .., "<", name] => quad(folder, arguments, File::open(folder.join(name))?)?,
+            ["$", "cat", name] => {
+                fs::read_to_string(folder.join(name)).unwrap_or("(no such file)\n".into())
+            }
+            ["$", "quad", ref arguments @ .., "<", name] => {
+                quad(folder, arguments, File::open(folder.join(name))?)?
+            }
             ["$", "quad", ref arguments @ ..] => quad(folder, arguments, Stdio::null())?,
             ["$", ..] => return Err(format!("unknown command: {heading}").into()),
             _ => body,
@@ -60,10 +78,21 @@ fn replay(case: &str, folder: &Path) -> Result<String, Failed> {
 
 /// An argument that starts with `examples/` names one of the project's examples.
 fn quad(folder: &Path, arguments: &[&str], input: impl Into<Stdio>) -> Result<String, Failed> {
-    let root =
-        |argument: &str| Path::new(if argument.starts_with("examples/") { env!("CARGO_MANIFEST_DIR") } else { "" });
-    let arguments = arguments.iter().map(|argument| root(argument).join(argument));
-    let output = Command::new(env!("CARGO_BIN_EXE_quad")).args(arguments).current_dir(folder).stdin(input).output()?;
+    let root = |argument: &str| {
+        Path::new(if argument.starts_with("examples/") {
+            env!("CARGO_MANIFEST_DIR")
+        } else {
+            ""
+        })
+    };
+    let arguments = arguments
+        .iter()
+        .map(|argument| root(argument).join(argument));
+    let output = Command::new(env!("CARGO_BIN_EXE_quad"))
+        .args(arguments)
+        .current_dir(folder)
+        .stdin(input)
+        .output()?;
     let status = match output.status.code().ok_or("quad was ended by a signal")? {
         0 => String::new(),
         code => format!("[exit {code}]\n"),

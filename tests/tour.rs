@@ -13,13 +13,17 @@ fn output_of(command: &str) -> String {
         .args(["-c", &format!("{command} 2>&1")])
         .env("PATH", path)
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples"));
-    String::from_utf8(shell.output().unwrap().stdout).unwrap().trim_end().to_owned()
+    String::from_utf8(shell.output().unwrap().stdout)
+        .unwrap()
+        .trim_end()
+        .to_owned()
 }
 
 #[test]
 fn the_tour_is_true() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tour.md");
-    let (page, mut fresh, mut is_in_console) = (fs::read_to_string(path).unwrap(), String::new(), false);
+    let (page, mut fresh, mut is_in_console) =
+        (fs::read_to_string(path).unwrap(), String::new(), false);
     for line in page.lines() {
         if let Some(command) = line.strip_prefix("$ ").filter(|_| is_in_console) {
             fresh += &format!("{line}\n{}\n", output_of(command));

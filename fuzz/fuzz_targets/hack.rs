@@ -6,6 +6,8 @@ use quad_hack::asm;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     for name in ["Program.asm", "Program.hack"] {
-        with_file(name, text, |session, file| asm::load(session, file).map(|rom| run_rom(session, rom)));
+        with_file(name, text, |session, file| {
+            asm::load(session, file).map(|rom| run_rom(session, rom))
+        });
     }
 });

@@ -1,4 +1,7 @@
 //! IR text, down to an object.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &[u8]| quad_fuzz::compile::compile(text, quad_driver::Language::Ir));
+libfuzzer_sys::fuzz_target!(|text: &[u8]| quad_fuzz::compile::compile(
+    text,
+    quad_driver::Language::Ir
+));

@@ -6,7 +6,10 @@ use quad_jack::{Dialect, Project, view, xml};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     with_file("Main.jack", text, |session, file| {
-        let dialect = Dialect { extensions: true, precedence: text.len() % 2 == 0 };
+        let dialect = Dialect {
+            extensions: true,
+            precedence: text.len() % 2 == 0,
+        };
         let project = Project::compile_files(session, &[file], &[], true, dialect);
         let syntax = &project.units[0].syntax;
         view::tokens(session, syntax);

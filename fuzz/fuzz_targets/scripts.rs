@@ -10,7 +10,8 @@ use quad_hack::run::KeyScript;
 use quad_hack::vm::{self, Program};
 use quad_hack::{input, script};
 
-const POLLER: &str = "label L\npush constant 24576\npop pointer 1\npush that 0\npop static 0\ngoto L\n";
+const POLLER: &str =
+    "label L\npush constant 24576\npop pointer 1\npush that 0\npop static 0\ngoto L\n";
 
 fn poller(session: &mut Session) -> Option<Program> {
     let file = input::add(session, "Poller.vm".into(), POLLER.as_bytes())?;
@@ -24,11 +25,19 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         Vm::new(session, program, Setting::Program).map(|vm| run(session, vm, keys))
     });
     // A path could lead out of the folder, and a large count only takes time.
-    if !text.contains(&b'/') && !text.windows(6).any(|word| word.iter().all(u8::is_ascii_digit)) {
+    if !text.contains(&b'/')
+        && !text
+            .windows(6)
+            .any(|word| word.iter().all(u8::is_ascii_digit))
+    {
         // So does an endless loop, which is read but gets no program to run.
-        let may_run = !text.windows(5).any(|word| word.eq_ignore_ascii_case(b"while"));
+        let may_run = !text
+            .windows(5)
+            .any(|word| word.eq_ignore_ascii_case(b"while"));
         with_file("Some.tst", text, |session, file| {
-            script::run(session, file, Path::new("no such folder"), &|session, _| poller(session).filter(|_| may_run));
+            script::run(session, file, Path::new("no such folder"), &|session, _| {
+                poller(session).filter(|_| may_run)
+            });
             Some(())
         });
     }

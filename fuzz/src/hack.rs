@@ -20,14 +20,28 @@ pub fn with_file(name: &str, text: &[u8], read: impl FnOnce(&mut Session, FileId
 }
 
 pub fn run(session: &Session, machine: impl Machine + 'static, keys: KeyScript) {
-    let options = Options { max_steps: Some(MOST_STEPS), ..Options::default() };
-    if let End::Fault(fault) = Run::new(session, Box::new(machine), Keyboard::new(keys, None), options).to_end() {
+    let options = Options {
+        max_steps: Some(MOST_STEPS),
+        ..Options::default()
+    };
+    if let End::Fault(fault) = Run::new(
+        session,
+        Box::new(machine),
+        Keyboard::new(keys, None),
+        options,
+    )
+    .to_end()
+    {
         fault.render(session, Style::Plain);
     }
 }
 
 pub fn run_rom(session: &Session, rom: Rom) {
-    run(session, Cpu::new(rom, Setting::Program), KeyScript::default());
+    run(
+        session,
+        Cpu::new(rom, Setting::Program),
+        KeyScript::default(),
+    );
 }
 
 /// Runs VM code, and translates it. The text of its assembly must give the same machine code again.
@@ -39,7 +53,12 @@ pub fn run_and_translate(session: &mut Session, program: &Program) -> Option<()>
         let rom = asm::assemble(session, &assembly)?;
         let text = listing(session, &assembly, Some(program), None).to_string();
         let file = input::add(session, "Program.asm".into(), text.into_bytes())?;
-        assert_eq!(asm::load(session, file).expect("the assembly is valid").words, rom.words);
+        assert_eq!(
+            asm::load(session, file)
+                .expect("the assembly is valid")
+                .words,
+            rom.words
+        );
         run_rom(session, rom);
     }
     Some(())

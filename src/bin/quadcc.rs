@@ -11,8 +11,10 @@ fn main() -> ExitCode {
     quad_host::heap::use_huge_pages();
     let interrupts = terminal::prepare();
     match Options::parse(std::env::args_os().skip(1)) {
-        Ok(options) => terminal::build(&options, &interrupts)
-            .map_or_else(|error| fail(&error, terminal::style(&options)), |()| ExitCode::SUCCESS),
+        Ok(options) => terminal::build(&options, &interrupts).map_or_else(
+            |error| fail(&error, terminal::style(&options)),
+            |()| ExitCode::SUCCESS,
+        ),
         Err(error) => fail(&error, terminal::style(&Options::default())),
     }
 }

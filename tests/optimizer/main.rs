@@ -22,12 +22,21 @@ impl Project {
 
     fn quadcc(&self, flags: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_quadcc"));
-        command.current_dir(&self.0).args(["-w", "test.c"]).args(flags.split(' ')).output().unwrap()
+        command
+            .current_dir(&self.0)
+            .args(["-w", "test.c"])
+            .args(flags.split(' '))
+            .output()
+            .unwrap()
     }
 
     fn build(&self, flags: &str) -> String {
         let output = self.quadcc(flags);
-        assert!(output.status.success(), "{flags}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{flags}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -42,8 +51,13 @@ impl Project {
 /// The mnemonics of a file's code.
 fn instructions(source: &str, flags: &str) -> Vec<String> {
     let text = Project::new(source).build(&format!("{flags} -S -o -"));
-    let words = text.lines().filter_map(|line| line.strip_prefix('\t')?.split(' ').next());
-    words.filter(|word| !word.starts_with('.')).map(String::from).collect()
+    let words = text
+        .lines()
+        .filter_map(|line| line.strip_prefix('\t')?.split(' ').next());
+    words
+        .filter(|word| !word.starts_with('.'))
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -60,7 +74,10 @@ fn random_programs_print_the_same_when_optimised() {
         );
         for flags in ["-O2", &other] {
             if project.run(&format!("{flags} -fchecking")) != expected {
-                panic!("seed {seed} differs with {flags}; its program is in {}", project.0.keep().display());
+                panic!(
+                    "seed {seed} differs with {flags}; its program is in {}",
+                    project.0.keep().display()
+                );
             }
         }
     }
@@ -69,10 +86,12 @@ fn random_programs_print_the_same_when_optimised() {
 #[test]
 fn the_number_of_threads_changes_no_byte() {
     let project = Project::new(&random_c::program(0));
-    let options = Options::parse(["-O2".as_ref(), project.0.path().join("test.c").as_os_str()]).unwrap();
+    let options =
+        Options::parse(["-O2".as_ref(), project.0.path().join("test.c").as_os_str()]).unwrap();
     let [one, several] = [1, 5].map(|threads| {
         let mut pipeline = Pipeline::open(options.sources().next().unwrap(), &options).unwrap();
-        let Some(quad_codegen::Output::Object(bytes)) = pipeline.code(Product::Object, || threads) else {
+        let Some(quad_codegen::Output::Object(bytes)) = pipeline.code(Product::Object, || threads)
+        else {
             panic!("no object")
         };
         bytes
@@ -83,18 +102,36 @@ fn the_number_of_threads_changes_no_byte() {
 #[test]
 fn idioms_become_their_instructions() {
     for (source, expected) in [
-        ("long f(long x, long y, long z) { return x + 4*y + 12*z; }", "leaq leaq leaq ret"),
-        ("unsigned f(unsigned x) { return x << 5 | x >> 27; }", "roll movq ret"),
-        ("int f(unsigned char *p) { return p[0] << 24 | p[1] << 16 | p[2] << 8 | p[3]; }", "movl bswap ret"),
-        ("int f(int a, int b) { if (a < b) return a; return b; }", "cmpl cmovl movq ret"),
+        (
+            "long f(long x, long y, long z) { return x + 4*y + 12*z; }",
+            "leaq leaq leaq ret",
+        ),
+        (
+            "unsigned f(unsigned x) { return x << 5 | x >> 27; }",
+            "roll movq ret",
+        ),
+        (
+            "int f(unsigned char *p) { return p[0] << 24 | p[1] << 16 | p[2] << 8 | p[3]; }",
+            "movl bswap ret",
+        ),
+        (
+            "int f(int a, int b) { if (a < b) return a; return b; }",
+            "cmpl cmovl movq ret",
+        ),
         ("void f(int *p, long i) { p[i + 1] += 3; }", "addl ret"),
         (
             "void *memcpy(void *, const void *, unsigned long); void f(char *p, char *q) { memcpy(p, q, 8); }",
             "movq movq ret",
         ),
-        ("unsigned f(unsigned x) { return x / 10; }", "movl movl imulq shrq ret"),
+        (
+            "unsigned f(unsigned x) { return x / 10; }",
+            "movl movl imulq shrq ret",
+        ),
         ("int g(int); int f(int x) { return g(x + 1); }", "addl jmp"),
-        ("static int unused(void) { return 1; } void f(volatile int *p) { *p; *p; }", "movl movl ret"),
+        (
+            "static int unused(void) { return 1; } void f(volatile int *p) { *p; *p; }",
+            "movl movl ret",
+        ),
     ] {
         assert_eq!(instructions(source, "-O2").join(" "), expected, "{source}");
     }
@@ -140,5 +177,10 @@ fn passes_can_be_listed_and_timed() {
     let message = |flags| String::from_utf8(project.quadcc(flags).stderr).unwrap();
     assert!(message("-fdisable-pass=nonsense").contains("the passes are promote, "));
     let report = message("-O2 -c -ftime-report");
-    assert!(["front end", "  simplify", "back end"].iter().all(|row| report.contains(row)), "{report}");
+    assert!(
+        ["front end", "  simplify", "back end"]
+            .iter()
+            .all(|row| report.contains(row)),
+        "{report}"
+    );
 }

@@ -32,21 +32,37 @@ pub struct Note {
 impl Diagnostic {
     pub fn error(span: impl Into<Span>, message: impl Into<String>) -> Self {
         let (message, span) = (message.into(), span.into());
-        Self { severity: Severity::Error, message, span, warning: None, notes: Vec::new(), help: None }
+        Self {
+            severity: Severity::Error,
+            message,
+            span,
+            warning: None,
+            notes: Vec::new(),
+            help: None,
+        }
     }
 
     pub fn warning(span: impl Into<Span>, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(span, message) }
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(span, message)
+        }
     }
 
     #[must_use]
     pub fn with_note(mut self, span: impl Into<Span>, message: impl Into<String>) -> Self {
-        self.notes.push(Note { message: message.into(), span: span.into() });
+        self.notes.push(Note {
+            message: message.into(),
+            span: span.into(),
+        });
         self
     }
 
     #[must_use]
     pub fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 }

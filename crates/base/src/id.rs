@@ -134,7 +134,9 @@ impl<I: Id, T> IdVec<I, T> {
         self.items.truncate(len);
     }
 
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone + use<I, T> {
+    pub fn ids(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone + use<I, T> {
         (0..self.items.len()).map(I::from_index)
     }
 
@@ -163,7 +165,10 @@ impl<I: Id, T> Default for IdVec<I, T> {
 
 impl<I, T> From<Vec<T>> for IdVec<I, T> {
     fn from(items: Vec<T>) -> Self {
-        Self { items, id: PhantomData }
+        Self {
+            items,
+            id: PhantomData,
+        }
     }
 }
 
@@ -218,7 +223,11 @@ impl<I: Id> IdRange<I> {
 
     #[inline]
     pub const fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32, id: PhantomData }
+        Self {
+            start: start as u32,
+            end: end as u32,
+            id: PhantomData,
+        }
     }
 
     #[inline]
@@ -247,7 +256,10 @@ impl<I: Id> IdRange<I> {
     #[inline]
     pub fn prefix(self, len: usize) -> Self {
         debug_assert!(len <= self.len());
-        Self { end: self.start + len as u32, ..self }
+        Self {
+            end: self.start + len as u32,
+            ..self
+        }
     }
 
     #[inline]

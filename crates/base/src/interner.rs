@@ -53,7 +53,11 @@ impl Tag {
 impl Default for Interner {
     fn default() -> Self {
         let slots = vec![Slot::default(); 2048];
-        let mut interner = Self { slots, extents: IdVec::new(), bytes: vec![0; Self::WINDOW] };
+        let mut interner = Self {
+            slots,
+            extents: IdVec::new(),
+            bytes: vec![0; Self::WINDOW],
+        };
         interner.intern("");
         interner
     }
@@ -65,7 +69,8 @@ impl Interner {
 
     pub fn intern(&mut self, spelling: impl AsRef<[u8]>) -> Symbol {
         let spelling = spelling.as_ref();
-        self.find(spelling).unwrap_or_else(|tag| self.insert(spelling, tag))
+        self.find(spelling)
+            .unwrap_or_else(|tag| self.insert(spelling, tag))
     }
 
     /// Interns the first `len` bytes of `window`. This is the fast way, for a lexer that has text to spare.
@@ -88,9 +93,10 @@ impl Interner {
             prefix.copy_from_slice(spelling);
             return self.find_short(&window, spelling.len());
         }
-        self.probe(Tag::new(FxBuildHasher.hash_one(spelling), spelling.len()), |symbol, _| {
-            self.bytes(symbol) == spelling
-        })
+        self.probe(
+            Tag::new(FxBuildHasher.hash_one(spelling), spelling.len()),
+            |symbol, _| self.bytes(symbol) == spelling,
+        )
     }
 
     #[inline(always)]
@@ -108,7 +114,9 @@ impl Interner {
         let mut index = tag.home(&self.slots);
         loop {
             let slot = self.slots[index];
-            let Some(symbol) = slot.symbol else { return Err(tag) };
+            let Some(symbol) = slot.symbol else {
+                return Err(tag);
+            };
             if slot.tag == tag && is_match(symbol, slot.start as usize) {
                 return Ok(symbol);
             }
@@ -126,9 +134,15 @@ impl Interner {
         if self.extents.len() * 2 > self.slots.len() {
             let larger = vec![Slot::default(); self.slots.len() * 2];
             let old = std::mem::replace(&mut self.slots, larger);
-            old.into_iter().filter(|slot| slot.symbol.is_some()).for_each(|slot| self.place(slot));
+            old.into_iter()
+                .filter(|slot| slot.symbol.is_some())
+                .for_each(|slot| self.place(slot));
         }
-        self.place(Slot { symbol: Some(symbol), tag, start: start as u32 });
+        self.place(Slot {
+            symbol: Some(symbol),
+            tag,
+            start: start as u32,
+        });
         symbol
     }
 
@@ -164,17 +178,24 @@ struct Short([u64; 4]);
 impl Short {
     #[inline(always)]
     fn new(window: &[u8; Interner::WINDOW], len: usize) -> Self {
-        const ONES_THEN_ZEROS: [[u8; Interner::WINDOW]; 2] = [[0xff; Interner::WINDOW], [0; Interner::WINDOW]];
+        const ONES_THEN_ZEROS: [[u8; Interner::WINDOW]; 2] =
+            [[0xff; Interner::WINDOW], [0; Interner::WINDOW]];
         let mask = &ONES_THEN_ZEROS.as_flattened()[Interner::WINDOW - len..][..Interner::WINDOW];
         let (words, masks) = (window.as_chunks().0, mask.as_chunks().0);
-        let word = |index: usize| u64::from_le_bytes(words[index]) & u64::from_le_bytes(masks[index]);
+        let word =
+            |index: usize| u64::from_le_bytes(words[index]) & u64::from_le_bytes(masks[index]);
         Self([word(0), word(1), word(2), word(3)])
     }
 
     #[inline(always)]
     fn hash(self) -> u64 {
         // Digits of pi. Each half of a wide product depends on all the bits of both factors.
-        const SEEDS: [u64; 4] = [0x243f6a8885a308d3, 0x13198a2e03707344, 0xa4093822299f31d0, 0x082efa98ec4e6c89];
+        const SEEDS: [u64; 4] = [
+            0x243f6a8885a308d3,
+            0x13198a2e03707344,
+            0xa4093822299f31d0,
+            0x082efa98ec4e6c89,
+        ];
         let word = |index: usize| u128::from(self.0[index] ^ SEEDS[index]);
         let mixed = (word(0) * word(1)) ^ (word(2) * word(3));
         (mixed >> 64) as u64 ^ mixed as u64
@@ -188,13 +209,24 @@ mod tests {
     #[test]
     fn spellings_of_every_length_keep_their_symbols() {
         let mut names = Interner::default();
-        let spellings: Vec<Vec<u8>> = (0..=u8::MAX).flat_map(|byte| (1..40).map(move |len| vec![byte; len])).collect();
-        let symbols: Vec<Symbol> = spellings.iter().map(|spelling| names.intern(spelling)).collect();
+        let spellings: Vec<Vec<u8>> = (0..=u8::MAX)
+            .flat_map(|byte| (1..40).map(move |len| vec![byte; len]))
+            .collect();
+        let symbols: Vec<Symbol> = spellings
+            .iter()
+            .map(|spelling| names.intern(spelling))
+            .collect();
         assert_eq!(names.count(), spellings.len() + 1);
         for (spelling, symbol) in spellings.iter().zip(symbols) {
-            assert_eq!((names.bytes(symbol), names.lookup(spelling)), (&spelling[..], Some(symbol)));
+            assert_eq!(
+                (names.bytes(symbol), names.lookup(spelling)),
+                (&spelling[..], Some(symbol))
+            );
             if spelling.len() <= Interner::WINDOW {
-                assert_eq!(names.intern_prefix(&[spelling[0]; Interner::WINDOW], spelling.len()), symbol);
+                assert_eq!(
+                    names.intern_prefix(&[spelling[0]; Interner::WINDOW], spelling.len()),
+                    symbol
+                );
             }
         }
     }

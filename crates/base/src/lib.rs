@@ -24,7 +24,8 @@ pub use listing::{Listing, Quoter, Row, RowKind};
 pub use render::{Style, render_help};
 pub use session::Session;
 pub use source::{
-    Expansion, FileId, FileOrigin, LineFinder, Loc, Position, Positions, SourceFile, SourceMap, Span, Text,
+    Expansion, FileId, FileOrigin, LineFinder, Loc, Position, Positions, SourceFile, SourceMap,
+    Span, Text,
 };
 pub use stray::stray_character;
 pub use system::{System, VERBATIM};

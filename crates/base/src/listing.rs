@@ -56,13 +56,18 @@ impl Row {
 
     /// An empty value is left out.
     pub fn field(&mut self, name: &'static str, value: impl fmt::Display) -> &mut Row {
-        self.fields.extend(Some((name, value.to_string())).filter(|field| !field.1.is_empty()));
+        self.fields
+            .extend(Some((name, value.to_string())).filter(|field| !field.1.is_empty()));
         self
     }
 
     /// The text with its indentation. The user's control characters are spaces, so that they cannot drive a terminal.
     pub fn line(&self) -> String {
-        let excess = if self.depth > DEEPEST_INDENT { format!("[{}] ", self.depth) } else { String::new() };
+        let excess = if self.depth > DEEPEST_INDENT {
+            format!("[{}] ", self.depth)
+        } else {
+            String::new()
+        };
         format!(
             "{:1$}{excess}{2}",
             "",
@@ -75,7 +80,14 @@ impl Row {
 impl Listing {
     pub fn push(&mut self, depth: u32, text: impl Into<String>, span: impl Into<Span>) -> &mut Row {
         let (text, span, function) = (text.into(), span.into(), self.function.clone());
-        self.rows.push_mut(Row { depth, text, span, kind: RowKind::Item, function, fields: Vec::new() })
+        self.rows.push_mut(Row {
+            depth,
+            text,
+            span,
+            kind: RowKind::Item,
+            function,
+            fields: Vec::new(),
+        })
     }
 
     pub fn comment(&mut self, depth: u32, text: impl Into<String>, span: impl Into<Span>) {
@@ -97,13 +109,25 @@ impl Listing {
     }
 
     /// Appends rows whose cells line up in columns. The cells become fields with these `names`, where a name is given.
-    pub fn push_table<const N: usize>(&mut self, depth: u32, names: [&'static str; N], rows: &[([String; N], Span)]) {
+    pub fn push_table<const N: usize>(
+        &mut self,
+        depth: u32,
+        names: [&'static str; N],
+        rows: &[([String; N], Span)],
+    ) {
         let width = |column: usize| {
-            rows.iter().map(|(cells, _)| cells[column].chars().count()).filter(|&width| width <= WIDEST_COLUMN).max()
+            rows.iter()
+                .map(|(cells, _)| cells[column].chars().count())
+                .filter(|&width| width <= WIDEST_COLUMN)
+                .max()
         };
         let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
         for (cells, span) in rows {
-            let text: String = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+            let text: String = cells
+                .iter()
+                .zip(widths)
+                .map(|(cell, width)| format!("{cell:width$}  "))
+                .collect();
             let row = self.push(depth, text.trim_end(), *span);
             names
                 .iter()
@@ -116,7 +140,9 @@ impl Listing {
 
 impl fmt::Display for Listing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.rows.iter().try_for_each(|row| writeln!(formatter, "{}", row.line()))
+        self.rows
+            .iter()
+            .try_for_each(|row| writeln!(formatter, "{}", row.line()))
     }
 }
 
@@ -132,9 +158,15 @@ impl<'a> Quoter<'a> {
             && std::mem::replace(&mut self.current, place) != place
             && let Some((before, after)) = session.sources.line_around(loc)
         {
-            let source = before.iter().chain(after).skip_while(|byte| byte.is_ascii_whitespace());
+            let source = before
+                .iter()
+                .chain(after)
+                .skip_while(|byte| byte.is_ascii_whitespace());
             let source: Vec<u8> = source.take(4 * QUOTED_WIDTH).copied().collect();
-            let source: String = String::from_utf8_lossy(&source).chars().take(QUOTED_WIDTH).collect();
+            let source: String = String::from_utf8_lossy(&source)
+                .chars()
+                .take(QUOTED_WIDTH)
+                .collect();
             listing.comment(depth, format!("# {line}: {}", source.trim_end()), loc);
         }
     }

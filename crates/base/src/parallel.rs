@@ -5,7 +5,11 @@ use std::thread;
 
 /// `work` of each item, in their order. Items are also started in order, so a job may wait for an earlier one.
 /// The calling thread is one of the `threads`, and does everything if no other can be started.
-pub fn map<T: Send, U: Send>(items: Vec<T>, threads: usize, work: impl Fn(T) -> U + Sync) -> Vec<U> {
+pub fn map<T: Send, U: Send>(
+    items: Vec<T>,
+    threads: usize,
+    work: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
     map_with(items, threads, || (), |(), item| work(item))
 }
 
@@ -24,11 +28,16 @@ pub fn map_with<T: Send, S, U: Send>(
         Vec::from_iter(jobs.map(|(position, item)| (position, work(&mut state, item))))
     };
     let mut done = thread::scope(|scope| {
-        let helpers =
-            Vec::from_iter((0..helpers).map_while(|_| thread::Builder::new().spawn_scoped(scope, drain).ok()));
+        let helpers = Vec::from_iter(
+            (0..helpers).map_while(|_| thread::Builder::new().spawn_scoped(scope, drain).ok()),
+        );
         let mut done = drain();
         for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            done.extend(
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         done
     });

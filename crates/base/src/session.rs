@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use crate::{
-    Diagnostic, Interner, Loc, Severity, SourceMap, Span, Style, Symbol, Warning, WarningLevel, WarningPolicy, limits,
+    Diagnostic, Interner, Loc, Severity, SourceMap, Span, Style, Symbol, Warning, WarningLevel,
+    WarningPolicy, limits,
 };
 
 #[derive(Default)]
@@ -45,7 +46,8 @@ impl Session {
             self.diagnostics.push(diagnostic);
             if self.has_too_many_errors() {
                 let message = format!("stopping after {} errors", limits::ERRORS);
-                self.diagnostics.push(Diagnostic::error(Span::default(), message));
+                self.diagnostics
+                    .push(Diagnostic::error(Span::default(), message));
             }
         }
     }
@@ -65,16 +67,27 @@ impl Session {
     /// Reports code that is valid but suspect.
     #[cold]
     pub fn warn(&mut self, warning: Warning, span: impl Into<Span>, message: impl Into<String>) {
-        self.report(Diagnostic { warning: Some(warning), ..Diagnostic::warning(span, message) });
+        self.report(Diagnostic {
+            warning: Some(warning),
+            ..Diagnostic::warning(span, message)
+        });
     }
 
     /// Reports code that breaks a rule of the standard but has an obvious meaning:
     /// a warning, or an error under `-pedantic-errors`.
     #[cold]
     pub fn violation(&mut self, warning: Option<Warning>, mut diagnostic: Diagnostic) {
-        let is_fatal = self.warnings.pedantic_errors && !self.sources.is_system(diagnostic.span.start);
-        diagnostic.severity = if is_fatal { Severity::Error } else { Severity::Warning };
-        self.report(Diagnostic { warning, ..diagnostic });
+        let is_fatal =
+            self.warnings.pedantic_errors && !self.sources.is_system(diagnostic.span.start);
+        diagnostic.severity = if is_fatal {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        self.report(Diagnostic {
+            warning,
+            ..diagnostic
+        });
     }
 
     /// Reports the use of an extension, if `-pedantic` asks for that.
@@ -113,6 +126,9 @@ impl Session {
 
     /// Every diagnostic so far, as text for people.
     pub fn render_diagnostics(&self, style: Style) -> String {
-        self.diagnostics.iter().map(|diagnostic| diagnostic.render(self, style)).collect()
+        self.diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.render(self, style))
+            .collect()
     }
 }

@@ -31,6 +31,8 @@ impl System {
 
     /// The name that has this symbol.
     pub fn name_of_symbol(self, symbol: &str) -> String {
-        symbol.strip_prefix(self.symbol_prefix()).map_or_else(|| format!("{VERBATIM}{symbol}"), str::to_owned)
+        symbol
+            .strip_prefix(self.symbol_prefix())
+            .map_or_else(|| format!("{VERBATIM}{symbol}"), str::to_owned)
     }
 }

@@ -109,14 +109,24 @@ impl Default for WarningPolicy {
     fn default() -> Self {
         let unset = [None; WARNINGS.len()];
         let (enabled, made_fatal) = (unset, unset);
-        Self { silent: false, fatal: false, pedantic_errors: false, all: false, extra: false, enabled, made_fatal }
+        Self {
+            silent: false,
+            fatal: false,
+            pedantic_errors: false,
+            all: false,
+            extra: false,
+            enabled,
+            made_fatal,
+        }
     }
 }
 
 impl WarningPolicy {
     /// Applies a flag, given without its `-W`. Returns whether Quad has such a warning.
     pub fn apply_flag(&mut self, flag: &str) -> bool {
-        let (on, name) = flag.strip_prefix("no-").map_or((true, flag), |name| (false, name));
+        let (on, name) = flag
+            .strip_prefix("no-")
+            .map_or((true, flag), |name| (false, name));
         match name {
             "all" => self.all = on,
             "extra" | "" => self.extra = on,
@@ -160,7 +170,10 @@ impl WarningPolicy {
     pub fn level(&self, warning: Option<Warning>) -> WarningLevel {
         if self.silent || warning.is_some_and(|warning| !self.is_enabled(warning)) {
             WarningLevel::Ignored
-        } else if warning.and_then(|warning| self.made_fatal[warning as usize]).unwrap_or(self.fatal) {
+        } else if warning
+            .and_then(|warning| self.made_fatal[warning as usize])
+            .unwrap_or(self.fatal)
+        {
             WarningLevel::Error
         } else {
             WarningLevel::Warning

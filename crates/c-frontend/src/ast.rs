@@ -36,7 +36,16 @@ pub struct Mark([usize; 8]);
 
 impl Ast {
     pub(crate) fn mark(&self) -> Mark {
-        let Ast { exprs, stmts, arguments, items, bits, initializers, switches, asms } = self;
+        let Ast {
+            exprs,
+            stmts,
+            arguments,
+            items,
+            bits,
+            initializers,
+            switches,
+            asms,
+        } = self;
         Mark([
             exprs.len(),
             stmts.len(),
@@ -50,7 +59,21 @@ impl Ast {
     }
 
     /// Forgets every node made since `mark`, so that the memory is used again.
-    pub(crate) fn rewind(&mut self, Mark([exprs, stmts, arguments, items, bits, initializers, switches, asms]): Mark) {
+    pub(crate) fn rewind(
+        &mut self,
+        Mark(
+            [
+                exprs,
+                stmts,
+                arguments,
+                items,
+                bits,
+                initializers,
+                switches,
+                asms,
+            ],
+        ): Mark,
+    ) {
         self.exprs.truncate(exprs);
         self.stmts.truncate(stmts);
         self.arguments.truncate(arguments);
@@ -67,7 +90,12 @@ impl Ast {
 
     /// `expr` without the implicit conversions around it.
     pub fn as_written(&self, mut expr: ExprId) -> ExprId {
-        while let ExprKind::Cast { operand, is_explicit: false, .. } = self.exprs[expr].kind {
+        while let ExprKind::Cast {
+            operand,
+            is_explicit: false,
+            ..
+        } = self.exprs[expr].kind
+        {
             expr = operand;
         }
         expr
@@ -77,29 +105,68 @@ impl Ast {
     pub fn for_each_operand(&self, expr: ExprId, mut visit: impl FnMut(ExprId)) {
         use ExprKind::*;
         match self.exprs[expr].kind {
-            Error | Integer(_) | Bits(_) | Enumerator(_) | Name(_) | String(_) | LabelAddress(_) => {}
+            Error | Integer(_) | Bits(_) | Enumerator(_) | Name(_) | String(_)
+            | LabelAddress(_) => {}
             OldValue | Bound | SizeOf(_) | Statements(_) => {}
-            Deref(only) | AddressOf(only) | Unary(_, only) | Cast { operand: only, .. } => visit(only),
+            Deref(only) | AddressOf(only) | Unary(_, only) | Cast { operand: only, .. } => {
+                visit(only)
+            }
             Member { base, .. } | Part { base, .. } => visit(base),
-            Subscript { pointer: first, index: second }
-            | Lane { base: first, index: second }
-            | Binary { left: first, right: second, .. }
+            Subscript {
+                pointer: first,
+                index: second,
+            }
+            | Lane {
+                base: first,
+                index: second,
+            }
+            | Binary {
+                left: first,
+                right: second,
+                ..
+            }
             | Compare(_, first, second)
-            | PointerOffset { pointer: first, index: second, .. }
+            | PointerOffset {
+                pointer: first,
+                index: second,
+                ..
+            }
             | PointerDifference(first, second)
             | And(first, second)
             | Or(first, second)
             | Comma(first, second)
-            | Assign { target: first, value: second, .. }
-            | Let { value: first, body: second }
+            | Assign {
+                target: first,
+                value: second,
+                ..
+            }
+            | Let {
+                value: first,
+                body: second,
+            }
             | Complex(first, second) => [first, second].into_iter().for_each(visit),
-            Conditional { condition: first, if_true: second, if_false: third }
-            | Update { target: first, operand: second, result: third, .. } => {
+            Conditional {
+                condition: first,
+                if_true: second,
+                if_false: third,
+            }
+            | Update {
+                target: first,
+                operand: second,
+                result: third,
+                ..
+            } => {
                 [first, second, third].into_iter().for_each(visit);
             }
-            Call { callee, arguments } => [callee].iter().chain(&self.arguments[arguments]).copied().for_each(visit),
+            Call { callee, arguments } => [callee]
+                .iter()
+                .chain(&self.arguments[arguments])
+                .copied()
+                .for_each(visit),
             Builtin { arguments, .. } => self.arguments[arguments].iter().copied().for_each(visit),
-            CompoundLiteral { initializer, .. } => self.initializers[initializer].values().for_each(visit),
+            CompoundLiteral { initializer, .. } => {
+                self.initializers[initializer].values().for_each(visit)
+            }
         }
     }
 }
@@ -309,7 +376,10 @@ impl BinaryOp {
     }
 
     pub fn needs_integers(self) -> bool {
-        !matches!(self, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide)
+        !matches!(
+            self,
+            BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide
+        )
     }
 
     /// The IR's operation for operands of the given class.

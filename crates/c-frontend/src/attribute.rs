@@ -88,12 +88,24 @@ impl Attributes {
     #[inline]
     pub fn align(&self) -> Option<u32> {
         self.iter()
-            .filter_map(|attribute| if let Attribute::Aligned(align) = attribute { Some(align) } else { None })
+            .filter_map(|attribute| {
+                if let Attribute::Aligned(align) = attribute {
+                    Some(align)
+                } else {
+                    None
+                }
+            })
             .max()
     }
 
     pub fn visibility(&self) -> Option<Visibility> {
-        self.find(|attribute| if let Attribute::Visibility(visibility) = attribute { Some(visibility) } else { None })
+        self.find(|attribute| {
+            if let Attribute::Visibility(visibility) = attribute {
+                Some(visibility)
+            } else {
+                None
+            }
+        })
     }
 
     pub(crate) fn add(&mut self, attribute: Attribute) {
@@ -147,7 +159,10 @@ const MEANINGFUL: &[(&str, Syntax)] = &[
     ("ifunc", Syntax::Text(Attribute::Ifunc)),
     ("maybe_unused", Syntax::Flag(Attribute::Unused)),
     ("mode", Syntax::Mode),
-    ("no_instrument_function", Syntax::Flag(Attribute::NoInstrument)),
+    (
+        "no_instrument_function",
+        Syntax::Flag(Attribute::NoInstrument),
+    ),
     ("nocommon", Syntax::Flag(Attribute::Common(false))),
     ("nodiscard", Syntax::Flag(Attribute::WarnUnusedResult)),
     ("noinline", Syntax::Flag(Attribute::NoInline)),
@@ -160,12 +175,18 @@ const MEANINGFUL: &[(&str, Syntax)] = &[
     ("retain", Syntax::Flag(Attribute::Used)),
     ("returns_twice", Syntax::Flag(Attribute::ReturnsTwice)),
     ("section", Syntax::Text(Attribute::Section)),
-    ("transparent_union", Syntax::Flag(Attribute::TransparentUnion)),
+    (
+        "transparent_union",
+        Syntax::Flag(Attribute::TransparentUnion),
+    ),
     ("unused", Syntax::Flag(Attribute::Unused)),
     ("used", Syntax::Flag(Attribute::Used)),
     ("vector_size", Syntax::VectorSize),
     ("visibility", Syntax::Visibility),
-    ("warn_unused_result", Syntax::Flag(Attribute::WarnUnusedResult)),
+    (
+        "warn_unused_result",
+        Syntax::Flag(Attribute::WarnUnusedResult),
+    ),
     ("weak", Syntax::Flag(Attribute::Weak)),
     ("weakref", Syntax::WeakRef),
 ];
@@ -199,7 +220,9 @@ const STANDARD: &[(&str, u32)] = &[
 
 /// `__name__` is another spelling of `name`.
 pub(crate) fn plain_name(name: &[u8]) -> &[u8] {
-    name.strip_prefix(b"__").and_then(|rest| rest.strip_suffix(b"__")).unwrap_or(name)
+    name.strip_prefix(b"__")
+        .and_then(|rest| rest.strip_suffix(b"__"))
+        .unwrap_or(name)
 }
 
 pub(crate) fn syntax_of(name: &[u8]) -> Option<Syntax> {
@@ -207,15 +230,24 @@ pub(crate) fn syntax_of(name: &[u8]) -> Option<Syntax> {
     let is_in = |list: &[&str]| list.iter().any(|known| known.as_bytes() == name);
     is_in(HINTS)
         .then_some(Syntax::Hint)
-        .or_else(|| MEANINGFUL.iter().find(|row| row.0.as_bytes() == name).map(|row| row.1))
+        .or_else(|| {
+            MEANINGFUL
+                .iter()
+                .find(|row| row.0.as_bytes() == name)
+                .map(|row| row.1)
+        })
         .or_else(|| is_in(UNSUPPORTED).then_some(Syntax::Unsupported))
 }
 
 pub(crate) fn is_supported(name: &[u8]) -> bool {
     // A program that finds `target` goes on to use the intrinsics of newer processors.
-    !matches!(syntax_of(name), None | Some(Syntax::Unsupported)) && !plain_name(name).starts_with(b"target")
+    !matches!(syntax_of(name), None | Some(Syntax::Unsupported))
+        && !plain_name(name).starts_with(b"target")
 }
 
 pub(crate) fn standard_version(name: &[u8]) -> u32 {
-    STANDARD.iter().find(|row| row.0.as_bytes() == plain_name(name)).map_or(0, |row| row.1)
+    STANDARD
+        .iter()
+        .find(|row| row.0.as_bytes() == plain_name(name))
+        .map_or(0, |row| row.1)
 }

@@ -204,23 +204,44 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("isless", Generic(QuietCompare(CompareOp::Less))),
     ("islessequal", Generic(QuietCompare(CompareOp::LessEqual))),
     ("isgreater", Generic(QuietCompare(CompareOp::Greater))),
-    ("isgreaterequal", Generic(QuietCompare(CompareOp::GreaterEqual))),
+    (
+        "isgreaterequal",
+        Generic(QuietCompare(CompareOp::GreaterEqual)),
+    ),
     ("islessgreater", Generic(QuietCompare(CompareOp::NotEqual))),
     ("isunordered", Generic(IsUnordered)),
     ("alloca", Fixed(Alloca, "void*: ulong")),
-    ("alloca_with_align", Fixed(AllocaAligned, "void*: ulong ulong")),
+    (
+        "alloca_with_align",
+        Fixed(AllocaAligned, "void*: ulong ulong"),
+    ),
     ("memcpy", Fixed(MemoryCopy, "void*: void* cvoid* ulong")),
     ("memmove", Fixed(MemoryMove, "void*: void* cvoid* ulong")),
     ("memset", Fixed(MemorySet, "void*: void* int ulong")),
-    ("__memcpy_chk", Fixed(MemoryCopy, "void*: void* cvoid* ulong ulong")),
-    ("__memmove_chk", Fixed(MemoryMove, "void*: void* cvoid* ulong ulong")),
-    ("__memset_chk", Fixed(MemorySet, "void*: void* int ulong ulong")),
+    (
+        "__memcpy_chk",
+        Fixed(MemoryCopy, "void*: void* cvoid* ulong ulong"),
+    ),
+    (
+        "__memmove_chk",
+        Fixed(MemoryMove, "void*: void* cvoid* ulong ulong"),
+    ),
+    (
+        "__memset_chk",
+        Fixed(MemorySet, "void*: void* int ulong ulong"),
+    ),
     ("strlen", Fixed(StringLength, "ulong: cchar*")),
     ("object_size", Fixed(ObjectSize, "ulong: cvoid* int")),
-    ("dynamic_object_size", Fixed(ObjectSize, "ulong: cvoid* int")),
+    (
+        "dynamic_object_size",
+        Fixed(ObjectSize, "ulong: cvoid* int"),
+    ),
     ("prefetch", Fixed(Prefetch, "void: cvoid* ...")),
     ("expect", Fixed(Expect, "long: long long")),
-    ("expect_with_probability", Fixed(Identity, "long: long long double")),
+    (
+        "expect_with_probability",
+        Fixed(Identity, "long: long long double"),
+    ),
     ("assume_aligned", Fixed(Identity, "void*: cvoid* ulong ...")),
     ("extract_return_addr", Fixed(Identity, "void*: void*")),
     ("frob_return_addr", Fixed(Identity, "void*: void*")),
@@ -238,11 +259,26 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("va_arg_pack_len", Fixed(VaArgPackLength, "int:")),
     ("shuffle", Generic(Shuffle)),
     ("shufflevector", Generic(ShuffleConstant)),
-    ("ia32_pause", Fixed(Builtin::Machine(Machine::Pause), "void:")),
-    ("ia32_rdtsc", Fixed(Builtin::Machine(Machine::Timestamp), "ullong:")),
-    ("thread_pointer", Fixed(Builtin::Machine(Machine::ThreadPointer), "void*:")),
-    ("unwind_init", Fixed(Builtin::Machine(Machine::SaveRegisters), "void:")),
-    ("cpu_init", Fixed(Builtin::Machine(Machine::DetectProcessor), "int:")),
+    (
+        "ia32_pause",
+        Fixed(Builtin::Machine(Machine::Pause), "void:"),
+    ),
+    (
+        "ia32_rdtsc",
+        Fixed(Builtin::Machine(Machine::Timestamp), "ullong:"),
+    ),
+    (
+        "thread_pointer",
+        Fixed(Builtin::Machine(Machine::ThreadPointer), "void*:"),
+    ),
+    (
+        "unwind_init",
+        Fixed(Builtin::Machine(Machine::SaveRegisters), "void:"),
+    ),
+    (
+        "cpu_init",
+        Fixed(Builtin::Machine(Machine::DetectProcessor), "int:"),
+    ),
     ("cpu_supports", Rule::ProcessorSupports),
     ("choose_expr", Rule::Choose),
     ("classify_type", Rule::ClassifyType),
@@ -260,19 +296,35 @@ type RealRule = fn(FloatKind) -> Rule;
 /// Names without `__builtin_`, and without the suffix of a floating type.
 const REAL_BUILTINS: &[(&str, RealRule)] = &[
     ("fabs", |kind| Rule::Real(FloatAbs, "real: real", kind)),
-    ("copysign", |kind| Rule::Real(CopySign, "real: real real", kind)),
+    ("copysign", |kind| {
+        Rule::Real(CopySign, "real: real real", kind)
+    }),
     ("sqrt", |kind| Rule::Real(SquareRoot, "real: real", kind)),
-    ("powi", |kind| Rule::Real(IntegerPower, "real: real int", kind)),
+    ("powi", |kind| {
+        Rule::Real(IntegerPower, "real: real int", kind)
+    }),
     ("signbit", |kind| Rule::Real(SignBit, "int: real", kind)),
     ("isnan", |kind| Rule::Real(IsNan, "int: real", kind)),
     ("isinf", |kind| Rule::Real(IsInfinite, "int: real", kind)),
     ("finite", |kind| Rule::Real(IsFinite, "int: real", kind)),
     ("inf", Rule::Infinity),
     ("huge_val", Rule::Infinity),
-    ("nan", |kind| Rule::Nan { kind, is_signaling: false }),
-    ("nans", |kind| Rule::Nan { kind, is_signaling: true }),
-    ("creal", |kind| Rule::ComplexPart { is_imaginary: false, kind }),
-    ("cimag", |kind| Rule::ComplexPart { is_imaginary: true, kind }),
+    ("nan", |kind| Rule::Nan {
+        kind,
+        is_signaling: false,
+    }),
+    ("nans", |kind| Rule::Nan {
+        kind,
+        is_signaling: true,
+    }),
+    ("creal", |kind| Rule::ComplexPart {
+        is_imaginary: false,
+        kind,
+    }),
+    ("cimag", |kind| Rule::ComplexPart {
+        is_imaginary: true,
+        kind,
+    }),
     ("conj", Rule::Conjugate),
 ];
 
@@ -280,19 +332,31 @@ const ATOMICS: &[(&str, Rule)] = &[
     ("__atomic_load_n", Generic(AtomicLoad)),
     ("__atomic_store_n", Generic(AtomicStore)),
     ("__atomic_exchange_n", Generic(AtomicExchange)),
-    ("__atomic_compare_exchange_n", Generic(AtomicCompareExchange)),
+    (
+        "__atomic_compare_exchange_n",
+        Generic(AtomicCompareExchange),
+    ),
     ("__atomic_load", AtomicIndirect(AtomicLoad)),
     ("__atomic_store", AtomicIndirect(AtomicStore)),
     ("__atomic_exchange", AtomicIndirect(AtomicExchange)),
-    ("__atomic_compare_exchange", AtomicIndirect(AtomicCompareExchange)),
+    (
+        "__atomic_compare_exchange",
+        AtomicIndirect(AtomicCompareExchange),
+    ),
     ("__atomic_test_and_set", Rule::AtomicTestAndSet),
     ("__atomic_clear", Rule::AtomicClear),
     ("__atomic_thread_fence", Fixed(ThreadFence, "void: int")),
     ("__atomic_signal_fence", Fixed(SignalFence, "void: int")),
     ("__atomic_always_lock_free", Rule::IsLockFree),
     ("__atomic_is_lock_free", Rule::IsLockFree),
-    ("__sync_bool_compare_and_swap", Generic(CompareAndSwap { gives_old: false })),
-    ("__sync_val_compare_and_swap", Generic(CompareAndSwap { gives_old: true })),
+    (
+        "__sync_bool_compare_and_swap",
+        Generic(CompareAndSwap { gives_old: false }),
+    ),
+    (
+        "__sync_val_compare_and_swap",
+        Generic(CompareAndSwap { gives_old: true }),
+    ),
     ("__sync_lock_test_and_set", Generic(AtomicExchange)),
     ("__sync_lock_release", Rule::AtomicClear),
     ("__sync_synchronize", Fixed(ThreadFence, "void:")),
@@ -316,20 +380,31 @@ fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
 
 /// The rule for a name as the program writes it.
 pub(crate) fn rule(name: &str) -> Option<Rule> {
-    name.strip_prefix("__builtin_").map_or_else(|| atomic_rule(name), rule_without_prefix)
+    name.strip_prefix("__builtin_")
+        .map_or_else(|| atomic_rule(name), rule_without_prefix)
 }
 
 pub(crate) fn rule_without_prefix(name: &str) -> Option<Rule> {
-    find(BUILTINS, name).or_else(|| overflow_rule(name)).or_else(|| {
-        REAL_BUILTINS.iter().find_map(|(stem, rule)| FloatKind::with_suffix(name.strip_prefix(stem)?).map(rule))
-    })
+    find(BUILTINS, name)
+        .or_else(|| overflow_rule(name))
+        .or_else(|| {
+            REAL_BUILTINS
+                .iter()
+                .find_map(|(stem, rule)| FloatKind::with_suffix(name.strip_prefix(stem)?).map(rule))
+        })
 }
 
 /// `add_overflow`, `mul_overflow_p`, `usubll_overflow` and their like.
 fn overflow_rule(name: &str) -> Option<Rule> {
     let (stem, ending) = name.split_once("_overflow")?;
-    let ops = [("add", BinaryOp::Add), ("sub", BinaryOp::Subtract), ("mul", BinaryOp::Multiply)];
-    let (op, (sign, length)) = ops.iter().find_map(|&(word, op)| Some((op, stem.split_once(word)?)))?;
+    let ops = [
+        ("add", BinaryOp::Add),
+        ("sub", BinaryOp::Subtract),
+        ("mul", BinaryOp::Multiply),
+    ];
+    let (op, (sign, length)) = ops
+        .iter()
+        .find_map(|&(word, op)| Some((op, stem.split_once(word)?)))?;
     let signature = match (sign, length, ending) {
         ("", "", "") => return Some(Generic(Overflow(op))),
         ("", "", "_p") => return Some(Generic(WouldOverflow(op))),
@@ -347,7 +422,11 @@ fn overflow_rule(name: &str) -> Option<Rule> {
 fn atomic_rule(name: &str) -> Option<Rule> {
     let update = |rest: &str, before: &str, after: &str| {
         let gives_old = rest.starts_with(before);
-        let op = find(ATOMIC_OPS, rest.strip_prefix(before).or_else(|| rest.strip_suffix(after))?)?;
+        let op = find(
+            ATOMIC_OPS,
+            rest.strip_prefix(before)
+                .or_else(|| rest.strip_suffix(after))?,
+        )?;
         Some(Generic(AtomicUpdate { op, gives_old }))
     };
     find(ATOMICS, name)

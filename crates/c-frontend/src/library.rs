@@ -14,7 +14,11 @@ use crate::types::{FloatKind, Qualifiers, Ty, TypeKind, Types};
 type Row = (&'static str, Option<Attribute>, &'static str);
 
 const fn format(family: FormatFamily, string: u16, first_value: u16) -> Option<Attribute> {
-    Some(Attribute::Format(Format { family, string, first_value }))
+    Some(Attribute::Format(Format {
+        family,
+        string,
+        first_value,
+    }))
 }
 
 const fn printf(string: u16, first_value: u16) -> Option<Attribute> {
@@ -27,32 +31,72 @@ const NO_RETURN: Option<Attribute> = Some(Attribute::NoReturn);
 /// A `FILE *` is a `void*` here, since the compiler has no such type.
 const STDIO: &[Row] = &[
     ("int: cchar* ...", printf(1, 2), "printf printf_unlocked"),
-    ("int: void* cchar* ...", printf(2, 3), "fprintf fprintf_unlocked"),
+    (
+        "int: void* cchar* ...",
+        printf(2, 3),
+        "fprintf fprintf_unlocked",
+    ),
     ("int: char* cchar* ...", printf(2, 3), "sprintf"),
     ("int: char* ulong cchar* ...", printf(3, 4), "snprintf"),
     ("int: cchar* va_list", printf(1, 0), "vprintf"),
     ("int: void* cchar* va_list", printf(2, 0), "vfprintf"),
     ("int: char* cchar* va_list", printf(2, 0), "vsprintf"),
     ("int: char* ulong cchar* va_list", printf(3, 0), "vsnprintf"),
-    ("int: cchar* ...", format(FormatFamily::Scanf, 1, 2), "scanf"),
-    ("int: void* cchar* ...", format(FormatFamily::Scanf, 2, 3), "fscanf"),
-    ("int: cchar* cchar* ...", format(FormatFamily::Scanf, 2, 3), "sscanf"),
+    (
+        "int: cchar* ...",
+        format(FormatFamily::Scanf, 1, 2),
+        "scanf",
+    ),
+    (
+        "int: void* cchar* ...",
+        format(FormatFamily::Scanf, 2, 3),
+        "fscanf",
+    ),
+    (
+        "int: cchar* cchar* ...",
+        format(FormatFamily::Scanf, 2, 3),
+        "sscanf",
+    ),
     ("int: cchar* va_list", None, "vscanf"),
     ("int: void* cchar* va_list", None, "vfscanf"),
     ("int: cchar* cchar* va_list", None, "vsscanf"),
     ("int: int", None, "putchar putchar_unlocked"),
     ("int: cchar*", None, "puts"),
-    ("int: int void*", None, "putc fputc putc_unlocked fputc_unlocked"),
+    (
+        "int: int void*",
+        None,
+        "putc fputc putc_unlocked fputc_unlocked",
+    ),
     ("int: cchar* void*", None, "fputs fputs_unlocked"),
-    ("ulong: cvoid* ulong ulong void*", None, "fwrite fwrite_unlocked"),
+    (
+        "ulong: cvoid* ulong ulong void*",
+        None,
+        "fwrite fwrite_unlocked",
+    ),
     ("int: int cchar* ...", printf(2, 3), "__printf_chk"),
     ("int: void* int cchar* ...", printf(3, 4), "__fprintf_chk"),
-    ("int: char* int ulong cchar* ...", printf(4, 5), "__sprintf_chk"),
-    ("int: char* ulong int ulong cchar* ...", printf(5, 6), "__snprintf_chk"),
+    (
+        "int: char* int ulong cchar* ...",
+        printf(4, 5),
+        "__sprintf_chk",
+    ),
+    (
+        "int: char* ulong int ulong cchar* ...",
+        printf(5, 6),
+        "__snprintf_chk",
+    ),
     ("int: int cchar* va_list", None, "__vprintf_chk"),
     ("int: void* int cchar* va_list", None, "__vfprintf_chk"),
-    ("int: char* int ulong cchar* va_list", None, "__vsprintf_chk"),
-    ("int: char* ulong int ulong cchar* va_list", None, "__vsnprintf_chk"),
+    (
+        "int: char* int ulong cchar* va_list",
+        None,
+        "__vsprintf_chk",
+    ),
+    (
+        "int: char* ulong int ulong cchar* va_list",
+        None,
+        "__vsnprintf_chk",
+    ),
 ];
 
 const STDLIB: &[Row] = &[
@@ -88,21 +132,49 @@ const STRING: &[Row] = &[
     ("void: cvoid* void* ulong", None, "bcopy"),
     ("int: int", None, "ffs"),
     ("void*: void* cvoid* ulong ulong", None, "__mempcpy_chk"),
-    ("char*: char* cchar* ulong", None, "__strcpy_chk __stpcpy_chk __strcat_chk"),
-    ("char*: char* cchar* ulong ulong", None, "__strncpy_chk __stpncpy_chk __strncat_chk"),
+    (
+        "char*: char* cchar* ulong",
+        None,
+        "__strcpy_chk __stpcpy_chk __strcat_chk",
+    ),
+    (
+        "char*: char* cchar* ulong ulong",
+        None,
+        "__strncpy_chk __stpncpy_chk __strncat_chk",
+    ),
 ];
 
 const CTYPE: &[Row] = &[
-    ("int: int", PURE, "isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace"),
+    (
+        "int: int",
+        PURE,
+        "isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace",
+    ),
     ("int: int", PURE, "isupper isxdigit toascii tolower toupper"),
 ];
 
 /// Each of these has a version for every floating type, with that type's suffix.
 const MATH: &[Row] = &[
-    ("real: real", None, "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs"),
-    ("real: real", None, "floor lgamma log log10 log1p log2 logb nearbyint rint round roundeven sin sinh sqrt tan"),
-    ("real: real", None, "tanh tgamma trunc gamma significand j0 j1 y0 y1"),
-    ("real: real real", None, "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder drem scalb"),
+    (
+        "real: real",
+        None,
+        "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs",
+    ),
+    (
+        "real: real",
+        None,
+        "floor lgamma log log10 log1p log2 logb nearbyint rint round roundeven sin sinh sqrt tan",
+    ),
+    (
+        "real: real",
+        None,
+        "tanh tgamma trunc gamma significand j0 j1 y0 y1",
+    ),
+    (
+        "real: real real",
+        None,
+        "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder drem scalb",
+    ),
     ("real: real real real", None, "fma"),
     ("real: real int", None, "ldexp scalbn"),
     ("real: int real", None, "jn yn"),
@@ -118,7 +190,11 @@ const MATH: &[Row] = &[
 
 const COMPLEX: &[Row] = &[
     ("real: complex", None, "cabs carg cimag creal"),
-    ("complex: complex", None, "cacos cacosh casin casinh catan catanh ccos ccosh cexp clog conj cproj csin csinh"),
+    (
+        "complex: complex",
+        None,
+        "cacos cacosh casin casinh catan catanh ccos ccosh cexp clog conj cproj csin csinh",
+    ),
     ("complex: complex", None, "csqrt ctan ctanh"),
     ("complex: complex complex", None, "cpow"),
 ];
@@ -134,14 +210,26 @@ const HEADERS: &[(&str, &[Row])] = &[
 
 /// Other names that beginners use without their headers.
 const DECLARED_BY: &[(&str, &str)] = &[
-    ("stdio.h", "FILE EOF stdin stdout stderr fopen fclose fgets fgetc getc getchar fread fflush perror fseek ftell"),
-    ("stdlib.h", "EXIT_SUCCESS EXIT_FAILURE RAND_MAX atoi atol atof strtol strtod rand srand qsort getenv system"),
+    (
+        "stdio.h",
+        "FILE EOF stdin stdout stderr fopen fclose fgets fgetc getc getchar fread fflush perror fseek ftell",
+    ),
+    (
+        "stdlib.h",
+        "EXIT_SUCCESS EXIT_FAILURE RAND_MAX atoi atol atof strtol strtod rand srand qsort getenv system",
+    ),
     ("string.h", "strtok strerror"),
     ("stddef.h", "NULL size_t ptrdiff_t offsetof wchar_t"),
     ("stdbool.h", "bool true false"),
-    ("stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t SIZE_MAX"),
+    (
+        "stdint.h",
+        "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t SIZE_MAX",
+    ),
     ("stdarg.h", "va_list va_start va_arg va_end"),
-    ("limits.h", "CHAR_BIT INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN"),
+    (
+        "limits.h",
+        "CHAR_BIT INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN",
+    ),
     ("assert.h", "assert static_assert"),
     ("errno.h", "errno"),
     ("math.h", "M_PI INFINITY NAN"),
@@ -163,7 +251,12 @@ static BY_NAME: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
     let mut functions = FxHashMap::with_capacity_and_hasher(400, FxBuildHasher);
     for &(header, rows) in HEADERS {
         for &(signature, attribute, names) in rows {
-            let function = Function { header, signature, attribute, real: FloatKind::Double };
+            let function = Function {
+                header,
+                signature,
+                attribute,
+                real: FloatKind::Double,
+            };
             functions.extend(names.split_ascii_whitespace().map(|name| (name, function)));
         }
     }
@@ -174,20 +267,33 @@ pub(crate) fn find(name: &str) -> Option<Function> {
     let with_suffix = |length: usize| {
         let (stem, suffix) = name.split_at_checked(name.len().checked_sub(length)?)?;
         let real = FloatKind::with_suffix(suffix)?;
-        let function = BY_NAME.get(stem).filter(|function| matches!(function.header, "math.h" | "complex.h"))?;
+        let function = BY_NAME
+            .get(stem)
+            .filter(|function| matches!(function.header, "math.h" | "complex.h"))?;
         Some(Function { real, ..*function })
     };
-    BY_NAME.get(name).copied().or_else(|| (1..="f128".len()).find_map(with_suffix))
+    BY_NAME
+        .get(name)
+        .copied()
+        .or_else(|| (1..="f128".len()).find_map(with_suffix))
 }
 
 pub(crate) fn header_of(name: &str) -> Option<&'static str> {
-    let listed = || DECLARED_BY.iter().find(|row| row.1.split(' ').any(|known| known == name)).map(|row| row.0);
+    let listed = || {
+        DECLARED_BY
+            .iter()
+            .find(|row| row.1.split(' ').any(|known| known == name))
+            .map(|row| row.0)
+    };
     find(name).map(|function| function.header).or_else(listed)
 }
 
 /// Whether a function of this name returns more than once, whatever its declaration says.
 pub(crate) fn returns_twice(name: &str) -> bool {
-    matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext")
+    matches!(
+        name.trim_start_matches('_'),
+        "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext"
+    )
 }
 
 /// The type that `text` describes: the result, a colon, and the parameters. `cchar` and `cvoid` are `const`.
@@ -213,8 +319,16 @@ pub(crate) fn signature(text: &str, real: FloatKind, va_list: Ty, types: &mut Ty
             "va_list" => va_list,
             other => unreachable!("the tables have no type '{other}'"),
         };
-        if word.contains('*') { types.pointer_to(base) } else { base }
+        if word.contains('*') {
+            types.pointer_to(base)
+        } else {
+            base
+        }
     };
-    let listed: Vec<Ty> = text.split(' ').filter(|&word| word != "...").map(&mut named).collect();
+    let listed: Vec<Ty> = text
+        .split(' ')
+        .filter(|&word| word != "...")
+        .map(&mut named)
+        .collect();
     types.prototype(listed[0], &listed[1..], text.ends_with("..."))
 }

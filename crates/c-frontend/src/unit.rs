@@ -36,7 +36,12 @@ pub struct Unit {
 
 impl Unit {
     pub(crate) fn new(char_is_signed: bool) -> Unit {
-        let file = Scope { kind: ScopeKind::File, parent: None, owner: None, start: Loc::NONE };
+        let file = Scope {
+            kind: ScopeKind::File,
+            parent: None,
+            owner: None,
+            start: Loc::NONE,
+        };
         Unit {
             types: Types::new(char_is_signed),
             decls: IdVec::new(),
@@ -55,7 +60,13 @@ impl Unit {
     pub fn align_of(&self, id: DeclId) -> u32 {
         let decl = &self.decls[id];
         let natural = self.types.align(decl.ty);
-        decl.attributes.align().map_or(natural, |asked| if decl.is_automatic() { asked.max(natural) } else { asked })
+        decl.attributes.align().map_or(natural, |asked| {
+            if decl.is_automatic() {
+                asked.max(natural)
+            } else {
+                asked
+            }
+        })
     }
 }
 
@@ -163,12 +174,26 @@ pub struct Usage {
 impl Decl {
     pub fn new(name: Symbol, kind: DeclKind, ty: Ty, loc: Loc, scope: ScopeId) -> Decl {
         let (inline, usage, attributes) = Default::default();
-        Decl { name, kind, ty, loc, scope, linkage: Linkage::None, state: State::Defined, inline, usage, attributes }
+        Decl {
+            name,
+            kind,
+            ty,
+            loc,
+            scope,
+            linkage: Linkage::None,
+            state: State::Defined,
+            inline,
+            usage,
+            attributes,
+        }
     }
 
     #[inline]
     pub fn is_automatic(&self) -> bool {
-        matches!(self.kind, DeclKind::Local { .. } | DeclKind::Parameter { .. })
+        matches!(
+            self.kind,
+            DeclKind::Local { .. } | DeclKind::Parameter { .. }
+        )
     }
 
     #[inline]
@@ -177,11 +202,17 @@ impl Decl {
     }
 
     pub fn is_register(&self) -> bool {
-        matches!(self.kind, DeclKind::Local { is_register: true } | DeclKind::Parameter { is_register: true })
+        matches!(
+            self.kind,
+            DeclKind::Local { is_register: true } | DeclKind::Parameter { is_register: true }
+        )
     }
 
     pub fn is_thread_local(&self) -> bool {
-        self.kind == DeclKind::Static { is_thread_local: true }
+        self.kind
+            == DeclKind::Static {
+                is_thread_local: true,
+            }
     }
 
     /// Whether it is an object that nothing changes.
@@ -197,7 +228,13 @@ impl Decl {
     /// The name that the linker sees.
     pub fn symbol(&self) -> Symbol {
         self.attributes
-            .find(|attribute| if let Attribute::AsmName(name) = attribute { Some(name) } else { None })
+            .find(|attribute| {
+                if let Attribute::AsmName(name) = attribute {
+                    Some(name)
+                } else {
+                    None
+                }
+            })
             .unwrap_or(self.name)
     }
 

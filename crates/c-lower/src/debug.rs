@@ -19,7 +19,13 @@ pub fn variable(id: DeclId, unit: &Unit, types: &mut SourceTypes) -> Variable {
         true => Home::Slot,
         false => Home::Global(None),
     };
-    Variable { id: variable_id(id), name: decl.name, loc: decl.loc, ty: types.of(decl.ty, &unit.types), home }
+    Variable {
+        id: variable_id(id),
+        name: decl.name,
+        loc: decl.loc,
+        ty: types.of(decl.ty, &unit.types),
+        home,
+    }
 }
 
 /// Adds what is outside functions to what was recorded inside them.
@@ -27,18 +33,32 @@ pub fn finish(globals: &mut Globals, unit: &Unit) -> Source {
     let mut source = std::mem::take(&mut globals.source);
     for (id, decl) in unit.decls.iter() {
         if decl.is_variable() && decl.linkage != Linkage::None && globals.existing(id).is_some() {
-            source.variables.push(variable(id, unit, &mut globals.source_types));
+            source
+                .variables
+                .push(variable(id, unit, &mut globals.source_types));
         }
     }
-    let scopes = source.functions.values_mut().flat_map(|function| function.scopes.as_mut_slice());
-    for variable in scopes.flat_map(|scope| &mut scope.variables).chain(&mut source.variables) {
+    let scopes = source
+        .functions
+        .values_mut()
+        .flat_map(|function| function.scopes.as_mut_slice());
+    for variable in scopes
+        .flat_map(|scope| &mut scope.variables)
+        .chain(&mut source.variables)
+    {
         if let Home::Global(global) = &mut variable.home {
             *global = globals.existing(DeclId::new(variable.id.index()));
         }
     }
     for (id, enumeration) in unit.types.enums.iter() {
-        if enumeration.enumerators.iter().any(|&constant| unit.decls[constant].usage.mentions > 0) {
-            source.enumerations.push(globals.source_types.of_enumeration(id));
+        if enumeration
+            .enumerators
+            .iter()
+            .any(|&constant| unit.decls[constant].usage.mentions > 0)
+        {
+            source
+                .enumerations
+                .push(globals.source_types.of_enumeration(id));
         }
     }
     source

@@ -41,22 +41,53 @@ struct Entry {
 
 impl Globals {
     pub fn new(options: Options) -> Globals {
-        let (table, source_types, source, declared, entries, origins, by_symbol, strings, labels, due) =
-            Default::default();
-        Globals { options, table, source_types, source, declared, entries, origins, by_symbol, strings, labels, due }
+        let (
+            table,
+            source_types,
+            source,
+            declared,
+            entries,
+            origins,
+            by_symbol,
+            strings,
+            labels,
+            due,
+        ) = Default::default();
+        Globals {
+            options,
+            table,
+            source_types,
+            source,
+            declared,
+            entries,
+            origins,
+            by_symbol,
+            strings,
+            labels,
+            due,
+        }
     }
 
     #[inline]
     pub fn of_decl(&mut self, id: DeclId, unit: &Unit, names: &Interner) -> GlobalId {
-        self.entries.grow_to(id).global.unwrap_or_else(|| self.declare(id, &unit.decls[id], names))
+        self.entries
+            .grow_to(id)
+            .global
+            .unwrap_or_else(|| self.declare(id, &unit.decls[id], names))
     }
 
     fn declare(&mut self, id: DeclId, decl: &Decl, names: &Interner) -> GlobalId {
         let global = match decl.linkage {
-            Linkage::None if decl.name == Symbol::EMPTY => self.add_private("literal", Definition::Imported),
+            Linkage::None if decl.name == Symbol::EMPTY => {
+                self.add_private("literal", Definition::Imported)
+            }
             Linkage::None if decl.symbol() == decl.name => {
                 let name = format!("{}.{}", names.text(decl.name), self.table.len());
-                self.table.push(Global::new(name, ir::Linkage::Internal, Definition::Imported))
+                self.table.push(Global::new(
+                    name,
+                    ir::Linkage::Internal,
+                    Definition::Imported,
+                ))
             }
             _ => self.of_symbol(weak_target(decl).unwrap_or(decl.symbol()), names),
         };
@@ -78,25 +109,39 @@ impl Globals {
 
     pub fn of_symbol(&mut self, symbol: Symbol, names: &Interner) -> GlobalId {
         *self.by_symbol.entry(symbol).or_insert_with(|| {
-            self.table.push(Global::new(names.text(symbol).into_owned(), ir::Linkage::External, Definition::Imported))
+            self.table.push(Global::new(
+                names.text(symbol).into_owned(),
+                ir::Linkage::External,
+                Definition::Imported,
+            ))
         })
     }
 
     pub fn add_private(&mut self, kind: &str, definition: Definition) -> GlobalId {
-        self.table.push(Global::new(format!(".L.{kind}.{}", self.table.len()), ir::Linkage::Internal, definition))
+        self.table.push(Global::new(
+            format!(".L.{kind}.{}", self.table.len()),
+            ir::Linkage::Internal,
+            definition,
+        ))
     }
 
     /// Equal literals share one global.
     pub fn of_string(&mut self, string: StringId, unit: &Unit) -> GlobalId {
         let bytes = &unit.strings[string];
         // The widest characters that these bytes could be.
-        let align =
-            [4, 2].into_iter().find(|&size| bytes.len().is_multiple_of(size) && bytes.ends_with(&[0; 4][..size]));
+        let align = [4, 2]
+            .into_iter()
+            .find(|&size| bytes.len().is_multiple_of(size) && bytes.ends_with(&[0; 4][..size]));
         let key = (bytes.clone(), align.unwrap_or(1) as u32);
         if let Some(&global) = self.strings.get(&key) {
             return global;
         }
-        let data = Data { size: bytes.len() as u64, bytes: bytes.clone(), relocations: Vec::new(), is_read_only: true };
+        let data = Data {
+            size: bytes.len() as u64,
+            bytes: bytes.clone(),
+            relocations: Vec::new(),
+            is_read_only: true,
+        };
         let global = self.add_private("string", Definition::Data(data));
         self.table[global].align = key.1;
         self.strings.insert(key, global);
@@ -123,25 +168,36 @@ impl Globals {
             (true, true) => Binding::ThreadLocal,
             (true, false) => Binding::PreemptibleThreadLocal,
         };
-        GlobalRef { id: self.of_decl(id, unit, names), binding }
+        GlobalRef {
+            id: self.of_decl(id, unit, names),
+            binding,
+        }
     }
 
     fn is_local(&self, decl: &Decl) -> bool {
-        if decl.attributes.iter().any(|attribute| matches!(attribute, Attribute::WeakRef(_) | Attribute::Ifunc(_))) {
+        if decl
+            .attributes
+            .iter()
+            .any(|attribute| matches!(attribute, Attribute::WeakRef(_) | Attribute::Ifunc(_)))
+        {
             return false;
         }
         let is_defined = decl.state >= State::Tentative && !decl.is_inline_only();
         match (decl.linkage, decl.visibility()) {
             (Linkage::Internal, _) => is_defined || decl.kind == DeclKind::Function,
             (Linkage::None, _) => true,
-            (_, Visibility::Hidden | Visibility::Internal) => is_defined || !decl.attributes.has(Attribute::Weak),
+            (_, Visibility::Hidden | Visibility::Internal) => {
+                is_defined || !decl.attributes.has(Attribute::Weak)
+            }
             _ => is_defined && !self.options.is_interposable,
         }
     }
 
     #[inline]
     pub fn is_wanted(&self, function: DeclId) -> bool {
-        self.entries.get(function).is_some_and(|entry| entry.is_wanted)
+        self.entries
+            .get(function)
+            .is_some_and(|entry| entry.is_wanted)
     }
 
     /// Something that will be in the output refers to `function`.
@@ -170,9 +226,20 @@ impl Globals {
 
 /// The symbol that `decl` stands for, if it is a `weakref`.
 pub fn weak_target(decl: &Decl) -> Option<Symbol> {
-    let own =
-        decl.attributes.find(|attribute| if let Attribute::WeakRef(own) = attribute { Some(own) } else { None })?;
+    let own = decl.attributes.find(|attribute| {
+        if let Attribute::WeakRef(own) = attribute {
+            Some(own)
+        } else {
+            None
+        }
+    })?;
     own.or_else(|| {
-        decl.attributes.find(|attribute| if let Attribute::Alias(name) = attribute { Some(name) } else { None })
+        decl.attributes.find(|attribute| {
+            if let Attribute::Alias(name) = attribute {
+                Some(name)
+            } else {
+                None
+            }
+        })
     })
 }

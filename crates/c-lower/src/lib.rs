@@ -68,5 +68,9 @@ pub fn lower(mut parser: Parser, options: Options, consume: &mut dyn FnMut(Funct
     }
     let (unit, session, preprocessor) = parser.finish();
     let module = schedule.finish(&unit, session);
-    Lowered { module, unit, preprocessor }
+    Lowered {
+        module,
+        unit,
+        preprocessor,
+    }
 }

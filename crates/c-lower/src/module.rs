@@ -19,16 +19,29 @@ impl Builder {
     /// Declares all that is in the output even if no code refers to it.
     pub fn new(globals: &mut Globals, unit: &Unit, session: &Session) -> Builder {
         let mut targets = FxHashSet::default();
-        for (id, decl) in unit.decls.iter().filter(|(_, decl)| decl.linkage != Linkage::None) {
+        for (id, decl) in unit
+            .decls
+            .iter()
+            .filter(|(_, decl)| decl.linkage != Linkage::None)
+        {
             let target = alias_target(decl);
             targets.extend(target.or(weak_target(decl)));
-            if target.is_some() || decl.is_variable() && decl.state >= State::Tentative && weak_target(decl).is_none() {
+            if target.is_some()
+                || decl.is_variable()
+                    && decl.state >= State::Tentative
+                    && weak_target(decl).is_none()
+            {
                 globals.of_decl(id, unit, &session.names);
             }
         }
         if !targets.is_empty() {
-            let functions = unit.decls.iter().filter(|(_, decl)| decl.kind == DeclKind::Function);
-            functions.filter(|(_, decl)| targets.contains(&decl.symbol())).for_each(|(id, _)| globals.want(id));
+            let functions = unit
+                .decls
+                .iter()
+                .filter(|(_, decl)| decl.kind == DeclKind::Function);
+            functions
+                .filter(|(_, decl)| targets.contains(&decl.symbol()))
+                .for_each(|(id, _)| globals.want(id));
         }
         Builder { defined: 0 }
     }
@@ -42,9 +55,11 @@ impl Builder {
                 && decl.state >= State::Tentative
                 && alias_target(decl).or(weak_target(decl)).is_none()
             {
-                let mut data =
-                    unit.data.get(&id).map_or(Data::default(), |data| globals.data(data, unit, &session.names));
-                (data.size, data.is_read_only) = (data.size.max(unit.types.size(decl.ty)), decl.is_constant());
+                let mut data = unit.data.get(&id).map_or(Data::default(), |data| {
+                    globals.data(data, unit, &session.names)
+                });
+                (data.size, data.is_read_only) =
+                    (data.size.max(unit.types.size(decl.ty)), decl.is_constant());
                 let global = globals.of_decl(id, unit, &session.names);
                 globals.table[global].definition = Definition::Data(data);
             }
@@ -52,21 +67,36 @@ impl Builder {
     }
 
     pub fn finish(self, mut globals: Globals, unit: &Unit, session: &mut Session) -> Module {
-        let mut module = Module { asm: unit.asm.clone(), ..Module::default() };
+        let mut module = Module {
+            asm: unit.asm.clone(),
+            ..Module::default()
+        };
         let mut declared = std::mem::take(&mut globals.declared);
         // Several declarations may share a symbol. A definition has the last word, and a `weakref` the first.
-        declared.sort_by_key(|&id| (weak_target(&unit.decls[id]).is_none(), is_defined(&unit.decls[id]), id));
+        declared.sort_by_key(|&id| {
+            (
+                weak_target(&unit.decls[id]).is_none(),
+                is_defined(&unit.decls[id]),
+                id,
+            )
+        });
         for &id in &declared {
             let global = globals.of_decl(id, unit, &session.names);
             describe(&mut globals, global, id, unit, &session.names);
-            for attribute in unit.decls[id].attributes.iter().filter(|_| is_defined(&unit.decls[id])) {
+            for attribute in unit.decls[id]
+                .attributes
+                .iter()
+                .filter(|_| is_defined(&unit.decls[id]))
+            {
                 match attribute {
-                    Attribute::Constructor(priority) => {
-                        module.constructors.push(Initializer { function: global, priority })
-                    }
-                    Attribute::Destructor(priority) => {
-                        module.destructors.push(Initializer { function: global, priority })
-                    }
+                    Attribute::Constructor(priority) => module.constructors.push(Initializer {
+                        function: global,
+                        priority,
+                    }),
+                    Attribute::Destructor(priority) => module.destructors.push(Initializer {
+                        function: global,
+                        priority,
+                    }),
                     _ => {}
                 }
             }
@@ -74,11 +104,16 @@ impl Builder {
         for &id in &declared {
             let decl = &unit.decls[id];
             if let Some(name) = alias_target(decl) {
-                let (global, target) =
-                    (globals.of_decl(id, unit, &session.names), globals.of_symbol(name, &session.names));
+                let (global, target) = (
+                    globals.of_decl(id, unit, &session.names),
+                    globals.of_symbol(name, &session.names),
+                );
                 let is_alias = decl.attributes.has(Attribute::Alias(name));
-                globals.table[global].definition =
-                    if is_alias { Definition::Alias(target) } else { Definition::Resolved(target) };
+                globals.table[global].definition = if is_alias {
+                    Definition::Alias(target)
+                } else {
+                    Definition::Resolved(target)
+                };
             }
         }
         resolve_aliases(&mut globals, session);
@@ -87,7 +122,10 @@ impl Builder {
         }
         module.source_types = globals.source_types.finish(unit, &session.names);
         module.source.lengths = globals.source_types.lengths;
-        Module { globals: globals.table, ..module }
+        Module {
+            globals: globals.table,
+            ..module
+        }
     }
 }
 
@@ -103,10 +141,23 @@ impl Globals {
                 Base::String(string) => self.of_string(string, unit),
                 Base::Label(label) => self.of_label(label, unit, names),
             };
-            let minus = relocation.minus.map(|label| self.of_label(label, unit, names));
-            Relocation { offset, target, addend: relocation.addend, minus, size: relocation.size }
+            let minus = relocation
+                .minus
+                .map(|label| self.of_label(label, unit, names));
+            Relocation {
+                offset,
+                target,
+                addend: relocation.addend,
+                minus,
+                size: relocation.size,
+            }
         });
-        Data { size: data.extent, bytes: data.bytes.clone(), relocations: relocations.collect(), is_read_only: false }
+        Data {
+            size: data.extent,
+            bytes: data.bytes.clone(),
+            relocations: relocations.collect(),
+            is_read_only: false,
+        }
     }
 }
 
@@ -116,21 +167,41 @@ fn is_defined(decl: &Decl) -> bool {
 
 /// The symbol that an alias names, or that of an indirect function's resolver.
 fn alias_target(decl: &Decl) -> Option<Symbol> {
-    let target =
-        |attribute| if let Attribute::Alias(name) | Attribute::Ifunc(name) = attribute { Some(name) } else { None };
-    decl.attributes.find(target).filter(|_| weak_target(decl).is_none())
+    let target = |attribute| {
+        if let Attribute::Alias(name) | Attribute::Ifunc(name) = attribute {
+            Some(name)
+        } else {
+            None
+        }
+    };
+    decl.attributes
+        .find(target)
+        .filter(|_| weak_target(decl).is_none())
 }
 
 fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, names: &Interner) {
     let (decl, options, is_wanted) = (&unit.decls[id], globals.options, globals.is_wanted(id));
-    let (has, global) = (|attribute| decl.attributes.has(attribute), &mut globals.table[global]);
-    let section =
-        decl.attributes.find(|attribute| if let Attribute::Section(name) = attribute { Some(name) } else { None });
-    let may_be_common = (options.has_common_symbols || has(Attribute::Common(true))) && !has(Attribute::Common(false));
+    let (has, global) = (
+        |attribute| decl.attributes.has(attribute),
+        &mut globals.table[global],
+    );
+    let section = decl.attributes.find(|attribute| {
+        if let Attribute::Section(name) = attribute {
+            Some(name)
+        } else {
+            None
+        }
+    });
+    let may_be_common = (options.has_common_symbols || has(Attribute::Common(true)))
+        && !has(Attribute::Common(false));
     global.linkage = match decl.linkage {
         _ if has(Attribute::Weak) || weak_target(decl).is_some() => ir::Linkage::Weak,
         Linkage::Internal | Linkage::None if is_defined(decl) => ir::Linkage::Internal,
-        _ if decl.state == State::Tentative && may_be_common && section.is_none() && !decl.is_thread_local() => {
+        _ if decl.state == State::Tentative
+            && may_be_common
+            && section.is_none()
+            && !decl.is_thread_local() =>
+        {
             ir::Linkage::Common
         }
         _ => ir::Linkage::External,
@@ -139,7 +210,8 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
         global.visibility = decl.visibility();
     }
     global.section = section.map(|name| names.text(name).into_owned());
-    (global.is_thread_local, global.is_kept, global.loc) = (decl.is_thread_local(), has(Attribute::Used), decl.loc);
+    (global.is_thread_local, global.is_kept, global.loc) =
+        (decl.is_thread_local(), has(Attribute::Used), decl.loc);
     global.is_cold = has(Attribute::Cold) || has(Attribute::NoReturn);
     global.effects = match (has(Attribute::Const), has(Attribute::Pure)) {
         _ if has(Attribute::NoReturn) => Effects::Any,
@@ -165,14 +237,32 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
 fn resolve_aliases(globals: &mut Globals, session: &mut Session) {
     let table = &mut globals.table;
     for id in table.ids() {
-        let (Definition::Alias(first) | Definition::Resolved(first)) = table[id].definition else { continue };
-        let next =
-            |&target: &GlobalId| if let Definition::Alias(next) = table[target].definition { Some(next) } else { None };
-        let last = std::iter::successors(Some(first), next).take(table.len()).last().unwrap_or(first);
-        if matches!(table[last].definition, Definition::Imported | Definition::Alias(_)) {
+        let (Definition::Alias(first) | Definition::Resolved(first)) = table[id].definition else {
+            continue;
+        };
+        let next = |&target: &GlobalId| {
+            if let Definition::Alias(next) = table[target].definition {
+                Some(next)
+            } else {
+                None
+            }
+        };
+        let last = std::iter::successors(Some(first), next)
+            .take(table.len())
+            .last()
+            .unwrap_or(first);
+        if matches!(
+            table[last].definition,
+            Definition::Imported | Definition::Alias(_)
+        ) {
             let (name, target) = (&table[id].name, &table[first].name);
-            session.error(table[id].loc, format!("'{name}' stands for '{target}', which this file does not define"));
-        } else if let Definition::Alias(target) | Definition::Resolved(target) = &mut table[id].definition {
+            session.error(
+                table[id].loc,
+                format!("'{name}' stands for '{target}', which this file does not define"),
+            );
+        } else if let Definition::Alias(target) | Definition::Resolved(target) =
+            &mut table[id].definition
+        {
             *target = last;
         }
     }

@@ -36,7 +36,12 @@ impl<'a> Schedule<'a> {
     }
 
     /// Gives `body` back unless it is needed later.
-    pub fn define(&mut self, body: FunctionBody, unit: &Unit, session: &mut Session) -> Option<FunctionBody> {
+    pub fn define(
+        &mut self,
+        body: FunctionBody,
+        unit: &Unit,
+        session: &mut Session,
+    ) -> Option<FunctionBody> {
         if session.has_errors() {
             return Some(body);
         }
@@ -50,7 +55,9 @@ impl<'a> Schedule<'a> {
             self.kept.insert(id, body);
             self.globals.offer(id, !is_optional(decl));
         } else {
-            self.lower(&body, unit, session).into_iter().for_each(&mut self.consume);
+            self.lower(&body, unit, session)
+                .into_iter()
+                .for_each(&mut self.consume);
             finished = Some(body);
         }
         self.lower_wanted(unit, session);
@@ -58,22 +65,47 @@ impl<'a> Schedule<'a> {
     }
 
     fn lower(&mut self, body: &FunctionBody, unit: &Unit, session: &mut Session) -> Vec<Function> {
-        let Schedule { options, globals, shapes, kept, .. } = self;
+        let Schedule {
+            options,
+            globals,
+            shapes,
+            kept,
+            ..
+        } = self;
         session.current_function = Some((unit.decls[body.decl].name, unit.decls[body.decl].loc));
-        let functions = function::lower(body, Context { unit, session, options: *options, globals, shapes, kept });
+        let functions = function::lower(
+            body,
+            Context {
+                unit,
+                session,
+                options: *options,
+                globals,
+                shapes,
+                kept,
+            },
+        );
         session.current_function = None;
-        if session.has_errors() { Vec::new() } else { functions }
+        if session.has_errors() {
+            Vec::new()
+        } else {
+            functions
+        }
     }
 
     fn lower_kept(&mut self, id: DeclId, unit: &Unit, session: &mut Session) -> Vec<Function> {
-        self.kept.get(&id).cloned().map_or(Vec::new(), |body| self.lower(&body, unit, session))
+        self.kept
+            .get(&id)
+            .cloned()
+            .map_or(Vec::new(), |body| self.lower(&body, unit, session))
     }
 
     /// Tells whether there was anything to do.
     fn lower_wanted(&mut self, unit: &Unit, session: &mut Session) -> bool {
         let mut was_busy = false;
         while let Some(id) = self.globals.next_wanted() {
-            self.lower_kept(id, unit, session).into_iter().for_each(&mut self.consume);
+            self.lower_kept(id, unit, session)
+                .into_iter()
+                .for_each(&mut self.consume);
             was_busy = true;
         }
         was_busy
@@ -85,7 +117,11 @@ impl<'a> Schedule<'a> {
         }
         // Only now is it known which inline functions no declaration has turned into definitions.
         let mut inline_only = Vec::new();
-        for (id, decl) in unit.decls.iter().filter(|(id, _)| self.kept.contains_key(id)) {
+        for (id, decl) in unit
+            .decls
+            .iter()
+            .filter(|(id, _)| self.kept.contains_key(id))
+        {
             if decl.is_inline_only() {
                 inline_only.push(id);
             } else {
@@ -98,7 +134,10 @@ impl<'a> Schedule<'a> {
         let mut builder = module::Builder::new(&mut self.globals, unit, session);
         loop {
             builder.define_data(&mut self.globals, unit, session);
-            if let Some(id) = inline_only.iter().position(|&id| self.globals.is_wanted(id)) {
+            if let Some(id) = inline_only
+                .iter()
+                .position(|&id| self.globals.is_wanted(id))
+            {
                 self.offer_for_inlining(inline_only.remove(id), unit, session);
             } else if !self.lower_wanted(unit, session) {
                 return builder.finish(self.globals, unit, session);
@@ -112,9 +151,18 @@ impl<'a> Schedule<'a> {
         }
         for function in self.lower_kept(id, unit, session) {
             // A wrapper that calls the real function under another name would look like an endless recursion.
-            let names_itself = |op| matches!(op, Op::GlobalAddress { global, .. } if global.id == function.global);
-            if !function.insts.as_slice().iter().any(|inst| names_itself(inst.op)) {
-                (self.consume)(Function { is_inline_only: true, ..function });
+            let names_itself =
+                |op| matches!(op, Op::GlobalAddress { global, .. } if global.id == function.global);
+            if !function
+                .insts
+                .as_slice()
+                .iter()
+                .any(|inst| names_itself(inst.op))
+            {
+                (self.consume)(Function {
+                    is_inline_only: true,
+                    ..function
+                });
             }
         }
     }
@@ -122,8 +170,12 @@ impl<'a> Schedule<'a> {
 
 /// Whether the function can be left out if nothing refers to it.
 fn is_optional(decl: &Decl) -> bool {
-    let is_root =
-        |attribute| matches!(attribute, Attribute::Used | Attribute::Constructor(_) | Attribute::Destructor(_));
+    let is_root = |attribute| {
+        matches!(
+            attribute,
+            Attribute::Used | Attribute::Constructor(_) | Attribute::Destructor(_)
+        )
+    };
     decl.linkage == Linkage::Internal
         && (decl.inline.is_requested || decl.attributes.has(Attribute::AlwaysInline))
         && !decl.attributes.iter().any(is_root)

@@ -25,7 +25,11 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
 /// The type in which a scalar is passed, and in which the IR divides and shifts it.
 #[inline]
 pub fn widened(ty: Type) -> Type {
-    if matches!(ty, Type::I8 | Type::I16) { Type::I32 } else { ty }
+    if matches!(ty, Type::I8 | Type::I16) {
+        Type::I32
+    } else {
+        ty
+    }
 }
 
 /// The letter for a floating format in the names of libgcc's functions.
@@ -54,14 +58,24 @@ impl Shapes {
             if size <= Layout::LARGEST_WITH_FIELDS {
                 add_fields(types, ty, 0, &mut fields, &mut FxHashSet::default());
             }
-            let align = types.record(ty).map_or_else(|| types.align(ty.bare()), |record| record.align);
-            Arc::new(Layout { size, align, fields, is_complex: types.complex_part(ty).is_some() })
+            let align = types
+                .record(ty)
+                .map_or_else(|| types.align(ty.bare()), |record| record.align);
+            Arc::new(Layout {
+                size,
+                align,
+                fields,
+                is_complex: types.complex_part(ty).is_some(),
+            })
         };
         self.layouts.entry(ty.bare()).or_insert_with(make).clone()
     }
 
     pub fn passing(&mut self, types: &Types, ty: Ty) -> Passing {
-        scalar(types, ty).map_or_else(|| Passing::Aggregate(self.layout(types, ty)), |ty| Passing::Scalar(widened(ty)))
+        scalar(types, ty).map_or_else(
+            || Passing::Aggregate(self.layout(types, ty)),
+            |ty| Passing::Scalar(widened(ty)),
+        )
     }
 
     /// The signature for the parameters that the function type `ty` lists.
@@ -71,9 +85,16 @@ impl Shapes {
             return signature.clone();
         }
         let function = types.function(ty).expect("only a function has a signature");
-        let mut signature = self.signature(types, function, types.params[function.params].iter().copied());
+        let mut signature = self.signature(
+            types,
+            function,
+            types.params[function.params].iter().copied(),
+        );
         signature.fixed_params = signature.fixed_params.filter(|_| function.is_variadic);
-        self.signatures.entry(ty).or_insert(Arc::new(signature)).clone()
+        self.signatures
+            .entry(ty)
+            .or_insert(Arc::new(signature))
+            .clone()
     }
 
     /// The signature of a call that passes arguments of these types.
@@ -88,12 +109,23 @@ impl Shapes {
             true => function.is_variadic.then_some(function.params.len() as u32),
             false => Some(params.len() as u32),
         };
-        Signature { params, result: self.passing(types, function.result), fixed_params, has_static_chain: false }
+        Signature {
+            params,
+            result: self.passing(types, function.result),
+            fixed_params,
+            has_static_chain: false,
+        }
     }
 }
 
 /// `seen` has the records that have been added, since unions can put one in the same place any number of times.
-fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>, seen: &mut FxHashSet<(RecordId, u32)>) {
+fn add_fields(
+    types: &Types,
+    ty: Ty,
+    offset: u32,
+    fields: &mut Vec<Field>,
+    seen: &mut FxHashSet<(RecordId, u32)>,
+) {
     let size = types.size(ty) as u32;
     let mut repeat = |element: Ty| {
         let stride = types.size(element) as usize;
@@ -103,11 +135,19 @@ fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>, seen:
     };
     match (types.kind(ty), scalar(types, ty)) {
         (_, Some(ty)) => fields.push(Field { offset, ty }),
-        (TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element), _) => repeat(element),
+        (TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element), _) => {
+            repeat(element)
+        }
         // A vector of eight bytes travels like a `double`, whatever its lanes are.
-        (TypeKind::Vector(..), _) if size == 8 => fields.push(Field { offset, ty: Type::F64 }),
+        (TypeKind::Vector(..), _) if size == 8 => fields.push(Field {
+            offset,
+            ty: Type::F64,
+        }),
         (TypeKind::Vector(element, _), _) => match Type::integer_of_size(size.into()) {
-            Some(_) if size == 4 && !types.is_integer(element) => fields.push(Field { offset, ty: Type::F32 }),
+            Some(_) if size == 4 && !types.is_integer(element) => fields.push(Field {
+                offset,
+                ty: Type::F32,
+            }),
             Some(ty) => fields.push(Field { offset, ty }),
             None => repeat(element),
         },
@@ -118,16 +158,27 @@ fn add_fields(types: &Types, ty: Ty, offset: u32, fields: &mut Vec<Field>, seen:
             for member in &types.members[types.records[id].members] {
                 let offset = offset + member.offset as u32;
                 match member.bit_field {
-                    Some(field) if let Some(ty) = as_ordinary_integer(field, member, &types.records[id]) => {
-                        fields.push(Field { offset: offset + u32::from(field.shift / 8), ty });
+                    Some(field)
+                        if let Some(ty) =
+                            as_ordinary_integer(field, member, &types.records[id]) =>
+                    {
+                        fields.push(Field {
+                            offset: offset + u32::from(field.shift / 8),
+                            ty,
+                        });
                     }
                     Some(field) if field.width == 0 => {}
                     Some(field) => {
-                        let bytes =
-                            u32::from(field.shift / 8)..(u32::from(field.shift) + u32::from(field.width)).div_ceil(8);
-                        fields.extend(bytes.map(|byte| Field { offset: offset + byte, ty: Type::I8 }));
+                        let bytes = u32::from(field.shift / 8)
+                            ..(u32::from(field.shift) + u32::from(field.width)).div_ceil(8);
+                        fields.extend(bytes.map(|byte| Field {
+                            offset: offset + byte,
+                            ty: Type::I8,
+                        }));
                     }
-                    None => quad_base::limits::with_stack(|| add_fields(types, member.ty, offset, fields, seen)),
+                    None => quad_base::limits::with_stack(|| {
+                        add_fields(types, member.ty, offset, fields, seen)
+                    }),
                 }
             }
         }
@@ -140,6 +191,10 @@ fn as_ordinary_integer(field: BitField, member: &Member, record: &Record) -> Opt
     let ty = Type::integer_of_size(u64::from(field.width).div_ceil(8).next_power_of_two())?;
     let is_whole = ty.bits() == field.width.into()
         && (member.offset * 8 + u64::from(field.shift)).is_multiple_of(ty.bits().into());
-    (if record.kind == RecordKind::Union { u64::from(ty.size()) <= record.size } else { is_whole && member.align > 1 })
-        .then_some(ty)
+    (if record.kind == RecordKind::Union {
+        u64::from(ty.size()) <= record.size
+    } else {
+        is_whole && member.align > 1
+    })
+    .then_some(ty)
 }

@@ -3,7 +3,9 @@
 use quad_base::{IdVec, Interner, Symbol};
 use quad_c_frontend::Unit;
 use quad_c_frontend::constant::Constant;
-use quad_c_frontend::types::{Completeness, EnumId, IntKind, Length, Qualifiers, Ty, TypeKind, Types};
+use quad_c_frontend::types::{
+    Completeness, EnumId, IntKind, Length, Qualifiers, Ty, TypeKind, Types,
+};
 use quad_ir::debug::VariableId;
 use quad_ir::{Encoding, Member, Qualifier, SourceType, SourceTypeId};
 use rustc_hash::FxHashMap;
@@ -41,7 +43,9 @@ impl SourceTypes {
 
     pub fn of(&mut self, ty: Ty, types: &Types) -> SourceTypeId {
         match types.kind(ty) {
-            TypeKind::Enum(id) if ty.qualifiers() == Qualifiers::NONE && types.typedef(ty).is_none() => {
+            TypeKind::Enum(id)
+                if ty.qualifiers() == Qualifiers::NONE && types.typedef(ty).is_none() =>
+            {
                 self.of_enumeration(id)
             }
             _ => self.id(Subject::Type(ty)),
@@ -49,7 +53,10 @@ impl SourceTypes {
     }
 
     fn id(&mut self, subject: Subject) -> SourceTypeId {
-        *self.ids.entry(subject).or_insert_with(|| self.wanted.push(subject))
+        *self
+            .ids
+            .entry(subject)
+            .or_insert_with(|| self.wanted.push(subject))
     }
 
     pub fn finish(&mut self, unit: &Unit, names: &Interner) -> IdVec<SourceTypeId, SourceType> {
@@ -73,14 +80,24 @@ impl SourceTypes {
         } else {
             typedef.map_or(Qualifiers::NONE, |decl| decl.ty.qualifiers())
         };
-        if let Some(&(flag, qualifier)) = QUALIFIERS.iter().find(|row| ty.qualifiers().without(inherited).has(row.0)) {
+        if let Some(&(flag, qualifier)) = QUALIFIERS
+            .iter()
+            .find(|row| ty.qualifiers().without(inherited).has(row.0))
+        {
             return SourceType::Qualified(qualifier, self.of(ty.without(flag), types));
         }
         if let Some(decl) = typedef {
-            return SourceType::Typedef { name: text(decl.name), target: self.of(decl.ty, types), loc: decl.loc };
+            return SourceType::Typedef {
+                name: text(decl.name),
+                target: self.of(decl.ty, types),
+                loc: decl.loc,
+            };
         }
-        let base =
-            |encoding| SourceType::Base { name: unit.type_name(ty, names), size: types.size(ty) as u32, encoding };
+        let base = |encoding| SourceType::Base {
+            name: unit.type_name(ty, names),
+            size: types.size(ty) as u32,
+            encoding,
+        };
         match types.kind(ty) {
             TypeKind::Error | TypeKind::Void => SourceType::Void,
             TypeKind::Int(kind) => integer(kind),
@@ -92,23 +109,44 @@ impl SourceTypes {
                 if let Length::Variable(variable) = length {
                     self.lengths.insert(own, variable_id(variable));
                 }
-                let length = if let Length::Fixed(length) = length { Some(length) } else { None };
-                SourceType::Array { element: self.of(element, types), length }
+                let length = if let Length::Fixed(length) = length {
+                    Some(length)
+                } else {
+                    None
+                };
+                SourceType::Array {
+                    element: self.of(element, types),
+                    length,
+                }
             }
-            TypeKind::Vector(element, length) => SourceType::Vector { element: self.of(element, types), length },
+            TypeKind::Vector(element, length) => SourceType::Vector {
+                element: self.of(element, types),
+                length,
+            },
             TypeKind::Function(id) => {
                 let function = types.functions[id];
-                let params = types.params[function.params].iter().map(|&param| self.of(param, types)).collect();
+                let params = types.params[function.params]
+                    .iter()
+                    .map(|&param| self.of(param, types))
+                    .collect();
                 let (is_variadic, has_prototype) = (function.is_variadic, function.has_prototype);
-                SourceType::Function { result: self.of(function.result, types), params, is_variadic, has_prototype }
+                SourceType::Function {
+                    result: self.of(function.result, types),
+                    params,
+                    is_variadic,
+                    has_prototype,
+                }
             }
             TypeKind::Record(id) => {
                 let record = &types.records[id];
-                let members =
-                    types.members[record.members].iter().filter(|member| !member.is_padding()).map(|member| Member {
+                let members = types.members[record.members]
+                    .iter()
+                    .filter(|member| !member.is_padding())
+                    .map(|member| Member {
                         name: member.name.map(text),
                         ty: self.of(member.ty, types),
-                        bit_offset: member.offset * 8 + member.bit_field.map_or(0, |field| field.shift.into()),
+                        bit_offset: member.offset * 8
+                            + member.bit_field.map_or(0, |field| field.shift.into()),
                         bit_width: member.bit_field.map(|field| field.width.into()),
                     });
                 let size = (record.completeness == Completeness::Complete).then_some(record.size);
@@ -127,12 +165,24 @@ impl SourceTypes {
     fn describe_enumeration(&mut self, id: EnumId, unit: &Unit, names: &Interner) -> SourceType {
         let (types, text) = (&unit.types, |name: Symbol| names.text(name).into_owned());
         let enumeration = &types.enums[id];
-        let enumerators = enumeration.enumerators.iter().filter_map(|id| match unit.constants.get(id)? {
-            &Constant::Number(value) => Some((text(unit.decls[*id].name), value)),
-            _ => None,
-        });
-        let (tag, underlying) = (enumeration.tag.map(text), self.id(Subject::Integer(enumeration.underlying)));
-        SourceType::Enum { tag, underlying, enumerators: enumerators.collect(), loc: enumeration.loc }
+        let enumerators =
+            enumeration
+                .enumerators
+                .iter()
+                .filter_map(|id| match unit.constants.get(id)? {
+                    &Constant::Number(value) => Some((text(unit.decls[*id].name), value)),
+                    _ => None,
+                });
+        let (tag, underlying) = (
+            enumeration.tag.map(text),
+            self.id(Subject::Integer(enumeration.underlying)),
+        );
+        SourceType::Enum {
+            tag,
+            underlying,
+            enumerators: enumerators.collect(),
+            loc: enumeration.loc,
+        }
     }
 }
 
@@ -144,5 +194,9 @@ fn integer(kind: IntKind) -> SourceType {
         (_, true) => Encoding::Signed,
         (_, false) => Encoding::Unsigned,
     };
-    SourceType::Base { name: kind.name(), size: kind.ir_type().size(), encoding }
+    SourceType::Base {
+        name: kind.name(),
+        size: kind.ir_type().size(),
+        encoding,
+    }
 }

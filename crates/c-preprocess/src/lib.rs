@@ -79,10 +79,24 @@ impl Preprocessor {
             events: None,
         };
         let header = Some(this.headers.add(Path::new(name), text.clone()));
-        this.main_file = this.enter_file(name.into(), text, Reading { header, ..Reading::default() }, None, session);
+        this.main_file = this.enter_file(
+            name.into(),
+            text,
+            Reading {
+                header,
+                ..Reading::default()
+            },
+            None,
+            session,
+        );
         this.suspended.clear();
         if options.language != Language::PreprocessedC {
-            this.read_first("<command-line>", predefined::command_line(options), false, session);
+            this.read_first(
+                "<command-line>",
+                predefined::command_line(options),
+                false,
+                session,
+            );
             this.read_first("<built-in>", predefined::built_in(options), true, session);
         }
         this
@@ -90,7 +104,16 @@ impl Preprocessor {
 
     fn read_first(&mut self, name: &str, text: String, is_system: bool, session: &mut Session) {
         let text = Text::new(Cow::Owned(text.into_bytes()));
-        self.enter_file(name.into(), text, Reading { is_system, ..Reading::default() }, None, session);
+        self.enter_file(
+            name.into(),
+            text,
+            Reading {
+                is_system,
+                ..Reading::default()
+            },
+            None,
+            session,
+        );
     }
 
     /// Appends some fully expanded tokens: at least one, and `End` once the input is used up.
@@ -108,17 +131,26 @@ impl Preprocessor {
                     TokenKind::Identifier => macros.find(token.symbol).is_none(),
                     _ => true,
                 };
-                let Some(token) = self.lexer.read_while(&mut session.names, batch, full, is_ordinary) else { return };
+                let Some(token) =
+                    self.lexer
+                        .read_while(&mut session.names, batch, full, is_ordinary)
+                else {
+                    return;
+                };
                 self.expansions.work = 0;
                 if self.obey(token, session) {
                     continue;
                 }
                 token
             } else {
-                let Some(token) = self.next_waiting() else { continue };
+                let Some(token) = self.next_waiting() else {
+                    continue;
+                };
                 token
             };
-            let Some(token) = self.expand(token, session) else { continue };
+            let Some(token) = self.expand(token, session) else {
+                continue;
+            };
             batch.push(token);
             // A pragma may change which warnings the lines after it get, once the parser has seen it.
             if matches!(token.kind, TokenKind::End | TokenKind::PragmaEnd) {

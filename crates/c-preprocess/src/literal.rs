@@ -28,8 +28,15 @@ pub struct IntegerLiteral {
 #[inline]
 pub fn is_floating(spelling: &[u8]) -> bool {
     match spelling {
-        [b'0', b'x' | b'X', rest @ ..] => rest.iter().any(|byte| matches!(byte, b'.' | b'p' | b'P')),
-        _ => matches!(spelling.iter().find(|byte| !matches!(byte, b'0'..=b'9' | b'\'')), Some(b'.' | b'e' | b'E')),
+        [b'0', b'x' | b'X', rest @ ..] => {
+            rest.iter().any(|byte| matches!(byte, b'.' | b'p' | b'P'))
+        }
+        _ => matches!(
+            spelling
+                .iter()
+                .find(|byte| !matches!(byte, b'0'..=b'9' | b'\'')),
+            Some(b'.' | b'e' | b'E')
+        ),
     }
 }
 
@@ -54,7 +61,10 @@ fn parse_integer(spelling: &[u8]) -> Result<IntegerLiteral, String> {
         _ => (10, spelling),
     };
     let digit_value = |byte: u8| char::from(byte).to_digit(radix.max(10));
-    let mut literal = IntegerLiteral { is_decimal: radix == 10, ..IntegerLiteral::default() };
+    let mut literal = IntegerLiteral {
+        is_decimal: radix == 10,
+        ..IntegerLiteral::default()
+    };
     while let [b'\'', byte, tail @ ..] | [byte, tail @ ..] = rest
         && let Some(digit) = digit_value(*byte)
     {
@@ -62,7 +72,10 @@ fn parse_integer(spelling: &[u8]) -> Result<IntegerLiteral, String> {
             let base = if radix == 8 { "octal" } else { "binary" };
             return Err(format!("invalid digit '{digit}' in {base} constant"));
         }
-        let value = literal.value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit.into()));
+        let value = literal
+            .value
+            .checked_mul(radix.into())
+            .and_then(|value| value.checked_add(digit.into()));
         literal.value = value.ok_or("integer constant is too large for any type")?;
         rest = tail;
     }
@@ -71,18 +84,27 @@ fn parse_integer(spelling: &[u8]) -> Result<IntegerLiteral, String> {
     while !rest.is_empty() {
         let has_length = literal.length != Length::Int;
         match rest {
-            [b'u' | b'U', tail @ ..] if !literal.is_unsigned => (literal.is_unsigned, rest) = (true, tail),
+            [b'u' | b'U', tail @ ..] if !literal.is_unsigned => {
+                (literal.is_unsigned, rest) = (true, tail)
+            }
             [b'i' | b'I' | b'j' | b'J', tail @ ..] if !literal.is_imaginary => {
                 (literal.is_imaginary, rest) = (true, tail)
             }
             [b'l', b'l', tail @ ..] | [b'L', b'L', tail @ ..] if !has_length => {
                 (literal.length, rest) = (Length::LongLong, tail)
             }
-            [b'l' | b'L', tail @ ..] if !has_length => (literal.length, rest) = (Length::Long, tail),
+            [b'l' | b'L', tail @ ..] if !has_length => {
+                (literal.length, rest) = (Length::Long, tail)
+            }
             [b'w', b'b', tail @ ..] | [b'W', b'B', tail @ ..] if !has_length => {
                 (literal.length, rest) = (Length::BitInt, tail)
             }
-            _ => return Err(format!("invalid suffix '{}' on integer constant", String::from_utf8_lossy(suffix))),
+            _ => {
+                return Err(format!(
+                    "invalid suffix '{}' on integer constant",
+                    String::from_utf8_lossy(suffix)
+                ));
+            }
         }
     }
     Ok(literal)
@@ -121,13 +143,19 @@ impl Encoding {
 
 /// Appends the code units of a literal in `encoding`, little-endian, with no terminator.
 pub fn decode(token: Token, encoding: Encoding, session: &mut Session, units: &mut Vec<u8>) {
-    let mut decoder = Decoder { unit_size: encoding.unit_size(), units, problem: None };
+    let mut decoder = Decoder {
+        unit_size: encoding.unit_size(),
+        units,
+        problem: None,
+    };
     decoder.literal(session.names.bytes(token.symbol));
     match decoder.problem {
         None => {}
         Some(Problem::Error(message)) => session.error(token.span(&session.names), message),
         Some(Problem::Violation(message)) => violation(token, &message, session),
-        Some(Problem::Extension(message)) => session.extension(token.span(&session.names), &message),
+        Some(Problem::Extension(message)) => {
+            session.extension(token.span(&session.names), &message)
+        }
     }
 }
 
@@ -146,14 +174,25 @@ pub fn character(token: Token, session: &mut Session) -> (Encoding, i64) {
     match (encoding, count) {
         (_, 0) => session.error(span, "empty character constant"),
         (_, 1) => {}
-        (Encoding::Plain, 2..=4) => session.warn(Warning::Multichar, span, "multi-character character constant"),
+        (Encoding::Plain, 2..=4) => session.warn(
+            Warning::Multichar,
+            span,
+            "multi-character character constant",
+        ),
         (Encoding::Utf8, _) => session.error(span, too_long),
         _ => session.report(Diagnostic::warning(span, too_long)),
     }
-    let last_unit = bytes.iter().rev().take(encoding.unit_size()).fold(0, |unit, &byte| unit << 8 | u32::from(byte));
+    let last_unit = bytes
+        .iter()
+        .rev()
+        .take(encoding.unit_size())
+        .fold(0, |unit, &byte| unit << 8 | u32::from(byte));
     let value = match encoding {
         Encoding::Plain if count == 1 => i64::from(last_unit as i8),
-        Encoding::Plain => bytes.iter().fold(0, |value, &byte| value << 8 | i32::from(byte)).into(),
+        Encoding::Plain => bytes
+            .iter()
+            .fold(0, |value, &byte| value << 8 | i32::from(byte))
+            .into(),
         Encoding::Wide => i64::from(last_unit as i32),
         _ => last_unit.into(),
     };
@@ -161,7 +200,10 @@ pub fn character(token: Token, session: &mut Session) -> (Encoding, i64) {
 }
 
 fn violation(token: Token, message: &str, session: &mut Session) {
-    session.violation(None, Diagnostic::warning(token.span(&session.names), message));
+    session.violation(
+        None,
+        Diagnostic::warning(token.span(&session.names), message),
+    );
 }
 
 /// Ordered by gravity, since a literal reports only its worst.
@@ -180,7 +222,10 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     fn literal(&mut self, spelling: &[u8]) {
-        let quote = spelling.iter().position(|byte| matches!(byte, b'"' | b'\'')).expect("a literal has quotes");
+        let quote = spelling
+            .iter()
+            .position(|byte| matches!(byte, b'"' | b'\''))
+            .expect("a literal has quotes");
         let mut rest = &spelling[quote + 1..spelling.len() - 1];
         while let Some(backslash) = memchr::memchr(b'\\', rest) {
             self.text(&rest[..backslash]);
@@ -196,7 +241,9 @@ impl Decoder<'_> {
         }
         match str::from_utf8(text) {
             Ok(text) => text.chars().for_each(|character| self.character(character)),
-            Err(_) => self.note(Problem::Error("a wide literal must be written in UTF-8".into())),
+            Err(_) => self.note(Problem::Error(
+                "a wide literal must be written in UTF-8".into(),
+            )),
         }
     }
 
@@ -216,11 +263,21 @@ impl Decoder<'_> {
             b'f' => 12,
             b'r' => 13,
             b'e' | b'E' | b'(' | b'[' | b'{' | b'%' => {
-                self.note(Problem::Extension(format!("the escape sequence '\\{}' is not ISO C", char::from(letter))));
-                if letter.is_ascii_alphabetic() { 27 } else { letter }
+                self.note(Problem::Extension(format!(
+                    "the escape sequence '\\{}' is not ISO C",
+                    char::from(letter)
+                )));
+                if letter.is_ascii_alphabetic() {
+                    27
+                } else {
+                    letter
+                }
             }
             _ => {
-                self.note(Problem::Violation(format!("unknown escape sequence '\\{}'", letter.escape_ascii())));
+                self.note(Problem::Violation(format!(
+                    "unknown escape sequence '\\{}'",
+                    letter.escape_ascii()
+                )));
                 return text;
             }
         };
@@ -230,13 +287,19 @@ impl Decoder<'_> {
 
     fn numeric_escape<'t>(&mut self, text: &'t [u8], radix: u32, most_digits: usize) -> &'t [u8] {
         let (mut value, mut count, mut fits) = (0u64, 0, true);
-        for digit in text.iter().take(most_digits).map_while(|&byte| char::from(byte).to_digit(radix)) {
+        for digit in text
+            .iter()
+            .take(most_digits)
+            .map_while(|&byte| char::from(byte).to_digit(radix))
+        {
             value = u64::from(value as u32) * u64::from(radix) + u64::from(digit);
             fits &= value >> (8 * self.unit_size) == 0;
             count += 1;
         }
         if count == 0 {
-            self.note(Problem::Error("'\\x' needs a hexadecimal digit after it".into()));
+            self.note(Problem::Error(
+                "'\\x' needs a hexadecimal digit after it".into(),
+            ));
         } else if !fits {
             self.note(Problem::Violation("escape sequence is out of range".into()));
         }
@@ -250,7 +313,9 @@ impl Decoder<'_> {
             return text;
         };
         // C17 6.4.3: the basic character set may not be written this way.
-        match char::from_u32(code).filter(|&character| character >= '\u{a0}' || "$@`".contains(character)) {
+        match char::from_u32(code)
+            .filter(|&character| character >= '\u{a0}' || "$@`".contains(character))
+        {
             Some(character) => self.character(character),
             None => {
                 self.note(Problem::Error(format!(
@@ -265,14 +330,20 @@ impl Decoder<'_> {
 
     fn character(&mut self, character: char) {
         match self.unit_size {
-            1 => self.units.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            2 => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.unit(unit.into())),
+            1 => self
+                .units
+                .extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            2 => character
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|&unit| self.unit(unit.into())),
             _ => self.unit(character.into()),
         }
     }
 
     fn unit(&mut self, value: u32) {
-        self.units.extend_from_slice(&value.to_le_bytes()[..self.unit_size]);
+        self.units
+            .extend_from_slice(&value.to_le_bytes()[..self.unit_size]);
     }
 
     fn note(&mut self, problem: Problem) {
@@ -287,6 +358,8 @@ pub(crate) fn universal_character_name(text: &[u8]) -> Option<(u32, usize)> {
         b'U' => 9,
         _ => return None,
     };
-    let code = text.get(1..len)?.iter().try_fold(0, |code, &byte| Some(code << 4 | char::from(byte).to_digit(16)?))?;
+    let code = text.get(1..len)?.iter().try_fold(0, |code, &byte| {
+        Some(code << 4 | char::from(byte).to_digit(16)?)
+    })?;
     Some((code, len))
 }

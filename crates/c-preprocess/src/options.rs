@@ -20,7 +20,10 @@ pub struct Dialect {
 
 impl Default for Dialect {
     fn default() -> Self {
-        Self { standard: Standard::C17, gnu: true }
+        Self {
+            standard: Standard::C17,
+            gnu: true,
+        }
     }
 }
 
@@ -35,7 +38,11 @@ pub struct Features {
 
 impl Default for Features {
     fn default() -> Self {
-        Self { has_builtin: |_| false, has_attribute: |_| false, c_attribute_version: |_| 0 }
+        Self {
+            has_builtin: |_| false,
+            has_attribute: |_| false,
+            c_attribute_version: |_| 0,
+        }
     }
 }
 

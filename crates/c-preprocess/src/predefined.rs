@@ -12,7 +12,10 @@ pub fn built_in(options: &Options) -> String {
     let mut text = String::with_capacity(TARGET_MACROS.len() + 1024);
     let mut define = |name: &str, value: &str| text.extend(["#define ", name, " ", value, "\n"]);
     define("__STDC__", "1");
-    define("__STDC_HOSTED__", if options.is_freestanding { "0" } else { "1" });
+    define(
+        "__STDC_HOSTED__",
+        if options.is_freestanding { "0" } else { "1" },
+    );
     define("__STDC_EMBED_NOT_FOUND__", "0");
     define("__STDC_EMBED_FOUND__", "1");
     define("__STDC_EMBED_EMPTY__", "2");
@@ -32,14 +35,24 @@ pub fn built_in(options: &Options) -> String {
         }
     }
     if !options.omits_target_macros {
-        define(if standard == Standard::C89 { "__GNUC_GNU_INLINE__" } else { "__GNUC_STDC_INLINE__" }, "1");
+        define(
+            if standard == Standard::C89 {
+                "__GNUC_GNU_INLINE__"
+            } else {
+                "__GNUC_STDC_INLINE__"
+            },
+            "1",
+        );
         if gnu {
             define("linux", "1");
             define("unix", "1");
         } else {
             define("__STRICT_ANSI__", "1");
         }
-        define("__VERSION__", concat!("\"12.2.0 (Quad ", env!("CARGO_PKG_VERSION"), ")\""));
+        define(
+            "__VERSION__",
+            concat!("\"12.2.0 (Quad ", env!("CARGO_PKG_VERSION"), ")\""),
+        );
         text.push_str(TARGET_MACROS);
         write_flags(&options.implied_macros, &mut text);
     }
@@ -69,7 +82,9 @@ fn write_flags(flags: &[MacroFlag], text: &mut String) {
         let (name, body) = operand.split_once('=').unwrap_or((operand, "1"));
         let _ = match flag {
             // The comment keeps a final backslash from splicing the next flag on.
-            MacroFlag::Define(_) if body.trim_end().ends_with('\\') => writeln!(text, "#define {name} {body}/**/"),
+            MacroFlag::Define(_) if body.trim_end().ends_with('\\') => {
+                writeln!(text, "#define {name} {body}/**/")
+            }
             MacroFlag::Define(_) => writeln!(text, "#define {name} {body}"),
             MacroFlag::Undefine(_) => writeln!(text, "#undef {operand}"),
         };

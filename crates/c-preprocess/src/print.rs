@@ -45,7 +45,12 @@ pub enum Movement {
 impl Preprocessor {
     /// Preprocesses the whole input to text that means the same.
     pub fn print(&mut self, options: PrintOptions, session: &mut Session) -> Vec<u8> {
-        let mut page = Page { options, text: Vec::new(), file: String::new(), line: 0 };
+        let mut page = Page {
+            options,
+            text: Vec::new(),
+            file: String::new(),
+            line: 0,
+        };
         if let Some(file) = self.main_file {
             page.marker(Movement::Jump, session.sources.file(file).start, session);
         }
@@ -53,7 +58,11 @@ impl Preprocessor {
         let (mut previous, mut scratch) = (Token::marker(TokenKind::End, Loc::NONE), Vec::new());
         loop {
             let token = self.next(session);
-            if self.events.as_ref().is_some_and(|events| !events.is_empty()) {
+            if self
+                .events
+                .as_ref()
+                .is_some_and(|events| !events.is_empty())
+            {
                 self.print_events(&mut page, session);
             }
             let names = &session.names;
@@ -73,8 +82,16 @@ impl Preprocessor {
                 _ if token.flags.has(TokenFlags::AFTER_SPACE) => page.text.push(b' '),
                 _ => {
                     let left = names.bytes(previous.symbol);
-                    let were_adjacent = !token.loc.is_expanded() && previous.loc.plus(left.len() as u32) == token.loc;
-                    if !were_adjacent && lex::would_merge(left, names.bytes(token.symbol), &self.syntax, &mut scratch) {
+                    let were_adjacent = !token.loc.is_expanded()
+                        && previous.loc.plus(left.len() as u32) == token.loc;
+                    if !were_adjacent
+                        && lex::would_merge(
+                            left,
+                            names.bytes(token.symbol),
+                            &self.syntax,
+                            &mut scratch,
+                        )
+                    {
                         page.text.push(b' ');
                     }
                 }
@@ -85,7 +102,10 @@ impl Preprocessor {
         page.end_line();
         if options.macros == MacroListing::Only {
             page.text.clear();
-            self.macros.defined().into_iter().for_each(|id| self.macros.write_definition(id, session, &mut page.text));
+            self.macros
+                .defined()
+                .into_iter()
+                .for_each(|id| self.macros.write_definition(id, session, &mut page.text));
         }
         page.text
     }
@@ -104,7 +124,8 @@ impl Preprocessor {
                 Event::Undefine(name) => {
                     page.end_line();
                     page.go_to(name.loc, session);
-                    page.text.extend([b"#undef ", session.names.bytes(name.symbol)].concat());
+                    page.text
+                        .extend([b"#undef ", session.names.bytes(name.symbol)].concat());
                     page.end_line();
                 }
             }
@@ -138,7 +159,9 @@ impl Page {
         if self.options.omits_line_markers {
             return;
         }
-        let Some((file, line)) = session.sources.file_and_line(loc) else { return };
+        let Some((file, line)) = session.sources.file_and_line(loc) else {
+            return;
+        };
         match line.checked_sub(self.line) {
             Some(gap) if gap < LONGEST_GAP && file == self.file => {
                 self.text.extend(std::iter::repeat_n(b'\n', gap as usize));
@@ -150,34 +173,52 @@ impl Page {
 
     fn marker(&mut self, movement: Movement, loc: Loc, session: &Session) {
         self.end_line();
-        let Some((file, line)) = session.sources.file_and_line(loc).filter(|_| !self.options.omits_line_markers) else {
+        let Some((file, line)) = session
+            .sources
+            .file_and_line(loc)
+            .filter(|_| !self.options.omits_line_markers)
+        else {
             return;
         };
         let _ = write!(self.text, "# {line} ");
         // Tools take any other name for a file that they can open or depend on.
-        self.text.extend(quote(if file.starts_with(OWN_FOLDER) { "<built-in>" } else { file }));
+        self.text.extend(quote(if file.starts_with(OWN_FOLDER) {
+            "<built-in>"
+        } else {
+            file
+        }));
         self.text.extend_from_slice(match movement {
             Movement::Enter => b" 1",
             Movement::Return => b" 2",
             Movement::Jump => b"",
         });
-        self.text.extend_from_slice(if session.sources.is_system(session.sources.use_site(loc)) {
-            b" 3 4\n"
-        } else {
-            b"\n"
-        });
+        self.text.extend_from_slice(
+            if session.sources.is_system(session.sources.use_site(loc)) {
+                b" 3 4\n"
+            } else {
+                b"\n"
+            },
+        );
         file.clone_into(&mut self.file);
         self.line = line;
     }
 
     /// Keeps the line's indentation, and keeps a `#` that a macro made from looking like a directive.
     fn indent(&mut self, first: Token, language: Language, session: &Session) {
-        let blanks = session.sources.file_and_offset(first.loc).map_or(0, |(file, offset)| {
-            let before = session.sources.file(file).text[..offset as usize].iter().rev();
-            before.take_while(|byte| matches!(byte, b' ' | b'\t')).count()
-        });
+        let blanks = session
+            .sources
+            .file_and_offset(first.loc)
+            .map_or(0, |(file, offset)| {
+                let before = session.sources.file(file).text[..offset as usize]
+                    .iter()
+                    .rev();
+                before
+                    .take_while(|byte| matches!(byte, b' ' | b'\t'))
+                    .count()
+            });
         let least = usize::from(first.is(Punct::Hash) && language != Language::Assembly);
-        self.text.extend(std::iter::repeat_n(b' ', blanks.max(least)));
+        self.text
+            .extend(std::iter::repeat_n(b' ', blanks.max(least)));
     }
 }
 
@@ -195,5 +236,11 @@ pub fn spell(tokens: &[Token], names: &Interner) -> Vec<u8> {
 
 /// `text` as a string literal.
 pub fn quote(text: &str) -> Vec<u8> {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")).into_bytes()
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', "\\n")
+    )
+    .into_bytes()
 }

@@ -74,7 +74,12 @@ impl Headers {
     pub fn new(search_path: &SearchPath) -> Self {
         let own = (!search_path.omits_own_headers).then(|| PathBuf::from(OWN_FOLDER));
         let mut system: Vec<PathBuf> = Vec::new();
-        for path in search_path.system.iter().chain(&own).chain(&search_path.library) {
+        for path in search_path
+            .system
+            .iter()
+            .chain(&own)
+            .chain(&search_path.library)
+        {
             if !system.contains(path) {
                 system.push(path.clone());
             }
@@ -83,32 +88,57 @@ impl Headers {
         // and `-I` cannot move a system folder forward, as in gcc.
         let mut seen = system.clone();
         let user = search_path.user.iter().filter(|path| {
-            let Ok(real) = path.canonicalize() else { return false };
+            let Ok(real) = path.canonicalize() else {
+                return false;
+            };
             let is_new = !seen.contains(&real) && !system.contains(path);
             seen.push(real);
             is_new
         });
-        let user = search_path.quoted.iter().chain(user).map(|path| Folder { path: path.clone(), is_system: false });
+        let user = search_path.quoted.iter().chain(user).map(|path| Folder {
+            path: path.clone(),
+            is_system: false,
+        });
         let mut folders: Vec<Folder> = user.collect();
-        folders.extend(system.into_iter().map(|path| Folder { path, is_system: true }));
-        Self { folders, quoted_count: search_path.quoted.len(), headers: IdVec::new(), by_path: FxHashMap::default() }
+        folders.extend(system.into_iter().map(|path| Folder {
+            path,
+            is_system: true,
+        }));
+        Self {
+            folders,
+            quoted_count: search_path.quoted.len(),
+            headers: IdVec::new(),
+            by_path: FxHashMap::default(),
+        }
     }
 
     /// The `attempt`th place to look for `name`.
     pub fn candidate(&self, name: &Path, start: Start, attempt: usize) -> Option<Candidate> {
         if name.is_absolute() {
-            return (attempt == 0).then(|| Candidate { path: name.into(), is_system: false, next_folder: None });
+            return (attempt == 0).then(|| Candidate {
+                path: name.into(),
+                is_system: false,
+                next_folder: None,
+            });
         }
         let position = match start {
             Start::Beside(folder) if attempt == 0 => {
-                return Some(Candidate { path: folder.join(name), is_system: false, next_folder: Some(0) });
+                return Some(Candidate {
+                    path: folder.join(name),
+                    is_system: false,
+                    next_folder: Some(0),
+                });
             }
             Start::Beside(_) => attempt - 1,
             Start::Bracketed => self.quoted_count + attempt,
             Start::From(first) => first + attempt,
         };
         let folder = self.folders.get(position)?;
-        Some(Candidate { path: folder.path.join(name), is_system: folder.is_system, next_folder: Some(position + 1) })
+        Some(Candidate {
+            path: folder.path.join(name),
+            is_system: folder.is_system,
+            next_folder: Some(position + 1),
+        })
     }
 
     pub fn find(&mut self, name: &Path, start: Start) -> io::Result<Option<(HeaderId, Candidate)>> {
@@ -127,9 +157,10 @@ impl Headers {
             return Ok(known);
         }
         let text = match path.strip_prefix(OWN_FOLDER) {
-            Ok(name) => {
-                OWN_HEADERS.iter().find(|row| row.0 == name.as_os_str()).map(|row| Text::new(Cow::Borrowed(row.1)))
-            }
+            Ok(name) => OWN_HEADERS
+                .iter()
+                .find(|row| row.0 == name.as_os_str())
+                .map(|row| Text::new(Cow::Borrowed(row.1))),
             Err(_) => read_if_present(path)?.map(text::source_text).transpose()?,
         };
         let id = text.map(|text| self.add(path, text));
@@ -138,16 +169,28 @@ impl Headers {
     }
 
     pub fn add(&mut self, path: &Path, text: Text) -> HeaderId {
-        self.headers.push(Header { path: path.into(), text, guard: None, is_once: false, has_been_read: false })
+        self.headers.push(Header {
+            path: path.into(),
+            text,
+            guard: None,
+            is_once: false,
+            has_been_read: false,
+        })
     }
 
     /// Whether `#pragma once` has been seen in this file, under any of its names.
     pub fn is_once(&mut self, id: HeaderId) -> bool {
         let header = &self.headers[id];
         if !header.is_once && !header.has_been_read {
-            let modified = |header: &Header| header.path.metadata().and_then(|file| file.modified()).ok();
-            let is_same = |other: &Header| other.text == header.text && modified(other) == modified(header);
-            self.headers[id].is_once = self.headers.as_slice().iter().any(|other| other.is_once && is_same(other));
+            let modified =
+                |header: &Header| header.path.metadata().and_then(|file| file.modified()).ok();
+            let is_same =
+                |other: &Header| other.text == header.text && modified(other) == modified(header);
+            self.headers[id].is_once = self
+                .headers
+                .as_slice()
+                .iter()
+                .any(|other| other.is_once && is_same(other));
         }
         self.headers[id].is_once
     }
@@ -162,5 +205,8 @@ pub fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
 }
 
 fn is_absence(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory
+    )
 }

@@ -18,7 +18,12 @@ const _: () = assert!(size_of::<Token>() == 12);
 impl Token {
     /// A token that has no spelling, such as `End`.
     pub fn marker(kind: TokenKind, loc: Loc) -> Token {
-        Token { kind, flags: TokenFlags::NONE, symbol: Symbol::EMPTY, loc }
+        Token {
+            kind,
+            flags: TokenFlags::NONE,
+            symbol: Symbol::EMPTY,
+            loc,
+        }
     }
 
     #[inline]

@@ -29,8 +29,15 @@ impl Diagnostic {
     }
 
     fn of(diagnostic: &quadcc::Diagnostic) -> Diagnostic {
-        let (file, place) = diagnostic.location.as_ref().map_or(("", (0, 0)), |at| (&at.file, (at.line, at.column)));
-        Diagnostic::new(diagnostic.is_error, place, [file, &diagnostic.message, &diagnostic.to_string()])
+        let (file, place) = diagnostic
+            .location
+            .as_ref()
+            .map_or(("", (0, 0)), |at| (&at.file, (at.line, at.column)));
+        Diagnostic::new(
+            diagnostic.is_error,
+            place,
+            [file, &diagnostic.message, &diagnostic.to_string()],
+        )
     }
 
     fn failure(message: &str) -> Diagnostic {
@@ -41,12 +48,28 @@ impl Diagnostic {
 type Outcome<T> = Result<(T, Vec<quadcc::Diagnostic>), quadcc::Error>;
 
 /// Does `work`, which gives nothing if it was handed a null pointer, and stores its diagnostics in `out`.
-pub fn attempt<T>(out: Option<&mut *mut Diagnostics>, work: impl FnOnce() -> Option<Outcome<T>>) -> Option<T> {
+pub fn attempt<T>(
+    out: Option<&mut *mut Diagnostics>,
+    work: impl FnOnce() -> Option<Outcome<T>>,
+) -> Option<T> {
     let (value, diagnostics) = match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(Some(Ok((value, warnings)))) => (Some(value), warnings.iter().map(Diagnostic::of).collect()),
-        Ok(Some(Err(error))) => (None, error.diagnostics().iter().map(Diagnostic::of).collect()),
-        Ok(None) => (None, vec![Diagnostic::failure("the compiler is a null pointer")]),
-        Err(_) => (None, vec![Diagnostic::failure("internal error, which is a bug in Quad")]),
+        Ok(Some(Ok((value, warnings)))) => {
+            (Some(value), warnings.iter().map(Diagnostic::of).collect())
+        }
+        Ok(Some(Err(error))) => (
+            None,
+            error.diagnostics().iter().map(Diagnostic::of).collect(),
+        ),
+        Ok(None) => (
+            None,
+            vec![Diagnostic::failure("the compiler is a null pointer")],
+        ),
+        Err(_) => (
+            None,
+            vec![Diagnostic::failure(
+                "internal error, which is a bug in Quad",
+            )],
+        ),
     };
     if let Some(out) = out {
         *out = Box::into_raw(Box::new(Diagnostics(diagnostics)));

@@ -14,7 +14,11 @@ use crate::diagnostics::{Diagnostic, Diagnostics, attempt};
 /// A null pointer counts as an empty string.
 unsafe fn bytes<'a>(string: *const c_char) -> &'a [u8] {
     // SAFETY: the header asks for a string.
-    if string.is_null() { &[] } else { unsafe { CStr::from_ptr(string) }.to_bytes() }
+    if string.is_null() {
+        &[]
+    } else {
+        unsafe { CStr::from_ptr(string) }.to_bytes()
+    }
 }
 
 unsafe fn text(string: *const c_char) -> String {
@@ -38,17 +42,28 @@ pub unsafe extern "C" fn quad_compiler_new(
 ) -> *mut Compiler {
     // SAFETY: the header asks for an array of strings that ends with a null pointer.
     let flags: Vec<String> = unsafe {
-        let pointers = (0..).take_while(|_| !flags.is_null()).map(|index| *flags.add(index));
-        pointers.take_while(|flag| !flag.is_null()).map(|flag| text(flag)).collect()
+        let pointers = (0..)
+            .take_while(|_| !flags.is_null())
+            .map(|index| *flags.add(index));
+        pointers
+            .take_while(|flag| !flag.is_null())
+            .map(|flag| text(flag))
+            .collect()
     };
-    boxed(attempt(out, || Some(Compiler::new(flags).map(|compiler| (compiler, Vec::new())))))
+    boxed(attempt(out, || {
+        Some(Compiler::new(flags).map(|compiler| (compiler, Vec::new())))
+    }))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn quad_compiler_free(_: Option<Box<Compiler>>) {}
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn quad_define(compiler: Option<&mut Compiler>, name: *const c_char, address: *const c_void) {
+pub unsafe extern "C" fn quad_define(
+    compiler: Option<&mut Compiler>,
+    name: *const c_char,
+    address: *const c_void,
+) {
     if let Some(compiler) = compiler {
         // SAFETY: the header asks for a string.
         compiler.define(&unsafe { text(name) }, address);
@@ -64,14 +79,19 @@ pub unsafe extern "C" fn quad_compile(
 ) -> *mut Module {
     boxed(attempt(out, || {
         // SAFETY: the header asks for strings, and says that the code runs.
-        Some(unsafe { compiler?.load(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
+        Some(
+            unsafe { compiler?.load(&text(name), bytes(source)) }
+                .map(|made| (made.value, made.warnings)),
+        )
     }))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn quad_symbol(module: Option<&Module>, name: *const c_char) -> *mut c_void {
     // SAFETY: the header asks for a string.
-    module.and_then(|module| module.symbol(&unsafe { text(name) })).map_or(null_mut(), |address| address.as_ptr())
+    module
+        .and_then(|module| module.symbol(&unsafe { text(name) }))
+        .map_or(null_mut(), |address| address.as_ptr())
 }
 
 #[unsafe(no_mangle)]
@@ -86,9 +106,13 @@ pub unsafe extern "C" fn quad_interface(
 ) -> *mut c_char {
     let json = attempt(out, || {
         // SAFETY: the header asks for strings.
-        Some(unsafe { compiler?.interface(&text(name), bytes(source)) }.map(|made| (made.value, made.warnings)))
+        Some(
+            unsafe { compiler?.interface(&text(name), bytes(source)) }
+                .map(|made| (made.value, made.warnings)),
+        )
     });
-    json.and_then(|json| CString::new(json).ok()).map_or(null_mut(), CString::into_raw)
+    json.and_then(|json| CString::new(json).ok())
+        .map_or(null_mut(), CString::into_raw)
 }
 
 #[unsafe(no_mangle)]
@@ -100,7 +124,10 @@ pub unsafe extern "C" fn quad_string_free(string: *mut c_char) {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn quad_diagnostic_at(diagnostics: Option<&Diagnostics>, index: usize) -> Option<&Diagnostic> {
+pub extern "C" fn quad_diagnostic_at(
+    diagnostics: Option<&Diagnostics>,
+    index: usize,
+) -> Option<&Diagnostic> {
     diagnostics?.0.get(index)
 }
 

@@ -7,11 +7,18 @@ use std::process::Command;
 
 #[test]
 fn the_example_works_under_both_compilers() {
-    let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
-    let (source, include) = (root.join("examples/embed.c"), format!("-I{}", root.join("include").display()));
+    let (root, folder) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")),
+        tempfile::tempdir().unwrap(),
+    );
+    let (source, include) = (
+        root.join("examples/embed.c"),
+        format!("-I{}", root.join("include").display()),
+    );
     let (object, program) = (folder.path().join("embed.o"), folder.path().join("embed"));
-    let compiled =
-        quadcc::Compiler::new([&include, "-Wall", "-Werror"]).unwrap().object("embed.c", fs::read(&source).unwrap());
+    let compiled = quadcc::Compiler::new([&include, "-Wall", "-Werror"])
+        .unwrap()
+        .object("embed.c", fs::read(&source).unwrap());
     fs::write(&object, compiled.unwrap().value).unwrap();
 
     let libraries = std::env::current_exe().unwrap().with_file_name("");
@@ -25,7 +32,10 @@ fn the_example_works_under_both_compilers() {
             .arg(&program);
         assert!(build.status().unwrap().success());
         let output = Command::new(&program).output().unwrap();
-        assert_eq!(String::from_utf8_lossy(&output.stdout), "30\nwrong.c:1:22: 'missing' is not declared\n");
+        assert_eq!(
+            String::from_utf8_lossy(&output.stdout),
+            "30\nwrong.c:1:22: 'missing' is not declared\n"
+        );
         assert!(output.status.success());
     }
 }

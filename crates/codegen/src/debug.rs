@@ -32,7 +32,10 @@ pub struct Cell {
 
 impl CodeMap {
     pub fn cell(&self, variable: VariableId, call: Option<CallId>) -> Option<Cell> {
-        let position = self.cells.binary_search_by_key(&(variable, call), |cell| (cell.variable, cell.call)).ok()?;
+        let position = self
+            .cells
+            .binary_search_by_key(&(variable, call), |cell| (cell.variable, cell.call))
+            .ok()?;
         Some(self.cells[position])
     }
 }

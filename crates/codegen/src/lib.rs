@@ -58,19 +58,33 @@ pub enum Output {
 
 impl Compiler {
     pub fn new(options: Options) -> Compiler {
-        Compiler { options, pipeline: x64::Pipeline::default() }
+        Compiler {
+            options,
+            pipeline: x64::Pipeline::default(),
+        }
     }
 
     pub fn compile(&mut self, function: Function) -> Result<CompiledFunction, Diagnostic> {
         let (global, slots) = (function.global, function.slots.len());
         let mut map = self.pipeline.run(function, &self.options, Stage::Final)?;
         let rows = map.as_mut().map_or(&mut [][..], |map| &mut map.rows);
-        let encoded = (self.options.product == Product::Object).then(|| self.pipeline.encode(global, rows)).flatten();
+        let encoded = (self.options.product == Product::Object)
+            .then(|| self.pipeline.encode(global, rows))
+            .flatten();
         let body = match encoded {
             Some(code) => Body::Encoded(code),
-            None => Body::Listed(Box::new(self.pipeline.assembly(global, Stage::Final, slots))),
+            None => Body::Listed(Box::new(self.pipeline.assembly(
+                global,
+                Stage::Final,
+                slots,
+            ))),
         };
-        Ok(CompiledFunction { global, body, needs_executable_stack: self.pipeline.needs_executable_stack, map })
+        Ok(CompiledFunction {
+            global,
+            body,
+            needs_executable_stack: self.pipeline.needs_executable_stack,
+            map,
+        })
     }
 
     /// Stops at the assembly AST, for people to look at.
@@ -91,11 +105,17 @@ impl CompiledFunction {
 
     /// The function's bytes, if they refer to nothing else, and so run wherever they are put.
     pub fn self_contained_bytes(&self) -> Option<&[u8]> {
-        self.machine_code().filter(|code| code.relocations.is_empty()).map(|code| &code.bytes[..])
+        self.machine_code()
+            .filter(|code| code.relocations.is_empty())
+            .map(|code| &code.bytes[..])
     }
 
     fn machine_code(&self) -> Option<&MachineCode> {
-        if let Body::Encoded(code) = &self.body { Some(code) } else { None }
+        if let Body::Encoded(code) = &self.body {
+            Some(code)
+        } else {
+            None
+        }
     }
 }
 
@@ -107,19 +127,38 @@ pub fn join(
     debugging: Option<Debugging>,
     options: &Options,
 ) -> Result<Output, Diagnostic> {
-    let adapted = (options.system == System::Darwin).then(|| object::darwin::adapt(module)).transpose()?;
-    let unit = object::Unit::new(adapted.as_ref().unwrap_or(module), functions, source_name, debugging, options)?;
+    let adapted = (options.system == System::Darwin)
+        .then(|| object::darwin::adapt(module))
+        .transpose()?;
+    let unit = object::Unit::new(
+        adapted.as_ref().unwrap_or(module),
+        functions,
+        source_name,
+        debugging,
+        options,
+    )?;
     let needs_assembler = module.asm.iter().any(|(text, _)| !text.trim().is_empty());
-    match unit.functions.iter().map(|function| function.machine_code()).collect::<Option<Vec<_>>>() {
+    match unit
+        .functions
+        .iter()
+        .map(|function| function.machine_code())
+        .collect::<Option<Vec<_>>>()
+    {
         Some(codes) if options.product == Product::Object && !needs_assembler => {
             object::write(&unit, &codes).map(Output::Object)
         }
         _ if options.product == Product::Object && options.system == System::Darwin => {
-            let listed = unit.functions.iter().find(|function| function.machine_code().is_none());
-            let loc =
-                listed.map(|function| module.globals[function.global].loc).or(module.asm.first().map(|asm| asm.1));
-            let error =
-                Diagnostic::error(loc.unwrap_or(Loc::NONE), "there is asm here that needs an assembler for Darwin");
+            let listed = unit
+                .functions
+                .iter()
+                .find(|function| function.machine_code().is_none());
+            let loc = listed
+                .map(|function| module.globals[function.global].loc)
+                .or(module.asm.first().map(|asm| asm.1));
+            let error = Diagnostic::error(
+                loc.unwrap_or(Loc::NONE),
+                "there is asm here that needs an assembler for Darwin",
+            );
             Err(error.with_help("use '-S', and give the result to one"))
         }
         _ => object::text::write(&unit).map(Output::Assembly),

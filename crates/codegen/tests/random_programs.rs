@@ -10,8 +10,9 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use quad_base::Loc;
 use quad_ir::Type::*;
 use quad_ir::{
-    Access, BinaryOp, Binding, Builder, Case, Comparison, Conversion, Data, Definition, Function, Global, GlobalId,
-    GlobalRef, Likelihood, Linkage, Op, OverflowOp, Program, Signature, Slot, Type, UnaryOp, Value, eval,
+    Access, BinaryOp, Binding, Builder, Case, Comparison, Conversion, Data, Definition, Function,
+    Global, GlobalId, GlobalRef, Likelihood, Linkage, Op, OverflowOp, Program, Signature, Slot,
+    Type, UnaryOp, Value, eval,
 };
 
 const FUNCTIONS: usize = 150;
@@ -42,20 +43,39 @@ struct Generator<'a> {
 }
 
 fn define(program: &mut Program, name: String, definition: Definition) -> GlobalId {
-    program.module.globals.push(Global { align: 16, ..Global::new(name, Linkage::External, definition) })
+    program.module.globals.push(Global {
+        align: 16,
+        ..Global::new(name, Linkage::External, definition)
+    })
 }
 
 fn start_function(program: &mut Program, name: String, params: &[Type], result: Type) -> Builder {
     let global = define(program, name, Definition::Function);
-    Builder::new(Function::new(global, Arc::new(Signature::scalar(params, result)), Loc::NONE))
+    Builder::new(Function::new(
+        global,
+        Arc::new(Signature::scalar(params, result)),
+        Loc::NONE,
+    ))
 }
 
 fn call(builder: &mut Builder, id: GlobalId, arguments: &[Value], result: Type) -> Value {
     let params = Vec::from_iter(arguments.iter().map(|&argument| builder.ty(argument)));
-    let signature = builder.function.signatures.push(Arc::new(Signature::scalar(&params, result)));
-    let callee = builder.global_address(GlobalRef { id, binding: Binding::Preemptible });
+    let signature = builder
+        .function
+        .signatures
+        .push(Arc::new(Signature::scalar(&params, result)));
+    let callee = builder.global_address(GlobalRef {
+        id,
+        binding: Binding::Preemptible,
+    });
     let operands = builder.list(&[&[callee], arguments].concat());
-    builder.emit(Op::Call { signature, operands }, result)
+    builder.emit(
+        Op::Call {
+            signature,
+            operands,
+        },
+        result,
+    )
 }
 
 impl Generator<'_> {
@@ -68,11 +88,19 @@ impl Generator<'_> {
     }
 
     fn any_type(&mut self) -> Type {
-        if self.below(4) == 0 { self.pick(&FLOATS) } else { self.pick(&INTEGERS) }
+        if self.below(4) == 0 {
+            self.pick(&FLOATS)
+        } else {
+            self.pick(&INTEGERS)
+        }
     }
 
     fn constant(&mut self, ty: Type, bits: u128) -> Known {
-        Known { value: self.builder.constant(ty, bits), ty, bits: eval::truncate(ty, bits) }
+        Known {
+            value: self.builder.constant(ty, bits),
+            ty,
+            bits: eval::truncate(ty, bits),
+        }
     }
 
     fn any_constant(&mut self, ty: Type) -> Known {
@@ -100,16 +128,34 @@ impl Generator<'_> {
 
     /// Passes a value through an element of an array on the stack.
     fn through_memory(&mut self, known: Known) -> Known {
-        let (scale, align, position) = (self.pick(&[16, 16, 24, 40]), self.pick(&[16, 16, 64]), self.below(3));
+        let (scale, align, position) = (
+            self.pick(&[16, 16, 24, 40]),
+            self.pick(&[16, 16, 64]),
+            self.below(3),
+        );
         let base = self.builder.slot(Slot::temporary(128, align));
         let index = self.constant(I64, position as u128);
         let loaded = (self.below(3) == 0).then(|| self.through_memory(index));
-        let index = loaded.filter(|loaded| loaded.bits == index.bits).unwrap_or(index).value;
-        let address = if position == 0 { base } else { self.builder.emit(Op::Offset { base, index, scale }, Ptr) };
-        self.builder.store(known.value, address, 8, Access::UNALIGNED);
-        let mut known = Known { value: self.builder.load(known.ty, address, 8, Access::UNALIGNED), ..known };
+        let index = loaded
+            .filter(|loaded| loaded.bits == index.bits)
+            .unwrap_or(index)
+            .value;
+        let address = if position == 0 {
+            base
+        } else {
+            self.builder.emit(Op::Offset { base, index, scale }, Ptr)
+        };
+        self.builder
+            .store(known.value, address, 8, Access::UNALIGNED);
+        let mut known = Known {
+            value: self.builder.load(known.ty, address, 8, Access::UNALIGNED),
+            ..known
+        };
         if known.ty.is_integer() && self.below(3) == 0 {
-            let (op, other) = (self.pick(&[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]), self.any_constant(known.ty));
+            let (op, other) = (
+                self.pick(&[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]),
+                self.any_constant(known.ty),
+            );
             let updated = self.builder.binary(op, known.value, other.value);
             self.builder.store(updated, address, 8, Access::UNALIGNED);
             known.value = self.builder.load(known.ty, address, 8, Access::UNALIGNED);
@@ -150,42 +196,77 @@ impl Generator<'_> {
                     BinaryOp::Add
                 };
                 if is_narrow
-                    && (op.is_division() || ["shl", "lshr", "ashr", "smulhigh", "umulhigh"].contains(&op.name()))
+                    && (op.is_division()
+                        || ["shl", "lshr", "ashr", "smulhigh", "umulhigh"].contains(&op.name()))
                 {
                     return None;
                 }
-                let (left, mut right) =
-                    (self.operand(ty, depth), self.operand(if op.is_shift() { I32 } else { ty }, depth));
+                let (left, mut right) = (
+                    self.operand(ty, depth),
+                    self.operand(if op.is_shift() { I32 } else { ty }, depth),
+                );
                 if op.is_shift() {
                     let mask = ty.bits() - 1;
                     right = Known {
-                        value: self.builder.binary_with(BinaryOp::And, right.value, mask.into()),
+                        value: self
+                            .builder
+                            .binary_with(BinaryOp::And, right.value, mask.into()),
                         bits: right.bits & u128::from(mask),
                         ..right
                     };
                 }
                 (
-                    Op::Binary { op, no_overflow: false, left: left.value, right: right.value },
+                    Op::Binary {
+                        op,
+                        no_overflow: false,
+                        left: left.value,
+                        right: right.value,
+                    },
                     eval::binary(op, ty, left.bits, right.bits)?,
                 )
             }
             5 if !is_narrow => {
-                let op = Some(self.pick(UnaryOp::ALL)).filter(|op| op.name().starts_with('f') == ty.is_float())?;
+                let op = Some(self.pick(UnaryOp::ALL))
+                    .filter(|op| op.name().starts_with('f') == ty.is_float())?;
                 let operand = self.operand(ty, depth);
-                (Op::Unary { op, operand: operand.value }, eval::unary(op, ty, operand.bits)?)
+                (
+                    Op::Unary {
+                        op,
+                        operand: operand.value,
+                    },
+                    eval::unary(op, ty, operand.bits)?,
+                )
             }
             6 => {
-                let (condition, if_true, if_false) =
-                    (self.condition(depth), self.operand(ty, depth), self.operand(ty, depth));
-                let op = Op::Select { condition: condition.value, if_true: if_true.value, if_false: if_false.value };
-                (op, if condition.bits != 0 { if_true.bits } else { if_false.bits })
+                let (condition, if_true, if_false) = (
+                    self.condition(depth),
+                    self.operand(ty, depth),
+                    self.operand(ty, depth),
+                );
+                let op = Op::Select {
+                    condition: condition.value,
+                    if_true: if_true.value,
+                    if_false: if_false.value,
+                };
+                (
+                    op,
+                    if condition.bits != 0 {
+                        if_true.bits
+                    } else {
+                        if_false.bits
+                    },
+                )
             }
             7 if ty == I32 => return Some(self.comparison(depth)),
             8 if ty == I32 => {
                 let (op, of) = (self.pick(OverflowOp::ALL), self.pick(&[I32, I64]));
                 let (left, right) = (self.operand(of, depth), self.operand(of, depth));
                 (
-                    Op::Overflows { op, left: left.value, right: right.value },
+                    Op::Overflows {
+                        op,
+                        left: left.value,
+                        right: right.value,
+                    },
                     eval::overflows(op, of, left.bits, right.bits).into(),
                 )
             }
@@ -197,45 +278,92 @@ impl Generator<'_> {
                     (false, false) if from.size() > ty.size() => Truncate,
                     (false, false) => self.pick(&[ZeroExtend, SignExtend]),
                     (true, true) => FloatResize,
-                    (true, false) if from.bits() == ty.bits() && self.below(2) == 0 || from == F16 && ty == I16 => {
+                    (true, false)
+                        if from.bits() == ty.bits() && self.below(2) == 0
+                            || from == F16 && ty == I16 =>
+                    {
                         Bitcast
                     }
                     _ if is_narrow || from.size() < 4 => return None,
                     (true, false) => self.pick(&[FloatToSigned, FloatToUnsigned]),
-                    (false, true) if from.bits() == ty.bits() => self.pick(&[Bitcast, SignedToFloat, UnsignedToFloat]),
+                    (false, true) if from.bits() == ty.bits() => {
+                        self.pick(&[Bitcast, SignedToFloat, UnsignedToFloat])
+                    }
                     (false, true) => self.pick(&[SignedToFloat, UnsignedToFloat]),
                 };
                 let operand = self.operand(from, depth);
-                (Op::Convert { op, operand: operand.value }, eval::convert(op, from, ty, operand.bits)?)
+                (
+                    Op::Convert {
+                        op,
+                        operand: operand.value,
+                    },
+                    eval::convert(op, from, ty, operand.bits)?,
+                )
             }
         };
         // Which NaN an operation gives is left open.
         let is_nan = ty.is_float() && eval::compare(Comparison::FUnordered, ty, bits, bits);
-        (!is_nan).then(|| Known { value: self.builder.emit(op, ty), ty, bits })
+        (!is_nan).then(|| Known {
+            value: self.builder.emit(op, ty),
+            ty,
+            bits,
+        })
     }
 
     fn comparison(&mut self, depth: u32) -> Known {
         let op = self.pick(Comparison::ALL);
-        let ty = if op.name().starts_with('f') { self.pick(&FLOATS[1..]) } else { self.pick(&INTEGERS) };
+        let ty = if op.name().starts_with('f') {
+            self.pick(&FLOATS[1..])
+        } else {
+            self.pick(&INTEGERS)
+        };
         let left = self.operand(ty, depth);
         let right = match self.below(6) {
             0 => self.constant(ty, left.bits),
-            1 => self.constant(ty, if ty.is_float() { eval::quiet_nan(ty, 0) } else { 0 }),
+            1 => self.constant(
+                ty,
+                if ty.is_float() {
+                    eval::quiet_nan(ty, 0)
+                } else {
+                    0
+                },
+            ),
             _ => self.operand(ty, depth),
         };
-        let value = self.builder.emit(Op::Compare { op, left: left.value, right: right.value }, I32);
-        Known { value, ty: I32, bits: eval::compare(op, ty, left.bits, right.bits).into() }
+        let value = self.builder.emit(
+            Op::Compare {
+                op,
+                left: left.value,
+                right: right.value,
+            },
+            I32,
+        );
+        Known {
+            value,
+            ty: I32,
+            bits: eval::compare(op, ty, left.bits, right.bits).into(),
+        }
     }
 
     fn condition(&mut self, depth: u32) -> Known {
         let ty = self.pick(&INTEGERS);
-        if self.below(2) == 0 { self.operand(ty, depth) } else { self.comparison(depth) }
+        if self.below(2) == 0 {
+            self.operand(ty, depth)
+        } else {
+            self.comparison(depth)
+        }
     }
 
     fn report(&mut self, known: Known) {
         if self.expected.len() < CELLS {
-            self.builder.store(known.value, self.output, 16 * self.expected.len() as i32, Access::PLAIN);
-            self.expected.push(if self.is_taken { known.bits } else { 0 });
+            self.builder.store(
+                known.value,
+                self.output,
+                16 * self.expected.len() as i32,
+                Access::PLAIN,
+            );
+            self.expected
+                .push(if self.is_taken { known.bits } else { 0 });
         }
     }
 
@@ -247,7 +375,9 @@ impl Generator<'_> {
                 2 if nesting < 2 => self.rotation(nesting),
                 3 => self.call(),
                 _ => {
-                    let Some(known) = self.expression(ty, 0) else { continue };
+                    let Some(known) = self.expression(ty, 0) else {
+                        continue;
+                    };
                     self.live.push(known);
                     if self.below(2) == 0 {
                         self.report(known);
@@ -263,41 +393,70 @@ impl Generator<'_> {
         let arms = Vec::from_iter((0..self.pick(&[2, 2, 2, 3, 7])).map(|_| self.builder.block()));
         let chosen = if let [if_true, if_false] = arms[..] {
             let (condition, likelihood) = (self.condition(0), self.pick(Likelihood::ALL));
-            self.builder.terminate_towards(Op::Branch { condition: condition.value, likelihood }, [if_true, if_false]);
+            self.builder.terminate_towards(
+                Op::Branch {
+                    condition: condition.value,
+                    likelihood,
+                },
+                [if_true, if_false],
+            );
             usize::from(condition.bits == 0)
         } else {
             let ty = self.pick(&[I32, I64]);
             let known = self.operand(ty, 0);
-            let (actual, spread) = (eval::sign_extend(ty, known.bits), self.pick(&[1, 3, 12, 1000]));
+            let (actual, spread) = (
+                eval::sign_extend(ty, known.bits),
+                self.pick(&[1, 3, 12, 1000]),
+            );
             let (mut next, mut cases) = (actual - self.below(8 * spread) as i128, Vec::new());
             for _ in 0..self.below(20) {
-                let (low, high, edge) = (next, next + self.pick(&[0, 0, 0, 2]), self.below(arms.len()) as u32);
+                let (low, high, edge) = (
+                    next,
+                    next + self.pick(&[0, 0, 0, 2]),
+                    self.below(arms.len()) as u32,
+                );
                 next = high + 1 + self.below(spread) as i128;
-                if [low, high].iter().all(|&end| eval::sign_extend(ty, end as u128) == end) {
-                    cases.push(Case { low: low as i64, high: high as i64, edge });
+                if [low, high]
+                    .iter()
+                    .all(|&end| eval::sign_extend(ty, end as u128) == end)
+                {
+                    cases.push(Case {
+                        low: low as i64,
+                        high: high as i64,
+                        edge,
+                    });
                 }
             }
-            let chosen =
-                cases.iter().find(|case| (case.low..=case.high).contains(&(actual as i64))).map_or(0, |case| case.edge);
+            let chosen = cases
+                .iter()
+                .find(|case| (case.low..=case.high).contains(&(actual as i64)))
+                .map_or(0, |case| case.edge);
             self.builder.switch(known.value, cases, &arms);
             chosen as usize
         };
-        let (join, dominating, is_taken) =
-            (self.builder.block_with_params(types.clone()), self.live.len(), self.is_taken);
+        let (join, dominating, is_taken) = (
+            self.builder.block_with_params(types.clone()),
+            self.live.len(),
+            self.is_taken,
+        );
         let mut passed = Vec::new();
         for (position, &arm) in arms.iter().enumerate() {
             self.builder.start(arm);
             self.is_taken = is_taken && position == chosen;
             self.steps(2, nesting + 1);
             let args = Vec::from_iter(types.iter().map(|&ty| self.operand(ty, 1)));
-            self.builder.jump_with(join, &Vec::from_iter(args.iter().map(|known| known.value)));
+            self.builder
+                .jump_with(join, &Vec::from_iter(args.iter().map(|known| known.value)));
             self.live.truncate(dominating);
             passed = if position == chosen { args } else { passed };
         }
         self.builder.start(join);
         self.is_taken = is_taken;
         self.live.extend(
-            passed.iter().zip(self.builder.function.params_of(join)).map(|(&known, &value)| Known { value, ..known }),
+            passed
+                .iter()
+                .zip(self.builder.function.params_of(join))
+                .map(|(&known, &value)| Known { value, ..known }),
         );
     }
 
@@ -305,64 +464,137 @@ impl Generator<'_> {
     fn rotation(&mut self, nesting: u32) {
         let (ty, turns) = (self.any_type(), 1 + self.below(4));
         let mut ring = Vec::from_iter((0..self.pick(&[1, 2, 3, 17])).map(|_| self.operand(ty, 2)));
-        let (head, exit) = (self.builder.block_with_params(ring.iter().map(|_| ty).chain([I32])), self.builder.block());
+        let (head, exit) = (
+            self.builder
+                .block_with_params(ring.iter().map(|_| ty).chain([I32])),
+            self.builder.block(),
+        );
         let count = self.builder.integer(I32, turns as i64);
-        self.builder.jump_with(head, &Vec::from_iter(ring.iter().map(|known| known.value).chain([count])));
+        self.builder.jump_with(
+            head,
+            &Vec::from_iter(ring.iter().map(|known| known.value).chain([count])),
+        );
         self.builder.start(head);
         self.steps(4, nesting + 1);
         let params = self.builder.function.params_of(head).to_vec();
-        let condition = self.builder.binary_with(BinaryOp::Sub, params[ring.len()], 1);
-        let args = self.builder.list(&[&params[1..ring.len()], &[params[0], condition]].concat());
-        let edges = [quad_ir::Edge { target: head, args }, quad_ir::Edge { target: exit, args: Default::default() }];
-        self.builder.terminate(Op::Branch { condition, likelihood: Likelihood::Unknown }, edges);
+        let condition = self
+            .builder
+            .binary_with(BinaryOp::Sub, params[ring.len()], 1);
+        let args = self
+            .builder
+            .list(&[&params[1..ring.len()], &[params[0], condition]].concat());
+        let edges = [
+            quad_ir::Edge { target: head, args },
+            quad_ir::Edge {
+                target: exit,
+                args: Default::default(),
+            },
+        ];
+        self.builder.terminate(
+            Op::Branch {
+                condition,
+                likelihood: Likelihood::Unknown,
+            },
+            edges,
+        );
         self.builder.start(exit);
         (1..turns).for_each(|_| ring.rotate_left(1));
-        self.live.extend(ring.iter().zip(params).map(|(&known, value)| Known { value, ..known }));
+        self.live.extend(
+            ring.iter()
+                .zip(params)
+                .map(|(&known, value)| Known { value, ..known }),
+        );
     }
 
     /// Calls a new function that returns one of its arguments.
     fn call(&mut self) {
-        let types = Vec::from_iter(
-            (0..=self.below(18))
-                .map(|_| self.any_type())
-                .map(|ty| if ty.is_integer() && ty.size() < 4 { I32 } else { ty }),
+        let types = Vec::from_iter((0..=self.below(18)).map(|_| self.any_type()).map(|ty| {
+            if ty.is_integer() && ty.size() < 4 {
+                I32
+            } else {
+                ty
+            }
+        }));
+        let (chosen, name) = (
+            self.below(types.len()),
+            format!("pick{}", self.program.module.globals.len()),
         );
-        let (chosen, name) = (self.below(types.len()), format!("pick{}", self.program.module.globals.len()));
         let mut callee = start_function(self.program, name, &types, types[chosen]);
         callee.return_values(&[callee.function.params_of(callee.function.entry())[chosen]]);
         let arguments = Vec::from_iter(types.iter().map(|&ty| self.operand(ty, 2)));
         let values = Vec::from_iter(arguments.iter().map(|known| known.value));
-        let value = call(&mut self.builder, callee.function.global, &values, types[chosen]);
+        let value = call(
+            &mut self.builder,
+            callee.function.global,
+            &values,
+            types[chosen],
+        );
         self.program.functions.push(callee.finish());
-        self.live.push(Known { value, ..arguments[chosen] });
+        self.live.push(Known {
+            value,
+            ..arguments[chosen]
+        });
     }
 }
 
 /// A program that prints its results in binary, and what they should be.
 fn generate(seed: u8) -> (Program, Vec<u128>) {
-    let (mut program, mut random) = (Program::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
+    let (mut program, mut random) = (
+        Program::default(),
+        TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
+    );
     let size = 16 * CELLS * FUNCTIONS;
-    let id = define(&mut program, "results".into(), Definition::Data(Data { size: size as u64, ..Data::default() }));
+    let id = define(
+        &mut program,
+        "results".into(),
+        Definition::Data(Data {
+            size: size as u64,
+            ..Data::default()
+        }),
+    );
     let mut main = start_function(&mut program, "main".into(), &[], I32);
-    let results = main.global_address(GlobalRef { id, binding: Binding::Local });
+    let results = main.global_address(GlobalRef {
+        id,
+        binding: Binding::Local,
+    });
     let mut expected = Vec::new();
     for number in 0..FUNCTIONS {
         let builder = start_function(&mut program, format!("function{number}"), &[Ptr], Void);
         let output = builder.function.params_of(builder.function.entry())[0];
         let (random, live) = (&mut random, Vec::new());
-        let mut generator =
-            Generator { random, program: &mut program, builder, output, live, expected: Vec::new(), is_taken: true };
+        let mut generator = Generator {
+            random,
+            program: &mut program,
+            builder,
+            output,
+            live,
+            expected: Vec::new(),
+            is_taken: true,
+        };
         generator.steps(1 + number % STEPS, 0);
-        generator.live.clone().into_iter().for_each(|known| generator.report(known));
+        generator
+            .live
+            .clone()
+            .into_iter()
+            .for_each(|known| generator.report(known));
         generator.builder.return_values(&[]);
         let output = main.offset_by(results, 16 * expected.len() as i64);
-        call(&mut main, generator.builder.function.global, &[output], Void);
+        call(
+            &mut main,
+            generator.builder.function.global,
+            &[output],
+            Void,
+        );
         expected.append(&mut generator.expected);
         let function = generator.builder.finish();
         program.functions.push(function);
     }
     let write = define(&mut program, "write".into(), Definition::Imported);
-    let arguments = [main.integer(I32, 1), results, main.integer(I64, 16 * expected.len() as i64)];
+    let arguments = [
+        main.integer(I32, 1),
+        results,
+        main.integer(I64, 16 * expected.len() as i64),
+    ];
     call(&mut main, write, &arguments, I64);
     let success = main.integer(I32, 0);
     main.return_values(&[success]);
@@ -376,10 +608,19 @@ fn random_programs_compute_what_eval_does() {
         let (program, expected) = generate(seed);
         for options in common::every_way() {
             let output = common::run(&program, &options);
-            let actual = Vec::from_iter(output.as_chunks().0.iter().map(|&cell| u128::from_le_bytes(cell)));
+            let actual = Vec::from_iter(
+                output
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&cell| u128::from_le_bytes(cell)),
+            );
             assert_eq!(actual.len(), expected.len());
             for (cell, (actual, expected)) in actual.iter().zip(&expected).enumerate() {
-                assert_eq!(actual, expected, "result {cell} of seed {seed} with {options:?}");
+                assert_eq!(
+                    actual, expected,
+                    "result {cell} of seed {seed} with {options:?}"
+                );
             }
         }
     }

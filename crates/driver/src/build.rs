@@ -12,7 +12,8 @@ use quad_c_preprocess::Dependency;
 use crate::tool::{self, Finished};
 use crate::translate::{Made, Progress, Translation, translate_all};
 use crate::{
-    Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies, link, protect_inputs, query,
+    Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies, link,
+    protect_inputs, query,
 };
 
 pub struct Build<'a> {
@@ -30,7 +31,10 @@ impl Build<'_> {
     pub fn run(&mut self) -> Result<(), Error> {
         let options = self.options;
         if let Some(query) = options.queries.first() {
-            return self.write(Path::new("-"), (query::answer(query, options) + "\n").as_bytes());
+            return self.write(
+                Path::new("-"),
+                (query::answer(query, options) + "\n").as_bytes(),
+            );
         }
         let sources: Vec<&Source> = options.sources().collect();
         if options.verbosity > Verbosity::Quiet {
@@ -47,8 +51,16 @@ impl Build<'_> {
         }
 
         let (mut objects, mut has_errors) = (Vec::new(), false);
-        for (source, Translation { made, diagnostics, dependencies }) in
-            sources.iter().zip(translate_all(&sources, options, self.style, self.progress))
+        for (
+            source,
+            Translation {
+                made,
+                diagnostics,
+                dependencies,
+            },
+        ) in sources
+            .iter()
+            .zip(translate_all(&sources, options, self.style, self.progress))
         {
             self.say(&diagnostics);
             let Some(made) = made else {
@@ -62,16 +74,18 @@ impl Build<'_> {
                 _ if options.goal == Goal::Linked => objects.push(made),
                 Made::Nothing => {}
                 Made::Final(bytes) => self.write(&product, &bytes)?,
-                Made::ForAssembler(text) => {
-                    self.interrupts.have_written(&product, |object| self.assemble(source, &text, object))?
-                }
+                Made::ForAssembler(text) => self
+                    .interrupts
+                    .have_written(&product, |object| self.assemble(source, &text, object))?,
             }
         }
-        let is_only_headers =
-            options.inputs.len() == sources.len() && objects.iter().all(|made| matches!(made, Made::Nothing));
+        let is_only_headers = options.inputs.len() == sources.len()
+            && objects.iter().all(|made| matches!(made, Made::Nothing));
         match options.goal {
             _ if has_errors => Err(Error::Reported),
-            Goal::Linked if !is_only_headers => self.interrupts.with_scratch(|scratch| self.link(objects, scratch)),
+            Goal::Linked if !is_only_headers => self
+                .interrupts
+                .with_scratch(|scratch| self.link(objects, scratch)),
             _ => Ok(()),
         }
     }
@@ -83,22 +97,42 @@ impl Build<'_> {
     /// Refuses, before any work is done, a command that cannot succeed or would do harm.
     fn check_files(&mut self, sources: &[&Source]) -> Result<(), Error> {
         let options = self.options;
-        if options.inputs.is_empty() || (options.goal != Goal::Linked && self.input_files().next().is_none()) {
+        if options.inputs.is_empty()
+            || (options.goal != Goal::Linked && self.input_files().next().is_none())
+        {
             return Err(Error::new("no input files"));
         }
-        if options.output.is_some() && sources.len() > 1 && !matches!(options.goal, Goal::Linked | Goal::Checked) {
-            return Err(Error::new("'-o' cannot name one output for several source files, unless they are linked"));
+        if options.output.is_some()
+            && sources.len() > 1
+            && !matches!(options.goal, Goal::Linked | Goal::Checked)
+        {
+            return Err(Error::new(
+                "'-o' cannot name one output for several source files, unless they are linked",
+            ));
         }
-        let needs_tool = |source: &&Source| options.goal == Goal::Object && source.language.is_assembly();
-        if options.codegen.system == System::Darwin && (options.goal == Goal::Linked || sources.iter().any(needs_tool))
+        let needs_tool =
+            |source: &&Source| options.goal == Goal::Object && source.language.is_assembly();
+        if options.codegen.system == System::Darwin
+            && (options.goal == Goal::Linked || sources.iter().any(needs_tool))
         {
             let error = Error::new("Quad runs no linker or assembler for Darwin");
-            return Err(error.with_help("make objects from C with '-c', and link them with the system's own tools"));
+            return Err(error.with_help(
+                "make objects from C with '-c', and link them with the system's own tools",
+            ));
         }
         for input in &options.inputs {
-            let Input::Linkable(path) = input else { continue };
-            if path.metadata().map_err(|error| Error::io("read", path, &error))?.is_dir() {
-                return Err(Error::new(format!("cannot read '{}': it is a folder", path.display())));
+            let Input::Linkable(path) = input else {
+                continue;
+            };
+            if path
+                .metadata()
+                .map_err(|error| Error::io("read", path, &error))?
+                .is_dir()
+            {
+                return Err(Error::new(format!(
+                    "cannot read '{}': it is a folder",
+                    path.display()
+                )));
             }
             if options.goal != Goal::Linked && !options.warnings.silent {
                 let warning = Diagnostic::warning(
@@ -109,10 +143,14 @@ impl Build<'_> {
             }
         }
         let products = sources.iter().map(|source| self.product_path(source));
-        let mut outputs: Vec<_> =
-            products.chain(options.output.clone()).chain(options.dependencies.file.clone()).collect();
+        let mut outputs: Vec<_> = products
+            .chain(options.output.clone())
+            .chain(options.dependencies.file.clone())
+            .collect();
         outputs.dedup();
-        outputs.iter().try_for_each(|output| protect_inputs(output, self.input_files()))
+        outputs
+            .iter()
+            .try_for_each(|output| protect_inputs(output, self.input_files()))
     }
 
     fn input_files(&self) -> impl Iterator<Item = &Path> {
@@ -124,13 +162,16 @@ impl Build<'_> {
 
     /// Where the goal's product goes, for a source file.
     fn product_path(&self, source: &Source) -> PathBuf {
-        self.options.output.clone().unwrap_or_else(|| match self.options.goal {
-            Goal::Dependencies | Goal::Preprocessed | Goal::Checked => "-".into(),
-            Goal::Ir => named_after(source, "ir"),
-            Goal::Assembly => named_after(source, "s"),
-            Goal::Object => named_after(source, "o"),
-            Goal::Linked => "a.out".into(),
-        })
+        self.options
+            .output
+            .clone()
+            .unwrap_or_else(|| match self.options.goal {
+                Goal::Dependencies | Goal::Preprocessed | Goal::Checked => "-".into(),
+                Goal::Ir => named_after(source, "ir"),
+                Goal::Assembly => named_after(source, "s"),
+                Goal::Object => named_after(source, "o"),
+                Goal::Linked => "a.out".into(),
+            })
     }
 
     fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
@@ -144,18 +185,31 @@ impl Build<'_> {
     }
 
     fn write_dependencies(&mut self, source: &Source, headers: &[Dependency]) -> Result<(), Error> {
-        let Options { goal, output, dependencies: options, .. } = self.options;
-        if !(options.is_side_effect || *goal == Goal::Dependencies) || source.language == Language::Assembly {
+        let Options {
+            goal,
+            output,
+            dependencies: options,
+            ..
+        } = self.options;
+        if !(options.is_side_effect || *goal == Goal::Dependencies)
+            || source.language == Language::Assembly
+        {
             return Ok(());
         }
-        let target = output.clone().filter(|_| *goal > Goal::Preprocessed).unwrap_or_else(|| named_after(source, "o"));
+        let target = output
+            .clone()
+            .filter(|_| *goal > Goal::Preprocessed)
+            .unwrap_or_else(|| named_after(source, "o"));
         let file = options.file.clone().unwrap_or_else(|| match output {
             _ if !options.is_side_effect => self.product_path(source),
             Some(output) => output.with_extension("d"),
             None => named_after(source, "d"),
         });
         protect_inputs(&file, headers.iter().map(|header| &*header.path))?;
-        self.write(&file, dependencies::rule(&source.path, headers, &target, options).as_bytes())
+        self.write(
+            &file,
+            dependencies::rule(&source.path, headers, &target, options).as_bytes(),
+        )
     }
 
     fn run_tool(&mut self, command: Command) -> Result<Finished, Error> {
@@ -169,23 +223,46 @@ impl Build<'_> {
         let input = object.with_added_extension("s");
         let is_written_by_user = source.language.is_assembly();
         // With this, the assembler's line table names the source and not its copy.
-        let marker = (is_written_by_user && self.options.debug.is_on).then(|| format!("# 1 {:?}\n", source.path));
-        fs::write(&input, [marker.unwrap_or_default().as_bytes(), text].concat())
-            .map_err(|error| Error::io("write", &input, &error))?;
-        let Finished { is_success, complaint } =
-            self.run_tool(tool::assembler_command(&input, source.language, object, self.options))?;
-        let name = format!("{}{}", source.path.display(), if is_written_by_user { "" } else { " (as assembly)" });
+        let marker = (is_written_by_user && self.options.debug.is_on)
+            .then(|| format!("# 1 {:?}\n", source.path));
+        fs::write(
+            &input,
+            [marker.unwrap_or_default().as_bytes(), text].concat(),
+        )
+        .map_err(|error| Error::io("write", &input, &error))?;
+        let Finished {
+            is_success,
+            complaint,
+        } = self.run_tool(tool::assembler_command(
+            &input,
+            source.language,
+            object,
+            self.options,
+        ))?;
+        let name = format!(
+            "{}{}",
+            source.path.display(),
+            if is_written_by_user {
+                ""
+            } else {
+                " (as assembly)"
+            }
+        );
         self.say(&complaint.replace(&*input.to_string_lossy(), &name));
         if is_success {
             Ok(())
         } else {
-            Err(Error::new(format!("the assembler failed on '{}'", source.path.display())))
+            Err(Error::new(format!(
+                "the assembler failed on '{}'",
+                source.path.display()
+            )))
         }
     }
 
     /// `objects` has an entry for each source file.
     fn link(&mut self, objects: Vec<Made>, scratch: &Path) -> Result<(), Error> {
-        let (mut objects, mut inputs, mut origins) = (objects.into_iter(), Vec::<OsString>::new(), Vec::new());
+        let (mut objects, mut inputs, mut origins) =
+            (objects.into_iter(), Vec::<OsString>::new(), Vec::new());
         for input in &self.options.inputs {
             match input {
                 Input::Linkable(path) => inputs.push(path.into()),
@@ -193,22 +270,37 @@ impl Build<'_> {
                 Input::Source(source) => {
                     let path = scratch.join(format!("{}.o", inputs.len()));
                     match objects.next() {
-                        Some(Made::Final(bytes)) => {
-                            fs::write(&path, bytes).map_err(|error| Error::io("write", &path, &error))?
-                        }
+                        Some(Made::Final(bytes)) => fs::write(&path, bytes)
+                            .map_err(|error| Error::io("write", &path, &error))?,
                         Some(Made::ForAssembler(text)) => self.assemble(source, &text, &path)?,
                         Some(Made::Nothing) | None => continue,
                     }
-                    origins.push((path.display().to_string(), source.path.display().to_string()));
+                    origins.push((
+                        path.display().to_string(),
+                        source.path.display().to_string(),
+                    ));
                     inputs.push(path.into());
                 }
             }
         }
-        let output = self.options.output.clone().unwrap_or_else(|| "a.out".into());
+        let output = self
+            .options
+            .output
+            .clone()
+            .unwrap_or_else(|| "a.out".into());
         self.interrupts.have_written(&output, |staged| {
-            let Finished { is_success, complaint } = self.run_tool(link::command(&inputs, staged, self.options)?)?;
+            let Finished {
+                is_success,
+                complaint,
+            } = self.run_tool(link::command(&inputs, staged, self.options)?)?;
             origins.push((staged.display().to_string(), output.display().to_string()));
-            self.say(&origins.iter().fold(complaint.clone(), |text, (temporary, name)| text.replace(temporary, name)));
+            self.say(
+                &origins
+                    .iter()
+                    .fold(complaint.clone(), |text, (temporary, name)| {
+                        text.replace(temporary, name)
+                    }),
+            );
             match link::hint(&complaint, &inputs) {
                 _ if is_success => Ok(()),
                 Some(hint) => Err(Error::new("linking failed").with_help(hint)),
@@ -237,7 +329,11 @@ impl Build<'_> {
                 Input::LinkerArgument(argument) => argument.clone(),
             });
             let output = options.output.as_deref().unwrap_or(Path::new("a.out"));
-            self.say(&tool::describe(&link::command(&inputs.collect::<Vec<_>>(), output, options)?));
+            self.say(&tool::describe(&link::command(
+                &inputs.collect::<Vec<_>>(),
+                output,
+                options,
+            )?));
         }
         Ok(())
     }

@@ -11,13 +11,20 @@ use crate::{Error, Input, Options, Pipeline};
 pub fn lower_all(options: &Options) -> Result<Vec<(Session, Option<Program>)>, Error> {
     let sources = Vec::from_iter(options.sources());
     if let Some(source) = sources.iter().find(|source| source.language.is_assembly()) {
-        return Err(native_only(format!("the VM cannot run the assembly in '{}'", source.path.display())));
+        return Err(native_only(format!(
+            "the VM cannot run the assembly in '{}'",
+            source.path.display()
+        )));
     }
     if sources.is_empty() {
         return Err(Error::new("there is no C source to run"));
     }
     // Asking how many processors there are takes a while.
-    let threads = if sources.len() > 1 { options.thread_count() } else { 1 };
+    let threads = if sources.len() > 1 {
+        options.thread_count()
+    } else {
+        1
+    };
     let lower = |source| {
         let mut pipeline = Pipeline::open(source, options)?;
         let program = pipeline.lowered();
@@ -33,14 +40,30 @@ pub fn libraries(options: &Options) -> Result<Libraries, Error> {
         let (name, outcome) = match input {
             Input::Linkable(path) => (path.to_string_lossy(), libraries.load(path)),
             Input::LinkerArgument(argument) => {
-                let Some(name) = argument.to_str().and_then(|argument| argument.strip_prefix("-l")) else { continue };
-                let folders = || [options.link.folders.clone(), Toolchain::find(options).library_folders].concat();
-                (argument.to_string_lossy(), libraries.load_named(name, folders))
+                let Some(name) = argument
+                    .to_str()
+                    .and_then(|argument| argument.strip_prefix("-l"))
+                else {
+                    continue;
+                };
+                let folders = || {
+                    [
+                        options.link.folders.clone(),
+                        Toolchain::find(options).library_folders,
+                    ]
+                    .concat()
+                };
+                (
+                    argument.to_string_lossy(),
+                    libraries.load_named(name, folders),
+                )
             }
             Input::Source(_) => continue,
         };
         outcome.map_err(|error| match error.kind() {
-            std::io::ErrorKind::Unsupported => native_only(format!("the VM cannot load '{name}': {error}")),
+            std::io::ErrorKind::Unsupported => {
+                native_only(format!("the VM cannot load '{name}': {error}"))
+            }
             _ => Error::new(format!("cannot load '{name}': {error}")),
         })?;
     }
@@ -48,5 +71,6 @@ pub fn libraries(options: &Options) -> Result<Libraries, Error> {
 }
 
 fn native_only(message: String) -> Error {
-    Error::new(message).with_help("give it C source or a shared library, or run the program with '--native'")
+    Error::new(message)
+        .with_help("give it C source or a shared library, or run the program with '--native'")
 }

@@ -8,13 +8,24 @@ use crate::options::Dependencies;
 
 const LINE_WIDTH: usize = 78;
 
-pub fn rule(source: &Path, headers: &[Dependency], default_target: &Path, options: &Dependencies) -> String {
+pub fn rule(
+    source: &Path,
+    headers: &[Dependency],
+    default_target: &Path,
+    options: &Dependencies,
+) -> String {
     let name = |path: &Path| quote(&path.strip_prefix(".").unwrap_or(path).to_string_lossy());
-    let wanted = headers.iter().filter(|header| !(header.is_system && options.omits_system_headers));
+    let wanted = headers
+        .iter()
+        .filter(|header| !(header.is_system && options.omits_system_headers));
     let headers: Vec<String> = wanted.map(|header| name(&header.path)).collect();
     let source = (source != Path::new("-")).then(|| name(source));
 
-    let mut text = if options.targets.is_empty() { name(default_target) } else { options.targets.join(" ") } + ":";
+    let mut text = if options.targets.is_empty() {
+        name(default_target)
+    } else {
+        options.targets.join(" ")
+    } + ":";
     let mut line_start = 0;
     for file in source.iter().chain(&headers) {
         if text.len() - line_start + file.len() >= LINE_WIDTH {

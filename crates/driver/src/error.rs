@@ -21,7 +21,11 @@ impl Error {
         if error.kind() == io::ErrorKind::BrokenPipe {
             return Error::Reported;
         }
-        Self::new(format!("cannot {verb} '{}': {}", path.display(), text::describe_io_error(error)))
+        Self::new(format!(
+            "cannot {verb} '{}': {}",
+            path.display(),
+            text::describe_io_error(error)
+        ))
     }
 
     #[must_use]

@@ -46,10 +46,16 @@ impl Image {
         match self {
             Image::Relocatable => [&["-r"], &[], &[]],
             Image::Shared => [&["-shared"], &["crti.o", "crtbeginS.o"], pic_end],
-            Image::Pie => {
-                [&["-dynamic-linker", DYNAMIC_LINKER, "-pie"], &["Scrt1.o", "crti.o", "crtbeginS.o"], pic_end]
-            }
-            Image::Fixed => [&["-dynamic-linker", DYNAMIC_LINKER], &["crt1.o", "crti.o", "crtbegin.o"], end],
+            Image::Pie => [
+                &["-dynamic-linker", DYNAMIC_LINKER, "-pie"],
+                &["Scrt1.o", "crti.o", "crtbeginS.o"],
+                pic_end,
+            ],
+            Image::Fixed => [
+                &["-dynamic-linker", DYNAMIC_LINKER],
+                &["crt1.o", "crti.o", "crtbegin.o"],
+                end,
+            ],
             Image::StaticPie => [
                 &["-static", "-pie", "--no-dynamic-linker", "-z", "text"],
                 &["rcrt1.o", "crti.o", "crtbeginS.o"],
@@ -66,18 +72,37 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
     let image = Image::of(link);
     let [flags, before, after] = image.parts();
     let start_files = |names: &[&str]| -> Result<Vec<_>, Error> {
-        names.iter().filter(|_| !link.omits_start_files).map(|name| toolchain.start_file(name)).collect()
+        names
+            .iter()
+            .filter(|_| !link.omits_start_files)
+            .map(|name| toolchain.start_file(name))
+            .collect()
     };
-    let prefixed = |prefix: &str, path: &Path| OsString::from_iter([prefix.as_ref(), path.as_os_str()]);
+    let prefixed =
+        |prefix: &str, path: &Path| OsString::from_iter([prefix.as_ref(), path.as_os_str()]);
 
     let mut command = Command::new(toolchain::program("ld", options));
-    command.args(options.sysroot.iter().map(|root| prefixed("--sysroot=", root)));
+    command.args(
+        options
+            .sysroot
+            .iter()
+            .map(|root| prefixed("--sysroot=", root)),
+    );
     if image != Image::Relocatable {
         command.args(["--build-id", "--eh-frame-hdr"]);
     }
-    command.args(["-m", "elf_x86_64", "--hash-style=gnu", "--as-needed"]).args(flags).arg("-o").arg(output);
+    command
+        .args(["-m", "elf_x86_64", "--hash-style=gnu", "--as-needed"])
+        .args(flags)
+        .arg("-o")
+        .arg(output);
     command.args(start_files(before)?);
-    command.args(link.folders.iter().chain(&toolchain.library_folders).map(|folder| prefixed("-L", folder)));
+    command.args(
+        link.folders
+            .iter()
+            .chain(&toolchain.library_folders)
+            .map(|folder| prefixed("-L", folder)),
+    );
     command.args(inputs);
     if image != Image::Relocatable && !link.omits_default_libraries {
         command.args(default_libraries(link));
@@ -87,33 +112,62 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
 }
 
 fn default_libraries(link: &Link) -> Vec<&'static str> {
-    let libc: &[&str] = if link.has_threads { &["-lpthread", "-lc"] } else { &["-lc"] };
+    let libc: &[&str] = if link.has_threads {
+        &["-lpthread", "-lc"]
+    } else {
+        &["-lc"]
+    };
     if link.is_static || link.has_static_libgcc {
-        return [&["--start-group", "-lgcc", "-lgcc_eh"], libc, &["--end-group"]].concat();
+        return [
+            &["--start-group", "-lgcc", "-lgcc_eh"],
+            libc,
+            &["--end-group"],
+        ]
+        .concat();
     }
-    let libgcc: &[&str] = &["-lgcc", "--push-state", "--as-needed", "-lgcc_s", "--pop-state"];
+    let libgcc: &[&str] = &[
+        "-lgcc",
+        "--push-state",
+        "--as-needed",
+        "-lgcc_s",
+        "--pop-state",
+    ];
     [libgcc, libc, libgcc].concat()
 }
 
 /// What to do about the linker's `complaint`, where that is obvious.
 pub fn hint(complaint: &str, inputs: &[OsString]) -> Option<&'static str> {
     let undefined = complaint.lines().filter_map(|line| {
-        let (_, name) = line.split_once("undefined reference to ").or_else(|| line.split_once("undefined symbol: "))?;
+        let (_, name) = line
+            .split_once("undefined reference to ")
+            .or_else(|| line.split_once("undefined symbol: "))?;
         Some(name.trim_matches(['`', '\'']))
     });
-    let is_math =
-        |name: &str| MATH_FUNCTIONS.split(' ').any(|base| matches!(name.strip_prefix(base), Some("" | "f" | "l")));
+    let is_math = |name: &str| {
+        MATH_FUNCTIONS
+            .split(' ')
+            .any(|base| matches!(name.strip_prefix(base), Some("" | "f" | "l")))
+    };
     let has_libm = inputs.iter().any(|input| input == "-lm");
     let mut hints = undefined.filter_map(|name| match name {
-        "main" => Some("a program needs a function called 'main'; to compile only a part of one, use '-c'"),
+        "main" => Some(
+            "a program needs a function called 'main'; to compile only a part of one, use '-c'",
+        ),
         _ if is_math(name) && has_libm => Some("put '-lm' after the files that use it"),
-        _ if is_math(name) => Some("the mathematical functions are in a library of their own: add '-lm' at the end"),
-        _ if name.starts_with("__atomic_") => Some("atomic operations on large objects need '-latomic' at the end"),
+        _ if is_math(name) => {
+            Some("the mathematical functions are in a library of their own: add '-lm' at the end")
+        }
+        _ if name.starts_with("__atomic_") => {
+            Some("atomic operations on large objects need '-latomic' at the end")
+        }
         _ => None,
     });
     hints.next().or_else(|| {
-        let lacks_libc =
-            complaint.lines().any(|line| line.contains("cannot find -lc:") || line.ends_with("cannot find -lc"));
-        lacks_libc.then_some("install the C library: libc6-dev on Debian, glibc-devel and glibc-static on Fedora")
+        let lacks_libc = complaint
+            .lines()
+            .any(|line| line.contains("cannot find -lc:") || line.ends_with("cannot find -lc"));
+        lacks_libc.then_some(
+            "install the C library: libc6-dev on Debian, glibc-devel and glibc-static on Fedora",
+        )
     })
 }

@@ -18,9 +18,15 @@ pub fn run(
     log: impl Fn(&str),
 ) -> Result<Option<ExitStatus>, Error> {
     let (options, sources) = (options.for_memory(), Vec::from_iter(options.sources()));
-    let Ok(libraries) = checked::libraries(&options) else { return Ok(None) };
+    let Ok(libraries) = checked::libraries(&options) else {
+        return Ok(None);
+    };
     let translations = translate_all(&sources, &options, style, &|_, _| ());
-    let say_diagnostics = || translations.iter().for_each(|translation| log(&translation.diagnostics));
+    let say_diagnostics = || {
+        translations
+            .iter()
+            .for_each(|translation| log(&translation.diagnostics))
+    };
     let mut objects = Vec::new();
     for translation in &translations {
         match &translation.made {
@@ -44,7 +50,11 @@ pub fn run(
     };
     say_diagnostics();
     let module = module.map_err(|error| Error::new(error.to_string()))?;
-    let main = module.symbol("main").ok_or_else(|| Error::new("the program has no function 'main'"))?;
+    let main = module
+        .symbol("main")
+        .ok_or_else(|| Error::new("the program has no function 'main'"))?;
     let status = quad_host::run_program(module, main, arguments);
-    status.map(Some).map_err(|error| Error::io("run", arguments[0].as_ref(), &error))
+    status
+        .map(Some)
+        .map_err(|error| Error::io("run", arguments[0].as_ref(), &error))
 }

@@ -96,7 +96,11 @@ const LANGUAGES: &[(Language, &str, &[&str])] = &[
     (Language::PreprocessedC, "cpp-output", &["i"]),
     (Language::Ir, "ir", &["ir"]),
     (Language::Assembly, "assembler", &["s"]),
-    (Language::AssemblyWithCpp, "assembler-with-cpp", &["S", "sx"]),
+    (
+        Language::AssemblyWithCpp,
+        "assembler-with-cpp",
+        &["S", "sx"],
+    ),
 ];
 
 impl Language {
@@ -110,7 +114,10 @@ impl Language {
 
     pub fn of(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?;
-        LANGUAGES.iter().find(|row| row.2.contains(&extension)).map(|row| row.0)
+        LANGUAGES
+            .iter()
+            .find(|row| row.2.contains(&extension))
+            .map(|row| row.0)
     }
 }
 
@@ -215,13 +222,25 @@ pub struct Link {
 
 impl Options {
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.inputs.iter().filter_map(|input| if let Input::Source(source) = input { Some(source) } else { None })
+        self.inputs.iter().filter_map(|input| {
+            if let Input::Source(source) = input {
+                Some(source)
+            } else {
+                None
+            }
+        })
     }
 
     /// Makes `code` the first source file. It gets the maths library.
     pub fn add_snippet(&mut self, code: &str) {
         self.snippet = Some(code.into());
-        self.inputs.insert(0, Input::Source(Source { path: "snippet".into(), language: Language::Snippet }));
+        self.inputs.insert(
+            0,
+            Input::Source(Source {
+                path: "snippet".into(),
+                language: Language::Snippet,
+            }),
+        );
         self.inputs.push(Input::LinkerArgument("-lm".into()));
     }
 
@@ -262,20 +281,26 @@ impl Options {
     /// The same, for code that is loaded into this process: like a shared library's, but nothing takes its symbols.
     pub fn for_memory(&self) -> Options {
         let mut options = self.clone();
-        (options.codegen.relocation_model, options.codegen.tls_model) = (quad_codegen::RelocationModel::Pic, None);
-        (options.optimizer.is_interposable, options.codegen.omits_unwind_tables, options.debug.is_on) =
-            (false, true, false);
+        (options.codegen.relocation_model, options.codegen.tls_model) =
+            (quad_codegen::RelocationModel::Pic, None);
+        (
+            options.optimizer.is_interposable,
+            options.codegen.omits_unwind_tables,
+            options.debug.is_on,
+        ) = (false, true, false);
         options
     }
 
     /// The same, for the VM. It runs the program as it is written, so headers must not swap in their optimised forms.
     pub fn for_checking(&self) -> Options {
-        let mut options = Options { is_checked: true, ..self.clone() };
+        let mut options = Options {
+            is_checked: true,
+            ..self.clone()
+        };
         options.codegen.level = quad_codegen::Level::Unoptimized;
-        options
-            .preprocessor
-            .implied_macros
-            .retain(|flag| !matches!(flag, MacroFlag::Define(name) if name.starts_with("__OPTIMIZE")));
+        options.preprocessor.implied_macros.retain(
+            |flag| !matches!(flag, MacroFlag::Define(name) if name.starts_with("__OPTIMIZE")),
+        );
         options
     }
 
@@ -284,6 +309,8 @@ impl Options {
     }
 
     pub fn thread_count(&self) -> usize {
-        self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+        self.threads
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get)
     }
 }

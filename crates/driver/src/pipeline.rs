@@ -32,29 +32,53 @@ pub struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     pub fn open(source: &Source, options: &'a Options) -> Result<Self, Error> {
         let (name, bytes) = match &options.snippet {
-            Some(code) if source.language == Language::Snippet => ("<snippet>".into(), Ok(code.clone().into_bytes())),
-            _ if source.path == Path::new("-") => ("<stdin>".into(), text::read_all(io::stdin(), 0, limits::FILE_SIZE)),
-            _ => (source.path.to_string_lossy(), text::read_file(&source.path, limits::FILE_SIZE)),
+            Some(code) if source.language == Language::Snippet => {
+                ("<snippet>".into(), Ok(code.clone().into_bytes()))
+            }
+            _ if source.path == Path::new("-") => (
+                "<stdin>".into(),
+                text::read_all(io::stdin(), 0, limits::FILE_SIZE),
+            ),
+            _ => (
+                source.path.to_string_lossy(),
+                text::read_file(&source.path, limits::FILE_SIZE),
+            ),
         };
-        let text = bytes.and_then(text::source_text).map_err(|error| Error::io("read", Path::new(&*name), &error))?;
+        let text = bytes
+            .and_then(text::source_text)
+            .map_err(|error| Error::io("read", Path::new(&*name), &error))?;
         Ok(Self::new(name.into(), text, source.language, options))
     }
 
     /// C that is in memory.
     pub fn from_bytes(name: &str, bytes: Vec<u8>, options: &'a Options) -> Result<Self, Error> {
-        let text = text::source_text(bytes).map_err(|error| Error::io("read", Path::new(name), &error))?;
+        let text =
+            text::source_text(bytes).map_err(|error| Error::io("read", Path::new(name), &error))?;
         Ok(Self::new(name.into(), text, Language::C, options))
     }
 
     pub fn new(name: String, text: Text, language: Language, options: &'a Options) -> Self {
         let mut session = Session::default();
         session.warnings = options.warnings.clone();
-        Self { session, dependencies: Vec::new(), options, name, language, text, timings: Timings::default() }
+        Self {
+            session,
+            dependencies: Vec::new(),
+            options,
+            name,
+            language,
+            text,
+            timings: Timings::default(),
+        }
     }
 
     /// The same file from the start, with a session of its own. Its locations are the same as this one's.
     pub fn again(&self) -> Self {
-        Self::new(self.name.clone(), self.text.clone(), self.language, self.options)
+        Self::new(
+            self.name.clone(),
+            self.text.clone(),
+            self.language,
+            self.options,
+        )
     }
 
     pub fn text(&self) -> &[u8] {
@@ -89,16 +113,23 @@ impl<'a> Pipeline<'a> {
     }
 
     fn frontend(&self) -> quad_c_frontend::Options {
-        quad_c_frontend::Options { is_snippet: self.language == Language::Snippet, ..self.options.frontend() }
+        quad_c_frontend::Options {
+            is_snippet: self.language == Language::Snippet,
+            ..self.options.frontend()
+        }
     }
 
     /// The symbol table and the trees, with each function's definition.
     pub fn syntax(&mut self) -> Option<(Unit, Vec<FunctionBody>)> {
         if self.language == Language::Ir {
-            self.session.error(Loc::NONE, "IR text has no syntax tree and no symbol table");
+            self.session
+                .error(Loc::NONE, "IR text has no syntax tree and no symbol table");
             return None;
         }
-        let options = quad_c_frontend::Options { keeps_initializers: true, ..self.frontend() };
+        let options = quad_c_frontend::Options {
+            keeps_initializers: true,
+            ..self.frontend()
+        };
         let syntax = self.guarded(|this| {
             let mut parser = Parser::new(this.preprocessor(), &mut this.session, options);
             let bodies = std::iter::from_fn(|| parser.next_definition()).collect();
@@ -139,25 +170,41 @@ impl<'a> Pipeline<'a> {
             self.options.reports_time.then_some(observer),
         );
         self.timings.end_stage("optimiser", start);
-        outcome.map_err(|failure| self.internal_error(failure.loc, &program.module.globals[failure.function].name)).ok()
+        outcome
+            .map_err(|failure| {
+                self.internal_error(failure.loc, &program.module.globals[failure.function].name)
+            })
+            .ok()
     }
 
     /// What `-ftime-report` prints.
     pub fn time_report(&self) -> String {
-        if self.options.reports_time { self.timings.report(&self.name) } else { String::new() }
+        if self.options.reports_time {
+            self.timings.report(&self.name)
+        } else {
+            String::new()
+        }
     }
 
     /// Hands over each function as soon as it is IR, and returns the rest of the program.
     fn stream(&mut self, consume: &mut dyn FnMut(Function)) -> Option<Module> {
         if self.language == Language::Ir {
-            let file = self.session.sources.add_file(self.name.clone(), self.text.clone(), FileOrigin::default())?;
+            let file = self.session.sources.add_file(
+                self.name.clone(),
+                self.text.clone(),
+                FileOrigin::default(),
+            )?;
             let Program { module, functions } = quad_ir::text::parse(file, &mut self.session)?;
             functions.into_iter().for_each(consume);
             return Some(module);
         }
         let (frontend, lowering) = (self.frontend(), self.options.lowering());
         let lowered = self.guarded(|this| {
-            quad_c_lower::lower(Parser::new(this.preprocessor(), &mut this.session, frontend), lowering, consume)
+            quad_c_lower::lower(
+                Parser::new(this.preprocessor(), &mut this.session, frontend),
+                lowering,
+                consume,
+            )
         })?;
         self.dependencies = lowered.preprocessor.dependencies().to_vec();
         self.unless_errors(lowered.module)
@@ -165,7 +212,10 @@ impl<'a> Pipeline<'a> {
 
     /// An object or assembly text, made on as many threads as `threads` says if the file is large.
     pub fn code(&mut self, product: Product, threads: impl Fn() -> usize) -> Option<Output> {
-        let options = quad_codegen::Options { product, ..self.options.codegen };
+        let options = quad_codegen::Options {
+            product,
+            ..self.options.codegen
+        };
         let (module, outcomes) = match self.options.optimizes() {
             true => self.optimized_code(options, threads())?,
             false => self.streamed_code(options, threads)?,
@@ -175,12 +225,18 @@ impl<'a> Pipeline<'a> {
             match outcome {
                 Ok(function) => functions.push(function),
                 Err(Failure::Refused(diagnostic)) => self.session.report(*diagnostic),
-                Err(Failure::Panicked(global, loc)) => self.internal_error(loc, &module.globals[global].name),
+                Err(Failure::Panicked(global, loc)) => {
+                    self.internal_error(loc, &module.globals[global].name)
+                }
             }
         }
         self.unless_errors(())?;
-        let file_name = Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy();
-        let debug = Some(&self.options.debug).filter(|debug| debug.is_on && self.language != Language::Ir);
+        let file_name = Path::new(&self.name)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let debug =
+            Some(&self.options.debug).filter(|debug| debug.is_on && self.language != Language::Ir);
         let folder = debug.map(|_| current_folder()).unwrap_or_default();
         let debugging = debug.map(|debug| Debugging {
             session: &self.session,
@@ -191,7 +247,9 @@ impl<'a> Pipeline<'a> {
         });
         let output = quad_codegen::join(&module, &functions, &file_name, debugging, &options);
         self.timings.end_stage("output", start);
-        output.map_err(|diagnostic| self.session.report(diagnostic)).ok()
+        output
+            .map_err(|diagnostic| self.session.report(diagnostic))
+            .ok()
     }
 
     fn streamed_code(
@@ -200,19 +258,28 @@ impl<'a> Pipeline<'a> {
         threads: impl Fn() -> usize,
     ) -> Option<(Module, Vec<Outcome>)> {
         let start = Instant::now();
-        let (module, outcomes) = workers::compile_all(options, threads, |consume| self.stream(consume));
+        let (module, outcomes) =
+            workers::compile_all(options, threads, |consume| self.stream(consume));
         self.timings.end_stage("front end and back end", start);
         Some((module?, outcomes))
     }
 
-    fn optimized_code(&mut self, options: quad_codegen::Options, threads: usize) -> Option<(Module, Vec<Outcome>)> {
+    fn optimized_code(
+        &mut self,
+        options: quad_codegen::Options,
+        threads: usize,
+    ) -> Option<(Module, Vec<Outcome>)> {
         let mut program = self.lowered()?;
-        let beyond_limit = program.functions.iter().skip(self.options.optimizer.function_limit.unwrap_or(usize::MAX));
+        let beyond_limit = program
+            .functions
+            .iter()
+            .skip(self.options.optimizer.function_limit.unwrap_or(usize::MAX));
         let plain: HashSet<_> = beyond_limit.map(|function| function.global).collect();
         self.optimize(&mut program, threads)?;
         let start = Instant::now();
-        let outcomes =
-            workers::compile_finished(program.functions, options, threads, |global| !plain.contains(&global));
+        let outcomes = workers::compile_finished(program.functions, options, threads, |global| {
+            !plain.contains(&global)
+        });
         self.timings.end_stage("back end", start);
         Some((program.module, outcomes))
     }
@@ -221,7 +288,10 @@ impl<'a> Pipeline<'a> {
     fn guarded<T>(&mut self, stage: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let product = catch_unwind(AssertUnwindSafe(|| stage(self))).ok();
         if product.is_none() {
-            let function = self.session.current_function.map(|(name, loc)| (self.session.names.text(name).into(), loc));
+            let function = self
+                .session
+                .current_function
+                .map(|(name, loc)| (self.session.names.text(name).into(), loc));
             let (name, loc) = function.unwrap_or((self.name.clone(), Loc::NONE));
             self.internal_error(loc, &name);
         }
@@ -229,16 +299,27 @@ impl<'a> Pipeline<'a> {
     }
 
     fn internal_error(&mut self, loc: Loc, function: &str) {
-        let diagnostic = Diagnostic::error(loc, format!("internal error while compiling '{function}'"));
-        self.session.fatal(diagnostic.with_help("this is a bug in Quad; please report it, with the output of '-E'"));
+        let diagnostic =
+            Diagnostic::error(loc, format!("internal error while compiling '{function}'"));
+        self.session.fatal(
+            diagnostic
+                .with_help("this is a bug in Quad; please report it, with the output of '-E'"),
+        );
     }
 }
 
 /// The shell's name for it if there is one, because that is what a build puts in `-fdebug-prefix-map=`.
 fn current_folder() -> String {
     let real = std::env::current_dir().unwrap_or_default();
-    let is_same = |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real);
-    std::env::var_os("PWD").map(PathBuf::from).filter(is_same).as_ref().unwrap_or(&real).to_string_lossy().into_owned()
+    let is_same =
+        |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real);
+    std::env::var_os("PWD")
+        .map(PathBuf::from)
+        .filter(is_same)
+        .as_ref()
+        .unwrap_or(&real)
+        .to_string_lossy()
+        .into_owned()
 }
 
 #[cfg(test)]
@@ -257,6 +338,8 @@ mod tests {
         });
         let report = pipeline.session.render_diagnostics(Style::Plain);
         assert!(product.is_none() && pipeline.session.has_errors());
-        assert!(report.starts_with("error: internal error while compiling 'main'\nhelp: this is a bug in Quad"));
+        assert!(report.starts_with(
+            "error: internal error while compiling 'main'\nhelp: this is a bug in Quad"
+        ));
     }
 }

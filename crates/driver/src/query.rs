@@ -40,7 +40,11 @@ The manual, docs/c.md, lists every option.";
 
 pub fn answer(query: &Query, options: &Options) -> String {
     let list = |folders: &[PathBuf]| {
-        folders.iter().map(|folder| format!("{}/", folder.display())).collect::<Vec<_>>().join(":")
+        folders
+            .iter()
+            .map(|folder| format!("{}/", folder.display()))
+            .collect::<Vec<_>>()
+            .join(":")
     };
     match query {
         Query::Help => HELP.into(),
@@ -50,9 +54,11 @@ pub fn answer(query: &Query, options: &Options) -> String {
         ),
         Query::Target => options.codegen.system.triple().into(),
         Query::Fact(fact) => (*fact).into(),
-        Query::FileName(name) => {
-            Toolchain::find(options).file(name).unwrap_or_else(|| name.into()).display().to_string()
-        }
+        Query::FileName(name) => Toolchain::find(options)
+            .file(name)
+            .unwrap_or_else(|| name.into())
+            .display()
+            .to_string(),
         Query::ProgramName(name) => toolchain::program(name, options).display().to_string(),
         Query::SearchFolders => {
             format!(
@@ -61,7 +67,12 @@ pub fn answer(query: &Query, options: &Options) -> String {
                 list(&Toolchain::find(options).library_folders)
             )
         }
-        Query::Sysroot => options.sysroot.clone().unwrap_or_default().display().to_string(),
+        Query::Sysroot => options
+            .sysroot
+            .clone()
+            .unwrap_or_default()
+            .display()
+            .to_string(),
     }
 }
 
@@ -77,7 +88,11 @@ pub fn banner(options: &Options) -> String {
 pub fn search_list(options: &Options) -> String {
     let path = &options.preprocessor.search_path;
     let lines = |folders: &[PathBuf]| -> String {
-        folders.iter().filter(|folder| folder.is_dir()).map(|folder| format!(" {}\n", folder.display())).collect()
+        folders
+            .iter()
+            .filter(|folder| folder.is_dir())
+            .map(|folder| format!(" {}\n", folder.display()))
+            .collect()
     };
     let [quoted, user, system, library] =
         [&path.quoted, &path.user, &path.system, &path.library].map(|folders| lines(folders));

@@ -13,16 +13,32 @@ pub struct Finished {
     pub complaint: String,
 }
 
-pub fn assembler_command(input: &Path, language: Language, output: &Path, options: &Options) -> Command {
+pub fn assembler_command(
+    input: &Path,
+    language: Language,
+    output: &Path,
+    options: &Options,
+) -> Command {
     let mut command = Command::new(toolchain::program("as", options));
     for folder in &options.preprocessor.search_path.user {
         command.arg("-I").arg(folder);
     }
     if options.debug.is_on && language.is_assembly() {
         command.arg(format!("--gdwarf-{}", options.debug.version()));
-        command.args(options.debug.prefix_map.iter().map(|(old, new)| format!("--debug-prefix-map={old}={new}")));
+        command.args(
+            options
+                .debug
+                .prefix_map
+                .iter()
+                .map(|(old, new)| format!("--debug-prefix-map={old}={new}")),
+        );
     }
-    command.arg("--64").args(&options.assembler_arguments).arg("-o").arg(output).arg(input);
+    command
+        .arg("--64")
+        .args(&options.assembler_arguments)
+        .arg("-o")
+        .arg(output)
+        .arg(input);
     command
 }
 
@@ -50,10 +66,19 @@ pub fn run(mut command: Command, out: &mut dyn Write) -> Result<Finished, Error>
 
 /// The command as a line that a shell would read back.
 pub fn describe(command: &Command) -> String {
-    let words = std::iter::once(command.get_program()).chain(command.get_args()).map(|word| {
-        let word = word.to_string_lossy();
-        let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-+=/.,:@%".contains(c));
-        if is_plain { format!(" {word}") } else { format!(" '{}'", word.replace('\'', r"'\''")) }
-    });
+    let words = std::iter::once(command.get_program())
+        .chain(command.get_args())
+        .map(|word| {
+            let word = word.to_string_lossy();
+            let is_plain = !word.is_empty()
+                && word
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-+=/.,:@%".contains(c));
+            if is_plain {
+                format!(" {word}")
+            } else {
+                format!(" '{}'", word.replace('\'', r"'\''"))
+            }
+        });
     words.collect::<String>() + "\n"
 }

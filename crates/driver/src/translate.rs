@@ -27,13 +27,24 @@ pub struct Translation {
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// The translations of `sources`, in their order.
-pub fn translate_all(sources: &[&Source], options: &Options, style: Style, progress: Progress) -> Vec<Translation> {
+pub fn translate_all(
+    sources: &[&Source],
+    options: &Options,
+    style: Style,
+    progress: Progress,
+) -> Vec<Translation> {
     if let [source] = sources {
         return vec![translate(source, options, style, || options.thread_count())];
     }
     let threads = options.thread_count();
     // The last files to start share their functions with the threads that have run out of files.
-    let threads_for = |position: usize| if position + threads >= sources.len() { threads } else { 1 };
+    let threads_for = |position: usize| {
+        if position + threads >= sources.len() {
+            threads
+        } else {
+            1
+        }
+    };
     let jobs = Vec::from_iter(sources.iter().enumerate());
     let done = Mutex::new(0);
     parallel::map(jobs, threads, |(position, source)| {
@@ -46,7 +57,12 @@ pub fn translate_all(sources: &[&Source], options: &Options, style: Style, progr
     })
 }
 
-fn translate(source: &Source, options: &Options, style: Style, threads: impl Fn() -> usize) -> Translation {
+fn translate(
+    source: &Source,
+    options: &Options,
+    style: Style,
+    threads: impl Fn() -> usize,
+) -> Translation {
     match Pipeline::open(source, options) {
         Ok(mut pipeline) => {
             let made = make(&mut pipeline, source.language, options.goal, threads);
@@ -56,11 +72,20 @@ fn translate(source: &Source, options: &Options, style: Style, threads: impl Fn(
                 dependencies: pipeline.dependencies,
             }
         }
-        Err(error) => Translation { made: None, diagnostics: error.render(style), dependencies: Vec::new() },
+        Err(error) => Translation {
+            made: None,
+            diagnostics: error.render(style),
+            dependencies: Vec::new(),
+        },
     }
 }
 
-fn make(pipeline: &mut Pipeline, language: Language, goal: Goal, threads: impl Fn() -> usize) -> Option<Made> {
+fn make(
+    pipeline: &mut Pipeline,
+    language: Language,
+    goal: Goal,
+    threads: impl Fn() -> usize,
+) -> Option<Made> {
     use Goal::{Assembly, Checked, Dependencies, Ir, Linked, Object, Preprocessed};
     Some(match (language, goal) {
         (Language::Assembly, Object | Linked) => Made::ForAssembler(pipeline.text().to_vec()),
@@ -68,12 +93,25 @@ fn make(pipeline: &mut Pipeline, language: Language, goal: Goal, threads: impl F
         (_, Dependencies) | (Language::AssemblyWithCpp, Checked | Ir) => {
             pipeline.preprocess().map(|_| Made::Nothing)?
         }
-        (_, Preprocessed) | (Language::AssemblyWithCpp, Assembly) => Made::Final(pipeline.preprocess()?),
+        (_, Preprocessed) | (Language::AssemblyWithCpp, Assembly) => {
+            Made::Final(pipeline.preprocess()?)
+        }
         (Language::AssemblyWithCpp, _) => Made::ForAssembler(pipeline.preprocess()?),
-        (_, Checked) | (Language::Header, Object | Linked) => pipeline.check().map(|()| Made::Nothing)?,
-        (_, Ir) => Made::Final(quad_ir::text::print(&pipeline.ir()?, &pipeline.session.names).into()),
+        (_, Checked) | (Language::Header, Object | Linked) => {
+            pipeline.check().map(|()| Made::Nothing)?
+        }
+        (_, Ir) => {
+            Made::Final(quad_ir::text::print(&pipeline.ir()?, &pipeline.session.names).into())
+        }
         (_, Assembly | Object | Linked) => {
-            match pipeline.code(if goal == Assembly { Product::Assembly } else { Product::Object }, threads)? {
+            match pipeline.code(
+                if goal == Assembly {
+                    Product::Assembly
+                } else {
+                    Product::Object
+                },
+                threads,
+            )? {
                 Output::Object(bytes) => Made::Final(bytes),
                 Output::Assembly(text) if goal == Assembly => Made::Final(text.into()),
                 Output::Assembly(text) => Made::ForAssembler(text.into()),

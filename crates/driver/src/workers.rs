@@ -52,11 +52,17 @@ pub fn compile_all<T>(
             }
             let batch = (count, std::mem::take(&mut functions));
             (size, count) = (0, count + 1);
-            if workers.len() < *most_workers.get_or_insert_with(|| (threads() - 1).min(MOST_WORKERS)) {
+            if workers.len()
+                < *most_workers.get_or_insert_with(|| (threads() - 1).min(MOST_WORKERS))
+            {
                 let work = || drain(&receiver, &mut Compiler::new(options));
                 workers.extend(thread::Builder::new().spawn_scoped(scope, work));
             }
-            let sent = if workers.is_empty() { Err(TrySendError::Full(batch)) } else { sender.try_send(batch) };
+            let sent = if workers.is_empty() {
+                Err(TrySendError::Full(batch))
+            } else {
+                sender.try_send(batch)
+            };
             if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = sent {
                 done.push(compile_batch(batch, &mut compiler));
             }
@@ -64,18 +70,41 @@ pub fn compile_all<T>(
         drop(sender);
         done.push(compile_batch((count, functions), &mut compiler));
         done.extend(drain(&receiver, &mut compiler));
-        done.extend(workers.into_iter().flat_map(|worker| worker.join().expect("workers catch their panics")));
+        done.extend(
+            workers
+                .into_iter()
+                .flat_map(|worker| worker.join().expect("workers catch their panics")),
+        );
         done.sort_unstable_by_key(|&(position, _)| position);
-        (product, done.into_iter().flat_map(|(_, outcomes)| outcomes).collect())
+        (
+            product,
+            done.into_iter()
+                .flat_map(|(_, outcomes)| outcomes)
+                .collect(),
+        )
     })
 }
 
-fn drain(receiver: &Mutex<Receiver<Batch<Function>>>, compiler: &mut Compiler) -> Vec<Batch<Outcome>> {
-    std::iter::from_fn(|| receiver.lock().ok()?.recv().ok()).map(|batch| compile_batch(batch, compiler)).collect()
+fn drain(
+    receiver: &Mutex<Receiver<Batch<Function>>>,
+    compiler: &mut Compiler,
+) -> Vec<Batch<Outcome>> {
+    std::iter::from_fn(|| receiver.lock().ok()?.recv().ok())
+        .map(|batch| compile_batch(batch, compiler))
+        .collect()
 }
 
-fn compile_batch((position, functions): Batch<Function>, compiler: &mut Compiler) -> Batch<Outcome> {
-    (position, functions.into_iter().map(|function| compile(function, compiler)).collect())
+fn compile_batch(
+    (position, functions): Batch<Function>,
+    compiler: &mut Compiler,
+) -> Batch<Outcome> {
+    (
+        position,
+        functions
+            .into_iter()
+            .map(|function| compile(function, compiler))
+            .collect(),
+    )
 }
 
 /// Compiles functions that are all at hand, each as `is_optimized` says.
@@ -85,16 +114,35 @@ pub fn compile_finished(
     threads: usize,
     is_optimized: impl Fn(GlobalId) -> bool + Sync,
 ) -> Vec<Outcome> {
-    let threads =
-        threads.min(1 + functions.iter().map(|function| function.insts.len()).sum::<usize>() / INSTS_PER_THREAD);
+    let threads = threads.min(
+        1 + functions
+            .iter()
+            .map(|function| function.insts.len())
+            .sum::<usize>()
+            / INSTS_PER_THREAD,
+    );
     // The largest go first, so that no thread is left with one at the end.
     let mut jobs = Vec::from_iter(functions.into_iter().enumerate());
     jobs.sort_by_key(|(_, function)| Reverse(function.insts.len()));
-    let compilers = || [Options { level: Level::Unoptimized, ..options }, options].map(Compiler::new);
-    let mut done = parallel::map_with(jobs, threads, compilers, |compilers, (position, function)| {
-        let compiler = &mut compilers[usize::from(is_optimized(function.global))];
-        (position, compile(function, compiler))
-    });
+    let compilers = || {
+        [
+            Options {
+                level: Level::Unoptimized,
+                ..options
+            },
+            options,
+        ]
+        .map(Compiler::new)
+    };
+    let mut done = parallel::map_with(
+        jobs,
+        threads,
+        compilers,
+        |compilers, (position, function)| {
+            let compiler = &mut compilers[usize::from(is_optimized(function.global))];
+            (position, compile(function, compiler))
+        },
+    );
     done.sort_unstable_by_key(|&(position, _)| position);
     done.into_iter().map(|(_, outcome)| outcome).collect()
 }
@@ -104,6 +152,7 @@ fn compile(function: Function, compiler: &mut Compiler) -> Outcome {
         quad_ir::verify_function(&function).map_err(Failure::Refused)?;
     }
     let panicked = Failure::Panicked(function.global, function.loc);
-    let outcome = catch_unwind(AssertUnwindSafe(|| compiler.compile(function))).or(Err(panicked))?;
+    let outcome =
+        catch_unwind(AssertUnwindSafe(|| compiler.compile(function))).or(Err(panicked))?;
     outcome.map_err(|diagnostic| Failure::Refused(Box::new(diagnostic)))
 }

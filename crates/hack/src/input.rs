@@ -17,20 +17,35 @@ pub fn read(session: &mut Session, path: &Path, wanted_at: Span) -> Option<FileI
     let name = path.display().to_string();
     match text::read_file(path, FILE_SIZE).and_then(text::source_text) {
         Ok(text) if !text.contains(&0) => return add(session, name, Arc::unwrap_or_clone(text)),
-        Ok(_) => session.error(wanted_at, format!("cannot read '{name}': it is a binary file, not source text")),
-        Err(error) => session.error(wanted_at, format!("cannot read '{name}': {}", text::describe_io_error(&error))),
+        Ok(_) => session.error(
+            wanted_at,
+            format!("cannot read '{name}': it is a binary file, not source text"),
+        ),
+        Err(error) => session.error(
+            wanted_at,
+            format!("cannot read '{name}': {}", text::describe_io_error(&error)),
+        ),
     }
     None
 }
 
 /// Adds text that is already in memory.
-pub fn add(session: &mut Session, name: String, text: impl Into<Cow<'static, [u8]>>) -> Option<FileId> {
+pub fn add(
+    session: &mut Session,
+    name: String,
+    text: impl Into<Cow<'static, [u8]>>,
+) -> Option<FileId> {
     let mut text = text.into();
     // The source map counts lines by line feeds.
     if text.contains(&b'\r') && !text.contains(&b'\n') {
-        text.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        text.to_mut()
+            .iter_mut()
+            .filter(|byte| **byte == b'\r')
+            .for_each(|byte| *byte = b'\n');
     }
-    let file = session.sources.add_file(name, Arc::new(text), FileOrigin::default());
+    let file = session
+        .sources
+        .add_file(name, Arc::new(text), FileOrigin::default());
     if file.is_none() {
         session.error(Span::default(), "the program has more than 2 GB of source");
     }
@@ -39,12 +54,19 @@ pub fn add(session: &mut Session, name: String, text: impl Into<Cow<'static, [u8
 
 /// A file's name without its folder and extension, which names the class in it.
 pub fn stem(session: &Session, file: FileId) -> String {
-    Path::new(&session.sources.file(file).name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    Path::new(&session.sources.file(file).name)
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// A path's extension, in lower case.
 pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_ascii_lowercase()
 }
 
 /// The text of a file below Jack, with spaces in place of its comments. Every byte keeps its offset.
@@ -61,20 +83,30 @@ impl Code {
         let (mut at, mut is_clean) = (0, true);
         while at < bytes.len() && !session.has_too_many_errors() {
             let rest = &bytes[at..];
-            let line_length = || rest.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(rest.len());
+            let line_length = || {
+                rest.iter()
+                    .position(|byte| b"\r\n".contains(byte))
+                    .unwrap_or(rest.len())
+            };
             let (length, is_kept) = match rest {
                 [b'/', b'/', ..] => (line_length(), false),
                 [b'/', b'*', body @ ..] => {
                     let end = body.windows(2).position(|pair| pair == b"*/");
                     if end.is_none() {
-                        session.error(start.plus(at as u32).span(2), "this comment is never closed");
+                        session.error(
+                            start.plus(at as u32).span(2),
+                            "this comment is never closed",
+                        );
                         return None;
                     }
                     (end? + 4, false)
                 }
-                [b'"', body @ ..] => {
-                    (body.iter().position(|byte| b"\"\n".contains(byte)).map_or(rest.len(), |end| end + 2), true)
-                }
+                [b'"', body @ ..] => (
+                    body.iter()
+                        .position(|byte| b"\"\n".contains(byte))
+                        .map_or(rest.len(), |end| end + 2),
+                    true,
+                ),
                 [b'!'..=b'~' | b'\n', ..] => (1, true),
                 [byte @ ..=b' ', ..] if *byte != ESCAPE => (1, false),
                 _ if rest.starts_with(BYTE_ORDER_MARK) => (BYTE_ORDER_MARK.len(), false),
@@ -89,9 +121,15 @@ impl Code {
             };
             let piece = &mut bytes[at..at + length];
             if !is_kept {
-                piece.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+                piece
+                    .iter_mut()
+                    .filter(|byte| **byte != b'\n')
+                    .for_each(|byte| *byte = b' ');
             } else if length > 1 && str::from_utf8(piece).is_err() {
-                piece.iter_mut().filter(|byte| !byte.is_ascii()).for_each(|byte| *byte = b'?');
+                piece
+                    .iter_mut()
+                    .filter(|byte| !byte.is_ascii())
+                    .for_each(|byte| *byte = b'?');
             }
             at += length;
         }
@@ -102,7 +140,10 @@ impl Code {
     /// A student's tool that has failed often leaves an empty file.
     pub fn warn_if_empty(&self, session: &mut Session, contents: &str) {
         if self.lines().next().is_none() {
-            session.report(Diagnostic::warning(self.start.span(0), format!("this file has no {contents} in it")));
+            session.report(Diagnostic::warning(
+                self.start.span(0),
+                format!("this file has no {contents} in it"),
+            ));
         }
     }
 
@@ -112,19 +153,30 @@ impl Code {
 
     /// The lines that hold something, trimmed.
     pub fn lines(&self) -> impl Iterator<Item = &str> {
-        self.text.lines().map(str::trim_ascii).filter(|line| !line.is_empty())
+        self.text
+            .lines()
+            .map(str::trim_ascii)
+            .filter(|line| !line.is_empty())
     }
 
     /// Where `part`, a slice of this text, lies in the source.
     pub fn span(&self, part: &str) -> Span {
-        self.start.plus((part.as_ptr().addr() - self.text.as_ptr().addr()) as u32).span(part.len())
+        self.start
+            .plus((part.as_ptr().addr() - self.text.as_ptr().addr()) as u32)
+            .span(part.len())
     }
 }
 
 /// The length of the character that starts `text`, if it is one beyond ASCII that can be part of a name.
 pub fn letter_length(text: &[u8]) -> Option<usize> {
-    let character = text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()?;
-    let is_full_width_or_invisible = matches!(character, '\u{ff01}'..='\u{ff5e}' | '\u{200c}' | '\u{200d}');
+    let character = text[..text.len().min(4)]
+        .utf8_chunks()
+        .next()?
+        .valid()
+        .chars()
+        .next()?;
+    let is_full_width_or_invisible =
+        matches!(character, '\u{ff01}'..='\u{ff5e}' | '\u{200c}' | '\u{200d}');
     let is_letter = !character.is_ascii() && unicode_ident::is_xid_continue(character);
     (is_letter && !is_full_width_or_invisible).then_some(character.len_utf8())
 }

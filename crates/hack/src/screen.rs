@@ -16,7 +16,9 @@ impl<'a> Screen<'a> {
     pub const CELL_HEIGHT: usize = 11;
 
     pub fn of(ram: &'a Ram) -> Self {
-        Screen { words: &ram.words()[usize::from(SCREEN)..usize::from(KEYBOARD)] }
+        Screen {
+            words: &ram.words()[usize::from(SCREEN)..usize::from(KEYBOARD)],
+        }
     }
 
     pub fn words(self) -> &'a [i16] {
@@ -30,16 +32,23 @@ impl<'a> Screen<'a> {
     /// The pixels of a cell of text, a byte to a row. The grid starts one pixel below the top of the screen.
     pub fn cell(self, row: usize, column: usize) -> [u8; Screen::CELL_HEIGHT] {
         let top = 1 + row * Self::CELL_HEIGHT;
-        std::array::from_fn(|y| self.words[(top + y) * Self::WIDTH / 16 + column / 2].to_le_bytes()[column % 2])
+        std::array::from_fn(|y| {
+            self.words[(top + y) * Self::WIDTH / 16 + column / 2].to_le_bytes()[column % 2]
+        })
     }
 
     /// Eight pixels to a byte, leftmost in the top bit, black as 1.
     fn packed(self) -> impl Iterator<Item = u8> {
-        self.words.iter().flat_map(|word| word.reverse_bits().to_be_bytes())
+        self.words
+            .iter()
+            .flat_map(|word| word.reverse_bits().to_be_bytes())
     }
 
     pub fn to_pbm(self) -> Vec<u8> {
-        format!("P4\n{} {}\n", Self::WIDTH, Self::HEIGHT).bytes().chain(self.packed()).collect()
+        format!("P4\n{} {}\n", Self::WIDTH, Self::HEIGHT)
+            .bytes()
+            .chain(self.packed())
+            .collect()
     }
 
     pub fn to_png(self) -> Vec<u8> {
@@ -47,7 +56,9 @@ impl<'a> Screen<'a> {
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, Self::WIDTH as u32, Self::HEIGHT as u32);
         encoder.set_depth(png::BitDepth::One);
-        let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels));
+        let written = encoder
+            .write_header()
+            .and_then(|mut writer| writer.write_image_data(&pixels));
         written.expect("the picture has the size that its header gives");
         file
     }

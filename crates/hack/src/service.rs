@@ -29,11 +29,16 @@ const FIRST_MARKER: u16 = 0x7140;
 
 impl Service {
     pub(crate) fn of_function(name: &[u8]) -> Option<Service> {
-        FUNCTIONS.iter().find(|row| row.1.as_bytes() == name).map(|row| row.0)
+        FUNCTIONS
+            .iter()
+            .find(|row| row.1.as_bytes() == name)
+            .map(|row| row.0)
     }
 
     pub(crate) fn of_marker(word: u16) -> Option<Service> {
-        FUNCTIONS.get(usize::from(word.checked_sub(FIRST_MARKER)?)).map(|row| row.0)
+        FUNCTIONS
+            .get(usize::from(word.checked_sub(FIRST_MARKER)?))
+            .map(|row| row.0)
     }
 
     pub(crate) fn marker(self) -> u16 {
@@ -63,7 +68,9 @@ pub(crate) fn describe_error(code: i16) -> String {
         HEAP_FULL => "the heap is full",
         7 => "Screen.drawPixel was given coordinates outside the screen",
         8 => "Screen.drawLine was given coordinates outside the screen",
-        9 => "Screen.drawRectangle was given coordinates outside the screen, or corners in the wrong order",
+        9 => {
+            "Screen.drawRectangle was given coordinates outside the screen, or corners in the wrong order"
+        }
         12 => "Screen.drawCircle was given a centre outside the screen",
         13 => "Screen.drawCircle was given a radius that leaves the screen",
         14 => "String.new was given a negative length",

@@ -67,11 +67,27 @@ mod tests {
     fn arguments_travel_in_registers_and_on_the_stack() {
         let mut text = [0_u8; 40];
         let format = c"%d %d %d %.1f %d";
-        let integers = [text.as_mut_ptr() as u64, text.len() as u64, format.as_ptr() as u64, 1, 2, 3];
-        let mut registers = Registers { integers, ..Registers::default() };
+        let integers = [
+            text.as_mut_ptr() as u64,
+            text.len() as u64,
+            format.as_ptr() as u64,
+            1,
+            2,
+            3,
+        ];
+        let mut registers = Registers {
+            integers,
+            ..Registers::default()
+        };
         registers.vectors[0] = 4.5_f64.to_bits().into();
         // SAFETY: the arguments match the format, and the size is the buffer's.
-        unsafe { call(libc::snprintf as *const () as u64, &mut registers, &6_u64.to_le_bytes()) };
+        unsafe {
+            call(
+                libc::snprintf as *const () as u64,
+                &mut registers,
+                &6_u64.to_le_bytes(),
+            )
+        };
         assert_eq!(&text[..registers.integers[0] as usize], b"1 2 3 4.5 6");
     }
 }

@@ -40,15 +40,28 @@ impl Stubs {
 
     pub fn new(count: usize) -> io::Result<Stubs> {
         // jmp *2(%rip), and the address that it reads
-        let mut code = [[0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc], (receive as *const () as u64).to_le_bytes()].concat();
+        let mut code = [
+            [0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc],
+            (receive as *const () as u64).to_le_bytes(),
+        ]
+        .concat();
         for index in 0..count as u32 {
             // mov $index, %r11d; jmp start
-            code.extend([0x41, 0xbb].into_iter().chain(index.to_le_bytes()).chain([0xe9]));
+            code.extend(
+                [0x41, 0xbb]
+                    .into_iter()
+                    .chain(index.to_le_bytes())
+                    .chain([0xe9]),
+            );
             code.extend((-4 - code.len() as i32).to_le_bytes());
             code.resize(code.len().next_multiple_of(Self::STRIDE as usize), 0xcc);
         }
         let mut space = CodeSpace::new((code.len() as u64).next_multiple_of(PAGE))?;
-        Ok(Stubs { first: space.append(&code)? + Self::STRIDE, _code: space, count })
+        Ok(Stubs {
+            first: space.append(&code)? + Self::STRIDE,
+            _code: space,
+            count,
+        })
     }
 
     pub fn address(&self, index: usize) -> u64 {
@@ -57,7 +70,8 @@ impl Stubs {
 
     pub fn index(&self, address: u64) -> Option<usize> {
         let distance = address.wrapping_sub(self.first);
-        Some((distance / Self::STRIDE) as usize).filter(|&index| index < self.count && self.address(index) == address)
+        Some((distance / Self::STRIDE) as usize)
+            .filter(|&index| index < self.count && self.address(index) == address)
     }
 }
 

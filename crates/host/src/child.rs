@@ -11,14 +11,21 @@ use std::process::ExitStatus;
 use crate::Module;
 
 unsafe extern "C" {
-    fn __cxa_atexit(handler: extern "C" fn(*mut c_void), argument: *mut c_void, handle: *mut c_void) -> c_int;
+    fn __cxa_atexit(
+        handler: extern "C" fn(*mut c_void),
+        argument: *mut c_void,
+        handle: *mut c_void,
+    ) -> c_int;
     static mut program_invocation_name: *const c_char;
     static mut program_invocation_short_name: *const c_char;
 }
 
 /// Runs `work` in a copy of this process, with these files as its standard streams, and waits for that to end.
 /// The copy has one thread, so `work` must not need a lock that another thread may hold.
-pub fn in_child(streams: [Option<BorrowedFd>; 3], work: impl FnOnce() -> i32) -> io::Result<ExitStatus> {
+pub fn in_child(
+    streams: [Option<BorrowedFd>; 3],
+    work: impl FnOnce() -> i32,
+) -> io::Result<ExitStatus> {
     // SAFETY: the copy never returns from here, and the calls take only numbers and a place for the status.
     unsafe {
         // What is buffered would otherwise be written twice.
@@ -26,10 +33,18 @@ pub fn in_child(streams: [Option<BorrowedFd>; 3], work: impl FnOnce() -> i32) ->
         let child = libc::fork();
         if child == 0 {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            (0..).zip(streams).for_each(|(number, file)| _ = file.map(|file| libc::dup2(file.as_raw_fd(), number)));
-            for signal in
-                [libc::SIGPIPE, libc::SIGSEGV, libc::SIGBUS, libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGXFSZ]
-            {
+            (0..).zip(streams).for_each(|(number, file)| {
+                _ = file.map(|file| libc::dup2(file.as_raw_fd(), number))
+            });
+            for signal in [
+                libc::SIGPIPE,
+                libc::SIGSEGV,
+                libc::SIGBUS,
+                libc::SIGINT,
+                libc::SIGTERM,
+                libc::SIGHUP,
+                libc::SIGXFSZ,
+            ] {
                 libc::signal(signal, libc::SIG_DFL);
             }
             libc::_exit(catch_unwind(AssertUnwindSafe(work)).unwrap_or(libc::EXIT_FAILURE));
@@ -46,14 +61,25 @@ pub fn in_child(streams: [Option<BorrowedFd>; 3], work: impl FnOnce() -> i32) ->
 }
 
 /// Runs `module` as a program, in a process of its own. The first of `arguments` is its name.
-pub fn run_program(mut module: Module, main: u64, arguments: &[OsString]) -> io::Result<ExitStatus> {
+pub fn run_program(
+    mut module: Module,
+    main: u64,
+    arguments: &[OsString],
+) -> io::Result<ExitStatus> {
     type Main = unsafe extern "C" fn(c_int, *const *const c_char, u64) -> c_int;
     extern "C" fn stop(module: *mut c_void) {
         // SAFETY: it is the module below, whose frame lasts until the process ends.
         unsafe { &mut *module.cast::<Module>() }.stop();
     }
-    let strings = arguments.iter().map(|argument| CString::new(argument.as_bytes())).collect::<Result<Vec<_>, _>>()?;
-    let pointers: Vec<*const c_char> = strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect();
+    let strings = arguments
+        .iter()
+        .map(|argument| CString::new(argument.as_bytes()))
+        .collect::<Result<Vec<_>, _>>()?;
+    let pointers: Vec<*const c_char> = strings
+        .iter()
+        .map(|string| string.as_ptr())
+        .chain([std::ptr::null()])
+        .collect();
     // SAFETY: whatever the program does, it does to its own process. `main` is its function of that name.
     in_child([None; 3], || unsafe {
         (program_invocation_name, program_invocation_short_name) = (pointers[0], pointers[0]);

@@ -61,9 +61,19 @@ pub unsafe fn excursion<F: FnMut()>(signals: Signals, mut work: F) -> Result<(),
             set_signals(state, outer.1);
         };
         // SAFETY: `inner` outlives the call.
-        let is_finished = unsafe { anchored((&raw mut inner).cast(), entry_of(&inner), state.anchor.as_ptr()) };
+        let is_finished = unsafe {
+            anchored(
+                (&raw mut inner).cast(),
+                entry_of(&inner),
+                state.anchor.as_ptr(),
+            )
+        };
         state.anchor.set(outer.0);
-        if is_finished { Ok(()) } else { Err(state.reason.get()) }
+        if is_finished {
+            Ok(())
+        } else {
+            Err(state.reason.get())
+        }
     })
 }
 
@@ -147,6 +157,9 @@ mod tests {
                 });
             })
         };
-        assert_eq!((outer, inner, went_on), (Ok(()), Err(Abandoned::Unwound), false));
+        assert_eq!(
+            (outer, inner, went_on),
+            (Ok(()), Err(Abandoned::Unwound), false)
+        );
     }
 }

@@ -16,7 +16,11 @@ pub fn use_huge_pages() {
         let filler = libc::malloc(160 << 10);
         let gap = filler.align_offset(HUGE_PAGE);
         let start = filler.wrapping_add(gap);
-        libc::madvise(start, libc::sbrk(0).addr().saturating_sub(start.addr()).min(STEP), libc::MADV_HUGEPAGE);
+        libc::madvise(
+            start,
+            libc::sbrk(0).addr().saturating_sub(start.addr()).min(STEP),
+            libc::MADV_HUGEPAGE,
+        );
         std::hint::black_box(libc::realloc(filler, gap));
     }
 }

@@ -3,7 +3,10 @@
 //! It needs x86-64 Linux, and is empty elsewhere. This crate is internal to Quad and has no stable interface.
 
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
-#![allow(unsafe_code, reason = "this is where Quad meets the processor and the C library")]
+#![allow(
+    unsafe_code,
+    reason = "this is where Quad meets the processor and the C library"
+)]
 
 mod call;
 mod callback;

@@ -19,7 +19,11 @@ pub struct Libraries {
 
 impl Libraries {
     /// Loads what `-lNAME` means. `folders` lists where to look, and is asked only if that is needed.
-    pub fn load_named(&mut self, name: &str, folders: impl FnOnce() -> Vec<PathBuf>) -> io::Result<()> {
+    pub fn load_named(
+        &mut self,
+        name: &str,
+        folders: impl FnOnce() -> Vec<PathBuf>,
+    ) -> io::Result<()> {
         match name {
             _ if BUILT_IN.contains(&name) => return Ok(()),
             // Its script would bring in the vector library too, which is large.
@@ -27,8 +31,16 @@ impl Libraries {
             _ => {}
         }
         let folders = folders();
-        let find = |file: String| folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file());
-        match find(name.strip_prefix(':').map_or_else(|| format!("lib{name}.so"), String::from)) {
+        let find = |file: String| {
+            folders
+                .iter()
+                .map(|folder| folder.join(&file))
+                .find(|path| path.is_file())
+        };
+        match find(
+            name.strip_prefix(':')
+                .map_or_else(|| format!("lib{name}.so"), String::from),
+        ) {
             Some(path) => self.load(&path),
             None if find(format!("lib{name}.a")).is_some() => Err(not_shared()),
             None => Err(io::Error::other("there is no such library")),
@@ -40,10 +52,16 @@ impl Libraries {
         const LONGEST_SCRIPT: u64 = 4096;
         let mut start = Vec::new();
         self.has_others = true;
-        File::open(path)?.take(LONGEST_SCRIPT).read_to_end(&mut start)?;
+        File::open(path)?
+            .take(LONGEST_SCRIPT)
+            .read_to_end(&mut start)?;
         if start.starts_with(b"\x7fELF") {
             let is_shared = start.get(16) == Some(&(libc::ET_DYN as u8));
-            return if is_shared { self.open(std::path::absolute(path)?.as_os_str()) } else { Err(not_shared()) };
+            return if is_shared {
+                self.open(std::path::absolute(path)?.as_os_str())
+            } else {
+                Err(not_shared())
+            };
         }
         let names = shared_libraries_in(&String::from_utf8_lossy(&start));
         if names.is_empty() || start.starts_with(b"!<") {
@@ -57,7 +75,11 @@ impl Libraries {
         // SAFETY: the user asked for this library's code to run. After a failure `dlerror` gives a string.
         unsafe {
             match libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) as usize {
-                0 => return Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy())),
+                0 => {
+                    return Err(io::Error::other(
+                        CStr::from_ptr(libc::dlerror()).to_string_lossy(),
+                    ));
+                }
                 handle => self.handles.push(handle),
             }
         }
@@ -69,10 +91,12 @@ impl Libraries {
         // SAFETY: zeroes are a valid record, and if the call succeeds it puts a string there.
         let file_name = || unsafe {
             let mut facts: libc::Dl_info = std::mem::zeroed();
-            (libc::dladdr(address as *const _, &mut facts) != 0).then(|| CStr::from_ptr(facts.dli_fname).to_bytes())
+            (libc::dladdr(address as *const _, &mut facts) != 0)
+                .then(|| CStr::from_ptr(facts.dli_fname).to_bytes())
         };
         !self.has_others
-            || file_name().is_some_and(|name| name.ends_with(b"/libc.so.6") || name.ends_with(b"/libm.so.6"))
+            || file_name()
+                .is_some_and(|name| name.ends_with(b"/libc.so.6") || name.ends_with(b"/libm.so.6"))
     }
 
     /// Makes the libraries that were loaded by name call other functions in place of those with these names.
@@ -81,19 +105,27 @@ impl Libraries {
         self.handles
             .iter()
             .filter(|_| self.has_others)
-            .for_each(|&handle| unsafe { crate::redirect::redirect(handle as *mut c_void, replacements) });
+            .for_each(|&handle| unsafe {
+                crate::redirect::redirect(handle as *mut c_void, replacements)
+            });
     }
 
     /// The address of a function or variable. The process's own come first, since its variables may be copies.
     pub fn symbol(&self, name: &str) -> Option<u64> {
         let name = CString::new(name).ok()?;
-        let handles = [libc::RTLD_DEFAULT].into_iter().chain(self.handles.iter().map(|&handle| handle as *mut c_void));
+        let handles = [libc::RTLD_DEFAULT]
+            .into_iter()
+            .chain(self.handles.iter().map(|&handle| handle as *mut c_void));
         // SAFETY: the handles are open, and the name is a string.
         let current = handles.map(|handle| unsafe { libc::dlsym(handle, name.as_ptr()) });
         // SAFETY: the same. The shared libgcc has what `__builtin_cpu_supports` needs, but only in an old version.
-        let old =
-            std::iter::once_with(|| unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr()) });
-        current.chain(old).map(|address| address as u64).find(|&address| address != 0)
+        let old = std::iter::once_with(|| unsafe {
+            libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr())
+        });
+        current
+            .chain(old)
+            .map(|address| address as u64)
+            .find(|&address| address != 0)
     }
 }
 
@@ -102,10 +134,13 @@ fn not_shared() -> io::Error {
 }
 
 fn shared_libraries_in(script: &str) -> Vec<String> {
-    let code = script.split("/*").enumerate().map(|(position, part)| match part.split_once("*/") {
-        Some((_, rest)) if position > 0 => rest,
-        _ => part,
-    });
+    let code = script
+        .split("/*")
+        .enumerate()
+        .map(|(position, part)| match part.split_once("*/") {
+            Some((_, rest)) if position > 0 => rest,
+            _ => part,
+        });
     let words = code.flat_map(|part| part.split(|c: char| c.is_whitespace() || "(),".contains(c)));
     let file = |word: &str| match word.strip_prefix("-l") {
         Some(name) => Some(format!("lib{name}.so")),

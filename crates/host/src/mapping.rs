@@ -15,13 +15,24 @@ impl Reservation {
     pub fn new(size: u64) -> io::Result<Reservation> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: the kernel chooses an address that nothing else uses.
-        let start =
-            unsafe { libc::mmap(ptr::null_mut(), size as usize, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        let start = unsafe {
+            libc::mmap(
+                ptr::null_mut(),
+                size as usize,
+                libc::PROT_READ | libc::PROT_WRITE,
+                flags,
+                -1,
+                0,
+            )
+        };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
         // A core dump would otherwise walk through all of it.
-        let reservation = Reservation { start: start as u64, size };
+        let reservation = Reservation {
+            start: start as u64,
+            size,
+        };
         reservation.advise(reservation.start, size, libc::MADV_DONTDUMP);
         Ok(reservation)
     }
@@ -33,7 +44,10 @@ impl Reservation {
 
     #[inline]
     fn pointer(&self, address: u64, size: u64) -> *mut u8 {
-        assert!(size <= self.size && address.wrapping_sub(self.start) <= self.size - size, "outside the reservation");
+        assert!(
+            size <= self.size && address.wrapping_sub(self.start) <= self.size - size,
+            "outside the reservation"
+        );
         address as *mut u8
     }
 
@@ -59,7 +73,13 @@ impl Reservation {
     #[inline]
     pub fn copy(&mut self, to: u64, from: u64, size: u64) {
         // SAFETY: both ranges are mapped.
-        unsafe { ptr::copy(self.pointer(from, size), self.pointer(to, size), size as usize) }
+        unsafe {
+            ptr::copy(
+                self.pointer(from, size),
+                self.pointer(to, size),
+                size as usize,
+            )
+        }
     }
 
     /// Zeroes a range, and gives its whole pages back to the system.
@@ -83,7 +103,8 @@ impl Reservation {
         let first = address - address % PAGE;
         let size = address + size - first;
         // SAFETY: the range is ours, and `CodeSpace` makes it writable again before it writes.
-        match unsafe { libc::mprotect(self.pointer(first, size).cast(), size as usize, protection) } {
+        match unsafe { libc::mprotect(self.pointer(first, size).cast(), size as usize, protection) }
+        {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }
@@ -105,7 +126,10 @@ pub struct CodeSpace {
 
 impl CodeSpace {
     pub fn new(capacity: u64) -> io::Result<CodeSpace> {
-        Ok(CodeSpace { memory: Reservation::new(capacity)?, used: 0 })
+        Ok(CodeSpace {
+            memory: Reservation::new(capacity)?,
+            used: 0,
+        })
     }
 
     /// Where the next piece will go.
@@ -121,10 +145,12 @@ impl CodeSpace {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
         if !address.is_multiple_of(PAGE) {
-            self.memory.protect(address, 1, libc::PROT_READ | libc::PROT_WRITE)?;
+            self.memory
+                .protect(address, 1, libc::PROT_READ | libc::PROT_WRITE)?;
         }
         self.memory.bytes_mut(address, size).copy_from_slice(code);
-        self.memory.protect(address, size, libc::PROT_READ | libc::PROT_EXEC)?;
+        self.memory
+            .protect(address, size, libc::PROT_READ | libc::PROT_EXEC)?;
         self.used = (self.used + size).next_multiple_of(ALIGN);
         Ok(address)
     }
@@ -141,9 +167,17 @@ mod tests {
         let start = memory.start();
         memory.bytes_mut(start, 4 * PAGE).fill(7);
         memory.release(start + 10, 3 * PAGE);
-        let zeros = memory.bytes(start, 4 * PAGE).iter().filter(|&&byte| byte == 0).count();
+        let zeros = memory
+            .bytes(start, 4 * PAGE)
+            .iter()
+            .filter(|&&byte| byte == 0)
+            .count();
         assert_eq!(
-            (zeros as u64, memory.read(start + 9), memory.read(start + 3 * PAGE + 9)),
+            (
+                zeros as u64,
+                memory.read(start + 9),
+                memory.read(start + 3 * PAGE + 9)
+            ),
             (3 * PAGE, [7, 0], [0, 7])
         );
     }

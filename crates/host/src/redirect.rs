@@ -32,16 +32,32 @@ pub unsafe fn redirect(handle: *mut c_void, replacements: &[(&str, u64)]) {
         if libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) != 0 {
             return;
         }
-        let entries = (0..).map(|index| *(*map).dynamic.add(index)).take_while(|&[tag, _]| tag != 0);
-        let value = |wanted| entries.clone().find(|&[tag, _]| tag == wanted).map(|[_, value]| value);
-        let (Some(symbols), Some(names)) = (value(DT_SYMTAB), value(DT_STRTAB)) else { return };
+        let entries = (0..)
+            .map(|index| *(*map).dynamic.add(index))
+            .take_while(|&[tag, _]| tag != 0);
+        let value = |wanted| {
+            entries
+                .clone()
+                .find(|&[tag, _]| tag == wanted)
+                .map(|[_, value]| value)
+        };
+        let (Some(symbols), Some(names)) = (value(DT_SYMTAB), value(DT_STRTAB)) else {
+            return;
+        };
         for (table, size) in [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)] {
-            let (Some(table), Some(size)) = (value(table), value(size)) else { continue };
-            for &[offset, info, _] in std::slice::from_raw_parts(table as *const [u64; 3], size as usize / 24) {
+            let (Some(table), Some(size)) = (value(table), value(size)) else {
+                continue;
+            };
+            for &[offset, info, _] in
+                std::slice::from_raw_parts(table as *const [u64; 3], size as usize / 24)
+            {
                 if [R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT].contains(&(info as u32)) {
                     let symbol = *(symbols as *const libc::Elf64_Sym).add((info >> 32) as usize);
-                    let name = CStr::from_ptr((names + u64::from(symbol.st_name)) as *const _).to_bytes();
-                    if let Some(&(_, address)) = replacements.iter().find(|row| row.0.as_bytes() == name) {
+                    let name =
+                        CStr::from_ptr((names + u64::from(symbol.st_name)) as *const _).to_bytes();
+                    if let Some(&(_, address)) =
+                        replacements.iter().find(|row| row.0.as_bytes() == name)
+                    {
                         overwrite((*map).base + offset, address);
                     }
                 }
@@ -52,6 +68,8 @@ pub unsafe fn redirect(handle: *mut c_void, replacements: &[(&str, u64)]) {
 
 /// The table may be read-only by now. Writing through this file leaves its protection as it is.
 fn overwrite(place: u64, address: u64) {
-    let _ =
-        File::options().write(true).open("/proc/self/mem").map(|memory| memory.write_at(&address.to_le_bytes(), place));
+    let _ = File::options()
+        .write(true)
+        .open("/proc/self/mem")
+        .map(|memory| memory.write_at(&address.to_le_bytes(), place));
 }

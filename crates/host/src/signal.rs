@@ -39,11 +39,18 @@ pub fn dispose(signal: c_int, disposition: Disposition) -> bool {
         Disposition::Default => (libc::SIG_DFL, 0, 0),
         Disposition::Ignored => (libc::SIG_IGN, 0, 0),
         // The guest needs more stack than a program sets aside, and a deferred signal comes twice.
-        Disposition::Forwarded { flags, mask } => {
-            (handle as *const () as usize, flags & !(libc::SA_ONSTACK | libc::SA_RESETHAND) | libc::SA_SIGINFO, mask)
-        }
+        Disposition::Forwarded { flags, mask } => (
+            handle as *const () as usize,
+            flags & !(libc::SA_ONSTACK | libc::SA_RESETHAND) | libc::SA_SIGINFO,
+            mask,
+        ),
     };
-    let action = libc::sigaction { sa_sigaction: handler, sa_mask: set_of(mask), sa_flags: flags, sa_restorer: None };
+    let action = libc::sigaction {
+        sa_sigaction: handler,
+        sa_mask: set_of(mask),
+        sa_flags: flags,
+        sa_restorer: None,
+    };
     // SAFETY: the action is whole, and `handle` has the type that `SA_SIGINFO` asks for.
     unsafe { libc::sigaction(signal, &action, ptr::null_mut()) == 0 }
 }
@@ -52,7 +59,8 @@ pub fn is_ignored(signal: c_int) -> bool {
     // SAFETY: zeroes are a valid action, which the call only writes.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
-        libc::sigaction(signal, ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }
 
@@ -89,7 +97,10 @@ pub fn are_any_deferred() -> bool {
 #[inline]
 pub(crate) fn deliver_deferred() {
     if are_any_deferred() {
-        change_mask(libc::SIG_UNBLOCK, DEFERRED.with(|deferred| deferred.swap(0, Relaxed)));
+        change_mask(
+            libc::SIG_UNBLOCK,
+            DEFERRED.with(|deferred| deferred.swap(0, Relaxed)),
+        );
     }
 }
 
@@ -109,19 +120,33 @@ extern "C" fn handle(signal: c_int, details: *mut libc::siginfo_t, context: *mut
     unsafe {
         let is_from_processor = CRASHES.contains(&signal) && (*details).si_code > 0;
         if is_from_processor {
-            excursion::abandon(Abandoned::Crashed { signal, address: (*details).si_addr() as u64 });
+            excursion::abandon(Abandoned::Crashed {
+                signal,
+                address: (*details).si_addr() as u64,
+            });
             die_by(signal);
         }
         if excursion::signals() == Signals::Deferred {
             DEFERRED.with(|deferred| deferred.fetch_or(1 << (signal - 1), Relaxed));
-            libc::sigaddset(&raw mut (*context.cast::<libc::ucontext_t>()).uc_sigmask, signal);
+            libc::sigaddset(
+                &raw mut (*context.cast::<libc::ucontext_t>()).uc_sigmask,
+                signal,
+            );
             change_mask(libc::SIG_BLOCK, 1 << (signal - 1));
             keeping_errno(|| {
-                libc::syscall(libc::SYS_rt_tgsigqueueinfo, libc::getpid(), libc::gettid(), signal, details)
+                libc::syscall(
+                    libc::SYS_rt_tgsigqueueinfo,
+                    libc::getpid(),
+                    libc::gettid(),
+                    signal,
+                    details,
+                )
             });
         } else if let Some(guest) = GUEST.get()
-            && excursion::at_home(|| guest.signalled(signal, [signal as u64, details as u64, context as u64]))
-                .is_break()
+            && excursion::at_home(|| {
+                guest.signalled(signal, [signal as u64, details as u64, context as u64])
+            })
+            .is_break()
         {
             excursion::abandon(Abandoned::Unwound);
         }

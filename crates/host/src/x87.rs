@@ -37,7 +37,11 @@ mod tests {
 
     #[test]
     fn operands_keep_their_order() {
-        let [one, two, four] = [0x3fff, 0x4000, 0x4001].map(|exponent: u128| exponent << 64 | 1 << 63);
-        assert_eq!([subtract(two, one), divide(four, two), square_root(four)], [one, two, two]);
+        let [one, two, four] =
+            [0x3fff, 0x4000, 0x4001].map(|exponent: u128| exponent << 64 | 1 << 63);
+        assert_eq!(
+            [subtract(two, one), divide(four, two), square_root(four)],
+            [one, two, two]
+        );
     }
 }

@@ -4,17 +4,31 @@ use quad_ir::{Encoding, Linkage, Module, Qualifier, RecordKind, SourceType};
 use serde_json::{Map, Value, json};
 
 pub fn interface(module: &Module) -> String {
-    let external = module.globals.as_slice().iter().filter(|global| global.linkage != Linkage::Internal);
-    let symbols: Map<String, Value> =
-        external.filter_map(|global| Some((global.name.clone(), global.source_type?.index().into()))).collect();
-    let types: Vec<Value> = module.source_types.as_slice().iter().map(describe).collect();
+    let external = module
+        .globals
+        .as_slice()
+        .iter()
+        .filter(|global| global.linkage != Linkage::Internal);
+    let symbols: Map<String, Value> = external
+        .filter_map(|global| Some((global.name.clone(), global.source_type?.index().into())))
+        .collect();
+    let types: Vec<Value> = module
+        .source_types
+        .as_slice()
+        .iter()
+        .map(describe)
+        .collect();
     json!({ "version": 1, "symbols": symbols, "types": types }).to_string()
 }
 
 fn describe(ty: &SourceType) -> Value {
     match ty {
         SourceType::Void => json!({ "kind": "void" }),
-        SourceType::Base { name, size, encoding } => {
+        SourceType::Base {
+            name,
+            size,
+            encoding,
+        } => {
             let kind = match encoding {
                 Encoding::Boolean => "bool",
                 Encoding::Float => "float",
@@ -31,20 +45,39 @@ fn describe(ty: &SourceType) -> Value {
         SourceType::Qualified(qualifier, target) => {
             json!({ "kind": "alias", "target": target.index(), "const": *qualifier == Qualifier::Const })
         }
-        SourceType::Typedef { name, target, .. } => json!({ "kind": "alias", "target": target.index(), "name": name }),
-        SourceType::Enum { underlying, .. } => json!({ "kind": "alias", "target": underlying.index() }),
-        SourceType::Function { result, params, is_variadic, .. } => {
+        SourceType::Typedef { name, target, .. } => {
+            json!({ "kind": "alias", "target": target.index(), "name": name })
+        }
+        SourceType::Enum { underlying, .. } => {
+            json!({ "kind": "alias", "target": underlying.index() })
+        }
+        SourceType::Function {
+            result,
+            params,
+            is_variadic,
+            ..
+        } => {
             let parameters: Vec<usize> = params.iter().map(|param| param.index()).collect();
             json!({ "kind": "function", "result": result.index(), "parameters": parameters, "variadic": is_variadic })
         }
-        SourceType::Record { kind, tag, size, members, .. } => {
+        SourceType::Record {
+            kind,
+            tag,
+            size,
+            members,
+            ..
+        } => {
             let members = members.iter().map(|member| {
                 let mut described =
                     json!({ "name": member.name, "type": member.ty.index(), "offset": member.bit_offset });
                 member.bit_width.into_iter().for_each(|width| described["bits"] = width.into());
                 described
             });
-            let kind = if *kind == RecordKind::Union { "union" } else { "struct" };
+            let kind = if *kind == RecordKind::Union {
+                "union"
+            } else {
+                "struct"
+            };
             json!({ "kind": kind, "name": tag, "size": size, "members": Vec::from_iter(members) })
         }
     }

@@ -21,25 +21,46 @@ pub struct Input {
 
 impl Input {
     pub fn compile(&self, session: &mut Session) -> Project {
-        Project::compile_files(session, &self.jack, &self.vm, self.is_whole_program, self.dialect)
+        Project::compile_files(
+            session,
+            &self.jack,
+            &self.vm,
+            self.is_whole_program,
+            self.dialect,
+        )
     }
 }
 
 /// Gives nothing if there are errors. The first three stages need no checks, so they show code that does not compile.
 pub fn stage(stage: Stage, view: &View, input: &Input, session: &mut Session) -> Option<Listing> {
     let parts: Vec<Listing> = match stage {
-        Stage::Tokens | Stage::Ast | Stage::Symbols => {
-            input.jack.iter().map(|&file| syntax(stage, file, input, session)).collect::<Option<_>>()?
-        }
-        Stage::Vm => input.compile(session).modules().map(|module| view::vm(session, module)).collect(),
+        Stage::Tokens | Stage::Ast | Stage::Symbols => input
+            .jack
+            .iter()
+            .map(|&file| syntax(stage, file, input, session))
+            .collect::<Option<_>>()?,
+        Stage::Vm => input
+            .compile(session)
+            .modules()
+            .map(|module| view::vm(session, module))
+            .collect(),
         Stage::Asm | Stage::Hack => {
             let program = input.compile(session).link(session)?;
             let assembly = translate::translate(session, &program, input.effort)?;
             let rom = asm::assemble(session, &assembly)?;
-            return Some(hack_code(view, &assembly, Some(&program), (stage == Stage::Hack).then_some(&rom), session));
+            return Some(hack_code(
+                view,
+                &assembly,
+                Some(&program),
+                (stage == Stage::Hack).then_some(&rom),
+                session,
+            ));
         }
         Stage::Ir | Stage::Bytecode | Stage::Frame => {
-            session.error(Span::default(), "Jack's stages are tokens, ast, symbols, vm, asm and hack");
+            session.error(
+                Span::default(),
+                "Jack's stages are tokens, ast, symbols, vm, asm and hack",
+            );
             return None;
         }
     };
@@ -57,14 +78,22 @@ fn syntax(stage: Stage, file: FileId, input: &Input, session: &mut Session) -> O
     if stage == Stage::Tokens {
         let mut listing = Listing::default();
         if input.jack.len() > 1 {
-            listing.comment(0, format!("// {}", session.sources.file(file).name), Span::default());
+            listing.comment(
+                0,
+                format!("// {}", session.sources.file(file).name),
+                Span::default(),
+            );
         }
         listing.rows.extend(view::tokens(session, &syntax).rows);
         return Some(listing);
     }
     let class = syntax.class.as_ref()?;
     let symbols = Symbols::of(class, &mut session.names);
-    Some(if stage == Stage::Ast { view::ast(session, class) } else { view::symbols(&session.names, class, &symbols) })
+    Some(if stage == Stage::Ast {
+        view::ast(session, class)
+    } else {
+        view::symbols(&session.names, class, &symbols)
+    })
 }
 
 /// Hack assembly, with addresses and machine code if `rom` is given.
@@ -77,9 +106,19 @@ pub fn hack_code(
 ) -> Listing {
     let mut listing = translate::listing(session, assembly, program, rom);
     if let Some(program) = program.filter(|_| !view.includes_system && view.function.is_none()) {
-        let from_os = program.functions.as_slice().iter().filter(|function| function.origin == Origin::Os);
-        let hidden: FxHashSet<_> = from_os.map(|function| session.names.text(function.name)).collect();
-        listing.rows.retain(|row| row.function.as_deref().is_none_or(|name| !hidden.contains(name)));
+        let from_os = program
+            .functions
+            .as_slice()
+            .iter()
+            .filter(|function| function.origin == Origin::Os);
+        let hidden: FxHashSet<_> = from_os
+            .map(|function| session.names.text(function.name))
+            .collect();
+        listing.rows.retain(|row| {
+            row.function
+                .as_deref()
+                .is_none_or(|name| !hidden.contains(name))
+        });
     }
     view.narrow(&mut listing);
     listing

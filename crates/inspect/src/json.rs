@@ -12,14 +12,16 @@ pub struct Report {
 
 impl Report {
     pub fn add(&mut self, session: &Session) {
-        session.diagnostics().iter().for_each(|diagnostic| self.add_one(diagnostic, session));
+        session
+            .diagnostics()
+            .iter()
+            .for_each(|diagnostic| self.add_one(diagnostic, session));
     }
 
     fn add_one(&mut self, diagnostic: &Diagnostic, session: &Session) {
-        let notes = diagnostic
-            .notes
-            .iter()
-            .map(|note| json!({ "message": note.message, "location": location(note.span, session) }));
+        let notes = diagnostic.notes.iter().map(
+            |note| json!({ "message": note.message, "location": location(note.span, session) }),
+        );
         self.diagnostics.push(json!({
             "severity": if diagnostic.severity == Severity::Error { "error" } else { "warning" },
             "message": diagnostic.message,
@@ -31,7 +33,10 @@ impl Report {
     }
 
     pub fn to_json(&self) -> String {
-        format!("{:#}\n", json!({ "version": 1, "diagnostics": self.diagnostics }))
+        format!(
+            "{:#}\n",
+            json!({ "version": 1, "diagnostics": self.diagnostics })
+        )
     }
 }
 
@@ -45,12 +50,15 @@ impl Rows {
     pub fn add(&mut self, listing: &Listing, session: &Session) {
         let mut positions = Positions::new(&session.sources);
         for row in listing.rows.iter().filter(|row| !row.text.is_empty()) {
-            let location =
-                positions.of(row.span.start).map(|at| json!({ "file": at.file, "line": at.line, "column": at.column }));
+            let location = positions
+                .of(row.span.start)
+                .map(|at| json!({ "file": at.file, "line": at.line, "column": at.column }));
             let mut object = json!({
                 "kind": row.kind.name(), "depth": row.depth, "text": row.text, "location": location, "function": row.function.as_deref(),
             });
-            row.fields.iter().for_each(|(name, value)| object[name] = json!(value));
+            row.fields
+                .iter()
+                .for_each(|(name, value)| object[name] = json!(value));
             self.rows.push(format!("\n    {object}"));
         }
     }
@@ -66,8 +74,17 @@ impl Rows {
 }
 
 pub(crate) fn location(span: Span, session: &Session) -> Option<Value> {
-    let (position, (_, rest)) = (session.sources.position(span.start)?, session.sources.line_around(span.start)?);
-    let marked = &rest[..rest.len().min(if span.start.is_expanded() { 1 } else { span.len as usize })];
+    let (position, (_, rest)) = (
+        session.sources.position(span.start)?,
+        session.sources.line_around(span.start)?,
+    );
+    let marked = &rest[..rest.len().min(if span.start.is_expanded() {
+        1
+    } else {
+        span.len as usize
+    })];
     let length = String::from_utf8_lossy(marked).chars().count();
-    Some(json!({ "file": position.file, "line": position.line, "column": position.column, "length": length }))
+    Some(
+        json!({ "file": position.file, "line": position.line, "column": position.column, "length": length }),
+    )
 }

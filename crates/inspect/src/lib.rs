@@ -29,11 +29,27 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const OF_C: [Stage; 6] = [Stage::Tokens, Stage::Ast, Stage::Symbols, Stage::Ir, Stage::Frame, Stage::Asm];
-    pub const OF_JACK: [Stage; 6] = [Stage::Tokens, Stage::Ast, Stage::Symbols, Stage::Vm, Stage::Asm, Stage::Hack];
+    pub const OF_C: [Stage; 6] = [
+        Stage::Tokens,
+        Stage::Ast,
+        Stage::Symbols,
+        Stage::Ir,
+        Stage::Frame,
+        Stage::Asm,
+    ];
+    pub const OF_JACK: [Stage; 6] = [
+        Stage::Tokens,
+        Stage::Ast,
+        Stage::Symbols,
+        Stage::Vm,
+        Stage::Asm,
+        Stage::Hack,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["tokens", "ast", "symbols", "ir", "bytecode", "frame", "asm", "vm", "hack"][self as usize]
+        [
+            "tokens", "ast", "symbols", "ir", "bytecode", "frame", "asm", "vm", "hack",
+        ][self as usize]
     }
 }
 
@@ -68,9 +84,17 @@ impl View {
     /// Keeps the rows of the function that is asked for. In Jack, the class's name may be left out.
     pub fn narrow(&self, listing: &mut Listing) {
         let Some(wanted) = &self.function else { return };
-        let is_wanted = |name: &str| name == wanted || name.rsplit_once('.').is_some_and(|(_, own)| own == wanted);
-        listing.rows.retain(|row| row.function.as_deref().is_some_and(is_wanted));
-        let blank = listing.rows.iter().take_while(|row| row.text.is_empty()).count();
+        let is_wanted = |name: &str| {
+            name == wanted || name.rsplit_once('.').is_some_and(|(_, own)| own == wanted)
+        };
+        listing
+            .rows
+            .retain(|row| row.function.as_deref().is_some_and(is_wanted));
+        let blank = listing
+            .rows
+            .iter()
+            .take_while(|row| row.text.is_empty())
+            .count();
         listing.rows.drain(..blank);
     }
 }

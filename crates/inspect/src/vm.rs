@@ -10,18 +10,29 @@ use crate::json::{Report, location};
 /// The data and text segments, in parts that each come from one file.
 pub fn bytecode<'a>(view: &View, image: &'a Image) -> Vec<(Listing, &'a Session)> {
     let mut parts = quad_vm::listing(image, &|loc, session| view.shows(loc, session));
-    parts.iter_mut().for_each(|(listing, _)| view.narrow(listing));
+    parts
+        .iter_mut()
+        .for_each(|(listing, _)| view.narrow(listing));
     parts
 }
 
 impl Report {
     pub fn add_from_vm(&mut self, report: &quad_vm::Report, image: &Image) {
         let location = |place: Place| location(place.loc.into(), image.session(place));
-        let notes =
-            report.notes.iter().map(|(place, message)| json!({ "message": message, "location": location(*place) }));
-        let frame = |Frame { depth, function, arguments, place }: &Frame| {
-            let arguments: Vec<Value> =
-                arguments.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+        let notes = report
+            .notes
+            .iter()
+            .map(|(place, message)| json!({ "message": message, "location": location(*place) }));
+        let frame = |Frame {
+                         depth,
+                         function,
+                         arguments,
+                         place,
+                     }: &Frame| {
+            let arguments: Vec<Value> = arguments
+                .iter()
+                .map(|(name, value)| json!({ "name": name, "value": value }))
+                .collect();
             json!({ "depth": depth, "function": function, "arguments": arguments, "location": location(*place) })
         };
         self.diagnostics.push(json!({
@@ -37,6 +48,9 @@ impl Report {
 
     /// One line, which tells how a run ended.
     pub fn to_json_with_ending(&self, ending: &str, status: i32) -> String {
-        format!("{}\n", json!({ "version": 1, "ending": ending, "status": status, "diagnostics": self.diagnostics }))
+        format!(
+            "{}\n",
+            json!({ "version": 1, "ending": ending, "status": status, "diagnostics": self.diagnostics })
+        )
     }
 }

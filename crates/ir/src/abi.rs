@@ -34,7 +34,11 @@ impl Piece {
 
     #[inline]
     fn whole(ty: Type, offset: u32) -> Option<Piece> {
-        Some(Piece { offset, size: ty.size(), ty })
+        Some(Piece {
+            offset,
+            size: ty.size(),
+            ty,
+        })
     }
 }
 
@@ -51,12 +55,13 @@ impl Pieces {
     /// How many general registers it takes, and how many others.
     #[inline]
     pub fn counts(self) -> (u8, u8) {
-        self.iter().fold(
-            (0, 0),
-            |(integers, others), piece| {
-                if piece.is_integer() { (integers + 1, others) } else { (integers, others + 1) }
-            },
-        )
+        self.iter().fold((0, 0), |(integers, others), piece| {
+            if piece.is_integer() {
+                (integers + 1, others)
+            } else {
+                (integers, others + 1)
+            }
+        })
     }
 }
 
@@ -105,7 +110,10 @@ pub fn result_pieces(passing: &Passing) -> Option<Pieces> {
         Passing::Scalar(Type::Void) => [None, None],
         Passing::Scalar(Type::I128) => [Piece::whole(Type::I64, 0), Piece::whole(Type::I64, 8)],
         Passing::Scalar(ty) => [Piece::whole(ty, 0), None],
-        Passing::Pair(first, second) => [Piece::whole(first, 0), Piece::whole(second, first.size().max(8))],
+        Passing::Pair(first, second) => [
+            Piece::whole(first, 0),
+            Piece::whole(second, first.size().max(8)),
+        ],
         Passing::Aggregate(ref layout) => return aggregate_pieces(layout),
     }))
 }
@@ -117,8 +125,16 @@ pub fn argument_pieces(passing: &Passing) -> Option<Pieces> {
 }
 
 fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
-    if layout.is_complex && layout.fields.first().is_some_and(|field| field.ty == Type::F80) {
-        return Some(Pieces([Piece::whole(Type::F80, 0), Piece::whole(Type::F80, 16)]));
+    if layout.is_complex
+        && layout
+            .fields
+            .first()
+            .is_some_and(|field| field.ty == Type::F80)
+    {
+        return Some(Pieces([
+            Piece::whole(Type::F80, 0),
+            Piece::whole(Type::F80, 16),
+        ]));
     }
     if layout.size > 16 {
         return None;
@@ -128,7 +144,11 @@ fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
         if !field.offset.is_multiple_of(field.ty.size()) {
             return None;
         }
-        for (merged, &class) in classes.iter_mut().skip(field.offset as usize / 8).zip(Class::of(field.ty)) {
+        for (merged, &class) in classes
+            .iter_mut()
+            .skip(field.offset as usize / 8)
+            .zip(Class::of(field.ty))
+        {
             *merged = merged.merge(class);
         }
     }
@@ -136,18 +156,34 @@ fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
         [Class::X87, Class::X87Up] => Some(Pieces([Piece::whole(Type::F80, 0), None])),
         [Class::Sse, Class::SseUp] => {
             let is_float = layout.fields.iter().all(|field| field.ty == Type::F128);
-            Some(Pieces([Piece::whole(if is_float { Type::F128 } else { Type::V128 }, 0), None]))
+            Some(Pieces([
+                Piece::whole(if is_float { Type::F128 } else { Type::V128 }, 0),
+                None,
+            ]))
         }
         [Class::Memory | Class::X87, _] | [_, Class::Memory | Class::X87Up] => None,
-        [low, high] => Some(Pieces([eightbyte(layout, 0, low), eightbyte(layout, 8, high)])),
+        [low, high] => Some(Pieces([
+            eightbyte(layout, 0, low),
+            eightbyte(layout, 8, high),
+        ])),
     }
 }
 
 /// Gives an eightbyte the type of the field that fills it where there is one, so that the two can be one value.
 fn eightbyte(layout: &Layout, offset: u32, class: Class) -> Option<Piece> {
-    let fields = || layout.fields.iter().filter(|field| field.offset < offset + 8);
-    let used = fields().map(|field| (field.offset + field.ty.size()).saturating_sub(offset)).max()?;
-    let size = used.next_power_of_two().min(8).min(layout.size.checked_sub(offset)?);
+    let fields = || {
+        layout
+            .fields
+            .iter()
+            .filter(|field| field.offset < offset + 8)
+    };
+    let used = fields()
+        .map(|field| (field.offset + field.ty.size()).saturating_sub(offset))
+        .max()?;
+    let size = used
+        .next_power_of_two()
+        .min(8)
+        .min(layout.size.checked_sub(offset)?);
     let is_pointer = fields().any(|field| field.offset == offset && field.ty == Type::Ptr);
     let ty = match (class, size) {
         (Class::Empty, _) => return None,
@@ -164,7 +200,11 @@ fn eightbyte(layout: &Layout, offset: u32, class: Class) -> Option<Piece> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Location {
     /// Each piece takes the next register of its kind, counting from these places in the ABI's two sequences.
-    Registers { pieces: Pieces, integer: u8, vector: u8 },
+    Registers {
+        pieces: Pieces,
+        integer: u8,
+        vector: u8,
+    },
     /// This far above the stack pointer at the call.
     Stack(u64),
 }
@@ -182,8 +222,14 @@ impl Arguments {
     /// Sets the first integer register aside if the result needs an address.
     #[inline]
     pub fn new(signature: &Signature) -> Arguments {
-        let has_address = signature.has_aggregate_result() && result_pieces(&signature.result).is_none();
-        Arguments { integers_used: has_address.into(), vectors_used: 0, stack_size: 0, stack_align: 16 }
+        let has_address =
+            signature.has_aggregate_result() && result_pieces(&signature.result).is_none();
+        Arguments {
+            integers_used: has_address.into(),
+            vectors_used: 0,
+            stack_size: 0,
+            stack_align: 16,
+        }
     }
 
     #[inline]
@@ -194,7 +240,11 @@ impl Arguments {
             if integer + integers <= INTEGER_REGISTERS && vector + vectors <= VECTOR_REGISTERS {
                 self.integers_used += integers;
                 self.vectors_used += vectors;
-                return Location::Registers { pieces, integer, vector };
+                return Location::Registers {
+                    pieces,
+                    integer,
+                    vector,
+                };
             }
         }
         let (size, align) = stack_extent(passing);
@@ -224,21 +274,43 @@ mod tests {
 
     fn aggregate(size: u32, fields: &[(u32, Type)]) -> Passing {
         let align = fields.iter().map(|(_, ty)| ty.size()).max().unwrap_or(1);
-        let fields = fields.iter().map(|&(offset, ty)| Field { offset, ty }).collect();
-        Passing::Aggregate(Arc::new(Layout { size, align, fields, is_complex: false }))
+        let fields = fields
+            .iter()
+            .map(|&(offset, ty)| Field { offset, ty })
+            .collect();
+        Passing::Aggregate(Arc::new(Layout {
+            size,
+            align,
+            fields,
+            is_complex: false,
+        }))
     }
 
     fn shape(size: u32, fields: &[(u32, Type)]) -> Option<Vec<(Type, u32)>> {
-        Some(result_pieces(&aggregate(size, fields))?.iter().map(|piece| (piece.ty, piece.size)).collect())
+        Some(
+            result_pieces(&aggregate(size, fields))?
+                .iter()
+                .map(|piece| (piece.ty, piece.size))
+                .collect(),
+        )
     }
 
     #[test]
     fn eightbytes_take_the_class_of_their_fields() {
         assert_eq!(shape(0, &[]), Some(vec![]));
         assert_eq!(shape(3, &[(0, I8), (1, I8), (2, I8)]), Some(vec![(I32, 3)]));
-        assert_eq!(shape(12, &[(0, F32), (4, I32), (8, F32)]), Some(vec![(I64, 8), (F32, 4)]));
-        assert_eq!(shape(16, &[(0, Ptr), (8, I16)]), Some(vec![(Ptr, 8), (I32, 2)]));
-        assert_eq!(shape(16, &[(0, V128), (0, I64)]), Some(vec![(I64, 8), (F64, 8)]));
+        assert_eq!(
+            shape(12, &[(0, F32), (4, I32), (8, F32)]),
+            Some(vec![(I64, 8), (F32, 4)])
+        );
+        assert_eq!(
+            shape(16, &[(0, Ptr), (8, I16)]),
+            Some(vec![(Ptr, 8), (I32, 2)])
+        );
+        assert_eq!(
+            shape(16, &[(0, V128), (0, I64)]),
+            Some(vec![(I64, 8), (F64, 8)])
+        );
         assert_eq!(shape(16, &[(0, I8)]), Some(vec![(I32, 1)]));
     }
 
@@ -257,8 +329,14 @@ mod tests {
         for _ in 0..5 {
             arguments.place(&Passing::Scalar(I64));
         }
-        assert_eq!(arguments.place(&aggregate(12, &[(0, I32), (4, I32), (8, I32)])), Location::Stack(0));
-        assert!(matches!(arguments.place(&Passing::Scalar(I32)), Location::Registers { integer: 5, .. }));
+        assert_eq!(
+            arguments.place(&aggregate(12, &[(0, I32), (4, I32), (8, I32)])),
+            Location::Stack(0)
+        );
+        assert!(matches!(
+            arguments.place(&Passing::Scalar(I32)),
+            Location::Registers { integer: 5, .. }
+        ));
         assert_eq!(arguments.place(&Passing::Scalar(I32)), Location::Stack(16));
         assert_eq!(arguments.place(&Passing::Scalar(I128)), Location::Stack(32));
     }

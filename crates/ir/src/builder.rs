@@ -3,8 +3,8 @@
 use quad_base::{IdRange, IdVec, Loc};
 
 use crate::{
-    Access, BinaryOp, Block, BlockId, Case, Comparison, Conversion, Edge, Function, GlobalRef, Likelihood, Op, Slot,
-    Type, UnaryOp, Value, ValueList, eval,
+    Access, BinaryOp, Block, BlockId, Case, Comparison, Conversion, Edge, Function, GlobalRef,
+    Likelihood, Op, Slot, Type, UnaryOp, Value, ValueList, eval,
 };
 
 /// A block is always open. After a terminator that is a fresh one, which nothing reaches.
@@ -34,7 +34,14 @@ impl Builder {
 
     fn without_block(function: Function) -> Builder {
         let loc = function.loc;
-        Builder { function, loc, current: None, start: 0, is_reached: IdVec::new(), may_have_dead_blocks: false }
+        Builder {
+            function,
+            loc,
+            current: None,
+            start: 0,
+            is_reached: IdVec::new(),
+            may_have_dead_blocks: false,
+        }
     }
 
     /// Ends the last block, which nothing should reach if it is still open, and drops dead blocks.
@@ -48,7 +55,10 @@ impl Builder {
 
     /// Writes each block's instructions anew. `expand` gets every old one, and may emit others around it, though no
     /// terminator. The old one stays only if `expand` calls [`keep`](Self::keep) or [`redefine`](Self::redefine).
-    pub fn rewrite(mut function: Function, mut expand: impl FnMut(&mut Builder, Value)) -> Function {
+    pub fn rewrite(
+        mut function: Function,
+        mut expand: impl FnMut(&mut Builder, Value),
+    ) -> Function {
         let old = std::mem::take(&mut function.schedule);
         let mut builder = Builder::without_block(function);
         for position in 0..builder.function.layout.len() {
@@ -59,7 +69,8 @@ impl Builder {
                 builder.loc = builder.function.insts[value].loc;
                 expand(&mut builder, value);
             }
-            builder.function.blocks[block].insts = IdRange::new(start, builder.function.schedule.len());
+            builder.function.blocks[block].insts =
+                IdRange::new(start, builder.function.schedule.len());
         }
         builder.function
     }
@@ -84,8 +95,19 @@ impl Builder {
 
     pub fn block_with_params(&mut self, types: impl IntoIterator<Item = Type>) -> BlockId {
         let block = self.block();
-        let Function { insts, operands, blocks, .. } = &mut self.function;
-        let params = types.into_iter().map(|ty| insts.push(crate::Inst { op: Op::Param, ty, loc: self.loc }));
+        let Function {
+            insts,
+            operands,
+            blocks,
+            ..
+        } = &mut self.function;
+        let params = types.into_iter().map(|ty| {
+            insts.push(crate::Inst {
+                op: Op::Param,
+                ty,
+                loc: self.loc,
+            })
+        });
         blocks[block].params = operands.push_all(params);
         block
     }
@@ -183,7 +205,11 @@ impl Builder {
 
     pub fn unary(&mut self, op: UnaryOp, operand: Value) -> Value {
         let ty = self.ty(operand);
-        match self.function.constant(operand).and_then(|bits| eval::unary(op, ty, bits)) {
+        match self
+            .function
+            .constant(operand)
+            .and_then(|bits| eval::unary(op, ty, bits))
+        {
             Some(bits) => self.constant(ty, bits),
             None => self.emit(Op::Unary { op, operand }, ty),
         }
@@ -193,22 +219,43 @@ impl Builder {
     #[inline]
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         let ty = self.ty(left);
-        match self.constants(left, right).and_then(|(left, right)| eval::binary(op, ty, left, right)) {
+        match self
+            .constants(left, right)
+            .and_then(|(left, right)| eval::binary(op, ty, left, right))
+        {
             Some(bits) => self.constant(ty, bits),
-            None => self.emit(Op::Binary { op, no_overflow: false, left, right }, ty),
+            None => self.emit(
+                Op::Binary {
+                    op,
+                    no_overflow: false,
+                    left,
+                    right,
+                },
+                ty,
+            ),
         }
     }
 
     /// An operation whose right operand is a constant.
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.integer(if op.is_shift() { Type::I32 } else { self.ty(left) }, right);
+        let right = self.integer(
+            if op.is_shift() {
+                Type::I32
+            } else {
+                self.ty(left)
+            },
+            right,
+        );
         self.binary(op, left, right)
     }
 
     #[inline]
     pub fn compare(&mut self, op: Comparison, left: Value, right: Value) -> Value {
         match self.constants(left, right) {
-            Some((first, second)) => self.integer(Type::I32, eval::compare(op, self.ty(left), first, second).into()),
+            Some((first, second)) => self.integer(
+                Type::I32,
+                eval::compare(op, self.ty(left), first, second).into(),
+            ),
             None => self.emit(Op::Compare { op, left, right }, Type::I32),
         }
     }
@@ -221,12 +268,19 @@ impl Builder {
 
     #[inline]
     fn constants(&self, left: Value, right: Value) -> Option<(u128, u128)> {
-        Some((self.function.constant(left)?, self.function.constant(right)?))
+        Some((
+            self.function.constant(left)?,
+            self.function.constant(right)?,
+        ))
     }
 
     #[inline]
     pub fn convert(&mut self, op: Conversion, operand: Value, to: Type) -> Value {
-        match self.function.constant(operand).and_then(|bits| eval::convert(op, self.ty(operand), to, bits)) {
+        match self
+            .function
+            .constant(operand)
+            .and_then(|bits| eval::convert(op, self.ty(operand), to, bits))
+        {
             Some(bits) => self.constant(to, bits),
             None => self.emit(Op::Convert { op, operand }, to),
         }
@@ -246,7 +300,14 @@ impl Builder {
         match self.function.integer(condition) {
             Some(0) => if_false,
             Some(_) => if_true,
-            None => self.emit(Op::Select { condition, if_true, if_false }, self.ty(if_true)),
+            None => self.emit(
+                Op::Select {
+                    condition,
+                    if_true,
+                    if_false,
+                },
+                self.ty(if_true),
+            ),
         }
     }
 
@@ -259,24 +320,46 @@ impl Builder {
         match self.function.op(base) {
             Op::Const(address) => return self.integer(Type::Ptr, address.wrapping_add(bytes)),
             Op::GlobalAddress { global, offset } => {
-                if let Some(offset) = i32::try_from(bytes).ok().and_then(|bytes| offset.checked_add(bytes)) {
+                if let Some(offset) = i32::try_from(bytes)
+                    .ok()
+                    .and_then(|bytes| offset.checked_add(bytes))
+                {
                     return self.floating(Op::GlobalAddress { global, offset }, Type::Ptr);
                 }
             }
             _ => {}
         }
         let index = self.integer(Type::I64, bytes);
-        self.emit(Op::Offset { base, index, scale: 1 }, Type::Ptr)
+        self.emit(
+            Op::Offset {
+                base,
+                index,
+                scale: 1,
+            },
+            Type::Ptr,
+        )
     }
 
     #[inline]
     pub fn load(&mut self, ty: Type, address: Value, offset: i32, access: Access) -> Value {
-        self.emit(Op::Load { address, offset, access }, ty)
+        self.emit(
+            Op::Load {
+                address,
+                offset,
+                access,
+            },
+            ty,
+        )
     }
 
     #[inline]
     pub fn store(&mut self, value: Value, address: Value, offset: i32, access: Access) {
-        self.effect(Op::Store { address, offset, value, access });
+        self.effect(Op::Store {
+            address,
+            offset,
+            value,
+            access,
+        });
     }
 
     /// Ends the open block with `op`.
@@ -297,8 +380,18 @@ impl Builder {
 
     /// Ends the open block with `op`, whose edges carry no arguments.
     #[inline]
-    pub fn terminate_towards(&mut self, op: Op, targets: impl IntoIterator<Item = BlockId>) -> Value {
-        self.terminate(op, targets.into_iter().map(|target| Edge { target, args: ValueList::EMPTY }))
+    pub fn terminate_towards(
+        &mut self,
+        op: Op,
+        targets: impl IntoIterator<Item = BlockId>,
+    ) -> Value {
+        self.terminate(
+            op,
+            targets.into_iter().map(|target| Edge {
+                target,
+                args: ValueList::EMPTY,
+            }),
+        )
     }
 
     #[inline]
@@ -316,18 +409,34 @@ impl Builder {
     }
 
     #[inline]
-    pub fn branch(&mut self, condition: Value, likelihood: Likelihood, if_true: BlockId, if_false: BlockId) {
+    pub fn branch(
+        &mut self,
+        condition: Value,
+        likelihood: Likelihood,
+        if_true: BlockId,
+        if_false: BlockId,
+    ) {
         match self.function.integer(condition) {
             Some(0) => self.jump(if_false),
             Some(_) => self.jump(if_true),
-            None => _ = self.terminate_towards(Op::Branch { condition, likelihood }, [if_true, if_false]),
+            None => {
+                _ = self.terminate_towards(
+                    Op::Branch {
+                        condition,
+                        likelihood,
+                    },
+                    [if_true, if_false],
+                )
+            }
         }
     }
 
     /// `cases` are disjoint, and index `targets`, of which the first is the default.
     pub fn switch(&mut self, value: Value, mut cases: Vec<Case>, targets: &[BlockId]) {
         if let Some(integer) = self.function.integer(value) {
-            let case = cases.iter().find(|case| (case.low..=case.high).contains(&integer));
+            let case = cases
+                .iter()
+                .find(|case| (case.low..=case.high).contains(&integer));
             return self.jump(targets[case.map_or(0, |case| case.edge as usize)]);
         }
         cases.sort_unstable_by_key(|case| case.low);

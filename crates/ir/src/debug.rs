@@ -92,24 +92,48 @@ pub struct Trail {
 impl Trail {
     #[inline]
     pub fn origin(&self, loc: Loc) -> Origin {
-        loc.stand_in_number().map_or(Origin { loc, call: None }, |number| self.stand_ins[number])
+        loc.stand_in_number()
+            .map_or(Origin { loc, call: None }, |number| self.stand_ins[number])
     }
 }
 
 impl Function {
     /// Runs `copy`, which adds instructions and slots of `callee` for the call at `site`, and records where they came from.
-    pub fn tracing_inlined<T>(&mut self, callee: &Function, site: Loc, copy: impl FnOnce(&mut Function) -> T) -> T {
+    pub fn tracing_inlined<T>(
+        &mut self,
+        callee: &Function,
+        site: Loc,
+        copy: impl FnOnce(&mut Function) -> T,
+    ) -> T {
         let (first_inst, first_slot) = (self.insts.len(), self.slots.len());
         let result = copy(self);
-        let (Some(trail), Some(inner)) = (&mut self.trail, &callee.trail) else { return result };
-        let call = trail.calls.push(InlinedCall { callee: callee.global, site: trail.origin(site) });
+        let (Some(trail), Some(inner)) = (&mut self.trail, &callee.trail) else {
+            return result;
+        };
+        let call = trail.calls.push(InlinedCall {
+            callee: callee.global,
+            site: trail.origin(site),
+        });
         let moved = |origin: Origin| Origin {
-            call: Some(origin.call.map_or(call, |inner| CallId::new(call.index() + 1 + inner.index()))),
+            call: Some(
+                origin
+                    .call
+                    .map_or(call, |inner| CallId::new(call.index() + 1 + inner.index())),
+            ),
             ..origin
         };
-        trail.calls.push_all(inner.calls.as_slice().iter().map(|it| InlinedCall { site: moved(it.site), ..*it }));
-        let of_insts = self.insts.as_mut_slice()[first_inst..].iter_mut().map(|inst| &mut inst.loc);
-        let of_slots = self.slots.as_mut_slice()[first_slot..].iter_mut().map(|slot| &mut slot.loc);
+        trail
+            .calls
+            .push_all(inner.calls.as_slice().iter().map(|it| InlinedCall {
+                site: moved(it.site),
+                ..*it
+            }));
+        let of_insts = self.insts.as_mut_slice()[first_inst..]
+            .iter_mut()
+            .map(|inst| &mut inst.loc);
+        let of_slots = self.slots.as_mut_slice()[first_slot..]
+            .iter_mut()
+            .map(|slot| &mut slot.loc);
         for loc in of_insts.chain(of_slots).filter(|loc| **loc != Loc::NONE) {
             trail.stand_ins.push(moved(inner.origin(*loc)));
             *loc = Loc::stand_in(trail.stand_ins.len() - 1);

@@ -88,7 +88,9 @@ pub fn binary(op: BinaryOp, ty: Type, left: u128, right: u128) -> Option<u128> {
         AShr => (signed(left) >> right) as u128,
         RotateLeft => left << (right % width) | left >> (right.wrapping_neg() % width),
         RotateRight => left >> (right % width) | left << (right.wrapping_neg() % width),
-        FAdd | FSub | FMul | FDiv => with_format!(ty, Format => float_binary::<Format>(op, left, right)),
+        FAdd | FSub | FMul | FDiv => {
+            with_format!(ty, Format => float_binary::<Format>(op, left, right))
+        }
     };
     Some(truncate(ty, result))
 }
@@ -108,8 +110,12 @@ pub fn compare(op: Comparison, ty: Type, left: u128, right: u128) -> bool {
     use Comparison::*;
     let order = match op {
         Equal | NotEqual | ULess | ULessEqual | UGreater | UGreaterEqual => Some(left.cmp(&right)),
-        SLess | SLessEqual | SGreater | SGreaterEqual => Some(sign_extend(ty, left).cmp(&sign_extend(ty, right))),
-        _ => with_format!(ty, Format => Format::from_bits(left).partial_cmp(&Format::from_bits(right))),
+        SLess | SLessEqual | SGreater | SGreaterEqual => {
+            Some(sign_extend(ty, left).cmp(&sign_extend(ty, right)))
+        }
+        _ => {
+            with_format!(ty, Format => Format::from_bits(left).partial_cmp(&Format::from_bits(right)))
+        }
     };
     match op {
         Equal | FEqual => order.is_some_and(Ordering::is_eq),
@@ -124,7 +130,8 @@ pub fn compare(op: Comparison, ty: Type, left: u128, right: u128) -> bool {
 
 pub fn overflows(op: OverflowOp, ty: Type, left: u128, right: u128) -> bool {
     let (signed_left, signed_right) = (sign_extend(ty, left), sign_extend(ty, right));
-    let signed = |exact: Option<i128>| exact.is_none_or(|exact| sign_extend(ty, exact as u128) != exact);
+    let signed =
+        |exact: Option<i128>| exact.is_none_or(|exact| sign_extend(ty, exact as u128) != exact);
     let unsigned = |exact: Option<u128>| exact.is_none_or(|exact| truncate(ty, exact) != exact);
     match op {
         OverflowOp::SAdd => signed(signed_left.checked_add(signed_right)),
@@ -141,7 +148,9 @@ pub fn convert(op: Conversion, from: Type, to: Type, operand: u128) -> Option<u1
     let result = match op {
         Truncate | ZeroExtend | PointerToInteger | IntegerToPointer | Bitcast => operand,
         SignExtend => sign_extend(from, operand) as u128,
-        SignedToFloat => with_format!(to, Format => Format::from_i128(sign_extend(from, operand)).value.to_bits()),
+        SignedToFloat => {
+            with_format!(to, Format => Format::from_i128(sign_extend(from, operand)).value.to_bits())
+        }
         UnsignedToFloat => with_format!(to, Format => Format::from_u128(operand).value.to_bits()),
         FloatToSigned | FloatToUnsigned => {
             let (integer, fits) = float_to_integer(from, operand, to.bits(), op == FloatToSigned);
@@ -199,15 +208,29 @@ mod tests {
 
     #[test]
     fn undefined_results_are_not_folded() {
-        assert_eq!(binary(BinaryOp::SDiv, Type::I32, 0x8000_0000, 0xffff_ffff), None);
+        assert_eq!(
+            binary(BinaryOp::SDiv, Type::I32, 0x8000_0000, 0xffff_ffff),
+            None
+        );
         assert_eq!(binary(BinaryOp::URem, Type::I64, 1, 0), None);
         assert_eq!(binary(BinaryOp::Shl, Type::I32, 1, 32), None);
-        assert_eq!(convert(Conversion::FloatToSigned, Type::F64, Type::I32, 3e9_f64.to_bits().into()), None);
+        assert_eq!(
+            convert(
+                Conversion::FloatToSigned,
+                Type::F64,
+                Type::I32,
+                3e9_f64.to_bits().into()
+            ),
+            None
+        );
     }
 
     #[test]
     fn signs_belong_to_operations() {
-        assert_eq!(binary(BinaryOp::SDiv, Type::I32, -7_i32 as u32 as u128, 2), Some(-3_i32 as u32 as u128));
+        assert_eq!(
+            binary(BinaryOp::SDiv, Type::I32, -7_i32 as u32 as u128, 2),
+            Some(-3_i32 as u32 as u128)
+        );
         assert_eq!(binary(BinaryOp::RotateLeft, Type::I16, 0x8001, 17), Some(3));
         assert!(compare(Comparison::SLess, Type::I8, 0xff, 0));
         assert!(compare(Comparison::UGreater, Type::I8, 0xff, 0));
@@ -218,8 +241,12 @@ mod tests {
     #[test]
     fn a_nan_is_only_unequal_and_unordered() {
         let nan = quiet_nan(Type::F80, 0);
-        let holding =
-            Comparison::ALL.iter().filter(|op| op.name().starts_with('f') && compare(**op, Type::F80, nan, nan));
-        assert_eq!(holding.collect::<Vec<_>>(), [&Comparison::FNotEqual, &Comparison::FUnordered]);
+        let holding = Comparison::ALL
+            .iter()
+            .filter(|op| op.name().starts_with('f') && compare(**op, Type::F80, nan, nan));
+        assert_eq!(
+            holding.collect::<Vec<_>>(),
+            [&Comparison::FNotEqual, &Comparison::FUnordered]
+        );
     }
 }

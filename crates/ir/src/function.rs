@@ -8,7 +8,10 @@ use std::sync::Arc;
 use quad_base::{IdRange, IdVec, Loc, Symbol, define_id, named_enum};
 
 use crate::debug::{Trail, VariableId};
-use crate::{AsmId, GlobalId, InlineAsm, Layout, LayoutId, Op, Signature, SignatureId, SourceTypeId, Type, eval};
+use crate::{
+    AsmId, GlobalId, InlineAsm, Layout, LayoutId, Op, Signature, SignatureId, SourceTypeId, Type,
+    eval,
+};
 
 define_id! {
     /// An instruction, and also its result.
@@ -78,7 +81,14 @@ pub struct Slot {
 
 impl Slot {
     pub fn temporary(size: u32, align: u32) -> Slot {
-        Slot { size, align, name: Symbol::EMPTY, loc: Loc::NONE, source_type: None, variable: None }
+        Slot {
+            size,
+            align,
+            name: Symbol::EMPTY,
+            loc: Loc::NONE,
+            source_type: None,
+            variable: None,
+        }
     }
 }
 
@@ -169,13 +179,18 @@ impl Function {
     /// A block's instructions without its terminator.
     #[inline]
     pub fn body_of(&self, block: BlockId) -> &[Value] {
-        self.insts_of(block).split_last().map_or(&[], |(_, body)| body)
+        self.insts_of(block)
+            .split_last()
+            .map_or(&[], |(_, body)| body)
     }
 
     /// Every instruction that stands in a block.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Value> + Clone {
-        self.layout.iter().flat_map(|&block| self.insts_of(block)).copied()
+        self.layout
+            .iter()
+            .flat_map(|&block| self.insts_of(block))
+            .copied()
     }
 
     #[inline]
@@ -191,13 +206,19 @@ impl Function {
     /// The arguments of all a block's edges.
     #[inline]
     pub fn outgoing_args(&self, block: BlockId) -> impl Iterator<Item = Value> {
-        self.edges_of(block).iter().flat_map(|edge| &self.operands[edge.args]).copied()
+        self.edges_of(block)
+            .iter()
+            .flat_map(|edge| &self.operands[edge.args])
+            .copied()
     }
 
     /// The argument that `edge` passes for `value` if that is a parameter of its target, and otherwise `value`.
     #[inline]
     pub fn passed_along(&self, edge: Edge, value: Value) -> Value {
-        let position = self.params_of(edge.target).iter().position(|&param| param == value);
+        let position = self
+            .params_of(edge.target)
+            .iter()
+            .position(|&param| param == value);
         position.map_or(value, |position| self.operands[edge.args][position])
     }
 
@@ -207,13 +228,22 @@ impl Function {
             (Op::Jump, &[edge]) if self.body_of(edge.target).is_empty() => Some(edge),
             _ => None,
         };
-        let Op::Return(results) = self.terminator_op(jump.map_or(block, |edge| edge.target)) else { return None };
-        Some(self.operands[results].iter().map(move |&value| jump.map_or(value, |edge| self.passed_along(edge, value))))
+        let Op::Return(results) = self.terminator_op(jump.map_or(block, |edge| edge.target)) else {
+            return None;
+        };
+        Some(
+            self.operands[results]
+                .iter()
+                .map(move |&value| jump.map_or(value, |edge| self.passed_along(edge, value))),
+        )
     }
 
     #[inline]
     pub fn terminator(&self, block: BlockId) -> Value {
-        *self.insts_of(block).last().expect("a block ends with a terminator")
+        *self
+            .insts_of(block)
+            .last()
+            .expect("a block ends with a terminator")
     }
 
     #[inline]
@@ -234,7 +264,11 @@ impl Function {
     /// The sign-extended value of a constant of at most 64 bits.
     #[inline]
     pub fn integer(&self, value: Value) -> Option<i64> {
-        if let Op::Const(integer) = self.insts[value].op { Some(integer) } else { None }
+        if let Op::Const(integer) = self.insts[value].op {
+            Some(integer)
+        } else {
+            None
+        }
     }
 
     /// The bits of any constant, as [`eval`] takes them.
@@ -293,7 +327,9 @@ impl Function {
     /// Visits the operands of a block's instructions, and the arguments of its edges.
     #[inline]
     pub fn for_each_use(&self, block: BlockId, mut visit: impl FnMut(Value)) {
-        self.insts_of(block).iter().for_each(|&value| self.for_each_operand(value, &mut visit));
+        self.insts_of(block)
+            .iter()
+            .for_each(|&value| self.for_each_operand(value, &mut visit));
         self.outgoing_args(block).for_each(visit);
     }
 
@@ -303,7 +339,9 @@ impl Function {
             self.for_each_operand_mut(self.schedule[position], &mut visit);
         }
         for edge in self.blocks[block].edges.iter() {
-            self.operands[self.edges[edge].args].iter_mut().for_each(&mut visit);
+            self.operands[self.edges[edge].args]
+                .iter_mut()
+                .for_each(&mut visit);
         }
     }
 

@@ -21,14 +21,16 @@ mod verify;
 pub use asm::{AsmId, AsmOperand, InlineAsm};
 pub use builder::Builder;
 pub use function::{
-    Block, BlockId, Case, CaseId, Edge, EdgeId, Function, Inlining, Inst, OperandId, Position, Slot, SlotId, Value,
-    ValueList, WideId,
+    Block, BlockId, Case, CaseId, Edge, EdgeId, Function, Inlining, Inst, OperandId, Position,
+    Slot, SlotId, Value, ValueList, WideId,
 };
 pub use module::{
-    Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, IS_CONSTANT, Initializer, Linkage, Module,
-    Program, Relocation, Visibility,
+    Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, IS_CONSTANT, Initializer,
+    Linkage, Module, Program, Relocation, Visibility,
 };
-pub use op::{Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp};
+pub use op::{
+    Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
+};
 pub use signature::{Field, Layout, LayoutId, Passing, Signature, SignatureId};
 pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
 pub use split::split_aggregates;

@@ -6,7 +6,9 @@
 
 use quad_base::{IdRange, Symbol, named_enum};
 
-use crate::{AsmId, CaseId, GlobalRef, LayoutId, SignatureId, SlotId, Type, Value, ValueList, WideId};
+use crate::{
+    AsmId, CaseId, GlobalRef, LayoutId, SignatureId, SlotId, Type, Value, ValueList, WideId,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -265,11 +267,17 @@ named_enum! {
 impl BinaryOp {
     pub fn is_commutative(self) -> bool {
         use BinaryOp::*;
-        matches!(self, Add | Mul | SMulHigh | UMulHigh | And | Or | Xor | FAdd | FMul)
+        matches!(
+            self,
+            Add | Mul | SMulHigh | UMulHigh | And | Or | Xor | FAdd | FMul
+        )
     }
 
     pub fn is_division(self) -> bool {
-        matches!(self, BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
+        matches!(
+            self,
+            BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem
+        )
     }
 
     /// Whether [`Op::Vector`] can do this to lanes of the given type.
@@ -433,8 +441,15 @@ pub struct Access {
 }
 
 impl Access {
-    pub const PLAIN: Access = Access { is_volatile: false, is_unaligned: false, ordering: Ordering::Plain };
-    pub const UNALIGNED: Access = Access { is_unaligned: true, ..Access::PLAIN };
+    pub const PLAIN: Access = Access {
+        is_volatile: false,
+        is_unaligned: false,
+        ordering: Ordering::Plain,
+    };
+    pub const UNALIGNED: Access = Access {
+        is_unaligned: true,
+        ..Access::PLAIN
+    };
 
     /// Whether the access may be merged with another, moved or dropped.
     #[inline]
@@ -446,7 +461,14 @@ impl Access {
 impl Op {
     #[inline]
     pub fn is_floating(&self) -> bool {
-        matches!(self, Op::Const(_) | Op::WideConst(_) | Op::Undefined | Op::SlotAddress(_) | Op::GlobalAddress { .. })
+        matches!(
+            self,
+            Op::Const(_)
+                | Op::WideConst(_)
+                | Op::Undefined
+                | Op::SlotAddress(_)
+                | Op::GlobalAddress { .. }
+        )
     }
 
     #[inline]
@@ -454,7 +476,12 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Jump | Branch { .. } | Switch { .. } | IndirectJump(_) | AsmGoto { .. } | Return(_) | Unreachable
+            Jump | Branch { .. }
+                | Switch { .. }
+                | IndirectJump(_)
+                | AsmGoto { .. }
+                | Return(_)
+                | Unreachable
         )
     }
 
@@ -463,15 +490,23 @@ impl Op {
     pub fn is_pure(&self) -> bool {
         use Op::*;
         self.is_floating()
-            || matches!(self, Unary { .. } | Binary { .. } | Vector { .. } | Compare { .. } | Overflows { .. })
-            || matches!(self, Convert { .. } | Select { .. } | Offset { .. } | Distance { .. } | Bound { .. })
+            || matches!(
+                self,
+                Unary { .. } | Binary { .. } | Vector { .. } | Compare { .. } | Overflows { .. }
+            )
+            || matches!(
+                self,
+                Convert { .. } | Select { .. } | Offset { .. } | Distance { .. } | Bound { .. }
+            )
     }
 
     /// The operands that are kept in the function's pool.
     #[inline]
     pub fn list_mut(&mut self) -> Option<&mut ValueList> {
         match self {
-            Op::Call { operands, .. } | Op::Asm { operands, .. } | Op::AsmGoto { operands, .. } => Some(operands),
+            Op::Call { operands, .. } | Op::Asm { operands, .. } | Op::AsmGoto { operands, .. } => {
+                Some(operands)
+            }
             Op::Return(operands) => Some(operands),
             _ => None,
         }
@@ -482,15 +517,19 @@ impl Op {
     pub fn for_each_inline_operand(&mut self, mut visit: impl FnMut(&mut Value)) {
         use Op::*;
         match self {
-            Const(_) | WideConst(_) | Undefined | SlotAddress(_) | GlobalAddress { .. } | Param => {}
-            Fence(_) | SlotStart(_) | SlotEnd(_) | StackSave | FrameAddress(_) | ReturnAddress(_) | Trap => {}
+            Const(_) | WideConst(_) | Undefined | SlotAddress(_) | GlobalAddress { .. } | Param => {
+            }
+            Fence(_) | SlotStart(_) | SlotEnd(_) | StackSave | FrameAddress(_)
+            | ReturnAddress(_) | Trap => {}
             Call { .. } | Asm { .. } | AsmGoto { .. } | Return(_) | Jump | Unreachable => {}
             Output { of: only, .. }
             | Unary { operand: only, .. }
             | Convert { operand: only, .. }
             | Bound { address: only, .. }
             | Load { address: only, .. }
-            | Fill { destination: only, .. }
+            | Fill {
+                destination: only, ..
+            }
             | Prefetch { address: only, .. }
             | Alloca { size: only, .. }
             | StackRestore(only)
@@ -498,7 +537,9 @@ impl Op {
             | VaArg(only)
             | SaveContext(only)
             | RestoreContext(only)
-            | Branch { condition: only, .. }
+            | Branch {
+                condition: only, ..
+            }
             | Switch { value: only, .. }
             | IndirectJump(only) => visit(only),
             Binary { left, right, .. }
@@ -506,18 +547,52 @@ impl Op {
             | Compare { left, right, .. }
             | Overflows { left, right, .. }
             | Distance { left, right }
-            | Offset { base: left, index: right, .. }
-            | Store { address: left, value: right, .. }
-            | Copy { destination: left, source: right, .. }
-            | AtomicExchange { address: left, value: right }
-            | AtomicAdd { address: left, value: right }
-            | VaArgAggregate { list: left, destination: right, .. } => {
+            | Offset {
+                base: left,
+                index: right,
+                ..
+            }
+            | Store {
+                address: left,
+                value: right,
+                ..
+            }
+            | Copy {
+                destination: left,
+                source: right,
+                ..
+            }
+            | AtomicExchange {
+                address: left,
+                value: right,
+            }
+            | AtomicAdd {
+                address: left,
+                value: right,
+            }
+            | VaArgAggregate {
+                list: left,
+                destination: right,
+                ..
+            } => {
                 visit(left);
                 visit(right);
             }
-            Select { condition: first, if_true: second, if_false: third }
-            | CompareExchange { address: first, expected: second, replacement: third }
-            | Trampoline { buffer: first, function: second, chain: third } => {
+            Select {
+                condition: first,
+                if_true: second,
+                if_false: third,
+            }
+            | CompareExchange {
+                address: first,
+                expected: second,
+                replacement: third,
+            }
+            | Trampoline {
+                buffer: first,
+                function: second,
+                chain: third,
+            } => {
                 visit(first);
                 visit(second);
                 visit(third);

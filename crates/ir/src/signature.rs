@@ -29,7 +29,12 @@ impl Signature {
     /// The signature of a function that takes and returns scalars.
     pub fn scalar(params: &[Type], result: Type) -> Signature {
         let params = params.iter().map(|&ty| Passing::Scalar(ty)).collect();
-        Signature { params, result: Passing::Scalar(result), fixed_params: None, has_static_chain: false }
+        Signature {
+            params,
+            result: Passing::Scalar(result),
+            fixed_params: None,
+            has_static_chain: false,
+        }
     }
 
     pub fn has_aggregate_result(&self) -> bool {
@@ -45,14 +50,21 @@ impl Signature {
 
     /// The type of a call instruction.
     pub fn result_type(&self) -> Type {
-        if let Passing::Scalar(ty) = self.result { ty } else { Type::Void }
+        if let Passing::Scalar(ty) = self.result {
+            ty
+        } else {
+            Type::Void
+        }
     }
 
     /// The types of the values that a call passes and the entry block receives.
     pub fn value_types(&self) -> impl Iterator<Item = Type> {
         let result = self.has_aggregate_result().then_some(Type::Ptr);
         let chain = self.has_static_chain.then_some(Type::Ptr);
-        result.into_iter().chain(self.params.iter().map(Passing::value_type)).chain(chain)
+        result
+            .into_iter()
+            .chain(self.params.iter().map(Passing::value_type))
+            .chain(chain)
     }
 }
 
@@ -69,7 +81,11 @@ pub enum Passing {
 
 impl Passing {
     pub fn value_type(&self) -> Type {
-        if let Passing::Scalar(ty) = self { *ty } else { Type::Ptr }
+        if let Passing::Scalar(ty) = self {
+            *ty
+        } else {
+            Type::Ptr
+        }
     }
 }
 

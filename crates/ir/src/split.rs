@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use crate::abi::{self, Arguments, Location, Piece, Pieces};
-use crate::{Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Type, Value};
+use crate::{
+    Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Type, Value,
+};
 
 /// What becomes of one signature.
 struct Split {
@@ -19,7 +21,9 @@ struct Split {
 
 pub fn split_aggregates(function: Function) -> Function {
     let signatures = || function.signatures.as_slice().iter();
-    if !has_aggregates(&function.signature) && !signatures().any(|signature| has_aggregates(signature)) {
+    if !has_aggregates(&function.signature)
+        && !signatures().any(|signature| has_aggregates(signature))
+    {
         return function;
     }
     let own = Split::of(&function.signature);
@@ -32,10 +36,17 @@ pub fn split_aggregates(function: Function) -> Function {
             builder.loc = loc;
         }
         match builder.function.op(value) {
-            Op::Call { signature, .. } if let Some(split) = &calls[signature.index()] => call(builder, value, split),
+            Op::Call { signature, .. } if let Some(split) = &calls[signature.index()] => {
+                call(builder, value, split)
+            }
             Op::Return(list) if let Some(pieces) = own.as_ref().and_then(|own| own.result) => {
                 let address = builder.function.operands[list].first().copied();
-                let load = |address| pieces.iter().map(|piece| load_piece(builder, address, piece)).collect();
+                let load = |address| {
+                    pieces
+                        .iter()
+                        .map(|piece| load_piece(builder, address, piece))
+                        .collect()
+                };
                 let values: Vec<Value> = address.map(load).unwrap_or_default();
                 let values = builder.list(&values);
                 builder.redefine(value, Op::Return(values));
@@ -57,9 +68,17 @@ pub fn split_aggregates(function: Function) -> Function {
 /// A result that the ABI returns in memory is copied to the caller's address, which is what the function gives back.
 fn return_in_memory(builder: &mut Builder, value: Value, source: Value) {
     let function = &builder.function;
-    match (&function.signature.result, function.params_of(function.entry()).first()) {
+    match (
+        &function.signature.result,
+        function.params_of(function.entry()).first(),
+    ) {
         (Passing::Aggregate(layout), Some(&destination)) if destination != source => {
-            builder.effect(Op::Copy { destination, source, size: layout.size, is_volatile: false });
+            builder.effect(Op::Copy {
+                destination,
+                source,
+                size: layout.size,
+                is_volatile: false,
+            });
             let values = builder.list(&[destination]);
             builder.redefine(value, Op::Return(values));
         }
@@ -68,7 +87,11 @@ fn return_in_memory(builder: &mut Builder, value: Value, source: Value) {
 }
 
 fn has_aggregates(signature: &Signature) -> bool {
-    signature.has_aggregate_result() || signature.params.iter().any(|param| matches!(param, Passing::Aggregate(_)))
+    signature.has_aggregate_result()
+        || signature
+            .params
+            .iter()
+            .any(|param| matches!(param, Passing::Aggregate(_)))
 }
 
 impl Split {
@@ -76,7 +99,10 @@ impl Split {
         if !has_aggregates(old) {
             return None;
         }
-        let mut new = Signature { params: Vec::new(), ..old.clone() };
+        let mut new = Signature {
+            params: Vec::new(),
+            ..old.clone()
+        };
         let result = abi::result_pieces(&old.result).filter(|_| old.has_aggregate_result());
         if let Some(pieces) = result {
             let mut types = pieces.iter().map(|piece| piece.ty);
@@ -85,11 +111,17 @@ impl Split {
                 (only, _) => Passing::Scalar(only.unwrap_or(Type::Void)),
             };
         }
-        let mut values = Vec::from_iter(old.has_aggregate_result().then(|| result.map(|_| Pieces::default())));
+        let mut values = Vec::from_iter(
+            old.has_aggregate_result()
+                .then(|| result.map(|_| Pieces::default())),
+        );
         let mut arguments = Arguments::new(old);
         for (position, param) in old.params.iter().enumerate() {
-            if let (Location::Registers { pieces, .. }, Passing::Aggregate(_)) = (arguments.place(param), param) {
-                new.params.extend(pieces.iter().map(|piece| Passing::Scalar(piece.ty)));
+            if let (Location::Registers { pieces, .. }, Passing::Aggregate(_)) =
+                (arguments.place(param), param)
+            {
+                new.params
+                    .extend(pieces.iter().map(|piece| Passing::Scalar(piece.ty)));
                 values.push(Some(pieces));
             } else {
                 new.params.push(param.clone());
@@ -100,7 +132,11 @@ impl Split {
             }
         }
         values.extend(old.has_static_chain.then_some(None));
-        (new != *old).then(|| Split { signature: Arc::new(new), values, result })
+        (new != *old).then(|| Split {
+            signature: Arc::new(new),
+            values,
+            result,
+        })
     }
 }
 
@@ -108,17 +144,28 @@ impl Split {
 fn receive(builder: &mut Builder, split: &Split) {
     let entry = builder.function.entry();
     let old = std::mem::replace(&mut builder.function.signature, split.signature.clone());
-    let passings = old.has_aggregate_result().then_some(&old.result).into_iter().chain(&old.params);
+    let passings = old
+        .has_aggregate_result()
+        .then_some(&old.result)
+        .into_iter()
+        .chain(&old.params);
     let mut passings = passings.fuse();
     let mut params = Vec::new();
-    for (operand, &pieces) in builder.function.blocks[entry].params.iter().zip(&split.values) {
+    for (operand, &pieces) in builder.function.blocks[entry]
+        .params
+        .iter()
+        .zip(&split.values)
+    {
         let param = builder.function.operands[operand];
         let (Some(Passing::Aggregate(layout)), Some(pieces)) = (passings.next(), pieces) else {
             params.push(param);
             continue;
         };
         let loc = builder.function.insts[param].loc;
-        let slot = builder.function.slots.push(Slot { loc, ..Slot::temporary(layout.size, layout.align) });
+        let slot = builder.function.slots.push(Slot {
+            loc,
+            ..Slot::temporary(layout.size, layout.align)
+        });
         builder.function.insts[param].op = Op::SlotAddress(slot);
         for piece in pieces.iter() {
             let value = builder.function.add(Op::Param, piece.ty, loc);
@@ -130,33 +177,59 @@ fn receive(builder: &mut Builder, split: &Split) {
 }
 
 fn call(builder: &mut Builder, call: Value, split: &Split) {
-    let Op::Call { signature, operands } = builder.function.op(call) else { unreachable!("not a call") };
+    let Op::Call {
+        signature,
+        operands,
+    } = builder.function.op(call)
+    else {
+        unreachable!("not a call")
+    };
     let old = builder.function.operands[operands].to_vec();
     let mut new = vec![old[0]];
     for (&operand, pieces) in old[1..].iter().zip(&split.values) {
         match pieces {
-            Some(pieces) => new.extend(pieces.iter().map(|piece| load_piece(builder, operand, piece))),
+            Some(pieces) => new.extend(
+                pieces
+                    .iter()
+                    .map(|piece| load_piece(builder, operand, piece)),
+            ),
             None => new.push(operand),
         }
     }
     let operands = builder.list(&new);
     builder.function.insts[call].ty = split.signature.result_type();
-    builder.redefine(call, Op::Call { signature, operands });
+    builder.redefine(
+        call,
+        Op::Call {
+            signature,
+            operands,
+        },
+    );
     for (index, piece) in (0..).zip(split.result.unwrap_or_default().iter()) {
         let is_pair = matches!(split.signature.result, Passing::Pair(..));
-        let value = if is_pair { builder.emit(Op::Output { of: call, index }, piece.ty) } else { call };
+        let value = if is_pair {
+            builder.emit(Op::Output { of: call, index }, piece.ty)
+        } else {
+            call
+        };
         store_piece(builder, value, old[1], piece);
     }
 }
 
 /// The integers that together cover a piece which does not fill its register, each with its offset in the piece.
 fn parts(piece: Piece) -> impl Iterator<Item = (Type, u32)> {
-    let present = [Type::I32, Type::I16, Type::I8].into_iter().filter(move |ty| piece.size & ty.size() != 0);
+    let present = [Type::I32, Type::I16, Type::I8]
+        .into_iter()
+        .filter(move |ty| piece.size & ty.size() != 0);
     present.map(move |ty| (ty, piece.size & !(2 * ty.size() - 1)))
 }
 
 fn carrier(piece: Piece) -> Type {
-    if piece.ty.size() == 4 { Type::I32 } else { Type::I64 }
+    if piece.ty.size() == 4 {
+        Type::I32
+    } else {
+        Type::I64
+    }
 }
 
 /// Reads a piece of the aggregate at `address`, and no byte beyond it.
@@ -166,7 +239,12 @@ fn load_piece(builder: &mut Builder, address: Value, piece: Piece) -> Value {
     }
     let mut whole = None;
     for (ty, offset) in parts(piece) {
-        let part = builder.load(ty, address, (piece.offset + offset) as i32, Access::UNALIGNED);
+        let part = builder.load(
+            ty,
+            address,
+            (piece.offset + offset) as i32,
+            Access::UNALIGNED,
+        );
         let part = builder.convert(Conversion::ZeroExtend, part, carrier(piece));
         whole = Some(whole.map_or(part, |low| {
             let high = builder.binary_with(BinaryOp::Shl, part, (8 * offset).into());
@@ -174,7 +252,11 @@ fn load_piece(builder: &mut Builder, address: Value, piece: Piece) -> Value {
         }));
     }
     let whole = whole.expect("a piece is not empty");
-    if piece.is_integer() { whole } else { builder.convert(Conversion::Bitcast, whole, piece.ty) }
+    if piece.is_integer() {
+        whole
+    } else {
+        builder.convert(Conversion::Bitcast, whole, piece.ty)
+    }
 }
 
 /// Writes a piece of the aggregate at `address`, and no byte beyond it.
@@ -182,10 +264,23 @@ fn store_piece(builder: &mut Builder, value: Value, address: Value, piece: Piece
     if piece.size == piece.ty.size() {
         return builder.store(value, address, piece.offset as i32, Access::UNALIGNED);
     }
-    let whole = if piece.is_integer() { value } else { builder.convert(Conversion::Bitcast, value, carrier(piece)) };
+    let whole = if piece.is_integer() {
+        value
+    } else {
+        builder.convert(Conversion::Bitcast, value, carrier(piece))
+    };
     for (ty, offset) in parts(piece) {
-        let part = if offset == 0 { whole } else { builder.binary_with(BinaryOp::LShr, whole, (8 * offset).into()) };
+        let part = if offset == 0 {
+            whole
+        } else {
+            builder.binary_with(BinaryOp::LShr, whole, (8 * offset).into())
+        };
         let part = builder.convert(Conversion::Truncate, part, ty);
-        builder.store(part, address, (piece.offset + offset) as i32, Access::UNALIGNED);
+        builder.store(
+            part,
+            address,
+            (piece.offset + offset) as i32,
+            Access::UNALIGNED,
+        );
     }
 }

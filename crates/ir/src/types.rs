@@ -40,12 +40,19 @@ impl Type {
     /// The bits that make up the value.
     #[inline]
     pub fn bits(self) -> u32 {
-        if self == Type::F80 { 80 } else { self.size() * 8 }
+        if self == Type::F80 {
+            80
+        } else {
+            self.size() * 8
+        }
     }
 
     #[inline]
     pub fn is_integer(self) -> bool {
-        matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::I128)
+        matches!(
+            self,
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::I128
+        )
     }
 
     #[inline]
@@ -55,7 +62,10 @@ impl Type {
 
     #[inline]
     pub fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::F80 | Type::F128)
+        matches!(
+            self,
+            Type::F16 | Type::F32 | Type::F64 | Type::F80 | Type::F128
+        )
     }
 
     #[inline]

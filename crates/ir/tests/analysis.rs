@@ -10,11 +10,21 @@ use quad_ir::{Block, BlockId, Edge, Function, GlobalId, Signature, Type};
 
 /// A function with only blocks and edges.
 fn graph(successors: &[Vec<usize>]) -> Function {
-    let mut function = Function::new(GlobalId::new(0), Arc::new(Signature::scalar(&[], Type::Void)), Loc::NONE);
+    let mut function = Function::new(
+        GlobalId::new(0),
+        Arc::new(Signature::scalar(&[], Type::Void)),
+        Loc::NONE,
+    );
     for targets in successors {
-        let edges = targets.iter().map(|&target| Edge { target: BlockId::new(target), args: IdRange::EMPTY });
+        let edges = targets.iter().map(|&target| Edge {
+            target: BlockId::new(target),
+            args: IdRange::EMPTY,
+        });
         let edges = function.edges.push_all(edges);
-        function.layout.push(function.blocks.push(Block { edges, ..Block::default() }));
+        function.layout.push(function.blocks.push(Block {
+            edges,
+            ..Block::default()
+        }));
     }
     function
 }
@@ -72,5 +82,8 @@ fn a_deep_nest_of_loops_needs_no_stack() {
     let latches = (1..=depth).map(|level| vec![depth + 1 - level, depth + level + 1]);
     let function = graph(&heads.chain(latches).chain([vec![]]).collect::<Vec<_>>());
     let flow = ControlFlow::of(&function);
-    assert_eq!(Loops::of(&flow, &Dominators::of(&flow)).depth(BlockId::new(depth)), depth as u32);
+    assert_eq!(
+        Loops::of(&flow, &Dominators::of(&flow)).depth(BlockId::new(depth)),
+        depth as u32
+    );
 }

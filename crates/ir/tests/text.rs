@@ -11,10 +11,17 @@ const EVERY_FORM: &str = include_str!("every_form.ir");
 fn reprint(source: &str) -> Result<String, String> {
     let mut session = Session::default();
     let bytes = Text::new(source.as_bytes().to_vec().into());
-    let file = session.sources.add_file("t.ir".into(), bytes, FileOrigin::default()).unwrap();
+    let file = session
+        .sources
+        .add_file("t.ir".into(), bytes, FileOrigin::default())
+        .unwrap();
     let program = text::parse(file, &mut session).ok_or_else(|| {
         let error = &session.diagnostics()[0];
-        format!("{}: {}", session.sources.position(error.span.start).unwrap().line, error.message)
+        format!(
+            "{}: {}",
+            session.sources.position(error.span.start).unwrap().line,
+            error.message
+        )
     })?;
     Ok(text::print(&program, &session.names))
 }
@@ -22,7 +29,14 @@ fn reprint(source: &str) -> Result<String, String> {
 #[test]
 fn every_form_parses_back() {
     assert_eq!(reprint(EVERY_FORM).unwrap(), EVERY_FORM);
-    assert_eq!(reprint(&format!("\u{feff}{}", EVERY_FORM.replace('\n', " # note\r\n"))).unwrap(), EVERY_FORM);
+    assert_eq!(
+        reprint(&format!(
+            "\u{feff}{}",
+            EVERY_FORM.replace('\n', " # note\r\n")
+        ))
+        .unwrap(),
+        EVERY_FORM
+    );
 }
 
 #[test]
@@ -37,23 +51,47 @@ fn broken_functions_are_refused_at_the_line_at_fault() {
     for (body, expected) in [
         ("return %y", "4: this name is not defined"),
         ("%x: i32 = neg 1", "4: this name is defined twice"),
-        ("%y: i8 = neg 256", "4: expected a value, or a constant that fits 'i8'"),
+        (
+            "%y: i8 = neg 256",
+            "4: expected a value, or a constant that fits 'i8'",
+        ),
         ("call @g()", "4: this global is not declared"),
-        ("%y: i32 = neg %x", "4: invalid IR: a block must end with its only terminator"),
-        ("%y: i64 = neg %x\nreturn", "4: invalid IR: the types of the operands and the result must suit the operation"),
-        ("%y: i32 = neg %y\nreturn", "4: invalid IR: a value's definition must dominate its uses"),
+        (
+            "%y: i32 = neg %x",
+            "4: invalid IR: a block must end with its only terminator",
+        ),
+        (
+            "%y: i64 = neg %x\nreturn",
+            "4: invalid IR: the types of the operands and the result must suit the operation",
+        ),
+        (
+            "%y: i32 = neg %y\nreturn",
+            "4: invalid IR: a value's definition must dominate its uses",
+        ),
         (
             "branch %x, a, b\na:\n%y: i32 = neg %x\njump b\nb:\nreturn %y",
             "9: invalid IR: a value's definition must dominate its uses",
         ),
-        ("jump a(i64 1)\na(i32 %y):\nreturn", "4: invalid IR: an edge's arguments must match its target's parameters"),
-        ("return\na:\nreturn", "6: invalid IR: every block must be reachable"),
-        ("switch %x, a, 1 to 3: a, 3: a\na:\nreturn", "4: invalid IR: cases must be sorted and disjoint"),
+        (
+            "jump a(i64 1)\na(i32 %y):\nreturn",
+            "4: invalid IR: an edge's arguments must match its target's parameters",
+        ),
+        (
+            "return\na:\nreturn",
+            "6: invalid IR: every block must be reachable",
+        ),
+        (
+            "switch %x, a, 1 to 3: a, 3: a\na:\nreturn",
+            "4: invalid IR: cases must be sorted and disjoint",
+        ),
     ] {
         let source = format!("quad-ir 1\nfunction @f(i32 %x) -> i32 {{\nstart:\n{body}\n}}");
         assert_eq!(reprint(&source).unwrap_err(), expected);
     }
-    assert_eq!(reprint("quad-ir 2").unwrap_err(), "1: a file of IR must begin with the line 'quad-ir 1'");
+    assert_eq!(
+        reprint("quad-ir 2").unwrap_err(),
+        "1: a file of IR must begin with the line 'quad-ir 1'"
+    );
 }
 
 proptest! {

@@ -22,15 +22,25 @@ pub struct Font {
 impl Font {
     /// Learns the glyphs by having the OS print them.
     pub fn of_os() -> Font {
-        let mut vm = Self::specimen(&mut Session::default()).expect("the specimen is a correct program");
+        let mut vm =
+            Self::specimen(&mut Session::default()).expect("the specimen is a correct program");
         while let Stop::Service(..) = vm.run(u64::MAX) {}
-        let cell = |position| Screen::of(vm.ram()).cell(position / Screen::COLUMNS, position % Screen::COLUMNS);
-        Font { characters: (0..).map(cell).zip(' '..='~').take((' '..='~').count()).collect() }
+        let cell = |position| {
+            Screen::of(vm.ram()).cell(position / Screen::COLUMNS, position % Screen::COLUMNS)
+        };
+        Font {
+            characters: (0..)
+                .map(cell)
+                .zip(' '..='~')
+                .take((' '..='~').count())
+                .collect(),
+        }
     }
 
     fn specimen(session: &mut Session) -> Option<Vm> {
         let file = input::add(session, "Main.jack".into(), SPECIMEN.as_bytes())?;
-        let program = Project::compile_files(session, &[file], &[], true, Dialect::default()).link(session)?;
+        let program = Project::compile_files(session, &[file], &[], true, Dialect::default())
+            .link(session)?;
         Vm::new(session, program, Setting::Program)
     }
 

@@ -5,8 +5,8 @@ use quad_hack::memory::MAX_CONSTANT;
 use quad_hack::vm::{self, Command, Line, Module, Origin, Segment};
 
 use crate::ast::{
-    Arm, BinaryOp, Block, Class, Expr, ExprId, ExprKind, Statement, StatementKind, Subroutine, SubroutineKind, UnaryOp,
-    VariableKind,
+    Arm, BinaryOp, Block, Class, Expr, ExprId, ExprKind, Statement, StatementKind, Subroutine,
+    SubroutineKind, UnaryOp, VariableKind,
 };
 use crate::check::Callees;
 use crate::symbols::{Scope, Symbols};
@@ -15,13 +15,33 @@ const NOT: Command = Command::Unary(vm::UnaryOp::Not);
 const ADD: Command = Command::Binary(vm::BinaryOp::Add);
 
 /// `class` has no errors.
-pub fn generate(names: &mut Interner, class: &Class, symbols: &Symbols, callees: &Callees, origin: Origin) -> Module {
+pub fn generate(
+    names: &mut Interner,
+    class: &Class,
+    symbols: &Symbols,
+    callees: &Callees,
+    origin: Origin,
+) -> Module {
     let mut lines = Vec::new();
     for (position, subroutine) in class.subroutines.iter().enumerate() {
         let (scope, lines) = (symbols.scope(position), &mut lines);
-        Generator { names, class, scope, callees, lines, ifs: 0, whiles: 0, loops: Vec::new() }.subroutine(subroutine);
+        Generator {
+            names,
+            class,
+            scope,
+            callees,
+            lines,
+            ifs: 0,
+            whiles: 0,
+            loops: Vec::new(),
+        }
+        .subroutine(subroutine);
     }
-    Module { name: class.name.symbol, origin, lines }
+    Module {
+        name: class.name.symbol,
+        origin,
+        lines,
+    }
 }
 
 /// Where `continue` and `break` go.
@@ -45,7 +65,8 @@ struct Generator<'a> {
 
 impl Generator<'_> {
     fn emit<const N: usize>(&mut self, span: Span, commands: [Command; N]) {
-        self.lines.extend(commands.map(|command| Line { command, span }));
+        self.lines
+            .extend(commands.map(|command| Line { command, span }));
     }
 
     fn call_os(&mut self, span: Span, name: &str, arguments: u16) {
@@ -63,7 +84,10 @@ impl Generator<'_> {
     }
 
     fn place(&self, name: Symbol) -> (Segment, u16) {
-        let variable = self.scope.find(name).expect("the checker has found every variable");
+        let variable = self
+            .scope
+            .find(name)
+            .expect("the checker has found every variable");
         let segment = match variable.kind {
             VariableKind::Static => Segment::Static,
             VariableKind::Field => Segment::This,
@@ -74,13 +98,26 @@ impl Generator<'_> {
     }
 
     fn subroutine(&mut self, subroutine: &Subroutine) {
-        let (name, span) = (self.full_name(self.class.name.symbol, subroutine.name.symbol), subroutine.name.span);
-        self.emit(span, [Command::Function { name, locals: subroutine.locals.len() as u16 }]);
+        let (name, span) = (
+            self.full_name(self.class.name.symbol, subroutine.name.symbol),
+            subroutine.name.span,
+        );
+        self.emit(
+            span,
+            [Command::Function {
+                name,
+                locals: subroutine.locals.len() as u16,
+            }],
+        );
         match subroutine.kind {
             SubroutineKind::Function => {}
-            SubroutineKind::Method => {
-                self.emit(span, [Command::Push(Segment::Argument, 0), Command::Pop(Segment::Pointer, 0)])
-            }
+            SubroutineKind::Method => self.emit(
+                span,
+                [
+                    Command::Push(Segment::Argument, 0),
+                    Command::Pop(Segment::Pointer, 0),
+                ],
+            ),
             SubroutineKind::Constructor => {
                 self.constant(span, self.scope.class.count(VariableKind::Field) as u16);
                 self.call_os(span, "Memory.alloc", 1);
@@ -98,14 +135,24 @@ impl Generator<'_> {
         match kind {
             StatementKind::Let { target, value } => self.assignment(*target, *value),
             StatementKind::If { arms, otherwise } => self.branches(arms, otherwise.as_ref()),
-            StatementKind::While { condition, body } => self.repetition(span, Some(*condition), body, &Vec::new()),
-            StatementKind::For { start, condition, step, body } => {
+            StatementKind::While { condition, body } => {
+                self.repetition(span, Some(*condition), body, &Vec::new())
+            }
+            StatementKind::For {
+                start,
+                condition,
+                step,
+                body,
+            } => {
                 self.block(start);
                 self.repetition(span, *condition, body, step);
             }
             StatementKind::Do(call) => {
                 self.expression(*call);
-                self.emit(self.class.expressions[*call].span, [Command::Pop(Segment::Temp, 0)]);
+                self.emit(
+                    self.class.expressions[*call].span,
+                    [Command::Pop(Segment::Temp, 0)],
+                );
             }
             StatementKind::Return(value) => {
                 match value {
@@ -115,8 +162,16 @@ impl Generator<'_> {
                 self.emit(span, [Command::Return]);
             }
             StatementKind::Break | StatementKind::Continue => {
-                let Loop { next, end } = *self.loops.last().expect("the checker has found the loop");
-                self.emit(span, [Command::Goto(if matches!(kind, StatementKind::Break) { end } else { next })]);
+                let Loop { next, end } =
+                    *self.loops.last().expect("the checker has found the loop");
+                self.emit(
+                    span,
+                    [Command::Goto(if matches!(kind, StatementKind::Break) {
+                        end
+                    } else {
+                        next
+                    })],
+                );
             }
         }
     }
@@ -133,8 +188,20 @@ impl Generator<'_> {
             ExprKind::Element { array, index } => {
                 self.element_address(span, array, index);
                 self.expression(value);
-                self.emit(span, [Command::Pop(Segment::Temp, 0), Command::Pop(Segment::Pointer, 1)]);
-                self.emit(span, [Command::Push(Segment::Temp, 0), Command::Pop(Segment::That, 0)]);
+                self.emit(
+                    span,
+                    [
+                        Command::Pop(Segment::Temp, 0),
+                        Command::Pop(Segment::Pointer, 1),
+                    ],
+                );
+                self.emit(
+                    span,
+                    [
+                        Command::Push(Segment::Temp, 0),
+                        Command::Pop(Segment::That, 0),
+                    ],
+                );
             }
             _ => unreachable!("the parser allows no other target"),
         }
@@ -143,11 +210,26 @@ impl Generator<'_> {
     /// Any value but 0 takes an arm.
     fn branches(&mut self, arms: &[Arm], otherwise: Option<&Block>) {
         let mut ends = Vec::new();
-        for (position, &Arm { span, condition, ref body }) in arms.iter().enumerate() {
+        for (
+            position,
+            &Arm {
+                span,
+                condition,
+                ref body,
+            },
+        ) in arms.iter().enumerate()
+        {
             let [taken, skipped, end] = self.labels(["IF_TRUE", "IF_FALSE", "IF_END"], self.ifs);
             self.ifs += 1;
             self.expression(condition);
-            self.emit(span, [Command::IfGoto(taken), Command::Goto(skipped), Command::Label(taken)]);
+            self.emit(
+                span,
+                [
+                    Command::IfGoto(taken),
+                    Command::Goto(skipped),
+                    Command::Label(taken),
+                ],
+            );
             self.block(body);
             if otherwise.is_some() || position + 1 < arms.len() {
                 self.emit(span, [Command::Goto(end)]);
@@ -156,19 +238,25 @@ impl Generator<'_> {
             self.emit(span, [Command::Label(skipped)]);
         }
         otherwise.into_iter().for_each(|block| self.block(block));
-        ends.into_iter().rev().for_each(|(span, end)| self.emit(span, [Command::Label(end)]));
+        ends.into_iter()
+            .rev()
+            .for_each(|(span, end)| self.emit(span, [Command::Label(end)]));
     }
 
     /// Only -1 keeps a loop going.
     fn repetition(&mut self, span: Span, condition: Option<ExprId>, body: &Block, step: &Block) {
-        let [start, before_step, end] = self.labels(["WHILE_EXP", "WHILE_STEP", "WHILE_END"], self.whiles);
+        let [start, before_step, end] =
+            self.labels(["WHILE_EXP", "WHILE_STEP", "WHILE_END"], self.whiles);
         self.whiles += 1;
         self.emit(span, [Command::Label(start)]);
         if let Some(condition) = condition {
             self.expression(condition);
             self.emit(span, [NOT, Command::IfGoto(end)]);
         }
-        self.loops.push(Loop { next: if step.is_empty() { start } else { before_step }, end });
+        self.loops.push(Loop {
+            next: if step.is_empty() { start } else { before_step },
+            end,
+        });
         self.block(body);
         self.loops.pop();
         if !step.is_empty() {
@@ -192,25 +280,47 @@ impl Generator<'_> {
             }
             ExprKind::Element { array, index } => {
                 self.element_address(span, array, index);
-                self.emit(span, [Command::Pop(Segment::Pointer, 1), Command::Push(Segment::That, 0)]);
+                self.emit(
+                    span,
+                    [
+                        Command::Pop(Segment::Pointer, 1),
+                        Command::Push(Segment::That, 0),
+                    ],
+                );
             }
-            ExprKind::Call { receiver, name, ref arguments } => {
+            ExprKind::Call {
+                receiver,
+                name,
+                ref arguments,
+            } => {
                 let callee = self.callees[&id];
                 match receiver {
                     Some(receiver) if callee.is_method => self.expression(receiver),
                     Some(_) => {}
                     None => self.emit(span, [Command::Push(Segment::Pointer, 0)]),
                 }
-                arguments.iter().for_each(|&argument| self.expression(argument));
+                arguments
+                    .iter()
+                    .for_each(|&argument| self.expression(argument));
                 let name = self.full_name(callee.class, name);
                 self.emit(
                     span,
-                    [Command::Call { name, arguments: arguments.len() as u16 + u16::from(callee.is_method) }],
+                    [Command::Call {
+                        name,
+                        arguments: arguments.len() as u16 + u16::from(callee.is_method),
+                    }],
                 );
             }
             ExprKind::Unary(op, operand) => {
                 self.expression(operand);
-                self.emit(span, [if op == UnaryOp::Not { NOT } else { Command::Unary(vm::UnaryOp::Neg) }]);
+                self.emit(
+                    span,
+                    [if op == UnaryOp::Not {
+                        NOT
+                    } else {
+                        Command::Unary(vm::UnaryOp::Neg)
+                    }],
+                );
             }
             ExprKind::Binary(op, left, right) => {
                 self.expression(left);
@@ -257,7 +367,10 @@ impl Generator<'_> {
             BinaryOp::Equal | BinaryOp::NotEqual => vm::BinaryOp::Eq,
         };
         self.emit(span, [Command::Binary(command)]);
-        if matches!(op, BinaryOp::LessEqual | BinaryOp::GreaterEqual | BinaryOp::NotEqual) {
+        if matches!(
+            op,
+            BinaryOp::LessEqual | BinaryOp::GreaterEqual | BinaryOp::NotEqual
+        ) {
             self.emit(span, [NOT]);
         }
     }

@@ -30,15 +30,30 @@ pub fn lex(session: &mut Session, file: FileId, dialect: Dialect) -> Vec<Token> 
     if text.len() > CLASS_SIZE {
         let message = format!("'{}' is larger than {} MB", file.name, CLASS_SIZE >> 20);
         session.error(Span::default(), message);
-        return [TokenKind::Invalid, TokenKind::End].map(|kind| Token { kind, span: start.span(0) }).into();
+        return [TokenKind::Invalid, TokenKind::End]
+            .map(|kind| Token {
+                kind,
+                span: start.span(0),
+            })
+            .into();
     }
-    let mut lexer = Lexer { session, dialect, text: &text, start, at: 0, token_start: 0 };
+    let mut lexer = Lexer {
+        session,
+        dialect,
+        text: &text,
+        start,
+        at: 0,
+        token_start: 0,
+    };
     let mut tokens = Vec::new();
     loop {
         lexer.skip_blanks();
         lexer.token_start = lexer.at;
         let kind = lexer.token();
-        tokens.push(Token { kind, span: lexer.span() });
+        tokens.push(Token {
+            kind,
+            span: lexer.span(),
+        });
         if kind == TokenKind::End {
             return tokens;
         }
@@ -48,7 +63,10 @@ pub fn lex(session: &mut Session, file: FileId, dialect: Dialect) -> Vec<Token> 
 /// Reports the use of `what` unless extensions are on.
 pub fn require_extensions(session: &mut Session, dialect: Dialect, span: Span, what: &str) {
     if !dialect.extensions {
-        session.error(span, format!("{what} is not standard Jack; --extensions allows it"));
+        session.error(
+            span,
+            format!("{what} is not standard Jack; --extensions allows it"),
+        );
     }
 }
 
@@ -90,8 +108,10 @@ impl<'a> Lexer<'a> {
                 [b'/', b'*', body @ ..] => match body.windows(2).position(|pair| pair == b"*/") {
                     Some(length) => self.at += length + 4,
                     None => {
-                        self.session
-                            .report(Diagnostic::warning(self.loc(self.at).span(2), "this comment is never closed"));
+                        self.session.report(Diagnostic::warning(
+                            self.loc(self.at).span(2),
+                            "this comment is never closed",
+                        ));
                         self.at = self.text.len();
                     }
                 },
@@ -120,13 +140,18 @@ impl<'a> Lexer<'a> {
         }
         let word = &self.text[self.token_start..self.at];
         let keyword = str::from_utf8(word).ok().and_then(Keyword::named);
-        keyword.map_or_else(|| TokenKind::Identifier(self.session.names.intern(word)), TokenKind::Keyword)
+        keyword.map_or_else(
+            || TokenKind::Identifier(self.session.names.intern(word)),
+            TokenKind::Keyword,
+        )
     }
 
     fn punct(&mut self) -> TokenKind {
         let rest = self.rest();
         let spelled = |length| Punct::named(str::from_utf8(rest.get(..length)?).ok()?);
-        let foreign = FOREIGN_OPERATORS.iter().find(|row| rest.starts_with(row.0.as_bytes()));
+        let foreign = FOREIGN_OPERATORS
+            .iter()
+            .find(|row| rest.starts_with(row.0.as_bytes()));
         if let Some(punct) = spelled(2).or(spelled(1).filter(|_| foreign.is_none())) {
             self.at += punct.name().len();
             return punct.into();
@@ -134,7 +159,8 @@ impl<'a> Lexer<'a> {
         let error = match foreign {
             Some((operator, help)) => {
                 let span = self.loc(self.at).span(operator.len());
-                Diagnostic::error(span, format!("Jack has no operator '{operator}'")).with_help(*help)
+                Diagnostic::error(span, format!("Jack has no operator '{operator}'"))
+                    .with_help(*help)
             }
             None => stray_character(self.loc(self.at), rest),
         };
@@ -146,15 +172,25 @@ impl<'a> Lexer<'a> {
     fn decimal(&mut self) -> TokenKind {
         let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_digit()));
         let Some(value) = digits.parse().ok().filter(|&value| value <= MAX_CONSTANT) else {
-            let message = format!("{} is too large: an integer constant is at most {MAX_CONSTANT}", quoted(&digits));
+            let message = format!(
+                "{} is too large: an integer constant is at most {MAX_CONSTANT}",
+                quoted(&digits)
+            );
             let error = Diagnostic::error(self.span(), message);
-            self.session.report(if digits == "32768" { error.with_help("write -32768 as '~32767'") } else { error });
+            self.session.report(if digits == "32768" {
+                error.with_help("write -32768 as '~32767'")
+            } else {
+                error
+            });
             return TokenKind::Integer(0);
         };
         if self.rest().starts_with(b".") {
             self.at += 1;
             self.take_while(|byte| byte.is_ascii_digit());
-            self.session.report(Diagnostic::warning(self.span(), format!("Jack has no fractions, so this is {value}")));
+            self.session.report(Diagnostic::warning(
+                self.span(),
+                format!("Jack has no fractions, so this is {value}"),
+            ));
         }
         TokenKind::Integer(value)
     }
@@ -165,7 +201,8 @@ impl<'a> Lexer<'a> {
         let span = self.span();
         require_extensions(self.session, self.dialect, span, "a hexadecimal literal");
         TokenKind::Integer(u16::from_str_radix(&digits, 16).unwrap_or_else(|_| {
-            self.session.error(span, "a hexadecimal literal is at most 0xFFFF");
+            self.session
+                .error(span, "a hexadecimal literal is at most 0xFFFF");
             0
         }))
     }
@@ -173,10 +210,15 @@ impl<'a> Lexer<'a> {
     fn string(&mut self) -> TokenKind {
         let (value, is_closed) = self.quoted_text(b'"');
         if value.encode_utf16().count() > MAX_CONSTANT.into() {
-            self.session.error(self.span(), format!("a string holds at most {MAX_CONSTANT} characters"));
+            self.session.error(
+                self.span(),
+                format!("a string holds at most {MAX_CONSTANT} characters"),
+            );
         } else if !is_closed {
-            self.session
-                .report(Diagnostic::warning(self.span(), "this string is not closed, so it ends with the line"));
+            self.session.report(Diagnostic::warning(
+                self.span(),
+                "this string is not closed, so it ends with the line",
+            ));
         }
         TokenKind::String(self.session.names.intern(value))
     }
@@ -189,7 +231,8 @@ impl<'a> Lexer<'a> {
             return TokenKind::Integer(*code);
         }
         let error = Diagnostic::error(span, "single quotes hold exactly one character");
-        self.session.report(error.with_help("a string is written in double quotes"));
+        self.session
+            .report(error.with_help("a string is written in double quotes"));
         TokenKind::Invalid
     }
 
@@ -217,18 +260,29 @@ impl<'a> Lexer<'a> {
     fn escape(&mut self, first: u8) -> char {
         if let b'0'..=b'7' = first {
             let most = if first <= b'3' { 3 } else { 2 };
-            let digits = self.rest().iter().take(most).take_while(|digit| (b'0'..=b'7').contains(digit));
+            let digits = self
+                .rest()
+                .iter()
+                .take(most)
+                .take_while(|digit| (b'0'..=b'7').contains(digit));
             self.at += digits.clone().count();
-            return digits.fold(0, |code, digit| code * 8 + (digit - b'0')).into();
+            return digits
+                .fold(0, |code, digit| code * 8 + (digit - b'0'))
+                .into();
         }
         let character = self.any_character();
-        "abtnvfr".find(character).map_or(character, |position| char::from(7 + position as u8))
+        "abtnvfr"
+            .find(character)
+            .map_or(character, |position| char::from(7 + position as u8))
     }
 
     /// A byte that is not UTF-8 stands for itself.
     fn any_character(&mut self) -> char {
         let rest = self.rest();
-        let decoded = rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+        let decoded = rest[..rest.len().min(4)]
+            .utf8_chunks()
+            .next()
+            .and_then(|chunk| chunk.valid().chars().next());
         self.at += decoded.map_or(1, char::len_utf8);
         decoded.unwrap_or(rest[0].into())
     }

@@ -13,16 +13,23 @@ macro_rules! classes {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../os/", $name, ".jack")))),*] };
 }
 
-const CLASSES: [(&str, &str); 8] = classes!("Array" "Keyboard" "Math" "Memory" "Output" "Screen" "String" "Sys");
+const CLASSES: [(&str, &str); 8] =
+    classes!("Array" "Keyboard" "Math" "Memory" "Output" "Screen" "String" "Sys");
 
 /// What the rest of the OS cannot do without, even where the program has a `Sys` of its own.
 const ESSENTIAL: [&str; 3] = ["Sys.init", "Sys.error", "Sys.halt"];
 
 pub fn parse(session: &mut Session) -> Vec<Syntax> {
     let parse = |(name, text): (&str, &'static str)| {
-        let origin = FileOrigin { included_at: None, is_system: true };
-        let file =
-            session.sources.add_file(format!("<os>/{name}.jack"), Arc::new(Cow::Borrowed(text.as_bytes())), origin)?;
+        let origin = FileOrigin {
+            included_at: None,
+            is_system: true,
+        };
+        let file = session.sources.add_file(
+            format!("<os>/{name}.jack"),
+            Arc::new(Cow::Borrowed(text.as_bytes())),
+            origin,
+        )?;
         Some(Syntax::parse(session, file, Dialect::default()))
     };
     CLASSES.into_iter().filter_map(parse).collect()
@@ -33,28 +40,53 @@ pub fn needed(names: &mut Interner, program: &[Module], os: &[Module]) -> Vec<Mo
     let essential = ESSENTIAL.map(|name| names.intern(name));
     let (start, main) = (essential[0], names.intern("Main.main"));
     let lines = || program.iter().flat_map(|module| &module.lines);
-    let own: FxHashSet<_> = lines().filter_map(|line| line.command.defined_function()).collect();
+    let own: FxHashSet<_> = lines()
+        .filter_map(|line| line.command.defined_function())
+        .collect();
     let own_classes: FxHashSet<_> = own.iter().map(|&name| class_of(names, name)).collect();
     let is_replaced = |name| own_classes.contains(class_of(names, name));
-    let bodies: FxHashMap<_, _> = os.iter().flat_map(Module::functions).filter_map(named).collect();
+    let bodies: FxHashMap<_, _> = os
+        .iter()
+        .flat_map(Module::functions)
+        .filter_map(named)
+        .collect();
 
     let callees = lines().filter_map(|line| line.command.callee());
-    let mut pending: Vec<_> = callees.filter(|&name| !is_replaced(name) && name != start).collect();
+    let mut pending: Vec<_> = callees
+        .filter(|&name| !is_replaced(name) && name != start)
+        .collect();
     pending.extend(own.contains(&main).then_some(start));
     let mut chosen = FxHashSet::default();
     while let Some(name) = pending.pop() {
-        let is_available = !own.contains(&name) && (!is_replaced(name) || essential.contains(&name));
-        let Some(body) = bodies.get(&name).filter(|_| is_available && chosen.insert(name)) else { continue };
+        let is_available =
+            !own.contains(&name) && (!is_replaced(name) || essential.contains(&name));
+        let Some(body) = bodies
+            .get(&name)
+            .filter(|_| is_available && chosen.insert(name))
+        else {
+            continue;
+        };
         // `Sys.init` calls the `init` of every class, but each is needed only if its class is used.
         let callees = body.iter().filter_map(|line| line.command.callee());
         pending.extend(callees.filter(|&callee| name != start || !is_initialiser(names, callee)));
-        pending.extend(names.lookup(&[class_of(names, name), b".init"].concat()).filter(|&init| init != start));
+        pending.extend(
+            names
+                .lookup(&[class_of(names, name), b".init"].concat())
+                .filter(|&init| init != start),
+        );
     }
 
-    let is_absent = |name| is_initialiser(names, name) && !own.contains(&name) && !chosen.contains(&name);
+    let is_absent =
+        |name| is_initialiser(names, name) && !own.contains(&name) && !chosen.contains(&name);
     let trimmed = |module: &Module| {
-        let functions = module.functions().filter_map(named).filter(|(name, _)| chosen.contains(name));
-        Module { lines: without_calls(functions.flat_map(|(_, body)| body), is_absent), ..*module }
+        let functions = module
+            .functions()
+            .filter_map(named)
+            .filter(|(name, _)| chosen.contains(name));
+        Module {
+            lines: without_calls(functions.flat_map(|(_, body)| body), is_absent),
+            ..*module
+        }
     };
     os.iter().map(trimmed).collect()
 }
@@ -64,7 +96,11 @@ fn named(body: &[Line]) -> Option<(Symbol, &[Line])> {
 }
 
 fn class_of(names: &Interner, function: Symbol) -> &[u8] {
-    names.bytes(function).split(|&byte| byte == b'.').next().unwrap_or_default()
+    names
+        .bytes(function)
+        .split(|&byte| byte == b'.')
+        .next()
+        .unwrap_or_default()
 }
 
 fn is_initialiser(names: &Interner, function: Symbol) -> bool {
@@ -72,7 +108,10 @@ fn is_initialiser(names: &Interner, function: Symbol) -> bool {
 }
 
 /// Drops each `do` statement that calls, with no arguments, a function that `is_dropped`.
-fn without_calls<'a>(mut lines: impl Iterator<Item = &'a Line>, is_dropped: impl Fn(Symbol) -> bool) -> Vec<Line> {
+fn without_calls<'a>(
+    mut lines: impl Iterator<Item = &'a Line>,
+    is_dropped: impl Fn(Symbol) -> bool,
+) -> Vec<Line> {
     let mut kept = Vec::new();
     while let Some(line) = lines.next() {
         if line.command.callee().is_some_and(&is_dropped) {
@@ -94,8 +133,9 @@ mod tests {
     #[test]
     fn the_os_is_standard_jack() {
         let mut session = Session::default();
-        let add =
-            |(name, text): (&str, &'static str)| input::add(&mut session, format!("{name}.jack"), text.as_bytes());
+        let add = |(name, text): (&str, &'static str)| {
+            input::add(&mut session, format!("{name}.jack"), text.as_bytes())
+        };
         let files: Vec<_> = CLASSES.into_iter().filter_map(add).collect();
         let project = Project::compile_files(&mut session, &files, &[], false, Dialect::default());
         assert_eq!(session.render_diagnostics(quad_base::Style::Plain), "");

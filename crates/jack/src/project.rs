@@ -32,7 +32,10 @@ impl Project {
     /// Reads and compiles every file that can be. The session says whether there were errors.
     pub fn compile(session: &mut Session, sources: &Sources, dialect: Dialect) -> Project {
         let mut read = |paths: &[PathBuf]| -> Vec<_> {
-            paths.iter().filter_map(|path| input::read(session, path, Span::default())).collect()
+            paths
+                .iter()
+                .filter_map(|path| input::read(session, path, Span::default()))
+                .collect()
         };
         let (jack, vm) = (read(&sources.jack), read(&sources.vm));
         let is_whole_program = sources.is_whole_program && !session.has_errors();
@@ -47,22 +50,40 @@ impl Project {
         dialect: Dialect,
     ) -> Project {
         let os = os::parse(session);
-        let syntaxes: Vec<_> = jack.iter().map(|&file| Syntax::parse(session, file, dialect)).collect();
+        let syntaxes: Vec<_> = jack
+            .iter()
+            .map(|&file| Syntax::parse(session, file, dialect))
+            .collect();
         let mut interfaces = interfaces(&os);
         interfaces.is_complete = is_whole_program;
         for &file in jack.iter().chain(vm) {
             let name = input::stem(session, file);
             interfaces.add_opaque(session.names.intern(name));
         }
-        syntaxes.iter().filter_map(|syntax| syntax.class.as_ref()).for_each(|class| interfaces.add(class));
-        let units =
-            syntaxes.into_iter().map(|syntax| compile_unit(session, syntax, &interfaces, Origin::Jack)).collect();
-        Project { units, precompiled: vm.iter().filter_map(|&file| vm::parse(session, file)).collect(), os }
+        syntaxes
+            .iter()
+            .filter_map(|syntax| syntax.class.as_ref())
+            .for_each(|class| interfaces.add(class));
+        let units = syntaxes
+            .into_iter()
+            .map(|syntax| compile_unit(session, syntax, &interfaces, Origin::Jack))
+            .collect();
+        Project {
+            units,
+            precompiled: vm
+                .iter()
+                .filter_map(|&file| vm::parse(session, file))
+                .collect(),
+            os,
+        }
     }
 
     /// The program's own code.
     pub fn modules(&self) -> impl Iterator<Item = &Module> {
-        self.units.iter().filter_map(|unit| unit.module.as_ref()).chain(&self.precompiled)
+        self.units
+            .iter()
+            .filter_map(|unit| unit.module.as_ref())
+            .chain(&self.precompiled)
     }
 
     /// Joins the modules and the parts of the OS that they need. Returns `None` if there are errors.
@@ -72,7 +93,10 @@ impl Project {
         }
         let mut modules: Vec<_> = self.modules().cloned().collect();
         let interfaces = interfaces(&self.os);
-        let os = self.os.into_iter().filter_map(|syntax| compile_unit(session, syntax, &interfaces, Origin::Os).module);
+        let os = self
+            .os
+            .into_iter()
+            .filter_map(|syntax| compile_unit(session, syntax, &interfaces, Origin::Os).module);
         let os: Vec<_> = os.collect();
         modules.extend(os::needed(&mut session.names, &modules, &os));
         Program::link(session, &modules)
@@ -87,22 +111,51 @@ pub fn load_program(session: &mut Session, path: &Path, dialect: Dialect) -> Opt
 
 fn interfaces(syntaxes: &[Syntax]) -> Interfaces {
     let mut interfaces = Interfaces::default();
-    syntaxes.iter().filter_map(|syntax| syntax.class.as_ref()).for_each(|class| interfaces.add(class));
+    syntaxes
+        .iter()
+        .filter_map(|syntax| syntax.class.as_ref())
+        .for_each(|class| interfaces.add(class));
     interfaces
 }
 
-fn compile_unit(session: &mut Session, syntax: Syntax, interfaces: &Interfaces, origin: Origin) -> Unit {
-    let Some(class) = &syntax.class else { return Unit { syntax, symbols: None, module: None } };
+fn compile_unit(
+    session: &mut Session,
+    syntax: Syntax,
+    interfaces: &Interfaces,
+    origin: Origin,
+) -> Unit {
+    let Some(class) = &syntax.class else {
+        return Unit {
+            syntax,
+            symbols: None,
+            module: None,
+        };
+    };
     let errors = session.error_count();
-    let (name, stem) = (session.names.text(class.name.symbol), input::stem(session, syntax.file));
+    let (name, stem) = (
+        session.names.text(class.name.symbol),
+        input::stem(session, syntax.file),
+    );
     if name != stem {
-        let error =
-            Diagnostic::error(class.name.span, format!("class {} is in a file named {}", quoted(&name), quoted(&stem)));
-        session.report(error.with_help("a class and its file have the same name, in the same case"));
+        let error = Diagnostic::error(
+            class.name.span,
+            format!(
+                "class {} is in a file named {}",
+                quoted(&name),
+                quoted(&stem)
+            ),
+        );
+        session
+            .report(error.with_help("a class and its file have the same name, in the same case"));
     }
     let symbols = Symbols::of(class, &mut session.names);
     let callees = check(session, class, &symbols, interfaces);
-    let is_sound = !syntax.has_errors && session.error_count() == errors && !session.has_too_many_errors();
+    let is_sound =
+        !syntax.has_errors && session.error_count() == errors && !session.has_too_many_errors();
     let module = is_sound.then(|| generate(&mut session.names, class, &symbols, &callees, origin));
-    Unit { syntax, symbols: Some(symbols), module }
+    Unit {
+        syntax,
+        symbols: Some(symbols),
+        module,
+    }
 }

@@ -25,7 +25,12 @@ pub struct SymbolTable {
 impl SymbolTable {
     fn declare(&mut self, Declaration { kind, ty, name }: Declaration) {
         self.by_name.insert(name.symbol, self.variables.len());
-        self.variables.push(Variable { name, ty, kind, index: self.count(kind) });
+        self.variables.push(Variable {
+            name,
+            ty,
+            kind,
+            index: self.count(kind),
+        });
         self.counts[kind as usize] += 1;
     }
 
@@ -34,7 +39,9 @@ impl SymbolTable {
     }
 
     pub fn find(&self, name: Symbol) -> Option<&Variable> {
-        self.by_name.get(&name).map(|&position| &self.variables[position])
+        self.by_name
+            .get(&name)
+            .map(|&position| &self.variables[position])
     }
 }
 
@@ -54,18 +61,37 @@ impl Symbols {
         };
         let this = names.intern("this");
         let subroutine_table = |subroutine: &Subroutine| {
-            let name = Name { symbol: this, ..subroutine.name };
-            let receiver = Declaration { kind: VariableKind::Argument, ty: Type::Class(class.name.symbol), name };
+            let name = Name {
+                symbol: this,
+                ..subroutine.name
+            };
+            let receiver = Declaration {
+                kind: VariableKind::Argument,
+                ty: Type::Class(class.name.symbol),
+                name,
+            };
             let receiver = (subroutine.kind == SubroutineKind::Method).then_some(receiver);
-            table(&mut receiver.iter().chain(&subroutine.parameters).chain(&subroutine.locals).copied())
+            table(
+                &mut receiver
+                    .iter()
+                    .chain(&subroutine.parameters)
+                    .chain(&subroutine.locals)
+                    .copied(),
+            )
         };
         let subroutines = class.subroutines.iter().map(subroutine_table).collect();
-        Symbols { class: table(&mut class.variables.iter().copied()), subroutines }
+        Symbols {
+            class: table(&mut class.variables.iter().copied()),
+            subroutines,
+        }
     }
 
     /// The names that can be seen in the subroutine at this position.
     pub fn scope(&self, subroutine: usize) -> Scope<'_> {
-        Scope { class: &self.class, subroutine: &self.subroutines[subroutine] }
+        Scope {
+            class: &self.class,
+            subroutine: &self.subroutines[subroutine],
+        }
     }
 }
 

@@ -73,7 +73,9 @@ impl TokenKind {
         match self {
             TokenKind::Keyword(keyword) => keyword.name().into(),
             TokenKind::Punct(punct) => punct.name().into(),
-            TokenKind::Identifier(symbol) | TokenKind::String(symbol) => names.text(symbol).into_owned(),
+            TokenKind::Identifier(symbol) | TokenKind::String(symbol) => {
+                names.text(symbol).into_owned()
+            }
             TokenKind::Integer(value) => value.to_string(),
             TokenKind::Invalid | TokenKind::End => String::new(),
         }

@@ -11,9 +11,18 @@ use crate::token::{Keyword, TokenKind};
 
 pub fn tokens(session: &Session, syntax: &Syntax) -> Listing {
     let (mut listing, mut places) = (Listing::default(), Positions::new(&session.sources));
-    let word =
-        |position: usize| syntax.tokens.get(position).map_or(String::new(), |token| token.kind.text(&session.names));
-    for (position, token) in syntax.tokens.iter().enumerate().filter(|(_, token)| token.kind != TokenKind::End) {
+    let word = |position: usize| {
+        syntax
+            .tokens
+            .get(position)
+            .map_or(String::new(), |token| token.kind.text(&session.names))
+    };
+    for (position, token) in syntax
+        .tokens
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.kind != TokenKind::End)
+    {
         match token.kind {
             // The class's name is its second token, and a subroutine's name its third.
             TokenKind::Keyword(Keyword::Constructor | Keyword::Function | Keyword::Method) => {
@@ -23,13 +32,22 @@ pub fn tokens(session: &Session, syntax: &Syntax) -> Listing {
             _ => {}
         }
         let text = token.kind.text(&session.names);
-        let text = if matches!(token.kind, TokenKind::String(_)) { format!("{text:?}") } else { text };
+        let text = if matches!(token.kind, TokenKind::String(_)) {
+            format!("{text:?}")
+        } else {
+            text
+        };
         let row = listing.push(
             0,
-            format!("{:<8} {:<16} {text}", places.text(token.span.start), token.kind.category()),
+            format!(
+                "{:<8} {:<16} {text}",
+                places.text(token.span.start),
+                token.kind.category()
+            ),
             token.span,
         );
-        row.field("category", token.kind.category()).field("spelling", text);
+        row.field("category", token.kind.category())
+            .field("spelling", text);
     }
     listing
 }
@@ -44,7 +62,11 @@ pub fn symbols(names: &Interner, class: &Class, symbols: &Symbols) -> Listing {
         .field("owner", &class_name);
     table(&mut listing, names, 1, &symbols.class);
     for (subroutine, variables) in class.subroutines.iter().zip(&symbols.subroutines) {
-        let (kind, result, name) = (subroutine.kind.text(), subroutine.result.text(names), subroutine.name);
+        let (kind, result, name) = (
+            subroutine.kind.text(),
+            subroutine.result.text(names),
+            subroutine.name,
+        );
         let owner = format!("{class_name}.{}", names.text(name.symbol));
         listing.set_function(Some(&owner));
         listing
@@ -58,14 +80,25 @@ pub fn symbols(names: &Interner, class: &Class, symbols: &Symbols) -> Listing {
 }
 
 fn table(listing: &mut Listing, names: &Interner, depth: u32, table: &SymbolTable) {
-    let row = |name: &str, ty: &str, kind: &str, index: &str| format!("{name:<16} {ty:<12} {kind:<9} {index}");
+    let row = |name: &str, ty: &str, kind: &str, index: &str| {
+        format!("{name:<16} {ty:<12} {kind:<9} {index}")
+    };
     if !table.variables.is_empty() {
         listing.comment(depth, row("name", "type", "kind", "index"), Span::default());
     }
     for variable in &table.variables {
         let (name, ty) = (names.text(variable.name.symbol), variable.ty.text(names));
         listing
-            .push(depth, row(&name, &ty, variable.kind.text(), &variable.index.to_string()), variable.name.span)
+            .push(
+                depth,
+                row(
+                    &name,
+                    &ty,
+                    variable.kind.text(),
+                    &variable.index.to_string(),
+                ),
+                variable.name.span,
+            )
             .field("name", name)
             .field("type", ty)
             .field("storage", variable.kind.text())
@@ -91,23 +124,46 @@ pub fn vm(session: &Session, module: &Module) -> Listing {
             Command::Label(_) => (0, RowKind::Label),
             _ => (2, RowKind::Item),
         };
-        listing.push(depth, line.command.text(&session.names), line.span).mark(kind);
+        listing
+            .push(depth, line.command.text(&session.names), line.span)
+            .mark(kind);
     }
     listing
 }
 
 pub fn ast(session: &Session, class: &Class) -> Listing {
-    let mut tree =
-        Tree { names: &session.names, class, places: Positions::new(&session.sources), listing: Listing::default() };
-    tree.node(0, format!("class {}", tree.names.text(class.name.symbol)), class.name.span);
+    let mut tree = Tree {
+        names: &session.names,
+        class,
+        places: Positions::new(&session.sources),
+        listing: Listing::default(),
+    };
+    tree.node(
+        0,
+        format!("class {}", tree.names.text(class.name.symbol)),
+        class.name.span,
+    );
     tree.declarations(1, &class.variables);
     for subroutine in &class.subroutines {
-        let (result, name) = (subroutine.result.text(tree.names), tree.names.text(subroutine.name.symbol));
-        tree.listing.set_function(Some(&format!("{}.{name}", tree.names.text(class.name.symbol))));
-        tree.node(1, format!("{} {result} {name}", subroutine.kind.text()), subroutine.name.span);
+        let (result, name) = (
+            subroutine.result.text(tree.names),
+            tree.names.text(subroutine.name.symbol),
+        );
+        tree.listing.set_function(Some(&format!(
+            "{}.{name}",
+            tree.names.text(class.name.symbol)
+        )));
+        tree.node(
+            1,
+            format!("{} {result} {name}", subroutine.kind.text()),
+            subroutine.name.span,
+        );
         tree.declarations(2, &subroutine.parameters);
         tree.declarations(2, &subroutine.locals);
-        subroutine.body.iter().for_each(|statement| tree.statement(2, statement));
+        subroutine
+            .body
+            .iter()
+            .for_each(|statement| tree.statement(2, statement));
     }
     tree.listing
 }
@@ -121,14 +177,25 @@ struct Tree<'a> {
 
 impl Tree<'_> {
     fn node(&mut self, depth: u32, text: impl std::fmt::Display, span: Span) {
-        self.listing.push(depth, format!("{text}  <{}>", self.places.text(span.start)), span).field("node", text);
+        self.listing
+            .push(
+                depth,
+                format!("{text}  <{}>", self.places.text(span.start)),
+                span,
+            )
+            .field("node", text);
     }
 
     fn declarations(&mut self, depth: u32, declarations: &[Declaration]) {
         for Declaration { kind, ty, name } in declarations {
             self.node(
                 depth,
-                format!("{} {} {}", kind.text(), ty.text(self.names), self.names.text(name.symbol)),
+                format!(
+                    "{} {} {}",
+                    kind.text(),
+                    ty.text(self.names),
+                    self.names.text(name.symbol)
+                ),
                 name.span,
             );
         }
@@ -136,7 +203,11 @@ impl Tree<'_> {
 
     fn block(&mut self, depth: u32, role: &str, block: &Block, span: Span) {
         self.listing.push(depth, role, span).field("node", role);
-        limits::with_stack(|| block.iter().for_each(|statement| self.statement(depth + 1, statement)));
+        limits::with_stack(|| {
+            block
+                .iter()
+                .for_each(|statement| self.statement(depth + 1, statement))
+        });
     }
 
     /// A node whose children are expressions.
@@ -148,28 +219,44 @@ impl Tree<'_> {
         children: impl IntoIterator<Item = ExprId>,
     ) {
         self.node(depth, text, span);
-        children.into_iter().for_each(|child| limits::with_stack(|| self.expression(depth + 1, child)));
+        children
+            .into_iter()
+            .for_each(|child| limits::with_stack(|| self.expression(depth + 1, child)));
     }
 
     fn statement(&mut self, depth: u32, &Statement { ref kind, span }: &Statement) {
         match kind {
-            StatementKind::Let { target, value } => self.parent(depth, "let", span, [*target, *value]),
+            StatementKind::Let { target, value } => {
+                self.parent(depth, "let", span, [*target, *value])
+            }
             StatementKind::Do(call) => self.parent(depth, "do", span, [*call]),
             StatementKind::Return(value) => self.parent(depth, "return", span, *value),
             StatementKind::Break => self.node(depth, "break", span),
             StatementKind::Continue => self.node(depth, "continue", span),
             StatementKind::If { arms, otherwise } => {
                 for (position, arm) in arms.iter().enumerate() {
-                    self.parent(depth, if position == 0 { "if" } else { "else if" }, arm.span, [arm.condition]);
+                    self.parent(
+                        depth,
+                        if position == 0 { "if" } else { "else if" },
+                        arm.span,
+                        [arm.condition],
+                    );
                     self.block(depth + 1, "then", &arm.body, arm.span);
                 }
-                otherwise.iter().for_each(|block| self.block(depth + 1, "else", block, span));
+                otherwise
+                    .iter()
+                    .for_each(|block| self.block(depth + 1, "else", block, span));
             }
             StatementKind::While { condition, body } => {
                 self.parent(depth, "while", span, [*condition]);
                 self.block(depth + 1, "body", body, span);
             }
-            StatementKind::For { start, condition, step, body } => {
+            StatementKind::For {
+                start,
+                condition,
+                step,
+                body,
+            } => {
                 self.parent(depth, "for", span, *condition);
                 for (role, block) in [("start", start), ("step", step), ("body", body)] {
                     self.block(depth + 1, role, block, span);
@@ -188,17 +275,35 @@ impl Tree<'_> {
             ExprKind::This => ("this".into(), vec![]),
             ExprKind::Variable(name) => (format!("variable {}", self.names.text(name)), vec![]),
             ExprKind::Element { array, index } => ("element".into(), vec![array, index]),
-            ExprKind::Unary(op, operand) => {
-                (if op == UnaryOp::Not { "unary ~" } else { "unary -" }.into(), vec![operand])
+            ExprKind::Unary(op, operand) => (
+                if op == UnaryOp::Not {
+                    "unary ~"
+                } else {
+                    "unary -"
+                }
+                .into(),
+                vec![operand],
+            ),
+            ExprKind::Binary(op, left, right) => {
+                (format!("binary {}", op.text()), vec![left, right])
             }
-            ExprKind::Binary(op, left, right) => (format!("binary {}", op.text()), vec![left, right]),
-            ExprKind::Call { receiver, name, ref arguments } => {
-                let (prefix, receiver) = match receiver.map(|receiver| &self.class.expressions[receiver].kind) {
-                    Some(ExprKind::Variable(prefix)) => (format!("{}.", self.names.text(*prefix)), None),
-                    Some(_) => (".".into(), receiver),
-                    None => (String::new(), None),
-                };
-                (format!("call {prefix}{}", self.names.text(name)), receiver.iter().chain(arguments).copied().collect())
+            ExprKind::Call {
+                receiver,
+                name,
+                ref arguments,
+            } => {
+                let (prefix, receiver) =
+                    match receiver.map(|receiver| &self.class.expressions[receiver].kind) {
+                        Some(ExprKind::Variable(prefix)) => {
+                            (format!("{}.", self.names.text(*prefix)), None)
+                        }
+                        Some(_) => (".".into(), receiver),
+                        None => (String::new(), None),
+                    };
+                (
+                    format!("call {prefix}{}", self.names.text(name)),
+                    receiver.iter().chain(arguments).copied().collect(),
+                )
             }
         };
         self.parent(depth, text, expression.span, children);

@@ -10,7 +10,24 @@ use quad_jack::Dialect;
 
 use self::support::Outcome;
 
-const EDGES: [i16; 16] = [i16::MIN, -32767, -20000, -257, -10, -2, -1, 0, 1, 2, 7, 181, 182, 16384, 32761, i16::MAX];
+const EDGES: [i16; 16] = [
+    i16::MIN,
+    -32767,
+    -20000,
+    -257,
+    -10,
+    -2,
+    -1,
+    0,
+    1,
+    2,
+    7,
+    181,
+    182,
+    16384,
+    32761,
+    i16::MAX,
+];
 
 /// Runs `body` as `Main.main`, which has some variables, and can call `Main.show` to print a number on a line.
 fn run(body: &str) -> Outcome {
@@ -20,8 +37,13 @@ fn run(body: &str) -> Outcome {
             function void main() {{ var int i, j; var Array a, b, c; var String s; {body} return; }}
         }}"
     );
-    let (mut session, program) =
-        support::build(&[("Main.jack".into(), text)], Dialect { extensions: true, precedence: false });
+    let (mut session, program) = support::build(
+        &[("Main.jack".into(), text)],
+        Dialect {
+            extensions: true,
+            precedence: false,
+        },
+    );
     let program = program.unwrap_or_else(|| panic!("{}", session.render_diagnostics(Style::Plain)));
     let outcome = support::run(&mut session, &program, None, "");
     support::assert_hack_agrees(&mut session, &program, "", &outcome, body);
@@ -31,12 +53,19 @@ fn run(body: &str) -> Outcome {
 fn numbers(body: &str) -> Vec<i16> {
     let outcome = run(body);
     assert_eq!(outcome.end, End::Halted, "{body}");
-    outcome.text.lines().map(|line| line.parse().unwrap()).collect()
+    outcome
+        .text
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect()
 }
 
 /// Runs `statement` with `a[i]` and `a[j]` as every pair of edges.
 fn for_pairs(statement: &str) -> Vec<i16> {
-    let fill: String = (0..).zip(EDGES).map(|(index, edge)| format!("let a[{index}] = {edge:#x};")).collect();
+    let fill: String = (0..)
+        .zip(EDGES)
+        .map(|(index, edge)| format!("let a[{index}] = {edge:#x};"))
+        .collect();
     let count = EDGES.len();
     numbers(&format!(
         "let a = Array.new({count}); {fill}
@@ -45,7 +74,12 @@ fn for_pairs(statement: &str) -> Vec<i16> {
 }
 
 fn assert_operation(expression: &str, expected: fn(i16, i16) -> i16) {
-    let pairs = EDGES.iter().flat_map(|&x| EDGES.iter().filter(|&&y| y != 0).map(move |&y| expected(x, y)));
+    let pairs = EDGES.iter().flat_map(|&x| {
+        EDGES
+            .iter()
+            .filter(|&&y| y != 0)
+            .map(move |&y| expected(x, y))
+    });
     let actual = for_pairs(&format!("if (a[j]) {{ do Main.show({expression}); }}"));
     assert_eq!(actual, pairs.collect::<Vec<_>>(), "{expression}");
 }
@@ -57,7 +91,9 @@ fn arithmetic_wraps_and_truncates() {
     assert_operation("Math.abs(a[i])", |x, _| x.wrapping_abs());
     assert_operation("Math.min(a[i], a[j])", i16::min);
     assert_operation("Math.max(a[i], a[j])", i16::max);
-    assert_operation("Math.sqrt((a[i] + a[j]) & 32767)", |x, y| (x.wrapping_add(y) & i16::MAX).isqrt());
+    assert_operation("Math.sqrt((a[i] + a[j]) & 32767)", |x, y| {
+        (x.wrapping_add(y) & i16::MAX).isqrt()
+    });
 }
 
 #[test]
@@ -70,15 +106,22 @@ fn comparisons_survive_overflow() {
 
 #[test]
 fn numbers_go_through_strings() {
-    let through = "let s = String.new(6); do s.setInt(a[i]); do Main.show(s.intValue()); do s.dispose();";
+    let through =
+        "let s = String.new(6); do s.setInt(a[i]); do Main.show(s.intValue()); do s.dispose();";
     assert_eq!(for_pairs(&format!("if (j = 0) {{ {through} }}")), EDGES);
-    assert_eq!(numbers(r#"do Main.show("-12x3".intValue()); do Main.show("".intValue());"#), [-12, 0]);
+    assert_eq!(
+        numbers(r#"do Main.show("-12x3".intValue()); do Main.show("".intValue());"#),
+        [-12, 0]
+    );
 }
 
 #[test]
 fn freed_blocks_are_merged_in_any_order() {
     for order in ["abc", "acb", "bac", "bca", "cab", "cba"] {
-        let free: String = order.chars().map(|block| format!("do {block}.dispose();")).collect();
+        let free: String = order
+            .chars()
+            .map(|block| format!("do {block}.dispose();"))
+            .collect();
         let body = format!(
             "let a = Array.new(4000); let b = Array.new(4000); let c = Array.new(4000); let i = Array.new(1);
             {free} do Main.show(Array.new(12000) - a);"
@@ -110,8 +153,14 @@ fn misuse_gives_the_courses_codes() {
         (20, "Output.moveCursor(23, 0)"),
     ];
     for (code, call) in cases {
-        let End::Fault(fault) = run(&format!("do {call};")).end else { panic!("{call} was allowed") };
-        assert!(fault.message.ends_with(&format!("(Sys.error {code})")), "{call}: {}", fault.message);
+        let End::Fault(fault) = run(&format!("do {call};")).end else {
+            panic!("{call} was allowed")
+        };
+        assert!(
+            fault.message.ends_with(&format!("(Sys.error {code})")),
+            "{call}: {}",
+            fault.message
+        );
     }
 }
 
@@ -119,17 +168,30 @@ fn misuse_gives_the_courses_codes() {
 fn drawn(body: &str) -> Vec<(usize, usize)> {
     let memory = run(body).memory;
     let is_black = |at: &usize| memory[usize::from(SCREEN - HEAP) + at / 16] >> (at % 16) & 1 == 1;
-    (0..Screen::WIDTH * Screen::HEIGHT).filter(is_black).map(|at| (at % Screen::WIDTH, at / Screen::WIDTH)).collect()
+    (0..Screen::WIDTH * Screen::HEIGHT)
+        .filter(is_black)
+        .map(|at| (at % Screen::WIDTH, at / Screen::WIDTH))
+        .collect()
 }
 
 #[test]
 fn rectangles_cover_exactly_their_pixels() {
     for (left, right) in [(0, 511), (3, 3), (15, 16), (16, 31), (17, 30), (5, 70)] {
-        let expected: Vec<_> = (254..256).flat_map(|y| (left..=right).map(move |x| (x, y))).collect();
-        assert_eq!(drawn(&format!("do Screen.drawRectangle({left}, 254, {right}, 255);")), expected);
+        let expected: Vec<_> = (254..256)
+            .flat_map(|y| (left..=right).map(move |x| (x, y)))
+            .collect();
+        assert_eq!(
+            drawn(&format!(
+                "do Screen.drawRectangle({left}, 254, {right}, 255);"
+            )),
+            expected
+        );
     }
     let erase = "do Screen.setColor(false); do Screen.drawRectangle(1, 0, 39, 0);";
-    assert_eq!(drawn(&format!("do Screen.drawLine(40, 0, 0, 0); {erase}")), [(0, 0), (40, 0)]);
+    assert_eq!(
+        drawn(&format!("do Screen.drawLine(40, 0, 0, 0); {erase}")),
+        [(0, 0), (40, 0)]
+    );
 }
 
 #[test]
@@ -137,5 +199,8 @@ fn a_line_is_the_same_from_either_end() {
     let shallow = [(14, 0), (15, 1), (16, 1), (17, 2), (18, 2)];
     assert_eq!(drawn("do Screen.drawLine(14, 0, 18, 2);"), shallow);
     assert_eq!(drawn("do Screen.drawLine(18, 2, 14, 0);"), shallow);
-    assert_eq!(drawn("do Screen.drawLine(14, 4, 16, 0);"), [(16, 0), (15, 1), (15, 2), (14, 3), (14, 4)]);
+    assert_eq!(
+        drawn("do Screen.drawLine(14, 4, 16, 0);"),
+        [(16, 0), (15, 1), (15, 2), (14, 3), (14, 4)]
+    );
 }

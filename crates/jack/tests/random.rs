@@ -14,8 +14,8 @@ const SUBROUTINES: usize = 5;
 /// Enough that the last ones cannot be reached by counting in A.
 const FIELDS: usize = 11;
 const CONSTANTS: &[&str] = &[
-    "0", "1", "2", "3", "7", "16", "255", "16384", "20000", "32766", "32767", "(-1)", "(-2)", "(-20000)", "(-32767)",
-    "(~32767)",
+    "0", "1", "2", "3", "7", "16", "255", "16384", "20000", "32766", "32767", "(-1)", "(-2)",
+    "(-20000)", "(-32767)", "(~32767)",
 ];
 const OPERATORS: &[&str] = &["+", "+", "-", "-", "&", "|", "*"];
 const COMPARISONS: &[&str] = &["<", ">", "=", "<=", ">=", "!="];
@@ -55,7 +55,9 @@ impl Generator {
         match self.below(6) {
             0 => format!("s{}", self.below(2)),
             1 | 2 if self.current.is_method => format!("f{}", self.below(FIELDS)),
-            2 | 3 if self.current.parameters > 0 => format!("p{}", self.below(self.current.parameters)),
+            2 | 3 if self.current.parameters > 0 => {
+                format!("p{}", self.below(self.current.parameters))
+            }
             _ => format!("v{}", self.below(3)),
         }
     }
@@ -63,7 +65,11 @@ impl Generator {
     fn element(&mut self, depth: usize) -> String {
         match self.below(4) {
             0 => format!("table[{}]", self.below(16)),
-            1 => format!("table[({} & 7) + {}]", self.expression(depth), self.below(9)),
+            1 => format!(
+                "table[({} & 7) + {}]",
+                self.expression(depth),
+                self.below(9)
+            ),
             2 => format!("table[16][{} & 15]", self.expression(depth)),
             _ => format!("table[{} & 15]", self.expression(depth)),
         }
@@ -72,17 +78,32 @@ impl Generator {
     fn call(&mut self, depth: usize) -> String {
         let index = self.below(self.signatures.len());
         let (class, signature) = (index / SUBROUTINES, self.signatures[index]);
-        let arguments: Vec<_> = (0..signature.parameters).map(|_| self.expression(depth)).collect();
-        let receiver =
-            if signature.is_method { format!("C{class}.instance({})", self.below(2)) } else { format!("C{class}") };
+        let arguments: Vec<_> = (0..signature.parameters)
+            .map(|_| self.expression(depth))
+            .collect();
+        let receiver = if signature.is_method {
+            format!("C{class}.instance({})", self.below(2))
+        } else {
+            format!("C{class}")
+        };
         format!("{receiver}.g{index}({})", arguments.join(", "))
     }
 
     fn condition(&mut self, depth: usize) -> String {
         let inner = depth.saturating_sub(1);
         match self.below(if depth == 0 { 4 } else { 8 }) {
-            0..=3 => format!("({} {} {})", self.expression(inner), self.pick(COMPARISONS), self.expression(inner)),
-            4 | 5 => format!("({} {} {})", self.condition(inner), self.pick(&["&", "|", "="]), self.condition(inner)),
+            0..=3 => format!(
+                "({} {} {})",
+                self.expression(inner),
+                self.pick(COMPARISONS),
+                self.expression(inner)
+            ),
+            4 | 5 => format!(
+                "({} {} {})",
+                self.condition(inner),
+                self.pick(&["&", "|", "="]),
+                self.condition(inner)
+            ),
             6 => format!("(~{})", self.condition(inner)),
             _ => self.expression(inner),
         }
@@ -97,59 +118,118 @@ impl Generator {
             7 | 8 => self.element(inner),
             9 => format!("({}{})", self.pick(&["-", "~"]), self.expression(inner)),
             10 => self.condition(inner),
-            11 => format!("({} / ({} | 1))", self.expression(inner), self.expression(inner)),
+            11 => format!(
+                "({} / ({} | 1))",
+                self.expression(inner),
+                self.expression(inner)
+            ),
             12 | 13 if !self.current.is_trivial => self.call(inner),
-            _ => format!("({} {} {})", self.expression(inner), self.pick(OPERATORS), self.expression(inner)),
+            _ => format!(
+                "({} {} {})",
+                self.expression(inner),
+                self.pick(OPERATORS),
+                self.expression(inner)
+            ),
         }
     }
 
     fn assignment(&mut self, depth: usize) -> String {
-        let target = if self.below(4) == 0 { self.element(1) } else { self.variable() };
+        let target = if self.below(4) == 0 {
+            self.element(1)
+        } else {
+            self.variable()
+        };
         match self.below(4) {
-            0 => format!("let {target} = {target} {} {};\n", self.pick(OPERATORS), self.expression(depth / 2)),
+            0 => format!(
+                "let {target} = {target} {} {};\n",
+                self.pick(OPERATORS),
+                self.expression(depth / 2)
+            ),
             _ => format!("let {target} = {};\n", self.expression(depth)),
         }
     }
 
     fn block(&mut self, depth: usize) -> String {
-        (0..1 + self.below(3)).map(|_| self.statement(depth)).collect()
+        (0..1 + self.below(3))
+            .map(|_| self.statement(depth))
+            .collect()
     }
 
     fn statement(&mut self, depth: usize) -> String {
         match self.below(if depth == 0 { 7 } else { 13 }) {
             0 => format!("do {};\n", self.call(1)),
             1 => format!("do Main.note({});\n", self.expression(2)),
-            2 if self.below(4) == 0 => format!("do Main.noteText(\"{}\");\n", &"a cab, abba"[self.below(11)..]),
+            2 if self.below(4) == 0 => format!(
+                "do Main.noteText(\"{}\");\n",
+                &"a cab, abba"[self.below(11)..]
+            ),
             2..=6 => self.assignment(3),
-            7 => format!("if ({}) {{\n{}}}\n", self.condition(2), self.block(depth - 1)),
+            7 => format!(
+                "if ({}) {{\n{}}}\n",
+                self.condition(2),
+                self.block(depth - 1)
+            ),
             8 => format!(
                 "if ({}) {{\n{}}} else {{\n{}}}\n",
                 self.condition(2),
                 self.block(depth - 1),
                 self.block(depth - 1)
             ),
-            9 if self.loops > 0 => format!("if ({}) {{ {}; }}\n", self.condition(1), self.pick(&["break", "continue"])),
-            9 | 10 => format!("if ({}) {{ return {}; }}\n", self.condition(1), self.expression(2)),
+            9 if self.loops > 0 => format!(
+                "if ({}) {{ {}; }}\n",
+                self.condition(1),
+                self.pick(&["break", "continue"])
+            ),
+            9 | 10 => format!(
+                "if ({}) {{ return {}; }}\n",
+                self.condition(1),
+                self.expression(2)
+            ),
             _ => {
                 self.loops += 1;
-                let (counter, also) =
-                    (format!("i{}", self.loops), if self.below(2) == 0 { self.condition(1) } else { "true".into() });
+                let (counter, also) = (
+                    format!("i{}", self.loops),
+                    if self.below(2) == 0 {
+                        self.condition(1)
+                    } else {
+                        "true".into()
+                    },
+                );
                 let body = self.block(depth - 1);
                 self.loops -= 1;
-                format!("for ({counter} = 0; ({counter} < 3) & {also}; {counter} = {counter} + 1) {{\n{body}}}\n")
+                format!(
+                    "for ({counter} = 0; ({counter} < 3) & {also}; {counter} = {counter} + 1) {{\n{body}}}\n"
+                )
             }
         }
     }
 
     fn subroutine(&mut self, index: usize) -> String {
         self.current = self.signatures[index];
-        let kind = if self.current.is_method { "method" } else { "function" };
-        let parameters: Vec<_> = (0..self.current.parameters).map(|parameter| format!("int p{parameter}")).collect();
-        let (body, result) = if self.current.is_trivial {
-            (if self.below(2) == 0 { self.assignment(0) } else { String::new() }, self.expression(1))
+        let kind = if self.current.is_method {
+            "method"
         } else {
-            let body =
-                format!("if (Main.isSpent()) {{ return {}; }}\n{}{}", self.expression(0), self.block(2), self.block(1));
+            "function"
+        };
+        let parameters: Vec<_> = (0..self.current.parameters)
+            .map(|parameter| format!("int p{parameter}"))
+            .collect();
+        let (body, result) = if self.current.is_trivial {
+            (
+                if self.below(2) == 0 {
+                    self.assignment(0)
+                } else {
+                    String::new()
+                },
+                self.expression(1),
+            )
+        } else {
+            let body = format!(
+                "if (Main.isSpent()) {{ return {}; }}\n{}{}",
+                self.expression(0),
+                self.block(2),
+                self.block(1)
+            );
             (body, self.expression(2))
         };
         format!(
@@ -160,7 +240,9 @@ impl Generator {
 
     fn class(&mut self, class: usize) -> (String, String) {
         let fields: Vec<_> = (0..FIELDS).map(|field| format!("f{field}")).collect();
-        let subroutines: String = (0..SUBROUTINES).map(|index| self.subroutine(class * SUBROUTINES + index)).collect();
+        let subroutines: String = (0..SUBROUTINES)
+            .map(|index| self.subroutine(class * SUBROUTINES + index))
+            .collect();
         let text = format!(
             "class C{class} {{ static int s0, s1; static Array table, objects; field int {};
             constructor C{class} new() {{ return this; }}
@@ -178,10 +260,19 @@ impl Generator {
     }
 
     fn main_class(&mut self) -> (String, String) {
-        self.current = Signature { is_method: false, parameters: 0, is_trivial: false };
-        let each_class =
-            |line: &str| (0..CLASSES).map(|class| line.replace('#', &class.to_string())).collect::<String>();
-        let calls: String = (0..12).map(|_| format!("let fuel = 15; do Main.note({});\n", self.call(1))).collect();
+        self.current = Signature {
+            is_method: false,
+            parameters: 0,
+            is_trivial: false,
+        };
+        let each_class = |line: &str| {
+            (0..CLASSES)
+                .map(|class| line.replace('#', &class.to_string()))
+                .collect::<String>()
+        };
+        let calls: String = (0..12)
+            .map(|_| format!("let fuel = 15; do Main.note({});\n", self.call(1)))
+            .collect();
         let text = format!(
             "class Main {{ static int fuel, sum, s0, s1; static Array table;
             function boolean isSpent() {{ let fuel = fuel - 1; return fuel < 0; }}
@@ -210,12 +301,25 @@ impl Generator {
 }
 
 fn program(seed: u64) -> Vec<(String, String)> {
-    let current = Signature { is_method: false, parameters: 0, is_trivial: false };
-    let mut generator = Generator { state: seed, signatures: Vec::new(), current, loops: 0 };
+    let current = Signature {
+        is_method: false,
+        parameters: 0,
+        is_trivial: false,
+    };
+    let mut generator = Generator {
+        state: seed,
+        signatures: Vec::new(),
+        current,
+        loops: 0,
+    };
     for _ in 0..CLASSES * SUBROUTINES {
         let [is_method, is_trivial] = [2, 2].map(|odds| generator.below(odds) == 0);
         let parameters = generator.below(4);
-        generator.signatures.push(Signature { is_method, parameters, is_trivial });
+        generator.signatures.push(Signature {
+            is_method,
+            parameters,
+            is_trivial,
+        });
     }
     let mut files: Vec<_> = (0..CLASSES).map(|class| generator.class(class)).collect();
     files.push(generator.main_class());
@@ -227,9 +331,23 @@ fn random_programs_agree_on_every_machine() {
     let seeds = std::env::var("QUAD_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let files = program(seed);
-        let context = format!("seed {seed}\n{}", files.iter().map(|file| &*file.1).collect::<Vec<_>>().join("\n"));
-        let (mut session, program) = support::build(&files, Dialect { extensions: true, precedence: false });
-        let program = program.unwrap_or_else(|| panic!("{}{context}", session.render_diagnostics(Style::Plain)));
+        let context = format!(
+            "seed {seed}\n{}",
+            files
+                .iter()
+                .map(|file| &*file.1)
+                .collect::<Vec<_>>()
+                .join("\n")
+        );
+        let (mut session, program) = support::build(
+            &files,
+            Dialect {
+                extensions: true,
+                precedence: false,
+            },
+        );
+        let program = program
+            .unwrap_or_else(|| panic!("{}{context}", session.render_diagnostics(Style::Plain)));
         let expected = support::run(&mut session, &program, None, "");
         assert_eq!(expected.end, End::Halted, "{context}");
         support::assert_hack_agrees(&mut session, &program, "", &expected, &context);

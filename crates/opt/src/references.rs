@@ -11,13 +11,18 @@ pub struct References {
 impl References {
     pub fn of(module: &Module, functions: &[Function]) -> References {
         let mentioned_by = |global: &quad_ir::Global| match &global.definition {
-            Definition::Data(data) => {
-                data.relocations.iter().flat_map(|it| [it.target].into_iter().chain(it.minus)).collect()
-            }
-            &(Definition::Alias(target) | Definition::Resolved(target) | Definition::Label(target)) => vec![target],
+            Definition::Data(data) => data
+                .relocations
+                .iter()
+                .flat_map(|it| [it.target].into_iter().chain(it.minus))
+                .collect(),
+            &(Definition::Alias(target)
+            | Definition::Resolved(target)
+            | Definition::Label(target)) => vec![target],
             Definition::Imported | Definition::Function => Vec::new(),
         };
-        let mut mentions: IdVec<GlobalId, _> = module.globals.as_slice().iter().map(mentioned_by).collect();
+        let mut mentions: IdVec<GlobalId, _> =
+            module.globals.as_slice().iter().map(mentioned_by).collect();
         for function in functions {
             let list = &mut mentions[function.global];
             list.extend(function.labels.iter().map(|&(label, _)| label));
@@ -35,10 +40,23 @@ impl References {
     /// How often each global is mentioned by what the program can reach. What other units can reach counts as once.
     pub fn count(&self, module: &Module) -> IdVec<GlobalId, u32> {
         let is_root = |global: &quad_ir::Global| {
-            (global.linkage != Linkage::Internal || global.is_kept) && global.definition != Definition::Imported
+            (global.linkage != Linkage::Internal || global.is_kept)
+                && global.definition != Definition::Imported
         };
-        let mut pending = Vec::from_iter(module.globals.iter().filter(|(_, global)| is_root(global)).map(|(id, _)| id));
-        pending.extend(module.constructors.iter().chain(&module.destructors).map(|initializer| initializer.function));
+        let mut pending = Vec::from_iter(
+            module
+                .globals
+                .iter()
+                .filter(|(_, global)| is_root(global))
+                .map(|(id, _)| id),
+        );
+        pending.extend(
+            module
+                .constructors
+                .iter()
+                .chain(&module.destructors)
+                .map(|initializer| initializer.function),
+        );
         let mut counts = IdVec::filled(0, module.globals.len());
         while let Some(global) = pending.pop() {
             counts[global] += 1;
@@ -53,7 +71,9 @@ impl References {
     /// the earliest come first, so that neighbours seldom wait for each other.
     pub fn sort_bottom_up(&self, functions: &mut [Function]) {
         let mut is_function = IdVec::filled(false, self.mentions.len());
-        functions.iter().for_each(|function| is_function[function.global] = true);
+        functions
+            .iter()
+            .for_each(|function| is_function[function.global] = true);
         let mut heights: IdVec<GlobalId, Option<u32>> = IdVec::filled(None, self.mentions.len());
         let mut path = Vec::new();
         for function in functions.iter() {
@@ -62,11 +82,16 @@ impl References {
                 path.push((function.global, self.mentions[function.global].iter()));
             }
             while let Some((global, rest)) = path.last_mut() {
-                if let Some(&next) = rest.find(|&&next| is_function[next] && heights[next].is_none()) {
+                if let Some(&next) =
+                    rest.find(|&&next| is_function[next] && heights[next].is_none())
+                {
                     heights[next] = Some(0);
                     path.push((next, self.mentions[next].iter()));
                 } else {
-                    let highest = self.mentions[*global].iter().filter_map(|&other| heights[other]).max();
+                    let highest = self.mentions[*global]
+                        .iter()
+                        .filter_map(|&other| heights[other])
+                        .max();
                     heights[*global] = Some(highest.unwrap_or(0) + 1);
                     path.pop();
                 }
@@ -80,9 +105,16 @@ impl References {
 pub fn drop_unreferenced(program: &mut Program) -> (References, IdVec<GlobalId, u32>) {
     let references = References::of(&program.module, &program.functions);
     let counts = references.count(&program.module);
-    program.functions.retain(|function| counts[function.global] > 0);
-    for (global, _) in
-        program.module.globals.as_mut_slice().iter_mut().zip(counts.as_slice()).filter(|(_, count)| **count == 0)
+    program
+        .functions
+        .retain(|function| counts[function.global] > 0);
+    for (global, _) in program
+        .module
+        .globals
+        .as_mut_slice()
+        .iter_mut()
+        .zip(counts.as_slice())
+        .filter(|(_, count)| **count == 0)
     {
         global.definition = Definition::Imported;
     }

@@ -41,21 +41,32 @@ pub fn optimize(
     let runner = Runner::new(program, options, threads, observer);
 
     drop_unreferenced(program);
-    runner.run_on_each(&mut program.functions, &Unit::new(&program.module, options), EARLY)?;
+    runner.run_on_each(
+        &mut program.functions,
+        &Unit::new(&program.module, options),
+        EARLY,
+    )?;
 
     let (references, mentions) = drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     references.sort_bottom_up(&mut program.functions);
-    program.functions = runner.run_bottom_up(Bodies::new(std::mem::take(&mut program.functions), mentions), &unit)?;
+    program.functions = runner.run_bottom_up(
+        Bodies::new(std::mem::take(&mut program.functions), mentions),
+        &unit,
+    )?;
 
     drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     // The largest go first, so that no thread is left with one at the end.
-    program.functions.sort_by_key(|function| std::cmp::Reverse(function.insts.len()));
+    program
+        .functions
+        .sort_by_key(|function| std::cmp::Reverse(function.insts.len()));
     runner.run_on_each(&mut program.functions, &unit, LATE)?;
 
     drop_unreferenced(program);
-    program.functions.sort_by_key(|function| runner.positions[function.global]);
+    program
+        .functions
+        .sort_by_key(|function| runner.positions[function.global]);
     Ok(())
 }
 
@@ -69,36 +80,71 @@ pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
     }
     for function in &mut program.functions {
         for &pass in passes {
-            run_pass(pass, function, &Context { unit: &unit, bodies: Some(&bodies), is_frozen: false }, None);
+            run_pass(
+                pass,
+                function,
+                &Context {
+                    unit: &unit,
+                    bodies: Some(&bodies),
+                    is_frozen: false,
+                },
+                None,
+            );
         }
     }
 }
 
 /// Whether control can arrive where no edge leads: by `longjmp`, or at a label whose address only others use.
 fn has_unseen_edges(function: &Function) -> bool {
-    let has = |is_wanted: fn(Op) -> bool| function.all_insts().any(|value| is_wanted(function.op(value)));
+    let has = |is_wanted: fn(Op) -> bool| {
+        function
+            .all_insts()
+            .any(|value| is_wanted(function.op(value)))
+    };
     function.calls_returns_twice
         || has(|op| matches!(op, Op::SaveContext(_)))
         || !function.labels.is_empty() && !has(|op| matches!(op, Op::IndirectJump(_)))
 }
 
 impl<'a> Runner<'a> {
-    fn new(program: &Program, options: &Options, threads: usize, observer: Option<Observer<'a>>) -> Self {
+    fn new(
+        program: &Program,
+        options: &Options,
+        threads: usize,
+        observer: Option<Observer<'a>>,
+    ) -> Self {
         let count = program.module.globals.len();
         let (mut positions, mut is_frozen) = (IdVec::filled(0, count), IdVec::filled(false, count));
         for (position, function) in program.functions.iter().enumerate() {
             positions[function.global] = position;
-            is_frozen[function.global] |=
-                options.function_limit.is_some_and(|limit| position >= limit) || has_unseen_edges(function);
+            is_frozen[function.global] |= options
+                .function_limit
+                .is_some_and(|limit| position >= limit)
+                || has_unseen_edges(function);
         }
-        let size: usize = program.functions.iter().map(|function| function.insts.len()).sum();
-        Runner { threads: threads.min(1 + size / INSTS_PER_THREAD), observer, positions, is_frozen }
+        let size: usize = program
+            .functions
+            .iter()
+            .map(|function| function.insts.len())
+            .sum();
+        Runner {
+            threads: threads.min(1 + size / INSTS_PER_THREAD),
+            observer,
+            positions,
+            is_frozen,
+        }
     }
 
-    fn run_on_each(&self, functions: &mut Vec<Function>, unit: &Unit, steps: &[Step]) -> Result<(), Failure> {
+    fn run_on_each(
+        &self,
+        functions: &mut Vec<Function>,
+        unit: &Unit,
+        steps: &[Step],
+    ) -> Result<(), Failure> {
         let run = |function| self.run(function, unit, None, steps);
-        *functions =
-            parallel::map(std::mem::take(functions), self.threads, run).into_iter().collect::<Result<_, _>>()?;
+        *functions = parallel::map(std::mem::take(functions), self.threads, run)
+            .into_iter()
+            .collect::<Result<_, _>>()?;
         Ok(())
     }
 
@@ -116,8 +162,13 @@ impl<'a> Runner<'a> {
         };
         let outcomes = parallel::map(Vec::from_iter(0..bodies.early.len()), self.threads, finish);
         outcomes.into_iter().collect::<Result<(), _>>()?;
-        let finished = bodies.finished.into_iter().filter_map(|body| Some(body.into_inner()??.function));
-        Ok(finished.filter(|function| !function.is_inline_only).collect())
+        let finished = bodies
+            .finished
+            .into_iter()
+            .filter_map(|body| Some(body.into_inner()??.function));
+        Ok(finished
+            .filter(|function| !function.is_inline_only)
+            .collect())
     }
 
     fn run(
@@ -127,8 +178,15 @@ impl<'a> Runner<'a> {
         bodies: Option<&Bodies>,
         steps: &[Step],
     ) -> Result<Function, Failure> {
-        let failure = Failure { function: function.global, loc: function.loc };
-        let context = Context { unit, bodies, is_frozen: self.is_frozen[function.global] };
+        let failure = Failure {
+            function: function.global,
+            loc: function.loc,
+        };
+        let context = Context {
+            unit,
+            bodies,
+            is_frozen: self.is_frozen[function.global],
+        };
         let work = || {
             self.steps(steps, &mut function, &context);
             compacted(&function)
@@ -140,14 +198,20 @@ impl<'a> Runner<'a> {
         for &Step(pass, follow_up) in steps {
             let is_wanted = (!context.is_frozen || pass.name == INLINE.name)
                 && !context.unit.options.disabled_passes.contains(&pass.name);
-            if (is_wanted || pass.is_required()) && run_pass(pass, function, context, self.observer) {
+            if (is_wanted || pass.is_required()) && run_pass(pass, function, context, self.observer)
+            {
                 self.steps(follow_up, function, context);
             }
         }
     }
 }
 
-fn run_pass(pass: Pass, function: &mut Function, context: &Context, observer: Option<Observer>) -> bool {
+fn run_pass(
+    pass: Pass,
+    function: &mut Function,
+    context: &Context,
+    observer: Option<Observer>,
+) -> bool {
     let observer = observer.map(|observer| (observer, Instant::now()));
     let has_changed = (pass.run)(function, context);
     if let Some((observer, start)) = observer {

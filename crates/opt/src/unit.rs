@@ -2,7 +2,8 @@
 
 use quad_base::IdVec;
 use quad_ir::{
-    Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op, Value, Visibility,
+    Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op, Value,
+    Visibility,
 };
 
 use crate::Options;
@@ -28,13 +29,19 @@ enum Usage {
 impl<'a> Unit<'a> {
     pub fn new(module: &'a Module, options: &'a Options) -> Self {
         let is_builtin = |name: &String| {
-            name == quad_ir::IS_CONSTANT || !options.ignores_builtins && !options.disabled_builtins.contains(name)
+            name == quad_ir::IS_CONSTANT
+                || !options.ignores_builtins && !options.disabled_builtins.contains(name)
         };
         let routines = module.globals.as_slice().iter().map(|global| {
             Routine::named(&global.name)
                 .filter(|_| global.definition == Definition::Imported && is_builtin(&global.name))
         });
-        Unit { module, options, routines: routines.collect(), usage: IdVec::new() }
+        Unit {
+            module,
+            options,
+            routines: routines.collect(),
+            usage: IdVec::new(),
+        }
     }
 
     /// Finds the static data that is only ever loaded and stored by name.
@@ -46,8 +53,16 @@ impl<'a> Unit<'a> {
                 && global.section.is_none()
                 && self.module.asm.is_empty()
         };
-        self.usage =
-            globals.iter().map(|global| if is_hidden(global) { Usage::Read } else { Usage::Exposed }).collect();
+        self.usage = globals
+            .iter()
+            .map(|global| {
+                if is_hidden(global) {
+                    Usage::Read
+                } else {
+                    Usage::Exposed
+                }
+            })
+            .collect();
         let mut note = |object, usage| {
             if let Object::Global(global) = object {
                 self.usage[global] = self.usage[global].max(usage);
@@ -55,18 +70,21 @@ impl<'a> Unit<'a> {
         };
         for (id, global) in self.module.globals.iter() {
             match &global.definition {
-                Definition::Data(data) => {
-                    data.relocations.iter().for_each(|it| note(Object::Global(it.target), Usage::Exposed))
-                }
-                &Definition::Alias(target) => {
-                    [id, target].into_iter().for_each(|it| note(Object::Global(it), Usage::Exposed))
-                }
+                Definition::Data(data) => data
+                    .relocations
+                    .iter()
+                    .for_each(|it| note(Object::Global(it.target), Usage::Exposed)),
+                &Definition::Alias(target) => [id, target]
+                    .into_iter()
+                    .for_each(|it| note(Object::Global(it), Usage::Exposed)),
                 _ => {}
             }
         }
         for function in functions {
             alias::for_each_escape(function, |object| note(object, Usage::Exposed));
-            let written = function.all_insts().filter_map(|value| Region::written_by(function, value));
+            let written = function
+                .all_insts()
+                .filter_map(|value| Region::written_by(function, value));
             written.for_each(|region| note(region.object, Usage::Written));
         }
         self
@@ -74,15 +92,19 @@ impl<'a> Unit<'a> {
 
     /// Whether only a load or store that names the global can touch it.
     pub fn is_private(&self, global: GlobalId) -> bool {
-        self.usage.get(global).is_some_and(|&usage| usage != Usage::Exposed)
+        self.usage
+            .get(global)
+            .is_some_and(|&usage| usage != Usage::Exposed)
     }
 
     /// Whether the definition here is the one that the program will use.
     pub fn is_final(&self, global: GlobalId) -> bool {
         let global = &self.module.globals[global];
-        let is_interposable = self.options.is_interposable && global.visibility == Visibility::Default;
+        let is_interposable =
+            self.options.is_interposable && global.visibility == Visibility::Default;
         global.definition != Definition::Imported
-            && (global.linkage == Linkage::Internal || global.linkage == Linkage::External && !is_interposable)
+            && (global.linkage == Linkage::Internal
+                || global.linkage == Linkage::External && !is_interposable)
     }
 
     pub fn surely_exists(&self, global: GlobalId) -> bool {
@@ -91,33 +113,63 @@ impl<'a> Unit<'a> {
 
     /// The contents of a global that never changes.
     pub fn constant_data(&self, global: GlobalId) -> Option<&'a Data> {
-        let Definition::Data(data) = &self.module.globals[global].definition else { return None };
-        (data.is_read_only && self.is_final(global) || self.usage.get(global) == Some(&Usage::Read)).then_some(data)
+        let Definition::Data(data) = &self.module.globals[global].definition else {
+            return None;
+        };
+        (data.is_read_only && self.is_final(global) || self.usage.get(global) == Some(&Usage::Read))
+            .then_some(data)
     }
 
     /// The fastest way to reach a global. A reference made before the definition was seen may not have known it.
     pub fn rebound(&self, global: GlobalRef) -> GlobalRef {
         let target = &self.module.globals[global.id];
         let is_local = self.is_final(global.id)
-            && matches!(target.definition, Definition::Function | Definition::Data(_) | Definition::Label(_))
+            && matches!(
+                target.definition,
+                Definition::Function | Definition::Data(_) | Definition::Label(_)
+            )
             && target.visibility != Visibility::Protected;
-        if is_local && !target.is_thread_local { GlobalRef { binding: Binding::Local, ..global } } else { global }
+        if is_local && !target.is_thread_local {
+            GlobalRef {
+                binding: Binding::Local,
+                ..global
+            }
+        } else {
+            global
+        }
     }
 
     /// A reference to a global whose address is in constant data, unless it is a label or a thread-local.
     pub fn reference(&self, id: GlobalId) -> Option<GlobalRef> {
         let global = &self.module.globals[id];
-        let is_plain = !global.is_thread_local && !matches!(global.definition, Definition::Label(_));
-        is_plain.then(|| self.rebound(GlobalRef { id, binding: Binding::Preemptible }))
+        let is_plain =
+            !global.is_thread_local && !matches!(global.definition, Definition::Label(_));
+        is_plain.then(|| {
+            self.rebound(GlobalRef {
+                id,
+                binding: Binding::Preemptible,
+            })
+        })
     }
 
     pub fn effects_of_call(&self, function: &Function, call: Value) -> Effects {
-        let Op::Call { signature, .. } = function.op(call) else { return Effects::Any };
+        let Op::Call { signature, .. } = function.op(call) else {
+            return Effects::Any;
+        };
         let signature = &function.signatures[signature];
-        let reads_argument = signature.params.iter().any(|param| matches!(param, quad_ir::Passing::Aggregate(_)));
+        let reads_argument = signature
+            .params
+            .iter()
+            .any(|param| matches!(param, quad_ir::Passing::Aggregate(_)));
         match callee(function, call).filter(|_| !signature.has_aggregate_result()) {
-            Some(global) if let Some(effects) = self.routines[global].and_then(Routine::effects) => effects,
-            Some(global) if reads_argument => self.module.globals[global].effects.max(Effects::ReadsMemory),
+            Some(global)
+                if let Some(effects) = self.routines[global].and_then(Routine::effects) =>
+            {
+                effects
+            }
+            Some(global) if reads_argument => self.module.globals[global]
+                .effects
+                .max(Effects::ReadsMemory),
             Some(global) => self.module.globals[global].effects,
             None => Effects::Any,
         }
@@ -132,7 +184,9 @@ impl<'a> Unit<'a> {
 /// The global that an instruction calls directly.
 #[inline]
 pub fn callee(function: &Function, value: Value) -> Option<GlobalId> {
-    let Op::Call { operands, .. } = function.op(value) else { return None };
+    let Op::Call { operands, .. } = function.op(value) else {
+        return None;
+    };
     if let Op::GlobalAddress { global, offset: 0 } = function.op(function.operands[operands][0]) {
         Some(global.id)
     } else {

@@ -12,8 +12,18 @@ use quad_opt::{Options, PASSES, Pass};
 const MARKER: &str = "# Expected:\n";
 
 fn passes(source: &str) -> Result<Vec<Pass>, Failed> {
-    let names = source.lines().next().and_then(|line| line.strip_prefix("# passes:")).ok_or("no passes are named")?;
-    let find = |name| PASSES.iter().copied().find(|pass| pass.name == name).ok_or(format!("no pass '{name}'").into());
+    let names = source
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("# passes:"))
+        .ok_or("no passes are named")?;
+    let find = |name| {
+        PASSES
+            .iter()
+            .copied()
+            .find(|pass| pass.name == name)
+            .ok_or(format!("no pass '{name}'").into())
+    };
     names.split_whitespace().map(find).collect()
 }
 
@@ -22,10 +32,20 @@ fn check(path: &Path) -> Result<(), Failed> {
     let (source, expected) = text.split_once(MARKER).unwrap_or((&text, ""));
     let mut session = Session::default();
     let bytes = Text::new(source.as_bytes().to_vec().into());
-    let file = session.sources.add_file("test.ir".into(), bytes, FileOrigin::default()).ok_or("too large")?;
-    let mut program =
-        quad_ir::text::parse(file, &mut session).ok_or_else(|| session.render_diagnostics(Style::Plain))?;
-    quad_opt::run_passes(&mut program, &Options { verifies: true, ..Options::default() }, &passes(source)?);
+    let file = session
+        .sources
+        .add_file("test.ir".into(), bytes, FileOrigin::default())
+        .ok_or("too large")?;
+    let mut program = quad_ir::text::parse(file, &mut session)
+        .ok_or_else(|| session.render_diagnostics(Style::Plain))?;
+    quad_opt::run_passes(
+        &mut program,
+        &Options {
+            verifies: true,
+            ..Options::default()
+        },
+        &passes(source)?,
+    );
 
     let print = |function| quad_ir::text::print_function(function, &program.module, &session.names);
     let actual = Vec::from_iter(program.functions.iter().map(print)).join("\n");
@@ -38,20 +58,37 @@ fn check(path: &Path) -> Result<(), Failed> {
 }
 
 fn check_coverage(paths: &[PathBuf]) -> Result<(), Failed> {
-    let is_tested = |pass: &&Pass| paths.iter().any(|path| path.file_stem().is_some_and(|stem| stem == pass.name));
+    let is_tested = |pass: &&Pass| {
+        paths
+            .iter()
+            .any(|path| path.file_stem().is_some_and(|stem| stem == pass.name))
+    };
     PASSES
         .iter()
         .find(|pass| !is_tested(pass))
-        .map_or(Ok(()), |pass| Err(format!("there is no {}.ir", pass.name).into()))
+        .map_or(Ok(()), |pass| {
+            Err(format!("there is no {}.ir", pass.name).into())
+        })
 }
 
 fn main() -> ExitCode {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes");
-    let mut paths = Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    let mut paths = Vec::from_iter(
+        folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path()),
+    );
     paths.sort();
-    let trial =
-        |path: PathBuf| Trial::test(path.file_name().unwrap().to_string_lossy().into_owned(), move || check(&path));
+    let trial = |path: PathBuf| {
+        Trial::test(
+            path.file_name().unwrap().to_string_lossy().into_owned(),
+            move || check(&path),
+        )
+    };
     let mut trials = Vec::from_iter(paths.iter().cloned().map(trial));
-    trials.push(Trial::test("every pass has a file", move || check_coverage(&paths)));
+    trials.push(Trial::test("every pass has a file", move || {
+        check_coverage(&paths)
+    }));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

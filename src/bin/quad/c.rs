@@ -19,37 +19,60 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         quad_host::heap::use_huge_pages();
     }
     // Libraries must follow the files that use them, wherever the user put them.
-    let files = source_files(command.files())?.into_iter().map(OsString::from);
-    let is_checked =
-        matches!(command, Command::Run(Run { native: false, .. }) | Command::Show(Show { stage: Stage::Bytecode, .. }));
+    let files = source_files(command.files())?
+        .into_iter()
+        .map(OsString::from);
+    let is_checked = matches!(
+        command,
+        Command::Run(Run { native: false, .. })
+            | Command::Show(Show {
+                stage: Stage::Bytecode,
+                ..
+            })
+    );
     let mut options = match Options::parse(files.chain(flags.iter().map(OsString::from))) {
         Ok(options) if is_checked => options.for_checking(),
         Ok(options) => options,
         Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
     };
-    command.snippet().into_iter().for_each(|code| options.add_snippet(code));
+    command
+        .snippet()
+        .into_iter()
+        .for_each(|code| options.add_snippet(code));
     let done = match command {
-        Command::Run(run) if is_checked => {
-            vm::run(run, vm::settings(run, program_path(run.sources.first()).into())?, &options)
-        }
+        Command::Run(run) if is_checked => vm::run(
+            run,
+            vm::settings(run, program_path(run.sources.first()).into())?,
+            &options,
+        ),
         Command::Run(run) if run.trace || run.max_steps.is_some() => {
             return Err(Failure::usage("'--native' has no steps to trace or count"));
         }
         #[cfg(host)]
-        Command::Run(run) => {
-            crate::native::run(&program_path(run.sources.first()), &run.arguments, &options, interrupts)
-        }
+        Command::Run(run) => crate::native::run(
+            &program_path(run.sources.first()),
+            &run.arguments,
+            &options,
+            interrupts,
+        ),
         #[cfg(not(host))]
         Command::Run(_) => return Err(Failure::input("running C needs x86-64 Linux")),
         Command::Build(build) => {
             terminal::build(&build_options(build, &options)?, interrupts).map(|()| Status::SUCCESS)
         }
         Command::Check(check) if check.json => check_to_json(&options),
-        Command::Check(_) => {
-            terminal::build(&Options { goal: Goal::Checked, ..options.clone() }, interrupts).map(|()| Status::SUCCESS)
-        }
+        Command::Check(_) => terminal::build(
+            &Options {
+                goal: Goal::Checked,
+                ..options.clone()
+            },
+            interrupts,
+        )
+        .map(|()| Status::SUCCESS),
         Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack) => {
-            return Err(Failure::usage("C's stages are tokens, ast, symbols, ir, bytecode, frame and asm"));
+            return Err(Failure::usage(
+                "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm",
+            ));
         }
         Command::Show(show) if is_checked => vm::show_bytecode(show, &options),
         Command::Show(show) => views::show(show, &options),
@@ -75,16 +98,32 @@ fn source_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
             continue;
         };
         let start = files.len();
-        files
-            .extend(entries.flatten().map(|entry| entry.path()).filter(|file| Language::of(file) == Some(Language::C)));
+        files.extend(
+            entries
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|file| Language::of(file) == Some(Language::C)),
+        );
         files[start..].sort();
         if files.len() == start {
-            return Err(Failure::input(format!("the folder '{}' has no .c file in it", path.display())));
+            return Err(Failure::input(format!(
+                "the folder '{}' has no .c file in it",
+                path.display()
+            )));
         }
     }
     // The driver would take these for flags.
     let is_odd = |file: &Path| matches!(file.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
-    Ok(files.into_iter().map(|file| if is_odd(&file) { Path::new(".").join(file) } else { file }).collect())
+    Ok(files
+        .into_iter()
+        .map(|file| {
+            if is_odd(&file) {
+                Path::new(".").join(file)
+            } else {
+                file
+            }
+        })
+        .collect())
 }
 
 /// A program is named after its first file. One made from a folder goes inside that folder.
@@ -105,13 +144,23 @@ fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
             return Err(Failure::usage("from C, Quad makes exe, obj, asm and ir"));
         }
     };
-    let output = build.output.clone().or_else(|| (goal == Goal::Linked).then(|| program_path(build.sources.first())));
-    Ok(Options { goal, output, ..options.clone() })
+    let output = build
+        .output
+        .clone()
+        .or_else(|| (goal == Goal::Linked).then(|| program_path(build.sources.first())));
+    Ok(Options {
+        goal,
+        output,
+        ..options.clone()
+    })
 }
 
 fn check_to_json(options: &Options) -> Result<Status, Error> {
     let (mut report, mut status) = (Report::default(), Status::SUCCESS);
-    for source in options.sources().filter(|source| !source.language.is_assembly()) {
+    for source in options
+        .sources()
+        .filter(|source| !source.language.is_assembly())
+    {
         let mut session = Session::default();
         match Pipeline::open(source, options) {
             Ok(mut pipeline) => {

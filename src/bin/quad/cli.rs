@@ -88,7 +88,10 @@ pub struct Sources {
 impl Sources {
     /// What products are named after.
     pub fn first(&self) -> &Path {
-        self.files.first().filter(|_| self.snippet.is_none()).map_or(Path::new("snippet"), PathBuf::as_path)
+        self.files
+            .first()
+            .filter(|_| self.snippet.is_none())
+            .map_or(Path::new("snippet"), PathBuf::as_path)
     }
 }
 
@@ -122,13 +125,22 @@ pub struct Emulation {
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|factor| (1e-6..=1e6).contains(factor)).ok_or("expected a number from 0.000001 to 1000000")
+    text.parse()
+        .ok()
+        .filter(|factor| (1e-6..=1e6).contains(factor))
+        .ok_or("expected a number from 0.000001 to 1000000")
 }
 
 #[derive(Args)]
 pub struct Checking {
     /// Do not stop at faults of this kind, such as leak or signed-overflow
-    #[arg(long, value_name = "KIND", value_delimiter = ',', conflicts_with = "native", help_heading = "C")]
+    #[arg(
+        long,
+        value_name = "KIND",
+        value_delimiter = ',',
+        conflicts_with = "native",
+        help_heading = "C"
+    )]
     pub allow: Vec<String>,
     /// End standard error with one line of JSON that says how the run ended
     #[arg(long, conflicts_with = "native", help_heading = "C")]
@@ -235,14 +247,20 @@ impl Show {
     pub fn misuse(&self) -> Option<&'static str> {
         match (self.stage, self.before.as_deref()) {
             (Stage::Ir, _) => None,
-            _ if self.table || self.after.is_some() => Some("'--table' and '--after' are for the stage ir"),
+            _ if self.table || self.after.is_some() => {
+                Some("'--table' and '--after' are for the stage ir")
+            }
             (Stage::Asm, Some("allocation")) | (_, None) => None,
             _ => Some("'--before' takes a pass for the stage ir, and 'allocation' for asm"),
         }
     }
 
     pub fn view(&self) -> View {
-        let moment = self.before.clone().map(Moment::Before).or(self.after.clone().map(Moment::After));
+        let moment = self
+            .before
+            .clone()
+            .map(Moment::Before)
+            .or(self.after.clone().map(Moment::After));
         View {
             function: self.function.clone(),
             includes_system: self.headers,
@@ -270,8 +288,15 @@ pub struct Explain {
 
 impl Explain {
     pub fn output_path(&self) -> PathBuf {
-        let name = || std::path::absolute(self.sources.first()).ok()?.file_stem().map(PathBuf::from);
-        self.output.clone().unwrap_or_else(|| name().unwrap_or("page".into()).with_added_extension("html"))
+        let name = || {
+            std::path::absolute(self.sources.first())
+                .ok()?
+                .file_stem()
+                .map(PathBuf::from)
+        };
+        self.output
+            .clone()
+            .unwrap_or_else(|| name().unwrap_or("page".into()).with_added_extension("html"))
     }
 }
 

@@ -3,9 +3,29 @@
 use std::ffi::OsString;
 
 /// Flags whose value is the next argument, if it is not attached.
-const WITH_VALUE: &[&str] = &["-I", "-D", "-U", "-l", "-L", "-include", "-isystem", "-iquote", "-idirafter"];
+const WITH_VALUE: &[&str] = &[
+    "-I",
+    "-D",
+    "-U",
+    "-l",
+    "-L",
+    "-include",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+];
 /// How the other flags start.
-const PREFIXES: &[&str] = &["-O", "-w", "-W", "-f", "-g", "-m", "-std=", "-pthread", "-pedantic"];
+const PREFIXES: &[&str] = &[
+    "-O",
+    "-w",
+    "-W",
+    "-f",
+    "-g",
+    "-m",
+    "-std=",
+    "-pthread",
+    "-pedantic",
+];
 /// Quad's own short options that take a value, which may look like a flag.
 const OWN_WITH_VALUE: &[&str] = &["-o", "-e"];
 
@@ -15,8 +35,16 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> (Vec<OsString>
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy().into_owned();
-        if WITH_VALUE.iter().chain(PREFIXES).any(|start| text.starts_with(start)) {
-            let value = if WITH_VALUE.contains(&&*text) { arguments.next() } else { None };
+        if WITH_VALUE
+            .iter()
+            .chain(PREFIXES)
+            .any(|start| text.starts_with(start))
+        {
+            let value = if WITH_VALUE.contains(&&*text) {
+                arguments.next()
+            } else {
+                None
+            };
             flags.push(text);
             flags.extend(value.map(|value| value.to_string_lossy().into_owned()));
             continue;

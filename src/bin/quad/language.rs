@@ -18,16 +18,26 @@ const JACK_EXTENSIONS: &[&str] = &["jack", "vm", "asm", "hack", "tst"];
 
 impl Language {
     pub fn of(files: &[PathBuf]) -> Result<Language, Failure> {
-        let languages = files.iter().map(|file| Self::of_path(file)).collect::<Result<Vec<_>, _>>()?;
+        let languages = files
+            .iter()
+            .map(|file| Self::of_path(file))
+            .collect::<Result<Vec<_>, _>>()?;
         match languages.split_first() {
             Some((&first, rest)) if rest.iter().all(|&other| other == first) => Ok(first),
-            _ => Err(Failure::usage("give either C files or Jack files, not both")),
+            _ => Err(Failure::usage(
+                "give either C files or Jack files, not both",
+            )),
         }
     }
 
     fn of_path(path: &Path) -> Result<Language, Failure> {
-        let unreadable =
-            |error| Failure::input(format!("cannot read '{}': {}", path.display(), describe_io_error(&error)));
+        let unreadable = |error| {
+            Failure::input(format!(
+                "cannot read '{}': {}",
+                path.display(),
+                describe_io_error(&error)
+            ))
+        };
         if !path.metadata().map_err(unreadable)?.is_dir() {
             return Self::of_extension(path).ok_or_else(|| {
                 let known = ".c, .jack, .vm, .asm, .hack or .tst";
@@ -38,7 +48,10 @@ impl Language {
             });
         }
         let entries = path.read_dir().map_err(unreadable)?;
-        let found: Vec<_> = entries.flatten().filter_map(|entry| Self::of_extension(&entry.path())).collect();
+        let found: Vec<_> = entries
+            .flatten()
+            .filter_map(|entry| Self::of_extension(&entry.path()))
+            .collect();
         let is_c = found.contains(&Language::C) && !found.contains(&Language::Jack);
         Ok(if is_c { Language::C } else { Language::Jack })
     }
@@ -46,6 +59,8 @@ impl Language {
     fn of_extension(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?.to_ascii_lowercase();
         let is_among = |extensions: &[&str]| extensions.contains(&&*extension);
-        is_among(C_EXTENSIONS).then_some(Language::C).or(is_among(JACK_EXTENSIONS).then_some(Language::Jack))
+        is_among(C_EXTENSIONS)
+            .then_some(Language::C)
+            .or(is_among(JACK_EXTENSIONS).then_some(Language::Jack))
     }
 }

@@ -32,7 +32,9 @@ fn main() -> ExitCode {
 /// Hands the command to the language of its files. `flags` are the gcc-style flags, in their order.
 fn dispatch(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
     let language = match command {
-        Command::Show(show) if let Some(problem) = show.misuse() => return Err(Failure::usage(problem)),
+        Command::Show(show) if let Some(problem) = show.misuse() => {
+            return Err(Failure::usage(problem));
+        }
         Command::Completions { shell } => return manual::completions(*shell),
         Command::Man => return manual::man_page(),
         Command::Test(_) => Language::Jack,

@@ -21,17 +21,26 @@ pub fn man_page() -> Outcome {
     let written = Man::new(command.clone()).render(&mut page).and_then(|()| {
         command.get_subcommands().try_for_each(|subcommand| {
             let (man, mut section) = (Man::new(subcommand.clone()), Vec::new());
-            man.render_synopsis_section(&mut section).and_then(|()| man.render_options_section(&mut section))?;
+            man.render_synopsis_section(&mut section)
+                .and_then(|()| man.render_options_section(&mut section))?;
             let title = format!(".SH \"QUAD {}\"", subcommand.get_name().to_uppercase());
             page.extend(
-                String::from_utf8_lossy(&section).replace(".SH ", ".SS ").replace(".SS SYNOPSIS", &title).bytes(),
+                String::from_utf8_lossy(&section)
+                    .replace(".SH ", ".SS ")
+                    .replace(".SS SYNOPSIS", &title)
+                    .bytes(),
             );
             Ok(())
         })
     });
-    written.map_err(|error| Failure::input(error.to_string())).and_then(|()| print(&page))
+    written
+        .map_err(|error| Failure::input(error.to_string()))
+        .and_then(|()| print(&page))
 }
 
 fn print(text: &[u8]) -> Outcome {
-    Ok(terminal::print(&String::from_utf8_lossy(text)).map_or(Status::ERRORS, |()| Status::SUCCESS))
+    Ok(
+        terminal::print(&String::from_utf8_lossy(text))
+            .map_or(Status::ERRORS, |()| Status::SUCCESS),
+    )
 }

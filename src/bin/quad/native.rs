@@ -13,16 +13,31 @@ use crate::outcome::Status;
 const SIGPIPE: i32 = 13;
 
 /// A program that a signal ends has the status that a shell would give it.
-pub fn run(name: &Path, arguments: &[OsString], options: &Options, interrupts: &Interrupts) -> Result<Status, Error> {
+pub fn run(
+    name: &Path,
+    arguments: &[OsString],
+    options: &Options,
+    interrupts: &Interrupts,
+) -> Result<Status, Error> {
     let all = [&[name.into()], arguments].concat();
-    let status = match quad_driver::native::run(options, &all, terminal::style(options), terminal::complain)? {
+    let status = match quad_driver::native::run(
+        options,
+        &all,
+        terminal::style(options),
+        terminal::complain,
+    )? {
         Some(status) => status,
         None => link_and_run(name, arguments, options, interrupts)?,
     };
     if status.signal().is_some_and(|signal| signal != SIGPIPE) {
         terminal::complain(&format!("error: the program was ended by {status}\n"));
     }
-    Ok(Status(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or_default() as u8))
+    Ok(Status(
+        status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .unwrap_or_default() as u8,
+    ))
 }
 
 fn link_and_run(
@@ -34,8 +49,18 @@ fn link_and_run(
     // The file is removed as soon as the program has started, so that nothing is left however it ends.
     let mut child = interrupts.with_scratch(|scratch| {
         let program = scratch.join(name.file_name().unwrap_or_default());
-        terminal::build(&Options { goal: Goal::Linked, output: Some(program.clone()), ..options.clone() }, interrupts)?;
-        Command::new(program).args(arguments).spawn().map_err(|error| Error::io("run", name, &error))
+        terminal::build(
+            &Options {
+                goal: Goal::Linked,
+                output: Some(program.clone()),
+                ..options.clone()
+            },
+            interrupts,
+        )?;
+        Command::new(program)
+            .args(arguments)
+            .spawn()
+            .map_err(|error| Error::io("run", name, &error))
     })?;
     child.wait().map_err(|error| Error::io("run", name, &error))
 }

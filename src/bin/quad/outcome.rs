@@ -23,11 +23,17 @@ pub struct Failure {
 
 impl Failure {
     pub fn input(message: impl Into<String>) -> Self {
-        Self { status: Status::ERRORS, message: message.into() }
+        Self {
+            status: Status::ERRORS,
+            message: message.into(),
+        }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
-        Self { status: Status::USAGE, message: message.into() }
+        Self {
+            status: Status::USAGE,
+            message: message.into(),
+        }
     }
 }
 

@@ -9,18 +9,33 @@ use crate::cli::{Explain, Show};
 use crate::outcome::Status;
 
 fn c_sources(options: &Options) -> Result<Vec<&Source>, Error> {
-    let sources: Vec<_> = options.sources().filter(|source| !source.language.is_assembly()).collect();
-    if sources.is_empty() { Err(Error::new("there is no C source to show")) } else { Ok(sources) }
+    let sources: Vec<_> = options
+        .sources()
+        .filter(|source| !source.language.is_assembly())
+        .collect();
+    if sources.is_empty() {
+        Err(Error::new("there is no C source to show"))
+    } else {
+        Ok(sources)
+    }
 }
 
 /// Tells whether there were errors.
 fn print_diagnostics(pipeline: &Pipeline) -> bool {
-    terminal::complain(&pipeline.session.render_diagnostics(terminal::style(pipeline.options)));
+    terminal::complain(
+        &pipeline
+            .session
+            .render_diagnostics(terminal::style(pipeline.options)),
+    );
     pipeline.session.has_errors()
 }
 
 pub fn show(arguments: &Show, options: &Options) -> Result<Status, Error> {
-    let (sources, view, stage) = (c_sources(options)?, arguments.view(), arguments.stage.into());
+    let (sources, view, stage) = (
+        c_sources(options)?,
+        arguments.view(),
+        arguments.stage.into(),
+    );
     let (mut rows, mut has_errors, mut has_rows) = (Rows::default(), false, false);
     for source in &sources {
         let mut pipeline = Pipeline::open(source, options)?;
@@ -48,7 +63,11 @@ pub fn show(arguments: &Show, options: &Options) -> Result<Status, Error> {
     }
 }
 
-pub fn explain(arguments: &Explain, options: &Options, interrupts: &Interrupts) -> Result<Status, Error> {
+pub fn explain(
+    arguments: &Explain,
+    options: &Options,
+    interrupts: &Interrupts,
+) -> Result<Status, Error> {
     let (mut page, output) = (Page::default(), arguments.output_path());
     for source in c_sources(options)? {
         let mut pipeline = Pipeline::open(source, options)?;
@@ -56,10 +75,19 @@ pub fn explain(arguments: &Explain, options: &Options, interrupts: &Interrupts) 
         if print_diagnostics(&pipeline) {
             return Ok(Status::ERRORS);
         }
-        protect_inputs(&output, pipeline.dependencies.iter().map(|header| &*header.path).chain([&*source.path]))?;
+        protect_inputs(
+            &output,
+            pipeline
+                .dependencies
+                .iter()
+                .map(|header| &*header.path)
+                .chain([&*source.path]),
+        )?;
     }
     if arguments.run && !crate::vm::record(&mut page, arguments, &options.for_checking())? {
         return Ok(Status::ERRORS);
     }
-    interrupts.write(&output, page.to_html().as_bytes()).map(|()| Status::SUCCESS)
+    interrupts
+        .write(&output, page.to_html().as_bytes())
+        .map(|()| Status::SUCCESS)
 }

@@ -32,12 +32,20 @@ impl Console {
 
     fn end(&self, ending: &str, status: i32, reports: &[quad_vm::Report], image: &Image) {
         if let Some(mut json) = self.json.clone() {
-            reports.iter().for_each(|report| json.add_from_vm(report, image));
+            reports
+                .iter()
+                .for_each(|report| json.add_from_vm(report, image));
             return terminal::complain(&json.to_json_with_ending(ending, status));
         }
-        reports.iter().take(LEAKS_SHOWN).for_each(|report| terminal::complain(&report.render(image, self.style)));
+        reports
+            .iter()
+            .take(LEAKS_SHOWN)
+            .for_each(|report| terminal::complain(&report.render(image, self.style)));
         if reports.len() > LEAKS_SHOWN {
-            terminal::complain(&format!("... and leaks from {} more places\n", reports.len() - LEAKS_SHOWN));
+            terminal::complain(&format!(
+                "... and leaks from {} more places\n",
+                reports.len() - LEAKS_SHOWN
+            ));
         }
     }
 
@@ -45,7 +53,10 @@ impl Console {
     fn link(&mut self, options: &Options) -> Result<Option<Image>, Error> {
         let files = checked::lower_all(options)?;
         files.iter().for_each(|(session, _)| self.compiled(session));
-        let files = files.into_iter().map(|(session, program)| Some((session, program?))).collect::<Option<_>>();
+        let files = files
+            .into_iter()
+            .map(|(session, program)| Some((session, program?)))
+            .collect::<Option<_>>();
         let (image, errors) = match files.map(Image::link) {
             Some((image, None)) => return Ok(Some(image)),
             Some((image, error)) => (image, error),
@@ -71,18 +82,33 @@ impl Supervisor for Console {
         };
         let (status, reports) = ending.into_parts();
         self.end(word, status, &reports, image);
-        signal.map_or_else(|| std::process::exit(status), |signal| quad_vm::die_by(signal))
+        signal.map_or_else(
+            || std::process::exit(status),
+            |signal| quad_vm::die_by(signal),
+        )
     }
 }
 
 pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
     let kind = |name: &String| {
-        Kind::named(name)
-            .ok_or_else(|| Failure::usage(format!("'{name}' is no kind of fault; the kinds are{}", Kind::NAMES)))
+        Kind::named(name).ok_or_else(|| {
+            Failure::usage(format!(
+                "'{name}' is no kind of fault; the kinds are{}",
+                Kind::NAMES
+            ))
+        })
     };
     Ok(Settings {
-        arguments: [name].into_iter().chain(run.arguments.iter().cloned()).collect(),
-        allowed: run.checking.allow.iter().map(kind).collect::<Result<_, _>>()?,
+        arguments: [name]
+            .into_iter()
+            .chain(run.arguments.iter().cloned())
+            .collect(),
+        allowed: run
+            .checking
+            .allow
+            .iter()
+            .map(kind)
+            .collect::<Result<_, _>>()?,
         max_steps: run.max_steps,
         traces: run.trace,
         watched_lines: 0,
@@ -96,10 +122,15 @@ pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
 
 /// Returns only if the program cannot be started.
 pub fn run(run: &Run, settings: Settings, options: &Options) -> Result<Status, Error> {
-    let mut console = Console { style: terminal::style(options), json: run.checking.json.then(Report::default) };
-    let prepared = console
-        .link(options)
-        .and_then(|image| image.map(|image| Ok((image, checked::libraries(options)?))).transpose());
+    let mut console = Console {
+        style: terminal::style(options),
+        json: run.checking.json.then(Report::default),
+    };
+    let prepared = console.link(options).and_then(|image| {
+        image
+            .map(|image| Ok((image, checked::libraries(options)?)))
+            .transpose()
+    });
     match prepared {
         Ok(Some((image, libraries))) => quad_vm::run(image, libraries, settings, Box::new(console)),
         Ok(None) => {}
@@ -115,19 +146,32 @@ pub fn run(run: &Run, settings: Settings, options: &Options) -> Result<Status, E
 }
 
 pub fn show_bytecode(arguments: &Show, options: &Options) -> Result<Status, Error> {
-    let Some(image) = Console { style: terminal::style(options), json: None }.link(options)? else {
+    let Some(image) = Console {
+        style: terminal::style(options),
+        json: None,
+    }
+    .link(options)?
+    else {
         return Ok(Status::ERRORS);
     };
     let (view, mut rows) = (arguments.view(), Rows::default());
     let parts = quad_inspect::vm::bytecode(&view, &image);
-    if let Some(name) = view.function.filter(|_| parts.iter().all(|(listing, _)| listing.rows.is_empty())) {
+    if let Some(name) = view
+        .function
+        .filter(|_| parts.iter().all(|(listing, _)| listing.rows.is_empty()))
+    {
         return Err(Error::new(format!("there is no function '{name}' to show")));
     }
     let text = if arguments.json {
-        parts.iter().for_each(|(listing, session)| rows.add(listing, session));
+        parts
+            .iter()
+            .for_each(|(listing, session)| rows.add(listing, session));
         rows.to_json(arguments.stage.into())
     } else {
-        parts.iter().map(|(listing, _)| listing.to_string()).collect()
+        parts
+            .iter()
+            .map(|(listing, _)| listing.to_string())
+            .collect()
     };
     terminal::print(&text).map(|()| Status::SUCCESS)
 }
@@ -137,7 +181,12 @@ pub fn record(page: &mut Page, explain: &Explain, options: &Options) -> Result<b
     let mut options = options.clone();
     // Making the page has shown the warnings.
     options.warnings.silent = true;
-    let Some(image) = Console { style: terminal::style(&options), json: None }.link(&options)? else {
+    let Some(image) = Console {
+        style: terminal::style(&options),
+        json: None,
+    }
+    .link(&options)?
+    else {
         return Ok(false);
     };
     let name = explain.sources.first().with_extension("");

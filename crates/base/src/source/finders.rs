@@ -16,17 +16,28 @@ pub struct Positions<'a> {
 
 impl<'a> Positions<'a> {
     pub fn new(sources: &'a SourceMap) -> Self {
-        Positions { sources, last: None }
+        Positions {
+            sources,
+            last: None,
+        }
     }
 
     /// The same as [`SourceMap::position`].
     pub fn of(&mut self, loc: Loc) -> Option<Position<'a>> {
-        let ((id, offset), (file, line)) = (self.sources.file_and_offset(loc)?, self.sources.file_and_line(loc)?);
+        let ((id, offset), (file, line)) = (
+            self.sources.file_and_offset(loc)?,
+            self.sources.file_and_line(loc)?,
+        );
         let column = match self.last {
             Some((last_id, from, last)) if (last_id, last.line) == (id, line) => {
-                let between = &self.sources.file(id).text[from.min(offset) as usize..from.max(offset) as usize];
+                let between = &self.sources.file(id).text
+                    [from.min(offset) as usize..from.max(offset) as usize];
                 let count = String::from_utf8_lossy(between).chars().count() as u32;
-                if from <= offset { last.column + count } else { last.column.saturating_sub(count) }
+                if from <= offset {
+                    last.column + count
+                } else {
+                    last.column.saturating_sub(count)
+                }
             }
             _ => self.sources.position(loc)?.column,
         };
@@ -37,7 +48,9 @@ impl<'a> Positions<'a> {
 
     /// `line:column`, or nothing.
     pub fn text(&mut self, loc: Loc) -> String {
-        self.of(loc).map_or(String::new(), |position| format!("{}:{}", position.line, position.column))
+        self.of(loc).map_or(String::new(), |position| {
+            format!("{}:{}", position.line, position.column)
+        })
     }
 }
 
@@ -52,21 +65,49 @@ pub struct LineFinder<'a> {
 
 impl<'a> LineFinder<'a> {
     pub fn new(sources: &'a SourceMap) -> Self {
-        LineFinder { sources, expansion: (Loc::NONE..Loc::NONE, Loc::NONE), latest: None }
+        LineFinder {
+            sources,
+            expansion: (Loc::NONE..Loc::NONE, Loc::NONE),
+            latest: None,
+        }
     }
 
     #[inline]
     pub fn file_and_line(&mut self, loc: Loc) -> Option<(&'a str, u32)> {
-        let loc = if loc.is_expanded() { self.use_site(loc) } else { loc };
+        let loc = if loc.is_expanded() {
+            self.use_site(loc)
+        } else {
+            loc
+        };
         let near = self.latest.and_then(|(file, old, line)| {
-            let offset = loc.0.checked_sub(file.start.0).filter(|offset| offset.abs_diff(old) <= NEAR)?;
-            let between = file.text.get(old.min(offset) as usize..old.max(offset) as usize)?;
-            let newlines = u32::from(between.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>());
-            Some((file, offset, if offset > old { line + newlines } else { line - newlines }))
+            let offset = loc
+                .0
+                .checked_sub(file.start.0)
+                .filter(|offset| offset.abs_diff(old) <= NEAR)?;
+            let between = file
+                .text
+                .get(old.min(offset) as usize..old.max(offset) as usize)?;
+            let newlines = u32::from(
+                between
+                    .iter()
+                    .map(|&byte| u8::from(byte == b'\n'))
+                    .sum::<u8>(),
+            );
+            Some((
+                file,
+                offset,
+                if offset > old {
+                    line + newlines
+                } else {
+                    line - newlines
+                },
+            ))
         });
         let (file, _, line) = *self.latest.insert(near.or_else(|| {
-            let (file, offset) =
-                self.sources.file_and_offset(loc).map(|(id, offset)| (self.sources.file(id), offset))?;
+            let (file, offset) = self
+                .sources
+                .file_and_offset(loc)
+                .map(|(id, offset)| (self.sources.file(id), offset))?;
             Some((file, offset, file.physical_line(offset)))
         })?);
         Some(file.numbered(line))
@@ -76,7 +117,12 @@ impl<'a> LineFinder<'a> {
         if !self.expansion.0.contains(&loc) {
             let expansions = &self.sources.expansions;
             let next = expansions.partition_point(|entry| entry.start <= loc);
-            let (found, end) = (expansions[next - 1], expansions.get(next).map_or(Loc(u32::MAX), |next| next.start));
+            let (found, end) = (
+                expansions[next - 1],
+                expansions
+                    .get(next)
+                    .map_or(Loc(u32::MAX), |next| next.start),
+            );
             self.expansion = (found.start..end, self.sources.use_site(found.used_at));
         }
         self.expansion.1

@@ -46,16 +46,24 @@ impl Loc {
 
     /// An index into a table that someone else keeps, and must look up before the location reaches a [`SourceMap`].
     pub fn stand_in(number: usize) -> Loc {
-        u32::try_from(number).ok().and_then(|number| FIRST_STAND_IN.checked_add(number)).map_or(Loc::NONE, Loc)
+        u32::try_from(number)
+            .ok()
+            .and_then(|number| FIRST_STAND_IN.checked_add(number))
+            .map_or(Loc::NONE, Loc)
     }
 
     #[inline]
     pub fn stand_in_number(self) -> Option<usize> {
-        self.0.checked_sub(FIRST_STAND_IN).map(|number| number as usize)
+        self.0
+            .checked_sub(FIRST_STAND_IN)
+            .map(|number| number as usize)
     }
 
     pub fn span(self, len: usize) -> Span {
-        Span { start: self, len: len as u32 }
+        Span {
+            start: self,
+            len: len as u32,
+        }
     }
 }
 
@@ -123,13 +131,19 @@ impl SourceFile {
     }
 
     fn renumbering(&self, line: u32) -> Option<&Renumbering> {
-        self.renumberings[..self.renumberings.partition_point(|entry| entry.from_line <= line)].last()
+        self.renumberings[..self
+            .renumberings
+            .partition_point(|entry| entry.from_line <= line)]
+            .last()
     }
 
     /// The name and number that people read for a physical line.
     fn numbered(&self, line: u32) -> (&str, u32) {
         match self.renumbering(line) {
-            Some(entry) => (&entry.name, entry.number.wrapping_add(line - entry.from_line)),
+            Some(entry) => (
+                &entry.name,
+                entry.number.wrapping_add(line - entry.from_line),
+            ),
             None => (&self.name, line + 1),
         }
     }
@@ -171,7 +185,12 @@ pub struct SourceMap {
 
 impl Default for SourceMap {
     fn default() -> Self {
-        Self { files: IdVec::new(), expansions: Vec::new(), next_in_file: 1, next_expanded: FIRST_EXPANDED }
+        Self {
+            files: IdVec::new(),
+            expansions: Vec::new(),
+            next_in_file: 1,
+            next_expanded: FIRST_EXPANDED,
+        }
     }
 }
 
@@ -182,7 +201,14 @@ impl SourceMap {
         let end = u32::try_from(text.len() + 1).ok()?.checked_add(start.0)?;
         self.next_in_file = (end < FIRST_EXPANDED).then_some(end)?;
         let block_lines = OnceLock::new();
-        Some(self.files.push(SourceFile { name, text, origin, start, block_lines, renumberings: Vec::new() }))
+        Some(self.files.push(SourceFile {
+            name,
+            text,
+            origin,
+            start,
+            block_lines,
+            renumberings: Vec::new(),
+        }))
     }
 
     /// Records a use of a macro, and returns the location that mirrors the start of its `body`.
@@ -190,16 +216,31 @@ impl SourceMap {
     #[inline]
     pub fn add_expansion(&mut self, name: Symbol, body: Span, used_at: Loc) -> Option<Loc> {
         let start = Loc(self.next_expanded);
-        self.next_expanded = start.0.checked_add(body.len + 1).filter(|&end| end <= FIRST_STAND_IN)?;
-        self.expansions.push(Expansion { start, body: body.start, used_at, name });
+        self.next_expanded = start
+            .0
+            .checked_add(body.len + 1)
+            .filter(|&end| end <= FIRST_STAND_IN)?;
+        self.expansions.push(Expansion {
+            start,
+            body: body.start,
+            used_at,
+            name,
+        });
         Some(start)
     }
 
     /// Makes the line after the one that holds `directive` count as line `number` of the file `name`.
     pub fn renumber(&mut self, directive: Loc, number: u32, name: String, is_system: bool) {
-        let Some((id, offset)) = self.file_and_offset(directive) else { return };
+        let Some((id, offset)) = self.file_and_offset(directive) else {
+            return;
+        };
         let from_line = self.files[id].physical_line(offset) + 1;
-        self.files[id].renumberings.push(Renumbering { from_line, number, name, is_system });
+        self.files[id].renumberings.push(Renumbering {
+            from_line,
+            number,
+            name,
+            is_system,
+        });
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {
@@ -212,12 +253,16 @@ impl SourceMap {
 
     /// The innermost expansion that `loc` is part of.
     pub fn expansion(&self, loc: Loc) -> Option<&Expansion> {
-        loc.is_expanded().then(|| &self.expansions[self.expansions.partition_point(|entry| entry.start <= loc) - 1])
+        loc.is_expanded().then(|| {
+            &self.expansions[self.expansions.partition_point(|entry| entry.start <= loc) - 1]
+        })
     }
 
     /// Where the text at `loc` is written: for an expanded location, in the macro's definition.
     pub fn spelling(&self, loc: Loc) -> Loc {
-        self.expansion(loc).map_or(loc, |expansion| expansion.body.plus(loc.bytes_after(expansion.start)))
+        self.expansion(loc).map_or(loc, |expansion| {
+            expansion.body.plus(loc.bytes_after(expansion.start))
+        })
     }
 
     /// Where `loc` takes effect: for an expanded location, at the use of the outermost macro.
@@ -231,8 +276,17 @@ impl SourceMap {
     /// The file that holds the use site of `loc`, and the offset in it.
     pub fn file_and_offset(&self, loc: Loc) -> Option<(FileId, u32)> {
         let loc = self.use_site(loc);
-        let id = FileId::new(self.files.as_slice().partition_point(|file| file.start <= loc).checked_sub(1)?);
-        Some((id, loc.bytes_after(self.files[id].start).min(self.files[id].text.len() as u32)))
+        let id = FileId::new(
+            self.files
+                .as_slice()
+                .partition_point(|file| file.start <= loc)
+                .checked_sub(1)?,
+        );
+        Some((
+            id,
+            loc.bytes_after(self.files[id].start)
+                .min(self.files[id].text.len() as u32),
+        ))
     }
 
     /// The file name and line number of the use site of `loc`. Unlike a column, these cost nothing on a long line.
@@ -245,8 +299,16 @@ impl SourceMap {
     pub fn position(&self, loc: Loc) -> Option<Position<'_>> {
         let (file, line) = self.file_and_line(loc)?;
         let (before, _) = self.line_around(loc)?;
-        let width = if before.is_ascii() { before.len() } else { String::from_utf8_lossy(before).chars().count() };
-        Some(Position { file, line, column: width as u32 + 1 })
+        let width = if before.is_ascii() {
+            before.len()
+        } else {
+            String::from_utf8_lossy(before).chars().count()
+        };
+        Some(Position {
+            file,
+            line,
+            column: width as u32 + 1,
+        })
     }
 
     /// The physical line of the use site of `loc`, split there, without its line ending.
@@ -256,15 +318,22 @@ impl SourceMap {
         let (before, after) = file.text.split_at(offset as usize);
         let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
         let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
-        Some((before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before), after))
+        Some((
+            before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before),
+            after,
+        ))
     }
 
     /// Whether the text at `loc` was written in a system header, perhaps in a macro's definition.
     pub fn is_system(&self, loc: Loc) -> bool {
-        self.file_and_offset(self.spelling(loc)).is_some_and(|(id, offset)| {
-            let file = &self.files[id];
-            let renumbering = (!file.renumberings.is_empty()).then(|| file.renumbering(file.physical_line(offset)));
-            renumbering.flatten().map_or(file.origin.is_system, |entry| entry.is_system)
-        })
+        self.file_and_offset(self.spelling(loc))
+            .is_some_and(|(id, offset)| {
+                let file = &self.files[id];
+                let renumbering = (!file.renumberings.is_empty())
+                    .then(|| file.renumbering(file.physical_line(offset)));
+                renumbering
+                    .flatten()
+                    .map_or(file.origin.is_system, |entry| entry.is_system)
+            })
     }
 }

@@ -24,10 +24,24 @@ impl Checker<'_> {
         }
         let value = self.assigned(value, self.ty(target), Purpose::Assignment);
         let ty = self.value_type(target);
-        self.expr(ExprKind::Assign { target, value, is_parenthesized: false }, ty, loc)
+        self.expr(
+            ExprKind::Assign {
+                target,
+                value,
+                is_parenthesized: false,
+            },
+            ty,
+            loc,
+        )
     }
 
-    pub fn compound_assign(&mut self, op: BinaryOp, target: ExprId, operand: ExprId, loc: Loc) -> ExprId {
+    pub fn compound_assign(
+        &mut self,
+        op: BinaryOp,
+        target: ExprId,
+        operand: ExprId,
+        loc: Loc,
+    ) -> ExprId {
         if !self.require_modifiable(target, "assign to", loc) {
             return self.error_node(loc);
         }
@@ -37,12 +51,22 @@ impl Checker<'_> {
 
     /// `++` or `--`, as `op` is an addition or a subtraction.
     pub fn step(&mut self, op: BinaryOp, target: ExprId, is_postfix: bool, loc: Loc) -> ExprId {
-        let (verb, ty) = (if op == BinaryOp::Add { "increment" } else { "decrement" }, self.ty(target));
+        let (verb, ty) = (
+            if op == BinaryOp::Add {
+                "increment"
+            } else {
+                "decrement"
+            },
+            self.ty(target),
+        );
         if !self.require_modifiable(target, verb, loc) {
             return self.error_node(loc);
         }
         if !self.unit.types.is_scalar(ty) && self.unit.types.vector(ty).is_none() {
-            return self.error(loc, format!("cannot {verb} a value of type {}", self.quote(ty)));
+            return self.error(
+                loc,
+                format!("cannot {verb} a value of type {}", self.quote(ty)),
+            );
         }
         if self.unit.types.complex_part(ty).is_some() {
             self.extension(loc, "ISO C forbids '++' and '--' on a complex number");
@@ -51,7 +75,14 @@ impl Checker<'_> {
         self.update(op, target, one, is_postfix, loc)
     }
 
-    fn update(&mut self, op: BinaryOp, target: ExprId, operand: ExprId, is_postfix: bool, loc: Loc) -> ExprId {
+    fn update(
+        &mut self,
+        op: BinaryOp,
+        target: ExprId,
+        operand: ExprId,
+        is_postfix: bool,
+        loc: Loc,
+    ) -> ExprId {
         let ty = self.value_type(target);
         let old = self.expr(ExprKind::OldValue, ty, loc);
         // A literal is as good as its own value, and lets the operator check it.
@@ -61,7 +92,16 @@ impl Checker<'_> {
         };
         let result = self.binary(op, old, bound, loc);
         let result = self.assigned(result, self.ty(target), Purpose::Assignment);
-        self.expr(ExprKind::Update { target, operand, result, is_postfix }, ty, loc)
+        self.expr(
+            ExprKind::Update {
+                target,
+                operand,
+                result,
+                is_postfix,
+            },
+            ty,
+            loc,
+        )
     }
 
     pub(super) fn is_lvalue(&self, expr: ExprId) -> bool {
@@ -78,9 +118,9 @@ impl Checker<'_> {
         loop {
             match self.unit.ast.exprs[place].kind {
                 ExprKind::Name(decl) => return Some(decl),
-                ExprKind::Member { base, .. } | ExprKind::Part { base, .. } | ExprKind::Lane { base, .. } => {
-                    place = base
-                }
+                ExprKind::Member { base, .. }
+                | ExprKind::Part { base, .. }
+                | ExprKind::Lane { base, .. } => place = base,
                 _ => return None,
             }
         }
@@ -88,12 +128,17 @@ impl Checker<'_> {
 
     /// Notes that the address of `place` is taken.
     pub(super) fn expose(&mut self, place: ExprId, loc: Loc) {
-        let Some(id) = self.whole_variable(place) else { return };
+        let Some(id) = self.whole_variable(place) else {
+            return;
+        };
         let decl = &mut self.unit.decls[id];
         decl.usage.is_modified = true;
         if decl.is_register() {
             let name = decl.name;
-            let message = format!("cannot take the address of the 'register' variable '{}'", self.text(name));
+            let message = format!(
+                "cannot take the address of the 'register' variable '{}'",
+                self.text(name)
+            );
             if self.unit.types.is_array(self.ty(place)) {
                 self.extension(loc, &message)
             } else {
@@ -110,13 +155,19 @@ impl Checker<'_> {
             TypeKind::Function(_) => "a function".to_owned(),
             TypeKind::Array(..) => format!("an array, here of type {}", self.quote(ty)),
             _ if !self.is_lvalue(target) => "an expression that is not an lvalue".to_owned(),
-            _ if !types.is_complete(ty) => format!("an object of the incomplete type {}", self.quote(ty)),
+            _ if !types.is_complete(ty) => {
+                format!("an object of the incomplete type {}", self.quote(ty))
+            }
             _ if ty.is(Qualifiers::CONST) => match kind {
                 ExprKind::Name(decl) => {
-                    let message =
-                        format!("cannot {verb} '{}', which is 'const'", self.text(self.unit.decls[decl].name));
-                    self.session
-                        .report(Diagnostic::error(loc, message).with_note(self.decl_span(decl), "it is declared here"));
+                    let message = format!(
+                        "cannot {verb} '{}', which is 'const'",
+                        self.text(self.unit.decls[decl].name)
+                    );
+                    self.session.report(
+                        Diagnostic::error(loc, message)
+                            .with_note(self.decl_span(decl), "it is declared here"),
+                    );
                     return false;
                 }
                 _ => format!("an object of the read-only type {}", self.quote(ty)),
@@ -139,12 +190,20 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn assigned(&mut self, expr: ExprId, to: Ty, purpose: Purpose) -> ExprId {
         let expr = self.value(expr);
-        if self.ty(expr) == to.bare() { expr } else { self.assigned_differing(expr, to.bare(), purpose) }
+        if self.ty(expr) == to.bare() {
+            expr
+        } else {
+            self.assigned_differing(expr, to.bare(), purpose)
+        }
     }
 
     fn assigned_differing(&mut self, expr: ExprId, to: Ty, purpose: Purpose) -> ExprId {
         use TypeKind::*;
-        let Expr { ty: from, loc, kind } = self.node(expr);
+        let Expr {
+            ty: from,
+            loc,
+            kind,
+        } = self.node(expr);
         let types = &self.unit.types;
         let complaint = match (self.kind(from), self.kind(to)) {
             (Error, _) | (_, Error) => None,
@@ -156,13 +215,19 @@ impl Checker<'_> {
             }
             (Pointer(_) | NullPointer, Int(IntKind::Bool)) | (NullPointer, Pointer(_)) => None,
             (Pointer(source), Pointer(target)) => self.pointer_complaint(expr, source, target),
-            (Int(_) | Enum(_) | Pointer(_), Pointer(_) | NullPointer) if self.is_null_constant(expr) => None,
-            (Int(_) | Enum(_), Pointer(_)) => {
-                Some((Warning::IntConversion, "makes a pointer from an integer".to_owned()))
+            (Int(_) | Enum(_) | Pointer(_), Pointer(_) | NullPointer)
+                if self.is_null_constant(expr) =>
+            {
+                None
             }
-            (Pointer(_), Int(_) | Enum(_)) => {
-                Some((Warning::IntConversion, "makes an integer from a pointer".to_owned()))
-            }
+            (Int(_) | Enum(_), Pointer(_)) => Some((
+                Warning::IntConversion,
+                "makes a pointer from an integer".to_owned(),
+            )),
+            (Pointer(_), Int(_) | Enum(_)) => Some((
+                Warning::IntConversion,
+                "makes an integer from a pointer".to_owned(),
+            )),
             (Vector(source, count), Vector(target, other))
                 if count == other
                     && types.size(source) == types.size(target)
@@ -171,34 +236,75 @@ impl Checker<'_> {
                 None
             }
             (Record(_) | NullPointer, _) if types.compatible(from, to) => None,
-            (Void, _) => return self.error(loc, "this expression is 'void', so it has no value to use"),
-            _ => return self.error(loc, format!("incompatible types when {}", self.describe(purpose, from, to))),
+            (Void, _) => {
+                return self.error(loc, "this expression is 'void', so it has no value to use");
+            }
+            _ => {
+                return self.error(
+                    loc,
+                    format!(
+                        "incompatible types when {}",
+                        self.describe(purpose, from, to)
+                    ),
+                );
+            }
         };
         if let Some((warning, complaint)) = complaint {
-            self.violation(Some(warning), loc, format!("{} {complaint}", self.describe(purpose, from, to)));
+            self.violation(
+                Some(warning),
+                loc,
+                format!("{} {complaint}", self.describe(purpose, from, to)),
+            );
         }
         self.convert(expr, to)
     }
 
-    fn pointer_complaint(&mut self, expr: ExprId, source: Ty, target: Ty) -> Option<(Warning, String)> {
+    fn pointer_complaint(
+        &mut self,
+        expr: ExprId,
+        source: Ty,
+        target: Ty,
+    ) -> Option<(Warning, String)> {
         let types = &self.unit.types;
         let is_atomic_alike = source.is(Qualifiers::ATOMIC) == target.is(Qualifiers::ATOMIC);
         if types.is_void(source) || types.is_void(target) {
-            if (types.is_function(source) || types.is_function(target)) && !self.is_null_constant(expr) {
-                self.extension(self.loc(expr), "ISO C forbids conversions between pointers to functions and 'void *'");
+            if (types.is_function(source) || types.is_function(target))
+                && !self.is_null_constant(expr)
+            {
+                self.extension(
+                    self.loc(expr),
+                    "ISO C forbids conversions between pointers to functions and 'void *'",
+                );
             }
         } else if !is_atomic_alike || !types.compatible_unqualified(source, target) {
             let unsigned = |ty| types.integer(ty).map(IntKind::to_unsigned);
-            if !is_atomic_alike || unsigned(source).is_none() || unsigned(source) != unsigned(target) {
-                return Some((Warning::IncompatiblePointerTypes, "mixes incompatible pointer types".to_owned()));
+            if !is_atomic_alike
+                || unsigned(source).is_none()
+                || unsigned(source) != unsigned(target)
+            {
+                return Some((
+                    Warning::IncompatiblePointerTypes,
+                    "mixes incompatible pointer types".to_owned(),
+                ));
             }
-            if self.session.wants(Warning::PointerSign) || self.session.warnings.is_enabled(Warning::Pedantic) {
-                return Some((Warning::PointerSign, "changes the signedness of what is pointed to".to_owned()));
+            if self.session.wants(Warning::PointerSign)
+                || self.session.warnings.is_enabled(Warning::Pedantic)
+            {
+                return Some((
+                    Warning::PointerSign,
+                    "changes the signedness of what is pointed to".to_owned(),
+                ));
             }
         }
-        let lost = source.qualifiers().without(target.qualifiers() | Qualifiers::ATOMIC);
-        (lost != Qualifiers::NONE && !self.unit.types.is_function(source))
-            .then(|| (Warning::DiscardedQualifiers, format!("discards '{}'", lost.words().trim_end())))
+        let lost = source
+            .qualifiers()
+            .without(target.qualifiers() | Qualifiers::ATOMIC);
+        (lost != Qualifiers::NONE && !self.unit.types.is_function(source)).then(|| {
+            (
+                Warning::DiscardedQualifiers,
+                format!("discards '{}'", lost.words().trim_end()),
+            )
+        })
     }
 
     fn describe(&self, purpose: Purpose, from: Ty, to: Ty) -> String {
@@ -208,7 +314,8 @@ impl Checker<'_> {
             Purpose::Initialization => format!("initializing {to} with {from}"),
             Purpose::Return => format!("returning {from} from a function whose result is {to}"),
             Purpose::Argument(position, callee) => {
-                let callee = callee.map_or(String::new(), |name| format!(" of '{}'", self.text(name)));
+                let callee =
+                    callee.map_or(String::new(), |name| format!(" of '{}'", self.text(name)));
                 format!("passing {from} for {to} in argument {position}{callee}")
             }
         }

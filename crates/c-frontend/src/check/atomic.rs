@@ -6,7 +6,8 @@ use super::assignment::Purpose;
 use super::{Checker, Name};
 use crate::ast::ExprId;
 use crate::builtin::Builtin::{
-    self, AtomicCompareExchange, AtomicExchange, AtomicLoad, AtomicStore, AtomicUpdate, CompareAndSwap,
+    self, AtomicCompareExchange, AtomicExchange, AtomicLoad, AtomicStore, AtomicUpdate,
+    CompareAndSwap,
 };
 use crate::types::{Qualifiers, Ty};
 
@@ -15,7 +16,12 @@ const RELEASE: i128 = 3;
 
 impl Checker<'_> {
     /// The forms that take integers and pointers by value.
-    pub(super) fn atomic(&mut self, builtin: Builtin, name: Name, arguments: &mut [ExprId]) -> Option<ExprId> {
+    pub(super) fn atomic(
+        &mut self,
+        builtin: Builtin,
+        name: Name,
+        arguments: &mut [ExprId],
+    ) -> Option<ExprId> {
         let types = &self.unit.types;
         let ty = types.pointee(self.ty(arguments[0]))?.bare();
         let is_pointer = types.pointee(ty).is_some();
@@ -33,16 +39,27 @@ impl Checker<'_> {
                 // As in gcc, a pointer is updated by bytes.
                 AtomicUpdate { .. } if is_pointer => self.convert(argument, Ty::LONG),
                 _ if is_pointer => self.convert(argument, ty),
-                _ => self.assigned(argument, ty, Purpose::Argument(index + 1, Some(name.symbol))),
+                _ => self.assigned(
+                    argument,
+                    ty,
+                    Purpose::Argument(index + 1, Some(name.symbol)),
+                ),
             };
         }
         self.atomic_operation(builtin, name, arguments)
     }
 
     /// The values among `arguments` already have the object's type.
-    fn atomic_operation(&mut self, builtin: Builtin, name: Name, arguments: &[ExprId]) -> Option<ExprId> {
+    fn atomic_operation(
+        &mut self,
+        builtin: Builtin,
+        name: Name,
+        arguments: &[ExprId],
+    ) -> Option<ExprId> {
         let types = &self.unit.types;
-        let object = types.pointee(self.ty(arguments[0])).filter(|&ty| types.is_complete(ty) && !types.is_array(ty))?;
+        let object = types
+            .pointee(self.ty(arguments[0]))
+            .filter(|&ty| types.is_complete(ty) && !types.is_array(ty))?;
         if builtin != AtomicLoad && object.is(Qualifiers::CONST) {
             return None;
         }
@@ -56,7 +73,12 @@ impl Checker<'_> {
     }
 
     /// The forms that take and give values of any type through pointers.
-    pub(super) fn indirect_atomic(&mut self, builtin: Builtin, name: Name, arguments: &[ExprId]) -> Option<ExprId> {
+    pub(super) fn indirect_atomic(
+        &mut self,
+        builtin: Builtin,
+        name: Name,
+        arguments: &[ExprId],
+    ) -> Option<ExprId> {
         let ty = self.unit.types.pointee(self.ty(arguments[0]))?.bare();
         let mut arguments = arguments.to_vec();
         let mut object_at = |pointer: ExprId| {
@@ -90,8 +112,16 @@ impl Checker<'_> {
     }
 
     pub(super) fn test_and_set(&mut self, name: Name, arguments: &[ExprId]) -> Option<ExprId> {
-        let (flag, one) = (self.flag_address(arguments[0])?, self.integer(1, Ty::UCHAR, name.loc));
-        let old = self.builtin(AtomicExchange, &[flag, one, arguments[1]], Ty::UCHAR, name.loc);
+        let (flag, one) = (
+            self.flag_address(arguments[0])?,
+            self.integer(1, Ty::UCHAR, name.loc),
+        );
+        let old = self.builtin(
+            AtomicExchange,
+            &[flag, one, arguments[1]],
+            Ty::UCHAR,
+            name.loc,
+        );
         Some(self.convert(old, Ty::BOOL))
     }
 

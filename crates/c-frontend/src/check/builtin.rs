@@ -33,33 +33,68 @@ fn arity(rule: Rule) -> (usize, bool) {
 }
 
 impl Checker<'_> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Ty, loc: Loc) -> ExprId {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        arguments: &[ExprId],
+        ty: Ty,
+        loc: Loc,
+    ) -> ExprId {
         let arguments = self.unit.ast.arguments.push_all(arguments.iter().copied());
         self.expr(ExprKind::Builtin { builtin, arguments }, ty, loc)
     }
 
-    pub(super) fn call_builtin(&mut self, rule: Rule, name: Name, arguments: &mut [ExprId]) -> ExprId {
+    pub(super) fn call_builtin(
+        &mut self,
+        rule: Rule,
+        name: Name,
+        arguments: &mut [ExprId],
+    ) -> ExprId {
         let (loc, (least, takes_more)) = (name.loc, arity(rule));
         if arguments.len() < least || arguments.len() > least && !takes_more {
-            return self.wrong_argument_count(Some(name.symbol), least, takes_more, arguments.len(), loc);
+            return self.wrong_argument_count(
+                Some(name.symbol),
+                least,
+                takes_more,
+                arguments.len(),
+                loc,
+            );
         }
         if rule != Rule::Choose {
-            arguments.iter_mut().for_each(|argument| *argument = self.value(*argument));
+            arguments
+                .iter_mut()
+                .for_each(|argument| *argument = self.value(*argument));
         }
-        if arguments.iter().any(|&argument| self.ty(argument).is_error()) {
+        if arguments
+            .iter()
+            .any(|&argument| self.ty(argument).is_error())
+        {
             return self.error_node(loc);
         }
-        self.checked_builtin(rule, name, arguments).unwrap_or_else(|| {
-            let types: Vec<String> = arguments.iter().map(|&argument| self.quote(self.ty(argument))).collect();
-            self.error(
-                self.span(name),
-                format!("'{}' cannot be applied to {}", self.text(name.symbol), types.join(", ")),
-            )
-        })
+        self.checked_builtin(rule, name, arguments)
+            .unwrap_or_else(|| {
+                let types: Vec<String> = arguments
+                    .iter()
+                    .map(|&argument| self.quote(self.ty(argument)))
+                    .collect();
+                self.error(
+                    self.span(name),
+                    format!(
+                        "'{}' cannot be applied to {}",
+                        self.text(name.symbol),
+                        types.join(", ")
+                    ),
+                )
+            })
     }
 
     /// Gives nothing if the arguments have the wrong types.
-    fn checked_builtin(&mut self, rule: Rule, name: Name, arguments: &mut [ExprId]) -> Option<ExprId> {
+    fn checked_builtin(
+        &mut self,
+        rule: Rule,
+        name: Name,
+        arguments: &mut [ExprId],
+    ) -> Option<ExprId> {
         let loc = name.loc;
         Some(match rule {
             Rule::Fixed(builtin, signature) => {
@@ -78,23 +113,45 @@ impl Checker<'_> {
             }
             Rule::ProcessorSupports => {
                 let text = self.literal_text(arguments[0])?;
-                match builtin::FEATURES.split(' ').position(|feature| feature == text) {
-                    Some(bit) => self.builtin(Builtin::Machine(Machine::HasFeature(bit as u8)), &[], Ty::INT, loc),
-                    None => self.error(self.loc(arguments[0]), format!("asking about '{text}' is not supported")),
+                match builtin::FEATURES
+                    .split(' ')
+                    .position(|feature| feature == text)
+                {
+                    Some(bit) => self.builtin(
+                        Builtin::Machine(Machine::HasFeature(bit as u8)),
+                        &[],
+                        Ty::INT,
+                        loc,
+                    ),
+                    None => self.error(
+                        self.loc(arguments[0]),
+                        format!("asking about '{text}' is not supported"),
+                    ),
                 }
             }
             Rule::Infinity(kind) => self.float(eval::infinity(kind.ir_type()), kind, loc),
             Rule::Nan { kind, is_signaling } => {
-                let make = if is_signaling { eval::signaling_nan } else { eval::quiet_nan };
+                let make = if is_signaling {
+                    eval::signaling_nan
+                } else {
+                    eval::quiet_nan
+                };
                 match self.nan_payload(arguments[0]) {
                     Some(payload) => self.float(make(kind.ir_type(), payload), kind, loc),
                     None if is_signaling => return None,
-                    None => self.builtin_with_signature(Builtin::ParseNan, "real: cchar*", kind, name, arguments),
+                    None => self.builtin_with_signature(
+                        Builtin::ParseNan,
+                        "real: cchar*",
+                        kind,
+                        name,
+                        arguments,
+                    ),
                 }
             }
             Rule::ComplexPart { kind, .. } | Rule::Conjugate(kind) => {
                 let ty = self.unit.types.intern(TypeKind::Complex(Ty::float(kind)));
-                let number = self.assigned(arguments[0], ty, Purpose::Argument(1, Some(name.symbol)));
+                let number =
+                    self.assigned(arguments[0], ty, Purpose::Argument(1, Some(name.symbol)));
                 let Rule::ComplexPart { is_imaginary, .. } = rule else {
                     return Some(self.expr(ExprKind::Unary(UnaryOp::Complement, number), ty, loc));
                 };
@@ -102,14 +159,29 @@ impl Checker<'_> {
                 self.value(part)
             }
             Rule::Complex => {
-                let [real, imaginary] = [0, 1].map(|index| self.unit.types.float(self.ty(arguments[index])));
-                let ty = self.unit.types.intern(TypeKind::Complex(Ty::float(real.filter(|_| real == imaginary)?)));
+                let [real, imaginary] =
+                    [0, 1].map(|index| self.unit.types.float(self.ty(arguments[index])));
+                let ty = self.unit.types.intern(TypeKind::Complex(Ty::float(
+                    real.filter(|_| real == imaginary)?,
+                )));
                 self.expr(ExprKind::Complex(arguments[0], arguments[1]), ty, loc)
             }
-            Rule::ClassifyType => self.integer(self.type_class(self.ty(arguments[0])), Ty::INT, loc),
-            Rule::Line => self.integer(self.session.sources.file_and_line(loc)?.1.into(), Ty::INT, loc),
+            Rule::ClassifyType => {
+                self.integer(self.type_class(self.ty(arguments[0])), Ty::INT, loc)
+            }
+            Rule::Line => self.integer(
+                self.session.sources.file_and_line(loc)?.1.into(),
+                Ty::INT,
+                loc,
+            ),
             Rule::File => {
-                let file = self.session.sources.file_and_line(loc)?.0.as_bytes().to_vec();
+                let file = self
+                    .session
+                    .sources
+                    .file_and_line(loc)?
+                    .0
+                    .as_bytes()
+                    .to_vec();
                 let string = self.string_of(file, Ty::CHAR, loc);
                 self.value(string)
             }
@@ -117,7 +189,9 @@ impl Checker<'_> {
                 let string = self.function_name(loc);
                 self.value(string)
             }
-            Rule::Choose => match self.integer_constant(arguments[0], "the condition of '__builtin_choose_expr'") {
+            Rule::Choose => match self
+                .integer_constant(arguments[0], "the condition of '__builtin_choose_expr'")
+            {
                 Some(0) => arguments[2],
                 Some(_) => arguments[1],
                 None => self.error_node(loc),
@@ -125,7 +199,9 @@ impl Checker<'_> {
             Rule::TypeGenericMath => self.type_generic_call(arguments, loc)?,
             Rule::Nothing => {
                 let zero = self.integer(0, Ty::INT, loc);
-                let all = arguments.iter().rfold(zero, |rest, &argument| self.sequence(argument, rest, loc));
+                let all = arguments
+                    .iter()
+                    .rfold(zero, |rest, &argument| self.sequence(argument, rest, loc));
                 self.convert(all, Ty::VOID)
             }
         })
@@ -141,7 +217,11 @@ impl Checker<'_> {
     ) -> ExprId {
         use Builtin::*;
         let ty = library::signature(signature, real, self.va_list_pointer, &mut self.unit.types);
-        let function = self.unit.types.function(ty).expect("a signature describes a function");
+        let function = self
+            .unit
+            .types
+            .function(ty)
+            .expect("a signature describes a function");
         if !self.pass_arguments(function, arguments, Some(name.symbol), name.loc) {
             return self.error_node(name.loc);
         }
@@ -153,20 +233,29 @@ impl Checker<'_> {
         for index in constants {
             let what = format!("argument {} of '{}'", index + 1, self.text(name.symbol));
             let value = self.integer_constant(arguments[index], &what).unwrap_or(0);
-            arguments[index] = self.integer(value, self.ty(arguments[index]), self.loc(arguments[index]));
+            arguments[index] =
+                self.integer(value, self.ty(arguments[index]), self.loc(arguments[index]));
         }
         if let Some(context) = self.functions.last_mut() {
-            context.depends_on_caller |=
-                matches!(builtin, VaArgPack | VaArgPackLength | Alloca | AllocaAligned | FrameAddress | ReturnAddress);
+            context.depends_on_caller |= matches!(
+                builtin,
+                VaArgPack | VaArgPackLength | Alloca | AllocaAligned | FrameAddress | ReturnAddress
+            );
             context.is_unique |= builtin == SetJump;
         }
         self.builtin(builtin, arguments, function.result, name.loc)
     }
 
-    fn generic_builtin(&mut self, builtin: Builtin, name: Name, arguments: &mut [ExprId]) -> Option<ExprId> {
+    fn generic_builtin(
+        &mut self,
+        builtin: Builtin,
+        name: Name,
+        arguments: &mut [ExprId],
+    ) -> Option<ExprId> {
         use Builtin::*;
         let types = &self.unit.types;
-        let [first, last] = [arguments[0], arguments[arguments.len() - 1]].map(|argument| self.ty(argument));
+        let [first, last] =
+            [arguments[0], arguments[arguments.len() - 1]].map(|argument| self.ty(argument));
         let ty = match builtin {
             SignBit | IsNan | IsInfinite | IsFinite | IsNormal | Classify => {
                 types.float(last)?;
@@ -176,9 +265,12 @@ impl Checker<'_> {
                 Ty::INT
             }
             QuietCompare(_) | IsUnordered => {
-                let common = (types.is_real(first) && types.is_real(last)).then(|| self.common_type(first, last))?;
+                let common = (types.is_real(first) && types.is_real(last))
+                    .then(|| self.common_type(first, last))?;
                 self.unit.types.float(common)?;
-                arguments.iter_mut().for_each(|argument| *argument = self.convert(*argument, common));
+                arguments
+                    .iter_mut()
+                    .for_each(|argument| *argument = self.convert(*argument, common));
                 Ty::INT
             }
             Overflow(_) | WouldOverflow(_) => {
@@ -187,8 +279,11 @@ impl Checker<'_> {
                 } else {
                     last
                 };
-                types.integer(result).filter(|&kind| kind != IntKind::Bool)?;
-                (types.is_integer(first) && types.is_integer(self.ty(arguments[1]))).then_some(Ty::BOOL)?
+                types
+                    .integer(result)
+                    .filter(|&kind| kind != IntKind::Bool)?;
+                (types.is_integer(first) && types.is_integer(self.ty(arguments[1])))
+                    .then_some(Ty::BOOL)?
             }
             IsConstant => {
                 let is_known = Evaluator::new(&self.unit).is_known(arguments[0]);
@@ -198,34 +293,43 @@ impl Checker<'_> {
                 Ty::INT
             }
             VaStart => {
-                types.compatible(first, self.va_list_pointer).then_some(())?;
-                if !self
-                    .functions
-                    .last()
-                    .is_some_and(|context| types.function(context.ty).is_some_and(|function| function.is_variadic))
-                {
-                    return Some(
-                        self.error(name.loc, "'va_start' is used in a function that has no variable arguments"),
-                    );
+                types
+                    .compatible(first, self.va_list_pointer)
+                    .then_some(())?;
+                if !self.functions.last().is_some_and(|context| {
+                    types
+                        .function(context.ty)
+                        .is_some_and(|function| function.is_variadic)
+                }) {
+                    return Some(self.error(
+                        name.loc,
+                        "'va_start' is used in a function that has no variable arguments",
+                    ));
                 }
                 self.functions.last_mut()?.is_unique = true;
                 return Some(self.builtin(VaStart, &arguments[..1], Ty::VOID, name.loc));
             }
             Shuffle => {
-                let ((_, count), (index, index_count)) = (types.vector(first)?, types.vector(last)?);
-                let is_valid = arguments.len() <= 3 && types.compatible(first, self.ty(arguments[arguments.len() - 2]));
+                let ((_, count), (index, index_count)) =
+                    (types.vector(first)?, types.vector(last)?);
+                let is_valid = arguments.len() <= 3
+                    && types.compatible(first, self.ty(arguments[arguments.len() - 2]));
                 (is_valid && count == index_count && types.is_integer(index)).then_some(first)?
             }
             ShuffleConstant => {
                 let ((lane, count), (other_lane, other_count)) =
                     (types.vector(first)?, types.vector(self.ty(arguments[1]))?);
-                (types.compatible(lane, other_lane) && (arguments.len() - 2).is_power_of_two()).then_some(())?;
+                (types.compatible(lane, other_lane) && (arguments.len() - 2).is_power_of_two())
+                    .then_some(())?;
                 for argument in &mut arguments[2..] {
-                    let index =
-                        self.folded(*argument).filter(|index| (-1..i128::from(count + other_count)).contains(index))?;
+                    let index = self
+                        .folded(*argument)
+                        .filter(|index| (-1..i128::from(count + other_count)).contains(index))?;
                     *argument = self.integer(index.max(0), Ty::INT, name.loc);
                 }
-                self.unit.types.intern(TypeKind::Vector(lane, arguments.len() as u32 - 2))
+                self.unit
+                    .types
+                    .intern(TypeKind::Vector(lane, arguments.len() as u32 - 2))
             }
             _ => return self.atomic(builtin, name, arguments),
         };
@@ -236,15 +340,24 @@ impl Checker<'_> {
         let list = self.value(list);
         let (types, list_type) = (&self.unit.types, self.ty(list));
         if !types.compatible(list_type, self.va_list_pointer) {
-            return self.error(self.loc(list), format!("'va_arg' needs a 'va_list', not {}", self.quote(list_type)));
+            return self.error(
+                self.loc(list),
+                format!("'va_arg' needs a 'va_list', not {}", self.quote(list_type)),
+            );
         }
         if !types.is_complete(ty) || types.is_array(ty) {
-            return self.error(loc, format!("an argument cannot have the type {}", self.quote(ty)));
+            return self.error(
+                loc,
+                format!("an argument cannot have the type {}", self.quote(ty)),
+            );
         }
         let passed = types.promoted_argument(ty.bare());
         if passed != ty.bare() {
-            let message =
-                format!("{} is promoted to {} when it is passed through '...'", self.quote(ty), self.quote(passed));
+            let message = format!(
+                "{} is promoted to {} when it is passed through '...'",
+                self.quote(ty),
+                self.quote(passed)
+            );
             self.session.report(Diagnostic::warning(loc, message));
         }
         let argument = self.builtin(Builtin::VaArg, &[list], passed, loc);
@@ -259,23 +372,37 @@ impl Checker<'_> {
                 self.builtin(Builtin::ConvertVector, &[vector], to.bare(), loc)
             }
             _ => self.reject(&[from, to], loc, |this| {
-                format!("cannot convert {} to {} lane by lane", this.quote(from), this.quote(to))
+                format!(
+                    "cannot convert {} to {} lane by lane",
+                    this.quote(from),
+                    this.quote(to)
+                )
             }),
         }
     }
 
     fn literal_text(&self, argument: ExprId) -> Option<&str> {
-        let ExprKind::String(string) = self.node(self.unit.ast.as_written(argument)).kind else { return None };
-        Some(str::from_utf8(&self.unit.strings[string]).ok()?.trim_end_matches('\0'))
+        let ExprKind::String(string) = self.node(self.unit.ast.as_written(argument)).kind else {
+            return None;
+        };
+        Some(
+            str::from_utf8(&self.unit.strings[string])
+                .ok()?
+                .trim_end_matches('\0'),
+        )
     }
 
     fn nan_payload(&self, argument: ExprId) -> Option<u128> {
         let text = self.literal_text(argument)?;
-        let (digits, radix) = text
-            .strip_prefix("0x")
-            .or(text.strip_prefix("0X"))
-            .map_or((text, if text.starts_with('0') { 8 } else { 10 }), |digits| (digits, 16));
-        if digits.is_empty() { Some(0) } else { u128::from_str_radix(digits, radix).ok() }
+        let (digits, radix) = text.strip_prefix("0x").or(text.strip_prefix("0X")).map_or(
+            (text, if text.starts_with('0') { 8 } else { 10 }),
+            |digits| (digits, 16),
+        );
+        if digits.is_empty() {
+            Some(0)
+        } else {
+            u128::from_str_radix(digits, radix).ok()
+        }
     }
 
     /// gcc's number for the class of a promoted argument.
@@ -283,10 +410,15 @@ impl Checker<'_> {
         match self.kind(ty) {
             TypeKind::Error | TypeKind::Void => 0,
             TypeKind::Int(_) | TypeKind::Enum(_) => 1,
-            TypeKind::Pointer(_) | TypeKind::NullPointer | TypeKind::Array(..) | TypeKind::Function(_) => 5,
+            TypeKind::Pointer(_)
+            | TypeKind::NullPointer
+            | TypeKind::Array(..)
+            | TypeKind::Function(_) => 5,
             TypeKind::Float(_) => 8,
             TypeKind::Complex(_) => 9,
-            TypeKind::Record(id) => 12 + i128::from(self.unit.types.records[id].kind == RecordKind::Union),
+            TypeKind::Record(id) => {
+                12 + i128::from(self.unit.types.records[id].kind == RecordKind::Union)
+            }
             TypeKind::Vector(..) => -1,
         }
     }
@@ -294,27 +426,46 @@ impl Checker<'_> {
     /// `__builtin_tgmath(functions..., arguments...)` calls the function that suits the arguments (C17 7.25).
     fn type_generic_call(&mut self, all: &mut [ExprId], loc: Loc) -> Option<ExprId> {
         let types = &self.unit.types;
-        let params_of =
-            |function: ExprId| Some(&types.params[types.function(types.pointee(self.ty(function))?)?.params]);
-        let (functions, arguments) = all.split_at_mut(all.len().checked_sub(params_of(all[0])?.len())?);
-        let lists = functions.iter().map(|&function| params_of(function)).collect::<Option<Vec<_>>>()?;
+        let params_of = |function: ExprId| {
+            Some(&types.params[types.function(types.pointee(self.ty(function))?)?.params])
+        };
+        let (functions, arguments) =
+            all.split_at_mut(all.len().checked_sub(params_of(all[0])?.len())?);
+        let lists = functions
+            .iter()
+            .map(|&function| params_of(function))
+            .collect::<Option<Vec<_>>>()?;
         let differs = |&position: &usize| {
-            lists.iter().any(|list| list.get(position).is_some_and(|&ty| !types.compatible(ty, lists[0][position])))
+            lists.iter().any(|list| {
+                list.get(position)
+                    .is_some_and(|&ty| !types.compatible(ty, lists[0][position]))
+            })
         };
         let generic: Vec<usize> = (0..arguments.len()).filter(differs).collect();
         // A type as its floating kind and whether it is complex. Integers count as `double`.
         let shape = |ty: Ty| {
             (
-                types.float(types.complex_part(ty).unwrap_or(ty)).unwrap_or(FloatKind::Double),
+                types
+                    .float(types.complex_part(ty).unwrap_or(ty))
+                    .unwrap_or(FloatKind::Double),
                 types.complex_part(ty).is_some(),
             )
         };
-        let shapes = generic.iter().map(|&position| shape(self.ty(arguments[position])));
-        let (kind, is_complex) = shapes.reduce(|one, other| (one.0.max(other.0), one.1 || other.1))?;
-        let offers = lists.iter().filter_map(|list| list.get(generic[0])).map(|&ty| shape(ty)).zip(functions.iter());
-        let suitable =
-            offers.filter(|(offer, _)| (offer.1 || !is_complex) && offer.0.ir_type().bits() >= kind.ir_type().bits());
-        let (_, &function) = suitable.min_by_key(|(offer, _)| (offer.1, offer.0 != kind, offer.0.ir_type().bits()))?;
+        let shapes = generic
+            .iter()
+            .map(|&position| shape(self.ty(arguments[position])));
+        let (kind, is_complex) =
+            shapes.reduce(|one, other| (one.0.max(other.0), one.1 || other.1))?;
+        let offers = lists
+            .iter()
+            .filter_map(|list| list.get(generic[0]))
+            .map(|&ty| shape(ty))
+            .zip(functions.iter());
+        let suitable = offers.filter(|(offer, _)| {
+            (offer.1 || !is_complex) && offer.0.ir_type().bits() >= kind.ir_type().bits()
+        });
+        let (_, &function) = suitable
+            .min_by_key(|(offer, _)| (offer.1, offer.0 != kind, offer.0.ir_type().bits()))?;
         Some(self.call(self.unit.ast.as_written(function), arguments, loc))
     }
 }

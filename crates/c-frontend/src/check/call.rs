@@ -16,8 +16,12 @@ impl Checker<'_> {
     /// Gives an error node if `name` looks like a builtin and is none.
     pub fn refuse_unknown_builtin(&mut self, name: Name) -> Option<ExprId> {
         let spelling = self.session.names.bytes(name.symbol);
-        (spelling.starts_with(b"__builtin_") && !builtin::exists(spelling))
-            .then(|| self.error(self.span(name), format!("the builtin '{}' is not supported", self.text(name.symbol))))
+        (spelling.starts_with(b"__builtin_") && !builtin::exists(spelling)).then(|| {
+            self.error(
+                self.span(name),
+                format!("the builtin '{}' is not supported", self.text(name.symbol)),
+            )
+        })
     }
 
     /// Calls `name`, which no declaration in scope gives a meaning.
@@ -26,7 +30,10 @@ impl Checker<'_> {
         if let Some(rule) = builtin::rule(&self.session.names.text(name.symbol)) {
             return self.call_builtin(rule, name, arguments);
         }
-        let known = self.scopes.lookup(name.symbol).or_else(|| self.library_builtin(name));
+        let known = self
+            .scopes
+            .lookup(name.symbol)
+            .or_else(|| self.library_builtin(name));
         let decl = known.unwrap_or_else(|| self.declare_implicitly(name));
         let callee = self.reference(decl, name.loc);
         self.call(callee, arguments, name.loc)
@@ -41,21 +48,32 @@ impl Checker<'_> {
         let plain = text.strip_prefix("__builtin_")?;
         let decl = self.add_library_function(name, library::find(plain)?);
         let symbol = self.session.names.intern(plain);
-        self.unit.decls[decl].attributes.add(Attribute::AsmName(symbol));
+        self.unit.decls[decl]
+            .attributes
+            .add(Attribute::AsmName(symbol));
         self.library_decls.insert(name.symbol, decl);
         Some(decl)
     }
 
     fn add_library_function(&mut self, name: Name, function: library::Function) -> DeclId {
-        let ty = library::signature(function.signature, function.real, self.va_list_pointer, &mut self.unit.types);
+        let ty = library::signature(
+            function.signature,
+            function.real,
+            self.va_list_pointer,
+            &mut self.unit.types,
+        );
         let decl = self.add_implicit_function(name, ty);
-        function.attribute.into_iter().for_each(|attribute| self.unit.decls[decl].attributes.add(attribute));
+        function
+            .attribute
+            .into_iter()
+            .for_each(|attribute| self.unit.decls[decl].attributes.add(attribute));
         decl
     }
 
     fn add_implicit_function(&mut self, name: Name, ty: Ty) -> DeclId {
         let id = self.add_decl(name, DeclKind::Function, ty);
-        (self.unit.decls[id].linkage, self.unit.decls[id].state) = (Linkage::External, State::Implicit);
+        (self.unit.decls[id].linkage, self.unit.decls[id].state) =
+            (Linkage::External, State::Implicit);
         id
     }
 
@@ -67,28 +85,39 @@ impl Checker<'_> {
             .copied()
             .flatten()
             .filter(|&decl| self.unit.decls[decl].kind == DeclKind::Function);
-        if self.standard() >= Standard::C99 && known.is_none_or(|decl| self.unit.decls[decl].state != State::Implicit) {
-            let diagnostic =
-                Diagnostic::warning(self.span(name), format!("implicit declaration of the function '{text}'"));
+        if self.standard() >= Standard::C99
+            && known.is_none_or(|decl| self.unit.decls[decl].state != State::Implicit)
+        {
+            let diagnostic = Diagnostic::warning(
+                self.span(name),
+                format!("implicit declaration of the function '{text}'"),
+            );
             // A guess searches every name in scope, so only the first few warnings get one.
-            let deserves_help = !self.session.warnings.silent && self.session.diagnostics().len() < limits::ERRORS;
-            let help = deserves_help.then(|| self.help_for_unknown(name.symbol, |kind| kind == DeclKind::Function));
+            let deserves_help =
+                !self.session.warnings.silent && self.session.diagnostics().len() < limits::ERRORS;
+            let help = deserves_help
+                .then(|| self.help_for_unknown(name.symbol, |kind| kind == DeclKind::Function));
             self.session.violation(
                 Some(Warning::ImplicitFunctionDeclaration),
-                Diagnostic { help: help.flatten(), ..diagnostic },
+                Diagnostic {
+                    help: help.flatten(),
+                    ..diagnostic
+                },
             );
         }
-        let decl = known.unwrap_or_else(|| match library::find(&text).filter(|_| self.is_builtin_enabled(&text)) {
-            Some(function) => self.add_library_function(name, function),
-            None => {
-                let function = FunctionType {
-                    result: Ty::INT,
-                    params: Default::default(),
-                    is_variadic: false,
-                    has_prototype: false,
-                };
-                let ty = self.unit.types.function_of(function);
-                self.add_implicit_function(name, ty)
+        let decl = known.unwrap_or_else(|| {
+            match library::find(&text).filter(|_| self.is_builtin_enabled(&text)) {
+                Some(function) => self.add_library_function(name, function),
+                None => {
+                    let function = FunctionType {
+                        result: Ty::INT,
+                        params: Default::default(),
+                        is_variadic: false,
+                        has_prototype: false,
+                    };
+                    let ty = self.unit.types.function_of(function);
+                    self.add_implicit_function(name, ty)
+                }
             }
         });
         self.linked.grow_to(name.symbol).get_or_insert(decl);
@@ -97,7 +126,12 @@ impl Checker<'_> {
     }
 
     fn is_builtin_enabled(&self, name: &str) -> bool {
-        !self.options.no_builtins && !self.options.disabled_builtins.iter().any(|disabled| disabled == name)
+        !self.options.no_builtins
+            && !self
+                .options
+                .disabled_builtins
+                .iter()
+                .any(|disabled| disabled == name)
     }
 
     /// The builtin that a call of the library function `id` is, if it is one.
@@ -109,34 +143,52 @@ impl Checker<'_> {
         if library::returns_twice(&name) {
             self.unit.decls[id].attributes.add(Attribute::ReturnsTwice);
         }
-        let rule = library::find(&name).filter(|_| self.is_builtin_enabled(&name)).and_then(|function| {
-            let ty = library::signature(function.signature, function.real, self.va_list_pointer, &mut self.unit.types);
-            let (types, decl) = (&self.unit.types, &mut self.unit.decls[id]);
-            let (declared, real) = (types.function(decl.ty)?, types.function(ty)?);
-            // The parameters may differ where the table has `void *` for `FILE *`.
-            if types.compatible(declared.result, real.result)
-                && (!declared.has_prototype || declared.params.len() == real.params.len())
-            {
-                function
-                    .attribute
-                    .filter(|_| decl.state != State::Defined)
-                    .into_iter()
-                    .for_each(|attribute| decl.attributes.add(attribute));
-            }
-            // A body, such as a fortified header gives, says more than the name does.
-            let is_wrapped = decl.state == State::Defined && decl.inline.is_requested;
-            builtin::rule_without_prefix(&name).filter(|_| {
-                declared.has_prototype && types.compatible(decl.ty, ty) && !is_wrapped && decl.symbol() == decl.name
-            })
-        });
+        let rule = library::find(&name)
+            .filter(|_| self.is_builtin_enabled(&name))
+            .and_then(|function| {
+                let ty = library::signature(
+                    function.signature,
+                    function.real,
+                    self.va_list_pointer,
+                    &mut self.unit.types,
+                );
+                let (types, decl) = (&self.unit.types, &mut self.unit.decls[id]);
+                let (declared, real) = (types.function(decl.ty)?, types.function(ty)?);
+                // The parameters may differ where the table has `void *` for `FILE *`.
+                if types.compatible(declared.result, real.result)
+                    && (!declared.has_prototype || declared.params.len() == real.params.len())
+                {
+                    function
+                        .attribute
+                        .filter(|_| decl.state != State::Defined)
+                        .into_iter()
+                        .for_each(|attribute| decl.attributes.add(attribute));
+                }
+                // A body, such as a fortified header gives, says more than the name does.
+                let is_wrapped = decl.state == State::Defined && decl.inline.is_requested;
+                builtin::rule_without_prefix(&name).filter(|_| {
+                    declared.has_prototype
+                        && types.compatible(decl.ty, ty)
+                        && !is_wrapped
+                        && decl.symbol() == decl.name
+                })
+            });
         self.call_rules.insert(id, rule);
         rule
     }
 
     pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], loc: Loc) -> ExprId {
-        let decl = if let ExprKind::Name(decl) = self.node(callee).kind { Some(decl) } else { None };
+        let decl = if let ExprKind::Name(decl) = self.node(callee).kind {
+            Some(decl)
+        } else {
+            None
+        };
         let name = decl.map(|decl| self.unit.decls[decl].name);
-        let loc = if decl.is_some() { self.loc(callee) } else { loc };
+        let loc = if decl.is_some() {
+            self.loc(callee)
+        } else {
+            loc
+        };
         if let (Some(decl), Some(symbol)) = (decl, name)
             && self.unit.decls[decl].linkage == Linkage::External
             && self.unit.decls[decl].kind == DeclKind::Function
@@ -153,23 +205,41 @@ impl Checker<'_> {
             _ => self.value(callee),
         };
         let ty = self.ty(callee);
-        let Some(function) = self.unit.types.pointee(ty).and_then(|target| self.unit.types.function(target)) else {
-            return self.reject(&[ty], loc, |this| format!("cannot call {}, which is not a function", this.quote(ty)));
+        let Some(function) = self
+            .unit
+            .types
+            .pointee(ty)
+            .and_then(|target| self.unit.types.function(target))
+        else {
+            return self.reject(&[ty], loc, |this| {
+                format!("cannot call {}, which is not a function", this.quote(ty))
+            });
         };
-        if !self.unit.types.is_complete(function.result) && !self.unit.types.is_void(function.result) {
+        if !self.unit.types.is_complete(function.result)
+            && !self.unit.types.is_void(function.result)
+        {
             return self.error(
                 loc,
-                format!("the result of this call has the incomplete type {}", self.quote(function.result)),
+                format!(
+                    "the result of this call has the incomplete type {}",
+                    self.quote(function.result)
+                ),
             );
         }
         if !self.pass_arguments(function, arguments, name, loc) {
             return self.error_node(loc);
         }
-        if let Some(decl) = decl.filter(|_| function.is_variadic && self.session.wants(Warning::Format)) {
+        if let Some(decl) =
+            decl.filter(|_| function.is_variadic && self.session.wants(Warning::Format))
+        {
             self.lint_format(decl, arguments);
         }
         let arguments = self.unit.ast.arguments.push_all(arguments.iter().copied());
-        self.expr(ExprKind::Call { callee, arguments }, function.result.bare(), loc)
+        self.expr(
+            ExprKind::Call { callee, arguments },
+            function.result.bare(),
+            loc,
+        )
     }
 
     /// Converts each argument for its parameter. Gives false if their numbers differ.
@@ -180,7 +250,11 @@ impl Checker<'_> {
         callee: Option<Symbol>,
         loc: Loc,
     ) -> bool {
-        let fixed = if function.has_prototype { function.params.len() } else { 0 };
+        let fixed = if function.has_prototype {
+            function.params.len()
+        } else {
+            0
+        };
         let takes_more = function.is_variadic || !function.has_prototype;
         if arguments.len() < fixed || arguments.len() > fixed && !takes_more {
             self.wrong_argument_count(callee, fixed, takes_more, arguments.len(), loc);
@@ -209,10 +283,18 @@ impl Checker<'_> {
         given: usize,
         loc: Loc,
     ) -> ExprId {
-        let name = callee.map_or("this function".to_owned(), |name| format!("'{}'", self.text(name)));
-        let (bound, wanted) = (if takes_more { "at least " } else { "" }, counted(wanted, "argument"));
+        let name = callee.map_or("this function".to_owned(), |name| {
+            format!("'{}'", self.text(name))
+        });
+        let (bound, wanted) = (
+            if takes_more { "at least " } else { "" },
+            counted(wanted, "argument"),
+        );
         let span = callee.map_or(loc.into(), |symbol| self.span(Name { symbol, loc }));
-        let mut diagnostic = Diagnostic::error(span, format!("{name} takes {bound}{wanted}, but is given {given}"));
+        let mut diagnostic = Diagnostic::error(
+            span,
+            format!("{name} takes {bound}{wanted}, but is given {given}"),
+        );
         if let Some(decl) = callee
             .and_then(|name| self.scopes.lookup(name))
             .filter(|&decl| self.unit.decls[decl].state != State::Implicit)
@@ -228,7 +310,10 @@ impl Checker<'_> {
         if !self.unit.types.is_complete(parameter) {
             return self.error(
                 self.loc(argument),
-                format!("this argument's parameter has the incomplete type {}", self.quote(parameter)),
+                format!(
+                    "this argument's parameter has the incomplete type {}",
+                    self.quote(parameter)
+                ),
             );
         }
         let argument = self.value(argument);
@@ -245,11 +330,15 @@ impl Checker<'_> {
     #[inline]
     fn transparent_member(&self, parameter: Ty, argument: ExprId) -> Option<Ty> {
         let (types, ty) = (&self.unit.types, self.ty(argument));
-        let record = types.record(parameter).filter(|record| record.is_transparent)?;
+        let record = types
+            .record(parameter)
+            .filter(|record| record.is_transparent)?;
         let members = || types.members[record.members].iter().map(|member| member.ty);
         let takes_pointer = |member: Ty| match (types.pointee(member), types.pointee(ty)) {
             (Some(target), Some(source)) => {
-                types.is_void(target) || types.is_void(source) || types.compatible_unqualified(target, source)
+                types.is_void(target)
+                    || types.is_void(source)
+                    || types.compatible_unqualified(target, source)
             }
             (target, _) => target.is_some() && self.is_null_constant(argument),
         };
@@ -262,7 +351,10 @@ impl Checker<'_> {
         let argument = self.value(argument);
         let ty = self.ty(argument);
         if self.unit.types.is_void(ty) {
-            return self.error(self.loc(argument), "this expression is 'void', so it has no value to use");
+            return self.error(
+                self.loc(argument),
+                "this expression is 'void', so it has no value to use",
+            );
         }
         self.convert(argument, self.unit.types.promoted_argument(ty))
     }

@@ -10,13 +10,25 @@ use crate::types::{IntKind, RecordKind, Ty, TypeKind};
 impl Checker<'_> {
     #[inline]
     pub(super) fn implicit(&mut self, kind: CastKind, operand: ExprId, ty: Ty) -> ExprId {
-        self.expr(ExprKind::Cast { kind, operand, is_explicit: false }, ty, self.loc(operand))
+        self.expr(
+            ExprKind::Cast {
+                kind,
+                operand,
+                is_explicit: false,
+            },
+            ty,
+            self.loc(operand),
+        )
     }
 
     /// The value of `expr`: an object is read, and an array or function becomes a pointer.
     #[inline]
     pub fn value(&mut self, expr: ExprId) -> ExprId {
-        if self.unit.ast.exprs[expr].kind.is_place() { self.value_of_place(expr) } else { expr }
+        if self.unit.ast.exprs[expr].kind.is_place() {
+            self.value_of_place(expr)
+        } else {
+            expr
+        }
     }
 
     fn value_of_place(&mut self, place: ExprId) -> ExprId {
@@ -31,7 +43,13 @@ impl Checker<'_> {
                 ty
             }
             TypeKind::Record(_) | TypeKind::Enum(_) if !self.unit.types.is_complete(ty) => {
-                return self.error(loc, format!("cannot use a value of the incomplete type {}", self.quote(ty)));
+                return self.error(
+                    loc,
+                    format!(
+                        "cannot use a value of the incomplete type {}",
+                        self.quote(ty)
+                    ),
+                );
             }
             _ => {
                 let ty = self.value_type(place);
@@ -46,15 +64,22 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn value_type(&mut self, place: ExprId) -> Ty {
         let ty = self.ty(place).bare();
-        let Some(field) = self.bit_field(place) else { return ty };
-        let Some(kind) = self.unit.types.integer(ty) else { return ty };
+        let Some(field) = self.bit_field(place) else {
+            return ty;
+        };
+        let Some(kind) = self.unit.types.integer(ty) else {
+            return ty;
+        };
         match u32::from(field.width) {
             _ if kind.width() < 32 || kind.is_precise() => ty,
             ..32 => Ty::INT,
             width if width == kind.width() => ty,
             32 if kind.is_signed() => Ty::INT,
             32 => Ty::UINT,
-            _ => self.unit.types.int(IntKind::Precise { width: field.width, is_signed: kind.is_signed() }),
+            _ => self.unit.types.int(IntKind::Precise {
+                width: field.width,
+                is_signed: kind.is_signed(),
+            }),
         }
     }
 
@@ -62,7 +87,11 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn convert(&mut self, expr: ExprId, to: Ty) -> ExprId {
         let (from, to) = (self.ty(expr), to.bare());
-        if from == to { expr } else { self.convert_differing(expr, from, to) }
+        if from == to {
+            expr
+        } else {
+            self.convert_differing(expr, from, to)
+        }
     }
 
     fn convert_differing(&mut self, expr: ExprId, from: Ty, to: Ty) -> ExprId {
@@ -100,16 +129,28 @@ impl Checker<'_> {
         }
         let parts = [left, right].map(|ty| self.unit.types.complex_part(ty));
         let real = self.common_real_type(parts[0].unwrap_or(left), parts[1].unwrap_or(right));
-        if parts == [None, None] { real } else { self.unit.types.intern(TypeKind::Complex(real)) }
+        if parts == [None, None] {
+            real
+        } else {
+            self.unit.types.intern(TypeKind::Complex(real))
+        }
     }
 
     fn common_real_type(&mut self, left: Ty, right: Ty) -> Ty {
         let (left, right) = (self.promoted_type(left), self.promoted_type(right));
-        let (TypeKind::Int(first), TypeKind::Int(second)) = (self.kind(left), self.kind(right)) else {
-            return if self.unit.types.float(left) >= self.unit.types.float(right) { left } else { right };
+        let (TypeKind::Int(first), TypeKind::Int(second)) = (self.kind(left), self.kind(right))
+        else {
+            return if self.unit.types.float(left) >= self.unit.types.float(right) {
+                left
+            } else {
+                right
+            };
         };
-        let ((ty, higher), lower) =
-            if first.rank() >= second.rank() { ((left, first), second) } else { ((right, second), first) };
+        let ((ty, higher), lower) = if first.rank() >= second.rank() {
+            ((left, first), second)
+        } else {
+            ((right, second), first)
+        };
         if higher.is_signed() && !lower.is_signed() && higher.width() == lower.width() {
             return self.unit.types.int(higher.to_unsigned());
         }
@@ -125,7 +166,14 @@ impl Checker<'_> {
                 let mut evaluator = Evaluator::new(&self.unit);
                 evaluator.number(expr) == Some(0) && evaluator.is_standard
             }
-            (ExprKind::Cast { operand, is_explicit: true, .. }, TypeKind::Pointer(target)) => {
+            (
+                ExprKind::Cast {
+                    operand,
+                    is_explicit: true,
+                    ..
+                },
+                TypeKind::Pointer(target),
+            ) => {
                 target == target.bare()
                     && self.unit.types.is_void(target)
                     && self.unit.types.is_integer(self.ty(operand))
@@ -138,7 +186,11 @@ impl Checker<'_> {
     /// The value of an expression that is compared with zero.
     #[inline]
     pub fn condition(&mut self, expr: ExprId) -> ExprId {
-        if let ExprKind::Assign { is_parenthesized: false, .. } = self.node(expr).kind {
+        if let ExprKind::Assign {
+            is_parenthesized: false,
+            ..
+        } = self.node(expr).kind
+        {
             self.lint_assignment_as_condition(expr);
         }
         let expr = self.value(expr);
@@ -146,7 +198,12 @@ impl Checker<'_> {
         if self.unit.types.is_scalar(ty) {
             return expr;
         }
-        self.reject(&[ty], loc, |this| format!("a condition must be a number or a pointer, not {}", this.quote(ty)))
+        self.reject(&[ty], loc, |this| {
+            format!(
+                "a condition must be a number or a pointer, not {}",
+                this.quote(ty)
+            )
+        })
     }
 
     /// An expression that is evaluated only for its effects.
@@ -161,18 +218,33 @@ impl Checker<'_> {
     pub fn cast(&mut self, to: Ty, operand: ExprId, loc: Loc) -> ExprId {
         use TypeKind::*;
         let to = to.bare();
-        let operand = if self.unit.types.is_void(to) { self.discarded(operand) } else { self.value(operand) };
+        let operand = if self.unit.types.is_void(to) {
+            self.discarded(operand)
+        } else {
+            self.value(operand)
+        };
         let from = self.ty(operand);
         let types = &self.unit.types;
-        let (is_same_size, is_arithmetic) = (types.size(from) == types.size(to), types.is_arithmetic(from));
+        let (is_same_size, is_arithmetic) = (
+            types.size(from) == types.size(to),
+            types.is_arithmetic(from),
+        );
         let kind = match (self.kind(from), self.kind(to)) {
             (_, Void) => CastKind::ToVoid,
             (_, Enum(_) | Record(_)) if !types.is_complete(to) => {
-                return self.error(loc, format!("cannot cast to the incomplete type {}", self.quote(to)));
+                return self.error(
+                    loc,
+                    format!("cannot cast to the incomplete type {}", self.quote(to)),
+                );
             }
             (Pointer(source), Pointer(target)) => {
-                if types.is_function(source) != types.is_function(target) && !self.is_null_constant(operand) {
-                    self.extension(loc, "ISO C forbids conversions between pointers to functions and to objects");
+                if types.is_function(source) != types.is_function(target)
+                    && !self.is_null_constant(operand)
+                {
+                    self.extension(
+                        loc,
+                        "ISO C forbids conversions between pointers to functions and to objects",
+                    );
                 }
                 CastKind::Retype
             }
@@ -203,8 +275,12 @@ impl Checker<'_> {
                 }
                 CastKind::Scalar
             }
-            (source, target) if is_arithmetic && types.is_arithmetic(to) => conversion_kind(source, target),
-            (Vector(..), Vector(..) | Int(_) | Enum(_)) | (Int(_) | Enum(_), Vector(..)) if is_same_size => {
+            (source, target) if is_arithmetic && types.is_arithmetic(to) => {
+                conversion_kind(source, target)
+            }
+            (Vector(..), Vector(..) | Int(_) | Enum(_)) | (Int(_) | Enum(_), Vector(..))
+                if is_same_size =>
+            {
                 CastKind::Reinterpret
             }
             (Record(source), Record(target)) if source == target => {
@@ -226,7 +302,15 @@ impl Checker<'_> {
                 });
             }
         };
-        self.expr(ExprKind::Cast { kind, operand, is_explicit: true }, to, loc)
+        self.expr(
+            ExprKind::Cast {
+                kind,
+                operand,
+                is_explicit: true,
+            },
+            to,
+            loc,
+        )
     }
 }
 
@@ -234,9 +318,8 @@ impl Checker<'_> {
 fn conversion_kind(from: TypeKind, to: TypeKind) -> CastKind {
     match (from, to) {
         (_, TypeKind::Void) => CastKind::ToVoid,
-        (TypeKind::Pointer(_) | TypeKind::NullPointer, TypeKind::Pointer(_)) | (TypeKind::Vector(..), _) => {
-            CastKind::Retype
-        }
+        (TypeKind::Pointer(_) | TypeKind::NullPointer, TypeKind::Pointer(_))
+        | (TypeKind::Vector(..), _) => CastKind::Retype,
         _ if from == to => CastKind::Retype,
         _ => CastKind::Scalar,
     }

@@ -14,14 +14,33 @@ use crate::unit::{DeclId, DeclKind, Linkage, State};
 
 impl Checker<'_> {
     /// Declares the name in `declarator`. It `is_defined` if an initialiser or a body follows.
-    pub fn declare(&mut self, specifiers: &Specifiers, declarator: &Declarator, ty: Ty, is_defined: bool) -> DeclId {
+    pub fn declare(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        ty: Ty,
+        is_defined: bool,
+    ) -> DeclId {
         let name = declarator.name_or_empty();
-        let is_function = self.unit.types.is_function(ty) && specifiers.storage != Some(Storage::Typedef);
+        let is_function =
+            self.unit.types.is_function(ty) && specifiers.storage != Some(Storage::Typedef);
         if (specifiers.is_inline || specifiers.is_noreturn) && !is_function {
-            self.violation(None, self.span(name), "only a function can be 'inline' or '_Noreturn'");
+            self.violation(
+                None,
+                self.span(name),
+                "only a function can be 'inline' or '_Noreturn'",
+            );
         }
-        if !is_defined && declarator.parameters().is_some_and(|list| !list.has_prototype && !list.decls.is_empty()) {
-            self.violation(None, self.span(name), "the parameters in this declaration have names but no types");
+        if !is_defined
+            && declarator
+                .parameters()
+                .is_some_and(|list| !list.has_prototype && !list.decls.is_empty())
+        {
+            self.violation(
+                None,
+                self.span(name),
+                "the parameters in this declaration have names but no types",
+            );
         }
         let id = match specifiers.storage {
             Some(Storage::Typedef) => self.declare_typedef(specifiers, declarator, ty),
@@ -34,20 +53,30 @@ impl Checker<'_> {
 
     /// A declaration that has no declarator.
     pub fn declare_nothing(&mut self, specifiers: &Specifiers) {
-        let is_anonymous_record = self.unit.types.record(specifiers.ty).is_some_and(|record| record.tag.is_none());
+        let is_anonymous_record = self
+            .unit
+            .types
+            .record(specifiers.ty)
+            .is_some_and(|record| record.tag.is_none());
         if !self.session.has_errors() && (!specifiers.has_tag || is_anonymous_record) {
             self.violation(None, specifiers.loc, "this declaration declares nothing");
         }
     }
 
-    pub(super) fn apply_attributes(&mut self, id: DeclId, specifiers: &Specifiers, declarator: &Declarator) {
+    pub(super) fn apply_attributes(
+        &mut self,
+        id: DeclId,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) {
         let decl = &mut self.unit.decls[id];
         decl.attributes.add_all(&specifiers.attributes);
         decl.attributes.add_all(&declarator.attributes);
         if specifiers.is_noreturn {
             decl.attributes.add(Attribute::NoReturn);
         }
-        self.has_noreturn_pointer |= decl.kind != DeclKind::Function && decl.attributes.has(Attribute::NoReturn);
+        self.has_noreturn_pointer |=
+            decl.kind != DeclKind::Function && decl.attributes.has(Attribute::NoReturn);
         if specifiers.is_constexpr {
             decl.attributes.add(Attribute::Constexpr);
         }
@@ -72,11 +101,12 @@ impl Checker<'_> {
     /// An alias is a definition, and a use of its target.
     pub(super) fn apply_alias(&mut self, id: DeclId) {
         let decl = &mut self.unit.decls[id];
-        if decl
-            .attributes
-            .iter()
-            .any(|attribute| matches!(attribute, Attribute::Alias(_) | Attribute::Ifunc(_) | Attribute::WeakRef(_)))
-        {
+        if decl.attributes.iter().any(|attribute| {
+            matches!(
+                attribute,
+                Attribute::Alias(_) | Attribute::Ifunc(_) | Attribute::WeakRef(_)
+            )
+        }) {
             decl.state = State::Defined;
         }
     }
@@ -89,27 +119,47 @@ impl Checker<'_> {
             _ => "the earlier declaration is here",
         };
         let is_builtin = self.unit.decls[earlier].loc == Loc::NONE;
-        self.session.report(if is_builtin { diagnostic } else { diagnostic.with_note(self.decl_span(earlier), note) });
+        self.session.report(if is_builtin {
+            diagnostic
+        } else {
+            diagnostic.with_note(self.decl_span(earlier), note)
+        });
     }
 
     /// Declares something that can be declared only once in a scope.
     pub(super) fn declare_unlinked(&mut self, name: Name, kind: DeclKind, ty: Ty) -> DeclId {
         let id = self.add_decl(name, kind, ty);
         if name.symbol != Symbol::EMPTY {
-            if let Some(earlier) =
-                self.scopes.lookup_here(name.symbol).filter(|&earlier| !self.unit.decls[earlier].ty.is_error())
+            if let Some(earlier) = self
+                .scopes
+                .lookup_here(name.symbol)
+                .filter(|&earlier| !self.unit.decls[earlier].ty.is_error())
             {
-                self.conflict(name, earlier, format!("'{}' is already declared in this scope", self.text(name.symbol)));
+                self.conflict(
+                    name,
+                    earlier,
+                    format!(
+                        "'{}' is already declared in this scope",
+                        self.text(name.symbol)
+                    ),
+                );
             }
             self.scopes.bind(name.symbol, id);
         }
         id
     }
 
-    fn declare_typedef(&mut self, specifiers: &Specifiers, declarator: &Declarator, mut ty: Ty) -> DeclId {
+    fn declare_typedef(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        mut ty: Ty,
+    ) -> DeclId {
         let name = declarator.name_or_empty();
-        if let Some(earlier) =
-            self.scopes.lookup_here(name.symbol).filter(|&earlier| self.unit.decls[earlier].kind == DeclKind::Typedef)
+        if let Some(earlier) = self
+            .scopes
+            .lookup_here(name.symbol)
+            .filter(|&earlier| self.unit.decls[earlier].kind == DeclKind::Typedef)
         {
             let (types, old) = (&self.unit.types, self.unit.decls[earlier].ty);
             if types.compatible(old, ty)
@@ -120,13 +170,18 @@ impl Checker<'_> {
                 return earlier;
             }
         }
-        if let Some(align) = specifiers.attributes.align().max(declarator.attributes.align()) {
+        if let Some(align) = specifiers
+            .attributes
+            .align()
+            .max(declarator.attributes.align())
+        {
             ty = self.unit.types.aligned(ty, align);
         }
         if let TypeKind::Record(record) = self.kind(ty) {
             let lists = [&specifiers.attributes, &declarator.attributes];
-            self.unit.types.records[record].is_transparent |=
-                lists.iter().any(|list| list.has(Attribute::TransparentUnion));
+            self.unit.types.records[record].is_transparent |= lists
+                .iter()
+                .any(|list| list.has(Attribute::TransparentUnion));
         }
         self.declare_unlinked(name, DeclKind::Typedef, ty)
     }
@@ -138,7 +193,10 @@ impl Checker<'_> {
         if self.unit.decls[id].loc == Loc::NONE {
             return target;
         }
-        *self.typedef_types.grow_to(id).get_or_insert_with(|| self.unit.types.named(target, id))
+        *self
+            .typedef_types
+            .grow_to(id)
+            .get_or_insert_with(|| self.unit.types.named(target, id))
     }
 
     fn declare_function(
@@ -148,7 +206,11 @@ impl Checker<'_> {
         ty: Ty,
         is_defined: bool,
     ) -> DeclId {
-        let (name, storage, is_local) = (declarator.name_or_empty(), specifiers.storage, !self.is_at_file_scope());
+        let (name, storage, is_local) = (
+            declarator.name_or_empty(),
+            specifiers.storage,
+            !self.is_at_file_scope(),
+        );
         let is_nested = is_local && (is_defined || storage == Some(Storage::Auto));
         let is_allowed = match storage {
             None => true,
@@ -159,7 +221,10 @@ impl Checker<'_> {
         if !is_allowed || specifiers.is_thread_local || specifiers.is_constexpr {
             self.error(
                 self.span(name),
-                format!("the function '{}' cannot have this storage class here", self.text(name.symbol)),
+                format!(
+                    "the function '{}' cannot have this storage class here",
+                    self.text(name.symbol)
+                ),
             );
         }
         if is_nested {
@@ -171,17 +236,24 @@ impl Checker<'_> {
             DeclKind::Function,
             ty,
             linkage,
-            if is_defined { State::Defined } else { State::Declared },
+            if is_defined {
+                State::Defined
+            } else {
+                State::Declared
+            },
         );
 
         let lists = [&specifiers.attributes, &declarator.attributes];
-        let is_gnu =
-            self.is_gnu_inline(&self.unit.decls[id]) || lists.iter().any(|list| list.has(Attribute::GnuInline));
-        let (is_inline, is_extern, inline) =
-            (specifiers.is_inline, storage == Some(Storage::Extern), &mut self.unit.decls[id].inline);
+        let is_gnu = self.is_gnu_inline(&self.unit.decls[id])
+            || lists.iter().any(|list| list.has(Attribute::GnuInline));
+        let (is_inline, is_extern, inline) = (
+            specifiers.is_inline,
+            storage == Some(Storage::Extern),
+            &mut self.unit.decls[id].inline,
+        );
         if is_gnu {
-            inline.defines_symbol =
-                inline.defines_symbol && inline.is_requested || if is_inline { !is_extern } else { is_defined };
+            inline.defines_symbol = inline.defines_symbol && inline.is_requested
+                || if is_inline { !is_extern } else { is_defined };
         } else {
             inline.defines_symbol |= !is_local && (!is_inline || is_extern);
         }
@@ -189,11 +261,19 @@ impl Checker<'_> {
         id
     }
 
-    fn declare_variable(&mut self, specifiers: &Specifiers, name: Name, mut ty: Ty, is_initialized: bool) -> DeclId {
+    fn declare_variable(
+        &mut self,
+        specifiers: &Specifiers,
+        name: Name,
+        mut ty: Ty,
+        is_initialized: bool,
+    ) -> DeclId {
         let (storage, is_local) = (specifiers.storage, !self.is_at_file_scope());
         let is_static = !is_local || matches!(storage, Some(Storage::Static | Storage::Extern));
         let problem = match storage {
-            Some(Storage::Register) if !is_local => Some("global 'register' variables are not supported"),
+            Some(Storage::Register) if !is_local => {
+                Some("global 'register' variables are not supported")
+            }
             Some(Storage::Auto) if !is_local && !specifiers.infers_type => {
                 Some("a variable outside a function cannot be 'auto'")
             }
@@ -203,7 +283,9 @@ impl Checker<'_> {
             _ if specifiers.is_thread_local && !is_static => {
                 Some("a thread-local variable in a function must be 'static' or 'extern'")
             }
-            _ if specifiers.is_constexpr && !is_initialized => Some("a 'constexpr' variable needs an initializer"),
+            _ if specifiers.is_constexpr && !is_initialized => {
+                Some("a 'constexpr' variable needs an initializer")
+            }
             _ if is_static && self.unit.types.has_variable_size(ty) => {
                 Some("a static array must have a constant length")
             }
@@ -216,32 +298,66 @@ impl Checker<'_> {
             self.error(self.span(name), problem);
             ty = Ty::ERROR;
         }
-        let kind = DeclKind::Static { is_thread_local: specifiers.is_thread_local };
-        let state = if is_initialized { State::Defined } else { State::Tentative };
+        let kind = DeclKind::Static {
+            is_thread_local: specifiers.is_thread_local,
+        };
+        let state = if is_initialized {
+            State::Defined
+        } else {
+            State::Tentative
+        };
         let id = match storage {
-            Some(Storage::Extern) => {
-                self.declare_linked(name, kind, ty, None, if is_initialized { state } else { State::Declared })
-            }
+            Some(Storage::Extern) => self.declare_linked(
+                name,
+                kind,
+                ty,
+                None,
+                if is_initialized {
+                    state
+                } else {
+                    State::Declared
+                },
+            ),
             _ if !is_local => {
                 let is_internal = storage == Some(Storage::Static) || specifiers.is_constexpr;
                 self.declare_linked(
                     name,
                     kind,
                     ty,
-                    Some(if is_internal { Linkage::Internal } else { Linkage::External }),
+                    Some(if is_internal {
+                        Linkage::Internal
+                    } else {
+                        Linkage::External
+                    }),
                     state,
                 )
             }
             Some(Storage::Static) => self.declare_unlinked(name, kind, ty),
-            _ => self.declare_unlinked(name, DeclKind::Local { is_register: storage == Some(Storage::Register) }, ty),
+            _ => self.declare_unlinked(
+                name,
+                DeclKind::Local {
+                    is_register: storage == Some(Storage::Register),
+                },
+                ty,
+            ),
         };
         self.unit.decls[id].usage.is_initialized |= is_initialized;
         id
     }
 
     /// Without a `linkage` of its own, a declaration takes that of an earlier one, or is external.
-    fn declare_linked(&mut self, name: Name, kind: DeclKind, ty: Ty, linkage: Option<Linkage>, state: State) -> DeclId {
-        let here = self.scopes.lookup_here(name.symbol).filter(|&earlier| !self.unit.decls[earlier].ty.is_error());
+    fn declare_linked(
+        &mut self,
+        name: Name,
+        kind: DeclKind,
+        ty: Ty,
+        linkage: Option<Linkage>,
+        state: State,
+    ) -> DeclId {
+        let here = self
+            .scopes
+            .lookup_here(name.symbol)
+            .filter(|&earlier| !self.unit.decls[earlier].ty.is_error());
         let earlier = here.or_else(|| self.linked.get(name.symbol).copied().flatten());
         if let Some(id) = earlier {
             match self.redeclaration_problem(id, name, kind, ty, linkage, state) {
@@ -253,7 +369,8 @@ impl Checker<'_> {
             }
         }
         let id = self.add_decl(name, kind, ty);
-        (self.unit.decls[id].linkage, self.unit.decls[id].state) = (linkage.unwrap_or(Linkage::External), state);
+        (self.unit.decls[id].linkage, self.unit.decls[id].state) =
+            (linkage.unwrap_or(Linkage::External), state);
         *self.linked.grow_to(name.symbol) = Some(id);
         self.scopes.bind(name.symbol, id);
         id
@@ -270,61 +387,105 @@ impl Checker<'_> {
     ) -> Option<String> {
         let (old, types) = (&self.unit.decls[id], &self.unit.types);
         let is_hidden = self.scopes.lookup(name.symbol) != Some(id);
-        let is_library_guess =
-            old.state == State::Implicit && types.function(old.ty).is_some_and(|function| function.has_prototype);
-        let is_void_after_guess =
-            old.state == State::Implicit && types.function(ty).is_some_and(|function| types.is_void(function.result));
+        let is_library_guess = old.state == State::Implicit
+            && types
+                .function(old.ty)
+                .is_some_and(|function| function.has_prototype);
+        let is_void_after_guess = old.state == State::Implicit
+            && types
+                .function(ty)
+                .is_some_and(|function| types.is_void(function.result));
         let problem = match (old.linkage, linkage) {
             _ if old.ty.is_error() || ty.is_error() => return None,
             (Linkage::None, _) => "is already declared in this scope".to_owned(),
             _ if old.kind != kind => "is declared again as a different kind of thing".to_owned(),
             _ if is_library_guess => return None,
             _ if !types.may_redeclare(old.ty, ty) && !is_void_after_guess => {
-                format!("is declared as {}, but was {}", self.quote(ty), self.quote(old.ty))
+                format!(
+                    "is declared as {}, but was {}",
+                    self.quote(ty),
+                    self.quote(old.ty)
+                )
             }
             _ if old.is_inline_only() && self.is_gnu_inline(old) => {
                 return None;
             }
-            (Linkage::External, Some(Linkage::Internal)) => "is declared 'static', but was not before".to_owned(),
-            (Linkage::Internal, Some(Linkage::External)) => "was declared 'static' before".to_owned(),
+            (Linkage::External, Some(Linkage::Internal)) => {
+                "is declared 'static', but was not before".to_owned()
+            }
+            (Linkage::Internal, Some(Linkage::External)) => {
+                "was declared 'static' before".to_owned()
+            }
             (Linkage::Internal, None) if is_hidden && kind != DeclKind::Function => {
                 "is declared 'extern', but was 'static'".to_owned()
             }
-            _ if old.state == State::Defined && state == State::Defined => "is already defined".to_owned(),
+            _ if old.state == State::Defined && state == State::Defined => {
+                "is already defined".to_owned()
+            }
             _ => return None,
         };
         Some(format!("'{}' {problem}", self.text(name.symbol)))
     }
 
-    fn redeclare(&mut self, id: DeclId, name: Name, ty: Ty, linkage: Option<Linkage>, state: State) {
+    fn redeclare(
+        &mut self,
+        id: DeclId,
+        name: Name,
+        ty: Ty,
+        linkage: Option<Linkage>,
+        state: State,
+    ) {
         let old = self.unit.decls[id].ty;
         let is_guess = self.unit.decls[id].state == State::Implicit;
-        let ty = if is_guess || old.is_error() { ty } else { self.unit.types.composite(old, ty) };
+        let ty = if is_guess || old.is_error() {
+            ty
+        } else {
+            self.unit.types.composite(old, ty)
+        };
         if is_guess && !self.unit.types.compatible(old, ty) {
-            let message =
-                format!("'{}' was called as {} before this declaration", self.text(name.symbol), self.quote(old));
-            self.violation(Some(Warning::BuiltinDeclarationMismatch), self.span(name), message);
+            let message = format!(
+                "'{}' was called as {} before this declaration",
+                self.text(name.symbol),
+                self.quote(old)
+            );
+            self.violation(
+                Some(Warning::BuiltinDeclarationMismatch),
+                self.span(name),
+                message,
+            );
         }
         let decl = &mut self.unit.decls[id];
         if is_guess || state == State::Defined {
             decl.loc = name.loc;
         }
-        (decl.ty, decl.linkage, decl.state) = (ty, linkage.unwrap_or(decl.linkage), decl.state.max(state));
+        (decl.ty, decl.linkage, decl.state) =
+            (ty, linkage.unwrap_or(decl.linkage), decl.state.max(state));
         self.call_rules.remove(&id);
         self.scopes.bind(name.symbol, id);
     }
 
     /// The type that `auto` or `__auto_type` takes from `value`.
     pub fn inferred_type(&mut self, specifiers: &Specifiers, value: ExprId) -> Ty {
-        let constness = if specifiers.is_constexpr { Qualifiers::CONST } else { Qualifiers::NONE };
-        self.qualify(self.ty(value), specifiers.qualifiers | constness, specifiers.loc)
+        let constness = if specifiers.is_constexpr {
+            Qualifiers::CONST
+        } else {
+            Qualifiers::NONE
+        };
+        self.qualify(
+            self.ty(value),
+            specifiers.qualifiers | constness,
+            specifiers.loc,
+        )
     }
 
     pub fn static_assertion(&mut self, condition: ExprId, message: Option<String>, loc: Loc) {
         if self.integer_constant(condition, "the condition of a static assertion") == Some(0) {
             self.error(
                 loc,
-                format!("static assertion failed{}", message.map_or(String::new(), |text| format!(": {text}"))),
+                format!(
+                    "static assertion failed{}",
+                    message.map_or(String::new(), |text| format!(": {text}"))
+                ),
             );
         }
     }
@@ -341,7 +502,8 @@ impl Checker<'_> {
                 && self.options.visibility != Visibility::Default
                 && !decl.is_inline_only()
             {
-                decl.attributes.add(Attribute::Visibility(self.options.visibility));
+                decl.attributes
+                    .add(Attribute::Visibility(self.options.visibility));
             }
             if decl.is_variable() {
                 if let TypeKind::Array(element, Length::Unknown) = self.unit.types.kind(decl.ty) {

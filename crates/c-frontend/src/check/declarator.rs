@@ -24,17 +24,29 @@ pub(crate) struct Declarator {
 
 impl Declarator {
     pub fn new(loc: Loc) -> Declarator {
-        Declarator { name: None, loc, derivations: SmallVec::new(), attributes: Attributes::default() }
+        Declarator {
+            name: None,
+            loc,
+            derivations: SmallVec::new(),
+            attributes: Attributes::default(),
+        }
     }
 
     /// The name, or an empty one.
     pub fn name_or_empty(&self) -> Name {
-        self.name.unwrap_or(Name { symbol: Symbol::EMPTY, loc: self.loc })
+        self.name.unwrap_or(Name {
+            symbol: Symbol::EMPTY,
+            loc: self.loc,
+        })
     }
 
     /// The parameters, if it declares a function.
     pub fn parameters(&self) -> Option<&Parameters> {
-        if let Derivation::Function(parameters) = self.derivations.first()? { Some(parameters) } else { None }
+        if let Derivation::Function(parameters) = self.derivations.first()? {
+            Some(parameters)
+        } else {
+            None
+        }
     }
 }
 
@@ -70,9 +82,17 @@ impl Checker<'_> {
         self.derived_type(specifiers, declarator, false)
     }
 
-    fn derived_type(&mut self, specifiers: &Specifiers, declarator: &Declarator, is_parameter: bool) -> Ty {
+    fn derived_type(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        is_parameter: bool,
+    ) -> Ty {
         let mut ty = specifiers.ty;
-        for attributes in [&specifiers.attributes, &declarator.attributes].into_iter().filter(|list| !list.is_empty()) {
+        for attributes in [&specifiers.attributes, &declarator.attributes]
+            .into_iter()
+            .filter(|list| !list.is_empty())
+        {
             ty = self.attributed(ty, attributes, declarator.loc);
         }
         for (index, derivation) in declarator.derivations.iter().enumerate().rev() {
@@ -81,16 +101,28 @@ impl Checker<'_> {
                     let pointer = self.unit.types.pointer_to(ty);
                     self.qualify(pointer, qualifiers, declarator.loc)
                 }
-                Derivation::Array { length, qualifiers, loc } => {
+                Derivation::Array {
+                    length,
+                    qualifiers,
+                    loc,
+                } => {
                     if qualifiers.is_some() && !(is_parameter && index == 0) {
-                        self.error(loc, "only a parameter's outermost brackets can hold 'static' or qualifiers");
+                        self.error(
+                            loc,
+                            "only a parameter's outermost brackets can hold 'static' or qualifiers",
+                        );
                     }
                     self.array_type(ty, length, loc)
                 }
-                Derivation::Function(ref parameters) => self.function_type(ty, parameters, declarator.loc),
+                Derivation::Function(ref parameters) => {
+                    self.function_type(ty, parameters, declarator.loc)
+                }
             };
             if let Some((limit, what)) = self.unit.types.broken_limit(ty) {
-                self.error(declarator.loc, format!("this type has more than {limit} {what}"));
+                self.error(
+                    declarator.loc,
+                    format!("this type has more than {limit} {what}"),
+                );
                 return Ty::ERROR;
             }
         }
@@ -99,7 +131,10 @@ impl Checker<'_> {
 
     pub fn type_name(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
         if specifiers.infers_type || specifiers.alignas.is_some() {
-            self.error(specifiers.loc, "a type name can hold only types and qualifiers");
+            self.error(
+                specifiers.loc,
+                "a type name can hold only types and qualifiers",
+            );
         }
         let ty = self.declared_type(specifiers, declarator);
         specifiers
@@ -112,11 +147,24 @@ impl Checker<'_> {
     fn array_type(&mut self, element: Ty, length: ArrayLength, loc: Loc) -> Ty {
         let types = &self.unit.types;
         if !types.is_complete(element) {
-            let what = if types.is_function(element) { "function" } else { "incomplete" };
-            self.error(loc, format!("the elements of an array cannot have the {what} type {}", self.quote(element)));
+            let what = if types.is_function(element) {
+                "function"
+            } else {
+                "incomplete"
+            };
+            self.error(
+                loc,
+                format!(
+                    "the elements of an array cannot have the {what} type {}",
+                    self.quote(element)
+                ),
+            );
             return Ty::ERROR;
         }
-        if !types.size(element).is_multiple_of(types.align(element).into()) {
+        if !types
+            .size(element)
+            .is_multiple_of(types.align(element).into())
+        {
             self.error(
                 loc,
                 format!(
@@ -124,8 +172,14 @@ impl Checker<'_> {
                     self.quote(element)
                 ),
             );
-        } else if types.record(element).is_some_and(|record| record.has_flexible_member) {
-            self.extension(loc, "ISO C forbids arrays of structs that have a flexible array member");
+        } else if types
+            .record(element)
+            .is_some_and(|record| record.has_flexible_member)
+        {
+            self.extension(
+                loc,
+                "ISO C forbids arrays of structs that have a flexible array member",
+            );
         }
         let length = match length {
             ArrayLength::Missing => Some(Length::Unknown),
@@ -138,7 +192,9 @@ impl Checker<'_> {
             }
             ArrayLength::Given(expr) => self.array_length(expr),
         };
-        let ty = length.map_or(Ty::ERROR, |length| self.unit.types.array_of(element, length));
+        let ty = length.map_or(Ty::ERROR, |length| {
+            self.unit.types.array_of(element, length)
+        });
         if self.unit.types.size(ty) > i64::MAX as u64 {
             self.error(loc, "this array is too large");
             return Ty::ERROR;
@@ -151,7 +207,10 @@ impl Checker<'_> {
         let (ty, loc) = (self.ty(expr), self.loc(expr));
         if !self.unit.types.is_integer(ty) {
             self.reject(&[ty], loc, |this| {
-                format!("the length of an array must be an integer, not {}", this.quote(ty))
+                format!(
+                    "the length of an array must be an integer, not {}",
+                    this.quote(ty)
+                )
             });
             return None;
         }
@@ -164,12 +223,19 @@ impl Checker<'_> {
                 if length == 0 {
                     self.extension(loc, "ISO C forbids arrays of length zero");
                 } else if !is_standard {
-                    self.violation(None, loc, "the length of this array is not an integer constant expression");
+                    self.violation(
+                        None,
+                        loc,
+                        "the length of this array is not an integer constant expression",
+                    );
                 }
                 return Some(Length::Fixed(length.try_into().unwrap_or(u64::MAX)));
             }
             None if self.is_at_file_scope() => {
-                _ = self.error(loc, "the length of an array outside a function must be constant")
+                _ = self.error(
+                    loc,
+                    "the length of an array outside a function must be constant",
+                )
             }
             _ => {
                 self.needs_standard(Standard::C99, loc, "variable-length arrays");
@@ -185,7 +251,14 @@ impl Checker<'_> {
 
     /// That of `[*]` is only declared.
     fn length_variable(&mut self, state: State, loc: Loc) -> DeclId {
-        let id = self.add_decl(Name { symbol: Symbol::EMPTY, loc }, DeclKind::Local { is_register: false }, Ty::ULONG);
+        let id = self.add_decl(
+            Name {
+                symbol: Symbol::EMPTY,
+                loc,
+            },
+            DeclKind::Local { is_register: false },
+            Ty::ULONG,
+        );
         self.unit.decls[id].state = state;
         id
     }
@@ -200,7 +273,11 @@ impl Checker<'_> {
                     element
                 }
                 TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => inner,
-                _ => self.unit.types.function(ty).map_or(Ty::ERROR, |function| function.result),
+                _ => self
+                    .unit
+                    .types
+                    .function(ty)
+                    .map_or(Ty::ERROR, |function| function.result),
             };
         }
         variables
@@ -208,27 +285,62 @@ impl Checker<'_> {
 
     fn function_type(&mut self, mut result: Ty, parameters: &Parameters, loc: Loc) -> Ty {
         if self.unit.types.is_array(result) || self.unit.types.is_function(result) {
-            self.error(loc, format!("a function cannot return {}; return a pointer instead", self.quote(result)));
+            self.error(
+                loc,
+                format!(
+                    "a function cannot return {}; return a pointer instead",
+                    self.quote(result)
+                ),
+            );
             result = Ty::ERROR;
         }
-        let Parameters { is_variadic, has_prototype, .. } = *parameters;
-        let typed = parameters.decls.iter().filter(|_| has_prototype).map(|&decl| self.unit.decls[decl].ty);
-        let params =
-            self.unit.types.params.push_all(typed.map(|ty| if ty.is(Qualifiers::ATOMIC) { ty } else { ty.bare() }));
-        self.unit.types.function_of(FunctionType { result: result.bare(), params, is_variadic, has_prototype })
+        let Parameters {
+            is_variadic,
+            has_prototype,
+            ..
+        } = *parameters;
+        let typed = parameters
+            .decls
+            .iter()
+            .filter(|_| has_prototype)
+            .map(|&decl| self.unit.decls[decl].ty);
+        let params = self.unit.types.params.push_all(typed.map(|ty| {
+            if ty.is(Qualifiers::ATOMIC) {
+                ty
+            } else {
+                ty.bare()
+            }
+        }));
+        self.unit.types.function_of(FunctionType {
+            result: result.bare(),
+            params,
+            is_variadic,
+            has_prototype,
+        })
     }
 
     /// An array or a function becomes a pointer (C17 6.7.6.3).
-    pub(super) fn parameter_type(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
-        let has_other_storage = specifiers.has_storage() && specifiers.storage != Some(Storage::Register);
+    pub(super) fn parameter_type(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Ty {
+        let has_other_storage =
+            specifiers.has_storage() && specifiers.storage != Some(Storage::Register);
         if has_other_storage || specifiers.alignas.is_some() || specifiers.infers_type {
-            self.error(specifiers.loc, "a parameter can have no storage class but 'register', and no alignment");
+            self.error(
+                specifiers.loc,
+                "a parameter can have no storage class but 'register', and no alignment",
+            );
         }
         let ty = self.derived_type(specifiers, declarator, true);
         match (self.kind(ty), declarator.derivations.first()) {
             (TypeKind::Array(element, _), outermost) => {
-                let qualifiers =
-                    if let Some(&Derivation::Array { qualifiers, .. }) = outermost { qualifiers } else { None };
+                let qualifiers = if let Some(&Derivation::Array { qualifiers, .. }) = outermost {
+                    qualifiers
+                } else {
+                    None
+                };
                 let pointer = self.unit.types.pointer_to(element);
                 self.qualify(pointer, qualifiers.unwrap_or_default(), declarator.loc)
             }
@@ -239,7 +351,9 @@ impl Checker<'_> {
 
     pub fn parameter(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> DeclId {
         let ty = self.parameter_type(specifiers, declarator);
-        let kind = DeclKind::Parameter { is_register: specifiers.storage == Some(Storage::Register) };
+        let kind = DeclKind::Parameter {
+            is_register: specifiers.storage == Some(Storage::Register),
+        };
         let id = self.declare_unlinked(declarator.name_or_empty(), kind, ty);
         self.apply_attributes(id, specifiers, declarator);
         id
@@ -263,19 +377,40 @@ impl Checker<'_> {
             Some(&first) => self.unit.decls[first].state != State::Implicit,
             None => is_variadic || self.standard() >= Standard::C23,
         };
-        if let Some(&void) = decls.iter().find(|&&decl| self.unit.types.is_void(self.unit.decls[decl].ty)) {
+        if let Some(&void) = decls
+            .iter()
+            .find(|&&decl| self.unit.types.is_void(self.unit.decls[decl].ty))
+        {
             let decl = &self.unit.decls[void];
-            let is_alone = decls.len() == 1 && !is_variadic && decl.ty == decl.ty.bare() && !decl.is_register();
+            let is_alone = decls.len() == 1
+                && !is_variadic
+                && decl.ty == decl.ty.bare()
+                && !decl.is_register();
             if decl.name != Symbol::EMPTY {
-                self.error(self.decl_span(void), "a parameter cannot have the type 'void'");
+                self.error(
+                    self.decl_span(void),
+                    "a parameter cannot have the type 'void'",
+                );
                 self.unit.decls[void].ty = Ty::ERROR;
             } else if is_alone {
                 decls.clear();
             } else {
-                self.error(self.decl_span(void), "'void' must be the only parameter, and unqualified");
+                self.error(
+                    self.decl_span(void),
+                    "'void' must be the only parameter, and unqualified",
+                );
             }
         }
-        let (sizes, scope) = (self.pending_sizes.split_off(first_size), self.close_prototype_scope());
-        Box::new(Parameters { decls, is_variadic, has_prototype, sizes, scope })
+        let (sizes, scope) = (
+            self.pending_sizes.split_off(first_size),
+            self.close_prototype_scope(),
+        );
+        Box::new(Parameters {
+            decls,
+            is_variadic,
+            has_prototype,
+            sizes,
+            scope,
+        })
     }
 }

@@ -28,18 +28,30 @@ impl Checker<'_> {
             entered: FxHashSet::default(),
         };
         walk.statement(definition.body);
-        let Walk { is_reachable, reads, .. } = walk;
+        let Walk {
+            is_reachable,
+            reads,
+            ..
+        } = walk;
         for (id, loc) in reads {
-            let name = Name { symbol: self.unit.decls[id].name, loc };
-            let diagnostic =
-                Diagnostic::warning(self.span(name), format!("'{}' is read before it is set", self.text(name.symbol)));
+            let name = Name {
+                symbol: self.unit.decls[id].name,
+                loc,
+            };
+            let diagnostic = Diagnostic::warning(
+                self.span(name),
+                format!("'{}' is read before it is set", self.text(name.symbol)),
+            );
             self.session.report(Diagnostic {
                 warning: Some(Warning::Uninitialized),
                 ..diagnostic.with_note(self.decl_span(id), "it is declared here")
             });
         }
-        let returns_value =
-            self.unit.types.function(definition.ty).is_some_and(|function| !self.unit.types.is_void(function.result));
+        let returns_value = self
+            .unit
+            .types
+            .function(definition.ty)
+            .is_some_and(|function| !self.unit.types.is_void(function.result));
         let name = self.text(self.unit.decls[definition.decl].name);
         if let StmtKind::Block { end, .. } = self.unit.ast.stmts[definition.body].kind
             && is_reachable
@@ -97,8 +109,8 @@ impl Walk<'_> {
     ) -> Option<bool> {
         let truth = self.condition(condition);
         let before = self.is_reachable;
-        self.is_reachable =
-            self.from(before && truth != Some(false), if_true) | self.from(before && truth != Some(true), if_false);
+        self.is_reachable = self.from(before && truth != Some(false), if_true)
+            | self.from(before && truth != Some(true), if_false);
         truth
     }
 
@@ -109,7 +121,9 @@ impl Walk<'_> {
             ExprKind::And(left, right) => {
                 Some(self.either(left, |walk| rest = walk.condition(right), |_| {})? && rest?)
             }
-            ExprKind::Or(left, right) => Some(self.either(left, |_| {}, |walk| rest = walk.condition(right))? || rest?),
+            ExprKind::Or(left, right) => {
+                Some(self.either(left, |_| {}, |walk| rest = walk.condition(right))? || rest?)
+            }
             _ => {
                 self.expression(expr);
                 self.truth(expr)
@@ -117,8 +131,16 @@ impl Walk<'_> {
         })
     }
 
-    fn repeat(&mut self, first_test: Option<ExprId>, body: StmtId, step: Option<ExprId>, last_test: Option<ExprId>) {
-        let truth = first_test.or(last_test).map_or(Some(true), |condition| self.truth(condition));
+    fn repeat(
+        &mut self,
+        first_test: Option<ExprId>,
+        body: StmtId,
+        step: Option<ExprId>,
+        last_test: Option<ExprId>,
+    ) {
+        let truth = first_test
+            .or(last_test)
+            .map_or(Some(true), |condition| self.truth(condition));
         self.may_repeat += 1;
         first_test.inspect(|&condition| self.expression(condition));
         let is_skipped = self.is_reachable && first_test.is_some();
@@ -128,7 +150,8 @@ impl Walk<'_> {
         self.is_reachable |= exits.continues;
         step.or(last_test).inspect(|&expr| self.expression(expr));
         self.may_repeat -= 1;
-        self.is_reachable = exits.breaks || (self.is_reachable || is_skipped) && truth != Some(true);
+        self.is_reachable =
+            exits.breaks || (self.is_reachable || is_skipped) && truth != Some(true);
     }
 
     fn statement(&mut self, stmt: StmtId) {
@@ -136,19 +159,34 @@ impl Walk<'_> {
         with_stack(|| match ast.stmts[stmt].kind {
             StmtKind::Null => {}
             StmtKind::Expr(expr) | StmtKind::Yield(expr) => self.expression(expr),
-            StmtKind::Block { items, .. } => ast.items[items].iter().for_each(|&item| self.statement(item)),
-            StmtKind::Declare { decl, initializer: None, .. } => {
+            StmtKind::Block { items, .. } => ast.items[items]
+                .iter()
+                .for_each(|&item| self.statement(item)),
+            StmtKind::Declare {
+                decl,
+                initializer: None,
+                ..
+            } => {
                 let variable = &self.unit.decls[decl];
-                let is_plain =
-                    variable.is_automatic() && !variable.ty.is(Qualifiers::VOLATILE) && variable.attributes.is_empty();
-                if is_plain && !variable.usage.is_captured && self.unit.types.is_scalar(variable.ty) {
+                let is_plain = variable.is_automatic()
+                    && !variable.ty.is(Qualifiers::VOLATILE)
+                    && variable.attributes.is_empty();
+                if is_plain && !variable.usage.is_captured && self.unit.types.is_scalar(variable.ty)
+                {
                     self.unset.insert(decl);
                 }
             }
-            StmtKind::Declare { initializer: Some(initializer), .. } => {
-                ast.initializers[initializer].values().for_each(|value| self.expression(value))
-            }
-            StmtKind::If { condition, then, otherwise } => {
+            StmtKind::Declare {
+                initializer: Some(initializer),
+                ..
+            } => ast.initializers[initializer]
+                .values()
+                .for_each(|value| self.expression(value)),
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.either(
                     condition,
                     |walk| walk.statement(then),
@@ -157,27 +195,46 @@ impl Walk<'_> {
             }
             StmtKind::While { condition, body } => self.repeat(Some(condition), body, None, None),
             StmtKind::DoWhile { body, condition } => self.repeat(None, body, None, Some(condition)),
-            StmtKind::For { condition, step, body } => self.repeat(condition, body, step, None),
-            StmtKind::Switch { value, body, switch } => {
+            StmtKind::For {
+                condition,
+                step,
+                body,
+            } => self.repeat(condition, body, step, None),
+            StmtKind::Switch {
+                value,
+                body,
+                switch,
+            } => {
                 self.expression(value);
-                let (switch, known) = (&ast.switches[switch], Evaluator::new(self.unit).number(value));
-                let cases = switch
-                    .cases
-                    .iter()
-                    .filter(|case| known.is_none_or(|value| (case.low..=case.high).contains(&value)));
-                let labels: Vec<_> = cases.map(|case| case.label).filter(|_| self.is_reachable).collect();
+                let (switch, known) = (
+                    &ast.switches[switch],
+                    Evaluator::new(self.unit).number(value),
+                );
+                let cases = switch.cases.iter().filter(|case| {
+                    known.is_none_or(|value| (case.low..=case.high).contains(&value))
+                });
+                let labels: Vec<_> = cases
+                    .map(|case| case.label)
+                    .filter(|_| self.is_reachable)
+                    .collect();
                 let may_miss = self.is_reachable && (known.is_none() || labels.is_empty());
-                self.entered.extend(labels.into_iter().chain(switch.default.filter(|_| may_miss)));
+                self.entered.extend(
+                    labels
+                        .into_iter()
+                        .chain(switch.default.filter(|_| may_miss)),
+                );
                 let outer = std::mem::replace(&mut self.exits.breaks, false);
                 self.from(false, |walk| walk.statement(body));
-                self.is_reachable |=
-                    std::mem::replace(&mut self.exits.breaks, outer) || may_miss && switch.default.is_none();
+                self.is_reachable |= std::mem::replace(&mut self.exits.breaks, outer)
+                    || may_miss && switch.default.is_none();
             }
             StmtKind::Label(label) => {
                 self.is_reachable |= self.entered.contains(&label);
                 self.may_repeat += u32::from(self.unit.labels[label].is_used);
             }
-            StmtKind::Goto(label) => self.entered.extend(std::mem::take(&mut self.is_reachable).then_some(label)),
+            StmtKind::Goto(label) => self
+                .entered
+                .extend(std::mem::take(&mut self.is_reachable).then_some(label)),
             StmtKind::Break => self.exits.breaks |= std::mem::take(&mut self.is_reachable),
             StmtKind::Continue => self.exits.continues |= std::mem::take(&mut self.is_reachable),
             StmtKind::IndirectGoto(value) | StmtKind::Return(Some(value)) => {
@@ -196,27 +253,47 @@ impl Walk<'_> {
     fn expression(&mut self, expr: ExprId) {
         let ast = &self.unit.ast;
         with_stack(|| match ast.exprs[expr].kind {
-            ExprKind::Cast { kind: CastKind::Load, operand: place, .. } | ExprKind::Update { target: place, .. }
+            ExprKind::Cast {
+                kind: CastKind::Load,
+                operand: place,
+                ..
+            }
+            | ExprKind::Update { target: place, .. }
                 if self.read(place) => {}
-            ExprKind::Cast { kind: CastKind::ToVoid, operand, .. }
-                if matches!(ast.exprs[operand].kind, ExprKind::Name(_)) => {}
+            ExprKind::Cast {
+                kind: CastKind::ToVoid,
+                operand,
+                ..
+            } if matches!(ast.exprs[operand].kind, ExprKind::Name(_)) => {}
             // Any other use of a variable may set it.
             ExprKind::Name(decl) => _ = self.unset.remove(&decl),
-            ExprKind::Assign { target, value, .. } => {
-                [value, target].into_iter().for_each(|operand| self.expression(operand))
-            }
+            ExprKind::Assign { target, value, .. } => [value, target]
+                .into_iter()
+                .for_each(|operand| self.expression(operand)),
             ExprKind::Statements(block) => self.statement(block),
-            ExprKind::Conditional { condition, if_true, if_false } => {
-                self.either(condition, |walk| walk.expression(if_true), |walk| walk.expression(if_false));
+            ExprKind::Conditional {
+                condition,
+                if_true,
+                if_false,
+            } => {
+                self.either(
+                    condition,
+                    |walk| walk.expression(if_true),
+                    |walk| walk.expression(if_false),
+                );
             }
             ExprKind::And(..) | ExprKind::Or(..) => _ = self.condition(expr),
-            ExprKind::Builtin { builtin: Builtin::IsConstant | Builtin::ObjectSize, .. } => {}
+            ExprKind::Builtin {
+                builtin: Builtin::IsConstant | Builtin::ObjectSize,
+                ..
+            } => {}
             kind => {
                 ast.for_each_operand(expr, |operand| self.expression(operand));
                 self.is_reachable &= match kind {
-                    ExprKind::Builtin { builtin, .. } => {
-                        !matches!(builtin, Builtin::Trap | Builtin::Unreachable | Builtin::LongJump)
-                    }
+                    ExprKind::Builtin { builtin, .. } => !matches!(
+                        builtin,
+                        Builtin::Trap | Builtin::Unreachable | Builtin::LongJump
+                    ),
                     ExprKind::Call { callee, .. } => !self.may_not_return(callee),
                     _ => true,
                 };
@@ -227,7 +304,9 @@ impl Walk<'_> {
     /// Gives whether `place` is a variable that is read too early.
     fn read(&mut self, place: ExprId) -> bool {
         let node = self.unit.ast.exprs[place];
-        let ExprKind::Name(decl) = node.kind else { return false };
+        let ExprKind::Name(decl) = node.kind else {
+            return false;
+        };
         let may_be_set_later = self.may_repeat > 0 && self.unit.decls[decl].usage.is_modified;
         let is_early = self.is_reachable && !may_be_set_later && self.unset.remove(&decl);
         self.reads.extend(is_early.then_some((decl, node.loc)));
@@ -238,7 +317,9 @@ impl Walk<'_> {
     fn may_not_return(&self, callee: ExprId) -> bool {
         let Unit { ast, decls, .. } = self.unit;
         match ast.exprs[ast.as_written(callee)].kind {
-            ExprKind::Name(id) if !decls[id].is_variable() => decls[id].attributes.has(Attribute::NoReturn),
+            ExprKind::Name(id) if !decls[id].is_variable() => {
+                decls[id].attributes.has(Attribute::NoReturn)
+            }
             _ => self.has_noreturn_pointer,
         }
     }

@@ -36,10 +36,18 @@ pub(crate) struct Start {
 impl Checker<'_> {
     #[inline]
     pub fn start(&self) -> Start {
-        Start { first_decl: self.unit.decls.len(), mark: self.unit.ast.mark() }
+        Start {
+            first_decl: self.unit.decls.len(),
+            mark: self.unit.ast.mark(),
+        }
     }
 
-    pub(super) fn declare_nested_function(&mut self, name: Name, ty: Ty, is_defined: bool) -> DeclId {
+    pub(super) fn declare_nested_function(
+        &mut self,
+        name: Name,
+        ty: Ty,
+        is_defined: bool,
+    ) -> DeclId {
         self.extension(self.span(name), "ISO C forbids nested functions");
         let announced = self.scopes.lookup_here(name.symbol).filter(|&earlier| {
             let decl = &self.unit.decls[earlier];
@@ -48,23 +56,43 @@ impl Checker<'_> {
                 && self.unit.types.compatible(decl.ty, ty)
         });
         // Calls may come before the body of one that is announced, so it has to be assumed to need a chain.
-        let id = announced
-            .unwrap_or_else(|| self.declare_unlinked(name, DeclKind::NestedFunction { needs_chain: !is_defined }, ty));
-        self.unit.decls[id].state = if is_defined { State::Defined } else { State::Declared };
+        let id = announced.unwrap_or_else(|| {
+            self.declare_unlinked(
+                name,
+                DeclKind::NestedFunction {
+                    needs_chain: !is_defined,
+                },
+                ty,
+            )
+        });
+        self.unit.decls[id].state = if is_defined {
+            State::Defined
+        } else {
+            State::Declared
+        };
         id
     }
 
     /// Enters the definition of `decl`, which this definition gives the type `ty`.
     pub fn begin_function(&mut self, decl: DeclId, ty: Ty, parameters: &Parameters) {
-        let mut result = self.unit.types.function(ty).map_or(Ty::ERROR, |function| function.result);
+        let mut result = self
+            .unit
+            .types
+            .function(ty)
+            .map_or(Ty::ERROR, |function| function.result);
         if !self.unit.types.is_complete(result) && !self.unit.types.is_void(result) {
             self.error(
                 self.decl_span(decl),
-                format!("this function's result has the incomplete type {}", self.quote(result)),
+                format!(
+                    "this function's result has the incomplete type {}",
+                    self.quote(result)
+                ),
             );
             result = Ty::ERROR;
         }
-        self.session.current_function.get_or_insert((self.unit.decls[decl].name, self.unit.decls[decl].loc));
+        self.session
+            .current_function
+            .get_or_insert((self.unit.decls[decl].name, self.unit.decls[decl].loc));
         self.functions.push(FunctionContext {
             decl,
             ty,
@@ -85,8 +113,15 @@ impl Checker<'_> {
 
     /// A declaration between an old-style parameter list and the body.
     pub fn type_old_parameter(&mut self, specifiers: &Specifiers, declarator: &Declarator) {
-        let (ty, name) = (self.parameter_type(specifiers, declarator), declarator.name_or_empty());
-        match self.scopes.lookup_here(name.symbol).filter(|&id| self.unit.decls[id].state == State::Implicit) {
+        let (ty, name) = (
+            self.parameter_type(specifiers, declarator),
+            declarator.name_or_empty(),
+        );
+        match self
+            .scopes
+            .lookup_here(name.symbol)
+            .filter(|&id| self.unit.decls[id].state == State::Implicit)
+        {
             Some(id) => {
                 (self.unit.decls[id].ty, self.unit.decls[id].state) = (ty, State::Defined);
                 self.apply_attributes(id, specifiers, declarator);
@@ -94,7 +129,10 @@ impl Checker<'_> {
             None => {
                 _ = self.error(
                     self.span(name),
-                    format!("'{}' is not a parameter that still needs a type", self.text(name.symbol)),
+                    format!(
+                        "'{}' is not a parameter that still needs a type",
+                        self.text(name.symbol)
+                    ),
                 )
             }
         }
@@ -106,7 +144,10 @@ impl Checker<'_> {
             let (decl, span) = (&self.unit.decls[id], self.decl_span(id));
             let (ty, name, state) = (decl.ty, decl.name, decl.state);
             if !self.unit.types.is_complete(ty) {
-                self.error(span, format!("this parameter has the incomplete type {}", self.quote(ty)));
+                self.error(
+                    span,
+                    format!("this parameter has the incomplete type {}", self.quote(ty)),
+                );
                 self.unit.decls[id].ty = Ty::ERROR;
             } else if self.has_star(id) {
                 self.error(span, "'[*]' is allowed only in a prototype");
@@ -129,22 +170,33 @@ impl Checker<'_> {
     fn has_star(&self, param: DeclId) -> bool {
         let earlier = self.unit.decls.as_slice()[..param.index()].iter().rev();
         let mut lengths = earlier.take_while(|decl| {
-            matches!(decl.kind, DeclKind::Local { .. }) && decl.scope == self.unit.decls[param].scope
+            matches!(decl.kind, DeclKind::Local { .. })
+                && decl.scope == self.unit.decls[param].scope
         });
         lengths.any(|length| length.state == State::Declared)
     }
 
     /// The arguments arrive promoted, unless a prototype has said how they are passed.
     fn type_old_definition(&mut self, params: &[DeclId]) {
-        let Some(&FunctionContext { decl, result, .. }) = self.functions.last() else { return };
+        let Some(&FunctionContext { decl, result, .. }) = self.functions.last() else {
+            return;
+        };
         let types = &mut self.unit.types;
-        let own: Vec<Ty> = params.iter().map(|&param| self.unit.decls[param].ty.bare()).collect();
+        let own: Vec<Ty> = params
+            .iter()
+            .map(|&param| self.unit.decls[param].ty.bare())
+            .collect();
         let promoted: Vec<Ty> = own.iter().map(|&ty| types.promoted_argument(ty)).collect();
-        match types.function(self.unit.decls[decl].ty).filter(|function| function.has_prototype) {
+        match types
+            .function(self.unit.decls[decl].ty)
+            .filter(|function| function.has_prototype)
+        {
             Some(prototype) => {
                 let passed = &types.params[prototype.params];
                 let agrees = |index: usize| {
-                    [own[index], promoted[index]].iter().any(|&ty| types.compatible_unqualified(passed[index], ty))
+                    [own[index], promoted[index]]
+                        .iter()
+                        .any(|&ty| types.compatible_unqualified(passed[index], ty))
                 };
                 if passed.len() != own.len() || !(0..own.len()).all(agrees) {
                     self.error(
@@ -155,8 +207,12 @@ impl Checker<'_> {
             }
             None => {
                 let params = types.params.push_all(promoted);
-                self.unit.decls[decl].ty =
-                    types.function_of(FunctionType { result, params, is_variadic: false, has_prototype: false });
+                self.unit.decls[decl].ty = types.function_of(FunctionType {
+                    result,
+                    params,
+                    is_variadic: false,
+                    has_prototype: false,
+                });
             }
         }
         if let Some(context) = self.functions.last_mut() {
@@ -165,10 +221,23 @@ impl Checker<'_> {
     }
 
     /// Leaves a definition. A nested function's is kept with the enclosing one, and a broken one is dropped.
-    pub fn finish_function(&mut self, params: &[DeclId], body: Option<StmtId>, start: Start) -> Option<FunctionBody> {
+    pub fn finish_function(
+        &mut self,
+        params: &[DeclId],
+        body: Option<StmtId>,
+        start: Start,
+    ) -> Option<FunctionBody> {
         self.close_scope();
         let context = self.functions.pop()?;
-        let FunctionContext { decl, ty, captured, nested, depends_on_caller, is_unique, .. } = context;
+        let FunctionContext {
+            decl,
+            ty,
+            captured,
+            nested,
+            depends_on_caller,
+            is_unique,
+            ..
+        } = context;
         let definition = FunctionBody {
             decl,
             ty,
@@ -185,7 +254,9 @@ impl Checker<'_> {
         self.check_jumps(&definition, &context.jumps);
         self.check_inline_definition(&definition);
         self.lint_function(&definition);
-        let Some(outer) = self.functions.last_mut() else { return Some(definition) };
+        let Some(outer) = self.functions.last_mut() else {
+            return Some(definition);
+        };
         outer.nested.push(definition);
         None
     }
@@ -193,7 +264,10 @@ impl Checker<'_> {
     /// Notes that the innermost function uses `id`, which may belong to an enclosing one.
     #[cold]
     pub(super) fn capture(&mut self, id: DeclId) {
-        let Some(level) = self.enclosing_level(self.unit.scopes[self.unit.decls[id].scope].owner) else { return };
+        let Some(level) = self.enclosing_level(self.unit.scopes[self.unit.decls[id].scope].owner)
+        else {
+            return;
+        };
         for length in self.length_variables(self.unit.decls[id].ty) {
             self.capture(length);
         }
@@ -216,7 +290,11 @@ impl Checker<'_> {
 
     /// Where `function` is among those that enclose the innermost one.
     pub(super) fn enclosing_level(&self, function: Option<DeclId>) -> Option<usize> {
-        self.functions.split_last()?.1.iter().rposition(|context| Some(context.decl) == function)
+        self.functions
+            .split_last()?
+            .1
+            .iter()
+            .rposition(|context| Some(context.decl) == function)
     }
 
     pub(super) fn need_chains_above(&mut self, level: usize) {
@@ -239,7 +317,9 @@ impl Checker<'_> {
             if let ExprKind::Name(decl) = self.node(expr).kind {
                 self.capture(decl);
             }
-            self.unit.ast.for_each_operand(expr, |operand| pending.push(operand));
+            self.unit
+                .ast
+                .for_each_operand(expr, |operand| pending.push(operand));
         }
     }
 

@@ -20,7 +20,11 @@ struct Object {
 
 impl Object {
     /// Takes whatever has no place to go.
-    const NOWHERE: Object = Object { ty: Ty::ERROR, offset: 0, bit_field: None };
+    const NOWHERE: Object = Object {
+        ty: Ty::ERROR,
+        offset: 0,
+        bit_field: None,
+    };
 }
 
 /// An object whose subobjects are being initialised. A scalar counts as its own only subobject.
@@ -60,7 +64,10 @@ impl Walker {
     pub fn new(ty: Ty, is_static: bool) -> Walker {
         let (levels, result, union_members, copies) = Default::default();
         Walker {
-            whole: Object { ty, ..Object::NOWHERE },
+            whole: Object {
+                ty,
+                ..Object::NOWHERE
+            },
             is_static,
             has_excess: false,
             levels,
@@ -100,7 +107,11 @@ impl Walker {
         if self.levels.len() == 1 {
             self.length = self.length.max(index + 1);
         }
-        Some(Object { ty: element, offset, bit_field: None })
+        Some(Object {
+            ty: element,
+            offset,
+            bit_field: None,
+        })
     }
 
     /// The subobject that comes next, after leaving the levels that are full and have no braces.
@@ -116,7 +127,11 @@ impl Walker {
     }
 
     fn enter(&mut self, object: Object, is_braced: bool) {
-        self.levels.push(Level { object, next: 0, is_braced });
+        self.levels.push(Level {
+            object,
+            next: 0,
+            is_braced,
+        });
     }
 
     fn leave(&mut self, types: &Types) {
@@ -127,8 +142,14 @@ impl Walker {
     #[inline]
     fn advance(&mut self, types: &Types) {
         if let Some(level) = self.levels.last_mut() {
-            let is_union = types.record(level.object.ty).is_some_and(|record| record.kind == RecordKind::Union);
-            level.next = if is_union { EXHAUSTED } else { level.next.saturating_add(1) };
+            let is_union = types
+                .record(level.object.ty)
+                .is_some_and(|record| record.kind == RecordKind::Union);
+            level.next = if is_union {
+                EXHAUSTED
+            } else {
+                level.next.saturating_add(1)
+            };
         }
     }
 
@@ -139,14 +160,24 @@ impl Walker {
 
     #[inline]
     fn store(&mut self, object: Object, value: Option<ExprId>, types: &Types) {
-        let Object { ty, offset, bit_field } = object;
+        let Object {
+            ty,
+            offset,
+            bit_field,
+        } = object;
         self.high_water = self.high_water.max(offset + types.size(ty));
-        self.result.stores.push(Store { offset, ty, bit_field, value });
+        self.result.stores.push(Store {
+            offset,
+            ty,
+            bit_field,
+            value,
+        });
     }
 
     /// Forgets what earlier stores have put in `object`.
     fn clear(&mut self, object: Object, types: &Types) {
-        let may_overlap = object.offset < self.high_water || self.result.repeats_values && self.high_water > 0;
+        let may_overlap =
+            object.offset < self.high_water || self.result.repeats_values && self.high_water > 0;
         if may_overlap && !types.is_scalar(object.ty) && !object.ty.is_error() {
             self.store(object, None, types);
         }
@@ -155,7 +186,11 @@ impl Walker {
 
 impl Checker<'_> {
     pub fn open_brace(&mut self, walker: &mut Walker, loc: Loc) {
-        let object = if walker.levels.is_empty() { walker.whole } else { self.next_object(walker, loc) };
+        let object = if walker.levels.is_empty() {
+            walker.whole
+        } else {
+            self.next_object(walker, loc)
+        };
         walker.clear(object, &self.unit.types);
         walker.enter(object, true);
     }
@@ -167,10 +202,15 @@ impl Checker<'_> {
 
     #[inline]
     fn next_object(&mut self, walker: &mut Walker, loc: Loc) -> Object {
-        let Some(object) = walker.current(&self.unit.types) else { return self.excess(walker, loc) };
+        let Some(object) = walker.current(&self.unit.types) else {
+            return self.excess(walker, loc);
+        };
         if let TypeKind::Array(_, Length::Unknown) = self.kind(object.ty) {
             if !walker.is_static {
-                self.error(loc, "only a static object's flexible array member can be initialized");
+                self.error(
+                    loc,
+                    "only a static object's flexible array member can be initialized",
+                );
                 return Object::NOWHERE;
             }
             self.extension(loc, "ISO C forbids initializing a flexible array member");
@@ -180,8 +220,19 @@ impl Checker<'_> {
 
     #[cold]
     fn excess(&mut self, walker: &mut Walker, loc: Loc) -> Object {
-        if let Some(level) = walker.levels.last().filter(|_| !std::mem::replace(&mut walker.has_excess, true)) {
-            self.violation(None, loc, format!("there are too many initializers for {}", self.quote(level.object.ty)));
+        if let Some(level) = walker
+            .levels
+            .last()
+            .filter(|_| !std::mem::replace(&mut walker.has_excess, true))
+        {
+            self.violation(
+                None,
+                loc,
+                format!(
+                    "there are too many initializers for {}",
+                    self.quote(level.object.ty)
+                ),
+            );
         }
         Object::NOWHERE
     }
@@ -204,8 +255,14 @@ impl Checker<'_> {
     /// Gives `expr` to the next subobject. One that `is_designated` cannot be meant for the braces' whole object.
     pub fn initialize_next(&mut self, walker: &mut Walker, expr: ExprId, is_designated: bool) {
         let loc = self.loc(expr);
-        let Some(level) = walker.levels.last_mut() else { return self.initialize_object(walker, walker.whole, expr) };
-        if level.is_braced && level.next == 0 && !is_designated && self.is_string_for(expr, level.object.ty) {
+        let Some(level) = walker.levels.last_mut() else {
+            return self.initialize_object(walker, walker.whole, expr);
+        };
+        if level.is_braced
+            && level.next == 0
+            && !is_designated
+            && self.is_string_for(expr, level.object.ty)
+        {
             level.next = EXHAUSTED;
             let object = level.object;
             return self.initialize_object(walker, object, expr);
@@ -243,9 +300,11 @@ impl Checker<'_> {
                 if self.can_copy_array(expr, element, unit) =>
             {
                 match length {
-                    Length::Fixed(room) if count - 1 > room => {
-                        self.violation(None, loc, format!("this string is too long for {}", self.quote(object.ty)))
-                    }
+                    Length::Fixed(room) if count - 1 > room => self.violation(
+                        None,
+                        loc,
+                        format!("this string is too long for {}", self.quote(object.ty)),
+                    ),
                     Length::Unknown => {
                         walker.length = walker.length.max(count);
                         object.ty = self.unit.types.array_of(element, Length::Fixed(count));
@@ -257,7 +316,10 @@ impl Checker<'_> {
             (TypeKind::Array(..), TypeKind::Array(_, Length::Fixed(count)))
                 if walker.is_static && self.is_literal_for(expr, object.ty) =>
             {
-                self.extension(loc, "ISO C forbids initializing an array with a compound literal");
+                self.extension(
+                    loc,
+                    "ISO C forbids initializing an array with a compound literal",
+                );
                 (walker.length, object.ty) = (count, own);
                 expr
             }
@@ -285,7 +347,8 @@ impl Checker<'_> {
         let types = &self.unit.types;
         let is_character = |ty| matches!(types.kind(ty), TypeKind::Int(kind) if kind.width() == 8);
         matches!(self.node(expr).kind, ExprKind::String(_))
-            && (types.compatible_unqualified(element, unit) || is_character(element) && is_character(unit))
+            && (types.compatible_unqualified(element, unit)
+                || is_character(element) && is_character(unit))
     }
 
     /// The level that a designator chooses within. A later designator goes into what the one before chose.
@@ -301,7 +364,10 @@ impl Checker<'_> {
             }
             walker.enter(object, false);
         }
-        walker.levels.last().map_or(Object::NOWHERE, |level| level.object)
+        walker
+            .levels
+            .last()
+            .map_or(Object::NOWHERE, |level| level.object)
     }
 
     /// `.name`
@@ -314,11 +380,19 @@ impl Checker<'_> {
             let types = &self.unit.types;
             let index = (member.index() - types.records[record].members.at(0).index()) as u64;
             if types.records[record].kind == RecordKind::Union
-                && walker.union_members.insert((object.offset, record), index).unwrap_or(0) != index
+                && walker
+                    .union_members
+                    .insert((object.offset, record), index)
+                    .unwrap_or(0)
+                    != index
             {
                 walker.clear(object, types);
             }
-            walker.levels.last_mut().expect("a designator is inside braces").next = index;
+            walker
+                .levels
+                .last_mut()
+                .expect("a designator is inside braces")
+                .next = index;
             if types.members[member].name.is_some() {
                 return;
             }
@@ -328,10 +402,17 @@ impl Checker<'_> {
 
     fn designated_member(&mut self, ty: Ty, name: Name) -> Option<(RecordId, MemberId)> {
         let TypeKind::Record(record) = self.kind(ty) else {
-            self.reject(&[ty], name.loc, |this| format!("{} has no members to designate", this.quote(ty)));
+            self.reject(&[ty], name.loc, |this| {
+                format!("{} has no members to designate", this.quote(ty))
+            });
             return None;
         };
-        let member = self.unit.types.member_names.get(&(record, name.symbol)).copied();
+        let member = self
+            .unit
+            .types
+            .member_names
+            .get(&(record, name.symbol))
+            .copied();
         if member.is_none() {
             self.no_member(ty, name);
         }
@@ -364,7 +445,10 @@ impl Checker<'_> {
                         count: (high - low) as u64,
                     });
                 }
-                format!("this designator is outside the bounds of {}", self.quote(ty))
+                format!(
+                    "this designator is outside the bounds of {}",
+                    self.quote(ty)
+                )
             }
             _ => format!("{} has no elements to designate", self.quote(ty)),
         };
@@ -373,14 +457,34 @@ impl Checker<'_> {
         None
     }
 
-    pub fn repeat_stores(&mut self, walker: &mut Walker, Repeat { first_store, stride, count }: Repeat, loc: Loc) {
+    pub fn repeat_stores(
+        &mut self,
+        walker: &mut Walker,
+        Repeat {
+            first_store,
+            stride,
+            count,
+        }: Repeat,
+        loc: Loc,
+    ) {
         let stores = &mut walker.result.stores;
         let pattern = stores.split_off(first_store);
-        if count.saturating_mul(pattern.len() as u64).saturating_add(stores.len() as u64) > MOST_REPEATS {
-            self.error(loc, format!("ranges of designators can initialize at most {MOST_REPEATS} values"));
+        if count
+            .saturating_mul(pattern.len() as u64)
+            .saturating_add(stores.len() as u64)
+            > MOST_REPEATS
+        {
+            self.error(
+                loc,
+                format!("ranges of designators can initialize at most {MOST_REPEATS} values"),
+            );
         } else if !pattern.is_empty() {
-            let moved =
-                |steps: u64| pattern.iter().map(move |store| Store { offset: store.offset - steps * stride, ..*store });
+            let moved = |steps: u64| {
+                pattern.iter().map(move |store| Store {
+                    offset: store.offset - steps * stride,
+                    ..*store
+                })
+            };
             stores.extend((0..=count).rev().flat_map(moved));
         }
     }
@@ -388,13 +492,17 @@ impl Checker<'_> {
     /// The stores, and the object's type, in which an array now has its length.
     pub fn finish_initializer(&mut self, walker: Walker, loc: Loc) -> (Ty, Initializer) {
         let ty = match self.kind(walker.whole.ty) {
-            TypeKind::Array(element, Length::Unknown) => {
-                self.unit.types.array_of(element, Length::Fixed(walker.length))
-            }
+            TypeKind::Array(element, Length::Unknown) => self
+                .unit
+                .types
+                .array_of(element, Length::Fixed(walker.length)),
             _ => walker.whole.ty,
         };
         if self.unit.types.has_variable_size(ty) && !walker.result.stores.is_empty() {
-            self.error(loc, "a variable-length array can be initialized only with '{}'");
+            self.error(
+                loc,
+                "a variable-length array can be initialized only with '{}'",
+            );
         }
         (ty, walker.result)
     }

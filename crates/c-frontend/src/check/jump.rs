@@ -46,12 +46,21 @@ impl Checker<'_> {
         let (start, scope) = (self.unit.ast.stmts.len(), self.scopes.current());
         let jumps = self.jumps();
         jumps.open_regions.push(jumps.regions.len());
-        jumps.regions.push(Region { statements: start..usize::MAX, scope, loc, description });
+        jumps.regions.push(Region {
+            statements: start..usize::MAX,
+            scope,
+            loc,
+            description,
+        });
     }
 
     #[inline]
     pub(super) fn end_regions_of(&mut self, scope: ScopeId) {
-        let Some(Jumps { regions, open_regions, .. }) = self.functions.last_mut().map(|context| &mut context.jumps)
+        let Some(Jumps {
+            regions,
+            open_regions,
+            ..
+        }) = self.functions.last_mut().map(|context| &mut context.jumps)
         else {
             return;
         };
@@ -75,29 +84,43 @@ impl Checker<'_> {
     }
 
     fn label(&mut self, name: Name) -> LabelId {
-        let local = self.local_labels.iter().rev().find(|label| label.0 == name.symbol).map(|label| label.1);
-        local.or_else(|| self.jumps().labels.get(&name.symbol).copied()).unwrap_or_else(|| {
-            let label = self.new_label(name);
-            self.jumps().labels.insert(name.symbol, label);
-            label
-        })
+        let local = self
+            .local_labels
+            .iter()
+            .rev()
+            .find(|label| label.0 == name.symbol)
+            .map(|label| label.1);
+        local
+            .or_else(|| self.jumps().labels.get(&name.symbol).copied())
+            .unwrap_or_else(|| {
+                let label = self.new_label(name);
+                self.jumps().labels.insert(name.symbol, label);
+                label
+            })
     }
 
     /// `__label__ name;`
     pub fn declare_local_label(&mut self, name: Name) {
         let label = self.new_label(name);
-        self.local_labels.push((name.symbol, label, self.scopes.current()));
+        self.local_labels
+            .push((name.symbol, label, self.scopes.current()));
     }
 
     pub fn define_label(&mut self, name: Name, may_be_unused: bool) -> StmtId {
         let id = self.label(name);
-        let Label { stmt, loc, function, .. } = self.unit.labels[id];
+        let Label {
+            stmt,
+            loc,
+            function,
+            ..
+        } = self.unit.labels[id];
         if stmt.is_some() || self.enclosing_level(Some(function)).is_some() {
             let diagnostic = Diagnostic::error(
                 self.span(name),
                 format!("the label '{}' is already defined", self.text(name.symbol)),
             );
-            self.session.report(diagnostic.with_note(loc, "the earlier one is here"));
+            self.session
+                .report(diagnostic.with_note(loc, "the earlier one is here"));
         }
         if let Some(&region) = self.jumps().open_regions.last() {
             self.jumps().label_regions.insert(id, region);
@@ -116,7 +139,10 @@ impl Checker<'_> {
     pub fn own_label(&mut self, name: Name) -> LabelId {
         let id = self.label(name);
         self.unit.labels[id].is_used = true;
-        if self.enclosing_level(Some(self.unit.labels[id].function)).is_some() {
+        if self
+            .enclosing_level(Some(self.unit.labels[id].function))
+            .is_some()
+        {
             self.error(
                 self.span(name),
                 "a label of an enclosing function is not supported here; only 'goto' can use one",
@@ -153,7 +179,9 @@ impl Checker<'_> {
         let target = self.value(target);
         let ty = self.ty(target);
         if self.unit.types.pointee(ty).is_none() && !self.is_null_constant(target) {
-            self.reject(&[ty], loc, |this| format!("'goto *' needs a pointer, not {}", this.quote(ty)));
+            self.reject(&[ty], loc, |this| {
+                format!("'goto *' needs a pointer, not {}", this.quote(ty))
+            });
             return self.stmt(StmtKind::Null, loc);
         }
         let target = self.convert(target, Ty::VOID_POINTER);
@@ -162,21 +190,38 @@ impl Checker<'_> {
 
     pub(super) fn check_jumps(&mut self, definition: &FunctionBody, jumps: &Jumps) {
         for id in definition.labels.iter() {
-            let Label { name, loc, function, stmt, is_used, .. } = self.unit.labels[id];
+            let Label {
+                name,
+                loc,
+                function,
+                stmt,
+                is_used,
+                ..
+            } = self.unit.labels[id];
             if function == definition.decl && stmt.is_none() && is_used {
                 let diagnostic = Diagnostic::error(
                     self.span(Name { symbol: name, loc }),
                     format!("the label '{}' is not defined", self.text(name)),
                 );
-                let defined = jumps.labels.iter().filter(|(_, label)| self.unit.labels[**label].stmt.is_some());
-                self.session
-                    .report(Diagnostic { help: self.did_you_mean(name, defined.map(|(&name, _)| name)), ..diagnostic });
+                let defined = jumps
+                    .labels
+                    .iter()
+                    .filter(|(_, label)| self.unit.labels[**label].stmt.is_some());
+                self.session.report(Diagnostic {
+                    help: self.did_you_mean(name, defined.map(|(&name, _)| name)),
+                    ..diagnostic
+                });
             }
         }
         for &(goto, label) in &jumps.gotos {
-            let region = jumps.label_regions.get(&label).map(|&region| &jumps.regions[region]);
-            if let Some(region) = region.filter(|region| !region.statements.contains(&goto.index())) {
-                self.session.report(entering(region, self.unit.ast.stmts[goto].loc));
+            let region = jumps
+                .label_regions
+                .get(&label)
+                .map(|&region| &jumps.regions[region]);
+            if let Some(region) = region.filter(|region| !region.statements.contains(&goto.index()))
+            {
+                self.session
+                    .report(entering(region, self.unit.ast.stmts[goto].loc));
             }
         }
     }
@@ -207,35 +252,69 @@ impl Checker<'_> {
         let mut value = self.value(value);
         let ty = self.ty(value);
         if !self.unit.types.is_integer(ty) {
-            value = self
-                .reject(&[ty], self.loc(value), |this| format!("'switch' needs an integer, not {}", this.quote(ty)));
+            value = self.reject(&[ty], self.loc(value), |this| {
+                format!("'switch' needs an integer, not {}", this.quote(ty))
+            });
         }
-        let (value, region) = (self.promote(value), self.jumps().open_regions.last().copied());
-        self.jumps().switches.push(OpenSwitch { value, switch: Switch::default(), region });
+        let (value, region) = (
+            self.promote(value),
+            self.jumps().open_regions.last().copied(),
+        );
+        self.jumps().switches.push(OpenSwitch {
+            value,
+            switch: Switch::default(),
+            region,
+        });
     }
 
     /// A `case` has its lowest and highest values, which but for a GNU range are the same. `default` has none.
     pub fn case_label(&mut self, range: Option<(i128, i128)>, loc: Loc) -> StmtId {
-        let label = self.new_label(Name { symbol: Symbol::EMPTY, loc });
+        let label = self.new_label(Name {
+            symbol: Symbol::EMPTY,
+            loc,
+        });
         let stmt = self.place_label(label, loc);
         let jumps = &mut self.functions.last_mut().expect("a function is open").jumps;
         let Some(open) = jumps.switches.last_mut() else {
-            self.error(loc, format!("'{}' is outside any 'switch'", if range.is_some() { "case" } else { "default" }));
+            self.error(
+                loc,
+                format!(
+                    "'{}' is outside any 'switch'",
+                    if range.is_some() { "case" } else { "default" }
+                ),
+            );
             return stmt;
         };
-        if let Some(&region) = jumps.open_regions.last().filter(|&&region| Some(region) != open.region) {
+        if let Some(&region) = jumps
+            .open_regions
+            .last()
+            .filter(|&&region| Some(region) != open.region)
+        {
             self.session.report(entering(&jumps.regions[region], loc));
         }
-        match (range, self.unit.types.integer(self.unit.ast.exprs[open.value].ty)) {
+        match (
+            range,
+            self.unit.types.integer(self.unit.ast.exprs[open.value].ty),
+        ) {
             (Some((low, high)), Some(kind)) if kind.wrap(low) <= kind.wrap(high) => {
-                open.switch.cases.push(Case { low: kind.wrap(low), high: kind.wrap(high), label });
+                open.switch.cases.push(Case {
+                    low: kind.wrap(low),
+                    high: kind.wrap(high),
+                    label,
+                });
             }
-            (Some(_), Some(_)) => self.session.report(Diagnostic::warning(loc, "this range of cases is empty")),
+            (Some(_), Some(_)) => self
+                .session
+                .report(Diagnostic::warning(loc, "this range of cases is empty")),
             (Some(_), None) => {}
             (None, _) => {
                 if let Some(earlier) = open.switch.default.replace(label) {
-                    let diagnostic = Diagnostic::error(loc, "this 'switch' already has a 'default'");
-                    self.session.report(diagnostic.with_note(self.unit.labels[earlier].loc, "the earlier one is here"));
+                    let diagnostic =
+                        Diagnostic::error(loc, "this 'switch' already has a 'default'");
+                    self.session.report(
+                        diagnostic
+                            .with_note(self.unit.labels[earlier].loc, "the earlier one is here"),
+                    );
                 }
             }
         }
@@ -244,20 +323,41 @@ impl Checker<'_> {
 
     /// The body is missing after a syntax error.
     pub fn finish_switch(&mut self, body: Option<StmtId>, loc: Loc) -> Option<StmtId> {
-        let OpenSwitch { value, mut switch, .. } = self.jumps().switches.pop()?;
+        let OpenSwitch {
+            value, mut switch, ..
+        } = self.jumps().switches.pop()?;
         switch.cases.sort_by_key(|case| case.low);
-        for pair in switch.cases.windows(2).filter(|pair| pair[1].low <= pair[0].high) {
-            let [earlier, later] = [pair[0].label.min(pair[1].label), pair[0].label.max(pair[1].label)]
-                .map(|label| self.unit.labels[label].loc);
-            let diagnostic = Diagnostic::error(later, format!("this 'switch' already has a case for {}", pair[1].low));
-            self.session.report(diagnostic.with_note(earlier, "the earlier one is here"));
+        for pair in switch
+            .cases
+            .windows(2)
+            .filter(|pair| pair[1].low <= pair[0].high)
+        {
+            let [earlier, later] = [
+                pair[0].label.min(pair[1].label),
+                pair[0].label.max(pair[1].label),
+            ]
+            .map(|label| self.unit.labels[label].loc);
+            let diagnostic = Diagnostic::error(
+                later,
+                format!("this 'switch' already has a case for {}", pair[1].low),
+            );
+            self.session
+                .report(diagnostic.with_note(earlier, "the earlier one is here"));
         }
         self.lint_switch(value, &switch, loc);
         let switch = self.unit.ast.switches.push(switch);
-        Some(self.stmt(StmtKind::Switch { value, body: body?, switch }, loc))
+        Some(self.stmt(
+            StmtKind::Switch {
+                value,
+                body: body?,
+                switch,
+            },
+            loc,
+        ))
     }
 }
 
 fn entering(region: &Region, jump: Loc) -> Diagnostic {
-    Diagnostic::error(jump, format!("cannot jump into {}", region.description)).with_note(region.loc, "it starts here")
+    Diagnostic::error(jump, format!("cannot jump into {}", region.description))
+        .with_note(region.loc, "it starts here")
 }

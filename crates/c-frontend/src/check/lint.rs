@@ -32,27 +32,51 @@ impl Checker<'_> {
     }
 
     pub(super) fn lint_assignment_as_condition(&mut self, assignment: ExprId) {
-        let diagnostic = Diagnostic::warning(self.loc(assignment), "this assignment is used as a condition");
-        let diagnostic =
-            diagnostic.with_help("write '==' to compare, or put the assignment in parentheses if it is meant");
-        self.session.report(Diagnostic { warning: Some(Warning::Parentheses), ..diagnostic });
+        let diagnostic = Diagnostic::warning(
+            self.loc(assignment),
+            "this assignment is used as a condition",
+        );
+        let diagnostic = diagnostic.with_help(
+            "write '==' to compare, or put the assignment in parentheses if it is meant",
+        );
+        self.session.report(Diagnostic {
+            warning: Some(Warning::Parentheses),
+            ..diagnostic
+        });
     }
 
     #[inline]
     pub(super) fn lint_integer_operands(&mut self, op: BinaryOp, right: ExprId, loc: Loc) {
-        if matches!((op, self.node(right).kind), (BinaryOp::Divide | BinaryOp::Remainder, ExprKind::Integer(0)))
-            && !loc.is_expanded()
+        if matches!(
+            (op, self.node(right).kind),
+            (BinaryOp::Divide | BinaryOp::Remainder, ExprKind::Integer(0))
+        ) && !loc.is_expanded()
         {
             self.warn_if_evaluated(Warning::DivByZero, loc, "division by zero");
         }
     }
 
     #[inline]
-    pub(super) fn lint_comparison(&mut self, op: CompareOp, operands: [ExprId; 2], common: Ty, loc: Loc) {
-        if !self.session.wants(Warning::SignCompare) || self.unit.types.integer(common).is_none_or(IntKind::is_signed) {
+    pub(super) fn lint_comparison(
+        &mut self,
+        op: CompareOp,
+        operands: [ExprId; 2],
+        common: Ty,
+        loc: Loc,
+    ) {
+        if !self.session.wants(Warning::SignCompare)
+            || self
+                .unit
+                .types
+                .integer(common)
+                .is_none_or(IntKind::is_signed)
+        {
             return;
         }
-        let Some(signed) = operands.iter().position(|&operand| self.unit.types.is_signed(self.ty(operand))) else {
+        let Some(signed) = operands
+            .iter()
+            .position(|&operand| self.unit.types.is_signed(self.ty(operand)))
+        else {
             return;
         };
         let other = operands[1 - signed];
@@ -63,7 +87,9 @@ impl Checker<'_> {
             self.warn_if_evaluated(
                 Warning::SignCompare,
                 loc,
-                format!("comparison of {left} with {right}, which treats a negative value as a huge one"),
+                format!(
+                    "comparison of {left} with {right}, which treats a negative value as a huge one"
+                ),
             );
         }
     }
@@ -76,29 +102,54 @@ impl Checker<'_> {
         }
         self.unit.types.is_signed(self.ty(expr))
             && match self.node(expr).kind {
-                ExprKind::Cast { kind: CastKind::Load, operand, .. } => {
+                ExprKind::Cast {
+                    kind: CastKind::Load,
+                    operand,
+                    ..
+                } => {
                     self.unit.types.is_signed(self.ty(operand))
                         && !matches!(self.kind(self.ty(operand)), TypeKind::Enum(_))
                 }
                 ExprKind::Cast { operand, .. } => may_be(operand),
-                ExprKind::Binary { op: BinaryOp::BitAnd, left, right, .. } => may_be(left) && may_be(right),
-                ExprKind::Binary { op: BinaryOp::Remainder | BinaryOp::ShiftRight, left, .. } => may_be(left),
+                ExprKind::Binary {
+                    op: BinaryOp::BitAnd,
+                    left,
+                    right,
+                    ..
+                } => may_be(left) && may_be(right),
+                ExprKind::Binary {
+                    op: BinaryOp::Remainder | BinaryOp::ShiftRight,
+                    left,
+                    ..
+                } => may_be(left),
                 ExprKind::Binary { left, right, .. } => may_be(left) || may_be(right),
                 ExprKind::Unary(op, _) => op != UnaryOp::Not,
                 kind => {
-                    matches!(kind, ExprKind::Call { .. } | ExprKind::PointerDifference(..) | ExprKind::Update { .. })
+                    matches!(
+                        kind,
+                        ExprKind::Call { .. }
+                            | ExprKind::PointerDifference(..)
+                            | ExprKind::Update { .. }
+                    )
                 }
             }
     }
 
     pub(super) fn lint_narrowed_literal(&mut self, value: i64, from: Ty, to: Ty, loc: Loc) {
-        let (Some(from), Some(kind)) = (self.unit.types.integer(from), self.unit.types.integer(to)) else { return };
+        let (Some(from), Some(kind)) = (self.unit.types.integer(from), self.unit.types.integer(to))
+        else {
+            return;
+        };
         let value = from.wrap(value.into());
         if kind != IntKind::Bool && value > 0 && !kind.to_unsigned().holds(value) {
             self.warn_if_evaluated(
                 Warning::Overflow,
                 loc,
-                format!("{value} does not fit in {}, and becomes {}", self.quote(to), kind.wrap(value)),
+                format!(
+                    "{value} does not fit in {}, and becomes {}",
+                    self.quote(to),
+                    kind.wrap(value)
+                ),
             );
         }
     }
@@ -115,10 +166,15 @@ impl Checker<'_> {
             }
             ExprKind::Call { callee, .. } => {
                 if let ExprKind::Name(decl) = self.node(self.unit.ast.as_written(callee)).kind
-                    && self.unit.decls[decl].attributes.has(Attribute::WarnUnusedResult)
+                    && self.unit.decls[decl]
+                        .attributes
+                        .has(Attribute::WarnUnusedResult)
                     && !self.unit.types.is_void(node.ty)
                 {
-                    let name = Name { symbol: self.unit.decls[decl].name, loc: node.loc };
+                    let name = Name {
+                        symbol: self.unit.decls[decl].name,
+                        loc: node.loc,
+                    };
                     self.session.warn(
                         Warning::UnusedResult,
                         self.span(name),
@@ -126,7 +182,10 @@ impl Checker<'_> {
                     );
                 }
             }
-            _ if self.session.wants(Warning::UnusedValue) && !node.loc.is_expanded() && self.is_useless(expr) => {
+            _ if self.session.wants(Warning::UnusedValue)
+                && !node.loc.is_expanded()
+                && self.is_useless(expr) =>
+            {
                 self.session.warn(
                     Warning::UnusedValue,
                     node.loc,
@@ -161,8 +220,13 @@ impl Checker<'_> {
 
     pub(super) fn lint_switch(&mut self, value: ExprId, switch: &Switch, loc: Loc) {
         let ty = self.ty(self.unit.ast.as_written(value));
-        let TypeKind::Enum(id) = self.kind(ty) else { return };
-        if switch.default.is_some() || !self.session.wants(Warning::Switch) || self.folded(value).is_some() {
+        let TypeKind::Enum(id) = self.kind(ty) else {
+            return;
+        };
+        if switch.default.is_some()
+            || !self.session.wants(Warning::Switch)
+            || self.folded(value).is_some()
+        {
             return;
         }
         let is_handled = |value: i128| {
@@ -171,11 +235,13 @@ impl Checker<'_> {
                 .get(switch.cases.partition_point(|case| case.high < value))
                 .is_some_and(|case| case.low <= value)
         };
-        let missing = self
-            .enumerator_values(id)
-            .filter(|&(decl, value)| !is_handled(value) && !self.unit.decls[decl].attributes.has(Attribute::Unused));
-        let names: Vec<String> =
-            missing.map(|(decl, _)| format!("'{}'", self.text(self.unit.decls[decl].name))).take(8).collect();
+        let missing = self.enumerator_values(id).filter(|&(decl, value)| {
+            !is_handled(value) && !self.unit.decls[decl].attributes.has(Attribute::Unused)
+        });
+        let names: Vec<String> = missing
+            .map(|(decl, _)| format!("'{}'", self.text(self.unit.decls[decl].name)))
+            .take(8)
+            .collect();
         if !names.is_empty() {
             self.session.warn(
                 Warning::Switch,
@@ -195,7 +261,13 @@ impl Checker<'_> {
             }
         }
         for id in definition.labels.iter() {
-            let Label { name, loc, function, is_used, .. } = self.unit.labels[id];
+            let Label {
+                name,
+                loc,
+                function,
+                is_used,
+                ..
+            } = self.unit.labels[id];
             if !is_used && name != Symbol::EMPTY && function == definition.decl {
                 self.session.warn(
                     Warning::UnusedLabel,
@@ -205,7 +277,8 @@ impl Checker<'_> {
             }
         }
         if !self.session.has_errors()
-            && (self.session.wants(Warning::ReturnType) || self.session.wants(Warning::Uninitialized))
+            && (self.session.wants(Warning::ReturnType)
+                || self.session.wants(Warning::Uninitialized))
         {
             self.lint_flow(definition);
         }
@@ -220,29 +293,49 @@ impl Checker<'_> {
             }
             (DeclKind::Parameter { .. }, _) | (_, u8::MAX) => return,
             (_, 0) => (Warning::UnusedVariable, "variable", "not used"),
-            _ => (Warning::UnusedButSetVariable, "variable", "set but never read"),
+            _ => (
+                Warning::UnusedButSetVariable,
+                "variable",
+                "set but never read",
+            ),
         };
         if self.session.wants(warning) && !may_be_unused(decl) && !self.session.has_errors() {
-            self.session.warn(warning, self.decl_span(id), format!("the {what} '{}' is {state}", self.text(decl.name)));
+            self.session.warn(
+                warning,
+                self.decl_span(id),
+                format!("the {what} '{}' is {state}", self.text(decl.name)),
+            );
         }
     }
 
     /// Remembers that the pragmas in force excuse `id` from the warnings given at the end of the file.
     pub(super) fn note_unused_policy(&mut self, id: DeclId) {
-        let warning = if self.unit.decls[id].is_variable() { Warning::UnusedVariable } else { Warning::UnusedFunction };
+        let warning = if self.unit.decls[id].is_variable() {
+            Warning::UnusedVariable
+        } else {
+            Warning::UnusedFunction
+        };
         if self.session.warnings.all && !self.session.wants(warning) {
             self.unit.decls[id].attributes.add(Attribute::Unused);
         }
     }
 
     pub(super) fn lint_unit(&mut self) {
-        let targets = self.unit.decls.as_slice().iter().flat_map(|decl| decl.attributes.iter());
-        let aliased: Vec<Symbol> =
-            targets
-                .filter_map(|attribute| {
-                    if let Attribute::Alias(name) | Attribute::Ifunc(name) = attribute { Some(name) } else { None }
-                })
-                .collect();
+        let targets = self
+            .unit
+            .decls
+            .as_slice()
+            .iter()
+            .flat_map(|decl| decl.attributes.iter());
+        let aliased: Vec<Symbol> = targets
+            .filter_map(|attribute| {
+                if let Attribute::Alias(name) | Attribute::Ifunc(name) = attribute {
+                    Some(name)
+                } else {
+                    None
+                }
+            })
+            .collect();
         for id in self.unit.decls.ids() {
             let decl = &self.unit.decls[id];
             let is_nested = matches!(decl.kind, DeclKind::NestedFunction { .. });
@@ -251,12 +344,21 @@ impl Checker<'_> {
             }
             let (span, name) = (self.decl_span(id), decl.name);
             if decl.state == State::Declared && is_nested {
-                self.error(span, format!("the nested function '{}' is declared but never defined", self.text(name)));
+                self.error(
+                    span,
+                    format!(
+                        "the nested function '{}' is declared but never defined",
+                        self.text(name)
+                    ),
+                );
             } else if decl.state == State::Declared && decl.usage.mentions > 0 {
                 self.violation(
                     None,
                     span,
-                    format!("the 'static' function '{}' is used but never defined", self.text(name)),
+                    format!(
+                        "the 'static' function '{}' is used but never defined",
+                        self.text(name)
+                    ),
                 );
             } else if decl.usage.mentions == 0
                 && !may_be_unused(decl)
@@ -269,8 +371,15 @@ impl Checker<'_> {
                 } else {
                     (Warning::UnusedFunction, "function")
                 };
-                if self.session.wants(warning) && !self.session.has_errors() && !aliased.contains(&name) {
-                    self.session.warn(warning, span, format!("the {what} '{}' is not used", self.text(name)));
+                if self.session.wants(warning)
+                    && !self.session.has_errors()
+                    && !aliased.contains(&name)
+                {
+                    self.session.warn(
+                        warning,
+                        span,
+                        format!("the {what} '{}' is not used", self.text(name)),
+                    );
                 }
             }
         }
@@ -282,6 +391,9 @@ fn may_be_unused(decl: &Decl) -> bool {
     decl.name == Symbol::EMPTY
         || decl.ty.is(Qualifiers::VOLATILE)
         || decl.attributes.iter().any(|attribute| {
-            matches!(attribute, Unused | Used | Constructor(_) | Destructor(_) | Alias(_) | WeakRef(_))
+            matches!(
+                attribute,
+                Unused | Used | Constructor(_) | Destructor(_) | Alias(_) | WeakRef(_)
+            )
         })
 }

@@ -24,13 +24,23 @@ impl Checker<'_> {
         let literal = literal::integer(token, self.session);
         let ty = self.integer_literal_type(literal, token);
         let value = self.integer(literal.value as i128, ty, token.loc);
-        if literal.is_imaginary { self.imaginary(value) } else { value }
+        if literal.is_imaginary {
+            self.imaginary(value)
+        } else {
+            value
+        }
     }
 
     /// The first type that the suffix allows and the value fits.
     fn integer_literal_type(&mut self, literal: IntegerLiteral, token: Token) -> Ty {
         use IntKind::*;
-        let IntegerLiteral { value, is_decimal, is_unsigned, length, .. } = literal;
+        let IntegerLiteral {
+            value,
+            is_decimal,
+            is_unsigned,
+            length,
+            ..
+        } = literal;
         let candidates: &[IntKind] = match length {
             literal::Length::Int => &[Int, UInt, Long, ULong],
             literal::Length::Long => &[Long, ULong],
@@ -38,17 +48,32 @@ impl Checker<'_> {
             literal::Length::BitInt => {
                 let width = (128 - value.leading_zeros()).max(1) + u32::from(!is_unsigned);
                 if width > 128 {
-                    self.error(token.loc, "a '_BitInt' wider than 128 bits is not supported");
+                    self.error(
+                        token.loc,
+                        "a '_BitInt' wider than 128 bits is not supported",
+                    );
                 }
-                return self.unit.types.int(Precise { width: width.min(128) as u8, is_signed: !is_unsigned });
+                return self.unit.types.int(Precise {
+                    width: width.min(128) as u8,
+                    is_signed: !is_unsigned,
+                });
             }
         };
         let allows_unsigned = is_unsigned || !is_decimal;
-        let fitting = candidates
-            .iter()
-            .find(|kind| kind.holds(value as i128) && if kind.is_signed() { !is_unsigned } else { allows_unsigned });
+        let fitting = candidates.iter().find(|kind| {
+            kind.holds(value as i128)
+                && if kind.is_signed() {
+                    !is_unsigned
+                } else {
+                    allows_unsigned
+                }
+        });
         let kind = fitting.copied().unwrap_or_else(|| {
-            self.violation(None, token.span(&self.session.names), "integer constant is too large for 'long long'");
+            self.violation(
+                None,
+                token.span(&self.session.names),
+                "integer constant is too large for 'long long'",
+            );
             Int128
         });
         self.unit.types.int(kind)
@@ -56,27 +81,55 @@ impl Checker<'_> {
 
     fn floating(&mut self, token: Token) -> ExprId {
         let span = token.span(&self.session.names);
-        let text = self.text(token.symbol).replace('\'', "").to_ascii_lowercase();
+        let text = self
+            .text(token.symbol)
+            .replace('\'', "")
+            .to_ascii_lowercase();
         let Some((digits, suffix)) = split_floating(&text) else {
-            return self.error(span, format!("'{}' is not a valid floating constant", self.text(token.symbol)));
+            return self.error(
+                span,
+                format!(
+                    "'{}' is not a valid floating constant",
+                    self.text(token.symbol)
+                ),
+            );
         };
-        let real_suffix = suffix.strip_prefix(['i', 'j']).or_else(|| suffix.strip_suffix(['i', 'j']));
-        let Some(kind) =
-            FloatKind::with_suffix(real_suffix.unwrap_or(suffix)).or((suffix == "d").then_some(FloatKind::Double))
+        let real_suffix = suffix
+            .strip_prefix(['i', 'j'])
+            .or_else(|| suffix.strip_suffix(['i', 'j']));
+        let Some(kind) = FloatKind::with_suffix(real_suffix.unwrap_or(suffix))
+            .or((suffix == "d").then_some(FloatKind::Double))
         else {
             return match suffix {
                 "df" | "dd" | "dl" => self.error(span, "decimal floating types are not supported"),
-                _ => self.error(span, format!("invalid suffix '{suffix}' on a floating constant")),
+                _ => self.error(
+                    span,
+                    format!("invalid suffix '{suffix}' on a floating constant"),
+                ),
             };
         };
         let Some(bits) = eval::parse_float(kind.ir_type(), digits) else {
-            return self.error(span, format!("'{}' is not a valid floating constant", self.text(token.symbol)));
+            return self.error(
+                span,
+                format!(
+                    "'{}' is not a valid floating constant",
+                    self.text(token.symbol)
+                ),
+            );
         };
         if bits == eval::infinity(kind.ir_type()) {
-            self.session.warn(Warning::Overflow, span, format!("floating constant is too large for '{}'", kind.name()));
+            self.session.warn(
+                Warning::Overflow,
+                span,
+                format!("floating constant is too large for '{}'", kind.name()),
+            );
         }
         let value = self.float(bits, kind, token.loc);
-        if real_suffix.is_some() { self.imaginary(value) } else { value }
+        if real_suffix.is_some() {
+            self.imaginary(value)
+        } else {
+            value
+        }
     }
 
     pub(super) fn float(&mut self, bits: u128, kind: FloatKind, loc: Loc) -> ExprId {
@@ -100,8 +153,17 @@ impl Checker<'_> {
             Encoding::Utf8 => Ty::UCHAR,
             _ => self.code_unit_type(encoding),
         };
-        let is_unsigned_char = encoding == Encoding::Plain && self.options.unsigned_char && (-128..0).contains(&value);
-        self.expr(ExprKind::Integer(if is_unsigned_char { value & 0xff } else { value }), ty, token.loc)
+        let is_unsigned_char =
+            encoding == Encoding::Plain && self.options.unsigned_char && (-128..0).contains(&value);
+        self.expr(
+            ExprKind::Integer(if is_unsigned_char {
+                value & 0xff
+            } else {
+                value
+            }),
+            ty,
+            token.loc,
+        )
     }
 
     fn code_unit_type(&self, encoding: Encoding) -> Ty {
@@ -122,8 +184,10 @@ impl Checker<'_> {
                 Encoding::Plain => {}
                 own if encoding == Encoding::Plain || encoding == own => encoding = own,
                 _ => {
-                    return self
-                        .error(piece.loc, "these string literals have different prefixes, and cannot be joined");
+                    return self.error(
+                        piece.loc,
+                        "these string literals have different prefixes, and cannot be joined",
+                    );
                 }
             }
         }
@@ -133,7 +197,9 @@ impl Checker<'_> {
 
     pub fn decode(&mut self, pieces: &[Token], encoding: Encoding) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.session.names.bytes(pieces[0].symbol).len());
-        pieces.iter().for_each(|&piece| literal::decode(piece, encoding, self.session, &mut bytes));
+        pieces
+            .iter()
+            .for_each(|&piece| literal::decode(piece, encoding, self.session, &mut bytes));
         bytes
     }
 
@@ -141,7 +207,10 @@ impl Checker<'_> {
     pub(super) fn string_of(&mut self, mut bytes: Vec<u8>, element: Ty, loc: Loc) -> ExprId {
         let size = self.unit.types.size(element);
         bytes.resize(bytes.len() + size as usize, 0);
-        let ty = self.unit.types.array_of(element, Length::Fixed(bytes.len() as u64 / size));
+        let ty = self
+            .unit
+            .types
+            .array_of(element, Length::Fixed(bytes.len() as u64 / size));
         let string = self.unit.strings.push(bytes);
         self.expr(ExprKind::String(string), ty, loc)
     }
@@ -152,7 +221,9 @@ impl Checker<'_> {
         if let Some(earlier) = function.and_then(|function| function.name_string) {
             return self.expr(earlier.kind, earlier.ty, loc);
         }
-        let name = function.map_or(Symbol::EMPTY, |function| self.unit.decls[function.decl].name);
+        let name = function.map_or(Symbol::EMPTY, |function| {
+            self.unit.decls[function.decl].name
+        });
         let element = self.unit.types.qualified(Ty::CHAR, Qualifiers::CONST);
         let string = self.string_of(self.session.names.bytes(name).to_vec(), element, loc);
         match self.functions.last_mut() {
@@ -165,7 +236,9 @@ impl Checker<'_> {
 
 /// Splits a floating constant in lower case before its suffix.
 fn split_floating(text: &str) -> Option<(&str, &str)> {
-    let (mantissa, radix, marker) = text.strip_prefix("0x").map_or((text, 10, 'e'), |rest| (rest, 16, 'p'));
+    let (mantissa, radix, marker) = text
+        .strip_prefix("0x")
+        .map_or((text, 10, 'e'), |rest| (rest, 16, 'p'));
     let after_mantissa = mantissa.trim_start_matches(|c: char| c.is_digit(radix) || c == '.');
     let digits = &mantissa[..mantissa.len() - after_mantissa.len()];
     let suffix = match after_mantissa.strip_prefix(marker) {

@@ -152,12 +152,21 @@ impl<'s> Checker<'s> {
 
     /// Adds an entity to the current scope's list, without binding its name.
     fn add_decl(&mut self, name: Name, kind: DeclKind, ty: Ty) -> DeclId {
-        self.unit.decls.push(Decl::new(name.symbol, kind, ty, name.loc, self.scopes.current()))
+        self.unit.decls.push(Decl::new(
+            name.symbol,
+            kind,
+            ty,
+            name.loc,
+            self.scopes.current(),
+        ))
     }
 
     /// The value of an integer expression, if it can be folded.
     fn folded(&self, expr: ExprId) -> Option<i128> {
-        self.unit.types.is_integer(self.ty(expr)).then(|| Evaluator::new(&self.unit).number(expr))?
+        self.unit
+            .types
+            .is_integer(self.ty(expr))
+            .then(|| Evaluator::new(&self.unit).number(expr))?
     }
 
     /// The value of `expr`, which as `what` must be an integer constant expression.
@@ -165,11 +174,27 @@ impl<'s> Checker<'s> {
         let expr = self.value(expr);
         let Expr { ty, loc, .. } = self.node(expr);
         let mut evaluator = Evaluator::new(&self.unit);
-        let value = self.unit.types.is_integer(ty).then(|| evaluator.number(expr)).flatten();
-        let Evaluator { is_standard, has_overflowed, .. } = evaluator;
+        let value = self
+            .unit
+            .types
+            .is_integer(ty)
+            .then(|| evaluator.number(expr))
+            .flatten();
+        let Evaluator {
+            is_standard,
+            has_overflowed,
+            ..
+        } = evaluator;
         match value {
-            None => _ = self.reject(&[ty], loc, |_| format!("{what} must be an integer constant")),
-            Some(_) if !is_standard => self.extension(loc, &format!("{what} is not an integer constant expression")),
+            None => {
+                _ = self.reject(&[ty], loc, |_| {
+                    format!("{what} must be an integer constant")
+                })
+            }
+            Some(_) if !is_standard => self.extension(
+                loc,
+                &format!("{what} is not an integer constant expression"),
+            ),
             Some(_) if has_overflowed => self.extension(loc, "overflow in a constant expression"),
             Some(_) => {}
         }
@@ -185,7 +210,10 @@ impl<'s> Checker<'s> {
     }
 
     fn decl_span(&self, id: DeclId) -> Span {
-        self.span(Name { symbol: self.unit.decls[id].name, loc: self.unit.decls[id].loc })
+        self.span(Name {
+            symbol: self.unit.decls[id].name,
+            loc: self.unit.decls[id].loc,
+        })
     }
 
     /// A type's name in quotes.
@@ -207,14 +235,29 @@ impl<'s> Checker<'s> {
 
     /// Like [`error`](Self::error), but silent if one of the `culprits` comes from an earlier error.
     #[cold]
-    fn reject(&mut self, culprits: &[Ty], loc: Loc, message: impl FnOnce(&Self) -> String) -> ExprId {
-        if culprits.iter().any(|ty| ty.is_error()) { self.error_node(loc) } else { self.error(loc, message(self)) }
+    fn reject(
+        &mut self,
+        culprits: &[Ty],
+        loc: Loc,
+        message: impl FnOnce(&Self) -> String,
+    ) -> ExprId {
+        if culprits.iter().any(|ty| ty.is_error()) {
+            self.error_node(loc)
+        } else {
+            self.error(loc, message(self))
+        }
     }
 
     /// Reports a breach of the standard that gcc lets pass with a warning.
     #[cold]
-    pub fn violation(&mut self, warning: Option<Warning>, span: impl Into<Span>, message: impl Into<String>) {
-        self.session.violation(warning, Diagnostic::warning(span, message));
+    pub fn violation(
+        &mut self,
+        warning: Option<Warning>,
+        span: impl Into<Span>,
+        message: impl Into<String>,
+    ) {
+        self.session
+            .violation(warning, Diagnostic::warning(span, message));
     }
 
     /// Reports, under `-pedantic`, something that only GNU C allows.

@@ -8,8 +8,12 @@ use crate::types::{IntKind, Qualifiers, Ty, TypeKind};
 
 impl Checker<'_> {
     pub fn parenthesized(&mut self, expr: ExprId) -> ExprId {
-        if let ExprKind::Assign { is_parenthesized, .. } | ExprKind::Binary { is_parenthesized, .. } =
-            &mut self.unit.ast.exprs[expr].kind
+        if let ExprKind::Assign {
+            is_parenthesized, ..
+        }
+        | ExprKind::Binary {
+            is_parenthesized, ..
+        } = &mut self.unit.ast.exprs[expr].kind
         {
             *is_parenthesized = true;
         }
@@ -31,14 +35,17 @@ impl Checker<'_> {
         };
         if !is_valid {
             let spelling = op.map_or("+", UnaryOp::spelling);
-            return self
-                .reject(&[ty], loc, |this| format!("unary '{spelling}' cannot be applied to {}", this.quote(ty)));
+            return self.reject(&[ty], loc, |this| {
+                format!("unary '{spelling}' cannot be applied to {}", this.quote(ty))
+            });
         }
         if op == Some(UnaryOp::Complement) && types.complex_part(ty).is_some() {
             self.extension(loc, "ISO C forbids '~' on a complex number");
         }
         let operand = self.promote(operand);
-        op.map_or(operand, |op| self.expr(ExprKind::Unary(op, operand), self.ty(operand), loc))
+        op.map_or(operand, |op| {
+            self.expr(ExprKind::Unary(op, operand), self.ty(operand), loc)
+        })
     }
 
     pub fn address_of(&mut self, operand: ExprId, loc: Loc) -> ExprId {
@@ -46,12 +53,17 @@ impl Checker<'_> {
         if self.unit.types.is_function(ty) {
             self.note_function_escapes(operand);
         } else if !self.is_lvalue(operand) {
-            return self
-                .reject(&[ty], loc, |_| "cannot take the address of an expression that is not an lvalue".to_owned());
+            return self.reject(&[ty], loc, |_| {
+                "cannot take the address of an expression that is not an lvalue".to_owned()
+            });
         } else if self.bit_field(operand).is_some() {
             return self.error(loc, "cannot take the address of a bit-field");
         } else if ty == Ty::VOID && matches!(self.node(operand).kind, ExprKind::Name(_)) {
-            self.violation(None, loc, "taking the address of an expression of type 'void'");
+            self.violation(
+                None,
+                loc,
+                "taking the address of an expression of type 'void'",
+            );
         }
         self.expose(operand, loc);
         let pointer = self.unit.types.pointer_to(ty);
@@ -63,7 +75,9 @@ impl Checker<'_> {
         let ty = self.ty(operand);
         match self.unit.types.pointee(ty) {
             Some(target) => self.expr(ExprKind::Deref(operand), target, loc),
-            None => self.reject(&[ty], loc, |this| format!("unary '*' needs a pointer, not {}", this.quote(ty))),
+            None => self.reject(&[ty], loc, |this| {
+                format!("unary '*' needs a pointer, not {}", this.quote(ty))
+            }),
         }
     }
 
@@ -72,12 +86,15 @@ impl Checker<'_> {
         let ty = self.ty(base);
         match self.unit.types.complex_part(ty) {
             Some(part) => {
-                let part = self.unit.types.qualified(part, ty.qualifiers().without(Qualifiers::ATOMIC));
+                let part = self
+                    .unit
+                    .types
+                    .qualified(part, ty.qualifiers().without(Qualifiers::ATOMIC));
                 self.expr(ExprKind::Part { base, is_imaginary }, part, loc)
             }
-            None if !self.unit.types.is_real(ty) => {
-                self.reject(&[ty], loc, |this| format!("{} has no real and imaginary parts", this.quote(ty)))
-            }
+            None if !self.unit.types.is_real(ty) => self.reject(&[ty], loc, |this| {
+                format!("{} has no real and imaginary parts", this.quote(ty))
+            }),
             None if is_imaginary => {
                 let zero = self.integer(0, Ty::INT, loc);
                 let zero = self.convert(zero, ty);
@@ -91,7 +108,11 @@ impl Checker<'_> {
     fn invalid_operands(&mut self, op: &str, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
         let (left, right) = (self.ty(left), self.ty(right));
         self.reject(&[left, right], loc, |this| {
-            format!("'{op}' cannot be applied to {} and {}", this.quote(left), this.quote(right))
+            format!(
+                "'{op}' cannot be applied to {} and {}",
+                this.quote(left),
+                this.quote(right)
+            )
         })
     }
 
@@ -116,18 +137,22 @@ impl Checker<'_> {
                 return self.pointer_offset(right, left, false, loc);
             }
             (Pointer(first), Pointer(second))
-                if op == BinaryOp::Subtract && self.unit.types.compatible_unqualified(first, second) =>
+                if op == BinaryOp::Subtract
+                    && self.unit.types.compatible_unqualified(first, second) =>
             {
                 if !self.require_sized_target(first, loc) {
                     return self.error_node(loc);
                 }
                 if self.unit.types.size(first) == 0 && !self.unit.types.has_variable_size(first) {
-                    return self.error(loc, "cannot subtract pointers to objects that have no size");
+                    return self
+                        .error(loc, "cannot subtract pointers to objects that have no size");
                 }
                 return self.expr(ExprKind::PointerDifference(left, right), Ty::LONG, loc);
             }
             (Vector(..), _) | (_, Vector(..)) => match self.vector_operands(left, right) {
-                Some((left, right, lane)) if !op.needs_integers() || self.unit.types.is_integer(lane) => {
+                Some((left, right, lane))
+                    if !op.needs_integers() || self.unit.types.is_integer(lane) =>
+                {
                     (left, right, self.ty(left))
                 }
                 _ => return self.invalid_operands(op.spelling(), left, right, loc),
@@ -137,22 +162,41 @@ impl Checker<'_> {
                 && self.unit.types.is_arithmetic(right_type) =>
             {
                 let ty = self.common_type(left_type, right_type);
-                (self.convert_in_own_domain(left, ty), self.convert_in_own_domain(right, ty), ty)
+                (
+                    self.convert_in_own_domain(left, ty),
+                    self.convert_in_own_domain(right, ty),
+                    ty,
+                )
             }
             _ => return self.invalid_operands(op.spelling(), left, right, loc),
         };
-        self.expr(ExprKind::Binary { op, left, right, is_parenthesized: false }, ty, loc)
+        self.expr(
+            ExprKind::Binary {
+                op,
+                left,
+                right,
+                is_parenthesized: false,
+            },
+            ty,
+            loc,
+        )
     }
 
     /// A real operand stays real beside a complex one (C17 6.3.1.8).
     fn convert_in_own_domain(&mut self, operand: ExprId, ty: Ty) -> ExprId {
-        let part = self.unit.types.complex_part(ty).filter(|_| self.unit.types.is_real(self.ty(operand)));
+        let part = self
+            .unit
+            .types
+            .complex_part(ty)
+            .filter(|_| self.unit.types.is_real(self.ty(operand)));
         self.convert(operand, part.unwrap_or(ty))
     }
 
     /// Brings two vectors, or a vector and a number, to one vector type. Gives the type of its lanes too.
     fn vector_operands(&mut self, left: ExprId, right: ExprId) -> Option<(ExprId, ExprId, Ty)> {
-        let ty = [self.ty(left), self.ty(right)].into_iter().find(|&ty| self.unit.types.vector(ty).is_some())?;
+        let ty = [self.ty(left), self.ty(right)]
+            .into_iter()
+            .find(|&ty| self.unit.types.vector(ty).is_some())?;
         let (lane, count) = self.unit.types.vector(ty)?;
         let mut widen = |operand: ExprId| {
             let (types, own) = (&self.unit.types, self.ty(operand));
@@ -173,13 +217,32 @@ impl Checker<'_> {
         Some((widen(left)?, widen(right)?, lane))
     }
 
-    fn pointer_offset(&mut self, pointer: ExprId, index: ExprId, is_subtraction: bool, loc: Loc) -> ExprId {
+    fn pointer_offset(
+        &mut self,
+        pointer: ExprId,
+        index: ExprId,
+        is_subtraction: bool,
+        loc: Loc,
+    ) -> ExprId {
         let ty = self.ty(pointer);
-        if !self.unit.types.pointee(ty).is_some_and(|target| self.require_sized_target(target, loc)) {
+        if !self
+            .unit
+            .types
+            .pointee(ty)
+            .is_some_and(|target| self.require_sized_target(target, loc))
+        {
             return self.error_node(loc);
         }
         let index = self.convert(index, Ty::LONG);
-        self.expr(ExprKind::PointerOffset { pointer, index, is_subtraction }, ty, loc)
+        self.expr(
+            ExprKind::PointerOffset {
+                pointer,
+                index,
+                is_subtraction,
+            },
+            ty,
+            loc,
+        )
     }
 
     /// Whether pointers to `target` can take part in arithmetic.
@@ -187,12 +250,21 @@ impl Checker<'_> {
     pub(super) fn require_sized_target(&mut self, target: Ty, loc: Loc) -> bool {
         match self.kind(target) {
             TypeKind::Void | TypeKind::Function(_) => {
-                self.extension(loc, "ISO C forbids arithmetic on pointers to 'void' and to functions");
+                self.extension(
+                    loc,
+                    "ISO C forbids arithmetic on pointers to 'void' and to functions",
+                );
                 true
             }
             _ if self.unit.types.is_complete(target) => true,
             _ => {
-                self.error(loc, format!("arithmetic on a pointer to the incomplete type {}", self.quote(target)));
+                self.error(
+                    loc,
+                    format!(
+                        "arithmetic on a pointer to the incomplete type {}",
+                        self.quote(target)
+                    ),
+                );
                 false
             }
         }
@@ -203,7 +275,13 @@ impl Checker<'_> {
         let (left, right) = (self.value(left), self.value(right));
         let (left_type, right_type) = (self.ty(left), self.ty(right));
         let types = &self.unit.types;
-        let is_number = |ty| if op.is_equality() { types.is_arithmetic(ty) } else { types.is_real(ty) };
+        let is_number = |ty| {
+            if op.is_equality() {
+                types.is_arithmetic(ty)
+            } else {
+                types.is_real(ty)
+            }
+        };
         let ty = match (self.kind(left_type), self.kind(right_type)) {
             _ if is_number(left_type) && is_number(right_type) => {
                 let ty = self.common_type(left_type, right_type);
@@ -215,8 +293,11 @@ impl Checker<'_> {
                 left_type
             }
             (Pointer(_), Int(_) | Enum(_)) | (Int(_) | Enum(_), Pointer(_)) => {
-                let (integer, pointer) =
-                    if types.is_integer(left_type) { (left, right_type) } else { (right, left_type) };
+                let (integer, pointer) = if types.is_integer(left_type) {
+                    (left, right_type)
+                } else {
+                    (right, left_type)
+                };
                 if !self.is_null_constant(integer) {
                     self.violation(None, loc, "comparison between a pointer and an integer");
                 } else if !op.is_equality() {
@@ -224,9 +305,13 @@ impl Checker<'_> {
                 }
                 pointer
             }
-            (NullPointer, Pointer(_)) | (Pointer(_), NullPointer) if op.is_equality() => Ty::VOID_POINTER,
+            (NullPointer, Pointer(_)) | (Pointer(_), NullPointer) if op.is_equality() => {
+                Ty::VOID_POINTER
+            }
             (NullPointer, _) | (_, NullPointer)
-                if op.is_equality() && self.is_null_constant(left) && self.is_null_constant(right) =>
+                if op.is_equality()
+                    && self.is_null_constant(left)
+                    && self.is_null_constant(right) =>
             {
                 Ty::VOID_POINTER
             }
@@ -246,23 +331,46 @@ impl Checker<'_> {
     }
 
     /// Each operand comes with the type that it points to.
-    fn check_pointer_comparison(&mut self, op: CompareOp, left: (ExprId, Ty), right: (ExprId, Ty), loc: Loc) {
+    fn check_pointer_comparison(
+        &mut self,
+        op: CompareOp,
+        left: (ExprId, Ty),
+        right: (ExprId, Ty),
+        loc: Loc,
+    ) {
         let types = &self.unit.types;
         let has_function = types.is_function(left.1) || types.is_function(right.1);
         if types.compatible_unqualified(left.1, right.1) {
             if has_function && !op.is_equality() {
-                self.extension(loc, "ISO C forbids ordered comparisons of pointers to functions");
+                self.extension(
+                    loc,
+                    "ISO C forbids ordered comparisons of pointers to functions",
+                );
             }
         } else if !op.is_equality() || !types.is_void(left.1) && !types.is_void(right.1) {
             let (left, right) = (self.quote(self.ty(left.0)), self.quote(self.ty(right.0)));
-            self.violation(None, loc, format!("comparison of the distinct pointer types {left} and {right}"));
-        } else if has_function && !self.is_null_constant(left.0) && !self.is_null_constant(right.0) {
-            self.extension(loc, "ISO C forbids comparing 'void *' with a pointer to a function");
+            self.violation(
+                None,
+                loc,
+                format!("comparison of the distinct pointer types {left} and {right}"),
+            );
+        } else if has_function && !self.is_null_constant(left.0) && !self.is_null_constant(right.0)
+        {
+            self.extension(
+                loc,
+                "ISO C forbids comparing 'void *' with a pointer to a function",
+            );
         }
     }
 
     /// `&&` or `||`, as `make` says.
-    pub fn logical(&mut self, make: fn(ExprId, ExprId) -> ExprKind, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
+    pub fn logical(
+        &mut self,
+        make: fn(ExprId, ExprId) -> ExprKind,
+        left: ExprId,
+        right: ExprId,
+        loc: Loc,
+    ) -> ExprId {
         let (left, right) = (self.condition(left), self.condition(right));
         if self.ty(left).is_error() || self.ty(right).is_error() {
             return self.error_node(loc);
@@ -277,19 +385,39 @@ impl Checker<'_> {
     }
 
     /// `condition ?: otherwise`
-    pub fn conditional_without_middle(&mut self, condition: ExprId, otherwise: ExprId, loc: Loc) -> ExprId {
+    pub fn conditional_without_middle(
+        &mut self,
+        condition: ExprId,
+        otherwise: ExprId,
+        loc: Loc,
+    ) -> ExprId {
         self.extension(loc, "ISO C forbids leaving out the middle of '?:'");
         let value = self.condition(condition);
-        let Expr { ty, loc: value_loc, .. } = self.node(value);
+        let Expr {
+            ty, loc: value_loc, ..
+        } = self.node(value);
         let bound = self.expr(ExprKind::Bound, ty, value_loc);
         let body = self.conditional(bound, bound, otherwise, loc);
         self.expr(ExprKind::Let { value, body }, self.ty(body), loc)
     }
 
-    pub fn conditional(&mut self, condition: ExprId, if_true: ExprId, if_false: ExprId, loc: Loc) -> ExprId {
-        let (condition, if_true, if_false) = (self.condition(condition), self.value(if_true), self.value(if_false));
+    pub fn conditional(
+        &mut self,
+        condition: ExprId,
+        if_true: ExprId,
+        if_false: ExprId,
+        loc: Loc,
+    ) -> ExprId {
+        let (condition, if_true, if_false) = (
+            self.condition(condition),
+            self.value(if_true),
+            self.value(if_false),
+        );
         let (first, second) = (self.ty(if_true), self.ty(if_false));
-        let Some(ty) = self.conditional_type(if_true, if_false, loc).filter(|_| !self.ty(condition).is_error()) else {
+        let Some(ty) = self
+            .conditional_type(if_true, if_false, loc)
+            .filter(|_| !self.ty(condition).is_error())
+        else {
             return self.reject(&[first, second, self.ty(condition)], loc, |this| {
                 format!(
                     "the branches of '?:' have the incompatible types {} and {}",
@@ -299,7 +427,15 @@ impl Checker<'_> {
             });
         };
         let (if_true, if_false) = (self.convert(if_true, ty), self.convert(if_false, ty));
-        self.expr(ExprKind::Conditional { condition, if_true, if_false }, ty, loc)
+        self.expr(
+            ExprKind::Conditional {
+                condition,
+                if_true,
+                if_false,
+            },
+            ty,
+            loc,
+        )
     }
 
     fn conditional_type(&mut self, if_true: ExprId, if_false: ExprId, loc: Loc) -> Option<Ty> {
@@ -308,7 +444,9 @@ impl Checker<'_> {
         let types = &self.unit.types;
         Some(match (self.kind(first), self.kind(second)) {
             (Error, _) | (_, Error) => return None,
-            _ if types.is_arithmetic(first) && types.is_arithmetic(second) => self.common_type(first, second),
+            _ if types.is_arithmetic(first) && types.is_arithmetic(second) => {
+                self.common_type(first, second)
+            }
             (Void, Void) => Ty::VOID,
             (Void, _) | (_, Void) => {
                 self.extension(loc, "ISO C forbids '?:' with only one 'void' branch");
@@ -329,16 +467,30 @@ impl Checker<'_> {
                         );
                         self.violation(None, loc, message);
                     } else if types.is_function(one) || types.is_function(other) {
-                        self.extension(loc, "ISO C forbids '?:' between 'void *' and a pointer to a function");
+                        self.extension(
+                            loc,
+                            "ISO C forbids '?:' between 'void *' and a pointer to a function",
+                        );
                     }
                     Ty::VOID
                 };
-                let target = self.unit.types.qualified(target, one.qualifiers() | other.qualifiers());
+                let target = self
+                    .unit
+                    .types
+                    .qualified(target, one.qualifiers() | other.qualifiers());
                 self.unit.types.pointer_to(target)
             }
             (Pointer(_), Int(_) | Enum(_)) | (Int(_) | Enum(_), Pointer(_)) => {
-                self.violation(None, loc, "one branch of '?:' is a pointer and the other an integer");
-                if self.unit.types.is_integer(first) { second } else { first }
+                self.violation(
+                    None,
+                    loc,
+                    "one branch of '?:' is a pointer and the other an integer",
+                );
+                if self.unit.types.is_integer(first) {
+                    second
+                } else {
+                    first
+                }
             }
             _ => types.compatible(first, second).then_some(first)?,
         })

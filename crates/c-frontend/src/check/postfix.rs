@@ -43,7 +43,10 @@ impl Checker<'_> {
 
     #[cold]
     fn deprecated(&mut self, id: DeclId, loc: Loc) {
-        let name = Name { symbol: self.unit.decls[id].name, loc };
+        let name = Name {
+            symbol: self.unit.decls[id].name,
+            loc,
+        };
         self.session.warn(
             Warning::DeprecatedDeclarations,
             self.span(name),
@@ -56,7 +59,10 @@ impl Checker<'_> {
         if let Some(decl) = self.library_builtin(name) {
             return self.reference(decl, name.loc);
         }
-        let diagnostic = Diagnostic::error(self.span(name), format!("'{}' is not declared", self.text(name.symbol)));
+        let diagnostic = Diagnostic::error(
+            self.span(name),
+            format!("'{}' is not declared", self.text(name.symbol)),
+        );
         self.session.report(Diagnostic {
             help: self.help_for_unknown(name.symbol, |kind| kind != DeclKind::Typedef),
             ..diagnostic
@@ -73,17 +79,29 @@ impl Checker<'_> {
             && self.unit.types.is_integer(self.ty(index))
         {
             let qualifiers = self.ty(base).qualifiers();
-            let (index, ty) = (self.convert(index, Ty::LONG), self.unit.types.qualified(lane, qualifiers));
+            let (index, ty) = (
+                self.convert(index, Ty::LONG),
+                self.unit.types.qualified(lane, qualifiers),
+            );
             return self.expr(ExprKind::Lane { base, index }, ty, loc);
         }
         let base = self.value(base);
-        let (pointer, index) =
-            if self.unit.types.pointee(self.ty(index)).is_some() { (index, base) } else { (base, index) };
+        let (pointer, index) = if self.unit.types.pointee(self.ty(index)).is_some() {
+            (index, base)
+        } else {
+            (base, index)
+        };
         let (pointer_type, index_type) = (self.ty(pointer), self.ty(index));
         let problem = match self.unit.types.pointee(pointer_type) {
-            None => format!("cannot subscript {}, which is neither an array nor a pointer", self.quote(pointer_type)),
+            None => format!(
+                "cannot subscript {}, which is neither an array nor a pointer",
+                self.quote(pointer_type)
+            ),
             Some(_) if !self.unit.types.is_integer(index_type) => {
-                format!("a subscript must be an integer, not {}", self.quote(index_type))
+                format!(
+                    "a subscript must be an integer, not {}",
+                    self.quote(index_type)
+                )
             }
             Some(target) if self.unit.types.is_function(target) => {
                 "cannot subscript a pointer to a function".to_owned()
@@ -101,16 +119,28 @@ impl Checker<'_> {
     pub fn arrow(&mut self, pointer: ExprId, name: Name, loc: Loc) -> ExprId {
         let pointer = self.value(pointer);
         let ty = self.ty(pointer);
-        if let Some(target) = self.unit.types.pointee(ty).filter(|&target| self.unit.types.record(target).is_some()) {
+        if let Some(target) = self
+            .unit
+            .types
+            .pointee(ty)
+            .filter(|&target| self.unit.types.record(target).is_some())
+        {
             let base = self.expr(ExprKind::Deref(pointer), target, loc);
             return self.member(base, name, loc);
         }
         if !ty.is_error() {
             let diagnostic = Diagnostic::error(
                 loc.span(2),
-                format!("'->' needs a pointer to a struct or union, not {}", self.quote(ty)),
+                format!(
+                    "'->' needs a pointer to a struct or union, not {}",
+                    self.quote(ty)
+                ),
             );
-            let help = self.unit.types.record(ty).map(|_| "use '.' to reach a member of a struct or union".to_owned());
+            let help = self
+                .unit
+                .types
+                .record(ty)
+                .map(|_| "use '.' to reach a member of a struct or union".to_owned());
             self.session.report(Diagnostic { help, ..diagnostic });
         }
         self.error_node(loc)
@@ -121,13 +151,26 @@ impl Checker<'_> {
         let is_lvalue = self.is_lvalue(base);
         loop {
             let ty = self.ty(base);
-            let TypeKind::Record(record) = self.kind(ty) else { return self.not_a_record(ty, loc) };
+            let TypeKind::Record(record) = self.kind(ty) else {
+                return self.not_a_record(ty, loc);
+            };
             let Some(&id) = self.unit.types.member_names.get(&(record, name.symbol)) else {
                 return self.no_member(ty, name);
             };
             let member = self.unit.types.members[id];
-            let ty = self.unit.types.qualified(member.ty, ty.qualifiers().without(Qualifiers::ATOMIC));
-            base = self.expr(ExprKind::Member { base, member: id, is_lvalue }, ty, loc);
+            let ty = self
+                .unit
+                .types
+                .qualified(member.ty, ty.qualifiers().without(Qualifiers::ATOMIC));
+            base = self.expr(
+                ExprKind::Member {
+                    base,
+                    member: id,
+                    is_lvalue,
+                },
+                ty,
+                loc,
+            );
             if member.name.is_some() {
                 return base;
             }
@@ -137,10 +180,17 @@ impl Checker<'_> {
     #[cold]
     fn not_a_record(&mut self, ty: Ty, loc: Loc) -> ExprId {
         if !ty.is_error() {
-            let diagnostic = Diagnostic::error(loc, format!("'.' needs a struct or union, not {}", self.quote(ty)));
-            let points_to_record =
-                self.unit.types.pointee(ty).is_some_and(|target| self.unit.types.record(target).is_some());
-            let help = points_to_record.then(|| "use '->' to reach a member through a pointer".to_owned());
+            let diagnostic = Diagnostic::error(
+                loc,
+                format!("'.' needs a struct or union, not {}", self.quote(ty)),
+            );
+            let points_to_record = self
+                .unit
+                .types
+                .pointee(ty)
+                .is_some_and(|target| self.unit.types.record(target).is_some());
+            let help =
+                points_to_record.then(|| "use '->' to reach a member through a pointer".to_owned());
             self.session.report(Diagnostic { help, ..diagnostic });
         }
         self.error_node(loc)
@@ -151,19 +201,31 @@ impl Checker<'_> {
         let types = &self.unit.types;
         let (quoted, text) = (self.quote(ty.bare()), self.text(name.symbol));
         if !types.is_complete(ty) {
-            return self
-                .error(self.span(name), format!("cannot reach the member '{text}' of the incomplete type {quoted}"));
+            return self.error(
+                self.span(name),
+                format!("cannot reach the member '{text}' of the incomplete type {quoted}"),
+            );
         }
-        let members = types.record(ty).map_or(&[][..], |record| &types.members[record.members]);
+        let members = types
+            .record(ty)
+            .map_or(&[][..], |record| &types.members[record.members]);
         let candidates: Vec<Symbol> = members.iter().filter_map(|member| member.name).collect();
-        let diagnostic = Diagnostic::error(self.span(name), format!("{quoted} has no member named '{text}'"));
-        self.session.report(Diagnostic { help: self.did_you_mean(name.symbol, candidates), ..diagnostic });
+        let diagnostic = Diagnostic::error(
+            self.span(name),
+            format!("{quoted} has no member named '{text}'"),
+        );
+        self.session.report(Diagnostic {
+            help: self.did_you_mean(name.symbol, candidates),
+            ..diagnostic
+        });
         self.error_node(name.loc)
     }
 
     #[inline]
     pub(super) fn bit_field(&self, expr: ExprId) -> Option<BitField> {
-        let ExprKind::Member { member, .. } = self.unit.ast.exprs[expr].kind else { return None };
+        let ExprKind::Member { member, .. } = self.unit.ast.exprs[expr].kind else {
+            return None;
+        };
         self.unit.types.members[member].bit_field
     }
 }

@@ -26,11 +26,16 @@ impl Checker<'_> {
     pub fn pragma(&mut self, tokens: &[Token], loc: Loc) {
         let words: Vec<String> = tokens.iter().map(|token| self.text(token.symbol)).collect();
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let name = |index: usize| Name { symbol: tokens[index].symbol, loc: tokens[index].loc };
+        let name = |index: usize| Name {
+            symbol: tokens[index].symbol,
+            loc: tokens[index].loc,
+        };
         let is_understood = match words[..] {
             ["pack", "(", .., ")"] => self.pack(&tokens[2..tokens.len() - 1]).is_some(),
             ["weak", _] | ["weak", _, "=", _] => {
-                self.pragmas.weak.push((name(1), tokens.get(3).map(|target| target.symbol)));
+                self.pragmas
+                    .weak
+                    .push((name(1), tokens.get(3).map(|target| target.symbol)));
                 self.linked
                     .get(tokens[1].symbol)
                     .copied()
@@ -39,28 +44,50 @@ impl Checker<'_> {
                 true
             }
             ["redefine_extname", _, _] => {
-                self.pragmas.renamed.insert(tokens[1].symbol, tokens[2].symbol);
-                self.linked.get(tokens[1].symbol).copied().flatten().inspect(|&id| self.apply_pragmas(id));
+                self.pragmas
+                    .renamed
+                    .insert(tokens[1].symbol, tokens[2].symbol);
+                self.linked
+                    .get(tokens[1].symbol)
+                    .copied()
+                    .flatten()
+                    .inspect(|&id| self.apply_pragmas(id));
                 true
             }
-            ["GCC", "visibility", "push", "(", word, ")"] => {
-                Visibility::named(word).map(|named| self.pragmas.visibilities.push(named)).is_some()
-            }
+            ["GCC", "visibility", "push", "(", word, ")"] => Visibility::named(word)
+                .map(|named| self.pragmas.visibilities.push(named))
+                .is_some(),
             ["GCC", "visibility", "pop"] => self.pragmas.visibilities.pop().is_some(),
             ["GCC", "diagnostic", ref rest @ ..] => self.diagnostic_pragma(rest).is_some(),
             _ => false,
         };
         if !is_understood {
-            self.session.warn(Warning::Pragmas, loc, "this pragma is malformed, and is ignored");
+            self.session.warn(
+                Warning::Pragmas,
+                loc,
+                "this pragma is malformed, and is ignored",
+            );
         }
     }
 
     fn pack(&mut self, tokens: &[Token]) -> Option<()> {
-        let of_kind = |kind| tokens.iter().filter(move |token| token.kind == kind).map(|token| self.text(token.symbol));
-        let (words, number): (Vec<String>, _) =
-            (of_kind(TokenKind::Identifier).collect(), of_kind(TokenKind::Number).next());
+        let of_kind = |kind| {
+            tokens
+                .iter()
+                .filter(move |token| token.kind == kind)
+                .map(|token| self.text(token.symbol))
+        };
+        let (words, number): (Vec<String>, _) = (
+            of_kind(TokenKind::Identifier).collect(),
+            of_kind(TokenKind::Number).next(),
+        );
         let limit = number
-            .map(|text| text.parse::<u32>().ok().filter(|limit| matches!(limit, 0 | 1 | 2 | 4 | 8 | 16)).ok_or(()))
+            .map(|text| {
+                text.parse::<u32>()
+                    .ok()
+                    .filter(|limit| matches!(limit, 0 | 1 | 2 | 4 | 8 | 16))
+                    .ok_or(())
+            })
             .transpose()
             .ok()?;
         let (pragmas, label) = (&mut self.pragmas, words.get(1).cloned());
@@ -68,7 +95,10 @@ impl Checker<'_> {
             None => pragmas.pack = None,
             Some("push") => pragmas.saved_packs.push((label, pragmas.pack)),
             Some("pop") => {
-                let index = pragmas.saved_packs.iter().rposition(|saved| label.is_none() || saved.0 == label)?;
+                let index = pragmas
+                    .saved_packs
+                    .iter()
+                    .rposition(|saved| label.is_none() || saved.0 == label)?;
                 pragmas.pack = pragmas.saved_packs[index].1;
                 pragmas.saved_packs.truncate(index);
             }
@@ -106,18 +136,28 @@ impl Checker<'_> {
                 .visibilities
                 .last()
                 .inspect(|&&visibility| decl.attributes.add(Attribute::Visibility(visibility)));
-            self.pragmas.renamed.get(&decl.name).inspect(|&&symbol| decl.attributes.add(Attribute::AsmName(symbol)));
+            self.pragmas
+                .renamed
+                .get(&decl.name)
+                .inspect(|&&symbol| decl.attributes.add(Attribute::AsmName(symbol)));
         }
     }
 
     pub(super) fn finish_pragmas(&mut self) {
         for (name, target) in std::mem::take(&mut self.pragmas.weak) {
             let find = |symbol| self.linked.get(symbol).copied().flatten();
-            let Some(model) = find(name.symbol).or_else(|| find(target?)) else { continue };
-            let id = find(name.symbol)
-                .unwrap_or_else(|| self.add_decl(name, self.unit.decls[model].kind, self.unit.decls[model].ty));
+            let Some(model) = find(name.symbol).or_else(|| find(target?)) else {
+                continue;
+            };
+            let id = find(name.symbol).unwrap_or_else(|| {
+                self.add_decl(name, self.unit.decls[model].kind, self.unit.decls[model].ty)
+            });
             let decl = &mut self.unit.decls[id];
-            decl.linkage = if id == model { decl.linkage } else { Linkage::External };
+            decl.linkage = if id == model {
+                decl.linkage
+            } else {
+                Linkage::External
+            };
             [Some(Attribute::Weak), target.map(Attribute::Alias)]
                 .into_iter()
                 .flatten()

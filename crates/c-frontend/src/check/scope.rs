@@ -49,7 +49,9 @@ impl Scopes {
     }
 
     pub fn lookup_here(&self, name: Symbol) -> Option<DeclId> {
-        (*self.ordinary.get(name)?).filter(|binding| binding.1 == self.current()).map(|binding| binding.0)
+        (*self.ordinary.get(name)?)
+            .filter(|binding| binding.1 == self.current())
+            .map(|binding| binding.0)
     }
 
     pub fn lookup_tag(&self, name: Symbol) -> Binding<Ty> {
@@ -57,7 +59,11 @@ impl Scopes {
     }
 
     pub fn visible(&self) -> impl Iterator<Item = DeclId> {
-        self.ordinary.as_slice().iter().flatten().map(|binding| binding.0)
+        self.ordinary
+            .as_slice()
+            .iter()
+            .flatten()
+            .map(|binding| binding.0)
     }
 
     pub fn bind(&mut self, name: Symbol, decl: DeclId) {
@@ -89,10 +95,13 @@ impl Scopes {
     #[inline]
     fn exchange(&mut self, entry: Entry) -> Entry {
         match entry {
-            Entry::Ordinary(name, binding) => {
-                Entry::Ordinary(name, std::mem::replace(self.ordinary.grow_to(name), binding))
+            Entry::Ordinary(name, binding) => Entry::Ordinary(
+                name,
+                std::mem::replace(self.ordinary.grow_to(name), binding),
+            ),
+            Entry::Tag(name, binding) => {
+                Entry::Tag(name, std::mem::replace(self.tags.grow_to(name), binding))
             }
-            Entry::Tag(name, binding) => Entry::Tag(name, std::mem::replace(self.tags.grow_to(name), binding)),
         }
     }
 
@@ -111,7 +120,12 @@ impl Scopes {
 impl Checker<'_> {
     pub fn open_scope(&mut self, kind: ScopeKind, start: Loc) {
         let owner = self.functions.last().map(|function| function.decl);
-        let id = self.unit.scopes.push(Scope { kind, parent: Some(self.scopes.current()), owner, start });
+        let id = self.unit.scopes.push(Scope {
+            kind,
+            parent: Some(self.scopes.current()),
+            owner,
+            start,
+        });
         self.scopes.open.push((id, self.scopes.hidden.len()));
     }
 
@@ -136,10 +150,17 @@ impl Checker<'_> {
 
     /// Makes a parameter list's scope that of the body of `function`.
     pub(super) fn reopen_scope(&mut self, scope: &ClosedScope, function: DeclId) {
-        self.unit.scopes[scope.id] =
-            Scope { kind: ScopeKind::Function, owner: Some(function), ..self.unit.scopes[scope.id] };
+        self.unit.scopes[scope.id] = Scope {
+            kind: ScopeKind::Function,
+            owner: Some(function),
+            ..self.unit.scopes[scope.id]
+        };
         self.scopes.open.push((scope.id, self.scopes.hidden.len()));
-        scope.entries.iter().rev().for_each(|&entry| self.scopes.enter(entry));
+        scope
+            .entries
+            .iter()
+            .rev()
+            .for_each(|&entry| self.scopes.enter(entry));
     }
 
     #[inline]
@@ -153,6 +174,8 @@ impl Checker<'_> {
 
     #[inline]
     pub fn is_typedef(&self, name: Symbol) -> bool {
-        self.scopes.lookup(name).is_some_and(|decl| self.unit.decls[decl].kind == DeclKind::Typedef)
+        self.scopes
+            .lookup(name)
+            .is_some_and(|decl| self.unit.decls[decl].kind == DeclKind::Typedef)
     }
 }

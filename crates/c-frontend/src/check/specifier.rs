@@ -92,13 +92,20 @@ impl Specifiers {
 
     /// Whether they hold more than types, qualifiers, alignments and attributes.
     pub fn has_storage(&self) -> bool {
-        self.storage.is_some() || self.is_thread_local || self.is_inline || self.is_noreturn || self.is_constexpr
+        self.storage.is_some()
+            || self.is_thread_local
+            || self.is_inline
+            || self.is_noreturn
+            || self.is_constexpr
     }
 }
 
 impl Checker<'_> {
     pub(super) fn declare_builtin_types(&mut self) {
-        let name = |this: &mut Self, text: &str| Name { symbol: this.session.names.intern(text), loc: Loc::NONE };
+        let name = |this: &mut Self, text: &str| Name {
+            symbol: this.session.names.intern(text),
+            loc: Loc::NONE,
+        };
         let tag = name(self, "__va_list_tag");
         let record = self.begin_record(RecordKind::Struct, Some(tag), Loc::NONE);
         let fields = [
@@ -107,11 +114,22 @@ impl Checker<'_> {
             ("overflow_arg_area", Ty::VOID_POINTER),
             ("reg_save_area", Ty::VOID_POINTER),
         ];
-        let members = fields.map(|(text, ty)| super::tag::plain_member(Some(name(self, text).symbol), ty, Loc::NONE));
-        self.finish_record(record, members.into(), &Attributes::default(), None, Loc::NONE);
+        let members = fields.map(|(text, ty)| {
+            super::tag::plain_member(Some(name(self, text).symbol), ty, Loc::NONE)
+        });
+        self.finish_record(
+            record,
+            members.into(),
+            &Attributes::default(),
+            None,
+            Loc::NONE,
+        );
         self.va_list_pointer = self.unit.types.pointer_to(record);
         let list = self.unit.types.array_of(record, Length::Fixed(1));
-        let (quad, extended) = (Ty::float(FloatKind::Float128), Ty::float(FloatKind::LongDouble));
+        let (quad, extended) = (
+            Ty::float(FloatKind::Float128),
+            Ty::float(FloatKind::LongDouble),
+        );
         let typedefs = [
             ("__builtin_va_list", list),
             ("__int128_t", Ty::INT128),
@@ -156,7 +174,9 @@ impl Checker<'_> {
             }
             TypeWord::Short => std::mem::replace(&mut words.is_short, true),
             TypeWord::Complex => std::mem::replace(&mut words.is_complex, true),
-            TypeWord::Signed | TypeWord::Unsigned => words.is_signed.replace(word == TypeWord::Signed).is_some(),
+            TypeWord::Signed | TypeWord::Unsigned => {
+                words.is_signed.replace(word == TypeWord::Signed).is_some()
+            }
             _ => words.base.replace(word).is_some(),
         };
         if is_repeated {
@@ -166,29 +186,50 @@ impl Checker<'_> {
 
     pub fn finish_specifiers(&mut self, specifiers: &mut Specifiers) {
         let is_plain_auto = !specifiers.has_type && specifiers.storage == Some(Storage::Auto);
-        specifiers.infers_type =
-            specifiers.words.base == Some(TypeWord::Inferred) || is_plain_auto && self.standard() >= Standard::C23;
+        specifiers.infers_type = specifiers.words.base == Some(TypeWord::Inferred)
+            || is_plain_auto && self.standard() >= Standard::C23;
         if specifiers.infers_type {
             return;
         }
         if !specifiers.has_type && self.standard() >= Standard::C99 {
-            self.violation(Some(Warning::ImplicitInt), specifiers.loc, "the type is missing, and defaults to 'int'");
+            self.violation(
+                Some(Warning::ImplicitInt),
+                specifiers.loc,
+                "the type is missing, and defaults to 'int'",
+            );
         }
-        if specifiers.words.is_complex && !matches!(specifiers.words.base, Some(TypeWord::Double | TypeWord::Float(_)))
+        if specifiers.words.is_complex
+            && !matches!(
+                specifiers.words.base,
+                Some(TypeWord::Double | TypeWord::Float(_))
+            )
         {
-            self.extension(specifiers.loc, "ISO C allows '_Complex' only with a floating type");
+            self.extension(
+                specifiers.loc,
+                "ISO C allows '_Complex' only with a floating type",
+            );
         }
         let ty = self.named_type(&specifiers.words).unwrap_or_else(|| {
             self.error(specifiers.loc, "these type specifiers do not go together");
             Ty::ERROR
         });
-        let constness = if specifiers.is_constexpr { Qualifiers::CONST } else { Qualifiers::NONE };
+        let constness = if specifiers.is_constexpr {
+            Qualifiers::CONST
+        } else {
+            Qualifiers::NONE
+        };
         specifiers.ty = self.qualify(ty, specifiers.qualifiers | constness, specifiers.loc);
     }
 
     fn named_type(&mut self, words: &TypeWords) -> Option<Ty> {
         use TypeWord::*;
-        let integer = |signed: Ty, unsigned: Ty| if words.is_signed == Some(false) { unsigned } else { signed };
+        let integer = |signed: Ty, unsigned: Ty| {
+            if words.is_signed == Some(false) {
+                unsigned
+            } else {
+                signed
+            }
+        };
         let ty = match (words.base, words.is_short, words.longs, words.is_signed) {
             (Some(Whole(ty)), false, 0, None) => return (!words.is_complex).then_some(ty),
             (None, false, 0, None) if words.is_complex => Ty::DOUBLE,
@@ -200,14 +241,21 @@ impl Checker<'_> {
             (Some(Char), false, 0, _) => integer(Ty::SCHAR, Ty::UCHAR),
             (Some(Int128), false, 0, _) => integer(Ty::INT128, Ty::UINT128),
             (Some(BitInt(width)), false, 0, sign) if width > 1 || sign == Some(false) => {
-                self.unit.types.int(IntKind::Precise { width, is_signed: sign != Some(false) })
+                self.unit.types.int(IntKind::Precise {
+                    width,
+                    is_signed: sign != Some(false),
+                })
             }
             (Some(Double), false, 0, None) => Ty::DOUBLE,
             (Some(Double), false, 1, None) => Ty::float(FloatKind::LongDouble),
             (Some(Float(kind)), false, 0, None) => Ty::float(kind),
             _ => return None,
         };
-        Some(if words.is_complex { self.unit.types.intern(TypeKind::Complex(ty)) } else { ty })
+        Some(if words.is_complex {
+            self.unit.types.intern(TypeKind::Complex(ty))
+        } else {
+            ty
+        })
     }
 
     /// Adds qualifiers that the program has written.
@@ -221,10 +269,21 @@ impl Checker<'_> {
         while let TypeKind::Array(inner, _) = types.kind(element) {
             element = inner;
         }
-        if qualifiers.has(Qualifiers::RESTRICT) && types.pointee(element).is_none_or(|target| types.is_function(target))
+        if qualifiers.has(Qualifiers::RESTRICT)
+            && types
+                .pointee(element)
+                .is_none_or(|target| types.is_function(target))
         {
-            self.error(loc, format!("'restrict' needs a pointer to an object, not {}", self.quote(ty)));
-        } else if qualifiers.has(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
+            self.error(
+                loc,
+                format!(
+                    "'restrict' needs a pointer to an object, not {}",
+                    self.quote(ty)
+                ),
+            );
+        } else if qualifiers.has(Qualifiers::ATOMIC)
+            && (types.is_array(ty) || types.is_function(ty))
+        {
             self.error(loc, format!("{} cannot be '_Atomic'", self.quote(ty)));
         } else if types.is_function(ty) {
             self.extension(loc, "ISO C forbids qualified function types");
@@ -237,7 +296,13 @@ impl Checker<'_> {
     /// `_Atomic(ty)`
     pub fn atomic_type(&mut self, ty: Ty, loc: Loc) -> Ty {
         if ty != ty.bare() {
-            self.error(loc, format!("'_Atomic()' cannot be applied to the qualified type {}", self.quote(ty)));
+            self.error(
+                loc,
+                format!(
+                    "'_Atomic()' cannot be applied to the qualified type {}",
+                    self.quote(ty)
+                ),
+            );
         }
         self.qualify(ty, Qualifiers::ATOMIC, loc)
     }
@@ -245,8 +310,15 @@ impl Checker<'_> {
     pub fn bit_int_width(&mut self, width: ExprId) -> u8 {
         match self.integer_constant(width, "the width of a '_BitInt'") {
             Some(width @ 1..=128) => return width as u8,
-            Some(..1) => _ = self.error(self.loc(width), "the width of a '_BitInt' must be positive"),
-            Some(_) => _ = self.error(self.loc(width), "a '_BitInt' wider than 128 bits is not supported"),
+            Some(..1) => {
+                _ = self.error(self.loc(width), "the width of a '_BitInt' must be positive")
+            }
+            Some(_) => {
+                _ = self.error(
+                    self.loc(width),
+                    "a '_BitInt' wider than 128 bits is not supported",
+                )
+            }
             None => {}
         }
         32
@@ -254,11 +326,15 @@ impl Checker<'_> {
 
     /// Zero asks for nothing.
     pub fn alignment(&mut self, expr: ExprId) -> Option<u32> {
-        let align = self.integer_constant(expr, "an alignment").filter(|&align| align != 0)?;
+        let align = self
+            .integer_constant(expr, "an alignment")
+            .filter(|&align| align != 0)?;
         if align.count_ones() != 1 || !(1..=LARGEST_ALIGNMENT).contains(&align) {
             self.error(
                 self.loc(expr),
-                format!("an alignment must be a power of two up to {LARGEST_ALIGNMENT}, not {align}"),
+                format!(
+                    "an alignment must be a power of two up to {LARGEST_ALIGNMENT}, not {align}"
+                ),
             );
             return None;
         }
@@ -272,15 +348,17 @@ impl Checker<'_> {
                 Attribute::Mode(mode) => self
                     .with_mode(ty, mode)
                     .ok_or_else(|| format!("the mode '{}' is not supported for", self.text(mode))),
-                Attribute::VectorSize(size) => {
-                    self.vector_of(ty, size).ok_or_else(|| format!("a vector of {size} bytes cannot be made of"))
-                }
+                Attribute::VectorSize(size) => self
+                    .vector_of(ty, size)
+                    .ok_or_else(|| format!("a vector of {size} bytes cannot be made of")),
                 _ => return ty,
             };
-            changed.map(|changed| self.unit.types.qualified(changed, ty.qualifiers())).unwrap_or_else(|problem| {
-                self.reject(&[ty], loc, |this| format!("{problem} {}", this.quote(ty)));
-                Ty::ERROR
-            })
+            changed
+                .map(|changed| self.unit.types.qualified(changed, ty.qualifiers()))
+                .unwrap_or_else(|problem| {
+                    self.reject(&[ty], loc, |this| format!("{problem} {}", this.quote(ty)));
+                    Ty::ERROR
+                })
         })
     }
 
@@ -303,10 +381,14 @@ impl Checker<'_> {
                 return if class == b'F' {
                     types.float(ty).map(|_| real)
                 } else {
-                    types.complex_part(ty).map(|_| types.intern(TypeKind::Complex(real)))
+                    types
+                        .complex_part(ty)
+                        .map(|_| types.intern(TypeKind::Complex(real)))
                 };
             }
-            ref word => matches!(word, b"DI" | b"word" | b"pointer" | b"unwind_word").then_some(8)?,
+            ref word => {
+                matches!(word, b"DI" | b"word" | b"pointer" | b"unwind_word").then_some(8)?
+            }
         };
         let kind = IntKind::of_size(size, types.integer(ty)?.is_signed())?;
         Some(types.int(kind))
@@ -315,8 +397,15 @@ impl Checker<'_> {
     fn vector_of(&mut self, element: Ty, size: u64) -> Option<Ty> {
         let types = &mut self.unit.types;
         let is_lane = types.is_real(element)
-            && !types.integer(element).is_some_and(|kind| kind == IntKind::Bool || kind.is_precise());
+            && !types
+                .integer(element)
+                .is_some_and(|kind| kind == IntKind::Bool || kind.is_precise());
         let fits = size.is_power_of_two() && (types.size(element)..=1 << 12).contains(&size);
-        (is_lane && fits).then(|| types.intern(TypeKind::Vector(element.bare(), (size / types.size(element)) as u32)))
+        (is_lane && fits).then(|| {
+            types.intern(TypeKind::Vector(
+                element.bare(),
+                (size / types.size(element)) as u32,
+            ))
+        })
     }
 }

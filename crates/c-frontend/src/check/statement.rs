@@ -27,7 +27,9 @@ impl Checker<'_> {
     /// The first clause of a `for` has declared the entities from `start` on.
     pub fn check_loop_declaration(&mut self, start: Start, loc: Loc) {
         let scope = self.scopes.current();
-        let mut declared = self.unit.decls.as_slice()[start.first_decl..].iter().filter(|decl| decl.scope == scope);
+        let mut declared = self.unit.decls.as_slice()[start.first_decl..]
+            .iter()
+            .filter(|decl| decl.scope == scope);
         let declares_tag = self
             .unit
             .types
@@ -38,20 +40,30 @@ impl Checker<'_> {
         if self.standard() == Standard::C89 {
             self.error(loc, "a declaration in a 'for' needs C99 or later");
         } else if self.standard() < Standard::C23
-            && (declares_tag || declared.any(|decl| !decl.is_automatic() && decl.name != Symbol::EMPTY))
+            && (declares_tag
+                || declared.any(|decl| !decl.is_automatic() && decl.name != Symbol::EMPTY))
         {
-            self.error(loc, "a 'for' can declare only variables with automatic storage");
+            self.error(
+                loc,
+                "a 'for' can declare only variables with automatic storage",
+            );
         }
     }
 
     pub fn return_statement(&mut self, value: Option<ExprId>, loc: Loc) -> StmtId {
-        let result = self.functions.last().map_or(Ty::ERROR, |context| context.result);
+        let result = self
+            .functions
+            .last()
+            .map_or(Ty::ERROR, |context| context.result);
         let span = loc.span("return".len());
         let value = match value {
             Some(value) if self.unit.types.is_void(result) => {
                 let value = self.value(value);
                 if self.unit.types.is_void(self.ty(value)) {
-                    self.extension(span, "ISO C forbids returning an expression from a 'void' function");
+                    self.extension(
+                        span,
+                        "ISO C forbids returning an expression from a 'void' function",
+                    );
                 } else if !self.ty(value).is_error() {
                     self.violation(None, span, "a 'void' function cannot return a value");
                 }
@@ -81,7 +93,9 @@ impl Checker<'_> {
     pub fn statement_expression(&mut self, block: StmtId, loc: Loc) -> ExprId {
         self.extension(loc, "ISO C forbids statement expressions");
         let ast = &self.unit.ast;
-        let StmtKind::Block { items, .. } = ast.stmts[block].kind else { return self.error_node(loc) };
+        let StmtKind::Block { items, .. } = ast.stmts[block].kind else {
+            return self.error_node(loc);
+        };
         let ty = match ast.items[items].last().map(|&last| ast.stmts[last].kind) {
             Some(StmtKind::Yield(value)) => self.ty(value),
             _ => Ty::VOID,
@@ -110,18 +124,29 @@ impl Checker<'_> {
         for input in &mut asm.inputs {
             let ty = self.ty(input.expr);
             if input.constraint.contains(['=', '+']) {
-                self.error(self.loc(input.expr), "the constraint of an input cannot have '=' or '+'");
+                self.error(
+                    self.loc(input.expr),
+                    "the constraint of an input cannot have '=' or '+'",
+                );
             } else if self.unit.types.is_void(ty) && !self.is_lvalue(input.expr) {
-                self.error(self.loc(input.expr), "this expression is 'void', so it has no value to use");
+                self.error(
+                    self.loc(input.expr),
+                    "this expression is 'void', so it has no value to use",
+                );
             }
-            let may_be_memory = input.constraint.contains(['m', 'o', 'V']) && self.is_lvalue(input.expr);
+            let may_be_memory =
+                input.constraint.contains(['m', 'o', 'V']) && self.is_lvalue(input.expr);
             if !may_be_memory || self.unit.types.is_array(ty) && input.constraint.contains('r') {
                 input.expr = self.value(input.expr);
             }
         }
         if let Some(context) = self.functions.last_mut() {
-            context.depends_on_caller |=
-                asm.inputs.iter().any(|input| input.constraint.chars().all(|letter| "inseZIJKLMNO".contains(letter)));
+            context.depends_on_caller |= asm.inputs.iter().any(|input| {
+                input
+                    .constraint
+                    .chars()
+                    .all(|letter| "inseZIJKLMNO".contains(letter))
+            });
         }
         let asm = self.unit.ast.asms.push(asm);
         self.stmt(StmtKind::Asm(asm), loc)

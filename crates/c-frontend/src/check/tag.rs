@@ -11,8 +11,8 @@ use crate::attribute::{Attribute, Attributes};
 use crate::constant::Constant;
 use crate::types::layout::{self, Request};
 use crate::types::{
-    Completeness, Enum, EnumId, IntKind, Length, Member, MemberId, Qualifiers, Record, RecordId, RecordKind, Ty,
-    TypeKind,
+    Completeness, Enum, EnumId, IntKind, Length, Member, MemberId, Qualifiers, Record, RecordId,
+    RecordKind, Ty, TypeKind,
 };
 use crate::unit::{DeclId, DeclKind};
 
@@ -23,38 +23,75 @@ pub(crate) enum TagKind {
 }
 
 pub(super) fn plain_member(name: Option<Symbol>, ty: Ty, loc: Loc) -> Request {
-    let member = Member { name, ty, loc, offset: 0, align: 1, bit_field: None };
-    Request { member, width: None, is_packed: false, align: None }
+    let member = Member {
+        name,
+        ty,
+        loc,
+        offset: 0,
+        align: 1,
+        bit_field: None,
+    };
+    Request {
+        member,
+        width: None,
+        is_packed: false,
+        align: None,
+    }
 }
 
 impl Checker<'_> {
     /// The type that a tag names. One that `declares` it looks in the current scope alone.
     pub fn tagged_type(&mut self, kind: TagKind, tag: Name, declares: bool) -> Ty {
-        let found = self.scopes.lookup_tag(tag.symbol).filter(|found| !declares || found.1 == self.scopes.current());
+        let found = self
+            .scopes
+            .lookup_tag(tag.symbol)
+            .filter(|found| !declares || found.1 == self.scopes.current());
         let Some((ty, _)) = found else {
             if kind == TagKind::Enum && !declares {
-                self.extension(self.span(tag), "ISO C forbids using an enum before its definition");
+                self.extension(
+                    self.span(tag),
+                    "ISO C forbids using an enum before its definition",
+                );
             } else if self.is_in_prototype() {
                 let message = format!(
                     "'{}' is first declared in this parameter list, so nothing outside can name it",
                     self.text(tag.symbol)
                 );
-                self.session.report(Diagnostic::warning(self.span(tag), message));
+                self.session
+                    .report(Diagnostic::warning(self.span(tag), message));
             }
             return self.new_tagged_type(kind, Some(tag), tag.loc);
         };
-        if self.unit.types.record(ty).map_or(TagKind::Enum, |record| TagKind::Record(record.kind)) != kind {
+        if self
+            .unit
+            .types
+            .record(ty)
+            .map_or(TagKind::Enum, |record| TagKind::Record(record.kind))
+            != kind
+        {
             self.error(
                 self.span(tag),
-                format!("the tag '{}' already belongs to {}", self.text(tag.symbol), self.quote(ty)),
+                format!(
+                    "the tag '{}' already belongs to {}",
+                    self.text(tag.symbol),
+                    self.quote(ty)
+                ),
             );
-            return if declares { self.new_tagged_type(kind, None, tag.loc) } else { Ty::ERROR };
+            return if declares {
+                self.new_tagged_type(kind, None, tag.loc)
+            } else {
+                Ty::ERROR
+            };
         }
         ty
     }
 
     fn new_tagged_type(&mut self, kind: TagKind, name: Option<Name>, loc: Loc) -> Ty {
-        let (tag, scope, completeness) = (name.map(|name| name.symbol), self.scopes.current(), Completeness::Declared);
+        let (tag, scope, completeness) = (
+            name.map(|name| name.symbol),
+            self.scopes.current(),
+            Completeness::Declared,
+        );
         let types = &mut self.unit.types;
         let kind = match kind {
             TagKind::Enum => TypeKind::Enum(types.enums.push(Enum {
@@ -81,7 +118,8 @@ impl Checker<'_> {
             })),
         };
         let ty = types.add(kind);
-        tag.into_iter().for_each(|tag| self.scopes.bind_tag(tag, ty));
+        tag.into_iter()
+            .for_each(|tag| self.scopes.bind_tag(tag, ty));
         ty
     }
 
@@ -94,23 +132,32 @@ impl Checker<'_> {
         let types = &mut self.unit.types;
         let (completeness, defined_at) = match types.kind(ty) {
             TypeKind::Record(id) => {
-                let Record { completeness, loc, .. } = &mut types.records[id];
+                let Record {
+                    completeness, loc, ..
+                } = &mut types.records[id];
                 (completeness, loc)
             }
             TypeKind::Enum(id) => {
-                let Enum { completeness, loc, .. } = &mut types.enums[id];
+                let Enum {
+                    completeness, loc, ..
+                } = &mut types.enums[id];
                 (completeness, loc)
             }
             _ => unreachable!("a tag names a record or an enum"),
         };
         if *completeness == Completeness::Declared {
-            (*completeness, *defined_at) = (Completeness::BeingDefined, tag.map_or(loc, |tag| tag.loc));
+            (*completeness, *defined_at) =
+                (Completeness::BeingDefined, tag.map_or(loc, |tag| tag.loc));
             return ty;
         }
         let earlier = *defined_at;
         let diagnostic = Diagnostic::error(loc, format!("{} is already defined", self.quote(ty)));
-        let help = (self.standard() >= Standard::C23).then(|| "C23's repeated definitions are not supported".into());
-        self.session.report(Diagnostic { help, ..diagnostic.with_note(earlier, "the earlier definition is here") });
+        let help = (self.standard() >= Standard::C23)
+            .then(|| "C23's repeated definitions are not supported".into());
+        self.session.report(Diagnostic {
+            help,
+            ..diagnostic.with_note(earlier, "the earlier definition is here")
+        });
         self.begin_definition(kind, None, loc)
     }
 
@@ -124,26 +171,47 @@ impl Checker<'_> {
         declarator: &Declarator,
         width: Option<ExprId>,
     ) -> Request {
-        let (ty, name) = (self.declared_type(specifiers, declarator), declarator.name_or_empty());
+        let (ty, name) = (
+            self.declared_type(specifiers, declarator),
+            declarator.name_or_empty(),
+        );
         let mut request = plain_member(declarator.name.map(|name| name.symbol), ty, name.loc);
         let lists = [&specifiers.attributes, &declarator.attributes];
         request.is_packed = lists.iter().any(|list| list.has(Attribute::Packed));
         self.has_noreturn_pointer |= lists.iter().any(|list| list.has(Attribute::NoReturn));
-        request.align = lists.iter().map(|list| list.align()).fold(specifiers.alignas, Option::max);
+        request.align = lists
+            .iter()
+            .map(|list| list.align())
+            .fold(specifiers.alignas, Option::max);
         let types = &self.unit.types;
         let problem = match types.kind(ty) {
-            TypeKind::Function(_) => Some("a member cannot be a function; use a pointer to one".to_owned()),
+            TypeKind::Function(_) => {
+                Some("a member cannot be a function; use a pointer to one".to_owned())
+            }
             _ if types.has_variable_size(ty) => {
                 Some("a variable-length array in a struct or union is not supported".to_owned())
             }
             TypeKind::Array(_, Length::Unknown) => None,
-            _ if !types.is_complete(ty) => Some(format!("a member cannot have the incomplete type {}", self.quote(ty))),
-            _ if specifiers.alignas.is_some_and(|align| align < types.align(ty) || width.is_some()) => {
+            _ if !types.is_complete(ty) => Some(format!(
+                "a member cannot have the incomplete type {}",
+                self.quote(ty)
+            )),
+            _ if specifiers
+                .alignas
+                .is_some_and(|align| align < types.align(ty) || width.is_some()) =>
+            {
                 Some("'_Alignas' cannot lower an alignment or apply to a bit-field".to_owned())
             }
             _ => None,
         };
-        let checked = problem.map_or_else(|| width.map(|width| self.bit_field_width(width, ty, name)).transpose(), Err);
+        let checked = problem.map_or_else(
+            || {
+                width
+                    .map(|width| self.bit_field_width(width, ty, name))
+                    .transpose()
+            },
+            Err,
+        );
         match checked {
             Ok(width) => request.width = width,
             Err(problem) => {
@@ -158,22 +226,45 @@ impl Checker<'_> {
     }
 
     fn bit_field_width(&mut self, width: ExprId, ty: Ty, name: Name) -> Result<u8, String> {
-        let kind = self.unit.types.integer(ty).filter(|_| !ty.is(Qualifiers::ATOMIC));
-        let kind = kind.ok_or_else(|| format!("a bit-field cannot have the type {}", self.quote(ty)))?;
-        match self.integer_constant(width, "the width of a bit-field").unwrap_or(1) {
-            0 if name.symbol != Symbol::EMPTY => Err("a bit-field with a name cannot have zero width".to_owned()),
+        let kind = self
+            .unit
+            .types
+            .integer(ty)
+            .filter(|_| !ty.is(Qualifiers::ATOMIC));
+        let kind =
+            kind.ok_or_else(|| format!("a bit-field cannot have the type {}", self.quote(ty)))?;
+        match self
+            .integer_constant(width, "the width of a bit-field")
+            .unwrap_or(1)
+        {
+            0 if name.symbol != Symbol::EMPTY => {
+                Err("a bit-field with a name cannot have zero width".to_owned())
+            }
             width if (0..=kind.width().into()).contains(&width) => Ok(width as u8),
-            width => Err(format!("a bit-field of type {} cannot be {width} bits wide", self.quote(ty))),
+            width => Err(format!(
+                "a bit-field of type {} cannot be {width} bits wide",
+                self.quote(ty)
+            )),
         }
     }
 
     /// A member declaration that has no declarator.
     pub fn declare_anonymous_member(&mut self, specifiers: &Specifiers) -> Option<Request> {
-        if !specifiers.has_tag || self.unit.types.record(specifiers.ty).is_none_or(|record| record.tag.is_some()) {
+        if !specifiers.has_tag
+            || self
+                .unit
+                .types
+                .record(specifiers.ty)
+                .is_none_or(|record| record.tag.is_some())
+        {
             self.violation(None, specifiers.loc, "this declaration declares no member");
             return None;
         }
-        self.needs_standard(Standard::C11, specifiers.loc, "anonymous structs and unions");
+        self.needs_standard(
+            Standard::C11,
+            specifiers.loc,
+            "anonymous structs and unions",
+        );
         Some(self.declare_member(specifiers, &Declarator::new(specifiers.loc), None))
     }
 
@@ -186,20 +277,36 @@ impl Checker<'_> {
         pack: Option<u32>,
         end: Loc,
     ) {
-        let TypeKind::Record(id) = self.kind(ty) else { return };
+        let TypeKind::Record(id) = self.kind(ty) else {
+            return;
+        };
         let kind = self.unit.types.records[id].kind;
         let has_flexible_member = self.check_flexible_members(kind, &requests);
-        if requests.iter().all(|request| request.member.name.is_none() && request.width.is_some()) {
+        if requests
+            .iter()
+            .all(|request| request.member.name.is_none() && request.width.is_some())
+        {
             self.extension(end, "ISO C forbids a struct or union with no named member");
         }
-        requests.iter_mut().for_each(|request| request.is_packed |= attributes.has(Attribute::Packed));
-        let layout = layout::lay_out(&self.unit.types, kind, &requests, attributes.align().unwrap_or(1), pack);
+        requests
+            .iter_mut()
+            .for_each(|request| request.is_packed |= attributes.has(Attribute::Packed));
+        let layout = layout::lay_out(
+            &self.unit.types,
+            kind,
+            &requests,
+            attributes.align().unwrap_or(1),
+            pack,
+        );
         if layout.size > i64::MAX as u64 {
             self.error(end, format!("{} is too large", self.quote(ty)));
         }
         let types = &mut self.unit.types;
         let has_const_member = layout.members.iter().any(|member| {
-            member.ty.is(Qualifiers::CONST) || types.record(member.ty).is_some_and(|record| record.has_const_member)
+            member.ty.is(Qualifiers::CONST)
+                || types
+                    .record(member.ty)
+                    .is_some_and(|record| record.has_const_member)
         });
         let members = types.members.push_all(layout.members);
         types.records[id] = Record {
@@ -212,20 +319,35 @@ impl Checker<'_> {
             is_transparent: attributes.has(Attribute::TransparentUnion),
             ..types.records[id]
         };
-        members.iter().for_each(|member| self.index_member(id, member, member));
+        members
+            .iter()
+            .for_each(|member| self.index_member(id, member, member));
     }
 
     /// Gives whether the last member is a flexible array.
     fn check_flexible_members(&mut self, kind: RecordKind, requests: &[Request]) -> bool {
         let mut has_flexible_member = false;
         for (index, Request { member, .. }) in requests.iter().enumerate() {
-            has_flexible_member = matches!(self.kind(member.ty), TypeKind::Array(_, Length::Unknown));
-            if has_flexible_member && (kind == RecordKind::Union || index == 0 || index + 1 < requests.len()) {
-                self.error(member.loc, "a flexible array member must come last in a struct, after some other member");
-            } else if kind == RecordKind::Struct
-                && self.unit.types.record(member.ty).is_some_and(|record| record.has_flexible_member)
+            has_flexible_member =
+                matches!(self.kind(member.ty), TypeKind::Array(_, Length::Unknown));
+            if has_flexible_member
+                && (kind == RecordKind::Union || index == 0 || index + 1 < requests.len())
             {
-                self.extension(member.loc, "ISO C forbids a member that is a struct with a flexible array member");
+                self.error(
+                    member.loc,
+                    "a flexible array member must come last in a struct, after some other member",
+                );
+            } else if kind == RecordKind::Struct
+                && self
+                    .unit
+                    .types
+                    .record(member.ty)
+                    .is_some_and(|record| record.has_flexible_member)
+            {
+                self.extension(
+                    member.loc,
+                    "ISO C forbids a member that is a struct with a flexible array member",
+                );
             }
         }
         has_flexible_member
@@ -235,7 +357,13 @@ impl Checker<'_> {
     fn index_member(&mut self, record: RecordId, outer: MemberId, inner: MemberId) {
         let Member { name, ty, loc, .. } = self.unit.types.members[inner];
         if let Some(symbol) = name {
-            if self.unit.types.member_names.insert((record, symbol), outer).is_some() {
+            if self
+                .unit
+                .types
+                .member_names
+                .insert((record, symbol), outer)
+                .is_some()
+            {
                 self.error(
                     self.span(Name { symbol, loc }),
                     format!("there is already a member named '{}'", self.text(symbol)),
@@ -243,7 +371,9 @@ impl Checker<'_> {
             }
         } else if let Some(members) = self.unit.types.record(ty).map(|record| record.members) {
             quad_base::limits::with_stack(|| {
-                members.iter().for_each(|member| self.index_member(record, outer, member))
+                members
+                    .iter()
+                    .for_each(|member| self.index_member(record, outer, member))
             });
         }
     }
@@ -257,7 +387,13 @@ impl Checker<'_> {
                 let differs = enumeration.has_size && enumeration.underlying != kind;
                 (enumeration.has_size, enumeration.underlying) = (true, kind);
                 if differs {
-                    self.error(loc, format!("{} was declared with another underlying type", self.quote(ty)));
+                    self.error(
+                        loc,
+                        format!(
+                            "{} was declared with another underlying type",
+                            self.quote(ty)
+                        ),
+                    );
                 }
             }
             _ => {
@@ -273,23 +409,44 @@ impl Checker<'_> {
     }
 
     fn enumerator_value(&self, decl: DeclId) -> i128 {
-        if let Some(&Constant::Number(value)) = self.unit.constants.get(&decl) { value } else { 0 }
+        if let Some(&Constant::Number(value)) = self.unit.constants.get(&decl) {
+            value
+        } else {
+            0
+        }
     }
 
     /// The values of an enum's constants, in order.
     pub(super) fn enumerator_values(&self, id: EnumId) -> impl Iterator<Item = (DeclId, i128)> {
-        self.unit.types.enums[id].enumerators.iter().map(|&decl| (decl, self.enumerator_value(decl)))
+        self.unit.types.enums[id]
+            .enumerators
+            .iter()
+            .map(|&decl| (decl, self.enumerator_value(decl)))
     }
 
-    pub fn declare_enumerator(&mut self, ty: Ty, name: Name, given: Option<ExprId>, attributes: Attributes) {
-        let TypeKind::Enum(id) = self.kind(ty) else { return };
+    pub fn declare_enumerator(
+        &mut self,
+        ty: Ty,
+        name: Name,
+        given: Option<ExprId>,
+        attributes: Attributes,
+    ) {
+        let TypeKind::Enum(id) = self.kind(ty) else {
+            return;
+        };
         let previous = self.unit.types.enums[id].enumerators.last().copied();
         let (value, own_type) = match given {
-            Some(expr) => {
-                (self.integer_constant(expr, "the value of an enumerator").unwrap_or(0), self.ty(expr).bare())
-            }
-            None => previous
-                .map_or((0, Ty::INT), |decl| (self.enumerator_value(decl).wrapping_add(1), self.unit.decls[decl].ty)),
+            Some(expr) => (
+                self.integer_constant(expr, "the value of an enumerator")
+                    .unwrap_or(0),
+                self.ty(expr).bare(),
+            ),
+            None => previous.map_or((0, Ty::INT), |decl| {
+                (
+                    self.enumerator_value(decl).wrapping_add(1),
+                    self.unit.decls[decl].ty,
+                )
+            }),
         };
         let is_fixed = self.unit.types.enums[id].has_size;
         let own_type = if is_fixed {
@@ -299,10 +456,22 @@ impl Checker<'_> {
         } else {
             own_type
         };
-        if self.unit.types.integer(own_type).is_some_and(|kind| !kind.holds(value)) {
-            self.error(self.span(name), format!("the value {value} does not fit in {}", self.quote(own_type)));
+        if self
+            .unit
+            .types
+            .integer(own_type)
+            .is_some_and(|kind| !kind.holds(value))
+        {
+            self.error(
+                self.span(name),
+                format!("the value {value} does not fit in {}", self.quote(own_type)),
+            );
         } else if !is_fixed && own_type != Ty::INT {
-            self.needs_standard(Standard::C23, self.span(name), "enumerators outside the range of 'int'");
+            self.needs_standard(
+                Standard::C23,
+                self.span(name),
+                "enumerators outside the range of 'int'",
+            );
         }
         let decl = self.declare_unlinked(name, DeclKind::Enumerator, own_type);
         self.unit.decls[decl].attributes = attributes;
@@ -312,20 +481,31 @@ impl Checker<'_> {
 
     /// Chooses the underlying type as gcc does: the first that fits, and unsigned if no value is negative.
     pub fn finish_enum(&mut self, ty: Ty, attributes: &Attributes, end: Loc) {
-        let TypeKind::Enum(id) = self.kind(ty) else { return };
+        let TypeKind::Enum(id) = self.kind(ty) else {
+            return;
+        };
         self.unit.types.enums[id].completeness = Completeness::Complete;
         if self.unit.types.enums[id].has_size {
             return;
         }
         let values: Vec<(DeclId, i128)> = self.enumerator_values(id).collect();
-        let smallest = if attributes.has(Attribute::Packed) || self.options.short_enums { 1 } else { 4 };
+        let smallest = if attributes.has(Attribute::Packed) || self.options.short_enums {
+            1
+        } else {
+            4
+        };
         let is_signed = values.iter().any(|&(_, value)| value < 0);
         let mut kinds = (smallest..=16).filter_map(|size| IntKind::of_size(size, is_signed));
-        let kind = kinds.find(|kind| values.iter().all(|&(_, value)| kind.holds(value))).unwrap_or(IntKind::Int128);
+        let kind = kinds
+            .find(|kind| values.iter().all(|&(_, value)| kind.holds(value)))
+            .unwrap_or(IntKind::Int128);
         let plain = self.unit.types.int(kind);
         let with_mode = self.attributed(plain, attributes, end);
         let underlying = self.unit.types.integer(with_mode).unwrap_or(kind);
-        (self.unit.types.enums[id].underlying, self.unit.types.enums[id].has_size) = (underlying, true);
+        (
+            self.unit.types.enums[id].underlying,
+            self.unit.types.enums[id].has_size,
+        ) = (underlying, true);
         values
             .iter()
             .filter(|&&(_, value)| !IntKind::Int.holds(value))

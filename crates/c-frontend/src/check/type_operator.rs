@@ -20,18 +20,29 @@ impl Checker<'_> {
         for size in self.pending_sizes.split_off(mark).into_iter().rev() {
             expr = self.sequence(size, expr, loc);
         }
-        if is_place { self.deref(expr, loc) } else { expr }
+        if is_place {
+            self.deref(expr, loc)
+        } else {
+            expr
+        }
     }
 
     fn require_measurable(&mut self, ty: Ty, operator: &str, loc: Loc) -> bool {
         match self.kind(ty) {
             TypeKind::Error => return false,
-            TypeKind::Void | TypeKind::Function(_) => {
-                self.extension(loc, &format!("ISO C forbids '{operator}' of 'void' and of functions"))
-            }
+            TypeKind::Void | TypeKind::Function(_) => self.extension(
+                loc,
+                &format!("ISO C forbids '{operator}' of 'void' and of functions"),
+            ),
             _ if self.unit.types.is_complete(ty) => {}
             _ => {
-                self.error(loc, format!("cannot apply '{operator}' to the incomplete type {}", self.quote(ty)));
+                self.error(
+                    loc,
+                    format!(
+                        "cannot apply '{operator}' to the incomplete type {}",
+                        self.quote(ty)
+                    ),
+                );
                 return false;
             }
         }
@@ -44,7 +55,11 @@ impl Checker<'_> {
         } else if self.unit.types.has_variable_size(ty) {
             self.expr(ExprKind::SizeOf(ty), Ty::ULONG, loc)
         } else {
-            self.expr(ExprKind::Integer(self.unit.types.size(ty) as i64), Ty::ULONG, loc)
+            self.expr(
+                ExprKind::Integer(self.unit.types.size(ty) as i64),
+                Ty::ULONG,
+                loc,
+            )
         }
     }
 
@@ -53,7 +68,11 @@ impl Checker<'_> {
             return self.error(loc, "cannot apply 'sizeof' to a bit-field");
         }
         let size = self.size_of_type(self.ty(operand), loc);
-        if matches!(self.node(size).kind, ExprKind::SizeOf(_)) { self.sequence(operand, size, loc) } else { size }
+        if matches!(self.node(size).kind, ExprKind::SizeOf(_)) {
+            self.sequence(operand, size, loc)
+        } else {
+            size
+        }
     }
 
     pub fn align_of_type(&mut self, ty: Ty, loc: Loc) -> ExprId {
@@ -65,7 +84,9 @@ impl Checker<'_> {
 
     pub fn align_of_expr(&mut self, operand: ExprId, loc: Loc) -> ExprId {
         let align = match self.node(operand).kind {
-            _ if self.bit_field(operand).is_some() => return self.error(loc, "cannot apply '_Alignof' to a bit-field"),
+            _ if self.bit_field(operand).is_some() => {
+                return self.error(loc, "cannot apply '_Alignof' to a bit-field");
+            }
             ExprKind::Name(decl) => self.unit.align_of(decl),
             ExprKind::Member { member, .. } => self.unit.types.members[member].align,
             _ => return self.align_of_type(self.ty(operand), loc),
@@ -79,7 +100,9 @@ impl Checker<'_> {
             self.error(self.loc(operand), "cannot apply 'typeof' to a bit-field");
         }
         let ty = self.ty(operand);
-        if self.unit.types.is_variably_modified(ty) && !matches!(self.node(operand).kind, ExprKind::Name(_)) {
+        if self.unit.types.is_variably_modified(ty)
+            && !matches!(self.node(operand).kind, ExprKind::Name(_))
+        {
             let evaluated = self.value(operand);
             self.pending_sizes.push(evaluated);
         }
@@ -118,12 +141,20 @@ impl Checker<'_> {
                 _ => {}
             }
         }
-        let matching = associations
-            .iter()
-            .find(|association| association.0.is_some_and(|own| self.unit.types.compatible(own, ty)));
-        match matching.or_else(|| associations.iter().find(|association| association.0.is_none())) {
+        let matching = associations.iter().find(|association| {
+            association
+                .0
+                .is_some_and(|own| self.unit.types.compatible(own, ty))
+        });
+        match matching.or_else(|| {
+            associations
+                .iter()
+                .find(|association| association.0.is_none())
+        }) {
             Some(association) if !ty.is_error() => association.2,
-            _ => self.reject(&[ty], loc, |this| format!("no '_Generic' association matches {}", this.quote(ty))),
+            _ => self.reject(&[ty], loc, |this| {
+                format!("no '_Generic' association matches {}", this.quote(ty))
+            }),
         }
     }
 
@@ -140,10 +171,15 @@ impl Checker<'_> {
             return address;
         }
         let offset = self.implicit(CastKind::Scalar, address, Ty::ULONG);
-        self.folded(offset).map_or(offset, |bytes| self.integer(bytes, Ty::ULONG, loc))
+        self.folded(offset)
+            .map_or(offset, |bytes| self.integer(bytes, Ty::ULONG, loc))
     }
 
     pub fn types_compatible(&mut self, left: Ty, right: Ty, loc: Loc) -> ExprId {
-        self.integer(self.unit.types.compatible_unqualified(left, right).into(), Ty::INT, loc)
+        self.integer(
+            self.unit.types.compatible_unqualified(left, right).into(),
+            Ty::INT,
+            loc,
+        )
     }
 }

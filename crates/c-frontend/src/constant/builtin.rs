@@ -9,22 +9,34 @@ use crate::builtin::Builtin;
 use crate::types::Ty;
 
 impl Evaluator<'_> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], result: Ty) -> Option<Constant> {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        arguments: &[ExprId],
+        result: Ty,
+    ) -> Option<Constant> {
         // gcc takes a folded builtin as an integer constant expression, whatever its arguments are.
         let was_standard = self.is_standard;
         let value = match builtin {
             Builtin::Expect | Builtin::Identity => {
-                arguments[1..].iter().try_for_each(|&argument| self.value(argument).map(drop))?;
+                arguments[1..]
+                    .iter()
+                    .try_for_each(|&argument| self.value(argument).map(drop))?;
                 self.value(arguments[0])?
             }
             Builtin::IsConstant => Number(self.is_known(arguments[0]).into()),
             Builtin::StringLength => Number(self.string_length(arguments[0])? as i128),
             _ => {
                 let ty = self.ty(*arguments.last()?);
-                let numbers = arguments.iter().map(|&argument| self.number(argument)).collect::<Option<Vec<_>>>()?;
+                let numbers = arguments
+                    .iter()
+                    .map(|&argument| self.number(argument))
+                    .collect::<Option<Vec<_>>>()?;
                 Number(match self.types.float(ty) {
                     Some(kind) => float_builtin(builtin, kind.ir_type(), &numbers)?,
-                    None => self.int_kind(result).wrap(self.integer_builtin(builtin, ty, &numbers)?),
+                    None => self
+                        .int_kind(result)
+                        .wrap(self.integer_builtin(builtin, ty, &numbers)?),
                 })
             }
         };
@@ -34,27 +46,40 @@ impl Evaluator<'_> {
 
     /// The length of the string at `pointer`, if that is inside a literal.
     pub fn string_length(&mut self, pointer: ExprId) -> Option<usize> {
-        let Address(Base::String(string), offset) = self.value(pointer)? else { return None };
-        self.unit.strings[string].get(usize::try_from(offset).ok()?..)?.iter().position(|&byte| byte == 0)
+        let Address(Base::String(string), offset) = self.value(pointer)? else {
+            return None;
+        };
+        self.unit.strings[string]
+            .get(usize::try_from(offset).ok()?..)?
+            .iter()
+            .position(|&byte| byte == 0)
     }
 
     /// What `__builtin_constant_p` says.
     pub fn is_known(&mut self, expr: ExprId) -> bool {
-        matches!(self.value(expr), Some(Number(_) | Constant::Complex(..) | Address(Base::String(_), 0)))
+        matches!(
+            self.value(expr),
+            Some(Number(_) | Constant::Complex(..) | Address(Base::String(_), 0))
+        )
     }
 
     fn integer_builtin(&self, builtin: Builtin, ty: Ty, numbers: &[i128]) -> Option<i128> {
         let kind = self.types.integer(ty)?;
         let format = kind.ir_type();
-        let apply =
-            |op, number: i128| eval::unary(op, format, eval::truncate(format, number as u128)).map(|bits| bits as i128);
+        let apply = |op, number: i128| {
+            eval::unary(op, format, eval::truncate(format, number as u128)).map(|bits| bits as i128)
+        };
         let number = numbers[0];
         match builtin {
             Builtin::Abs => Some(number.abs()),
             Builtin::LeadingZeros => apply(UnaryOp::LeadingZeros, number),
             Builtin::TrailingZeros => apply(UnaryOp::TrailingZeros, number),
-            Builtin::LeadingSignBits => apply(UnaryOp::LeadingZeros, (number ^ (number >> 127)) << 1 | 1),
-            Builtin::FindFirstSet => Some(apply(UnaryOp::TrailingZeros, number).map_or(0, |zeros| zeros + 1)),
+            Builtin::LeadingSignBits => {
+                apply(UnaryOp::LeadingZeros, (number ^ (number >> 127)) << 1 | 1)
+            }
+            Builtin::FindFirstSet => {
+                Some(apply(UnaryOp::TrailingZeros, number).map_or(0, |zeros| zeros + 1))
+            }
             Builtin::CountOnes => apply(UnaryOp::CountOnes, number),
             Builtin::Parity => apply(UnaryOp::CountOnes, number).map(|ones| ones & 1),
             Builtin::SwapBytes => apply(UnaryOp::SwapBytes, number),
@@ -78,7 +103,12 @@ fn float_builtin(builtin: Builtin, format: quad_ir::Type, numbers: &[i128]) -> O
     let holds = |op, left, right| eval::compare(op, format, left, right);
     let is_nan = holds(Comparison::FUnordered, last, last);
     let is_finite = holds(Comparison::FLess, size, eval::infinity(format));
-    let is_normal = is_finite && holds(Comparison::FGreaterEqual, size, eval::smallest_normal(format));
+    let is_normal = is_finite
+        && holds(
+            Comparison::FGreaterEqual,
+            size,
+            eval::smallest_normal(format),
+        );
     Some(match builtin {
         Builtin::FloatAbs => size as i128,
         Builtin::CopySign => (magnitude(first)? | (last ^ size)) as i128,
@@ -89,12 +119,14 @@ fn float_builtin(builtin: Builtin, format: quad_ir::Type, numbers: &[i128]) -> O
         Builtin::IsFinite => is_finite.into(),
         Builtin::IsNormal => is_normal.into(),
         Builtin::Classify => {
-            numbers[[is_nan, !is_finite, is_normal, size != 0, true].iter().position(|&holds| holds)?]
+            numbers[[is_nan, !is_finite, is_normal, size != 0, true]
+                .iter()
+                .position(|&holds| holds)?]
         }
         Builtin::IsUnordered => holds(Comparison::FUnordered, first, last).into(),
-        Builtin::QuietCompare(CompareOp::NotEqual) => {
-            (holds(Comparison::FLess, first, last) || holds(Comparison::FGreater, first, last)).into()
-        }
+        Builtin::QuietCompare(CompareOp::NotEqual) => (holds(Comparison::FLess, first, last)
+            || holds(Comparison::FGreater, first, last))
+        .into(),
         Builtin::QuietCompare(op) => holds(op.ir_op(NumberClass::Float), first, last).into(),
         _ => return None,
     })

@@ -34,14 +34,19 @@ impl StaticData {
         if offset < self.extent {
             let [start, end] = [offset, offset + size].map(|at| self.bytes.len().min(at as usize));
             self.bytes[start..end].fill(0);
-            self.relocations.extract_if(offset..offset + size, |_, _| true).for_each(drop);
+            self.relocations
+                .extract_if(offset..offset + size, |_, _| true)
+                .for_each(drop);
         }
         self.extent = self.extent.max(offset + size);
     }
 
     /// Writes over bytes that are zero.
     fn write(&mut self, offset: u64, bytes: &[u8]) {
-        let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+        let bytes = &bytes[..bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1)];
         if !bytes.is_empty() {
             let end = offset as usize + bytes.len();
             self.bytes.resize(self.bytes.len().max(end), 0);
@@ -51,7 +56,12 @@ impl StaticData {
 
     fn write_bits(&mut self, offset: u64, field: BitField, value: i128) {
         self.extent = self.extent.max(offset + u64::from(field.bytes));
-        self.bytes.resize(self.bytes.len().max(offset as usize + usize::from(field.bytes)), 0);
+        self.bytes.resize(
+            self.bytes
+                .len()
+                .max(offset as usize + usize::from(field.bytes)),
+            0,
+        );
         for bit in 0..usize::from(field.width) {
             let at = usize::from(field.shift) + bit;
             let byte = &mut self.bytes[offset as usize + at / 8];
@@ -68,11 +78,24 @@ impl Evaluator<'_> {
         Ok(data)
     }
 
-    fn store_all(&mut self, initializer: &Initializer, base: u64, data: &mut StaticData) -> Result<(), ExprId> {
-        for &Store { offset, ty, bit_field, value } in &initializer.stores {
+    fn store_all(
+        &mut self,
+        initializer: &Initializer,
+        base: u64,
+        data: &mut StaticData,
+    ) -> Result<(), ExprId> {
+        for &Store {
+            offset,
+            ty,
+            bit_field,
+            value,
+        } in &initializer.stores
+        {
             let offset = base + offset;
             match (bit_field, value) {
-                (Some(field), Some(value)) => data.write_bits(offset, field, self.number(value).ok_or(value)?),
+                (Some(field), Some(value)) => {
+                    data.write_bits(offset, field, self.number(value).ok_or(value)?)
+                }
                 (_, value) => {
                     data.clear(offset, self.types.size(ty));
                     if let Some(value) = value {
@@ -89,44 +112,70 @@ impl Evaluator<'_> {
         if !self.types.is_scalar(ty) {
             return with_stack(|| self.store_aggregate(value, size, offset, data));
         }
-        let relocation = |target, addend, minus| Relocation { target, addend, minus, size: size as u8 };
+        let relocation = |target, addend, minus| Relocation {
+            target,
+            addend,
+            minus,
+            size: size as u8,
+        };
         match self.value(value)? {
             Number(number) => data.write(offset, &number.to_le_bytes()[..size as usize]),
             Complex(real, imaginary) => {
                 data.write(offset, &real.to_le_bytes()[..size as usize / 2]);
-                data.write(offset + size / 2, &imaginary.to_le_bytes()[..size as usize / 2]);
+                data.write(
+                    offset + size / 2,
+                    &imaginary.to_le_bytes()[..size as usize / 2],
+                );
             }
-            Address(target, addend) => _ = data.relocations.insert(offset, relocation(target, addend, None)),
+            Address(target, addend) => {
+                _ = data
+                    .relocations
+                    .insert(offset, relocation(target, addend, None))
+            }
             LabelDifference(label, minus) => {
-                data.relocations.insert(offset, relocation(Base::Label(label), 0, Some(minus)));
+                data.relocations
+                    .insert(offset, relocation(Base::Label(label), 0, Some(minus)));
             }
         }
         Some(())
     }
 
     /// A string, or a copy of a compound literal or of another constant object.
-    fn store_aggregate(&mut self, value: ExprId, size: u64, offset: u64, data: &mut StaticData) -> Option<()> {
+    fn store_aggregate(
+        &mut self,
+        value: ExprId,
+        size: u64,
+        offset: u64,
+        data: &mut StaticData,
+    ) -> Option<()> {
         match self.unit.ast.exprs[value].kind {
             ExprKind::String(string) => {
                 let bytes = &self.unit.strings[string];
                 data.write(offset, &bytes[..bytes.len().min(size as usize)]);
                 Some(())
             }
-            ExprKind::Cast { kind: CastKind::Load | CastKind::Retype, operand, .. } => {
-                self.store_aggregate(operand, size, offset, data)
-            }
-            ExprKind::Cast { kind: CastKind::ToUnion | CastKind::Reinterpret, operand, .. } => {
-                self.store(operand, self.ty(operand), offset, data)
-            }
-            ExprKind::CompoundLiteral { initializer, .. } => {
-                self.store_all(&self.unit.ast.initializers[initializer], offset, data).ok()
-            }
+            ExprKind::Cast {
+                kind: CastKind::Load | CastKind::Retype,
+                operand,
+                ..
+            } => self.store_aggregate(operand, size, offset, data),
+            ExprKind::Cast {
+                kind: CastKind::ToUnion | CastKind::Reinterpret,
+                operand,
+                ..
+            } => self.store(operand, self.ty(operand), offset, data),
+            ExprKind::CompoundLiteral { initializer, .. } => self
+                .store_all(&self.unit.ast.initializers[initializer], offset, data)
+                .ok(),
             _ => {
                 let (bytes, relocations, start) = self.constant_object(value)?;
                 let [first, past] = [start, start + size].map(|at| bytes.len().min(at as usize));
                 data.write(offset, &bytes[first..past]);
-                let inside = relocations.into_iter().flat_map(|relocations| relocations.range(start..start + size));
-                data.relocations.extend(inside.map(|(at, relocation)| (at - start + offset, *relocation)));
+                let inside = relocations
+                    .into_iter()
+                    .flat_map(|relocations| relocations.range(start..start + size));
+                data.relocations
+                    .extend(inside.map(|(at, relocation)| (at - start + offset, *relocation)));
                 Some(())
             }
         }
@@ -140,44 +189,73 @@ impl<'a> Evaluator<'a> {
     /// Where `object` lies, if that is inside something that cannot change.
     fn constant_object(&mut self, object: ExprId) -> Option<ObjectView<'a>> {
         let ty = self.ty(object);
-        let Address(base, offset) = self.address(object)? else { return None };
+        let Address(base, offset) = self.address(object)? else {
+            return None;
+        };
         let (bytes, relocations, size) = match base {
-            Base::String(string) => (&self.unit.strings[string], None, self.unit.strings[string].len() as u64),
+            Base::String(string) => (
+                &self.unit.strings[string],
+                None,
+                self.unit.strings[string].len() as u64,
+            ),
             Base::Decl(id) => {
                 let (decl, data) = (&self.unit.decls[id], self.unit.data.get(&id)?);
                 let is_literal = decl.name == quad_base::Symbol::EMPTY
                     && matches!(self.unit.ast.exprs[object].kind, ExprKind::Name(_));
-                let is_settled = (decl.is_constant() || is_literal) && !decl.attributes.has(Attribute::Weak);
-                (&is_settled.then_some(data)?.bytes, Some(&data.relocations), self.types.size(decl.ty))
+                let is_settled =
+                    (decl.is_constant() || is_literal) && !decl.attributes.has(Attribute::Weak);
+                (
+                    &is_settled.then_some(data)?.bytes,
+                    Some(&data.relocations),
+                    self.types.size(decl.ty),
+                )
             }
             Base::Label(_) => return None,
         };
         let offset = u64::try_from(offset).ok()?;
-        (!ty.is(Qualifiers::VOLATILE) && offset + self.types.size(ty) <= size).then_some((bytes, relocations, offset))
+        (!ty.is(Qualifiers::VOLATILE) && offset + self.types.size(ty) <= size).then_some((
+            bytes,
+            relocations,
+            offset,
+        ))
     }
 
     /// The scalar in a part of something that cannot change.
     pub(super) fn read(&mut self, object: ExprId) -> Option<Constant> {
         let (node, ast) = (self.unit.ast.exprs[object], &self.unit.ast);
         match node.kind {
-            ExprKind::Member { member, .. } if self.types.members[member].bit_field.is_some() => return None,
+            ExprKind::Member { member, .. } if self.types.members[member].bit_field.is_some() => {
+                return None;
+            }
             ExprKind::CompoundLiteral { initializer, .. } if self.types.is_scalar(node.ty) => {
                 return self.value(ast.initializers[initializer].stores.last()?.value?);
             }
-            _ if !self.types.is_scalar(node.ty) || self.types.complex_part(node.ty).is_some() => return None,
+            _ if !self.types.is_scalar(node.ty) || self.types.complex_part(node.ty).is_some() => {
+                return None;
+            }
             _ => {}
         }
         let (bytes, relocations, offset) = self.constant_object(object)?;
         let size = self.types.size(node.ty);
-        if let Some((&at, relocation)) =
-            relocations.and_then(|all| all.range(offset.saturating_sub(7)..offset + size).next_back())
-        {
-            let is_whole =
-                at == offset && size == 8 && relocation.minus.is_none() && self.types.float(node.ty).is_none();
+        if let Some((&at, relocation)) = relocations.and_then(|all| {
+            all.range(offset.saturating_sub(7)..offset + size)
+                .next_back()
+        }) {
+            let is_whole = at == offset
+                && size == 8
+                && relocation.minus.is_none()
+                && self.types.float(node.ty).is_none();
             return is_whole.then_some(Address(relocation.target, relocation.addend));
         }
-        let byte = |index: u64| i128::from(bytes.get((offset + index) as usize).copied().unwrap_or(0));
-        let number = (0..size).map(|index| byte(index) << (8 * index)).fold(0, |all, byte| all | byte);
-        Some(Number(self.types.integer(node.ty).map_or(number, |kind| kind.wrap(number))))
+        let byte =
+            |index: u64| i128::from(bytes.get((offset + index) as usize).copied().unwrap_or(0));
+        let number = (0..size)
+            .map(|index| byte(index) << (8 * index))
+            .fold(0, |all, byte| all | byte);
+        Some(Number(
+            self.types
+                .integer(node.ty)
+                .map_or(number, |kind| kind.wrap(number)),
+        ))
     }
 }

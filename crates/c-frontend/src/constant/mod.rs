@@ -73,7 +73,11 @@ impl<'a> Evaluator<'a> {
 
     /// The value of an expression of a real or pointer type, if that is a plain number.
     pub fn number(&mut self, expr: ExprId) -> Option<i128> {
-        if let Number(number) = self.value(expr)? { Some(number) } else { None }
+        if let Number(number) = self.value(expr)? {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub fn truth(&mut self, expr: ExprId) -> Option<bool> {
@@ -100,7 +104,8 @@ impl<'a> Evaluator<'a> {
     fn compound_value(&mut self, expr: ExprId) -> Option<Constant> {
         let node = self.unit.ast.exprs[expr];
         let truth = |holds: bool| Some(Number(holds.into()));
-        self.is_standard &= self.types.is_integer(node.ty) || matches!(node.kind, ExprKind::Bits(_));
+        self.is_standard &=
+            self.types.is_integer(node.ty) || matches!(node.kind, ExprKind::Bits(_));
         match node.kind {
             ExprKind::Bits(bits) => Some(Number(self.unit.ast.bits[bits] as i128)),
             ExprKind::Enumerator(decl) => self.unit.constants.get(&decl).copied(),
@@ -112,7 +117,9 @@ impl<'a> Evaluator<'a> {
                 let operand = self.value(operand)?;
                 self.unary(op, node.ty, operand)
             }
-            ExprKind::Binary { op, left, right, .. } => {
+            ExprKind::Binary {
+                op, left, right, ..
+            } => {
                 // A long chain leans left, so its right end is the quick place to fail.
                 let (right, left) = (self.value(right)?, self.value(left)?);
                 self.binary(op, node.ty, left, right)
@@ -123,7 +130,11 @@ impl<'a> Evaluator<'a> {
                 let (right, left) = (self.value(right)?, self.value(left)?);
                 truth(self.compare(op, ty, left, right)?)
             }
-            ExprKind::PointerOffset { pointer, index, is_subtraction } => {
+            ExprKind::PointerOffset {
+                pointer,
+                index,
+                is_subtraction,
+            } => {
                 let index = self.number(index)?;
                 self.element(pointer, if is_subtraction { -index } else { index })
             }
@@ -135,10 +146,24 @@ impl<'a> Evaluator<'a> {
                     labels => (size == 1).then_some(labels),
                 }
             }
-            ExprKind::And(left, right) => truth(self.truth(left)? && self.truth(right)? || self.skip(right)),
-            ExprKind::Or(left, right) => truth(if self.truth(left)? { !self.skip(right) } else { self.truth(right)? }),
-            ExprKind::Conditional { condition, if_true, if_false } => {
-                let (taken, other) = if self.truth(condition)? { (if_true, if_false) } else { (if_false, if_true) };
+            ExprKind::And(left, right) => {
+                truth(self.truth(left)? && self.truth(right)? || self.skip(right))
+            }
+            ExprKind::Or(left, right) => truth(if self.truth(left)? {
+                !self.skip(right)
+            } else {
+                self.truth(right)?
+            }),
+            ExprKind::Conditional {
+                condition,
+                if_true,
+                if_false,
+            } => {
+                let (taken, other) = if self.truth(condition)? {
+                    (if_true, if_false)
+                } else {
+                    (if_false, if_true)
+                };
                 self.skip(other);
                 self.value(taken)
             }
@@ -150,7 +175,9 @@ impl<'a> Evaluator<'a> {
                 result
             }
             ExprKind::Bound => self.bound,
-            ExprKind::Complex(real, imaginary) => Some(Complex(self.number(real)?, self.number(imaginary)?)),
+            ExprKind::Complex(real, imaginary) => {
+                Some(Complex(self.number(real)?, self.number(imaginary)?))
+            }
             ExprKind::Builtin { builtin, arguments } => {
                 self.builtin(builtin, &self.unit.ast.arguments[arguments], node.ty)
             }
@@ -161,7 +188,10 @@ impl<'a> Evaluator<'a> {
     /// Passes over an operand that is not evaluated, which the standard still wants constant. Gives false.
     fn skip(&mut self, operand: ExprId) -> bool {
         let written = self.unit.ast.exprs[self.unit.ast.as_written(operand)].kind;
-        self.is_standard &= !matches!(written, ExprKind::Name(_) | ExprKind::Call { .. } | ExprKind::Assign { .. });
+        self.is_standard &= !matches!(
+            written,
+            ExprKind::Name(_) | ExprKind::Call { .. } | ExprKind::Assign { .. }
+        );
         false
     }
 
@@ -179,7 +209,10 @@ impl<'a> Evaluator<'a> {
         self.is_standard = false;
         with_stack(|| match self.unit.ast.exprs[expr].kind {
             ExprKind::Name(id) => match self.unit.decls[id].kind {
-                DeclKind::Static { is_thread_local: false } | DeclKind::Function => Some(Address(Base::Decl(id), 0)),
+                DeclKind::Static {
+                    is_thread_local: false,
+                }
+                | DeclKind::Function => Some(Address(Base::Decl(id), 0)),
                 _ => None,
             },
             ExprKind::String(string) => Some(Address(Base::String(string), 0)),
@@ -188,12 +221,14 @@ impl<'a> Evaluator<'a> {
                 let index = self.number(index)?;
                 self.element(pointer, index)
             }
-            ExprKind::Member { base, member, .. } => {
-                plus(self.address(base)?, self.types.members[member].offset.into())
-            }
-            ExprKind::Part { base, is_imaginary } => {
-                plus(self.address(base)?, i128::from(is_imaginary) * self.fixed_size(self.ty(expr))?)
-            }
+            ExprKind::Member { base, member, .. } => plus(
+                self.address(base)?,
+                self.types.members[member].offset.into(),
+            ),
+            ExprKind::Part { base, is_imaginary } => plus(
+                self.address(base)?,
+                i128::from(is_imaginary) * self.fixed_size(self.ty(expr))?,
+            ),
             _ => None,
         })
     }
@@ -220,12 +255,18 @@ impl<'a> Evaluator<'a> {
     fn load(&mut self, object: ExprId) -> Option<Constant> {
         let was_standard = self.is_standard;
         let value = match self.unit.ast.exprs[object].kind {
-            ExprKind::Name(decl) if self.unit.decls[decl].is_constant() => self.unit.constants.get(&decl).copied(),
+            ExprKind::Name(decl) if self.unit.decls[decl].is_constant() => {
+                self.unit.constants.get(&decl).copied()
+            }
             ExprKind::Name(_) => None,
-            ExprKind::Part { base, is_imaginary } => match self.value(base).or_else(|| self.load(base))? {
-                Complex(real, imaginary) => Some(Number(if is_imaginary { imaginary } else { real })),
-                _ => None,
-            },
+            ExprKind::Part { base, is_imaginary } => {
+                match self.value(base).or_else(|| self.load(base))? {
+                    Complex(real, imaginary) => {
+                        Some(Number(if is_imaginary { imaginary } else { real }))
+                    }
+                    _ => None,
+                }
+            }
             _ => self.read(object),
         }?;
         let mut whole = object;
@@ -239,14 +280,20 @@ impl<'a> Evaluator<'a> {
 
     fn is_nonzero(&self, value: Constant, ty: Ty) -> Option<bool> {
         let nonzero = |number: i128, ty: Ty| match self.types.float(ty) {
-            Some(kind) => eval::compare(quad_ir::Comparison::FNotEqual, kind.ir_type(), number as u128, 0),
+            Some(kind) => eval::compare(
+                quad_ir::Comparison::FNotEqual,
+                kind.ir_type(),
+                number as u128,
+                0,
+            ),
             None => number != 0,
         };
         match value {
             Number(number) => Some(nonzero(number, ty)),
-            Complex(real, imaginary) => {
-                self.types.complex_part(ty).map(|part| nonzero(real, part) || nonzero(imaginary, part))
-            }
+            Complex(real, imaginary) => self
+                .types
+                .complex_part(ty)
+                .map(|part| nonzero(real, part) || nonzero(imaginary, part)),
             Address(Base::Decl(decl), _) if self.may_be_null(decl) => None,
             Address(..) => Some(true),
             Constant::LabelDifference(..) => None,
@@ -262,15 +309,20 @@ impl<'a> Evaluator<'a> {
 
     fn convert(&mut self, value: Constant, from: Ty, to: Ty) -> Option<Constant> {
         if self.types.integer(to) == Some(IntKind::Bool) {
-            return self.is_nonzero(value, from).map(|holds| Number(holds.into()));
+            return self
+                .is_nonzero(value, from)
+                .map(|holds| Number(holds.into()));
         }
         let from = self.types.complex_part(from).unwrap_or(from);
-        let real = |number| self.convert_real(number, from, self.types.complex_part(to).unwrap_or(to));
+        let real =
+            |number| self.convert_real(number, from, self.types.complex_part(to).unwrap_or(to));
         match (value, self.types.complex_part(to)) {
             (Number(number) | Complex(number, _), None) => Some(Number(real(number))),
             (Number(number), Some(_)) => Some(Complex(real(number), 0)),
             (Complex(first, second), Some(_)) => Some(Complex(real(first), real(second))),
-            (Address(..), None) if self.types.float(to).is_none() && self.types.size(to) == 8 => Some(value),
+            (Address(..), None) if self.types.float(to).is_none() && self.types.size(to) == 8 => {
+                Some(value)
+            }
             (Constant::LabelDifference(..), None) if self.types.is_integer(to) => Some(value),
             _ => None,
         }
@@ -282,32 +334,47 @@ impl<'a> Evaluator<'a> {
             (None, None, to) => return to.wrap(number),
             // As in gcc, a float that does not fit gives the nearest integer that does.
             (Some(from), None, to) => {
-                return to.wrap(eval::float_to_integer(from, number as u128, to.width(), to.is_signed()).0 as i128);
+                return to.wrap(
+                    eval::float_to_integer(from, number as u128, to.width(), to.is_signed()).0
+                        as i128,
+                );
             }
             (Some(from), Some(to), _) if from == to => return number,
             (Some(from), Some(to), _) => (Conversion::FloatResize, from, to),
-            (None, Some(to), _) if self.types.is_signed(from) => (Conversion::SignedToFloat, Type::I128, to),
+            (None, Some(to), _) if self.types.is_signed(from) => {
+                (Conversion::SignedToFloat, Type::I128, to)
+            }
             (None, Some(to), _) => (Conversion::UnsignedToFloat, Type::I128, to),
         };
-        eval::convert(op, from, to, number as u128).expect("a conversion to a float is always defined") as i128
+        eval::convert(op, from, to, number as u128)
+            .expect("a conversion to a float is always defined") as i128
     }
 
     fn unary(&mut self, op: UnaryOp, ty: Ty, operand: Constant) -> Option<Constant> {
         let part = self.types.complex_part(ty).unwrap_or(ty);
         let mut negated = |number: i128| match self.types.float(part) {
-            Some(kind) => eval::unary(quad_ir::UnaryOp::FNeg, kind.ir_type(), number as u128).map(|bits| bits as i128),
+            Some(kind) => eval::unary(quad_ir::UnaryOp::FNeg, kind.ir_type(), number as u128)
+                .map(|bits| bits as i128),
             None => self.arithmetic(BinaryOp::Subtract, part, 0, number),
         };
         match (op, operand) {
             (UnaryOp::Negate, Number(number)) => negated(number).map(Number),
-            (UnaryOp::Negate, Complex(real, imaginary)) => Some(Complex(negated(real)?, negated(imaginary)?)),
+            (UnaryOp::Negate, Complex(real, imaginary)) => {
+                Some(Complex(negated(real)?, negated(imaginary)?))
+            }
             (_, Complex(real, imaginary)) => Some(Complex(real, negated(imaginary)?)),
             (_, Number(number)) => Some(Number(self.int_kind(ty).wrap(!number))),
             _ => None,
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, ty: Ty, left: Constant, right: Constant) -> Option<Constant> {
+    fn binary(
+        &mut self,
+        op: BinaryOp,
+        ty: Ty,
+        left: Constant,
+        right: Constant,
+    ) -> Option<Constant> {
         match (op, left, right) {
             (_, Number(left), Number(right)) => {
                 self.is_standard &= self.types.is_integer(ty);
@@ -317,7 +384,9 @@ impl<'a> Evaluator<'a> {
             (BinaryOp::Add, Number(bytes), Address(..)) => plus(right, bytes),
             (BinaryOp::Subtract, Address(..), Number(bytes)) => plus(left, -bytes),
             (BinaryOp::Subtract, Address(base, left), Address(other, right)) if base == other => {
-                Some(Number(self.int_kind(ty).wrap(i128::from(left) - i128::from(right))))
+                Some(Number(
+                    self.int_kind(ty).wrap(i128::from(left) - i128::from(right)),
+                ))
             }
             (BinaryOp::Subtract, Address(Base::Label(left), 0), Address(Base::Label(right), 0)) => {
                 Some(Constant::LabelDifference(left, right))
@@ -329,11 +398,16 @@ impl<'a> Evaluator<'a> {
     fn arithmetic(&mut self, op: BinaryOp, ty: Ty, left: i128, right: i128) -> Option<i128> {
         let ir_op = op.ir_op(self.types.number_class(ty));
         if let Some(kind) = self.types.float(ty) {
-            return eval::binary(ir_op, kind.ir_type(), left as u128, right as u128).map(|bits| bits as i128);
+            return eval::binary(ir_op, kind.ir_type(), left as u128, right as u128)
+                .map(|bits| bits as i128);
         }
         let kind = self.types.integer(ty)?;
         let exact = if op.is_shift() && right >= kind.width().into() {
-            if op == BinaryOp::ShiftRight && left < 0 && kind.is_signed() { -1 } else { 0 }
+            if op == BinaryOp::ShiftRight && left < 0 && kind.is_signed() {
+                -1
+            } else {
+                0
+            }
         } else {
             eval::binary(ir_op, Type::I128, left as u128, right as u128)? as i128
         };
@@ -342,10 +416,18 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A real operand has no imaginary part, which for infinities and signed zeros is not the same as a zero one.
-    fn complex_arithmetic(&mut self, op: BinaryOp, part: Ty, left: Constant, right: Constant) -> Option<Constant> {
+    fn complex_arithmetic(
+        &mut self,
+        op: BinaryOp,
+        part: Ty,
+        left: Constant,
+        right: Constant,
+    ) -> Option<Constant> {
         use BinaryOp::{Add, Divide, Multiply, Subtract};
         if let (Subtract, Number(a), Complex(c, d)) = (op, left, right) {
-            let Number(negated) = self.unary(UnaryOp::Negate, part, Number(d))? else { return None };
+            let Number(negated) = self.unary(UnaryOp::Negate, part, Number(d))? else {
+                return None;
+            };
             return Some(Complex(self.arithmetic(op, part, a, c)?, negated));
         }
         let mut apply = |op, left, right| self.arithmetic(op, part, left, right);
@@ -368,17 +450,34 @@ impl<'a> Evaluator<'a> {
             apply(op, first, second)
         };
         if op == Multiply {
-            return Some(Complex(products([a, c], Subtract, [b, d])?, products([a, d], Add, [b, c])?));
+            return Some(Complex(
+                products([a, c], Subtract, [b, d])?,
+                products([a, d], Add, [b, c])?,
+            ));
         }
-        let (real, imaginary) = (products([a, c], Add, [b, d])?, products([b, c], Subtract, [a, d])?);
+        let (real, imaginary) = (
+            products([a, c], Add, [b, d])?,
+            products([b, c], Subtract, [a, d])?,
+        );
         let norm = products([c, c], Add, [d, d])?;
-        Some(Complex(apply(Divide, real, norm)?, apply(Divide, imaginary, norm)?))
+        Some(Complex(
+            apply(Divide, real, norm)?,
+            apply(Divide, imaginary, norm)?,
+        ))
     }
 
     fn compare(&self, op: CompareOp, ty: Ty, left: Constant, right: Constant) -> Option<bool> {
         let numbers = |op: CompareOp, ty: Ty, left: i128, right: i128| {
-            let format = self.types.float(ty).map_or(Type::I128, |kind| kind.ir_type());
-            eval::compare(op.ir_op(self.types.number_class(ty)), format, left as u128, right as u128)
+            let format = self
+                .types
+                .float(ty)
+                .map_or(Type::I128, |kind| kind.ir_type());
+            eval::compare(
+                op.ir_op(self.types.number_class(ty)),
+                format,
+                left as u128,
+                right as u128,
+            )
         };
         let is_equal = match (left, right) {
             (Number(left), Number(right)) => return Some(numbers(op, ty, left, right)),
@@ -389,10 +488,13 @@ impl<'a> Evaluator<'a> {
                 let part = self.types.complex_part(ty)?;
                 numbers(CompareOp::Equal, part, a, c) && numbers(CompareOp::Equal, part, b, d)
             }
-            (address @ Address(..), Number(0)) | (Number(0), address @ Address(..)) => !self.is_nonzero(address, ty)?,
+            (address @ Address(..), Number(0)) | (Number(0), address @ Address(..)) => {
+                !self.is_nonzero(address, ty)?
+            }
             _ => return None,
         };
-        op.is_equality().then_some(is_equal == (op == CompareOp::Equal))
+        op.is_equality()
+            .then_some(is_equal == (op == CompareOp::Equal))
     }
 }
 

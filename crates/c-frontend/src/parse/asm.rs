@@ -11,23 +11,44 @@ impl Parser<'_> {
     /// asm-statement: `asm` (`volatile` | `inline` | `goto`)* `(` asm-body `)` `;`
     pub(super) fn asm_statement(&mut self) -> Parsed<StmtId> {
         let (loc, mut is_volatile) = (self.advance().loc, false);
-        while let Some(keyword @ (Keyword::Qualifier(_) | Keyword::Inline | Keyword::Goto)) = self.keyword {
-            is_volatile |= matches!(keyword, Keyword::Qualifier(Qualifiers::VOLATILE) | Keyword::Goto);
+        while let Some(keyword @ (Keyword::Qualifier(_) | Keyword::Inline | Keyword::Goto)) =
+            self.keyword
+        {
+            is_volatile |= matches!(
+                keyword,
+                Keyword::Qualifier(Qualifiers::VOLATILE) | Keyword::Goto
+            );
             self.advance();
         }
         let asm = self.parenthesized(Self::asm_body)?;
         self.expect(Punct::Semicolon)?;
-        Ok(self.check.asm_statement(Asm { is_volatile: is_volatile || asm.outputs.is_empty(), ..asm }, loc))
+        Ok(self.check.asm_statement(
+            Asm {
+                is_volatile: is_volatile || asm.outputs.is_empty(),
+                ..asm
+            },
+            loc,
+        ))
     }
 
     /// asm-body: string-literal (`:` outputs (`:` inputs (`:` clobbers (`:` labels)?)?)?)?
     fn asm_body(&mut self) -> Parsed<Asm> {
-        let mut asm = Asm { template: self.string_text()?, ..Asm::default() };
+        let mut asm = Asm {
+            template: self.string_text()?,
+            ..Asm::default()
+        };
         asm.is_basic = self.at(Punct::RightParen);
         let mut section = 0;
         while !self.at(Punct::RightParen) {
-            section += if self.eat(Punct::ColonColon) { 2 } else { self.expect(Punct::Colon).map(|()| 1)? };
-            if [Punct::Colon, Punct::ColonColon, Punct::RightParen].iter().any(|&punct| self.at(punct)) {
+            section += if self.eat(Punct::ColonColon) {
+                2
+            } else {
+                self.expect(Punct::Colon).map(|()| 1)?
+            };
+            if [Punct::Colon, Punct::ColonColon, Punct::RightParen]
+                .iter()
+                .any(|&punct| self.at(punct))
+            {
                 continue;
             }
             match section {
@@ -35,8 +56,9 @@ impl Parser<'_> {
                 2 => asm.inputs = self.comma_separated(Self::asm_operand)?,
                 3 => asm.clobbers = self.comma_separated(Self::string_text)?,
                 4 => {
-                    asm.labels =
-                        self.comma_separated(|this| this.identifier().map(|name| this.check.own_label(name)))?
+                    asm.labels = self.comma_separated(|this| {
+                        this.identifier().map(|name| this.check.own_label(name))
+                    })?
                 }
                 _ => return self.expected("')'"),
             }
@@ -51,6 +73,10 @@ impl Parser<'_> {
             name = Some(self.identifier()?.symbol);
             self.expect(Punct::RightBracket)?;
         }
-        Ok(AsmOperand { name, constraint: self.string_text()?, expr: self.parenthesized(Self::expression)? })
+        Ok(AsmOperand {
+            name,
+            constraint: self.string_text()?,
+            expr: self.parenthesized(Self::expression)?,
+        })
     }
 }

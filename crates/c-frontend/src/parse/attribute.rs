@@ -36,12 +36,18 @@ impl Parser<'_> {
     }
 
     /// attribute-list: attribute? (`,` attribute?)*, here between doubled brackets
-    fn attribute_list(&mut self, [open, close]: [Punct; 2], attributes: &mut Attributes) -> Parsed<()> {
+    fn attribute_list(
+        &mut self,
+        [open, close]: [Punct; 2],
+        attributes: &mut Attributes,
+    ) -> Parsed<()> {
         self.expect(open)?;
         self.expect(open)?;
         loop {
             if self.token.kind == TokenKind::Identifier {
-                self.nested(Self::attribute)?.into_iter().for_each(|attribute| attributes.add(attribute));
+                self.nested(Self::attribute)?
+                    .into_iter()
+                    .for_each(|attribute| attributes.add(attribute));
             }
             if !self.eat(Punct::Comma) {
                 self.expect(close)?;
@@ -56,7 +62,10 @@ impl Parser<'_> {
             return self.expected("a name");
         }
         let token = self.advance();
-        Ok(Name { symbol: token.symbol, loc: token.loc })
+        Ok(Name {
+            symbol: token.symbol,
+            loc: token.loc,
+        })
     }
 
     fn plain_text(&self, name: Name) -> &[u8] {
@@ -81,14 +90,22 @@ impl Parser<'_> {
             Some(Syntax::Unsupported) => {
                 self.check.error(
                     self.check.span(name),
-                    format!("the attribute '{}' is not supported", self.check.text(name.symbol)),
+                    format!(
+                        "the attribute '{}' is not supported",
+                        self.check.text(name.symbol)
+                    ),
                 );
                 None
             }
             Some(syntax) => return self.parenthesized(|this| this.attribute_arguments(syntax)),
             None => {
-                let message = format!("the attribute '{}' is unknown, and is ignored", self.check.text(name.symbol));
-                self.check.session.warn(Warning::Attributes, self.check.span(name), message);
+                let message = format!(
+                    "the attribute '{}' is unknown, and is ignored",
+                    self.check.text(name.symbol)
+                );
+                self.check
+                    .session
+                    .warn(Warning::Attributes, self.check.span(name), message);
                 None
             }
         };
@@ -98,35 +115,54 @@ impl Parser<'_> {
 
     fn attribute_arguments(&mut self, syntax: Syntax) -> Parsed<Option<Attribute>> {
         let loc = self.token.loc;
-        let symbol = |this: &mut Self| this.string_text().map(|text| this.check.session.names.intern(text));
+        let symbol = |this: &mut Self| {
+            this.string_text()
+                .map(|text| this.check.session.names.intern(text))
+        };
         let attribute = match syntax {
             Syntax::Text(make) => Some(make(symbol(self)?)),
             Syntax::WeakRef => Some(Attribute::WeakRef(Some(symbol(self)?))),
             Syntax::Mode => Some(Attribute::Mode(self.word()?.symbol)),
             Syntax::Aligned => {
-                return self.conditional_expression().map(|expr| self.check.alignment(expr).map(Attribute::Aligned));
+                return self
+                    .conditional_expression()
+                    .map(|expr| self.check.alignment(expr).map(Attribute::Aligned));
             }
-            Syntax::Priority(make) => self.attribute_number()?.map(|priority| make(Some(priority))),
+            Syntax::Priority(make) => self
+                .attribute_number()?
+                .map(|priority| make(Some(priority))),
             Syntax::VectorSize => self.attribute_number()?.map(Attribute::VectorSize),
-            Syntax::Visibility => Visibility::named(&self.string_text()?).map(Attribute::Visibility),
+            Syntax::Visibility => {
+                Visibility::named(&self.string_text()?).map(Attribute::Visibility)
+            }
             Syntax::Cleanup => {
                 let function = self.check.scopes.lookup(self.token.symbol);
                 self.identifier()?;
                 function
-                    .filter(|&decl| self.check.unit.types.is_function(self.check.unit.decls[decl].ty))
+                    .filter(|&decl| {
+                        self.check
+                            .unit
+                            .types
+                            .is_function(self.check.unit.decls[decl].ty)
+                    })
                     .map(Attribute::Cleanup)
             }
             Syntax::Format => return self.format_arguments(),
             _ => return self.optimization_options(),
         };
         if attribute.is_none() {
-            self.check.error(loc, "this is not a valid argument for the attribute");
+            self.check
+                .error(loc, "this is not a valid argument for the attribute");
         }
         Ok(attribute)
     }
 
     fn attribute_number<T: TryFrom<i128>>(&mut self) -> Parsed<Option<T>> {
-        Ok(self.constant_expression("an attribute's argument")?.unwrap_or(1).try_into().ok())
+        Ok(self
+            .constant_expression("an attribute's argument")?
+            .unwrap_or(1)
+            .try_into()
+            .ok())
     }
 
     /// identifier `,` constant-expression `,` constant-expression
@@ -137,11 +173,20 @@ impl Parser<'_> {
             b"scanf" | b"gnu_scanf" => Some(FormatFamily::Scanf),
             _ => None,
         };
-        let mut position = || self.expect(Punct::Comma).and_then(|()| self.attribute_number());
+        let mut position = || {
+            self.expect(Punct::Comma)
+                .and_then(|()| self.attribute_number())
+        };
         let positions = position()?.zip(position()?);
         Ok(family
             .zip(positions)
-            .map(|(family, (string, first_value))| Attribute::Format(Format { family, string, first_value })))
+            .map(|(family, (string, first_value))| {
+                Attribute::Format(Format {
+                    family,
+                    string,
+                    first_value,
+                })
+            }))
     }
 
     /// Of the options, only those that make signed arithmetic wrap around change what a function means.
@@ -153,7 +198,12 @@ impl Parser<'_> {
         let options = self.comma_separated(option)?.join(",");
         Ok(options
             .split(',')
-            .any(|option| matches!(option.trim_start_matches("-f"), "wrapv" | "no-strict-overflow"))
+            .any(|option| {
+                matches!(
+                    option.trim_start_matches("-f"),
+                    "wrapv" | "no-strict-overflow"
+                )
+            })
             .then_some(Attribute::Wraps))
     }
 }

@@ -42,9 +42,11 @@ impl Parser<'_> {
     fn ahead(&mut self, distance: usize) -> Token {
         while self.batch.len() <= self.next + distance {
             if self.is_abandoned {
-                self.batch.push(Token::marker(TokenKind::End, self.token.loc));
+                self.batch
+                    .push(Token::marker(TokenKind::End, self.token.loc));
             } else {
-                self.preprocessor.next_batch(self.check.session, &mut self.batch);
+                self.preprocessor
+                    .next_batch(self.check.session, &mut self.batch);
             }
         }
         self.batch[self.next + distance]
@@ -59,7 +61,9 @@ impl Parser<'_> {
             match token.kind {
                 TokenKind::Pragma => {
                     let words: Vec<Token> = std::iter::repeat_with(|| self.take())
-                        .take_while(|word| !matches!(word.kind, TokenKind::PragmaEnd | TokenKind::End))
+                        .take_while(|word| {
+                            !matches!(word.kind, TokenKind::PragmaEnd | TokenKind::End)
+                        })
                         .collect();
                     self.check.pragma(&words, token.loc);
                 }
@@ -71,7 +75,11 @@ impl Parser<'_> {
                     follows_stray = true;
                 }
                 _ => {
-                    self.quiet_at = if follows_stray { Some(token.loc) } else { self.quiet_at };
+                    self.quiet_at = if follows_stray {
+                        Some(token.loc)
+                    } else {
+                        self.quiet_at
+                    };
                     return token;
                 }
             }
@@ -93,7 +101,9 @@ impl Parser<'_> {
         loop {
             let token = self.ahead(distance);
             match token.kind {
-                TokenKind::Pragma | TokenKind::PragmaEnd => is_in_pragma = token.kind == TokenKind::Pragma,
+                TokenKind::Pragma | TokenKind::PragmaEnd => {
+                    is_in_pragma = token.kind == TokenKind::Pragma
+                }
                 _ if is_in_pragma && token.kind != TokenKind::End => {}
                 _ => return token,
             }
@@ -126,7 +136,11 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn expect(&mut self, punct: Punct) -> Parsed<()> {
-        if self.eat(punct) { Ok(()) } else { self.missing(punct) }
+        if self.eat(punct) {
+            Ok(())
+        } else {
+            self.missing(punct)
+        }
     }
 
     #[inline]
@@ -136,12 +150,18 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn eat_identifier(&mut self) -> Option<Name> {
-        self.at_identifier().then(|| self.advance()).map(|token| Name { symbol: token.symbol, loc: token.loc })
+        self.at_identifier()
+            .then(|| self.advance())
+            .map(|token| Name {
+                symbol: token.symbol,
+                loc: token.loc,
+            })
     }
 
     #[inline]
     pub(super) fn identifier(&mut self) -> Parsed<Name> {
-        self.eat_identifier().map_or_else(|| self.expected("a name"), Ok)
+        self.eat_identifier()
+            .map_or_else(|| self.expected("a name"), Ok)
     }
 
     /// Reads a construct that can hold itself, within the limits of nesting and of the stack.
@@ -151,14 +171,21 @@ impl Parser<'_> {
             return self.abandon();
         }
         self.depth += 1;
-        let result = if self.depth.is_multiple_of(8) { limits::with_stack(|| read(self)) } else { read(self) };
+        let result = if self.depth.is_multiple_of(8) {
+            limits::with_stack(|| read(self))
+        } else {
+            read(self)
+        };
         self.depth -= 1;
         result
     }
 
     #[cold]
     fn abandon<T>(&mut self) -> Parsed<T> {
-        self.check.error(self.token.loc, format!("this is nested more than {} levels deep", limits::NESTING));
+        self.check.error(
+            self.token.loc,
+            format!("this is nested more than {} levels deep", limits::NESTING),
+        );
         self.is_abandoned = true;
         self.batch.truncate(self.next);
         self.advance();
@@ -167,7 +194,10 @@ impl Parser<'_> {
 
     /// Reads `read` between parentheses.
     #[inline]
-    pub(super) fn parenthesized<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    pub(super) fn parenthesized<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         self.expect(Punct::LeftParen)?;
         let inside = self.nested(read)?;
         self.expect(Punct::RightParen)?;
@@ -175,7 +205,10 @@ impl Parser<'_> {
     }
 
     /// item (`,` item)*
-    pub(super) fn comma_separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn comma_separated<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(Punct::Comma) {
             items.push(item(self)?);
@@ -184,7 +217,10 @@ impl Parser<'_> {
     }
 
     /// Reads `read`, in which `__extension__` allows GNU C.
-    pub(super) fn with_extensions<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    pub(super) fn with_extensions<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         self.advance();
         self.check.extensions_allowed += 1;
         let result = self.nested(read);

@@ -25,9 +25,10 @@ impl Parser<'_> {
                 self.check.unit.asm.push((text, loc));
                 self.expect(Punct::Semicolon)?;
             }
-            _ if self.eat(Punct::Semicolon) => {
-                self.check.extension(self.previous.loc, "ISO C forbids an extra ';' outside a function")
-            }
+            _ if self.eat(Punct::Semicolon) => self.check.extension(
+                self.previous.loc,
+                "ISO C forbids an extra ';' outside a function",
+            ),
             None if self.at_cpp_declaration() => return self.refuse_cpp(),
             // In old C, a declaration needs no specifiers.
             _ if self.at_specifiers()
@@ -51,15 +52,21 @@ impl Parser<'_> {
         }
         let start = self.check.start();
         let specifiers = self.specifiers(attributes)?;
-        if self.at(Punct::Semicolon) || specifiers.has_tag && self.keyword.is_some_and(Keyword::starts_declaration) {
+        if self.at(Punct::Semicolon)
+            || specifiers.has_tag && self.keyword.is_some_and(Keyword::starts_declaration)
+        {
             self.check.declare_nothing(&specifiers);
             self.evaluate_sizes();
             return self.expect(Punct::Semicolon).map(|()| None);
         }
         let mut declarator = self.full_declarator()?;
-        if let Some(parameters) = declarator.parameters().filter(|_| specifiers.storage != Some(Storage::Typedef))
+        if let Some(parameters) = declarator
+            .parameters()
+            .filter(|_| specifiers.storage != Some(Storage::Typedef))
             && (self.at(Punct::LeftBrace)
-                || !parameters.has_prototype && !parameters.decls.is_empty() && self.at_specifiers())
+                || !parameters.has_prototype
+                    && !parameters.decls.is_empty()
+                    && self.at_specifiers())
         {
             return self.function_definition(&specifiers, &declarator, parameters, start);
         }
@@ -78,7 +85,9 @@ impl Parser<'_> {
         if self.eat_keyword(Keyword::Asm) {
             let name = self.parenthesized(Self::string_text)?;
             let name = self.check.options.system.name_of_symbol(&name);
-            declarator.attributes.add(Attribute::AsmName(self.check.session.names.intern(name)));
+            declarator
+                .attributes
+                .add(Attribute::AsmName(self.check.session.names.intern(name)));
         }
         self.attributes(&mut declarator.attributes)?;
         Ok(declarator)
@@ -91,13 +100,26 @@ impl Parser<'_> {
         } else {
             let ty = self.check.declared_type(specifiers, declarator);
             self.evaluate_sizes();
-            let decl = self.check.declare(specifiers, declarator, ty, self.at(Punct::Equal));
-            (decl, if self.eat(Punct::Equal) { Some(self.initializer_of(decl)?) } else { None })
+            let decl = self
+                .check
+                .declare(specifiers, declarator, ty, self.at(Punct::Equal));
+            (
+                decl,
+                if self.eat(Punct::Equal) {
+                    Some(self.initializer_of(decl)?)
+                } else {
+                    None
+                },
+            )
         };
         if !self.check.is_at_file_scope() {
-            self.items.extend(self.check.finish_local(decl, initializer));
+            self.items
+                .extend(self.check.finish_local(decl, initializer));
         } else if self.check.options.keeps_initializers {
-            self.check.unit.initialized.extend(initializer.map(|initializer| (decl, initializer)));
+            self.check
+                .unit
+                .initialized
+                .extend(initializer.map(|initializer| (decl, initializer)));
         }
         Ok(())
     }
@@ -109,10 +131,15 @@ impl Parser<'_> {
         declarator: &Declarator,
     ) -> Parsed<(DeclId, Option<InitializerId>)> {
         if !declarator.derivations.is_empty() {
-            self.check.error(declarator.loc, "a variable whose type is inferred needs a plain name");
+            self.check.error(
+                declarator.loc,
+                "a variable whose type is inferred needs a plain name",
+            );
         }
         self.expect(Punct::Equal)?;
-        let value = self.assignment_expression().map(|expr| self.check.value(expr))?;
+        let value = self
+            .assignment_expression()
+            .map(|expr| self.check.value(expr))?;
         let ty = self.check.inferred_type(specifiers, value);
         let decl = self.check.declare(specifiers, declarator, ty, true);
         let mut walker = Walker::new(ty, false);
@@ -126,7 +153,8 @@ impl Parser<'_> {
     fn evaluate_sizes(&mut self) {
         if !self.check.pending_sizes.is_empty() && self.check.is_in_function() {
             for size in std::mem::take(&mut self.check.pending_sizes) {
-                self.items.push(self.check.stmt(StmtKind::Expr(size), self.check.loc(size)));
+                self.items
+                    .push(self.check.stmt(StmtKind::Expr(size), self.check.loc(size)));
             }
         }
     }
@@ -147,7 +175,9 @@ impl Parser<'_> {
         let (body, is_snippet) = (self.function_body(parameters), self.check.is_in_snippet());
         self.check.close_scopes_to(depth + 1);
         // A pragma after the closing brace must not affect the warnings about this function.
-        let definition = self.check.finish_function(&parameters.decls, body.as_ref().ok().copied(), start);
+        let definition =
+            self.check
+                .finish_function(&parameters.decls, body.as_ref().ok().copied(), start);
         match body? {
             _ if !is_snippet => self.expect(Punct::RightBrace).map(|()| definition),
             _ if self.token.kind == TokenKind::End => Ok(definition),
@@ -161,7 +191,9 @@ impl Parser<'_> {
         }
         self.check.begin_body(parameters);
         let first = self.items.len();
-        self.check.pending_sizes.splice(..0, parameters.sizes.iter().copied());
+        self.check
+            .pending_sizes
+            .splice(..0, parameters.sizes.iter().copied());
         self.evaluate_sizes();
         let is_snippet = self.check.is_in_snippet();
         if is_snippet {
@@ -191,10 +223,18 @@ impl Parser<'_> {
         let loc = self.advance().loc;
         let (condition, message) = self.parenthesized(|this| {
             let condition = this.conditional_expression()?;
-            Ok((condition, if this.eat(Punct::Comma) { Some(this.string_text()?) } else { None }))
+            Ok((
+                condition,
+                if this.eat(Punct::Comma) {
+                    Some(this.string_text()?)
+                } else {
+                    None
+                },
+            ))
         })?;
         if message.is_none() {
-            self.check.needs_standard(Standard::C23, loc, "static assertions without a message");
+            self.check
+                .needs_standard(Standard::C23, loc, "static assertions without a message");
         }
         self.check.static_assertion(condition, message, loc);
         self.expect(Punct::Semicolon)

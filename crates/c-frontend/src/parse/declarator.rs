@@ -44,7 +44,9 @@ impl Parser<'_> {
                 || self.keyword.is_some()
                 || self.at_typedef_name();
             if naming != Naming::Required && has_parameters {
-                declarator.derivations.push(self.nested(Self::function_suffix)?);
+                declarator
+                    .derivations
+                    .push(self.nested(Self::function_suffix)?);
             } else {
                 declarator.attributes.add_all(&attributes);
                 self.nested(|this| this.derivations(declarator, naming))?;
@@ -57,9 +59,13 @@ impl Parser<'_> {
             if self.at_standard_attributes() {
                 self.attributes(&mut declarator.attributes)?;
             } else if self.eat(Punct::LeftBracket) {
-                declarator.derivations.push(self.nested(Self::array_suffix)?);
+                declarator
+                    .derivations
+                    .push(self.nested(Self::array_suffix)?);
             } else if self.eat(Punct::LeftParen) {
-                declarator.derivations.push(self.nested(Self::function_suffix)?);
+                declarator
+                    .derivations
+                    .push(self.nested(Self::function_suffix)?);
             } else {
                 return Ok(());
             }
@@ -105,15 +111,23 @@ impl Parser<'_> {
     /// function-suffix: `(` (parameter-list | identifier-list)? `)`
     fn function_suffix(&mut self) -> Parsed<Derivation> {
         let (first_size, mut decls) = (self.check.pending_sizes.len(), Vec::new());
-        self.check.open_scope(ScopeKind::Prototype, self.previous.loc);
+        self.check
+            .open_scope(ScopeKind::Prototype, self.previous.loc);
         let mut is_variadic = false;
         if self.at_identifier() && !self.at_specifiers() {
-            decls = self.comma_separated(|this| this.identifier().map(|name| this.check.untyped_parameter(name)))?;
+            decls = self.comma_separated(|this| {
+                this.identifier()
+                    .map(|name| this.check.untyped_parameter(name))
+            })?;
         } else if !self.at(Punct::RightParen) {
             is_variadic = self.parameter_list(&mut decls)?;
         }
         self.expect(Punct::RightParen)?;
-        Ok(Derivation::Function(self.check.finish_parameters(decls, is_variadic, first_size)))
+        Ok(Derivation::Function(self.check.finish_parameters(
+            decls,
+            is_variadic,
+            first_size,
+        )))
     }
 
     /// parameter-list: parameter-declaration (`,` parameter-declaration)* (`,` `...`)?
@@ -122,7 +136,9 @@ impl Parser<'_> {
     /// Gives whether it ends with `...`.
     fn parameter_list(&mut self, decls: &mut Vec<DeclId>) -> Parsed<bool> {
         loop {
-            if self.at(Punct::Ellipsis) && (!decls.is_empty() || self.check.standard() >= Standard::C23) {
+            if self.at(Punct::Ellipsis)
+                && (!decls.is_empty() || self.check.standard() >= Standard::C23)
+            {
                 self.advance();
                 return Ok(true);
             }

@@ -23,7 +23,9 @@ enum Infix {
 /// Each binary operator with its precedence. A higher one binds tighter.
 #[inline]
 fn infix(token: TokenKind) -> Option<(u8, Infix)> {
-    let TokenKind::Punct(punct) = token else { return None };
+    let TokenKind::Punct(punct) = token else {
+        return None;
+    };
     Some(match punct {
         Punct::PipePipe => (1, Infix::Logical { decider: true }),
         Punct::AmpAmp => (2, Infix::Logical { decider: false }),
@@ -84,7 +86,9 @@ impl Parser<'_> {
             return Ok(self.check.declare_by_assignment(name, value, loc));
         }
         let target = self.conditional_expression()?;
-        let TokenKind::Punct(punct) = self.token.kind else { return Ok(target) };
+        let TokenKind::Punct(punct) = self.token.kind else {
+            return Ok(target);
+        };
         let op = compound_assignment(punct);
         if op.is_none() && punct != Punct::Equal {
             return Ok(target);
@@ -100,7 +104,10 @@ impl Parser<'_> {
     /// In a snippet: a name that is not declared, and `=`.
     #[cold]
     fn at_declaring_assignment(&mut self) -> bool {
-        let name = Name { symbol: self.token.symbol, loc: self.token.loc };
+        let name = Name {
+            symbol: self.token.symbol,
+            loc: self.token.loc,
+        };
         self.check.is_in_snippet()
             && self.at_identifier()
             && self.check.is_free_in_snippet(name)
@@ -111,7 +118,11 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn conditional_expression(&mut self) -> Parsed<ExprId> {
         let condition = self.binary_expression(1)?;
-        if self.at(Punct::Question) { self.nested(|this| this.branches(condition)) } else { Ok(condition) }
+        if self.at(Punct::Question) {
+            self.nested(|this| this.branches(condition))
+        } else {
+            Ok(condition)
+        }
     }
 
     fn branches(&mut self, condition: ExprId) -> Parsed<ExprId> {
@@ -125,7 +136,9 @@ impl Parser<'_> {
         let if_false = self.unevaluated_if(truth == Some(true), Self::conditional_expression)?;
         Ok(match if_true {
             Some(if_true) => self.check.conditional(condition, if_true, if_false, loc),
-            None => self.check.conditional_without_middle(condition, if_false, loc),
+            None => self
+                .check
+                .conditional_without_middle(condition, if_false, loc),
         })
     }
 
@@ -141,22 +154,26 @@ impl Parser<'_> {
         if !self.eat(Punct::Ellipsis) {
             return Ok(low.zip(low));
         }
-        self.check.extension(self.previous.loc, "ISO C forbids ranges");
+        self.check
+            .extension(self.previous.loc, "ISO C forbids ranges");
         Ok(low.zip(self.constant_expression(what)?))
     }
 
     /// binary-expression: cast-expression (binary-operator cast-expression)*, by precedence climbing
     fn binary_expression(&mut self, weakest: u8) -> Parsed<ExprId> {
         let mut left = self.cast_expression()?;
-        while let Some((precedence, op)) = infix(self.token.kind).filter(|found| found.0 >= weakest) {
+        while let Some((precedence, op)) = infix(self.token.kind).filter(|found| found.0 >= weakest)
+        {
             left = match op {
                 Infix::Logical { decider } => self.logical_chain(left, precedence, decider)?,
                 Infix::Compare(op) => {
-                    let (loc, right) = (self.advance().loc, self.binary_expression(precedence + 1)?);
+                    let (loc, right) =
+                        (self.advance().loc, self.binary_expression(precedence + 1)?);
                     self.check.compare(op, left, right, loc)
                 }
                 Infix::Binary(op) => {
-                    let (loc, right) = (self.advance().loc, self.binary_expression(precedence + 1)?);
+                    let (loc, right) =
+                        (self.advance().loc, self.binary_expression(precedence + 1)?);
                     self.check.binary(op, left, right, loc)
                 }
             };
@@ -166,18 +183,26 @@ impl Parser<'_> {
 
     /// The rest of a run of `||`, or of `&&`.
     fn logical_chain(&mut self, first: ExprId, precedence: u8, decider: bool) -> Parsed<ExprId> {
-        let (operator, make) = (self.token.kind, if decider { ExprKind::Or } else { ExprKind::And });
+        let (operator, make) = (
+            self.token.kind,
+            if decider { ExprKind::Or } else { ExprKind::And },
+        );
         let (mut chain, mut latest, mut is_decided) = (first, first, false);
         while self.token.kind == operator {
             let loc = self.advance().loc;
             is_decided = is_decided || self.check.known_truth(latest) == Some(decider);
-            latest = self.unevaluated_if(is_decided, |this| this.binary_expression(precedence + 1))?;
+            latest =
+                self.unevaluated_if(is_decided, |this| this.binary_expression(precedence + 1))?;
             chain = self.check.logical(make, chain, latest, loc);
         }
         Ok(chain)
     }
 
-    pub(super) fn unevaluated_if<T>(&mut self, is_unevaluated: bool, read: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn unevaluated_if<T>(
+        &mut self,
+        is_unevaluated: bool,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outside = self.check.is_unevaluated;
         self.check.is_unevaluated |= is_unevaluated;
         let result = read(self);
@@ -190,7 +215,9 @@ impl Parser<'_> {
     fn cast_expression(&mut self) -> Parsed<ExprId> {
         let kind = self.token.kind;
         match kind {
-            TokenKind::Punct(Punct::LeftParen) if self.type_name_follows() => self.nested(Self::cast),
+            TokenKind::Punct(Punct::LeftParen) if self.type_name_follows() => {
+                self.nested(Self::cast)
+            }
             TokenKind::Punct(Punct::LeftParen) => self.postfix_expression(),
             TokenKind::Punct(punct) => self.nested(|this| this.prefix_expression(punct)),
             _ => match self.keyword {
@@ -247,7 +274,10 @@ impl Parser<'_> {
     /// unary-expression: unary-operator cast-expression | `&&` identifier
     fn prefix_expression(&mut self, punct: Punct) -> Parsed<ExprId> {
         use Punct::*;
-        if !matches!(punct, Amp | Star | Plus | Minus | Tilde | Bang | PlusPlus | MinusMinus | AmpAmp) {
+        if !matches!(
+            punct,
+            Amp | Star | Plus | Minus | Tilde | Bang | PlusPlus | MinusMinus | AmpAmp
+        ) {
             return self.expected("an expression");
         }
         let loc = self.advance().loc;
@@ -273,28 +303,43 @@ impl Parser<'_> {
     fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
         match keyword {
             Keyword::Sizeof | Keyword::Alignof => {
-                let (Token { loc, symbol, .. }, is_size) = (self.advance(), keyword == Keyword::Sizeof);
+                let (Token { loc, symbol, .. }, is_size) =
+                    (self.advance(), keyword == Keyword::Sizeof);
                 let of_expr = |this: &mut Self, expr| {
                     if !is_size && !this.check.session.names.bytes(symbol).starts_with(b"__") {
-                        this.check.extension(loc, "ISO C forbids asking for the alignment of an expression");
+                        this.check.extension(
+                            loc,
+                            "ISO C forbids asking for the alignment of an expression",
+                        );
                     }
-                    if is_size { this.check.size_of_expr(expr, loc) } else { this.check.align_of_expr(expr, loc) }
+                    if is_size {
+                        this.check.size_of_expr(expr, loc)
+                    } else {
+                        this.check.align_of_expr(expr, loc)
+                    }
                 };
                 if !(self.at(Punct::LeftParen) && self.type_name_follows()) {
-                    return self.unevaluated_if(true, Self::cast_expression).map(|operand| of_expr(self, operand));
+                    return self
+                        .unevaluated_if(true, Self::cast_expression)
+                        .map(|operand| of_expr(self, operand));
                 }
                 let first_size = self.check.pending_sizes.len();
                 let of_type = |this: &mut Self, ty, _| {
                     if !is_size || !this.check.unit.types.has_variable_size(ty) {
                         this.check.pending_sizes.truncate(first_size);
                     }
-                    Ok(if is_size { this.check.size_of_type(ty, loc) } else { this.check.align_of_type(ty, loc) })
+                    Ok(if is_size {
+                        this.check.size_of_type(ty, loc)
+                    } else {
+                        this.check.align_of_type(ty, loc)
+                    })
                 };
                 self.unevaluated_if(true, |this| this.parenthesized_type(of_type, of_expr))
             }
             Keyword::Part { is_imaginary } => {
                 let loc = self.advance().loc;
-                self.cast_expression().map(|operand| self.check.part(operand, is_imaginary, loc))
+                self.cast_expression()
+                    .map(|operand| self.check.part(operand, is_imaginary, loc))
             }
             Keyword::Extension => self.with_extensions(Self::cast_expression),
             _ => self.postfix_expression(),
@@ -312,7 +357,9 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn postfix_operators(&mut self, mut expr: ExprId) -> Parsed<ExprId> {
         loop {
-            let (TokenKind::Punct(punct), loc) = (self.token.kind, self.token.loc) else { return Ok(expr) };
+            let (TokenKind::Punct(punct), loc) = (self.token.kind, self.token.loc) else {
+                return Ok(expr);
+            };
             expr = match punct {
                 Punct::LeftBracket => {
                     self.advance();
@@ -336,7 +383,11 @@ impl Parser<'_> {
                 Punct::PlusPlus | Punct::MinusMinus => {
                     self.advance();
                     self.check.step(
-                        if punct == Punct::PlusPlus { BinaryOp::Add } else { BinaryOp::Subtract },
+                        if punct == Punct::PlusPlus {
+                            BinaryOp::Add
+                        } else {
+                            BinaryOp::Subtract
+                        },
                         expr,
                         true,
                         loc,

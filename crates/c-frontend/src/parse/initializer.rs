@@ -28,7 +28,8 @@ impl Parser<'_> {
         let loc = self.advance().loc;
         self.check.open_brace(walker, loc);
         if self.at(Punct::RightBrace) {
-            self.check.needs_standard(Standard::C23, loc, "empty initializers");
+            self.check
+                .needs_standard(Standard::C23, loc, "empty initializers");
         }
         if self.nested(|this| this.initializer_list(walker)).is_err() {
             self.skip_braces();
@@ -47,7 +48,10 @@ impl Parser<'_> {
             {
                 let repeats = self.designation(walker)?;
                 self.initializer(walker, true)?;
-                repeats.into_iter().rev().for_each(|repeat| self.check.repeat_stores(walker, repeat, loc));
+                repeats
+                    .into_iter()
+                    .rev()
+                    .for_each(|repeat| self.check.repeat_stores(walker, repeat, loc));
             } else {
                 self.initializer(walker, false)?;
             }
@@ -63,7 +67,8 @@ impl Parser<'_> {
         let (mut repeats, mut is_first, loc) = (Vec::new(), true, self.token.loc);
         self.check.needs_standard(Standard::C99, loc, "designators");
         if let Some(name) = self.eat_identifier() {
-            self.check.extension(loc, "ISO C forbids designating a member with ':'");
+            self.check
+                .extension(loc, "ISO C forbids designating a member with ':'");
             self.check.designate_member(walker, name, true);
             return self.expect(Punct::Colon).map(|()| repeats);
         }
@@ -77,7 +82,8 @@ impl Parser<'_> {
                 self.expect(Punct::RightBracket)?;
                 repeats.extend(self.check.designate_elements(walker, range, is_first, loc));
             } else if self.previous.is(Punct::RightBracket) && !self.at(Punct::Equal) {
-                self.check.extension(loc, "ISO C forbids a designator without '='");
+                self.check
+                    .extension(loc, "ISO C forbids a designator without '='");
                 return Ok(repeats);
             } else {
                 return self.expect(Punct::Equal).map(|()| repeats);

@@ -77,7 +77,10 @@ impl Keyword {
     pub fn starts_declaration(self) -> bool {
         use Keyword::*;
         self.starts_type_name()
-            || matches!(self, Storage(_) | ThreadLocal | Constexpr | Inline | NoReturn | StaticAssert)
+            || matches!(
+                self,
+                Storage(_) | ThreadLocal | Constexpr | Inline | NoReturn | StaticAssert
+            )
     }
 }
 
@@ -101,25 +104,57 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
     ("extern", Keyword::Storage(Storage::Extern), Since::Always),
     ("static", Keyword::Storage(Storage::Static), Since::Always),
     ("auto", Keyword::Storage(Storage::Auto), Since::Always),
-    ("register", Keyword::Storage(Storage::Register), Since::Always),
-    ("_Thread_local __thread", Keyword::ThreadLocal, Since::Always),
+    (
+        "register",
+        Keyword::Storage(Storage::Register),
+        Since::Always,
+    ),
+    (
+        "_Thread_local __thread",
+        Keyword::ThreadLocal,
+        Since::Always,
+    ),
     ("thread_local", Keyword::ThreadLocal, Since::C23),
     ("constexpr", Keyword::Constexpr, Since::C23),
     ("__inline __inline__", Keyword::Inline, Since::Always),
     ("inline", Keyword::Inline, Since::GnuOrC99),
     ("_Noreturn", Keyword::NoReturn, Since::Always),
-    ("void", Keyword::Type(TypeWord::Whole(Ty::VOID)), Since::Always),
-    ("_Bool", Keyword::Type(TypeWord::Whole(Ty::BOOL)), Since::Always),
+    (
+        "void",
+        Keyword::Type(TypeWord::Whole(Ty::VOID)),
+        Since::Always,
+    ),
+    (
+        "_Bool",
+        Keyword::Type(TypeWord::Whole(Ty::BOOL)),
+        Since::Always,
+    ),
     ("bool", Keyword::Type(TypeWord::Whole(Ty::BOOL)), Since::C23),
     ("char", Keyword::Type(TypeWord::Char), Since::Always),
     ("short", Keyword::Type(TypeWord::Short), Since::Always),
     ("int", Keyword::Type(TypeWord::Int), Since::Always),
     ("long", Keyword::Type(TypeWord::Long), Since::Always),
-    ("signed __signed __signed__", Keyword::Type(TypeWord::Signed), Since::Always),
+    (
+        "signed __signed __signed__",
+        Keyword::Type(TypeWord::Signed),
+        Since::Always,
+    ),
     ("unsigned", Keyword::Type(TypeWord::Unsigned), Since::Always),
-    ("__int128 __int128__", Keyword::Type(TypeWord::Int128), Since::Always),
-    ("_Complex __complex __complex__", Keyword::Type(TypeWord::Complex), Since::Always),
-    ("__auto_type", Keyword::Type(TypeWord::Inferred), Since::Always),
+    (
+        "__int128 __int128__",
+        Keyword::Type(TypeWord::Int128),
+        Since::Always,
+    ),
+    (
+        "_Complex __complex __complex__",
+        Keyword::Type(TypeWord::Complex),
+        Since::Always,
+    ),
+    (
+        "__auto_type",
+        Keyword::Type(TypeWord::Inferred),
+        Since::Always,
+    ),
     ("double", Keyword::Type(TypeWord::Double), Since::Always),
     ("float", float(FloatKind::Float), Since::Always),
     ("_Float16", float(FloatKind::Float16), Since::Always),
@@ -128,11 +163,31 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
     ("_Float128", float(FloatKind::Float128), Since::Always),
     ("_Float32x", float(FloatKind::Float32x), Since::Always),
     ("_Float64x", float(FloatKind::Float64x), Since::Always),
-    ("_Decimal32 _Decimal64 _Decimal128 _Imaginary", Keyword::UnsupportedType, Since::Always),
-    ("const __const __const__", Keyword::Qualifier(Qualifiers::CONST), Since::Always),
-    ("volatile __volatile __volatile__", Keyword::Qualifier(Qualifiers::VOLATILE), Since::Always),
-    ("__restrict __restrict__", Keyword::Qualifier(Qualifiers::RESTRICT), Since::Always),
-    ("restrict", Keyword::Qualifier(Qualifiers::RESTRICT), Since::C99),
+    (
+        "_Decimal32 _Decimal64 _Decimal128 _Imaginary",
+        Keyword::UnsupportedType,
+        Since::Always,
+    ),
+    (
+        "const __const __const__",
+        Keyword::Qualifier(Qualifiers::CONST),
+        Since::Always,
+    ),
+    (
+        "volatile __volatile __volatile__",
+        Keyword::Qualifier(Qualifiers::VOLATILE),
+        Since::Always,
+    ),
+    (
+        "__restrict __restrict__",
+        Keyword::Qualifier(Qualifiers::RESTRICT),
+        Since::Always,
+    ),
+    (
+        "restrict",
+        Keyword::Qualifier(Qualifiers::RESTRICT),
+        Since::C99,
+    ),
     ("struct", Keyword::Record(RecordKind::Struct), Since::Always),
     ("union", Keyword::Record(RecordKind::Union), Since::Always),
     ("enum", Keyword::Enum, Since::Always),
@@ -140,11 +195,39 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
     ("_BitInt", Keyword::BitInt, Since::Always),
     ("_Alignas", Keyword::Alignas, Since::Always),
     ("alignas", Keyword::Alignas, Since::C23),
-    ("__typeof __typeof__", Keyword::Typeof { is_unqualified: false }, Since::Always),
-    ("typeof", Keyword::Typeof { is_unqualified: false }, Since::GnuOrC23),
-    ("__typeof_unqual __typeof_unqual__", Keyword::Typeof { is_unqualified: true }, Since::Always),
-    ("typeof_unqual", Keyword::Typeof { is_unqualified: true }, Since::C23),
-    ("__attribute __attribute__", Keyword::Attribute, Since::Always),
+    (
+        "__typeof __typeof__",
+        Keyword::Typeof {
+            is_unqualified: false,
+        },
+        Since::Always,
+    ),
+    (
+        "typeof",
+        Keyword::Typeof {
+            is_unqualified: false,
+        },
+        Since::GnuOrC23,
+    ),
+    (
+        "__typeof_unqual __typeof_unqual__",
+        Keyword::Typeof {
+            is_unqualified: true,
+        },
+        Since::Always,
+    ),
+    (
+        "typeof_unqual",
+        Keyword::Typeof {
+            is_unqualified: true,
+        },
+        Since::C23,
+    ),
+    (
+        "__attribute __attribute__",
+        Keyword::Attribute,
+        Since::Always,
+    ),
     ("_Static_assert", Keyword::StaticAssert, Since::Always),
     ("static_assert", Keyword::StaticAssert, Since::C23),
     ("__extension__", Keyword::Extension, Since::Always),
@@ -164,23 +247,52 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
     ("switch", Keyword::Switch, Since::Always),
     ("while", Keyword::While, Since::Always),
     ("sizeof", Keyword::Sizeof, Since::Always),
-    ("_Alignof __alignof __alignof__", Keyword::Alignof, Since::Always),
+    (
+        "_Alignof __alignof __alignof__",
+        Keyword::Alignof,
+        Since::Always,
+    ),
     ("alignof", Keyword::Alignof, Since::C23),
     ("_Generic", Keyword::Generic, Since::Always),
-    ("__real __real__", Keyword::Part { is_imaginary: false }, Since::Always),
-    ("__imag __imag__", Keyword::Part { is_imaginary: true }, Since::Always),
+    (
+        "__real __real__",
+        Keyword::Part {
+            is_imaginary: false,
+        },
+        Since::Always,
+    ),
+    (
+        "__imag __imag__",
+        Keyword::Part { is_imaginary: true },
+        Since::Always,
+    ),
     ("true", Keyword::Boolean(true), Since::C23),
     ("false", Keyword::Boolean(false), Since::C23),
     ("nullptr", Keyword::Nullptr, Since::C23),
-    ("__func__ __FUNCTION__ __PRETTY_FUNCTION__", Keyword::FunctionName, Since::Always),
+    (
+        "__func__ __FUNCTION__ __PRETTY_FUNCTION__",
+        Keyword::FunctionName,
+        Since::Always,
+    ),
     ("__builtin_va_arg", Keyword::VaArg, Since::Always),
     ("__builtin_offsetof", Keyword::Offsetof, Since::Always),
-    ("__builtin_types_compatible_p", Keyword::TypesCompatible, Since::Always),
-    ("__builtin_convertvector", Keyword::ConvertVector, Since::Always),
+    (
+        "__builtin_types_compatible_p",
+        Keyword::TypesCompatible,
+        Since::Always,
+    ),
+    (
+        "__builtin_convertvector",
+        Keyword::ConvertVector,
+        Since::Always,
+    ),
 ];
 
 /// The keyword that each symbol is. Symbols past its end are no keywords.
-pub(super) fn table(Dialect { standard, gnu }: Dialect, names: &mut Interner) -> IdVec<Symbol, Option<Keyword>> {
+pub(super) fn table(
+    Dialect { standard, gnu }: Dialect,
+    names: &mut Interner,
+) -> IdVec<Symbol, Option<Keyword>> {
     let mut table = IdVec::new();
     for &(spellings, keyword, since) in KEYWORDS {
         let exists = match since {

@@ -69,7 +69,9 @@ impl<'s> Parser<'s> {
         };
         parser.advance();
         if parser.token.kind == TokenKind::End {
-            parser.check.extension(parser.token.loc, "ISO C forbids an empty translation unit");
+            parser
+                .check
+                .extension(parser.token.loc, "ISO C forbids an empty translation unit");
         }
         parser
     }

@@ -29,30 +29,42 @@ impl Parser<'_> {
                 let token = self.advance();
                 Ok(self.check.character(token))
             }
-            TokenKind::String => self.string_pieces().map(|pieces| self.check.string(&pieces)),
+            TokenKind::String => self
+                .string_pieces()
+                .map(|pieces| self.check.string(&pieces)),
             TokenKind::Punct(Punct::LeftParen) if self.peek().is(Punct::LeftBrace) => {
                 self.parenthesized(Self::statement_expression)
             }
-            TokenKind::Punct(Punct::LeftParen) => {
-                self.parenthesized(Self::expression).map(|inner| self.check.parenthesized(inner))
-            }
+            TokenKind::Punct(Punct::LeftParen) => self
+                .parenthesized(Self::expression)
+                .map(|inner| self.check.parenthesized(inner)),
             _ => self.expected("an expression"),
         }
     }
 
     #[inline]
     fn name_expression(&mut self) -> Parsed<ExprId> {
-        let name = Name { symbol: self.token.symbol, loc: self.token.loc };
+        let name = Name {
+            symbol: self.token.symbol,
+            loc: self.token.loc,
+        };
         let decl = self.check.scopes.lookup(name.symbol);
         if decl.is_some_and(|decl| self.check.unit.decls[decl].kind == DeclKind::Typedef) {
             self.syntax_error(
                 self.check.span(name),
-                format!("expected an expression, but '{}' names a type", self.check.text(name.symbol)),
+                format!(
+                    "expected an expression, but '{}' names a type",
+                    self.check.text(name.symbol)
+                ),
             );
             return Err(SyntaxError);
         }
         self.advance();
-        if decl.is_some() { Ok(self.check.identifier(name)) } else { self.undeclared_name(name) }
+        if decl.is_some() {
+            Ok(self.check.identifier(name))
+        } else {
+            self.undeclared_name(name)
+        }
     }
 
     #[cold]
@@ -74,8 +86,13 @@ impl Parser<'_> {
 
     fn string_pieces(&mut self) -> Parsed<SmallVec<[Token; 2]>> {
         let pieces: SmallVec<_> =
-            std::iter::from_fn(|| (self.token.kind == TokenKind::String).then(|| self.advance())).collect();
-        if pieces.is_empty() { self.expected("a string") } else { Ok(pieces) }
+            std::iter::from_fn(|| (self.token.kind == TokenKind::String).then(|| self.advance()))
+                .collect();
+        if pieces.is_empty() {
+            self.expected("a string")
+        } else {
+            Ok(pieces)
+        }
     }
 
     /// A string that is for the compiler and not for the program.
@@ -90,7 +107,10 @@ impl Parser<'_> {
         if !self.check.is_in_function() {
             self.advance();
             self.skip_braces();
-            return Ok(self.check.error(loc, "a statement expression is allowed only inside a function"));
+            return Ok(self.check.error(
+                loc,
+                "a statement expression is allowed only inside a function",
+            ));
         }
         // The enclosing expression's sizes are not for the statements inside to evaluate.
         let outer_sizes = std::mem::take(&mut self.check.pending_sizes);
@@ -108,18 +128,24 @@ impl Parser<'_> {
             Keyword::Boolean(_) | Keyword::Nullptr | Keyword::FunctionName => {
                 let loc = self.advance().loc;
                 return Ok(match keyword {
-                    Keyword::Boolean(value) => self.check.expr(ExprKind::Integer(value.into()), Ty::BOOL, loc),
+                    Keyword::Boolean(value) => {
+                        self.check
+                            .expr(ExprKind::Integer(value.into()), Ty::BOOL, loc)
+                    }
                     Keyword::Nullptr => self.check.expr(ExprKind::Integer(0), Ty::NULLPTR, loc),
                     _ => self.check.function_name(loc),
                 });
             }
             Keyword::Generic => Self::generic_selection,
-            Keyword::VaArg => {
-                |this| this.expression_and_type().map(|(list, ty)| this.check.va_arg(list, ty, this.check.loc(list)))
-            }
-            Keyword::ConvertVector => |this| {
+            Keyword::VaArg => |this| {
                 this.expression_and_type()
-                    .map(|(vector, ty)| this.check.convert_vector(vector, ty, this.check.loc(vector)))
+                    .map(|(list, ty)| this.check.va_arg(list, ty, this.check.loc(list)))
+            },
+            Keyword::ConvertVector => |this| {
+                this.expression_and_type().map(|(vector, ty)| {
+                    this.check
+                        .convert_vector(vector, ty, this.check.loc(vector))
+                })
             },
             Keyword::Offsetof => Self::member_offset,
             Keyword::TypesCompatible => Self::type_comparison,
@@ -127,7 +153,8 @@ impl Parser<'_> {
         };
         self.advance();
         let first_size = self.check.pending_sizes.len();
-        self.parenthesized(read).map(|result| self.check.after_sizes(first_size, result))
+        self.parenthesized(read)
+            .map(|result| self.check.after_sizes(first_size, result))
     }
 
     /// assignment-expression `,` type-name
@@ -153,7 +180,8 @@ impl Parser<'_> {
         self.expect(Punct::Comma)?;
         let (name, object) = (self.identifier()?, self.check.object_at_zero(ty, loc));
         let member = self.check.member(object, name, loc);
-        self.postfix_operators(member).map(|member| self.check.offset_of(member, loc))
+        self.postfix_operators(member)
+            .map(|member| self.check.offset_of(member, loc))
     }
 
     /// assignment-expression (`,` (type-name | `default`) `:` assignment-expression)+
@@ -165,7 +193,11 @@ impl Parser<'_> {
         self.expect(Punct::Comma)?;
         while associations.is_empty() || self.eat(Punct::Comma) {
             let loc = self.token.loc;
-            let ty = if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?) };
+            let ty = if self.eat_keyword(Keyword::Default) {
+                None
+            } else {
+                Some(self.type_name()?)
+            };
             self.expect(Punct::Colon)?;
             associations.push((ty, loc, self.assignment_expression()?));
         }

@@ -10,20 +10,32 @@ impl Parser<'_> {
     /// Shows a missing `;` or closing bracket where it belongs, and if that is clear, reads on as though it were there.
     #[cold]
     pub(super) fn missing(&mut self, punct: Punct) -> Parsed<()> {
-        if punct == Punct::Semicolon && self.token.kind == TokenKind::End && self.check.options.is_snippet {
+        if punct == Punct::Semicolon
+            && self.token.kind == TokenKind::End
+            && self.check.options.is_snippet
+        {
             return Ok(());
         }
-        let is_closing = matches!(punct, Punct::Semicolon | Punct::RightParen | Punct::RightBracket);
+        let is_closing = matches!(
+            punct,
+            Punct::Semicolon | Punct::RightParen | Punct::RightBracket
+        );
         if !is_closing || self.previous.loc.is_expanded() {
             return self.expected(&format!("'{}'", punct.spelling()));
         }
         let last = self.previous.span(&self.check.session.names);
         self.syntax_error(
             last.start.plus(last.len).into(),
-            format!("expected '{}' before {}", punct.spelling(), self.describe_token()),
+            format!(
+                "expected '{}' before {}",
+                punct.spelling(),
+                self.describe_token()
+            ),
         );
         let is_clear = match punct {
-            Punct::Semicolon => self.token.flags.has(TokenFlags::LINE_START) || self.at(Punct::RightBrace),
+            Punct::Semicolon => {
+                self.token.flags.has(TokenFlags::LINE_START) || self.at(Punct::RightBrace)
+            }
             _ => self.at(Punct::Semicolon) || self.at(Punct::LeftBrace),
         };
         if is_clear { Ok(()) } else { Err(SyntaxError) }
@@ -41,7 +53,11 @@ impl Parser<'_> {
 
     #[cold]
     pub(super) fn expected<T>(&mut self, what: &str) -> Parsed<T> {
-        let culprit = if self.token.kind == TokenKind::End { self.previous } else { self.token };
+        let culprit = if self.token.kind == TokenKind::End {
+            self.previous
+        } else {
+            self.token
+        };
         self.syntax_error(
             culprit.span(&self.check.session.names),
             format!("expected {what}, but found {}", self.describe_token()),
@@ -53,7 +69,8 @@ impl Parser<'_> {
     pub(super) fn syntax_error(&mut self, span: Span, message: String) {
         // Before C23, `::` is two tokens.
         if self.at(Punct::ColonColon)
-            || self.at(Punct::Colon) && (self.previous.is(Punct::Colon) || self.peek().is(Punct::Colon))
+            || self.at(Punct::Colon)
+                && (self.previous.is(Punct::Colon) || self.peek().is(Punct::Colon))
         {
             let _: Parsed<()> = self.refuse_cpp();
         }
@@ -71,14 +88,20 @@ impl Parser<'_> {
                 self.check.session.names.bytes(self.token.symbol),
                 b"class" | b"namespace" | b"template" | b"using"
             )
-            && matches!(self.peek().kind, TokenKind::Identifier | TokenKind::Punct(Punct::Less | Punct::LeftBrace))
+            && matches!(
+                self.peek().kind,
+                TokenKind::Identifier | TokenKind::Punct(Punct::Less | Punct::LeftBrace)
+            )
     }
 
     /// The rest of such a file would only give more errors.
     #[cold]
     pub(super) fn refuse_cpp<T>(&mut self) -> Parsed<T> {
         let span = self.token.span(&self.check.session.names);
-        self.check.session.fatal(Diagnostic::error(span, "this is C++, and Quad compiles only C"));
+        self.check.session.fatal(Diagnostic::error(
+            span,
+            "this is C++, and Quad compiles only C",
+        ));
         Err(SyntaxError)
     }
 
@@ -87,7 +110,8 @@ impl Parser<'_> {
         let mut depth = 0_usize;
         while self.token.kind != TokenKind::End && !(depth == 0 && self.at(Punct::RightBrace)) {
             let token = self.advance();
-            depth = depth + usize::from(token.is(Punct::LeftBrace)) - usize::from(token.is(Punct::RightBrace));
+            depth = depth + usize::from(token.is(Punct::LeftBrace))
+                - usize::from(token.is(Punct::RightBrace));
             if depth == 0
                 && (token.is(Punct::Semicolon) || token.is(Punct::RightBrace))
                 && self.keyword != Some(Keyword::Else)
@@ -115,7 +139,8 @@ impl Parser<'_> {
         let mut depth = usize::from(self.eat(Punct::LeftParen));
         while depth > 0 && self.token.kind != TokenKind::End {
             let token = self.advance();
-            depth = depth + usize::from(token.is(Punct::LeftParen)) - usize::from(token.is(Punct::RightParen));
+            depth = depth + usize::from(token.is(Punct::LeftParen))
+                - usize::from(token.is(Punct::RightParen));
         }
     }
 }

@@ -27,13 +27,19 @@ impl Parser<'_> {
             let next = self.peek();
             next.is(Punct::Star)
                 || next.kind == TokenKind::Identifier
-                    && !matches!(self.keyword_of(next), Some(Keyword::Attribute | Keyword::Asm))
+                    && !matches!(
+                        self.keyword_of(next),
+                        Some(Keyword::Attribute | Keyword::Asm)
+                    )
         }
     }
 
     #[inline]
     pub(super) fn at_specifiers(&mut self) -> bool {
-        self.keyword.map_or_else(|| self.at_typedef_name() || self.at_unknown_type(), Keyword::starts_declaration)
+        self.keyword.map_or_else(
+            || self.at_typedef_name() || self.at_unknown_type(),
+            Keyword::starts_declaration,
+        )
     }
 
     /// declaration-specifiers: (storage-class | type-specifier | type-qualifier | function-specifier | attribute)*
@@ -44,20 +50,30 @@ impl Parser<'_> {
             let loc = self.token.loc;
             let keyword = self.keyword;
             let word = match keyword {
-                Some(keyword) if keyword.starts_declaration() && keyword != Keyword::StaticAssert => {
+                Some(keyword)
+                    if keyword.starts_declaration() && keyword != Keyword::StaticAssert =>
+                {
                     self.specifier(keyword, &mut specifiers)?
                 }
-                None if self.at_standard_attributes() => self.attributes(&mut specifiers.attributes).map(|()| None)?,
-                None if !specifiers.has_type && self.at_identifier() => match self.named_type(&specifiers) {
-                    Some(ty) => Some(TypeWord::Whole(ty)),
-                    None => break,
-                },
+                None if self.at_standard_attributes() => {
+                    self.attributes(&mut specifiers.attributes).map(|()| None)?
+                }
+                None if !specifiers.has_type && self.at_identifier() => {
+                    match self.named_type(&specifiers) {
+                        Some(ty) => Some(TypeWord::Whole(ty)),
+                        None => break,
+                    }
+                }
                 _ => break,
             };
-            word.into_iter().for_each(|word| self.check.add_type_word(&mut specifiers, word, loc));
+            word.into_iter()
+                .for_each(|word| self.check.add_type_word(&mut specifiers, word, loc));
             if specifiers.has_tag
                 && self.previous.is(Punct::RightBrace)
-                && matches!(self.keyword, Some(Keyword::Type(_) | Keyword::Record(_) | Keyword::Enum))
+                && matches!(
+                    self.keyword,
+                    Some(Keyword::Type(_) | Keyword::Record(_) | Keyword::Enum)
+                )
             {
                 break;
             }
@@ -79,18 +95,29 @@ impl Parser<'_> {
             return None;
         }
         let name = self.eat_identifier()?;
-        Some(decl.map(|decl| self.check.typedef_type(decl, name.loc)).unwrap_or_else(|| {
-            let diagnostic =
-                Diagnostic::error(self.check.span(name), format!("'{}' is not a type", self.check.text(name.symbol)));
-            let help = self.check.help_for_unknown(name.symbol, |kind| kind == DeclKind::Typedef);
-            self.check.session.report(Diagnostic { help, ..diagnostic });
-            self.check.declare_unknown_type(name);
-            Ty::ERROR
-        }))
+        Some(
+            decl.map(|decl| self.check.typedef_type(decl, name.loc))
+                .unwrap_or_else(|| {
+                    let diagnostic = Diagnostic::error(
+                        self.check.span(name),
+                        format!("'{}' is not a type", self.check.text(name.symbol)),
+                    );
+                    let help = self
+                        .check
+                        .help_for_unknown(name.symbol, |kind| kind == DeclKind::Typedef);
+                    self.check.session.report(Diagnostic { help, ..diagnostic });
+                    self.check.declare_unknown_type(name);
+                    Ty::ERROR
+                }),
+        )
     }
 
     /// Reads one specifier that starts with a keyword, and gives it if it is part of the type.
-    fn specifier(&mut self, keyword: Keyword, specifiers: &mut Specifiers) -> Parsed<Option<TypeWord>> {
+    fn specifier(
+        &mut self,
+        keyword: Keyword,
+        specifiers: &mut Specifiers,
+    ) -> Parsed<Option<TypeWord>> {
         if keyword == Keyword::Attribute {
             return self.attributes(&mut specifiers.attributes).map(|()| None);
         }
@@ -99,7 +126,11 @@ impl Parser<'_> {
         specifiers.has_tag |= matches!(keyword, Keyword::Record(_) | Keyword::Enum);
         match keyword {
             Keyword::Type(word) => return Ok(Some(word)),
-            Keyword::Record(kind) => return self.nested(|this| this.record_specifier(kind, loc)).map(whole),
+            Keyword::Record(kind) => {
+                return self
+                    .nested(|this| this.record_specifier(kind, loc))
+                    .map(whole);
+            }
             Keyword::Enum => return self.nested(|this| this.enum_specifier(loc)).map(whole),
             Keyword::BitInt => {
                 return self
@@ -108,20 +139,31 @@ impl Parser<'_> {
             }
             Keyword::Typeof { is_unqualified } => {
                 let ty = self.typeof_operand()?;
-                return Ok(whole(if is_unqualified { self.check.unit.types.unqualified(ty) } else { ty }));
+                return Ok(whole(if is_unqualified {
+                    self.check.unit.types.unqualified(ty)
+                } else {
+                    ty
+                }));
             }
             Keyword::Atomic if self.at(Punct::LeftParen) => {
-                return self.parenthesized(Self::type_name).map(|ty| whole(self.check.atomic_type(ty, loc)));
+                return self
+                    .parenthesized(Self::type_name)
+                    .map(|ty| whole(self.check.atomic_type(ty, loc)));
             }
             Keyword::UnsupportedType => {
                 self.check.error(
                     token.span(&self.check.session.names),
-                    format!("the type '{}' is not supported", self.check.text(token.symbol)),
+                    format!(
+                        "the type '{}' is not supported",
+                        self.check.text(token.symbol)
+                    ),
                 );
                 return Ok(whole(Ty::ERROR));
             }
             Keyword::Atomic => specifiers.qualifiers = specifiers.qualifiers | Qualifiers::ATOMIC,
-            Keyword::Qualifier(qualifier) => specifiers.qualifiers = specifiers.qualifiers | qualifier,
+            Keyword::Qualifier(qualifier) => {
+                specifiers.qualifiers = specifiers.qualifiers | qualifier
+            }
             Keyword::Storage(storage) => self.check.add_storage(specifiers, storage, loc),
             Keyword::ThreadLocal => specifiers.is_thread_local = true,
             Keyword::Constexpr => specifiers.is_constexpr = true,
@@ -145,7 +187,8 @@ impl Parser<'_> {
     /// `(` (type-name | constant-expression) `)`
     fn alignment_operand(&mut self, loc: Loc) -> Parsed<Option<u32>> {
         let align = if self.type_name_follows() {
-            self.parenthesized(Self::type_name).map(|ty| self.check.align_of_type(ty, loc))?
+            self.parenthesized(Self::type_name)
+                .map(|ty| self.check.align_of_type(ty, loc))?
         } else {
             self.parenthesized(Self::conditional_expression)?
         };
@@ -157,7 +200,8 @@ impl Parser<'_> {
         let loc = self.token.loc;
         let (ty, is_static) = self.type_name_with_storage()?;
         if is_static {
-            self.check.error(loc, "a type name cannot have a storage class");
+            self.check
+                .error(loc, "a type name cannot have a storage class");
         }
         Ok(ty)
     }
@@ -170,7 +214,8 @@ impl Parser<'_> {
         let specifiers = self.specifiers(Attributes::default())?;
         let is_static = specifiers.storage == Some(Storage::Static) || specifiers.is_constexpr;
         if specifiers.has_storage() && !(is_static && self.check.standard() >= Standard::C23) {
-            self.check.error(specifiers.loc, "a type name cannot have a storage class");
+            self.check
+                .error(specifiers.loc, "a type name cannot have a storage class");
         }
         let declarator = self.declarator(Naming::Forbidden)?;
         Ok((self.check.type_name(&specifiers, &declarator), is_static))
@@ -182,8 +227,14 @@ impl Parser<'_> {
         self.attributes(&mut attributes)?;
         let tag = self.eat_identifier();
         if !self.eat(Punct::LeftBrace) {
-            let Some(tag) = tag else { return self.expected("a tag or '{'") };
-            return Ok(self.check.tagged_type(TagKind::Record(kind), tag, self.at(Punct::Semicolon)));
+            let Some(tag) = tag else {
+                return self.expected("a tag or '{'");
+            };
+            return Ok(self.check.tagged_type(
+                TagKind::Record(kind),
+                tag,
+                self.at(Punct::Semicolon),
+            ));
         }
         let ty = self.check.begin_record(kind, tag, loc);
         let (mut members, depth) = (Vec::new(), self.check.scopes.depth());
@@ -196,7 +247,8 @@ impl Parser<'_> {
         let (end, pack) = (self.token.loc, self.check.pragmas.pack);
         self.expect(Punct::RightBrace)?;
         self.gnu_attributes(&mut attributes)?;
-        self.check.finish_record(ty, members, &attributes, pack, end);
+        self.check
+            .finish_record(ty, members, &attributes, pack, end);
         Ok(ty)
     }
 
@@ -205,18 +257,26 @@ impl Parser<'_> {
     fn member_declaration(&mut self, members: &mut Vec<Request>) -> Parsed<()> {
         let keyword = self.keyword;
         match keyword {
-            Some(Keyword::Extension) => return self.with_extensions(|this| this.member_declaration(members)),
+            Some(Keyword::Extension) => {
+                return self.with_extensions(|this| this.member_declaration(members));
+            }
             Some(Keyword::StaticAssert) => return self.static_assertion(),
             _ if self.eat(Punct::Semicolon) => {
-                self.check.extension(self.previous.loc, "ISO C forbids an extra ';' among members");
+                self.check.extension(
+                    self.previous.loc,
+                    "ISO C forbids an extra ';' among members",
+                );
                 return Ok(());
             }
-            _ if !self.at_specifiers() && !self.at_standard_attributes() => return self.expected("a member's type"),
+            _ if !self.at_specifiers() && !self.at_standard_attributes() => {
+                return self.expected("a member's type");
+            }
             _ => {}
         }
         let specifiers = self.specifiers(Attributes::default())?;
         if specifiers.has_storage() || specifiers.infers_type {
-            self.check.error(specifiers.loc, "a member cannot have a storage class");
+            self.check
+                .error(specifiers.loc, "a member cannot have a storage class");
         }
         if self.at(Punct::Semicolon) {
             members.extend(self.check.declare_anonymous_member(&specifiers));
@@ -228,13 +288,18 @@ impl Parser<'_> {
             } else {
                 self.declarator(Naming::Required)?
             };
-            let width = if self.eat(Punct::Colon) { Some(self.conditional_expression()?) } else { None };
+            let width = if self.eat(Punct::Colon) {
+                Some(self.conditional_expression()?)
+            } else {
+                None
+            };
             self.attributes(&mut declarator.attributes)?;
             members.push(self.check.declare_member(&specifiers, &declarator, width));
             has_more = self.eat(Punct::Comma);
         }
         if self.at(Punct::RightBrace) {
-            self.check.violation(None, self.token.loc, "the last member lacks its ';'");
+            self.check
+                .violation(None, self.token.loc, "the last member lacks its ';'");
             return Ok(());
         }
         self.expect(Punct::Semicolon)
@@ -257,7 +322,9 @@ impl Parser<'_> {
             Some(tag) => self.check.tagged_type(TagKind::Enum, tag, has_fixed_type),
             None => return self.expected("a tag or '{'"),
         };
-        underlying.into_iter().for_each(|underlying| self.check.fix_enum_type(ty, underlying, loc));
+        underlying
+            .into_iter()
+            .for_each(|underlying| self.check.fix_enum_type(ty, underlying, loc));
         if has_list {
             if self.enumerator_list(ty).is_err() {
                 self.skip_braces();
@@ -274,10 +341,18 @@ impl Parser<'_> {
         loop {
             let (name, mut attributes) = (self.identifier()?, Attributes::default());
             self.attributes(&mut attributes)?;
-            let value = if self.eat(Punct::Equal) { Some(self.conditional_expression()?) } else { None };
+            let value = if self.eat(Punct::Equal) {
+                Some(self.conditional_expression()?)
+            } else {
+                None
+            };
             self.check.declare_enumerator(ty, name, value, attributes);
             if !self.eat(Punct::Comma) || self.at(Punct::RightBrace) {
-                return if self.eat(Punct::RightBrace) { Ok(()) } else { self.expected("',' or '}'") };
+                return if self.eat(Punct::RightBrace) {
+                    Ok(())
+                } else {
+                    self.expected("',' or '}'")
+                };
             }
         }
     }

@@ -27,7 +27,8 @@ impl Parser<'_> {
                 self.skip_statement();
             }
         }
-        self.check.block(self.items.drain(first..), loc, self.token.loc)
+        self.check
+            .block(self.items.drain(first..), loc, self.token.loc)
     }
 
     /// block-item: label | declaration | `__label__` identifier (`,` identifier)* `;` | statement
@@ -38,7 +39,11 @@ impl Parser<'_> {
         }
         if self.label(&attributes)? {
             if self.at(Punct::RightBrace) || self.keyword.is_some_and(Keyword::starts_declaration) {
-                self.check.needs_standard(Standard::C23, self.token.loc, "labels without a statement");
+                self.check.needs_standard(
+                    Standard::C23,
+                    self.token.loc,
+                    "labels without a statement",
+                );
             }
         } else if self.at_specifiers() {
             self.nested(|this| this.declaration(attributes))?;
@@ -46,7 +51,9 @@ impl Parser<'_> {
             self.with_extensions(|this| this.block_item(yields))?;
         } else if self.eat_keyword(Keyword::LocalLabel) {
             let names = self.comma_separated(Self::identifier)?;
-            names.into_iter().for_each(|name| self.check.declare_local_label(name));
+            names
+                .into_iter()
+                .for_each(|name| self.check.declare_local_label(name));
             self.expect(Punct::Semicolon)?;
         } else {
             let statement = self.unlabeled_statement(yields)?;
@@ -66,12 +73,16 @@ impl Parser<'_> {
                 let (name, mut attributes) = (self.identifier()?, attributes.clone());
                 self.advance();
                 self.gnu_attributes(&mut attributes)?;
-                self.check.define_label(name, attributes.has(Attribute::Unused))
+                self.check
+                    .define_label(name, attributes.has(Attribute::Unused))
             }
             Some(keyword @ (Keyword::Case | Keyword::Default)) => {
                 self.advance();
-                let range =
-                    if keyword == Keyword::Case { Some(self.constant_range("the value of a 'case'")?) } else { None };
+                let range = if keyword == Keyword::Case {
+                    Some(self.constant_range("the value of a 'case'")?)
+                } else {
+                    None
+                };
                 self.expect(Punct::Colon)?;
                 if range == Some(None) {
                     return Ok(true);
@@ -87,7 +98,8 @@ impl Parser<'_> {
     /// statement: (attribute | label)* unlabeled-statement
     fn statement(&mut self) -> Parsed<StmtId> {
         self.nested(|this| {
-            let (first, loc, mut attributes) = (this.items.len(), this.token.loc, Attributes::default());
+            let (first, loc, mut attributes) =
+                (this.items.len(), this.token.loc, Attributes::default());
             this.attributes(&mut attributes)?;
             while this.label(&attributes)? {
                 this.attributes(&mut attributes)?;
@@ -96,7 +108,11 @@ impl Parser<'_> {
             if this.items.len() == first {
                 return Ok(statement);
             }
-            Ok(this.check.block(this.items.drain(first..).chain([statement]), loc, this.previous.loc))
+            Ok(this.check.block(
+                this.items.drain(first..).chain([statement]),
+                loc,
+                this.previous.loc,
+            ))
         })
     }
 
@@ -108,7 +124,9 @@ impl Parser<'_> {
             Some(Keyword::While) => Self::while_statement,
             Some(Keyword::Do) => Self::do_statement,
             Some(Keyword::For) => Self::for_statement,
-            Some(keyword @ (Keyword::Goto | Keyword::Continue | Keyword::Break | Keyword::Return)) => {
+            Some(
+                keyword @ (Keyword::Goto | Keyword::Continue | Keyword::Break | Keyword::Return),
+            ) => {
                 return self.jump_statement(keyword);
             }
             Some(Keyword::Asm) => return self.asm_statement(),
@@ -149,12 +167,17 @@ impl Parser<'_> {
             return Ok(self.check.yield_statement(expr, loc));
         }
         let is_final = yields && self.token.kind == TokenKind::End && self.check.is_in_snippet();
-        let expr = if is_final { self.check.printed(expr) } else { self.check.effect(expr) };
+        let expr = if is_final {
+            self.check.printed(expr)
+        } else {
+            self.check.effect(expr)
+        };
         Ok(self.check.stmt(StmtKind::Expr(expr), loc))
     }
 
     fn condition(&mut self) -> Parsed<ExprId> {
-        self.parenthesized(Self::expression).map(|expr| self.check.condition(expr))
+        self.parenthesized(Self::expression)
+            .map(|expr| self.check.condition(expr))
     }
 
     /// selection-statement: `if` `(` expression `)` statement (`else` statement)?
@@ -166,21 +189,44 @@ impl Parser<'_> {
             let (condition, then) = (self.condition()?, self.statement()?);
             let has_else = self.eat_keyword(Keyword::Else);
             if has_else && self.keyword == Some(Keyword::If) {
-                earlier.push((condition, then, std::mem::replace(&mut loc, self.advance().loc)));
+                earlier.push((
+                    condition,
+                    then,
+                    std::mem::replace(&mut loc, self.advance().loc),
+                ));
                 continue;
             }
-            let otherwise = if has_else { Some(self.statement()?) } else { None };
-            break self.check.stmt(StmtKind::If { condition, then, otherwise }, loc);
+            let otherwise = if has_else {
+                Some(self.statement()?)
+            } else {
+                None
+            };
+            break self.check.stmt(
+                StmtKind::If {
+                    condition,
+                    then,
+                    otherwise,
+                },
+                loc,
+            );
         };
         for (condition, then, loc) in earlier.into_iter().rev() {
-            statement = self.check.stmt(StmtKind::If { condition, then, otherwise: Some(statement) }, loc);
+            statement = self.check.stmt(
+                StmtKind::If {
+                    condition,
+                    then,
+                    otherwise: Some(statement),
+                },
+                loc,
+            );
         }
         Ok(statement)
     }
 
     /// selection-statement: `switch` `(` expression `)` statement
     fn switch_statement(&mut self, loc: Loc) -> Parsed<StmtId> {
-        self.parenthesized(Self::expression).map(|value| self.check.begin_switch(value))?;
+        self.parenthesized(Self::expression)
+            .map(|value| self.check.begin_switch(value))?;
         let body = self.statement();
         self.check.finish_switch(body.ok(), loc).ok_or(SyntaxError)
     }
@@ -230,8 +276,19 @@ impl Parser<'_> {
             ))
         })?;
         let body = self.loop_body()?;
-        let statement = self.check.stmt(StmtKind::For { condition, step, body }, loc);
-        Ok(self.check.block(self.items.drain(first..).chain([statement]), loc, self.previous.loc))
+        let statement = self.check.stmt(
+            StmtKind::For {
+                condition,
+                step,
+                body,
+            },
+            loc,
+        );
+        Ok(self.check.block(
+            self.items.drain(first..).chain([statement]),
+            loc,
+            self.previous.loc,
+        ))
     }
 
     fn first_clause(&mut self) -> Parsed<()> {
@@ -253,14 +310,16 @@ impl Parser<'_> {
     fn jump_statement(&mut self, keyword: Keyword) -> Parsed<StmtId> {
         let loc = self.advance().loc;
         let statement = match keyword {
-            Keyword::Goto if self.eat(Punct::Star) => {
-                self.expression().map(|target| self.check.indirect_goto(target, loc))?
-            }
+            Keyword::Goto if self.eat(Punct::Star) => self
+                .expression()
+                .map(|target| self.check.indirect_goto(target, loc))?,
             Keyword::Goto => self.identifier().map(|label| self.check.goto(label, loc))?,
             Keyword::Continue => self.check.continue_statement(loc),
             Keyword::Break => self.check.break_statement(loc),
             _ if self.at(Punct::Semicolon) => self.check.return_statement(None, loc),
-            _ => self.expression().map(|value| self.check.return_statement(Some(value), loc))?,
+            _ => self
+                .expression()
+                .map(|value| self.check.return_statement(Some(value), loc))?,
         };
         self.expect(Punct::Semicolon).map(|()| statement)
     }

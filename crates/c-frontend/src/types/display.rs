@@ -14,7 +14,11 @@ impl Qualifiers {
             (Self::RESTRICT, "restrict "),
             (Self::ATOMIC, "_Atomic "),
         ];
-        words.iter().filter(|row| self.has(row.0)).map(|row| row.1).collect()
+        words
+            .iter()
+            .filter(|row| self.has(row.0))
+            .map(|row| row.1)
+            .collect()
     }
 }
 
@@ -26,14 +30,30 @@ impl Unit {
 
     /// A declaration of `name` with the type `ty`, such as `int scores[10]`.
     pub fn declaration(&self, ty: Ty, name: &str, names: &Interner) -> String {
-        TypePrinter { unit: self, names, uses_typedefs: true, depth: 0 }.declaration(ty, name.to_owned())
+        TypePrinter {
+            unit: self,
+            names,
+            uses_typedefs: true,
+            depth: 0,
+        }
+        .declaration(ty, name.to_owned())
     }
 
     /// `ty` in quotes for a message, with what it stands for if a typedef hides that.
     pub fn quoted_type(&self, ty: Ty, names: &Interner) -> String {
         let written = self.type_name(ty, names);
-        let plain = TypePrinter { unit: self, names, uses_typedefs: false, depth: 0 }.declaration(ty, String::new());
-        if plain == written { format!("'{written}'") } else { format!("'{written}' (that is, '{plain}')") }
+        let plain = TypePrinter {
+            unit: self,
+            names,
+            uses_typedefs: false,
+            depth: 0,
+        }
+        .declaration(ty, String::new());
+        if plain == written {
+            format!("'{written}'")
+        } else {
+            format!("'{written}' (that is, '{plain}')")
+        }
     }
 }
 
@@ -51,7 +71,10 @@ impl TypePrinter<'_> {
     fn declaration(self, mut ty: Ty, mut declarator: String) -> String {
         let types = &self.unit.types;
         let tagged = |keyword: &str, tag: Option<Symbol>| {
-            format!("{keyword} {}", tag.map_or("<anonymous>".into(), |tag| self.names.text(tag)))
+            format!(
+                "{keyword} {}",
+                tag.map_or("<anonymous>".into(), |tag| self.names.text(tag))
+            )
         };
         let specifiers = loop {
             let is_anonymous = match types.kind(ty) {
@@ -59,7 +82,10 @@ impl TypePrinter<'_> {
                 TypeKind::Enum(id) => types.enums[id].tag.is_none(),
                 _ => false,
             };
-            if let Some(typedef) = types.typedef(ty).filter(|_| self.uses_typedefs || is_anonymous) {
+            if let Some(typedef) = types
+                .typedef(ty)
+                .filter(|_| self.uses_typedefs || is_anonymous)
+            {
                 break self.names.text(self.unit.decls[typedef].name).into_owned();
             }
             if declarator.starts_with('*') && (types.is_array(ty) || types.is_function(ty)) {
@@ -71,17 +97,31 @@ impl TypePrinter<'_> {
                 TypeKind::NullPointer => break "nullptr_t".to_owned(),
                 TypeKind::Int(kind) => break kind.name(),
                 TypeKind::Float(kind) => break kind.name().to_owned(),
-                TypeKind::Complex(part) => break format!("_Complex {}", self.declaration(part, String::new())),
+                TypeKind::Complex(part) => {
+                    break format!("_Complex {}", self.declaration(part, String::new()));
+                }
                 TypeKind::Vector(element, count) => {
-                    break format!("__vector({count}) {}", self.declaration(element, String::new()));
+                    break format!(
+                        "__vector({count}) {}",
+                        self.declaration(element, String::new())
+                    );
                 }
                 TypeKind::Enum(id) => break tagged("enum", types.enums[id].tag),
                 TypeKind::Record(id) => {
                     let record = &types.records[id];
-                    break tagged(if record.kind == RecordKind::Union { "union" } else { "struct" }, record.tag);
+                    break tagged(
+                        if record.kind == RecordKind::Union {
+                            "union"
+                        } else {
+                            "struct"
+                        },
+                        record.tag,
+                    );
                 }
                 TypeKind::Pointer(target) => {
-                    declarator = format!("*{}{declarator}", ty.qualifiers().words()).trim_end().to_owned();
+                    declarator = format!("*{}{declarator}", ty.qualifiers().words())
+                        .trim_end()
+                        .to_owned();
                     target
                 }
                 TypeKind::Array(element, length) => {
@@ -98,7 +138,11 @@ impl TypePrinter<'_> {
                 }
             };
         };
-        let gap = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };
+        let gap = if declarator.is_empty() || declarator.starts_with('[') {
+            ""
+        } else {
+            " "
+        };
         format!("{}{specifiers}{gap}{declarator}", ty.qualifiers().words())
     }
 
@@ -111,9 +155,20 @@ impl TypePrinter<'_> {
         if !function.has_prototype {
             return String::new();
         }
-        let inner = TypePrinter { depth: self.depth + 1, ..self };
-        let params = self.unit.types.params[function.params].iter().map(|&ty| inner.declaration(ty, String::new()));
-        let params: Vec<String> = params.chain(function.is_variadic.then(|| "...".to_owned())).collect();
-        if params.is_empty() { "void".to_owned() } else { params.join(", ") }
+        let inner = TypePrinter {
+            depth: self.depth + 1,
+            ..self
+        };
+        let params = self.unit.types.params[function.params]
+            .iter()
+            .map(|&ty| inner.declaration(ty, String::new()));
+        let params: Vec<String> = params
+            .chain(function.is_variadic.then(|| "...".to_owned()))
+            .collect();
+        if params.is_empty() {
+            "void".to_owned()
+        } else {
+            params.join(", ")
+        }
     }
 }

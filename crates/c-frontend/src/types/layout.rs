@@ -30,16 +30,28 @@ pub(crate) fn lay_out(
     let mut members = Vec::with_capacity(requests.len());
     let (mut end, mut record_align) = (0_u128, least_align);
     for request in requests {
-        let (natural, size) = (types.align(request.member.ty), u128::from(types.size(request.member.ty)) * 8);
-        let align = capped(request.align.unwrap_or(1).max(if request.is_packed { 1 } else { natural }));
+        let (natural, size) = (
+            types.align(request.member.ty),
+            u128::from(types.size(request.member.ty)) * 8,
+        );
+        let align =
+            capped(
+                request
+                    .align
+                    .unwrap_or(1)
+                    .max(if request.is_packed { 1 } else { natural }),
+            );
         let mut start = if kind == RecordKind::Union { 0 } else { end };
         match request.width {
             None => start = start.next_multiple_of(bits(align)),
-            Some(0) => start = start.next_multiple_of(bits(natural.max(request.align.unwrap_or(1)))),
+            Some(0) => {
+                start = start.next_multiple_of(bits(natural.max(request.align.unwrap_or(1))))
+            }
             Some(width) => {
-                start = start.next_multiple_of(request.align.map_or(1, |align| bits(capped(align))));
-                let straddles =
-                    (start % bits(natural) + u128::from(width)).div_ceil(bits(natural)) > size / bits(natural);
+                start =
+                    start.next_multiple_of(request.align.map_or(1, |align| bits(capped(align))));
+                let straddles = (start % bits(natural) + u128::from(width)).div_ceil(bits(natural))
+                    > size / bits(natural);
                 if straddles && !request.is_packed && pack.is_none() {
                     start = start.next_multiple_of(bits(natural));
                 }
@@ -47,8 +59,17 @@ pub(crate) fn lay_out(
         }
         end = end.max(start + request.width.map_or(size, u128::from));
         let shift = (start % 8) as u8;
-        let bit_field = request.width.map(|width| BitField { shift, width, bytes: (shift + width).div_ceil(8) });
-        let member = Member { offset: saturated(start / 8), align, bit_field, ..request.member };
+        let bit_field = request.width.map(|width| BitField {
+            shift,
+            width,
+            bytes: (shift + width).div_ceil(8),
+        });
+        let member = Member {
+            offset: saturated(start / 8),
+            align,
+            bit_field,
+            ..request.member
+        };
         if !member.is_padding() {
             // For a bit-field, `#pragma pack` overrides the attribute.
             record_align = record_align.max(if bit_field.is_some() && pack.is_some() {
@@ -61,7 +82,11 @@ pub(crate) fn lay_out(
     }
     let size = saturated(end.next_multiple_of(bits(record_align)) / 8);
     widen_bit_fields(types, kind, &mut members, size);
-    Layout { members, size, align: record_align }
+    Layout {
+        members,
+        size,
+        align: record_align,
+    }
 }
 
 fn saturated(bytes: u128) -> u64 {
@@ -72,14 +97,25 @@ fn saturated(bytes: u128) -> u64 {
 fn widen_bit_fields(types: &Types, kind: RecordKind, members: &mut [Member], size: u64) {
     let has_bits = |member: &Member| member.bit_field.is_some_and(|field| field.width > 0);
     let mut end = size;
-    for run in members.chunk_by_mut(|first, second| has_bits(first) && has_bits(second)).rev() {
+    for run in members
+        .chunk_by_mut(|first, second| has_bits(first) && has_bits(second))
+        .rev()
+    {
         let start = run[0].offset;
         for member in run {
-            let Some(field) = &mut member.bit_field else { continue };
-            let (first, past) = (member.offset, member.offset.saturating_add(field.bytes.into()));
-            let units = [types.size(member.ty).min(8), 1, 2, 4, 8].into_iter().map(|unit| (first - first % unit, unit));
-            let mut fitting =
-                units.filter(|&(at, unit)| at >= start && (past..=end).contains(&at.saturating_add(unit)));
+            let Some(field) = &mut member.bit_field else {
+                continue;
+            };
+            let (first, past) = (
+                member.offset,
+                member.offset.saturating_add(field.bytes.into()),
+            );
+            let units = [types.size(member.ty).min(8), 1, 2, 4, 8]
+                .into_iter()
+                .map(|unit| (first - first % unit, unit));
+            let mut fitting = units.filter(|&(at, unit)| {
+                at >= start && (past..=end).contains(&at.saturating_add(unit))
+            });
             if let Some((at, unit)) = fitting.next() {
                 (field.shift, field.bytes) = (field.shift + (first - at) as u8 * 8, unit as u8);
                 member.offset = at;

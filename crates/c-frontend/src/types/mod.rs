@@ -199,11 +199,17 @@ impl Types {
             enums: IdVec::new(),
             member_names: FxHashMap::default(),
         };
-        let char = Char { is_signed: char_is_signed };
-        let integers =
-            [Bool, char, SChar, UChar, Short, UShort, Int, UInt, Long, ULong, LongLong, ULongLong, Int128, UInt128];
+        let char = Char {
+            is_signed: char_is_signed,
+        };
+        let integers = [
+            Bool, char, SChar, UChar, Short, UShort, Int, UInt, Long, ULong, LongLong, ULongLong,
+            Int128, UInt128,
+        ];
         // In the order of the constants of `Ty`.
-        let kinds = [TypeKind::Error, TypeKind::Void].into_iter().chain(integers.map(TypeKind::Int));
+        let kinds = [TypeKind::Error, TypeKind::Void]
+            .into_iter()
+            .chain(integers.map(TypeKind::Int));
         let kinds = kinds.chain([TypeKind::NullPointer, TypeKind::Pointer(Ty::VOID)]);
         for kind in kinds.chain(FloatKind::all().map(TypeKind::Float)) {
             types.intern(kind);
@@ -223,17 +229,33 @@ impl Types {
     /// Adds a type that can equal no earlier one.
     pub(crate) fn add(&mut self, kind: TypeKind) -> Ty {
         let inner = match kind {
-            TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => Some(self.entries[inner.index()]),
+            TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => {
+                Some(self.entries[inner.index()])
+            }
             TypeKind::Function(id) => Some(self.entries[self.functions[id].result.index()]),
             _ => None,
         };
         let is_variably_modified = matches!(kind, TypeKind::Array(_, Length::Variable(_)))
             || inner.is_some_and(|inner| inner.is_variably_modified);
         let depth = inner.map_or(0, |inner| inner.depth.saturating_add(1));
-        let params = if let TypeKind::Function(id) = kind { &self.params[self.functions[id].params] } else { &[] };
+        let params = if let TypeKind::Function(id) = kind {
+            &self.params[self.functions[id].params]
+        } else {
+            &[]
+        };
         let own = inner.map_or(1, |inner| inner.parts.saturating_add(1));
-        let parts = params.iter().fold(own, |parts, param| parts.saturating_add(self.entries[param.index()].parts));
-        self.push(Entry { kind, typedef: None, align: 0, is_variably_modified, depth, parts, pointer: None })
+        let parts = params.iter().fold(own, |parts, param| {
+            parts.saturating_add(self.entries[param.index()].parts)
+        });
+        self.push(Entry {
+            kind,
+            typedef: None,
+            align: 0,
+            is_variably_modified,
+            depth,
+            parts,
+            pointer: None,
+        })
     }
 
     fn push(&mut self, entry: Entry) -> Ty {
@@ -254,7 +276,10 @@ impl Types {
         if ty.is_error() {
             return ty;
         }
-        let mut entry = Entry { pointer: None, ..self.entries[ty.index()] };
+        let mut entry = Entry {
+            pointer: None,
+            ..self.entries[ty.index()]
+        };
         change(&mut entry);
         self.push(entry).with(ty.qualifiers())
     }
@@ -288,7 +313,8 @@ impl Types {
         if element.is_error() {
             element
         } else {
-            self.intern(TypeKind::Array(element, length)).with(element.qualifiers())
+            self.intern(TypeKind::Array(element, length))
+                .with(element.qualifiers())
         }
     }
 
@@ -299,26 +325,48 @@ impl Types {
 
     pub(crate) fn prototype(&mut self, result: Ty, params: &[Ty], is_variadic: bool) -> Ty {
         let params = self.params.push_all(params.iter().copied());
-        self.function_of(FunctionType { result, params, is_variadic, has_prototype: true })
+        self.function_of(FunctionType {
+            result,
+            params,
+            is_variadic,
+            has_prototype: true,
+        })
     }
 
     /// Adds qualifiers, which for an array go to its elements (C17 6.7.3).
     #[inline]
     pub(crate) fn qualified(&mut self, ty: Ty, qualifiers: Qualifiers) -> Ty {
-        if ty.with(qualifiers) == ty { ty } else { self.requalified(ty, ty.qualifiers() | qualifiers) }
+        if ty.with(qualifiers) == ty {
+            ty
+        } else {
+            self.requalified(ty, ty.qualifiers() | qualifiers)
+        }
     }
 
     pub(crate) fn unqualified(&mut self, ty: Ty) -> Ty {
-        if ty == ty.bare() { ty } else { self.requalified(ty, Qualifiers::NONE) }
+        if ty == ty.bare() {
+            ty
+        } else {
+            self.requalified(ty, Qualifiers::NONE)
+        }
     }
 
     fn requalified(&mut self, ty: Ty, qualifiers: Qualifiers) -> Ty {
-        let Entry { kind: TypeKind::Array(element, length), align, .. } = self.entries[ty.index()] else {
+        let Entry {
+            kind: TypeKind::Array(element, length),
+            align,
+            ..
+        } = self.entries[ty.index()]
+        else {
             return ty.bare().with(qualifiers);
         };
         let element = self.requalified(element, qualifiers);
         let array = self.array_of(element, length);
-        if align == 0 { array } else { self.aligned(array, align) }
+        if align == 0 {
+            array
+        } else {
+            self.aligned(array, align)
+        }
     }
 
     #[inline]
@@ -351,33 +399,57 @@ impl Types {
 
     #[inline]
     pub fn float(&self, ty: Ty) -> Option<FloatKind> {
-        if let TypeKind::Float(kind) = self.kind(ty) { Some(kind) } else { None }
+        if let TypeKind::Float(kind) = self.kind(ty) {
+            Some(kind)
+        } else {
+            None
+        }
     }
 
     #[inline]
     pub fn pointee(&self, ty: Ty) -> Option<Ty> {
-        if let TypeKind::Pointer(target) = self.kind(ty) { Some(target) } else { None }
+        if let TypeKind::Pointer(target) = self.kind(ty) {
+            Some(target)
+        } else {
+            None
+        }
     }
 
     /// The type of the parts of a complex type.
     #[inline]
     pub fn complex_part(&self, ty: Ty) -> Option<Ty> {
-        if let TypeKind::Complex(part) = self.kind(ty) { Some(part) } else { None }
+        if let TypeKind::Complex(part) = self.kind(ty) {
+            Some(part)
+        } else {
+            None
+        }
     }
 
     #[inline]
     pub fn vector(&self, ty: Ty) -> Option<(Ty, u32)> {
-        if let TypeKind::Vector(element, count) = self.kind(ty) { Some((element, count)) } else { None }
+        if let TypeKind::Vector(element, count) = self.kind(ty) {
+            Some((element, count))
+        } else {
+            None
+        }
     }
 
     #[inline]
     pub fn function(&self, ty: Ty) -> Option<FunctionType> {
-        if let TypeKind::Function(id) = self.kind(ty) { Some(self.functions[id]) } else { None }
+        if let TypeKind::Function(id) = self.kind(ty) {
+            Some(self.functions[id])
+        } else {
+            None
+        }
     }
 
     #[inline]
     pub fn record(&self, ty: Ty) -> Option<&Record> {
-        if let TypeKind::Record(id) = self.kind(ty) { Some(&self.records[id]) } else { None }
+        if let TypeKind::Record(id) = self.kind(ty) {
+            Some(&self.records[id])
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -397,17 +469,24 @@ impl Types {
 
     #[inline]
     pub fn is_real(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), TypeKind::Int(_) | TypeKind::Enum(_) | TypeKind::Float(_))
+        matches!(
+            self.kind(ty),
+            TypeKind::Int(_) | TypeKind::Enum(_) | TypeKind::Float(_)
+        )
     }
 
     #[inline]
     pub fn is_arithmetic(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), TypeKind::Int(_) | TypeKind::Enum(_) | TypeKind::Float(_) | TypeKind::Complex(_))
+        matches!(
+            self.kind(ty),
+            TypeKind::Int(_) | TypeKind::Enum(_) | TypeKind::Float(_) | TypeKind::Complex(_)
+        )
     }
 
     #[inline]
     pub fn is_scalar(&self, ty: Ty) -> bool {
-        self.is_arithmetic(ty) || matches!(self.kind(ty), TypeKind::Pointer(_) | TypeKind::NullPointer)
+        self.is_arithmetic(ty)
+            || matches!(self.kind(ty), TypeKind::Pointer(_) | TypeKind::NullPointer)
     }
 
     #[inline]
@@ -455,7 +534,9 @@ impl Types {
             TypeKind::Pointer(_) | TypeKind::NullPointer => 8,
             TypeKind::Complex(part) => 2 * self.size(part),
             TypeKind::Vector(element, count) => self.size(element) * u64::from(count),
-            TypeKind::Array(element, Length::Fixed(length)) => self.size(element).saturating_mul(length),
+            TypeKind::Array(element, Length::Fixed(length)) => {
+                self.size(element).saturating_mul(length)
+            }
             TypeKind::Array(..) => 0,
             TypeKind::Record(id) => self.records[id].size,
         }

@@ -88,22 +88,35 @@ impl IntKind {
             Long => ULong,
             LongLong => ULongLong,
             Int128 => UInt128,
-            Precise { width, .. } => Precise { width, is_signed: false },
+            Precise { width, .. } => Precise {
+                width,
+                is_signed: false,
+            },
             unsigned => unsigned,
         }
     }
 
     pub fn of_size(size: u64, is_signed: bool) -> Option<IntKind> {
         use IntKind::*;
-        let signed = [SChar, Short, Int, Long, Int128].into_iter().find(|kind| u64::from(kind.width()) == size * 8)?;
-        Some(if is_signed { signed } else { signed.to_unsigned() })
+        let signed = [SChar, Short, Int, Long, Int128]
+            .into_iter()
+            .find(|kind| u64::from(kind.width()) == size * 8)?;
+        Some(if is_signed {
+            signed
+        } else {
+            signed.to_unsigned()
+        })
     }
 
     /// `value` modulo this type's range. An `unsigned __int128` keeps its bits.
     #[inline]
     pub fn wrap(self, value: i128) -> i128 {
         let spare = 128 - self.width();
-        if self.is_signed() { (value << spare) >> spare } else { ((value as u128) << spare >> spare) as i128 }
+        if self.is_signed() {
+            (value << spare) >> spare
+        } else {
+            ((value as u128) << spare >> spare) as i128
+        }
     }
 
     pub fn holds(self, value: i128) -> bool {
@@ -128,7 +141,10 @@ impl IntKind {
             Int128 => "__int128",
             UInt128 => "unsigned __int128",
             Precise { width, is_signed } => {
-                return format!("{}_BitInt({width})", if is_signed { "" } else { "unsigned " });
+                return format!(
+                    "{}_BitInt({width})",
+                    if is_signed { "" } else { "unsigned " }
+                );
             }
         })
     }

@@ -19,20 +19,40 @@ impl Lowering<'_, '_> {
         }
     }
 
-    pub(super) fn real_binary(&mut self, op: BinaryOp, ty: Ty, left: Value, mut right: Value) -> Value {
+    pub(super) fn real_binary(
+        &mut self,
+        op: BinaryOp,
+        ty: Ty,
+        left: Value,
+        mut right: Value,
+    ) -> Value {
         let (class, own) = (self.types.number_class(ty), self.builder.ty(left));
         if own.size() < 4 {
             let left = self.widen_for_arithmetic(left, ty);
-            let right = if op.is_shift() { self.shift_count(right) } else { self.widen_for_arithmetic(right, ty) };
+            let right = if op.is_shift() {
+                self.shift_count(right)
+            } else {
+                self.widen_for_arithmetic(right, ty)
+            };
             let result = self.builder.binary(op.ir_op(class), left, right);
             return self.narrow_result(result, ty);
         }
         if op.is_shift() {
             right = self.shift_count(right);
         }
-        let result = match self.is_checked() && class == NumberClass::Signed && self.constants_overflow(op, left, right)
+        let result = match self.is_checked()
+            && class == NumberClass::Signed
+            && self.constants_overflow(op, left, right)
         {
-            true => self.builder.emit(Op::Binary { op: op.ir_op(class), no_overflow: false, left, right }, own),
+            true => self.builder.emit(
+                Op::Binary {
+                    op: op.ir_op(class),
+                    no_overflow: false,
+                    left,
+                    right,
+                },
+                own,
+            ),
             false => self.builder.binary(op.ir_op(class), left, right),
         };
         let may_overflow = match op {
@@ -77,14 +97,18 @@ impl Lowering<'_, '_> {
     /// The IR computes in 32 bits or more.
     pub(super) fn widen_for_arithmetic(&mut self, value: Value, ty: Ty) -> Value {
         match self.builder.ty(value) {
-            Type::F16 => self.builder.convert(Conversion::FloatResize, value, Type::F32),
+            Type::F16 => self
+                .builder
+                .convert(Conversion::FloatResize, value, Type::F32),
             _ => self.widen(value, ty),
         }
     }
 
     pub(super) fn narrow_result(&mut self, value: Value, ty: Ty) -> Value {
         match self.value_type(ty) {
-            Type::F16 => self.builder.convert(Conversion::FloatResize, value, Type::F16),
+            Type::F16 => self
+                .builder
+                .convert(Conversion::FloatResize, value, Type::F16),
             _ => self.narrow(value, ty),
         }
     }
@@ -102,8 +126,12 @@ impl Lowering<'_, '_> {
     /// Undoes [`widen`](Self::widen).
     #[inline]
     pub(super) fn narrow(&mut self, value: Value, ty: Ty) -> Value {
-        let Some(kind) = self.types.integer(ty) else { return value };
-        let value = self.builder.resize(value, kind.ir_type(), Conversion::Truncate);
+        let Some(kind) = self.types.integer(ty) else {
+            return value;
+        };
+        let value = self
+            .builder
+            .resize(value, kind.ir_type(), Conversion::Truncate);
         self.wrap(value, ty)
     }
 
@@ -123,7 +151,11 @@ impl Lowering<'_, '_> {
         self.builder.resize(
             value,
             to,
-            if self.types.is_signed(from) { Conversion::SignExtend } else { Conversion::ZeroExtend },
+            if self.types.is_signed(from) {
+                Conversion::SignExtend
+            } else {
+                Conversion::ZeroExtend
+            },
         )
     }
 
@@ -138,9 +170,14 @@ impl Lowering<'_, '_> {
                 self.real_binary(BinaryOp::Subtract, ty, zero, operand)
             }
             _ => {
-                let result = self
-                    .builder
-                    .unary(if op == UnaryOp::Negate { ir::UnaryOp::Neg } else { ir::UnaryOp::Not }, operand);
+                let result = self.builder.unary(
+                    if op == UnaryOp::Negate {
+                        ir::UnaryOp::Neg
+                    } else {
+                        ir::UnaryOp::Not
+                    },
+                    operand,
+                );
                 self.wrap(result, ty)
             }
         }
@@ -154,7 +191,13 @@ impl Lowering<'_, '_> {
 
     /// Compares two values of type `ty`, and gives an `int`, or for vectors a `result` full of masks.
     #[inline]
-    pub(super) fn compare(&mut self, op: CompareOp, ty: Ty, [left, right]: [Value; 2], result: Ty) -> Value {
+    pub(super) fn compare(
+        &mut self,
+        op: CompareOp,
+        ty: Ty,
+        [left, right]: [Value; 2],
+        result: Ty,
+    ) -> Value {
         match self.types.kind(ty) {
             TypeKind::Complex(part) => {
                 let operands = [left, right].map(|operand| self.parts(operand, part));
@@ -166,19 +209,32 @@ impl Lowering<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn real_compare(&mut self, op: CompareOp, ty: Ty, mut left: Value, mut right: Value) -> Value {
+    pub(super) fn real_compare(
+        &mut self,
+        op: CompareOp,
+        ty: Ty,
+        mut left: Value,
+        mut right: Value,
+    ) -> Value {
         if self.builder.ty(left) == Type::F16 {
             [left, right] = [left, right].map(|operand| self.widen_for_arithmetic(operand, ty));
         }
-        self.builder.compare(op.ir_op(self.types.number_class(ty)), left, right)
+        self.builder
+            .compare(op.ir_op(self.types.number_class(ty)), left, right)
     }
 
     /// A truth value: whether the scalar `value` is zero, or whether it is not.
     pub(super) fn compare_with_zero(&mut self, value: Value, ty: Ty, is_equal: bool) -> Value {
-        let op = if is_equal { CompareOp::Equal } else { CompareOp::NotEqual };
+        let op = if is_equal {
+            CompareOp::Equal
+        } else {
+            CompareOp::NotEqual
+        };
         let part = self.types.complex_part(ty);
         let zero = self.builder.integer(self.value_type(part.unwrap_or(ty)), 0);
-        let Some(part) = part else { return self.real_compare(op, ty, value, zero) };
+        let Some(part) = part else {
+            return self.real_compare(op, ty, value, zero);
+        };
         let parts = self.parts(value, part);
         self.complex_compare(op, part, [parts, [zero; 2]])
     }
@@ -187,8 +243,13 @@ impl Lowering<'_, '_> {
     pub(super) fn convert(&mut self, value: Value, from: Ty, to: Ty) -> Value {
         use TypeKind::*;
         let (own, ty) = (self.builder.ty(value), self.value_type(to));
-        let signed =
-            |ty, [if_signed, otherwise]: [Conversion; 2]| if self.types.is_signed(ty) { if_signed } else { otherwise };
+        let signed = |ty, [if_signed, otherwise]: [Conversion; 2]| {
+            if self.types.is_signed(ty) {
+                if_signed
+            } else {
+                otherwise
+            }
+        };
         match (self.types.kind(from), self.types.kind(to)) {
             (source, target) if source == target => value,
             (_, Int(IntKind::Bool)) => {
@@ -200,12 +261,21 @@ impl Lowering<'_, '_> {
                 self.wrap(value, to)
             }
             (Complex(_), _) | (_, Complex(_)) => self.convert_complex(value, from, to),
-            (Float(_), Float(_)) if own != ty => self.builder.convert(Conversion::FloatResize, value, ty),
+            (Float(_), Float(_)) if own != ty => {
+                self.builder.convert(Conversion::FloatResize, value, ty)
+            }
             // As in gcc, a constant that does not fit gives the nearest integer that does.
             (Float(_), Int(kind))
-                if let Some(bits) = self.builder.function.constant(value).filter(|_| !self.is_checked()) =>
+                if let Some(bits) = self
+                    .builder
+                    .function
+                    .constant(value)
+                    .filter(|_| !self.is_checked()) =>
             {
-                self.builder.constant(ty, ir::eval::float_to_integer(own, bits, kind.width(), kind.is_signed()).0)
+                self.builder.constant(
+                    ty,
+                    ir::eval::float_to_integer(own, bits, kind.width(), kind.is_signed()).0,
+                )
             }
             // The VM must know the range that the number has to fit.
             (Float(_), Int(_) | Enum(_)) if self.is_checked() => {
@@ -227,18 +297,26 @@ impl Lowering<'_, '_> {
                 let op = if own.size() < 4 {
                     Conversion::SignedToFloat
                 } else {
-                    signed(from, [Conversion::SignedToFloat, Conversion::UnsignedToFloat])
+                    signed(
+                        from,
+                        [Conversion::SignedToFloat, Conversion::UnsignedToFloat],
+                    )
                 };
                 let value = self.widen(value, from);
-                let value = self.builder.convert(op, value, if ty == Type::F16 { Type::F32 } else { ty });
+                let value =
+                    self.builder
+                        .convert(op, value, if ty == Type::F16 { Type::F32 } else { ty });
                 self.narrow_result(value, to)
             }
             (Int(_) | Enum(_), _) => {
                 let value = self.resize_integer(value, from, Type::I64);
-                self.builder.convert(Conversion::IntegerToPointer, value, Type::Ptr)
+                self.builder
+                    .convert(Conversion::IntegerToPointer, value, Type::Ptr)
             }
             (_, Int(_) | Enum(_)) => {
-                let value = self.builder.convert(Conversion::PointerToInteger, value, Type::I64);
+                let value = self
+                    .builder
+                    .convert(Conversion::PointerToInteger, value, Type::I64);
                 self.convert(value, Ty::LONG, to)
             }
             _ => value,

@@ -29,15 +29,23 @@ const MEMORY: [char; 5] = ['m', 'o', 'V', 'g', 'X'];
 
 /// A constraint's letters, whichever of its alternatives they are in.
 fn letters(constraint: &str) -> String {
-    constraint.chars().filter(|letter| !"=+&%,*?!# ".contains(*letter)).collect()
+    constraint
+        .chars()
+        .filter(|letter| !"=+&%,*?!# ".contains(*letter))
+        .collect()
 }
 
 /// Those of the letters that name registers.
 fn register_letters(letters: &str) -> String {
     let is_register = |letter: &char| {
-        "gX".contains(*letter) || !"moVsEF<>".contains(*letter) && !IMMEDIATES.iter().any(|row| row.0 == *letter)
+        "gX".contains(*letter)
+            || !"moVsEF<>".contains(*letter) && !IMMEDIATES.iter().any(|row| row.0 == *letter)
     };
-    if letters.starts_with('@') { letters.to_owned() } else { letters.chars().filter(is_register).collect() }
+    if letters.starts_with('@') {
+        letters.to_owned()
+    } else {
+        letters.chars().filter(is_register).collect()
+    }
 }
 
 /// The operands of the IR's statement, and the values that they consume.
@@ -57,15 +65,25 @@ impl Operands {
 impl Lowering<'_, '_> {
     pub(super) fn asm(&mut self, asm: &Asm) {
         let (loc, mut operands) = (self.builder.loc, Operands::default());
-        let outputs: Vec<Option<(Place, Type)>> =
-            asm.outputs.iter().map(|output| self.asm_output(output, &mut operands)).collect();
-        asm.inputs.iter().for_each(|input| self.asm_input(input, asm, &mut operands));
-        for (index, output) in
-            outputs.iter().enumerate().filter(|&(index, _)| asm.outputs[index].constraint.contains('+'))
+        let outputs: Vec<Option<(Place, Type)>> = asm
+            .outputs
+            .iter()
+            .map(|output| self.asm_output(output, &mut operands))
+            .collect();
+        asm.inputs
+            .iter()
+            .for_each(|input| self.asm_input(input, asm, &mut operands));
+        for (index, output) in outputs
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| asm.outputs[index].constraint.contains('+'))
         {
             if let &Some((place, word)) = output {
                 let value = self.load(place);
-                operands.consume(AsmOperand::Tied(index as u32), self.as_word(value, place.ty, word));
+                operands.consume(
+                    AsmOperand::Tied(index as u32),
+                    self.as_word(value, place.ty, word),
+                );
             }
         }
         self.builder.loc = loc;
@@ -74,16 +92,32 @@ impl Lowering<'_, '_> {
             String::new()
         });
         let is_volatile = asm.is_volatile || asm.outputs.is_empty() || !asm.labels.is_empty();
-        let statement = InlineAsm { template, operands: operands.kinds, clobbers: asm.clobbers.clone(), is_volatile };
-        let (id, operands) = (self.builder.function.asms.push(statement), self.builder.list(&operands.values));
+        let statement = InlineAsm {
+            template,
+            operands: operands.kinds,
+            clobbers: asm.clobbers.clone(),
+            is_volatile,
+        };
+        let (id, operands) = (
+            self.builder.function.asms.push(statement),
+            self.builder.list(&operands.values),
+        );
         if asm.labels.is_empty() {
             let statement = self.builder.emit(Op::Asm { asm: id, operands }, Type::Void);
             return self.store_outputs(statement, &outputs);
         }
         // Each edge gets a block of its own, for the outputs and for the scopes that it leaves.
-        let blocks: Vec<_> = (0..=asm.labels.len()).map(|_| self.builder.block()).collect();
-        let statement = self.builder.terminate_towards(Op::AsmGoto { asm: id, operands }, blocks.iter().copied());
-        for (&block, label) in blocks[1..].iter().zip(asm.labels.iter().map(Some)).chain([(&blocks[0], None)]) {
+        let blocks: Vec<_> = (0..=asm.labels.len())
+            .map(|_| self.builder.block())
+            .collect();
+        let statement = self
+            .builder
+            .terminate_towards(Op::AsmGoto { asm: id, operands }, blocks.iter().copied());
+        for (&block, label) in blocks[1..]
+            .iter()
+            .zip(asm.labels.iter().map(Some))
+            .chain([(&blocks[0], None)])
+        {
             self.builder.start(block);
             self.store_outputs(statement, &outputs);
             label.into_iter().for_each(|&label| self.goto(label));
@@ -91,9 +125,14 @@ impl Lowering<'_, '_> {
     }
 
     fn store_outputs(&mut self, of: Value, outputs: &[Option<(Place, Type)>]) {
-        let in_registers = outputs.iter().zip(0..).filter_map(|(output, index)| Some(((*output)?, index)));
+        let in_registers = outputs
+            .iter()
+            .zip(0..)
+            .filter_map(|(output, index)| Some(((*output)?, index)));
         let words: Vec<_> = in_registers
-            .map(|((place, word), index)| (place, self.builder.emit(Op::Output { of, index }, word)))
+            .map(|((place, word), index)| {
+                (place, self.builder.emit(Op::Output { of, index }, word))
+            })
             .collect();
         for (place, word) in words {
             let value = self.word_as(word, place.ty);
@@ -108,14 +147,28 @@ impl Lowering<'_, '_> {
             .scalar(ty)
             .filter(|&ty| ty != Type::Void)
             .or_else(|| self.word_for(ty).filter(|_| !self.types.is_array(ty)))?;
-        let registers = Some(register_letters(letters)).filter(|registers| !registers.is_empty())?;
+        let registers =
+            Some(register_letters(letters)).filter(|registers| !registers.is_empty())?;
         let named = match self.node(self.unit.ast.as_written(operand.expr)).kind {
-            ExprKind::Name(decl) if self.unit.decls[decl].is_register() => &self.unit.decls[decl].attributes,
+            ExprKind::Name(decl) if self.unit.decls[decl].is_register() => {
+                &self.unit.decls[decl].attributes
+            }
             _ => return Some((registers, word)),
         };
-        let name = named.find(|attribute| if let Attribute::AsmName(name) = attribute { Some(name) } else { None });
+        let name = named.find(|attribute| {
+            if let Attribute::AsmName(name) = attribute {
+                Some(name)
+            } else {
+                None
+            }
+        });
         let name = name.map(|name| self.context.session.names.text(name));
-        Some((name.map_or(registers, |name| format!("{{{}}}", name.trim_start_matches(quad_base::VERBATIM))), word))
+        Some((
+            name.map_or(registers, |name| {
+                format!("{{{}}}", name.trim_start_matches(quad_base::VERBATIM))
+            }),
+            word,
+        ))
     }
 
     /// Gives the place and the register's type, unless the statement writes to memory itself.
@@ -125,13 +178,20 @@ impl Lowering<'_, '_> {
             self.asm_memory(place, &output.constraint, operands);
             return None;
         };
-        operands.kinds.push(AsmOperand::Output { constraint, ty, is_early_clobber: output.constraint.contains('&') });
+        operands.kinds.push(AsmOperand::Output {
+            constraint,
+            ty,
+            is_early_clobber: output.constraint.contains('&'),
+        });
         Some((place, ty))
     }
 
     fn asm_memory(&mut self, place: Place, constraint: &str, operands: &mut Operands) {
         if !constraint.contains(MEMORY) || place.bit_field.is_some() {
-            self.refuse(Ty::VOID, format!("this asm operand cannot meet the constraint '{constraint}'"));
+            self.refuse(
+                Ty::VOID,
+                format!("this asm operand cannot meet the constraint '{constraint}'"),
+            );
         }
         operands.consume(AsmOperand::Memory, self.address(place));
     }
@@ -150,14 +210,21 @@ impl Lowering<'_, '_> {
             (Some(output), Some((_, word)))
                 if matches!(operands.kinds.get(output), Some(AsmOperand::Output { .. })) =>
             {
-                operands.consume(AsmOperand::Tied(output as u32), self.as_word(value, node.ty, word));
+                operands.consume(
+                    AsmOperand::Tied(output as u32),
+                    self.as_word(value, node.ty, word),
+                );
             }
-            (None, _) if self.scalar(node.ty).is_some() && self.is_immediate(value, &letters, has_choice) => {
+            (None, _)
+                if self.scalar(node.ty).is_some()
+                    && self.is_immediate(value, &letters, has_choice) =>
+            {
                 operands.consume(AsmOperand::Immediate, value);
             }
-            (None, Some((constraint, word))) => {
-                operands.consume(AsmOperand::Input { constraint }, self.as_word(value, node.ty, word))
-            }
+            (None, Some((constraint, word))) => operands.consume(
+                AsmOperand::Input { constraint },
+                self.as_word(value, node.ty, word),
+            ),
             _ => {
                 let address = self.spill(value, node.ty);
                 self.asm_memory(Place::at(address, node.ty), &input.constraint, operands);
@@ -171,9 +238,16 @@ impl Lowering<'_, '_> {
             Op::Const(_) if self.builder.ty(value).is_float() => false,
             Op::Const(integer) if has_choice && i32::try_from(integer).is_err() => false,
             Op::Const(integer) => {
-                let unsigned = self.builder.function.constant(value).map_or(integer, |bits| bits as i64);
+                let unsigned = self
+                    .builder
+                    .function
+                    .constant(value)
+                    .map_or(integer, |bits| bits as i64);
                 IMMEDIATES.iter().any(|&(letter, low, high)| {
-                    letters.contains(letter) && [integer, unsigned].iter().any(|number| (low..=high).contains(number))
+                    letters.contains(letter)
+                        && [integer, unsigned]
+                            .iter()
+                            .any(|number| (low..=high).contains(number))
                 })
             }
             Op::GlobalAddress { .. } => !has_choice && letters.contains(['i', 's']),
@@ -183,9 +257,18 @@ impl Lowering<'_, '_> {
 
     fn tied_output(&self, constraint: &str, asm: &Asm) -> Option<usize> {
         let first = constraint.split(',').next()?.trim_start_matches('%');
-        match first.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            Some(name) => asm.outputs.iter().position(|output| self.is_named(output.name, name)),
-            None => first.trim_matches(|letter: char| !letter.is_ascii_digit()).parse().ok(),
+        match first
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
+            Some(name) => asm
+                .outputs
+                .iter()
+                .position(|output| self.is_named(output.name, name)),
+            None => first
+                .trim_matches(|letter: char| !letter.is_ascii_digit())
+                .parse()
+                .ok(),
         }
     }
 
@@ -200,24 +283,43 @@ impl Lowering<'_, '_> {
         }
         let count = asm.outputs.len() + asm.inputs.len();
         // In gcc's numbering of labels, an operand with `+` counts twice.
-        let first_label = count + asm.outputs.iter().filter(|output| output.constraint.contains('+')).count();
+        let first_label = count
+            + asm
+                .outputs
+                .iter()
+                .filter(|output| output.constraint.contains('+'))
+                .count();
         let (mut text, mut rest) = (String::new(), asm.template.as_str());
         while let Some((before, after)) = rest.split_once('%') {
-            let (modifier, after) = after
-                .split_at(usize::from(after.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '%')));
-            let digits = after.len() - after.trim_start_matches(|digit: char| digit.is_ascii_digit()).len();
+            let (modifier, after) =
+                after.split_at(usize::from(after.starts_with(|letter: char| {
+                    letter.is_ascii_alphabetic() || letter == '%'
+                })));
+            let digits = after.len()
+                - after
+                    .trim_start_matches(|digit: char| digit.is_ascii_digit())
+                    .len();
             text.extend([before, "%", modifier]);
-            let number = match after.strip_prefix('[').and_then(|inside| inside.split_once(']')) {
+            let number = match after
+                .strip_prefix('[')
+                .and_then(|inside| inside.split_once(']'))
+            {
                 _ if modifier == "%" => {
                     rest = after;
                     None
                 }
                 Some((name, tail)) => {
                     rest = tail;
-                    let operand =
-                        asm.outputs.iter().chain(&asm.inputs).position(|operand| self.is_named(operand.name, name));
-                    let label =
-                        || asm.labels.iter().position(|&label| self.is_named(Some(self.unit.labels[label].name), name));
+                    let operand = asm
+                        .outputs
+                        .iter()
+                        .chain(&asm.inputs)
+                        .position(|operand| self.is_named(operand.name, name));
+                    let label = || {
+                        asm.labels.iter().position(|&label| {
+                            self.is_named(Some(self.unit.labels[label].name), name)
+                        })
+                    };
                     Some(
                         operand
                             .or_else(|| Some(first_label + label()?))
@@ -232,7 +334,11 @@ impl Lowering<'_, '_> {
             match number {
                 Some(number) if number < count => text += &number.to_string(),
                 Some(number) if (first_label..first_label + asm.labels.len()).contains(&number) => {
-                    text += &format!("{}{}", if modifier.is_empty() { "l" } else { "" }, number - first_label + 1);
+                    text += &format!(
+                        "{}{}",
+                        if modifier.is_empty() { "l" } else { "" },
+                        number - first_label + 1
+                    );
                 }
                 Some(number) => return Err(format!("this asm statement has no operand {number}")),
                 None => {}

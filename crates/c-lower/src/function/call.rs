@@ -18,9 +18,18 @@ pub type Arguments = SmallVec<[(Value, Ty); 8]>;
 
 impl Lowering<'_, '_> {
     /// An aggregate result goes to `destination`, which the callee must have no other way to reach.
-    pub(super) fn call(&mut self, callee: ExprId, arguments: &[ExprId], loc: Loc, destination: Option<Value>) -> Value {
+    pub(super) fn call(
+        &mut self,
+        callee: ExprId,
+        arguments: &[ExprId],
+        loc: Loc,
+        destination: Option<Value>,
+    ) -> Value {
         let ty = self.target(self.node(callee).ty);
-        let function = self.types.function(ty).expect("the checker has found a function");
+        let function = self
+            .types
+            .function(ty)
+            .expect("the checker has found a function");
         let decl = self.named_callee(callee);
         let arguments = self.arguments(arguments);
         let destination = self
@@ -32,11 +41,16 @@ impl Lowering<'_, '_> {
             return self.inline(body, &arguments, destination);
         }
         let mut operands = SmallVec::<[Value; 10]>::new();
-        operands.push(if let Some(decl) = decl { self.address_of_decl(decl) } else { self.value(callee) });
+        operands.push(if let Some(decl) = decl {
+            self.address_of_decl(decl)
+        } else {
+            self.value(callee)
+        });
         self.builder.loc = loc;
         operands.extend(destination);
         operands.extend(arguments.iter().map(|&(value, ty)| self.widen(value, ty)));
-        let mut signature = match function.has_prototype && arguments.len() == function.params.len() {
+        let mut signature = match function.has_prototype && arguments.len() == function.params.len()
+        {
             true => self.context.shapes.declared(self.types, ty),
             false => Arc::new(self.context.shapes.signature(
                 self.types,
@@ -45,7 +59,10 @@ impl Lowering<'_, '_> {
             )),
         };
         if let Some(decl) = decl.filter(|&decl| self.needs_chain(decl)) {
-            signature = Arc::new(Signature { has_static_chain: true, ..(*signature).clone() });
+            signature = Arc::new(Signature {
+                has_static_chain: true,
+                ..(*signature).clone()
+            });
             operands.push(self.chain_for(decl));
         }
         let result = self.emit_call(signature, &operands);
@@ -63,8 +80,19 @@ impl Lowering<'_, '_> {
     }
 
     fn named_callee(&self, callee: ExprId) -> Option<DeclId> {
-        let ExprKind::Cast { kind: CastKind::Decay, operand, .. } = self.node(callee).kind else { return None };
-        if let ExprKind::Name(decl) = self.node(operand).kind { Some(decl) } else { None }
+        let ExprKind::Cast {
+            kind: CastKind::Decay,
+            operand,
+            ..
+        } = self.node(callee).kind
+        else {
+            return None;
+        };
+        if let ExprKind::Name(decl) = self.node(operand).kind {
+            Some(decl)
+        } else {
+            None
+        }
     }
 
     /// As gcc does, evaluates from right to left.
@@ -72,9 +100,13 @@ impl Lowering<'_, '_> {
         let mut arguments = Arguments::new();
         for &expr in exprs.iter().rev() {
             match (self.node(expr).kind, &self.frame.caller) {
-                (ExprKind::Builtin { builtin: Builtin::VaArgPack, .. }, Some(caller)) => {
-                    arguments.extend(caller.pack.iter().rev().copied())
-                }
+                (
+                    ExprKind::Builtin {
+                        builtin: Builtin::VaArgPack,
+                        ..
+                    },
+                    Some(caller),
+                ) => arguments.extend(caller.pack.iter().rev().copied()),
                 _ => arguments.push((self.value(expr), self.node(expr).ty)),
             }
         }
@@ -85,18 +117,33 @@ impl Lowering<'_, '_> {
     pub(super) fn emit_call(&mut self, signature: Arc<Signature>, operands: &[Value]) -> Value {
         let (ty, operands) = (signature.result_type(), self.builder.list(operands));
         let signature = self.builder.function.signatures.push(signature);
-        self.builder.emit(Op::Call { signature, operands }, ty)
+        self.builder.emit(
+            Op::Call {
+                signature,
+                operands,
+            },
+            ty,
+        )
     }
 
     pub(super) fn library_function(&mut self, name: &str) -> Value {
         let symbol = self.context.session.names.intern(name);
-        let id = self.context.globals.of_symbol(symbol, &self.context.session.names);
-        self.builder.global_address(GlobalRef { id, binding: Binding::Preemptible })
+        let id = self
+            .context
+            .globals
+            .of_symbol(symbol, &self.context.session.names);
+        self.builder.global_address(GlobalRef {
+            id,
+            binding: Binding::Preemptible,
+        })
     }
 
     /// Calls a function of the C library or the compiler's runtime that takes and gives scalars.
     pub(super) fn call_library(&mut self, name: &str, arguments: &[Value], result: Type) -> Value {
-        let params: Vec<Type> = arguments.iter().map(|&argument| self.builder.ty(argument)).collect();
+        let params: Vec<Type> = arguments
+            .iter()
+            .map(|&argument| self.builder.ty(argument))
+            .collect();
         let operands = [&[self.library_function(name)], arguments].concat();
         self.emit_call(Arc::new(Signature::scalar(&params, result)), &operands)
     }

@@ -21,15 +21,21 @@ impl Lowering<'_, '_> {
         [if_true, if_false]: [BlockId; 2],
         likelihood: Likelihood,
     ) -> Option<bool> {
-        let same =
-            |this: &mut Self, operand| with_stack(|| this.branch_expecting(operand, [if_true, if_false], likelihood));
+        let same = |this: &mut Self, operand| {
+            with_stack(|| this.branch_expecting(operand, [if_true, if_false], likelihood))
+        };
         let negated = |this: &mut Self, operand| {
-            with_stack(|| this.branch_expecting(operand, [if_false, if_true], likelihood.negated())).map(|holds| !holds)
+            with_stack(|| this.branch_expecting(operand, [if_false, if_true], likelihood.negated()))
+                .map(|holds| !holds)
         };
         let node = self.node(expr);
         match node.kind {
-            ExprKind::And(left, right) => self.short_circuit([left, right], false, [if_true, if_false], likelihood),
-            ExprKind::Or(left, right) => self.short_circuit([left, right], true, [if_true, if_false], likelihood),
+            ExprKind::And(left, right) => {
+                self.short_circuit([left, right], false, [if_true, if_false], likelihood)
+            }
+            ExprKind::Or(left, right) => {
+                self.short_circuit([left, right], true, [if_true, if_false], likelihood)
+            }
             ExprKind::Unary(UnaryOp::Not, operand) => negated(self, operand),
             ExprKind::Compare(op, left, right) if op.is_equality() && self.is_zero(right) => {
                 if op == CompareOp::Equal {
@@ -38,17 +44,21 @@ impl Lowering<'_, '_> {
                     same(self, left)
                 }
             }
-            ExprKind::Cast { kind: CastKind::Scalar, operand, .. }
-                if self.keeps_truth(self.node(operand).ty, node.ty) =>
-            {
-                same(self, operand)
-            }
+            ExprKind::Cast {
+                kind: CastKind::Scalar,
+                operand,
+                ..
+            } if self.keeps_truth(self.node(operand).ty, node.ty) => same(self, operand),
             ExprKind::Comma(left, right) => {
                 self.effect(left);
                 same(self, right)
             }
-            ExprKind::Builtin { builtin: Builtin::Expect, arguments } => {
-                let [operand, expected] = [0, 1].map(|position| self.unit.ast.arguments[arguments.at(position)]);
+            ExprKind::Builtin {
+                builtin: Builtin::Expect,
+                arguments,
+            } => {
+                let [operand, expected] =
+                    [0, 1].map(|position| self.unit.ast.arguments[arguments.at(position)]);
                 let expected = self.value(expected);
                 let likelihood = match self.builder.function.integer(expected) {
                     Some(0) => Likelihood::Unlikely,
@@ -65,15 +75,21 @@ impl Lowering<'_, '_> {
                 {
                     condition = self.compare_with_zero(condition, node.ty, false);
                 }
-                self.builder.branch(condition, likelihood, if_true, if_false);
-                self.builder.function.integer(condition).map(|integer| integer != 0)
+                self.builder
+                    .branch(condition, likelihood, if_true, if_false);
+                self.builder
+                    .function
+                    .integer(condition)
+                    .map(|integer| integer != 0)
             }
         }
     }
 
     fn is_zero(&self, expr: ExprId) -> bool {
-        matches!(self.node(self.unit.ast.as_written(expr)).kind, ExprKind::Integer(0))
-            && self.types.vector(self.node(expr).ty).is_none()
+        matches!(
+            self.node(self.unit.ast.as_written(expr)).kind,
+            ExprKind::Integer(0)
+        ) && self.types.vector(self.node(expr).ty).is_none()
     }
 
     /// Whether a conversion takes zero, and nothing else, to zero.
@@ -98,7 +114,11 @@ impl Lowering<'_, '_> {
             true => ([targets[0], rest], Likelihood::Unlikely),
             false => ([rest, targets[1]], Likelihood::Likely),
         };
-        let left_likelihood = if likelihood == rarely_decided { likelihood } else { Likelihood::Unknown };
+        let left_likelihood = if likelihood == rarely_decided {
+            likelihood
+        } else {
+            Likelihood::Unknown
+        };
         let left = with_stack(|| self.branch_expecting(left, left_targets, left_likelihood));
         if left == Some(decisive) {
             return left;
@@ -110,15 +130,29 @@ impl Lowering<'_, '_> {
 
     /// The value of `&&` or `||`.
     pub(super) fn truth_value(&mut self, expr: ExprId) -> Value {
-        self.choose(expr, Type::I32, |this, holds| this.builder.integer(Type::I32, holds.into()))
+        self.choose(expr, Type::I32, |this, holds| {
+            this.builder.integer(Type::I32, holds.into())
+        })
     }
 
-    pub(super) fn conditional(&mut self, condition: ExprId, [if_true, if_false]: [ExprId; 2], ty: Ty) -> Value {
-        self.choose(condition, self.value_type(ty), |this, holds| this.value(if holds { if_true } else { if_false }))
+    pub(super) fn conditional(
+        &mut self,
+        condition: ExprId,
+        [if_true, if_false]: [ExprId; 2],
+        ty: Ty,
+    ) -> Value {
+        self.choose(condition, self.value_type(ty), |this, holds| {
+            this.value(if holds { if_true } else { if_false })
+        })
     }
 
     /// The value of type `ty` that `arm` computes for the outcome of `condition`.
-    fn choose(&mut self, condition: ExprId, ty: Type, mut arm: impl FnMut(&mut Self, bool) -> Value) -> Value {
+    fn choose(
+        &mut self,
+        condition: ExprId,
+        ty: Type,
+        mut arm: impl FnMut(&mut Self, bool) -> Value,
+    ) -> Value {
         let targets = [self.builder.block(), self.builder.block()];
         if let Some(holds) = self.branch(condition, targets) {
             self.builder.start(targets[usize::from(!holds)]);
@@ -139,7 +173,8 @@ impl Lowering<'_, '_> {
         for (block, holds) in targets.into_iter().zip([true, false]) {
             self.builder.start(block);
             let value = [arm(self, holds)];
-            self.builder.jump_with(join, &value[..usize::from(has_value)]);
+            self.builder
+                .jump_with(join, &value[..usize::from(has_value)]);
         }
         self.builder.start(join);
         self.builder

@@ -28,17 +28,29 @@ impl Lowering<'_, '_> {
             loc: decl.loc,
             ty: types.of(body.ty, self.types),
             is_external: decl.linkage == Linkage::External,
-            params: body.params.iter().map(|&param| variable(param, self.unit, types)).collect(),
+            params: body
+                .params
+                .iter()
+                .map(|&param| variable(param, self.unit, types))
+                .collect(),
             scopes: vec![Scope::default()].into(),
             scope_of: Default::default(),
         };
-        self.recorder = Some(Box::new(Recorder { function, scope: ScopeId::OUTERMOST, placed: 0 }));
+        self.recorder = Some(Box::new(Recorder {
+            function,
+            scope: ScopeId::OUTERMOST,
+            placed: 0,
+        }));
         self.builder.function.trail = Some(Box::default());
     }
 
     pub(super) fn finish_recording(&mut self) {
         if let Some(recorder) = self.recorder.take() {
-            self.context.globals.source.functions.insert(self.builder.function.global, recorder.function);
+            self.context
+                .globals
+                .source
+                .functions
+                .insert(self.builder.function.global, recorder.function);
         }
     }
 
@@ -57,8 +69,15 @@ impl Lowering<'_, '_> {
     #[inline]
     pub(super) fn record_variable(&mut self, id: DeclId) {
         let is_shown = self.is_recording() && self.unit.decls[id].name != Symbol::EMPTY;
-        if let Some(Recorder { function, scope, .. }) = self.recorder.as_deref_mut().filter(|_| is_shown) {
-            function.scopes[*scope].variables.push(variable(id, self.unit, &mut self.context.globals.source_types));
+        if let Some(Recorder {
+            function, scope, ..
+        }) = self.recorder.as_deref_mut().filter(|_| is_shown)
+        {
+            function.scopes[*scope].variables.push(variable(
+                id,
+                self.unit,
+                &mut self.context.globals.source_types,
+            ));
         }
     }
 
@@ -73,20 +92,35 @@ impl Lowering<'_, '_> {
     /// Opens a scope if the block of these items needs one, and gives the scope to go back to.
     #[inline]
     pub(super) fn record_block(&mut self, items: IdRange<ItemId>) -> Option<ScopeId> {
-        let (ast, is_outermost) = (&self.unit.ast, self.frame.scope.is_outermost(self.frame.body));
-        let declares = || ast.items[items].iter().any(|&item| matches!(ast.stmts[item].kind, StmtKind::Declare { .. }));
+        let (ast, is_outermost) = (
+            &self.unit.ast,
+            self.frame.scope.is_outermost(self.frame.body),
+        );
+        let declares = || {
+            ast.items[items]
+                .iter()
+                .any(|&item| matches!(ast.stmts[item].kind, StmtKind::Declare { .. }))
+        };
         let is_needed = self.is_recording() && !is_outermost && declares();
         let recorder = self.recorder.as_mut().filter(|_| is_needed)?;
         let outer = recorder.scope;
-        let inner = recorder.function.scopes.push(Scope { parent: Some(outer), variables: Vec::new() });
+        let inner = recorder.function.scopes.push(Scope {
+            parent: Some(outer),
+            variables: Vec::new(),
+        });
         self.record_scope(inner);
         Some(outer)
     }
 
     /// The instructions from here on are in `scope`.
     pub(super) fn record_scope(&mut self, scope: ScopeId) {
-        let Some(recorder) = &mut self.recorder else { return };
-        let (insts, old) = (self.builder.function.insts.as_slice(), std::mem::replace(&mut recorder.scope, scope));
+        let Some(recorder) = &mut self.recorder else {
+            return;
+        };
+        let (insts, old) = (
+            self.builder.function.insts.as_slice(),
+            std::mem::replace(&mut recorder.scope, scope),
+        );
         let first = std::mem::replace(&mut recorder.placed, insts.len());
         if old != ScopeId::OUTERMOST {
             for inst in insts[first..].iter().filter(|inst| inst.loc != Loc::NONE) {
@@ -98,7 +132,9 @@ impl Lowering<'_, '_> {
     /// Makes the instructions from the index `first` on seem part of the call at `loc`.
     pub(super) fn hide_inlined(&mut self, first: usize, loc: Loc) {
         if self.recorder.is_some() {
-            self.builder.function.insts.as_mut_slice()[first..].iter_mut().for_each(|inst| inst.loc = loc);
+            self.builder.function.insts.as_mut_slice()[first..]
+                .iter_mut()
+                .for_each(|inst| inst.loc = loc);
         }
     }
 }

@@ -18,7 +18,11 @@ impl Lowering<'_, '_> {
         let node = self.node(expr);
         match node.kind {
             ExprKind::Integer(integer) => self.builder.integer(self.value_type(node.ty), integer),
-            ExprKind::Cast { kind: CastKind::Load, operand, .. } => self.read(operand, node.ty),
+            ExprKind::Cast {
+                kind: CastKind::Load,
+                operand,
+                ..
+            } => self.read(operand, node.ty),
             _ => with_stack(|| self.compound_value(expr)),
         }
     }
@@ -28,8 +32,14 @@ impl Lowering<'_, '_> {
         let node = self.node(expr);
         match node.kind {
             ExprKind::Name(_) | ExprKind::Integer(_) => {}
-            ExprKind::Cast { kind: CastKind::ToVoid, operand, .. } => with_stack(|| self.effect(operand)),
-            ExprKind::Comma(left, right) => with_stack(|| [left, right].into_iter().for_each(|expr| self.effect(expr))),
+            ExprKind::Cast {
+                kind: CastKind::ToVoid,
+                operand,
+                ..
+            } => with_stack(|| self.effect(operand)),
+            ExprKind::Comma(left, right) => {
+                with_stack(|| [left, right].into_iter().for_each(|expr| self.effect(expr)))
+            }
             ExprKind::Assign { target, value, .. } => _ = self.assign(target, value, node.loc),
             ref kind if kind.is_place() => _ = self.place(expr),
             _ => _ = self.value(expr),
@@ -41,8 +51,11 @@ impl Lowering<'_, '_> {
         let (ty, loc) = (node.ty, node.loc);
         match node.kind {
             ExprKind::Cast { kind, operand, .. } => self.cast(kind, operand, ty),
-            ExprKind::Binary { op, left, right, .. } => {
-                let operands = [left, right].map(|operand| (self.value(operand), self.node(operand).ty));
+            ExprKind::Binary {
+                op, left, right, ..
+            } => {
+                let operands =
+                    [left, right].map(|operand| (self.value(operand), self.node(operand).ty));
                 self.builder.loc = loc;
                 self.binary(op, ty, operands)
             }
@@ -60,7 +73,9 @@ impl Lowering<'_, '_> {
                 self.builder.loc = loc;
                 self.unary(op, ty, operand)
             }
-            ExprKind::Call { callee, arguments } => self.call(callee, &self.unit.ast.arguments[arguments], loc, None),
+            ExprKind::Call { callee, arguments } => {
+                self.call(callee, &self.unit.ast.arguments[arguments], loc, None)
+            }
             ExprKind::Builtin { builtin, arguments } => {
                 self.builtin(builtin, &self.unit.ast.arguments[arguments], ty, loc)
             }
@@ -68,12 +83,21 @@ impl Lowering<'_, '_> {
                 let (place, value) = self.assign(target, value, loc);
                 self.stored_value(place, value, ty)
             }
-            ExprKind::Update { target, operand, result, is_postfix } => {
+            ExprKind::Update {
+                target,
+                operand,
+                result,
+                is_postfix,
+            } => {
                 let [old, new] = self.update(target, operand, result, expr);
                 if is_postfix { old } else { new }
             }
             ExprKind::AddressOf(operand) => self.address_of(operand),
-            ExprKind::PointerOffset { pointer, index, is_subtraction } => {
+            ExprKind::PointerOffset {
+                pointer,
+                index,
+                is_subtraction,
+            } => {
                 let (pointer, index) = (self.value(pointer), self.value(index));
                 self.builder.loc = loc;
                 self.step_pointer(pointer, index, self.target(ty), is_subtraction)
@@ -85,9 +109,11 @@ impl Lowering<'_, '_> {
                 self.pointer_difference(left, right, element)
             }
             ExprKind::And(..) | ExprKind::Or(..) => self.truth_value(expr),
-            ExprKind::Conditional { condition, if_true, if_false } => {
-                self.conditional(condition, [if_true, if_false], ty)
-            }
+            ExprKind::Conditional {
+                condition,
+                if_true,
+                if_false,
+            } => self.conditional(condition, [if_true, if_false], ty),
             ExprKind::Comma(left, right) => {
                 self.effect(left);
                 self.value(right)
@@ -98,11 +124,21 @@ impl Lowering<'_, '_> {
             }
             ExprKind::OldValue => self.old_value.expect("an update is in progress"),
             ExprKind::Bound => self.bound.expect("a value is bound"),
-            ExprKind::Bits(bits) => self.builder.constant(self.value_type(ty), self.unit.ast.bits[bits]),
-            ExprKind::Enumerator(decl) => self.known_number(decl, ty).expect("an enumerator has a value"),
+            ExprKind::Bits(bits) => self
+                .builder
+                .constant(self.value_type(ty), self.unit.ast.bits[bits]),
+            ExprKind::Enumerator(decl) => self
+                .known_number(decl, ty)
+                .expect("an enumerator has a value"),
             ExprKind::LabelAddress(label) => {
-                let id = self.context.globals.of_label(label, self.unit, &self.context.session.names);
-                self.builder.global_address(GlobalRef { id, binding: Binding::Local })
+                let id =
+                    self.context
+                        .globals
+                        .of_label(label, self.unit, &self.context.session.names);
+                self.builder.global_address(GlobalRef {
+                    id,
+                    binding: Binding::Local,
+                })
             }
             ExprKind::Complex(real, imaginary) => {
                 let parts = [real, imaginary].map(|part| self.value(part));
@@ -119,11 +155,15 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn target(&self, pointer: Ty) -> Ty {
-        self.types.pointee(pointer).expect("the checker has found a pointer")
+        self.types
+            .pointee(pointer)
+            .expect("the checker has found a pointer")
     }
 
     fn known_number(&mut self, decl: quad_c_frontend::unit::DeclId, ty: Ty) -> Option<Value> {
-        let &Constant::Number(number) = self.unit.constants.get(&decl)? else { return None };
+        let &Constant::Number(number) = self.unit.constants.get(&decl)? else {
+            return None;
+        };
         Some(self.builder.constant(self.scalar(ty)?, number as u128))
     }
 
@@ -153,7 +193,11 @@ impl Lowering<'_, '_> {
     #[inline]
     fn load_as(&mut self, place: Place, ty: Ty) -> Value {
         let value = self.load(place);
-        if place.bit_field.is_some() { self.resize_integer(value, place.ty, self.value_type(ty)) } else { value }
+        if place.bit_field.is_some() {
+            self.resize_integer(value, place.ty, self.value_type(ty))
+        } else {
+            value
+        }
     }
 
     fn cast(&mut self, kind: CastKind, operand: ExprId, to: Ty) -> Value {
@@ -188,14 +232,23 @@ impl Lowering<'_, '_> {
 
     /// The bytes of `value` as the start of a `to`.
     pub(super) fn reinterpret(&mut self, value: Value, from: Ty, to: Ty) -> Value {
-        if self.scalar(from).is_some_and(|ty| self.scalar(to) == Some(ty)) {
+        if self
+            .scalar(from)
+            .is_some_and(|ty| self.scalar(to) == Some(ty))
+        {
             return value;
         }
         let destination = self.temporary(to);
         if self.types.size(from) < self.types.size(to) {
             self.zero(destination, self.types.size(to));
         }
-        self.store(Place { is_unaligned: true, ..Place::at(destination, from.bare()) }, value);
+        self.store(
+            Place {
+                is_unaligned: true,
+                ..Place::at(destination, from.bare())
+            },
+            value,
+        );
         self.load(Place::at(destination, to.bare()))
     }
 
@@ -210,7 +263,10 @@ impl Lowering<'_, '_> {
     }
 
     fn pointer_difference(&mut self, left: Value, right: Value, element: Ty) -> Value {
-        let bytes = match (self.builder.function.integer(left), self.builder.function.integer(right)) {
+        let bytes = match (
+            self.builder.function.integer(left),
+            self.builder.function.integer(right),
+        ) {
             (Some(left), Some(right)) => self.builder.integer(Type::I64, left.wrapping_sub(right)),
             _ => self.builder.emit(Op::Distance { left, right }, Type::I64),
         };
@@ -219,7 +275,8 @@ impl Lowering<'_, '_> {
             Some(1) => bytes,
             // The division is exact, so it need not round towards zero.
             Some(size) if size.count_ones() == 1 => {
-                self.builder.binary_with(BinaryOp::AShr, bytes, size.ilog2().into())
+                self.builder
+                    .binary_with(BinaryOp::AShr, bytes, size.ilog2().into())
             }
             _ => self.builder.binary(BinaryOp::SDiv, bytes, size),
         }
@@ -235,13 +292,21 @@ impl Lowering<'_, '_> {
 
     /// What `place` holds after `value` has been stored there, as a `ty`.
     fn stored_value(&mut self, place: Place, value: Value, ty: Ty) -> Value {
-        let Some(field) = place.bit_field else { return value };
+        let Some(field) = place.bit_field else {
+            return value;
+        };
         let value = self.extract_bits(value, 0, field.width.into(), self.types.is_signed(place.ty));
         self.resize_integer(value, place.ty, self.value_type(ty))
     }
 
     /// Gives the old value and the new.
-    fn update(&mut self, target: ExprId, operand: ExprId, result: ExprId, whole: ExprId) -> [Value; 2] {
+    fn update(
+        &mut self,
+        target: ExprId,
+        operand: ExprId,
+        result: ExprId,
+        whole: ExprId,
+    ) -> [Value; 2] {
         let (operand, place, node) = (self.value(operand), self.place(target), self.node(whole));
         self.builder.loc = node.loc;
         if place.ty.is(Qualifiers::ATOMIC) {
@@ -256,8 +321,16 @@ impl Lowering<'_, '_> {
         [old, self.stored_value(place, new, node.ty)]
     }
 
-    pub(super) fn with_placeholders(&mut self, old_value: Option<Value>, bound: Value, expr: ExprId) -> Value {
-        let outer = (std::mem::replace(&mut self.old_value, old_value), self.bound.replace(bound));
+    pub(super) fn with_placeholders(
+        &mut self,
+        old_value: Option<Value>,
+        bound: Value,
+        expr: ExprId,
+    ) -> Value {
+        let outer = (
+            std::mem::replace(&mut self.old_value, old_value),
+            self.bound.replace(bound),
+        );
         let value = self.value(expr);
         (self.old_value, self.bound) = outer;
         value

@@ -14,9 +14,19 @@ const MOST_STORES: usize = 16;
 
 impl Lowering<'_, '_> {
     pub(super) fn initialize(&mut self, address: Value, id: DeclId, initializer: InitializerId) {
-        let (decl, initializer) = (&self.unit.decls[id], &self.unit.ast.initializers[initializer]);
+        let (decl, initializer) = (
+            &self.unit.decls[id],
+            &self.unit.ast.initializers[initializer],
+        );
         let (whole, size) = (Place::at(address, decl.ty), self.types.size(decl.ty));
-        if let [Store { value: Some(expr), ty, bit_field: None, .. }] = initializer.stores[..]
+        if let [
+            Store {
+                value: Some(expr),
+                ty,
+                bit_field: None,
+                ..
+            },
+        ] = initializer.stores[..]
             && !self.types.is_array(ty)
             && self.types.size(ty) == size
         {
@@ -27,14 +37,22 @@ impl Lowering<'_, '_> {
                         && !decl.usage.is_modified
                         && decl.name != quad_base::Symbol::EMPTY =>
                 {
-                    self.call(callee, &self.unit.ast.arguments[arguments], node.loc, Some(address));
+                    self.call(
+                        callee,
+                        &self.unit.ast.arguments[arguments],
+                        node.loc,
+                        Some(address),
+                    );
                     return;
                 }
                 _ => self.value(expr),
             };
             self.builder.loc = decl.loc;
             return self.initialize_place(
-                Place { is_unaligned: self.unit.align_of(id) < self.types.align(ty), ..Place::at(address, ty) },
+                Place {
+                    is_unaligned: self.unit.align_of(id) < self.types.align(ty),
+                    ..Place::at(address, ty)
+                },
                 value,
             );
         }
@@ -42,7 +60,8 @@ impl Lowering<'_, '_> {
             return;
         }
         // The values come first, since one may read an earlier incarnation of a compound literal.
-        let values = (decl.name == quad_base::Symbol::EMPTY).then(|| self.scalar_values(initializer));
+        let values =
+            (decl.name == quad_base::Symbol::EMPTY).then(|| self.scalar_values(initializer));
         let mut known = values.unwrap_or_default();
         if !self.covers(initializer, size) {
             self.zero(address, size);
@@ -53,8 +72,11 @@ impl Lowering<'_, '_> {
             }
             let is_unaligned = store.offset % u64::from(self.types.align(store.ty)) != 0
                 || self.unit.align_of(id) < self.types.align(store.ty);
-            let place =
-                Place { bit_field: store.bit_field, is_unaligned, ..self.part(whole, store.offset as i64, store.ty) };
+            let place = Place {
+                bit_field: store.bit_field,
+                is_unaligned,
+                ..self.part(whole, store.offset as i64, store.ty)
+            };
             let Some(expr) = store.value else {
                 let address = self.address(place);
                 self.zero(address, self.types.size(store.ty));
@@ -64,7 +86,10 @@ impl Lowering<'_, '_> {
                 self.copy_string(place, expr);
                 continue;
             }
-            let value = known.get(&expr).copied().unwrap_or_else(|| self.value(expr));
+            let value = known
+                .get(&expr)
+                .copied()
+                .unwrap_or_else(|| self.value(expr));
             if initializer.repeats_values {
                 known.insert(expr, value);
             }
@@ -76,9 +101,14 @@ impl Lowering<'_, '_> {
     fn scalar_values(&mut self, initializer: &Initializer) -> FxHashMap<ExprId, Value> {
         let mut values = FxHashMap::default();
         if initializer.stores.len() <= MOST_STORES
-            && initializer.stores.iter().all(|store| self.scalar(store.ty).is_some())
+            && initializer
+                .stores
+                .iter()
+                .all(|store| self.scalar(store.ty).is_some())
         {
-            initializer.values().for_each(|expr| _ = values.entry(expr).or_insert_with(|| self.value(expr)));
+            initializer
+                .values()
+                .for_each(|expr| _ = values.entry(expr).or_insert_with(|| self.value(expr)));
         }
         values
     }
@@ -94,15 +124,27 @@ impl Lowering<'_, '_> {
 
     pub(super) fn zero(&mut self, destination: Value, size: u64) {
         if size > 0 {
-            self.builder.effect(Op::Fill { destination, byte: 0, size: size as u32 });
+            self.builder.effect(Op::Fill {
+                destination,
+                byte: 0,
+                size: size as u32,
+            });
         }
     }
 
     fn copy_string(&mut self, place: Place, string: ExprId) {
-        let size = self.types.size(place.ty).min(self.types.size(self.node(string).ty)) as u32;
+        let size = self
+            .types
+            .size(place.ty)
+            .min(self.types.size(self.node(string).ty)) as u32;
         let (source, destination) = (self.place(string).base, self.address(place));
         if size > 0 {
-            self.builder.effect(Op::Copy { destination, source, size, is_volatile: false });
+            self.builder.effect(Op::Copy {
+                destination,
+                source,
+                size,
+                is_volatile: false,
+            });
         }
     }
 
@@ -113,15 +155,26 @@ impl Lowering<'_, '_> {
         if size > 32 * initializer.stores.len() as u64 {
             return false;
         }
-        let Ok(data) = Evaluator::new(self.unit).static_data(initializer) else { return false };
+        let Ok(data) = Evaluator::new(self.unit).static_data(initializer) else {
+            return false;
+        };
         let data = Data {
             size,
             is_read_only: true,
-            ..self.context.globals.data(&data, self.unit, &self.context.session.names)
+            ..self
+                .context
+                .globals
+                .data(&data, self.unit, &self.context.session.names)
         };
-        let id = self.context.globals.add_private("image", Definition::Data(data));
+        let id = self
+            .context
+            .globals
+            .add_private("image", Definition::Data(data));
         self.context.globals.table[id].align = self.types.align(whole.ty).max(8);
-        let image = self.builder.global_address(GlobalRef { id, binding: Binding::Local });
+        let image = self.builder.global_address(GlobalRef {
+            id,
+            binding: Binding::Local,
+        });
         self.copy(whole.base, image, whole.ty);
         true
     }

@@ -27,9 +27,16 @@ pub struct Caller {
 
 impl<'a> Lowering<'a, '_> {
     #[inline]
-    pub(super) fn body_to_inline(&self, id: DeclId, argument_count: usize) -> Option<&'a FunctionBody> {
+    pub(super) fn body_to_inline(
+        &self,
+        id: DeclId,
+        argument_count: usize,
+    ) -> Option<&'a FunctionBody> {
         let decl = &self.unit.decls[id];
-        let body = decl.attributes.has(Attribute::AlwaysInline).then(|| self.context.kept.get(&id))??;
+        let body = decl
+            .attributes
+            .has(Attribute::AlwaysInline)
+            .then(|| self.context.kept.get(&id))??;
         let is_possible = !body.is_unique
             && argument_count >= body.params.len()
             && self.inlining.iter().all(|call| call.0 != id)
@@ -46,9 +53,19 @@ impl<'a> Lowering<'a, '_> {
         let (loc, first) = (self.builder.loc, self.builder.function.insts.len());
         let frame = Frame::new(body, self.context);
         let outer = std::mem::replace(&mut self.frame, frame);
-        let result = self.scalar(self.result_type()).filter(|&ty| ty != Type::Void);
-        let (after, (fixed, pack)) = (self.builder.block_with_params(result), arguments.split_at(body.params.len()));
-        self.frame.caller = Some(Caller { pack: pack.into(), after, destination, results: Vec::new() });
+        let result = self
+            .scalar(self.result_type())
+            .filter(|&ty| ty != Type::Void);
+        let (after, (fixed, pack)) = (
+            self.builder.block_with_params(result),
+            arguments.split_at(body.params.len()),
+        );
+        self.frame.caller = Some(Caller {
+            pack: pack.into(),
+            after,
+            destination,
+            results: Vec::new(),
+        });
         self.inlining.push((body.decl, loc));
         for (&param, &(argument, passed)) in body.params.iter().zip(fixed) {
             self.bind_parameter(param, argument, passed);
@@ -56,11 +73,17 @@ impl<'a> Lowering<'a, '_> {
         with_stack(|| self.outermost_block());
         self.leave_function(None);
         self.inlining.pop();
-        let results = std::mem::replace(&mut self.frame, outer).caller.map_or(Vec::new(), |caller| caller.results);
+        let results = std::mem::replace(&mut self.frame, outer)
+            .caller
+            .map_or(Vec::new(), |caller| caller.results);
         self.hide_inlined(first, loc);
         self.builder.loc = loc;
         self.builder.start(after);
-        match (destination, &results[..], self.builder.function.params_of(after)) {
+        match (
+            destination,
+            &results[..],
+            self.builder.function.params_of(after),
+        ) {
             (Some(destination), ..) => destination,
             // A constant stays one, so that it can be an immediate operand in turn.
             (_, &[only], _) if self.builder.function.op(only).is_floating() => only,
@@ -77,7 +100,10 @@ impl<'a> Lowering<'a, '_> {
             argument
         };
         if self.builder.ty(value) != self.value_type(ty) {
-            self.refuse(Ty::VOID, "this argument does not suit the parameter of a function that must be inlined");
+            self.refuse(
+                Ty::VOID,
+                "this argument does not suit the parameter of a function that must be inlined",
+            );
         } else if self.never_changes(param) {
             self.set_local(param, Local::Known(value));
         } else {
@@ -98,12 +124,19 @@ impl<'a> Lowering<'a, '_> {
     /// Tells whether it has dealt with the variable.
     #[inline]
     pub(super) fn bind_constant(&mut self, id: DeclId, initializer: Option<InitializerId>) -> bool {
-        let Some(initializer) = initializer.filter(|_| self.frame.caller.is_some() && self.never_changes(id)) else {
+        let Some(initializer) =
+            initializer.filter(|_| self.frame.caller.is_some() && self.never_changes(id))
+        else {
             return false;
         };
-        let (ty, stores) = (self.unit.decls[id].ty, &self.unit.ast.initializers[initializer].stores);
-        let Some(expr) =
-            stores.first().and_then(|store| store.value).filter(|_| stores.len() == 1 && self.types.is_scalar(ty))
+        let (ty, stores) = (
+            self.unit.decls[id].ty,
+            &self.unit.ast.initializers[initializer].stores,
+        );
+        let Some(expr) = stores
+            .first()
+            .and_then(|store| store.value)
+            .filter(|_| stores.len() == 1 && self.types.is_scalar(ty))
         else {
             return false;
         };
@@ -119,15 +152,29 @@ impl<'a> Lowering<'a, '_> {
 
     pub(super) fn return_to_caller(&mut self, value: Option<Value>) {
         let (ty, is_reachable) = (self.result_type(), self.builder.is_reachable());
-        let Some(&Caller { after, destination, .. }) = self.frame.caller.as_ref() else { return };
+        let Some(&Caller {
+            after, destination, ..
+        }) = self.frame.caller.as_ref()
+        else {
+            return;
+        };
         if let Some((destination, value)) = destination.zip(value) {
             self.copy(destination, value, ty);
         }
-        let result = self.builder.function.params_of(after).first().map(|&param| self.builder.ty(param));
-        let result = result.map(|ty| value.unwrap_or_else(|| self.builder.floating(Op::Undefined, ty)));
+        let result = self
+            .builder
+            .function
+            .params_of(after)
+            .first()
+            .map(|&param| self.builder.ty(param));
+        let result =
+            result.map(|ty| value.unwrap_or_else(|| self.builder.floating(Op::Undefined, ty)));
         // Without labels, what seems unreachable is.
         let counts = value.is_some() && (is_reachable || !self.frame.body.labels.is_empty());
-        self.frame.caller.iter_mut().for_each(|caller| caller.results.extend(result.filter(|_| counts)));
+        self.frame
+            .caller
+            .iter_mut()
+            .for_each(|caller| caller.results.extend(result.filter(|_| counts)));
         self.builder.jump_with(after, result.as_slice());
     }
 }

@@ -100,7 +100,10 @@ impl<'a> Frame<'a> {
             continue_target: None,
             scope: scope::Scope::of_function(body),
             caller: None,
-            wraps: context.options.wraps || context.unit.decls[body.decl].attributes.has(Attribute::Wraps),
+            wraps: context.options.wraps
+                || context.unit.decls[body.decl]
+                    .attributes
+                    .has(Attribute::Wraps),
         }
     }
 }
@@ -150,13 +153,18 @@ fn lower_within<'a>(
 /// The function without its blocks.
 fn declare(body: &FunctionBody, context: &mut Context) -> Function {
     let decl = &context.unit.decls[body.decl];
-    let global = context.globals.of_decl(body.decl, context.unit, &context.session.names);
+    let global = context
+        .globals
+        .of_decl(body.decl, context.unit, &context.session.names);
     if !decl.is_inline_only() {
         context.globals.table[global].definition = Definition::Function;
     }
     let mut signature = context.shapes.declared(&context.unit.types, body.ty);
     if decl.kind == (DeclKind::NestedFunction { needs_chain: true }) {
-        signature = Arc::new(Signature { has_static_chain: true, ..(*signature).clone() });
+        signature = Arc::new(Signature {
+            has_static_chain: true,
+            ..(*signature).clone()
+        });
     }
     let inlining = match decl.inline.is_requested {
         _ if decl.attributes.has(Attribute::NoInline) => Inlining::Never,
@@ -164,16 +172,24 @@ fn declare(body: &FunctionBody, context: &mut Context) -> Function {
         true => Inlining::Hinted,
         false => Inlining::Allowed,
     };
-    Function { inlining, ..Function::new(global, signature, decl.loc) }
+    Function {
+        inlining,
+        ..Function::new(global, signature, decl.loc)
+    }
 }
 
 impl<'a> Lowering<'a, '_> {
     fn prologue(&mut self) {
         let (body, function) = (self.frame.body, &self.builder.function);
         let values = function.params_of(function.entry()).to_vec();
-        let (arguments, chain) =
-            values[usize::from(function.signature.has_aggregate_result())..].split_at(body.params.len());
-        for ((&param, &argument), &passed) in body.params.iter().zip(arguments).zip(self.passed_types(body)) {
+        let (arguments, chain) = values[usize::from(function.signature.has_aggregate_result())..]
+            .split_at(body.params.len());
+        for ((&param, &argument), &passed) in body
+            .params
+            .iter()
+            .zip(arguments)
+            .zip(self.passed_types(body))
+        {
             // To a debugger, the prologue is the code that has the function's own location.
             if self.recorder.is_none() {
                 self.builder.loc = self.unit.decls[param].loc;
@@ -183,29 +199,44 @@ impl<'a> Lowering<'a, '_> {
         }
         self.open_environment(chain.first().copied());
         if self.context.options.instruments_functions
-            && !self.unit.decls[body.decl].attributes.has(Attribute::NoInstrument)
+            && !self.unit.decls[body.decl]
+                .attributes
+                .has(Attribute::NoInstrument)
         {
             self.call_profiler("__cyg_profile_func_enter");
-            self.frame.exits.push(Exit::of_function(ExitAction::Profile));
+            self.frame
+                .exits
+                .push(Exit::of_function(ExitAction::Profile));
         }
     }
 
     /// The types in which the parameters arrive.
     fn passed_types(&self, body: &FunctionBody) -> &'a [Ty] {
-        &self.types.params[self.types.function(body.ty).expect("a definition has a function type").params]
+        &self.types.params[self
+            .types
+            .function(body.ty)
+            .expect("a definition has a function type")
+            .params]
     }
 
     fn result_type(&self) -> Ty {
-        self.types.function(self.frame.body.ty).map_or(Ty::VOID, |function| function.result)
+        self.types
+            .function(self.frame.body.ty)
+            .map_or(Ty::VOID, |function| function.result)
     }
 
     fn body(&mut self) {
         let body = self.frame.body;
         self.outermost_block();
         // C17 5.1.2.2.3
-        let is_main = self.context.session.names.bytes(self.unit.decls[body.decl].name) == b"main";
-        let status =
-            (is_main && self.scalar(self.result_type()) == Some(Type::I32)).then(|| self.builder.integer(Type::I32, 0));
+        let is_main = self
+            .context
+            .session
+            .names
+            .bytes(self.unit.decls[body.decl].name)
+            == b"main";
+        let status = (is_main && self.scalar(self.result_type()) == Some(Type::I32))
+            .then(|| self.builder.integer(Type::I32, 0));
         self.leave_function(status);
     }
 
@@ -216,8 +247,13 @@ impl<'a> Lowering<'a, '_> {
 
     fn finish(mut self) -> Function {
         if self.is_too_large() {
-            let message = format!("this function is past the limit of {} instructions", limits::FUNCTION_SIZE);
-            self.context.session.fatal(Diagnostic::error(self.builder.function.loc, message));
+            let message = format!(
+                "this function is past the limit of {} instructions",
+                limits::FUNCTION_SIZE
+            );
+            self.context
+                .session
+                .fatal(Diagnostic::error(self.builder.function.loc, message));
         }
         self.finish_labels();
         self.finish_recording();
@@ -226,21 +262,39 @@ impl<'a> Lowering<'a, '_> {
             return function;
         }
         let mut is_live = IdVec::filled(false, function.blocks.len());
-        function.layout.iter().for_each(|&block| is_live[block] = true);
-        for (_, diagnostic) in self.refusals.into_iter().filter(|refusal| is_live[refusal.0]) {
+        function
+            .layout
+            .iter()
+            .for_each(|&block| is_live[block] = true);
+        for (_, diagnostic) in self
+            .refusals
+            .into_iter()
+            .filter(|refusal| is_live[refusal.0])
+        {
             self.context.session.report(diagnostic);
         }
-        for (_, id, loc) in self.references.into_iter().filter(|reference| is_live[reference.0]) {
+        for (_, id, loc) in self
+            .references
+            .into_iter()
+            .filter(|reference| is_live[reference.0])
+        {
             let (decl, session) = (&self.unit.decls[id], &mut *self.context.session);
-            match decl
-                .attributes
-                .find(|attribute| if let Attribute::Error(text) = attribute { Some(text) } else { None })
-            {
+            match decl.attributes.find(|attribute| {
+                if let Attribute::Error(text) = attribute {
+                    Some(text)
+                } else {
+                    None
+                }
+            }) {
                 // The optimiser may yet remove the call. If it cannot, the linker finds no definition.
                 Some(text) if self.context.options.purpose != Purpose::Optimized => {
                     session.error(
                         loc,
-                        format!("'{}' must not be called: {}", session.names.text(decl.name), session.names.text(text)),
+                        format!(
+                            "'{}' must not be called: {}",
+                            session.names.text(decl.name),
+                            session.names.text(text)
+                        ),
                     );
                 }
                 _ => self.context.globals.want(id),
@@ -279,10 +333,18 @@ impl<'a> Lowering<'a, '_> {
     fn refuse(&mut self, ty: Ty, message: impl Into<String>) -> Value {
         let mut diagnostic = Diagnostic::error(self.builder.loc, message);
         if let Some(&(callee, call)) = self.inlining.first() {
-            let name = self.context.session.names.text(self.unit.decls[callee].name);
+            let name = self
+                .context
+                .session
+                .names
+                .text(self.unit.decls[callee].name);
             diagnostic = diagnostic.with_note(call, format!("in this call of '{name}'"));
         }
         self.refusals.push((self.builder.open_block(), diagnostic));
-        if self.types.is_void(ty) { self.nothing() } else { self.builder.floating(Op::Undefined, self.value_type(ty)) }
+        if self.types.is_void(ty) {
+            self.nothing()
+        } else {
+            self.builder.floating(Op::Undefined, self.value_type(ty))
+        }
     }
 }

@@ -29,7 +29,10 @@ pub enum ExitAction {
 
 impl Exit {
     pub fn of_function(action: ExitAction) -> Exit {
-        Exit { covers: 0..usize::MAX, action }
+        Exit {
+            covers: 0..usize::MAX,
+            action,
+        }
     }
 }
 
@@ -44,7 +47,11 @@ pub struct Scope {
 
 impl Scope {
     pub fn of_function(body: &FunctionBody) -> Scope {
-        Scope { block: body.body, goto_targets: Vec::new(), case_targets: Vec::new() }
+        Scope {
+            block: body.body,
+            goto_targets: Vec::new(),
+            case_targets: Vec::new(),
+        }
     }
 
     pub fn is_outermost(&self, body: &FunctionBody) -> bool {
@@ -54,9 +61,14 @@ impl Scope {
 
 impl Lowering<'_, '_> {
     pub(super) fn block(&mut self, block: StmtId, items: IdRange<ItemId>, end: Loc) {
-        let (outer, depth) = (std::mem::replace(&mut self.frame.scope.block, block), self.frame.exits.len());
+        let (outer, depth) = (
+            std::mem::replace(&mut self.frame.scope.block, block),
+            self.frame.exits.len(),
+        );
         let recorded = self.record_block(items);
-        self.unit.ast.items[items].iter().for_each(|&item| self.statement(item));
+        self.unit.ast.items[items]
+            .iter()
+            .for_each(|&item| self.statement(item));
         if self.frame.exits.len() > depth {
             let yielded = self.yielded.take();
             self.builder.loc = end;
@@ -72,7 +84,10 @@ impl Lowering<'_, '_> {
 
     /// Arranges for `action` when the scope of the declaration `stmt` is left.
     pub(super) fn at_exit(&mut self, stmt: StmtId, action: ExitAction) {
-        self.frame.exits.push(Exit { covers: stmt.index()..self.frame.scope.block.index(), action });
+        self.frame.exits.push(Exit {
+            covers: stmt.index()..self.frame.scope.block.index(),
+            action,
+        });
     }
 
     /// Emits the actions for leaving all scopes but the outermost `depth`.
@@ -97,7 +112,9 @@ impl Lowering<'_, '_> {
     /// How many of the open scopes a jump to `label` stays in.
     pub(super) fn depth_at(&self, label: LabelId) -> usize {
         let target = self.unit.labels[label].stmt.map_or(0, StmtId::index);
-        self.frame.exits.partition_point(|exit| exit.covers.contains(&target))
+        self.frame
+            .exits
+            .partition_point(|exit| exit.covers.contains(&target))
     }
 
     /// The statements of these labels, sorted, if lifetimes are being marked.
@@ -105,7 +122,9 @@ impl Lowering<'_, '_> {
         if !self.is_checked() {
             return Vec::new();
         }
-        let mut targets: Vec<StmtId> = labels.filter_map(|label| self.unit.labels[label].stmt).collect();
+        let mut targets: Vec<StmtId> = labels
+            .filter_map(|label| self.unit.labels[label].stmt)
+            .collect();
         targets.sort_unstable();
         targets
     }
@@ -113,10 +132,15 @@ impl Lowering<'_, '_> {
     /// Marks the lifetime of the variable that `stmt` declares. One whose declaration a jump could pass by gets no
     /// marks, and so lives as long as its function.
     pub(super) fn begin_lifetime(&mut self, address: Value, stmt: StmtId) {
-        let (Op::SlotAddress(slot), true) = (self.builder.function.op(address), self.is_checked()) else { return };
+        let (Op::SlotAddress(slot), true) = (self.builder.function.op(address), self.is_checked())
+        else {
+            return;
+        };
         let scope = &self.frame.scope;
         let has_target_from = |targets: &[StmtId], first: StmtId| {
-            targets.get(targets.partition_point(|&target| target < first)).is_some_and(|&target| target < scope.block)
+            targets
+                .get(targets.partition_point(|&target| target < first))
+                .is_some_and(|&target| target < scope.block)
         };
         if !has_target_from(&scope.goto_targets, self.first_inside(scope.block))
             && !has_target_from(&scope.case_targets, stmt)

@@ -19,7 +19,10 @@ impl Lowering<'_, '_> {
     /// Lowers the current frame's body, up to its closing brace.
     pub(super) fn outermost_block(&mut self) {
         let body = self.frame.body;
-        let named = body.labels.iter().filter(|&label| self.unit.labels[label].name != Symbol::EMPTY);
+        let named = body
+            .labels
+            .iter()
+            .filter(|&label| self.unit.labels[label].name != Symbol::EMPTY);
         self.frame.scope.goto_targets = self.jump_targets(named);
         self.statement(body.body);
         if let StmtKind::Block { end, .. } = self.unit.ast.stmts[body.body].kind {
@@ -36,14 +39,32 @@ impl Lowering<'_, '_> {
             // These two may hand a temporary to an enclosing expression.
             StmtKind::Block { items, end } => return with_stack(|| self.block(id, items, end)),
             StmtKind::Yield(expr) => return self.yielded = Some(self.settled_value(expr)),
-            StmtKind::Declare { decl, initializer, cleanup } => self.declare(decl, initializer, cleanup, id),
-            StmtKind::If { condition, then, otherwise } => with_stack(|| self.if_statement(condition, then, otherwise)),
-            StmtKind::While { condition, body } => with_stack(|| self.loop_statement(Some(condition), None, body)),
-            StmtKind::For { condition, step, body } => with_stack(|| self.loop_statement(condition, step, body)),
-            StmtKind::DoWhile { body, condition } => with_stack(|| self.do_statement(body, condition)),
-            StmtKind::Switch { value, body, switch } => {
-                with_stack(|| self.switch(value, body, &self.unit.ast.switches[switch]))
+            StmtKind::Declare {
+                decl,
+                initializer,
+                cleanup,
+            } => self.declare(decl, initializer, cleanup, id),
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+            } => with_stack(|| self.if_statement(condition, then, otherwise)),
+            StmtKind::While { condition, body } => {
+                with_stack(|| self.loop_statement(Some(condition), None, body))
             }
+            StmtKind::For {
+                condition,
+                step,
+                body,
+            } => with_stack(|| self.loop_statement(condition, step, body)),
+            StmtKind::DoWhile { body, condition } => {
+                with_stack(|| self.do_statement(body, condition))
+            }
+            StmtKind::Switch {
+                value,
+                body,
+                switch,
+            } => with_stack(|| self.switch(value, body, &self.unit.ast.switches[switch])),
             StmtKind::Label(label) => {
                 let block = self.label_block(label);
                 self.builder.start_label(block);
@@ -51,16 +72,21 @@ impl Lowering<'_, '_> {
             StmtKind::Goto(label) => self.goto(label),
             StmtKind::IndirectGoto(target) => {
                 let target = self.value(target);
-                let dispatch = *self.dispatch.get_or_insert_with(|| self.builder.block_with_params([Type::Ptr]));
+                let dispatch = *self
+                    .dispatch
+                    .get_or_insert_with(|| self.builder.block_with_params([Type::Ptr]));
                 self.builder.jump_with(dispatch, &[target]);
             }
             StmtKind::Break => self.leave_for(self.frame.break_target),
             StmtKind::Continue => self.leave_for(self.frame.continue_target),
             StmtKind::Return(value) => {
-                let value =
-                    value.map(
-                        |value| if self.frame.exits.is_empty() { self.value(value) } else { self.settled_value(value) },
-                    );
+                let value = value.map(|value| {
+                    if self.frame.exits.is_empty() {
+                        self.value(value)
+                    } else {
+                        self.settled_value(value)
+                    }
+                });
                 self.builder.loc = stmt.loc;
                 self.leave_function(value.filter(|_| !self.types.is_void(self.result_type())));
             }
@@ -72,7 +98,11 @@ impl Lowering<'_, '_> {
     /// A value that outlasts the objects that it came from.
     fn settled_value(&mut self, expr: ExprId) -> Value {
         let (value, ty) = (self.value(expr), self.node(expr).ty);
-        if self.scalar(ty).is_some() { value } else { self.spill(value, ty) }
+        if self.scalar(ty).is_some() {
+            value
+        } else {
+            self.spill(value, ty)
+        }
     }
 
     fn if_statement(&mut self, condition: ExprId, then: StmtId, otherwise: Option<StmtId>) {
@@ -80,7 +110,9 @@ impl Lowering<'_, '_> {
         self.branch(condition, [if_true, if_false]);
         self.builder.start(if_true);
         self.statement(then);
-        let Some(otherwise) = otherwise else { return self.builder.start(if_false) };
+        let Some(otherwise) = otherwise else {
+            return self.builder.start(if_false);
+        };
         let end = self.builder.block();
         self.builder.jump(end);
         self.builder.start(if_false);
@@ -89,14 +121,21 @@ impl Lowering<'_, '_> {
     }
 
     fn loop_statement(&mut self, condition: Option<ExprId>, step: Option<ExprId>, body: StmtId) {
-        let (loc, [top, end]) = (self.builder.loc, [self.builder.block(), self.builder.block()]);
+        let (loc, [top, end]) = (
+            self.builder.loc,
+            [self.builder.block(), self.builder.block()],
+        );
         self.builder.start(top);
         if let Some(condition) = condition {
             let inside = self.builder.block();
             self.branch(condition, [inside, end]);
             self.builder.start(inside);
         }
-        let next = if step.is_some() { self.builder.block() } else { top };
+        let next = if step.is_some() {
+            self.builder.block()
+        } else {
+            top
+        };
         self.breakable(body, end, Some(next));
         if let Some(step) = step {
             self.builder.start(next);
@@ -118,7 +157,10 @@ impl Lowering<'_, '_> {
 
     /// The body of a loop, or of a `switch`, which has no `next` turn.
     pub(super) fn breakable(&mut self, body: StmtId, end: BlockId, next: Option<BlockId>) {
-        let (outer, depth) = ((self.frame.break_target, self.frame.continue_target), self.frame.exits.len());
+        let (outer, depth) = (
+            (self.frame.break_target, self.frame.continue_target),
+            self.frame.exits.len(),
+        );
         self.frame.break_target = Some(Target { block: end, depth });
         self.frame.continue_target = next.map(|block| Target { block, depth }).or(outer.1);
         self.statement(body);
@@ -132,7 +174,12 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn label_block(&mut self, label: LabelId) -> BlockId {
-        let position = self.frame.body.labels.position(label).expect("a body's range holds its labels");
+        let position = self
+            .frame
+            .body
+            .labels
+            .position(label)
+            .expect("a body's range holds its labels");
         *self.frame.labels[position].get_or_insert_with(|| self.builder.block())
     }
 
@@ -141,7 +188,10 @@ impl Lowering<'_, '_> {
             return self.nonlocal_goto(label);
         }
         let block = self.label_block(label);
-        self.leave_for(Some(Target { block, depth: self.depth_at(label) }));
+        self.leave_for(Some(Target {
+            block,
+            depth: self.depth_at(label),
+        }));
     }
 
     pub(super) fn leave_function(&mut self, value: Option<Value>) {
@@ -158,11 +208,14 @@ impl Lowering<'_, '_> {
         let body = self.frame.body;
         if body.is_unique {
             let is_own = |&label: &LabelId| {
-                self.unit.labels[label].is_address_taken && self.unit.labels[label].function == body.decl
+                self.unit.labels[label].is_address_taken
+                    && self.unit.labels[label].function == body.decl
             };
             for label in body.labels.iter().filter(is_own).collect::<Vec<_>>() {
                 let (global, block) = (
-                    self.context.globals.of_label(label, self.unit, &self.context.session.names),
+                    self.context
+                        .globals
+                        .of_label(label, self.unit, &self.context.session.names),
                     self.label_block(label),
                 );
                 // A label in an operand that is never evaluated has an address too.
@@ -175,9 +228,18 @@ impl Lowering<'_, '_> {
         }
         if let Some(dispatch) = self.dispatch {
             self.builder.start(dispatch);
-            let targets: Vec<BlockId> = self.builder.function.labels.iter().map(|label| label.1).collect();
+            let targets: Vec<BlockId> = self
+                .builder
+                .function
+                .labels
+                .iter()
+                .map(|label| label.1)
+                .collect();
             if !targets.is_empty() {
-                self.builder.terminate_towards(Op::IndirectJump(self.builder.function.params_of(dispatch)[0]), targets);
+                self.builder.terminate_towards(
+                    Op::IndirectJump(self.builder.function.params_of(dispatch)[0]),
+                    targets,
+                );
             }
         }
     }

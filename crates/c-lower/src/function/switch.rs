@@ -15,7 +15,13 @@ impl Lowering<'_, '_> {
         } else {
             self.dispatch(value, switch, default);
         }
-        let targets = self.jump_targets(switch.cases.iter().map(|case| case.label).chain(switch.default));
+        let targets = self.jump_targets(
+            switch
+                .cases
+                .iter()
+                .map(|case| case.label)
+                .chain(switch.default),
+        );
         let outer = std::mem::replace(&mut self.frame.scope.case_targets, targets);
         self.breakable(body, end, None);
         self.frame.scope.case_targets = outer;
@@ -26,7 +32,8 @@ impl Lowering<'_, '_> {
         let ty = self.builder.ty(value);
         let (mut cases, mut targets) = (Vec::with_capacity(switch.cases.len()), vec![default]);
         for case in &switch.cases {
-            let [low, high] = [case.low, case.high].map(|bound| eval::sign_extend(ty, bound as u128) as i64);
+            let [low, high] =
+                [case.low, case.high].map(|bound| eval::sign_extend(ty, bound as u128) as i64);
             let edge = targets.len() as u32;
             targets.push(self.label_block(case.label));
             // The IR's cases are signed, so an unsigned range may wrap around.
@@ -34,7 +41,18 @@ impl Lowering<'_, '_> {
                 cases.push(Case { low, high, edge });
             } else {
                 let largest = i64::MAX >> (64 - ty.bits());
-                cases.extend([Case { low, high: largest, edge }, Case { low: !largest, high, edge }]);
+                cases.extend([
+                    Case {
+                        low,
+                        high: largest,
+                        edge,
+                    },
+                    Case {
+                        low: !largest,
+                        high,
+                        edge,
+                    },
+                ]);
             }
         }
         self.builder.switch(value, cases, &targets);
@@ -47,7 +65,8 @@ impl Lowering<'_, '_> {
             let distance = self.builder.binary(BinaryOp::Sub, value, low);
             let is_inside = self.builder.compare(Comparison::ULessEqual, distance, span);
             let (target, next) = (self.label_block(case.label), self.builder.block());
-            self.builder.branch(is_inside, Likelihood::Unknown, target, next);
+            self.builder
+                .branch(is_inside, Likelihood::Unknown, target, next);
             self.builder.start(next);
         }
         self.builder.jump(default);

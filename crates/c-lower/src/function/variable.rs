@@ -44,7 +44,8 @@ impl Temporaries {
     pub fn release(&mut self, mark: usize) {
         if self.in_use.len() > mark {
             self.free.extend(self.in_use.drain(mark..).rev());
-            self.free.drain(..self.free.len().saturating_sub(Self::MOST_FREE));
+            self.free
+                .drain(..self.free.len().saturating_sub(Self::MOST_FREE));
         }
     }
 }
@@ -53,9 +54,16 @@ impl Lowering<'_, '_> {
     pub(super) fn temporary(&mut self, ty: Ty) -> Value {
         let (size, align) = (self.object_size(ty), self.types.align(ty));
         if self.context.options.purpose != Purpose::Unoptimized {
-            return self.builder.slot(Slot { loc: self.builder.loc, ..Slot::temporary(size, align) });
+            return self.builder.slot(Slot {
+                loc: self.builder.loc,
+                ..Slot::temporary(size, align)
+            });
         }
-        let free = self.temporaries.free.iter().rposition(|free| (free.0, free.1) == (size, align));
+        let free = self
+            .temporaries
+            .free
+            .iter()
+            .rposition(|free| (free.0, free.1) == (size, align));
         let address = match free {
             Some(position) => self.temporaries.free.remove(position).2,
             None => self.builder.slot(Slot::temporary(size, align)),
@@ -75,7 +83,13 @@ impl Lowering<'_, '_> {
     pub(super) fn object_size(&mut self, ty: Ty) -> u32 {
         let size = self.types.size(ty);
         if size > limits::OBJECT_SIZE {
-            self.refuse(Ty::VOID, format!("this object is larger than the limit of {} bytes", limits::OBJECT_SIZE));
+            self.refuse(
+                Ty::VOID,
+                format!(
+                    "this object is larger than the limit of {} bytes",
+                    limits::OBJECT_SIZE
+                ),
+            );
             return 0;
         }
         size as u32
@@ -84,7 +98,9 @@ impl Lowering<'_, '_> {
     /// The size of `ty`, which may be known only at run time.
     pub(super) fn size_of(&mut self, mut ty: Ty) -> Value {
         let (mut factors, mut fixed) = (Vec::new(), 1_u64);
-        while let (TypeKind::Array(element, length), true) = (self.types.kind(ty), self.types.has_variable_size(ty)) {
+        while let (TypeKind::Array(element, length), true) =
+            (self.types.kind(ty), self.types.has_variable_size(ty))
+        {
             match length {
                 Length::Variable(variable) => factors.push(variable),
                 Length::Fixed(length) => fixed = fixed.wrapping_mul(length),
@@ -92,7 +108,9 @@ impl Lowering<'_, '_> {
             }
             ty = element;
         }
-        let fixed = self.builder.integer(Type::I64, fixed.wrapping_mul(self.types.size(ty)) as i64);
+        let fixed = self
+            .builder
+            .integer(Type::I64, fixed.wrapping_mul(self.types.size(ty)) as i64);
         factors.into_iter().fold(fixed, |size, variable| {
             let address = self.address_of_decl(variable);
             let length = self.builder.load(Type::I64, address, 0, Access::PLAIN);
@@ -108,7 +126,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn set_local(&mut self, id: DeclId, local: Local) {
-        *self.local(id).expect("a body's range holds its declarations") = local;
+        *self
+            .local(id)
+            .expect("a body's range holds its declarations") = local;
     }
 
     #[inline]
@@ -128,9 +148,14 @@ impl Lowering<'_, '_> {
     fn address_of_global(&mut self, id: DeclId) -> Value {
         let context = &mut *self.context;
         if !self.unit.decls[id].is_variable() && !context.globals.is_wanted(id) {
-            self.references.push((self.builder.open_block(), id, self.builder.loc));
+            self.references
+                .push((self.builder.open_block(), id, self.builder.loc));
         }
-        self.builder.global_address(context.globals.reference(id, self.unit, &context.session.names))
+        self.builder.global_address(context.globals.reference(
+            id,
+            self.unit,
+            &context.session.names,
+        ))
     }
 
     fn place_local(&mut self, id: DeclId) -> Value {
@@ -140,10 +165,20 @@ impl Lowering<'_, '_> {
         if size >= 16 && self.types.is_array(decl.ty) {
             align = align.max(16);
         }
-        let source_type =
-            self.context.options.describes_types.then(|| self.context.globals.source_types.of(decl.ty, self.types));
+        let source_type = self
+            .context
+            .options
+            .describes_types
+            .then(|| self.context.globals.source_types.of(decl.ty, self.types));
         let variable = self.recorded(id);
-        let address = self.builder.slot(Slot { size, align, name: decl.name, loc: decl.loc, source_type, variable });
+        let address = self.builder.slot(Slot {
+            size,
+            align,
+            name: decl.name,
+            loc: decl.loc,
+            source_type,
+            variable,
+        });
         self.set_local(id, Local::At(address));
         address
     }
@@ -156,7 +191,10 @@ impl Lowering<'_, '_> {
             self.record_aggregate(param, argument);
             return self.set_local(param, Local::At(argument));
         }
-        let (value, address) = (self.convert(argument, passed, decl.ty), self.place_local(param));
+        let (value, address) = (
+            self.convert(argument, passed, decl.ty),
+            self.place_local(param),
+        );
         self.initialize_place(Place::at(address, decl.ty), value);
     }
 
@@ -186,7 +224,10 @@ impl Lowering<'_, '_> {
         }
         if let Some(call) = cleanup {
             if self.context.options.has_exceptions {
-                self.refuse(Ty::VOID, "the attribute 'cleanup' is not supported together with '-fexceptions'");
+                self.refuse(
+                    Ty::VOID,
+                    "the attribute 'cleanup' is not supported together with '-fexceptions'",
+                );
             }
             self.at_exit(stmt, ExitAction::Cleanup(call));
         }
@@ -195,15 +236,27 @@ impl Lowering<'_, '_> {
     /// Makes room for a variable-length array, until its scope is left.
     fn allocate(&mut self, id: DeclId, is_zeroed: bool, stmt: StmtId) {
         let decl = &self.unit.decls[id];
-        let pointer_slot = Slot { loc: decl.loc, ..Slot::temporary(8, 8) };
+        let pointer_slot = Slot {
+            loc: decl.loc,
+            ..Slot::temporary(8, 8)
+        };
         let saved = self.builder.slot(pointer_slot);
-        let slot = self.builder.slot(Slot { variable: self.recorded(id), ..pointer_slot });
+        let slot = self.builder.slot(Slot {
+            variable: self.recorded(id),
+            ..pointer_slot
+        });
         let top = self.builder.emit(Op::StackSave, Type::Ptr);
         self.builder.store(top, saved, 0, Access::PLAIN);
         self.at_exit(stmt, ExitAction::RestoreStack(saved));
 
         let size = self.size_of(decl.ty);
-        let address = self.builder.emit(Op::Alloca { size, align: self.unit.align_of(id).max(16) }, Type::Ptr);
+        let address = self.builder.emit(
+            Op::Alloca {
+                size,
+                align: self.unit.align_of(id).max(16),
+            },
+            Type::Ptr,
+        );
         self.builder.store(address, slot, 0, Access::PLAIN);
         self.set_local(id, Local::Behind(slot));
         if is_zeroed {

@@ -21,9 +21,23 @@ pub struct Conditional {
 }
 
 impl Preprocessor {
-    pub(super) fn begin_conditional(&mut self, hash: Token, name: Token, test: Test, session: &mut Session) {
-        let guard = if self.reading.first_token == Some(hash.loc) { self.peek_guard(test, session) } else { None };
-        self.reading.conditionals.push(Conditional { opening: name, has_else: false, guard });
+    pub(super) fn begin_conditional(
+        &mut self,
+        hash: Token,
+        name: Token,
+        test: Test,
+        session: &mut Session,
+    ) {
+        let guard = if self.reading.first_token == Some(hash.loc) {
+            self.peek_guard(test, session)
+        } else {
+            None
+        };
+        self.reading.conditionals.push(Conditional {
+            opening: name,
+            has_else: false,
+            guard,
+        });
         if !self.passes(test, name, session) {
             self.skip_groups(true, session);
         }
@@ -37,7 +51,9 @@ impl Preprocessor {
         tokens.retain(|token| !token.is(Punct::LeftParen) && !token.is(Punct::RightParen));
         match (test, &tokens[..]) {
             (Test::Undefined, [name]) => Some(name.symbol),
-            (Test::Expression, [not, defined, name]) if not.is(Punct::Bang) && defined.symbol == self.words.defined => {
+            (Test::Expression, [not, defined, name])
+                if not.is(Punct::Bang) && defined.symbol == self.words.defined =>
+            {
                 Some(name.symbol)
             }
             _ => None,
@@ -47,17 +63,31 @@ impl Preprocessor {
     fn passes(&mut self, test: Test, directive: Token, session: &mut Session) -> bool {
         if test == Test::Expression {
             let tokens = self.condition(session);
-            return self.evaluate(&tokens, directive, session).is_some_and(|value| value != 0);
+            return self
+                .evaluate(&tokens, directive, session)
+                .is_some_and(|value| value != 0);
         }
-        let Some(name) = self.macro_name(session) else { return false };
+        let Some(name) = self.macro_name(session) else {
+            return false;
+        };
         self.expect_end(directive, None, session);
         self.macros.is_defined(name.symbol) == (test == Test::Defined)
     }
 
-    pub(super) fn evaluate(&self, tokens: &[Token], directive: Token, session: &mut Session) -> Option<i128> {
-        let has_unsigned_char =
-            session.names.lookup(b"__CHAR_UNSIGNED__").is_some_and(|name| self.macros.is_defined(name));
-        let rules = expression::Rules { standard: self.options.dialect.standard, has_unsigned_char };
+    pub(super) fn evaluate(
+        &self,
+        tokens: &[Token],
+        directive: Token,
+        session: &mut Session,
+    ) -> Option<i128> {
+        let has_unsigned_char = session
+            .names
+            .lookup(b"__CHAR_UNSIGNED__")
+            .is_some_and(|name| self.macros.is_defined(name));
+        let rules = expression::Rules {
+            standard: self.options.dialect.standard,
+            has_unsigned_char,
+        };
         expression::evaluate(tokens, directive, rules, session)
     }
 
@@ -69,16 +99,27 @@ impl Preprocessor {
             if token.kind == TokenKind::End {
                 return tokens;
             }
-            tokens.push(if token.symbol == self.words.defined { self.defined_operator(token, session) } else { token });
+            tokens.push(if token.symbol == self.words.defined {
+                self.defined_operator(token, session)
+            } else {
+                token
+            });
         }
     }
 
     /// `defined` (identifier | `(` identifier `)`)
     fn defined_operator(&mut self, operator: Token, session: &mut Session) -> Token {
         let first = self.next_unexpanded(session);
-        let name = if first.is(Punct::LeftParen) { self.next_unexpanded(session) } else { first };
+        let name = if first.is(Punct::LeftParen) {
+            self.next_unexpanded(session)
+        } else {
+            first
+        };
         if name.kind != TokenKind::Identifier {
-            session.error(operator.span(&session.names), "expected the name of a macro after 'defined'");
+            session.error(
+                operator.span(&session.names),
+                "expected the name of a macro after 'defined'",
+            );
         }
         if first.is(Punct::LeftParen)
             && !name.is(Punct::RightParen)
@@ -86,20 +127,41 @@ impl Preprocessor {
         {
             session.error(first.loc, "missing ')' after the operand of 'defined'");
         }
-        let value = if self.macros.is_defined(name.symbol) { "1" } else { "0" };
-        Token { kind: TokenKind::Number, symbol: session.names.intern(value), ..operator }
+        let value = if self.macros.is_defined(name.symbol) {
+            "1"
+        } else {
+            "0"
+        };
+        Token {
+            kind: TokenKind::Number,
+            symbol: session.names.intern(value),
+            ..operator
+        }
     }
 
     /// An `#elif` or `#else` after a group that was taken: all the rest are skipped.
-    pub(super) fn leave_taken_group(&mut self, directive: Directive, name: Token, session: &mut Session) {
+    pub(super) fn leave_taken_group(
+        &mut self,
+        directive: Directive,
+        name: Token,
+        session: &mut Session,
+    ) {
         if self.begin_alternative(directive, name, session) {
             self.skip_groups(false, session);
         }
     }
 
-    fn begin_alternative(&mut self, directive: Directive, name: Token, session: &mut Session) -> bool {
+    fn begin_alternative(
+        &mut self,
+        directive: Directive,
+        name: Token,
+        session: &mut Session,
+    ) -> bool {
         let error = |problem: &str| {
-            Diagnostic::error(name.span(&session.names), format!("'#{}' {problem}", session.names.text(name.symbol)))
+            Diagnostic::error(
+                name.span(&session.names),
+                format!("'#{}' {problem}", session.names.text(name.symbol)),
+            )
         };
         let Some(conditional) = self.reading.conditionals.last_mut() else {
             session.report(error("without '#if'"));
@@ -107,7 +169,8 @@ impl Preprocessor {
         };
         if conditional.has_else {
             let opening = conditional.opening.span(&session.names);
-            session.report(error("after '#else'").with_note(opening, "the conditional begins here"));
+            session
+                .report(error("after '#else'").with_note(opening, "the conditional begins here"));
         }
         conditional.guard = None;
         if directive == Directive::Else {

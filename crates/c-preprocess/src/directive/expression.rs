@@ -12,8 +12,20 @@ pub struct Rules {
 }
 
 /// The value of `tokens`, whose macros have been replaced, or `None` after an error.
-pub fn evaluate(tokens: &[Token], directive: Token, rules: Rules, session: &mut Session) -> Option<i128> {
-    let mut evaluator = Evaluator { tokens, previous: directive, rules, session, is_live: true, depth: 0 };
+pub fn evaluate(
+    tokens: &[Token],
+    directive: Token,
+    rules: Rules,
+    session: &mut Session,
+) -> Option<i128> {
+    let mut evaluator = Evaluator {
+        tokens,
+        previous: directive,
+        rules,
+        session,
+        is_live: true,
+        depth: 0,
+    };
     let value = evaluator.expression()?;
     match evaluator.advance() {
         None => Some(value.exact()),
@@ -30,11 +42,18 @@ struct Value {
 
 impl Value {
     fn signed(value: impl Into<i64>) -> Self {
-        Self { bits: value.into() as u64, is_unsigned: false }
+        Self {
+            bits: value.into() as u64,
+            is_unsigned: false,
+        }
     }
 
     fn exact(self) -> i128 {
-        if self.is_unsigned { self.bits.into() } else { (self.bits as i64).into() }
+        if self.is_unsigned {
+            self.bits.into()
+        } else {
+            (self.bits as i64).into()
+        }
     }
 }
 
@@ -77,18 +96,29 @@ impl Evaluator<'_> {
     }
 
     fn fail<T>(&mut self, message: impl Into<String>) -> Option<T> {
-        self.session.error(self.previous.span(&self.session.names), message);
+        self.session
+            .error(self.previous.span(&self.session.names), message);
         None
     }
 
     fn fail_at_token<T>(&mut self, words: &str) -> Option<T> {
-        self.fail(format!("{words} '{}'", self.session.names.text(self.previous.symbol)))
+        self.fail(format!(
+            "{words} '{}'",
+            self.session.names.text(self.previous.symbol)
+        ))
     }
 
     /// Reads an operand that is evaluated only if it `is_needed`.
-    fn operand(&mut self, is_needed: bool, read: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Value> {
+    fn operand(
+        &mut self,
+        is_needed: bool,
+        read: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
         if self.depth >= limits::NESTING {
-            return self.fail(format!("expression is nested more than {} deep", limits::NESTING));
+            return self.fail(format!(
+                "expression is nested more than {} deep",
+                limits::NESTING
+            ));
         }
         let was_live = self.is_live;
         (self.is_live, self.depth) = (was_live && is_needed, self.depth + 1);
@@ -102,7 +132,10 @@ impl Evaluator<'_> {
         let mut value = self.conditional()?;
         while self.accept(Punct::Comma) {
             if self.is_live {
-                self.session.extension(self.previous.loc, "ISO C does not allow the comma operator in '#if'");
+                self.session.extension(
+                    self.previous.loc,
+                    "ISO C does not allow the comma operator in '#if'",
+                );
             }
             value = self.conditional()?;
         }
@@ -130,11 +163,21 @@ impl Evaluator<'_> {
     /// binary: unary (operator unary)*, for operators that bind at least as tightly as `weakest`
     fn binary(&mut self, weakest: u8) -> Option<Value> {
         let mut left = self.unary()?;
-        while let Some(&token @ Token { kind: TokenKind::Punct(operator), .. }) = self.tokens.first()
+        while let Some(
+            &token @ Token {
+                kind: TokenKind::Punct(operator),
+                ..
+            },
+        ) = self.tokens.first()
             && let Some(strength) = precedence(operator).filter(|&strength| strength >= weakest)
         {
             self.advance();
-            let is_decided = operator == if left.bits == 0 { Punct::AmpAmp } else { Punct::PipePipe };
+            let is_decided = operator
+                == if left.bits == 0 {
+                    Punct::AmpAmp
+                } else {
+                    Punct::PipePipe
+                };
             let right = self.operand(!is_decided, |this| this.binary(strength + 1))?;
             left = self.apply(token, operator, left, right)?;
         }
@@ -145,12 +188,27 @@ impl Evaluator<'_> {
         use Punct::*;
         if let Shl | Shr = operator {
             // A negative count shifts the other way.
-            let count = if operator == Shl { right.exact() } else { -right.exact() }.clamp(-64, 64);
-            let exact = if count < 0 { left.exact() >> -count } else { left.exact() << count };
+            let count = if operator == Shl {
+                right.exact()
+            } else {
+                -right.exact()
+            }
+            .clamp(-64, 64);
+            let exact = if count < 0 {
+                left.exact() >> -count
+            } else {
+                left.exact() << count
+            };
             return Some(self.narrow(token, exact, left.is_unsigned));
         }
         let is_unsigned = left.is_unsigned || right.is_unsigned;
-        let [a, b] = [left, right].map(|value| Value { is_unsigned, ..value }.exact());
+        let [a, b] = [left, right].map(|value| {
+            Value {
+                is_unsigned,
+                ..value
+            }
+            .exact()
+        });
         let truth = |holds: bool| Some(Value::signed(holds));
         let exact = match operator {
             Slash | Percent if b == 0 && self.is_live => {
@@ -179,27 +237,44 @@ impl Evaluator<'_> {
 
     fn narrow(&mut self, operator: Token, exact: i128, is_unsigned: bool) -> Value {
         if self.is_live && !is_unsigned && i64::try_from(exact).is_err() {
-            self.session.violation(None, Diagnostic::warning(operator.loc, "integer overflow in '#if'"));
+            self.session.violation(
+                None,
+                Diagnostic::warning(operator.loc, "integer overflow in '#if'"),
+            );
         }
-        Value { bits: exact as u64, is_unsigned }
+        Value {
+            bits: exact as u64,
+            is_unsigned,
+        }
     }
 
     /// unary: (`+` | `-` | `~` | `!`) unary | `(` expression `)` | constant | identifier
     fn unary(&mut self) -> Option<Value> {
-        let Some(token) = self.advance() else { return self.fail_at_token("expected an expression after") };
+        let Some(token) = self.advance() else {
+            return self.fail_at_token("expected an expression after");
+        };
         match token.kind {
             TokenKind::Number => self.number(token),
             TokenKind::Char => Some(self.character(token)),
             TokenKind::Identifier => self.identifier(token),
             TokenKind::Punct(Punct::LeftParen) => {
                 let value = self.operand(true, Self::expression)?;
-                if self.accept(Punct::RightParen) { Some(value) } else { self.fail_at_token("expected ')' after") }
+                if self.accept(Punct::RightParen) {
+                    Some(value)
+                } else {
+                    self.fail_at_token("expected ')' after")
+                }
             }
-            TokenKind::Punct(operator @ (Punct::Plus | Punct::Minus | Punct::Tilde | Punct::Bang)) => {
+            TokenKind::Punct(
+                operator @ (Punct::Plus | Punct::Minus | Punct::Tilde | Punct::Bang),
+            ) => {
                 let value = self.operand(true, Self::unary)?;
                 Some(match operator {
                     Punct::Minus => self.narrow(token, -value.exact(), value.is_unsigned),
-                    Punct::Tilde => Value { bits: !value.bits, ..value },
+                    Punct::Tilde => Value {
+                        bits: !value.bits,
+                        ..value
+                    },
                     Punct::Bang => Value::signed(value.bits == 0),
                     _ => value,
                 })
@@ -217,24 +292,37 @@ impl Evaluator<'_> {
             return self.fail("'#if' cannot use a floating constant");
         }
         let literal = literal::integer(token, self.session);
-        let Some(bits) = u64::try_from(literal.value).ok().filter(|_| !literal.is_imaginary) else {
+        let Some(bits) = u64::try_from(literal.value)
+            .ok()
+            .filter(|_| !literal.is_imaginary)
+        else {
             return self.fail_at_token("'#if' cannot use the constant");
         };
         let is_large = i64::try_from(bits).is_err();
         if is_large && literal.is_decimal && !literal.is_unsigned {
             let message = "integer constant is so large that it is unsigned";
-            self.session.violation(None, Diagnostic::warning(token.span(&self.session.names), message));
+            self.session.violation(
+                None,
+                Diagnostic::warning(token.span(&self.session.names), message),
+            );
         }
-        Some(Value { bits, is_unsigned: literal.is_unsigned || is_large })
+        Some(Value {
+            bits,
+            is_unsigned: literal.is_unsigned || is_large,
+        })
     }
 
     fn character(&mut self, token: Token) -> Value {
         match literal::character(token, self.session) {
-            (Encoding::Plain, value @ -128..128) if self.rules.has_unsigned_char => {
-                Value { bits: (value as u8).into(), is_unsigned: true }
-            }
+            (Encoding::Plain, value @ -128..128) if self.rules.has_unsigned_char => Value {
+                bits: (value as u8).into(),
+                is_unsigned: true,
+            },
             (Encoding::Plain | Encoding::Wide, value) => Value::signed(value),
-            (_, value) => Value { bits: value as u64, is_unsigned: true },
+            (_, value) => Value {
+                bits: value as u64,
+                is_unsigned: true,
+            },
         }
     }
 
@@ -244,12 +332,20 @@ impl Evaluator<'_> {
         if self.rules.standard >= Standard::C23 && matches!(name, b"true" | b"false") {
             return Some(Value::signed(name == b"true"));
         }
-        if self.tokens.first().is_some_and(|next| next.is(Punct::LeftParen)) {
+        if self
+            .tokens
+            .first()
+            .is_some_and(|next| next.is(Punct::LeftParen))
+        {
             return self.fail_at_token("there is no function-like macro called");
         }
         if self.is_live && self.session.wants(Warning::Undef) {
-            let message = format!("'{}' is not defined, and counts as 0", self.session.names.text(token.symbol));
-            self.session.warn(Warning::Undef, token.span(&self.session.names), message);
+            let message = format!(
+                "'{}' is not defined, and counts as 0",
+                self.session.names.text(token.symbol)
+            );
+            self.session
+                .warn(Warning::Undef, token.span(&self.session.names), message);
         }
         Some(Value::signed(0))
     }

@@ -65,10 +65,18 @@ const CPP_HEADERS: &[&str] = &[
 impl Preprocessor {
     /// header-name: `<` characters `>` | `"` characters `"`, or tokens that expand to one of these
     pub(crate) fn header_name(&mut self, session: &mut Session) -> Option<HeaderName> {
-        let written = if self.expansions.has_waiting_tokens() { None } else { self.lexer.header_name() };
+        let written = if self.expansions.has_waiting_tokens() {
+            None
+        } else {
+            self.lexer.header_name()
+        };
         let (text, loc) = written.or_else(|| self.computed_header_name(session))?;
         let path = PathBuf::from(&*String::from_utf8_lossy(&text[1..text.len() - 1]));
-        (text.len() > 2).then(|| HeaderName { path, is_bracketed: text[0] == b'<', span: loc.span(text.len()) })
+        (text.len() > 2).then(|| HeaderName {
+            path,
+            is_bracketed: text[0] == b'<',
+            span: loc.span(text.len()),
+        })
     }
 
     fn computed_header_name(&mut self, session: &mut Session) -> Option<(Vec<u8>, Loc)> {
@@ -79,16 +87,25 @@ impl Preprocessor {
             }
             tokens[1].flags = TokenFlags::NONE;
             tokens.last_mut()?.flags = TokenFlags::NONE;
-        } else if tokens[0].kind != TokenKind::String || session.names.bytes(tokens[0].symbol)[0] != b'"' {
+        } else if tokens[0].kind != TokenKind::String
+            || session.names.bytes(tokens[0].symbol)[0] != b'"'
+        {
             return None;
         }
         Some((spell(&tokens, &session.names), tokens[0].loc))
     }
 
     /// Reads the header name of a directive, or reports that it has none and skips its operands.
-    pub(super) fn expect_header_name(&mut self, directive: Token, session: &mut Session) -> Option<HeaderName> {
+    pub(super) fn expect_header_name(
+        &mut self,
+        directive: Token,
+        session: &mut Session,
+    ) -> Option<HeaderName> {
         self.header_name(session).or_else(|| {
-            let message = format!("'#{}' expects \"FILE\" or <FILE>", session.names.text(directive.symbol));
+            let message = format!(
+                "'#{}' expects \"FILE\" or <FILE>",
+                session.names.text(directive.symbol)
+            );
             session.error(directive.span(&session.names), message);
             self.rest_as_written(session);
             None
@@ -97,10 +114,19 @@ impl Preprocessor {
 
     /// The folder of the file being read.
     pub(super) fn current_folder(&self) -> PathBuf {
-        self.reading.header.and_then(|id| self.headers.headers[id].path.parent()).unwrap_or(Path::new("")).into()
+        self.reading
+            .header
+            .and_then(|id| self.headers.headers[id].path.parent())
+            .unwrap_or(Path::new(""))
+            .into()
     }
 
-    pub(super) fn search_start<'a>(&self, name: &HeaderName, is_next: bool, folder: &'a Path) -> Start<'a> {
+    pub(super) fn search_start<'a>(
+        &self,
+        name: &HeaderName,
+        is_next: bool,
+        folder: &'a Path,
+    ) -> Start<'a> {
         match self.reading.next_folder {
             Some(position) if is_next => Start::From(position),
             _ if name.is_bracketed => Start::Bracketed,
@@ -110,12 +136,18 @@ impl Preprocessor {
 
     pub(crate) fn has_include(&mut self, name: &HeaderName, is_next: bool) -> bool {
         let folder = self.current_folder();
-        !matches!(self.headers.find(&name.path, self.search_start(name, is_next, &folder)), Ok(None))
+        !matches!(
+            self.headers
+                .find(&name.path, self.search_start(name, is_next, &folder)),
+            Ok(None)
+        )
     }
 
     /// (`#include` | `#include_next` | `#import`) header-name
     pub(super) fn include(&mut self, directive: Directive, keyword: Token, session: &mut Session) {
-        let Some(name) = self.expect_header_name(keyword, session) else { return };
+        let Some(name) = self.expect_header_name(keyword, session) else {
+            return;
+        };
         self.expect_end(keyword, None, session);
         self.lexer.end_directive();
 
@@ -127,42 +159,78 @@ impl Preprocessor {
             Err(error) => return self.unreadable_file(&name, &error, session),
         };
         let is_system = found.is_system || self.reading.is_system;
-        self.headers.headers[id].is_once |= directive == Directive::Import && self.headers.headers[id].has_been_read;
-        if self.headers.is_once(id) || self.headers.headers[id].guard.is_some_and(|guard| self.macros.is_defined(guard))
+        self.headers.headers[id].is_once |=
+            directive == Directive::Import && self.headers.headers[id].has_been_read;
+        if self.headers.is_once(id)
+            || self.headers.headers[id]
+                .guard
+                .is_some_and(|guard| self.macros.is_defined(guard))
         {
             return;
         }
         let header = &mut self.headers.headers[id];
         header.is_once = directive == Directive::Import;
         let text = header.text.clone();
-        if !std::mem::replace(&mut header.has_been_read, true) && !found.path.starts_with(OWN_FOLDER) {
-            self.dependencies.push(Dependency { path: found.path.clone(), is_system });
+        if !std::mem::replace(&mut header.has_been_read, true)
+            && !found.path.starts_with(OWN_FOLDER)
+        {
+            self.dependencies.push(Dependency {
+                path: found.path.clone(),
+                is_system,
+            });
         }
-        let reading = Reading { header: Some(id), is_system, next_folder: found.next_folder, ..Reading::default() };
-        self.enter_file(found.path.to_string_lossy().into_owned(), text, reading, Some(name.span.start), session);
+        let reading = Reading {
+            header: Some(id),
+            is_system,
+            next_folder: found.next_folder,
+            ..Reading::default()
+        };
+        self.enter_file(
+            found.path.to_string_lossy().into_owned(),
+            text,
+            reading,
+            Some(name.span.start),
+            session,
+        );
     }
 
     pub(super) fn missing_file(&mut self, name: &HeaderName, session: &mut Session) {
         if self.options.allows_missing_headers {
-            return self.dependencies.push(Dependency { path: name.path.clone(), is_system: name.is_bracketed });
+            return self.dependencies.push(Dependency {
+                path: name.path.clone(),
+                is_system: name.is_bracketed,
+            });
         }
-        let mut diagnostic = Diagnostic::error(name.span, format!("cannot find '{}'", name.path.display()));
+        let mut diagnostic =
+            Diagnostic::error(name.span, format!("cannot find '{}'", name.path.display()));
         let text = name.path.to_string_lossy();
         if CPP_HEADERS.contains(&&*text) {
             diagnostic = diagnostic.with_help("this is a C++ header, and Quad compiles C, not C++");
         } else if text.ends_with("intrin.h") {
-            diagnostic = diagnostic.with_help("Quad does not have this header of processor intrinsics");
-        } else if name.is_bracketed && self.current_folder().join(&name.path).is_file() {
-            diagnostic = diagnostic.with_help(format!("it is beside this file: write #include \"{text}\""));
-        } else if text == "stdio.h" && !self.options.search_path.omits_own_headers {
             diagnostic =
-                diagnostic.with_help("install the C library's headers: libc6-dev on Debian, glibc-devel on Fedora");
+                diagnostic.with_help("Quad does not have this header of processor intrinsics");
+        } else if name.is_bracketed && self.current_folder().join(&name.path).is_file() {
+            diagnostic =
+                diagnostic.with_help(format!("it is beside this file: write #include \"{text}\""));
+        } else if text == "stdio.h" && !self.options.search_path.omits_own_headers {
+            diagnostic = diagnostic.with_help(
+                "install the C library's headers: libc6-dev on Debian, glibc-devel on Fedora",
+            );
         }
         self.stop(diagnostic, session);
     }
 
-    pub(super) fn unreadable_file(&mut self, name: &HeaderName, error: &std::io::Error, session: &mut Session) {
-        let message = format!("cannot read '{}': {}", name.path.display(), describe_io_error(error));
+    pub(super) fn unreadable_file(
+        &mut self,
+        name: &HeaderName,
+        error: &std::io::Error,
+        session: &mut Session,
+    ) {
+        let message = format!(
+            "cannot read '{}': {}",
+            name.path.display(),
+            describe_io_error(error)
+        );
         self.stop(Diagnostic::error(name.span, message), session);
     }
 
@@ -175,27 +243,45 @@ impl Preprocessor {
         included_at: Option<Loc>,
         session: &mut Session,
     ) -> Option<FileId> {
-        let origin = FileOrigin { included_at, is_system: reading.is_system };
+        let origin = FileOrigin {
+            included_at,
+            is_system: reading.is_system,
+        };
         let file = match session.sources.add_file(name, text.clone(), origin) {
             _ if self.is_stopped => return None,
-            _ if self.suspended.len() > limits::INCLUDE_DEPTH => {
-                Err(format!("'#include' is nested more than {} deep", limits::INCLUDE_DEPTH))
-            }
-            Some(file) if file.index() > limits::INCLUSIONS => {
-                Err(format!("files are included more than {} times", limits::INCLUSIONS))
-            }
-            file => file.ok_or_else(|| "the source, with its headers, is larger than the limit of 2 GB".to_owned()),
+            _ if self.suspended.len() > limits::INCLUDE_DEPTH => Err(format!(
+                "'#include' is nested more than {} deep",
+                limits::INCLUDE_DEPTH
+            )),
+            Some(file) if file.index() > limits::INCLUSIONS => Err(format!(
+                "files are included more than {} times",
+                limits::INCLUSIONS
+            )),
+            file => file.ok_or_else(|| {
+                "the source, with its headers, is larger than the limit of 2 GB".to_owned()
+            }),
         };
         let file = file
-            .map_err(|message| self.stop(Diagnostic::error(included_at.unwrap_or_default(), message), session))
+            .map_err(|message| {
+                self.stop(
+                    Diagnostic::error(included_at.unwrap_or_default(), message),
+                    session,
+                )
+            })
             .ok()?;
         let start = session.sources.file(file).start;
         let mut lexer = Lexer::new(text, start, self.syntax);
-        (reading.first_token, reading.is_included) = (lexer.peek_loc(), included_at.is_some() && !reading.is_embedded);
+        (reading.first_token, reading.is_included) = (
+            lexer.peek_loc(),
+            included_at.is_some() && !reading.is_embedded,
+        );
         if reading.is_included {
             self.record(Event::Move(Movement::Enter, start));
         }
-        self.suspended.push((std::mem::replace(&mut self.lexer, lexer), std::mem::replace(&mut self.reading, reading)));
+        self.suspended.push((
+            std::mem::replace(&mut self.lexer, lexer),
+            std::mem::replace(&mut self.reading, reading),
+        ));
         Some(file)
     }
 
@@ -206,7 +292,9 @@ impl Preprocessor {
             return false;
         }
         self.report_open_conditionals(session);
-        let Some((lexer, reading)) = self.suspended.pop() else { return false };
+        let Some((lexer, reading)) = self.suspended.pop() else {
+            return false;
+        };
         self.lexer = lexer;
         let left = std::mem::replace(&mut self.reading, reading);
         if left.is_included {

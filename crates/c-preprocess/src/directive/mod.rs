@@ -39,16 +39,32 @@ const DIRECTIVES: [(&str, Directive, Option<Standard>); 20] = [
     ("endif", Directive::Endif, Some(Standard::C89)),
     ("if", Directive::If(Test::Expression), Some(Standard::C89)),
     ("ifdef", Directive::If(Test::Defined), Some(Standard::C89)),
-    ("ifndef", Directive::If(Test::Undefined), Some(Standard::C89)),
+    (
+        "ifndef",
+        Directive::If(Test::Undefined),
+        Some(Standard::C89),
+    ),
     ("else", Directive::Else, Some(Standard::C89)),
     ("include", Directive::Include, Some(Standard::C89)),
     ("undef", Directive::Undef, Some(Standard::C89)),
-    ("elif", Directive::Elif(Test::Expression), Some(Standard::C89)),
+    (
+        "elif",
+        Directive::Elif(Test::Expression),
+        Some(Standard::C89),
+    ),
     ("error", Directive::Error, Some(Standard::C89)),
     ("pragma", Directive::Pragma, Some(Standard::C89)),
     ("line", Directive::Line, Some(Standard::C89)),
-    ("elifdef", Directive::Elif(Test::Defined), Some(Standard::C23)),
-    ("elifndef", Directive::Elif(Test::Undefined), Some(Standard::C23)),
+    (
+        "elifdef",
+        Directive::Elif(Test::Defined),
+        Some(Standard::C23),
+    ),
+    (
+        "elifndef",
+        Directive::Elif(Test::Undefined),
+        Some(Standard::C23),
+    ),
     ("embed", Directive::Embed, Some(Standard::C23)),
     ("warning", Directive::Warning, Some(Standard::C23)),
     ("include_next", Directive::IncludeNext, None),
@@ -65,7 +81,10 @@ pub struct Words {
 
 impl Words {
     pub fn new(names: &mut Interner) -> Self {
-        Self { directives: DIRECTIVES.map(|row| names.intern(row.0)), defined: names.intern("defined") }
+        Self {
+            directives: DIRECTIVES.map(|row| names.intern(row.0)),
+            defined: names.intern("defined"),
+        }
     }
 }
 
@@ -74,17 +93,25 @@ impl Preprocessor {
     #[inline]
     pub(crate) fn obey(&mut self, token: Token, session: &mut Session) -> bool {
         match token.kind {
-            TokenKind::Punct(Punct::Hash) if token.flags.has(TokenFlags::LINE_START) => self.directive(token, session),
+            TokenKind::Punct(Punct::Hash) if token.flags.has(TokenFlags::LINE_START) => {
+                self.directive(token, session)
+            }
             TokenKind::End if !self.lexer.in_directive() => self.leave_file(session),
             _ => false,
         }
     }
 
     fn identify(&self, name: Token) -> Option<(Directive, Option<Standard>)> {
-        let (_, directive, since) = DIRECTIVES[self.words.directives.iter().position(|&word| word == name.symbol)?];
+        let (_, directive, since) = DIRECTIVES[self
+            .words
+            .directives
+            .iter()
+            .position(|&word| word == name.symbol)?];
         // In a strict older dialect, `#elifdef` in a skipped group is valid, and means nothing.
         let dialect = self.options.dialect;
-        let is_unknown = matches!(directive, Directive::Elif(_)) && !dialect.gnu && since > Some(dialect.standard);
+        let is_unknown = matches!(directive, Directive::Elif(_))
+            && !dialect.gnu
+            && since > Some(dialect.standard);
         (!is_unknown).then_some((directive, since))
     }
 
@@ -102,25 +129,35 @@ impl Preprocessor {
                 }
                 TokenKind::Number => self.line_marker(name, session),
                 _ => {
-                    let message = format!("unknown directive '#{}'", session.names.text(name.symbol));
+                    let message =
+                        format!("unknown directive '#{}'", session.names.text(name.symbol));
                     session.error(name.span(&session.names), message);
                 }
             }
             self.lexer.end_directive();
             return true;
         };
-        if since.is_none_or(|since| since > self.options.dialect.standard) && session.wants(Warning::Pedantic) {
+        if since.is_none_or(|since| since > self.options.dialect.standard)
+            && session.wants(Warning::Pedantic)
+        {
             let when = if since.is_some() { " before C23" } else { "" };
-            let message = format!("'#{}' is an extension{when}", session.names.text(name.symbol));
+            let message = format!(
+                "'#{}' is an extension{when}",
+                session.names.text(name.symbol)
+            );
             session.extension(name.span(&session.names), &message);
         }
         match directive {
             Directive::Define => self.define(session),
             Directive::Undef => self.undefine(name, session),
             Directive::If(test) => self.begin_conditional(hash, name, test, session),
-            Directive::Elif(_) | Directive::Else => self.leave_taken_group(directive, name, session),
+            Directive::Elif(_) | Directive::Else => {
+                self.leave_taken_group(directive, name, session)
+            }
             Directive::Endif => self.end_conditional(name, session),
-            Directive::Include | Directive::IncludeNext | Directive::Import => self.include(directive, name, session),
+            Directive::Include | Directive::IncludeNext | Directive::Import => {
+                self.include(directive, name, session)
+            }
             Directive::Embed => self.embed(name, session),
             Directive::Line => self.line(name, session),
             Directive::Error | Directive::Warning => self.user_message(directive, name, session),
@@ -145,8 +182,14 @@ impl Preprocessor {
 
     fn expect_end(&mut self, name: Token, warning: Option<Warning>, session: &mut Session) {
         if let Some(extra) = self.rest_as_written(session).first() {
-            let message = format!("extra tokens at the end of '#{}'", session.names.text(name.symbol));
-            session.violation(warning, Diagnostic::warning(extra.span(&session.names), message));
+            let message = format!(
+                "extra tokens at the end of '#{}'",
+                session.names.text(name.symbol)
+            );
+            session.violation(
+                warning,
+                Diagnostic::warning(extra.span(&session.names), message),
+            );
         }
     }
 
@@ -165,7 +208,10 @@ impl Preprocessor {
     fn definable_name(&mut self, session: &mut Session) -> Option<Token> {
         let name = self.macro_name(session)?;
         if name.symbol == self.words.defined {
-            session.error(name.span(&session.names), "'defined' cannot be the name of a macro");
+            session.error(
+                name.span(&session.names),
+                "'defined' cannot be the name of a macro",
+            );
             return None;
         }
         Some(name)
@@ -173,13 +219,20 @@ impl Preprocessor {
 
     /// `#define` identifier definition
     fn define(&mut self, session: &mut Session) {
-        let Some(name) = self.definable_name(session) else { return };
+        let Some(name) = self.definable_name(session) else {
+            return;
+        };
         let id = if self.reading.is_system {
             self.macros.define_lazily(name, &self.lexer)
         } else {
-            let Some((id, is_variadic)) = self.macros.define(name, &mut self.lexer, session) else { return };
+            let Some((id, is_variadic)) = self.macros.define(name, &mut self.lexer, session) else {
+                return;
+            };
             if is_variadic && self.options.dialect.standard < Standard::C99 {
-                session.extension(name.span(&session.names), "variadic macros are an extension before C99");
+                session.extension(
+                    name.span(&session.names),
+                    "variadic macros are an extension before C99",
+                );
             }
             id
         };
@@ -188,7 +241,9 @@ impl Preprocessor {
 
     /// `#undef` identifier
     fn undefine(&mut self, directive: Token, session: &mut Session) {
-        let Some(name) = self.definable_name(session) else { return };
+        let Some(name) = self.definable_name(session) else {
+            return;
+        };
         self.macros.undefine(name.symbol);
         self.record(Event::Undefine(name));
         self.expect_end(directive, None, session);
@@ -197,7 +252,10 @@ impl Preprocessor {
     /// (`#error` | `#warning`) token*
     fn user_message(&mut self, directive: Directive, name: Token, session: &mut Session) {
         let tokens = [vec![name], self.rest_as_written(session)].concat();
-        let message = format!("#{}", String::from_utf8_lossy(&crate::print::spell(&tokens, &session.names)));
+        let message = format!(
+            "#{}",
+            String::from_utf8_lossy(&crate::print::spell(&tokens, &session.names))
+        );
         let span = name.span(&session.names);
         if directive == Directive::Error {
             session.error(span, message)
@@ -211,13 +269,25 @@ impl Preprocessor {
         let mut tokens = Vec::new();
         self.read_to_end(&mut tokens, session);
         let Some(&number) = tokens.first() else {
-            return session.error(name.span(&session.names), "expected a line number after '#line'");
+            return session.error(
+                name.span(&session.names),
+                "expected a line number after '#line'",
+            );
         };
         if let Some(extra) = tokens.get(2) {
-            session
-                .violation(None, Diagnostic::warning(extra.span(&session.names), "extra tokens at the end of '#line'"));
+            session.violation(
+                None,
+                Diagnostic::warning(
+                    extra.span(&session.names),
+                    "extra tokens at the end of '#line'",
+                ),
+            );
         }
-        let most = if self.options.dialect.standard < Standard::C99 { i16::MAX as u32 } else { i32::MAX as u32 };
+        let most = if self.options.dialect.standard < Standard::C99 {
+            i16::MAX as u32
+        } else {
+            i32::MAX as u32
+        };
         if self
             .renumber(number, tokens.get(1).copied(), Movement::Jump, session)
             .is_some_and(|line| line == 0 || line > most)
@@ -229,10 +299,17 @@ impl Preprocessor {
     /// `#` digits (string-literal flag*)?, as `-E` writes it
     fn line_marker(&mut self, number: Token, session: &mut Session) {
         if self.options.language == Language::C {
-            session.extension(number.span(&session.names), "this form of '#line' is an extension");
+            session.extension(
+                number.span(&session.names),
+                "this form of '#line' is an extension",
+            );
         }
         let tokens = self.rest_as_written(session);
-        let has_flag = |flag: &[u8]| tokens.iter().any(|token| session.names.bytes(token.symbol) == flag);
+        let has_flag = |flag: &[u8]| {
+            tokens
+                .iter()
+                .any(|token| session.names.bytes(token.symbol) == flag)
+        };
         if !tokens.is_empty() {
             self.reading.is_system = has_flag(b"3");
         }
@@ -252,23 +329,42 @@ impl Preprocessor {
         session: &mut Session,
     ) -> Option<u32> {
         let digits = session.names.text(number.symbol).replace('\'', "");
-        let Some(line) = digits.parse().ok().filter(|_| number.kind == TokenKind::Number) else {
-            session.error(number.span(&session.names), format!("'{digits}' is not a line number"));
+        let Some(line) = digits
+            .parse()
+            .ok()
+            .filter(|_| number.kind == TokenKind::Number)
+        else {
+            session.error(
+                number.span(&session.names),
+                format!("'{digits}' is not a line number"),
+            );
             return None;
         };
         let name = match file {
-            None => session.sources.file_and_line(self.lexer.loc())?.0.to_owned(),
-            Some(file) if session.names.bytes(file.symbol).starts_with(b"\"") && file.kind == TokenKind::String => {
+            None => session
+                .sources
+                .file_and_line(self.lexer.loc())?
+                .0
+                .to_owned(),
+            Some(file)
+                if session.names.bytes(file.symbol).starts_with(b"\"")
+                    && file.kind == TokenKind::String =>
+            {
                 let mut name = Vec::new();
                 literal::decode(file, literal::Encoding::Plain, session, &mut name);
                 String::from_utf8_lossy(&name).into_owned()
             }
             Some(other) => {
-                session.error(other.span(&session.names), "expected a file name in double quotes");
+                session.error(
+                    other.span(&session.names),
+                    "expected a file name in double quotes",
+                );
                 return None;
             }
         };
-        session.sources.renumber(self.lexer.loc(), line, name, self.reading.is_system);
+        session
+            .sources
+            .renumber(self.lexer.loc(), line, name, self.reading.is_system);
         self.record(Event::Move(movement, self.lexer.next_line_loc()));
         Some(line)
     }

@@ -22,16 +22,31 @@ impl Preprocessor {
     /// `_Pragma` `(` string-literal `)`
     pub(crate) fn pragma_operator(&mut self, keyword: Token, session: &mut Session) -> Option<()> {
         self.next(session).is(Punct::LeftParen).then_some(())?;
-        let [string] = self.rest_of_operand(session)?[..] else { return None };
-        let mut lexer = Lexer::new(Text::new(Cow::Owned(destringize(string, session)?)), Loc::NONE, self.syntax);
-        let tokens = std::iter::repeat_with(|| Token { loc: keyword.loc, ..lexer.next(&mut session.names) });
-        let tokens = tokens.take_while(|token| token.kind != TokenKind::End).collect();
+        let [string] = self.rest_of_operand(session)?[..] else {
+            return None;
+        };
+        let mut lexer = Lexer::new(
+            Text::new(Cow::Owned(destringize(string, session)?)),
+            Loc::NONE,
+            self.syntax,
+        );
+        let tokens = std::iter::repeat_with(|| Token {
+            loc: keyword.loc,
+            ..lexer.next(&mut session.names)
+        });
+        let tokens = tokens
+            .take_while(|token| token.kind != TokenKind::End)
+            .collect();
         self.pragma(keyword.loc, tokens, session);
         Some(())
     }
 
     fn pragma(&mut self, loc: Loc, mut tokens: Vec<Token>, session: &mut Session) {
-        let word = |position: usize| tokens.get(position).map_or(&[][..], |token| session.names.bytes(token.symbol));
+        let word = |position: usize| {
+            tokens
+                .get(position)
+                .map_or(&[][..], |token| session.names.bytes(token.symbol))
+        };
         let is_for_parser = match (word(0), word(1)) {
             (b"once", _) => return self.pragma_once(),
             (b"push_macro" | b"pop_macro", _) => return self.macro_stack_pragma(&tokens, session),
@@ -41,15 +56,22 @@ impl Preprocessor {
             (b"scalar_storage_order", b"big") if self.events.is_none() => {
                 return session.error(loc, "'#pragma scalar_storage_order' is not supported");
             }
-            (b"pack" | b"weak" | b"redefine_extname", _) | (b"GCC", b"diagnostic" | b"visibility") => true,
+            (b"pack" | b"weak" | b"redefine_extname", _)
+            | (b"GCC", b"diagnostic" | b"visibility") => true,
             _ => false,
         };
         // `-E` keeps every pragma for whoever reads its output.
         if is_for_parser || self.events.is_some() {
-            tokens.iter_mut().for_each(|token| token.flags = token.flags.within_line() | TokenFlags::NO_EXPAND);
-            self.expansions.push(&[Token::marker(TokenKind::PragmaEnd, tokens.last().map_or(loc, |token| token.loc))]);
+            tokens
+                .iter_mut()
+                .for_each(|token| token.flags = token.flags.within_line() | TokenFlags::NO_EXPAND);
+            self.expansions.push(&[Token::marker(
+                TokenKind::PragmaEnd,
+                tokens.last().map_or(loc, |token| token.loc),
+            )]);
             self.expansions.push(&tokens);
-            self.expansions.push(&[Token::marker(TokenKind::Pragma, loc)]);
+            self.expansions
+                .push(&[Token::marker(TokenKind::Pragma, loc)]);
         }
     }
 
@@ -68,7 +90,10 @@ impl Preprocessor {
             _ => None,
         };
         let Some(name) = name.map(|name| session.names.intern(name)) else {
-            return session.error(tokens[0].span(&session.names), "expected (\"NAME\") after this pragma");
+            return session.error(
+                tokens[0].span(&session.names),
+                "expected (\"NAME\") after this pragma",
+            );
         };
         if session.names.bytes(tokens[0].symbol) == b"push_macro" {
             self.macros.save(name)
@@ -79,11 +104,17 @@ impl Preprocessor {
 
     fn system_header_pragma(&mut self, loc: Loc, session: &mut Session) {
         if !self.reading.is_included {
-            return session.warn(Warning::Pragmas, loc, "'#pragma GCC system_header' is ignored outside a header");
+            return session.warn(
+                Warning::Pragmas,
+                loc,
+                "'#pragma GCC system_header' is ignored outside a header",
+            );
         }
         if let Some((name, line)) = session.sources.file_and_line(self.lexer.loc()) {
             self.reading.is_system = true;
-            session.sources.renumber(self.lexer.loc(), line + 1, name.to_owned(), true);
+            session
+                .sources
+                .renumber(self.lexer.loc(), line + 1, name.to_owned(), true);
             self.record(Event::Move(Movement::Jump, self.lexer.next_line_loc()));
         }
     }
@@ -92,9 +123,15 @@ impl Preprocessor {
     fn poison_pragma(&mut self, names: &[Token], session: &mut Session) {
         for &name in names {
             if name.kind != TokenKind::Identifier {
-                return session.error(name.span(&session.names), "expected an identifier to poison");
+                return session.error(
+                    name.span(&session.names),
+                    "expected an identifier to poison",
+                );
             }
-            self.macros.poison(Token { loc: session.sources.use_site(name.loc), ..name });
+            self.macros.poison(Token {
+                loc: session.sources.use_site(name.loc),
+                ..name
+            });
         }
     }
 }
@@ -102,16 +139,27 @@ impl Preprocessor {
 /// `GCC` (`warning` | `error`) string-literal
 fn message_pragma(tokens: &[Token], session: &mut Session) {
     let span = tokens[0].span(&session.names);
-    let Some(text) = tokens.get(1).and_then(|&string| destringize(string, session)) else {
+    let Some(text) = tokens
+        .get(1)
+        .and_then(|&string| destringize(string, session))
+    else {
         return session.error(span, "expected a string after this pragma");
     };
-    let make = if session.names.bytes(tokens[0].symbol) == b"error" { Diagnostic::error } else { Diagnostic::warning };
+    let make = if session.names.bytes(tokens[0].symbol) == b"error" {
+        Diagnostic::error
+    } else {
+        Diagnostic::warning
+    };
     session.report(make(span, String::from_utf8_lossy(&text)));
 }
 
 /// A string literal without its prefix, its quotes, and the backslashes before `"` and `\` (C17 6.10.9).
 fn destringize(string: Token, session: &Session) -> Option<Vec<u8>> {
-    let spelling = session.names.bytes(Some(string).filter(|token| token.kind == TokenKind::String)?.symbol);
+    let spelling = session.names.bytes(
+        Some(string)
+            .filter(|token| token.kind == TokenKind::String)?
+            .symbol,
+    );
     let mut rest = &spelling[memchr::memchr(b'"', spelling)? + 1..spelling.len() - 1];
     let mut text = Vec::with_capacity(rest.len());
     while let [b'\\', byte @ (b'"' | b'\\'), tail @ ..] | [byte, tail @ ..] = rest {

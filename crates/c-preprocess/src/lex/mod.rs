@@ -52,17 +52,37 @@ struct Found {
 
 impl Lexer {
     pub fn new(text: Text, base: Loc, syntax: Syntax) -> Self {
-        let at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-        let cursor = Cursor { at, flags: TokenFlags::LINE_START, regular_until: 0 };
+        let at = if text.starts_with(BYTE_ORDER_MARK) {
+            BYTE_ORDER_MARK.len()
+        } else {
+            0
+        };
+        let cursor = Cursor {
+            at,
+            flags: TokenFlags::LINE_START,
+            regular_until: 0,
+        };
         let (respelled, unclosed_comment, forbidden_comment) = (Vec::new(), None, None);
-        let state = State { cursor, base, in_directive: false, syntax, respelled, unclosed_comment, forbidden_comment };
+        let state = State {
+            cursor,
+            base,
+            in_directive: false,
+            syntax,
+            respelled,
+            unclosed_comment,
+            forbidden_comment,
+        };
         Self { text, state }
     }
 
     /// Reads the rest of a directive of `file`, from `offset` on.
     pub fn within_directive(file: &SourceFile, offset: u32, syntax: Syntax) -> Self {
         let mut lexer = Self::new(file.text.clone(), file.start, syntax);
-        lexer.state.cursor = Cursor { at: offset as usize, flags: TokenFlags::NONE, regular_until: 0 };
+        lexer.state.cursor = Cursor {
+            at: offset as usize,
+            flags: TokenFlags::NONE,
+            regular_until: 0,
+        };
         lexer.begin_directive();
         lexer
     }
@@ -108,8 +128,16 @@ impl Lexer {
 
     fn peek(&mut self) -> Found {
         let found = self.state.find(&self.text);
-        let regular_until = if found.is_respelled { 0 } else { self.state.cursor.regular_until };
-        self.state.cursor = Cursor { at: found.start, flags: found.flags, regular_until };
+        let regular_until = if found.is_respelled {
+            0
+        } else {
+            self.state.cursor.regular_until
+        };
+        self.state.cursor = Cursor {
+            at: found.start,
+            flags: found.flags,
+            regular_until,
+        };
         found
     }
 
@@ -128,7 +156,8 @@ impl Lexer {
 
     /// The start of the next line, when the lexer is at the end of one.
     pub fn next_line_loc(&self) -> Loc {
-        self.state.loc((self.state.cursor.at + 1).min(self.text.len()))
+        self.state
+            .loc((self.state.cursor.at + 1).min(self.text.len()))
     }
 
     pub fn add_flags_to_next(&mut self, flags: TokenFlags) {
@@ -161,8 +190,13 @@ impl Lexer {
             state.skip_line(text);
             // Most lines show by their first character that they hold no directive.
             let next_line = text.get(state.cursor.at + 1..).unwrap_or_default();
-            if let Some(indent) = next_line.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'\n'))
-                && !matches!(next_line[indent], b'#' | b'%' | b'?' | b'/' | b'\\' | ..b' ')
+            if let Some(indent) = next_line
+                .iter()
+                .position(|byte| !matches!(byte, b' ' | b'\t' | b'\n'))
+                && !matches!(
+                    next_line[indent],
+                    b'#' | b'%' | b'?' | b'/' | b'\\' | ..b' '
+                )
             {
                 state.cursor.at += 1 + indent;
                 continue;
@@ -187,16 +221,26 @@ impl Lexer {
             b'"' => (vec![b'"'], b'"'),
             _ => return None,
         };
-        let (_, end) = characters.inspect(|&(byte, _)| name.push(byte)).find(|&(byte, _)| byte == closing)?;
+        let (_, end) = characters
+            .inspect(|&(byte, _)| name.push(byte))
+            .find(|&(byte, _)| byte == closing)?;
         self.state.cursor.at = end;
         Some((name, self.state.loc(start)))
     }
 
     /// Reports what was wrong with the file's comments.
     pub fn finish(&mut self, session: &mut Session) {
-        if let Some(loc) = self.state.forbidden_comment.take().filter(|&loc| !session.sources.is_system(loc)) {
-            let diagnostic = Diagnostic::error(loc.span(2), "'//' comments are not allowed in ISO C90");
-            session.report(diagnostic.with_help("write '/* */', or use -std=gnu89 or a later standard"));
+        if let Some(loc) = self
+            .state
+            .forbidden_comment
+            .take()
+            .filter(|&loc| !session.sources.is_system(loc))
+        {
+            let diagnostic =
+                Diagnostic::error(loc.span(2), "'//' comments are not allowed in ISO C90");
+            session.report(
+                diagnostic.with_help("write '/* */', or use -std=gnu89 or a later standard"),
+            );
         }
         if let Some(loc) = self.state.unclosed_comment.take() {
             session.fatal(Diagnostic::error(loc.span(2), "unterminated comment"));
@@ -214,26 +258,50 @@ impl State {
     /// Those are read here from a window of fixed size, which needs no bounds checks and few branches.
     #[inline(always)]
     fn token(&mut self, text: &[u8], names: &mut Interner) -> Token {
-        let Cursor { mut at, mut flags, regular_until } = self.cursor;
+        let Cursor {
+            mut at,
+            mut flags,
+            regular_until,
+        } = self.cursor;
         let regular = &text[..regular_until.min(text.len())];
-        while let Some(ahead) = regular.get(at..).and_then(<[u8]>::first_chunk::<{ 8 + Interner::WINDOW }>) {
+        while let Some(ahead) = regular
+            .get(at..)
+            .and_then(<[u8]>::first_chunk::<{ 8 + Interner::WINDOW }>)
+        {
             let spaces = leading_spaces(ahead);
-            flags |= if spaces > 0 { TokenFlags::AFTER_SPACE } else { TokenFlags::NONE };
+            flags |= if spaces > 0 {
+                TokenFlags::AFTER_SPACE
+            } else {
+                TokenFlags::NONE
+            };
             at += spaces;
-            let window = ahead[spaces..].first_chunk().expect("there are at most eight spaces");
+            let window = ahead[spaces..]
+                .first_chunk()
+                .expect("there are at most eight spaces");
             let (kind, symbol, len) = if STARTS_NAME[window[0] as usize] {
-                let Some(len) = short_identifier(window) else { break };
+                let Some(len) = short_identifier(window) else {
+                    break;
+                };
                 (TokenKind::Identifier, names.intern_prefix(window, len), len)
             } else if let Some(punct) = LONE_PUNCTS[window[0] as usize] {
                 (TokenKind::Punct(punct), self.syntax.punct_symbol(punct), 1)
             } else if window[0] > b' ' {
                 match scan(window, 0, &self.syntax) {
-                    (Lexeme::Punct(punct), len) => (TokenKind::Punct(punct), self.syntax.punct_symbol(punct), len),
-                    (Lexeme::Number, len @ ..16) => (TokenKind::Number, names.intern_prefix(window, len), len),
+                    (Lexeme::Punct(punct), len) => (
+                        TokenKind::Punct(punct),
+                        self.syntax.punct_symbol(punct),
+                        len,
+                    ),
+                    (Lexeme::Number, len @ ..16) => {
+                        (TokenKind::Number, names.intern_prefix(window, len), len)
+                    }
                     _ => break,
                 }
             } else if window[0] == b'\n' && !self.in_directive {
-                (at, flags) = (at + 1, flags | TokenFlags::LINE_START | TokenFlags::AFTER_SPACE);
+                (at, flags) = (
+                    at + 1,
+                    flags | TokenFlags::LINE_START | TokenFlags::AFTER_SPACE,
+                );
                 continue;
             } else if splice::is_blank(window[0]) {
                 (at, flags) = (at + 1, flags | TokenFlags::AFTER_SPACE);
@@ -242,7 +310,12 @@ impl State {
                 break;
             };
             (self.cursor.at, self.cursor.flags) = (at + len, TokenFlags::NONE);
-            return Token { kind, flags, symbol, loc: self.loc(at) };
+            return Token {
+                kind,
+                flags,
+                symbol,
+                loc: self.loc(at),
+            };
         }
         (self.cursor.at, self.cursor.flags) = (at, flags);
         self.any_token(text, names)
@@ -251,17 +324,32 @@ impl State {
     #[inline(never)]
     fn any_token(&mut self, text: &[u8], names: &mut Interner) -> Token {
         let found = self.find(text);
-        let spelling = if found.is_respelled { &self.respelled } else { &text[found.start..self.cursor.at] };
+        let spelling = if found.is_respelled {
+            &self.respelled
+        } else {
+            &text[found.start..self.cursor.at]
+        };
         let (kind, symbol) = self.syntax.intern(found.lexeme, spelling, names);
-        Token { kind, flags: found.flags, symbol, loc: self.loc(found.start) }
+        Token {
+            kind,
+            flags: found.flags,
+            symbol,
+            loc: self.loc(found.start),
+        }
     }
 
     /// Moves past white space, comments and the next token.
     fn find(&mut self, text: &[u8]) -> Found {
-        let Cursor { at: mut start, mut flags, .. } = self.cursor;
+        let Cursor {
+            at: mut start,
+            mut flags,
+            ..
+        } = self.cursor;
         let mut is_respelled = false;
         let (lexeme, end) = loop {
-            let Some(&byte) = text.get(start) else { break (Lexeme::End, start) };
+            let Some(&byte) = text.get(start) else {
+                break (Lexeme::End, start);
+            };
             if byte <= b' ' && (byte == b'\n' || splice::is_blank(byte)) {
                 if byte == b'\n' {
                     if self.in_directive {
@@ -288,7 +376,9 @@ impl State {
             }
             start = match lexeme {
                 Lexeme::BlockComment => self.block_comment_end(text, start, end),
-                Lexeme::LineComment if self.syntax.c99_tokens || self.excuses_comment(text, start) => {
+                Lexeme::LineComment
+                    if self.syntax.c99_tokens || self.excuses_comment(text, start) =>
+                {
                     splice::line_end(text, end, self.syntax.trigraphs)
                 }
                 Lexeme::LineComment => break (Lexeme::Punct(Punct::Slash), start + 1),
@@ -298,7 +388,12 @@ impl State {
             is_respelled = false;
         };
         (self.cursor.at, self.cursor.flags) = (end, TokenFlags::NONE);
-        Found { lexeme, start, flags, is_respelled }
+        Found {
+            lexeme,
+            start,
+            flags,
+            is_respelled,
+        }
     }
 
     /// Scans the token at `start` again, from a clean copy, if a splice or trigraph could have changed it.
@@ -307,14 +402,20 @@ impl State {
         let trigraphs = self.syntax.trigraphs;
         self.cursor.regular_until = splice::next_irregularity(text, start, trigraphs);
         let regular_until = self.cursor.regular_until;
-        if end + LOOKAHEAD <= regular_until || (end < regular_until && splice::is_blank(byte_at(text, end))) {
+        if end + LOOKAHEAD <= regular_until
+            || (end < regular_until && splice::is_blank(byte_at(text, end)))
+        {
             return None;
         }
         // Copying ever longer prefixes keeps the cost in step with the token rather than with its line.
         let mut wanted = 16;
         loop {
             self.respelled.clear();
-            self.respelled.extend(splice::characters(text, start, trigraphs).take(wanted).map(|(byte, _)| byte));
+            self.respelled.extend(
+                splice::characters(text, start, trigraphs)
+                    .take(wanted)
+                    .map(|(byte, _)| byte),
+            );
             let (lexeme, len) = scan(&self.respelled, 0, &self.syntax);
             if self.respelled.len() < wanted || len + r"\U00000000".len() <= wanted {
                 self.respelled.truncate(len);
@@ -330,7 +431,8 @@ impl State {
         for slash in memchr::memchr_iter(b'/', &text[inside..]).map(|offset| inside + offset) {
             let mut after_star = slash;
             while text[after_star - 1] == b'\n'
-                && let Some(splice) = splice::splice_start(text, after_star - 1, self.syntax.trigraphs)
+                && let Some(splice) =
+                    splice::splice_start(text, after_star - 1, self.syntax.trigraphs)
             {
                 after_star = splice;
             }
@@ -347,7 +449,8 @@ impl State {
     fn excuses_comment(&mut self, text: &[u8], start: usize) -> bool {
         let is_comment = !self.in_directive && byte_at(text, start + 2) != b'*';
         if is_comment {
-            self.forbidden_comment.get_or_insert(self.base.plus(start as u32));
+            self.forbidden_comment
+                .get_or_insert(self.base.plus(start as u32));
         }
         is_comment
     }
@@ -360,10 +463,14 @@ impl State {
         if byte_at(text, from) == b'\n' {
             return;
         }
-        while let Some(at) = memchr::memchr2(b'\n', b'/', &text[from..]).map(|offset| from + offset) {
+        while let Some(at) = memchr::memchr2(b'\n', b'/', &text[from..]).map(|offset| from + offset)
+        {
             if text[at] == b'/' {
                 // A comment can carry the line further, unless a literal hides it: only the tokens can tell.
-                if !text[self.cursor.at..at].iter().any(|byte| matches!(byte, b'"' | b'\'')) {
+                if !text[self.cursor.at..at]
+                    .iter()
+                    .any(|byte| matches!(byte, b'"' | b'\''))
+                {
                     self.cursor.at = at;
                 }
                 while self.find(text).lexeme != Lexeme::End {}
@@ -382,20 +489,30 @@ impl State {
 /// How many of the first eight bytes are spaces, before any other.
 #[inline(always)]
 fn leading_spaces(text: &[u8]) -> usize {
-    let word = text.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    let word = text
+        .first_chunk()
+        .map_or(0, |bytes| u64::from_le_bytes(*bytes));
     (word ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
 }
 
 /// The kind and symbol of the one token that `spelling` makes, if it makes exactly one.
-pub fn single_token(spelling: &[u8], syntax: &Syntax, names: &mut Interner) -> Option<(TokenKind, Symbol)> {
+pub fn single_token(
+    spelling: &[u8],
+    syntax: &Syntax,
+    names: &mut Interner,
+) -> Option<(TokenKind, Symbol)> {
     let (lexeme, end) = scan(spelling, 0, syntax);
-    let is_token = end == spelling.len() && !matches!(lexeme, Lexeme::LineComment | Lexeme::BlockComment);
+    let is_token =
+        end == spelling.len() && !matches!(lexeme, Lexeme::LineComment | Lexeme::BlockComment);
     is_token.then(|| syntax.intern(lexeme, spelling, names))
 }
 
 /// Whether two tokens would read as something else if written with no space between them.
 pub fn would_merge(left: &[u8], right: &[u8], syntax: &Syntax, scratch: &mut Vec<u8>) -> bool {
-    if matches!(left, [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';'] | []) {
+    if matches!(
+        left,
+        [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';'] | []
+    ) {
         return false;
     }
     scratch.clear();

@@ -24,7 +24,8 @@ impl Syntax {
     pub fn new(options: &Options, names: &mut Interner) -> Self {
         let Dialect { standard, gnu } = options.dialect;
         Self {
-            trigraphs: options.trigraphs || (!gnu && standard < Standard::C23 && options.language == Language::C),
+            trigraphs: options.trigraphs
+                || (!gnu && standard < Standard::C23 && options.language == Language::C),
             c99_tokens: gnu || standard >= Standard::C99,
             unicode_literals: standard >= if gnu { Standard::C99 } else { Standard::C11 },
             c23_tokens: standard >= Standard::C23,
@@ -40,10 +41,17 @@ impl Syntax {
 
     /// The kind and symbol of the token that is written `spelling`.
     #[inline(always)]
-    pub fn intern(&self, lexeme: Lexeme, spelling: &[u8], names: &mut Interner) -> (TokenKind, Symbol) {
+    pub fn intern(
+        &self,
+        lexeme: Lexeme,
+        spelling: &[u8],
+        names: &mut Interner,
+    ) -> (TokenKind, Symbol) {
         let kind = match lexeme {
             Lexeme::Punct(punct) => return (TokenKind::Punct(punct), self.punct_symbol(punct)),
-            Lexeme::EscapedIdentifier => return (TokenKind::Identifier, intern_unescaped(spelling, names)),
+            Lexeme::EscapedIdentifier => {
+                return (TokenKind::Identifier, intern_unescaped(spelling, names));
+            }
             Lexeme::Digraph(punct) => TokenKind::Punct(punct),
             Lexeme::Identifier => TokenKind::Identifier,
             Lexeme::Number => TokenKind::Number,
@@ -97,7 +105,16 @@ const MAY_EXTEND_NAME: [bool; 256] = byte_set!(b'"' | b'\'' | b'$' | b'\\' | 0x8
 /// The commonest punctuators begin no longer one, so a table can find them without a jump.
 pub const LONE_PUNCTS: [Option<Punct>; 256] = {
     use Punct::*;
-    let puncts = [LeftParen, RightParen, LeftBracket, RightBracket, LeftBrace, RightBrace, Comma, Semicolon];
+    let puncts = [
+        LeftParen,
+        RightParen,
+        LeftBracket,
+        RightBracket,
+        LeftBrace,
+        RightBrace,
+        Comma,
+        Semicolon,
+    ];
     let (mut table, mut index) = ([None; 256], 0);
     while index < puncts.len() {
         table[puncts[index].spelling().as_bytes()[0] as usize] = Some(puncts[index]);
@@ -133,8 +150,13 @@ pub fn scan(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) {
     let next = |distance: usize| byte_at(text, start + distance);
     let punct = |punct: Punct| (Lexeme::Punct(punct), start + punct.spelling().len());
     let digraph = |punct: Punct, len: usize| (Lexeme::Digraph(punct), start + len);
-    let or_assignment =
-        |plain: Punct, assignment: Punct| if next(1) == b'=' { punct(assignment) } else { punct(plain) };
+    let or_assignment = |plain: Punct, assignment: Punct| {
+        if next(1) == b'=' {
+            punct(assignment)
+        } else {
+            punct(plain)
+        }
+    };
     match first {
         b'0'..=b'9' => number(text, start, syntax),
         b'(' => punct(LeftParen),
@@ -201,7 +223,12 @@ fn identifier(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) {
 
 /// Goes on from `end` with a literal's prefix, or a name that has more than letters, digits and underscores.
 #[cold]
-fn unusual_identifier(text: &[u8], start: usize, mut end: usize, syntax: &Syntax) -> (Lexeme, usize) {
+fn unusual_identifier(
+    text: &[u8],
+    start: usize,
+    mut end: usize,
+    syntax: &Syntax,
+) -> (Lexeme, usize) {
     let is_prefix = match (&text[start..end], byte_at(text, end)) {
         (b"L", b'"' | b'\'') => true,
         (b"u8", b'\'') => syntax.c23_tokens,
@@ -214,7 +241,14 @@ fn unusual_identifier(text: &[u8], start: usize, mut end: usize, syntax: &Syntax
     while let Some(len) = name_character(text, end, syntax, continues_name) {
         end += len;
     }
-    (if text[start..end].contains(&b'\\') { Lexeme::EscapedIdentifier } else { Lexeme::Identifier }, end)
+    (
+        if text[start..end].contains(&b'\\') {
+            Lexeme::EscapedIdentifier
+        } else {
+            Lexeme::Identifier
+        },
+        end,
+    )
 }
 
 #[cold]
@@ -225,18 +259,33 @@ fn unusual_start(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) 
         // A run of text in another encoding is one mistake.
         None => match utf8_character(&text[start..]) {
             Some(character) => (Lexeme::Other, start + character.len_utf8()),
-            None => (Lexeme::Other, start + text[start..].iter().take_while(|byte| !byte.is_ascii()).count()),
+            None => (
+                Lexeme::Other,
+                start
+                    + text[start..]
+                        .iter()
+                        .take_while(|byte| !byte.is_ascii())
+                        .count(),
+            ),
         },
     }
 }
 
 /// The length of the character at `at`, if a name may have it.
-fn name_character(text: &[u8], at: usize, syntax: &Syntax, is_allowed: fn(char) -> bool) -> Option<usize> {
+fn name_character(
+    text: &[u8],
+    at: usize,
+    syntax: &Syntax,
+    is_allowed: fn(char) -> bool,
+) -> Option<usize> {
     let (character, len) = match byte_at(text, at) {
         b'$' => return syntax.dollars_in_names.then_some(1),
         b'\\' => {
             let (code, len) = universal_character_name(&text[at + 1..])?;
-            (char::from_u32(code).filter(|character| !character.is_ascii())?, len + 1)
+            (
+                char::from_u32(code).filter(|character| !character.is_ascii())?,
+                len + 1,
+            )
         }
         0x80.. => utf8_character(&text[at..]).map(|character| (character, character.len_utf8()))?,
         byte => return IS_WORD[byte as usize].then_some(1),
@@ -246,7 +295,12 @@ fn name_character(text: &[u8], at: usize, syntax: &Syntax, is_allowed: fn(char) 
 }
 
 fn utf8_character(text: &[u8]) -> Option<char> {
-    text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+    text[..text.len().min(4)]
+        .utf8_chunks()
+        .next()?
+        .valid()
+        .chars()
+        .next()
 }
 
 /// Interns a name in UTF-8, so that its two spellings are one symbol.
@@ -256,7 +310,12 @@ fn intern_unescaped(spelling: &[u8], names: &mut Interner) -> Symbol {
     let mut name = parts.next().unwrap_or_default().to_vec();
     for part in parts {
         let (code, len) = universal_character_name(part).expect("the scanner has checked it");
-        name.extend(char::from_u32(code).unwrap_or_default().encode_utf8(&mut [0; 4]).bytes());
+        name.extend(
+            char::from_u32(code)
+                .unwrap_or_default()
+                .encode_utf8(&mut [0; 4])
+                .bytes(),
+        );
         name.extend(&part[len..]);
     }
     names.intern(name)
@@ -287,9 +346,23 @@ fn quoted(text: &[u8], opening: usize) -> (Lexeme, usize) {
     let mut end = opening + 1;
     loop {
         match byte_at(text, end) {
-            b'\n' => return (Lexeme::Other, if text[end - 1] == b'\r' { end - 1 } else { end }),
+            b'\n' => {
+                return (
+                    Lexeme::Other,
+                    if text[end - 1] == b'\r' { end - 1 } else { end },
+                );
+            }
             b'\\' if byte_at(text, end + 1) != b'\n' => end += 2,
-            byte if byte == quote => return (if quote == b'"' { Lexeme::String } else { Lexeme::Char }, end + 1),
+            byte if byte == quote => {
+                return (
+                    if quote == b'"' {
+                        Lexeme::String
+                    } else {
+                        Lexeme::Char
+                    },
+                    end + 1,
+                );
+            }
             _ => end += 1,
         }
     }

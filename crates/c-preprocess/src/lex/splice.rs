@@ -23,7 +23,9 @@ fn character(text: &[u8], at: usize, trigraphs: bool) -> Option<(u8, usize)> {
 
 /// Where the splice that starts at `at` ends. Blanks may follow its backslash.
 pub fn splice_end(text: &[u8], at: usize, trigraphs: bool) -> Option<usize> {
-    let (b'\\', len) = character(text, at, trigraphs)? else { return None };
+    let (b'\\', len) = character(text, at, trigraphs)? else {
+        return None;
+    };
     let newline = at + len + text[at + len..].iter().position(|&byte| !is_blank(byte))?;
     (text[newline] == b'\n').then_some(newline + 1)
 }
@@ -44,7 +46,10 @@ pub fn next_irregularity(text: &[u8], from: usize, trigraphs: bool) -> usize {
     let window = &text[from..text.len().min(from + WINDOW)];
     memchr::memchr2_iter(b'\\', if trigraphs { b'?' } else { b'\\' }, window)
         .map(|offset| from + offset)
-        .find(|&at| splice_end(text, at, trigraphs).is_some() || matches!(character(text, at, trigraphs), Some((_, 3))))
+        .find(|&at| {
+            splice_end(text, at, trigraphs).is_some()
+                || matches!(character(text, at, trigraphs), Some((_, 3)))
+        })
         .unwrap_or(from + WINDOW)
 }
 
@@ -57,7 +62,11 @@ pub fn line_end(text: &[u8], from: usize, trigraphs: bool) -> usize {
 }
 
 /// The characters of the logical line from `at` on, each with the offset just past it.
-pub fn characters(text: &[u8], mut at: usize, trigraphs: bool) -> impl Iterator<Item = (u8, usize)> {
+pub fn characters(
+    text: &[u8],
+    mut at: usize,
+    trigraphs: bool,
+) -> impl Iterator<Item = (u8, usize)> {
     std::iter::from_fn(move || {
         while let Some(end) = splice_end(text, at, trigraphs) {
             at = end;

@@ -10,7 +10,10 @@ pub fn word_len(text: &[u8; 16]) -> usize {
         let bytes = _mm_loadu_si128(text.as_ptr().cast());
         // Moves `first` to the least signed value, so that one comparison tests both ends of the range.
         let is_among = |bytes, first: u8, count: i8| {
-            _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8((0x80 - first) as i8)), _mm_set1_epi8(i8::MIN + count))
+            _mm_cmplt_epi8(
+                _mm_add_epi8(bytes, _mm_set1_epi8((0x80 - first) as i8)),
+                _mm_set1_epi8(i8::MIN + count),
+            )
         };
         let letters = is_among(_mm_or_si128(bytes, _mm_set1_epi8(0x20)), b'a', 26);
         let others = _mm_or_si128(is_among(bytes, b'0', 10), is_among(bytes, b'_', 1));
@@ -21,19 +24,27 @@ pub fn word_len(text: &[u8; 16]) -> usize {
 #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
 #[inline(always)]
 pub fn word_len(text: &[u8; 16]) -> usize {
-    text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count()
+    text.iter()
+        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        .count()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn every_byte_is_classified_at_every_position() {
-        for (byte, position) in (0..=u8::MAX).flat_map(|byte| (0..16).map(move |position| (byte, position))) {
+        for (byte, position) in
+            (0..=u8::MAX).flat_map(|byte| (0..16).map(move |position| (byte, position)))
+        {
             let mut text = [b'x'; 16];
             text[position] = byte;
             assert_eq!(
                 super::word_len(&text),
-                if byte.is_ascii_alphanumeric() || byte == b'_' { 16 } else { position }
+                if byte.is_ascii_alphanumeric() || byte == b'_' {
+                    16
+                } else {
+                    position
+                }
             );
         }
     }

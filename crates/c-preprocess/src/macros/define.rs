@@ -8,8 +8,16 @@ use crate::{Language, Punct, Token, TokenFlags, TokenKind};
 
 impl Macros {
     /// Defines `name` from the rest of a directive. Returns the macro, and whether it is variadic.
-    pub fn define(&mut self, name: Token, lexer: &mut Lexer, session: &mut Session) -> Option<(MacroId, bool)> {
-        let body = self.read_body(lexer, session).map_err(|diagnostic| session.report(*diagnostic)).ok()?;
+    pub fn define(
+        &mut self,
+        name: Token,
+        lexer: &mut Lexer,
+        session: &mut Session,
+    ) -> Option<(MacroId, bool)> {
+        let body = self
+            .read_body(lexer, session)
+            .map_err(|diagnostic| session.report(*diagnostic))
+            .ok()?;
         if let Some(old) = self.find(name.symbol)
             && !matches!(self.definition(old, session), Definition::Read(old) if self.are_identical(old, body))
         {
@@ -21,7 +29,10 @@ impl Macros {
             }
             session.violation(Some(Warning::MacroRedefined), diagnostic);
         }
-        Some((self.bind(name.symbol, name.loc, Definition::Read(body)), body.is_variadic))
+        Some((
+            self.bind(name.symbol, name.loc, Definition::Read(body)),
+            body.is_variadic,
+        ))
     }
 
     /// Defines `name` without reading the rest of the directive, which therefore draws no warnings.
@@ -40,21 +51,43 @@ impl Macros {
 
     #[cold]
     fn read_body_at(&mut self, loc: Loc, session: &mut Session) -> Body {
-        let (file, offset) = session.sources.file_and_offset(loc).expect("definitions are in files");
+        let (file, offset) = session
+            .sources
+            .file_and_offset(loc)
+            .expect("definitions are in files");
         let mut lexer = Lexer::within_directive(session.sources.file(file), offset, self.syntax);
-        self.read_body(&mut lexer, session).map_err(|diagnostic| session.report(*diagnostic)).unwrap_or_default()
+        self.read_body(&mut lexer, session)
+            .map_err(|diagnostic| session.report(*diagnostic))
+            .unwrap_or_default()
     }
 
     fn are_identical(&self, old: Body, new: Body) -> bool {
-        let essence = |piece: &Piece| (piece.token.symbol, piece.token.flags, piece.role, piece.is_pasted);
+        let essence = |piece: &Piece| {
+            (
+                piece.token.symbol,
+                piece.token.flags,
+                piece.role,
+                piece.is_pasted,
+            )
+        };
         (old.is_function_like, old.is_variadic) == (new.is_function_like, new.is_variadic)
             && self.parameters[old.parameters] == self.parameters[new.parameters]
-            && self.pieces[old.pieces].iter().map(essence).eq(self.pieces[new.pieces].iter().map(essence))
+            && self.pieces[old.pieces]
+                .iter()
+                .map(essence)
+                .eq(self.pieces[new.pieces].iter().map(essence))
     }
 
     fn read_body(&mut self, lexer: &mut Lexer, session: &mut Session) -> Read<Body> {
         let token = lexer.next(&mut session.names);
-        Reader { macros: self, lexer, session, token, body: Body::default() }.definition()
+        Reader {
+            macros: self,
+            lexer,
+            session,
+            token,
+            body: Body::default(),
+        }
+        .definition()
     }
 }
 
@@ -79,12 +112,18 @@ impl Reader<'_> {
     }
 
     fn fail<T>(&self, token: Token, message: impl Into<String>) -> Read<T> {
-        Err(Box::new(Diagnostic::error(token.span(&self.session.names), message)))
+        Err(Box::new(Diagnostic::error(
+            token.span(&self.session.names),
+            message,
+        )))
     }
 
     fn violation(&mut self, token: Token, message: impl Into<String>) {
         if self.macros.language != Language::Assembly {
-            self.session.violation(None, Diagnostic::warning(token.span(&self.session.names), message));
+            self.session.violation(
+                None,
+                Diagnostic::warning(token.span(&self.session.names), message),
+            );
         }
     }
 
@@ -103,7 +142,9 @@ impl Reader<'_> {
         self.body.span = start.span(self.token.loc.bytes_after(start) as usize);
         self.body.pieces = IdRange::new(first, self.macros.pieces.len());
         let pieces = &self.macros.pieces[self.body.pieces];
-        self.body.is_plain = pieces.iter().all(|piece| piece.role == Role::Token && !piece.is_pasted);
+        self.body.is_plain = pieces
+            .iter()
+            .all(|piece| piece.role == Role::Token && !piece.is_pasted);
         Ok(self.body)
     }
 
@@ -122,10 +163,22 @@ impl Reader<'_> {
                 _ => return self.fail(token, "expected the name of a parameter"),
             };
             if self.body.parameters.len() == limits::MACRO_PARAMETERS {
-                return self.fail(token, format!("a macro may have at most {} parameters", limits::MACRO_PARAMETERS));
+                return self.fail(
+                    token,
+                    format!(
+                        "a macro may have at most {} parameters",
+                        limits::MACRO_PARAMETERS
+                    ),
+                );
             }
             if self.position(name).is_some() {
-                return self.fail(token, format!("duplicate macro parameter '{}'", self.session.names.text(name)));
+                return self.fail(
+                    token,
+                    format!(
+                        "duplicate macro parameter '{}'",
+                        self.session.names.text(name)
+                    ),
+                );
             }
             if token.symbol == self.macros.va_args {
                 self.violation(token, "'__VA_ARGS__' cannot name a parameter");
@@ -134,7 +187,10 @@ impl Reader<'_> {
             self.body.parameters = IdRange::new(first, self.macros.parameters.len());
             self.body.is_variadic = token.is(Punct::Ellipsis);
             if !self.body.is_variadic && self.accept(Punct::Ellipsis) {
-                self.session.extension(token.span(&self.session.names), "ISO C does not allow named variadic macros");
+                self.session.extension(
+                    token.span(&self.session.names),
+                    "ISO C does not allow named variadic macros",
+                );
                 self.body.is_variadic = true;
             }
             if self.accept(Punct::RightParen) {
@@ -151,7 +207,10 @@ impl Reader<'_> {
 
     fn position(&self, name: Symbol) -> Option<u32> {
         let parameters = &self.macros.parameters[self.body.parameters];
-        parameters.iter().position(|&parameter| parameter == name).map(|position| position as u32)
+        parameters
+            .iter()
+            .position(|&parameter| parameter == name)
+            .map(|position| position as u32)
     }
 
     /// replacement-list: (operand (`##` operand)*)*, up to the end of the line or of a `__VA_OPT__`
@@ -162,8 +221,8 @@ impl Reader<'_> {
             let operator = self.token;
             while self.accept(Punct::HashHash) {}
             let is_pasted = operator.is(Punct::HashHash);
-            let is_over =
-                self.token.kind == TokenKind::End || (is_optional && depth == 0 && self.token.is(Punct::RightParen));
+            let is_over = self.token.kind == TokenKind::End
+                || (is_optional && depth == 0 && self.token.is(Punct::RightParen));
             if is_pasted {
                 let Some(left) = previous.filter(|_| !is_over) else {
                     return self.fail(operator, "'##' needs a token on each side");
@@ -188,9 +247,13 @@ impl Reader<'_> {
         let mut token = self.advance();
         let mut is_stringified = false;
         if token.is(Punct::Hash) && self.body.is_function_like {
-            is_stringified = self.position(self.token.symbol).is_some() || self.opens_optional(self.token);
+            is_stringified =
+                self.position(self.token.symbol).is_some() || self.opens_optional(self.token);
             if is_stringified {
-                token = Token { flags: token.flags, ..self.advance() };
+                token = Token {
+                    flags: token.flags,
+                    ..self.advance()
+                };
             } else if self.macros.language != Language::Assembly {
                 return self.fail(token, "'#' is not followed by a macro parameter");
             }
@@ -199,7 +262,14 @@ impl Reader<'_> {
             if is_optional {
                 return self.fail(token, "'__VA_OPT__' cannot appear inside '__VA_OPT__'");
             }
-            return self.optional(Piece { token, role: Role::Token, is_pasted }, is_stringified);
+            return self.optional(
+                Piece {
+                    token,
+                    role: Role::Token,
+                    is_pasted,
+                },
+                is_stringified,
+            );
         }
         let role = match self.position(token.symbol) {
             Some(position) if is_stringified => Role::Stringified(position),
@@ -207,11 +277,20 @@ impl Reader<'_> {
             Some(position) => Role::Argument(position),
             None => Role::Token,
         };
-        if role == Role::Token && (token.symbol == self.macros.va_args || token.symbol == self.macros.va_opt) {
+        if role == Role::Token
+            && (token.symbol == self.macros.va_args || token.symbol == self.macros.va_opt)
+        {
             let name = self.session.names.text(token.symbol);
-            self.violation(token, format!("'{name}' can appear only in a macro whose parameters end in '...'"));
+            self.violation(
+                token,
+                format!("'{name}' can appear only in a macro whose parameters end in '...'"),
+            );
         }
-        self.macros.pieces.push(Piece { token, role, is_pasted });
+        self.macros.pieces.push(Piece {
+            token,
+            role,
+            is_pasted,
+        });
         Ok(())
     }
 
@@ -231,7 +310,11 @@ impl Reader<'_> {
         }
         let inside = IdRange::new(id.index() + 1, self.macros.pieces.len());
         let len = inside.len() as u32;
-        self.macros.pieces[id].role = if is_stringified { Role::StringifiedOptional(len) } else { Role::Optional(len) };
+        self.macros.pieces[id].role = if is_stringified {
+            Role::StringifiedOptional(len)
+        } else {
+            Role::Optional(len)
+        };
         // The contents take the keyword's place, as the right operand of any `##` before it.
         if let Some(first) = self.macros.pieces[inside].first_mut() {
             first.is_pasted = keyword.is_pasted && !is_stringified;

@@ -79,7 +79,12 @@ impl Call {
 
 #[inline]
 fn mirrored(token: Token, body: Body, mirror: Option<Loc>, name_loc: Loc) -> Token {
-    Token { loc: mirror.map_or(name_loc, |mirror| mirror.plus(token.loc.bytes_after(body.span.start))), ..token }
+    Token {
+        loc: mirror.map_or(name_loc, |mirror| {
+            mirror.plus(token.loc.bytes_after(body.span.start))
+        }),
+        ..token
+    }
 }
 
 impl Preprocessor {
@@ -114,7 +119,9 @@ impl Preprocessor {
     /// The next token of a replacement, after enabling the macros whose replacements have been read.
     #[inline]
     pub(crate) fn next_waiting(&mut self) -> Option<Token> {
-        let Expansions { waiting, active, .. } = &mut self.expansions;
+        let Expansions {
+            waiting, active, ..
+        } = &mut self.expansions;
         while let Some((id, _)) = active.pop_if(|(_, height)| *height == waiting.len()) {
             self.macros.macros[id].is_expanding = false;
         }
@@ -130,19 +137,28 @@ impl Preprocessor {
     pub(crate) fn expand(&mut self, token: Token, session: &mut Session) -> Option<Token> {
         // Only identifiers have bindings.
         match self.macros.find(token.symbol) {
-            Some(id) if !token.flags.has(TokenFlags::NO_EXPAND) => self.expand_macro(id, token, session),
+            Some(id) if !token.flags.has(TokenFlags::NO_EXPAND) => {
+                self.expand_macro(id, token, session)
+            }
             _ => Some(token),
         }
     }
 
     #[inline(never)]
-    fn expand_macro(&mut self, id: MacroId, mut name: Token, session: &mut Session) -> Option<Token> {
+    fn expand_macro(
+        &mut self,
+        id: MacroId,
+        mut name: Token,
+        session: &mut Session,
+    ) -> Option<Token> {
         if self.macros.macros[id].is_expanding {
             name.flags |= TokenFlags::NO_EXPAND;
             return Some(name);
         }
         match self.macros.definition(id, session) {
-            Definition::Read(body) if body.is_function_like && !self.next_is_left_paren() => Some(name),
+            Definition::Read(body) if body.is_function_like && !self.next_is_left_paren() => {
+                Some(name)
+            }
             Definition::Read(body) if body.is_plain && !body.is_function_like => {
                 self.replace_plainly(id, name, body, session);
                 None
@@ -152,7 +168,10 @@ impl Preprocessor {
                 (call.body, call.name_loc) = (body, name.loc);
                 let is_replaced = self.replace(id, name, &mut call, session);
                 self.expansions.spare_calls.push(call);
-                (!is_replaced).then_some(Token { flags: name.flags | TokenFlags::NO_EXPAND, ..name })
+                (!is_replaced).then_some(Token {
+                    flags: name.flags | TokenFlags::NO_EXPAND,
+                    ..name
+                })
             }
             Definition::Builtin(builtin) => self.expand_builtin(builtin, name, session),
             Definition::Poisoned | Definition::Unread(_) => {
@@ -160,13 +179,19 @@ impl Preprocessor {
                 if session.sources.spelling(name.loc) > self.macros.macros[id].loc {
                     self.report_poisoned(name, session);
                 }
-                Some(Token { flags: name.flags | TokenFlags::NO_EXPAND, ..name })
+                Some(Token {
+                    flags: name.flags | TokenFlags::NO_EXPAND,
+                    ..name
+                })
             }
         }
     }
 
     pub(crate) fn report_poisoned(&self, name: Token, session: &mut Session) {
-        let message = format!("attempt to use poisoned '{}'", session.names.text(name.symbol));
+        let message = format!(
+            "attempt to use poisoned '{}'",
+            session.names.text(name.symbol)
+        );
         session.error(name.span(&session.names), message);
     }
 
@@ -181,23 +206,36 @@ impl Preprocessor {
     fn replace_plainly(&mut self, id: MacroId, name: Token, body: Body, session: &mut Session) {
         let height = self.expansions.waiting.len();
         if !body.pieces.is_empty() {
-            let mirror = session.sources.add_expansion(name.symbol, body.span, name.loc);
+            let mirror = session
+                .sources
+                .add_expansion(name.symbol, body.span, name.loc);
             let pieces = self.macros.pieces[body.pieces].iter().rev();
-            self.expansions.waiting.extend(pieces.map(|piece| mirrored(piece.token, body, mirror, name.loc)));
+            self.expansions
+                .waiting
+                .extend(pieces.map(|piece| mirrored(piece.token, body, mirror, name.loc)));
         }
         self.begin_rescan(id, name, height, session);
     }
 
-    fn replace(&mut self, id: MacroId, name: Token, call: &mut Call, session: &mut Session) -> bool {
+    fn replace(
+        &mut self,
+        id: MacroId,
+        name: Token,
+        call: &mut Call,
+        session: &mut Session,
+    ) -> bool {
         call.tokens.clear();
         call.arguments.clear();
         call.replacement.clear();
         if call.body.is_function_like
-            && !(self.collect_arguments(name, call, session) && self.check_count(id, name, call, session))
+            && !(self.collect_arguments(name, call, session)
+                && self.check_count(id, name, call, session))
         {
             return false;
         }
-        call.mirror = session.sources.add_expansion(name.symbol, call.body.span, name.loc);
+        call.mirror = session
+            .sources
+            .add_expansion(name.symbol, call.body.span, name.loc);
         let trailing_space = self.substitute(call.body.pieces, call, session);
         self.add_spacing_to_next(trailing_space);
         let height = self.expansions.waiting.len();
@@ -214,7 +252,11 @@ impl Preprocessor {
         self.add_spacing_to_next(name.flags.spacing());
         self.macros.macros[id].is_expanding = true;
         self.expansions.active.push((id, height));
-        self.charge(self.expansions.waiting.len() - height + 1, name.loc, session);
+        self.charge(
+            self.expansions.waiting.len() - height + 1,
+            name.loc,
+            session,
+        );
     }
 
     #[inline]
@@ -234,7 +276,9 @@ impl Preprocessor {
     pub(super) fn charge(&mut self, work: usize, loc: Loc, session: &mut Session) {
         self.expansions.work += work;
         self.expansions.total_work += work;
-        if self.expansions.work > limits::EXPANSION || self.expansions.total_work > limits::TOTAL_EXPANSION {
+        if self.expansions.work > limits::EXPANSION
+            || self.expansions.total_work > limits::TOTAL_EXPANSION
+        {
             self.stop_expanding(loc, session);
         }
     }
@@ -242,17 +286,30 @@ impl Preprocessor {
     #[cold]
     fn stop_expanding(&mut self, loc: Loc, session: &mut Session) {
         let message = match self.expansions.work > limits::EXPANSION {
-            true => format!("macro expansion is past the limit of {} tokens", limits::EXPANSION),
-            false => format!("the file's macros are past the limit of {} tokens in all", limits::TOTAL_EXPANSION),
+            true => format!(
+                "macro expansion is past the limit of {} tokens",
+                limits::EXPANSION
+            ),
+            false => format!(
+                "the file's macros are past the limit of {} tokens in all",
+                limits::TOTAL_EXPANSION
+            ),
         };
-        self.stop(Diagnostic::error(session.sources.use_site(loc), message), session);
+        self.stop(
+            Diagnostic::error(session.sources.use_site(loc), message),
+            session,
+        );
     }
 
     /// Reads from the `(` to its `)`.
     fn collect_arguments(&mut self, name: Token, call: &mut Call, session: &mut Session) -> bool {
         let was_collecting = std::mem::replace(&mut self.expansions.is_collecting, true);
         self.next_unexpanded(session);
-        let last_argument = if call.body.is_variadic { call.body.parameters.len() - 1 } else { usize::MAX };
+        let last_argument = if call.body.is_variadic {
+            call.body.parameters.len() - 1
+        } else {
+            usize::MAX
+        };
         let (mut depth, mut start) = (0u32, 0);
         let is_closed = loop {
             let mut token = self.next_unexpanded(session);
@@ -260,39 +317,66 @@ impl Preprocessor {
                 TokenKind::End => break false,
                 TokenKind::Punct(Punct::LeftParen) | TokenKind::Pragma => depth += 1,
                 TokenKind::Punct(Punct::RightParen) if depth == 0 => break true,
-                TokenKind::Punct(Punct::RightParen) | TokenKind::PragmaEnd => depth = depth.saturating_sub(1),
-                TokenKind::Punct(Punct::Comma) if depth == 0 && call.arguments.len() != last_argument => {
-                    call.arguments.push(Argument { written: start..call.tokens.len(), expanded: None });
+                TokenKind::Punct(Punct::RightParen) | TokenKind::PragmaEnd => {
+                    depth = depth.saturating_sub(1)
+                }
+                TokenKind::Punct(Punct::Comma)
+                    if depth == 0 && call.arguments.len() != last_argument =>
+                {
+                    call.arguments.push(Argument {
+                        written: start..call.tokens.len(),
+                        expanded: None,
+                    });
                     start = call.tokens.len();
                     continue;
                 }
                 // The macro may be enabled again by the time the argument is expanded.
                 TokenKind::Identifier
-                    if self.macros.find(token.symbol).is_some_and(|id| self.macros.macros[id].is_expanding) =>
+                    if self
+                        .macros
+                        .find(token.symbol)
+                        .is_some_and(|id| self.macros.macros[id].is_expanding) =>
                 {
                     token.flags |= TokenFlags::NO_EXPAND;
                 }
                 _ => {}
             }
-            call.tokens.push(Token { flags: token.flags.within_line(), ..token });
+            call.tokens.push(Token {
+                flags: token.flags.within_line(),
+                ..token
+            });
         };
-        call.arguments.push(Argument { written: start..call.tokens.len(), expanded: None });
+        call.arguments.push(Argument {
+            written: start..call.tokens.len(),
+            expanded: None,
+        });
         self.expansions.is_collecting = was_collecting;
         self.charge(call.tokens.len(), name.loc, session);
         if !is_closed {
-            let message =
-                format!("missing ')' at the end of the arguments of macro '{}'", session.names.text(name.symbol));
+            let message = format!(
+                "missing ')' at the end of the arguments of macro '{}'",
+                session.names.text(name.symbol)
+            );
             session.error(name.span(&session.names), message);
         }
         is_closed
     }
 
-    fn check_count(&mut self, id: MacroId, name: Token, call: &mut Call, session: &mut Session) -> bool {
+    fn check_count(
+        &mut self,
+        id: MacroId,
+        name: Token,
+        call: &mut Call,
+        session: &mut Session,
+    ) -> bool {
         let (given, wanted) = (call.arguments.len(), call.body.parameters.len());
         let is_empty = given == 1 && call.tokens.is_empty();
-        call.omits_variadic = call.body.is_variadic && (given + 1 == wanted || (is_empty && self.options.dialect.gnu));
+        call.omits_variadic = call.body.is_variadic
+            && (given + 1 == wanted || (is_empty && self.options.dialect.gnu));
         if call.body.is_variadic && given + 1 == wanted {
-            if self.options.dialect.standard < Standard::C23 && !session.sources.is_system(self.macros.macros[id].loc) {
+            if self.options.dialect.standard < Standard::C23
+                && !session.sources.is_system(self.macros.macros[id].loc)
+            {
                 session.extension(
                     name.span(&session.names),
                     "ISO C before C23 needs an argument for the '...' of a macro",
@@ -300,13 +384,20 @@ impl Preprocessor {
             }
             call.arguments.push(Argument::default());
         } else if given != wanted && !(is_empty && wanted == 0) {
-            let (at_least, wanted) = if call.body.is_variadic { ("at least ", wanted - 1) } else { ("", wanted) };
+            let (at_least, wanted) = if call.body.is_variadic {
+                ("at least ", wanted - 1)
+            } else {
+                ("", wanted)
+            };
             let (text, arguments) = (session.names.text(name.symbol), counted(wanted, "argument"));
             let given = if is_empty { 0 } else { given };
-            let message = format!("macro '{text}' takes {at_least}{arguments}, but is given {given}");
+            let message =
+                format!("macro '{text}' takes {at_least}{arguments}, but is given {given}");
             let span = name.span(&session.names);
             let definition = self.macros.macros[id].loc.span(span.len as usize);
-            session.report(Diagnostic::error(span, message).with_note(definition, "the macro is defined here"));
+            session.report(
+                Diagnostic::error(span, message).with_note(definition, "the macro is defined here"),
+            );
             return false;
         }
         true
@@ -324,16 +415,24 @@ impl Preprocessor {
             return expanded.clone();
         }
         let tokens = &mut call.tokens;
-        if tokens[written.clone()].iter().all(|token| self.macros.find(token.symbol).is_none()) {
+        if tokens[written.clone()]
+            .iter()
+            .all(|token| self.macros.find(token.symbol).is_none())
+        {
             return expanded.insert(written.clone()).clone();
         }
         if self.expansions.argument_depth >= limits::NESTING {
             let message = format!("macro calls are nested more than {} deep", limits::NESTING);
-            self.stop(Diagnostic::error(session.sources.use_site(call.name_loc), message), session);
+            self.stop(
+                Diagnostic::error(session.sources.use_site(call.name_loc), message),
+                session,
+            );
         }
         let start = tokens.len();
         if !self.is_stopped {
-            self.expansions.waiting.push(Token::marker(TokenKind::End, call.name_loc));
+            self.expansions
+                .waiting
+                .push(Token::marker(TokenKind::End, call.name_loc));
             self.expansions.push(&tokens[written.clone()]);
             self.expansions.argument_depth += 1;
             limits::with_stack(|| self.read_to_end(tokens, session));

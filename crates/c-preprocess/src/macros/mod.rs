@@ -122,11 +122,17 @@ impl Macros {
     }
 
     pub fn is_poisoned(&self, name: Symbol) -> bool {
-        self.find(name).is_some_and(|id| matches!(self.macros[id].definition, Definition::Poisoned))
+        self.find(name)
+            .is_some_and(|id| matches!(self.macros[id].definition, Definition::Poisoned))
     }
 
     fn bind(&mut self, name: Symbol, loc: Loc, definition: Definition) -> MacroId {
-        let id = self.macros.push(Macro { name, loc, definition, is_expanding: false });
+        let id = self.macros.push(Macro {
+            name,
+            loc,
+            definition,
+            is_expanding: false,
+        });
         *self.bindings.grow_to(name) = Some(id);
         id
     }
@@ -154,19 +160,37 @@ impl Macros {
 
     /// The macros now defined, oldest first.
     pub fn defined(&self) -> Vec<MacroId> {
-        self.macros.iter().filter(|(id, entry)| self.find(entry.name) == Some(*id)).map(|(id, _)| id).collect()
+        self.macros
+            .iter()
+            .filter(|(id, entry)| self.find(entry.name) == Some(*id))
+            .map(|(id, _)| id)
+            .collect()
     }
 
     /// Writes the `#define` line of a macro that has one.
     pub fn write_definition(&mut self, id: MacroId, session: &mut Session, out: &mut Vec<u8>) {
-        let Definition::Read(body) = self.definition(id, session) else { return };
+        let Definition::Read(body) = self.definition(id, session) else {
+            return;
+        };
         let names = &session.names;
         out.extend(b"#define ");
         out.extend(names.bytes(self.macros[id].name));
         if body.is_function_like {
-            let spell = |&name: &Symbol| if name == self.va_args { &[] } else { names.bytes(name) };
+            let spell = |&name: &Symbol| {
+                if name == self.va_args {
+                    &[]
+                } else {
+                    names.bytes(name)
+                }
+            };
             out.push(b'(');
-            out.extend(self.parameters[body.parameters].iter().map(spell).collect::<Vec<_>>().join(&b','));
+            out.extend(
+                self.parameters[body.parameters]
+                    .iter()
+                    .map(spell)
+                    .collect::<Vec<_>>()
+                    .join(&b','),
+            );
             out.extend(if body.is_variadic { &b"...)"[..] } else { b")" });
         }
         out.push(b' ');
@@ -177,13 +201,17 @@ impl Macros {
             } else if piece.token.flags.has(TokenFlags::AFTER_SPACE) {
                 out.push(b' ');
             }
-            if matches!(piece.role, Role::Stringified(_) | Role::StringifiedOptional(_)) {
+            if matches!(
+                piece.role,
+                Role::Stringified(_) | Role::StringifiedOptional(_)
+            ) {
                 out.push(b'#');
             }
             out.extend(names.bytes(piece.token.symbol));
             if let Role::Optional(len) | Role::StringifiedOptional(len) = piece.role {
                 out.push(b'(');
-                (first_optional, last_optional) = ((len > 0).then_some(index + 1), Some(index + len as usize));
+                (first_optional, last_optional) =
+                    ((len > 0).then_some(index + 1), Some(index + len as usize));
             }
             if last_optional == Some(index) {
                 out.push(b')');

@@ -36,10 +36,13 @@ impl Preprocessor {
                 Role::RawArgument(position) => {
                     let argument = call.arguments[position as usize].written.clone();
                     // GNU C: in `, ## __VA_ARGS__` nothing is pasted, and the comma goes if there are no arguments.
-                    let is_variadic = call.body.is_variadic && position as usize + 1 == call.arguments.len();
+                    let is_variadic =
+                        call.body.is_variadic && position as usize + 1 == call.arguments.len();
                     if pastes && is_variadic && call.replacement[start - 1].is(Punct::Comma) {
                         pastes = false;
-                        spacing = call.tokens[argument.clone()].first().map_or(spacing, |token| token.flags.spacing());
+                        spacing = call.tokens[argument.clone()]
+                            .first()
+                            .map_or(spacing, |token| token.flags.spacing());
                         if call.omits_variadic {
                             call.replacement.pop();
                             has_left_operand = false;
@@ -60,7 +63,12 @@ impl Preprocessor {
                 }
                 Role::StringifiedOptional(len) => {
                     let first = pieces.at(index - 1).index() + 1;
-                    self.stringify_optional(piece, IdRange::new(first, first + len as usize), call, session);
+                    self.stringify_optional(
+                        piece,
+                        IdRange::new(first, first + len as usize),
+                        call,
+                        session,
+                    );
                     index += len as usize;
                 }
             }
@@ -80,13 +88,19 @@ impl Preprocessor {
     fn append_argument(&mut self, argument: Range<usize>, call: &mut Call, session: &mut Session) {
         // Charged at once, since a body may repeat a huge argument many times.
         if call.replacement.len() + argument.len() > limits::EXPANSION {
-            return self.charge(call.replacement.len() + argument.len(), call.name_loc, session);
+            return self.charge(
+                call.replacement.len() + argument.len(),
+                call.name_loc,
+                session,
+            );
         }
         call.replacement.extend_from_slice(&call.tokens[argument]);
     }
 
     fn has_variable_arguments(&mut self, call: &mut Call, session: &mut Session) -> bool {
-        !self.expanded_argument(call.arguments.len() - 1, call, session).is_empty()
+        !self
+            .expanded_argument(call.arguments.len() - 1, call, session)
+            .is_empty()
     }
 
     fn stringify_optional(
@@ -100,7 +114,11 @@ impl Preprocessor {
         if self.has_variable_arguments(call, session) {
             self.substitute(contents, call, session);
         }
-        let string = self.stringify(&call.replacement[start..], call.instantiate(keyword.token), session);
+        let string = self.stringify(
+            &call.replacement[start..],
+            call.instantiate(keyword.token),
+            session,
+        );
         call.replacement.truncate(start);
         call.replacement.push(string);
     }
@@ -124,12 +142,19 @@ impl Preprocessor {
             }
         }
         if text.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1 {
-            session.report(Diagnostic::warning(parameter.loc, "'#' drops the final '\\' of its argument"));
+            session.report(Diagnostic::warning(
+                parameter.loc,
+                "'#' drops the final '\\' of its argument",
+            ));
             text.pop();
         }
         text.push(b'"');
         self.charge(text.len(), parameter.loc, session);
-        Token { kind: TokenKind::String, symbol: session.names.intern(text), ..parameter }
+        Token {
+            kind: TokenKind::String,
+            symbol: session.names.intern(text),
+            ..parameter
+        }
     }
 
     /// The `##` operator: joins `tokens[right]` to the token before it.
@@ -142,10 +167,16 @@ impl Preprocessor {
         let text = spellings.concat();
         self.charge(text.len().div_ceil(size_of::<Token>()), left.loc, session);
         if let Some((kind, symbol)) = lex::single_token(&text, &self.syntax, &mut session.names) {
-            tokens[right - 1] = Token { kind, symbol, flags: left.flags.spacing(), loc: left.loc };
+            tokens[right - 1] = Token {
+                kind,
+                symbol,
+                flags: left.flags.spacing(),
+                loc: left.loc,
+            };
             tokens.remove(right);
         } else if self.options.language != Language::Assembly {
-            let [first, second] = [left, tokens[right]].map(|token| session.names.text(token.symbol));
+            let [first, second] =
+                [left, tokens[right]].map(|token| session.names.text(token.symbol));
             let message = format!("pasting '{first}' and '{second}' does not give a valid token");
             session.error(left.span(&session.names), message);
         }

@@ -11,7 +11,10 @@ fn the_longest_token_wins() {
     check(&[
         ("a+++++b x>>=y..z...w", "a ++ ++ + b x >>= y . . z ... w"),
         ("0xe+1 1.e-x .5p+ 1+2", "0xe+1 1.e-x .5p+ 1 + 2"),
-        ("L'a' u8\"b\" u8'c' x\"d\\\"\" a$b", "L'a' u8\"b\" u8 'c' x \"d\\\"\" a$b"),
+        (
+            "L'a' u8\"b\" u8'c' x\"d\\\"\" a$b",
+            "L'a' u8\"b\" u8 'c' x \"d\\\"\" a$b",
+        ),
         ("a/**/b/*/ */c//d\ne", "a b c e"),
         ("#define caf\\u00e9 1\ncafé 变量", "1 变量"),
         ("a /* b", "1: unterminated comment"),
@@ -23,9 +26,18 @@ fn dialects_differ() {
     let source = "??=define a ??/\n??< \"??!\"\na";
     assert_eq!(run_with(source, &strict(Standard::C11)), "{ \"|\"");
     assert_eq!(run_with("\"??!\"", &Options::default()), "\"??!\"");
-    assert_eq!(run_with("1 //**/ 2 <: u'a'", &strict(Standard::C89)), "1 / 2 < : u 'a'");
-    assert_eq!(run_with("1 // 2\n// 3", &strict(Standard::C89)), "1: '//' comments are not allowed in ISO C90");
-    assert_eq!(run_with("1'000 u8'a'", &strict(Standard::C23)), "1'000 u8'a'");
+    assert_eq!(
+        run_with("1 //**/ 2 <: u'a'", &strict(Standard::C89)),
+        "1 / 2 < : u 'a'"
+    );
+    assert_eq!(
+        run_with("1 // 2\n// 3", &strict(Standard::C89)),
+        "1: '//' comments are not allowed in ISO C90"
+    );
+    assert_eq!(
+        run_with("1'000 u8'a'", &strict(Standard::C23)),
+        "1'000 u8'a'"
+    );
 }
 
 #[test]
@@ -42,16 +54,26 @@ fn files_work_as_people_save_them() {
         check(&[(&saved, "1 + 2 4")]);
     }
     let mut session = Session::default();
-    let found = tokens(b"/* \xd6\xd0 */ \"\xe9\xff\"", &Options::default(), &mut session);
+    let found = tokens(
+        b"/* \xd6\xd0 */ \"\xe9\xff\"",
+        &Options::default(),
+        &mut session,
+    );
     assert_eq!(session.names.bytes(found[0].symbol), b"\"\xe9\xff\"");
 }
 
 #[test]
 fn other_files_and_characters_are_named() {
     let refusal = |bytes: &[u8]| source_text(bytes.to_vec()).unwrap_err().to_string();
-    assert_eq!(refusal(b"\xff\xfei\0n\0"), "it is in UTF-16; save it as UTF-8");
+    assert_eq!(
+        refusal(b"\xff\xfei\0n\0"),
+        "it is in UTF-16; save it as UTF-8"
+    );
     assert_eq!(refusal(b"i\0n\0t\0"), "it is in UTF-16; save it as UTF-8");
-    assert_eq!(refusal(b"\x7fELF\x02\x01\x01\0\0\0\0"), "it is a binary file, not source text");
+    assert_eq!(
+        refusal(b"\x7fELF\x02\x01\x01\0\0\0\0"),
+        "it is a binary file, not source text"
+    );
 
     let mut session = Session::default();
     let found = tokens(
@@ -72,9 +94,16 @@ fn other_files_and_characters_are_named() {
 /// Text made of fragments that readily run together, some of them macros.
 fn soup() -> impl Strategy<Value = String> {
     let fragments = "a|L|u8|_123456789_12345|1|e|.|..|+|-|>|<|=|%|:|/|*|&|(|)|,| |        |\n|\"s\"|'\\''|/* c */|// c\n|é|M|F(|F(+)|E|E ";
-    let soup = prop::collection::vec(prop::sample::select(fragments.split('|').collect::<Vec<_>>()), 0..80);
+    let soup = prop::collection::vec(
+        prop::sample::select(fragments.split('|').collect::<Vec<_>>()),
+        0..80,
+    );
     soup.prop_map(|parts| {
-        format!("#define M -\n#define F(...) __VA_ARGS__\n#define E\n{} /**/\n{}\n", parts.concat(), ")".repeat(20))
+        format!(
+            "#define M -\n#define F(...) __VA_ARGS__\n#define E\n{} /**/\n{}\n",
+            parts.concat(),
+            ")".repeat(20)
+        )
     })
 }
 

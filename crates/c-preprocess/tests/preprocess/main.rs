@@ -11,16 +11,30 @@ use quad_base::text::source_text;
 use quad_c_preprocess::{Dialect, Options, Preprocessor, Standard, Token, TokenKind};
 
 fn strict(standard: Standard) -> Options {
-    Options { dialect: Dialect { standard, gnu: false }, ..Options::default() }
+    Options {
+        dialect: Dialect {
+            standard,
+            gnu: false,
+        },
+        ..Options::default()
+    }
 }
 
 fn start(source: impl AsRef<[u8]>, options: &Options, session: &mut Session) -> Preprocessor {
-    Preprocessor::new("t.c", source_text(source.as_ref().to_vec()).unwrap(), options, session)
+    Preprocessor::new(
+        "t.c",
+        source_text(source.as_ref().to_vec()).unwrap(),
+        options,
+        session,
+    )
 }
 
 fn tokens(source: impl AsRef<[u8]>, options: &Options, session: &mut Session) -> Vec<Token> {
     let (mut preprocessor, mut tokens) = (start(source, options, session), Vec::new());
-    while tokens.pop_if(|token: &mut Token| token.kind == TokenKind::End).is_none() {
+    while tokens
+        .pop_if(|token: &mut Token| token.kind == TokenKind::End)
+        .is_none()
+    {
         preprocessor.next_batch(session, &mut tokens);
     }
     tokens
@@ -42,7 +56,12 @@ fn run_with(source: impl AsRef<[u8]>, options: &Options) -> String {
 }
 
 fn messages(session: &Session) -> String {
-    let line = |loc| session.sources.file_and_line(loc).map_or(0, |(_, line)| line);
+    let line = |loc| {
+        session
+            .sources
+            .file_and_line(loc)
+            .map_or(0, |(_, line)| line)
+    };
     session
         .diagnostics()
         .iter()
@@ -54,6 +73,10 @@ fn messages(session: &Session) -> String {
 #[track_caller]
 fn check(cases: &[(&str, &str)]) {
     for (source, expected) in cases {
-        assert_eq!(run_with(source, &Options::default()), *expected, "from:\n{source}");
+        assert_eq!(
+            run_with(source, &Options::default()),
+            *expected,
+            "from:\n{source}"
+        );
     }
 }

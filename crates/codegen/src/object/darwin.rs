@@ -15,7 +15,10 @@ pub fn adapt(module: &Module) -> Result<Module, Diagnostic> {
     let mut module = module.clone();
     for global in module.globals.as_mut_slice() {
         check(global)?;
-        global.name = match (global.name.strip_prefix(VERBATIM), global.name.strip_prefix(".L")) {
+        global.name = match (
+            global.name.strip_prefix(VERBATIM),
+            global.name.strip_prefix(".L"),
+        ) {
             (Some(symbol), _) => symbol.to_owned(),
             (_, Some(label)) => format!("{}{label}", System::Darwin.label_prefix()),
             _ => format!("{}{}", System::Darwin.symbol_prefix(), global.name),
@@ -30,16 +33,25 @@ pub fn adapt(module: &Module) -> Result<Module, Diagnostic> {
 }
 
 fn check(global: &Global) -> Result<(), Diagnostic> {
-    let is_name = |name: &str| (1..=LONGEST_NAME).contains(&name.len()) && !name.contains([',', ' ']);
-    let is_section = |text: &str| text.split_once(',').is_some_and(|(segment, name)| is_name(segment) && is_name(name));
+    let is_name =
+        |name: &str| (1..=LONGEST_NAME).contains(&name.len()) && !name.contains([',', ' ']);
+    let is_section = |text: &str| {
+        text.split_once(',')
+            .is_some_and(|(segment, name)| is_name(segment) && is_name(name))
+    };
     let complaint = match (&global.definition, &global.section) {
         (Definition::Resolved(_), _) => "is an 'ifunc', which Darwin does not have",
         (Definition::Imported, _) | (_, None) => return Ok(()),
         _ if global.is_thread_local => "is thread-local, so on Darwin it cannot choose its section",
         (_, Some(section)) if is_section(section) => return Ok(()),
-        _ => "needs a section of the form 'SEGMENT,section' on Darwin, with at most 16 characters in each",
+        _ => {
+            "needs a section of the form 'SEGMENT,section' on Darwin, with at most 16 characters in each"
+        }
     };
-    Err(Diagnostic::error(global.loc, format!("'{}' {complaint}", global.name)))
+    Err(Diagnostic::error(
+        global.loc,
+        format!("'{}' {complaint}", global.name),
+    ))
 }
 
 /// A thread-local's symbol names three pointers: a function that gives this thread's copy, a key for that function,
@@ -51,15 +63,35 @@ fn add_descriptors(module: &mut Module) {
             continue;
         }
         let name = format!("{}$tlv$init", globals[id].name);
-        let value = Global { name, linkage: Linkage::Internal, visibility: Visibility::Default, ..globals[id].clone() };
+        let value = Global {
+            name,
+            linkage: Linkage::Internal,
+            visibility: Visibility::Default,
+            ..globals[id].clone()
+        };
         let value = globals.push(value);
         let getter = *getter.get_or_insert_with(|| {
-            globals.push(Global::new("__tlv_bootstrap".into(), Linkage::External, Definition::Imported))
+            globals.push(Global::new(
+                "__tlv_bootstrap".into(),
+                Linkage::External,
+                Definition::Imported,
+            ))
         });
-        let pointer = |offset, target| Relocation { offset, target, addend: 0, minus: None, size: 8 };
-        let data = Data { size: 24, relocations: vec![pointer(0, getter), pointer(16, value)], ..Data::default() };
+        let pointer = |offset, target| Relocation {
+            offset,
+            target,
+            addend: 0,
+            minus: None,
+            size: 8,
+        };
+        let data = Data {
+            size: 24,
+            relocations: vec![pointer(0, getter), pointer(16, value)],
+            ..Data::default()
+        };
         let global = &mut globals[id];
-        (global.definition, global.section, global.align) = (Definition::Data(data), Some(DESCRIPTORS.into()), 8);
+        (global.definition, global.section, global.align) =
+            (Definition::Data(data), Some(DESCRIPTORS.into()), 8);
     }
 }
 

@@ -2,8 +2,8 @@
 
 use object::write::{self, Object, Symbol, SymbolId, SymbolSection};
 use object::{
-    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
-    SymbolScope, elf,
+    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags,
+    SymbolKind, SymbolScope, elf,
 };
 use quad_base::IdVec;
 use quad_ir::{Definition, Global, GlobalId, Linkage, Visibility};
@@ -31,15 +31,27 @@ pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>>
         contents.move_into(object.section_mut(id));
         id
     });
-    let (sections, symbols) = (sections.collect(), IdVec::filled(None, unit.module.globals.len()));
-    let mut writer =
-        Writer { unit, object, sections, definitions: image.definitions, symbols, routines: FxHashMap::default() };
+    let (sections, symbols) = (
+        sections.collect(),
+        IdVec::filled(None, unit.module.globals.len()),
+    );
+    let mut writer = Writer {
+        unit,
+        object,
+        sections,
+        definitions: image.definitions,
+        symbols,
+        routines: FxHashMap::default(),
+    };
     for (id, global) in unit.module.globals.iter() {
         if !unit.is_private(global) && (writer.definitions[id].is_some() || is_common(global)) {
             writer.symbol(id);
         }
     }
-    image.fixups.into_iter().try_for_each(|fixup| writer.relocate(fixup))?;
+    image
+        .fixups
+        .into_iter()
+        .try_for_each(|fixup| writer.relocate(fixup))?;
     writer.finish()
 }
 
@@ -68,7 +80,11 @@ pub fn section_flags(kind: Kind) -> impl Iterator<Item = (elf::SectionFlags, cha
 
 fn add_section(object: &mut Object, name: &str, kind: Kind) -> write::SectionId {
     let flags = section_flags(kind).fold(elf::SectionFlags(0), |all, (flag, _)| all | flag);
-    let storage = if kind.is_zeroed() { SectionKind::UninitializedData } else { SectionKind::Data };
+    let storage = if kind.is_zeroed() {
+        SectionKind::UninitializedData
+    } else {
+        SectionKind::Data
+    };
     add_raw_section(object, name, storage, section_type(kind).0, flags)
 }
 
@@ -92,8 +108,14 @@ impl<'a> Writer<'a> {
         }
         let global = &self.unit.module.globals[id];
         let (section, value, size) = match (self.definitions[id], &global.definition) {
-            (Some((place, size)), _) => (SymbolSection::Section(self.sections[place.section]), place.offset, size),
-            (None, Definition::Data(data)) => (SymbolSection::Common, global.align.into(), data.size),
+            (Some((place, size)), _) => (
+                SymbolSection::Section(self.sections[place.section]),
+                place.offset,
+                size,
+            ),
+            (None, Definition::Data(data)) => {
+                (SymbolSection::Common, global.align.into(), data.size)
+            }
             // A label whose function was dropped.
             (None, Definition::Label(_)) => (SymbolSection::Absolute, 0, 0),
             (None, _) => (SymbolSection::Undefined, 0, 0),
@@ -119,10 +141,15 @@ impl<'a> Writer<'a> {
             _ if global.is_thread_local => elf::STT_TLS,
             Definition::Function if self.unit.has_body[id] => elf::STT_FUNC,
             Definition::Data(_) => elf::STT_OBJECT,
-            Definition::Alias(target) => self.symbol_type(target, &self.unit.module.globals[target]),
+            Definition::Alias(target) => {
+                self.symbol_type(target, &self.unit.module.globals[target])
+            }
             Definition::Resolved(_) => {
-                self.object.flags =
-                    FileFlags::Elf { os_abi: elf::ELFOSABI_GNU, abi_version: 0, e_flags: Default::default() };
+                self.object.flags = FileFlags::Elf {
+                    os_abi: elf::ELFOSABI_GNU,
+                    abi_version: 0,
+                    e_flags: Default::default(),
+                };
                 elf::STT_GNU_IFUNC
             }
             _ => elf::STT_NOTYPE,
@@ -138,18 +165,40 @@ impl<'a> Writer<'a> {
         value: u64,
         size: u64,
     ) -> SymbolId {
-        let scope = if st_info.st_bind() == elf::STB_LOCAL { SymbolScope::Compilation } else { SymbolScope::Dynamic };
-        let flags = SymbolFlags::Elf { st_info, st_other: elf::SymbolOther::default().with_visibility(visibility) };
+        let scope = if st_info.st_bind() == elf::STB_LOCAL {
+            SymbolScope::Compilation
+        } else {
+            SymbolScope::Dynamic
+        };
+        let flags = SymbolFlags::Elf {
+            st_info,
+            st_other: elf::SymbolOther::default().with_visibility(visibility),
+        };
         // The flags say it all, and a symbol of unknown kind is spared a place in the library's own table of names.
         let kind = SymbolKind::Unknown;
-        self.object.add_symbol(Symbol { name: name.into(), value, size, kind, scope, weak: false, section, flags })
+        self.object.add_symbol(Symbol {
+            name: name.into(),
+            value,
+            size,
+            kind,
+            scope,
+            weak: false,
+            section,
+            flags,
+        })
     }
 
     fn routine(&mut self, name: &'a str) -> SymbolId {
         if let Some(&symbol) = self.routines.get(name) {
             return symbol;
         }
-        let symbol = match self.unit.module.globals.iter().find(|(_, global)| global.name == name) {
+        let symbol = match self
+            .unit
+            .module
+            .globals
+            .iter()
+            .find(|(_, global)| global.name == name)
+        {
             Some((id, _)) => self.symbol(id),
             None => {
                 let info = elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_NOTYPE);
@@ -159,24 +208,61 @@ impl<'a> Writer<'a> {
         *self.routines.entry(name).or_insert(symbol)
     }
 
-    fn relocate(&mut self, Fixup { at, kind, target, addend }: Fixup<'a>) -> write::Result<()> {
+    fn relocate(
+        &mut self,
+        Fixup {
+            at,
+            kind,
+            target,
+            addend,
+        }: Fixup<'a>,
+    ) -> write::Result<()> {
         let (r_type, _) = linking::elf_relocation(kind);
         let (symbol, offset) = match target {
             Target::Global(id) => (self.symbol(id), 0),
             Target::Routine(name) => (self.routine(name), 0),
-            Target::Place(place) => (self.object.section_symbol(self.sections[place.section]), place.offset),
+            Target::Place(place) => (
+                self.object.section_symbol(self.sections[place.section]),
+                place.offset,
+            ),
         };
-        let (addend, flags) = (addend.wrapping_add_unsigned(offset), RelocationFlags::Elf { r_type });
-        self.object
-            .add_relocation(self.sections[at.section], write::Relocation { offset: at.offset, symbol, addend, flags })
+        let (addend, flags) = (
+            addend.wrapping_add_unsigned(offset),
+            RelocationFlags::Elf { r_type },
+        );
+        self.object.add_relocation(
+            self.sections[at.section],
+            write::Relocation {
+                offset: at.offset,
+                symbol,
+                addend,
+                flags,
+            },
+        )
     }
 
     fn finish(mut self) -> write::Result<Vec<u8>> {
-        let flags = if self.unit.needs_executable_stack() { elf::SHF_EXECINSTR } else { elf::SectionFlags(0) };
-        add_raw_section(&mut self.object, ".note.GNU-stack", SectionKind::Other, elf::SHT_PROGBITS, flags);
+        let flags = if self.unit.needs_executable_stack() {
+            elf::SHF_EXECINSTR
+        } else {
+            elf::SectionFlags(0)
+        };
+        add_raw_section(
+            &mut self.object,
+            ".note.GNU-stack",
+            SectionKind::Other,
+            elf::SHT_PROGBITS,
+            flags,
+        );
         if self.unit.options.marks_branch_targets {
             let section = add_section(&mut self.object, ".note.gnu.property", Kind::Note);
-            self.object.set_section_data(section, linking::BRANCH_PROTECTION_NOTE.map(u32::to_le_bytes).concat(), 8);
+            self.object.set_section_data(
+                section,
+                linking::BRANCH_PROTECTION_NOTE
+                    .map(u32::to_le_bytes)
+                    .concat(),
+                8,
+            );
         }
         self.object.write()
     }

@@ -18,7 +18,10 @@ pub struct Place {
 
 impl Place {
     fn plus(self, bytes: impl Into<u64>) -> Place {
-        Place { offset: self.offset + bytes.into(), ..self }
+        Place {
+            offset: self.offset + bytes.into(),
+            ..self
+        }
     }
 }
 
@@ -78,7 +81,12 @@ impl<'a> Image<'a> {
     /// `codes` holds the bytes of each of the unit's functions.
     pub fn new(unit: &'a Unit<'a>, codes: &[&'a MachineCode]) -> Result<Image<'a>, Diagnostic> {
         let definitions = IdVec::filled(None, unit.module.globals.len());
-        let mut image = Image { unit, sections: IdVec::new(), definitions, fixups: Vec::new() };
+        let mut image = Image {
+            unit,
+            sections: IdVec::new(),
+            definitions,
+            fixups: Vec::new(),
+        };
         for section in unit.sections.all.as_slice() {
             image.add_section(section.name.clone(), section.kind, Vec::new(), 1);
         }
@@ -98,8 +106,16 @@ impl<'a> Image<'a> {
     }
 
     fn add_section(&mut self, name: String, kind: Kind, bytes: Vec<u8>, align: u64) -> Place {
-        let contents = Contents { section: Section { name, kind }, size: bytes.len() as u64, bytes, align };
-        Place { section: self.sections.push(contents), offset: 0 }
+        let contents = Contents {
+            section: Section { name, kind },
+            size: bytes.len() as u64,
+            bytes,
+            align,
+        };
+        Place {
+            section: self.sections.push(contents),
+            offset: 0,
+        }
     }
 
     /// Adds `size` bytes to a section, of which `bytes` are the first and the rest are zero.
@@ -108,7 +124,10 @@ impl<'a> Image<'a> {
         let (offset, kind) = (contents.size.next_multiple_of(align), contents.section.kind);
         (contents.size, contents.align) = (offset + size, contents.align.max(align));
         if !kind.is_zeroed() {
-            contents.bytes.resize(offset as usize, if kind == Kind::Code { CODE_FILLER } else { 0 });
+            contents.bytes.resize(
+                offset as usize,
+                if kind == Kind::Code { CODE_FILLER } else { 0 },
+            );
             contents.bytes.extend_from_slice(bytes);
             contents.bytes.resize(contents.size as usize, 0);
         }
@@ -118,15 +137,29 @@ impl<'a> Image<'a> {
     /// Gives the places of each function's code and constants.
     fn place_functions(&mut self, codes: &[&MachineCode]) -> (Vec<Place>, Vec<Option<Place>>) {
         let unit = self.unit;
-        let functions = unit.functions.iter().zip(codes).zip(&unit.sections.of_constants);
+        let functions = unit
+            .functions
+            .iter()
+            .zip(codes)
+            .zip(&unit.sections.of_constants);
         let places = functions.map(|((function, code), constants)| {
-            let section = unit.sections.of_global[function.global].expect("a function has a section");
-            let (size, align) = (code.bytes.len() as u64, unit.function_align(&unit.module.globals[function.global]));
+            let section =
+                unit.sections.of_global[function.global].expect("a function has a section");
+            let (size, align) = (
+                code.bytes.len() as u64,
+                unit.function_align(&unit.module.globals[function.global]),
+            );
             let start = self.append(section, &code.bytes, size, align.max(code.align));
             self.definitions[function.global] = Some((start, size));
-            code.labels.iter().for_each(|&(label, offset)| self.definitions[label] = Some((start.plus(offset), 0)));
+            code.labels.iter().for_each(|&(label, offset)| {
+                self.definitions[label] = Some((start.plus(offset), 0))
+            });
             let size = code.constants.len() as u64;
-            (start, constants.map(|section| self.append(section, &code.constants, size, CONSTANTS_ALIGN)))
+            (
+                start,
+                constants
+                    .map(|section| self.append(section, &code.constants, size, CONSTANTS_ALIGN)),
+            )
         });
         places.unzip()
     }
@@ -134,8 +167,13 @@ impl<'a> Image<'a> {
     fn place_data(&mut self) -> Result<(), Diagnostic> {
         let unit = self.unit;
         for (id, global) in unit.module.globals.iter() {
-            if let (Definition::Data(data), Some(section)) = (&global.definition, unit.sections.of_global[id]) {
-                self.definitions[id] = Some((self.append(section, &data.bytes, data.size, global.align), data.size));
+            if let (Definition::Data(data), Some(section)) =
+                (&global.definition, unit.sections.of_global[id])
+            {
+                self.definitions[id] = Some((
+                    self.append(section, &data.bytes, data.size, global.align),
+                    data.size,
+                ));
             }
         }
         for (id, global) in unit.module.globals.iter() {
@@ -149,13 +187,18 @@ impl<'a> Image<'a> {
     /// A global's place if no linker can make its name mean anything else, and otherwise its symbol.
     fn nearest(&self, id: GlobalId) -> Target<'a> {
         let global = &self.unit.module.globals[id];
-        let is_plain = matches!(global.definition, Definition::Function | Definition::Data(_) | Definition::Label(_));
-        let definition = self.definitions[id].filter(|_| global.linkage == Linkage::Internal && is_plain);
+        let is_plain = matches!(
+            global.definition,
+            Definition::Function | Definition::Data(_) | Definition::Label(_)
+        );
+        let definition =
+            self.definitions[id].filter(|_| global.linkage == Linkage::Internal && is_plain);
         definition.map_or(Target::Global(id), |(place, _)| Target::Place(place))
     }
 
     fn patch(&mut self, at: Place, value: i64, size: usize) {
-        self.sections[at.section].bytes[at.offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
+        self.sections[at.section].bytes[at.offset as usize..][..size]
+            .copy_from_slice(&value.to_le_bytes()[..size]);
     }
 
     /// Has the four bytes at `at` hold the distance from there to `target + addend`.
@@ -164,33 +207,59 @@ impl<'a> Image<'a> {
             self.patch(at, target.offset as i64 + addend - at.offset as i64, 4);
         } else {
             let kind = FixupKind::Short(RelocationKind::Relative);
-            self.fixups.push(Fixup { at, kind, target: Target::Place(target), addend });
+            self.fixups.push(Fixup {
+                at,
+                kind,
+                target: Target::Place(target),
+                addend,
+            });
         }
     }
 
     fn fix_code(&mut self, code: &'a MachineCode, start: Place, constants: Option<Place>) {
         for relocation in &code.relocations {
             let (at, addend) = (start.plus(relocation.offset), relocation.addend.into());
-            let is_direct = matches!(relocation.kind, RelocationKind::Relative | RelocationKind::Call);
+            let is_direct = matches!(
+                relocation.kind,
+                RelocationKind::Relative | RelocationKind::Call
+            );
             let target = match relocation.target {
                 machine_code::Target::Global(id) if is_direct => self.nearest(id),
                 machine_code::Target::Global(id) => Target::Global(id),
-                machine_code::Target::Constants => Target::Place(constants.expect("the function has constants")),
-                machine_code::Target::Routine(index) => Target::Routine(&code.routines[index as usize]),
+                machine_code::Target::Constants => {
+                    Target::Place(constants.expect("the function has constants"))
+                }
+                machine_code::Target::Routine(index) => {
+                    Target::Routine(&code.routines[index as usize])
+                }
             };
             match target {
                 Target::Place(place) => self.distance(at, place, addend),
-                _ => self.fixups.push(Fixup { at, kind: FixupKind::Short(relocation.kind), target, addend }),
+                _ => self.fixups.push(Fixup {
+                    at,
+                    kind: FixupKind::Short(relocation.kind),
+                    target,
+                    addend,
+                }),
             }
         }
         for entry in &code.table_entries {
             let at = constants.expect("a table is a constant").plus(entry.offset);
-            self.distance(at, start.plus(entry.target), (entry.offset - entry.table).into());
+            self.distance(
+                at,
+                start.plus(entry.target),
+                (entry.offset - entry.table).into(),
+            );
         }
     }
 
     fn pointer(&mut self, at: Place, target: GlobalId, addend: i64) {
-        self.fixups.push(Fixup { at, kind: FixupKind::Address, target: self.nearest(target), addend });
+        self.fixups.push(Fixup {
+            at,
+            kind: FixupKind::Address,
+            target: self.nearest(target),
+            addend,
+        });
     }
 
     fn fix_data(&mut self) {
@@ -203,9 +272,18 @@ impl<'a> Image<'a> {
             };
             for relocation in relocations {
                 let at = start.plus(relocation.offset);
-                let offset = |label: GlobalId| self.definitions[label].map_or(0, |(place, _)| place.offset as i64);
-                match relocation.minus.map(|minus| offset(relocation.target) - offset(minus)) {
-                    Some(distance) => self.patch(at, distance.wrapping_add(relocation.addend), relocation.size.into()),
+                let offset = |label: GlobalId| {
+                    self.definitions[label].map_or(0, |(place, _)| place.offset as i64)
+                };
+                match relocation
+                    .minus
+                    .map(|minus| offset(relocation.target) - offset(minus))
+                {
+                    Some(distance) => self.patch(
+                        at,
+                        distance.wrapping_add(relocation.addend),
+                        relocation.size.into(),
+                    ),
                     None => self.pointer(at, relocation.target, relocation.addend),
                 }
             }
@@ -236,22 +314,41 @@ impl<'a> Image<'a> {
                 let (kind, target) = match reference {
                     dwarf::Reference::Row { function, row } => {
                         let row = self.unit.map(function).rows.get(row);
-                        let offset = row.map_or(codes[function].bytes.len() as u32, |row| row.start);
-                        (FixupKind::Address, Target::Place(starts[function].plus(offset)))
+                        let offset =
+                            row.map_or(codes[function].bytes.len() as u32, |row| row.start);
+                        (
+                            FixupKind::Address,
+                            Target::Place(starts[function].plus(offset)),
+                        )
                     }
                     // Darwin's tools read the addresses before linking.
-                    dwarf::Reference::Global(id) | dwarf::Reference::ThreadLocal(id) if self.unit.is_darwin() => (
-                        FixupKind::Address,
-                        self.definitions[id].map_or(Target::Global(id), |(place, _)| Target::Place(place)),
-                    ),
+                    dwarf::Reference::Global(id) | dwarf::Reference::ThreadLocal(id)
+                        if self.unit.is_darwin() =>
+                    {
+                        (
+                            FixupKind::Address,
+                            self.definitions[id]
+                                .map_or(Target::Global(id), |(place, _)| Target::Place(place)),
+                        )
+                    }
                     dwarf::Reference::Global(id) => (FixupKind::Address, self.nearest(id)),
-                    dwarf::Reference::ThreadLocal(id) => (FixupKind::ThreadBlockOffset, Target::Global(id)),
+                    dwarf::Reference::ThreadLocal(id) => {
+                        (FixupKind::ThreadBlockOffset, Target::Global(id))
+                    }
                     dwarf::Reference::Section { section, offset } => (
                         FixupKind::SectionOffset,
-                        Target::Place(Place { section: SectionId::new(first + section), offset }),
+                        Target::Place(Place {
+                            section: SectionId::new(first + section),
+                            offset,
+                        }),
                     ),
                 };
-                self.fixups.push(Fixup { at: start.plus(offset as u64), kind, target, addend: 0 });
+                self.fixups.push(Fixup {
+                    at: start.plus(offset as u64),
+                    kind,
+                    target,
+                    addend: 0,
+                });
             }
         }
     }

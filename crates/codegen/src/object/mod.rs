@@ -41,18 +41,32 @@ impl<'a> Unit<'a> {
         debugging: Option<Debugging<'a>>,
         options: &'a Options,
     ) -> Result<Unit<'a>, Diagnostic> {
-        let is_defined =
-            |function: &&CompiledFunction| module.globals[function.global].definition == Definition::Function;
+        let is_defined = |function: &&CompiledFunction| {
+            module.globals[function.global].definition == Definition::Function
+        };
         let functions = Vec::from_iter(functions.iter().filter(is_defined));
         let mut has_body = IdVec::filled(false, module.globals.len());
-        functions.iter().for_each(|function| has_body[function.global] = true);
+        functions
+            .iter()
+            .for_each(|function| has_body[function.global] = true);
         let sections = Sections::assign(module, &functions, options)?;
-        Ok(Unit { module, functions, source_name, debugging, options, sections, has_body })
+        Ok(Unit {
+            module,
+            functions,
+            source_name,
+            debugging,
+            options,
+            sections,
+            has_body,
+        })
     }
 
     /// The map of the function at this position.
     fn map(&self, function: usize) -> &'a CodeMap {
-        self.functions[function].map.as_deref().expect("a module that is described has a trail in each function")
+        self.functions[function]
+            .map
+            .as_deref()
+            .expect("a module that is described has a trail in each function")
     }
 
     /// A debugger finds variables by them.
@@ -69,11 +83,17 @@ impl<'a> Unit<'a> {
     }
 
     fn needs_executable_stack(&self) -> bool {
-        self.functions.iter().any(|function| function.needs_executable_stack)
+        self.functions
+            .iter()
+            .any(|function| function.needs_executable_stack)
     }
 
     fn function_align(&self, function: &Global) -> u32 {
-        function.align.max(if self.options.level == Level::Speed { 16 } else { 1 })
+        function.align.max(if self.options.level == Level::Speed {
+            16
+        } else {
+            1
+        })
     }
 
     /// The function or data that an alias or a resolved function leads to.
@@ -83,17 +103,29 @@ impl<'a> Unit<'a> {
             Definition::Alias(target) | Definition::Resolved(target) => Some(target),
             _ => None,
         };
-        let last = std::iter::successors(Some(alias), step).take(globals.len() + 1).last();
-        last.filter(|&id| self.sections.of_global[id].is_some()).ok_or_else(|| {
-            let message = format!("'{}' is an alias of something that this file does not define", globals[alias].name);
-            Diagnostic::error(globals[alias].loc, message)
-        })
+        let last = std::iter::successors(Some(alias), step)
+            .take(globals.len() + 1)
+            .last();
+        last.filter(|&id| self.sections.of_global[id].is_some())
+            .ok_or_else(|| {
+                let message = format!(
+                    "'{}' is an alias of something that this file does not define",
+                    globals[alias].name
+                );
+                Diagnostic::error(globals[alias].loc, message)
+            })
     }
 }
 
 /// `codes` holds the bytes of each of the unit's functions.
 pub fn write<'a>(unit: &'a Unit<'a>, codes: &[&'a MachineCode]) -> Result<Vec<u8>, Diagnostic> {
     let image = Image::new(unit, codes)?;
-    let bytes = if unit.is_darwin() { macho::write(unit, image) } else { elf::write(unit, image) };
-    bytes.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot write the object file: {error}")))
+    let bytes = if unit.is_darwin() {
+        macho::write(unit, image)
+    } else {
+        elf::write(unit, image)
+    };
+    bytes.map_err(|error| {
+        Diagnostic::error(Loc::NONE, format!("cannot write the object file: {error}"))
+    })
 }

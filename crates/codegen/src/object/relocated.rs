@@ -11,7 +11,10 @@ pub struct Relocated {
 
 impl Default for Relocated {
     fn default() -> Self {
-        Relocated { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
+        Relocated {
+            bytes: EndianVec::new(LittleEndian),
+            relocations: Vec::new(),
+        }
     }
 }
 

@@ -46,11 +46,17 @@ impl Kind {
     }
 
     pub fn is_writable(self) -> bool {
-        !matches!(self, Kind::Code | Kind::ReadOnly | Kind::Note | Kind::Unwind | Kind::Debug)
+        !matches!(
+            self,
+            Kind::Code | Kind::ReadOnly | Kind::Note | Kind::Unwind | Kind::Debug
+        )
     }
 
     pub fn is_thread_local(self) -> bool {
-        matches!(self, Kind::Thread | Kind::ThreadZeroed | Kind::ThreadDescriptors)
+        matches!(
+            self,
+            Kind::Thread | Kind::ThreadZeroed | Kind::ThreadDescriptors
+        )
     }
 }
 
@@ -72,17 +78,33 @@ pub struct Sections {
 }
 
 impl Sections {
-    pub fn assign(module: &Module, functions: &[&CompiledFunction], options: &Options) -> Result<Sections, Diagnostic> {
-        let mut sections = Sections { of_global: IdVec::filled(None, module.globals.len()), ..Sections::default() };
+    pub fn assign(
+        module: &Module,
+        functions: &[&CompiledFunction],
+        options: &Options,
+    ) -> Result<Sections, Diagnostic> {
+        let mut sections = Sections {
+            of_global: IdVec::filled(None, module.globals.len()),
+            ..Sections::default()
+        };
         for function in functions {
             let global = &module.globals[function.global];
-            let name = if global.is_cold && options.level != Level::Unoptimized { ".text.unlikely" } else { ".text" };
-            let code = sections.place(global, name, Kind::Code, options.function_sections, options)?;
+            let name = if global.is_cold && options.level != Level::Unoptimized {
+                ".text.unlikely"
+            } else {
+                ".text"
+            };
+            let code =
+                sections.place(global, name, Kind::Code, options.function_sections, options)?;
             sections.of_global[function.global] = Some(code);
             let constants = function.has_constants().then(|| match options.system {
-                System::Linux => {
-                    sections.standard(global, ".rodata", Kind::ReadOnly, options.function_sections, options)
-                }
+                System::Linux => sections.standard(
+                    global,
+                    ".rodata",
+                    Kind::ReadOnly,
+                    options.function_sections,
+                    options,
+                ),
                 // There, a jump table is best in the section of its targets, where it needs no relocations.
                 System::Darwin => code,
             });
@@ -95,7 +117,10 @@ impl Sections {
                 let (name, kind) = usual_section(global, data, options);
                 let section = sections.place(global, name, kind, options.data_sections, options)?;
                 if sections.all[section].kind.is_zeroed() && !data.is_zero() {
-                    let message = format!("'{}' is not zero, but its section can hold nothing else", global.name);
+                    let message = format!(
+                        "'{}' is not zero, but its section can hold nothing else",
+                        global.name
+                    );
                     return Err(Diagnostic::error(global.loc, message));
                 }
                 sections.of_global[id] = Some(section);
@@ -106,7 +131,9 @@ impl Sections {
             (&module.destructors, ".fini_array", Kind::FiniArray),
         ] {
             for initializer in list {
-                let name = initializer.priority.map_or(name.into(), |priority| format!("{name}.{priority:05}"));
+                let name = initializer
+                    .priority
+                    .map_or(name.into(), |priority| format!("{name}.{priority:05}"));
                 let section = sections.named(&standard_name(&name, kind, options), kind);
                 sections.initializers.push((section, initializer.function));
             }
@@ -116,13 +143,23 @@ impl Sections {
 
     fn named(&mut self, name: &str, kind: Kind) -> SectionId {
         self.by_name.get(name).copied().unwrap_or_else(|| {
-            let section = self.all.push(Section { name: name.into(), kind });
+            let section = self.all.push(Section {
+                name: name.into(),
+                kind,
+            });
             self.by_name.insert(name.into(), section);
             section
         })
     }
 
-    fn standard(&mut self, global: &Global, name: &str, kind: Kind, is_separate: bool, options: &Options) -> SectionId {
+    fn standard(
+        &mut self,
+        global: &Global,
+        name: &str,
+        kind: Kind,
+        is_separate: bool,
+        options: &Options,
+    ) -> SectionId {
         match options.system {
             System::Linux if is_separate => self.named(&format!("{name}.{}", global.name), kind),
             System::Linux => self.named(name, kind),
@@ -139,10 +176,17 @@ impl Sections {
         is_separate: bool,
         options: &Options,
     ) -> Result<SectionId, Diagnostic> {
-        let Some(name) = &global.section else { return Ok(self.standard(global, usual, kind, is_separate, options)) };
-        let is_named =
-            |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        let kind = match (SPECIAL_NAMES.iter().find(|(prefix, _)| is_named(prefix)), kind) {
+        let Some(name) = &global.section else {
+            return Ok(self.standard(global, usual, kind, is_separate, options));
+        };
+        let is_named = |prefix: &str| {
+            name.strip_prefix(prefix)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let kind = match (
+            SPECIAL_NAMES.iter().find(|(prefix, _)| is_named(prefix)),
+            kind,
+        ) {
             _ if name == darwin::DESCRIPTORS => Kind::ThreadDescriptors,
             (Some(&(_, special)), _) if kind != Kind::Code => special,
             (_, Kind::Zeroed) => Kind::Writable,
@@ -161,13 +205,23 @@ impl Sections {
             (known, _) if known == kind => return Ok(section),
             _ => {}
         }
-        Err(Diagnostic::error(global.loc, format!("'{}' is of the wrong kind for the section '{name}'", global.name)))
+        Err(Diagnostic::error(
+            global.loc,
+            format!(
+                "'{}' is of the wrong kind for the section '{name}'",
+                global.name
+            ),
+        ))
     }
 }
 
 /// The system's name for the section that ELF calls `name`.
 pub fn standard_name(name: &str, kind: Kind, options: &Options) -> String {
-    if options.system == System::Darwin { darwin::section(name, kind) } else { name.into() }
+    if options.system == System::Darwin {
+        darwin::section(name, kind)
+    } else {
+        name.into()
+    }
 }
 
 pub fn is_common(global: &Global) -> bool {
@@ -175,15 +229,21 @@ pub fn is_common(global: &Global) -> bool {
 }
 
 fn usual_section(global: &Global, data: &Data, options: &Options) -> (&'static str, Kind) {
-    let is_patched_on_loading =
-        || options.relocation_model != RelocationModel::Static && data.relocations.iter().any(|it| it.minus.is_none());
+    let is_patched_on_loading = || {
+        options.relocation_model != RelocationModel::Static
+            && data.relocations.iter().any(|it| it.minus.is_none())
+    };
     match () {
         _ if global.is_thread_local && data.is_zero() => (".tbss", Kind::ThreadZeroed),
         _ if global.is_thread_local => (".tdata", Kind::Thread),
         _ if data.is_read_only && is_patched_on_loading() => (".data.rel.ro", Kind::Writable),
         // Protecting a megabyte of constant zeros is not worth their room in the file.
-        _ if data.is_read_only && !(data.size >= 1 << 20 && data.is_zero()) => (".rodata", Kind::ReadOnly),
-        _ if global.linkage == Linkage::Weak && options.system == System::Darwin => (".data", Kind::Writable),
+        _ if data.is_read_only && !(data.size >= 1 << 20 && data.is_zero()) => {
+            (".rodata", Kind::ReadOnly)
+        }
+        _ if global.linkage == Linkage::Weak && options.system == System::Darwin => {
+            (".data", Kind::Writable)
+        }
         _ if data.is_zero() => (".bss", Kind::Zeroed),
         _ => (".data", Kind::Writable),
     }

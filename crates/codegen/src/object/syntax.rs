@@ -12,11 +12,21 @@ pub struct Name<'a>(pub &'a str);
 
 impl Display for Name<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let is_letter = |it: char| it.is_ascii_alphabetic() || matches!(it, '_' | '.') || !it.is_ascii();
-        if self.0.starts_with(is_letter) && self.0.chars().all(|it| is_letter(it) || it.is_ascii_digit() || it == '$') {
+        let is_letter =
+            |it: char| it.is_ascii_alphabetic() || matches!(it, '_' | '.') || !it.is_ascii();
+        if self.0.starts_with(is_letter)
+            && self
+                .0
+                .chars()
+                .all(|it| is_letter(it) || it.is_ascii_digit() || it == '$')
+        {
             return out.write_str(self.0);
         }
-        write!(out, "\"{}\"", self.0.replace('\\', "\\\\").replace('"', "\\\""))
+        write!(
+            out,
+            "\"{}\"",
+            self.0.replace('\\', "\\\\").replace('"', "\\\"")
+        )
     }
 }
 
@@ -30,7 +40,9 @@ pub fn private_label(system: System, function: GlobalId, name: impl Display) -> 
 
 pub fn unwind_directive(rule: Unwind) -> impl Display {
     fmt::from_fn(move |out| match rule {
-        Unwind::FrameAddress { register, offset } => write!(out, ".cfi_def_cfa {register}, {offset}"),
+        Unwind::FrameAddress { register, offset } => {
+            write!(out, ".cfi_def_cfa {register}, {offset}")
+        }
         Unwind::Saved { register, offset } => write!(out, ".cfi_offset {register}, {offset}"),
         Unwind::Restored { register } => write!(out, ".cfi_restore {register}"),
     })

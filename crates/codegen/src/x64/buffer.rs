@@ -41,8 +41,14 @@ struct Gap {
 
 #[derive(Debug, Clone, Copy)]
 enum Filling {
-    Jump { condition: Option<Condition>, target: Label },
-    Padding { power: u8, limit: u8 },
+    Jump {
+        condition: Option<Condition>,
+        target: Label,
+    },
+    Padding {
+        power: u8,
+        limit: u8,
+    },
 }
 
 const SHORT_JUMP: u8 = 2;
@@ -79,7 +85,10 @@ impl Buffer {
 
     #[inline]
     pub fn here(&self) -> Place {
-        Place { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
+        Place {
+            bytes: self.bytes.len() as u32,
+            gaps: self.gaps.len() as u32,
+        }
     }
 
     #[inline]
@@ -113,14 +122,26 @@ impl Buffer {
 
     #[inline]
     fn gap(&mut self, size: u8, filling: Filling) {
-        self.gaps.push(Gap { bytes_before: self.bytes.len() as u32, size, filling });
+        self.gaps.push(Gap {
+            bytes_before: self.bytes.len() as u32,
+            size,
+            filling,
+        });
     }
 
     /// Appends four bytes for the linker to fill in.
     #[inline]
     pub fn relocation(&mut self, kind: RelocationKind, target: Target, addend: i32) {
         let here = self.here();
-        self.relocations.push((Relocation { offset: here.bytes, kind, target, addend }, here.gaps));
+        self.relocations.push((
+            Relocation {
+                offset: here.bytes,
+                kind,
+                target,
+                addend,
+            },
+            here.gaps,
+        ));
         self.long(0);
     }
 
@@ -155,7 +176,11 @@ impl Buffer {
         self.shifts.extend(self.gaps.iter_mut().map(|gap| {
             if let Filling::Padding { power, limit } = gap.filling {
                 let needed = (gap.bytes_before + shift).wrapping_neg() & ((1 << power) - 1);
-                gap.size = if needed <= limit.into() { needed as u8 } else { 0 };
+                gap.size = if needed <= limit.into() {
+                    needed as u8
+                } else {
+                    0
+                };
             }
             shift += u32::from(gap.size);
             shift
@@ -165,7 +190,8 @@ impl Buffer {
     /// The distance from the end of a gap to a label.
     #[inline]
     fn distance(&self, gap: usize, target: Label) -> i32 {
-        self.label_offset(target).wrapping_sub(self.gaps[gap].bytes_before + self.shifts[gap + 1]) as i32
+        self.label_offset(target)
+            .wrapping_sub(self.gaps[gap].bytes_before + self.shifts[gap + 1]) as i32
     }
 
     /// Starts with every jump short, and lengthens those that cannot reach until all can.
@@ -174,7 +200,11 @@ impl Buffer {
             self.measure();
             let mut is_settled = true;
             for index in 0..self.gaps.len() {
-                if let Gap { size: SHORT_JUMP, filling: Filling::Jump { condition, target }, .. } = self.gaps[index]
+                if let Gap {
+                    size: SHORT_JUMP,
+                    filling: Filling::Jump { condition, target },
+                    ..
+                } = self.gaps[index]
                     && (round == MOST_ROUNDS || i8::try_from(self.distance(index, target)).is_err())
                 {
                     self.gaps[index].size = long_jump(condition);
@@ -190,7 +220,8 @@ impl Buffer {
     pub fn finish(&mut self) -> MachineCode {
         self.relax();
         for &(place, label, addend) in &self.label_uses {
-            let distance = (self.label_offset(label).wrapping_sub(self.offset(place)) as i32).wrapping_add(addend);
+            let distance = (self.label_offset(label).wrapping_sub(self.offset(place)) as i32)
+                .wrapping_add(addend);
             self.bytes[place.bytes as usize..][..4].copy_from_slice(&distance.to_le_bytes());
         }
         let mut bytes = Vec::with_capacity(self.offset(self.here()) as usize);
@@ -205,22 +236,33 @@ impl Buffer {
                     match (condition, gap.size) {
                         (None, SHORT_JUMP) => bytes.extend([0xeb, a]),
                         (None, _) => bytes.extend([0xe9, a, b, c, d]),
-                        (Some(condition), SHORT_JUMP) => bytes.extend([0x70 | condition.encoding(), a]),
-                        (Some(condition), _) => bytes.extend([0x0f, 0x80 | condition.encoding(), a, b, c, d]),
+                        (Some(condition), SHORT_JUMP) => {
+                            bytes.extend([0x70 | condition.encoding(), a])
+                        }
+                        (Some(condition), _) => {
+                            bytes.extend([0x0f, 0x80 | condition.encoding(), a, b, c, d])
+                        }
                     }
                 }
             }
         }
         bytes.extend_from_slice(&self.bytes[copied..]);
         let shifted = |&(relocation, gaps): &(Relocation, u32)| Relocation {
-            offset: self.offset(Place { bytes: relocation.offset, gaps }),
+            offset: self.offset(Place {
+                bytes: relocation.offset,
+                gaps,
+            }),
             ..relocation
         };
         MachineCode {
             bytes,
             align: self.align,
             relocations: self.relocations.iter().map(shifted).collect(),
-            unwind: self.unwind.iter().map(|&(place, rule)| (self.offset(place), rule)).collect(),
+            unwind: self
+                .unwind
+                .iter()
+                .map(|&(place, rule)| (self.offset(place), rule))
+                .collect(),
             ..MachineCode::default()
         }
     }

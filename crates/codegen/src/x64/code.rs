@@ -5,7 +5,9 @@ use quad_ir::{GlobalId, SlotId};
 
 use super::frame::Frame;
 use super::inline_asm::Statement;
-use super::inst::{AsmId, Binding, BindingId, Inst, Label, Located, RegId, Role, RoutineId, TableId, TargetId};
+use super::inst::{
+    AsmId, Binding, BindingId, Inst, Label, Located, RegId, Role, RoutineId, TableId, TargetId,
+};
 use super::register::{Class, Reg};
 
 #[derive(Debug, Clone, Default)]
@@ -93,7 +95,12 @@ impl Code {
 
     #[inline]
     pub fn new_reg(&mut self, class: Class) -> Reg {
-        self.virtuals.push(Virtual { class, is_shared: false, hint: None, slot: None });
+        self.virtuals.push(Virtual {
+            class,
+            is_shared: false,
+            hint: None,
+            slot: None,
+        });
         Reg::new_virtual(self.virtuals.len() - 1)
     }
 
@@ -101,7 +108,10 @@ impl Code {
     #[inline]
     pub fn write_in(&mut self, reg: Reg, physical: Reg) -> Binding {
         self.virtuals[reg.index()].hint = Some(physical);
-        Binding { reg, role: Role::WriteIn(physical) }
+        Binding {
+            reg,
+            role: Role::WriteIn(physical),
+        }
     }
 
     #[inline]
@@ -124,12 +134,19 @@ impl Code {
     pub fn for_each_successor(&self, block: Label, mut visit: impl FnMut(Label)) {
         match *self.terminator(block) {
             Inst::Jump { target, .. } => visit(target),
-            Inst::Branch { if_true, if_false, .. } => {
+            Inst::Branch {
+                if_true, if_false, ..
+            } => {
                 visit(if_true);
                 visit(if_false);
             }
-            Inst::JumpIndirect { targets, .. } => self.targets[targets].iter().copied().for_each(visit),
-            Inst::Asm(asm) => self.targets[self.asms[asm].targets].iter().copied().for_each(visit),
+            Inst::JumpIndirect { targets, .. } => {
+                self.targets[targets].iter().copied().for_each(visit)
+            }
+            Inst::Asm(asm) => self.targets[self.asms[asm].targets]
+                .iter()
+                .copied()
+                .for_each(visit),
             _ => {}
         }
     }
@@ -154,6 +171,9 @@ pub struct Writer<'a> {
 impl Writer<'_> {
     #[inline]
     pub fn push(&mut self, inst: Inst) {
-        self.insts.push(Located { inst, loc: self.loc });
+        self.insts.push(Located {
+            inst,
+            loc: self.loc,
+        });
     }
 }

@@ -20,7 +20,12 @@ pub const REX: u8 = 0x40;
 const REX_WIDE: u8 = 0x48;
 
 /// Encodes a laid-out function, unless it has asm that only the system's assembler can read.
-pub fn encode(code: &Code, function: GlobalId, rows: &mut [Row], buffer: &mut Buffer) -> Option<MachineCode> {
+pub fn encode(
+    code: &Code,
+    function: GlobalId,
+    rows: &mut [Row],
+    buffer: &mut Buffer,
+) -> Option<MachineCode> {
     let mut end = code.constants.len().next_multiple_of(4) as u32;
     let mut table_offsets = IdVec::new();
     for targets in code.tables.as_slice() {
@@ -29,10 +34,17 @@ pub fn encode(code: &Code, function: GlobalId, rows: &mut [Row], buffer: &mut Bu
     }
 
     buffer.reset(code.blocks.len());
-    let mut encoder = Encoder { buffer, code, table_offsets };
+    let mut encoder = Encoder {
+        buffer,
+        code,
+        table_offsets,
+    };
     let mut marks = Vec::with_capacity(rows.len());
     for (position, located) in code.insts.iter().enumerate() {
-        if rows.get(marks.len()).is_some_and(|row| row.start as usize == position) {
+        if rows
+            .get(marks.len())
+            .is_some_and(|row| row.start as usize == position)
+        {
             marks.push(encoder.buffer.here());
         }
         match located.inst {
@@ -41,17 +53,31 @@ pub fn encode(code: &Code, function: GlobalId, rows: &mut [Row], buffer: &mut Bu
         }
     }
 
-    let Encoder { buffer, table_offsets, .. } = encoder;
+    let Encoder {
+        buffer,
+        table_offsets,
+        ..
+    } = encoder;
     let mut machine_code = buffer.finish();
-    rows.iter_mut().zip(marks).for_each(|(row, mark)| row.start = buffer.offset(mark));
+    rows.iter_mut()
+        .zip(marks)
+        .for_each(|(row, mark)| row.start = buffer.offset(mark));
     machine_code.constants = code.constants.clone();
     machine_code.constants.resize(end as usize, 0);
     for (&targets, &table) in code.tables.as_slice().iter().zip(table_offsets.as_slice()) {
         let entries = code.targets[targets].iter().zip((table..).step_by(4));
-        let entry = |(&label, offset)| TableEntry { offset, table, target: buffer.label_offset(label) };
+        let entry = |(&label, offset)| TableEntry {
+            offset,
+            table,
+            target: buffer.label_offset(label),
+        };
         machine_code.table_entries.extend(entries.map(entry));
     }
-    machine_code.labels = code.named_labels.iter().map(|&(name, label)| (name, buffer.label_offset(label))).collect();
+    machine_code.labels = code
+        .named_labels
+        .iter()
+        .map(|&(name, label)| (name, buffer.label_offset(label)))
+        .collect();
     machine_code.routines = code.routines.as_slice().to_vec();
     Some(machine_code)
 }
@@ -72,8 +98,17 @@ impl Form {
     /// A form whose opcode is the same at every size.
     #[inline]
     pub fn new(size: Size, opcode: u32) -> Form {
-        let prefix = if size == Size::Word { OPERAND_SIZE_PREFIX } else { 0 };
-        Form { prefix, rex: if size == Size::Quad { REX_WIDE } else { 0 }, opcode, immediate_size: 0 }
+        let prefix = if size == Size::Word {
+            OPERAND_SIZE_PREFIX
+        } else {
+            0
+        };
+        Form {
+            prefix,
+            rex: if size == Size::Quad { REX_WIDE } else { 0 },
+            opcode,
+            immediate_size: 0,
+        }
     }
 
     /// A form whose opcode is one less when its operands are bytes.
@@ -85,7 +120,8 @@ impl Form {
     /// Without a REX prefix, the byte registers 4 to 7 would be `%ah` to `%bh`.
     #[inline]
     fn naming(mut self, size: Size, operand: impl Into<Operand>) -> Form {
-        if size == Size::Byte && matches!(operand.into(), Operand::Reg(reg) if reg.encoding() >= 4) {
+        if size == Size::Byte && matches!(operand.into(), Operand::Reg(reg) if reg.encoding() >= 4)
+        {
             self.rex |= REX;
         }
         self
@@ -94,7 +130,10 @@ impl Form {
     #[inline]
     fn sse(op: SseOp) -> Form {
         let encoding = op.encoding();
-        Form { prefix: encoding.prefix, ..Form::new(encoding.size, 0x0f00 | u32::from(encoding.opcode)) }
+        Form {
+            prefix: encoding.prefix,
+            ..Form::new(encoding.size, 0x0f00 | u32::from(encoding.opcode))
+        }
     }
 }
 
@@ -115,126 +154,321 @@ impl Encoder<'_> {
     fn inst(&mut self, inst: &Inst) {
         use Inst::*;
         match *inst {
-            Mov { size, dst, src: Operand::Immediate(value) } if size != Size::Quad => {
+            Mov {
+                size,
+                dst,
+                src: Operand::Immediate(value),
+            } if size != Size::Quad => {
                 self.in_opcode(Form::new(Size::Long, 0xb8), dst.encoding());
                 self.buffer.long(value);
             }
-            Mov { size, dst, src: Operand::Immediate(value) } => self.store_immediate(size, &dst.into(), value),
-            Mov { size, dst, src: Operand::Reg(src) } => self.modrm(Form::new(size, 0x89), src.encoding(), &dst.into()),
+            Mov {
+                size,
+                dst,
+                src: Operand::Immediate(value),
+            } => self.store_immediate(size, &dst.into(), value),
+            Mov {
+                size,
+                dst,
+                src: Operand::Reg(src),
+            } => self.modrm(Form::new(size, 0x89), src.encoding(), &dst.into()),
             Mov { size, dst, ref src } => self.modrm(Form::new(size, 0x8b), dst.encoding(), src),
             MovAbs { dst, value } => {
                 self.in_opcode(Form::new(Size::Quad, 0xb8), dst.encoding());
-                value.into_iter().for_each(|half| self.buffer.long(half as i32));
+                value
+                    .into_iter()
+                    .for_each(|half| self.buffer.long(half as i32));
             }
             Zero { dst } => {
-                let form =
-                    if dst.class() == Class::Vector { Form::sse(SseOp::Xorps) } else { Form::new(Size::Long, 0x31) };
+                let form = if dst.class() == Class::Vector {
+                    Form::sse(SseOp::Xorps)
+                } else {
+                    Form::new(Size::Long, 0x31)
+                };
                 self.modrm(form, dst.encoding(), &dst.into());
             }
-            Extend { sign, from, to, dst, ref src } => {
+            Extend {
+                sign,
+                from,
+                to,
+                dst,
+                ref src,
+            } => {
                 let opcode = match (sign, from) {
                     (_, Size::Long | Size::Quad) => 0x63,
                     (Sign::Signed, _) => 0x0fbe + from as u32,
                     (Sign::Unsigned, _) => 0x0fb6 + from as u32,
                 };
-                self.modrm(Form::new(to, opcode).naming(from, *src), dst.encoding(), src);
+                self.modrm(
+                    Form::new(to, opcode).naming(from, *src),
+                    dst.encoding(),
+                    src,
+                );
             }
             Lea { size, dst, ref src } => self.memory(Form::new(size, 0x8d), dst.encoding(), src),
-            Store { size, ref dst, src: Source::Reg(src) } => {
-                self.memory(Form::sized(size, 0x89).naming(size, src), src.encoding(), dst);
+            Store {
+                size,
+                ref dst,
+                src: Source::Reg(src),
+            } => {
+                self.memory(
+                    Form::sized(size, 0x89).naming(size, src),
+                    src.encoding(),
+                    dst,
+                );
             }
-            Store { size, dst, src: Source::Immediate(value) } => self.store_immediate(size, &dst.into(), value),
+            Store {
+                size,
+                dst,
+                src: Source::Immediate(value),
+            } => self.store_immediate(size, &dst.into(), value),
             Push(reg) => self.in_opcode(Form::new(Size::Long, 0x50), reg.encoding()),
             Pop(reg) => self.in_opcode(Form::new(Size::Long, 0x58), reg.encoding()),
 
-            Alu { op, size, dst, right, .. } => self.alu(op.encoding(), size, dst.into(), right),
-            AluMemory { op, size, dst, src } => self.alu(op.encoding(), size, dst.into(), src.into()),
-            Negate { op, size, dst, .. } => self.modrm(Form::new(size, 0xf7), op.encoding(), &dst.into()),
-            Shift { op, size, dst, count, .. } => {
+            Alu {
+                op,
+                size,
+                dst,
+                right,
+                ..
+            } => self.alu(op.encoding(), size, dst.into(), right),
+            AluMemory { op, size, dst, src } => {
+                self.alu(op.encoding(), size, dst.into(), src.into())
+            }
+            Negate { op, size, dst, .. } => {
+                self.modrm(Form::new(size, 0xf7), op.encoding(), &dst.into())
+            }
+            Shift {
+                op,
+                size,
+                dst,
+                count,
+                ..
+            } => {
                 let form = |opcode| Form::sized(size, opcode).naming(size, dst);
                 match count {
                     Source::Reg(_) => self.modrm(form(0xd3), op.encoding(), &dst.into()),
                     Source::Immediate(1) => self.modrm(form(0xd1), op.encoding(), &dst.into()),
-                    Source::Immediate(count) => self.with_immediate(form(0xc1), op.encoding(), &dst.into(), 1, count),
+                    Source::Immediate(count) => {
+                        self.with_immediate(form(0xc1), op.encoding(), &dst.into(), 1, count)
+                    }
                 }
             }
-            DoubleShift { op, dst, fill, count, .. } => {
-                let form = |plus: u32| Form::new(Size::Quad, plus + if op == ShiftOp::Left { 0x0fa4 } else { 0x0fac });
+            DoubleShift {
+                op,
+                dst,
+                fill,
+                count,
+                ..
+            } => {
+                let form = |plus: u32| {
+                    Form::new(
+                        Size::Quad,
+                        plus + if op == ShiftOp::Left { 0x0fa4 } else { 0x0fac },
+                    )
+                };
                 match count {
                     Source::Reg(_) => self.modrm(form(1), fill.encoding(), &dst.into()),
-                    Source::Immediate(count) => self.with_immediate(form(0), fill.encoding(), &dst.into(), 1, count),
+                    Source::Immediate(count) => {
+                        self.with_immediate(form(0), fill.encoding(), &dst.into(), 1, count)
+                    }
                 }
             }
-            Multiply { size, dst, ref right, .. } => self.modrm(Form::new(size, 0x0faf), dst.encoding(), right),
-            MultiplyBy { size, dst, ref src, factor } => {
-                let (opcode, bytes) = if i8::try_from(factor).is_ok() { (0x6b, 1) } else { (0x69, 4) };
+            Multiply {
+                size,
+                dst,
+                ref right,
+                ..
+            } => self.modrm(Form::new(size, 0x0faf), dst.encoding(), right),
+            MultiplyBy {
+                size,
+                dst,
+                ref src,
+                factor,
+            } => {
+                let (opcode, bytes) = if i8::try_from(factor).is_ok() {
+                    (0x6b, 1)
+                } else {
+                    (0x69, 4)
+                };
                 self.with_immediate(Form::new(size, opcode), dst.encoding(), src, bytes, factor);
             }
-            MultiplyWide { sign, size, right, .. } => {
-                self.modrm(Form::new(size, 0xf7), 4 + u8::from(sign == Sign::Signed), &right.into());
+            MultiplyWide {
+                sign, size, right, ..
+            } => {
+                self.modrm(
+                    Form::new(size, 0xf7),
+                    4 + u8::from(sign == Sign::Signed),
+                    &right.into(),
+                );
             }
             SpreadSign { size, .. } => self.opcode(Form::new(size, 0x99), 0),
-            Divide { sign, size, divisor, .. } => {
-                self.modrm(Form::new(size, 0xf7), 6 + u8::from(sign == Sign::Signed), &divisor.into());
+            Divide {
+                sign,
+                size,
+                divisor,
+                ..
+            } => {
+                self.modrm(
+                    Form::new(size, 0xf7),
+                    6 + u8::from(sign == Sign::Signed),
+                    &divisor.into(),
+                );
             }
             Scan { op, size, dst, src } => {
                 let (prefix, opcode) = op.encoding();
-                self.modrm(Form { prefix, ..Form::new(size, opcode) }, dst.encoding(), &src.into());
+                self.modrm(
+                    Form {
+                        prefix,
+                        ..Form::new(size, opcode)
+                    },
+                    dst.encoding(),
+                    &src.into(),
+                );
             }
             SwapBytes { size, dst, .. } => self.in_opcode(Form::new(size, 0x0fc8), dst.encoding()),
 
-            Compare { op, size, left, right } => self.compare(op, size, left.into(), right),
-            CompareMemory { op, size, left, right } => self.compare(op, size, left.into(), right.into()),
+            Compare {
+                op,
+                size,
+                left,
+                right,
+            } => self.compare(op, size, left.into(), right),
+            CompareMemory {
+                op,
+                size,
+                left,
+                right,
+            } => self.compare(op, size, left.into(), right.into()),
             Set { condition, dst } => {
                 let form = Form::new(Size::Byte, 0x0f90 | u32::from(condition.encoding()));
                 self.modrm(form.naming(Size::Byte, dst), 0, &dst.into());
             }
-            MoveIf { condition, size, dst, ref right, .. } => {
-                self.modrm(Form::new(size, 0x0f40 | u32::from(condition.encoding())), dst.encoding(), right);
+            MoveIf {
+                condition,
+                size,
+                dst,
+                ref right,
+                ..
+            } => {
+                self.modrm(
+                    Form::new(size, 0x0f40 | u32::from(condition.encoding())),
+                    dst.encoding(),
+                    right,
+                );
             }
 
-            Atomic { op, size, dst, ref address, .. } => {
+            Atomic {
+                op,
+                size,
+                dst,
+                ref address,
+                ..
+            } => {
                 let (prefix, opcode) = op.encoding();
                 self.buffer.bytes.extend((prefix != 0).then_some(prefix));
-                self.memory(Form::sized(size, opcode).naming(size, dst), dst.encoding(), address);
+                self.memory(
+                    Form::sized(size, opcode).naming(size, dst),
+                    dst.encoding(),
+                    address,
+                );
             }
-            CompareExchange { size, replacement, address, .. } => {
+            CompareExchange {
+                size,
+                replacement,
+                address,
+                ..
+            } => {
                 self.buffer.byte(LOCK_PREFIX);
                 let form = Form::sized(size, 0x0fb1).naming(size, replacement);
                 self.memory(form, replacement.encoding(), &Address::at(address, 0));
             }
 
-            SseMove { op: op @ (SseOp::MovdFromVector | SseOp::MovqFromVector), dst, src: Operand::Reg(src) } => {
+            SseMove {
+                op: op @ (SseOp::MovdFromVector | SseOp::MovqFromVector),
+                dst,
+                src: Operand::Reg(src),
+            } => {
                 self.modrm(Form::sse(op), src.encoding(), &dst.into());
             }
-            Sse { op, dst: reg, right: ref operand, .. }
-            | SseMove { op, dst: reg, src: ref operand }
-            | SseCompare { op, left: reg, right: ref operand } => self.modrm(Form::sse(op), reg.encoding(), operand),
+            Sse {
+                op,
+                dst: reg,
+                right: ref operand,
+                ..
+            }
+            | SseMove {
+                op,
+                dst: reg,
+                src: ref operand,
+            }
+            | SseCompare {
+                op,
+                left: reg,
+                right: ref operand,
+            } => self.modrm(Form::sse(op), reg.encoding(), operand),
             SseStore { op, ref dst, src } => {
                 let load = Form::sse(op);
-                self.memory(Form { opcode: load.opcode + 1, ..load }, src.encoding(), dst);
+                self.memory(
+                    Form {
+                        opcode: load.opcode + 1,
+                        ..load
+                    },
+                    src.encoding(),
+                    dst,
+                );
             }
 
             Bare(op) => self.buffer.bytes.extend_from_slice(op.encoding()),
-            Memory { op, ref address } => self.memory(Form::new(Size::Long, op.encoding().0), op.encoding().1, address),
+            Memory { op, ref address } => self.memory(
+                Form::new(Size::Long, op.encoding().0),
+                op.encoding().1,
+                address,
+            ),
             Call { callee, .. } => self.call(callee),
             TailCall { callee, .. } => self.tail_call(callee),
-            ThreadAddress { global, routine: None, .. } => {
+            ThreadAddress {
+                global,
+                routine: None,
+                ..
+            } => {
                 self.buffer.bytes.extend([REX_WIDE, 0x8b, 0x3d]);
-                self.buffer.relocation(RelocationKind::ThreadDescriptor, Target::Global(global), -4);
+                self.buffer.relocation(
+                    RelocationKind::ThreadDescriptor,
+                    Target::Global(global),
+                    -4,
+                );
                 self.call(Callee::Indirect(Address::at(RDI, 0).into()));
             }
-            ThreadAddress { global, routine: Some(routine), .. } => {
-                self.buffer.bytes.extend([OPERAND_SIZE_PREFIX, REX_WIDE, 0x8d, 0x3d]);
-                self.buffer.relocation(RelocationKind::ThreadDescriptor, Target::Global(global), -4);
-                self.buffer.bytes.extend([OPERAND_SIZE_PREFIX, OPERAND_SIZE_PREFIX, REX_WIDE]);
+            ThreadAddress {
+                global,
+                routine: Some(routine),
+                ..
+            } => {
+                self.buffer
+                    .bytes
+                    .extend([OPERAND_SIZE_PREFIX, REX_WIDE, 0x8d, 0x3d]);
+                self.buffer.relocation(
+                    RelocationKind::ThreadDescriptor,
+                    Target::Global(global),
+                    -4,
+                );
+                self.buffer
+                    .bytes
+                    .extend([OPERAND_SIZE_PREFIX, OPERAND_SIZE_PREFIX, REX_WIDE]);
                 self.call(Callee::Routine(routine));
             }
 
             Jump { target, .. } => self.buffer.jump(None, target),
             JumpIf { condition, target } => self.buffer.jump(Some(condition), target),
-            JumpIndirect { ref target, is_untracked, .. } => {
-                self.buffer.bytes.extend(is_untracked.then_some(NO_TRACK_PREFIX));
+            JumpIndirect {
+                ref target,
+                is_untracked,
+                ..
+            } => {
+                self.buffer
+                    .bytes
+                    .extend(is_untracked.then_some(NO_TRACK_PREFIX));
                 self.modrm(Form::new(Size::Long, 0xff), 4, target);
             }
             Label(label) => self.buffer.bind(label),
@@ -264,7 +498,9 @@ impl Encoder<'_> {
         let target = match callee {
             Callee::Global(global) => Target::Global(global),
             Callee::Routine(routine) => Target::Routine(routine.index() as u32),
-            Callee::Indirect(operand) => return self.modrm(Form::new(Size::Long, 0xff), extension, &operand),
+            Callee::Indirect(operand) => {
+                return self.modrm(Form::new(Size::Long, 0xff), extension, &operand);
+            }
         };
         self.buffer.byte(opcode);
         self.buffer.relocation(RelocationKind::Call, target, -4);
@@ -277,13 +513,19 @@ impl Encoder<'_> {
     /// One of the eight instructions from `add` to `cmp`.
     fn alu(&mut self, operation: u8, size: Size, left: Operand, right: Operand) {
         let row = u32::from(operation) << 3;
-        let form = |opcode| Form::sized(size, opcode).naming(size, left).naming(size, right);
+        let form = |opcode| {
+            Form::sized(size, opcode)
+                .naming(size, left)
+                .naming(size, right)
+        };
         match (left, right) {
             (_, Operand::Reg(reg)) => self.modrm(form(row | 1), reg.encoding(), &left),
             (_, Operand::Immediate(value)) if size != Size::Byte && i8::try_from(value).is_ok() => {
                 self.with_immediate(form(0x83), operation, &left, 1, value);
             }
-            (Operand::Reg(RAX), Operand::Immediate(value)) => self.on_accumulator(size, row | 5, value),
+            (Operand::Reg(RAX), Operand::Immediate(value)) => {
+                self.on_accumulator(size, row | 5, value)
+            }
             (_, Operand::Immediate(value)) => {
                 self.with_immediate(form(0x81), operation, &left, immediate_size(size), value);
             }
@@ -293,14 +535,22 @@ impl Encoder<'_> {
     }
 
     fn compare(&mut self, op: CompareOp, size: Size, left: Operand, right: Operand) {
-        let form = |opcode| Form::sized(size, opcode).naming(size, left).naming(size, right);
+        let form = |opcode| {
+            Form::sized(size, opcode)
+                .naming(size, left)
+                .naming(size, right)
+        };
         match (op, left, right) {
             (CompareOp::Cmp, ..) => self.alu(7, size, left, right),
-            (CompareOp::Test, Operand::Reg(RAX), Operand::Immediate(mask)) => self.on_accumulator(size, 0xa9, mask),
+            (CompareOp::Test, Operand::Reg(RAX), Operand::Immediate(mask)) => {
+                self.on_accumulator(size, 0xa9, mask)
+            }
             (CompareOp::Test, _, Operand::Immediate(mask)) => {
                 self.with_immediate(form(0xf7), 0, &left, immediate_size(size), mask);
             }
-            (CompareOp::BitTest, _, Operand::Immediate(bit)) => self.with_immediate(form(0x0fba), 4, &left, 1, bit),
+            (CompareOp::BitTest, _, Operand::Immediate(bit)) => {
+                self.with_immediate(form(0x0fba), 4, &left, 1, bit)
+            }
             (_, operand, Operand::Reg(reg)) | (CompareOp::Test, Operand::Reg(reg), operand) => {
                 self.modrm(form(op.encoding()), reg.encoding(), &operand);
             }
@@ -315,8 +565,22 @@ impl Encoder<'_> {
     }
 
     #[inline]
-    fn with_immediate(&mut self, form: Form, reg: u8, operand: &Operand, immediate_size: u8, value: i32) {
-        self.modrm(Form { immediate_size, ..form }, reg, operand);
+    fn with_immediate(
+        &mut self,
+        form: Form,
+        reg: u8,
+        operand: &Operand,
+        immediate_size: u8,
+        value: i32,
+    ) {
+        self.modrm(
+            Form {
+                immediate_size,
+                ..form
+            },
+            reg,
+            operand,
+        );
         self.immediate(immediate_size, value);
     }
 
@@ -349,7 +613,13 @@ impl Encoder<'_> {
 
     /// Writes an instruction that has its register in the opcode's low bits.
     pub fn in_opcode(&mut self, form: Form, reg: u8) {
-        self.opcode(Form { opcode: form.opcode | u32::from(reg & 7), ..form }, reg >> 3);
+        self.opcode(
+            Form {
+                opcode: form.opcode | u32::from(reg & 7),
+                ..form
+            },
+            reg >> 3,
+        );
     }
 
     /// Writes an instruction up to its immediate. `reg` is a register's encoding, or more bits of the opcode.
@@ -371,7 +641,10 @@ impl Encoder<'_> {
         let Some((base, displacement)) = self.code.frame.resolve(address) else {
             return self.memory_without_base(form, reg, address);
         };
-        let (base, index) = (base.encoding(), address.index.map_or(NO_INDEX, Reg::encoding));
+        let (base, index) = (
+            base.encoding(),
+            address.index.map_or(NO_INDEX, Reg::encoding),
+        );
         self.opcode(form, reg >> 3 << 2 | index >> 3 << 1 | base >> 3);
         let mode = match displacement {
             0 if base & 7 != NO_BASE => 0,
@@ -389,7 +662,9 @@ impl Encoder<'_> {
     #[inline(always)]
     fn base_and_index(&mut self, mode: u8, reg: u8, base: u8, index: u8, shift: u8) {
         if index != NO_INDEX || base & 7 == HAS_SIB {
-            self.buffer.bytes.extend([fields(mode, reg, HAS_SIB), fields(shift, index, base)]);
+            self.buffer
+                .bytes
+                .extend([fields(mode, reg, HAS_SIB), fields(shift, index, base)]);
         } else {
             self.buffer.byte(fields(mode, reg, base));
         }
@@ -399,30 +674,48 @@ impl Encoder<'_> {
         let index = address.index.map_or(NO_INDEX, Reg::encoding);
         match address.base {
             Base::Zero | Base::Thread => {
-                self.buffer.bytes.extend((address.base == Base::Thread).then_some(FS_PREFIX));
+                self.buffer
+                    .bytes
+                    .extend((address.base == Base::Thread).then_some(FS_PREFIX));
                 self.opcode(form, reg >> 3 << 2 | index >> 3 << 1);
-                self.buffer.bytes.extend([fields(0, reg, HAS_SIB), fields(address.shift, index, NO_BASE)]);
+                self.buffer.bytes.extend([
+                    fields(0, reg, HAS_SIB),
+                    fields(address.shift, index, NO_BASE),
+                ]);
                 self.buffer.long(address.displacement);
             }
             Base::ThreadOffset(global) => {
                 self.opcode(form, reg >> 3 << 2 | index >> 3);
                 self.base_and_index(2, reg, index, NO_INDEX, 0);
-                self.buffer.relocation(RelocationKind::ThreadOffset, Target::Global(global), address.displacement);
+                self.buffer.relocation(
+                    RelocationKind::ThreadOffset,
+                    Target::Global(global),
+                    address.displacement,
+                );
             }
             base => {
                 self.opcode(form, reg >> 3 << 2);
                 self.buffer.byte(fields(0, reg, NO_BASE));
                 // The processor counts from the end of the instruction.
-                let addend = address.displacement.wrapping_sub(4 + i32::from(form.immediate_size));
+                let addend = address
+                    .displacement
+                    .wrapping_sub(4 + i32::from(form.immediate_size));
                 let (kind, target, offset) = match base {
                     Base::Label(label) => return self.buffer.distance_to(label, addend),
                     Base::Global(global) => (RelocationKind::Relative, Target::Global(global), 0),
                     Base::Got(global) => (RelocationKind::Got, Target::Global(global), 0),
-                    Base::ThreadGot(global) => (RelocationKind::ThreadGot, Target::Global(global), 0),
-                    Base::Table(table) => (RelocationKind::Relative, Target::Constants, self.table_offsets[table]),
+                    Base::ThreadGot(global) => {
+                        (RelocationKind::ThreadGot, Target::Global(global), 0)
+                    }
+                    Base::Table(table) => (
+                        RelocationKind::Relative,
+                        Target::Constants,
+                        self.table_offsets[table],
+                    ),
                     _ => (RelocationKind::Relative, Target::Constants, 0),
                 };
-                self.buffer.relocation(kind, target, addend.wrapping_add_unsigned(offset));
+                self.buffer
+                    .relocation(kind, target, addend.wrapping_add_unsigned(offset));
             }
         }
     }

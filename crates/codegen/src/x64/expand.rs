@@ -3,20 +3,38 @@
 use std::sync::Arc;
 
 use quad_ir::abi::{self, va_list};
-use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Passing, Type, UnaryOp, Value, eval};
+use quad_ir::{
+    Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Passing, Type, UnaryOp, Value,
+    eval,
+};
 
 /// Whether [`expand`] replaces an arithmetic operation or conversion.
 #[inline]
 pub fn is_needed(function: &Function, value: Value) -> bool {
     let ty = function.ty(value);
-    let is_hard = |ty| matches!(ty, Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::F80);
+    let is_hard = |ty| {
+        matches!(
+            ty,
+            Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::F80
+        )
+    };
     match function.op(value) {
-        Op::Unary { op: UnaryOp::CountOnes, .. } => true,
-        Op::Unary { op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, .. }
-        | Op::Binary { op: BinaryOp::RotateLeft | BinaryOp::RotateRight, .. } => ty == Type::I128,
-        Op::Convert { op: Conversion::UnsignedToFloat | Conversion::FloatToUnsigned, operand } => {
-            is_hard(ty) && is_hard(function.ty(operand))
+        Op::Unary {
+            op: UnaryOp::CountOnes,
+            ..
+        } => true,
+        Op::Unary {
+            op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros,
+            ..
         }
+        | Op::Binary {
+            op: BinaryOp::RotateLeft | BinaryOp::RotateRight,
+            ..
+        } => ty == Type::I128,
+        Op::Convert {
+            op: Conversion::UnsignedToFloat | Conversion::FloatToUnsigned,
+            operand,
+        } => is_hard(ty) && is_hard(function.ty(operand)),
         _ => false,
     }
 }
@@ -27,22 +45,44 @@ pub fn expand(function: Function) -> Function {
         let op = match builder.function.op(value) {
             Op::VaArg(list) => {
                 let address = next_argument(builder, list, &Passing::Scalar(ty))[0].0;
-                Op::Load { address, offset: 0, access: Access::UNALIGNED }
+                Op::Load {
+                    address,
+                    offset: 0,
+                    access: Access::UNALIGNED,
+                }
             }
-            Op::VaArgAggregate { list, destination, layout } => {
+            Op::VaArgAggregate {
+                list,
+                destination,
+                layout,
+            } => {
                 let passing = Passing::Aggregate(Arc::clone(&builder.function.layouts[layout]));
                 for (source, offset, size) in next_argument(builder, list, &passing) {
                     let destination = builder.offset_by(destination, offset.into());
-                    builder.effect(Op::Copy { destination, source, size, is_volatile: false });
+                    builder.effect(Op::Copy {
+                        destination,
+                        source,
+                        size,
+                        is_volatile: false,
+                    });
                 }
                 return;
             }
-            Op::Trampoline { buffer, function, chain } => return trampoline(builder, buffer, function, chain),
+            Op::Trampoline {
+                buffer,
+                function,
+                chain,
+            } => return trampoline(builder, buffer, function, chain),
             _ if !is_needed(&builder.function, value) => return builder.keep(value),
             Op::Unary { op, operand } if ty == Type::I128 => wide_count(builder, op, operand),
             Op::Unary { operand, .. } => count_ones(builder, operand),
-            Op::Binary { op, left, right, .. } => wide_rotation(builder, op, left, right),
-            Op::Convert { op: Conversion::UnsignedToFloat, operand } => unsigned_to_float(builder, operand, ty),
+            Op::Binary {
+                op, left, right, ..
+            } => wide_rotation(builder, op, left, right),
+            Op::Convert {
+                op: Conversion::UnsignedToFloat,
+                operand,
+            } => unsigned_to_float(builder, operand, ty),
             Op::Convert { operand, .. } => float_to_unsigned(builder, operand, ty),
             op => unreachable!("{op:?} has no expansion"),
         };
@@ -51,14 +91,23 @@ pub fn expand(function: Function) -> Function {
 }
 
 fn binary(op: BinaryOp, left: Value, right: Value) -> Op {
-    Op::Binary { op, no_overflow: false, left, right }
+    Op::Binary {
+        op,
+        no_overflow: false,
+        left,
+        right,
+    }
 }
 
 /// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes. Gives each part of it as its address, its
 /// offset in the argument, and its size. A scalar has one part.
 fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(Value, u32, u32)> {
     let (extent, align) = abi::stack_extent(passing);
-    let size = if let Passing::Aggregate(layout) = passing { layout.size } else { extent };
+    let size = if let Passing::Aggregate(layout) = passing {
+        layout.size
+    } else {
+        extent
+    };
     let overflow = builder.load(Type::Ptr, list, va_list::OVERFLOW_AREA, Access::PLAIN);
     let mut on_stack = overflow;
     if align > 8 {
@@ -82,8 +131,11 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(
     let mut cursors = kinds.map(|(member, end, step, count)| {
         let needed = step * i64::from(count);
         let offset = (count > 0).then(|| builder.load(Type::I32, list, member, Access::PLAIN))?;
-        let has_room = builder.compare_with(Comparison::ULessEqual, offset, i64::from(end) - needed);
-        fits = Some(fits.map_or(has_room, |other| builder.binary(BinaryOp::And, other, has_room)));
+        let has_room =
+            builder.compare_with(Comparison::ULessEqual, offset, i64::from(end) - needed);
+        fits = Some(fits.map_or(has_room, |other| {
+            builder.binary(BinaryOp::And, other, has_room)
+        }));
         Some((member, offset, needed, step, 0))
     });
     let Some(fits) = fits else { return Vec::new() };
@@ -97,20 +149,37 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(
 
     let area = builder.load(Type::Ptr, list, va_list::SAVE_AREA, Access::PLAIN);
     let parts = pieces.iter().map(|piece| {
-        let (_, offset, _, step, taken) = cursors[usize::from(!piece.is_integer())].as_mut().expect("it was counted");
+        let (_, offset, _, step, taken) = cursors[usize::from(!piece.is_integer())]
+            .as_mut()
+            .expect("it was counted");
         let index = builder.convert(Conversion::ZeroExtend, *offset, Type::I64);
-        let saved = builder.emit(Op::Offset { base: area, index, scale: 1 }, Type::Ptr);
+        let saved = builder.emit(
+            Op::Offset {
+                base: area,
+                index,
+                scale: 1,
+            },
+            Type::Ptr,
+        );
         let saved = builder.offset_by(saved, std::mem::replace(taken, *step));
         let stacked = builder.offset_by(on_stack, piece.offset.into());
-        (builder.select(fits, saved, stacked), piece.offset, piece.size)
+        (
+            builder.select(fits, saved, stacked),
+            piece.offset,
+            piece.size,
+        )
     });
     parts.collect()
 }
 
 /// `endbr64; movabs $function, %r11; movabs $chain, %r10; jmp *%r11; nop`
 fn trampoline(builder: &mut Builder, buffer: Value, function: Value, chain: Value) {
-    let code =
-        [(0, Type::I32, 0xfa1e_0ff3), (4, Type::I16, 0xbb49), (14, Type::I16, 0xba49), (24, Type::I32, 0x90e3_ff41)];
+    let code = [
+        (0, Type::I32, 0xfa1e_0ff3),
+        (4, Type::I16, 0xbb49),
+        (14, Type::I16, 0xba49),
+        (24, Type::I32, 0x90e3_ff41),
+    ];
     let code = code.map(|(offset, ty, bits)| (offset, builder.constant(ty, bits)));
     for (offset, value) in code.into_iter().chain([(6, function), (16, chain)]) {
         builder.store(value, buffer, offset, Access::UNALIGNED);
@@ -126,18 +195,26 @@ fn count_ones(builder: &mut Builder, operand: Value) -> Op {
     };
     let odd = field(builder, operand, 1, 0x55);
     let pairs = builder.binary(BinaryOp::Sub, operand, odd);
-    let (low, high) = (builder.binary_with(BinaryOp::And, pairs, repeated(0x33)), field(builder, pairs, 2, 0x33));
+    let (low, high) = (
+        builder.binary_with(BinaryOp::And, pairs, repeated(0x33)),
+        field(builder, pairs, 2, 0x33),
+    );
     let fours = builder.binary(BinaryOp::Add, low, high);
     let high = builder.binary_with(BinaryOp::LShr, fours, 4);
     let bytes = builder.binary(BinaryOp::Add, fours, high);
     let bytes = builder.binary_with(BinaryOp::And, bytes, repeated(0x0f));
     let sums = builder.binary_with(BinaryOp::Mul, bytes, repeated(1));
-    binary(BinaryOp::LShr, sums, builder.integer(Type::I32, (builder.ty(operand).bits() - 8).into()))
+    binary(
+        BinaryOp::LShr,
+        sums,
+        builder.integer(Type::I32, (builder.ty(operand).bits() - 8).into()),
+    )
 }
 
 fn wide_count(builder: &mut Builder, op: UnaryOp, operand: Value) -> Op {
     let shifted = builder.binary_with(BinaryOp::LShr, operand, 64);
-    let [low, high] = [operand, shifted].map(|half| builder.convert(Conversion::Truncate, half, Type::I64));
+    let [low, high] =
+        [operand, shifted].map(|half| builder.convert(Conversion::Truncate, half, Type::I64));
     let count = if op == UnaryOp::CountOnes {
         let [low, high] = [low, high].map(|half| {
             let count = count_ones(builder, half);
@@ -145,17 +222,28 @@ fn wide_count(builder: &mut Builder, op: UnaryOp, operand: Value) -> Op {
         });
         builder.binary(BinaryOp::Add, low, high)
     } else {
-        let (first, second) = if op == UnaryOp::LeadingZeros { (high, low) } else { (low, high) };
+        let (first, second) = if op == UnaryOp::LeadingZeros {
+            (high, low)
+        } else {
+            (low, high)
+        };
         let (near, far) = (builder.unary(op, first), builder.unary(op, second));
         let far = builder.binary_with(BinaryOp::Add, far, 64);
         builder.select(first, near, far)
     };
-    Op::Convert { op: Conversion::ZeroExtend, operand: count }
+    Op::Convert {
+        op: Conversion::ZeroExtend,
+        operand: count,
+    }
 }
 
 fn wide_rotation(builder: &mut Builder, op: BinaryOp, operand: Value, count: Value) -> Op {
     let back = builder.unary(UnaryOp::Neg, count);
-    let (left, right) = if op == BinaryOp::RotateLeft { (count, back) } else { (back, count) };
+    let (left, right) = if op == BinaryOp::RotateLeft {
+        (count, back)
+    } else {
+        (back, count)
+    };
     let [left, right] = [(BinaryOp::Shl, left), (BinaryOp::LShr, right)].map(|(op, count)| {
         let count = builder.binary_with(BinaryOp::And, count, 127);
         builder.binary(op, operand, count)
@@ -171,12 +259,17 @@ fn power_of_two(builder: &mut Builder, ty: Type, exponent: u32) -> Value {
 fn unsigned_to_float(builder: &mut Builder, operand: Value, to: Type) -> Op {
     if builder.ty(operand) == Type::I32 {
         let operand = builder.convert(Conversion::ZeroExtend, operand, Type::I64);
-        return Op::Convert { op: Conversion::SignedToFloat, operand };
+        return Op::Convert {
+            op: Conversion::SignedToFloat,
+            operand,
+        };
     }
     let is_large = builder.compare_with(Comparison::SLess, operand, 0);
     if to == Type::F80 {
-        let (signed, modulus) =
-            (builder.convert(Conversion::SignedToFloat, operand, to), power_of_two(builder, to, 64));
+        let (signed, modulus) = (
+            builder.convert(Conversion::SignedToFloat, operand, to),
+            power_of_two(builder, to, 64),
+        );
         return Op::Select {
             condition: is_large,
             if_true: builder.binary(BinaryOp::FAdd, signed, modulus),
@@ -184,17 +277,27 @@ fn unsigned_to_float(builder: &mut Builder, operand: Value, to: Type) -> Op {
         };
     }
     // Halving keeps the lowest bit, which decides how a tie rounds.
-    let (half, odd) = (builder.binary_with(BinaryOp::LShr, operand, 1), builder.binary_with(BinaryOp::And, operand, 1));
+    let (half, odd) = (
+        builder.binary_with(BinaryOp::LShr, operand, 1),
+        builder.binary_with(BinaryOp::And, operand, 1),
+    );
     let half = builder.binary(BinaryOp::Or, half, odd);
     let signed = builder.select(is_large, half, operand);
     let float = builder.convert(Conversion::SignedToFloat, signed, to);
-    Op::Select { condition: is_large, if_true: builder.binary(BinaryOp::FAdd, float, float), if_false: float }
+    Op::Select {
+        condition: is_large,
+        if_true: builder.binary(BinaryOp::FAdd, float, float),
+        if_false: float,
+    }
 }
 
 fn float_to_unsigned(builder: &mut Builder, operand: Value, to: Type) -> Op {
     if to == Type::I32 {
         let operand = builder.convert(Conversion::FloatToSigned, operand, Type::I64);
-        return Op::Convert { op: Conversion::Truncate, operand };
+        return Op::Convert {
+            op: Conversion::Truncate,
+            operand,
+        };
     }
     let from = builder.ty(operand);
     let (limit, zero) = (power_of_two(builder, from, 63), builder.constant(from, 0));
@@ -203,5 +306,9 @@ fn float_to_unsigned(builder: &mut Builder, operand: Value, to: Type) -> Op {
     let reduced = builder.binary(BinaryOp::FSub, operand, excess);
     let top = builder.convert(Conversion::ZeroExtend, is_large, Type::I64);
     let top = builder.binary_with(BinaryOp::Shl, top, 63);
-    binary(BinaryOp::Xor, builder.convert(Conversion::FloatToSigned, reduced, Type::I64), top)
+    binary(
+        BinaryOp::Xor,
+        builder.convert(Conversion::FloatToSigned, reduced, Type::I64),
+        top,
+    )
 }

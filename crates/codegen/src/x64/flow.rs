@@ -57,7 +57,9 @@ impl Flow {
     }
 
     fn is_ancestor(&self, ancestor: Label, block: Label) -> bool {
-        self.nodes[ancestor].descendants.contains(&self.nodes[block].descendants.start)
+        self.nodes[ancestor]
+            .descendants
+            .contains(&self.nodes[block].descendants.start)
     }
 
     pub fn closes_loop(&self, from: Label, to: Label) -> bool {
@@ -66,7 +68,11 @@ impl Flow {
 
     /// The header of the innermost loop that holds the block.
     pub fn loop_of(&self, block: Label) -> Option<Label> {
-        if self.nodes[block].is_header { Some(block) } else { self.nodes[block].outer_loop }
+        if self.nodes[block].is_header {
+            Some(block)
+        } else {
+            self.nodes[block].outer_loop
+        }
     }
 
     fn leaves_loop(&self, from: Label, to: Label) -> bool {
@@ -80,9 +86,14 @@ impl Flow {
         self.search(code.order[0]);
         code.order.retain(|&block| self.is_reachable(block));
         // Dead code's jump tables and labels outlive it, and must point somewhere.
-        let mentions =
-            code.targets.as_mut_slice().iter_mut().chain(code.named_labels.iter_mut().map(|(_, label)| label));
-        mentions.filter(|label| !self.is_reachable(**label)).for_each(|label| *label = code.order[0]);
+        let mentions = code
+            .targets
+            .as_mut_slice()
+            .iter_mut()
+            .chain(code.named_labels.iter_mut().map(|(_, label)| label));
+        mentions
+            .filter(|label| !self.is_reachable(**label))
+            .for_each(|label| *label = code.order[0]);
         self.find_predecessors();
         self.find_loops();
         self.gather_loops();
@@ -110,7 +121,10 @@ impl Flow {
         self.nodes[entry].descendants = 0..1;
         let mut path = vec![(entry, self.nodes[entry].successors.clone())];
         while let Some((block, rest)) = path.last_mut() {
-            match rest.next_back().map(|position| self.successors[position as usize]) {
+            match rest
+                .next_back()
+                .map(|position| self.successors[position as usize])
+            {
                 Some(next) if self.is_reachable(next) => {}
                 Some(next) => {
                     self.nodes[next].descendants = count..count + 1;
@@ -156,7 +170,11 @@ impl Flow {
         let mut pending = Vec::new();
         for position in (0..self.order.len()).rev() {
             let header = self.order[position];
-            pending.extend(self.predecessors(header).iter().filter(|&&latch| self.closes_loop(latch, header)));
+            pending.extend(
+                self.predecessors(header)
+                    .iter()
+                    .filter(|&&latch| self.closes_loop(latch, header)),
+            );
             self.nodes[header].is_header = !pending.is_empty();
             while let Some(mut block) = pending.pop() {
                 while leaders[block] != block {
@@ -183,8 +201,13 @@ impl Flow {
         }
         let (mut next_outside, mut next_inside) = (0, IdVec::filled(0, self.nodes.len()));
         for block in self.order.clone() {
-            let Node { outer_loop, is_header, .. } = self.nodes[block];
-            self.nodes[block].depth = outer_loop.map_or(0, |header| self.nodes[header].depth) + u32::from(is_header);
+            let Node {
+                outer_loop,
+                is_header,
+                ..
+            } = self.nodes[block];
+            self.nodes[block].depth =
+                outer_loop.map_or(0, |header| self.nodes[header].depth) + u32::from(is_header);
             let next = outer_loop.map_or(&mut next_outside, |header| &mut next_inside[header]);
             let position = std::mem::replace(next, *next + sizes[block]);
             self.order[position] = block;
@@ -196,7 +219,10 @@ impl Flow {
     pub fn find_cold_blocks(&self, code: &mut Code) {
         for &block in &self.order {
             // Even a loop that is likely to go on does end.
-            code.blocks[block].is_cold &= !self.predecessors(block).iter().any(|&from| self.leaves_loop(from, block));
+            code.blocks[block].is_cold &= !self
+                .predecessors(block)
+                .iter()
+                .any(|&from| self.leaves_loop(from, block));
         }
         let mut is_doomed = IdVec::filled(false, self.nodes.len());
         for &block in self.order.iter().rev() {
@@ -205,8 +231,16 @@ impl Flow {
                 successors => successors.iter().all(|&next| is_doomed[next]),
             };
         }
-        for &block in self.order.iter().skip(1).filter(|_| !is_doomed[self.order[0]]) {
-            let follows_cold = self.predecessors(block).iter().all(|&from| code.blocks[from].is_cold);
+        for &block in self
+            .order
+            .iter()
+            .skip(1)
+            .filter(|_| !is_doomed[self.order[0]])
+        {
+            let follows_cold = self
+                .predecessors(block)
+                .iter()
+                .all(|&from| code.blocks[from].is_cold);
             code.blocks[block].is_cold |= is_doomed[block] || follows_cold;
         }
     }
@@ -224,12 +258,19 @@ impl Flow {
     pub fn edge_frequencies(&self, code: &Code, from: Label) -> impl Iterator<Item = (Label, f32)> {
         let odds = move |&to: &Label| self.odds(code, from, to);
         let unit = self.nodes[from].frequency / self.successors(from).iter().map(odds).sum::<f32>();
-        self.successors(from).iter().map(move |to| (*to, unit * odds(to)))
+        self.successors(from)
+            .iter()
+            .map(move |to| (*to, unit * odds(to)))
     }
 
     /// How often control takes an edge that is not critical.
     pub fn edge_frequency(&self, from: Label, to: Label) -> f32 {
-        self.nodes[if self.successors(from).len() == 1 { from } else { to }].frequency
+        self.nodes[if self.successors(from).len() == 1 {
+            from
+        } else {
+            to
+        }]
+        .frequency
     }
 
     /// The ways out of a loop are held back until its last block, and then share what went in.
@@ -244,7 +285,11 @@ impl Flow {
                 && let Some((entries, first)) = open.pop()
             {
                 let total: f32 = exits[first..].iter().map(|exit| exit.1).sum();
-                edges.extend(exits.drain(first..).map(|(to, frequency)| (to, frequency / total * entries)));
+                edges.extend(
+                    exits
+                        .drain(first..)
+                        .map(|(to, frequency)| (to, frequency / total * entries)),
+                );
                 self.send(&mut edges, open.len(), &mut exits);
             }
             let node = &mut self.nodes[block];
@@ -253,7 +298,10 @@ impl Flow {
                 open.push((node.frequency, exits.len()));
                 node.frequency *= ITERATIONS;
             }
-            edges.extend(self.edge_frequencies(code, block).filter(|&(to, _)| !self.closes_loop(block, to)));
+            edges.extend(
+                self.edge_frequencies(code, block)
+                    .filter(|&(to, _)| !self.closes_loop(block, to)),
+            );
             self.send(&mut edges, open.len(), &mut exits);
         }
     }

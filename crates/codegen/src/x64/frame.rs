@@ -65,12 +65,20 @@ impl Frame {
     pub fn clear(&mut self) {
         let mut slots = std::mem::take(&mut self.slots);
         slots.clear();
-        *self = Frame { slots, ..Frame::default() };
+        *self = Frame {
+            slots,
+            ..Frame::default()
+        };
     }
 
     #[inline]
     pub fn new_slot(&mut self, size: u32, kind: SlotKind) -> SlotId {
-        self.slots.push(FrameSlot { size, align: size, kind, offset: 0 })
+        self.slots.push(FrameSlot {
+            size,
+            align: size,
+            kind,
+            offset: 0,
+        })
     }
 
     /// The bytes that the call and the prologue push.
@@ -95,15 +103,27 @@ impl Frame {
         };
         let pushed = u64::from(self.pushed());
         let mut depth = pushed;
-        let has_canary = self.slots.as_slice().iter().any(|slot| slot.kind == SlotKind::Canary);
+        let has_canary = self
+            .slots
+            .as_slice()
+            .iter()
+            .any(|slot| slot.kind == SlotKind::Canary);
         for wanted in if has_canary { 0..4 } else { 2..4 } {
-            for slot in self.slots.as_mut_slice().iter_mut().filter(|slot| rank(slot) == Some(wanted)) {
-                let size = u64::from(slot.size.max(1)) + u64::from(slot.align.saturating_sub(STACK_ALIGN));
+            for slot in self
+                .slots
+                .as_mut_slice()
+                .iter_mut()
+                .filter(|slot| rank(slot) == Some(wanted))
+            {
+                let size =
+                    u64::from(slot.size.max(1)) + u64::from(slot.align.saturating_sub(STACK_ALIGN));
                 depth = (depth + size).next_multiple_of(slot.align.clamp(1, STACK_ALIGN).into());
                 slot.offset = (depth as i32).wrapping_neg();
             }
         }
-        self.outgoing_size = self.outgoing_size.next_multiple_of(if self.has_alloca { 16 } else { 8 });
+        self.outgoing_size =
+            self.outgoing_size
+                .next_multiple_of(if self.has_alloca { 16 } else { 8 });
         let is_leaf = !self.has_calls && !self.has_alloca;
         let total = match is_leaf {
             true if depth - pushed <= RED_ZONE && !options.avoids_red_zone => pushed,
@@ -118,24 +138,43 @@ impl Frame {
     pub fn resolve(&self, address: &Address) -> Option<(Reg, i32)> {
         let offset = match address.base {
             Base::Reg(base) => return Some((base, address.displacement)),
-            Base::AboveOutgoing => return Some((RSP, address.displacement.wrapping_add(self.outgoing_size as i32))),
+            Base::AboveOutgoing => {
+                return Some((
+                    RSP,
+                    address.displacement.wrapping_add(self.outgoing_size as i32),
+                ));
+            }
             Base::Slot(slot) => self.slots[slot].offset,
             Base::Incoming => 0,
             _ => return None,
         };
         let (base, below) = self.anchor();
-        Some((base, address.displacement.wrapping_add(offset).wrapping_add(below)))
+        Some((
+            base,
+            address
+                .displacement
+                .wrapping_add(offset)
+                .wrapping_add(below),
+        ))
     }
 
     /// The register that addresses the frame, and how far it points below the frame address.
     #[inline]
     pub fn anchor(&self) -> (Reg, i32) {
-        if self.has_frame_pointer { (RBP, 16) } else { (RSP, (self.pushed() + self.reserved) as i32) }
+        if self.has_frame_pointer {
+            (RBP, 16)
+        } else {
+            (RSP, (self.pushed() + self.reserved) as i32)
+        }
     }
 
     /// The registers that the prologue pushes, in order, each with its offset.
     pub fn saves(&self) -> impl Iterator<Item = (Reg, i32)> + use<> {
-        let regs = self.has_frame_pointer.then_some(RBP).into_iter().chain(self.saved.iter());
+        let regs = self
+            .has_frame_pointer
+            .then_some(RBP)
+            .into_iter()
+            .chain(self.saved.iter());
         regs.zip((2..).map(|position| -8 * position))
     }
 
@@ -152,15 +191,25 @@ impl Frame {
             if !self.has_frame_pointer || reg == RBP {
                 out.push(frame_address(RSP, -offset));
             }
-            out.push(Inst::Unwind(Unwind::Saved { register: reg.dwarf_number(), offset }));
+            out.push(Inst::Unwind(Unwind::Saved {
+                register: reg.dwarf_number(),
+                offset,
+            }));
             if self.has_frame_pointer && reg == RBP {
-                out.push(Inst::Mov { size: Size::Quad, dst: RBP, src: RSP.into() });
+                out.push(Inst::Mov {
+                    size: Size::Quad,
+                    dst: RBP,
+                    src: RSP.into(),
+                });
                 self.describe_anchor(out);
             }
         }
         if options.probes_stack && self.has_frame_pointer && self.reserved >= PAGE {
             out.push(Inst::constant(Size::Long, R11, self.reserved.into()));
-            out.push(Inst::GrowStack { spent: R11, size: R11 });
+            out.push(Inst::GrowStack {
+                spent: R11,
+                size: R11,
+            });
         } else {
             self.reserve(options, out);
         }
@@ -172,7 +221,8 @@ impl Frame {
     fn reserve(&self, options: &Options, out: &mut Writer) {
         let mut done = 0;
         while done < self.reserved {
-            let step = (self.reserved - done).min(if options.probes_stack { PAGE } else { u32::MAX });
+            let step =
+                (self.reserved - done).min(if options.probes_stack { PAGE } else { u32::MAX });
             done += step;
             out.push(adjust_stack(AluOp::Sub, step as i32));
             if !self.has_frame_pointer {
@@ -188,7 +238,11 @@ impl Frame {
     pub fn take_down(&self, out: &mut Writer) {
         let mut depth = self.pushed() as i32;
         if self.has_frame_pointer && !self.saved.is_empty() {
-            out.push(Inst::Lea { size: Size::Quad, dst: RSP, src: Address::at(RBP, 16 - depth) });
+            out.push(Inst::Lea {
+                size: Size::Quad,
+                dst: RSP,
+                src: Address::at(RBP, 16 - depth),
+            });
         } else if !self.has_frame_pointer && self.reserved > 0 {
             out.push(adjust_stack(AluOp::Add, self.reserved as i32));
             out.push(frame_address(RSP, depth));
@@ -210,14 +264,28 @@ impl Frame {
 }
 
 pub fn frame_address(base: Reg, offset: i32) -> Inst {
-    Inst::Unwind(Unwind::FrameAddress { register: base.dwarf_number(), offset })
+    Inst::Unwind(Unwind::FrameAddress {
+        register: base.dwarf_number(),
+        offset,
+    })
 }
 
 pub fn adjust_stack(op: AluOp, operand: i32) -> Inst {
-    Inst::Alu { op, size: Size::Quad, dst: RSP, left: RSP, right: Operand::Immediate(operand) }
+    Inst::Alu {
+        op,
+        size: Size::Quad,
+        dst: RSP,
+        left: RSP,
+        right: Operand::Immediate(operand),
+    }
 }
 
 /// Touches the top of the stack, and changes nothing.
 pub fn probe() -> Inst {
-    Inst::AluMemory { op: AluOp::Or, size: Size::Quad, dst: Address::at(RSP, 0), src: Source::Immediate(0) }
+    Inst::AluMemory {
+        op: AluOp::Or,
+        size: Size::Quad,
+        dst: Address::at(RSP, 0),
+        src: Source::Immediate(0),
+    }
 }

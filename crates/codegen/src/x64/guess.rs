@@ -12,14 +12,28 @@ const CALL_ODDS: f32 = 0.6;
 
 /// The odds of an edge against the other of its branch, apart from what loops and the source's hints say.
 pub fn odds(code: &Code, from: Label, to: Label) -> f32 {
-    let [.., test, branch] = code.insts_of(from) else { return 1.0 };
-    let Inst::Branch { condition, if_true, .. } = branch.inst else { return 1.0 };
-    let by_test = match if to == if_true { condition } else { condition.negated() } {
+    let [.., test, branch] = code.insts_of(from) else {
+        return 1.0;
+    };
+    let Inst::Branch {
+        condition, if_true, ..
+    } = branch.inst
+    else {
+        return 1.0;
+    };
+    let by_test = match if to == if_true {
+        condition
+    } else {
+        condition.negated()
+    } {
         Condition::Sign => NEGATIVE_ODDS,
         Condition::Equal => equality_odds(test.inst),
         _ => 1.0,
     };
-    let calls = code.insts_of(to).iter().any(|located| matches!(located.inst, Inst::Call { .. }));
+    let calls = code
+        .insts_of(to)
+        .iter()
+        .any(|located| matches!(located.inst, Inst::Call { .. }));
     by_test * if calls { CALL_ODDS } else { 1.0 }
 }
 
@@ -27,9 +41,24 @@ pub fn odds(code: &Code, from: Label, to: Label) -> f32 {
 fn equality_odds(test: Inst) -> f32 {
     let zero_odds = |size| if size == Size::Quad { NULL_ODDS } else { 1.0 };
     match test {
-        Inst::Compare { op: CompareOp::Test, size, left, right } if right == Operand::Reg(left) => zero_odds(size),
-        Inst::CompareMemory { op: CompareOp::Cmp, size, right: Source::Immediate(0), .. } => zero_odds(size),
-        Inst::Compare { op: CompareOp::Cmp, .. } | Inst::CompareMemory { op: CompareOp::Cmp, .. } => EQUAL_ODDS,
+        Inst::Compare {
+            op: CompareOp::Test,
+            size,
+            left,
+            right,
+        } if right == Operand::Reg(left) => zero_odds(size),
+        Inst::CompareMemory {
+            op: CompareOp::Cmp,
+            size,
+            right: Source::Immediate(0),
+            ..
+        } => zero_odds(size),
+        Inst::Compare {
+            op: CompareOp::Cmp, ..
+        }
+        | Inst::CompareMemory {
+            op: CompareOp::Cmp, ..
+        } => EQUAL_ODDS,
         _ => 1.0,
     }
 }

@@ -6,7 +6,9 @@
 use quad_base::{IdRange, Loc, define_id};
 use quad_ir::{GlobalId, SlotId};
 
-use super::opcode::{AluOp, AtomicOp, Bare, CompareOp, Condition, MemoryOp, NegateOp, ScanOp, ShiftOp, SseOp};
+use super::opcode::{
+    AluOp, AtomicOp, Bare, CompareOp, Condition, MemoryOp, NegateOp, ScanOp, ShiftOp, SseOp,
+};
 use super::register::{Reg, RegSet, Size};
 use crate::machine_code::Unwind;
 
@@ -68,7 +70,12 @@ pub struct Address {
 impl Address {
     #[inline]
     pub fn new(base: Base, displacement: i32) -> Address {
-        Address { base, index: None, shift: 0, displacement }
+        Address {
+            base,
+            index: None,
+            shift: 0,
+            displacement,
+        }
     }
 
     #[inline]
@@ -83,12 +90,20 @@ impl Address {
 
     #[inline]
     pub fn indexed(base: Reg, index: Reg, shift: u8) -> Address {
-        Address { base: Base::Reg(base), index: Some(index), shift, displacement: 0 }
+        Address {
+            base: Base::Reg(base),
+            index: Some(index),
+            shift,
+            displacement: 0,
+        }
     }
 
     #[inline]
     pub fn plus(self, bytes: i32) -> Address {
-        Address { displacement: self.displacement.wrapping_add(bytes), ..self }
+        Address {
+            displacement: self.displacement.wrapping_add(bytes),
+            ..self
+        }
     }
 }
 
@@ -262,19 +277,33 @@ pub enum Inst {
 impl Inst {
     #[inline]
     pub fn jump(target: Label) -> Inst {
-        Inst::Jump { target, args: IdRange::EMPTY }
+        Inst::Jump {
+            target,
+            args: IdRange::EMPTY,
+        }
     }
 
     /// The shortest move of a constant that leaves the flags alone.
     #[inline]
     pub fn constant(size: Size, dst: Reg, value: i64) -> Inst {
         if size != Size::Quad || u32::try_from(value).is_ok() {
-            Inst::Mov { size: Size::Long, dst, src: Operand::Immediate(value as i32) }
+            Inst::Mov {
+                size: Size::Long,
+                dst,
+                src: Operand::Immediate(value as i32),
+            }
         } else if let Ok(value) = i32::try_from(value) {
-            Inst::Mov { size, dst, src: Operand::Immediate(value) }
+            Inst::Mov {
+                size,
+                dst,
+                src: Operand::Immediate(value),
+            }
         } else {
             // Halves keep the alignment of an instruction, and so its size, down.
-            Inst::MovAbs { dst, value: [value as u32, (value >> 32) as u32] }
+            Inst::MovAbs {
+                dst,
+                value: [value as u32, (value >> 32) as u32],
+            }
         }
     }
 
@@ -299,8 +328,13 @@ impl Inst {
             | Sse { right: operand, .. }
             | SseMove { src: operand, .. }
             | SseCompare { right: operand, .. }
-            | Call { callee: Callee::Indirect(operand), .. }
-            | JumpIndirect { target: operand, .. } => {
+            | Call {
+                callee: Callee::Indirect(operand),
+                ..
+            }
+            | JumpIndirect {
+                target: operand, ..
+            } => {
                 if let Operand::Memory(address) = operand {
                     Some(address)
                 } else {

@@ -13,7 +13,10 @@ use crate::{Level, Options};
 /// in the branch predictor, which is the point of an interpreter's computed gotos.
 const LONGEST_DISPATCH: usize = 12;
 const LONGEST_EXIT: usize = 3;
-const LOOP_ALIGNMENT: Inst = Inst::Align { power: 4, limit: 10 };
+const LOOP_ALIGNMENT: Inst = Inst::Align {
+    power: 4,
+    limit: 10,
+};
 
 /// What the unwinder believes, at the end of the code so far.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,10 +36,25 @@ struct Linearizer<'a> {
 }
 
 pub fn linearize(code: &mut Code, options: &Options, insts: &mut Vec<Located>) {
-    let out = Writer { insts, loc: Default::default() };
-    let mut linearizer =
-        Linearizer { code, options, out, label_count: code.blocks.len(), described: Described::NoFrame };
-    let mut is_landing = vec![false; if options.marks_branch_targets { code.blocks.len() } else { 0 }];
+    let out = Writer {
+        insts,
+        loc: Default::default(),
+    };
+    let mut linearizer = Linearizer {
+        code,
+        options,
+        out,
+        label_count: code.blocks.len(),
+        described: Described::NoFrame,
+    };
+    let mut is_landing = vec![
+        false;
+        if options.marks_branch_targets {
+            code.blocks.len()
+        } else {
+            0
+        }
+    ];
     if options.marks_branch_targets {
         code.named_labels
             .iter()
@@ -56,7 +74,10 @@ pub fn linearize(code: &mut Code, options: &Options, insts: &mut Vec<Located>) {
 /// Lists the blocks as they are, for people to read.
 pub fn list(code: &mut Code, insts: &mut Vec<Located>) {
     for &label in &code.order {
-        insts.push(Located { inst: Inst::Label(label), loc: code.insts_of(label)[0].loc });
+        insts.push(Located {
+            inst: Inst::Label(label),
+            loc: code.insts_of(label)[0].loc,
+        });
         insts.extend(code.insts_of(label));
     }
     code.replace_insts(insts);
@@ -70,13 +91,20 @@ impl Linearizer<'_> {
 
     fn open(&mut self, label: Label, is_landing: bool) {
         let (block, frame) = (&self.code.blocks[label], &self.code.frame);
-        self.out.loc =
-            if label == self.code.order[0] { self.code.loc } else { self.code.insts[block.start as usize].loc };
+        self.out.loc = if label == self.code.order[0] {
+            self.code.loc
+        } else {
+            self.code.insts[block.start as usize].loc
+        };
         if block.is_aligned {
             self.out.push(LOOP_ALIGNMENT);
         }
         self.out.push(Inst::Label(label));
-        self.describe(if block.frame == FrameState::Standing { Described::Frame } else { Described::NoFrame });
+        self.describe(if block.frame == FrameState::Standing {
+            Described::Frame
+        } else {
+            Described::NoFrame
+        });
         if is_landing {
             self.out.push(Inst::Bare(Bare::BranchTarget));
         }
@@ -85,7 +113,9 @@ impl Linearizer<'_> {
             frame.build(self.options, &mut self.out);
             if self.options.probes_stack {
                 let prologue = self.out.insts.split_off(start);
-                prologue.iter().for_each(|located| self.inst(located, false));
+                prologue
+                    .iter()
+                    .for_each(|located| self.inst(located, false));
             }
             self.described = Described::Frame;
         }
@@ -93,7 +123,10 @@ impl Linearizer<'_> {
 
     /// The unwinder's rules run through the code in order, not along its edges.
     fn describe(&mut self, wanted: Described) {
-        let (old, frame) = (std::mem::replace(&mut self.described, wanted), &self.code.frame);
+        let (old, frame) = (
+            std::mem::replace(&mut self.described, wanted),
+            &self.code.frame,
+        );
         if old == wanted || frame.is_empty() {
             return;
         }
@@ -102,7 +135,10 @@ impl Linearizer<'_> {
         } else if old == Described::Frame {
             self.out.push(frame_address(RSP, 8));
         }
-        for (reg, offset) in frame.saves().filter(|_| old == Described::NoFrame || wanted == Described::NoFrame) {
+        for (reg, offset) in frame
+            .saves()
+            .filter(|_| old == Described::NoFrame || wanted == Described::NoFrame)
+        {
             let register = reg.dwarf_number();
             let rule = if wanted == Described::Frame {
                 Unwind::Saved { register, offset }
@@ -115,26 +151,41 @@ impl Linearizer<'_> {
 
     fn body(&mut self, label: Label, next: Option<Label>) {
         let has_frame = self.code.blocks[label].frame != FrameState::Absent;
-        let (last, rest) = self.code.insts_of(label).split_last().expect("a block has a terminator");
-        rest.iter().for_each(|located| self.inst(located, has_frame));
+        let (last, rest) = self
+            .code
+            .insts_of(label)
+            .split_last()
+            .expect("a block has a terminator");
+        rest.iter()
+            .for_each(|located| self.inst(located, has_frame));
         self.out.loc = last.loc;
         match last.inst {
             Inst::Jump { target, .. }
-                if Some(target) != next && (self.is_dispatch(target) || self.is_short_exit(target)) =>
+                if Some(target) != next
+                    && (self.is_dispatch(target) || self.is_short_exit(target)) =>
             {
                 self.body(target, None)
             }
             Inst::Jump { target, .. } => self.jump(target, next),
-            Inst::Branch { condition, if_true, if_false } if Some(if_true) == next => {
+            Inst::Branch {
+                condition,
+                if_true,
+                if_false,
+            } if Some(if_true) == next => {
                 self.branch(condition.negated(), if_false, if_true, next);
             }
-            Inst::Branch { condition, if_true, if_false } => self.branch(condition, if_true, if_false, next),
+            Inst::Branch {
+                condition,
+                if_true,
+                if_false,
+            } => self.branch(condition, if_true, if_false, next),
             Inst::Asm(asm) => {
                 self.out.push(last.inst);
                 self.jump(self.code.targets[self.code.asms[asm].targets][0], next);
             }
             Inst::Unreachable => {
-                let is_stopped = |it: &Located| matches!(it.inst, Inst::Call { .. } | Inst::Bare(Bare::Trap));
+                let is_stopped =
+                    |it: &Located| matches!(it.inst, Inst::Call { .. } | Inst::Bare(Bare::Trap));
                 if !rest.last().is_some_and(is_stopped) {
                     self.out.push(Inst::Bare(Bare::Trap));
                 }
@@ -153,8 +204,19 @@ impl Linearizer<'_> {
             FrameState::Standing => frame.saves().count() + usize::from(frame.reserved > 0),
         };
         insts.len() + epilogue <= LONGEST_EXIT
-            && matches!(insts, [.., Located { inst: Inst::Return(_), .. }])
-            && !insts.iter().any(|located| matches!(located.inst, Inst::Asm(_) | Inst::Label(_)))
+            && matches!(
+                insts,
+                [
+                    ..,
+                    Located {
+                        inst: Inst::Return(_),
+                        ..
+                    }
+                ]
+            )
+            && !insts
+                .iter()
+                .any(|located| matches!(located.inst, Inst::Asm(_) | Inst::Label(_)))
     }
 
     fn is_dispatch(&self, label: Label) -> bool {
@@ -164,13 +226,18 @@ impl Linearizer<'_> {
             && !self.code.named_labels.is_empty()
             && self.options.level != Level::Size
             && self.code.blocks[label].frame == FrameState::Standing
-            && !insts.iter().any(|located| matches!(located.inst, Inst::Asm(_) | Inst::Label(_)))
+            && !insts
+                .iter()
+                .any(|located| matches!(located.inst, Inst::Asm(_) | Inst::Label(_)))
     }
 
     #[inline]
     fn inst(&mut self, located: &Located, has_frame: bool) {
         match located.inst {
-            Inst::Return(_) | Inst::TailCall { .. } | Inst::SseMoveIf { .. } | Inst::GrowStack { .. } => {
+            Inst::Return(_)
+            | Inst::TailCall { .. }
+            | Inst::SseMoveIf { .. }
+            | Inst::GrowStack { .. } => {
                 self.expand(located, has_frame);
             }
             _ => self.out.insts.push(*located),
@@ -180,9 +247,17 @@ impl Linearizer<'_> {
     fn expand(&mut self, located: &Located, has_frame: bool) {
         self.out.loc = located.loc;
         match located.inst {
-            Inst::SseMoveIf { condition, dst, right, .. } => {
+            Inst::SseMoveIf {
+                condition,
+                dst,
+                right,
+                ..
+            } => {
                 let done = self.new_label();
-                self.out.push(Inst::JumpIf { condition: condition.negated(), target: done });
+                self.out.push(Inst::JumpIf {
+                    condition: condition.negated(),
+                    target: done,
+                });
                 self.out.push(move_between(dst, right));
                 self.out.push(Inst::Label(done));
             }
@@ -192,24 +267,52 @@ impl Linearizer<'_> {
                     self.code.frame.take_down(&mut self.out);
                     self.described = Described::Epilogue;
                 }
-                self.out.push(if let Inst::Return(_) = exit { Inst::Bare(Bare::Return) } else { exit });
+                self.out.push(if let Inst::Return(_) = exit {
+                    Inst::Bare(Bare::Return)
+                } else {
+                    exit
+                });
             }
         }
     }
 
     fn grow_stack(&mut self, rest: Reg) {
-        let (again, done, size, page) =
-            (self.new_label(), self.new_label(), Size::Quad, Operand::Immediate(PAGE as i32));
+        let (again, done, size, page) = (
+            self.new_label(),
+            self.new_label(),
+            Size::Quad,
+            Operand::Immediate(PAGE as i32),
+        );
         let insts = [
             Inst::Label(again),
-            Inst::Compare { op: CompareOp::Cmp, size, left: rest, right: page },
-            Inst::JumpIf { condition: Condition::Below, target: done },
+            Inst::Compare {
+                op: CompareOp::Cmp,
+                size,
+                left: rest,
+                right: page,
+            },
+            Inst::JumpIf {
+                condition: Condition::Below,
+                target: done,
+            },
             adjust_stack(AluOp::Sub, PAGE as i32),
             probe(),
-            Inst::Alu { op: AluOp::Sub, size, dst: rest, left: rest, right: page },
+            Inst::Alu {
+                op: AluOp::Sub,
+                size,
+                dst: rest,
+                left: rest,
+                right: page,
+            },
             Inst::jump(again),
             Inst::Label(done),
-            Inst::Alu { op: AluOp::Sub, size, dst: RSP, left: RSP, right: rest.into() },
+            Inst::Alu {
+                op: AluOp::Sub,
+                size,
+                dst: RSP,
+                left: RSP,
+                right: rest.into(),
+            },
             probe(),
         ];
         insts.into_iter().for_each(|inst| self.out.push(inst));
@@ -222,12 +325,24 @@ impl Linearizer<'_> {
         }
     }
 
-    fn branch(&mut self, mut condition: Condition, target: Label, otherwise: Label, next: Option<Label>) {
+    fn branch(
+        &mut self,
+        mut condition: Condition,
+        target: Label,
+        otherwise: Label,
+        next: Option<Label>,
+    ) {
         if condition.is_compound() {
             let is_equal = condition == Condition::FloatEqual;
-            self.out
-                .push(Inst::JumpIf { condition: Condition::Parity, target: if is_equal { otherwise } else { target } });
-            condition = if is_equal { Condition::Equal } else { Condition::NotEqual };
+            self.out.push(Inst::JumpIf {
+                condition: Condition::Parity,
+                target: if is_equal { otherwise } else { target },
+            });
+            condition = if is_equal {
+                Condition::Equal
+            } else {
+                Condition::NotEqual
+            };
         }
         self.out.push(Inst::JumpIf { condition, target });
         self.jump(otherwise, next);

@@ -13,7 +13,16 @@ pub const ARCHITECTURE: Architecture = Architecture::X86_64;
 pub const CODE_FILLER: u8 = 0xcc;
 
 /// The note that tells the linker about `-fcf-protection`: GNU_PROPERTY_X86_FEATURE_1_AND, with IBT and SHSTK.
-pub const BRANCH_PROTECTION_NOTE: [u32; 8] = [4, 16, 5, u32::from_le_bytes(*b"GNU\0"), 0xc000_0002, 4, 3, 0];
+pub const BRANCH_PROTECTION_NOTE: [u32; 8] = [
+    4,
+    16,
+    5,
+    u32::from_le_bytes(*b"GNU\0"),
+    0xc000_0002,
+    4,
+    3,
+    0,
+];
 
 /// After a symbol, asks the assembler for a [`FixupKind::ThreadBlockOffset`].
 pub const THREAD_BLOCK_OFFSET_SUFFIX: &str = "@dtpoff";
@@ -23,10 +32,18 @@ pub fn elf_relocation(kind: FixupKind) -> (elf::RelocationType, &'static str) {
     match kind {
         FixupKind::Short(RelocationKind::Relative) => (elf::R_X86_64_PC32, "R_X86_64_PC32"),
         FixupKind::Short(RelocationKind::Call) => (elf::R_X86_64_PLT32, "R_X86_64_PLT32"),
-        FixupKind::Short(RelocationKind::Got) => (elf::R_X86_64_REX_GOTPCRELX, "R_X86_64_REX_GOTPCRELX"),
-        FixupKind::Short(RelocationKind::ThreadOffset) => (elf::R_X86_64_TPOFF32, "R_X86_64_TPOFF32"),
-        FixupKind::Short(RelocationKind::ThreadGot) => (elf::R_X86_64_GOTTPOFF, "R_X86_64_GOTTPOFF"),
-        FixupKind::Short(RelocationKind::ThreadDescriptor) => (elf::R_X86_64_TLSGD, "R_X86_64_TLSGD"),
+        FixupKind::Short(RelocationKind::Got) => {
+            (elf::R_X86_64_REX_GOTPCRELX, "R_X86_64_REX_GOTPCRELX")
+        }
+        FixupKind::Short(RelocationKind::ThreadOffset) => {
+            (elf::R_X86_64_TPOFF32, "R_X86_64_TPOFF32")
+        }
+        FixupKind::Short(RelocationKind::ThreadGot) => {
+            (elf::R_X86_64_GOTTPOFF, "R_X86_64_GOTTPOFF")
+        }
+        FixupKind::Short(RelocationKind::ThreadDescriptor) => {
+            (elf::R_X86_64_TLSGD, "R_X86_64_TLSGD")
+        }
         FixupKind::Address => (elf::R_X86_64_64, "R_X86_64_64"),
         FixupKind::SectionOffset => (elf::R_X86_64_32, "R_X86_64_32"),
         FixupKind::ThreadBlockOffset => (elf::R_X86_64_DTPOFF64, "R_X86_64_DTPOFF64"),
@@ -40,12 +57,17 @@ pub fn macho_relocation(kind: FixupKind) -> RelocationFlags {
         FixupKind::Short(RelocationKind::Got) => macho::X86_64_RELOC_GOT_LOAD,
         FixupKind::Short(RelocationKind::ThreadDescriptor) => macho::X86_64_RELOC_TLV,
         FixupKind::Address | FixupKind::ThreadBlockOffset => macho::X86_64_RELOC_UNSIGNED,
-        FixupKind::Short(RelocationKind::ThreadOffset | RelocationKind::ThreadGot) | FixupKind::SectionOffset => {
+        FixupKind::Short(RelocationKind::ThreadOffset | RelocationKind::ThreadGot)
+        | FixupKind::SectionOffset => {
             unreachable!("only ELF has this")
         }
     };
     let r_pcrel = matches!(kind, FixupKind::Short(_));
-    RelocationFlags::MachO { r_type, r_pcrel, r_length: if r_pcrel { 2 } else { 3 } }
+    RelocationFlags::MachO {
+        r_type,
+        r_pcrel,
+        r_length: if r_pcrel { 2 } else { 3 },
+    }
 }
 
 /// The unwinder's rules at a function's first instruction: the call has pushed the return address, and that is all.

@@ -26,12 +26,27 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    pub(super) fn new(global: GlobalId, stage: Stage, source_slots: usize, code: &Code) -> Assembly {
-        Assembly { global, stage, source_slots, code: code.clone() }
+    pub(super) fn new(
+        global: GlobalId,
+        stage: Stage,
+        source_slots: usize,
+        code: &Code,
+    ) -> Assembly {
+        Assembly {
+            global,
+            stage,
+            source_slots,
+            code: code.clone(),
+        }
     }
 
     fn printer<'a>(&'a self, module: &'a Module) -> Printer<'a> {
-        Printer { code: &self.code, function: self.global, module: Some(module), stage: self.stage }
+        Printer {
+            code: &self.code,
+            function: self.global,
+            module: Some(module),
+            stage: self.stage,
+        }
     }
 
     /// The function's body as AT&T text.
@@ -43,22 +58,41 @@ impl Assembly {
                 Some(Base::Slot(slot)) if slot.index() < self.source_slots => Some(slot),
                 _ => None,
             };
-            lines.push(Line { kind, text: text.into(), loc: located.loc, slot });
+            lines.push(Line {
+                kind,
+                text: text.into(),
+                loc: located.loc,
+                slot,
+            });
         });
         lines
     }
 
     /// Visits each line, with the position of its instruction.
-    pub(crate) fn for_each_line(&self, module: &Module, mut visit: impl FnMut(usize, LineKind, &str)) {
-        let (printer, is_wanted, mut text) = (self.printer(module), self.wanted_labels(), String::new());
-        let mut names = Vec::from_iter(self.code.named_labels.iter().map(|&(name, label)| (label, name)));
+    pub(crate) fn for_each_line(
+        &self,
+        module: &Module,
+        mut visit: impl FnMut(usize, LineKind, &str),
+    ) {
+        let (printer, is_wanted, mut text) =
+            (self.printer(module), self.wanted_labels(), String::new());
+        let mut names = Vec::from_iter(
+            self.code
+                .named_labels
+                .iter()
+                .map(|&(name, label)| (label, name)),
+        );
         names.sort_unstable();
         for (position, located) in self.code.insts.iter().enumerate() {
             text.clear();
             let kind = match located.inst {
                 Inst::Label(label) => {
-                    let named = names[names.partition_point(|it| it.0 < label)..].iter().take_while(|it| it.0 == label);
-                    named.for_each(|&(_, name)| _ = writeln!(text, "{}:", Name(&module.globals[name].name)));
+                    let named = names[names.partition_point(|it| it.0 < label)..]
+                        .iter()
+                        .take_while(|it| it.0 == label);
+                    named.for_each(|&(_, name)| {
+                        _ = writeln!(text, "{}:", Name(&module.globals[name].name))
+                    });
                     LineKind::Label
                 }
                 Inst::Align { .. } | Inst::Unwind(_) => LineKind::Directive,
@@ -67,18 +101,25 @@ impl Assembly {
             if !matches!(located.inst, Inst::Label(label) if !is_wanted[label]) {
                 _ = write!(text, "{}", printer.inst(&located.inst));
             }
-            text.lines().for_each(|line| visit(position, kind, line.trim_start()));
+            text.lines()
+                .for_each(|line| visit(position, kind, line.trim_start()));
         }
     }
 
     /// Which labels something refers to.
     fn wanted_labels(&self) -> IdVec<Label, bool> {
         let mut is_wanted = IdVec::filled(self.stage == Stage::Selected, self.code.blocks.len());
-        self.code.targets.as_slice().iter().for_each(|&target| is_wanted[target] = true);
+        self.code
+            .targets
+            .as_slice()
+            .iter()
+            .for_each(|&target| is_wanted[target] = true);
         for located in &self.code.insts {
             match located.inst {
                 Inst::Jump { target, .. } | Inst::JumpIf { target, .. } => is_wanted[target] = true,
-                Inst::Lea { src, .. } if let Base::Label(target) = src.base => is_wanted[target] = true,
+                Inst::Lea { src, .. } if let Base::Label(target) = src.base => {
+                    is_wanted[target] = true
+                }
                 _ => {}
             }
         }
@@ -109,17 +150,33 @@ impl Assembly {
     /// Visits the globals that the code refers to.
     pub(crate) fn for_each_global(&self, mut visit: impl FnMut(GlobalId)) {
         let of_base = |base| match base {
-            Base::Global(id) | Base::Got(id) | Base::ThreadGot(id) | Base::ThreadOffset(id) => Some(id),
-            _ => None,
-        };
-        let in_insts = self.code.insts.iter().filter_map(|located| match located.inst {
-            Inst::Call { callee: Callee::Global(id), .. } | Inst::TailCall { callee: Callee::Global(id), .. } => {
+            Base::Global(id) | Base::Got(id) | Base::ThreadGot(id) | Base::ThreadOffset(id) => {
                 Some(id)
             }
-            Inst::ThreadAddress { global, .. } => Some(global),
-            ref inst => of_base(inst.address()?.base),
-        });
-        let arguments = self.code.asms.as_slice().iter().flat_map(|statement| &statement.arguments);
+            _ => None,
+        };
+        let in_insts = self
+            .code
+            .insts
+            .iter()
+            .filter_map(|located| match located.inst {
+                Inst::Call {
+                    callee: Callee::Global(id),
+                    ..
+                }
+                | Inst::TailCall {
+                    callee: Callee::Global(id),
+                    ..
+                } => Some(id),
+                Inst::ThreadAddress { global, .. } => Some(global),
+                ref inst => of_base(inst.address()?.base),
+            });
+        let arguments = self
+            .code
+            .asms
+            .as_slice()
+            .iter()
+            .flat_map(|statement| &statement.arguments);
         let in_asms = arguments.filter_map(|argument| match *argument {
             Argument::Symbol(id, _) => Some(id),
             Argument::Memory(address) => of_base(address.base),
@@ -137,11 +194,15 @@ impl Assembly {
     pub fn frame(&self) -> (&'static str, Vec<FramePart>) {
         let frame = &self.code.frame;
         let (base, below) = frame.anchor();
-        let part = |content, offset: i32, size| FramePart { content, offset: offset + below, size };
+        let part = |content, offset: i32, size| FramePart {
+            content,
+            offset: offset + below,
+            size,
+        };
         let mut parts = vec![part(FrameContent::ReturnAddress, -8, 8)];
-        parts.extend(
-            frame.saves().map(|(reg, offset)| part(FrameContent::SavedRegister(reg.name(Size::Quad)), offset, 8)),
-        );
+        parts.extend(frame.saves().map(|(reg, offset)| {
+            part(FrameContent::SavedRegister(reg.name(Size::Quad)), offset, 8)
+        }));
         for (id, slot) in frame.slots.iter() {
             let content = match slot.kind {
                 SlotKind::Unused => continue,

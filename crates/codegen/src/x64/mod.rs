@@ -74,15 +74,39 @@ impl Pipeline {
         }
         let outcome = self.generate(&mut function, options, stage);
 
-        let Some(trail) = function.trail.take() else { return outcome.map(|()| None) };
-        outcome.map_err(|error| Diagnostic { span: trail.origin(error.span.start).loc.into(), ..error })?;
-        Ok(Some(Box::new(describe::describe(&mut self.code, &function, *trail, options))))
+        let Some(trail) = function.trail.take() else {
+            return outcome.map(|()| None);
+        };
+        outcome.map_err(|error| Diagnostic {
+            span: trail.origin(error.span.start).loc.into(),
+            ..error
+        })?;
+        Ok(Some(Box::new(describe::describe(
+            &mut self.code,
+            &function,
+            *trail,
+            options,
+        ))))
     }
 
-    fn generate(&mut self, function: &mut Function, options: &Options, stage: Stage) -> Result<(), Diagnostic> {
-        let postorder = self.is_worth_optimizing(function, options).then(|| postorder(function)).flatten();
+    fn generate(
+        &mut self,
+        function: &mut Function,
+        options: &Options,
+        stage: Stage,
+    ) -> Result<(), Diagnostic> {
+        let postorder = self
+            .is_worth_optimizing(function, options)
+            .then(|| postorder(function))
+            .flatten();
         if stage == Stage::Selected {
-            self.select(function, options, postorder.as_deref().map_or(Strategy::Quick, Strategy::Thorough))?;
+            self.select(
+                function,
+                options,
+                postorder
+                    .as_deref()
+                    .map_or(Strategy::Quick, Strategy::Thorough),
+            )?;
             linearize::list(&mut self.code, &mut self.spare);
             return Ok(());
         }
@@ -97,39 +121,71 @@ impl Pipeline {
             self.generate_quickly(function, options)?;
         }
         if self.code.frame.lay_out(options).is_none() {
-            return Err(Diagnostic::error(function.loc, "this function's stack frame is larger than 2 GB"));
+            return Err(Diagnostic::error(
+                function.loc,
+                "this function's stack frame is larger than 2 GB",
+            ));
         }
         linearize::linearize(&mut self.code, options, &mut self.spare);
         Ok(())
     }
 
-    fn generate_quickly(&mut self, function: &mut Function, options: &Options) -> Result<(), Diagnostic> {
+    fn generate_quickly(
+        &mut self,
+        function: &mut Function,
+        options: &Options,
+    ) -> Result<(), Diagnostic> {
         self.select(function, options, Strategy::Quick)?;
         let has_plain_edges = !self.survey.features.has_wild_edges;
-        allocate::simple::allocate(&mut self.code, has_plain_edges, &mut self.simple, &mut self.spare);
+        allocate::simple::allocate(
+            &mut self.code,
+            has_plain_edges,
+            &mut self.simple,
+            &mut self.spare,
+        );
         Ok(())
     }
 
     fn is_worth_optimizing(&self, function: &Function, options: &Options) -> bool {
         let features = self.survey.features;
-        let insts = || function.layout.iter().map(|&block| function.blocks[block].insts.len()).sum::<usize>();
+        let insts = || {
+            function
+                .layout
+                .iter()
+                .map(|&block| function.blocks[block].insts.len())
+                .sum::<usize>()
+        };
         options.level != Level::Unoptimized
             && !features.has_wild_edges
             && features.indirect_jumps <= 1
             && insts() <= MOST_OPTIMIZED_INSTS
     }
 
-    fn select(&mut self, function: &mut Function, options: &Options, strategy: Strategy) -> Result<(), Diagnostic> {
+    fn select(
+        &mut self,
+        function: &mut Function,
+        options: &Options,
+        strategy: Strategy,
+    ) -> Result<(), Diagnostic> {
         let code = &mut self.code;
         code.clear();
         (code.loc, code.system) = (function.loc, options.system);
-        select::select(function, options, strategy, &mut self.survey, &mut self.spare, code)?;
+        select::select(
+            function,
+            options,
+            strategy,
+            &mut self.survey,
+            &mut self.spare,
+            code,
+        )?;
         code.blocks[code.order[0]].frame = FrameState::Built;
         Ok(())
     }
 
     fn optimize(&mut self, options: &Options) -> Result<(), TooLarge> {
-        let Pipeline { code, flow, spare, .. } = self;
+        let Pipeline {
+            code, flow, spare, ..
+        } = self;
         flow.analyze(code);
         flow.find_cold_blocks(code);
         if options.level == Level::Speed && shrink_wrap::plan(code, flow) {
@@ -164,7 +220,10 @@ impl Pipeline {
 /// Missing if some block is reached only by its label's address.
 fn postorder(function: &Function) -> Option<Vec<BlockId>> {
     let mut is_seen = IdVec::filled(false, function.blocks.len());
-    let (mut order, mut path) = (Vec::new(), vec![(function.entry(), function.edges_of(function.entry()).iter())]);
+    let (mut order, mut path) = (
+        Vec::new(),
+        vec![(function.entry(), function.edges_of(function.entry()).iter())],
+    );
     while let Some((block, edges)) = path.last_mut() {
         match edges.next_back() {
             Some(edge) if std::mem::replace(&mut is_seen[edge.target], true) => {}
@@ -175,5 +234,9 @@ fn postorder(function: &Function) -> Option<Vec<BlockId>> {
             }
         }
     }
-    function.labels.iter().all(|&(_, block)| is_seen[block]).then_some(order)
+    function
+        .labels
+        .iter()
+        .all(|&(_, block)| is_seen[block])
+        .then_some(order)
 }

@@ -137,11 +137,19 @@ pub struct SseEncoding {
 }
 
 const fn sse(prefix: u8, opcode: u8) -> SseEncoding {
-    SseEncoding { prefix, opcode, size: Size::Long }
+    SseEncoding {
+        prefix,
+        opcode,
+        size: Size::Long,
+    }
 }
 
 const fn wide(prefix: u8, opcode: u8) -> SseEncoding {
-    SseEncoding { prefix, opcode, size: Size::Quad }
+    SseEncoding {
+        prefix,
+        opcode,
+        size: Size::Quad,
+    }
 }
 
 opcodes! {
@@ -252,7 +260,10 @@ impl Condition {
             "c" => Some(Condition::Below),
             "pe" => Some(Condition::Parity),
             "po" => Some(Condition::NoParity),
-            _ => Condition::ALL[..16].iter().copied().find(|condition| condition.mnemonic() == name),
+            _ => Condition::ALL[..16]
+                .iter()
+                .copied()
+                .find(|condition| condition.mnemonic() == name),
         };
         positive(name).or_else(|| positive(name.strip_prefix('n')?).map(Condition::negated))
     }

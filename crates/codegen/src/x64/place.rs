@@ -28,7 +28,12 @@ pub fn skip_empty_blocks(code: &mut Code) {
         match &mut code.insts[code.blocks[block].end as usize - 1].inst {
             Inst::Jump { target, .. } => resolve(target),
             branch @ Inst::Branch { .. } => {
-                let Inst::Branch { if_true, if_false, .. } = branch else { unreachable!() };
+                let Inst::Branch {
+                    if_true, if_false, ..
+                } = branch
+                else {
+                    unreachable!()
+                };
                 resolve(if_true);
                 resolve(if_false);
                 if if_true == if_false {
@@ -39,23 +44,45 @@ pub fn skip_empty_blocks(code: &mut Code) {
         }
     }
     code.targets.as_mut_slice().iter_mut().for_each(resolve);
-    code.named_labels.iter_mut().for_each(|(_, label)| resolve(label));
+    code.named_labels
+        .iter_mut()
+        .for_each(|(_, label)| resolve(label));
 }
 
 /// Pettis and Hansen's method: takes the edges from the most frequent down, and joins two chains of blocks wherever one
 /// ends and the other starts. The chains then follow the IR's layout, with the cold ones last.
 pub fn place(code: &mut Code, flow: &Flow, aligns_loops: bool) {
     let mut positions = IdVec::filled(0, code.blocks.len());
-    code.order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
+    code.order
+        .iter()
+        .enumerate()
+        .for_each(|(position, &block)| positions[block] = position);
     let mut edges = Vec::new();
-    for &from in code.order.iter().filter(|&&from| !matches!(code.terminator(from), Inst::JumpIndirect { .. })) {
-        let first = flow.successors(from).iter().map(|&to| positions[to]).filter(|&to| to > positions[from]).min();
+    for &from in code
+        .order
+        .iter()
+        .filter(|&&from| !matches!(code.terminator(from), Inst::JumpIndirect { .. }))
+    {
+        let first = flow
+            .successors(from)
+            .iter()
+            .map(|&to| positions[to])
+            .filter(|&to| to > positions[from])
+            .min();
         for (to, frequency) in flow.edge_frequencies(code, from) {
             // A loop that tests at its bottom is best left that way round.
             let is_latch = flow.closes_loop(from, to) && flow.successors(from).len() > 1;
             if code.blocks[from].is_cold == code.blocks[to].is_cold && !is_latch {
-                let neighbour = if Some(positions[to]) == first { NEIGHBOUR_BONUS } else { 1.0 };
-                let jump = if flow.successors(from).len() == 1 { JUMP_BONUS } else { 1.0 };
+                let neighbour = if Some(positions[to]) == first {
+                    NEIGHBOUR_BONUS
+                } else {
+                    1.0
+                };
+                let jump = if flow.successors(from).len() == 1 {
+                    JUMP_BONUS
+                } else {
+                    1.0
+                };
                 edges.push((frequency * neighbour * jump, from, to));
             }
         }
@@ -76,7 +103,12 @@ pub fn place(code: &mut Code, flow: &Flow, aligns_loops: bool) {
 
     let chain = |first| std::iter::successors(Some(first), |&block| next[block]);
     let mut firsts = Vec::from_iter(code.order.iter().copied().filter(|&block| is_first[block]));
-    firsts.sort_by_cached_key(|&first| (code.blocks[first].is_cold, chain(first).map(|block| positions[block]).min()));
+    firsts.sort_by_cached_key(|&first| {
+        (
+            code.blocks[first].is_cold,
+            chain(first).map(|block| positions[block]).min(),
+        )
+    });
     code.order = firsts.into_iter().flat_map(chain).collect();
     if aligns_loops {
         align_loops(code, flow);
@@ -87,7 +119,10 @@ pub fn place(code: &mut Code, flow: &Flow, aligns_loops: bool) {
 fn align_loops(code: &mut Code, flow: &Flow) {
     let mut is_met = IdVec::filled(false, code.blocks.len());
     for &block in &code.order {
-        if let Some(header) = flow.loop_of(block).filter(|&header| !flow.nodes[header].has_inner_loop) {
+        if let Some(header) = flow
+            .loop_of(block)
+            .filter(|&header| !flow.nodes[header].has_inner_loop)
+        {
             code.blocks[block].is_aligned =
                 !std::mem::replace(&mut is_met[header], true) && !code.blocks[block].is_cold;
         }

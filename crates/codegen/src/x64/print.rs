@@ -31,7 +31,9 @@ impl Printer<'_> {
     }
 
     pub fn table(&self, table: TableId) -> impl Display {
-        self.private(fmt::from_fn(move |out| write!(out, "table{}", table.index())))
+        self.private(fmt::from_fn(move |out| {
+            write!(out, "table{}", table.index())
+        }))
     }
 
     pub fn global(&self, global: GlobalId) -> impl Display {
@@ -69,10 +71,21 @@ impl Printer<'_> {
         fmt::from_fn(move |out| {
             let resolved = match address.base {
                 Base::Reg(_) => self.code.frame.resolve(&address),
-                _ => self.code.frame.resolve(&address).filter(|_| self.stage == Stage::Final),
+                _ => self
+                    .code
+                    .frame
+                    .resolve(&address)
+                    .filter(|_| self.stage == Stage::Final),
             };
-            let displacement = resolved.map_or(address.displacement, |(_, displacement)| displacement);
-            let plus = fmt::from_fn(|out| if displacement == 0 { Ok(()) } else { write!(out, "{displacement:+}") });
+            let displacement =
+                resolved.map_or(address.displacement, |(_, displacement)| displacement);
+            let plus = fmt::from_fn(|out| {
+                if displacement == 0 {
+                    Ok(())
+                } else {
+                    write!(out, "{displacement:+}")
+                }
+            });
             match address.base {
                 _ if resolved.is_some() && displacement == 0 => {}
                 _ if resolved.is_some() => write!(out, "{displacement}")?,
@@ -83,8 +96,12 @@ impl Printer<'_> {
                 Base::AboveOutgoing => write!(out, "outgoing_end{plus}")?,
                 Base::Global(global) => return write!(out, "{}{plus}(%rip)", self.global(global)),
                 Base::Got(global) => return write!(out, "{}@GOTPCREL(%rip)", self.global(global)),
-                Base::ThreadGot(global) => return write!(out, "{}@gottpoff(%rip)", self.global(global)),
-                Base::Constants => return write!(out, "{}{plus}(%rip)", self.private(syntax::CONSTANTS)),
+                Base::ThreadGot(global) => {
+                    return write!(out, "{}@gottpoff(%rip)", self.global(global));
+                }
+                Base::Constants => {
+                    return write!(out, "{}{plus}(%rip)", self.private(syntax::CONSTANTS));
+                }
                 Base::Table(table) => return write!(out, "{}(%rip)", self.table(table)),
                 Base::Label(label) => return write!(out, "{}{plus}(%rip)", self.label(label)),
                 Base::ThreadOffset(global) => {
@@ -92,9 +109,16 @@ impl Printer<'_> {
                     return write!(out, "{}@tpoff{plus}({pointer})", self.global(global));
                 }
             }
-            let base = fmt::from_fn(|out| resolved.map_or(Ok(()), |(base, _)| self.reg(base, Size::Quad).fmt(out)));
+            let base = fmt::from_fn(|out| {
+                resolved.map_or(Ok(()), |(base, _)| self.reg(base, Size::Quad).fmt(out))
+            });
             match address.index {
-                Some(index) => write!(out, "({base},{},{})", self.reg(index, Size::Quad), 1 << address.shift),
+                Some(index) => write!(
+                    out,
+                    "({base},{},{})",
+                    self.reg(index, Size::Quad),
+                    1 << address.shift
+                ),
                 None if resolved.is_some() => write!(out, "({base})"),
                 None => Ok(()),
             }
@@ -102,11 +126,22 @@ impl Printer<'_> {
     }
 
     fn callee(&self, callee: Callee) -> impl Display {
-        let stub = if self.code.system == System::Darwin { "" } else { "@PLT" };
+        let stub = if self.code.system == System::Darwin {
+            ""
+        } else {
+            "@PLT"
+        };
         fmt::from_fn(move |out| match callee {
             Callee::Global(global) => {
-                let is_internal = self.module.is_some_and(|module| module.globals[global].linkage == Linkage::Internal);
-                write!(out, "{}{}", self.global(global), if is_internal { "" } else { stub })
+                let is_internal = self
+                    .module
+                    .is_some_and(|module| module.globals[global].linkage == Linkage::Internal);
+                write!(
+                    out,
+                    "{}{}",
+                    self.global(global),
+                    if is_internal { "" } else { stub }
+                )
             }
             Callee::Routine(routine) => write!(out, "{}{stub}", self.code.routines[routine]),
             Callee::Indirect(operand) => write!(out, "*{}", self.operand(operand, Size::Quad)),
@@ -115,8 +150,14 @@ impl Printer<'_> {
 
     /// Before allocation, the registers that an instruction uses without naming them.
     fn implied(&self, reads: &[Reg], writes: &[Reg]) -> impl Display {
-        let list = |regs: &[Reg]| Vec::from_iter(regs.iter().map(|&reg| self.reg(reg, Size::Quad).to_string()));
-        let lists = (self.stage == Stage::Selected).then(|| (list(reads).join(", "), list(writes).join(", ")));
+        let list = |regs: &[Reg]| {
+            Vec::from_iter(
+                regs.iter()
+                    .map(|&reg| self.reg(reg, Size::Quad).to_string()),
+            )
+        };
+        let lists = (self.stage == Stage::Selected)
+            .then(|| (list(reads).join(", "), list(writes).join(", ")));
         fmt::from_fn(move |out| match &lists {
             Some((reads, writes)) if !writes.is_empty() => write!(out, " ({reads}) -> {writes}"),
             Some((reads, _)) if !reads.is_empty() => write!(out, " ({reads})"),
@@ -125,8 +166,18 @@ impl Printer<'_> {
     }
 
     fn bindings(&self, bindings: super::inst::Bindings) -> impl Display {
-        let bindings = if self.stage == Stage::Selected { &self.code.bindings[bindings] } else { &[] };
-        let regs = |wanted| bindings.iter().filter(move |it| it.role.is_read() == wanted).map(|it| it.reg).collect();
+        let bindings = if self.stage == Stage::Selected {
+            &self.code.bindings[bindings]
+        } else {
+            &[]
+        };
+        let regs = |wanted| {
+            bindings
+                .iter()
+                .filter(move |it| it.role.is_read() == wanted)
+                .map(|it| it.reg)
+                .collect()
+        };
         let (reads, writes): (Vec<Reg>, Vec<Reg>) = (regs(true), regs(false));
         self.implied(&reads, &writes).to_string()
     }
@@ -140,25 +191,52 @@ impl Printer<'_> {
         use Inst::*;
         let (byte, quad) = (Size::Byte, Size::Quad);
         let two = |out: &mut Formatter, name: &str, size: Size, src: Operand, dst: &dyn Display| {
-            write!(out, "{name}{} {}, {dst}", size.suffix(), self.operand(src, size))
+            write!(
+                out,
+                "{name}{} {}, {dst}",
+                size.suffix(),
+                self.operand(src, size)
+            )
         };
         let signed = |sign| if sign == Sign::Signed { "i" } else { "" };
         match *inst {
             Copy { dst, src } => write!(out, "copy {}", self.tied(src, dst, quad)),
             Mov { size, dst, src } => two(out, "mov", size, src, &self.reg(dst, size)),
-            MovAbs { dst, value: [low, high] } => {
-                write!(out, "movabsq ${}, {}", (u64::from(high) << 32 | u64::from(low)) as i64, self.reg(dst, quad))
+            MovAbs {
+                dst,
+                value: [low, high],
+            } => {
+                write!(
+                    out,
+                    "movabsq ${}, {}",
+                    (u64::from(high) << 32 | u64::from(low)) as i64,
+                    self.reg(dst, quad)
+                )
             }
             Zero { dst } => {
-                let class = if dst.is_virtual() { self.code.virtuals[dst.index()].class } else { dst.class() };
+                let class = if dst.is_virtual() {
+                    self.code.virtuals[dst.index()].class
+                } else {
+                    dst.class()
+                };
                 write!(
                     out,
                     "{} {1}, {1}",
-                    if class == Class::Vector { "xorps" } else { "xorl" },
+                    if class == Class::Vector {
+                        "xorps"
+                    } else {
+                        "xorl"
+                    },
                     self.reg(dst, Size::Long)
                 )
             }
-            Extend { sign, from, to, dst, src } => {
+            Extend {
+                sign,
+                from,
+                to,
+                dst,
+                src,
+            } => {
                 let kind = if sign == Sign::Signed { 's' } else { 'z' };
                 write!(
                     out,
@@ -174,12 +252,32 @@ impl Printer<'_> {
             Push(reg) => write!(out, "pushq {}", self.reg(reg, quad)),
             Pop(reg) => write!(out, "popq {}", self.reg(reg, quad)),
 
-            Alu { op, size, dst, left, right } => two(out, op.mnemonic(), size, right, &self.tied(left, dst, size)),
-            AluMemory { op, size, dst, src } => two(out, op.mnemonic(), size, src.into(), &self.address(dst)),
-            Negate { op, size, dst, src } => {
-                write!(out, "{}{} {}", op.mnemonic(), size.suffix(), self.tied(src, dst, size))
+            Alu {
+                op,
+                size,
+                dst,
+                left,
+                right,
+            } => two(out, op.mnemonic(), size, right, &self.tied(left, dst, size)),
+            AluMemory { op, size, dst, src } => {
+                two(out, op.mnemonic(), size, src.into(), &self.address(dst))
             }
-            Shift { op, size, dst, src, count } => {
+            Negate { op, size, dst, src } => {
+                write!(
+                    out,
+                    "{}{} {}",
+                    op.mnemonic(),
+                    size.suffix(),
+                    self.tied(src, dst, size)
+                )
+            }
+            Shift {
+                op,
+                size,
+                dst,
+                src,
+                count,
+            } => {
                 write!(
                     out,
                     "{}{} {}, {}",
@@ -189,8 +287,18 @@ impl Printer<'_> {
                     self.tied(src, dst, size)
                 )
             }
-            DoubleShift { op, dst, src, fill, count } => {
-                let name = if op == ShiftOp::Left { "shldq" } else { "shrdq" };
+            DoubleShift {
+                op,
+                dst,
+                src,
+                fill,
+                count,
+            } => {
+                let name = if op == ShiftOp::Left {
+                    "shldq"
+                } else {
+                    "shrdq"
+                };
                 write!(
                     out,
                     "{name} {}, {}, {}",
@@ -199,28 +307,96 @@ impl Printer<'_> {
                     self.tied(src, dst, quad)
                 )
             }
-            Multiply { size, dst, left, right } => two(out, "imul", size, right, &self.tied(left, dst, size)),
-            MultiplyBy { size, dst, src, factor } => {
-                write!(out, "imul{} ${factor}, {}, {}", size.suffix(), self.operand(src, size), self.reg(dst, size))
+            Multiply {
+                size,
+                dst,
+                left,
+                right,
+            } => two(out, "imul", size, right, &self.tied(left, dst, size)),
+            MultiplyBy {
+                size,
+                dst,
+                src,
+                factor,
+            } => {
+                write!(
+                    out,
+                    "imul{} ${factor}, {}, {}",
+                    size.suffix(),
+                    self.operand(src, size),
+                    self.reg(dst, size)
+                )
             }
-            MultiplyWide { sign, size, low, high, left, right } => {
-                write!(out, "{}mul{} {}", signed(sign), size.suffix(), self.reg(right, size))?;
+            MultiplyWide {
+                sign,
+                size,
+                low,
+                high,
+                left,
+                right,
+            } => {
+                write!(
+                    out,
+                    "{}mul{} {}",
+                    signed(sign),
+                    size.suffix(),
+                    self.reg(right, size)
+                )?;
                 self.implied(&[left], &[low, high]).fmt(out)
             }
             SpreadSign { size, high, low } => {
-                write!(out, "{}{}", if size == quad { "cqto" } else { "cltd" }, self.implied(&[low], &[high]))
+                write!(
+                    out,
+                    "{}{}",
+                    if size == quad { "cqto" } else { "cltd" },
+                    self.implied(&[low], &[high])
+                )
             }
-            Divide { sign, size, quotient, remainder, low, high, divisor } => {
-                write!(out, "{}div{} {}", signed(sign), size.suffix(), self.reg(divisor, size))?;
+            Divide {
+                sign,
+                size,
+                quotient,
+                remainder,
+                low,
+                high,
+                divisor,
+            } => {
+                write!(
+                    out,
+                    "{}div{} {}",
+                    signed(sign),
+                    size.suffix(),
+                    self.reg(divisor, size)
+                )?;
                 self.implied(&[low, high], &[quotient, remainder]).fmt(out)
             }
-            Scan { op, size, dst, src } => two(out, op.mnemonic(), size, src.into(), &self.reg(dst, size)),
+            Scan { op, size, dst, src } => {
+                two(out, op.mnemonic(), size, src.into(), &self.reg(dst, size))
+            }
             SwapBytes { size, dst, src } => write!(out, "bswap {}", self.tied(src, dst, size)),
 
-            Compare { op, size, left, right } => two(out, op.mnemonic(), size, right, &self.reg(left, size)),
-            CompareMemory { op, size, left, right } => two(out, op.mnemonic(), size, right.into(), &self.address(left)),
-            Set { condition, dst } => write!(out, "set{} {}", condition.mnemonic(), self.reg(dst, byte)),
-            MoveIf { condition, size, dst, left, right } => {
+            Compare {
+                op,
+                size,
+                left,
+                right,
+            } => two(out, op.mnemonic(), size, right, &self.reg(left, size)),
+            CompareMemory {
+                op,
+                size,
+                left,
+                right,
+            } => two(out, op.mnemonic(), size, right.into(), &self.address(left)),
+            Set { condition, dst } => {
+                write!(out, "set{} {}", condition.mnemonic(), self.reg(dst, byte))
+            }
+            MoveIf {
+                condition,
+                size,
+                dst,
+                left,
+                right,
+            } => {
                 write!(
                     out,
                     "cmov{} {}, {}",
@@ -230,16 +406,44 @@ impl Printer<'_> {
                 )
             }
 
-            Atomic { op, size, dst, src, address } => {
+            Atomic {
+                op,
+                size,
+                dst,
+                src,
+                address,
+            } => {
                 let (name, tied) = (op.mnemonic(), self.tied(src, dst, size));
-                write!(out, "{name}{} {tied}, {}", size.suffix(), self.address(address))
+                write!(
+                    out,
+                    "{name}{} {tied}, {}",
+                    size.suffix(),
+                    self.address(address)
+                )
             }
-            CompareExchange { size, old, expected, replacement, address } => {
-                two(out, "lock cmpxchg", size, replacement.into(), &self.address(Address::at(address, 0)))?;
+            CompareExchange {
+                size,
+                old,
+                expected,
+                replacement,
+                address,
+            } => {
+                two(
+                    out,
+                    "lock cmpxchg",
+                    size,
+                    replacement.into(),
+                    &self.address(Address::at(address, 0)),
+                )?;
                 self.implied(&[expected], &[old]).fmt(out)
             }
 
-            Sse { op, dst, left, right } => {
+            Sse {
+                op,
+                dst,
+                left,
+                right,
+            } => {
                 write!(
                     out,
                     "{} {}, {}",
@@ -248,29 +452,87 @@ impl Printer<'_> {
                     self.tied(left, dst, quad)
                 )
             }
-            SseMove { op, dst: reg, src: operand } | SseCompare { op, left: reg, right: operand } => {
+            SseMove {
+                op,
+                dst: reg,
+                src: operand,
+            }
+            | SseCompare {
+                op,
+                left: reg,
+                right: operand,
+            } => {
                 let size = op.encoding().size;
-                write!(out, "{} {}, {}", op.mnemonic(), self.operand(operand, size), self.reg(reg, size))
+                write!(
+                    out,
+                    "{} {}, {}",
+                    op.mnemonic(),
+                    self.operand(operand, size),
+                    self.reg(reg, size)
+                )
             }
             SseStore { op, dst, src } => {
-                write!(out, "{} {}, {}", op.mnemonic(), self.reg(src, quad), self.address(dst))
+                write!(
+                    out,
+                    "{} {}, {}",
+                    op.mnemonic(),
+                    self.reg(src, quad),
+                    self.address(dst)
+                )
             }
 
             Bare(op) => out.write_str(op.mnemonic()),
             Memory { op, address } => write!(out, "{} {}", op.mnemonic(), self.address(address)),
-            Call { callee, bindings } => write!(out, "call {}{}", self.callee(callee), self.bindings(bindings)),
-            TailCall { callee, bindings } => write!(out, "jmp {}{}", self.callee(callee), self.bindings(bindings)),
-            ThreadAddress { global, routine: None, dst } => {
-                write!(out, "movq {}@TLVP(%rip), %rdi\ncall *(%rdi){}", self.global(global), self.implied(&[], &[dst]))
+            Call { callee, bindings } => write!(
+                out,
+                "call {}{}",
+                self.callee(callee),
+                self.bindings(bindings)
+            ),
+            TailCall { callee, bindings } => write!(
+                out,
+                "jmp {}{}",
+                self.callee(callee),
+                self.bindings(bindings)
+            ),
+            ThreadAddress {
+                global,
+                routine: None,
+                dst,
+            } => {
+                write!(
+                    out,
+                    "movq {}@TLVP(%rip), %rdi\ncall *(%rdi){}",
+                    self.global(global),
+                    self.implied(&[], &[dst])
+                )
             }
-            ThreadAddress { global, routine: Some(routine), dst } => {
-                write!(out, "data16 leaq {}@tlsgd(%rip), %rdi\n.value 0x6666\nrex64\n", self.global(global))?;
-                write!(out, "call {}{}", self.callee(Callee::Routine(routine)), self.implied(&[], &[dst]))
+            ThreadAddress {
+                global,
+                routine: Some(routine),
+                dst,
+            } => {
+                write!(
+                    out,
+                    "data16 leaq {}@tlsgd(%rip), %rdi\n.value 0x6666\nrex64\n",
+                    self.global(global)
+                )?;
+                write!(
+                    out,
+                    "call {}{}",
+                    self.callee(Callee::Routine(routine)),
+                    self.implied(&[], &[dst])
+                )
             }
             Asm(asm) => out.write_str(inline_asm::expand(self, asm).trim()),
 
             Bind { bindings, .. } => write!(out, "bind{}", self.bindings(bindings)),
-            SseMoveIf { condition, dst, left, right } => {
+            SseMoveIf {
+                condition,
+                dst,
+                left,
+                right,
+            } => {
                 write!(
                     out,
                     "movaps.if.{} {}, {}",
@@ -279,15 +541,41 @@ impl Printer<'_> {
                     self.tied(left, dst, quad)
                 )
             }
-            GrowStack { size, .. } => write!(out, "grow.stack {}", self.operand(Source::Reg(size), quad)),
+            GrowStack { size, .. } => {
+                write!(out, "grow.stack {}", self.operand(Source::Reg(size), quad))
+            }
             Jump { target, args } => {
-                write!(out, "jmp {}{}", self.label(target), self.implied(&self.code.regs[args], &[]))
+                write!(
+                    out,
+                    "jmp {}{}",
+                    self.label(target),
+                    self.implied(&self.code.regs[args], &[])
+                )
             }
-            Branch { condition, if_true, if_false } => {
-                write!(out, "j{} {}\njmp {}", condition.mnemonic(), self.label(if_true), self.label(if_false))
+            Branch {
+                condition,
+                if_true,
+                if_false,
+            } => {
+                write!(
+                    out,
+                    "j{} {}\njmp {}",
+                    condition.mnemonic(),
+                    self.label(if_true),
+                    self.label(if_false)
+                )
             }
-            JumpIndirect { target, is_untracked, .. } => {
-                write!(out, "{}jmp *{}", if is_untracked { "notrack " } else { "" }, self.operand(target, quad))
+            JumpIndirect {
+                target,
+                is_untracked,
+                ..
+            } => {
+                write!(
+                    out,
+                    "{}jmp *{}",
+                    if is_untracked { "notrack " } else { "" },
+                    self.operand(target, quad)
+                )
             }
             Return(bindings) => write!(out, "ret{}", self.bindings(bindings)),
             Unreachable => out.write_str("unreachable"),
@@ -300,7 +588,9 @@ impl Printer<'_> {
                     self.implied(&self.code.regs[self.code.blocks[label].params], &[])
                 )
             }
-            JumpIf { condition, target } => write!(out, "j{} {}", condition.mnemonic(), self.label(target)),
+            JumpIf { condition, target } => {
+                write!(out, "j{} {}", condition.mnemonic(), self.label(target))
+            }
             Align { power, limit } => write!(out, ".p2align {power},,{limit}"),
             Unwind(rule) => syntax::unwind_directive(rule).fmt(out),
         }

@@ -136,7 +136,11 @@ impl Reg {
     /// The class of a physical register.
     #[inline]
     pub fn class(self) -> Class {
-        if self.number() < 16 { Class::Integer } else { Class::Vector }
+        if self.number() < 16 {
+            Class::Integer
+        } else {
+            Class::Vector
+        }
     }
 
     /// The name of a physical register, without `%`.
@@ -148,8 +152,14 @@ impl Reg {
     }
 
     pub fn named(name: &str) -> Option<(Reg, Size)> {
-        let find = |names: &[&str; 16]| names.iter().position(|&known| known == name).map(|number| number as u8);
-        let integer = |size: Size| Some((Reg::physical(find(&INTEGER_NAMES[size as usize])?), size));
+        let find = |names: &[&str; 16]| {
+            names
+                .iter()
+                .position(|&known| known == name)
+                .map(|number| number as u8)
+        };
+        let integer =
+            |size: Size| Some((Reg::physical(find(&INTEGER_NAMES[size as usize])?), size));
         find(&VECTOR_NAMES)
             .map(|number| (Reg::vector(number), Size::Quad))
             .or_else(|| Size::ALL.into_iter().find_map(integer))
@@ -222,7 +232,9 @@ impl RegSet {
 
     #[inline]
     pub fn last(self) -> Option<Reg> {
-        self.0.checked_ilog2().map(|number| Reg::physical(number as u8))
+        self.0
+            .checked_ilog2()
+            .map(|number| Reg::physical(number as u8))
     }
 
     #[inline]
@@ -267,6 +279,7 @@ impl Not for RegSet {
 
 impl FromIterator<Reg> for RegSet {
     fn from_iter<Regs: IntoIterator<Item = Reg>>(regs: Regs) -> RegSet {
-        regs.into_iter().fold(RegSet::EMPTY, |set, reg| set | RegSet::of(reg))
+        regs.into_iter()
+            .fold(RegSet::EMPTY, |set, reg| set | RegSet::of(reg))
     }
 }

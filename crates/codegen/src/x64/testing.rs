@@ -15,7 +15,9 @@ use super::register::{RSP, Reg};
 /// The same `count` values on every run.
 pub fn samples<T>(strategy: impl Strategy<Value = T>, count: usize) -> Vec<T> {
     let mut runner = TestRunner::deterministic();
-    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+    (0..count)
+        .map(|_| strategy.new_tree(&mut runner).unwrap().current())
+        .collect()
 }
 
 pub fn general() -> impl Strategy<Value = Reg> + Clone {
@@ -33,7 +35,10 @@ pub fn number() -> impl Strategy<Value = i32> + Clone {
 
 pub fn address() -> impl Strategy<Value = Address> + Clone {
     let base = prop_oneof![8 => general().prop_map(Base::Reg), 1 => Just(Base::Zero)];
-    let index = proptest::option::of((general().prop_filter("never an index", |&reg| reg != RSP), 0..4_u8));
+    let index = proptest::option::of((
+        general().prop_filter("never an index", |&reg| reg != RSP),
+        0..4_u8,
+    ));
     (base, index, number()).prop_map(|(base, index, displacement)| Address {
         base,
         index: index.map(|it| it.0),
@@ -47,20 +52,41 @@ pub fn system_assembler(text: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let (source, object) = (folder.path().join("test.s"), folder.path().join("test.o"));
     std::fs::write(&source, format!("{text}\n")).unwrap();
-    let output = Command::new("as").arg(&source).arg("-o").arg(&object).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = Command::new("as")
+        .arg(&source)
+        .arg("-o")
+        .arg(&object)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     let bytes = std::fs::read(object).unwrap();
-    ElfFile64::<Endianness>::parse(&*bytes).unwrap().section_by_name(".text").unwrap().data().unwrap().to_vec()
+    ElfFile64::<Endianness>::parse(&*bytes)
+        .unwrap()
+        .section_by_name(".text")
+        .unwrap()
+        .data()
+        .unwrap()
+        .to_vec()
 }
 
 pub fn decode(bytes: &[u8]) -> Vec<String> {
     let mut formatter = GasFormatter::new();
-    let instructions = Decoder::new(64, bytes, DecoderOptions::NONE).into_iter().map(|instruction| {
-        assert!(!instruction.is_invalid(), "invalid code at {}", instruction.ip());
-        let mut text = String::new();
-        formatter.format(&instruction, &mut text);
-        text
-    });
+    let instructions = Decoder::new(64, bytes, DecoderOptions::NONE)
+        .into_iter()
+        .map(|instruction| {
+            assert!(
+                !instruction.is_invalid(),
+                "invalid code at {}",
+                instruction.ip()
+            );
+            let mut text = String::new();
+            formatter.format(&instruction, &mut text);
+            text
+        });
     instructions.collect()
 }
 
@@ -70,7 +96,11 @@ pub fn assert_same_meaning(cases: &[(String, Vec<u8>)]) {
     let mut expected = decode(&system_assembler(&text)).into_iter();
     for (text, bytes) in cases {
         for actual in decode(bytes) {
-            assert_eq!(Some(actual), expected.next(), "for '{text}', encoded as {bytes:02x?}");
+            assert_eq!(
+                Some(actual),
+                expected.next(),
+                "for '{text}', encoded as {bytes:02x?}"
+            );
         }
     }
     assert_eq!(expected.next(), None);

@@ -47,7 +47,10 @@ pub struct Lists<'a> {
 pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
     use Inst::*;
     match inst {
-        Mov { dst, src, .. } | Extend { dst, src, .. } | MultiplyBy { dst, src, .. } | SseMove { dst, src, .. } => {
+        Mov { dst, src, .. }
+        | Extend { dst, src, .. }
+        | MultiplyBy { dst, src, .. }
+        | SseMove { dst, src, .. } => {
             visitor.write(dst);
             visitor.operand(src);
         }
@@ -60,9 +63,21 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             visitor.write(dst);
             visitor.read(src);
         }
-        Store { dst: address, src: source, .. }
-        | AluMemory { dst: address, src: source, .. }
-        | CompareMemory { left: address, right: source, .. } => {
+        Store {
+            dst: address,
+            src: source,
+            ..
+        }
+        | AluMemory {
+            dst: address,
+            src: source,
+            ..
+        }
+        | CompareMemory {
+            left: address,
+            right: source,
+            ..
+        } => {
             if let Source::Reg(reg) = source {
                 visitor.read(reg);
             }
@@ -75,17 +90,30 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
         Copy { dst, src }
         | Negate { dst, src, .. }
         | SwapBytes { dst, src, .. }
-        | GrowStack { spent: dst, size: src } => {
+        | GrowStack {
+            spent: dst,
+            size: src,
+        } => {
             visitor.overwrite(dst, src);
         }
-        Alu { dst, left, right, .. }
-        | Multiply { dst, left, right, .. }
-        | MoveIf { dst, left, right, .. }
-        | Sse { dst, left, right, .. } => {
+        Alu {
+            dst, left, right, ..
+        }
+        | Multiply {
+            dst, left, right, ..
+        }
+        | MoveIf {
+            dst, left, right, ..
+        }
+        | Sse {
+            dst, left, right, ..
+        } => {
             visitor.overwrite(dst, left);
             visitor.operand(right);
         }
-        SseMoveIf { dst, left, right, .. } => {
+        SseMoveIf {
+            dst, left, right, ..
+        } => {
             visitor.overwrite(dst, left);
             visitor.read(right);
         }
@@ -93,12 +121,26 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             visitor.read(left);
             visitor.operand(right);
         }
-        Shift { dst, src, count, .. } => shift(dst, src, count, visitor),
-        DoubleShift { dst, src, fill, count, .. } => {
+        Shift {
+            dst, src, count, ..
+        } => shift(dst, src, count, visitor),
+        DoubleShift {
+            dst,
+            src,
+            fill,
+            count,
+            ..
+        } => {
             shift(dst, src, count, visitor);
             visitor.read(fill);
         }
-        MultiplyWide { low, high, left, right, .. } => {
+        MultiplyWide {
+            low,
+            high,
+            left,
+            right,
+            ..
+        } => {
             visitor.write_in(low, RAX);
             visitor.write_in(high, RDX);
             visitor.read_in(left, RAX);
@@ -108,18 +150,33 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             visitor.write_in(high, RDX);
             visitor.read_in(low, RAX);
         }
-        Divide { quotient, remainder, low, high, divisor, .. } => {
+        Divide {
+            quotient,
+            remainder,
+            low,
+            high,
+            divisor,
+            ..
+        } => {
             visitor.write_in(quotient, RAX);
             visitor.write_in(remainder, RDX);
             visitor.read_in(low, RAX);
             visitor.read_in(high, RDX);
             visitor.read(divisor);
         }
-        Atomic { dst, src, address, .. } => {
+        Atomic {
+            dst, src, address, ..
+        } => {
             visitor.overwrite(dst, src);
             visitor.address(address);
         }
-        CompareExchange { old, expected, replacement, address, .. } => {
+        CompareExchange {
+            old,
+            expected,
+            replacement,
+            address,
+            ..
+        } => {
             visitor.write_in(old, RAX);
             visitor.read_in(expected, RAX);
             visitor.read(replacement);
@@ -127,7 +184,11 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
         }
         Memory { address, .. } => visitor.address(address),
         Call { callee, bindings } | TailCall { callee, bindings } => {
-            list(&mut lists.bindings[*bindings], RegSet::CALLER_SAVED, visitor);
+            list(
+                &mut lists.bindings[*bindings],
+                RegSet::CALLER_SAVED,
+                visitor,
+            );
             if let Callee::Indirect(operand) = callee {
                 visitor.operand(operand);
             }
@@ -136,12 +197,23 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             visitor.write_in(dst, RAX);
             visitor.clobber(RegSet::CALLER_SAVED);
         }
-        Asm(asm) => list(&mut lists.bindings[lists.asms[*asm].bindings], lists.asms[*asm].clobbers, visitor),
+        Asm(asm) => list(
+            &mut lists.bindings[lists.asms[*asm].bindings],
+            lists.asms[*asm].clobbers,
+            visitor,
+        ),
         Bind { bindings, clobbers } => list(&mut lists.bindings[*bindings], *clobbers, visitor),
         Return(bindings) => list(&mut lists.bindings[*bindings], RegSet::EMPTY, visitor),
         JumpIndirect { target, .. } => visitor.operand(target),
         Push(reg) => visitor.read(reg),
-        Bare(_) | Jump { .. } | Branch { .. } | Unreachable | Label(_) | JumpIf { .. } | Align { .. } | Unwind(_) => {}
+        Bare(_)
+        | Jump { .. }
+        | Branch { .. }
+        | Unreachable
+        | Label(_)
+        | JumpIf { .. }
+        | Align { .. }
+        | Unwind(_) => {}
     }
 }
 
@@ -156,15 +228,34 @@ fn shift(dst: &mut Reg, src: &mut Reg, count: &mut Source, visitor: &mut impl Vi
 fn list(mut bindings: &mut [Binding], clobbers: RegSet, visitor: &mut impl Visitor) {
     loop {
         bindings = match bindings {
-            [Binding { reg, role: Role::Write }, rest @ ..] => {
+            [
+                Binding {
+                    reg,
+                    role: Role::Write,
+                },
+                rest @ ..,
+            ] => {
                 visitor.write(reg);
                 rest
             }
-            [Binding { reg, role: Role::WriteIn(physical) }, rest @ ..] => {
+            [
+                Binding {
+                    reg,
+                    role: Role::WriteIn(physical),
+                },
+                rest @ ..,
+            ] => {
                 visitor.write_in(reg, *physical);
                 rest
             }
-            [Binding { reg, role: Role::Overwrite }, src, rest @ ..] => {
+            [
+                Binding {
+                    reg,
+                    role: Role::Overwrite,
+                },
+                src,
+                rest @ ..,
+            ] => {
                 visitor.overwrite(reg, &mut src.reg);
                 rest
             }

@@ -12,7 +12,8 @@ use super::Reader;
 use crate::{Error, Options, toolchain};
 
 /// What the macros for Linux must lose on Darwin, and what they gain or change.
-const NOT_ON_DARWIN: &str = "linux unix __linux __linux__ __gnu_linux__ __unix __unix__ __ELF__ __pie__ __PIE__";
+const NOT_ON_DARWIN: &str =
+    "linux unix __linux __linux__ __gnu_linux__ __unix __unix__ __ELF__ __pie__ __PIE__";
 const ON_DARWIN: &str = "\
     __APPLE__=1,__APPLE_CC__=1,__MACH__=1,__DYNAMIC__=1,__USER_LABEL_PREFIX__=_,__STDC_NO_THREADS__=1,\
     __WINT_TYPE__=int,__WINT_MAX__=0x7fffffff,__WINT_MIN__=(-__WINT_MAX__ - 1),__INT64_C(c)=c ## LL,__UINT64_C(c)=c ## ULL";
@@ -31,7 +32,9 @@ pub fn complete_codegen(options: &mut Options) -> Result<(), Error> {
     codegen.omits_unwind_tables &= !options.semantics.has_exceptions;
     if codegen.system == System::Darwin {
         if codegen.stack_protector != StackProtector::None {
-            return Err(Error::new("'-fstack-protector' is not supported for Darwin"));
+            return Err(Error::new(
+                "'-fstack-protector' is not supported for Darwin",
+            ));
         }
         // All code there can move, and no library's symbol takes the place of another's.
         codegen.relocation_model = RelocationModel::Pie;
@@ -40,20 +43,32 @@ pub fn complete_codegen(options: &mut Options) -> Result<(), Error> {
 }
 
 fn darwin_macros() -> impl Iterator<Item = MacroFlag> {
-    let integers = DARWIN_INTEGERS.into_iter().flat_map(|(stem, ty, width, suffix)| {
-        let (most, unsigned) = (u64::MAX >> (64 - width), if width < 32 { "" } else { "U" });
-        [
-            format!("__{stem}_TYPE__={ty}"),
-            format!("__U{stem}_TYPE__=unsigned {ty}"),
-            format!("__{stem}_WIDTH__={width}"),
-            format!("__{stem}_MAX__={:#x}{suffix}", most / 2),
-            format!("__U{stem}_MAX__={most:#x}{unsigned}{suffix}"),
-        ]
-    });
-    let changed = ON_DARWIN.split(',').map(String::from).chain(integers).flat_map(|text| {
-        [MacroFlag::Undefine(text.split(['=', '(']).next().unwrap_or_default().into()), MacroFlag::Define(text)]
-    });
-    NOT_ON_DARWIN.split(' ').map(|name| MacroFlag::Undefine(name.into())).chain(changed)
+    let integers = DARWIN_INTEGERS
+        .into_iter()
+        .flat_map(|(stem, ty, width, suffix)| {
+            let (most, unsigned) = (u64::MAX >> (64 - width), if width < 32 { "" } else { "U" });
+            [
+                format!("__{stem}_TYPE__={ty}"),
+                format!("__U{stem}_TYPE__=unsigned {ty}"),
+                format!("__{stem}_WIDTH__={width}"),
+                format!("__{stem}_MAX__={:#x}{suffix}", most / 2),
+                format!("__U{stem}_MAX__={most:#x}{unsigned}{suffix}"),
+            ]
+        });
+    let changed = ON_DARWIN
+        .split(',')
+        .map(String::from)
+        .chain(integers)
+        .flat_map(|text| {
+            [
+                MacroFlag::Undefine(text.split(['=', '(']).next().unwrap_or_default().into()),
+                MacroFlag::Define(text),
+            ]
+        });
+    NOT_ON_DARWIN
+        .split(' ')
+        .map(|name| MacroFlag::Undefine(name.into()))
+        .chain(changed)
 }
 
 /// The predefined macros that tell a program how it is being compiled.
@@ -63,40 +78,80 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
     let definitions: &[(bool, &str)] = &[
         (codegen.level != Level::Unoptimized, "__OPTIMIZE__"),
         (codegen.level == Level::Size, "__OPTIMIZE_SIZE__"),
-        (codegen.level == Level::Unoptimized || reader.options.optimizer.avoids_inlining, "__NO_INLINE__"),
-        (codegen.relocation_model != RelocationModel::Static, &format!("__pic__={tables} __PIC__={tables}")),
-        (codegen.relocation_model == RelocationModel::Pie, &format!("__pie__={tables} __PIE__={tables}")),
-        (codegen.stack_protector == StackProtector::Buffers, "__SSP__=1"),
-        (codegen.stack_protector == StackProtector::All, "__SSP_ALL__=2"),
-        (codegen.stack_protector == StackProtector::Strong, "__SSP_STRONG__=3"),
+        (
+            codegen.level == Level::Unoptimized || reader.options.optimizer.avoids_inlining,
+            "__NO_INLINE__",
+        ),
+        (
+            codegen.relocation_model != RelocationModel::Static,
+            &format!("__pic__={tables} __PIC__={tables}"),
+        ),
+        (
+            codegen.relocation_model == RelocationModel::Pie,
+            &format!("__pie__={tables} __PIE__={tables}"),
+        ),
+        (
+            codegen.stack_protector == StackProtector::Buffers,
+            "__SSP__=1",
+        ),
+        (
+            codegen.stack_protector == StackProtector::All,
+            "__SSP_ALL__=2",
+        ),
+        (
+            codegen.stack_protector == StackProtector::Strong,
+            "__SSP_STRONG__=3",
+        ),
         (codegen.marks_branch_targets, "__CET__=3"),
         (reader.options.link.has_threads, "_REENTRANT"),
         (semantics.unsigned_char, "__CHAR_UNSIGNED__"),
         (semantics.gnu89_inline == Some(true), "__GNUC_GNU_INLINE__"),
-        (semantics.gnu89_inline == Some(false), "__GNUC_STDC_INLINE__"),
+        (
+            semantics.gnu89_inline == Some(false),
+            "__GNUC_STDC_INLINE__",
+        ),
         (
             semantics.fast_math,
             "__FAST_MATH__ __NO_MATH_ERRNO__ __FINITE_MATH_ONLY__ __GCC_IEC_559=0 __GCC_IEC_559_COMPLEX=0",
         ),
     ];
-    let other_inline =
-        semantics.gnu89_inline.map(|is_gnu| if is_gnu { "__GNUC_STDC_INLINE__" } else { "__GNUC_GNU_INLINE__" });
-    let defined = definitions.iter().filter(|row| row.0).flat_map(|row| row.1.split(' '));
+    let other_inline = semantics.gnu89_inline.map(|is_gnu| {
+        if is_gnu {
+            "__GNUC_STDC_INLINE__"
+        } else {
+            "__GNUC_GNU_INLINE__"
+        }
+    });
+    let defined = definitions
+        .iter()
+        .filter(|row| row.0)
+        .flat_map(|row| row.1.split(' '));
     defined
         .map(|text| MacroFlag::Define(text.into()))
         .chain(other_inline.map(|name| MacroFlag::Undefine(name.into())))
-        .chain((codegen.system == System::Darwin).then(darwin_macros).into_iter().flatten())
+        .chain(
+            (codegen.system == System::Darwin)
+                .then(darwin_macros)
+                .into_iter()
+                .flatten(),
+        )
         .collect()
 }
 
 /// Tells the optimiser what the flags for other stages mean for it.
 pub fn complete_optimizer(options: &mut Options) {
     let optimizer = &mut options.optimizer;
-    optimizer.goal = if options.codegen.level == Level::Size { Goal::Size } else { Goal::Speed };
+    optimizer.goal = if options.codegen.level == Level::Size {
+        Goal::Size
+    } else {
+        Goal::Speed
+    };
     optimizer.is_interposable = options.codegen.relocation_model == RelocationModel::Pic;
     optimizer.avoids_tail_calls = options.codegen.avoids_tail_calls;
     optimizer.ignores_builtins = options.semantics.no_builtins;
-    optimizer.disabled_builtins.clone_from(&options.semantics.disabled_builtins);
+    optimizer
+        .disabled_builtins
+        .clone_from(&options.semantics.disabled_builtins);
 }
 
 /// Completes the search paths, and fixes the date if a reproducible build asks for that.
@@ -107,18 +162,33 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
     search_path.system.extend(folders("C_INCLUDE_PATH"));
     let root = reader.header_root.as_deref().or(options.sysroot.as_deref());
     // Linux's headers would give Darwin the wrong symbols and layouts.
-    if !search_path.omits_own_headers && (root.is_some() || options.codegen.system == System::Linux) {
+    if !search_path.omits_own_headers && (root.is_some() || options.codegen.system == System::Linux)
+    {
         search_path.library = toolchain::header_folders(root);
     }
     search_path.library.append(&mut reader.last_folders);
     options.link.folders.extend(folders("LIBRARY_PATH"));
-    let date = env::var("SOURCE_DATE_EPOCH").ok().map(|seconds| seconds.parse()).transpose();
-    options.preprocessor.source_date = date.map_err(|_| Error::new("SOURCE_DATE_EPOCH must be a number of seconds"))?;
+    let date = env::var("SOURCE_DATE_EPOCH")
+        .ok()
+        .map(|seconds| seconds.parse())
+        .transpose();
+    options.preprocessor.source_date =
+        date.map_err(|_| Error::new("SOURCE_DATE_EPOCH must be a number of seconds"))?;
     Ok(())
 }
 
 /// The folders in an environment variable, where an empty entry is the current folder.
 fn folders(variable: &str) -> Vec<PathBuf> {
-    let Some(list) = env::var_os(variable).filter(|list| !list.is_empty()) else { return Vec::new() };
-    env::split_paths(&list).map(|path| if path.as_os_str().is_empty() { ".".into() } else { path }).collect()
+    let Some(list) = env::var_os(variable).filter(|list| !list.is_empty()) else {
+        return Vec::new();
+    };
+    env::split_paths(&list)
+        .map(|path| {
+            if path.as_os_str().is_empty() {
+                ".".into()
+            } else {
+                path
+            }
+        })
+        .collect()
 }

@@ -46,12 +46,17 @@ const PROCESSORS: &str = "\
     amdfam10 barcelona bdver* btver* znver* nano* eden-x*";
 
 fn is_listed(list: &str, text: &str) -> bool {
-    list.split(' ').any(|name| name.strip_suffix('*').map_or(name == text, |start| text.starts_with(start)))
+    list.split(' ').any(|name| {
+        name.strip_suffix('*')
+            .map_or(name == text, |start| text.starts_with(start))
+    })
 }
 
 /// `positive` is `flag` without any `no-`.
 pub fn check(flag: &str, positive: &str) -> Result<(), Error> {
-    let processor = flag.strip_prefix("-march=").or_else(|| flag.strip_prefix("-mtune="));
+    let processor = flag
+        .strip_prefix("-march=")
+        .or_else(|| flag.strip_prefix("-mtune="));
     if is_listed(EITHER_WAY, positive)
         || is_listed(AS_WRITTEN, flag)
         || processor.is_some_and(|name| is_listed(PROCESSORS, name))
@@ -71,7 +76,13 @@ pub fn unsupported(flag: &str) -> Error {
         "-m32" | "-mx32" | "-m16" => error.with_help("Quad writes code only for x86-64"),
         _ if flag.starts_with("-fdisable-pass=") => error.with_help(format!(
             "the passes are {}",
-            Vec::from_iter(PASSES.iter().filter(|pass| !pass.is_required()).map(|pass| pass.name)).join(", ")
+            Vec::from_iter(
+                PASSES
+                    .iter()
+                    .filter(|pass| !pass.is_required())
+                    .map(|pass| pass.name)
+            )
+            .join(", ")
         )),
         _ => error,
     }

@@ -15,7 +15,11 @@ const MOST_BYTES: usize = 16 << 20;
 pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Error> {
     let (mut arguments, mut files, mut bytes) = (VecDeque::new(), 0, 0);
     while let Some(argument) = pending.pop_front() {
-        let Some(path) = argument.to_str().and_then(|text| text.strip_prefix('@')).map(Path::new) else {
+        let Some(path) = argument
+            .to_str()
+            .and_then(|text| text.strip_prefix('@'))
+            .map(Path::new)
+        else {
             arguments.push_back(argument);
             continue;
         };
@@ -24,11 +28,18 @@ pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Err
         (files, bytes) = (files + 1, bytes + text.len());
         if files > MOST_FILES || bytes > MOST_BYTES {
             let limits = format!("{MOST_FILES} files or {} MB", MOST_BYTES >> 20);
-            return Err(Error::new(format!("'@{}' takes the arguments past the limit of {limits}", path.display())));
+            return Err(Error::new(format!(
+                "'@{}' takes the arguments past the limit of {limits}",
+                path.display()
+            )));
         }
-        let text = str::from_utf8(&text)
-            .map_err(|_| Error::new(format!("cannot read '{}': it is not UTF-8", path.display())))?;
-        split(text.trim_start_matches('\u{feff}')).into_iter().rev().for_each(|word| pending.push_front(word.into()));
+        let text = str::from_utf8(&text).map_err(|_| {
+            Error::new(format!("cannot read '{}': it is not UTF-8", path.display()))
+        })?;
+        split(text.trim_start_matches('\u{feff}'))
+            .into_iter()
+            .rev()
+            .for_each(|word| pending.push_front(word.into()));
     }
     Ok(arguments)
 }
@@ -58,6 +69,9 @@ fn split(text: &str) -> Vec<String> {
 mod tests {
     #[test]
     fn quotes_and_backslashes_protect_spaces() {
-        assert_eq!(super::split("a\r\n 'b c'\t-DX=\"'d'\" e\\ f ''"), ["a", "b c", "-DX='d'", "e f", ""]);
+        assert_eq!(
+            super::split("a\r\n 'b c'\t-DX=\"'d'\" e\\ f ''"),
+            ["a", "b c", "-DX='d'", "e f", ""]
+        );
     }
 }

@@ -196,7 +196,10 @@ fn ask(reader: &mut Reader, query: Query) -> Option<()> {
 
 fn system(triple: &str) -> Option<System> {
     // Apple's names may end with a version.
-    match triple.strip_prefix("x86_64-")?.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') {
+    match triple
+        .strip_prefix("x86_64-")?
+        .trim_end_matches(|it: char| it.is_ascii_digit() || it == '.')
+    {
         "linux-gnu" | "unknown-linux-gnu" | "pc-linux-gnu" => Some(System::Linux),
         "apple-darwin" | "apple-macos" | "apple-macosx" => Some(System::Darwin),
         _ => None,
@@ -206,7 +209,11 @@ fn system(triple: &str) -> Option<System> {
 fn dialect(name: &str) -> Option<Dialect> {
     let (gnu, year) = match name.strip_prefix("gnu") {
         Some(year) => (true, year),
-        None => (false, name.strip_prefix('c').or_else(|| name.strip_prefix("iso9899:")?.get(2..))?),
+        None => (
+            false,
+            name.strip_prefix('c')
+                .or_else(|| name.strip_prefix("iso9899:")?.get(2..))?,
+        ),
     };
     let standard = match year {
         "89" | "90" => Standard::C89,
@@ -220,11 +227,15 @@ fn dialect(name: &str) -> Option<Dialect> {
 }
 
 fn set_freestanding(reader: &mut Reader, is_on: bool) {
-    (reader.options.preprocessor.is_freestanding, reader.options.semantics.no_builtins) = (is_on, is_on);
+    (
+        reader.options.preprocessor.is_freestanding,
+        reader.options.semantics.no_builtins,
+    ) = (is_on, is_on);
 }
 
 fn map_prefix(map: &mut Vec<(String, String)>, pair: &str) -> Option<()> {
-    pair.split_once('=').map(|(old, new)| map.push((old.into(), new.into())))
+    pair.split_once('=')
+        .map(|(old, new)| map.push((old.into(), new.into())))
 }
 
 fn map_every_prefix(reader: &mut Reader, pair: &str) -> Option<()> {
@@ -249,16 +260,22 @@ fn debug_level(reader: &mut Reader, level: &str) -> Option<()> {
 }
 
 fn dwarf_version(reader: &mut Reader, number: &str) -> Option<()> {
-    reader.options.debug.version = Some(number.parse().ok().filter(|version| (2..=5).contains(version))?);
+    reader.options.debug.version = Some(
+        number
+            .parse()
+            .ok()
+            .filter(|version| (2..=5).contains(version))?,
+    );
     debug_level(reader, "")
 }
 
 /// A warning that Quad does not have changes nothing in the program, so its flag is accepted.
 fn warning(reader: &mut Reader, flag: &str) -> Option<()> {
     match flag {
-        "error-implicit-function-declaration" => {
-            reader.options.warnings.apply_flag("error=implicit-function-declaration")
-        }
+        "error-implicit-function-declaration" => reader
+            .options
+            .warnings
+            .apply_flag("error=implicit-function-declaration"),
         _ => reader.options.warnings.apply_flag(flag),
     };
     Some(())
@@ -285,7 +302,9 @@ fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
 }
 
 fn disable_pass(reader: &mut Reader, name: &str) -> Option<()> {
-    let pass = quad_opt::PASSES.iter().find(|pass| pass.name == name && !pass.is_required())?;
+    let pass = quad_opt::PASSES
+        .iter()
+        .find(|pass| pass.name == name && !pass.is_required())?;
     reader.options.optimizer.disabled_passes.push(pass.name);
     Some(())
 }

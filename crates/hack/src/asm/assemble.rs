@@ -8,13 +8,26 @@ use super::{Assembly, Instruction, Rom};
 use crate::memory::{ARG, KEYBOARD, LCL, MAX_CONSTANT, ROM_WORDS, SCREEN, SP, STATICS, THAT, THIS};
 use crate::wording::{largest, quoted};
 
-const NAMED_ADDRESSES: [(&str, u16); 7] =
-    [("SP", SP), ("LCL", LCL), ("ARG", ARG), ("THIS", THIS), ("THAT", THAT), ("SCREEN", SCREEN), ("KBD", KEYBOARD)];
+const NAMED_ADDRESSES: [(&str, u16); 7] = [
+    ("SP", SP),
+    ("LCL", LCL),
+    ("ARG", ARG),
+    ("THIS", THIS),
+    ("THAT", THAT),
+    ("SCREEN", SCREEN),
+    ("KBD", KEYBOARD),
+];
 
 fn predefined(name: &str) -> Option<u16> {
-    let register =
-        || name.strip_prefix('R').and_then(|digits| (0..STATICS).find(|number| number.to_string() == digits));
-    NAMED_ADDRESSES.iter().find(|row| row.0 == name).map(|row| row.1).or_else(register)
+    let register = || {
+        name.strip_prefix('R')
+            .and_then(|digits| (0..STATICS).find(|number| number.to_string() == digits))
+    };
+    NAMED_ADDRESSES
+        .iter()
+        .find(|row| row.0 == name)
+        .map(|row| row.1)
+        .or_else(register)
 }
 
 pub(crate) fn is_predefined(name: &str) -> bool {
@@ -23,14 +36,21 @@ pub(crate) fn is_predefined(name: &str) -> bool {
 
 /// Returns `None` after reporting errors.
 pub fn assemble(session: &mut Session, assembly: &Assembly) -> Option<Rom> {
-    let mut symbols = Symbols { values: FxHashMap::default(), next_variable: STATICS.into() };
+    let mut symbols = Symbols {
+        values: FxHashMap::default(),
+        next_variable: STATICS.into(),
+    };
     let (labels, size) = symbols.define_labels(session, assembly);
     let regions = regions(session, &labels, size);
     if size > ROM_WORDS {
         session.report(too_big(assembly, &regions, size));
         return None;
     }
-    let mut rom = Rom { words: Vec::new(), spans: Vec::new(), regions };
+    let mut rom = Rom {
+        words: Vec::new(),
+        spans: Vec::new(),
+        regions,
+    };
     for line in &assembly.lines {
         rom.words.push(match line.instruction {
             Instruction::Label(_) => continue,
@@ -51,7 +71,11 @@ struct Symbols {
 
 impl Symbols {
     /// Returns the labels in order, and the program's size.
-    fn define_labels(&mut self, session: &mut Session, assembly: &Assembly) -> (Vec<(Symbol, usize)>, usize) {
+    fn define_labels(
+        &mut self,
+        session: &mut Session,
+        assembly: &Assembly,
+    ) -> (Vec<(Symbol, usize)>, usize) {
         let (mut labels, mut address) = (Vec::new(), 0);
         for line in &assembly.lines {
             let Instruction::Label(name) = line.instruction else {
@@ -61,10 +85,19 @@ impl Symbols {
             labels.push((name, address));
             let text = session.names.text(name);
             if let Some((_, first)) = self.values.insert(name, (address, line.span)) {
-                let message = format!("label {} is defined twice; the last one counts", quoted(&text));
-                session.report(Diagnostic::warning(line.span, message).with_note(first, "it is also defined here"));
+                let message = format!(
+                    "label {} is defined twice; the last one counts",
+                    quoted(&text)
+                );
+                session.report(
+                    Diagnostic::warning(line.span, message)
+                        .with_note(first, "it is also defined here"),
+                );
             } else if is_predefined(&text) {
-                session.report(Diagnostic::warning(line.span, format!("label '{text}' hides the predefined symbol")));
+                session.report(Diagnostic::warning(
+                    line.span,
+                    format!("label '{text}' hides the predefined symbol"),
+                ));
             }
         }
         (labels, address)
@@ -72,15 +105,23 @@ impl Symbols {
 
     fn value(&mut self, session: &mut Session, name: Symbol, span: Span) -> u16 {
         let (value, _) = *self.values.entry(name).or_insert_with(|| {
-            let value = predefined(&session.names.text(name)).map(usize::from).unwrap_or_else(|| {
-                check_variable(session, name, self.next_variable, span);
-                self.next_variable += 1;
-                self.next_variable - 1
-            });
+            let value = predefined(&session.names.text(name))
+                .map(usize::from)
+                .unwrap_or_else(|| {
+                    check_variable(session, name, self.next_variable, span);
+                    self.next_variable += 1;
+                    self.next_variable - 1
+                });
             (value, span)
         });
         if value > MAX_CONSTANT.into() {
-            session.error(span, format!("{} lies past the last address", quoted(&session.names.text(name))));
+            session.error(
+                span,
+                format!(
+                    "{} lies past the last address",
+                    quoted(&session.names.text(name))
+                ),
+            );
         }
         value as u16
     }
@@ -90,14 +131,28 @@ impl Symbols {
 fn check_variable(session: &mut Session, name: Symbol, address: usize, span: Span) {
     let text = session.names.text(name).into_owned();
     let name = quoted(&text);
-    let is_static = text.rsplit_once('.').is_some_and(|(file, _)| file.contains(char::is_alphabetic) || file.len() > 2);
-    if text.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first)) && !is_static {
-        session.error(span, format!("{name} is neither a decimal number nor a label, and cannot name a variable"));
-    } else if text.contains(|character: char| !character.is_alphanumeric() && !"_.$:".contains(character)) && !is_static
+    let is_static = text
+        .rsplit_once('.')
+        .is_some_and(|(file, _)| file.contains(char::is_alphabetic) || file.len() > 2);
+    if text.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first)) && !is_static
     {
-        session.report(Diagnostic::warning(span, format!("{name} is taken as the name of a variable")));
+        session.error(
+            span,
+            format!("{name} is neither a decimal number nor a label, and cannot name a variable"),
+        );
+    } else if text
+        .contains(|character: char| !character.is_alphanumeric() && !"_.$:".contains(character))
+        && !is_static
+    {
+        session.report(Diagnostic::warning(
+            span,
+            format!("{name} is taken as the name of a variable"),
+        ));
     } else if address == usize::from(SCREEN) {
-        session.error(span, format!("too many variables: {name} would lie in the screen"));
+        session.error(
+            span,
+            format!("too many variables: {name} would lie in the screen"),
+        );
     }
 }
 
@@ -108,31 +163,64 @@ fn regions(session: &Session, labels: &[(Symbol, usize)], size: usize) -> Vec<Re
         Some(routine) => !routine.contains('$'),
         None => name.contains('.') && !name.contains('$') && !name.starts_with("LOOP_"),
     };
-    let named = || labels.iter().map(|&(name, address)| (session.names.text(name), address));
+    let named = || {
+        labels
+            .iter()
+            .map(|&(name, address)| (session.names.text(name), address))
+    };
     let has_functions = named().any(|(name, _)| starts_function(&name));
-    let mut regions = vec![Region { name: "(start)".into(), addresses: 0..size }];
+    let mut regions = vec![Region {
+        name: "(start)".into(),
+        addresses: 0..size,
+    }];
     for (name, address) in named().filter(|(name, _)| !has_functions || starts_function(name)) {
-        regions.last_mut().expect("the list starts with one region").addresses.end = address;
-        regions.push(Region { name: name.into_owned(), addresses: address..size });
+        regions
+            .last_mut()
+            .expect("the list starts with one region")
+            .addresses
+            .end = address;
+        regions.push(Region {
+            name: name.into_owned(),
+            addresses: address..size,
+        });
     }
     regions.retain(|region| !region.addresses.is_empty());
     regions
 }
 
 fn too_big(assembly: &Assembly, regions: &[Region], size: usize) -> Diagnostic {
-    let mut words = assembly.lines.iter().filter(|line| line.instruction.is_word());
+    let mut words = assembly
+        .lines
+        .iter()
+        .filter(|line| line.instruction.is_word());
     // In translated code, the line that happens to cross the limit says nothing about the cause.
     let is_translated = assembly.lines.iter().any(|line| !line.commands.is_empty());
-    let span = words.nth(ROM_WORDS).filter(|_| !is_translated).map_or(Span::default(), |line| line.span);
-    let sizes = || regions.iter().map(|region| (&*region.name, region.addresses.len()));
-    let mut error = Diagnostic::error(span, format!("the program takes {size} words, but the ROM holds {ROM_WORDS}"))
-        .with_note(Span::default(), format!("the largest parts are {}", largest(sizes())));
+    let span = words
+        .nth(ROM_WORDS)
+        .filter(|_| !is_translated)
+        .map_or(Span::default(), |line| line.span);
+    let sizes = || {
+        regions
+            .iter()
+            .map(|region| (&*region.name, region.addresses.len()))
+    };
+    let mut error = Diagnostic::error(
+        span,
+        format!("the program takes {size} words, but the ROM holds {ROM_WORDS}"),
+    )
+    .with_note(
+        Span::default(),
+        format!("the largest parts are {}", largest(sizes())),
+    );
     let mut classes = FxHashMap::default();
     for (class, size) in sizes().filter_map(|(name, size)| Some((name.split_once('.')?.0, size))) {
         *classes.entry(class).or_default() += size;
     }
     if !classes.is_empty() {
-        error = error.with_note(Span::default(), format!("the largest classes are {}", largest(classes)));
+        error = error.with_note(
+            Span::default(),
+            format!("the largest classes are {}", largest(classes)),
+        );
     }
     error
 }

@@ -51,8 +51,24 @@ const COMPUTATIONS: &[(&str, u16)] = &[
     ("A|D", 0b0_010101),
     ("M|D", 0b1_010101),
 ];
-const DESTINATIONS: &[(&str, u16)] = &[("M", 1), ("D", 2), ("MD", 3), ("A", 4), ("AM", 5), ("AD", 6), ("AMD", 7)];
-const JUMPS: &[(&str, u16)] = &[("JGT", 1), ("JEQ", 2), ("JGE", 3), ("JLT", 4), ("JNE", 5), ("JLE", 6), ("JMP", 7)];
+const DESTINATIONS: &[(&str, u16)] = &[
+    ("M", 1),
+    ("D", 2),
+    ("MD", 3),
+    ("A", 4),
+    ("AM", 5),
+    ("AD", 6),
+    ("AMD", 7),
+];
+const JUMPS: &[(&str, u16)] = &[
+    ("JGT", 1),
+    ("JEQ", 2),
+    ("JGE", 3),
+    ("JLT", 4),
+    ("JNE", 5),
+    ("JLE", 6),
+    ("JMP", 7),
+];
 
 const PREFIX: u16 = 0b111 << 13;
 const USES_M: u16 = 1 << 12;
@@ -182,8 +198,15 @@ impl Compute {
     #[inline(always)]
     pub fn result(self, d: i16, y: i16) -> i16 {
         let mask = |bit| -i16::from(self.has(bit));
-        let (x, y) = (d & !mask(ZERO_X) ^ mask(NEGATE_X), y & !mask(ZERO_Y) ^ mask(NEGATE_Y));
-        (if self.has(ADD) { x.wrapping_add(y) } else { x & y }) ^ mask(NEGATE_OUT)
+        let (x, y) = (
+            d & !mask(ZERO_X) ^ mask(NEGATE_X),
+            y & !mask(ZERO_Y) ^ mask(NEGATE_Y),
+        );
+        (if self.has(ADD) {
+            x.wrapping_add(y)
+        } else {
+            x & y
+        }) ^ mask(NEGATE_OUT)
     }
 
     #[inline(always)]
@@ -194,7 +217,9 @@ impl Compute {
 
 impl fmt::Display for Compute {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |table: &[(&'static str, u16)], bits| table.iter().find(|row| row.1 == bits).map(|row| row.0);
+        let name = |table: &[(&'static str, u16)], bits| {
+            table.iter().find(|row| row.1 == bits).map(|row| row.0)
+        };
         if let Some(destination) = name(DESTINATIONS, self.0 >> 3 & 7) {
             write!(formatter, "{destination}=")?;
         }
@@ -250,7 +275,11 @@ mod tests {
         for &(spelling, _) in COMPUTATIONS {
             let expected = match spelling.find(['+', '-', '&', '|', '!']) {
                 None => term(spelling),
-                Some(at) => match (term(&spelling[..at]), &spelling[at..=at], term(&spelling[at + 1..])) {
+                Some(at) => match (
+                    term(&spelling[..at]),
+                    &spelling[at..=at],
+                    term(&spelling[at + 1..]),
+                ) {
                     (left, "+", right) => left + right,
                     (left, "-", right) => left - right,
                     (left, "&", right) => left & right,
@@ -260,15 +289,22 @@ mod tests {
             };
             let compute = Compute::spelled(spelling);
             assert_eq!(compute.result(d, y), expected, "{spelling}");
-            assert_eq!((compute.reads_d(), compute.reads_m()), (spelling.contains('D'), spelling.contains('M')));
+            assert_eq!(
+                (compute.reads_d(), compute.reads_m()),
+                (spelling.contains('D'), spelling.contains('M'))
+            );
         }
     }
 
     #[test]
     fn printing_and_parsing_are_inverses() {
-        let named = (PREFIX..=u16::MAX).map(Compute).filter(|compute| !compute.to_string().contains('<'));
+        let named = (PREFIX..=u16::MAX)
+            .map(Compute)
+            .filter(|compute| !compute.to_string().contains('<'));
         assert_eq!(
-            named.inspect(|&compute| assert_eq!(Compute::spelled(&compute.to_string()), compute)).count(),
+            named
+                .inspect(|&compute| assert_eq!(Compute::spelled(&compute.to_string()), compute))
+                .count(),
             28 * 64
         );
     }

@@ -16,9 +16,17 @@ pub fn parse(session: &mut Session, file: FileId) -> Option<Assembly> {
     for line in code.lines() {
         let span = code.span(line);
         // Spaces may stand anywhere in an instruction.
-        let text = if line.contains(' ') { &line.replace(' ', "") } else { line };
+        let text = if line.contains(' ') {
+            &line.replace(' ', "")
+        } else {
+            line
+        };
         match instruction(&mut session.names, text, span) {
-            Ok(instruction) => assembly.lines.push(Line { instruction, span, commands: 0..0 }),
+            Ok(instruction) => assembly.lines.push(Line {
+                instruction,
+                span,
+                commands: 0..0,
+            }),
             Err(diagnostic) => session.report(diagnostic),
         }
         if session.has_too_many_errors() {
@@ -33,12 +41,21 @@ fn instruction(names: &mut Interner, text: &str, span: Span) -> Result<Instructi
         address(names, operand, span)
     } else if let Some(label) = text.strip_prefix('(') {
         match label.strip_suffix(')') {
-            Some(name) if is_number(name) => Err(Diagnostic::error(span, "a label cannot be a number")),
-            Some(name) if !name.is_empty() && !name.contains(['(', ')']) => Ok(Instruction::Label(names.intern(name))),
-            _ => Err(Diagnostic::error(span, "expected a label's name in parentheses, alone on its line")),
+            Some(name) if is_number(name) => {
+                Err(Diagnostic::error(span, "a label cannot be a number"))
+            }
+            Some(name) if !name.is_empty() && !name.contains(['(', ')']) => {
+                Ok(Instruction::Label(names.intern(name)))
+            }
+            _ => Err(Diagnostic::error(
+                span,
+                "expected a label's name in parentheses, alone on its line",
+            )),
         }
     } else {
-        Compute::parse(text).map(Instruction::Compute).map_err(|part| misspelt(text, part, span))
+        Compute::parse(text)
+            .map(Instruction::Compute)
+            .map_err(|part| misspelt(text, part, span))
     }
 }
 
@@ -49,16 +66,29 @@ fn is_number(text: &str) -> bool {
 
 fn address(names: &mut Interner, operand: &str, span: Span) -> Result<Instruction, Diagnostic> {
     if operand.is_empty() {
-        return Err(Diagnostic::error(span, "expected a number or a symbol after '@'"));
+        return Err(Diagnostic::error(
+            span,
+            "expected a number or a symbol after '@'",
+        ));
     }
     if !is_number(operand) {
         return Ok(Instruction::Symbol(names.intern(operand)));
     }
-    let number = operand.parse().ok().filter(|&number| number <= MAX_CONSTANT);
+    let number = operand
+        .parse()
+        .ok()
+        .filter(|&number| number <= MAX_CONSTANT);
     number.map(Instruction::Number).ok_or_else(|| {
-        let message = format!("{} is out of range: an A-instruction holds 0 to {MAX_CONSTANT}", quoted(operand));
+        let message = format!(
+            "{} is out of range: an A-instruction holds 0 to {MAX_CONSTANT}",
+            quoted(operand)
+        );
         let error = Diagnostic::error(span, message);
-        if operand.starts_with('-') { error.with_help("load its magnitude, then negate it with 'A=-A'") } else { error }
+        if operand.starts_with('-') {
+            error.with_help("load its magnitude, then negate it with 'A=-A'")
+        } else {
+            error
+        }
     })
 }
 
@@ -66,13 +96,27 @@ fn misspelt(text: &str, part: Misspelt, span: Span) -> Diagnostic {
     let (destination, rest) = text.split_once('=').unwrap_or(("", text));
     let (computation, jump) = rest.split_once(';').unwrap_or((rest, ""));
     let (what, word, help) = match part {
-        Misspelt::Destination => ("destination", destination, "the destinations are M, D, MD, A, AM, AD and AMD"),
-        Misspelt::Jump => ("jump", jump, "the jumps are JGT, JEQ, JGE, JLT, JNE, JLE and JMP"),
-        Misspelt::Computation => {
-            ("computation", computation, "the ALU combines D with A or with M, and adds or subtracts 1, as in 'D+1'")
-        }
+        Misspelt::Destination => (
+            "destination",
+            destination,
+            "the destinations are M, D, MD, A, AM, AD and AMD",
+        ),
+        Misspelt::Jump => (
+            "jump",
+            jump,
+            "the jumps are JGT, JEQ, JGE, JLT, JNE, JLE and JMP",
+        ),
+        Misspelt::Computation => (
+            "computation",
+            computation,
+            "the ALU combines D with A or with M, and adds or subtracts 1, as in 'D+1'",
+        ),
     };
     let is_lower_case = text.len() < 16 && Compute::parse(&text.to_ascii_uppercase()).is_ok();
-    let help = if is_lower_case { "instructions are written in upper case" } else { help };
+    let help = if is_lower_case {
+        "instructions are written in upper case"
+    } else {
+        help
+    };
     Diagnostic::error(span, format!("unknown {what} {}", quoted(word))).with_help(help)
 }

@@ -33,14 +33,26 @@ impl Rom {
         for line in code.lines() {
             let span = code.span(line);
             if rom.words.len() == ROM_WORDS {
-                session.error(span, format!("the program is longer than the ROM's {ROM_WORDS} words"));
+                session.error(
+                    span,
+                    format!("the program is longer than the ROM's {ROM_WORDS} words"),
+                );
                 return None;
             }
-            let Some(word) = u16::from_str_radix(line, 2).ok().filter(|_| line.len() == 16 && !line.starts_with('+'))
+            let Some(word) = u16::from_str_radix(line, 2)
+                .ok()
+                .filter(|_| line.len() == 16 && !line.starts_with('+'))
             else {
-                let error = Diagnostic::error(span, format!("expected 16 binary digits, found {}", quoted(line)));
+                let error = Diagnostic::error(
+                    span,
+                    format!("expected 16 binary digits, found {}", quoted(line)),
+                );
                 let is_assembly = line.starts_with(['@', '(']);
-                session.report(if is_assembly { error.with_help("assembly belongs in an .asm file") } else { error });
+                session.report(if is_assembly {
+                    error.with_help("assembly belongs in an .asm file")
+                } else {
+                    error
+                });
                 return None;
             };
             rom.words.push(word);
@@ -51,7 +63,10 @@ impl Rom {
 
     /// The text of a `.hack` file.
     pub fn text(&self) -> String {
-        self.words.iter().map(|word| format!("{word:016b}\n")).collect()
+        self.words
+            .iter()
+            .map(|word| format!("{word:016b}\n"))
+            .collect()
     }
 
     pub fn instruction(&self, address: usize) -> Instruction {
@@ -60,7 +75,13 @@ impl Rom {
     }
 
     pub fn disassemble(&self) -> Assembly {
-        let line = |(address, &span)| Line { instruction: self.instruction(address), span, commands: 0..0 };
-        Assembly { lines: self.spans.iter().enumerate().map(line).collect() }
+        let line = |(address, &span)| Line {
+            instruction: self.instruction(address),
+            span,
+            commands: 0..0,
+        };
+        Assembly {
+            lines: self.spans.iter().enumerate().map(line).collect(),
+        }
     }
 }

@@ -87,21 +87,37 @@ impl Fault {
         match self {
             Fault::Reported(code) => describe_error(code),
             Fault::InputEnded => "the program is waiting for a key, but its input has ended".into(),
-            Fault::StackOverflow => format!("stack overflow: the stack's {} words are used up", HEAP - STACK),
+            Fault::StackOverflow => format!(
+                "stack overflow: the stack's {} words are used up",
+                HEAP - STACK
+            ),
             Fault::StackUnderflow => "stack underflow: there is nothing on the stack to pop".into(),
             Fault::NullObject => "null object: a field is used while 'this' is null".into(),
-            Fault::WildObject(address) => format!("not an object: a field at address {address} is outside the heap"),
+            Fault::WildObject(address) => {
+                format!("not an object: a field at address {address} is outside the heap")
+            }
             Fault::WildArray(address) if (0..STACK as i16).contains(&address) => {
-                format!("null array, most likely: an element at address {address} is outside the heap")
+                format!(
+                    "null array, most likely: an element at address {address} is outside the heap"
+                )
             }
             Fault::WildArray(address) => {
-                format!("an array element at address {address} is outside the heap, the screen and the keyboard")
+                format!(
+                    "an array element at address {address} is outside the heap, the screen and the keyboard"
+                )
             }
-            Fault::NoFrame => "this segment has no base address: no function was called, and no script set it".into(),
+            Fault::NoFrame => {
+                "this segment has no base address: no function was called, and no script set it"
+                    .into()
+            }
             Fault::MissingFunction => "call to missing function".into(),
             Fault::MissingReturn => "the function reached its end without a return".into(),
-            Fault::BadReturnAddress => "a function returned, but its return address had been overwritten".into(),
-            Fault::NoSuchWord(address) => format!("there is no RAM at address {address}; the last is {KEYBOARD}"),
+            Fault::BadReturnAddress => {
+                "a function returned, but its return address had been overwritten".into()
+            }
+            Fault::NoSuchWord(address) => {
+                format!("there is no RAM at address {address}; the last is {KEYBOARD}")
+            }
             Fault::NoSuchInstruction => "the program jumped to an address outside the ROM".into(),
         }
     }

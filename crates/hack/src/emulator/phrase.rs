@@ -38,8 +38,14 @@ pub trait Core {
 pub fn label<C: Core>(steps: &[C::Step]) -> Vec<u8> {
     const { assert!(C::PHRASES.len() <= MOST_PHRASES) };
     let phrases: FxHashMap<_, _> = C::PHRASES.iter().copied().zip(0..).collect();
-    let longest = |at: usize| (1..=LONGEST_PHRASE).rev().find_map(|length| phrases.get(steps.get(at..at + length)?));
-    (0..steps.len()).map(|at| longest(at).copied().unwrap_or(NO_PHRASE)).collect()
+    let longest = |at: usize| {
+        (1..=LONGEST_PHRASE)
+            .rev()
+            .find_map(|length| phrases.get(steps.get(at..at + length)?))
+    };
+    (0..steps.len())
+        .map(|at| longest(at).copied().unwrap_or(NO_PHRASE))
+        .collect()
 }
 
 /// Runs until `budget` steps are taken or one is declined. Returns what is left of the budget.
@@ -85,5 +91,9 @@ fn run_phrase<C: Core, const N: usize>(core: &mut C, budget: &mut u64) -> bool {
 }
 
 const fn step_of<C: Core>(phrase: usize, at: usize) -> Option<C::Step> {
-    if phrase < C::PHRASES.len() && at < C::PHRASES[phrase].len() { Some(C::PHRASES[phrase][at]) } else { None }
+    if phrase < C::PHRASES.len() && at < C::PHRASES[phrase].len() {
+        Some(C::PHRASES[phrase][at])
+    } else {
+        None
+    }
 }

@@ -23,7 +23,11 @@ pub fn cut_after_endless_calls(functions: &mut Functions) {
             pending.extend(&callers[function]);
         }
     }
-    for block in functions.as_mut_slice().iter_mut().flat_map(|function| function.blocks.as_mut_slice()) {
+    for block in functions
+        .as_mut_slice()
+        .iter_mut()
+        .flat_map(|function| function.blocks.as_mut_slice())
+    {
         if let Some(position) = endless_call(block, &returns) {
             block.statements.truncate(position + 1);
             block.exit = Exit::Halt;
@@ -32,7 +36,12 @@ pub fn cut_after_endless_calls(functions: &mut Functions) {
 }
 
 fn endless_call(block: &Block, returns: &IdVec<FunctionId, bool>) -> Option<usize> {
-    block.statements.iter().position(|statement| statement.action.callee().is_some_and(|callee| !returns[callee]))
+    block.statements.iter().position(|statement| {
+        statement
+            .action
+            .callee()
+            .is_some_and(|callee| !returns[callee])
+    })
 }
 
 fn can_return(function: &Function, returns: &IdVec<FunctionId, bool>) -> bool {
@@ -80,16 +89,32 @@ pub struct CallGraph {
 
 impl CallGraph {
     pub fn of(functions: &Functions, entry: FunctionId) -> CallGraph {
-        let has_return =
-            |function: &Function| function.blocks.as_slice().iter().any(|block| matches!(block.exit, Exit::Return(_)));
+        let has_return = |function: &Function| {
+            function
+                .blocks
+                .as_slice()
+                .iter()
+                .any(|block| matches!(block.exit, Exit::Return(_)))
+        };
         let returns: IdVec<_, _> = functions.as_slice().iter().map(has_return).collect();
         let callees = functions
             .as_slice()
             .iter()
-            .map(|function| function.callees().filter(|&callee| returns[callee]).collect())
+            .map(|function| {
+                function
+                    .callees()
+                    .filter(|&callee| returns[callee])
+                    .collect()
+            })
             .collect();
         let group_of = IdVec::filled(None, functions.len());
-        let mut graph = CallGraph { entry, returns, callees, groups: Vec::new(), group_of };
+        let mut graph = CallGraph {
+            entry,
+            returns,
+            callees,
+            groups: Vec::new(),
+            group_of,
+        };
         let (mut open, mut depths) = (Vec::new(), IdVec::filled(None, functions.len()));
         let (mut roots, mut searched) = (vec![entry], 0);
         while let Some(root) = roots.pop() {
@@ -110,17 +135,24 @@ impl CallGraph {
         depths: &mut IdVec<FunctionId, Option<usize>>,
     ) -> usize {
         if let Some(depth) = depths[function] {
-            return if self.group_of[function].is_some() { usize::MAX } else { depth };
+            return if self.group_of[function].is_some() {
+                usize::MAX
+            } else {
+                depth
+            };
         }
         let depth = open.len();
         depths[function] = Some(depth);
         open.push(function);
         let callees = self.callees[function].clone().into_iter();
-        let least =
-            callees.map(|callee| limits::with_stack(|| self.visit(callee, open, depths))).fold(depth, usize::min);
+        let least = callees
+            .map(|callee| limits::with_stack(|| self.visit(callee, open, depths)))
+            .fold(depth, usize::min);
         if least == depth {
             let group = open.split_off(depth);
-            group.iter().for_each(|&member| self.group_of[member] = Some(self.groups.len()));
+            group
+                .iter()
+                .for_each(|&member| self.group_of[member] = Some(self.groups.len()));
             self.groups.push(group);
         }
         least

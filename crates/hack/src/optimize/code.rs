@@ -46,7 +46,11 @@ impl Op {
     }
 
     pub fn compute(self) -> Option<Compute> {
-        if let Op::Compute(compute) = self { Some(compute) } else { None }
+        if let Op::Compute(compute) = self {
+            Some(compute)
+        } else {
+            None
+        }
     }
 }
 
@@ -75,7 +79,9 @@ pub fn write(program: &Program, code: &[Item], mut labels: Labels) -> Assembly {
             Op::Label(label) => out.label(label),
             Op::At(Address::Number(number)) => out.load(number),
             Op::At(Address::Symbol(symbol) | Address::Static(symbol)) => out.load(symbol),
-            Op::At(Address::Slot(..) | Address::StackBase) => unreachable!("the frames have been placed"),
+            Op::At(Address::Slot(..) | Address::StackBase) => {
+                unreachable!("the frames have been placed")
+            }
             Op::Compute(compute) => out.compute(compute),
             Op::Call(target) => {
                 let back = out.labels.inside(back, "to");

@@ -11,9 +11,13 @@ const MOST_HOPS: usize = 16;
 pub fn tidy(function: &mut Function) {
     for id in function.blocks.ids().rev() {
         let mut exit = std::mem::take(&mut function.blocks[id].exit);
-        exit.successors_mut().iter_mut().for_each(|target| *target = destination(function, *target));
+        exit.successors_mut()
+            .iter_mut()
+            .for_each(|target| *target = destination(function, *target));
         function.blocks[id].exit = match exit {
-            Exit::Branch(Expr::Constant(value), targets) => Exit::Jump(targets[usize::from(value == 0)]),
+            Exit::Branch(Expr::Constant(value), targets) => {
+                Exit::Jump(targets[usize::from(value == 0)])
+            }
             Exit::Branch(_, [taken, other]) if taken == other => Exit::Jump(taken),
             exit => exit,
         };
@@ -25,17 +29,35 @@ pub fn tidy(function: &mut Function) {
             && entrances[next] == 1
             && next != id
         {
-            let (next_block, block) = (std::mem::take(&mut function.blocks[next]), &mut function.blocks[id]);
+            let (next_block, block) = (
+                std::mem::take(&mut function.blocks[next]),
+                &mut function.blocks[id],
+            );
             block.statements.extend(next_block.statements);
-            (block.exit, block.commands, entrances[next]) = (next_block.exit, next_block.commands, 0);
+            (block.exit, block.commands, entrances[next]) =
+                (next_block.exit, next_block.commands, 0);
         }
     }
     let mut kept = IdVec::new();
-    let blocks = std::mem::take(&mut function.blocks).into_vec().into_iter().zip(entrances.as_slice());
-    let new_ids: IdVec<BlockId, _> =
-        blocks.map(|(block, &entrances)| if entrances > 0 { kept.push(block) } else { ENTRY }).collect();
+    let blocks = std::mem::take(&mut function.blocks)
+        .into_vec()
+        .into_iter()
+        .zip(entrances.as_slice());
+    let new_ids: IdVec<BlockId, _> = blocks
+        .map(|(block, &entrances)| {
+            if entrances > 0 {
+                kept.push(block)
+            } else {
+                ENTRY
+            }
+        })
+        .collect();
     for block in kept.as_mut_slice() {
-        block.exit.successors_mut().iter_mut().for_each(|target| *target = new_ids[*target]);
+        block
+            .exit
+            .successors_mut()
+            .iter_mut()
+            .for_each(|target| *target = new_ids[*target]);
     }
     function.blocks = kept;
 }
@@ -45,7 +67,10 @@ fn destination(function: &Function, start: BlockId) -> BlockId {
         Exit::Jump(next) if function.blocks[id].statements.is_empty() => Some(next),
         _ => None,
     };
-    std::iter::successors(Some(start), hop).take(MOST_HOPS).last().unwrap_or(start)
+    std::iter::successors(Some(start), hop)
+        .take(MOST_HOPS)
+        .last()
+        .unwrap_or(start)
 }
 
 /// The number of ways into each block, from blocks that can be reached.

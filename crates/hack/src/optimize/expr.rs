@@ -68,7 +68,9 @@ impl Expr {
             (Sub, left, Constant(value)) => Expr::binary(Add, left, Constant(value.wrapping_neg())),
             (Sub, Constant(0), right) => Expr::unary(UnaryOp::Neg, right),
             (Add | Or, left, Constant(0)) | (And, left, Constant(-1)) => left,
-            (And, _, Constant(0)) | (Lt, _, Constant(i16::MIN)) | (Lt, Constant(i16::MAX), _) => Constant(0),
+            (And, _, Constant(0)) | (Lt, _, Constant(i16::MIN)) | (Lt, Constant(i16::MAX), _) => {
+                Constant(0)
+            }
             (Or, _, Constant(-1)) => Constant(-1),
             (Add | And | Or, Expr::Binary(inner, left, first), second @ Constant(_))
                 if inner == op && matches!(*first, Constant(_)) =>
@@ -88,7 +90,9 @@ impl Expr {
         match self {
             Expr::Constant(value) => matches!(value, 0 | -1),
             Expr::Unary(UnaryOp::Not, operand) => operand.is_boolean(),
-            Expr::Binary(BinaryOp::And | BinaryOp::Or, left, right) => left.is_boolean() && right.is_boolean(),
+            Expr::Binary(BinaryOp::And | BinaryOp::Or, left, right) => {
+                left.is_boolean() && right.is_boolean()
+            }
             Expr::Binary(op, ..) => op.is_comparison(),
             _ => false,
         }
@@ -97,13 +101,19 @@ impl Expr {
     pub fn is_never_negative(&self) -> bool {
         match self {
             Expr::Constant(value) => *value >= 0,
-            Expr::Binary(BinaryOp::And, left, right) => left.is_never_negative() || right.is_never_negative(),
+            Expr::Binary(BinaryOp::And, left, right) => {
+                left.is_never_negative() || right.is_never_negative()
+            }
             _ => false,
         }
     }
 
     pub fn slot(&self) -> Option<Slot> {
-        if let Expr::Variable(Variable::Slot(slot)) = *self { Some(slot) } else { None }
+        if let Expr::Variable(Variable::Slot(slot)) = *self {
+            Some(slot)
+        } else {
+            None
+        }
     }
 
     /// Whether it is as cheap to repeat as to keep.
@@ -114,7 +124,9 @@ impl Expr {
     fn operands(&self) -> impl Iterator<Item = &Expr> {
         let (first, second) = match self {
             Expr::Constant(_) | Expr::Variable(_) => (None, None),
-            Expr::Memory(operand) | Expr::Unary(_, operand) | Expr::Double(operand) => (Some(&**operand), None),
+            Expr::Memory(operand) | Expr::Unary(_, operand) | Expr::Double(operand) => {
+                (Some(&**operand), None)
+            }
             Expr::Binary(_, left, right) => (Some(&**left), Some(&**right)),
         };
         first.into_iter().chain(second)
@@ -147,7 +159,10 @@ impl Expr {
     pub fn substituted(&self, replacement: &impl Fn(Slot) -> Option<Expr>) -> Expr {
         let part = |part: &Expr| part.substituted(replacement);
         match self {
-            Expr::Constant(_) | Expr::Variable(_) => self.slot().and_then(replacement).unwrap_or_else(|| self.clone()),
+            Expr::Constant(_) | Expr::Variable(_) => self
+                .slot()
+                .and_then(replacement)
+                .unwrap_or_else(|| self.clone()),
             Expr::Memory(address) => Expr::memory(part(address)),
             Expr::Unary(op, operand) => Expr::unary(*op, part(operand)),
             Expr::Double(operand) => Expr::double(part(operand)),

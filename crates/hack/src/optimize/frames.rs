@@ -23,7 +23,10 @@ struct Frame {
 pub fn place(mut routines: Vec<Routine>, graph: &CallGraph) -> Option<Vec<Routine>> {
     let mut frames = IdVec::filled(Frame::default(), graph.returns.len());
     for routine in &routines {
-        routine.function.into_iter().for_each(|function| frames[function] = frame(function, routine));
+        routine
+            .function
+            .into_iter()
+            .for_each(|function| frames[function] = frame(function, routine));
     }
     let (bases, top) = bases(&frames, graph);
     if top > MOST_WORDS {
@@ -31,7 +34,9 @@ pub fn place(mut routines: Vec<Routine>, graph: &CallGraph) -> Option<Vec<Routin
     }
     for item in routines.iter_mut().flat_map(|routine| &mut routine.items) {
         let offset = match item.op {
-            Op::At(Address::Slot(function, slot)) => bases[function] + frames[function].offsets[&slot],
+            Op::At(Address::Slot(function, slot)) => {
+                bases[function] + frames[function].offsets[&slot]
+            }
             Op::At(Address::StackBase) => top,
             _ => continue,
         };
@@ -42,13 +47,20 @@ pub fn place(mut routines: Vec<Routine>, graph: &CallGraph) -> Option<Vec<Routin
 
 /// A slot that does not last is set and read within one block, so its word is free after its last mention.
 fn frame(function: FunctionId, routine: &Routine) -> Frame {
-    let mentions = routine.items.iter().enumerate().filter_map(|(position, item)| match item.op {
-        Op::At(Address::Slot(owner, slot)) if owner == function => Some((slot, position)),
-        _ => None,
-    });
+    let mentions = routine
+        .items
+        .iter()
+        .enumerate()
+        .filter_map(|(position, item)| match item.op {
+            Op::At(Address::Slot(owner, slot)) if owner == function => Some((slot, position)),
+            _ => None,
+        });
     let mut last_mentions: FxHashMap<_, _> = mentions.clone().collect();
     last_mentions.retain(|slot, _| routine.lasting.binary_search(slot).is_err());
-    let mut frame = Frame { offsets: routine.lasting.iter().copied().zip(0..).collect(), size: routine.lasting.len() };
+    let mut frame = Frame {
+        offsets: routine.lasting.iter().copied().zip(0..).collect(),
+        size: routine.lasting.len(),
+    };
     let mut free = Vec::new();
     for (slot, position) in mentions {
         let offset = *frame.offsets.entry(slot).or_insert_with(|| {
@@ -63,22 +75,36 @@ fn frame(function: FunctionId, routine: &Routine) -> Frame {
 }
 
 /// Where each frame starts, and where the highest ends.
-fn bases(frames: &IdVec<FunctionId, Frame>, graph: &CallGraph) -> (IdVec<FunctionId, usize>, usize) {
+fn bases(
+    frames: &IdVec<FunctionId, Frame>,
+    graph: &CallGraph,
+) -> (IdVec<FunctionId, usize>, usize) {
     let (mut bases, mut floor) = (IdVec::filled(0, frames.len()), 0);
     // Any function may be passing arguments to one that never returns, so those share with none.
-    for &function in graph.groups.iter().flatten().filter(|&&function| !graph.returns[function]) {
+    for &function in graph
+        .groups
+        .iter()
+        .flatten()
+        .filter(|&&function| !graph.returns[function])
+    {
         bases[function] = floor;
         floor += frames[function].size;
     }
     let mut top = floor;
     for group in graph.groups.iter().filter(|group| graph.returns[group[0]]) {
-        let mut end = group.iter().map(|&member| bases[member]).fold(floor, usize::max);
+        let mut end = group
+            .iter()
+            .map(|&member| bases[member])
+            .fold(floor, usize::max);
         for &member in group {
             bases[member] = end;
             end += frames[member].size;
         }
         for &member in group {
-            for &callee in graph.callees[member].iter().filter(|&&callee| !graph.is_recursive(member, callee)) {
+            for &callee in graph.callees[member]
+                .iter()
+                .filter(|&&callee| !graph.is_recursive(member, callee))
+            {
                 bases[callee] = bases[callee].max(end);
             }
         }

@@ -45,10 +45,7 @@ pub struct Statement {
 #[derive(Debug, Clone)]
 pub enum Action {
     /// The place is a variable or a word of memory.
-    Assign {
-        place: Expr,
-        value: Expr,
-    },
+    Assign { place: Expr, value: Expr },
     Call {
         target: Target,
         arguments: Vec<Expr>,
@@ -83,7 +80,11 @@ impl Function {
     }
 
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
-        self.blocks.as_slice().iter().flat_map(|block| &block.statements).map(|statement| &statement.action)
+        self.blocks
+            .as_slice()
+            .iter()
+            .flat_map(|block| &block.statements)
+            .map(|statement| &statement.action)
     }
 
     pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
@@ -94,7 +95,10 @@ impl Function {
 impl Action {
     pub fn callee(&self) -> Option<FunctionId> {
         match self {
-            Action::Call { target: Target::Function(callee) | Target::Append(callee, _), .. } => Some(*callee),
+            Action::Call {
+                target: Target::Function(callee) | Target::Append(callee, _),
+                ..
+            } => Some(*callee),
             _ => None,
         }
     }
@@ -110,7 +114,10 @@ impl Action {
     /// The expressions that it computes, all of them before it has any effect.
     pub fn inputs(&self) -> impl Iterator<Item = &Expr> {
         let (address, values) = match self {
-            Action::Assign { place: Expr::Memory(address), value } => (Some(&**address), std::slice::from_ref(value)),
+            Action::Assign {
+                place: Expr::Memory(address),
+                value,
+            } => (Some(&**address), std::slice::from_ref(value)),
             Action::Assign { value, .. } => (None, std::slice::from_ref(value)),
             Action::Call { arguments, .. } => (None, &arguments[..]),
         };
@@ -120,9 +127,10 @@ impl Action {
     pub fn substitute(&mut self, replacement: &impl Fn(Slot) -> Option<Expr>) {
         let replace = |input: &mut Expr| *input = input.substituted(replacement);
         match self {
-            Action::Assign { place: Expr::Memory(address), value } => {
-                [&mut **address, value].into_iter().for_each(replace)
-            }
+            Action::Assign {
+                place: Expr::Memory(address),
+                value,
+            } => [&mut **address, value].into_iter().for_each(replace),
             Action::Assign { value, .. } => replace(value),
             Action::Call { arguments, .. } => arguments.iter_mut().for_each(replace),
         }
@@ -132,7 +140,13 @@ impl Action {
     pub fn disturbs(&self, value: &Expr) -> bool {
         value.any(&|part| match (self, part) {
             (_, Expr::Variable(Variable::Slot(slot))) => self.defined() == Some(*slot),
-            (Action::Assign { place: Expr::Memory(_), .. }, Expr::Memory(_)) => true,
+            (
+                Action::Assign {
+                    place: Expr::Memory(_),
+                    ..
+                },
+                Expr::Memory(_),
+            ) => true,
             (Action::Assign { place, .. }, Expr::Variable(_)) => place == part,
             (Action::Call { .. }, Expr::Variable(_) | Expr::Memory(_)) => true,
             _ => false,
@@ -142,7 +156,11 @@ impl Action {
 
 impl Exit {
     pub fn input(&self) -> Option<&Expr> {
-        if let Exit::Branch(input, _) | Exit::Return(Some(input)) = self { Some(input) } else { None }
+        if let Exit::Branch(input, _) | Exit::Return(Some(input)) = self {
+            Some(input)
+        } else {
+            None
+        }
     }
 
     pub fn substitute(&mut self, replacement: &impl Fn(Slot) -> Option<Expr>) {

@@ -26,12 +26,17 @@ pub fn lift(program: &Program, kept: &[FunctionId]) -> Option<Functions> {
 
 /// The words of `temp` that may carry a value out of a straight run of commands. The rest can be slots.
 fn shared_temps(program: &Program, kept: &[FunctionId]) -> [bool; TEMP_WORDS as usize] {
-    let (mut is_shared, mut is_fresh) = ([false; TEMP_WORDS as usize], [false; TEMP_WORDS as usize]);
+    let (mut is_shared, mut is_fresh) =
+        ([false; TEMP_WORDS as usize], [false; TEMP_WORDS as usize]);
     for line in kept.iter().flat_map(|&function| program.body(function)) {
         match line.command {
             Command::Pop(Segment::Temp, index) => is_fresh[usize::from(index)] = true,
-            Command::Push(Segment::Temp, index) => is_shared[usize::from(index)] |= !is_fresh[usize::from(index)],
-            Command::Function { .. } | Command::Label(_) | Command::Call { .. } => is_fresh.fill(false),
+            Command::Push(Segment::Temp, index) => {
+                is_shared[usize::from(index)] |= !is_fresh[usize::from(index)]
+            }
+            Command::Function { .. } | Command::Label(_) | Command::Call { .. } => {
+                is_fresh.fill(false)
+            }
             _ => {}
         }
     }
@@ -61,7 +66,12 @@ impl Lifter<'_> {
         shared_temps: [bool; TEMP_WORDS as usize],
         room: &mut usize,
     ) -> Option<Function> {
-        let lines = || source.lines.clone().map(|line| (line, program.lines[line].command));
+        let lines = || {
+            source
+                .lines
+                .clone()
+                .map(|line| (line, program.lines[line].command))
+        };
         let parameters = lines().filter_map(|(_, command)| match command {
             Command::Push(Segment::Argument, index) | Command::Pop(Segment::Argument, index) => {
                 Some(usize::from(index) + 1)
@@ -70,16 +80,26 @@ impl Lifter<'_> {
         });
         let parameters = parameters.max().unwrap_or(0);
         let start = source.lines.start as u32;
-        let mut function = Function { parameters, slots: parameters, blocks: IdVec::new(), commands: start..start + 1 };
+        let mut function = Function {
+            parameters,
+            slots: parameters,
+            blocks: IdVec::new(),
+            commands: start..start + 1,
+        };
         function.blocks.push(Block::default());
         let mut starts = FxHashMap::default();
         for (line, command) in lines() {
             let start = match command {
                 Command::Label(_) => line,
-                Command::Function { .. } | Command::Goto(_) | Command::IfGoto(_) | Command::Return => line + 1,
+                Command::Function { .. }
+                | Command::Goto(_)
+                | Command::IfGoto(_)
+                | Command::Return => line + 1,
                 _ => continue,
             };
-            starts.entry(start).or_insert_with(|| function.blocks.push(Block::default()));
+            starts
+                .entry(start)
+                .or_insert_with(|| function.blocks.push(Block::default()));
         }
         let (slots, stack) = Default::default();
         let mut lifter = Lifter {
@@ -95,8 +115,12 @@ impl Lifter<'_> {
             commands: start..start,
         };
         for (line, command) in lines() {
-            if matches!(command, Command::Label(_) | Command::IfGoto(_) | Command::Call { .. }) {
-                *room = room.checked_sub(parameters + usize::from(lifter.locals) + lifter.stack.len())?;
+            if matches!(
+                command,
+                Command::Label(_) | Command::IfGoto(_) | Command::Call { .. }
+            ) {
+                *room =
+                    room.checked_sub(parameters + usize::from(lifter.locals) + lifter.stack.len())?;
             }
             lifter.command(line, command)?;
         }
@@ -104,15 +128,26 @@ impl Lifter<'_> {
     }
 
     fn finish(mut self) -> Option<Function> {
-        let mut locals: Vec<_> =
-            self.slots.iter().filter(|(place, _)| place.0 == Segment::Local).map(|row| *row.1).collect();
+        let mut locals: Vec<_> = self
+            .slots
+            .iter()
+            .filter(|(place, _)| place.0 == Segment::Local)
+            .map(|row| *row.1)
+            .collect();
         locals.sort();
         self.block = ENTRY;
         for local in locals {
             self.commands = self.function.commands.clone();
-            self.add(Action::Assign { place: local.into(), value: Expr::Constant(0) });
+            self.add(Action::Assign {
+                place: local.into(),
+                value: Expr::Constant(0),
+            });
         }
-        if let Some(service) = self.source.service.filter(|_| self.source.origin == Origin::Os) {
+        if let Some(service) = self
+            .source
+            .service
+            .filter(|_| self.source.origin == Origin::Os)
+        {
             let argument = service.has_argument().then_some(Slot::new(0));
             let result = argument.filter(|_| service == crate::Service::Wait);
             self.add(Action::Call {
@@ -122,7 +157,10 @@ impl Lifter<'_> {
             });
         }
         let liveness = Liveness::of(&self.function);
-        liveness.live_in[ENTRY].iter().all(|slot| slot.index() < self.function.parameters).then_some(self.function)
+        liveness.live_in[ENTRY]
+            .iter()
+            .all(|slot| slot.index() < self.function.parameters)
+            .then_some(self.function)
     }
 
     fn command(&mut self, line: usize, command: Command) -> Option<()> {
@@ -163,14 +201,26 @@ impl Lifter<'_> {
                 Expr::binary(op, left, right)
             }
             Command::Pop(segment, index) => {
-                let action = Action::Assign { place: self.place(segment, index)?, value: self.stack.pop()? };
+                let action = Action::Assign {
+                    place: self.place(segment, index)?,
+                    value: self.stack.pop()?,
+                };
                 self.perform(action);
                 return Some(());
             }
             Command::Call { name, arguments } => {
-                let arguments = self.stack.split_off(self.stack.len().checked_sub(arguments.into())?);
-                let (target, result) = (Target::Function(self.program.function(name)?), self.function.new_slot());
-                self.perform(Action::Call { target, arguments, result: Some(result) });
+                let arguments = self
+                    .stack
+                    .split_off(self.stack.len().checked_sub(arguments.into())?);
+                let (target, result) = (
+                    Target::Function(self.program.function(name)?),
+                    self.function.new_slot(),
+                );
+                self.perform(Action::Call {
+                    target,
+                    arguments,
+                    result: Some(result),
+                });
                 result.into()
             }
             _ => return None,
@@ -183,15 +233,27 @@ impl Lifter<'_> {
     }
 
     fn place(&mut self, segment: Segment, index: u16) -> Option<Expr> {
-        let offset = |base| Expr::memory(Expr::binary(BinaryOp::Add, base, Expr::Constant(index as i16)));
+        let offset = |base| {
+            Expr::memory(Expr::binary(
+                BinaryOp::Add,
+                base,
+                Expr::Constant(index as i16),
+            ))
+        };
         Some(match segment {
             Segment::Argument => Slot::new(index.into()).into(),
             Segment::Local if index >= self.locals => return None,
             Segment::Static => Expr::Variable(Variable::Static(self.source.module, index)),
-            Segment::Temp if self.shared_temps[usize::from(index)] => Expr::Variable(Variable::Temp(index)),
+            Segment::Temp if self.shared_temps[usize::from(index)] => {
+                Expr::Variable(Variable::Temp(index))
+            }
             Segment::This => offset(self.place(Segment::Pointer, 0)?),
             Segment::That => offset(self.place(Segment::Pointer, 1)?),
-            _ => (*self.slots.entry((segment, index)).or_insert_with(|| self.function.new_slot())).into(),
+            _ => (*self
+                .slots
+                .entry((segment, index))
+                .or_insert_with(|| self.function.new_slot()))
+            .into(),
         })
     }
 
@@ -208,14 +270,21 @@ impl Lifter<'_> {
     fn spill(&mut self, position: usize) {
         let slot = self.function.new_slot();
         let value = std::mem::replace(&mut self.stack[position], slot.into());
-        let statement =
-            Statement { action: Action::Assign { place: slot.into(), value }, commands: self.commands.clone() };
+        let statement = Statement {
+            action: Action::Assign {
+                place: slot.into(),
+                value,
+            },
+            commands: self.commands.clone(),
+        };
         self.function.blocks[self.block].statements.push(statement);
     }
 
     fn add(&mut self, action: Action) {
         let commands = self.take_commands();
-        self.function.blocks[self.block].statements.push(Statement { action, commands });
+        self.function.blocks[self.block]
+            .statements
+            .push(Statement { action, commands });
     }
 
     fn take_commands(&mut self) -> std::ops::Range<u32> {

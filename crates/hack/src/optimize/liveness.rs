@@ -18,7 +18,11 @@ impl Liveness {
         let mut readers = IdVec::<Slot, _>::filled(Vec::new(), function.slots);
         let mut definitions = FxHashSet::default();
         for (id, block) in function.blocks.iter() {
-            block.exit.successors().iter().for_each(|&successor| predecessors[successor].push(id));
+            block
+                .exit
+                .successors()
+                .iter()
+                .for_each(|&successor| predecessors[successor].push(id));
 
             let mut read = |input: &Expr, definitions: &FxHashSet<_>| {
                 input.each_slot(&mut |slot| {
@@ -42,8 +46,11 @@ impl Liveness {
             while let Some(block) = pending.pop() {
                 if live_in[block].last() != Some(&slot) {
                     live_in[block].push(slot);
-                    pending
-                        .extend(predecessors[block].iter().filter(|&&earlier| !definitions.contains(&(earlier, slot))));
+                    pending.extend(
+                        predecessors[block]
+                            .iter()
+                            .filter(|&&earlier| !definitions.contains(&(earlier, slot))),
+                    );
                 }
             }
         }
@@ -52,6 +59,8 @@ impl Liveness {
 
     /// At the end of a block. A slot may come twice.
     pub fn live_out(&self, successors: &[BlockId]) -> impl Iterator<Item = Slot> {
-        successors.iter().flat_map(|&successor| self.live_in[successor].iter().copied())
+        successors
+            .iter()
+            .flat_map(|&successor| self.live_in[successor].iter().copied())
     }
 }

@@ -38,15 +38,18 @@ const INLINING_ROUNDS: usize = 3;
 /// memory: if it is bare VM code, whose results are what it leaves on the stack, or does what Jack cannot.
 pub fn optimize(names: &mut Interner, program: &Program, kept: &[FunctionId]) -> Option<Assembly> {
     let entry = program.entry(names)?;
-    let is_jack =
-        program.functions[entry].origin != Origin::Text || program.function_named(names, "Main.main").is_some();
+    let is_jack = program.functions[entry].origin != Origin::Text
+        || program.function_named(names, "Main.main").is_some();
     if !is_jack {
         return None;
     }
     let mut functions = lift::lift(program, kept)?;
     let arithmetic = Arithmetic::of(program, names);
     let simplify_all = |functions: &mut Functions| {
-        functions.as_mut_slice().iter_mut().for_each(|function| simplify::simplify(function, arithmetic));
+        functions
+            .as_mut_slice()
+            .iter_mut()
+            .for_each(|function| simplify::simplify(function, arithmetic));
     };
     for _ in 0..INLINING_ROUNDS {
         simplify_all(&mut functions);

@@ -22,8 +22,14 @@ const NEARBY_COMMANDS: u32 = 64;
 
 /// Joins the routines.
 pub fn share(routines: Vec<Routine>, labels: &mut Labels) -> Vec<Item> {
-    let in_loops: Vec<_> = routines.iter().flat_map(|routine| loops(&routine.items)).collect();
-    let code: Vec<_> = routines.into_iter().flat_map(|routine| routine.items).collect();
+    let in_loops: Vec<_> = routines
+        .iter()
+        .flat_map(|routine| loops(&routine.items))
+        .collect();
+    let code: Vec<_> = routines
+        .into_iter()
+        .flat_map(|routine| routine.items)
+        .collect();
     let fast = Outliner::new(&code, &in_loops).outline(labels);
     if fast.iter().map(|item| item.op.words()).sum::<usize>() <= ROM_WORDS {
         return fast;
@@ -44,7 +50,12 @@ fn loops(routine: &[Item]) -> Vec<bool> {
             _ => {}
         }
     }
-    changes.iter().scan(0, |depth, change| Some(std::mem::replace(depth, *depth + change) > 0)).collect()
+    changes
+        .iter()
+        .scan(0, |depth, change| {
+            Some(std::mem::replace(depth, *depth + change) > 0)
+        })
+        .collect()
 }
 
 /// How a sequence ends, which decides how it is entered and left.
@@ -86,17 +97,26 @@ struct Outliner<'a> {
 
 impl<'a> Outliner<'a> {
     fn new(code: &'a [Item], is_pinned: &[bool]) -> Self {
-        let (mut units, mut numbers, mut known) = (Vec::<Range<usize>>::new(), Vec::new(), FxHashMap::default());
-        for unit in
-            code.chunk_by(|item, next| matches!(item.op, Op::At(_) | Op::Compute(_)) && next.op.compute().is_some())
-        {
+        let (mut units, mut numbers, mut known) =
+            (Vec::<Range<usize>>::new(), Vec::new(), FxHashMap::default());
+        for unit in code.chunk_by(|item, next| {
+            matches!(item.op, Op::At(_) | Op::Compute(_)) && next.op.compute().is_some()
+        }) {
             let start = units.last().map_or(0, |last| last.end);
-            let can_move = !is_pinned[start] && matches!(unit[0].op, Op::At(_) | Op::Compute(_) | Op::Call(_));
-            let (ops, next_number) = (unit.iter().map(|item| item.op).collect::<Vec<_>>(), known.len());
+            let can_move =
+                !is_pinned[start] && matches!(unit[0].op, Op::At(_) | Op::Compute(_) | Op::Call(_));
+            let (ops, next_number) = (
+                unit.iter().map(|item| item.op).collect::<Vec<_>>(),
+                known.len(),
+            );
             numbers.push(can_move.then(|| *known.entry(ops).or_insert(next_number)));
             units.push(start..start + unit.len());
         }
-        Outliner { code, units, numbers }
+        Outliner {
+            code,
+            units,
+            numbers,
+        }
     }
 
     fn items(&self, start: usize, length: usize) -> &'a [Item] {
@@ -111,7 +131,10 @@ impl<'a> Outliner<'a> {
             let next = |start: &usize| self.numbers.get(start + shorter).copied().flatten();
             starts.retain(|start| next(start).is_some());
             starts.sort_by_key(next);
-            for starts in starts.chunk_by(|left, right| next(left) == next(right)).filter(|starts| starts.len() > 1) {
+            for starts in starts
+                .chunk_by(|left, right| next(left) == next(right))
+                .filter(|starts| starts.len() > 1)
+            {
                 let (length, items) = (shorter + 1, self.items(starts[0], shorter + 1));
                 let ending = match items[items.len() - 1].op {
                     Op::Compute(compute) if compute.always_jumps() => Ending::Jump,
@@ -123,7 +146,12 @@ impl<'a> Outliner<'a> {
                 }
                 if matches!(ending, Ending::Jump) || overwrites_d(items) {
                     let words = items.iter().map(|item| item.op.words()).sum();
-                    repeats.push(Repeat { length, starts: starts.to_vec(), ending, words });
+                    repeats.push(Repeat {
+                        length,
+                        starts: starts.to_vec(),
+                        ending,
+                        words,
+                    });
                 }
             }
         }
@@ -134,20 +162,31 @@ impl<'a> Outliner<'a> {
     fn saving(&self, repeat: &Repeat) -> (Vec<usize>, usize) {
         let mut starts: Vec<usize> = Vec::new();
         for &start in &repeat.starts {
-            let is_clear = starts.last().is_none_or(|last| last + repeat.length <= start);
-            if is_clear && self.numbers[start..start + repeat.length].iter().all(Option::is_some) {
+            let is_clear = starts
+                .last()
+                .is_none_or(|last| last + repeat.length <= start);
+            if is_clear
+                && self.numbers[start..start + repeat.length]
+                    .iter()
+                    .all(Option::is_some)
+            {
                 starts.push(start);
             }
         }
         let (each, once) = repeat.ending.costs();
-        let saving = (starts.len() * repeat.words).saturating_sub(starts.len() * each + repeat.words + once);
+        let saving =
+            (starts.len() * repeat.words).saturating_sub(starts.len() * each + repeat.words + once);
         (starts, saving)
     }
 
     /// Takes the best repeat first. Taking one only ever lessens another's saving.
     fn outline(mut self, labels: &mut Labels) -> Vec<Item> {
         let (repeats, stem) = (self.repeats(), labels.fresh("$shared"));
-        let mut queue: BinaryHeap<_> = repeats.iter().map(|repeat| self.saving(repeat).1).zip(0..).collect();
+        let mut queue: BinaryHeap<_> = repeats
+            .iter()
+            .map(|repeat| self.saving(repeat).1)
+            .zip(0..)
+            .collect();
         let (mut replaced, mut routines) = (FxHashMap::default(), vec![Op::Label(stem)]);
         while let Some((expected @ 1.., index)) = queue.pop() {
             let repeat: &Repeat = &repeats[index];
@@ -193,7 +232,10 @@ impl<'a> Outliner<'a> {
             } else {
                 vec![Op::Call(label)]
             };
-            code.extend(ops.into_iter().map(|op| Item { op, commands: commands.clone() }));
+            code.extend(ops.into_iter().map(|op| Item {
+                op,
+                commands: commands.clone(),
+            }));
             unit += repeat.length;
         }
         code
@@ -204,7 +246,9 @@ impl<'a> Outliner<'a> {
 fn overwrites_d(items: &[Item]) -> bool {
     let decides = |item: &Item| match item.op {
         Op::Compute(compute) if compute.reads_d() => Some(false),
-        Op::Compute(compute) => (compute.writes_d() || compute.may_jump()).then_some(compute.writes_d()),
+        Op::Compute(compute) => {
+            (compute.writes_d() || compute.may_jump()).then_some(compute.writes_d())
+        }
         Op::Call(_) => Some(true),
         _ => None,
     };
@@ -213,11 +257,18 @@ fn overwrites_d(items: &[Item]) -> bool {
 
 fn routine(label: Symbol, items: &[Item], ending: Ending, register: Symbol) -> Vec<Op> {
     let at = |symbol| Op::At(Address::Symbol(symbol));
-    let body: Vec<_> = items.iter().map(|item| item.op).filter(|op| !matches!(op, Op::Call(_))).collect();
+    let body: Vec<_> = items
+        .iter()
+        .map(|item| item.op)
+        .filter(|op| !matches!(op, Op::Call(_)))
+        .collect();
     let save = [at(register), Op::Compute(compute!("M=D"))];
     let (before, after): (&[Op], &[Op]) = match ending {
         Ending::Jump => (&[], &[]),
-        Ending::Call(callee) => (&save, &[at(register), Op::Compute(compute!("D=M")), at(callee), JUMP]),
+        Ending::Call(callee) => (
+            &save,
+            &[at(register), Op::Compute(compute!("D=M")), at(callee), JUMP],
+        ),
         Ending::Return => (&save, &[at(register), Op::Compute(compute!("A=M")), JUMP]),
     };
     [&[Op::Label(label)], before, &body, after].concat()

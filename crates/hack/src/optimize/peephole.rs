@@ -22,13 +22,23 @@ fn shorten_jumps(items: &mut Vec<Item>) {
         if let Op::Label(label) = item.op {
             let here = Op::At(Address::Symbol(label));
             match &mut items[..] {
-                [.., target, jump] if target.op == here && jump.op == JUMP => items.truncate(items.len() - 2),
-                [.., target, Item { op: Op::Compute(branch), .. }, other, jump]
-                    if target.op == here
-                        && branch.may_jump()
-                        && !branch.always_jumps()
-                        && matches!(other.op, Op::At(_))
-                        && jump.op == JUMP =>
+                [.., target, jump] if target.op == here && jump.op == JUMP => {
+                    items.truncate(items.len() - 2)
+                }
+                [
+                    ..,
+                    target,
+                    Item {
+                        op: Op::Compute(branch),
+                        ..
+                    },
+                    other,
+                    jump,
+                ] if target.op == here
+                    && branch.may_jump()
+                    && !branch.always_jumps()
+                    && matches!(other.op, Op::At(_))
+                    && jump.op == JUMP =>
                 {
                     (target.op, *branch) = (other.op, branch.with_opposite_jump());
                     items.truncate(items.len() - 2);
@@ -42,13 +52,21 @@ fn shorten_jumps(items: &mut Vec<Item>) {
 
 /// The first label is the routine's name.
 fn drop_unused_labels(items: &mut Vec<Item>) {
-    let mut used: FxHashSet<_> = items.iter().map(|item| item.op).filter(|op| matches!(op, Op::At(_))).collect();
+    let mut used: FxHashSet<_> = items
+        .iter()
+        .map(|item| item.op)
+        .filter(|op| matches!(op, Op::At(_)))
+        .collect();
     if let Op::Label(name) = items[0].op {
         used.insert(Op::At(Address::Symbol(name)));
     }
-    items.retain(
-        |item| if let Op::Label(label) = item.op { used.contains(&Op::At(Address::Symbol(label))) } else { true },
-    );
+    items.retain(|item| {
+        if let Op::Label(label) = item.op {
+            used.contains(&Op::At(Address::Symbol(label)))
+        } else {
+            true
+        }
+    });
 }
 
 /// What A and D are known to hold.
@@ -64,10 +82,16 @@ struct Registers {
 impl Registers {
     /// The cheaper form of an instruction, or `None` if it changes nothing.
     fn improved(&self, compute: Compute) -> Option<Compute> {
-        let m_is_d = self.a.is_some_and(|address| self.copies_of_d.contains(&address));
-        let compute =
-            if m_is_d && compute.reads_m() && !compute.reads_d() { compute.with_operands_swapped() } else { compute };
-        let is_idle = compute == compute!("D=D") || compute == compute!("D=A") && self.a.is_some() && self.a == self.d;
+        let m_is_d = self
+            .a
+            .is_some_and(|address| self.copies_of_d.contains(&address));
+        let compute = if m_is_d && compute.reads_m() && !compute.reads_d() {
+            compute.with_operands_swapped()
+        } else {
+            compute
+        };
+        let is_idle = compute == compute!("D=D")
+            || compute == compute!("D=A") && self.a.is_some() && self.a == self.d;
         (!is_idle).then_some(compute)
     }
 
@@ -77,9 +101,11 @@ impl Registers {
             self.d = self.a.filter(|_| compute == compute!("D=A"));
         }
         if let Some(address @ (Address::Slot(..) | Address::Static(_))) = self.a {
-            let is_copy =
-                compute == compute!("D=M") || compute == compute!("M=D") || compute.writes_m() && compute.writes_d();
-            self.copies_of_d.retain(|&copy| copy != address || !compute.writes_m());
+            let is_copy = compute == compute!("D=M")
+                || compute == compute!("M=D")
+                || compute.writes_m() && compute.writes_d();
+            self.copies_of_d
+                .retain(|&copy| copy != address || !compute.writes_m());
             self.copies_of_d.extend(is_copy.then_some(address));
             self.copies_of_d.truncate(8);
         }
@@ -92,7 +118,9 @@ fn reuse_registers(items: &mut Vec<Item>) {
     items.retain_mut(|item| match &mut item.op {
         Op::At(address) => registers.a.replace(*address) != Some(*address),
         Op::Compute(compute) => {
-            let Some(better) = registers.improved(*compute) else { return false };
+            let Some(better) = registers.improved(*compute) else {
+                return false;
+            };
             registers.follow(better);
             *compute = better;
             true
@@ -120,12 +148,19 @@ fn addresses(items: &[Item]) -> Vec<Option<Address>> {
 /// A temporary whose every read was served from D need not be stored.
 fn drop_unread_stores(routine: &mut Routine) {
     let addresses = addresses(&routine.items);
-    let reads =
-        routine.items.iter().zip(&addresses).filter(|(item, _)| item.op.compute().is_some_and(Compute::reads_m));
+    let reads = routine
+        .items
+        .iter()
+        .zip(&addresses)
+        .filter(|(item, _)| item.op.compute().is_some_and(Compute::reads_m));
     let read: FxHashSet<_> = reads.map(|(_, address)| address).collect();
     let is_own = |address| matches!(address, Some(Address::Slot(function, _)) if Some(function) == routine.function);
-    let mut is_unread = addresses.iter().map(|address| is_own(*address) && !read.contains(address));
-    routine.items.retain(|item| is_unread.next() != Some(true) || item.op != Op::Compute(compute!("M=D")));
+    let mut is_unread = addresses
+        .iter()
+        .map(|address| is_own(*address) && !read.contains(address));
+    routine
+        .items
+        .retain(|item| is_unread.next() != Some(true) || item.op != Op::Compute(compute!("M=D")));
 }
 
 fn drop_unused_addresses(items: &mut Vec<Item>) {

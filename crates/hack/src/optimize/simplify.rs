@@ -26,13 +26,25 @@ pub struct Arithmetic {
 
 impl Arithmetic {
     pub fn of(program: &Program, names: &Interner) -> Arithmetic {
-        let ours = |name| program.function_named(names, name).filter(|&id| program.functions[id].origin == Origin::Os);
-        Arithmetic { multiply: ours("Math.multiply"), divide: ours("Math.divide") }
+        let ours = |name| {
+            program
+                .function_named(names, name)
+                .filter(|&id| program.functions[id].origin == Origin::Os)
+        };
+        Arithmetic {
+            multiply: ours("Math.multiply"),
+            divide: ours("Math.divide"),
+        }
     }
 
     /// The statements that do the work of a call, if they are better than it.
     fn replace(self, action: &Action) -> Option<[Action; 2]> {
-        let Action::Call { target: Target::Function(callee), arguments, result: Some(result) } = action else {
+        let Action::Call {
+            target: Target::Function(callee),
+            arguments,
+            result: Some(result),
+        } = action
+        else {
             return None;
         };
         let (callee, place) = (Some(*callee), Expr::from(*result));
@@ -40,38 +52,62 @@ impl Arithmetic {
             [Expr::Constant(left), Expr::Constant(right)] if callee == self.multiply => {
                 (Expr::Constant(left.wrapping_mul(*right)), place.clone())
             }
-            [Expr::Constant(left), Expr::Constant(right)] if callee == self.divide && *right != 0 => {
+            [Expr::Constant(left), Expr::Constant(right)]
+                if callee == self.divide && *right != 0 =>
+            {
                 (Expr::Constant(left.wrapping_div(*right)), place.clone())
             }
-            [operand, Expr::Constant(factor)] | [Expr::Constant(factor), operand] if callee == self.multiply => {
+            [operand, Expr::Constant(factor)] | [Expr::Constant(factor), operand]
+                if callee == self.multiply =>
+            {
                 (operand.clone(), product(&place, *factor)?)
             }
             _ => return None,
         };
-        Some([Action::Assign { place: place.clone(), value: operand }, Action::Assign { place, value }])
+        Some([
+            Action::Assign {
+                place: place.clone(),
+                value: operand,
+            },
+            Action::Assign { place, value },
+        ])
     }
 }
 
 /// Horner's rule on the bits of the factor.
 fn product(operand: &Expr, factor: i16) -> Option<Expr> {
     let magnitude = factor.unsigned_abs();
-    let Some(top) = magnitude.checked_ilog2() else { return Some(Expr::Constant(0)) };
+    let Some(top) = magnitude.checked_ilog2() else {
+        return Some(Expr::Constant(0));
+    };
     let step = |sum, bit: u32| match magnitude >> bit & 1 {
         0 => Expr::double(sum),
         _ => Expr::binary(BinaryOp::Add, Expr::double(sum), operand.clone()),
     };
-    let product =
-        (top + magnitude.count_ones() - 1 <= LONGEST_PRODUCT).then(|| (0..top).rev().fold(operand.clone(), step))?;
-    Some(if factor < 0 { Expr::unary(UnaryOp::Neg, product) } else { product })
+    let product = (top + magnitude.count_ones() - 1 <= LONGEST_PRODUCT)
+        .then(|| (0..top).rev().fold(operand.clone(), step))?;
+    Some(if factor < 0 {
+        Expr::unary(UnaryOp::Neg, product)
+    } else {
+        product
+    })
 }
 
 pub fn simplify(function: &mut Function, arithmetic: Arithmetic) {
     for _ in 0..ROUNDS {
         control::tidy(function);
         let fixed = fixed_values(function);
-        function.blocks.as_mut_slice().iter_mut().for_each(|block| propagate(block, &fixed, arithmetic));
+        function
+            .blocks
+            .as_mut_slice()
+            .iter_mut()
+            .for_each(|block| propagate(block, &fixed, arithmetic));
         let liveness = Liveness::of(function);
-        function.blocks.as_mut_slice().iter_mut().for_each(|block| sink(block, &liveness));
+        function
+            .blocks
+            .as_mut_slice()
+            .iter_mut()
+            .for_each(|block| sink(block, &liveness));
     }
     control::tidy(function);
 }
@@ -79,15 +115,21 @@ pub fn simplify(function: &mut Function, arithmetic: Arithmetic) {
 /// The slots that are set once, to a constant or to an argument that never changes. Every slot is set before it is
 /// read, so such a slot has that value wherever it is read.
 fn fixed_values(function: &Function) -> IdVec<Slot, Option<Expr>> {
-    let mut definitions: IdVec<Slot, _> =
-        (0..function.slots).map(|slot| usize::from(slot < function.parameters)).collect();
-    function.actions().filter_map(Action::defined).for_each(|slot| definitions[slot] += 1);
+    let mut definitions: IdVec<Slot, _> = (0..function.slots)
+        .map(|slot| usize::from(slot < function.parameters))
+        .collect();
+    function
+        .actions()
+        .filter_map(Action::defined)
+        .for_each(|slot| definitions[slot] += 1);
     let mut fixed = IdVec::filled(None, function.slots);
     for action in function.actions() {
         if let (Action::Assign { value, .. }, Some(slot)) = (action, action.defined())
             && definitions[slot] == 1
             && value.is_atom()
-            && value.slot().is_none_or(|source| source.index() < function.parameters && definitions[source] == 1)
+            && value.slot().is_none_or(|source| {
+                source.index() < function.parameters && definitions[source] == 1
+            })
         {
             fixed[slot] = Some(value.clone());
         }
@@ -99,19 +141,26 @@ fn fixed_values(function: &Function) -> IdVec<Slot, Option<Expr>> {
 fn propagate(block: &mut Block, fixed: &IdVec<Slot, Option<Expr>>, arithmetic: Arithmetic) {
     let mut copies: Vec<(Slot, Expr)> = Vec::new();
     let known = |copies: &[(Slot, Expr)], slot: Slot| {
-        fixed[slot].clone().or_else(|| copies.iter().find(|copy| copy.0 == slot).map(|copy| copy.1.clone()))
+        fixed[slot].clone().or_else(|| {
+            copies
+                .iter()
+                .find(|copy| copy.0 == slot)
+                .map(|copy| copy.1.clone())
+        })
     };
     let mut pending = std::mem::take(&mut block.statements);
     pending.reverse();
     while let Some(mut statement) = pending.pop() {
         statement.action.substitute(&|slot| known(&copies, slot));
         if let Some(actions) = arithmetic.replace(&statement.action) {
-            pending.extend(
-                actions.into_iter().rev().map(|action| Statement { action, commands: statement.commands.clone() }),
-            );
+            pending.extend(actions.into_iter().rev().map(|action| Statement {
+                action,
+                commands: statement.commands.clone(),
+            }));
             continue;
         }
-        if matches!(&statement.action, Action::Assign { place, value } if place == value && place.is_atom()) {
+        if matches!(&statement.action, Action::Assign { place, value } if place == value && place.is_atom())
+        {
             continue;
         }
         if let Some(slot) = statement.action.defined() {
@@ -131,19 +180,33 @@ fn propagate(block: &mut Block, fixed: &IdVec<Slot, Option<Expr>>, arithmetic: A
 /// Goes backward through a block, counting the reads of each slot's value.
 fn sink(block: &mut Block, liveness: &Liveness) {
     const MANY: usize = 2;
-    let mut reads: FxHashMap<_, _> = liveness.live_out(block.exit.successors()).map(|slot| (slot, MANY)).collect();
-    let count =
-        |reads: &mut FxHashMap<_, _>, input: &Expr| input.each_slot(&mut |slot| *reads.entry(slot).or_default() += 1);
-    block.exit.input().into_iter().for_each(|input| count(&mut reads, input));
+    let mut reads: FxHashMap<_, _> = liveness
+        .live_out(block.exit.successors())
+        .map(|slot| (slot, MANY))
+        .collect();
+    let count = |reads: &mut FxHashMap<_, _>, input: &Expr| {
+        input.each_slot(&mut |slot| *reads.entry(slot).or_default() += 1)
+    };
+    block
+        .exit
+        .input()
+        .into_iter()
+        .for_each(|input| count(&mut reads, input));
     // Until the end, `block.statements` holds the later statements, last first.
     for mut statement in std::mem::take(&mut block.statements).into_iter().rev() {
-        let uses = statement.action.defined().map(|slot| reads.remove(&slot).unwrap_or(0));
+        let uses = statement
+            .action
+            .defined()
+            .map(|slot| reads.remove(&slot).unwrap_or(0));
         match (&mut statement.action, uses) {
             (Action::Assign { .. }, Some(0)) => continue,
             (Action::Call { result, .. }, Some(0)) => *result = None,
             _ => {}
         }
-        statement.action.inputs().for_each(|input| count(&mut reads, input));
+        statement
+            .action
+            .inputs()
+            .for_each(|input| count(&mut reads, input));
         if uses != Some(1) || !move_to_use(&statement, block) {
             block.statements.push(statement);
         }
@@ -153,7 +216,9 @@ fn sink(block: &mut Block, liveness: &Liveness) {
 
 /// Puts the value that `definition` gives a slot in the place of its only use, if it is the same there.
 fn move_to_use(definition: &Statement, block: &mut Block) -> bool {
-    let (Action::Assign { value, .. }, Some(slot)) = (&definition.action, definition.action.defined()) else {
+    let (Action::Assign { value, .. }, Some(slot)) =
+        (&definition.action, definition.action.defined())
+    else {
         return false;
     };
     let replacement = |other| (other == slot).then(|| value.clone());
@@ -167,11 +232,18 @@ fn move_to_use(definition: &Statement, block: &mut Block) -> bool {
         }
         // The use may have been folded away since it was counted, so a new value of the slot ends the search too.
         let is_used = later.action.inputs().any(|input| input.reads(slot));
-        if is_used || distance == WINDOW || later.action.disturbs(value) || later.action.defined() == Some(slot) {
+        if is_used
+            || distance == WINDOW
+            || later.action.disturbs(value)
+            || later.action.defined() == Some(slot)
+        {
             return false;
         }
     }
-    let is_moved = block.exit.input().is_some_and(|input| input.reads(slot) && fits(input));
+    let is_moved = block
+        .exit
+        .input()
+        .is_some_and(|input| input.reads(slot) && fits(input));
     if is_moved {
         block.exit.substitute(&replacement);
         absorb(&mut block.commands, &definition.commands);

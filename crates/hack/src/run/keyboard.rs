@@ -49,7 +49,13 @@ pub struct Keyboard {
 
 impl Keyboard {
     pub fn new(script: KeyScript, typing: Option<Box<dyn Typing>>) -> Keyboard {
-        Keyboard { script: script.actions.into(), state: State::Idle, typing, live: Key::NONE, is_starved: false }
+        Keyboard {
+            script: script.actions.into(),
+            state: State::Idle,
+            typing,
+            live: Key::NONE,
+            is_starved: false,
+        }
     }
 
     pub(super) fn key(&self) -> i16 {
@@ -87,7 +93,9 @@ impl Keyboard {
             State::Reads(Key::NONE, _) => self.state = State::Idle,
             State::Reads(..) => self.state = State::Reads(Key::NONE, READS_PER_STROKE),
             State::Idle if self.script.is_empty() => {
-                let Some(typing) = &mut self.typing else { return };
+                let Some(typing) = &mut self.typing else {
+                    return;
+                };
                 let key = std::iter::from_fn(|| typing.next()).find_map(Key::typed);
                 self.is_starved = key.is_none();
                 self.script.extend(key.map(Action::Press));

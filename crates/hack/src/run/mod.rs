@@ -66,11 +66,32 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(session: &'a Session, machine: Box<dyn Machine>, keyboard: Keyboard, options: Options<'a>) -> Self {
-        let Options { max_steps, text, trace, profile } = options;
+    pub fn new(
+        session: &'a Session,
+        machine: Box<dyn Machine>,
+        keyboard: Keyboard,
+        options: Options<'a>,
+    ) -> Self {
+        let Options {
+            max_steps,
+            text,
+            trace,
+            profile,
+        } = options;
         let (transcript, profile) = (Transcript::new(text), profile.then(Profile::default));
         let (waited, polls, idle_check) = (Duration::ZERO, 0, LONGEST_IDLE_LOOP);
-        Run { session, machine, keyboard, max_steps, transcript, trace, profile, waited, polls, idle_check }
+        Run {
+            session,
+            machine,
+            keyboard,
+            max_steps,
+            transcript,
+            trace,
+            profile,
+            waited,
+            polls,
+            idle_check,
+        }
     }
 
     pub fn machine(&self) -> &dyn Machine {
@@ -82,7 +103,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn profile(&self) -> Option<Listing> {
-        Some(self.profile.as_ref()?.listing(self.machine.regions(self.session)))
+        Some(
+            self.profile
+                .as_ref()?
+                .listing(self.machine.regions(self.session)),
+        )
     }
 
     /// How often the program has read the keyboard.
@@ -107,7 +132,11 @@ impl<'a> Run<'a> {
     pub fn until(&mut self, deadline: Duration) -> Option<End> {
         let end = self.advance_to(deadline).err()?;
         let flushed = self.trace.as_mut().map_or(Ok(()), |trace| trace.flush());
-        Some(flushed.and(self.transcript.finish()).map_or_else(End::from, |()| end))
+        Some(
+            flushed
+                .and(self.transcript.finish())
+                .map_or_else(End::from, |()| end),
+        )
     }
 
     fn advance_to(&mut self, deadline: Duration) -> Result<(), End> {
@@ -136,7 +165,9 @@ impl<'a> Run<'a> {
 
     /// Takes at most `steps` steps, and deals with whatever stops the machine.
     fn advance(&mut self, steps: u64) -> Result<(), End> {
-        let allowed = self.max_steps.map_or(u64::MAX, |most| most - self.machine.steps());
+        let allowed = self
+            .max_steps
+            .map_or(u64::MAX, |most| most - self.machine.steps());
         if allowed == 0 {
             return Err(End::StepLimit);
         }
@@ -151,7 +182,9 @@ impl<'a> Run<'a> {
             Stop::Fault(fault) => return Err(self.fault(fault)),
             Stop::Polled => self.polled()?,
             Stop::Service(Service::Halt, _) => self.idle_check = 0,
-            Stop::Service(Service::Wait, time) => self.waited += Duration::from_millis(time.max(0) as u64),
+            Stop::Service(Service::Wait, time) => {
+                self.waited += Duration::from_millis(time.max(0) as u64)
+            }
             Stop::Service(Service::Error, code) => {
                 let end = self.fault(Fault::Reported(code));
                 let last = self.machine.steps() + ERROR_DISPLAY_STEPS;
@@ -166,10 +199,15 @@ impl<'a> Run<'a> {
     fn observed_steps(&mut self, steps: u64) -> Result<Stop, End> {
         for _ in 0..steps {
             let (before, pc) = (self.machine.steps(), self.machine.registers().pc);
-            let description = self.trace.as_ref().and_then(|_| self.machine.describe_step(self.session));
+            let description = self
+                .trace
+                .as_ref()
+                .and_then(|_| self.machine.describe_step(self.session));
             let stop = self.machine.run(1);
             if self.machine.steps() > before {
-                self.profile.iter_mut().for_each(|profile| profile.count(pc));
+                self.profile
+                    .iter_mut()
+                    .for_each(|profile| profile.count(pc));
                 if let (Some(trace), Some(description)) = (&mut self.trace, description) {
                     writeln!(trace, "{before:>8}  {description}")?;
                 }
@@ -220,7 +258,10 @@ impl<'a> Run<'a> {
     }
 
     fn returns_to_same_state(&mut self) -> Result<bool, End> {
-        let (registers, ram) = (self.machine.registers(), self.machine.ram().words().to_vec());
+        let (registers, ram) = (
+            self.machine.registers(),
+            self.machine.ram().words().to_vec(),
+        );
         let (mut seen, printed) = ((self.polls, self.waited), self.transcript.events());
         for _ in 0..LONGEST_IDLE_LOOP {
             self.advance(1)?;

@@ -19,17 +19,38 @@ impl Profile {
     }
 
     pub fn listing(&self, regions: Vec<Region>) -> Listing {
-        let regions = if regions.is_empty() { self.stretches() } else { regions };
-        let steps = |region: &Region| region.addresses.clone().map_while(|pc| self.counts.get(pc)).sum::<u64>();
-        let mut rows: Vec<_> =
-            regions.iter().map(|region| (steps(region), &region.name)).filter(|row| row.0 > 0).collect();
+        let regions = if regions.is_empty() {
+            self.stretches()
+        } else {
+            regions
+        };
+        let steps = |region: &Region| {
+            region
+                .addresses
+                .clone()
+                .map_while(|pc| self.counts.get(pc))
+                .sum::<u64>()
+        };
+        let mut rows: Vec<_> = regions
+            .iter()
+            .map(|region| (steps(region), &region.name))
+            .filter(|row| row.0 > 0)
+            .collect();
         rows.sort_by_key(|&(steps, name)| (Reverse(steps), name));
         let total: u64 = self.counts.iter().sum();
         let mut listing = Listing::default();
-        listing.push(0, format!("{:>12} {:>6}  function", "steps", "share"), Span::default());
+        listing.push(
+            0,
+            format!("{:>12} {:>6}  function", "steps", "share"),
+            Span::default(),
+        );
         for (steps, name) in rows {
             let share = 100.0 * steps as f64 / total as f64;
-            listing.push(0, format!("{steps:>12} {share:>5.1}%  {name}"), Span::default());
+            listing.push(
+                0,
+                format!("{steps:>12} {share:>5.1}%  {name}"),
+                Span::default(),
+            );
         }
         listing.push(0, format!("{total:>12} {:>6}  in all", ""), Span::default());
         listing
@@ -41,8 +62,14 @@ impl Profile {
         let stretch = |run: &[u64]| {
             let addresses = start..start + run.len();
             start = addresses.end;
-            Region { name: format!("ROM {}-{}", addresses.start, addresses.end - 1), addresses }
+            Region {
+                name: format!("ROM {}-{}", addresses.start, addresses.end - 1),
+                addresses,
+            }
         };
-        self.counts.chunk_by(|left, right| left == right).map(stretch).collect()
+        self.counts
+            .chunk_by(|left, right| left == right)
+            .map(stretch)
+            .collect()
     }
 }

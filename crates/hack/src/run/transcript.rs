@@ -23,7 +23,13 @@ pub struct Transcript<'a> {
 
 impl<'a> Transcript<'a> {
     pub fn new(out: Option<&'a mut dyn Write>) -> Self {
-        Transcript { out, pending: Vec::new(), written: 0, shows_cursor: false, events: 0 }
+        Transcript {
+            out,
+            pending: Vec::new(),
+            written: 0,
+            shows_cursor: false,
+            events: 0,
+        }
     }
 
     pub fn events(&self) -> u64 {
@@ -45,10 +51,16 @@ impl<'a> Transcript<'a> {
             _ => match char::from_u32(u32::from(argument as u16)) {
                 Some(CURSOR) => self.shows_cursor = true,
                 // The screen shows a box for these.
-                character => self.pending.push(character.filter(|c| !c.is_control()).unwrap_or('\u{25a1}')),
+                character => self
+                    .pending
+                    .push(character.filter(|c| !c.is_control()).unwrap_or('\u{25a1}')),
             },
         }
-        if self.pending.len() > LONGEST_PENDING { self.flush() } else { Ok(()) }
+        if self.pending.len() > LONGEST_PENDING {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// Writes the line so far, which may be a prompt.
@@ -63,7 +75,11 @@ impl<'a> Transcript<'a> {
 
     /// Ends the line, unless it is empty.
     pub fn finish(&mut self) -> io::Result<()> {
-        if self.written + self.pending.len() > 0 { self.end_line() } else { Ok(()) }
+        if self.written + self.pending.len() > 0 {
+            self.end_line()
+        } else {
+            Ok(())
+        }
     }
 
     fn end_line(&mut self) -> io::Result<()> {
@@ -74,6 +90,8 @@ impl<'a> Transcript<'a> {
     }
 
     fn write(&mut self, text: &str) -> io::Result<()> {
-        self.out.as_mut().map_or(Ok(()), |out| out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+        self.out.as_mut().map_or(Ok(()), |out| {
+            out.write_all(text.as_bytes()).and_then(|()| out.flush())
+        })
     }
 }

@@ -35,7 +35,11 @@ pub struct Report {
 
 /// Runs the script in `file`, whose paths start from `folder`.
 pub fn run(session: &mut Session, file: FileId, folder: &Path, loader: Loader) -> Report {
-    let bare = |verdict| Report { verdict, messages: Vec::new(), output: None };
+    let bare = |verdict| Report {
+        verdict,
+        messages: Vec::new(),
+        output: None,
+    };
     match parse::parse(session, file) {
         Ok(script) => runner::run(session, &script, folder, loader),
         Err(verdict) => bare(verdict),

@@ -26,12 +26,17 @@ type Parsed<T> = Result<T, Diagnostic>;
 pub fn parse(session: &mut Session, file: FileId) -> Result<Vec<Statement>, Verdict> {
     let code = Code::new(session, file).ok_or(Verdict::Failed)?;
     let is_for_hardware = |word: &str| {
-        ["eval", "tick", "tock"].contains(&word) || word.len() < 256 && word.to_ascii_lowercase().ends_with(".hdl")
+        ["eval", "tick", "tock"].contains(&word)
+            || word.len() < 256 && word.to_ascii_lowercase().ends_with(".hdl")
     };
     if words(code.text()).any(is_for_hardware) {
         return Err(Verdict::Hardware);
     }
-    let mut parser = Parser { code: &code, words: words(code.text()).peekable(), last: &code.text()[..0] };
+    let mut parser = Parser {
+        code: &code,
+        words: words(code.text()).peekable(),
+        last: &code.text()[..0],
+    };
     parser.script().map_err(|diagnostic| {
         session.report(diagnostic);
         Verdict::Failed
@@ -45,7 +50,9 @@ fn words(mut text: &str) -> impl Iterator<Item = &str> {
         let end_of = |is_end: fn(char) -> bool| text.find(is_end).unwrap_or(text.len());
         let length = match text.as_bytes().first()? {
             b',' | b';' | b'!' | b'{' | b'}' => 1,
-            b'"' => text[1..].find(['"', '\n']).map_or(text.len(), |end| end + 2),
+            b'"' => text[1..]
+                .find(['"', '\n'])
+                .map_or(text.len(), |end| end + 2),
             b'<' | b'>' | b'=' => end_of(|character| !"<>=".contains(character)),
             _ => end_of(|character| " \n,;!{}\"<>=".contains(character)),
         };
@@ -72,9 +79,16 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
                 "while" => Command::While(self.condition()?, self.body()?),
                 _ => self.command(keyword)?,
             };
-            statements.push(Statement { command, span: self.code.span(keyword) });
+            statements.push(Statement {
+                command,
+                span: self.code.span(keyword),
+            });
         }
-        if statements.is_empty() { Err(self.error("the script has no commands".into())) } else { Ok(statements) }
+        if statements.is_empty() {
+            Err(self.error("the script has no commands".into()))
+        } else {
+            Ok(statements)
+        }
     }
 
     /// body: `{` command* `}`
@@ -86,9 +100,10 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
             match self.word("'}'")? {
                 "}" => return Ok(statements),
                 "repeat" | "while" => return Err(self.error("loops cannot be nested".into())),
-                keyword => {
-                    statements.push(Statement { command: self.command(keyword)?, span: self.code.span(keyword) })
-                }
+                keyword => statements.push(Statement {
+                    command: self.command(keyword)?,
+                    span: self.code.span(keyword),
+                }),
             }
         }
     }
@@ -97,7 +112,9 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
         let count = self.parse("a count", |word| word.parse().ok());
         if self.last == "{" {
             let message = "'repeat' without a count never ends, so this script is for watching, not for testing";
-            return Err(self.error(message.into()).with_help("use 'quad run' to try the program"));
+            return Err(self
+                .error(message.into())
+                .with_help("use 'quad run' to try the program"));
         }
         count
     }
@@ -105,15 +122,27 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
     /// condition: operand comparison operand
     fn condition(&mut self) -> Parsed<Condition> {
         let left = self.operand()?;
-        let orderings = self.parse("a comparison", |word| COMPARISONS.iter().find(|row| row.0 == word))?.1;
-        Ok(Condition { left, orderings, right: self.operand()? })
+        let orderings = self
+            .parse("a comparison", |word| {
+                COMPARISONS.iter().find(|row| row.0 == word)
+            })?
+            .1;
+        Ok(Condition {
+            left,
+            orderings,
+            right: self.operand()?,
+        })
     }
 
     fn operand(&mut self) -> Parsed<Operand> {
         self.parse("a variable or a value", |word| {
             let is_function = word.contains('.') && !word.contains('[');
-            let value = number(word).map(Value::from).or(is_function.then(|| Value::Text(word.into())));
-            Variable::parse(word).map(Operand::Variable).or(value.map(Operand::Value))
+            let value = number(word)
+                .map(Value::from)
+                .or(is_function.then(|| Value::Text(word.into())));
+            Variable::parse(word)
+                .map(Operand::Variable)
+                .or(value.map(Operand::Value))
         })
     }
 
@@ -133,14 +162,24 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
             }
             "output" => Command::Output,
             "echo" => Command::Echo(self.text("a message")?),
-            "set" => Command::Set(self.parse("a variable", Variable::parse)?, self.parse("a 16-bit number", number)?),
+            "set" => Command::Set(
+                self.parse("a variable", Variable::parse)?,
+                self.parse("a 16-bit number", number)?,
+            ),
             "vmstep" => Command::Step(Emulator::Vm),
             "ticktock" => Command::Step(Emulator::Cpu),
-            "breakpoint" => self.operand().and_then(|_| self.operand()).map(|_| Command::Ignored)?,
+            "breakpoint" => self
+                .operand()
+                .and_then(|_| self.operand())
+                .map(|_| Command::Ignored)?,
             "clear-breakpoints" | "clear-echo" => Command::Ignored,
             _ => return Err(self.error(format!("unknown command {}", quoted(keyword)))),
         };
-        if self.at_end_of_command() { Ok(command) } else { self.parse("',' or ';'", |_| None) }
+        if self.at_end_of_command() {
+            Ok(command)
+        } else {
+            self.parse("',' or ';'", |_| None)
+        }
     }
 
     fn text(&mut self, what: &str) -> Parsed<String> {
@@ -151,21 +190,35 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
     }
 
     fn at_end_of_command(&mut self) -> bool {
-        self.words.peek().is_none_or(|word| TERMINATORS.contains(word) || *word == "}")
+        self.words
+            .peek()
+            .is_none_or(|word| TERMINATORS.contains(word) || *word == "}")
     }
 
     fn skip_terminators(&mut self) -> Option<&&'a str> {
-        while self.words.next_if(|word| TERMINATORS.contains(word)).is_some() {}
+        while self
+            .words
+            .next_if(|word| TERMINATORS.contains(word))
+            .is_some()
+        {}
         self.words.peek()
     }
 
     fn parse<T>(&mut self, what: &str, meaning: impl FnOnce(&str) -> Option<T>) -> Parsed<T> {
         let word = self.word(what)?;
-        meaning(word).ok_or_else(|| self.error(format!("expected {what}, found {}", quoted(word.trim_end()))))
+        meaning(word).ok_or_else(|| {
+            self.error(format!(
+                "expected {what}, found {}",
+                quoted(word.trim_end())
+            ))
+        })
     }
 
     fn word(&mut self, what: &str) -> Parsed<&'a str> {
-        self.last = self.words.next().ok_or_else(|| self.error(format!("expected {what} after this")))?;
+        self.last = self
+            .words
+            .next()
+            .ok_or_else(|| self.error(format!("expected {what} after this")))?;
         Ok(self.last)
     }
 

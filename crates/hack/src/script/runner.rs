@@ -22,7 +22,8 @@ const MOST_FILES: usize = 1_000;
 type Ran<T = ()> = Result<T, Option<Diagnostic>>;
 
 pub fn run(session: &mut Session, script: &[Statement], folder: &Path, loader: Loader) -> Report {
-    let (loaded, columns, output, output_file, expected, system_error, messages, used) = Default::default();
+    let (loaded, columns, output, output_file, expected, system_error, messages, used) =
+        Default::default();
     let span = Span::default();
     let mut runner = Runner {
         session,
@@ -42,11 +43,20 @@ pub fn run(session: &mut Session, script: &[Statement], folder: &Path, loader: L
         Ok(()) => Verdict::Passed(runner.expected.as_ref().map_or(0, |expected| expected.rows)),
         Err(error) => {
             // A call of Sys.error fails no script by itself, but is the likely cause of a failure.
-            runner.system_error.take().into_iter().chain(error).for_each(|error| runner.session.report(error));
+            runner
+                .system_error
+                .take()
+                .into_iter()
+                .chain(error)
+                .for_each(|error| runner.session.report(error));
             Verdict::Failed
         }
     };
-    Report { verdict, messages: runner.messages, output: runner.output_file.map(|path| (path, runner.output)) }
+    Report {
+        verdict,
+        messages: runner.messages,
+        output: runner.output_file.map(|path| (path, runner.output)),
+    }
 }
 
 /// The comparison file, and how much of it has been matched.
@@ -83,9 +93,13 @@ impl<'a> Runner<'a> {
     fn statements(&mut self, statements: &'a [Statement]) -> Ran {
         self.used.commands += 1 + statements.len() as u64;
         if self.used.commands > MOST_COMMANDS {
-            return self.fail(format!("the script has not ended after {MOST_COMMANDS} commands"));
+            return self.fail(format!(
+                "the script has not ended after {MOST_COMMANDS} commands"
+            ));
         }
-        statements.iter().try_for_each(|statement| self.statement(statement))
+        statements
+            .iter()
+            .try_for_each(|statement| self.statement(statement))
     }
 
     fn statement(&mut self, statement: &'a Statement) -> Ran {
@@ -96,14 +110,21 @@ impl<'a> Runner<'a> {
                 (self.output_file, self.output) = (Some(self.folder.join(name)), String::new())
             }
             Command::CompareTo(name) => {
-                self.expected = Some(Expected { file: self.read(&self.folder.join(name))?, offset: 0, rows: 0 });
+                self.expected = Some(Expected {
+                    file: self.read(&self.folder.join(name))?,
+                    offset: 0,
+                    rows: 0,
+                });
             }
             Command::OutputList(columns) => {
                 self.columns = columns;
                 self.write_row(table::row(columns.iter().map(Column::heading)))?;
             }
             Command::Output => {
-                let cells = self.columns.iter().map(|column| Ok(column.cell(&self.get(column.variable)?)));
+                let cells = self
+                    .columns
+                    .iter()
+                    .map(|column| Ok(column.cell(&self.get(column.variable)?)));
                 let cells: Ran<Vec<_>> = cells.collect();
                 self.write_row(table::row(cells?))?;
             }
@@ -113,12 +134,19 @@ impl<'a> Runner<'a> {
             }
             Command::Set(variable, value) => {
                 if self.loaded()?.set(*variable, *value).is_none() {
-                    return self.fail("the loaded program's emulator cannot set this variable to this value");
+                    return self.fail(
+                        "the loaded program's emulator cannot set this variable to this value",
+                    );
                 }
             }
             Command::Step(emulator) => self.step(*emulator, 1)?,
             Command::Repeat(count, body) => match body[..] {
-                [Statement { command: Command::Step(emulator), .. }] => self.step(emulator, *count)?,
+                [
+                    Statement {
+                        command: Command::Step(emulator),
+                        ..
+                    },
+                ] => self.step(emulator, *count)?,
                 _ => (0..*count).try_for_each(|_| self.statements(body))?,
             },
             Command::While(condition, body) => {
@@ -137,7 +165,11 @@ impl<'a> Runner<'a> {
 
     fn check_files_read(&self) -> Ran {
         let is_too_many = self.session.sources.files().nth(MOST_FILES).is_some();
-        if is_too_many { self.fail(format!("the script has read more than {MOST_FILES} files")) } else { Ok(()) }
+        if is_too_many {
+            self.fail(format!("the script has read more than {MOST_FILES} files"))
+        } else {
+            Ok(())
+        }
     }
 
     fn read(&mut self, path: &Path) -> Ran<FileId> {
@@ -147,12 +179,24 @@ impl<'a> Runner<'a> {
 
     fn load(&mut self, name: &str) -> Ran<Loaded> {
         self.check_files_read()?;
-        let path = if name.is_empty() { self.folder.into() } else { self.folder.join(name) };
+        let path = if name.is_empty() {
+            self.folder.into()
+        } else {
+            self.folder.join(name)
+        };
         let extension = input::extension(&path);
         if !name.is_empty() && !path.exists() {
-            let error = Diagnostic::error(self.span, format!("cannot load {}: there is no such file", quoted(name)));
-            let help = format!("make it with your own tool, or with 'quad build --emit {extension}'");
-            return Err(Some(if matches!(&*extension, "asm" | "hack") { error.with_help(help) } else { error }));
+            let error = Diagnostic::error(
+                self.span,
+                format!("cannot load {}: there is no such file", quoted(name)),
+            );
+            let help =
+                format!("make it with your own tool, or with 'quad build --emit {extension}'");
+            return Err(Some(if matches!(&*extension, "asm" | "hack") {
+                error.with_help(help)
+            } else {
+                error
+            }));
         }
         if path.is_file() && matches!(&*extension, "asm" | "hack") {
             let file = self.read(&path)?;
@@ -160,17 +204,27 @@ impl<'a> Runner<'a> {
             return Ok(Loaded::Cpu(Box::new(Cpu::new(rom, Setting::Script))));
         }
         let program = (self.loader)(self.session, &path).ok_or(None)?;
-        Ok(Loaded::Vm(Box::new(Vm::new(self.session, program, Setting::Script).ok_or(None)?)))
+        Ok(Loaded::Vm(Box::new(
+            Vm::new(self.session, program, Setting::Script).ok_or(None)?,
+        )))
     }
 
     fn loaded(&mut self) -> Ran<&mut Loaded> {
-        self.loaded.as_mut().ok_or_else(|| Some(Diagnostic::error(self.span, "no program has been loaded")))
+        self.loaded
+            .as_mut()
+            .ok_or_else(|| Some(Diagnostic::error(self.span, "no program has been loaded")))
     }
 
     fn get(&mut self, variable: Variable) -> Ran<Value> {
         self.loaded()?;
-        let value = self.loaded.as_mut().and_then(|loaded| loaded.get(&self.session.names, variable));
-        value.map_or_else(|| self.fail("this names a variable of the other emulator"), Ok)
+        let value = self
+            .loaded
+            .as_mut()
+            .and_then(|loaded| loaded.get(&self.session.names, variable));
+        value.map_or_else(
+            || self.fail("this names a variable of the other emulator"),
+            Ok,
+        )
     }
 
     fn holds(&mut self, condition: &Condition) -> Ran<bool> {
@@ -188,11 +242,14 @@ impl<'a> Runner<'a> {
         }
         self.loaded()?;
         let machine = match (emulator, &mut self.loaded) {
-            (Emulator::Vm, Some(loaded @ Loaded::Vm(_))) | (Emulator::Cpu, Some(loaded @ Loaded::Cpu(_))) => {
-                loaded.machine()
+            (Emulator::Vm, Some(loaded @ Loaded::Vm(_)))
+            | (Emulator::Cpu, Some(loaded @ Loaded::Cpu(_))) => loaded.machine(),
+            (Emulator::Vm, _) => {
+                return self.fail("'vmstep' needs VM code, but machine code is loaded");
             }
-            (Emulator::Vm, _) => return self.fail("'vmstep' needs VM code, but machine code is loaded"),
-            (Emulator::Cpu, _) => return self.fail("'ticktock' needs machine code, but VM code is loaded"),
+            (Emulator::Cpu, _) => {
+                return self.fail("'ticktock' needs machine code, but VM code is loaded");
+            }
         };
         let end = machine.steps() + count;
         loop {
@@ -211,7 +268,10 @@ impl<'a> Runner<'a> {
         self.used.output_bytes += bytes;
         let is_too_much = self.used.output_bytes > MOST_OUTPUT_BYTES;
         if is_too_much {
-            self.fail(format!("the script has printed more than {} MB", MOST_OUTPUT_BYTES >> 20))
+            self.fail(format!(
+                "the script has printed more than {} MB",
+                MOST_OUTPUT_BYTES >> 20
+            ))
         } else {
             Ok(())
         }
@@ -220,12 +280,21 @@ impl<'a> Runner<'a> {
     fn write_row(&mut self, actual: String) -> Ran {
         self.spend_output(actual.len())?;
         self.output.extend([&actual, "\n"]);
-        let Some(Expected { file, offset, rows }) = &mut self.expected else { return Ok(()) };
+        let Some(Expected { file, offset, rows }) = &mut self.expected else {
+            return Ok(());
+        };
         let file = self.session.sources.file(*file);
-        let line = file.text[*offset..].split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        let line = file.text[*offset..]
+            .split_inclusive(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
         let span = file.start.plus(*offset as u32).span(line.len());
         (*offset, *rows) = (*offset + line.len(), *rows + 1);
-        let expected = String::from_utf8_lossy(line.strip_prefix(input::BYTE_ORDER_MARK).unwrap_or(line).trim_ascii());
+        let expected = String::from_utf8_lossy(
+            line.strip_prefix(input::BYTE_ORDER_MARK)
+                .unwrap_or(line)
+                .trim_ascii(),
+        );
         if table::matches(&expected, &actual) {
             return Ok(());
         }

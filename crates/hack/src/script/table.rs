@@ -17,10 +17,23 @@ pub struct Column {
 impl Column {
     pub fn parse(text: &str) -> Option<Column> {
         let (name, layout) = text.split_once('%').unwrap_or((text, "B1.16.1"));
-        let format = layout.chars().next().filter(|format| "DXBS".contains(*format))?;
-        let sizes: Option<Vec<u8>> = layout[1..].split('.').map(|size| size.parse().ok()).collect();
+        let format = layout
+            .chars()
+            .next()
+            .filter(|format| "DXBS".contains(*format))?;
+        let sizes: Option<Vec<u8>> = layout[1..]
+            .split('.')
+            .map(|size| size.parse().ok())
+            .collect();
         let [left, width, right] = <[u8; 3]>::try_from(sizes?).ok()?.map(usize::from);
-        Some(Column { name: name.into(), variable: Variable::parse(name)?, format, left, width, right })
+        Some(Column {
+            name: name.into(),
+            variable: Variable::parse(name)?,
+            format,
+            left,
+            width,
+            right,
+        })
     }
 
     fn span(&self) -> usize {
@@ -39,28 +52,52 @@ impl Column {
             (Value::Text(text), _) => text.clone(),
         };
         // What is too long keeps its end.
-        let text: String = text.chars().skip(text.chars().count().saturating_sub(self.width)).collect();
-        let Column { left, width, right, .. } = *self;
-        let text = if self.format == 'S' { format!("{text:<width$}") } else { format!("{text:>width$}") };
+        let text: String = text
+            .chars()
+            .skip(text.chars().count().saturating_sub(self.width))
+            .collect();
+        let Column {
+            left, width, right, ..
+        } = *self;
+        let text = if self.format == 'S' {
+            format!("{text:<width$}")
+        } else {
+            format!("{text:>width$}")
+        };
         format!("{:left$}{text}{:right$}", "", "")
     }
 }
 
 pub fn row(cells: impl IntoIterator<Item = String>) -> String {
-    cells.into_iter().fold("|".into(), |row, cell| row + &cell + "|")
+    cells
+        .into_iter()
+        .fold("|".into(), |row, cell| row + &cell + "|")
 }
 
 /// A `*` in what is expected matches any character.
 pub fn matches(expected: &str, actual: &str) -> bool {
     expected.chars().count() == actual.chars().count()
-        && expected.chars().zip(actual.chars()).all(|(expected, actual)| expected == '*' || expected == actual)
+        && expected
+            .chars()
+            .zip(actual.chars())
+            .all(|(expected, actual)| expected == '*' || expected == actual)
 }
 
 /// Says which column differs first, and how.
 pub fn difference(columns: &[Column], expected: &str, actual: &str) -> String {
-    let cells = expected.split('|').zip(actual.split('|')).skip(1).zip(columns);
-    let differing: Vec<_> = cells.filter(|((expected, actual), _)| !matches(expected, actual)).collect();
-    match differing.iter().find(|((expected, actual), _)| expected.trim() != actual.trim()).or(differing.first()) {
+    let cells = expected
+        .split('|')
+        .zip(actual.split('|'))
+        .skip(1)
+        .zip(columns);
+    let differing: Vec<_> = cells
+        .filter(|((expected, actual), _)| !matches(expected, actual))
+        .collect();
+    match differing
+        .iter()
+        .find(|((expected, actual), _)| expected.trim() != actual.trim())
+        .or(differing.first())
+    {
         Some(((expected, actual), column)) if expected.trim() != actual.trim() => {
             format!(
                 "column {} is {}, but should be {}",

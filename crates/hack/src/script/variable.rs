@@ -31,12 +31,19 @@ impl From<i16> for Value {
     }
 }
 
-const POINTERS: [(&str, u16); 5] = [("sp", SP), ("local", LCL), ("argument", ARG), ("this", THIS), ("that", THAT)];
+const POINTERS: [(&str, u16); 5] = [
+    ("sp", SP),
+    ("local", LCL),
+    ("argument", ARG),
+    ("this", THIS),
+    ("that", THAT),
+];
 
 impl Variable {
     pub fn parse(text: &str) -> Option<Variable> {
         let pointer = |name| POINTERS.iter().find(|row| row.0 == name).map(|row| row.1);
-        let Some((name, index)) = text.strip_suffix(']').and_then(|text| text.split_once('[')) else {
+        let Some((name, index)) = text.strip_suffix(']').and_then(|text| text.split_once('['))
+        else {
             return Some(match text {
                 "A" => Variable::A,
                 "D" => Variable::D,
@@ -52,14 +59,20 @@ impl Variable {
             "RAM" => (index <= KEYBOARD).then_some(Variable::Ram(index)),
             "ROM" => (index <= MAX_CONSTANT).then_some(Variable::Rom(index)),
             "temp" => (index < TEMP_WORDS).then(|| Variable::Ram(TEMP + index)),
-            _ => pointer(name).filter(|&register| register != SP).map(|register| Variable::Indirect(register, index)),
+            _ => pointer(name)
+                .filter(|&register| register != SP)
+                .map(|register| Variable::Indirect(register, index)),
         }
     }
 }
 
 /// A word in decimal, or after `%D`, `%X` or `%B`.
 pub fn number(text: &str) -> Option<i16> {
-    let unsigned = |digits, radix| u16::from_str_radix(digits, radix).ok().map(|word| word as i16);
+    let unsigned = |digits, radix| {
+        u16::from_str_radix(digits, radix)
+            .ok()
+            .map(|word| word as i16)
+    };
     match text.split_at_checked(2) {
         Some(("%X", digits)) => unsigned(digits, 16),
         Some(("%B", digits)) => unsigned(digits, 2),

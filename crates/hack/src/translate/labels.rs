@@ -23,9 +23,20 @@ pub struct Labels<'a> {
 impl<'a> Labels<'a> {
     pub fn new(names: &'a mut Interner, program: &Program) -> Self {
         let (taken, counts, statics) = Default::default();
-        let mut labels = Labels { names, taken, counts, statics, functions: IdVec::new() };
+        let mut labels = Labels {
+            names,
+            taken,
+            counts,
+            statics,
+            functions: IdVec::new(),
+        };
         for function in program.functions.as_slice() {
-            let name: String = labels.names.text(function.name).chars().take(LONGEST_NAME).collect();
+            let name: String = labels
+                .names
+                .text(function.name)
+                .chars()
+                .take(LONGEST_NAME)
+                .collect();
             let label = labels.fresh(&name);
             labels.functions.push(label);
         }
@@ -34,9 +45,13 @@ impl<'a> Labels<'a> {
 
     /// A new symbol that is as like `wanted` as can be.
     pub fn fresh(&mut self, wanted: &str) -> Symbol {
-        let is_legal = |character: char| character.is_ascii_alphanumeric() || "_.$:".contains(character);
+        let is_legal =
+            |character: char| character.is_ascii_alphanumeric() || "_.$:".contains(character);
         let mut stem = wanted.replace(|character| !is_legal(character), "_");
-        if stem.is_empty() || stem.starts_with(|first: char| first.is_ascii_digit()) || is_predefined(&stem) {
+        if stem.is_empty()
+            || stem.starts_with(|first: char| first.is_ascii_digit())
+            || is_predefined(&stem)
+        {
             stem.insert(0, '_');
         }
         let mut symbol = self.names.intern(&stem);

@@ -38,22 +38,39 @@ pub fn translate(session: &mut Session, program: &Program, effort: Effort) -> Op
     }
     report_missing_functions(session, program, &kept, &is_reached);
 
-    let statics: FxHashSet<_> = kept.iter().flat_map(|&function| program.static_uses(function)).collect();
+    let statics: FxHashSet<_> = kept
+        .iter()
+        .flat_map(|&function| program.static_uses(function))
+        .collect();
     let mut sizes = FxHashMap::default();
-    statics.iter().for_each(|&(module, _)| *sizes.entry(module).or_default() += 1);
+    statics
+        .iter()
+        .for_each(|&(module, _)| *sizes.entry(module).or_default() += 1);
     if !statics_fit(session, &sizes) || session.has_errors() {
         return None;
     }
-    let optimized = if effort == Effort::Optimized { optimize(&mut session.names, program, &kept) } else { None };
-    Some(optimized.unwrap_or_else(|| standard::translate(&mut session.names, program, &kept, effort)))
+    let optimized = if effort == Effort::Optimized {
+        optimize(&mut session.names, program, &kept)
+    } else {
+        None
+    };
+    Some(
+        optimized
+            .unwrap_or_else(|| standard::translate(&mut session.names, program, &kept, effort)),
+    )
 }
 
 fn commands_may_fit(session: &mut Session, program: &Program, kept: &[FunctionId]) -> bool {
     let functions = || kept.iter().map(|&function| &program.functions[function]);
     let total: usize = functions().map(|function| function.lines.len()).sum();
     if total > MOST_COMMANDS {
-        let parts = largest(functions().map(|function| (session.names.text(function.name), function.lines.len())));
-        let error = Diagnostic::error(Span::default(), format!("{total} VM commands cannot fit in {ROM_WORDS} words"));
+        let parts = largest(
+            functions().map(|function| (session.names.text(function.name), function.lines.len())),
+        );
+        let error = Diagnostic::error(
+            Span::default(),
+            format!("{total} VM commands cannot fit in {ROM_WORDS} words"),
+        );
         session.report(error.with_note(Span::default(), format!("the largest parts are {parts}")));
     }
     total <= MOST_COMMANDS
@@ -67,9 +84,22 @@ fn report_missing_functions(
 ) {
     for &function in kept {
         for line in program.body(function) {
-            let Some(name) = line.command.callee().filter(|&name| program.function(name).is_none()) else { continue };
-            let message = format!("call to missing function {}", quoted(&session.names.text(name)));
-            let report = if is_reached[function] { Diagnostic::error } else { Diagnostic::warning };
+            let Some(name) = line
+                .command
+                .callee()
+                .filter(|&name| program.function(name).is_none())
+            else {
+                continue;
+            };
+            let message = format!(
+                "call to missing function {}",
+                quoted(&session.names.text(name))
+            );
+            let report = if is_reached[function] {
+                Diagnostic::error
+            } else {
+                Diagnostic::warning
+            };
             session.report(report(line.span, message));
         }
     }

@@ -25,19 +25,35 @@ enum Routine {
     Halt,
 }
 
-pub fn translate(names: &mut Interner, program: &Program, functions: &[FunctionId], effort: Effort) -> Assembly {
+pub fn translate(
+    names: &mut Interner,
+    program: &Program,
+    functions: &[FunctionId],
+    effort: Effort,
+) -> Assembly {
     let entry = program.entry(names);
     let mut labels = Labels::new(names, program);
     let owner = labels.fresh("$start");
     let (routines, callers, jumps) = Default::default();
     let out = Writer::new(labels);
-    let mut translator = Translator { program, effort, out, owner, routines, callers, jumps, top_is_in_d: false };
+    let mut translator = Translator {
+        program,
+        effort,
+        out,
+        owner,
+        routines,
+        callers,
+        jumps,
+        top_is_in_d: false,
+    };
     if let Some(entry) = entry {
         emit!(translator.out, @STACK, "D=A", @"SP", "M=D");
         translator.call(entry, 0);
         translator.jump_to(Routine::Halt);
     }
-    functions.iter().for_each(|&function| translator.function(function));
+    functions
+        .iter()
+        .for_each(|&function| translator.function(function));
     translator.out.attribute_to(program, 0..0);
     translator.shared_code();
     translator.out.assembly
@@ -63,7 +79,8 @@ impl Translator<'_> {
         let function = &self.program.functions[id];
         self.owner = self.out.labels.functions[id];
         for at in function.lines.clone() {
-            self.out.attribute_to(self.program, at as u32..at as u32 + 1);
+            self.out
+                .attribute_to(self.program, at as u32..at as u32 + 1);
             self.command(function, at);
             if self.effort == Effort::Plain {
                 self.store_top();
@@ -132,7 +149,11 @@ impl Translator<'_> {
         match (base_register(segment), segment) {
             (Some(base), _) => {
                 self.out.load(base);
-                self.out.compute(if index == 0 { compute!("A=M") } else { compute!("A=M+1") });
+                self.out.compute(if index == 0 {
+                    compute!("A=M")
+                } else {
+                    compute!("A=M+1")
+                });
                 (1..index).for_each(|_| emit!(self.out, "A=A+1"));
             }
             (_, Segment::Pointer) => self.out.load(if index == 0 { "THIS" } else { "THAT" }),
@@ -215,7 +236,9 @@ impl Translator<'_> {
                 emit!(self.out, @"SP", "AM=M+1", "A=A-1", "M=0", @again, "D=D-1;JGT");
             }
         }
-        let Some(service) = function.service.filter(|_| function.origin == Origin::Os) else { return };
+        let Some(service) = function.service.filter(|_| function.origin == Origin::Os) else {
+            return;
+        };
         if service.has_argument() {
             emit!(self.out, @"ARG", "A=M", "D=M");
         }
@@ -323,7 +346,11 @@ impl Translator<'_> {
         emit!(out, @"R14", "M=D", @"SP", "AM=M-1", "D=M");
         if op != BinaryOp::Eq {
             // Subtraction can overflow when the signs differ, but then the signs give the answer.
-            let (less, greater) = if op == BinaryOp::Lt { (holds, fails) } else { (fails, holds) };
+            let (less, greater) = if op == BinaryOp::Lt {
+                (holds, fails)
+            } else {
+                (fails, holds)
+            };
             emit!(out, @negative, "D;JLT", @"R13", "D=M", @greater, "D;JLT", @subtract, "0;JMP");
             out.label(negative);
             emit!(out, @"R13", "D=M", @less, "D;JGE");

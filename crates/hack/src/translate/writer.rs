@@ -59,17 +59,29 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(labels: Labels<'a>) -> Self {
-        Writer { labels, assembly: Assembly::default(), span: Span::default(), commands: 0..0 }
+        Writer {
+            labels,
+            assembly: Assembly::default(),
+            span: Span::default(),
+            commands: 0..0,
+        }
     }
 
     /// Says which lines of `program` the instructions that follow carry out.
     pub fn attribute_to(&mut self, program: &Program, commands: Range<u32>) {
-        self.span = commands.clone().next_back().map_or(Span::default(), |last| program.lines[last as usize].span);
+        self.span = commands
+            .clone()
+            .next_back()
+            .map_or(Span::default(), |last| program.lines[last as usize].span);
         self.commands = commands;
     }
 
     pub fn push(&mut self, instruction: Instruction) {
-        self.assembly.lines.push(Line { instruction, span: self.span, commands: self.commands.clone() });
+        self.assembly.lines.push(Line {
+            instruction,
+            span: self.span,
+            commands: self.commands.clone(),
+        });
     }
 
     pub fn label(&mut self, label: Symbol) {

@@ -140,29 +140,43 @@ impl Command {
             Command::IfGoto(label) => format!("if-goto {}", names.text(label)),
             Command::Function { name, locals } => format!("function {} {locals}", names.text(name)),
             Command::Call { name, arguments } => format!("call {} {arguments}", names.text(name)),
-            Command::Unary(_) | Command::Binary(_) | Command::Return => {
-                BARE_COMMANDS.iter().filter(|row| row.0 == self).map(|row| row.1).collect()
-            }
+            Command::Unary(_) | Command::Binary(_) | Command::Return => BARE_COMMANDS
+                .iter()
+                .filter(|row| row.0 == self)
+                .map(|row| row.1)
+                .collect(),
         }
     }
 
     pub fn callee(self) -> Option<Symbol> {
-        if let Command::Call { name, .. } = self { Some(name) } else { None }
+        if let Command::Call { name, .. } = self {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     pub fn defined_function(self) -> Option<Symbol> {
-        if let Command::Function { name, .. } = self { Some(name) } else { None }
+        if let Command::Function { name, .. } = self {
+            Some(name)
+        } else {
+            None
+        }
     }
 }
 
 impl Module {
     /// The text of a `.vm` file.
     pub fn text(&self, names: &Interner) -> String {
-        self.lines.iter().map(|line| line.command.text(names) + "\n").collect()
+        self.lines
+            .iter()
+            .map(|line| line.command.text(names) + "\n")
+            .collect()
     }
 
     /// The lines of each function. Any commands before the first function come first.
     pub fn functions(&self) -> impl Iterator<Item = &[Line]> {
-        self.lines.chunk_by(|_, next| next.command.defined_function().is_none())
+        self.lines
+            .chunk_by(|_, next| next.command.defined_function().is_none())
     }
 }

@@ -15,9 +15,17 @@ pub fn parse(session: &mut Session, file: FileId) -> Option<Module> {
     code.warn_if_empty(session, "commands");
     let mut lines = Vec::new();
     for text in code.lines() {
-        let mut parser = LineParser { code: &code, names: &mut session.names, text, rest: text };
+        let mut parser = LineParser {
+            code: &code,
+            names: &mut session.names,
+            text,
+            rest: text,
+        };
         match parser.line() {
-            Ok(command) => lines.push(Line { command, span: code.span(text) }),
+            Ok(command) => lines.push(Line {
+                command,
+                span: code.span(text),
+            }),
             Err(diagnostic) => session.report(diagnostic),
         }
         if session.has_too_many_errors() {
@@ -25,7 +33,11 @@ pub fn parse(session: &mut Session, file: FileId) -> Option<Module> {
         }
     }
     let name = input::stem(session, file);
-    (session.error_count() == errors).then(|| Module { name: session.names.intern(name), origin: Origin::Text, lines })
+    (session.error_count() == errors).then(|| Module {
+        name: session.names.intern(name),
+        origin: Origin::Text,
+        lines,
+    })
 }
 
 struct LineParser<'a> {
@@ -40,23 +52,36 @@ impl<'a> LineParser<'a> {
         let command = self.command()?;
         match self.rest {
             "" => Ok(command),
-            rest => Err(self.error(rest, format!("unexpected {} after the command", quoted(rest)))),
+            rest => Err(self.error(
+                rest,
+                format!("unexpected {} after the command", quoted(rest)),
+            )),
         }
     }
 
     fn command(&mut self) -> Result<Command, Diagnostic> {
         let keyword = self.word("a command")?;
         Ok(match keyword {
-            "push" => self.place().map(|(segment, index)| Command::Push(segment, index))?,
+            "push" => self
+                .place()
+                .map(|(segment, index)| Command::Push(segment, index))?,
             "pop" => match self.place()? {
-                (Segment::Constant, _) => return Err(self.error(self.text, "cannot pop into a constant".into())),
+                (Segment::Constant, _) => {
+                    return Err(self.error(self.text, "cannot pop into a constant".into()));
+                }
                 (segment, index) => Command::Pop(segment, index),
             },
             "label" => Command::Label(self.name()?),
             "goto" => Command::Goto(self.name()?),
             "if-goto" => Command::IfGoto(self.name()?),
-            "function" => Command::Function { name: self.name()?, locals: self.count("the number of locals")? },
-            "call" => Command::Call { name: self.name()?, arguments: self.count("the number of arguments")? },
+            "function" => Command::Function {
+                name: self.name()?,
+                locals: self.count("the number of locals")?,
+            },
+            "call" => Command::Call {
+                name: self.name()?,
+                arguments: self.count("the number of arguments")?,
+            },
             _ => self.look_up(&BARE_COMMANDS, keyword, "command")?,
         })
     }
@@ -73,11 +98,24 @@ impl<'a> LineParser<'a> {
         Ok((segment, index?))
     }
 
-    fn look_up<T: Copy>(&self, table: &[(T, &str)], word: &str, what: &str) -> Result<T, Diagnostic> {
-        table.iter().find(|row| row.1 == word).map(|row| row.0).ok_or_else(|| {
-            let error = self.error(word, format!("unknown {what} {}", quoted(word)));
-            if word.contains(char::is_uppercase) { error.with_help("VM code is written in lower case") } else { error }
-        })
+    fn look_up<T: Copy>(
+        &self,
+        table: &[(T, &str)],
+        word: &str,
+        what: &str,
+    ) -> Result<T, Diagnostic> {
+        table
+            .iter()
+            .find(|row| row.1 == word)
+            .map(|row| row.0)
+            .ok_or_else(|| {
+                let error = self.error(word, format!("unknown {what} {}", quoted(word)));
+                if word.contains(char::is_uppercase) {
+                    error.with_help("VM code is written in lower case")
+                } else {
+                    error
+                }
+            })
     }
 
     fn name(&mut self) -> Result<quad_base::Symbol, Diagnostic> {
@@ -92,13 +130,24 @@ impl<'a> LineParser<'a> {
     fn number(&mut self, what: &str, most: u16) -> Result<u16, Diagnostic> {
         let word = self.word(what)?;
         let number = word.parse().ok().filter(|&number| number <= most);
-        number.ok_or_else(|| self.error(word, format!("expected {what} from 0 to {most}, found {}", quoted(word))))
+        number.ok_or_else(|| {
+            self.error(
+                word,
+                format!("expected {what} from 0 to {most}, found {}", quoted(word)),
+            )
+        })
     }
 
     fn word(&mut self, what: &str) -> Result<&'a str, Diagnostic> {
-        let (word, rest) = self.rest.split_at(self.rest.find(' ').unwrap_or(self.rest.len()));
+        let (word, rest) = self
+            .rest
+            .split_at(self.rest.find(' ').unwrap_or(self.rest.len()));
         self.rest = rest.trim_ascii_start();
-        if word.is_empty() { Err(self.error(word, format!("expected {what}"))) } else { Ok(word) }
+        if word.is_empty() {
+            Err(self.error(word, format!("expected {what}")))
+        } else {
+            Ok(word)
+        }
     }
 
     fn error(&self, part: &str, message: String) -> Diagnostic {

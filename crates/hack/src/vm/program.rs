@@ -63,9 +63,15 @@ impl Program {
         if let Some(name) = declared
             && let Some(first) = self.by_name.insert(name, id)
         {
-            let message = format!("function {} is defined twice", quoted(&session.names.text(name)));
+            let message = format!(
+                "function {} is defined twice",
+                quoted(&session.names.text(name))
+            );
             let first = self.lines[self.functions[first].lines.start].span;
-            session.report(Diagnostic::error(lines[0].span, message).with_note(first, "the first definition is here"));
+            session.report(
+                Diagnostic::error(lines[0].span, message)
+                    .with_note(first, "the first definition is here"),
+            );
         }
     }
 
@@ -75,19 +81,34 @@ impl Program {
             if let Command::Label(label) = self.lines[at].command
                 && let Some(first) = labels.insert(label, at)
             {
-                let message = format!("label {} is defined twice; this one counts", quoted(&session.names.text(label)));
+                let message = format!(
+                    "label {} is defined twice; this one counts",
+                    quoted(&session.names.text(label))
+                );
                 let warning = Diagnostic::warning(self.lines[at].span, message);
-                session.report(warning.with_note(self.lines[first].span, "the first definition is here"));
+                session.report(
+                    warning.with_note(self.lines[first].span, "the first definition is here"),
+                );
             }
         }
         for at in range {
-            let Line { command: Command::Goto(label) | Command::IfGoto(label), span } = self.lines[at] else {
+            let Line {
+                command: Command::Goto(label) | Command::IfGoto(label),
+                span,
+            } = self.lines[at]
+            else {
                 continue;
             };
             if let Some(&target) = labels.get(&label) {
                 self.jumps.insert(at, target);
             } else {
-                session.error(span, format!("no label {} in this function", quoted(&session.names.text(label))));
+                session.error(
+                    span,
+                    format!(
+                        "no label {} in this function",
+                        quoted(&session.names.text(label))
+                    ),
+                );
             }
         }
     }
@@ -122,11 +143,17 @@ impl Program {
     /// For each function, whether a chain of calls leads to it from the start.
     pub(crate) fn reachable(&self, names: &Interner) -> IdVec<FunctionId, bool> {
         let mut is_reached = IdVec::filled(false, self.functions.len());
-        let Some(entry) = self.entry(names) else { return IdVec::filled(true, self.functions.len()) };
+        let Some(entry) = self.entry(names) else {
+            return IdVec::filled(true, self.functions.len());
+        };
         let mut pending = vec![entry];
         while let Some(function) = pending.pop() {
             if !std::mem::replace(&mut is_reached[function], true) {
-                pending.extend(self.body(function).iter().filter_map(|line| self.function(line.command.callee()?)));
+                pending.extend(
+                    self.body(function)
+                        .iter()
+                        .filter_map(|line| self.function(line.command.callee()?)),
+                );
             }
         }
         is_reached
@@ -135,10 +162,14 @@ impl Program {
     /// Each use of a static: its module and index.
     pub(crate) fn static_uses(&self, function: FunctionId) -> impl Iterator<Item = (Symbol, u16)> {
         let module = self.functions[function].module;
-        self.body(function).iter().filter_map(move |line| match line.command {
-            Command::Push(Segment::Static, index) | Command::Pop(Segment::Static, index) => Some((module, index)),
-            _ => None,
-        })
+        self.body(function)
+            .iter()
+            .filter_map(move |line| match line.command {
+                Command::Push(Segment::Static, index) | Command::Pop(Segment::Static, index) => {
+                    Some((module, index))
+                }
+                _ => None,
+            })
     }
 }
 
@@ -146,10 +177,17 @@ impl Program {
 pub(crate) fn statics_fit(session: &mut Session, sizes: &FxHashMap<Symbol, usize>) -> bool {
     let total: usize = sizes.values().sum();
     if total > STATIC_WORDS {
-        let parts = largest(sizes.iter().map(|(&module, &size)| (session.names.text(module), size)));
-        let message = format!("the program has {total} static variables, but there is room for {STATIC_WORDS}");
+        let parts = largest(
+            sizes
+                .iter()
+                .map(|(&module, &size)| (session.names.text(module), size)),
+        );
+        let message = format!(
+            "the program has {total} static variables, but there is room for {STATIC_WORDS}"
+        );
         session.report(
-            Diagnostic::error(Span::default(), message).with_note(Span::default(), format!("most are in {parts}")),
+            Diagnostic::error(Span::default(), message)
+                .with_note(Span::default(), format!("most are in {parts}")),
         );
     }
     total <= STATIC_WORDS

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use object::read::elf::ElfSymbol64;
 use object::{
-    LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SymbolIndex, SymbolSection,
-    elf,
+    LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
+    SymbolIndex, SymbolSection, elf,
 };
 
 use super::layout::{ENTRY_SIZE, File, Layout, Placed, STUB_SIZE, Segment, common_align, lay_out};
@@ -17,7 +17,11 @@ use crate::{PAGE, Reservation};
 /// handle in one more register, which these bytes load: `mov $handle, %rdx` after clearing `%esi`, `%rsi`, and `%rcx`.
 const RUNTIME: &[(&str, &str, &[u8])] = &[
     ("atexit", "__cxa_atexit", &[0x31, 0xf6, 0x48, 0xba]),
-    ("at_quick_exit", "__cxa_at_quick_exit", &[0x31, 0xf6, 0x48, 0xba]),
+    (
+        "at_quick_exit",
+        "__cxa_at_quick_exit",
+        &[0x31, 0xf6, 0x48, 0xba],
+    ),
     ("pthread_atfork", "__register_atfork", &[0x48, 0xb9]),
 ];
 const THUNK_SIZE: u64 = 32;
@@ -47,11 +51,23 @@ struct Linker<'a> {
 
 /// # Safety
 /// The resolvers of indirect functions run.
-pub unsafe fn link(objects: &[&[u8]], resolve: &dyn Fn(&str) -> Option<u64>) -> Result<Module, LoadError> {
-    let files: Vec<File> = objects.iter().map(|&bytes| File::parse(bytes)).collect::<Result<_, _>>()?;
-    let counts = files.iter().map(|file| file.elf_symbol_table().len() as u64);
-    let first_symbols: Vec<u64> =
-        counts.clone().scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
+pub unsafe fn link(
+    objects: &[&[u8]],
+    resolve: &dyn Fn(&str) -> Option<u64>,
+) -> Result<Module, LoadError> {
+    let files: Vec<File> = objects
+        .iter()
+        .map(|&bytes| File::parse(bytes))
+        .collect::<Result<_, _>>()?;
+    let counts = files
+        .iter()
+        .map(|file| file.elf_symbol_table().len() as u64);
+    let first_symbols: Vec<u64> = counts
+        .clone()
+        .scan(0, |next, count| {
+            Some(std::mem::replace(next, *next + count))
+        })
+        .collect();
     let layout = lay_out(&files, counts.sum())?;
     let [code, read_only, _, image] = layout.segments.clone();
     let memory = Reservation::new(image.end.next_multiple_of(PAGE)).map_err(LoadError::Memory)?;
@@ -60,7 +76,10 @@ pub unsafe fn link(objects: &[&[u8]], resolve: &dyn Fn(&str) -> Option<u64>) -> 
         .then(|| ThreadStorage::new(base + image.start..base + image.end))
         .transpose()
         .map_err(LoadError::Memory)?;
-    let sections = files.iter().map(|file| vec![0; file.elf_section_table().len()]).collect();
+    let sections = files
+        .iter()
+        .map(|file| vec![0; file.elf_section_table().len()])
+        .collect();
     let (globals, indirect) = Default::default();
     let mut linker = Linker {
         files: &files,
@@ -74,45 +93,89 @@ pub unsafe fn link(objects: &[&[u8]], resolve: &dyn Fn(&str) -> Option<u64>) -> 
         resolve,
     };
 
-    layout.sections.iter().try_for_each(|placed| linker.copy(placed))?;
+    layout
+        .sections
+        .iter()
+        .try_for_each(|placed| linker.copy(placed))?;
     linker.define_globals()?;
-    layout.sections.iter().try_for_each(|placed| linker.relocate(placed))?;
-    let (constructors, mut destructors) = (linker.pointers_in(".init_array"), linker.pointers_in(".fini_array"));
+    layout
+        .sections
+        .iter()
+        .try_for_each(|placed| linker.relocate(placed))?;
+    let (constructors, mut destructors) = (
+        linker.pointers_in(".init_array"),
+        linker.pointers_in(".fini_array"),
+    );
     destructors.reverse();
-    let Linker { mut memory, globals, indirect, thread_storage, .. } = linker;
-    for (range, protection) in [(code, libc::PROT_READ | libc::PROT_EXEC), (read_only, libc::PROT_READ)] {
-        memory.protect(base + range.start, range.end - range.start, protection).map_err(LoadError::Memory)?;
+    let Linker {
+        mut memory,
+        globals,
+        indirect,
+        thread_storage,
+        ..
+    } = linker;
+    for (range, protection) in [
+        (code, libc::PROT_READ | libc::PROT_EXEC),
+        (read_only, libc::PROT_READ),
+    ] {
+        memory
+            .protect(base + range.start, range.end - range.start, protection)
+            .map_err(LoadError::Memory)?;
     }
     for (entry, resolver) in indirect {
         // SAFETY: the address is that of a resolver, which the caller has agreed to run.
         let chosen = unsafe { std::mem::transmute::<u64, extern "C" fn() -> u64>(resolver)() };
-        memory.bytes_mut(entry, 8).copy_from_slice(&chosen.to_le_bytes());
+        memory
+            .bytes_mut(entry, 8)
+            .copy_from_slice(&chosen.to_le_bytes());
     }
     // A thread-local has no one address.
-    let addressable = globals.into_iter().filter(|(_, (_, address))| image.is_empty() || *address < base + image.start);
-    let symbols = addressable.map(|(name, (_, address))| (name.to_owned(), address)).collect();
-    Ok(Module { memory, symbols, constructors, destructors, has_started: false, _thread_storage: thread_storage })
+    let addressable = globals
+        .into_iter()
+        .filter(|(_, (_, address))| image.is_empty() || *address < base + image.start);
+    let symbols = addressable
+        .map(|(name, (_, address))| (name.to_owned(), address))
+        .collect();
+    Ok(Module {
+        memory,
+        symbols,
+        constructors,
+        destructors,
+        has_started: false,
+        _thread_storage: thread_storage,
+    })
 }
 
 impl<'a> Linker<'a> {
     fn write(&mut self, address: u64, bytes: &[u8]) {
-        self.memory.bytes_mut(address, bytes.len() as u64).copy_from_slice(bytes);
+        self.memory
+            .bytes_mut(address, bytes.len() as u64)
+            .copy_from_slice(bytes);
     }
 
     fn copy(&mut self, placed: &Placed) -> Result<(), LoadError> {
         let address = self.memory.start() + placed.range.start;
         self.sections[placed.file][placed.index.0] = address;
-        self.write(address, self.files[placed.file].section_by_index(placed.index)?.data()?);
+        self.write(
+            address,
+            self.files[placed.file]
+                .section_by_index(placed.index)?
+                .data()?,
+        );
         Ok(())
     }
 
     fn entry(&self, file: usize, symbol: SymbolIndex) -> u64 {
-        self.memory.start() + self.layout.entries + (self.first_symbols[file] + symbol.0 as u64) * ENTRY_SIZE
+        self.memory.start()
+            + self.layout.entries
+            + (self.first_symbols[file] + symbol.0 as u64) * ENTRY_SIZE
     }
 
     /// Writes a jump through the symbol's entry, and gives its address.
     fn stub(&mut self, file: usize, symbol: SymbolIndex) -> u64 {
-        let stub = self.memory.start() + self.layout.stubs + (self.first_symbols[file] + symbol.0 as u64) * STUB_SIZE;
+        let stub = self.memory.start()
+            + self.layout.stubs
+            + (self.first_symbols[file] + symbol.0 as u64) * STUB_SIZE;
         let displacement = (self.entry(file, symbol) - (stub + 6)) as u32;
         self.write(stub, &[0xff, 0x25]);
         self.write(stub + 2, &displacement.to_le_bytes());
@@ -121,18 +184,25 @@ impl<'a> Linker<'a> {
 
     /// The address of a symbol that its own file defines.
     fn definition(&mut self, file: usize, symbol: &ElfSymbol64<LittleEndian>) -> u64 {
-        let address = symbol.section_index().map_or(0, |section| self.sections[file][section.0]) + symbol.address();
+        let address = symbol
+            .section_index()
+            .map_or(0, |section| self.sections[file][section.0])
+            + symbol.address();
         if symbol.elf_symbol().st_type() != elf::STT_GNU_IFUNC {
             return address;
         }
-        self.indirect.push((self.entry(file, symbol.index()), address));
+        self.indirect
+            .push((self.entry(file, symbol.index()), address));
         self.stub(file, symbol.index())
     }
 
     fn define_globals(&mut self) -> Result<(), LoadError> {
         let mut next_common = self.memory.start() + self.layout.commons;
-        for (file, symbol) in
-            self.files.iter().enumerate().flat_map(|(index, file)| file.symbols().map(move |symbol| (index, symbol)))
+        for (file, symbol) in self
+            .files
+            .iter()
+            .enumerate()
+            .flat_map(|(index, file)| file.symbols().map(move |symbol| (index, symbol)))
         {
             let definition = match symbol.section() {
                 _ if symbol.is_local() || symbol.is_undefined() => continue,
@@ -141,7 +211,14 @@ impl<'a> Linker<'a> {
                     next_common = address + symbol.size();
                     (Strength::Common(symbol.size()), address)
                 }
-                _ => (if symbol.is_weak() { Strength::Weak } else { Strength::Strong }, self.definition(file, &symbol)),
+                _ => (
+                    if symbol.is_weak() {
+                        Strength::Weak
+                    } else {
+                        Strength::Strong
+                    },
+                    self.definition(file, &symbol),
+                ),
             };
             let name = symbol.name()?;
             match self.globals.get(name) {
@@ -166,16 +243,23 @@ impl<'a> Linker<'a> {
                 .map(|placed| placed.range.clone())
                 .collect::<Vec<_>>()
         };
-        if let Some(range) = name.strip_prefix("__start_").and_then(|section| named(section).into_iter().next()) {
+        if let Some(range) = name
+            .strip_prefix("__start_")
+            .and_then(|section| named(section).into_iter().next())
+        {
             return Some(base + range.start);
-        } else if let Some(range) = name.strip_prefix("__stop_").and_then(|section| named(section).pop()) {
+        } else if let Some(range) = name
+            .strip_prefix("__stop_")
+            .and_then(|section| named(section).pop())
+        {
             return Some(base + range.end);
         }
         match (name, RUNTIME.iter().position(|row| row.0 == name)) {
             ("__tls_get_addr", _) => Some(thread_local::address_in_thread as *const () as u64),
             ("__dso_handle" | "_GLOBAL_OFFSET_TABLE_", _) => Some(base),
             (_, Some(position)) => {
-                let ((_, target, loads_handle), thunk) = (RUNTIME[position], base + position as u64 * THUNK_SIZE);
+                let ((_, target, loads_handle), thunk) =
+                    (RUNTIME[position], base + position as u64 * THUNK_SIZE);
                 // Then `mov $target, %rax` and `jmp *%rax`.
                 let code = [
                     loads_handle,
@@ -197,20 +281,35 @@ impl<'a> Linker<'a> {
             return Ok(self.definition(file, &symbol));
         }
         let name = symbol.name()?;
-        let found = self.globals.get(name).map(|definition| definition.1).or_else(|| self.import(name));
-        found.or(symbol.is_weak().then_some(0)).ok_or_else(|| LoadError::Undefined(name.into()))
+        let found = self
+            .globals
+            .get(name)
+            .map(|definition| definition.1)
+            .or_else(|| self.import(name));
+        found
+            .or(symbol.is_weak().then_some(0))
+            .ok_or_else(|| LoadError::Undefined(name.into()))
     }
 
     fn relocate(&mut self, placed: &Placed) -> Result<(), LoadError> {
         let (file, base) = (placed.file, self.memory.start());
-        let (image, mut addresses) = (self.layout.segments[Segment::ThreadLocal as usize].clone(), HashMap::new());
-        for (offset, relocation) in self.files[file].section_by_index(placed.index)?.relocations() {
+        let (image, mut addresses) = (
+            self.layout.segments[Segment::ThreadLocal as usize].clone(),
+            HashMap::new(),
+        );
+        for (offset, relocation) in self.files[file]
+            .section_by_index(placed.index)?
+            .relocations()
+        {
             let (RelocationTarget::Symbol(symbol), RelocationFlags::Elf { r_type }) =
                 (relocation.target(), relocation.flags())
             else {
                 continue;
             };
-            let address = addresses.get(&symbol).copied().map_or_else(|| self.address(file, symbol), Ok)?;
+            let address = addresses
+                .get(&symbol)
+                .copied()
+                .map_or_else(|| self.address(file, symbol), Ok)?;
             addresses.insert(symbol, address);
             let (place, entry, is_inside) = (
                 base + placed.range.start + offset,
@@ -220,7 +319,12 @@ impl<'a> Linker<'a> {
             let is_indirect = self.indirect.iter().any(|indirect| indirect.0 == entry);
             let target = match (r_type, &self.thread_storage) {
                 (elf::R_X86_64_64, _) => {
-                    self.write(place, &address.wrapping_add_signed(relocation.addend()).to_le_bytes());
+                    self.write(
+                        place,
+                        &address
+                            .wrapping_add_signed(relocation.addend())
+                            .to_le_bytes(),
+                    );
                     continue;
                 }
                 (elf::R_X86_64_PC32 | elf::R_X86_64_PLT32, _) if is_inside => address,
@@ -229,7 +333,10 @@ impl<'a> Linker<'a> {
                     self.stub(file, symbol)
                 }
                 // The first half of an indirect function's entry is for its resolver's answer.
-                (elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX, _) => {
+                (
+                    elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX,
+                    _,
+                ) => {
                     let slot = entry + if is_indirect { 8 } else { 0 };
                     self.write(slot, &address.to_le_bytes());
                     slot
@@ -246,18 +353,27 @@ impl<'a> Linker<'a> {
                     )));
                 }
             };
-            let displacement = i32::try_from(target.wrapping_sub(place) as i64 + relocation.addend());
+            let displacement =
+                i32::try_from(target.wrapping_sub(place) as i64 + relocation.addend());
             self.write(
                 place,
-                &displacement.map_err(|_| LoadError::Unsupported("a program of more than 2 GB".into()))?.to_le_bytes(),
+                &displacement
+                    .map_err(|_| LoadError::Unsupported("a program of more than 2 GB".into()))?
+                    .to_le_bytes(),
             );
         }
         Ok(())
     }
 
     fn pointers_in(&self, prefix: &str) -> Vec<u64> {
-        let sections = self.layout.sections.iter().filter(|placed| placed.name.starts_with(prefix));
+        let sections = self
+            .layout
+            .sections
+            .iter()
+            .filter(|placed| placed.name.starts_with(prefix));
         let places = sections.flat_map(|placed| placed.range.clone().step_by(8));
-        places.map(|offset| u64::from_le_bytes(self.memory.read(self.memory.start() + offset))).collect()
+        places
+            .map(|offset| u64::from_le_bytes(self.memory.read(self.memory.start() + offset)))
+            .collect()
     }
 }

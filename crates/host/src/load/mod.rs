@@ -39,12 +39,19 @@ pub enum LoadError {
 impl fmt::Display for LoadError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            LoadError::Undefined(name) => write!(formatter, "'{name}' is used, but nothing defines it"),
+            LoadError::Undefined(name) => {
+                write!(formatter, "'{name}' is used, but nothing defines it")
+            }
             LoadError::Duplicate(name) => write!(formatter, "'{name}' is defined more than once"),
             LoadError::Unsupported(what) => {
-                write!(formatter, "{what} is not supported in code that is loaded into memory")
+                write!(
+                    formatter,
+                    "{what} is not supported in code that is loaded into memory"
+                )
             }
-            LoadError::Memory(error) => write!(formatter, "cannot get memory for the code: {error}"),
+            LoadError::Memory(error) => {
+                write!(formatter, "cannot get memory for the code: {error}")
+            }
         }
     }
 }
@@ -60,7 +67,10 @@ impl Module {
     ///
     /// # Safety
     /// The resolvers of indirect functions run.
-    pub unsafe fn load(objects: &[&[u8]], resolve: &dyn Fn(&str) -> Option<u64>) -> Result<Module, LoadError> {
+    pub unsafe fn load(
+        objects: &[&[u8]],
+        resolve: &dyn Fn(&str) -> Option<u64>,
+    ) -> Result<Module, LoadError> {
         // SAFETY: the caller has agreed to the same.
         unsafe { link::link(objects, resolve) }
     }
@@ -95,7 +105,9 @@ impl Module {
             // SAFETY: whoever started the module agreed to run its code. Its handlers were registered under this handle.
             unsafe {
                 __cxa_finalize(self.memory.start() as *mut c_void);
-                self.destructors.iter().for_each(|&address| std::mem::transmute::<u64, extern "C" fn()>(address)());
+                self.destructors
+                    .iter()
+                    .for_each(|&address| std::mem::transmute::<u64, extern "C" fn()>(address)());
             }
         }
     }

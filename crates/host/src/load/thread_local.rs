@@ -21,7 +21,11 @@ impl ThreadStorage {
         let mut key = 0;
         // SAFETY: the call writes the key.
         match unsafe { libc::pthread_key_create(&mut key, Some(release)) } {
-            0 => Ok(Box::new(ThreadStorage { image, key, copies: Mutex::default() })),
+            0 => Ok(Box::new(ThreadStorage {
+                image,
+                key,
+                copies: Mutex::default(),
+            })),
             code => Err(io::Error::from_raw_os_error(code)),
         }
     }
@@ -39,8 +43,12 @@ impl ThreadStorage {
         copy.bytes_mut(start, self.size()).copy_from_slice(unsafe {
             std::slice::from_raw_parts(self.image.start as *const u8, self.size() as usize)
         });
-        copy.bytes_mut(end, 8).copy_from_slice(&(&raw const *self as u64).to_le_bytes());
-        self.copies.lock().unwrap_or_else(PoisonError::into_inner).insert(end, copy);
+        copy.bytes_mut(end, 8)
+            .copy_from_slice(&(&raw const *self as u64).to_le_bytes());
+        self.copies
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(end, copy);
         // SAFETY: the key exists.
         unsafe { libc::pthread_setspecific(self.key, end as *const c_void) };
         end
@@ -58,7 +66,11 @@ impl Drop for ThreadStorage {
 unsafe extern "C" fn release(end: *mut c_void) {
     // SAFETY: `add_copy` put the storage's address there, and the storage lives as long as its key.
     let storage = unsafe { &*end.cast::<*const ThreadStorage>().read_unaligned() };
-    storage.copies.lock().unwrap_or_else(PoisonError::into_inner).remove(&(end as u64));
+    storage
+        .copies
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .remove(&(end as u64));
 }
 
 /// `index` holds the storage's address and the variable's offset.
@@ -67,5 +79,10 @@ pub extern "C" fn address_in_thread(index: &[u64; 2]) -> u64 {
     let storage = unsafe { &*(index[0] as *const ThreadStorage) };
     // SAFETY: the key exists.
     let end = unsafe { libc::pthread_getspecific(storage.key) } as u64;
-    (if end == 0 { crate::process::keeping_errno(|| storage.add_copy()) } else { end }) - storage.size() + index[1]
+    (if end == 0 {
+        crate::process::keeping_errno(|| storage.add_copy())
+    } else {
+        end
+    }) - storage.size()
+        + index[1]
 }

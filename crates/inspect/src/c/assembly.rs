@@ -9,7 +9,11 @@ use super::Quoter;
 use crate::View;
 
 pub fn assembly(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
-    let stage = if view.is_before_allocation { Stage::Selected } else { Stage::Final };
+    let stage = if view.is_before_allocation {
+        Stage::Selected
+    } else {
+        Stage::Final
+    };
     let ((module, functions), session) = (compile(view, stage, pipeline)?, &pipeline.session);
     let mut listing = Listing::default();
     for (function, assembly) in &functions {
@@ -17,7 +21,9 @@ pub fn assembly(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
         listing.set_function(Some(name));
         listing.separate();
         quoter.quote(function.loc, 0, &mut listing, session);
-        listing.push(0, format!("{name}:"), function.loc).mark(RowKind::Heading);
+        listing
+            .push(0, format!("{name}:"), function.loc)
+            .mark(RowKind::Heading);
         for line in assembly.lines(&module) {
             let code = line.text.trim().replace('\t', " ");
             match line.kind {
@@ -25,8 +31,12 @@ pub fn assembly(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
                 LineKind::Label => _ = listing.push(0, code, line.loc).mark(RowKind::Label),
                 LineKind::Instruction => {
                     quoter.quote(line.loc, 2, &mut listing, session);
-                    let variable = line.slot.and_then(|slot| slot_name(slot, function, session));
-                    let text = variable.as_ref().map_or(code.clone(), |name| format!("{code:36} # {name}"));
+                    let variable = line
+                        .slot
+                        .and_then(|slot| slot_name(slot, function, session));
+                    let text = variable
+                        .as_ref()
+                        .map_or(code.clone(), |name| format!("{code:36} # {name}"));
                     listing
                         .push(2, text, line.loc)
                         .field("instruction", code)
@@ -39,7 +49,13 @@ pub fn assembly(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
 }
 
 pub(super) fn slot_name(slot: SlotId, function: &Function, session: &Session) -> Option<String> {
-    Some(session.names.text(function.slots.get(slot)?.name).into_owned()).filter(|name| !name.is_empty())
+    Some(
+        session
+            .names
+            .text(function.slots.get(slot)?.name)
+            .into_owned(),
+    )
+    .filter(|name| !name.is_empty())
 }
 
 /// Takes the functions that `view` shows as far as `stage`.
@@ -48,12 +64,23 @@ pub(super) fn compile(
     stage: Stage,
     pipeline: &mut Pipeline,
 ) -> Option<(Module, Vec<(Function, Assembly)>)> {
-    let Program { module, mut functions } = pipeline.ir()?;
-    functions.retain(|function| !function.is_inline_only && view.shows(function.loc, &pipeline.session));
+    let Program {
+        module,
+        mut functions,
+    } = pipeline.ir()?;
+    functions
+        .retain(|function| !function.is_inline_only && view.shows(function.loc, &pipeline.session));
     let mut compiler = Compiler::new(pipeline.options.codegen);
-    let compiled = functions
-        .into_iter()
-        .map(|function| compiler.assembly(function.clone(), stage).map(|assembly| (function, assembly)));
+    let compiled = functions.into_iter().map(|function| {
+        compiler
+            .assembly(function.clone(), stage)
+            .map(|assembly| (function, assembly))
+    });
     let compiled: Result<Vec<_>, _> = compiled.collect();
-    Some((module, compiled.map_err(|error| pipeline.session.report(error)).ok()?))
+    Some((
+        module,
+        compiled
+            .map_err(|error| pipeline.session.report(error))
+            .ok()?,
+    ))
 }

@@ -17,13 +17,19 @@ const QUOTED_BYTES: usize = 60;
 
 pub fn ast(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
     let (unit, bodies) = pipeline.syntax()?;
-    let mut tree =
-        Tree { unit: &unit, session: &pipeline.session, listing: Listing::default(), cases: FxHashMap::default() };
+    let mut tree = Tree {
+        unit: &unit,
+        session: &pipeline.session,
+        listing: Listing::default(),
+        cases: FxHashMap::default(),
+    };
     let is_own = |decl: DeclId| view.shows(unit.decls[decl].loc, &pipeline.session);
     // Ids of declarations in a body grow with its place in the file.
     let mut bodies = bodies.iter().filter(|body| is_own(body.decl)).peekable();
     for &(decl, initializer) in unit.initialized.iter().filter(|(decl, _)| is_own(*decl)) {
-        while let Some(body) = bodies.next_if(|body| body.decls.iter().next().is_none_or(|first| first < decl)) {
+        while let Some(body) =
+            bodies.next_if(|body| body.decls.iter().next().is_none_or(|first| first < decl))
+        {
             tree.function(0, body);
         }
         tree.listing.set_function(None);
@@ -48,7 +54,11 @@ impl Tree<'_> {
 
     fn name(&self, decl: DeclId) -> String {
         let name = self.session.names.text(self.unit.decls[decl].name);
-        if name.is_empty() { "(unnamed)".into() } else { name.into() }
+        if name.is_empty() {
+            "(unnamed)".into()
+        } else {
+            name.into()
+        }
     }
 
     fn label(&self, label: LabelId) -> String {
@@ -57,12 +67,20 @@ impl Tree<'_> {
 
     fn declared(&mut self, depth: u32, kind: &str, id: DeclId) {
         let decl = &self.unit.decls[id];
-        self.typed(depth, format!("{kind} {}", self.name(id)), decl.ty, decl.loc);
+        self.typed(
+            depth,
+            format!("{kind} {}", self.name(id)),
+            decl.ty,
+            decl.loc,
+        );
     }
 
     fn typed(&mut self, depth: u32, node: String, ty: Ty, loc: Loc) {
         let ty = self.type_name(ty);
-        self.listing.push(depth, format!("{node} : {ty}"), loc).field("node", node).field("type", ty);
+        self.listing
+            .push(depth, format!("{node} : {ty}"), loc)
+            .field("node", node)
+            .field("type", ty);
     }
 
     fn function(&mut self, depth: u32, body: &FunctionBody) {
@@ -70,22 +88,31 @@ impl Tree<'_> {
             self.listing.set_function(Some(&self.name(body.decl)));
         }
         self.declared(depth, "function", body.decl);
-        self.listing.rows.last_mut().map(|row| row.mark(RowKind::Heading));
-        body.params.iter().for_each(|&param| self.declared(depth + 1, "parameter", param));
-        body.nested.iter().for_each(|nested| with_stack(|| self.function(depth + 1, nested)));
+        self.listing
+            .rows
+            .last_mut()
+            .map(|row| row.mark(RowKind::Heading));
+        body.params
+            .iter()
+            .for_each(|&param| self.declared(depth + 1, "parameter", param));
+        body.nested
+            .iter()
+            .for_each(|nested| with_stack(|| self.function(depth + 1, nested)));
         self.statement(depth + 1, body.body);
     }
 
     fn variable(&mut self, depth: u32, decl: DeclId, initializer: Option<InitializerId>) {
         self.declared(depth, "variable", decl);
-        initializer
-            .into_iter()
-            .for_each(|initializer| self.initializer(depth + 1, initializer, self.unit.decls[decl].ty));
+        initializer.into_iter().for_each(|initializer| {
+            self.initializer(depth + 1, initializer, self.unit.decls[decl].ty)
+        });
     }
 
     fn initializer(&mut self, depth: u32, initializer: InitializerId, whole: Ty) {
         for store in &self.unit.ast.initializers[initializer].stores {
-            let bits = store.bit_field.map_or(String::new(), |field| format!(", bit {}", field.shift));
+            let bits = store
+                .bit_field
+                .map_or(String::new(), |field| format!(", bit {}", field.shift));
             let place = format!("at byte {}{bits}", store.offset);
             match store.value {
                 Some(value) if store.ty.bare() == whole.bare() => self.expression(depth, value),
@@ -105,32 +132,67 @@ impl Tree<'_> {
             Null => ("empty".into(), vec![], vec![]),
             Expr(expr) => return self.expression(depth, expr),
             Block { items, .. } => ("block".into(), vec![], ast.items[items].to_vec()),
-            Declare { decl, initializer, .. } => return self.variable(depth, decl, initializer),
-            If { condition, then, otherwise } => {
+            Declare {
+                decl, initializer, ..
+            } => return self.variable(depth, decl, initializer),
+            If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let text = if otherwise.is_some() { "if-else" } else { "if" };
-                (text.into(), vec![condition], [then].into_iter().chain(otherwise).collect())
+                (
+                    text.into(),
+                    vec![condition],
+                    [then].into_iter().chain(otherwise).collect(),
+                )
             }
             While { condition, body } => ("while".into(), vec![condition], vec![body]),
             DoWhile { body, condition } => ("do-while".into(), vec![condition], vec![body]),
-            For { condition, step, body } => {
+            For {
+                condition,
+                step,
+                body,
+            } => {
                 let clauses = [(condition, " condition"), (step, " step")];
                 let text = clauses
                     .iter()
                     .filter(|clause| clause.0.is_some())
                     .fold("for, with".to_owned(), |text, clause| text + clause.1 + ",");
-                (text + " body", condition.into_iter().chain(step).collect(), vec![body])
+                (
+                    text + " body",
+                    condition.into_iter().chain(step).collect(),
+                    vec![body],
+                )
             }
-            Switch { value, body, switch } => {
+            Switch {
+                value,
+                body,
+                switch,
+            } => {
                 for case in &ast.switches[switch].cases {
-                    let high = if case.low == case.high { String::new() } else { format!(" ... {}", case.high) };
-                    self.cases.insert(case.label, format!("case {}{high}", case.low));
+                    let high = if case.low == case.high {
+                        String::new()
+                    } else {
+                        format!(" ... {}", case.high)
+                    };
+                    self.cases
+                        .insert(case.label, format!("case {}{high}", case.low));
                 }
-                self.cases.extend(ast.switches[switch].default.map(|label| (label, "default".into())));
+                self.cases.extend(
+                    ast.switches[switch]
+                        .default
+                        .map(|label| (label, "default".into())),
+                );
                 ("switch".into(), vec![value], vec![body])
             }
-            Label(label) => {
-                (self.cases.remove(&label).unwrap_or_else(|| format!("label {}", self.label(label))), vec![], vec![])
-            }
+            Label(label) => (
+                self.cases
+                    .remove(&label)
+                    .unwrap_or_else(|| format!("label {}", self.label(label))),
+                vec![],
+                vec![],
+            ),
             Goto(label) => (format!("goto {}", self.label(label)), vec![], vec![]),
             IndirectGoto(target) => ("goto *".into(), vec![target], vec![]),
             Break => ("break".into(), vec![], vec![]),
@@ -140,15 +202,25 @@ impl Tree<'_> {
                 let asm = &ast.asms[asm];
                 (
                     format!("asm {:?}", asm.template),
-                    asm.outputs.iter().chain(&asm.inputs).map(|operand| operand.expr).collect(),
+                    asm.outputs
+                        .iter()
+                        .chain(&asm.inputs)
+                        .map(|operand| operand.expr)
+                        .collect(),
                     vec![],
                 )
             }
             Yield(value) => ("value of the block".into(), vec![value], vec![]),
         };
-        self.listing.push(depth, &text, stmt.loc).field("node", text);
-        exprs.into_iter().for_each(|expr| self.expression(depth + 1, expr));
-        bodies.into_iter().for_each(|body| with_stack(|| self.statement(depth + 1, body)));
+        self.listing
+            .push(depth, &text, stmt.loc)
+            .field("node", text);
+        exprs
+            .into_iter()
+            .for_each(|expr| self.expression(depth + 1, expr));
+        bodies
+            .into_iter()
+            .for_each(|body| with_stack(|| self.statement(depth + 1, body)));
     }
 
     fn expression(&mut self, depth: u32, id: ExprId) {
@@ -156,8 +228,13 @@ impl Tree<'_> {
         self.typed(depth, self.describe(id), expr.ty, expr.loc);
         with_stack(|| match expr.kind {
             ExprKind::Statements(block) => self.statement(depth + 1, block),
-            ExprKind::CompoundLiteral { initializer, .. } => self.initializer(depth + 1, initializer, expr.ty),
-            _ => self.unit.ast.for_each_operand(id, |operand| self.expression(depth + 1, operand)),
+            ExprKind::CompoundLiteral { initializer, .. } => {
+                self.initializer(depth + 1, initializer, expr.ty)
+            }
+            _ => self
+                .unit
+                .ast
+                .for_each_operand(id, |operand| self.expression(depth + 1, operand)),
         });
     }
 
@@ -165,36 +242,68 @@ impl Tree<'_> {
         use ExprKind::*;
         let (types, expr) = (&self.unit.types, self.unit.ast.exprs[id]);
         match expr.kind {
-            Integer(_) | Bits(_) => match (Evaluator::new(self.unit).value(id), types.float(expr.ty)) {
-                (Some(Constant::Number(bits)), Some(kind)) => {
-                    format!("constant {}", quad_ir::eval::format_float(kind.ir_type(), bits as u128))
+            Integer(_) | Bits(_) => {
+                match (Evaluator::new(self.unit).value(id), types.float(expr.ty)) {
+                    (Some(Constant::Number(bits)), Some(kind)) => {
+                        format!(
+                            "constant {}",
+                            quad_ir::eval::format_float(kind.ir_type(), bits as u128)
+                        )
+                    }
+                    (Some(Constant::Number(number)), _) if types.is_signed(expr.ty) => {
+                        format!("constant {number}")
+                    }
+                    (Some(Constant::Number(number)), _) => format!("constant {}", number as u128),
+                    _ => "constant".into(),
                 }
-                (Some(Constant::Number(number)), _) if types.is_signed(expr.ty) => format!("constant {number}"),
-                (Some(Constant::Number(number)), _) => format!("constant {}", number as u128),
-                _ => "constant".into(),
-            },
+            }
             Enumerator(decl) => format!("enumerator {}", self.name(decl)),
             Name(decl) => format!("name {}", self.name(decl)),
             String(string) => {
                 let bytes = &self.unit.strings[string];
                 let shown = &bytes[..(bytes.len() - 1).min(QUOTED_BYTES)];
-                format!("string \"{}\"{}", shown.escape_ascii(), if shown.len() + 1 < bytes.len() { "..." } else { "" })
+                format!(
+                    "string \"{}\"{}",
+                    shown.escape_ascii(),
+                    if shown.len() + 1 < bytes.len() {
+                        "..."
+                    } else {
+                        ""
+                    }
+                )
             }
             Member { member, .. } => format!(
                 "member .{}",
-                types.members[member].name.map_or("(unnamed)".into(), |name| self.session.names.text(name))
+                types.members[member]
+                    .name
+                    .map_or("(unnamed)".into(), |name| self.session.names.text(name))
             ),
-            Cast { is_explicit: true, .. } => "cast".into(),
-            Cast { kind: CastKind::Load, .. } => "implicit load".into(),
-            Cast { kind: CastKind::Decay, .. } => "implicit decay to pointer".into(),
+            Cast {
+                is_explicit: true, ..
+            } => "cast".into(),
+            Cast {
+                kind: CastKind::Load,
+                ..
+            } => "implicit load".into(),
+            Cast {
+                kind: CastKind::Decay,
+                ..
+            } => "implicit decay to pointer".into(),
             Cast { .. } => "implicit conversion".into(),
             LabelAddress(label) => format!("address of label {}", self.label(label)),
             Unary(op, _) => format!("unary {}", op.spelling()),
             Binary { op, .. } => format!("binary {}", op.spelling()),
             Compare(op, ..) => format!("comparison {}", op.spelling()),
-            PointerOffset { is_subtraction, .. } => format!("pointer {}", if is_subtraction { "-" } else { "+" }),
-            Part { is_imaginary, .. } => format!("{} part", if is_imaginary { "imaginary" } else { "real" }),
-            Update { is_postfix, .. } => format!("update, giving the {} value", if is_postfix { "old" } else { "new" }),
+            PointerOffset { is_subtraction, .. } => {
+                format!("pointer {}", if is_subtraction { "-" } else { "+" })
+            }
+            Part { is_imaginary, .. } => {
+                format!("{} part", if is_imaginary { "imaginary" } else { "real" })
+            }
+            Update { is_postfix, .. } => format!(
+                "update, giving the {} value",
+                if is_postfix { "old" } else { "new" }
+            ),
             Builtin { builtin, .. } => format!("builtin {builtin:?}"),
             SizeOf(ty) => format!("size of {}", self.type_name(ty)),
             Error => "error".into(),

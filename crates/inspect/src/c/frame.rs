@@ -36,19 +36,29 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
     let (module, functions) = compile(view, Stage::Final, pipeline)?;
     // The optimiser splits aggregates, so the signatures come from before it.
     let (mut first, mut second) = (pipeline.again(), pipeline.again());
-    let signatures: FxHashMap<_, _> =
-        first.lowered()?.functions.into_iter().map(|function| (function.global, function.signature)).collect();
+    let signatures: FxHashMap<_, _> = first
+        .lowered()?
+        .functions
+        .into_iter()
+        .map(|function| (function.global, function.signature))
+        .collect();
     let mut declared = FxHashMap::default();
     if let Some((unit, bodies)) = second.syntax() {
-        bodies.iter().for_each(|body| declare(body, &unit, &second.session, &mut declared));
+        bodies
+            .iter()
+            .for_each(|body| declare(body, &unit, &second.session, &mut declared));
     }
     let mut listing = Listing::default();
     for (function, assembly) in &functions {
-        let (name, declarations) =
-            (&module.globals[function.global].name, declared.remove(&function.loc).unwrap_or_default());
+        let (name, declarations) = (
+            &module.globals[function.global].name,
+            declared.remove(&function.loc).unwrap_or_default(),
+        );
         listing.set_function(Some(name));
         listing.separate();
-        listing.push(0, format!("frame of {name}"), function.loc).mark(RowKind::Heading);
+        listing
+            .push(0, format!("frame of {name}"), function.loc)
+            .mark(RowKind::Heading);
         let (register, mut parts) = own_parts(function, assembly, &declarations, &pipeline.session);
         let first_argument = assembly
             .frame()
@@ -56,7 +66,9 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
             .iter()
             .find(|part| part.content == FrameContent::ReturnAddress)
             .map_or(16, |part| part.offset + 8);
-        let signature = signatures.get(&function.global).unwrap_or(&function.signature);
+        let signature = signatures
+            .get(&function.global)
+            .unwrap_or(&function.signature);
         let mut arguments = Arguments::new(signature);
         for (position, passing) in signature.params.iter().enumerate() {
             let (name, loc) = declarations
@@ -65,9 +77,11 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
                 .cloned()
                 .unwrap_or_else(|| (format!("{}", position + 1), function.loc));
             let place = match arguments.place(passing) {
-                Location::Registers { pieces, integer, vector } => {
-                    registers(pieces, &ARGUMENT_REGISTERS[integer.into()..], vector)
-                }
+                Location::Registers {
+                    pieces,
+                    integer,
+                    vector,
+                } => registers(pieces, &ARGUMENT_REGISTERS[integer.into()..], vector),
                 Location::Stack(offset) => {
                     let offset = first_argument + offset as i32;
                     parts.push(Part {
@@ -87,25 +101,49 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
         let result = match abi::result_pieces(&signature.result) {
             Some(pieces) if pieces.iter().next().is_none() => None,
             Some(pieces) => Some(registers(pieces, &RESULT_REGISTERS, 0)),
-            None => Some("the caller's memory: a hidden pointer arrives in %rdi, and goes back in %rax".into()),
+            None => Some(
+                "the caller's memory: a hidden pointer arrives in %rdi, and goes back in %rax"
+                    .into(),
+            ),
         };
         result.into_iter().for_each(|place| {
-            _ = listing.push(1, format!("the result goes in {place}"), function.loc).field("result", place)
+            _ = listing
+                .push(1, format!("the result goes in {place}"), function.loc)
+                .field("result", place)
         });
         draw(&mut listing, register, parts);
     }
     Some(listing)
 }
 
-fn declare(body: &FunctionBody, unit: &Unit, session: &Session, declared: &mut FxHashMap<Loc, Declarations>) {
+fn declare(
+    body: &FunctionBody,
+    unit: &Unit,
+    session: &Session,
+    declared: &mut FxHashMap<Loc, Declarations>,
+) {
     let name = |id: DeclId| session.names.text(unit.decls[id].name).into_owned();
-    let params: Vec<_> = body.params.iter().map(|&param| (name(param), unit.decls[param].loc)).collect();
-    let variables = body
-        .decls
+    let params: Vec<_> = body
+        .params
         .iter()
-        .map(|id| (unit.decls[id].loc, unit.declaration(unit.decls[id].ty, &name(id), &session.names)));
-    declared.insert(unit.decls[body.decl].loc, Declarations { params, variables: variables.collect() });
-    body.nested.iter().for_each(|nested| declare(nested, unit, session, declared));
+        .map(|&param| (name(param), unit.decls[param].loc))
+        .collect();
+    let variables = body.decls.iter().map(|id| {
+        (
+            unit.decls[id].loc,
+            unit.declaration(unit.decls[id].ty, &name(id), &session.names),
+        )
+    });
+    declared.insert(
+        unit.decls[body.decl].loc,
+        Declarations {
+            params,
+            variables: variables.collect(),
+        },
+    );
+    body.nested
+        .iter()
+        .for_each(|nested| declare(nested, unit, session, declared));
 }
 
 /// Names the registers that `pieces` take, starting from these.
@@ -133,7 +171,10 @@ fn own_parts(
         let (content, loc) = match part.content {
             FrameContent::Local(slot) if let Some(name) = slot_name(slot, function, session) => {
                 let loc = function.slots[slot].loc;
-                (declarations.variables.get(&loc).cloned().unwrap_or(name), loc)
+                (
+                    declarations.variables.get(&loc).cloned().unwrap_or(name),
+                    loc,
+                )
             }
             FrameContent::Local(_) | FrameContent::Temporary => ("(temporary)".into(), Loc::NONE),
             FrameContent::SavedRegister(name) => (format!("saved %{name}"), Loc::NONE),
@@ -142,7 +183,12 @@ fn own_parts(
             FrameContent::Outgoing => ("arguments for calls".into(), Loc::NONE),
             FrameContent::Argument => return None,
         };
-        Some(Part { offset: part.offset, size: part.size, content, loc })
+        Some(Part {
+            offset: part.offset,
+            size: part.size,
+            content,
+            loc,
+        })
     });
     (register, parts.collect())
 }
@@ -165,14 +211,39 @@ fn draw(listing: &mut Listing, register: &str, mut parts: Vec<Part>) {
     parts.extend(padding);
     parts.sort_by_key(|part| std::cmp::Reverse(part.offset));
     let address = |part: &Part| format!("{}(%{register})", part.offset);
-    let margin = parts.iter().map(|part| address(part).len()).max().unwrap_or(0);
-    let width = parts.iter().map(|part| part.content.chars().count()).max().unwrap_or(0).min(60);
+    let margin = parts
+        .iter()
+        .map(|part| address(part).len())
+        .max()
+        .unwrap_or(0);
+    let width = parts
+        .iter()
+        .map(|part| part.content.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(60);
     let rule = |listing: &mut Listing, [left, right]: [char; 2]| {
-        listing.comment(1, format!("{:margin$} {left}{}{right}", "", "─".repeat(width + 2)), Loc::NONE)
+        listing.comment(
+            1,
+            format!("{:margin$} {left}{}{right}", "", "─".repeat(width + 2)),
+            Loc::NONE,
+        )
     };
     for (position, part) in parts.iter().enumerate() {
-        rule(listing, if position == 0 { ['┌', '┐'] } else { ['├', '┤'] });
-        let text = format!("{:>margin$} │ {:width$} │ {}", address(part), part.content, counted(part.size, "byte"));
+        rule(
+            listing,
+            if position == 0 {
+                ['┌', '┐']
+            } else {
+                ['├', '┤']
+            },
+        );
+        let text = format!(
+            "{:>margin$} │ {:width$} │ {}",
+            address(part),
+            part.content,
+            counted(part.size, "byte")
+        );
         listing
             .push(1, text, part.loc)
             .field("place", address(part))
@@ -187,10 +258,14 @@ pub(super) fn places(view: &View, pipeline: &mut Pipeline) -> Option<FxHashMap<L
     use quad_ir::Definition::{Data, Function};
     let (module, functions) = compile(view, Stage::Final, pipeline)?;
     let globals = module.globals.as_slice().iter().filter_map(|global| {
-        let is_zero = |data: &quad_ir::Data| data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
+        let is_zero = |data: &quad_ir::Data| {
+            data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0)
+        };
         let section = match &global.definition {
             Data(data) if global.is_thread_local => [".tdata", ".tbss"][usize::from(is_zero(data))],
-            Data(data) if data.is_read_only => [".data.rel.ro", ".rodata"][usize::from(data.relocations.is_empty())],
+            Data(data) if data.is_read_only => {
+                [".data.rel.ro", ".rodata"][usize::from(data.relocations.is_empty())]
+            }
             Data(data) => [".data", ".bss"][usize::from(is_zero(data))],
             Function => ".text",
             _ => return None,
@@ -199,16 +274,26 @@ pub(super) fn places(view: &View, pipeline: &mut Pipeline) -> Option<FxHashMap<L
     });
     let locals = functions.iter().flat_map(|(function, assembly)| {
         let (register, parts) = assembly.frame();
-        parts.into_iter().filter_map(move |part| match part.content {
-            FrameContent::Local(slot) => Some((function.slots[slot].loc, format!("{}(%{register})", part.offset))),
-            _ => None,
-        })
+        parts
+            .into_iter()
+            .filter_map(move |part| match part.content {
+                FrameContent::Local(slot) => Some((
+                    function.slots[slot].loc,
+                    format!("{}(%{register})", part.offset),
+                )),
+                _ => None,
+            })
     });
     // A struct that arrives on the stack stays there, and has no slot.
-    let arrivals = frames(view, &mut pipeline.again()).filter(|_| !pipeline.options.optimizes()).unwrap_or_default();
-    let arguments = arrivals.rows.iter().filter_map(|row| match &row.fields[..] {
-        [("argument", _), ("place", place)] => Some((row.span.start, place.to_string())),
-        _ => None,
-    });
+    let arrivals = frames(view, &mut pipeline.again())
+        .filter(|_| !pipeline.options.optimizes())
+        .unwrap_or_default();
+    let arguments = arrivals
+        .rows
+        .iter()
+        .filter_map(|row| match &row.fields[..] {
+            [("argument", _), ("place", place)] => Some((row.span.start, place.to_string())),
+            _ => None,
+        });
     Some(arguments.chain(locals).chain(globals).collect())
 }

@@ -24,7 +24,10 @@ pub fn stage(stage: Stage, view: &View, pipeline: &mut Pipeline) -> Option<Listi
         Stage::Frame => frame::frames(view, pipeline)?,
         Stage::Asm => assembly::assembly(view, pipeline)?,
         Stage::Bytecode | Stage::Vm | Stage::Hack => {
-            pipeline.session.error(Loc::NONE, "C's stages are tokens, ast, symbols, ir, frame and asm");
+            pipeline.session.error(
+                Loc::NONE,
+                "C's stages are tokens, ast, symbols, ir, frame and asm",
+            );
             return None;
         }
     };

@@ -18,7 +18,10 @@ const KEYWORDS: &str = "\
 pub fn tokens(view: &View, pipeline: &mut Pipeline) -> Listing {
     let mut preprocessor = pipeline.preprocessor();
     let mut tokens = Vec::new();
-    while tokens.pop_if(|token: &mut Token| token.kind == TokenKind::End).is_none() {
+    while tokens
+        .pop_if(|token: &mut Token| token.kind == TokenKind::End)
+        .is_none()
+    {
         preprocessor.next_batch(&mut pipeline.session, &mut tokens);
     }
     for &stray in tokens.iter().filter(|token| token.kind == TokenKind::Other) {
@@ -26,21 +29,33 @@ pub fn tokens(view: &View, pipeline: &mut Pipeline) -> Listing {
     }
     let (mut listing, session) = (Listing::default(), &pipeline.session);
     listing.set_function(view.function.as_deref());
-    let range =
-        view.function.as_ref().map_or(0..tokens.len(), |name| extent(name, &tokens, pipeline).unwrap_or_default());
+    let range = view.function.as_ref().map_or(0..tokens.len(), |name| {
+        extent(name, &tokens, pipeline).unwrap_or_default()
+    });
 
     // An argument of a system header's macro belongs to the file that uses the macro.
     let file = |token: &Token| {
-        session.sources.file_and_line(token.loc).filter(|_| view.shows(token.loc, session)).map(|(name, _)| name)
+        session
+            .sources
+            .file_and_line(token.loc)
+            .filter(|_| view.shows(token.loc, session))
+            .map(|(name, _)| name)
     };
     let mut positions = Positions::new(&session.sources);
     for run in tokens[range].chunk_by(|left, right| file(left) == file(right)) {
         let Some(name) = file(&run[0]) else {
-            listing.comment(0, format!("// {} tokens from system headers", run.len()), Loc::NONE);
+            listing.comment(
+                0,
+                format!("// {} tokens from system headers", run.len()),
+                Loc::NONE,
+            );
             continue;
         };
         listing.comment(0, format!("// {name}"), Loc::NONE);
-        let rows: Vec<_> = run.iter().map(|&token| row(token, &mut positions, session)).collect();
+        let rows: Vec<_> = run
+            .iter()
+            .map(|&token| row(token, &mut positions, session))
+            .collect();
         listing.push_table(0, ["", "category", "spelling", "origin"], &rows);
     }
     listing
@@ -50,19 +65,31 @@ pub fn tokens(view: &View, pipeline: &mut Pipeline) -> Listing {
 fn extent(name: &str, tokens: &[Token], pipeline: &Pipeline) -> Option<Range<usize>> {
     let mut again = pipeline.again();
     let (unit, bodies) = again.syntax()?;
-    let body = bodies.iter().find(|body| again.session.names.text(unit.decls[body.decl].name) == name)?;
-    let StmtKind::Block { end, .. } = unit.ast.stmts[body.body].kind else { return None };
+    let body = bodies
+        .iter()
+        .find(|body| again.session.names.text(unit.decls[body.decl].name) == name)?;
+    let StmtKind::Block { end, .. } = unit.ast.stmts[body.body].kind else {
+        return None;
+    };
     let find = |loc| tokens.iter().position(|token| token.loc == loc);
-    let is_earlier =
-        |token: &Token| token.is(Punct::Semicolon) || token.is(Punct::RightBrace) || token.kind == TokenKind::PragmaEnd;
-    let first = tokens[..find(unit.decls[body.decl].loc)?].iter().rposition(is_earlier).map_or(0, |last| last + 1);
+    let is_earlier = |token: &Token| {
+        token.is(Punct::Semicolon)
+            || token.is(Punct::RightBrace)
+            || token.kind == TokenKind::PragmaEnd
+    };
+    let first = tokens[..find(unit.decls[body.decl].loc)?]
+        .iter()
+        .rposition(is_earlier)
+        .map_or(0, |last| last + 1);
     Some(first..find(end).map_or(tokens.len(), |last| last + 1))
 }
 
 fn row(token: Token, positions: &mut Positions, session: &Session) -> ([String; 4], Span) {
     let spelling = session.names.text(token.symbol);
     let kind = match token.kind {
-        TokenKind::Identifier if KEYWORDS.split(' ').any(|keyword| keyword == spelling) => "keyword",
+        TokenKind::Identifier if KEYWORDS.split(' ').any(|keyword| keyword == spelling) => {
+            "keyword"
+        }
         TokenKind::Identifier => "identifier",
         TokenKind::Number if literal::is_floating(spelling.as_bytes()) => "floating",
         TokenKind::Number => "integer",
@@ -73,12 +100,22 @@ fn row(token: Token, positions: &mut Positions, session: &Session) -> ([String; 
         TokenKind::PragmaEnd => "pragma end",
         TokenKind::Other | TokenKind::End => "stray",
     };
-    let origin = outermost_macro(token.loc, session).map(|name| format!("from {}", session.names.text(name)));
-    ([positions.text(token.loc), kind.into(), spelling.into(), origin.unwrap_or_default()], token.span(&session.names))
+    let origin = outermost_macro(token.loc, session)
+        .map(|name| format!("from {}", session.names.text(name)));
+    (
+        [
+            positions.text(token.loc),
+            kind.into(),
+            spelling.into(),
+            origin.unwrap_or_default(),
+        ],
+        token.span(&session.names),
+    )
 }
 
 fn outermost_macro(loc: Loc, session: &Session) -> Option<Symbol> {
-    let expansions =
-        std::iter::successors(session.sources.expansion(loc), |inner| session.sources.expansion(inner.used_at));
+    let expansions = std::iter::successors(session.sources.expansion(loc), |inner| {
+        session.sources.expansion(inner.used_at)
+    });
     expansions.last().map(|expansion| expansion.name)
 }

@@ -22,9 +22,14 @@ struct File {
 impl Lines {
     /// Adds the user's files. The first is the main one, and the others in angle brackets are the compiler's.
     pub fn add_files(&mut self, session: &Session) {
-        let is_own =
-            |index: usize, file: &SourceFile| index == 0 || !file.origin.is_system && !file.name.starts_with('<');
-        session.sources.files().filter(|(id, file)| is_own(id.index(), file)).for_each(|(_, file)| self.add_file(file));
+        let is_own = |index: usize, file: &SourceFile| {
+            index == 0 || !file.origin.is_system && !file.name.starts_with('<')
+        };
+        session
+            .sources
+            .files()
+            .filter(|(id, file)| is_own(id.index(), file))
+            .for_each(|(_, file)| self.add_file(file));
     }
 
     pub fn add_file(&mut self, file: &SourceFile) {
@@ -32,7 +37,11 @@ impl Lines {
             return;
         }
         let text = file.text.strip_suffix(b"\n").unwrap_or(&file.text);
-        let breaks = text.iter().zip(1..).filter(|&(&byte, _)| byte == b'\n').map(|(_, next)| next);
+        let breaks = text
+            .iter()
+            .zip(1..)
+            .filter(|&(&byte, _)| byte == b'\n')
+            .map(|(_, next)| next);
         let starts: Vec<u32> = [0].into_iter().chain(breaks).collect();
         let first = self.count;
         self.count += starts.len();
@@ -46,11 +55,17 @@ impl Lines {
 
     pub fn index(&self, loc: Loc, session: &Session) -> Option<usize> {
         let (id, offset) = session.sources.file_and_offset(loc)?;
-        let file = self.files.iter().find(|file| file.name == session.sources.file(id).name)?;
+        let file = self
+            .files
+            .iter()
+            .find(|file| file.name == session.sources.file(id).name)?;
         Some(file.first + file.starts.partition_point(|&start| start <= offset) - 1)
     }
 
     pub fn to_json(&self) -> Value {
-        self.files.iter().map(|file| json!({ "name": file.name, "text": file.text })).collect()
+        self.files
+            .iter()
+            .map(|file| json!({ "name": file.name, "text": file.text }))
+            .collect()
     }
 }

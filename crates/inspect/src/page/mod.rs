@@ -48,8 +48,22 @@ impl Page {
         self.lines.add_files(&pipeline.session);
         let plain = Stage::OF_C.map(|stage| (stage.name(), stage, View::default()));
         let variants = [
-            ("table", Stage::Ir, View { is_table: true, ..View::default() }),
-            ("virtual", Stage::Asm, View { is_before_allocation: true, ..View::default() }),
+            (
+                "table",
+                Stage::Ir,
+                View {
+                    is_table: true,
+                    ..View::default()
+                },
+            ),
+            (
+                "virtual",
+                Stage::Asm,
+                View {
+                    is_before_allocation: true,
+                    ..View::default()
+                },
+            ),
         ];
         for (name, stage, view) in plain.into_iter().chain(variants) {
             let mut again = pipeline.again();
@@ -64,22 +78,37 @@ impl Page {
             }
         }
         let mut again = pipeline.again();
-        for c::Change { function, pass, lines } in c::changes(&mut again)? {
+        for c::Change {
+            function,
+            pass,
+            lines,
+        } in c::changes(&mut again)?
+        {
             let rows: Vec<Value> = lines
                 .iter()
                 .map(|line| json!([self.string(&line.text), self.line(line.loc, &again.session)]))
                 .collect();
-            self.changes.push(json!({ "function": function, "pass": pass, "rows": rows }));
+            self.changes
+                .push(json!({ "function": function, "pass": pass, "rows": rows }));
         }
         Some(())
     }
 
     pub fn add_jack(&mut self, input: &jack::Input, session: &mut Session) -> Option<()> {
         self.is_jack = true;
-        input.jack.iter().chain(&input.vm).for_each(|&file| self.lines.add_file(session.sources.file(file)));
+        input
+            .jack
+            .iter()
+            .chain(&input.vm)
+            .for_each(|&file| self.lines.add_file(session.sources.file(file)));
         // The last stage finds every error. The others would only repeat its warnings.
-        for stage in Stage::OF_JACK.into_iter().rev().filter(|&stage| stage != Stage::Asm) {
-            let listing = jack::stage(stage, &View::default(), input, session).filter(|_| !session.has_errors())?;
+        for stage in Stage::OF_JACK
+            .into_iter()
+            .rev()
+            .filter(|&stage| stage != Stage::Asm)
+        {
+            let listing = jack::stage(stage, &View::default(), input, session)
+                .filter(|_| !session.has_errors())?;
             self.add_listing(stage.name(), &listing, session);
             session.warnings.silent = true;
         }
@@ -88,7 +117,9 @@ impl Page {
 
     /// The index among the page's source lines of the one that holds `loc`, or -1.
     fn line(&self, loc: Loc, session: &Session) -> i64 {
-        self.lines.index(loc, session).map_or(-1, |index| index as i64)
+        self.lines
+            .index(loc, session)
+            .map_or(-1, |index| index as i64)
     }
 
     fn string(&mut self, text: &str) -> usize {
@@ -102,11 +133,26 @@ impl Page {
     fn add_listing(&mut self, name: &'static str, listing: &Listing, session: &Session) {
         let mut positions = quad_base::Positions::new(&session.sources);
         let rows = listing.rows.iter().map(|row| {
-            let successors = row.fields.iter().find(|field| field.0 == "successors").map_or("", |field| &field.1);
+            let successors = row
+                .fields
+                .iter()
+                .find(|field| field.0 == "successors")
+                .map_or("", |field| &field.1);
             let [text, function, successors] =
-                [&row.text, row.function.as_deref().unwrap_or(""), successors].map(|text| self.string(text));
-            let column = positions.of(row.span.start).map_or(0, |position| position.column);
-            json!([text, self.line(row.span.start, session), column, row.depth, row.kind as u8, function, successors])
+                [&row.text, row.function.as_deref().unwrap_or(""), successors]
+                    .map(|text| self.string(text));
+            let column = positions
+                .of(row.span.start)
+                .map_or(0, |position| position.column);
+            json!([
+                text,
+                self.line(row.span.start, session),
+                column,
+                row.depth,
+                row.kind as u8,
+                function,
+                successors
+            ])
         });
         let rows: Vec<Value> = rows.collect();
         match self.listings.iter_mut().find(|listing| listing.0 == name) {
@@ -116,15 +162,23 @@ impl Page {
     }
 
     pub fn to_html(&self) -> String {
-        let listings: serde_json::Map<String, Value> =
-            self.listings.iter().map(|(name, rows)| (name.to_string(), json!(rows))).collect();
+        let listings: serde_json::Map<String, Value> = self
+            .listings
+            .iter()
+            .map(|(name, rows)| (name.to_string(), json!(rows)))
+            .collect();
         let data = json!({
             "isJack": self.is_jack, "files": self.lines.to_json(), "strings": self.strings, "listings": listings,
             "changes": self.changes, "run": self.run,
         });
         // One script holds all the modules, so they need not import one another.
-        let code = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
-        let script: Vec<&str> = code.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
+        let code = MODULES
+            .iter()
+            .flat_map(|module| module.lines())
+            .filter(|line| !line.starts_with("import "));
+        let script: Vec<&str> = code
+            .map(|line| line.strip_prefix("export ").unwrap_or(line))
+            .collect();
         // The user's text goes in last, and with no `<` that could end its element.
         TEMPLATE
             .replace("{{style}}", STYLE)

@@ -49,7 +49,17 @@ impl Tape {
     }
 }
 
-fn cell(Shown { name, ty, address, size, value, target, parts }: &Shown) -> Value {
+fn cell(
+    Shown {
+        name,
+        ty,
+        address,
+        size,
+        value,
+        target,
+        parts,
+    }: &Shown,
+) -> Value {
     let mut cell = json!({ "name": name, "type": ty, "address": address, "size": size });
     if parts.is_empty() {
         (cell["value"], cell["target"]) = (json!(value), json!(target.unwrap_or(0)));
@@ -64,7 +74,10 @@ impl Supervisor for Recorder {
 
     fn watch(&self, snapshot: Snapshot, image: &Image) {
         let mut tape = self.tape.lock().unwrap_or_else(PoisonError::into_inner);
-        let line = self.lines.index(snapshot.place.loc, image.session(snapshot.place)).map_or(-1, |index| index as i64);
+        let line = self
+            .lines
+            .index(snapshot.place.loc, image.session(snapshot.place))
+            .map_or(-1, |index| index as i64);
         let frames: Vec<Value> = snapshot
             .frames
             .into_iter()
@@ -81,13 +94,20 @@ impl Supervisor for Recorder {
     fn finish(&self, ending: Ending, image: &Image) -> ! {
         let tape = self.tape.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut text, reports) = match &ending {
-            Ending::Exited { status, leaks } => (format!("The program ended with status {status}.\n"), &leaks[..]),
+            Ending::Exited { status, leaks } => (
+                format!("The program ended with status {status}.\n"),
+                &leaks[..],
+            ),
             Ending::Faulted(report)
             | Ending::OutOfSteps(report)
             | Ending::Signalled { report, .. }
             | Ending::Refused(report) => (String::new(), std::slice::from_ref(report)),
         };
-        text.extend(reports.iter().map(|report| report.render(image, Style::Plain)));
+        text.extend(
+            reports
+                .iter()
+                .map(|report| report.render(image, Style::Plain)),
+        );
         if tape.steps.len() > MOST_LINES {
             text = format!("Only the first {MOST_LINES} steps and the last are recorded.\n{text}");
         }
@@ -96,17 +116,33 @@ impl Supervisor for Recorder {
             let recording = json!({ "steps": tape.steps, "cells": tape.cells, "ending": text, "isFault": is_fault });
             let _ = io::Write::write_all(&mut &self.result, recording.to_string().as_bytes());
         }
-        quad_vm::exit_at_once(if let Ending::Exited { status, .. } = ending { status } else { 1 })
+        quad_vm::exit_at_once(if let Ending::Exited { status, .. } = ending {
+            status
+        } else {
+            1
+        })
     }
 }
 
 impl Page {
     /// The program reads this process's standard input.
-    pub fn add_run(&mut self, image: Image, libraries: Libraries, arguments: Vec<OsString>) -> io::Result<()> {
+    pub fn add_run(
+        &mut self,
+        image: Image,
+        libraries: Libraries,
+        arguments: Vec<OsString>,
+    ) -> io::Result<()> {
         let (mut output, mut result) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let (lines, shared) = (self.lines.clone(), (output.try_clone()?, result.try_clone()?));
-        let settings =
-            Settings { arguments, max_steps: Some(MOST_STEPS), watched_lines: MOST_LINES, ..Settings::default() };
+        let (lines, shared) = (
+            self.lines.clone(),
+            (output.try_clone()?, result.try_clone()?),
+        );
+        let settings = Settings {
+            arguments,
+            max_steps: Some(MOST_STEPS),
+            watched_lines: MOST_LINES,
+            ..Settings::default()
+        };
         let status = quad_vm::in_child([None, Some(output.as_fd()), Some(output.as_fd())], || {
             let recorder = Recorder {
                 lines,
@@ -124,8 +160,13 @@ impl Page {
         output.take(MOST_OUTPUT).read_to_end(&mut printed)?;
         // The script counts in units of UTF-16.
         for step in run["steps"].as_array_mut().into_iter().flatten() {
-            let length = step["output"].as_u64().map_or(0, |length| printed.len().min(length as usize));
-            step["output"] = String::from_utf8_lossy(&printed[..length]).encode_utf16().count().into();
+            let length = step["output"]
+                .as_u64()
+                .map_or(0, |length| printed.len().min(length as usize));
+            step["output"] = String::from_utf8_lossy(&printed[..length])
+                .encode_utf16()
+                .count()
+                .into();
         }
         run["output"] = String::from_utf8_lossy(&printed).into();
         self.run = Some(run);

@@ -68,11 +68,16 @@ impl Dominators {
             }
         }
         for number in 1..self.vertices.len() {
-            let Vertex { dominator, semidominator, .. } = self.vertices[number];
+            let Vertex {
+                dominator,
+                semidominator,
+                ..
+            } = self.vertices[number];
             if dominator != semidominator {
                 self.vertices[number].dominator = self.vertices[dominator].dominator;
             }
-            self.nodes[flow.pre_order[number].1].parent = Some(flow.pre_order[self.vertices[number].dominator].1);
+            self.nodes[flow.pre_order[number].1].parent =
+                Some(flow.pre_order[self.vertices[number].dominator].1);
         }
         self.number_tree(flow);
     }
@@ -90,7 +95,8 @@ impl Dominators {
             least = least.min(candidate);
         }
         self.vertices[number].semidominator = least;
-        self.vertices[number].next_in_bucket = std::mem::replace(&mut self.vertices[least].bucket, number);
+        self.vertices[number].next_in_bucket =
+            std::mem::replace(&mut self.vertices[least].bucket, number);
     }
 
     /// Gives each vertex that `number` semidominates its dominator, or a vertex that has the same one.
@@ -98,7 +104,11 @@ impl Dominators {
         let mut member = self.vertices[number].bucket;
         while member != 0 {
             let best = self.best_below(member, number);
-            self.vertices[member].dominator = if self.vertices[best].semidominator < number { best } else { number };
+            self.vertices[member].dominator = if self.vertices[best].semidominator < number {
+                best
+            } else {
+                number
+            };
             member = self.vertices[member].next_in_bucket;
         }
     }
@@ -136,7 +146,10 @@ impl Dominators {
                 node.position = parent.scratch;
                 parent.scratch += node.size;
             }
-            self.nodes[block] = Node { scratch: node.position + 1, ..node };
+            self.nodes[block] = Node {
+                scratch: node.position + 1,
+                ..node
+            };
             self.pre_order[node.position as usize] = block;
         }
     }
@@ -150,7 +163,10 @@ impl Dominators {
     /// Whether every path to the reachable block `other` goes through `block`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, block: BlockId, other: BlockId) -> bool {
-        self.nodes[other].position.wrapping_sub(self.nodes[block].position) < self.nodes[block].size
+        self.nodes[other]
+            .position
+            .wrapping_sub(self.nodes[block].position)
+            < self.nodes[block].size
     }
 
     /// The reachable blocks, each followed at once by those that it dominates. Siblings are in reverse post-order.

@@ -14,7 +14,10 @@ impl Predecessor {
     /// The edge's place among those of its block.
     #[inline]
     pub fn edge_index(self, function: &Function) -> usize {
-        function.blocks[self.block].edges.position(self.edge).expect("the edge leaves the block")
+        function.blocks[self.block]
+            .edges
+            .position(self.edge)
+            .expect("the edge leaves the block")
     }
 }
 
@@ -68,7 +71,10 @@ impl ControlFlow {
             if (*taken as usize) < edges.len() {
                 *taken += 1;
                 // Taking the last edge first puts the first edge's target first in reverse post-order.
-                let (parent, target) = (*block, function.edges[edges.at(edges.len() - *taken as usize)].target);
+                let (parent, target) = (
+                    *block,
+                    function.edges[edges.at(edges.len() - *taken as usize)].target,
+                );
                 self.visit(parent, target, function);
             } else {
                 self.reverse_post_order.push(*block);
@@ -94,13 +100,21 @@ impl ControlFlow {
         });
         self.starts.clear();
         self.starts.resize(function.blocks.len() + 1, 0);
-        edges.clone().for_each(|(target, _)| self.starts[target.index()] += 1);
+        edges
+            .clone()
+            .for_each(|(target, _)| self.starts[target.index()] += 1);
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
             *start = total;
         }
-        self.predecessors.resize(total as usize, Predecessor { block: function.entry(), edge: EdgeId::new(0) });
+        self.predecessors.resize(
+            total as usize,
+            Predecessor {
+                block: function.entry(),
+                edge: EdgeId::new(0),
+            },
+        );
         for (target, predecessor) in edges.rev() {
             self.starts[target.index()] -= 1;
             self.predecessors[self.starts[target.index()] as usize] = predecessor;
@@ -110,7 +124,8 @@ impl ControlFlow {
     /// One for each edge into `block` from a reachable block, in reverse post-order.
     #[inline]
     pub fn predecessors(&self, block: BlockId) -> &[Predecessor] {
-        &self.predecessors[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
+        &self.predecessors
+            [self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
     }
 
     /// The reachable blocks, each before its successors except along edges that close a cycle.
@@ -127,7 +142,9 @@ impl ControlFlow {
 
     /// Whether an edge into `block` closes a cycle.
     pub fn is_cycle_header(&self, block: BlockId) -> bool {
-        self.predecessors(block).last().is_some_and(|last| self.position(last.block) >= self.position(block))
+        self.predecessors(block)
+            .last()
+            .is_some_and(|last| self.position(last.block) >= self.position(block))
     }
 
     pub(super) fn block_count(&self) -> usize {

@@ -43,8 +43,12 @@ impl Loops {
         self.outermost.clear();
         self.innermost.reset(None, flow.block_count());
         for &header in flow.reverse_post_order().iter().rev() {
-            let sources = flow.predecessors(header).iter().map(|predecessor| predecessor.block);
-            self.pending.extend(sources.filter(|&source| dominators.dominates(header, source)));
+            let sources = flow
+                .predecessors(header)
+                .iter()
+                .map(|predecessor| predecessor.block);
+            self.pending
+                .extend(sources.filter(|&source| dominators.dominates(header, source)));
             if !self.pending.is_empty() {
                 self.collect(header, flow);
             }
@@ -54,7 +58,13 @@ impl Loops {
 
     /// Walks back from the pending sources of back edges to `header`, stepping over the loops inside.
     fn collect(&mut self, header: BlockId, flow: &ControlFlow) {
-        let id = self.loops.push(Loop { header, parent: None, depth: 1, position: 0, size: 1 });
+        let id = self.loops.push(Loop {
+            header,
+            parent: None,
+            depth: 1,
+            position: 0,
+            size: 1,
+        });
         self.outermost.push(id);
         self.innermost[header] = Some(id);
         while let Some(mut block) = self.pending.pop() {
@@ -67,7 +77,11 @@ impl Loops {
                     block = self.loops[inner].header;
                 }
             }
-            self.pending.extend(flow.predecessors(block).iter().map(|predecessor| predecessor.block));
+            self.pending.extend(
+                flow.predecessors(block)
+                    .iter()
+                    .map(|predecessor| predecessor.block),
+            );
         }
     }
 
@@ -109,6 +123,7 @@ impl Loops {
     #[inline]
     pub fn contains(&self, id: LoopId, block: BlockId) -> bool {
         let Loop { position, size, .. } = self.loops[id];
-        self.innermost[block].is_some_and(|inner| self.loops[inner].position.wrapping_sub(position) < size)
+        self.innermost[block]
+            .is_some_and(|inner| self.loops[inner].position.wrapping_sub(position) < size)
     }
 }

@@ -20,7 +20,11 @@ impl<'a> Cursor<'a> {
         text.split(|&byte| byte == b'\n').filter_map(move |rest| {
             let mut cursor = Cursor { rest, loc };
             loc = loc.plus(rest.len() as u32 + 1);
-            cursor.advance(if rest.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+            cursor.advance(if rest.starts_with("\u{feff}".as_bytes()) {
+                3
+            } else {
+                0
+            });
             (!cursor.is_at_end()).then_some(cursor)
         })
     }
@@ -42,11 +46,18 @@ impl<'a> Cursor<'a> {
     }
 
     fn word_len(&self, from: usize) -> usize {
-        from + self.rest[from..].iter().take_while(|&&byte| is_name_byte(byte)).count()
+        from + self.rest[from..]
+            .iter()
+            .take_while(|&&byte| is_name_byte(byte))
+            .count()
     }
 
     pub fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
-        let len = if self.is_at_end() { 1 } else { self.word_len(1) };
+        let len = if self.is_at_end() {
+            1
+        } else {
+            self.word_len(1)
+        };
         Err(Box::new(Diagnostic::error(self.loc.span(len), message)))
     }
 
@@ -65,16 +76,26 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.accept(text) { Ok(()) } else { self.expected(&format!("'{text}'")) }
+        if self.accept(text) {
+            Ok(())
+        } else {
+            self.expected(&format!("'{text}'"))
+        }
     }
 
     pub fn expect_end(&self) -> Parsed<()> {
-        if self.is_at_end() { Ok(()) } else { self.expected("the end of the line") }
+        if self.is_at_end() {
+            Ok(())
+        } else {
+            self.expected("the end of the line")
+        }
     }
 
     /// Takes the next word if `meaning` knows it.
     pub fn keyword<T>(&mut self, meaning: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
-        let word = str::from_utf8(&self.rest[..self.word_len(0)]).ok().filter(|word| !word.is_empty())?;
+        let word = str::from_utf8(&self.rest[..self.word_len(0)])
+            .ok()
+            .filter(|word| !word.is_empty())?;
         let value = meaning(word)?;
         self.advance(word.len());
         Some(value)
@@ -85,7 +106,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn ty(&mut self) -> Parsed<Type> {
-        self.keyword(Type::named).map_or_else(|| self.expected("a type"), Ok)
+        self.keyword(Type::named)
+            .map_or_else(|| self.expected("a type"), Ok)
     }
 
     /// Takes the text of a number, with its sign and any exponent's.
@@ -101,7 +123,9 @@ impl<'a> Cursor<'a> {
 
     pub fn number<T: std::str::FromStr>(&mut self) -> Parsed<T> {
         let start = *self;
-        self.numeral().and_then(|text| text.parse().ok()).map_or_else(|| start.expected("a number that fits here"), Ok)
+        self.numeral()
+            .and_then(|text| text.parse().ok())
+            .map_or_else(|| start.expected("a number that fits here"), Ok)
     }
 
     /// `keyword` number
@@ -112,14 +136,20 @@ impl<'a> Cursor<'a> {
 
     /// displacement: ((`+` | `-`) number)?
     pub fn displacement<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
-        let sign = if self.accept("+") { 1 } else { -i128::from(self.accept("-")) };
+        let sign = if self.accept("+") {
+            1
+        } else {
+            -i128::from(self.accept("-"))
+        };
         let start = *self;
         let size = if sign == 0 { 0 } else { self.number::<u64>()? };
         T::try_from(sign * i128::from(size)).or_else(|_| start.fail("this offset is too large"))
     }
 
     pub fn bytes(&mut self) -> Parsed<Vec<u8>> {
-        let Some(mut rest) = self.rest.strip_prefix(b"\"") else { return self.expected("a string") };
+        let Some(mut rest) = self.rest.strip_prefix(b"\"") else {
+            return self.expected("a string");
+        };
         let hexadecimal = |byte: &u8| char::from(*byte).to_digit(16);
         let mut bytes = Vec::new();
         loop {
@@ -131,10 +161,14 @@ impl<'a> Cursor<'a> {
                 [b'\\', b'n', ..] => (b'\n', 2),
                 [b'\\', b't', ..] => (b'\t', 2),
                 [b'\\', byte @ (b'"' | b'\\'), ..] => (*byte, 2),
-                [b'\\', high, low, ..] if let Some((high, low)) = hexadecimal(high).zip(hexadecimal(low)) => {
+                [b'\\', high, low, ..]
+                    if let Some((high, low)) = hexadecimal(high).zip(hexadecimal(low)) =>
+                {
                     ((high * 16 + low) as u8, 3)
                 }
-                [b'\\', ..] | [] => return self.fail("this string is not closed, or has an unknown escape"),
+                [b'\\', ..] | [] => {
+                    return self.fail("this string is not closed, or has an unknown escape");
+                }
                 [byte, ..] => (*byte, 1),
             };
             bytes.push(byte);
@@ -150,7 +184,11 @@ impl<'a> Cursor<'a> {
     /// `@` (word | string)
     pub fn global_name(&mut self) -> Parsed<String> {
         self.expect("@")?;
-        if self.peek() == Some(b'"') { self.string() } else { self.word("a name").map(str::to_owned) }
+        if self.peek() == Some(b'"') {
+            self.string()
+        } else {
+            self.word("a name").map(str::to_owned)
+        }
     }
 
     /// `(` (item (`,` item)*)? `)`

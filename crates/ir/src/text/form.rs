@@ -3,8 +3,8 @@
 use quad_base::IdRange;
 
 use crate::{
-    Access, AsmId, BinaryOp, Binding, CaseId, Comparison, Conversion, Global, LayoutId, Likelihood, Linkage, Op,
-    Ordering, OverflowOp, SignatureId, SlotId, Type, UnaryOp, Value, ValueList,
+    Access, AsmId, BinaryOp, Binding, CaseId, Comparison, Conversion, Global, LayoutId, Likelihood,
+    Linkage, Op, Ordering, OverflowOp, SignatureId, SlotId, Type, UnaryOp, Value, ValueList,
 };
 
 /// The type of a bare number in a place where any type would do.
@@ -39,39 +39,98 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
     use Part::{Edges, Flag, Unsigned, Value};
     let pointer = |value| Value(value, Type::Ptr);
     match op {
-        Op::Const(_) | Op::WideConst(_) | Op::Undefined | Op::SlotAddress(_) | Op::GlobalAddress { .. } | Op::Param => {
+        Op::Const(_)
+        | Op::WideConst(_)
+        | Op::Undefined
+        | Op::SlotAddress(_)
+        | Op::GlobalAddress { .. }
+        | Op::Param => {
             vec![]
         }
         Op::Fence(_) | Op::StackSave | Op::Trap | Op::Unreachable => vec![],
         Op::Output { of, index } => vec![Value(of, ANY), Unsigned(index)],
         Op::Unary { operand, .. } => vec![Value(operand, ty)],
-        Op::Binary { op, no_overflow, left, right } => {
-            vec![Value(left, ty), Value(right, if op.is_shift() { ANY } else { ty }), Flag("nooverflow", no_overflow)]
+        Op::Binary {
+            op,
+            no_overflow,
+            left,
+            right,
+        } => {
+            vec![
+                Value(left, ty),
+                Value(right, if op.is_shift() { ANY } else { ty }),
+                Flag("nooverflow", no_overflow),
+            ]
         }
         Op::Vector { left, right, .. } => vec![Value(left, ty), Value(right, ty)],
         Op::Compare { left, right, .. } | Op::Overflows { left, right, .. } => {
             vec![Value(left, ANY), Value(right, ANY)]
         }
         Op::Convert { operand, .. } => vec![Value(operand, ANY)],
-        Op::Select { condition, if_true, if_false } => {
-            vec![Value(condition, ANY), Value(if_true, ty), Value(if_false, ty)]
+        Op::Select {
+            condition,
+            if_true,
+            if_false,
+        } => {
+            vec![
+                Value(condition, ANY),
+                Value(if_true, ty),
+                Value(if_false, ty),
+            ]
         }
-        Op::Offset { base, index, scale } => vec![pointer(base), Value(index, Type::I64), Part::Signed(scale)],
+        Op::Offset { base, index, scale } => {
+            vec![pointer(base), Value(index, Type::I64), Part::Signed(scale)]
+        }
         Op::Distance { left, right } => vec![pointer(left), pointer(right)],
         Op::Bound { address, size, .. } => vec![pointer(address), Unsigned(size)],
-        Op::Load { address, offset, access } => vec![Part::Address(address, offset), Part::Access(access)],
-        Op::Store { address, offset, value, access } => {
-            vec![Part::Address(address, offset), Value(value, ANY), Part::Access(access)]
+        Op::Load {
+            address,
+            offset,
+            access,
+        } => vec![Part::Address(address, offset), Part::Access(access)],
+        Op::Store {
+            address,
+            offset,
+            value,
+            access,
+        } => {
+            vec![
+                Part::Address(address, offset),
+                Value(value, ANY),
+                Part::Access(access),
+            ]
         }
-        Op::Copy { destination, source, size, is_volatile } => {
-            vec![pointer(destination), pointer(source), Unsigned(size), Flag("volatile", is_volatile)]
+        Op::Copy {
+            destination,
+            source,
+            size,
+            is_volatile,
+        } => {
+            vec![
+                pointer(destination),
+                pointer(source),
+                Unsigned(size),
+                Flag("volatile", is_volatile),
+            ]
         }
-        Op::Fill { destination, byte, size } => vec![pointer(destination), Part::Byte(byte), Unsigned(size)],
+        Op::Fill {
+            destination,
+            byte,
+            size,
+        } => vec![pointer(destination), Part::Byte(byte), Unsigned(size)],
         Op::AtomicExchange { address, value } | Op::AtomicAdd { address, value } => {
             vec![pointer(address), Value(value, ty)]
         }
-        Op::CompareExchange { address, expected, replacement } => {
-            vec![pointer(address), Value(expected, ty), Value(replacement, ty)]
+        Op::CompareExchange {
+            address,
+            expected,
+            replacement,
+        } => {
+            vec![
+                pointer(address),
+                Value(expected, ty),
+                Value(replacement, ty),
+            ]
         }
         Op::Prefetch { address, locality } => vec![pointer(address), Part::Byte(locality)],
         Op::SlotStart(slot) | Op::SlotEnd(slot) => vec![Part::Slot(slot)],
@@ -81,12 +140,23 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
         | Op::VaArg(only)
         | Op::SaveContext(only)
         | Op::RestoreContext(only) => vec![pointer(only)],
-        Op::Call { signature, operands } => vec![Part::Call(signature, operands)],
-        Op::VaArgAggregate { list, destination, layout } => {
+        Op::Call {
+            signature,
+            operands,
+        } => vec![Part::Call(signature, operands)],
+        Op::VaArgAggregate {
+            list,
+            destination,
+            layout,
+        } => {
             vec![pointer(list), pointer(destination), Part::Layout(layout)]
         }
         Op::FrameAddress(levels) | Op::ReturnAddress(levels) => vec![Unsigned(levels)],
-        Op::Trampoline { buffer, function, chain } => vec![pointer(buffer), pointer(function), pointer(chain)],
+        Op::Trampoline {
+            buffer,
+            function,
+            chain,
+        } => vec![pointer(buffer), pointer(function), pointer(chain)],
         Op::Asm { asm, operands } => vec![Part::Asm(asm, operands)],
         Op::Jump => vec![Edges],
         Op::Branch { condition, .. } => vec![Value(condition, ANY), Edges],
@@ -99,9 +169,12 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
 
 pub fn mnemonic(op: Op) -> String {
     let word = match op {
-        Op::Const(_) | Op::WideConst(_) | Op::Undefined | Op::SlotAddress(_) | Op::GlobalAddress { .. } | Op::Param => {
-            "misplaced"
-        }
+        Op::Const(_)
+        | Op::WideConst(_)
+        | Op::Undefined
+        | Op::SlotAddress(_)
+        | Op::GlobalAddress { .. }
+        | Op::Param => "misplaced",
         Op::Output { .. } => "output",
         Op::Unary { op, .. } => op.name(),
         Op::Binary { op, .. } => op.name(),
@@ -139,7 +212,10 @@ pub fn mnemonic(op: Op) -> String {
         Op::Asm { .. } => "asm",
         Op::Trap => "trap",
         Op::Jump => "jump",
-        Op::Branch { likelihood: Likelihood::Unknown, .. } => "branch",
+        Op::Branch {
+            likelihood: Likelihood::Unknown,
+            ..
+        } => "branch",
         Op::Branch { likelihood, .. } => return format!("branch.{}", likelihood.name()),
         Op::Switch { .. } => "switch",
         Op::IndirectJump(_) => "jump.indirect",
@@ -154,39 +230,101 @@ pub fn mnemonic(op: Op) -> String {
 pub fn blank_operations() -> Vec<Op> {
     let blank = Value::new(0);
     let [left, right, operand, address, value, destination, condition] = [blank; 7];
-    let (slot, asm, operands, access) = (SlotId::new(0), AsmId::new(0), ValueList::EMPTY, Access::PLAIN);
+    let (slot, asm, operands, access) = (
+        SlotId::new(0),
+        AsmId::new(0),
+        ValueList::EMPTY,
+        Access::PLAIN,
+    );
     let mut operations = vec![
-        Op::Output { of: blank, index: 0 },
-        Op::Select { condition, if_true: blank, if_false: blank },
-        Op::Offset { base: blank, index: blank, scale: 0 },
+        Op::Output {
+            of: blank,
+            index: 0,
+        },
+        Op::Select {
+            condition,
+            if_true: blank,
+            if_false: blank,
+        },
+        Op::Offset {
+            base: blank,
+            index: blank,
+            scale: 0,
+        },
         Op::Distance { left, right },
-        Op::Bound { address, size: 0, name: quad_base::Symbol::EMPTY },
-        Op::Load { address, offset: 0, access },
-        Op::Store { address, offset: 0, value, access },
-        Op::Copy { destination, source: blank, size: 0, is_volatile: false },
-        Op::Fill { destination, byte: 0, size: 0 },
+        Op::Bound {
+            address,
+            size: 0,
+            name: quad_base::Symbol::EMPTY,
+        },
+        Op::Load {
+            address,
+            offset: 0,
+            access,
+        },
+        Op::Store {
+            address,
+            offset: 0,
+            value,
+            access,
+        },
+        Op::Copy {
+            destination,
+            source: blank,
+            size: 0,
+            is_volatile: false,
+        },
+        Op::Fill {
+            destination,
+            byte: 0,
+            size: 0,
+        },
         Op::AtomicExchange { address, value },
         Op::AtomicAdd { address, value },
-        Op::CompareExchange { address, expected: blank, replacement: blank },
-        Op::Prefetch { address, locality: 0 },
+        Op::CompareExchange {
+            address,
+            expected: blank,
+            replacement: blank,
+        },
+        Op::Prefetch {
+            address,
+            locality: 0,
+        },
         Op::SlotStart(slot),
         Op::SlotEnd(slot),
-        Op::Alloca { size: blank, align: 0 },
+        Op::Alloca {
+            size: blank,
+            align: 0,
+        },
         Op::StackSave,
         Op::StackRestore(blank),
-        Op::Call { signature: SignatureId::new(0), operands },
+        Op::Call {
+            signature: SignatureId::new(0),
+            operands,
+        },
         Op::VaStart(blank),
         Op::VaArg(blank),
-        Op::VaArgAggregate { list: blank, destination, layout: LayoutId::new(0) },
+        Op::VaArgAggregate {
+            list: blank,
+            destination,
+            layout: LayoutId::new(0),
+        },
         Op::FrameAddress(0),
         Op::ReturnAddress(0),
-        Op::Trampoline { buffer: blank, function: blank, chain: blank },
+        Op::Trampoline {
+            buffer: blank,
+            function: blank,
+            chain: blank,
+        },
         Op::SaveContext(blank),
         Op::RestoreContext(blank),
         Op::Asm { asm, operands },
         Op::Trap,
         Op::Jump,
-        Op::Switch { value, cases: IdRange::EMPTY },
+        Op::Switch {
+            value,
+            cases: IdRange::EMPTY,
+        },
         Op::IndirectJump(blank),
         Op::AsmGoto { asm, operands },
         Op::Return(operands),
@@ -194,14 +332,39 @@ pub fn blank_operations() -> Vec<Op> {
     ];
     operations.extend(UnaryOp::ALL.iter().map(|&op| Op::Unary { op, operand }));
     for &op in BinaryOp::ALL {
-        operations.push(Op::Binary { op, no_overflow: false, left, right });
-        operations.extend(Type::ALL.iter().map(|&lane| Op::Vector { op, lane, left, right }));
+        operations.push(Op::Binary {
+            op,
+            no_overflow: false,
+            left,
+            right,
+        });
+        operations.extend(Type::ALL.iter().map(|&lane| Op::Vector {
+            op,
+            lane,
+            left,
+            right,
+        }));
     }
-    operations.extend(Comparison::ALL.iter().map(|&op| Op::Compare { op, left, right }));
-    operations.extend(OverflowOp::ALL.iter().map(|&op| Op::Overflows { op, left, right }));
-    operations.extend(Conversion::ALL.iter().map(|&op| Op::Convert { op, operand }));
+    operations.extend(
+        Comparison::ALL
+            .iter()
+            .map(|&op| Op::Compare { op, left, right }),
+    );
+    operations.extend(
+        OverflowOp::ALL
+            .iter()
+            .map(|&op| Op::Overflows { op, left, right }),
+    );
+    operations.extend(
+        Conversion::ALL
+            .iter()
+            .map(|&op| Op::Convert { op, operand }),
+    );
     operations.extend(Ordering::ALL.iter().map(|&ordering| Op::Fence(ordering)));
-    operations.extend(Likelihood::ALL.iter().map(|&likelihood| Op::Branch { condition, likelihood }));
+    operations.extend(Likelihood::ALL.iter().map(|&likelihood| Op::Branch {
+        condition,
+        likelihood,
+    }));
     operations
 }
 

@@ -7,7 +7,8 @@ use quad_base::{Diagnostic, FileId, Session};
 use super::cursor::{Cursor, Parsed};
 use super::{VERSION_LINE, form, parse_body};
 use crate::{
-    Data, Definition, Effects, Global, GlobalId, Initializer, Linkage, Module, Op, Program, Relocation, Visibility,
+    Data, Definition, Effects, Global, GlobalId, Initializer, Linkage, Module, Op, Program,
+    Relocation, Visibility,
 };
 
 const DECLARATIONS: [&str; 6] = ["import", "data", "alias", "resolved", "label", "function"];
@@ -17,16 +18,24 @@ pub fn parse(file: FileId, session: &mut Session) -> Option<Program> {
     let source = session.sources.file(file);
     let (text, start) = (source.text.clone(), source.start);
     let mut lines = Cursor::lines(&text, start);
-    let has_version = lines
-        .next()
-        .is_some_and(|mut line| ["quad", "-", "ir", "1"].iter().all(|word| line.accept(word)) && line.is_at_end());
+    let has_version = lines.next().is_some_and(|mut line| {
+        ["quad", "-", "ir", "1"]
+            .iter()
+            .all(|word| line.accept(word))
+            && line.is_at_end()
+    });
     if !has_version {
-        session.report(Diagnostic::error(start, format!("a file of IR must begin with the line '{VERSION_LINE}'")));
+        session.report(Diagnostic::error(
+            start,
+            format!("a file of IR must begin with the line '{VERSION_LINE}'"),
+        ));
         return None;
     }
     let program = program(&lines.collect::<Vec<_>>(), session)
         .and_then(|program| crate::verify::verify(&program).map(|()| program));
-    program.map_err(|diagnostic| session.report(*diagnostic)).ok()
+    program
+        .map_err(|diagnostic| session.report(*diagnostic))
+        .ok()
 }
 
 /// What the lines of a file can refer to.
@@ -37,15 +46,25 @@ pub(super) struct Scope {
 }
 
 fn program(mut lines: &[Cursor], session: &mut Session) -> Parsed<Program> {
-    let operations = form::blank_operations().into_iter().map(|op| (form::mnemonic(op), op)).collect();
-    let mut scope = Scope { module: Module::default(), globals: HashMap::new(), operations };
+    let operations = form::blank_operations()
+        .into_iter()
+        .map(|op| (form::mnemonic(op), op))
+        .collect();
+    let mut scope = Scope {
+        module: Module::default(),
+        globals: HashMap::new(),
+        operations,
+    };
 
     // Names may be used before they are declared, so every global is declared first.
     let mut items = Vec::new();
     while let Some(&(mut line)) = lines.split_off_first() {
         let start = line;
         let keyword = line.word("a declaration")?;
-        let global = DECLARATIONS.contains(&keyword).then(|| scope.declare(&mut line)).transpose()?;
+        let global = DECLARATIONS
+            .contains(&keyword)
+            .then(|| scope.declare(&mut line))
+            .transpose()?;
         let mut body = &[][..];
         if keyword == "function" {
             let Some(end) = lines.iter().position(|line| line.peek() == Some(b'}')) else {
@@ -59,9 +78,13 @@ fn program(mut lines: &[Cursor], session: &mut Session) -> Parsed<Program> {
     let mut functions = Vec::new();
     for (start, keyword, global, mut line, body) in items {
         match (keyword, global) {
-            ("function", Some(id)) => {
-                functions.push(parse_body::function(id, &mut line, body, &mut scope, &mut session.names)?)
-            }
+            ("function", Some(id)) => functions.push(parse_body::function(
+                id,
+                &mut line,
+                body,
+                &mut scope,
+                &mut session.names,
+            )?),
             (_, Some(id)) => scope.definition(keyword, id, &mut line)?,
             ("constructor" | "destructor", _) => scope.initializer(keyword, &mut line)?,
             ("asm", _) => scope.module.asm.push((line.string()?, start.loc)),
@@ -71,31 +94,43 @@ fn program(mut lines: &[Cursor], session: &mut Session) -> Parsed<Program> {
     }
 
     // Only now is every global's usual binding known.
-    let functions = functions.into_iter().map(|(mut function, plain_references)| {
-        for value in plain_references {
-            if let Op::GlobalAddress { global, .. } = &mut function.insts[value].op {
-                global.binding = form::usual_binding(&scope.module.globals[global.id]);
+    let functions = functions
+        .into_iter()
+        .map(|(mut function, plain_references)| {
+            for value in plain_references {
+                if let Op::GlobalAddress { global, .. } = &mut function.insts[value].op {
+                    global.binding = form::usual_binding(&scope.module.globals[global.id]);
+                }
             }
-        }
-        function
-    });
-    Ok(Program { functions: functions.collect(), module: scope.module })
+            function
+        });
+    Ok(Program {
+        functions: functions.collect(),
+        module: scope.module,
+    })
 }
 
 impl Scope {
     fn declare(&mut self, line: &mut Cursor) -> Parsed<GlobalId> {
         let start = *line;
         let name = line.global_name()?;
-        let id = self
-            .module
-            .globals
-            .push(Global { loc: start.loc, ..Global::new(name.clone(), Linkage::External, Definition::Imported) });
-        if self.globals.insert(name, id).is_some() { start.fail("this global is declared twice") } else { Ok(id) }
+        let id = self.module.globals.push(Global {
+            loc: start.loc,
+            ..Global::new(name.clone(), Linkage::External, Definition::Imported)
+        });
+        if self.globals.insert(name, id).is_some() {
+            start.fail("this global is declared twice")
+        } else {
+            Ok(id)
+        }
     }
 
     pub fn global(&self, line: &mut Cursor) -> Parsed<GlobalId> {
         let start = *line;
-        self.globals.get(&line.global_name()?).copied().map_or_else(|| start.fail("this global is not declared"), Ok)
+        self.globals
+            .get(&line.global_name()?)
+            .copied()
+            .map_or_else(|| start.fail("this global is not declared"), Ok)
     }
 
     /// attribute*
@@ -107,8 +142,9 @@ impl Scope {
             } else if let Some(effects) = line.keyword(Effects::named) {
                 global.effects = effects;
             } else if line.accept("visibility") {
-                global.visibility =
-                    line.keyword(Visibility::named).map_or_else(|| line.expected("a visibility"), Ok)?;
+                global.visibility = line
+                    .keyword(Visibility::named)
+                    .map_or_else(|| line.expected("a visibility"), Ok)?;
             } else if line.accept("section") {
                 global.section = Some(line.string()?);
             } else if line.accept("align") {
@@ -141,7 +177,11 @@ impl Scope {
 
     /// contents: `readonly`? `size` number (`=` string)? (`,` relocation)*
     fn contents(&self, line: &mut Cursor) -> Parsed<Data> {
-        let mut data = Data { is_read_only: line.accept("readonly"), size: line.labelled("size")?, ..Data::default() };
+        let mut data = Data {
+            is_read_only: line.accept("readonly"),
+            size: line.labelled("size")?,
+            ..Data::default()
+        };
         if line.accept("=") {
             data.bytes = line.bytes()?;
         }
@@ -156,16 +196,29 @@ impl Scope {
         let offset = line.labelled("at")?;
         line.expect(":")?;
         let (target, addend) = (self.global(line)?, line.displacement()?);
-        let (minus, size) =
-            if line.accept("minus") { (Some(self.global(line)?), line.labelled("size")?) } else { (None, 8) };
-        Ok(Relocation { offset, target, addend, minus, size })
+        let (minus, size) = if line.accept("minus") {
+            (Some(self.global(line)?), line.labelled("size")?)
+        } else {
+            (None, 8)
+        };
+        Ok(Relocation {
+            offset,
+            target,
+            addend,
+            minus,
+            size,
+        })
     }
 
     /// (`constructor` | `destructor`) global (`priority` number)?
     fn initializer(&mut self, keyword: &str, line: &mut Cursor) -> Parsed<()> {
         let function = self.global(line)?;
         let priority = line.accept("priority").then(|| line.number()).transpose()?;
-        let list = if keyword == "constructor" { &mut self.module.constructors } else { &mut self.module.destructors };
+        let list = if keyword == "constructor" {
+            &mut self.module.constructors
+        } else {
+            &mut self.module.destructors
+        };
         list.push(Initializer { function, priority });
         Ok(())
     }

@@ -9,8 +9,9 @@ use super::cursor::{Cursor, Parsed};
 use super::form::{self, ANY, Part};
 use super::parse::Scope;
 use crate::{
-    Access, AsmOperand, Binding, Block, BlockId, Case, Definition, Edge, Field, Function, GlobalId, GlobalRef,
-    InlineAsm, Inlining, Inst, Layout, Op, Ordering, Passing, Signature, Slot, SlotId, Type, Value, ValueList,
+    Access, AsmOperand, Binding, Block, BlockId, Case, Definition, Edge, Field, Function, GlobalId,
+    GlobalRef, InlineAsm, Inlining, Inst, Layout, Op, Ordering, Passing, Signature, Slot, SlotId,
+    Type, Value, ValueList,
 };
 
 /// `function` global parameters (`->` type)? attribute* `{` line* `}`, from the parameters on.
@@ -22,15 +23,29 @@ pub(super) fn function<'a>(
     scope: &mut Scope,
     names: &mut Interner,
 ) -> Parsed<(Function, Vec<Value>)> {
-    let function = Function::new(id, Arc::new(Signature::scalar(&[], Type::Void)), scope.module.globals[id].loc);
+    let function = Function::new(
+        id,
+        Arc::new(Signature::scalar(&[], Type::Void)),
+        scope.module.globals[id].loc,
+    );
     let (values, blocks, slots) = (HashMap::new(), HashMap::new(), HashMap::new());
-    let mut parser = Parser { function, scope, values, blocks, slots, edges: Vec::new(), plain_references: Vec::new() };
+    let mut parser = Parser {
+        function,
+        scope,
+        values,
+        blocks,
+        slots,
+        edges: Vec::new(),
+        plain_references: Vec::new(),
+    };
     let params = parser.heading(heading)?;
     for &(mut line) in body {
         parser.line(&mut line, names)?;
         line.expect_end()?;
     }
-    let Some(&entry) = parser.function.layout.first() else { return heading.fail("this function has no blocks") };
+    let Some(&entry) = parser.function.layout.first() else {
+        return heading.fail("this function has no blocks");
+    };
     if !std::mem::replace(&mut parser.function.blocks[entry].params, params).is_empty() {
         return heading.fail("the first block takes its parameters from the function");
     }
@@ -53,7 +68,11 @@ struct Named<'a, T> {
 
 impl<T: Copy> Named<'_, T> {
     fn define(&mut self, place: Cursor) -> Parsed<T> {
-        if self.undefined_use.take().is_some() { Ok(self.id) } else { place.fail("this name is defined twice") }
+        if self.undefined_use.take().is_some() {
+            Ok(self.id)
+        } else {
+            place.fail("this name is defined twice")
+        }
     }
 }
 
@@ -90,7 +109,8 @@ impl<'a> Parser<'a, '_> {
     /// line: slot | label | block-heading | instruction
     fn line(&mut self, line: &mut Cursor<'a>, names: &mut Interner) -> Parsed<()> {
         let mut ahead = *line;
-        let is_block_heading = ahead.keyword(Some).is_some() && matches!(ahead.peek(), Some(b':' | b'('));
+        let is_block_heading =
+            ahead.keyword(Some).is_some() && matches!(ahead.peek(), Some(b':' | b'('));
         if is_block_heading {
             self.block_heading(line)
         } else if line.accept("slot") {
@@ -112,11 +132,21 @@ impl<'a> Parser<'a, '_> {
         let Some(word) = line.keyword(|word| word.strip_prefix('$')) else {
             return line.expected("a name that starts with '$'");
         };
-        let name = word.split('.').next().filter(|name| !name.starts_with(|first: char| first.is_ascii_digit()));
+        let name = word
+            .split('.')
+            .next()
+            .filter(|name| !name.starts_with(|first: char| first.is_ascii_digit()));
         let (size, align) = (line.labelled("size")?, line.labelled("align")?);
-        let slot =
-            Slot { name: names.intern(name.unwrap_or_default()), loc: start.loc, ..Slot::temporary(size, align) };
-        if self.slots.insert(word, self.function.slots.push(slot)).is_some() {
+        let slot = Slot {
+            name: names.intern(name.unwrap_or_default()),
+            loc: start.loc,
+            ..Slot::temporary(size, align)
+        };
+        if self
+            .slots
+            .insert(word, self.function.slots.push(slot))
+            .is_some()
+        {
             start.fail("this slot is declared twice")
         } else {
             Ok(())
@@ -134,11 +164,19 @@ impl<'a> Parser<'a, '_> {
         let block = self.block(line)?.define(start)?;
         let mut params = Vec::new();
         if line.peek() == Some(b'(') {
-            line.list(|line| line.ty().and_then(|ty| self.parameter(line, ty)).map(|param| params.push(param)))?;
+            line.list(|line| {
+                line.ty()
+                    .and_then(|ty| self.parameter(line, ty))
+                    .map(|param| params.push(param))
+            })?;
         }
         let position = self.function.schedule.len();
         let params = self.function.operands.push_all(params);
-        self.function.blocks[block] = Block { params, insts: IdRange::new(position, position), edges: IdRange::EMPTY };
+        self.function.blocks[block] = Block {
+            params,
+            insts: IdRange::new(position, position),
+            edges: IdRange::EMPTY,
+        };
         self.function.layout.push(block);
         line.expect(":")
     }
@@ -146,21 +184,30 @@ impl<'a> Parser<'a, '_> {
     fn block(&mut self, line: &mut Cursor<'a>) -> Parsed<&mut Named<'a, BlockId>> {
         let undefined_use = Some(*line);
         let entry = self.blocks.entry(line.word("the name of a block")?);
-        Ok(entry.or_insert_with(|| Named { id: self.function.blocks.push(Block::default()), undefined_use }))
+        Ok(entry.or_insert_with(|| Named {
+            id: self.function.blocks.push(Block::default()),
+            undefined_use,
+        }))
     }
 
     fn named_value(&mut self, line: &mut Cursor<'a>) -> Parsed<&mut Named<'a, Value>> {
         let undefined_use = Some(*line);
         line.expect("%")?;
         let entry = self.values.entry(line.word("the name of a value")?);
-        Ok(entry
-            .or_insert_with(|| Named { id: self.function.add(Op::Undefined, Type::Void, Loc::NONE), undefined_use }))
+        Ok(entry.or_insert_with(|| Named {
+            id: self.function.add(Op::Undefined, Type::Void, Loc::NONE),
+            undefined_use,
+        }))
     }
 
     fn parameter(&mut self, line: &mut Cursor<'a>, ty: Type) -> Parsed<Value> {
         let start = *line;
         let value = self.named_value(line)?.define(start)?;
-        self.function.insts[value] = Inst { op: Op::Param, ty, loc: start.loc };
+        self.function.insts[value] = Inst {
+            op: Op::Param,
+            ty,
+            loc: start.loc,
+        };
         Ok(value)
     }
 
@@ -171,26 +218,39 @@ impl<'a> Parser<'a, '_> {
             return line.expected("the heading of a block, such as 'start:'");
         };
         let (value, ty) = if line.peek() == Some(b'%') {
-            let result =
-                (self.named_value(line)?.define(start)?, if line.accept(":") { line.ty()? } else { Type::Void });
+            let result = (
+                self.named_value(line)?.define(start)?,
+                if line.accept(":") {
+                    line.ty()?
+                } else {
+                    Type::Void
+                },
+            );
             line.expect("=")?;
             result
         } else {
-            (self.function.add(Op::Undefined, Type::Void, Loc::NONE), Type::Void)
+            (
+                self.function.add(Op::Undefined, Type::Void, Loc::NONE),
+                Type::Void,
+            )
         };
         let Some(mut op) = line.keyword(|word| self.scope.operations.get(word).copied()) else {
             return line.expected("an operation");
         };
         for (position, part) in form::parts(&mut op, ty).into_iter().enumerate() {
-            let is_optional =
-                matches!(part, Part::Flag(..) | Part::Access(_)) || (matches!(part, Part::Edges) && line.is_at_end());
+            let is_optional = matches!(part, Part::Flag(..) | Part::Access(_))
+                || (matches!(part, Part::Edges) && line.is_at_end());
             if position > 0 && !is_optional {
                 line.expect(",")?;
             }
             self.part(part, ty, line)?;
         }
         let function = &mut self.function;
-        function.insts[value] = Inst { op, ty, loc: start.loc };
+        function.insts[value] = Inst {
+            op,
+            ty,
+            loc: start.loc,
+        };
         let end = function.schedule.push(value).index() + 1;
         let block = &mut function.blocks[block];
         block.insts = IdRange::new(end - block.insts.len() - 1, end);
@@ -201,7 +261,9 @@ impl<'a> Parser<'a, '_> {
     fn part(&mut self, part: Part, ty: Type, line: &mut Cursor<'a>) -> Parsed<()> {
         match part {
             Part::Value(value, usual) => *value = self.value(line, usual)?,
-            Part::Address(base, offset) => (*base, *offset) = (self.value(line, Type::Ptr)?, line.displacement()?),
+            Part::Address(base, offset) => {
+                (*base, *offset) = (self.value(line, Type::Ptr)?, line.displacement()?)
+            }
             Part::Signed(number) => *number = line.number()?,
             Part::Unsigned(number) => *number = line.number()?,
             Part::Byte(number) => *number = line.number()?,
@@ -209,9 +271,13 @@ impl<'a> Parser<'a, '_> {
             Part::Layout(id) => *id = self.function.layouts.push(layout(line)?),
             Part::Flag(word, is_set) => *is_set = line.accept(word),
             Part::Access(access) => {
-                let (is_volatile, is_unaligned) = (line.accept("volatile"), line.accept("unaligned"));
-                *access =
-                    Access { is_volatile, is_unaligned, ordering: line.keyword(Ordering::named).unwrap_or_default() };
+                let (is_volatile, is_unaligned) =
+                    (line.accept("volatile"), line.accept("unaligned"));
+                *access = Access {
+                    is_volatile,
+                    is_unaligned,
+                    ordering: line.keyword(Ordering::named).unwrap_or_default(),
+                };
             }
             Part::Call(id, operands) => {
                 let callee = self.value(line, Type::Ptr)?;
@@ -220,18 +286,30 @@ impl<'a> Parser<'a, '_> {
                     signature.result = Passing::Scalar(ty);
                 }
                 *id = self.function.signatures.push(Arc::new(signature));
-                *operands = self.function.operands.push_all(std::iter::once(callee).chain(values));
+                *operands = self
+                    .function
+                    .operands
+                    .push_all(std::iter::once(callee).chain(values));
             }
             Part::Asm(id, operands) => {
                 let (asm, values) = self.asm(line)?;
-                (*id, *operands) = (self.function.asms.push(asm), self.function.operands.push_all(values));
+                (*id, *operands) = (
+                    self.function.asms.push(asm),
+                    self.function.operands.push_all(values),
+                );
             }
             Part::Result(_) | Part::Edges if line.is_at_end() => {}
             Part::Result(values) => {
                 let usual = self.function.signature.result.value_type();
                 let first = self.value(line, usual)?;
-                let second = line.accept(",").then(|| self.value(line, usual)).transpose()?;
-                *values = self.function.operands.push_all(std::iter::once(first).chain(second));
+                let second = line
+                    .accept(",")
+                    .then(|| self.value(line, usual))
+                    .transpose()?;
+                *values = self
+                    .function
+                    .operands
+                    .push_all(std::iter::once(first).chain(second));
             }
             Part::Edges => {
                 self.edge(line)?;
@@ -251,7 +329,13 @@ impl<'a> Parser<'a, '_> {
     fn value(&mut self, line: &mut Cursor<'a>, usual: Type) -> Parsed<Value> {
         match line.peek() {
             Some(b'%') => return Ok(self.named_value(line)?.id),
-            Some(b'$') => return Ok(self.function.add(Op::SlotAddress(self.slot(line)?), Type::Ptr, Loc::NONE)),
+            Some(b'$') => {
+                return Ok(self.function.add(
+                    Op::SlotAddress(self.slot(line)?),
+                    Type::Ptr,
+                    Loc::NONE,
+                ));
+            }
             Some(b'@' | b'[') => return self.global_address(line),
             _ => {}
         }
@@ -275,13 +359,26 @@ impl<'a> Parser<'a, '_> {
         let id = self.scope.global(line)?;
         let binding = line
             .accept(":")
-            .then(|| line.keyword(Binding::named).map_or_else(|| line.expected("a binding"), Ok))
+            .then(|| {
+                line.keyword(Binding::named)
+                    .map_or_else(|| line.expected("a binding"), Ok)
+            })
             .transpose()?;
-        let offset =
-            if has_offset { line.displacement().and_then(|offset| line.expect("]").map(|()| offset))? } else { 0 };
-        let global = GlobalRef { id, binding: binding.unwrap_or(Binding::Local) };
-        let value = self.function.add(Op::GlobalAddress { global, offset }, Type::Ptr, Loc::NONE);
-        self.plain_references.extend(binding.is_none().then_some(value));
+        let offset = if has_offset {
+            line.displacement()
+                .and_then(|offset| line.expect("]").map(|()| offset))?
+        } else {
+            0
+        };
+        let global = GlobalRef {
+            id,
+            binding: binding.unwrap_or(Binding::Local),
+        };
+        let value = self
+            .function
+            .add(Op::GlobalAddress { global, offset }, Type::Ptr, Loc::NONE);
+        self.plain_references
+            .extend(binding.is_none().then_some(value));
         Ok(value)
     }
 
@@ -292,7 +389,10 @@ impl<'a> Parser<'a, '_> {
         if line.peek() == Some(b'(') {
             line.list(|line| self.value(line, ANY).map(|arg| args.push(arg)))?;
         }
-        self.edges.push(Edge { target, args: self.function.operands.push_all(args) });
+        self.edges.push(Edge {
+            target,
+            args: self.function.operands.push_all(args),
+        });
         Ok(())
     }
 
@@ -304,7 +404,11 @@ impl<'a> Parser<'a, '_> {
             let low = line.number()?;
             cases.push(Case {
                 low,
-                high: if line.accept("to") { line.number()? } else { low },
+                high: if line.accept("to") {
+                    line.number()?
+                } else {
+                    low
+                },
                 edge: self.edges.len() as u32,
             });
             line.expect(":")?;
@@ -351,7 +455,8 @@ impl<'a> Parser<'a, '_> {
 
     /// asm: string `(` (operand | `clobber` string),* `)` `volatile`?
     fn asm(&mut self, line: &mut Cursor<'a>) -> Parsed<(InlineAsm, Vec<Value>)> {
-        let (template, mut operands, mut clobbers, mut values) = (line.string()?, Vec::new(), Vec::new(), Vec::new());
+        let (template, mut operands, mut clobbers, mut values) =
+            (line.string()?, Vec::new(), Vec::new(), Vec::new());
         line.list(|line| {
             let start = *line;
             let operand = match line.word("an operand")? {
@@ -361,7 +466,9 @@ impl<'a> Parser<'a, '_> {
                     ty: line.ty()?,
                     is_early_clobber: line.accept("early"),
                 },
-                "input" => AsmOperand::Input { constraint: line.string()? },
+                "input" => AsmOperand::Input {
+                    constraint: line.string()?,
+                },
                 "tied" => AsmOperand::Tied(line.number()?),
                 "memory" => AsmOperand::Memory,
                 "immediate" => AsmOperand::Immediate,
@@ -372,14 +479,24 @@ impl<'a> Parser<'a, '_> {
             }
             Ok(())
         })?;
-        Ok((InlineAsm { template, operands, clobbers, is_volatile: line.accept("volatile") }, values))
+        Ok((
+            InlineAsm {
+                template,
+                operands,
+                clobbers,
+                is_volatile: line.accept("volatile"),
+            },
+            values,
+        ))
     }
 }
 
 fn constant(text: &str, ty: Type) -> Option<u128> {
     let fits = |bits: u128| ty.bits() == 128 || bits >> ty.bits() == 0;
     match (text.strip_prefix("0x"), ty) {
-        (Some(digits), _) => u128::from_str_radix(digits, 16).ok().filter(|&bits| fits(bits)),
+        (Some(digits), _) => u128::from_str_radix(digits, 16)
+            .ok()
+            .filter(|&bits| fits(bits)),
         (None, Type::F32) => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
         (None, Type::F64) => text.parse::<f64>().ok().map(|value| value.to_bits().into()),
         _ if !ty.is_integer_or_pointer() => None,
@@ -395,11 +512,23 @@ fn constant(text: &str, ty: Type) -> Option<u128> {
 /// layout: `{` `size` number `align` number `complex`? (`,` type `at` number)* `}`
 fn layout(line: &mut Cursor) -> Parsed<Arc<Layout>> {
     line.expect("{")?;
-    let (size, align, is_complex) = (line.labelled("size")?, line.labelled("align")?, line.accept("complex"));
+    let (size, align, is_complex) = (
+        line.labelled("size")?,
+        line.labelled("align")?,
+        line.accept("complex"),
+    );
     let mut fields = Vec::new();
     while line.accept(",") {
-        fields.push(Field { ty: line.ty()?, offset: line.labelled("at")? });
+        fields.push(Field {
+            ty: line.ty()?,
+            offset: line.labelled("at")?,
+        });
     }
     line.expect("}")?;
-    Ok(Arc::new(Layout { size, align, fields, is_complex }))
+    Ok(Arc::new(Layout {
+        size,
+        align,
+        fields,
+        is_complex,
+    }))
 }

@@ -6,7 +6,10 @@ use quad_base::{IdVec, Interner, Loc};
 
 use super::form::is_name_byte;
 use super::{VERSION_LINE, function_lines};
-use crate::{Data, Definition, Effects, Function, Global, GlobalId, Linkage, Module, Program, Relocation, Visibility};
+use crate::{
+    Data, Definition, Effects, Function, Global, GlobalId, Linkage, Module, Program, Relocation,
+    Visibility,
+};
 
 /// One line of text, and the place in the source that it came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,7 +34,10 @@ fn lines(program: &Program, names: &Interner) -> Vec<Line> {
     let mut lines = head_lines(program);
     for function in &program.functions {
         if lines.len() > 2 {
-            lines.push(Line { text: String::new(), loc: Loc::NONE });
+            lines.push(Line {
+                text: String::new(),
+                loc: Loc::NONE,
+            });
         }
         lines.extend(function_lines(function, &program.module, names));
     }
@@ -42,19 +48,40 @@ fn lines(program: &Program, names: &Interner) -> Vec<Line> {
 pub fn head_lines(program: &Program) -> Vec<Line> {
     let module = &program.module;
     let mut has_body = IdVec::filled(false, module.globals.len());
-    program.functions.iter().for_each(|function| has_body[function.global] = true);
+    program
+        .functions
+        .iter()
+        .for_each(|function| has_body[function.global] = true);
 
-    let unlocated = |text: String| Line { text, loc: Loc::NONE };
+    let unlocated = |text: String| Line {
+        text,
+        loc: Loc::NONE,
+    };
     let mut lines = vec![unlocated(VERSION_LINE.into()), unlocated(String::new())];
     let bodiless = module.globals.iter().filter(|&(id, _)| !has_body[id]);
-    lines.extend(bodiless.map(|(id, global)| Line { text: declaration(id, module), loc: global.loc }));
-    for (keyword, initializers) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
+    lines.extend(bodiless.map(|(id, global)| Line {
+        text: declaration(id, module),
+        loc: global.loc,
+    }));
+    for (keyword, initializers) in [
+        ("constructor", &module.constructors),
+        ("destructor", &module.destructors),
+    ] {
         for initializer in initializers {
-            let priority = initializer.priority.map(|priority| format!(" priority {priority}")).unwrap_or_default();
-            lines.push(unlocated(format!("{keyword} {}{priority}", global_name(initializer.function, module))));
+            let priority = initializer
+                .priority
+                .map(|priority| format!(" priority {priority}"))
+                .unwrap_or_default();
+            lines.push(unlocated(format!(
+                "{keyword} {}{priority}",
+                global_name(initializer.function, module)
+            )));
         }
     }
-    lines.extend(module.asm.iter().map(|(text, loc)| Line { text: format!("asm {}", quoted(text)), loc: *loc }));
+    lines.extend(module.asm.iter().map(|(text, loc)| Line {
+        text: format!("asm {}", quoted(text)),
+        loc: *loc,
+    }));
     lines
 }
 
@@ -64,35 +91,69 @@ fn declaration(id: GlobalId, module: &Module) -> String {
         Definition::Imported | Definition::Function => ("import", String::new()),
         Definition::Data(data) => ("data", contents(data, module)),
         Definition::Alias(target) => ("alias", format!(" = {}", global_name(*target, module))),
-        Definition::Resolved(resolver) => ("resolved", format!(" = {}", global_name(*resolver, module))),
+        Definition::Resolved(resolver) => {
+            ("resolved", format!(" = {}", global_name(*resolver, module)))
+        }
         Definition::Label(function) => ("label", format!(" = {}", global_name(*function, module))),
     };
-    format!("{keyword} {}{}{rest}", global_name(id, module), attributes(global))
+    format!(
+        "{keyword} {}{}{rest}",
+        global_name(id, module),
+        attributes(global)
+    )
 }
 
 /// The properties in which `global` differs from a plain external one, each after a space.
 pub(super) fn attributes(global: &Global) -> String {
     let words = [
         (global.linkage != Linkage::External).then(|| global.linkage.name().to_owned()),
-        (global.visibility != Visibility::Default).then(|| format!("visibility {}", global.visibility.name())),
+        (global.visibility != Visibility::Default)
+            .then(|| format!("visibility {}", global.visibility.name())),
         global.is_thread_local.then(|| "threadlocal".to_owned()),
         global.is_kept.then(|| "kept".to_owned()),
-        global.section.as_ref().map(|section| format!("section {}", quoted(section))),
+        global
+            .section
+            .as_ref()
+            .map(|section| format!("section {}", quoted(section))),
         (global.align != 1).then(|| format!("align {}", global.align)),
         (global.effects != Effects::Any).then(|| global.effects.name().to_owned()),
         global.is_cold.then(|| "cold".to_owned()),
     ];
-    words.iter().flatten().flat_map(|word| [" ", word]).collect()
+    words
+        .iter()
+        .flatten()
+        .flat_map(|word| [" ", word])
+        .collect()
 }
 
 fn contents(data: &Data, module: &Module) -> String {
-    let mut text = format!("{} size {}", if data.is_read_only { " readonly" } else { "" }, data.size);
-    let used = data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let mut text = format!(
+        "{} size {}",
+        if data.is_read_only { " readonly" } else { "" },
+        data.size
+    );
+    let used = data
+        .bytes
+        .iter()
+        .rposition(|&byte| byte != 0)
+        .map_or(0, |last| last + 1);
     if used > 0 {
         let _ = write!(text, " = {}", quoted(&data.bytes[..used]));
     }
-    for &Relocation { offset, target, addend, minus, size } in &data.relocations {
-        let _ = write!(text, ", at {offset}: {}{}", global_name(target, module), displacement(addend));
+    for &Relocation {
+        offset,
+        target,
+        addend,
+        minus,
+        size,
+    } in &data.relocations
+    {
+        let _ = write!(
+            text,
+            ", at {offset}: {}{}",
+            global_name(target, module),
+            displacement(addend)
+        );
         if let Some(minus) = minus {
             let _ = write!(text, " minus {} size {size}", global_name(minus, module));
         }
@@ -104,7 +165,11 @@ pub(super) fn displacement(offset: i64) -> String {
     if offset == 0 {
         String::new()
     } else {
-        format!(" {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs())
+        format!(
+            " {} {}",
+            if offset < 0 { '-' } else { '+' },
+            offset.unsigned_abs()
+        )
     }
 }
 

@@ -7,26 +7,58 @@ use quad_base::{IdVec, Interner, Loc};
 use super::form::{self, ANY, Part};
 use super::print::{Line, attributes, displacement, global_name, quoted};
 use crate::{
-    Access, AsmOperand, BlockId, Case, Edge, Function, InlineAsm, Inlining, Inst, Layout, Module, Op, Ordering,
-    Passing, Signature, SlotId, Type, Value, eval,
+    Access, AsmOperand, BlockId, Case, Edge, Function, InlineAsm, Inlining, Inst, Layout, Module,
+    Op, Ordering, Passing, Signature, SlotId, Type, Value, eval,
 };
 
 pub fn function_lines(function: &Function, module: &Module, names: &Interner) -> Vec<Line> {
     let printer = Printer::new(function, module, names);
-    let mut lines = vec![Line { text: printer.heading(), loc: function.loc }];
+    let mut lines = vec![Line {
+        text: printer.heading(),
+        loc: function.loc,
+    }];
     let mut add = |text: String, loc: Loc| lines.push(Line { text, loc });
     for (id, slot) in function.slots.iter() {
-        add(format!("    slot {} size {} align {}", printer.slots[id], slot.size, slot.align), slot.loc);
+        add(
+            format!(
+                "    slot {} size {} align {}",
+                printer.slots[id], slot.size, slot.align
+            ),
+            slot.loc,
+        );
     }
     for &(label, block) in &function.labels {
-        add(format!("    label {} = {}", global_name(label, module), printer.block(block)), Loc::NONE);
+        add(
+            format!(
+                "    label {} = {}",
+                global_name(label, module),
+                printer.block(block)
+            ),
+            Loc::NONE,
+        );
     }
     for &block in &function.layout {
-        let params = if block == function.entry() { &[] } else { function.params_of(block) };
-        let params = params.iter().map(|&param| format!("{} {}", function.ty(param).name(), printer.value(param, ANY)));
-        add(format!("{}{}:", printer.block(block), optional_list(params)), Loc::NONE);
+        let params = if block == function.entry() {
+            &[]
+        } else {
+            function.params_of(block)
+        };
+        let params = params.iter().map(|&param| {
+            format!(
+                "{} {}",
+                function.ty(param).name(),
+                printer.value(param, ANY)
+            )
+        });
+        add(
+            format!("{}{}:", printer.block(block), optional_list(params)),
+            Loc::NONE,
+        );
         for &value in function.insts_of(block) {
-            add(printer.instruction(value, function.edges_of(block)), function.insts[value].loc);
+            add(
+                printer.instruction(value, function.edges_of(block)),
+                function.insts[value].loc,
+            );
         }
     }
     add("}".into(), Loc::NONE);
@@ -40,11 +72,19 @@ fn commas(items: impl IntoIterator<Item = String>) -> String {
 /// `(a, b)`, or nothing.
 fn optional_list(items: impl IntoIterator<Item = String>) -> String {
     let text = commas(items);
-    if text.is_empty() { text } else { format!("({text})") }
+    if text.is_empty() {
+        text
+    } else {
+        format!("({text})")
+    }
 }
 
 fn flag(word: &str, is_set: bool) -> String {
-    if is_set { format!(" {word}") } else { String::new() }
+    if is_set {
+        format!(" {word}")
+    } else {
+        String::new()
+    }
 }
 
 pub(super) struct Printer<'a> {
@@ -62,9 +102,15 @@ impl<'a> Printer<'a> {
         let mut numbers = 0..;
         for (position, &block) in function.layout.iter().enumerate() {
             blocks[block] = Some(position);
-            for &value in function.params_of(block).iter().chain(function.insts_of(block)) {
+            for &value in function
+                .params_of(block)
+                .iter()
+                .chain(function.insts_of(block))
+            {
                 let has_outputs = match function.op(value) {
-                    Op::Call { signature, .. } => matches!(function.signatures[signature].result, Passing::Pair(..)),
+                    Op::Call { signature, .. } => {
+                        matches!(function.signatures[signature].result, Passing::Pair(..))
+                    }
                     op => matches!(op, Op::Asm { .. } | Op::AsmGoto { .. }),
                 };
                 if function.ty(value) != Type::Void || has_outputs {
@@ -73,26 +119,49 @@ impl<'a> Printer<'a> {
             }
         }
         let mut taken = HashSet::new();
-        let slots = function.slots.iter().map(|(id, slot)| match names.text(slot.name) {
-            name if name.is_empty() || !name.bytes().all(|byte| form::is_name_byte(byte) && byte != b'.') => {
-                format!("${}", id.index())
-            }
-            name if taken.insert(slot.name) => format!("${name}"),
-            name => format!("${name}.{}", id.index()),
-        });
-        Self { function, module, values, blocks, slots: slots.collect() }
+        let slots = function
+            .slots
+            .iter()
+            .map(|(id, slot)| match names.text(slot.name) {
+                name if name.is_empty()
+                    || !name
+                        .bytes()
+                        .all(|byte| form::is_name_byte(byte) && byte != b'.') =>
+                {
+                    format!("${}", id.index())
+                }
+                name if taken.insert(slot.name) => format!("${name}"),
+                name => format!("${name}.{}", id.index()),
+            });
+        Self {
+            function,
+            module,
+            values,
+            blocks,
+            slots: slots.collect(),
+        }
     }
 
     fn heading(&self) -> String {
         let function = self.function;
-        let params = function.layout.first().map_or(&[][..], |&entry| function.params_of(entry));
+        let params = function
+            .layout
+            .first()
+            .map_or(&[][..], |&entry| function.params_of(entry));
         let result = function.signature.result_type();
         [
             format!("function {}", global_name(function.global, self.module)),
             self.arguments(&function.signature, params),
             flag(&format!("-> {}", result.name()), result != Type::Void),
-            self.module.globals.get(function.global).map(attributes).unwrap_or_default(),
-            flag(function.inlining.name(), function.inlining != Inlining::Allowed),
+            self.module
+                .globals
+                .get(function.global)
+                .map(attributes)
+                .unwrap_or_default(),
+            flag(
+                function.inlining.name(),
+                function.inlining != Inlining::Allowed,
+            ),
             flag("inlineonly", function.is_inline_only),
             flag("callsreturnstwice", function.calls_returns_twice),
             " {".into(),
@@ -101,11 +170,16 @@ impl<'a> Printer<'a> {
     }
 
     pub fn block(&self, block: BlockId) -> String {
-        self.blocks[block].map_or_else(|| format!("missing{}", block.index()), |number| format!("b{number}"))
+        self.blocks[block].map_or_else(
+            || format!("missing{}", block.index()),
+            |number| format!("b{number}"),
+        )
     }
 
     pub fn edge(&self, edge: &Edge) -> String {
-        let args = self.function.operands[edge.args].iter().map(|&arg| self.value(arg, ANY));
+        let args = self.function.operands[edge.args]
+            .iter()
+            .map(|&arg| self.value(arg, ANY));
         self.block(edge.target) + &optional_list(args)
     }
 
@@ -122,16 +196,31 @@ impl<'a> Printer<'a> {
             (Op::Undefined, _) => "undefined".into(),
             (Op::SlotAddress(slot), _) => return self.slots[slot].clone(),
             (Op::GlobalAddress { global, offset }, _) => {
-                let is_usual = self.module.globals.get(global.id).map(form::usual_binding) == Some(global.binding);
-                let binding = if is_usual { String::new() } else { format!(":{}", global.binding.name()) };
+                let is_usual = self.module.globals.get(global.id).map(form::usual_binding)
+                    == Some(global.binding);
+                let binding = if is_usual {
+                    String::new()
+                } else {
+                    format!(":{}", global.binding.name())
+                };
                 let name = global_name(global.id, self.module) + &binding;
-                return if offset == 0 { name } else { format!("[{name}{}]", displacement(offset.into())) };
+                return if offset == 0 {
+                    name
+                } else {
+                    format!("[{name}{}]", displacement(offset.into()))
+                };
             }
             _ => {
-                return self.name(value).unwrap_or_else(|| format!("%missing{}", value.index()));
+                return self
+                    .name(value)
+                    .unwrap_or_else(|| format!("%missing{}", value.index()));
             }
         };
-        if ty == usual { literal } else { format!("{} {literal}", ty.name()) }
+        if ty == usual {
+            literal
+        } else {
+            format!("{} {literal}", ty.name())
+        }
     }
 
     fn instruction(&self, value: Value, edges: &[Edge]) -> String {
@@ -157,25 +246,34 @@ impl<'a> Printer<'a> {
         let function = self.function;
         match part {
             Part::Value(value, usual) => self.value(*value, usual),
-            Part::Address(base, offset) => self.value(*base, Type::Ptr) + &displacement((*offset).into()),
+            Part::Address(base, offset) => {
+                self.value(*base, Type::Ptr) + &displacement((*offset).into())
+            }
             Part::Signed(number) => number.to_string(),
             Part::Unsigned(number) => number.to_string(),
             Part::Byte(number) => number.to_string(),
             Part::Slot(slot) => self.slots[*slot].clone(),
             Part::Layout(id) => layout(&function.layouts[*id]),
             Part::Flag(word, is_set) => flag(word, *is_set),
-            Part::Access(&mut Access { is_volatile, is_unaligned, ordering }) => {
+            Part::Access(&mut Access {
+                is_volatile,
+                is_unaligned,
+                ordering,
+            }) => {
                 flag("volatile", is_volatile)
                     + &flag("unaligned", is_unaligned)
                     + &flag(ordering.name(), ordering != Ordering::Plain)
             }
             Part::Call(signature, operands) => match function.operands[*operands].split_first() {
                 Some((&callee, values)) => {
-                    self.value(callee, Type::Ptr) + &self.arguments(&function.signatures[*signature], values)
+                    self.value(callee, Type::Ptr)
+                        + &self.arguments(&function.signatures[*signature], values)
                 }
                 None => String::new(),
             },
-            Part::Asm(asm, operands) => self.asm(&function.asms[*asm], &function.operands[*operands]),
+            Part::Asm(asm, operands) => {
+                self.asm(&function.asms[*asm], &function.operands[*operands])
+            }
             Part::Result(values) => commas(
                 function.operands[*values]
                     .iter()
@@ -183,10 +281,24 @@ impl<'a> Printer<'a> {
             ),
             Part::Edges => commas(edges.iter().map(|edge| self.edge(edge))),
             Part::Cases(cases) => {
-                let edge = |index: u32| edges.get(index as usize).map_or("missing".into(), |edge| self.edge(edge));
-                let cases = function.cases[*cases].iter().map(|&Case { low, high, edge: index }| {
-                    format!("{low}{}: {}", flag(&format!("to {high}"), high != low), edge(index))
-                });
+                let edge = |index: u32| {
+                    edges
+                        .get(index as usize)
+                        .map_or("missing".into(), |edge| self.edge(edge))
+                };
+                let cases = function.cases[*cases].iter().map(
+                    |&Case {
+                         low,
+                         high,
+                         edge: index,
+                     }| {
+                        format!(
+                            "{low}{}: {}",
+                            flag(&format!("to {high}"), high != low),
+                            edge(index)
+                        )
+                    },
+                );
                 commas(std::iter::once(edge(0)).chain(cases))
             }
         }
@@ -195,12 +307,20 @@ impl<'a> Printer<'a> {
     /// A signature with a value for each of its parts: the arguments of a call, or the parameters of a function.
     fn arguments(&self, signature: &Signature, values: &[Value]) -> String {
         let mut values = values.iter();
-        let mut next = |usual: Type| values.next().map_or("%missing".into(), |&value| self.value(value, usual));
+        let mut next = |usual: Type| {
+            values
+                .next()
+                .map_or("%missing".into(), |&value| self.value(value, usual))
+        };
         let mut items = Vec::new();
         match &signature.result {
             Passing::Scalar(_) => {}
-            Passing::Aggregate(result) => items.push(format!("result {} {}", layout(result), next(Type::Ptr))),
-            Passing::Pair(first, second) => items.push(format!("pair {} {}", first.name(), second.name())),
+            Passing::Aggregate(result) => {
+                items.push(format!("result {} {}", layout(result), next(Type::Ptr)))
+            }
+            Passing::Pair(first, second) => {
+                items.push(format!("pair {} {}", first.name(), second.name()))
+            }
         }
         let first_param = items.len();
         items.extend(signature.params.iter().map(|param| match param {
@@ -218,18 +338,39 @@ impl<'a> Printer<'a> {
 
     fn asm(&self, asm: &InlineAsm, values: &[Value]) -> String {
         let mut values = values.iter();
-        let mut next = || values.next().map_or("%missing".into(), |&value| self.value(value, ANY));
+        let mut next = || {
+            values
+                .next()
+                .map_or("%missing".into(), |&value| self.value(value, ANY))
+        };
         let operands = asm.operands.iter().map(|operand| match operand {
-            AsmOperand::Output { constraint, ty, is_early_clobber } => {
-                format!("output {} {}{}", quoted(constraint), ty.name(), flag("early", *is_early_clobber))
+            AsmOperand::Output {
+                constraint,
+                ty,
+                is_early_clobber,
+            } => {
+                format!(
+                    "output {} {}{}",
+                    quoted(constraint),
+                    ty.name(),
+                    flag("early", *is_early_clobber)
+                )
             }
             AsmOperand::Input { constraint } => format!("input {} {}", quoted(constraint), next()),
             AsmOperand::Tied(output) => format!("tied {output} {}", next()),
             AsmOperand::Memory => format!("memory {}", next()),
             AsmOperand::Immediate => format!("immediate {}", next()),
         });
-        let clobbers = asm.clobbers.iter().map(|name| format!("clobber {}", quoted(name)));
-        format!("{}({}){}", quoted(&asm.template), commas(operands.chain(clobbers)), flag("volatile", asm.is_volatile))
+        let clobbers = asm
+            .clobbers
+            .iter()
+            .map(|name| format!("clobber {}", quoted(name)));
+        format!(
+            "{}({}){}",
+            quoted(&asm.template),
+            commas(operands.chain(clobbers)),
+            flag("volatile", asm.is_volatile)
+        )
     }
 }
 
@@ -244,7 +385,15 @@ fn constant(ty: Type, bits: u128) -> String {
 }
 
 fn layout(layout: &Layout) -> String {
-    let head = format!("size {} align {}{}", layout.size, layout.align, flag("complex", layout.is_complex));
-    let fields = layout.fields.iter().map(|field| format!("{} at {}", field.ty.name(), field.offset));
+    let head = format!(
+        "size {} align {}{}",
+        layout.size,
+        layout.align,
+        flag("complex", layout.is_complex)
+    );
+    let fields = layout
+        .fields
+        .iter()
+        .map(|field| format!("{} at {}", field.ty.name(), field.offset));
     format!("{{{}}}", commas(std::iter::once(head).chain(fields)))
 }

@@ -13,8 +13,12 @@ pub struct Quadruple {
 }
 
 pub fn quadruples(function: &Function, module: &Module, names: &Interner) -> Vec<Quadruple> {
-    let mut table =
-        Table { printer: Printer::new(function, module, names), function, rows: Vec::new(), loc: function.loc };
+    let mut table = Table {
+        printer: Printer::new(function, module, names),
+        function,
+        rows: Vec::new(),
+        loc: function.loc,
+    };
     for &block in &function.layout {
         table.block(block);
     }
@@ -30,7 +34,10 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn add(&mut self, cells: [&str; 4]) {
-        self.rows.push(Quadruple { cells: cells.map(String::from), loc: self.loc });
+        self.rows.push(Quadruple {
+            cells: cells.map(String::from),
+            loc: self.loc,
+        });
     }
 
     fn value(&self, value: Value) -> String {
@@ -51,16 +58,26 @@ impl Table<'_> {
     /// Operands that do not fit go before the instruction, each in a `param` row, as a call's do.
     fn instruction(&mut self, value: Value, edges: &[Edge]) {
         let Inst { mut op, ty, loc } = self.function.insts[value];
-        let (mnemonic, mut result) = (form::mnemonic(op), self.printer.name(value).unwrap_or_default());
+        let (mnemonic, mut result) = (
+            form::mnemonic(op),
+            self.printer.name(value).unwrap_or_default(),
+        );
         self.loc = loc;
         let mut arguments: Vec<String> = match op {
             Op::Call { operands, .. } => {
                 let values = &self.function.operands[operands];
-                values[1..].iter().for_each(|&argument| self.add(["param", &self.value(argument), "", ""]));
+                values[1..]
+                    .iter()
+                    .for_each(|&argument| self.add(["param", &self.value(argument), "", ""]));
                 vec![self.value(values[0]), (values.len() - 1).to_string()]
             }
             Op::Branch { condition, .. } => {
-                self.add(["if", &self.value(condition), "", &self.printer.edge(&edges[0])]);
+                self.add([
+                    "if",
+                    &self.value(condition),
+                    "",
+                    &self.printer.edge(&edges[0]),
+                ]);
                 return self.add(["jump", "", "", &self.printer.edge(&edges[1])]);
             }
             _ => {
@@ -77,10 +94,15 @@ impl Table<'_> {
         };
         match op {
             Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. } => result = arguments.remove(0),
-            _ if op.is_terminator() && !edges.is_empty() => result = arguments.pop().unwrap_or_default(),
+            _ if op.is_terminator() && !edges.is_empty() => {
+                result = arguments.pop().unwrap_or_default()
+            }
             _ => {}
         }
-        for argument in arguments.drain(..arguments.len().saturating_sub(2)).collect::<Vec<_>>() {
+        for argument in arguments
+            .drain(..arguments.len().saturating_sub(2))
+            .collect::<Vec<_>>()
+        {
             self.add(["param", &argument, "", ""]);
         }
         let argument = |position: usize| arguments.get(position).map_or("", String::as_str);

@@ -21,12 +21,16 @@ pub(crate) fn verify(program: &Program) -> Verified {
     let module = &program.module;
     let blame = |id: GlobalId, rule: &str| {
         let global = &module.globals[id];
-        Box::new(Diagnostic::error(global.loc, format!("invalid IR in '{}': {rule}", global.name)))
+        Box::new(Diagnostic::error(
+            global.loc,
+            format!("invalid IR in '{}': {rule}", global.name),
+        ))
     };
     let mut is_placed = IdVec::filled(false, module.globals.len());
     for function in &program.functions {
         verify_function(function)?;
-        check_links(function, module, &mut is_placed).map_err(|rule| blame(function.global, rule))?;
+        check_links(function, module, &mut is_placed)
+            .map_err(|rule| blame(function.global, rule))?;
     }
     let mut stored = 0;
     for (id, global) in module.globals.iter() {
@@ -36,65 +40,113 @@ pub(crate) fn verify(program: &Program) -> Verified {
         {
             stored += data.size.max(global.align.into());
         }
-        require(stored <= limits::INITIALIZED_DATA, "all the initialized data must be within its limit")
-            .map_err(|rule| blame(id, rule))?;
+        require(
+            stored <= limits::INITIALIZED_DATA,
+            "all the initialized data must be within its limit",
+        )
+        .map_err(|rule| blame(id, rule))?;
     }
     Ok(())
 }
 
 /// Checks what a function says of globals against the module, and marks those that it defines.
-fn check_links(function: &Function, module: &Module, is_placed: &mut IdVec<GlobalId, bool>) -> Rule {
+fn check_links(
+    function: &Function,
+    module: &Module,
+    is_placed: &mut IdVec<GlobalId, bool>,
+) -> Rule {
     let is_function = module.globals[function.global].definition == Definition::Function;
-    require(is_function || function.is_inline_only, "a body must belong to a function")?;
+    require(
+        is_function || function.is_inline_only,
+        "a body must belong to a function",
+    )?;
     if !function.is_inline_only {
-        require(!std::mem::replace(&mut is_placed[function.global], true), "a function must have only one body")?;
+        require(
+            !std::mem::replace(&mut is_placed[function.global], true),
+            "a function must have only one body",
+        )?;
     }
     for &(label, _) in &function.labels {
         require(
             module.globals[label].definition == Definition::Label(function.global),
             "a label must name its function",
         )?;
-        require(!std::mem::replace(&mut is_placed[label], true), "a label must stand at only one block")?;
+        require(
+            !std::mem::replace(&mut is_placed[label], true),
+            "a label must stand at only one block",
+        )?;
     }
-    function.insts.as_slice().iter().try_for_each(|inst| match inst.op {
-        Op::GlobalAddress { global, .. } => require(
-            module
-                .globals
-                .get(global.id)
-                .is_some_and(|target| target.is_thread_local == global.binding.is_thread_local()),
-            "a reference must be thread-local exactly if its global is",
-        ),
-        _ => Ok(()),
-    })
+    function
+        .insts
+        .as_slice()
+        .iter()
+        .try_for_each(|inst| match inst.op {
+            Op::GlobalAddress { global, .. } => require(
+                module.globals.get(global.id).is_some_and(|target| {
+                    target.is_thread_local == global.binding.is_thread_local()
+                }),
+                "a reference must be thread-local exactly if its global is",
+            ),
+            _ => Ok(()),
+        })
 }
 
 fn check_global(global: &Global, module: &Module, is_placed: bool) -> Rule {
-    require(global.align.is_power_of_two(), "an alignment must be a power of two")?;
-    require(!global.name.is_empty() && !global.name.contains('\0'), "a name must have characters, and no null")?;
+    require(
+        global.align.is_power_of_two(),
+        "an alignment must be a power of two",
+    )?;
+    require(
+        !global.name.is_empty() && !global.name.contains('\0'),
+        "a name must have characters, and no null",
+    )?;
     let may_be_common = matches!(&global.definition, Definition::Data(data) if data.is_zero());
-    require(global.linkage != Linkage::Common || may_be_common, "only zeroed data may be common")?;
+    require(
+        global.linkage != Linkage::Common || may_be_common,
+        "only zeroed data may be common",
+    )?;
     match &global.definition {
         Definition::Imported => Ok(()),
-        Definition::Function | Definition::Label(_) => require(is_placed, "a function or label must have code"),
+        Definition::Function | Definition::Label(_) => {
+            require(is_placed, "a function or label must have code")
+        }
         Definition::Data(data) => check_data(data, module),
         Definition::Alias(target) | Definition::Resolved(target) => {
             let follow = |&id: &GlobalId| {
-                if let Definition::Alias(next) = module.globals[id].definition { Some(next) } else { None }
+                if let Definition::Alias(next) = module.globals[id].definition {
+                    Some(next)
+                } else {
+                    None
+                }
             };
-            let last =
-                std::iter::successors(Some(*target), follow).take(limits::NESTING as usize).last().unwrap_or(*target);
-            let is_defined = !matches!(module.globals[last].definition, Definition::Imported | Definition::Alias(_));
+            let last = std::iter::successors(Some(*target), follow)
+                .take(limits::NESTING as usize)
+                .last()
+                .unwrap_or(*target);
+            let is_defined = !matches!(
+                module.globals[last].definition,
+                Definition::Imported | Definition::Alias(_)
+            );
             require(is_defined, "an alias or resolver must lead to a definition")
         }
     }
 }
 
 fn check_data(data: &Data, module: &Module) -> Rule {
-    require(data.size <= limits::OBJECT_SIZE, "data must be within the limit on an object's size")?;
-    require(data.bytes.len() as u64 <= data.size, "the bytes must fit in the size")?;
+    require(
+        data.size <= limits::OBJECT_SIZE,
+        "data must be within the limit on an object's size",
+    )?;
+    require(
+        data.bytes.len() as u64 <= data.size,
+        "the bytes must fit in the size",
+    )?;
     let mut free = 0;
     for relocation in &data.relocations {
-        require(relocation.offset >= free, "relocations must be sorted and disjoint")?;
+        require(
+            relocation.offset >= free,
+            "relocations must be sorted and disjoint",
+        )?;
         free = relocation.offset.saturating_add(relocation.size.into());
         require(free <= data.size, "a relocation must lie within its data")?;
         let target = &module.globals[relocation.target].definition;

@@ -2,8 +2,8 @@
 
 use super::{Rule, require};
 use crate::{
-    Access, AsmOperand, BinaryOp, Comparison, Conversion, Function, InlineAsm, Layout, Op, Ordering, Passing,
-    Signature, Type, UnaryOp, Value,
+    Access, AsmOperand, BinaryOp, Comparison, Conversion, Function, InlineAsm, Layout, Op,
+    Ordering, Passing, Signature, Type, UnaryOp, Value,
 };
 
 /// The integers that division, shifts, bit counts and conversions to floats take.
@@ -29,24 +29,50 @@ fn is_passable(ty: Type) -> bool {
 
 pub fn check_signature(signature: &Signature) -> Rule {
     require(
-        signature.fixed_params.is_none_or(|fixed| fixed as usize <= signature.params.len()),
+        signature
+            .fixed_params
+            .is_none_or(|fixed| fixed as usize <= signature.params.len()),
         "the fixed parameters must exist",
     )?;
-    require(!signature.params.iter().any(|param| matches!(param, Passing::Pair(..))), "only a result may be a pair")?;
+    require(
+        !signature
+            .params
+            .iter()
+            .any(|param| matches!(param, Passing::Pair(..))),
+        "only a result may be a pair",
+    )?;
     let result = Some(&signature.result).filter(|&result| *result != Passing::Scalar(Type::Void));
-    signature.params.iter().chain(result).try_for_each(|passing| match passing {
-        Passing::Scalar(ty) => require(is_passable(*ty), "an integer must be passed in at least 32 bits"),
-        Passing::Aggregate(layout) => check_layout(layout),
-        Passing::Pair(first, second) => {
-            require(is_passable(*first) && is_passable(*second), "a pair must hold two scalars")
-        }
-    })
+    signature
+        .params
+        .iter()
+        .chain(result)
+        .try_for_each(|passing| match passing {
+            Passing::Scalar(ty) => require(
+                is_passable(*ty),
+                "an integer must be passed in at least 32 bits",
+            ),
+            Passing::Aggregate(layout) => check_layout(layout),
+            Passing::Pair(first, second) => require(
+                is_passable(*first) && is_passable(*second),
+                "a pair must hold two scalars",
+            ),
+        })
 }
 
 fn check_layout(layout: &Layout) -> Rule {
-    let has_room = |offset: u32, ty: Type| ty != Type::Void && offset.saturating_add(ty.size()) <= layout.size;
-    require(layout.align.is_power_of_two(), "an alignment must be a power of two")?;
-    require(layout.fields.iter().all(|field| has_room(field.offset, field.ty)), "a field must lie within its aggregate")
+    let has_room =
+        |offset: u32, ty: Type| ty != Type::Void && offset.saturating_add(ty.size()) <= layout.size;
+    require(
+        layout.align.is_power_of_two(),
+        "an alignment must be a power of two",
+    )?;
+    require(
+        layout
+            .fields
+            .iter()
+            .all(|field| has_room(field.offset, field.ty)),
+        "a field must lie within its aggregate",
+    )
 }
 
 pub fn check_instruction(function: &Function, value: Value) -> Rule {
@@ -58,11 +84,17 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         (Op::Output { of, index }, _) => output_type(function, of, index as usize) == Some(result),
         (Op::Unary { op, .. }, &[operand]) => operand == result && suits_unary(op, result),
         (Op::Binary { op, .. }, &[left, right]) => {
-            let right_suits = if op.is_shift() { right.is_integer() && right.size() <= 8 } else { right == result };
+            let right_suits = if op.is_shift() {
+                right.is_integer() && right.size() <= 8
+            } else {
+                right == result
+            };
             left == result && right_suits && suits_binary(op, result)
         }
         (Op::Vector { op, lane, .. }, [V128, V128]) => result == V128 && op.applies_to_lanes(lane),
-        (Op::Compare { op, .. }, &[left, right]) => result == I32 && left == right && suits_comparison(op, left),
+        (Op::Compare { op, .. }, &[left, right]) => {
+            result == I32 && left == right && suits_comparison(op, left)
+        }
         (Op::Overflows { .. }, [I32, I32] | [I64, I64]) => result == I32,
         (Op::Convert { op, .. }, &[from]) => suits_conversion(op, from, result),
         (Op::Select { .. }, &[condition, left, right]) => {
@@ -71,17 +103,24 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         (Op::Offset { .. }, [Ptr, I64]) | (Op::Bound { .. }, [Ptr]) => result == Ptr,
         (Op::Distance { .. }, [Ptr, Ptr]) => result == I64,
         (Op::Load { access, .. }, [Ptr]) => is_accessible(result, access),
-        (Op::Store { access, .. }, &[Ptr, stored]) => result == Void && is_accessible(stored, access),
+        (Op::Store { access, .. }, &[Ptr, stored]) => {
+            result == Void && is_accessible(stored, access)
+        }
         (Op::AtomicExchange { .. }, &[Ptr, new]) => new == result && is_atomic(result),
-        (Op::AtomicAdd { .. }, &[Ptr, addend]) => addend == result && is_atomic(result) && result != Ptr,
-        (Op::CompareExchange { .. }, &[Ptr, old, new]) => [old, new] == [result; 2] && is_atomic(result),
+        (Op::AtomicAdd { .. }, &[Ptr, addend]) => {
+            addend == result && is_atomic(result) && result != Ptr
+        }
+        (Op::CompareExchange { .. }, &[Ptr, old, new]) => {
+            [old, new] == [result; 2] && is_atomic(result)
+        }
         (Op::Prefetch { locality, .. }, [Ptr]) => result == Void && locality <= 3,
         (Op::Alloca { align, .. }, [I64]) => result == Ptr && align.is_power_of_two(),
         (Op::StackSave | Op::FrameAddress(_) | Op::ReturnAddress(_), _) => result == Ptr,
         (Op::Call { signature, .. }, [Ptr, arguments @ ..]) => {
             let signature = &function.signatures[signature];
             check_signature(signature)?;
-            result == signature.result_type() && signature.value_types().eq(arguments.iter().copied())
+            result == signature.result_type()
+                && signature.value_types().eq(arguments.iter().copied())
         }
         (Op::VaStart(_), [Ptr]) => result == Void && function.signature.fixed_params.is_some(),
         (Op::VaArg(_), [Ptr]) => result != Void,
@@ -90,7 +129,8 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         }
         (Op::SaveContext(_), [Ptr]) => result == I32,
         (Op::Asm { asm, operands } | Op::AsmGoto { asm, operands }, _) => {
-            check_asm(&function.asms[asm], &function.operands[operands], function).map(|()| result == Void)?
+            check_asm(&function.asms[asm], &function.operands[operands], function)
+                .map(|()| result == Void)?
         }
         (Op::Branch { .. }, &[condition]) => result == Void && condition.is_integer_or_pointer(),
         (Op::Return(_), &[first, second]) => {
@@ -99,26 +139,42 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         (Op::Return(_), &[returned]) => {
             result == Void && returned != Void && returned == function.signature.result.value_type()
         }
-        (Op::Fill { .. } | Op::StackRestore(_) | Op::RestoreContext(_) | Op::IndirectJump(_), [Ptr])
+        (
+            Op::Fill { .. } | Op::StackRestore(_) | Op::RestoreContext(_) | Op::IndirectJump(_),
+            [Ptr],
+        )
         | (Op::Copy { .. }, [Ptr, Ptr])
         | (Op::Trampoline { .. }, [Ptr, Ptr, Ptr])
         | (Op::Switch { .. }, [I32 | I64])
         | (
-            Op::Fence(_) | Op::SlotStart(_) | Op::SlotEnd(_) | Op::Trap | Op::Jump | Op::Return(_) | Op::Unreachable,
+            Op::Fence(_)
+            | Op::SlotStart(_)
+            | Op::SlotEnd(_)
+            | Op::Trap
+            | Op::Jump
+            | Op::Return(_)
+            | Op::Unreachable,
             [],
         ) => result == Void,
         _ => false,
     };
-    require(is_well_typed, "the types of the operands and the result must suit the operation")
+    require(
+        is_well_typed,
+        "the types of the operands and the result must suit the operation",
+    )
 }
 
 fn output_type(function: &Function, of: Value, index: usize) -> Option<Type> {
     match function.op(of) {
-        Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => match function.asms[asm].operands.get(index)? {
-            AsmOperand::Output { ty, .. } => Some(*ty),
-            _ => None,
-        },
-        Op::Call { signature, .. } if let Passing::Pair(first, second) = function.signatures[signature].result => {
+        Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
+            match function.asms[asm].operands.get(index)? {
+                AsmOperand::Output { ty, .. } => Some(*ty),
+                _ => None,
+            }
+        }
+        Op::Call { signature, .. }
+            if let Passing::Pair(first, second) = function.signatures[signature].result =>
+        {
             [first, second].get(index).copied()
         }
         _ => None,
@@ -146,9 +202,13 @@ fn suits_binary(op: BinaryOp, ty: Type) -> bool {
 fn suits_comparison(op: Comparison, ty: Type) -> bool {
     use Comparison::*;
     match op {
-        Equal | NotEqual | ULess | ULessEqual | UGreater | UGreaterEqual => ty.is_integer_or_pointer(),
+        Equal | NotEqual | ULess | ULessEqual | UGreater | UGreaterEqual => {
+            ty.is_integer_or_pointer()
+        }
         SLess | SLessEqual | SGreater | SGreaterEqual => ty.is_integer(),
-        FEqual | FNotEqual | FLess | FLessEqual | FGreater | FGreaterEqual | FUnordered => is_arithmetic_float(ty),
+        FEqual | FNotEqual | FLess | FLessEqual | FGreater | FGreaterEqual | FUnordered => {
+            is_arithmetic_float(ty)
+        }
     }
 }
 
@@ -165,7 +225,8 @@ fn suits_conversion(op: Conversion, from: Type, to: Type) -> bool {
         IntegerToPointer => (from, to) == (Type::I64, Type::Ptr),
         Bitcast => {
             from.bits() == to.bits()
-                && ((from.is_integer() && is_bit_pattern(to)) || (is_bit_pattern(from) && to.is_integer()))
+                && ((from.is_integer() && is_bit_pattern(to))
+                    || (is_bit_pattern(from) && to.is_integer()))
         }
     }
 }
@@ -173,12 +234,24 @@ fn suits_conversion(op: Conversion, from: Type, to: Type) -> bool {
 fn check_asm(asm: &InlineAsm, values: &[Value], function: &Function) -> Rule {
     let is_output = |operand: &AsmOperand| matches!(operand, AsmOperand::Output { .. });
     let inputs = asm.operands.iter().filter(|operand| !is_output(operand));
-    require(inputs.clone().count() == values.len(), "an asm statement must have a value for each input")?;
-    inputs.zip(values).try_for_each(|(operand, &value)| match operand {
-        AsmOperand::Tied(output) => {
-            require(asm.operands.get(*output as usize).is_some_and(is_output), "a tied input must name an output")
-        }
-        AsmOperand::Memory => require(function.ty(value) == Type::Ptr, "a memory operand must be a pointer"),
-        _ => require(function.ty(value) != Type::Void, "an input must have a type"),
-    })
+    require(
+        inputs.clone().count() == values.len(),
+        "an asm statement must have a value for each input",
+    )?;
+    inputs
+        .zip(values)
+        .try_for_each(|(operand, &value)| match operand {
+            AsmOperand::Tied(output) => require(
+                asm.operands.get(*output as usize).is_some_and(is_output),
+                "a tied input must name an output",
+            ),
+            AsmOperand::Memory => require(
+                function.ty(value) == Type::Ptr,
+                "a memory operand must be a pointer",
+            ),
+            _ => require(
+                function.ty(value) != Type::Void,
+                "an input must have a type",
+            ),
+        })
 }

@@ -30,12 +30,25 @@ pub struct Interfaces {
 impl Interfaces {
     /// Replaces any class of the same name.
     pub fn add(&mut self, class: &Class) {
-        let mut interface = Interface { subroutines: FxHashMap::default(), is_complete: !class.is_damaged };
+        let mut interface = Interface {
+            subroutines: FxHashMap::default(),
+            is_complete: !class.is_damaged,
+        };
         for subroutine in &class.subroutines {
-            let parameters = subroutine.parameters.iter().map(|parameter| parameter.ty).collect();
-            let signature =
-                Signature { kind: subroutine.kind, result: subroutine.result, parameters, span: subroutine.name.span };
-            interface.subroutines.insert(subroutine.name.symbol, signature);
+            let parameters = subroutine
+                .parameters
+                .iter()
+                .map(|parameter| parameter.ty)
+                .collect();
+            let signature = Signature {
+                kind: subroutine.kind,
+                result: subroutine.result,
+                parameters,
+                span: subroutine.name.span,
+            };
+            interface
+                .subroutines
+                .insert(subroutine.name.symbol, signature);
         }
         self.classes.insert(class.name.symbol, interface);
     }

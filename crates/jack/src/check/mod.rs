@@ -43,21 +43,47 @@ const MISNAMED_TYPES: &[(&str, &str)] = &[
     ("array", "Array"),
 ];
 
-pub fn check(session: &mut Session, class: &Class, symbols: &Symbols, interfaces: &Interfaces) -> Callees {
+pub fn check(
+    session: &mut Session,
+    class: &Class,
+    symbols: &Symbols,
+    interfaces: &Interfaces,
+) -> Callees {
     check_variables(session, &symbols.class, interfaces);
-    let (mut callees, mut usage, mut seen) = (Callees::default(), Usage::default(), FxHashMap::default());
+    let (mut callees, mut usage, mut seen) =
+        (Callees::default(), Usage::default(), FxHashMap::default());
     for (position, subroutine) in class.subroutines.iter().enumerate() {
         if let Some(first) = seen.insert(subroutine.name.symbol, subroutine.name.span) {
-            let message = format!("subroutine {} is defined twice", name(session, subroutine.name.symbol));
-            session
-                .report(Diagnostic::error(subroutine.name.span, message).with_note(first, "it is also defined here"));
+            let message = format!(
+                "subroutine {} is defined twice",
+                name(session, subroutine.name.symbol)
+            );
+            session.report(
+                Diagnostic::error(subroutine.name.span, message)
+                    .with_note(first, "it is also defined here"),
+            );
         }
         if !class.is_damaged && !subroutine.is_damaged {
             let (scope, callees, usage) = (symbols.scope(position), &mut callees, &mut usage);
-            Checker { session, class, subroutine, scope, interfaces, callees, usage, loops: Vec::new() }.subroutine();
+            Checker {
+                session,
+                class,
+                subroutine,
+                scope,
+                interfaces,
+                callees,
+                usage,
+                loops: Vec::new(),
+            }
+            .subroutine();
         }
     }
-    if !class.is_damaged && class.subroutines.iter().all(|subroutine| !subroutine.is_damaged) {
+    if !class.is_damaged
+        && class
+            .subroutines
+            .iter()
+            .all(|subroutine| !subroutine.is_damaged)
+    {
         usage.report_unused(session, &symbols.class);
     }
     callees
@@ -66,12 +92,27 @@ pub fn check(session: &mut Session, class: &Class, symbols: &Symbols, interfaces
 fn check_variables(session: &mut Session, table: &SymbolTable, interfaces: &Interfaces) {
     for variable in &table.variables {
         let span = variable.name.span;
-        if let Some(last) = table.find(variable.name.symbol).filter(|last| last.name != variable.name) {
-            let message = format!("{} is declared twice; this one counts", name(session, variable.name.symbol));
-            session.report(Diagnostic::warning(last.name.span, message).with_note(span, "it is also declared here"));
+        if let Some(last) = table
+            .find(variable.name.symbol)
+            .filter(|last| last.name != variable.name)
+        {
+            let message = format!(
+                "{} is declared twice; this one counts",
+                name(session, variable.name.symbol)
+            );
+            session.report(
+                Diagnostic::warning(last.name.span, message)
+                    .with_note(span, "it is also declared here"),
+            );
         }
         if variable.index == MAX_CONSTANT.into() {
-            session.error(span, format!("there can be at most {MAX_CONSTANT} {} variables", variable.kind.text()));
+            session.error(
+                span,
+                format!(
+                    "there can be at most {MAX_CONSTANT} {} variables",
+                    variable.kind.text()
+                ),
+            );
         }
         check_type_name(session, variable.ty, span, interfaces);
     }
@@ -80,9 +121,12 @@ fn check_variables(session: &mut Session, table: &SymbolTable, interfaces: &Inte
 fn check_type_name(session: &mut Session, ty: Type, span: Span, interfaces: &Interfaces) {
     if let Type::Class(class) = ty
         && interfaces.class(class).is_none()
-        && let Some((wrong, right)) = MISNAMED_TYPES.iter().find(|row| row.0.as_bytes() == session.names.bytes(class))
+        && let Some((wrong, right)) = MISNAMED_TYPES
+            .iter()
+            .find(|row| row.0.as_bytes() == session.names.bytes(class))
     {
-        let message = format!("'{wrong}' is taken as the name of a class; the type is called '{right}'");
+        let message =
+            format!("'{wrong}' is taken as the name of a class; the type is called '{right}'");
         session.warn(Warning::TypeMismatch, span, message);
     }
 }
@@ -100,9 +144,13 @@ fn suggest(
 ) -> Diagnostic {
     const MOST_CANDIDATES: usize = 200;
     const LONGEST_NAME: usize = 64;
-    let folded =
-        |symbol| (session.names.bytes(symbol).len() <= LONGEST_NAME).then(|| session.names.text(symbol).to_lowercase());
-    let Some(wrong) = folded(wrong) else { return diagnostic };
+    let folded = |symbol| {
+        (session.names.bytes(symbol).len() <= LONGEST_NAME)
+            .then(|| session.names.text(symbol).to_lowercase())
+    };
+    let Some(wrong) = folded(wrong) else {
+        return diagnostic;
+    };
     let distance = |candidate| Some((strsim::osa_distance(&wrong, &folded(candidate)?), candidate));
     match candidates.take(MOST_CANDIDATES).filter_map(distance).min() {
         Some((distance, best)) if distance <= wrong.len() / 3 => {
@@ -127,23 +175,40 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn subroutine(&mut self) {
-        let Subroutine { kind, result, name, ref body, end, .. } = *self.subroutine;
+        let Subroutine {
+            kind,
+            result,
+            name,
+            ref body,
+            end,
+            ..
+        } = *self.subroutine;
         check_variables(self.session, self.scope.subroutine, self.interfaces);
         check_type_name(self.session, result, name.span, self.interfaces);
         if kind == SubroutineKind::Constructor && result != Type::Class(self.class.name.symbol) {
-            let message = format!("a constructor's type is its own class, {}", self.name(self.class.name.symbol));
+            let message = format!(
+                "a constructor's type is its own class, {}",
+                self.name(self.class.name.symbol)
+            );
             self.session.error(name.span, message);
         }
-        let message = format!("{} can reach its end without a 'return'", self.name(name.symbol));
+        let message = format!(
+            "{} can reach its end without a 'return'",
+            self.name(name.symbol)
+        );
         match self.block(body) {
             Flow::Open if result == Type::Void => {
-                self.session.report(Diagnostic::error(end, message).with_help("a void subroutine ends with 'return;'"));
+                self.session.report(
+                    Diagnostic::error(end, message)
+                        .with_help("a void subroutine ends with 'return;'"),
+                );
             }
             Flow::Open => self.session.error(end, message),
             Flow::Skippable => self.session.warn(Warning::ReturnType, end, message),
             Flow::Endless | Flow::Closed => {}
         }
-        self.usage.report_unused(self.session, self.scope.subroutine);
+        self.usage
+            .report_unused(self.session, self.scope.subroutine);
     }
 
     fn name(&self, symbol: Symbol) -> String {
@@ -151,6 +216,9 @@ impl Checker<'_> {
     }
 
     fn warn(&mut self, warning: Warning, diagnostic: Diagnostic) {
-        self.session.report(Diagnostic { warning: Some(warning), ..diagnostic });
+        self.session.report(Diagnostic {
+            warning: Some(warning),
+            ..diagnostic
+        });
     }
 }

@@ -28,7 +28,11 @@ impl Checker<'_> {
         let (mut flow, mut is_reported) = (Flow::Open, false);
         for statement in block {
             if flow == Flow::Closed && !std::mem::replace(&mut is_reported, true) {
-                self.session.warn(Warning::UnreachableStatement, statement.span, "this statement is unreachable");
+                self.session.warn(
+                    Warning::UnreachableStatement,
+                    statement.span,
+                    "this statement is unreachable",
+                );
             }
             flow = flow.max(limits::with_stack(|| self.statement(statement)));
         }
@@ -39,9 +43,18 @@ impl Checker<'_> {
         match &statement.kind {
             StatementKind::Let { target, value } => self.assignment(*target, *value),
             StatementKind::Do(call) => drop(self.call(*call)),
-            StatementKind::If { arms, otherwise } => return self.branches(arms, otherwise.as_ref()),
-            StatementKind::While { condition, body } => return self.repetition(Some(*condition), body, &Vec::new()),
-            StatementKind::For { start, condition, step, body } => {
+            StatementKind::If { arms, otherwise } => {
+                return self.branches(arms, otherwise.as_ref());
+            }
+            StatementKind::While { condition, body } => {
+                return self.repetition(Some(*condition), body, &Vec::new());
+            }
+            StatementKind::For {
+                start,
+                condition,
+                step,
+                body,
+            } => {
                 self.block(start);
                 return self.repetition(*condition, body, step);
             }
@@ -53,7 +66,9 @@ impl Checker<'_> {
                 match (self.loops.last_mut(), &statement.kind) {
                     (Some(innermost), StatementKind::Break) => innermost.has_break = true,
                     (Some(innermost), _) => innermost.has_continue = true,
-                    (None, _) => self.session.error(statement.span, "this statement is outside any loop"),
+                    (None, _) => self
+                        .session
+                        .error(statement.span, "this statement is outside any loop"),
                 }
                 return Flow::Closed;
             }
@@ -71,7 +86,9 @@ impl Checker<'_> {
         let given = self.value(value);
         if let Some(variable) = variable {
             self.usage.set(variable);
-            self.expect(variable.ty, value, given, Use::Assigned, |checker| format!("{} has type", checker.name(name)));
+            self.expect(variable.ty, value, given, Use::Assigned, |checker| {
+                format!("{} has type", checker.name(name))
+            });
         }
     }
 
@@ -91,14 +108,19 @@ impl Checker<'_> {
 
     fn repetition(&mut self, condition: Option<ExprId>, body: &Block, step: &Block) -> Flow {
         self.usage.enter_loop();
-        condition.into_iter().for_each(|condition| self.loop_condition(condition));
+        condition
+            .into_iter()
+            .for_each(|condition| self.loop_condition(condition));
         self.loops.push(Loop::default());
         let flow = self.block(body);
-        let Loop { has_break, has_continue } = self.loops.pop().unwrap_or_default();
+        let Loop {
+            has_break,
+            has_continue,
+        } = self.loops.pop().unwrap_or_default();
         self.block(step);
         self.usage.leave(self.session);
-        let is_always_true =
-            condition.is_none_or(|id| matches!(self.class.expressions[id].kind, ExprKind::Boolean(true)));
+        let is_always_true = condition
+            .is_none_or(|id| matches!(self.class.expressions[id].kind, ExprKind::Boolean(true)));
         match flow {
             _ if has_break => Flow::Open,
             _ if is_always_true => Flow::Endless,
@@ -111,7 +133,10 @@ impl Checker<'_> {
         let value = self.value(condition);
         let is_object = matches!(value, Value::Of(Type::Class(class)) if self.interfaces.class(class).is_some());
         if value.is_number() || is_object || matches!(value, Value::Text | Value::Null) {
-            let message = format!("this loop's condition is {}, not a boolean", value.describe(&self.session.names));
+            let message = format!(
+                "this loop's condition is {}, not a boolean",
+                value.describe(&self.session.names)
+            );
             let warning = Diagnostic::warning(self.class.expressions[condition].span, message);
             self.warn(
                 Warning::WhileCondition,
@@ -122,18 +147,29 @@ impl Checker<'_> {
 
     fn return_value(&mut self, value: Option<ExprId>, span: Span) {
         let name = self.name(self.subroutine.name.symbol);
-        let is_this = value.is_some_and(|value| matches!(self.class.expressions[value].kind, ExprKind::This));
-        match (self.subroutine.result, value.map(|value| (value, self.value(value)))) {
+        let is_this =
+            value.is_some_and(|value| matches!(self.class.expressions[value].kind, ExprKind::This));
+        match (
+            self.subroutine.result,
+            value.map(|value| (value, self.value(value))),
+        ) {
             _ if self.subroutine.kind == SubroutineKind::Constructor && !is_this => {
                 self.session.error(span, "a constructor must return 'this'");
             }
             (Type::Void, None) => {}
-            (Type::Void, Some(_)) => self.session.error(span, format!("{name} is void, so it cannot return a value")),
+            (Type::Void, Some(_)) => self
+                .session
+                .error(span, format!("{name} is void, so it cannot return a value")),
             (ty, None) => {
-                let message = format!("{name} must return a value of type '{}'", ty.text(&self.session.names));
+                let message = format!(
+                    "{name} must return a value of type '{}'",
+                    ty.text(&self.session.names)
+                );
                 self.session.error(span, message);
             }
-            (ty, Some((id, given))) => self.expect(ty, id, given, Use::Passed, |_| format!("{name} returns")),
+            (ty, Some((id, given))) => {
+                self.expect(ty, id, given, Use::Passed, |_| format!("{name} returns"))
+            }
         }
     }
 }

@@ -52,13 +52,13 @@ impl Value {
     pub fn clashes_with(self, wanted: Type, how: Use, names: &Interner) -> bool {
         let is = |ty, name: &str| matches!(ty, Type::Class(class) if names.bytes(class) == name.as_bytes());
         // By convention a class's name starts with a capital. Others, like 'bool', are misnamed types.
-        let is_class =
-            |ty: Type| ty.text(names).starts_with(char::is_uppercase) && !is(ty, "Array") && !is(ty, "Object");
+        let is_class = |ty: Type| {
+            ty.text(names).starts_with(char::is_uppercase) && !is(ty, "Array") && !is(ty, "Object")
+        };
         match (wanted, self) {
             (Type::Int | Type::Char | Type::Boolean, Value::Text) => true,
-            (Type::Int | Type::Char, Value::Truth) | (Type::Int | Type::Char | Type::Boolean, Value::Null) => {
-                how == Use::Assigned
-            }
+            (Type::Int | Type::Char, Value::Truth)
+            | (Type::Int | Type::Char | Type::Boolean, Value::Null) => how == Use::Assigned,
             (Type::Char | Type::Boolean, Value::Of(ty)) => is_class(ty),
             (Type::Int, Value::Of(ty)) => is(ty, "String"),
             _ if !is_class(wanted) => false,

@@ -53,23 +53,46 @@ impl Usage {
 
     fn report_if_unset(&mut self, session: &mut Session, variable: &Variable, span: Span) {
         let place = variable.name.span.start;
-        if variable.kind == VariableKind::Local && !self.set.contains(&place) && self.reported.insert(place) {
-            let message = format!("{} is read before it is set, so it is 0", name(session, variable.name.symbol));
-            session.report(Diagnostic { warning: Some(Warning::Uninitialized), ..Diagnostic::warning(span, message) });
+        if variable.kind == VariableKind::Local
+            && !self.set.contains(&place)
+            && self.reported.insert(place)
+        {
+            let message = format!(
+                "{} is read before it is set, so it is 0",
+                name(session, variable.name.symbol)
+            );
+            session.report(Diagnostic {
+                warning: Some(Warning::Uninitialized),
+                ..Diagnostic::warning(span, message)
+            });
         }
     }
 
     pub fn report_unused(&self, session: &mut Session, table: &SymbolTable) {
-        for variable in table.variables.iter().filter(|variable| !self.read.contains(&variable.name.span.start)) {
+        for variable in table
+            .variables
+            .iter()
+            .filter(|variable| !self.read.contains(&variable.name.span.start))
+        {
             let (warning, what) = match variable.kind {
                 _ if session.names.bytes(variable.name.symbol) == b"this" => continue,
                 VariableKind::Argument => (Warning::UnusedParameter, "is unused"),
-                _ if !self.set.contains(&variable.name.span.start) => (Warning::UnusedVariable, "is unused"),
+                _ if !self.set.contains(&variable.name.span.start) => {
+                    (Warning::UnusedVariable, "is unused")
+                }
                 VariableKind::Local => (Warning::UnusedButSetVariable, "is set but never used"),
                 VariableKind::Field | VariableKind::Static => continue,
             };
-            let kind = if variable.kind == VariableKind::Local { "variable" } else { variable.kind.text() };
-            session.warn(warning, variable.name.span, format!("{kind} {} {what}", name(session, variable.name.symbol)));
+            let kind = if variable.kind == VariableKind::Local {
+                "variable"
+            } else {
+                variable.kind.text()
+            };
+            session.warn(
+                warning,
+                variable.name.span,
+                format!("{kind} {} {what}", name(session, variable.name.symbol)),
+            );
         }
     }
 }

@@ -12,7 +12,9 @@ impl Parser<'_> {
         let class = self.rule("class", Self::class)?;
         if !self.is(TokenKind::End) {
             let error = self.mismatch("the end of the file");
-            self.fail(error.with_help("a file holds one class; is there a '}' too many before this?"));
+            self.fail(
+                error.with_help("a file holds one class; is there a '}' too many before this?"),
+            );
         }
         Ok(class)
     }
@@ -23,7 +25,13 @@ impl Parser<'_> {
         let name = self.name("the class's name")?;
         self.expect(Punct::LeftBrace)?;
         let (variables, subroutines, expressions) = Default::default();
-        let mut class = Class { name, variables, subroutines, expressions, is_damaged: false };
+        let mut class = Class {
+            name,
+            variables,
+            subroutines,
+            expressions,
+            is_damaged: false,
+        };
         while !self.is(Punct::RightBrace) && !self.is(TokenKind::End) {
             if self.member(&mut class).is_err() {
                 class.is_damaged = true;
@@ -31,11 +39,17 @@ impl Parser<'_> {
             }
         }
         class.is_damaged |= self.expect(Punct::RightBrace).is_err() || !self.is(TokenKind::End);
-        Ok(Class { expressions: std::mem::take(&mut self.expressions), ..class })
+        Ok(Class {
+            expressions: std::mem::take(&mut self.expressions),
+            ..class
+        })
     }
 
     pub(super) fn starts_subroutine(&self) -> bool {
-        matches!(self.peek(), TokenKind::Keyword(Keyword::Constructor | Keyword::Function | Keyword::Method))
+        matches!(
+            self.peek(),
+            TokenKind::Keyword(Keyword::Constructor | Keyword::Function | Keyword::Method)
+        )
     }
 
     pub(super) fn starts_member(&self) -> bool {
@@ -44,13 +58,24 @@ impl Parser<'_> {
 
     fn member(&mut self, class: &mut Class) -> Parsed<()> {
         if self.starts_subroutine() {
-            class.subroutines.push(self.rule("subroutineDec", Self::subroutine)?);
+            class
+                .subroutines
+                .push(self.rule("subroutineDec", Self::subroutine)?);
         } else if self.starts_member() {
             if !class.subroutines.is_empty() {
-                self.fail(Diagnostic::error(self.span(), "statics and fields come before the first subroutine"));
+                self.fail(Diagnostic::error(
+                    self.span(),
+                    "statics and fields come before the first subroutine",
+                ));
             }
-            let kind = if self.is(Keyword::Static) { VariableKind::Static } else { VariableKind::Field };
-            self.rule("classVarDec", |parser| parser.variables(kind, &mut class.variables))?;
+            let kind = if self.is(Keyword::Static) {
+                VariableKind::Static
+            } else {
+                VariableKind::Field
+            };
+            self.rule("classVarDec", |parser| {
+                parser.variables(kind, &mut class.variables)
+            })?;
         } else {
             return Err(self.expected("'static', 'field', 'constructor', 'function' or 'method'"));
         }
@@ -62,9 +87,16 @@ impl Parser<'_> {
         self.advance();
         let ty = self.variable_type()?;
         loop {
-            declarations.push(Declaration { kind, ty, name: self.name("a variable's name")? });
+            declarations.push(Declaration {
+                kind,
+                ty,
+                name: self.name("a variable's name")?,
+            });
             if self.is(Punct::Equal) {
-                return Err(self.fail(self.mismatch("';'").with_help("give a variable its value with 'let'")));
+                return Err(self.fail(
+                    self.mismatch("';'")
+                        .with_help("give a variable its value with 'let'"),
+                ));
             }
             if !self.accept(Punct::Comma) {
                 return self.semicolon();
@@ -93,33 +125,59 @@ impl Parser<'_> {
             _ => SubroutineKind::Method,
         };
         self.advance();
-        let result = if self.accept(Keyword::Void) { Type::Void } else { self.variable_type()? };
+        let result = if self.accept(Keyword::Void) {
+            Type::Void
+        } else {
+            self.variable_type()?
+        };
         let name = self.name("the subroutine's name, after its type")?;
         self.expect(Punct::LeftParen)?;
         let parameters = self.rule("parameterList", |parser| parser.list(Self::parameter))?;
         let end = self.expect(Punct::RightParen)?;
         let (locals, body) = Default::default();
-        let mut subroutine = Subroutine { kind, result, name, parameters, locals, body, end, is_damaged: false };
+        let mut subroutine = Subroutine {
+            kind,
+            result,
+            name,
+            parameters,
+            locals,
+            body,
+            end,
+            is_damaged: false,
+        };
         let losses = self.losses;
-        if self.rule("subroutineBody", |parser| parser.body(&mut subroutine)).is_err() {
+        if self
+            .rule("subroutineBody", |parser| parser.body(&mut subroutine))
+            .is_err()
+        {
             self.recover(Self::starts_member);
         }
-        Ok(Subroutine { is_damaged: self.losses > losses, ..subroutine })
+        Ok(Subroutine {
+            is_damaged: self.losses > losses,
+            ..subroutine
+        })
     }
 
     /// parameter: type name
     fn parameter(&mut self) -> Parsed<Declaration> {
-        let (ty, name) = (self.variable_type()?, self.name("a parameter's name, after its type")?);
-        Ok(Declaration { kind: VariableKind::Argument, ty, name })
+        let (ty, name) = (
+            self.variable_type()?,
+            self.name("a parameter's name, after its type")?,
+        );
+        Ok(Declaration {
+            kind: VariableKind::Argument,
+            ty,
+            name,
+        })
     }
 
     /// body: `{` variables* statements `}`
     fn body(&mut self, subroutine: &mut Subroutine) -> Parsed<()> {
         self.expect(Punct::LeftBrace)?;
         while self.is(Keyword::Var) {
-            if let Err(Lost) =
-                self.rule("varDec", |parser| parser.variables(VariableKind::Local, &mut subroutine.locals))
-            {
+            if let Err(Lost) = self.rule("varDec", |parser| {
+                parser.variables(VariableKind::Local, &mut subroutine.locals)
+            }) {
                 self.recover(Self::can_resume_statements);
             }
         }

@@ -29,7 +29,9 @@ impl Parser<'_> {
             let must_wait = |earlier: BinaryOp| {
                 has_precedence && next.is_some_and(|(op, _)| op.precedence() > earlier.precedence())
             };
-            while let Some((left, op, span)) = waiting.pop_if(|(_, earlier, _)| !must_wait(*earlier)) {
+            while let Some((left, op, span)) =
+                waiting.pop_if(|(_, earlier, _)| !must_wait(*earlier))
+            {
                 operand = self.add(ExprKind::Binary(op, left, operand), span);
             }
             let Some((op, span)) = next else { break };
@@ -42,9 +44,14 @@ impl Parser<'_> {
     }
 
     fn operator(&mut self) -> Option<(BinaryOp, Span)> {
-        let TokenKind::Punct(punct) = self.peek() else { return None };
+        let TokenKind::Punct(punct) = self.peek() else {
+            return None;
+        };
         let op = BinaryOp::of(punct)?;
-        if matches!(op, BinaryOp::LessEqual | BinaryOp::GreaterEqual | BinaryOp::NotEqual) {
+        if matches!(
+            op,
+            BinaryOp::LessEqual | BinaryOp::GreaterEqual | BinaryOp::NotEqual
+        ) {
             self.extension(&format!("'{}'", op.text()));
         }
         Some((op, self.advance()))
@@ -60,18 +67,32 @@ impl Parser<'_> {
         {
             return;
         }
-        let Some(pair) = operators.windows(2).find(|pair| pair[1].0.precedence() > pair[0].0.precedence()) else {
+        let Some(pair) = operators
+            .windows(2)
+            .find(|pair| pair[1].0.precedence() > pair[0].0.precedence())
+        else {
             return;
         };
         let (earlier, later) = (pair[0].0.text(), pair[1].0.text());
         let (message, help) = if self.dialect.precedence {
-            (format!("'{later}' is done before '{earlier}' here, but after it in standard Jack"), "add parentheses")
+            (
+                format!("'{later}' is done before '{earlier}' here, but after it in standard Jack"),
+                "add parentheses",
+            )
         } else {
-            let message = format!("'{earlier}' is done before '{later}' here, because Jack works from left to right");
-            (message, "add parentheses, or use --precedence to group as C does")
+            let message = format!(
+                "'{earlier}' is done before '{later}' here, because Jack works from left to right"
+            );
+            (
+                message,
+                "add parentheses, or use --precedence to group as C does",
+            )
         };
         let warning = Diagnostic::warning(pair[1].1, message).with_help(help);
-        self.session.report(Diagnostic { warning: Some(Warning::Parentheses), ..warning });
+        self.session.report(Diagnostic {
+            warning: Some(Warning::Parentheses),
+            ..warning
+        });
     }
 
     fn term(&mut self) -> Parsed<ExprId> {
@@ -123,7 +144,11 @@ impl Parser<'_> {
     /// Further suffixes, which are an extension.
     fn chain(&mut self, mut term: ExprId) -> Parsed<ExprId> {
         let span = self.span();
-        let what = if self.is(Punct::Dot) { "a call on the value of an expression" } else { "indexing an expression" };
+        let what = if self.is(Punct::Dot) {
+            "a call on the value of an expression"
+        } else {
+            "indexing an expression"
+        };
         let first = term;
         while let Some(longer) = self.suffix(term)? {
             term = longer;
@@ -139,7 +164,10 @@ impl Parser<'_> {
         if self.accept(Punct::LeftBracket) {
             let index = self.expression()?;
             self.expect(Punct::RightBracket)?;
-            Ok(Some(self.add(ExprKind::Element { array: term, index }, self.expressions[term].span)))
+            Ok(Some(self.add(
+                ExprKind::Element { array: term, index },
+                self.expressions[term].span,
+            )))
         } else if self.accept(Punct::Dot) {
             let name = self.name("a subroutine's name")?;
             if !self.is(Punct::LeftParen) {
@@ -157,6 +185,13 @@ impl Parser<'_> {
         self.advance();
         let arguments = self.rule("expressionList", |parser| parser.list(Self::expression))?;
         self.expect(Punct::RightParen)?;
-        Ok(self.add(ExprKind::Call { receiver, name: name.symbol, arguments }, name.span))
+        Ok(self.add(
+            ExprKind::Call {
+                receiver,
+                name: name.symbol,
+                arguments,
+            },
+            name.span,
+        ))
     }
 }

@@ -38,8 +38,17 @@ impl Syntax {
         let errors = session.error_count();
         let tokens = lex(session, file, dialect);
         let (events, expressions, last_error) = Default::default();
-        let mut parser =
-            Parser { session, dialect, tokens: &tokens, at: 0, depth: 0, events, expressions, last_error, losses: 0 };
+        let mut parser = Parser {
+            session,
+            dialect,
+            tokens: &tokens,
+            at: 0,
+            depth: 0,
+            events,
+            expressions,
+            last_error,
+            losses: 0,
+        };
         let class = parser.file().ok();
         let events = parser.events;
         Syntax {
@@ -77,7 +86,9 @@ impl Parser<'_> {
     }
 
     fn peek_second(&self) -> TokenKind {
-        self.tokens.get(self.at + 1).map_or(TokenKind::End, |token| token.kind)
+        self.tokens
+            .get(self.at + 1)
+            .map_or(TokenKind::End, |token| token.kind)
     }
 
     fn span(&self) -> Span {
@@ -103,7 +114,11 @@ impl Parser<'_> {
 
     fn expect(&mut self, kind: impl Into<TokenKind>) -> Parsed<Span> {
         let kind = kind.into();
-        if self.is(kind) { Ok(self.advance()) } else { Err(self.expected(&quoted(&kind.text(&self.session.names)))) }
+        if self.is(kind) {
+            Ok(self.advance())
+        } else {
+            Err(self.expected(&quoted(&kind.text(&self.session.names))))
+        }
     }
 
     /// A missing semicolon is shown where it belongs, and parsing goes on if the rest can stand without it.
@@ -113,19 +128,33 @@ impl Parser<'_> {
         }
         let previous = self.tokens[self.at - 1].span;
         let message = format!("expected ';' before {}", self.found());
-        let lost = self.fail(Diagnostic::error(previous.start.plus(previous.len), message));
-        if self.starts_statement() || self.starts_member() || self.is(Punct::RightBrace) { Ok(()) } else { Err(lost) }
+        let lost = self.fail(Diagnostic::error(
+            previous.start.plus(previous.len),
+            message,
+        ));
+        if self.starts_statement() || self.starts_member() || self.is(Punct::RightBrace) {
+            Ok(())
+        } else {
+            Err(lost)
+        }
     }
 
     fn name(&mut self, what: &str) -> Parsed<Name> {
         match self.peek() {
-            TokenKind::Identifier(symbol) => Ok(Name { symbol, span: self.advance() }),
+            TokenKind::Identifier(symbol) => Ok(Name {
+                symbol,
+                span: self.advance(),
+            }),
             _ => Err(self.expected(what)),
         }
     }
 
     /// Parses one rule of the grammar, and records it in the parse tree.
-    fn rule<T>(&mut self, name: &'static str, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn rule<T>(
+        &mut self,
+        name: &'static str,
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         self.events.push(Event::Open(name));
         let result = parse(self);
         self.events.push(Event::Close);
@@ -147,7 +176,10 @@ impl Parser<'_> {
     /// Parses something that may contain itself.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth == limits::NESTING {
-            self.fail(Diagnostic::error(self.span(), format!("this is nested more than {} deep", limits::NESTING)));
+            self.fail(Diagnostic::error(
+                self.span(),
+                format!("this is nested more than {} deep", limits::NESTING),
+            ));
             self.give_up();
             return Err(Lost);
         }
@@ -173,8 +205,15 @@ impl Parser<'_> {
 
     fn mismatch(&self, what: &str) -> Diagnostic {
         // The end of the file may be on a line of its own, which shows nothing.
-        let at = if self.is(TokenKind::End) { self.at.saturating_sub(1) } else { self.at };
-        Diagnostic::error(self.tokens[at].span, format!("expected {what}, found {}", self.found()))
+        let at = if self.is(TokenKind::End) {
+            self.at.saturating_sub(1)
+        } else {
+            self.at
+        };
+        Diagnostic::error(
+            self.tokens[at].span,
+            format!("expected {what}, found {}", self.found()),
+        )
     }
 
     fn expected(&mut self, what: &str) -> Lost {
@@ -201,7 +240,10 @@ impl Parser<'_> {
     fn recover(&mut self, can_resume: impl Fn(&Self) -> bool) {
         self.losses += 1;
         let mut open_braces = 0_usize;
-        while !(self.is(TokenKind::End) || self.starts_subroutine() || open_braces == 0 && can_resume(self)) {
+        while !(self.is(TokenKind::End)
+            || self.starts_subroutine()
+            || open_braces == 0 && can_resume(self))
+        {
             open_braces += usize::from(self.is(Punct::LeftBrace));
             open_braces = open_braces.saturating_sub(usize::from(self.is(Punct::RightBrace)));
             self.advance();

@@ -11,7 +11,10 @@ impl Parser<'_> {
     pub(super) fn statements(&mut self) -> Parsed<Block> {
         self.rule("statements", |parser| {
             let mut block = Vec::new();
-            while !(parser.is(Punct::RightBrace) || parser.is(TokenKind::End) || parser.starts_subroutine()) {
+            while !(parser.is(Punct::RightBrace)
+                || parser.is(TokenKind::End)
+                || parser.starts_subroutine())
+            {
                 let span = parser.span();
                 match parser.statement() {
                     Ok(kind) => block.push(Statement { kind, span }),
@@ -25,7 +28,10 @@ impl Parser<'_> {
     /// block: `{` statements `}`
     fn block(&mut self) -> Parsed<Block> {
         if !self.accept(Punct::LeftBrace) {
-            return Err(self.fail(self.mismatch("'{'").with_help("Jack needs braces even around one statement")));
+            return Err(self.fail(
+                self.mismatch("'{'")
+                    .with_help("Jack needs braces even around one statement"),
+            ));
         }
         let block = self.nested(Self::statements)?;
         self.expect(Punct::RightBrace)?;
@@ -34,7 +40,10 @@ impl Parser<'_> {
 
     pub(super) fn starts_statement(&self) -> bool {
         use Keyword::{Do, If, Let, Return, Var, While};
-        matches!(self.peek(), TokenKind::Keyword(Let | Do | If | While | Return | Var))
+        matches!(
+            self.peek(),
+            TokenKind::Keyword(Let | Do | If | While | Return | Var)
+        )
     }
 
     pub(super) fn can_resume_statements(&self) -> bool {
@@ -49,30 +58,41 @@ impl Parser<'_> {
             _ => b"",
         };
         match (self.peek(), word, self.peek_second()) {
-            (TokenKind::Keyword(Keyword::Let), ..) => self.terminated("letStatement", Self::assignment),
+            (TokenKind::Keyword(Keyword::Let), ..) => {
+                self.terminated("letStatement", Self::assignment)
+            }
             (TokenKind::Keyword(Keyword::Do), ..) => self.terminated("doStatement", Self::do_call),
-            (TokenKind::Keyword(Keyword::Return), ..) => self.terminated("returnStatement", Self::return_value),
+            (TokenKind::Keyword(Keyword::Return), ..) => {
+                self.terminated("returnStatement", Self::return_value)
+            }
             (TokenKind::Keyword(Keyword::If), ..) => self.rule("ifStatement", Self::if_statement),
-            (TokenKind::Keyword(Keyword::While), ..) => self.rule("whileStatement", Self::while_statement),
+            (TokenKind::Keyword(Keyword::While), ..) => {
+                self.rule("whileStatement", Self::while_statement)
+            }
             (TokenKind::Keyword(Keyword::Var), ..) => {
-                let lost =
-                    self.fail(Diagnostic::error(self.span(), "variables are declared before the first statement"));
+                let lost = self.fail(Diagnostic::error(
+                    self.span(),
+                    "variables are declared before the first statement",
+                ));
                 self.advance();
                 Err(lost)
             }
-            (_, b"for", TokenKind::Punct(Punct::LeftParen)) => self.rule("forStatement", Self::for_statement),
-            (_, b"break", _) => {
-                self.terminated("breakStatement", |parser| parser.jump("'break'", StatementKind::Break))
+            (_, b"for", TokenKind::Punct(Punct::LeftParen)) => {
+                self.rule("forStatement", Self::for_statement)
             }
-            (_, b"continue", _) => {
-                self.terminated("continueStatement", |parser| parser.jump("'continue'", StatementKind::Continue))
-            }
+            (_, b"break", _) => self.terminated("breakStatement", |parser| {
+                parser.jump("'break'", StatementKind::Break)
+            }),
+            (_, b"continue", _) => self.terminated("continueStatement", |parser| {
+                parser.jump("'continue'", StatementKind::Continue)
+            }),
             (first, _, second) => {
                 let error = self.mismatch("a statement");
                 Err(self.fail(match (first, second) {
-                    (TokenKind::Identifier(_), TokenKind::Punct(Punct::Equal | Punct::LeftBracket)) => {
-                        error.with_help("an assignment starts with 'let'")
-                    }
+                    (
+                        TokenKind::Identifier(_),
+                        TokenKind::Punct(Punct::Equal | Punct::LeftBracket),
+                    ) => error.with_help("an assignment starts with 'let'"),
                     (TokenKind::Identifier(_), TokenKind::Punct(Punct::Dot | Punct::LeftParen)) => {
                         error.with_help("a call that stands alone starts with 'do'")
                     }
@@ -104,10 +124,16 @@ impl Parser<'_> {
         self.accept(Keyword::Let);
         let target = self.named_term("a variable")?;
         if let ExprKind::Call { .. } = self.expressions[target].kind {
-            return Err(self.fail(Diagnostic::error(self.expressions[target].span, "cannot assign to a call")));
+            return Err(self.fail(Diagnostic::error(
+                self.expressions[target].span,
+                "cannot assign to a call",
+            )));
         }
         self.expect(Punct::Equal)?;
-        Ok(StatementKind::Let { target, value: self.expression()? })
+        Ok(StatementKind::Let {
+            target,
+            value: self.expression()?,
+        })
     }
 
     /// do-call: `do` call
@@ -120,7 +146,10 @@ impl Parser<'_> {
         };
         match self.expressions[call].kind {
             ExprKind::Call { .. } => Ok(StatementKind::Do(call)),
-            _ => Err(self.fail(Diagnostic::error(self.expressions[call].span, "'do' is followed by a call"))),
+            _ => Err(self.fail(Diagnostic::error(
+                self.expressions[call].span,
+                "'do' is followed by a call",
+            ))),
         }
     }
 
@@ -128,7 +157,11 @@ impl Parser<'_> {
     fn return_value(&mut self) -> Parsed<StatementKind> {
         self.advance();
         let is_bare = self.is(Punct::Semicolon) || self.is(Punct::RightBrace);
-        Ok(StatementKind::Return(if is_bare { None } else { Some(self.expression()?) }))
+        Ok(StatementKind::Return(if is_bare {
+            None
+        } else {
+            Some(self.expression()?)
+        }))
     }
 
     fn jump(&mut self, word: &str, statement: StatementKind) -> Parsed<StatementKind> {
@@ -149,12 +182,22 @@ impl Parser<'_> {
     fn if_statement(&mut self) -> Parsed<StatementKind> {
         let mut arms = Vec::new();
         loop {
-            arms.push(Arm { span: self.advance(), condition: self.condition()?, body: self.block()? });
+            arms.push(Arm {
+                span: self.advance(),
+                condition: self.condition()?,
+                body: self.block()?,
+            });
             if !self.accept(Keyword::Else) {
-                return Ok(StatementKind::If { arms, otherwise: None });
+                return Ok(StatementKind::If {
+                    arms,
+                    otherwise: None,
+                });
             }
             if !self.is(Keyword::If) {
-                return Ok(StatementKind::If { arms, otherwise: Some(self.block()?) });
+                return Ok(StatementKind::If {
+                    arms,
+                    otherwise: Some(self.block()?),
+                });
             }
             self.extension("'else if'");
         }
@@ -163,7 +206,10 @@ impl Parser<'_> {
     /// while-statement: `while` condition block
     fn while_statement(&mut self) -> Parsed<StatementKind> {
         self.advance();
-        Ok(StatementKind::While { condition: self.condition()?, body: self.block()? })
+        Ok(StatementKind::While {
+            condition: self.condition()?,
+            body: self.block()?,
+        })
     }
 
     /// for-statement: `for` `(` clause? `;` expression? `;` clause? `)` block
@@ -172,10 +218,19 @@ impl Parser<'_> {
         self.advance();
         self.expect(Punct::LeftParen)?;
         let start = self.clause(Punct::Semicolon)?;
-        let condition = if self.is(Punct::Semicolon) { None } else { Some(self.expression()?) };
+        let condition = if self.is(Punct::Semicolon) {
+            None
+        } else {
+            Some(self.expression()?)
+        };
         self.expect(Punct::Semicolon)?;
         let step = self.clause(Punct::RightParen)?;
-        Ok(StatementKind::For { start, condition, step, body: self.block()? })
+        Ok(StatementKind::For {
+            start,
+            condition,
+            step,
+            body: self.block()?,
+        })
     }
 
     /// clause: assignment | do-call
@@ -184,7 +239,11 @@ impl Parser<'_> {
             return Ok(Vec::new());
         }
         let span = self.span();
-        let kind = if self.is(Keyword::Do) { self.do_call()? } else { self.assignment()? };
+        let kind = if self.is(Keyword::Do) {
+            self.do_call()?
+        } else {
+            self.assignment()?
+        };
         self.expect(end)?;
         Ok(vec![Statement { kind, span }])
     }

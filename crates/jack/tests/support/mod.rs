@@ -19,10 +19,15 @@ pub fn build(files: &[(String, String)], dialect: Dialect) -> (Session, Option<P
     session.warnings.all = true;
     let mut add = |extension: &str| -> Vec<_> {
         let files = files.iter().filter(|file| file.0.ends_with(extension));
-        files.map(|(name, text)| input::add(&mut session, name.clone(), text.clone().into_bytes()).unwrap()).collect()
+        files
+            .map(|(name, text)| {
+                input::add(&mut session, name.clone(), text.clone().into_bytes()).unwrap()
+            })
+            .collect()
     };
     let (jack, vm) = (add(".jack"), add(".vm"));
-    let program = Project::compile_files(&mut session, &jack, &vm, true, dialect).link(&mut session);
+    let program =
+        Project::compile_files(&mut session, &jack, &vm, true, dialect).link(&mut session);
     (session, program)
 }
 
@@ -35,7 +40,12 @@ pub struct Outcome {
 }
 
 /// Runs on the VM emulator, or on the CPU after translation with some `effort`.
-pub fn run(session: &mut Session, program: &Program, effort: Option<Effort>, typed: &str) -> Outcome {
+pub fn run(
+    session: &mut Session,
+    program: &Program,
+    effort: Option<Effort>,
+    typed: &str,
+) -> Outcome {
     let machine: Option<Box<dyn Machine>> = match effort {
         None => Vm::new(session, program.clone(), Setting::Program).map(|vm| Box::new(vm) as _),
         Some(effort) => translate(session, program, effort)
@@ -43,19 +53,43 @@ pub fn run(session: &mut Session, program: &Program, effort: Option<Effort>, typ
             .map(|rom| Box::new(Cpu::new(rom, Setting::Program)) as _),
     };
     let machine = machine.unwrap_or_else(|| panic!("{}", session.render_diagnostics(Style::Plain)));
-    let keyboard = Keyboard::new(KeyScript::default(), Some(Box::new(VecDeque::from_iter(typed.bytes()))));
+    let keyboard = Keyboard::new(
+        KeyScript::default(),
+        Some(Box::new(VecDeque::from_iter(typed.bytes()))),
+    );
     let mut text = Vec::new();
-    let options = Options { max_steps: Some(MOST_STEPS), text: Some(&mut text), ..Options::default() };
+    let options = Options {
+        max_steps: Some(MOST_STEPS),
+        text: Some(&mut text),
+        ..Options::default()
+    };
     let mut run = Run::new(session, machine, keyboard, options);
     let end = run.to_end();
-    let memory =
-        run.machine().ram().words()[quad_hack::memory::HEAP.into()..quad_hack::memory::KEYBOARD.into()].to_vec();
-    Outcome { text: String::from_utf8(text).unwrap(), end, memory }
+    let memory = run.machine().ram().words()
+        [quad_hack::memory::HEAP.into()..quad_hack::memory::KEYBOARD.into()]
+        .to_vec();
+    Outcome {
+        text: String::from_utf8(text).unwrap(),
+        end,
+        memory,
+    }
 }
 
 /// Checks that Hack code, plain and optimised, does what the VM emulator did.
-pub fn assert_hack_agrees(session: &mut Session, program: &Program, typed: &str, expected: &Outcome, context: &str) {
-    let message = |end: &End| if let End::Fault(fault) = end { fault.message.clone() } else { format!("{end:?}") };
+pub fn assert_hack_agrees(
+    session: &mut Session,
+    program: &Program,
+    typed: &str,
+    expected: &Outcome,
+    context: &str,
+) {
+    let message = |end: &End| {
+        if let End::Fault(fault) = end {
+            fault.message.clone()
+        } else {
+            format!("{end:?}")
+        }
+    };
     for effort in [Effort::Plain, Effort::Optimized] {
         let actual = run(session, program, Some(effort), typed);
         assert_eq!(
@@ -63,7 +97,14 @@ pub fn assert_hack_agrees(session: &mut Session, program: &Program, typed: &str,
             (&expected.text, message(&expected.end)),
             "{effort:?}: {context}"
         );
-        let difference = actual.memory.iter().zip(&expected.memory).position(|(actual, expected)| actual != expected);
-        assert_eq!(difference, None, "{effort:?}: the offset in the heap of a word that differs: {context}");
+        let difference = actual
+            .memory
+            .iter()
+            .zip(&expected.memory)
+            .position(|(actual, expected)| actual != expected);
+        assert_eq!(
+            difference, None,
+            "{effort:?}: the offset in the heap of a word that differs: {context}"
+        );
     }
 }

@@ -32,18 +32,31 @@ struct Tracer<'a> {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if !function.all_insts().any(|value| shifts_whole_bytes(function, value)) {
+    if !function
+        .all_insts()
+        .any(|value| shifts_whole_bytes(function, value))
+    {
         return false;
     }
     let (mut epochs, mut epoch) = (IdVec::filled(0, function.insts.len()), 1);
     for value in function.all_insts() {
         epochs[value] = epoch;
-        epoch += u32::from(function.op(value).is_terminator() || alias::writes_memory(function, context.unit, value));
+        epoch += u32::from(
+            function.op(value).is_terminator()
+                || alias::writes_memory(function, context.unit, value),
+        );
     }
     let mut has_changed = false;
     edit::rewrite(function, |builder, value| {
-        let mut tracer = Tracer { function: &builder.function, epochs: &epochs, epoch: epochs[value], steps: 0 };
-        let bytes = is_join(&builder.function, value).then(|| tracer.trace(value)).flatten();
+        let mut tracer = Tracer {
+            function: &builder.function,
+            epochs: &epochs,
+            epoch: epochs[value],
+            steps: 0,
+        };
+        let bytes = is_join(&builder.function, value)
+            .then(|| tracer.trace(value))
+            .flatten();
         let whole = bytes.and_then(|bytes| gather(builder, bytes, builder.ty(value)));
         has_changed |= whole.is_some();
         whole.map_or(Rewritten::Kept, Rewritten::Replaced)
@@ -52,13 +65,27 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 }
 
 fn shifts_whole_bytes(function: &Function, value: Value) -> bool {
-    let Op::Binary { op: BinaryOp::Shl, right, .. } = function.op(value) else { return false };
+    let Op::Binary {
+        op: BinaryOp::Shl,
+        right,
+        ..
+    } = function.op(value)
+    else {
+        return false;
+    };
     function.integer(right).is_some_and(|count| count % 8 == 0)
 }
 
 /// Whether an instruction may put two parts of an integer together.
 fn is_join(function: &Function, value: Value) -> bool {
-    let Op::Binary { op: BinaryOp::Or | BinaryOp::Add, right, .. } = function.op(value) else { return false };
+    let Op::Binary {
+        op: BinaryOp::Or | BinaryOp::Add,
+        right,
+        ..
+    } = function.op(value)
+    else {
+        return false;
+    };
     !function.op(right).is_floating() && function.ty(value).size() <= 8
 }
 
@@ -69,31 +96,85 @@ impl Tracer<'_> {
         if self.steps > MOST_STEPS || size > 8 {
             return None;
         }
-        let whole_bytes =
-            |count| function.integer(count).filter(|count| count % 8 == 0 && (0..8 * size as i64).contains(count));
+        let whole_bytes = |count| {
+            function
+                .integer(count)
+                .filter(|count| count % 8 == 0 && (0..8 * size as i64).contains(count))
+        };
         let mut bytes: Bytes = match function.op(value) {
-            Op::Convert { op: Conversion::ZeroExtend | Conversion::Truncate, operand } => self.trace(operand)?,
-            Op::Load { address, offset, access } if access.is_ordinary() && self.epochs[value] == self.epoch => {
+            Op::Convert {
+                op: Conversion::ZeroExtend | Conversion::Truncate,
+                operand,
+            } => self.trace(operand)?,
+            Op::Load {
+                address,
+                offset,
+                access,
+            } if access.is_ordinary() && self.epochs[value] == self.epoch => {
                 std::array::from_fn(|rank| Byte::At(address, i64::from(offset) + rank as i64))
             }
-            Op::Binary { op: BinaryOp::Or | BinaryOp::Add, left, right, .. } => {
+            Op::Binary {
+                op: BinaryOp::Or | BinaryOp::Add,
+                left,
+                right,
+                ..
+            } => {
                 let (left, right) = (self.trace(left)?, self.trace(right)?);
-                let are_apart = left.iter().zip(&right).all(|pair| matches!(pair, (Byte::Zero, _) | (_, Byte::Zero)));
-                let either = |rank: usize| if left[rank] == Byte::Zero { right[rank] } else { left[rank] };
-                std::array::from_fn(|rank| if are_apart { either(rank) } else { Byte::Of(value, rank as i64) })
+                let are_apart = left
+                    .iter()
+                    .zip(&right)
+                    .all(|pair| matches!(pair, (Byte::Zero, _) | (_, Byte::Zero)));
+                let either = |rank: usize| {
+                    if left[rank] == Byte::Zero {
+                        right[rank]
+                    } else {
+                        left[rank]
+                    }
+                };
+                std::array::from_fn(|rank| {
+                    if are_apart {
+                        either(rank)
+                    } else {
+                        Byte::Of(value, rank as i64)
+                    }
+                })
             }
-            Op::Binary { op: op @ (BinaryOp::Shl | BinaryOp::LShr), left, right, .. }
-                if let Some(count) = whole_bytes(right) =>
-            {
-                let (old, down) = (self.trace(left)?, if op == BinaryOp::Shl { -count / 8 } else { count / 8 });
-                std::array::from_fn(|rank| old.get((rank as i64 + down) as usize).copied().unwrap_or(Byte::Zero))
+            Op::Binary {
+                op: op @ (BinaryOp::Shl | BinaryOp::LShr),
+                left,
+                right,
+                ..
+            } if let Some(count) = whole_bytes(right) => {
+                let (old, down) = (
+                    self.trace(left)?,
+                    if op == BinaryOp::Shl {
+                        -count / 8
+                    } else {
+                        count / 8
+                    },
+                );
+                std::array::from_fn(|rank| {
+                    old.get((rank as i64 + down) as usize)
+                        .copied()
+                        .unwrap_or(Byte::Zero)
+                })
             }
-            Op::Binary { op: BinaryOp::And, left, right, .. }
-                if let Some(mask) = function.integer(right).map(i64::to_le_bytes)
-                    && mask.iter().all(|byte| matches!(byte, 0 | 0xff)) =>
+            Op::Binary {
+                op: BinaryOp::And,
+                left,
+                right,
+                ..
+            } if let Some(mask) = function.integer(right).map(i64::to_le_bytes)
+                && mask.iter().all(|byte| matches!(byte, 0 | 0xff)) =>
             {
                 let old = self.trace(left)?;
-                std::array::from_fn(|rank| if mask[rank] == 0 { Byte::Zero } else { old[rank] })
+                std::array::from_fn(|rank| {
+                    if mask[rank] == 0 {
+                        Byte::Zero
+                    } else {
+                        old[rank]
+                    }
+                })
             }
             _ => std::array::from_fn(|rank| Byte::Of(value, rank as i64)),
         };
@@ -104,7 +185,10 @@ impl Tracer<'_> {
 
 /// One load, one swap, or both, if they give these bytes.
 fn gather(builder: &mut Builder, bytes: Bytes, ty: Type) -> Option<Value> {
-    let count = bytes.iter().position(|&byte| byte == Byte::Zero).unwrap_or(8);
+    let count = bytes
+        .iter()
+        .position(|&byte| byte == Byte::Zero)
+        .unwrap_or(8);
     let narrow = Type::integer_of_size(count as u64)
         .filter(|_| count > 1 && bytes[count..].iter().all(|&byte| byte == Byte::Zero))?;
     let plus = |byte, more| match byte {
@@ -112,13 +196,22 @@ fn gather(builder: &mut Builder, bytes: Bytes, ty: Type) -> Option<Value> {
         Byte::At(address, offset) => Byte::At(address, offset + more),
         Byte::Zero => Byte::Zero,
     };
-    let step =
-        [1, -1].into_iter().find(|&step| bytes[..count].windows(2).all(|pair| plus(pair[0], step) == pair[1]))?;
+    let step = [1, -1].into_iter().find(|&step| {
+        bytes[..count]
+            .windows(2)
+            .all(|pair| plus(pair[0], step) == pair[1])
+    })?;
     let source = match bytes[if step == 1 { 0 } else { count - 1 }] {
-        Byte::At(address, offset) => builder.load(narrow, address, offset.try_into().ok()?, Access::UNALIGNED),
+        Byte::At(address, offset) => {
+            builder.load(narrow, address, offset.try_into().ok()?, Access::UNALIGNED)
+        }
         Byte::Of(value, 0) if step == -1 => builder.resize(value, narrow, Conversion::ZeroExtend),
         _ => return None,
     };
-    let ordered = if step == 1 { source } else { builder.unary(UnaryOp::SwapBytes, source) };
+    let ordered = if step == 1 {
+        source
+    } else {
+        builder.unary(UnaryOp::SwapBytes, source)
+    };
     Some(builder.resize(ordered, ty, Conversion::ZeroExtend))
 }

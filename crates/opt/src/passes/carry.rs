@@ -22,33 +22,53 @@ struct Carried {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let Some(facts) = LoopFacts::of(function, context.unit) else { return false };
-    let mut carried: IdVec<LoopId, Vec<Carried>> = IdVec::filled(Vec::new(), facts.loops.all().len());
+    let Some(facts) = LoopFacts::of(function, context.unit) else {
+        return false;
+    };
+    let mut carried: IdVec<LoopId, Vec<Carried>> =
+        IdVec::filled(Vec::new(), facts.loops.all().len());
     // New instructions, each with the old one that it goes before.
     let mut additions: Vec<(Value, Value)> = Vec::new();
     for &block in facts.flow.reverse_post_order() {
-        let Some(id) = facts.loops.innermost(block) else { continue };
-        let Some(preheader) = facts.summaries[id].preheader else { continue };
+        let Some(id) = facts.loops.innermost(block) else {
+            continue;
+        };
+        let Some(preheader) = facts.summaries[id].preheader else {
+            continue;
+        };
         for position in function.blocks[block].insts.iter() {
             let load = function.schedule[position];
-            let (Op::Load { access, .. }, Some(region)) = (function.op(load), Region::read_by(function, load)) else {
+            let (Op::Load { access, .. }, Some(region)) =
+                (function.op(load), Region::read_by(function, load))
+            else {
                 continue;
             };
             let ty = function.ty(load);
             if !access.is_ordinary() || !facts.has_invariant_operands(function, load, id) {
                 continue;
             }
-            let mut mirror = carried[id].iter().find(|it| (it.region, it.ty) == (region, ty)).map(|it| it.mirror);
+            let mut mirror = carried[id]
+                .iter()
+                .find(|it| (it.region, it.ty) == (region, ty))
+                .map(|it| it.mirror);
             if mirror.is_none()
                 && carried[id].len() < MOST_PER_LOOP
                 && let Some(stores) = stores_to_carry(function, &facts, load, block, id)
             {
                 let new = add_mirror(function, load, preheader, stores, &mut additions);
-                carried[id].push(Carried { region, ty, mirror: new });
+                carried[id].push(Carried {
+                    region,
+                    ty,
+                    mirror: new,
+                });
                 mirror = Some(new);
             }
             if let Some(address) = mirror {
-                function.insts[load].op = Op::Load { address, offset: 0, access: Access::PLAIN };
+                function.insts[load].op = Op::Load {
+                    address,
+                    offset: 0,
+                    access: Access::PLAIN,
+                };
             }
         }
     }
@@ -91,11 +111,15 @@ fn stores_to_carry(
     id: LoopId,
 ) -> Option<Vec<(Value, Value)>> {
     let region = Region::read_by(function, load)?;
-    if !facts.is_worth_keeping(block, id) || !facts.is_certain(block, id) && !facts.is_readable(function, region) {
+    if !facts.is_worth_keeping(block, id)
+        || !facts.is_certain(block, id) && !facts.is_readable(function, region)
+    {
         return None;
     }
     let stored = |store| match function.op(store) {
-        Op::Store { value, access, .. } if access.is_ordinary() && function.ty(value) == function.ty(load) => {
+        Op::Store { value, access, .. }
+            if access.is_ordinary() && function.ty(value) == function.ty(load) =>
+        {
             (Region::written_by(function, store) == Some(region)).then_some((store, value))
         }
         _ => None,

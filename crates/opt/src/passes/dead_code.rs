@@ -9,11 +9,19 @@ use crate::support::edit;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut is_live = IdVec::filled(false, function.insts.len());
-    let mut places: IdVec<Value, Option<(BlockId, u32)>> = IdVec::filled(None, function.insts.len());
+    let mut places: IdVec<Value, Option<(BlockId, u32)>> =
+        IdVec::filled(None, function.insts.len());
     let mut pending = Vec::with_capacity(function.insts.len() / 2);
     for &block in &function.layout {
-        (0..).zip(function.params_of(block)).for_each(|(index, &param)| places[param] = Some((block, index)));
-        pending.extend(function.insts_of(block).iter().filter(|&&value| has_effect(function, context, value)));
+        (0..)
+            .zip(function.params_of(block))
+            .for_each(|(index, &param)| places[param] = Some((block, index)));
+        pending.extend(
+            function
+                .insts_of(block)
+                .iter()
+                .filter(|&&value| has_effect(function, context, value)),
+        );
     }
     pending.iter().for_each(|&value| is_live[value] = true);
 
@@ -34,8 +42,10 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         }
     }
 
-    let mut has_changed =
-        function.layout[1..].iter().flat_map(|&block| function.params_of(block)).any(|&param| !is_live[param]);
+    let mut has_changed = function.layout[1..]
+        .iter()
+        .flat_map(|&block| function.params_of(block))
+        .any(|&param| !is_live[param]);
     if has_changed {
         edit::retain_params(function, |param| is_live[param]);
     }

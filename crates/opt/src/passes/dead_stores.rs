@@ -13,9 +13,15 @@ const MOST_REMEMBERED: usize = 16;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let aliases = Aliases::of(function, context.unit);
-    let mut is_read: IdVec<SlotId, bool> =
-        function.slots.ids().map(|slot| aliases.is_exposed(Object::Slot(slot))).collect();
-    for region in function.all_insts().filter_map(|value| Region::read_by(function, value)) {
+    let mut is_read: IdVec<SlotId, bool> = function
+        .slots
+        .ids()
+        .map(|slot| aliases.is_exposed(Object::Slot(slot)))
+        .collect();
+    for region in function
+        .all_insts()
+        .filter_map(|value| Region::read_by(function, value))
+    {
         if let Object::Slot(slot) = region.object {
             is_read[slot] = true;
         }
@@ -24,13 +30,20 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     for block in function.layout.clone() {
         let mut dead = find_dead(function, block, &aliases, &is_read);
         has_changed |= !dead.is_empty()
-            && edit::retain_insts(function, block, |_, value| dead.pop_if(|it| *it == value).is_none());
+            && edit::retain_insts(function, block, |_, value| {
+                dead.pop_if(|it| *it == value).is_none()
+            });
     }
     has_changed
 }
 
 /// The last comes first.
-fn find_dead(function: &Function, block: BlockId, aliases: &Aliases, is_read: &IdVec<SlotId, bool>) -> Vec<Value> {
+fn find_dead(
+    function: &Function,
+    block: BlockId,
+    aliases: &Aliases,
+    is_read: &IdVec<SlotId, bool>,
+) -> Vec<Value> {
     let (mut dead, mut overwritten) = (Vec::new(), Vec::<Region>::new());
     let mut frame_is_dead = matches!(function.terminator_op(block), Op::Return(_));
     for &value in function.body_of(block).iter().rev() {
@@ -47,7 +60,8 @@ fn find_dead(function: &Function, block: BlockId, aliases: &Aliases, is_read: &I
             continue;
         }
         if let Some(region) = Region::written_by(function, value) {
-            let is_unread = matches!(region.object, Object::Slot(slot) if frame_is_dead || !is_read[slot]);
+            let is_unread =
+                matches!(region.object, Object::Slot(slot) if frame_is_dead || !is_read[slot]);
             if is_unread || overwritten.iter().any(|later| later.covers(region)) {
                 dead.push(value);
                 continue;

@@ -29,7 +29,11 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
             if position == count + insts.len() - tail {
                 needed.extend(waiting.drain(..));
             }
-            order.extend(needed.into_iter().filter(|&operand| std::mem::take(&mut is_waiting[operand])));
+            order.extend(
+                needed
+                    .into_iter()
+                    .filter(|&operand| std::mem::take(&mut is_waiting[operand])),
+            );
             if position < count + insts.len() - tail
                 && stepped(function, value).is_some_and(|old| last_uses[old] > position)
             {
@@ -50,9 +54,17 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
 /// What `value` adds a constant to.
 fn stepped(function: &Function, value: Value) -> Option<Value> {
     match function.op(value) {
-        Op::Binary { op: BinaryOp::Add, left, right, .. } | Op::Offset { base: left, index: right, .. } => {
-            function.integer(right).map(|_| left)
+        Op::Binary {
+            op: BinaryOp::Add,
+            left,
+            right,
+            ..
         }
+        | Op::Offset {
+            base: left,
+            index: right,
+            ..
+        } => function.integer(right).map(|_| left),
         _ => None,
     }
 }

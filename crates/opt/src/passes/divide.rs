@@ -8,15 +8,24 @@ use crate::support::edit::{self, Rewritten};
 use crate::{Context, Goal};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if context.unit.options.goal == Goal::Size || !function.all_insts().any(|value| division(function, value).is_some())
+    if context.unit.options.goal == Goal::Size
+        || !function
+            .all_insts()
+            .any(|value| division(function, value).is_some())
     {
         return false;
     }
     edit::rewrite(function, |builder, value| {
-        let Some((op, dividend, divisor)) = division(&builder.function, value) else { return Rewritten::Kept };
+        let Some((op, dividend, divisor)) = division(&builder.function, value) else {
+            return Rewritten::Kept;
+        };
         let quotient = match op {
             SDiv | SRem => signed(builder, dividend, divisor),
-            _ => unsigned(builder, dividend, divisor as u64 & mask(builder.ty(dividend))),
+            _ => unsigned(
+                builder,
+                dividend,
+                divisor as u64 & mask(builder.ty(dividend)),
+            ),
         };
         if matches!(op, SDiv | UDiv) {
             return Rewritten::Replaced(quotient);
@@ -28,8 +37,15 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 }
 
 fn division(function: &Function, value: Value) -> Option<(BinaryOp, Value, i64)> {
-    let Op::Binary { op, left, right, .. } = function.op(value) else { return None };
-    let divisor = function.integer(right).filter(|divisor| op.is_division() && !(-1..=1).contains(divisor))?;
+    let Op::Binary {
+        op, left, right, ..
+    } = function.op(value)
+    else {
+        return None;
+    };
+    let divisor = function
+        .integer(right)
+        .filter(|divisor| op.is_division() && !(-1..=1).contains(divisor))?;
     Some((op, left, divisor))
 }
 
@@ -38,23 +54,39 @@ fn division(function: &Function, value: Value) -> Option<(BinaryOp, Value, i64)>
 fn reciprocal(divisor: u64, width: u32, precision: u32) -> (u128, u32) {
     let least = (0..=divisor.ilog2() + 1).find_map(|shift| {
         let below_power = u128::MAX >> (128 - width - shift);
-        let (multiplier, error) =
-            (below_power / u128::from(divisor) + 1, u128::from(divisor - 1) - below_power % u128::from(divisor));
+        let (multiplier, error) = (
+            below_power / u128::from(divisor) + 1,
+            u128::from(divisor - 1) - below_power % u128::from(divisor),
+        );
         (error <= 1 << (width + shift - precision)).then_some((multiplier, shift))
     });
     least.expect("the last shift is always enough")
 }
 
 /// `x * multiplier >> (width + shift)`. The multiplier has as many bits as `x`, and no sign.
-fn multiply_down(builder: &mut Builder, x: Value, multiplier: u64, shift: u32, is_signed: bool) -> Value {
-    let (extension, down) = if is_signed { (Conversion::SignExtend, AShr) } else { (Conversion::ZeroExtend, LShr) };
+fn multiply_down(
+    builder: &mut Builder,
+    x: Value,
+    multiplier: u64,
+    shift: u32,
+    is_signed: bool,
+) -> Value {
+    let (extension, down) = if is_signed {
+        (Conversion::SignExtend, AShr)
+    } else {
+        (Conversion::ZeroExtend, LShr)
+    };
     if builder.ty(x) == Type::I32 {
         let wide = builder.convert(extension, x, Type::I64);
         let product = builder.binary_with(Mul, wide, multiplier as i64);
         let high = builder.binary_with(down, product, (32 + shift).into());
         return builder.convert(Conversion::Truncate, high, Type::I32);
     }
-    let mut high = builder.binary_with(if is_signed { SMulHigh } else { UMulHigh }, x, multiplier as i64);
+    let mut high = builder.binary_with(
+        if is_signed { SMulHigh } else { UMulHigh },
+        x,
+        multiplier as i64,
+    );
     if is_signed && (multiplier as i64) < 0 {
         high = builder.binary(Add, high, x);
     }
@@ -86,7 +118,11 @@ fn signed(builder: &mut Builder, x: Value, divisor: i64) -> Value {
     let sign = builder.binary_with(AShr, x, (width - 1).into());
     // Shifting rounds down, so a negative dividend needs a push towards zero.
     let quotient = if magnitude.is_power_of_two() {
-        let bias = builder.binary_with(LShr, if magnitude == 2 { x } else { sign }, (width - magnitude.ilog2()).into());
+        let bias = builder.binary_with(
+            LShr,
+            if magnitude == 2 { x } else { sign },
+            (width - magnitude.ilog2()).into(),
+        );
         let biased = builder.binary(Add, x, bias);
         builder.binary_with(AShr, biased, magnitude.ilog2().into())
     } else {
@@ -94,5 +130,9 @@ fn signed(builder: &mut Builder, x: Value, divisor: i64) -> Value {
         let floor = multiply_down(builder, x, multiplier as u64, shift, true);
         builder.binary(Sub, floor, sign)
     };
-    if divisor < 0 { builder.unary(UnaryOp::Neg, quotient) } else { quotient }
+    if divisor < 0 {
+        builder.unary(UnaryOp::Neg, quotient)
+    } else {
+        quotient
+    }
 }

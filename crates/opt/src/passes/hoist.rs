@@ -10,7 +10,9 @@ use crate::support::loop_facts::LoopFacts;
 use crate::support::{edit, query};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let Some(mut facts) = LoopFacts::of(function, context.unit) else { return false };
+    let Some(mut facts) = LoopFacts::of(function, context.unit) else {
+        return false;
+    };
     let mut hoisted: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
     for block in facts.flow.reverse_post_order().to_vec() {
         if facts.loops.innermost(block).is_some() {
@@ -29,7 +31,12 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 }
 
 /// The outermost preheader that an instruction can go to, or else its own block.
-fn destination(function: &Function, facts: &LoopFacts, value: Value, mut block: BlockId) -> BlockId {
+fn destination(
+    function: &Function,
+    facts: &LoopFacts,
+    value: Value,
+    mut block: BlockId,
+) -> BlockId {
     while let Some(id) = facts.loops.innermost(block)
         && let Some(preheader) = facts.summaries[id].preheader
         && facts.has_invariant_operands(function, value, id)
@@ -40,9 +47,18 @@ fn destination(function: &Function, facts: &LoopFacts, value: Value, mut block: 
     block
 }
 
-fn can_leave(function: &Function, facts: &LoopFacts, value: Value, block: BlockId, id: LoopId) -> bool {
-    let is_unchanged =
-        |region| facts.changers(function, region, id).is_some_and(|mut changers| changers.next().is_none());
+fn can_leave(
+    function: &Function,
+    facts: &LoopFacts,
+    value: Value,
+    block: BlockId,
+    id: LoopId,
+) -> bool {
+    let is_unchanged = |region| {
+        facts
+            .changers(function, region, id)
+            .is_some_and(|mut changers| changers.next().is_none())
+    };
     let is_certain = facts.is_certain(block, id);
     match function.op(value) {
         Op::Call { .. } if function.ty(value) != Type::Void => {
@@ -51,18 +67,29 @@ fn can_leave(function: &Function, facts: &LoopFacts, value: Value, block: BlockI
                 Effects::None => is_certain,
                 Effects::ReadsMemory => {
                     is_certain
-                        && is_unchanged(Region { object: Object::Unknown, base: Some(value), offset: 0, size: 0 })
+                        && is_unchanged(Region {
+                            object: Object::Unknown,
+                            base: Some(value),
+                            offset: 0,
+                            size: 0,
+                        })
                 }
                 Effects::Any => false,
             }
         }
         _ if !facts.is_worth_keeping(block, id) => false,
         Op::Load { access, .. } if let Some(region) = Region::read_by(function, value) => {
-            access.is_ordinary() && (is_certain || facts.is_readable(function, region)) && is_unchanged(region)
+            access.is_ordinary()
+                && (is_certain || facts.is_readable(function, region))
+                && is_unchanged(region)
         }
         // A comparison costs no more than testing its saved answer would, and a constant offset is often free.
         Op::Compare { .. } => false,
-        Op::Offset { index, .. } if function.integer(index).is_some() && facts.summaries[id].has_calls => false,
+        Op::Offset { index, .. }
+            if function.integer(index).is_some() && facts.summaries[id].has_calls =>
+        {
+            false
+        }
         op => op.is_pure() && is_certain || query::is_speculable(function, value),
     }
 }

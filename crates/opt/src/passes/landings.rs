@@ -25,24 +25,38 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
         }
     }
     if let Some(&(first, _)) = jumps.first() {
-        let mut landing_of: IdVec<BlockId, Option<BlockId>> = IdVec::filled(None, function.blocks.len());
+        let mut landing_of: IdVec<BlockId, Option<BlockId>> =
+            IdVec::filled(None, function.blocks.len());
         let mut edges = Vec::new();
         for position in 0..function.labels.len() {
             let target = function.labels[position].1;
             function.labels[position].1 = *landing_of[target].get_or_insert_with(|| {
                 let landing = edit::add_forwarder(function, target);
                 landings.push((landing, target));
-                edges.push(Edge { target: landing, args: ValueList::EMPTY });
+                edges.push(Edge {
+                    target: landing,
+                    args: ValueList::EMPTY,
+                });
                 landing
             });
         }
         let loc = function.insts[function.terminator(first)].loc;
         let dispatch = edit::add_block(function, &[Type::Ptr], loc);
-        edit::fill_block(function, dispatch, &[], Op::IndirectJump(function.params_of(dispatch)[0]), &edges, loc);
+        edit::fill_block(
+            function,
+            dispatch,
+            &[],
+            Op::IndirectJump(function.params_of(dispatch)[0]),
+            &edges,
+            loc,
+        );
         function.layout.push(dispatch);
         for &(block, address) in &jumps {
             let args = function.operands.push_all([address]);
-            let edge = function.edges.push(Edge { target: dispatch, args });
+            let edge = function.edges.push(Edge {
+                target: dispatch,
+                args,
+            });
             edit::jump_along(function, block, edge);
         }
     }

@@ -1,6 +1,9 @@
 //! Does without calls to the C library where a few instructions serve.
 
-use quad_ir::{Access, BinaryOp, Builder, Comparison, Conversion, Effects, Function, Op, Type, UnaryOp, Value, eval};
+use quad_ir::{
+    Access, BinaryOp, Builder, Comparison, Conversion, Effects, Function, Op, Type, UnaryOp, Value,
+    eval,
+};
 
 use crate::Context;
 use crate::support::alias::{Object, Region};
@@ -58,7 +61,10 @@ impl Routine {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if !function.all_insts().any(|value| context.unit.routine(function, value).is_some()) {
+    if !function
+        .all_insts()
+        .any(|value| context.unit.routine(function, value).is_some())
+    {
         return false;
     }
     let mut has_changed = false;
@@ -74,11 +80,21 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
     use Type::{F32, F64, I32, I64, Ptr};
     let function = &builder.function;
-    let (routine, Op::Call { operands, .. }) = (unit.routine(function, call)?, function.op(call)) else { return None };
+    let (routine, Op::Call { operands, .. }) = (unit.routine(function, call)?, function.op(call))
+    else {
+        return None;
+    };
     let arguments = Values::from_slice(&function.operands[operands][1..]);
-    let types: smallvec::SmallVec<[Type; 4]> = arguments.iter().map(|&argument| function.ty(argument)).collect();
-    let size =
-        || function.integer(arguments[2]).filter(|size| (0..=LARGEST_INLINE).contains(size)).map(|size| size as u32);
+    let types: smallvec::SmallVec<[Type; 4]> = arguments
+        .iter()
+        .map(|&argument| function.ty(argument))
+        .collect();
+    let size = || {
+        function
+            .integer(arguments[2])
+            .filter(|size| (0..=LARGEST_INLINE).contains(size))
+            .map(|size| size as u32)
+    };
     let is_local = |address| matches!(Region::at(function, address, 0, 0).object, Object::Slot(_));
     match (routine, &types[..], function.ty(call)) {
         // Unlike a struct's fields, these bytes have seldom just been stored piece by piece, so one wide move is best.
@@ -97,7 +113,8 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             Some(arguments[0])
         }
         (Routine::Move, [Ptr, Ptr, I64], Ptr) => {
-            let ty = Type::integer_of_size(size()?.into()).map(|ty| if ty == Type::I128 { Type::V128 } else { ty })?;
+            let ty = Type::integer_of_size(size()?.into())
+                .map(|ty| if ty == Type::I128 { Type::V128 } else { ty })?;
             Some(move_whole(builder, ty, arguments[0], arguments[1]))
         }
         (Routine::Fill, [Ptr, I32, I64], Ptr) => {
@@ -116,14 +133,22 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             let is_square = function.constant(arguments[1]) == eval::parse_float(ty, "2");
             is_square.then(|| builder.binary(BinaryOp::FMul, arguments[0], arguments[0]))
         }
-        (Routine::IsConstant, [_], I32) => function.constant(arguments[0]).map(|_| builder.integer(I32, 1)),
+        (Routine::IsConstant, [_], I32) => function
+            .constant(arguments[0])
+            .map(|_| builder.integer(I32, 1)),
         (Routine::Length, [Ptr], I64) => {
-            let Region { object: Object::Global(global), base: None, offset, .. } =
-                Region::at(function, arguments[0], 0, 0)
+            let Region {
+                object: Object::Global(global),
+                base: None,
+                offset,
+                ..
+            } = Region::at(function, arguments[0], 0, 0)
             else {
                 return None;
             };
-            let data = unit.constant_data(global).filter(|data| data.relocations.is_empty())?;
+            let data = unit
+                .constant_data(global)
+                .filter(|data| data.relocations.is_empty())?;
             let text = data.bytes.get(usize::try_from(offset).ok()?..)?;
             let length = text
                 .iter()
@@ -132,7 +157,10 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             Some(builder.integer(I64, length as i64))
         }
         (Routine::Absolute, &[ty @ (I32 | I64)], result) if result == ty => {
-            let (zero, negated) = (builder.integer(ty, 0), builder.unary(UnaryOp::Neg, arguments[0]));
+            let (zero, negated) = (
+                builder.integer(ty, 0),
+                builder.unary(UnaryOp::Neg, arguments[0]),
+            );
             let is_negative = builder.compare(Comparison::SLess, arguments[0], zero);
             Some(builder.select(is_negative, negated, arguments[0]))
         }
@@ -153,12 +181,18 @@ fn move_whole(builder: &mut Builder, ty: Type, destination: Value, source: Value
 fn compare(builder: &mut Builder, ty: Type, left: Value, right: Value) -> Value {
     let [left, right] = [left, right].map(|address| {
         let bytes = builder.load(ty, address, 0, Access::UNALIGNED);
-        if ty == Type::I8 { bytes } else { builder.unary(UnaryOp::SwapBytes, bytes) }
+        if ty == Type::I8 {
+            bytes
+        } else {
+            builder.unary(UnaryOp::SwapBytes, bytes)
+        }
     });
     if ty.size() < 4 {
-        let [left, right] = [left, right].map(|number| builder.convert(Conversion::ZeroExtend, number, Type::I32));
+        let [left, right] =
+            [left, right].map(|number| builder.convert(Conversion::ZeroExtend, number, Type::I32));
         return builder.binary(BinaryOp::Sub, left, right);
     }
-    let [above, below] = [Comparison::UGreater, Comparison::ULess].map(|op| builder.compare(op, left, right));
+    let [above, below] =
+        [Comparison::UGreater, Comparison::ULess].map(|op| builder.compare(op, left, right));
     builder.binary(BinaryOp::Sub, above, below)
 }

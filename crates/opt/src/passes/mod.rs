@@ -115,10 +115,26 @@ pub const BOTTOM_UP: &[Step] = &[
             Step(TIDY, &[]),
         ],
     ),
-    Step(UNROLL, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[]), Step(UNROLL, CLEAN_UP)]),
+    Step(
+        UNROLL,
+        &[
+            Step(SIMPLIFY, &[]),
+            Step(DEAD_CODE, &[]),
+            Step(TIDY, &[]),
+            Step(UNROLL, CLEAN_UP),
+        ],
+    ),
     Step(LIBRARY, CLEAN_UP),
     Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)]),
-    Step(THREAD, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[]), Step(THREAD, CLEAN_UP)]),
+    Step(
+        THREAD,
+        &[
+            Step(SIMPLIFY, &[]),
+            Step(DEAD_CODE, &[]),
+            Step(TIDY, &[]),
+            Step(THREAD, CLEAN_UP),
+        ],
+    ),
     Step(BYTES, &[Step(DEAD_CODE, &[])]),
     Step(DEAD_STORES, &[Step(DEAD_CODE, &[])]),
 ];

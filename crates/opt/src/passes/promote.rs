@@ -38,7 +38,11 @@ pub fn promote(function: &mut Function) -> bool {
         return false;
     }
     let mut variables = find_variables(function);
-    if variables.as_slice().iter().all(|variable| variable.stays_in_memory || variable.ty.is_none()) {
+    if variables
+        .as_slice()
+        .iter()
+        .all(|variable| variable.stays_in_memory || variable.ty.is_none())
+    {
         return false;
     }
     let flow = ControlFlow::of(function);
@@ -52,8 +56,17 @@ pub fn promote(function: &mut Function) -> bool {
 #[inline]
 fn accessed(function: &Function, value: Value) -> Option<(SlotId, Type)> {
     let (address, access, ty) = match function.op(value) {
-        Op::Load { address, offset: 0, access } => (address, access, function.ty(value)),
-        Op::Store { address, offset: 0, value, access } => (address, access, function.ty(value)),
+        Op::Load {
+            address,
+            offset: 0,
+            access,
+        } => (address, access, function.ty(value)),
+        Op::Store {
+            address,
+            offset: 0,
+            value,
+            access,
+        } => (address, access, function.ty(value)),
         _ => return None,
     };
     if let (Op::SlotAddress(slot), true) = (function.op(address), access.is_ordinary()) {
@@ -86,7 +99,9 @@ fn find_variables(function: &Function) -> Variables {
                 variable.readers.push(block);
             }
         }
-        function.outgoing_args(block).for_each(|arg| escape(&mut variables, arg));
+        function
+            .outgoing_args(block)
+            .for_each(|arg| escape(&mut variables, arg));
     }
     variables
 }
@@ -112,12 +127,18 @@ struct Marks {
 
 impl<'a> Placer<'a> {
     fn new(function: &Function, flow: &'a ControlFlow, dominators: &Dominators) -> Self {
-        let mut frontiers: IdVec<BlockId, SmallVec<_>> = IdVec::filled(SmallVec::new(), function.blocks.len());
+        let mut frontiers: IdVec<BlockId, SmallVec<_>> =
+            IdVec::filled(SmallVec::new(), function.blocks.len());
         let mut steps_left = (FREE_STEPS + STEPS_PER_INST * function.insts.len()) as isize;
-        for &block in flow.reverse_post_order().iter().filter(|&&block| flow.predecessors(block).len() > 1) {
+        for &block in flow
+            .reverse_post_order()
+            .iter()
+            .filter(|&&block| flow.predecessors(block).len() > 1)
+        {
             for predecessor in flow.predecessors(block) {
                 let mut runner = Some(predecessor.block);
-                while let Some(at) = runner.filter(|_| runner != dominators.immediate(block) && steps_left > 0)
+                while let Some(at) =
+                    runner.filter(|_| runner != dominators.immediate(block) && steps_left > 0)
                     && frontiers[at].last() != Some(&block)
                 {
                     frontiers[at].push(block);
@@ -127,7 +148,13 @@ impl<'a> Placer<'a> {
             }
         }
         let marks = IdVec::filled(Marks::default(), function.blocks.len());
-        Placer { flow, frontiers, marks, pending: Vec::new(), steps_left }
+        Placer {
+            flow,
+            frontiers,
+            marks,
+            pending: Vec::new(),
+            steps_left,
+        }
     }
 
     fn place(mut self, variables: &mut Variables) -> Joins {
@@ -138,7 +165,11 @@ impl<'a> Placer<'a> {
             }
             if self.steps_left <= 0 {
                 variable.stays_in_memory = true;
-            } else if variable.writers.iter().any(|&block| !self.frontiers[block].is_empty()) {
+            } else if variable
+                .writers
+                .iter()
+                .any(|&block| !self.frontiers[block].is_empty())
+            {
                 self.mark_live(slot, variable);
                 self.find_joins(slot, variable, &mut joins);
             }
@@ -147,13 +178,21 @@ impl<'a> Placer<'a> {
     }
 
     fn mark_live(&mut self, slot: SlotId, variable: &Variable) {
-        variable.writers.iter().for_each(|&block| self.marks[block].writes = Some(slot));
+        variable
+            .writers
+            .iter()
+            .for_each(|&block| self.marks[block].writes = Some(slot));
         self.pending.extend(&variable.readers);
         while let Some(block) = self.pending.pop() {
             self.steps_left -= 1;
             if self.marks[block].is_live.replace(slot) != Some(slot) {
-                let sources = self.flow.predecessors(block).iter().map(|predecessor| predecessor.block);
-                self.pending.extend(sources.filter(|&source| self.marks[source].writes != Some(slot)));
+                let sources = self
+                    .flow
+                    .predecessors(block)
+                    .iter()
+                    .map(|predecessor| predecessor.block);
+                self.pending
+                    .extend(sources.filter(|&source| self.marks[source].writes != Some(slot)));
             }
         }
     }
@@ -184,36 +223,53 @@ fn rename(function: &mut Function, dominators: &Dominators, variables: &Variable
         value.unwrap_or_else(|| function.add(Op::Undefined, ty(slot), Loc::NONE))
     };
     for &block in dominators.pre_order() {
-        while let Some((_, slot, value)) = hidden.pop_if(|&mut (owner, ..)| !dominators.dominates(owner, block)) {
+        while let Some((_, slot, value)) =
+            hidden.pop_if(|&mut (owner, ..)| !dominators.dominates(owner, block))
+        {
             latest[slot] = value;
         }
         if !joins[block].is_empty() {
-            let params: Values =
-                joins[block].iter().map(|&slot| function.add(Op::Param, ty(slot), function.slots[slot].loc)).collect();
+            let params: Values = joins[block]
+                .iter()
+                .map(|&slot| function.add(Op::Param, ty(slot), function.slots[slot].loc))
+                .collect();
             hidden.extend(
-                joins[block].iter().zip(&params).map(|(&slot, &param)| (block, slot, latest[slot].replace(param))),
+                joins[block]
+                    .iter()
+                    .zip(&params)
+                    .map(|(&slot, &param)| (block, slot, latest[slot].replace(param))),
             );
-            function.blocks[block].params = edit::extended(function, function.blocks[block].params, params);
+            function.blocks[block].params =
+                edit::extended(function, function.blocks[block].params, params);
         }
         let mut unwritten = Values::new();
         edit::retain_insts(function, block, |function, value| {
-            let Some((slot, _)) = accessed(function, value).filter(|&(slot, _)| !variables[slot].stays_in_memory)
+            let Some((slot, _)) =
+                accessed(function, value).filter(|&(slot, _)| !variables[slot].stays_in_memory)
             else {
                 return true;
             };
             match (function.op(value), latest[slot]) {
-                (Op::Store { value, .. }, _) => hidden.push((block, slot, latest[slot].replace(value))),
+                (Op::Store { value, .. }, _) => {
+                    hidden.push((block, slot, latest[slot].replace(value)))
+                }
                 (_, Some(stored)) => replacements.insert(value, stored),
                 (_, None) => unwritten.push(value),
             }
             false
         });
-        unwritten.into_iter().for_each(|load| function.insts[load].op = Op::Undefined);
+        unwritten
+            .into_iter()
+            .for_each(|load| function.insts[load].op = Op::Undefined);
         for edge in function.blocks[block].edges.iter() {
             let slots = &joins[function.edges[edge].target];
             if !slots.is_empty() {
-                let args: Values = slots.iter().map(|&slot| read(function, latest[slot], slot)).collect();
-                function.edges[edge].args = edit::extended(function, function.edges[edge].args, args);
+                let args: Values = slots
+                    .iter()
+                    .map(|&slot| read(function, latest[slot], slot))
+                    .collect();
+                function.edges[edge].args =
+                    edit::extended(function, function.edges[edge].args, args);
             }
         }
     }

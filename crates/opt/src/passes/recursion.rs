@@ -8,7 +8,12 @@ use crate::support::edit;
 use crate::unit::callee;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let calls = Vec::from_iter(function.layout.iter().filter_map(|&block| Some((block, tail_call(function, block)?))));
+    let calls = Vec::from_iter(
+        function
+            .layout
+            .iter()
+            .filter_map(|&block| Some((block, tail_call(function, block)?))),
+    );
     if calls.is_empty()
         || context.unit.options.avoids_tail_calls
         || !context.unit.is_final(function.global)
@@ -20,9 +25,16 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let entry = edit::add_forwarder(function, start);
     function.layout.insert(0, entry);
     for (block, call) in calls {
-        let Op::Call { operands, .. } = function.op(call) else { unreachable!("not a call") };
-        let args = function.operands.push_all(function.operands[operands][1..].to_vec());
-        let edge = function.edges.push(Edge { target: start, args });
+        let Op::Call { operands, .. } = function.op(call) else {
+            unreachable!("not a call")
+        };
+        let args = function
+            .operands
+            .push_all(function.operands[operands][1..].to_vec());
+        let edge = function.edges.push(Edge {
+            target: start,
+            args,
+        });
         edit::retain_insts(function, block, |_, value| value != call);
         edit::jump_along(function, block, edge);
     }
@@ -32,20 +44,34 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 /// The call to the function itself whose result, if any, a block goes on to return.
 fn tail_call(function: &Function, block: BlockId) -> Option<Value> {
-    let &call = function.body_of(block).last().filter(|&&last| callee(function, last) == Some(function.global))?;
-    let Op::Call { signature, .. } = function.op(call) else { return None };
+    let &call = function
+        .body_of(block)
+        .last()
+        .filter(|&&last| callee(function, last) == Some(function.global))?;
+    let Op::Call { signature, .. } = function.op(call) else {
+        return None;
+    };
     let returns_call = function.returned_after(block)?.all(|result| result == call);
-    (returns_call && function.signatures[signature].agrees_with(&function.signature)).then_some(call)
+    (returns_call && function.signatures[signature].agrees_with(&function.signature))
+        .then_some(call)
 }
 
 /// Whether nothing of one activation can matter to the next.
 fn can_reuse_frame(function: &Function) -> bool {
     let signature = &function.signature;
-    let mut can_reuse =
-        signature.params.iter().chain([&signature.result]).all(|passing| matches!(passing, Passing::Scalar(_)));
-    alias::for_each_escape(function, |object| can_reuse &= !matches!(object, Object::Slot(_)));
+    let mut can_reuse = signature
+        .params
+        .iter()
+        .chain([&signature.result])
+        .all(|passing| matches!(passing, Passing::Scalar(_)));
+    alias::for_each_escape(function, |object| {
+        can_reuse &= !matches!(object, Object::Slot(_))
+    });
     let shows_frame = |value| {
-        matches!(function.op(value), Op::Alloca { .. } | Op::VaStart(_) | Op::FrameAddress(_) | Op::ReturnAddress(_))
+        matches!(
+            function.op(value),
+            Op::Alloca { .. } | Op::VaStart(_) | Op::FrameAddress(_) | Op::ReturnAddress(_)
+        )
     };
     can_reuse && !function.all_insts().any(shows_frame)
 }

@@ -7,14 +7,24 @@ use crate::support::edit;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
     let returned = |&block: &_| {
-        if let Op::Return(values) = function.terminator_op(block) { Some((block, values)) } else { None }
+        if let Op::Return(values) = function.terminator_op(block) {
+            Some((block, values))
+        } else {
+            None
+        }
     };
     let mut returns = Vec::from_iter(function.layout.iter().filter_map(returned));
     // One that leaves the result undefined stays as it is.
     let count = returns.iter().map(|(_, values)| values.len()).max();
     returns.retain(|(_, values)| Some(values.len()) == count);
-    let &[_, .., (last, values)] = &returns[..] else { return false };
-    let types = Vec::from_iter(function.operands[values].iter().map(|&value| function.ty(value)));
+    let &[_, .., (last, values)] = &returns[..] else {
+        return false;
+    };
+    let types = Vec::from_iter(
+        function.operands[values]
+            .iter()
+            .map(|&value| function.ty(value)),
+    );
     let loc = function.insts[function.terminator(last)].loc;
     let exit = edit::add_block(function, &types, loc);
     let results = edit::extended(function, function.blocks[exit].params, []);

@@ -13,16 +13,29 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if context.unit.options.goal == Goal::Size {
         return false;
     }
-    let Some((flow, _, loops)) = add_preheaders(function) else { return false };
+    let Some((flow, _, loops)) = add_preheaders(function) else {
+        return false;
+    };
     let mut rotations = Vec::new();
     for (id, found) in loops.all().iter() {
         let is_test = |block| {
             matches!(function.terminator_op(block), Op::Branch { .. })
-                && function.edges_of(block).iter().any(|edge| !loops.contains(id, edge.target))
+                && function
+                    .edges_of(block)
+                    .iter()
+                    .any(|edge| !loops.contains(id, edge.target))
         };
-        let (&entry, latches) = flow.predecessors(found.header).split_first().expect("a loop has a preheader");
-        let tests_at_bottom = latches.iter().all(|&Predecessor { block, .. }| is_test(block));
-        if is_test(found.header) && !tests_at_bottom && is_duplicable(function, found.header, LARGEST_TEST) {
+        let (&entry, latches) = flow
+            .predecessors(found.header)
+            .split_first()
+            .expect("a loop has a preheader");
+        let tests_at_bottom = latches
+            .iter()
+            .all(|&Predecessor { block, .. }| is_test(block));
+        if is_test(found.header)
+            && !tests_at_bottom
+            && is_duplicable(function, found.header, LARGEST_TEST)
+        {
             rotations.push((found.header, entry.edge));
         }
     }

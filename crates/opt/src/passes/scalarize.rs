@@ -38,10 +38,19 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
     let mut cells: IdVec<SlotId, Vec<Cell>> = IdVec::filled(Vec::new(), function.slots.len());
     for (slot, touches) in cells.ids().zip(find_touches(function).into_vec()) {
         for (start, ty) in touches.and_then(plan).unwrap_or_default() {
-            let part =
-                Slot { size: ty.size(), align: ty.size(), source_type: None, variable: None, ..function.slots[slot] };
+            let part = Slot {
+                size: ty.size(),
+                align: ty.size(),
+                source_type: None,
+                variable: None,
+                ..function.slots[slot]
+            };
             let part = function.slots.push(part);
-            cells[slot].push(Cell { start, ty, address: function.add(Op::SlotAddress(part), Type::Ptr, function.loc) });
+            cells[slot].push(Cell {
+                start,
+                ty,
+                address: function.add(Op::SlotAddress(part), Type::Ptr, function.loc),
+            });
         }
     }
     let has_cells = cells.as_slice().iter().any(|cells| !cells.is_empty());
@@ -66,13 +75,28 @@ fn find_touches(function: &Function) -> IdVec<SlotId, Option<Vec<Touch>>> {
             Op::Copy { .. } | Op::Fill { .. } => None,
             _ => continue,
         };
-        for region in [Region::read_by(function, value), Region::written_by(function, value)].into_iter().flatten() {
-            let Object::Slot(slot) = region.object else { continue };
+        for region in [
+            Region::read_by(function, value),
+            Region::written_by(function, value),
+        ]
+        .into_iter()
+        .flatten()
+        {
+            let Object::Slot(slot) = region.object else {
+                continue;
+            };
             let size = ty.map_or(region.size, Type::size);
-            let is_inside = (0..=i64::from(function.slots[slot].size) - i64::from(size)).contains(&region.offset);
+            let is_inside = (0..=i64::from(function.slots[slot].size) - i64::from(size))
+                .contains(&region.offset);
             match &mut touches[slot] {
-                Some(list) if region.base.is_none() && is_inside && (1..=LARGEST_COPY).contains(&size) => {
-                    list.push(Touch { start: region.offset as u32, end: region.offset as u32 + size, ty });
+                Some(list)
+                    if region.base.is_none() && is_inside && (1..=LARGEST_COPY).contains(&size) =>
+                {
+                    list.push(Touch {
+                        start: region.offset as u32,
+                        end: region.offset as u32 + size,
+                        ty,
+                    });
                 }
                 whole => *whole = None,
             }
@@ -90,7 +114,10 @@ fn plan(mut touches: Vec<Touch>) -> Option<Vec<(u32, Type)>> {
     }
     let scalars = || touches.iter().filter(|touch| touch.ty.is_some());
     let is_inside_scalar = |at: u32| scalars().any(|touch| touch.start < at && at < touch.end);
-    let ends = touches.iter().filter(|touch| touch.ty.is_none() || !is_inside_scalar(touch.end)).map(|touch| touch.end);
+    let ends = touches
+        .iter()
+        .filter(|touch| touch.ty.is_none() || !is_inside_scalar(touch.end))
+        .map(|touch| touch.end);
     let mut cuts = Vec::from_iter(touches.iter().map(|touch| touch.start).chain(ends));
     cuts.sort_unstable();
     cuts.dedup();
@@ -100,7 +127,10 @@ fn plan(mut touches: Vec<Touch>) -> Option<Vec<(u32, Type)>> {
         let mut exact = scalars().filter(|touch| (touch.start, touch.end) == (start, end));
         if let (Some(&Touch { ty: Some(ty), .. }), None) = (exact.next(), exact.next()) {
             cells.push((start, ty));
-        } else if touches.iter().any(|touch| touch.start <= start && start < touch.end) {
+        } else if touches
+            .iter()
+            .any(|touch| touch.start <= start && start < touch.end)
+        {
             while start < end {
                 let size = 1 << (end - start).ilog2().min(start.trailing_zeros()).min(3);
                 cells.push((start, Type::integer_of_size(size.into())?));
@@ -128,10 +158,23 @@ struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    fn of(function: &Function, address: Value, offset: i32, cells: &'a IdVec<SlotId, Vec<Cell>>) -> Self {
+    fn of(
+        function: &Function,
+        address: Value,
+        offset: i32,
+        cells: &'a IdVec<SlotId, Vec<Cell>>,
+    ) -> Self {
         let region = Region::at(function, address, offset, 0);
-        let cells = if let Object::Slot(slot) = region.object { &cells[slot][..] } else { &[] };
-        Place { address, cells, start: region.offset as u32 }
+        let cells = if let Object::Slot(slot) = region.object {
+            &cells[slot][..]
+        } else {
+            &[]
+        };
+        Place {
+            address,
+            cells,
+            start: region.offset as u32,
+        }
     }
 
     fn is_split(self) -> bool {
@@ -140,7 +183,10 @@ impl<'a> Place<'a> {
 
     /// The cells that overlap `size` bytes at `offset`, each with how many bytes after those it starts.
     fn overlapping(self, offset: i32, size: u32) -> impl Iterator<Item = (Cell, i32)> {
-        let placed = self.cells.iter().map(move |&cell| (cell, cell.start as i32 - self.start as i32 - offset));
+        let placed = self
+            .cells
+            .iter()
+            .map(move |&cell| (cell, cell.start as i32 - self.start as i32 - offset));
         placed.filter(move |&(cell, at)| at < size as i32 && at + cell.ty.size() as i32 > 0)
     }
 
@@ -170,7 +216,11 @@ impl<'a> Place<'a> {
                 reinterpret(builder, value, cell.ty)
             } else {
                 let mut bits = shifted(builder, value, -at);
-                let kept = !(if at < 0 { mask(ty) << (-8 * at) } else { mask(ty) >> (8 * at) }) & mask(cell.ty);
+                let kept = !(if at < 0 {
+                    mask(ty) << (-8 * at)
+                } else {
+                    mask(ty) >> (8 * at)
+                }) & mask(cell.ty);
                 if kept != 0 {
                     let old = builder.load(cell.ty, cell.address, 0, Access::PLAIN);
                     let old = shifted(builder, old, 0);
@@ -185,7 +235,8 @@ impl<'a> Place<'a> {
 }
 
 fn reinterpret(builder: &mut Builder, value: Value, to: Type) -> Value {
-    edit::reinterpretation(builder.ty(value), to).fold(value, |value, (op, to)| builder.convert(op, value, to))
+    edit::reinterpretation(builder.ty(value), to)
+        .fold(value, |value, (op, to)| builder.convert(op, value, to))
 }
 
 fn integer_like(ty: Type) -> Type {
@@ -196,7 +247,15 @@ fn integer_like(ty: Type) -> Type {
 fn shifted(builder: &mut Builder, value: Value, bytes: i32) -> Value {
     let integer = reinterpret(builder, value, integer_like(builder.ty(value)));
     let wide = builder.resize(integer, Type::I64, Conversion::ZeroExtend);
-    builder.binary_with(if bytes < 0 { BinaryOp::LShr } else { BinaryOp::Shl }, wide, (8 * bytes.abs()).into())
+    builder.binary_with(
+        if bytes < 0 {
+            BinaryOp::LShr
+        } else {
+            BinaryOp::Shl
+        },
+        wide,
+        (8 * bytes.abs()).into(),
+    )
 }
 
 /// The low bits of an `i64`, as any type.
@@ -209,25 +268,41 @@ fn split(builder: &mut Builder, value: Value, cells: &IdVec<SlotId, Vec<Cell>>) 
     let place = |address, offset| Place::of(&builder.function, address, offset, cells);
     let is_split = |address, offset| Some(place(address, offset)).filter(|place| place.is_split());
     match builder.function.op(value) {
-        Op::Load { address, offset, .. } if let Some(from) = is_split(address, offset) => {
+        Op::Load {
+            address, offset, ..
+        } if let Some(from) = is_split(address, offset) => {
             return Rewritten::Replaced(from.read(builder, 0, builder.ty(value)));
         }
-        Op::Store { address, offset, value, .. } if let Some(to) = is_split(address, offset) => {
-            to.write(builder, 0, value)
-        }
-        Op::Fill { destination, byte, size } if let Some(to) = is_split(destination, 0) => {
+        Op::Store {
+            address,
+            offset,
+            value,
+            ..
+        } if let Some(to) = is_split(address, offset) => to.write(builder, 0, value),
+        Op::Fill {
+            destination,
+            byte,
+            size,
+        } if let Some(to) = is_split(destination, 0) => {
             for (cell, at) in to.overlapping(0, size) {
                 let bits = builder.constant(cell.ty, u128::from_le_bytes([byte; 16]));
                 to.write(builder, at, bits);
             }
         }
-        Op::Copy { destination, source, size, .. }
-            if let Some(guide) = is_split(destination, 0).or(is_split(source, 0)) =>
-        {
+        Op::Copy {
+            destination,
+            source,
+            size,
+            ..
+        } if let Some(guide) = is_split(destination, 0).or(is_split(source, 0)) => {
             let (to, from) = (place(destination, 0), place(source, 0));
-            let parts: Vec<_> =
-                guide.overlapping(0, size).map(|(cell, at)| (at, from.read(builder, at, cell.ty))).collect();
-            parts.into_iter().for_each(|(at, part)| to.write(builder, at, part));
+            let parts: Vec<_> = guide
+                .overlapping(0, size)
+                .map(|(cell, at)| (at, from.read(builder, at, cell.ty)))
+                .collect();
+            parts
+                .into_iter()
+                .for_each(|(at, part)| to.write(builder, at, part));
         }
         _ => return Rewritten::Kept,
     }

@@ -1,7 +1,9 @@
 //! If-conversion: a branch whose arms only compute a little becomes `select`, which cannot be mispredicted.
 
 use quad_ir::analysis::ControlFlow;
-use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, Edge, Function, Likelihood, Op, Type, Value};
+use quad_ir::{
+    BinaryOp, BlockId, Comparison, Conversion, Edge, Function, Likelihood, Op, Type, Value,
+};
 
 use crate::Context;
 use crate::support::edit::{self, Values};
@@ -35,24 +37,40 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
 
 fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Option<()> {
     let terminator = function.terminator(block);
-    let Op::Branch { condition, likelihood: Likelihood::Unknown } = function.op(terminator) else { return None };
+    let Op::Branch {
+        condition,
+        likelihood: Likelihood::Unknown,
+    } = function.op(terminator)
+    else {
+        return None;
+    };
     let ways = |edge: Edge| {
         let is_arm = flow.predecessors(edge.target).len() == 1
             && edge.args.is_empty()
             && function.terminator_op(edge.target) == Op::Jump;
-        let through =
-            is_arm.then(|| Arm { insts: function.body_of(edge.target), edge: function.edges_of(edge.target)[0] });
+        let through = is_arm.then(|| Arm {
+            insts: function.body_of(edge.target),
+            edge: function.edges_of(edge.target)[0],
+        });
         [Arm { insts: &[], edge }].into_iter().chain(through)
     };
-    let &[if_true, if_false] = function.edges_of(block) else { return None };
-    let mut pairs = ways(if_true).flat_map(|first| ways(if_false).map(move |second| (first, second)));
+    let &[if_true, if_false] = function.edges_of(block) else {
+        return None;
+    };
+    let mut pairs =
+        ways(if_true).flat_map(|first| ways(if_false).map(move |second| (first, second)));
     let (first, second) = pairs.find(|(first, second)| first.edge.target == second.edge.target)?;
     drop(pairs);
 
     let args = Vec::from_iter(
-        function.operands[first.edge.args].iter().copied().zip(function.operands[second.edge.args].iter().copied()),
+        function.operands[first.edge.args]
+            .iter()
+            .copied()
+            .zip(function.operands[second.edge.args].iter().copied()),
     );
-    let choices = args.iter().filter(|&&(one, other)| !function.is_same(one, other));
+    let choices = args
+        .iter()
+        .filter(|&&(one, other)| !function.is_same(one, other));
     let work = first.insts.iter().chain(second.insts);
     let costs = work
         .clone()
@@ -63,18 +81,32 @@ fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Optio
         return None;
     }
 
-    let (mut insts, target, loc): (Vec<Value>, _, _) =
-        (work.copied().collect(), first.edge.target, function.insts[terminator].loc);
+    let (mut insts, target, loc): (Vec<Value>, _, _) = (
+        work.copied().collect(),
+        first.edge.target,
+        function.insts[terminator].loc,
+    );
     let choose = |(if_true, if_false)| {
         if function.is_same(if_true, if_false) {
             return if_true;
         }
-        let select = function.add(Op::Select { condition, if_true, if_false }, function.ty(if_true), loc);
+        let select = function.add(
+            Op::Select {
+                condition,
+                if_true,
+                if_false,
+            },
+            function.ty(if_true),
+            loc,
+        );
         insts.push(select);
         select
     };
     let args: Values = args.into_iter().map(choose).collect();
-    let edge = function.edges.push(Edge { target, args: function.operands.push_all(args) });
+    let edge = function.edges.push(Edge {
+        target,
+        args: function.operands.push_all(args),
+    });
     edit::append(function, block, &insts);
     edit::jump_along(function, block, edge);
     Some(())
@@ -86,23 +118,39 @@ fn cost(function: &Function, value: Value) -> Option<usize> {
     match function.op(value) {
         _ if !is_word(function.ty(value)) || !query::is_speculable(function, value) => None,
         Op::Convert {
-            op: Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer, ..
+            op: Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer,
+            ..
         } => Some(0),
         Op::Convert { operand: first, .. } | Op::Compare { left: first, .. } => {
             (function.ty(first).size() <= 8).then_some(1)
         }
         Op::Binary { op, .. } if op.is_division() => None,
-        Op::Binary { op: BinaryOp::Mul, .. } => Some(2),
+        Op::Binary {
+            op: BinaryOp::Mul, ..
+        } => Some(2),
         _ => Some(1),
     }
 }
 
 /// Floats have no conditional move, but they do have a minimum and a maximum.
-fn choice_cost(function: &Function, condition: Value, (one, other): (Value, Value)) -> Option<usize> {
+fn choice_cost(
+    function: &Function,
+    condition: Value,
+    (one, other): (Value, Value),
+) -> Option<usize> {
     match (function.ty(one), function.op(condition)) {
-        (Type::F32 | Type::F64, Op::Compare { op: Comparison::FLess | Comparison::FGreater, left, right }) => {
-            let is_pair = |first, second| function.is_same(left, first) && function.is_same(right, second);
-            (function.ty(left) == function.ty(one) && (is_pair(one, other) || is_pair(other, one))).then_some(1)
+        (
+            Type::F32 | Type::F64,
+            Op::Compare {
+                op: Comparison::FLess | Comparison::FGreater,
+                left,
+                right,
+            },
+        ) => {
+            let is_pair =
+                |first, second| function.is_same(left, first) && function.is_same(right, second);
+            (function.ty(left) == function.ty(one) && (is_pair(one, other) || is_pair(other, one)))
+                .then_some(1)
         }
         (ty, _) => (ty.size() <= 8 && !ty.is_float()).then_some(2),
     }

@@ -10,7 +10,9 @@ use crate::support::copy::compacted;
 use crate::support::edit::{self, Rewritten};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let is_open = |function: &Function, value| context.unit.routine(function, value) == Some(Routine::IsConstant);
+    let is_open = |function: &Function, value| {
+        context.unit.routine(function, value) == Some(Routine::IsConstant)
+    };
     if !function.all_insts().any(|value| is_open(function, value)) {
         return false;
     }

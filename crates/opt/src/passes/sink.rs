@@ -21,9 +21,15 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut wanted_in: IdVec<Value, Option<BlockId>> = IdVec::filled(None, function.insts.len());
     let entry = function.entry();
     let want = |wanted_in: &mut IdVec<Value, Option<BlockId>>, value: Value, block| {
-        let ancestors = std::iter::successors(Some(wanted_in[value].unwrap_or(block)), |&at| dominators.immediate(at));
-        wanted_in[value] =
-            Some(ancestors.take(MOST_STEPS).find(|&at| dominators.dominates(at, block)).unwrap_or(entry));
+        let ancestors = std::iter::successors(Some(wanted_in[value].unwrap_or(block)), |&at| {
+            dominators.immediate(at)
+        });
+        wanted_in[value] = Some(
+            ancestors
+                .take(MOST_STEPS)
+                .find(|&at| dominators.dominates(at, block))
+                .unwrap_or(entry),
+        );
     };
     // Both the blocks and the instructions of each are met backwards, and so are these lists filled.
     let mut arrivals: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
@@ -58,7 +64,13 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     for &block in flow.reverse_post_order() {
         edit::retain_insts(function, block, |_, value| !has_moved[value]);
         if !arrivals[block].is_empty() {
-            let insts = Vec::from_iter(arrivals[block].iter().rev().chain(function.insts_of(block)).copied());
+            let insts = Vec::from_iter(
+                arrivals[block]
+                    .iter()
+                    .rev()
+                    .chain(function.insts_of(block))
+                    .copied(),
+            );
             function.blocks[block].insts = function.schedule.push_all(insts);
         }
     }
@@ -67,6 +79,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 fn lengthens_at_most_one(function: &Function, value: Value) -> bool {
     let mut count = 0;
-    function.for_each_operand(value, |operand| count += usize::from(!function.op(operand).is_floating()));
+    function.for_each_operand(value, |operand| {
+        count += usize::from(!function.op(operand).is_floating())
+    });
     count <= 1 || matches!(function.op(value), Op::Compare { .. })
 }

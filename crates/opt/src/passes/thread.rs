@@ -21,7 +21,11 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         return false;
     }
     let flow = ControlFlow::of(function);
-    let limit = if context.unit.options.goal == Goal::Size { LARGEST_COPY_FOR_SIZE } else { LARGEST_COPY };
+    let limit = if context.unit.options.goal == Goal::Size {
+        LARGEST_COPY_FOR_SIZE
+    } else {
+        LARGEST_COPY
+    };
     // Every choice is made before anything changes.
     let mut threads: Vec<(BlockId, usize, EdgeId)> = Vec::new();
     for &block in flow.reverse_post_order() {
@@ -32,31 +36,46 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             && is_duplicable(function, block, limit)
             && !flow.is_cycle_header(block)
         {
-            threads.extend(
-                predecessors
-                    .iter()
-                    .filter_map(|&from| Some((block, outcome(function, &flow, from, block)?, from.edge))),
-            );
+            threads.extend(predecessors.iter().filter_map(|&from| {
+                Some((block, outcome(function, &flow, from, block)?, from.edge))
+            }));
         }
     }
     threads.sort_unstable();
     let mut duplicator = Duplicator::default();
     for group in threads.chunk_by(|one, other| (one.0, one.1) == (other.0, other.1)) {
         let (block, chosen, _) = group[0];
-        duplicator.duplicate(function, block, &Vec::from_iter(group.iter().map(|thread| thread.2)), Some(chosen));
+        duplicator.duplicate(
+            function,
+            block,
+            &Vec::from_iter(group.iter().map(|thread| thread.2)),
+            Some(chosen),
+        );
     }
     duplicator.finish(function)
 }
 
 /// The edge by which `block` is left when it is entered from `from`.
-fn outcome(function: &Function, flow: &ControlFlow, from: Predecessor, block: BlockId) -> Option<usize> {
+fn outcome(
+    function: &Function,
+    flow: &ControlFlow,
+    from: Predecessor,
+    block: BlockId,
+) -> Option<usize> {
     let passed = |value| function.passed_along(function.edges[from.edge], value);
     let mut constants: SmallVec<[(Value, u128); 8]> = SmallVec::new();
     let known = |constants: &[(Value, u128)], value| {
-        function.constant(passed(value)).or_else(|| constants.iter().find(|it| it.0 == value).map(|it| it.1))
+        function
+            .constant(passed(value))
+            .or_else(|| constants.iter().find(|it| it.0 == value).map(|it| it.1))
     };
     for &value in function.body_of(block) {
-        let bits = evaluate(function, function.op(value), function.ty(value), |operand| known(&constants, operand));
+        let bits = evaluate(
+            function,
+            function.op(value),
+            function.ty(value),
+            |operand| known(&constants, operand),
+        );
         constants.extend(bits.map(|bits| (value, bits)));
     }
     let terminator = function.terminator_op(block);
@@ -64,7 +83,11 @@ fn outcome(function: &Function, flow: &ControlFlow, from: Predecessor, block: Bl
         let Condition { op, left, right } = Condition::along(function, terminator, 0)?;
         let condition = match right {
             Term::Value(right) => Condition::comparing(function, op, passed(left), passed(right))?,
-            Term::Constant(_) => Condition { op, left: passed(left), right },
+            Term::Constant(_) => Condition {
+                op,
+                left: passed(left),
+                right,
+            },
         };
         let answer = if is_object(function, condition.left) {
             condition.given(Condition::of(function, condition.left)?, function.ty(left))
@@ -80,9 +103,25 @@ fn is_object(function: &Function, value: Value) -> bool {
 }
 
 /// What the branches on the only way to an edge have shown.
-fn facts(function: &Function, flow: &ControlFlow, last: Predecessor) -> impl Iterator<Item = Condition> {
-    let only_entry = |step: &Predecessor| if let &[only] = flow.predecessors(step.block) { Some(only) } else { None };
+fn facts(
+    function: &Function,
+    flow: &ControlFlow,
+    last: Predecessor,
+) -> impl Iterator<Item = Condition> {
+    let only_entry = |step: &Predecessor| {
+        if let &[only] = flow.predecessors(step.block) {
+            Some(only)
+        } else {
+            None
+        }
+    };
     std::iter::successors(Some(last), only_entry)
         .take(MOST_FACTS)
-        .filter_map(|from| Condition::along(function, function.terminator_op(from.block), from.edge_index(function)))
+        .filter_map(|from| {
+            Condition::along(
+                function,
+                function.terminator_op(from.block),
+                from.edge_index(function),
+            )
+        })
 }

@@ -50,10 +50,18 @@ fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
 
 /// Which empty blocks have parameters that other blocks use.
 fn blocks_with_shared_params(function: &Function) -> IdVec<BlockId, bool> {
-    let (mut is_shared, mut homes) =
-        (IdVec::filled(false, function.blocks.len()), IdVec::<Value, Option<BlockId>>::new());
-    for &block in function.layout[1..].iter().filter(|&&block| function.insts_of(block).len() == 1) {
-        function.params_of(block).iter().for_each(|&param| *homes.grow_to(param) = Some(block));
+    let (mut is_shared, mut homes) = (
+        IdVec::filled(false, function.blocks.len()),
+        IdVec::<Value, Option<BlockId>>::new(),
+    );
+    for &block in function.layout[1..]
+        .iter()
+        .filter(|&&block| function.insts_of(block).len() == 1)
+    {
+        function
+            .params_of(block)
+            .iter()
+            .for_each(|&param| *homes.grow_to(param) = Some(block));
     }
     for &block in function.layout.iter().filter(|_| !homes.is_empty()) {
         function.for_each_use(block, |value| {
@@ -72,23 +80,34 @@ fn skip_empty_target(
     edge: EdgeId,
 ) -> bool {
     let (arrival, empty) = (function.edges[edge], function.edges[edge].target);
-    let (&[only], &[onward]) = (function.insts_of(empty), function.edges_of(empty)) else { return false };
+    let (&[only], &[onward]) = (function.insts_of(empty), function.edges_of(empty)) else {
+        return false;
+    };
     let is_wide = arrival.args.len() * onward.args.len() > MOST_SUBSTITUTIONS;
     if function.op(only) != Op::Jump || flow.is_cycle_header(empty) || is_needed[empty] || is_wide {
         return false;
     }
-    let args: Values = function.operands[onward.args].iter().map(|&arg| function.passed_along(arrival, arg)).collect();
-    function.edges[edge] = Edge { target: onward.target, args: function.operands.push_all(args) };
+    let args: Values = function.operands[onward.args]
+        .iter()
+        .map(|&arg| function.passed_along(arrival, arg))
+        .collect();
+    function.edges[edge] = Edge {
+        target: onward.target,
+        args: function.operands.push_all(args),
+    };
     true
 }
 
 /// An edge that does what every other does, but for those that lead straight to `unreachable`.
 fn only_way(function: &Function, block: BlockId) -> Option<EdgeId> {
-    let is_possible =
-        |&edge: &EdgeId| function.op(function.insts_of(function.edges[edge].target)[0]) != Op::Unreachable;
+    let is_possible = |&edge: &EdgeId| {
+        function.op(function.insts_of(function.edges[edge].target)[0]) != Op::Unreachable
+    };
     let mut possible = function.blocks[block].edges.iter().filter(is_possible);
     let first = possible.next()?;
-    possible.all(|other| query::are_alike(function, function.edges[first], function.edges[other])).then_some(first)
+    possible
+        .all(|other| query::are_alike(function, function.edges[first], function.edges[other]))
+        .then_some(first)
 }
 
 /// A parameter is needless if it only ever gets one value, or itself.
@@ -102,8 +121,13 @@ fn remove_needless_params(function: &mut Function, flow: &ControlFlow) -> bool {
                 if replacements.contains(param) {
                     continue;
                 }
-                let args = flow.predecessors(block).iter().map(|from| function.args_of(from.edge)[index]);
-                let mut others = args.map(|arg| replacements.resolve(arg)).filter(|&arg| arg != param);
+                let args = flow
+                    .predecessors(block)
+                    .iter()
+                    .map(|from| function.args_of(from.edge)[index]);
+                let mut others = args
+                    .map(|arg| replacements.resolve(arg))
+                    .filter(|&arg| arg != param);
                 if let Some(first) = others.next()
                     && others.all(|other| function.is_same(first, other))
                 {
@@ -141,7 +165,10 @@ fn merge_chains(function: &mut Function, flow: &ControlFlow) -> bool {
         while let Some(block) = current {
             current = next(function, block);
             let insts = function.blocks[block].insts;
-            for position in insts.prefix(insts.len() - usize::from(current.is_some())).iter() {
+            for position in insts
+                .prefix(insts.len() - usize::from(current.is_some()))
+                .iter()
+            {
                 function.schedule.push(function.schedule[position]);
             }
             function.blocks[first].edges = function.blocks[block].edges;

@@ -2,7 +2,9 @@
 //! sixteen bytes at a time. The original does the last few turns, or all of them if the arrays overlap.
 
 use quad_ir::analysis::ControlFlow;
-use quad_ir::{Access, BinaryOp, BlockId, Comparison, Conversion, Edge, Function, Likelihood, Op, Type, Value};
+use quad_ir::{
+    Access, BinaryOp, BlockId, Comparison, Conversion, Edge, Function, Likelihood, Op, Type, Value,
+};
 use rustc_hash::FxHashMap;
 
 use crate::support::alias::{Aliases, Region};
@@ -28,19 +30,29 @@ struct Plan {
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let is_loop = |&block: &BlockId| {
-        function.edges_of(block).iter().any(|edge| edge.target == block)
+        function
+            .edges_of(block)
+            .iter()
+            .any(|edge| edge.target == block)
             && function.insts_of(block).len() <= LARGEST_BODY
     };
     let loops = Vec::from_iter(function.layout.iter().copied().filter(is_loop));
     if context.unit.options.goal == Goal::Size || loops.is_empty() {
         return false;
     }
-    let (flow, aliases) = (ControlFlow::of(function), Aliases::of(function, context.unit));
-    let plans = Vec::from_iter(
-        loops.into_iter().filter_map(|block| plan(function, &aliases, CountedLoop::of(function, &flow, block)?)),
+    let (flow, aliases) = (
+        ControlFlow::of(function),
+        Aliases::of(function, context.unit),
     );
-    let added =
-        Vec::from_iter(plans.iter().flat_map(|plan| build(function, plan).map(|new| (new, plan.counted.block))));
+    let plans =
+        Vec::from_iter(loops.into_iter().filter_map(|block| {
+            plan(function, &aliases, CountedLoop::of(function, &flow, block)?)
+        }));
+    let added = Vec::from_iter(
+        plans
+            .iter()
+            .flat_map(|plan| build(function, plan).map(|new| (new, plan.counted.block))),
+    );
     edit::insert_before(function, added);
     !plans.is_empty()
 }
@@ -48,40 +60,68 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 /// The address of a load or store, its offset, and the type that it moves.
 fn access(function: &Function, value: Value) -> Option<(Value, i32, Type)> {
     match function.op(value) {
-        Op::Load { address, offset, access } if access.is_ordinary() => Some((address, offset, function.ty(value))),
-        Op::Store { address, offset, value, access } if access.is_ordinary() => {
-            Some((address, offset, function.ty(value)))
-        }
+        Op::Load {
+            address,
+            offset,
+            access,
+        } if access.is_ordinary() => Some((address, offset, function.ty(value))),
+        Op::Store {
+            address,
+            offset,
+            value,
+            access,
+        } if access.is_ordinary() => Some((address, offset, function.ty(value))),
         _ => None,
     }
 }
 
 /// Integers may be wider than an element, as C makes them, since these operations' low bits need no high ones.
 fn lane_type(op: BinaryOp, ty: Type, size: u32) -> Option<Type> {
-    let lane = if ty.is_float() { ty } else { Type::integer_of_size(size.into())? };
-    (lane.size() == size && (size..=8).contains(&ty.size()) && op.applies_to_lanes(lane)).then_some(lane)
+    let lane = if ty.is_float() {
+        ty
+    } else {
+        Type::integer_of_size(size.into())?
+    };
+    (lane.size() == size && (size..=8).contains(&ty.size()) && op.applies_to_lanes(lane))
+        .then_some(lane)
 }
 
 fn plan(function: &Function, aliases: &Aliases, counted: CountedLoop) -> Option<Plan> {
     let body = function.body_of(counted.block);
-    let accesses = Vec::from_iter(body.iter().copied().filter(|&value| access(function, value).is_some()));
+    let accesses = Vec::from_iter(
+        body.iter()
+            .copied()
+            .filter(|&value| access(function, value).is_some()),
+    );
     let is_store = |value| function.ty(value) == Type::Void;
-    let size = access(function, *accesses.iter().find(|&&value| is_store(value))?)?.2.size();
+    let size = access(function, *accesses.iter().find(|&&value| is_store(value))?)?
+        .2
+        .size();
     let mut lanes = Vec::new();
-    for &value in body.iter().filter(|&&value| counted.stride(value).is_none()) {
+    for &value in body
+        .iter()
+        .filter(|&&value| counted.stride(value).is_none())
+    {
         let has_lanes = |operand| lanes.contains(&operand) || counted.is_invariant(operand);
         let is_element = |(address, _, ty): (Value, i32, Type)| {
             ty.size() == size && size <= 8 && counted.stride(address) == Some(size.into())
         };
         let fits = match function.op(value) {
             Op::Load { .. } => access(function, value).is_some_and(is_element),
-            Op::Store { value: stored, .. } => access(function, value).is_some_and(is_element) && has_lanes(stored),
-            Op::Binary { op, left, right, .. } => {
-                lane_type(op, function.ty(value), size).is_some() && has_lanes(left) && has_lanes(right)
+            Op::Store { value: stored, .. } => {
+                access(function, value).is_some_and(is_element) && has_lanes(stored)
             }
-            Op::Convert { op: Conversion::ZeroExtend | Conversion::SignExtend | Conversion::Truncate, operand } => {
-                lanes.contains(&operand) && (size..=8).contains(&function.ty(value).size())
+            Op::Binary {
+                op, left, right, ..
+            } => {
+                lane_type(op, function.ty(value), size).is_some()
+                    && has_lanes(left)
+                    && has_lanes(right)
             }
+            Op::Convert {
+                op: Conversion::ZeroExtend | Conversion::SignExtend | Conversion::Truncate,
+                operand,
+            } => lanes.contains(&operand) && (size..=8).contains(&function.ty(value).size()),
             _ => false,
         };
         if fits {
@@ -94,19 +134,31 @@ fn plan(function: &Function, aliases: &Aliases, counted: CountedLoop) -> Option<
     let mut doubts = Vec::new();
     let region = |value| Region::read_by(function, value).or(Region::written_by(function, value));
     for (position, &later) in accesses.iter().enumerate() {
-        for &earlier in accesses[..position].iter().filter(|&&earlier| is_store(earlier) || is_store(later)) {
+        for &earlier in accesses[..position]
+            .iter()
+            .filter(|&&earlier| is_store(earlier) || is_store(later))
+        {
             match region(earlier)?.distance_to(region(later)?) {
                 Some(distance) if distance == 0 || distance.abs() >= WIDTH => {}
                 Some(_) => return None,
                 None => doubts.extend(
-                    aliases.may_overlap(function, region(earlier)?, region(later)?).then_some([earlier, later]),
+                    aliases
+                        .may_overlap(function, region(earlier)?, region(later)?)
+                        .then_some([earlier, later]),
                 ),
             }
         }
     }
     // A plain copy that may overlap is usually written out by hand just because it does, or is short.
-    let computes = lanes.iter().any(|&value| matches!(function.op(value), Op::Binary { .. }));
-    (doubts.len() <= if computes { MOST_OVERLAP_TESTS } else { 0 }).then_some(Plan { counted, size, lanes, doubts })
+    let computes = lanes
+        .iter()
+        .any(|&value| matches!(function.op(value), Op::Binary { .. }));
+    (doubts.len() <= if computes { MOST_OVERLAP_TESTS } else { 0 }).then_some(Plan {
+        counted,
+        size,
+        lanes,
+        doubts,
+    })
 }
 
 /// Gives the new blocks: one that chooses, one that prepares, the loop, and one that goes on to the original.
@@ -118,39 +170,79 @@ fn build(function: &mut Function, plan: &Plan) -> [BlockId; 4] {
     let [choice, start, body, rest] =
         [&types[..], &[], &[Type::I64], &[]].map(|types| edit::add_block(function, types, loc));
     function.edges[counted.entry].target = choice;
-    let (initial, turn) = (Values::from_slice(function.params_of(choice)), function.params_of(body)[0]);
-    let advanced = |out: &mut Emitter, turns| {
-        let pairs = params.iter().zip(&initial);
-        Values::from_iter(pairs.map(|(&param, &first)| out.advance(first, turns, counted.stride(param).unwrap_or(0))))
-    };
+    let (initial, turn) = (
+        Values::from_slice(function.params_of(choice)),
+        function.params_of(body)[0],
+    );
+    let advanced =
+        |out: &mut Emitter, turns| {
+            let pairs = params.iter().zip(&initial);
+            Values::from_iter(pairs.map(|(&param, &first)| {
+                out.advance(first, turns, counted.stride(param).unwrap_or(0))
+            }))
+        };
     let end_block = |out: &mut Emitter, block, terminator, edges: &[(BlockId, &[Value])]| {
-        let edges = edges
-            .iter()
-            .map(|&(target, args)| Edge { target, args: out.function.operands.push_all(args.iter().copied()) });
+        let edges = edges.iter().map(|&(target, args)| Edge {
+            target,
+            args: out.function.operands.push_all(args.iter().copied()),
+        });
         let edges = Vec::from_iter(edges);
-        edit::fill_block(out.function, block, &std::mem::take(&mut out.insts), terminator, &edges, loc);
+        edit::fill_block(
+            out.function,
+            block,
+            &std::mem::take(&mut out.insts),
+            terminator,
+            &edges,
+            loc,
+        );
     };
-    let branch = |condition| Op::Branch { condition, likelihood: Likelihood::Unknown };
-    let out = &mut Emitter { function, insts: Vec::new(), loc };
+    let branch = |condition| Op::Branch {
+        condition,
+        likelihood: Likelihood::Unknown,
+    };
+    let out = &mut Emitter {
+        function,
+        insts: Vec::new(),
+        loc,
+    };
 
     let first = counted.replay(out, &initial);
     let repeats = counted.repeats(out, &first);
     let turns = out.binary_with(BinaryOp::And, repeats, -count);
     let mut is_possible = out.compare_with(Comparison::NotEqual, turns, 0);
     for &pair in &plan.doubts {
-        let [(one, ahead), (other, behind)] =
-            pair.map(|value| access(out.function, value).map(|it| (first[&it.0], it.1)).expect("an access"));
+        let [(one, ahead), (other, behind)] = pair.map(|value| {
+            access(out.function, value)
+                .map(|it| (first[&it.0], it.1))
+                .expect("an access")
+        });
         let distance = out.difference(one, other);
-        let biased = out.binary_with(BinaryOp::Add, distance, i64::from(ahead) - i64::from(behind) + WIDTH - 1);
+        let biased = out.binary_with(
+            BinaryOp::Add,
+            distance,
+            i64::from(ahead) - i64::from(behind) + WIDTH - 1,
+        );
         let is_apart = out.compare_with(Comparison::UGreater, biased, 2 * (WIDTH - 1));
         is_possible = out.binary(BinaryOp::And, is_possible, is_apart);
     }
-    end_block(out, choice, branch(is_possible), &[(start, &[]), (counted.block, &initial)]);
+    end_block(
+        out,
+        choice,
+        branch(is_possible),
+        &[(start, &[]), (counted.block, &initial)],
+    );
 
     let mut vectors = FxHashMap::default();
-    for operand in plan.lanes.iter().flat_map(|&value| lane_operands(out.function, value)).collect::<Vec<_>>() {
+    for operand in plan
+        .lanes
+        .iter()
+        .flat_map(|&value| lane_operands(out.function, value))
+        .collect::<Vec<_>>()
+    {
         if counted.is_invariant(operand) {
-            vectors.entry(operand).or_insert_with(|| spread(out, operand, plan.size));
+            vectors
+                .entry(operand)
+                .or_insert_with(|| spread(out, operand, plan.size));
         }
     }
     let zero = out.function.add_constant(Type::I64, 0);
@@ -161,7 +253,14 @@ fn build(function: &mut Function, plan: &Plan) -> [BlockId; 4] {
         vectors.insert(value, vector);
     }
     let next = out.binary_with(BinaryOp::Add, turn, count);
-    let has_more = out.emit(Op::Compare { op: Comparison::NotEqual, left: next, right: turns }, Type::I32);
+    let has_more = out.emit(
+        Op::Compare {
+            op: Comparison::NotEqual,
+            left: next,
+            right: turns,
+        },
+        Type::I32,
+    );
     end_block(out, body, branch(has_more), &[(body, &[next]), (rest, &[])]);
 
     let args = advanced(out, turns);
@@ -187,19 +286,54 @@ fn vector_inst(
     vectors: &FxHashMap<Value, Value>,
 ) -> Value {
     let scalar = out.function.op(value);
-    let mut element =
-        |address| out.emit(Op::Offset { base: first[&address], index: turn, scale: plan.size as i32 }, Type::Ptr);
+    let mut element = |address| {
+        out.emit(
+            Op::Offset {
+                base: first[&address],
+                index: turn,
+                scale: plan.size as i32,
+            },
+            Type::Ptr,
+        )
+    };
     let (op, ty) = match scalar {
-        Op::Load { address, offset, .. } => {
-            (Op::Load { address: element(address), offset, access: Access::UNALIGNED }, Type::V128)
-        }
-        Op::Store { address, offset, value, .. } => (
-            Op::Store { address: element(address), offset, value: vectors[&value], access: Access::UNALIGNED },
+        Op::Load {
+            address, offset, ..
+        } => (
+            Op::Load {
+                address: element(address),
+                offset,
+                access: Access::UNALIGNED,
+            },
+            Type::V128,
+        ),
+        Op::Store {
+            address,
+            offset,
+            value,
+            ..
+        } => (
+            Op::Store {
+                address: element(address),
+                offset,
+                value: vectors[&value],
+                access: Access::UNALIGNED,
+            },
             Type::Void,
         ),
-        Op::Binary { op, left, right, .. } => {
+        Op::Binary {
+            op, left, right, ..
+        } => {
             let lane = lane_type(op, out.function.ty(value), plan.size).expect("it was planned");
-            (Op::Vector { op, lane, left: vectors[&left], right: vectors[&right] }, Type::V128)
+            (
+                Op::Vector {
+                    op,
+                    lane,
+                    left: vectors[&left],
+                    right: vectors[&right],
+                },
+                Type::V128,
+            )
         }
         Op::Convert { operand, .. } => return vectors[&operand],
         op => unreachable!("{op:?} was not planned"),
@@ -212,12 +346,24 @@ fn spread(out: &mut Emitter, value: Value, size: u32) -> Value {
     let lane = Type::integer_of_size(size.into()).expect("it is the size of a scalar");
     let ty = out.function.ty(value);
     let conversions = edit::reinterpretation(ty, if ty.is_integer() { ty } else { lane });
-    let integer = conversions.fold(value, |operand, (op, to)| out.emit(Op::Convert { op, operand }, to));
+    let integer = conversions.fold(value, |operand, (op, to)| {
+        out.emit(Op::Convert { op, operand }, to)
+    });
     let narrow = out.resize(integer, lane);
     let word = out.resize(narrow, Type::I64);
-    let half = out.binary_with(BinaryOp::Mul, word, (u64::MAX / (u64::MAX >> (64 - 8 * size))) as i64);
+    let half = out.binary_with(
+        BinaryOp::Mul,
+        word,
+        (u64::MAX / (u64::MAX >> (64 - 8 * size))) as i64,
+    );
     let low = out.resize(half, Type::I128);
     let high = out.binary_with(BinaryOp::Shl, low, 64);
     let operand = out.binary(BinaryOp::Or, low, high);
-    out.emit(Op::Convert { op: Conversion::Bitcast, operand }, Type::V128)
+    out.emit(
+        Op::Convert {
+            op: Conversion::Bitcast,
+            operand,
+        },
+        Type::V128,
+    )
 }

@@ -33,40 +33,82 @@ pub struct Region {
 
 impl Region {
     pub fn at(function: &Function, mut address: Value, offset: i32, size: u32) -> Region {
-        let mut region = Region { object: Object::Unknown, base: None, offset: offset.into(), size };
+        let mut region = Region {
+            object: Object::Unknown,
+            base: None,
+            offset: offset.into(),
+            size,
+        };
         for _ in 0..MOST_OFFSETS {
             match function.op(address) {
                 Op::Offset { base, index, scale } => {
                     match function.integer(index).filter(|_| region.base.is_none()) {
-                        Some(count) => region.offset = region.offset.wrapping_add(count.wrapping_mul(scale.into())),
+                        Some(count) => {
+                            region.offset =
+                                region.offset.wrapping_add(count.wrapping_mul(scale.into()))
+                        }
                         None => region.base = region.base.or(Some(address)),
                     }
                     address = base;
                 }
-                Op::SlotAddress(slot) => return Region { object: Object::Slot(slot), ..region },
+                Op::SlotAddress(slot) => {
+                    return Region {
+                        object: Object::Slot(slot),
+                        ..region
+                    };
+                }
                 Op::GlobalAddress { global, offset } => {
-                    let offset = region.offset.wrapping_add(if region.base.is_none() { offset.into() } else { 0 });
-                    return Region { object: Object::Global(global.id), offset, ..region };
+                    let offset = region.offset.wrapping_add(if region.base.is_none() {
+                        offset.into()
+                    } else {
+                        0
+                    });
+                    return Region {
+                        object: Object::Global(global.id),
+                        offset,
+                        ..region
+                    };
                 }
                 op => {
-                    let object =
-                        if matches!(op, Op::Call { .. }) { Object::Returned(address) } else { Object::Escaped };
-                    return Region { object, base: region.base.or(Some(address)), ..region };
+                    let object = if matches!(op, Op::Call { .. }) {
+                        Object::Returned(address)
+                    } else {
+                        Object::Escaped
+                    };
+                    return Region {
+                        object,
+                        base: region.base.or(Some(address)),
+                        ..region
+                    };
                 }
             }
         }
-        Region { base: region.base.or(Some(address)), ..region }
+        Region {
+            base: region.base.or(Some(address)),
+            ..region
+        }
     }
 
     /// What an instruction writes, if it is a store, a copy or a fill.
     pub fn written_by(function: &Function, value: Value) -> Option<Region> {
         match function.op(value) {
-            Op::Store { address, offset, value, .. } => {
-                Some(Region::at(function, address, offset, extent(function.ty(value))))
+            Op::Store {
+                address,
+                offset,
+                value,
+                ..
+            } => Some(Region::at(
+                function,
+                address,
+                offset,
+                extent(function.ty(value)),
+            )),
+            Op::Copy {
+                destination, size, ..
             }
-            Op::Copy { destination, size, .. } | Op::Fill { destination, size, .. } => {
-                Some(Region::at(function, destination, 0, size))
-            }
+            | Op::Fill {
+                destination, size, ..
+            } => Some(Region::at(function, destination, 0, size)),
             _ => None,
         }
     }
@@ -74,7 +116,14 @@ impl Region {
     /// What an instruction reads, if it is a load or a copy.
     pub fn read_by(function: &Function, value: Value) -> Option<Region> {
         match function.op(value) {
-            Op::Load { address, offset, .. } => Some(Region::at(function, address, offset, extent(function.ty(value)))),
+            Op::Load {
+                address, offset, ..
+            } => Some(Region::at(
+                function,
+                address,
+                offset,
+                extent(function.ty(value)),
+            )),
             Op::Copy { source, size, .. } => Some(Region::at(function, source, 0, size)),
             _ => None,
         }
@@ -82,11 +131,14 @@ impl Region {
 
     /// How far `other` starts after this region's start, if both are counted from one place.
     pub fn distance_to(self, other: Region) -> Option<i64> {
-        (self.base == other.base && self.object == other.object).then(|| other.offset.wrapping_sub(self.offset))
+        (self.base == other.base && self.object == other.object)
+            .then(|| other.offset.wrapping_sub(self.offset))
     }
 
     pub fn covers(self, other: Region) -> bool {
-        self.distance_to(other).is_some_and(|start| (0..=i64::from(self.size) - i64::from(other.size)).contains(&start))
+        self.distance_to(other).is_some_and(|start| {
+            (0..=i64::from(self.size) - i64::from(other.size)).contains(&start)
+        })
     }
 }
 
@@ -111,9 +163,14 @@ pub fn for_each_escape(function: &Function, mut visit: impl FnMut(Object)) {
             match function.op(value) {
                 Op::Load { access, .. } if access.is_ordinary() => {}
                 Op::Store { value, access, .. } if access.is_ordinary() => escape(value),
-                Op::Copy { is_volatile: false, .. } | Op::Fill { .. } | Op::Compare { .. } => {}
+                Op::Copy {
+                    is_volatile: false, ..
+                }
+                | Op::Fill { .. }
+                | Op::Compare { .. } => {}
                 // Checking that the chain can be followed keeps an access through it from going unseen.
-                Op::Offset { .. } if Region::at(function, value, 0, 0).object != Object::Unknown => {}
+                Op::Offset { .. }
+                    if Region::at(function, value, 0, 0).object != Object::Unknown => {}
                 Op::Offset { .. } => escape(value),
                 _ => function.for_each_operand(value, &mut escape),
             }
@@ -121,7 +178,10 @@ pub fn for_each_escape(function: &Function, mut visit: impl FnMut(Object)) {
         function.outgoing_args(block).for_each(&mut escape);
     }
     if is_lost {
-        let floating = function.insts.ids().filter(|&value| function.op(value).is_floating());
+        let floating = function
+            .insts
+            .ids()
+            .filter(|&value| function.op(value).is_floating());
         floating.for_each(|value| visit(Region::at(function, value, 0, 0).object));
     }
 }
@@ -133,7 +193,8 @@ pub fn writes_memory(function: &Function, unit: &Unit, value: Value) -> bool {
         Op::Call { .. } => unit.effects_of_call(function, value) == Effects::Any,
         Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
             let asm = &function.asms[asm];
-            asm.operands.contains(&AsmOperand::Memory) || asm.clobbers.iter().any(|name| name == "memory")
+            asm.operands.contains(&AsmOperand::Memory)
+                || asm.clobbers.iter().any(|name| name == "memory")
         }
         Op::Output { .. } | Op::Prefetch { .. } => false,
         op => !op.is_pure() && !op.is_terminator(),
@@ -156,14 +217,20 @@ impl<'a> Aliases<'a> {
             Object::Global(global) if unit.is_private(global) => _ = leaked.insert(global),
             _ => {}
         });
-        Aliases { unit, has_escaped, leaked }
+        Aliases {
+            unit,
+            has_escaped,
+            leaked,
+        }
     }
 
     /// Whether a pointer of unknown origin may lead to the object.
     pub fn is_exposed(&self, object: Object) -> bool {
         match object {
             Object::Slot(slot) => self.has_escaped[slot],
-            Object::Global(global) => !self.unit.is_private(global) || self.leaked.contains(&global),
+            Object::Global(global) => {
+                !self.unit.is_private(global) || self.leaked.contains(&global)
+            }
             Object::Returned(_) | Object::Escaped | Object::Unknown => true,
         }
     }
@@ -174,15 +241,23 @@ impl<'a> Aliases<'a> {
         }
         // Only what an allocator gives is an object of its own.
         let known = |object| match object {
-            Object::Returned(call) if self.unit.routine(function, call) != Some(Routine::Allocate) => Object::Escaped,
+            Object::Returned(call)
+                if self.unit.routine(function, call) != Some(Routine::Allocate) =>
+            {
+                Object::Escaped
+            }
             _ => object,
         };
         match (known(one.object), known(other.object)) {
             (Object::Unknown, _) | (_, Object::Unknown) => true,
             (Object::Escaped, object) | (object, Object::Escaped) => self.is_exposed(object),
             (Object::Global(one), Object::Global(other)) => {
-                let is_alias =
-                    |global: GlobalId| matches!(self.unit.module.globals[global].definition, Definition::Alias(_));
+                let is_alias = |global: GlobalId| {
+                    matches!(
+                        self.unit.module.globals[global].definition,
+                        Definition::Alias(_)
+                    )
+                };
                 one == other || is_alias(one) || is_alias(other)
             }
             (one, other) => one == other,
@@ -196,11 +271,11 @@ impl<'a> Aliases<'a> {
 
     /// Whether an instruction that [`writes_memory`] may change the region.
     pub fn may_change(&self, function: &Function, writer: Value, region: Region) -> bool {
-        if matches!(region.object, Object::Global(global) if self.unit.constant_data(global).is_some()) {
+        if matches!(region.object, Object::Global(global) if self.unit.constant_data(global).is_some())
+        {
             return false;
         }
-        let orders =
-            matches!(function.op(writer), Op::Store { access, .. } if access.ordering != quad_ir::Ordering::Plain);
+        let orders = matches!(function.op(writer), Op::Store { access, .. } if access.ordering != quad_ir::Ordering::Plain);
         match Region::written_by(function, writer) {
             Some(written) if !orders => self.may_overlap(function, written, region),
             _ => self.is_shared(region),

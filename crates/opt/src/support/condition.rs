@@ -28,7 +28,10 @@ pub struct Interval {
 impl Interval {
     pub fn contains(self, other: Interval, ty: Type) -> bool {
         let start = other.start.wrapping_sub(self.start) & mask(ty);
-        self.span == mask(ty) || start.checked_add(other.span).is_some_and(|end| end <= self.span)
+        self.span == mask(ty)
+            || start
+                .checked_add(other.span)
+                .is_some_and(|end| end <= self.span)
     }
 }
 
@@ -36,34 +39,63 @@ impl Condition {
     /// That `value` is not zero.
     pub fn of(function: &Function, value: Value) -> Option<Condition> {
         match function.op(value) {
-            Op::Compare { op, left, right } if let Some(it) = Condition::comparing(function, op, left, right) => {
+            Op::Compare { op, left, right }
+                if let Some(it) = Condition::comparing(function, op, left, right) =>
+            {
                 Some(it)
             }
             _ if function.ty(value).size() > 8 => None,
-            _ => Some(Condition { op: Comparison::NotEqual, left: value, right: Term::Constant(0) }),
+            _ => Some(Condition {
+                op: Comparison::NotEqual,
+                left: value,
+                right: Term::Constant(0),
+            }),
         }
     }
 
-    pub fn comparing(function: &Function, op: Comparison, left: Value, right: Value) -> Option<Condition> {
+    pub fn comparing(
+        function: &Function,
+        op: Comparison,
+        left: Value,
+        right: Value,
+    ) -> Option<Condition> {
         let ty = function.ty(left);
-        let right = function.integer(right).map_or(Term::Value(right), Term::Constant);
+        let right = function
+            .integer(right)
+            .map_or(Term::Value(right), Term::Constant);
         (ty.size() <= 8 && !ty.is_float()).then_some(Condition { op, left, right })
     }
 
     /// What holds when a terminator takes the edge with this index.
     pub fn along(function: &Function, terminator: Op, edge: usize) -> Option<Condition> {
-        let Op::Branch { condition, .. } = terminator else { return None };
-        Condition::of(function, condition).map(|condition| if edge == 0 { condition } else { condition.negated() })
+        let Op::Branch { condition, .. } = terminator else {
+            return None;
+        };
+        Condition::of(function, condition).map(|condition| {
+            if edge == 0 {
+                condition
+            } else {
+                condition.negated()
+            }
+        })
     }
 
     pub fn negated(self) -> Condition {
-        Condition { op: self.op.negated().expect("every comparison of integers has an opposite"), ..self }
+        Condition {
+            op: self
+                .op
+                .negated()
+                .expect("every comparison of integers has an opposite"),
+            ..self
+        }
     }
 
     /// The values of `left` that pass, if `right` is a constant and there are any.
     pub fn interval(self, ty: Type) -> Option<Interval> {
         use Comparison::*;
-        let Term::Constant(constant) = self.right else { return None };
+        let Term::Constant(constant) = self.right else {
+            return None;
+        };
         let (mask, constant) = (mask(ty), constant as u64 & mask(ty));
         let least = if self.op.is_signed() { mask / 2 + 1 } else { 0 };
         let below = constant.wrapping_sub(least) & mask;
@@ -75,25 +107,44 @@ impl Condition {
             SGreater | UGreater => (constant.wrapping_add(1), (mask - below).checked_sub(1)?),
             _ => (constant, mask - below),
         };
-        Some(Interval { start: start & mask, span })
+        Some(Interval {
+            start: start & mask,
+            span,
+        })
     }
 
     /// The answer, if it is the same for every value of `left` in `known`.
     pub fn within(self, known: Interval, ty: Type) -> Option<bool> {
-        let passes = |condition: Condition| condition.interval(ty).is_some_and(|all| all.contains(known, ty));
-        if passes(self) { Some(true) } else { passes(self.negated()).then_some(false) }
+        let passes = |condition: Condition| {
+            condition
+                .interval(ty)
+                .is_some_and(|all| all.contains(known, ty))
+        };
+        if passes(self) {
+            Some(true)
+        } else {
+            passes(self.negated()).then_some(false)
+        }
     }
 
     /// The answer, if `fact` settles it.
     pub fn given(self, fact: Condition, ty: Type) -> Option<bool> {
         let op = match fact.right {
-            Term::Constant(_) if fact.left == self.left => return self.within(fact.interval(ty)?, ty),
+            Term::Constant(_) if fact.left == self.left => {
+                return self.within(fact.interval(ty)?, ty);
+            }
             _ if (fact.left, fact.right) == (self.left, self.right) => fact.op,
-            Term::Value(right) if (right, Term::Value(fact.left)) == (self.left, self.right) => fact.op.swapped(),
+            Term::Value(right) if (right, Term::Value(fact.left)) == (self.left, self.right) => {
+                fact.op.swapped()
+            }
             _ => return None,
         };
         let (possible, passing) = (outcomes(op), outcomes(self.op));
-        if possible & !passing == 0 { Some(true) } else { (possible & passing == 0).then_some(false) }
+        if possible & !passing == 0 {
+            Some(true)
+        } else {
+            (possible & passing == 0).then_some(false)
+        }
     }
 }
 
@@ -124,13 +175,24 @@ mod tests {
 
     #[test]
     fn intervals_hold_exactly_the_values_that_pass() {
-        for &op in Comparison::ALL.iter().filter(|op| !op.name().starts_with('f')) {
+        for &op in Comparison::ALL
+            .iter()
+            .filter(|op| !op.name().starts_with('f'))
+        {
             for constant in i8::MIN..=i8::MAX {
-                let interval =
-                    Condition { op, left: Value::new(0), right: Term::Constant(constant.into()) }.interval(Type::I8);
+                let interval = Condition {
+                    op,
+                    left: Value::new(0),
+                    right: Term::Constant(constant.into()),
+                }
+                .interval(Type::I8);
                 for start in 0..256 {
-                    let is_inside = interval.is_some_and(|all| all.contains(Interval { start, span: 0 }, Type::I8));
-                    assert_eq!(is_inside, eval::compare(op, Type::I8, start.into(), (constant as u8).into()));
+                    let is_inside = interval
+                        .is_some_and(|all| all.contains(Interval { start, span: 0 }, Type::I8));
+                    assert_eq!(
+                        is_inside,
+                        eval::compare(op, Type::I8, start.into(), (constant as u8).into())
+                    );
                 }
             }
         }

@@ -4,29 +4,51 @@ use quad_ir::{Comparison, Function, Op, Type, Value, eval};
 
 /// The result of `op`, if `known` gives the bits of each operand.
 #[inline]
-pub fn evaluate(function: &Function, op: Op, ty: Type, known: impl Fn(Value) -> Option<u128>) -> Option<u128> {
+pub fn evaluate(
+    function: &Function,
+    op: Op,
+    ty: Type,
+    known: impl Fn(Value) -> Option<u128>,
+) -> Option<u128> {
     let bits = match op {
         Op::Unary { op, operand } => eval::unary(op, ty, known(operand)?)?,
-        Op::Binary { op, left, right, .. } => eval::binary(op, ty, known(left)?, known(right)?)?,
-        Op::Compare { op, left, right } => eval::compare(op, function.ty(left), known(left)?, known(right)?).into(),
-        Op::Overflows { op, left, right } => eval::overflows(op, function.ty(left), known(left)?, known(right)?).into(),
-        Op::Convert { op, operand } => eval::convert(op, function.ty(operand), ty, known(operand)?)?,
+        Op::Binary {
+            op, left, right, ..
+        } => eval::binary(op, ty, known(left)?, known(right)?)?,
+        Op::Compare { op, left, right } => {
+            eval::compare(op, function.ty(left), known(left)?, known(right)?).into()
+        }
+        Op::Overflows { op, left, right } => {
+            eval::overflows(op, function.ty(left), known(left)?, known(right)?).into()
+        }
+        Op::Convert { op, operand } => {
+            eval::convert(op, function.ty(operand), ty, known(operand)?)?
+        }
         _ => return None,
     };
     // Which NaN an operation makes is the processor's business.
-    let is_nan =
-        matches!(op, Op::Binary { .. }) && ty.is_float() && eval::compare(Comparison::FUnordered, ty, bits, bits);
+    let is_nan = matches!(op, Op::Binary { .. })
+        && ty.is_float()
+        && eval::compare(Comparison::FUnordered, ty, bits, bits);
     (!is_nan).then_some(bits)
 }
 
 /// The index of the edge that a branch or switch takes, if `known` gives the bits of its operand.
-pub fn chosen_edge(function: &Function, terminator: Op, known: impl Fn(Value) -> Option<u128>) -> Option<usize> {
+pub fn chosen_edge(
+    function: &Function,
+    terminator: Op,
+    known: impl Fn(Value) -> Option<u128>,
+) -> Option<usize> {
     match terminator {
         Op::Branch { condition, .. } => Some(usize::from(known(condition)? == 0)),
         Op::Switch { value, cases } => {
-            let (integer, cases) =
-                (eval::sign_extend(function.ty(value), known(value)?) as i64, &function.cases[cases]);
-            let case = cases.get(cases.partition_point(|case| case.high < integer)).filter(|case| case.low <= integer);
+            let (integer, cases) = (
+                eval::sign_extend(function.ty(value), known(value)?) as i64,
+                &function.cases[cases],
+            );
+            let case = cases
+                .get(cases.partition_point(|case| case.high < integer))
+                .filter(|case| case.low <= integer);
             Some(case.map_or(0, |case| case.edge as usize))
         }
         _ => None,

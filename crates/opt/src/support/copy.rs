@@ -23,11 +23,19 @@ pub fn compacted(from: &Function) -> Function {
     let (inlining, is_inline_only, calls_returns_twice) =
         (from.inlining, from.is_inline_only, from.calls_returns_twice);
     let empty = Function::new(from.global, from.signature.clone(), from.loc);
-    let mut to = Function { inlining, is_inline_only, calls_returns_twice, trail: from.trail.clone(), ..empty };
+    let mut to = Function {
+        inlining,
+        is_inline_only,
+        calls_returns_twice,
+        trail: from.trail.clone(),
+        ..empty
+    };
     let mut copier = Copier::new(from, &mut to, None);
     copier.block(from.entry());
     copier.copy_pending();
-    let has_jumps = from.all_insts().any(|value| matches!(from.op(value), Op::IndirectJump(_)));
+    let has_jumps = from
+        .all_insts()
+        .any(|value| matches!(from.op(value), Op::IndirectJump(_)));
     for &(name, block) in &from.labels {
         // If the jump to it has gone, a label keeps only its address.
         if has_jumps && copier.blocks[block].is_none() {
@@ -43,7 +51,12 @@ pub fn compacted(from: &Function) -> Function {
 
 /// Appends to the layout of `to` blocks that do what calling `from` does, and then pass its results to `exit`.
 /// Gives the first of them.
-pub fn copy_body(from: &Function, to: &mut Function, arguments: &[Value], exit: BlockId) -> BlockId {
+pub fn copy_body(
+    from: &Function,
+    to: &mut Function,
+    arguments: &[Value],
+    exit: BlockId,
+) -> BlockId {
     let entry = to.blocks.push(Block::default());
     let mut copier = Copier::new(from, to, Some(exit));
     for (&param, &argument) in from.params_of(from.entry()).iter().zip(arguments) {
@@ -57,14 +70,29 @@ pub fn copy_body(from: &Function, to: &mut Function, arguments: &[Value], exit: 
 
 impl<'a> Copier<'a> {
     fn new(from: &'a Function, to: &'a mut Function, exit: Option<BlockId>) -> Self {
-        let size: usize = from.layout.iter().map(|&block| from.insts_of(block).len()).sum();
+        let size: usize = from
+            .layout
+            .iter()
+            .map(|&block| from.insts_of(block).len())
+            .sum();
         to.insts.reserve(size + size / 2);
         to.schedule.reserve(size);
         to.operands.reserve(size / 2);
         to.blocks.reserve(from.layout.len());
         to.edges.reserve(2 * from.layout.len());
-        let (values, slots) = (IdVec::filled(None, from.insts.len()), IdVec::filled(None, from.slots.len()));
-        Copier { from, to, values, slots, blocks: IdVec::filled(None, from.blocks.len()), pending: Vec::new(), exit }
+        let (values, slots) = (
+            IdVec::filled(None, from.insts.len()),
+            IdVec::filled(None, from.slots.len()),
+        );
+        Copier {
+            from,
+            to,
+            values,
+            slots,
+            blocks: IdVec::filled(None, from.blocks.len()),
+            pending: Vec::new(),
+            exit,
+        }
     }
 
     fn copy_pending(&mut self) {
@@ -75,14 +103,22 @@ impl<'a> Copier<'a> {
 
     fn finish(mut self) {
         self.copy_pending();
-        self.to.layout.extend(self.from.layout.iter().filter_map(|&block| self.blocks[block]));
+        self.to.layout.extend(
+            self.from
+                .layout
+                .iter()
+                .filter_map(|&block| self.blocks[block]),
+        );
     }
 
     fn block(&mut self, block: BlockId) -> BlockId {
         self.blocks[block].unwrap_or_else(|| {
             let params = self.list(self.from.blocks[block].params);
             self.pending.push(block);
-            *self.blocks[block].insert(self.to.blocks.push(Block { params, ..Block::default() }))
+            *self.blocks[block].insert(self.to.blocks.push(Block {
+                params,
+                ..Block::default()
+            }))
         })
     }
 
@@ -96,7 +132,10 @@ impl<'a> Copier<'a> {
     }
 
     fn define(&mut self, value: Value, op: Op) -> Value {
-        *self.values[value].insert(self.to.add(op, self.from.ty(value), self.from.insts[value].loc))
+        *self.values[value].insert(
+            self.to
+                .add(op, self.from.ty(value), self.from.insts[value].loc),
+        )
     }
 
     fn list(&mut self, list: ValueList) -> ValueList {
@@ -120,16 +159,27 @@ impl<'a> Copier<'a> {
             Op::GlobalAddress { global, .. }
                 if self.exit.is_some() && from.labels.iter().any(|label| label.0 == global.id) =>
             {
-                *global = GlobalRef { id: to.global, binding: Binding::Preemptible };
+                *global = GlobalRef {
+                    id: to.global,
+                    binding: Binding::Preemptible,
+                };
             }
             Op::WideConst(wide) => *wide = to.wides.push(from.wides[*wide]),
             Op::SlotAddress(slot) | Op::SlotStart(slot) | Op::SlotEnd(slot) => {
                 *slot = *self.slots[*slot].get_or_insert_with(|| to.slots.push(from.slots[*slot]));
             }
-            Op::Call { signature, .. } => *signature = to.signatures.push(from.signatures[*signature].clone()),
-            Op::VaArgAggregate { layout, .. } => *layout = to.layouts.push(from.layouts[*layout].clone()),
-            Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => *asm = to.asms.push(from.asms[*asm].clone()),
-            Op::Switch { cases, .. } => *cases = to.cases.push_all(from.cases[*cases].iter().copied()),
+            Op::Call { signature, .. } => {
+                *signature = to.signatures.push(from.signatures[*signature].clone())
+            }
+            Op::VaArgAggregate { layout, .. } => {
+                *layout = to.layouts.push(from.layouts[*layout].clone())
+            }
+            Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
+                *asm = to.asms.push(from.asms[*asm].clone())
+            }
+            Op::Switch { cases, .. } => {
+                *cases = to.cases.push_all(from.cases[*cases].iter().copied())
+            }
             _ => {}
         }
         op
@@ -155,7 +205,10 @@ impl<'a> Copier<'a> {
             self.to.schedule.push(copy);
         }
         for edge in edges {
-            let edge = Edge { target: self.block(edge.target), args: self.list(edge.args) };
+            let edge = Edge {
+                target: self.block(edge.target),
+                args: self.list(edge.args),
+            };
             self.to.edges.push(edge);
         }
         self.to.blocks[copy].insts = IdRange::new(start, self.to.schedule.len());
@@ -167,7 +220,13 @@ impl<'a> Copier<'a> {
         let (params, to) = (self.to.blocks[exit].params, &mut *self.to);
         let mut args = results;
         if results.len() != params.len() {
-            let undefined = |param| to.add(Op::Undefined, to.ty(to.operands[param]), quad_base::Loc::NONE);
+            let undefined = |param| {
+                to.add(
+                    Op::Undefined,
+                    to.ty(to.operands[param]),
+                    quad_base::Loc::NONE,
+                )
+            };
             let values: Values = params.iter().map(undefined).collect();
             args = to.operands.push_all(values);
         }

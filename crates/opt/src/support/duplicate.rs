@@ -23,7 +23,10 @@ pub struct Duplicator {
 pub fn is_duplicable(function: &Function, block: BlockId, limit: usize) -> bool {
     let is_plain = |op: Op| op.is_pure() || matches!(op, Op::Load { .. } | Op::Store { .. });
     let body = function.body_of(block);
-    let has_landings = matches!(function.terminator_op(block), Op::IndirectJump(_) | Op::AsmGoto { .. });
+    let has_landings = matches!(
+        function.terminator_op(block),
+        Op::IndirectJump(_) | Op::AsmGoto { .. }
+    );
     !has_landings && body.len() <= limit && body.iter().all(|&value| is_plain(function.op(value)))
 }
 
@@ -36,13 +39,28 @@ impl Duplicator {
         edges: &[EdgeId],
         chosen: Option<usize>,
     ) -> BlockId {
-        let Block { params, insts, edges: exits } = function.blocks[block];
-        let exits = chosen.map(|chosen| exits.at(chosen).index()).map_or(exits, |only| IdRange::new(only, only + 1));
-        let params: Values = params.iter().map(|at| self.copy(function, block, function.operands[at])).collect();
-        let insts: Values = insts.iter().map(|at| self.copy(function, block, function.schedule[at])).collect();
+        let Block {
+            params,
+            insts,
+            edges: exits,
+        } = function.blocks[block];
+        let exits = chosen
+            .map(|chosen| exits.at(chosen).index())
+            .map_or(exits, |only| IdRange::new(only, only + 1));
+        let params: Values = params
+            .iter()
+            .map(|at| self.copy(function, block, function.operands[at]))
+            .collect();
+        let insts: Values = insts
+            .iter()
+            .map(|at| self.copy(function, block, function.schedule[at]))
+            .collect();
         let copy_edge = |exit| {
             let Edge { target, args } = function.edges[exit];
-            Edge { target, args: edit::extended(function, args, []) }
+            Edge {
+                target,
+                args: edit::extended(function, args, []),
+            }
         };
         let exits: Vec<Edge> = exits.iter().map(copy_edge).collect();
         let copy = function.blocks.push(Block {
@@ -57,7 +75,9 @@ impl Duplicator {
             Some(&Some((new, home))) if home == block => *value = new,
             _ => {}
         });
-        edges.iter().for_each(|&edge| function.edges[edge].target = copy);
+        edges
+            .iter()
+            .for_each(|&edge| function.edges[edge].target = copy);
         self.blocks.push((copy, block));
         copy
     }
@@ -77,7 +97,8 @@ impl Duplicator {
         edit::insert_before(function, std::mem::take(&mut self.blocks));
         edit::remove_unreachable(function);
         let mut slots: IdVec<Value, Option<Value>> = IdVec::filled(None, function.insts.len());
-        let mut loads: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
+        let mut loads: IdVec<BlockId, Vec<Value>> =
+            IdVec::filled(Vec::new(), function.blocks.len());
         for block in function.layout.clone() {
             loads[block] = self.load_foreign_values(function, block, &mut slots);
         }
@@ -97,9 +118,12 @@ impl Duplicator {
         block: BlockId,
         slots: &mut IdVec<Value, Option<Value>>,
     ) -> Vec<Value> {
-        let is_foreign = |value| matches!(self.copies.get(value), Some(&Some((_, home))) if home != block);
+        let is_foreign =
+            |value| matches!(self.copies.get(value), Some(&Some((_, home))) if home != block);
         let mut foreign = Vec::new();
-        function.for_each_use(block, |value| foreign.extend(is_foreign(value).then_some(value)));
+        function.for_each_use(block, |value| {
+            foreign.extend(is_foreign(value).then_some(value))
+        });
         if foreign.is_empty() {
             return foreign;
         }
@@ -107,11 +131,22 @@ impl Duplicator {
         foreign.dedup();
         let load = |&value: &Value| {
             let quad_ir::Inst { ty, loc, .. } = function.insts[value];
-            let address = *slots[value].get_or_insert_with(|| edit::add_temporary(function, ty.size(), ty.size(), loc));
-            function.add(Op::Load { address, offset: 0, access: Access::PLAIN }, ty, loc)
+            let address = *slots[value]
+                .get_or_insert_with(|| edit::add_temporary(function, ty.size(), ty.size(), loc));
+            function.add(
+                Op::Load {
+                    address,
+                    offset: 0,
+                    access: Access::PLAIN,
+                },
+                ty,
+                loc,
+            )
         };
         let loads: Vec<Value> = foreign.iter().map(load).collect();
-        function.for_each_use_mut(block, |value| *value = foreign.binary_search(value).map_or(*value, |at| loads[at]));
+        function.for_each_use_mut(block, |value| {
+            *value = foreign.binary_search(value).map_or(*value, |at| loads[at])
+        });
         loads
     }
 
@@ -123,9 +158,21 @@ impl Duplicator {
         mut insts: Vec<Value>,
         slots: &IdVec<Value, Option<Value>>,
     ) {
-        let slot_of =
-            |&value: &Value| Some((slots[self.originals.get(value).copied().flatten().unwrap_or(value)]?, value));
-        let own = function.params_of(block).iter().chain(function.body_of(block));
+        let slot_of = |&value: &Value| {
+            Some((
+                slots[self
+                    .originals
+                    .get(value)
+                    .copied()
+                    .flatten()
+                    .unwrap_or(value)]?,
+                value,
+            ))
+        };
+        let own = function
+            .params_of(block)
+            .iter()
+            .chain(function.body_of(block));
         let stores: Vec<(Value, Value)> = own.filter_map(slot_of).collect();
         if insts.is_empty() && stores.is_empty() {
             return;

@@ -1,7 +1,10 @@
 //! Small changes to a function's values, blocks and edges.
 
 use quad_base::{IdRange, IdVec, Loc};
-use quad_ir::{Access, Block, BlockId, Builder, Conversion, Edge, EdgeId, Function, Op, Slot, Type, Value, ValueList};
+use quad_ir::{
+    Access, Block, BlockId, Builder, Conversion, Edge, EdgeId, Function, Op, Slot, Type, Value,
+    ValueList,
+};
 use smallvec::SmallVec;
 
 pub type Values = SmallVec<[Value; 8]>;
@@ -74,7 +77,11 @@ pub enum Rewritten {
 
 /// Says whether any instruction went.
 #[inline]
-pub fn retain_insts(function: &mut Function, block: BlockId, mut keep: impl FnMut(&Function, Value) -> bool) -> bool {
+pub fn retain_insts(
+    function: &mut Function,
+    block: BlockId,
+    mut keep: impl FnMut(&Function, Value) -> bool,
+) -> bool {
     let (range, mut kept) = (function.blocks[block].insts, 0);
     for position in range.iter() {
         let value = function.schedule[position];
@@ -89,16 +96,27 @@ pub fn retain_insts(function: &mut Function, block: BlockId, mut keep: impl FnMu
 
 /// Drops parameters, and the arguments for them. Those of the entry stay.
 pub fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
-    let Function { layout, blocks, edges, operands, .. } = function;
+    let Function {
+        layout,
+        blocks,
+        edges,
+        operands,
+        ..
+    } = function;
     let mut thin = |list: &mut ValueList, params: ValueList| {
         if !operands[params].iter().all(|&param| keep(param)) {
             let pairs = operands[*list].iter().zip(&operands[params]);
-            let kept: Values = pairs.filter(|&(_, &param)| keep(param)).map(|(&value, _)| value).collect();
+            let kept: Values = pairs
+                .filter(|&(_, &param)| keep(param))
+                .map(|(&value, _)| value)
+                .collect();
             *list = operands.push_all(kept);
         }
     };
     for &block in layout.iter() {
-        edges[blocks[block].edges].iter_mut().for_each(|edge| thin(&mut edge.args, blocks[edge.target].params));
+        edges[blocks[block].edges]
+            .iter_mut()
+            .for_each(|edge| thin(&mut edge.args, blocks[edge.target].params));
     }
     for &block in &layout[1..] {
         let params = blocks[block].params;
@@ -107,8 +125,16 @@ pub fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
 }
 
 /// Lengthens a list.
-pub fn extended(function: &mut Function, list: ValueList, more: impl IntoIterator<Item = Value>) -> ValueList {
-    let values: Values = function.operands[list].iter().copied().chain(more).collect();
+pub fn extended(
+    function: &mut Function,
+    list: ValueList,
+    more: impl IntoIterator<Item = Value>,
+) -> ValueList {
+    let values: Values = function.operands[list]
+        .iter()
+        .copied()
+        .chain(more)
+        .collect();
     function.operands.push_all(values)
 }
 
@@ -126,9 +152,18 @@ pub fn jump_along(function: &mut Function, block: BlockId, edge: EdgeId) {
 }
 
 /// Makes `insts` and then `terminator` a block's instructions.
-pub fn fill_block(function: &mut Function, block: BlockId, insts: &[Value], terminator: Op, edges: &[Edge], loc: Loc) {
+pub fn fill_block(
+    function: &mut Function,
+    block: BlockId,
+    insts: &[Value],
+    terminator: Op,
+    edges: &[Edge],
+    loc: Loc,
+) {
     let terminator = function.add(terminator, Type::Void, loc);
-    function.blocks[block].insts = function.schedule.push_all(insts.iter().copied().chain([terminator]));
+    function.blocks[block].insts = function
+        .schedule
+        .push_all(insts.iter().copied().chain([terminator]));
     function.blocks[block].edges = function.edges.push_all(edges.iter().copied());
 }
 
@@ -140,30 +175,59 @@ pub fn add_temporary(function: &mut Function, size: u32, align: u32, loc: Loc) -
 
 /// Adds a plain store that is still to be put in a block.
 pub fn add_store(function: &mut Function, address: Value, value: Value, loc: Loc) -> Value {
-    function.add(Op::Store { address, offset: 0, value, access: Access::PLAIN }, Type::Void, loc)
+    function.add(
+        Op::Store {
+            address,
+            offset: 0,
+            value,
+            access: Access::PLAIN,
+        },
+        Type::Void,
+        loc,
+    )
 }
 
 /// Adds a block that has parameters, but no instructions and no place in the layout.
 pub fn add_block(function: &mut Function, types: &[Type], loc: Loc) -> BlockId {
-    let params: Values = types.iter().map(|&ty| function.add(Op::Param, ty, loc)).collect();
+    let params: Values = types
+        .iter()
+        .map(|&ty| function.add(Op::Param, ty, loc))
+        .collect();
     let params = function.operands.push_all(params);
-    function.blocks.push(Block { params, ..Block::default() })
+    function.blocks.push(Block {
+        params,
+        ..Block::default()
+    })
 }
 
 /// Adds a block that takes the same parameters as `target`, and only passes them on.
 pub fn add_forwarder(function: &mut Function, target: BlockId) -> BlockId {
-    let types: SmallVec<[Type; 8]> = function.params_of(target).iter().map(|&param| function.ty(param)).collect();
+    let types: SmallVec<[Type; 8]> = function
+        .params_of(target)
+        .iter()
+        .map(|&param| function.ty(param))
+        .collect();
     let loc = function.insts[function.insts_of(target)[0]].loc;
     let block = add_block(function, &types, loc);
     let args = extended(function, function.blocks[block].params, []);
-    fill_block(function, block, &[], Op::Jump, &[Edge { target, args }], loc);
+    fill_block(
+        function,
+        block,
+        &[],
+        Op::Jump,
+        &[Edge { target, args }],
+        loc,
+    );
     block
 }
 
 /// The new things that go before `anchor`, from pairs of a new and an old one that are sorted by the old.
 pub fn anchored_at<T: Copy + Ord>(pairs: &[(T, T)], anchor: T) -> impl Iterator<Item = T> {
     let first = pairs.partition_point(|&(_, old)| old < anchor);
-    pairs[first..].iter().take_while(move |&&(_, old)| old == anchor).map(|&(new, _)| new)
+    pairs[first..]
+        .iter()
+        .take_while(move |&&(_, old)| old == anchor)
+        .map(|&(new, _)| new)
 }
 
 /// Puts each new block in the layout just before the old one that it is paired with.
@@ -179,8 +243,19 @@ pub fn insert_before(function: &mut Function, mut pairs: Vec<(BlockId, BlockId)>
 pub fn remove_unreachable(function: &mut Function) {
     let labels = std::mem::take(&mut function.labels);
     function.remove_unreachable_blocks();
-    let mut is_kept = IdVec::filled(false, if labels.is_empty() { 0 } else { function.blocks.len() });
-    function.layout.iter().filter(|_| !labels.is_empty()).for_each(|&block| is_kept[block] = true);
+    let mut is_kept = IdVec::filled(
+        false,
+        if labels.is_empty() {
+            0
+        } else {
+            function.blocks.len()
+        },
+    );
+    function
+        .layout
+        .iter()
+        .filter(|_| !labels.is_empty())
+        .for_each(|&block| is_kept[block] = true);
     for &(_, block) in &labels {
         if !std::mem::replace(&mut is_kept[block], true) {
             fill_block(function, block, &[], Op::Unreachable, &[], function.loc);
@@ -193,8 +268,25 @@ pub fn remove_unreachable(function: &mut Function) {
 /// The conversions that read the bits of a `from` as a `to` of the same width, each with the type that it gives.
 pub fn reinterpretation(from: Type, to: Type) -> impl Iterator<Item = (Conversion, Type)> {
     let integer = Type::integer_of_size(from.size().into()).unwrap_or(Type::Void);
-    let first = (if from == Type::Ptr { Conversion::PointerToInteger } else { Conversion::Bitcast }, integer);
-    let second = (if to == Type::Ptr { Conversion::IntegerToPointer } else { Conversion::Bitcast }, to);
+    let first = (
+        if from == Type::Ptr {
+            Conversion::PointerToInteger
+        } else {
+            Conversion::Bitcast
+        },
+        integer,
+    );
+    let second = (
+        if to == Type::Ptr {
+            Conversion::IntegerToPointer
+        } else {
+            Conversion::Bitcast
+        },
+        to,
+    );
     let is_needed = |end: Type| from != to && !end.is_integer();
-    is_needed(from).then_some(first).into_iter().chain(is_needed(to).then_some(second))
+    is_needed(from)
+        .then_some(first)
+        .into_iter()
+        .chain(is_needed(to).then_some(second))
 }

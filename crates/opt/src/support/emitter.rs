@@ -18,26 +18,54 @@ impl Emitter<'_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.emit(Op::Binary { op, no_overflow: false, left, right }, self.function.ty(left))
+        self.emit(
+            Op::Binary {
+                op,
+                no_overflow: false,
+                left,
+                right,
+            },
+            self.function.ty(left),
+        )
     }
 
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right =
-            self.function.add_constant(if op.is_shift() { Type::I32 } else { self.function.ty(left) }, right as u128);
+        let right = self.function.add_constant(
+            if op.is_shift() {
+                Type::I32
+            } else {
+                self.function.ty(left)
+            },
+            right as u128,
+        );
         self.binary(op, left, right)
     }
 
     pub fn compare_with(&mut self, op: Comparison, left: Value, right: i64) -> Value {
-        let right = self.function.add_constant(self.function.ty(left), right as u128);
+        let right = self
+            .function
+            .add_constant(self.function.ty(left), right as u128);
         self.emit(Op::Compare { op, left, right }, Type::I32)
     }
 
     /// Truncates an integer, extends it with zeros, or leaves it alone.
     pub fn resize(&mut self, operand: Value, to: Type) -> Value {
         match self.function.ty(operand).size().cmp(&to.size()) {
-            std::cmp::Ordering::Less => self.emit(Op::Convert { op: Conversion::ZeroExtend, operand }, to),
+            std::cmp::Ordering::Less => self.emit(
+                Op::Convert {
+                    op: Conversion::ZeroExtend,
+                    operand,
+                },
+                to,
+            ),
             std::cmp::Ordering::Equal => operand,
-            std::cmp::Ordering::Greater => self.emit(Op::Convert { op: Conversion::Truncate, operand }, to),
+            std::cmp::Ordering::Greater => self.emit(
+                Op::Convert {
+                    op: Conversion::Truncate,
+                    operand,
+                },
+                to,
+            ),
         }
     }
 
@@ -53,7 +81,14 @@ impl Emitter<'_> {
     pub fn advance(&mut self, value: Value, turns: Value, stride: i64) -> Value {
         let amount = self.binary_with(BinaryOp::Mul, turns, stride);
         match self.function.ty(value) {
-            Type::Ptr => self.emit(Op::Offset { base: value, index: amount, scale: 1 }, Type::Ptr),
+            Type::Ptr => self.emit(
+                Op::Offset {
+                    base: value,
+                    index: amount,
+                    scale: 1,
+                },
+                Type::Ptr,
+            ),
             ty => {
                 let amount = self.resize(amount, ty);
                 self.binary(BinaryOp::Add, value, amount)

@@ -51,11 +51,15 @@ fn summarize(
     let mut summaries = IdVec::filled(Summary::default(), loops.all().len());
     // The answer only moves up the tree, so all the calls for one loop together take a step for each of its blocks.
     let meet = |so_far: &mut Option<BlockId>, block| {
-        let mut ancestors = std::iter::successors(Some(so_far.unwrap_or(block)), |&at| dominators.immediate(at));
+        let mut ancestors = std::iter::successors(Some(so_far.unwrap_or(block)), |&at| {
+            dominators.immediate(at)
+        });
         *so_far = ancestors.find(|&at| dominators.dominates(at, block));
     };
     for &block in flow.reverse_post_order() {
-        for id in std::iter::successors(loops.innermost(block), |&id| loops.all()[id].parent).take(MOST_LEVELS) {
+        for id in std::iter::successors(loops.innermost(block), |&id| loops.all()[id].parent)
+            .take(MOST_LEVELS)
+        {
             let (summary, header) = (&mut summaries[id], loops.all()[id].header);
             for edge in function.edges_of(block) {
                 if edge.target == header {
@@ -66,21 +70,28 @@ fn summarize(
                 }
             }
         }
-        let Some(summary) = loops.innermost(block).map(|id| &mut summaries[id]) else { continue };
+        let Some(summary) = loops.innermost(block).map(|id| &mut summaries[id]) else {
+            continue;
+        };
         let insts = function.insts_of(block).iter().copied();
         summary.size += insts.len();
         summary.has_calls |= insts.clone().any(|value| match function.op(value) {
             Op::Call { .. } => unit.effects_of_call(function, value) == Effects::Any,
             op => {
-                matches!(op, Op::Asm { .. } | Op::Trap) || matches!(op, Op::Load { access, .. } if access.is_volatile)
+                matches!(op, Op::Asm { .. } | Op::Trap)
+                    || matches!(op, Op::Load { access, .. } if access.is_volatile)
             }
         });
-        summary.writers.extend(insts.filter(|&value| alias::writes_memory(function, unit, value)));
+        summary
+            .writers
+            .extend(insts.filter(|&value| alias::writes_memory(function, unit, value)));
     }
     for (id, found) in loops.all().iter() {
         summaries[id].writers.truncate(MOST_WRITERS + 1);
         let is_shallow = |id: LoopId| loops.all()[id].depth as usize <= MOST_LEVELS;
-        summaries[id].preheader = dominators.immediate(found.header).filter(|_| is_shallow(id));
+        summaries[id].preheader = dominators
+            .immediate(found.header)
+            .filter(|_| is_shallow(id));
         if let Some(parent) = found.parent {
             let inner = summaries[id].clone();
             let outer = &mut summaries[parent];
@@ -100,7 +111,15 @@ impl<'a> LoopFacts<'a> {
         let (flow, dominators, loops) = add_preheaders(function)?;
         let summaries = summarize(function, unit, &flow, &dominators, &loops);
         let (aliases, homes) = (Aliases::of(function, unit), query::homes(function));
-        Some(LoopFacts { unit, flow, dominators, loops, aliases, summaries, homes })
+        Some(LoopFacts {
+            unit,
+            flow,
+            dominators,
+            loops,
+            aliases,
+            summaries,
+            homes,
+        })
     }
 
     pub fn has_invariant_operands(&self, function: &Function, value: Value, id: LoopId) -> bool {
@@ -118,7 +137,8 @@ impl<'a> LoopFacts<'a> {
     /// Whether what a block computes is worth a register all the way round the loop.
     pub fn is_worth_keeping(&self, block: BlockId, id: LoopId) -> bool {
         let summary = &self.summaries[id];
-        self.reaches(block, summary.last_repeated) || summary.size <= LARGEST_SPECULATED && !summary.has_calls
+        self.reaches(block, summary.last_repeated)
+            || summary.size <= LARGEST_SPECULATED && !summary.has_calls
     }
 
     /// Whether a block runs whenever the loop does.
@@ -127,20 +147,35 @@ impl<'a> LoopFacts<'a> {
     }
 
     /// The instructions of a loop that may change a region, unless there are too many to look at.
-    pub fn changers(&self, function: &Function, region: Region, id: LoopId) -> Option<impl Iterator<Item = Value>> {
-        let writers = Some(&self.summaries[id].writers).filter(|writers| writers.len() <= MOST_WRITERS)?;
-        Some(writers.iter().copied().filter(move |&writer| self.aliases.may_change(function, writer, region)))
+    pub fn changers(
+        &self,
+        function: &Function,
+        region: Region,
+        id: LoopId,
+    ) -> Option<impl Iterator<Item = Value>> {
+        let writers =
+            Some(&self.summaries[id].writers).filter(|writers| writers.len() <= MOST_WRITERS)?;
+        Some(
+            writers
+                .iter()
+                .copied()
+                .filter(move |&writer| self.aliases.may_change(function, writer, region)),
+        )
     }
 
     /// Whether a load cannot fault.
     pub fn is_readable(&self, function: &Function, region: Region) -> bool {
         let size = match region.object {
             Object::Slot(slot) => function.slots[slot].size.into(),
-            Object::Global(global) if let Definition::Data(data) = &self.unit.module.globals[global].definition => {
+            Object::Global(global)
+                if let Definition::Data(data) = &self.unit.module.globals[global].definition =>
+            {
                 data.size
             }
             _ => 0,
         };
-        region.base.is_none() && u64::try_from(region.offset).is_ok_and(|start| start + u64::from(region.size) <= size)
+        region.base.is_none()
+            && u64::try_from(region.offset)
+                .is_ok_and(|start| start + u64::from(region.size) <= size)
     }
 }

@@ -15,11 +15,17 @@ pub fn add_preheaders(function: &mut Function) -> Option<(ControlFlow, Dominator
     let mut loops = Loops::of(&flow, &dominators);
     let mut added = Vec::new();
     for (id, found) in loops.all().iter() {
-        let entries =
-            Vec::from_iter(flow.predecessors(found.header).iter().filter(|from| !loops.contains(id, from.block)));
-        if !matches!(entries[..], [only] if function.terminator_op(only.block) == quad_ir::Op::Jump) {
+        let entries = Vec::from_iter(
+            flow.predecessors(found.header)
+                .iter()
+                .filter(|from| !loops.contains(id, from.block)),
+        );
+        if !matches!(entries[..], [only] if function.terminator_op(only.block) == quad_ir::Op::Jump)
+        {
             let preheader = edit::add_forwarder(function, found.header);
-            entries.iter().for_each(|entry| function.edges[entry.edge].target = preheader);
+            entries
+                .iter()
+                .for_each(|entry| function.edges[entry.edge].target = preheader);
             added.push((preheader, found.header));
         }
     }

@@ -8,14 +8,20 @@ pub fn may_have_loop(function: &Function) -> bool {
     let mut is_met = IdVec::filled(false, function.blocks.len());
     function.layout.iter().any(|&block| {
         is_met[block] = true;
-        function.edges_of(block).iter().any(|edge| is_met[edge.target])
+        function
+            .edges_of(block)
+            .iter()
+            .any(|edge| is_met[edge.target])
     })
 }
 
 /// How often each value is used.
 pub fn count_uses(function: &Function) -> IdVec<Value, u32> {
     let mut uses = IdVec::filled(0, function.insts.len());
-    function.layout.iter().for_each(|&block| function.for_each_use(block, |value| uses[value] += 1));
+    function
+        .layout
+        .iter()
+        .for_each(|&block| function.for_each_use(block, |value| uses[value] += 1));
     uses
 }
 
@@ -23,7 +29,11 @@ pub fn count_uses(function: &Function) -> IdVec<Value, u32> {
 pub fn homes(function: &Function) -> IdVec<Value, Option<BlockId>> {
     let mut homes = IdVec::filled(None, function.insts.len());
     for &block in &function.layout {
-        function.params_of(block).iter().chain(function.insts_of(block)).for_each(|&value| homes[value] = Some(block));
+        function
+            .params_of(block)
+            .iter()
+            .chain(function.insts_of(block))
+            .for_each(|&value| homes[value] = Some(block));
     }
     homes
 }
@@ -31,13 +41,17 @@ pub fn homes(function: &Function) -> IdVec<Value, Option<BlockId>> {
 /// Whether an instruction gives the same result wherever it runs, and cannot trap.
 pub fn is_speculable(function: &Function, value: Value) -> bool {
     match function.op(value) {
-        Op::Binary { op, right, .. } if op.is_division() => !matches!(function.integer(right), None | Some(0 | -1)),
+        Op::Binary { op, right, .. } if op.is_division() => {
+            !matches!(function.integer(right), None | Some(0 | -1))
+        }
         op => op.is_pure(),
     }
 }
 
 /// Whether two edges pass the same values to the same block.
 pub fn are_alike(function: &Function, one: Edge, other: Edge) -> bool {
-    let mut args = function.operands[one.args].iter().zip(&function.operands[other.args]);
+    let mut args = function.operands[one.args]
+        .iter()
+        .zip(&function.operands[other.args]);
     one.target == other.target && args.all(|(&one, &other)| function.is_same(one, other))
 }

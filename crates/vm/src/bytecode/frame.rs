@@ -53,10 +53,22 @@ pub fn linkage_size(signature: &Signature) -> u32 {
 /// Where each parameter is, and after those the `va_list` of a function that takes variable arguments.
 pub fn parameters(signature: &Signature) -> impl Iterator<Item = Extent> {
     let list = signature.fixed_params.map(|_| VA_LIST_SIZE);
-    signature.params.iter().map(size_of).chain(list).scan(0_u32, |used, size| {
-        *used = (*used + size.max(1)).next_multiple_of(if size.is_multiple_of(ALIGN) { ALIGN } else { 8 });
-        Some(Extent { offset: -(*used as i32), size })
-    })
+    signature
+        .params
+        .iter()
+        .map(size_of)
+        .chain(list)
+        .scan(0_u32, |used, size| {
+            *used = (*used + size.max(1)).next_multiple_of(if size.is_multiple_of(ALIGN) {
+                ALIGN
+            } else {
+                8
+            });
+            Some(Extent {
+                offset: -(*used as i32),
+                size,
+            })
+        })
 }
 
 /// What matters about a parameter when a call meets a definition. Pointers mix with integers of their size.
@@ -80,7 +92,11 @@ impl Class {
 /// It is never zero.
 pub fn shape(signature: &Signature) -> u32 {
     let mut hasher = rustc_hash::FxHasher::default();
-    signature.params.iter().chain([&signature.result]).for_each(|passing| Class::of(passing).hash(&mut hasher));
+    signature
+        .params
+        .iter()
+        .chain([&signature.result])
+        .for_each(|passing| Class::of(passing).hash(&mut hasher));
     signature.params.len().hash(&mut hasher);
     (hasher.finish() as u32).max(1)
 }

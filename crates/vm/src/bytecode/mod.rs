@@ -9,7 +9,10 @@ mod print;
 use std::sync::Arc;
 
 use quad_base::{IdVec, Loc, Symbol as Name, define_id};
-use quad_ir::{AsmId, BinaryOp, Comparison, Conversion, OverflowOp, Passing, Signature, SourceTypeId, Type, UnaryOp};
+use quad_ir::{
+    AsmId, BinaryOp, Comparison, Conversion, OverflowOp, Passing, Signature, SourceTypeId, Type,
+    UnaryOp,
+};
 use smallvec::SmallVec;
 
 pub use self::print::{Printer, listing};
@@ -30,7 +33,10 @@ impl Pc {
     }
 
     pub fn from_bits(bits: u64) -> Pc {
-        Pc { function: FunctionId::new((bits >> 32) as usize), index: bits as u32 }
+        Pc {
+            function: FunctionId::new((bits >> 32) as usize),
+            index: bits as u32,
+        }
     }
 }
 
@@ -59,8 +65,12 @@ pub struct Body {
 impl Body {
     /// Whether a pointer could reach any of these bytes.
     pub fn is_escaped(&self, extent: Extent) -> bool {
-        let after = self.escaped.partition_point(|local| i64::from(local.offset) < extent.end());
-        self.escaped[..after].last().is_some_and(|local| local.overlaps(extent))
+        let after = self
+            .escaped
+            .partition_point(|local| i64::from(local.offset) < extent.end());
+        self.escaped[..after]
+            .last()
+            .is_some_and(|local| local.overlaps(extent))
     }
 }
 
@@ -81,7 +91,10 @@ pub struct Local {
 
 impl Local {
     pub fn extent(&self) -> Extent {
-        Extent { offset: self.offset, size: self.size }
+        Extent {
+            offset: self.offset,
+            size: self.size,
+        }
     }
 }
 
@@ -110,7 +123,10 @@ impl Extent {
 
 impl From<Cell> for Extent {
     fn from(cell: Cell) -> Extent {
-        Extent { offset: cell.offset, size: cell.ty.size() }
+        Extent {
+            offset: cell.offset,
+            size: cell.ty.size(),
+        }
     }
 }
 
@@ -361,9 +377,11 @@ impl Inst {
     pub fn for_each_target(&self, mut visit: impl FnMut(Target)) {
         match self {
             Inst::Jump(target) | Inst::Branch { target, .. } => visit(*target),
-            Inst::Switch { cases, default, .. } => {
-                cases.iter().map(|case| case.target).chain([*default]).for_each(visit)
-            }
+            Inst::Switch { cases, default, .. } => cases
+                .iter()
+                .map(|case| case.target)
+                .chain([*default])
+                .for_each(visit),
             _ => {}
         }
     }
@@ -371,9 +389,11 @@ impl Inst {
     pub fn retarget(&mut self, new: impl Fn(Target) -> Target) {
         match self {
             Inst::Jump(target) | Inst::Branch { target, .. } => *target = new(*target),
-            Inst::Switch { cases, default, .. } => {
-                cases.iter_mut().map(|case| &mut case.target).chain([default]).for_each(|target| *target = new(*target))
-            }
+            Inst::Switch { cases, default, .. } => cases
+                .iter_mut()
+                .map(|case| &mut case.target)
+                .chain([default])
+                .for_each(|target| *target = new(*target)),
             _ => {}
         }
     }

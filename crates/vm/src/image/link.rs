@@ -37,15 +37,27 @@ impl Image {
         let mut image = Image::default();
         for (session, Program { module, functions }) in files {
             let symbols = IdVec::filled(Symbol::Absolute(0), module.globals.len());
-            let unit = image.units.push(Unit { session, module, symbols });
+            let unit = image.units.push(Unit {
+                session,
+                module,
+                symbols,
+            });
             image.functions.push_all(functions.into_iter().map(|ir| {
                 let starts_list = |inst: &quad_ir::Inst| matches!(inst.op, Op::VaStart(_));
-                let reads_variable_arguments =
-                    ir.signature.fixed_params.is_some() && ir.insts.as_slice().iter().any(starts_list);
-                Routine { unit, ir, reads_variable_arguments, body: OnceLock::new() }
+                let reads_variable_arguments = ir.signature.fixed_params.is_some()
+                    && ir.insts.as_slice().iter().any(starts_list);
+                Routine {
+                    unit,
+                    ir,
+                    reads_variable_arguments,
+                    body: OnceLock::new(),
+                }
             }));
         }
-        let error = image.export().and_then(|()| image.refuse_what_needs_a_linker()).err();
+        let error = image
+            .export()
+            .and_then(|()| image.refuse_what_needs_a_linker())
+            .err();
         image.define_functions();
         image.lay_out_variables();
         image.resolve();
@@ -54,7 +66,12 @@ impl Image {
     }
 
     fn globals(&self) -> impl Iterator<Item = (UnitId, GlobalId, &Global)> {
-        self.units.iter().flat_map(|(id, unit)| unit.module.globals.iter().map(move |(global, it)| (id, global, it)))
+        self.units.iter().flat_map(|(id, unit)| {
+            unit.module
+                .globals
+                .iter()
+                .map(move |(global, it)| (id, global, it))
+        })
     }
 
     /// Chooses one definition for each external name.
@@ -69,8 +86,16 @@ impl Image {
             if strength(global) > strength(rival) {
                 *chosen = (unit, id);
             } else if *chosen != (unit, id) && strength(global) == Strength::Strong {
-                let report = Report::error(Place::new(unit, global.loc), format!("'{}' is defined twice", global.name));
-                return Err(report.with_note(Place::new(chosen.0, rival.loc), "the other definition is here").into());
+                let report = Report::error(
+                    Place::new(unit, global.loc),
+                    format!("'{}' is defined twice", global.name),
+                );
+                return Err(report
+                    .with_note(
+                        Place::new(chosen.0, rival.loc),
+                        "the other definition is here",
+                    )
+                    .into());
             }
         }
         self.exported = exported;
@@ -78,11 +103,20 @@ impl Image {
     }
 
     fn refuse_what_needs_a_linker(&self) -> Result<(), Box<Report>> {
-        let is_run =
-            |name: &str| [".init", ".fini", ".preinit", ".ctors", ".dtors"].iter().any(|it| name.starts_with(it));
-        match self.globals().find(|(.., global)| global.section.as_deref().is_some_and(is_run)) {
+        let is_run = |name: &str| {
+            [".init", ".fini", ".preinit", ".ctors", ".dtors"]
+                .iter()
+                .any(|it| name.starts_with(it))
+        };
+        match self
+            .globals()
+            .find(|(.., global)| global.section.as_deref().is_some_and(is_run))
+        {
             Some((unit, _, global)) => {
-                let what = format!("what is in the section '{}'", global.section.as_deref().unwrap_or_default());
+                let what = format!(
+                    "what is in the section '{}'",
+                    global.section.as_deref().unwrap_or_default()
+                );
                 Err(Report::unsupported(Place::new(unit, global.loc), &what).into())
             }
             None => Ok(()),
@@ -94,7 +128,10 @@ impl Image {
         for (id, Routine { unit, ir, .. }) in self.functions.iter() {
             let unit = &mut self.units[*unit];
             // A library's own copy is better than one from its header, because a contract may describe it.
-            if !ir.is_inline_only || ir.inlining == Inlining::Always || !unit.session.sources.is_system(ir.loc) {
+            if !ir.is_inline_only
+                || ir.inlining == Inlining::Always
+                || !unit.session.sources.is_system(ir.loc)
+            {
                 unit.symbols[ir.global] = Symbol::Function(id);
             }
             for &(label, _) in &ir.labels {
@@ -114,18 +151,40 @@ impl Image {
             })
             .collect();
         all.sort_by_key(|&(.., global, data)| {
-            (global.is_thread_local, global.section.is_none(), &global.section, data.bytes.is_empty())
+            (
+                global.is_thread_local,
+                global.section.is_none(),
+                &global.section,
+                data.bytes.is_empty(),
+            )
         });
         let mut sizes = [0_u64; 2];
         let mut variables = IdVec::new();
-        for (unit, id, global, &Data { size, is_read_only, .. }) in all {
+        for (
+            unit,
+            id,
+            global,
+            &Data {
+                size, is_read_only, ..
+            },
+        ) in all
+        {
             let gap = if global.section.is_some() { 0 } else { GAP };
             let used = &mut sizes[usize::from(global.is_thread_local)];
-            let offset =
-                used.saturating_add(gap).checked_next_multiple_of(gap.max(global.align.into())).unwrap_or(u64::MAX);
+            let offset = used
+                .saturating_add(gap)
+                .checked_next_multiple_of(gap.max(global.align.into()))
+                .unwrap_or(u64::MAX);
             *used = offset.saturating_add(size);
             let is_thread_local = global.is_thread_local;
-            variables.push(Variable { unit, global: id, offset, size, is_thread_local, is_read_only });
+            variables.push(Variable {
+                unit,
+                global: id,
+                offset,
+                size,
+                is_thread_local,
+                is_read_only,
+            });
         }
         for (id, variable) in variables.iter() {
             self.units[variable.unit].symbols[variable.global] = Symbol::Variable(id);
@@ -139,11 +198,20 @@ impl Image {
         let mut resolved = Vec::new();
         for (unit, id, global) in self.globals() {
             let (home, target) = self.definition_of(unit, id);
-            let Unit { module, symbols, .. } = &self.units[home];
-            let Global { name, definition, .. } = &module.globals[target];
+            let Unit {
+                module, symbols, ..
+            } = &self.units[home];
+            let Global {
+                name, definition, ..
+            } = &module.globals[target];
             let mut import = |resolver| {
-                let new =
-                    || imports.push(Import { name: name.clone(), is_thread_local: global.is_thread_local, resolver });
+                let new = || {
+                    imports.push(Import {
+                        name: name.clone(),
+                        is_thread_local: global.is_thread_local,
+                        resolver,
+                    })
+                };
                 Symbol::Import(*by_name.entry((name.as_str(), resolver)).or_insert_with(new))
             };
             let symbol = match (definition, symbols[target]) {
@@ -151,14 +219,20 @@ impl Image {
                     Symbol::Function(resolver) => import(Some(resolver)),
                     _ => import(None),
                 },
-                (Definition::Imported, Symbol::Absolute(_)) => self.boundary(name).unwrap_or_else(|| import(None)),
+                (Definition::Imported, Symbol::Absolute(_)) => {
+                    self.boundary(name).unwrap_or_else(|| import(None))
+                }
                 (_, symbol) => symbol,
             };
             resolved.push((unit, id, symbol));
         }
         for name in crate::library::ALWAYS_IMPORTED {
             if !by_name.contains_key(&(name, None)) {
-                imports.push(Import { name: name.into(), is_thread_local: false, resolver: None });
+                imports.push(Import {
+                    name: name.into(),
+                    is_thread_local: false,
+                    resolver: None,
+                });
             }
         }
         self.imports = imports;
@@ -169,7 +243,11 @@ impl Image {
 
     fn definition_of(&self, mut unit: UnitId, mut id: GlobalId) -> (UnitId, GlobalId) {
         if self.units[unit].module.globals[id].linkage != Linkage::Internal {
-            (unit, id) = self.exported.get(&self.units[unit].module.globals[id].name).copied().unwrap_or((unit, id));
+            (unit, id) = self
+                .exported
+                .get(&self.units[unit].module.globals[id].name)
+                .copied()
+                .unwrap_or((unit, id));
         }
         let globals = &self.units[unit].module.globals;
         let aliases = std::iter::successors(Some(id), |&id| match globals[id].definition {
@@ -181,9 +259,14 @@ impl Image {
 
     /// The linker defines `__start_NAME` and `__stop_NAME` for each section.
     fn boundary(&self, name: &str) -> Option<Symbol> {
-        let section = name.strip_prefix("__start_").or(name.strip_prefix("__stop_"))?;
-        let mut members =
-            self.variables.as_slice().iter().filter(|it| self.global_of(it).section.as_deref() == Some(section));
+        let section = name
+            .strip_prefix("__start_")
+            .or(name.strip_prefix("__stop_"))?;
+        let mut members = self
+            .variables
+            .as_slice()
+            .iter()
+            .filter(|it| self.global_of(it).section.as_deref() == Some(section));
         let offset = match name.starts_with("__start_") {
             true => members.next()?.offset,
             false => members.next_back().map(|last| last.offset + last.size)?,
@@ -193,6 +276,10 @@ impl Image {
 
     fn exported_function(&self, name: &str) -> Option<FunctionId> {
         let &(unit, global) = self.exported.get(name)?;
-        if let Symbol::Function(function) = self.units[unit].symbols[global] { Some(function) } else { None }
+        if let Symbol::Function(function) = self.units[unit].symbols[global] {
+            Some(function)
+        } else {
+            None
+        }
     }
 }

@@ -78,15 +78,25 @@ impl Image {
     }
 
     pub(crate) fn import_named(&self, name: &str) -> ImportId {
-        self.imports.iter().rfind(|(_, import)| import.name == name).expect("every program imports it").0
+        self.imports
+            .iter()
+            .rfind(|(_, import)| import.name == name)
+            .expect("every program imports it")
+            .0
     }
 
     /// The constructors or destructors, by their priorities.
     pub(crate) fn initializers(&self, list: fn(&Module) -> &Vec<Initializer>) -> Vec<Symbol> {
-        let mut all: Vec<_> =
-            self.units.as_slice().iter().flat_map(|unit| list(&unit.module).iter().map(move |it| (unit, it))).collect();
+        let mut all: Vec<_> = self
+            .units
+            .as_slice()
+            .iter()
+            .flat_map(|unit| list(&unit.module).iter().map(move |it| (unit, it)))
+            .collect();
         all.sort_by_key(|(_, initializer)| initializer.priority.map_or(u32::MAX, u32::from));
-        all.into_iter().map(|(unit, initializer)| unit.symbols[initializer.function]).collect()
+        all.into_iter()
+            .map(|(unit, initializer)| unit.symbols[initializer.function])
+            .collect()
     }
 
     /// Whether a variable is read-only and holds no pointers, so that its shadow is empty for good.
@@ -98,7 +108,9 @@ impl Image {
     /// A function becomes bytecode when someone first asks for that.
     #[inline]
     pub(crate) fn body(&self, function: FunctionId) -> &Body {
-        self.functions[function].body.get_or_init(|| translate(self, function))
+        self.functions[function]
+            .body
+            .get_or_init(|| translate(self, function))
     }
 
     pub(crate) fn unit_of(&self, function: FunctionId) -> &Unit {

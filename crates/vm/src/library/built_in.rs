@@ -44,7 +44,9 @@ pub const TABLE: &[(&str, BuiltIn)] = &[
     ("strsep", strings::strsep),
     ("gets", lines::gets),
     ("__ctype_b_loc", |call| locale::character_table(call, 2)),
-    ("__ctype_tolower_loc __ctype_toupper_loc", |call| locale::character_table(call, 4)),
+    ("__ctype_tolower_loc __ctype_toupper_loc", |call| {
+        locale::character_table(call, 4)
+    }),
     ("setlocale uselocale", locale::change_locale),
     ("sprintf", |call| print::to_buffer(call, 1, Arguments)),
     ("vsprintf", |call| print::to_buffer(call, 1, List)),
@@ -63,9 +65,15 @@ pub const TABLE: &[(&str, BuiltIn)] = &[
     ("bsearch", sort::bsearch),
     ("exit", process::exit),
     ("quick_exit", process::quick_exit),
-    ("atexit", |call| process::at_exit(call, process::Takes::Nothing)),
-    ("on_exit", |call| process::at_exit(call, process::Takes::StatusAndArgument)),
-    ("__cxa_atexit", |call| process::at_exit(call, process::Takes::Argument)),
+    ("atexit", |call| {
+        process::at_exit(call, process::Takes::Nothing)
+    }),
+    ("on_exit", |call| {
+        process::at_exit(call, process::Takes::StatusAndArgument)
+    }),
+    ("__cxa_atexit", |call| {
+        process::at_exit(call, process::Takes::Argument)
+    }),
     ("at_quick_exit", process::at_quick_exit),
     ("fork vfork", process::fork),
     ("pthread_atfork", process::at_fork),
@@ -76,12 +84,22 @@ pub const TABLE: &[(&str, BuiltIn)] = &[
     ("pthread_attr_setstacksize", process::set_stack_size),
     ("setjmp _setjmp", |call| signals::set_jump(call, false)),
     ("sigsetjmp __sigsetjmp", signals::sigsetjmp),
-    ("longjmp _longjmp siglongjmp __longjmp_chk", signals::long_jump),
-    ("signal bsd_signal", |call| signals::signal(call, libc::SA_RESTART)),
-    ("sysv_signal __sysv_signal", |call| signals::signal(call, libc::SA_RESETHAND | libc::SA_NODEFER)),
-    ("sigaction", signals::sigaction),
-    ("getcontext makecontext swapcontext setcontext pthread_cancel clone", |call| {
-        let what = format!("'{}'", call.name);
-        call.cpu.refuse(&what)
+    (
+        "longjmp _longjmp siglongjmp __longjmp_chk",
+        signals::long_jump,
+    ),
+    ("signal bsd_signal", |call| {
+        signals::signal(call, libc::SA_RESTART)
     }),
+    ("sysv_signal __sysv_signal", |call| {
+        signals::signal(call, libc::SA_RESETHAND | libc::SA_NODEFER)
+    }),
+    ("sigaction", signals::sigaction),
+    (
+        "getcontext makecontext swapcontext setcontext pthread_cancel clone",
+        |call| {
+            let what = format!("'{}'", call.name);
+            call.cpu.refuse(&what)
+        },
+    ),
 ];

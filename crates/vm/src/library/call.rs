@@ -39,11 +39,15 @@ impl LibraryCall<'_> {
     #[inline]
     pub fn argument(&mut self, index: usize) -> Datum {
         let Some(&value) = self.arguments.get(index) else {
-            self.bad_call(format!("needs more than {}", counted(self.arguments.len(), "argument")));
+            self.bad_call(format!(
+                "needs more than {}",
+                counted(self.arguments.len(), "argument")
+            ));
             return Datum::default();
         };
         if !value.is_defined() {
-            self.cpu.uninitialized(&format!("argument {} of '{}'", index + 1, self.name));
+            self.cpu
+                .uninitialized(&format!("argument {} of '{}'", index + 1, self.name));
         }
         value
     }
@@ -89,8 +93,14 @@ impl LibraryCall<'_> {
     #[inline]
     pub fn reach(&mut self, pointer: Pointer, size: u64, intent: Intent) -> Site {
         match size {
-            0 => Site { pointer, owner: Owner::Foreign },
-            _ => self.cpu.check(Attempt { agent: Some(self.name), ..Attempt::new(pointer, size, intent) }),
+            0 => Site {
+                pointer,
+                owner: Owner::Foreign,
+            },
+            _ => self.cpu.check(Attempt {
+                agent: Some(self.name),
+                ..Attempt::new(pointer, size, intent)
+            }),
         }
     }
 
@@ -103,9 +113,14 @@ impl LibraryCall<'_> {
         {
             let name = self.name;
             self.cpu.fault(Kind::Uninitialized, |narrator| {
-                let (source, notes) = narrator.byte(pointer.plus(offset)).unwrap_or(("memory".into(), Vec::new()));
-                Report::fault(Kind::Uninitialized, format!("'{name}' reads an uninitialized byte from {source}"))
-                    .with_notes(notes)
+                let (source, notes) = narrator
+                    .byte(pointer.plus(offset))
+                    .unwrap_or(("memory".into(), Vec::new()));
+                Report::fault(
+                    Kind::Uninitialized,
+                    format!("'{name}' reads an uninitialized byte from {source}"),
+                )
+                .with_notes(notes)
             });
         }
         site
@@ -150,23 +165,42 @@ impl LibraryCall<'_> {
             });
             return self.unowned_text(pointer, limit, unit);
         }
-        Text { site, length: end.map_or(limit, |end| end as u64) }
+        Text {
+            site,
+            length: end.map_or(limit, |end| end as u64),
+        }
     }
 
     fn unowned_text(&mut self, pointer: Pointer, limit: u64, unit: usize) -> Text {
         const PIECE: u64 = 256;
-        let owner = if self.cpu.memory.is_ours(pointer.address) { Owner::Frame } else { Owner::Foreign };
+        let owner = if self.cpu.memory.is_ours(pointer.address) {
+            Owner::Frame
+        } else {
+            Owner::Foreign
+        };
         let (site, mut length, mut piece) = (Site { pointer, owner }, 0, [0; PIECE as usize]);
         while length < limit {
             // No piece crosses into the next page, which may not be there.
-            let size = (PIECE - pointer.address.wrapping_add(length) % PIECE).max(unit as u64) as usize;
+            let size =
+                (PIECE - pointer.address.wrapping_add(length) % PIECE).max(unit as u64) as usize;
             self.cpu.read_bytes(site.plus(length), &mut piece[..size]);
-            match piece[..size].chunks_exact(unit).position(|character| character.iter().all(|&byte| byte == 0)) {
-                Some(index) => return Text { site, length: limit.min(length + (index * unit) as u64) },
+            match piece[..size]
+                .chunks_exact(unit)
+                .position(|character| character.iter().all(|&byte| byte == 0))
+            {
+                Some(index) => {
+                    return Text {
+                        site,
+                        length: limit.min(length + (index * unit) as u64),
+                    };
+                }
                 None => length += (size - size % unit) as u64,
             }
         }
-        Text { site, length: limit }
+        Text {
+            site,
+            length: limit,
+        }
     }
 
     pub fn bytes(&mut self, site: Site, size: u64) -> Vec<u8> {
@@ -187,15 +221,26 @@ impl LibraryCall<'_> {
 
     /// Gives up to the library the pointers that an argument is, or holds.
     pub fn hand_over(&mut self, index: usize, how: fn(&mut Memory, Pointer)) {
-        let Some(passing) = self.signature.params.get(index) else { return };
-        let is_fixed = self.signature.fixed_params.is_none_or(|fixed| index < fixed as usize);
+        let Some(passing) = self.signature.params.get(index) else {
+            return;
+        };
+        let is_fixed = self
+            .signature
+            .fixed_params
+            .is_none_or(|fixed| index < fixed as usize);
         // Callers of functions like `ioctl` often pass a last argument that means nothing.
-        let value = if is_fixed { self.argument(index) } else { self.arguments[index] };
+        let value = if is_fixed {
+            self.argument(index)
+        } else {
+            self.arguments[index]
+        };
         match passing {
             Passing::Scalar(Type::Ptr | Type::I64) => how(&mut self.cpu.memory, value.pointer()),
             Passing::Aggregate(layout) => {
                 let start = value.bits as u64;
-                self.cpu.memory.for_each_tagged(start..start + u64::from(layout.size), how);
+                self.cpu
+                    .memory
+                    .for_each_tagged(start..start + u64::from(layout.size), how);
             }
             _ => {}
         }
@@ -204,11 +249,21 @@ impl LibraryCall<'_> {
     pub fn check_stream(&mut self, stream: Pointer, if_closed: Kind) {
         let name = self.name;
         if stream.address == 0 {
-            let report = Report::fault(Kind::NullDeref, format!("'{name}' is given a null pointer as its stream"));
-            self.cpu.raise(report.with_help("a function that opens something returns NULL when it fails"));
+            let report = Report::fault(
+                Kind::NullDeref,
+                format!("'{name}' is given a null pointer as its stream"),
+            );
+            self.cpu.raise(
+                report.with_help("a function that opens something returns NULL when it fails"),
+            );
         } else if let Some(&pc) = self.cpu.library.closed_streams.get(&stream.address) {
-            let report = Report::fault(if_closed, format!("'{name}' is given a stream that is already closed"));
-            self.cpu.fault(if_closed, |narrator| report.with_note(narrator.image.place_of(pc), "it was closed here"));
+            let report = Report::fault(
+                if_closed,
+                format!("'{name}' is given a stream that is already closed"),
+            );
+            self.cpu.fault(if_closed, |narrator| {
+                report.with_note(narrator.image.place_of(pc), "it was closed here")
+            });
         }
     }
 
@@ -226,13 +281,33 @@ impl LibraryCall<'_> {
             .iter()
             .zip(&self.signature.params)
             .any(|(value, passing)| value.bits == 0 && *passing == Passing::Scalar(Type::Ptr));
-        self.cpu.call_foreign((self.name, self.address), self.signature, &self.arguments, self.place, pace)
+        self.cpu.call_foreign(
+            (self.name, self.address),
+            self.signature,
+            &self.arguments,
+            self.place,
+            pace,
+        )
     }
 
     /// Calls some other function of the C library, which takes and gives words.
-    pub fn call_host(&mut self, function: *const (), words: &[u64], pace: Pace) -> Result<u64, Unwind> {
+    pub fn call_host(
+        &mut self,
+        function: *const (),
+        words: &[u64],
+        pace: Pace,
+    ) -> Result<u64, Unwind> {
         let signature = Signature::scalar(&vec![Type::I64; words.len()], Type::I64);
         let arguments: Arguments = words.iter().map(|&word| word.into()).collect();
-        Ok(self.cpu.call_foreign((self.name, function as u64), &signature, &arguments, None, pace)?.bits as u64)
+        Ok(self
+            .cpu
+            .call_foreign(
+                (self.name, function as u64),
+                &signature,
+                &arguments,
+                None,
+                pace,
+            )?
+            .bits as u64)
     }
 }

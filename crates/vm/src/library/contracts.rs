@@ -8,11 +8,20 @@ use crate::machine::Pace;
 
 /// A function that may wait or call back, during which other threads run and signals arrive.
 const fn slow(names: &'static str, rules: &'static [Rule]) -> Contract {
-    Contract { names, rules, others: Borrows, gives: Gives::Value, pace: Pace::MayBlock }
+    Contract {
+        names,
+        rules,
+        others: Borrows,
+        gives: Gives::Value,
+        pace: Pace::MayBlock,
+    }
 }
 
 const fn quick(names: &'static str, rules: &'static [Rule]) -> Contract {
-    Contract { pace: Pace::Quick, ..slow(names, rules) }
+    Contract {
+        pace: Pace::Quick,
+        ..slow(names, rules)
+    }
 }
 
 impl Contract {
@@ -43,7 +52,10 @@ const WORD: Rule = Writes(Bytes(8), All);
 /// For the rest of the C library.
 pub const ORDINARY: Contract = slow("", &[]);
 /// For other libraries, which may keep any pointer.
-pub const UNKNOWN: Contract = Contract { others: Shares, ..ORDINARY };
+pub const UNKNOWN: Contract = Contract {
+    others: Shares,
+    ..ORDINARY
+};
 
 #[rustfmt::skip]
 pub const TABLE: &[Contract] = &[

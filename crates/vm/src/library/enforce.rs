@@ -31,21 +31,38 @@ impl Contract {
             }
         }
         let result = call.forward(self.pace)?;
-        let number =
-            if call.signature.result_type() == Type::I32 { i64::from(result.bits as i32) } else { result.bits as i64 };
-        pending.into_iter().for_each(|pending| after(call, pending, number));
-        if call.signature.result_type() == Type::Ptr && !call.cpu.library.closed_streams.is_empty() {
-            call.cpu.library.closed_streams.remove(&(result.bits as u64));
+        let number = if call.signature.result_type() == Type::I32 {
+            i64::from(result.bits as i32)
+        } else {
+            result.bits as i64
+        };
+        pending
+            .into_iter()
+            .for_each(|pending| after(call, pending, number));
+        if call.signature.result_type() == Type::Ptr && !call.cpu.library.closed_streams.is_empty()
+        {
+            call.cpu
+                .library
+                .closed_streams
+                .remove(&(result.bits as u64));
         }
         let address = result.bits as u64;
         Ok(match self.gives {
             _ if address == 0 || call.signature.result_type() != Type::Ptr => result,
-            Gives::IntoOrNew(index) if call.argument(index).bits == 0 => heap::adopt_text(call, address)?.into(),
-            Gives::Into(index) | Gives::IntoOrNew(index) => {
-                Pointer { address, ..call.argument(index).pointer() }.into()
+            Gives::IntoOrNew(index) if call.argument(index).bits == 0 => {
+                heap::adopt_text(call, address)?.into()
             }
+            Gives::Into(index) | Gives::IntoOrNew(index) => Pointer {
+                address,
+                ..call.argument(index).pointer()
+            }
+            .into(),
             Gives::Earlier => match call.cpu.memory.owner(Pointer::plain(address)) {
-                Ok(Owner::Object(object)) => Pointer { address, ..object.pointer() }.into(),
+                Ok(Owner::Object(object)) => Pointer {
+                    address,
+                    ..object.pointer()
+                }
+                .into(),
                 _ => result,
             },
             Gives::Value => call.cpu.memory.guess(address).into(),
@@ -91,7 +108,11 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
         }
         Rule::WideText => _ = call.text_at(pointer, u64::MAX, 4),
         Rule::EditsText | Rule::EditsTextStart => {
-            let limit = if matches!(rule, Rule::EditsText) { u64::MAX } else { TEXT_START };
+            let limit = if matches!(rule, Rule::EditsText) {
+                u64::MAX
+            } else {
+                TEXT_START
+            };
             let length = call.text_at(pointer, limit, 1).length;
             call.reach(pointer, length, Intent::Write);
         }
@@ -106,22 +127,34 @@ fn before(call: &mut LibraryCall, index: usize, rule: Rule, pending: &mut SmallV
         Rule::Emits(size) => {
             let size = size.of(call);
             if !call.reach(pointer, size, Intent::Read).is_foreign()
-                && call.cpu.memory.first_undefined(pointer.address, size).is_some()
-                && (call.cpu.memory.read(pointer.address, 1).undefined() == 0xff || is_text(call, pointer))
+                && call
+                    .cpu
+                    .memory
+                    .first_undefined(pointer.address, size)
+                    .is_some()
+                && (call.cpu.memory.read(pointer.address, 1).undefined() == 0xff
+                    || is_text(call, pointer))
             {
                 call.inspect(pointer, size);
             }
         }
         Rule::Writes(size, filled) => {
             let size = size.of(call);
-            pending.push(Pending::Written(call.reach(pointer, size, Intent::Write), size, filled));
+            pending.push(Pending::Written(
+                call.reach(pointer, size, Intent::Write),
+                size,
+                filled,
+            ));
         }
         Rule::Updates(size) => {
             let size = size.of(call);
             let site = call.reach(pointer, size, Intent::Write);
             call.written(site, size);
         }
-        Rule::End(source) => pending.push(Pending::End(call.reach(pointer, 8, Intent::Write), call.pointer(source))),
+        Rule::End(source) => pending.push(Pending::End(
+            call.reach(pointer, 8, Intent::Write),
+            call.pointer(source),
+        )),
         Rule::Stream => call.check_stream(pointer, Kind::UseAfterFree),
         Rule::Closes => {
             call.check_stream(pointer, Kind::DoubleFree);
@@ -150,14 +183,28 @@ fn check_compared(call: &mut LibraryCall, pointers: [Pointer; 2]) {
 }
 
 fn is_text(call: &LibraryCall, pointer: Pointer) -> bool {
-    let Ok(Owner::Object(object)) = call.cpu.memory.owner(pointer) else { return false };
-    let element = call.cpu.narrator().declared(object).and_then(|declared| declared.ty?.element());
-    element.is_some_and(|element| matches!(element.kind(), SourceType::Base { name, .. } if name == "char"))
+    let Ok(Owner::Object(object)) = call.cpu.memory.owner(pointer) else {
+        return false;
+    };
+    let element = call
+        .cpu
+        .narrator()
+        .declared(object)
+        .and_then(|declared| declared.ty?.element());
+    element.is_some_and(
+        |element| matches!(element.kind(), SourceType::Base { name, .. } if name == "char"),
+    )
 }
 
 fn after(call: &mut LibraryCall, pending: Pending, result: i64) {
     match pending {
-        Pending::Written(Site { owner: Owner::Foreign, .. }, ..) => {}
+        Pending::Written(
+            Site {
+                owner: Owner::Foreign,
+                ..
+            },
+            ..,
+        ) => {}
         Pending::Written(site, size, filled) => {
             let written = match filled {
                 Filled::All => size,
@@ -165,14 +212,17 @@ fn after(call: &mut LibraryCall, pending: Pending, result: i64) {
                 Filled::Count => result.max(0) as u64,
                 Filled::CountAndZero => (result as u64).saturating_add(1),
                 Filled::Items(unit) => (result as u64 + 1).saturating_mul(call.size(unit)) - 1,
-                Filled::String if result != 0 => line_length(call.cpu.memory.bytes(site.pointer.address, size)),
+                Filled::String if result != 0 => {
+                    line_length(call.cpu.memory.bytes(site.pointer.address, size))
+                }
                 _ => 0,
             };
             call.written(site, written.min(size));
         }
         Pending::End(site, source) => {
             let address = call.cpu.read(site, 8).bits as u64;
-            call.cpu.write(site, 8, Datum::from(Pointer { address, ..source }));
+            call.cpu
+                .write(site, 8, Datum::from(Pointer { address, ..source }));
         }
     }
 }

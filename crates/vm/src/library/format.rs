@@ -34,16 +34,30 @@ impl<'a> Format<'a> {
     pub fn new(call: &mut LibraryCall<'a>, index: usize, values: Values) -> Option<Format<'a>> {
         let text = call.text(index);
         let (passings, values, supplier) = match values {
-            Values::Arguments => {
-                (call.signature.params.get(index + 1..)?, call.arguments[index + 1..].into(), Place::NONE)
-            }
+            Values::Arguments => (
+                call.signature.params.get(index + 1..)?,
+                call.arguments[index + 1..].into(),
+                Place::NONE,
+            ),
             Values::List => {
                 let list = call.pointer(index + 1);
                 let rest = call.cpu.remaining_arguments(list)?;
-                (rest.passings, rest.values, call.cpu.image.place_of(rest.call))
+                (
+                    rest.passings,
+                    rest.values,
+                    call.cpu.image.place_of(rest.call),
+                )
             }
         };
-        Some(Format { text: call.bytes(text.site, text.length), at: 0, start: 0, passings, values, next: 0, supplier })
+        Some(Format {
+            text: call.bytes(text.site, text.length),
+            at: 0,
+            start: 0,
+            passings,
+            values,
+            next: 0,
+            supplier,
+        })
     }
 
     /// Moves past the next percent sign that starts a conversion.
@@ -58,21 +72,27 @@ impl<'a> Format<'a> {
     }
 
     pub fn take(&mut self, wanted: &[u8]) -> Option<u8> {
-        let byte = *self.text.get(self.at).filter(|byte| wanted.contains(byte))?;
+        let byte = *self
+            .text
+            .get(self.at)
+            .filter(|byte| wanted.contains(byte))?;
         self.at += 1;
         Some(byte)
     }
 
     pub fn number(&mut self) -> Option<u64> {
-        let digits = std::iter::from_fn(|| self.take(b"0123456789")).map(|digit| u64::from(digit - b'0'));
+        let digits =
+            std::iter::from_fn(|| self.take(b"0123456789")).map(|digit| u64::from(digit - b'0'));
         digits.reduce(|number, digit| number.saturating_mul(10).saturating_add(digit))
     }
 
     /// The `3$` that chooses a value.
     pub fn position(&mut self) -> Option<usize> {
         let before = self.at;
-        let position =
-            self.number().filter(|_| self.take(b"$").is_some()).and_then(|number| (number as usize).checked_sub(1));
+        let position = self
+            .number()
+            .filter(|_| self.take(b"$").is_some())
+            .and_then(|number| (number as usize).checked_sub(1));
         self.at = if position.is_some() { self.at } else { before };
         position
     }
@@ -88,21 +108,31 @@ impl<'a> Format<'a> {
     }
 
     pub fn complain(&self, call: &mut LibraryCall, problem: &str) {
-        let conversion = String::from_utf8_lossy(&self.text[self.start..self.at.min(self.text.len())]);
-        let report =
-            Report::fault(Kind::BadFormat, format!("'{conversion}' in the format of '{}' {problem}", call.name));
-        call.cpu.raise(report.with_note(self.supplier, "the values come from this call"));
+        let conversion =
+            String::from_utf8_lossy(&self.text[self.start..self.at.min(self.text.len())]);
+        let report = Report::fault(
+            Kind::BadFormat,
+            format!("'{conversion}' in the format of '{}' {problem}", call.name),
+        );
+        call.cpu
+            .raise(report.with_note(self.supplier, "the values come from this call"));
     }
 
     /// Takes a value, which must be of type `wanted` and be defined.
-    pub fn value(&mut self, call: &mut LibraryCall, position: Option<usize>, wanted: Type) -> Option<Datum> {
+    pub fn value(
+        &mut self,
+        call: &mut LibraryCall,
+        position: Option<usize>,
+        wanted: Type,
+    ) -> Option<Datum> {
         let (index, wanted) = (position.unwrap_or(self.next), Passing::Scalar(wanted));
         self.next = index + 1;
         let problem = match self.passings.get(index) {
             Some(given) if Class::of(given) == Class::of(&wanted) => {
                 if !self.values[index].is_defined() {
                     let conversion = String::from_utf8_lossy(&self.text[self.start..self.at]);
-                    call.cpu.uninitialized(&format!("the value for '{conversion}' in '{}'", call.name));
+                    call.cpu
+                        .uninitialized(&format!("the value for '{conversion}' in '{}'", call.name));
                 }
                 return Some(self.values[index]);
             }

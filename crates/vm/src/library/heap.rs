@@ -14,13 +14,15 @@ const ALIGN: u64 = 16;
 fn allocate(cpu: &mut Cpu, size: u64, align: u64, contents: Contents) -> Pointer {
     let trail = cpu.trail();
     let origin = cpu.memory.objects.intern(Origin::Heap(trail));
-    cpu.memory.allocate(size, align, contents, origin).map_or_else(
-        || {
-            set_errno(libc::ENOMEM);
-            Pointer::plain(0)
-        },
-        |object| object.pointer(),
-    )
+    cpu.memory
+        .allocate(size, align, contents, origin)
+        .map_or_else(
+            || {
+                set_errno(libc::ENOMEM);
+                Pointer::plain(0)
+            },
+            |object| object.pointer(),
+        )
 }
 
 pub fn malloc(call: &mut LibraryCall) -> Answer {
@@ -34,7 +36,10 @@ pub fn calloc(call: &mut LibraryCall) -> Answer {
 }
 
 pub fn aligned_alloc(call: &mut LibraryCall) -> Answer {
-    let (align, size) = (call.size(0).checked_next_power_of_two().unwrap_or(u64::MAX), call.size(1));
+    let (align, size) = (
+        call.size(0).checked_next_power_of_two().unwrap_or(u64::MAX),
+        call.size(1),
+    );
     Ok(allocate(call.cpu, size, align, Contents::Undefined).into())
 }
 
@@ -61,31 +66,58 @@ enum Block {
 
 fn block(call: &mut LibraryCall, pointer: Pointer) -> Block {
     let (name, narrator) = (call.name, call.cpu.narrator());
-    let invalid = |what: String| Report::fault(Kind::InvalidFree, format!("'{name}' is given {what}"));
+    let invalid =
+        |what: String| Report::fault(Kind::InvalidFree, format!("'{name}' is given {what}"));
     let report = match call.cpu.memory.owner(pointer) {
         _ if pointer.address == 0 => return Block::Nothing,
         Ok(Owner::Foreign) => return Block::Foreign,
         Ok(Owner::Object(object)) => {
             let whole = call.cpu.memory.objects.whole(object);
-            let what = match (narrator.origin(whole), pointer.address.wrapping_sub(whole.start) as i64) {
+            let what = match (
+                narrator.origin(whole),
+                pointer.address.wrapping_sub(whole.start) as i64,
+            ) {
                 (Origin::Heap(_), 0) => return Block::Ours(whole),
                 (Origin::Heap(_), offset @ ..0) => {
-                    format!("a pointer {} before {}", counted(offset.unsigned_abs(), "byte"), narrator.describe(whole))
+                    format!(
+                        "a pointer {} before {}",
+                        counted(offset.unsigned_abs(), "byte"),
+                        narrator.describe(whole)
+                    )
                 }
                 (Origin::Heap(_), offset) => {
-                    format!("a pointer {} into {}", counted(offset, "byte"), narrator.describe(whole))
+                    format!(
+                        "a pointer {} into {}",
+                        counted(offset, "byte"),
+                        narrator.describe(whole)
+                    )
                 }
-                _ => format!("a pointer to {}, which did not come from 'malloc'", narrator.describe(whole)),
+                _ => format!(
+                    "a pointer to {}, which did not come from 'malloc'",
+                    narrator.describe(whole)
+                ),
             };
             invalid(what).with_notes(narrator.history(whole))
         }
-        Err(violation @ Violation::Dangling) if narrator.kind_of(violation, pointer) == Kind::UseAfterFree => {
+        Err(violation @ Violation::Dangling)
+            if narrator.kind_of(violation, pointer) == Kind::UseAfterFree =>
+        {
             let remains = narrator.remains(pointer);
             let what = remains.map_or("a heap block".into(), |object| narrator.describe(object));
-            Report::fault(Kind::DoubleFree, format!("'{name}' is given {what} that is already freed"))
-                .with_notes(remains.map(|object| narrator.history(object)).unwrap_or_default())
+            Report::fault(
+                Kind::DoubleFree,
+                format!("'{name}' is given {what} that is already freed"),
+            )
+            .with_notes(
+                remains
+                    .map(|object| narrator.history(object))
+                    .unwrap_or_default(),
+            )
         }
-        _ => invalid(format!("the address {:#x}, which did not come from 'malloc'", pointer.address)),
+        _ => invalid(format!(
+            "the address {:#x}, which did not come from 'malloc'",
+            pointer.address
+        )),
     };
     call.cpu.raise(report);
     Block::Nothing
@@ -120,7 +152,9 @@ pub fn resize(call: &mut LibraryCall, pointer: Pointer, size: u64) -> Result<Poi
     let old = match block(call, pointer) {
         Block::Ours(old) => old,
         Block::Foreign => {
-            return call.call_host(libc::realloc as _, &[pointer.address, size], Pace::MayBlock).map(Pointer::plain);
+            return call
+                .call_host(libc::realloc as _, &[pointer.address, size], Pace::MayBlock)
+                .map(Pointer::plain);
         }
         Block::Nothing => return Ok(allocate(call.cpu, size, ALIGN, Contents::Undefined)),
     };
@@ -133,7 +167,9 @@ pub fn resize(call: &mut LibraryCall, pointer: Pointer, size: u64) -> Result<Poi
     }
     let new = allocate(call.cpu, size, ALIGN, Contents::Undefined);
     if new.address != 0 {
-        call.cpu.memory.copy(new.address, old.start, size.min(old.size));
+        call.cpu
+            .memory
+            .copy(new.address, old.start, size.min(old.size));
         if old.is(Flag::Kept) || old.is(Flag::Shared) {
             call.cpu.memory.keep(new);
         }
@@ -174,7 +210,8 @@ pub fn strndup(call: &mut LibraryCall) -> Answer {
 /// Moves `length` bytes that the C library has allocated into the VM's heap, as a string.
 pub fn adopt(call: &mut LibraryCall, address: u64, length: u64) -> Result<Pointer, Unwind> {
     let copy = terminated_copy(call.cpu, Site::foreign(address), length, 1);
-    call.call_host(libc::free as _, &[address], Pace::Quick).map(|_| copy)
+    call.call_host(libc::free as _, &[address], Pace::Quick)
+        .map(|_| copy)
 }
 
 pub fn adopt_text(call: &mut LibraryCall, address: u64) -> Result<Pointer, Unwind> {
@@ -185,11 +222,13 @@ pub fn adopt_text(call: &mut LibraryCall, address: u64) -> Result<Pointer, Unwin
 /// Takes `length` bytes that the C library has allocated, and frees them.
 pub fn take(call: &mut LibraryCall, address: u64, length: u64) -> Result<Vec<u8>, Unwind> {
     let bytes = call.bytes(Site::foreign(address), length);
-    call.call_host(libc::free as _, &[address], Pace::Quick).map(|_| bytes)
+    call.call_host(libc::free as _, &[address], Pace::Quick)
+        .map(|_| bytes)
 }
 
 /// A library may free or resize a block that the program hands over, so its calls of those must come here.
 pub fn lend_to_libraries(cpu: &mut Cpu) {
-    let replacements = ["free", "realloc"].map(|name| (name, cpu.import_addresses[cpu.image.import_named(name)]));
+    let replacements =
+        ["free", "realloc"].map(|name| (name, cpu.import_addresses[cpu.image.import_named(name)]));
     cpu.process.libraries.redirect(&replacements);
 }

@@ -11,16 +11,28 @@ pub fn character_table(call: &mut LibraryCall, unit: u64) -> Answer {
         return Ok(known.into());
     }
     let holder = call.forward(Pace::Quick)?.pointer();
-    let original = call.load(holder, 8).pointer().plus((128 * unit).wrapping_neg());
+    let original = call
+        .load(holder, 8)
+        .pointer()
+        .plus((128 * unit).wrapping_neg());
     let (from, table) = (
         call.reach(original, 384 * unit, Intent::Read),
-        call.cpu.memory.provide(384 * unit, 8, "the table behind <ctype.h>"),
+        call.cpu
+            .memory
+            .provide(384 * unit, 8, "the table behind <ctype.h>"),
     );
     call.cpu.transfer(Site::ours(table.start), from, table.size);
     call.cpu.memory.objects.set(table.with(Flag::ReadOnly));
-    let holder = call.cpu.memory.provide(8, 8, "a pointer of <ctype.h>").pointer();
+    let holder = call
+        .cpu
+        .memory
+        .provide(8, 8, "a pointer of <ctype.h>")
+        .pointer();
     call.store(holder, 8, table.pointer().plus(128 * unit).into());
-    call.cpu.library.character_tables.insert(call.address, holder);
+    call.cpu
+        .library
+        .character_tables
+        .insert(call.address, holder);
     Ok(holder.into())
 }
 

@@ -66,27 +66,45 @@ pub struct State {
 
 /// The name that the program's source has for a function that the C library's headers rename.
 fn plain_name(name: &str) -> &str {
-    name.strip_prefix("__isoc99_").or(name.strip_prefix("__isoc23_")).unwrap_or(name)
+    name.strip_prefix("__isoc99_")
+        .or(name.strip_prefix("__isoc23_"))
+        .unwrap_or(name)
 }
 
 impl Linked {
-    pub fn find_all<'a>(imports: &'a [Import], libraries: &'a Libraries) -> impl Iterator<Item = Linked> {
-        let mut behaviours: FxHashMap<&str, _> =
-            imports.iter().map(|import| (plain_name(&import.name), None)).collect();
-        let built_in = built_in::TABLE.iter().map(|&(names, function)| (names, Behaviour::BuiltIn(function)));
-        for (names, behaviour) in
-            contracts::TABLE.iter().map(|row| (row.names, Behaviour::Contract(row))).chain(built_in)
+    pub fn find_all<'a>(
+        imports: &'a [Import],
+        libraries: &'a Libraries,
+    ) -> impl Iterator<Item = Linked> {
+        let mut behaviours: FxHashMap<&str, _> = imports
+            .iter()
+            .map(|import| (plain_name(&import.name), None))
+            .collect();
+        let built_in = built_in::TABLE
+            .iter()
+            .map(|&(names, function)| (names, Behaviour::BuiltIn(function)));
+        for (names, behaviour) in contracts::TABLE
+            .iter()
+            .map(|row| (row.names, Behaviour::Contract(row)))
+            .chain(built_in)
         {
             for name in names.split(' ') {
-                behaviours.entry(name).and_modify(|known| *known = Some(behaviour));
+                behaviours
+                    .entry(name)
+                    .and_modify(|known| *known = Some(behaviour));
             }
         }
         imports.iter().map(move |import| {
             let is_ordinary = import.resolver.is_none();
-            let address = is_ordinary.then(|| libraries.symbol(&import.name)).flatten().unwrap_or(0);
+            let address = is_ordinary
+                .then(|| libraries.symbol(&import.name))
+                .flatten()
+                .unwrap_or(0);
             let behaviour = match behaviours[plain_name(&import.name)] {
                 Some(behaviour) if is_ordinary => behaviour,
-                _ if libraries.is_in_c_library(address) => Behaviour::Contract(&contracts::ORDINARY),
+                _ if libraries.is_in_c_library(address) => {
+                    Behaviour::Contract(&contracts::ORDINARY)
+                }
                 _ => Behaviour::Contract(&contracts::UNKNOWN),
             };
             Linked { address, behaviour }
@@ -103,8 +121,14 @@ impl Linked {
 
     /// Whether it only computes with its arguments, so that machine code may call it directly.
     pub fn is_arithmetic(&self) -> bool {
-        matches!(self.behaviour, Behaviour::Contract(Contract { pace: Pace::Quick, rules: [], .. }))
-            && self.address != 0
+        matches!(
+            self.behaviour,
+            Behaviour::Contract(Contract {
+                pace: Pace::Quick,
+                rules: [],
+                ..
+            })
+        ) && self.address != 0
     }
 }
 
@@ -126,11 +150,26 @@ pub fn call(
     let (name, address, behaviour) = match callee {
         Callee::Import(import) => {
             let Linked { address, behaviour } = cpu.process.imports[import];
-            (plain_name(&cpu.image.imports[import].name), address, behaviour)
+            (
+                plain_name(&cpu.image.imports[import].name),
+                address,
+                behaviour,
+            )
         }
-        Callee::Address(address) => ("a library function", address, Behaviour::Contract(&contracts::UNKNOWN)),
+        Callee::Address(address) => (
+            "a library function",
+            address,
+            Behaviour::Contract(&contracts::UNKNOWN),
+        ),
     };
-    let mut call = LibraryCall { cpu, name, address, signature, arguments, place };
+    let mut call = LibraryCall {
+        cpu,
+        name,
+        address,
+        signature,
+        arguments,
+        place,
+    };
     match behaviour {
         Behaviour::BuiltIn(function) => function(&mut call),
         Behaviour::Contract(contract) => contract.fulfil(&mut call),
@@ -151,10 +190,18 @@ mod tests {
 
     #[test]
     fn no_function_is_described_twice() {
-        let rows = contracts::TABLE.iter().map(|row| row.names).chain(built_in::TABLE.iter().map(|row| row.0));
+        let rows = contracts::TABLE
+            .iter()
+            .map(|row| row.names)
+            .chain(built_in::TABLE.iter().map(|row| row.0));
         let mut names: Vec<_> = rows.flat_map(|names| names.split(' ')).collect();
         names.sort_unstable();
-        assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1] || pair[0].is_empty()), None);
+        assert_eq!(
+            names
+                .windows(2)
+                .find(|pair| pair[0] == pair[1] || pair[0].is_empty()),
+            None
+        );
     }
 
     #[test]

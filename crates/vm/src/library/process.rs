@@ -28,18 +28,34 @@ pub struct ExitHandler {
 
 /// Calls a function that takes words, for its effect.
 fn run(cpu: &mut Cpu, function: Datum, arguments: &[Datum]) -> Result<(), Unwind> {
-    cpu.call_pointer(function, &Signature::scalar(&vec![Type::Ptr; arguments.len()], Type::Void), arguments).map(drop)
+    cpu.call_pointer(
+        function,
+        &Signature::scalar(&vec![Type::Ptr; arguments.len()], Type::Void),
+        arguments,
+    )
+    .map(drop)
 }
 
 /// If a library calls the real `exit`, the program's handlers must still run.
 pub fn watch_for_exit(cpu: &mut Cpu) {
     let exit = cpu.import_addresses[cpu.image.import_named("exit")];
-    let _ = run(cpu, (on_exit as *const () as u64).into(), &[exit.into(), Datum::default()]);
+    let _ = run(
+        cpu,
+        (on_exit as *const () as u64).into(),
+        &[exit.into(), Datum::default()],
+    );
 }
 
 pub fn at_exit(call: &mut LibraryCall, takes: Takes) -> Answer {
-    let (function, argument) = (call.argument(0), call.arguments.get(1).copied().unwrap_or_default());
-    call.cpu.library.exit_handlers.push(ExitHandler { function, takes, argument });
+    let (function, argument) = (
+        call.argument(0),
+        call.arguments.get(1).copied().unwrap_or_default(),
+    );
+    call.cpu.library.exit_handlers.push(ExitHandler {
+        function,
+        takes,
+        argument,
+    });
     int(0)
 }
 
@@ -53,16 +69,27 @@ fn end_process(cpu: &mut Cpu, status: i32) -> Unwind {
     if let Err(unwind) = run_exit_handlers(cpu, status) {
         return unwind;
     }
-    let leaks = if cpu.process.allows(Kind::Leak) { Vec::new() } else { find_leaks(cpu) };
+    let leaks = if cpu.process.allows(Kind::Leak) {
+        Vec::new()
+    } else {
+        find_leaks(cpu)
+    };
     cpu.finish(Ending::Exited { status, leaks })
 }
 
 fn run_exit_handlers(cpu: &mut Cpu, status: i32) -> Result<(), Unwind> {
-    while let Some(ExitHandler { function, takes, argument }) = cpu.library.exit_handlers.pop() {
+    while let Some(ExitHandler {
+        function,
+        takes,
+        argument,
+    }) = cpu.library.exit_handlers.pop()
+    {
         match takes {
             Takes::Nothing => run(cpu, function, &[])?,
             Takes::Argument => run(cpu, function, &[argument])?,
-            Takes::StatusAndArgument => run(cpu, function, &[u64::from(status as u32).into(), argument])?,
+            Takes::StatusAndArgument => {
+                run(cpu, function, &[u64::from(status as u32).into(), argument])?
+            }
         }
     }
     // A stream of the program's own making calls back when it is flushed.
@@ -73,7 +100,11 @@ fn run_exit_handlers(cpu: &mut Cpu, status: i32) -> Result<(), Unwind> {
 fn find_leaks(cpu: &Cpu) -> Vec<Report> {
     let mut roots: Vec<Range<u64>> = Vec::new();
     for thread in cpu.threads() {
-        roots.extend(cpu.memory.stack_objects(thread.stack).map(|object| object.start..object.start + object.size));
+        roots.extend(
+            cpu.memory
+                .stack_objects(thread.stack)
+                .map(|object| object.start..object.start + object.size),
+        );
         for (bp, pc) in cpu.frames_from(thread.bp, thread.pc) {
             for local in cpu.image.body(pc.function).locals.as_slice() {
                 let start = frame::address(bp, local.offset);
@@ -87,8 +118,14 @@ fn find_leaks(cpu: &Cpu) -> Vec<Report> {
 /// `status` is what `main` returned. Without one, it has called `pthread_exit`, and the last thread ends the process.
 pub fn end_main_thread(cpu: &mut Cpu, status: Option<Datum>) -> ! {
     const PAUSE_IN_MICROSECONDS: u64 = 1000;
-    while status.is_none() && std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() > 1) {
-        let _ = run(cpu, (libc::usleep as *const () as u64).into(), &[PAUSE_IN_MICROSECONDS.into()]);
+    while status.is_none()
+        && std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() > 1)
+    {
+        let _ = run(
+            cpu,
+            (libc::usleep as *const () as u64).into(),
+            &[PAUSE_IN_MICROSECONDS.into()],
+        );
     }
     loop {
         end_process(cpu, status.unwrap_or_default().bits as i32);
@@ -99,7 +136,11 @@ pub fn end_main_thread(cpu: &mut Cpu, status: Option<Datum>) -> ! {
 pub fn register_destructors(cpu: &mut Cpu) {
     for symbol in cpu.image.initializers(|module| &module.destructors) {
         let function = cpu.address_of(symbol, cpu.process).into();
-        cpu.library.exit_handlers.push(ExitHandler { function, takes: Takes::Nothing, argument: Datum::default() });
+        cpu.library.exit_handlers.push(ExitHandler {
+            function,
+            takes: Takes::Nothing,
+            argument: Datum::default(),
+        });
     }
 }
 
@@ -114,7 +155,8 @@ pub fn quick_exit(call: &mut LibraryCall) -> Answer {
     while let Some(function) = call.cpu.library.quick_exit_handlers.pop() {
         run(call.cpu, function, &[])?;
     }
-    call.call_host(libc::_exit as _, &[status as u64], Pace::Quick).map(Datum::from)
+    call.call_host(libc::_exit as _, &[status as u64], Pace::Quick)
+        .map(Datum::from)
 }
 
 pub fn at_fork(call: &mut LibraryCall) -> Answer {
@@ -126,14 +168,22 @@ pub fn at_fork(call: &mut LibraryCall) -> Answer {
 /// The thread keeps its turn, so that the child gets a machine in which nothing is half done.
 pub fn fork(call: &mut LibraryCall) -> Answer {
     let handlers = call.cpu.library.fork_handlers.clone();
-    for &[prepare, ..] in handlers.iter().rev().filter(|[prepare, ..]| prepare.bits != 0) {
+    for &[prepare, ..] in handlers
+        .iter()
+        .rev()
+        .filter(|[prepare, ..]| prepare.bits != 0)
+    {
         run(call.cpu, prepare, &[])?;
     }
     let child = call.call_host(libc::fork as _, &[], Pace::Quick)? as i32;
     if child == 0 {
         call.cpu.forget_other_threads();
     }
-    for handler in handlers.iter().map(|handlers| handlers[if child == 0 { 2 } else { 1 }]).filter(|it| it.bits != 0) {
+    for handler in handlers
+        .iter()
+        .map(|handlers| handlers[if child == 0 { 2 } else { 1 }])
+        .filter(|it| it.bits != 0)
+    {
         run(call.cpu, handler, &[])?;
     }
     int(child)
@@ -171,6 +221,11 @@ pub fn set_stack_size(call: &mut LibraryCall) -> Answer {
     let (attributes, size) = (call.pointer(0), call.size(1));
     call.cpu.memory.lend(attributes);
     call.cpu.library.largest_stack = call.cpu.library.largest_stack.max(size);
-    let size = if size < libc::PTHREAD_STACK_MIN as u64 { size } else { size.max(SMALLEST) };
-    call.call_host(call.address as _, &[attributes.address, size], Pace::Quick).map(Datum::from)
+    let size = if size < libc::PTHREAD_STACK_MIN as u64 {
+        size
+    } else {
+        size.max(SMALLEST)
+    };
+    call.call_host(call.address as _, &[attributes.address, size], Pace::Quick)
+        .map(Datum::from)
 }

@@ -38,16 +38,24 @@ pub fn scan(call: &mut LibraryCall, source: Source, values: Values) -> Answer {
         }
     };
     let index = usize::from(source != Source::Input);
-    let Some((format, targets)) = Format::new(call, index, values).and_then(|format| plan(call, format)) else {
+    let Some((format, targets)) =
+        Format::new(call, index, values).and_then(|format| plan(call, format))
+    else {
         (index..call.arguments.len()).for_each(|index| call.hand_over(index, Memory::lend));
         return call.forward(Pace::MayBlock);
     };
     let mut blocks = vec![0_u64; targets.len()];
-    let addresses = targets.iter().zip(&mut blocks).map(|(target, block)| match target {
-        Target::Fixed(site, _) | Target::Count(site, _) => site.pointer.address,
-        _ => &raw mut *block as u64,
-    });
-    let words: Vec<_> = [input, format.as_ptr() as u64].into_iter().chain(addresses).collect();
+    let addresses = targets
+        .iter()
+        .zip(&mut blocks)
+        .map(|(target, block)| match target {
+            Target::Fixed(site, _) | Target::Count(site, _) => site.pointer.address,
+            _ => &raw mut *block as u64,
+        });
+    let words: Vec<_> = [input, format.as_ptr() as u64]
+        .into_iter()
+        .chain(addresses)
+        .collect();
     let assigned = call.call_host(function, &words, Pace::MayBlock)? as i32;
 
     let mut left = assigned.max(0);
@@ -61,7 +69,10 @@ pub fn scan(call: &mut LibraryCall, source: Source, values: Values) -> Answer {
             Target::Fixed(site, size) => call.written(site, size),
             Target::Text(pointer, unit) => {
                 let size = call.text_at(Pointer::plain(block), u64::MAX, unit).length + unit as u64;
-                let (bytes, site) = (heap::take(call, block, size)?, call.reach(pointer, size, Intent::Write));
+                let (bytes, site) = (
+                    heap::take(call, block, size)?,
+                    call.reach(pointer, size, Intent::Write),
+                );
                 call.cpu.write_bytes(site, &bytes);
             }
             Target::NewText(pointer) => {
@@ -85,7 +96,8 @@ fn plan(call: &mut LibraryCall, mut format: Format) -> Option<(Vec<u8>, Vec<Targ
         while let Some(flag) = format.take(b"*'I") {
             is_skipped |= flag == b'*';
         }
-        let (width, after_width, allocates) = (format.number(), format.at, format.take(b"m").is_some());
+        let (width, after_width, allocates) =
+            (format.number(), format.at, format.take(b"m").is_some());
         let size = format.modifier();
         let Some(conversion) = format.take(b"diuoxXbnpaAeEfFgGcs[CS") else {
             format.at += 1;
@@ -100,7 +112,11 @@ fn plan(call: &mut LibraryCall, mut format: Format) -> Option<(Vec<u8>, Vec<Targ
             continue;
         }
         let pointer = format.value(call, None, Type::Ptr)?.pointer();
-        let unit = if size.is_some() || b"CS".contains(&conversion) { 4 } else { 1 };
+        let unit = if size.is_some() || b"CS".contains(&conversion) {
+            4
+        } else {
+            1
+        };
         let mut fixed = |size: u64| (call.reach(pointer, size, Intent::Write), size);
         let (site, size) = match conversion {
             b's' | b'[' if allocates && unit == 1 => {
@@ -116,33 +132,62 @@ fn plan(call: &mut LibraryCall, mut format: Format) -> Option<(Vec<u8>, Vec<Targ
             }
             b'c' | b'C' => fixed(width.unwrap_or(1).saturating_mul(unit as u64)),
             b'p' => fixed(8),
-            b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => fixed(size.unwrap_or(4).into()),
+            b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => {
+                fixed(size.unwrap_or(4).into())
+            }
             _ => fixed(size.unwrap_or(4).min(8).into()),
         };
         if size > 1 && !b"cCp".contains(&conversion) {
             check_declared_type(call, &format, site, size, b"aAeEfFgG".contains(&conversion));
         }
-        targets.push(if conversion == b'n' { Target::Count(site, size) } else { Target::Fixed(site, size) });
+        targets.push(if conversion == b'n' {
+            Target::Count(site, size)
+        } else {
+            Target::Fixed(site, size)
+        });
     }
-    allocating.into_iter().rev().for_each(|at| format.text.insert(at, b'm'));
+    allocating
+        .into_iter()
+        .rev()
+        .for_each(|at| format.text.insert(at, b'm'));
     format.text.push(0);
     Some((format.text, targets))
 }
 
 /// A number must be stored in a variable of its own kind and size. Characters may be raw storage for anything,
 /// and anything may be filled a byte at a time.
-fn check_declared_type(call: &mut LibraryCall, format: &Format, site: Site, size: u64, is_float: bool) {
-    let Owner::Object(object) = site.owner else { return };
+fn check_declared_type(
+    call: &mut LibraryCall,
+    format: &Format,
+    site: Site,
+    size: u64,
+    is_float: bool,
+) {
+    let Owner::Object(object) = site.owner else {
+        return;
+    };
     let offset = site.pointer.address - call.cpu.memory.objects.whole(object).start;
-    let Some(declared) = call.cpu.narrator().declared(object) else { return };
+    let Some(declared) = call.cpu.narrator().declared(object) else {
+        return;
+    };
     if let Some((ty, _)) = declared.ty.map(|ty| ty.part_at(offset))
-        && let SourceType::Base { size: has @ 2.., encoding, name } = ty.kind()
+        && let SourceType::Base {
+            size: has @ 2..,
+            encoding,
+            name,
+        } = ty.kind()
         && *encoding != Encoding::Complex
         && (u64::from(*has), *encoding == Encoding::Float) != (size, is_float)
     {
-        let kind = if is_float { "floating-point number" } else { "whole number" };
-        let problem =
-            format!("stores a {kind} of {size} bytes, but '{}' has the type '{name}'", declared.part_name(offset));
+        let kind = if is_float {
+            "floating-point number"
+        } else {
+            "whole number"
+        };
+        let problem = format!(
+            "stores a {kind} of {size} bytes, but '{}' has the type '{name}'",
+            declared.part_name(offset)
+        );
         format.complain(call, &problem);
     }
 }

@@ -17,16 +17,23 @@ impl Comparison {
         Comparison {
             function,
             context,
-            signature: Signature::scalar(&[Type::Ptr; 3][..2 + usize::from(context.is_some())], Type::I32),
+            signature: Signature::scalar(
+                &[Type::Ptr; 3][..2 + usize::from(context.is_some())],
+                Type::I32,
+            ),
         }
     }
 
     fn of(&self, call: &mut LibraryCall, left: Pointer, right: Pointer) -> Result<i32, Unwind> {
         let arguments = [left.into(), right.into(), self.context.unwrap_or_default()];
-        let result =
-            call.cpu.call_strictly(self.function, &self.signature, &arguments[..self.signature.params.len()])?;
+        let result = call.cpu.call_strictly(
+            self.function,
+            &self.signature,
+            &arguments[..self.signature.params.len()],
+        )?;
         if !result.is_defined() {
-            call.cpu.uninitialized(&format!("a comparison in '{}'", call.name));
+            call.cpu
+                .uninitialized(&format!("a comparison in '{}'", call.name));
         }
         Ok(result.bits as i32)
     }
@@ -35,7 +42,10 @@ impl Comparison {
 /// A stable merge sort, as glibc's is, so that equal elements end up where a native build puts them.
 pub fn qsort(call: &mut LibraryCall, context: Option<usize>) -> Answer {
     let (base, count, size) = (call.pointer(0), call.size(1), call.size(2));
-    let comparison = Comparison::new(call.argument(3), context.and_then(|index| call.arguments.get(index).copied()));
+    let comparison = Comparison::new(
+        call.argument(3),
+        context.and_then(|index| call.arguments.get(index).copied()),
+    );
     if count < 2 || size == 0 {
         return Ok(Datum::default());
     }
@@ -47,8 +57,13 @@ pub fn qsort(call: &mut LibraryCall, context: Option<usize>) -> Answer {
 
     // The comparison may have freed the array.
     let array = call.reach(base, count * size, Intent::Write);
-    let scratch = call.cpu.memory.provide(size, 16, "an element that 'qsort' is moving");
-    let (spare, element) = (Site::ours(scratch.start), |index: usize| array.plus(index as u64 * size));
+    let scratch = call
+        .cpu
+        .memory
+        .provide(size, 16, "an element that 'qsort' is moving");
+    let (spare, element) = (Site::ours(scratch.start), |index: usize| {
+        array.plus(index as u64 * size)
+    });
     for start in 0..order.len() {
         let mut hole = start;
         call.cpu.transfer(spare, element(start), size);
@@ -78,7 +93,11 @@ fn merge_sort(
     let (mut left, mut right) = (0, middle);
     merged.clear();
     while left < middle && right < items.len() {
-        let side = if compare(items[left], items[right])? <= 0 { &mut left } else { &mut right };
+        let side = if compare(items[left], items[right])? <= 0 {
+            &mut left
+        } else {
+            &mut right
+        };
         merged.push(items[*side]);
         *side += 1;
     }

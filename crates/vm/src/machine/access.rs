@@ -27,11 +27,12 @@ impl Cpu {
             Base::Pointer(pointer) => self.get(pointer).pointer(),
             Base::Symbol(symbol) => self.address_of(symbol, self.process),
             Base::Frame(offset) => Pointer::plain(self.frame_address(offset)),
-            Base::Local(id) => {
-                Pointer::plain(self.frame_address(self.image.body(self.thread.pc.function).locals[id].offset))
-            }
+            Base::Local(id) => Pointer::plain(
+                self.frame_address(self.image.body(self.thread.pc.function).locals[id].offset),
+            ),
         };
-        let (mut members, mut stride, is_from_null) = (SmallVec::new(), None, pointer == Pointer::plain(0));
+        let (mut members, mut stride, is_from_null) =
+            (SmallVec::new(), None, pointer == Pointer::plain(0));
         for step in &address.steps {
             match *step {
                 Step::Add(bytes) => pointer = pointer.plus(bytes as u64),
@@ -39,26 +40,46 @@ impl Cpu {
                 Step::Index(index, scale) => {
                     let index = self.get(Operand::Cell(index));
                     pointer = pointer.plus((index.bits as u64).wrapping_mul(scale as u64));
-                    pointer.shadow = if index.is_defined() { pointer.shadow } else { u64::MAX };
+                    pointer.shadow = if index.is_defined() {
+                        pointer.shadow
+                    } else {
+                        u64::MAX
+                    };
                     stride = Some(scale.unsigned_abs().into());
                 }
             }
         }
-        Walk { pointer, members, stride, is_from_null }
+        Walk {
+            pointer,
+            members,
+            stride,
+            is_from_null,
+        }
     }
 
     /// The tag of a local of the current frame, which becomes an object if it is none yet.
     fn tag_of_local(&mut self, id: LocalId) -> u64 {
         let (function, bp, stack) = (self.thread.pc.function, self.thread.bp, self.thread.stack);
         let local = &self.image.body(function).locals[id];
-        let (start, cell) =
-            (self.frame_address(local.offset), local.tag_offset.map(|offset| self.frame_address(offset)));
-        if let Some(object) = cell.and_then(|cell| self.memory.local_object(self.memory.word(cell), start)) {
+        let (start, cell) = (
+            self.frame_address(local.offset),
+            local.tag_offset.map(|offset| self.frame_address(offset)),
+        );
+        if let Some(object) =
+            cell.and_then(|cell| self.memory.local_object(self.memory.word(cell), start))
+        {
             return object.tag();
         }
-        let (origin, is_const) = (self.memory.objects.intern(Origin::Local(function, id)), local.is_const);
-        let tag = self.memory.push_object(stack, bp, start, local.size.into(), origin, is_const).tag();
-        cell.into_iter().for_each(|cell| self.memory.set_word(cell, tag));
+        let (origin, is_const) = (
+            self.memory.objects.intern(Origin::Local(function, id)),
+            local.is_const,
+        );
+        let tag = self
+            .memory
+            .push_object(stack, bp, start, local.size.into(), origin, is_const)
+            .tag();
+        cell.into_iter()
+            .for_each(|cell| self.memory.set_word(cell, tag));
         tag
     }
 
@@ -68,37 +89,61 @@ impl Cpu {
         }
         if let Some((start, size)) = member {
             let pc = self.thread.pc;
-            pointer.shadow = self.memory.objects.narrow(Pointer { address: start, ..*pointer }, size.into(), pc);
+            pointer.shadow = self.memory.objects.narrow(
+                Pointer {
+                    address: start,
+                    ..*pointer
+                },
+                size.into(),
+                pc,
+            );
         }
     }
 
     pub(super) fn locate(&mut self, address: &Address) -> Pointer {
-        let Walk { mut pointer, members, .. } = self.walk(address);
+        let Walk {
+            mut pointer,
+            members,
+            ..
+        } = self.walk(address);
         self.identify(&mut pointer, address.base, members.last().copied());
         pointer
     }
 
     #[inline]
     fn reach(&mut self, address: &Address, size: u32, intent: Intent) -> Site {
-        let Walk { mut pointer, members, stride, is_from_null } = self.walk(address);
-        let is_outside =
-            |&(start, room): &(u64, u32)| size > room || pointer.address.wrapping_sub(start) > u64::from(room - size);
+        let Walk {
+            mut pointer,
+            members,
+            stride,
+            is_from_null,
+        } = self.walk(address);
+        let is_outside = |&(start, room): &(u64, u32)| {
+            size > room || pointer.address.wrapping_sub(start) > u64::from(room - size)
+        };
         let overrun = members.into_iter().rfind(is_outside);
         let is_in_frame = match address.base {
             Base::Frame(_) => true,
             Base::Local(id) => {
                 let local = &self.image.body(self.thread.pc.function).locals[id];
                 let is_inside = !is_outside(&(self.frame_address(local.offset), local.size));
-                let is_let_through = self.process.allows(Kind::OutOfBounds) && self.memory.is_in_stack(pointer.address);
+                let is_let_through = self.process.allows(Kind::OutOfBounds)
+                    && self.memory.is_in_stack(pointer.address);
                 pointer.shadow == 0 && ((is_inside && overrun.is_none()) || is_let_through)
             }
             _ => false,
         };
         if is_in_frame {
-            return Site { pointer, owner: Owner::Frame };
+            return Site {
+                pointer,
+                owner: Owner::Frame,
+            };
         }
         self.identify(&mut pointer, address.base, overrun);
-        let attempt = Attempt { stride, ..Attempt::new(pointer, size.into(), intent) };
+        let attempt = Attempt {
+            stride,
+            ..Attempt::new(pointer, size.into(), intent)
+        };
         if is_from_null
             && pointer.shadow == 0
             && !self.memory.is_ours(pointer.address)
@@ -120,8 +165,13 @@ impl Cpu {
                     counted(excess, "byte"),
                     ty.size()
                 );
-                let history = narrator.byte(site.pointer).map(|(_, history)| history).unwrap_or_default();
-                Report::fault(Kind::Misaligned, message).with_notes(history).with_help("'memcpy' works at any address")
+                let history = narrator
+                    .byte(site.pointer)
+                    .map(|(_, history)| history)
+                    .unwrap_or_default();
+                Report::fault(Kind::Misaligned, message)
+                    .with_notes(history)
+                    .with_help("'memcpy' works at any address")
             });
         }
     }
@@ -145,13 +195,19 @@ impl Cpu {
 
     #[inline]
     pub(super) fn store(&mut self, address: &Address, from: Operand, alignment: Alignment) {
-        let (datum, site) = (self.get(from), self.reach(address, width(from.ty()), Intent::Write));
+        let (datum, site) = (
+            self.get(from),
+            self.reach(address, width(from.ty()), Intent::Write),
+        );
         self.check_alignment(site, from.ty(), alignment, Intent::Write);
         self.write(site, width(from.ty()), datum);
     }
 
     pub(super) fn copy(&mut self, to: &Address, from: &Address, size: u32) {
-        let (from, to) = (self.reach(from, size, Intent::Read), self.reach(to, size, Intent::Write));
+        let (from, to) = (
+            self.reach(from, size, Intent::Read),
+            self.reach(to, size, Intent::Write),
+        );
         self.check_apart(None, (to.pointer, size.into()), (from.pointer, size.into()));
         self.transfer(to, from, size.into());
     }

@@ -12,7 +12,11 @@ use crate::report::Kind;
 pub type Computed = (Datum, Option<Kind>);
 
 fn all_unless_defined(ty: Type, undefined: u128) -> u128 {
-    if undefined == 0 { 0 } else { eval::truncate(ty, u128::MAX) }
+    if undefined == 0 {
+        0
+    } else {
+        eval::truncate(ty, u128::MAX)
+    }
 }
 
 /// A carry spoils every bit above an undefined one.
@@ -42,7 +46,11 @@ pub fn unary(op: UnaryOp, ty: Type, operand: Datum) -> Datum {
         UnaryOp::SwapBytes => eval::unary(op, ty, undefined).unwrap_or(0),
         // A search of whole words finds its answer before it comes to the undefined end.
         UnaryOp::TrailingZeros if u128::from(undefined.trailing_zeros()) > bits => 0,
-        UnaryOp::LeadingZeros if eval::unary(op, ty, undefined).is_none_or(|zeros| zeros > bits) => 0,
+        UnaryOp::LeadingZeros
+            if eval::unary(op, ty, undefined).is_none_or(|zeros| zeros > bits) =>
+        {
+            0
+        }
         _ => all_unless_defined(ty, undefined),
     };
     Datum::new(bits, undefined)
@@ -78,11 +86,23 @@ pub fn binary(op: BinaryOp, no_overflow: bool, ty: Type, left: Datum, right: Dat
     let (left_undefined, right_undefined) = (left.undefined(), right.undefined());
     let (undefined, width) = (left_undefined | right_undefined, u128::from(ty.bits()));
     if ty.is_float() {
-        return (Datum::new(float_binary(op, ty, left.bits, right.bits), all_unless_defined(ty, undefined)), None);
+        return (
+            Datum::new(
+                float_binary(op, ty, left.bits, right.bits),
+                all_unless_defined(ty, undefined),
+            ),
+            None,
+        );
     }
-    let count = if op.is_shift() { right.bits & (width - 1) } else { right.bits };
-    let bits = eval::binary(op, ty, left.bits, count).unwrap_or(if op == SDiv { left.bits } else { 0 });
-    let overflows = |op| no_overflow && undefined == 0 && eval::overflows(op, ty, left.bits, right.bits);
+    let count = if op.is_shift() {
+        right.bits & (width - 1)
+    } else {
+        right.bits
+    };
+    let bits =
+        eval::binary(op, ty, left.bits, count).unwrap_or(if op == SDiv { left.bits } else { 0 });
+    let overflows =
+        |op| no_overflow && undefined == 0 && eval::overflows(op, ty, left.bits, right.bits);
     let fault = match op {
         Add => overflows(OverflowOp::SAdd).then_some(Kind::SignedOverflow),
         Sub => overflows(OverflowOp::SSub).then_some(Kind::SignedOverflow),
@@ -93,7 +113,10 @@ pub fn binary(op: BinaryOp, no_overflow: bool, ty: Type, left: Datum, right: Dat
             Some(Kind::SignedOverflow)
         }
         Shl | LShr | AShr if right_undefined == 0 && right.bits >= width => Some(Kind::BadShift),
-        Shl if no_overflow && undefined == 0 && eval::binary(AShr, ty, bits, count) != Some(left.bits) => {
+        Shl if no_overflow
+            && undefined == 0
+            && eval::binary(AShr, ty, bits, count) != Some(left.bits) =>
+        {
             Some(Kind::BadShift)
         }
         _ => None,
@@ -105,29 +128,36 @@ pub fn binary(op: BinaryOp, no_overflow: bool, ty: Type, left: Datum, right: Dat
         Xor => undefined,
         Mul if (left.bits | left_undefined) == 0 || (right.bits | right_undefined) == 0 => 0,
         Add | Sub | Mul => upwards(ty, undefined),
-        _ if op.is_shift() && right_undefined == 0 => eval::binary(op, ty, left_undefined, count).unwrap_or(0),
+        _ if op.is_shift() && right_undefined == 0 => {
+            eval::binary(op, ty, left_undefined, count).unwrap_or(0)
+        }
         _ => all_unless_defined(ty, undefined),
     };
     (Datum::new(bits, undefined), fault)
 }
 
 pub fn lanes(op: BinaryOp, lane: Type, left: Datum, right: Datum) -> Datum {
-    (0..u128::BITS).step_by(lane.bits() as usize).fold(Datum::default(), |all, shift| {
-        let part = |Datum { bits, shadow }| Datum {
-            bits: eval::truncate(lane, bits >> shift),
-            shadow: eval::truncate(lane, shadow >> shift),
-        };
-        let (result, _) = binary(op, false, lane, part(left), part(right));
-        Datum { bits: all.bits | result.bits << shift, shadow: all.shadow | result.shadow << shift }
-    })
+    (0..u128::BITS)
+        .step_by(lane.bits() as usize)
+        .fold(Datum::default(), |all, shift| {
+            let part = |Datum { bits, shadow }| Datum {
+                bits: eval::truncate(lane, bits >> shift),
+                shadow: eval::truncate(lane, shadow >> shift),
+            };
+            let (result, _) = binary(op, false, lane, part(left), part(right));
+            Datum {
+                bits: all.bits | result.bits << shift,
+                shadow: all.shadow | result.shadow << shift,
+            }
+        })
 }
 
 /// Gives `None` if the answer depends on undefined bits.
 #[inline]
 pub fn compare(op: Comparison, ty: Type, left: Datum, right: Datum) -> Option<bool> {
     let undefined = left.undefined() | right.undefined();
-    let surely_differ =
-        matches!(op, Comparison::Equal | Comparison::NotEqual) && (left.bits ^ right.bits) & !undefined != 0;
+    let surely_differ = matches!(op, Comparison::Equal | Comparison::NotEqual)
+        && (left.bits ^ right.bits) & !undefined != 0;
     (undefined == 0 || surely_differ).then(|| eval::compare(op, ty, left.bits, right.bits))
 }
 
@@ -137,18 +167,26 @@ pub fn truth(answer: Option<bool>) -> Datum {
 
 pub fn convert(op: Conversion, from: Type, to: Type, operand: Datum) -> Computed {
     use Conversion::*;
-    let (undefined, integer) = (operand.undefined(), || eval::sign_extend(from, operand.bits) as i64);
+    let (undefined, integer) = (operand.undefined(), || {
+        eval::sign_extend(from, operand.bits) as i64
+    });
     let bits = match (op, from, to) {
         (Truncate | Bitcast | IntegerToPointer, ..) => return (operand, None),
         (ZeroExtend | PointerToInteger, ..) => return (Datum::new(operand.bits, undefined), None),
         (SignExtend, ..) => {
-            let [bits, undefined] =
-                [operand.bits, undefined].map(|it| eval::truncate(to, eval::sign_extend(from, it) as u128));
+            let [bits, undefined] = [operand.bits, undefined]
+                .map(|it| eval::truncate(to, eval::sign_extend(from, it) as u128));
             return (Datum::new(bits, undefined), None);
         }
-        (SignedToFloat, Type::I32 | Type::I64, Type::F32) => Some((integer() as f32).to_bits().into()),
-        (SignedToFloat, Type::I32 | Type::I64, Type::F64) => Some((integer() as f64).to_bits().into()),
-        (FloatResize, Type::F32, Type::F64) => Some(f64::from(single(operand.bits)).to_bits().into()),
+        (SignedToFloat, Type::I32 | Type::I64, Type::F32) => {
+            Some((integer() as f32).to_bits().into())
+        }
+        (SignedToFloat, Type::I32 | Type::I64, Type::F64) => {
+            Some((integer() as f64).to_bits().into())
+        }
+        (FloatResize, Type::F32, Type::F64) => {
+            Some(f64::from(single(operand.bits)).to_bits().into())
+        }
         (FloatResize, Type::F64, Type::F32) => Some((double(operand.bits) as f32).to_bits().into()),
         _ => eval::convert(op, from, to, operand.bits),
     };
@@ -160,7 +198,10 @@ pub fn convert(op: Conversion, from: Type, to: Type, operand: Datum) -> Computed
             .flatten()
     };
     let bits = bits.or_else(wrapped).unwrap_or(1 << (to.bits() - 1));
-    (Datum::new(eval::truncate(to, bits), all_unless_defined(to, undefined)), fault)
+    (
+        Datum::new(eval::truncate(to, bits), all_unless_defined(to, undefined)),
+        fault,
+    )
 }
 
 #[cfg(test)]
@@ -174,14 +215,36 @@ mod tests {
     #[test]
     fn masks_make_bits_defined() {
         let rubbish = Datum::new(0x1234, 0xffff_ffff);
-        assert_eq!(binary(BinaryOp::And, false, Type::I32, rubbish, int(0xff)).0.undefined(), 0xff);
-        assert_eq!(binary(BinaryOp::Or, false, Type::I32, rubbish, int(-16)).0.undefined(), 0xf);
         assert_eq!(
-            binary(BinaryOp::Add, true, Type::I32, Datum::new(0x7fff_ffff, 0x100), int(1)),
+            binary(BinaryOp::And, false, Type::I32, rubbish, int(0xff))
+                .0
+                .undefined(),
+            0xff
+        );
+        assert_eq!(
+            binary(BinaryOp::Or, false, Type::I32, rubbish, int(-16))
+                .0
+                .undefined(),
+            0xf
+        );
+        assert_eq!(
+            binary(
+                BinaryOp::Add,
+                true,
+                Type::I32,
+                Datum::new(0x7fff_ffff, 0x100),
+                int(1)
+            ),
             (Datum::new(1 << 31, 0xffff_ff00), None)
         );
-        assert_eq!(compare(Comparison::Equal, Type::I32, Datum::new(1, 0xf0), int(0)), Some(false));
-        assert_eq!(compare(Comparison::Equal, Type::I32, Datum::new(0, 0xf0), int(0)), None);
+        assert_eq!(
+            compare(Comparison::Equal, Type::I32, Datum::new(1, 0xf0), int(0)),
+            Some(false)
+        );
+        assert_eq!(
+            compare(Comparison::Equal, Type::I32, Datum::new(0, 0xf0), int(0)),
+            None
+        );
     }
 
     #[test]

@@ -18,7 +18,10 @@ pub type Arguments = SmallVec<[Datum; 6]>;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Target {
-    Function { function: FunctionId, chain: Option<Pointer> },
+    Function {
+        function: FunctionId,
+        chain: Option<Pointer>,
+    },
     Library(library::Callee),
 }
 
@@ -43,7 +46,10 @@ impl Cpu {
             .stubs
             .index(self.memory.word(address + 8))
             .filter(|&index| index < self.image.functions.len())?;
-        Some((FunctionId::new(index), self.memory.read(address + 16, 8).pointer()))
+        Some((
+            FunctionId::new(index),
+            self.memory.read(address + 16, 8).pointer(),
+        ))
     }
 
     fn target_of(&mut self, callee: Datum) -> Target {
@@ -54,31 +60,61 @@ impl Cpu {
         if let Some(index) = self.process.stubs.index(pointer.address) {
             return self.target_of_stub(index);
         }
-        let (kind, message) = match (self.memory.owner(pointer), self.trampoline_at(pointer.address)) {
+        let (kind, message) = match (
+            self.memory.owner(pointer),
+            self.trampoline_at(pointer.address),
+        ) {
             (Ok(Owner::Foreign), _) => {
-                let import = self.process.imports.iter().find(|(_, linked)| linked.address == pointer.address);
+                let import = self
+                    .process
+                    .imports
+                    .iter()
+                    .find(|(_, linked)| linked.address == pointer.address);
                 return Target::Library(
-                    import.map_or(library::Callee::Address(pointer.address), |(id, _)| library::Callee::Import(id)),
+                    import.map_or(library::Callee::Address(pointer.address), |(id, _)| {
+                        library::Callee::Import(id)
+                    }),
                 );
             }
-            (Ok(_), Some((function, chain))) => return Target::Function { function, chain: Some(chain) },
-            (Ok(Owner::Object(object)), _) => {
-                (Kind::BadCall, format!("call of {}, which is no function", self.narrator().describe(object)))
+            (Ok(_), Some((function, chain))) => {
+                return Target::Function {
+                    function,
+                    chain: Some(chain),
+                };
             }
+            (Ok(Owner::Object(object)), _) => (
+                Kind::BadCall,
+                format!(
+                    "call of {}, which is no function",
+                    self.narrator().describe(object)
+                ),
+            ),
             _ if pointer.address == 0 => (Kind::NullDeref, "call through a null pointer".into()),
-            _ => (Kind::BadCall, format!("call of the address {:#x}, which is no function", pointer.address)),
+            _ => (
+                Kind::BadCall,
+                format!(
+                    "call of the address {:#x}, which is no function",
+                    pointer.address
+                ),
+            ),
         };
         self.raise(Report::fault(kind, message));
-        self.die(libc::SIGSEGV, "the program called something that is no function")
+        self.die(
+            libc::SIGSEGV,
+            "the program called something that is no function",
+        )
     }
 
     #[inline]
     pub(super) fn call(&mut self, call: &'static Call) -> Result<Flow, Unwind> {
         let target = match call.callee {
-            Callee::Symbol(Symbol::Function(function)) => {
-                Target::Function { function, chain: call.chain.map(|chain| self.get(chain).pointer()) }
-            }
-            Callee::Symbol(Symbol::Import(import)) if !self.process.imports[import].is_missing() => {
+            Callee::Symbol(Symbol::Function(function)) => Target::Function {
+                function,
+                chain: call.chain.map(|chain| self.get(chain).pointer()),
+            },
+            Callee::Symbol(Symbol::Import(import))
+                if !self.process.imports[import].is_missing() =>
+            {
                 Target::Library(library::Callee::Import(import))
             }
             Callee::Symbol(symbol) => self.target_of(self.address_of(symbol, self.process).into()),
@@ -111,19 +147,29 @@ impl Cpu {
     }
 
     /// Calls a function pointer on behalf of the VM or a library function. The callee may ignore arguments.
-    pub fn call_pointer(&mut self, callee: Datum, signature: &Signature, arguments: &[Datum]) -> Result<Datum, Unwind> {
+    pub fn call_pointer(
+        &mut self,
+        callee: Datum,
+        signature: &Signature,
+        arguments: &[Datum],
+    ) -> Result<Datum, Unwind> {
         match self.target_of(callee) {
             Target::Function { function, chain } => {
                 let bp = self.start_call(function, chain, signature, arguments);
                 self.thread.lacks_result = None;
                 self.run_activation()?;
-                let size = signature
-                    .result_type()
-                    .size()
-                    .min(frame::size_of(&self.image.functions[function].ir.signature.result));
-                Ok(if size == 0 { Datum::default() } else { self.memory.read(bp + frame::RESULT as u64, size) })
+                let size = signature.result_type().size().min(frame::size_of(
+                    &self.image.functions[function].ir.signature.result,
+                ));
+                Ok(if size == 0 {
+                    Datum::default()
+                } else {
+                    self.memory.read(bp + frame::RESULT as u64, size)
+                })
             }
-            Target::Library(callee) => library::call(self, callee, signature, arguments.into(), None),
+            Target::Library(callee) => {
+                library::call(self, callee, signature, arguments.into(), None)
+            }
         }
     }
 
@@ -153,15 +199,27 @@ impl Cpu {
             return;
         }
         let (wanted, given) = (defined.params.len(), call.params.len());
-        let mismatch =
-            defined.params.iter().zip(&call.params).position(|(wanted, given)| Class::of(wanted) != Class::of(given));
+        let mismatch = defined
+            .params
+            .iter()
+            .zip(&call.params)
+            .position(|(wanted, given)| Class::of(wanted) != Class::of(given));
         let problem = match mismatch {
             _ if given < wanted || (given > wanted && defined.fixed_params.is_none()) => {
-                format!("takes {}, but is called with {given}", counted(wanted, "argument"))
+                format!(
+                    "takes {}, but is called with {given}",
+                    counted(wanted, "argument")
+                )
             }
             Some(index) => {
-                let (wanted, given) = (describe(&defined.params[index]), describe(&call.params[index]));
-                format!("takes {wanted} as argument {}, but is called with {given}", index + 1)
+                let (wanted, given) = (
+                    describe(&defined.params[index]),
+                    describe(&call.params[index]),
+                );
+                format!(
+                    "takes {wanted} as argument {}, but is called with {given}",
+                    index + 1
+                )
             }
             None if uses_result && Class::of(&defined.result) != Class::of(&call.result) => {
                 format!(
@@ -172,8 +230,11 @@ impl Cpu {
             }
             None => return,
         };
-        let (name, place) =
-            (self.image.function_name(function), self.image.place_in(function, self.image.functions[function].ir.loc));
+        let (name, place) = (
+            self.image.function_name(function),
+            self.image
+                .place_in(function, self.image.functions[function].ir.loc),
+        );
         let report = Report::fault(Kind::BadCall, format!("'{name}' {problem}"));
         self.raise(report.with_note(place, format!("'{name}' is defined here")));
     }
@@ -188,13 +249,25 @@ impl Cpu {
         arguments: &[Datum],
     ) -> u64 {
         let routine = &self.image.functions[function];
-        let (defined, fixed) = (&routine.ir.signature, routine.ir.signature.params.len().min(arguments.len()));
-        let extra = if routine.reads_variable_arguments { super::varargs::area_size(&call.params[fixed..]) } else { 0 };
+        let (defined, fixed) = (
+            &routine.ir.signature,
+            routine.ir.signature.params.len().min(arguments.len()),
+        );
+        let extra = if routine.reads_variable_arguments {
+            super::varargs::area_size(&call.params[fixed..])
+        } else {
+            0
+        };
         let bp = self.push_frame(function, extra);
-        for (index, place) in frame::parameters(defined).take(defined.params.len()).enumerate() {
+        for (index, place) in frame::parameters(defined)
+            .take(defined.params.len())
+            .enumerate()
+        {
             let address = frame::address(bp, place.offset);
             match call.params.get(index) {
-                Some(passing) if frame::size_of(passing) == place.size => self.pass(address, passing, arguments[index]),
+                Some(passing) if frame::size_of(passing) == place.size => {
+                    self.pass(address, passing, arguments[index])
+                }
                 Some(Passing::Scalar(_)) if place.size <= 16 && place.size > 0 => {
                     self.memory.write(address, place.size, arguments[index])
                 }
@@ -215,7 +288,9 @@ impl Cpu {
     pub(super) fn pass(&mut self, address: u64, passing: &Passing, value: Datum) {
         match passing {
             Passing::Scalar(ty) => self.memory.write(address, ty.size(), value),
-            _ => self.memory.copy(address, value.bits as u64, frame::size_of(passing).into()),
+            _ => self
+                .memory
+                .copy(address, value.bits as u64, frame::size_of(passing).into()),
         }
     }
 }

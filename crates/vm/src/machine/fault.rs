@@ -18,7 +18,10 @@ pub enum Suspect {
 
 impl Cpu {
     pub fn narrator(&self) -> Narrator<'_> {
-        Narrator { image: self.image, memory: &self.memory }
+        Narrator {
+            image: self.image,
+            memory: &self.memory,
+        }
     }
 
     /// Stops the program, unless faults of this kind are allowed.
@@ -46,7 +49,10 @@ impl Cpu {
 
     #[cold]
     pub(super) fn missing_return(&mut self, function: FunctionId, end: Place) {
-        let message = format!("the result of '{}' is used, but it returned none", self.image.function_name(function));
+        let message = format!(
+            "the result of '{}' is used, but it returned none",
+            self.image.function_name(function)
+        );
         self.raise(Report::fault(Kind::MissingReturn, message).with_note(end, "it ended here"));
     }
 
@@ -56,17 +62,23 @@ impl Cpu {
             (Violation::UndefinedPointer, None) => {
                 self.uninitialized(&format!("the address of this {}", attempt.action()))
             }
-            _ => self.fault(self.narrator().kind_of(violation, attempt.pointer), |narrator| {
-                narrator.violation(violation, attempt)
-            }),
+            _ => self.fault(
+                self.narrator().kind_of(violation, attempt.pointer),
+                |narrator| narrator.violation(violation, attempt),
+            ),
         }
     }
 
     #[cold]
     pub(super) fn suspect_cell(&mut self, cell: Cell) {
         let function = self.thread.pc.function;
-        let mut locals =
-            self.image.body(function).locals.as_slice().iter().filter(|local| local.name != quad_base::Symbol::EMPTY);
+        let mut locals = self
+            .image
+            .body(function)
+            .locals
+            .as_slice()
+            .iter()
+            .filter(|local| local.name != quad_base::Symbol::EMPTY);
         if locals.any(|local| local.extent().overlaps(cell.into())) {
             self.thread.suspect = Some(Suspect::Cell(function, cell));
         }
@@ -81,9 +93,14 @@ impl Cpu {
                 Suspect::Cell(function, cell) => narrator.cell(function, cell),
                 Suspect::Byte(pointer) => narrator.byte(pointer),
             });
-            let (source, notes) = culprit.map(|(name, notes)| (format!(" from {name}"), notes)).unwrap_or_default();
-            Report::fault(Kind::Uninitialized, format!("{subject} depends on an uninitialized value{source}"))
-                .with_notes(notes)
+            let (source, notes) = culprit
+                .map(|(name, notes)| (format!(" from {name}"), notes))
+                .unwrap_or_default();
+            Report::fault(
+                Kind::Uninitialized,
+                format!("{subject} depends on an uninitialized value{source}"),
+            )
+            .with_notes(notes)
         });
     }
 
@@ -105,9 +122,17 @@ impl Cpu {
         let frames: Vec<_> = self.frames().collect();
         let mut places = frames.iter().map(|&(_, pc)| self.image.place_of(pc));
 
-        let place = places.clone().find(|&place| self.image.is_users(place)).or(places.next()).unwrap_or(Place::NONE);
+        let place = places
+            .clone()
+            .find(|&place| self.image.is_users(place))
+            .or(places.next())
+            .unwrap_or(Place::NONE);
         Report {
-            place: if report.place == Place::NONE { place } else { report.place },
+            place: if report.place == Place::NONE {
+                place
+            } else {
+                report.place
+            },
             stack: self.narrator().call_stack(&frames),
             ..report
         }

@@ -1,6 +1,9 @@
 //! Calls out to machine code, with values placed as the ABI says.
 
-#![allow(unsafe_code, reason = "running a C program means calling what it calls")]
+#![allow(
+    unsafe_code,
+    reason = "running a C program means calling what it calls"
+)]
 
 use quad_host::{Abandoned, Registers, Signals, excursion};
 use quad_ir::abi::{self, Location, Piece};
@@ -27,11 +30,20 @@ pub(super) struct Cursor {
 
 impl Cursor {
     pub(super) fn new(integer: u8, vector: u8) -> Cursor {
-        Cursor { integer: integer.into(), vector: vector.into(), x87: 0 }
+        Cursor {
+            integer: integer.into(),
+            vector: vector.into(),
+            x87: 0,
+        }
     }
 
     /// Puts `bits` in the piece's register, if there are any, and gives what it holds.
-    pub(super) fn exchange(&mut self, registers: &mut Registers, piece: Piece, bits: Option<u128>) -> u128 {
+    pub(super) fn exchange(
+        &mut self,
+        registers: &mut Registers,
+        piece: Piece,
+        bits: Option<u128>,
+    ) -> u128 {
         if piece.is_integer() {
             let register = &mut registers.integers[self.integer];
             self.integer += 1;
@@ -50,8 +62,9 @@ impl Cursor {
 }
 
 pub(super) fn x87_results(signature: &Signature) -> u64 {
-    abi::result_pieces(&signature.result)
-        .map_or(0, |pieces| pieces.iter().filter(|piece| piece.ty == Type::F80).count() as u64)
+    abi::result_pieces(&signature.result).map_or(0, |pieces| {
+        pieces.iter().filter(|piece| piece.ty == Type::F80).count() as u64
+    })
 }
 
 impl Cpu {
@@ -75,21 +88,39 @@ impl Cpu {
         place: Option<u64>,
         pace: Pace,
     ) -> Result<Datum, Unwind> {
-        let mut registers = Registers { x87_count: x87_results(signature), ..Registers::default() };
+        let mut registers = Registers {
+            x87_count: x87_results(signature),
+            ..Registers::default()
+        };
         let (mut stack, mut placer) = (Vec::new(), abi::Arguments::new(signature));
         // If the result comes back in memory, the first register says where.
-        let words = if placer.integers_used > 0 { frame::size_of(&signature.result).div_ceil(16) } else { 0 };
+        let words = if placer.integers_used > 0 {
+            frame::size_of(&signature.result).div_ceil(16)
+        } else {
+            0
+        };
         let mut in_memory = vec![0_u128; words as usize];
         registers.integers[0] = in_memory.as_mut_ptr() as u64;
         for (passing, &value) in signature.params.iter().zip(arguments) {
             let bits = self.bits_for_library(passing, value);
             match (placer.place(passing), passing) {
-                (Location::Registers { pieces, integer, vector }, _) => {
+                (
+                    Location::Registers {
+                        pieces,
+                        integer,
+                        vector,
+                    },
+                    _,
+                ) => {
                     let mut cursor = Cursor::new(integer, vector);
                     for piece in pieces.iter() {
                         let bits = match passing {
                             Passing::Scalar(_) => bits >> (8 * piece.offset),
-                            _ => self.memory.read(bits as u64 + u64::from(piece.offset), piece.size).bits,
+                            _ => {
+                                self.memory
+                                    .read(bits as u64 + u64::from(piece.offset), piece.size)
+                                    .bits
+                            }
                         };
                         cursor.exchange(&mut registers, piece, Some(bits));
                     }
@@ -97,14 +128,21 @@ impl Cpu {
                 (Location::Stack(offset), _) => {
                     stack.resize(offset as usize, 0);
                     match passing {
-                        Passing::Scalar(ty) => stack.extend(&bits.to_le_bytes()[..ty.size().max(8) as usize]),
-                        _ => stack.extend(self.memory.bytes(bits as u64, frame::size_of(passing).into())),
+                        Passing::Scalar(ty) => {
+                            stack.extend(&bits.to_le_bytes()[..ty.size().max(8) as usize])
+                        }
+                        _ => stack.extend(
+                            self.memory
+                                .bytes(bits as u64, frame::size_of(passing).into()),
+                        ),
                     }
                 }
             }
         }
         // SAFETY: the closure owns nothing. The user asked to run the program, and so whatever it calls.
-        let mut run = |signals| unsafe { excursion(signals, || quad_host::call(address, &mut registers, &stack)) };
+        let mut run = |signals| unsafe {
+            excursion(signals, || quad_host::call(address, &mut registers, &stack))
+        };
         let outcome = match pace {
             Pace::Quick => run(Signals::Deferred),
             Pace::MayBlock => self.out_of_turn(|| run(Signals::Delivered)),
@@ -112,43 +150,80 @@ impl Cpu {
         outcome.map_err(|reason| self.abandoned(reason, name, address))?;
 
         let (mut cursor, mut result) = (Cursor::new(0, 0), 0);
-        match (abi::result_pieces(&signature.result), place, &signature.result) {
+        match (
+            abi::result_pieces(&signature.result),
+            place,
+            &signature.result,
+        ) {
             (Some(pieces), _, Passing::Scalar(_)) => {
-                pieces
-                    .iter()
-                    .for_each(|piece| result |= cursor.exchange(&mut registers, piece, None) << (8 * piece.offset));
+                pieces.iter().for_each(|piece| {
+                    result |= cursor.exchange(&mut registers, piece, None) << (8 * piece.offset)
+                });
             }
-            (Some(pieces), Some(place), _) => self.receive(&mut cursor, &mut registers, pieces, place),
+            (Some(pieces), Some(place), _) => {
+                self.receive(&mut cursor, &mut registers, pieces, place)
+            }
             (None, Some(place), passing) => {
-                let bytes: Vec<u8> = in_memory.iter().flat_map(|word| word.to_le_bytes()).collect();
-                self.memory.write_bytes(place, &bytes[..frame::size_of(passing) as usize]);
+                let bytes: Vec<u8> = in_memory
+                    .iter()
+                    .flat_map(|word| word.to_le_bytes())
+                    .collect();
+                self.memory
+                    .write_bytes(place, &bytes[..frame::size_of(passing) as usize]);
             }
             _ => {}
         }
         let ty = signature.result_type();
-        Ok(Datum { bits: if ty == Type::Void { 0 } else { quad_ir::eval::truncate(ty, result) }, shadow: 0 })
+        Ok(Datum {
+            bits: if ty == Type::Void {
+                0
+            } else {
+                quad_ir::eval::truncate(ty, result)
+            },
+            shadow: 0,
+        })
     }
 
-    pub(super) fn receive(&mut self, cursor: &mut Cursor, registers: &mut Registers, pieces: abi::Pieces, place: u64) {
+    pub(super) fn receive(
+        &mut self,
+        cursor: &mut Cursor,
+        registers: &mut Registers,
+        pieces: abi::Pieces,
+        place: u64,
+    ) {
         for piece in pieces.iter() {
             let bits = cursor.exchange(registers, piece, None);
-            self.memory.write(place + u64::from(piece.offset), piece.size, Datum { bits, shadow: 0 });
+            self.memory.write(
+                place + u64::from(piece.offset),
+                piece.size,
+                Datum { bits, shadow: 0 },
+            );
         }
     }
 
     #[cold]
     fn abandoned(&mut self, reason: Abandoned, name: &str, function: u64) -> Unwind {
-        let Abandoned::Crashed { signal, address } = reason else { return Unwind };
+        let Abandoned::Crashed { signal, address } = reason else {
+            return Unwind;
+        };
         let (kind, message) = match self.memory.owner(Pointer::plain(address)) {
-            _ if address == function => {
-                (Kind::BadCall, format!("call of the address {address:#x}, which is no function"))
+            _ if address == function => (
+                Kind::BadCall,
+                format!("call of the address {address:#x}, which is no function"),
+            ),
+            _ if signal == libc::SIGILL => {
+                self.die(signal, &format!("'{name}' ran an illegal instruction"))
             }
-            _ if signal == libc::SIGILL => self.die(signal, &format!("'{name}' ran an illegal instruction")),
-            _ if signal == libc::SIGFPE => (Kind::DivisionByZero, format!("'{name}' divided by zero")),
+            _ if signal == libc::SIGFPE => {
+                (Kind::DivisionByZero, format!("'{name}' divided by zero"))
+            }
             Err(Violation::Null) if self.thread.passed_null => {
                 (Kind::NullDeref, format!("'{name}' followed a null pointer"))
             }
-            _ => (Kind::OutOfBounds, format!("'{name}' crashed on a bad pointer")),
+            _ => (
+                Kind::OutOfBounds,
+                format!("'{name}' crashed on a bad pointer"),
+            ),
         };
         self.raise(Report::fault(kind, message));
         self.die(signal, &format!("'{name}' crashed"))
@@ -157,6 +232,7 @@ impl Cpu {
     /// Gives a signal that was put off its chance.
     pub(super) fn take_signals(&mut self) -> Result<(), Unwind> {
         // SAFETY: the closure owns nothing.
-        self.out_of_turn(|| unsafe { excursion(Signals::Delivered, || {}) }).map_err(|_| Unwind)
+        self.out_of_turn(|| unsafe { excursion(Signals::Delivered, || {}) })
+            .map_err(|_| Unwind)
     }
 }

@@ -87,14 +87,20 @@ impl Deref for Cpu {
 
     #[inline]
     fn deref(&self) -> &Machine {
-        self.turn.as_ref().and_then(|turn| turn.as_ref()).expect("it is this thread's turn")
+        self.turn
+            .as_ref()
+            .and_then(|turn| turn.as_ref())
+            .expect("it is this thread's turn")
     }
 }
 
 impl DerefMut for Cpu {
     #[inline]
     fn deref_mut(&mut self) -> &mut Machine {
-        self.turn.as_mut().and_then(|turn| turn.as_mut()).expect("it is this thread's turn")
+        self.turn
+            .as_mut()
+            .and_then(|turn| turn.as_mut())
+            .expect("it is this thread's turn")
     }
 }
 
@@ -127,11 +133,18 @@ impl Machine {
             Symbol::Variable(variable) => self.variables[variable],
             Symbol::Function(function) => Pointer::plain(process.stubs.address(function.index())),
             Symbol::Import(import) if process.image.imports[import].is_thread_local => {
-                Pointer::plain(process.libraries.symbol(&process.image.imports[import].name).unwrap_or(0))
+                Pointer::plain(
+                    process
+                        .libraries
+                        .symbol(&process.image.imports[import].name)
+                        .unwrap_or(0),
+                )
             }
             Symbol::Import(import) => Pointer::plain(self.import_addresses[import]),
             Symbol::Absolute(number) => Pointer::plain(number.into()),
-            Symbol::Boundary(offset) => Pointer::plain(self.memory.data_segment() + u64::from(offset)),
+            Symbol::Boundary(offset) => {
+                Pointer::plain(self.memory.data_segment() + u64::from(offset))
+            }
         }
     }
 }
@@ -152,7 +165,8 @@ impl Cpu {
     }
 
     fn run_until_return(&mut self) -> Result<(), Unwind> {
-        let uses_native = self.process.settings.engine != Engine::Interpreted && !self.process.settings.traces;
+        let uses_native =
+            self.process.settings.engine != Engine::Interpreted && !self.process.settings.traces;
         let mut flow = Flow::Next;
         loop {
             if self.fuel <= 0 {
@@ -197,8 +211,10 @@ impl Cpu {
         }
         if self.reserve + self.fuel <= 0 {
             let steps = counted(self.process.settings.max_steps.unwrap_or_default(), "step");
-            let report =
-                self.located(Report::error(Place::NONE, format!("the program was still running after {steps}")));
+            let report = self.located(Report::error(
+                Place::NONE,
+                format!("the program was still running after {steps}"),
+            ));
             self.finish(Ending::OutOfSteps(report));
         }
         Ok(())
@@ -207,12 +223,15 @@ impl Cpu {
     #[cold]
     fn trace(&mut self) {
         let (Pc { function, index }, bp) = (self.thread.pc, self.thread.bp);
-        let inst = Printer::new(self.image, function).inst(&self.image.body(function).insts[index as usize]);
+        let inst = Printer::new(self.image, function)
+            .inst(&self.image.body(function).insts[index as usize]);
         // Until `enter` has claimed the frame, the stack ends at the header.
         let sp = if index == 0 { bp } else { self.sp() };
         let pc = format!("{}+{index}", self.image.function_name(function));
         quad_host::process::keeping_errno(|| {
-            self.process.supervisor.trace(&format!("pc={pc:<16} sp={sp:#x} bp={bp:#x}  {inst}"))
+            self.process
+                .supervisor
+                .trace(&format!("pc={pc:<16} sp={sp:#x} bp={bp:#x}  {inst}"))
         });
     }
 }

@@ -4,7 +4,9 @@ use quad_base::counted;
 
 use super::Cpu;
 use crate::memory::objects::Flag;
-use crate::memory::{Datum, Intent, Memory, Owner, Pointer, Violation, read_foreign, shadow, write_foreign};
+use crate::memory::{
+    Datum, Intent, Memory, Owner, Pointer, Violation, read_foreign, shadow, write_foreign,
+};
 use crate::report::{Attempt, Kind, Report};
 
 /// Foreign memory is copied this much at a time, so that an absurd size ends in a report and not in an allocation.
@@ -20,11 +22,17 @@ pub struct Site {
 impl Site {
     /// A place in the VM's memory that is known to be good.
     pub fn ours(address: u64) -> Site {
-        Site { pointer: Pointer::plain(address), owner: Owner::Frame }
+        Site {
+            pointer: Pointer::plain(address),
+            owner: Owner::Frame,
+        }
     }
 
     pub fn foreign(address: u64) -> Site {
-        Site { pointer: Pointer::plain(address), owner: Owner::Foreign }
+        Site {
+            pointer: Pointer::plain(address),
+            owner: Owner::Foreign,
+        }
     }
 
     #[inline]
@@ -33,7 +41,10 @@ impl Site {
     }
 
     pub fn plus(self, bytes: u64) -> Site {
-        Site { pointer: self.pointer.plus(bytes), ..self }
+        Site {
+            pointer: self.pointer.plus(bytes),
+            ..self
+        }
     }
 
     /// Whether the VM follows what is written there.
@@ -50,26 +61,54 @@ impl Cpu {
     /// Checks an access. If its fault is allowed, it goes ahead as it would natively.
     #[inline]
     pub fn check(&mut self, attempt: Attempt) -> Site {
-        let Attempt { pointer, size, intent, .. } = attempt;
-        let owner = self.memory.check(pointer, size, intent).unwrap_or_else(|violation| {
-            self.violation(violation, attempt);
-            let is_ours =
-                self.memory.is_ours(pointer.address) && self.memory.is_ours(pointer.address.saturating_add(size));
-            if is_ours { Owner::Frame } else { Owner::Foreign }
-        });
+        let Attempt {
+            pointer,
+            size,
+            intent,
+            ..
+        } = attempt;
+        let owner = self
+            .memory
+            .check(pointer, size, intent)
+            .unwrap_or_else(|violation| {
+                self.violation(violation, attempt);
+                let is_ours = self.memory.is_ours(pointer.address)
+                    && self.memory.is_ours(pointer.address.saturating_add(size));
+                if is_ours {
+                    Owner::Frame
+                } else {
+                    Owner::Foreign
+                }
+            });
         Site { pointer, owner }
     }
 
     /// Copying something onto itself exactly is let through, as in an assignment.
-    pub fn check_apart(&mut self, agent: Option<&str>, (to, written): (Pointer, u64), (from, read): (Pointer, u64)) {
-        let overlap = (to.address.saturating_add(written).min(from.address.saturating_add(read)))
-            .saturating_sub(to.address.max(from.address));
+    pub fn check_apart(
+        &mut self,
+        agent: Option<&str>,
+        (to, written): (Pointer, u64),
+        (from, read): (Pointer, u64),
+    ) {
+        let overlap = (to
+            .address
+            .saturating_add(written)
+            .min(from.address.saturating_add(read)))
+        .saturating_sub(to.address.max(from.address));
         if overlap > 0 && (to.address, written) != (from.address, read) {
             self.fault(Kind::Overlap, |narrator| {
                 let agent = agent.map_or("this copy".into(), |agent| format!("'{agent}'"));
-                let message = format!("the source and destination of {agent} overlap by {}", counted(overlap, "byte"));
-                let history = narrator.byte(to).map(|(_, history)| history).unwrap_or_default();
-                Report::fault(Kind::Overlap, message).with_notes(history).with_help("'memmove' allows them to overlap")
+                let message = format!(
+                    "the source and destination of {agent} overlap by {}",
+                    counted(overlap, "byte")
+                );
+                let history = narrator
+                    .byte(to)
+                    .map(|(_, history)| history)
+                    .unwrap_or_default();
+                Report::fault(Kind::Overlap, message)
+                    .with_notes(history)
+                    .with_help("'memmove' allows them to overlap")
             });
         }
     }
@@ -81,7 +120,10 @@ impl Cpu {
         }
         let mut bytes = [0; 16];
         self.read_bytes(site, &mut bytes[..size as usize]);
-        Datum { bits: u128::from_le_bytes(bytes), shadow: 0 }
+        Datum {
+            bits: u128::from_le_bytes(bytes),
+            shadow: 0,
+        }
     }
 
     #[inline]
@@ -120,7 +162,10 @@ impl Cpu {
             Owner::Foreign => {
                 let chunk = vec![byte; size.min(CHUNK) as usize];
                 for offset in (0..size).step_by(CHUNK as usize) {
-                    self.write_bytes(site.plus(offset), &chunk[..(size - offset).min(CHUNK) as usize]);
+                    self.write_bytes(
+                        site.plus(offset),
+                        &chunk[..(size - offset).min(CHUNK) as usize],
+                    );
                 }
             }
             _ => self.memory.fill(site.pointer.address, byte, size),
@@ -135,12 +180,17 @@ impl Cpu {
             return self.memory.copy(to.pointer.address, start, size);
         }
         if is_from_ours {
-            self.memory.for_each_tagged(start..start + size, hand_over(to));
+            self.memory
+                .for_each_tagged(start..start + size, hand_over(to));
         }
         let (mut chunk, chunks) = (vec![0; size.min(CHUNK) as usize], size.div_ceil(CHUNK));
         for number in 0..chunks {
-            let offset =
-                CHUNK * if to.pointer.address.wrapping_sub(start) < size { chunks - 1 - number } else { number };
+            let offset = CHUNK
+                * if to.pointer.address.wrapping_sub(start) < size {
+                    chunks - 1 - number
+                } else {
+                    number
+                };
             let chunk = &mut chunk[..(size - offset).min(CHUNK) as usize];
             self.read_bytes(from.plus(offset), chunk);
             self.write_bytes(to.plus(offset), chunk);
@@ -151,16 +201,27 @@ impl Cpu {
     fn unmapped(&mut self, pointer: Pointer, size: usize, intent: Intent) -> ! {
         let attempt = Attempt::new(pointer, size as u64, intent);
         if intent == Intent::Write && read_foreign(pointer.address, &mut vec![0; size]).is_ok() {
-            let message = format!("{} to read-only memory at {:#x}", attempt.action(), pointer.address);
+            let message = format!(
+                "{} to read-only memory at {:#x}",
+                attempt.action(),
+                pointer.address
+            );
             self.raise(Report::fault(Kind::WriteToConst, message));
         } else if self.memory.owner(pointer).is_ok() {
             self.violation(Violation::Wild, attempt);
         }
-        self.die(libc::SIGSEGV, "the program touched memory that it does not have")
+        self.die(
+            libc::SIGSEGV,
+            "the program touched memory that it does not have",
+        )
     }
 }
 
 /// What becomes of a pointer that is stored where the VM does not watch.
 fn hand_over(site: Site) -> fn(&mut Memory, Pointer) {
-    if site.is_foreign() { Memory::keep } else { Memory::share }
+    if site.is_foreign() {
+        Memory::keep
+    } else {
+        Memory::share
+    }
 }

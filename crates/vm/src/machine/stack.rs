@@ -27,10 +27,15 @@ impl Cpu {
     /// A library, or an overrun that was allowed, may have spoilt a header. The frames then end there.
     pub fn frames_from(&self, bp: u64, pc: Pc) -> impl Iterator<Item = (u64, Pc)> {
         std::iter::successors((bp != 0).then_some((bp, pc)), |&(bp, _)| {
-            let (outer, pc) = (self.header(bp, frame::CALLER_BP), Pc::from_bits(self.header(bp, frame::CALLER_PC)));
-            let is_sound =
-                outer > bp && self.memory.is_in_stack(outer) && self.image.functions.get(pc.function).is_some();
-            (is_sound && (pc.index as usize) < self.image.body(pc.function).insts.len()).then_some((outer, pc))
+            let (outer, pc) = (
+                self.header(bp, frame::CALLER_BP),
+                Pc::from_bits(self.header(bp, frame::CALLER_PC)),
+            );
+            let is_sound = outer > bp
+                && self.memory.is_in_stack(outer)
+                && self.image.functions.get(pc.function).is_some();
+            (is_sound && (pc.index as usize) < self.image.body(pc.function).insts.len())
+                .then_some((outer, pc))
         })
     }
 
@@ -45,7 +50,11 @@ impl Cpu {
             return self.thread.top;
         }
         let (bp, body) = (self.thread.bp, self.image.body(self.thread.pc.function));
-        if body.moves_sp { self.header(bp, frame::SP) } else { bp - u64::from(body.frame_size) }
+        if body.moves_sp {
+            self.header(bp, frame::SP)
+        } else {
+            bp - u64::from(body.frame_size)
+        }
     }
 
     fn set_sp(&mut self, sp: u64) {
@@ -60,12 +69,30 @@ impl Cpu {
     pub(super) fn push_frame(&mut self, function: FunctionId, extra: u64) -> u64 {
         let signature = &self.image.functions[function].ir.signature;
         let above = extra + u64::from(frame::linkage_size(signature));
-        let size = above + signature.params.iter().map(|passing| u64::from(frame::size_of(passing))).sum::<u64>();
+        let size = above
+            + signature
+                .params
+                .iter()
+                .map(|passing| u64::from(frame::size_of(passing)))
+                .sum::<u64>();
         if size > SLACK / 2 && size as i64 > self.thread.room {
-            self.overflow(format!("the arguments of this call take {}", counted(size, "byte")));
+            self.overflow(format!(
+                "the arguments of this call take {}",
+                counted(size, "byte")
+            ));
         }
-        let (bp, caller) = (self.sp() - above, [self.thread.bp, self.thread.pc.to_bits(), self.native.return_stub()]);
-        for (field, word) in [frame::CALLER_BP, frame::CALLER_PC, frame::RESUME].into_iter().zip(caller) {
+        let (bp, caller) = (
+            self.sp() - above,
+            [
+                self.thread.bp,
+                self.thread.pc.to_bits(),
+                self.native.return_stub(),
+            ],
+        );
+        for (field, word) in [frame::CALLER_BP, frame::CALLER_PC, frame::RESUME]
+            .into_iter()
+            .zip(caller)
+        {
             self.memory.set_word(bp + field as u64, word);
         }
         bp
@@ -85,7 +112,8 @@ impl Cpu {
             self.overflow_on_entry(function, body.stack_cost);
         }
         if body.moves_sp {
-            self.memory.set_word(bp + frame::SP as u64, bp - u64::from(body.frame_size));
+            self.memory
+                .set_word(bp + frame::SP as u64, bp - u64::from(body.frame_size));
         }
     }
 
@@ -93,28 +121,43 @@ impl Cpu {
     #[cold]
     fn overflow_on_entry(&mut self, function: FunctionId, cost: u64) -> ! {
         let locals = self.image.body(function).locals.iter();
-        let largest = locals.max_by_key(|(_, local)| local.size).filter(|_| cost > self.thread.capacity / 2);
+        let largest = locals
+            .max_by_key(|(_, local)| local.size)
+            .filter(|_| cost > self.thread.capacity / 2);
         if let Some(declared) = largest.and_then(|(id, _)| self.narrator().local(function, id)) {
             let message = format!(
                 "the local variables of '{}' take {}",
                 self.image.function_name(function),
                 counted(cost, "byte")
             );
-            let report = Report { place: declared.place, ..self.overflow_report(message) };
-            self.stop_overflowing(
-                report.with_help(format!("make '{}' static, or allocate it with 'malloc'", declared.name)),
-            );
+            let report = Report {
+                place: declared.place,
+                ..self.overflow_report(message)
+            };
+            self.stop_overflowing(report.with_help(format!(
+                "make '{}' static, or allocate it with 'malloc'",
+                declared.name
+            )));
         }
         let depth = self.frames().count();
         let caller = self.frames().nth(1);
         if let Some((bp, pc)) = caller {
             (self.thread.bp, self.thread.pc) = (bp, pc);
         }
-        self.overflow(format!("this call of '{}' is {depth} calls deep", self.image.function_name(function)))
+        self.overflow(format!(
+            "this call of '{}' is {depth} calls deep",
+            self.image.function_name(function)
+        ))
     }
 
     fn overflow_report(&self, reason: String) -> Report {
-        Report::fault(Kind::StackOverflow, format!("the stack of {} KB is full: {reason}", self.thread.capacity / 1024))
+        Report::fault(
+            Kind::StackOverflow,
+            format!(
+                "the stack of {} KB is full: {reason}",
+                self.thread.capacity / 1024
+            ),
+        )
     }
 
     #[cold]
@@ -135,22 +178,31 @@ impl Cpu {
             self.leave_no_result();
         } else if Some(function) == self.image.main && self.thread.activations == [bp] {
             // Only the low byte gets out.
-            let returns_int = self.image.functions[function].ir.signature.result_type() == Type::I32;
+            let returns_int =
+                self.image.functions[function].ir.signature.result_type() == Type::I32;
             if returns_int && !self.memory.read(bp + frame::RESULT as u64, 1).is_defined() {
                 self.uninitialized("the exit status");
             }
         }
-        self.thread.room += (body.stack_cost + (bp - u64::from(body.frame_size) - self.sp())) as i64;
+        self.thread.room +=
+            (body.stack_cost + (bp - u64::from(body.frame_size) - self.sp())) as i64;
         self.memory.leave_frames(stack, bp);
         self.resume_caller(bp)
     }
 
     #[cold]
     fn leave_no_result(&mut self) {
-        let (end, function, bp) = (self.image.place_of(self.thread.pc), self.thread.pc.function, self.thread.bp);
+        let (end, function, bp) = (
+            self.image.place_of(self.thread.pc),
+            self.thread.pc.function,
+            self.thread.bp,
+        );
         let size = frame::size_of(&self.image.functions[function].ir.signature.result);
         self.memory.fill(bp + frame::RESULT as u64, 0, size.into());
-        let caller = self.frames().nth(1).filter(|_| self.thread.activations.last() != Some(&bp));
+        let caller = self
+            .frames()
+            .nth(1)
+            .filter(|_| self.thread.activations.last() != Some(&bp));
         if let Some((outer, pc)) = caller
             && matches!(&self.image.body(pc.function).insts[pc.index as usize], Inst::Call(call) if call.result.is_some())
             && !self.process.allows(Kind::MissingReturn)
@@ -164,8 +216,10 @@ impl Cpu {
     /// Goes on after the call whose frame was at `callee_bp`.
     #[inline]
     pub(super) fn resume_caller(&mut self, callee_bp: u64) -> Flow {
-        let (bp, pc) =
-            (self.header(callee_bp, frame::CALLER_BP), Pc::from_bits(self.header(callee_bp, frame::CALLER_PC)));
+        let (bp, pc) = (
+            self.header(callee_bp, frame::CALLER_BP),
+            Pc::from_bits(self.header(callee_bp, frame::CALLER_PC)),
+        );
         let is_hosts = self.thread.activations.last() == Some(&callee_bp);
         let inst = self
             .image
@@ -175,21 +229,39 @@ impl Cpu {
         match inst {
             _ if is_hosts => (self.thread.bp, self.thread.pc) = (bp, pc),
             Some(Inst::Call(call)) if bp > callee_bp && self.memory.is_in_stack(bp) => {
-                (self.thread.bp, self.thread.pc) = (bp, Pc { index: pc.index + 1, ..pc });
+                (self.thread.bp, self.thread.pc) = (
+                    bp,
+                    Pc {
+                        index: pc.index + 1,
+                        ..pc
+                    },
+                );
                 if let Some(result) = call.result {
                     let to = self.frame_address(result.offset);
-                    self.memory.copy(to, callee_bp + frame::RESULT as u64, result.size.into());
+                    self.memory
+                        .copy(to, callee_bp + frame::RESULT as u64, result.size.into());
                 }
             }
-            _ => {
-                self.halt(Report::fault(Kind::OutOfBounds, "something has overwritten this function's return address"))
-            }
+            _ => self.halt(Report::fault(
+                Kind::OutOfBounds,
+                "something has overwritten this function's return address",
+            )),
         }
-        if is_hosts { Flow::Returned } else { Flow::Jumped }
+        if is_hosts {
+            Flow::Returned
+        } else {
+            Flow::Jumped
+        }
     }
 
-    pub(super) fn special(&mut self, op: Special, to: Cell, operands: &[Operand]) -> Result<(), Unwind> {
-        let values: smallvec::SmallVec<[Datum; 3]> = operands.iter().map(|&operand| self.get(operand)).collect();
+    pub(super) fn special(
+        &mut self,
+        op: Special,
+        to: Cell,
+        operands: &[Operand],
+    ) -> Result<(), Unwind> {
+        let values: smallvec::SmallVec<[Datum; 3]> =
+            operands.iter().map(|&operand| self.get(operand)).collect();
         let result = match op {
             Special::Alloca { align, local } => self.alloca(values[0], align, local).into(),
             Special::StackSave => self.sp().into(),
@@ -202,14 +274,25 @@ impl Cpu {
                 }
                 return Ok(());
             }
-            Special::FrameAddress(levels) => self.frames().nth(levels as usize).map_or(0, |(bp, _)| bp).into(),
+            Special::FrameAddress(levels) => self
+                .frames()
+                .nth(levels as usize)
+                .map_or(0, |(bp, _)| bp)
+                .into(),
             Special::ReturnAddress(levels) => {
-                let caller = self.frames().nth(levels as usize + 1).map_or(self.thread.pc, |(_, pc)| pc);
+                let caller = self
+                    .frames()
+                    .nth(levels as usize + 1)
+                    .map_or(self.thread.pc, |(_, pc)| pc);
                 (self.process.stubs.address(caller.function.index()) + 1).into()
             }
             Special::Trampoline => {
                 let site = self.check(Attempt::new(values[0].pointer(), 24, Intent::Write));
-                for (offset, datum) in [0, 8, 16].into_iter().zip([TRAMPOLINE_MARK.into(), values[1], values[2]]) {
+                for (offset, datum) in
+                    [0, 8, 16]
+                        .into_iter()
+                        .zip([TRAMPOLINE_MARK.into(), values[1], values[2]])
+                {
                     self.write(site.plus(offset), 8, datum);
                 }
                 return Ok(());
@@ -234,11 +317,20 @@ impl Cpu {
         if size.saturating_add(align + GAP) > self.thread.room as u64 {
             self.overflow(format!("this array would take {} bytes", size as i64));
         }
-        let (start, pc, bp, stack) =
-            ((self.sp() - size - GAP) & !(align - 1), self.thread.pc, self.thread.bp, self.thread.stack);
+        let (start, pc, bp, stack) = (
+            (self.sp() - size - GAP) & !(align - 1),
+            self.thread.pc,
+            self.thread.bp,
+            self.thread.stack,
+        );
         self.set_sp(start);
         self.memory.undefine(start, size);
-        let origin = self.memory.objects.intern(local.map_or(Origin::Alloca(pc), |id| Origin::Local(pc.function, id)));
-        self.memory.push_object(stack, bp, start, size, origin, false).pointer()
+        let origin = self
+            .memory
+            .objects
+            .intern(local.map_or(Origin::Alloca(pc), |id| Origin::Local(pc.function, id)));
+        self.memory
+            .push_object(stack, bp, start, size, origin, false)
+            .pointer()
     }
 }

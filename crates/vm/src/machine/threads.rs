@@ -44,8 +44,11 @@ pub struct Thread {
 
 impl Thread {
     pub(super) fn new(number: u64, memory: &mut Memory, capacity: Option<u64>) -> Option<Thread> {
-        let usual =
-            quad_host::process::stack_limit().unwrap_or(if number == MAIN { LARGEST_STACK } else { DEFAULT_STACK });
+        let usual = quad_host::process::stack_limit().unwrap_or(if number == MAIN {
+            LARGEST_STACK
+        } else {
+            DEFAULT_STACK
+        });
         let capacity = usual.max(capacity.unwrap_or(0)).min(LARGEST_STACK);
         let (stack, top) = memory.new_stack(capacity)?;
         Some(Thread {
@@ -86,7 +89,11 @@ struct Farewell(Cell<Option<&'static Turns>>);
 impl Drop for Farewell {
     fn drop(&mut self) {
         if let Some(turns) = self.0.get() {
-            turns.ended.lock().unwrap_or_else(PoisonError::into_inner).push(NUMBER.get());
+            turns
+                .ended
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(NUMBER.get());
         }
     }
 }
@@ -107,7 +114,8 @@ impl Turns {
     fn lock(&self) -> MutexGuard<'_, Option<Machine>> {
         self.machine.try_lock().unwrap_or_else(|_| {
             self.waiting.fetch_add(1, Relaxed);
-            let turn = keeping_errno(|| self.machine.lock().unwrap_or_else(PoisonError::into_inner));
+            let turn =
+                keeping_errno(|| self.machine.lock().unwrap_or_else(PoisonError::into_inner));
             self.waiting.fetch_sub(1, Relaxed);
             self.handovers.fetch_add(1, Relaxed);
             turn
@@ -118,7 +126,11 @@ impl Turns {
 impl Process {
     #[inline]
     pub(super) fn take_turn(&'static self) -> Cpu {
-        let mut cpu = Cpu { process: self, image: &self.image, turn: None };
+        let mut cpu = Cpu {
+            process: self,
+            image: &self.image,
+            turn: None,
+        };
         cpu.wait_for_turn();
         cpu
     }
@@ -134,7 +146,11 @@ impl Cpu {
     }
 
     fn switch_thread(&mut self) {
-        if let Some(position) = self.others.iter().position(|thread| thread.number == NUMBER.get()) {
+        if let Some(position) = self
+            .others
+            .iter()
+            .position(|thread| thread.number == NUMBER.get())
+        {
             let Machine { thread, others, .. } = &mut **self;
             return std::mem::swap(thread, &mut others[position]);
         }
@@ -153,12 +169,29 @@ impl Cpu {
     }
 
     fn bury_threads(&mut self) {
-        let ended = std::mem::take(&mut *self.process.turns.ended.lock().unwrap_or_else(PoisonError::into_inner));
+        let ended = std::mem::take(
+            &mut *self
+                .process
+                .turns
+                .ended
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        );
         let Machine { others, memory, .. } = &mut **self;
-        for thread in others.extract_if(.., |thread| ended.contains(&thread.number) && thread.bp == 0) {
+        for thread in others.extract_if(.., |thread| {
+            ended.contains(&thread.number) && thread.bp == 0
+        }) {
             memory.drop_stack(thread.stack);
-            for tag in thread.variables.values().filter_map(|variable| variable.tag()) {
-                memory.objects.live(tag).into_iter().for_each(|object| memory.free(object, [None; 3]));
+            for tag in thread
+                .variables
+                .values()
+                .filter_map(|variable| variable.tag())
+            {
+                memory
+                    .objects
+                    .live(tag)
+                    .into_iter()
+                    .for_each(|object| memory.free(object, [None; 3]));
             }
         }
     }
@@ -182,7 +215,11 @@ impl Cpu {
                 }
             });
         }
-        if quad_host::signal::are_any_deferred() { self.take_signals() } else { Ok(()) }
+        if quad_host::signal::are_any_deferred() {
+            self.take_signals()
+        } else {
+            Ok(())
+        }
     }
 
     pub fn threads(&self) -> impl Iterator<Item = &Thread> {

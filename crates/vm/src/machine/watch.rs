@@ -12,7 +12,10 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(lines: usize) -> Watch {
-        Watch { remaining: lines, ..Watch::default() }
+        Watch {
+            remaining: lines,
+            ..Watch::default()
+        }
     }
 }
 
@@ -20,16 +23,27 @@ impl Cpu {
     #[cold]
     pub(super) fn watch_line(&mut self) {
         let (pc, place) = (self.thread.pc, self.image.place_of(self.thread.pc));
-        let line = self.image.session(place).sources.file_and_line(place.loc).map_or(0, |(_, line)| line);
+        let line = self
+            .image
+            .session(place)
+            .sources
+            .file_and_line(place.loc)
+            .map_or(0, |(_, line)| line);
         // Until its first instruction has run, a function has no frame.
         if pc.index > 0 && self.image.is_users(place) && self.watch.last != (self.thread.bp, line) {
-            (self.watch.last, self.watch.remaining) = ((self.thread.bp, line), self.watch.remaining - 1);
+            (self.watch.last, self.watch.remaining) =
+                ((self.thread.bp, line), self.watch.remaining - 1);
             self.show_memory();
         }
     }
 
     pub(super) fn show_memory(&self) {
-        let snapshot = self.narrator().snapshot(&self.frames().filter(|(_, pc)| pc.index > 0).collect::<Vec<_>>());
+        let snapshot = self.narrator().snapshot(
+            &self
+                .frames()
+                .filter(|(_, pc)| pc.index > 0)
+                .collect::<Vec<_>>(),
+        );
         quad_host::process::keeping_errno(|| {
             quad_host::process::flush_streams();
             self.process.supervisor.watch(snapshot, self.image);

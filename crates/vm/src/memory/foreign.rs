@@ -18,6 +18,10 @@ pub fn write_foreign(address: u64, bytes: &[u8]) -> Result<(), Unmapped> {
 
 fn copy(to: u64, from: u64, size: usize) -> Result<(), Unmapped> {
     // SAFETY: the closure owns nothing. Running the program means trusting it with foreign memory, as the manual says.
-    unsafe { excursion(Signals::Deferred, || _ = libc::memmove(to as *mut _, from as *const _, size)) }
-        .map_err(|_| Unmapped)
+    unsafe {
+        excursion(Signals::Deferred, || {
+            _ = libc::memmove(to as *mut _, from as *const _, size)
+        })
+    }
+    .map_err(|_| Unmapped)
 }

@@ -32,7 +32,12 @@ pub struct Heap {
 impl Heap {
     pub fn new() -> Heap {
         let largest = quad_host::process::memory_size().min(REGION);
-        Heap { classes: vec![Class::default(); CLASSES], quarantine: VecDeque::new(), quarantined_bytes: 0, largest }
+        Heap {
+            classes: vec![Class::default(); CLASSES],
+            quarantine: VecDeque::new(),
+            quarantined_bytes: 0,
+            largest,
+        }
     }
 }
 
@@ -49,7 +54,11 @@ fn class_of(size: u64) -> usize {
 
 #[inline]
 fn block_size(class: usize) -> u64 {
-    if class < 8 { 16 * (class as u64 + 1) } else { (5 + class as u64 % 4) << (class / 4 + 3) }
+    if class < 8 {
+        16 * (class as u64 + 1)
+    } else {
+        (5 + class as u64 % 4) << (class / 4 + 3)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,20 +69,34 @@ pub enum Contents {
 
 impl Memory {
     /// `align` is a power of two.
-    pub fn allocate(&mut self, size: u64, align: u64, contents: Contents, origin: OriginId) -> Option<Object> {
+    pub fn allocate(
+        &mut self,
+        size: u64,
+        align: u64,
+        contents: Contents,
+        origin: OriginId,
+    ) -> Option<Object> {
         if size.max(align) > self.heap.largest || align > super::BASE_ALIGN {
             return None;
         }
-        let index = class_of(if align > 16 { size.max(align).next_power_of_two() } else { size });
+        let index = class_of(if align > 16 {
+            size.max(align).next_power_of_two()
+        } else {
+            size
+        });
         let (class, block_size) = (&mut self.heap.classes[index], block_size(index));
-        let number = class.free.pop().map_or(class.owners.len(), |number| number as usize);
+        let number = class
+            .free
+            .pop()
+            .map_or(class.owners.len(), |number| number as usize);
         if number == class.owners.len() {
             if (number as u64 + 1) * block_size > REGION {
                 return None;
             }
             class.owners.push(ObjectId::default());
         }
-        let start = self.base + (FIRST_HEAP_REGION + index as u64) * REGION + number as u64 * block_size;
+        let start =
+            self.base + (FIRST_HEAP_REGION + index as u64) * REGION + number as u64 * block_size;
         let object = self.objects.create(start, size, origin);
         class.owners[number] = object.id;
         match contents {
@@ -87,7 +110,10 @@ impl Memory {
     /// Memory for the VM's own purposes, which the program can point to but not free.
     pub fn provide(&mut self, size: u64, align: u64, what: &'static str) -> Object {
         let origin = self.objects.intern(Origin::Provided(what));
-        let object = self.allocate(size, align, Contents::Zeros, origin).expect("there is room").with(Flag::Kept);
+        let object = self
+            .allocate(size, align, Contents::Zeros, origin)
+            .expect("there is room")
+            .with(Flag::Kept);
         self.objects.set(object);
         object
     }
@@ -95,7 +121,10 @@ impl Memory {
     /// Changes the size of a big block that has room for that. Small ones always move, which shows up stale pointers.
     pub fn resize_in_place(&mut self, object: Object, size: u64) -> bool {
         const SMALL: u64 = 4096;
-        let is_possible = size > SMALL && self.block_at(object.start).is_some_and(|(class, _)| class == class_of(size));
+        let is_possible = size > SMALL
+            && self
+                .block_at(object.start)
+                .is_some_and(|(class, _)| class == class_of(size));
         if is_possible {
             self.objects.resize(object, size);
             if size > object.size && !object.is(Flag::Shared) {
@@ -116,7 +145,8 @@ impl Memory {
         }
         self.heap.quarantine.push_back((object.id, trail));
         self.heap.quarantined_bytes += weight(object);
-        while (self.heap.quarantine.len() > QUARANTINED_BLOCKS || self.heap.quarantined_bytes > QUARANTINED_BYTES)
+        while (self.heap.quarantine.len() > QUARANTINED_BLOCKS
+            || self.heap.quarantined_bytes > QUARANTINED_BYTES)
             && let Some((id, _)) = self.heap.quarantine.pop_front()
         {
             let oldest = self.objects.get(id);
@@ -147,12 +177,22 @@ impl Memory {
     }
 
     pub fn freed_by(&self, id: ObjectId) -> Option<Trail> {
-        self.heap.quarantine.iter().find(|entry| entry.0 == id).map(|entry| entry.1)
+        self.heap
+            .quarantine
+            .iter()
+            .find(|entry| entry.0 == id)
+            .map(|entry| entry.1)
     }
 
     pub fn heap_objects(&self) -> impl Iterator<Item = Object> {
-        let ids = self.heap.classes.iter().flat_map(|class| &class.owners).filter(|&&id| id != ObjectId::default());
-        ids.map(|&id| self.objects.get(id)).filter(|object| !object.is(Flag::Dead))
+        let ids = self
+            .heap
+            .classes
+            .iter()
+            .flat_map(|class| &class.owners)
+            .filter(|&&id| id != ObjectId::default());
+        ids.map(|&id| self.objects.get(id))
+            .filter(|object| !object.is(Flag::Dead))
     }
 }
 
@@ -168,7 +208,10 @@ mod tests {
     #[test]
     fn each_size_gets_the_smallest_block_that_holds_it() {
         for class in 0..CLASSES {
-            assert_eq!((class_of(block_size(class)), class_of(block_size(class) + 1)), (class, class + 1));
+            assert_eq!(
+                (class_of(block_size(class)), class_of(block_size(class) + 1)),
+                (class, class + 1)
+            );
         }
         assert_eq!((class_of(0), block_size(CLASSES - 1)), (0, REGION));
     }

@@ -111,7 +111,9 @@ impl Memory {
     /// Writes one of the VM's own words, whose shadow nobody reads.
     #[inline]
     pub fn set_word(&mut self, address: u64, word: u64) {
-        self.space.bytes_mut(address, 8).copy_from_slice(&word.to_le_bytes());
+        self.space
+            .bytes_mut(address, 8)
+            .copy_from_slice(&word.to_le_bytes());
     }
 
     #[inline]
@@ -126,7 +128,10 @@ impl Memory {
             4 => u32::from_le_bytes(self.space.read(address)).into(),
             _ => u128::from_le_bytes(self.space.read(address)) & (u128::MAX >> (128 - 8 * size)),
         };
-        Datum { bits: read(address), shadow: read(address + SHADOW) }
+        Datum {
+            bits: read(address),
+            shadow: read(address + SHADOW),
+        }
     }
 
     #[inline]
@@ -134,22 +139,35 @@ impl Memory {
         for (address, value) in [(address, datum.bits), (address + SHADOW, datum.shadow)] {
             let bytes = value.to_le_bytes();
             match size {
-                8 => self.space.bytes_mut(address, 8).copy_from_slice(&bytes[..8]),
-                4 => self.space.bytes_mut(address, 4).copy_from_slice(&bytes[..4]),
-                _ => self.space.bytes_mut(address, size.into()).copy_from_slice(&bytes[..size as usize]),
+                8 => self
+                    .space
+                    .bytes_mut(address, 8)
+                    .copy_from_slice(&bytes[..8]),
+                4 => self
+                    .space
+                    .bytes_mut(address, 4)
+                    .copy_from_slice(&bytes[..4]),
+                _ => self
+                    .space
+                    .bytes_mut(address, size.into())
+                    .copy_from_slice(&bytes[..size as usize]),
             }
         }
     }
 
     /// Writes bytes that are defined.
     pub fn write_bytes(&mut self, address: u64, bytes: &[u8]) {
-        self.space.bytes_mut(address, bytes.len() as u64).copy_from_slice(bytes);
+        self.space
+            .bytes_mut(address, bytes.len() as u64)
+            .copy_from_slice(bytes);
         self.define(address, bytes.len() as u64);
     }
 
     /// Writes bytes whose shadow is known to be empty, and so need not be touched.
     pub fn initialize(&mut self, address: u64, bytes: &[u8]) {
-        self.space.bytes_mut(address, bytes.len() as u64).copy_from_slice(bytes);
+        self.space
+            .bytes_mut(address, bytes.len() as u64)
+            .copy_from_slice(bytes);
     }
 
     #[inline]
@@ -175,25 +193,38 @@ impl Memory {
 
     #[inline]
     pub fn undefine(&mut self, address: u64, size: u64) {
-        self.space.bytes_mut(address + SHADOW, size).fill(self.fresh);
+        self.space
+            .bytes_mut(address + SHADOW, size)
+            .fill(self.fresh);
     }
 
     #[inline]
     fn has_shadow(&self, address: u64, size: u64) -> bool {
-        self.space.bytes(address + SHADOW, size).iter().fold(0, |any, byte| any | byte) != 0
+        self.space
+            .bytes(address + SHADOW, size)
+            .iter()
+            .fold(0, |any, byte| any | byte)
+            != 0
     }
 
     /// The offset of the first byte that has an undefined bit.
     pub fn first_undefined(&self, address: u64, size: u64) -> Option<u64> {
-        let shadow = self.has_shadow(address, size).then(|| self.space.bytes(address + SHADOW, size))?;
-        shadow.iter().position(|&byte| shadow::undefined(byte.into()) != 0).map(|offset| offset as u64)
+        let shadow = self
+            .has_shadow(address, size)
+            .then(|| self.space.bytes(address + SHADOW, size))?;
+        shadow
+            .iter()
+            .position(|&byte| shadow::undefined(byte.into()) != 0)
+            .map(|offset| offset as u64)
     }
 
     /// The object whose block or place `address` is in. One in the heap may be dead, or end before there.
     pub fn object_at(&self, address: u64) -> Option<Object> {
         match address.wrapping_sub(self.base) / REGION {
             ..FIRST_STACK_REGION => {
-                let after = self.variables.partition_point(|&id| self.objects.get(id).start <= address);
+                let after = self
+                    .variables
+                    .partition_point(|&id| self.objects.get(id).start <= address);
                 Some(self.objects.get(self.variables[after.checked_sub(1)?]))
             }
             FIRST_STACK_REGION..FIRST_HEAP_REGION => self.stack_object_at(address),
@@ -207,13 +238,22 @@ impl Memory {
         if !self.is_ours(address) {
             return Pointer::plain(address);
         }
-        let slot = (address / GUESSED_AREA + address / REGION * 97) as usize % self.recent_guesses.len();
-        let recent = Pointer { address, shadow: self.recent_guesses[slot] };
+        let slot =
+            (address / GUESSED_AREA + address / REGION * 97) as usize % self.recent_guesses.len();
+        let recent = Pointer {
+            address,
+            shadow: self.recent_guesses[slot],
+        };
         if recent.shadow == 0 || !self.objects.admits(recent) {
-            let object = self.object_at(address).filter(|object| !object.is(Flag::Dead));
+            let object = self
+                .object_at(address)
+                .filter(|object| !object.is(Flag::Dead));
             self.recent_guesses[slot] = object.map_or(0, |object| self.objects.guess_at(object));
         }
-        Pointer { address, shadow: self.recent_guesses[slot] }
+        Pointer {
+            address,
+            shadow: self.recent_guesses[slot],
+        }
     }
 
     /// What the pointer belongs to, wherever it points by now.
@@ -234,7 +274,11 @@ impl Memory {
             return Err(Violation::UndefinedPointer);
         }
         if !self.is_ours(address) {
-            return if (address as i64).unsigned_abs() < NULL_AREA { Err(Violation::Null) } else { Ok(Owner::Foreign) };
+            return if (address as i64).unsigned_abs() < NULL_AREA {
+                Err(Violation::Null)
+            } else {
+                Ok(Owner::Foreign)
+            };
         }
         match self.object_at(address) {
             Some(object) if object.is(Flag::Dead) => Err(Violation::Dangling),
@@ -246,10 +290,16 @@ impl Memory {
 
     /// Whether `size` bytes at `pointer` may be read or written.
     #[inline]
-    pub fn check(&mut self, pointer: Pointer, size: u64, intent: Intent) -> Result<Owner, Violation> {
+    pub fn check(
+        &mut self,
+        pointer: Pointer,
+        size: u64,
+        intent: Intent,
+    ) -> Result<Owner, Violation> {
         let owner = self.owner(pointer)?;
         if let Owner::Object(object) = owner {
-            if size > object.size || pointer.address.wrapping_sub(object.start) > object.size - size {
+            if size > object.size || pointer.address.wrapping_sub(object.start) > object.size - size
+            {
                 return Err(Violation::OutOfBounds(object));
             }
             if intent == Intent::Write && object.is(Flag::ReadOnly) {

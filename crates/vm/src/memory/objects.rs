@@ -97,7 +97,10 @@ impl Object {
     #[inline]
     #[must_use]
     pub fn with(self, flag: Flag) -> Object {
-        Object { flags: self.flags | flag as u8, ..self }
+        Object {
+            flags: self.flags | flag as u8,
+            ..self
+        }
     }
 
     /// The generation's fastest digit is the tag's top byte, where no difference of addresses can make up for it.
@@ -108,12 +111,21 @@ impl Object {
 
     /// Whether this is the object that `tag` named, dead but not yet replaced.
     pub fn is_remains_of(&self, tag: Tag) -> bool {
-        self.is(Flag::Dead) && Object { generation: self.generation.wrapping_sub(1) % GUESS, ..*self }.tag() == tag
+        self.is(Flag::Dead)
+            && Object {
+                generation: self.generation.wrapping_sub(1) % GUESS,
+                ..*self
+            }
+            .tag()
+                == tag
     }
 
     #[inline]
     pub fn pointer(&self) -> Pointer {
-        Pointer { address: self.start, shadow: self.tag() }
+        Pointer {
+            address: self.start,
+            shadow: self.tag(),
+        }
     }
 
     #[inline]
@@ -185,11 +197,25 @@ impl Objects {
 
     #[inline]
     pub fn get(&self, id: ObjectId) -> Object {
-        let field = |offset: i32| u64::from_le_bytes(self.table.read(self.entry(id) + offset as u64));
+        let field =
+            |offset: i32| u64::from_le_bytes(self.table.read(self.entry(id) + offset as u64));
         let (key, size, state) = (field(KEY), field(SIZE), field(STATE));
-        let (generation, source) = (state as u32 & NUMBER_MASK, (state >> NUMBER_BITS) as u32 & NUMBER_MASK);
-        let object = Object { id, start: 0, size, generation, source, flags: (state >> (2 * NUMBER_BITS)) as u8 };
-        Object { start: key.wrapping_sub(object.tag()), ..object }
+        let (generation, source) = (
+            state as u32 & NUMBER_MASK,
+            (state >> NUMBER_BITS) as u32 & NUMBER_MASK,
+        );
+        let object = Object {
+            id,
+            start: 0,
+            size,
+            generation,
+            source,
+            flags: (state >> (2 * NUMBER_BITS)) as u8,
+        };
+        Object {
+            start: key.wrapping_sub(object.tag()),
+            ..object
+        }
     }
 
     #[inline]
@@ -199,11 +225,26 @@ impl Objects {
 
     #[inline]
     fn write_entry(&mut self, id: ObjectId, tag: Tag, object: Object) {
-        let Object { start, size, generation, source, flags, .. } = object;
-        let writable = if object.is(Flag::ReadOnly) || object.is(Flag::Shared) { 0 } else { size };
-        let state = u64::from(generation) | u64::from(source) << NUMBER_BITS | u64::from(flags) << (2 * NUMBER_BITS);
+        let Object {
+            start,
+            size,
+            generation,
+            source,
+            flags,
+            ..
+        } = object;
+        let writable = if object.is(Flag::ReadOnly) || object.is(Flag::Shared) {
+            0
+        } else {
+            size
+        };
+        let state = u64::from(generation)
+            | u64::from(source) << NUMBER_BITS
+            | u64::from(flags) << (2 * NUMBER_BITS);
         let entry = self.table.bytes_mut(self.entry(id), 1 << ENTRY_SHIFT);
-        let mut set = |offset: i32, word: u64| entry[offset as usize..][..8].copy_from_slice(&word.to_le_bytes());
+        let mut set = |offset: i32, word: u64| {
+            entry[offset as usize..][..8].copy_from_slice(&word.to_le_bytes())
+        };
         set(KEY, start.wrapping_add(tag));
         set(SIZE, size);
         set(PLAINLY_WRITABLE, writable);
@@ -217,14 +258,17 @@ impl Objects {
 
     #[inline]
     pub fn forget(&mut self) {
-        self.table.bytes_mut(self.entry(ObjectId(0)), 1 << ENTRY_SHIFT).fill(0);
+        self.table
+            .bytes_mut(self.entry(ObjectId(0)), 1 << ENTRY_SHIFT)
+            .fill(0);
     }
 
     /// The object that `tag` names, unless it has died.
     #[inline]
     pub fn live(&self, tag: Tag) -> Option<Object> {
-        Some(self.get(ObjectId::of(tag)))
-            .filter(|object| object.tag() == tag && !object.is(Flag::Dead) && self.exists(object.id))
+        Some(self.get(ObjectId::of(tag))).filter(|object| {
+            object.tag() == tag && !object.is(Flag::Dead) && self.exists(object.id)
+        })
     }
 
     /// Pieces of two tags may be mixed into one that was never given out.
@@ -236,11 +280,22 @@ impl Objects {
     /// The whole object, if this is a member of one.
     #[inline]
     pub fn whole(&self, object: Object) -> Object {
-        if object.is(Flag::Member) { self.get(ObjectId(shadow::encode(object.source))) } else { object }
+        if object.is(Flag::Member) {
+            self.get(ObjectId(shadow::encode(object.source)))
+        } else {
+            object
+        }
     }
 
     #[inline]
-    fn occupy(&mut self, spare: Option<ObjectId>, start: u64, size: u64, source: u32, flags: u8) -> Object {
+    fn occupy(
+        &mut self,
+        spare: Option<ObjectId>,
+        start: u64,
+        size: u64,
+        source: u32,
+        flags: u8,
+    ) -> Object {
         let (id, generation) = match spare {
             Some(id) => (id, self.get(id).generation),
             None => {
@@ -249,7 +304,14 @@ impl Objects {
                 (ObjectId(shadow::encode(self.count - 1)), 0)
             }
         };
-        let object = Object { id, start, size, generation, source, flags };
+        let object = Object {
+            id,
+            start,
+            size,
+            generation,
+            source,
+            flags,
+        };
         self.set(object);
         object
     }
@@ -261,9 +323,21 @@ impl Objects {
     }
 
     #[inline]
-    pub fn create_local(&mut self, start: u64, size: u64, origin: OriginId, is_const: bool) -> Object {
+    pub fn create_local(
+        &mut self,
+        start: u64,
+        size: u64,
+        origin: OriginId,
+        is_const: bool,
+    ) -> Object {
         let spare = self.spare_locals[origin].pop();
-        self.occupy(spare, start, size, origin.index() as u32, if is_const { Flag::ReadOnly as u8 } else { 0 })
+        self.occupy(
+            spare,
+            start,
+            size,
+            origin.index() as u32,
+            if is_const { Flag::ReadOnly as u8 } else { 0 },
+        )
     }
 
     /// Makes every pointer to the object dangle, and gives it a new identity.
@@ -272,9 +346,15 @@ impl Objects {
         if object.is(Flag::HasMembers) {
             self.kill_members(object.id);
         }
-        let (generation, flags) =
-            ((object.generation + 1) % GUESS, object.flags & (Flag::ReadOnly as u8 | Flag::Member as u8));
-        Object { generation, flags, ..object }
+        let (generation, flags) = (
+            (object.generation + 1) % GUESS,
+            object.flags & (Flag::ReadOnly as u8 | Flag::Member as u8),
+        );
+        Object {
+            generation,
+            flags,
+            ..object
+        }
     }
 
     /// Ends an object's life. Its entry goes on describing it until it is [recycled](Self::recycle).
@@ -309,16 +389,22 @@ impl Objects {
     /// The shadow for `pointer` if it may reach only the next `size` bytes. A pointer that is bad stays as it is.
     #[inline]
     pub fn narrow(&mut self, pointer: Pointer, size: u64, pc: Pc) -> u64 {
-        let Some(outer) = pointer.tag().and_then(|tag| self.live(tag)) else { return pointer.shadow };
+        let Some(outer) = pointer.tag().and_then(|tag| self.live(tag)) else {
+            return pointer.shadow;
+        };
         if !outer.contains(pointer.address) {
             return pointer.shadow;
         }
-        let (parent, size) = (self.whole(outer), size.min(outer.start + outer.size - pointer.address));
+        let (parent, size) = (
+            self.whole(outer),
+            size.min(outer.start + outer.size - pointer.address),
+        );
         match self.members.get(&(parent.id, pointer.address, size)) {
             Some(&(tag, _)) => tag,
             None => {
                 let tag = self.create_member(parent, pointer.address, size).tag();
-                self.members.insert((parent.id, pointer.address, size), (tag, pc));
+                self.members
+                    .insert((parent.id, pointer.address, size), (tag, pc));
                 tag
             }
         }
@@ -327,9 +413,17 @@ impl Objects {
     /// Whether an access at `pointer` would pass the quick check that machine code makes.
     #[inline]
     pub fn admits(&self, pointer: Pointer) -> bool {
-        let field =
-            |offset: i32| u64::from_le_bytes(self.table.read(self.entry(ObjectId::of(pointer.shadow)) + offset as u64));
-        pointer.address.wrapping_add(pointer.shadow).wrapping_sub(field(KEY)) < field(SIZE)
+        let field = |offset: i32| {
+            u64::from_le_bytes(
+                self.table
+                    .read(self.entry(ObjectId::of(pointer.shadow)) + offset as u64),
+            )
+        };
+        pointer
+            .address
+            .wrapping_add(pointer.shadow)
+            .wrapping_sub(field(KEY))
+            < field(SIZE)
     }
 
     /// A tag that is a guess at `object`. Its entry is a member that covers the whole.
@@ -339,14 +433,19 @@ impl Objects {
             return tag;
         }
         let member = self.create_member(object, object.start, object.size);
-        let guess = Object { generation: member.generation | GUESS, ..member };
+        let guess = Object {
+            generation: member.generation | GUESS,
+            ..member
+        };
         self.set(guess);
         self.guesses.insert(object.id, guess.tag());
         guess.tag()
     }
 
     pub fn first_narrowed_at(&self, member: Object) -> Option<Pc> {
-        self.members.get(&(self.whole(member).id, member.start, member.size)).map(|&(_, pc)| pc)
+        self.members
+            .get(&(self.whole(member).id, member.start, member.size))
+            .map(|&(_, pc)| pc)
     }
 
     fn create_member(&mut self, parent: Object, start: u64, size: u64) -> Object {

@@ -38,8 +38,12 @@ impl Memory {
         for address in (range.start - range.start % BLOCK..range.end).step_by(BLOCK as usize) {
             let block = address.max(range.start)..range.end.min(address + BLOCK);
             if self.has_shadow(block.start, block.end - block.start) {
-                let words = (block.start.next_multiple_of(8)..).step_by(8).zip(self.words(block.clone()));
-                let tagged: Vec<_> = words.filter(|(_, word)| shadow::is_tag(word.shadow)).collect();
+                let words = (block.start.next_multiple_of(8)..)
+                    .step_by(8)
+                    .zip(self.words(block.clone()));
+                let tagged: Vec<_> = words
+                    .filter(|(_, word)| shadow::is_tag(word.shadow))
+                    .collect();
                 self.define(block.start, block.end - block.start);
                 for (address, pointer) in tagged {
                     let guess = self.guess(pointer.address);
@@ -57,14 +61,18 @@ impl Memory {
         let (mut pointers, mut seen) = (vec![pointer], FxHashSet::default());
         for _ in 0..LENT_LEVELS {
             for pointer in std::mem::take(&mut pointers) {
-                if let Some(object) = self.target(pointer).filter(|object| object.contains(pointer.address))
+                if let Some(object) = self
+                    .target(pointer)
+                    .filter(|object| object.contains(pointer.address))
                     && seen.insert(pointer.address)
                 {
                     let rest = pointer.address..object.start + object.size;
                     match object.is(Flag::ReadOnly) {
-                        true => {
-                            pointers.extend(self.words(rest).take(BLOCK as usize).filter(|word| word.tag().is_some()))
-                        }
+                        true => pointers.extend(
+                            self.words(rest)
+                                .take(BLOCK as usize)
+                                .filter(|word| word.tag().is_some()),
+                        ),
                         false => pointers.extend(self.blur(rest)),
                     }
                 }
@@ -74,17 +82,22 @@ impl Memory {
 
     /// Gives up knowing the contents of all that `pointer` leads to, because a library may change them unseen.
     pub fn share(&mut self, pointer: Pointer) {
-        let Some(first) = self.target(pointer) else { return };
-        let is_rewritten =
-            |object: &Object| object.size <= RESHARED && !object.is(Flag::ReadOnly) && !self.is_in_heap(object.start);
+        let Some(first) = self.target(pointer) else {
+            return;
+        };
+        let is_rewritten = |object: &Object| {
+            object.size <= RESHARED && !object.is(Flag::ReadOnly) && !self.is_in_heap(object.start)
+        };
         if first.is(Flag::Shared) && !is_rewritten(&first) {
             return;
         }
         let mut pending = vec![first];
         self.objects.mark_shared(first);
         while let Some(object) = pending.pop() {
-            let found: Vec<_> =
-                self.words(object.start..object.start + object.size).filter_map(|word| self.target(word)).collect();
+            let found: Vec<_> = self
+                .words(object.start..object.start + object.size)
+                .filter_map(|word| self.target(word))
+                .collect();
             for target in found.into_iter().map(|target| target.id) {
                 let target = self.objects.get(target);
                 if !target.is(Flag::Shared) {
@@ -107,7 +120,10 @@ impl Memory {
 
     /// Calls `visit` with each pointer that has a tag among some bytes.
     pub fn for_each_tagged(&mut self, range: Range<u64>, visit: fn(&mut Memory, Pointer)) {
-        let tagged: Vec<_> = self.words(range).filter(|word| shadow::is_tag(word.shadow)).collect();
+        let tagged: Vec<_> = self
+            .words(range)
+            .filter(|word| shadow::is_tag(word.shadow))
+            .collect();
         tagged.into_iter().for_each(|pointer| visit(self, pointer));
     }
 
@@ -115,7 +131,11 @@ impl Memory {
     pub fn leaks(&self, roots: &[Range<u64>]) -> Vec<Object> {
         // A packed struct may hold a pointer anywhere, but looking everywhere is slow.
         let suspects = self.unreached(roots, 8);
-        if suspects.is_empty() { suspects } else { self.unreached(roots, 1) }
+        if suspects.is_empty() {
+            suspects
+        } else {
+            self.unreached(roots, 1)
+        }
     }
 
     fn unreached(&self, roots: &[Range<u64>], step: usize) -> Vec<Object> {
@@ -126,22 +146,35 @@ impl Memory {
             is_unreached[suspect.id.number()] = true;
             left += 1;
         }
-        let variables = self.variables.iter().map(|&id| self.objects.get(id)).filter(|it| !it.is(Flag::ReadOnly));
-        let mut pending: Vec<_> =
-            variables.chain(self.heap_objects().filter(is_root)).map(extent).chain(roots.to_vec()).collect();
+        let variables = self
+            .variables
+            .iter()
+            .map(|&id| self.objects.get(id))
+            .filter(|it| !it.is(Flag::ReadOnly));
+        let mut pending: Vec<_> = variables
+            .chain(self.heap_objects().filter(is_root))
+            .map(extent)
+            .chain(roots.to_vec())
+            .collect();
         // Big arrays come last, and are often not needed at all.
         pending.sort_by_key(|range| std::cmp::Reverse(range.end - range.start));
         while left > 0
             && let Some(range) = pending.pop()
         {
-            for address in (range.start.next_multiple_of(step as u64)..range.end.saturating_sub(7)).step_by(step) {
-                let Some(target) = self.target(self.read(address, 8).pointer()) else { continue };
+            for address in (range.start.next_multiple_of(step as u64)..range.end.saturating_sub(7))
+                .step_by(step)
+            {
+                let Some(target) = self.target(self.read(address, 8).pointer()) else {
+                    continue;
+                };
                 if std::mem::take(&mut is_unreached[target.id.number()]) {
                     left -= 1;
                     pending.push(extent(target));
                 }
             }
         }
-        self.heap_objects().filter(|object| is_unreached[object.id.number()]).collect()
+        self.heap_objects()
+            .filter(|object| is_unreached[object.id.number()])
+            .collect()
     }
 }

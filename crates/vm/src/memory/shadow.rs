@@ -33,7 +33,8 @@ pub fn undefined(shadow: u64) -> u64 {
 /// Spreads 28 bits over four bytes that are all pieces of a tag.
 #[inline]
 pub fn encode(number: u32) -> u32 {
-    (number & 0x7f | number << 1 & 0x7f00 | number << 2 & 0x7f_0000 | number << 3 & 0x7f00_0000) + 0x4040_4040
+    (number & 0x7f | number << 1 & 0x7f00 | number << 2 & 0x7f_0000 | number << 3 & 0x7f00_0000)
+        + 0x4040_4040
 }
 
 #[inline]
@@ -50,7 +51,10 @@ pub struct Datum {
 }
 
 impl Datum {
-    pub const UNDEFINED: Datum = Datum { bits: 0, shadow: u128::MAX };
+    pub const UNDEFINED: Datum = Datum {
+        bits: 0,
+        shadow: u128::MAX,
+    };
 
     /// A byte of the mask that would look like a piece of a tag gives up its top two bits, which then count as defined.
     #[inline]
@@ -71,19 +75,29 @@ impl Datum {
 
     #[inline]
     pub fn pointer(self) -> Pointer {
-        Pointer { address: self.bits as u64, shadow: self.shadow as u64 }
+        Pointer {
+            address: self.bits as u64,
+            shadow: self.shadow as u64,
+        }
     }
 }
 
 #[inline]
 fn by_words(wide: u128, change: impl Fn(u64) -> u64) -> u128 {
-    if wide == 0 { 0 } else { u128::from(change((wide >> 64) as u64)) << 64 | u128::from(change(wide as u64)) }
+    if wide == 0 {
+        0
+    } else {
+        u128::from(change((wide >> 64) as u64)) << 64 | u128::from(change(wide as u64))
+    }
 }
 
 impl From<u64> for Datum {
     #[inline]
     fn from(bits: u64) -> Datum {
-        Datum { bits: bits.into(), shadow: 0 }
+        Datum {
+            bits: bits.into(),
+            shadow: 0,
+        }
     }
 }
 
@@ -108,14 +122,20 @@ impl Pointer {
 
     #[inline]
     pub fn plus(self, bytes: u64) -> Pointer {
-        Pointer { address: self.address.wrapping_add(bytes), ..self }
+        Pointer {
+            address: self.address.wrapping_add(bytes),
+            ..self
+        }
     }
 }
 
 impl From<Pointer> for Datum {
     #[inline]
     fn from(pointer: Pointer) -> Datum {
-        Datum { bits: pointer.address.into(), shadow: pointer.shadow.into() }
+        Datum {
+            bits: pointer.address.into(),
+            shadow: pointer.shadow.into(),
+        }
     }
 }
 

@@ -28,11 +28,19 @@ impl Memory {
         let id = match self.stacks.as_slice().iter().position(is_suitable) {
             Some(index) => StackId::new(index),
             None => {
-                let bottom =
-                    self.stacks.as_slice().last().map_or(self.base + FIRST_STACK_REGION * REGION, |last| last.top);
+                let bottom = self
+                    .stacks
+                    .as_slice()
+                    .last()
+                    .map_or(self.base + FIRST_STACK_REGION * REGION, |last| last.top);
                 let top = Some(bottom + size.next_multiple_of(SLACK))
                     .filter(|&top| top <= self.base + FIRST_HEAP_REGION * REGION)?;
-                self.stacks.push(Stack { bottom, top, is_in_use: false, objects: Vec::new() })
+                self.stacks.push(Stack {
+                    bottom,
+                    top,
+                    is_in_use: false,
+                    objects: Vec::new(),
+                })
             }
         };
         self.stacks[id].is_in_use = true;
@@ -44,7 +52,8 @@ impl Memory {
         let stack = &mut self.stacks[id];
         stack.is_in_use = false;
         self.space.release(stack.bottom, stack.top - stack.bottom);
-        self.space.release(stack.bottom + SHADOW, stack.top - stack.bottom);
+        self.space
+            .release(stack.bottom + SHADOW, stack.top - stack.bottom);
     }
 
     /// Makes an object that lives until the frame at `bp` is left.
@@ -66,7 +75,9 @@ impl Memory {
     /// The object for the local at `start`, if it has one yet. `tag` is what its frame holds, and may be rubbish.
     #[inline]
     pub fn local_object(&self, tag: Tag, start: u64) -> Option<Object> {
-        self.objects.live(tag).filter(|object| object.start == start)
+        self.objects
+            .live(tag)
+            .filter(|object| object.start == start)
     }
 
     /// Ends the life of the local at `start`, whose frame keeps its tag at `tag_address`.
@@ -82,7 +93,10 @@ impl Memory {
     /// Kills the objects of the frame at `bp`, and of all the frames that it called.
     #[inline]
     pub fn leave_frames(&mut self, stack: StackId, bp: u64) {
-        while let Some((_, id)) = self.stacks[stack].objects.pop_if(|&mut (frame, _)| frame <= bp) {
+        while let Some((_, id)) = self.stacks[stack]
+            .objects
+            .pop_if(|&mut (frame, _)| frame <= bp)
+        {
             self.objects.kill_local(id);
         }
     }
@@ -91,21 +105,34 @@ impl Memory {
     pub fn pop_objects_below(&mut self, stack: StackId, bp: u64, sp: u64) {
         let list = &mut self.stacks[stack].objects;
         let first = list.partition_point(|&(frame, _)| frame > bp);
-        let doomed: Vec<_> = list.extract_if(first.., |&mut (_, id)| self.objects.get(id).start < sp).collect();
-        doomed.into_iter().for_each(|(_, id)| self.objects.kill_local(id));
+        let doomed: Vec<_> = list
+            .extract_if(first.., |&mut (_, id)| self.objects.get(id).start < sp)
+            .collect();
+        doomed
+            .into_iter()
+            .for_each(|(_, id)| self.objects.kill_local(id));
     }
 
     pub fn stack_objects(&self, stack: StackId) -> impl DoubleEndedIterator<Item = Object> {
-        self.stacks[stack].objects.iter().map(|&(_, id)| self.objects.get(id))
+        self.stacks[stack]
+            .objects
+            .iter()
+            .map(|&(_, id)| self.objects.get(id))
     }
 
     pub fn is_in_stack(&self, address: u64) -> bool {
-        (FIRST_STACK_REGION..FIRST_HEAP_REGION).contains(&(address.wrapping_sub(self.base) / REGION))
+        (FIRST_STACK_REGION..FIRST_HEAP_REGION)
+            .contains(&(address.wrapping_sub(self.base) / REGION))
     }
 
     pub(super) fn stack_object_at(&self, address: u64) -> Option<Object> {
-        let stack = StackId::new(self.stacks.as_slice().partition_point(|stack| stack.top <= address));
+        let stack = StackId::new(
+            self.stacks
+                .as_slice()
+                .partition_point(|stack| stack.top <= address),
+        );
         self.stacks.get(stack)?;
-        self.stack_objects(stack).rfind(|object| object.contains(address))
+        self.stack_objects(stack)
+            .rfind(|object| object.contains(address))
     }
 }

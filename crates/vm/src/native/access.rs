@@ -5,7 +5,9 @@ use super::assembler::{Alu, Cc, Mem, RAX, RCX, RDX, Reg, Shift, Src, Sse};
 use super::compiler::Compiler;
 use super::registers::{Held, Shade, fits_register, frame, shadow};
 use super::runtime::{IS_CONST, OBJECTS};
-use crate::bytecode::{Address, Alignment, Base, Cell, Extent, Inst, LocalId, Operand, Pc, Step, width};
+use crate::bytecode::{
+    Address, Alignment, Base, Cell, Extent, Inst, LocalId, Operand, Pc, Step, width,
+};
 use crate::image::Symbol;
 use crate::memory::Intent;
 use crate::memory::objects::{ENTRY_SHIFT, KEY, Origin, PLAINLY_WRITABLE, SIZE};
@@ -27,7 +29,13 @@ fn pieces(size: u32) -> impl Iterator<Item = (i32, u32)> {
 
 /// Whether its constants, and any place in a frame, add up to something that fits in an instruction.
 fn is_modest(address: &Address) -> bool {
-    let sizes = address.steps.iter().map(|step| if let Step::Add(bytes) = step { bytes.unsigned_abs() } else { 0 });
+    let sizes = address.steps.iter().map(|step| {
+        if let Step::Add(bytes) = step {
+            bytes.unsigned_abs()
+        } else {
+            0
+        }
+    });
     sizes.fold(0, u64::saturating_add) < 1 << 29
 }
 
@@ -38,7 +46,8 @@ impl Compiler<'_> {
             && match address.base {
                 Base::Symbol(Symbol::Variable(variable)) => {
                     let variable = &self.process.image.variables[variable];
-                    !(variable.is_thread_local || (variable.is_read_only && intent == Intent::Write))
+                    !(variable.is_thread_local
+                        || (variable.is_read_only && intent == Intent::Write))
                 }
                 Base::Symbol(_) => false,
                 _ => true,
@@ -77,15 +86,29 @@ impl Compiler<'_> {
 
     /// Declines unless `steps` add up to somewhere between zero and `limit`.
     fn check_offset(&mut self, steps: &[Step], limit: i64) {
-        let constant: i64 = steps.iter().map(|step| if let Step::Add(bytes) = step { *bytes } else { 0 }).sum();
-        let mut indices = steps
+        let constant: i64 = steps
             .iter()
-            .filter_map(|step| if let Step::Index(index, scale) = *step { Some((index, scale)) } else { None });
+            .map(|step| {
+                if let Step::Add(bytes) = step {
+                    *bytes
+                } else {
+                    0
+                }
+            })
+            .sum();
+        let mut indices = steps.iter().filter_map(|step| {
+            if let Step::Index(index, scale) = *step {
+                Some((index, scale))
+            } else {
+                None
+            }
+        });
         let (source, limit) = match (indices.next(), indices.next()) {
             (None, _) if (0..=limit).contains(&constant) => return,
-            (Some((index, scale @ 1..)), None) if (0..=limit).contains(&constant) => {
-                (self.bits(Operand::Cell(index), RCX), (limit - constant) / i64::from(scale))
-            }
+            (Some((index, scale @ 1..)), None) if (0..=limit).contains(&constant) => (
+                self.bits(Operand::Cell(index), RCX),
+                (limit - constant) / i64::from(scale),
+            ),
             (Some(_), _) if limit >= 0 => {
                 self.asm.constant(RCX, constant as u64);
                 self.follow(Mem::at(RCX, 0), steps, RCX);
@@ -96,7 +119,8 @@ impl Compiler<'_> {
                 return self.asm.jump(exit);
             }
         };
-        self.asm.alu(Alu::Cmp, 8, source, limit.min(i32::MAX.into()) as i32);
+        self.asm
+            .alu(Alu::Cmp, 8, source, limit.min(i32::MAX.into()) as i32);
         self.decline_if(Cc::ABOVE);
     }
 
@@ -106,20 +130,31 @@ impl Compiler<'_> {
         // What is known of the object: how big it is, and its address modulo sixteen.
         let (mut room, start) = match address.base {
             Base::Frame(offset) => return frame(offset),
-            Base::Local(local) => {
-                (Some(self.body.locals[local].size.into()), Some(self.body.locals[local].offset as u64))
-            }
-            Base::Symbol(Symbol::Variable(variable)) => {
-                (Some(self.process.image.variables[variable].size), Some(self.machine.variables[variable].address))
-            }
+            Base::Local(local) => (
+                Some(self.body.locals[local].size.into()),
+                Some(self.body.locals[local].offset as u64),
+            ),
+            Base::Symbol(Symbol::Variable(variable)) => (
+                Some(self.process.image.variables[variable].size),
+                Some(self.machine.variables[variable].address),
+            ),
             _ => (None, None),
         };
-        for steps in address.steps.split_inclusive(|step| matches!(step, Step::Member(..))) {
-            let inner = if let Some(&Step::Member(size, _)) = steps.last() { size } else { size };
-            room.into_iter().for_each(|room: u64| self.check_offset(steps, room as i64 - i64::from(inner)));
+        for steps in address
+            .steps
+            .split_inclusive(|step| matches!(step, Step::Member(..)))
+        {
+            let inner = if let Some(&Step::Member(size, _)) = steps.last() {
+                size
+            } else {
+                size
+            };
+            room.into_iter()
+                .for_each(|room: u64| self.check_offset(steps, room as i64 - i64::from(inner)));
             room = Some(inner.into());
         }
-        room.into_iter().for_each(|room| self.check_offset(&[], room as i64 - i64::from(size)));
+        room.into_iter()
+            .for_each(|room| self.check_offset(&[], room as i64 - i64::from(size)));
         let at = self.base(address.base, RAX);
         let at = self.follow(at, &address.steps, RAX);
 
@@ -130,13 +165,19 @@ impl Compiler<'_> {
                 Step::Index(_, scale) => is_aligned(scale as u64),
                 Step::Member(..) => true,
             });
-        let checks_alignment = alignment == Alignment::Natural && !self.process.allows(Kind::Misaligned);
+        let checks_alignment =
+            alignment == Alignment::Natural && !self.process.allows(Kind::Misaligned);
         if checks_alignment && size > 1 && !is_surely_aligned {
-            let tested = if is_aligned(at.offset as u64) { at.base } else { RDX };
+            let tested = if is_aligned(at.offset as u64) {
+                at.base
+            } else {
+                RDX
+            };
             if tested == RDX {
                 self.asm.lea(RDX, at);
             }
-            self.asm.test_low_bits(tested, size.next_power_of_two() as u8 - 1);
+            self.asm
+                .test_low_bits(tested, size.next_power_of_two() as u8 - 1);
             self.decline_if(Cc::NOT_EQUAL);
         }
         if let Base::Pointer(pointer) = address.base {
@@ -151,7 +192,10 @@ impl Compiler<'_> {
             Base::Local(local) => frame(self.body.locals[local].offset),
             Base::Pointer(pointer) => Mem::at(self.bits_in_register(pointer, scratch), 0),
             Base::Symbol(symbol) => {
-                self.asm.constant(scratch, self.machine.address_of(symbol, self.process).address);
+                self.asm.constant(
+                    scratch,
+                    self.machine.address_of(symbol, self.process).address,
+                );
                 Mem::at(scratch, 0)
             }
         }
@@ -165,7 +209,14 @@ impl Compiler<'_> {
     }
 
     /// Objects start at aligned addresses, so an aligned access is inside if its last byte is.
-    fn check_object(&mut self, pointer: Operand, at: Mem, size: u32, is_aligned: bool, intent: Intent) {
+    fn check_object(
+        &mut self,
+        pointer: Operand,
+        at: Mem,
+        size: u32,
+        is_aligned: bool,
+        intent: Intent,
+    ) {
         let last = size as i32 - 1;
         let tag = match self.shadow_of(pointer) {
             Src::Reg(tag) => tag,
@@ -175,8 +226,15 @@ impl Compiler<'_> {
             }
         };
         let entry = self.entry(tag);
-        let limit = entry.plus(if intent == Intent::Read { SIZE } else { PLAINLY_WRITABLE });
-        self.asm.lea(RDX, at.indexed(tag, 0).plus(if is_aligned { last } else { 0 }));
+        let limit = entry.plus(if intent == Intent::Read {
+            SIZE
+        } else {
+            PLAINLY_WRITABLE
+        });
+        self.asm.lea(
+            RDX,
+            at.indexed(tag, 0).plus(if is_aligned { last } else { 0 }),
+        );
         self.asm.alu(Alu::Sub, 8, RDX, entry.plus(KEY));
         self.asm.alu(Alu::Cmp, 8, RDX, limit);
         self.decline_if(Cc::ABOVE_EQUAL);
@@ -189,13 +247,21 @@ impl Compiler<'_> {
 
     pub fn locate(&mut self, to: Cell, address: &Address) -> Option<()> {
         let is_same_for_all_threads = match address.base {
-            Base::Symbol(Symbol::Variable(variable)) => !self.process.image.variables[variable].is_thread_local,
-            Base::Symbol(Symbol::Import(import)) => !self.process.image.imports[import].is_thread_local,
+            Base::Symbol(Symbol::Variable(variable)) => {
+                !self.process.image.variables[variable].is_thread_local
+            }
+            Base::Symbol(Symbol::Import(import)) => {
+                !self.process.image.imports[import].is_thread_local
+            }
             _ => true,
         };
         (is_same_for_all_threads && is_modest(address)).then_some(())?;
         self.require_clean_indices(address);
-        let member = address.steps.iter().enumerate().rfind(|(_, step)| matches!(step, Step::Member(..)));
+        let member = address
+            .steps
+            .iter()
+            .enumerate()
+            .rfind(|(_, step)| matches!(step, Step::Member(..)));
         if member.is_some() || matches!(address.base, Base::Local(_)) {
             self.leave_vector_registers();
         }
@@ -204,14 +270,18 @@ impl Compiler<'_> {
             Base::Local(local) => Shade::Any(self.tag_of_local(local)),
             Base::Symbol(symbol @ Symbol::Variable(_)) => {
                 let reg = self.fresh();
-                self.asm.constant(reg, self.machine.address_of(symbol, self.process).shadow);
+                self.asm
+                    .constant(reg, self.machine.address_of(symbol, self.process).shadow);
                 Shade::Any(reg)
             }
             _ => Shade::Clean,
         };
         let at = self.base(address.base, RAX);
-        let mut at =
-            self.follow(at, &address.steps[..member.map_or(address.steps.len(), |(position, _)| position)], RAX);
+        let mut at = self.follow(
+            at,
+            &address.steps[..member.map_or(address.steps.len(), |(position, _)| position)],
+            RAX,
+        );
         let bits = match address.base {
             Base::Pointer(pointer) if member.is_none() => self.result_register(pointer, to),
             _ => self.fresh(),
@@ -221,9 +291,17 @@ impl Compiler<'_> {
             if let Src::Reg(tag) = shade.source() {
                 self.asm.load(8, RAX, bits);
                 self.asm.load(8, RDX, tag);
-                self.asm.constant(RCX, self.machine.native.members.len() as u64);
-                let pc = Pc { function: self.function, index: self.index };
-                self.machine.native.members.push(Member { size, pc, latest: None });
+                self.asm
+                    .constant(RCX, self.machine.native.members.len() as u64);
+                let pc = Pc {
+                    function: self.function,
+                    index: self.index,
+                };
+                self.machine.native.members.push(Member {
+                    size,
+                    pc,
+                    latest: None,
+                });
                 self.asm.call_to(self.runtime.narrow);
                 self.asm.load(8, tag, RAX);
             }
@@ -236,10 +314,23 @@ impl Compiler<'_> {
 
     /// The frame holds the local's tag, or else rubbish, whose entry then has another key.
     fn tag_of_local(&mut self, id: LocalId) -> Reg {
-        let (local, tag, create) = (self.body.locals[id], self.fresh(), self.runtime.create_local);
-        let (start, cell) = (frame(local.offset), frame(local.tag_offset.expect("it escapes")));
-        let origin = self.machine.memory.objects.intern(Origin::Local(self.function, id)).index() as u64;
-        let details = u64::from(local.size) << 32 | origin | if local.is_const { IS_CONST } else { 0 };
+        let (local, tag, create) = (
+            self.body.locals[id],
+            self.fresh(),
+            self.runtime.create_local,
+        );
+        let (start, cell) = (
+            frame(local.offset),
+            frame(local.tag_offset.expect("it escapes")),
+        );
+        let origin = self
+            .machine
+            .memory
+            .objects
+            .intern(Origin::Local(self.function, id))
+            .index() as u64;
+        let details =
+            u64::from(local.size) << 32 | origin | if local.is_const { IS_CONST } else { 0 };
         self.asm.load(8, tag, cell);
         let entry = self.entry(tag);
         self.asm.lea(RDX, start.indexed(tag, 0));
@@ -256,17 +347,20 @@ impl Compiler<'_> {
 
     pub fn end(&mut self, id: LocalId) -> Option<()> {
         let is_in_frame = |address: &Address| matches!(address.base, Base::Frame(_));
-        let next = self.body.insts[self.index as usize..].iter().find(|inst| match inst {
-            Inst::End(_) | Inst::Move { .. } => false,
-            Inst::Copy { to, from, .. } => !is_in_frame(to) || !is_in_frame(from),
-            _ => true,
-        });
+        let next = self.body.insts[self.index as usize..]
+            .iter()
+            .find(|inst| match inst {
+                Inst::End(_) | Inst::Move { .. } => false,
+                Inst::Copy { to, from, .. } => !is_in_frame(to) || !is_in_frame(from),
+                _ => true,
+            });
         // Leaving ends them all.
         if !matches!(next, Some(Inst::Leave { .. })) {
             let local = self.body.locals[id];
             self.leave_vector_registers();
             self.asm.lea(RAX, frame(local.offset));
-            self.asm.lea(RDX, frame(local.tag_offset.expect("it escapes")));
+            self.asm
+                .lea(RDX, frame(local.tag_offset.expect("it escapes")));
             self.asm.call_to(self.runtime.end_local);
             self.commit();
         }
@@ -299,13 +393,23 @@ impl Compiler<'_> {
         } else {
             self.asm.load(size, bits, at)
         }
-        let is_constant =
-            matches!(address.base, Base::Symbol(Symbol::Variable(it)) if self.process.image.is_plain_constant(it));
-        let shade = if is_constant { Shade::Clean } else { Shade::Any(self.fresh()) };
+        let is_constant = matches!(address.base, Base::Symbol(Symbol::Variable(it)) if self.process.image.is_plain_constant(it));
+        let shade = if is_constant {
+            Shade::Clean
+        } else {
+            Shade::Any(self.fresh())
+        };
         if let Shade::Any(reg) = shade {
             self.asm.load(size, reg, shadow(at));
         }
-        self.define(to, Held { bits, is_vector, shade });
+        self.define(
+            to,
+            Held {
+                bits,
+                is_vector,
+                shade,
+            },
+        );
         Some(())
     }
 
@@ -320,7 +424,9 @@ impl Compiler<'_> {
             }
             _ => Some(self.write_bits(at, from)),
         };
-        source.into_iter().for_each(|source| self.asm.store(size, shadow(at), source));
+        source
+            .into_iter()
+            .for_each(|source| self.asm.store(size, shadow(at), source));
         if source != Some(Src::Imm(0)) {
             self.forget_target(address, size);
         }
@@ -363,9 +469,8 @@ impl Compiler<'_> {
             (Base::Frame(offset), Base::Pointer(_)) | (Base::Pointer(_), Base::Frame(offset)) => {
                 self.body.is_escaped(Extent { offset, size })
             }
-            (Base::Symbol(_), Base::Frame(_) | Base::Local(_)) | (Base::Frame(_) | Base::Local(_), Base::Symbol(_)) => {
-                false
-            }
+            (Base::Symbol(_), Base::Frame(_) | Base::Local(_))
+            | (Base::Frame(_) | Base::Local(_), Base::Symbol(_)) => false,
             _ => true,
         };
         let mut source = self.reach(from, size, Alignment::Any, Intent::Read);
@@ -404,7 +509,8 @@ impl Compiler<'_> {
     }
 
     pub fn fill(&mut self, address: &Address, byte: u8, size: u32) -> Option<()> {
-        ((1..=LARGEST_INLINE).contains(&size) && self.can_reach(address, Intent::Write)).then_some(())?;
+        ((1..=LARGEST_INLINE).contains(&size) && self.can_reach(address, Intent::Write))
+            .then_some(())?;
         let at = self.reach(address, size, Alignment::Any, Intent::Write);
         self.fill_bytes(at, byte, size);
         self.fill_bytes(shadow(at), 0, size);
@@ -418,7 +524,11 @@ impl Compiler<'_> {
 
     pub fn undefine(&mut self, extent: Extent) -> Option<()> {
         (extent.size <= LARGEST_INLINE).then_some(())?;
-        self.fill_bytes(shadow(frame(extent.offset)), self.machine.memory.fresh, extent.size);
+        self.fill_bytes(
+            shadow(frame(extent.offset)),
+            self.machine.memory.fresh,
+            extent.size,
+        );
         self.registers.overwritten(extent);
         self.commit();
         Some(())

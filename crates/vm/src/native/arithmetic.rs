@@ -32,7 +32,9 @@ impl Compiler<'_> {
     /// The operand as the source of an operation of at least 32 bits.
     fn widened(&mut self, operand: Operand, scratch: Reg) -> Src {
         match operand {
-            Operand::Cell(cell) if cell.ty.size() < 4 => self.bits_in_register(operand, scratch).into(),
+            Operand::Cell(cell) if cell.ty.size() < 4 => {
+                self.bits_in_register(operand, scratch).into()
+            }
             _ => self.bits(operand, scratch),
         }
     }
@@ -40,8 +42,12 @@ impl Compiler<'_> {
     /// The word around a bit-field is often partly undefined. If `operand` was just loaded, this gives its bits and
     /// its mask of undefined bits, for an operation to change both.
     fn with_mask(&mut self, operand: Operand, to: Cell) -> Option<(Reg, Reg)> {
-        let held = self.expendable(operand, to).filter(|held| !held.is_vector)?;
-        let (Shade::Any(mask) | Shade::Mask(mask)) = held.shade else { return None };
+        let held = self
+            .expendable(operand, to)
+            .filter(|held| !held.is_vector)?;
+        let (Shade::Any(mask) | Shade::Mask(mask)) = held.shade else {
+            return None;
+        };
         if let Shade::Any(_) = held.shade {
             self.asm.test(operand.ty().size(), mask);
             self.detour(Cc::NOT_EQUAL, move |asm| {
@@ -60,7 +66,13 @@ impl Compiler<'_> {
         Some((held.bits, mask))
     }
 
-    fn masked_binary(&mut self, op: BinaryOp, to: Cell, left: Operand, right: Operand) -> Option<()> {
+    fn masked_binary(
+        &mut self,
+        op: BinaryOp,
+        to: Cell,
+        left: Operand,
+        right: Operand,
+    ) -> Option<()> {
         let size = to.ty.size().max(4);
         let is_suitable = match (op, right) {
             (BinaryOp::And, Operand::Constant(..)) => true,
@@ -73,9 +85,9 @@ impl Compiler<'_> {
         let (bits, mask) = is_suitable.then(|| self.with_mask(left, to))??;
         self.require_clean(right);
         match (op, self.widened(right, RCX)) {
-            (BinaryOp::And, source) => {
-                [bits, mask].into_iter().for_each(|reg| self.asm.alu(Alu::And, size, reg, source))
-            }
+            (BinaryOp::And, source) => [bits, mask]
+                .into_iter()
+                .for_each(|reg| self.asm.alu(Alu::And, size, reg, source)),
             (BinaryOp::Or, source) => {
                 // Ones are defined, whatever was there.
                 self.asm.alu(Alu::Or, size, bits, source);
@@ -83,8 +95,12 @@ impl Compiler<'_> {
                 self.asm.alu(Alu::Xor, size, mask, source);
             }
             (_, count) => {
-                let Src::Imm(count) = count else { unreachable!("the count is a small constant") };
-                [bits, mask].into_iter().for_each(|reg| self.asm.shift(shift_of(op), size, reg, Some(count as u8)));
+                let Src::Imm(count) = count else {
+                    unreachable!("the count is a small constant")
+                };
+                [bits, mask]
+                    .into_iter()
+                    .for_each(|reg| self.asm.shift(shift_of(op), size, reg, Some(count as u8)));
             }
         }
         self.define(to, Held::new(bits, Shade::Mask(mask)));
@@ -101,13 +117,17 @@ impl Compiler<'_> {
     ) -> Option<()> {
         use BinaryOp::*;
         let size = computable(to.ty)?;
-        let is_checked =
-            no_overflow && !self.process.allows(if op == Shl { Kind::BadShift } else { Kind::SignedOverflow });
+        let is_checked = no_overflow
+            && !self.process.allows(if op == Shl {
+                Kind::BadShift
+            } else {
+                Kind::SignedOverflow
+            });
         if matches!(op, SMulHigh | UMulHigh) || (is_checked && size < 4) {
             return None;
         }
-        let is_right_handier =
-            matches!(left, Operand::Constant(..)) || (self.held(left).is_none() && self.held(right).is_some());
+        let is_right_handier = matches!(left, Operand::Constant(..))
+            || (self.held(left).is_none() && self.held(right).is_some());
         if op.is_commutative() && !to.ty.is_float() && is_right_handier {
             (left, right) = (right, left);
         }
@@ -119,9 +139,12 @@ impl Compiler<'_> {
         let result = match op {
             FAdd | FSub | FMul | FDiv => Held::float(self.float_binary(op, to, left, right)),
             SDiv | UDiv | SRem | URem => Held::clean(self.divide(op, to, left, right)),
-            Shl | LShr | AShr | RotateLeft | RotateRight => Held::clean(self.shift(op, is_checked, to, left, right)),
+            Shl | LShr | AShr | RotateLeft | RotateRight => {
+                Held::clean(self.shift(op, is_checked, to, left, right))
+            }
             _ => {
-                let (source, reg, size) = (self.widened(right, RCX), self.take(left, to), size.max(4));
+                let (source, reg, size) =
+                    (self.widened(right, RCX), self.take(left, to), size.max(4));
                 match op {
                     Add => self.asm.alu(Alu::Add, size, reg, source),
                     Sub => self.asm.alu(Alu::Sub, size, reg, source),
@@ -169,7 +192,9 @@ impl Compiler<'_> {
             let reg = self.take(left, to);
             match is_remainder {
                 true => self.asm.alu(Alu::And, size, reg, divisor as i32 - 1),
-                false => self.asm.shift(Shift::Shr, size, reg, Some(divisor.ilog2() as u8)),
+                false => self
+                    .asm
+                    .shift(Shift::Shr, size, reg, Some(divisor.ilog2() as u8)),
             }
             return reg;
         }
@@ -187,20 +212,34 @@ impl Compiler<'_> {
         } else {
             self.asm.constant(RDX, 0)
         }
-        self.asm.unary(if is_signed { Unary::IDiv } else { Unary::Div }, size, divisor);
+        self.asm.unary(
+            if is_signed { Unary::IDiv } else { Unary::Div },
+            size,
+            divisor,
+        );
         let reg = self.result_register(left, to);
-        self.asm.load(size, reg, if is_remainder { RDX } else { RAX });
+        self.asm
+            .load(size, reg, if is_remainder { RDX } else { RAX });
         reg
     }
 
-    fn shift(&mut self, op: BinaryOp, is_checked: bool, to: Cell, left: Operand, right: Operand) -> Reg {
+    fn shift(
+        &mut self,
+        op: BinaryOp,
+        is_checked: bool,
+        to: Cell,
+        left: Operand,
+        right: Operand,
+    ) -> Reg {
         let (size, width) = (to.ty.size(), to.ty.bits());
         let count = match right {
             Operand::Constant(_, count) if (count as u64) < width.into() => Some(count as u8),
             _ => {
                 let source = self.bits(right, RCX);
                 self.asm.load(right.ty().size(), RCX, source);
-                if !matches!(op, BinaryOp::RotateLeft | BinaryOp::RotateRight) && !self.process.allows(Kind::BadShift) {
+                if !matches!(op, BinaryOp::RotateLeft | BinaryOp::RotateRight)
+                    && !self.process.allows(Kind::BadShift)
+                {
                     self.asm.alu(Alu::Cmp, right.ty().size(), RCX, width as i32);
                     self.decline_if(Cc::ABOVE_EQUAL);
                 }
@@ -242,15 +281,35 @@ impl Compiler<'_> {
             UnaryOp::SwapBytes => self.asm.swap_bytes(size, reg),
             UnaryOp::CountOnes => self.asm.prefixed(Some(0xf3), size, POPCNT, reg, reg),
             UnaryOp::TrailingZeros | UnaryOp::LeadingZeros => {
-                self.asm.prefixed(None, size, if op == UnaryOp::TrailingZeros { BSF } else { BSR }, reg, reg);
+                self.asm.prefixed(
+                    None,
+                    size,
+                    if op == UnaryOp::TrailingZeros {
+                        BSF
+                    } else {
+                        BSR
+                    },
+                    reg,
+                    reg,
+                );
                 self.decline_if(Cc::EQUAL);
                 if op == UnaryOp::LeadingZeros {
                     self.asm.alu(Alu::Xor, 4, reg, to.ty.bits() as i32 - 1);
                 }
             }
             UnaryOp::FNeg | UnaryOp::FAbs | UnaryOp::FSqrt => {
-                self.asm.constant(RAX, if op == UnaryOp::FNeg { sign } else { sign - 1 });
-                self.asm.alu(if op == UnaryOp::FNeg { Alu::Xor } else { Alu::And }, size, reg, RAX);
+                self.asm
+                    .constant(RAX, if op == UnaryOp::FNeg { sign } else { sign - 1 });
+                self.asm.alu(
+                    if op == UnaryOp::FNeg {
+                        Alu::Xor
+                    } else {
+                        Alu::And
+                    },
+                    size,
+                    reg,
+                    RAX,
+                );
             }
         }
         self.define(to, Held::clean(reg));
@@ -262,13 +321,19 @@ impl Compiler<'_> {
         const TO_FLOAT: u8 = 0x2a;
         const TO_INTEGER: u8 = 0x2c;
         let (from, size) = (computable(operand.ty())?, computable(to.ty)?);
-        let Operand::Cell(cell) = operand else { return None };
+        let Operand::Cell(cell) = operand else {
+            return None;
+        };
         match op {
             IntegerToPointer => return self.integer_to_pointer(to, operand),
             Truncate | Bitcast => {
                 return self.copy_value(to, Operand::Cell(Cell { ty: to.ty, ..cell }));
             }
-            ZeroExtend if self.feeds_bit_field(to) && self.extend_with_mask(to, operand).is_some() => return Some(()),
+            ZeroExtend
+                if self.feeds_bit_field(to) && self.extend_with_mask(to, operand).is_some() =>
+            {
+                return Some(());
+            }
             PointerToInteger => {
                 let shadow = self.shadow_of(operand);
                 self.require_defined_pointer(shadow);
@@ -276,7 +341,11 @@ impl Compiler<'_> {
             _ => self.require_clean(operand),
         }
         let reg = self.result_register(operand, to);
-        let source = if cell.ty.is_float() { self.float(operand, XMM0) } else { self.bits(operand, RAX) };
+        let source = if cell.ty.is_float() {
+            self.float(operand, XMM0)
+        } else {
+            self.bits(operand, RAX)
+        };
         match op {
             SignExtend => self.asm.sign_extend(from, reg, source),
             SignedToFloat | UnsignedToFloat => {
@@ -293,21 +362,25 @@ impl Compiler<'_> {
                 self.asm.prefixed(float_prefix(size), 8, TO_FLOAT, reg, RAX);
             }
             FloatToSigned if size < 4 => {
-                self.asm.prefixed(float_prefix(from), 8, TO_INTEGER, reg, source);
+                self.asm
+                    .prefixed(float_prefix(from), 8, TO_INTEGER, reg, source);
                 self.asm.sign_extend(size, RAX, reg);
                 self.asm.alu(Alu::Cmp, 8, RAX, reg);
                 self.decline_if(Cc::NOT_EQUAL);
             }
             FloatToSigned => {
                 // A number that does not fit gives the most negative integer, and only that overflows here.
-                self.asm.prefixed(float_prefix(from), size, TO_INTEGER, reg, source);
+                self.asm
+                    .prefixed(float_prefix(from), size, TO_INTEGER, reg, source);
                 self.asm.alu(Alu::Cmp, size, reg, 1);
                 self.decline_if(Cc::OVERFLOW);
             }
             FloatToUnsigned => {
-                self.asm.prefixed(float_prefix(from), 8, TO_INTEGER, reg, source);
+                self.asm
+                    .prefixed(float_prefix(from), 8, TO_INTEGER, reg, source);
                 self.asm.load(8, RAX, reg);
-                self.asm.shift(Shift::Shr, 8, RAX, Some(to.ty.bits().min(63) as u8));
+                self.asm
+                    .shift(Shift::Shr, 8, RAX, Some(to.ty.bits().min(63) as u8));
                 self.decline_if(Cc::NOT_EQUAL);
             }
             FloatResize => {
@@ -316,7 +389,13 @@ impl Compiler<'_> {
             }
             _ => self.asm.zero_extend(from, reg, source),
         }
-        self.define(to, Held { is_vector: to.ty.is_float(), ..Held::clean(reg) });
+        self.define(
+            to,
+            Held {
+                is_vector: to.ty.is_float(),
+                ..Held::clean(reg)
+            },
+        );
         Some(())
     }
 
@@ -347,7 +426,9 @@ impl Compiler<'_> {
 
     fn extend_with_mask(&mut self, to: Cell, operand: Operand) -> Option<()> {
         let (bits, mask) = self.with_mask(operand, to)?;
-        [bits, mask].into_iter().for_each(|reg| self.asm.zero_extend(operand.ty().size(), reg, reg));
+        [bits, mask]
+            .into_iter()
+            .for_each(|reg| self.asm.zero_extend(operand.ty().size(), reg, reg));
         self.define(to, Held::new(bits, Shade::Mask(mask)));
         Some(())
     }

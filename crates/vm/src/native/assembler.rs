@@ -22,15 +22,25 @@ pub struct Mem {
 
 impl Mem {
     pub const fn at(base: Reg, offset: i32) -> Mem {
-        Mem { base, index: None, offset }
+        Mem {
+            base,
+            index: None,
+            offset,
+        }
     }
 
     pub fn plus(self, bytes: i32) -> Mem {
-        Mem { offset: self.offset + bytes, ..self }
+        Mem {
+            offset: self.offset + bytes,
+            ..self
+        }
     }
 
     pub fn indexed(self, index: Reg, shift: u8) -> Mem {
-        Mem { index: Some((index, shift)), ..self }
+        Mem {
+            index: Some((index, shift)),
+            ..self
+        }
     }
 }
 
@@ -139,7 +149,12 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(origin: u64, expected_size: usize) -> Assembler {
-        Assembler { origin, code: Vec::with_capacity(expected_size), labels: Vec::new(), fixups: Vec::new() }
+        Assembler {
+            origin,
+            code: Vec::with_capacity(expected_size),
+            labels: Vec::new(),
+            fixups: Vec::new(),
+        }
     }
 
     pub fn offset(&self) -> u32 {
@@ -152,8 +167,11 @@ impl Assembler {
 
     pub fn finish(mut self) -> Vec<u8> {
         for (at, label, from) in self.fixups {
-            self.code[at as usize..][..4]
-                .copy_from_slice(&self.labels[label.0 as usize].wrapping_sub(from).to_le_bytes());
+            self.code[at as usize..][..4].copy_from_slice(
+                &self.labels[label.0 as usize]
+                    .wrapping_sub(from)
+                    .to_le_bytes(),
+            );
         }
         self.code
     }
@@ -180,7 +198,8 @@ impl Assembler {
 
     fn relative_to_address(&mut self, opcode: u8, address: u64) {
         self.code.push(opcode);
-        self.code.extend((address.wrapping_sub(self.address() + 4) as u32).to_le_bytes());
+        self.code
+            .extend((address.wrapping_sub(self.address() + 4) as u32).to_le_bytes());
     }
 
     /// An instruction with a register, or three more bits of opcode, and a register or memory. A size of 1 only makes
@@ -196,13 +215,17 @@ impl Assembler {
         if size == 2 {
             self.code.push(0x66);
         }
-        let rex =
-            u8::from(size == 8) << 3 | (reg >> 3) << 2 | index.map_or(0, |(index, _)| index.0 >> 3) << 1 | base >> 3;
+        let rex = u8::from(size == 8) << 3
+            | (reg >> 3) << 2
+            | index.map_or(0, |(index, _)| index.0 >> 3) << 1
+            | base >> 3;
         if rex != 0 || size == 1 {
             self.code.push(0x40 | rex);
         }
         self.code.extend(opcode);
-        let Src::Mem(Mem { offset, .. }) = operand else { return self.code.push(0xc0 | (reg & 7) << 3 | base & 7) };
+        let Src::Mem(Mem { offset, .. }) = operand else {
+            return self.code.push(0xc0 | (reg & 7) << 3 | base & 7);
+        };
         let mode = match offset {
             0 if base & 7 != RBP.0 => 0,
             -128..128 => 1,
@@ -210,7 +233,10 @@ impl Assembler {
         };
         if index.is_some() || base & 7 == RSP.0 {
             let (index, shift) = index.unwrap_or((RSP, 0));
-            self.code.extend([mode << 6 | (reg & 7) << 3 | RSP.0, shift << 6 | (index.0 & 7) << 3 | base & 7]);
+            self.code.extend([
+                mode << 6 | (reg & 7) << 3 | RSP.0,
+                shift << 6 | (index.0 & 7) << 3 | base & 7,
+            ]);
         } else {
             self.code.push(mode << 6 | (reg & 7) << 3 | base & 7);
         }
@@ -236,9 +262,11 @@ impl Assembler {
         if is_wide && i32::try_from(value as i64).is_ok() {
             return self.store(8, to, value as i32);
         }
-        self.code.extend((is_wide || to.0 >= 8).then_some(0x40 | u8::from(is_wide) << 3 | to.0 >> 3));
+        self.code
+            .extend((is_wide || to.0 >= 8).then_some(0x40 | u8::from(is_wide) << 3 | to.0 >> 3));
         self.code.push(0xb8 | to.0 & 7);
-        self.code.extend(&value.to_le_bytes()[..if is_wide { 8 } else { 4 }]);
+        self.code
+            .extend(&value.to_le_bytes()[..if is_wide { 8 } else { 4 }]);
     }
 
     /// Sets the low `size` bytes, and leaves the others in any state. The flags stay.
@@ -283,7 +311,11 @@ impl Assembler {
 
     pub fn lea(&mut self, to: Reg, from: Mem) {
         match from {
-            Mem { base, index: None, offset: 0 } => self.load(8, to, base),
+            Mem {
+                base,
+                index: None,
+                offset: 0,
+            } => self.load(8, to, base),
             _ => self.encode(8, &[0x8d], to.0, from),
         }
     }
@@ -335,7 +367,12 @@ impl Assembler {
 
     /// Without a count, shifts by `cl`.
     pub fn shift(&mut self, op: Shift, size: u32, reg: Reg, count: Option<u8>) {
-        self.sized(size, if count.is_some() { 0xc0 } else { 0xd2 }, op as u8, reg);
+        self.sized(
+            size,
+            if count.is_some() { 0xc0 } else { 0xd2 },
+            op as u8,
+            reg,
+        );
         self.code.extend(count);
     }
 
@@ -344,12 +381,20 @@ impl Assembler {
     }
 
     pub fn swap_bytes(&mut self, size: u32, reg: Reg) {
-        self.code.extend([0x40 | u8::from(size == 8) << 3 | reg.0 >> 3, 0x0f, 0xc8 | reg.0 & 7]);
+        self.code.extend([
+            0x40 | u8::from(size == 8) << 3 | reg.0 >> 3,
+            0x0f,
+            0xc8 | reg.0 & 7,
+        ]);
     }
 
     /// Fills `rdx` with the sign of `rax`.
     pub fn spread_sign(&mut self, size: u32) {
-        self.code.extend(if size == 8 { &[0x48, 0x99][..] } else { &[0x99] });
+        self.code.extend(if size == 8 {
+            &[0x48, 0x99][..]
+        } else {
+            &[0x99]
+        });
     }
 
     /// Sets the low byte.
@@ -362,7 +407,14 @@ impl Assembler {
     }
 
     /// An instruction of the form `prefix 0f opcode`.
-    pub fn prefixed(&mut self, prefix: Option<u8>, size: u32, opcode: u8, reg: Reg, operand: impl Into<Src>) {
+    pub fn prefixed(
+        &mut self,
+        prefix: Option<u8>,
+        size: u32,
+        opcode: u8,
+        reg: Reg,
+        operand: impl Into<Src>,
+    ) {
         self.code.extend(prefix);
         self.encode(size, &[0x0f, opcode], reg.0, operand);
     }

@@ -14,8 +14,14 @@ impl Compiler<'_> {
     /// Declines unless two pointers are defined, and if `are_ordered`, are not from two objects.
     fn check_pointers(&mut self, left: Operand, right: Operand, are_ordered: bool) {
         let (first, second) = (self.shadow_of(left), self.shadow_of(right));
-        if !are_ordered || first == Src::Imm(0) || second == Src::Imm(0) || self.process.allows(Kind::PointerCompare) {
-            return [first, second].into_iter().for_each(|shadow| self.require_defined_pointer(shadow));
+        if !are_ordered
+            || first == Src::Imm(0)
+            || second == Src::Imm(0)
+            || self.process.allows(Kind::PointerCompare)
+        {
+            return [first, second]
+                .into_iter()
+                .for_each(|shadow| self.require_defined_pointer(shadow));
         }
         let exit = self.exit();
         self.asm.load(8, RAX, first);
@@ -38,7 +44,12 @@ impl Compiler<'_> {
     }
 
     /// Sets the flags, and gives the condition under which the comparison holds.
-    pub fn condition(&mut self, mut op: Comparison, mut left: Operand, mut right: Operand) -> Option<Cc> {
+    pub fn condition(
+        &mut self,
+        mut op: Comparison,
+        mut left: Operand,
+        mut right: Operand,
+    ) -> Option<Cc> {
         use Comparison::*;
         let size = computable(left.ty())?;
         if left.ty() == Type::Ptr {
@@ -48,14 +59,17 @@ impl Compiler<'_> {
             self.require_clean(right);
         }
         // After a comparison of floats, only "above" is false for a NaN.
-        if matches!(op, FLess | FLessEqual) || (matches!(left, Operand::Constant(..)) && !left.ty().is_float()) {
+        if matches!(op, FLess | FLessEqual)
+            || (matches!(left, Operand::Constant(..)) && !left.ty().is_float())
+        {
             (op, left, right) = (op.swapped(), right, left);
         }
         if left.ty().is_float() {
             const UCOMIS: u8 = 0x2e;
             let (first, second) = (self.float(left, XMM0), self.float(right, XMM1));
             self.asm.sse(Sse::Load, size, XMM0, first);
-            self.asm.prefixed((size == 8).then_some(0x66), 4, UCOMIS, XMM0, second);
+            self.asm
+                .prefixed((size == 8).then_some(0x66), 4, UCOMIS, XMM0, second);
         } else {
             match (self.bits(left, RAX), self.bits(right, RCX)) {
                 (first @ Src::Reg(_), Src::Imm(0)) => self.asm.test(size, first),
@@ -82,7 +96,11 @@ impl Compiler<'_> {
                 self.asm.set(Cc::PARITY, RAX);
                 self.asm.set(Cc::NOT_EQUAL, RCX);
                 self.asm.alu(Alu::Or, 1, RAX, RCX);
-                if op == FEqual { Cc::EQUAL } else { Cc::NOT_EQUAL }
+                if op == FEqual {
+                    Cc::EQUAL
+                } else {
+                    Cc::NOT_EQUAL
+                }
             }
         })
     }
@@ -95,12 +113,24 @@ impl Compiler<'_> {
         Some(())
     }
 
-    pub fn compare(&mut self, op: Comparison, to: Cell, left: Operand, right: Operand) -> Option<()> {
+    pub fn compare(
+        &mut self,
+        op: Comparison,
+        to: Cell,
+        left: Operand,
+        right: Operand,
+    ) -> Option<()> {
         let cc = self.condition(op, left, right)?;
         self.define_truth(to, cc)
     }
 
-    pub fn overflows(&mut self, op: OverflowOp, to: Cell, left: Operand, right: Operand) -> Option<()> {
+    pub fn overflows(
+        &mut self,
+        op: OverflowOp,
+        to: Cell,
+        left: Operand,
+        right: Operand,
+    ) -> Option<()> {
         let size = fits_register(left.ty())?;
         self.require_clean(left);
         self.require_clean(right);
@@ -112,13 +142,34 @@ impl Compiler<'_> {
             OverflowOp::SMul => self.asm.multiply(size, RAX, second),
             OverflowOp::UMul => self.asm.unary(Unary::Mul, size, second),
         }
-        self.define_truth(to, if matches!(op, OverflowOp::UAdd | OverflowOp::USub) { Cc::BELOW } else { Cc::OVERFLOW })
+        self.define_truth(
+            to,
+            if matches!(op, OverflowOp::UAdd | OverflowOp::USub) {
+                Cc::BELOW
+            } else {
+                Cc::OVERFLOW
+            },
+        )
     }
 
-    pub fn select(&mut self, to: Cell, condition: Operand, if_true: Operand, if_false: Operand) -> Option<()> {
-        [to.ty, condition.ty()].iter().all(|&ty| ty.size() <= 8 && ty != Type::Ptr).then_some(())?;
-        [condition, if_true, if_false].into_iter().for_each(|operand| self.require_clean(operand));
-        let (tested, chosen) = (self.bits_in_register(condition, RAX), self.bits_in_register(if_true, RCX));
+    pub fn select(
+        &mut self,
+        to: Cell,
+        condition: Operand,
+        if_true: Operand,
+        if_false: Operand,
+    ) -> Option<()> {
+        [to.ty, condition.ty()]
+            .iter()
+            .all(|&ty| ty.size() <= 8 && ty != Type::Ptr)
+            .then_some(())?;
+        [condition, if_true, if_false]
+            .into_iter()
+            .for_each(|operand| self.require_clean(operand));
+        let (tested, chosen) = (
+            self.bits_in_register(condition, RAX),
+            self.bits_in_register(if_true, RCX),
+        );
         self.asm.test(condition.ty().size(), tested);
         let reg = self.take(if_false, to);
         self.asm.move_if(Cc::NOT_EQUAL, reg, chosen);

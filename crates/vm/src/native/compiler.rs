@@ -46,7 +46,8 @@ pub fn compile(
 ) -> (Vec<u8>, Box<[Option<u32>]>) {
     let body = process.image.body(function);
     let mut asm = Assembler::new(machine.native.code.next_address(), 64 * body.insts.len());
-    let (mut labels, mut starts_loop) = (vec![None; body.insts.len()], vec![false; body.insts.len()]);
+    let (mut labels, mut starts_loop) =
+        (vec![None; body.insts.len()], vec![false; body.insts.len()]);
     (labels[0], starts_loop[0]) = (Some(asm.label()), true);
     for (index, inst) in body.insts.iter().enumerate() {
         inst.for_each_target(|target| {
@@ -88,7 +89,9 @@ pub fn compile(
         }
         compiler.end_instruction();
     }
-    let Compiler { mut asm, asides, .. } = compiler;
+    let Compiler {
+        mut asm, asides, ..
+    } = compiler;
     asides.into_iter().for_each(|aside| aside(&mut asm));
     asm.bind(function_exit);
     asm.constant(RDX, function.index() as u64);
@@ -104,24 +107,75 @@ impl<'a> Compiler<'a> {
             Inst::Leave { has_result } => self.leave(has_result),
             Inst::Call(ref call) => self.call(call),
             Inst::Jump(target) => self.jump(target),
-            Inst::Branch { op, left, right, when, target } => self.branch(op, left, right, when, target),
-            Inst::Switch { value, ref cases, default } => self.switch(value, cases, default),
+            Inst::Branch {
+                op,
+                left,
+                right,
+                when,
+                target,
+            } => self.branch(op, left, right, when, target),
+            Inst::Switch {
+                value,
+                ref cases,
+                default,
+            } => self.switch(value, cases, default),
             Inst::Move { to, from } => self.copy_value(to, from),
             Inst::Undefine(extent) => self.undefine(extent),
             Inst::End(local) => self.end(local),
             Inst::Unary { op, to, operand } => self.unary(op, to, operand),
-            Inst::Binary { op, no_overflow, to, left, right } => self.binary(op, no_overflow, to, left, right),
-            Inst::Compare { op, to, left, right } => self.compare(op, to, left, right),
-            Inst::Overflows { op, to, left, right } => self.overflows(op, to, left, right),
+            Inst::Binary {
+                op,
+                no_overflow,
+                to,
+                left,
+                right,
+            } => self.binary(op, no_overflow, to, left, right),
+            Inst::Compare {
+                op,
+                to,
+                left,
+                right,
+            } => self.compare(op, to, left, right),
+            Inst::Overflows {
+                op,
+                to,
+                left,
+                right,
+            } => self.overflows(op, to, left, right),
             Inst::Convert { op, to, operand } => self.convert(op, to, operand),
-            Inst::Select { to, condition, if_true, if_false } => self.select(to, condition, if_true, if_false),
+            Inst::Select {
+                to,
+                condition,
+                if_true,
+                if_false,
+            } => self.select(to, condition, if_true, if_false),
             Inst::Distance { to, left, right } => self.distance(to, left, right),
             Inst::Locate { to, ref address } => self.locate(to, address),
-            Inst::Load { to, ref address, alignment } => self.load(to, address, alignment),
-            Inst::Store { ref address, from, alignment } => self.store(address, from, alignment),
-            Inst::Copy { ref to, ref from, size } => self.copy(to, from, size),
-            Inst::Fill { ref address, byte, size } => self.fill(address, byte, size),
-            Inst::Special { op: Special::FrameAddress(0), to, .. } => self.frame_address(to),
+            Inst::Load {
+                to,
+                ref address,
+                alignment,
+            } => self.load(to, address, alignment),
+            Inst::Store {
+                ref address,
+                from,
+                alignment,
+            } => self.store(address, from, alignment),
+            Inst::Copy {
+                ref to,
+                ref from,
+                size,
+            } => self.copy(to, from, size),
+            Inst::Fill {
+                ref address,
+                byte,
+                size,
+            } => self.fill(address, byte, size),
+            Inst::Special {
+                op: Special::FrameAddress(0),
+                to,
+                ..
+            } => self.frame_address(to),
             Inst::Asm { asm, cells, .. } => self.call_asm(asm, cells),
             Inst::Stop(_)
             | Inst::Wide { .. }
@@ -154,7 +208,10 @@ impl<'a> Compiler<'a> {
             Some(_) if self.paid_until <= self.index => {
                 self.save_temporaries();
                 self.set_checkpoint(self.index);
-                self.paid_until = (self.index..).find(|&index| self.ends_run(index as usize)).unwrap_or(self.index) + 1;
+                self.paid_until = (self.index..)
+                    .find(|&index| self.ends_run(index as usize))
+                    .unwrap_or(self.index)
+                    + 1;
                 (self.paid_until - self.index) as i32
             }
             _ => return,
@@ -165,8 +222,10 @@ impl<'a> Compiler<'a> {
 
     fn ends_run(&self, index: usize) -> bool {
         use Inst::{Branch, Call, Jump, Leave, Switch};
-        matches!(self.body.insts[index], Leave { .. } | Call(_) | Jump(_) | Branch { .. } | Switch { .. })
-            || self.labels.get(index + 1).is_none_or(Option::is_some)
+        matches!(
+            self.body.insts[index],
+            Leave { .. } | Call(_) | Jump(_) | Branch { .. } | Switch { .. }
+        ) || self.labels.get(index + 1).is_none_or(Option::is_some)
     }
 
     /// The frame must hold all that instruction `index` needs.
@@ -179,11 +238,18 @@ impl<'a> Compiler<'a> {
         if let Some(exit) = self.exit {
             return exit;
         }
-        let (exit, checkpoint, function_exit) = (self.asm.label(), self.checkpoint, self.function_exit);
-        let refund = self.process.settings.max_steps.map(|_| self.paid_until.saturating_sub(checkpoint) as i32);
+        let (exit, checkpoint, function_exit) =
+            (self.asm.label(), self.checkpoint, self.function_exit);
+        let refund = self
+            .process
+            .settings
+            .max_steps
+            .map(|_| self.paid_until.saturating_sub(checkpoint) as i32);
         self.aside(move |asm| {
             asm.bind(exit);
-            refund.into_iter().for_each(|refund| asm.alu(Alu::Add, 8, FUEL, refund));
+            refund
+                .into_iter()
+                .for_each(|refund| asm.alu(Alu::Add, 8, FUEL, refund));
             asm.constant(RAX, checkpoint.into());
             asm.jump(function_exit);
         });

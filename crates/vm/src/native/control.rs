@@ -11,7 +11,9 @@ use super::compiler::Compiler;
 use super::registers::{Held, Shade, fits_register, frame as cell, shadow};
 use super::runtime::{BP, ROOM};
 use super::{Callable, State};
-use crate::bytecode::{ASM_STRIDE, Argument, Call, Callee, Case, Cell, Extent, Operand, Pc, Target, frame};
+use crate::bytecode::{
+    ASM_STRIDE, Argument, Call, Callee, Case, Cell, Extent, Operand, Pc, Target, frame,
+};
 use crate::image::{ImportId, Symbol};
 
 /// A switch with fewer cases than this, or a more empty table, is a search.
@@ -25,10 +27,18 @@ impl Compiler<'_> {
         Some(())
     }
 
-    pub fn branch(&mut self, op: Comparison, left: Operand, right: Operand, when: bool, target: Target) -> Option<()> {
+    pub fn branch(
+        &mut self,
+        op: Comparison,
+        left: Operand,
+        right: Operand,
+        when: bool,
+        target: Target,
+    ) -> Option<()> {
         let cc = self.condition(op, left, right)?;
         self.commit();
-        self.asm.jump_if(if when { cc } else { cc.negated() }, self.label(target));
+        self.asm
+            .jump_if(if when { cc } else { cc.negated() }, self.label(target));
         Some(())
     }
 
@@ -58,7 +68,14 @@ impl Compiler<'_> {
         let (middle, above) = (cases.len() / 2, self.asm.label());
         let Case { low, high, target } = cases[middle];
         self.with_constant(Alu::Cmp, high);
-        self.asm.jump_if(Cc::GREATER, if middle + 1 == cases.len() { self.label(default) } else { above });
+        self.asm.jump_if(
+            Cc::GREATER,
+            if middle + 1 == cases.len() {
+                self.label(default)
+            } else {
+                above
+            },
+        );
         if low != high {
             self.with_constant(Alu::Cmp, low);
         }
@@ -74,19 +91,23 @@ impl Compiler<'_> {
         let (table, low) = (self.asm.label(), cases[0].low);
         let mut targets = vec![self.label(default); span as usize + 1];
         for case in cases {
-            targets[case.low.abs_diff(low) as usize..=case.high.abs_diff(low) as usize].fill(self.label(case.target));
+            targets[case.low.abs_diff(low) as usize..=case.high.abs_diff(low) as usize]
+                .fill(self.label(case.target));
         }
         self.with_constant(Alu::Sub, low);
         self.with_constant(Alu::Cmp, span as i64);
         self.asm.jump_if(Cc::ABOVE, self.label(default));
         self.asm.lea_label(RCX, table);
-        self.asm.sign_extend(4, RAX, Mem::at(RCX, 0).indexed(RAX, 2));
+        self.asm
+            .sign_extend(4, RAX, Mem::at(RCX, 0).indexed(RAX, 2));
         self.asm.alu(Alu::Add, 8, RAX, RCX);
         self.asm.jump_through(RAX);
         self.aside(move |asm| {
             let start = asm.offset();
             asm.bind(table);
-            targets.into_iter().for_each(|target| asm.distance(target, start));
+            targets
+                .into_iter()
+                .for_each(|target| asm.distance(target, start));
         });
     }
 
@@ -119,7 +140,9 @@ impl Compiler<'_> {
 
     pub fn leave(&mut self, has_result: bool) -> Option<()> {
         let is_ordinary = has_result && Some(self.function) != self.process.image.main;
-        let cost = i32::try_from(self.body.stack_cost).ok().filter(|_| is_ordinary)?;
+        let cost = i32::try_from(self.body.stack_cost)
+            .ok()
+            .filter(|_| is_ordinary)?;
         if self.body.has_objects {
             self.asm.call_to(self.runtime.leave_frame);
         }
@@ -151,7 +174,9 @@ impl Compiler<'_> {
             {
                 None
             }
-            Callee::Symbol(Symbol::Import(import)) if self.process.imports[import].is_arithmetic() => {
+            Callee::Symbol(Symbol::Import(import))
+                if self.process.imports[import].is_arithmetic() =>
+            {
                 return self.call_arithmetic(import, call);
             }
             Callee::Symbol(_) => return None,
@@ -160,41 +185,64 @@ impl Compiler<'_> {
         let (new, resume) = (self.pass_arguments(call), self.asm.label());
         self.give_up_registers(call.result);
         self.asm.store(8, new.plus(frame::CALLER_BP), BP);
-        self.asm.constant(RAX, Pc { function: self.function, index: self.index }.to_bits());
+        self.asm.constant(
+            RAX,
+            Pc {
+                function: self.function,
+                index: self.index,
+            }
+            .to_bits(),
+        );
         self.asm.store(8, new.plus(frame::CALLER_PC), RAX);
         self.asm.lea_label(RAX, resume);
         self.asm.store(8, new.plus(frame::RESUME), RAX);
         self.asm.lea(BP, new);
         match (call.callee, callable) {
-            (Callee::Symbol(Symbol::Function(function)), _) => match self.machine.native.functions[function] {
-                _ if function == self.function => self.asm.jump(self.label(0)),
-                State::Compiled { start, .. } => self.asm.jump_to(start),
-                State::Interpreted { .. } => {
-                    self.asm.constant(RCX, table + (function.index() * size_of::<Callable>()) as u64);
-                    self.asm.jump_through(Mem::at(RCX, 0));
+            (Callee::Symbol(Symbol::Function(function)), _) => {
+                match self.machine.native.functions[function] {
+                    _ if function == self.function => self.asm.jump(self.label(0)),
+                    State::Compiled { start, .. } => self.asm.jump_to(start),
+                    State::Interpreted { .. } => {
+                        self.asm.constant(
+                            RCX,
+                            table + (function.index() * size_of::<Callable>()) as u64,
+                        );
+                        self.asm.jump_through(Mem::at(RCX, 0));
+                    }
                 }
-            },
+            }
             (_, callable) => {
-                self.asm.load(8, RCX, callable.expect("the callee is a pointer"));
+                self.asm
+                    .load(8, RCX, callable.expect("the callee is a pointer"));
                 self.asm.jump_through(Mem::at(RCX, 0));
             }
         }
 
         self.asm.bind(resume);
         self.forget_escaped();
-        call.result.into_iter().for_each(|result| self.take_result(result, signature.result_type()));
+        call.result
+            .into_iter()
+            .for_each(|result| self.take_result(result, signature.result_type()));
         self.commit();
         Some(())
     }
 
     /// Gives the callee's BP.
     fn pass_arguments(&mut self, call: &Call) -> Mem {
-        let sp = if self.body.moves_sp { Mem::at(self.fresh(), 0) } else { self.frame_bottom() };
+        let sp = if self.body.moves_sp {
+            Mem::at(self.fresh(), 0)
+        } else {
+            self.frame_bottom()
+        };
         if self.body.moves_sp {
             self.asm.load(8, sp.base, cell(frame::SP));
         }
         let new = sp.plus(-(frame::linkage_size(&call.signature) as i32));
-        for (argument, place) in call.arguments.iter().zip(frame::parameters(&call.signature)) {
+        for (argument, place) in call
+            .arguments
+            .iter()
+            .zip(frame::parameters(&call.signature))
+        {
             let to = new.plus(place.offset);
             match *argument {
                 Argument::Scalar(Operand::Cell(Cell { offset, .. })) if place.size > 8 => {
@@ -220,12 +268,19 @@ impl Compiler<'_> {
         self.asm.alu(Alu::Add, 8, callable, source);
         // Rotating makes a huge number of an address that is between two stubs.
         self.asm.load(8, RAX, callable);
-        self.asm.shift(Shift::Ror, 8, RAX, Some(Stubs::STRIDE.ilog2() as u8));
-        self.asm.alu(Alu::Cmp, 8, RAX, self.process.image.functions.len() as i32);
+        self.asm
+            .shift(Shift::Ror, 8, RAX, Some(Stubs::STRIDE.ilog2() as u8));
+        self.asm
+            .alu(Alu::Cmp, 8, RAX, self.process.image.functions.len() as i32);
         self.decline_if(Cc::ABOVE_EQUAL);
         self.asm.constant(RAX, table);
         self.asm.alu(Alu::Add, 8, callable, RAX);
-        self.asm.alu(Alu::Cmp, 4, Mem::at(callable, offset_of!(Callable, shape) as i32), shape as i32);
+        self.asm.alu(
+            Alu::Cmp,
+            4,
+            Mem::at(callable, offset_of!(Callable, shape) as i32),
+            shape as i32,
+        );
         self.decline_if(Cc::NOT_EQUAL);
         callable
     }
@@ -240,20 +295,38 @@ impl Compiler<'_> {
         let (bits, shade) = (self.fresh(), self.fresh());
         self.asm.load(size, bits, from);
         self.asm.load(size, shade, shadow(from));
-        self.define(Cell { offset: to.offset, ty }, Held::new(bits, Shade::Any(shade)));
+        self.define(
+            Cell {
+                offset: to.offset,
+                ty,
+            },
+            Held::new(bits, Shade::Any(shade)),
+        );
     }
 
     /// Calls the stub that the machine has made for an asm statement, if that works on registers alone.
     pub fn call_asm(&mut self, id: AsmId, cells: i32) -> Option<()> {
         let asm = &self.process.image.functions[self.function].ir.asms[id];
-        let touches_memory = asm.operands.contains(&AsmOperand::Memory) || asm.clobbers.iter().any(|it| it == "memory");
-        let stub = *self.machine.asm_stubs.get(&(self.function, id)).filter(|_| !touches_memory)?;
+        let touches_memory = asm.operands.contains(&AsmOperand::Memory)
+            || asm.clobbers.iter().any(|it| it == "memory");
+        let stub = *self
+            .machine
+            .asm_stubs
+            .get(&(self.function, id))
+            .filter(|_| !touches_memory)?;
         self.spill();
         self.asm.lea(RDI, cell(cells));
         self.asm.call_to(stub);
-        for (index, _) in asm.operands.iter().enumerate().filter(|(_, it)| matches!(it, AsmOperand::Output { .. })) {
+        for (index, _) in asm
+            .operands
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| matches!(it, AsmOperand::Output { .. }))
+        {
             let output = shadow(cell(cells + index as i32 * ASM_STRIDE));
-            [0, 8].into_iter().for_each(|half| self.asm.store(8, output.plus(half), 0));
+            [0, 8]
+                .into_iter()
+                .for_each(|half| self.asm.store(8, output.plus(half), 0));
         }
         self.commit();
         Some(())
@@ -262,25 +335,39 @@ impl Compiler<'_> {
     /// Calls a library function that takes a few numbers, and gives one.
     fn call_arithmetic(&mut self, import: ImportId, call: &Call) -> Option<()> {
         const INTEGERS: [Reg; 3] = [RDI, RSI, RDX];
-        let is_number =
-            |passing: &Passing| matches!(passing, Passing::Scalar(Type::I32 | Type::I64 | Type::F32 | Type::F64));
+        let is_number = |passing: &Passing| {
+            matches!(
+                passing,
+                Passing::Scalar(Type::I32 | Type::I64 | Type::F32 | Type::F64)
+            )
+        };
         let (params, ty) = (&call.signature.params, call.signature.result_type());
         (params.len() <= INTEGERS.len()
             && params.iter().all(is_number)
             && (is_number(&call.signature.result) || ty == Type::Ptr))
             .then_some(())?;
         let operands = || {
-            call.arguments
-                .iter()
-                .filter_map(|argument| if let Argument::Scalar(operand) = *argument { Some(operand) } else { None })
+            call.arguments.iter().filter_map(|argument| {
+                if let Argument::Scalar(operand) = *argument {
+                    Some(operand)
+                } else {
+                    None
+                }
+            })
         };
         operands().for_each(|operand| self.require_clean(operand));
         self.spill();
-        for (reg, operand) in (0..).map(Reg).zip(operands().filter(|operand| operand.ty().is_float())) {
+        for (reg, operand) in (0..)
+            .map(Reg)
+            .zip(operands().filter(|operand| operand.ty().is_float()))
+        {
             let source = self.float(operand, reg);
             self.asm.sse(Sse::Load, operand.ty().size(), reg, source);
         }
-        for (reg, operand) in INTEGERS.into_iter().zip(operands().filter(|operand| !operand.ty().is_float())) {
+        for (reg, operand) in INTEGERS
+            .into_iter()
+            .zip(operands().filter(|operand| !operand.ty().is_float()))
+        {
             self.bits_in_register(operand, reg);
         }
         self.asm.call_far(self.process.imports[import].address);
@@ -291,7 +378,16 @@ impl Compiler<'_> {
             } else {
                 self.asm.load(8, bits, RAX)
             }
-            self.define(Cell { offset: result.offset, ty }, Held { is_vector: ty.is_float(), ..Held::clean(bits) });
+            self.define(
+                Cell {
+                    offset: result.offset,
+                    ty,
+                },
+                Held {
+                    is_vector: ty.is_float(),
+                    ..Held::clean(bits)
+                },
+            );
         }
         self.commit();
         Some(())

@@ -83,8 +83,10 @@ pub enum Exit {
 
 impl Native {
     pub fn new(image: &Image) -> io::Result<Native> {
-        let (code, functions) =
-            (CodeSpace::new(CAPACITY)?, IdVec::filled(State::Interpreted { steps: 0 }, image.functions.len()));
+        let (code, functions) = (
+            CodeSpace::new(CAPACITY)?,
+            IdVec::filled(State::Interpreted { steps: 0 }, image.functions.len()),
+        );
         Ok(Native {
             runtime_address: code.next_address(),
             code,
@@ -110,9 +112,18 @@ impl Native {
         if self.runtime.is_none() {
             let runtime = Runtime::new(&mut self.code).ok()?;
             let callables = image.functions.iter().map(|(id, routine)| {
-                let is_unusual = routine.reads_variable_arguments || routine.ir.signature.has_static_chain;
-                let shape = if is_unusual { 0 } else { frame::shape(&routine.ir.signature) };
-                Callable { code: runtime.not_compiled, shape, function: id.index() as u32 }
+                let is_unusual =
+                    routine.reads_variable_arguments || routine.ir.signature.has_static_chain;
+                let shape = if is_unusual {
+                    0
+                } else {
+                    frame::shape(&routine.ir.signature)
+                };
+                Callable {
+                    code: runtime.not_compiled,
+                    shape,
+                    function: id.index() as u32,
+                }
             });
             (self.runtime, self.table) = (Some(runtime), callables.collect());
         }
@@ -126,14 +137,17 @@ pub fn run(machine: &mut Machine, process: &Process) -> Option<Exit> {
     let Pc { function, index } = machine.thread.pc;
     if let State::Interpreted { steps } = &mut machine.native.functions[function] {
         *steps += 1;
-        let patience = STEPS_BEFORE_COMPILING + STEPS_PER_INSTRUCTION * process.image.body(function).insts.len();
+        let patience = STEPS_BEFORE_COMPILING
+            + STEPS_PER_INSTRUCTION * process.image.body(function).insts.len();
         if *steps < patience && process.settings.engine != Engine::Compiled {
             return None;
         }
         *steps = 0;
         quad_host::process::keeping_errno(|| compile(machine, process, function));
     }
-    let State::Compiled { start, entries } = &machine.native.functions[function] else { return None };
+    let State::Compiled { start, entries } = &machine.native.functions[function] else {
+        return None;
+    };
     let address = start + u64::from(entries[index as usize]?);
     Some(runtime::enter(machine, address))
 }

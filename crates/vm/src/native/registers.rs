@@ -44,7 +44,11 @@ pub struct Held {
 
 impl Held {
     pub fn new(bits: Reg, shade: Shade) -> Held {
-        Held { bits, is_vector: false, shade }
+        Held {
+            bits,
+            is_vector: false,
+            shade,
+        }
     }
 
     pub fn clean(bits: Reg) -> Held {
@@ -52,7 +56,10 @@ impl Held {
     }
 
     pub fn float(bits: Reg) -> Held {
-        Held { is_vector: true, ..Held::clean(bits) }
+        Held {
+            is_vector: true,
+            ..Held::clean(bits)
+        }
     }
 }
 
@@ -77,19 +84,33 @@ pub struct Registers {
 
 impl Registers {
     fn free(&self) -> impl Iterator<Item = Reg> + use<> {
-        let used = self.temporaries.iter().fold(self.taken, |used, Temporary { value, .. }| {
-            used | 1 << value.bits.0 | if let Src::Reg(reg) = value.shade.source() { 1 << reg.0 } else { 0 }
-        });
+        let used = self
+            .temporaries
+            .iter()
+            .fold(self.taken, |used, Temporary { value, .. }| {
+                used | 1 << value.bits.0
+                    | if let Src::Reg(reg) = value.shade.source() {
+                        1 << reg.0
+                    } else {
+                        0
+                    }
+            });
         POOL.into_iter().filter(move |reg| used & 1 << reg.0 == 0)
     }
 
     fn find(&mut self, operand: Operand) -> Option<&mut Temporary> {
-        let Operand::Cell(cell) = operand else { return None };
-        self.temporaries.iter_mut().find(|temporary| temporary.cell.offset == cell.offset)
+        let Operand::Cell(cell) = operand else {
+            return None;
+        };
+        self.temporaries
+            .iter_mut()
+            .find(|temporary| temporary.cell.offset == cell.offset)
     }
 
     fn is_clean(&self, extent: Extent) -> bool {
-        self.clean.iter().any(|known| known.offset <= extent.offset && extent.end() <= known.end())
+        self.clean
+            .iter()
+            .any(|known| known.offset <= extent.offset && extent.end() <= known.end())
     }
 
     pub fn note_clean(&mut self, extent: Extent) {
@@ -102,7 +123,8 @@ impl Registers {
     /// Forgets all about bytes of the frame that have been written directly.
     pub fn overwritten(&mut self, extent: Extent) {
         self.clean.retain(|known| !known.overlaps(extent));
-        self.temporaries.retain(|temporary| !extent.overlaps(temporary.cell.into()));
+        self.temporaries
+            .retain(|temporary| !extent.overlaps(temporary.cell.into()));
     }
 }
 
@@ -124,7 +146,11 @@ impl Compiler<'_> {
     }
 
     fn temporary_bit(&self, cell: Cell) -> Option<u64> {
-        self.body.temporaries.iter().position(|&offset| offset == cell.offset).map(|index| 1 << index)
+        self.body
+            .temporaries
+            .iter()
+            .position(|&offset| offset == cell.offset)
+            .map(|index| 1 << index)
     }
 
     pub fn make_room(&mut self) {
@@ -147,13 +173,20 @@ impl Compiler<'_> {
 
     fn drop_dead(&mut self) {
         let live = self.live();
-        self.registers.temporaries.retain(|temporary| temporary.bit & live != 0);
+        self.registers
+            .temporaries
+            .retain(|temporary| temporary.bit & live != 0);
     }
 
     /// Changes no flags.
     pub fn save_temporaries(&mut self) {
         for index in 0..self.registers.temporaries.len() {
-            let Temporary { cell, value, is_saved, .. } = self.registers.temporaries[index];
+            let Temporary {
+                cell,
+                value,
+                is_saved,
+                ..
+            } = self.registers.temporaries[index];
             if !is_saved {
                 self.write_cell(cell, value);
                 self.registers.temporaries[index].is_saved = true;
@@ -170,7 +203,11 @@ impl Compiler<'_> {
 
     /// Gets ready for a call that will use all registers. `result` is about to be overwritten.
     pub fn give_up_registers(&mut self, result: Option<Extent>) {
-        result.into_iter().for_each(|result| self.registers.temporaries.retain(|it| !result.overlaps(it.cell.into())));
+        result.into_iter().for_each(|result| {
+            self.registers
+                .temporaries
+                .retain(|it| !result.overlaps(it.cell.into()))
+        });
         self.commit();
         self.registers.temporaries.clear();
         self.registers.taken = 0;
@@ -178,7 +215,12 @@ impl Compiler<'_> {
 
     /// Gets ready for a service of the runtime, which keeps only the general registers.
     pub fn leave_vector_registers(&mut self) {
-        for Temporary { value, .. } in self.registers.temporaries.iter_mut().filter(|it| it.value.is_vector) {
+        for Temporary { value, .. } in self
+            .registers
+            .temporaries
+            .iter_mut()
+            .filter(|it| it.value.is_vector)
+        {
             self.asm.move_from_vector(value.bits, value.bits);
             value.is_vector = false;
         }
@@ -187,7 +229,9 @@ impl Compiler<'_> {
     /// Forgets what is known of the variables that a pointer could reach.
     pub fn forget_escaped(&mut self) {
         let body = self.body;
-        self.registers.clean.retain(|known| !body.is_escaped(*known));
+        self.registers
+            .clean
+            .retain(|known| !body.is_escaped(*known));
     }
 
     pub fn fresh(&mut self) -> Reg {
@@ -197,7 +241,9 @@ impl Compiler<'_> {
     }
 
     pub fn held(&mut self, operand: Operand) -> Option<Held> {
-        self.registers.find(operand).map(|temporary| temporary.value)
+        self.registers
+            .find(operand)
+            .map(|temporary| temporary.value)
     }
 
     /// The operand's registers, if they may be spoilt on the way to `to`.
@@ -217,10 +263,12 @@ impl Compiler<'_> {
                 value.bits.into()
             }
             (_, Operand::Cell(cell)) => frame(cell.offset).into(),
-            (_, Operand::Constant(_, value)) => i32::try_from(value).map(Src::Imm).unwrap_or_else(|_| {
-                self.asm.constant(scratch, value as u64);
-                scratch.into()
-            }),
+            (_, Operand::Constant(_, value)) => {
+                i32::try_from(value).map(Src::Imm).unwrap_or_else(|_| {
+                    self.asm.constant(scratch, value as u64);
+                    scratch.into()
+                })
+            }
         }
     }
 
@@ -238,7 +286,14 @@ impl Compiler<'_> {
     /// The operand as a float: a vector register, which may be `scratch`, or memory. It uses `rax`.
     pub fn float(&mut self, operand: Operand, scratch: Reg) -> Src {
         match (self.held(operand), operand) {
-            (Some(Held { bits, is_vector: true, .. }), _) => return bits.into(),
+            (
+                Some(Held {
+                    bits,
+                    is_vector: true,
+                    ..
+                }),
+                _,
+            ) => return bits.into(),
             (None, Operand::Cell(cell)) => return frame(cell.offset).into(),
             _ => {}
         }
@@ -249,7 +304,8 @@ impl Compiler<'_> {
 
     /// A register for the result `to`: that of `operand` if nothing else needs it.
     pub fn result_register(&mut self, operand: Operand, to: Cell) -> Reg {
-        self.expendable(operand, to).map_or_else(|| self.fresh(), |held| held.bits)
+        self.expendable(operand, to)
+            .map_or_else(|| self.fresh(), |held| held.bits)
     }
 
     /// The same, with the operand's bits in it.
@@ -263,7 +319,9 @@ impl Compiler<'_> {
     pub fn shadow_of(&mut self, operand: Operand) -> Src {
         match (self.held(operand), operand) {
             (Some(held), _) => held.shade.source(),
-            (_, Operand::Cell(cell)) if !self.registers.is_clean(cell.into()) => shadow(frame(cell.offset)).into(),
+            (_, Operand::Cell(cell)) if !self.registers.is_clean(cell.into()) => {
+                shadow(frame(cell.offset)).into()
+            }
             _ => Src::Imm(0),
         }
     }
@@ -283,12 +341,16 @@ impl Compiler<'_> {
 
     /// Declines unless the operand is all defined, and has no tag.
     pub fn require_clean(&mut self, operand: Operand) {
-        let (source, Operand::Cell(cell)) = (self.shadow_of(operand), operand) else { return };
+        let (source, Operand::Cell(cell)) = (self.shadow_of(operand), operand) else {
+            return;
+        };
         if source != Src::Imm(0) {
             self.asm.test(cell.ty.size(), source);
             self.decline_if(Cc::NOT_EQUAL);
             match self.registers.find(operand) {
-                Some(temporary) if temporary.cell.ty.size() == cell.ty.size() => temporary.value.shade = Shade::Clean,
+                Some(temporary) if temporary.cell.ty.size() == cell.ty.size() => {
+                    temporary.value.shade = Shade::Clean
+                }
                 Some(_) => {}
                 None => self.registers.note_clean(cell.into()),
             }
@@ -298,13 +360,20 @@ impl Compiler<'_> {
     /// Declines if a pointer was never set. Its first byte tells.
     pub fn require_defined_pointer(&mut self, shadow: Src) {
         if shadow != Src::Imm(0) {
-            self.asm.alu(Alu::Cmp, 1, shadow, i32::from(UNDEFINED as i8));
+            self.asm
+                .alu(Alu::Cmp, 1, shadow, i32::from(UNDEFINED as i8));
             self.decline_if(Cc::EQUAL);
         }
     }
 
     pub fn decline_if_any_temporary_is_undefined(&mut self) {
-        for temporary in self.registers.temporaries.clone().into_iter().filter(|temporary| !temporary.is_saved) {
+        for temporary in self
+            .registers
+            .temporaries
+            .clone()
+            .into_iter()
+            .filter(|temporary| !temporary.is_saved)
+        {
             self.require_defined_pointer(temporary.value.shade.source());
         }
     }
@@ -328,7 +397,8 @@ impl Compiler<'_> {
         if is_clean && self.registers.is_clean(extent) {
             return;
         }
-        self.asm.store(cell.ty.size(), shadow(frame(cell.offset)), source);
+        self.asm
+            .store(cell.ty.size(), shadow(frame(cell.offset)), source);
         if is_clean {
             self.registers.note_clean(extent)
         } else {
@@ -339,7 +409,10 @@ impl Compiler<'_> {
     /// Writes the operand's bits, and gives its shadow as a register or zero. It uses `rcx`.
     pub fn write_bits(&mut self, to: Mem, operand: Operand) -> Src {
         let size = operand.ty().size();
-        match self.held(operand).filter(|held| held.is_vector && size >= 4) {
+        match self
+            .held(operand)
+            .filter(|held| held.is_vector && size >= 4)
+        {
             Some(held) => self.write_value(to, size, held),
             None => {
                 let bits = self.bits(operand, RCX);
@@ -352,7 +425,9 @@ impl Compiler<'_> {
     }
 
     fn out_of_memory(&mut self, size: u32, source: Src) -> Src {
-        let Src::Mem(from) = source else { return source };
+        let Src::Mem(from) = source else {
+            return source;
+        };
         self.asm.load(size, RCX, from);
         RCX.into()
     }
@@ -363,8 +438,15 @@ impl Compiler<'_> {
             self.write_cell(to, value);
             return self.commit();
         };
-        self.registers.temporaries.retain(|temporary| temporary.bit != bit);
-        self.registers.temporaries.push(Temporary { cell: to, bit, value, is_saved: false });
+        self.registers
+            .temporaries
+            .retain(|temporary| temporary.bit != bit);
+        self.registers.temporaries.push(Temporary {
+            cell: to,
+            bit,
+            value,
+            is_saved: false,
+        });
     }
 
     /// The instruction `move`.

@@ -1,6 +1,9 @@
 //! The way into machine code and out of it, and the few services that it calls.
 
-#![allow(unsafe_code, reason = "it runs the code that this module's neighbours write")]
+#![allow(
+    unsafe_code,
+    reason = "it runs the code that this module's neighbours write"
+)]
 
 use std::io;
 use std::mem::offset_of;
@@ -66,15 +69,39 @@ pub struct Runtime {
 
 type Service = extern "C" fn(&mut Machine, u64, u64, u64, u64) -> u64;
 
-extern "C" fn create_local(machine: &mut Machine, start: u64, tag_address: u64, size_and_origin: u64, bp: u64) -> u64 {
-    let (origin, is_const) = (OriginId::new((size_and_origin % IS_CONST) as usize), size_and_origin & IS_CONST != 0);
-    let tag =
-        machine.memory.push_object(machine.thread.stack, bp, start, size_and_origin >> 32, origin, is_const).tag();
+extern "C" fn create_local(
+    machine: &mut Machine,
+    start: u64,
+    tag_address: u64,
+    size_and_origin: u64,
+    bp: u64,
+) -> u64 {
+    let (origin, is_const) = (
+        OriginId::new((size_and_origin % IS_CONST) as usize),
+        size_and_origin & IS_CONST != 0,
+    );
+    let tag = machine
+        .memory
+        .push_object(
+            machine.thread.stack,
+            bp,
+            start,
+            size_and_origin >> 32,
+            origin,
+            is_const,
+        )
+        .tag();
     machine.memory.set_word(tag_address, tag);
     tag
 }
 
-extern "C" fn end_local(machine: &mut Machine, start: u64, tag_address: u64, _: u64, _: u64) -> u64 {
+extern "C" fn end_local(
+    machine: &mut Machine,
+    start: u64,
+    tag_address: u64,
+    _: u64,
+    _: u64,
+) -> u64 {
     machine.memory.end_local(start, tag_address);
     0
 }
@@ -85,12 +112,23 @@ extern "C" fn leave_frame(machine: &mut Machine, _: u64, _: u64, _: u64, bp: u64
 }
 
 extern "C" fn narrow(machine: &mut Machine, address: u64, shadow: u64, member: u64, _: u64) -> u64 {
-    let (member, objects) = (&mut machine.native.members[member as usize], &mut machine.memory.objects);
-    let (pointer, last_byte) = (Pointer { address, shadow }, address.wrapping_add(member.size.into()).wrapping_sub(1));
+    let (member, objects) = (
+        &mut machine.native.members[member as usize],
+        &mut machine.memory.objects,
+    );
+    let (pointer, last_byte) = (
+        Pointer { address, shadow },
+        address.wrapping_add(member.size.into()).wrapping_sub(1),
+    );
     // A loop asks about one object again and again. The answer stands while both it and its member reach that far.
     if let Some((asked, tag)) = member.latest
         && asked == pointer
-        && [shadow, tag].iter().all(|&shadow| objects.admits(Pointer { address: last_byte, shadow }))
+        && [shadow, tag].iter().all(|&shadow| {
+            objects.admits(Pointer {
+                address: last_byte,
+                shadow,
+            })
+        })
     {
         return tag;
     }
@@ -125,7 +163,10 @@ impl Runtime {
         // fn(context, code, machine)
         let enter = asm.address();
         asm.load(8, RAX, field(RDI, offset_of!(Context, room)));
-        CALLEE_SAVED.into_iter().chain([RDX, RDI, RAX]).for_each(|reg| asm.push(reg));
+        CALLEE_SAVED
+            .into_iter()
+            .chain([RDX, RDI, RAX])
+            .for_each(|reg| asm.push(reg));
         asm.load(8, BP, field(RDI, offset_of!(Context, bp)));
         asm.load(8, FUEL, field(RDI, offset_of!(Context, fuel)));
         asm.load(8, OBJECTS, field(RDI, offset_of!(Context, objects)));
@@ -140,35 +181,68 @@ impl Runtime {
         let services: [Service; 5] = [create_local, end_local, leave_frame, narrow, guess];
         let [create_local, end_local, leave_frame, narrow, guess] = services.map(|service| {
             let start = asm.address();
-            CALLER_SAVED.into_iter().chain([RAX]).for_each(|reg| asm.push(reg));
+            CALLER_SAVED
+                .into_iter()
+                .chain([RAX])
+                .for_each(|reg| asm.push(reg));
             asm.load(8, RDI, MACHINE.plus(8 * (CALLER_SAVED.len() as i32 + 2)));
             asm.load(8, RSI, RAX);
             asm.load(8, Reg(8), BP);
             asm.call_far(service as usize as u64);
-            [RCX].into_iter().chain(CALLER_SAVED.into_iter().rev()).for_each(|reg| asm.pop(reg));
+            [RCX]
+                .into_iter()
+                .chain(CALLER_SAVED.into_iter().rev())
+                .for_each(|reg| asm.pop(reg));
             asm.ret();
             start
         });
         space.append(&asm.finish())?;
-        Ok(Runtime { enter, decline, not_compiled, create_local, end_local, leave_frame, narrow, guess })
+        Ok(Runtime {
+            enter,
+            decline,
+            not_compiled,
+            create_local,
+            end_local,
+            leave_frame,
+            narrow,
+            guess,
+        })
     }
 }
 
 #[inline]
 pub fn enter(machine: &mut Machine, code: u64) -> Exit {
-    let runtime = machine.native.runtime.as_ref().expect("there is compiled code");
+    let runtime = machine
+        .native
+        .runtime
+        .as_ref()
+        .expect("there is compiled code");
     let (thread, objects) = (&machine.thread, machine.memory.objects.table_address());
-    let mut context = Context { bp: thread.bp, fuel: machine.fuel, room: thread.room, objects, function: 0, index: 0 };
+    let mut context = Context {
+        bp: thread.bp,
+        fuel: machine.fuel,
+        room: thread.room,
+        objects,
+        function: 0,
+        index: 0,
+    };
     // SAFETY: `Runtime::new` wrote a function of this type. `code` is an entry point for the thread's PC, and what it
     // leads to touches only the thread's frame and objects that it has checked.
     unsafe {
-        let enter: extern "C" fn(&mut Context, u64, &mut Machine) = std::mem::transmute(runtime.enter);
+        let enter: extern "C" fn(&mut Context, u64, &mut Machine) =
+            std::mem::transmute(runtime.enter);
         enter(&mut context, code, machine);
     }
-    (machine.thread.bp, machine.thread.room, machine.fuel) = (context.bp, context.room, context.fuel);
+    (machine.thread.bp, machine.thread.room, machine.fuel) =
+        (context.bp, context.room, context.fuel);
     if context.index == RETURNED {
-        return Exit::Returned { callee_bp: context.function };
+        return Exit::Returned {
+            callee_bp: context.function,
+        };
     }
-    machine.thread.pc = Pc { function: FunctionId::new(context.function as usize), index: context.index };
+    machine.thread.pc = Pc {
+        function: FunctionId::new(context.function as usize),
+        index: context.index,
+    };
     Exit::Declined
 }

@@ -51,7 +51,10 @@ pub struct Place {
 }
 
 impl Place {
-    pub(crate) const NONE: Place = Place { unit: UnitId::new(0), loc: Loc::NONE };
+    pub(crate) const NONE: Place = Place {
+        unit: UnitId::new(0),
+        loc: Loc::NONE,
+    };
 
     pub(crate) fn new(unit: UnitId, loc: Loc) -> Place {
         Place { unit, loc }
@@ -82,16 +85,27 @@ pub struct Frame {
 
 impl Report {
     pub(crate) fn error(place: Place, message: impl Into<String>) -> Report {
-        Report { kind: None, message: message.into(), place, notes: Vec::new(), help: None, stack: Vec::new() }
+        Report {
+            kind: None,
+            message: message.into(),
+            place,
+            notes: Vec::new(),
+            help: None,
+            stack: Vec::new(),
+        }
     }
 
     /// The machine adds the place and the stack.
     pub(crate) fn fault(kind: Kind, message: impl Into<String>) -> Report {
-        Report { kind: Some(kind), ..Report::error(Place::NONE, message) }
+        Report {
+            kind: Some(kind),
+            ..Report::error(Place::NONE, message)
+        }
     }
 
     pub(crate) fn unsupported(place: Place, what: &str) -> Report {
-        Report::error(place, format!("the VM cannot run {what}")).with_help("run the program with '--native'")
+        Report::error(place, format!("the VM cannot run {what}"))
+            .with_help("run the program with '--native'")
     }
 
     #[must_use]
@@ -101,22 +115,40 @@ impl Report {
 
     #[must_use]
     pub(crate) fn with_notes(mut self, notes: impl IntoIterator<Item = (Place, String)>) -> Report {
-        self.notes.extend(notes.into_iter().filter(|(place, _)| place.loc != Loc::NONE));
+        self.notes.extend(
+            notes
+                .into_iter()
+                .filter(|(place, _)| place.loc != Loc::NONE),
+        );
         self
     }
 
     #[must_use]
     pub(crate) fn with_help(self, help: impl Into<String>) -> Report {
-        Report { help: Some(help.into()), ..self }
+        Report {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub fn render(&self, image: &Image, style: Style) -> String {
-        let label = self.kind.map(|kind| format!(" [{}]", kind.name())).unwrap_or_default();
-        let heading = if self.kind == Some(Kind::Leak) { Diagnostic::warning } else { Diagnostic::error };
-        let mut text =
-            heading(self.place.loc, format!("{}{label}", self.message)).render(image.session(self.place), style);
+        let label = self
+            .kind
+            .map(|kind| format!(" [{}]", kind.name()))
+            .unwrap_or_default();
+        let heading = if self.kind == Some(Kind::Leak) {
+            Diagnostic::warning
+        } else {
+            Diagnostic::error
+        };
+        let mut text = heading(self.place.loc, format!("{}{label}", self.message))
+            .render(image.session(self.place), style);
         for (place, message) in &self.notes {
-            text += &Note { message: message.clone(), span: place.loc.into() }.render(image.session(*place), style);
+            text += &Note {
+                message: message.clone(),
+                span: place.loc.into(),
+            }
+            .render(image.session(*place), style);
         }
         if let Some(help) = &self.help {
             text += &quad_base::render_help(help, style);
@@ -125,14 +157,27 @@ impl Report {
             text += "call stack:\n";
         }
         let mut expected = 0;
-        for Frame { depth, function, arguments, place } in &self.stack {
+        for Frame {
+            depth,
+            function,
+            arguments,
+            place,
+        } in &self.stack
+        {
             if *depth > expected {
                 let _ = writeln!(text, "  ... {} more calls", depth - expected);
             }
             expected = depth + 1;
-            let arguments: Vec<_> = arguments.iter().map(|(name, value)| format!("{name}={value}")).collect();
-            let _ =
-                writeln!(text, "  {function}({}){}", arguments.join(", "), at_line(image.session(*place), place.loc));
+            let arguments: Vec<_> = arguments
+                .iter()
+                .map(|(name, value)| format!("{name}={value}"))
+                .collect();
+            let _ = writeln!(
+                text,
+                "  {function}({}){}",
+                arguments.join(", "),
+                at_line(image.session(*place), place.loc)
+            );
         }
         text
     }
@@ -140,7 +185,9 @@ impl Report {
 
 fn at_line(session: &Session, loc: Loc) -> String {
     let place = session.sources.file_and_line(loc);
-    place.map(|(file, line)| format!(" at {}:{line}", file.replace(char::is_control, "?"))).unwrap_or_default()
+    place
+        .map(|(file, line)| format!(" at {}:{line}", file.replace(char::is_control, "?")))
+        .unwrap_or_default()
 }
 
 /// Puts the program's state into words.

@@ -52,20 +52,47 @@ struct Painter<'a> {
 impl<'a> Narrator<'a> {
     /// `frames` has the BP and PC of each call, innermost first.
     pub fn snapshot(self, frames: &[(u64, Pc)]) -> Snapshot {
-        let mut painter = Painter { narrator: self, blocks: Vec::new(), budget: 0 };
-        let statics = self.memory.variables.iter().map(|&id| self.memory.objects.get(id));
+        let mut painter = Painter {
+            narrator: self,
+            blocks: Vec::new(),
+            budget: 0,
+        };
+        let statics = self
+            .memory
+            .variables
+            .iter()
+            .map(|&id| self.memory.objects.get(id));
         let own = statics.filter_map(|object| {
-            Some((object, self.declared(object).filter(|declared| self.image.is_users(declared.place))?))
+            Some((
+                object,
+                self.declared(object)
+                    .filter(|declared| self.image.is_users(declared.place))?,
+            ))
         });
         let globals = own
             .take(MOST_VARIABLES)
-            .map(|(object, declared)| painter.whole(declared.name, object.start, object.size, declared.ty))
+            .map(|(object, declared)| {
+                painter.whole(declared.name, object.start, object.size, declared.ty)
+            })
             .collect();
         let shown = frames.iter().take(MOST_FRAMES).rev();
-        let drawn =
-            shown.map(|&(bp, pc)| (self.image.function_name(pc.function).into(), painter.locals(bp, pc))).collect();
-        let place = frames.first().map_or(Place::NONE, |&(_, pc)| self.image.place_of(pc));
-        Snapshot { place, globals, frames: drawn, heap: painter.heap() }
+        let drawn = shown
+            .map(|&(bp, pc)| {
+                (
+                    self.image.function_name(pc.function).into(),
+                    painter.locals(bp, pc),
+                )
+            })
+            .collect();
+        let place = frames
+            .first()
+            .map_or(Place::NONE, |&(_, pc)| self.image.place_of(pc));
+        Snapshot {
+            place,
+            globals,
+            frames: drawn,
+            heap: painter.heap(),
+        }
     }
 }
 
@@ -77,8 +104,9 @@ impl<'a> Painter<'a> {
         let line = |loc| sources.file_and_line(loc).map(|(_, line)| line);
         let mut by_place = BTreeMap::new();
         for (id, local) in narrator.image.body(pc.function).locals.iter() {
-            if let Some(declared) =
-                narrator.local(pc.function, id).filter(|_| local.is_parameter || line(local.loc) <= line(here.loc))
+            if let Some(declared) = narrator
+                .local(pc.function, id)
+                .filter(|_| local.is_parameter || line(local.loc) <= line(here.loc))
             {
                 by_place.insert((sources.use_site(local.loc), id), (declared, local));
             }
@@ -86,7 +114,12 @@ impl<'a> Painter<'a> {
         let mut variables: Vec<_> = Vec::new();
         for (declared, local) in by_place.into_values().take(MOST_VARIABLES) {
             variables.retain(|earlier: &Shown| earlier.name != declared.name);
-            variables.push(self.whole(declared.name, frame::address(bp, local.offset), local.size.into(), declared.ty));
+            variables.push(self.whole(
+                declared.name,
+                frame::address(bp, local.offset),
+                local.size.into(),
+                declared.ty,
+            ));
         }
         variables
     }
@@ -95,20 +128,38 @@ impl<'a> Painter<'a> {
     fn heap(&mut self) -> Vec<Shown> {
         let (mut shown, mut others) = (Vec::new(), self.narrator.memory.heap_objects());
         while shown.len() < MOST_BLOCKS {
-            let unreached = || others.find(|&object| self.is_new_block(object)).map(|object| (object, None));
-            let Some((object, ty)) = self.blocks.get(shown.len()).copied().or_else(unreached) else { break };
+            let unreached = || {
+                others
+                    .find(|&object| self.is_new_block(object))
+                    .map(|object| (object, None))
+            };
+            let Some((object, ty)) = self.blocks.get(shown.len()).copied().or_else(unreached)
+            else {
+                break;
+            };
             if shown.len() == self.blocks.len() {
                 self.blocks.push((object, ty));
             }
             let title = counted(object.size, "byte");
             self.budget = MOST_NESTED_PARTS;
             shown.push(
-                match ty.and_then(|ty| Some((ty, ty.size().filter(|size| (1..=object.size).contains(size))?))) {
-                    Some((ty, size)) if object.size < 2 * size => {
-                        self.part(format!("{}, {title}", ty.declare("")), object.start, size, Some(ty))
-                    }
+                match ty.and_then(|ty| {
+                    Some((
+                        ty,
+                        ty.size().filter(|size| (1..=object.size).contains(size))?,
+                    ))
+                }) {
+                    Some((ty, size)) if object.size < 2 * size => self.part(
+                        format!("{}, {title}", ty.declare("")),
+                        object.start,
+                        size,
+                        Some(ty),
+                    ),
                     Some((ty, size)) => self.array(
-                        format!("{}, {title}", ty.declare(&format!("[{}]", object.size / size))),
+                        format!(
+                            "{}, {title}",
+                            ty.declare(&format!("[{}]", object.size / size))
+                        ),
                         object.start,
                         object.size,
                         ty,
@@ -138,16 +189,27 @@ impl<'a> Painter<'a> {
 
     fn part(&mut self, name: String, address: u64, size: u64, ty: Option<Typed<'a>>) -> Shown {
         self.budget = self.budget.saturating_sub(1);
-        let mut shown =
-            Shown { name, ty: ty.map(|ty| ty.declare("")).unwrap_or_default(), address, size, ..Shown::default() };
+        let mut shown = Shown {
+            name,
+            ty: ty.map(|ty| ty.declare("")).unwrap_or_default(),
+            address,
+            size,
+            ..Shown::default()
+        };
         match ty.map(|ty| (ty, ty.kind())) {
             Some((ty, SourceType::Array { .. })) if let Some(element) = ty.element() => {
-                return Shown { ty: shown.ty, ..self.array(shown.name, address, size, element) };
+                return Shown {
+                    ty: shown.ty,
+                    ..self.array(shown.name, address, size, element)
+                };
             }
             Some((ty, SourceType::Record { members, .. })) => {
                 for member in members.iter().take(MOST_PARTS) {
-                    let (name, own, start) =
-                        (member.name.clone().unwrap_or_default(), ty.at(member.ty), address + member.bit_offset / 8);
+                    let (name, own, start) = (
+                        member.name.clone().unwrap_or_default(),
+                        ty.at(member.ty),
+                        address + member.bit_offset / 8,
+                    );
                     shown.parts.push(match member.bit_width {
                         _ if self.budget == 0 => break,
                         Some(width) => Shown {
@@ -159,10 +221,15 @@ impl<'a> Painter<'a> {
                         None => self.part(name, start, own.size().unwrap_or(0), Some(own)),
                     });
                 }
-                shown.parts.extend(ellipsis(members.len() - shown.parts.len()));
+                shown
+                    .parts
+                    .extend(ellipsis(members.len() - shown.parts.len()));
             }
             kind => {
-                shown.value = self.narrator.value(address, size as u32, ty).replace("<uninitialized>", "?");
+                shown.value = self
+                    .narrator
+                    .value(address, size as u32, ty)
+                    .replace("<uninitialized>", "?");
                 if let (Some((ty, SourceType::Pointer(_))), true) = (kind, shown.value != "?") {
                     shown.target = self.follow(address, ty.pointee());
                 }
@@ -183,24 +250,39 @@ impl<'a> Painter<'a> {
             ));
         }
         parts.extend(ellipsis(length - parts.len()));
-        Shown { name, address, size, parts, ..Shown::default() }
+        Shown {
+            name,
+            address,
+            size,
+            parts,
+            ..Shown::default()
+        }
     }
 
     fn bit_field(&self, address: u64, shift: u64, width: u32, ty: Typed) -> String {
-        let datum = self.narrator.memory.read(address, (shift as u32 + width).div_ceil(8).min(16));
+        let datum = self
+            .narrator
+            .memory
+            .read(address, (shift as u32 + width).div_ceil(8).min(16));
         let top = datum.bits >> shift << (128 - width);
         match ty.kind() {
-            SourceType::Base { encoding: Encoding::Signed | Encoding::SignedChar, .. } => {
-                (top as i128 >> (128 - width)).to_string()
-            }
+            SourceType::Base {
+                encoding: Encoding::Signed | Encoding::SignedChar,
+                ..
+            } => (top as i128 >> (128 - width)).to_string(),
             _ => (top >> (128 - width)).to_string(),
         }
     }
 
     /// Where the pointer at `address` leads. A block on the heap is remembered, to be drawn.
     fn follow(&mut self, address: u64, pointee: Option<Typed<'a>>) -> Option<u64> {
-        let (memory, pointer) = (self.narrator.memory, self.narrator.memory.read(address, 8).pointer());
-        let Ok(Owner::Object(object)) = memory.owner(pointer) else { return None };
+        let (memory, pointer) = (
+            self.narrator.memory,
+            self.narrator.memory.read(address, 8).pointer(),
+        );
+        let Ok(Owner::Object(object)) = memory.owner(pointer) else {
+            return None;
+        };
         let whole = memory.objects.whole(object);
         if self.is_new_block(whole) && self.blocks.len() < MOST_BLOCKS {
             self.blocks.push((whole, pointee));
@@ -210,5 +292,9 @@ impl<'a> Painter<'a> {
 }
 
 fn ellipsis(left_out: usize) -> Option<Shown> {
-    (left_out > 0).then(|| Shown { name: "…".into(), value: format!("{left_out} more"), ..Shown::default() })
+    (left_out > 0).then(|| Shown {
+        name: "…".into(),
+        value: format!("{left_out} more"),
+        ..Shown::default()
+    })
 }

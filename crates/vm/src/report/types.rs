@@ -12,8 +12,12 @@ pub struct Typed<'a> {
 }
 
 impl<'a> Typed<'a> {
-    pub fn new(table: &'a IdVec<SourceTypeId, SourceType>, id: Option<SourceTypeId>) -> Option<Typed<'a>> {
-        id.filter(|&id| table.get(id).is_some()).map(|id| Typed { table, id })
+    pub fn new(
+        table: &'a IdVec<SourceTypeId, SourceType>,
+        id: Option<SourceTypeId>,
+    ) -> Option<Typed<'a>> {
+        id.filter(|&id| table.get(id).is_some())
+            .map(|id| Typed { table, id })
     }
 
     pub fn at(self, id: SourceTypeId) -> Typed<'a> {
@@ -25,7 +29,9 @@ impl<'a> Typed<'a> {
         match self.table[self.id] {
             SourceType::Qualified(_, inner)
             | SourceType::Typedef { target: inner, .. }
-            | SourceType::Enum { underlying: inner, .. } => self.at(inner).kind(),
+            | SourceType::Enum {
+                underlying: inner, ..
+            } => self.at(inner).kind(),
             ref kind => kind,
         }
     }
@@ -45,18 +51,28 @@ impl<'a> Typed<'a> {
             SourceType::Base { size, .. } => Some(size.into()),
             SourceType::Pointer(_) => Some(8),
             SourceType::Array { element, length } => self.at(element).size()?.checked_mul(length?),
-            SourceType::Vector { element, length } => Some(self.at(element).size()? * u64::from(length)),
+            SourceType::Vector { element, length } => {
+                Some(self.at(element).size()? * u64::from(length))
+            }
             SourceType::Record { size, .. } => size,
             _ => None,
         }
     }
 
     pub fn element(self) -> Option<Typed<'a>> {
-        if let SourceType::Array { element, .. } = *self.kind() { Some(self.at(element)) } else { None }
+        if let SourceType::Array { element, .. } = *self.kind() {
+            Some(self.at(element))
+        } else {
+            None
+        }
     }
 
     pub fn pointee(self) -> Option<Typed<'a>> {
-        if let SourceType::Pointer(target) = *self.kind() { Some(self.at(target)) } else { None }
+        if let SourceType::Pointer(target) = *self.kind() {
+            Some(self.at(target))
+        } else {
+            None
+        }
     }
 
     /// The smallest part that surely holds the byte at `offset`, with the way to it, such as `.rows[2].x`.
@@ -68,10 +84,19 @@ impl<'a> Typed<'a> {
             {
                 path += &format!("[{}]", offset / size);
                 (self, offset) = (element, offset % size);
-            } else if let SourceType::Record { kind: RecordKind::Struct, members, .. } = self.kind()
-                && let Some(member) = members.iter().rfind(|member| member.bit_offset <= offset * 8)
+            } else if let SourceType::Record {
+                kind: RecordKind::Struct,
+                members,
+                ..
+            } = self.kind()
+                && let Some(member) = members
+                    .iter()
+                    .rfind(|member| member.bit_offset <= offset * 8)
                 && member.bit_width.is_none()
-                && self.at(member.ty).size().is_none_or(|size| offset - member.bit_offset / 8 < size)
+                && self
+                    .at(member.ty)
+                    .size()
+                    .is_none_or(|size| offset - member.bit_offset / 8 < size)
             {
                 path.extend(member.name.iter().flat_map(|name| [".", name]));
                 (self, offset) = (self.at(member.ty), offset - member.bit_offset / 8);
@@ -84,17 +109,36 @@ impl<'a> Typed<'a> {
     /// The declaration of `declarator` with this type.
     pub fn declare(self, declarator: &str) -> String {
         let simple = |name: &str| {
-            let space = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };
+            let space = if declarator.is_empty() || declarator.starts_with('[') {
+                ""
+            } else {
+                " "
+            };
             format!("{name}{space}{declarator}")
         };
-        let tagged =
-            |keyword: &str, tag: &Option<String>| simple(&format!("{keyword} {}", tag.as_deref().unwrap_or("{...}")));
-        let grouped = || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_string() };
+        let tagged = |keyword: &str, tag: &Option<String>| {
+            simple(&format!("{keyword} {}", tag.as_deref().unwrap_or("{...}")))
+        };
+        let grouped = || {
+            if declarator.starts_with('*') {
+                format!("({declarator})")
+            } else {
+                declarator.to_string()
+            }
+        };
         match &self.table[self.id] {
             SourceType::Void => simple("void"),
             SourceType::Base { name, .. } | SourceType::Typedef { name, .. } => simple(name),
-            SourceType::Record { kind: RecordKind::Struct, tag, .. } => tagged("struct", tag),
-            SourceType::Record { kind: RecordKind::Union, tag, .. } => tagged("union", tag),
+            SourceType::Record {
+                kind: RecordKind::Struct,
+                tag,
+                ..
+            } => tagged("struct", tag),
+            SourceType::Record {
+                kind: RecordKind::Union,
+                tag,
+                ..
+            } => tagged("union", tag),
             SourceType::Enum { tag, .. } => tagged("enum", tag),
             SourceType::Pointer(target) => self.at(*target).declare(&format!("*{declarator}")),
             SourceType::Qualified(Qualifier::Const, inner) => match self.table[*inner] {
@@ -104,14 +148,27 @@ impl<'a> Typed<'a> {
             SourceType::Qualified(_, inner) => self.at(*inner).declare(declarator),
             SourceType::Array { element, length } => {
                 let length = length.map(|length| length.to_string()).unwrap_or_default();
-                self.at(*element).declare(&format!("{}[{length}]", grouped()))
+                self.at(*element)
+                    .declare(&format!("{}[{length}]", grouped()))
             }
-            SourceType::Vector { element, length } => self.at(*element).declare(&format!("{}[{length}]", grouped())),
-            SourceType::Function { result, params, is_variadic, has_prototype } => {
+            SourceType::Vector { element, length } => self
+                .at(*element)
+                .declare(&format!("{}[{length}]", grouped())),
+            SourceType::Function {
+                result,
+                params,
+                is_variadic,
+                has_prototype,
+            } => {
                 let params = params.iter().map(|&param| self.at(param).declare(""));
                 let params: Vec<_> = params.chain(is_variadic.then(|| "...".into())).collect();
-                let params = if params.is_empty() && *has_prototype { "void".into() } else { params.join(", ") };
-                self.at(*result).declare(&format!("{}({params})", grouped()))
+                let params = if params.is_empty() && *has_prototype {
+                    "void".into()
+                } else {
+                    params.join(", ")
+                };
+                self.at(*result)
+                    .declare(&format!("{}({params})", grouped()))
             }
         }
     }

@@ -26,26 +26,44 @@ impl Translator<'_> {
             Op::Jump => self.follow(edges[0], next),
             Op::Branch { condition, .. } => {
                 let insts = function.insts_of(block);
-                let is_fused = insts.ends_with(&[condition, value]) && self.is_branch_condition(condition, value);
+                let is_fused = insts.ends_with(&[condition, value])
+                    && self.is_branch_condition(condition, value);
                 let (op, left, right) = match function.op(condition) {
                     Op::Compare { op, left, right } if is_fused => {
                         self.loc = function.insts[condition].loc;
                         (op, self.operand(left), self.operand(right))
                     }
-                    _ => (Comparison::NotEqual, self.operand(condition), Operand::Constant(function.ty(condition), 0)),
+                    _ => (
+                        Comparison::NotEqual,
+                        self.operand(condition),
+                        Operand::Constant(function.ty(condition), 0),
+                    ),
                 };
                 let when = Some(edges[0].target) != next || !edges[1].args.is_empty();
-                let (taken, other) = if when { (edges[0], edges[1]) } else { (edges[1], edges[0]) };
+                let (taken, other) = if when {
+                    (edges[0], edges[1])
+                } else {
+                    (edges[1], edges[0])
+                };
                 let target = self.target(taken);
-                self.finish(Inst::Branch { op, left, right, when, target });
+                self.finish(Inst::Branch {
+                    op,
+                    left,
+                    right,
+                    when,
+                    target,
+                });
                 self.follow(other, next.filter(|_| taken.args.is_empty()));
                 self.detours(&[taken], &[target], next);
             }
             Op::Switch { value, cases } => {
                 let value = self.operand(value);
                 let targets: Vec<_> = edges.iter().map(|&edge| self.target(edge)).collect();
-                let case =
-                    |case: &quad_ir::Case| Case { low: case.low, high: case.high, target: targets[case.edge as usize] };
+                let case = |case: &quad_ir::Case| Case {
+                    low: case.low,
+                    high: case.high,
+                    target: targets[case.edge as usize],
+                };
                 self.finish(Inst::Switch {
                     value,
                     cases: function.cases[cases].iter().map(case).collect(),
@@ -56,10 +74,20 @@ impl Translator<'_> {
             Op::IndirectJump(address) => {
                 let (value, default) = (self.operand(address), self.new_label());
                 let cases = function.labels.iter().filter_map(|&(label, block)| {
-                    let Symbol::Absolute(number) = self.unit.symbols[label] else { return None };
-                    Some(Case { low: number.into(), high: number.into(), target: block.index() as Target })
+                    let Symbol::Absolute(number) = self.unit.symbols[label] else {
+                        return None;
+                    };
+                    Some(Case {
+                        low: number.into(),
+                        high: number.into(),
+                        target: block.index() as Target,
+                    })
                 });
-                self.finish(Inst::Switch { value, cases: cases.collect(), default });
+                self.finish(Inst::Switch {
+                    value,
+                    cases: cases.collect(),
+                    default,
+                });
                 self.place(default);
                 self.emit(Inst::Stop(Stop::NoSuchLabel));
             }
@@ -74,13 +102,25 @@ impl Translator<'_> {
         for (&value, offset) in values.iter().zip([frame::RESULT, frame::RESULT + 8]) {
             if signature.has_aggregate_result() {
                 let from = self.address(value, 0);
-                self.copy(Address::at(Base::Frame(offset)), from, frame::size_of(&signature.result));
+                self.copy(
+                    Address::at(Base::Frame(offset)),
+                    from,
+                    frame::size_of(&signature.result),
+                );
             } else {
                 let from = self.operand(value);
-                self.finish(Inst::Move { to: Cell { offset, ty: from.ty() }, from });
+                self.finish(Inst::Move {
+                    to: Cell {
+                        offset,
+                        ty: from.ty(),
+                    },
+                    from,
+                });
             }
         }
-        self.finish(Inst::Leave { has_result: !values.is_empty() || signature.result == Passing::Scalar(Type::Void) });
+        self.finish(Inst::Leave {
+            has_result: !values.is_empty() || signature.result == Passing::Scalar(Type::Void),
+        });
     }
 
     fn new_label(&mut self) -> Target {
@@ -94,20 +134,34 @@ impl Translator<'_> {
 
     /// Where to jump to take an edge. If it has arguments, that is a detour, which sets the parameters.
     fn target(&mut self, edge: Edge) -> Target {
-        if edge.args.is_empty() { self.past_empty_blocks(edge.target) } else { self.new_label() }
+        if edge.args.is_empty() {
+            self.past_empty_blocks(edge.target)
+        } else {
+            self.new_label()
+        }
     }
 
     fn past_empty_blocks(&self, block: BlockId) -> Target {
         let function = self.function;
         let onward = |&block: &BlockId| match (function.insts_of(block), function.edges_of(block)) {
-            (&[only], &[edge]) if function.op(only) == Op::Jump && edge.args.is_empty() => Some(edge.target),
+            (&[only], &[edge]) if function.op(only) == Op::Jump && edge.args.is_empty() => {
+                Some(edge.target)
+            }
             _ => None,
         };
-        std::iter::successors(Some(block), onward).take(LONGEST_CHAIN).last().unwrap_or(block).index() as Target
+        std::iter::successors(Some(block), onward)
+            .take(LONGEST_CHAIN)
+            .last()
+            .unwrap_or(block)
+            .index() as Target
     }
 
     fn detours(&mut self, edges: &[Edge], labels: &[Target], next: Option<BlockId>) {
-        for (&edge, &label) in edges.iter().zip(labels).filter(|(edge, _)| !edge.args.is_empty()) {
+        for (&edge, &label) in edges
+            .iter()
+            .zip(labels)
+            .filter(|(edge, _)| !edge.args.is_empty())
+        {
             self.place(label);
             self.follow(edge, next);
         }
@@ -116,7 +170,9 @@ impl Translator<'_> {
     /// Sets the parameters of an edge's target, and goes there.
     fn follow(&mut self, edge: Edge, next: Option<BlockId>) {
         let function = self.function;
-        let pairs = function.operands[edge.args].iter().zip(function.params_of(edge.target));
+        let pairs = function.operands[edge.args]
+            .iter()
+            .zip(function.params_of(edge.target));
         let mut moves: SmallVec<[(Cell, Operand); 2]> = SmallVec::new();
         for (&argument, &param) in pairs {
             if !self.survey.values[param].is_used {
@@ -130,7 +186,9 @@ impl Translator<'_> {
             moves.push((self.home(param), from));
         }
         if let Some((to, from)) = moves.pop() {
-            moves.into_iter().for_each(|(to, from)| self.emit(Inst::Move { to, from }));
+            moves
+                .into_iter()
+                .for_each(|(to, from)| self.emit(Inst::Move { to, from }));
             self.finish(Inst::Move { to, from });
         }
         if Some(edge.target) != next {

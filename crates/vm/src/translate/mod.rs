@@ -14,7 +14,9 @@ use quad_ir::{Access, BinaryOp, BlockId, Comparison, Function, Op, Passing, Slot
 
 use self::cells::Cells;
 use self::survey::Survey;
-use crate::bytecode::{Address, Alignment, Base, Body, Cell, Inst, LocalId, Operand, Special, Stop, Target, frame};
+use crate::bytecode::{
+    Address, Alignment, Base, Body, Cell, Inst, LocalId, Operand, Special, Stop, Target, frame,
+};
 use crate::image::{FunctionId, Image, Unit};
 use crate::report::Typed;
 
@@ -23,12 +25,19 @@ const LOOKAHEAD: usize = 48;
 
 pub fn translate(image: &Image, id: FunctionId) -> Body {
     let (function, unit) = (&image.functions[id].ir, image.unit_of(id));
-    let survey = Survey::of(function, &|value| call::as_copy(value, function, unit, image));
+    let survey = Survey::of(function, &|value| {
+        call::as_copy(value, function, unit, image)
+    });
     let mut cells = Cells::default();
     let mut locals = cells.place_locals(function, &survey);
     let mut escaped = Vec::new();
-    for local in locals.as_mut_slice().iter_mut().filter(|local| local.tag_offset.is_some()) {
-        local.is_const = Typed::new(&unit.module.source_types, local.source_type).is_some_and(Typed::is_const);
+    for local in locals
+        .as_mut_slice()
+        .iter_mut()
+        .filter(|local| local.tag_offset.is_some())
+    {
+        local.is_const =
+            Typed::new(&unit.module.source_types, local.source_type).is_some_and(Typed::is_const);
         escaped.push(local.extent());
     }
     escaped.sort_unstable_by_key(|extent| extent.offset);
@@ -41,7 +50,12 @@ pub fn translate(image: &Image, id: FunctionId) -> Body {
         borrowed: Vec::new(),
         survey,
         cells,
-        body: Body { locals, has_objects, escaped, ..Body::default() },
+        body: Body {
+            locals,
+            has_objects,
+            escaped,
+            ..Body::default()
+        },
         labels: vec![0; function.blocks.len()],
         rest: &[],
         loc: function.loc,
@@ -50,8 +64,15 @@ pub fn translate(image: &Image, id: FunctionId) -> Body {
     for (position, &block) in function.layout.iter().enumerate() {
         translator.block(block, function.layout.get(position + 1).copied());
     }
-    let Translator { mut body, cells, labels, .. } = translator;
-    body.insts.iter_mut().for_each(|inst| inst.retarget(|label| labels[label as usize]));
+    let Translator {
+        mut body,
+        cells,
+        labels,
+        ..
+    } = translator;
+    body.insts
+        .iter_mut()
+        .for_each(|inst| inst.retarget(|label| labels[label as usize]));
     cells.finish(function, &mut body);
     body
 }
@@ -97,16 +118,29 @@ impl Translator<'_> {
     fn prologue(&mut self) {
         self.emit(Inst::Enter);
         let (function, signature) = (self.function, &self.function.signature);
-        let values = &function.params_of(function.entry())[usize::from(signature.has_aggregate_result())..];
-        let places = frame::parameters(signature).take(signature.params.len()).map(|place| place.offset);
+        let values =
+            &function.params_of(function.entry())[usize::from(signature.has_aggregate_result())..];
+        let places = frame::parameters(signature)
+            .take(signature.params.len())
+            .map(|place| place.offset);
         for (&value, offset) in values.iter().zip(places.chain([frame::CHAIN])) {
-            self.homes[value] = Some(Cell { offset, ty: function.ty(value) });
+            self.homes[value] = Some(Cell {
+                offset,
+                ty: function.ty(value),
+            });
         }
         for (slot, details) in function.slots.iter() {
             let id = LocalId::new(slot.index());
             if let Some(to) = self.pointer_to_overaligned(id) {
-                let op = Special::Alloca { align: details.align, local: Some(id) };
-                self.special(op, to, [Operand::Constant(Type::I64, details.size.into())].into());
+                let op = Special::Alloca {
+                    align: details.align,
+                    local: Some(id),
+                };
+                self.special(
+                    op,
+                    to,
+                    [Operand::Constant(Type::I64, details.size.into())].into(),
+                );
             } else if !self.survey.locals[id].has_start && details.name != Name::EMPTY {
                 self.start_life(slot);
             }
@@ -120,10 +154,14 @@ impl Translator<'_> {
         self.rest = self.function.insts_of(block);
         while let Some((&value, rest)) = self.rest.split_first() {
             self.rest = rest;
-            self.loc = Some(self.function.insts[value].loc).filter(|&loc| loc != Loc::NONE).unwrap_or(self.loc);
+            self.loc = Some(self.function.insts[value].loc)
+                .filter(|&loc| loc != Loc::NONE)
+                .unwrap_or(self.loc);
             if rest.is_empty() {
                 self.terminator(value, block, next);
-            } else if !self.survey.is_folded(self.function, value) && !self.is_branch_condition(value, rest[0]) {
+            } else if !self.survey.is_folded(self.function, value)
+                && !self.is_branch_condition(value, rest[0])
+            {
                 self.instruction(value);
             }
         }
@@ -135,29 +173,70 @@ impl Translator<'_> {
                 let operand = self.operand(operand);
                 self.define(value, |to| Inst::Unary { op, to, operand });
             }
-            Op::Binary { op, no_overflow, left, right } => {
+            Op::Binary {
+                op,
+                no_overflow,
+                left,
+                right,
+            } => {
                 let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Binary { op, no_overflow, to, left, right });
+                self.define(value, |to| Inst::Binary {
+                    op,
+                    no_overflow,
+                    to,
+                    left,
+                    right,
+                });
             }
-            Op::Vector { op, lane, left, right } => {
+            Op::Vector {
+                op,
+                lane,
+                left,
+                right,
+            } => {
                 let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Lanes { op, lane, to, left, right });
+                self.define(value, |to| Inst::Lanes {
+                    op,
+                    lane,
+                    to,
+                    left,
+                    right,
+                });
             }
             Op::Compare { op, left, right } => {
                 let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Compare { op, to, left, right });
+                self.define(value, |to| Inst::Compare {
+                    op,
+                    to,
+                    left,
+                    right,
+                });
             }
             Op::Overflows { op, left, right } => {
                 let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Overflows { op, to, left, right });
+                self.define(value, |to| Inst::Overflows {
+                    op,
+                    to,
+                    left,
+                    right,
+                });
             }
             Op::Convert { op, operand } => {
                 let operand = self.operand(operand);
                 self.define(value, |to| Inst::Convert { op, to, operand });
             }
-            Op::Select { condition, if_true, if_false } => {
+            Op::Select {
+                condition,
+                if_true,
+                if_false,
+            } => {
                 let [condition, if_true, if_false] = self.operands([condition, if_true, if_false]);
-                self.define(value, |to| Inst::Select { to, condition, if_true, if_false });
+                self.define(value, |to| Inst::Select {
+                    to,
+                    condition,
+                    if_true,
+                    if_false,
+                });
             }
             Op::Distance { left, right } => {
                 let [left, right] = self.operands([left, right]);
@@ -168,31 +247,78 @@ impl Translator<'_> {
                 self.define(value, |to| Inst::Locate { to, address });
             }
 
-            Op::Load { address, offset, access } => self.load(value, address, offset, access),
-            Op::Store { address, offset, value, access } => {
+            Op::Load {
+                address,
+                offset,
+                access,
+            } => self.load(value, address, offset, access),
+            Op::Store {
+                address,
+                offset,
+                value,
+                access,
+            } => {
                 let from = self.operand(value);
                 let address = self.address(address, offset);
                 self.store(address, from, alignment(access, from.ty()));
             }
-            Op::Copy { destination, source, size, .. } => {
+            Op::Copy {
+                destination,
+                source,
+                size,
+                ..
+            } => {
                 let (to, from) = (self.address(destination, 0), self.address(source, 0));
                 self.copy(to, from, size);
             }
-            Op::Fill { destination, byte, size } => {
+            Op::Fill {
+                destination,
+                byte,
+                size,
+            } => {
                 let address = self.address(destination, 0);
                 let address = self.prepare_write(address, size);
-                self.finish(Inst::Fill { address, byte, size });
+                self.finish(Inst::Fill {
+                    address,
+                    byte,
+                    size,
+                });
             }
-            Op::AtomicExchange { address, value: new } => self.atomic(value, address, |this, _| this.operand(new)),
-            Op::AtomicAdd { address, value: addend } => self.atomic(value, address, |this, left| {
+            Op::AtomicExchange {
+                address,
+                value: new,
+            } => self.atomic(value, address, |this, _| this.operand(new)),
+            Op::AtomicAdd {
+                address,
+                value: addend,
+            } => self.atomic(value, address, |this, left| {
                 let right = this.operand(addend);
-                this.compute(left.ty(), |to| Inst::Binary { op: BinaryOp::Add, no_overflow: false, to, left, right })
+                this.compute(left.ty(), |to| Inst::Binary {
+                    op: BinaryOp::Add,
+                    no_overflow: false,
+                    to,
+                    left,
+                    right,
+                })
             }),
-            Op::CompareExchange { address, expected, replacement } => self.atomic(value, address, |this, old| {
+            Op::CompareExchange {
+                address,
+                expected,
+                replacement,
+            } => self.atomic(value, address, |this, old| {
                 let [right, if_true] = this.operands([expected, replacement]);
-                let condition =
-                    this.compute(Type::I32, |to| Inst::Compare { op: Comparison::Equal, to, left: old, right });
-                this.compute(old.ty(), |to| Inst::Select { to, condition, if_true, if_false: old })
+                let condition = this.compute(Type::I32, |to| Inst::Compare {
+                    op: Comparison::Equal,
+                    to,
+                    left: old,
+                    right,
+                });
+                this.compute(old.ty(), |to| Inst::Select {
+                    to,
+                    condition,
+                    if_true,
+                    if_false: old,
+                })
             }),
             Op::Fence(_) => {}
             Op::Prefetch { address, .. } => self.release(address),
@@ -204,25 +330,47 @@ impl Translator<'_> {
                     self.finish(Inst::End(id));
                 }
             }
-            Op::Alloca { size, align } => self.special_value(value, Special::Alloca { align, local: None }, [size]),
+            Op::Alloca { size, align } => {
+                self.special_value(value, Special::Alloca { align, local: None }, [size])
+            }
             Op::StackSave => self.special_value(value, Special::StackSave, []),
             Op::StackRestore(saved) => self.special_value(value, Special::StackRestore, [saved]),
-            Op::FrameAddress(levels) => self.special_value(value, Special::FrameAddress(levels), []),
-            Op::ReturnAddress(levels) => self.special_value(value, Special::ReturnAddress(levels), []),
-            Op::Trampoline { buffer, function, chain } => {
-                self.special_value(value, Special::Trampoline, [buffer, function, chain])
+            Op::FrameAddress(levels) => {
+                self.special_value(value, Special::FrameAddress(levels), [])
             }
+            Op::ReturnAddress(levels) => {
+                self.special_value(value, Special::ReturnAddress(levels), [])
+            }
+            Op::Trampoline {
+                buffer,
+                function,
+                chain,
+            } => self.special_value(value, Special::Trampoline, [buffer, function, chain]),
             Op::SaveContext(buffer) => self.special_value(value, Special::SaveContext, [buffer]),
-            Op::RestoreContext(buffer) => self.special_value(value, Special::RestoreContext, [buffer]),
+            Op::RestoreContext(buffer) => {
+                self.special_value(value, Special::RestoreContext, [buffer])
+            }
 
-            Op::Call { signature, operands } => self.call(value, signature, operands),
+            Op::Call {
+                signature,
+                operands,
+            } => self.call(value, signature, operands),
             Op::VaStart(list) => self.start_arguments(list),
             Op::VaArg(list) => {
-                let (list, passing) = (self.operand(list), Passing::Scalar(self.function.ty(value)));
+                let (list, passing) =
+                    (self.operand(list), Passing::Scalar(self.function.ty(value)));
                 self.protect_escaped();
-                self.define(value, |to| Inst::NextArgument { to: to.into(), list, passing });
+                self.define(value, |to| Inst::NextArgument {
+                    to: to.into(),
+                    list,
+                    passing,
+                });
             }
-            Op::VaArgAggregate { list, destination, layout } => self.next_aggregate(list, destination, layout),
+            Op::VaArgAggregate {
+                list,
+                destination,
+                layout,
+            } => self.next_aggregate(list, destination, layout),
             Op::Asm { asm, operands } => self.asm(value, asm, operands),
             Op::Output { of, index } => self.output(value, of, index),
             Op::Trap => self.finish(Inst::Stop(Stop::Trap)),
@@ -234,10 +382,17 @@ impl Translator<'_> {
         let (address, ty) = (self.address(address, offset), self.function.ty(value));
         match self.variable_at(&address, ty, alignment(access, ty)) {
             Some((cell, _)) if self.survey.values[value].crosses_blocks => {
-                self.define(value, |to| Inst::Move { to, from: Operand::Cell(cell) })
+                self.define(value, |to| Inst::Move {
+                    to,
+                    from: Operand::Cell(cell),
+                })
             }
             Some((cell, local)) => self.borrow(value, cell, local),
-            None => self.define(value, |to| Inst::Load { to, address, alignment: alignment(access, ty) }),
+            None => self.define(value, |to| Inst::Load {
+                to,
+                address,
+                alignment: alignment(access, ty),
+            }),
         }
     }
 
@@ -250,27 +405,53 @@ impl Translator<'_> {
             }
             None => {
                 self.protect_from(&address);
-                self.finish(Inst::Store { address, from, alignment });
+                self.finish(Inst::Store {
+                    address,
+                    from,
+                    alignment,
+                });
             }
         }
     }
 
     fn copy(&mut self, to: Address, from: Address, size: u32) {
         let (to, from) = (self.prepare_write(to, size), self.simplified(from, size));
-        if size == 0 || matches!((to.base, from.base), (Base::Frame(to), Base::Frame(from)) if to == from) {
+        if size == 0
+            || matches!((to.base, from.base), (Base::Frame(to), Base::Frame(from)) if to == from)
+        {
             return self.cells.retire();
         }
-        self.finish(Inst::Copy { to: to.into(), from: from.into(), size });
+        self.finish(Inst::Copy {
+            to: to.into(),
+            from: from.into(),
+            size,
+        });
     }
 
     /// Threads take turns only at jumps and calls, so a load, a change and a store are atomic together.
-    fn atomic(&mut self, value: Value, address: Value, change: impl FnOnce(&mut Self, Operand) -> Operand) {
+    fn atomic(
+        &mut self,
+        value: Value,
+        address: Value,
+        change: impl FnOnce(&mut Self, Operand) -> Operand,
+    ) {
         let (pointer, alignment) = (self.operand(address), Alignment::Natural);
-        let address = || Address { base: Base::Pointer(pointer), steps: Default::default() };
-        let old = self.compute(self.function.ty(value), |to| Inst::Load { to, address: address(), alignment });
+        let address = || Address {
+            base: Base::Pointer(pointer),
+            steps: Default::default(),
+        };
+        let old = self.compute(self.function.ty(value), |to| Inst::Load {
+            to,
+            address: address(),
+            alignment,
+        });
         let from = change(self, old);
         self.protect_escaped();
-        self.emit(Inst::Store { address: address(), from, alignment });
+        self.emit(Inst::Store {
+            address: address(),
+            from,
+            alignment,
+        });
         self.define(value, |to| Inst::Move { to, from: old });
     }
 
@@ -291,7 +472,10 @@ impl Translator<'_> {
     fn start_life(&mut self, slot: SlotId) {
         let id = LocalId::new(slot.index());
         let local = self.body.locals[id];
-        if !local.is_parameter && self.pointer_to_overaligned(id).is_none() && !self.is_about_to_be_filled(slot) {
+        if !local.is_parameter
+            && self.pointer_to_overaligned(id).is_none()
+            && !self.is_about_to_be_filled(slot)
+        {
             self.protect(local.extent());
             self.finish(Inst::Undefine(local.extent()));
         }
@@ -304,19 +488,39 @@ impl Translator<'_> {
         let is_slot = |address| function.op(address) == Op::SlotAddress(slot);
         for &value in self.rest.iter().take(LOOKAHEAD) {
             let mut mentions = 0;
-            function.for_each_operand(value, |operand| mentions += u32::from(self.survey.values[operand].root == root));
+            function.for_each_operand(value, |operand| {
+                mentions += u32::from(self.survey.values[operand].root == root)
+            });
             match function.op(value) {
                 _ if mentions == 0 => continue,
                 _ if mentions > 1 => return false,
-                Op::Store { address, offset: 0, value, .. } => {
+                Op::Store {
+                    address,
+                    offset: 0,
+                    value,
+                    ..
+                } => {
                     return is_slot(address) && function.ty(value).size() == size;
                 }
-                Op::Copy { destination, size: filled, .. } | Op::Fill { destination, size: filled, .. } => {
+                Op::Copy {
+                    destination,
+                    size: filled,
+                    ..
+                }
+                | Op::Fill {
+                    destination,
+                    size: filled,
+                    ..
+                } => {
                     return is_slot(destination) && filled == size;
                 }
-                Op::Call { signature, operands } => {
+                Op::Call {
+                    signature,
+                    operands,
+                } => {
                     let signature = &function.signatures[signature];
-                    let is_result = signature.has_aggregate_result() && is_slot(function.operands[operands][1]);
+                    let is_result =
+                        signature.has_aggregate_result() && is_slot(function.operands[operands][1]);
                     return is_result && frame::size_of(&signature.result) == size;
                 }
                 _ => return false,
@@ -328,5 +532,9 @@ impl Translator<'_> {
 
 /// A wide `_BitInt` is an `i128` that needs only the alignment of a word.
 fn alignment(access: Access, ty: Type) -> Alignment {
-    if access.is_unaligned || ty == Type::I128 { Alignment::Any } else { Alignment::Natural }
+    if access.is_unaligned || ty == Type::I128 {
+        Alignment::Any
+    } else {
+        Alignment::Natural
+    }
 }

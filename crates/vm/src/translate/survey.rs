@@ -41,7 +41,10 @@ pub type CopyRecogniser<'a> = &'a dyn Fn(Value) -> Option<(Value, Value, u32)>;
 impl Survey {
     pub fn of(function: &Function, as_copy: CopyRecogniser) -> Survey {
         let values = IdVec::filled(Usage::default(), function.insts.len());
-        let mut survey = Survey { values, locals: IdVec::filled(LocalUsage::default(), function.slots.len()) };
+        let mut survey = Survey {
+            values,
+            locals: IdVec::filled(LocalUsage::default(), function.slots.len()),
+        };
         survey.find_definitions(function);
         // The count of a call's uses decides whether it is a copy, so they are counted first.
         survey.count_uses(function);
@@ -50,13 +53,18 @@ impl Survey {
                 let is_copy = survey.values[value].count == 0 && as_copy(value).is_some();
                 survey.classify_uses(function, value, is_copy);
             }
-            for &argument in function.edges_of(block).iter().flat_map(|edge| &function.operands[edge.args]) {
+            for &argument in function
+                .edges_of(block)
+                .iter()
+                .flat_map(|edge| &function.operands[edge.args])
+            {
                 survey.values[argument].is_needed_whole = true;
             }
         }
         for usage in survey.values.as_slice() {
             if let Some(root) = usage.root {
-                survey.locals[root].escapes |= usage.is_needed_whole || (usage.crosses_blocks && !usage.is_fixed);
+                survey.locals[root].escapes |=
+                    usage.is_needed_whole || (usage.crosses_blocks && !usage.is_fixed);
             }
         }
         survey
@@ -64,8 +72,11 @@ impl Survey {
 
     fn find_definitions(&mut self, function: &Function) {
         let signature = &function.signature;
-        let passings =
-            signature.has_aggregate_result().then_some(&signature.result).into_iter().chain(&signature.params);
+        let passings = signature
+            .has_aggregate_result()
+            .then_some(&signature.result)
+            .into_iter()
+            .chain(&signature.params);
         for (&param, passing) in function.params_of(function.entry()).iter().zip(passings) {
             if let Passing::Aggregate(_) = passing {
                 self.values[param].root = Some(self.locals.push(LocalUsage::default()));
@@ -77,16 +88,23 @@ impl Survey {
             let (root, is_fixed) = match inst.op {
                 Op::SlotAddress(slot) => (Some(LocalId::new(slot.index())), true),
                 Op::GlobalAddress { .. } => (None, true),
-                Op::Offset { base, index, .. } => {
-                    (self.values[base].root, self.values[base].is_fixed && function.integer(index).is_some())
+                Op::Offset { base, index, .. } => (
+                    self.values[base].root,
+                    self.values[base].is_fixed && function.integer(index).is_some(),
+                ),
+                Op::Bound { address, .. } => {
+                    (self.values[address].root, self.values[address].is_fixed)
                 }
-                Op::Bound { address, .. } => (self.values[address].root, self.values[address].is_fixed),
                 _ => continue,
             };
             (self.values[value].root, self.values[value].is_fixed) = (root, is_fixed);
         }
         for &block in &function.layout {
-            for &value in function.params_of(block).iter().chain(function.insts_of(block)) {
+            for &value in function
+                .params_of(block)
+                .iter()
+                .chain(function.insts_of(block))
+            {
                 self.values[value].block = Some(block);
             }
         }
@@ -102,7 +120,10 @@ impl Survey {
         let mut ignored = Vec::new();
         for &block in function.layout.iter().rev() {
             for edge in function.edges_of(block) {
-                for (&argument, &param) in function.operands[edge.args].iter().zip(function.params_of(edge.target)) {
+                for (&argument, &param) in function.operands[edge.args]
+                    .iter()
+                    .zip(function.params_of(edge.target))
+                {
                     match self.values[param].count {
                         0 => ignored.push((argument, param, block)),
                         _ => self.note_use(argument, block),
@@ -111,11 +132,15 @@ impl Survey {
             }
         }
         loop {
-            let revived: Vec<_> = ignored.extract_if(.., |&mut (_, param, _)| self.values[param].count > 0).collect();
+            let revived: Vec<_> = ignored
+                .extract_if(.., |&mut (_, param, _)| self.values[param].count > 0)
+                .collect();
             if revived.is_empty() {
                 break;
             }
-            revived.into_iter().for_each(|(argument, _, block)| self.note_use(argument, block));
+            revived
+                .into_iter()
+                .for_each(|(argument, _, block)| self.note_use(argument, block));
         }
     }
 
@@ -133,14 +158,24 @@ impl Survey {
         let mut need = |operand: Value| self.values[operand].is_needed_whole = true;
         match function.op(value) {
             Op::Offset { base, .. } | Op::Bound { address: base, .. } if base > value => need(base),
-            Op::Offset { .. } | Op::Bound { .. } | Op::Load { .. } | Op::Copy { .. } | Op::Fill { .. } => {}
+            Op::Offset { .. }
+            | Op::Bound { .. }
+            | Op::Load { .. }
+            | Op::Copy { .. }
+            | Op::Fill { .. } => {}
             Op::Prefetch { .. } | Op::VaStart(_) => {}
             Op::Store { value: stored, .. } => need(stored),
             Op::VaArgAggregate { list, .. } => need(list),
             Op::Return(_) if function.signature.has_aggregate_result() => {}
             Op::Call { .. } if is_copy => {}
-            Op::Call { signature, operands } => {
-                let (signature, operands) = (&function.signatures[signature], &function.operands[operands]);
+            Op::Call {
+                signature,
+                operands,
+            } => {
+                let (signature, operands) = (
+                    &function.signatures[signature],
+                    &function.operands[operands],
+                );
                 let mut passings = signature.params.iter();
                 need(operands[0]);
                 for &operand in &operands[1 + usize::from(signature.has_aggregate_result())..] {

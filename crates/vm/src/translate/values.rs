@@ -4,7 +4,9 @@ use quad_ir::{Op, SlotId, Type, Value, eval};
 use smallvec::SmallVec;
 
 use super::{Translator, alignment};
-use crate::bytecode::{Address, Alignment, Base, Cell, Extent, Inst, LocalId, Operand, Step, frame};
+use crate::bytecode::{
+    Address, Alignment, Base, Cell, Extent, Inst, LocalId, Operand, Step, frame,
+};
 
 impl Translator<'_> {
     /// Uses a value.
@@ -29,10 +31,12 @@ impl Translator<'_> {
                 let address = self.path(value);
                 self.compute(ty, |to| Inst::Locate { to, address })
             }
-            Op::Convert { operand, .. } if self.survey.is_folded(self.function, value) => match self.peek(operand) {
-                Operand::Cell(cell) => Operand::Cell(Cell { ty, ..cell }),
-                Operand::Constant(_, integer) => self.constant(ty, integer as u128),
-            },
+            Op::Convert { operand, .. } if self.survey.is_folded(self.function, value) => {
+                match self.peek(operand) {
+                    Operand::Cell(cell) => Operand::Cell(Cell { ty, ..cell }),
+                    Operand::Constant(_, integer) => self.constant(ty, integer as u128),
+                }
+            }
             _ => Operand::Cell(self.home(value)),
         }
     }
@@ -40,7 +44,11 @@ impl Translator<'_> {
     fn constant(&mut self, ty: Type, bits: u128) -> Operand {
         match ty.size() {
             ..=8 => Operand::Constant(ty, eval::sign_extend(ty, bits) as i64),
-            _ => self.compute(ty, |to| Inst::Wide { to, low: bits as u64, high: (bits >> 64) as u64 }),
+            _ => self.compute(ty, |to| Inst::Wide {
+                to,
+                low: bits as u64,
+                high: (bits >> 64) as u64,
+            }),
         }
     }
 
@@ -67,7 +75,8 @@ impl Translator<'_> {
                 continue;
             }
             if self.survey.is_folded(self.function, value) {
-                self.function.for_each_operand(value, |operand| pending.push(operand));
+                self.function
+                    .for_each_operand(value, |operand| pending.push(operand));
             } else if let Some(cell) = self.homes[value] {
                 self.cells.release(cell);
                 self.borrowed.retain(|&(borrower, _)| borrower != value);
@@ -83,7 +92,12 @@ impl Translator<'_> {
             return self.home(value);
         }
         if let Some(&next) = self.rest.first()
-            && let Op::Store { address, offset, value: stored, access } = self.function.op(next)
+            && let Op::Store {
+                address,
+                offset,
+                value: stored,
+                access,
+            } = self.function.op(next)
             && stored == value
             && self.survey.is_fixed(address)
             && let address = self.path(address).plus(offset.into())
@@ -117,7 +131,10 @@ impl Translator<'_> {
             let from = self.home(value);
             if is_at_risk(self, from, local) {
                 let to = self.cells.temporary(from.ty);
-                self.emit(Inst::Move { to, from: Operand::Cell(from) });
+                self.emit(Inst::Move {
+                    to,
+                    from: Operand::Cell(from),
+                });
                 self.homes[value] = Some(to);
                 self.borrowed.swap_remove(position);
             } else {
@@ -161,7 +178,8 @@ impl Translator<'_> {
 
     /// The address that an `offset` or `bound` instruction computes, which uses its operands.
     pub(super) fn unfolded_address(&mut self, value: Value) -> Address {
-        let (Op::Offset { base, .. } | Op::Bound { address: base, .. }) = self.function.op(value) else {
+        let (Op::Offset { base, .. } | Op::Bound { address: base, .. }) = self.function.op(value)
+        else {
             unreachable!("only these make addresses")
         };
         let path = self.path(base);
@@ -173,7 +191,8 @@ impl Translator<'_> {
 
     fn path(&mut self, mut value: Value) -> Address {
         let mut folded: SmallVec<[Value; 4]> = SmallVec::new();
-        while let Op::Offset { base, .. } | Op::Bound { address: base, .. } = self.function.op(value)
+        while let Op::Offset { base, .. } | Op::Bound { address: base, .. } =
+            self.function.op(value)
             && self.survey.is_folded(self.function, value)
         {
             folded.push(value);
@@ -183,20 +202,27 @@ impl Translator<'_> {
             (Op::GlobalAddress { global, offset }, _) => {
                 Address::at(Base::Symbol(self.unit.symbols[global.id])).plus(offset.into())
             }
-            (Op::SlotAddress(_) | Op::Param, Some(local)) => Address::at(match self.pointer_to_overaligned(local) {
-                Some(pointer) => Base::Pointer(Operand::Cell(pointer)),
-                None => Base::Local(local),
-            }),
+            (Op::SlotAddress(_) | Op::Param, Some(local)) => {
+                Address::at(match self.pointer_to_overaligned(local) {
+                    Some(pointer) => Base::Pointer(Operand::Cell(pointer)),
+                    None => Base::Local(local),
+                })
+            }
             _ => Address::at(Base::Pointer(self.peek(value))),
         };
-        folded.into_iter().rev().fold(start, |address, value| self.with_step(address, value))
+        folded
+            .into_iter()
+            .rev()
+            .fold(start, |address, value| self.with_step(address, value))
     }
 
     fn with_step(&mut self, mut address: Address, value: Value) -> Address {
         match self.function.op(value) {
             Op::Bound { size, name, .. } => address.steps.push(Step::Member(size, name)),
             Op::Offset { index, scale, .. } => match self.peek(index) {
-                Operand::Constant(_, index) => return address.plus(index.wrapping_mul(scale.into())),
+                Operand::Constant(_, index) => {
+                    return address.plus(index.wrapping_mul(scale.into()));
+                }
                 Operand::Cell(index) => address.steps.push(Step::Index(index, scale)),
             },
             _ => {}
@@ -207,37 +233,55 @@ impl Translator<'_> {
     /// A local that needs more alignment than BP has is allocated on entry, and its cell holds its address.
     pub(super) fn pointer_to_overaligned(&self, local: LocalId) -> Option<Cell> {
         let slot = self.function.slots.get(SlotId::new(local.index()))?;
-        (slot.align > frame::ALIGN).then(|| Cell { offset: self.body.locals[local].offset, ty: Type::Ptr })
+        (slot.align > frame::ALIGN).then(|| Cell {
+            offset: self.body.locals[local].offset,
+            ty: Type::Ptr,
+        })
     }
 
     /// The offset from BP of `size` bytes at `address`, if it is plain that they are inside a local.
     fn frame_offset(&self, address: &Address, size: u32) -> Option<(i32, LocalId)> {
-        let Base::Local(id) = address.base else { return None };
+        let Base::Local(id) = address.base else {
+            return None;
+        };
         let local = &self.body.locals[id];
         let (mut offset, mut start, mut end) = (0_i64, 0, i64::from(local.size));
         for step in &address.steps {
             match *step {
                 Step::Add(bytes) => offset = offset.checked_add(bytes)?,
-                Step::Member(size, _) => (start, end) = (start.max(offset), end.min(offset.checked_add(size.into())?)),
+                Step::Member(size, _) => {
+                    (start, end) = (start.max(offset), end.min(offset.checked_add(size.into())?))
+                }
                 Step::Index(..) => return None,
             }
         }
-        (offset >= start && offset.checked_add(size.into())? <= end).then(|| (local.offset + offset as i32, id))
+        (offset >= start && offset.checked_add(size.into())? <= end)
+            .then(|| (local.offset + offset as i32, id))
     }
 
-    pub(super) fn variable_at(&self, address: &Address, ty: Type, alignment: Alignment) -> Option<(Cell, LocalId)> {
+    pub(super) fn variable_at(
+        &self,
+        address: &Address,
+        ty: Type,
+        alignment: Alignment,
+    ) -> Option<(Cell, LocalId)> {
         let (offset, local) = self.frame_offset(address, ty.size())?;
-        (alignment == Alignment::Any || offset % ty.size() as i32 == 0).then_some((Cell { offset, ty }, local))
+        (alignment == Alignment::Any || offset % ty.size() as i32 == 0)
+            .then_some((Cell { offset, ty }, local))
     }
 
     pub(super) fn simplified(&self, address: Address, size: u32) -> Address {
-        self.frame_offset(&address, size).map_or(address, |(offset, _)| Address::at(Base::Frame(offset)))
+        self.frame_offset(&address, size)
+            .map_or(address, |(offset, _)| Address::at(Base::Frame(offset)))
     }
 }
 
 impl Address {
     pub fn at(base: Base) -> Address {
-        Address { base, steps: SmallVec::new() }
+        Address {
+            base,
+            steps: SmallVec::new(),
+        }
     }
 
     fn plus(mut self, bytes: i64) -> Address {

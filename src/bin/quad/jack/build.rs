@@ -16,17 +16,28 @@ pub(super) fn build(job: &mut Job, arguments: &Build) -> Done {
     let (files, output) = (&arguments.sources.files, arguments.output.as_deref());
     let input = job.input(files)?;
     let has_jack = matches!(&input, Input::Program(sources) if !sources.jack.is_empty());
-    let product = arguments.emit.or(output.and_then(product_named_by)).unwrap_or(match input {
-        Input::Program(_) if has_jack => Product::Vm,
-        Input::Program(_) => Product::Asm,
-        Input::Assembly(_) => Product::Hack,
-        Input::Binary(_) => return misuse("a .hack file is built already; 'quad show hack' prints its instructions"),
-    });
+    let product = arguments
+        .emit
+        .or(output.and_then(product_named_by))
+        .unwrap_or(match input {
+            Input::Program(_) if has_jack => Product::Vm,
+            Input::Program(_) => Product::Asm,
+            Input::Assembly(_) => Product::Hack,
+            Input::Binary(_) => {
+                return misuse(
+                    "a .hack file is built already; 'quad show hack' prints its instructions",
+                );
+            }
+        });
     match (product, &input) {
-        (Product::Exe | Product::Obj | Product::Ir, _) => return misuse("for Jack, --emit takes xml, vm, asm or hack"),
+        (Product::Exe | Product::Obj | Product::Ir, _) => {
+            return misuse("for Jack, --emit takes xml, vm, asm or hack");
+        }
         (Product::Xml, Input::Program(sources)) if has_jack => xml_files(job, sources, output)?,
         (Product::Vm, Input::Program(sources)) if has_jack => vm_files(job, sources, output)?,
-        (Product::Xml | Product::Vm, _) => return misuse("--emit xml and --emit vm need Jack source"),
+        (Product::Xml | Product::Vm, _) => {
+            return misuse("--emit xml and --emit vm need Jack source");
+        }
         (Product::Asm | Product::Hack, _) => hack_file(job, &input, product, files, output)?,
     }
     Ok(Status::SUCCESS)
@@ -47,8 +58,20 @@ fn xml_files(job: &mut Job, sources: &Sources, folder: Option<&Path>) -> Done<()
         let Ok(file) = job.read(path) else { continue };
         let syntax = Syntax::parse(&mut job.session, file, job.dialect);
         if !syntax.has_errors {
-            write_for_class(job, file, "T.xml", folder, xml::tokens(&syntax, &job.session.names))?;
-            write_for_class(job, file, ".xml", folder, xml::parse_tree(&syntax, &job.session.names))?;
+            write_for_class(
+                job,
+                file,
+                "T.xml",
+                folder,
+                xml::tokens(&syntax, &job.session.names),
+            )?;
+            write_for_class(
+                job,
+                file,
+                ".xml",
+                folder,
+                xml::parse_tree(&syntax, &job.session.names),
+            )?;
         }
     }
     Ok(())
@@ -58,17 +81,35 @@ fn xml_files(job: &mut Job, sources: &Sources, folder: Option<&Path>) -> Done<()
 fn vm_files(job: &mut Job, sources: &Sources, folder: Option<&Path>) -> Done<()> {
     for unit in job.compile(sources).units {
         if let Some(module) = unit.module {
-            write_for_class(job, unit.syntax.file, ".vm", folder, module.text(&job.session.names))?;
+            write_for_class(
+                job,
+                unit.syntax.file,
+                ".vm",
+                folder,
+                module.text(&job.session.names),
+            )?;
         }
     }
     Ok(())
 }
 
 /// Writes into `folder`, or beside the class's `source`.
-fn write_for_class(job: &mut Job, source: FileId, ending: &str, folder: Option<&Path>, text: String) -> Done<()> {
+fn write_for_class(
+    job: &mut Job,
+    source: FileId,
+    ending: &str,
+    folder: Option<&Path>,
+    text: String,
+) -> Done<()> {
     let name = input::stem(&job.session, source) + ending;
     let path = match folder {
-        Some(device) if device.metadata().is_ok_and(|file| !file.is_dir() && !file.is_file()) => device.into(),
+        Some(device)
+            if device
+                .metadata()
+                .is_ok_and(|file| !file.is_dir() && !file.is_file()) =>
+        {
+            device.into()
+        }
         Some(folder) => {
             let made = std::fs::create_dir_all(folder);
             made.map_err(|error| job.unwritable(Error::io("make the folder", folder, &error)))?;
@@ -79,17 +120,33 @@ fn write_for_class(job: &mut Job, source: FileId, ending: &str, folder: Option<&
     job.write(&path, text)
 }
 
-fn hack_file(job: &mut Job, input: &Input, product: Product, files: &[PathBuf], output: Option<&Path>) -> Done<()> {
-    let code = job.hack_code(input).inspect_err(|_| suggest_optimizing(job, input))?;
+fn hack_file(
+    job: &mut Job,
+    input: &Input,
+    product: Product,
+    files: &[PathBuf],
+    output: Option<&Path>,
+) -> Done<()> {
+    let code = job
+        .hack_code(input)
+        .inspect_err(|_| suggest_optimizing(job, input))?;
     let (extension, text) = match product {
         Product::Hack => ("hack", code.rom.text()),
-        _ => ("asm", listing(&job.session, &code.assembly, code.program.as_ref(), None).to_string()),
+        _ => (
+            "asm",
+            listing(&job.session, &code.assembly, code.program.as_ref(), None).to_string(),
+        ),
     };
-    job.write(&output.map_or_else(|| default_output(files, extension), PathBuf::from), text)
+    job.write(
+        &output.map_or_else(|| default_output(files, extension), PathBuf::from),
+        text,
+    )
 }
 
 fn suggest_optimizing(job: &mut Job, input: &Input) {
-    let is_too_big = |diagnostic: &Diagnostic| diagnostic.span == Span::default() && diagnostic.message.contains("ROM");
+    let is_too_big = |diagnostic: &Diagnostic| {
+        diagnostic.span == Span::default() && diagnostic.message.contains("ROM")
+    };
     if job.effort == Effort::Plain
         && matches!(input, Input::Program(_))
         && job.session.diagnostics().iter().any(is_too_big)
@@ -106,6 +163,11 @@ fn default_output(files: &[PathBuf], extension: &str) -> PathBuf {
         [folder, ..] if folder.is_dir() => folder,
         _ => files[0].parent().unwrap_or(Path::new("")),
     };
-    let whole_path = Path::new(".").join(folder).canonicalize().unwrap_or_default();
-    folder.join(whole_path.file_name().unwrap_or("Program".as_ref())).with_added_extension(extension)
+    let whole_path = Path::new(".")
+        .join(folder)
+        .canonicalize()
+        .unwrap_or_default();
+    folder
+        .join(whole_path.file_name().unwrap_or("Program".as_ref()))
+        .with_added_extension(extension)
 }

@@ -87,7 +87,11 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(dialect: JackDialect, flags: &[String], interrupts: &'a Interrupts) -> Result<Self, Failure> {
+    fn new(
+        dialect: JackDialect,
+        flags: &[String],
+        interrupts: &'a Interrupts,
+    ) -> Result<Self, Failure> {
         let (mut session, mut effort) = (Session::default(), Effort::Plain);
         session.warnings.all = true;
         for flag in flags {
@@ -100,8 +104,17 @@ impl<'a> Job<'a> {
                 _ => return Err(Failure::usage(format!("'{flag}' is not a flag for Jack"))),
             }
         }
-        let dialect = Dialect { extensions: dialect.extensions, precedence: dialect.precedence };
-        Ok(Job { session, dialect, effort, interrupts, printed: 0 })
+        let dialect = Dialect {
+            extensions: dialect.extensions,
+            precedence: dialect.precedence,
+        };
+        Ok(Job {
+            session,
+            dialect,
+            effort,
+            interrupts,
+            printed: 0,
+        })
     }
 
     /// Forgets all files and diagnostics.
@@ -114,8 +127,11 @@ impl<'a> Job<'a> {
     fn print_diagnostics(&mut self) {
         let style = terminal::style(&Options::default());
         let mut diagnostics: Vec<_> = self.session.diagnostics()[self.printed..].iter().collect();
-        diagnostics.sort_by_key(|diagnostic| (diagnostic.span == Span::default(), diagnostic.span.start));
-        diagnostics.iter().for_each(|diagnostic| terminal::complain(&diagnostic.render(&self.session, style)));
+        diagnostics
+            .sort_by_key(|diagnostic| (diagnostic.span == Span::default(), diagnostic.span.start));
+        diagnostics
+            .iter()
+            .for_each(|diagnostic| terminal::complain(&diagnostic.render(&self.session, style)));
         self.printed = self.session.diagnostics().len();
     }
 
@@ -129,8 +145,16 @@ impl<'a> Job<'a> {
     }
 
     fn input(&mut self, files: &[PathBuf]) -> Done<Input> {
-        let kinds: Vec<_> =
-            files.iter().map(|file| if file.is_dir() { String::new() } else { input::extension(file) }).collect();
+        let kinds: Vec<_> = files
+            .iter()
+            .map(|file| {
+                if file.is_dir() {
+                    String::new()
+                } else {
+                    input::extension(file)
+                }
+            })
+            .collect();
         match kinds.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["asm"] => self.read(&files[0]).map(Input::Assembly),
             ["hack"] => self.read(&files[0]).map(Input::Binary),
@@ -138,7 +162,9 @@ impl<'a> Job<'a> {
             ref kinds if kinds.contains(&"asm") || kinds.contains(&"hack") => {
                 misuse("an .asm or .hack file is a whole program, so give it alone")
             }
-            _ => Sources::gather(&mut self.session, files).map(Input::Program).ok_or(Reported),
+            _ => Sources::gather(&mut self.session, files)
+                .map(Input::Program)
+                .ok_or(Reported),
         }
     }
 
@@ -147,24 +173,37 @@ impl<'a> Job<'a> {
     }
 
     fn link(&mut self, sources: &Sources) -> Done<Program> {
-        self.compile(sources).link(&mut self.session).ok_or(Reported)
+        self.compile(sources)
+            .link(&mut self.session)
+            .ok_or(Reported)
     }
 
     fn hack_code(&mut self, input: &Input) -> Done<HackCode> {
         let (assembly, program) = match *input {
             Input::Binary(file) => {
                 let rom = Rom::parse(&mut self.session, file).ok_or(Reported)?;
-                return Ok(HackCode { program: None, assembly: rom.disassemble(), rom });
+                return Ok(HackCode {
+                    program: None,
+                    assembly: rom.disassemble(),
+                    rom,
+                });
             }
             Input::Assembly(file) => (asm::parse(&mut self.session, file), None),
             Input::Program(ref sources) => {
                 let program = self.link(sources)?;
-                (translate(&mut self.session, &program, self.effort), Some(program))
+                (
+                    translate(&mut self.session, &program, self.effort),
+                    Some(program),
+                )
             }
         };
         let assembly = assembly.ok_or(Reported)?;
         let rom = asm::assemble(&mut self.session, &assembly).ok_or(Reported)?;
-        Ok(HackCode { program, assembly, rom })
+        Ok(HackCode {
+            program,
+            assembly,
+            rom,
+        })
     }
 
     fn check(&mut self, files: &[PathBuf]) -> Done {
@@ -185,13 +224,19 @@ impl<'a> Job<'a> {
 
     /// Refuses an output that is one of the files that have been read.
     fn protect_inputs(&mut self, output: &Path) -> Done<()> {
-        let inputs = self.session.sources.files().map(|(_, file)| Path::new(&file.name));
+        let inputs = self
+            .session
+            .sources
+            .files()
+            .map(|(_, file)| Path::new(&file.name));
         protect_inputs(output, inputs).map_err(|error| self.unwritable(error))
     }
 
     fn write(&mut self, path: &Path, contents: impl AsRef<[u8]>) -> Done<()> {
         self.protect_inputs(path)?;
-        self.interrupts.write(path, contents.as_ref()).map_err(|error| self.unwritable(error))
+        self.interrupts
+            .write(path, contents.as_ref())
+            .map_err(|error| self.unwritable(error))
     }
 
     fn print(&mut self, text: &str) -> Done<()> {
@@ -201,7 +246,11 @@ impl<'a> Job<'a> {
     }
 
     fn unprintable(&mut self, cause: ErrorKind) -> Stopped {
-        self.unwritable(Error::io("write", Path::new("standard output"), &cause.into()))
+        self.unwritable(Error::io(
+            "write",
+            Path::new("standard output"),
+            &cause.into(),
+        ))
     }
 
     fn unwritable(&mut self, error: Error) -> Stopped {

@@ -28,12 +28,21 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
         return misuse("the screenshot's name ends in .png or .pbm");
     }
     let machine = load(job, &arguments.sources.files)?;
-    let script = emulation.keys.as_deref().map(|path| key_script(job, path)).transpose()?.unwrap_or_default();
+    let script = emulation
+        .keys
+        .as_deref()
+        .map(|path| key_script(job, path))
+        .transpose()?
+        .unwrap_or_default();
     job.print_diagnostics();
 
     let title = arguments.sources.files[0].display().to_string();
     // A trace would be written over a screen in the terminal.
-    let display = if emulation.headless { None } else { Display::open(&title, !arguments.trace) };
+    let display = if emulation.headless {
+        None
+    } else {
+        Display::open(&title, !arguments.trace)
+    };
     let (mut text, mut trace) = (io::stdout(), BufWriter::new(io::stderr()));
     let options = Options {
         max_steps: arguments.max_steps,
@@ -41,20 +50,38 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
         trace: arguments.trace.then_some(&mut trace as &mut dyn Write),
         profile: emulation.profile,
     };
-    let typing = display.is_none().then(|| Box::new(Stdin::default()) as Box<dyn Typing>);
-    let mut run = Run::new(&job.session, machine, Keyboard::new(script, typing), options);
+    let typing = display
+        .is_none()
+        .then(|| Box::new(Stdin::default()) as Box<dyn Typing>);
+    let mut run = Run::new(
+        &job.session,
+        machine,
+        Keyboard::new(script, typing),
+        options,
+    );
     let end = match display {
         Some(display) => display::play(display, &mut run, emulation.speed, job.interrupts),
         None => run.to_end(),
     };
     let screen = run.screen();
-    let picture =
-        screenshot.map(|path| (path, if input::extension(path) == "png" { screen.to_png() } else { screen.to_pbm() }));
+    let picture = screenshot.map(|path| {
+        (
+            path,
+            if input::extension(path) == "png" {
+                screen.to_png()
+            } else {
+                screen.to_pbm()
+            },
+        )
+    });
     complain(&run.profile().unwrap_or_default().to_string());
     let status = match end {
         End::Halted | End::Quit => Status::SUCCESS,
         End::StepLimit => {
-            complain(&format!("stopped at the limit of {} steps\n", arguments.max_steps.unwrap_or_default()));
+            complain(&format!(
+                "stopped at the limit of {} steps\n",
+                arguments.max_steps.unwrap_or_default()
+            ));
             Status::STEP_LIMIT
         }
         End::Fault(diagnostic) => {
@@ -70,14 +97,26 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
 fn load(job: &mut Job, files: &[std::path::PathBuf]) -> Done<Box<dyn Machine>> {
     let sources = match job.input(files)? {
         Input::Program(sources) => sources,
-        input => return Ok(Box::new(Cpu::new(job.hack_code(&input)?.rom, Setting::Program))),
+        input => {
+            return Ok(Box::new(Cpu::new(
+                job.hack_code(&input)?.rom,
+                Setting::Program,
+            )));
+        }
     };
     let program = job.link(&sources)?;
-    let starts_in_function = program.functions.as_slice().first().is_none_or(|function| function.is_declared);
+    let starts_in_function = program
+        .functions
+        .as_slice()
+        .first()
+        .is_none_or(|function| function.is_declared);
     if program.entry(&job.session.names).is_none()
         && (starts_in_function && !sources.jack.is_empty() || program.lines.is_empty())
     {
-        let error = Diagnostic::error(Span::default(), "there is nothing to run: the program has no Main.main");
+        let error = Diagnostic::error(
+            Span::default(),
+            "there is nothing to run: the program has no Main.main",
+        );
         let help = if sources.is_whole_program {
             "add 'function void main()' to class Main"
         } else {
@@ -86,7 +125,9 @@ fn load(job: &mut Job, files: &[std::path::PathBuf]) -> Done<Box<dyn Machine>> {
         job.session.report(error.with_help(help));
         return Err(Reported);
     }
-    Ok(Box::new(Vm::new(&mut job.session, program, Setting::Program).ok_or(Reported)?))
+    Ok(Box::new(
+        Vm::new(&mut job.session, program, Setting::Program).ok_or(Reported)?,
+    ))
 }
 
 fn key_script(job: &mut Job, path: &Path) -> Done<KeyScript> {

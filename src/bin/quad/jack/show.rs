@@ -11,16 +11,29 @@ use crate::cli::{Explain, Show, Stage};
 use crate::outcome::Status;
 
 fn read(job: &mut Job, sources: &Sources) -> Done<jack::Input> {
-    let mut read = |paths: &[PathBuf]| paths.iter().map(|path| job.read(path)).collect::<Done<Vec<_>>>();
+    let mut read = |paths: &[PathBuf]| {
+        paths
+            .iter()
+            .map(|path| job.read(path))
+            .collect::<Done<Vec<_>>>()
+    };
     let (jack, vm) = (read(&sources.jack)?, read(&sources.vm)?);
-    Ok(jack::Input { jack, vm, is_whole_program: sources.is_whole_program, dialect: job.dialect, effort: job.effort })
+    Ok(jack::Input {
+        jack,
+        vm,
+        is_whole_program: sources.is_whole_program,
+        dialect: job.dialect,
+        effort: job.effort,
+    })
 }
 
 pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
     let (input, view) = (job.input(&arguments.sources.files)?, arguments.view());
     let has_jack = matches!(&input, Input::Program(sources) if !sources.jack.is_empty());
     let is_given = match arguments.stage {
-        Stage::Vm | Stage::Asm | Stage::Hack if view.is_before_allocation => return misuse("'--before' is for C"),
+        Stage::Vm | Stage::Asm | Stage::Hack if view.is_before_allocation => {
+            return misuse("'--before' is for C");
+        }
         Stage::Tokens | Stage::Ast | Stage::Symbols => has_jack,
         Stage::Vm => matches!(input, Input::Program(_)),
         Stage::Asm | Stage::Hack => true,
@@ -37,7 +50,10 @@ pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
         let rom = (arguments.stage == Stage::Hack).then_some(&code.rom);
         jack::hack_code(&view, &code.assembly, None, rom, &job.session)
     };
-    if let Some(name) = view.function.filter(|_| listing.rows.is_empty() && !job.session.has_errors()) {
+    if let Some(name) = view
+        .function
+        .filter(|_| listing.rows.is_empty() && !job.session.has_errors())
+    {
         return job.fail(format!("there is no subroutine '{name}' to show"));
     }
     job.print_diagnostics();
@@ -46,7 +62,8 @@ pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
     }
     let mut rows = Rows::default();
     rows.add(&listing, &job.session);
-    job.print(&rows.to_json(arguments.stage.into())).map(|()| Status::SUCCESS)
+    job.print(&rows.to_json(arguments.stage.into()))
+        .map(|()| Status::SUCCESS)
 }
 
 pub(super) fn explain(job: &mut Job, arguments: &Explain) -> Done {
@@ -58,5 +75,6 @@ pub(super) fn explain(job: &mut Job, arguments: &Explain) -> Done {
     }
     let (input, mut page) = (read(job, &sources)?, Page::default());
     page.add_jack(&input, &mut job.session).ok_or(Reported)?;
-    job.write(&arguments.output_path(), page.to_html()).map(|()| Status::SUCCESS)
+    job.write(&arguments.output_path(), page.to_html())
+        .map(|()| Status::SUCCESS)
 }

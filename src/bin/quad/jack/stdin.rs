@@ -39,7 +39,12 @@ impl Stdin {
     fn receive(&mut self, chunk: Option<Vec<u8>>) -> bool {
         let Some(chunk) = chunk else { return false };
         let is_first = !std::mem::replace(&mut self.has_begun, true);
-        self.bytes.extend(chunk.strip_prefix(quad_hack::input::BYTE_ORDER_MARK).filter(|_| is_first).unwrap_or(&chunk));
+        self.bytes.extend(
+            chunk
+                .strip_prefix(quad_hack::input::BYTE_ORDER_MARK)
+                .filter(|_| is_first)
+                .unwrap_or(&chunk),
+        );
         true
     }
 }
@@ -48,8 +53,11 @@ impl Typing for Stdin {
     fn next(&mut self) -> Option<u8> {
         if self.bytes.is_empty() {
             self.chunks();
-            let chunk =
-                if self.is_slow { self.chunks().try_recv().ok() } else { self.chunks().recv_timeout(PATIENCE).ok() };
+            let chunk = if self.is_slow {
+                self.chunks().try_recv().ok()
+            } else {
+                self.chunks().recv_timeout(PATIENCE).ok()
+            };
             self.is_slow |= !self.receive(chunk);
         }
         self.bytes.pop_front()

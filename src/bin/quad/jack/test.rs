@@ -19,7 +19,10 @@ pub(super) fn test(job: &mut Job, paths: &[PathBuf]) -> Done {
         } else if input::extension(path) == "tst" || !path.exists() {
             scripts.push(path.clone());
         } else {
-            return misuse(format!("'{}' is not a .tst file or a folder", path.display()));
+            return misuse(format!(
+                "'{}' is not a .tst file or a folder",
+                path.display()
+            ));
         }
         if scripts.len() == before {
             return job.fail(format!("there is no .tst file under '{}'", path.display()));
@@ -29,14 +32,25 @@ pub(super) fn test(job: &mut Job, paths: &[PathBuf]) -> Done {
     for path in &scripts {
         let (count, word, detail) = match run_script(job, path)? {
             Verdict::Passed(0) => (&mut passed, "ran", ", with nothing to compare".into()),
-            Verdict::Passed(rows) => (&mut passed, "passed", format!(" ({})", counted(rows, "row"))),
+            Verdict::Passed(rows) => (
+                &mut passed,
+                "passed",
+                format!(" ({})", counted(rows, "row")),
+            ),
             Verdict::Failed => (&mut failed, "FAILED", String::new()),
             Verdict::Hardware if paths.contains(path) => {
                 let advice = "Quad does not run those, so use the course's hardware simulator";
-                let _ = job.fail::<()>(format!("'{}' is a hardware (HDL) script; {advice}", path.display()));
+                let _ = job.fail::<()>(format!(
+                    "'{}' is a hardware (HDL) script; {advice}",
+                    path.display()
+                ));
                 (&mut failed, "FAILED", String::new())
             }
-            Verdict::Hardware => (&mut skipped, "skipped", ": Quad does not run hardware (HDL) scripts".into()),
+            Verdict::Hardware => (
+                &mut skipped,
+                "skipped",
+                ": Quad does not run hardware (HDL) scripts".into(),
+            ),
         };
         *count += 1;
         job.print_diagnostics();
@@ -44,10 +58,18 @@ pub(super) fn test(job: &mut Job, paths: &[PathBuf]) -> Done {
         job.restart();
     }
     if scripts.len() > 1 {
-        let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+        let skipped = if skipped > 0 {
+            format!(", {skipped} skipped")
+        } else {
+            String::new()
+        };
         job.print(&format!("{passed} passed, {failed} failed{skipped}\n"))?;
     }
-    Ok(if failed == 0 && passed > 0 { Status::SUCCESS } else { Status::ERRORS })
+    Ok(if failed == 0 && passed > 0 {
+        Status::SUCCESS
+    } else {
+        Status::ERRORS
+    })
 }
 
 /// Does not follow links to folders, which may form a loop.
@@ -65,14 +87,25 @@ fn find_scripts(folder: &Path, scripts: &mut Vec<PathBuf>) {
 }
 
 fn run_script(job: &mut Job, path: &Path) -> Done<Verdict> {
-    let Ok(file) = job.read(path) else { return Ok(Verdict::Failed) };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let Ok(file) = job.read(path) else {
+        return Ok(Verdict::Failed);
+    };
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let dialect = job.dialect;
     let loader = |session: &mut Session, path: &Path| load_program(session, path, dialect);
     let report = script::run(&mut job.session, file, folder, &loader);
     for message in &report.messages {
         job.print(&format!("{}\n", message.replace(char::is_control, " ")))?;
     }
-    let written = report.output.map_or(Ok(()), |(path, text)| job.write(&path, text));
-    Ok(if written.is_ok() { report.verdict } else { Verdict::Failed })
+    let written = report
+        .output
+        .map_or(Ok(()), |(path, text)| job.write(&path, text));
+    Ok(if written.is_ok() {
+        report.verdict
+    } else {
+        Verdict::Failed
+    })
 }

@@ -14,7 +14,10 @@ impl Lowering<'_, '_> {
         let (first, (given, ty)) = (arguments[0].0, arguments[arguments.len() - 1]);
         let (format, last) = (self.builder.ty(given), self.widen_for_arithmetic(given, ty));
         let size_is = |this: &mut Self, op: Comparison, bits: u128| {
-            let (size, bound) = (this.builder.unary(UnaryOp::FAbs, last), this.builder.constant(format, bits));
+            let (size, bound) = (
+                this.builder.unary(UnaryOp::FAbs, last),
+                this.builder.constant(format, bits),
+            );
             let bound = this.widen_for_arithmetic(bound, ty);
             this.builder.compare(op, size, bound)
         };
@@ -24,19 +27,26 @@ impl Lowering<'_, '_> {
             Builtin::SquareRoot => self.square_root(first, ty),
             Builtin::SignBit => self.sign_bit(given, ty),
             Builtin::CopySign => {
-                let (is_negative, size) = (self.sign_bit(given, ty), self.float_unary(UnaryOp::FAbs, ty, first));
+                let (is_negative, size) = (
+                    self.sign_bit(given, ty),
+                    self.float_unary(UnaryOp::FAbs, ty, first),
+                );
                 let negated = self.float_unary(UnaryOp::FNeg, ty, size);
                 self.builder.select(is_negative, negated, size)
             }
             Builtin::IsNan => self.builder.compare(FUnordered, last, last),
             Builtin::IsFinite => size_is(self, FLess, infinity),
             Builtin::IsInfinite => {
-                let (is_infinite, is_negative) = (size_is(self, FEqual, infinity), self.sign_bit(given, ty));
+                let (is_infinite, is_negative) =
+                    (size_is(self, FEqual, infinity), self.sign_bit(given, ty));
                 let negated = self.builder.unary(UnaryOp::Neg, is_infinite);
                 self.builder.select(is_negative, negated, is_infinite)
             }
             Builtin::IsNormal => {
-                let (is_finite, is_large) = (size_is(self, FLess, infinity), size_is(self, FGreaterEqual, smallest));
+                let (is_finite, is_large) = (
+                    size_is(self, FLess, infinity),
+                    size_is(self, FGreaterEqual, smallest),
+                );
                 self.builder.binary(BinaryOp::And, is_finite, is_large)
             }
             Builtin::Classify => {
@@ -50,7 +60,9 @@ impl Lowering<'_, '_> {
                 tests
                     .into_iter()
                     .zip(arguments)
-                    .rfold(arguments[4].0, |rest, (holds, answer)| self.builder.select(holds, answer.0, rest))
+                    .rfold(arguments[4].0, |rest, (holds, answer)| {
+                        self.builder.select(holds, answer.0, rest)
+                    })
             }
             _ => {
                 let first = self.widen_for_arithmetic(first, ty);
@@ -70,7 +82,11 @@ impl Lowering<'_, '_> {
     pub(super) fn integer_power(&mut self, base: Value, exponent: Value, ty: Ty) -> Value {
         let base = self.widen_for_arithmetic(base, ty);
         let format = self.builder.ty(base);
-        let power = self.call_library(&format!("__powi{}f2", runtime_letter(format)), &[base, exponent], format);
+        let power = self.call_library(
+            &format!("__powi{}f2", runtime_letter(format)),
+            &[base, exponent],
+            format,
+        );
         self.narrow_result(power, ty)
     }
 
@@ -78,10 +94,17 @@ impl Lowering<'_, '_> {
     fn sign_bit(&mut self, number: Value, ty: Ty) -> Value {
         let format = self.builder.ty(number);
         let bits = match Type::integer_of_size(format.size().into()) {
-            Some(word) if word != Type::I128 => self.builder.convert(Conversion::Bitcast, number, word),
+            Some(word) if word != Type::I128 => {
+                self.builder.convert(Conversion::Bitcast, number, word)
+            }
             _ => {
                 let address = self.spill(number, ty);
-                self.builder.load(Type::I16, address, format.bits() as i32 / 8 - 2, Access::PLAIN)
+                self.builder.load(
+                    Type::I16,
+                    address,
+                    format.bits() as i32 / 8 - 2,
+                    Access::PLAIN,
+                )
             }
         };
         let zero = self.builder.integer(self.builder.ty(bits), 0);
@@ -104,7 +127,8 @@ impl Lowering<'_, '_> {
             return self.builder.unary(UnaryOp::FSqrt, number);
         }
         let targets = [self.builder.block(), self.builder.block()];
-        self.builder.branch(is_negative, Likelihood::Unlikely, targets[0], targets[1]);
+        self.builder
+            .branch(is_negative, Likelihood::Unlikely, targets[0], targets[1]);
         self.join(targets, format, |this, is_negative| {
             if is_negative {
                 this.call_library(name, &[number], format)

@@ -17,13 +17,24 @@ struct Exact {
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn integer_builtin(&mut self, builtin: Builtin, operand: Value, result: Ty) -> Value {
-        let (ty, result, builder) = (self.builder.ty(operand), self.value_type(result), &mut self.builder);
+    pub(super) fn integer_builtin(
+        &mut self,
+        builtin: Builtin,
+        operand: Value,
+        result: Ty,
+    ) -> Value {
+        let (ty, result, builder) = (
+            self.builder.ty(operand),
+            self.value_type(result),
+            &mut self.builder,
+        );
         let value = match builtin {
             Builtin::Abs => {
                 let zero = builder.integer(ty, 0);
-                let (is_negative, negated) =
-                    (builder.compare(Comparison::SLess, operand, zero), builder.unary(UnaryOp::Neg, operand));
+                let (is_negative, negated) = (
+                    builder.compare(Comparison::SLess, operand, zero),
+                    builder.unary(UnaryOp::Neg, operand),
+                );
                 builder.select(is_negative, negated, operand)
             }
             Builtin::LeadingZeros => builder.unary(UnaryOp::LeadingZeros, operand),
@@ -52,13 +63,27 @@ impl Lowering<'_, '_> {
     }
 
     /// The third argument points to the result if that `is_stored`, and otherwise only has its type.
-    pub(super) fn overflow_builtin(&mut self, op: BinaryOp, arguments: &[(Value, Ty)], is_stored: bool) -> Value {
-        let ty = if is_stored { self.target(arguments[2].1) } else { arguments[2].1 };
+    pub(super) fn overflow_builtin(
+        &mut self,
+        op: BinaryOp,
+        arguments: &[(Value, Ty)],
+        is_stored: bool,
+    ) -> Value {
+        let ty = if is_stored {
+            self.target(arguments[2].1)
+        } else {
+            arguments[2].1
+        };
         let (operands, kind) = ([arguments[0], arguments[1]], self.int_kind(ty));
-        let is_native =
-            matches!(kind.width(), 32 | 64) && operands.iter().all(|&operand| self.always_fits(operand, kind));
-        let (result, overflows) =
-            if is_native { self.overflow_by_flag(op, operands, ty) } else { self.overflow_by_width(op, operands, ty) };
+        let is_native = matches!(kind.width(), 32 | 64)
+            && operands
+                .iter()
+                .all(|&operand| self.always_fits(operand, kind));
+        let (result, overflows) = if is_native {
+            self.overflow_by_flag(op, operands, ty)
+        } else {
+            self.overflow_by_width(op, operands, ty)
+        };
         if is_stored {
             self.store(Place::at(arguments[2].0, ty), result);
         }
@@ -66,7 +91,9 @@ impl Lowering<'_, '_> {
     }
 
     fn int_kind(&self, ty: Ty) -> IntKind {
-        self.types.integer(ty).expect("the checker has found an integer")
+        self.types
+            .integer(ty)
+            .expect("the checker has found an integer")
     }
 
     fn always_fits(&self, (value, ty): (Value, Ty), kind: IntKind) -> bool {
@@ -79,35 +106,70 @@ impl Lowering<'_, '_> {
     }
 
     /// The processor's own test, for operands that the result's type can hold.
-    fn overflow_by_flag(&mut self, op: BinaryOp, operands: [(Value, Ty); 2], ty: Ty) -> (Value, Value) {
+    fn overflow_by_flag(
+        &mut self,
+        op: BinaryOp,
+        operands: [(Value, Ty); 2],
+        ty: Ty,
+    ) -> (Value, Value) {
         let [left, right] = operands.map(|(value, from)| self.convert(value, from, ty));
         let tests = match op {
             BinaryOp::Add => [OverflowOp::UAdd, OverflowOp::SAdd],
             BinaryOp::Subtract => [OverflowOp::USub, OverflowOp::SSub],
             _ => [OverflowOp::UMul, OverflowOp::SMul],
         };
-        let (test, function) = (tests[usize::from(self.types.is_signed(ty))], &self.builder.function);
+        let (test, function) = (
+            tests[usize::from(self.types.is_signed(ty))],
+            &self.builder.function,
+        );
         let overflows = match function.constant(left).zip(function.constant(right)) {
-            Some((first, second)) => {
-                self.builder.integer(Type::I32, eval::overflows(test, function.ty(left), first, second).into())
-            }
-            None => self.builder.emit(Op::Overflows { op: test, left, right }, Type::I32),
+            Some((first, second)) => self.builder.integer(
+                Type::I32,
+                eval::overflows(test, function.ty(left), first, second).into(),
+            ),
+            None => self.builder.emit(
+                Op::Overflows {
+                    op: test,
+                    left,
+                    right,
+                },
+                Type::I32,
+            ),
         };
-        (self.builder.binary(op.ir_op(self.types.number_class(ty)), left, right), overflows)
+        (
+            self.builder
+                .binary(op.ir_op(self.types.number_class(ty)), left, right),
+            overflows,
+        )
     }
 
     /// Computes the exact result, and sees whether it survives the conversion to `ty`.
-    fn overflow_by_width(&mut self, op: BinaryOp, operands: [(Value, Ty); 2], ty: Ty) -> (Value, Value) {
-        let is_wide = [operands[0].1, operands[1].1, ty].iter().any(|&ty| self.int_kind(ty).width() > 64);
+    fn overflow_by_width(
+        &mut self,
+        op: BinaryOp,
+        operands: [(Value, Ty); 2],
+        ty: Ty,
+    ) -> (Value, Value) {
+        let is_wide = [operands[0].1, operands[1].1, ty]
+            .iter()
+            .any(|&ty| self.int_kind(ty).width() > 64);
         let word = if is_wide { Ty::UINT128 } else { Ty::ULONG };
         let [left, right] = operands.map(|(value, from)| self.extended(value, from, word));
-        let exact =
-            if op == BinaryOp::Multiply { self.exact_product(left, right) } else { self.exact_sum(op, left, right) };
+        let exact = if op == BinaryOp::Multiply {
+            self.exact_product(left, right)
+        } else {
+            self.exact_sum(op, left, right)
+        };
         let result = self.convert(exact.low, word, ty);
         let [low, high] = self.extended(result, ty, word);
         let differences = [(low, exact.low), (high, exact.high)]
             .map(|(kept, exact)| self.builder.compare(Comparison::NotEqual, kept, exact));
-        (result, differences.into_iter().fold(exact.is_lost, |any, next| self.builder.binary(Or, any, next)))
+        (
+            result,
+            differences.into_iter().fold(exact.is_lost, |any, next| {
+                self.builder.binary(Or, any, next)
+            }),
+        )
     }
 
     /// `value` as a `word`, and an `i32` that is -1 if it is negative and otherwise 0.
@@ -116,16 +178,35 @@ impl Lowering<'_, '_> {
         if !self.types.is_signed(from) {
             return [low, self.builder.integer(Type::I32, 0)];
         }
-        let sign = self.builder.binary_with(AShr, low, i64::from(self.builder.ty(low).bits()) - 1);
-        [low, self.builder.resize(sign, Type::I32, Conversion::Truncate)]
+        let sign = self
+            .builder
+            .binary_with(AShr, low, i64::from(self.builder.ty(low).bits()) - 1);
+        [
+            low,
+            self.builder.resize(sign, Type::I32, Conversion::Truncate),
+        ]
     }
 
     fn exact_sum(&mut self, op: BinaryOp, left: [Value; 2], right: [Value; 2]) -> Exact {
-        let (ir_op, builder) = (if op == BinaryOp::Add { Add } else { Sub }, &mut self.builder);
+        let (ir_op, builder) = (
+            if op == BinaryOp::Add { Add } else { Sub },
+            &mut self.builder,
+        );
         let [low, high] = [0, 1].map(|half| builder.binary(ir_op, left[half], right[half]));
-        let carry =
-            builder.compare(if op == BinaryOp::Add { Comparison::ULess } else { Comparison::UGreater }, low, left[0]);
-        Exact { low, high: builder.binary(ir_op, high, carry), is_lost: builder.integer(Type::I32, 0) }
+        let carry = builder.compare(
+            if op == BinaryOp::Add {
+                Comparison::ULess
+            } else {
+                Comparison::UGreater
+            },
+            low,
+            left[0],
+        );
+        Exact {
+            low,
+            high: builder.binary(ir_op, high, carry),
+            is_lost: builder.integer(Type::I32, 0),
+        }
     }
 
     fn exact_product(&mut self, left: [Value; 2], right: [Value; 2]) -> Exact {
@@ -134,19 +215,37 @@ impl Lowering<'_, '_> {
             let negated = builder.unary(UnaryOp::Neg, value);
             builder.select(sign, negated, value)
         });
-        let (low, is_lost) =
-            (builder.binary(Mul, left[0], right[0]), unsigned_product_overflows(builder, first, second));
-        let (zero, positive) = (builder.integer(builder.ty(low), 0), builder.integer(Type::I32, 0));
-        let (sign, is_nonzero) =
-            (builder.binary(Xor, left[1], right[1]), builder.compare(Comparison::NotEqual, low, zero));
-        Exact { low, high: builder.select(is_nonzero, sign, positive), is_lost }
+        let (low, is_lost) = (
+            builder.binary(Mul, left[0], right[0]),
+            unsigned_product_overflows(builder, first, second),
+        );
+        let (zero, positive) = (
+            builder.integer(builder.ty(low), 0),
+            builder.integer(Type::I32, 0),
+        );
+        let (sign, is_nonzero) = (
+            builder.binary(Xor, left[1], right[1]),
+            builder.compare(Comparison::NotEqual, low, zero),
+        );
+        Exact {
+            low,
+            high: builder.select(is_nonzero, sign, positive),
+            is_lost,
+        }
     }
 }
 
 fn unsigned_product_overflows(builder: &mut Builder, left: Value, right: Value) -> Value {
     let ty = builder.ty(left);
     if ty == Type::I64 {
-        return builder.emit(Op::Overflows { op: OverflowOp::UMul, left, right }, Type::I32);
+        return builder.emit(
+            Op::Overflows {
+                op: OverflowOp::UMul,
+                left,
+                right,
+            },
+            Type::I32,
+        );
     }
     let [zero, one, largest] = [0, 1, -1].map(|integer| builder.integer(ty, integer));
     let is_zero = builder.compare(Comparison::Equal, left, zero);

@@ -12,26 +12,39 @@ impl Lowering<'_, '_> {
     pub(super) fn machine_builtin(&mut self, builtin: Machine) -> Value {
         match builtin {
             Machine::Pause => self.instruction("pause", &[], &["memory"])[0],
-            Machine::SaveRegisters => self.instruction("", &[], &["rbx", "r12", "r13", "r14", "r15"])[0],
-            Machine::ThreadPointer => self.instruction("movq %%fs:0, %0", &[("r", Type::Ptr)], &[])[0],
+            Machine::SaveRegisters => {
+                self.instruction("", &[], &["rbx", "r12", "r13", "r14", "r15"])[0]
+            }
+            Machine::ThreadPointer => {
+                self.instruction("movq %%fs:0, %0", &[("r", Type::Ptr)], &[])[0]
+            }
             Machine::Timestamp => {
                 let halves = self.instruction("rdtsc", &[("a", Type::I32), ("d", Type::I32)], &[]);
-                let [low, high] =
-                    [0, 1].map(|half| self.builder.resize(halves[half], Type::I64, Conversion::ZeroExtend));
+                let [low, high] = [0, 1].map(|half| {
+                    self.builder
+                        .resize(halves[half], Type::I64, Conversion::ZeroExtend)
+                });
                 let high = self.builder.binary_with(BinaryOp::Shl, high, 32);
                 self.builder.binary(BinaryOp::Or, high, low)
             }
             Machine::DetectProcessor => self.call_library("__cpu_indicator_init", &[], Type::I32),
             Machine::HasFeature(bit) => {
                 let model = self.library_function("__cpu_model");
-                let features = self.builder.load(Type::I32, model, FEATURES_OFFSET, Access::PLAIN);
+                let features = self
+                    .builder
+                    .load(Type::I32, model, FEATURES_OFFSET, Access::PLAIN);
                 self.extract_bits(features, bit.into(), 1, false)
             }
         }
     }
 
     /// Gives the outputs, and after them a value that stands for none.
-    fn instruction(&mut self, template: &str, outputs: &[(&str, Type)], clobbers: &[&str]) -> Vec<Value> {
+    fn instruction(
+        &mut self,
+        template: &str,
+        outputs: &[(&str, Type)],
+        clobbers: &[&str],
+    ) -> Vec<Value> {
         let operands = outputs.iter().map(|&(constraint, ty)| AsmOperand::Output {
             constraint: constraint.into(),
             ty,
@@ -44,7 +57,13 @@ impl Lowering<'_, '_> {
             clobbers,
             is_volatile: true,
         });
-        let of = self.builder.emit(Op::Asm { asm, operands: Default::default() }, Type::Void);
+        let of = self.builder.emit(
+            Op::Asm {
+                asm,
+                operands: Default::default(),
+            },
+            Type::Void,
+        );
         let mut values: Vec<Value> = outputs
             .iter()
             .zip(0..)

@@ -20,14 +20,24 @@ use super::variable::Local;
 const VA_LIST_SIZE: u32 = 24;
 
 impl Lowering<'_, '_> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, exprs: &[ExprId], ty: Ty, loc: Loc) -> Value {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        exprs: &[ExprId],
+        ty: Ty,
+        loc: Loc,
+    ) -> Value {
         use Builtin::*;
         // These do not evaluate their operands.
         match builtin {
             IsConstant => {
-                let is_known = Evaluator::new(self.unit).is_known(exprs[0]) || self.is_known_here(exprs[0]);
+                let is_known =
+                    Evaluator::new(self.unit).is_known(exprs[0]) || self.is_known_here(exprs[0]);
                 // An asm operand that must be a constant cannot wait for the optimiser, so neither can its guard.
-                if !is_known && !self.frame.body.depends_on_caller && self.optimizer_may_know(exprs[0]) {
+                if !is_known
+                    && !self.frame.body.depends_on_caller
+                    && self.optimizer_may_know(exprs[0])
+                {
                     let (value, ty) = (self.value(exprs[0]), self.node(exprs[0]).ty);
                     let value = self.widen(value, ty);
                     return self.call_library(quad_ir::IS_CONSTANT, &[value], Type::I32);
@@ -35,21 +45,29 @@ impl Lowering<'_, '_> {
                 return self.builder.integer(Type::I32, is_known.into());
             }
             ObjectSize => return self.object_size_builtin(exprs[0], exprs[1]),
-            StringLength if let Some(length) = Evaluator::new(self.unit).string_length(exprs[0]) => {
+            StringLength
+                if let Some(length) = Evaluator::new(self.unit).string_length(exprs[0]) =>
+            {
                 return self.builder.integer(Type::I64, length as i64);
             }
             _ => {}
         }
-        let arguments: Arguments = exprs.iter().map(|&expr| (self.value(expr), self.node(expr).ty)).collect();
+        let arguments: Arguments = exprs
+            .iter()
+            .map(|&expr| (self.value(expr), self.node(expr).ty))
+            .collect();
         self.builder.loc = loc;
         let value = |index: usize| arguments[index].0;
         let op = match builtin {
-            Abs | LeadingZeros | TrailingZeros | LeadingSignBits | FindFirstSet | CountOnes | Parity | SwapBytes => {
+            Abs | LeadingZeros | TrailingZeros | LeadingSignBits | FindFirstSet | CountOnes
+            | Parity | SwapBytes => {
                 return self.integer_builtin(builtin, value(0), ty);
             }
-            Overflow(op) | WouldOverflow(op) => return self.overflow_builtin(op, &arguments, builtin == Overflow(op)),
-            FloatAbs | CopySign | SquareRoot | SignBit | IsNan | IsInfinite | IsFinite | IsNormal | Classify
-            | QuietCompare(_) | IsUnordered => {
+            Overflow(op) | WouldOverflow(op) => {
+                return self.overflow_builtin(op, &arguments, builtin == Overflow(op));
+            }
+            FloatAbs | CopySign | SquareRoot | SignBit | IsNan | IsInfinite | IsFinite
+            | IsNormal | Classify | QuietCompare(_) | IsUnordered => {
                 return self.float_builtin(builtin, &arguments);
             }
             Alloca | AllocaAligned | MemoryCopy | MemoryMove | MemorySet | StringLength => {
@@ -68,7 +86,10 @@ impl Lowering<'_, '_> {
             Machine(builtin) => return self.machine_builtin(builtin),
             IntegerPower => return self.integer_power(value(0), value(1), ty),
             ParseNan => {
-                let name = format!("nan{}", self.types.float(ty).map_or("", |kind| kind.suffix()));
+                let name = format!(
+                    "nan{}",
+                    self.types.float(ty).map_or("", |kind| kind.suffix())
+                );
                 return self.call_library(&name, &[value(0)], self.value_type(ty));
             }
             Shuffle => return self.shuffle(&arguments, ty),
@@ -76,9 +97,17 @@ impl Lowering<'_, '_> {
             ConvertVector => return self.convert_vector(arguments[0], ty),
             Expect | Identity | IsConstant | ObjectSize => return value(0),
             VaArg if self.scalar(ty).is_none() => {
-                let layout = self.builder.function.layouts.push(self.context.shapes.layout(self.types, ty));
+                let layout = self
+                    .builder
+                    .function
+                    .layouts
+                    .push(self.context.shapes.layout(self.types, ty));
                 let destination = self.temporary(ty);
-                self.builder.effect(Op::VaArgAggregate { list: value(0), destination, layout });
+                self.builder.effect(Op::VaArgAggregate {
+                    list: value(0),
+                    destination,
+                    layout,
+                });
                 return destination;
             }
             VaArgPackLength if let Some(caller) = &self.frame.caller => {
@@ -95,7 +124,9 @@ impl Lowering<'_, '_> {
             Unreachable | Trap => Op::Trap,
             Prefetch => Op::Prefetch {
                 address: value(0),
-                locality: arguments.get(2).map_or(3, |locality| self.known(locality.0).clamp(0, 3) as u8),
+                locality: arguments
+                    .get(2)
+                    .map_or(3, |locality| self.known(locality.0).clamp(0, 3) as u8),
             },
             FrameAddress => Op::FrameAddress(self.known(value(0)) as u32),
             ReturnAddress => Op::ReturnAddress(self.known(value(0)) as u32),
@@ -103,14 +134,23 @@ impl Lowering<'_, '_> {
             LongJump => Op::RestoreContext(value(0)),
             VaStart => Op::VaStart(value(0)),
             VaArg => Op::VaArg(value(0)),
-            VaCopy => Op::Copy { destination: value(0), source: value(1), size: VA_LIST_SIZE, is_volatile: false },
+            VaCopy => Op::Copy {
+                destination: value(0),
+                source: value(1),
+                size: VA_LIST_SIZE,
+                is_volatile: false,
+            },
         };
         let result = self.builder.emit(op, self.value_type(ty));
         self.builder.function.calls_returns_twice |= builtin == SetJump;
         if matches!(op, Op::Trap | Op::RestoreContext(_)) {
             self.builder.unreachable();
         }
-        if self.types.is_void(ty) { self.nothing() } else { result }
+        if self.types.is_void(ty) {
+            self.nothing()
+        } else {
+            result
+        }
     }
 
     fn is_plain_scalar(&self, expr: ExprId) -> bool {
@@ -134,7 +174,9 @@ impl Lowering<'_, '_> {
 
     fn optimizer_may_know(&mut self, expr: ExprId) -> bool {
         self.context.options.purpose == crate::Purpose::Optimized
-            && self.scalar(self.node(expr).ty).is_some_and(|ty| ty.is_integer() || ty.is_float())
+            && self
+                .scalar(self.node(expr).ty)
+                .is_some_and(|ty| ty.is_integer() || ty.is_float())
             && self.is_simple(expr, true)
     }
 
@@ -146,13 +188,21 @@ impl Lowering<'_, '_> {
         while let Some(expr) = pending.pop() {
             match self.node(expr).kind {
                 Name(decl) if matches!(self.local(decl), Some(Local::Known(_))) => {}
-                Name(decl) if allows_locals && self.local(decl).is_some() && self.is_plain_scalar(expr) => {}
+                Name(decl)
+                    if allows_locals
+                        && self.local(decl).is_some()
+                        && self.is_plain_scalar(expr) => {}
                 Integer(_)
                 | Bits(_)
                 | Enumerator(_)
-                | Builtin { builtin: self::Builtin::IsConstant | self::Builtin::ObjectSize, .. } => {}
+                | Builtin {
+                    builtin: self::Builtin::IsConstant | self::Builtin::ObjectSize,
+                    ..
+                } => {}
                 Binary { op, right, .. }
-                    if op.ir_op(self.types.number_class(self.node(expr).ty)).is_division()
+                    if op
+                        .ir_op(self.types.number_class(self.node(expr).ty))
+                        .is_division()
                         && !self.is_safe_divisor(right) =>
                 {
                     return false;
@@ -165,7 +215,9 @@ impl Lowering<'_, '_> {
                 | Or(..)
                 | Conditional { .. }
                 | PointerOffset { .. } => {
-                    self.unit.ast.for_each_operand(expr, |operand| pending.push(operand));
+                    self.unit
+                        .ast
+                        .for_each_operand(expr, |operand| pending.push(operand));
                 }
                 _ => return false,
             }
@@ -176,7 +228,10 @@ impl Lowering<'_, '_> {
     fn is_safe_divisor(&mut self, expr: ExprId) -> bool {
         self.is_simple(expr, false) && {
             let divisor = self.value(expr);
-            self.builder.function.integer(divisor).is_some_and(|divisor| divisor > 0)
+            self.builder
+                .function
+                .integer(divisor)
+                .is_some_and(|divisor| divisor > 0)
         }
     }
 }

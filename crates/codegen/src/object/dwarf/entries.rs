@@ -52,12 +52,25 @@ pub struct Entries<'a> {
 
 impl<'a> Entries<'a> {
     pub fn new() -> Self {
-        let root = Entry { tag: gimli::DW_TAG_compile_unit, child: None, sibling: None, attribute: None };
-        Entries { entries: vec![root].into(), attributes: IdVec::new() }
+        let root = Entry {
+            tag: gimli::DW_TAG_compile_unit,
+            child: None,
+            sibling: None,
+            attribute: None,
+        };
+        Entries {
+            entries: vec![root].into(),
+            attributes: IdVec::new(),
+        }
     }
 
     pub fn add(&mut self, parent: EntryId, tag: DwTag) -> EntryId {
-        let entry = self.entries.push(Entry { tag, child: None, sibling: self.entries[parent].child, attribute: None });
+        let entry = self.entries.push(Entry {
+            tag,
+            child: None,
+            sibling: self.entries[parent].child,
+            attribute: None,
+        });
         *self.entries[parent].child.insert(entry)
     }
 
@@ -69,10 +82,15 @@ impl<'a> Entries<'a> {
 
     /// The entries, and their abbreviations. An entry's shape is its abbreviation, as numbers.
     pub fn encode(&self, version: u16) -> [Section; 2] {
-        let mut encoder = Encoder { version, info: Section::new(".debug_info"), links: Vec::new() };
+        let mut encoder = Encoder {
+            version,
+            info: Section::new(".debug_info"),
+            links: Vec::new(),
+        };
         encoder.header();
         let (mut abbreviations, mut codes) = (Section::new(".debug_abbrev"), FxHashMap::default());
-        let (mut offsets, mut shape, mut attributes) = (IdVec::filled(0, self.entries.len()), Vec::new(), Vec::new());
+        let (mut offsets, mut shape, mut attributes) =
+            (IdVec::filled(0, self.entries.len()), Vec::new(), Vec::new());
         // `None` ends a list of children.
         let mut pending = vec![Some(EntryId::ROOT)];
         while let Some(next) = pending.pop() {
@@ -81,26 +99,47 @@ impl<'a> Entries<'a> {
                 continue;
             };
             let entry = &self.entries[id];
-            attributes.extend(successors(entry.attribute, |&id| self.attributes[id].2).map(|id| self.attributes[id]));
+            attributes.extend(
+                successors(entry.attribute, |&id| self.attributes[id].2)
+                    .map(|id| self.attributes[id]),
+            );
             shape.clear();
             shape.extend([entry.tag.0, entry.child.is_some().into()]);
-            shape.extend(attributes.iter().rev().flat_map(|(name, value, _)| [name.0, encoder.form(value).0]));
+            shape.extend(
+                attributes
+                    .iter()
+                    .rev()
+                    .flat_map(|(name, value, _)| [name.0, encoder.form(value).0]),
+            );
             let code = codes.get(&shape).copied().unwrap_or_else(|| {
                 let code = codes.len() as u16 + 1;
-                [code].iter().chain(&shape).chain(&[0, 0]).for_each(|&word| abbreviations.unsigned(word.into()));
+                [code]
+                    .iter()
+                    .chain(&shape)
+                    .chain(&[0, 0])
+                    .for_each(|&word| abbreviations.unsigned(word.into()));
                 codes.insert(shape.clone(), code);
                 code
             });
             offsets[id] = encoder.info.bytes.len() as u32;
             encoder.info.unsigned(code.into());
-            attributes.drain(..).rev().for_each(|(_, value, _)| encoder.value(&value));
+            attributes
+                .drain(..)
+                .rev()
+                .for_each(|(_, value, _)| encoder.value(&value));
             if entry.child.is_some() {
                 pending.push(None);
-                pending.extend(successors(entry.child, |&child| self.entries[child].sibling).map(Some));
+                pending.extend(
+                    successors(entry.child, |&child| self.entries[child].sibling).map(Some),
+                );
             }
         }
-        let Encoder { mut info, links, .. } = encoder;
-        links.into_iter().for_each(|(at, entry)| info.patch(at, offsets[entry]));
+        let Encoder {
+            mut info, links, ..
+        } = encoder;
+        links
+            .into_iter()
+            .for_each(|(at, entry)| info.patch(at, offsets[entry]));
         info.patch(0, info.bytes.len() as u32 - 4);
         abbreviations.bytes.push(0);
         [info, abbreviations]
@@ -116,8 +155,15 @@ struct Encoder {
 
 impl Encoder {
     fn header(&mut self) {
-        let (info, abbreviations) = (&mut self.info, Reference::Section { section: ABBREVIATIONS, offset: 0 });
-        info.bytes.extend([0; 4].into_iter().chain(self.version.to_le_bytes()));
+        let (info, abbreviations) = (
+            &mut self.info,
+            Reference::Section {
+                section: ABBREVIATIONS,
+                offset: 0,
+            },
+        );
+        info.bytes
+            .extend([0; 4].into_iter().chain(self.version.to_le_bytes()));
         if self.version >= 5 {
             info.bytes.extend([gimli::DW_UT_compile.0, 8]);
             info.refer(abbreviations);
@@ -136,7 +182,9 @@ impl Encoder {
             Value::True => gimli::DW_FORM_flag,
             Value::Text(_) => gimli::DW_FORM_string,
             Value::Entry(_) => gimli::DW_FORM_ref4,
-            Value::Reference(Reference::Section { .. }) => since_4(gimli::DW_FORM_sec_offset, gimli::DW_FORM_data4),
+            Value::Reference(Reference::Section { .. }) => {
+                since_4(gimli::DW_FORM_sec_offset, gimli::DW_FORM_data4)
+            }
             Value::Reference(_) | Value::NullAddress => gimli::DW_FORM_addr,
             Value::InFrame { .. } | Value::Static(_) | Value::FrameAddress => {
                 since_4(gimli::DW_FORM_exprloc, gimli::DW_FORM_block)
@@ -161,7 +209,11 @@ impl Encoder {
             }
             Value::Reference(reference) => info.refer(reference),
             Value::NullAddress => info.bytes.extend([0; 8]),
-            Value::InFrame { offset, align, is_loaded } => expression(info, |info| {
+            Value::InFrame {
+                offset,
+                align,
+                is_loaded,
+            } => expression(info, |info| {
                 info.bytes.push(gimli::DW_OP_fbreg.0);
                 info.signed(offset.into());
                 if let Some(align) = align {
@@ -173,11 +225,18 @@ impl Encoder {
             }),
             Value::Static(reference) => expression(info, |info| {
                 let is_thread_local = matches!(reference, Reference::ThreadLocal(_));
-                info.bytes.push(if is_thread_local { gimli::DW_OP_const8u.0 } else { gimli::DW_OP_addr.0 });
+                info.bytes.push(if is_thread_local {
+                    gimli::DW_OP_const8u.0
+                } else {
+                    gimli::DW_OP_addr.0
+                });
                 info.refer(reference);
-                info.bytes.extend(is_thread_local.then_some(gimli::DW_OP_GNU_push_tls_address.0));
+                info.bytes
+                    .extend(is_thread_local.then_some(gimli::DW_OP_GNU_push_tls_address.0));
             }),
-            Value::FrameAddress => expression(info, |info| info.bytes.push(gimli::DW_OP_call_frame_cfa.0)),
+            Value::FrameAddress => {
+                expression(info, |info| info.bytes.push(gimli::DW_OP_call_frame_cfa.0))
+            }
         }
     }
 }

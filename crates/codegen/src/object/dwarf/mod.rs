@@ -43,9 +43,14 @@ pub struct Debugging<'a> {
 impl Debugging<'_> {
     /// A path as it is written. DWARF cannot hold an empty one, or one with a null character.
     fn mapped(&self, path: &str) -> String {
-        let mapped =
-            self.prefix_map.iter().rev().find_map(|(old, new)| Some(format!("{new}{}", path.strip_prefix(old)?)));
-        Some(mapped.as_deref().unwrap_or(path).replace('\0', "")).filter(|path| !path.is_empty()).unwrap_or(".".into())
+        let mapped = self
+            .prefix_map
+            .iter()
+            .rev()
+            .find_map(|(old, new)| Some(format!("{new}{}", path.strip_prefix(old)?)));
+        Some(mapped.as_deref().unwrap_or(path).replace('\0', ""))
+            .filter(|path| !path.is_empty())
+            .unwrap_or(".".into())
     }
 }
 
@@ -89,20 +94,30 @@ pub enum Reference {
 
 impl Reference {
     pub fn size(self) -> usize {
-        if let Reference::Section { .. } = self { 4 } else { 8 }
+        if let Reference::Section { .. } = self {
+            4
+        } else {
+            8
+        }
     }
 }
 
 impl Section {
     fn new(name: &'static str) -> Section {
-        Section { name, bytes: Vec::new(), references: Vec::new() }
+        Section {
+            name,
+            bytes: Vec::new(),
+            references: Vec::new(),
+        }
     }
 
     #[inline]
     fn unsigned(&mut self, number: u64) {
         match number {
             ..0x80 => self.bytes.push(number as u8),
-            _ => self.bytes.extend_from_slice(Leb128::unsigned(number).bytes()),
+            _ => self
+                .bytes
+                .extend_from_slice(Leb128::unsigned(number).bytes()),
         }
     }
 
@@ -137,9 +152,16 @@ impl Dwarf {
     /// Missing without `-g`.
     pub fn new(unit: &Unit, line_table: LineTable) -> Option<Dwarf> {
         let debugging = unit.debugging?;
-        let (path, folder, is_5) =
-            (debugging.mapped(debugging.path), debugging.mapped(debugging.folder), debugging.version == 5);
-        let mut ranges = Section::new(if is_5 { ".debug_rnglists" } else { ".debug_ranges" });
+        let (path, folder, is_5) = (
+            debugging.mapped(debugging.path),
+            debugging.mapped(debugging.folder),
+            debugging.version == 5,
+        );
+        let mut ranges = Section::new(if is_5 {
+            ".debug_rnglists"
+        } else {
+            ".debug_ranges"
+        });
         if is_5 {
             // The length, the version, the sizes of an address and of a segment, and the count of offsets.
             ranges.bytes.extend([0, 0, 0, 0, 5, 0, 8, 0, 0, 0, 0, 0]);
@@ -155,44 +177,72 @@ impl Dwarf {
             abstracts: FxHashMap::default(),
         };
         writer.compilation_unit(&path, &folder);
-        let Writer { entries, mut ranges, mut files, .. } = writer;
+        let Writer {
+            entries,
+            mut ranges,
+            mut files,
+            ..
+        } = writer;
         if is_5 {
             ranges.patch(0, ranges.bytes.len() as u32 - 4);
         }
         let [info, abbreviations] = entries.encode(debugging.version);
-        let lines = Vec::from_iter((0..unit.functions.len()).map(|function| files.lines(unit.map(function))));
+        let lines = Vec::from_iter(
+            (0..unit.functions.len()).map(|function| files.lines(unit.map(function))),
+        );
         let mut table = Section::new(".debug_line");
         if line_table == LineTable::Written {
             files.write_table(unit, &lines, &mut table);
         }
-        Some(Dwarf { sections: [info, abbreviations, table, ranges], files: files.paths, lines })
+        Some(Dwarf {
+            sections: [info, abbreviations, table, ranges],
+            files: files.paths,
+            lines,
+        })
     }
 }
 
 impl<'a> Writer<'a> {
     fn compilation_unit(&mut self, path: &'a str, folder: &'a str) {
         let (root, unit) = (EntryId::ROOT, self.unit);
-        self.set_text(root, gimli::DW_AT_producer, concat!("Quad ", env!("CARGO_PKG_VERSION")));
+        self.set_text(
+            root,
+            gimli::DW_AT_producer,
+            concat!("Quad ", env!("CARGO_PKG_VERSION")),
+        );
         self.set_number(root, gimli::DW_AT_language, gimli::DW_LANG_C99.0);
         self.set_text(root, gimli::DW_AT_name, path);
         self.set_text(root, gimli::DW_AT_comp_dir, folder);
-        self.set(root, gimli::DW_AT_stmt_list, Value::Reference(Reference::Section { section: LINES, offset: 0 }));
+        self.set(
+            root,
+            gimli::DW_AT_stmt_list,
+            Value::Reference(Reference::Section {
+                section: LINES,
+                offset: 0,
+            }),
+        );
         if !unit.functions.is_empty() {
             // The base of every list of ranges.
             self.set(root, gimli::DW_AT_low_pc, Value::NullAddress);
             self.set_ranges(
                 root,
-                (0..unit.functions.len()).map(|function| (function, 0..unit.map(function).rows.len())),
+                (0..unit.functions.len())
+                    .map(|function| (function, 0..unit.map(function).rows.len())),
             );
         }
         for variable in &unit.module.source.variables {
             let entry = self.variable(root, gimli::DW_TAG_variable, variable);
-            if matches!(variable.home, Home::Global(Some(id)) if unit.module.globals[id].linkage != Linkage::Internal) {
+            if matches!(variable.home, Home::Global(Some(id)) if unit.module.globals[id].linkage != Linkage::Internal)
+            {
                 self.set_flag(entry, gimli::DW_AT_external);
             }
         }
         (0..unit.functions.len()).for_each(|function| self.function(function));
-        unit.module.source.enumerations.iter().for_each(|&id| _ = self.type_entry(id));
+        unit.module
+            .source
+            .enumerations
+            .iter()
+            .for_each(|&id| _ = self.type_entry(id));
         self.finish_types();
     }
 
@@ -200,9 +250,15 @@ impl<'a> Writer<'a> {
     fn variable(&mut self, parent: EntryId, tag: DwTag, variable: &Variable) -> EntryId {
         let entry = self.declaration(parent, tag, variable.name, variable.loc);
         self.set_type(entry, variable.ty);
-        let Home::Global(Some(id)) = variable.home else { return entry };
+        let Home::Global(Some(id)) = variable.home else {
+            return entry;
+        };
         let global = &self.unit.module.globals[id];
-        let reference = if global.is_thread_local { Reference::ThreadLocal(id) } else { Reference::Global(id) };
+        let reference = if global.is_thread_local {
+            Reference::ThreadLocal(id)
+        } else {
+            Reference::Global(id)
+        };
         if global.definition != Definition::Imported {
             self.set(entry, gimli::DW_AT_location, Value::Static(reference));
         } else if global.linkage != Linkage::Internal {
@@ -214,7 +270,11 @@ impl<'a> Writer<'a> {
     fn declaration(&mut self, parent: EntryId, tag: DwTag, name: Symbol, loc: Loc) -> EntryId {
         let entry = self.entries.add(parent, tag);
         if name != Symbol::EMPTY {
-            self.set(entry, gimli::DW_AT_name, Value::Text(self.debugging.session.names.bytes(name)));
+            self.set(
+                entry,
+                gimli::DW_AT_name,
+                Value::Text(self.debugging.session.names.bytes(name)),
+            );
         }
         self.set_declared_at(entry, loc);
         entry
@@ -251,11 +311,26 @@ impl<'a> Writer<'a> {
     /// Each range is some rows of a function.
     fn set_ranges(&mut self, entry: EntryId, ranges: impl Iterator<Item = (usize, Range<usize>)>) {
         let (offset, is_5) = (self.ranges.bytes.len() as u64, self.debugging.version == 5);
-        self.set(entry, gimli::DW_AT_ranges, Value::Reference(Reference::Section { section: RANGES, offset }));
+        self.set(
+            entry,
+            gimli::DW_AT_ranges,
+            Value::Reference(Reference::Section {
+                section: RANGES,
+                offset,
+            }),
+        );
         for (function, rows) in ranges {
-            self.ranges.bytes.extend(is_5.then_some(gimli::DW_RLE_start_end.0));
-            [rows.start, rows.end].into_iter().for_each(|row| self.ranges.refer(Reference::Row { function, row }));
+            self.ranges
+                .bytes
+                .extend(is_5.then_some(gimli::DW_RLE_start_end.0));
+            [rows.start, rows.end]
+                .into_iter()
+                .for_each(|row| self.ranges.refer(Reference::Row { function, row }));
         }
-        self.ranges.bytes.extend(if is_5 { &[gimli::DW_RLE_end_of_list.0][..] } else { &[0; 16] });
+        self.ranges.bytes.extend(if is_5 {
+            &[gimli::DW_RLE_end_of_list.0][..]
+        } else {
+            &[0; 16]
+        });
     }
 }

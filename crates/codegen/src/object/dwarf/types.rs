@@ -18,8 +18,14 @@ fn tag_of(ty: &SourceType) -> Option<gimli::DwTag> {
         SourceType::Qualified(Qualifier::Restrict, _) => gimli::DW_TAG_restrict_type,
         SourceType::Qualified(Qualifier::Atomic, _) => gimli::DW_TAG_atomic_type,
         SourceType::Array { .. } | SourceType::Vector { .. } => gimli::DW_TAG_array_type,
-        SourceType::Record { kind: RecordKind::Struct, .. } => gimli::DW_TAG_structure_type,
-        SourceType::Record { kind: RecordKind::Union, .. } => gimli::DW_TAG_union_type,
+        SourceType::Record {
+            kind: RecordKind::Struct,
+            ..
+        } => gimli::DW_TAG_structure_type,
+        SourceType::Record {
+            kind: RecordKind::Union,
+            ..
+        } => gimli::DW_TAG_union_type,
         SourceType::Enum { .. } => gimli::DW_TAG_enumeration_type,
         SourceType::Function { .. } => gimli::DW_TAG_subroutine_type,
         SourceType::Typedef { .. } => gimli::DW_TAG_typedef,
@@ -42,7 +48,9 @@ impl<'a> Writer<'a> {
     /// A new entry is filled in later, so that types which refer to each other need no recursion.
     pub(super) fn type_entry(&mut self, id: SourceTypeId) -> Option<EntryId> {
         self.types[id].or_else(|| {
-            let entry = self.entries.add(EntryId::ROOT, tag_of(&self.unit.module.source_types[id])?);
+            let entry = self
+                .entries
+                .add(EntryId::ROOT, tag_of(&self.unit.module.source_types[id])?);
             self.pending_types.push((id, entry));
             Some(*self.types[id].insert(entry))
         })
@@ -56,7 +64,12 @@ impl<'a> Writer<'a> {
 
     /// Says what a function of the type `id` returns, and whether it has a prototype.
     pub(super) fn set_result(&mut self, entry: EntryId, id: SourceTypeId) {
-        if let SourceType::Function { result, has_prototype, .. } = self.unit.module.source_types[id] {
+        if let SourceType::Function {
+            result,
+            has_prototype,
+            ..
+        } = self.unit.module.source_types[id]
+        {
             self.set_type(entry, result);
             if has_prototype {
                 self.set_flag(entry, gimli::DW_AT_prototyped);
@@ -68,10 +81,20 @@ impl<'a> Writer<'a> {
         let unit = self.unit;
         let wanted = &unit.module.source.lengths;
         let functions = (0..unit.functions.len()).filter(|_| !wanted.is_empty());
-        let cells =
-            FxHashMap::from_iter(functions.flat_map(|function| &unit.map(function).cells).map(|it| (it.variable, *it)));
+        let cells = FxHashMap::from_iter(
+            functions
+                .flat_map(|function| &unit.map(function).cells)
+                .map(|it| (it.variable, *it)),
+        );
         while let Some((id, entry)) = self.pending_types.pop() {
-            self.fill_type(id, entry, wanted.get(&id).and_then(|variable| cells.get(variable)).copied());
+            self.fill_type(
+                id,
+                entry,
+                wanted
+                    .get(&id)
+                    .and_then(|variable| cells.get(variable))
+                    .copied(),
+            );
         }
     }
 
@@ -80,7 +103,11 @@ impl<'a> Writer<'a> {
         let types = &self.unit.module.source_types;
         match &types[id] {
             SourceType::Void => {}
-            SourceType::Base { name, size, encoding } => {
+            SourceType::Base {
+                name,
+                size,
+                encoding,
+            } => {
                 self.set_text(entry, gimli::DW_AT_name, name);
                 self.set_number(entry, gimli::DW_AT_byte_size, *size);
                 self.set_number(entry, gimli::DW_AT_encoding, encoding_of(*encoding).0);
@@ -91,22 +118,38 @@ impl<'a> Writer<'a> {
             }
             &SourceType::Qualified(_, target) => self.set_type(entry, target),
             &SourceType::Array { element, length } => {
-                let computed =
-                    length_cell.map(|Cell { offset, align, .. }| Value::InFrame { offset, align, is_loaded: true });
+                let computed = length_cell.map(|Cell { offset, align, .. }| Value::InFrame {
+                    offset,
+                    align,
+                    is_loaded: true,
+                });
                 self.fill_array(entry, element, length.map(Value::Unsigned).or(computed));
             }
             &SourceType::Vector { element, length } => {
                 self.set_flag(entry, gimli::DW_AT_GNU_vector);
                 self.fill_array(entry, element, Some(Value::Unsigned(length.into())));
             }
-            SourceType::Record { tag, size, members, loc, .. } => {
+            SourceType::Record {
+                tag,
+                size,
+                members,
+                loc,
+                ..
+            } => {
                 self.set_tag(entry, tag.as_deref());
-                let Some(size) = *size else { return self.set_flag(entry, gimli::DW_AT_declaration) };
+                let Some(size) = *size else {
+                    return self.set_flag(entry, gimli::DW_AT_declaration);
+                };
                 self.set_number(entry, gimli::DW_AT_byte_size, size);
                 self.set_declared_at(entry, *loc);
                 members.iter().for_each(|member| self.member(entry, member));
             }
-            SourceType::Enum { tag, underlying, enumerators, loc } => {
+            SourceType::Enum {
+                tag,
+                underlying,
+                enumerators,
+                loc,
+            } => {
                 self.set_tag(entry, tag.as_deref());
                 self.set_type(entry, *underlying);
                 if let SourceType::Base { size, .. } = types[*underlying] {
@@ -116,18 +159,24 @@ impl<'a> Writer<'a> {
                 for (name, value) in enumerators {
                     let enumerator = self.entries.add(entry, gimli::DW_TAG_enumerator);
                     self.set_text(enumerator, gimli::DW_AT_name, name);
-                    let value = u64::try_from(*value).map_or(Value::Signed(*value as i64), Value::Unsigned);
+                    let value =
+                        u64::try_from(*value).map_or(Value::Signed(*value as i64), Value::Unsigned);
                     self.set(enumerator, gimli::DW_AT_const_value, value);
                 }
             }
-            SourceType::Function { params, is_variadic, .. } => {
+            SourceType::Function {
+                params,
+                is_variadic,
+                ..
+            } => {
                 self.set_result(entry, id);
                 for &param in params {
                     let child = self.entries.add(entry, gimli::DW_TAG_formal_parameter);
                     self.set_type(child, param);
                 }
                 if *is_variadic {
-                    self.entries.add(entry, gimli::DW_TAG_unspecified_parameters);
+                    self.entries
+                        .add(entry, gimli::DW_TAG_unspecified_parameters);
                 }
             }
             SourceType::Typedef { name, target, loc } => {
@@ -160,7 +209,11 @@ impl<'a> Writer<'a> {
             self.set_number(entry, gimli::DW_AT_bit_size, width);
             self.set_number(entry, gimli::DW_AT_data_bit_offset, member.bit_offset);
         } else {
-            self.set_number(entry, gimli::DW_AT_data_member_location, member.bit_offset / 8);
+            self.set_number(
+                entry,
+                gimli::DW_AT_data_member_location,
+                member.bit_offset / 8,
+            );
         }
     }
 }

@@ -22,29 +22,52 @@ pub struct Marks(Vec<(u32, String)>);
 impl Marks {
     pub fn of_functions<'a>(dwarf: &'a Dwarf, unit: &'a Unit) -> impl Iterator<Item = Marks> {
         let mut named_rows = vec![Vec::new(); unit.functions.len()];
-        for &(_, reference) in dwarf.sections.iter().flat_map(|section| &section.references) {
+        for &(_, reference) in dwarf
+            .sections
+            .iter()
+            .flat_map(|section| &section.references)
+        {
             if let Reference::Row { function, row } = reference {
                 named_rows[function].push(row);
             }
         }
-        named_rows.into_iter().zip(&dwarf.lines).enumerate().map(|(function, (mut named_rows, lines))| {
-            named_rows.sort_unstable();
-            named_rows.dedup();
-            let start = |row| unit.map(function).rows.get(row).map_or(u32::MAX, |row: &crate::debug::Row| row.start);
-            let labels =
-                named_rows.into_iter().map(|row| (start(row), format!("{}:\n", row_label(unit, function, row))));
-            let directives = lines.iter().map(|line| {
-                let flag = if line.ends_prologue() { " prologue_end" } else { "" };
-                // The assembler waits for an instruction unless it is asked for a view, and bytes are none.
-                let is_encoded = unit.functions[function].machine_code().is_some();
-                let view = if is_encoded { format!(" view .Lview{function}_{}", line.row) } else { String::new() };
-                (start(line.row), format!("\t.loc {} {}{flag}{view}\n", line.file, line.number))
-            });
-            let mut marks = Vec::from_iter(labels.chain(directives));
-            marks.sort_by_key(|mark| mark.0);
-            marks.reverse();
-            Marks(marks)
-        })
+        named_rows.into_iter().zip(&dwarf.lines).enumerate().map(
+            |(function, (mut named_rows, lines))| {
+                named_rows.sort_unstable();
+                named_rows.dedup();
+                let start = |row| {
+                    unit.map(function)
+                        .rows
+                        .get(row)
+                        .map_or(u32::MAX, |row: &crate::debug::Row| row.start)
+                };
+                let labels = named_rows
+                    .into_iter()
+                    .map(|row| (start(row), format!("{}:\n", row_label(unit, function, row))));
+                let directives = lines.iter().map(|line| {
+                    let flag = if line.ends_prologue() {
+                        " prologue_end"
+                    } else {
+                        ""
+                    };
+                    // The assembler waits for an instruction unless it is asked for a view, and bytes are none.
+                    let is_encoded = unit.functions[function].machine_code().is_some();
+                    let view = if is_encoded {
+                        format!(" view .Lview{function}_{}", line.row)
+                    } else {
+                        String::new()
+                    };
+                    (
+                        start(line.row),
+                        format!("\t.loc {} {}{flag}{view}\n", line.file, line.number),
+                    )
+                });
+                let mut marks = Vec::from_iter(labels.chain(directives));
+                marks.sort_by_key(|mark| mark.0);
+                marks.reverse();
+                Marks(marks)
+            },
+        )
     }
 
     pub fn next_start(&self) -> u32 {
@@ -60,15 +83,18 @@ impl Marks {
 
 impl Writer<'_> {
     pub(super) fn file_numbers(&mut self, dwarf: &Dwarf) -> fmt::Result {
-        (1..)
-            .zip(&dwarf.files)
-            .try_for_each(|(number, path)| writeln!(self.out, "\t.file {number} {}", quoted(path.as_bytes())))
+        (1..).zip(&dwarf.files).try_for_each(|(number, path)| {
+            writeln!(self.out, "\t.file {number} {}", quoted(path.as_bytes()))
+        })
     }
 
     pub(super) fn debug_sections(&mut self, dwarf: &Dwarf) -> fmt::Result {
         let (unit, globals) = (self.unit, &self.unit.module.globals);
         for section in &dwarf.sections {
-            self.section_directive(&standard_name(section.name, Kind::Debug, unit.options), Kind::Debug)?;
+            self.section_directive(
+                &standard_name(section.name, Kind::Debug, unit.options),
+                Kind::Debug,
+            )?;
             let mut done = 0;
             for &(offset, reference) in &section.references {
                 self.numbers(&section.bytes[done..offset])?;
@@ -78,16 +104,26 @@ impl Writer<'_> {
                         writeln!(self.out, "\t.quad {}", row_label(unit, function, row))?
                     }
                     // Darwin's linker does not join these sections.
-                    Reference::Section { offset, .. } if unit.is_darwin() => writeln!(self.out, "\t.long {offset}")?,
+                    Reference::Section { offset, .. } if unit.is_darwin() => {
+                        writeln!(self.out, "\t.long {offset}")?
+                    }
                     Reference::ThreadLocal(id) if unit.is_darwin() => {
                         writeln!(self.out, "\t.quad {}", Name(&globals[id].name))?
                     }
-                    Reference::Global(id) => writeln!(self.out, "\t.quad {}", Name(&globals[id].name))?,
-                    Reference::ThreadLocal(id) => {
-                        writeln!(self.out, "\t.quad {}{THREAD_BLOCK_OFFSET_SUFFIX}", Name(&globals[id].name))?
+                    Reference::Global(id) => {
+                        writeln!(self.out, "\t.quad {}", Name(&globals[id].name))?
                     }
+                    Reference::ThreadLocal(id) => writeln!(
+                        self.out,
+                        "\t.quad {}{THREAD_BLOCK_OFFSET_SUFFIX}",
+                        Name(&globals[id].name)
+                    )?,
                     Reference::Section { section, offset } => {
-                        writeln!(self.out, "\t.long {}+{offset}", dwarf.sections[section].name)?;
+                        writeln!(
+                            self.out,
+                            "\t.long {}+{offset}",
+                            dwarf.sections[section].name
+                        )?;
                     }
                 }
             }

@@ -29,12 +29,17 @@ struct Writer<'a> {
 
 pub fn write(unit: &Unit) -> Result<String, Diagnostic> {
     for (id, global) in unit.module.globals.iter() {
-        if let Some(name) =
-            [&global.name].into_iter().chain(&global.section).find(|name| name.contains(char::is_control))
+        if let Some(name) = [&global.name]
+            .into_iter()
+            .chain(&global.section)
+            .find(|name| name.contains(char::is_control))
         {
             return Err(Diagnostic::error(
                 global.loc,
-                format!("the name '{}' cannot be written as assembly", name.escape_debug()),
+                format!(
+                    "the name '{}' cannot be written as assembly",
+                    name.escape_debug()
+                ),
             ));
         }
         if let Definition::Alias(_) | Definition::Resolved(_) = global.definition {
@@ -42,8 +47,13 @@ pub fn write(unit: &Unit) -> Result<String, Diagnostic> {
         }
     }
     let is_label_defined = IdVec::filled(false, unit.module.globals.len());
-    let mut writer =
-        Writer { unit, out: String::new(), section: None, is_label_defined, is_referenced: references(unit) };
+    let mut writer = Writer {
+        unit,
+        out: String::new(),
+        section: None,
+        is_label_defined,
+        is_referenced: references(unit),
+    };
     writer.file().expect("a string takes any text");
     Ok(writer.out)
 }
@@ -64,7 +74,9 @@ fn references(unit: &Unit) -> IdVec<GlobalId, bool> {
     }
     for global in unit.module.globals.as_slice() {
         if let Definition::Data(data) = &global.definition {
-            data.relocations.iter().for_each(|relocation| mark(relocation.target));
+            data.relocations
+                .iter()
+                .for_each(|relocation| mark(relocation.target));
         }
     }
     is_referenced
@@ -77,30 +89,63 @@ impl Writer<'_> {
 
     fn file(&mut self) -> fmt::Result {
         let unit = self.unit;
-        writeln!(self.out, "\t.file {}\n\t.text", quoted(unit.source_name.as_bytes()))?;
-        unit.module.asm.iter().try_for_each(|(text, _)| writeln!(self.out, "{text}"))?;
+        writeln!(
+            self.out,
+            "\t.file {}\n\t.text",
+            quoted(unit.source_name.as_bytes())
+        )?;
+        unit.module
+            .asm
+            .iter()
+            .try_for_each(|(text, _)| writeln!(self.out, "{text}"))?;
         let dwarf = Dwarf::new(unit, LineTable::LeftToAssembler);
-        let mut marks = dwarf.iter().flat_map(|dwarf| Marks::of_functions(dwarf, unit));
-        dwarf.iter().try_for_each(|dwarf| self.file_numbers(dwarf))?;
+        let mut marks = dwarf
+            .iter()
+            .flat_map(|dwarf| Marks::of_functions(dwarf, unit));
+        dwarf
+            .iter()
+            .try_for_each(|dwarf| self.file_numbers(dwarf))?;
         for (function, &constants) in unit.functions.iter().zip(&unit.sections.of_constants) {
             self.function(function, constants, marks.next().unwrap_or_default())?;
         }
-        unit.module.globals.iter().try_for_each(|(id, global)| self.global(id, global))?;
+        unit.module
+            .globals
+            .iter()
+            .try_for_each(|(id, global)| self.global(id, global))?;
         for &(section, function) in &unit.sections.initializers {
             self.switch_to(section)?;
-            writeln!(self.out, "\t.balign 8\n\t.quad {}", Name(&unit.module.globals[function].name))?;
+            writeln!(
+                self.out,
+                "\t.balign 8\n\t.quad {}",
+                Name(&unit.module.globals[function].name)
+            )?;
         }
-        dwarf.iter().try_for_each(|dwarf| self.debug_sections(dwarf))?;
-        if unit.is_darwin() { Ok(()) } else { self.notes() }
+        dwarf
+            .iter()
+            .try_for_each(|dwarf| self.debug_sections(dwarf))?;
+        if unit.is_darwin() {
+            Ok(())
+        } else {
+            self.notes()
+        }
     }
 
     fn notes(&mut self) -> fmt::Result {
         let unit = self.unit;
         if unit.options.marks_branch_targets {
-            writeln!(self.out, "\t.section .note.gnu.property,\"a\",@note\n\t.balign 8")?;
-            linking::BRANCH_PROTECTION_NOTE.iter().try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
+            writeln!(
+                self.out,
+                "\t.section .note.gnu.property,\"a\",@note\n\t.balign 8"
+            )?;
+            linking::BRANCH_PROTECTION_NOTE
+                .iter()
+                .try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
         }
-        let flags = if unit.needs_executable_stack() { "x" } else { "" };
+        let flags = if unit.needs_executable_stack() {
+            "x"
+        } else {
+            ""
+        };
         writeln!(self.out, "\t.section .note.GNU-stack,\"{flags}\",@progbits")
     }
 
@@ -132,13 +177,17 @@ impl Writer<'_> {
             }
             Linkage::Weak if is_darwin => writeln!(self.out, "\t.weak_reference {name}")?,
             Linkage::Weak => writeln!(self.out, "\t.weak {name}")?,
-            Linkage::External | Linkage::Common if is_defined => writeln!(self.out, "\t.globl {name}")?,
+            Linkage::External | Linkage::Common if is_defined => {
+                writeln!(self.out, "\t.globl {name}")?
+            }
             Linkage::Internal => return Ok(()),
             _ => {}
         }
         match global.visibility {
             Visibility::Default => Ok(()),
-            Visibility::Hidden | Visibility::Internal if is_darwin && (is_defined || is_common(global)) => {
+            Visibility::Hidden | Visibility::Internal
+                if is_darwin && (is_defined || is_common(global)) =>
+            {
                 writeln!(self.out, "\t.private_extern {name}")
             }
             _ if is_darwin => Ok(()),
@@ -164,24 +213,36 @@ impl Writer<'_> {
         writeln!(self.out, "{}:", Name(&global.name))
     }
 
-    fn function(&mut self, function: &CompiledFunction, constants: Option<SectionId>, mut marks: Marks) -> fmt::Result {
+    fn function(
+        &mut self,
+        function: &CompiledFunction,
+        constants: Option<SectionId>,
+        mut marks: Marks,
+    ) -> fmt::Result {
         let (unit, id) = (self.unit, function.global);
         let global = &unit.module.globals[id];
         let unwinds = unit.has_unwind_tables();
         self.open(
             id,
             "function",
-            unit.function_align(global).max(function.machine_code().map_or(1, |code| code.align)),
+            unit.function_align(global)
+                .max(function.machine_code().map_or(1, |code| code.align)),
         )?;
         self.out += if unwinds { "\t.cfi_startproc\n" } else { "" };
         match &function.body {
             Body::Encoded(code) => self.encoded(id, code, &mut marks)?,
             Body::Listed(assembly) => {
-                assembly.named_labels().for_each(|label| self.is_label_defined[label] = true);
+                assembly
+                    .named_labels()
+                    .for_each(|label| self.is_label_defined[label] = true);
                 assembly.for_each_line(unit.module, |position, kind, text| {
                     marks.write_up_to(position as u32, &mut self.out);
                     if unwinds || kind != LineKind::Directive || !text.starts_with(".cfi") {
-                        self.out.extend([if kind == LineKind::Label { "" } else { "\t" }, text, "\n"]);
+                        self.out.extend([
+                            if kind == LineKind::Label { "" } else { "\t" },
+                            text,
+                            "\n",
+                        ]);
                     }
                 });
             }
@@ -192,16 +253,25 @@ impl Writer<'_> {
             writeln!(self.out, "\t.size {0}, .-{0}", Name(&global.name))?;
         }
 
-        let Some(section) = constants else { return Ok(()) };
+        let Some(section) = constants else {
+            return Ok(());
+        };
         self.switch_to(section)?;
-        writeln!(self.out, "\t.balign {CONSTANTS_ALIGN}\n{}:", self.label(id, CONSTANTS))?;
+        writeln!(
+            self.out,
+            "\t.balign {CONSTANTS_ALIGN}\n{}:",
+            self.label(id, CONSTANTS)
+        )?;
         match &function.body {
             Body::Listed(assembly) => {
                 self.numbers(assembly.literals())?;
                 assembly.write_tables(unit.module, &mut self.out)
             }
             Body::Encoded(code) => {
-                let literals = code.table_entries.first().map_or(code.constants.len(), |entry| entry.offset as usize);
+                let literals = code
+                    .table_entries
+                    .first()
+                    .map_or(code.constants.len(), |entry| entry.offset as usize);
                 self.numbers(&code.constants[..literals])?;
                 code.table_entries.iter().try_for_each(|entry| {
                     writeln!(
@@ -224,7 +294,11 @@ impl Writer<'_> {
         let (mut done, end) = (0, code.bytes.len() as u32);
         while done < end {
             marks.write_up_to(done, &mut self.out);
-            let next = rules.peek().map_or(end, |rule| rule.0).min(marks.next_start()).min(end);
+            let next = rules
+                .peek()
+                .map_or(end, |rule| rule.0)
+                .min(marks.next_start())
+                .min(end);
             self.numbers(&code.bytes[std::mem::replace(&mut done, next) as usize..next as usize])?;
             while let Some((_, rule)) = rules.next_if(|rule| rule.0 == done) {
                 writeln!(self.out, "\t{}", unwind_directive(rule))?;
@@ -232,7 +306,12 @@ impl Writer<'_> {
         }
         for &(label, offset) in &code.labels {
             self.is_label_defined[label] = true;
-            writeln!(self.out, "\t.set {}, {}+{offset}", Name(&globals[label].name), self.label(id, START))?;
+            writeln!(
+                self.out,
+                "\t.set {}, {}+{offset}",
+                Name(&globals[label].name),
+                self.label(id, START)
+            )?;
         }
         for relocation in &code.relocations {
             let target = match relocation.target {
@@ -241,7 +320,8 @@ impl Writer<'_> {
                 Target::Constants => self.label(id, CONSTANTS).to_string(),
             };
             // Unlike an instruction's operand, this directive does not tell the assembler what kind of symbol it names.
-            if matches!(relocation.target, Target::Global(global) if globals[global].is_thread_local) {
+            if matches!(relocation.target, Target::Global(global) if globals[global].is_thread_local)
+            {
                 writeln!(self.out, "\t.type {target}, @tls_object")?;
             }
             let (_, kind) = linking::elf_relocation(FixupKind::Short(relocation.kind));
@@ -271,16 +351,29 @@ impl Writer<'_> {
                 if let Definition::Resolved(_) = global.definition {
                     writeln!(self.out, "\t.type {name}, @gnu_indirect_function")?;
                 }
-                writeln!(self.out, "\t.set {name}, {}", Name(&self.unit.module.globals[target].name))
+                writeln!(
+                    self.out,
+                    "\t.set {name}, {}",
+                    Name(&self.unit.module.globals[target].name)
+                )
             }
             Definition::Data(ref data) if is_common(global) => {
                 self.linkage(global, false)?;
-                let align = if self.unit.is_darwin() { global.align.ilog2() } else { global.align };
+                let align = if self.unit.is_darwin() {
+                    global.align.ilog2()
+                } else {
+                    global.align
+                };
                 writeln!(self.out, "\t.comm {name}, {}, {align}", data.size)
             }
             Definition::Data(ref data) if let Some(directive) = self.zero_filler(id) => {
                 self.linkage(global, true)?;
-                writeln!(self.out, "\t{directive}{name},{},{}", data.size, global.align.ilog2())
+                writeln!(
+                    self.out,
+                    "\t{directive}{name},{},{}",
+                    data.size,
+                    global.align.ilog2()
+                )
             }
             Definition::Data(ref data) => {
                 self.open(id, "object", global.align)?;
@@ -296,7 +389,10 @@ impl Writer<'_> {
 
     /// Darwin's assembler cannot switch to a zeroed section, and has directives that define something in one.
     fn zero_filler(&self, id: GlobalId) -> Option<&'static str> {
-        match self.unit.sections.all[self.unit.sections.of_global[id].filter(|_| self.unit.is_darwin())?].kind {
+        match self.unit.sections.all
+            [self.unit.sections.of_global[id].filter(|_| self.unit.is_darwin())?]
+        .kind
+        {
             Kind::Zeroed => Some(".zerofill __DATA,__bss,"),
             Kind::ThreadZeroed => Some(".tbss "),
             _ => None,
@@ -315,7 +411,11 @@ impl Writer<'_> {
                 4 => "long",
                 _ => "quad",
             };
-            write!(self.out, "\t.{directive} {}", Name(&globals[relocation.target].name))?;
+            write!(
+                self.out,
+                "\t.{directive} {}",
+                Name(&globals[relocation.target].name)
+            )?;
             if let Some(minus) = relocation.minus {
                 write!(self.out, "-{}", Name(&globals[minus].name))?;
             }
@@ -329,9 +429,19 @@ impl Writer<'_> {
 
     /// The bytes of `data` from `start` to `end`: as a string if they look like one, and with zeros counted.
     fn stretch(&mut self, data: &Data, start: u64, end: u64) -> fmt::Result {
-        let bytes = data.bytes.get(start as usize..data.bytes.len().min(end as usize)).unwrap_or_default();
-        let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-        if bytes.len() > 1 && bytes.iter().all(|&byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')) {
+        let bytes = data
+            .bytes
+            .get(start as usize..data.bytes.len().min(end as usize))
+            .unwrap_or_default();
+        let bytes = &bytes[..bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1)];
+        if bytes.len() > 1
+            && bytes
+                .iter()
+                .all(|&byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t'))
+        {
             writeln!(self.out, "\t.ascii {}", quoted(bytes))?;
         } else {
             self.numbers(bytes)?;
@@ -345,7 +455,9 @@ impl Writer<'_> {
     fn numbers(&mut self, bytes: &[u8]) -> fmt::Result {
         for line in bytes.chunks(LINE) {
             write!(self.out, "\t.byte {}", line[0])?;
-            line[1..].iter().try_for_each(|byte| write!(self.out, ",{byte}"))?;
+            line[1..]
+                .iter()
+                .try_for_each(|byte| write!(self.out, ",{byte}"))?;
             self.out.push('\n');
         }
         Ok(())

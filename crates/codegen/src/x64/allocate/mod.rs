@@ -15,23 +15,47 @@ fn spill_size(class: Class) -> u32 {
 #[inline]
 pub fn move_between(dst: Reg, src: Reg) -> Inst {
     match dst.class() {
-        Class::Integer => Inst::Mov { size: Size::Quad, dst, src: src.into() },
-        Class::Vector => Inst::SseMove { op: SseOp::Movaps, dst, src: src.into() },
+        Class::Integer => Inst::Mov {
+            size: Size::Quad,
+            dst,
+            src: src.into(),
+        },
+        Class::Vector => Inst::SseMove {
+            op: SseOp::Movaps,
+            dst,
+            src: src.into(),
+        },
     }
 }
 
 #[inline]
 fn spill(class: Class, dst: Address, src: Reg) -> Inst {
     match class {
-        Class::Integer => Inst::Store { size: Size::Quad, dst, src: src.into() },
-        Class::Vector => Inst::SseStore { op: SseOp::Movups, dst, src },
+        Class::Integer => Inst::Store {
+            size: Size::Quad,
+            dst,
+            src: src.into(),
+        },
+        Class::Vector => Inst::SseStore {
+            op: SseOp::Movups,
+            dst,
+            src,
+        },
     }
 }
 
 #[inline]
 fn reload(dst: Reg, src: Address) -> Inst {
     match dst.class() {
-        Class::Integer => Inst::Mov { size: Size::Quad, dst, src: src.into() },
-        Class::Vector => Inst::SseMove { op: SseOp::Movups, dst, src: src.into() },
+        Class::Integer => Inst::Mov {
+            size: Size::Quad,
+            dst,
+            src: src.into(),
+        },
+        Class::Vector => Inst::SseMove {
+            op: SseOp::Movups,
+            dst,
+            src: src.into(),
+        },
     }
 }

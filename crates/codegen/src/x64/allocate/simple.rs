@@ -39,15 +39,26 @@ struct Allocator<'a> {
     free_slots: Option<&'a mut [Vec<SlotId>; 2]>,
 }
 
-pub fn allocate(code: &mut Code, may_reuse_slots: bool, scratch: &mut Scratch, insts: &mut Vec<Located>) {
+pub fn allocate(
+    code: &mut Code,
+    may_reuse_slots: bool,
+    scratch: &mut Scratch,
+    insts: &mut Vec<Located>,
+) {
     scratch.places.clear();
     scratch.places.resize(code.virtuals.len(), None);
     scratch.free_slots.iter_mut().for_each(Vec::clear);
-    let mut lists = Lists { bindings: &mut code.bindings, asms: &code.asms };
+    let mut lists = Lists {
+        bindings: &mut code.bindings,
+        asms: &code.asms,
+    };
     let mut allocator = Allocator {
         virtuals: &mut code.virtuals,
         frame: &mut code.frame,
-        out: Writer { insts, loc: Default::default() },
+        out: Writer {
+            insts,
+            loc: Default::default(),
+        },
         places: &mut scratch.places,
         holders: [RAX; 32],
         occupied: RegSet::EMPTY,
@@ -64,7 +75,10 @@ pub fn allocate(code: &mut Code, may_reuse_slots: bool, scratch: &mut Scratch, i
             match located.inst {
                 Inst::Jump { target, args } => {
                     allocator.out.push(Inst::jump(target));
-                    for (&arg, &param) in code.regs[args].iter().zip(&code.regs[code.blocks[target].params]) {
+                    for (&arg, &param) in code.regs[args]
+                        .iter()
+                        .zip(&code.regs[code.blocks[target].params])
+                    {
                         allocator.pass(arg, param);
                     }
                 }
@@ -105,9 +119,18 @@ impl Allocator<'_> {
     }
 
     fn home(&mut self, reg: Reg) -> Address {
-        let Virtual { class, is_shared, slot, .. } = &mut self.virtuals[reg.index()];
+        let Virtual {
+            class,
+            is_shared,
+            slot,
+            ..
+        } = &mut self.virtuals[reg.index()];
         Address::slot(*slot.get_or_insert_with(|| {
-            let free = self.free_slots.as_mut().filter(|_| !*is_shared).and_then(|free| free[*class as usize].pop());
+            let free = self
+                .free_slots
+                .as_mut()
+                .filter(|_| !*is_shared)
+                .and_then(|free| free[*class as usize].pop());
             free.unwrap_or_else(|| self.frame.new_slot(spill_size(*class), SlotKind::Spill))
         }))
     }
@@ -122,7 +145,9 @@ impl Allocator<'_> {
 
     #[inline]
     fn evict_all(&mut self, regs: RegSet) {
-        (regs & self.occupied).iter().for_each(|physical| self.evict(physical));
+        (regs & self.occupied)
+            .iter()
+            .for_each(|physical| self.evict(physical));
     }
 
     #[inline]
@@ -144,13 +169,17 @@ impl Allocator<'_> {
         let Virtual { class, hint, .. } = self.virtuals[reg.index()];
         let candidates = RegSet::of_class(class) & RegSet::CALLER_SAVED & !taken;
         let free = candidates & !self.occupied;
-        hint.filter(|&hint| free.contains(hint)).or(free.first()).unwrap_or_else(|| self.make_room(candidates))
+        hint.filter(|&hint| free.contains(hint))
+            .or(free.first())
+            .unwrap_or_else(|| self.make_room(candidates))
     }
 
     /// Prefers the registers that calls do not use, whose values are likely to be needed last.
     #[cold]
     fn make_room(&mut self, candidates: RegSet) -> Reg {
-        let victim = candidates.last().expect("no instruction names every register");
+        let victim = candidates
+            .last()
+            .expect("no instruction names every register");
         self.evict(victim);
         victim
     }
@@ -159,7 +188,9 @@ impl Allocator<'_> {
     #[inline]
     fn define(&mut self, reg: Reg, physical: Reg) {
         self.written.insert(physical);
-        let Virtual { is_shared, slot, .. } = self.virtuals[reg.index()];
+        let Virtual {
+            is_shared, slot, ..
+        } = self.virtuals[reg.index()];
         if is_shared || slot.is_some() {
             self.store(reg, physical);
         }
@@ -168,7 +199,12 @@ impl Allocator<'_> {
     fn store(&mut self, reg: Reg, physical: Reg) {
         let home = self.home(reg);
         self.out.push(spill(physical.class(), home, physical));
-        let Virtual { class, is_shared, slot, .. } = &mut self.virtuals[reg.index()];
+        let Virtual {
+            class,
+            is_shared,
+            slot,
+            ..
+        } = &mut self.virtuals[reg.index()];
         if let Some(free) = self.free_slots.as_mut().filter(|_| !*is_shared) {
             free[*class as usize].extend(slot.take());
         }
@@ -192,7 +228,8 @@ impl Visitor for Allocator<'_> {
     #[inline]
     fn write(&mut self, reg: &mut Reg) {
         if reg.is_virtual() {
-            let physical = self.places[reg.index()].unwrap_or_else(|| self.choose(*reg, self.read | self.written));
+            let physical = self.places[reg.index()]
+                .unwrap_or_else(|| self.choose(*reg, self.read | self.written));
             self.release(*reg, physical);
             self.define(*reg, physical);
             *reg = physical;

@@ -17,8 +17,14 @@ use crate::x64::opcode::Condition;
 use crate::x64::print::Printer;
 use crate::x64::register::{RAX, Size};
 
-const PREFIXES: [(&str, u8); 6] =
-    [("lock", LOCK_PREFIX), ("rep", 0xf3), ("repe", 0xf3), ("repz", 0xf3), ("repne", 0xf2), ("repnz", 0xf2)];
+const PREFIXES: [(&str, u8); 6] = [
+    ("lock", LOCK_PREFIX),
+    ("rep", 0xf3),
+    ("repe", 0xf3),
+    ("repz", 0xf3),
+    ("repne", 0xf2),
+    ("repnz", 0xf2),
+];
 const DATA_DIRECTIVES: [(&str, Size); 7] = [
     (".byte", Size::Byte),
     (".short", Size::Word),
@@ -41,15 +47,31 @@ struct Assembler<'a, 'b> {
 }
 
 pub fn assemble(encoder: &mut Encoder, function: GlobalId, asm: AsmId) -> Option<()> {
-    let text = template::expand(&Printer { code: encoder.code, function, module: None, stage: Stage::Final }, asm);
+    let text = template::expand(
+        &Printer {
+            code: encoder.code,
+            function,
+            module: None,
+            stage: Stage::Final,
+        },
+        asm,
+    );
     let (label_prefix, unique) = (
         private_label(encoder.code.system, function, "").to_string(),
         template::unique_number(function, asm).to_string(),
     );
-    let mut assembler =
-        Assembler { encoder, label_prefix, unique, behind: Default::default(), ahead: Default::default() };
+    let mut assembler = Assembler {
+        encoder,
+        label_prefix,
+        unique,
+        behind: Default::default(),
+        ahead: Default::default(),
+    };
     for line in without_block_comments(&text)?.lines() {
-        line.split('#').next()?.split(';').try_for_each(|statement| assembler.statement(statement))?;
+        line.split('#')
+            .next()?
+            .split(';')
+            .try_for_each(|statement| assembler.statement(statement))?;
     }
     assembler.ahead.is_empty().then_some(())
 }
@@ -76,7 +98,10 @@ impl Assembler<'_, '_> {
     fn statement(&mut self, mut text: &str) -> Option<()> {
         loop {
             text = text.trim();
-            let (word, rest) = text.split_at(text.find(|it| !operand::is_symbol_character(it)).unwrap_or(text.len()));
+            let (word, rest) = text.split_at(
+                text.find(|it| !operand::is_symbol_character(it))
+                    .unwrap_or(text.len()),
+            );
             if let Some(rest) = rest.strip_prefix(':') {
                 self.define(word)?;
                 text = rest;
@@ -86,7 +111,11 @@ impl Assembler<'_, '_> {
             } else if word.starts_with('.') {
                 return self.directive(word, rest);
             } else {
-                return if text.is_empty() { Some(()) } else { self.instruction(word, rest.trim()) };
+                return if text.is_empty() {
+                    Some(())
+                } else {
+                    self.instruction(word, rest.trim())
+                };
             }
         }
     }
@@ -95,7 +124,10 @@ impl Assembler<'_, '_> {
         if !is_numeric(name) && (!name.contains(&self.unique) || self.behind.contains_key(name)) {
             return None;
         }
-        let label = self.ahead.remove(name).unwrap_or_else(|| self.encoder.buffer.new_label());
+        let label = self
+            .ahead
+            .remove(name)
+            .unwrap_or_else(|| self.encoder.buffer.new_label());
         self.encoder.buffer.bind(label);
         self.behind.insert(name.into(), label);
         Some(())
@@ -103,7 +135,9 @@ impl Assembler<'_, '_> {
 
     fn symbol(&mut self, word: &str) -> Option<Base> {
         if let Some(number) = word.strip_prefix(GLOBAL_PREFIX) {
-            return Some(Base::Global(GlobalId::new(number.parse::<u32>().ok().filter(|&it| it < u32::MAX)? as usize)));
+            return Some(Base::Global(GlobalId::new(
+                number.parse::<u32>().ok().filter(|&it| it < u32::MAX)? as usize,
+            )));
         }
         if let Some(number) = word.strip_prefix(&self.label_prefix) {
             return number
@@ -116,9 +150,10 @@ impl Assembler<'_, '_> {
         let label = match (numbered('b'), numbered('f')) {
             (Some(name), _) => *self.behind.get(name)?,
             (None, None) if let Some(&label) = self.behind.get(word) => label,
-            (None, name) => {
-                *self.ahead.entry(name.unwrap_or(word).into()).or_insert_with(|| self.encoder.buffer.new_label())
-            }
+            (None, name) => *self
+                .ahead
+                .entry(name.unwrap_or(word).into())
+                .or_insert_with(|| self.encoder.buffer.new_label()),
         };
         Some(Base::Label(label))
     }
@@ -128,15 +163,22 @@ impl Assembler<'_, '_> {
         if let Some(&(_, size)) = DATA_DIRECTIVES.iter().find(|&&(known, _)| known == name) {
             return arguments.iter().try_for_each(|argument| {
                 let number = operand::number(argument).filter(|&number| fits(number, size))?;
-                self.encoder.buffer.bytes.extend_from_slice(&number.to_le_bytes()[..size.bytes() as usize]);
+                self.encoder
+                    .buffer
+                    .bytes
+                    .extend_from_slice(&number.to_le_bytes()[..size.bytes() as usize]);
                 Some(())
             });
         }
         let (amount, limit) = match arguments[..] {
             [amount] => (operand::number(amount)?, u8::MAX),
-            [amount, "", limit] => {
-                (operand::number(amount)?, operand::number(limit)?.try_into().ok().filter(|&it| it > 0)?)
-            }
+            [amount, "", limit] => (
+                operand::number(amount)?,
+                operand::number(limit)?
+                    .try_into()
+                    .ok()
+                    .filter(|&it| it > 0)?,
+            ),
             _ => return None,
         };
         let power = match name {
@@ -144,32 +186,48 @@ impl Assembler<'_, '_> {
             ".align" | ".balign" if amount.count_ones() == 1 => amount.trailing_zeros().into(),
             _ => return None,
         };
-        (0..=8).contains(&power).then(|| self.encoder.buffer.align(power as u8, limit))
+        (0..=8)
+            .contains(&power)
+            .then(|| self.encoder.buffer.align(power as u8, limit))
     }
 
     fn instruction(&mut self, mnemonic: &str, text: &str) -> Option<()> {
         let condition = mnemonic.strip_prefix('j').and_then(Condition::named);
         let indirect = text.strip_prefix('*');
-        if indirect.is_none() && (condition.is_some() || matches!(mnemonic, "jmp" | "call" | "callq")) {
+        if indirect.is_none()
+            && (condition.is_some() || matches!(mnemonic, "jmp" | "call" | "callq"))
+        {
             return self.transfer(mnemonic, condition, text);
         }
-        let operands =
-            operand::split(indirect.unwrap_or(text)).map(|text| operand::parse(text, &mut |word| self.symbol(word)));
+        let operands = operand::split(indirect.unwrap_or(text))
+            .map(|text| operand::parse(text, &mut |word| self.symbol(word)));
         let operands = operands.collect::<Option<Vec<_>>>()?;
-        let suffixed =
-            Size::ALL.into_iter().filter_map(|size| Some((mnemonic.strip_suffix(size.suffix())?, Some(size))));
+        let suffixed = Size::ALL
+            .into_iter()
+            .filter_map(|size| Some((mnemonic.strip_suffix(size.suffix())?, Some(size))));
         let rows = [(mnemonic, None)]
             .into_iter()
             .chain(suffixed)
-            .flat_map(|(name, suffix)| ROWS.get(name).into_iter().flatten().map(move |row| (row, suffix)));
-        let mut rows = rows.filter(|(row, _)| row.patterns.contains(&Pattern::Indirect) == indirect.is_some());
-        rows.find_map(|(row, suffix)| Encoding::of(row, suffix, &operands))?.write(self.encoder);
+            .flat_map(|(name, suffix)| {
+                ROWS.get(name)
+                    .into_iter()
+                    .flatten()
+                    .map(move |row| (row, suffix))
+            });
+        let mut rows =
+            rows.filter(|(row, _)| row.patterns.contains(&Pattern::Indirect) == indirect.is_some());
+        rows.find_map(|(row, suffix)| Encoding::of(row, suffix, &operands))?
+            .write(self.encoder);
         Some(())
     }
 
     fn transfer(&mut self, mnemonic: &str, condition: Option<Condition>, text: &str) -> Option<()> {
         let text = text.strip_suffix("@PLT").unwrap_or(text);
-        let Sum { place: Some(place), number: 0 } = operand::expression(text, &mut |word| self.symbol(word))? else {
+        let Sum {
+            place: Some(place),
+            number: 0,
+        } = operand::expression(text, &mut |word| self.symbol(word))?
+        else {
             return None;
         };
         match (mnemonic.starts_with("call"), place, condition) {
@@ -215,20 +273,38 @@ impl Encoding {
         let mut form = Form::new(if row.sizes == "Q" { Size::Long } else { size }, opcode);
         form.immediate_size = row.implied.is_some().into();
         let immediate = row.implied.unwrap_or(0).into();
-        let mut encoding = Encoding { prefix: row.prefix, form, reg: row.extension, other: Other::Nothing, immediate };
-        row.patterns.iter().zip(operands).try_for_each(|(&pattern, &operand)| encoding.take(pattern, operand, size))?;
+        let mut encoding = Encoding {
+            prefix: row.prefix,
+            form,
+            reg: row.extension,
+            other: Other::Nothing,
+            immediate,
+        };
+        row.patterns
+            .iter()
+            .zip(operands)
+            .try_for_each(|(&pattern, &operand)| encoding.take(pattern, operand, size))?;
 
         // A REX prefix takes the names of the second bytes for other registers.
         let needs_rex = |operand: &Operand| match *operand {
             Operand::Reg(reg, size) => reg.encoding() >= if size == Size::Byte { 4 } else { 8 },
             Operand::Memory(Address { base, index, .. }, _) => index
                 .into_iter()
-                .chain(if let Base::Reg(base) = base { Some(base) } else { None })
+                .chain(if let Base::Reg(base) = base {
+                    Some(base)
+                } else {
+                    None
+                })
                 .any(|reg| reg.encoding() >= 8),
             _ => false,
         };
-        encoding.form.rex |= if operands.iter().any(needs_rex) { REX } else { 0 };
-        (encoding.form.rex == 0 || !operands.iter().any(|it| matches!(it, Operand::HighByte(_)))).then_some(encoding)
+        encoding.form.rex |= if operands.iter().any(needs_rex) {
+            REX
+        } else {
+            0
+        };
+        (encoding.form.rex == 0 || !operands.iter().any(|it| matches!(it, Operand::HighByte(_))))
+            .then_some(encoding)
     }
 
     fn take(&mut self, pattern: Pattern, operand: Operand, size: Size) -> Option<()> {
@@ -239,7 +315,10 @@ impl Encoding {
             _ => None,
         };
         match (pattern, operand) {
-            (RegOrMemory(_) | Indirect | Memory | VectorOrMemory, Operand::Memory(address, segment)) => {
+            (
+                RegOrMemory(_) | Indirect | Memory | VectorOrMemory,
+                Operand::Memory(address, segment),
+            ) => {
                 self.other = Other::Memory(address, segment);
             }
             (Reg, _) => self.reg = general(size)?,
@@ -247,7 +326,9 @@ impl Encoding {
             (OtherReg | Indirect, _) => self.other = Other::Reg(general(size)?),
             (RegInOpcode, _) => self.other = Other::InOpcode(general(size)?),
             (Vector, Operand::Vector(reg)) => self.reg = reg.encoding(),
-            (VectorOrMemory | OtherVector, Operand::Vector(reg)) => self.other = Other::Reg(reg.encoding()),
+            (VectorOrMemory | OtherVector, Operand::Vector(reg)) => {
+                self.other = Other::Reg(reg.encoding())
+            }
             (X87InOpcode, Operand::X87(depth)) => self.other = Other::InOpcode(depth),
             (X87Top, Operand::X87(0)) | (One, Operand::Immediate(1)) => {}
             (Accumulator, _) if operand == Operand::Reg(RAX, size) => {}
@@ -256,10 +337,12 @@ impl Encoding {
                 (self.immediate, self.form.immediate_size) = (number, 1)
             }
             (Immediate(None), Operand::Immediate(number)) if size == Size::Quad => {
-                (self.immediate, self.form.immediate_size) = (i32::try_from(number).ok()?.into(), 4);
+                (self.immediate, self.form.immediate_size) =
+                    (i32::try_from(number).ok()?.into(), 4);
             }
             (Immediate(own), Operand::Immediate(number)) if fits(number, own.unwrap_or(size)) => {
-                (self.immediate, self.form.immediate_size) = (number, own.unwrap_or(size).bytes() as u8);
+                (self.immediate, self.form.immediate_size) =
+                    (number, own.unwrap_or(size).bytes() as u8);
             }
             _ => return None,
         }
@@ -267,35 +350,55 @@ impl Encoding {
     }
 
     fn write(mut self, encoder: &mut Encoder) {
-        let segment = if let Other::Memory(_, segment) = self.other { segment } else { 0 };
+        let segment = if let Other::Memory(_, segment) = self.other {
+            segment
+        } else {
+            0
+        };
         let mut prefixes = [segment, std::mem::take(&mut self.form.prefix), self.prefix];
         // `fwait` is an instruction of its own, not a prefix.
         prefixes.sort_by_key(|&prefix| prefix != 0x9b);
-        encoder.buffer.bytes.extend(prefixes.into_iter().filter(|&prefix| prefix != 0));
+        encoder
+            .buffer
+            .bytes
+            .extend(prefixes.into_iter().filter(|&prefix| prefix != 0));
         match self.other {
             Other::Nothing => encoder.opcode(self.form, 0),
             Other::InOpcode(reg) => encoder.in_opcode(self.form, reg),
             Other::Reg(other) => encoder.direct(self.form, self.reg, other),
             Other::Memory(address, _) => encoder.memory(self.form, self.reg, &address),
         }
-        encoder.buffer.bytes.extend_from_slice(&self.immediate.to_le_bytes()[..self.form.immediate_size.into()]);
+        encoder
+            .buffer
+            .bytes
+            .extend_from_slice(&self.immediate.to_le_bytes()[..self.form.immediate_size.into()]);
     }
 }
 
 /// The size that the suffix or a register gives, or else the only one that the row has.
 fn operation_size(row: &Row, suffix: Option<Size>, operands: &[Operand]) -> Option<Size> {
     use Pattern::*;
-    let allowed = |size: Size| row.sizes.contains([size.suffix(), size.suffix().to_ascii_uppercase()]);
-    let of_register = row.patterns.iter().zip(operands).find_map(|pair| match pair {
-        (Reg | RegOrMemory(None) | OtherReg | RegInOpcode | Indirect | Accumulator, Operand::Reg(_, size)) => {
-            Some(*size)
-        }
-        (Reg | RegOrMemory(None) | RegInOpcode, Operand::HighByte(_)) => Some(Size::Byte),
-        _ => None,
-    });
+    let allowed = |size: Size| {
+        row.sizes
+            .contains([size.suffix(), size.suffix().to_ascii_uppercase()])
+    };
+    let of_register = row
+        .patterns
+        .iter()
+        .zip(operands)
+        .find_map(|pair| match pair {
+            (
+                Reg | RegOrMemory(None) | OtherReg | RegInOpcode | Indirect | Accumulator,
+                Operand::Reg(_, size),
+            ) => Some(*size),
+            (Reg | RegOrMemory(None) | RegInOpcode, Operand::HighByte(_)) => Some(Size::Byte),
+            _ => None,
+        });
     match suffix.or(of_register) {
         Some(size) => Some(size).filter(|&size| allowed(size)),
         None if row.sizes.is_empty() => Some(Size::Long),
-        None => Size::ALL.into_iter().find(|&size| allowed(size) && row.sizes.len() == 1),
+        None => Size::ALL
+            .into_iter()
+            .find(|&size| allowed(size) && row.sizes.len() == 1),
     }
 }

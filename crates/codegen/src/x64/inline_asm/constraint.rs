@@ -3,7 +3,9 @@
 use quad_ir::Type;
 
 use crate::x64::opcode::Condition;
-use crate::x64::register::{Class, HIGH_BYTE_NAMES, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, Reg, RegSet};
+use crate::x64::register::{
+    Class, HIGH_BYTE_NAMES, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, Reg, RegSet,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Constraint {
@@ -52,24 +54,38 @@ fn plain_name(name: &str) -> String {
 
 /// A register under any of its names. The wider vector registers count as the ones that they contain.
 fn register(name: &str) -> Option<Reg> {
-    if let Some(number) = name.strip_prefix("ymm").or_else(|| name.strip_prefix("zmm")) {
+    if let Some(number) = name
+        .strip_prefix("ymm")
+        .or_else(|| name.strip_prefix("zmm"))
+    {
         return register(&format!("xmm{number}"));
     }
     let high_byte = HIGH_BYTE_NAMES.iter().position(|&known| known == name);
-    high_byte.map(|number| Reg::physical(number as u8)).or_else(|| Some(Reg::named(name)?.0))
+    high_byte
+        .map(|number| Reg::physical(number as u8))
+        .or_else(|| Some(Reg::named(name)?.0))
 }
 
 fn x87_depth(name: &str) -> Option<u8> {
     match name.strip_prefix("st")? {
         "" => Some(0),
-        depth => depth.trim_matches(['(', ')']).parse().ok().filter(|&depth| depth < 8),
+        depth => depth
+            .trim_matches(['(', ')'])
+            .parse()
+            .ok()
+            .filter(|&depth| depth < 8),
     }
 }
 
 pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
     let allowed = if let Some(name) = text.strip_prefix("@cc") {
-        return Condition::named(name).map(Constraint::Flag).ok_or_else(|| format!("unknown condition '{text}'"));
-    } else if let Some(name) = text.strip_prefix('{').and_then(|text| text.strip_suffix('}')) {
+        return Condition::named(name)
+            .map(Constraint::Flag)
+            .ok_or_else(|| format!("unknown condition '{text}'"));
+    } else if let Some(name) = text
+        .strip_prefix('{')
+        .and_then(|text| text.strip_suffix('}'))
+    {
         let name = &plain_name(name);
         match (register(name), x87_depth(name)) {
             (Some(reg @ (RSP | RBP)), _) => return Ok(Constraint::Reserved(reg)),
@@ -80,7 +96,8 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
     } else if text == "Yz" {
         RegSet::of(Reg::vector(0))
     } else {
-        text.chars().fold(RegSet::EMPTY, |allowed, next| allowed | letter(next))
+        text.chars()
+            .fold(RegSet::EMPTY, |allowed, next| allowed | letter(next))
     };
     let classes: &[Class] = match ty {
         Type::I128 | Type::F80 => &[],
@@ -96,13 +113,15 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
     let on_x87 = [('t', Some(0)), ('u', Some(1)), ('f', None), ('X', None)]
         .into_iter()
         .find(|&(letter, _)| text.contains(letter));
-    let on_x87 =
-        on_x87.filter(|_| matches!(ty, Type::F32 | Type::F64 | Type::F80)).map(|(_, depth)| Constraint::X87(depth));
-    classes
-        .iter()
-        .find_map(in_class)
-        .or(on_x87)
-        .ok_or_else(|| format!("the asm constraint '{text}' is not supported for an operand of {} bytes", ty.size()))
+    let on_x87 = on_x87
+        .filter(|_| matches!(ty, Type::F32 | Type::F64 | Type::F80))
+        .map(|(_, depth)| Constraint::X87(depth));
+    classes.iter().find_map(in_class).or(on_x87).ok_or_else(|| {
+        format!(
+            "the asm constraint '{text}' is not supported for an operand of {} bytes",
+            ty.size()
+        )
+    })
 }
 
 #[derive(Default)]
@@ -115,8 +134,13 @@ pub struct Clobbers {
 pub fn clobbers(names: &[String]) -> Result<Clobbers, String> {
     // Nothing stays in these from one quadruple to the next.
     let is_transient = |name: &str| {
-        matches!(name, "memory" | "cc" | "flags" | "dirflag" | "fpsr" | "fpcr")
-            || matches!(name.trim_end_matches(|digit: char| digit.is_ascii_digit()), "mm" | "k")
+        matches!(
+            name,
+            "memory" | "cc" | "flags" | "dirflag" | "fpsr" | "fpcr"
+        ) || matches!(
+            name.trim_end_matches(|digit: char| digit.is_ascii_digit()),
+            "mm" | "k"
+        )
     };
     let mut clobbers = Clobbers::default();
     for name in names {
@@ -126,7 +150,11 @@ pub fn clobbers(names: &[String]) -> Result<Clobbers, String> {
             (Some(reg), _) => clobbers.registers.insert(reg),
             (None, Some(depth)) => clobbers.x87_depth = clobbers.x87_depth.max(depth + 1),
             (None, None) if is_transient(name) => {}
-            (None, None) => return Err(format!("unknown register '{name}' among the clobbers of an asm statement")),
+            (None, None) => {
+                return Err(format!(
+                    "unknown register '{name}' among the clobbers of an asm statement"
+                ));
+            }
         }
     }
     Ok(clobbers)

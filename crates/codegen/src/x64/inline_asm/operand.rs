@@ -41,7 +41,9 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(character == '(') - i32::from(character == ')');
         character == ',' && depth == 0
     };
-    text.split(is_separator).map(str::trim).filter(|_| !text.trim().is_empty())
+    text.split(is_separator)
+        .map(str::trim)
+        .filter(|_| !text.trim().is_empty())
 }
 
 pub fn parse(text: &str, symbols: &mut impl Symbols) -> Option<Operand> {
@@ -59,28 +61,44 @@ pub fn parse(text: &str, symbols: &mut impl Symbols) -> Option<Operand> {
 fn register(text: &str) -> Option<Operand> {
     let name = text.trim().strip_prefix('%')?;
     if let Some((reg, size)) = Reg::named(name) {
-        return Some(if reg.class() == Class::Vector { Operand::Vector(reg) } else { Operand::Reg(reg, size) });
+        return Some(if reg.class() == Class::Vector {
+            Operand::Vector(reg)
+        } else {
+            Operand::Reg(reg, size)
+        });
     }
     match name.as_bytes() {
         b"st" => Some(Operand::X87(0)),
         [b's', b't', b'(', depth @ b'0'..=b'7', b')'] => Some(Operand::X87(depth - b'0')),
-        _ => HIGH_BYTE_NAMES.iter().position(|&known| known == name).map(|number| Operand::HighByte(4 + number as u8)),
+        _ => HIGH_BYTE_NAMES
+            .iter()
+            .position(|&known| known == name)
+            .map(|number| Operand::HighByte(4 + number as u8)),
     }
 }
 
 /// `displacement(base, index, scale)`, of which any part may be missing.
 fn address(text: &str, symbols: &mut impl Symbols) -> Option<Address> {
-    let parts = text.strip_suffix(')').and_then(|text| text.rsplit_once('('));
-    let (displacement, registers) =
-        parts.filter(|(_, inner)| inner.trim_start().starts_with(['%', ','])).unwrap_or((text, ""));
+    let parts = text
+        .strip_suffix(')')
+        .and_then(|text| text.rsplit_once('('));
+    let (displacement, registers) = parts
+        .filter(|(_, inner)| inner.trim_start().starts_with(['%', ',']))
+        .unwrap_or((text, ""));
     let sum = if displacement.trim().is_empty() && !registers.is_empty() {
-        Sum { place: None, number: 0 }
+        Sum {
+            place: None,
+            number: 0,
+        }
     } else {
         expression(displacement, symbols)?
     };
     let displacement = sum.number.try_into().ok()?;
     if registers.trim() == "%rip" || sum.place.is_some() {
-        return sum.place.filter(|_| registers.trim() == "%rip").map(|place| Address::new(place, displacement));
+        return sum
+            .place
+            .filter(|_| registers.trim() == "%rip")
+            .map(|place| Address::new(place, displacement));
     }
     let mut parts = registers.split(',').map(str::trim);
     let mut next_register = || match parts.next().filter(|part| !part.is_empty()).map(register) {
@@ -88,12 +106,20 @@ fn address(text: &str, symbols: &mut impl Symbols) -> Option<Address> {
         Some(Some(Operand::Reg(reg, Size::Quad))) => Some(Some(reg)),
         Some(_) => None,
     };
-    let (base, index) = (next_register()?.map_or(Base::Zero, Base::Reg), next_register()?);
+    let (base, index) = (
+        next_register()?.map_or(Base::Zero, Base::Reg),
+        next_register()?,
+    );
     let shift = ["1", "2", "4", "8"].iter().position({
         let scale = parts.next().unwrap_or("1");
         move |&known| known == scale
     })?;
-    (index != Some(RSP) && parts.next().is_none()).then_some(Address { base, index, shift: shift as u8, displacement })
+    (index != Some(RSP) && parts.next().is_none()).then_some(Address {
+        base,
+        index,
+        shift: shift as u8,
+        displacement,
+    })
 }
 
 pub fn number(text: &str) -> Option<i64> {
@@ -105,11 +131,16 @@ pub fn expression(mut text: &str, symbols: &mut impl Symbols) -> Option<Sum> {
 }
 
 fn eat(text: &mut &str, token: &str) -> bool {
-    text.trim_start().strip_prefix(token).map(|rest| *text = rest).is_some()
+    text.trim_start()
+        .strip_prefix(token)
+        .map(|rest| *text = rest)
+        .is_some()
 }
 
 fn binary(text: &mut &str, level: usize, depth: u32, symbols: &mut impl Symbols) -> Option<Sum> {
-    let Some(operators) = OPERATORS.get(level) else { return primary(text, depth, symbols) };
+    let Some(operators) = OPERATORS.get(level) else {
+        return primary(text, depth, symbols);
+    };
     let mut left = binary(text, level + 1, depth, symbols)?;
     while let Some(&operator) = operators.iter().find(|operator| eat(text, operator)) {
         let right = binary(text, level + 1, depth, symbols)?;
@@ -126,24 +157,39 @@ fn binary(text: &mut &str, level: usize, depth: u32, symbols: &mut impl Symbols)
             (">>", None, None) => (one as u64).checked_shr(other.try_into().ok()?)? as i64,
             _ => return None,
         };
-        left = Sum { place: left.place.or(right.place), number };
+        left = Sum {
+            place: left.place.or(right.place),
+            number,
+        };
     }
     Some(left)
 }
 
 fn primary(text: &mut &str, depth: u32, symbols: &mut impl Symbols) -> Option<Sum> {
     let depth = Some(depth + 1).filter(|&depth| depth < DEEPEST_EXPRESSION)?;
-    let plain = |number| Sum { place: None, number };
+    let plain = |number| Sum {
+        place: None,
+        number,
+    };
     if eat(text, "(") {
         return binary(text, 0, depth, symbols).filter(|_| eat(text, ")"));
     }
     if let Some(operator) = ["-", "~"].into_iter().find(|operator| eat(text, operator)) {
-        let operand = primary(text, depth, symbols).filter(|sum| sum.place.is_none())?.number;
-        return Some(plain(if operator == "-" { operand.wrapping_neg() } else { !operand }));
+        let operand = primary(text, depth, symbols)
+            .filter(|sum| sum.place.is_none())?
+            .number;
+        return Some(plain(if operator == "-" {
+            operand.wrapping_neg()
+        } else {
+            !operand
+        }));
     }
     let word;
     *text = text.trim_start();
-    (word, *text) = text.split_at(text.find(|character| !is_symbol_character(character)).unwrap_or(text.len()));
+    (word, *text) = text.split_at(
+        text.find(|character| !is_symbol_character(character))
+            .unwrap_or(text.len()),
+    );
     let (digits, radix) = match word.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&word[2..], 16),
         [b'0', b'b' | b'B', ..] => (&word[2..], 2),
@@ -152,6 +198,9 @@ fn primary(text: &mut &str, depth: u32, symbols: &mut impl Symbols) -> Option<Su
     };
     match u64::from_str_radix(digits, radix) {
         Ok(number) => Some(plain(number as i64)),
-        Err(_) => symbols(word).map(|place| Sum { place: Some(place), number: 0 }),
+        Err(_) => symbols(word).map(|place| Sum {
+            place: Some(place),
+            number: 0,
+        }),
     }
 }

@@ -9,7 +9,8 @@ use crate::x64::register::Size;
 
 /// In the order of the immediate that selects them.
 const FLOAT_COMPARISONS: [&str; 8] = ["eq", "lt", "le", "unord", "neq", "nlt", "nle", "ord"];
-const CONDITIONS: &str = "o no b c nae ae nb nc e z ne nz be na a nbe s ns p pe np po l nge ge nl le ng g nle";
+const CONDITIONS: &str =
+    "o no b c nae ae nb nc e z ne nz be na a nbe s ns p pe np po l nge ge nl le ng g nle";
 
 /// What one operand must be, and where it goes. The head of the table explains them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,18 +48,35 @@ pub struct Row {
 
 pub static ROWS: LazyLock<FxHashMap<String, Vec<Row>>> = LazyLock::new(|| {
     let mut rows: FxHashMap<String, Vec<Row>> = FxHashMap::default();
-    for line in include_str!("instructions.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in include_str!("instructions.txt")
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         let (mnemonics, row) = parse(line).unwrap_or_else(|| panic!("a faulty row: {line}"));
         let mut add = |mnemonic, row| rows.entry(mnemonic).or_default().push(row);
         for mnemonic in mnemonics.split('|') {
             if mnemonic.contains('*') {
                 for name in CONDITIONS.split(' ') {
-                    let code = Condition::named(name).expect("a known condition").encoding();
-                    add(mnemonic.replace('*', name), Row { opcode: row.opcode | u32::from(code), ..row.clone() });
+                    let code = Condition::named(name)
+                        .expect("a known condition")
+                        .encoding();
+                    add(
+                        mnemonic.replace('*', name),
+                        Row {
+                            opcode: row.opcode | u32::from(code),
+                            ..row.clone()
+                        },
+                    );
                 }
             } else if mnemonic.contains('?') {
                 for (code, name) in (0..).zip(FLOAT_COMPARISONS) {
-                    add(mnemonic.replace('?', name), Row { implied: Some(code), ..row.clone() });
+                    add(
+                        mnemonic.replace('?', name),
+                        Row {
+                            implied: Some(code),
+                            ..row.clone()
+                        },
+                    );
                 }
             } else {
                 add(mnemonic.into(), row.clone());
@@ -69,13 +87,23 @@ pub static ROWS: LazyLock<FxHashMap<String, Vec<Row>>> = LazyLock::new(|| {
 });
 
 fn parse(line: &'static str) -> Option<(&'static str, Row)> {
-    let mut fields = line.split_whitespace().map(|field| if field == "-" { "" } else { field });
-    let (mnemonics, sizes, patterns, encoding) = (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
+    let mut fields = line
+        .split_whitespace()
+        .map(|field| if field == "-" { "" } else { field });
+    let (mnemonics, sizes, patterns, encoding) = (
+        fields.next()?,
+        fields.next()?,
+        fields.next()?,
+        fields.next()?,
+    );
     let (prefix, encoding) = encoding.split_once(':').unwrap_or(("0", encoding));
     let (opcode, extension) = encoding.split_once('/').unwrap_or((encoding, "0"));
     let row = Row {
         sizes,
-        patterns: patterns.split_terminator(',').map(pattern).collect::<Option<_>>()?,
+        patterns: patterns
+            .split_terminator(',')
+            .map(pattern)
+            .collect::<Option<_>>()?,
         prefix: u8::from_str_radix(prefix, 16).ok()?,
         opcode: u32::from_str_radix(opcode, 16).ok()?,
         extension: extension.parse().ok()?,

@@ -44,12 +44,15 @@ pub fn parse(template: &str, arguments: &[Argument], edges: usize) -> Result<Vec
             '|' if is_in_braces => is_other_dialect = true,
             '%' if is_other_dialect => _ = rest.next(),
             _ if is_other_dialect => {}
-            '%' if let Some(escaped) = rest.next_if(|next| "%{|}".contains(*next)) => text.push(escaped),
+            '%' if let Some(escaped) = rest.next_if(|next| "%{|}".contains(*next)) => {
+                text.push(escaped)
+            }
             '%' if rest.next_if_eq(&';').is_some() => text.push(';'),
             '%' => {
                 pieces.push(Piece::Text(std::mem::take(&mut text)));
                 let modifier = rest.next_if(|next| !next.is_ascii_digit());
-                let digits: String = std::iter::from_fn(|| rest.next_if(char::is_ascii_digit)).collect();
+                let digits: String =
+                    std::iter::from_fn(|| rest.next_if(char::is_ascii_digit)).collect();
                 if modifier == Some('=') {
                     pieces.push(Piece::Unique);
                     text = digits;
@@ -57,7 +60,11 @@ pub fn parse(template: &str, arguments: &[Argument], edges: usize) -> Result<Vec
                 }
                 pieces.push(match (modifier, digits.parse()) {
                     (Some('l'), Ok(edge)) if edge < edges => Piece::Label(edge),
-                    (_, Ok(index)) if arguments.get(index).is_some_and(|argument| accepts(argument, modifier)) => {
+                    (_, Ok(index))
+                        if arguments
+                            .get(index)
+                            .is_some_and(|argument| accepts(argument, modifier)) =>
+                    {
                         Piece::Operand { index, modifier }
                     }
                     _ => {
@@ -86,29 +93,54 @@ pub fn expand(printer: &Printer, asm: AsmId) -> String {
     for piece in &statement.pieces {
         _ = match *piece {
             Piece::Text(ref text) => out.write_str(text),
-            Piece::Operand { index, modifier } => operand(&mut out, printer, statement.arguments[index], modifier),
-            Piece::Label(edge) => write!(out, "{}", printer.label(printer.code.targets[statement.targets][edge])),
+            Piece::Operand { index, modifier } => {
+                operand(&mut out, printer, statement.arguments[index], modifier)
+            }
+            Piece::Label(edge) => write!(
+                out,
+                "{}",
+                printer.label(printer.code.targets[statement.targets][edge])
+            ),
             Piece::Unique => write!(out, "{}", unique_number(printer.function, asm)),
         };
     }
     out
 }
 
-fn operand(out: &mut String, printer: &Printer, argument: Argument, modifier: Option<char>) -> fmt::Result {
+fn operand(
+    out: &mut String,
+    printer: &Printer,
+    argument: Argument,
+    modifier: Option<char>,
+) -> fmt::Result {
     let reg = |place| match place {
         Place::Fixed(reg) => reg,
         Place::Bound(binding) => printer.code.bindings[binding].reg,
         Place::Unknown => unreachable!("selection places every operand"),
     };
     let star = if modifier == Some('A') { "*" } else { "" };
-    let dollar = if matches!(modifier, Some('c' | 'n' | 'a' | 'P' | 'p')) { "" } else { "$" };
+    let dollar = if matches!(modifier, Some('c' | 'n' | 'a' | 'P' | 'p')) {
+        ""
+    } else {
+        "$"
+    };
     let address = match argument {
-        Argument::Register(place, size) => return register(out, printer, reg(place), size, modifier),
+        Argument::Register(place, size) => {
+            return register(out, printer, reg(place), size, modifier);
+        }
         Argument::Reserved(reg, size) => return register(out, printer, reg, size, modifier),
         Argument::X87(0) if modifier.is_none() => return out.write_str("%st"),
         Argument::X87(depth) => return write!(out, "%st({depth})"),
         Argument::Integer(value) => {
-            return write!(out, "{dollar}{}", if modifier == Some('n') { value.wrapping_neg() } else { value });
+            return write!(
+                out,
+                "{dollar}{}",
+                if modifier == Some('n') {
+                    value.wrapping_neg()
+                } else {
+                    value
+                }
+            );
         }
         Argument::Symbol(global, offset) => {
             write!(out, "{dollar}{}", printer.global(global))?;
@@ -121,10 +153,20 @@ fn operand(out: &mut String, printer: &Printer, argument: Argument, modifier: Op
         Argument::Memory(address) => address,
         Argument::MemoryAt(place) => Address::at(reg(place), 0),
     };
-    write!(out, "{star}{}", printer.address(address.plus(if modifier == Some('H') { 8 } else { 0 })))
+    write!(
+        out,
+        "{star}{}",
+        printer.address(address.plus(if modifier == Some('H') { 8 } else { 0 }))
+    )
 }
 
-fn register(out: &mut String, printer: &Printer, reg: Reg, size: Size, modifier: Option<char>) -> fmt::Result {
+fn register(
+    out: &mut String,
+    printer: &Printer,
+    reg: Reg,
+    size: Size,
+    modifier: Option<char>,
+) -> fmt::Result {
     let named = |size| printer.reg(reg, size);
     match modifier {
         Some('z') => out.write_char(size.suffix()),

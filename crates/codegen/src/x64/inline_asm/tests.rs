@@ -16,9 +16,17 @@ const FUNCTION: GlobalId = GlobalId::new(0);
 
 fn code_with(pieces: Vec<template::Piece>, arguments: &[Argument]) -> Code {
     let (mut code, arguments) = (Code::default(), arguments.to_vec());
-    let statement =
-        Statement { pieces, arguments, bindings: IdRange::EMPTY, clobbers: RegSet::EMPTY, targets: IdRange::EMPTY };
-    code.insts.push(Located { inst: Inst::Asm(code.asms.push(statement)), loc: Loc::NONE });
+    let statement = Statement {
+        pieces,
+        arguments,
+        bindings: IdRange::EMPTY,
+        clobbers: RegSet::EMPTY,
+        targets: IdRange::EMPTY,
+    };
+    code.insts.push(Located {
+        inst: Inst::Asm(code.asms.push(statement)),
+        loc: Loc::NONE,
+    });
     code
 }
 
@@ -28,18 +36,36 @@ fn assembled(text: &str) -> Option<Vec<u8>> {
 }
 
 /// Text for an operand that fits `pattern`.
-fn example(pattern: Pattern, size: Size, (general, vector, address, number): (Reg, Reg, Address, i32)) -> String {
-    let memory = Printer { code: &Code::default(), function: FUNCTION, module: None, stage: Stage::Final }
-        .address(address)
-        .to_string();
+fn example(
+    pattern: Pattern,
+    size: Size,
+    (general, vector, address, number): (Reg, Reg, Address, i32),
+) -> String {
+    let memory = Printer {
+        code: &Code::default(),
+        function: FUNCTION,
+        module: None,
+        stage: Stage::Final,
+    }
+    .address(address)
+    .to_string();
     let register = |size| format!("%{}", general.name(size));
     match pattern {
         Pattern::Memory => memory,
         Pattern::RegOrMemory(_) | Pattern::VectorOrMemory if number % 2 == 0 => memory,
-        Pattern::Indirect => format!("*{}", if number % 2 == 0 { memory } else { register(size) }),
+        Pattern::Indirect => format!(
+            "*{}",
+            if number % 2 == 0 {
+                memory
+            } else {
+                register(size)
+            }
+        ),
         Pattern::RegOrMemory(own) => register(own.unwrap_or(size)),
         Pattern::Reg | Pattern::OtherReg | Pattern::RegInOpcode => register(size),
-        Pattern::Vector | Pattern::VectorOrMemory | Pattern::OtherVector => format!("%{}", vector.name(size)),
+        Pattern::Vector | Pattern::VectorOrMemory | Pattern::OtherVector => {
+            format!("%{}", vector.name(size))
+        }
         Pattern::X87Top => "%st".into(),
         Pattern::X87InOpcode => format!("%st({})", 1 + general.encoding() % 7),
         Pattern::Accumulator => format!("%{}", Reg::physical(0).name(size)),
@@ -54,26 +80,39 @@ fn example(pattern: Pattern, size: Size, (general, vector, address, number): (Re
 
 #[test]
 fn every_row_means_what_the_system_assembler_takes_it_to() {
-    let mut parts = samples((general(), vector(), address(), number()), 997).into_iter().cycle();
+    let mut parts = samples((general(), vector(), address(), number()), 997)
+        .into_iter()
+        .cycle();
     let mut mnemonics = Vec::from_iter(ROWS.iter());
     mnemonics.sort_by_key(|&(mnemonic, _)| mnemonic);
     let mut cases = Vec::new();
-    for (mnemonic, row) in
-        mnemonics.into_iter().flat_map(|(mnemonic, rows)| rows.iter().map(move |row| (mnemonic, row)))
+    for (mnemonic, row) in mnemonics
+        .into_iter()
+        .flat_map(|(mnemonic, rows)| rows.iter().map(move |row| (mnemonic, row)))
     {
-        let sizes = Size::ALL
-            .into_iter()
-            .filter(|size| row.sizes.to_lowercase().contains(size.suffix()) || row.sizes.is_empty());
+        let sizes = Size::ALL.into_iter().filter(|size| {
+            row.sizes.to_lowercase().contains(size.suffix()) || row.sizes.is_empty()
+        });
         for size in sizes.flat_map(|size| [size; 3]) {
-            let operands =
-                Vec::from_iter(row.patterns.iter().map(|&pattern| example(pattern, size, parts.next().unwrap())));
+            let operands = Vec::from_iter(
+                row.patterns
+                    .iter()
+                    .map(|&pattern| example(pattern, size, parts.next().unwrap())),
+            );
             let takes_no_suffix = ["adcx", "adox", "rdrand", "rdseed"].contains(&&**mnemonic);
-            let is_suffixed = row.sizes.len() > 1 && !takes_no_suffix || ["mov", "movsl"].contains(&&**mnemonic);
-            let text =
-                format!("{mnemonic}{} {}", String::from_iter(is_suffixed.then(|| size.suffix())), operands.join(", "));
+            let is_suffixed =
+                row.sizes.len() > 1 && !takes_no_suffix || ["mov", "movsl"].contains(&&**mnemonic);
+            let text = format!(
+                "{mnemonic}{} {}",
+                String::from_iter(is_suffixed.then(|| size.suffix())),
+                operands.join(", ")
+            );
             // The system's assembler has a shorter exchange with the accumulator, whose operands read the other way.
             if mnemonic != "xchg" || operands.iter().any(|operand| operand.contains('(')) {
-                cases.push((text.clone(), assembled(&text).unwrap_or_else(|| panic!("cannot assemble '{text}'"))));
+                cases.push((
+                    text.clone(),
+                    assembled(&text).unwrap_or_else(|| panic!("cannot assemble '{text}'")),
+                ));
             }
         }
     }
@@ -92,22 +131,50 @@ fn labels_prefixes_and_directives_match_the_system_assembler() {
 
 #[test]
 fn anything_in_doubt_is_left_to_the_system_assembler() {
-    let texts =
-        ["inc (%rax)", "call elsewhere", "named: nop", "jmp 1f", "movb %ah, %sil", "addb $256, %al", "movl %ax, %ebx"];
-    for text in
-        texts.into_iter().chain(["vpxor %ymm0, %ymm0, %ymm0", ".section .data", "lea (%rax,%rsp), %rax", "/* open"])
-    {
+    let texts = [
+        "inc (%rax)",
+        "call elsewhere",
+        "named: nop",
+        "jmp 1f",
+        "movb %ah, %sil",
+        "addb $256, %al",
+        "movl %ax, %ebx",
+    ];
+    for text in texts.into_iter().chain([
+        "vpxor %ymm0, %ymm0, %ymm0",
+        ".section .data",
+        "lea (%rax,%rsp), %rax",
+        "/* open",
+    ]) {
         assert_eq!(assembled(text), None, "{text}");
     }
 }
 
 #[test]
 fn templates_take_modifiers_and_dialects() {
-    let arguments = [Argument::Register(Place::Fixed(Reg::physical(3)), Size::Long), Argument::Integer(5)];
-    let pieces =
-        template::parse("mov%z0 {%1, %0|%0, %1} %b0 %h0 %w0 %q0 %a0 %c1 %n1 %%rax %{%}", &arguments, 0).unwrap();
+    let arguments = [
+        Argument::Register(Place::Fixed(Reg::physical(3)), Size::Long),
+        Argument::Integer(5),
+    ];
+    let pieces = template::parse(
+        "mov%z0 {%1, %0|%0, %1} %b0 %h0 %w0 %q0 %a0 %c1 %n1 %%rax %{%}",
+        &arguments,
+        0,
+    )
+    .unwrap();
     let code = code_with(pieces, &arguments);
-    let printer = Printer { code: &code, function: FUNCTION, module: None, stage: Stage::Final };
-    assert_eq!(expand(&printer, code.asms.ids().next().unwrap()), "movl $5, %ebx %bl %bh %bx %rbx (%rbx) 5 -5 %rax {}");
-    assert_eq!(template::parse("%2", &arguments, 0), Err("invalid operand '%2' in an asm template".into()));
+    let printer = Printer {
+        code: &code,
+        function: FUNCTION,
+        module: None,
+        stage: Stage::Final,
+    };
+    assert_eq!(
+        expand(&printer, code.asms.ids().next().unwrap()),
+        "movl $5, %ebx %bl %bh %bx %rbx (%rbx) 5 -5 %rax {}"
+    );
+    assert_eq!(
+        template::parse("%2", &arguments, 0),
+        Err("invalid operand '%2' in an asm template".into())
+    );
 }

@@ -43,33 +43,61 @@ impl Selector<'_> {
         }
     }
 
-    fn address_of_sum(&mut self, mut base: Value, mut term: Option<Term>, mut displacement: i32) -> Address {
+    fn address_of_sum(
+        &mut self,
+        mut base: Value,
+        mut term: Option<Term>,
+        mut displacement: i32,
+    ) -> Address {
         for _ in 0..MOST_FOLDED {
-            let Op::Offset { base: inner, index, scale } = self.op(base) else { break };
+            let Op::Offset {
+                base: inner,
+                index,
+                scale,
+            } = self.op(base)
+            else {
+                break;
+            };
             let facts = self.survey.facts[base];
-            match self.function.integer(index).and_then(|count| displaced(displacement, count, scale.into())) {
+            match self
+                .function
+                .integer(index)
+                .and_then(|count| displaced(displacement, count, scale.into()))
+            {
                 // A sum that is in a register anyway is better used than keeping its base alive beside it.
-                Some(sum) if self.can_look_through(base) && (facts.reg.is_none() || self.op(inner).is_floating()) => {
+                Some(sum)
+                    if self.can_look_through(base)
+                        && (facts.reg.is_none() || self.op(inner).is_floating()) =>
+                {
                     displacement = sum;
                 }
                 None if term.is_none()
                     && self.is_local(base)
                     && (facts.uses == 1 || is_scale(scale.into()) && facts.reg.is_none()) =>
                 {
-                    term = Some(Term { value: index, scale: scale.into() });
+                    term = Some(Term {
+                        value: index,
+                        scale: scale.into(),
+                    });
                 }
                 _ => break,
             }
             base = inner;
         }
-        let Some(term) = term else { return self.base_address(base, displacement) };
+        let Some(term) = term else {
+            return self.base_address(base, displacement);
+        };
         let term = self.simplify_term(term, &mut displacement);
         let mut address = self.base_address(base, 0);
         if !matches!(address.base, Base::Reg(_) | Base::Slot(_) | Base::Zero) {
             address = Address::at(self.address_in_reg(address), 0);
         }
         let (index, shift) = self.index(term, Size::Quad);
-        Address { index: Some(index), shift, ..address.plus(displacement) }
+        Address {
+            index: Some(index),
+            shift,
+            ..address.plus(displacement)
+        }
     }
 
     fn base_address(&mut self, base: Value, displacement: i32) -> Address {
@@ -96,20 +124,40 @@ impl Selector<'_> {
     /// Moves constant addends and factors out of a term's value.
     pub(super) fn simplify_term(&self, mut term: Term, displacement: &mut i32) -> Term {
         for _ in 0..MOST_FOLDED {
-            let Op::Binary { op, left, right, .. } = self.op(term.value) else { break };
-            let Some(constant) = self.immediate(right).map(i64::from).filter(|_| self.is_local(term.value)) else {
+            let Op::Binary {
+                op, left, right, ..
+            } = self.op(term.value)
+            else {
+                break;
+            };
+            let Some(constant) = self
+                .immediate(right)
+                .map(i64::from)
+                .filter(|_| self.is_local(term.value))
+            else {
                 break;
             };
             let facts = self.survey.facts[term.value];
-            let scaled = |factor| term.scale.checked_mul(factor).filter(|&scale| facts.uses == 1 || is_scale(scale));
-            let addend = if op == BinaryOp::Sub { -constant } else { constant };
+            let scaled = |factor| {
+                term.scale
+                    .checked_mul(factor)
+                    .filter(|&scale| facts.uses == 1 || is_scale(scale))
+            };
+            let addend = if op == BinaryOp::Sub {
+                -constant
+            } else {
+                constant
+            };
             match op {
                 BinaryOp::Add | BinaryOp::Sub
-                    if let (None, Some(sum)) = (facts.reg, displaced(*displacement, addend, term.scale)) =>
+                    if let (None, Some(sum)) =
+                        (facts.reg, displaced(*displacement, addend, term.scale)) =>
                 {
                     *displacement = sum;
                 }
-                BinaryOp::Shl if let (0..31, Some(scale)) = (constant, scaled(1 << (constant & 31))) => {
+                BinaryOp::Shl
+                    if let (0..31, Some(scale)) = (constant, scaled(1 << (constant & 31))) =>
+                {
                     term.scale = scale
                 }
                 BinaryOp::Mul if let Some(scale) = scaled(constant) => term.scale = scale,
@@ -150,11 +198,22 @@ impl Selector<'_> {
     #[cold]
     pub(super) fn rounded_up(&mut self, address: Address, align: u32) -> Reg {
         let beyond = self.address_in_reg(address.plus((align - STACK_ALIGN) as i32));
-        self.alu(AluOp::And, Size::Quad, beyond, Operand::Immediate((align as i32).wrapping_neg()))
+        self.alu(
+            AluOp::And,
+            Size::Quad,
+            beyond,
+            Operand::Immediate((align as i32).wrapping_neg()),
+        )
     }
 
     fn global_address(&mut self, global: GlobalId, binding: Binding) -> Address {
-        let quad = |base| move |dst| Inst::Mov { size: Size::Quad, dst, src: Address::new(base, 0).into() };
+        let quad = |base| {
+            move |dst| Inst::Mov {
+                size: Size::Quad,
+                dst,
+                src: Address::new(base, 0).into(),
+            }
+        };
         let least = match (binding, self.options.relocation_model) {
             (Binding::Local, _) => return Address::new(Base::Global(global), 0),
             (Binding::Preemptible, _) => return Address::at(self.make(quad(Base::Got(global))), 0),
@@ -163,14 +222,29 @@ impl Selector<'_> {
             (Binding::PreemptibleThreadLocal, _) => TlsModel::InitialExec,
             (Binding::ThreadLocal, _) => TlsModel::LocalExec,
         };
-        match self.options.tls_model.map_or(least, |asked| asked.max(least)) {
+        match self
+            .options
+            .tls_model
+            .map_or(least, |asked| asked.max(least))
+        {
             TlsModel::LocalExec => {
                 let pointer = self.make(quad(Base::Thread));
-                Address { index: Some(pointer), ..Address::new(Base::ThreadOffset(global), 0) }
+                Address {
+                    index: Some(pointer),
+                    ..Address::new(Base::ThreadOffset(global), 0)
+                }
             }
             TlsModel::InitialExec => {
                 let offset = self.make(quad(Base::ThreadGot(global)));
-                Address::at(self.alu(AluOp::Add, Size::Quad, offset, Address::new(Base::Thread, 0)), 0)
+                Address::at(
+                    self.alu(
+                        AluOp::Add,
+                        Size::Quad,
+                        offset,
+                        Address::new(Base::Thread, 0),
+                    ),
+                    0,
+                )
             }
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
                 let routine = self.routine("__tls_get_addr");
@@ -181,35 +255,69 @@ impl Selector<'_> {
 
     fn thread_address(&mut self, global: GlobalId, routine: Option<RoutineId>) -> Address {
         self.code.frame.has_calls = true;
-        let address = self.make(|dst| Inst::ThreadAddress { global, routine, dst });
+        let address = self.make(|dst| Inst::ThreadAddress {
+            global,
+            routine,
+            dst,
+        });
         self.code.virtuals[address.index()].hint = Some(RAX);
         Address::at(address, 0)
     }
 
     pub(super) fn address_in_reg(&mut self, src: Address) -> Reg {
         match src {
-            Address { base: Base::Reg(reg), index: None, displacement: 0, .. } if reg.is_virtual() => reg,
-            _ => self.make(|dst| Inst::Lea { size: Size::Quad, dst, src }),
+            Address {
+                base: Base::Reg(reg),
+                index: None,
+                displacement: 0,
+                ..
+            } if reg.is_virtual() => reg,
+            _ => self.make(|dst| Inst::Lea {
+                size: Size::Quad,
+                dst,
+                src,
+            }),
         }
     }
 
     /// `base + index * scale` as a value.
     pub(super) fn offset(&mut self, value: Value, base: Value, index: Value, scale: i32) {
         let dst = self.result(value);
-        let src = match self.function.integer(index).and_then(|count| displaced(0, count, scale.into())) {
+        let src = match self
+            .function
+            .integer(index)
+            .and_then(|count| displaced(0, count, scale.into()))
+        {
             Some(displacement) => self.address_of_sum(base, None, displacement),
             None if let Some(subtrahend) = self.negation(index, scale) => {
                 return self.binary(value, BinaryOp::Sub, base, subtrahend);
             }
-            None => self.address_of_sum(base, Some(Term { value: index, scale: scale.into() }), 0),
+            None => self.address_of_sum(
+                base,
+                Some(Term {
+                    value: index,
+                    scale: scale.into(),
+                }),
+                0,
+            ),
         };
-        self.emit(Inst::Lea { size: Size::Quad, dst, src });
+        self.emit(Inst::Lea {
+            size: Size::Quad,
+            dst,
+            src,
+        });
     }
 
     /// The value that `index * scale` is the negative of.
     fn negation(&self, index: Value, scale: i32) -> Option<Value> {
         match (self.foldable(index), scale) {
-            (Some(Op::Unary { op: quad_ir::UnaryOp::Neg, operand }), 1) => Some(operand),
+            (
+                Some(Op::Unary {
+                    op: quad_ir::UnaryOp::Neg,
+                    operand,
+                }),
+                1,
+            ) => Some(operand),
             (_, -1) => Some(index),
             _ => None,
         }

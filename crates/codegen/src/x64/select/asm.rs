@@ -60,43 +60,72 @@ struct Plan {
 
 impl Selector<'_> {
     pub(super) fn asm(&mut self, value: Value, asm: AsmId, operands: ValueList) {
-        if let Err(message) = self.try_asm(value, &self.function.asms[asm], &self.function.operands[operands]) {
+        if let Err(message) = self.try_asm(
+            value,
+            &self.function.asms[asm],
+            &self.function.operands[operands],
+        ) {
             self.fail(message);
             self.emit(Inst::Unreachable);
         }
     }
 
     fn try_asm(&mut self, value: Value, asm: &InlineAsm, inputs: &[Value]) -> Result<(), String> {
-        let edges = if self.op(value).is_terminator() { self.function.edges_of(self.source) } else { &[] };
+        let edges = if self.op(value).is_terminator() {
+            self.function.edges_of(self.source)
+        } else {
+            &[]
+        };
         let clobbers = constraint::clobbers(&asm.clobbers)?;
         if clobbers.registers.contains(RBP) && self.code.frame.has_frame_pointer {
             return Err("this asm statement clobbers 'rbp', which holds the frame pointer".into());
         }
         let mut plan = self.plan(value, asm, inputs)?;
         let pieces = template::parse(&asm.template, &plan.arguments, edges.len())?;
-        let is_fixed = !edges.is_empty() || !clobbers.registers.is_empty() || needs_choosing(&plan.held);
+        let is_fixed =
+            !edges.is_empty() || !clobbers.registers.is_empty() || needs_choosing(&plan.held);
         if is_fixed {
             choose(&mut plan.held, clobbers.registers)?;
         }
         let bindings = self.bind(&mut plan);
-        let spoiled = plan.held.iter().filter_map(|held| held.chosen).collect::<RegSet>() | clobbers.registers;
+        let spoiled = plan
+            .held
+            .iter()
+            .filter_map(|held| held.chosen)
+            .collect::<RegSet>()
+            | clobbers.registers;
 
         let leftovers = self.push_x87_inputs(&mut plan, asm, clobbers.x87_depth);
         let finish = |this: &mut Self| this.collect_outputs(&plan, leftovers);
-        let (reads, writes): (Vec<_>, Vec<_>) = self.code.bindings[bindings].iter().partition(|it| it.role.is_read());
+        let (reads, writes): (Vec<_>, Vec<_>) = self.code.bindings[bindings]
+            .iter()
+            .partition(|it| it.role.is_read());
         let targets = Vec::from_iter(edges.iter().map(|&edge| {
             self.side_block(|this| {
                 // Nothing can follow the statement in its own block, so each edge takes the outputs afresh.
                 let bindings = this.bindings(&writes);
-                this.emit(Inst::Bind { bindings, clobbers: RegSet::EMPTY });
+                this.emit(Inst::Bind {
+                    bindings,
+                    clobbers: RegSet::EMPTY,
+                });
                 finish(this);
                 this.jump(edge);
             })
         }));
-        let own = if edges.is_empty() { bindings } else { self.bindings(&reads) };
+        let own = if edges.is_empty() {
+            bindings
+        } else {
+            self.bindings(&reads)
+        };
         let targets = self.code.targets.push_all(targets);
         let arguments = plan.arguments.clone();
-        let id = self.code.asms.push(Statement { pieces, arguments, bindings: own, clobbers: spoiled, targets });
+        let id = self.code.asms.push(Statement {
+            pieces,
+            arguments,
+            bindings: own,
+            clobbers: spoiled,
+            targets,
+        });
         self.code.frame.has_calls |= asm.is_volatile && !asm.template.trim().is_empty();
         self.emit(Inst::Asm(id));
         if edges.is_empty() {
@@ -107,22 +136,44 @@ impl Selector<'_> {
 
     /// Fetches the inputs, and finds out what each operand needs.
     fn plan(&mut self, value: Value, asm: &InlineAsm, inputs: &[Value]) -> Result<Plan, String> {
-        let (results, mut inputs, mut plan) = (self.result(value), inputs.iter().copied(), Plan::default());
-        let mut next_input = || inputs.next().expect("each operand but an output has a value");
+        let (results, mut inputs, mut plan) =
+            (self.result(value), inputs.iter().copied(), Plan::default());
+        let mut next_input = || {
+            inputs
+                .next()
+                .expect("each operand but an output has a value")
+        };
         for (index, operand) in asm.operands.iter().enumerate() {
             let argument = match operand {
-                AsmOperand::Output { constraint, ty, is_early_clobber } => {
-                    let kind = if *is_early_clobber { Kind::EarlyOutput } else { Kind::Output };
+                AsmOperand::Output {
+                    constraint,
+                    ty,
+                    is_early_clobber,
+                } => {
+                    let kind = if *is_early_clobber {
+                        Kind::EarlyOutput
+                    } else {
+                        Kind::Output
+                    };
                     let constraint = constraint::parse(constraint, *ty)?;
                     self.plan_output(&mut plan, constraint, *ty, results.plus(index as u32), kind)
                 }
                 AsmOperand::Input { constraint } => {
                     let input = next_input();
-                    self.plan_input(&mut plan, constraint::parse(constraint, self.ty(input))?, input, Kind::Input)?
+                    self.plan_input(
+                        &mut plan,
+                        constraint::parse(constraint, self.ty(input))?,
+                        input,
+                        Kind::Input,
+                    )?
                 }
                 &AsmOperand::Tied(output) => {
-                    let Some(AsmOperand::Output { constraint, .. }) = asm.operands.get(output as usize) else {
-                        return Err(format!("operand {output} of this asm statement is not an output"));
+                    let Some(AsmOperand::Output { constraint, .. }) =
+                        asm.operands.get(output as usize)
+                    else {
+                        return Err(format!(
+                            "operand {output} of this asm statement is not an output"
+                        ));
                     };
                     let input = next_input();
                     self.plan_input(
@@ -133,12 +184,23 @@ impl Selector<'_> {
                     )?
                 }
                 AsmOperand::Memory => match self.address(next_input(), 0) {
-                    address @ Address { base: Base::Slot(_) | Base::Global(_), index: None, .. } => {
-                        Argument::Memory(address)
-                    }
+                    address @ Address {
+                        base: Base::Slot(_) | Base::Global(_),
+                        index: None,
+                        ..
+                    } => Argument::Memory(address),
                     address => {
-                        let (reg, allowed) = (self.address_in_reg(address), RegSet::allocatable(Class::Integer));
-                        plan.held.push(Held { operand: index, reg, allowed, kind: Kind::Input, chosen: None });
+                        let (reg, allowed) = (
+                            self.address_in_reg(address),
+                            RegSet::allocatable(Class::Integer),
+                        );
+                        plan.held.push(Held {
+                            operand: index,
+                            reg,
+                            allowed,
+                            kind: Kind::Input,
+                            chosen: None,
+                        });
                         Argument::MemoryAt(Place::Unknown)
                     }
                 },
@@ -146,10 +208,16 @@ impl Selector<'_> {
                     let input = next_input();
                     match self.op(input) {
                         Op::Const(integer) => Argument::Integer(integer),
-                        Op::GlobalAddress { global, offset } if !global.binding.is_thread_local() => {
+                        Op::GlobalAddress { global, offset }
+                            if !global.binding.is_thread_local() =>
+                        {
                             Argument::Symbol(global.id, offset)
                         }
-                        _ => return Err(format!("operand {index} of this asm statement must be a constant")),
+                        _ => {
+                            return Err(format!(
+                                "operand {index} of this asm statement must be a constant"
+                            ));
+                        }
                     }
                 }
             };
@@ -158,7 +226,14 @@ impl Selector<'_> {
         Ok(plan)
     }
 
-    fn plan_output(&mut self, plan: &mut Plan, constraint: Constraint, ty: Type, dst: Reg, kind: Kind) -> Argument {
+    fn plan_output(
+        &mut self,
+        plan: &mut Plan,
+        constraint: Constraint,
+        ty: Type,
+        dst: Reg,
+        kind: Kind,
+    ) -> Argument {
         match constraint {
             Constraint::Flag(condition) => {
                 plan.aftermath.push(Aftermath::Flag(condition, dst));
@@ -177,9 +252,19 @@ impl Selector<'_> {
                 let mut reg = dst;
                 if class != class_of(ty) {
                     reg = self.code.new_reg(class);
-                    plan.aftermath.push(Aftermath::Move { dst, src: reg, op: Some(crossing(class_of(ty))) });
+                    plan.aftermath.push(Aftermath::Move {
+                        dst,
+                        src: reg,
+                        op: Some(crossing(class_of(ty))),
+                    });
                 }
-                plan.held.push(Held { operand: plan.arguments.len(), reg, allowed, kind, chosen: None });
+                plan.held.push(Held {
+                    operand: plan.arguments.len(),
+                    reg,
+                    allowed,
+                    kind,
+                    chosen: None,
+                });
                 Argument::Register(Place::Unknown, exact_size(ty))
             }
         }
@@ -194,7 +279,9 @@ impl Selector<'_> {
     ) -> Result<Argument, String> {
         let (ty, operand) = (self.ty(input), plan.arguments.len());
         Ok(match constraint {
-            Constraint::Flag(_) => return Err("a condition can only be an output of an asm statement".into()),
+            Constraint::Flag(_) => {
+                return Err("a condition can only be an output of an asm statement".into());
+            }
             Constraint::X87(depth) => {
                 let address = Address::slot(self.code.frame.new_slot(16, SlotKind::Local));
                 self.store_value(input, address);
@@ -209,9 +296,19 @@ impl Selector<'_> {
                 let mut reg = self.reg(input);
                 if class != class_of(ty) {
                     let dst = self.code.new_reg(class);
-                    self.emit(Inst::SseMove { op: crossing(class), dst, src: std::mem::replace(&mut reg, dst).into() });
+                    self.emit(Inst::SseMove {
+                        op: crossing(class),
+                        dst,
+                        src: std::mem::replace(&mut reg, dst).into(),
+                    });
                 }
-                plan.held.push(Held { operand, reg, allowed, kind, chosen: None });
+                plan.held.push(Held {
+                    operand,
+                    reg,
+                    allowed,
+                    kind,
+                    chosen: None,
+                });
                 Argument::Register(Place::Unknown, exact_size(ty))
             }
         })
@@ -222,13 +319,23 @@ impl Selector<'_> {
         let start = self.code.bindings.len();
         let is_output = |held: &&Held| matches!(held.kind, Kind::Output | Kind::EarlyOutput);
         let mut push = |held: &Held, role| {
-            let binding = self.code.bindings.push(Binding { reg: held.reg, role });
-            if let Argument::Register(place, _) | Argument::MemoryAt(place) = &mut plan.arguments[held.operand] {
+            let binding = self.code.bindings.push(Binding {
+                reg: held.reg,
+                role,
+            });
+            if let Argument::Register(place, _) | Argument::MemoryAt(place) =
+                &mut plan.arguments[held.operand]
+            {
                 *place = held.chosen.map_or(Place::Bound(binding), Place::Fixed);
             }
         };
         for output in plan.held.iter().filter(is_output) {
-            match (output.chosen, plan.held.iter().find(|held| held.kind == Kind::Tied(output.operand))) {
+            match (
+                output.chosen,
+                plan.held
+                    .iter()
+                    .find(|held| held.kind == Kind::Tied(output.operand)),
+            ) {
                 (Some(physical), _) => push(output, Role::WriteIn(physical)),
                 (None, None) => push(output, Role::Write),
                 (None, Some(tied)) => {
@@ -249,12 +356,24 @@ impl Selector<'_> {
 
     /// Gives the number of inputs that the statement leaves on the x87's stack.
     fn push_x87_inputs(&mut self, plan: &mut Plan, asm: &InlineAsm, clobbered_depth: u8) -> usize {
-        plan.x87_inputs.sort_by_key(|&(depth, ..)| depth.unwrap_or(u8::MAX));
+        plan.x87_inputs
+            .sort_by_key(|&(depth, ..)| depth.unwrap_or(u8::MAX));
         let mut leftovers = 0;
         for (depth, &(_, operand, address, ty)) in plan.x87_inputs.iter().enumerate().rev() {
             plan.arguments[operand] = Argument::X87(depth as u8);
-            self.x87(by_format(ty, [MemoryOp::X87LoadSingle, MemoryOp::X87LoadDouble, MemoryOp::X87Load]), address);
-            let is_consumed = matches!(asm.operands[operand], AsmOperand::Tied(_)) || depth < clobbered_depth.into();
+            self.x87(
+                by_format(
+                    ty,
+                    [
+                        MemoryOp::X87LoadSingle,
+                        MemoryOp::X87LoadDouble,
+                        MemoryOp::X87Load,
+                    ],
+                ),
+                address,
+            );
+            let is_consumed = matches!(asm.operands[operand], AsmOperand::Tied(_))
+                || depth < clobbered_depth.into();
             leftovers += usize::from(!is_consumed);
         }
         plan.x87_outputs.sort_by_key(|&(depth, ..)| depth);
@@ -265,15 +384,35 @@ impl Selector<'_> {
         for &aftermath in &plan.aftermath {
             match aftermath {
                 Aftermath::Flag(condition, dst) => self.set(condition, dst),
-                Aftermath::Move { dst, src, op: Some(op) } => self.emit(Inst::SseMove { op, dst, src: src.into() }),
-                Aftermath::Move { dst, src, op: None } => {
-                    self.emit(Inst::Mov { size: Size::Quad, dst, src: src.into() })
-                }
+                Aftermath::Move {
+                    dst,
+                    src,
+                    op: Some(op),
+                } => self.emit(Inst::SseMove {
+                    op,
+                    dst,
+                    src: src.into(),
+                }),
+                Aftermath::Move { dst, src, op: None } => self.emit(Inst::Mov {
+                    size: Size::Quad,
+                    dst,
+                    src: src.into(),
+                }),
             }
         }
         for &(_, dst, ty) in &plan.x87_outputs {
             let scratch = self.scratch();
-            self.x87(by_format(ty, [MemoryOp::X87StoreSingle, MemoryOp::X87StoreDouble, MemoryOp::X87Store]), scratch);
+            self.x87(
+                by_format(
+                    ty,
+                    [
+                        MemoryOp::X87StoreSingle,
+                        MemoryOp::X87StoreDouble,
+                        MemoryOp::X87Store,
+                    ],
+                ),
+                scratch,
+            );
             self.load_reg(ty, dst, scratch);
         }
         (0..x87_leftovers).for_each(|_| self.emit(Inst::Bare(Bare::X87Drop)));
@@ -290,31 +429,65 @@ fn by_format(ty: Type, [single, double, extended]: [MemoryOp; 3]) -> MemoryOp {
 
 /// The move into a register of this class from one of the other.
 fn crossing(to: Class) -> SseOp {
-    if to == Class::Vector { SseOp::MovqToVector } else { SseOp::MovqFromVector }
+    if to == Class::Vector {
+        SseOp::MovqToVector
+    } else {
+        SseOp::MovqFromVector
+    }
 }
 
 fn needs_choosing(held: &[Held]) -> bool {
-    let is_free = |held: &Held| [Class::Integer, Class::Vector].map(RegSet::allocatable).contains(&held.allowed);
-    held.len() > MOST_FREE_OPERANDS || held.iter().any(|held| !is_free(held) || held.kind == Kind::EarlyOutput)
+    let is_free = |held: &Held| {
+        [Class::Integer, Class::Vector]
+            .map(RegSet::allocatable)
+            .contains(&held.allowed)
+    };
+    held.len() > MOST_FREE_OPERANDS
+        || held
+            .iter()
+            .any(|held| !is_free(held) || held.kind == Kind::EarlyOutput)
 }
 
 /// Gives each operand a register, starting with those that have the least choice.
 fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
-    let mut order = Vec::from_iter((0..held.len()).filter(|&index| !matches!(held[index].kind, Kind::Tied(_))));
+    let mut order =
+        Vec::from_iter((0..held.len()).filter(|&index| !matches!(held[index].kind, Kind::Tied(_))));
     order.sort_by_key(|&index| held[index].allowed.len());
     let (mut read, mut written) = (clobbers | RegSet::of(RSP), clobbers | RegSet::of(RSP));
     for index in order {
-        let Held { operand, allowed, kind, .. } = held[index];
-        let tied = held.iter().position(|held| held.kind == Kind::Tied(operand));
+        let Held {
+            operand,
+            allowed,
+            kind,
+            ..
+        } = held[index];
+        let tied = held
+            .iter()
+            .position(|held| held.kind == Kind::Tied(operand));
         let (reads, writes) = (kind != Kind::Output || tied.is_some(), kind != Kind::Input);
-        let free =
-            allowed & !(if reads { read } else { RegSet::EMPTY }) & !(if writes { written } else { RegSet::EMPTY });
+        let free = allowed
+            & !(if reads { read } else { RegSet::EMPTY })
+            & !(if writes { written } else { RegSet::EMPTY });
         let unshared = free & !read & !written;
-        let choice = [unshared & RegSet::CALLER_SAVED, unshared, free].into_iter().find_map(RegSet::first);
-        let choice = choice.ok_or("the operands of this asm statement need more registers than it leaves them")?;
-        read |= if reads { RegSet::of(choice) } else { RegSet::EMPTY };
-        written |= if writes { RegSet::of(choice) } else { RegSet::EMPTY };
-        [Some(index), tied].into_iter().flatten().for_each(|index| held[index].chosen = Some(choice));
+        let choice = [unshared & RegSet::CALLER_SAVED, unshared, free]
+            .into_iter()
+            .find_map(RegSet::first);
+        let choice = choice
+            .ok_or("the operands of this asm statement need more registers than it leaves them")?;
+        read |= if reads {
+            RegSet::of(choice)
+        } else {
+            RegSet::EMPTY
+        };
+        written |= if writes {
+            RegSet::of(choice)
+        } else {
+            RegSet::EMPTY
+        };
+        [Some(index), tied]
+            .into_iter()
+            .flatten()
+            .for_each(|index| held[index].chosen = Some(choice));
     }
     Ok(())
 }

@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 use super::Selector;
 use crate::x64::inst::{Address, Binding, Bindings, Callee, Inst, Role, RoutineId};
 use crate::x64::opcode::{Bare, MemoryOp};
-use crate::x64::register::{INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP, Reg, STATIC_CHAIN, Size};
+use crate::x64::register::{
+    INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP, Reg, STATIC_CHAIN, Size,
+};
 
 #[derive(Clone, Copy)]
 pub enum Argument {
@@ -26,7 +28,10 @@ pub type BindingList = SmallVec<[Binding; 16]>;
 
 #[inline]
 pub fn read_in(reg: Reg, physical: Reg) -> Binding {
-    Binding { reg, role: Role::ReadIn(physical) }
+    Binding {
+        reg,
+        role: Role::ReadIn(physical),
+    }
 }
 
 /// The physical register of each piece, counting from these places in `integers` and in the vector registers.
@@ -58,18 +63,35 @@ impl Selector<'_> {
 
     pub(super) fn routine(&mut self, name: &str) -> RoutineId {
         let name = [self.options.system.symbol_prefix(), name].concat();
-        let known = self.code.routines.iter().find(|(_, known)| **known == name).map(|(id, _)| id);
+        let known = self
+            .code
+            .routines
+            .iter()
+            .find(|(_, known)| **known == name)
+            .map(|(id, _)| id);
         known.unwrap_or_else(|| self.code.routines.push(name))
     }
 
     pub(super) fn call(&mut self, value: Value) {
-        let Op::Call { signature, operands } = self.op(value) else { unreachable!("not a call") };
-        let (signature, operands) = (&*self.function.signatures[signature], &self.function.operands[operands]);
+        let Op::Call {
+            signature,
+            operands,
+        } = self.op(value)
+        else {
+            unreachable!("not a call")
+        };
+        let (signature, operands) = (
+            &*self.function.signatures[signature],
+            &self.function.operands[operands],
+        );
         let pieces = abi::result_pieces(&signature.result).unwrap_or_default();
         // An `f80` must leave the x87's stack even if nobody wants it, and the uses of a pair are those of its outputs.
         let is_wanted = self.survey.facts[value].reg.is_some()
             || self.survey.facts[value].is_shared
-            || matches!(signature.result, Passing::Pair(..) | Passing::Scalar(Type::F80));
+            || matches!(
+                signature.result,
+                Passing::Pair(..) | Passing::Scalar(Type::F80)
+            );
         let result = is_wanted.then(|| self.result(value));
         let mut list = self.result_bindings(pieces, result);
         self.pass_arguments(signature, &operands[1..], &mut list);
@@ -84,19 +106,33 @@ impl Selector<'_> {
     }
 
     fn direct_callee(&self, address: Value) -> Option<Callee> {
-        let Op::GlobalAddress { global, offset: 0 } = self.op(address) else { return None };
+        let Op::GlobalAddress { global, offset: 0 } = self.op(address) else {
+            return None;
+        };
         (!global.binding.is_thread_local()).then_some(Callee::Global(global.id))
     }
 
     /// Whether a call leaves the caller's stack alone, so that it can be a jump.
     pub(super) fn takes_only_registers(signature: &Signature) -> bool {
         let mut arguments = Arguments::new(signature);
-        signature.params.iter().all(|param| matches!(arguments.place(param), Location::Registers { .. }))
+        signature
+            .params
+            .iter()
+            .all(|param| matches!(arguments.place(param), Location::Registers { .. }))
     }
 
     pub(super) fn tail_call(&mut self, value: Value) {
-        let Op::Call { signature, operands } = self.op(value) else { unreachable!("not a call") };
-        let (signature, operands) = (&*self.function.signatures[signature], &self.function.operands[operands]);
+        let Op::Call {
+            signature,
+            operands,
+        } = self.op(value)
+        else {
+            unreachable!("not a call")
+        };
+        let (signature, operands) = (
+            &*self.function.signatures[signature],
+            &self.function.operands[operands],
+        );
         let mut list = BindingList::new();
         self.pass_arguments(signature, &operands[1..], &mut list);
         let callee = match self.direct_callee(operands[0]) {
@@ -113,17 +149,28 @@ impl Selector<'_> {
 
     /// Makes `value` the result of a function of the run-time library.
     pub(super) fn compute_by_routine(&mut self, value: Value, name: &str, operands: &[Value]) {
-        let arguments: SmallVec<[Argument; 2]> = operands.iter().map(|&operand| operand.into()).collect();
+        let arguments: SmallVec<[Argument; 2]> =
+            operands.iter().map(|&operand| operand.into()).collect();
         let result = self.result(value);
         self.call_routine(name, &arguments, self.ty(value), Some(result));
     }
 
-    pub(super) fn call_routine(&mut self, name: &str, arguments: &[Argument], ty: Type, result: Option<Reg>) {
+    pub(super) fn call_routine(
+        &mut self,
+        name: &str,
+        arguments: &[Argument],
+        ty: Type,
+        result: Option<Reg>,
+    ) {
         let pieces = abi::result_pieces(&Passing::Scalar(ty)).unwrap_or_default();
         let mut list = self.result_bindings(pieces, result);
         let mut places = Arguments::new(&Signature::scalar(&[], ty));
         for &argument in arguments {
-            let ty = if let Argument::Value(value) = argument { self.ty(value) } else { Type::I64 };
+            let ty = if let Argument::Value(value) = argument {
+                self.ty(value)
+            } else {
+                Type::I64
+            };
             self.pass(argument, &Passing::Scalar(ty), &mut places, &mut list);
         }
         let callee = Callee::Routine(self.routine(name));
@@ -135,22 +182,38 @@ impl Selector<'_> {
         let mut list = BindingList::new();
         if let Some(result) = result {
             for (index, physical) in (0..).zip(registers(pieces, &INTEGER_RESULTS, 0, 0)) {
-                list.extend(physical.map(|physical| self.code.write_in(result.plus(index), physical)));
+                list.extend(
+                    physical.map(|physical| self.code.write_in(result.plus(index), physical)),
+                );
             }
         }
         list
     }
 
-    fn finish_call(&mut self, callee: Callee, list: &[Binding], pieces: Pieces, result: Option<Reg>) {
+    fn finish_call(
+        &mut self,
+        callee: Callee,
+        list: &[Binding],
+        pieces: Pieces,
+        result: Option<Reg>,
+    ) {
         self.code.frame.has_calls = true;
         let bindings = self.bindings(list);
         self.emit(Inst::Call { callee, bindings });
-        for (index, _) in (0..).zip(pieces.iter()).filter(|(_, piece)| piece.ty == Type::F80) {
+        for (index, _) in (0..)
+            .zip(pieces.iter())
+            .filter(|(_, piece)| piece.ty == Type::F80)
+        {
             self.x87_pop(result.expect("an f80 is always wanted").plus(index));
         }
     }
 
-    fn pass_arguments(&mut self, signature: &Signature, mut values: &[Value], list: &mut BindingList) {
+    fn pass_arguments(
+        &mut self,
+        signature: &Signature,
+        mut values: &[Value],
+        list: &mut BindingList,
+    ) {
         if signature.has_aggregate_result() {
             list.push(read_in(self.reg(values[0]), RDI));
             values = &values[1..];
@@ -160,21 +223,44 @@ impl Selector<'_> {
             self.pass(value.into(), passing, &mut places, list);
         }
         if signature.has_static_chain {
-            list.push(read_in(self.reg(values[signature.params.len()]), STATIC_CHAIN));
+            list.push(read_in(
+                self.reg(values[signature.params.len()]),
+                STATIC_CHAIN,
+            ));
         }
         if signature.fixed_params.is_some() {
-            list.push(read_in(self.constant(Size::Long, places.vectors_used.into()), RAX));
+            list.push(read_in(
+                self.constant(Size::Long, places.vectors_used.into()),
+                RAX,
+            ));
         }
     }
 
     #[inline]
-    fn pass(&mut self, argument: Argument, passing: &Passing, places: &mut Arguments, list: &mut BindingList) {
+    fn pass(
+        &mut self,
+        argument: Argument,
+        passing: &Passing,
+        places: &mut Arguments,
+        list: &mut BindingList,
+    ) {
         match (places.place(passing), argument) {
             (Location::Registers { integer, .. }, Argument::Reg(reg)) => {
                 list.push(read_in(reg, INTEGER_ARGUMENTS[integer as usize]));
             }
-            (Location::Registers { pieces, integer, vector }, Argument::Value(value)) => {
-                self.bind_value(value, &mut registers(pieces, &INTEGER_ARGUMENTS, integer, vector).flatten(), list);
+            (
+                Location::Registers {
+                    pieces,
+                    integer,
+                    vector,
+                },
+                Argument::Value(value),
+            ) => {
+                self.bind_value(
+                    value,
+                    &mut registers(pieces, &INTEGER_ARGUMENTS, integer, vector).flatten(),
+                    list,
+                );
             }
             (Location::Stack(offset), Argument::Value(value)) => {
                 let frame = &mut self.code.frame;
@@ -187,16 +273,30 @@ impl Selector<'_> {
                     self.store_value(value, place);
                 }
             }
-            (Location::Stack(_), Argument::Reg(_)) => unreachable!("no routine takes so many arguments"),
+            (Location::Stack(_), Argument::Reg(_)) => {
+                unreachable!("no routine takes so many arguments")
+            }
         }
     }
 
     /// Puts a value in the next of `physicals`, or in the next two.
     #[inline]
-    fn bind_value(&mut self, value: Value, physicals: &mut impl Iterator<Item = Reg>, list: &mut BindingList) {
-        let mut bind = |reg| list.push(read_in(reg, physicals.next().expect("each piece has a register")));
+    fn bind_value(
+        &mut self,
+        value: Value,
+        physicals: &mut impl Iterator<Item = Reg>,
+        list: &mut BindingList,
+    ) {
+        let mut bind = |reg| {
+            list.push(read_in(
+                reg,
+                physicals.next().expect("each piece has a register"),
+            ))
+        };
         if self.ty(value) == Type::I128 {
-            <[Reg; 2]>::from(self.pair(value)).into_iter().for_each(bind);
+            <[Reg; 2]>::from(self.pair(value))
+                .into_iter()
+                .for_each(bind);
         } else {
             bind(self.reg(value));
         }
@@ -208,7 +308,10 @@ impl Selector<'_> {
         match abi::result_pieces(result) {
             None => {
                 let given = self.function.params_of(self.function.entry())[0];
-                list.push(read_in(self.reg(values.first().copied().unwrap_or(given)), RAX));
+                list.push(read_in(
+                    self.reg(values.first().copied().unwrap_or(given)),
+                    RAX,
+                ));
             }
             Some(pieces) if pieces.iter().any(|piece| piece.ty == Type::F80) => match *values {
                 [only] => self.x87_push([only]),
@@ -221,7 +324,9 @@ impl Selector<'_> {
             },
             Some(pieces) => {
                 let mut physicals = registers(pieces, &INTEGER_RESULTS, 0, 0).flatten();
-                values.iter().for_each(|&value| self.bind_value(value, &mut physicals, &mut list));
+                values
+                    .iter()
+                    .for_each(|&value| self.bind_value(value, &mut physicals, &mut list));
             }
         }
         let bindings = self.bindings(&list);

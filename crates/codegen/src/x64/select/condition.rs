@@ -41,17 +41,28 @@ impl Selector<'_> {
         let mut is_inverted = false;
         let condition = loop {
             match (self.foldable(value), self.op(value)) {
-                (Some(Op::Convert { op: Conversion::ZeroExtend | Conversion::SignExtend, operand }), _) => {
-                    value = operand
-                }
-                (Some(Op::Compare { op: op @ (Comparison::Equal | Comparison::NotEqual), left, right }), _)
-                    if self.function.integer(right) == Some(0) =>
-                {
+                (
+                    Some(Op::Convert {
+                        op: Conversion::ZeroExtend | Conversion::SignExtend,
+                        operand,
+                    }),
+                    _,
+                ) => value = operand,
+                (
+                    Some(Op::Compare {
+                        op: op @ (Comparison::Equal | Comparison::NotEqual),
+                        left,
+                        right,
+                    }),
+                    _,
+                ) if self.function.integer(right) == Some(0) => {
                     is_inverted ^= op == Comparison::Equal;
                     value = left;
                 }
                 (Some(Op::Compare { .. } | Op::Overflows { .. }), _) => break self.evaluate(value),
-                (_, Op::Compare { left, right, .. }) if self.is_worth_repeating(value, left, right) => {
+                (_, Op::Compare { left, right, .. })
+                    if self.is_worth_repeating(value, left, right) =>
+                {
                     // Each repeat must see the same operands, so none may load them again.
                     let epoch = std::mem::replace(&mut self.epoch, 0);
                     let condition = self.evaluate(value);
@@ -61,7 +72,11 @@ impl Selector<'_> {
                 _ => break self.test_bits(value),
             }
         };
-        if is_inverted { condition.negated() } else { condition }
+        if is_inverted {
+            condition.negated()
+        } else {
+            condition
+        }
     }
 
     /// Whether a comparison that has other uses, or lies in another block, is better done again than kept.
@@ -77,7 +92,9 @@ impl Selector<'_> {
             Op::Compare { op, left, right } => match self.ty(left) {
                 Type::I128 => self.wide_compare(op, left, right),
                 ty if ty.is_float() => self.float_compare(op, left, right),
-                _ if self.function.integer(left).is_some() => self.compare(op.swapped(), right, left),
+                _ if self.function.integer(left).is_some() => {
+                    self.compare(op.swapped(), right, left)
+                }
                 _ => self.compare(op, left, right),
             },
             Op::Overflows { op, left, right } => self.overflows(op, left, right),
@@ -90,7 +107,13 @@ impl Selector<'_> {
         if self.ty(value) == Type::I128 {
             let (low, high) = self.pair(value);
             self.alu(AluOp::Or, size, low, high);
-        } else if let Some(Op::Binary { op: BinaryOp::And, left, right, .. }) = self.foldable(value) {
+        } else if let Some(Op::Binary {
+            op: BinaryOp::And,
+            left,
+            right,
+            ..
+        }) = self.foldable(value)
+        {
             let (left, right) = self.commute(left, right);
             return self.test_mask(size, left, right);
         } else {
@@ -100,18 +123,34 @@ impl Selector<'_> {
     }
 
     fn test_mask(&mut self, mut size: Size, mut left: Value, right: Value) -> Condition {
-        if let Some((bits, position)) = self.one_bit(left, right).or_else(|| self.one_bit(right, left)) {
+        if let Some((bits, position)) = self
+            .one_bit(left, right)
+            .or_else(|| self.one_bit(right, left))
+        {
             let (left, right) = (self.reg(bits), self.shift_count(position, size).into());
-            self.emit(Inst::Compare { op: CompareOp::BitTest, size, left, right });
+            self.emit(Inst::Compare {
+                op: CompareOp::BitTest,
+                size,
+                left,
+                right,
+            });
             return Condition::Below;
         }
         let Some(mask) = self.function.integer(right) else {
             let (left, right) = (self.reg(left), self.reg_or_memory(right, size));
-            self.emit(Inst::Compare { op: CompareOp::Test, size, left, right });
+            self.emit(Inst::Compare {
+                op: CompareOp::Test,
+                size,
+                left,
+                right,
+            });
             return Condition::NotEqual;
         };
         let bits = mask as u64 & u64::MAX >> (64 - size.bits());
-        if let Some(Op::Convert { op: Conversion::ZeroExtend | Conversion::SignExtend, operand }) = self.foldable(left)
+        if let Some(Op::Convert {
+            op: Conversion::ZeroExtend | Conversion::SignExtend,
+            operand,
+        }) = self.foldable(left)
             && bits >> self.ty(operand).bits() == 0
         {
             (left, size) = (operand, exact_size(self.ty(operand)));
@@ -122,7 +161,12 @@ impl Selector<'_> {
             && let Some(address) = self.memory(left, size)
         {
             let right = Source::Immediate(((bits >> (8 * byte)) as i8).into());
-            self.emit(Inst::CompareMemory { op, size: Size::Byte, left: address.plus(byte as i32), right });
+            self.emit(Inst::CompareMemory {
+                op,
+                size: Size::Byte,
+                left: address.plus(byte as i32),
+                right,
+            });
             return Condition::NotEqual;
         }
         let left = self.reg(left);
@@ -140,7 +184,12 @@ impl Selector<'_> {
             }
             _ => (size, self.constant_source(size, mask).into()),
         };
-        self.emit(Inst::Compare { op, size, left, right });
+        self.emit(Inst::Compare {
+            op,
+            size,
+            left,
+            right,
+        });
         Condition::NotEqual
     }
 
@@ -148,10 +197,18 @@ impl Selector<'_> {
     fn one_bit(&self, left: Value, right: Value) -> Option<(Value, Value)> {
         let is_one = |value| self.function.integer(value) == Some(1);
         match self.foldable(left)? {
-            Op::Binary { op: BinaryOp::Shl, left: one, right: position, .. } if is_one(one) => Some((right, position)),
-            Op::Binary { op: BinaryOp::LShr | BinaryOp::AShr, left: bits, right: position, .. } if is_one(right) => {
-                Some((bits, position))
-            }
+            Op::Binary {
+                op: BinaryOp::Shl,
+                left: one,
+                right: position,
+                ..
+            } if is_one(one) => Some((right, position)),
+            Op::Binary {
+                op: BinaryOp::LShr | BinaryOp::AShr,
+                left: bits,
+                right: position,
+                ..
+            } if is_one(right) => Some((bits, position)),
             _ => None,
         }
     }
@@ -159,13 +216,19 @@ impl Selector<'_> {
     fn compare(&mut self, mut op: Comparison, mut left: Value, mut right: Value) -> Condition {
         let mut constant = self.function.integer(right);
         // Values that were widened alike compare the same before widening.
-        if let Some(Op::Convert { op: widening @ (Conversion::ZeroExtend | Conversion::SignExtend), operand }) =
-            self.foldable(left)
+        if let Some(Op::Convert {
+            op: widening @ (Conversion::ZeroExtend | Conversion::SignExtend),
+            operand,
+        }) = self.foldable(left)
         {
             let (narrow, wide) = (self.ty(operand), self.ty(left));
-            let survives = |bits| eval::convert(widening, narrow, wide, eval::truncate(narrow, bits)) == Some(bits);
+            let survives = |bits| {
+                eval::convert(widening, narrow, wide, eval::truncate(narrow, bits)) == Some(bits)
+            };
             let is_narrow = match self.foldable(right) {
-                Some(Op::Convert { op, operand: other }) if op == widening && self.ty(other) == narrow => {
+                Some(Op::Convert { op, operand: other })
+                    if op == widening && self.ty(other) == narrow =>
+                {
                     right = other;
                     true
                 }
@@ -173,8 +236,13 @@ impl Selector<'_> {
             };
             if is_narrow {
                 left = operand;
-                op = if widening == Conversion::ZeroExtend { unsigned(op) } else { op };
-                constant = constant.map(|constant| eval::sign_extend(narrow, constant as u128) as i64);
+                op = if widening == Conversion::ZeroExtend {
+                    unsigned(op)
+                } else {
+                    op
+                };
+                constant =
+                    constant.map(|constant| eval::sign_extend(narrow, constant as u128) as i64);
             }
         }
         let size = exact_size(self.ty(left));
@@ -183,18 +251,32 @@ impl Selector<'_> {
             (Comparison::Equal, Some(0)) => return self.test_bits(left).negated(),
             (Comparison::SLess | Comparison::SGreaterEqual, Some(0)) => {
                 self.compare_with(size, left, 0);
-                return if op == Comparison::SLess { Condition::Sign } else { Condition::NoSign };
+                return if op == Comparison::SLess {
+                    Condition::Sign
+                } else {
+                    Condition::NoSign
+                };
             }
             (_, Some(constant)) => self.compare_with(size, left, constant),
             _ if self.foldable_load(right).is_none()
                 && let Some(left) = self.memory(left, size) =>
             {
                 let right = self.reg(right).into();
-                self.emit(Inst::CompareMemory { op: CompareOp::Cmp, size, left, right });
+                self.emit(Inst::CompareMemory {
+                    op: CompareOp::Cmp,
+                    size,
+                    left,
+                    right,
+                });
             }
             _ => {
                 let (left, right) = (self.reg(left), self.reg_or_memory(right, size));
-                self.emit(Inst::Compare { op: CompareOp::Cmp, size, left, right });
+                self.emit(Inst::Compare {
+                    op: CompareOp::Cmp,
+                    size,
+                    left,
+                    right,
+                });
             }
         }
         integer_condition(op)
@@ -203,7 +285,12 @@ impl Selector<'_> {
     fn compare_with(&mut self, size: Size, value: Value, constant: i64) {
         if let Some(left) = self.memory(value, size) {
             let right = self.constant_source(size, constant);
-            self.emit(Inst::CompareMemory { op: CompareOp::Cmp, size, left, right });
+            self.emit(Inst::CompareMemory {
+                op: CompareOp::Cmp,
+                size,
+                left,
+                right,
+            });
         } else {
             let left = self.reg(value);
             self.compare_reg_with(size, left, constant);
@@ -215,7 +302,12 @@ impl Selector<'_> {
             0 => (CompareOp::Test, left.into()),
             _ => (CompareOp::Cmp, self.constant_source(size, constant).into()),
         };
-        self.emit(Inst::Compare { op, size, left, right });
+        self.emit(Inst::Compare {
+            op,
+            size,
+            left,
+            right,
+        });
     }
 
     fn overflows(&mut self, op: OverflowOp, left: Value, right: Value) -> Condition {
@@ -227,18 +319,39 @@ impl Selector<'_> {
             }
             OverflowOp::SSub | OverflowOp::USub => {
                 let right = self.source(right).into();
-                self.emit(Inst::Compare { op: CompareOp::Cmp, size, left, right });
+                self.emit(Inst::Compare {
+                    op: CompareOp::Cmp,
+                    size,
+                    left,
+                    right,
+                });
             }
             OverflowOp::SMul => {
                 let right = self.reg(right).into();
-                self.make(|dst| Inst::Multiply { size, dst, left, right });
+                self.make(|dst| Inst::Multiply {
+                    size,
+                    dst,
+                    left,
+                    right,
+                });
             }
             OverflowOp::UMul => {
                 let (right, high) = (self.reg(right), self.temporary());
-                self.make(|low| Inst::MultiplyWide { sign: Sign::Unsigned, size, low, high, left, right });
+                self.make(|low| Inst::MultiplyWide {
+                    sign: Sign::Unsigned,
+                    size,
+                    low,
+                    high,
+                    left,
+                    right,
+                });
             }
         }
-        if matches!(op, OverflowOp::UAdd | OverflowOp::USub) { Condition::Below } else { Condition::Overflow }
+        if matches!(op, OverflowOp::UAdd | OverflowOp::USub) {
+            Condition::Below
+        } else {
+            Condition::Overflow
+        }
     }
 
     /// A comparison or an overflow test as 0 or 1.
@@ -254,7 +367,13 @@ impl Selector<'_> {
 
     pub(super) fn set(&mut self, condition: Condition, dst: Reg) {
         let byte = self.set_byte(condition);
-        self.emit(extension(Sign::Unsigned, Size::Byte, Size::Long, dst, byte.into()));
+        self.emit(extension(
+            Sign::Unsigned,
+            Size::Byte,
+            Size::Long,
+            dst,
+            byte.into(),
+        ));
     }
 
     /// For a compound condition, this leaves the flags saying whether the byte is zero.
@@ -279,39 +398,86 @@ impl Selector<'_> {
     }
 
     pub(super) fn move_if(&mut self, condition: Condition, left: Reg, right: Reg) -> Reg {
-        self.make(|dst| Inst::MoveIf { condition, size: Size::Quad, dst, left, right: right.into() })
+        self.make(|dst| Inst::MoveIf {
+            condition,
+            size: Size::Quad,
+            dst,
+            left,
+            right: right.into(),
+        })
     }
 
     pub(super) fn choose(&mut self, value: Value, test: Value, if_true: Value, if_false: Value) {
         let (dst, ty) = (self.result(value), self.ty(value));
-        match (ty, self.function.integer(if_true), self.function.integer(if_false)) {
+        match (
+            ty,
+            self.function.integer(if_true),
+            self.function.integer(if_false),
+        ) {
             (Type::I128, ..) => {
-                let (right, left, condition) = (self.pair(if_true), self.pair(if_false), self.test_simply(test));
-                let halves = (self.move_if(condition, left.0, right.0), self.move_if(condition, left.1, right.1));
+                let (right, left, condition) = (
+                    self.pair(if_true),
+                    self.pair(if_false),
+                    self.test_simply(test),
+                );
+                let halves = (
+                    self.move_if(condition, left.0, right.0),
+                    self.move_if(condition, left.1, right.1),
+                );
                 self.define_pair(value, halves);
             }
             (Type::F80, ..) => {
-                let [right, left] =
-                    [if_true, if_false].map(|arm| self.x87_address(arm)).map(|arm| self.address_in_reg(arm));
+                let [right, left] = [if_true, if_false]
+                    .map(|arm| self.x87_address(arm))
+                    .map(|arm| self.address_in_reg(arm));
                 let condition = self.test_simply(test);
                 let chosen = self.move_if(condition, left, right);
                 self.load(value, crate::x64::inst::Address::at(chosen, 0));
             }
             (Type::F32 | Type::F64, ..) if self.choose_extreme(value, test, if_true, if_false) => {}
             (Type::F16 | Type::F32 | Type::F64 | Type::F128 | Type::V128, ..) => {
-                let (right, left, condition) = (self.reg(if_true), self.reg(if_false), self.test_simply(test));
-                self.emit(Inst::SseMoveIf { condition, dst, left, right });
+                let (right, left, condition) = (
+                    self.reg(if_true),
+                    self.reg(if_false),
+                    self.test_simply(test),
+                );
+                self.emit(Inst::SseMoveIf {
+                    condition,
+                    dst,
+                    left,
+                    right,
+                });
             }
             (_, Some(one @ (0 | 1)), Some(other)) if one ^ other == 1 => {
                 let condition = self.test(test);
-                self.define_truth(value, if one == 1 { condition } else { condition.negated() });
+                self.define_truth(
+                    value,
+                    if one == 1 {
+                        condition
+                    } else {
+                        condition.negated()
+                    },
+                );
             }
             _ => {
                 let is_swapped = self.dies(if_true) && !self.dies(if_false);
-                let (right, left, condition) = (self.reg(if_true), self.reg(if_false), self.test_simply(test));
-                let (condition, left, right) =
-                    if is_swapped { (condition.negated(), right, left) } else { (condition, left, right) };
-                self.emit(Inst::MoveIf { condition, size: register_size(ty), dst, left, right: right.into() });
+                let (right, left, condition) = (
+                    self.reg(if_true),
+                    self.reg(if_false),
+                    self.test_simply(test),
+                );
+                let (condition, left, right) = if is_swapped {
+                    (condition.negated(), right, left)
+                } else {
+                    (condition, left, right)
+                };
+                self.emit(Inst::MoveIf {
+                    condition,
+                    size: register_size(ty),
+                    dst,
+                    left,
+                    right: right.into(),
+                });
             }
         }
     }

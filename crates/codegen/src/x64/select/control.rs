@@ -12,7 +12,11 @@ use crate::x64::register::{Reg, Size};
 impl<'a> Selector<'a> {
     /// Emits the end of a block, and gives the instructions that come before what it covered.
     pub(super) fn terminator(&mut self, block: BlockId) -> &'a [Value] {
-        let (&terminator, body) = self.function.insts_of(block).split_last().expect("a block has a terminator");
+        let (&terminator, body) = self
+            .function
+            .insts_of(block)
+            .split_last()
+            .expect("a block has a terminator");
         if self.entry.allows_tail_calls
             && let Some(position) = self.tail_call_position(block, body)
         {
@@ -24,11 +28,18 @@ impl<'a> Selector<'a> {
         let edges = self.function.edges_of(block);
         match self.op(terminator) {
             Op::Jump => self.jump(edges[0]),
-            Op::Branch { condition, likelihood } => {
+            Op::Branch {
+                condition,
+                likelihood,
+            } => {
                 let if_false = self.edge(edges[1], likelihood == Likelihood::Likely);
                 let if_true = self.edge(edges[0], likelihood == Likelihood::Unlikely);
                 let condition = self.test(condition);
-                self.emit(Inst::Branch { condition, if_true, if_false });
+                self.emit(Inst::Branch {
+                    condition,
+                    if_true,
+                    if_false,
+                });
             }
             Op::Switch { value, cases } => self.switch(value, &self.function.cases[cases], edges),
             Op::IndirectJump(target) => self.indirect_jump(target, edges),
@@ -42,17 +53,25 @@ impl<'a> Selector<'a> {
     /// The place in `body` of a call after which the function does nothing but return what the call gave.
     fn tail_call_position(&self, block: BlockId, body: &[Value]) -> Option<usize> {
         let function = self.function;
-        let position = body.iter().rposition(|&value| !matches!(self.op(value), Op::Output { .. } | Op::SlotEnd(_)))?;
+        let position = body
+            .iter()
+            .rposition(|&value| !matches!(self.op(value), Op::Output { .. } | Op::SlotEnd(_)))?;
         let call = body[position];
-        let Op::Call { signature, .. } = self.op(call) else { return None };
+        let Op::Call { signature, .. } = self.op(call) else {
+            return None;
+        };
         let returned: SmallVec<[Value; 2]> = function.returned_after(block)?.collect();
         let signature = &function.signatures[signature];
         let is_same_result = match (&signature.result, &returned[..]) {
-            (Passing::Scalar(ty), []) => *ty != Type::F80 && function.signature.result == Passing::Scalar(Type::Void),
-            (Passing::Scalar(_), &[only]) => only == call && !function.signature.has_aggregate_result(),
-            (Passing::Pair(..), [_, _]) => {
-                (0..).zip(returned).all(|(index, it)| self.op(it) == Op::Output { of: call, index })
+            (Passing::Scalar(ty), []) => {
+                *ty != Type::F80 && function.signature.result == Passing::Scalar(Type::Void)
             }
+            (Passing::Scalar(_), &[only]) => {
+                only == call && !function.signature.has_aggregate_result()
+            }
+            (Passing::Pair(..), [_, _]) => (0..)
+                .zip(returned)
+                .all(|(index, it)| self.op(it) == Op::Output { of: call, index }),
             _ => false,
         };
         (is_same_result && Self::takes_only_registers(signature)).then_some(position)
@@ -61,7 +80,11 @@ impl<'a> Selector<'a> {
     /// Where to send one of several edges: to its target, or to a block that passes its arguments and holds its moves.
     pub(super) fn edge(&mut self, edge: Edge, is_unlikely: bool) -> Label {
         let is_critical = self.is_thorough && self.survey.predecessor_counts[edge.target] > 1;
-        let target = if is_critical || !edge.args.is_empty() { self.edge_block(edge) } else { label(edge.target) };
+        let target = if is_critical || !edge.args.is_empty() {
+            self.edge_block(edge)
+        } else {
+            label(edge.target)
+        };
         self.code.blocks[target].is_cold |= is_unlikely && self.is_thorough;
         target
     }
@@ -90,16 +113,24 @@ impl<'a> Selector<'a> {
                 _ => regs.push(self.reg(arg)),
             }
         }
-        staged.into_iter().for_each(|(param, aside)| self.load_reg(Type::F80, param, aside));
+        staged
+            .into_iter()
+            .for_each(|(param, aside)| self.load_reg(Type::F80, param, aside));
         // The simple allocator passes arguments one by one, which must not change any that are still to go.
         if !self.is_thorough && regs.len() > 1 {
             for reg in &mut regs {
                 let dst = self.code.new_reg(self.code.virtuals[reg.index()].class);
-                self.emit(Inst::Copy { dst, src: std::mem::replace(reg, dst) });
+                self.emit(Inst::Copy {
+                    dst,
+                    src: std::mem::replace(reg, dst),
+                });
             }
         }
         let args = self.code.regs.push_all(regs);
-        self.emit(Inst::Jump { target: label(edge.target), args });
+        self.emit(Inst::Jump {
+            target: label(edge.target),
+            args,
+        });
     }
 
     #[inline]
@@ -124,14 +155,22 @@ impl<'a> Selector<'a> {
     fn indirect_jump(&mut self, target: Value, edges: &[Edge]) {
         let mut targets = Vec::from_iter(edges.iter().map(|edge| label(edge.target)));
         if self.is_thorough {
-            let mut landings: IdVec<Label, Option<Label>> = IdVec::filled(None, self.function.blocks.len());
+            let mut landings: IdVec<Label, Option<Label>> =
+                IdVec::filled(None, self.function.blocks.len());
             for (block, &edge) in targets.iter_mut().zip(edges) {
                 *block = *landings[*block].get_or_insert_with(|| self.edge_block(edge));
             }
-            self.code.named_labels.iter_mut().for_each(|(_, block)| *block = landings[*block].unwrap_or(*block));
+            self.code
+                .named_labels
+                .iter_mut()
+                .for_each(|(_, block)| *block = landings[*block].unwrap_or(*block));
         }
         let targets = self.code.targets.push_all(targets);
         let target = self.reg_or_memory(target, Size::Quad);
-        self.emit(Inst::JumpIndirect { target, targets, is_untracked: false });
+        self.emit(Inst::JumpIndirect {
+            target,
+            targets,
+            is_untracked: false,
+        });
     }
 }

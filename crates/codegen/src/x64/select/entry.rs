@@ -36,23 +36,55 @@ pub fn prepare(
     features: Features,
     frame: &mut Frame,
 ) -> Entry {
-    let kind = if options.level == Level::Unoptimized { SlotKind::Local } else { SlotKind::Unused };
+    let kind = if options.level == Level::Unoptimized {
+        SlotKind::Local
+    } else {
+        SlotKind::Unused
+    };
     let slots = function.slots.as_slice().iter();
-    frame.slots.push_all(slots.map(|slot| FrameSlot { size: slot.size, align: slot.align, kind, offset: 0 }));
+    frame.slots.push_all(slots.map(|slot| FrameSlot {
+        size: slot.size,
+        align: slot.align,
+        kind,
+        offset: 0,
+    }));
 
     let mut fixed = Arguments::new(&function.signature);
-    let params = function.blocks[function.entry()].params.iter().skip(fixed.integers_used.into());
+    let params = function.blocks[function.entry()]
+        .params
+        .iter()
+        .skip(fixed.integers_used.into());
     for (param, passing) in params.zip(&function.signature.params) {
-        if let (Location::Stack(offset), Passing::Aggregate(layout)) = (fixed.place(passing), passing) {
-            let slot = FrameSlot { size: layout.size, align: 8, kind: SlotKind::Argument, offset: offset as i32 };
+        if let (Location::Stack(offset), Passing::Aggregate(layout)) =
+            (fixed.place(passing), passing)
+        {
+            let slot = FrameSlot {
+                size: layout.size,
+                align: 8,
+                kind: SlotKind::Argument,
+                offset: offset as i32,
+            };
             function.insts[function.operands[param]].op = Op::SlotAddress(frame.slots.push(slot));
         }
     }
 
-    let passings = function.signatures.as_slice().iter().flat_map(|signature| &signature.params);
-    frame.outgoing_align = passings.map(|passing| abi::stack_extent(passing).1).fold(STACK_ALIGN, u32::max);
+    let passings = function
+        .signatures
+        .as_slice()
+        .iter()
+        .flat_map(|signature| &signature.params);
+    frame.outgoing_align = passings
+        .map(|passing| abi::stack_extent(passing).1)
+        .fold(STACK_ALIGN, u32::max);
     frame.has_alloca = features.has_alloca;
-    let size = || frame.slots.as_slice().iter().map(|slot| u64::from(slot.size)).sum::<u64>();
+    let size = || {
+        frame
+            .slots
+            .as_slice()
+            .iter()
+            .map(|slot| u64::from(slot.size))
+            .sum::<u64>()
+    };
     frame.has_frame_pointer = !is_thorough
         || options.keeps_frame_pointer
         || features.needs_frame_pointer
@@ -77,12 +109,23 @@ pub fn prepare(
         StackProtector::All => true,
     };
     if !is_guarded {
-        let buffers = frame.slots.as_mut_slice().iter_mut().filter(|slot| slot.kind == SlotKind::Buffer);
+        let buffers = frame
+            .slots
+            .as_mut_slice()
+            .iter_mut()
+            .filter(|slot| slot.kind == SlotKind::Buffer);
         buffers.for_each(|slot| slot.kind = SlotKind::Local);
     }
-    let area = FrameSlot { size: va_list::VECTORS_END, align: 16, kind: SlotKind::Local, offset: 0 };
-    let shows_frame =
-        largest_escaping.is_some() || features.has_alloca || features.has_va_start || features.needs_frame_pointer;
+    let area = FrameSlot {
+        size: va_list::VECTORS_END,
+        align: 16,
+        kind: SlotKind::Local,
+        offset: 0,
+    };
+    let shows_frame = largest_escaping.is_some()
+        || features.has_alloca
+        || features.has_va_start
+        || features.needs_frame_pointer;
     Entry {
         fixed,
         save_area: features.has_va_start.then(|| frame.slots.push(area)),
@@ -97,8 +140,11 @@ impl Selector<'_> {
         self.loc = self.function.loc;
         let signature = &*self.function.signature;
         let unnamed = self.unnamed_arguments();
-        let mut params =
-            self.function.params_of(self.function.entry()).iter().map(|&param| self.survey.facts[param].reg);
+        let mut params = self
+            .function
+            .params_of(self.function.entry())
+            .iter()
+            .map(|&param| self.survey.facts[param].reg);
         let (mut in_registers, mut on_stack) = (BindingList::new(), Vec::new());
         let mut arrive = |reg, physical| in_registers.push(self.code.write_in(reg, physical));
 
@@ -111,43 +157,83 @@ impl Selector<'_> {
         for (passing, reg) in signature.params.iter().zip(&mut params) {
             match (places.place(passing), reg) {
                 (_, None) => {}
-                (Location::Stack(offset), Some(reg)) => on_stack.push((passing.value_type(), reg, offset)),
-                (Location::Registers { pieces, integer, vector }, Some(reg)) => {
-                    let physicals = registers(pieces, &INTEGER_ARGUMENTS, integer, vector).flatten();
-                    (0..).zip(physicals).for_each(|(index, physical)| arrive(reg.plus(index), physical));
+                (Location::Stack(offset), Some(reg)) => {
+                    on_stack.push((passing.value_type(), reg, offset))
+                }
+                (
+                    Location::Registers {
+                        pieces,
+                        integer,
+                        vector,
+                    },
+                    Some(reg),
+                ) => {
+                    let physicals =
+                        registers(pieces, &INTEGER_ARGUMENTS, integer, vector).flatten();
+                    (0..)
+                        .zip(physicals)
+                        .for_each(|(index, physical)| arrive(reg.plus(index), physical));
                 }
             }
         }
         if let Some(reg) = params.next().flatten() {
             arrive(reg, STATIC_CHAIN);
         }
-        unnamed.iter().for_each(|&(reg, physical, _)| arrive(reg, physical));
+        unnamed
+            .iter()
+            .for_each(|&(reg, physical, _)| arrive(reg, physical));
 
         let bindings = self.bindings(&in_registers);
-        self.emit(Inst::Bind { bindings, clobbers: RegSet::EMPTY });
+        self.emit(Inst::Bind {
+            bindings,
+            clobbers: RegSet::EMPTY,
+        });
         for (reg, physical, address) in unnamed {
-            self.store_reg(if INTEGER_ARGUMENTS.contains(&physical) { Type::I64 } else { Type::V128 }, reg, address);
+            self.store_reg(
+                if INTEGER_ARGUMENTS.contains(&physical) {
+                    Type::I64
+                } else {
+                    Type::V128
+                },
+                reg,
+                address,
+            );
         }
         for (ty, reg, offset) in on_stack {
             self.load_reg(ty, reg, Address::new(Base::Incoming, offset as i32));
         }
         if let Some(slot) = self.entry.canary {
-            let canary =
-                self.make(|dst| Inst::Mov { size: Size::Quad, dst, src: Address::new(Base::Thread, CANARY).into() });
+            let canary = self.make(|dst| Inst::Mov {
+                size: Size::Quad,
+                dst,
+                src: Address::new(Base::Thread, CANARY).into(),
+            });
             self.store_reg(Type::I64, canary, Address::slot(slot));
         }
     }
 
     /// For each register that may hold a variable argument: a new virtual one, itself, and its place in the save area.
     fn unnamed_arguments(&mut self) -> Vec<(Reg, Reg, Address)> {
-        let Some(area) = self.entry.save_area.map(Address::slot) else { return Vec::new() };
+        let Some(area) = self.entry.save_area.map(Address::slot) else {
+            return Vec::new();
+        };
         let integers = (self.entry.fixed.integers_used..abi::INTEGER_REGISTERS)
             .map(|index| (INTEGER_ARGUMENTS[usize::from(index)], 8 * i32::from(index)));
-        let vectors = (self.entry.fixed.vectors_used..abi::VECTOR_REGISTERS)
-            .map(|index| (Reg::vector(index), va_list::INTEGERS_END as i32 + 16 * i32::from(index)));
+        let vectors = (self.entry.fixed.vectors_used..abi::VECTOR_REGISTERS).map(|index| {
+            (
+                Reg::vector(index),
+                va_list::INTEGERS_END as i32 + 16 * i32::from(index),
+            )
+        });
         integers
             .chain(vectors)
-            .map(|(physical, offset)| (self.code.new_reg(physical.class()), physical, area.plus(offset)))
+            .map(|(physical, offset)| {
+                (
+                    self.code.new_reg(physical.class()),
+                    physical,
+                    area.plus(offset),
+                )
+            })
             .collect()
     }
 
@@ -155,14 +241,31 @@ impl Selector<'_> {
         let (list, fixed) = (self.address(list, 0), self.entry.fixed);
         let offsets = [
             (va_list::INTEGER_OFFSET, 8 * i32::from(fixed.integers_used)),
-            (va_list::VECTOR_OFFSET, va_list::INTEGERS_END as i32 + 16 * i32::from(fixed.vectors_used)),
+            (
+                va_list::VECTOR_OFFSET,
+                va_list::INTEGERS_END as i32 + 16 * i32::from(fixed.vectors_used),
+            ),
         ];
         for (member, offset) in offsets {
-            self.emit(Inst::Store { size: Size::Long, dst: list.plus(member), src: Source::Immediate(offset) });
+            self.emit(Inst::Store {
+                size: Size::Long,
+                dst: list.plus(member),
+                src: Source::Immediate(offset),
+            });
         }
         let areas = [
-            (va_list::OVERFLOW_AREA, Address::new(Base::Incoming, fixed.stack_size as i32)),
-            (va_list::SAVE_AREA, Address::slot(self.entry.save_area.expect("the survey saw this instruction"))),
+            (
+                va_list::OVERFLOW_AREA,
+                Address::new(Base::Incoming, fixed.stack_size as i32),
+            ),
+            (
+                va_list::SAVE_AREA,
+                Address::slot(
+                    self.entry
+                        .save_area
+                        .expect("the survey saw this instruction"),
+                ),
+            ),
         ];
         for (member, area) in areas {
             let area = self.address_in_reg(area);
@@ -172,15 +275,30 @@ impl Selector<'_> {
 
     /// Returns, unless the canary has changed.
     pub(super) fn guarded_return(&mut self, values: &[Value]) {
-        let Some(slot) = self.entry.canary else { return self.return_values(values) };
+        let Some(slot) = self.entry.canary else {
+            return self.return_values(values);
+        };
         let if_true = self.side_block(|this| {
             this.call_routine("__stack_chk_fail", &[], Type::Void, None);
             this.emit(Inst::Unreachable);
         });
         self.code.blocks[if_true].is_cold = true;
         let if_false = self.side_block(|this| this.return_values(values));
-        let kept = self.make(|dst| Inst::Mov { size: Size::Quad, dst, src: Address::slot(slot).into() });
-        self.alu(AluOp::Sub, Size::Quad, kept, Address::new(Base::Thread, CANARY));
-        self.emit(Inst::Branch { condition: Condition::NotEqual, if_true, if_false });
+        let kept = self.make(|dst| Inst::Mov {
+            size: Size::Quad,
+            dst,
+            src: Address::slot(slot).into(),
+        });
+        self.alu(
+            AluOp::Sub,
+            Size::Quad,
+            kept,
+            Address::new(Base::Thread, CANARY),
+        );
+        self.emit(Inst::Branch {
+            condition: Condition::NotEqual,
+            if_true,
+            if_false,
+        });
     }
 }

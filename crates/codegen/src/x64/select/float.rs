@@ -37,7 +37,9 @@ fn mode(ty: Type) -> &'static str {
 
 /// Whether converting between these types is left to libgcc.
 fn is_soft(from: Type, to: Type) -> bool {
-    [from, to].iter().any(|ty| matches!(ty, Type::F16 | Type::F128 | Type::I128))
+    [from, to]
+        .iter()
+        .any(|ty| matches!(ty, Type::F16 | Type::F128 | Type::I128))
 }
 
 impl Selector<'_> {
@@ -52,7 +54,12 @@ impl Selector<'_> {
 
     fn sse(&mut self, op: SseOp, value: Value, left: Reg, right: impl Into<Operand>) {
         let dst = self.result(value);
-        self.emit(Inst::Sse { op, dst, left, right: right.into() });
+        self.emit(Inst::Sse {
+            op,
+            dst,
+            left,
+            right: right.into(),
+        });
     }
 
     pub(super) fn float_binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) {
@@ -68,7 +75,11 @@ impl Selector<'_> {
             Type::F16 => self.unsupported(op.name(), ty),
             Type::F128 => self.compute_by_routine(value, name, &[left, right]),
             _ => {
-                let (left, right) = if op.is_commutative() { self.commute(left, right) } else { (left, right) };
+                let (left, right) = if op.is_commutative() {
+                    self.commute(left, right)
+                } else {
+                    (left, right)
+                };
                 let (left, right) = (self.reg(left), self.float_operand(right));
                 self.sse(by_precision(ty, single, double), value, left, right);
             }
@@ -81,8 +92,12 @@ impl Selector<'_> {
         let (sse, mask) = match (op, ty) {
             (UnaryOp::FNeg, _) => (SseOp::Xorps, Some(sign)),
             (UnaryOp::FAbs, _) => (SseOp::Andps, Some(sign - 1)),
-            (UnaryOp::FSqrt, Type::F32 | Type::F64) => (by_precision(ty, SseOp::Sqrtss, SseOp::Sqrtsd), None),
-            (UnaryOp::FSqrt, Type::F128) => return self.compute_by_routine(value, "sqrtf128", &[operand]),
+            (UnaryOp::FSqrt, Type::F32 | Type::F64) => {
+                (by_precision(ty, SseOp::Sqrtss, SseOp::Sqrtsd), None)
+            }
+            (UnaryOp::FSqrt, Type::F128) => {
+                return self.compute_by_routine(value, "sqrtf128", &[operand]);
+            }
             _ => return self.unsupported(op.name(), ty),
         };
         let left = self.reg(operand);
@@ -90,15 +105,26 @@ impl Selector<'_> {
         self.sse(sse, value, left, right);
     }
 
-    pub(super) fn vector(&mut self, value: Value, op: BinaryOp, lane: Type, left: Value, right: Value) {
+    pub(super) fn vector(
+        &mut self,
+        value: Value,
+        op: BinaryOp,
+        lane: Type,
+        left: Value,
+        right: Value,
+    ) {
         use {BinaryOp::*, SseOp::*};
         let by_lane = |ops: [SseOp; 4]| ops[exact_size(lane) as usize];
         let sse = match (op, lane) {
             (And, _) => Pand,
             (Or, _) => Por,
             (Xor, _) => Pxor,
-            (Add, Type::I8 | Type::I16 | Type::I32 | Type::I64) => by_lane([Paddb, Paddw, Paddd, Paddq]),
-            (Sub, Type::I8 | Type::I16 | Type::I32 | Type::I64) => by_lane([Psubb, Psubw, Psubd, Psubq]),
+            (Add, Type::I8 | Type::I16 | Type::I32 | Type::I64) => {
+                by_lane([Paddb, Paddw, Paddd, Paddq])
+            }
+            (Sub, Type::I8 | Type::I16 | Type::I32 | Type::I64) => {
+                by_lane([Psubb, Psubw, Psubd, Psubq])
+            }
             (Mul, Type::I16) => Pmullw,
             (FAdd, Type::F32 | Type::F64) => by_precision(lane, Addps, Addpd),
             (FSub, Type::F32 | Type::F64) => by_precision(lane, Subps, Subpd),
@@ -128,25 +154,49 @@ impl Selector<'_> {
             Type::F16 => self.unsupported(op.name(), ty),
             Type::F80 => self.x87_compare(first, second, is_quiet),
             Type::F128 => {
-                let name = if op == FUnordered { "unord" } else { &op.name()[1..] };
+                let name = if op == FUnordered {
+                    "unord"
+                } else {
+                    &op.name()[1..]
+                };
                 let answer = self.temporary();
-                self.call_routine(&format!("__{name}tf2"), &[left.into(), right.into()], Type::I32, Some(answer));
+                self.call_routine(
+                    &format!("__{name}tf2"),
+                    &[left.into(), right.into()],
+                    Type::I32,
+                    Some(answer),
+                );
                 self.compare_reg_with(Size::Long, answer, 0);
                 return integer_condition(op);
             }
             _ => {
-                let (single, double) =
-                    if is_quiet { (SseOp::Ucomiss, SseOp::Ucomisd) } else { (SseOp::Comiss, SseOp::Comisd) };
+                let (single, double) = if is_quiet {
+                    (SseOp::Ucomiss, SseOp::Ucomisd)
+                } else {
+                    (SseOp::Comiss, SseOp::Comisd)
+                };
                 let (left, right) = (self.reg(first), self.float_operand(second));
-                self.emit(Inst::SseCompare { op: by_precision(ty, single, double), left, right });
+                self.emit(Inst::SseCompare {
+                    op: by_precision(ty, single, double),
+                    left,
+                    right,
+                });
             }
         }
         condition
     }
 
     /// Makes `a < b ? a : b` and its like one instruction, and says whether it could.
-    pub(super) fn choose_extreme(&mut self, value: Value, test: Value, if_true: Value, if_false: Value) -> bool {
-        let Some(Op::Compare { op, left, right }) = self.foldable(test) else { return false };
+    pub(super) fn choose_extreme(
+        &mut self,
+        value: Value,
+        test: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> bool {
+        let Some(Op::Compare { op, left, right }) = self.foldable(test) else {
+            return false;
+        };
         let is_same = |one, other| self.function.is_same(one, other);
         let op = match self.ty(left) == self.ty(value) {
             true if is_same(left, if_true) && is_same(right, if_false) => op,
@@ -181,9 +231,20 @@ impl Selector<'_> {
                     UnsignedToFloat => ("floatun", ""),
                     FloatToSigned => ("fix", ""),
                     FloatToUnsigned => ("fixuns", ""),
-                    _ => (if to.bits() > from.bits() { "extend" } else { "trunc" }, "2"),
+                    _ => (
+                        if to.bits() > from.bits() {
+                            "extend"
+                        } else {
+                            "trunc"
+                        },
+                        "2",
+                    ),
                 };
-                self.compute_by_routine(value, &format!("__{verb}{}{}{suffix}", mode(from), mode(to)), &[operand]);
+                self.compute_by_routine(
+                    value,
+                    &format!("__{verb}{}{}{suffix}", mode(from), mode(to)),
+                    &[operand],
+                );
             }
             _ if from == Type::F80 || to == Type::F80 => self.x87_convert(value, operand),
             // These write only part of their register. Writing one that is ready spares a wait for its old contents.
@@ -192,13 +253,21 @@ impl Selector<'_> {
                 self.sse(by_precision(from, Cvtss2sd, Cvtsd2ss), value, left, left);
             }
             SignedToFloat => {
-                let op = by_precision(to, by_size(from, Cvtsi2ssl, Cvtsi2ssq), by_size(from, Cvtsi2sdl, Cvtsi2sdq));
+                let op = by_precision(
+                    to,
+                    by_size(from, Cvtsi2ssl, Cvtsi2ssq),
+                    by_size(from, Cvtsi2sdl, Cvtsi2sdq),
+                );
                 let right = self.reg_or_memory(operand, exact_size(from));
                 let left = self.make_vector(|dst| Inst::Zero { dst });
                 self.sse(op, value, left, right);
             }
             FloatToSigned => {
-                let op = by_precision(from, by_size(to, Cvttss2sil, Cvttss2siq), by_size(to, Cvttsd2sil, Cvttsd2siq));
+                let op = by_precision(
+                    from,
+                    by_size(to, Cvttss2sil, Cvttss2siq),
+                    by_size(to, Cvttsd2sil, Cvttsd2siq),
+                );
                 let (dst, src) = (self.result(value), self.float_operand(operand));
                 self.emit(Inst::SseMove { op, dst, src });
             }
@@ -220,16 +289,32 @@ impl Selector<'_> {
             (Type::I128, _) => {
                 let (low, high) = self.pair(operand);
                 let [low, high] = [low, high].map(|half| {
-                    self.make_vector(|dst| Inst::SseMove { op: SseOp::MovqToVector, dst, src: half.into() })
+                    self.make_vector(|dst| Inst::SseMove {
+                        op: SseOp::MovqToVector,
+                        dst,
+                        src: half.into(),
+                    })
                 });
                 return self.sse(SseOp::Punpcklqdq, value, low, high);
             }
             (_, Type::I128) => {
                 let whole = self.reg(operand);
-                let high =
-                    self.make_vector(|dst| Inst::Sse { op: SseOp::Punpckhqdq, dst, left: whole, right: whole.into() });
-                self.emit(Inst::SseMove { op: SseOp::MovqFromVector, dst, src: whole.into() });
-                return self.emit(Inst::SseMove { op: SseOp::MovqFromVector, dst: dst.plus(1), src: high.into() });
+                let high = self.make_vector(|dst| Inst::Sse {
+                    op: SseOp::Punpckhqdq,
+                    dst,
+                    left: whole,
+                    right: whole.into(),
+                });
+                self.emit(Inst::SseMove {
+                    op: SseOp::MovqFromVector,
+                    dst,
+                    src: whole.into(),
+                });
+                return self.emit(Inst::SseMove {
+                    op: SseOp::MovqFromVector,
+                    dst: dst.plus(1),
+                    src: high.into(),
+                });
             }
             (Type::I16 | Type::I32, _) => SseOp::MovdToVector,
             (Type::I64 | Type::Ptr, _) => SseOp::MovqToVector,

@@ -20,12 +20,30 @@ pub fn alu_op(op: BinaryOp) -> Option<AluOp> {
 }
 
 impl Selector<'_> {
-    pub(super) fn alu(&mut self, op: AluOp, size: Size, left: Reg, right: impl Into<Operand>) -> Reg {
-        self.make(|dst| Inst::Alu { op, size, dst, left, right: right.into() })
+    pub(super) fn alu(
+        &mut self,
+        op: AluOp,
+        size: Size,
+        left: Reg,
+        right: impl Into<Operand>,
+    ) -> Reg {
+        self.make(|dst| Inst::Alu {
+            op,
+            size,
+            dst,
+            left,
+            right: right.into(),
+        })
     }
 
     pub(super) fn shift_by(&mut self, op: ShiftOp, size: Size, src: Reg, count: Source) -> Reg {
-        self.make(|dst| Inst::Shift { op, size, dst, src, count })
+        self.make(|dst| Inst::Shift {
+            op,
+            size,
+            dst,
+            src,
+            count,
+        })
     }
 
     /// Puts on the right what can be an immediate or memory, and on the left what may be overwritten.
@@ -39,14 +57,22 @@ impl Selector<'_> {
             Op::Param => 0,
             _ => 1,
         };
-        if rank(left) > rank(right) { (right, left) } else { (left, right) }
+        if rank(left) > rank(right) {
+            (right, left)
+        } else {
+            (left, right)
+        }
     }
 
     pub(super) fn binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) {
         use BinaryOp::*;
         let (dst, ty) = (self.result(value), self.ty(value));
         let size = register_size(ty);
-        let (left, right) = if op.is_commutative() { self.commute(left, right) } else { (left, right) };
+        let (left, right) = if op.is_commutative() {
+            self.commute(left, right)
+        } else {
+            (left, right)
+        };
         match (op, self.function.integer(right)) {
             (Add | Sub, _)
                 if self.is_thorough
@@ -54,7 +80,9 @@ impl Selector<'_> {
             {
                 self.emit(Inst::Lea { size, dst, src });
             }
-            (Sub, _) if self.function.integer(left) == Some(0) => self.unary(value, UnaryOp::Neg, right),
+            (Sub, _) if self.function.integer(left) == Some(0) => {
+                self.unary(value, UnaryOp::Neg, right)
+            }
             (Xor, Some(-1)) => self.unary(value, UnaryOp::Not, left),
             (And, Some(0xff)) => self.extend(Sign::Unsigned, Size::Byte, size, dst, left),
             (And, Some(0xffff)) => self.extend(Sign::Unsigned, Size::Word, size, dst, left),
@@ -71,7 +99,13 @@ impl Selector<'_> {
             }
             _ if let Some(op) = alu_op(op) => {
                 let (left, right) = (self.reg(left), self.operand(right, size));
-                self.emit(Inst::Alu { op, size, dst, left, right });
+                self.emit(Inst::Alu {
+                    op,
+                    size,
+                    dst,
+                    left,
+                    right,
+                });
             }
             (Mul, Some(factor)) => {
                 let src = self.reg(left);
@@ -79,12 +113,28 @@ impl Selector<'_> {
             }
             (Mul, None) => {
                 let (left, right) = (self.reg(left), self.reg_or_memory(right, size));
-                self.emit(Inst::Multiply { size, dst, left, right });
+                self.emit(Inst::Multiply {
+                    size,
+                    dst,
+                    left,
+                    right,
+                });
             }
             (SMulHigh | UMulHigh, _) => {
-                let sign = if op == SMulHigh { Sign::Signed } else { Sign::Unsigned };
+                let sign = if op == SMulHigh {
+                    Sign::Signed
+                } else {
+                    Sign::Unsigned
+                };
                 let (right, left, low) = (self.reg(left), self.reg(right), self.temporary());
-                self.emit(Inst::MultiplyWide { sign, size, low, high: dst, left, right });
+                self.emit(Inst::MultiplyWide {
+                    sign,
+                    size,
+                    low,
+                    high: dst,
+                    left,
+                    right,
+                });
                 self.code.virtuals[dst.index()].hint = Some(RDX);
             }
             (SDiv | UDiv | SRem | URem, _) => self.divide(op, size, dst, left, right),
@@ -99,32 +149,67 @@ impl Selector<'_> {
 
     /// A sum as an address, unless an `add` from memory would do better. The addresses that turn out to overwrite one
     /// of their registers become `add` again after allocation.
-    fn sum(&mut self, op: BinaryOp, size: Size, mut left: Value, mut right: Value) -> Option<Address> {
+    fn sum(
+        &mut self,
+        op: BinaryOp,
+        size: Size,
+        mut left: Value,
+        mut right: Value,
+    ) -> Option<Address> {
         let mut displacement = 0;
         if let Some(constant) = self.immediate(right) {
-            displacement = if op == BinaryOp::Sub { constant.checked_neg()? } else { constant };
+            displacement = if op == BinaryOp::Sub {
+                constant.checked_neg()?
+            } else {
+                constant
+            };
             match self.foldable(left) {
-                Some(Op::Binary { op: BinaryOp::Add, left: first, right: second, .. })
-                    if [first, second].iter().all(|&term| self.foldable_load(term).is_none()) =>
+                Some(Op::Binary {
+                    op: BinaryOp::Add,
+                    left: first,
+                    right: second,
+                    ..
+                }) if [first, second]
+                    .iter()
+                    .all(|&term| self.foldable_load(term).is_none()) =>
                 {
                     (left, right) = (first, second);
                 }
                 _ => {
-                    let term = self.simplify_term(Term { value: left, scale: 1 }, &mut displacement);
+                    let term = self.simplify_term(
+                        Term {
+                            value: left,
+                            scale: 1,
+                        },
+                        &mut displacement,
+                    );
                     return Some(self.lone_term(term, size).plus(displacement));
                 }
             }
-        } else if op == BinaryOp::Sub || self.foldable_load(right).is_some() && self.ty(right).size() >= 4 {
+        } else if op == BinaryOp::Sub
+            || self.foldable_load(right).is_some() && self.ty(right).size() >= 4
+        {
             return None;
         }
         let simplified = |value| {
             let mut addend = 0;
-            (self.simplify_term(Term { value, scale: 1 }, &mut addend), addend)
+            (
+                self.simplify_term(Term { value, scale: 1 }, &mut addend),
+                addend,
+            )
         };
         let (first, second) = (simplified(left), simplified(right));
         let ((term, addend), other, (plain, other_addend)) =
-            if second.0.scale == 1 && first.0.scale != 1 { (first, right, second) } else { (second, left, first) };
-        let (base, addend) = if plain.scale == 1 { (plain.value, addend + other_addend) } else { (other, addend) };
+            if second.0.scale == 1 && first.0.scale != 1 {
+                (first, right, second)
+            } else {
+                (second, left, first)
+            };
+        let (base, addend) = if plain.scale == 1 {
+            (plain.value, addend + other_addend)
+        } else {
+            (other, addend)
+        };
         let displacement = displacement.checked_add(addend)?;
         let (base, (index, shift)) = (self.reg(base), self.index(term, size));
         Some(Address::indexed(base, index, shift).plus(displacement))
@@ -137,7 +222,12 @@ impl Selector<'_> {
         }
         match self.index(term, size) {
             (index, 0) => Address::at(index, 0),
-            (index, shift) => Address { base: Base::Zero, index: Some(index), shift, displacement: 0 },
+            (index, shift) => Address {
+                base: Base::Zero,
+                index: Some(index),
+                shift,
+                displacement: 0,
+            },
         }
     }
 
@@ -151,24 +241,54 @@ impl Selector<'_> {
         };
         let zeros = factor.trailing_zeros();
         let inst = match factor {
-            -1 => Inst::Negate { op: NegateOp::Neg, size, dst, src },
-            1 => Inst::Mov { size, dst, src: src.into() },
+            -1 => Inst::Negate {
+                op: NegateOp::Neg,
+                size,
+                dst,
+                src,
+            },
+            1 => Inst::Mov {
+                size,
+                dst,
+                src: src.into(),
+            },
             _ if is_lea(factor) => lea(dst, src, factor),
-            4.. if factor >> zeros == 1 && zeros < size.bits() => {
-                Inst::Shift { op: ShiftOp::Left, size, dst, src, count: Source::Immediate(zeros as i32) }
-            }
-            4.. if let Some(first) =
-                [3, 5, 9].into_iter().find(|first| factor % first == 0 && is_lea(factor / first)) =>
+            4.. if factor >> zeros == 1 && zeros < size.bits() => Inst::Shift {
+                op: ShiftOp::Left,
+                size,
+                dst,
+                src,
+                count: Source::Immediate(zeros as i32),
+            },
+            4.. if let Some(first) = [3, 5, 9]
+                .into_iter()
+                .find(|first| factor % first == 0 && is_lea(factor / first)) =>
             {
                 lea(dst, self.make(|dst| lea(dst, src, first)), factor / first)
             }
             4.. if is_lea(factor >> zeros) && zeros < size.bits() => {
                 let src = self.make(|dst| lea(dst, src, factor >> zeros));
-                Inst::Shift { op: ShiftOp::Left, size, dst, src, count: Source::Immediate(zeros as i32) }
+                Inst::Shift {
+                    op: ShiftOp::Left,
+                    size,
+                    dst,
+                    src,
+                    count: Source::Immediate(zeros as i32),
+                }
             }
             _ => match self.constant_source(size, factor) {
-                Source::Immediate(factor) => Inst::MultiplyBy { size, dst, src: src.into(), factor },
-                Source::Reg(left) => Inst::Multiply { size, dst, left, right: src.into() },
+                Source::Immediate(factor) => Inst::MultiplyBy {
+                    size,
+                    dst,
+                    src: src.into(),
+                    factor,
+                },
+                Source::Reg(left) => Inst::Multiply {
+                    size,
+                    dst,
+                    left,
+                    right: src.into(),
+                },
             },
         };
         self.emit(inst);
@@ -177,28 +297,55 @@ impl Selector<'_> {
     fn divide(&mut self, op: BinaryOp, size: Size, dst: Reg, left: Value, right: Value) {
         let (low, divisor, other) = (self.reg(left), self.reg(right), self.temporary());
         let (sign, high) = match op {
-            BinaryOp::SDiv | BinaryOp::SRem => (Sign::Signed, self.make(|high| Inst::SpreadSign { size, high, low })),
+            BinaryOp::SDiv | BinaryOp::SRem => (
+                Sign::Signed,
+                self.make(|high| Inst::SpreadSign { size, high, low }),
+            ),
             _ => (Sign::Unsigned, self.constant(size, 0)),
         };
-        let (quotient, remainder) =
-            if matches!(op, BinaryOp::SDiv | BinaryOp::UDiv) { (dst, other) } else { (other, dst) };
+        let (quotient, remainder) = if matches!(op, BinaryOp::SDiv | BinaryOp::UDiv) {
+            (dst, other)
+        } else {
+            (other, dst)
+        };
         self.code.virtuals[quotient.index()].hint = Some(RAX);
         self.code.virtuals[remainder.index()].hint = Some(RDX);
-        self.emit(Inst::Divide { sign, size, quotient, remainder, low, high, divisor });
+        self.emit(Inst::Divide {
+            sign,
+            size,
+            quotient,
+            remainder,
+            low,
+            high,
+            divisor,
+        });
     }
 
     fn shift(&mut self, op: ShiftOp, size: Size, dst: Reg, left: Value, count: Value) {
         let is_kept = self.is_thorough && !self.dies(left);
         let (src, count) = (self.reg(left), self.shift_count(count, size));
         self.emit(match (op, count) {
-            (ShiftOp::Left, Source::Immediate(1)) if self.is_thorough => {
-                Inst::Lea { size, dst, src: Address::indexed(src, src, 0) }
-            }
+            (ShiftOp::Left, Source::Immediate(1)) if self.is_thorough => Inst::Lea {
+                size,
+                dst,
+                src: Address::indexed(src, src, 0),
+            },
             (ShiftOp::Left, Source::Immediate(shift @ (2 | 3))) if is_kept => {
-                let src = Address { base: Base::Zero, index: Some(src), shift: shift as u8, displacement: 0 };
+                let src = Address {
+                    base: Base::Zero,
+                    index: Some(src),
+                    shift: shift as u8,
+                    displacement: 0,
+                };
                 Inst::Lea { size, dst, src }
             }
-            _ => Inst::Shift { op, size, dst, src, count },
+            _ => Inst::Shift {
+                op,
+                size,
+                dst,
+                src,
+                count,
+            },
         });
     }
 
@@ -211,12 +358,21 @@ impl Selector<'_> {
                     op: Conversion::ZeroExtend | Conversion::SignExtend | Conversion::Truncate,
                     operand,
                 }) => operand,
-                Some(Op::Binary { op: BinaryOp::And, left, right, .. })
-                    if self.function.integer(right).is_some_and(|kept| kept & mask == mask) =>
+                Some(Op::Binary {
+                    op: BinaryOp::And,
+                    left,
+                    right,
+                    ..
+                }) if self
+                    .function
+                    .integer(right)
+                    .is_some_and(|kept| kept & mask == mask) =>
                 {
                     left
                 }
-                _ if let Some(count) = self.function.integer(count) => return Source::Immediate((count & mask) as i32),
+                _ if let Some(count) = self.function.integer(count) => {
+                    return Source::Immediate((count & mask) as i32);
+                }
                 _ => return Source::Reg(self.reg(count)),
             };
         }
@@ -226,11 +382,31 @@ impl Selector<'_> {
         let (dst, ty, src) = (self.result(value), self.ty(value), self.reg(operand));
         let size = register_size(ty);
         let inst = match (op, ty) {
-            (UnaryOp::Neg, _) => Inst::Negate { op: NegateOp::Neg, size, dst, src },
-            (UnaryOp::Not, _) => Inst::Negate { op: NegateOp::Not, size, dst, src },
-            (UnaryOp::TrailingZeros, _) => Inst::Scan { op: ScanOp::Lowest, size, dst, src },
+            (UnaryOp::Neg, _) => Inst::Negate {
+                op: NegateOp::Neg,
+                size,
+                dst,
+                src,
+            },
+            (UnaryOp::Not, _) => Inst::Negate {
+                op: NegateOp::Not,
+                size,
+                dst,
+                src,
+            },
+            (UnaryOp::TrailingZeros, _) => Inst::Scan {
+                op: ScanOp::Lowest,
+                size,
+                dst,
+                src,
+            },
             (UnaryOp::LeadingZeros, _) => {
-                let left = self.make(|dst| Inst::Scan { op: ScanOp::Highest, size, dst, src });
+                let left = self.make(|dst| Inst::Scan {
+                    op: ScanOp::Highest,
+                    size,
+                    dst,
+                    src,
+                });
                 Inst::Alu {
                     op: AluOp::Xor,
                     size: Size::Long,
@@ -240,9 +416,13 @@ impl Selector<'_> {
                 }
             }
             (UnaryOp::SwapBytes, Type::I8) => Inst::Copy { dst, src },
-            (UnaryOp::SwapBytes, Type::I16) => {
-                Inst::Shift { op: ShiftOp::RotateLeft, size: Size::Word, dst, src, count: Source::Immediate(8) }
-            }
+            (UnaryOp::SwapBytes, Type::I16) => Inst::Shift {
+                op: ShiftOp::RotateLeft,
+                size: Size::Word,
+                dst,
+                src,
+                count: Source::Immediate(8),
+            },
             (UnaryOp::SwapBytes, _) => Inst::SwapBytes { size, dst, src },
             _ => return self.unsupported(op.name(), ty),
         };
@@ -250,12 +430,19 @@ impl Selector<'_> {
     }
 
     pub(super) fn convert(&mut self, value: Value, op: Conversion, operand: Value) {
-        let (dst, from, to) = (self.result(value), exact_size(self.ty(operand)), register_size(self.ty(value)));
+        let (dst, from, to) = (
+            self.result(value),
+            exact_size(self.ty(operand)),
+            register_size(self.ty(value)),
+        );
         match op {
             _ if self.keeps_bits(op, operand, self.ty(value)) => self.copy(value, operand),
             Conversion::ZeroExtend => self.extend(Sign::Unsigned, from, to, dst, operand),
             Conversion::SignExtend => match self.foldable(operand) {
-                Some(Op::Convert { op: Conversion::SignExtend, operand }) => {
+                Some(Op::Convert {
+                    op: Conversion::SignExtend,
+                    operand,
+                }) => {
                     self.extend(Sign::Signed, exact_size(self.ty(operand)), to, dst, operand);
                 }
                 _ => self.extend(Sign::Signed, from, to, dst, operand),
@@ -274,8 +461,24 @@ impl Selector<'_> {
 /// Writing 32 bits clears the upper 32, so no zero extension need say more.
 pub fn extension(sign: Sign, from: Size, to: Size, dst: Reg, src: Operand) -> Inst {
     match (sign, from) {
-        (_, Size::Quad) | (Sign::Unsigned, Size::Long) => Inst::Mov { size: from, dst, src },
-        (Sign::Unsigned, _) => Inst::Extend { sign, from, to: Size::Long, dst, src },
-        (Sign::Signed, _) => Inst::Extend { sign, from, to, dst, src },
+        (_, Size::Quad) | (Sign::Unsigned, Size::Long) => Inst::Mov {
+            size: from,
+            dst,
+            src,
+        },
+        (Sign::Unsigned, _) => Inst::Extend {
+            sign,
+            from,
+            to: Size::Long,
+            dst,
+            src,
+        },
+        (Sign::Signed, _) => Inst::Extend {
+            sign,
+            from,
+            to,
+            dst,
+            src,
+        },
     }
 }

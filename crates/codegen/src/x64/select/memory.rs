@@ -42,11 +42,26 @@ impl Selector<'_> {
                 self.load_reg(Type::I64, dst.plus(1), address.plus(8));
             }
             Type::F16 => {
-                let bits = self.make(|dst| extension(Sign::Unsigned, Size::Word, Size::Long, dst, src));
-                self.emit(Inst::SseMove { op: SseOp::MovdToVector, dst, src: bits.into() });
+                let bits =
+                    self.make(|dst| extension(Sign::Unsigned, Size::Word, Size::Long, dst, src));
+                self.emit(Inst::SseMove {
+                    op: SseOp::MovdToVector,
+                    dst,
+                    src: bits.into(),
+                });
             }
-            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseMove { op: move_op(ty), dst, src }),
-            _ => self.emit(extension(Sign::Unsigned, exact_size(ty), Size::Long, dst, src)),
+            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseMove {
+                op: move_op(ty),
+                dst,
+                src,
+            }),
+            _ => self.emit(extension(
+                Sign::Unsigned,
+                exact_size(ty),
+                Size::Long,
+                dst,
+                src,
+            )),
         }
     }
 
@@ -57,7 +72,13 @@ impl Selector<'_> {
         let (address, ty) = (self.address(pointer, offset), self.ty(value));
         if access.ordering == Ordering::Sequential && class_of(ty) == Class::Integer {
             let src = self.reg(value);
-            self.make(|dst| Inst::Atomic { op: AtomicOp::Exchange, size: exact_size(ty), dst, src, address });
+            self.make(|dst| Inst::Atomic {
+                op: AtomicOp::Exchange,
+                size: exact_size(ty),
+                dst,
+                src,
+                address,
+            });
         } else {
             self.store_value(value, address);
             self.fence(access.ordering);
@@ -77,7 +98,11 @@ impl Selector<'_> {
                 self.store_reg(Type::I64, high, dst.plus(8));
             }
             _ if let Some(bits) = self.immediate(value) => {
-                self.emit(Inst::Store { size: exact_size(ty), dst, src: Source::Immediate(bits) });
+                self.emit(Inst::Store {
+                    size: exact_size(ty),
+                    dst,
+                    src: Source::Immediate(bits),
+                });
             }
             _ => {
                 let src = self.reg(value);
@@ -89,11 +114,23 @@ impl Selector<'_> {
     pub(super) fn store_reg(&mut self, ty: Type, src: Reg, dst: Address) {
         match ty {
             Type::F16 => {
-                let bits = self.make(|dst| Inst::SseMove { op: SseOp::MovdFromVector, dst, src: src.into() });
+                let bits = self.make(|dst| Inst::SseMove {
+                    op: SseOp::MovdFromVector,
+                    dst,
+                    src: src.into(),
+                });
                 self.store_reg(Type::I16, bits, dst);
             }
-            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseStore { op: move_op(ty), dst, src }),
-            _ => self.emit(Inst::Store { size: exact_size(ty), dst, src: src.into() }),
+            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseStore {
+                op: move_op(ty),
+                dst,
+                src,
+            }),
+            _ => self.emit(Inst::Store {
+                size: exact_size(ty),
+                dst,
+                src: src.into(),
+            }),
         }
     }
 
@@ -102,14 +139,17 @@ impl Selector<'_> {
         let ty = self.ty(value);
         let computed = match self.foldable(value) {
             _ if ty.size() > 8 => return false,
-            Some(Op::Convert { op: Conversion::Truncate, operand }) if self.ty(operand) != Type::I128 => {
-                self.foldable(operand)
-            }
+            Some(Op::Convert {
+                op: Conversion::Truncate,
+                operand,
+            }) if self.ty(operand) != Type::I128 => self.foldable(operand),
             op => op,
         };
         let is_old = |mut old| {
-            if let Some(Op::Convert { op: Conversion::ZeroExtend | Conversion::SignExtend, operand }) =
-                self.foldable(old)
+            if let Some(Op::Convert {
+                op: Conversion::ZeroExtend | Conversion::SignExtend,
+                operand,
+            }) = self.foldable(old)
             {
                 old = operand;
             }
@@ -117,7 +157,9 @@ impl Selector<'_> {
             self.ty(old) == ty && self.foldable_load(old).is_some_and(is_same_place)
         };
         let (op, src) = match computed {
-            Some(Op::Binary { op, left, right, .. }) if let Some(alu) = alu_op(op) => {
+            Some(Op::Binary {
+                op, left, right, ..
+            }) if let Some(alu) = alu_op(op) => {
                 let other = if is_old(left) {
                     right
                 } else if op.is_commutative() && is_old(right) {
@@ -128,7 +170,10 @@ impl Selector<'_> {
                 (alu, self.source(other))
             }
             Some(Op::Offset { base, index, scale }) if is_old(base) => {
-                match self.immediate(index).and_then(|count| count.checked_mul(scale)) {
+                match self
+                    .immediate(index)
+                    .and_then(|count| count.checked_mul(scale))
+                {
                     Some(bytes) => (AluOp::Add, Source::Immediate(bytes)),
                     None if scale == 1 => (AluOp::Add, self.source(index)),
                     None => return false,
@@ -142,19 +187,32 @@ impl Selector<'_> {
             src
         };
         let dst = self.address(pointer, offset);
-        self.emit(Inst::AluMemory { op, size: exact_size(ty), dst, src });
+        self.emit(Inst::AluMemory {
+            op,
+            size: exact_size(ty),
+            dst,
+            src,
+        });
         true
     }
 
     /// The most bytes that are copied or filled without a call.
     fn largest_inline(&self) -> u32 {
-        if self.options.level == Level::Size { 64 } else { 192 }
+        if self.options.level == Level::Size {
+            64
+        } else {
+            192
+        }
     }
 
     pub(super) fn copy_memory(&mut self, destination: Address, source: Address, size: u32) {
         if size > self.largest_inline() {
-            let (destination, source) = (self.address_in_reg(destination), self.address_in_reg(source));
-            let arguments = [destination, source, self.constant(Size::Quad, size.into())].map(Argument::Reg);
+            let (destination, source) = (
+                self.address_in_reg(destination),
+                self.address_in_reg(source),
+            );
+            let arguments =
+                [destination, source, self.constant(Size::Quad, size.into())].map(Argument::Reg);
             return self.call_routine("memcpy", &arguments, Type::Void, None);
         }
         for (offset, width) in chunks(size, if size <= LARGEST_SCALAR_COPY { 8 } else { 16 }) {
@@ -169,8 +227,11 @@ impl Selector<'_> {
         let destination = self.address(destination, 0);
         if size > self.largest_inline() {
             let destination = self.address_in_reg(destination);
-            let arguments =
-                [destination, self.constant(Size::Long, byte.into()), self.constant(Size::Quad, size.into())];
+            let arguments = [
+                destination,
+                self.constant(Size::Long, byte.into()),
+                self.constant(Size::Quad, size.into()),
+            ];
             return self.call_routine("memset", &arguments.map(Argument::Reg), Type::Void, None);
         }
         let bits = u128::from_le_bytes([byte; 16]);
@@ -182,7 +243,11 @@ impl Selector<'_> {
                 self.store_reg(ty, src, dst);
             } else {
                 let src = self.constant_source(exact_size(ty), eval::sign_extend(ty, bits) as i64);
-                self.emit(Inst::Store { size: exact_size(ty), dst, src });
+                self.emit(Inst::Store {
+                    size: exact_size(ty),
+                    dst,
+                    src,
+                });
             }
         }
     }
@@ -192,16 +257,32 @@ impl Selector<'_> {
         let (op, address, src) = match self.op(value) {
             Op::AtomicExchange { address, value } => (AtomicOp::Exchange, address, value),
             Op::AtomicAdd { address, value } => (AtomicOp::Add, address, value),
-            Op::CompareExchange { address, expected, replacement } => {
+            Op::CompareExchange {
+                address,
+                expected,
+                replacement,
+            } => {
                 let [address, expected, replacement] =
                     [address, expected, replacement].map(|operand| self.reg(operand));
                 self.code.virtuals[dst.index()].hint = Some(RAX);
-                return self.emit(Inst::CompareExchange { size, old: dst, expected, replacement, address });
+                return self.emit(Inst::CompareExchange {
+                    size,
+                    old: dst,
+                    expected,
+                    replacement,
+                    address,
+                });
             }
             op => unreachable!("{op:?} is not atomic"),
         };
         let (address, src) = (self.address(address, 0), self.reg(src));
-        self.emit(Inst::Atomic { op, size, dst, src, address });
+        self.emit(Inst::Atomic {
+            op,
+            size,
+            dst,
+            src,
+            address,
+        });
     }
 
     /// The processor reorders only a store with a later load, which only sequential consistency forbids.
@@ -224,7 +305,9 @@ impl Selector<'_> {
 }
 
 fn chunk_type(width: u32) -> Type {
-    Type::integer_of_size(width.into()).filter(|&ty| ty != Type::I128).unwrap_or(Type::V128)
+    Type::integer_of_size(width.into())
+        .filter(|&ty| ty != Type::I128)
+        .unwrap_or(Type::V128)
 }
 
 #[cfg(test)]
@@ -235,7 +318,9 @@ mod tests {
     fn chunks_cover_every_byte_and_no_other() {
         for size in 0..100 {
             let mut covered = vec![false; size as usize];
-            chunks(size, 16).for_each(|(offset, width)| covered[offset as usize..][..width as usize].fill(true));
+            chunks(size, 16).for_each(|(offset, width)| {
+                covered[offset as usize..][..width as usize].fill(true)
+            });
             assert!(covered.iter().all(|&is_covered| is_covered), "{size} bytes");
         }
         assert_eq!(Vec::from_iter(chunks(7, 16)), [(0, 4), (3, 4)]);

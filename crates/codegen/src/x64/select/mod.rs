@@ -70,13 +70,24 @@ pub fn select(
     code: &mut Code,
 ) -> Result<(), Diagnostic> {
     let is_thorough = matches!(strategy, Strategy::Thorough(_));
-    let entry = entry::prepare(function, options, is_thorough, survey.features, &mut code.frame);
+    let entry = entry::prepare(
+        function,
+        options,
+        is_thorough,
+        survey.features,
+        &mut code.frame,
+    );
     let function = &*function;
     if is_thorough {
         survey.find_clean_params(function);
     }
     code.blocks.reset(Block::default(), function.blocks.len());
-    code.named_labels.extend(function.labels.iter().map(|&(name, block)| (name, label(block))));
+    code.named_labels.extend(
+        function
+            .labels
+            .iter()
+            .map(|&(name, block)| (name, label(block))),
+    );
     let (source, loc) = (function.entry(), function.loc);
     let mut selector = Selector {
         function,
@@ -94,7 +105,11 @@ pub fn select(
         error: None,
     };
     match strategy {
-        Strategy::Quick => function.layout.iter().rev().for_each(|&block| selector.block(block)),
+        Strategy::Quick => function
+            .layout
+            .iter()
+            .rev()
+            .for_each(|&block| selector.block(block)),
         Strategy::Thorough(postorder) => postorder.iter().for_each(|&block| selector.block(block)),
     }
     selector.code.order.reverse();
@@ -115,12 +130,20 @@ fn exact_size(ty: Type) -> Size {
 /// The size at which arithmetic is done.
 #[inline]
 fn register_size(ty: Type) -> Size {
-    if ty.size() <= 4 { Size::Long } else { Size::Quad }
+    if ty.size() <= 4 {
+        Size::Long
+    } else {
+        Size::Quad
+    }
 }
 
 #[inline]
 fn class_of(ty: Type) -> Class {
-    if ty.is_integer_or_pointer() { Class::Integer } else { Class::Vector }
+    if ty.is_integer_or_pointer() {
+        Class::Integer
+    } else {
+        Class::Vector
+    }
 }
 
 impl Selector<'_> {
@@ -149,7 +172,10 @@ impl Selector<'_> {
 
     #[inline]
     fn move_to(&mut self, value: Value) {
-        (self.loc, self.epoch) = (self.function.insts[value].loc, self.survey.facts[value].epoch);
+        (self.loc, self.epoch) = (
+            self.function.insts[value].loc,
+            self.survey.facts[value].epoch,
+        );
     }
 
     /// Adds the pending instructions to the block, which grows backwards.
@@ -161,14 +187,18 @@ impl Selector<'_> {
     }
 
     fn close(&mut self, block: Label, start: usize) {
-        (self.code.blocks[block].start, self.code.blocks[block].end) = (start as u32, self.code.insts.len() as u32);
+        (self.code.blocks[block].start, self.code.blocks[block].end) =
+            (start as u32, self.code.insts.len() as u32);
         self.code.order.push(block);
     }
 
     /// Makes a block that the IR does not have, from what `write` emits. Only a terminator's code may do this.
     fn side_block(&mut self, write: impl FnOnce(&mut Self)) -> Label {
         let block = self.code.new_label();
-        let (outer, mark) = (std::mem::replace(&mut self.block, block), self.pending.len());
+        let (outer, mark) = (
+            std::mem::replace(&mut self.block, block),
+            self.pending.len(),
+        );
         write(self);
         self.block = outer;
         let start = self.code.insts.len();
@@ -179,7 +209,10 @@ impl Selector<'_> {
 
     #[inline]
     fn emit(&mut self, inst: Inst) {
-        self.pending.push(Located { inst, loc: self.loc });
+        self.pending.push(Located {
+            inst,
+            loc: self.loc,
+        });
     }
 
     /// Emits an instruction that writes a new general register.
@@ -220,19 +253,31 @@ impl Selector<'_> {
 
     #[cold]
     fn unsupported(&mut self, operation: &str, ty: Type) {
-        self.fail(format!("the operation '{operation}' on '{}' is not supported", ty.name()));
+        self.fail(format!(
+            "the operation '{operation}' on '{}' is not supported",
+            ty.name()
+        ));
     }
 
     fn inst(&mut self, value: Value) {
         let ty = self.ty(value);
         match self.op(value) {
-            Op::Load { address, offset, .. } => {
+            Op::Load {
+                address, offset, ..
+            } => {
                 let address = self.address(address, offset);
                 self.load(value, address);
             }
-            Op::Store { address, offset, value, access } => self.store(value, address, offset, access),
+            Op::Store {
+                address,
+                offset,
+                value,
+                access,
+            } => self.store(value, address, offset, access),
             Op::Offset { base, index, scale } => self.offset(value, base, index, scale),
-            Op::Binary { op, left, right, .. } => match ty {
+            Op::Binary {
+                op, left, right, ..
+            } => match ty {
                 Type::I128 => self.wide_binary(value, op, left, right),
                 Type::F80 => self.x87_binary(value, op, left, right),
                 _ if ty.is_float() => self.float_binary(value, op, left, right),
@@ -251,18 +296,38 @@ impl Selector<'_> {
                 (_, Type::I128) => self.wide_extend(value, op, operand),
                 _ => self.convert(value, op, operand),
             },
-            Op::Vector { op, lane, left, right } => self.vector(value, op, lane, left, right),
+            Op::Vector {
+                op,
+                lane,
+                left,
+                right,
+            } => self.vector(value, op, lane, left, right),
             Op::Compare { .. } | Op::Overflows { .. } => self.truth_value(value),
-            Op::Select { condition, if_true, if_false } => self.choose(value, condition, if_true, if_false),
+            Op::Select {
+                condition,
+                if_true,
+                if_false,
+            } => self.choose(value, condition, if_true, if_false),
             Op::Distance { left, right } => self.binary(value, quad_ir::BinaryOp::Sub, left, right),
             Op::Bound { address, .. } => self.copy(value, address),
 
-            Op::Copy { destination, source, size, .. } => {
+            Op::Copy {
+                destination,
+                source,
+                size,
+                ..
+            } => {
                 let (destination, source) = (self.address(destination, 0), self.address(source, 0));
                 self.copy_memory(destination, source, size);
             }
-            Op::Fill { destination, byte, size } => self.fill(destination, byte, size),
-            Op::AtomicExchange { .. } | Op::AtomicAdd { .. } | Op::CompareExchange { .. } => self.atomic(value),
+            Op::Fill {
+                destination,
+                byte,
+                size,
+            } => self.fill(destination, byte, size),
+            Op::AtomicExchange { .. } | Op::AtomicAdd { .. } | Op::CompareExchange { .. } => {
+                self.atomic(value)
+            }
             Op::Fence(ordering) => self.fence(ordering),
             Op::Prefetch { address, locality } => self.prefetch(address, locality),
 

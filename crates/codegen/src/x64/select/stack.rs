@@ -18,26 +18,47 @@ const SAVED_STACK: i32 = 16;
 
 impl Selector<'_> {
     fn move_quad(&mut self, dst: Reg, src: impl Into<Operand>) {
-        self.emit(Inst::Mov { size: QUAD, dst, src: src.into() });
+        self.emit(Inst::Mov {
+            size: QUAD,
+            dst,
+            src: src.into(),
+        });
     }
 
     fn load_quad(&mut self, base: Reg, offset: i32) -> Reg {
-        self.make(|dst| Inst::Mov { size: QUAD, dst, src: Address::at(base, offset).into() })
+        self.make(|dst| Inst::Mov {
+            size: QUAD,
+            dst,
+            src: Address::at(base, offset).into(),
+        })
     }
 
     /// The arguments of calls stay at the top of the stack, so the memory goes above them.
     pub(super) fn alloca(&mut self, value: Value, size: Value, align: u32) {
         let step = self.code.frame.outgoing_align as i32;
-        let size = Address::at(self.reg(size), align.saturating_sub(STACK_ALIGN) as i32 + step - 1);
+        let size = Address::at(
+            self.reg(size),
+            align.saturating_sub(STACK_ALIGN) as i32 + step - 1,
+        );
         let size = self.address_in_reg(size);
         let size = self.alu(AluOp::And, QUAD, size, Operand::Immediate(-step));
         if self.options.probes_stack {
             self.make(|spent| Inst::GrowStack { spent, size });
         } else {
-            self.emit(Inst::Alu { op: AluOp::Sub, size: QUAD, dst: RSP, left: RSP, right: size.into() });
+            self.emit(Inst::Alu {
+                op: AluOp::Sub,
+                size: QUAD,
+                dst: RSP,
+                left: RSP,
+                right: size.into(),
+            });
         }
         let start = Address::new(Base::AboveOutgoing, 0);
-        let start = if align > STACK_ALIGN { self.rounded_up(start, align) } else { self.address_in_reg(start) };
+        let start = if align > STACK_ALIGN {
+            self.rounded_up(start, align)
+        } else {
+            self.address_in_reg(start)
+        };
         self.define(value, start);
     }
 
@@ -61,14 +82,21 @@ impl Selector<'_> {
     }
 
     pub(super) fn return_address(&mut self, value: Value, levels: u32) {
-        let address =
-            if levels == 0 { Address::new(Base::Incoming, -8) } else { Address::at(self.frame_pointer(levels), 8) };
+        let address = if levels == 0 {
+            Address::new(Base::Incoming, -8)
+        } else {
+            Address::at(self.frame_pointer(levels), 8)
+        };
         self.load(value, address);
     }
 
     /// Coming back restores no register but the stack and frame pointers, so this counts as spoiling all the others.
     pub(super) fn save_context(&mut self, value: Value, buffer: Value) {
-        let (buffer, back, done) = (self.address(buffer, 0), self.code.new_label(), self.code.new_label());
+        let (buffer, back, done) = (
+            self.address(buffer, 0),
+            self.code.new_label(),
+            self.code.new_label(),
+        );
         let label = self.address_in_reg(Address::new(Base::Label(back), 0));
         for (reg, offset) in [(RBP, SAVED_FRAME), (label, SAVED_LABEL), (RSP, SAVED_STACK)] {
             self.store_reg(Type::Ptr, reg, buffer.plus(offset));
@@ -84,7 +112,10 @@ impl Selector<'_> {
         let dst = self.result(value);
         let binding = self.code.write_in(dst, RAX);
         let bindings = self.bindings(&[binding]);
-        self.emit(Inst::Bind { bindings, clobbers: RegSet::ALLOCATABLE });
+        self.emit(Inst::Bind {
+            bindings,
+            clobbers: RegSet::ALLOCATABLE,
+        });
     }
 
     pub(super) fn restore_context(&mut self, buffer: Value) {
@@ -92,9 +123,16 @@ impl Selector<'_> {
         let list = [(SAVED_LABEL, RAX), (SAVED_FRAME, RCX), (SAVED_STACK, RDX)]
             .map(|(offset, physical)| read_in(self.load_quad(buffer, offset), physical));
         let bindings = self.bindings(&list);
-        self.emit(Inst::Bind { bindings, clobbers: [RAX, RCX, RDX].into_iter().collect() });
+        self.emit(Inst::Bind {
+            bindings,
+            clobbers: [RAX, RCX, RDX].into_iter().collect(),
+        });
         self.move_quad(RBP, RCX);
         self.move_quad(RSP, RDX);
-        self.emit(Inst::JumpIndirect { target: RAX.into(), targets: Default::default(), is_untracked: false });
+        self.emit(Inst::JumpIndirect {
+            target: RAX.into(),
+            targets: Default::default(),
+            is_untracked: false,
+        });
     }
 }

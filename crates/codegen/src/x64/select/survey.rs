@@ -47,7 +47,10 @@ impl Survey {
     pub fn take(&mut self, function: &Function) {
         self.facts.reset(Facts::default(), function.insts.len());
         self.predecessor_counts.reset(0, function.blocks.len());
-        self.features = Features { has_wild_edges: function.calls_returns_twice, ..Features::default() };
+        self.features = Features {
+            has_wild_edges: function.calls_returns_twice,
+            ..Features::default()
+        };
         let mut epoch = 0;
         for &block in &function.layout {
             epoch += 1;
@@ -63,7 +66,9 @@ impl Survey {
             }
             for edge in function.edges_of(block) {
                 self.predecessor_counts[edge.target] += 1;
-                function.operands[edge.args].iter().for_each(|&arg| self.count_use(arg, block));
+                function.operands[edge.args]
+                    .iter()
+                    .for_each(|&arg| self.count_use(arg, block));
             }
         }
     }
@@ -74,9 +79,11 @@ impl Survey {
             Op::Load { .. } => true,
             Op::Param => self.facts[value].is_clean,
             _ if function.ty(value) != Type::I32 => false,
-            Op::Binary { .. } | Op::Unary { .. } | Op::Compare { .. } | Op::Overflows { .. } | Op::Select { .. } => {
-                true
-            }
+            Op::Binary { .. }
+            | Op::Unary { .. }
+            | Op::Compare { .. }
+            | Op::Overflows { .. }
+            | Op::Select { .. } => true,
             Op::Convert { op, .. } => matches!(op, Conversion::ZeroExtend | Conversion::SignExtend),
             _ => false,
         }
@@ -85,20 +92,45 @@ impl Survey {
     /// Takes every narrow parameter to be clean, and then strikes out those that an argument spoils.
     pub fn find_clean_params(&mut self, function: &Function) {
         let (mut feeds, mut spoiled) = (Vec::new(), Vec::new());
-        for edge in function.layout.iter().flat_map(|&block| function.edges_of(block)) {
-            for (&arg, &param) in function.operands[edge.args].iter().zip(function.params_of(edge.target)) {
-                self.facts[param].is_clean = function.ty(param).is_integer() && function.ty(param).size() < 8;
+        for edge in function
+            .layout
+            .iter()
+            .flat_map(|&block| function.edges_of(block))
+        {
+            for (&arg, &param) in function.operands[edge.args]
+                .iter()
+                .zip(function.params_of(edge.target))
+            {
+                self.facts[param].is_clean =
+                    function.ty(param).is_integer() && function.ty(param).size() < 8;
                 feeds.extend(self.facts[param].is_clean.then_some((arg, param)));
             }
         }
         feeds.sort_unstable();
-        let is_small = |arg| function.integer(arg).is_some_and(|integer| integer >= 0 || function.ty(arg) == Type::I32);
-        let is_clean = |arg| is_small(arg) || function.op(arg) == Op::Undefined || self.is_zero_extended(function, arg);
-        spoiled.extend(feeds.iter().filter(|&&(arg, _)| !is_clean(arg)).map(|&(_, param)| param));
+        let is_small = |arg| {
+            function
+                .integer(arg)
+                .is_some_and(|integer| integer >= 0 || function.ty(arg) == Type::I32)
+        };
+        let is_clean = |arg| {
+            is_small(arg)
+                || function.op(arg) == Op::Undefined
+                || self.is_zero_extended(function, arg)
+        };
+        spoiled.extend(
+            feeds
+                .iter()
+                .filter(|&&(arg, _)| !is_clean(arg))
+                .map(|&(_, param)| param),
+        );
         while let Some(param) = spoiled.pop() {
             if std::mem::take(&mut self.facts[param].is_clean) {
                 let onward = feeds[feeds.partition_point(|&(arg, _)| arg < param)..].iter();
-                spoiled.extend(onward.take_while(|&&(arg, _)| arg == param).map(|&(_, next)| next));
+                spoiled.extend(
+                    onward
+                        .take_while(|&&(arg, _)| arg == param)
+                        .map(|&(_, next)| next),
+                );
             }
         }
     }
@@ -117,15 +149,21 @@ impl Survey {
         let features = &mut self.features;
         match function.insts[value].op {
             Op::Load { access, .. } => return !access.is_ordinary(),
-            Op::Compare { .. } | Op::Offset { .. } | Op::Overflows { .. } | Op::Select { .. } => return false,
-            Op::Vector { .. } | Op::Distance { .. } | Op::Bound { .. } | Op::Output { .. } => return false,
+            Op::Compare { .. } | Op::Offset { .. } | Op::Overflows { .. } | Op::Select { .. } => {
+                return false;
+            }
+            Op::Vector { .. } | Op::Distance { .. } | Op::Bound { .. } | Op::Output { .. } => {
+                return false;
+            }
             Op::SlotStart(_) | Op::SlotEnd(_) => return false,
             Op::Binary { .. } | Op::Convert { .. } | Op::Unary { .. } => {
                 features.needs_expansion |= expand::is_needed(function, value);
                 return false;
             }
             Op::VaArg(_) | Op::VaArgAggregate { .. } => features.needs_expansion = true,
-            Op::Trampoline { .. } => (features.needs_expansion, features.has_trampoline) = (true, true),
+            Op::Trampoline { .. } => {
+                (features.needs_expansion, features.has_trampoline) = (true, true)
+            }
             Op::VaStart(_) => features.has_va_start = true,
             Op::Alloca { .. } | Op::StackSave | Op::StackRestore(_) => features.has_alloca = true,
             Op::FrameAddress(_) | Op::ReturnAddress(1..) => features.needs_frame_pointer = true,

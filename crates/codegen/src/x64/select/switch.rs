@@ -59,9 +59,16 @@ fn clusters(mut cases: &[Case], entries_per_case: u64) -> Vec<Cluster<'_>> {
             && span(&cases[..=reach]) < entries_per_case * reach as u64 + 2 * WIDEST_GAP
         {
             reach += 1;
-            dense = if span(&cases[..reach]) < entries_per_case * reach as u64 { reach } else { dense };
+            dense = if span(&cases[..reach]) < entries_per_case * reach as u64 {
+                reach
+            } else {
+                dense
+            };
         }
-        let in_word = (1..=cases.len()).take_while(|&count| span(&cases[..count]) < 64).last().unwrap_or(1);
+        let in_word = (1..=cases.len())
+            .take_while(|&count| span(&cases[..count]) < 64)
+            .last()
+            .unwrap_or(1);
         // Each edge costs a test, so it takes more cases to pay for more edges.
         let pays = |edges: &[u32]| in_word >= [3, 5, 6][edges.len() - 1];
         let (count, method) = match few_edges(&cases[..in_word]) {
@@ -69,7 +76,10 @@ fn clusters(mut cases: &[Case], entries_per_case: u64) -> Vec<Cluster<'_>> {
             _ if dense >= FEWEST_IN_TABLE => (dense, Method::Table),
             _ => (1, Method::Compare),
         };
-        clusters.push(Cluster { cases: &cases[..count], method });
+        clusters.push(Cluster {
+            cases: &cases[..count],
+            method,
+        });
         cases = &cases[count..];
     }
     clusters
@@ -81,7 +91,11 @@ fn merged(cases: &[Case], edges: &[Edge]) -> Vec<Case> {
         let (one, other) = (edges[one as usize], edges[other as usize]);
         one == other || one.target == other.target && one.args.is_empty()
     };
-    let mut merged: Vec<Case> = cases.iter().copied().filter(|case| !is_same(case.edge, 0)).collect();
+    let mut merged: Vec<Case> = cases
+        .iter()
+        .copied()
+        .filter(|case| !is_same(case.edge, 0))
+        .collect();
     merged.dedup_by(|next, last| {
         let is_joined = is_same(next.edge, last.edge) && last.high + 1 == next.low;
         last.high = if is_joined { next.high } else { last.high };
@@ -114,17 +128,32 @@ impl Selector<'_> {
         let (reg, size) = (self.reg(value), register_size(self.ty(value)));
         self.share(reg);
         let default = self.function.insts_of(edges[0].target);
-        let is_exhaustive = self.is_thorough && default.len() == 1 && self.op(default[0]) == Op::Unreachable;
-        let mut switch = Switch { reg, size, edges, is_exhaustive, table_targets: vec![None; edges.len()] };
+        let is_exhaustive =
+            self.is_thorough && default.len() == 1 && self.op(default[0]) == Op::Unreachable;
+        let mut switch = Switch {
+            reg,
+            size,
+            edges,
+            is_exhaustive,
+            table_targets: vec![None; edges.len()],
+        };
         let cases = merged(cases, edges);
-        let entries_per_case = if self.options.level == Level::Size { 3 } else { ENTRIES_PER_CASE };
+        let entries_per_case = if self.options.level == Level::Size {
+            3
+        } else {
+            ENTRIES_PER_CASE
+        };
         self.search(&mut switch, &clusters(&cases, entries_per_case));
     }
 
     /// Several blocks of the search may take one edge, and each needs a place for its own moves.
     fn case_target(&mut self, switch: &Switch, edge: u32) -> Label {
         let edge = switch.edges[edge as usize];
-        if self.is_thorough { self.edge_block(edge) } else { self.edge(edge, false) }
+        if self.is_thorough {
+            self.edge_block(edge)
+        } else {
+            self.edge(edge, false)
+        }
     }
 
     fn search_block(&mut self, switch: &mut Switch, clusters: &[Cluster]) -> Label {
@@ -139,12 +168,22 @@ impl Selector<'_> {
         let (reg, size) = (switch.reg, switch.size);
         if clusters.len() > LONGEST_CHAIN {
             let (lower, upper) = clusters.split_at(clusters.len() / 2);
-            let (if_false, if_true) = (self.search_block(switch, upper), self.search_block(switch, lower));
+            let (if_false, if_true) = (
+                self.search_block(switch, upper),
+                self.search_block(switch, lower),
+            );
             self.compare_reg_with(size, reg, upper[0].cases[0].low);
-            return self.emit(Inst::Branch { condition: Condition::Less, if_true, if_false });
+            return self.emit(Inst::Branch {
+                condition: Condition::Less,
+                if_true,
+                if_false,
+            });
         }
         // The cluster with the most cases is the best guess.
-        let Some(chosen) = (0..clusters.len()).rev().max_by_key(|&position| clusters[position].cases.len()) else {
+        let Some(chosen) = (0..clusters.len())
+            .rev()
+            .max_by_key(|&position| clusters[position].cases.len())
+        else {
             return self.jump(switch.edges[0]);
         };
         let rest = [&clusters[..chosen], &clusters[chosen + 1..]].concat();
@@ -155,26 +194,48 @@ impl Selector<'_> {
             return self.jump(switch.edges[cases[0].edge as usize]);
         }
         if method == Method::Compare && low == high {
-            let (if_false, if_true) = (self.search_block(switch, &rest), self.case_target(switch, cases[0].edge));
+            let (if_false, if_true) = (
+                self.search_block(switch, &rest),
+                self.case_target(switch, cases[0].edge),
+            );
             self.compare_reg_with(size, reg, low);
-            return self.emit(Inst::Branch { condition: Condition::Equal, if_true, if_false });
+            return self.emit(Inst::Branch {
+                condition: Condition::Equal,
+                if_true,
+                if_false,
+            });
         }
         // Counting from zero saves a subtraction.
         if rest.is_empty()
-            && (method == Method::Table && (0..4).contains(&low) || method == Method::Bits && low >= 0 && high < 64)
+            && (method == Method::Table && (0..4).contains(&low)
+                || method == Method::Bits && low >= 0 && high < 64)
         {
             low = 0;
         }
         let index = match self.constant_source(size, low.wrapping_neg()).into() {
-            Operand::Immediate(0) => self.make(|dst| Inst::Mov { size, dst, src: reg.into() }),
-            Operand::Immediate(offset) => self.make(|dst| Inst::Lea { size, dst, src: Address::at(reg, offset) }),
+            Operand::Immediate(0) => self.make(|dst| Inst::Mov {
+                size,
+                dst,
+                src: reg.into(),
+            }),
+            Operand::Immediate(offset) => self.make(|dst| Inst::Lea {
+                size,
+                dst,
+                src: Address::at(reg, offset),
+            }),
             offset => self.alu(AluOp::Add, size, reg, offset),
         };
         if method != Method::Compare {
             self.share(index);
         }
         let dispatch = |this: &mut Self, switch: &mut Switch| match method {
-            Method::Bits => this.test_masks(switch, cases, &few_edges(cases).unwrap_or_default(), index, low),
+            Method::Bits => this.test_masks(
+                switch,
+                cases,
+                &few_edges(cases).unwrap_or_default(),
+                index,
+                low,
+            ),
             _ if this.look_up(switch.edges, &table_edges(cases, low), index) => {}
             _ => this.jump_table(switch, cases, index, low),
         };
@@ -187,35 +248,70 @@ impl Selector<'_> {
             _ => self.side_block(|this| dispatch(this, switch)),
         };
         self.compare_reg_with(size, index, high.wrapping_sub(low));
-        self.emit(Inst::Branch { condition: Condition::BelowEqual, if_true, if_false });
+        self.emit(Inst::Branch {
+            condition: Condition::BelowEqual,
+            if_true,
+            if_false,
+        });
     }
 
-    fn test_masks(&mut self, switch: &mut Switch, cases: &[Case], edges: &[u32], index: Reg, low: i64) {
+    fn test_masks(
+        &mut self,
+        switch: &mut Switch,
+        cases: &[Case],
+        edges: &[u32],
+        index: Reg,
+        low: i64,
+    ) {
         let if_false = match &edges[1..] {
             [] => self.case_target(switch, 0),
             rest => self.side_block(|this| this.test_masks(switch, cases, rest, index, low)),
         };
         let if_true = self.case_target(switch, edges[0]);
-        let values = cases.iter().filter(|case| case.edge == edges[0]).flat_map(|case| case.low..=case.high);
-        let mask = self.constant(Size::Quad, values.fold(0, |mask, value| mask | 1 << (value - low)));
-        self.emit(Inst::Compare { op: CompareOp::BitTest, size: Size::Quad, left: mask, right: index.into() });
-        self.emit(Inst::Branch { condition: Condition::Below, if_true, if_false });
+        let values = cases
+            .iter()
+            .filter(|case| case.edge == edges[0])
+            .flat_map(|case| case.low..=case.high);
+        let mask = self.constant(
+            Size::Quad,
+            values.fold(0, |mask, value| mask | 1 << (value - low)),
+        );
+        self.emit(Inst::Compare {
+            op: CompareOp::BitTest,
+            size: Size::Quad,
+            left: mask,
+            right: index.into(),
+        });
+        self.emit(Inst::Branch {
+            condition: Condition::Below,
+            if_true,
+            if_false,
+        });
     }
 
     /// If the edges differ only in the integer constants that they pass, reads those from tables and jumps. Says
     /// whether it could.
     fn look_up(&mut self, edges: &[Edge], taken: &[u32], index: Reg) -> bool {
         let (function, first) = (self.function, edges[taken[0] as usize]);
-        let column =
-            |position: usize| taken.iter().map(move |&edge| function.operands[edges[edge as usize].args][position]);
-        let is_scalar = |&arg: &Value| function.ty(arg).is_integer_or_pointer() && function.ty(arg).size() <= 8;
-        if !self.is_thorough || taken.iter().any(|&edge| edges[edge as usize].target != first.target) {
+        let column = |position: usize| {
+            taken
+                .iter()
+                .map(move |&edge| function.operands[edges[edge as usize].args][position])
+        };
+        let is_scalar =
+            |&arg: &Value| function.ty(arg).is_integer_or_pointer() && function.ty(arg).size() <= 8;
+        if !self.is_thorough
+            || taken
+                .iter()
+                .any(|&edge| edges[edge as usize].target != first.target)
+        {
             return false;
         }
         let args = &function.operands[first.args];
         let varies = |position: usize| column(position).any(|arg| arg != args[position]);
-        let is_known =
-            |position: usize| !varies(position) || column(position).all(|arg| function.integer(arg).is_some());
+        let is_known = |position: usize| {
+            !varies(position) || column(position).all(|arg| function.integer(arg).is_some())
+        };
         if !args.iter().all(is_scalar) || !(0..args.len()).all(is_known) {
             return false;
         }
@@ -229,13 +325,26 @@ impl Selector<'_> {
             let start = constants.len().next_multiple_of(ty.size() as usize);
             constants.resize(start, 0);
             let integers = column(position).filter_map(|arg| function.integer(arg));
-            constants.extend(integers.flat_map(|integer| integer.to_le_bytes().into_iter().take(ty.size() as usize)));
-            let (table, dst) = (self.address_in_reg(Address::new(Base::Constants, start as i32)), self.temporary());
-            self.load_reg(ty, dst, Address::indexed(table, index, ty.size().ilog2() as u8));
+            constants
+                .extend(integers.flat_map(|integer| {
+                    integer.to_le_bytes().into_iter().take(ty.size() as usize)
+                }));
+            let (table, dst) = (
+                self.address_in_reg(Address::new(Base::Constants, start as i32)),
+                self.temporary(),
+            );
+            self.load_reg(
+                ty,
+                dst,
+                Address::indexed(table, index, ty.size().ilog2() as u8),
+            );
             regs.push(dst);
         }
         let args = self.code.regs.push_all(regs);
-        self.emit(Inst::Jump { target: super::label(first.target), args });
+        self.emit(Inst::Jump {
+            target: super::label(first.target),
+            args,
+        });
         true
     }
 
@@ -255,9 +364,19 @@ impl Selector<'_> {
         let table = Address::new(Base::Table(self.code.tables.push(targets)), 0);
         let table = self.address_in_reg(table);
         let src = Address::indexed(table, index, 2).into();
-        let distance = self.make(|dst| Inst::Extend { sign: Sign::Signed, from: Size::Long, to: Size::Quad, dst, src });
+        let distance = self.make(|dst| Inst::Extend {
+            sign: Sign::Signed,
+            from: Size::Long,
+            to: Size::Quad,
+            dst,
+            src,
+        });
         let target = self.alu(AluOp::Add, Size::Quad, distance, table).into();
-        self.emit(Inst::JumpIndirect { target, targets, is_untracked: self.options.marks_branch_targets });
+        self.emit(Inst::JumpIndirect {
+            target,
+            targets,
+            is_untracked: self.options.marks_branch_targets,
+        });
     }
 }
 
@@ -266,8 +385,15 @@ mod tests {
     use super::*;
 
     fn methods(values: &[(i64, u32)]) -> Vec<(Method, usize)> {
-        let cases = Vec::from_iter(values.iter().map(|&(value, edge)| Case { low: value, high: value, edge }));
-        clusters(&cases, ENTRIES_PER_CASE).iter().map(|cluster| (cluster.method, cluster.cases.len())).collect()
+        let cases = Vec::from_iter(values.iter().map(|&(value, edge)| Case {
+            low: value,
+            high: value,
+            edge,
+        }));
+        clusters(&cases, ENTRIES_PER_CASE)
+            .iter()
+            .map(|cluster| (cluster.method, cluster.cases.len()))
+            .collect()
     }
 
     #[test]
@@ -275,7 +401,14 @@ mod tests {
         let mut values = vec![(i64::MIN, 1)];
         values.extend((0..100).map(|value| (value, value as u32 + 2)));
         values.push((i64::MAX, 1));
-        assert_eq!(methods(&values), [(Method::Compare, 1), (Method::Table, 100), (Method::Compare, 1)]);
+        assert_eq!(
+            methods(&values),
+            [
+                (Method::Compare, 1),
+                (Method::Table, 100),
+                (Method::Compare, 1)
+            ]
+        );
     }
 
     #[test]

@@ -36,7 +36,9 @@ impl Selector<'_> {
     pub(super) fn foldable_load(&self, value: Value) -> Option<(Value, i32)> {
         let facts = &self.survey.facts[value];
         match self.function.insts[value].op {
-            Op::Load { address, offset, .. } if facts.uses == 1 && facts.epoch == self.epoch && !facts.has_effect => {
+            Op::Load {
+                address, offset, ..
+            } if facts.uses == 1 && facts.epoch == self.epoch && !facts.has_effect => {
                 Some((address, offset))
             }
             _ => None,
@@ -47,12 +49,15 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn dies(&self, value: Value) -> bool {
         let facts = &self.survey.facts[value];
-        facts.reg.is_none() && (facts.block.is_none() || facts.uses == 1 || facts.block == Some(self.source))
+        facts.reg.is_none()
+            && (facts.block.is_none() || facts.uses == 1 || facts.block == Some(self.source))
     }
 
     #[inline]
     pub(super) fn immediate(&self, value: Value) -> Option<i32> {
-        self.function.integer(value).and_then(|integer| integer.try_into().ok())
+        self.function
+            .integer(value)
+            .and_then(|integer| integer.try_into().ok())
     }
 
     /// The register that a quadruple leaves its result in. An `i128` has its upper half in the next.
@@ -79,7 +84,8 @@ impl Selector<'_> {
     fn new_home(&mut self, ty: Type) {
         let reg = self.code.new_reg(class_of(ty));
         if ty == Type::F80 {
-            self.code.virtuals[reg.index()].slot = Some(self.code.frame.new_slot(16, SlotKind::Local));
+            self.code.virtuals[reg.index()].slot =
+                Some(self.code.frame.new_slot(16, SlotKind::Local));
         }
     }
 
@@ -87,13 +93,19 @@ impl Selector<'_> {
     fn new_outputs(&mut self, value: Value) {
         let function = self.function;
         match self.op(value) {
-            Op::Call { signature, .. } if let Passing::Pair(first, second) = function.signatures[signature].result => {
+            Op::Call { signature, .. }
+                if let Passing::Pair(first, second) = function.signatures[signature].result =>
+            {
                 self.new_home(first);
                 self.new_home(second);
             }
             Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
                 for operand in &function.asms[asm].operands {
-                    self.new_home(if let AsmOperand::Output { ty, .. } = *operand { ty } else { Type::I64 });
+                    self.new_home(if let AsmOperand::Output { ty, .. } = *operand {
+                        ty
+                    } else {
+                        Type::I64
+                    });
                 }
             }
             _ => {}
@@ -140,8 +152,12 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn keeps_bits(&self, op: Conversion, operand: Value, to: Type) -> bool {
         match op {
-            Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer => true,
-            Conversion::ZeroExtend => to != Type::I128 && self.survey.is_zero_extended(self.function, operand),
+            Conversion::Truncate | Conversion::PointerToInteger | Conversion::IntegerToPointer => {
+                true
+            }
+            Conversion::ZeroExtend => {
+                to != Type::I128 && self.survey.is_zero_extended(self.function, operand)
+            }
             Conversion::SignExtend => to == Type::I64 && self.is_small_natural(operand),
             _ => false,
         }
@@ -152,9 +168,21 @@ impl Selector<'_> {
         let constant = |value| self.function.integer(value);
         self.ty(value) == Type::I32
             && match self.op(value) {
-                Op::Convert { op: Conversion::ZeroExtend, .. } | Op::Compare { .. } => true,
-                Op::Binary { op: BinaryOp::And, right, .. } => constant(right).is_some_and(|mask| mask >= 0),
-                Op::Binary { op: BinaryOp::LShr, right, .. } => matches!(constant(right), Some(1..32)),
+                Op::Convert {
+                    op: Conversion::ZeroExtend,
+                    ..
+                }
+                | Op::Compare { .. } => true,
+                Op::Binary {
+                    op: BinaryOp::And,
+                    right,
+                    ..
+                } => constant(right).is_some_and(|mask| mask >= 0),
+                Op::Binary {
+                    op: BinaryOp::LShr,
+                    right,
+                    ..
+                } => matches!(constant(right), Some(1..32)),
                 _ => false,
             }
     }
@@ -187,7 +215,9 @@ impl Selector<'_> {
     /// The memory from which an instruction of this size can read `value`.
     #[inline]
     pub(super) fn memory(&mut self, value: Value, size: Size) -> Option<Address> {
-        let (address, offset) = self.foldable_load(value).filter(|_| self.ty(value).size() >= size.bytes())?;
+        let (address, offset) = self
+            .foldable_load(value)
+            .filter(|_| self.ty(value).size() >= size.bytes())?;
         Some(self.address(address, offset))
     }
 
@@ -200,8 +230,13 @@ impl Selector<'_> {
                 let address = self.address(value, 0);
                 self.address_in_reg(address)
             }
-            (_, Class::Integer) => self.constant(Size::Quad, self.function.constant(value).unwrap_or(0) as i64),
-            (_, Class::Vector) => self.vector_constant(ty, self.function.constant(value).unwrap_or(0)),
+            (_, Class::Integer) => self.constant(
+                Size::Quad,
+                self.function.constant(value).unwrap_or(0) as i64,
+            ),
+            (_, Class::Vector) => {
+                self.vector_constant(ty, self.function.constant(value).unwrap_or(0))
+            }
         }
     }
 
@@ -210,11 +245,21 @@ impl Selector<'_> {
             return self.make_vector(|dst| Inst::Zero { dst });
         }
         let src = self.literal(bits, ty.size().max(4)).into();
-        self.make_vector(|dst| Inst::SseMove { op: super::float::move_op(ty), dst, src })
+        self.make_vector(|dst| Inst::SseMove {
+            op: super::float::move_op(ty),
+            dst,
+            src,
+        })
     }
 
     pub(super) fn constant(&mut self, size: Size, value: i64) -> Reg {
-        self.make(|dst| if value == 0 { Inst::Zero { dst } } else { Inst::constant(size, dst, value) })
+        self.make(|dst| {
+            if value == 0 {
+                Inst::Zero { dst }
+            } else {
+                Inst::constant(size, dst, value)
+            }
+        })
     }
 
     /// An immediate if the constant fits one.
@@ -230,17 +275,26 @@ impl Selector<'_> {
         let (constants, size) = (&mut self.code.constants, size as usize);
         let bytes = &bits.to_le_bytes()[..size];
         let recent = constants.len().saturating_sub(RECENT_CONSTANTS) / size;
-        let known = constants.chunks_exact(size).skip(recent).position(|chunk| chunk == bytes);
-        let offset = known.map(|position| (recent + position) * size).unwrap_or_else(|| {
-            constants.resize(constants.len().next_multiple_of(size), 0);
-            constants.extend_from_slice(bytes);
-            constants.len() - size
-        });
+        let known = constants
+            .chunks_exact(size)
+            .skip(recent)
+            .position(|chunk| chunk == bytes);
+        let offset = known
+            .map(|position| (recent + position) * size)
+            .unwrap_or_else(|| {
+                constants.resize(constants.len().next_multiple_of(size), 0);
+                constants.extend_from_slice(bytes);
+                constants.len() - size
+            });
         Address::new(Base::Constants, offset as i32)
     }
 
     pub(super) fn scratch(&mut self) -> Address {
-        Address::slot(*self.scratch.get_or_insert_with(|| self.code.frame.new_slot(16, SlotKind::Local)))
+        Address::slot(
+            *self
+                .scratch
+                .get_or_insert_with(|| self.code.frame.new_slot(16, SlotKind::Local)),
+        )
     }
 
     /// Makes `value` the same bits as `operand`.

@@ -18,7 +18,10 @@ impl Selector<'_> {
     pub(super) fn pair(&mut self, value: Value) -> Pair {
         if self.op(value).is_floating() {
             let bits = self.function.constant(value).unwrap_or(0);
-            return (self.constant(QUAD, bits as i64), self.constant(QUAD, (bits >> 64) as i64));
+            return (
+                self.constant(QUAD, bits as i64),
+                self.constant(QUAD, (bits >> 64) as i64),
+            );
         }
         (self.demand(value, 0), self.demand(value, 1))
     }
@@ -26,7 +29,10 @@ impl Selector<'_> {
     pub(super) fn define_pair(&mut self, value: Value, (low, high): Pair) {
         let dst = self.result(value);
         self.emit(Inst::Copy { dst, src: low });
-        self.emit(Inst::Copy { dst: dst.plus(1), src: high });
+        self.emit(Inst::Copy {
+            dst: dst.plus(1),
+            src: high,
+        });
     }
 
     /// Widens an integer of at most 64 bits to 64.
@@ -42,7 +48,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn wide_extend(&mut self, value: Value, op: Conversion, operand: Value) {
-        let sign = if op == Conversion::SignExtend { Sign::Signed } else { Sign::Unsigned };
+        let sign = if op == Conversion::SignExtend {
+            Sign::Signed
+        } else {
+            Sign::Unsigned
+        };
         let low = self.half(sign, operand);
         let high = self.upper_half(sign, low);
         self.define_pair(value, (low, high));
@@ -58,12 +68,25 @@ impl Selector<'_> {
     pub(super) fn wide_unary(&mut self, value: Value, op: UnaryOp, operand: Value) {
         let (low, high) = self.pair(operand);
         let result = match op {
-            UnaryOp::Not => {
-                [low, high].map(|src| self.make(|dst| Inst::Negate { op: NegateOp::Not, size: QUAD, dst, src })).into()
-            }
-            UnaryOp::SwapBytes => {
-                [high, low].map(|src| self.make(|dst| Inst::SwapBytes { size: QUAD, dst, src })).into()
-            }
+            UnaryOp::Not => [low, high]
+                .map(|src| {
+                    self.make(|dst| Inst::Negate {
+                        op: NegateOp::Not,
+                        size: QUAD,
+                        dst,
+                        src,
+                    })
+                })
+                .into(),
+            UnaryOp::SwapBytes => [high, low]
+                .map(|src| {
+                    self.make(|dst| Inst::SwapBytes {
+                        size: QUAD,
+                        dst,
+                        src,
+                    })
+                })
+                .into(),
             UnaryOp::Neg => {
                 let zero = (self.constant(QUAD, 0), self.constant(QUAD, 0));
                 self.by_halves(AluOp::Sub, zero, (low, high))
@@ -79,7 +102,10 @@ impl Selector<'_> {
             AluOp::Sub => AluOp::SubWithBorrow,
             _ => op,
         };
-        (self.alu(op, QUAD, left.0, right.0), self.alu(upper_op, QUAD, left.1, right.1))
+        (
+            self.alu(op, QUAD, left.0, right.0),
+            self.alu(upper_op, QUAD, left.1, right.1),
+        )
     }
 
     pub(super) fn wide_binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) {
@@ -104,8 +130,22 @@ impl Selector<'_> {
     /// Whether `value` is its lower half, widened in this way.
     fn is_widened(&self, value: Value, sign: Sign) -> bool {
         match (self.op(value), self.function.constant(value), sign) {
-            (Op::Convert { op: Conversion::ZeroExtend, .. }, _, Sign::Unsigned) => self.can_look_through(value),
-            (Op::Convert { op: Conversion::SignExtend, .. }, _, Sign::Signed) => self.can_look_through(value),
+            (
+                Op::Convert {
+                    op: Conversion::ZeroExtend,
+                    ..
+                },
+                _,
+                Sign::Unsigned,
+            ) => self.can_look_through(value),
+            (
+                Op::Convert {
+                    op: Conversion::SignExtend,
+                    ..
+                },
+                _,
+                Sign::Signed,
+            ) => self.can_look_through(value),
             (_, Some(bits), Sign::Unsigned) => u64::try_from(bits).is_ok(),
             (_, Some(bits), Sign::Signed) => i64::try_from(bits as i128).is_ok(),
             _ => false,
@@ -120,45 +160,84 @@ impl Selector<'_> {
                 Op::Convert { operand, .. } => self.half(sign, operand),
                 _ => self.reg(factor),
             });
-            self.emit(Inst::MultiplyWide { sign, size: QUAD, low, high, left, right });
+            self.emit(Inst::MultiplyWide {
+                sign,
+                size: QUAD,
+                low,
+                high,
+                left,
+                right,
+            });
             return (low, high);
         }
         let (left, right) = (self.pair(left), self.pair(right));
-        let [first, second] = [(left.1, right.0), (right.1, left.0)]
-            .map(|(left, right)| self.make(|dst| Inst::Multiply { size: QUAD, dst, left, right: right.into() }));
+        let [first, second] = [(left.1, right.0), (right.1, left.0)].map(|(left, right)| {
+            self.make(|dst| Inst::Multiply {
+                size: QUAD,
+                dst,
+                left,
+                right: right.into(),
+            })
+        });
         let cross = self.alu(AluOp::Add, QUAD, first, second);
-        self.emit(Inst::MultiplyWide { sign: Sign::Unsigned, size: QUAD, low, high, left: left.0, right: right.0 });
+        self.emit(Inst::MultiplyWide {
+            sign: Sign::Unsigned,
+            size: QUAD,
+            low,
+            high,
+            left: left.0,
+            right: right.0,
+        });
         (low, self.alu(AluOp::Add, QUAD, high, cross))
     }
 
     /// Bits leave one half, the giver, and enter the other, the taker.
     fn wide_shift(&mut self, op: ShiftOp, left: Value, count: Value) -> Pair {
-        let oriented = |(first, second): Pair| if op == ShiftOp::Left { (first, second) } else { (second, first) };
+        let oriented = |(first, second): Pair| {
+            if op == ShiftOp::Left {
+                (first, second)
+            } else {
+                (second, first)
+            }
+        };
         let (giver, taker) = oriented(self.pair(left));
-        let sign = if op == ShiftOp::SignedRight { Sign::Signed } else { Sign::Unsigned };
+        let sign = if op == ShiftOp::SignedRight {
+            Sign::Signed
+        } else {
+            Sign::Unsigned
+        };
         let near = |this: &mut Self, count| {
-            let taken = this.make(|dst| Inst::DoubleShift { op, dst, src: taker, fill: giver, count });
+            let taken = this.make(|dst| Inst::DoubleShift {
+                op,
+                dst,
+                src: taker,
+                fill: giver,
+                count,
+            });
             (this.shift_by(op, QUAD, giver, count), taken)
         };
-        oriented(match self.function.integer(count).map(|count| count as i32 & 127) {
-            Some(64) => (self.upper_half(sign, giver), giver),
-            Some(count @ 65..) => {
-                (self.upper_half(sign, giver), self.shift_by(op, QUAD, giver, Source::Immediate(count - 64)))
-            }
-            Some(count) => near(self, Source::Immediate(count)),
-            None => {
-                let (count, emptied) = (self.reg(count), self.upper_half(sign, giver));
-                let (given, taken) = near(self, count.into());
-                self.emit(Inst::Compare {
-                    op: CompareOp::Test,
-                    size: Size::Byte,
-                    left: count,
-                    right: Operand::Immediate(64),
-                });
-                let taken = self.move_if(Condition::NotEqual, taken, given);
-                (self.move_if(Condition::NotEqual, given, emptied), taken)
-            }
-        })
+        oriented(
+            match self.function.integer(count).map(|count| count as i32 & 127) {
+                Some(64) => (self.upper_half(sign, giver), giver),
+                Some(count @ 65..) => (
+                    self.upper_half(sign, giver),
+                    self.shift_by(op, QUAD, giver, Source::Immediate(count - 64)),
+                ),
+                Some(count) => near(self, Source::Immediate(count)),
+                None => {
+                    let (count, emptied) = (self.reg(count), self.upper_half(sign, giver));
+                    let (given, taken) = near(self, count.into());
+                    self.emit(Inst::Compare {
+                        op: CompareOp::Test,
+                        size: Size::Byte,
+                        left: count,
+                        right: Operand::Immediate(64),
+                    });
+                    let taken = self.move_if(Condition::NotEqual, taken, given);
+                    (self.move_if(Condition::NotEqual, given, emptied), taken)
+                }
+            },
+        )
     }
 
     pub(super) fn wide_compare(&mut self, op: Comparison, left: Value, right: Value) -> Condition {
@@ -172,7 +251,12 @@ impl Selector<'_> {
             let (low, high) = self.by_halves(AluOp::Xor, left, right);
             self.alu(AluOp::Or, QUAD, low, high);
         } else {
-            self.emit(Inst::Compare { op: CompareOp::Cmp, size: QUAD, left: left.0, right: right.0.into() });
+            self.emit(Inst::Compare {
+                op: CompareOp::Cmp,
+                size: QUAD,
+                left: left.0,
+                right: right.0.into(),
+            });
             self.alu(AluOp::SubWithBorrow, QUAD, left.1, right.1);
         }
         integer_condition(op)

@@ -14,13 +14,19 @@ const TOWARDS_ZERO: i32 = 0x0c00;
 impl Selector<'_> {
     /// The slot that stands for a virtual register of type `f80`.
     pub(super) fn x87_home(&self, reg: Reg) -> Address {
-        Address::slot(self.code.virtuals[reg.index()].slot.expect("an f80 has a slot"))
+        Address::slot(
+            self.code.virtuals[reg.index()]
+                .slot
+                .expect("an f80 has a slot"),
+        )
     }
 
     /// Memory that holds `value`.
     pub(super) fn x87_address(&mut self, value: Value) -> Address {
         let reg = match self.op(value) {
-            op if op.is_floating() => return self.literal(self.function.constant(value).unwrap_or(0), 16),
+            op if op.is_floating() => {
+                return self.literal(self.function.constant(value).unwrap_or(0), 16);
+            }
             _ if let Some(address) = self.memory(value, Size::Quad) => return address,
             Op::Output { of, index } => self.demand(of, index),
             _ => self.demand(value, 0),
@@ -48,7 +54,12 @@ impl Selector<'_> {
         self.x87(MemoryOp::X87Store, to);
     }
 
-    fn x87_compute<const COUNT: usize>(&mut self, value: Value, op: Bare, operands: [Value; COUNT]) {
+    fn x87_compute<const COUNT: usize>(
+        &mut self,
+        value: Value,
+        op: Bare,
+        operands: [Value; COUNT],
+    ) {
         self.x87_push(operands);
         self.emit(Inst::Bare(op));
         let dst = self.result(value);
@@ -79,7 +90,11 @@ impl Selector<'_> {
     /// Sets the flags as `ucomisd right, left` would.
     pub(super) fn x87_compare(&mut self, left: Value, right: Value, is_quiet: bool) {
         self.x87_push([right, left]);
-        self.emit(Inst::Bare(if is_quiet { Bare::X87QuietCompare } else { Bare::X87Compare }));
+        self.emit(Inst::Bare(if is_quiet {
+            Bare::X87QuietCompare
+        } else {
+            Bare::X87Compare
+        }));
         self.emit(Inst::Bare(Bare::X87Drop));
     }
 
@@ -108,11 +123,29 @@ impl Selector<'_> {
             to => {
                 let (usual, truncating) = (scratch.plus(8), scratch.plus(10));
                 self.x87(MemoryOp::X87StoreControl, usual);
-                let control = self.make(|dst| extension(Sign::Unsigned, Size::Word, Size::Long, dst, usual.into()));
-                let control = self.alu(AluOp::Or, Size::Long, control, Operand::Immediate(TOWARDS_ZERO));
-                self.emit(Inst::Store { size: Size::Word, dst: truncating, src: control.into() });
+                let control = self.make(|dst| {
+                    extension(Sign::Unsigned, Size::Word, Size::Long, dst, usual.into())
+                });
+                let control = self.alu(
+                    AluOp::Or,
+                    Size::Long,
+                    control,
+                    Operand::Immediate(TOWARDS_ZERO),
+                );
+                self.emit(Inst::Store {
+                    size: Size::Word,
+                    dst: truncating,
+                    src: control.into(),
+                });
                 self.x87(MemoryOp::X87LoadControl, truncating);
-                self.x87(if to == Type::I32 { MemoryOp::X87StoreLong } else { MemoryOp::X87StoreQuad }, scratch);
+                self.x87(
+                    if to == Type::I32 {
+                        MemoryOp::X87StoreLong
+                    } else {
+                        MemoryOp::X87StoreQuad
+                    },
+                    scratch,
+                );
                 self.x87(MemoryOp::X87LoadControl, usual);
             }
         }

@@ -23,7 +23,11 @@ pub struct Op {
 impl Op {
     #[inline(always)]
     pub fn step(self) -> Step {
-        if self.is_special { Step::Special } else { Compute::decode(self.word).map_or(Step::Load, Step::Compute) }
+        if self.is_special {
+            Step::Special
+        } else {
+            Compute::decode(self.word).map_or(Step::Load, Step::Compute)
+        }
     }
 }
 
@@ -43,7 +47,14 @@ impl Core<'_> {
     #[inline(always)]
     pub fn compute(&mut self, compute: Compute) -> Flow {
         let address = self.a as u16;
-        let result = compute.result(self.d, if compute.reads_m() { self.ram[address] } else { self.a });
+        let result = compute.result(
+            self.d,
+            if compute.reads_m() {
+                self.ram[address]
+            } else {
+                self.a
+            },
+        );
         if compute.writes_m() {
             self.ram[address] = result;
         }
@@ -84,7 +95,9 @@ impl phrase::Core for Core<'_> {
                 self.pc = self.pc.wrapping_add(1);
                 Flow::Next
             }
-            Step::Compute(compute) if !(compute.reads_m() || compute.writes_m()) || (self.a as u16) < KEYBOARD => {
+            Step::Compute(compute)
+                if !(compute.reads_m() || compute.writes_m()) || (self.a as u16) < KEYBOARD =>
+            {
                 self.compute(compute)
             }
             _ => {

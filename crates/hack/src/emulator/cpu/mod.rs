@@ -31,7 +31,15 @@ impl Cpu {
     pub fn new(rom: Rom, setting: Setting) -> Cpu {
         let has_markers = (0..rom.words.len()).any(|address| marker(&rom.words, address).is_some());
         let code = decode(&rom.words, setting);
-        Cpu { rom, setting, code, ram: Ram::zeroed(), registers: Registers::default(), steps: 0, has_markers }
+        Cpu {
+            rom,
+            setting,
+            code,
+            ram: Ram::zeroed(),
+            registers: Registers::default(),
+            steps: 0,
+            has_markers,
+        }
     }
 
     pub(crate) fn rom_word(&self, address: u16) -> u16 {
@@ -51,9 +59,19 @@ impl Cpu {
 
     fn with_core<R>(&mut self, work: impl FnOnce(&mut Core) -> R) -> R {
         let Registers { pc, a, d } = self.registers;
-        let mut core = Core { code: &self.code, ram: &mut self.ram, pc: pc as u16, a, d };
+        let mut core = Core {
+            code: &self.code,
+            ram: &mut self.ram,
+            pc: pc as u16,
+            a,
+            d,
+        };
         let result = work(&mut core);
-        self.registers = Registers { pc: core.pc.into(), a: core.a, d: core.d };
+        self.registers = Registers {
+            pc: core.pc.into(),
+            a: core.a,
+            d: core.d,
+        };
         result
     }
 
@@ -69,8 +87,15 @@ impl Cpu {
                 Some(service) => service,
             };
             self.steps += 1;
-            self.registers =
-                Registers { pc: pc + 1, a: op.word as i16, d: if service == Service::Wait { d.min(0) } else { d } };
+            self.registers = Registers {
+                pc: pc + 1,
+                a: op.word as i16,
+                d: if service == Service::Wait {
+                    d.min(0)
+                } else {
+                    d
+                },
+            };
             return Some(Stop::Service(service, d));
         }
         if a as u16 != KEYBOARD {
@@ -91,31 +116,55 @@ impl Cpu {
 }
 
 fn marker(words: &[u16], address: usize) -> Option<Service> {
-    let &[number, next] = words.get(address..address + 2)? else { return None };
+    let &[number, next] = words.get(address..address + 2)? else {
+        return None;
+    };
     Service::of_marker(number).filter(|_| next == compute!("D").0)
 }
 
 /// `(END) @END 0;JMP`
 fn is_final_loop(words: &[u16], address: usize) -> bool {
-    let is_bare_jump = |jump: Compute| jump.always_jumps() && jump.writing_as(compute!("0")) == jump;
+    let is_bare_jump =
+        |jump: Compute| jump.always_jumps() && jump.writing_as(compute!("0")) == jump;
     usize::from(words[address]) == address
-        && words.get(address + 1).and_then(|&word| Compute::decode(word)).is_some_and(is_bare_jump)
+        && words
+            .get(address + 1)
+            .and_then(|&word| Compute::decode(word))
+            .is_some_and(is_bare_jump)
 }
 
 fn decode(words: &[u16], setting: Setting) -> Box<Code> {
-    let mut code = vec![Op { word: 0, phrase: NO_PHRASE, is_special: true }; 1 << 16];
+    let mut code = vec![
+        Op {
+            word: 0,
+            phrase: NO_PHRASE,
+            is_special: true
+        };
+        1 << 16
+    ];
     // A script sees the bare hardware, which runs on through the empty part of the ROM.
     if setting == Setting::Script {
-        code[..ROM_WORDS].iter_mut().for_each(|op| op.is_special = false);
+        code[..ROM_WORDS]
+            .iter_mut()
+            .for_each(|op| op.is_special = false);
     }
     for (address, &word) in words.iter().enumerate() {
-        let is_special =
-            setting == Setting::Program && (marker(words, address).is_some() || is_final_loop(words, address));
-        code[address] = Op { word, phrase: NO_PHRASE, is_special };
+        let is_special = setting == Setting::Program
+            && (marker(words, address).is_some() || is_final_loop(words, address));
+        code[address] = Op {
+            word,
+            phrase: NO_PHRASE,
+            is_special,
+        };
     }
     let steps: Vec<_> = code[..words.len()].iter().map(|op| op.step()).collect();
-    code.iter_mut().zip(phrase::label::<Core>(&steps)).for_each(|(op, phrase)| op.phrase = phrase);
-    code.into_boxed_slice().try_into().ok().expect("the vector has the array's length")
+    code.iter_mut()
+        .zip(phrase::label::<Core>(&steps))
+        .for_each(|(op, phrase)| op.phrase = phrase);
+    code.into_boxed_slice()
+        .try_into()
+        .ok()
+        .expect("the vector has the array's length")
 }
 
 impl Machine for Cpu {
@@ -125,8 +174,13 @@ impl Machine for Cpu {
             let budget = end - self.steps;
             self.steps = end - self.with_core(|core| phrase::run(core, budget));
             if self.steps == end {
-                let has_ended = self.setting == Setting::Program && self.registers.pc == self.rom.words.len();
-                return if has_ended { Stop::Halted } else { Stop::OutOfSteps };
+                let has_ended =
+                    self.setting == Setting::Program && self.registers.pc == self.rom.words.len();
+                return if has_ended {
+                    Stop::Halted
+                } else {
+                    Stop::OutOfSteps
+                };
             }
             if let Some(stop) = self.unusual_step() {
                 return stop;
@@ -139,7 +193,11 @@ impl Machine for Cpu {
     }
 
     fn steps_per_second(&self) -> u64 {
-        if self.has_markers { MARKED_CLOCK } else { COURSE_CLOCK }
+        if self.has_markers {
+            MARKED_CLOCK
+        } else {
+            COURSE_CLOCK
+        }
     }
 
     fn ram(&self) -> &Ram {
@@ -155,16 +213,25 @@ impl Machine for Cpu {
     }
 
     fn is_parked(&self, _: &Session) -> bool {
-        self.region().is_some_and(|region| ["sys.halt", "sys.init"].contains(&&*region.name.to_lowercase()))
+        self.region()
+            .is_some_and(|region| ["sys.halt", "sys.init"].contains(&&*region.name.to_lowercase()))
     }
 
     fn describe_step(&self, session: &Session) -> Option<String> {
         let Registers { pc, a, d } = self.registers;
         self.rom.words.get(pc)?;
         let instruction = self.rom.instruction(pc).text(&session.names);
-        let m = self.ram.words().get(usize::from(a as u16)).map_or("-".into(), i16::to_string);
+        let m = self
+            .ram
+            .words()
+            .get(usize::from(a as u16))
+            .map_or("-".into(), i16::to_string);
         let region = self.region().map_or("", |region| &region.name);
-        Some(format!("{pc:5}  {instruction:<12} A={a:<6} D={d:<6} M={m:<6} {region}").trim_end().into())
+        Some(
+            format!("{pc:5}  {instruction:<12} A={a:<6} D={d:<6} M={m:<6} {region}")
+                .trim_end()
+                .into(),
+        )
     }
 
     fn regions(&self, _: &Session) -> Vec<Region> {
@@ -173,10 +240,24 @@ impl Machine for Cpu {
 
     fn explain(&self, _: &Session, fault: Fault) -> Diagnostic {
         let pc = self.registers.pc;
-        let span = self.rom.spans.get(pc).filter(|_| matches!(fault, Fault::NoSuchWord(_)));
-        let region = self.region().map(|region| format!(", in {}", region.name)).unwrap_or_default();
+        let span = self
+            .rom
+            .spans
+            .get(pc)
+            .filter(|_| matches!(fault, Fault::NoSuchWord(_)));
+        let region = self
+            .region()
+            .map(|region| format!(", in {}", region.name))
+            .unwrap_or_default();
         let error = Diagnostic::error(span.copied().unwrap_or_default(), fault.message())
-            .with_note(Span::default(), format!("the program counter is {pc}{region}"));
-        if self.has_markers { error.with_help("run the Jack source to see its line and the call stack") } else { error }
+            .with_note(
+                Span::default(),
+                format!("the program counter is {pc}{region}"),
+            );
+        if self.has_markers {
+            error.with_help("run the Jack source to see its line and the call stack")
+        } else {
+            error
+        }
     }
 }

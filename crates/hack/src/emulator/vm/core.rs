@@ -64,7 +64,8 @@ impl Core<'_> {
     /// Whether the stack holds `taken` words, and has room for `added` more.
     #[inline(always)]
     fn stack_allows(&self, taken: u16, added: u16) -> Option<()> {
-        (self.sp >= STACK + taken && u32::from(self.sp) + u32::from(added) <= u32::from(HEAP)).then_some(())
+        (self.sp >= STACK + taken && u32::from(self.sp) + u32::from(added) <= u32::from(HEAP))
+            .then_some(())
     }
 
     #[inline(always)]
@@ -97,7 +98,8 @@ impl Core<'_> {
     #[inline(always)]
     fn usual_address(&self, place: Place, operand: u16) -> Option<u16> {
         let address = self.address(place, operand);
-        (!matches!(place, Place::This | Place::That) || (HEAP..KEYBOARD).contains(&address)).then_some(address)
+        (!matches!(place, Place::This | Place::That) || (HEAP..KEYBOARD).contains(&address))
+            .then_some(address)
     }
 
     #[inline(always)]
@@ -129,7 +131,10 @@ impl Core<'_> {
     #[inline(always)]
     fn leave(&mut self) -> Option<Flow> {
         let result = self.pop()?;
-        let (frame, arguments) = (self.ram.pointer(LCL).wrapping_sub(FRAME_WORDS), self.ram.pointer(ARG));
+        let (frame, arguments) = (
+            self.ram.pointer(LCL).wrapping_sub(FRAME_WORDS),
+            self.ram.pointer(ARG),
+        );
         let return_point = usize::from(self.ram.pointer(frame)).min(self.return_points.len() - 1);
         self.ram[arguments] = result;
         self.sp = arguments.wrapping_add(1);

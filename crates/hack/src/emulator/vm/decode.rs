@@ -10,7 +10,9 @@ use crate::Service;
 use crate::emulator::phrase::{self, NO_PHRASE};
 use crate::emulator::{Fault, Stop};
 use crate::memory::{STATICS, TEMP, THIS};
-use crate::vm::{BinaryOp, Command, Function, FunctionId, Origin, Program, Segment, UnaryOp, statics_fit};
+use crate::vm::{
+    BinaryOp, Command, Function, FunctionId, Origin, Program, Segment, UnaryOp, statics_fit,
+};
 
 /// The most `call` commands in a program: a return address is one word, and two values are reserved.
 const MOST_CALLS: usize = u16::MAX as usize - 1;
@@ -41,23 +43,57 @@ pub struct Decoded {
 
 /// Returns `None` after reporting that the program is too large.
 pub fn decode(session: &mut Session, program: &Program) -> Option<Decoded> {
-    if program.lines.iter().filter_map(|line| line.command.callee()).count() > MOST_CALLS {
-        session.error(Span::default(), format!("the emulator takes at most {MOST_CALLS} call commands"));
+    if program
+        .lines
+        .iter()
+        .filter_map(|line| line.command.callee())
+        .count()
+        > MOST_CALLS
+    {
+        session.error(
+            Span::default(),
+            format!("the emulator takes at most {MOST_CALLS} call commands"),
+        );
         return None;
     }
     let named = |name| program.function_named(&session.names, name);
-    let (entry, alloc, de_alloc) = (program.entry(&session.names), named("Memory.alloc"), named("Memory.deAlloc"));
+    let (entry, alloc, de_alloc) = (
+        program.entry(&session.names),
+        named("Memory.alloc"),
+        named("Memory.deAlloc"),
+    );
     let statics = static_bases(session, program)?;
     let (code, lines, specials, starts) = Default::default();
-    let out = Decoded { code, lines, specials, return_points: vec![0], starts };
-    let mut decoder = Decoder { program, statics, entry, alloc, de_alloc, out };
-    program.functions.ids().for_each(|function| decoder.function(function));
+    let out = Decoded {
+        code,
+        lines,
+        specials,
+        return_points: vec![0],
+        starts,
+    };
+    let mut decoder = Decoder {
+        program,
+        statics,
+        entry,
+        alloc,
+        de_alloc,
+        out,
+    };
+    program
+        .functions
+        .ids()
+        .for_each(|function| decoder.function(function));
     Some(decoder.finish())
 }
 
 /// Each module gets a run of statics, as long as its highest index asks for.
 fn static_bases(session: &mut Session, program: &Program) -> Option<FxHashMap<Symbol, u16>> {
-    let uses = || program.functions.ids().flat_map(|function| program.static_uses(function));
+    let uses = || {
+        program
+            .functions
+            .ids()
+            .flat_map(|function| program.static_uses(function))
+    };
     let mut sizes = FxHashMap::<_, usize>::default();
     for (module, index) in uses() {
         let size = sizes.entry(module).or_default();
@@ -84,7 +120,13 @@ struct Decoder<'a> {
     out: Decoded,
 }
 
-const SPECIAL: Op = Op { step: Step::Special, phrase: NO_PHRASE, operand: 0, target: 0, return_point: 0 };
+const SPECIAL: Op = Op {
+    step: Step::Special,
+    phrase: NO_PHRASE,
+    operand: 0,
+    target: 0,
+    return_point: 0,
+};
 
 impl Decoder<'_> {
     fn function(&mut self, id: FunctionId) {
@@ -97,20 +139,40 @@ impl Decoder<'_> {
             }
         }
         if function.is_declared {
-            self.add(SPECIAL, Some(Special::Stop(Stop::Fault(Fault::MissingReturn))));
+            self.add(
+                SPECIAL,
+                Some(Special::Stop(Stop::Fault(Fault::MissingReturn))),
+            );
             self.out.lines.push(function.lines.end - 1);
         }
     }
 
     fn add(&mut self, op: Op, special: Option<Special>) {
-        self.out.specials.extend(special.map(|special| (self.out.code.len(), special)));
-        self.out.code.push(if special.is_some() { Op { step: Step::Special, ..op } } else { op });
+        self.out
+            .specials
+            .extend(special.map(|special| (self.out.code.len(), special)));
+        self.out.code.push(if special.is_some() {
+            Op {
+                step: Step::Special,
+                ..op
+            }
+        } else {
+            op
+        });
     }
 
     /// For now, the target is a line of the program.
     fn operation(&mut self, function: &Function, line: usize) -> Option<Op> {
-        let plain = |step, operand| Op { step, operand, ..SPECIAL };
-        let jump = |step| Op { step, target: self.program.jump_target(line) as u32, ..SPECIAL };
+        let plain = |step, operand| Op {
+            step,
+            operand,
+            ..SPECIAL
+        };
+        let jump = |step| Op {
+            step,
+            target: self.program.jump_target(line) as u32,
+            ..SPECIAL
+        };
         let place = |segment, index| match segment {
             Segment::Local => (Place::Local, index),
             Segment::Argument => (Place::Argument, index),
@@ -118,7 +180,9 @@ impl Decoder<'_> {
             Segment::That => (Place::That, index),
             Segment::Pointer => (Place::Fixed, THIS + index),
             Segment::Temp => (Place::Fixed, TEMP + index),
-            Segment::Static | Segment::Constant => (Place::Fixed, self.statics[&function.module] + index),
+            Segment::Static | Segment::Constant => {
+                (Place::Fixed, self.statics[&function.module] + index)
+            }
         };
         let access = |step: fn(Place) -> Step, (place, operand)| plain(step(place), operand);
         Some(match self.program.lines[line].command {
@@ -126,17 +190,31 @@ impl Decoder<'_> {
             Command::Push(Segment::Constant, value) => plain(Step::Constant, value),
             Command::Push(segment, index) => access(Step::Push, place(segment, index)),
             Command::Pop(segment, index) => access(Step::Pop, place(segment, index)),
-            Command::Unary(op) => plain(if op == UnaryOp::Neg { Step::Neg } else { Step::Not }, 0),
+            Command::Unary(op) => plain(
+                if op == UnaryOp::Neg {
+                    Step::Neg
+                } else {
+                    Step::Not
+                },
+                0,
+            ),
             Command::Binary(op) => plain(binary_step(op), 0),
             Command::Goto(_) => jump(Step::Goto),
             Command::IfGoto(_) => jump(Step::IfGoto),
             Command::Function { locals, .. } => plain(Step::Function, locals),
             Command::Return => plain(Step::Return, 0),
             Command::Call { name, arguments } => {
-                let target = self.program.function(name).map_or(0, |callee| self.program.functions[callee].lines.start);
+                let target = self
+                    .program
+                    .function(name)
+                    .map_or(0, |callee| self.program.functions[callee].lines.start);
                 let return_point = self.out.return_points.len() as u16;
                 self.out.return_points.push(self.out.code.len() as u32 + 1);
-                Op { target: target as u32, return_point, ..plain(Step::Call, arguments) }
+                Op {
+                    target: target as u32,
+                    return_point,
+                    ..plain(Step::Call, arguments)
+                }
             }
         })
     }
@@ -152,13 +230,22 @@ impl Decoder<'_> {
                 service => Special::Enter(service),
             },
             Step::Return if id == self.alloc => Special::LeaveAlloc,
-            Step::Call if self.program.lines[line].command.callee().is_some_and(is_missing) => {
+            Step::Call
+                if self.program.lines[line]
+                    .command
+                    .callee()
+                    .is_some_and(is_missing) =>
+            {
                 Special::Stop(Stop::Fault(Fault::MissingFunction))
             }
-            Step::Goto if op.target as usize + 1 == line && (id == self.entry || !function.is_declared) => {
+            Step::Goto
+                if op.target as usize + 1 == line
+                    && (id == self.entry || !function.is_declared) =>
+            {
                 Special::Stop(Stop::Halted)
             }
-            Step::Push(Place::Local | Place::Argument) | Step::Pop(Place::Local | Place::Argument)
+            Step::Push(Place::Local | Place::Argument)
+            | Step::Pop(Place::Local | Place::Argument)
                 if self.entry.is_none() =>
             {
                 Special::Unframed(op.step)
@@ -171,13 +258,20 @@ impl Decoder<'_> {
         let end = self.out.code.len() as u32;
         self.out.starts.push(end);
         self.add(SPECIAL, Some(Special::Stop(Stop::Halted)));
-        self.add(SPECIAL, Some(Special::Stop(Stop::Fault(Fault::BadReturnAddress))));
+        self.add(
+            SPECIAL,
+            Some(Special::Stop(Stop::Fault(Fault::BadReturnAddress))),
+        );
         let mut out = self.out;
         out.return_points[0] = end;
         out.return_points.push(end + 1);
         let steps: Vec<_> = out.code.iter().map(|op| op.step).collect();
         for (op, phrase) in out.code.iter_mut().zip(phrase::label::<Core>(&steps)) {
-            *op = Op { phrase, target: out.starts[op.target as usize], ..*op };
+            *op = Op {
+                phrase,
+                target: out.starts[op.target as usize],
+                ..*op
+            };
         }
         out
     }

@@ -45,7 +45,11 @@ impl HeapWatch {
     /// What each site holds, largest first.
     pub fn usage(&self) -> Vec<(Site, Usage)> {
         let mut sites = FxHashMap::<_, Usage>::default();
-        for (size, site) in self.blocks.values().filter_map(|&(size, site)| Some((size, site?))) {
+        for (size, site) in self
+            .blocks
+            .values()
+            .filter_map(|&(size, site)| Some((size, site?)))
+        {
             let usage = sites.entry(site).or_default();
             usage.blocks += 1;
             usage.words += size.max(0) as usize;

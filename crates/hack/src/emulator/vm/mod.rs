@@ -35,17 +35,33 @@ impl Vm {
     /// Returns `None` after reporting that the program is too large.
     pub fn new(session: &mut Session, program: Program, setting: Setting) -> Option<Vm> {
         let decoded = decode::decode(session, &program)?;
-        let entry = program.entry(&session.names).map(|entry| program.functions[entry].lines.start);
-        let [memory_class, output_class] = ["Memory", "Output"].map(|name| session.names.intern(name));
+        let entry = program
+            .entry(&session.names)
+            .map(|entry| program.functions[entry].lines.start);
+        let [memory_class, output_class] =
+            ["Memory", "Output"].map(|name| session.names.intern(name));
         let (ram, heap) = (Ram::zeroed(), HeapWatch::default());
-        let mut vm = Vm { program, decoded, ram, pc: 0, steps: 0, heap, memory_class, output_class };
+        let mut vm = Vm {
+            program,
+            decoded,
+            ram,
+            pc: 0,
+            steps: 0,
+            heap,
+            memory_class,
+            output_class,
+        };
         vm.ram[SP] = STACK as i16;
         if let Some(entry) = entry {
             vm.pc = vm.decoded.starts[entry] as usize;
             let start = vm.decoded.code[vm.pc];
             // The course's scripts expect Sys.init to start without a frame, which serves unless it has locals.
             if setting == Setting::Program || start.operand > 0 {
-                let call = Op { operand: 0, target: vm.pc as u32, ..start };
+                let call = Op {
+                    operand: 0,
+                    target: vm.pc as u32,
+                    ..start
+                };
                 vm.with_core(|core| core.call(&call));
             }
         }
@@ -53,9 +69,19 @@ impl Vm {
     }
 
     fn with_core<R>(&mut self, work: impl FnOnce(&mut Core) -> R) -> R {
-        let Decoded { code, return_points, .. } = &self.decoded;
+        let Decoded {
+            code,
+            return_points,
+            ..
+        } = &self.decoded;
         let sp = self.ram.pointer(SP);
-        let mut core = Core { code, return_points, ram: &mut self.ram, pc: self.pc, sp };
+        let mut core = Core {
+            code,
+            return_points,
+            ram: &mut self.ram,
+            pc: self.pc,
+            sp,
+        };
         let result = work(&mut core);
         (self.pc, core.ram[SP]) = (core.pc, core.sp as i16);
         result
@@ -74,12 +100,25 @@ impl Vm {
     fn callers(&self) -> impl Iterator<Item = usize> {
         let first = self.ram.pointer(LCL).wrapping_sub(FRAME_WORDS);
         let outer = |&frame: &u16| {
-            Some(self.ram.pointer(frame.wrapping_add(LCL)).wrapping_sub(FRAME_WORDS)).filter(|&next| next < frame)
+            Some(
+                self.ram
+                    .pointer(frame.wrapping_add(LCL))
+                    .wrapping_sub(FRAME_WORDS),
+            )
+            .filter(|&next| next < frame)
         };
-        let frames = std::iter::successors(Some(first), outer).take_while(|frame| (STACK..HEAP).contains(frame));
+        let frames = std::iter::successors(Some(first), outer)
+            .take_while(|frame| (STACK..HEAP).contains(frame));
         frames.map_while(|frame| {
-            let after_call = *self.decoded.return_points.get(usize::from(self.ram.pointer(frame)))? as usize;
-            self.decoded.lines.get(after_call).and(self.decoded.lines.get(after_call.checked_sub(1)?)).copied()
+            let after_call = *self
+                .decoded
+                .return_points
+                .get(usize::from(self.ram.pointer(frame)))? as usize;
+            self.decoded
+                .lines
+                .get(after_call)
+                .and(self.decoded.lines.get(after_call.checked_sub(1)?))
+                .copied()
         })
     }
 
@@ -102,18 +141,24 @@ impl Vm {
             Special::Enter(service) => return self.enter(service),
             Special::EnterAlloc => {
                 self.attempt(Step::Function)?;
-                self.heap.request(self.first_argument(), self.allocation_site());
+                self.heap
+                    .request(self.first_argument(), self.allocation_site());
             }
             Special::LeaveAlloc => {
                 self.attempt(Step::Return)?;
-                self.heap.grant(self.ram[self.ram.pointer(SP).wrapping_sub(1)]);
+                self.heap
+                    .grant(self.ram[self.ram.pointer(SP).wrapping_sub(1)]);
             }
             Special::EnterDeAlloc => {
                 self.attempt(Step::Function)?;
                 self.heap.release(self.first_argument());
             }
             Special::Unframed(step) => {
-                let base = if matches!(step, Step::Push(Place::Local) | Step::Pop(Place::Local)) { LCL } else { ARG };
+                let base = if matches!(step, Step::Push(Place::Local) | Step::Pop(Place::Local)) {
+                    LCL
+                } else {
+                    ARG
+                };
                 if self.ram.pointer(base) < STACK {
                     return Err(Stop::Fault(Fault::NoFrame));
                 }
@@ -124,7 +169,9 @@ impl Vm {
     }
 
     fn attempt(&mut self, step: Step) -> Result<(), Stop> {
-        self.with_core(|core| core.attempt(step)).map(drop).ok_or_else(|| self.stack_fault(step))
+        self.with_core(|core| core.attempt(step))
+            .map(drop)
+            .ok_or_else(|| self.stack_fault(step))
     }
 
     fn stack_fault(&self, step: Step) -> Stop {
@@ -133,7 +180,11 @@ impl Vm {
             Step::Function => sp >= STACK,
             _ => sp > HEAP - FRAME_WORDS,
         };
-        Stop::Fault(if is_overflow { Fault::StackOverflow } else { Fault::StackUnderflow })
+        Stop::Fault(if is_overflow {
+            Fault::StackOverflow
+        } else {
+            Fault::StackUnderflow
+        })
     }
 
     /// A push or pop at the keyboard, outside the heap and the screen, or at an end of the stack.
@@ -142,21 +193,30 @@ impl Vm {
         let address = self.with_core(|core| core.address(place, operand));
         let is_read = step == Step::Push(place);
         // `Memory.peek` and `Memory.poke` reach everything. Reading `that` at 0 is allowed by the course's emulator.
-        let is_exempt = self.current_function().is_some_and(|function| function.module == self.memory_class);
+        let is_exempt = self
+            .current_function()
+            .is_some_and(|function| function.module == self.memory_class);
         match place {
             Place::This if self.ram[THIS] == 0 => return Err(Stop::Fault(Fault::NullObject)),
             Place::This if !(HEAP..=KEYBOARD).contains(&address) => {
                 return Err(Stop::Fault(Fault::WildObject(address as i16)));
             }
             Place::That
-                if address > KEYBOARD || (address < HEAP && !is_exempt && !(is_read && self.ram[THAT] == 0)) =>
+                if address > KEYBOARD
+                    || (address < HEAP && !is_exempt && !(is_read && self.ram[THAT] == 0)) =>
             {
                 return Err(Stop::Fault(Fault::WildArray(address as i16)));
             }
             _ => {}
         }
         let word = self.ram[address];
-        let moved = self.with_core(|core| if is_read { core.push(word).map(|()| word) } else { core.pop() });
+        let moved = self.with_core(|core| {
+            if is_read {
+                core.push(word).map(|()| word)
+            } else {
+                core.pop()
+            }
+        });
         let moved = moved.ok_or_else(|| self.stack_fault(step))?;
         if !is_read && address != KEYBOARD {
             self.ram[address] = moved;
@@ -169,13 +229,16 @@ impl Vm {
         self.attempt(Step::Function)?;
         let argument = self.first_argument();
         if service == Service::Wait && argument >= 0 {
-            self.with_core(|core| core.push(0)).ok_or(Stop::Fault(Fault::StackOverflow))?;
+            self.with_core(|core| core.push(0))
+                .ok_or(Stop::Fault(Fault::StackOverflow))?;
             self.attempt(Step::Return)?;
         }
         // One printing function may be written with another, but it is one event.
         let callers = self.callers().map(|line| self.program.function_at(line));
-        let mut printers = callers.take_while(|caller| service.is_printing() && caller.module == self.output_class);
-        Ok((!printers.any(|caller| caller.service.is_some())).then_some(Stop::Service(service, argument)))
+        let mut printers = callers
+            .take_while(|caller| service.is_printing() && caller.module == self.output_class);
+        Ok((!printers.any(|caller| caller.service.is_some()))
+            .then_some(Stop::Service(service, argument)))
     }
 
     /// The line to blame for the call of `Memory.alloc` that has just begun.
@@ -186,8 +249,14 @@ impl Vm {
         let next = self.program.lines.get(line + 1).map(|line| line.command);
         let is_constructor = next == Some(Command::Pop(Segment::Pointer, 0));
         Some(match callers.next().filter(|_| is_constructor) {
-            Some(caller) => Site { line: caller, constructor: Some(line) },
-            None => Site { line, constructor: None },
+            Some(caller) => Site {
+                line: caller,
+                constructor: Some(line),
+            },
+            None => Site {
+                line,
+                constructor: None,
+            },
         })
     }
 }
@@ -199,8 +268,15 @@ impl Machine for Vm {
             let budget = end - self.steps;
             self.steps = end - self.with_core(|core| phrase::run(core, budget));
             if self.steps == end {
-                let has_ended = matches!(self.decoded.specials.get(&self.pc), Some(Special::Stop(Stop::Halted)));
-                return if has_ended { Stop::Halted } else { Stop::OutOfSteps };
+                let has_ended = matches!(
+                    self.decoded.specials.get(&self.pc),
+                    Some(Special::Stop(Stop::Halted))
+                );
+                return if has_ended {
+                    Stop::Halted
+                } else {
+                    Stop::OutOfSteps
+                };
             }
             match self.unusual_step() {
                 Err(stop) => return stop,
@@ -231,21 +307,38 @@ impl Machine for Vm {
     }
 
     fn registers(&self) -> Registers {
-        Registers { pc: self.pc, ..Registers::default() }
+        Registers {
+            pc: self.pc,
+            ..Registers::default()
+        }
     }
 
     fn is_parked(&self, session: &Session) -> bool {
-        self.current_function()
-            .is_some_and(|function| matches!(session.names.bytes(function.name), b"Sys.halt" | b"Sys.init"))
+        self.current_function().is_some_and(|function| {
+            matches!(
+                session.names.bytes(function.name),
+                b"Sys.halt" | b"Sys.init"
+            )
+        })
     }
 
     fn describe_step(&self, session: &Session) -> Option<String> {
         let line = self.line()?;
         let (function, line) = (self.program.function_at(line), self.program.lines[line]);
-        let (name, command) = (session.names.text(function.name), line.command.text(&session.names));
+        let (name, command) = (
+            session.names.text(function.name),
+            line.command.text(&session.names),
+        );
         let sp = self.ram.pointer(SP);
-        let top = if sp > STACK { self.ram[sp - 1].to_string() } else { "-".into() };
-        Some(format!("{name:<22} {command:<28} SP={sp:<4} top={top:<6} {}", report::place(session, line.span)))
+        let top = if sp > STACK {
+            self.ram[sp - 1].to_string()
+        } else {
+            "-".into()
+        };
+        Some(format!(
+            "{name:<22} {command:<28} SP={sp:<4} top={top:<6} {}",
+            report::place(session, line.span)
+        ))
     }
 
     fn regions(&self, session: &Session) -> Vec<Region> {
@@ -254,7 +347,12 @@ impl Machine for Vm {
             name: session.names.text(function.name).into_owned(),
             addresses: start(function.lines.start)..start(function.lines.end),
         };
-        self.program.functions.as_slice().iter().map(region).collect()
+        self.program
+            .functions
+            .as_slice()
+            .iter()
+            .map(region)
+            .collect()
     }
 
     fn explain(&self, session: &Session, fault: Fault) -> Diagnostic {

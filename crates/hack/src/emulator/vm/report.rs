@@ -13,32 +13,59 @@ const MOST_HEAP_SITES: usize = 3;
 
 /// "Main.jack:12"
 pub fn place(session: &Session, span: Span) -> String {
-    session.sources.file_and_line(span.start).map(|(file, line)| format!("{file}:{line}")).unwrap_or_default()
+    session
+        .sources
+        .file_and_line(span.start)
+        .map(|(file, line)| format!("{file}:{line}"))
+        .unwrap_or_default()
 }
 
 /// `stack` holds the current line, then those of the calls that led to it.
-pub fn fault(session: &Session, program: &Program, heap: &HeapWatch, fault: Fault, stack: &[usize]) -> Diagnostic {
+pub fn fault(
+    session: &Session,
+    program: &Program,
+    heap: &HeapWatch,
+    fault: Fault,
+    stack: &[usize],
+) -> Diagnostic {
     let report = Report { session, program };
     let mut message = fault.message();
     if fault == Fault::MissingFunction {
-        let name = stack.first().and_then(|&line| program.lines[line].command.callee());
+        let name = stack
+            .first()
+            .and_then(|&line| program.lines[line].command.callee());
         message.extend(name.map(|name| format!(" {}", quoted(&session.names.text(name)))));
     }
     // Sys.error is only the messenger, and Quad's Sys.init is below every program.
-    let mut stack = if matches!(fault, Fault::Reported(_)) && stack.len() > 1 { &stack[1..] } else { stack };
+    let mut stack = if matches!(fault, Fault::Reported(_)) && stack.len() > 1 {
+        &stack[1..]
+    } else {
+        stack
+    };
     if let [inner @ .., _, last] = stack
         && report.origin(*last) == Origin::Os
     {
         stack = &stack[..=inner.len()];
     }
     let first_of = |origin| stack.iter().position(|&line| report.origin(line) == origin);
-    let blamed = first_of(Origin::Jack).or(first_of(Origin::Text)).unwrap_or(0);
-    let mut error = Diagnostic::error(stack.get(blamed).map_or(Span::default(), |&line| report.span(line)), message);
+    let blamed = first_of(Origin::Jack)
+        .or(first_of(Origin::Text))
+        .unwrap_or(0);
+    let mut error = Diagnostic::error(
+        stack
+            .get(blamed)
+            .map_or(Span::default(), |&line| report.span(line)),
+        message,
+    );
     error = report.call_stack(error, stack, blamed);
     match fault {
         Fault::Reported(HEAP_FULL) => report.heap_usage(error, heap),
-        Fault::NullObject => error.with_help("a method was called on a variable that was never given an object"),
-        Fault::StackOverflow if stack.len() > MOST_CALLERS => error.with_help("does the recursion ever end?"),
+        Fault::NullObject => {
+            error.with_help("a method was called on a variable that was never given an object")
+        }
+        Fault::StackOverflow if stack.len() > MOST_CALLERS => {
+            error.with_help("does the recursion ever end?")
+        }
         _ => error,
     }
 }
@@ -58,7 +85,10 @@ impl Report<'_> {
     }
 
     fn function(&self, line: usize) -> String {
-        self.session.names.text(self.program.function_at(line).name).into_owned()
+        self.session
+            .names
+            .text(self.program.function_at(line).name)
+            .into_owned()
     }
 
     fn call_stack(&self, mut error: Diagnostic, stack: &[usize], blamed: usize) -> Diagnostic {
@@ -67,16 +97,24 @@ impl Report<'_> {
         for (index, run) in runs.iter().enumerate() {
             let line = run[0];
             let relation = if index == 0 { "in" } else { "called from" };
-            let times = if run.len() > 1 { format!(", {} times", run.len()) } else { String::new() };
+            let times = if run.len() > 1 {
+                format!(", {} times", run.len())
+            } else {
+                String::new()
+            };
             let words = format!("{relation} {}{times}", self.function(line));
             error = match self.origin(line) {
-                _ if index == MOST_CALLERS && index + 1 < runs.len() => {
-                    error.with_note(Span::default(), format!("... {} in all", counted(stack.len(), "call")))
-                }
+                _ if index == MOST_CALLERS && index + 1 < runs.len() => error.with_note(
+                    Span::default(),
+                    format!("... {} in all", counted(stack.len(), "call")),
+                ),
                 _ if index > MOST_CALLERS && index + 1 < runs.len() => error,
                 Origin::Os => error.with_note(Span::default(), format!("{words} (the OS)")),
                 _ if depth > blamed => error.with_note(self.span(line), words),
-                _ => error.with_note(Span::default(), format!("{words} ({})", place(self.session, self.span(line)))),
+                _ => error.with_note(
+                    Span::default(),
+                    format!("{words} ({})", place(self.session, self.span(line))),
+                ),
             };
             depth += run.len();
         }
@@ -85,14 +123,25 @@ impl Report<'_> {
 
     fn heap_usage(&self, mut error: Diagnostic, heap: &HeapWatch) -> Diagnostic {
         let wanted = counted(heap.requested_size().max(0) as usize, "word");
-        error = error.with_note(Span::default(), format!("there is no room for a block of {wanted}"));
+        error = error.with_note(
+            Span::default(),
+            format!("there is no room for a block of {wanted}"),
+        );
         let sites = heap.usage();
         for (site, usage) in sites.iter().take(MOST_HEAP_SITES) {
             let (words, blocks) = (counted(usage.words, "word"), counted(usage.blocks, "block"));
-            let maker = |line| format!(" by {} ({})", self.function(line), place(self.session, self.span(line)));
+            let maker = |line| {
+                format!(
+                    " by {} ({})",
+                    self.function(line),
+                    place(self.session, self.span(line))
+                )
+            };
             let maker = site.constructor.map(maker).unwrap_or_default();
-            error = error
-                .with_note(self.span(site.line), format!("allocated here{maker} and not freed: {words} in {blocks}"));
+            error = error.with_note(
+                self.span(site.line),
+                format!("allocated here{maker} and not freed: {words} in {blocks}"),
+            );
         }
         if sites.is_empty() {
             return error;

@@ -18,13 +18,23 @@ impl Selector<'_, '_> {
         let jump = match condition {
             Expr::Unary(UnaryOp::Not, operand) => match &**operand {
                 _ if operand.is_boolean() => return self.branch(operand, no, yes),
-                Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) if has_boolean(left, right) => {
-                    let dual = if *op == BinaryOp::And { BinaryOp::Or } else { BinaryOp::And };
+                Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
+                    if has_boolean(left, right) =>
+                {
+                    let dual = if *op == BinaryOp::And {
+                        BinaryOp::Or
+                    } else {
+                        BinaryOp::And
+                    };
                     return self.branch(&Expr::binary(dual, not(left), not(right)), yes, no);
                 }
-                _ => self.test(BinaryOp::Eq, operand, &Expr::Constant(-1)).with_opposite_jump(),
+                _ => self
+                    .test(BinaryOp::Eq, operand, &Expr::Constant(-1))
+                    .with_opposite_jump(),
             },
-            Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) if has_boolean(left, right) => {
+            Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
+                if has_boolean(left, right) =>
+            {
                 let undecided = self.new_label("next");
                 if *op == BinaryOp::And {
                     self.branch(left, undecided, no)
@@ -75,15 +85,28 @@ impl Selector<'_, '_> {
             _ if left.is_never_negative() && right.is_never_negative() => {
                 self.sign_of(&difference(left), compute!("D;JLT"))
             }
-            (Expr::Constant(bound), _) => self.test(op, right, &Expr::Constant(bound + 1)).with_opposite_jump(),
+            (Expr::Constant(bound), _) => self
+                .test(op, right, &Expr::Constant(bound + 1))
+                .with_opposite_jump(),
             _ => {
                 // The difference overflows only if the signs differ, and then the left side's sign is the answer.
                 // So against a right side that is not negative, the left is less if it *or* the difference is
                 // negative; against one that is, if it *and* the difference are.
-                let left = if let Expr::Variable(_) = left { left.clone() } else { self.copy(left) };
+                let left = if let Expr::Variable(_) = left {
+                    left.clone()
+                } else {
+                    self.copy(left)
+                };
                 if right.is_never_negative() || matches!(right, Expr::Constant(_)) {
-                    let op = if right.is_never_negative() { BinaryOp::Or } else { BinaryOp::And };
-                    return self.sign_of(&Expr::binary(op, difference(&left), left), compute!("D;JLT"));
+                    let op = if right.is_never_negative() {
+                        BinaryOp::Or
+                    } else {
+                        BinaryOp::And
+                    };
+                    return self.sign_of(
+                        &Expr::binary(op, difference(&left), left),
+                        compute!("D;JLT"),
+                    );
                 }
                 let (negative, end) = (self.new_label("negative"), self.new_label("end"));
                 self.value(right);

@@ -54,7 +54,12 @@ pub fn select(functions: &Functions, graph: &CallGraph, labels: &mut Labels) -> 
         in_d,
     };
     let mut routines = vec![selector.start()];
-    routines.extend(functions.ids().filter(|&id| graph.is_reached(id)).map(|id| selector.function(id)));
+    routines.extend(
+        functions
+            .ids()
+            .filter(|&id| graph.is_reached(id))
+            .map(|id| selector.function(id)),
+    );
     routines.extend(selector.list_routine());
     routines
 }
@@ -78,7 +83,10 @@ struct Selector<'a, 'names> {
 
 impl Selector<'_, '_> {
     fn add(&mut self, op: Op) {
-        self.items.push(Item { op, commands: self.commands.clone() });
+        self.items.push(Item {
+            op,
+            commands: self.commands.clone(),
+        });
     }
 
     fn load(&mut self, address: impl Into<Address>) {
@@ -117,7 +125,11 @@ impl Selector<'_, '_> {
     }
 
     fn finish(&mut self, function: Option<FunctionId>, lasting: Vec<Slot>) -> Routine {
-        Routine { function, lasting, items: std::mem::take(&mut self.items) }
+        Routine {
+            function,
+            lasting,
+            items: std::mem::take(&mut self.items),
+        }
     }
 
     fn start(&mut self) -> Routine {
@@ -130,22 +142,35 @@ impl Selector<'_, '_> {
 
     fn function(&mut self, id: FunctionId) -> Routine {
         let function = &self.functions[id];
-        (self.function, self.owner, self.slots) = (id, self.labels.functions[id], function.slots + 1);
+        (self.function, self.owner, self.slots) =
+            (id, self.labels.functions[id], function.slots + 1);
         self.commands = function.commands.clone();
         self.add(Op::Label(self.owner));
         if self.graph.returns[id] {
             emit!(self, @(self.slot(self.return_slot())), "M=D");
         }
-        let labels: IdVec<BlockId, _> =
-            function.blocks.ids().map(|block| self.new_label(&format!("L{}", block.index()))).collect();
+        let labels: IdVec<BlockId, _> = function
+            .blocks
+            .ids()
+            .map(|block| self.new_label(&format!("L{}", block.index())))
+            .collect();
         for (block_id, block) in function.blocks.iter() {
             self.add(Op::Label(labels[block_id]));
             self.block(block, &labels);
         }
-        let parameters =
-            (0..function.parameters).map(Slot::new).chain(self.graph.returns[id].then(|| self.return_slot()));
-        let lasting: BTreeSet<_> =
-            parameters.chain(self.liveness[id].live_in.as_slice().iter().flatten().copied()).collect();
+        let parameters = (0..function.parameters)
+            .map(Slot::new)
+            .chain(self.graph.returns[id].then(|| self.return_slot()));
+        let lasting: BTreeSet<_> = parameters
+            .chain(
+                self.liveness[id]
+                    .live_in
+                    .as_slice()
+                    .iter()
+                    .flatten()
+                    .copied(),
+            )
+            .collect();
         self.finish(Some(id), lasting.into_iter().collect())
     }
 
@@ -155,7 +180,11 @@ impl Selector<'_, '_> {
             self.commands = statement.commands.clone();
             match &statement.action {
                 Action::Assign { place, value } => self.assign(place, value),
-                Action::Call { target, arguments, result } => self.call(target, arguments, *result, &saved),
+                Action::Call {
+                    target,
+                    arguments,
+                    result,
+                } => self.call(target, arguments, *result, &saved),
             }
         }
         if !block.commands.is_empty() {
@@ -182,16 +211,30 @@ impl Selector<'_, '_> {
 
     /// For each statement, the slots that a recursive call there would overwrite while they are still needed.
     fn slots_to_save(&self, block: &Block) -> Vec<Vec<Slot>> {
-        let is_recursive =
-            |action: &Action| action.callee().is_some_and(|callee| self.graph.is_recursive(self.function, callee));
+        let is_recursive = |action: &Action| {
+            action
+                .callee()
+                .is_some_and(|callee| self.graph.is_recursive(self.function, callee))
+        };
         let mut saved = vec![Vec::new(); block.statements.len()];
-        if !block.statements.iter().any(|statement| is_recursive(&statement.action)) {
+        if !block
+            .statements
+            .iter()
+            .any(|statement| is_recursive(&statement.action))
+        {
             return saved;
         }
-        let mut live: BTreeSet<_> = self.liveness[self.function].live_out(block.exit.successors()).collect();
+        let mut live: BTreeSet<_> = self.liveness[self.function]
+            .live_out(block.exit.successors())
+            .collect();
         live.insert(self.return_slot());
-        let read = |live: &mut BTreeSet<_>, input: &Expr| input.each_slot(&mut |slot| live.extend([slot]));
-        block.exit.input().into_iter().for_each(|input| read(&mut live, input));
+        let read =
+            |live: &mut BTreeSet<_>, input: &Expr| input.each_slot(&mut |slot| live.extend([slot]));
+        block
+            .exit
+            .input()
+            .into_iter()
+            .for_each(|input| read(&mut live, input));
         for (statement, saved) in block.statements.iter().zip(&mut saved).rev() {
             if let Some(slot) = statement.action.defined() {
                 live.remove(&slot);
@@ -199,7 +242,10 @@ impl Selector<'_, '_> {
             if is_recursive(&statement.action) {
                 saved.extend(&live);
             }
-            statement.action.inputs().for_each(|input| read(&mut live, input));
+            statement
+                .action
+                .inputs()
+                .for_each(|input| read(&mut live, input));
         }
         saved
     }
@@ -224,7 +270,9 @@ impl Selector<'_, '_> {
                 self.add(Op::Marker(service));
             }
         }
-        result.into_iter().for_each(|result| emit!(self, @(self.slot(result)), "M=D"));
+        result
+            .into_iter()
+            .for_each(|result| emit!(self, @(self.slot(result)), "M=D"));
         for &slot in saved.iter().rev() {
             emit!(self, @stack_pointer, "M=M-1", "A=M+1", "D=M", @(self.slot(slot)), "M=D");
         }
@@ -233,9 +281,16 @@ impl Selector<'_, '_> {
 
     /// Stores the arguments that `callee` reads. If the call has too few, the rest are 0.
     fn pass(&mut self, callee: FunctionId, arguments: &[Expr]) {
-        let argument = |parameter: Slot| arguments.get(parameter.index()).cloned().unwrap_or(Expr::Constant(0));
-        let mut moves: Vec<_> =
-            self.liveness[callee].live_in[ENTRY].iter().map(|&parameter| (parameter, argument(parameter))).collect();
+        let argument = |parameter: Slot| {
+            arguments
+                .get(parameter.index())
+                .cloned()
+                .unwrap_or(Expr::Constant(0))
+        };
+        let mut moves: Vec<_> = self.liveness[callee].live_in[ENTRY]
+            .iter()
+            .map(|&parameter| (parameter, argument(parameter)))
+            .collect();
         moves.sort_by_key(|(_, value)| !self.starts_from_d(value));
         if callee == self.function {
             // Storing one argument must not spoil those that follow.
@@ -249,18 +304,27 @@ impl Selector<'_, '_> {
             }
         }
         for (parameter, value) in moves {
-            self.store(&value, |selector| selector.load(Address::Slot(callee, parameter)));
+            self.store(&value, |selector| {
+                selector.load(Address::Slot(callee, parameter))
+            });
         }
     }
 
     /// A list has two words for each character: a jump to that character's entry point.
     fn list(&mut self, append: FunctionId, string: &Expr, characters: &[i16]) {
         let start = self.new_label("text");
-        self.store(string, |selector| selector.load(Address::Slot(append, Slot::new(0))));
+        self.store(string, |selector| {
+            selector.load(Address::Slot(append, Slot::new(0)))
+        });
         emit!(self, @start, "D=A", @(self.register(LIST_POSITION)), "M=D");
         self.add(Op::Label(start));
         for &character in characters {
-            let new_entry = || (self.labels.fresh(&format!("$append${}", character as u16)), append);
+            let new_entry = || {
+                (
+                    self.labels.fresh(&format!("$append${}", character as u16)),
+                    append,
+                )
+            };
             let (entry, _) = *self.characters.entry(character).or_insert_with(new_entry);
             self.add(Op::ListItem(entry));
         }
@@ -269,8 +333,10 @@ impl Selector<'_, '_> {
     fn list_routine(&mut self) -> Option<Routine> {
         let characters = std::mem::take(&mut self.characters);
         let &(_, append) = characters.values().next()?;
-        let (routine, [string, character]) =
-            (self.labels.fresh("$append"), [0, 1].map(|index| Address::Slot(append, Slot::new(index))));
+        let (routine, [string, character]) = (
+            self.labels.fresh("$append"),
+            [0, 1].map(|index| Address::Slot(append, Slot::new(index))),
+        );
         self.commands = 0..0;
         self.add(Op::Label(routine));
         emit!(self, @character, "M=D");

@@ -18,7 +18,9 @@ const AT_HAND_OFFSET: u16 = 8;
 /// An address as a base and a constant.
 fn split(address: &Expr) -> (&Expr, i16) {
     match address {
-        Expr::Binary(BinaryOp::Add, base, offset) if let Expr::Constant(offset) = **offset => (base, offset),
+        Expr::Binary(BinaryOp::Add, base, offset) if let Expr::Constant(offset) = **offset => {
+            (base, offset)
+        }
         _ => (address, 0),
     }
 }
@@ -75,7 +77,9 @@ fn one_operand(expr: &Expr) -> Option<(&Expr, Compute)> {
 
 impl Selector<'_, '_> {
     pub(super) fn starts_from_d(&self, expr: &Expr) -> bool {
-        self.in_d.as_ref().is_some_and(|known| expr.any(&|part| part == known))
+        self.in_d
+            .as_ref()
+            .is_some_and(|known| expr.any(&|part| part == known))
     }
 
     /// Computes `expr` in D.
@@ -124,7 +128,11 @@ impl Selector<'_, '_> {
             self.value(left);
             emit!(self, @(value.unsigned_abs()), "D=D-A");
         } else {
-            let right = if is_at_hand(right) { right.clone() } else { self.copy(right) };
+            let right = if is_at_hand(right) {
+                right.clone()
+            } else {
+                self.copy(right)
+            };
             self.value(left);
             self.combine(forward, &right);
         }
@@ -168,7 +176,8 @@ impl Selector<'_, '_> {
             (&Expr::Constant(value @ 0..), _) => self.load(value as u16),
             (&Expr::Constant(value), _) => emit!(self, @(!value as u16), "A=!A"),
             (base, offset) => {
-                let step = [compute!("A=A-1"), compute!("A=A"), compute!("A=A+1")][(offset.signum() + 1) as usize];
+                let step = [compute!("A=A-1"), compute!("A=A"), compute!("A=A+1")]
+                    [(offset.signum() + 1) as usize];
                 self.point_at_hand(base);
                 self.compute(step.on_m());
                 (1..offset.unsigned_abs()).for_each(|_| self.compute(step));
@@ -194,7 +203,11 @@ impl Selector<'_, '_> {
             self.value(value);
         }
         point(self);
-        self.compute(constant.unwrap_or(compute!("D")).writing_as(compute!("M=0")));
+        self.compute(
+            constant
+                .unwrap_or(compute!("D"))
+                .writing_as(compute!("M=0")),
+        );
     }
 
     pub(super) fn assign(&mut self, place: &Expr, value: &Expr) {
@@ -210,10 +223,16 @@ impl Selector<'_, '_> {
                 self.compute(also_to_m(compute.with_operands_swapped()));
             }
             (_, Expr::Binary(op, left, right), ..)
-                if !op.is_comparison() && is_at_hand(place) && [&**left, &**right].contains(&place) =>
+                if !op.is_comparison()
+                    && is_at_hand(place)
+                    && [&**left, &**right].contains(&place) =>
             {
                 let (forward, backward) = operations(*op);
-                let (other, compute) = if **left == *place { (right, backward) } else { (left, forward) };
+                let (other, compute) = if **left == *place {
+                    (right, backward)
+                } else {
+                    (left, forward)
+                };
                 self.value(other);
                 self.point_at_hand(place);
                 self.compute(also_to_m(compute));
@@ -227,12 +246,17 @@ impl Selector<'_, '_> {
                 };
                 self.value(address);
                 self.combine(compute!("D=D+A"), &value);
-                self.compute(if is_place(&value) { compute!("A=D-M") } else { compute!("A=D-A") });
+                self.compute(if is_place(&value) {
+                    compute!("A=D-M")
+                } else {
+                    compute!("A=D-A")
+                });
                 emit!(self, "M=D-A");
             }
             _ => self.store(value, |selector| selector.point_at_hand(place)),
         }
-        self.in_d =
-            matches!(place, Expr::Variable(_)).then(|| place.clone()).filter(|_| small_constant(value).is_none());
+        self.in_d = matches!(place, Expr::Variable(_))
+            .then(|| place.clone())
+            .filter(|_| small_constant(value).is_none());
     }
 }

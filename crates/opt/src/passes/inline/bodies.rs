@@ -32,22 +32,43 @@ pub(super) enum Consent {
 impl Body {
     pub fn new(function: Function) -> Body {
         let consent_of = |value| match function.op(value) {
-            Op::VaStart(_) | Op::SaveContext(_) | Op::RestoreContext(_) | Op::IndirectJump(_) => Consent::Never,
-            Op::Alloca { .. } | Op::StackSave | Op::FrameAddress(_) | Op::ReturnAddress(_) | Op::Trampoline { .. } => {
-                Consent::IfForced
+            Op::VaStart(_) | Op::SaveContext(_) | Op::RestoreContext(_) | Op::IndirectJump(_) => {
+                Consent::Never
             }
+            Op::Alloca { .. }
+            | Op::StackSave
+            | Op::FrameAddress(_)
+            | Op::ReturnAddress(_)
+            | Op::Trampoline { .. } => Consent::IfForced,
             _ => Consent::Always,
         };
         // A label that nothing jumps to only says where the code is, which `inline` allows to change.
-        let has_fixed_labels = !function.labels.is_empty() && function.inlining == Inlining::Allowed;
-        let is_barred = has_fixed_labels || function.calls_returns_twice || function.inlining == Inlining::Never;
+        let has_fixed_labels =
+            !function.labels.is_empty() && function.inlining == Inlining::Allowed;
+        let is_barred = has_fixed_labels
+            || function.calls_returns_twice
+            || function.inlining == Inlining::Never;
         let consent = if is_barred {
             Consent::Never
         } else {
-            function.all_insts().map(consent_of).fold(Consent::Always, Ord::min)
+            function
+                .all_insts()
+                .map(consent_of)
+                .fold(Consent::Always, Ord::min)
         };
-        let frame_size = function.slots.as_slice().iter().map(|slot| u64::from(slot.size)).sum();
-        Body { size: size(&function), frame_size, consent, is_decisive: find_decisive_params(&function), function }
+        let frame_size = function
+            .slots
+            .as_slice()
+            .iter()
+            .map(|slot| u64::from(slot.size))
+            .sum();
+        Body {
+            size: size(&function),
+            frame_size,
+            consent,
+            is_decisive: find_decisive_params(&function),
+            function,
+        }
     }
 }
 
@@ -55,14 +76,22 @@ fn find_decisive_params(function: &Function) -> Vec<bool> {
     let mut is_decisive = IdVec::filled(false, function.insts.len());
     for value in function.all_insts() {
         match function.op(value) {
-            Op::Compare { left, right, .. } if function.op(right).is_floating() => is_decisive[left] = true,
+            Op::Compare { left, right, .. } if function.op(right).is_floating() => {
+                is_decisive[left] = true
+            }
             Op::Switch { value, .. } => is_decisive[value] = true,
-            Op::Binary { op, right, .. } if op.is_division() || op.is_shift() => is_decisive[right] = true,
+            Op::Binary { op, right, .. } if op.is_division() || op.is_shift() => {
+                is_decisive[right] = true
+            }
             Op::Call { operands, .. } => is_decisive[function.operands[operands][0]] = true,
             _ => {}
         }
     }
-    function.params_of(function.entry()).iter().map(|&param| is_decisive[param]).collect()
+    function
+        .params_of(function.entry())
+        .iter()
+        .map(|&param| is_decisive[param])
+        .collect()
 }
 
 /// Roughly the machine instructions that a function becomes.
@@ -70,10 +99,15 @@ pub(super) fn size(function: &Function) -> u32 {
     let size_of = |value| match function.op(value) {
         Op::Call { operands, .. } => 2 + operands.len(),
         Op::Switch { cases, .. } => 2 + cases.len(),
-        Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => function.asms[asm].template.lines().count(),
+        Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
+            function.asms[asm].template.lines().count()
+        }
         Op::Convert {
             op:
-                Conversion::Truncate | Conversion::ZeroExtend | Conversion::PointerToInteger | Conversion::IntegerToPointer,
+                Conversion::Truncate
+                | Conversion::ZeroExtend
+                | Conversion::PointerToInteger
+                | Conversion::IntegerToPointer,
             ..
         } => 0,
         Op::Jump | Op::Return(_) | Op::Unreachable | Op::Output { .. } => 0,
@@ -101,7 +135,10 @@ impl Bodies {
         let mut depths = IdVec::filled(0, mentions.len());
         for (position, function) in functions.iter().enumerate() {
             positions[function.global] = Some(position);
-            for callee in function.all_insts().filter_map(|value| callee(function, value)) {
+            for callee in function
+                .all_insts()
+                .filter_map(|value| callee(function, value))
+            {
                 if mentions[callee] == 1 && depths[callee] < DEEPEST_MERGER {
                     only_callers[callee] = Some(function.global);
                     depths[function.global] = depths[function.global].max(depths[callee] + 1);
@@ -109,7 +146,13 @@ impl Bodies {
             }
         }
         let finished = functions.iter().map(|_| OnceLock::new()).collect();
-        Bodies { early: functions.into_iter().map(Body::new).collect(), finished, positions, mentions, only_callers }
+        Bodies {
+            early: functions.into_iter().map(Body::new).collect(),
+            finished,
+            positions,
+            mentions,
+            only_callers,
+        }
     }
 
     pub(super) fn early(&self, global: GlobalId) -> Option<&Body> {

@@ -47,15 +47,25 @@ struct Chooser<'a, 'f> {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let Some(bodies) = context.bodies else { return false };
-    let has_body = |value| callee(function, value).is_some_and(|global| bodies.early(global).is_some());
+    let Some(bodies) = context.bodies else {
+        return false;
+    };
+    let has_body =
+        |value| callee(function, value).is_some_and(|global| bodies.early(global).is_some());
     if !function.all_insts().any(has_body) {
         return false;
     }
     let flow = query::may_have_loop(function).then(|| ControlFlow::of(function));
     let loops = flow.map(|flow| Loops::of(&flow, &Dominators::of(&flow)));
     let (unit, is_frozen) = (context.unit, context.is_frozen);
-    let mut chooser = Chooser { unit, bodies, function, size: size(function), frame_growth: 0, is_frozen };
+    let mut chooser = Chooser {
+        unit,
+        bodies,
+        function,
+        size: size(function),
+        frame_growth: 0,
+        is_frozen,
+    };
     let mut chosen = FxHashMap::default();
     for &block in &function.layout {
         let heat = match function.terminator_op(block) {
@@ -63,7 +73,12 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             _ if loops.as_ref().is_some_and(|loops| loops.depth(block) > 0) => Heat::InLoop,
             _ => Heat::Plain,
         };
-        chosen.extend(function.insts_of(block).iter().filter_map(|&value| Some((value, chooser.choose(value, heat)?))));
+        chosen.extend(
+            function
+                .insts_of(block)
+                .iter()
+                .filter_map(|&value| Some((value, chooser.choose(value, heat)?))),
+        );
     }
     if !chosen.is_empty() {
         splice(function, &chosen);
@@ -72,29 +87,47 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 }
 
 fn growth_limit(body: &Body) -> u32 {
-    if body.function.inlining == Inlining::Allowed { GROWTH } else { HINTED_GROWTH }
+    if body.function.inlining == Inlining::Allowed {
+        GROWTH
+    } else {
+        HINTED_GROWTH
+    }
 }
 
 impl<'a> Chooser<'a, '_> {
     fn choose(&mut self, call: Value, heat: Heat) -> Option<&'a Function> {
         let (function, global) = (self.function, callee(self.function, call)?);
-        let Op::Call { signature, operands } = function.op(call) else { return None };
-        let early = self.bodies.early(global).filter(|early| early.consent != Consent::Never)?;
+        let Op::Call {
+            signature,
+            operands,
+        } = function.op(call)
+        else {
+            return None;
+        };
+        let early = self
+            .bodies
+            .early(global)
+            .filter(|early| early.consent != Consent::Never)?;
         let wish = early.function.inlining;
         let is_the_definition = self.unit.is_final(global)
-            || (wish != Inlining::Allowed || early.function.is_inline_only) && self.unit.surely_exists(global);
+            || (wish != Inlining::Allowed || early.function.is_inline_only)
+                && self.unit.surely_exists(global);
         if !is_the_definition
             || function.is_inline_only && !early.function.labels.is_empty()
             || !function.signatures[signature].agrees_with(&early.function.signature)
         {
             return None;
         }
-        let body = self.bodies.get(global, function.global).filter(|body| body.consent != Consent::Never)?;
+        let body = self
+            .bodies
+            .get(global, function.global)
+            .filter(|body| body.consent != Consent::Never)?;
         let is_wanted = match wish {
             // A few levels of a small recursion in one frame save most of its calls.
             _ if global == function.global => {
-                let is_free =
-                    !self.is_frozen && !self.unit.options.avoids_inlining && self.unit.options.goal == Goal::Speed;
+                let is_free = !self.is_frozen
+                    && !self.unit.options.avoids_inlining
+                    && self.unit.options.goal == Goal::Speed;
                 is_free
                     && body.consent == Consent::Always
                     && body.frame_size == 0
@@ -102,9 +135,21 @@ impl<'a> Chooser<'a, '_> {
                     && self.size <= 6 * LARGEST_RECURSIVE
             }
             Inlining::Always => self.size + body.size <= LARGEST_FORCED,
-            _ if self.is_frozen || self.unit.options.avoids_inlining || body.consent != Consent::Always => false,
-            _ if self.frame_growth + body.frame_size > LARGEST_FRAME_GROWTH && body.frame_size > 0 => false,
-            _ => self.is_small(body, &function.operands[operands], heat) || self.is_only_caller(body, heat),
+            _ if self.is_frozen
+                || self.unit.options.avoids_inlining
+                || body.consent != Consent::Always =>
+            {
+                false
+            }
+            _ if self.frame_growth + body.frame_size > LARGEST_FRAME_GROWTH
+                && body.frame_size > 0 =>
+            {
+                false
+            }
+            _ => {
+                self.is_small(body, &function.operands[operands], heat)
+                    || self.is_only_caller(body, heat)
+            }
         };
         is_wanted.then(|| {
             self.size += body.size;
@@ -115,9 +160,16 @@ impl<'a> Chooser<'a, '_> {
 
     fn is_small(&self, body: &Body, operands: &[Value], heat: Heat) -> bool {
         let is_cold = heat == Heat::Cold || self.unit.module.globals[body.function.global].is_cold;
-        let is_known = |operand| matches!(self.function.op(operand), Op::Const(_) | Op::GlobalAddress { .. });
+        let is_known = |operand| {
+            matches!(
+                self.function.op(operand),
+                Op::Const(_) | Op::GlobalAddress { .. }
+            )
+        };
         let arguments = operands[1..].iter().zip(&body.is_decisive);
-        let constants = arguments.filter(|&(&operand, &is_decisive)| is_decisive && is_known(operand)).count() as u32;
+        let constants = arguments
+            .filter(|&(&operand, &is_decisive)| is_decisive && is_known(operand))
+            .count() as u32;
         let growth = match heat {
             _ if is_cold || self.unit.options.goal == Goal::Size || self.size > LARGEST_CALLER => 0,
             Heat::InLoop => growth_limit(body) + GROWTH + CONSTANT_BONUS * constants,
@@ -132,7 +184,8 @@ impl<'a> Chooser<'a, '_> {
         // A small caller is better kept small, so that it can go into its own callers.
         let will_be_copied = self.bodies.early(caller).is_some_and(|own| {
             self.bodies.mentions[caller] > 1
-                && (own.size <= growth_limit(own) + GROWTH || own.function.inlining == Inlining::Always)
+                && (own.size <= growth_limit(own) + GROWTH
+                    || own.function.inlining == Inlining::Always)
         });
         global.linkage == Linkage::Internal
             && self.bodies.only_callers[callee] == Some(caller)

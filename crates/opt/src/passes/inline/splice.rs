@@ -13,10 +13,18 @@ pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
     let mut results: FxHashMap<Value, ValueList> = FxHashMap::default();
     for mut block in std::mem::take(&mut function.layout) {
         function.layout.push(block);
-        if !function.insts_of(block).iter().any(|value| chosen.contains_key(value)) {
+        if !function
+            .insts_of(block)
+            .iter()
+            .any(|value| chosen.contains_key(value))
+        {
             continue;
         }
-        let (old, edges, mut insts) = (function.blocks[block].insts, function.blocks[block].edges, Vec::new());
+        let (old, edges, mut insts) = (
+            function.blocks[block].insts,
+            function.blocks[block].edges,
+            Vec::new(),
+        );
         for position in old.iter() {
             let value = function.schedule[position];
             let Some(body) = chosen.get(&value) else {
@@ -30,15 +38,18 @@ pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
             }
             block = exit;
         }
-        (function.blocks[block].insts, function.blocks[block].edges) = (function.schedule.push_all(insts), edges);
+        (function.blocks[block].insts, function.blocks[block].edges) =
+            (function.schedule.push_all(insts), edges);
     }
     for block in function.layout.clone() {
-        edit::retain_insts(function, block, |function, value| match function.op(value) {
-            Op::Output { of, index } if let Some(&params) = results.get(&of) => {
-                replacements.insert(value, function.operands[params][index as usize]);
-                false
+        edit::retain_insts(function, block, |function, value| {
+            match function.op(value) {
+                Op::Output { of, index } if let Some(&params) = results.get(&of) => {
+                    replacements.insert(value, function.operands[params][index as usize]);
+                    false
+                }
+                _ => true,
             }
-            _ => true,
         });
     }
     replacements.apply(function);
@@ -46,19 +57,33 @@ pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
 }
 
 /// Ends `block` with `insts` and a jump to a copy of `body`, and gives the block that the copy returns to.
-fn enter(function: &mut Function, block: BlockId, insts: &mut Vec<Value>, call: Value, body: &Function) -> BlockId {
+fn enter(
+    function: &mut Function,
+    block: BlockId,
+    insts: &mut Vec<Value>,
+    call: Value,
+    body: &Function,
+) -> BlockId {
     let (Op::Call { operands, .. }, loc) = (function.op(call), function.insts[call].loc) else {
         unreachable!("not a call")
     };
     let mut arguments = Values::from_slice(&function.operands[operands][1..]);
     let signature = &*body.signature;
-    for (argument, passing) in arguments.iter_mut().skip(signature.has_aggregate_result().into()).zip(&signature.params)
+    for (argument, passing) in arguments
+        .iter_mut()
+        .skip(signature.has_aggregate_result().into())
+        .zip(&signature.params)
     {
         if let Passing::Aggregate(layout) = passing {
             let destination = edit::add_temporary(function, layout.size, layout.align, loc);
             let source = std::mem::replace(argument, destination);
             insts.push(function.add(
-                Op::Copy { destination, source, size: layout.size, is_volatile: false },
+                Op::Copy {
+                    destination,
+                    source,
+                    size: layout.size,
+                    is_volatile: false,
+                },
                 Type::Void,
                 loc,
             ));
@@ -69,8 +94,20 @@ fn enter(function: &mut Function, block: BlockId, insts: &mut Vec<Value>, call: 
         Passing::Scalar(ty) => edit::add_block(function, &[ty], loc),
         Passing::Pair(first, second) => edit::add_block(function, &[first, second], loc),
     };
-    let target = function.tracing_inlined(body, loc, |function| copy_body(body, function, &arguments, exit));
-    edit::fill_block(function, block, insts, Op::Jump, &[Edge { target, args: IdRange::EMPTY }], loc);
+    let target = function.tracing_inlined(body, loc, |function| {
+        copy_body(body, function, &arguments, exit)
+    });
+    edit::fill_block(
+        function,
+        block,
+        insts,
+        Op::Jump,
+        &[Edge {
+            target,
+            args: IdRange::EMPTY,
+        }],
+        loc,
+    );
     insts.clear();
     function.layout.push(exit);
     exit

@@ -23,7 +23,9 @@ impl Values<'_> {
 
     /// An address as a base and a constant.
     fn split(&self, address: Value) -> Option<(Value, i64)> {
-        let Op::Offset { base, index, scale } = self.op(address) else { return None };
+        let Op::Offset { base, index, scale } = self.op(address) else {
+            return None;
+        };
         Some((base, self.integer(index)?.wrapping_mul(scale.into())))
     }
 
@@ -37,15 +39,21 @@ impl Values<'_> {
     }
 
     pub(super) fn fold_offset(&mut self, base: Value, index: Value, scale: i32) -> Option<Value> {
-        let Some(count) = self.integer(index) else { return self.fold_indexing(base, index, scale) };
+        let Some(count) = self.integer(index) else {
+            return self.fold_indexing(base, index, scale);
+        };
         let bytes = count.wrapping_mul(scale.into());
         match self.op(base) {
             _ if bytes == 0 => Some(base),
             Op::Const(address) => Some(self.constant(Type::Ptr, address.wrapping_add(bytes))),
-            Op::GlobalAddress { global, offset } if let Some(sum) = near(bytes.wrapping_add(offset.into())) => {
+            Op::GlobalAddress { global, offset }
+                if let Some(sum) = near(bytes.wrapping_add(offset.into())) =>
+            {
                 Some(self.global_address(global, sum))
             }
-            _ if let Some((inner, first)) = self.split(base) => Some(self.offset_by(inner, first.wrapping_add(bytes))),
+            _ if let Some((inner, first)) = self.split(base) => {
+                Some(self.offset_by(inner, first.wrapping_add(bytes)))
+            }
             _ => (scale != 1).then(|| self.offset_by(base, bytes)),
         }
     }
@@ -60,15 +68,26 @@ impl Values<'_> {
         }
         let (variable, count) = match self.op(index) {
             Op::Distance { left, right } if right == base && scale == 1 => return Some(left),
-            Op::Unary { op: UnaryOp::Neg, operand } if scale == 1 => return Some(self.offset(base, operand, -1)),
-            Op::Convert { op: Conversion::SignExtend, operand }
-                if let Some((BinaryOp::Add, inner, count)) = self.with_constant(operand)
-                    && self.never_overflows(operand)
-                    && self.unshared(operand).is_some() =>
+            Op::Unary {
+                op: UnaryOp::Neg,
+                operand,
+            } if scale == 1 => return Some(self.offset(base, operand, -1)),
+            Op::Convert {
+                op: Conversion::SignExtend,
+                operand,
+            } if let Some((BinaryOp::Add, inner, count)) = self.with_constant(operand)
+                && self.never_overflows(operand)
+                && self.unshared(operand).is_some() =>
             {
-                (self.convert(Conversion::SignExtend, inner, Type::I64), count)
+                (
+                    self.convert(Conversion::SignExtend, inner, Type::I64),
+                    count,
+                )
             }
-            _ => match self.with_constant(index).filter(|_| self.unshared(index).is_some())? {
+            _ => match self
+                .with_constant(index)
+                .filter(|_| self.unshared(index).is_some())?
+            {
                 (BinaryOp::Add, inner, count) => (inner, count),
                 _ => return None,
             },
@@ -85,9 +104,13 @@ impl Values<'_> {
             (Op::Offset { base, index, scale }, _) if base == right => {
                 Some(self.binary_with(BinaryOp::Mul, index, scale.into()))
             }
-            (Op::GlobalAddress { global, offset }, Op::GlobalAddress { global: other, offset: start })
-                if global == other =>
-            {
+            (
+                Op::GlobalAddress { global, offset },
+                Op::GlobalAddress {
+                    global: other,
+                    offset: start,
+                },
+            ) if global == other => {
                 Some(self.constant(Type::I64, i64::from(offset) - i64::from(start)))
             }
             (_, Op::Const(0)) => Some(self.convert(Conversion::PointerToInteger, left, Type::I64)),

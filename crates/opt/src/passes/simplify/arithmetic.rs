@@ -9,13 +9,25 @@ use crate::support::constant::mask;
 impl Values<'_> {
     pub(super) fn fold_unary(&mut self, op: UnaryOp, operand: Value) -> Option<Value> {
         match (op, self.op(operand)) {
-            (UnaryOp::Neg | UnaryOp::Not | UnaryOp::SwapBytes | UnaryOp::FNeg, Op::Unary { op: inner, operand })
-                if inner == op =>
+            (
+                UnaryOp::Neg | UnaryOp::Not | UnaryOp::SwapBytes | UnaryOp::FNeg,
+                Op::Unary { op: inner, operand },
+            ) if inner == op => Some(operand),
+            (
+                UnaryOp::FAbs,
+                Op::Unary {
+                    op: UnaryOp::FAbs | UnaryOp::FNeg,
+                    operand,
+                },
+            ) => Some(self.unary(op, operand)),
+            (UnaryOp::Neg, _)
+                if let Some(Op::Binary {
+                    op: Sub,
+                    left,
+                    right,
+                    ..
+                }) = self.unshared(operand) =>
             {
-                Some(operand)
-            }
-            (UnaryOp::FAbs, Op::Unary { op: UnaryOp::FAbs | UnaryOp::FNeg, operand }) => Some(self.unary(op, operand)),
-            (UnaryOp::Neg, _) if let Some(Op::Binary { op: Sub, left, right, .. }) = self.unshared(operand) => {
                 Some(self.binary(Sub, right, left))
             }
             _ => None,
@@ -34,7 +46,8 @@ impl Values<'_> {
             Type::F64 => f64::from_bits(constant as u64),
             _ => return None,
         };
-        let is_modest_power_of_two = number.to_bits() << 12 == 0 && (1e-30..1e30).contains(&number.abs());
+        let is_modest_power_of_two =
+            number.to_bits() << 12 == 0 && (1e-30..1e30).contains(&number.abs());
         match op {
             FMul | FDiv if number == 1.0 => Some(left),
             FSub if constant == 0 => Some(left),
@@ -50,19 +63,44 @@ impl Values<'_> {
 
     /// The operation that makes `value`, if it has a constant on the right.
     pub(super) fn with_constant(&self, value: Value) -> Option<(BinaryOp, Value, i64)> {
-        let Op::Binary { op, left, right, .. } = self.op(value) else { return None };
+        let Op::Binary {
+            op, left, right, ..
+        } = self.op(value)
+        else {
+            return None;
+        };
         Some((op, left, self.integer(right)?))
     }
 
     pub(super) fn never_overflows(&self, value: Value) -> bool {
-        matches!(self.op(value), Op::Binary { no_overflow: true, .. })
+        matches!(
+            self.op(value),
+            Op::Binary {
+                no_overflow: true,
+                ..
+            }
+        )
     }
 
-    pub(super) fn fold_binary(&mut self, op: BinaryOp, no_overflow: bool, left: Value, right: Value) -> Option<Value> {
+    pub(super) fn fold_binary(
+        &mut self,
+        op: BinaryOp,
+        no_overflow: bool,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
         let ty = self.ty(left);
         let rank = |value: Value| (self.integer(value).is_some(), value);
         if op.is_commutative() && rank(left) > rank(right) {
-            return Some(self.make(Op::Binary { op, no_overflow, left: right, right: left }, ty));
+            return Some(self.make(
+                Op::Binary {
+                    op,
+                    no_overflow,
+                    left: right,
+                    right: left,
+                },
+                ty,
+            ));
         }
         match op {
             SDiv | SRem if self.is_natural(right) && self.is_natural_here(left) => {
@@ -75,17 +113,33 @@ impl Values<'_> {
         match self.integer(right) {
             Some(_) if op.is_shift() => self.fold_shift(op, left, self.shift_count(left, right)?),
             Some(constant) => self.fold_with_constant(op, no_overflow, left, constant),
-            None => self.fold_variables(op, left, right).or_else(|| self.fold_rotation(op, left, right)),
+            None => self
+                .fold_variables(op, left, right)
+                .or_else(|| self.fold_rotation(op, left, right)),
         }
     }
 
-    fn fold_with_constant(&mut self, op: BinaryOp, no_overflow: bool, left: Value, constant: i64) -> Option<Value> {
+    fn fold_with_constant(
+        &mut self,
+        op: BinaryOp,
+        no_overflow: bool,
+        left: Value,
+        constant: i64,
+    ) -> Option<Value> {
         let ty = self.ty(left);
         let unsigned = constant as u64 & mask(ty);
         let fits = |exact: i128| eval::sign_extend(ty, exact as u128) == exact;
         let add = |this: &mut Self, left, addend: i128, no_overflow: bool| {
             let right = this.constant(ty, addend as i64);
-            this.make(Op::Binary { op: Add, no_overflow: no_overflow && fits(addend), left, right }, ty)
+            this.make(
+                Op::Binary {
+                    op: Add,
+                    no_overflow: no_overflow && fits(addend),
+                    left,
+                    right,
+                },
+                ty,
+            )
         };
         Some(match (op, constant) {
             (Add | Sub | Or | Xor, 0) | (Mul | SDiv | UDiv, 1) => left,
@@ -100,8 +154,12 @@ impl Values<'_> {
             (Mul, _) if unsigned.is_power_of_two() && ty.size() >= 4 => {
                 self.binary_with(Shl, left, unsigned.ilog2().into())
             }
-            (UDiv, _) if unsigned.is_power_of_two() => self.binary_with(LShr, left, unsigned.ilog2().into()),
-            (URem, _) if unsigned.is_power_of_two() => self.binary_with(And, left, constant.wrapping_sub(1)),
+            (UDiv, _) if unsigned.is_power_of_two() => {
+                self.binary_with(LShr, left, unsigned.ilog2().into())
+            }
+            (URem, _) if unsigned.is_power_of_two() => {
+                self.binary_with(And, left, constant.wrapping_sub(1))
+            }
             (And, _) if self.bits(left) & !unsigned == 0 => left,
             (And, _) if let Some(source) = self.narrower_source(left, unsigned) => {
                 self.binary_with(And, source, constant)
@@ -113,10 +171,15 @@ impl Values<'_> {
                     i128::from(first) + i128::from(constant),
                     no_overflow && self.never_overflows(left),
                 ),
-                (Mul | And | Or | Xor, (inner_op, inner, first)) if inner_op == op => {
-                    self.binary_with(op, inner, eval::binary(op, ty, first as u128, constant as u128)? as i64)
+                (Mul | And | Or | Xor, (inner_op, inner, first)) if inner_op == op => self
+                    .binary_with(
+                        op,
+                        inner,
+                        eval::binary(op, ty, first as u128, constant as u128)? as i64,
+                    ),
+                (Mul, (Shl, inner, count @ 0..32)) => {
+                    self.binary_with(Mul, inner, constant << count)
                 }
-                (Mul, (Shl, inner, count @ 0..32)) => self.binary_with(Mul, inner, constant << count),
                 _ => return None,
             },
         })
@@ -138,8 +201,12 @@ impl Values<'_> {
         let (inner_op, inner, first) = self.with_constant(left)?;
         let is_same_count = first == count.into();
         Some(match (inner_op, op) {
-            (Mul, Shl) if self.unshared(left).is_some() => self.binary_with(Mul, inner, first << count),
-            (Shl, LShr) if is_same_count => self.binary_with(And, inner, (mask(ty) >> count) as i64),
+            (Mul, Shl) if self.unshared(left).is_some() => {
+                self.binary_with(Mul, inner, first << count)
+            }
+            (Shl, LShr) if is_same_count => {
+                self.binary_with(And, inner, (mask(ty) >> count) as i64)
+            }
             (LShr | AShr, Shl) if is_same_count => self.binary_with(And, inner, -1 << count),
             _ if inner_op == op && (0..i64::from(ty.bits() - count)).contains(&first) => {
                 self.binary_with(op, inner, first + i64::from(count))
@@ -149,7 +216,17 @@ impl Values<'_> {
     }
 
     fn fold_variables(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
-        let negated = |op| if let Op::Unary { op: UnaryOp::Neg, operand } = op { Some(operand) } else { None };
+        let negated = |op| {
+            if let Op::Unary {
+                op: UnaryOp::Neg,
+                operand,
+            } = op
+            {
+                Some(operand)
+            } else {
+                None
+            }
+        };
         Some(match (op, self.op(left), self.op(right)) {
             (Sub | Xor, ..) if left == right => self.constant(self.ty(left), 0),
             (And | Or, ..) if left == right => left,
@@ -158,12 +235,59 @@ impl Values<'_> {
             (Add | Sub, _, other) if let Some(operand) = negated(other) => {
                 self.binary(if op == Add { Sub } else { Add }, left, operand)
             }
-            (Add, other, _) if let Some(operand) = negated(other) => self.binary(Sub, right, operand),
-            (Sub, Op::Binary { op: Add, left: first, right: second, .. }, _) if right == first => second,
-            (Sub, Op::Binary { op: Add, left: first, right: second, .. }, _) if right == second => first,
-            (Add, Op::Binary { op: Sub, left: first, right: second, .. }, _) if right == second => first,
-            (Add, _, Op::Binary { op: Sub, left: first, right: second, .. }) if left == second => first,
-            (Sub, _, Op::Binary { op: Sub, left: first, right: second, .. }) if left == first => second,
+            (Add, other, _) if let Some(operand) = negated(other) => {
+                self.binary(Sub, right, operand)
+            }
+            (
+                Sub,
+                Op::Binary {
+                    op: Add,
+                    left: first,
+                    right: second,
+                    ..
+                },
+                _,
+            ) if right == first => second,
+            (
+                Sub,
+                Op::Binary {
+                    op: Add,
+                    left: first,
+                    right: second,
+                    ..
+                },
+                _,
+            ) if right == second => first,
+            (
+                Add,
+                Op::Binary {
+                    op: Sub,
+                    left: first,
+                    right: second,
+                    ..
+                },
+                _,
+            ) if right == second => first,
+            (
+                Add,
+                _,
+                Op::Binary {
+                    op: Sub,
+                    left: first,
+                    right: second,
+                    ..
+                },
+            ) if left == second => first,
+            (
+                Sub,
+                _,
+                Op::Binary {
+                    op: Sub,
+                    left: first,
+                    right: second,
+                    ..
+                },
+            ) if left == first => second,
             _ => return None,
         })
     }
@@ -171,24 +295,35 @@ impl Values<'_> {
     /// `x << n | x >> (width - n)`, with or without masks on the counts.
     fn fold_rotation(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
         let shift = |value, wanted| match self.op(value) {
-            Op::Binary { op, left, right, .. } if op == wanted => Some((left, right)),
+            Op::Binary {
+                op, left, right, ..
+            } if op == wanted => Some((left, right)),
             _ => None,
         };
-        let ((bits, up), (other, down)) =
-            shift(left, Shl).zip(shift(right, LShr)).or(shift(right, Shl).zip(shift(left, LShr)))?;
+        let ((bits, up), (other, down)) = shift(left, Shl)
+            .zip(shift(right, LShr))
+            .or(shift(right, Shl).zip(shift(left, LShr)))?;
         let width = i64::from(self.ty(bits).bits());
         let unmasked = |count| match self.with_constant(count) {
             Some((And, inner, kept)) if kept == width - 1 => inner,
             _ => count,
         };
         let is_rest = |rest, count| match self.op(unmasked(rest)) {
-            Op::Const(rest) => self.integer(count).is_some_and(|count| count.wrapping_add(rest) == width),
+            Op::Const(rest) => self
+                .integer(count)
+                .is_some_and(|count| count.wrapping_add(rest) == width),
             // A count of zero leaves both halves whole, which only `or` can bear.
             _ if op != Or => false,
-            Op::Binary { op: Sub, left, right, .. } => {
-                self.integer(left) == Some(width) && unmasked(right) == unmasked(count)
-            }
-            Op::Unary { op: UnaryOp::Neg, operand } => unmasked(rest) != rest && unmasked(operand) == unmasked(count),
+            Op::Binary {
+                op: Sub,
+                left,
+                right,
+                ..
+            } => self.integer(left) == Some(width) && unmasked(right) == unmasked(count),
+            Op::Unary {
+                op: UnaryOp::Neg,
+                operand,
+            } => unmasked(rest) != rest && unmasked(operand) == unmasked(count),
             _ => false,
         };
         match () {

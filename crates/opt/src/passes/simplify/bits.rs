@@ -22,7 +22,9 @@ impl Values<'_> {
 
     /// A constant count by which `value` may be shifted.
     pub(super) fn shift_count(&self, value: Value, count: Value) -> Option<u32> {
-        self.integer(count).and_then(|count| count.try_into().ok()).filter(|&count| count < self.ty(value).bits())
+        self.integer(count)
+            .and_then(|count| count.try_into().ok())
+            .filter(|&count| count < self.ty(value).bits())
     }
 
     /// Works out [`Values::bits`] for a new instruction.
@@ -30,15 +32,28 @@ impl Values<'_> {
         use BinaryOp::*;
         match self.op(value) {
             Op::Compare { .. } | Op::Overflows { .. } => 1,
-            Op::Unary { op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::CountOnes, .. } => 127,
-            Op::Select { if_true, if_false, .. } => self.bits(if_true) | self.bits(if_false),
-            Op::Convert { op: Conversion::ZeroExtend | Conversion::Truncate, operand } => self.bits(operand),
-            Op::Binary { op, left, right, .. } => {
+            Op::Unary {
+                op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::CountOnes,
+                ..
+            } => 127,
+            Op::Select {
+                if_true, if_false, ..
+            } => self.bits(if_true) | self.bits(if_false),
+            Op::Convert {
+                op: Conversion::ZeroExtend | Conversion::Truncate,
+                operand,
+            } => self.bits(operand),
+            Op::Binary {
+                op, left, right, ..
+            } => {
                 let (first, second) = (self.bits(left), self.bits(right));
                 match (op, self.shift_count(left, right)) {
                     (And, _) => first & second,
                     (Or | Xor, _) => first | second,
-                    (Add, _) => first.checked_add(second).map_or(u64::MAX, filled_down) & filled_up(first | second),
+                    (Add, _) => {
+                        first.checked_add(second).map_or(u64::MAX, filled_down)
+                            & filled_up(first | second)
+                    }
                     (Mul, _) => first.checked_mul(second).map_or(u64::MAX, filled_down),
                     (Shl, Some(count)) => first << count,
                     (LShr, Some(count)) => first >> count,
@@ -53,13 +68,29 @@ impl Values<'_> {
 
     /// An operand of `value` that has the same `wanted` bits, if there is one.
     pub(super) fn narrower_source(&self, value: Value, wanted: u64) -> Option<Value> {
-        let Op::Binary { op, left, right, .. } = self.op(value) else { return None };
+        let Op::Binary {
+            op, left, right, ..
+        } = self.op(value)
+        else {
+            return None;
+        };
         let wanted = Some(wanted & mask(self.ty(value))).filter(|_| self.is_word(value))?;
-        let reach = if op == BinaryOp::Add { filled_down(wanted) } else { wanted };
+        let reach = if op == BinaryOp::Add {
+            filled_down(wanted)
+        } else {
+            wanted
+        };
         match op {
-            BinaryOp::And => self.integer(right).filter(|&kept| wanted & !kept as u64 == 0).map(|_| left),
-            BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add if self.bits(right) & reach == 0 => Some(left),
-            BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add if self.bits(left) & reach == 0 => Some(right),
+            BinaryOp::And => self
+                .integer(right)
+                .filter(|&kept| wanted & !kept as u64 == 0)
+                .map(|_| left),
+            BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add if self.bits(right) & reach == 0 => {
+                Some(left)
+            }
+            BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add if self.bits(left) & reach == 0 => {
+                Some(right)
+            }
             _ => None,
         }
     }

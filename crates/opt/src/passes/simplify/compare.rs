@@ -9,7 +9,9 @@ use crate::support::condition::{Condition, Interval, Term};
 impl Values<'_> {
     /// The simplest value that is zero exactly when `value` is.
     pub(super) fn test(&mut self, mut value: Value) -> Value {
-        if let Some(answer) = Condition::of(self.function, value).and_then(|condition| self.decide(condition)) {
+        if let Some(answer) =
+            Condition::of(self.function, value).and_then(|condition| self.decide(condition))
+        {
             return self.constant(Type::I32, answer.into());
         }
         if !matches!(self.op(value), Op::Compare { .. } | Op::Overflows { .. }) {
@@ -21,40 +23,73 @@ impl Values<'_> {
     fn decide(&mut self, condition: Condition) -> Option<bool> {
         let (left, ty) = (condition.left, self.ty(condition.left));
         let known = match self.op(left) {
-            Op::SlotAddress(_) => Interval { start: 1, span: u64::MAX - 1 },
+            Op::SlotAddress(_) => Interval {
+                start: 1,
+                span: u64::MAX - 1,
+            },
             Op::GlobalAddress { global, offset: 0 } if self.unit.surely_exists(global.id) => {
-                Interval { start: 1, span: u64::MAX - 1 }
+                Interval {
+                    start: 1,
+                    span: u64::MAX - 1,
+                }
             }
-            Op::Const(_) => Interval { start: self.bits(left), span: 0 },
-            _ => Interval { start: 0, span: self.bits(left) },
+            Op::Const(_) => Interval {
+                start: self.bits(left),
+                span: 0,
+            },
+            _ => Interval {
+                start: 0,
+                span: self.bits(left),
+            },
         };
-        condition.within(known, ty).or_else(|| self.recall(condition))
+        condition
+            .within(known, ty)
+            .or_else(|| self.recall(condition))
     }
 
     /// Whether a value is never negative, on the paths that lead here.
     pub(super) fn is_natural_here(&mut self, left: Value) -> bool {
-        self.decide(Condition { op: SGreaterEqual, left, right: Term::Constant(0) }) == Some(true)
+        self.decide(Condition {
+            op: SGreaterEqual,
+            left,
+            right: Term::Constant(0),
+        }) == Some(true)
     }
 
-    pub(super) fn fold_compare(&mut self, op: Comparison, left: Value, right: Value) -> Option<Value> {
+    pub(super) fn fold_compare(
+        &mut self,
+        op: Comparison,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
         if self.function.constant(left).is_some() {
             return Some(self.compare(op.swapped(), right, left));
         }
         let ty = self.ty(left);
-        if let Some(nan) =
-            self.function.constant(right).filter(|&bits| ty.is_float() && eval::compare(FUnordered, ty, bits, bits))
+        if let Some(nan) = self
+            .function
+            .constant(right)
+            .filter(|&bits| ty.is_float() && eval::compare(FUnordered, ty, bits, bits))
         {
             return Some(self.constant(Type::I32, eval::compare(op, ty, nan, nan).into()));
         }
         let condition = Condition::comparing(self.function, op, left, right)?;
-        let answer = if left == right { Some(eval::compare(op, Type::I32, 0, 0)) } else { self.decide(condition) };
+        let answer = if left == right {
+            Some(eval::compare(op, Type::I32, 0, 0))
+        } else {
+            self.decide(condition)
+        };
         if let Some(answer) = answer {
             return Some(self.constant(Type::I32, answer.into()));
         }
         match (op, self.integer(right)) {
             (ULess, Some(1)) | (ULessEqual, Some(0)) => Some(self.compare_with(Equal, left, 0)),
-            (UGreater, Some(0)) | (UGreaterEqual, Some(1)) => Some(self.compare_with(NotEqual, left, 0)),
-            (Equal | NotEqual, Some(constant)) if let Some(simpler) = self.fold_equality(op, left, constant) => {
+            (UGreater, Some(0)) | (UGreaterEqual, Some(1)) => {
+                Some(self.compare_with(NotEqual, left, 0))
+            }
+            (Equal | NotEqual, Some(constant))
+                if let Some(simpler) = self.fold_equality(op, left, constant) =>
+            {
                 Some(simpler)
             }
             (Equal | NotEqual, _) if let Some((left, right)) = self.equal_sources(left, right) => {
@@ -75,17 +110,42 @@ impl Values<'_> {
         }
         Some(match (self.op(left), constant) {
             (_, 0) if op == NotEqual && self.ty(left) == Type::I32 && self.bits(left) == 1 => left,
-            (Op::Compare { op: inner, left, right }, 0) => self.compare(inner.negated()?, left, right),
-            (Op::Convert { op: Conversion::Truncate | Conversion::ZeroExtend, operand }, 0)
-                if self.is_word(operand) && self.bits(operand) == 1 =>
-            {
+            (
+                Op::Compare {
+                    op: inner,
+                    left,
+                    right,
+                },
+                0,
+            ) => self.compare(inner.negated()?, left, right),
+            (
+                Op::Convert {
+                    op: Conversion::Truncate | Conversion::ZeroExtend,
+                    operand,
+                },
+                0,
+            ) if self.is_word(operand) && self.bits(operand) == 1 => {
                 self.compare_with(op, operand, 0)
             }
-            (Op::Convert { op: Conversion::PointerToInteger | Conversion::IntegerToPointer, operand }, _) => {
-                self.compare_with(op, operand, constant)
-            }
-            (Op::Select { condition, if_true, if_false }, _) => {
-                let (first, second) = (self.integer(if_true)? == constant, self.integer(if_false)? == constant);
+            (
+                Op::Convert {
+                    op: Conversion::PointerToInteger | Conversion::IntegerToPointer,
+                    operand,
+                },
+                _,
+            ) => self.compare_with(op, operand, constant),
+            (
+                Op::Select {
+                    condition,
+                    if_true,
+                    if_false,
+                },
+                _,
+            ) => {
+                let (first, second) = (
+                    self.integer(if_true)? == constant,
+                    self.integer(if_false)? == constant,
+                );
                 match first == second {
                     true => self.constant(Type::I32, (first == (op == Equal)).into()),
                     false => self.compare_with(if first { opposite } else { op }, condition, 0),
@@ -93,15 +153,37 @@ impl Values<'_> {
             }
             _ => match (self.unshared(left)?, constant) {
                 (
-                    Op::Binary { op: BinaryOp::Sub | BinaryOp::Xor, left, right, .. } | Op::Distance { left, right },
+                    Op::Binary {
+                        op: BinaryOp::Sub | BinaryOp::Xor,
+                        left,
+                        right,
+                        ..
+                    }
+                    | Op::Distance { left, right },
                     0,
                 ) => self.compare(op, left, right),
-                (Op::Binary { op: BinaryOp::Add, left, right, .. }, _) => {
-                    self.compare_with(op, left, constant.wrapping_sub(self.integer(right)?))
-                }
+                (
+                    Op::Binary {
+                        op: BinaryOp::Add,
+                        left,
+                        right,
+                        ..
+                    },
+                    _,
+                ) => self.compare_with(op, left, constant.wrapping_sub(self.integer(right)?)),
                 // A remainder by a power of two is zero just when the low bits are.
-                (Op::Binary { op: BinaryOp::SRem, left, right, .. }, 0) => {
-                    let divisor = self.integer(right).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)?;
+                (
+                    Op::Binary {
+                        op: BinaryOp::SRem,
+                        left,
+                        right,
+                        ..
+                    },
+                    0,
+                ) => {
+                    let divisor = self
+                        .integer(right)
+                        .filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)?;
                     let low = self.binary_with(BinaryOp::And, left, divisor - 1);
                     self.compare_with(op, low, 0)
                 }
@@ -113,12 +195,32 @@ impl Values<'_> {
     /// Two values that are equal just when these are. `memcmp` leaves both forms.
     fn equal_sources(&mut self, left: Value, right: Value) -> Option<(Value, Value)> {
         match (self.op(left), self.op(right)) {
-            (Op::Compare { op: UGreater, left, right }, other) if other == (Op::Compare { op: ULess, left, right }) => {
+            (
+                Op::Compare {
+                    op: UGreater,
+                    left,
+                    right,
+                },
+                other,
+            ) if other
+                == (Op::Compare {
+                    op: ULess,
+                    left,
+                    right,
+                }) =>
+            {
                 Some((left, right))
             }
             (
-                Op::Unary { op: UnaryOp::SwapBytes, operand },
-                Op::Const(_) | Op::Unary { op: UnaryOp::SwapBytes, .. },
+                Op::Unary {
+                    op: UnaryOp::SwapBytes,
+                    operand,
+                },
+                Op::Const(_)
+                | Op::Unary {
+                    op: UnaryOp::SwapBytes,
+                    ..
+                },
             ) => Some((operand, self.unary(UnaryOp::SwapBytes, right))),
             _ => None,
         }
@@ -126,8 +228,10 @@ impl Values<'_> {
 
     /// Values that were widened alike from 32 bits compare the same before that.
     fn fold_widened(&mut self, op: Comparison, left: Value, right: Value) -> Option<Value> {
-        let Op::Convert { op: widening @ (Conversion::ZeroExtend | Conversion::SignExtend), operand } =
-            self.unshared(left)?
+        let Op::Convert {
+            op: widening @ (Conversion::ZeroExtend | Conversion::SignExtend),
+            operand,
+        } = self.unshared(left)?
         else {
             return None;
         };
@@ -135,7 +239,10 @@ impl Values<'_> {
             return None;
         }
         match self.op(right) {
-            Op::Convert { op: other, operand: second } if other == widening && self.ty(second) == Type::I32 => {
+            Op::Convert {
+                op: other,
+                operand: second,
+            } if other == widening && self.ty(second) == Type::I32 => {
                 Some(self.compare(op, operand, second))
             }
             Op::Const(constant @ 0..=0x7fff_ffff) => Some(self.compare_with(op, operand, constant)),
@@ -143,28 +250,51 @@ impl Values<'_> {
         }
     }
 
-    pub(super) fn fold_select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+    pub(super) fn fold_select(
+        &mut self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> Option<Value> {
         let (test, ty) = (self.test(condition), self.ty(if_true));
         if let Some(answer) = self.integer(test) {
             return Some(if answer == 0 { if_false } else { if_true });
         }
-        let is_truth = matches!(self.op(test), Op::Compare { .. } | Op::Overflows { .. }) && ty.is_integer();
+        let is_truth =
+            matches!(self.op(test), Op::Compare { .. } | Op::Overflows { .. }) && ty.is_integer();
         match (self.op(if_true), self.op(if_false)) {
             _ if if_true == if_false => Some(if_true),
             (_, Op::Undefined) => Some(if_true),
             (Op::Undefined, _) => Some(if_false),
-            (Op::Const(1), Op::Const(0)) if is_truth => Some(self.resize(test, ty, Conversion::ZeroExtend)),
+            (Op::Const(1), Op::Const(0)) if is_truth => {
+                Some(self.resize(test, ty, Conversion::ZeroExtend))
+            }
             (Op::Const(0), Op::Const(1)) if is_truth => {
                 let opposite = self.compare_with(Equal, test, 0);
                 Some(self.resize(opposite, ty, Conversion::ZeroExtend))
             }
-            (Op::Binary { op: BinaryOp::Add, left, right, .. }, _)
-                if is_truth && left == if_false && self.integer(right) == Some(1) =>
-            {
+            (
+                Op::Binary {
+                    op: BinaryOp::Add,
+                    left,
+                    right,
+                    ..
+                },
+                _,
+            ) if is_truth && left == if_false && self.integer(right) == Some(1) => {
                 let step = self.resize(test, ty, Conversion::ZeroExtend);
                 Some(self.binary(BinaryOp::Add, left, step))
             }
-            _ => (test != condition).then(|| self.make(Op::Select { condition: test, if_true, if_false }, ty)),
+            _ => (test != condition).then(|| {
+                self.make(
+                    Op::Select {
+                        condition: test,
+                        if_true,
+                        if_false,
+                    },
+                    ty,
+                )
+            }),
         }
     }
 }

@@ -38,13 +38,24 @@ pub struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(function: &Function, unit: &'a Unit<'a>, flow: &'a ControlFlow, dominators: &'a Dominators) -> Self {
-        let (mut writers, mut blocks) =
-            (Vec::with_capacity(2 * function.layout.len()), IdVec::filled(0..0, function.blocks.len()));
+    pub fn new(
+        function: &Function,
+        unit: &'a Unit<'a>,
+        flow: &'a ControlFlow,
+        dominators: &'a Dominators,
+    ) -> Self {
+        let (mut writers, mut blocks) = (
+            Vec::with_capacity(2 * function.layout.len()),
+            IdVec::filled(0..0, function.blocks.len()),
+        );
         for &block in &function.layout {
             let start = writers.len();
-            writers
-                .extend(function.insts_of(block).iter().filter(|&&value| alias::writes_memory(function, unit, value)));
+            writers.extend(
+                function
+                    .insts_of(block)
+                    .iter()
+                    .filter(|&&value| alias::writes_memory(function, unit, value)),
+            );
             blocks[block] = start..writers.len();
         }
         Memory {
@@ -53,7 +64,10 @@ impl<'a> Memory<'a> {
             contents: Scoped::new(dominators, writers.len() + function.layout.len()),
             writers,
             blocks,
-            here: Point { block: function.entry(), writer: 0 },
+            here: Point {
+                block: function.entry(),
+                writer: 0,
+            },
             searched: IdVec::filled(0, function.blocks.len()),
             searches: 0,
             pending: Vec::new(),
@@ -61,16 +75,35 @@ impl<'a> Memory<'a> {
     }
 
     pub fn enter(&mut self, block: BlockId) {
-        self.here = Point { block, writer: self.blocks[block].start };
+        self.here = Point {
+            block,
+            writer: self.blocks[block].start,
+        };
     }
 
     /// Keeps or replaces an instruction that is not pure.
     pub fn inst(&mut self, values: &mut Values, value: Value) {
         let mut op = values.op(value);
-        if let Op::Copy { destination, source, size: size @ (1 | 2 | 4 | 8), is_volatile: false } = op {
-            let (ty, loc) =
-                (Type::integer_of_size(size.into()).expect("it was matched"), values.function.insts[value].loc);
-            let load = values.function.add(Op::Load { address: source, offset: 0, access: Access::UNALIGNED }, ty, loc);
+        if let Op::Copy {
+            destination,
+            source,
+            size: size @ (1 | 2 | 4 | 8),
+            is_volatile: false,
+        } = op
+        {
+            let (ty, loc) = (
+                Type::integer_of_size(size.into()).expect("it was matched"),
+                values.function.insts[value].loc,
+            );
+            let load = values.function.add(
+                Op::Load {
+                    address: source,
+                    offset: 0,
+                    access: Access::UNALIGNED,
+                },
+                ty,
+                loc,
+            );
             op = Op::Store {
                 address: destination,
                 offset: 0,
@@ -99,12 +132,17 @@ impl<'a> Memory<'a> {
     }
 
     fn load(&mut self, values: &mut Values, load: Value) -> Value {
-        let (region, ty) = (settle_address(values, load, Region::read_by), values.ty(load));
+        let (region, ty) = (
+            settle_address(values, load, Region::read_by),
+            values.ty(load),
+        );
         if let Some(constant) = read_constant(values, region, ty) {
             return constant;
         }
         let is_enough = |held: Type| {
-            held == ty || held.size() <= 8 && (held.size() == ty.size() || held.size() > ty.size() && held.is_integer())
+            held == ty
+                || held.size() <= 8
+                    && (held.size() == ty.size() || held.size() > ty.size() && held.is_integer())
         };
         let Some(held) = self.held(values.function, region, is_enough) else {
             values.function.schedule.push(load);
@@ -115,14 +153,19 @@ impl<'a> Memory<'a> {
         if values.ty(held).size() == ty.size() {
             self.remember(region, held);
         }
-        let narrow = Type::integer_of_size(ty.size().into()).filter(|_| values.ty(held).size() > ty.size());
-        let held = narrow.map_or(held, |narrow| values.convert(Conversion::Truncate, held, narrow));
+        let narrow =
+            Type::integer_of_size(ty.size().into()).filter(|_| values.ty(held).size() > ty.size());
+        let held = narrow.map_or(held, |narrow| {
+            values.convert(Conversion::Truncate, held, narrow)
+        });
         values.reinterpret(held, ty)
     }
 
     fn store(&mut self, values: &mut Values, store: Value) {
         let region = settle_address(values, store, Region::written_by);
-        let Op::Store { value, .. } = values.op(store) else { unreachable!("not a store") };
+        let Op::Store { value, .. } = values.op(store) else {
+            unreachable!("not a store")
+        };
         let is_needless = values.op(value) == Op::Undefined
             || self.held(values.function, region, |ty| ty == values.ty(value)) == Some(value);
         self.pass(store);
@@ -133,42 +176,96 @@ impl<'a> Memory<'a> {
     }
 
     fn remember(&mut self, region: Region, value: Value) {
-        self.contents.insert((region.object, region.base, region.offset), (value, self.here), self.here.block);
+        self.contents.insert(
+            (region.object, region.base, region.offset),
+            (value, self.here),
+            self.here.block,
+        );
     }
 
     /// A value that the region still starts with.
-    fn held(&mut self, function: &Function, region: Region, suits: impl Fn(Type) -> bool) -> Option<Value> {
-        let (value, since) = self.contents.get(&(region.object, region.base, region.offset), self.here.block).next()?;
-        let whole = Region { size: alias::extent(function.ty(value)), ..region };
+    fn held(
+        &mut self,
+        function: &Function,
+        region: Region,
+        suits: impl Fn(Type) -> bool,
+    ) -> Option<Value> {
+        let (value, since) = self
+            .contents
+            .get(
+                &(region.object, region.base, region.offset),
+                self.here.block,
+            )
+            .next()?;
+        let whole = Region {
+            size: alias::extent(function.ty(value)),
+            ..region
+        };
         (suits(function.ty(value)) && self.is_unchanged(function, whole, since)).then_some(value)
     }
 
     /// Searches every path back to `since`, which dominates the present point.
     fn is_unchanged(&mut self, function: &Function, region: Region, since: Point) -> bool {
-        let Memory { flow, aliases, writers, blocks, here, searched, searches, pending, .. } = self;
+        let Memory {
+            flow,
+            aliases,
+            writers,
+            blocks,
+            here,
+            searched,
+            searches,
+            pending,
+            ..
+        } = self;
         *searches += 1;
         pending.clear();
         let (mut block, mut end, mut steps) = (here.block, here.writer, 0);
         loop {
             let is_first = block == since.block;
-            let between = &writers[if is_first { since.writer } else { blocks[block].start }..end];
-            let predecessors = if is_first { &[] } else { flow.predecessors(block) };
+            let between = &writers[if is_first {
+                since.writer
+            } else {
+                blocks[block].start
+            }..end];
+            let predecessors = if is_first {
+                &[]
+            } else {
+                flow.predecessors(block)
+            };
             steps += between.len() + predecessors.len();
-            if steps > MOST_STEPS || between.iter().any(|&writer| aliases.may_change(function, writer, region)) {
+            if steps > MOST_STEPS
+                || between
+                    .iter()
+                    .any(|&writer| aliases.may_change(function, writer, region))
+            {
                 return false;
             }
             let sources = predecessors.iter().map(|predecessor| predecessor.block);
-            pending.extend(sources.filter(|&source| std::mem::replace(&mut searched[source], *searches) != *searches));
-            let Some(next) = pending.pop() else { return true };
+            pending.extend(sources.filter(|&source| {
+                std::mem::replace(&mut searched[source], *searches) != *searches
+            }));
+            let Some(next) = pending.pop() else {
+                return true;
+            };
             (block, end) = (next, blocks[next].end);
         }
     }
 }
 
 /// Gives a load or store its canonical address, and says what it touches.
-fn settle_address(values: &mut Values, access: Value, region: fn(&Function, Value) -> Option<Region>) -> Region {
+fn settle_address(
+    values: &mut Values,
+    access: Value,
+    region: fn(&Function, Value) -> Option<Region>,
+) -> Region {
     let mut op = values.op(access);
-    if let Op::Load { address, offset, .. } | Op::Store { address, offset, .. } = &mut op {
+    if let Op::Load {
+        address, offset, ..
+    }
+    | Op::Store {
+        address, offset, ..
+    } = &mut op
+    {
         values.absorb_offset(address, offset);
     }
     values.function.insts[access].op = op;
@@ -176,19 +273,34 @@ fn settle_address(values: &mut Values, access: Value, region: fn(&Function, Valu
 }
 
 fn read_constant(values: &mut Values, region: Region, ty: Type) -> Option<Value> {
-    let (Object::Global(global), None) = (region.object, region.base) else { return None };
+    let (Object::Global(global), None) = (region.object, region.base) else {
+        return None;
+    };
     let data = values.unit.constant_data(global)?;
     let start = u64::try_from(region.offset).ok()?;
     let end = Some(start + u64::from(region.size)).filter(|&end| end <= data.size)?;
-    let first = data.relocations.partition_point(|relocation| relocation.offset + u64::from(relocation.size) <= start);
-    match data.relocations.get(first).filter(|relocation| relocation.offset < end) {
+    let first = data
+        .relocations
+        .partition_point(|relocation| relocation.offset + u64::from(relocation.size) <= start);
+    match data
+        .relocations
+        .get(first)
+        .filter(|relocation| relocation.offset < end)
+    {
         None => {
             let byte = |at| u128::from(data.bytes.get(at as usize).copied().unwrap_or(0));
-            Some(values.wide_constant(ty, (start..end).rev().fold(0, |bits, at| bits << 8 | byte(at))))
+            Some(values.wide_constant(
+                ty,
+                (start..end).rev().fold(0, |bits, at| bits << 8 | byte(at)),
+            ))
         }
-        Some(relocation) if relocation.offset == start && relocation.minus.is_none() && ty.size() == 8 => {
-            let address =
-                values.global_address(values.unit.reference(relocation.target)?, relocation.addend.try_into().ok()?);
+        Some(relocation)
+            if relocation.offset == start && relocation.minus.is_none() && ty.size() == 8 =>
+        {
+            let address = values.global_address(
+                values.unit.reference(relocation.target)?,
+                relocation.addend.try_into().ok()?,
+            );
             Some(values.reinterpret(address, ty))
         }
         Some(_) => None,

@@ -41,11 +41,20 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let flow = ControlFlow::of(function);
     let dominators = Dominators::of(&flow);
     let memory = Memory::new(function, context.unit, &flow, &dominators);
-    let (is_visited, is_taken) =
-        (IdVec::filled(false, function.blocks.len()), IdVec::filled(false, function.edges.len()));
+    let (is_visited, is_taken) = (
+        IdVec::filled(false, function.blocks.len()),
+        IdVec::filled(false, function.edges.len()),
+    );
     let values = Values::new(function, context.unit, &dominators);
-    let mut walk =
-        Walk { values, memory, flow: &flow, dominators: &dominators, is_visited, is_taken, has_dead_blocks: false };
+    let mut walk = Walk {
+        values,
+        memory,
+        flow: &flow,
+        dominators: &dominators,
+        is_visited,
+        is_taken,
+        has_dead_blocks: false,
+    };
     for &block in dominators.pre_order() {
         if walk.enter(block) {
             walk.block(block);
@@ -53,12 +62,21 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             walk.has_dead_blocks = true;
         }
     }
-    let Walk { values, has_dead_blocks, .. } = walk;
+    let Walk {
+        values,
+        has_dead_blocks,
+        ..
+    } = walk;
     let replacements = values.finish();
     if has_dead_blocks {
         edit::remove_unreachable(function);
     }
-    if function.layout.iter().flat_map(|&block| function.params_of(block)).any(|&param| replacements.contains(param)) {
+    if function
+        .layout
+        .iter()
+        .flat_map(|&block| function.params_of(block))
+        .any(|&param| replacements.contains(param))
+    {
         edit::retain_params(function, |param| !replacements.contains(param));
     }
     true
@@ -68,12 +86,20 @@ impl Walk<'_> {
     /// Learns what the edges into a block have in common, and says whether there are any.
     fn enter(&mut self, block: BlockId) -> bool {
         self.values.block = block;
-        let Some(parent) = self.dominators.immediate(block) else { return true };
+        let Some(parent) = self.dominators.immediate(block) else {
+            return true;
+        };
         let predecessors = self.flow.predecessors(block);
-        let is_later = |from: &&Predecessor| self.flow.position(from.block) >= self.flow.position(block);
-        let taken: SmallVec<[&Predecessor; 4]> = predecessors.iter().filter(|from| self.is_taken[from.edge]).collect();
-        let has_side_entry =
-            predecessors.iter().filter(is_later).any(|from| !self.dominators.dominates(block, from.block));
+        let is_later =
+            |from: &&Predecessor| self.flow.position(from.block) >= self.flow.position(block);
+        let taken: SmallVec<[&Predecessor; 4]> = predecessors
+            .iter()
+            .filter(|from| self.is_taken[from.edge])
+            .collect();
+        let has_side_entry = predecessors
+            .iter()
+            .filter(is_later)
+            .any(|from| !self.dominators.dominates(block, from.block));
         if !self.is_visited[parent] || taken.is_empty() && !has_side_entry {
             return false;
         }
@@ -84,7 +110,10 @@ impl Walk<'_> {
             for index in 0..self.values.function.params_of(block).len() {
                 let function = &*self.values.function;
                 let args = taken.iter().map(|from| function.args_of(from.edge)[index]);
-                self.values.merge(function.params_of(block)[index], &args.collect::<edit::Values>());
+                self.values.merge(
+                    function.params_of(block)[index],
+                    &args.collect::<edit::Values>(),
+                );
             }
         } else if let (&[entry], &[_, latch], false) = (&taken[..], predecessors, has_side_entry) {
             self.learn_counters(block, entry.edge, latch.edge);
@@ -99,11 +128,20 @@ impl Walk<'_> {
             let param = function.params_of(header)[index];
             let [first, next] = [entry, back].map(|edge| function.args_of(edge)[index]);
             if let Some(start) = function.integer(first)
-                && let Op::Binary { op: BinaryOp::Add, no_overflow: true, left, right } = function.op(next)
+                && let Op::Binary {
+                    op: BinaryOp::Add,
+                    no_overflow: true,
+                    left,
+                    right,
+                } = function.op(next)
                 && left == param
                 && function.integer(right).is_some_and(|step| step > 0)
             {
-                self.values.assume(Condition { op: Comparison::SGreaterEqual, left, right: Term::Constant(start) });
+                self.values.assume(Condition {
+                    op: Comparison::SGreaterEqual,
+                    left,
+                    right: Term::Constant(start),
+                });
             }
         }
     }
@@ -115,9 +153,17 @@ impl Walk<'_> {
         let fact = match function.terminator_op(from.block) {
             // Searching every case for every edge is quadratic.
             Op::Switch { value, cases } if index > 0 && cases.len() <= MOST_CASES_SEARCHED => {
-                let mut own = function.cases[cases].iter().filter(|case| case.edge as usize == index);
-                let only = own.next().filter(|case| case.low == case.high && own.next().is_none());
-                only.map(|case| Condition { op: Comparison::Equal, left: value, right: Term::Constant(case.low) })
+                let mut own = function.cases[cases]
+                    .iter()
+                    .filter(|case| case.edge as usize == index);
+                let only = own
+                    .next()
+                    .filter(|case| case.low == case.high && own.next().is_none());
+                only.map(|case| Condition {
+                    op: Comparison::Equal,
+                    left: value,
+                    right: Term::Constant(case.low),
+                })
             }
             terminator => Condition::along(function, terminator, index),
         };
@@ -129,7 +175,10 @@ impl Walk<'_> {
     fn block(&mut self, block: BlockId) {
         self.is_visited[block] = true;
         self.memory.enter(block);
-        let (old, start) = (self.values.function.blocks[block].insts, self.values.function.schedule.len());
+        let (old, start) = (
+            self.values.function.blocks[block].insts,
+            self.values.function.schedule.len(),
+        );
         for position in old.iter() {
             let value = self.values.function.schedule[position];
             self.values.take_up(value);
@@ -139,7 +188,8 @@ impl Walk<'_> {
                 _ => self.memory.inst(&mut self.values, value),
             }
         }
-        self.values.function.blocks[block].insts = IdRange::new(start, self.values.function.schedule.len());
+        self.values.function.blocks[block].insts =
+            IdRange::new(start, self.values.function.schedule.len());
     }
 
     fn terminator(&mut self, block: BlockId, terminator: Value) {
@@ -156,7 +206,8 @@ impl Walk<'_> {
         function.schedule.push(terminator);
         for edge in function.blocks[block].edges.iter() {
             self.is_taken[edge] = true;
-            self.values.resolve_list(self.values.function.edges[edge].args);
+            self.values
+                .resolve_list(self.values.function.edges[edge].args);
         }
     }
 }

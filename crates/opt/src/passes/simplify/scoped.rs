@@ -23,15 +23,23 @@ struct Entry<V> {
 impl<'a, K: Hash + Eq, V: Copy> Scoped<'a, K, V> {
     pub fn new(dominators: &'a Dominators, capacity: usize) -> Self {
         let latest = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
-        Scoped { dominators, latest, entries: Vec::with_capacity(capacity) }
+        Scoped {
+            dominators,
+            latest,
+            entries: Vec::with_capacity(capacity),
+        }
     }
 
     /// The values that `key` has in `block`, from the latest back.
     #[inline]
     pub fn get(&mut self, key: &K, block: BlockId) -> impl Iterator<Item = V> + use<'_, K, V> {
         let entries = &self.entries;
-        let first = self.latest.get_mut(key).and_then(|latest| leave_scopes(latest, entries, self.dominators, block));
-        std::iter::successors(first, |&at| entries[at as usize].hidden).map(|at| entries[at as usize].value)
+        let first = self
+            .latest
+            .get_mut(key)
+            .and_then(|latest| leave_scopes(latest, entries, self.dominators, block));
+        std::iter::successors(first, |&at| entries[at as usize].hidden)
+            .map(|at| entries[at as usize].value)
     }
 
     #[inline]
@@ -39,7 +47,11 @@ impl<'a, K: Hash + Eq, V: Copy> Scoped<'a, K, V> {
         let latest = self.latest.entry(key).or_default();
         let hidden = leave_scopes(latest, &self.entries, self.dominators, block);
         *latest = Some(self.entries.len() as u32);
-        self.entries.push(Entry { value, block, hidden });
+        self.entries.push(Entry {
+            value,
+            block,
+            hidden,
+        });
     }
 }
 
@@ -50,8 +62,9 @@ fn leave_scopes<V>(
     dominators: &Dominators,
     block: BlockId,
 ) -> Option<u32> {
-    while let Some(entry) =
-        latest.map(|at| &entries[at as usize]).filter(|entry| !dominators.dominates(entry.block, block))
+    while let Some(entry) = latest
+        .map(|at| &entries[at as usize])
+        .filter(|entry| !dominators.dominates(entry.block, block))
     {
         *latest = entry.hidden;
     }

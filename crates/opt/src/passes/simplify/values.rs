@@ -3,7 +3,8 @@
 use quad_base::{IdVec, Loc};
 use quad_ir::analysis::Dominators;
 use quad_ir::{
-    BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value, ValueList, eval,
+    BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value,
+    ValueList, eval,
 };
 use rustc_hash::FxHashMap;
 
@@ -41,7 +42,11 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(function: &'a mut Function, unit: &'a Unit<'a>, dominators: &'a Dominators) -> Self {
-        let size: usize = function.layout.iter().map(|&block| function.insts_of(block).len()).sum();
+        let size: usize = function
+            .layout
+            .iter()
+            .map(|&block| function.insts_of(block).len())
+            .sum();
         function.schedule.reserve(size);
         Values {
             unit,
@@ -80,14 +85,19 @@ impl<'a> Values<'a> {
     /// The operation that makes `value`, if nothing else seems to use it.
     #[inline]
     pub fn unshared(&self, value: Value) -> Option<Op> {
-        self.uses.get(value).is_none_or(|&uses| uses <= 1).then(|| self.op(value))
+        self.uses
+            .get(value)
+            .is_none_or(|&uses| uses <= 1)
+            .then(|| self.op(value))
     }
 
     /// The bits of an integer of at most 64 that may be set.
     #[inline]
     pub fn bits(&self, value: Value) -> u64 {
-        let possible =
-            self.integer(value).map_or_else(|| !self.zeros.get(value).unwrap_or(&0), |integer| integer as u64);
+        let possible = self.integer(value).map_or_else(
+            || !self.zeros.get(value).unwrap_or(&0),
+            |integer| integer as u64,
+        );
         possible & mask(self.ty(value))
     }
 
@@ -99,7 +109,10 @@ impl<'a> Values<'a> {
             return value;
         }
         let op = match op {
-            Op::GlobalAddress { global, offset } => Op::GlobalAddress { global: self.unit.rebound(global), offset },
+            Op::GlobalAddress { global, offset } => Op::GlobalAddress {
+                global: self.unit.rebound(global),
+                offset,
+            },
             _ => op,
         };
         let first = *self.floating.entry((op, self.ty(value))).or_insert(value);
@@ -141,9 +154,16 @@ impl<'a> Values<'a> {
     /// Notes that a parameter is always one of `args`.
     pub fn merge(&mut self, param: Value, args: &[Value]) {
         let is_undefined = |&arg: &Value| self.op(arg) == Op::Undefined;
-        let first = args.iter().copied().find(|arg| !is_undefined(arg)).unwrap_or(args[0]);
+        let first = args
+            .iter()
+            .copied()
+            .find(|arg| !is_undefined(arg))
+            .unwrap_or(args[0]);
         // Only a floating value is sure to be at hand where the parameter was undefined.
-        if args.iter().all(|arg| *arg == first || is_undefined(arg) && self.op(first).is_floating()) {
+        if args
+            .iter()
+            .all(|arg| *arg == first || is_undefined(arg) && self.op(first).is_floating())
+        {
             self.replace(param, first);
         } else if self.is_word(param) {
             self.zeros[param] = !args.iter().fold(0, |bits, &arg| bits | self.bits(arg));
@@ -163,10 +183,20 @@ impl<'a> Values<'a> {
     /// The answer, if a branch on the way here has settled it.
     pub fn recall(&mut self, condition: Condition) -> Option<bool> {
         let ty = self.ty(condition.left);
-        let right = if let Term::Value(right) = condition.right { Some(right) } else { None };
-        [condition.left].into_iter().chain(right).find_map(|subject| {
-            self.facts.get(&subject, self.block).take(MOST_FACTS).find_map(|fact| condition.given(fact, ty))
-        })
+        let right = if let Term::Value(right) = condition.right {
+            Some(right)
+        } else {
+            None
+        };
+        [condition.left]
+            .into_iter()
+            .chain(right)
+            .find_map(|subject| {
+                self.facts
+                    .get(&subject, self.block)
+                    .take(MOST_FACTS)
+                    .find_map(|fact| condition.given(fact, ty))
+            })
     }
 
     /// Keeps an old pure instruction, or replaces it with something better.
@@ -190,7 +220,11 @@ impl<'a> Values<'a> {
 
     fn keep(&mut self, value: Value) {
         self.function.schedule.push(value);
-        self.computed.insert((without_promise(self.op(value)), self.ty(value)), (value, self.block), self.block);
+        self.computed.insert(
+            (without_promise(self.op(value)), self.ty(value)),
+            (value, self.block),
+            self.block,
+        );
         if self.is_word(value) {
             *self.zeros.grow_to(value) = !self.possible_bits(value);
         }
@@ -198,12 +232,20 @@ impl<'a> Values<'a> {
 
     fn improve(&mut self, op: Op, ty: Type) -> Option<Value> {
         let function = &*self.function;
-        let known = |value| function.constant(value).or((function.op(value) == Op::Undefined).then_some(0));
+        let known = |value| {
+            function
+                .constant(value)
+                .or((function.op(value) == Op::Undefined).then_some(0))
+        };
         if let Some(bits) = evaluate(function, op, ty, known) {
             return Some(self.wide_constant(ty, bits));
         }
         self.depth += 1;
-        let better = if self.depth > DEEPEST_RULE { None } else { self.apply_rules(op, ty) };
+        let better = if self.depth > DEEPEST_RULE {
+            None
+        } else {
+            self.apply_rules(op, ty)
+        };
         self.depth -= 1;
         better.or_else(|| self.find(op, ty))
     }
@@ -211,13 +253,22 @@ impl<'a> Values<'a> {
     fn apply_rules(&mut self, op: Op, ty: Type) -> Option<Value> {
         match op {
             Op::Unary { op, operand } => self.fold_unary(op, operand),
-            Op::Binary { op, left, right, .. } if ty.is_float() => self.fold_float(op, left, right),
-            Op::Binary { op, no_overflow, left, right } if ty != Type::I128 => {
-                self.fold_binary(op, no_overflow, left, right)
-            }
+            Op::Binary {
+                op, left, right, ..
+            } if ty.is_float() => self.fold_float(op, left, right),
+            Op::Binary {
+                op,
+                no_overflow,
+                left,
+                right,
+            } if ty != Type::I128 => self.fold_binary(op, no_overflow, left, right),
             Op::Compare { op, left, right } => self.fold_compare(op, left, right),
             Op::Convert { op, operand } => self.fold_convert(op, operand, ty),
-            Op::Select { condition, if_true, if_false } => self.fold_select(condition, if_true, if_false),
+            Op::Select {
+                condition,
+                if_true,
+                if_false,
+            } => self.fold_select(condition, if_true, if_false),
             Op::Offset { base, index, scale } => self.fold_offset(base, index, scale),
             Op::Distance { left, right } => self.fold_distance(left, right),
             Op::Bound { address, .. } => Some(address),
@@ -227,7 +278,10 @@ impl<'a> Values<'a> {
 
     /// An earlier instruction that does the same.
     fn find(&mut self, op: Op, ty: Type) -> Option<Value> {
-        let (value, block) = self.computed.get(&(without_promise(op), ty), self.block).next()?;
+        let (value, block) = self
+            .computed
+            .get(&(without_promise(op), ty), self.block)
+            .next()?;
         // Comparing again is cheaper than keeping the answer in a register.
         if matches!(op, Op::Compare { .. }) && block != self.block {
             return None;
@@ -266,11 +320,26 @@ impl<'a> Values<'a> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.make(Op::Binary { op, no_overflow: false, left, right }, self.ty(left))
+        self.make(
+            Op::Binary {
+                op,
+                no_overflow: false,
+                left,
+                right,
+            },
+            self.ty(left),
+        )
     }
 
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.constant(if op.is_shift() { Type::I32 } else { self.ty(left) }, right);
+        let right = self.constant(
+            if op.is_shift() {
+                Type::I32
+            } else {
+                self.ty(left)
+            },
+            right,
+        );
         self.binary(op, left, right)
     }
 
@@ -298,11 +367,24 @@ impl<'a> Values<'a> {
 
     /// The same bits as another type of the same size.
     pub fn reinterpret(&mut self, value: Value, to: Type) -> Value {
-        edit::reinterpretation(self.ty(value), to).fold(value, |value, (op, to)| self.convert(op, value, to))
+        edit::reinterpretation(self.ty(value), to)
+            .fold(value, |value, (op, to)| self.convert(op, value, to))
     }
 }
 
 #[inline]
 fn without_promise(op: Op) -> Op {
-    if let Op::Binary { op, left, right, .. } = op { Op::Binary { op, no_overflow: false, left, right } } else { op }
+    if let Op::Binary {
+        op, left, right, ..
+    } = op
+    {
+        Op::Binary {
+            op,
+            no_overflow: false,
+            left,
+            right,
+        }
+    } else {
+        op
+    }
 }

@@ -25,8 +25,11 @@ pub enum Display {
 
 impl Display {
     pub fn open(title: &str, may_use_terminal: bool) -> Option<Display> {
-        let terminal = || (may_use_terminal && Terminal::is_available()).then_some(Display::Terminal);
-        Window::open(title).map(|window| Display::Window(Box::new(window))).or_else(terminal)
+        let terminal =
+            || (may_use_terminal && Terminal::is_available()).then_some(Display::Terminal);
+        Window::open(title)
+            .map(|window| Display::Window(Box::new(window)))
+            .or_else(terminal)
     }
 }
 
@@ -83,5 +86,6 @@ fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
 /// As in the course's emulators, letters are always capitals.
 fn key_for(character: char) -> Option<Key> {
     let byte = u8::try_from(character.to_ascii_uppercase()).ok();
-    byte.filter(|byte| matches!(byte, b' '..=b'~' | b'\n')).and_then(Key::typed)
+    byte.filter(|byte| matches!(byte, b' '..=b'~' | b'\n'))
+        .and_then(Key::typed)
 }

@@ -13,14 +13,22 @@ const MOST_COLUMNS: usize = Screen::WIDTH / 2;
 /// Fits the picture into this many columns and rows.
 pub fn draw(screen: Screen, font: &Font, most_columns: usize, most_rows: usize) -> Vec<String> {
     // A whole number of columns to a cell of text keeps letters evenly spaced.
-    let widest = most_columns.min(MOST_COLUMNS).min(4 * most_rows.max(Screen::COLUMNS / 4));
-    let columns = if widest < Screen::COLUMNS { widest } else { widest - widest % Screen::COLUMNS };
+    let widest = most_columns
+        .min(MOST_COLUMNS)
+        .min(4 * most_rows.max(Screen::COLUMNS / 4));
+    let columns = if widest < Screen::COLUMNS {
+        widest
+    } else {
+        widest - widest % Screen::COLUMNS
+    };
     let rows = (columns / 4).max(Screen::ROWS).min(most_rows);
     let reads_text = columns >= Screen::COLUMNS && rows >= Screen::ROWS && columns < MOST_COLUMNS;
 
     let mut text = [[None; Screen::COLUMNS]; Screen::ROWS];
     for (row, column) in cells().filter(|_| reads_text) {
-        text[row][column] = font.read(screen, row, column).filter(|&character| character != ' ');
+        text[row][column] = font
+            .read(screen, row, column)
+            .filter(|&character| character != ' ');
     }
     let is_text = |x: usize, y: usize| {
         text.get(y.saturating_sub(1) / Screen::CELL_HEIGHT)
@@ -28,15 +36,28 @@ pub fn draw(screen: Screen, font: &Font, most_columns: usize, most_rows: usize) 
     };
     let mut dots = vec![vec![0; columns]; rows];
     let pixels = (0..Screen::HEIGHT).flat_map(|y| (0..Screen::WIDTH).map(move |x| (x, y)));
-    for (x, y) in pixels.filter(|&(x, y)| rows * columns > 0 && screen.is_black(x, y) && !is_text(x, y)) {
-        let (x, y) = (x * 2 * columns / Screen::WIDTH, y * 4 * rows / Screen::HEIGHT);
+    for (x, y) in
+        pixels.filter(|&(x, y)| rows * columns > 0 && screen.is_black(x, y) && !is_text(x, y))
+    {
+        let (x, y) = (
+            x * 2 * columns / Screen::WIDTH,
+            y * 4 * rows / Screen::HEIGHT,
+        );
         dots[y / 4][x / 2] |= DOTS[y % 4][x % 2];
     }
-    let braille = |&dots: &u32| char::from_u32(BRAILLE + dots).filter(|_| dots != 0).unwrap_or(' ');
-    let mut lines: Vec<Vec<_>> = dots.iter().map(|row| row.iter().map(braille).collect()).collect();
+    let braille = |&dots: &u32| {
+        char::from_u32(BRAILLE + dots)
+            .filter(|_| dots != 0)
+            .unwrap_or(' ')
+    };
+    let mut lines: Vec<Vec<_>> = dots
+        .iter()
+        .map(|row| row.iter().map(braille).collect())
+        .collect();
     for (row, column) in cells() {
         if let Some(character) = text[row][column] {
-            lines[(2 * row + 1) * rows / (2 * Screen::ROWS)][column * columns / Screen::COLUMNS] = character;
+            lines[(2 * row + 1) * rows / (2 * Screen::ROWS)][column * columns / Screen::COLUMNS] =
+                character;
         }
     }
     lines.into_iter().map(String::from_iter).collect()

@@ -52,13 +52,25 @@ impl Terminal {
 
     pub fn enter() -> io::Result<Terminal> {
         let (signal, words, lines) = Default::default();
-        let terminal =
-            Terminal { font: Font::of_os(), signal, held: None, has_ended: false, size: (0, 0), words, lines };
+        let terminal = Terminal {
+            font: Font::of_os(),
+            signal,
+            held: None,
+            has_ended: false,
+            size: (0, 0),
+            words,
+            lines,
+        };
         for &signal in SIGNALS {
             signal_hook::flag::register_usize(signal, terminal.signal.clone(), signal as usize)?;
         }
         terminal::enable_raw_mode()?;
-        execute!(io::stdout(), terminal::EnterAlternateScreen, terminal::DisableLineWrap, cursor::Hide)?;
+        execute!(
+            io::stdout(),
+            terminal::EnterAlternateScreen,
+            terminal::DisableLineWrap,
+            cursor::Hide
+        )?;
         Ok(terminal)
     }
 
@@ -67,7 +79,9 @@ impl Terminal {
         let key = match event.code {
             KeyCode::Char('c') if event.modifiers.contains(KeyModifiers::CONTROL) => return false,
             KeyCode::Esc if self.has_ended && self.held.is_none() => return false,
-            KeyCode::Char('h') if event.modifiers.contains(KeyModifiers::CONTROL) => Some(Key::BACKSPACE),
+            KeyCode::Char('h') if event.modifiers.contains(KeyModifiers::CONTROL) => {
+                Some(Key::BACKSPACE)
+            }
             KeyCode::Char(character) => key_for(character),
             KeyCode::Esc => Key::named("escape"),
             KeyCode::F(number) => Key::named(&format!("f{number}")),
@@ -92,15 +106,36 @@ impl Terminal {
             self.lines.clear();
             queue!(out, ResetColor, Clear(ClearType::All))?;
         }
-        let lines = picture::draw(screen, &self.font, size.0.into(), size.1.saturating_sub(1).into());
-        queue!(out, SetColors(Colors::new(Color::AnsiValue(16), Color::AnsiValue(231))))?;
-        for (row, line) in lines.iter().enumerate().filter(|&(row, line)| self.lines.get(row) != Some(line)) {
+        let lines = picture::draw(
+            screen,
+            &self.font,
+            size.0.into(),
+            size.1.saturating_sub(1).into(),
+        );
+        queue!(
+            out,
+            SetColors(Colors::new(Color::AnsiValue(16), Color::AnsiValue(231)))
+        )?;
+        for (row, line) in lines
+            .iter()
+            .enumerate()
+            .filter(|&(row, line)| self.lines.get(row) != Some(line))
+        {
             queue!(out, cursor::MoveTo(0, row as u16), Print(line))?;
         }
-        let status = ending.map_or("Ctrl-C quits".into(), |ending| format!("Esc quits: {ending}"));
+        let status = ending.map_or("Ctrl-C quits".into(), |ending| {
+            format!("Esc quits: {ending}")
+        });
         let status = status.replace(char::is_control, " ");
-        queue!(out, ResetColor, cursor::MoveTo(0, lines.len() as u16), Clear(ClearType::CurrentLine), Print(status))?;
-        (self.size, self.words, self.lines, self.has_ended) = (size, screen.words().to_vec(), lines, ending.is_some());
+        queue!(
+            out,
+            ResetColor,
+            cursor::MoveTo(0, lines.len() as u16),
+            Clear(ClearType::CurrentLine),
+            Print(status)
+        )?;
+        (self.size, self.words, self.lines, self.has_ended) =
+            (size, screen.words().to_vec(), lines, ending.is_some());
         let mut stdout = io::stdout().lock();
         stdout.write_all(&out).and_then(|()| stdout.flush())
     }
@@ -109,13 +144,21 @@ impl Terminal {
 impl Surface for Terminal {
     fn read_keys(&mut self, changes: &mut VecDeque<Key>) -> bool {
         while self.signal.load(Ordering::Relaxed) == 0 {
-            match event::poll(Duration::ZERO).and_then(|is_ready| is_ready.then(event::read).transpose()) {
-                Ok(Some(Event::Key(event))) if event.kind != KeyEventKind::Release && !self.press(event, changes) => {
+            match event::poll(Duration::ZERO)
+                .and_then(|is_ready| is_ready.then(event::read).transpose())
+            {
+                Ok(Some(Event::Key(event)))
+                    if event.kind != KeyEventKind::Release && !self.press(event, changes) =>
+                {
                     break;
                 }
                 Ok(Some(_)) => {}
                 Ok(None) => {
-                    changes.extend(self.held.take_if(|(_, since)| since.elapsed() > HOLD).map(|_| Key::NONE));
+                    changes.extend(
+                        self.held
+                            .take_if(|(_, since)| since.elapsed() > HOLD)
+                            .map(|_| Key::NONE),
+                    );
                     return true;
                 }
                 Err(_) => break,
@@ -132,8 +175,13 @@ impl Surface for Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        let _ =
-            execute!(io::stdout(), ResetColor, cursor::Show, terminal::EnableLineWrap, terminal::LeaveAlternateScreen);
+        let _ = execute!(
+            io::stdout(),
+            ResetColor,
+            cursor::Show,
+            terminal::EnableLineWrap,
+            terminal::LeaveAlternateScreen
+        );
         let _ = terminal::disable_raw_mode();
         if let signal @ 1.. = self.signal.load(Ordering::Relaxed) {
             let _ = signal_hook::low_level::emulate_default_handler(signal as c_int);

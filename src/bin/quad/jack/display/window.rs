@@ -48,22 +48,37 @@ impl Window {
             scale_mode: ScaleMode::AspectRatioStretch,
             ..Default::default()
         };
-        let mut window = minifb::Window::new(&title, Screen::WIDTH, Screen::HEIGHT, options).ok()?;
+        let mut window =
+            minifb::Window::new(&title, Screen::WIDTH, Screen::HEIGHT, options).ok()?;
         let (sender, events) = channel();
         window.set_input_callback(Box::new(Listener(sender)));
         window.set_target_fps(0);
-        Some(Window { window, title, events, held: Vec::new(), has_ended: false })
+        Some(Window {
+            window,
+            title,
+            events,
+            held: Vec::new(),
+            has_ended: false,
+        })
     }
 
     fn current(&self) -> Key {
-        self.held.iter().rev().find_map(|held| held.1).unwrap_or(Key::NONE)
+        self.held
+            .iter()
+            .rev()
+            .find_map(|held| held.1)
+            .unwrap_or(Key::NONE)
     }
 
     fn handle(&mut self, event: Event, changes: &mut VecDeque<Key>) {
         let before = self.current();
         match event {
-            Event::Key { key, is_down: false } => self.held.retain(|held| held.0 != key),
-            Event::Key { key, .. } if self.held.iter().any(|held| held.0 == key) || is_modifier(key) => {}
+            Event::Key {
+                key,
+                is_down: false,
+            } => self.held.retain(|held| held.0 != key),
+            Event::Key { key, .. }
+                if self.held.iter().any(|held| held.0 == key) || is_modifier(key) => {}
             Event::Key { key, .. } => self.held.push((key, special_key(key))),
             Event::Character(character) => match (self.held.last_mut(), key_for(character)) {
                 (Some((_, key @ None)), typed) => *key = typed,
@@ -85,7 +100,13 @@ impl Surface for Window {
     fn read_keys(&mut self, changes: &mut VecDeque<Key>) -> bool {
         while let Ok(event) = self.events.try_recv() {
             if self.has_ended
-                && matches!(event, Event::Key { key: minifb::Key::Escape, is_down: true })
+                && matches!(
+                    event,
+                    Event::Key {
+                        key: minifb::Key::Escape,
+                        is_down: true
+                    }
+                )
                 && self.held.is_empty()
             {
                 return false;
@@ -97,19 +118,35 @@ impl Surface for Window {
 
     fn draw(&mut self, screen: Screen, ending: Option<&str>) {
         if let Some(ending) = ending.filter(|_| !self.has_ended) {
-            self.window.set_title(&format!("{}: {ending} (Esc closes)", self.title));
+            self.window
+                .set_title(&format!("{}: {ending} (Esc closes)", self.title));
             self.has_ended = true;
         }
-        let pixel = |at| if screen.is_black(at % Screen::WIDTH, at / Screen::WIDTH) { BLACK } else { WHITE };
+        let pixel = |at| {
+            if screen.is_black(at % Screen::WIDTH, at / Screen::WIDTH) {
+                BLACK
+            } else {
+                WHITE
+            }
+        };
         let pixels: Vec<_> = (0..Screen::WIDTH * Screen::HEIGHT).map(pixel).collect();
         // The only failure is a buffer of the wrong size.
-        let _ = self.window.update_with_buffer(&pixels, Screen::WIDTH, Screen::HEIGHT);
+        let _ = self
+            .window
+            .update_with_buffer(&pixels, Screen::WIDTH, Screen::HEIGHT);
     }
 }
 
 fn is_modifier(key: minifb::Key) -> bool {
-    use minifb::Key::{CapsLock, LeftAlt, LeftCtrl, LeftShift, LeftSuper, RightAlt, RightCtrl, RightShift, RightSuper};
-    [LeftShift, RightShift, LeftCtrl, RightCtrl, LeftAlt, RightAlt, LeftSuper, RightSuper, CapsLock].contains(&key)
+    use minifb::Key::{
+        CapsLock, LeftAlt, LeftCtrl, LeftShift, LeftSuper, RightAlt, RightCtrl, RightShift,
+        RightSuper,
+    };
+    [
+        LeftShift, RightShift, LeftCtrl, RightCtrl, LeftAlt, RightAlt, LeftSuper, RightSuper,
+        CapsLock,
+    ]
+    .contains(&key)
 }
 
 /// The window library's names for these keys are Hack's.

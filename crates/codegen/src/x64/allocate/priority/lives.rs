@@ -78,7 +78,10 @@ impl Mention {
     /// The points at which the value must be at hand.
     pub fn span(&self) -> Span {
         let is_tied = self.role.defines() && self.point % STRIDE == READ;
-        Span { start: self.point, end: self.point + 1 + Point::from(is_tied) }
+        Span {
+            start: self.point,
+            end: self.point + 1 + Point::from(is_tied),
+        }
     }
 }
 
@@ -103,7 +106,8 @@ pub struct Lives {
 
 impl Lives {
     pub fn mentions(&self, reg: Reg) -> &[Mention] {
-        &self.mentions[self.mention_starts[reg.index()] as usize..self.mention_starts[reg.index() + 1] as usize]
+        &self.mentions[self.mention_starts[reg.index()] as usize
+            ..self.mention_starts[reg.index() + 1] as usize]
     }
 
     /// Those of the instruction that a point belongs to.
@@ -114,7 +118,8 @@ impl Lives {
 
     /// Sorted, and apart.
     pub fn spans(&self, reg: Reg) -> &[Span] {
-        &self.spans[self.span_starts[reg.index()] as usize..self.span_starts[reg.index() + 1] as usize]
+        &self.spans
+            [self.span_starts[reg.index()] as usize..self.span_starts[reg.index() + 1] as usize]
     }
 
     #[inline]
@@ -131,7 +136,13 @@ impl Lives {
     pub fn by_block(&self, span: Span) -> impl Iterator<Item = (Label, Span)> {
         let piece = move |start| {
             let block = (start < span.end).then(|| self.block_at(start))?;
-            Some((block, Span { start, end: self.block(block).end.min(span.end) }))
+            Some((
+                block,
+                Span {
+                    start,
+                    end: self.block(block).end.min(span.end),
+                },
+            ))
         };
         std::iter::successors(piece(span.start), move |(_, last)| piece(last.end))
     }
@@ -153,34 +164,55 @@ impl Lives {
         self.homes.clear();
         for &label in &flow.order {
             let start = self.homes.len() as Point * STRIDE;
-            self.homes.resize(self.homes.len() + code.blocks[label].range().len(), label);
-            self.blocks[label] = Some(Span { start, end: self.homes.len() as Point * STRIDE });
+            self.homes
+                .resize(self.homes.len() + code.blocks[label].range().len(), label);
+            self.blocks[label] = Some(Span {
+                start,
+                end: self.homes.len() as Point * STRIDE,
+            });
         }
         self.claimed.clear();
-        self.claimed.resize(self.homes.len() * STRIDE as usize, RegSet::EMPTY);
+        self.claimed
+            .resize(self.homes.len() * STRIDE as usize, RegSet::EMPTY);
         self.all_mentions.clear();
         self.inst_starts.clear();
         self.sums.clear();
         let mut sums = (0.0, 0.0);
-        let mut lists = Lists { bindings: &mut code.bindings, asms: &code.asms };
+        let mut lists = Lists {
+            bindings: &mut code.bindings,
+            asms: &code.asms,
+        };
         for &label in &flow.order {
             let (span, frequency) = (self.block(label), flow.nodes[label].frequency);
             if code.blocks[label].frame == FrameState::Absent {
                 self.claimed[span.points()].fill(RegSet::CALLEE_SAVED);
             }
-            for (located, gap) in
-                code.insts[code.blocks[label].range()].iter_mut().zip(span.points().step_by(STRIDE as usize))
+            for (located, gap) in code.insts[code.blocks[label].range()]
+                .iter_mut()
+                .zip(span.points().step_by(STRIDE as usize))
             {
                 let inst = located.inst;
                 self.inst_starts.push(self.all_mentions.len() as u32);
-                let mut collector =
-                    Collector { lives: self, inst: &inst, gap: gap as Point, frequency, tied: None, spoils: false };
+                let mut collector = Collector {
+                    lives: self,
+                    inst: &inst,
+                    gap: gap as Point,
+                    frequency,
+                    tied: None,
+                    spoils: false,
+                };
                 visit(&mut located.inst, &mut lists, &mut collector);
                 let spoils = collector.spoils;
                 self.sums.push(sums);
-                sums = (sums.0 + f64::from(frequency), sums.1 + if spoils { frequency.into() } else { 0.0 });
+                sums = (
+                    sums.0 + f64::from(frequency),
+                    sums.1 + if spoils { frequency.into() } else { 0.0 },
+                );
                 if let Inst::Jump { target, args } = inst {
-                    for (&arg, &param) in code.regs[args].iter().zip(&code.regs[code.blocks[target].params]) {
+                    for (&arg, &param) in code.regs[args]
+                        .iter()
+                        .zip(&code.regs[code.blocks[target].params])
+                    {
                         let (from, to) = ((arg, span.end - 1), (param, self.block(target).start));
                         self.add_move(from, to, Role::Param, frequency);
                     }
@@ -193,9 +225,18 @@ impl Lives {
 
     #[inline]
     fn add_move(&mut self, from: (Reg, Point), to: (Reg, Point), role: Role, frequency: f32) {
-        for ((reg, point), (partner, partner_point), role) in [(to, from, role), (from, to, Role::Source)] {
+        for ((reg, point), (partner, partner_point), role) in
+            [(to, from, role), (from, to, Role::Source)]
+        {
             if reg.is_virtual() {
-                self.all_mentions.push(Mention { reg, point, role, partner: Some(partner), partner_point, frequency });
+                self.all_mentions.push(Mention {
+                    reg,
+                    point,
+                    role,
+                    partner: Some(partner),
+                    partner_point,
+                    frequency,
+                });
             }
         }
     }
@@ -204,7 +245,9 @@ impl Lives {
     fn sort_mentions(&mut self, count: usize) {
         self.mention_starts.clear();
         self.mention_starts.resize(count + 1, 0);
-        self.all_mentions.iter().for_each(|mention| self.mention_starts[mention.reg.index()] += 1);
+        self.all_mentions
+            .iter()
+            .for_each(|mention| self.mention_starts[mention.reg.index()] += 1);
         let mut total = 0;
         for start in &mut self.mention_starts {
             total += *start;
@@ -231,21 +274,37 @@ impl Lives {
             self.span_starts.push(spans.len() as u32);
             let mentions = self.mentions(reg);
             // Code that selection gave up on may read what nothing writes.
-            let Some(definition) = mentions.iter().find(|mention| mention.role.defines()).or(mentions.first()) else {
+            let Some(definition) = mentions
+                .iter()
+                .find(|mention| mention.role.defines())
+                .or(mentions.first())
+            else {
                 continue;
             };
             own.clear();
             own.push(definition.span());
             found[self.block_at(definition.point)] = Some((reg, 0));
-            pending.extend(mentions.iter().filter(|mention| !mention.role.defines()).map(|mention| mention.point + 1));
+            pending.extend(
+                mentions
+                    .iter()
+                    .filter(|mention| !mention.role.defines())
+                    .map(|mention| mention.point + 1),
+            );
             while let Some(end) = pending.pop() {
                 let block = self.block_at(end - 1);
                 match found[block] {
                     Some((other, at)) if other == reg => own[at].end = own[at].end.max(end),
                     _ => {
                         found[block] = Some((reg, own.len()));
-                        own.push(Span { start: self.block(block).start, end });
-                        pending.extend(flow.predecessors(block).iter().map(|&from| self.block(from).end));
+                        own.push(Span {
+                            start: self.block(block).start,
+                            end,
+                        });
+                        pending.extend(
+                            flow.predecessors(block)
+                                .iter()
+                                .map(|&from| self.block(from).end),
+                        );
                     }
                 }
             }
@@ -255,7 +314,9 @@ impl Lives {
                 last.end = if touches { next.end } else { last.end };
                 touches
             });
-            allowance = allowance.checked_sub(own.iter().map(|span| span.points().len()).sum()).ok_or(TooLarge)?;
+            allowance = allowance
+                .checked_sub(own.iter().map(|span| span.points().len()).sum())
+                .ok_or(TooLarge)?;
             spans.extend(&own);
         }
         self.span_starts.push(spans.len() as u32);
@@ -272,7 +333,9 @@ impl Lives {
             for (located, gap) in code.insts[code.blocks[label].range()].iter_mut().zip(gaps) {
                 let survives = |reg: Reg| {
                     let (point, spans) = (gap as Point + WRITE, self.spans(reg));
-                    spans.get(spans.partition_point(|span| span.end <= point)).is_some_and(|span| span.start <= point)
+                    spans
+                        .get(spans.partition_point(|span| span.end <= point))
+                        .is_some_and(|span| span.start <= point)
                 };
                 if let Some((left, right, other)) = commuted(&located.inst)
                     && survives(left)
@@ -301,7 +364,14 @@ impl Collector<'_> {
     fn add(&mut self, reg: Reg, offset: Point, role: Role) {
         if reg.is_virtual() {
             let (point, frequency) = (self.gap + offset, self.frequency);
-            self.lives.all_mentions.push(Mention { reg, point, role, partner: None, partner_point: point, frequency });
+            self.lives.all_mentions.push(Mention {
+                reg,
+                point,
+                role,
+                partner: None,
+                partner_point: point,
+                frequency,
+            });
         }
     }
 
@@ -318,12 +388,26 @@ impl Visitor for Collector<'_> {
 
     fn write_in(&mut self, reg: &mut Reg, physical: Reg) {
         self.claim(WRITE, RegSet::of(physical));
-        self.lives.add_move((physical, self.gap + WRITE), (*reg, self.gap + STRIDE), Role::Destination, self.frequency);
+        self.lives.add_move(
+            (physical, self.gap + WRITE),
+            (*reg, self.gap + STRIDE),
+            Role::Destination,
+            self.frequency,
+        );
     }
 
     fn overwrite(&mut self, dst: &mut Reg, src: &mut Reg) {
-        let role = if matches!(self.inst, Inst::Copy { .. }) { Role::Destination } else { Role::Overwrite };
-        self.lives.add_move((*src, self.gap), (*dst, self.gap + READ), role, self.frequency);
+        let role = if matches!(self.inst, Inst::Copy { .. }) {
+            Role::Destination
+        } else {
+            Role::Overwrite
+        };
+        self.lives.add_move(
+            (*src, self.gap),
+            (*dst, self.gap + READ),
+            role,
+            self.frequency,
+        );
         self.tied = Some(*src).filter(|_| dst.is_virtual());
     }
 
@@ -334,12 +418,25 @@ impl Visitor for Collector<'_> {
 
     fn read_in(&mut self, reg: &mut Reg, physical: Reg) {
         self.claim(READ, RegSet::of(physical));
-        self.lives.add_move((*reg, self.gap), (physical, self.gap + READ), Role::Destination, self.frequency);
+        self.lives.add_move(
+            (*reg, self.gap),
+            (physical, self.gap + READ),
+            Role::Destination,
+            self.frequency,
+        );
     }
 
     fn read(&mut self, reg: &mut Reg) {
         if self.tied != Some(*reg) {
-            self.add(*reg, READ, if can_be_memory(self.inst, *reg) { Role::ReadAnywhere } else { Role::Read });
+            self.add(
+                *reg,
+                READ,
+                if can_be_memory(self.inst, *reg) {
+                    Role::ReadAnywhere
+                } else {
+                    Role::Read
+                },
+            );
         }
     }
 }

@@ -33,8 +33,17 @@ pub struct Scratch {
 pub struct TooLarge;
 
 /// `flow` has frequencies, and no edge is critical.
-pub fn allocate(code: &mut Code, flow: &Flow, scratch: &mut Scratch, insts: &mut Vec<Located>) -> Result<(), TooLarge> {
-    let Scratch { lives, webs, assignment } = scratch;
+pub fn allocate(
+    code: &mut Code,
+    flow: &Flow,
+    scratch: &mut Scratch,
+    insts: &mut Vec<Located>,
+) -> Result<(), TooLarge> {
+    let Scratch {
+        lives,
+        webs,
+        assignment,
+    } = scratch;
     lives.compute(code, flow)?;
     if lives.commute(code, flow) {
         lives.compute(code, flow)?;

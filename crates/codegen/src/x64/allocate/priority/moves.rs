@@ -24,7 +24,12 @@ pub struct Move {
 }
 
 /// Empties `moves`. The `free` registers may be spoiled, and `aside` gives a slot for when there is none.
-pub fn sequence(moves: &mut Vec<Move>, free: RegSet, mut aside: impl FnMut() -> SlotId, out: &mut Writer) {
+pub fn sequence(
+    moves: &mut Vec<Move>,
+    free: RegSet,
+    mut aside: impl FnMut() -> SlotId,
+    out: &mut Writer,
+) {
     moves.retain(|it| it.to != it.from);
     // For each move, how many others have yet to read what it overwrites.
     let count_readers = |it: &Move| moves.iter().filter(|other| other.from == it.to).count();
@@ -44,7 +49,9 @@ pub fn sequence(moves: &mut Vec<Move>, free: RegSet, mut aside: impl FnMut() -> 
         // Only cycles are left. Putting one value aside opens one.
         if moves.len() == count {
             let Move { from, class, .. } = moves[0];
-            let to = (free & RegSet::of_class(class)).first().map_or_else(|| Location::Slot(aside()), Location::Reg);
+            let to = (free & RegSet::of_class(class))
+                .first()
+                .map_or_else(|| Location::Slot(aside()), Location::Reg);
             write(Move { to, from, class }, out);
             for (waiting, readers) in moves.iter_mut().zip(&mut readers) {
                 if waiting.from == from {
@@ -62,11 +69,25 @@ fn write(Move { to, from, class }: Move, out: &mut Writer) {
     match (to, from) {
         (Location::Reg(dst), Location::Reg(src)) => out.push(move_between(dst, src)),
         (Location::Reg(dst), Location::Slot(src)) => out.push(reload(dst, Address::slot(src))),
-        (Location::Slot(dst), Location::Reg(src)) => out.push(spill(class, Address::slot(dst), src)),
+        (Location::Slot(dst), Location::Reg(src)) => {
+            out.push(spill(class, Address::slot(dst), src))
+        }
         (Location::Slot(dst), Location::Slot(src)) => {
-            let op = if class == Class::Integer { SseOp::Movsd } else { SseOp::Movups };
-            out.push(Inst::SseMove { op, dst: SPARE, src: Address::slot(src).into() });
-            out.push(Inst::SseStore { op, dst: Address::slot(dst), src: SPARE });
+            let op = if class == Class::Integer {
+                SseOp::Movsd
+            } else {
+                SseOp::Movups
+            };
+            out.push(Inst::SseMove {
+                op,
+                dst: SPARE,
+                src: Address::slot(src).into(),
+            });
+            out.push(Inst::SseStore {
+                op,
+                dst: Address::slot(dst),
+                src: SPARE,
+            });
         }
     }
 }
@@ -84,17 +105,40 @@ mod tests {
     /// Moves slot `source(n)` to each slot `n`, and checks what the instructions leave there.
     fn check(source: fn(usize) -> usize) {
         let slot = |number| Location::Slot(SlotId::new(number));
-        let mut moves =
-            Vec::from_iter((0..COUNT).map(|to| Move { to: slot(to), from: slot(source(to)), class: Class::Integer }));
+        let mut moves = Vec::from_iter((0..COUNT).map(|to| Move {
+            to: slot(to),
+            from: slot(source(to)),
+            class: Class::Integer,
+        }));
         let mut insts = Vec::new();
-        sequence(&mut moves, RegSet::EMPTY, || SlotId::new(COUNT), &mut Writer { insts: &mut insts, loc: Loc::NONE });
+        sequence(
+            &mut moves,
+            RegSet::EMPTY,
+            || SlotId::new(COUNT),
+            &mut Writer {
+                insts: &mut insts,
+                loc: Loc::NONE,
+            },
+        );
         let (mut slots, mut spare) = (Vec::from_iter(0..=COUNT), 0);
         for located in insts {
             match located.inst {
-                Inst::SseMove { src: Operand::Memory(Address { base: Base::Slot(from), .. }), .. } => {
-                    spare = slots[from.index()]
-                }
-                Inst::SseStore { dst: Address { base: Base::Slot(to), .. }, .. } => slots[to.index()] = spare,
+                Inst::SseMove {
+                    src:
+                        Operand::Memory(Address {
+                            base: Base::Slot(from),
+                            ..
+                        }),
+                    ..
+                } => spare = slots[from.index()],
+                Inst::SseStore {
+                    dst:
+                        Address {
+                            base: Base::Slot(to),
+                            ..
+                        },
+                    ..
+                } => slots[to.index()] = spare,
                 inst => panic!("{inst:?} is no part of a move between slots"),
             }
         }

@@ -35,16 +35,29 @@ struct Slots<'a> {
 impl Slots<'_> {
     fn of(&mut self, leader: Reg) -> SlotId {
         *self.of_web.entry(leader).or_insert_with(|| {
-            let (class, spans) = (self.virtuals[leader.index()].class, &self.webs.of(leader).spans);
+            let (class, spans) = (
+                self.virtuals[leader.index()].class,
+                &self.webs.of(leader).spans,
+            );
             let end = spans.last().map_or(0, |last| last.end as usize + 1);
             self.taken.resize(self.taken.len().max(end), 0);
-            let suitable = if class == Class::Integer { INTEGER_SLOTS } else { !INTEGER_SLOTS };
-            let free =
-                spans.iter().flat_map(|span| &self.taken[span.points()]).fold(suitable, |free, taken| free & !taken);
+            let suitable = if class == Class::Integer {
+                INTEGER_SLOTS
+            } else {
+                !INTEGER_SLOTS
+            };
+            let free = spans
+                .iter()
+                .flat_map(|span| &self.taken[span.points()])
+                .fold(suitable, |free, taken| free & !taken);
             let mut new_slot = || self.frame.new_slot(spill_size(class), SlotKind::Spill);
-            let Some(shared) = self.shared.get_mut(free.trailing_zeros() as usize) else { return new_slot() };
+            let Some(shared) = self.shared.get_mut(free.trailing_zeros() as usize) else {
+                return new_slot();
+            };
             spans.iter().for_each(|span| {
-                self.taken[span.points()].iter_mut().for_each(|taken| *taken |= 1 << free.trailing_zeros())
+                self.taken[span.points()]
+                    .iter_mut()
+                    .for_each(|taken| *taken |= 1 << free.trailing_zeros())
             });
             *shared.get_or_insert_with(new_slot)
         })
@@ -53,7 +66,10 @@ impl Slots<'_> {
     fn location(&mut self, place: Place) -> (Location, Class) {
         match place {
             Place::Reg(physical) => (Location::Reg(physical), physical.class()),
-            Place::Slot(leader) => (Location::Slot(self.of(leader)), self.virtuals[leader.index()].class),
+            Place::Slot(leader) => (
+                Location::Slot(self.of(leader)),
+                self.virtuals[leader.index()].class,
+            ),
         }
     }
 }
@@ -104,14 +120,22 @@ pub fn rewrite(
         in_memory: None,
         written,
     };
-    let mut lists = Lists { bindings: &mut code.bindings, asms: &code.asms };
+    let mut lists = Lists {
+        bindings: &mut code.bindings,
+        asms: &code.asms,
+    };
     for &label in &flow.order {
         let (block, start) = (&mut code.blocks[label], insts.len());
-        for (&Located { mut inst, loc }, gap) in
-            code.insts[block.range()].iter().zip((lives.block(label).start..).step_by(STRIDE as usize))
+        for (&Located { mut inst, loc }, gap) in code.insts[block.range()]
+            .iter()
+            .zip((lives.block(label).start..).step_by(STRIDE as usize))
         {
             let mut out = Writer { insts, loc };
-            let entry = if gap == lives.block(label).start { flow.predecessors(label).first() } else { None };
+            let entry = if gap == lives.block(label).start {
+                flow.predecessors(label).first()
+            } else {
+                None
+            };
             rewriter.transfer(
                 entry.map_or(gap.saturating_sub(1), |&source| lives.block(source).end - 1),
                 gap,
@@ -137,7 +161,11 @@ pub fn rewrite(
         }
         (block.start, block.end) = (start as u32, insts.len() as u32);
     }
-    let frame_pointer = if rewriter.slots.frame.has_frame_pointer { RegSet::of(RBP) } else { RegSet::EMPTY };
+    let frame_pointer = if rewriter.slots.frame.has_frame_pointer {
+        RegSet::of(RBP)
+    } else {
+        RegSet::EMPTY
+    };
     code.frame.saved = rewriter.written & RegSet::CALLEE_SAVED & !frame_pointer;
     code.replace_insts(insts);
 }
@@ -153,10 +181,20 @@ impl Rewriter<'_> {
             self.add_move(*to, *from);
         }
         if !self.moves.is_empty() {
-            let free = |start| self.assignment.free(Span { start, end: start + 1 });
+            let free = |start| {
+                self.assignment.free(Span {
+                    start,
+                    end: start + 1,
+                })
+            };
             let Slots { aside, frame, .. } = &mut self.slots;
             let aside = || *aside.get_or_insert_with(|| frame.new_slot(16, SlotKind::Spill));
-            moves::sequence(&mut self.moves, free(neighbour) & free(point) & self.assignment.paid_for(), aside, out);
+            moves::sequence(
+                &mut self.moves,
+                free(neighbour) & free(point) & self.assignment.paid_for(),
+                aside,
+                out,
+            );
         }
     }
 
@@ -168,7 +206,10 @@ impl Rewriter<'_> {
 
 impl Visitor for Rewriter<'_> {
     fn write(&mut self, reg: &mut Reg) {
-        *reg = self.webs.register(*reg, self.gap + WRITE).expect("a result has a register");
+        *reg = self
+            .webs
+            .register(*reg, self.gap + WRITE)
+            .expect("a result has a register");
     }
 
     fn write_in(&mut self, reg: &mut Reg, physical: Reg) {

@@ -38,7 +38,10 @@ pub fn split(
     webs: &Webs,
     assignment: &mut Assignment,
 ) -> Vec<(Span, Reg)> {
-    let mut mentions = Vec::from_iter(webs.mentions(leader, lives).filter(|mention| mention.role != Role::Param));
+    let mut mentions = Vec::from_iter(
+        webs.mentions(leader, lives)
+            .filter(|mention| mention.role != Role::Param),
+    );
     mentions.sort_by_key(|mention| mention.point);
     let mut pieces = cut(&webs.of(leader).spans, &mentions, lives);
     for piece in &mut pieces {
@@ -56,16 +59,23 @@ pub fn split(
     for members in held.chunk_by(|&one, &other| groups[one] == groups[other]) {
         let spans = Vec::from_iter(members.iter().map(|&at| pieces[at].span));
         let inside = |span: &Span| {
-            let [start, end] = [span.start, span.end].map(|point| mentions.partition_point(|it| it.point < point));
+            let [start, end] =
+                [span.start, span.end].map(|point| mentions.partition_point(|it| it.point < point));
             mentions[start..end].iter().copied()
         };
         let free = pieces[groups[members[0]]].free;
-        let has_partner = spans.iter().flat_map(inside).any(|mention| mention.partner.is_some());
-        let choices =
-            Some(free & taken & RegSet::CALLER_SAVED).filter(|same| !same.is_empty() && !has_partner).unwrap_or(free);
+        let has_partner = spans
+            .iter()
+            .flat_map(inside)
+            .any(|mention| mention.partner.is_some());
+        let choices = Some(free & taken & RegSet::CALLER_SAVED)
+            .filter(|same| !same.is_empty() && !has_partner)
+            .unwrap_or(free);
         let physical = assignment.choose(choices, &spans, spans.iter().flat_map(inside), webs);
         taken.insert(physical);
-        spans.iter().for_each(|&span| assignment.occupy(span, physical, leader));
+        spans
+            .iter()
+            .for_each(|&span| assignment.occupy(span, physical, leader));
         stays.extend(spans.into_iter().map(|span| (span, physical)));
     }
     stays.sort_unstable_by_key(|stay| stay.0.start);
@@ -83,15 +93,41 @@ fn cut(spans: &[Span], mut mentions: &[&Mention], lives: &Lives) -> Vec<Piece> {
     for (_, Span { mut start, end }) in spans.iter().flat_map(|&span| lives.by_block(span)) {
         while start < end {
             let around = |point: Point| match point % STRIDE {
-                0 => Span { start: point, end: point + 1 },
-                offset => Span { start: point - offset + READ, end: point - offset + STRIDE },
+                0 => Span {
+                    start: point,
+                    end: point + 1,
+                },
+                offset => Span {
+                    start: point - offset + READ,
+                    end: point - offset + STRIDE,
+                },
             };
-            let next = mentions.first().map_or(Span { start: end, end }, |mention| around(mention.point));
-            let span = Span { start, end: if next.start > start { next.start } else { next.end }.min(end) };
+            let next = mentions
+                .first()
+                .map_or(Span { start: end, end }, |mention| around(mention.point));
+            let span = Span {
+                start,
+                end: if next.start > start {
+                    next.start
+                } else {
+                    next.end
+                }
+                .min(end),
+            };
             let own;
-            (own, mentions) = mentions.split_at(mentions.iter().take_while(|mention| mention.point < span.end).count());
+            (own, mentions) = mentions.split_at(
+                mentions
+                    .iter()
+                    .take_while(|mention| mention.point < span.end)
+                    .count(),
+            );
             let insists = own.iter().any(|mention| mention.role.needs_register());
-            pieces.push(Piece { span, free: RegSet::EMPTY, is_mentioned: !own.is_empty(), insists });
+            pieces.push(Piece {
+                span,
+                free: RegSet::EMPTY,
+                is_mentioned: !own.is_empty(),
+                insists,
+            });
             start = span.end;
         }
     }
@@ -106,11 +142,21 @@ fn link(pieces: &[Piece], flow: &Flow, lives: &Lives) -> Vec<Link> {
         let frequency = flow.nodes[block].frequency;
         if piece.span.start == lives.block(block).start {
             links.extend(flow.predecessors(block).iter().filter_map(|&source| {
-                let from = pieces.binary_search_by_key(&lives.block(source).end, |piece| piece.span.end).ok()?;
-                Some(Link { from, to, frequency: flow.edge_frequency(source, block) })
+                let from = pieces
+                    .binary_search_by_key(&lives.block(source).end, |piece| piece.span.end)
+                    .ok()?;
+                Some(Link {
+                    from,
+                    to,
+                    frequency: flow.edge_frequency(source, block),
+                })
             }));
         } else if to > 0 && pieces[to - 1].span.end == piece.span.start {
-            links.push(Link { from: to - 1, to, frequency });
+            links.push(Link {
+                from: to - 1,
+                to,
+                frequency,
+            });
         }
     }
     links
@@ -118,14 +164,19 @@ fn link(pieces: &[Piece], flow: &Flow, lives: &Lives) -> Vec<Link> {
 
 /// Which pieces are in a register.
 fn choose_pieces(pieces: &[Piece], links: &[Link]) -> Vec<bool> {
-    let mut reversed = Vec::from_iter(links.iter().map(|link| Link { from: link.to, to: link.from, ..*link }));
+    let mut reversed = Vec::from_iter(links.iter().map(|link| Link {
+        from: link.to,
+        to: link.from,
+        ..*link
+    }));
     reversed.sort_by_key(|link| std::cmp::Reverse(link.to));
     let (before, after) = (chances(pieces, links), chances(pieces, &reversed));
     let is_worth = |at: usize| before[at].unwrap_or(1.0) + after[at].unwrap_or(0.0) > 1.001;
     let is_open = |at: usize| !pieces[at].free.is_empty();
-    let mut is_held = Vec::from_iter(
-        (0..pieces.len()).map(|at| is_open(at) && (pieces[at].insists || !pieces[at].is_mentioned && is_worth(at))),
-    );
+    let mut is_held =
+        Vec::from_iter((0..pieces.len()).map(|at| {
+            is_open(at) && (pieces[at].insists || !pieces[at].is_mentioned && is_worth(at))
+        }));
     // A mention that could do with memory is in a register if it came in one, or is wanted in one next.
     for at in (0..pieces.len()).filter(|&at| is_open(at) && pieces[at].is_mentioned) {
         is_held[at] |= before[at].unwrap_or(0.0).max(after[at].unwrap_or(0.0)) > 0.0;
@@ -141,7 +192,8 @@ fn chances(pieces: &[Piece], links: &[Link]) -> Vec<Option<f32>> {
             let (mut sum, mut total) = (0.0, 0.0);
             for link in arriving {
                 let piece = &pieces[link.from];
-                let settled = (piece.free.is_empty() || piece.is_mentioned).then(|| f32::from(!piece.free.is_empty()));
+                let settled = (piece.free.is_empty() || piece.is_mentioned)
+                    .then(|| f32::from(!piece.free.is_empty()));
                 if let Some(chance) = settled.or(chances[link.from]) {
                     (sum, total) = (sum + chance * link.frequency, total + link.frequency);
                 }

@@ -20,7 +20,8 @@ pub enum Place {
 impl Webs {
     #[inline]
     pub fn place(&self, reg: Reg, point: Point) -> Place {
-        self.register(reg, point).map_or_else(|| Place::Slot(self.leader(reg)), Place::Reg)
+        self.register(reg, point)
+            .map_or_else(|| Place::Slot(self.leader(reg)), Place::Reg)
     }
 }
 
@@ -45,9 +46,19 @@ struct Finder<'a> {
 
 /// Sorted by where they happen.
 pub fn find(code: &Code, flow: &Flow, lives: &Lives, webs: &Webs) -> Vec<Transfer> {
-    let mut finder =
-        Finder { code, flow, lives, webs, transfers: Vec::new(), is_stored: vec![false; code.virtuals.len()] };
-    for mention in lives.all_mentions.iter().filter(|mention| mention.role.defines()) {
+    let mut finder = Finder {
+        code,
+        flow,
+        lives,
+        webs,
+        transfers: Vec::new(),
+        is_stored: vec![false; code.virtuals.len()],
+    };
+    for mention in lives
+        .all_mentions
+        .iter()
+        .filter(|mention| mention.role.defines())
+    {
         // A parameter has a mention for each edge.
         let is_first = || {
             lives
@@ -60,7 +71,11 @@ pub fn find(code: &Code, flow: &Flow, lives: &Lives, webs: &Webs) -> Vec<Transfe
             finder.follow(mention);
         }
     }
-    for mention in lives.all_mentions.iter().filter(|mention| mention.role.defines()) {
+    for mention in lives
+        .all_mentions
+        .iter()
+        .filter(|mention| mention.role.defines())
+    {
         finder.define(mention);
     }
     finder.transfers.sort_by_key(|transfer| transfer.before);
@@ -94,23 +109,41 @@ impl Finder<'_> {
 
     /// Finds each change of place in the life of a register whose web is split.
     fn follow(&mut self, definition: &Mention) {
-        let Finder { lives, webs, flow, .. } = *self;
+        let Finder {
+            lives, webs, flow, ..
+        } = *self;
         let (reg, first) = (definition.reg, self.transfers.len());
-        let Home::Split(stays) = &webs.of(reg).home else { return };
-        for (block, span) in lives.spans(reg).iter().flat_map(|&span| lives.by_block(span)) {
+        let Home::Split(stays) = &webs.of(reg).home else {
+            return;
+        };
+        for (block, span) in lives
+            .spans(reg)
+            .iter()
+            .flat_map(|&span| lives.by_block(span))
+        {
             if span.start == lives.block(block).start && span.start != definition.point {
                 let to = webs.place(reg, span.start);
                 for &source in flow.predecessors(block) {
-                    self.add(self.edge(source, block), to, webs.place(reg, lives.block(source).end - 1));
+                    self.add(
+                        self.edge(source, block),
+                        to,
+                        webs.place(reg, lives.block(source).end - 1),
+                    );
                 }
             }
             let inside = stays[stays.partition_point(|stay| stay.0.end <= span.start)..].iter();
-            let ends = inside.take_while(|stay| stay.0.start < span.end).flat_map(|stay| [stay.0.start, stay.0.end]);
+            let ends = inside
+                .take_while(|stay| stay.0.start < span.end)
+                .flat_map(|stay| [stay.0.start, stay.0.end]);
             let mut last = span.start;
             for point in ends.filter(|&point| point < span.end) {
                 if point > last {
                     // What leaves its register as an instruction reads it is stored before that.
-                    let before = if point % STRIDE == WRITE { point - 1 } else { point };
+                    let before = if point % STRIDE == WRITE {
+                        point - 1
+                    } else {
+                        point
+                    };
                     self.add(before, webs.place(reg, point), webs.place(reg, before - 1));
                     last = point;
                 }
@@ -118,12 +151,17 @@ impl Finder<'_> {
         }
 
         let is_store = |transfer: &Transfer| matches!(transfer.to, Place::Slot(_));
-        let stores = self.transfers[first..].iter().filter(|transfer| is_store(transfer));
+        let stores = self.transfers[first..]
+            .iter()
+            .filter(|transfer| is_store(transfer));
         let at_exits: f32 = stores.map(|transfer| self.cost(transfer.before)).sum();
         let at_definition: f32 = match definition.role {
             _ if webs.register(reg, definition.point).is_none() => 0.0,
             Role::Param => {
-                let edges = lives.mentions(reg).iter().filter(|it| it.role == Role::Param && !self.arrives_stored(it));
+                let edges = lives
+                    .mentions(reg)
+                    .iter()
+                    .filter(|it| it.role == Role::Param && !self.arrives_stored(it));
                 edges.map(|edge| self.cost(edge.partner_point)).sum()
             }
             _ => self.cost(definition.point),
@@ -131,7 +169,8 @@ impl Finder<'_> {
         if at_definition <= at_exits && at_definition.is_finite() {
             self.is_stored[reg.index()] = true;
             let rest = self.transfers.split_off(first);
-            self.transfers.extend(rest.into_iter().filter(|transfer| !is_store(transfer)));
+            self.transfers
+                .extend(rest.into_iter().filter(|transfer| !is_store(transfer)));
         }
     }
 
@@ -140,15 +179,27 @@ impl Finder<'_> {
         mention.partner.is_some_and(|source| {
             source.is_virtual()
                 && self.webs.leader(source) == self.webs.leader(mention.reg)
-                && (self.is_stored[source.index()] || self.webs.register(source, mention.partner_point).is_none())
+                && (self.is_stored[source.index()]
+                    || self.webs.register(source, mention.partner_point).is_none())
         })
     }
 
     /// Adds the move that gives a register its value, if one does, and the store that goes with the definition.
     fn define(&mut self, mention: &Mention) {
-        let Mention { reg, point, role, partner_point: source, .. } = *mention;
-        let (home, slot) = (self.webs.place(reg, point), Place::Slot(self.webs.leader(reg)));
-        let from = mention.partner.map(|partner| self.webs.place(partner, source));
+        let Mention {
+            reg,
+            point,
+            role,
+            partner_point: source,
+            ..
+        } = *mention;
+        let (home, slot) = (
+            self.webs.place(reg, point),
+            Place::Slot(self.webs.leader(reg)),
+        );
+        let from = mention
+            .partner
+            .map(|partner| self.webs.place(partner, source));
         let before = if role == Role::Param { source } else { point };
         match from {
             Some(from) if role != Role::Overwrite => {
@@ -161,7 +212,8 @@ impl Finder<'_> {
                 }
             }
             _ => {
-                from.into_iter().for_each(|from| self.add(point - point % STRIDE + READ, home, from));
+                from.into_iter()
+                    .for_each(|from| self.add(point - point % STRIDE + READ, home, from));
                 if self.is_stored[reg.index()] {
                     self.add(point - point % STRIDE + STRIDE, slot, home);
                 }

@@ -48,7 +48,9 @@ impl Webs {
 
     /// The leaders of the webs that are ever live.
     pub fn all(&self) -> impl Iterator<Item = Reg> {
-        (0..self.webs.len()).filter(|&index| !self.webs[index].spans.is_empty()).map(Reg::new_virtual)
+        (0..self.webs.len())
+            .filter(|&index| !self.webs[index].spans.is_empty())
+            .map(Reg::new_virtual)
     }
 
     pub fn members(&self, leader: Reg) -> impl Iterator<Item = Reg> {
@@ -58,10 +60,18 @@ impl Webs {
     }
 
     /// The mentions of a web's members, but for the moves among them.
-    pub fn mentions<'a>(&'a self, leader: Reg, lives: &'a Lives) -> impl Iterator<Item = &'a Mention> {
+    pub fn mentions<'a>(
+        &'a self,
+        leader: Reg,
+        lives: &'a Lives,
+    ) -> impl Iterator<Item = &'a Mention> {
         let is_inside = move |partner: Reg| partner.is_virtual() && self.leader(partner) == leader;
-        let mentions = self.members(leader).flat_map(|member| lives.mentions(member));
-        mentions.filter(move |mention| mention.role.needs_register() || !mention.partner.is_some_and(is_inside))
+        let mentions = self
+            .members(leader)
+            .flat_map(|member| lives.mentions(member));
+        mentions.filter(move |mention| {
+            mention.role.needs_register() || !mention.partner.is_some_and(is_inside)
+        })
     }
 
     /// The physical register that holds `reg` at a point, unless it is in memory or has no home yet.
@@ -86,13 +96,17 @@ impl Webs {
         self.leaders.extend(regs.clone());
         self.next.clone_from(&self.leaders);
         self.webs.clear();
-        self.webs.extend(
-            regs.clone().map(|reg| Web { spans: SmallVec::from_slice(lives.spans(reg)), home: Home::Undecided }),
-        );
+        self.webs.extend(regs.clone().map(|reg| Web {
+            spans: SmallVec::from_slice(lives.spans(reg)),
+            home: Home::Undecided,
+        }));
 
-        let class = |reg: Reg| -> Option<Class> { reg.is_virtual().then(|| code.virtuals[reg.index()].class) };
-        let is_move =
-            |mention: &&Mention| mention.role.defines() && mention.partner.and_then(class) == class(mention.reg);
+        let class = |reg: Reg| -> Option<Class> {
+            reg.is_virtual().then(|| code.virtuals[reg.index()].class)
+        };
+        let is_move = |mention: &&Mention| {
+            mention.role.defines() && mention.partner.and_then(class) == class(mention.reg)
+        };
         let mut moves = Vec::from_iter(lives.all_mentions.iter().filter(is_move));
         moves.sort_by(|one, other| other.frequency.total_cmp(&one.frequency));
         for mention in moves {
@@ -114,11 +128,17 @@ impl Webs {
         if self.webs[small].spans.len() > self.webs[large].spans.len() {
             (small, large) = (large, small);
         }
-        let Ok([Web { spans: few, .. }, Web { spans: many, .. }]) = self.webs.get_disjoint_mut([small, large]) else {
+        let Ok([Web { spans: few, .. }, Web { spans: many, .. }]) =
+            self.webs.get_disjoint_mut([small, large])
+        else {
             return;
         };
-        let place = |many: &[Span], span: &Span| many.partition_point(|earlier| earlier.end <= span.start);
-        if few.iter().any(|span| many.get(place(many, span)).is_some_and(|next| next.start < span.end)) {
+        let place =
+            |many: &[Span], span: &Span| many.partition_point(|earlier| earlier.end <= span.start);
+        if few.iter().any(|span| {
+            many.get(place(many, span))
+                .is_some_and(|next| next.start < span.end)
+        }) {
             return;
         }
         for mut span in few.drain(..) {
