@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
-use quad_base::{Listing, Loc, Session};
+use quad_base::{Listing, Loc, Session, os_text};
 use quad_codegen::Product;
 use quad_driver::{Options, Pipeline};
 use quad_inspect::{Rows, View};
@@ -105,7 +105,7 @@ impl Compiler {
     /// # Ok::<(), quadcc::Error>(())
     /// ```
     pub fn new(flags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Compiler, Error> {
-        let options = Options::parse(flags.into_iter().map(|flag| flag.as_ref().to_owned()))
+        let options = Options::parse(flags.into_iter().map(|flag| os_text::to_os(flag.as_ref())))
             .map_err(Error::from_driver)?;
         if options.sources().next().is_some()
             || options.output.is_some()
@@ -231,6 +231,9 @@ impl Compiler {
 }
 
 fn object(name: &str, text: &[u8], options: &Options) -> Result<Output<Vec<u8>>, Error> {
+    options
+        .refuse_assembler_arguments()
+        .map_err(Error::from_driver)?;
     let mut pipeline = open(name, text, options)?;
     let object = pipeline.code(Product::Object, || options.thread_count()).and_then(|output| match output {
         quad_codegen::Output::Object(bytes) => Some(bytes),

@@ -109,12 +109,11 @@ fn supervise(
     settings: Settings,
     input: &[u8],
 ) -> io::Result<CheckedRun> {
-    let [mut stdin, stdout, stderr, reports] = [
-        tempfile::tempfile()?,
-        tempfile::tempfile()?,
-        tempfile::tempfile()?,
-        tempfile::tempfile()?,
-    ];
+    let temporary = || quad_base::in_temporary_folder(|folder| tempfile::tempfile_in(folder));
+    let mut stdin = temporary()?;
+    let stdout = temporary()?;
+    let stderr = temporary()?;
+    let reports = temporary()?;
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
     let shared = reports.try_clone()?;
     let status = quad_host::in_child(

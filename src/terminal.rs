@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use quad_base::Style;
+use quad_base::{Style, os_text};
 use quad_driver::{Build, Error, Interrupts, Options};
 
 /// Colour is for terminals, unless a flag asks for it; `NO_COLOR` overrules both.
@@ -24,7 +24,7 @@ pub fn prepare() -> Interrupts {
         complain("error: internal error, which is a bug in Quad and not in your program:");
         report(panic);
     }));
-    Interrupts::install().unwrap_or_default()
+    Interrupts::default()
 }
 
 /// Carries out `options` with the standard streams.
@@ -59,11 +59,11 @@ fn show_progress(done: usize, total: usize) {
 /// Writes to standard output.
 pub fn print(text: &str) -> Result<(), Error> {
     io::stdout()
-        .write_all(text.as_bytes())
+        .write_all(&os_text::to_bytes(text))
         .map_err(|error| Error::io("write", "<stdout>".as_ref(), &error))
 }
 
 /// Writes to standard error, which may be closed.
 pub fn complain(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = io::stderr().write_all(&os_text::to_bytes(text));
 }

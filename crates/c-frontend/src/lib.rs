@@ -44,6 +44,8 @@ pub struct Options {
     pub disabled_builtins: Vec<String>,
     /// `-fvisibility=`, which applies to definitions.
     pub visibility: Visibility,
+    /// `-fmacro-prefix-map=`, for `__builtin_FILE`.
+    pub prefix_map: quad_base::PrefixMap,
     /// Keep the trees of variables' initialisers in [`Unit::initialized`], for people to see.
     pub keeps_initializers: bool,
     /// The body of `main` runs to the end of the file, and takes the liberties of `quad -e`.

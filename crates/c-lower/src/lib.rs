@@ -24,8 +24,10 @@ pub struct Options {
     pub wraps: bool,
     /// `-fcommon`
     pub has_common_symbols: bool,
-    /// `-ffast-math`: there are no infinities to rescue in complex arithmetic, and no `errno` to set.
-    pub fast_math: bool,
+    /// `-fno-math-errno`
+    pub omits_math_errno: bool,
+    /// `-fcx-limited-range`: there are no infinities to rescue in complex arithmetic.
+    pub has_limited_complex_range: bool,
     /// `-fPIC`: another library's symbol may take the place of one that is defined here.
     pub is_interposable: bool,
     /// `-fexceptions`: an exception that passes through must run cleanups, which Quad cannot arrange.

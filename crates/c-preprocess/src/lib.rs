@@ -25,8 +25,8 @@ use lex::{Lexer, Syntax};
 use macros::{Expansions, Macros};
 pub use options::{Dialect, Features, Language, MacroFlag, Options, SearchPath, Standard};
 use print::Event;
-pub use print::{MacroListing, PrintOptions};
-use quad_base::{Diagnostic, FileId, Loc, Session, Text};
+pub use print::{MacroListing, PrintOptions, quote};
+use quad_base::{Diagnostic, FileId, Loc, Session, Text, os_text};
 use search::Headers;
 pub use stray::report_stray;
 pub use token::{Punct, Token, TokenFlags, TokenKind};
@@ -78,7 +78,10 @@ impl Preprocessor {
             dependencies: Vec::new(),
             events: None,
         };
-        let header = Some(this.headers.add(Path::new(name), text.clone()));
+        let header = Some(
+            this.headers
+                .add(Path::new(&os_text::to_os(name)), text.clone()),
+        );
         this.main_file = this.enter_file(
             name.into(),
             text,
@@ -103,7 +106,7 @@ impl Preprocessor {
     }
 
     fn read_first(&mut self, name: &str, text: String, is_system: bool, session: &mut Session) {
-        let text = Text::new(Cow::Owned(text.into_bytes()));
+        let text = Text::new(Cow::Owned(os_text::to_bytes(&text).into_owned()));
         self.enter_file(
             name.into(),
             text,

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use quad_base::PrefixMap;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standard {
     C89,
@@ -98,8 +100,8 @@ pub struct Options {
     pub forced_includes: Vec<String>,
     /// The file is the body of `main`, so the standard headers and the start of that function come first.
     pub is_snippet: bool,
-    /// `-fmacro-prefix-map`: prefixes of `__FILE__` and their replacements. The last match wins.
-    pub prefix_map: Vec<(String, String)>,
+    /// `-fmacro-prefix-map`, for `__FILE__`.
+    pub prefix_map: PrefixMap,
     /// `-MG`: list a missing header as a dependency, and go on.
     pub allows_missing_headers: bool,
     /// `SOURCE_DATE_EPOCH`: the time that `__DATE__` and `__TIME__` give, in seconds since 1970.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use quad_base::{Interner, Loc, Session};
+use quad_base::{Interner, Loc, Session, os_text};
 
 use crate::macros::MacroId;
 use crate::search::OWN_FOLDER;
@@ -82,16 +82,12 @@ impl Preprocessor {
                 _ if token.flags.has(TokenFlags::AFTER_SPACE) => page.text.push(b' '),
                 _ => {
                     let left = names.bytes(previous.symbol);
-                    let were_adjacent = !token.loc.is_expanded()
-                        && previous.loc.plus(left.len() as u32) == token.loc;
-                    if !were_adjacent
-                        && lex::would_merge(
-                            left,
-                            names.bytes(token.symbol),
-                            &self.syntax,
-                            &mut scratch,
-                        )
-                    {
+                    // In an expansion, a token that `##` or a built-in macro made is not as long as its source.
+                    let is_as_written = !token.loc.is_expanded() || previous.is(Punct::Dot);
+                    let were_adjacent =
+                        is_as_written && previous.loc.plus(left.len() as u32) == token.loc;
+                    let right = names.bytes(token.symbol);
+                    if !were_adjacent && lex::would_merge(left, right, &self.syntax, &mut scratch) {
                         page.text.push(b' ');
                     }
                 }
@@ -234,13 +230,17 @@ pub fn spell(tokens: &[Token], names: &Interner) -> Vec<u8> {
     text
 }
 
-/// `text` as a string literal.
+/// A file's name, or other text, as a string literal.
 pub fn quote(text: &str) -> Vec<u8> {
-    format!(
-        "\"{}\"",
-        text.replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('\n', "\\n")
-    )
-    .into_bytes()
+    let mut literal = vec![b'"'];
+    for &byte in os_text::to_bytes(text).iter() {
+        match byte {
+            b'\\' | b'"' => literal.extend([b'\\', byte]),
+            b'\n' => literal.extend(b"\\n"),
+            b'\r' => literal.extend(b"\\r"),
+            _ => literal.push(byte),
+        }
+    }
+    literal.push(b'"');
+    literal
 }

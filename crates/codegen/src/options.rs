@@ -19,11 +19,17 @@ pub struct Options {
     pub omits_unwind_tables: bool,
     pub function_sections: bool,
     pub data_sections: bool,
+    /// `-falign-functions=`, or zero.
+    pub function_align: u32,
+    /// Other libraries' functions are called through the GOT, which can be read-only, as `-fno-plt` asks.
+    pub avoids_plt: bool,
     pub stack_protector: StackProtector,
     /// The stack grows a page at a time, as `-fstack-clash-protection` asks.
     pub probes_stack: bool,
     /// Indirect jumps and calls land on `endbr64`, as `-fcf-protection` asks.
     pub marks_branch_targets: bool,
+    /// The object says that it can run with a shadow stack, which is the other half of `-fcf-protection`.
+    pub allows_shadow_stack: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

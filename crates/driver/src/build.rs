@@ -6,9 +6,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use quad_base::{Diagnostic, Loc, Session, Style, System};
+use quad_base::{Diagnostic, Loc, Session, Style, System, os_text};
 use quad_c_preprocess::Dependency;
 
+use crate::output::Naming;
 use crate::tool::{self, Finished};
 use crate::translate::{Made, Progress, Translation, translate_all};
 use crate::{
@@ -33,7 +34,7 @@ impl Build<'_> {
         if let Some(query) = options.queries.first() {
             return self.write(
                 Path::new("-"),
-                (query::answer(query, options) + "\n").as_bytes(),
+                &os_text::to_bytes(&(query::answer(query, options) + "\n")),
             );
         }
         let sources: Vec<&Source> = options.sources().collect();
@@ -73,10 +74,11 @@ impl Build<'_> {
             match made {
                 _ if options.goal == Goal::Linked => objects.push(made),
                 Made::Nothing => {}
+                Made::Final(bytes) if options.goal == Goal::Object && product != Path::new("-") => {
+                    self.interrupts.write_object(&product, &bytes)?
+                }
                 Made::Final(bytes) => self.write(&product, &bytes)?,
-                Made::ForAssembler(text) => self
-                    .interrupts
-                    .have_written(&product, |object| self.assemble(source, &text, object))?,
+                Made::ForAssembler(text) => self.assemble_product(source, &text, &product)?,
             }
         }
         let is_only_headers = options.inputs.len() == sources.len()
@@ -91,7 +93,7 @@ impl Build<'_> {
     }
 
     fn say(&mut self, text: &str) {
-        let _ = self.log.write_all(text.as_bytes());
+        let _ = self.log.write_all(&os_text::to_bytes(text));
     }
 
     /// Refuses, before any work is done, a command that cannot succeed or would do harm.
@@ -208,7 +210,7 @@ impl Build<'_> {
         protect_inputs(&file, headers.iter().map(|header| &*header.path))?;
         self.write(
             &file,
-            dependencies::rule(&source.path, headers, &target, options).as_bytes(),
+            &os_text::to_bytes(&dependencies::rule(&source.path, headers, &target, options)),
         )
     }
 
@@ -219,17 +221,41 @@ impl Build<'_> {
         tool::run(command, self.out)
     }
 
-    fn assemble(&mut self, source: &Source, text: &[u8], object: &Path) -> Result<(), Error> {
-        let input = object.with_added_extension("s");
+    fn assemble_product(
+        &mut self,
+        source: &Source,
+        text: &[u8],
+        product: &Path,
+    ) -> Result<(), Error> {
+        let naming = match self.options.argument_for_assembler() {
+            Some(_) => Naming::Real,
+            None => Naming::Staged,
+        };
+        let interrupts = self.interrupts;
+        interrupts.have_written(product, naming, |object| {
+            interrupts.with_scratch(|scratch| self.assemble(source, text, object, scratch))
+        })
+    }
+
+    fn assemble(
+        &mut self,
+        source: &Source,
+        text: &[u8],
+        object: &Path,
+        scratch: &Path,
+    ) -> Result<(), Error> {
+        let input = scratch.join("input.s");
+        let source_name = os_text::from_os(&source.path);
         let is_written_by_user = source.language.is_assembly();
-        // With this, the assembler's line table names the source and not its copy.
-        let marker = (is_written_by_user && self.options.debug.is_on)
-            .then(|| format!("# 1 {:?}\n", source.path));
-        fs::write(
-            &input,
-            [marker.unwrap_or_default().as_bytes(), text].concat(),
-        )
-        .map_err(|error| Error::io("write", &input, &error))?;
+        let mut copy = Vec::new();
+        if is_written_by_user && self.options.debug.is_on {
+            // With this, the assembler's line table names the source and not its copy.
+            copy.extend(b"# 1 ");
+            copy.extend(quad_c_preprocess::quote(&source_name));
+            copy.push(b'\n');
+        }
+        copy.extend(text);
+        fs::write(&input, copy).map_err(|error| Error::io("write", &input, &error))?;
         let Finished {
             is_success,
             complaint,
@@ -240,15 +266,14 @@ impl Build<'_> {
             self.options,
         ))?;
         let name = format!(
-            "{}{}",
-            source.path.display(),
+            "{source_name}{}",
             if is_written_by_user {
                 ""
             } else {
                 " (as assembly)"
             }
         );
-        self.say(&complaint.replace(&*input.to_string_lossy(), &name));
+        self.say(&complaint.replace(&os_text::from_os(&input), &name));
         if is_success {
             Ok(())
         } else {
@@ -272,13 +297,12 @@ impl Build<'_> {
                     match objects.next() {
                         Some(Made::Final(bytes)) => fs::write(&path, bytes)
                             .map_err(|error| Error::io("write", &path, &error))?,
-                        Some(Made::ForAssembler(text)) => self.assemble(source, &text, &path)?,
+                        Some(Made::ForAssembler(text)) => {
+                            self.assemble(source, &text, &path, scratch)?
+                        }
                         Some(Made::Nothing) | None => continue,
                     }
-                    origins.push((
-                        path.display().to_string(),
-                        source.path.display().to_string(),
-                    ));
+                    origins.push((os_text::from_os(&path), os_text::from_os(&source.path)));
                     inputs.push(path.into());
                 }
             }
@@ -288,12 +312,17 @@ impl Build<'_> {
             .output
             .clone()
             .unwrap_or_else(|| "a.out".into());
-        self.interrupts.have_written(&output, |staged| {
+        let naming = if link::has_users_options(self.options) {
+            Naming::Real
+        } else {
+            Naming::Staged
+        };
+        self.interrupts.have_written(&output, naming, |staged| {
             let Finished {
                 is_success,
                 complaint,
             } = self.run_tool(link::command(&inputs, staged, self.options)?)?;
-            origins.push((staged.display().to_string(), output.display().to_string()));
+            origins.push((os_text::from_os(staged), os_text::from_os(&output)));
             self.say(
                 &origins
                     .iter()

@@ -1,11 +1,16 @@
 //! Gets a program ready for the checking VM: its files as IR, and its libraries.
 
-use quad_base::{Session, parallel};
+use quad_base::{Session, os_text, parallel};
 use quad_host::Libraries;
 use quad_ir::Program;
 
 use crate::toolchain::Toolchain;
 use crate::{Error, Input, Options, Pipeline};
+
+/// The linker's options that change which code runs, and so cannot be passed over where no linker is used.
+const REDIRECTING_OPTIONS: &[&str] = &[
+    "wrap", "defsym", "e", "entry", "init", "fini", "T", "script",
+];
 
 /// Each source's session, and its IR unless it has errors. `options` must ask for a checked build.
 pub fn lower_all(options: &Options) -> Result<Vec<(Session, Option<Program>)>, Error> {
@@ -35,15 +40,15 @@ pub fn lower_all(options: &Options) -> Result<Vec<(Session, Option<Program>)>, E
 
 /// Loads the libraries that the command line names.
 pub fn libraries(options: &Options) -> Result<Libraries, Error> {
+    options.refuse_assembler_arguments()?;
     let mut libraries = Libraries::default();
     for input in &options.inputs {
         let (name, outcome) = match input {
             Input::Linkable(path) => (path.to_string_lossy(), libraries.load(path)),
             Input::LinkerArgument(argument) => {
-                let Some(name) = argument
-                    .to_str()
-                    .and_then(|argument| argument.strip_prefix("-l"))
-                else {
+                let text = os_text::from_os(argument);
+                let Some(name) = text.strip_prefix("-l") else {
+                    refuse_redirection(&text)?;
                     continue;
                 };
                 let folders = || {
@@ -68,6 +73,16 @@ pub fn libraries(options: &Options) -> Result<Libraries, Error> {
         })?;
     }
     Ok(libraries)
+}
+
+fn refuse_redirection(argument: &str) -> Result<(), Error> {
+    let option = argument.split('=').next().unwrap_or_default();
+    if option.starts_with('-') && REDIRECTING_OPTIONS.contains(&option.trim_start_matches('-')) {
+        return Err(Error::new(format!(
+            "'{argument}' needs the system's linker, which is not run here"
+        )));
+    }
+    Ok(())
 }
 
 fn native_only(message: String) -> Error {

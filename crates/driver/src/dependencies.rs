@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use quad_base::os_text;
 use quad_c_preprocess::Dependency;
 
 use crate::options::Dependencies;
@@ -14,7 +15,7 @@ pub fn rule(
     default_target: &Path,
     options: &Dependencies,
 ) -> String {
-    let name = |path: &Path| quote(&path.strip_prefix(".").unwrap_or(path).to_string_lossy());
+    let name = |path: &Path| quote(&os_text::from_os(path.strip_prefix(".").unwrap_or(path)));
     let wanted = headers
         .iter()
         .filter(|header| !(header.is_system && options.omits_system_headers));

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use quad_base::{Diagnostic, Loc, Session, Style, text};
+use quad_base::{Diagnostic, Loc, Session, Style, os_text, text};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Error {
@@ -23,7 +23,7 @@ impl Error {
         }
         Self::new(format!(
             "cannot {verb} '{}': {}",
-            path.display(),
+            os_text::from_os(path),
             text::describe_io_error(error)
         ))
     }

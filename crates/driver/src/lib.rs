@@ -11,6 +11,7 @@ pub mod checked;
 mod dependencies;
 mod error;
 mod flags;
+mod interrupts;
 mod link;
 #[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
 pub mod native;
@@ -26,6 +27,7 @@ mod workers;
 
 pub use build::Build;
 pub use error::Error;
+pub use interrupts::Interrupts;
 pub use options::{Goal, Input, Language, Options, Query, Source, Verbosity};
-pub use output::{Interrupts, protect_inputs};
+pub use output::protect_inputs;
 pub use pipeline::Pipeline;

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::options::Link;
 use crate::toolchain::{self, Toolchain};
-use crate::{Error, Options};
+use crate::{Error, Input, Options};
 
 const DYNAMIC_LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
 
@@ -107,8 +107,21 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
     if image != Image::Relocatable && !link.omits_default_libraries {
         command.args(default_libraries(link));
     }
+    // This file makes the whole process flush subnormal numbers to zero, which is not for a library to decide.
+    let is_program = !matches!(image, Image::Relocatable | Image::Shared);
+    if is_program && options.semantics.math.is_unsafe {
+        command.args(start_files(&["crtfastmath.o"])?);
+    }
     command.args(start_files(after)?);
     Ok(command)
+}
+
+/// Whether the command line gives the linker more than files and libraries.
+pub fn has_users_options(options: &Options) -> bool {
+    options.inputs.iter().any(|input| match input {
+        Input::LinkerArgument(argument) => !argument.as_encoded_bytes().starts_with(b"-l"),
+        Input::Source(_) | Input::Linkable(_) => false,
+    })
 }
 
 fn default_libraries(link: &Link) -> Vec<&'static str> {

@@ -4,9 +4,25 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use quad_base::WarningPolicy;
+use quad_base::{PrefixMap, WarningPolicy};
 use quad_c_lower::Purpose;
 use quad_c_preprocess::{MacroFlag, PrintOptions};
+
+use crate::Error;
+use crate::flags::Math;
+
+/// How the assembler's arguments start that ask for nothing which Quad's own objects lack, or only for smaller
+/// debugging sections.
+const INERT_ASSEMBLER_ARGUMENTS: &[&str] = &[
+    "--64",
+    "--noexecstack",
+    "--fatal-warnings",
+    "--no-warn",
+    "--gdwarf",
+    "-gdwarf",
+    "--compress-debug-sections",
+    "--nocompress-debug-sections",
+];
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -152,7 +168,7 @@ pub struct DebugInfo {
     /// `-gdwarf-N`
     pub version: Option<u16>,
     /// `-fdebug-prefix-map=`
-    pub prefix_map: Vec<(String, String)>,
+    pub prefix_map: PrefixMap,
 }
 
 impl DebugInfo {
@@ -191,7 +207,9 @@ pub struct Semantics {
     pub wraps: bool,
     /// `-fcommon`
     pub has_common_symbols: bool,
-    pub fast_math: bool,
+    pub math: Math,
+    /// The size in bytes of the vector registers that `-march=` promises.
+    pub vector_size: Option<u32>,
     /// `-fexceptions`
     pub has_exceptions: bool,
     /// `-finstrument-functions`
@@ -255,6 +273,7 @@ impl Options {
             no_builtins: semantics.no_builtins,
             disabled_builtins: semantics.disabled_builtins.clone(),
             visibility: semantics.visibility,
+            prefix_map: self.preprocessor.prefix_map.clone(),
             keeps_initializers: false,
             is_snippet: false,
         }
@@ -269,7 +288,8 @@ impl Options {
             },
             wraps: self.semantics.wraps,
             has_common_symbols: self.semantics.has_common_symbols,
-            fast_math: self.semantics.fast_math,
+            omits_math_errno: self.semantics.math.omits_errno,
+            has_limited_complex_range: self.semantics.math.has_limited_complex_range,
             is_interposable: self.optimizer.is_interposable,
             has_exceptions: self.semantics.has_exceptions,
             instruments_functions: self.semantics.instruments_functions,
@@ -302,6 +322,27 @@ impl Options {
             |flag| !matches!(flag, MacroFlag::Define(name) if name.starts_with("__OPTIMIZE")),
         );
         options
+    }
+
+    /// An argument of `-Wa,` that only the system's assembler can obey.
+    pub fn argument_for_assembler(&self) -> Option<&OsString> {
+        self.assembler_arguments.iter().find(|argument| {
+            let argument = argument.as_encoded_bytes();
+            !INERT_ASSEMBLER_ARGUMENTS
+                .iter()
+                .any(|start| argument.starts_with(start.as_bytes()))
+        })
+    }
+
+    /// For where the system's assembler is not run.
+    pub fn refuse_assembler_arguments(&self) -> Result<(), Error> {
+        match self.argument_for_assembler() {
+            Some(argument) => Err(Error::new(format!(
+                "'-Wa,{}' needs the system's assembler, which is not run here",
+                argument.display()
+            ))),
+            None => Ok(()),
+        }
     }
 
     pub fn optimizes(&self) -> bool {

@@ -1,110 +1,158 @@
 //! Writes files so that each appears whole or not at all, and nothing temporary is left behind.
 
-use std::ffi::c_int;
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::path::{Path, PathBuf};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use quad_base::in_temporary_folder;
 use tempfile::TempDir;
 
-use crate::Error;
+use crate::{Error, Interrupts};
 
-/// Puts off Ctrl-C while temporary files exist. The default does nothing, and suits a host with its own handlers.
-#[derive(Default)]
-pub struct Interrupts {
-    are_immediate: Arc<AtomicBool>,
-    /// The signal that has been put off, or zero.
-    postponed: Arc<AtomicUsize>,
+/// Which path another program is told to write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    /// One in a temporary folder, so that the older output stays in place until the new one is whole.
+    Staged,
+    /// The output's own, since the program may record it: in a rule for make, a map, or the output itself.
+    Real,
+}
+
+/// Where the bytes for an output go.
+enum Destination {
+    /// A device, a pipe or the like, which cannot be replaced.
+    InPlace,
+    File(PathBuf),
 }
 
 impl Interrupts {
-    /// Takes over the process's handlers for `SIGINT` and `SIGTERM`.
-    pub fn install() -> io::Result<Self> {
-        let interrupts = Self {
-            are_immediate: Arc::new(true.into()),
-            ..Self::default()
-        };
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(
-                signal,
-                interrupts.are_immediate.clone(),
-            )?;
-            signal_hook::flag::register_usize(
-                signal,
-                interrupts.postponed.clone(),
-                signal as usize,
-            )?;
-        }
-        Ok(interrupts)
-    }
-
-    /// Runs `work`, which cleans up after itself, and only then obeys a signal that came meanwhile.
-    pub fn postponed_during<T>(&self, work: impl FnOnce() -> T) -> T {
-        let were_immediate = self.are_immediate.swap(false, SeqCst);
-        let result = work();
-        self.are_immediate.store(were_immediate, SeqCst);
-        if let signal @ 1.. = self.postponed.load(SeqCst)
-            && were_immediate
-        {
-            let _ = signal_hook::low_level::emulate_default_handler(signal as c_int);
-        }
-        result
-    }
-
     /// Lends `work` a temporary folder.
     pub fn with_scratch<T>(
         &self,
         work: impl FnOnce(&Path) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let parent = std::env::temp_dir();
         self.postponed_during(|| {
-            work(
-                folder_in(&parent)
-                    .map_err(|error| Error::io("write in", &parent, &error))?
-                    .path(),
-            )
+            let folder = in_temporary_folder(folder_in)
+                .map_err(|error| Error::io("write in", &std::env::temp_dir(), &error))?;
+            work(folder.path())
         })
     }
 
+    /// Writes to the file that `path` leads to, as gcc does with text.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        let written = if is_device(path) {
-            fs::write(path, bytes)
-        } else {
-            self.postponed_during(|| replace(path, bytes))
+        self.write_to(path, Destination::of_text(path), bytes)
+    }
+
+    pub fn write_object(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+        self.write_to(path, Destination::of_object(path), bytes)
+    }
+
+    fn write_to(&self, path: &Path, destination: Destination, bytes: &[u8]) -> Result<(), Error> {
+        let written = match destination {
+            Destination::InPlace => fs::write(path, bytes),
+            Destination::File(file) => self.postponed_during(|| replace(&file, bytes)),
         };
         written.map_err(|error| Error::io("write", path, &error))
     }
 
-    /// Has another program make `path`, by giving it a path with the same file name to write.
+    /// Has another program make the object or program `path`. `make` is given the path to tell it.
     pub fn have_written(
         &self,
         path: &Path,
+        naming: Naming,
         make: impl FnOnce(&Path) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let failure = |error: io::Error| Error::io("write", path, &error);
-        let name = path
-            .file_name()
-            .ok_or_else(|| failure(io::ErrorKind::IsADirectory.into()))?;
-        if is_device(path) {
+        let Some(name) = path.file_name() else {
+            return Err(failure(io::ErrorKind::IsADirectory.into()));
+        };
+        let Destination::File(file) = Destination::of_object(path) else {
             let bytes = self.with_scratch(|folder| {
-                make(&folder.join(name)).and_then(|()| fs::read(folder.join(name)).map_err(failure))
+                let staged = folder.join(name);
+                make(&staged)?;
+                if !staged.exists() {
+                    return Ok(Vec::new());
+                }
+                fs::read(staged).map_err(failure)
             })?;
-            return self.write(path, &bytes);
-        }
+            return self.write_to(path, Destination::InPlace, &bytes);
+        };
         self.postponed_during(|| {
-            let folder = folder_in(parent_of(path)).map_err(failure)?;
-            let staged = folder.path().join(name);
-            make(&staged)?;
-            // A linker that is only asked for its version writes nothing.
-            if staged.exists() {
-                fs::rename(staged, path).map_err(failure)
-            } else {
-                Ok(())
+            let folder = folder_in(parent_of(&file)).map_err(failure)?;
+            let aside = folder.path().join(name);
+            if naming == Naming::Staged {
+                make(&aside)?;
+                return rename_if_present(&aside, &file).map_err(failure);
             }
+            rename_if_present(&file, &aside).map_err(failure)?;
+            let made = make(path);
+            if made.is_err() || !file.exists() {
+                let _ = fs::remove_file(&file);
+                rename_if_present(&aside, &file).map_err(failure)?;
+            }
+            made
         })
+    }
+}
+
+impl Destination {
+    fn of_text(path: &Path) -> Destination {
+        match Destination::behind_links(path) {
+            Destination::File(file) if has_other_names(&file) => Destination::InPlace,
+            destination => destination,
+        }
+    }
+
+    /// The GNU assembler and linker replace a link to an older output, which may be in a cache or in use.
+    fn of_object(path: &Path) -> Destination {
+        match Destination::behind_links(path) {
+            Destination::File(file) if file.metadata().is_ok_and(|old| old.len() > 0) => {
+                Destination::File(path.into())
+            }
+            destination => destination,
+        }
+    }
+
+    fn behind_links(path: &Path) -> Destination {
+        /// As in Linux, which then reports the loop.
+        const MOST_LINKS: usize = 40;
+        let mut path = path.to_owned();
+        for _ in 0..MOST_LINKS {
+            let Ok(entry) = path.symlink_metadata() else {
+                return Destination::File(path);
+            };
+            if entry.is_file() {
+                return Destination::File(path);
+            }
+            // A link such as `/dev/stdout` stands for an open file, and not for its name.
+            if path.starts_with("/dev/fd") || path.starts_with("/proc") {
+                break;
+            }
+            let Ok(target) = path.read_link() else {
+                break;
+            };
+            path = parent_of(&path).join(target);
+        }
+        Destination::InPlace
+    }
+}
+
+#[cfg(unix)]
+fn has_other_names(file: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    file.metadata().is_ok_and(|file| file.nlink() > 1)
+}
+
+#[cfg(not(unix))]
+fn has_other_names(_: &Path) -> bool {
+    false
+}
+
+/// There may be no older output, and a linker that is only asked for its version makes no new one.
+fn rename_if_present(from: &Path, to: &Path) -> io::Result<()> {
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
     }
 }
 
@@ -124,14 +172,6 @@ fn parent_of(path: &Path) -> &Path {
     path.parent()
         .filter(|parent| !parent.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
-}
-
-/// Whether `path` must be written in place, as `/dev/null`, `/dev/stdout` and pipes must.
-fn is_device(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| {
-        !file.is_file()
-            || (path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc")))
-    })
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

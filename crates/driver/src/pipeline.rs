@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text, limits, text};
+use quad_base::{Diagnostic, FileOrigin, Loc, Session, Text, limits, os_text, text};
 use quad_c_frontend::{FunctionBody, Parser, Unit};
 use quad_c_preprocess::{Dependency, Preprocessor};
 use quad_codegen::{Debugging, Output, Product};
@@ -40,14 +40,14 @@ impl<'a> Pipeline<'a> {
                 text::read_all(io::stdin(), 0, limits::FILE_SIZE),
             ),
             _ => (
-                source.path.to_string_lossy(),
+                os_text::from_os(&source.path),
                 text::read_file(&source.path, limits::FILE_SIZE),
             ),
         };
         let text = bytes
             .and_then(text::source_text)
-            .map_err(|error| Error::io("read", Path::new(&*name), &error))?;
-        Ok(Self::new(name.into(), text, source.language, options))
+            .map_err(|error| Error::io("read", os_text::to_os(&name).as_ref(), &error))?;
+        Ok(Self::new(name, text, source.language, options))
     }
 
     /// C that is in memory.
@@ -313,13 +313,8 @@ fn current_folder() -> String {
     let real = std::env::current_dir().unwrap_or_default();
     let is_same =
         |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real);
-    std::env::var_os("PWD")
-        .map(PathBuf::from)
-        .filter(is_same)
-        .as_ref()
-        .unwrap_or(&real)
-        .to_string_lossy()
-        .into_owned()
+    let logical = std::env::var_os("PWD").map(PathBuf::from).filter(is_same);
+    os_text::from_os(logical.unwrap_or(real))
 }
 
 #[cfg(test)]

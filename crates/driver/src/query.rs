@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use quad_base::os_text;
+
 use crate::toolchain::{self, Toolchain};
 use crate::{Options, Query};
 
@@ -42,7 +44,7 @@ pub fn answer(query: &Query, options: &Options) -> String {
     let list = |folders: &[PathBuf]| {
         folders
             .iter()
-            .map(|folder| format!("{}/", folder.display()))
+            .map(|folder| format!("{}/", os_text::from_os(folder)))
             .collect::<Vec<_>>()
             .join(":")
     };
@@ -54,12 +56,11 @@ pub fn answer(query: &Query, options: &Options) -> String {
         ),
         Query::Target => options.codegen.system.triple().into(),
         Query::Fact(fact) => (*fact).into(),
-        Query::FileName(name) => Toolchain::find(options)
-            .file(name)
-            .unwrap_or_else(|| name.into())
-            .display()
-            .to_string(),
-        Query::ProgramName(name) => toolchain::program(name, options).display().to_string(),
+        Query::FileName(name) => match Toolchain::find(options).file(name) {
+            Some(path) => os_text::from_os(path),
+            None => name.clone(),
+        },
+        Query::ProgramName(name) => os_text::from_os(toolchain::program(name, options)),
         Query::SearchFolders => {
             format!(
                 "programs: ={}\nlibraries: ={}",
@@ -67,12 +68,7 @@ pub fn answer(query: &Query, options: &Options) -> String {
                 list(&Toolchain::find(options).library_folders)
             )
         }
-        Query::Sysroot => options
-            .sysroot
-            .clone()
-            .unwrap_or_default()
-            .display()
-            .to_string(),
+        Query::Sysroot => os_text::from_os(options.sysroot.clone().unwrap_or_default()),
     }
 }
 
@@ -91,7 +87,7 @@ pub fn search_list(options: &Options) -> String {
         folders
             .iter()
             .filter(|folder| folder.is_dir())
-            .map(|folder| format!(" {}\n", folder.display()))
+            .map(|folder| format!(" {}\n", os_text::from_os(folder)))
             .collect()
     };
     let [quoted, user, system, library] =

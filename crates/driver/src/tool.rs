@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use quad_base::os_text;
+
 use crate::{Error, Language, Options, toolchain};
 
 /// What a program printed, and whether it succeeded.
@@ -29,8 +31,9 @@ pub fn assembler_command(
             options
                 .debug
                 .prefix_map
+                .pairs
                 .iter()
-                .map(|(old, new)| format!("--debug-prefix-map={old}={new}")),
+                .map(|(old, new)| os_text::to_os(&format!("--debug-prefix-map={old}={new}"))),
         );
     }
     command
@@ -49,7 +52,7 @@ pub fn run(mut command: Command, out: &mut dyn Write) -> Result<Finished, Error>
             let _ = out.write_all(&output.stdout);
             Ok(Finished {
                 is_success: output.status.success(),
-                complaint: String::from_utf8_lossy(&output.stderr).into(),
+                complaint: os_text::from_bytes(&output.stderr),
             })
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -69,7 +72,7 @@ pub fn describe(command: &Command) -> String {
     let words = std::iter::once(command.get_program())
         .chain(command.get_args())
         .map(|word| {
-            let word = word.to_string_lossy();
+            let word = os_text::from_os(word);
             let is_plain = !word.is_empty()
                 && word
                     .chars()

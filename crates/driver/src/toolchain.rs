@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use quad_base::os_text;
+
 use crate::query::TARGET;
 use crate::{Error, Options};
 
@@ -50,13 +52,15 @@ impl Toolchain {
     pub fn file(&self, name: &str) -> Option<PathBuf> {
         self.library_folders
             .iter()
-            .map(|folder| folder.join(name))
+            .map(|folder| folder.join(os_text::to_os(name)))
             .find(|path| path.exists())
     }
 
     pub fn start_file(&self, name: &str) -> Result<PathBuf, Error> {
         self.file(name).ok_or_else(|| {
-            let is_from_libgcc = name.starts_with("crtbegin") || name.starts_with("crtend");
+            let is_from_libgcc = ["crtbegin", "crtend", "crtfastmath"]
+                .iter()
+                .any(|start| name.starts_with(start));
             let packages = if is_from_libgcc {
                 "libgcc-12-dev on Debian, gcc on Fedora"
             } else {

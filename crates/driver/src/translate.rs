@@ -104,14 +104,13 @@ fn make(
             Made::Final(quad_ir::text::print(&pipeline.ir()?, &pipeline.session.names).into())
         }
         (_, Assembly | Object | Linked) => {
-            match pipeline.code(
-                if goal == Assembly {
-                    Product::Assembly
-                } else {
-                    Product::Object
-                },
-                threads,
-            )? {
+            let is_text = goal == Assembly || pipeline.options.argument_for_assembler().is_some();
+            let product = if is_text {
+                Product::Assembly
+            } else {
+                Product::Object
+            };
+            match pipeline.code(product, threads)? {
                 Output::Object(bytes) => Made::Final(bytes),
                 Output::Assembly(text) if goal == Assembly => Made::Final(text.into()),
                 Output::Assembly(text) => Made::ForAssembler(text.into()),

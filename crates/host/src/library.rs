@@ -34,7 +34,7 @@ impl Libraries {
         let find = |file: String| {
             folders
                 .iter()
-                .map(|folder| folder.join(&file))
+                .map(|folder| folder.join(quad_base::os_text::to_os(&file)))
                 .find(|path| path.is_file())
         };
         match find(

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use quad_base::Session;
+use quad_base::{Session, os_text};
 use quad_driver::{Error, Goal, Interrupts, Language, Options, Pipeline};
 use quad_inspect::Report;
 use quadcc::terminal;
@@ -30,11 +30,12 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
                 ..
             })
     );
-    let mut options = match Options::parse(files.chain(flags.iter().map(OsString::from))) {
-        Ok(options) if is_checked => options.for_checking(),
-        Ok(options) => options,
-        Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
-    };
+    let mut options =
+        match Options::parse(files.chain(flags.iter().map(|flag| os_text::to_os(flag)))) {
+            Ok(options) if is_checked => options.for_checking(),
+            Ok(options) => options,
+            Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
+        };
     command
         .snippet()
         .into_iter()

@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use quad_base::os_text;
+
 /// Flags whose value is the next argument, if it is not attached.
 const WITH_VALUE: &[&str] = &[
     "-I",
@@ -34,7 +36,7 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> (Vec<OsString>
     let (mut rest, mut flags) = (Vec::new(), Vec::new());
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
-        let text = argument.to_string_lossy().into_owned();
+        let text = os_text::from_os(&argument);
         if WITH_VALUE
             .iter()
             .chain(PREFIXES)
@@ -46,7 +48,7 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> (Vec<OsString>
                 None
             };
             flags.push(text);
-            flags.extend(value.map(|value| value.to_string_lossy().into_owned()));
+            flags.extend(value.map(os_text::from_os));
             continue;
         }
         rest.push(argument);

@@ -175,13 +175,9 @@ impl Checker<'_> {
                 loc,
             ),
             Rule::File => {
-                let file = self
-                    .session
-                    .sources
-                    .file_and_line(loc)?
-                    .0
-                    .as_bytes()
-                    .to_vec();
+                let (name, _) = self.session.sources.file_and_line(loc)?;
+                let name = self.options.prefix_map.apply(name);
+                let file = quad_base::os_text::to_bytes(&name).into_owned();
                 let string = self.string_of(file, Ty::CHAR, loc);
                 self.value(string)
             }

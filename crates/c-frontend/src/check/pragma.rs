@@ -1,7 +1,7 @@
 //! The pragmas that change what declarations mean, or which warnings are given.
 
 use quad_base::{Loc, Symbol, Warning, WarningLevel, WarningPolicy};
-use quad_c_preprocess::{Token, TokenKind};
+use quad_c_preprocess::{Punct, Token, TokenKind, literal};
 use quad_ir::Visibility;
 use rustc_hash::FxHashMap;
 
@@ -31,11 +31,13 @@ impl Checker<'_> {
             loc: tokens[index].loc,
         };
         let is_understood = match words[..] {
-            ["pack", "(", .., ")"] => self.pack(&tokens[2..tokens.len() - 1]).is_some(),
-            ["weak", _] | ["weak", _, "=", _] => {
-                self.pragmas
-                    .weak
-                    .push((name(1), tokens.get(3).map(|target| target.symbol)));
+            // As in gcc, what follows a whole pragma, such as a semicolon, does not undo it.
+            ["pack", "(", ..] if let Some(end) = words.iter().position(|&word| word == ")") => {
+                self.pack(&tokens[2..end]).is_some()
+            }
+            ["weak", _, ref rest @ ..] if rest != ["="] => {
+                let target = matches!(rest, ["=", ..]).then(|| tokens[3].symbol);
+                self.pragmas.weak.push((name(1), target));
                 self.linked
                     .get(tokens[1].symbol)
                     .copied()
@@ -43,7 +45,7 @@ impl Checker<'_> {
                     .inspect(|&id| self.unit.decls[id].attributes.add(Attribute::Weak));
                 true
             }
-            ["redefine_extname", _, _] => {
+            ["redefine_extname", _, _, ..] => {
                 self.pragmas
                     .renamed
                     .insert(tokens[1].symbol, tokens[2].symbol);
@@ -54,10 +56,10 @@ impl Checker<'_> {
                     .inspect(|&id| self.apply_pragmas(id));
                 true
             }
-            ["GCC", "visibility", "push", "(", word, ")"] => Visibility::named(word)
+            ["GCC", "visibility", "push", "(", word, ..] => Visibility::named(word)
                 .map(|named| self.pragmas.visibilities.push(named))
                 .is_some(),
-            ["GCC", "visibility", "pop"] => self.pragmas.visibilities.pop().is_some(),
+            ["GCC", "visibility", "pop", ..] => self.pragmas.visibilities.pop().is_some(),
             ["GCC", "diagnostic", ref rest @ ..] => self.diagnostic_pragma(rest).is_some(),
             _ => false,
         };
@@ -70,37 +72,41 @@ impl Checker<'_> {
         }
     }
 
+    /// Nothing, a limit, `push` with perhaps a label and a limit, or `pop` with perhaps a label.
     fn pack(&mut self, tokens: &[Token]) -> Option<()> {
-        let of_kind = |kind| {
-            tokens
-                .iter()
-                .filter(move |token| token.kind == kind)
-                .map(|token| self.text(token.symbol))
+        let mut words = Vec::new();
+        let mut limits = Vec::new();
+        for &token in tokens {
+            match token.kind {
+                TokenKind::Identifier => words.push(self.text(token.symbol)),
+                TokenKind::Number
+                    if !literal::is_floating(self.session.names.bytes(token.symbol)) =>
+                {
+                    limits.push(literal::integer(token, self.session).value)
+                }
+                _ if token.is(Punct::Comma) => {}
+                _ => return None,
+            }
+        }
+        let limit = match limits[..] {
+            [] => None,
+            [limit @ (0 | 1 | 2 | 4 | 8 | 16)] => Some(limit as u32),
+            _ => return None,
         };
-        let (words, number): (Vec<String>, _) = (
-            of_kind(TokenKind::Identifier).collect(),
-            of_kind(TokenKind::Number).next(),
-        );
-        let limit = number
-            .map(|text| {
-                text.parse::<u32>()
-                    .ok()
-                    .filter(|limit| matches!(limit, 0 | 1 | 2 | 4 | 8 | 16))
-                    .ok_or(())
-            })
-            .transpose()
-            .ok()?;
-        let (pragmas, label) = (&mut self.pragmas, words.get(1).cloned());
+        let pragmas = &mut self.pragmas;
+        let label = words.get(1).cloned();
         match words.first().map(String::as_str) {
             None => pragmas.pack = None,
             Some("push") => pragmas.saved_packs.push((label, pragmas.pack)),
-            Some("pop") => {
-                let index = pragmas
-                    .saved_packs
-                    .iter()
-                    .rposition(|saved| label.is_none() || saved.0 == label)?;
-                pragmas.pack = pragmas.saved_packs[index].1;
-                pragmas.saved_packs.truncate(index);
+            Some("pop") if limit.is_none() => {
+                let saved = &mut pragmas.saved_packs;
+                // With a label that is not there, gcc pops one.
+                if label.is_some()
+                    && let Some(index) = saved.iter().rposition(|entry| entry.0 == label)
+                {
+                    saved.truncate(index + 1);
+                }
+                pragmas.pack = saved.pop()?.1;
             }
             Some(_) => return None,
         }

@@ -109,7 +109,9 @@ impl Lowering<'_, '_> {
                 let [b, d] = [b, d].map(|part_value| {
                     part_value.unwrap_or_else(|| self.builder.integer(self.value_type(part), 0))
                 });
-                if self.types.float(part).is_some() && !self.context.options.fast_math {
+                if self.types.float(part).is_some()
+                    && !self.context.options.has_limited_complex_range
+                {
                     return self.call_complex_helper(op, ty, part, [a, b, c, d]);
                 }
                 self.by_formula(op, part, [a, b, c, d])

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, Text, limits};
+use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, Text, limits, os_text};
 
 use super::{Conditional, Directive};
 use crate::lex::Lexer;
@@ -71,7 +71,9 @@ impl Preprocessor {
             self.lexer.header_name()
         };
         let (text, loc) = written.or_else(|| self.computed_header_name(session))?;
-        let path = PathBuf::from(&*String::from_utf8_lossy(&text[1..text.len() - 1]));
+        let path = PathBuf::from(os_text::to_os(&os_text::from_bytes(
+            &text[1..text.len() - 1],
+        )));
         (text.len() > 2).then(|| HeaderName {
             path,
             is_bracketed: text[0] == b'<',
@@ -186,7 +188,7 @@ impl Preprocessor {
             ..Reading::default()
         };
         self.enter_file(
-            found.path.to_string_lossy().into_owned(),
+            os_text::from_os(&found.path),
             text,
             reading,
             Some(name.span.start),
@@ -201,8 +203,10 @@ impl Preprocessor {
                 is_system: name.is_bracketed,
             });
         }
-        let mut diagnostic =
-            Diagnostic::error(name.span, format!("cannot find '{}'", name.path.display()));
+        let mut diagnostic = Diagnostic::error(
+            name.span,
+            format!("cannot find '{}'", os_text::from_os(&name.path)),
+        );
         let text = name.path.to_string_lossy();
         if CPP_HEADERS.contains(&&*text) {
             diagnostic = diagnostic.with_help("this is a C++ header, and Quad compiles C, not C++");
@@ -228,7 +232,7 @@ impl Preprocessor {
     ) {
         let message = format!(
             "cannot read '{}': {}",
-            name.path.display(),
+            os_text::from_os(&name.path),
             describe_io_error(error)
         );
         self.stop(Diagnostic::error(name.span, message), session);

@@ -9,7 +9,7 @@ mod pragma;
 pub use conditional::Conditional;
 use conditional::Test;
 pub use include::{Dependency, Reading};
-use quad_base::{Diagnostic, Interner, Session, Symbol, Warning};
+use quad_base::{Diagnostic, Interner, Session, Symbol, Warning, os_text};
 
 use crate::print::{Event, Movement};
 use crate::{Language, Preprocessor, Punct, Standard, Token, TokenFlags, TokenKind, literal};
@@ -352,7 +352,7 @@ impl Preprocessor {
             {
                 let mut name = Vec::new();
                 literal::decode(file, literal::Encoding::Plain, session, &mut name);
-                String::from_utf8_lossy(&name).into_owned()
+                os_text::from_bytes(&name)
             }
             Some(other) => {
                 session.error(

@@ -2,11 +2,77 @@
 
 use std::borrow::Cow;
 
-use quad_base::{Diagnostic, Loc, Session, Text, Warning};
+use quad_base::{Diagnostic, Interner, Loc, Session, Text, Warning};
 
 use crate::lex::Lexer;
-use crate::print::{Event, Movement};
+use crate::print::{Event, Movement, spell};
 use crate::{Preprocessor, Punct, Token, TokenFlags, TokenKind};
+use Treatment::{ForParser, Inert, MacroStack, Message, Once, Poison, Refused, SystemHeader};
+
+/// What becomes of a pragma.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Treatment {
+    Once,
+    MacroStack,
+    SystemHeader,
+    Poison,
+    Message,
+    /// The front end obeys it.
+    ForParser,
+    /// It would change what the program does, and Quad cannot obey it.
+    Refused,
+    /// It cannot change what the program does or how well it is protected, for this reason.
+    Inert(&'static str),
+}
+
+/// Each row has the first words of a pragma, and the first row that fits is used.
+/// A pragma with no row belongs to another compiler, and is ignored (C17 6.10.6), as gcc ignores it.
+#[rustfmt::skip]
+const PRAGMAS: &[(&str, Treatment)] = &[
+    ("once", Once),
+    ("push_macro", MacroStack),
+    ("pop_macro", MacroStack),
+    ("GCC system_header", SystemHeader),
+    ("GCC poison", Poison),
+    ("GCC warning", Message),
+    ("GCC error", Message),
+
+    ("pack", ForParser),
+    ("weak", ForParser),
+    ("redefine_extname", ForParser),
+    ("GCC diagnostic", ForParser),
+    ("GCC visibility", ForParser),
+
+    ("scalar_storage_order big", Refused),
+    ("scalar_storage_order", Inert("the other orders are the processor's")),
+    ("ms_struct on", Refused),
+    ("ms_struct", Inert("the layout is the usual one already")),
+    ("GCC pch_preprocess", Refused),
+    ("STDC FLOAT_CONST_DECIMAL64 ON", Refused),
+    ("STDC FLOAT_CONST_DECIMAL64", Inert("constants are binary already")),
+    ("STDC FENV_ROUND FE_DYNAMIC", Inert("the environment decides how to round already")),
+    ("STDC FENV_ROUND", Refused),
+    ("STDC FENV_DEC_ROUND", Inert("decimal floats are refused")),
+    ("STDC FP_CONTRACT", Inert("no operations are fused")),
+    ("STDC CX_LIMITED_RANGE", Inert("it only permits, and the full range is kept unless a flag gives it up")),
+    ("GCC ivdep", Inert("it only permits an optimisation")),
+    ("GCC unroll", Inert("it only tunes an optimisation")),
+    ("GCC novector", Inert("it only tunes an optimisation")),
+    ("GCC dependency", Inert("it only asks for a warning")),
+    ("message", Inert("it only asks for a note")),
+    ("omp", Inert("it means nothing without '-fopenmp', which is refused")),
+    ("acc", Inert("it means nothing without '-fopenacc', which is refused")),
+];
+
+fn find_row(tokens: &[Token], names: &Interner) -> Option<(&'static str, Treatment)> {
+    let fits = |words: &str| {
+        let mut spellings = tokens.iter().map(|token| names.bytes(token.symbol));
+        words
+            .split(' ')
+            .all(|word| spellings.next() == Some(word.as_bytes()))
+    };
+    PRAGMAS.iter().copied().find(|(words, _)| fits(words))
+}
 
 impl Preprocessor {
     pub(super) fn pragma_directive(&mut self, hash: Token, session: &mut Session) {
@@ -42,23 +108,19 @@ impl Preprocessor {
     }
 
     fn pragma(&mut self, loc: Loc, mut tokens: Vec<Token>, session: &mut Session) {
-        let word = |position: usize| {
-            tokens
-                .get(position)
-                .map_or(&[][..], |token| session.names.bytes(token.symbol))
-        };
-        let is_for_parser = match (word(0), word(1)) {
-            (b"once", _) => return self.pragma_once(),
-            (b"push_macro" | b"pop_macro", _) => return self.macro_stack_pragma(&tokens, session),
-            (b"GCC", b"system_header") => return self.system_header_pragma(loc, session),
-            (b"GCC", b"poison") => return self.poison_pragma(&tokens[2..], session),
-            (b"GCC", b"warning" | b"error") => return message_pragma(&tokens[1..], session),
-            (b"scalar_storage_order", b"big") if self.events.is_none() => {
-                return session.error(loc, "'#pragma scalar_storage_order' is not supported");
+        let is_for_parser = match find_row(&tokens, &session.names) {
+            Some((_, Once)) => return self.pragma_once(),
+            Some((_, MacroStack)) => return self.macro_stack_pragma(&tokens, session),
+            Some((_, SystemHeader)) => return self.system_header_pragma(loc, session),
+            Some((_, Poison)) => return self.poison_pragma(&tokens[2..], session),
+            Some((_, Message)) => return message_pragma(&tokens[1..], session),
+            Some((_, Refused)) if self.events.is_none() => {
+                let text = spell(&tokens, &session.names);
+                let text = String::from_utf8_lossy(&text);
+                return session.error(loc, format!("'#pragma {text}' is not supported"));
             }
-            (b"pack" | b"weak" | b"redefine_extname", _)
-            | (b"GCC", b"diagnostic" | b"visibility") => true,
-            _ => false,
+            Some((_, ForParser)) => true,
+            Some((_, Refused | Inert(_))) | None => false,
         };
         // `-E` keeps every pragma for whoever reads its output.
         if is_for_parser || self.events.is_some() {
@@ -167,4 +229,29 @@ fn destringize(string: Token, session: &Session) -> Option<Vec<u8>> {
         rest = tail;
     }
     Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Options;
+
+    #[test]
+    fn each_pragma_is_passed_on_refused_or_dropped_as_its_row_says() {
+        for &(words, treatment) in PRAGMAS {
+            let expected = match treatment {
+                ForParser => (TokenKind::Pragma, false),
+                Refused => (TokenKind::End, true),
+                Inert(_) => (TokenKind::End, false),
+                _ => continue,
+            };
+            let text = Text::new(Cow::Owned(format!("#pragma {words}\n").into_bytes()));
+            let mut session = Session::default();
+            let mut tokens = Vec::new();
+            let mut preprocessor =
+                Preprocessor::new("t.c", text, &Options::default(), &mut session);
+            preprocessor.next_batch(&mut session, &mut tokens);
+            assert_eq!((tokens[0].kind, session.has_errors()), expected, "{words}");
+        }
+    }
 }

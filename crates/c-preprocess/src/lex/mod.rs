@@ -519,5 +519,5 @@ pub fn would_merge(left: &[u8], right: &[u8], syntax: &Syntax, scratch: &mut Vec
     scratch.extend_from_slice(left);
     scratch.extend_from_slice(right);
     // Three dots make one token although two do not.
-    scratch == b".." || scan(scratch, 0, syntax).1 != left.len()
+    (left == b"." && right.starts_with(b".")) || scan(scratch, 0, syntax).1 != left.len()
 }

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use quad_base::{Diagnostic, Session};
+use quad_base::{Diagnostic, Session, os_text};
 
 use crate::{Preprocessor, Punct, Token, TokenKind};
 
@@ -57,9 +57,14 @@ impl Preprocessor {
         let string = |text: &str| (TokenKind::String, crate::print::quote(text));
         let place = || session.sources.file_and_line(name.loc).unwrap_or_default();
         let (kind, spelling) = match builtin {
-            Builtin::File => string(&self.remap(place().0)),
+            Builtin::File => string(&self.options.prefix_map.apply(place().0)),
             Builtin::FileName => string(place().0.rsplit('/').next().unwrap_or_default()),
-            Builtin::BaseFile => string(&self.remap(&session.sources.file(self.main_file?).name)),
+            Builtin::BaseFile => string(
+                &self
+                    .options
+                    .prefix_map
+                    .apply(&session.sources.file(self.main_file?).name),
+            ),
             Builtin::Line => number(place().1),
             Builtin::Counter => {
                 self.counter += 1;
@@ -69,7 +74,8 @@ impl Preprocessor {
             Builtin::Date => string(&self.translation_time().date()),
             Builtin::Time => string(&self.translation_time().time()),
             Builtin::Timestamp => {
-                match std::fs::metadata(place().0).and_then(|file| file.modified()) {
+                match std::fs::metadata(os_text::to_os(place().0)).and_then(|file| file.modified())
+                {
                     Ok(modified) => string(&Moment::at(modified).timestamp()),
                     Err(_) => string("??? ??? ?? ??:??:?? ????"),
                 }
@@ -103,12 +109,6 @@ impl Preprocessor {
             symbol: session.names.intern(spelling),
             ..name
         })
-    }
-
-    fn remap(&self, file: &str) -> String {
-        let mut map = self.options.prefix_map.iter().rev();
-        map.find_map(|(old, new)| Some(format!("{new}{}", file.strip_prefix(old.as_str())?)))
-            .unwrap_or_else(|| file.into())
     }
 
     fn translation_time(&mut self) -> Moment {

@@ -107,7 +107,9 @@ fn builtin_macros_give_the_place_of_use() {
     ]);
     let options = Options {
         source_date: Some(951_827_696),
-        prefix_map: vec![("t".into(), "u".into())],
+        prefix_map: quad_base::PrefixMap {
+            pairs: vec![("t".into(), "u".into())],
+        },
         ..strict(Standard::C99)
     };
     assert_eq!(

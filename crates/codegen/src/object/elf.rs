@@ -25,7 +25,7 @@ struct Writer<'a> {
 
 pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>> {
     let mut object = Object::new(BinaryFormat::Elf, linking::ARCHITECTURE, Endianness::Little);
-    object.add_file_symbol(unit.source_name.into());
+    object.add_file_symbol(quad_base::os_text::to_bytes(unit.source_name).into_owned());
     let sections = image.sections.into_vec().into_iter().map(|contents| {
         let id = add_section(&mut object, &contents.section.name, contents.section.kind);
         contents.move_into(object.section_mut(id));
@@ -254,15 +254,10 @@ impl<'a> Writer<'a> {
             elf::SHT_PROGBITS,
             flags,
         );
-        if self.unit.options.marks_branch_targets {
+        if let Some(note) = linking::protection_note(self.unit.options) {
             let section = add_section(&mut self.object, ".note.gnu.property", Kind::Note);
-            self.object.set_section_data(
-                section,
-                linking::BRANCH_PROTECTION_NOTE
-                    .map(u32::to_le_bytes)
-                    .concat(),
-                8,
-            );
+            self.object
+                .set_section_data(section, note.map(u32::to_le_bytes).concat(), 8);
         }
         self.object.write()
     }

@@ -89,11 +89,11 @@ impl<'a> Unit<'a> {
     }
 
     fn function_align(&self, function: &Global) -> u32 {
-        function.align.max(if self.options.level == Level::Speed {
-            16
-        } else {
-            1
-        })
+        let usual = match self.options.function_align {
+            0 if self.options.level == Level::Speed => 16,
+            asked => asked.max(1),
+        };
+        function.align.max(usual)
     }
 
     /// The function or data that an alias or a resolved function leads to.

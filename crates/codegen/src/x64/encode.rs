@@ -704,6 +704,11 @@ impl Encoder<'_> {
                     Base::Label(label) => return self.buffer.distance_to(label, addend),
                     Base::Global(global) => (RelocationKind::Relative, Target::Global(global), 0),
                     Base::Got(global) => (RelocationKind::Got, Target::Global(global), 0),
+                    Base::RoutineGot(routine) => (
+                        RelocationKind::Got,
+                        Target::Routine(routine.index() as u32),
+                        0,
+                    ),
                     Base::ThreadGot(global) => {
                         (RelocationKind::ThreadGot, Target::Global(global), 0)
                     }

@@ -47,6 +47,7 @@ pub enum Base {
     Global(GlobalId),
     /// The global's entry in the global offset table.
     Got(GlobalId),
+    RoutineGot(RoutineId),
     Constants,
     Table(TableId),
     Label(Label),

@@ -12,17 +12,13 @@ pub const ARCHITECTURE: Architecture = Architecture::X86_64;
 /// `int3`, which fills the gaps between functions.
 pub const CODE_FILLER: u8 = 0xcc;
 
-/// The note that tells the linker about `-fcf-protection`: GNU_PROPERTY_X86_FEATURE_1_AND, with IBT and SHSTK.
-pub const BRANCH_PROTECTION_NOTE: [u32; 8] = [
-    4,
-    16,
-    5,
-    u32::from_le_bytes(*b"GNU\0"),
-    0xc000_0002,
-    4,
-    3,
-    0,
-];
+/// The note that tells the linker about `-fcf-protection`: GNU_PROPERTY_X86_FEATURE_1_AND, with IBT, SHSTK or both.
+pub fn protection_note(options: &crate::Options) -> Option<[u32; 8]> {
+    let features =
+        u32::from(options.marks_branch_targets) | u32::from(options.allows_shadow_stack) << 1;
+    let owner = u32::from_le_bytes(*b"GNU\0");
+    (features != 0).then_some([4, 16, 5, owner, 0xc000_0002, 4, features, 0])
+}
 
 /// After a symbol, asks the assembler for a [`FixupKind::ThreadBlockOffset`].
 pub const THREAD_BLOCK_OFFSET_SUFFIX: &str = "@dtpoff";

@@ -96,6 +96,9 @@ impl Printer<'_> {
                 Base::AboveOutgoing => write!(out, "outgoing_end{plus}")?,
                 Base::Global(global) => return write!(out, "{}{plus}(%rip)", self.global(global)),
                 Base::Got(global) => return write!(out, "{}@GOTPCREL(%rip)", self.global(global)),
+                Base::RoutineGot(routine) => {
+                    return write!(out, "{}@GOTPCREL(%rip)", self.code.routines[routine]);
+                }
                 Base::ThreadGot(global) => {
                     return write!(out, "{}@gottpoff(%rip)", self.global(global));
                 }

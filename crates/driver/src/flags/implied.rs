@@ -8,7 +8,7 @@ use quad_c_preprocess::MacroFlag;
 use quad_codegen::{Level, RelocationModel, StackProtector};
 use quad_opt::Goal;
 
-use super::Reader;
+use super::{Math, Reader};
 use crate::{Error, Options, toolchain};
 
 /// What the macros for Linux must lose on Darwin, and what they gain or change.
@@ -26,10 +26,35 @@ const DARWIN_INTEGERS: [(&str, &str, u32, &str); 5] = [
     ("INT_FAST16", "short int", 16, ""),
 ];
 
+pub fn complete_semantics(reader: &mut Reader) {
+    let semantics = &mut reader.options.semantics;
+    semantics.math = Math::of(reader.is_fast_level, &reader.math_flags);
+    for &limit in &reader.vector_size_limits {
+        semantics.vector_size = semantics.vector_size.min(Some(limit));
+    }
+}
+
+/// `-fstack-protector` leaves buffers of less than eight bytes alone. The next level guards them all.
+pub fn widen_stack_protector(reader: &mut Reader) {
+    let protector = &mut reader.options.codegen.stack_protector;
+    let wants_smaller = reader
+        .smallest_protected_buffer
+        .is_some_and(|size| size < 8);
+    if *protector == StackProtector::Buffers && wants_smaller {
+        *protector = StackProtector::Strong;
+    }
+}
+
 /// Settles what the target system and other flags mean for the back end.
-pub fn complete_codegen(options: &mut Options) -> Result<(), Error> {
+pub fn complete_codegen(reader: &mut Reader) -> Result<(), Error> {
+    let options = &mut reader.options;
+    if options.codegen.system == System::Darwin && options.goal == crate::Goal::Object {
+        options.refuse_assembler_arguments()?;
+    }
     let codegen = &mut options.codegen;
-    codegen.omits_unwind_tables &= !options.semantics.has_exceptions;
+    if reader.wants_unwind_tables || options.semantics.has_exceptions {
+        codegen.omits_unwind_tables = false;
+    }
     if codegen.system == System::Darwin {
         if codegen.stack_protector != StackProtector::None {
             return Err(Error::new(
@@ -75,6 +100,9 @@ fn darwin_macros() -> impl Iterator<Item = MacroFlag> {
 pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
     let (codegen, semantics) = (&reader.options.codegen, &reader.options.semantics);
     let tables = if reader.has_small_tables { 1 } else { 2 };
+    let control_flow =
+        u8::from(codegen.marks_branch_targets) + 2 * u8::from(codegen.allows_shadow_stack);
+    let math = semantics.math.macros();
     let definitions: &[(bool, &str)] = &[
         (codegen.level != Level::Unoptimized, "__OPTIMIZE__"),
         (codegen.level == Level::Size, "__OPTIMIZE_SIZE__"),
@@ -102,17 +130,13 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
             codegen.stack_protector == StackProtector::Strong,
             "__SSP_STRONG__=3",
         ),
-        (codegen.marks_branch_targets, "__CET__=3"),
+        (control_flow != 0, &format!("__CET__={control_flow}")),
         (reader.options.link.has_threads, "_REENTRANT"),
         (semantics.unsigned_char, "__CHAR_UNSIGNED__"),
         (semantics.gnu89_inline == Some(true), "__GNUC_GNU_INLINE__"),
         (
             semantics.gnu89_inline == Some(false),
             "__GNUC_STDC_INLINE__",
-        ),
-        (
-            semantics.fast_math,
-            "__FAST_MATH__ __NO_MATH_ERRNO__ __FINITE_MATH_ONLY__ __GCC_IEC_559=0 __GCC_IEC_559_COMPLEX=0",
         ),
     ];
     let other_inline = semantics.gnu89_inline.map(|is_gnu| {
@@ -124,6 +148,7 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
     });
     let defined = definitions
         .iter()
+        .chain(&math)
         .filter(|row| row.0)
         .flat_map(|row| row.1.split(' '));
     defined

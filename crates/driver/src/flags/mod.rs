@@ -1,7 +1,9 @@
 //! Reads a gcc command line. Its flags do not fit an ordinary argument parser, so a table describes them.
 
 mod implied;
-mod permissions;
+mod inert;
+mod math;
+mod processors;
 mod response_file;
 mod table;
 
@@ -9,9 +11,12 @@ use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use quad_base::os_text;
 use quad_codegen::RelocationModel;
+use quad_opt::PASSES;
 
 use crate::{Error, Goal, Input, Language, Options, Source};
+pub use math::Math;
 use table::{FLAGS, Form};
 
 /// What gcc would compile as C++, or as another language that Quad does not know.
@@ -33,6 +38,17 @@ struct Reader {
     /// `-fpic` or `-fpie`, rather than `-fPIC` or `-fPIE`.
     has_small_tables: bool,
     is_preprocessed: bool,
+    /// `-Wp,` and `-Xpreprocessor`, whose words are read after all other flags.
+    preprocessor_words: VecDeque<OsString>,
+    /// The last `-O` was `-Ofast`.
+    is_fast_level: bool,
+    math_flags: Vec<(math::Change, bool)>,
+    /// `-funwind-tables`
+    wants_unwind_tables: bool,
+    /// `--param ssp-buffer-size=`
+    smallest_protected_buffer: Option<u32>,
+    /// The sizes of vector registers that flags like `-mno-avx` leave.
+    vector_size_limits: Vec<u32>,
 }
 
 impl Options {
@@ -45,19 +61,27 @@ impl Options {
             pending,
             ..Reader::default()
         };
-        while let Some(argument) = reader.pending.pop_front() {
-            match argument.as_encoded_bytes() {
-                [b'-', _, ..] => reader.flag(&argument)?,
-                _ => reader.input(argument.into())?,
-            }
+        while !reader.pending.is_empty() {
+            reader.read_pending()?;
+            reader.pending.append(&mut reader.preprocessor_words);
         }
         reader.finish()
     }
 }
 
 impl Reader {
+    fn read_pending(&mut self) -> Result<(), Error> {
+        while let Some(argument) = self.pending.pop_front() {
+            match argument.as_encoded_bytes() {
+                [b'-', _, ..] => self.flag(&argument)?,
+                _ => self.input(argument.into())?,
+            }
+        }
+        Ok(())
+    }
+
     fn flag(&mut self, argument: &OsStr) -> Result<(), Error> {
-        let text = argument.to_string_lossy();
+        let text = os_text::from_os(argument);
         let (positive, is_on) = match text.split_at_checked(2) {
             Some((kind @ ("-f" | "-m"), rest)) if let Some(name) = rest.strip_prefix("no-") => {
                 (format!("{kind}{name}"), false)
@@ -65,7 +89,7 @@ impl Reader {
             _ => (text.to_string(), true),
         };
         let matches = |&&(name, form): &&(&str, Form)| match form {
-            Form::Alone(_) | Form::Separate(_) => text == name,
+            Form::Alone(_) | Form::Separate(_) | Form::Refused => text == name,
             Form::Switch(_) => positive == name,
             Form::Joined(_) | Form::Either(_) => text.starts_with(name),
         };
@@ -74,21 +98,19 @@ impl Reader {
             .filter(matches)
             .max_by_key(|(name, _)| name.len())
         else {
-            return permissions::check(&text, &positive);
+            return accept_if_inert(&text, &positive);
         };
         let attached = text.get(name.len()..).unwrap_or_default();
         match form {
             Form::Alone(apply) => apply(self),
             Form::Switch(apply) => apply(self, is_on),
             Form::Joined(apply) => {
-                apply(self, attached).ok_or_else(|| permissions::unsupported(&text))?
+                if apply(self, attached).is_none() {
+                    return accept_if_inert(&text, &positive);
+                }
             }
-            Form::Either(_) if text.contains(char::REPLACEMENT_CHARACTER) => {
-                return Err(Error::new(format!(
-                    "'{text}' is not UTF-8; give the value as a separate argument"
-                )));
-            }
-            Form::Either(apply) if !attached.is_empty() => apply(self, attached.into()),
+            Form::Refused => return Err(unsupported(&text)),
+            Form::Either(apply) if !attached.is_empty() => apply(self, os_text::to_os(attached)),
             Form::Either(apply) | Form::Separate(apply) => {
                 let value = self
                     .pending
@@ -157,18 +179,16 @@ impl Reader {
         self.has_small_tables = has_small_tables;
     }
 
-    /// `-Wp,`: the preprocessor's own `-MD` takes the file's name.
-    fn pass_to_preprocessor(&mut self, list: &str) {
-        let words = list.split(',').flat_map(|word| {
-            if matches!(word, "-MD" | "-MMD") {
-                vec![word, "-MF"]
-            } else {
-                vec![word]
-            }
-        });
-        words
-            .rev()
-            .for_each(|word| self.pending.push_front(word.into()));
+    fn pass_to_preprocessor(&mut self, word: &str) {
+        self.preprocessor_words.push_back(os_text::to_os(word));
+        // The preprocessor's own `-MD` takes the file's name.
+        if matches!(word, "-MD" | "-MMD") {
+            self.preprocessor_words.push_back("-MF".into());
+        }
+    }
+
+    fn change_math(&mut self, is_on: bool, change: math::Change) {
+        self.math_flags.push((change, is_on));
     }
 
     fn finish(mut self) -> Result<Options, Error> {
@@ -194,10 +214,44 @@ impl Reader {
             return Err(Error::new("'-MG' needs '-M' or '-MM'"));
         }
         self.options.warnings.silent |= goal == Goal::Dependencies;
-        implied::complete_codegen(&mut self.options)?;
+        implied::complete_semantics(&mut self);
+        implied::complete_codegen(&mut self)?;
         self.options.preprocessor.implied_macros = implied::macros(&self);
+        implied::widen_stack_protector(&mut self);
         implied::complete_optimizer(&mut self.options);
         implied::read_environment(&mut self)?;
         Ok(self.options)
+    }
+}
+
+/// A `pattern` that ends in `*` stands for all that start like it.
+fn is_match(pattern: &str, text: &str) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(start) => text.starts_with(start),
+        None => text == pattern,
+    }
+}
+
+fn accept_if_inert(flag: &str, positive: &str) -> Result<(), Error> {
+    if inert::contains(flag, positive) {
+        return Ok(());
+    }
+    Err(unsupported(flag))
+}
+
+fn unsupported(flag: &str) -> Error {
+    let error = Error::new(format!("unrecognized or unsupported option '{flag}'"));
+    match flag {
+        "-m32" | "-mx32" | "-m16" => error.with_help("Quad writes code only for x86-64"),
+        "-I-" => error.with_help("use '-iquote' for the folders before it"),
+        _ if flag.starts_with("--target=") => {
+            error.with_help("the targets are x86_64-linux-gnu and x86_64-apple-darwin")
+        }
+        _ if flag.starts_with("-fdisable-pass=") => {
+            let optional = PASSES.iter().filter(|pass| !pass.is_required());
+            let names = Vec::from_iter(optional.map(|pass| pass.name));
+            error.with_help(format!("the passes are {}", names.join(", ")))
+        }
+        _ => error,
     }
 }

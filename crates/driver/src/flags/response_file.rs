@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::Path;
 
+use quad_base::os_text;
 use quad_base::text::{read_file, source_text};
 
 use crate::Error;
@@ -15,14 +16,12 @@ const MOST_BYTES: usize = 16 << 20;
 pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Error> {
     let (mut arguments, mut files, mut bytes) = (VecDeque::new(), 0, 0);
     while let Some(argument) = pending.pop_front() {
-        let Some(path) = argument
-            .to_str()
-            .and_then(|text| text.strip_prefix('@'))
-            .map(Path::new)
-        else {
+        if !argument.as_encoded_bytes().starts_with(b"@") {
             arguments.push_back(argument);
             continue;
-        };
+        }
+        let path = os_text::to_os(&os_text::from_os(&argument)[1..]);
+        let path = Path::new(&path);
         let text = read_file(path, MOST_BYTES as u64).and_then(source_text);
         let text = text.map_err(|error| Error::io("read", path, &error))?;
         (files, bytes) = (files + 1, bytes + text.len());
@@ -33,13 +32,10 @@ pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Err
                 path.display()
             )));
         }
-        let text = str::from_utf8(&text).map_err(|_| {
-            Error::new(format!("cannot read '{}': it is not UTF-8", path.display()))
-        })?;
-        split(text.trim_start_matches('\u{feff}'))
-            .into_iter()
-            .rev()
-            .for_each(|word| pending.push_front(word.into()));
+        let text = os_text::from_bytes(&text);
+        for word in split(text.trim_start_matches('\u{feff}')).iter().rev() {
+            pending.push_front(os_text::to_os(word));
+        }
     }
     Ok(arguments)
 }

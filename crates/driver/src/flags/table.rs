@@ -1,15 +1,16 @@
-//! Every flag that does something. `permissions` has those that only allow what Quad need not do.
+//! Every flag that does something. `inert` has those that need no action.
 
 use std::ffi::OsString;
 
-use quad_base::System;
+use quad_base::{PrefixMap, System, os_text};
 use quad_c_preprocess::{Dialect, MacroFlag, MacroListing, Standard};
 use quad_codegen::{Level, RelocationModel, StackProtector, TlsModel};
 use quad_ir::Visibility;
 
-use super::Reader;
+use super::processors::{self, AVX, SSE};
+use super::{Math, Reader};
 use crate::{Goal, Query, Verbosity, dependencies, query};
-use Form::{Alone, Either, Joined, Separate, Switch};
+use Form::{Alone, Either, Joined, Refused, Separate, Switch};
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -22,10 +23,12 @@ pub enum Form {
     Separate(fn(&mut Reader, OsString)),
     /// The value is the rest of the argument, or else the next.
     Either(fn(&mut Reader, OsString)),
+    /// It has a meaning of its own, and would be mistaken for a shorter flag with a value.
+    Refused,
 }
 
 fn text(value: OsString) -> String {
-    value.to_string_lossy().into_owned()
+    os_text::from_os(value)
 }
 
 /// Of the rows that match an argument, the one with the longest name wins.
@@ -58,7 +61,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-print-libgcc-file-name", Alone(|r| r.options.queries.push(Query::FileName("libgcc.a".into())))),
     ("-print-file-name=", Joined(|r, name| ask(r, Query::FileName(name.into())))),
     ("-print-prog-name=", Joined(|r, name| ask(r, Query::ProgramName(name.into())))),
-    ("--print-", Joined(|r, rest| Some(format!("-print-{rest}")).map(|flag| r.pending.push_front(flag.into())))),
+    ("--print-", Joined(|r, rest| Some(format!("-print-{rest}")).map(|flag| r.pending.push_front(os_text::to_os(&flag))))),
 
     // The preprocessor
     ("-D", Either(|r, name| r.options.preprocessor.macros.push(MacroFlag::Define(text(name))))),
@@ -66,6 +69,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-undef", Alone(|r| r.options.preprocessor.omits_target_macros = true)),
     ("-include", Either(|r, path| r.options.preprocessor.forced_includes.push(text(path)))),
     ("-I", Either(|r, path| r.options.preprocessor.search_path.user.push(path.into()))),
+    ("-I-", Refused),
     ("-iquote", Either(|r, path| r.options.preprocessor.search_path.quoted.push(path.into()))),
     ("-isystem", Either(|r, path| r.options.preprocessor.search_path.system.push(path.into()))),
     ("-idirafter", Either(|r, path| r.last_folders.push(path.into()))),
@@ -80,8 +84,8 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-P", Alone(|r| r.options.printing.omits_line_markers = true)),
     ("-dM", Alone(|r| r.options.printing.macros = MacroListing::Only)),
     ("-dD", Alone(|r| r.options.printing.macros = MacroListing::InPlace)),
-    ("-Wp,", Either(|r, list| r.pass_to_preprocessor(&text(list)))),
-    ("-Xpreprocessor", Separate(|r, flag| r.pending.push_front(flag))),
+    ("-Wp,", Either(|r, list| text(list).split(',').for_each(|word| r.pass_to_preprocessor(word)))),
+    ("-Xpreprocessor", Separate(|r, word| r.pass_to_preprocessor(&text(word)))),
 
     // Dependencies
     ("-M", Alone(|r| r.stop_at(Goal::Dependencies))),
@@ -111,8 +115,34 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fexceptions", Switch(|r, on| r.options.semantics.has_exceptions = on)),
     ("-fstrict-overflow", Switch(|r, on| r.options.semantics.wraps = !on)),
     ("-fcommon", Switch(|r, on| r.options.semantics.has_common_symbols = on)),
-    ("-ffast-math", Switch(|r, on| r.options.semantics.fast_math = on)),
     ("-fvisibility=", Joined(|r, name| Visibility::named(name).map(|found| r.options.semantics.visibility = found))),
+
+    // Floating point
+    ("-ffast-math", Switch(|r, on| r.change_math(on, Math::set_fast))),
+    ("-funsafe-math-optimizations", Switch(|r, on| r.change_math(on, Math::set_unsafe))),
+    ("-fmath-errno", Switch(|r, on| r.change_math(on, |math, on| math.omits_errno = !on))),
+    ("-ftrapping-math", Switch(|r, on| r.change_math(on, |math, on| math.ignores_traps = !on))),
+    ("-fsigned-zeros", Switch(|r, on| r.change_math(on, |math, on| math.ignores_sign_of_zero = !on))),
+    ("-ffinite-math-only", Switch(|r, on| r.change_math(on, |math, on| math.is_finite = on))),
+    ("-fassociative-math", Switch(|r, on| r.change_math(on, |math, on| math.is_associative = on))),
+    ("-freciprocal-math", Switch(|r, on| r.change_math(on, |math, on| math.uses_reciprocals = on))),
+    ("-fcx-limited-range", Switch(|r, on| r.change_math(on, |math, on| math.has_limited_complex_range = on))),
+    ("-fcx-fortran-rules", Switch(|r, on| r.change_math(on, |math, on| math.has_fortran_complex_rules = on))),
+    ("-fexcess-precision=fast", Alone(|r| r.change_math(true, |math, on| math.has_fast_precision = on))),
+    ("-fexcess-precision=standard", Alone(|r| r.change_math(false, |math, on| math.has_fast_precision = on))),
+    ("-fexcess-precision=16", Alone(|r| r.change_math(false, |math, on| math.has_fast_precision = on))),
+
+    // The processor
+    ("-march=", Joined(|r, name| processors::vector_size(name).map(|size| r.options.semantics.vector_size = Some(size)))),
+    ("-mtune=", Joined(|_, name| processors::vector_size(name).map(drop))),
+    ("-mno-sse3", Alone(|r| r.vector_size_limits.push(SSE))),
+    ("-mno-ssse3", Alone(|r| r.vector_size_limits.push(SSE))),
+    ("-mno-sse4", Alone(|r| r.vector_size_limits.push(SSE))),
+    ("-mno-sse4.1", Alone(|r| r.vector_size_limits.push(SSE))),
+    ("-mno-sse4.2", Alone(|r| r.vector_size_limits.push(SSE))),
+    ("-mno-avx", Alone(|r| r.vector_size_limits.push(SSE))),
+    ("-mno-avx2", Alone(|r| r.vector_size_limits.push(AVX))),
+    ("-mno-avx512f", Alone(|r| r.vector_size_limits.push(AVX))),
 
     // Diagnostics
     ("-w", Alone(|r| r.options.warnings.silent = true)),
@@ -138,18 +168,22 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fomit-frame-pointer", Switch(|r, on| r.options.codegen.keeps_frame_pointer = !on)),
     ("-foptimize-sibling-calls", Switch(|r, on| r.options.codegen.avoids_tail_calls = !on)),
     ("-fasynchronous-unwind-tables", Switch(|r, on| r.options.codegen.omits_unwind_tables = !on)),
-    ("-funwind-tables", Switch(|r, on| r.options.codegen.omits_unwind_tables &= !on)),
+    ("-funwind-tables", Switch(|r, on| r.wants_unwind_tables = on)),
     ("-ffunction-sections", Switch(|r, on| r.options.codegen.function_sections = on)),
+    ("-falign-functions", Switch(|r, _| r.options.codegen.function_align = 0)),
+    ("-falign-functions=", Joined(align_functions)),
+    ("-fplt", Switch(|r, on| r.options.codegen.avoids_plt = !on)),
     ("-fdata-sections", Switch(|r, on| r.options.codegen.data_sections = on)),
     ("-fno-stack-protector", Alone(|r| r.options.codegen.stack_protector = StackProtector::None)),
     ("-fstack-protector", Alone(|r| r.options.codegen.stack_protector = StackProtector::Buffers)),
     ("-fstack-protector-strong", Alone(|r| r.options.codegen.stack_protector = StackProtector::Strong)),
     ("-fstack-protector-all", Alone(|r| r.options.codegen.stack_protector = StackProtector::All)),
     ("-fstack-clash-protection", Switch(|r, on| r.options.codegen.probes_stack = on)),
-    ("-fcf-protection", Joined(|r, kind| cf_protection(kind).map(|on| r.options.codegen.marks_branch_targets = on))),
+    ("-fcf-protection", Joined(protect_control_flow)),
     ("-mred-zone", Switch(|r, on| r.options.codegen.avoids_red_zone = !on)),
-    ("--param", Separate(|_, _tuning| ())),
-    ("-Wa,", Either(|r, list| r.options.assembler_arguments.extend(text(list).split(',').map(Into::into)))),
+    ("--param", Separate(|r, setting| r.pending.push_front(format!("--param={}", text(setting)).into()))),
+    ("--param=", Joined(parameter)),
+    ("-Wa,", Either(|r, list| r.options.assembler_arguments.extend(text(list).split(',').map(os_text::to_os)))),
     ("-Xassembler", Separate(|r, argument| r.options.assembler_arguments.push(argument))),
 
     // Debugging
@@ -160,10 +194,10 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fdebug-prefix-map=", Joined(|r, pair| map_prefix(&mut r.options.debug.prefix_map, pair))),
 
     // Linking
-    ("-l", Either(|r, name| r.pass_to_linker([format!("-l{}", name.display())]))),
+    ("-l", Either(|r, name| r.pass_to_linker([OsString::from_iter(["-l".into(), name])]))),
     ("-L", Either(|r, path| r.options.link.folders.push(path.into()))),
     ("-B", Either(|r, path| r.options.link.tool_folders.push(path.into()))),
-    ("-Wl,", Either(|r, list| r.pass_to_linker(text(list).split(',').filter(|word| !word.is_empty())))),
+    ("-Wl,", Either(|r, list| r.pass_to_linker(text(list).split(',').filter(|word| !word.is_empty()).map(os_text::to_os)))),
     ("-Xlinker", Separate(|r, argument| r.pass_to_linker([argument]))),
     ("-T", Either(|r, script| r.pass_to_linker(["-T".into(), script]))),
     ("-u", Either(|r, symbol| r.pass_to_linker(["-u".into(), symbol]))),
@@ -233,9 +267,11 @@ fn set_freestanding(reader: &mut Reader, is_on: bool) {
     ) = (is_on, is_on);
 }
 
-fn map_prefix(map: &mut Vec<(String, String)>, pair: &str) -> Option<()> {
-    pair.split_once('=')
-        .map(|(old, new)| map.push((old.into(), new.into())))
+fn map_prefix(map: &mut PrefixMap, pair: &str) -> Option<()> {
+    // A folder's name may have an equals sign, and gcc takes it to be the old one that does.
+    let (old, new) = pair.rsplit_once('=')?;
+    map.pairs.push((old.into(), new.into()));
+    Some(())
 }
 
 fn map_every_prefix(reader: &mut Reader, pair: &str) -> Option<()> {
@@ -243,17 +279,11 @@ fn map_every_prefix(reader: &mut Reader, pair: &str) -> Option<()> {
         .and(map_prefix(&mut reader.options.debug.prefix_map, pair))
 }
 
-/// The other flags that start alike only say how much to write, and Quad has one amount.
+/// The levels say how much to write, and Quad has one amount.
 fn debug_level(reader: &mut Reader, level: &str) -> Option<()> {
     match level {
         "0" => reader.options.debug.is_on = false,
         "" | "1" | "2" | "3" => reader.options.debug.is_on = true,
-        "record-gcc-switches"
-        | "no-record-gcc-switches"
-        | "column-info"
-        | "no-column-info"
-        | "no-strict-dwarf"
-        | "z=none" => {}
         _ => return None,
     }
     Some(())
@@ -297,7 +327,7 @@ fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
         _ if level.parse::<u32>().ok()? == 0 => Level::Unoptimized,
         _ => Level::Speed,
     };
-    reader.options.semantics.fast_math |= level == "fast";
+    reader.is_fast_level = level == "fast";
     Some(())
 }
 
@@ -319,12 +349,37 @@ fn tls_model(name: &str) -> Option<TlsModel> {
     }
 }
 
-fn cf_protection(kind: &str) -> Option<bool> {
-    match kind {
-        "" | "=full" | "=branch" | "=return" => Some(true),
-        "=none" => Some(false),
-        _ => None,
+fn protect_control_flow(reader: &mut Reader, kind: &str) -> Option<()> {
+    let codegen = &mut reader.options.codegen;
+    (codegen.marks_branch_targets, codegen.allows_shadow_stack) = match kind {
+        "" | "=full" => (true, true),
+        "=branch" => (true, false),
+        "=return" => (false, true),
+        "=none" => (false, false),
+        _ => return None,
+    };
+    Some(())
+}
+
+/// After a colon come limits on the padding, and aligning always satisfies those too.
+fn align_functions(reader: &mut Reader, value: &str) -> Option<()> {
+    const LARGEST: u32 = 1 << 16;
+    let bytes: u32 = value.split(':').next()?.parse().ok()?;
+    if bytes > LARGEST {
+        return None;
     }
+    reader.options.codegen.function_align = bytes.next_power_of_two();
+    Some(())
+}
+
+/// The others bound gcc's passes, belong to flags that Quad refuses, or space stack probes, of which Quad puts one on
+/// every page.
+fn parameter(reader: &mut Reader, setting: &str) -> Option<()> {
+    let (name, value) = setting.split_once('=')?;
+    if name == "ssp-buffer-size" {
+        reader.smallest_protected_buffer = Some(value.parse().ok()?);
+    }
+    Some(())
 }
 
 fn linker_flavour(name: &str) -> Option<String> {

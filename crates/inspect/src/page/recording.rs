@@ -132,7 +132,9 @@ impl Page {
         libraries: Libraries,
         arguments: Vec<OsString>,
     ) -> io::Result<()> {
-        let (mut output, mut result) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let temporary = || quad_base::in_temporary_folder(|folder| tempfile::tempfile_in(folder));
+        let mut output = temporary()?;
+        let mut result = temporary()?;
         let (lines, shared) = (
             self.lines.clone(),
             (output.try_clone()?, result.try_clone()?),

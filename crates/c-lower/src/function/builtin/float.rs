@@ -123,7 +123,9 @@ impl Lowering<'_, '_> {
         };
         let zero = self.builder.integer(format, 0);
         let is_negative = self.builder.compare(FLess, number, zero);
-        if self.context.options.fast_math || self.builder.function.integer(is_negative) == Some(0) {
+        if self.context.options.omits_math_errno
+            || self.builder.function.integer(is_negative) == Some(0)
+        {
             return self.builder.unary(UnaryOp::FSqrt, number);
         }
         let targets = [self.builder.block(), self.builder.block()];

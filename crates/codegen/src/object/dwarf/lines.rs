@@ -4,7 +4,7 @@ use gimli::write::{
     Address, DebugLine, LineProgram, LineString, LineStringTable, RelocationTarget, StringTable,
 };
 use gimli::{Encoding, Format, LineEncoding};
-use quad_base::{LineFinder, Loc};
+use quad_base::{LineFinder, Loc, os_text};
 use rustc_hash::FxHashMap;
 
 use super::{Debugging, Reference, Section};
@@ -86,7 +86,7 @@ impl<'a> Files<'a> {
             address_size: 8,
             format: Format::Dwarf32,
         };
-        let text = |text: &str| LineString::String(text.into());
+        let text = |text: &str| LineString::String(os_text::to_bytes(text).into_owned());
         let (current, path) = (
             self.debugging.mapped(self.debugging.folder),
             text(&self.paths[0]),

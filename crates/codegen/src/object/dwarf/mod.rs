@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use gimli::leb128::write::Leb128;
 use gimli::{DwAt, DwTag};
-use quad_base::{IdVec, Loc, Session, Symbol};
+use quad_base::{IdVec, Loc, PrefixMap, Session, Symbol, os_text};
 use quad_ir::debug::{Home, Variable};
 use quad_ir::{Definition, GlobalId, Linkage, SourceTypeId};
 use rustc_hash::FxHashMap;
@@ -36,21 +36,18 @@ pub struct Debugging<'a> {
     /// The source file, and the folder that the compiler runs in.
     pub path: &'a str,
     pub folder: &'a str,
-    /// Pairs of how a path starts and what to write instead. The last that fits is used.
-    pub prefix_map: &'a [(String, String)],
+    pub prefix_map: &'a PrefixMap,
 }
 
 impl Debugging<'_> {
     /// A path as it is written. DWARF cannot hold an empty one, or one with a null character.
     fn mapped(&self, path: &str) -> String {
-        let mapped = self
-            .prefix_map
-            .iter()
-            .rev()
-            .find_map(|(old, new)| Some(format!("{new}{}", path.strip_prefix(old)?)));
-        Some(mapped.as_deref().unwrap_or(path).replace('\0', ""))
-            .filter(|path| !path.is_empty())
-            .unwrap_or(".".into())
+        let mapped = self.prefix_map.apply(path).replace('\0', "");
+        if mapped.is_empty() {
+            ".".into()
+        } else {
+            mapped
+        }
     }
 }
 
@@ -157,6 +154,8 @@ impl Dwarf {
             debugging.mapped(debugging.folder),
             debugging.version == 5,
         );
+        let path = os_text::to_bytes(&path);
+        let folder = os_text::to_bytes(&folder);
         let mut ranges = Section::new(if is_5 {
             ".debug_rnglists"
         } else {
@@ -203,7 +202,7 @@ impl Dwarf {
 }
 
 impl<'a> Writer<'a> {
-    fn compilation_unit(&mut self, path: &'a str, folder: &'a str) {
+    fn compilation_unit(&mut self, path: &'a [u8], folder: &'a [u8]) {
         let (root, unit) = (EntryId::ROOT, self.unit);
         self.set_text(
             root,
@@ -211,8 +210,8 @@ impl<'a> Writer<'a> {
             concat!("Quad ", env!("CARGO_PKG_VERSION")),
         );
         self.set_number(root, gimli::DW_AT_language, gimli::DW_LANG_C99.0);
-        self.set_text(root, gimli::DW_AT_name, path);
-        self.set_text(root, gimli::DW_AT_comp_dir, folder);
+        self.set(root, gimli::DW_AT_name, Value::Text(path));
+        self.set(root, gimli::DW_AT_comp_dir, Value::Text(folder));
         self.set(
             root,
             gimli::DW_AT_stmt_list,

@@ -84,7 +84,11 @@ impl Marks {
 impl Writer<'_> {
     pub(super) fn file_numbers(&mut self, dwarf: &Dwarf) -> fmt::Result {
         (1..).zip(&dwarf.files).try_for_each(|(number, path)| {
-            writeln!(self.out, "\t.file {number} {}", quoted(path.as_bytes()))
+            writeln!(
+                self.out,
+                "\t.file {number} {}",
+                quoted(&quad_base::os_text::to_bytes(path))
+            )
         })
     }
 

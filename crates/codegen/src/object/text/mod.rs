@@ -92,7 +92,7 @@ impl Writer<'_> {
         writeln!(
             self.out,
             "\t.file {}\n\t.text",
-            quoted(unit.source_name.as_bytes())
+            quoted(&quad_base::os_text::to_bytes(unit.source_name))
         )?;
         unit.module
             .asm
@@ -132,13 +132,12 @@ impl Writer<'_> {
 
     fn notes(&mut self) -> fmt::Result {
         let unit = self.unit;
-        if unit.options.marks_branch_targets {
+        if let Some(note) = linking::protection_note(unit.options) {
             writeln!(
                 self.out,
                 "\t.section .note.gnu.property,\"a\",@note\n\t.balign 8"
             )?;
-            linking::BRANCH_PROTECTION_NOTE
-                .iter()
+            note.iter()
                 .try_for_each(|word| writeln!(self.out, "\t.long {word:#x}"))?;
         }
         let flags = if unit.needs_executable_stack() {

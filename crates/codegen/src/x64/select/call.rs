@@ -5,7 +5,7 @@ use quad_ir::{Op, Passing, Signature, Type, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::x64::inst::{Address, Binding, Bindings, Callee, Inst, Role, RoutineId};
+use crate::x64::inst::{Address, Base, Binding, Bindings, Callee, Inst, Role, RoutineId};
 use crate::x64::opcode::{Bare, MemoryOp};
 use crate::x64::register::{
     INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP, Reg, STATIC_CHAIN, Size,
@@ -109,6 +109,9 @@ impl Selector<'_> {
         let Op::GlobalAddress { global, offset: 0 } = self.op(address) else {
             return None;
         };
+        if self.options.avoids_plt && global.binding == quad_ir::Binding::Preemptible {
+            return None;
+        }
         (!global.binding.is_thread_local()).then_some(Callee::Global(global.id))
     }
 
@@ -173,7 +176,17 @@ impl Selector<'_> {
             };
             self.pass(argument, &Passing::Scalar(ty), &mut places, &mut list);
         }
-        let callee = Callee::Routine(self.routine(name));
+        let routine = self.routine(name);
+        let callee = if self.options.avoids_plt {
+            let address = self.make(|dst| Inst::Mov {
+                size: Size::Quad,
+                dst,
+                src: Address::new(Base::RoutineGot(routine), 0).into(),
+            });
+            Callee::Indirect(address.into())
+        } else {
+            Callee::Routine(routine)
+        };
         self.finish_call(callee, &list, pieces, result);
     }
 
