@@ -66,6 +66,10 @@ warnings! {
     UnreachableStatement "unreachable-statement" Default,
     VoidResult "void-result" Default,
     WhileCondition "while-condition" Default,
+
+    // These are for chips.
+    EmptyChip "empty-chip" Default,
+    UndrivenOutput "undriven-output" Default,
 }
 
 impl Warning {

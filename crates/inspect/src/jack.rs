@@ -56,7 +56,7 @@ pub fn stage(stage: Stage, view: &View, input: &Input, session: &mut Session) ->
                 session,
             ));
         }
-        Stage::Ir | Stage::Bytecode | Stage::Frame => {
+        Stage::Ir | Stage::Bytecode | Stage::Frame | Stage::Chip => {
             session.error(
                 Span::default(),
                 "Jack's stages are tokens, ast, symbols, vm, asm and hack",

@@ -26,6 +26,7 @@ pub enum Stage {
     Asm,
     Vm,
     Hack,
+    Chip,
 }
 
 impl Stage {
@@ -48,7 +49,7 @@ impl Stage {
 
     pub fn name(self) -> &'static str {
         [
-            "tokens", "ast", "symbols", "ir", "bytecode", "frame", "asm", "vm", "hack",
+            "tokens", "ast", "symbols", "ir", "bytecode", "frame", "asm", "vm", "hack", "chip",
         ][self as usize]
     }
 }

@@ -70,7 +70,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             interrupts,
         )
         .map(|()| Status::SUCCESS),
-        Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack) => {
+        Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack | Stage::Chip) => {
             return Err(Failure::usage(
                 "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm",
             ));

@@ -320,6 +320,8 @@ pub enum Stage {
     Vm,
     /// Hack assembly, with addresses and machine code (Jack)
     Hack,
+    /// A chip's parts, Nands, longest path and truth table (HDL)
+    Chip,
 }
 
 impl From<Stage> for quad_inspect::Stage {
@@ -334,6 +336,7 @@ impl From<Stage> for quad_inspect::Stage {
             Stage::Asm => Self::Asm,
             Stage::Vm => Self::Vm,
             Stage::Hack => Self::Hack,
+            Stage::Chip => Self::Chip,
         }
     }
 }

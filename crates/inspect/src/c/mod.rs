@@ -23,7 +23,7 @@ pub fn stage(stage: Stage, view: &View, pipeline: &mut Pipeline) -> Option<Listi
         Stage::Ir => ir::ir(view, pipeline)?,
         Stage::Frame => frame::frames(view, pipeline)?,
         Stage::Asm => assembly::assembly(view, pipeline)?,
-        Stage::Bytecode | Stage::Vm | Stage::Hack => {
+        Stage::Bytecode | Stage::Vm | Stage::Hack | Stage::Chip => {
             pipeline.session.error(
                 Loc::NONE,
                 "C's stages are tokens, ast, symbols, ir, frame and asm",
