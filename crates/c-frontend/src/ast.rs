@@ -505,7 +505,9 @@ pub struct Case {
     pub label: LabelId,
 }
 
-/// Braces and designators reduced to a list of stores. Later ones override earlier ones, and the rest is zero.
+/// Braces and designators reduced to a list of stores, sorted by place. The rest is zero.
+///
+/// Only a string or a static compound literal overlaps the stores after it, which override its parts.
 #[derive(Debug, Clone, Default)]
 pub struct Initializer {
     pub stores: Vec<Store>,

@@ -24,8 +24,8 @@ use quad_ir::Visibility;
 /// What the preprocessor's `__has_*` operators ask of the front end.
 pub const FEATURES: Features = Features {
     has_builtin: builtin::exists,
-    has_attribute: attribute::is_supported,
-    c_attribute_version: attribute::standard_version,
+    has_attribute: attribute::table::is_supported,
+    c_attribute_version: attribute::table::standard_version,
 };
 
 #[derive(Debug, Clone, Default)]

@@ -5,6 +5,7 @@
 
 use std::sync::LazyLock;
 
+use quad_c_preprocess::Standard;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::attribute::{Attribute, Format, FormatFamily};
@@ -208,6 +209,15 @@ const HEADERS: &[(&str, &[Row])] = &[
     ("complex.h", COMPLEX),
 ];
 
+/// The names above that no edition of C before C23 has, and the stems of such families in `<math.h>`.
+const NOT_IN_C: &str = "alloca bcmp bcopy bzero drem exp10 ffs gamma index isascii j0 j1 jn mempcpy posix_memalign rindex \
+    roundeven scalb significand sincos stpcpy stpncpy strcasecmp strdup strncasecmp strndup strnlen toascii y0 y1 yn";
+
+/// Those that came after C89, apart from all of `<complex.h>`.
+const NOT_IN_C89: &str = "acosh aligned_alloc asinh atanh cbrt copysign erf erfc exp2 expm1 fdim fma fmax fmin hypot ilogb imaxabs \
+    isblank lgamma llabs llrint llround log1p log2 logb lrint lround nearbyint nextafter remainder remquo rint round scalbln scalbn \
+    snprintf tgamma trunc vfscanf vscanf vsnprintf vsscanf";
+
 /// Other names that beginners use without their headers.
 const DECLARED_BY: &[(&str, &str)] = &[
     (
@@ -276,6 +286,45 @@ pub(crate) fn find(name: &str) -> Option<Function> {
         .get(name)
         .copied()
         .or_else(|| (1..="f128".len()).find_map(with_suffix))
+}
+
+/// Whether `standard` keeps the name of this library function for itself, so that no program has its own (C17 7.1.3).
+pub(crate) fn is_reserved(name: &str, standard: Standard) -> bool {
+    let Some(function) = find(name) else {
+        return false;
+    };
+    let stem = match function.real {
+        FloatKind::Double => name,
+        FloatKind::Float | FloatKind::LongDouble => &name[..name.len() - 1],
+        _ => return false,
+    };
+    let is_in = |list: &str| list.split(' ').any(|listed| listed == stem);
+    if is_in(NOT_IN_C) || name.ends_with("_unlocked") {
+        return false;
+    }
+    standard >= Standard::C99 || !is_in(NOT_IN_C89) && function.header != "complex.h"
+}
+
+/// Whether a function that is `declared` so could be the one whose type is `real`.
+pub(crate) fn could_be(declared: Ty, real: Ty, types: &Types) -> bool {
+    let (Some(declared), Some(real)) = (types.function(declared), types.function(real)) else {
+        return false;
+    };
+    // The table has `void *` for `FILE *`, and old programs leave out `const`.
+    let matches = |own: Ty, real: Ty| match (types.pointee(own), types.pointee(real)) {
+        (Some(own), Some(real)) => types.is_void(real) || types.compatible_unqualified(own, real),
+        _ => types.compatible(own, real),
+    };
+    if !matches(declared.result, real.result) {
+        return false;
+    }
+    if !declared.has_prototype {
+        return true;
+    }
+    let mut pairs = types.params[declared.params]
+        .iter()
+        .zip(&types.params[real.params]);
+    declared.params.len() == real.params.len() && pairs.all(|(&own, &real)| matches(own, real))
 }
 
 pub(crate) fn header_of(name: &str) -> Option<&'static str> {

@@ -32,6 +32,8 @@ pub struct Unit {
     pub initialized: Vec<(DeclId, InitializerId)>,
     /// The text of asm statements outside functions.
     pub asm: Vec<(String, Loc)>,
+    /// The symbols of the library functions that have been given asm names.
+    pub(crate) library_symbols: FxHashMap<Symbol, Symbol>,
 }
 
 impl Unit {
@@ -53,7 +55,13 @@ impl Unit {
             constants: FxHashMap::default(),
             initialized: Vec::new(),
             asm: Vec::new(),
+            library_symbols: FxHashMap::default(),
         }
+    }
+
+    /// The symbol to call for the library function `name`.
+    pub fn library_symbol(&self, name: Symbol) -> Symbol {
+        self.library_symbols.get(&name).copied().unwrap_or(name)
     }
 
     /// The alignment of a variable or function.
@@ -218,6 +226,12 @@ impl Decl {
     /// Whether it is an object that nothing changes.
     pub fn is_constant(&self) -> bool {
         self.ty.is(Qualifiers::CONST) && !self.ty.is(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
+    }
+
+    /// Whether reading it by name gives its initial value. A static compound literal is named only once.
+    pub fn keeps_its_value(&self) -> bool {
+        let is_literal = self.name == Symbol::EMPTY && !self.is_automatic();
+        self.is_constant() || is_literal && !self.ty.is(Qualifiers::VOLATILE)
     }
 
     /// Whether it is a function whose body, so far, serves only for inlining.

@@ -4,12 +4,14 @@
 
 use std::collections::VecDeque;
 
-use quad_base::{IdVec, Interner, Symbol};
+use quad_base::{IdVec, Interner, Session, Symbol};
 use quad_c_frontend::Unit;
 use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::unit::{Decl, DeclId, DeclKind, LabelId, Linkage, State, StringId};
-use quad_ir::{self as ir, Binding, Data, Definition, Global, GlobalId, GlobalRef, Visibility};
-use rustc_hash::FxHashMap;
+use quad_ir::{
+    self as ir, Binding, Data, Definition, Global, GlobalId, GlobalRef, TlsModel, Visibility,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
 use crate::source_type::SourceTypes;
@@ -37,6 +39,8 @@ struct Entry {
     is_wanted: bool,
     /// Its body is waiting for that.
     is_offered: bool,
+    /// Code reaches the thread-local without knowing of any `tls_model`.
+    has_usual_model: bool,
 }
 
 impl Globals {
@@ -73,10 +77,11 @@ impl Globals {
         self.entries
             .grow_to(id)
             .global
-            .unwrap_or_else(|| self.declare(id, &unit.decls[id], names))
+            .unwrap_or_else(|| self.declare(id, unit, names))
     }
 
-    fn declare(&mut self, id: DeclId, decl: &Decl, names: &Interner) -> GlobalId {
+    fn declare(&mut self, id: DeclId, unit: &Unit, names: &Interner) -> GlobalId {
+        let decl = &unit.decls[id];
         let global = match decl.linkage {
             Linkage::None if decl.name == Symbol::EMPTY => {
                 self.add_private("literal", Definition::Imported)
@@ -89,12 +94,81 @@ impl Globals {
                     Definition::Imported,
                 ))
             }
-            _ => self.of_symbol(weak_target(decl).unwrap_or(decl.symbol()), names),
+            _ => {
+                let symbol = symbol_of(decl);
+                // An asm name may have taken the global's first user to another symbol.
+                if let Some(&global) = self.by_symbol.get(&symbol)
+                    && let Some(first) = self.decl_of(global)
+                    && symbol_of(&unit.decls[first]) != symbol
+                {
+                    self.by_symbol.remove(&symbol);
+                }
+                self.of_symbol(symbol, names)
+            }
         };
         self.entries[id].global = Some(global);
         self.origins.grow_to(global).get_or_insert(id);
         self.declared.push(id);
         global
+    }
+
+    /// Gives each global the symbol that its declarations have in the end. An asm name may come after a use.
+    pub fn follow_renamings(&mut self, unit: &Unit, session: &mut Session) {
+        let mut renamed = Vec::new();
+        for &id in &self.declared {
+            let decl = &unit.decls[id];
+            let global = self.existing(id).expect("it has been declared");
+            if decl.linkage == Linkage::None {
+                continue;
+            }
+            let first = self.decl_of(global).unwrap_or(id);
+            if symbol_of(&unit.decls[first]) != symbol_of(decl) {
+                refuse_renaming(decl, session);
+            } else if first == id && self.by_symbol.get(&symbol_of(decl)) != Some(&global) {
+                renamed.push((id, global));
+            }
+        }
+        if renamed.is_empty() {
+            return;
+        }
+        let stale: FxHashSet<GlobalId> = renamed.iter().map(|pair| pair.1).collect();
+        self.by_symbol.retain(|_, global| !stale.contains(global));
+        for (id, global) in renamed {
+            let symbol = symbol_of(&unit.decls[id]);
+            self.table[global].name = session.names.text(symbol).into_owned();
+            let other = *self.by_symbol.entry(symbol).or_insert(global);
+            if other != global && !self.merge(global, other, symbol, &unit.decls[id]) {
+                refuse_renaming(&unit.decls[id], session);
+            }
+        }
+    }
+
+    /// Code already names two globals that turn out to be one symbol. Tells whether they can be made to act as one.
+    fn merge(&mut self, one: GlobalId, other: GlobalId, symbol: Symbol, decl: &Decl) -> bool {
+        let is_defined = |global: GlobalId| self.table[global].definition != Definition::Imported;
+        let (definition, reference) = match (is_defined(one), is_defined(other)) {
+            (true, true) => return false,
+            // Both keep the name. The optimiser takes two variables for distinct objects.
+            (false, false) => return !decl.is_variable(),
+            (true, false) => (one, other),
+            (false, true) => (other, one),
+        };
+        // A private alias of a variable would not follow it into the executable.
+        if decl.is_variable() && self.options.is_interposable {
+            return false;
+        }
+        let name = format!(".L.renamed.{}", reference.index());
+        self.table[reference] = Global {
+            is_thread_local: decl.is_thread_local(),
+            ..Global::new(name, ir::Linkage::Internal, Definition::Alias(definition))
+        };
+        self.by_symbol.insert(symbol, definition);
+        for &id in &self.declared {
+            if self.entries[id].global == Some(reference) {
+                self.entries[id].global = Some(definition);
+            }
+        }
+        true
     }
 
     /// The global of `id`, if anything has asked for one.
@@ -165,12 +239,38 @@ impl Globals {
         let binding = match (decl.is_thread_local(), self.is_local(decl)) {
             (false, true) => Binding::Local,
             (false, false) => Binding::Preemptible,
+            (true, _) if let Some(model) = decl.attributes.tls_model() => match model {
+                TlsModel::GeneralDynamic | TlsModel::LocalDynamic => Binding::Dynamic,
+                TlsModel::InitialExec => Binding::InitialExec,
+                TlsModel::LocalExec => Binding::LocalExec,
+            },
             (true, true) => Binding::ThreadLocal,
             (true, false) => Binding::PreemptibleThreadLocal,
         };
-        GlobalRef {
-            id: self.of_decl(id, unit, names),
+        let global = self.of_decl(id, unit, names);
+        if matches!(
             binding,
+            Binding::ThreadLocal | Binding::PreemptibleThreadLocal
+        ) {
+            self.entries[id].has_usual_model = true;
+        }
+        GlobalRef {
+            id: global,
+            binding,
+        }
+    }
+
+    /// In a shared library, a model that comes after code that uses the variable is too late to be obeyed.
+    pub fn refuse_late_models(&self, unit: &Unit, session: &mut Session) {
+        for &id in &self.declared {
+            let decl = &unit.decls[id];
+            if self.entries[id].has_usual_model
+                && self.options.is_interposable
+                && decl.attributes.tls_model() >= Some(TlsModel::InitialExec)
+            {
+                let message = "'tls_model' after a use of the variable is not supported; give it to the first declaration";
+                session.error(decl.loc, message);
+            }
         }
     }
 
@@ -222,6 +322,19 @@ impl Globals {
     pub fn next_wanted(&mut self) -> Option<DeclId> {
         self.due.pop_front()
     }
+}
+
+fn symbol_of(decl: &Decl) -> Symbol {
+    weak_target(decl).unwrap_or(decl.symbol())
+}
+
+#[cold]
+fn refuse_renaming(decl: &Decl, session: &mut Session) {
+    let name = session.names.text(decl.name);
+    let message = format!(
+        "'{name}' shares its symbol with another declaration, so its asm name must come before any use"
+    );
+    session.error(decl.loc, message);
 }
 
 /// The symbol that `decl` stands for, if it is a `weakref`.

@@ -71,6 +71,8 @@ impl Builder {
             asm: unit.asm.clone(),
             ..Module::default()
         };
+        globals.follow_renamings(unit, session);
+        globals.refuse_late_models(unit, session);
         let mut declared = std::mem::take(&mut globals.declared);
         // Several declarations may share a symbol. A definition has the last word, and a `weakref` the first.
         declared.sort_by_key(|&id| {
@@ -80,6 +82,11 @@ impl Builder {
                 id,
             )
         });
+        // A promise about calls holds for the symbol only if every one of its declarations makes it.
+        for &id in &declared {
+            let global = globals.of_decl(id, unit, &session.names);
+            globals.table[global].effects = Effects::None;
+        }
         for &id in &declared {
             let global = globals.of_decl(id, unit, &session.names);
             describe(&mut globals, global, id, unit, &session.names);
@@ -210,15 +217,18 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
         global.visibility = decl.visibility();
     }
     global.section = section.map(|name| names.text(name).into_owned());
-    (global.is_thread_local, global.is_kept, global.loc) =
-        (decl.is_thread_local(), has(Attribute::Used), decl.loc);
+    global.is_thread_local = decl.is_thread_local();
+    global.is_retained |= has(Attribute::Retain);
+    global.is_kept |= has(Attribute::Used) || has(Attribute::Retain);
+    global.loc = decl.loc;
     global.is_cold = has(Attribute::Cold) || has(Attribute::NoReturn);
-    global.effects = match (has(Attribute::Const), has(Attribute::Pure)) {
+    let effects = match (has(Attribute::Const), has(Attribute::Pure)) {
         _ if has(Attribute::NoReturn) => Effects::Any,
         (true, _) => Effects::None,
         (_, true) => Effects::ReadsMemory,
         _ => Effects::Any,
     };
+    global.effects = global.effects.max(effects);
     global.align = unit.align_of(id);
     // The ABI lets code count on this for an array of sixteen bytes or more.
     if unit.types.is_array(decl.ty)

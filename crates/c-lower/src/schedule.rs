@@ -173,7 +173,10 @@ fn is_optional(decl: &Decl) -> bool {
     let is_root = |attribute| {
         matches!(
             attribute,
-            Attribute::Used | Attribute::Constructor(_) | Attribute::Destructor(_)
+            Attribute::Used
+                | Attribute::Retain
+                | Attribute::Constructor(_)
+                | Attribute::Destructor(_)
         )
     };
     decl.linkage == Linkage::Internal

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use quad_base::limits::with_stack;
 use quad_c_frontend::types::{
-    BitField, FunctionType, Length, Member, Record, RecordId, RecordKind, Ty, TypeKind, Types,
+    BitField, FunctionType, IntKind, Length, Member, Record, RecordKind, Ty, TypeKind, Types,
 };
-use quad_ir::{Field, Layout, Passing, Signature, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use quad_ir::{Anatomy, Layout, Passing, Signature, Type, abi};
+use rustc_hash::FxHashMap;
 
 /// The type of the IR value that holds a `ty`, unless it is handled by its address.
 #[inline]
@@ -17,8 +18,37 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
         TypeKind::Enum(id) => Some(types.enums[id].underlying.ir_type()),
         TypeKind::Float(kind) => Some(kind.ir_type()),
         TypeKind::Void | TypeKind::Error => Some(Type::Void),
+        // The ABI keeps a vector of one floating lane out of registers.
+        TypeKind::Vector(lane, 1) if !types.is_integer(lane) => None,
         TypeKind::Vector(..) if types.size(ty) == 16 => Some(Type::V128),
         _ => None,
+    }
+}
+
+/// Whether `ty` is a scalar that the ABI passes as it would a struct of 64-bit chunks.
+#[inline]
+pub fn is_chunked(types: &Types, ty: Ty) -> bool {
+    matches!(
+        types.kind(ty),
+        TypeKind::Int(IntKind::Precise { width: 65.., .. })
+    )
+}
+
+/// Whether `ty` is or holds a vector that only AVX has registers for.
+pub fn is_wide_vector(types: &Types, ty: Ty) -> bool {
+    if !matches!(types.size(ty), 32 | 64) {
+        return false;
+    }
+    match types.kind(ty) {
+        TypeKind::Vector(..) => true,
+        TypeKind::Array(element, Length::Fixed(1)) => is_wide_vector(types, element),
+        TypeKind::Record(id) => {
+            let members = &types.members[types.records[id].members];
+            let fills = |member: &&Member| types.size(member.ty) == types.size(ty);
+            let whole = members.iter().find(fills);
+            whole.is_some_and(|member| with_stack(|| is_wide_vector(types, member.ty)))
+        }
+        _ => false,
     }
 }
 
@@ -46,29 +76,86 @@ pub fn runtime_letter(format: Type) -> char {
 /// Remembers the layouts and signatures that have been worked out.
 #[derive(Default)]
 pub struct Shapes {
+    anatomies: FxHashMap<TypeKind, Arc<Anatomy>>,
     layouts: FxHashMap<Ty, Arc<Layout>>,
     signatures: FxHashMap<Ty, Arc<Signature>>,
 }
 
 impl Shapes {
     pub fn layout(&mut self, types: &Types, ty: Ty) -> Arc<Layout> {
-        let make = || {
-            let size = u32::try_from(types.size(ty)).unwrap_or(u32::MAX);
-            let mut fields = Vec::new();
-            if size <= Layout::LARGEST_WITH_FIELDS {
-                add_fields(types, ty, 0, &mut fields, &mut FxHashSet::default());
-            }
-            let align = types
-                .record(ty)
-                .map_or_else(|| types.align(ty.bare()), |record| record.align);
-            Arc::new(Layout {
+        if let Some(layout) = self.layouts.get(&ty.bare()) {
+            return layout.clone();
+        }
+        // A typedef's alignment has no say in how an argument is passed.
+        let layout = abi::layout(&self.anatomy(types, ty), types.natural_align(ty));
+        self.layouts
+            .entry(ty.bare())
+            .or_insert(Arc::new(layout))
+            .clone()
+    }
+
+    fn anatomy(&mut self, types: &Types, ty: Ty) -> Arc<Anatomy> {
+        let kind = types.kind(ty);
+        if let Some(anatomy) = self.anatomies.get(&kind) {
+            return anatomy.clone();
+        }
+        let size = u32::try_from(types.size(ty)).unwrap_or(u32::MAX);
+        let part = |ty| scalar(types, ty).expect("only an aggregate is no scalar");
+        let anatomy = with_stack(|| match kind {
+            _ if size > Layout::LARGEST_WITH_FIELDS => Anatomy::Large { size },
+            _ if is_chunked(types, ty) => Anatomy::Array {
+                element: Arc::new(Anatomy::Scalar(Type::I64)),
                 size,
-                align,
-                fields,
-                is_complex: types.complex_part(ty).is_some(),
-            })
-        };
-        self.layouts.entry(ty.bare()).or_insert_with(make).clone()
+            },
+            TypeKind::Complex(real) => Anatomy::Complex(part(real)),
+            TypeKind::Vector(lane, _) => Anatomy::Vector {
+                lane: part(lane),
+                size,
+            },
+            TypeKind::Array(element, _) => Anatomy::Array {
+                element: self.anatomy(types, element),
+                size,
+            },
+            TypeKind::Record(id) => Anatomy::Record {
+                members: self.members(types, &types.records[id]),
+                size,
+            },
+            _ => Anatomy::Scalar(part(ty)),
+        });
+        self.anatomies
+            .entry(kind)
+            .or_insert(Arc::new(anatomy))
+            .clone()
+    }
+
+    fn members(&mut self, types: &Types, record: &Record) -> Vec<(u32, Arc<Anatomy>)> {
+        let mut members = Vec::new();
+        for member in &types.members[record.members] {
+            let offset = member.offset as u32;
+            let Some(field) = member.bit_field else {
+                if !matches!(types.kind(member.ty), TypeKind::Array(_, Length::Unknown)) {
+                    members.push((offset, self.anatomy(types, member.ty)));
+                }
+                continue;
+            };
+            let anatomy = match as_ordinary_integer(field, member, record) {
+                Some(ty) => Anatomy::Scalar(ty),
+                None if field.width == 0 => continue,
+                None => Anatomy::Bits {
+                    size: u32::from(field.shift % 8 + field.width).div_ceil(8),
+                },
+            };
+            members.push((offset + u32::from(field.shift / 8), Arc::new(anatomy)));
+        }
+        members
+    }
+
+    fn argument(&mut self, types: &Types, ty: Ty) -> Passing {
+        if is_chunked(types, ty) {
+            Passing::Aggregate(self.layout(types, ty))
+        } else {
+            self.passing(types, ty)
+        }
     }
 
     pub fn passing(&mut self, types: &Types, ty: Ty) -> Passing {
@@ -104,7 +191,7 @@ impl Shapes {
         function: FunctionType,
         arguments: impl Iterator<Item = Ty>,
     ) -> Signature {
-        let params: Vec<Passing> = arguments.map(|ty| self.passing(types, ty)).collect();
+        let params: Vec<Passing> = arguments.map(|ty| self.argument(types, ty)).collect();
         let fixed_params = match function.has_prototype {
             true => function.is_variadic.then_some(function.params.len() as u32),
             false => Some(params.len() as u32),
@@ -115,74 +202,6 @@ impl Shapes {
             fixed_params,
             has_static_chain: false,
         }
-    }
-}
-
-/// `seen` has the records that have been added, since unions can put one in the same place any number of times.
-fn add_fields(
-    types: &Types,
-    ty: Ty,
-    offset: u32,
-    fields: &mut Vec<Field>,
-    seen: &mut FxHashSet<(RecordId, u32)>,
-) {
-    let size = types.size(ty) as u32;
-    let mut repeat = |element: Ty| {
-        let stride = types.size(element) as usize;
-        (offset..offset + size)
-            .step_by(stride.max(1))
-            .for_each(|offset| add_fields(types, element, offset, fields, seen));
-    };
-    match (types.kind(ty), scalar(types, ty)) {
-        (_, Some(ty)) => fields.push(Field { offset, ty }),
-        (TypeKind::Array(element, Length::Fixed(_)) | TypeKind::Complex(element), _) => {
-            repeat(element)
-        }
-        // A vector of eight bytes travels like a `double`, whatever its lanes are.
-        (TypeKind::Vector(..), _) if size == 8 => fields.push(Field {
-            offset,
-            ty: Type::F64,
-        }),
-        (TypeKind::Vector(element, _), _) => match Type::integer_of_size(size.into()) {
-            Some(_) if size == 4 && !types.is_integer(element) => fields.push(Field {
-                offset,
-                ty: Type::F32,
-            }),
-            Some(ty) => fields.push(Field { offset, ty }),
-            None => repeat(element),
-        },
-        (TypeKind::Record(id), _) => {
-            if !seen.insert((id, offset)) {
-                return;
-            }
-            for member in &types.members[types.records[id].members] {
-                let offset = offset + member.offset as u32;
-                match member.bit_field {
-                    Some(field)
-                        if let Some(ty) =
-                            as_ordinary_integer(field, member, &types.records[id]) =>
-                    {
-                        fields.push(Field {
-                            offset: offset + u32::from(field.shift / 8),
-                            ty,
-                        });
-                    }
-                    Some(field) if field.width == 0 => {}
-                    Some(field) => {
-                        let bytes = u32::from(field.shift / 8)
-                            ..(u32::from(field.shift) + u32::from(field.width)).div_ceil(8);
-                        fields.extend(bytes.map(|byte| Field {
-                            offset: offset + byte,
-                            ty: Type::I8,
-                        }));
-                    }
-                    None => quad_base::limits::with_stack(|| {
-                        add_fields(types, member.ty, offset, fields, seen)
-                    }),
-                }
-            }
-        }
-        _ => {}
     }
 }
 

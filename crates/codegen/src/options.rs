@@ -1,6 +1,7 @@
 //! What the command line can ask of the back end.
 
 use quad_base::System;
+pub use quad_ir::TlsModel;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Options {
@@ -58,15 +59,6 @@ pub enum RelocationModel {
     Pie,
     /// Any executable or shared library: `-fPIC`.
     Pic,
-}
-
-/// The values of `-ftls-model`, from the most general to the fastest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum TlsModel {
-    GeneralDynamic,
-    LocalDynamic,
-    InitialExec,
-    LocalExec,
 }
 
 /// Which functions guard their return address with a canary.

@@ -26,12 +26,12 @@ pub use function::{
 };
 pub use module::{
     Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, IS_CONSTANT, Initializer,
-    Linkage, Module, Program, Relocation, Visibility,
+    Linkage, Module, Program, Relocation, TlsModel, Visibility,
 };
 pub use op::{
     Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
 };
-pub use signature::{Field, Layout, LayoutId, Passing, Signature, SignatureId};
+pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId};
 pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
 pub use split::split_aggregates;
 pub use types::Type;

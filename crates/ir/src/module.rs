@@ -46,6 +46,8 @@ pub struct Global {
     pub is_thread_local: bool,
     /// It stays even if nothing refers to it.
     pub is_kept: bool,
+    /// The linker keeps it too, when it collects unused sections.
+    pub is_retained: bool,
     pub section: Option<String>,
     pub align: u32,
     /// What calling it can do, as its declaration promises.
@@ -65,6 +67,7 @@ impl Global {
             visibility: Visibility::Default,
             is_thread_local: false,
             is_kept: false,
+            is_retained: false,
             section: None,
             align: 1,
             effects: Effects::Any,
@@ -162,11 +165,26 @@ named_enum! {
         Preemptible = "preemptible",
         ThreadLocal = "localtls",
         PreemptibleThreadLocal = "preemptibletls",
+        /// A thread-local that the source wants reached by this model, whatever the options say.
+        Dynamic = "dynamictls",
+        InitialExec = "initialexec",
+        LocalExec = "localexec",
+    }
+}
+
+named_enum! {
+    /// The ways to reach a thread-local, from the most general to the fastest.
+    #[derive(PartialOrd, Ord)]
+    pub enum TlsModel {
+        GeneralDynamic = "global-dynamic",
+        LocalDynamic = "local-dynamic",
+        InitialExec = "initial-exec",
+        LocalExec = "local-exec",
     }
 }
 
 impl Binding {
     pub fn is_thread_local(self) -> bool {
-        matches!(self, Binding::ThreadLocal | Binding::PreemptibleThreadLocal)
+        !matches!(self, Binding::Local | Binding::Preemptible)
     }
 }

@@ -95,10 +95,13 @@ pub struct Layout {
     pub size: u32,
     pub align: u32,
     /// Every scalar inside, if `size` is at most [`Layout::LARGEST_WITH_FIELDS`]. They may overlap or be misaligned.
-    /// A bit-field is an `i8` for each byte that it touches.
+    /// A bit-field is an `i8` for each byte that it touches. Where the ABI goes by more than the scalars, these are
+    /// stand-ins that travel as the object does; see [`abi::layout`](crate::abi::layout).
     pub fields: Vec<Field>,
     /// The whole is one complex number.
     pub is_complex: bool,
+    /// It travels in memory, whatever its fields suggest.
+    pub is_in_memory: bool,
 }
 
 impl Layout {
@@ -110,4 +113,47 @@ impl Layout {
 pub struct Field {
     pub offset: u32,
     pub ty: Type,
+}
+
+/// How an object is put together, which is what an ABI goes by. Parts are shared, so this is a graph and no tree.
+#[derive(Debug)]
+pub enum Anatomy {
+    Scalar(Type),
+    Complex(Type),
+    Vector {
+        lane: Type,
+        size: u32,
+    },
+    /// The bytes that a bit-field touches.
+    Bits {
+        size: u32,
+    },
+    /// Its size may be zero.
+    Array {
+        element: Arc<Anatomy>,
+        size: u32,
+    },
+    /// A struct or union, with the offset of each member.
+    Record {
+        members: Vec<(u32, Arc<Anatomy>)>,
+        size: u32,
+    },
+    /// Something larger than [`Layout::LARGEST_WITH_FIELDS`].
+    Large {
+        size: u32,
+    },
+}
+
+impl Anatomy {
+    pub fn size(&self) -> u32 {
+        match *self {
+            Anatomy::Scalar(ty) => ty.size(),
+            Anatomy::Complex(part) => 2 * part.size(),
+            Anatomy::Vector { size, .. }
+            | Anatomy::Bits { size }
+            | Anatomy::Array { size, .. }
+            | Anatomy::Record { size, .. }
+            | Anatomy::Large { size } => size,
+        }
+    }
 }

@@ -47,7 +47,7 @@ impl Checker<'_> {
         let text = self.text(name.symbol);
         let plain = text.strip_prefix("__builtin_")?;
         let decl = self.add_library_function(name, library::find(plain)?);
-        let symbol = self.session.names.intern(plain);
+        let symbol = self.unit.library_symbol(self.session.names.intern(plain));
         self.unit.decls[decl]
             .attributes
             .add(Attribute::AsmName(symbol));
@@ -63,11 +63,49 @@ impl Checker<'_> {
             &mut self.unit.types,
         );
         let decl = self.add_implicit_function(name, ty);
-        function
-            .attribute
-            .into_iter()
-            .for_each(|attribute| self.unit.decls[decl].attributes.add(attribute));
+        self.assume_attribute(decl, function);
         decl
+    }
+
+    /// Gives `id` what is special about the library's function, until a later declaration says what it is.
+    fn assume_attribute(&mut self, id: DeclId, function: library::Function) {
+        let attributes = &mut self.unit.decls[id].attributes;
+        if let Some(attribute) = function.attribute
+            && !attributes.has(attribute)
+        {
+            attributes.add(attribute);
+            self.assumed_attributes.insert(id, attribute);
+        }
+    }
+
+    /// A function is declared again, so the next call decides anew whether it is the library's.
+    pub(super) fn forget_library_meaning(&mut self, id: DeclId) {
+        self.call_rules.remove(&id);
+        if let Some(attribute) = self.assumed_attributes.remove(&id) {
+            self.unit.decls[id].attributes.remove(attribute);
+        }
+    }
+
+    /// If `id` gives a library function an asm name, its `__builtin_` form and the compiler's own calls follow.
+    #[inline]
+    pub(super) fn redirect_library_function(&mut self, id: DeclId) {
+        let decl = &self.unit.decls[id];
+        let name = decl.name;
+        let symbol = decl.symbol();
+        if symbol == name || decl.kind != DeclKind::Function || decl.linkage != Linkage::External {
+            return;
+        }
+        let text = self.text(name);
+        if library::find(&text).is_none() {
+            return;
+        }
+        self.unit.library_symbols.insert(name, symbol);
+        let builtin = self.session.names.intern(format!("__builtin_{text}"));
+        if let Some(&builtin) = self.library_decls.get(&builtin) {
+            let attributes = &mut self.unit.decls[builtin].attributes;
+            attributes.remove(Attribute::AsmName(name));
+            attributes.add(Attribute::AsmName(symbol));
+        }
     }
 
     fn add_implicit_function(&mut self, name: Name, ty: Ty) -> DeclId {
@@ -126,12 +164,13 @@ impl Checker<'_> {
     }
 
     fn is_builtin_enabled(&self, name: &str) -> bool {
-        !self.options.no_builtins
-            && !self
-                .options
+        let options = &self.options;
+        !options.no_builtins
+            && !options
                 .disabled_builtins
                 .iter()
                 .any(|disabled| disabled == name)
+            && (options.dialect.gnu || library::is_reserved(name, self.standard()))
     }
 
     /// The builtin that a call of the library function `id` is, if it is one.
@@ -139,42 +178,52 @@ impl Checker<'_> {
         if let Some(&rule) = self.call_rules.get(&id) {
             return rule;
         }
+        let rule = self.find_library_rule(id);
+        self.call_rules.insert(id, rule);
+        rule
+    }
+
+    fn find_library_rule(&mut self, id: DeclId) -> Option<Rule> {
         let name = self.text(self.unit.decls[id].name);
         if library::returns_twice(&name) {
             self.unit.decls[id].attributes.add(Attribute::ReturnsTwice);
         }
-        let rule = library::find(&name)
-            .filter(|_| self.is_builtin_enabled(&name))
-            .and_then(|function| {
-                let ty = library::signature(
-                    function.signature,
-                    function.real,
-                    self.va_list_pointer,
-                    &mut self.unit.types,
-                );
-                let (types, decl) = (&self.unit.types, &mut self.unit.decls[id]);
-                let (declared, real) = (types.function(decl.ty)?, types.function(ty)?);
-                // The parameters may differ where the table has `void *` for `FILE *`.
-                if types.compatible(declared.result, real.result)
-                    && (!declared.has_prototype || declared.params.len() == real.params.len())
-                {
-                    function
-                        .attribute
-                        .filter(|_| decl.state != State::Defined)
-                        .into_iter()
-                        .for_each(|attribute| decl.attributes.add(attribute));
-                }
-                // A body, such as a fortified header gives, says more than the name does.
-                let is_wrapped = decl.state == State::Defined && decl.inline.is_requested;
-                builtin::rule_without_prefix(&name).filter(|_| {
-                    declared.has_prototype
-                        && types.compatible(decl.ty, ty)
-                        && !is_wrapped
-                        && decl.symbol() == decl.name
-                })
-            });
-        self.call_rules.insert(id, rule);
-        rule
+        let function = library::find(&name)?;
+        if !self.is_builtin_enabled(&name) {
+            return None;
+        }
+        let decl = &self.unit.decls[id];
+        // The program's own definition, or a fortified header's, says more than the name does.
+        if decl.state == State::Defined {
+            return None;
+        }
+        // A name that C leaves to the program is the library's only if it is undeclared or a system header says so.
+        let is_own = !library::is_reserved(&name, self.standard())
+            && name != "alloca"
+            && decl.state != State::Implicit
+            && !self.session.sources.is_system(decl.loc);
+        if is_own {
+            return None;
+        }
+        let declared = decl.ty;
+        let is_renamed = decl.symbol() != decl.name;
+        let types = &mut self.unit.types;
+        let real = library::signature(
+            function.signature,
+            function.real,
+            self.va_list_pointer,
+            types,
+        );
+        if !library::could_be(declared, real, types) {
+            return None;
+        }
+        let is_exact = types.function(declared)?.has_prototype && types.compatible(declared, real);
+        self.assume_attribute(id, function);
+        if is_exact && !is_renamed {
+            builtin::rule_without_prefix(&name)
+        } else {
+            None
+        }
     }
 
     pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], loc: Loc) -> ExprId {

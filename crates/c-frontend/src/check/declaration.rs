@@ -8,7 +8,7 @@ use super::declarator::Declarator;
 use super::specifier::{Specifiers, Storage};
 use super::{Checker, Name};
 use crate::ast::ExprId;
-use crate::attribute::Attribute;
+use crate::attribute::{Attribute, Attributes};
 use crate::types::{Length, Qualifiers, Ty, TypeKind};
 use crate::unit::{DeclId, DeclKind, Linkage, State};
 
@@ -45,10 +45,37 @@ impl Checker<'_> {
         let id = match specifiers.storage {
             Some(Storage::Typedef) => self.declare_typedef(specifiers, declarator, ty),
             _ if is_function => self.declare_function(specifiers, declarator, ty, is_defined),
-            _ => self.declare_variable(specifiers, name, ty, is_defined),
+            _ => {
+                let known = self.unit.decls.len();
+                let id = self.declare_variable(specifiers, name, ty, is_defined);
+                if id.index() < known {
+                    self.merge_alignments(id, specifiers, declarator, ty);
+                }
+                id
+            }
         };
         self.apply_attributes(id, specifiers, declarator);
         id
+    }
+
+    /// For a variable that is declared again, with the type `ty`. It gets the strictest alignment of them all.
+    fn merge_alignments(
+        &mut self,
+        id: DeclId,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        ty: Ty,
+    ) {
+        let mut attributes = Attributes::default();
+        for attribute in declarator.all_attributes(specifiers) {
+            attributes.add(attribute);
+        }
+        let earlier = self.unit.align_of(id);
+        let own = attributes.align().unwrap_or(self.unit.types.align(ty));
+        let decl = &mut self.unit.decls[id];
+        if own != earlier && self.unit.types.is_complete(ty) {
+            decl.attributes.add(Attribute::Aligned(own.max(earlier)));
+        }
     }
 
     /// A declaration that has no declarator.
@@ -70,8 +97,16 @@ impl Checker<'_> {
         declarator: &Declarator,
     ) {
         let decl = &mut self.unit.decls[id];
-        decl.attributes.add_all(&specifiers.attributes);
-        decl.attributes.add_all(&declarator.attributes);
+        for attribute in declarator.all_attributes(specifiers) {
+            decl.attributes.add(attribute);
+            // A new type undoes a lowered alignment.
+            if matches!(attribute, Attribute::Mode(_) | Attribute::VectorSize(_))
+                && decl.attributes.align().is_some()
+            {
+                decl.attributes
+                    .add(Attribute::Aligned(self.unit.types.align(decl.ty)));
+            }
+        }
         if specifiers.is_noreturn {
             decl.attributes.add(Attribute::NoReturn);
         }
@@ -93,6 +128,7 @@ impl Checker<'_> {
         }
         if self.unit.decls[id].linkage != Linkage::None {
             self.apply_pragmas(id);
+            self.redirect_library_function(id);
             self.apply_alias(id);
             self.note_unused_policy(id);
         }
@@ -153,9 +189,10 @@ impl Checker<'_> {
         &mut self,
         specifiers: &Specifiers,
         declarator: &Declarator,
-        mut ty: Ty,
+        ty: Ty,
     ) -> DeclId {
         let name = declarator.name_or_empty();
+        let ty = self.realigned(ty, declarator.all_attributes(specifiers));
         if let Some(earlier) = self
             .scopes
             .lookup_here(name.symbol)
@@ -166,22 +203,18 @@ impl Checker<'_> {
                 && types.is_complete(old) == types.is_complete(ty)
                 && !types.is_variably_modified(ty)
             {
+                if types.is_realigned(ty) && types.align(ty) > types.align(old) {
+                    self.unit.decls[earlier].ty = ty;
+                    *self.typedef_types.grow_to(earlier) = None;
+                }
                 self.needs_standard(Standard::C11, self.span(name), "repeated typedefs");
                 return earlier;
             }
         }
-        if let Some(align) = specifiers
-            .attributes
-            .align()
-            .max(declarator.attributes.align())
-        {
-            ty = self.unit.types.aligned(ty, align);
-        }
         if let TypeKind::Record(record) = self.kind(ty) {
-            let lists = [&specifiers.attributes, &declarator.attributes];
-            self.unit.types.records[record].is_transparent |= lists
-                .iter()
-                .any(|list| list.has(Attribute::TransparentUnion));
+            self.unit.types.records[record].is_transparent |= declarator
+                .all_attributes(specifiers)
+                .any(|attribute| attribute == Attribute::TransparentUnion);
         }
         self.declare_unlinked(name, DeclKind::Typedef, ty)
     }
@@ -243,9 +276,10 @@ impl Checker<'_> {
             },
         );
 
-        let lists = [&specifiers.attributes, &declarator.attributes];
         let is_gnu = self.is_gnu_inline(&self.unit.decls[id])
-            || lists.iter().any(|list| list.has(Attribute::GnuInline));
+            || declarator
+                .all_attributes(specifiers)
+                .any(|attribute| attribute == Attribute::GnuInline);
         let (is_inline, is_extern, inline) = (
             specifiers.is_inline,
             storage == Some(Storage::Extern),
@@ -460,7 +494,7 @@ impl Checker<'_> {
         }
         (decl.ty, decl.linkage, decl.state) =
             (ty, linkage.unwrap_or(decl.linkage), decl.state.max(state));
-        self.call_rules.remove(&id);
+        self.forget_library_meaning(id);
         self.scopes.bind(name.symbol, id);
     }
 

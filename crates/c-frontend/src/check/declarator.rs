@@ -4,11 +4,12 @@ use quad_base::{Loc, Symbol};
 use quad_c_preprocess::Standard;
 use smallvec::SmallVec;
 
+use super::attribute::{Embedded, Spelling};
 use super::scope::ClosedScope;
 use super::specifier::{Specifiers, Storage};
 use super::{Checker, Name};
 use crate::ast::ExprId;
-use crate::attribute::Attributes;
+use crate::attribute::{Attribute, Attributes};
 use crate::constant::Evaluator;
 use crate::types::{FunctionType, Length, Qualifiers, Ty, TypeKind};
 use crate::unit::{DeclId, DeclKind, State};
@@ -19,7 +20,12 @@ pub(crate) struct Declarator {
     pub loc: Loc,
     /// As one reads them aloud: `*a[3]` is an array, of pointers.
     pub derivations: SmallVec<[Derivation; 3]>,
+    /// Those after the declarator, and those that it has passed on.
     pub attributes: Attributes,
+    /// Those before it.
+    pub leading: Attributes,
+    /// Nearest to the name first.
+    pub embedded: Vec<Embedded>,
 }
 
 impl Declarator {
@@ -29,7 +35,27 @@ impl Declarator {
             loc,
             derivations: SmallVec::new(),
             attributes: Attributes::default(),
+            leading: Attributes::default(),
+            embedded: Vec::new(),
         }
+    }
+
+    #[inline]
+    pub fn embed(&mut self, attributes: Attributes, position: usize, spelling: Spelling) {
+        if !attributes.is_empty() {
+            self.embedded.push(Embedded {
+                attributes,
+                position,
+                spelling,
+            });
+        }
+    }
+
+    /// The attributes of what is declared, in the order in which gcc applies them.
+    #[inline]
+    pub fn all_attributes(&self, specifiers: &Specifiers) -> impl Iterator<Item = Attribute> {
+        let own = self.attributes.iter().chain(self.leading.iter());
+        own.chain(specifiers.attributes.iter())
     }
 
     /// The name, or an empty one.
@@ -89,13 +115,8 @@ impl Checker<'_> {
         is_parameter: bool,
     ) -> Ty {
         let mut ty = specifiers.ty;
-        for attributes in [&specifiers.attributes, &declarator.attributes]
-            .into_iter()
-            .filter(|list| !list.is_empty())
-        {
-            ty = self.attributed(ty, attributes, declarator.loc);
-        }
         for (index, derivation) in declarator.derivations.iter().enumerate().rev() {
+            ty = self.with_embedded(ty, declarator, index + 1);
             ty = match *derivation {
                 Derivation::Pointer(qualifiers) => {
                     let pointer = self.unit.types.pointer_to(ty);
@@ -126,6 +147,18 @@ impl Checker<'_> {
                 return Ty::ERROR;
             }
         }
+        ty = self.with_embedded(ty, declarator, 0);
+        self.reshaped(ty, declarator.all_attributes(specifiers), declarator.loc)
+    }
+
+    /// Applies the attributes that stand `position` derivations away from the name.
+    #[inline]
+    fn with_embedded(&mut self, mut ty: Ty, declarator: &Declarator, position: usize) -> Ty {
+        for group in declarator.embedded.iter().rev() {
+            if group.position == position {
+                ty = self.type_with_attributes(ty, &group.attributes, declarator.loc);
+            }
+        }
         ty
     }
 
@@ -137,11 +170,7 @@ impl Checker<'_> {
             );
         }
         let ty = self.declared_type(specifiers, declarator);
-        specifiers
-            .attributes
-            .align()
-            .max(declarator.attributes.align())
-            .map_or(ty, |align| self.unit.types.aligned(ty, align))
+        self.type_realigned(ty, declarator.all_attributes(specifiers))
     }
 
     fn array_type(&mut self, element: Ty, length: ArrayLength, loc: Loc) -> Ty {

@@ -1,12 +1,13 @@
 //! The one walker of initialisers (C17 6.7.9). It turns braces and designators into a flat list of stores.
 
 use quad_base::{Loc, Symbol};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assignment::Purpose;
+use super::overrides::{self, Choice};
 use super::{Checker, Name};
-use crate::ast::{ExprId, ExprKind, Initializer, Store};
+use crate::ast::{CastKind, ExprId, ExprKind, Initializer, Store};
 use crate::types::{BitField, Length, MemberId, RecordId, RecordKind, Ty, TypeKind, Types};
+use crate::unit::{Decl, DeclId};
 
 /// How many stores ranges of designators may add to one initialiser.
 const MOST_REPEATS: u64 = 1 << 25;
@@ -32,11 +33,13 @@ struct Level {
     object: Object,
     next: u64,
     is_braced: bool,
+    is_union: bool,
 }
 
 /// `[low ... high]`: the stores are made for the last element, and then `count` more times.
 pub(crate) struct Repeat {
     first_store: usize,
+    first_choice: usize,
     stride: u64,
     count: u64,
 }
@@ -52,17 +55,15 @@ pub(crate) struct Walker {
     length: u64,
     /// Where the furthest store ends.
     high_water: u64,
-    /// The member that a designator last chose, for the union at each offset.
-    union_members: FxHashMap<(u64, RecordId), u64>,
-    /// The structs and unions, by offset, that one expression has initialised whole.
-    copies: FxHashSet<(u64, RecordId)>,
+    choices: Vec<Choice>,
+    /// The object, if it is a compound literal.
+    literal: Option<DeclId>,
 }
 
 const EXHAUSTED: u64 = u64::MAX;
 
 impl Walker {
     pub fn new(ty: Ty, is_static: bool) -> Walker {
-        let (levels, result, union_members, copies) = Default::default();
         Walker {
             whole: Object {
                 ty,
@@ -70,12 +71,20 @@ impl Walker {
             },
             is_static,
             has_excess: false,
-            levels,
-            result,
+            levels: Vec::new(),
+            result: Initializer::default(),
             length: 0,
             high_water: 0,
-            union_members,
-            copies,
+            choices: Vec::new(),
+            literal: None,
+        }
+    }
+
+    pub fn of_variable(id: DeclId, variable: &Decl) -> Walker {
+        let is_static = !variable.is_automatic();
+        Walker {
+            literal: (variable.name == Symbol::EMPTY).then_some(id),
+            ..Walker::new(variable.ty, is_static)
         }
     }
 
@@ -122,30 +131,44 @@ impl Walker {
             if found.is_some() || self.levels.last()?.is_braced {
                 return found;
             }
-            self.leave(types);
+            self.leave();
         }
     }
 
-    fn enter(&mut self, object: Object, is_braced: bool) {
+    fn enter(&mut self, object: Object, is_braced: bool, types: &Types) {
+        let record = types.record(object.ty);
         self.levels.push(Level {
             object,
             next: 0,
             is_braced,
+            is_union: record.is_some_and(|record| record.kind == RecordKind::Union),
         });
     }
 
-    fn leave(&mut self, types: &Types) {
+    /// Records that the next subobject is about to be initialised, if it is a member of a union.
+    #[inline]
+    fn choose(&mut self) {
+        if let Some(level) = self.levels.last()
+            && level.is_union
+        {
+            self.choices.push(Choice {
+                position: self.result.stores.len(),
+                offset: level.object.offset,
+                ty: level.object.ty,
+                member: level.next,
+            });
+        }
+    }
+
+    fn leave(&mut self) {
         self.levels.pop();
-        self.advance(types);
+        self.advance();
     }
 
     #[inline]
-    fn advance(&mut self, types: &Types) {
+    fn advance(&mut self) {
         if let Some(level) = self.levels.last_mut() {
-            let is_union = types
-                .record(level.object.ty)
-                .is_some_and(|record| record.kind == RecordKind::Union);
-            level.next = if is_union {
+            level.next = if level.is_union {
                 EXHAUSTED
             } else {
                 level.next.saturating_add(1)
@@ -178,7 +201,7 @@ impl Walker {
     fn clear(&mut self, object: Object, types: &Types) {
         let may_overlap =
             object.offset < self.high_water || self.result.repeats_values && self.high_water > 0;
-        if may_overlap && !types.is_scalar(object.ty) && !object.ty.is_error() {
+        if may_overlap && !object.ty.is_error() {
             self.store(object, None, types);
         }
     }
@@ -192,12 +215,12 @@ impl Checker<'_> {
             self.next_object(walker, loc)
         };
         walker.clear(object, &self.unit.types);
-        walker.enter(object, true);
+        walker.enter(object, true, &self.unit.types);
     }
 
     pub fn close_brace(&mut self, walker: &mut Walker) {
         walker.return_to_braces();
-        walker.leave(&self.unit.types);
+        walker.leave();
     }
 
     #[inline]
@@ -205,6 +228,7 @@ impl Checker<'_> {
         let Some(object) = walker.current(&self.unit.types) else {
             return self.excess(walker, loc);
         };
+        walker.choose();
         if let TypeKind::Array(_, Length::Unknown) = self.kind(object.ty) {
             if !walker.is_static {
                 self.error(
@@ -243,13 +267,23 @@ impl Checker<'_> {
             && matches!(self.kind(ty), TypeKind::Array(element, _) if self.unit.types.is_integer(element))
     }
 
+    /// The object of `expr`, if that is a compound literal or the value of one.
+    fn literal_in(&self, expr: ExprId) -> Option<DeclId> {
+        match self.node(expr).kind {
+            ExprKind::Cast {
+                kind: CastKind::Load | CastKind::Retype,
+                operand,
+                ..
+            } => self.literal_in(operand),
+            ExprKind::Name(decl) if self.unit.decls[decl].name == Symbol::EMPTY => Some(decl),
+            ExprKind::CompoundLiteral { decl, .. } => Some(decl),
+            _ => None,
+        }
+    }
+
     /// Whether `expr` is a compound literal that `ty` could be a copy of.
     fn is_literal_for(&self, expr: ExprId, ty: Ty) -> bool {
-        let is_literal = match self.node(expr).kind {
-            ExprKind::Name(decl) => self.unit.decls[decl].name == Symbol::EMPTY,
-            kind => matches!(kind, ExprKind::CompoundLiteral { .. }),
-        };
-        is_literal && self.unit.types.compatible_unqualified(self.ty(expr), ty)
+        self.literal_in(expr).is_some() && self.unit.types.compatible_unqualified(self.ty(expr), ty)
     }
 
     /// Gives `expr` to the next subobject. One that `is_designated` cannot be meant for the braces' whole object.
@@ -281,7 +315,7 @@ impl Checker<'_> {
             if is_whole {
                 break;
             }
-            walker.enter(object, false);
+            walker.enter(object, false, types);
             object = if walker.subobject(types).is_some() {
                 self.next_object(walker, loc)
             } else {
@@ -289,7 +323,7 @@ impl Checker<'_> {
             };
         }
         self.initialize_object(walker, object, expr);
-        walker.advance(&self.unit.types);
+        walker.advance();
     }
 
     fn initialize_object(&mut self, walker: &mut Walker, mut object: Object, expr: ExprId) {
@@ -334,12 +368,20 @@ impl Checker<'_> {
                 walker.whole.ty = Ty::ERROR;
                 return;
             }
-            (TypeKind::Record(record), _) if !walker.levels.is_empty() => {
-                walker.copies.insert((object.offset, record));
-                self.assigned(expr, object.ty, Purpose::Initialization)
-            }
             _ => self.assigned(expr, object.ty, Purpose::Initialization),
         };
+        if walker.is_static
+            && !self.literal_choices.is_empty()
+            && let Some(literal) = self.literal_in(value)
+        {
+            for choice in self.literal_choices.get(&literal).into_iter().flatten() {
+                walker.choices.push(Choice {
+                    position: walker.result.stores.len(),
+                    offset: object.offset + choice.offset,
+                    ..*choice
+                });
+            }
+        }
         walker.store(object, Some(value), &self.unit.types);
     }
 
@@ -357,12 +399,7 @@ impl Checker<'_> {
             walker.return_to_braces();
         } else {
             let object = self.next_object(walker, loc);
-            // As in gcc, designating a part of a copied struct drops the rest of the copy.
-            if matches!(self.kind(object.ty), TypeKind::Record(record) if walker.copies.remove(&(object.offset, record)))
-            {
-                walker.clear(object, &self.unit.types);
-            }
-            walker.enter(object, false);
+            walker.enter(object, false, &self.unit.types);
         }
         walker
             .levels
@@ -375,19 +412,10 @@ impl Checker<'_> {
         loop {
             let object = self.designated_level(walker, is_first, name.loc);
             let Some((record, member)) = self.designated_member(object.ty, name) else {
-                return walker.enter(Object::NOWHERE, false);
+                return walker.enter(Object::NOWHERE, false, &self.unit.types);
             };
             let types = &self.unit.types;
             let index = (member.index() - types.records[record].members.at(0).index()) as u64;
-            if types.records[record].kind == RecordKind::Union
-                && walker
-                    .union_members
-                    .insert((object.offset, record), index)
-                    .unwrap_or(0)
-                    != index
-            {
-                walker.clear(object, types);
-            }
             walker
                 .levels
                 .last_mut()
@@ -441,6 +469,7 @@ impl Checker<'_> {
                     walker.result.repeats_values |= low < high;
                     return (low < high).then_some(Repeat {
                         first_store: walker.result.stores.len(),
+                        first_choice: walker.choices.len(),
                         stride,
                         count: (high - low) as u64,
                     });
@@ -453,39 +482,39 @@ impl Checker<'_> {
             _ => format!("{} has no elements to designate", self.quote(ty)),
         };
         self.reject(&[ty], loc, |_| problem);
-        walker.enter(Object::NOWHERE, false);
+        walker.enter(Object::NOWHERE, false, &self.unit.types);
         None
     }
 
-    pub fn repeat_stores(
-        &mut self,
-        walker: &mut Walker,
-        Repeat {
-            first_store,
-            stride,
-            count,
-        }: Repeat,
-        loc: Loc,
-    ) {
-        let stores = &mut walker.result.stores;
-        let pattern = stores.split_off(first_store);
-        if count
-            .saturating_mul(pattern.len() as u64)
-            .saturating_add(stores.len() as u64)
-            > MOST_REPEATS
-        {
-            self.error(
-                loc,
-                format!("ranges of designators can initialize at most {MOST_REPEATS} values"),
-            );
-        } else if !pattern.is_empty() {
-            let moved = |steps: u64| {
-                pattern.iter().map(move |store| Store {
-                    offset: store.offset - steps * stride,
+    pub fn repeat_stores(&mut self, walker: &mut Walker, repeat: Repeat, loc: Loc) {
+        let stores = walker.result.stores.split_off(repeat.first_store);
+        let choices = walker.choices.split_off(repeat.first_choice);
+        let each = stores.len().max(choices.len()) as u64;
+        let so_far = walker.result.stores.len() as u64;
+        if repeat.count.saturating_mul(each).saturating_add(so_far) > MOST_REPEATS {
+            let message =
+                format!("ranges of designators can initialize at most {MOST_REPEATS} values");
+            self.error(loc, message);
+            return;
+        }
+        if each == 0 {
+            return;
+        }
+        for steps in (0..=repeat.count).rev() {
+            let distance = steps * repeat.stride;
+            let added = walker.result.stores.len() - repeat.first_store;
+            walker.choices.extend(choices.iter().map(|choice| Choice {
+                position: choice.position + added,
+                offset: choice.offset - distance,
+                ..*choice
+            }));
+            walker
+                .result
+                .stores
+                .extend(stores.iter().map(|store| Store {
+                    offset: store.offset - distance,
                     ..*store
-                })
-            };
-            stores.extend((0..=count).rev().flat_map(moved));
+                }));
         }
     }
 
@@ -504,6 +533,21 @@ impl Checker<'_> {
                 "a variable-length array can be initialized only with '{}'",
             );
         }
-        (ty, walker.result)
+        let mut initializer = walker.result;
+        if initializer.stores.len() > 1 {
+            let is_list = |value| walker.is_static && self.literal_in(value).is_some();
+            initializer.stores = overrides::resolve(
+                initializer.stores,
+                &walker.choices,
+                &self.unit.types,
+                is_list,
+            );
+        }
+        if let Some(literal) = walker.literal
+            && !walker.choices.is_empty()
+        {
+            self.literal_choices.insert(literal, walker.choices);
+        }
+        (ty, initializer)
     }
 }

@@ -4,6 +4,7 @@
 
 mod assignment;
 mod atomic;
+pub(crate) mod attribute;
 mod builtin;
 mod call;
 mod conversion;
@@ -19,6 +20,7 @@ mod lint;
 mod literal;
 mod object;
 mod operator;
+mod overrides;
 mod postfix;
 pub(crate) mod pragma;
 pub(crate) mod scope;
@@ -27,13 +29,14 @@ pub(crate) mod specifier;
 mod statement;
 mod suggest;
 pub(crate) mod tag;
-mod type_operator;
+pub(crate) mod type_operator;
 
 use quad_base::{Diagnostic, IdVec, Loc, Session, Span, Symbol, Warning};
 use quad_c_preprocess::Standard;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind};
+use crate::attribute::Attribute;
 use crate::builtin::Rule;
 use crate::constant::Evaluator;
 use crate::types::{Ty, TypeKind};
@@ -68,6 +71,10 @@ pub(crate) struct Checker<'s> {
     call_rules: FxHashMap<DeclId, Option<Rule>>,
     /// The declarations behind `__builtin_` names of library functions.
     library_decls: FxHashMap<Symbol, DeclId>,
+    /// The members that each compound literal has chosen in its unions.
+    literal_choices: FxHashMap<DeclId, Vec<overrides::Choice>>,
+    /// The attribute that a function has only because its name is the C library's.
+    assumed_attributes: FxHashMap<DeclId, Attribute>,
     /// Each is an inline definition, something `static` in it, and the place.
     inline_breaches: Vec<(DeclId, DeclId, Loc)>,
     /// How many `__extension__` keywords cover this point.
@@ -97,6 +104,8 @@ impl<'s> Checker<'s> {
             typedef_types: IdVec::new(),
             call_rules: FxHashMap::default(),
             library_decls: FxHashMap::default(),
+            literal_choices: FxHashMap::default(),
+            assumed_attributes: FxHashMap::default(),
             inline_breaches: Vec::new(),
             extensions_allowed: 0,
             is_unevaluated: false,

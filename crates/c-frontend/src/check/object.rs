@@ -34,7 +34,7 @@ impl Checker<'_> {
         let has_data = (!decl.is_automatic() || decl.attributes.has(Attribute::Constexpr))
             && self.require_room_for_data(id, &initializer);
         let (decl, mut evaluator) = (&self.unit.decls[id], Evaluator::new(&self.unit));
-        let is_settled = decl.is_constant()
+        let is_settled = decl.keeps_its_value()
             && self.unit.types.is_scalar(ty)
             && !decl.attributes.has(Attribute::Weak);
         let constant = initializer

@@ -316,9 +316,18 @@ impl Checker<'_> {
                 Ty::VOID_POINTER
             }
             (Vector(_, count), _) | (_, Vector(_, count)) => {
-                let Some((left, right, lane)) = self.vector_operands(left, right) else {
+                let Some((mut left, mut right, lane)) = self.vector_operands(left, right) else {
                     return self.invalid_operands(op.spelling(), left, right, loc);
                 };
+                // Unsigned lanes on either side make the comparison unsigned.
+                let types = &self.unit.types;
+                if let Some((other, _)) = types.vector(right_type)
+                    && types.is_signed(lane)
+                    && !types.is_signed(other)
+                {
+                    left = self.convert(left, right_type);
+                    right = self.convert(right, right_type);
+                }
                 let mask = IntKind::of_size(self.unit.types.size(lane), true)
                     .map_or(Ty::ERROR, |kind| self.unit.types.int(kind));
                 let ty = self.unit.types.intern(Vector(mask, count));

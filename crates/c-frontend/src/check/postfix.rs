@@ -33,7 +33,11 @@ impl Checker<'_> {
     pub fn mention(&mut self, id: DeclId, loc: Loc) {
         let decl = &mut self.unit.decls[id];
         decl.usage.mentions = decl.usage.mentions.saturating_add(1);
-        if decl.attributes.has(Attribute::Deprecated) {
+        if decl.attributes.has(Attribute::Unavailable) {
+            let symbol = decl.name;
+            let message = format!("'{}' is unavailable", self.text(symbol));
+            self.error(self.span(Name { symbol, loc }), message);
+        } else if decl.attributes.has(Attribute::Deprecated) {
             self.deprecated(id, loc);
         }
         if self.functions.len() > 1 {

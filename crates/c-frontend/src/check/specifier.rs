@@ -1,11 +1,11 @@
 //! Declaration specifiers: which may stand together, and the type that they name (C17 6.7.1 to 6.7.5).
 
-use quad_base::{Loc, Symbol, Warning};
+use quad_base::{Loc, Warning};
 use quad_c_preprocess::Standard;
 
 use super::{Checker, Name};
 use crate::ast::ExprId;
-use crate::attribute::{self, Attribute, Attributes};
+use crate::attribute::Attributes;
 use crate::types::{FloatKind, IntKind, Length, Qualifiers, RecordKind, Ty, TypeKind};
 use crate::unit::DeclKind;
 
@@ -339,73 +339,5 @@ impl Checker<'_> {
             return None;
         }
         Some(align as u32)
-    }
-
-    /// Applies the attributes that make one type out of another.
-    pub(super) fn attributed(&mut self, ty: Ty, attributes: &Attributes, loc: Loc) -> Ty {
-        attributes.iter().fold(ty, |ty, attribute| {
-            let changed = match attribute {
-                Attribute::Mode(mode) => self
-                    .with_mode(ty, mode)
-                    .ok_or_else(|| format!("the mode '{}' is not supported for", self.text(mode))),
-                Attribute::VectorSize(size) => self
-                    .vector_of(ty, size)
-                    .ok_or_else(|| format!("a vector of {size} bytes cannot be made of")),
-                _ => return ty,
-            };
-            changed
-                .map(|changed| self.unit.types.qualified(changed, ty.qualifiers()))
-                .unwrap_or_else(|problem| {
-                    self.reject(&[ty], loc, |this| format!("{problem} {}", this.quote(ty)));
-                    Ty::ERROR
-                })
-        })
-    }
-
-    fn with_mode(&mut self, ty: Ty, mode: Symbol) -> Option<Ty> {
-        let types = &mut self.unit.types;
-        let size = match *attribute::plain_name(self.session.names.bytes(mode)) {
-            [b'Q', b'I'] | [b'b', b'y', b't', b'e'] => 1,
-            [b'H', b'I'] => 2,
-            [b'S', b'I'] => 4,
-            [b'T', b'I'] => 16,
-            [format, class @ (b'F' | b'C')] => {
-                let kinds = [
-                    (b'H', FloatKind::Float16),
-                    (b'S', FloatKind::Float),
-                    (b'D', FloatKind::Double),
-                    (b'X', FloatKind::LongDouble),
-                    (b'T', FloatKind::Float128),
-                ];
-                let real = Ty::float(kinds.iter().find(|row| row.0 == format)?.1);
-                return if class == b'F' {
-                    types.float(ty).map(|_| real)
-                } else {
-                    types
-                        .complex_part(ty)
-                        .map(|_| types.intern(TypeKind::Complex(real)))
-                };
-            }
-            ref word => {
-                matches!(word, b"DI" | b"word" | b"pointer" | b"unwind_word").then_some(8)?
-            }
-        };
-        let kind = IntKind::of_size(size, types.integer(ty)?.is_signed())?;
-        Some(types.int(kind))
-    }
-
-    fn vector_of(&mut self, element: Ty, size: u64) -> Option<Ty> {
-        let types = &mut self.unit.types;
-        let is_lane = types.is_real(element)
-            && !types
-                .integer(element)
-                .is_some_and(|kind| kind == IntKind::Bool || kind.is_precise());
-        let fits = size.is_power_of_two() && (types.size(element)..=1 << 12).contains(&size);
-        (is_lane && fits).then(|| {
-            types.intern(TypeKind::Vector(
-                element.bare(),
-                (size / types.size(element)) as u32,
-            ))
-        })
     }
 }

@@ -100,6 +100,7 @@ impl Checker<'_> {
                 scope,
                 completeness,
                 has_size: false,
+                is_packed: false,
                 underlying: IntKind::UInt,
                 enumerators: Vec::new(),
             })),
@@ -112,6 +113,7 @@ impl Checker<'_> {
                 members: IdRange::EMPTY,
                 size: 0,
                 align: 1,
+                has_asked_align: false,
                 has_const_member: false,
                 has_flexible_member: false,
                 is_transparent: false,
@@ -171,18 +173,22 @@ impl Checker<'_> {
         declarator: &Declarator,
         width: Option<ExprId>,
     ) -> Request {
-        let (ty, name) = (
-            self.declared_type(specifiers, declarator),
-            declarator.name_or_empty(),
-        );
+        let mut ty = self.declared_type(specifiers, declarator);
+        if let TypeKind::Array(element, Length::Unknown) = self.kind(ty) {
+            // A flexible array has the alignment of its elements, whatever its typedef says.
+            ty = self.unit.types.array_of(element, Length::Unknown);
+        }
+        let name = declarator.name_or_empty();
         let mut request = plain_member(declarator.name.map(|name| name.symbol), ty, name.loc);
-        let lists = [&specifiers.attributes, &declarator.attributes];
-        request.is_packed = lists.iter().any(|list| list.has(Attribute::Packed));
-        self.has_noreturn_pointer |= lists.iter().any(|list| list.has(Attribute::NoReturn));
-        request.align = lists
-            .iter()
-            .map(|list| list.align())
-            .fold(specifiers.alignas, Option::max);
+        request.align = specifiers.alignas;
+        for attribute in declarator.all_attributes(specifiers) {
+            match attribute {
+                Attribute::Packed => request.is_packed = true,
+                Attribute::Aligned(align) => request.align = request.align.max(Some(align)),
+                Attribute::NoReturn => self.has_noreturn_pointer = true,
+                _ => {}
+            }
+        }
         let types = &self.unit.types;
         let problem = match types.kind(ty) {
             TypeKind::Function(_) => {
@@ -249,7 +255,7 @@ impl Checker<'_> {
     }
 
     /// A member declaration that has no declarator.
-    pub fn declare_anonymous_member(&mut self, specifiers: &Specifiers) -> Option<Request> {
+    pub fn declare_anonymous_member(&mut self, specifiers: &mut Specifiers) -> Option<Request> {
         if !specifiers.has_tag
             || self
                 .unit
@@ -265,6 +271,8 @@ impl Checker<'_> {
             specifiers.loc,
             "anonymous structs and unions",
         );
+        // The attributes among the specifiers are for the declarators, and there is none.
+        specifiers.attributes = Attributes::default();
         Some(self.declare_member(specifiers, &Declarator::new(specifiers.loc), None))
     }
 
@@ -295,7 +303,7 @@ impl Checker<'_> {
             &self.unit.types,
             kind,
             &requests,
-            attributes.align().unwrap_or(1),
+            attributes.last_align(),
             pack,
         );
         if layout.size > i64::MAX as u64 {
@@ -314,6 +322,7 @@ impl Checker<'_> {
             members,
             size: layout.size,
             align: layout.align,
+            has_asked_align: layout.has_asked_align,
             has_const_member,
             has_flexible_member,
             is_transparent: attributes.has(Attribute::TransparentUnion),
@@ -489,7 +498,13 @@ impl Checker<'_> {
             return;
         }
         let values: Vec<(DeclId, i128)> = self.enumerator_values(id).collect();
-        let smallest = if attributes.has(Attribute::Packed) || self.options.short_enums {
+        // gcc takes only the first of `aligned` and `packed`, and the alignment has no effect.
+        let first = attributes
+            .iter()
+            .find(|attribute| matches!(attribute, Attribute::Packed | Attribute::Aligned(_)));
+        let is_packed = first == Some(Attribute::Packed);
+        self.unit.types.enums[id].is_packed = is_packed;
+        let smallest = if is_packed || self.options.short_enums {
             1
         } else {
             4
@@ -500,7 +515,7 @@ impl Checker<'_> {
             .find(|kind| values.iter().all(|&(_, value)| kind.holds(value)))
             .unwrap_or(IntKind::Int128);
         let plain = self.unit.types.int(kind);
-        let with_mode = self.attributed(plain, attributes, end);
+        let with_mode = self.reshaped(plain, attributes.iter(), end);
         let underlying = self.unit.types.integer(with_mode).unwrap_or(kind);
         (
             self.unit.types.enums[id].underlying,

@@ -4,7 +4,16 @@ use quad_base::Loc;
 
 use super::Checker;
 use crate::ast::{CastKind, ExprId, ExprKind};
-use crate::types::{Ty, TypeKind};
+use crate::types::{LARGEST_NATURAL_ALIGN, Ty, TypeKind};
+
+/// The two differ only for a vector that is wider than the registers, and for what holds one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Alignment {
+    /// `__alignof__`: the one that objects and members get.
+    Preferred,
+    /// `_Alignof`
+    Least,
+}
 
 impl Checker<'_> {
     /// `expr`, preceded by the array lengths that have come up since there were `mark` of them.
@@ -75,11 +84,16 @@ impl Checker<'_> {
         }
     }
 
-    pub fn align_of_type(&mut self, ty: Ty, loc: Loc) -> ExprId {
+    pub fn align_of_type(&mut self, ty: Ty, alignment: Alignment, loc: Loc) -> ExprId {
         if !self.require_measurable(ty, "_Alignof", loc) {
             return self.error_node(loc);
         }
-        self.integer(self.unit.types.align(ty).into(), Ty::ULONG, loc)
+        let types = &self.unit.types;
+        let mut align = types.align(ty);
+        if alignment == Alignment::Least && !types.has_asked_align(ty) {
+            align = align.min(LARGEST_NATURAL_ALIGN);
+        }
+        self.integer(align.into(), Ty::ULONG, loc)
     }
 
     pub fn align_of_expr(&mut self, operand: ExprId, loc: Loc) -> ExprId {
@@ -89,7 +103,7 @@ impl Checker<'_> {
             }
             ExprKind::Name(decl) => self.unit.align_of(decl),
             ExprKind::Member { member, .. } => self.unit.types.members[member].align,
-            _ => return self.align_of_type(self.ty(operand), loc),
+            _ => return self.align_of_type(self.ty(operand), Alignment::Preferred, loc),
         };
         self.integer(align.into(), Ty::ULONG, loc)
     }

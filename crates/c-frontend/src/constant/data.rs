@@ -96,6 +96,7 @@ impl Evaluator<'_> {
                 (Some(field), Some(value)) => {
                     data.write_bits(offset, field, self.number(value).ok_or(value)?)
                 }
+                (Some(field), None) => data.write_bits(offset, field, 0),
                 (_, value) => {
                     data.clear(offset, self.types.size(ty));
                     if let Some(value) = value {

@@ -3,6 +3,7 @@
 //! It folds all that gcc's users rely on being folded, and remembers whether the standard would have allowed it.
 
 mod builtin;
+mod complex;
 mod data;
 
 use quad_base::limits::with_stack;
@@ -255,7 +256,7 @@ impl<'a> Evaluator<'a> {
     fn load(&mut self, object: ExprId) -> Option<Constant> {
         let was_standard = self.is_standard;
         let value = match self.unit.ast.exprs[object].kind {
-            ExprKind::Name(decl) if self.unit.decls[decl].is_constant() => {
+            ExprKind::Name(decl) if self.unit.decls[decl].keeps_its_value() => {
                 self.unit.constants.get(&decl).copied()
             }
             ExprKind::Name(_) => None,
@@ -430,6 +431,7 @@ impl<'a> Evaluator<'a> {
             };
             return Some(Complex(self.arithmetic(op, part, a, c)?, negated));
         }
+        let format = self.types.float(part).map(|kind| kind.ir_type());
         let mut apply = |op, left, right| self.arithmetic(op, part, left, right);
         let (a, b, c, d) = match (op, left, right) {
             (Add | Subtract, Complex(a, b), Number(c)) | (Add, Number(c), Complex(a, b)) => {
@@ -444,6 +446,15 @@ impl<'a> Evaluator<'a> {
         };
         if matches!(op, Add | Subtract) {
             return Some(Complex(apply(op, a, c)?, apply(op, b, d)?));
+        }
+        if let Some(format) = format {
+            let operation = if op == Multiply {
+                complex::multiply
+            } else {
+                complex::divide
+            };
+            let [real, imaginary] = complex::apply(operation, format, [a, b, c, d]);
+            return Some(Complex(real, imaginary));
         }
         let mut products = |[a, b]: [i128; 2], op, [c, d]: [i128; 2]| {
             let (first, second) = (apply(Multiply, a, b)?, apply(Multiply, c, d)?);

@@ -2,11 +2,12 @@
 
 use quad_base::Warning;
 use quad_c_preprocess::{Punct, TokenKind};
-use quad_ir::Visibility;
+use quad_ir::{TlsModel, Visibility};
 
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
-use crate::attribute::{self, Attribute, Attributes, Format, FormatFamily, Syntax};
+use crate::attribute::table::{self, Syntax, TargetOption};
+use crate::attribute::{Attribute, Attributes, Format, FormatFamily};
 use crate::check::Name;
 
 impl Parser<'_> {
@@ -20,8 +21,17 @@ impl Parser<'_> {
     pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Parsed<()> {
         self.gnu_attributes(attributes)?;
         while self.at_standard_attributes() {
-            self.attribute_list([Punct::LeftBracket, Punct::RightBracket], attributes)?;
+            self.standard_attributes(attributes)?;
             self.gnu_attributes(attributes)?;
+        }
+        Ok(())
+    }
+
+    /// standard-attributes: (`[` `[` attribute-list `]` `]`)*
+    #[inline]
+    pub(super) fn standard_attributes(&mut self, attributes: &mut Attributes) -> Parsed<()> {
+        while self.at_standard_attributes() {
+            self.attribute_list([Punct::LeftBracket, Punct::RightBracket], attributes)?;
         }
         Ok(())
     }
@@ -44,10 +54,11 @@ impl Parser<'_> {
         self.expect(open)?;
         self.expect(open)?;
         loop {
-            if self.token.kind == TokenKind::Identifier {
-                self.nested(Self::attribute)?
-                    .into_iter()
-                    .for_each(|attribute| attributes.add(attribute));
+            let is_standard = open == Punct::LeftBracket;
+            if self.token.kind == TokenKind::Identifier
+                && let Some(attribute) = self.nested(|this| this.attribute(is_standard))?
+            {
+                attributes.add(attribute);
             }
             if !self.eat(Punct::Comma) {
                 self.expect(close)?;
@@ -69,33 +80,42 @@ impl Parser<'_> {
     }
 
     fn plain_text(&self, name: Name) -> &[u8] {
-        attribute::plain_name(self.check.session.names.bytes(name.symbol))
+        table::plain_name(self.check.session.names.bytes(name.symbol))
     }
 
     /// attribute: (identifier `::`)? identifier (`(` arguments `)`)?
-    fn attribute(&mut self) -> Parsed<Option<Attribute>> {
-        let (mut name, mut is_foreign) = (self.word()?, false);
-        if self.eat(Punct::ColonColon) || self.eat(Punct::Colon) && self.eat(Punct::Colon) {
-            is_foreign = self.plain_text(name) != b"gnu";
-            name = self.word()?;
-        }
-        let syntax = attribute::syntax_of(self.plain_text(name)).filter(|_| !is_foreign);
+    fn attribute(&mut self, is_standard: bool) -> Parsed<Option<Attribute>> {
+        let mut name = self.word()?;
+        let syntax =
+            if self.eat(Punct::ColonColon) || self.eat(Punct::Colon) && self.eat(Punct::Colon) {
+                let is_gnu = self.plain_text(name) == b"gnu";
+                name = self.word()?;
+                if is_gnu {
+                    table::gnu(self.plain_text(name))
+                } else {
+                    None
+                }
+            } else if is_standard {
+                table::standard(self.plain_text(name))
+            } else {
+                table::gnu(self.plain_text(name))
+            };
         let has_arguments = self.at(Punct::LeftParen) && !self.peek().is(Punct::RightParen);
         let attribute = match syntax {
-            Some(Syntax::Hint) => None,
+            Some(Syntax::Harmless(_)) => None,
             Some(Syntax::Flag(attribute)) => Some(attribute),
             Some(Syntax::Aligned) if !has_arguments => Some(Attribute::Aligned(16)),
             Some(Syntax::Priority(make)) if !has_arguments => Some(make(None)),
             Some(Syntax::WeakRef) if !has_arguments => Some(Attribute::WeakRef(None)),
             Some(Syntax::Unsupported) => {
-                self.check.error(
-                    self.check.span(name),
-                    format!(
-                        "the attribute '{}' is not supported",
-                        self.check.text(name.symbol)
-                    ),
-                );
+                self.refuse_attribute(name);
                 None
+            }
+            Some(Syntax::OnlyAs(usual)) => {
+                if self.parenthesized(Self::string_text)? != usual {
+                    self.refuse_attribute(name);
+                }
+                return Ok(None);
             }
             Some(syntax) => return self.parenthesized(|this| this.attribute_arguments(syntax)),
             None => {
@@ -111,6 +131,13 @@ impl Parser<'_> {
         };
         self.skip_arguments();
         Ok(attribute)
+    }
+
+    #[cold]
+    fn refuse_attribute(&mut self, name: Name) {
+        let text = self.check.text(name.symbol);
+        let message = format!("the attribute '{text}' is not supported");
+        self.check.error(self.check.span(name), message);
     }
 
     fn attribute_arguments(&mut self, syntax: Syntax) -> Parsed<Option<Attribute>> {
@@ -135,6 +162,8 @@ impl Parser<'_> {
             Syntax::Visibility => {
                 Visibility::named(&self.string_text()?).map(Attribute::Visibility)
             }
+            Syntax::TlsModel => TlsModel::named(&self.string_text()?).map(Attribute::TlsModel),
+            Syntax::Target => return self.target_options(),
             Syntax::Cleanup => {
                 let function = self.check.scopes.lookup(self.token.symbol);
                 self.identifier()?;
@@ -187,6 +216,24 @@ impl Parser<'_> {
                     first_value,
                 })
             }))
+    }
+
+    /// string-literal (`,` string-literal)*
+    fn target_options(&mut self) -> Parsed<Option<Attribute>> {
+        let loc = self.token.loc;
+        let options = self.comma_separated(Self::string_text)?.join(",");
+        let mut attribute = None;
+        for option in options.split(',') {
+            match table::target_option(option.trim()) {
+                TargetOption::Harmless => {}
+                TargetOption::WideVectors => attribute = Some(Attribute::WideVectors),
+                TargetOption::Unsupported => {
+                    let message = format!("the target '{option}' is not supported");
+                    self.check.error(loc, message);
+                }
+            }
+        }
+        Ok(attribute)
     }
 
     /// Of the options, only those that make signed arithmetic wrap around change what a function means.

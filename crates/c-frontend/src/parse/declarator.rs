@@ -5,6 +5,7 @@ use quad_c_preprocess::{Punct, Standard};
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
 use crate::attribute::Attributes;
+use crate::check::attribute::Spelling;
 use crate::check::declarator::{ArrayLength, Declarator, Derivation};
 use crate::check::specifier::Storage;
 use crate::types::Qualifiers;
@@ -21,21 +22,31 @@ pub(super) enum Naming {
 impl Parser<'_> {
     pub(super) fn declarator(&mut self, naming: Naming) -> Parsed<Declarator> {
         let mut declarator = Declarator::new(self.token.loc);
-        self.attributes(&mut declarator.attributes)?;
+        self.attributes(&mut declarator.leading)?;
         self.derivations(&mut declarator, naming)?;
+        if !declarator.embedded.is_empty() {
+            self.check.place_attributes(&mut declarator);
+        }
         Ok(declarator)
     }
 
     /// declarator: `*` type-qualifier* declarator | (identifier | `(` declarator `)`)? (array-suffix | function-suffix)*
     fn derivations(&mut self, declarator: &mut Declarator, naming: Naming) -> Parsed<()> {
         if self.eat(Punct::Star) {
-            let qualifiers = self.qualifiers(&mut declarator.attributes)?;
+            let mut standard = Attributes::default();
+            self.standard_attributes(&mut standard)?;
+            let mut gnu = Attributes::default();
+            let qualifiers = self.qualifiers(&mut gnu)?;
             self.nested(|this| this.derivations(declarator, naming))?;
+            let position = declarator.derivations.len();
+            declarator.embed(standard, position, Spelling::Standard);
+            declarator.embed(gnu, position, Spelling::Gnu);
             declarator.derivations.push(Derivation::Pointer(qualifiers));
             return Ok(());
         }
         if naming != Naming::Forbidden && self.at_identifier() {
             (declarator.loc, declarator.name) = (self.token.loc, self.eat_identifier());
+            self.standard_attributes(&mut declarator.attributes)?;
         } else if self.eat(Punct::LeftParen) {
             let mut attributes = Attributes::default();
             self.gnu_attributes(&mut attributes)?;
@@ -48,8 +59,8 @@ impl Parser<'_> {
                     .derivations
                     .push(self.nested(Self::function_suffix)?);
             } else {
-                declarator.attributes.add_all(&attributes);
                 self.nested(|this| this.derivations(declarator, naming))?;
+                declarator.embed(attributes, declarator.derivations.len(), Spelling::Gnu);
                 self.expect(Punct::RightParen)?;
             }
         } else if naming == Naming::Required {
@@ -57,7 +68,11 @@ impl Parser<'_> {
         }
         loop {
             if self.at_standard_attributes() {
-                self.attributes(&mut declarator.attributes)?;
+                // They describe the array or function type that the last suffix made.
+                let mut attributes = Attributes::default();
+                self.standard_attributes(&mut attributes)?;
+                let position = declarator.derivations.len().saturating_sub(1);
+                declarator.embed(attributes, position, Spelling::Standard);
             } else if self.eat(Punct::LeftBracket) {
                 declarator
                     .derivations
@@ -76,7 +91,11 @@ impl Parser<'_> {
     fn qualifiers(&mut self, attributes: &mut Attributes) -> Parsed<Qualifiers> {
         let mut qualifiers = Qualifiers::NONE;
         loop {
-            self.attributes(attributes)?;
+            if self.keyword == Some(Keyword::Attribute) {
+                let mut group = Attributes::default();
+                self.gnu_attributes(&mut group)?;
+                attributes.prepend(group);
+            }
             qualifiers = match self.keyword {
                 Some(Keyword::Qualifier(qualifier)) => qualifiers | qualifier,
                 Some(Keyword::Atomic) => qualifiers | Qualifiers::ATOMIC,

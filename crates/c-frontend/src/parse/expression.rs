@@ -8,6 +8,7 @@ use super::keyword::Keyword;
 use super::{Parsed, Parser};
 use crate::ast::{BinaryOp, CompareOp, ExprId, ExprKind, UnaryOp};
 use crate::check::Name;
+use crate::check::type_operator::Alignment;
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -305,8 +306,13 @@ impl Parser<'_> {
             Keyword::Sizeof | Keyword::Alignof => {
                 let (Token { loc, symbol, .. }, is_size) =
                     (self.advance(), keyword == Keyword::Sizeof);
+                let alignment = if self.check.session.names.bytes(symbol).starts_with(b"__") {
+                    Alignment::Preferred
+                } else {
+                    Alignment::Least
+                };
                 let of_expr = |this: &mut Self, expr| {
-                    if !is_size && !this.check.session.names.bytes(symbol).starts_with(b"__") {
+                    if !is_size && alignment == Alignment::Least {
                         this.check.extension(
                             loc,
                             "ISO C forbids asking for the alignment of an expression",
@@ -331,7 +337,7 @@ impl Parser<'_> {
                     Ok(if is_size {
                         this.check.size_of_type(ty, loc)
                     } else {
-                        this.check.align_of_type(ty, loc)
+                        this.check.align_of_type(ty, alignment, loc)
                     })
                 };
                 self.unevaluated_if(true, |this| this.parenthesized_type(of_type, of_expr))

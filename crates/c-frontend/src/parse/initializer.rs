@@ -12,7 +12,7 @@ impl Parser<'_> {
         let loc = self.token.loc;
         self.check.require_initializable(decl);
         let variable = &self.check.unit.decls[decl];
-        let mut walker = Walker::new(variable.ty, !variable.is_automatic());
+        let mut walker = Walker::of_variable(decl, variable);
         self.initializer(&mut walker, false)?;
         let (ty, initializer) = self.check.finish_initializer(walker, loc);
         Ok(self.check.initialize(decl, ty, initializer))

@@ -10,6 +10,7 @@ use crate::attribute::Attributes;
 use crate::check::declarator::Declarator;
 use crate::check::specifier::{Specifiers, Storage, TypeWord};
 use crate::check::tag::TagKind;
+use crate::check::type_operator::Alignment;
 use crate::types::layout::Request;
 use crate::types::{Qualifiers, RecordKind, Ty};
 use crate::unit::DeclKind;
@@ -46,6 +47,8 @@ impl Parser<'_> {
     pub(super) fn specifiers(&mut self, attributes: Attributes) -> Parsed<Specifiers> {
         let mut specifiers = Specifiers::new(self.token.loc);
         specifiers.attributes = attributes;
+        // C23's attributes describe the type if they follow it, and otherwise all that is declared.
+        let mut of_type = Attributes::default();
         loop {
             let loc = self.token.loc;
             let keyword = self.keyword;
@@ -56,7 +59,13 @@ impl Parser<'_> {
                     self.specifier(keyword, &mut specifiers)?
                 }
                 None if self.at_standard_attributes() => {
-                    self.attributes(&mut specifiers.attributes).map(|()| None)?
+                    let list = if specifiers.has_type {
+                        &mut of_type
+                    } else {
+                        &mut specifiers.attributes
+                    };
+                    self.standard_attributes(list)?;
+                    None
                 }
                 None if !specifiers.has_type && self.at_identifier() => {
                     match self.named_type(&specifiers) {
@@ -79,6 +88,11 @@ impl Parser<'_> {
             }
         }
         self.check.finish_specifiers(&mut specifiers);
+        if !of_type.is_empty() {
+            specifiers.ty =
+                self.check
+                    .type_with_attributes(specifiers.ty, &of_type, specifiers.loc);
+        }
         Ok(specifiers)
     }
 
@@ -119,7 +133,11 @@ impl Parser<'_> {
         specifiers: &mut Specifiers,
     ) -> Parsed<Option<TypeWord>> {
         if keyword == Keyword::Attribute {
-            return self.attributes(&mut specifiers.attributes).map(|()| None);
+            // As in gcc, a later group takes effect before an earlier one.
+            let mut group = Attributes::default();
+            self.gnu_attributes(&mut group)?;
+            specifiers.attributes.prepend(group);
+            return Ok(None);
         }
         let token = self.advance();
         let (loc, whole) = (token.loc, |ty| Some(TypeWord::Whole(ty)));
@@ -188,7 +206,7 @@ impl Parser<'_> {
     fn alignment_operand(&mut self, loc: Loc) -> Parsed<Option<u32>> {
         let align = if self.type_name_follows() {
             self.parenthesized(Self::type_name)
-                .map(|ty| self.check.align_of_type(ty, loc))?
+                .map(|ty| self.check.align_of_type(ty, Alignment::Least, loc))?
         } else {
             self.parenthesized(Self::conditional_expression)?
         };
@@ -273,13 +291,13 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        let specifiers = self.specifiers(Attributes::default())?;
+        let mut specifiers = self.specifiers(Attributes::default())?;
         if specifiers.has_storage() || specifiers.infers_type {
             self.check
                 .error(specifiers.loc, "a member cannot have a storage class");
         }
         if self.at(Punct::Semicolon) {
-            members.extend(self.check.declare_anonymous_member(&specifiers));
+            members.extend(self.check.declare_anonymous_member(&mut specifiers));
         }
         let mut has_more = !self.at(Punct::Semicolon);
         while has_more {

@@ -1,6 +1,6 @@
 //! Where the members of a struct or union go: the System V ABI's rules, with gcc's for packing.
 
-use super::{BitField, Member, RecordKind, Types};
+use super::{BitField, LARGEST_NATURAL_ALIGN, Member, RecordKind, Types};
 
 /// A member as it was declared. Its offset, alignment and bits are yet to be filled in.
 pub(crate) struct Request {
@@ -15,78 +15,158 @@ pub(crate) struct Layout {
     pub members: Vec<Member>,
     pub size: u64,
     pub align: u32,
+    pub has_asked_align: bool,
 }
 
-/// `least_align` is what an attribute asks of the whole, and `pack` is the limit of `#pragma pack`.
+/// `asked_align` is what an attribute asks of the whole, and `pack` is the limit of `#pragma pack`.
 pub(crate) fn lay_out(
     types: &Types,
     kind: RecordKind,
     requests: &[Request],
-    least_align: u32,
+    asked_align: Option<u32>,
     pack: Option<u32>,
 ) -> Layout {
-    let capped = |align: u32| pack.map_or(align, |limit| align.min(limit));
-    let bits = |bytes: u32| u128::from(bytes) * 8;
+    let rules = Rules {
+        types,
+        pack,
+        stride: asked_align.unwrap_or(1).max(LARGEST_NATURAL_ALIGN),
+    };
     let mut members = Vec::with_capacity(requests.len());
-    let (mut end, mut record_align) = (0_u128, least_align);
+    let mut align = asked_align.unwrap_or(1);
+    let mut has_asked_align = asked_align.is_some();
+    // Positions are in bits.
+    let mut end = 0;
     for request in requests {
-        let (natural, size) = (
-            types.align(request.member.ty),
-            u128::from(types.size(request.member.ty)) * 8,
-        );
-        let align =
-            capped(
-                request
-                    .align
-                    .unwrap_or(1)
-                    .max(if request.is_packed { 1 } else { natural }),
-            );
-        let mut start = if kind == RecordKind::Union { 0 } else { end };
-        match request.width {
-            None => start = start.next_multiple_of(bits(align)),
-            Some(0) => {
-                start = start.next_multiple_of(bits(natural.max(request.align.unwrap_or(1))))
-            }
-            Some(width) => {
-                start =
-                    start.next_multiple_of(request.align.map_or(1, |align| bits(capped(align))));
-                let straddles = (start % bits(natural) + u128::from(width)).div_ceil(bits(natural))
-                    > size / bits(natural);
-                if straddles && !request.is_packed && pack.is_none() {
-                    start = start.next_multiple_of(bits(natural));
-                }
-            }
-        }
-        end = end.max(start + request.width.map_or(size, u128::from));
-        let shift = (start % 8) as u8;
-        let bit_field = request.width.map(|width| BitField {
-            shift,
-            width,
-            bytes: (shift + width).div_ceil(8),
-        });
+        let earliest = if kind == RecordKind::Union { 0 } else { end };
+        let placement = match request.width {
+            None => rules.place_object(request, earliest),
+            Some(width) => rules.place_bit_field(request, width, earliest),
+        };
+        let shift = (placement.start % 8) as u8;
         let member = Member {
-            offset: saturated(start / 8),
-            align,
-            bit_field,
+            offset: saturated(placement.start / 8),
+            align: placement.align,
+            bit_field: request.width.map(|width| BitField {
+                shift,
+                width,
+                bytes: (shift + width).div_ceil(8),
+            }),
             ..request.member
         };
+        end = end.max(placement.end);
         if !member.is_padding() {
-            // For a bit-field, `#pragma pack` overrides the attribute.
-            record_align = record_align.max(if bit_field.is_some() && pack.is_some() {
-                align.max(capped(natural))
-            } else {
-                align
-            });
+            align = align.max(placement.record_align);
         }
+        has_asked_align |= rules.asks_for_align(request);
         members.push(member);
     }
-    let size = saturated(end.next_multiple_of(bits(record_align)) / 8);
+    let size = saturated(end.next_multiple_of(bits(align)) / 8);
     widen_bit_fields(types, kind, &mut members, size);
     Layout {
         members,
         size,
-        align: record_align,
+        align,
+        has_asked_align,
     }
+}
+
+struct Rules<'a> {
+    types: &'a Types,
+    pack: Option<u32>,
+    /// gcc counts a bit-field's position from the last multiple of this many bytes.
+    stride: u32,
+}
+
+struct Placement {
+    start: u128,
+    end: u128,
+    align: u32,
+    /// What the member asks of the record around it.
+    record_align: u32,
+}
+
+impl Rules<'_> {
+    fn capped(&self, align: u32) -> u32 {
+        self.pack.map_or(align, |limit| align.min(limit))
+    }
+
+    /// The alignment of the member's type, unless it is packed, or the stricter one that the member asks for.
+    fn usual_align(&self, request: &Request) -> u32 {
+        let natural = if request.is_packed {
+            1
+        } else {
+            self.types.align(request.member.ty)
+        };
+        self.capped(request.align.unwrap_or(1).max(natural))
+    }
+
+    fn asks_for_align(&self, request: &Request) -> bool {
+        let ty = request.member.ty;
+        let takes_any = request.is_packed || request.width.is_some_and(|width| width > 0);
+        match request.align {
+            Some(align) if takes_any || align >= self.types.align(ty) => true,
+            _ => self.types.has_asked_align(ty),
+        }
+    }
+
+    fn place_object(&self, request: &Request, earliest: u128) -> Placement {
+        let align = self.usual_align(request);
+        let start = earliest.next_multiple_of(bits(align));
+        Placement {
+            start,
+            end: start + u128::from(self.types.size(request.member.ty)) * 8,
+            align,
+            record_align: align,
+        }
+    }
+
+    fn place_bit_field(&self, request: &Request, width: u8, earliest: u128) -> Placement {
+        let natural = self.types.align(request.member.ty);
+        let mut align = self.usual_align(request);
+        let width = u128::from(width);
+        // One that is as wide as some integer, and falls where that could, is taken for that integer.
+        let is_integer = width >= 8
+            && width.is_power_of_two()
+            && earliest.is_multiple_of(width)
+            && !request.is_packed;
+
+        let mut start = earliest;
+        if width == 0 {
+            // No kind of packing applies to this.
+            start = start.next_multiple_of(bits(natural.max(request.align.unwrap_or(1))));
+        } else if let Some(asked) = request.align {
+            start = start.next_multiple_of(bits(self.capped(asked)));
+        }
+        if is_integer {
+            align = align.max(self.capped(width as u32 / 8));
+        } else if width > 0 && !request.is_packed && self.pack.is_none() {
+            // It may touch no more units of alignment than its type does.
+            let units = (start % bits(natural) + width).div_ceil(bits(natural));
+            if units > u128::from(self.types.size(request.member.ty) / u64::from(natural)) {
+                let base = earliest - earliest % bits(self.stride);
+                let base = if request.align >= Some(self.stride) {
+                    start
+                } else {
+                    base
+                };
+                start = base + (start - base).next_multiple_of(bits(natural));
+            }
+        }
+        Placement {
+            start,
+            end: start + width,
+            align,
+            // `#pragma pack` overrides the attribute `packed`.
+            record_align: match self.pack {
+                Some(_) => align.max(self.capped(natural)),
+                None => align,
+            },
+        }
+    }
+}
+
+fn bits(bytes: u32) -> u128 {
+    u128::from(bytes) * 8
 }
 
 fn saturated(bytes: u128) -> u64 {

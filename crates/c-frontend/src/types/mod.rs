@@ -24,6 +24,9 @@ use crate::unit::DeclId;
 define_id! { pub struct FunctionTypeId; }
 define_id! { pub struct ParamId; }
 
+/// The strictest alignment that an instruction needs.
+pub const LARGEST_NATURAL_ALIGN: u32 = 16;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Qualifiers(u8);
 
@@ -165,6 +168,8 @@ struct Entry {
     typedef: Option<DeclId>,
     /// An alignment that an attribute has set, or 0.
     align: u32,
+    /// It was set while the type was incomplete, so it cannot lower the one that the definition gives.
+    is_align_a_floor: bool,
     is_variably_modified: bool,
     /// How many derivations deep the type is.
     depth: u16,
@@ -251,6 +256,7 @@ impl Types {
             kind,
             typedef: None,
             align: 0,
+            is_align_a_floor: false,
             is_variably_modified,
             depth,
             parts,
@@ -269,7 +275,11 @@ impl Types {
     }
 
     pub(crate) fn aligned(&mut self, ty: Ty, align: u32) -> Ty {
-        self.variant(ty, |entry| entry.align = align)
+        let is_floor = !self.is_complete(ty);
+        self.variant(ty, |entry| {
+            entry.align = align;
+            entry.is_align_a_floor = is_floor;
+        })
     }
 
     fn variant(&mut self, ty: Ty, change: impl FnOnce(&mut Entry)) -> Ty {
@@ -542,21 +552,42 @@ impl Types {
         }
     }
 
-    pub fn align(&self, ty: Ty) -> u32 {
-        let entry = &self.entries[ty.index()];
-        let align = match entry.kind {
-            _ if entry.align != 0 => entry.align,
-            TypeKind::Array(element, _) => return self.align(element),
-            TypeKind::Complex(part) => self.align(part),
+    /// The alignment that the type would have without a typedef's attribute and without `_Atomic`.
+    #[inline]
+    pub fn natural_align(&self, ty: Ty) -> u32 {
+        match self.kind(ty) {
+            TypeKind::Array(part, _) | TypeKind::Complex(part) => self.align(part),
             TypeKind::Record(id) => self.records[id].align,
             TypeKind::Int(IntKind::Precise { .. }) => self.size(ty).min(8) as u32,
             _ => self.size(ty) as u32,
+        }
+    }
+
+    pub fn align(&self, ty: Ty) -> u32 {
+        let entry = &self.entries[ty.index()];
+        let align = match entry.align {
+            0 if self.is_array(ty) => return self.natural_align(ty),
+            0 => self.natural_align(ty),
+            asked if entry.is_align_a_floor => asked.max(self.natural_align(ty)),
+            asked => asked,
         };
         // An atomic object that one instruction can reach is aligned for that instruction.
         if ty.is(Qualifiers::ATOMIC) && matches!(self.size(ty), 2 | 4 | 8 | 16) {
             return align.max(self.size(ty) as u32);
         }
         align
+    }
+
+    /// Whether an attribute has had a say in the type's alignment, at any depth.
+    pub(crate) fn has_asked_align(&self, mut ty: Ty) -> bool {
+        while !self.is_realigned(ty) {
+            match self.kind(ty) {
+                TypeKind::Array(element, _) => ty = element,
+                TypeKind::Record(id) => return self.records[id].has_asked_align,
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// Whether an attribute has set the type's alignment.

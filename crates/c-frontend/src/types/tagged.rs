@@ -26,6 +26,8 @@ pub struct Record {
     pub members: IdRange<MemberId>,
     pub size: u64,
     pub align: u32,
+    /// An attribute of the record or of a member has had a say in `align`.
+    pub has_asked_align: bool,
     /// At any depth.
     pub has_const_member: bool,
     pub has_flexible_member: bool,
@@ -67,6 +69,7 @@ pub struct Enum {
     pub completeness: Completeness,
     /// It is complete, or was declared with its underlying type.
     pub has_size: bool,
+    pub is_packed: bool,
     pub underlying: IntKind,
     pub enumerators: Vec<DeclId>,
 }

@@ -137,7 +137,7 @@ impl Lowering<'_, '_> {
 
     /// Brings a value into the range of a type that does not fill its bytes.
     #[inline]
-    fn wrap(&mut self, value: Value, ty: Ty) -> Value {
+    pub(super) fn wrap(&mut self, value: Value, ty: Ty) -> Value {
         match self.types.kind(ty) {
             TypeKind::Int(IntKind::Precise { width, is_signed }) => {
                 self.extract_bits(value, 0, width.into(), is_signed)

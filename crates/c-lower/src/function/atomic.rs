@@ -213,9 +213,11 @@ impl Lowering<'_, '_> {
                 )
             }
             _ => self.atomic_update(address, place.ty, |this, old| {
+                let old = this.wrap(old, place.ty);
                 this.with_placeholders(Some(old), operand, result)
             }),
         };
+        let values = values.map(|value| self.wrap(value, place.ty));
         self.frame.wraps = wraps;
         values
     }

@@ -12,6 +12,8 @@ use quad_ir::{Binding, GlobalRef, Op, Signature, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lowering;
+use super::place::Place;
+use crate::shape;
 
 /// The values of arguments, each with its type.
 pub type Arguments = SmallVec<[(Value, Ty); 8]>;
@@ -48,7 +50,12 @@ impl Lowering<'_, '_> {
         });
         self.builder.loc = loc;
         operands.extend(destination);
-        operands.extend(arguments.iter().map(|&(value, ty)| self.widen(value, ty)));
+        self.refuse_wide_vectors(function.result, arguments.iter().map(|argument| argument.1));
+        operands.extend(
+            arguments
+                .iter()
+                .map(|&(value, ty)| self.as_argument(value, ty)),
+        );
         let mut signature = match function.has_prototype && arguments.len() == function.params.len()
         {
             true => self.context.shapes.declared(self.types, ty),
@@ -76,6 +83,38 @@ impl Lowering<'_, '_> {
             Some(destination) => destination,
             None if self.types.is_void(function.result) => self.nothing(),
             None => self.narrow(result, function.result),
+        }
+    }
+
+    #[inline]
+    fn as_argument(&mut self, value: Value, ty: Ty) -> Value {
+        if shape::is_chunked(self.types, ty) {
+            self.spill(value, ty)
+        } else {
+            self.widen(value, ty)
+        }
+    }
+
+    /// Undoes [`as_argument`](Self::as_argument).
+    #[inline]
+    pub(super) fn argument_value(&mut self, mut argument: Value, ty: Ty) -> Value {
+        if shape::is_chunked(self.types, ty) {
+            argument = self.load(Place::at(argument, ty.bare()));
+        }
+        self.narrow(argument, ty)
+    }
+
+    /// In a function whose target has AVX, large vectors travel in registers that Quad lacks.
+    #[inline]
+    pub(super) fn refuse_wide_vectors(&mut self, result: Ty, arguments: impl Iterator<Item = Ty>) {
+        let attributes = &self.unit.decls[self.frame.body.decl].attributes;
+        if attributes.has(Attribute::WideVectors)
+            && arguments
+                .chain([result])
+                .any(|ty| shape::is_wide_vector(self.types, ty))
+        {
+            let message = "passing a vector of 32 bytes or more is not supported in a function whose target has AVX";
+            self.refuse(Ty::VOID, message);
         }
     }
 
@@ -127,7 +166,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn library_function(&mut self, name: &str) -> Value {
-        let symbol = self.context.session.names.intern(name);
+        let symbol = self
+            .unit
+            .library_symbol(self.context.session.names.intern(name));
         let id = self
             .context
             .globals

@@ -40,7 +40,10 @@ impl Lowering<'_, '_> {
             ExprKind::Comma(left, right) => {
                 with_stack(|| [left, right].into_iter().for_each(|expr| self.effect(expr)))
             }
-            ExprKind::Assign { target, value, .. } => _ = self.assign(target, value, node.loc),
+            ExprKind::Assign { target, value, .. } => {
+                let value = self.value(value);
+                self.assign(target, value, node.loc);
+            }
             ref kind if kind.is_place() => _ = self.place(expr),
             _ => _ = self.value(expr),
         }
@@ -80,7 +83,12 @@ impl Lowering<'_, '_> {
                 self.builtin(builtin, &self.unit.ast.arguments[arguments], ty, loc)
             }
             ExprKind::Assign { target, value, .. } => {
-                let (place, value) = self.assign(target, value, loc);
+                let mut value = self.value(value);
+                if self.scalar(ty).is_none() {
+                    // Both objects may change before the result is used.
+                    value = self.spill(value, ty);
+                }
+                let place = self.assign(target, value, loc);
                 self.stored_value(place, value, ty)
             }
             ExprKind::Update {
@@ -196,7 +204,8 @@ impl Lowering<'_, '_> {
         if place.bit_field.is_some() {
             self.resize_integer(value, place.ty, self.value_type(ty))
         } else {
-            value
+            // In memory, the bits past the width of a `_BitInt` may be anything.
+            self.wrap(value, ty)
         }
     }
 
@@ -283,11 +292,11 @@ impl Lowering<'_, '_> {
     }
 
     /// The right side comes first, so that a call there cannot move what the left side has found.
-    fn assign(&mut self, target: ExprId, value: ExprId, loc: quad_base::Loc) -> (Place, Value) {
-        let (value, place) = (self.value(value), self.place(target));
+    fn assign(&mut self, target: ExprId, value: Value, loc: quad_base::Loc) -> Place {
+        let place = self.place(target);
         self.builder.loc = loc;
         self.store(place, value);
-        (place, value)
+        place
     }
 
     /// What `place` holds after `value` has been stored there, as a `ty`.

@@ -194,9 +194,10 @@ impl<'a> Lowering<'a, '_> {
             if self.recorder.is_none() {
                 self.builder.loc = self.unit.decls[param].loc;
             }
-            let argument = self.narrow(argument, passed);
+            let argument = self.argument_value(argument, passed);
             self.receive(param, argument, passed);
         }
+        self.refuse_wide_vectors(self.result_type(), self.passed_types(body).iter().copied());
         self.open_environment(chain.first().copied());
         if self.context.options.instruments_functions
             && !self.unit.decls[body.decl]

@@ -6,6 +6,7 @@ use quad_c_frontend::types::{BitField, Qualifiers, RecordKind, Ty};
 use quad_ir::{Access, BinaryOp, Binding, GlobalRef, Op, Ordering, Type, UnaryOp, Value};
 
 use super::Lowering;
+use crate::shape;
 
 /// An object of type `ty`, `offset` bytes past `base`.
 #[derive(Debug, Clone, Copy)]
@@ -244,7 +245,8 @@ impl Lowering<'_, '_> {
 
     #[inline]
     pub(super) fn access(&self, place: Place) -> Access {
-        let is_loose = self.types.is_realigned(place.ty)
+        let is_loose = (self.types.is_realigned(place.ty)
+            || shape::is_chunked(self.types, place.ty))
             && u64::from(self.types.align(place.ty)) < self.types.size(place.ty);
         let is_volatile = place.ty.is(Qualifiers::VOLATILE);
         Access {

@@ -208,7 +208,7 @@ impl Lowering<'_, '_> {
         let decl = &self.unit.decls[id];
         self.record_variable(id);
         if let DeclKind::Static { .. } = decl.kind {
-            if decl.attributes.has(Attribute::Used) {
+            if decl.attributes.has(Attribute::Used) || decl.attributes.has(Attribute::Retain) {
                 self.address_of_global(id);
             }
             return;

@@ -27,7 +27,13 @@ pub fn write<'a>(unit: &'a Unit<'a>, image: Image<'a>) -> write::Result<Vec<u8>>
     let mut object = Object::new(BinaryFormat::Elf, linking::ARCHITECTURE, Endianness::Little);
     object.add_file_symbol(quad_base::os_text::to_bytes(unit.source_name).into_owned());
     let sections = image.sections.into_vec().into_iter().map(|contents| {
-        let id = add_section(&mut object, &contents.section.name, contents.section.kind);
+        let section = &contents.section;
+        let id = add_section(
+            &mut object,
+            &section.name,
+            section.kind,
+            section.is_retained,
+        );
         contents.move_into(object.section_mut(id));
         id
     });
@@ -68,24 +74,41 @@ pub fn section_type(kind: Kind) -> (elf::SectionType, &'static str) {
 }
 
 /// A section's flags, each with the assembler's letter for it.
-pub fn section_flags(kind: Kind) -> impl Iterator<Item = (elf::SectionFlags, char)> {
+pub fn section_flags(
+    kind: Kind,
+    is_retained: bool,
+) -> impl Iterator<Item = (elf::SectionFlags, char)> {
     let flags = [
         (kind != Kind::Debug).then_some((elf::SHF_ALLOC, 'a')),
         kind.is_writable().then_some((elf::SHF_WRITE, 'w')),
         (kind == Kind::Code).then_some((elf::SHF_EXECINSTR, 'x')),
         kind.is_thread_local().then_some((elf::SHF_TLS, 'T')),
+        is_retained.then_some((elf::SHF_GNU_RETAIN, 'R')),
     ];
     flags.into_iter().flatten()
 }
 
-fn add_section(object: &mut Object, name: &str, kind: Kind) -> write::SectionId {
-    let flags = section_flags(kind).fold(elf::SectionFlags(0), |all, (flag, _)| all | flag);
+fn add_section(object: &mut Object, name: &str, kind: Kind, is_retained: bool) -> write::SectionId {
+    if is_retained {
+        use_gnu_extensions(object);
+    }
+    let flags =
+        section_flags(kind, is_retained).fold(elf::SectionFlags(0), |all, (flag, _)| all | flag);
     let storage = if kind.is_zeroed() {
         SectionKind::UninitializedData
     } else {
         SectionKind::Data
     };
     add_raw_section(object, name, storage, section_type(kind).0, flags)
+}
+
+/// Without this mark, the linker gives GNU's flags and symbol types no meaning.
+fn use_gnu_extensions(object: &mut Object) {
+    object.flags = FileFlags::Elf {
+        os_abi: elf::ELFOSABI_GNU,
+        abi_version: 0,
+        e_flags: Default::default(),
+    };
 }
 
 fn add_raw_section(
@@ -145,11 +168,7 @@ impl<'a> Writer<'a> {
                 self.symbol_type(target, &self.unit.module.globals[target])
             }
             Definition::Resolved(_) => {
-                self.object.flags = FileFlags::Elf {
-                    os_abi: elf::ELFOSABI_GNU,
-                    abi_version: 0,
-                    e_flags: Default::default(),
-                };
+                use_gnu_extensions(&mut self.object);
                 elf::STT_GNU_IFUNC
             }
             _ => elf::STT_NOTYPE,
@@ -255,7 +274,7 @@ impl<'a> Writer<'a> {
             flags,
         );
         if let Some(note) = linking::protection_note(self.unit.options) {
-            let section = add_section(&mut self.object, ".note.gnu.property", Kind::Note);
+            let section = add_section(&mut self.object, ".note.gnu.property", Kind::Note, false);
             self.object
                 .set_section_data(section, note.map(u32::to_le_bytes).concat(), 8);
         }

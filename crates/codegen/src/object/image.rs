@@ -88,7 +88,8 @@ impl<'a> Image<'a> {
             fixups: Vec::new(),
         };
         for section in unit.sections.all.as_slice() {
-            image.add_section(section.name.clone(), section.kind, Vec::new(), 1);
+            let start = image.add_section(section.name.clone(), section.kind, Vec::new(), 1);
+            image.sections[start.section].section.is_retained = section.is_retained;
         }
         let (starts, constants) = image.place_functions(codes);
         image.place_data()?;
@@ -107,7 +108,11 @@ impl<'a> Image<'a> {
 
     fn add_section(&mut self, name: String, kind: Kind, bytes: Vec<u8>, align: u64) -> Place {
         let contents = Contents {
-            section: Section { name, kind },
+            section: Section {
+                name,
+                kind,
+                is_retained: false,
+            },
             size: bytes.len() as u64,
             bytes,
             align,

@@ -63,6 +63,8 @@ impl Kind {
 pub struct Section {
     pub name: String,
     pub kind: Kind,
+    /// The linker keeps it even if nothing refers to it.
+    pub is_retained: bool,
 }
 
 #[derive(Default)]
@@ -126,6 +128,13 @@ impl Sections {
                 sections.of_global[id] = Some(section);
             }
         }
+        for (id, global) in module.globals.iter() {
+            if global.is_retained
+                && let Some(section) = sections.of_global[id]
+            {
+                sections.all[section].is_retained = true;
+            }
+        }
         for (list, name, kind) in [
             (&module.constructors, ".init_array", Kind::InitArray),
             (&module.destructors, ".fini_array", Kind::FiniArray),
@@ -146,6 +155,7 @@ impl Sections {
             let section = self.all.push(Section {
                 name: name.into(),
                 kind,
+                is_retained: false,
             });
             self.by_name.insert(name.into(), section);
             section
@@ -161,7 +171,9 @@ impl Sections {
         options: &Options,
     ) -> SectionId {
         match options.system {
-            System::Linux if is_separate => self.named(&format!("{name}.{}", global.name), kind),
+            System::Linux if is_separate || global.is_retained => {
+                self.named(&format!("{name}.{}", global.name), kind)
+            }
             System::Linux => self.named(name, kind),
             System::Darwin => self.named(&darwin::section(name, kind), kind),
         }

@@ -153,6 +153,8 @@ impl Scope {
                 global.is_thread_local = true;
             } else if line.accept("kept") {
                 global.is_kept = true;
+            } else if line.accept("retained") {
+                global.is_retained = true;
             } else if line.accept("cold") {
                 global.is_cold = true;
             } else {

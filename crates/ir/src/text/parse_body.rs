@@ -509,14 +509,13 @@ fn constant(text: &str, ty: Type) -> Option<u128> {
     }
 }
 
-/// layout: `{` `size` number `align` number `complex`? (`,` type `at` number)* `}`
+/// layout: `{` `size` number `align` number `complex`? `memory`? (`,` type `at` number)* `}`
 fn layout(line: &mut Cursor) -> Parsed<Arc<Layout>> {
     line.expect("{")?;
-    let (size, align, is_complex) = (
-        line.labelled("size")?,
-        line.labelled("align")?,
-        line.accept("complex"),
-    );
+    let size = line.labelled("size")?;
+    let align = line.labelled("align")?;
+    let is_complex = line.accept("complex");
+    let is_in_memory = line.accept("memory");
     let mut fields = Vec::new();
     while line.accept(",") {
         fields.push(Field {
@@ -530,5 +529,6 @@ fn layout(line: &mut Cursor) -> Parsed<Arc<Layout>> {
         align,
         fields,
         is_complex,
+        is_in_memory,
     }))
 }

@@ -111,6 +111,7 @@ pub(super) fn attributes(global: &Global) -> String {
             .then(|| format!("visibility {}", global.visibility.name())),
         global.is_thread_local.then(|| "threadlocal".to_owned()),
         global.is_kept.then(|| "kept".to_owned()),
+        global.is_retained.then(|| "retained".to_owned()),
         global
             .section
             .as_ref()

@@ -386,10 +386,11 @@ fn constant(ty: Type, bits: u128) -> String {
 
 fn layout(layout: &Layout) -> String {
     let head = format!(
-        "size {} align {}{}",
+        "size {} align {}{}{}",
         layout.size,
         layout.align,
-        flag("complex", layout.is_complex)
+        flag("complex", layout.is_complex),
+        flag("memory", layout.is_in_memory)
     );
     let fields = layout
         .fields

@@ -96,7 +96,7 @@ impl Lowering<'_, '_> {
             ShuffleConstant => return self.shuffle_constant(&arguments, ty),
             ConvertVector => return self.convert_vector(arguments[0], ty),
             Expect | Identity | IsConstant | ObjectSize => return value(0),
-            VaArg if self.scalar(ty).is_none() => {
+            VaArg if self.scalar(ty).is_none() || crate::shape::is_chunked(self.types, ty) => {
                 let layout = self
                     .builder
                     .function
@@ -108,7 +108,7 @@ impl Lowering<'_, '_> {
                     destination,
                     layout,
                 });
-                return destination;
+                return self.argument_value(destination, ty);
             }
             VaArgPackLength if let Some(caller) = &self.frame.caller => {
                 return self.builder.integer(Type::I32, caller.pack.len() as i64);
@@ -133,7 +133,13 @@ impl Lowering<'_, '_> {
             SetJump => Op::SaveContext(value(0)),
             LongJump => Op::RestoreContext(value(0)),
             VaStart => Op::VaStart(value(0)),
-            VaArg => Op::VaArg(value(0)),
+            VaArg => {
+                let argument = self.builder.emit(
+                    Op::VaArg(value(0)),
+                    crate::shape::widened(self.value_type(ty)),
+                );
+                return self.argument_value(argument, ty);
+            }
             VaCopy => Op::Copy {
                 destination: value(0),
                 source: value(1),

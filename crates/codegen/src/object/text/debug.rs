@@ -98,6 +98,7 @@ impl Writer<'_> {
             self.section_directive(
                 &standard_name(section.name, Kind::Debug, unit.options),
                 Kind::Debug,
+                false,
             )?;
             let mut done = 0;
             for &(offset, reference) in &section.references {

@@ -153,17 +153,19 @@ impl Writer<'_> {
             return Ok(());
         }
         let section = &self.unit.sections.all[id];
-        self.section_directive(&section.name, section.kind)
+        self.section_directive(&section.name, section.kind, section.is_retained)
     }
 
-    fn section_directive(&mut self, name: &str, kind: Kind) -> fmt::Result {
+    fn section_directive(&mut self, name: &str, kind: Kind, is_retained: bool) -> fmt::Result {
         if self.unit.is_darwin() {
             return writeln!(self.out, "\t.section {name}{}", macho::section_type(kind).1);
         }
-        let flags: String = elf::section_flags(kind).map(|(_, letter)| letter).collect();
+        let flags: String = elf::section_flags(kind, is_retained)
+            .map(|(_, letter)| letter)
+            .collect();
         let (_, ty) = elf::section_type(kind);
         match name {
-            ".text" | ".data" | ".bss" => writeln!(self.out, "\t{name}"),
+            ".text" | ".data" | ".bss" if !is_retained => writeln!(self.out, "\t{name}"),
             _ => writeln!(self.out, "\t.section {},\"{flags}\",@{ty}", Name(name)),
         }
     }

@@ -218,15 +218,21 @@ impl Selector<'_> {
             (Binding::Local, _) => return Address::new(Base::Global(global), 0),
             (Binding::Preemptible, _) => return Address::at(self.make(quad(Base::Got(global))), 0),
             _ if self.options.system == System::Darwin => return self.thread_address(global, None),
+            (Binding::InitialExec, _) => TlsModel::InitialExec,
+            (Binding::LocalExec, _) => TlsModel::LocalExec,
             (_, RelocationModel::Pic) => TlsModel::GeneralDynamic,
-            (Binding::PreemptibleThreadLocal, _) => TlsModel::InitialExec,
+            (Binding::PreemptibleThreadLocal | Binding::Dynamic, _) => TlsModel::InitialExec,
             (Binding::ThreadLocal, _) => TlsModel::LocalExec,
         };
-        match self
-            .options
-            .tls_model
-            .map_or(least, |asked| asked.max(least))
-        {
+        let follows_options = matches!(
+            binding,
+            Binding::ThreadLocal | Binding::PreemptibleThreadLocal
+        );
+        let model = match self.options.tls_model {
+            Some(asked) if follows_options => asked.max(least),
+            _ => least,
+        };
+        match model {
             TlsModel::LocalExec => {
                 let pointer = self.make(quad(Base::Thread));
                 Address {

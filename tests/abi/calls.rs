@@ -1,12 +1,8 @@
 //! Random structs, unions and signatures, passed between Quad's code and the system compiler's in both directions.
-//!
-//! `QUAD_ABI_SEEDS=200 cargo test --test abi` tries more than the usual few.
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
 use std::fmt::Write;
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+
+use crate::support::{QUADCC, Random, Scratch, seeds};
 
 const RECORDS: usize = 30;
 const FUNCTIONS: usize = 40;
@@ -18,6 +14,17 @@ typedef float Floats4 __attribute__((vector_size(16)));
 typedef float Floats2 __attribute__((vector_size(8)));
 typedef short Shorts4 __attribute__((vector_size(8)));
 typedef char Chars4 __attribute__((vector_size(4)));
+typedef char Chars2 __attribute__((vector_size(2)));
+typedef float Floats1 __attribute__((vector_size(4)));
+typedef double Doubles1 __attribute__((vector_size(8)));
+typedef long double Longs1 __attribute__((vector_size(16)));
+typedef int Ints1 __attribute__((vector_size(4)));
+typedef long Words1 __attribute__((vector_size(8)));
+typedef _Float16 Halves2 __attribute__((vector_size(4)));
+typedef float Floats8 __attribute__((vector_size(32)));
+typedef long Loose __attribute__((aligned(4)));
+typedef double Looser __attribute__((aligned(2)));
+typedef __int128 Loose128 __attribute__((aligned(8)));
 #define SAME(a, b) if ((a) != (b)) printf(\"%s: %s differs\\n\", __func__, #a);
 ";
 
@@ -50,6 +57,19 @@ const OTHERS: &[(&str, &[&str])] = &[
     ("Floats2", &["@[0]", "@[1]"]),
     ("Shorts4", &["@[0]", "@[3]"]),
     ("Chars4", &["@[0]", "@[3]"]),
+    ("Chars2", &["@[0]", "@[1]"]),
+    ("Floats1", &["@[0]"]),
+    ("Doubles1", &["@[0]"]),
+    ("Longs1", &["@[0]"]),
+    ("Ints1", &["@[0]"]),
+    ("Words1", &["@[0]"]),
+    ("Halves2", &["@[0]", "@[1]"]),
+    ("Floats8", &["@[0]", "@[7]"]),
+    ("_Float16", &["@"]),
+    ("_Complex char", &["__real__ @", "__imag__ @"]),
+    ("Loose", &["@"]),
+    ("Looser", &["@"]),
+    ("Loose128", &["@"]),
 ];
 
 #[derive(Clone)]
@@ -60,21 +80,17 @@ struct Type {
 }
 
 struct Generator {
-    state: u64,
+    random: Random,
     records: Vec<Type>,
 }
 
 impl Generator {
     fn below(&mut self, bound: u64) -> u64 {
-        self.state = self
-            .state
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (self.state >> 33) % bound
+        self.random.below(bound)
     }
 
     fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len() as u64) as usize].clone()
+        self.random.pick(items)
     }
 
     /// A record `in_ten` times out of ten, if there is one.
@@ -98,7 +114,7 @@ impl Generator {
 
     /// A member's declaration, and its scalars.
     fn member(&mut self, name: &str) -> (String, Vec<(String, u64)>) {
-        let (ty, (integer, most)) = (self.any_type(2), self.pick(INTEGERS));
+        let (ty, (integer, most)) = (self.any_type(3), self.pick(INTEGERS));
         let within = |path: String| {
             ty.leaves
                 .iter()
@@ -124,6 +140,7 @@ impl Generator {
                     within(format!("@.{name}")),
                 )
             }
+            (6, _) if name != "m0" => (format!("{} {name}[0];", ty.name), Vec::new()),
             _ => (format!("{} {name};", ty.name), within(format!("@.{name}"))),
         }
     }
@@ -135,7 +152,7 @@ impl Generator {
             if is_union { "union" } else { "struct" },
             self.records.len()
         );
-        let (members, mut leaves): (Vec<_>, Vec<_>) = (0..1 + self.below(4))
+        let (members, mut leaves): (Vec<_>, Vec<_>) = (0..1 + self.below(3))
             .map(|index| self.member(&format!("m{index}")))
             .unzip();
         if is_union {
@@ -252,50 +269,30 @@ impl Generator {
     }
 }
 
-fn run(folder: &Path, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> String {
-    let output = Command::new(program)
-        .args(arguments)
-        .current_dir(folder)
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{arguments:?} in {folder:?}: {}\n{}",
-        output.status,
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8_lossy(&output.stdout).into_owned()
-}
-
 #[test]
 fn calls_agree_with_the_system_compiler() {
-    let quadcc = env!("CARGO_BIN_EXE_quadcc");
-    for seed in 0..std::env::var("QUAD_ABI_SEEDS").map_or(3, |count| count.parse().unwrap()) {
-        let mut folder = tempfile::tempdir().unwrap();
-        // A failure leaves the files behind.
-        folder.disable_cleanup(true);
-        let (path, texts) = (
-            folder.path(),
-            Generator {
-                state: seed,
-                records: Vec::new(),
+    for seed in seeds() {
+        let mut generator = Generator {
+            random: Random::new(seed),
+            records: Vec::new(),
+        };
+        let scratch = Scratch::new(seed);
+        for (name, text) in ["abi.h", "callees.c", "caller.c"]
+            .into_iter()
+            .zip(generator.program())
+        {
+            scratch.write(name, &text);
+        }
+        scratch.run("cc", &["-w", "-Wno-psabi", "-c", "callees.c", "caller.c"]);
+        for level in ["-O0", "-O2"] {
+            for [ours, theirs] in [["caller.c", "callees.o"], ["callees.c", "caller.o"]] {
+                scratch.run(QUADCC, &["-w", level, ours, theirs, "-o", "program"]);
+                assert_eq!(
+                    scratch.run("./program", &[]),
+                    "done\n",
+                    "{ours} at {level}, {scratch}"
+                );
             }
-            .program(),
-        );
-        for (name, text) in ["abi.h", "callees.c", "caller.c"].into_iter().zip(texts) {
-            fs::write(path.join(name), text).unwrap();
         }
-        run(path, "cc", &["-w", "-c", "callees.c", "caller.c"]);
-        for (level, [ours, theirs]) in ["-O0", "-O2"].into_iter().flat_map(|level| {
-            [["caller.c", "callees.o"], ["callees.c", "caller.o"]].map(|files| (level, files))
-        }) {
-            run(path, quadcc, &["-w", level, ours, theirs, "-o", "program"]);
-            assert_eq!(
-                run(path, path.join("program"), &[]),
-                "done\n",
-                "seed {seed}, {ours} at {level}, in {path:?}"
-            );
-        }
-        folder.disable_cleanup(false);
     }
 }

@@ -1,5 +1,10 @@
 //! Where the System V ABI for x86-64 puts arguments and results (its section 3.2.3).
 
+mod classes;
+
+pub use classes::layout;
+
+use self::classes::Class;
 use crate::{Layout, Passing, Signature, Type};
 
 pub const INTEGER_REGISTERS: u8 = 6;
@@ -65,44 +70,6 @@ impl Pieces {
     }
 }
 
-/// The class of an eightbyte.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Empty,
-    Integer,
-    Sse,
-    SseUp,
-    X87,
-    X87Up,
-    Memory,
-}
-
-impl Class {
-    /// The classes of the eightbytes that a scalar covers.
-    fn of(ty: Type) -> &'static [Class] {
-        match ty {
-            Type::Void => &[],
-            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::Ptr => &[Class::Integer],
-            Type::I128 => &[Class::Integer, Class::Integer],
-            Type::F16 | Type::F32 | Type::F64 => &[Class::Sse],
-            Type::F80 => &[Class::X87, Class::X87Up],
-            Type::F128 | Type::V128 => &[Class::Sse, Class::SseUp],
-        }
-    }
-
-    fn merge(self, other: Class) -> Class {
-        use Class::*;
-        match (self, other) {
-            _ if self == other => self,
-            (Empty, class) | (class, Empty) => class,
-            (Memory, _) | (_, Memory) => Memory,
-            (Integer, _) | (_, Integer) => Integer,
-            (X87 | X87Up, _) | (_, X87 | X87Up) => Memory,
-            _ => Sse,
-        }
-    }
-}
-
 /// The registers that a result comes back in. Without any, the caller passes an address for it.
 #[inline]
 pub fn result_pieces(passing: &Passing) -> Option<Pieces> {
@@ -136,22 +103,10 @@ fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
             Piece::whole(Type::F80, 16),
         ]));
     }
-    if layout.size > 16 {
+    if layout.size > 16 || layout.is_in_memory {
         return None;
     }
-    let mut classes = [Class::Empty; 2];
-    for field in &layout.fields {
-        if !field.offset.is_multiple_of(field.ty.size()) {
-            return None;
-        }
-        for (merged, &class) in classes
-            .iter_mut()
-            .skip(field.offset as usize / 8)
-            .zip(Class::of(field.ty))
-        {
-            *merged = merged.merge(class);
-        }
-    }
+    let classes = classes::of_fields(&layout.fields)?;
     match classes {
         [Class::X87, Class::X87Up] => Some(Pieces([Piece::whole(Type::F80, 0), None])),
         [Class::Sse, Class::SseUp] => {
@@ -161,7 +116,6 @@ fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
                 None,
             ]))
         }
-        [Class::Memory | Class::X87, _] | [_, Class::Memory | Class::X87Up] => None,
         [low, high] => Some(Pieces([
             eightbyte(layout, 0, low),
             eightbyte(layout, 8, high),
@@ -283,6 +237,7 @@ mod tests {
             align,
             fields,
             is_complex: false,
+            is_in_memory: false,
         }))
     }
 

@@ -1,0 +1,196 @@
+//! What a declaration remembers of its attributes.
+
+pub(crate) mod table;
+
+use quad_base::Symbol;
+use quad_ir::{TlsModel, Visibility};
+
+use crate::unit::DeclId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Attribute {
+    Alias(Symbol),
+    Aligned(u32),
+    AlwaysInline,
+    /// Not written as an attribute: `asm("name")` after a declarator.
+    AsmName(Symbol),
+    Cleanup(DeclId),
+    Cold,
+    Common(bool),
+    Const,
+    /// Not written as an attribute: the storage class `constexpr`.
+    Constexpr,
+    Constructor(Option<u16>),
+    Deprecated,
+    Destructor(Option<u16>),
+    /// A call that survives is an error with this message.
+    Error(Symbol),
+    Format(Format),
+    GnuInline,
+    Ifunc(Symbol),
+    Mode(Symbol),
+    NoInline,
+    NoInstrument,
+    NoReturn,
+    Packed,
+    Pure,
+    /// The linker keeps it even when it collects unused sections.
+    Retain,
+    ReturnsTwice,
+    Section(Symbol),
+    TlsModel(TlsModel),
+    TransparentUnion,
+    Unavailable,
+    Unused,
+    Used,
+    VectorSize(u64),
+    Visibility(Visibility),
+    WarnUnusedResult,
+    Weak,
+    /// A local name for a weak reference, to this symbol or to that of an `Alias`.
+    WeakRef(Option<Symbol>),
+    /// A `target` that has AVX, and so passes vectors of 32 bytes or more in registers.
+    WideVectors,
+    /// `optimize("wrapv")`: signed arithmetic wraps around in this function.
+    Wraps,
+}
+
+/// What an attribute can describe. That decides where one goes that is written in the middle of a declarator.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Declaration,
+    FunctionType,
+    AnyType,
+}
+
+impl Attribute {
+    pub(crate) fn subject(self) -> Subject {
+        use Attribute::*;
+        match self {
+            Aligned(_) | Deprecated | Mode(_) | Packed | TransparentUnion | Unavailable
+            | Unused | VectorSize(_) | Visibility(_) => Subject::AnyType,
+            Format(_) | WarnUnusedResult => Subject::FunctionType,
+            _ => Subject::Declaration,
+        }
+    }
+}
+
+/// Which argument is a format string, and where the values start, counting from 1. They start at 0 in a `va_list`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Format {
+    pub family: FormatFamily,
+    pub string: u16,
+    pub first_value: u16,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FormatFamily {
+    Printf,
+    Scanf,
+}
+
+/// In the order in which they take effect.
+#[derive(Debug, Clone, Default)]
+pub struct Attributes(Vec<Attribute>);
+
+impl Attributes {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn has(&self, attribute: Attribute) -> bool {
+        self.0.contains(&attribute)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Attribute> {
+        self.0.iter().copied()
+    }
+
+    #[inline]
+    pub fn find<T>(&self, pick: impl FnMut(Attribute) -> Option<T>) -> Option<T> {
+        self.iter().find_map(pick)
+    }
+
+    /// The strictest alignment asked for, which is the one that holds for a variable or a member.
+    #[inline]
+    pub fn align(&self) -> Option<u32> {
+        self.alignments().max()
+    }
+
+    /// The alignment that holds for a type.
+    pub(crate) fn last_align(&self) -> Option<u32> {
+        self.alignments().last()
+    }
+
+    fn alignments(&self) -> impl Iterator<Item = u32> {
+        self.iter().filter_map(|attribute| match attribute {
+            Attribute::Aligned(align) => Some(align),
+            _ => None,
+        })
+    }
+
+    pub fn tls_model(&self) -> Option<TlsModel> {
+        self.find(|attribute| match attribute {
+            Attribute::TlsModel(model) => Some(model),
+            _ => None,
+        })
+    }
+
+    pub fn visibility(&self) -> Option<Visibility> {
+        self.find(|attribute| {
+            if let Attribute::Visibility(visibility) = attribute {
+                Some(visibility)
+            } else {
+                None
+            }
+        })
+    }
+
+    pub(crate) fn add(&mut self, attribute: Attribute) {
+        use Attribute::*;
+        match attribute {
+            // Both the first and the last place of one of these can matter.
+            Aligned(_) | Mode(_) => {
+                let first = self.iter().position(|old| old == attribute);
+                let last = self.0.iter().rposition(|&old| old == attribute);
+                if let Some(last) = last
+                    && Some(last) != first
+                {
+                    self.0.remove(last);
+                }
+            }
+            // A function runs at start-up only once, however many declarations ask for it.
+            Constructor(None) if self.iter().any(|old| matches!(old, Constructor(_))) => return,
+            Destructor(None) if self.iter().any(|old| matches!(old, Destructor(_))) => return,
+            Constructor(_) | Destructor(_) | Cleanup(_) | TlsModel(_) => {
+                let kind = std::mem::discriminant(&attribute);
+                self.0.retain(|old| std::mem::discriminant(old) != kind);
+            }
+            Common(is_common) if self.has(Common(!is_common)) => return,
+            _ if self.has(attribute) => return,
+            _ => {}
+        }
+        self.0.push(attribute);
+    }
+
+    pub(crate) fn remove(&mut self, attribute: Attribute) {
+        self.0.retain(|&old| old != attribute);
+    }
+
+    #[inline]
+    pub(crate) fn add_all(&mut self, others: &Attributes) {
+        for attribute in others.iter() {
+            self.add(attribute);
+        }
+    }
+
+    /// Makes `others` take effect before these.
+    pub(crate) fn prepend(&mut self, mut others: Attributes) {
+        if !others.is_empty() {
+            others.add_all(self);
+            *self = others;
+        }
+    }
+}

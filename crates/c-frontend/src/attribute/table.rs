@@ -1,0 +1,266 @@
+//! Every attribute that Quad knows. Each is obeyed, or is refused, or has a reason why it can be passed over.
+
+use super::Attribute;
+use Reason::*;
+use Syntax::*;
+
+/// How an attribute's arguments are read, and what they make.
+#[derive(Clone, Copy)]
+pub(crate) enum Syntax {
+    Flag(Attribute),
+    /// One string.
+    Text(fn(quad_base::Symbol) -> Attribute),
+    /// An optional number.
+    Priority(fn(Option<u16>) -> Attribute),
+    Aligned,
+    Cleanup,
+    Format,
+    Mode,
+    Optimize,
+    Target,
+    TlsModel,
+    VectorSize,
+    Visibility,
+    WeakRef,
+    /// With this string it asks for what Quad does anyway, and with any other it is refused.
+    OnlyAs(&'static str),
+    /// Its arguments are skipped.
+    Harmless(Reason),
+    /// It changes what the program means or how it is protected, in a way that Quad lacks.
+    Unsupported,
+}
+
+/// Why an attribute can change neither what a program does nor how well it is protected.
+#[derive(Clone, Copy)]
+pub(crate) enum Reason {
+    /// It permits an optimisation.
+    OnlyPermits,
+    /// It is for warnings or for a debugger.
+    OnlyInforms,
+    /// It asks for what Quad always does, or turns off what Quad never does.
+    AlreadySo,
+    /// It has no meaning in 64-bit code, for gcc either.
+    OtherTarget,
+}
+
+/// Those of `__attribute__` and of `[[gnu::name]]`, sorted by name.
+#[rustfmt::skip]
+const GNU: &[(&str, Syntax)] = &[
+    ("access", Harmless(OnlyPermits)),
+    ("alias", Text(Attribute::Alias)),
+    ("aligned", Aligned),
+    ("alloc_align", Harmless(OnlyPermits)),
+    ("alloc_size", Harmless(OnlyPermits)),
+    ("always_inline", Flag(Attribute::AlwaysInline)),
+    ("artificial", Harmless(OnlyInforms)),
+    ("assume_aligned", Harmless(OnlyPermits)),
+    ("callee_pop_aggregate_return", Harmless(OtherTarget)),
+    ("cdecl", Harmless(AlreadySo)),
+    ("cf_check", Unsupported),
+    ("cleanup", Cleanup),
+    ("cold", Flag(Attribute::Cold)),
+    ("common", Flag(Attribute::Common(true))),
+    ("const", Flag(Attribute::Const)),
+    ("constructor", Priority(Attribute::Constructor)),
+    ("copy", Unsupported),
+    ("deprecated", Flag(Attribute::Deprecated)),
+    ("designated_init", Harmless(OnlyInforms)),
+    ("destructor", Priority(Attribute::Destructor)),
+    ("error", Text(Attribute::Error)),
+    ("externally_visible", Harmless(AlreadySo)),
+    ("fallthrough", Harmless(OnlyInforms)),
+    ("fastcall", Harmless(OtherTarget)),
+    ("fentry_name", Unsupported),
+    ("fentry_section", Unsupported),
+    ("flatten", Harmless(OnlyPermits)),
+    ("force_align_arg_pointer", Unsupported),
+    ("format", Format),
+    ("format_arg", Harmless(OnlyInforms)),
+    ("function_return", OnlyAs("keep")),
+    ("gcc_struct", Harmless(AlreadySo)),
+    ("gnu_inline", Flag(Attribute::GnuInline)),
+    ("hot", Harmless(OnlyPermits)),
+    ("ifunc", Text(Attribute::Ifunc)),
+    ("indirect_branch", OnlyAs("keep")),
+    ("indirect_return", Unsupported),
+    ("interrupt", Unsupported),
+    ("leaf", Harmless(OnlyPermits)),
+    ("malloc", Harmless(OnlyPermits)),
+    ("may_alias", Harmless(AlreadySo)),
+    ("mode", Mode),
+    ("ms_abi", Unsupported),
+    ("ms_hook_prologue", Unsupported),
+    ("ms_struct", Unsupported),
+    ("naked", Unsupported),
+    ("no_address_safety_analysis", Harmless(AlreadySo)),
+    ("no_caller_saved_registers", Unsupported),
+    ("no_icf", Harmless(AlreadySo)),
+    ("no_instrument_function", Flag(Attribute::NoInstrument)),
+    ("no_profile_instrument_function", Harmless(AlreadySo)),
+    ("no_reorder", Unsupported),
+    ("no_sanitize", Harmless(AlreadySo)),
+    ("no_sanitize_address", Harmless(AlreadySo)),
+    ("no_sanitize_coverage", Harmless(AlreadySo)),
+    ("no_sanitize_thread", Harmless(AlreadySo)),
+    ("no_sanitize_undefined", Harmless(AlreadySo)),
+    ("no_split_stack", Harmless(AlreadySo)),
+    ("no_stack_limit", Harmless(AlreadySo)),
+    ("no_stack_protector", Harmless(AlreadySo)),
+    ("nocf_check", Unsupported),
+    ("noclone", Harmless(AlreadySo)),
+    ("nocommon", Flag(Attribute::Common(false))),
+    ("nodirect_extern_access", Unsupported),
+    ("noinit", Unsupported),
+    ("noinline", Flag(Attribute::NoInline)),
+    ("noipa", Flag(Attribute::NoInline)),
+    ("nonnull", Harmless(OnlyPermits)),
+    ("nonstring", Harmless(OnlyInforms)),
+    ("noplt", Harmless(OnlyPermits)),
+    ("noreturn", Flag(Attribute::NoReturn)),
+    ("nothrow", Harmless(OnlyPermits)),
+    ("optimize", Optimize),
+    ("packed", Flag(Attribute::Packed)),
+    ("patchable_function_entry", Unsupported),
+    ("persistent", Unsupported),
+    ("pure", Flag(Attribute::Pure)),
+    ("regparm", Harmless(OtherTarget)),
+    ("retain", Flag(Attribute::Retain)),
+    ("returns_nonnull", Harmless(OnlyPermits)),
+    ("returns_twice", Flag(Attribute::ReturnsTwice)),
+    ("scalar_storage_order", OnlyAs("little-endian")),
+    ("section", Text(Attribute::Section)),
+    ("sentinel", Harmless(OnlyInforms)),
+    ("simd", Harmless(OnlyPermits)),
+    ("sseregparm", Harmless(OtherTarget)),
+    ("stack_protect", Unsupported),
+    ("stdcall", Harmless(OtherTarget)),
+    ("symver", Unsupported),
+    ("sysv_abi", Harmless(AlreadySo)),
+    ("tainted_args", Harmless(OnlyInforms)),
+    ("target", Target),
+    ("target_clones", Harmless(OnlyPermits)),
+    ("thiscall", Harmless(OtherTarget)),
+    ("tls_model", TlsModel),
+    ("transparent_union", Flag(Attribute::TransparentUnion)),
+    ("unavailable", Flag(Attribute::Unavailable)),
+    ("uninitialized", Harmless(AlreadySo)),
+    ("unused", Flag(Attribute::Unused)),
+    ("used", Flag(Attribute::Used)),
+    ("vector_size", VectorSize),
+    ("visibility", Visibility),
+    ("warn_if_not_aligned", Harmless(OnlyInforms)),
+    ("warn_unused_result", Flag(Attribute::WarnUnusedResult)),
+    ("warning", Harmless(OnlyInforms)),
+    ("weak", Flag(Attribute::Weak)),
+    ("weakref", WeakRef),
+    ("zero_call_used_regs", OnlyAs("skip")),
+];
+
+/// Those of C23, each with the value of `__has_c_attribute`.
+const STANDARD: &[(&str, Syntax, u32)] = &[
+    ("_Noreturn", Flag(Attribute::NoReturn), 202202),
+    ("deprecated", Flag(Attribute::Deprecated), 201904),
+    ("fallthrough", Harmless(OnlyInforms), 201904),
+    ("maybe_unused", Flag(Attribute::Unused), 201904),
+    ("nodiscard", Flag(Attribute::WarnUnusedResult), 202003),
+    ("noreturn", Flag(Attribute::NoReturn), 202202),
+    ("reproducible", Harmless(OnlyPermits), 0),
+    ("unsequenced", Harmless(OnlyPermits), 0),
+];
+
+/// `__name__` is another spelling of `name`.
+pub(crate) fn plain_name(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"__")
+        .and_then(|rest| rest.strip_suffix(b"__"))
+        .unwrap_or(name)
+}
+
+pub(crate) fn gnu(name: &[u8]) -> Option<Syntax> {
+    let name = plain_name(name);
+    let index = GNU.binary_search_by(|row| row.0.as_bytes().cmp(name));
+    Some(GNU[index.ok()?].1)
+}
+
+fn standard_row(name: &[u8]) -> Option<&'static (&'static str, Syntax, u32)> {
+    let name = plain_name(name);
+    STANDARD.iter().find(|row| row.0.as_bytes() == name)
+}
+
+pub(crate) fn standard(name: &[u8]) -> Option<Syntax> {
+    standard_row(name).map(|row| row.1)
+}
+
+pub(crate) fn standard_version(name: &[u8]) -> u32 {
+    standard_row(name).map_or(0, |row| row.2)
+}
+
+/// The answer to `__has_attribute`.
+pub(crate) fn is_supported(name: &[u8]) -> bool {
+    match gnu(name) {
+        None | Some(Unsupported | OnlyAs(_) | Harmless(OtherTarget)) => false,
+        // A program that finds these goes on to use the intrinsics of newer processors.
+        Some(_) => !plain_name(name).starts_with(b"target"),
+    }
+}
+
+/// What one of the comma-separated options of the attribute `target` does to a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TargetOption {
+    /// It allows or forbids instructions that Quad does not choose by itself.
+    Harmless,
+    /// It has AVX, which changes how large vectors are passed.
+    WideVectors,
+    /// It takes away registers or instructions that Quad's code uses.
+    Unsupported,
+}
+
+pub(crate) fn target_option(option: &str) -> TargetOption {
+    const WITHOUT_AVX: &[&str] = &[
+        "x86-64",
+        "x86-64-v2",
+        "nocona",
+        "core2",
+        "nehalem",
+        "corei7",
+        "westmere",
+        "atom",
+        "bonnell",
+        "silvermont",
+        "slm",
+        "goldmont",
+        "goldmont-plus",
+        "tremont",
+        "k8",
+        "opteron",
+        "athlon64",
+        "amdfam10",
+        "barcelona",
+        "btver1",
+    ];
+    let has_avx = match option {
+        "general-regs-only" | "no-sse" | "no-sse2" | "no-80387" => {
+            return TargetOption::Unsupported;
+        }
+        _ if option.starts_with("fpmath=") && option != "fpmath=sse" => {
+            return TargetOption::Unsupported;
+        }
+        "fma" | "fma4" | "f16c" | "xop" => true,
+        _ if let Some(processor) = option.strip_prefix("arch=") => {
+            !WITHOUT_AVX.contains(&processor)
+        }
+        _ => option.starts_with("avx"),
+    };
+    if has_avx {
+        TargetOption::WideVectors
+    } else {
+        TargetOption::Harmless
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_table_is_sorted_for_its_search() {
+        assert!(super::GNU.is_sorted_by(|earlier, later| earlier.0 < later.0));
+    }
+}
