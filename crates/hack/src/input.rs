@@ -1,7 +1,10 @@
 //! Adds source files to a session, and takes the comments out of those below Jack.
+//!
+//! Scripts and chips reach the disk only through [`read`], [`exists`] and [`list`].
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, stray_character, text};
@@ -27,6 +30,33 @@ pub fn read(session: &mut Session, path: &Path, wanted_at: Span) -> Option<FileI
         ),
     }
     None
+}
+
+/// Whether there is a file or a folder at `path`.
+pub fn exists(path: &Path) -> bool {
+    path.exists()
+}
+
+/// The files in a folder, in order. Hidden ones, such as editors' locks and macOS's `._Main.jack`, are left out.
+pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let is_current = folder == Path::new(".") || folder == Path::new("");
+    let mut files = Vec::new();
+    for entry in Path::new(".").join(folder).read_dir()? {
+        let name = entry?.file_name();
+        if name.as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        let path = if is_current {
+            PathBuf::from(name)
+        } else {
+            folder.join(name)
+        };
+        if path.is_file() {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
 }
 
 /// Adds text that is already in memory.
@@ -70,7 +100,7 @@ pub fn extension(path: &Path) -> String {
 }
 
 /// The text of a file below Jack, with spaces in place of its comments. Every byte keeps its offset.
-pub(crate) struct Code {
+pub struct Code {
     text: String,
     start: Loc,
 }

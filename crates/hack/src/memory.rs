@@ -39,6 +39,17 @@ impl Ram {
     pub fn pointer(&self, address: u16) -> u16 {
         self[address] as u16
     }
+
+    /// Where the frame of each unfinished call starts, with its return address, innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = u16> {
+        let first = self.pointer(LCL).wrapping_sub(FRAME_WORDS);
+        let outer = |&frame: &u16| {
+            let caller_locals = self.pointer(frame.wrapping_add(LCL));
+            let next = caller_locals.wrapping_sub(FRAME_WORDS);
+            if next < frame { Some(next) } else { None }
+        };
+        std::iter::successors(Some(first), outer).take_while(|frame| (STACK..HEAP).contains(frame))
+    }
 }
 
 impl std::ops::Index<u16> for Ram {

@@ -1,14 +1,18 @@
-//! The stages of Jack, and of the VM code and Hack code below it.
+//! The stages of Jack, and of the VM code and Hack code below it, and the results of test scripts as JSON.
+
+use std::path::Path;
 
 use quad_base::{FileId, Listing, Session, Span};
 use quad_hack::asm::{self, Assembly, Rom};
+use quad_hack::script;
 use quad_hack::translate::{self, Effort};
 use quad_hack::vm::{Origin, Program};
 use quad_jack::symbols::Symbols;
 use quad_jack::{Dialect, Project, Syntax, view};
 use rustc_hash::FxHashSet;
+use serde_json::{Map, Value, json};
 
-use crate::{Stage, View};
+use crate::{Report, Stage, View};
 
 /// A program whose files have been read.
 pub struct Input {
@@ -122,4 +126,53 @@ pub fn hack_code(
     }
     view.narrow(&mut listing);
     listing
+}
+
+/// What `quad test --json` prints. `docs/chips.md` describes it.
+#[derive(Default)]
+pub struct TestResults {
+    scripts: Vec<Value>,
+    passed: usize,
+}
+
+impl TestResults {
+    /// `session` holds the diagnostics of this script alone.
+    pub fn add(&mut self, path: &Path, report: &script::Report, session: &Session) {
+        let mut diagnostics = Report::default();
+        diagnostics.add(session);
+        self.passed += usize::from(report.has_passed);
+        self.scripts.push(json!({
+            "path": path.to_string_lossy(),
+            "status": if report.has_passed { "passed" } else { "failed" },
+            "matched_rows": report.matched_rows,
+            "mismatch": report.mismatch.as_ref().map(mismatch_to_json),
+            "messages": report.messages,
+            "diagnostics": diagnostics.diagnostics,
+        }));
+    }
+
+    pub fn to_json(&self) -> String {
+        let results = json!({
+            "version": 1,
+            "passed": self.passed,
+            "failed": self.scripts.len() - self.passed,
+            "scripts": self.scripts,
+        });
+        format!("{results:#}\n")
+    }
+}
+
+fn mismatch_to_json(mismatch: &script::Mismatch) -> Value {
+    let mut inputs = Map::new();
+    for (name, value) in &mismatch.inputs {
+        inputs.insert(name.clone(), json!(value));
+    }
+    json!({
+        "line": mismatch.line,
+        "heading": mismatch.heading,
+        "expected": mismatch.expected,
+        "actual": mismatch.actual,
+        "columns": mismatch.columns,
+        "inputs": inputs,
+    })
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use quad_base::{Diagnostic, Session, Span};
-use quad_hack::input::extension;
+use quad_hack::input::{self, extension};
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Default)]
@@ -51,51 +51,25 @@ impl Sources {
 
     fn add_folder(&mut self, folder: &Path) -> Result<(), Diagnostic> {
         self.is_whole_program = true;
-        let entries = folder
-            .read_dir()
-            .and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
-        let entries = entries
+        let files = input::list(folder)
             .map_err(|cause| error(format!("cannot read '{}': {cause}", folder.display())))?;
-        // Hidden files are editors' locks and macOS's `._Main.jack`.
-        let visible = entries
-            .iter()
-            .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        let in_folder = |name| {
-            if folder == Path::new(".") {
-                PathBuf::from(name)
-            } else {
-                folder.join(name)
-            }
-        };
-        let mut files: Vec<_> = visible
-            .map(|entry| in_folder(entry.file_name()))
-            .filter(|path| path.is_file())
-            .collect();
-        files.sort();
-        if files
-            .iter()
-            .filter(|file| self.add_file(file).is_ok())
-            .count()
-            > 0
-        {
+        let mut has_source = false;
+        for file in &files {
+            has_source |= self.add_file(file).is_ok();
+        }
+        if has_source {
             return Ok(());
         }
-        let error = error(format!(
+        let mut error = error(format!(
             "there is no source in '{}': it has no .jack or .vm file",
             folder.display()
         ));
-        Err(
-            match files
-                .iter()
-                .find(|file| matches!(&*extension(file), "asm" | "hack"))
-            {
-                Some(file) => error.with_help(format!(
-                    "Hack code is one file, so name it: '{}'",
-                    file.display()
-                )),
-                None => error,
-            },
-        )
+        let is_hack_code = |file: &&PathBuf| matches!(&*extension(file), "asm" | "hack");
+        if let Some(file) = files.iter().find(is_hack_code) {
+            let help = format!("Hack code is one file, so name it: '{}'", file.display());
+            error = error.with_help(help);
+        }
+        Err(error)
     }
 }
 

@@ -22,7 +22,9 @@ Examples:
   quad run Pong
   quad build Pong -O --emit hack
   quad show vm Main.jack
-  quad test projects/08";
+  quad test projects/08
+  quad show chip ALU.hdl
+  quad run Pong -O --chips projects/05";
 
 /// A fast toolchain for C and Jack that shows every stage of its work.
 #[derive(Parser)]
@@ -122,6 +124,12 @@ pub struct Emulation {
     /// Print the steps taken in each function to standard error
     #[arg(long, help_heading = "Jack")]
     pub profile: bool,
+    /// Run on the Computer.hdl in this folder
+    #[arg(long, value_name = "FOLDER", help_heading = "Jack")]
+    pub chips: Option<PathBuf>,
+    /// Run the Hack CPU in step with the chips, and stop at the first pin that differs
+    #[arg(long, requires = "chips", help_heading = "Jack")]
+    pub compare: bool,
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {
@@ -237,7 +245,7 @@ pub struct Show {
     /// For ir, after the last run of a pass
     #[arg(long, value_name = "PASS")]
     pub after: Option<String>,
-    /// For ir, the table of (operation, argument, argument, result)
+    /// For ir, the table of (operation, argument, argument, result); for chip, only the truth table
     #[arg(long)]
     pub table: bool,
 }
@@ -247,9 +255,10 @@ impl Show {
     pub fn misuse(&self) -> Option<&'static str> {
         match (self.stage, self.before.as_deref()) {
             (Stage::Ir, _) => None,
-            _ if self.table || self.after.is_some() => {
-                Some("'--table' and '--after' are for the stage ir")
+            _ if self.table && self.stage != Stage::Chip => {
+                Some("'--table' is for the stages ir and chip")
             }
+            _ if self.after.is_some() => Some("'--after' is for the stage ir"),
             (Stage::Asm, Some("allocation")) | (_, None) => None,
             _ => Some("'--before' takes a pass for the stage ir, and 'allocation' for asm"),
         }
@@ -346,6 +355,12 @@ pub struct Test {
     /// .tst files, or folders to search for them
     #[arg(required = true)]
     pub scripts: Vec<PathBuf>,
+    /// Print the results as JSON, for graders
+    #[arg(long)]
+    pub json: bool,
+    /// Write the waveforms of the chip's pins, as a VCD file
+    #[arg(long, value_name = "FILE")]
+    pub vcd: Option<PathBuf>,
     #[command(flatten)]
     pub dialect: JackDialect,
 }

@@ -9,12 +9,12 @@ use crate::outcome::Failure;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     C,
-    /// Jack and all that lies below it: VM code, Hack assembly and machine code, and test scripts.
+    /// Jack and all that lies below it: VM code, Hack assembly and machine code, chips, and test scripts.
     Jack,
 }
 
 const C_EXTENSIONS: &[&str] = &["c", "h", "i", "s", "o", "a", "so", "ir"];
-const JACK_EXTENSIONS: &[&str] = &["jack", "vm", "asm", "hack", "tst"];
+const JACK_EXTENSIONS: &[&str] = &["jack", "vm", "asm", "hack", "hdl", "tst"];
 
 impl Language {
     pub fn of(files: &[PathBuf]) -> Result<Language, Failure> {
@@ -40,7 +40,7 @@ impl Language {
         };
         if !path.metadata().map_err(unreadable)?.is_dir() {
             return Self::of_extension(path).ok_or_else(|| {
-                let known = ".c, .jack, .vm, .asm, .hack or .tst";
+                let known = ".c, .jack, .vm, .asm, .hack, .hdl or .tst";
                 Failure::input(format!(
                     "cannot tell the language of '{}': its name should end in {known}",
                     path.display()

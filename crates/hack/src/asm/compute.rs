@@ -59,6 +59,9 @@ const DESTINATIONS: &[(&str, u16)] = &[
     ("AM", 5),
     ("AD", 6),
     ("AMD", 7),
+    // As the second edition of the book spells them.
+    ("DM", 3),
+    ("ADM", 7),
 ];
 const JUMPS: &[(&str, u16)] = &[
     ("JGT", 1),
@@ -112,7 +115,8 @@ impl Compute {
         }
     }
 
-    pub(crate) const fn spelled(text: &str) -> Compute {
+    /// For text that is known to be right.
+    pub const fn spelled(text: &str) -> Compute {
         match Compute::parse(text) {
             Ok(compute) => compute,
             Err(_) => panic!("not a C-instruction"),

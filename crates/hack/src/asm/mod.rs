@@ -9,7 +9,8 @@ use std::ops::Range;
 
 pub use assemble::assemble;
 pub(crate) use assemble::is_predefined;
-pub(crate) use compute::{Compute, compute};
+pub use compute::Compute;
+pub(crate) use compute::compute;
 pub use parse::parse;
 use quad_base::{FileId, Interner, Session, Span, Symbol};
 pub use rom::{Region, Rom};

@@ -99,7 +99,7 @@ fn misspelt(text: &str, part: Misspelt, span: Span) -> Diagnostic {
         Misspelt::Destination => (
             "destination",
             destination,
-            "the destinations are M, D, MD, A, AM, AD and AMD",
+            "the destinations are M, D, DM or MD, A, AM, AD, and ADM or AMD",
         ),
         Misspelt::Jump => (
             "jump",

@@ -1,15 +1,15 @@
-//! Two emulators, one for VM code and one for the Hack CPU, behind one interface.
+//! Two emulators, one for VM code and one for the Hack CPU, behind an interface that a computer made of chips has too.
 
 mod cpu;
 mod phrase;
 mod vm;
 
 pub use cpu::Cpu;
-use quad_base::{Diagnostic, Session};
+use quad_base::{Diagnostic, Session, Span};
 pub use vm::Vm;
 
 use crate::Service;
-use crate::asm::Region;
+use crate::asm::{Region, Rom};
 use crate::memory::{HEAP, KEYBOARD, Ram, STACK};
 use crate::service::describe_error;
 
@@ -20,9 +20,15 @@ pub trait Machine {
     fn steps(&self) -> u64;
     /// The pace at which games are playable.
     fn steps_per_second(&self) -> u64;
+    /// Whether the program has a `Sys.wait` that the machine reports.
+    fn can_wait(&self) -> bool;
     fn ram(&self) -> &Ram;
     fn ram_mut(&mut self) -> &mut Ram;
     fn registers(&self) -> Registers;
+    /// Whatever else its next steps depend on, beyond the RAM and the registers.
+    fn hidden_state(&self) -> Vec<u16> {
+        Vec::new()
+    }
     /// Whether it is in `Sys.halt` or `Sys.init`, where an endless loop is the way to end.
     fn is_parked(&self, session: &Session) -> bool;
     /// The next step and the state before it, for a trace. `None` if there is no such step.
@@ -33,7 +39,7 @@ pub trait Machine {
     fn explain(&self, session: &Session, fault: Fault) -> Diagnostic;
 }
 
-/// All of a machine's state that is not in RAM. The VM has only a program counter.
+/// The VM has only a program counter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Registers {
     pub pc: usize,
@@ -51,6 +57,8 @@ pub enum Setting {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     OutOfSteps,
+    /// The next step reads the keyboard.
+    WillPoll,
     /// The program has just read the keyboard.
     Polled,
     /// The program has just entered a part of the OS, with this first argument.
@@ -80,9 +88,28 @@ pub enum Fault {
     NoSuchWord(u16),
     /// The CPU jumped past the end of the ROM.
     NoSuchInstruction,
+    /// A computer made of chips did something other than the Hack CPU would.
+    Diverged,
 }
 
 impl Fault {
+    /// The report for a processor that has stopped at `pc`.
+    pub fn in_machine_code(self, rom: &Rom, pc: usize) -> Diagnostic {
+        let span = match (self, rom.spans.get(pc)) {
+            (Fault::NoSuchWord(_), Some(&span)) => span,
+            _ => Span::default(),
+        };
+        let mut note = format!("the program counter is {pc}");
+        if let Some(region) = rom.region_at(pc) {
+            note += &format!(", in {}", region.name);
+        }
+        let error = Diagnostic::error(span, self.message()).with_note(Span::default(), note);
+        if rom.markers().next().is_none() {
+            return error;
+        }
+        error.with_help("run the Jack source on the VM emulator to see its line and the call stack")
+    }
+
     fn message(self) -> String {
         match self {
             Fault::Reported(code) => describe_error(code),
@@ -119,6 +146,7 @@ impl Fault {
                 format!("there is no RAM at address {address}; the last is {KEYBOARD}")
             }
             Fault::NoSuchInstruction => "the program jumped to an address outside the ROM".into(),
+            Fault::Diverged => "the chips differ from the Hack computer".into(),
         }
     }
 }

@@ -1,16 +1,15 @@
 //! Decides which key is down.
 //!
 //! The Hack keyboard has no buffer: a key that is pressed while the program looks elsewhere is lost. So typed keys
-//! wait for the program. Each stays down, and then up, until the program has read the keyboard a few times.
+//! wait for the program. Each stays down until the program has seen it, and then up for as many reads.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::Key;
 use super::key_script::{Action, KeyScript};
-
-/// Programs often read the keyboard once to see that a key is down, and again to see which.
-const READS_PER_STROKE: u32 = 4;
+use super::stroke::Stroke;
+use crate::emulator::Machine;
 
 /// A stream of typed text, such as standard input.
 pub trait Typing {
@@ -32,8 +31,9 @@ impl Typing for VecDeque<u8> {
 
 enum State {
     Idle,
+    Down(Stroke),
     /// Until the program has read the keyboard this many more times.
-    Reads(Key, u32),
+    Up(u32),
     Until(Key, Duration),
 }
 
@@ -60,7 +60,7 @@ impl Keyboard {
 
     pub(super) fn key(&self) -> i16 {
         match self.state {
-            State::Reads(key, _) | State::Until(key, _) if key != Key::NONE => key.0,
+            State::Down(Stroke { key, .. }) | State::Until(key, _) if key != Key::NONE => key.0,
             _ => self.live.0,
         }
     }
@@ -71,13 +71,13 @@ impl Keyboard {
             let start = match self.state {
                 State::Until(_, end) if end > now => return Some(end),
                 State::Until(_, end) => end,
-                State::Reads(..) => return Some(Duration::MAX),
+                State::Down(_) | State::Up(_) => return Some(Duration::MAX),
                 State::Idle => now,
             };
             self.state = match self.script.pop_front() {
                 Some(Action::Quit) => return None,
                 Some(Action::Hold(key, time)) => State::Until(key, start + time),
-                Some(Action::Press(key)) => State::Reads(key, READS_PER_STROKE),
+                Some(Action::Press(key)) => State::Down(Stroke::new(key)),
                 None => {
                     self.state = State::Idle;
                     return Some(Duration::MAX);
@@ -86,12 +86,27 @@ impl Keyboard {
         }
     }
 
+    /// The program is about to read the keyboard.
+    pub(super) fn will_poll(&mut self, machine: &dyn Machine) {
+        if let State::Down(stroke) = &mut self.state
+            && !stroke.lasts(machine)
+        {
+            self.state = State::Up(stroke.reads);
+        }
+    }
+
+    /// The program has waited or printed.
+    pub(super) fn program_acted(&mut self) {
+        if let State::Down(stroke) = &mut self.state {
+            stroke.program_acted();
+        }
+    }
+
     /// The program has read the keyboard.
     pub(super) fn polled(&mut self) {
         match self.state {
-            State::Reads(key, reads @ 2..) => self.state = State::Reads(key, reads - 1),
-            State::Reads(Key::NONE, _) => self.state = State::Idle,
-            State::Reads(..) => self.state = State::Reads(Key::NONE, READS_PER_STROKE),
+            State::Up(reads @ 2..) => self.state = State::Up(reads - 1),
+            State::Up(_) => self.state = State::Idle,
             State::Idle if self.script.is_empty() => {
                 let Some(typing) = &mut self.typing else {
                     return;
@@ -100,7 +115,7 @@ impl Keyboard {
                 self.is_starved = key.is_none();
                 self.script.extend(key.map(Action::Press));
             }
-            State::Idle | State::Until(..) => {}
+            State::Idle | State::Down(_) | State::Until(..) => {}
         }
     }
 

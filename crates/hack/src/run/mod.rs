@@ -1,4 +1,4 @@
-//! Runs a program on either emulator, with a clock, a keyboard and a transcript of its text.
+//! Runs a program on any machine, with a clock, a keyboard and a transcript of its text.
 //!
 //! The clock is the program's own: steps taken, at the machine's pace, plus the time asked of `Sys.wait`. Nothing here
 //! sleeps. A window keeps this clock level with real time, and a headless run lets it race ahead.
@@ -7,6 +7,7 @@ mod key;
 mod key_script;
 mod keyboard;
 mod profile;
+mod stroke;
 mod transcript;
 
 use std::io::Write;
@@ -72,25 +73,17 @@ impl<'a> Run<'a> {
         keyboard: Keyboard,
         options: Options<'a>,
     ) -> Self {
-        let Options {
-            max_steps,
-            text,
-            trace,
-            profile,
-        } = options;
-        let (transcript, profile) = (Transcript::new(text), profile.then(Profile::default));
-        let (waited, polls, idle_check) = (Duration::ZERO, 0, LONGEST_IDLE_LOOP);
         Run {
             session,
             machine,
             keyboard,
-            max_steps,
-            transcript,
-            trace,
-            profile,
-            waited,
-            polls,
-            idle_check,
+            max_steps: options.max_steps,
+            transcript: Transcript::new(options.text),
+            trace: options.trace,
+            profile: options.profile.then(Profile::default),
+            waited: Duration::ZERO,
+            polls: 0,
+            idle_check: LONGEST_IDLE_LOOP,
         }
     }
 
@@ -103,11 +96,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn profile(&self) -> Option<Listing> {
-        Some(
-            self.profile
-                .as_ref()?
-                .listing(self.machine.regions(self.session)),
-        )
+        let profile = self.profile.as_ref()?;
+        Some(profile.listing(self.machine.regions(self.session)))
     }
 
     /// How often the program has read the keyboard.
@@ -116,7 +106,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn clock(&self) -> Duration {
-        let (steps, pace) = (self.machine.steps(), self.machine.steps_per_second());
+        let steps = self.machine.steps();
+        let pace = self.machine.steps_per_second();
         self.waited + Duration::new(steps / pace, (steps % pace * 1_000_000_000 / pace) as u32)
     }
 
@@ -131,17 +122,24 @@ impl<'a> Run<'a> {
     /// Runs until the clock reaches `deadline`, or the program ends.
     pub fn until(&mut self, deadline: Duration) -> Option<End> {
         let end = self.advance_to(deadline).err()?;
-        let flushed = self.trace.as_mut().map_or(Ok(()), |trace| trace.flush());
-        Some(
-            flushed
-                .and(self.transcript.finish())
-                .map_or_else(End::from, |()| end),
-        )
+        match self.flush() {
+            Ok(()) => Some(end),
+            Err(error) => Some(error.into()),
+        }
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.transcript.finish()?;
+        match &mut self.trace {
+            Some(trace) => trace.flush(),
+            None => Ok(()),
+        }
     }
 
     fn advance_to(&mut self, deadline: Duration) -> Result<(), End> {
         loop {
-            let (now, steps) = (self.clock(), self.machine.steps());
+            let now = self.clock();
+            let steps = self.machine.steps();
             if now >= deadline {
                 return Ok(());
             }
@@ -176,8 +174,16 @@ impl<'a> Run<'a> {
         } else {
             self.machine.run(steps.min(allowed))
         };
+        if let Stop::Service(..) = stop {
+            self.keyboard.program_acted();
+        }
         match stop {
             Stop::OutOfSteps => {}
+            Stop::WillPoll => {
+                self.keyboard.will_poll(&*self.machine);
+                self.machine.ram_mut()[KEYBOARD] = self.keyboard.key();
+                self.advance(1)?;
+            }
             Stop::Halted => return Err(End::Halted),
             Stop::Fault(fault) => return Err(self.fault(fault)),
             Stop::Polled => self.polled()?,
@@ -198,16 +204,17 @@ impl<'a> Run<'a> {
 
     fn observed_steps(&mut self, steps: u64) -> Result<Stop, End> {
         for _ in 0..steps {
-            let (before, pc) = (self.machine.steps(), self.machine.registers().pc);
-            let description = self
-                .trace
-                .as_ref()
-                .and_then(|_| self.machine.describe_step(self.session));
+            let before = self.machine.steps();
+            let pc = self.machine.registers().pc;
+            let description = match self.trace {
+                Some(_) => self.machine.describe_step(self.session),
+                None => None,
+            };
             let stop = self.machine.run(1);
             if self.machine.steps() > before {
-                self.profile
-                    .iter_mut()
-                    .for_each(|profile| profile.count(pc));
+                if let Some(profile) = &mut self.profile {
+                    profile.count(pc);
+                }
                 if let (Some(trace), Some(description)) = (&mut self.trace, description) {
                     writeln!(trace, "{before:>8}  {description}")?;
                 }
@@ -239,7 +246,8 @@ impl<'a> Run<'a> {
     /// Hack has no instruction that halts. A program has ended if it comes back to the very same state, unless it is
     /// reading the keyboard and a key may yet come.
     fn check_for_idle_loop(&mut self) -> Result<(), End> {
-        let (steps, polls) = (self.machine.steps(), self.polls);
+        let steps = self.machine.steps();
+        let polls = self.polls;
         self.idle_check = steps + (steps / 4).clamp(8 * LONGEST_IDLE_LOOP, IDLE_CHECK_INTERVAL);
         // The first lap of a loop may still be overwriting what earlier code left in RAM.
         if !(self.returns_to_same_state()? || self.returns_to_same_state()?) {
@@ -258,22 +266,25 @@ impl<'a> Run<'a> {
     }
 
     fn returns_to_same_state(&mut self) -> Result<bool, End> {
-        let (registers, ram) = (
-            self.machine.registers(),
-            self.machine.ram().words().to_vec(),
-        );
-        let (mut seen, printed) = ((self.polls, self.waited), self.transcript.events());
+        let registers = self.machine.registers();
+        let ram = self.machine.ram().words().to_vec();
+        let hidden_state = self.machine.hidden_state();
+        let printed = self.transcript.events();
         for _ in 0..LONGEST_IDLE_LOOP {
+            let polls = self.polls;
+            let waited = self.waited;
             self.advance(1)?;
-            if (self.polls, self.waited) != seen {
-                // For a person, time must not race ahead.
-                if self.waited != seen.1 && self.keyboard.is_live() {
-                    break;
-                }
-                seen = (self.polls, self.waited);
+            // For a person, time must not race ahead.
+            if self.waited != waited && self.keyboard.is_live() {
+                break;
+            }
+            if self.polls != polls || self.waited != waited {
                 self.update_keyboard(self.clock())?;
             }
-            if self.machine.registers() == registers && self.machine.ram().words() == ram {
+            if self.machine.registers() == registers
+                && self.machine.ram().words() == ram
+                && self.machine.hidden_state() == hidden_state
+            {
                 return Ok(self.transcript.events() == printed);
             }
         }

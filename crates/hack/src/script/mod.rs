@@ -1,5 +1,6 @@
-//! The course's test scripts (`.tst`), for the VM and CPU emulators.
+//! The course's test scripts (`.tst`), for the VM emulator, the CPU emulator and chips.
 
+mod emulators;
 mod parse;
 mod runner;
 mod table;
@@ -7,42 +8,78 @@ mod variable;
 
 use std::path::{Path, PathBuf};
 
-use quad_base::{FileId, Session, Span};
+use quad_base::{Diagnostic, FileId, Session, Span};
 
+pub use self::variable::{Subscript, Value, Variable};
 use crate::vm::Program;
 
-/// Compiles and links the VM code or Jack at a path, which may be a folder. Returns `None` after reporting errors.
-pub type Loader<'a> = &'a dyn Fn(&mut Session, &Path) -> Option<Program>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    /// This many rows were compared.
-    Passed(usize),
-    /// The reason is among the session's diagnostics.
-    Failed,
-    /// The script is for the hardware simulator.
-    Hardware,
+/// Makes what a script loads, other than Hack code. Each method returns `None` after reporting errors.
+pub trait Loader {
+    /// Compiles and links the VM code or Jack at a path, which may be a folder.
+    fn program(&self, session: &mut Session, path: &Path) -> Option<Program>;
+    /// The chip that an `.hdl` file stands for. The file need not exist, as the chip may be built in.
+    fn chip(&self, session: &mut Session, path: &Path, wanted_at: Span) -> Option<Box<dyn Chip>>;
 }
 
-#[derive(Debug, Clone)]
+/// A chip under test.
+pub trait Chip {
+    fn get(&self, variable: &Variable) -> Result<Value, Diagnostic>;
+    fn set(&mut self, variable: &Variable, value: i16) -> Result<(), Diagnostic>;
+    /// `ROM32K load`, at `span`.
+    fn load_rom(&mut self, words: &[u16], span: Span) -> Result<(), Diagnostic>;
+    fn step(&mut self, step: ChipStep, span: Span) -> Result<(), Diagnostic>;
+    /// Holds a key down from now on. Returns false if the chip has no keyboard.
+    fn hold_key(&mut self, key: i16) -> bool;
+    /// Grows whenever an input or some state changes.
+    fn changes(&self) -> u64;
+    /// The name and value of each input.
+    fn inputs(&self) -> Vec<(String, i16)>;
+    /// The pins' history as a VCD file, if that was asked for.
+    fn waveform(self: Box<Self>) -> Option<String>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ChipStep {
+    Eval,
+    Tick,
+    Tock,
+}
+
+#[derive(Debug, Clone, Default)]
 pub struct Report {
-    pub verdict: Verdict,
+    /// If not, the reason is among the session's diagnostics.
+    pub has_passed: bool,
+    /// How many rows matched the comparison file, headings included.
+    pub matched_rows: usize,
+    pub mismatch: Option<Mismatch>,
     /// What `echo` said.
     pub messages: Vec<String>,
     /// The file that `output-file` named, and the text that belongs in it.
     pub output: Option<(PathBuf, String)>,
+    pub waveform: Option<String>,
+}
+
+/// The first row that differs from the comparison file.
+#[derive(Debug, Clone)]
+pub struct Mismatch {
+    /// Its line in that file.
+    pub line: usize,
+    pub heading: String,
+    /// Empty if the file has ended.
+    pub expected: String,
+    /// Empty if the script has ended.
+    pub actual: String,
+    /// The names of the columns that differ.
+    pub columns: Vec<String>,
+    /// For a chip, the value of each input.
+    pub inputs: Vec<(String, i16)>,
 }
 
 /// Runs the script in `file`, whose paths start from `folder`.
-pub fn run(session: &mut Session, file: FileId, folder: &Path, loader: Loader) -> Report {
-    let bare = |verdict| Report {
-        verdict,
-        messages: Vec::new(),
-        output: None,
-    };
+pub fn run(session: &mut Session, file: FileId, folder: &Path, loader: &dyn Loader) -> Report {
     match parse::parse(session, file) {
-        Ok(script) => runner::run(session, &script, folder, loader),
-        Err(verdict) => bare(verdict),
+        Some(script) => runner::run(session, &script, folder, loader),
+        None => Report::default(),
     }
 }
 
@@ -56,15 +93,19 @@ struct Statement {
 enum Command {
     /// An empty name stands for the script's folder.
     Load(String),
+    LoadRom(String),
     OutputFile(String),
     CompareTo(String),
     OutputList(Vec<table::Column>),
     Output,
     Echo(String),
-    Set(variable::Variable, i16),
+    Set(Variable, i16),
     Step(Emulator),
+    ChipStep(ChipStep),
     Repeat(u64, Vec<Statement>),
     While(Condition, Vec<Statement>),
+    /// `!`
+    Stop,
     /// A command that matters only to a graphical emulator.
     Ignored,
 }
@@ -85,6 +126,6 @@ struct Condition {
 
 #[derive(Debug, Clone)]
 enum Operand {
-    Variable(variable::Variable),
-    Value(variable::Value),
+    Variable(Variable),
+    Number(i16),
 }

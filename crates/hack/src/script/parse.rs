@@ -1,20 +1,20 @@
 //! Reads a test script.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
-use std::iter::Peekable;
 
-use quad_base::{Diagnostic, FileId, Session};
+use quad_base::{Diagnostic, FileId, Session, Span};
 
 use super::table::Column;
-use super::variable::{Value, Variable, number};
-use super::{Command, Condition, Emulator, Operand, Statement, Verdict};
+use super::variable::{Variable, number};
+use super::{ChipStep, Command, Condition, Emulator, Operand, Statement};
 use crate::input::Code;
 use crate::wording::quoted;
 
 const TERMINATORS: [&str; 3] = [",", ";", "!"];
+pub const NOT_EQUAL: &[Ordering] = &[Less, Greater];
 const COMPARISONS: [(&str, &[Ordering]); 6] = [
     ("=", &[Equal]),
-    ("<>", &[Less, Greater]),
+    ("<>", NOT_EQUAL),
     ("<", &[Less]),
     (">", &[Greater]),
     ("<=", &[Less, Equal]),
@@ -23,56 +23,66 @@ const COMPARISONS: [(&str, &[Ordering]); 6] = [
 
 type Parsed<T> = Result<T, Diagnostic>;
 
-pub fn parse(session: &mut Session, file: FileId) -> Result<Vec<Statement>, Verdict> {
-    let code = Code::new(session, file).ok_or(Verdict::Failed)?;
-    let is_for_hardware = |word: &str| {
-        ["eval", "tick", "tock"].contains(&word)
-            || word.len() < 256 && word.to_ascii_lowercase().ends_with(".hdl")
-    };
-    if words(code.text()).any(is_for_hardware) {
-        return Err(Verdict::Hardware);
-    }
+/// Returns `None` after reporting an error.
+pub fn parse(session: &mut Session, file: FileId) -> Option<Vec<Statement>> {
+    let code = Code::new(session, file)?;
     let mut parser = Parser {
         code: &code,
-        words: words(code.text()).peekable(),
+        rest: code.text().trim_ascii_start(),
         last: &code.text()[..0],
     };
-    parser.script().map_err(|diagnostic| {
-        session.report(diagnostic);
-        Verdict::Failed
-    })
+    match parser.script() {
+        Ok(script) => Some(script),
+        Err(error) => {
+            session.report(error);
+            None
+        }
+    }
 }
 
-/// Words, punctuation, comparisons and quoted text.
-fn words(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        text = text.trim_ascii_start();
-        let end_of = |is_end: fn(char) -> bool| text.find(is_end).unwrap_or(text.len());
-        let length = match text.as_bytes().first()? {
-            b',' | b';' | b'!' | b'{' | b'}' => 1,
-            b'"' => text[1..]
-                .find(['"', '\n'])
-                .map_or(text.len(), |end| end + 2),
-            b'<' | b'>' | b'=' => end_of(|character| !"<>=".contains(character)),
-            _ => end_of(|character| " \n,;!{}\"<>=".contains(character)),
-        };
-        let word;
-        (word, text) = text.split_at(length);
-        Some(word)
-    })
+/// The word, punctuation, comparison or quoted text that `text` starts with.
+fn first_word(text: &str) -> &str {
+    let end = match text.as_bytes().first() {
+        None => None,
+        Some(b',' | b';' | b'!' | b'{' | b'}') => Some(1),
+        Some(b'"') => text[1..].find(['"', '\n']).map(|end| end + 2),
+        Some(b'<' | b'>' | b'=') => text.find(|character| !"<>=".contains(character)),
+        Some(_) => end_of_name(text),
+    };
+    &text[..end.unwrap_or(text.len())]
 }
 
-struct Parser<'a, Words: Iterator<Item = &'a str>> {
+/// A space ends a name, unless it stands before or inside a subscript: `RAM [ 0 ]%D1.6.1` is one word.
+fn end_of_name(text: &str) -> Option<usize> {
+    let mut end = 0;
+    let mut is_in_subscript = false;
+    loop {
+        end += text[end..].find(|character| " \n,;!{}\"<>=[]".contains(character))?;
+        let rest = text[end..].trim_start_matches(' ');
+        let spaces = text.len() - end - rest.len();
+        match rest.as_bytes().first() {
+            Some(b'[') => is_in_subscript = true,
+            Some(b']') => is_in_subscript = false,
+            Some(b'0'..=b'9') if is_in_subscript => {}
+            _ => return Some(end),
+        }
+        end += spaces + 1;
+    }
+}
+
+struct Parser<'a> {
     code: &'a Code,
-    words: Peekable<Words>,
+    /// Starts at the next word.
+    rest: &'a str,
     last: &'a str,
 }
 
-impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
+impl<'a> Parser<'a> {
     /// script: (loop | command)*
     fn script(&mut self) -> Parsed<Vec<Statement>> {
         let mut statements = Vec::new();
-        while self.skip_terminators().is_some() {
+        self.skip_separators();
+        while !self.rest.is_empty() {
             let keyword = self.word("a command")?;
             let command = match &*keyword.to_ascii_lowercase() {
                 "repeat" => Command::Repeat(self.count()?, self.body()?),
@@ -83,23 +93,25 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
                 command,
                 span: self.code.span(keyword),
             });
+            self.skip_separators();
         }
         if statements.is_empty() {
-            Err(self.error("the script has no commands".into()))
-        } else {
-            Ok(statements)
+            return Err(self.error("the script has no commands"));
         }
+        Ok(statements)
     }
 
     /// body: `{` command* `}`
     fn body(&mut self) -> Parsed<Vec<Statement>> {
-        self.parse("'{'", |word| (word == "{").then_some(()))?;
+        if self.word("'{'")? != "{" {
+            return Err(self.unexpected("'{'"));
+        }
         let mut statements = Vec::new();
         loop {
-            self.skip_terminators();
+            self.skip_separators();
             match self.word("'}'")? {
                 "}" => return Ok(statements),
-                "repeat" | "while" => return Err(self.error("loops cannot be nested".into())),
+                "repeat" | "while" => return Err(self.error("loops cannot be nested")),
                 keyword => statements.push(Statement {
                     command: self.command(keyword)?,
                     span: self.code.span(keyword),
@@ -109,12 +121,11 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
     }
 
     fn count(&mut self) -> Parsed<u64> {
-        let count = self.parse("a count", |word| word.parse().ok());
+        let count = self.parse("a count", |word, _| word.parse().ok());
         if self.last == "{" {
             let message = "'repeat' without a count never ends, so this script is for watching, not for testing";
-            return Err(self
-                .error(message.into())
-                .with_help("use 'quad run' to try the program"));
+            let error = self.error(message);
+            return Err(error.with_help("use 'quad run' to try the program"));
         }
         count
     }
@@ -122,35 +133,36 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
     /// condition: operand comparison operand
     fn condition(&mut self) -> Parsed<Condition> {
         let left = self.operand()?;
-        let orderings = self
-            .parse("a comparison", |word| {
-                COMPARISONS.iter().find(|row| row.0 == word)
-            })?
-            .1;
+        let (_, orderings) = self.parse("a comparison", |word, _| {
+            COMPARISONS.iter().find(|(symbol, _)| *symbol == word)
+        })?;
+        let right = self.operand()?;
         Ok(Condition {
             left,
             orderings,
-            right: self.operand()?,
+            right,
         })
     }
 
     fn operand(&mut self) -> Parsed<Operand> {
-        self.parse("a variable or a value", |word| {
-            let is_function = word.contains('.') && !word.contains('[');
-            let value = number(word)
-                .map(Value::from)
-                .or(is_function.then(|| Value::Text(word.into())));
-            Variable::parse(word)
-                .map(Operand::Variable)
-                .or(value.map(Operand::Value))
+        self.parse("a variable or a value", |word, span| match number(word) {
+            Some(number) => Some(Operand::Number(number)),
+            None => Variable::parse(word, span).map(Operand::Variable),
         })
     }
 
     /// command: keyword argument* terminator
     fn command(&mut self, keyword: &str) -> Parsed<Command> {
         let command = match &*keyword.to_ascii_lowercase() {
+            "!" => return Ok(Command::Stop),
             "load" if self.at_end_of_command() => Command::Load(String::new()),
             "load" => Command::Load(self.text("a file")?),
+            "rom32k" => {
+                if !self.word("'load'")?.eq_ignore_ascii_case("load") {
+                    return Err(self.unexpected("'load'"));
+                }
+                Command::LoadRom(self.text("a file")?)
+            }
             "output-file" => Command::OutputFile(self.text("a file")?),
             "compare-to" => Command::CompareTo(self.text("a file")?),
             "output-list" => {
@@ -164,66 +176,70 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<'a, Words> {
             "echo" => Command::Echo(self.text("a message")?),
             "set" => Command::Set(
                 self.parse("a variable", Variable::parse)?,
-                self.parse("a 16-bit number", number)?,
+                self.parse("a number from -32768 to 32767", |word, _| number(word))?,
             ),
             "vmstep" => Command::Step(Emulator::Vm),
             "ticktock" => Command::Step(Emulator::Cpu),
-            "breakpoint" => self
-                .operand()
-                .and_then(|_| self.operand())
-                .map(|_| Command::Ignored)?,
+            "eval" => Command::ChipStep(ChipStep::Eval),
+            "tick" => Command::ChipStep(ChipStep::Tick),
+            "tock" => Command::ChipStep(ChipStep::Tock),
+            "breakpoint" => {
+                self.operand()?;
+                self.operand()?;
+                Command::Ignored
+            }
             "clear-breakpoints" | "clear-echo" => Command::Ignored,
             _ => return Err(self.error(format!("unknown command {}", quoted(keyword)))),
         };
-        if self.at_end_of_command() {
-            Ok(command)
-        } else {
-            self.parse("',' or ';'", |_| None)
+        if !self.at_end_of_command() {
+            self.advance();
+            return Err(self.unexpected("',' or ';'"));
         }
+        Ok(command)
     }
 
     fn text(&mut self, what: &str) -> Parsed<String> {
-        self.parse(what, |word| match word.strip_prefix('"') {
+        self.parse(what, |word, _| match word.strip_prefix('"') {
             Some(rest) => rest.strip_suffix('"').map(String::from),
-            None => (!TERMINATORS.contains(&word)).then(|| word.into()),
+            None if TERMINATORS.contains(&word) => None,
+            None => Some(word.into()),
         })
     }
 
-    fn at_end_of_command(&mut self) -> bool {
-        self.words
-            .peek()
-            .is_none_or(|word| TERMINATORS.contains(word) || *word == "}")
+    fn at_end_of_command(&self) -> bool {
+        self.rest.is_empty() || self.rest.starts_with([',', ';', '!', '}'])
     }
 
-    fn skip_terminators(&mut self) -> Option<&&'a str> {
-        while self
-            .words
-            .next_if(|word| TERMINATORS.contains(word))
-            .is_some()
-        {}
-        self.words.peek()
+    /// `!` ends a command too, but is also one itself.
+    fn skip_separators(&mut self) {
+        self.rest = self.rest.trim_start_matches([',', ';', ' ', '\n']);
     }
 
-    fn parse<T>(&mut self, what: &str, meaning: impl FnOnce(&str) -> Option<T>) -> Parsed<T> {
+    fn parse<T>(&mut self, what: &str, meaning: impl FnOnce(&str, Span) -> Option<T>) -> Parsed<T> {
         let word = self.word(what)?;
-        meaning(word).ok_or_else(|| {
-            self.error(format!(
-                "expected {what}, found {}",
-                quoted(word.trim_end())
-            ))
-        })
+        meaning(word, self.code.span(word)).ok_or_else(|| self.unexpected(what))
     }
 
     fn word(&mut self, what: &str) -> Parsed<&'a str> {
-        self.last = self
-            .words
-            .next()
-            .ok_or_else(|| self.error(format!("expected {what} after this")))?;
+        if self.rest.is_empty() {
+            return Err(self.error(format!("expected {what} after this")));
+        }
+        self.advance();
         Ok(self.last)
     }
 
+    fn advance(&mut self) {
+        self.last = first_word(self.rest);
+        self.rest = self.rest[self.last.len()..].trim_ascii_start();
+    }
+
+    fn unexpected(&self, what: &str) -> Diagnostic {
+        let found = quoted(self.last.trim_end());
+        self.error(format!("expected {what}, found {found}"))
+    }
+
     /// An error at the last word read.
-    fn error(&self, message: String) -> Diagnostic {
+    fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(self.code.span(self.last), message)
     }
 }

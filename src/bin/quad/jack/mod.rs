@@ -1,6 +1,7 @@
 //! The commands, for Jack and all that lies below it.
 
 mod build;
+mod chips;
 mod display;
 mod run;
 mod show;
@@ -37,7 +38,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Show(show) => show::show(&mut job, show),
         Command::Explain(explain) => show::explain(&mut job, explain),
         Command::Completions { .. } | Command::Man => misuse("this command takes no files"),
-        Command::Test(test) => test::test(&mut job, &test.scripts),
+        Command::Test(test) => test::test(&mut job, test),
     };
     job.print_diagnostics();
     match done {
@@ -159,6 +160,9 @@ impl<'a> Job<'a> {
             ["asm"] => self.read(&files[0]).map(Input::Assembly),
             ["hack"] => self.read(&files[0]).map(Input::Binary),
             ref kinds if kinds.contains(&"tst") => misuse("a .tst file is run with 'quad test'"),
+            ref kinds if kinds.contains(&"hdl") => misuse(
+                "an .hdl file is for 'quad check' and 'quad show chip'; 'quad run PROGRAM --chips FOLDER' runs a program on it",
+            ),
             ref kinds if kinds.contains(&"asm") || kinds.contains(&"hack") => {
                 misuse("an .asm or .hack file is a whole program, so give it alone")
             }
@@ -207,7 +211,12 @@ impl<'a> Job<'a> {
     }
 
     fn check(&mut self, files: &[PathBuf]) -> Done {
-        match self.input(files)? {
+        let (chips, others) = chips::separate(files);
+        chips::check(self, &chips)?;
+        if others.is_empty() {
+            return Ok(Status::SUCCESS);
+        }
+        match self.input(&others)? {
             Input::Program(sources) => drop(self.link(&sources)?),
             input => drop(self.hack_code(&input)?),
         }

@@ -7,6 +7,9 @@ use quad_base::{Diagnostic, Span};
 use quad_hack::emulator::{Cpu, Machine, Setting, Vm};
 use quad_hack::input;
 use quad_hack::run::{End, KeyScript, Keyboard, Options, Run, Typing};
+use quad_hack::vm::Program;
+use quad_hdl::Computer;
+use quad_jack::Sources;
 use quadcc::terminal::complain;
 
 use super::display::{self, Display};
@@ -27,7 +30,7 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
     if screenshot.is_some_and(|path| !matches!(&*input::extension(path), "png" | "pbm")) {
         return misuse("the screenshot's name ends in .png or .pbm");
     }
-    let machine = load(job, &arguments.sources.files)?;
+    let machine = load(job, arguments)?;
     let script = emulation
         .keys
         .as_deref()
@@ -94,40 +97,48 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
     Ok(status)
 }
 
-fn load(job: &mut Job, files: &[std::path::PathBuf]) -> Done<Box<dyn Machine>> {
-    let sources = match job.input(files)? {
-        Input::Program(sources) => sources,
-        input => {
-            return Ok(Box::new(Cpu::new(
-                job.hack_code(&input)?.rom,
-                Setting::Program,
-            )));
-        }
-    };
-    let program = job.link(&sources)?;
-    let starts_in_function = program
-        .functions
-        .as_slice()
-        .first()
-        .is_none_or(|function| function.is_declared);
-    if program.entry(&job.session.names).is_none()
-        && (starts_in_function && !sources.jack.is_empty() || program.lines.is_empty())
+fn load(job: &mut Job, arguments: &cli::Run) -> Done<Box<dyn Machine>> {
+    let input = job.input(&arguments.sources.files)?;
+    let emulation = &arguments.emulation;
+    if let Input::Program(sources) = &input
+        && emulation.chips.is_none()
     {
-        let error = Diagnostic::error(
-            Span::default(),
-            "there is nothing to run: the program has no Main.main",
-        );
-        let help = if sources.is_whole_program {
-            "add 'function void main()' to class Main"
-        } else {
-            "name the program's folder"
-        };
-        job.session.report(error.with_help(help));
-        return Err(Reported);
+        let program = job.link(sources)?;
+        check_for_entry(job, sources, &program)?;
+        let vm = Vm::new(&mut job.session, program, Setting::Program).ok_or(Reported)?;
+        return Ok(Box::new(vm));
     }
-    Ok(Box::new(
-        Vm::new(&mut job.session, program, Setting::Program).ok_or(Reported)?,
-    ))
+    let code = job.hack_code(&input)?;
+    if let (Input::Program(sources), Some(program)) = (&input, &code.program) {
+        check_for_entry(job, sources, program)?;
+    }
+    let Some(folder) = &emulation.chips else {
+        return Ok(Box::new(Cpu::new(code.rom, Setting::Program)));
+    };
+    let computer = Computer::new(&mut job.session, folder, code.rom, emulation.compare);
+    Ok(Box::new(computer.ok_or(Reported)?))
+}
+
+/// Bare VM code starts at its first command, but Jack needs a `Main.main`.
+fn check_for_entry(job: &mut Job, sources: &Sources, program: &Program) -> Done<()> {
+    let can_start = match program.functions.as_slice().first() {
+        Some(first) => !first.is_declared || sources.jack.is_empty(),
+        None => false,
+    };
+    if can_start || program.entry(&job.session.names).is_some() {
+        return Ok(());
+    }
+    let error = Diagnostic::error(
+        Span::default(),
+        "there is nothing to run: the program has no Main.main",
+    );
+    let help = if sources.is_whole_program {
+        "add 'function void main()' to class Main"
+    } else {
+        "name the program's folder"
+    };
+    job.session.report(error.with_help(help));
+    Err(Reported)
 }
 
 fn key_script(job: &mut Job, path: &Path) -> Done<KeyScript> {

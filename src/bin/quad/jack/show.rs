@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use quad_base::Listing;
 use quad_inspect::page::Page;
 use quad_inspect::{Rows, jack};
 use quad_jack::Sources;
 
-use super::{Done, Input, Job, Reported, misuse};
+use super::{Done, Input, Job, Reported, chips, misuse};
 use crate::cli::{Explain, Show, Stage};
 use crate::outcome::Status;
 
@@ -28,7 +29,25 @@ fn read(job: &mut Job, sources: &Sources) -> Done<jack::Input> {
 }
 
 pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
-    let (input, view) = (job.input(&arguments.sources.files)?, arguments.view());
+    let listing = if arguments.stage == Stage::Chip {
+        chips::listing(job, arguments)?
+    } else {
+        listing(job, arguments)?
+    };
+    job.print_diagnostics();
+    if arguments.json {
+        let mut rows = Rows::default();
+        rows.add(&listing, &job.session);
+        job.print(&rows.to_json(arguments.stage.into()))?;
+    } else {
+        job.print(&listing.to_string())?;
+    }
+    Ok(Status::SUCCESS)
+}
+
+fn listing(job: &mut Job, arguments: &Show) -> Done<Listing> {
+    let input = job.input(&arguments.sources.files)?;
+    let view = arguments.view();
     let has_jack = matches!(&input, Input::Program(sources) if !sources.jack.is_empty());
     let is_given = match arguments.stage {
         Stage::Vm | Stage::Asm | Stage::Hack if view.is_before_allocation => {
@@ -50,20 +69,13 @@ pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
         let rom = (arguments.stage == Stage::Hack).then_some(&code.rom);
         jack::hack_code(&view, &code.assembly, None, rom, &job.session)
     };
-    if let Some(name) = view
-        .function
-        .filter(|_| listing.rows.is_empty() && !job.session.has_errors())
+    if let Some(name) = view.function
+        && listing.rows.is_empty()
+        && !job.session.has_errors()
     {
         return job.fail(format!("there is no subroutine '{name}' to show"));
     }
-    job.print_diagnostics();
-    if !arguments.json {
-        return job.print(&listing.to_string()).map(|()| Status::SUCCESS);
-    }
-    let mut rows = Rows::default();
-    rows.add(&listing, &job.session);
-    job.print(&rows.to_json(arguments.stage.into()))
-        .map(|()| Status::SUCCESS)
+    Ok(listing)
 }
 
 pub(super) fn explain(job: &mut Job, arguments: &Explain) -> Done {

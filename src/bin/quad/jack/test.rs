@@ -2,15 +2,68 @@
 
 use std::path::{Path, PathBuf};
 
-use quad_base::{Session, counted};
+use quad_base::{Session, Span, counted};
 use quad_hack::input;
-use quad_hack::script::{self, Verdict};
-use quad_jack::load_program;
+use quad_hack::script::{self, Chip, Report};
+use quad_hack::vm::Program;
+use quad_hdl::{Library, TestBench};
+use quad_inspect::jack::TestResults;
+use quad_jack::{Dialect, load_program};
 
 use super::{Done, Job, misuse};
+use crate::cli::Test;
 use crate::outcome::Status;
 
-pub(super) fn test(job: &mut Job, paths: &[PathBuf]) -> Done {
+struct Loader {
+    dialect: Dialect,
+    records_waveform: bool,
+}
+
+impl script::Loader for Loader {
+    fn program(&self, session: &mut Session, path: &Path) -> Option<Program> {
+        load_program(session, path, self.dialect)
+    }
+
+    fn chip(&self, session: &mut Session, path: &Path, wanted_at: Span) -> Option<Box<dyn Chip>> {
+        let mut library = Library::around(session, path)?;
+        let chip = library.load(session, path, wanted_at)?;
+        let bench = TestBench::new(library, chip, self.records_waveform);
+        Some(Box::new(bench))
+    }
+}
+
+pub(super) fn test(job: &mut Job, arguments: &Test) -> Done {
+    let scripts = gather(job, &arguments.scripts)?;
+    if arguments.vcd.is_some() && scripts.len() > 1 {
+        return misuse("'--vcd' records one script, so name only one");
+    }
+    let mut results = TestResults::default();
+    let mut failed = 0;
+    for path in &scripts {
+        let report = run_script(job, path, arguments.vcd.as_deref());
+        if !report.has_passed {
+            failed += 1;
+        }
+        if arguments.json {
+            results.add(path, &report, &job.session);
+        } else {
+            print_report(job, path, &report)?;
+        }
+        job.restart();
+    }
+    if arguments.json {
+        job.print(&results.to_json())?;
+    } else if scripts.len() > 1 {
+        let passed = scripts.len() - failed;
+        job.print(&format!("{passed} passed, {failed} failed\n"))?;
+    }
+    if failed > 0 {
+        return Ok(Status::ERRORS);
+    }
+    Ok(Status::SUCCESS)
+}
+
+fn gather(job: &mut Job, paths: &[PathBuf]) -> Done<Vec<PathBuf>> {
     let mut scripts = Vec::new();
     for path in paths {
         let before = scripts.len();
@@ -28,48 +81,7 @@ pub(super) fn test(job: &mut Job, paths: &[PathBuf]) -> Done {
             return job.fail(format!("there is no .tst file under '{}'", path.display()));
         }
     }
-    let (mut passed, mut failed, mut skipped) = (0, 0, 0);
-    for path in &scripts {
-        let (count, word, detail) = match run_script(job, path)? {
-            Verdict::Passed(0) => (&mut passed, "ran", ", with nothing to compare".into()),
-            Verdict::Passed(rows) => (
-                &mut passed,
-                "passed",
-                format!(" ({})", counted(rows, "row")),
-            ),
-            Verdict::Failed => (&mut failed, "FAILED", String::new()),
-            Verdict::Hardware if paths.contains(path) => {
-                let advice = "Quad does not run those, so use the course's hardware simulator";
-                let _ = job.fail::<()>(format!(
-                    "'{}' is a hardware (HDL) script; {advice}",
-                    path.display()
-                ));
-                (&mut failed, "FAILED", String::new())
-            }
-            Verdict::Hardware => (
-                &mut skipped,
-                "skipped",
-                ": Quad does not run hardware (HDL) scripts".into(),
-            ),
-        };
-        *count += 1;
-        job.print_diagnostics();
-        job.print(&format!("{word} {}{detail}\n", path.display()))?;
-        job.restart();
-    }
-    if scripts.len() > 1 {
-        let skipped = if skipped > 0 {
-            format!(", {skipped} skipped")
-        } else {
-            String::new()
-        };
-        job.print(&format!("{passed} passed, {failed} failed{skipped}\n"))?;
-    }
-    Ok(if failed == 0 && passed > 0 {
-        Status::SUCCESS
-    } else {
-        Status::ERRORS
-    })
+    Ok(scripts)
 }
 
 /// Does not follow links to folders, which may form a loop.
@@ -86,26 +98,44 @@ fn find_scripts(folder: &Path, scripts: &mut Vec<PathBuf>) {
     }
 }
 
-fn run_script(job: &mut Job, path: &Path) -> Done<Verdict> {
+/// Also writes the files that it makes. A script fails if one of those cannot be written.
+fn run_script(job: &mut Job, path: &Path, vcd: Option<&Path>) -> Report {
     let Ok(file) = job.read(path) else {
-        return Ok(Verdict::Failed);
+        return Report::default();
     };
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    let dialect = job.dialect;
-    let loader = |session: &mut Session, path: &Path| load_program(session, path, dialect);
-    let report = script::run(&mut job.session, file, folder, &loader);
+    let folder = match path.parent() {
+        Some(folder) if folder != Path::new("") => folder,
+        _ => Path::new("."),
+    };
+    let loader = Loader {
+        dialect: job.dialect,
+        records_waveform: vcd.is_some(),
+    };
+    let mut report = script::run(&mut job.session, file, folder, &loader);
+    if let Some((path, text)) = &report.output {
+        report.has_passed &= job.write(path, text).is_ok();
+    }
+    match (vcd, &report.waveform) {
+        (Some(path), Some(text)) => report.has_passed &= job.write(path, text).is_ok(),
+        (Some(_), None) if report.has_passed => {
+            let message = "'--vcd' records a chip's pins, but this script loads no chip";
+            job.session.error(Span::default(), message);
+            report.has_passed = false;
+        }
+        _ => {}
+    }
+    report
+}
+
+fn print_report(job: &mut Job, path: &Path, report: &Report) -> Done<()> {
     for message in &report.messages {
         job.print(&format!("{}\n", message.replace(char::is_control, " ")))?;
     }
-    let written = report
-        .output
-        .map_or(Ok(()), |(path, text)| job.write(&path, text));
-    Ok(if written.is_ok() {
-        report.verdict
-    } else {
-        Verdict::Failed
+    job.print_diagnostics();
+    let path = path.display();
+    job.print(&match report.matched_rows {
+        _ if !report.has_passed => format!("FAILED {path}\n"),
+        0 => format!("ran {path}, with nothing to compare\n"),
+        rows => format!("passed {path} ({})\n", counted(rows, "row")),
     })
 }

@@ -3,19 +3,14 @@
 mod core;
 mod phrases;
 
-use quad_base::{Diagnostic, Session, Span};
+use quad_base::{Diagnostic, Session};
 
 use self::core::{Code, Core, Op};
 use super::phrase::{self, NO_PHRASE};
 use super::{Fault, Machine, Registers, Setting, Stop};
 use crate::Service;
-use crate::asm::{Compute, Region, Rom, compute};
+use crate::asm::{Compute, Region, Rom};
 use crate::memory::{KEYBOARD, ROM_WORDS, Ram};
-
-/// The clock at which the course's OS waits for about as long as it is asked to.
-const COURSE_CLOCK: u64 = 4_000_000;
-/// For code whose waits the emulator keeps: about the pace of the VM emulator.
-const MARKED_CLOCK: u64 = 50_000_000;
 
 pub struct Cpu {
     rom: Rom,
@@ -24,21 +19,25 @@ pub struct Cpu {
     ram: Box<Ram>,
     pub registers: Registers,
     steps: u64,
-    has_markers: bool,
+    clock_rate: u64,
+    can_wait: bool,
+    /// Whether it has stopped for the read of the keyboard that comes next.
+    has_announced_poll: bool,
 }
 
 impl Cpu {
     pub fn new(rom: Rom, setting: Setting) -> Cpu {
-        let has_markers = (0..rom.words.len()).any(|address| marker(&rom.words, address).is_some());
-        let code = decode(&rom.words, setting);
+        let can_wait = rom.markers().any(|service| service == Service::Wait);
         Cpu {
+            code: decode(&rom, setting),
+            clock_rate: rom.clock_rate(),
+            can_wait,
             rom,
             setting,
-            code,
             ram: Ram::zeroed(),
             registers: Registers::default(),
             steps: 0,
-            has_markers,
+            has_announced_poll: false,
         }
     }
 
@@ -47,14 +46,16 @@ impl Cpu {
     }
 
     pub(crate) fn set_rom_word(&mut self, address: u16, word: u16) {
-        let (address, words) = (usize::from(address), &mut self.rom.words);
-        words.resize(words.len().max(address + 1), 0);
-        words[address] = word;
+        let address = usize::from(address);
+        if address >= self.rom.words.len() {
+            self.rom.words.resize(address + 1, 0);
+        }
+        self.rom.words[address] = word;
         self.code[address].word = word;
         // No phrase that reached this word still holds.
-        self.code[address.saturating_sub(phrase::LONGEST_PHRASE)..=address]
-            .iter_mut()
-            .for_each(|op| op.phrase = NO_PHRASE);
+        for op in &mut self.code[address.saturating_sub(phrase::LONGEST_PHRASE)..=address] {
+            op.phrase = NO_PHRASE;
+        }
     }
 
     fn with_core<R>(&mut self, work: impl FnOnce(&mut Core) -> R) -> R {
@@ -81,7 +82,7 @@ impl Cpu {
         let Registers { pc, a, d } = self.registers;
         let op = self.code[pc];
         if op.is_special {
-            let service = match marker(&self.rom.words, pc) {
+            let service = match self.rom.marker(pc) {
                 _ if pc > ROM_WORDS => return Some(Stop::Fault(Fault::NoSuchInstruction)),
                 None | Some(Service::Halt) => return Some(Stop::Halted),
                 Some(service) => service,
@@ -101,66 +102,43 @@ impl Cpu {
         if a as u16 != KEYBOARD {
             return Some(Stop::Fault(Fault::NoSuchWord(a as u16)));
         }
-        let (compute, key) = (Compute(op.word), self.ram[KEYBOARD]);
+        let compute = Compute(op.word);
+        if compute.reads_m() && !self.has_announced_poll {
+            self.has_announced_poll = true;
+            return Some(Stop::WillPoll);
+        }
+        self.has_announced_poll = false;
+        let key = self.ram[KEYBOARD];
         self.with_core(|core| core.compute(compute));
         self.steps += 1;
         // The keyboard's register cannot be written.
         self.ram[KEYBOARD] = key;
         compute.reads_m().then_some(Stop::Polled)
     }
-
-    fn region(&self) -> Option<&Region> {
-        let regions = &self.rom.regions;
-        regions.get(regions.partition_point(|region| region.addresses.end <= self.registers.pc))
-    }
 }
 
-fn marker(words: &[u16], address: usize) -> Option<Service> {
-    let &[number, next] = words.get(address..address + 2)? else {
-        return None;
+fn decode(rom: &Rom, setting: Setting) -> Box<Code> {
+    let blank = Op {
+        word: 0,
+        phrase: NO_PHRASE,
+        is_special: true,
     };
-    Service::of_marker(number).filter(|_| next == compute!("D").0)
-}
-
-/// `(END) @END 0;JMP`
-fn is_final_loop(words: &[u16], address: usize) -> bool {
-    let is_bare_jump =
-        |jump: Compute| jump.always_jumps() && jump.writing_as(compute!("0")) == jump;
-    usize::from(words[address]) == address
-        && words
-            .get(address + 1)
-            .and_then(|&word| Compute::decode(word))
-            .is_some_and(is_bare_jump)
-}
-
-fn decode(words: &[u16], setting: Setting) -> Box<Code> {
-    let mut code = vec![
-        Op {
-            word: 0,
-            phrase: NO_PHRASE,
-            is_special: true
-        };
-        1 << 16
-    ];
+    let mut code = vec![blank; 1 << 16];
     // A script sees the bare hardware, which runs on through the empty part of the ROM.
     if setting == Setting::Script {
-        code[..ROM_WORDS]
-            .iter_mut()
-            .for_each(|op| op.is_special = false);
+        for op in &mut code[..ROM_WORDS] {
+            op.is_special = false;
+        }
     }
-    for (address, &word) in words.iter().enumerate() {
-        let is_special = setting == Setting::Program
-            && (marker(words, address).is_some() || is_final_loop(words, address));
-        code[address] = Op {
-            word,
-            phrase: NO_PHRASE,
-            is_special,
-        };
+    for (address, &word) in rom.words.iter().enumerate() {
+        code[address].word = word;
+        code[address].is_special = setting == Setting::Program
+            && (rom.marker(address).is_some() || rom.is_final_loop(address));
     }
-    let steps: Vec<_> = code[..words.len()].iter().map(|op| op.step()).collect();
-    code.iter_mut()
-        .zip(phrase::label::<Core>(&steps))
-        .for_each(|(op, phrase)| op.phrase = phrase);
+    let steps: Vec<_> = code[..rom.words.len()].iter().map(|op| op.step()).collect();
+    for (op, phrase) in code.iter_mut().zip(phrase::label::<Core>(&steps)) {
+        op.phrase = phrase;
+    }
     code.into_boxed_slice()
         .try_into()
         .ok()
@@ -193,11 +171,11 @@ impl Machine for Cpu {
     }
 
     fn steps_per_second(&self) -> u64 {
-        if self.has_markers {
-            MARKED_CLOCK
-        } else {
-            COURSE_CLOCK
-        }
+        self.clock_rate
+    }
+
+    fn can_wait(&self) -> bool {
+        self.can_wait
     }
 
     fn ram(&self) -> &Ram {
@@ -213,8 +191,7 @@ impl Machine for Cpu {
     }
 
     fn is_parked(&self, _: &Session) -> bool {
-        self.region()
-            .is_some_and(|region| ["sys.halt", "sys.init"].contains(&&*region.name.to_lowercase()))
+        self.rom.is_parking(self.registers.pc)
     }
 
     fn describe_step(&self, session: &Session) -> Option<String> {
@@ -226,7 +203,7 @@ impl Machine for Cpu {
             .words()
             .get(usize::from(a as u16))
             .map_or("-".into(), i16::to_string);
-        let region = self.region().map_or("", |region| &region.name);
+        let region = self.rom.region_at(pc).map_or("", |region| &region.name);
         Some(
             format!("{pc:5}  {instruction:<12} A={a:<6} D={d:<6} M={m:<6} {region}")
                 .trim_end()
@@ -239,25 +216,6 @@ impl Machine for Cpu {
     }
 
     fn explain(&self, _: &Session, fault: Fault) -> Diagnostic {
-        let pc = self.registers.pc;
-        let span = self
-            .rom
-            .spans
-            .get(pc)
-            .filter(|_| matches!(fault, Fault::NoSuchWord(_)));
-        let region = self
-            .region()
-            .map(|region| format!(", in {}", region.name))
-            .unwrap_or_default();
-        let error = Diagnostic::error(span.copied().unwrap_or_default(), fault.message())
-            .with_note(
-                Span::default(),
-                format!("the program counter is {pc}{region}"),
-            );
-        if self.has_markers {
-            error.with_help("run the Jack source to see its line and the call stack")
-        } else {
-            error
-        }
+        fault.in_machine_code(&self.rom, self.registers.pc)
     }
 }

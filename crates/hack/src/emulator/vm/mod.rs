@@ -26,6 +26,9 @@ pub struct Vm {
     ram: Box<Ram>,
     pc: usize,
     steps: u64,
+    can_wait: bool,
+    /// Whether it has stopped for the read of the keyboard that comes next.
+    has_announced_poll: bool,
     heap: HeapWatch,
     memory_class: Symbol,
     output_class: Symbol,
@@ -40,14 +43,16 @@ impl Vm {
             .map(|entry| program.functions[entry].lines.start);
         let [memory_class, output_class] =
             ["Memory", "Output"].map(|name| session.names.intern(name));
-        let (ram, heap) = (Ram::zeroed(), HeapWatch::default());
+        let can_wait = program.function_named(&session.names, "Sys.wait").is_some();
         let mut vm = Vm {
             program,
             decoded,
-            ram,
+            ram: Ram::zeroed(),
             pc: 0,
             steps: 0,
-            heap,
+            can_wait,
+            has_announced_poll: false,
+            heap: HeapWatch::default(),
             memory_class,
             output_class,
         };
@@ -98,27 +103,14 @@ impl Vm {
 
     /// The lines of the calls that have yet to return, innermost first.
     fn callers(&self) -> impl Iterator<Item = usize> {
-        let first = self.ram.pointer(LCL).wrapping_sub(FRAME_WORDS);
-        let outer = |&frame: &u16| {
-            Some(
-                self.ram
-                    .pointer(frame.wrapping_add(LCL))
-                    .wrapping_sub(FRAME_WORDS),
-            )
-            .filter(|&next| next < frame)
-        };
-        let frames = std::iter::successors(Some(first), outer)
-            .take_while(|frame| (STACK..HEAP).contains(frame));
-        frames.map_while(|frame| {
-            let after_call = *self
-                .decoded
-                .return_points
-                .get(usize::from(self.ram.pointer(frame)))? as usize;
-            self.decoded
-                .lines
-                .get(after_call)
-                .and(self.decoded.lines.get(after_call.checked_sub(1)?))
-                .copied()
+        self.ram.frames().map_while(|frame| {
+            let return_point = usize::from(self.ram.pointer(frame));
+            let after_call = *self.decoded.return_points.get(return_point)? as usize;
+            // The last two operations stand for the end of the program and for a bad address.
+            if after_call >= self.decoded.lines.len() {
+                return None;
+            }
+            Some(self.decoded.lines[after_call.checked_sub(1)?])
         })
     }
 
@@ -209,6 +201,12 @@ impl Vm {
             }
             _ => {}
         }
+        let is_poll = is_read && address == KEYBOARD;
+        if is_poll && !self.has_announced_poll {
+            self.has_announced_poll = true;
+            return Err(Stop::WillPoll);
+        }
+        self.has_announced_poll = false;
         let word = self.ram[address];
         let moved = self.with_core(|core| {
             if is_read {
@@ -222,7 +220,7 @@ impl Vm {
             self.ram[address] = moved;
         }
         self.pc += 1;
-        Ok((is_read && address == KEYBOARD).then_some(Stop::Polled))
+        Ok(is_poll.then_some(Stop::Polled))
     }
 
     fn enter(&mut self, service: Service) -> Result<Option<Stop>, Stop> {
@@ -296,6 +294,10 @@ impl Machine for Vm {
 
     fn steps_per_second(&self) -> u64 {
         STEPS_PER_SECOND
+    }
+
+    fn can_wait(&self) -> bool {
+        self.can_wait
     }
 
     fn ram(&self) -> &Ram {

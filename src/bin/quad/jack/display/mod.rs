@@ -15,6 +15,8 @@ use self::terminal::Terminal;
 use self::window::Window;
 
 const FRAME: Duration = Duration::from_micros(16_667);
+/// The least of the program's own time that is run between two looks at the real clock.
+const SHORTEST_SLICE: Duration = Duration::from_nanos(100);
 /// How long a key waits for a program that is not reading the keyboard.
 const KEY_PATIENCE: Duration = Duration::from_millis(200);
 
@@ -55,6 +57,7 @@ fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
     let (mut changed_at, mut polls_at_change) = (Instant::now(), 0);
     let (mut due, mut deadline) = (Instant::now(), Duration::ZERO);
     let mut end = None;
+    let mut slice = SHORTEST_SLICE;
     while surface.read_keys(&mut changes) {
         // Fast typing must not slip past a program between two of its looks at the keyboard.
         if (run.polls() > polls_at_change || changed_at.elapsed() > KEY_PATIENCE)
@@ -65,7 +68,9 @@ fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
         due = (due + FRAME).max(Instant::now() + FRAME / 2);
         deadline += FRAME.mul_f64(speed);
         while end.is_none() && run.clock() < deadline {
-            end = run.until(deadline.min(run.clock() + FRAME));
+            let started = Instant::now();
+            end = run.until(deadline.min(run.clock() + slice));
+            slice = next_slice(slice, started.elapsed());
             if Instant::now() > due {
                 deadline = deadline.min(run.clock());
             }
@@ -81,6 +86,18 @@ fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
     }
     end.unwrap_or(End::Quit)
+}
+
+/// A machine made of gates may be far slower than the program's clock. Running it in slices that take a small part of a
+/// frame keeps the picture and the keys alive all the same.
+fn next_slice(slice: Duration, time_taken: Duration) -> Duration {
+    if time_taken > FRAME / 4 {
+        (slice / 2).max(SHORTEST_SLICE)
+    } else if time_taken < FRAME / 16 {
+        (slice + slice / 8).min(FRAME / 16)
+    } else {
+        slice
+    }
 }
 
 /// As in the course's emulators, letters are always capitals.
