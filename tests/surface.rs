@@ -50,7 +50,7 @@ fn the_options_of_quad() {
             "run",
             "-e --native --max-steps --trace --allow --json --headless --keys --screenshot --speed --profile",
         ),
-        ("run", "--extensions --precedence"),
+        ("run", "--extensions --precedence --chips --compare"),
         (
             "build",
             "-e --emit -o exe obj asm ir xml vm hack --extensions --precedence",
@@ -60,9 +60,12 @@ fn the_options_of_quad() {
             "show",
             "-e --function --headers --json --before --after --table --extensions --precedence",
         ),
-        ("show", "tokens ast symbols ir bytecode frame asm vm hack"),
+        (
+            "show",
+            "tokens ast symbols ir bytecode frame asm vm hack chip",
+        ),
         ("explain", "-e -o --run --extensions --precedence"),
-        ("test", "--extensions --precedence"),
+        ("test", "--extensions --precedence --json --vcd"),
         ("completions", "bash zsh fish"),
         ("man", "--help"),
     ] {

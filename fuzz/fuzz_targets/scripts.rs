@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use quad_base::Session;
+use quad_base::{Session, Span};
 use quad_fuzz::hack::{run, with_file};
 use quad_hack::emulator::{Setting, Vm};
 use quad_hack::run::KeyScript;
@@ -17,6 +17,20 @@ fn poller(session: &mut Session) -> Option<Program> {
     let file = input::add(session, "Poller.vm".into(), POLLER.as_bytes())?;
     let module = vm::parse(session, file)?;
     Program::link(session, &[module])
+}
+
+struct Loader {
+    may_run: bool,
+}
+
+impl script::Loader for Loader {
+    fn program(&self, session: &mut Session, _: &Path) -> Option<Program> {
+        if self.may_run { poller(session) } else { None }
+    }
+
+    fn chip(&self, _: &mut Session, _: &Path, _: Span) -> Option<Box<dyn script::Chip>> {
+        None
+    }
 }
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
@@ -35,9 +49,12 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
             .windows(5)
             .any(|word| word.eq_ignore_ascii_case(b"while"));
         with_file("Some.tst", text, |session, file| {
-            script::run(session, file, Path::new("no such folder"), &|session, _| {
-                poller(session).filter(|_| may_run)
-            });
+            script::run(
+                session,
+                file,
+                Path::new("no such folder"),
+                &Loader { may_run },
+            );
             Some(())
         });
     }

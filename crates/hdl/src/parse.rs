@@ -117,6 +117,10 @@ impl<'a> Parser<'a> {
         } else {
             self.parts();
         }
+        // An error that skipped to the end of the file has said enough.
+        if self.peek().is_empty() && self.chip.has_lost_connections {
+            return;
+        }
         self.assume("}");
         if !self.peek().is_empty() {
             let error = self.unexpected("the end of the file");
@@ -151,7 +155,12 @@ impl<'a> Parser<'a> {
                 }
             }
             if self.eat(",") {
-                continue;
+                if !KEYWORDS.contains(&self.peek()) {
+                    continue;
+                }
+                let message = "a list of pins ends with ';', not ','";
+                self.session.error(self.previous_span(), message);
+                return declarations;
             }
             if !is_name(self.peek()) || self.is_at_body() {
                 self.assume(";");

@@ -141,13 +141,12 @@ fn speed(text: &str) -> Result<f64, &'static str> {
 
 #[derive(Args)]
 pub struct Checking {
-    /// Do not stop at faults of this kind, such as leak or signed-overflow
+    /// Do not stop at faults of this kind, such as leak or use-after-free
     #[arg(
         long,
         value_name = "KIND",
         value_delimiter = ',',
-        conflicts_with = "native",
-        help_heading = "C"
+        conflicts_with = "native"
     )]
     pub allow: Vec<String>,
     /// End standard error with one line of JSON that says how the run ended

@@ -6,7 +6,7 @@ mod vm;
 
 pub use cpu::Cpu;
 use quad_base::{Diagnostic, Session, Span};
-pub use vm::Vm;
+pub use vm::{HeapCheck, HeapFault, Vm};
 
 use crate::Service;
 use crate::asm::{Region, Rom};
@@ -79,6 +79,8 @@ pub enum Fault {
     /// A field or an array element lies at this address, outside the heap and the devices.
     WildObject(i16),
     WildArray(i16),
+    /// A block of the heap is used outside its bounds or its lifetime.
+    Heap(HeapFault),
     /// `local` or `argument` is used while its base lies below the stack.
     NoFrame,
     MissingFunction,
@@ -133,6 +135,7 @@ impl Fault {
                     "an array element at address {address} is outside the heap, the screen and the keyboard"
                 )
             }
+            Fault::Heap(fault) => fault.check.name().into(),
             Fault::NoFrame => {
                 "this segment has no base address: no function was called, and no script set it"
                     .into()

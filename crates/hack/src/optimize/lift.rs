@@ -209,19 +209,13 @@ impl Lifter<'_> {
                 return Some(());
             }
             Command::Call { name, arguments } => {
-                let arguments = self
-                    .stack
-                    .split_off(self.stack.len().checked_sub(arguments.into())?);
-                let (target, result) = (
-                    Target::Function(self.program.function(name)?),
-                    self.function.new_slot(),
-                );
-                self.perform(Action::Call {
-                    target,
-                    arguments,
-                    result: Some(result),
-                });
-                result.into()
+                let first = self.stack.len().checked_sub(arguments.into())?;
+                let arguments = self.stack.split_off(first);
+                match self.program.function(name) {
+                    Some(callee) => self.call(callee, arguments),
+                    // The translator has made sure that this call cannot run.
+                    None => Expr::Constant(0),
+                }
             }
             _ => return None,
         };
@@ -230,6 +224,16 @@ impl Lifter<'_> {
             self.spill(self.stack.len() - 1);
         }
         Some(())
+    }
+
+    fn call(&mut self, callee: FunctionId, arguments: Vec<Expr>) -> Expr {
+        let result = self.function.new_slot();
+        self.perform(Action::Call {
+            target: Target::Function(callee),
+            arguments,
+            result: Some(result),
+        });
+        result.into()
     }
 
     fn place(&mut self, segment: Segment, index: u16) -> Option<Expr> {

@@ -188,6 +188,9 @@ fn describe(differing: &[DifferingCell], expected: &str, actual: &str) -> String
     if actual.is_empty() {
         return "the script ended before it printed this row".into();
     }
+    if differing.is_empty() || expected.matches('|').count() != actual.matches('|').count() {
+        return "the rows have different columns".into();
+    }
     if let Some(cell) = differing.iter().find(|cell| cell.expected != cell.actual) {
         return format!(
             "column {} is {}, but should be {}",
@@ -196,10 +199,7 @@ fn describe(differing: &[DifferingCell], expected: &str, actual: &str) -> String
             quoted(cell.expected).trim_matches('\'')
         );
     }
-    match differing.first() {
-        Some(cell) => format!("column {} is spaced differently", cell.column),
-        None => "the rows have different columns".into(),
-    }
+    format!("column {} is spaced differently", differing[0].column)
 }
 
 #[cfg(test)]

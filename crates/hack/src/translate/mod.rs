@@ -7,14 +7,14 @@ mod writer;
 
 pub(crate) use labels::Labels;
 pub use listing::{SourceComments, listing};
-use quad_base::{Diagnostic, IdVec, Session, Span};
+use quad_base::{Diagnostic, Session, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use writer::{Writer, emit};
 
 use crate::asm::Assembly;
 use crate::memory::ROM_WORDS;
 use crate::optimize::optimize;
-use crate::vm::{FunctionId, Program, statics_fit};
+use crate::vm::{FunctionId, Program, flow, statics_fit};
 use crate::wording::{largest, quoted};
 
 /// Many times what could fit in the ROM. A larger program is refused before any work is done on it.
@@ -36,28 +36,30 @@ pub fn translate(session: &mut Session, program: &Program, effort: Effort) -> Op
     if !commands_may_fit(session, program, &kept) {
         return None;
     }
-    report_missing_functions(session, program, &kept, &is_reached);
+    report_missing_functions(session, program, &kept);
 
     let statics: FxHashSet<_> = kept
         .iter()
         .flat_map(|&function| program.static_uses(function))
         .collect();
     let mut sizes = FxHashMap::default();
-    statics
-        .iter()
-        .for_each(|&(module, _)| *sizes.entry(module).or_default() += 1);
+    for (module, _) in statics {
+        *sizes.entry(module).or_default() += 1;
+    }
     if !statics_fit(session, &sizes) || session.has_errors() {
         return None;
     }
-    let optimized = if effort == Effort::Optimized {
-        optimize(&mut session.names, program, &kept)
-    } else {
-        None
-    };
-    Some(
-        optimized
-            .unwrap_or_else(|| standard::translate(&mut session.names, program, &kept, effort)),
-    )
+    if effort == Effort::Optimized
+        && let Some(assembly) = optimize(&mut session.names, program, &kept)
+    {
+        return Some(assembly);
+    }
+    Some(standard::translate(
+        &mut session.names,
+        program,
+        &kept,
+        effort,
+    ))
 }
 
 fn commands_may_fit(session: &mut Session, program: &Program, kept: &[FunctionId]) -> bool {
@@ -76,31 +78,23 @@ fn commands_may_fit(session: &mut Session, program: &Program, kept: &[FunctionId
     total <= MOST_COMMANDS
 }
 
-fn report_missing_functions(
-    session: &mut Session,
-    program: &Program,
-    kept: &[FunctionId],
-    is_reached: &IdVec<FunctionId, bool>,
-) {
+/// A call that can never run is only a warning.
+fn report_missing_functions(session: &mut Session, program: &Program, kept: &[FunctionId]) {
+    let can_run = flow::lines_that_can_run(program, &session.names);
     for &function in kept {
-        for line in program.body(function) {
-            let Some(name) = line
-                .command
-                .callee()
-                .filter(|&name| program.function(name).is_none())
-            else {
-                continue;
-            };
-            let message = format!(
-                "call to missing function {}",
-                quoted(&session.names.text(name))
-            );
-            let report = if is_reached[function] {
-                Diagnostic::error
-            } else {
-                Diagnostic::warning
-            };
-            session.report(report(line.span, message));
+        for index in program.functions[function].lines.clone() {
+            let line = program.lines[index];
+            if let Some(name) = line.command.callee()
+                && program.function(name).is_none()
+            {
+                let name = quoted(&session.names.text(name));
+                let message = format!("call to missing function {name}");
+                session.report(if can_run[index] {
+                    Diagnostic::error(line.span, message)
+                } else {
+                    Diagnostic::warning(line.span, message)
+                });
+            }
         }
     }
 }

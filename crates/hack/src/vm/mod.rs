@@ -1,6 +1,7 @@
 //! VM code: the stack machine that Jack compiles to.
 
 mod code;
+pub(crate) mod flow;
 mod parse;
 mod program;
 

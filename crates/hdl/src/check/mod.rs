@@ -208,7 +208,7 @@ pub fn closest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
             (distance, candidate)
         })
         .min()?;
-    if distance > wrong.len() / 3 {
+    if distance > (wrong.len() + 1) / 3 {
         return None;
     }
     Some(best)

@@ -1,7 +1,7 @@
 //! Checks expressions, and works out what each call means.
 
 use quad_base::{Diagnostic, Span, Symbol, Warning, counted, limits};
-use quad_hack::memory::MAX_CONSTANT;
+use quad_hack::memory::{HEAP, MAX_CONSTANT};
 use quad_hack::quoted;
 
 use super::interface::Signature;
@@ -24,15 +24,18 @@ impl<'a> Checker<'a> {
                 Value::Of(Type::Class(self.class.name.symbol))
             }
             ExprKind::Variable(name) => {
-                self.variable(name, span)
-                    .map_or(Value::Unknown, |variable| {
-                        self.usage.read(self.session, variable, span);
-                        Value::Of(variable.ty)
-                    })
+                let Some(variable) = self.variable(name, span) else {
+                    return Value::Unknown;
+                };
+                self.usage.read(self.session, variable, span);
+                Value::Of(variable.ty)
             }
             ExprKind::Element { array, index } => {
                 self.value(array);
-                self.number(index, "an index");
+                // With 0 as the array, a large index is an address.
+                if !matches!(self.number(index, "an index"), Value::Number(HEAP..)) {
+                    self.dereference(array);
+                }
                 Value::Unknown
             }
             ExprKind::Call { name, .. } => self.result(id, name),
@@ -48,6 +51,16 @@ impl<'a> Checker<'a> {
             ExprKind::Unary(UnaryOp::Not, operand) => bitwise(self.value(operand), None),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right, span),
         })
+    }
+
+    /// Notes that an expression must be an object, not null.
+    fn dereference(&mut self, id: ExprId) {
+        let Expr { ref kind, span } = self.class.expressions[id];
+        if let ExprKind::Variable(name) = *kind
+            && let Some(variable) = self.scope.find(name)
+        {
+            self.usage.needs_value(self.session, variable, span);
+        }
     }
 
     fn result(&mut self, call: ExprId, name: Symbol) -> Value {
@@ -195,6 +208,14 @@ impl<'a> Checker<'a> {
         let callee = callee?;
         self.callees.insert(id, callee);
         let signature = self.signature(callee.class, name, span, receiver)?;
+        // Every string that the OS takes is read.
+        if self.session.sources.is_system(signature.span.start) {
+            for (&argument, wanted) in arguments.iter().zip(&signature.parameters) {
+                if wanted.text(&self.session.names) == "String" {
+                    self.dereference(argument);
+                }
+            }
+        }
         let full_name = |checker: &Self| checker.full_name(callee.class, name);
         if let Some(mismatch) = mismatch(signature, callee, arguments.len()) {
             let warning = Diagnostic::warning(span, format!("{} {mismatch}", full_name(self)));
@@ -203,12 +224,7 @@ impl<'a> Checker<'a> {
                 warning.with_note(signature.span, "it is declared here"),
             );
         } else if self.session.names.bytes(callee.class) != b"Memory" {
-            for (position, (&wanted, (&argument, given))) in signature
-                .parameters
-                .iter()
-                .zip(arguments.iter().zip(values))
-                .enumerate()
-            {
+            for (position, &wanted) in signature.parameters.iter().enumerate() {
                 let subject = |checker: &Self| {
                     format!(
                         "argument {} of {} has type",
@@ -216,7 +232,8 @@ impl<'a> Checker<'a> {
                         full_name(checker)
                     )
                 };
-                self.expect(wanted, argument, given, Use::Passed, subject);
+                let given = values[position];
+                self.expect(wanted, arguments[position], given, Use::Passed, subject);
             }
         }
         Some(signature.result)
@@ -263,6 +280,7 @@ impl<'a> Checker<'a> {
                 is_method: false,
             });
         }
+        self.dereference(receiver);
         let errors = self.session.error_count();
         let class = match self.value(receiver) {
             Value::Of(Type::Class(class)) => class,

@@ -1,4 +1,7 @@
 //! Finds variables that are never used, and locals that are read before they are set.
+//!
+//! Jack's locals start at 0, and good programs count on that for a sum, a key or the end of a list. So such a read is
+//! warned of only where the 0 is used as an object, or under `-Wextra`.
 
 use quad_base::{Diagnostic, Loc, Session, Span, Warning};
 use rustc_hash::FxHashSet;
@@ -22,6 +25,13 @@ pub struct Usage {
 impl Usage {
     pub fn read(&mut self, session: &mut Session, variable: &Variable, span: Span) {
         self.read.insert(variable.name.span.start);
+        if session.warnings.extra {
+            self.needs_value(session, variable, span);
+        }
+    }
+
+    /// The variable is used in a way for which 0 is no good.
+    pub fn needs_value(&mut self, session: &mut Session, variable: &Variable, span: Span) {
         if self.depth > 1 {
             self.doubtful.push((*variable, span));
         } else {
@@ -52,10 +62,10 @@ impl Usage {
     }
 
     fn report_if_unset(&mut self, session: &mut Session, variable: &Variable, span: Span) {
-        let place = variable.name.span.start;
+        let declaration = variable.name.span.start;
         if variable.kind == VariableKind::Local
-            && !self.set.contains(&place)
-            && self.reported.insert(place)
+            && !self.set.contains(&declaration)
+            && self.reported.insert(declaration)
         {
             let message = format!(
                 "{} is read before it is set, so it is 0",

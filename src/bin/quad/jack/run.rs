@@ -1,10 +1,10 @@
 //! `quad run`
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::Path;
 
-use quad_base::{Diagnostic, Span};
-use quad_hack::emulator::{Cpu, Machine, Setting, Vm};
+use quad_base::{Diagnostic, Session, Span};
+use quad_hack::emulator::{Cpu, HeapCheck, Machine, Setting, Vm};
 use quad_hack::input;
 use quad_hack::run::{End, KeyScript, Keyboard, Options, Run, Typing};
 use quad_hack::vm::Program;
@@ -19,24 +19,13 @@ use crate::cli;
 use crate::outcome::Status;
 
 pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
+    check_options(arguments)?;
     let emulation = &arguments.emulation;
-    if !arguments.arguments.is_empty() {
-        return misuse("a Jack program takes no arguments");
-    }
-    if arguments.checking.json || !arguments.checking.allow.is_empty() {
-        return misuse("'--allow' and '--json' are for C");
-    }
-    let screenshot = emulation.screenshot.as_deref();
-    if screenshot.is_some_and(|path| !matches!(&*input::extension(path), "png" | "pbm")) {
-        return misuse("the screenshot's name ends in .png or .pbm");
-    }
     let machine = load(job, arguments)?;
-    let script = emulation
-        .keys
-        .as_deref()
-        .map(|path| key_script(job, path))
-        .transpose()?
-        .unwrap_or_default();
+    let script = match &emulation.keys {
+        Some(path) => key_script(job, path)?,
+        None => KeyScript::default(),
+    };
     job.print_diagnostics();
 
     let title = arguments.sources.files[0].display().to_string();
@@ -46,58 +35,111 @@ pub(super) fn run(job: &mut Job, arguments: &cli::Run) -> Done {
     } else {
         Display::open(&title, !arguments.trace)
     };
-    let (mut text, mut trace) = (io::stdout(), BufWriter::new(io::stderr()));
-    let options = Options {
+    let mut text = io::stdout();
+    let mut trace = BufWriter::new(io::stderr());
+    let mut options = Options {
         max_steps: arguments.max_steps,
-        text: (!matches!(display, Some(Display::Terminal))).then_some(&mut text as &mut dyn Write),
-        trace: arguments.trace.then_some(&mut trace as &mut dyn Write),
         profile: emulation.profile,
+        ..Options::default()
     };
-    let typing = display
-        .is_none()
-        .then(|| Box::new(Stdin::default()) as Box<dyn Typing>);
-    let mut run = Run::new(
-        &job.session,
-        machine,
-        Keyboard::new(script, typing),
-        options,
-    );
+    if !matches!(display, Some(Display::Terminal)) {
+        options.text = Some(&mut text);
+    }
+    if arguments.trace {
+        options.trace = Some(&mut trace);
+    }
+    let typing: Option<Box<dyn Typing>> = match display {
+        Some(_) => None,
+        None => Some(Box::new(Stdin::default())),
+    };
+    let keyboard = Keyboard::new(script, typing);
+    let mut run = Run::new(&job.session, machine, keyboard, options);
     let end = match display {
         Some(display) => display::play(display, &mut run, emulation.speed, job.interrupts),
         None => run.to_end(),
     };
-    let screen = run.screen();
-    let picture = screenshot.map(|path| {
-        (
-            path,
-            if input::extension(path) == "png" {
-                screen.to_png()
-            } else {
-                screen.to_pbm()
-            },
-        )
-    });
-    complain(&run.profile().unwrap_or_default().to_string());
-    let status = match end {
-        End::Halted | End::Quit => Status::SUCCESS,
-        End::StepLimit => {
-            complain(&format!(
-                "stopped at the limit of {} steps\n",
-                arguments.max_steps.unwrap_or_default()
-            ));
-            Status::STEP_LIMIT
-        }
-        End::Fault(diagnostic) => {
-            job.session.report(diagnostic);
-            Status::FAULT
-        }
-        End::Unwritable(cause) => return Err(job.unprintable(cause)),
+    let picture = match &emulation.screenshot {
+        Some(path) if input::extension(path) == "png" => Some((path, run.screen().to_png())),
+        Some(path) => Some((path, run.screen().to_pbm())),
+        None => None,
     };
-    picture.map_or(Ok(()), |(path, bytes)| job.write(path, bytes))?;
+    if let Some(profile) = run.profile() {
+        complain(&profile.to_string());
+    }
+    let doubts_chips = emulation.chips.is_some()
+        && !emulation.compare
+        && has_ended_badly(&end, run.machine(), &job.session);
+    let status = report_end(job, end, arguments)?;
+    if doubts_chips {
+        job.print_diagnostics();
+        complain(
+            "help: the program did not reach its end; if the chips are to blame, '--compare' finds where\n",
+        );
+    }
+    if let Some((path, bytes)) = picture {
+        job.write(path, bytes)?;
+    }
     Ok(status)
 }
 
+fn check_options(arguments: &cli::Run) -> Done<()> {
+    if !arguments.arguments.is_empty() {
+        return misuse("a Jack program takes no arguments");
+    }
+    if arguments.checking.json {
+        return misuse("'quad run --json' is for C");
+    }
+    if let Some(path) = &arguments.emulation.screenshot
+        && !matches!(&*input::extension(path), "png" | "pbm")
+    {
+        return misuse("the screenshot's name ends in .png or .pbm");
+    }
+    Ok(())
+}
+
+fn allowed_faults(names: &[String]) -> Done<Vec<HeapCheck>> {
+    let mut checks = Vec::new();
+    for name in names {
+        let Some(check) = HeapCheck::named(name) else {
+            let kinds = HeapCheck::NAMES;
+            return misuse(format!("for Jack, '--allow' takes one of{kinds}"));
+        };
+        checks.push(check);
+    }
+    Ok(checks)
+}
+
+/// Whether it stopped at a fault, or got stuck although it has a proper place to halt.
+fn has_ended_badly(end: &End, machine: &dyn Machine, session: &Session) -> bool {
+    match end {
+        End::Fault(_) => true,
+        End::Halted => {
+            let regions = machine.regions(session);
+            let has_os = regions.iter().any(|region| region.name == "Sys.halt");
+            has_os && !machine.is_parked(session)
+        }
+        End::Quit | End::StepLimit | End::Unwritable(_) => false,
+    }
+}
+
+fn report_end(job: &mut Job, end: End, arguments: &cli::Run) -> Done {
+    match end {
+        End::Halted | End::Quit => Ok(Status::SUCCESS),
+        End::StepLimit => {
+            let limit = arguments.max_steps.unwrap_or_default();
+            complain(&format!("stopped at the limit of {limit} steps\n"));
+            Ok(Status::STEP_LIMIT)
+        }
+        End::Fault(diagnostic) => {
+            job.session.report(diagnostic);
+            Ok(Status::FAULT)
+        }
+        End::Unwritable(cause) => Err(job.unprintable(cause)),
+    }
+}
+
 fn load(job: &mut Job, arguments: &cli::Run) -> Done<Box<dyn Machine>> {
+    let allowed = allowed_faults(&arguments.checking.allow)?;
     let input = job.input(&arguments.sources.files)?;
     let emulation = &arguments.emulation;
     if let Input::Program(sources) = &input
@@ -105,7 +147,8 @@ fn load(job: &mut Job, arguments: &cli::Run) -> Done<Box<dyn Machine>> {
     {
         let program = job.link(sources)?;
         check_for_entry(job, sources, &program)?;
-        let vm = Vm::new(&mut job.session, program, Setting::Program).ok_or(Reported)?;
+        let mut vm = Vm::new(&mut job.session, program, Setting::Program).ok_or(Reported)?;
+        vm.allow(&allowed);
         return Ok(Box::new(vm));
     }
     let code = job.hack_code(&input)?;

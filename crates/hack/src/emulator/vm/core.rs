@@ -1,13 +1,14 @@
 //! What each VM command does. The stack, the frames and the pointers are in RAM, where the course puts them.
 
+use super::heap::{Shadow, Tag, UNTAGGED};
 use crate::emulator::phrase::{self, Flow};
-use crate::memory::{ARG, FRAME_WORDS, HEAP, KEYBOARD, LCL, Ram, STACK, THAT, THIS};
+use crate::memory::{ARG, FRAME_WORDS, HEAP, LCL, Ram, STACK, THAT, THIS};
 use crate::vm::{BinaryOp, UnaryOp};
 
-/// Where a command finds the word that it pushes or pops.
+/// What the operand of a push or a pop is added to, to give an address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Place {
-    /// At the operand: a static, a temp or a pointer.
+pub enum Base {
+    /// Nothing: the word is a static, a temp or a pointer.
     Fixed,
     Local,
     Argument,
@@ -18,9 +19,12 @@ pub enum Place {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Step {
     Constant,
-    Push(Place),
-    Pop(Place),
+    Push(Base),
+    Pop(Base),
     Add,
+    /// An `add` that gives the address of an array's element. The array is on top, as Jack compilers put it, unless the
+    /// operand is [`EITHER_ORDER`].
+    Index,
     Sub,
     And,
     Or,
@@ -38,6 +42,8 @@ pub enum Step {
     Special,
 }
 
+pub const EITHER_ORDER: u16 = 1;
+
 #[derive(Clone, Copy)]
 pub struct Op {
     pub step: Step,
@@ -51,16 +57,62 @@ pub struct Op {
     pub return_point: u16,
 }
 
+/// A value, and the heap block that it is known to point to.
+#[derive(Clone, Copy)]
+pub struct Word {
+    pub value: i16,
+    pub tag: Tag,
+}
+
+impl From<i16> for Word {
+    #[inline(always)]
+    fn from(value: i16) -> Word {
+        Word {
+            value,
+            tag: UNTAGGED,
+        }
+    }
+}
+
 pub struct Core<'a> {
     pub code: &'a [Op],
     /// The last one stands for every return address that is not valid.
     pub return_points: &'a [u32],
     pub ram: &'a mut Ram,
+    pub shadow: &'a mut Shadow,
     pub pc: usize,
     pub sp: u16,
 }
 
+impl Base {
+    /// Where in RAM it is kept.
+    #[inline(always)]
+    pub fn register(self) -> Option<u16> {
+        match self {
+            Base::Fixed => None,
+            Base::Local => Some(LCL),
+            Base::Argument => Some(ARG),
+            Base::This => Some(THIS),
+            Base::That => Some(THAT),
+        }
+    }
+}
+
 impl Core<'_> {
+    #[inline(always)]
+    pub fn load(&self, address: u16) -> Word {
+        Word {
+            value: self.ram[address],
+            tag: self.shadow.tags[usize::from(address)],
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, address: u16, word: Word) {
+        self.ram[address] = word.value;
+        self.shadow.tags[usize::from(address)] = word.tag;
+    }
+
     /// Whether the stack holds `taken` words, and has room for `added` more.
     #[inline(always)]
     fn stack_allows(&self, taken: u16, added: u16) -> Option<()> {
@@ -69,58 +121,75 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, value: i16) -> Option<()> {
+    pub fn push(&mut self, word: Word) -> Option<()> {
         self.stack_allows(0, 1)?;
-        self.ram[self.sp] = value;
+        self.store(self.sp, word);
         self.sp += 1;
         Some(())
     }
 
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<i16> {
+    pub fn pop(&mut self) -> Option<Word> {
         self.stack_allows(1, 0)?;
         self.sp -= 1;
-        Some(self.ram[self.sp])
+        Some(self.load(self.sp))
     }
 
     #[inline(always)]
-    pub fn address(&self, place: Place, operand: u16) -> u16 {
-        let base = match place {
-            Place::Fixed => return operand,
-            Place::Local => LCL,
-            Place::Argument => ARG,
-            Place::This => THIS,
-            Place::That => THAT,
-        };
-        self.ram.pointer(base).wrapping_add(operand)
+    pub fn address(&self, base: Base, operand: u16) -> u16 {
+        match base.register() {
+            Some(register) => self.ram.pointer(register).wrapping_add(operand),
+            None => operand,
+        }
     }
 
+    /// The address, unless it is a field or an element that needs a closer look.
     #[inline(always)]
-    fn usual_address(&self, place: Place, operand: u16) -> Option<u16> {
-        let address = self.address(place, operand);
-        (!matches!(place, Place::This | Place::That) || (HEAP..KEYBOARD).contains(&address))
-            .then_some(address)
+    fn usual_address(&self, base: Base, operand: u16) -> Option<u16> {
+        let address = self.address(base, operand);
+        if let Some(pointer @ (THIS | THAT)) = base.register()
+            && !self.shadow.allows(self.load(pointer).tag, address)
+        {
+            return None;
+        }
+        Some(address)
     }
 
     #[inline(always)]
     fn unary(&mut self, op: UnaryOp) -> Option<()> {
-        let value = self.pop()?;
-        self.push(op.apply(value))
+        let operand = self.pop()?;
+        self.push(op.apply(operand.value).into())
     }
 
     #[inline(always)]
     fn binary(&mut self, op: BinaryOp) -> Option<()> {
         self.stack_allows(2, 0)?;
-        let (right, left) = (self.pop()?, self.pop()?);
-        self.push(op.apply(left, right))
+        let right = self.pop()?;
+        let left = self.pop()?;
+        self.push(op.apply(left.value, right.value).into())
+    }
+
+    #[inline(always)]
+    fn index(&mut self, op: &Op) -> Option<()> {
+        self.stack_allows(2, 0)?;
+        let top = self.pop()?;
+        let below = self.pop()?;
+        let is_array_below = top.tag == UNTAGGED && op.operand == EITHER_ORDER;
+        self.push(Word {
+            value: below.value.wrapping_add(top.value),
+            tag: if is_array_below { below.tag } else { top.tag },
+        })
     }
 
     #[inline(always)]
     pub fn call(&mut self, op: &Op) -> Option<Flow> {
         self.stack_allows(op.operand, FRAME_WORDS)?;
         self.ram[self.sp] = op.return_point as i16;
-        for register in [LCL, ARG, THIS, THAT] {
+        for register in [LCL, ARG] {
             self.ram[self.sp + register] = self.ram[register];
+        }
+        for register in [THIS, THAT] {
+            self.store(self.sp + register, self.load(register));
         }
         self.ram[ARG] = (self.sp - op.operand) as i16;
         self.sp += FRAME_WORDS;
@@ -131,15 +200,16 @@ impl Core<'_> {
     #[inline(always)]
     fn leave(&mut self) -> Option<Flow> {
         let result = self.pop()?;
-        let (frame, arguments) = (
-            self.ram.pointer(LCL).wrapping_sub(FRAME_WORDS),
-            self.ram.pointer(ARG),
-        );
+        let frame = self.ram.pointer(LCL).wrapping_sub(FRAME_WORDS);
+        let arguments = self.ram.pointer(ARG);
         let return_point = usize::from(self.ram.pointer(frame)).min(self.return_points.len() - 1);
-        self.ram[arguments] = result;
+        self.store(arguments, result);
         self.sp = arguments.wrapping_add(1);
-        for register in [LCL, ARG, THIS, THAT] {
+        for register in [LCL, ARG] {
             self.ram[register] = self.ram[frame.wrapping_add(register)];
+        }
+        for register in [THIS, THAT] {
+            self.store(register, self.load(frame.wrapping_add(register)));
         }
         self.jump(self.return_points[return_point])
     }
@@ -155,13 +225,18 @@ impl Core<'_> {
     pub fn attempt(&mut self, step: Step) -> Option<Flow> {
         let op = &self.code[self.pc];
         match step {
-            Step::Constant => self.push(op.operand as i16)?,
-            Step::Push(place) => self.push(self.ram[self.usual_address(place, op.operand)?])?,
-            Step::Pop(place) => {
-                let address = self.usual_address(place, op.operand)?;
-                self.ram[address] = self.pop()?;
+            Step::Constant => self.push((op.operand as i16).into())?,
+            Step::Push(base) => {
+                let address = self.usual_address(base, op.operand)?;
+                self.push(self.load(address))?;
+            }
+            Step::Pop(base) => {
+                let address = self.usual_address(base, op.operand)?;
+                let word = self.pop()?;
+                self.store(address, word);
             }
             Step::Add => self.binary(BinaryOp::Add)?,
+            Step::Index => self.index(op)?,
             Step::Sub => self.binary(BinaryOp::Sub)?,
             Step::And => self.binary(BinaryOp::And)?,
             Step::Or => self.binary(BinaryOp::Or)?,
@@ -172,14 +247,14 @@ impl Core<'_> {
             Step::Not => self.unary(UnaryOp::Not)?,
             Step::Goto => return self.jump(op.target),
             Step::IfGoto => {
-                if self.pop()? != 0 {
+                if self.pop()?.value != 0 {
                     return self.jump(op.target);
                 }
             }
             Step::Function => {
                 self.stack_allows(0, op.operand)?;
                 for _ in 0..op.operand {
-                    self.push(0)?;
+                    self.push(0.into())?;
                 }
             }
             Step::Call => return self.call(op),

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use quad_base::{Session, Span, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::core::{Core, Op, Place, Step};
+use super::core::{Base, Core, EITHER_ORDER, Op, Step};
 use crate::Service;
 use crate::emulator::phrase::{self, NO_PHRASE};
 use crate::emulator::{Fault, Stop};
@@ -30,6 +30,7 @@ pub enum Special {
     Unframed(Step),
 }
 
+#[derive(Default)]
 pub struct Decoded {
     pub code: Vec<Op>,
     /// The program's line for each operation. The last two operations have none.
@@ -43,46 +44,29 @@ pub struct Decoded {
 
 /// Returns `None` after reporting that the program is too large.
 pub fn decode(session: &mut Session, program: &Program) -> Option<Decoded> {
-    if program
+    let calls = program
         .lines
         .iter()
-        .filter_map(|line| line.command.callee())
-        .count()
-        > MOST_CALLS
-    {
-        session.error(
-            Span::default(),
-            format!("the emulator takes at most {MOST_CALLS} call commands"),
-        );
+        .filter_map(|line| line.command.callee());
+    if calls.count() > MOST_CALLS {
+        let message = format!("the emulator takes at most {MOST_CALLS} call commands");
+        session.error(Span::default(), message);
         return None;
     }
-    let named = |name| program.function_named(&session.names, name);
-    let (entry, alloc, de_alloc) = (
-        program.entry(&session.names),
-        named("Memory.alloc"),
-        named("Memory.deAlloc"),
-    );
-    let statics = static_bases(session, program)?;
-    let (code, lines, specials, starts) = Default::default();
-    let out = Decoded {
-        code,
-        lines,
-        specials,
-        return_points: vec![0],
-        starts,
-    };
     let mut decoder = Decoder {
         program,
-        statics,
-        entry,
-        alloc,
-        de_alloc,
-        out,
+        statics: static_bases(session, program)?,
+        entry: program.entry(&session.names),
+        alloc: program.function_named(&session.names, "Memory.alloc"),
+        de_alloc: program.function_named(&session.names, "Memory.deAlloc"),
+        out: Decoded {
+            return_points: vec![0],
+            ..Decoded::default()
+        },
     };
-    program
-        .functions
-        .ids()
-        .for_each(|function| decoder.function(function));
+    for function in program.functions.ids() {
+        decoder.function(function);
+    }
     Some(decoder.finish())
 }
 
@@ -99,16 +83,18 @@ fn static_bases(session: &mut Session, program: &Program) -> Option<FxHashMap<Sy
         let size = sizes.entry(module).or_default();
         *size = (usize::from(index) + 1).max(*size);
     }
-    statics_fit(session, &sizes).then(|| {
-        let (mut bases, mut next) = (FxHashMap::default(), STATICS);
-        for (module, _) in uses() {
-            if let Entry::Vacant(base) = bases.entry(module) {
-                base.insert(next);
-                next += sizes[&module] as u16;
-            }
+    if !statics_fit(session, &sizes) {
+        return None;
+    }
+    let mut bases = FxHashMap::default();
+    let mut next = STATICS;
+    for (module, _) in uses() {
+        if let Entry::Vacant(base) = bases.entry(module) {
+            base.insert(next);
+            next += sizes[&module] as u16;
         }
-        bases
-    })
+    }
+    Some(bases)
 }
 
 struct Decoder<'a> {
@@ -138,6 +124,7 @@ impl Decoder<'_> {
                 self.out.lines.push(line);
             }
         }
+        self.mark_indexing(function);
         if function.is_declared {
             self.add(
                 SPECIAL,
@@ -147,18 +134,47 @@ impl Decoder<'_> {
         }
     }
 
-    fn add(&mut self, op: Op, special: Option<Special>) {
-        self.out
-            .specials
-            .extend(special.map(|special| (self.out.code.len(), special)));
-        self.out.code.push(if special.is_some() {
-            Op {
-                step: Step::Special,
-                ..op
+    /// Finds each `add` whose result is popped into `pointer 1`, by following which line made each word on the stack.
+    fn mark_indexing(&mut self, function: &Function) {
+        let mut makers: Vec<usize> = Vec::new();
+        for line in function.lines.clone() {
+            let (taken, has_result) = match self.program.lines[line].command {
+                Command::Pop(Segment::Pointer, 1) => {
+                    if let Some(maker) = makers.pop() {
+                        self.make_index(function, maker);
+                    }
+                    continue;
+                }
+                Command::Push(..) => (0, true),
+                Command::Unary(_) => (1, true),
+                Command::Binary(_) => (2, true),
+                Command::Call { arguments, .. } => (arguments.into(), true),
+                Command::Pop(..) | Command::IfGoto(_) => (1, false),
+                _ => (makers.len(), false),
+            };
+            makers.truncate(makers.len().saturating_sub(taken));
+            if has_result {
+                makers.push(line);
             }
-        } else {
-            op
-        });
+        }
+    }
+
+    fn make_index(&mut self, function: &Function, line: usize) {
+        let op = &mut self.out.code[self.out.starts[line] as usize];
+        if op.step == Step::Add {
+            op.step = Step::Index;
+            if function.origin == Origin::Text {
+                op.operand = EITHER_ORDER;
+            }
+        }
+    }
+
+    fn add(&mut self, mut op: Op, special: Option<Special>) {
+        if let Some(special) = special {
+            self.out.specials.insert(self.out.code.len(), special);
+            op.step = Step::Special;
+        }
+        self.out.code.push(op);
     }
 
     /// For now, the target is a line of the program.
@@ -173,31 +189,25 @@ impl Decoder<'_> {
             target: self.program.jump_target(line) as u32,
             ..SPECIAL
         };
-        let place = |segment, index| match segment {
-            Segment::Local => (Place::Local, index),
-            Segment::Argument => (Place::Argument, index),
-            Segment::This => (Place::This, index),
-            Segment::That => (Place::That, index),
-            Segment::Pointer => (Place::Fixed, THIS + index),
-            Segment::Temp => (Place::Fixed, TEMP + index),
+        let locate = |segment, index| match segment {
+            Segment::Local => (Base::Local, index),
+            Segment::Argument => (Base::Argument, index),
+            Segment::This => (Base::This, index),
+            Segment::That => (Base::That, index),
+            Segment::Pointer => (Base::Fixed, THIS + index),
+            Segment::Temp => (Base::Fixed, TEMP + index),
             Segment::Static | Segment::Constant => {
-                (Place::Fixed, self.statics[&function.module] + index)
+                (Base::Fixed, self.statics[&function.module] + index)
             }
         };
-        let access = |step: fn(Place) -> Step, (place, operand)| plain(step(place), operand);
+        let access = |step: fn(Base) -> Step, (base, operand)| plain(step(base), operand);
         Some(match self.program.lines[line].command {
             Command::Label(_) => return None,
             Command::Push(Segment::Constant, value) => plain(Step::Constant, value),
-            Command::Push(segment, index) => access(Step::Push, place(segment, index)),
-            Command::Pop(segment, index) => access(Step::Pop, place(segment, index)),
-            Command::Unary(op) => plain(
-                if op == UnaryOp::Neg {
-                    Step::Neg
-                } else {
-                    Step::Not
-                },
-                0,
-            ),
+            Command::Push(segment, index) => access(Step::Push, locate(segment, index)),
+            Command::Pop(segment, index) => access(Step::Pop, locate(segment, index)),
+            Command::Unary(UnaryOp::Neg) => plain(Step::Neg, 0),
+            Command::Unary(UnaryOp::Not) => plain(Step::Not, 0),
             Command::Binary(op) => plain(binary_step(op), 0),
             Command::Goto(_) => jump(Step::Goto),
             Command::IfGoto(_) => jump(Step::IfGoto),
@@ -220,7 +230,8 @@ impl Decoder<'_> {
     }
 
     fn special(&self, id: FunctionId, line: usize, op: Op) -> Option<Special> {
-        let (function, id) = (&self.program.functions[id], Some(id));
+        let function = &self.program.functions[id];
+        let id = Some(id);
         let is_missing = |name| self.program.function(name).is_none();
         Some(match op.step {
             Step::Function if id == self.alloc => Special::EnterAlloc,
@@ -244,8 +255,7 @@ impl Decoder<'_> {
             {
                 Special::Stop(Stop::Halted)
             }
-            Step::Push(Place::Local | Place::Argument)
-            | Step::Pop(Place::Local | Place::Argument)
+            Step::Push(Base::Local | Base::Argument) | Step::Pop(Base::Local | Base::Argument)
                 if self.entry.is_none() =>
             {
                 Special::Unframed(op.step)
@@ -267,11 +277,8 @@ impl Decoder<'_> {
         out.return_points.push(end + 1);
         let steps: Vec<_> = out.code.iter().map(|op| op.step).collect();
         for (op, phrase) in out.code.iter_mut().zip(phrase::label::<Core>(&steps)) {
-            *op = Op {
-                phrase,
-                target: out.starts[op.target as usize],
-                ..*op
-            };
+            op.phrase = phrase;
+            op.target = out.starts[op.target as usize];
         }
         out
     }

@@ -2,15 +2,17 @@
 
 mod core;
 mod decode;
+mod guard;
 mod heap;
 mod phrases;
 mod report;
 
 use quad_base::{Diagnostic, Session, Symbol};
 
-use self::core::{Core, Op, Place, Step};
+use self::core::{Base, Core, Op, Step};
 use self::decode::{Decoded, Special};
-use self::heap::{HeapWatch, Site};
+pub use self::heap::{HeapCheck, HeapFault};
+use self::heap::{HeapWatch, Site, UNTAGGED};
 use super::{Fault, Machine, Registers, Setting, Stop, phrase};
 use crate::Service;
 use crate::asm::Region;
@@ -30,6 +32,9 @@ pub struct Vm {
     /// Whether it has stopped for the read of the keyboard that comes next.
     has_announced_poll: bool,
     heap: HeapWatch,
+    /// The faults at which it does not stop.
+    allowed: Vec<HeapCheck>,
+    has_own_allocator: bool,
     memory_class: Symbol,
     output_class: Symbol,
 }
@@ -44,6 +49,8 @@ impl Vm {
         let [memory_class, output_class] =
             ["Memory", "Output"].map(|name| session.names.intern(name));
         let can_wait = program.function_named(&session.names, "Sys.wait").is_some();
+        let alloc = program.function_named(&session.names, "Memory.alloc");
+        let has_own_allocator = alloc.is_some_and(|id| program.functions[id].origin != Origin::Os);
         let mut vm = Vm {
             program,
             decoded,
@@ -52,7 +59,13 @@ impl Vm {
             steps: 0,
             can_wait,
             has_announced_poll: false,
-            heap: HeapWatch::default(),
+            heap: HeapWatch::new(),
+            // A script judges as the course's emulator does.
+            allowed: match setting {
+                Setting::Program => Vec::new(),
+                Setting::Script => HeapCheck::ALL.to_vec(),
+            },
+            has_own_allocator,
             memory_class,
             output_class,
         };
@@ -73,6 +86,11 @@ impl Vm {
         Some(vm)
     }
 
+    /// Lets the program go on after faults of these kinds.
+    pub fn allow(&mut self, checks: &[HeapCheck]) {
+        self.allowed.extend(checks);
+    }
+
     fn with_core<R>(&mut self, work: impl FnOnce(&mut Core) -> R) -> R {
         let Decoded {
             code,
@@ -84,11 +102,13 @@ impl Vm {
             code,
             return_points,
             ram: &mut self.ram,
+            shadow: &mut self.heap.shadow,
             pc: self.pc,
             sp,
         };
         let result = work(&mut core);
-        (self.pc, core.ram[SP]) = (core.pc, core.sp as i16);
+        self.pc = core.pc;
+        core.ram[SP] = core.sp as i16;
         result
     }
 
@@ -124,7 +144,7 @@ impl Vm {
         let step = self.decoded.code[self.pc].step;
         let Some(&special) = self.decoded.specials.get(&self.pc) else {
             return match step {
-                Step::Push(place) | Step::Pop(place) => self.unusual_access(step, place),
+                Step::Push(base) | Step::Pop(base) => self.unusual_access(step, base),
                 _ => Err(self.stack_fault(step)),
             };
         };
@@ -133,20 +153,18 @@ impl Vm {
             Special::Enter(service) => return self.enter(service),
             Special::EnterAlloc => {
                 self.attempt(Step::Function)?;
-                self.heap
-                    .request(self.first_argument(), self.allocation_site());
+                let site = self.user_site(1, Command::Pop(Segment::Pointer, 0));
+                self.heap.request(self.first_argument(), site);
             }
             Special::LeaveAlloc => {
                 self.attempt(Step::Return)?;
-                self.heap
-                    .grant(self.ram[self.ram.pointer(SP).wrapping_sub(1)]);
+                let result = self.ram.pointer(SP).wrapping_sub(1);
+                let tag = self.heap.grant(self.ram.pointer(result));
+                self.heap.shadow.tags[usize::from(result)] = tag;
             }
-            Special::EnterDeAlloc => {
-                self.attempt(Step::Function)?;
-                self.heap.release(self.first_argument());
-            }
+            Special::EnterDeAlloc => self.enter_de_alloc()?,
             Special::Unframed(step) => {
-                let base = if matches!(step, Step::Push(Place::Local) | Step::Pop(Place::Local)) {
+                let base = if matches!(step, Step::Push(Base::Local) | Step::Pop(Base::Local)) {
                     LCL
                 } else {
                     ARG
@@ -179,27 +197,29 @@ impl Vm {
         })
     }
 
-    /// A push or pop at the keyboard, outside the heap and the screen, or at an end of the stack.
-    fn unusual_access(&mut self, step: Step, place: Place) -> Result<Option<Stop>, Stop> {
+    fn enter_de_alloc(&mut self) -> Result<(), Stop> {
+        let argument = usize::from(self.ram.pointer(ARG));
+        let misuse = self.heap.check_release(self.heap.shadow.tags[argument]);
+        if let Some(fault) = misuse
+            && !self.allowed.contains(&fault.check)
+        {
+            return Err(Stop::Fault(Fault::Heap(fault)));
+        }
+        self.attempt(Step::Function)?;
+        // To the allocator, the block is only an address.
+        self.heap.shadow.tags[argument] = UNTAGGED;
+        let site = self.user_site(-1, Command::Push(Segment::Pointer, 0));
+        self.heap.release(self.first_argument() as u16, site);
+        Ok(())
+    }
+
+    /// A push or pop at the keyboard, outside its block, outside the heap and the screen, or at an end of the stack.
+    fn unusual_access(&mut self, step: Step, base: Base) -> Result<Option<Stop>, Stop> {
         let operand = self.decoded.code[self.pc].operand;
-        let address = self.with_core(|core| core.address(place, operand));
-        let is_read = step == Step::Push(place);
-        // `Memory.peek` and `Memory.poke` reach everything. Reading `that` at 0 is allowed by the course's emulator.
-        let is_exempt = self
-            .current_function()
-            .is_some_and(|function| function.module == self.memory_class);
-        match place {
-            Place::This if self.ram[THIS] == 0 => return Err(Stop::Fault(Fault::NullObject)),
-            Place::This if !(HEAP..=KEYBOARD).contains(&address) => {
-                return Err(Stop::Fault(Fault::WildObject(address as i16)));
-            }
-            Place::That
-                if address > KEYBOARD
-                    || (address < HEAP && !is_exempt && !(is_read && self.ram[THAT] == 0)) =>
-            {
-                return Err(Stop::Fault(Fault::WildArray(address as i16)));
-            }
-            _ => {}
+        let address = self.with_core(|core| core.address(base, operand));
+        let is_read = step == Step::Push(base);
+        if let Some(fault) = self.access_fault(base, address, is_read) {
+            return Err(Stop::Fault(fault));
         }
         let is_poll = is_read && address == KEYBOARD;
         if is_poll && !self.has_announced_poll {
@@ -207,55 +227,106 @@ impl Vm {
             return Err(Stop::WillPoll);
         }
         self.has_announced_poll = false;
-        let word = self.ram[address];
         let moved = self.with_core(|core| {
             if is_read {
-                core.push(word).map(|()| word)
-            } else {
-                core.pop()
+                return core.push(core.load(address));
             }
+            let word = core.pop()?;
+            if address != KEYBOARD {
+                core.store(address, word);
+            }
+            Some(())
         });
-        let moved = moved.ok_or_else(|| self.stack_fault(step))?;
-        if !is_read && address != KEYBOARD {
-            self.ram[address] = moved;
-        }
+        moved.ok_or_else(|| self.stack_fault(step))?;
         self.pc += 1;
         Ok(is_poll.then_some(Stop::Polled))
+    }
+
+    fn access_fault(&self, base: Base, address: u16, is_read: bool) -> Option<Fault> {
+        let pointer = match base {
+            Base::This => THIS,
+            Base::That => THAT,
+            Base::Fixed | Base::Local | Base::Argument => return None,
+        };
+        // `Memory.peek` and `Memory.poke` reach everything, and the allocator reaches around its blocks.
+        let is_in_memory_class = self
+            .current_function()
+            .is_some_and(|function| function.module == self.memory_class);
+        let tag = self.heap.shadow.tags[usize::from(pointer)];
+        if !is_in_memory_class
+            && let Some(fault) = self.heap.check_access(tag, address, base == Base::This)
+            && !self.allowed.contains(&fault.check)
+            && !(is_read && self.is_innocent_read(fault))
+        {
+            return Some(Fault::Heap(fault));
+        }
+        let is_null = self.ram[pointer] == 0;
+        if base == Base::This && is_null {
+            return Some(Fault::NullObject);
+        }
+        if (HEAP..=KEYBOARD).contains(&address) {
+            return None;
+        }
+        if base == Base::This {
+            return Some(Fault::WildObject(address as i16));
+        }
+        // Reading `that` at 0 is allowed by the course's emulator.
+        if address < HEAP && (is_in_memory_class || is_read && is_null) {
+            return None;
+        }
+        Some(Fault::WildArray(address as i16))
+    }
+
+    fn is_innocent_read(&self, fault: HeapFault) -> bool {
+        // Whoever writes an allocator looks at the headers that it puts before its blocks.
+        if self.has_own_allocator && fault.offset < 0 {
+            return true;
+        }
+        let Some(line) = self.line() else {
+            return false;
+        };
+        let end = self.program.function_at(line).lines.end;
+        let stack = &self.ram.words()[..usize::from(self.ram.pointer(SP).min(HEAP))];
+        guard::is_masked(&self.program.lines[line + 1..end], stack)
     }
 
     fn enter(&mut self, service: Service) -> Result<Option<Stop>, Stop> {
         self.attempt(Step::Function)?;
         let argument = self.first_argument();
         if service == Service::Wait && argument >= 0 {
-            self.with_core(|core| core.push(0))
+            self.with_core(|core| core.push(0.into()))
                 .ok_or(Stop::Fault(Fault::StackOverflow))?;
             self.attempt(Step::Return)?;
         }
         // One printing function may be written with another, but it is one event.
-        let callers = self.callers().map(|line| self.program.function_at(line));
-        let mut printers = callers
-            .take_while(|caller| service.is_printing() && caller.module == self.output_class);
-        Ok((!printers.any(|caller| caller.service.is_some()))
-            .then_some(Stop::Service(service, argument)))
+        let is_nested = self
+            .callers()
+            .map(|line| self.program.function_at(line))
+            .take_while(|caller| caller.module == self.output_class)
+            .any(|caller| caller.service.is_some());
+        if service.is_printing() && is_nested {
+            return Ok(None);
+        }
+        Ok(Some(Stop::Service(service, argument)))
     }
 
-    /// The line to blame for the call of `Memory.alloc` that has just begun.
-    fn allocation_site(&self) -> Option<Site> {
+    /// The line to blame for the call of `Memory.alloc` or `Memory.deAlloc` that has just begun. If that call is for
+    /// the caller's own object, which shows by the command `neighbour` at this offset from it, then the caller is a
+    /// constructor or a `dispose`, and its own caller says more.
+    fn user_site(&self, offset: isize, neighbour: Command) -> Option<Site> {
         let is_library = |&line: &usize| self.program.function_at(line).origin == Origin::Os;
         let mut callers = self.callers().skip_while(is_library);
         let line = callers.next()?;
-        let next = self.program.lines.get(line + 1).map(|line| line.command);
-        let is_constructor = next == Some(Command::Pop(Segment::Pointer, 0));
-        Some(match callers.next().filter(|_| is_constructor) {
-            Some(caller) => Site {
+        let beside = self.program.lines.get(line.wrapping_add_signed(offset));
+        if beside.is_some_and(|beside| beside.command == neighbour)
+            && let Some(caller) = callers.next()
+        {
+            return Some(Site {
                 line: caller,
-                constructor: Some(line),
-            },
-            None => Site {
-                line,
-                constructor: None,
-            },
-        })
+                inner: Some(line),
+            });
+        }
+        Some(Site { line, inner: None })
     }
 }
 
@@ -326,11 +397,9 @@ impl Machine for Vm {
 
     fn describe_step(&self, session: &Session) -> Option<String> {
         let line = self.line()?;
-        let (function, line) = (self.program.function_at(line), self.program.lines[line]);
-        let (name, command) = (
-            session.names.text(function.name),
-            line.command.text(&session.names),
-        );
+        let name = session.names.text(self.program.function_at(line).name);
+        let line = self.program.lines[line];
+        let command = line.command.text(&session.names);
         let sp = self.ram.pointer(SP);
         let top = if sp > STACK {
             self.ram[sp - 1].to_string()
@@ -339,7 +408,7 @@ impl Machine for Vm {
         };
         Some(format!(
             "{name:<22} {command:<28} SP={sp:<4} top={top:<6} {}",
-            report::place(session, line.span)
+            report::file_and_line(session, line.span)
         ))
     }
 

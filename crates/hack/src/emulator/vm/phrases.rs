@@ -1,6 +1,6 @@
 //! The runs of VM commands that are common enough in compiled Jack to have code of their own.
 
-use super::core::Place::{Argument, Fixed, Local, That, This};
+use super::core::Base::{Argument, Fixed, Local, That, This};
 use super::core::Step::{self, *};
 
 #[rustfmt::skip]
@@ -8,7 +8,7 @@ pub const PHRASES: &[&[Step]] = &[
     // One command alone.
     &[Constant], &[Push(Fixed)], &[Push(Local)], &[Push(Argument)], &[Push(This)], &[Push(That)],
     &[Pop(Fixed)], &[Pop(Local)], &[Pop(Argument)], &[Pop(This)], &[Pop(That)],
-    &[Add], &[Sub], &[And], &[Or], &[Eq], &[Gt], &[Lt], &[Neg], &[Not],
+    &[Add], &[Index], &[Sub], &[And], &[Or], &[Eq], &[Gt], &[Lt], &[Neg], &[Not],
     &[Goto], &[IfGoto], &[Function], &[Call], &[Return],
     // Operands.
     &[Push(Local), Push(Local)], &[Push(Local), Push(Argument)], &[Push(Local), Constant],
@@ -21,7 +21,9 @@ pub const PHRASES: &[&[Step]] = &[
     &[Push(Local), Constant, Add, Pop(Local)], &[Push(Local), Constant, Sub, Pop(Local)],
     &[Push(Local), Push(Local), Add, Pop(Local)], &[Push(Argument), Push(Argument), Add, Pop(Argument)],
     // Arrays.
-    &[Add, Pop(Fixed), Push(That)], &[Pop(Fixed), Pop(Fixed), Push(Fixed), Pop(That)],
+    &[Push(Local), Index], &[Push(Argument), Index], &[Push(This), Index], &[Push(Fixed), Index],
+    &[Push(Local), Index, Pop(Fixed), Push(That)], &[Push(Argument), Index, Pop(Fixed), Push(That)],
+    &[Index, Pop(Fixed), Push(That)], &[Pop(Fixed), Pop(Fixed), Push(Fixed), Pop(That)],
     // `if`
     &[IfGoto, Goto], &[Eq, IfGoto, Goto], &[Gt, IfGoto, Goto], &[Lt, IfGoto, Goto], &[Not, IfGoto, Goto],
     &[Or, IfGoto, Goto], &[And, IfGoto, Goto], &[Push(Argument), Constant, Lt, IfGoto, Goto],

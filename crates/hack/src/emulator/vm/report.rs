@@ -2,7 +2,7 @@
 
 use quad_base::{Diagnostic, Session, Span, counted};
 
-use super::heap::HeapWatch;
+use super::heap::{HeapCheck, HeapFault, HeapWatch, Site};
 use crate::emulator::Fault;
 use crate::service::HEAP_FULL;
 use crate::vm::{Origin, Program};
@@ -12,7 +12,7 @@ const MOST_CALLERS: usize = 10;
 const MOST_HEAP_SITES: usize = 3;
 
 /// "Main.jack:12"
-pub fn place(session: &Session, span: Span) -> String {
+pub fn file_and_line(session: &Session, span: Span) -> String {
     session
         .sources
         .file_and_line(span.start)
@@ -29,13 +29,16 @@ pub fn fault(
     stack: &[usize],
 ) -> Diagnostic {
     let report = Report { session, program };
-    let mut message = fault.message();
-    if fault == Fault::MissingFunction {
-        let name = stack
-            .first()
-            .and_then(|&line| program.lines[line].command.callee());
-        message.extend(name.map(|name| format!(" {}", quoted(&session.names.text(name)))));
-    }
+    let message = match (fault, stack.first()) {
+        (Fault::MissingFunction, Some(&line))
+            if let Some(name) = program.lines[line].command.callee() =>
+        {
+            let name = quoted(&session.names.text(name));
+            format!("{} {name}", fault.message())
+        }
+        (Fault::Heap(fault), Some(&line)) => report.describe_misuse(heap, fault, line),
+        _ => fault.message(),
+    };
     // Sys.error is only the messenger, and Quad's Sys.init is below every program.
     let mut stack = if matches!(fault, Fault::Reported(_)) && stack.len() > 1 {
         &stack[1..]
@@ -51,15 +54,13 @@ pub fn fault(
     let blamed = first_of(Origin::Jack)
         .or(first_of(Origin::Text))
         .unwrap_or(0);
-    let mut error = Diagnostic::error(
-        stack
-            .get(blamed)
-            .map_or(Span::default(), |&line| report.span(line)),
-        message,
-    );
-    error = report.call_stack(error, stack, blamed);
+    let span = stack
+        .get(blamed)
+        .map_or(Span::default(), |&line| report.span(line));
+    let error = report.call_stack(Diagnostic::error(span, message), stack, blamed);
     match fault {
         Fault::Reported(HEAP_FULL) => report.heap_usage(error, heap),
+        Fault::Heap(fault) => report.history(error, heap, fault),
         Fault::NullObject => {
             error.with_help("a method was called on a variable that was never given an object")
         }
@@ -113,7 +114,7 @@ impl Report<'_> {
                 _ if depth > blamed => error.with_note(self.span(line), words),
                 _ => error.with_note(
                     Span::default(),
-                    format!("{words} ({})", place(self.session, self.span(line))),
+                    format!("{words} ({})", file_and_line(self.session, self.span(line))),
                 ),
             };
             depth += run.len();
@@ -121,23 +122,68 @@ impl Report<'_> {
         error
     }
 
+    /// `line` is where it happened.
+    fn describe_misuse(&self, heap: &HeapWatch, fault: HeapFault, line: usize) -> String {
+        let HeapFault { offset, .. } = fault;
+        let size = heap.block(fault.tag).size;
+        // A second `dispose` often trips over the object's fields before it gets to free it.
+        let is_disposing = fault.is_field && self.function(line).ends_with(".dispose");
+        match (fault.check, fault.is_field) {
+            (HeapCheck::DoubleFree, _) => "second dispose: this block was freed already".into(),
+            (HeapCheck::UseAfterFree, true) if is_disposing => {
+                "use after dispose, or a second dispose: this object was freed already".into()
+            }
+            (HeapCheck::UseAfterFree, true) => {
+                "use after dispose: a field of an object that was freed".into()
+            }
+            (HeapCheck::UseAfterFree, false) => {
+                format!("use after dispose: element {offset} of an array that was freed")
+            }
+            (HeapCheck::OutOfBounds, true) => format!(
+                "out of bounds: field {offset} is outside an object of {}",
+                counted(size, "word")
+            ),
+            (HeapCheck::OutOfBounds, false) => format!(
+                "out of bounds: index {offset} is outside an array of {}",
+                counted(size, "element")
+            ),
+        }
+    }
+
+    fn history(&self, mut error: Diagnostic, heap: &HeapWatch, fault: HeapFault) -> Diagnostic {
+        let block = heap.block(fault.tag);
+        for (site, event) in [(block.allocated_at, "allocated"), (block.freed_at, "freed")] {
+            if let Some(site) = site {
+                let note = format!("it was {event} here{}", self.agent(site));
+                error = error.with_note(self.span(site.line), note);
+            }
+        }
+        error.with_help(format!(
+            "'--allow {}' lets the program go on, as the course's emulator would",
+            fault.check.name()
+        ))
+    }
+
+    /// " by Ball.new (Ball.jack:12)", or nothing.
+    fn agent(&self, site: Site) -> String {
+        let Some(line) = site.inner else {
+            return String::new();
+        };
+        let position = file_and_line(self.session, self.span(line));
+        format!(" by {} ({position})", self.function(line))
+    }
+
     fn heap_usage(&self, mut error: Diagnostic, heap: &HeapWatch) -> Diagnostic {
-        let wanted = counted(heap.requested_size().max(0) as usize, "word");
+        let wanted = counted(heap.requested_size(), "word");
         error = error.with_note(
             Span::default(),
             format!("there is no room for a block of {wanted}"),
         );
         let sites = heap.usage();
         for (site, usage) in sites.iter().take(MOST_HEAP_SITES) {
-            let (words, blocks) = (counted(usage.words, "word"), counted(usage.blocks, "block"));
-            let maker = |line| {
-                format!(
-                    " by {} ({})",
-                    self.function(line),
-                    place(self.session, self.span(line))
-                )
-            };
-            let maker = site.constructor.map(maker).unwrap_or_default();
+            let words = counted(usage.words, "word");
+            let blocks = counted(usage.blocks, "block");
+            let maker = self.agent(*site);
             error = error.with_note(
                 self.span(site.line),
                 format!("allocated here{maker} and not freed: {words} in {blocks}"),
