@@ -17,6 +17,9 @@ pub enum Builtin {
     CountOnes,
     Parity,
     SwapBytes,
+    IsDigit,
+    IsAscii,
+    ToAscii,
     /// The operands keep their own types. The third argument points to the result.
     Overflow(BinaryOp),
     /// The third argument only gives the result's type.
@@ -26,6 +29,7 @@ pub enum Builtin {
     FloatAbs,
     CopySign,
     SquareRoot,
+    Round(Rounding),
     /// The second argument is an `int`.
     IntegerPower,
     /// A NaN whose payload is a string that the library must read.
@@ -48,8 +52,14 @@ pub enum Builtin {
     MemoryCopy,
     MemoryMove,
     MemorySet,
+    /// The old forms of `memmove`, `memset` and `memcmp`: `bcopy`, `bzero` and `bcmp`.
+    BytesCopy,
+    BytesZero,
+    BytesCompare,
     StringLength,
-    ObjectSize,
+    ObjectSize {
+        is_dynamic: bool,
+    },
     Prefetch,
 
     // Control.
@@ -96,6 +106,16 @@ pub enum Builtin {
     ConvertVector,
 
     Machine(Machine),
+}
+
+/// Which whole number a float becomes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rounding {
+    Down,
+    Up,
+    TowardsZero,
+    /// As the floating-point environment says.
+    Current,
 }
 
 /// The builtins that belong to x86-64. None has operands.
@@ -194,6 +214,9 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("bswap32", Fixed(SwapBytes, "uint: uint")),
     ("bswap64", Fixed(SwapBytes, "ulong: ulong")),
     ("bswap128", Fixed(SwapBytes, "uint128: uint128")),
+    ("isdigit", Fixed(IsDigit, "int: int")),
+    ("isascii", Fixed(IsAscii, "int: int")),
+    ("toascii", Fixed(ToAscii, "int: int")),
     ("signbit", Generic(SignBit)),
     ("isnan", Generic(IsNan)),
     ("isinf", Generic(IsInfinite)),
@@ -230,11 +253,17 @@ const BUILTINS: &[(&str, Rule)] = &[
         "__memset_chk",
         Fixed(MemorySet, "void*: void* int ulong ulong"),
     ),
+    ("bcopy", Fixed(BytesCopy, "void: cvoid* void* ulong")),
+    ("bzero", Fixed(BytesZero, "void: void* ulong")),
+    ("bcmp", Fixed(BytesCompare, "int: cvoid* cvoid* ulong")),
     ("strlen", Fixed(StringLength, "ulong: cchar*")),
-    ("object_size", Fixed(ObjectSize, "ulong: cvoid* int")),
+    (
+        "object_size",
+        Fixed(ObjectSize { is_dynamic: false }, "ulong: cvoid* int"),
+    ),
     (
         "dynamic_object_size",
-        Fixed(ObjectSize, "ulong: cvoid* int"),
+        Fixed(ObjectSize { is_dynamic: true }, "ulong: cvoid* int"),
     ),
     ("prefetch", Fixed(Prefetch, "void: cvoid* ...")),
     ("expect", Fixed(Expect, "long: long long")),
@@ -300,6 +329,18 @@ const REAL_BUILTINS: &[(&str, RealRule)] = &[
         Rule::Real(CopySign, "real: real real", kind)
     }),
     ("sqrt", |kind| Rule::Real(SquareRoot, "real: real", kind)),
+    ("floor", |kind| {
+        Rule::Real(Round(Rounding::Down), "real: real", kind)
+    }),
+    ("ceil", |kind| {
+        Rule::Real(Round(Rounding::Up), "real: real", kind)
+    }),
+    ("trunc", |kind| {
+        Rule::Real(Round(Rounding::TowardsZero), "real: real", kind)
+    }),
+    ("rint", |kind| {
+        Rule::Real(Round(Rounding::Current), "real: real", kind)
+    }),
     ("powi", |kind| {
         Rule::Real(IntegerPower, "real: real int", kind)
     }),

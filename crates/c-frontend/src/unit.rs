@@ -32,6 +32,9 @@ pub struct Unit {
     pub initialized: Vec<(DeclId, InitializerId)>,
     /// The text of asm statements outside functions.
     pub asm: Vec<(String, Loc)>,
+    /// Some function so far asks for the size of an object; some asks for that of a member.
+    pub asks_sizes: bool,
+    pub asks_member_sizes: bool,
     /// The symbols of the library functions that have been given asm names.
     pub(crate) library_symbols: FxHashMap<Symbol, Symbol>,
 }
@@ -55,6 +58,8 @@ impl Unit {
             constants: FxHashMap::default(),
             initialized: Vec::new(),
             asm: Vec::new(),
+            asks_sizes: false,
+            asks_member_sizes: false,
             library_symbols: FxHashMap::default(),
         }
     }

@@ -24,6 +24,14 @@ pub struct Options {
     pub wraps: bool,
     /// `-fcommon`
     pub has_common_symbols: bool,
+    /// `-fno-trapping-math`
+    pub ignores_float_traps: bool,
+    /// `-frounding-math`
+    pub has_dynamic_rounding: bool,
+    /// Some `-fstack-protector`, which needs to know what slots hold.
+    pub protects_stack: bool,
+    /// `-fstack-reuse=none`
+    pub keeps_slots_apart: bool,
     /// `-fno-math-errno`
     pub omits_math_errno: bool,
     /// `-fcx-limited-range`: there are no infinities to rescue in complex arithmetic.

@@ -1,6 +1,8 @@
 //! What the command line can ask of the back end.
 
 use quad_base::System;
+use quad_ir::Rules;
+pub use quad_ir::StackProtector;
 pub use quad_ir::TlsModel;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -33,6 +35,20 @@ pub struct Options {
     pub allows_shadow_stack: bool,
 }
 
+impl Options {
+    /// The options for a function that has these rules of its own.
+    pub(crate) fn under(mut self, rules: Rules) -> Options {
+        if rules.is_unoptimized {
+            self.level = Level::Unoptimized;
+        }
+        self.stack_protector = rules.protector.unwrap_or(self.stack_protector);
+        self.probes_stack |= rules.probes_stack;
+        self.keeps_frame_pointer |= rules.keeps_frame_pointer;
+        self.avoids_tail_calls |= rules.avoids_tail_calls;
+        self
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Product {
     #[default]
@@ -59,16 +75,4 @@ pub enum RelocationModel {
     Pie,
     /// Any executable or shared library: `-fPIC`.
     Pic,
-}
-
-/// Which functions guard their return address with a canary.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum StackProtector {
-    #[default]
-    None,
-    /// Those with `alloca` or a local of eight bytes or more whose address escapes.
-    Buffers,
-    /// Those with `alloca` or any local whose address escapes.
-    Strong,
-    All,
 }

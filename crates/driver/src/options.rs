@@ -208,6 +208,8 @@ pub struct Semantics {
     /// `-fcommon`
     pub has_common_symbols: bool,
     pub math: Math,
+    /// `-fstack-reuse=`, with any value but `all`.
+    pub keeps_slots_apart: bool,
     /// The size in bytes of the vector registers that `-march=` promises.
     pub vector_size: Option<u32>,
     /// `-fexceptions`
@@ -288,6 +290,10 @@ impl Options {
             },
             wraps: self.semantics.wraps,
             has_common_symbols: self.semantics.has_common_symbols,
+            ignores_float_traps: self.semantics.math.ignores_traps,
+            has_dynamic_rounding: self.semantics.math.has_dynamic_rounding,
+            protects_stack: self.codegen.stack_protector != quad_codegen::StackProtector::None,
+            keeps_slots_apart: self.semantics.keeps_slots_apart,
             omits_math_errno: self.semantics.math.omits_errno,
             has_limited_complex_range: self.semantics.math.has_limited_complex_range,
             is_interposable: self.optimizer.is_interposable,

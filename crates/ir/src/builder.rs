@@ -203,37 +203,41 @@ impl Builder {
         self.emit(op, Type::Void);
     }
 
+    /// The constant that `op` gives, if it is known and may stand for the operation; or else the instruction.
+    #[inline]
+    fn fold_or_emit(&mut self, op: Op, ty: Type, result: Option<u128>) -> Value {
+        let function = &self.function;
+        match result {
+            Some(bits) if function.may_fold(op, ty, |value| function.constant(value)) => {
+                self.constant(ty, bits)
+            }
+            _ => self.emit(op, ty),
+        }
+    }
+
     pub fn unary(&mut self, op: UnaryOp, operand: Value) -> Value {
         let ty = self.ty(operand);
-        match self
+        let result = self
             .function
             .constant(operand)
-            .and_then(|bits| eval::unary(op, ty, bits))
-        {
-            Some(bits) => self.constant(ty, bits),
-            None => self.emit(Op::Unary { op, operand }, ty),
-        }
+            .and_then(|bits| eval::unary(op, ty, bits));
+        self.fold_or_emit(Op::Unary { op, operand }, ty, result)
     }
 
     /// An operation that wraps around.
     #[inline]
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         let ty = self.ty(left);
-        match self
+        let result = self
             .constants(left, right)
-            .and_then(|(left, right)| eval::binary(op, ty, left, right))
-        {
-            Some(bits) => self.constant(ty, bits),
-            None => self.emit(
-                Op::Binary {
-                    op,
-                    no_overflow: false,
-                    left,
-                    right,
-                },
-                ty,
-            ),
-        }
+            .and_then(|(left, right)| eval::binary(op, ty, left, right));
+        let op = Op::Binary {
+            op,
+            no_overflow: false,
+            left,
+            right,
+        };
+        self.fold_or_emit(op, ty, result)
     }
 
     /// An operation whose right operand is a constant.
@@ -251,13 +255,10 @@ impl Builder {
 
     #[inline]
     pub fn compare(&mut self, op: Comparison, left: Value, right: Value) -> Value {
-        match self.constants(left, right) {
-            Some((first, second)) => self.integer(
-                Type::I32,
-                eval::compare(op, self.ty(left), first, second).into(),
-            ),
-            None => self.emit(Op::Compare { op, left, right }, Type::I32),
-        }
+        let result = self
+            .constants(left, right)
+            .map(|(first, second)| eval::compare(op, self.ty(left), first, second).into());
+        self.fold_or_emit(Op::Compare { op, left, right }, Type::I32, result)
     }
 
     /// A comparison whose right operand is a constant.
@@ -276,14 +277,11 @@ impl Builder {
 
     #[inline]
     pub fn convert(&mut self, op: Conversion, operand: Value, to: Type) -> Value {
-        match self
+        let result = self
             .function
             .constant(operand)
-            .and_then(|bits| eval::convert(op, self.ty(operand), to, bits))
-        {
-            Some(bits) => self.constant(to, bits),
-            None => self.emit(Op::Convert { op, operand }, to),
-        }
+            .and_then(|bits| eval::convert(op, self.ty(operand), to, bits));
+        self.fold_or_emit(Op::Convert { op, operand }, to, result)
     }
 
     /// Truncates an integer, widens it by `extension`, or leaves it alone.

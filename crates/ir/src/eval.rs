@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Float, FloatConvert, Round, Status};
+use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 use crate::{BinaryOp, Comparison, Conversion, OverflowOp, Type, UnaryOp};
 
@@ -89,21 +89,33 @@ pub fn binary(op: BinaryOp, ty: Type, left: u128, right: u128) -> Option<u128> {
         RotateLeft => left << (right % width) | left >> (right.wrapping_neg() % width),
         RotateRight => left >> (right % width) | left << (right.wrapping_neg() % width),
         FAdd | FSub | FMul | FDiv => {
-            with_format!(ty, Format => float_binary::<Format>(op, left, right))
+            with_format!(ty, Format => float_binary::<Format>(op, left, right).value.to_bits())
         }
     };
     Some(truncate(ty, result))
 }
 
-fn float_binary<F: Float>(op: BinaryOp, left: u128, right: u128) -> u128 {
+fn float_binary<F: Float>(op: BinaryOp, left: u128, right: u128) -> StatusAnd<F> {
     let (left, right) = (F::from_bits(left), F::from_bits(right));
-    let result = match op {
+    match op {
         BinaryOp::FAdd => left + right,
         BinaryOp::FSub => left - right,
         BinaryOp::FMul => left * right,
         _ => left / right,
-    };
-    result.value.to_bits()
+    }
+}
+
+/// Whether arithmetic on floats is invalid, divides by zero or overflows.
+pub fn binary_raises(op: BinaryOp, ty: Type, left: u128, right: u128) -> bool {
+    let status = with_format!(ty, Format => float_binary::<Format>(op, left, right).status);
+    status.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW)
+}
+
+pub fn resize_overflows(from: Type, to: Type, operand: u128) -> bool {
+    let status = with_format!(from, From => with_format!(to, To => {
+        FloatConvert::<To>::convert(From::from_bits(operand), &mut false).status
+    }));
+    status.contains(Status::OVERFLOW)
 }
 
 pub fn compare(op: Comparison, ty: Type, left: u128, right: u128) -> bool {
@@ -120,10 +132,14 @@ pub fn compare(op: Comparison, ty: Type, left: u128, right: u128) -> bool {
     match op {
         Equal | FEqual => order.is_some_and(Ordering::is_eq),
         NotEqual | FNotEqual => order.is_none_or(Ordering::is_ne),
-        SLess | ULess | FLess => order.is_some_and(Ordering::is_lt),
-        SLessEqual | ULessEqual | FLessEqual => order.is_some_and(Ordering::is_le),
-        SGreater | UGreater | FGreater => order.is_some_and(Ordering::is_gt),
-        SGreaterEqual | UGreaterEqual | FGreaterEqual => order.is_some_and(Ordering::is_ge),
+        SLess | ULess | FLess | FQuietLess => order.is_some_and(Ordering::is_lt),
+        SLessEqual | ULessEqual | FLessEqual | FQuietLessEqual => {
+            order.is_some_and(Ordering::is_le)
+        }
+        SGreater | UGreater | FGreater | FQuietGreater => order.is_some_and(Ordering::is_gt),
+        SGreaterEqual | UGreaterEqual | FGreaterEqual | FQuietGreaterEqual => {
+            order.is_some_and(Ordering::is_ge)
+        }
         FUnordered => order.is_none(),
     }
 }

@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use quad_base::{IdRange, IdVec, Loc, Symbol, define_id, named_enum};
+use quad_base::{IdRange, IdVec, Loc, define_id, named_enum};
 
-use crate::debug::{Trail, VariableId};
+use crate::debug::Trail;
 use crate::{
-    AsmId, GlobalId, InlineAsm, Layout, LayoutId, Op, Signature, SignatureId, SourceTypeId, Type,
+    AsmId, GlobalId, InlineAsm, Layout, LayoutId, Op, Rules, Signature, SignatureId, Slot, Type,
     eval,
 };
 
@@ -66,32 +66,6 @@ pub struct Case {
     pub edge: u32,
 }
 
-/// An object in the function's frame.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Slot {
-    pub size: u32,
-    pub align: u32,
-    /// Empty for a temporary.
-    pub name: Symbol,
-    pub loc: Loc,
-    pub source_type: Option<SourceTypeId>,
-    /// The variable that a debugger should look for here.
-    pub variable: Option<VariableId>,
-}
-
-impl Slot {
-    pub fn temporary(size: u32, align: u32) -> Slot {
-        Slot {
-            size,
-            align,
-            name: Symbol::EMPTY,
-            loc: Loc::NONE,
-            source_type: None,
-            variable: None,
-        }
-    }
-}
-
 named_enum! {
     #[derive(Default)]
     pub enum Inlining {
@@ -113,6 +87,7 @@ pub struct Function {
     pub is_inline_only: bool,
     /// It calls something like `setjmp`, so no register keeps its value across a call.
     pub calls_returns_twice: bool,
+    pub rules: Rules,
     /// Present if the function is to be described for debuggers.
     pub trail: Option<Box<Trail>>,
 
@@ -145,6 +120,7 @@ impl Function {
             inlining: Inlining::default(),
             is_inline_only: false,
             calls_returns_twice: false,
+            rules: Rules::default(),
             trail: None,
             layout: Vec::new(),
             blocks: IdVec::new(),

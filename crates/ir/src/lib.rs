@@ -8,10 +8,14 @@ mod asm;
 mod builder;
 pub mod debug;
 pub mod eval;
+mod exceptions;
 mod function;
 mod module;
+pub mod object_size;
 mod op;
+mod rules;
 mod signature;
+mod slot;
 mod source_type;
 mod split;
 pub mod text;
@@ -22,7 +26,7 @@ pub use asm::{AsmId, AsmOperand, InlineAsm};
 pub use builder::Builder;
 pub use function::{
     Block, BlockId, Case, CaseId, Edge, EdgeId, Function, Inlining, Inst, OperandId, Position,
-    Slot, SlotId, Value, ValueList, WideId,
+    SlotId, Value, ValueList, WideId,
 };
 pub use module::{
     Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, IS_CONSTANT, Initializer,
@@ -31,7 +35,9 @@ pub use module::{
 pub use op::{
     Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
 };
+pub use rules::{FloatRules, Rules, StackProtector};
 pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId};
+pub use slot::{Contents, Life, Period, Slot};
 pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
 pub use split::split_aggregates;
 pub use types::Type;

@@ -88,7 +88,8 @@ pub enum Op {
         left: Value,
         right: Value,
     },
-    /// `address`, which from now on may reach only the next `size` bytes. Only the checking VM asks for these.
+    /// `address`, which from now on may reach only the next `size` bytes. They mark members, for the checking
+    /// VM and for [questions about sizes](crate::object_size).
     Bound {
         address: Value,
         size: u32,
@@ -313,11 +314,17 @@ named_enum! {
         FEqual = "feq",
         /// With `FUnordered`, the only comparison that holds for a NaN.
         FNotEqual = "fne",
+        /// This and the next three raise the invalid exception for a NaN.
         FLess = "flt",
         FLessEqual = "fle",
         FGreater = "fgt",
         FGreaterEqual = "fge",
         FUnordered = "funordered",
+        /// This and the next three give the same answers, and raise nothing.
+        FQuietLess = "fqlt",
+        FQuietLessEqual = "fqle",
+        FQuietGreater = "fqgt",
+        FQuietGreaterEqual = "fqge",
     }
 }
 
@@ -325,6 +332,38 @@ impl Comparison {
     pub fn is_signed(self) -> bool {
         use Comparison::*;
         matches!(self, SLess | SLessEqual | SGreater | SGreaterEqual)
+    }
+
+    /// Whether it raises the invalid exception for a NaN.
+    #[inline]
+    pub fn is_signaling(self) -> bool {
+        use Comparison::*;
+        matches!(self, FLess | FLessEqual | FGreater | FGreaterEqual)
+    }
+
+    /// The comparison that gives the same answer and raises nothing.
+    pub fn quiet(self) -> Comparison {
+        use Comparison::*;
+        match self {
+            FLess => FQuietLess,
+            FLessEqual => FQuietLessEqual,
+            FGreater => FQuietGreater,
+            FGreaterEqual => FQuietGreaterEqual,
+            _ => self,
+        }
+    }
+
+    /// The reverse of [`Comparison::quiet`].
+    #[inline]
+    pub fn plain(self) -> Comparison {
+        use Comparison::*;
+        match self {
+            FQuietLess => FLess,
+            FQuietLessEqual => FLessEqual,
+            FQuietGreater => FGreater,
+            FQuietGreaterEqual => FGreaterEqual,
+            _ => self,
+        }
     }
 
     /// The comparison that gives the same answer with its operands exchanged.
@@ -344,6 +383,10 @@ impl Comparison {
             FLessEqual => FGreaterEqual,
             FGreater => FLess,
             FGreaterEqual => FLessEqual,
+            FQuietLess => FQuietGreater,
+            FQuietLessEqual => FQuietGreaterEqual,
+            FQuietGreater => FQuietLess,
+            FQuietGreaterEqual => FQuietLessEqual,
         }
     }
 
@@ -364,6 +407,7 @@ impl Comparison {
             FEqual => FNotEqual,
             FNotEqual => FEqual,
             FLess | FLessEqual | FGreater | FGreaterEqual | FUnordered => return None,
+            FQuietLess | FQuietLessEqual | FQuietGreater | FQuietGreaterEqual => return None,
         })
     }
 }
@@ -485,7 +529,8 @@ impl Op {
         )
     }
 
-    /// Whether the result depends on the operands alone. A division may still trap.
+    /// Whether the result depends on the operands alone. A division may still trap, and
+    /// [`Function::may_raise`](crate::Function::may_raise) tells what an operation on floats may do.
     #[inline]
     pub fn is_pure(&self) -> bool {
         use Op::*;

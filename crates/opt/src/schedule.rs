@@ -7,7 +7,7 @@ use quad_base::{IdVec, Loc, parallel};
 use quad_ir::{Function, GlobalId, Op, Program};
 
 use crate::passes::inline::{Bodies, Body};
-use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step};
+use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step, fortified};
 use crate::references::drop_unreferenced;
 use crate::support::copy::compacted;
 use crate::unit::Unit;
@@ -38,6 +38,7 @@ pub fn optimize(
     threads: usize,
     observer: Option<Observer>,
 ) -> Result<(), Failure> {
+    fortified::import_plain_functions(&mut program.module);
     let runner = Runner::new(program, options, threads, observer);
 
     drop_unreferenced(program);
@@ -51,7 +52,7 @@ pub fn optimize(
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     references.sort_bottom_up(&mut program.functions);
     program.functions = runner.run_bottom_up(
-        Bodies::new(std::mem::take(&mut program.functions), mentions),
+        Bodies::new(std::mem::take(&mut program.functions), mentions, &unit),
         &unit,
     )?;
 
@@ -72,11 +73,12 @@ pub fn optimize(
 
 /// Runs just these passes on each function, to test them.
 pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
+    fortified::import_plain_functions(&mut program.module);
     let (_, mentions) = drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
-    let bodies = Bodies::new(program.functions.clone(), mentions);
+    let bodies = Bodies::new(program.functions.clone(), mentions, &unit);
     for (body, early) in bodies.finished.iter().zip(&bodies.early) {
-        body.get_or_init(|| Some(Body::new(early.function.clone())));
+        body.get_or_init(|| Some(Body::new(early.function.clone(), &unit)));
     }
     for function in &mut program.functions {
         for &pass in passes {
@@ -120,6 +122,7 @@ impl<'a> Runner<'a> {
             is_frozen[function.global] |= options
                 .function_limit
                 .is_some_and(|limit| position >= limit)
+                || function.rules.is_unoptimized
                 || has_unseen_edges(function);
         }
         let size: usize = program
@@ -153,7 +156,7 @@ impl<'a> Runner<'a> {
         let finish = |position: usize| {
             let function = bodies.early[position].function.clone();
             let (body, outcome) = match self.run(function, unit, Some(&bodies), BOTTOM_UP) {
-                Ok(function) => (Some(Body::new(function)), Ok(())),
+                Ok(function) => (Some(Body::new(function, unit)), Ok(())),
                 Err(failure) => (None, Err(failure)),
             };
             // Its callers may be waiting, even if it has failed.

@@ -1,10 +1,13 @@
 //! What the optimiser may assume about the globals of a translation unit.
 
+use std::sync::OnceLock;
+
 use quad_base::IdVec;
 use quad_ir::{
     Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op, Value,
     Visibility,
 };
+use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::passes::library::Routine;
@@ -14,6 +17,8 @@ pub struct Unit<'a> {
     pub module: &'a Module,
     pub options: &'a Options,
     routines: IdVec<GlobalId, Option<Routine>>,
+    /// The imported globals by name, once someone has asked.
+    imports: OnceLock<FxHashMap<String, GlobalId>>,
     /// Empty until [`Unit::with_private_data`].
     usage: IdVec<GlobalId, Usage>,
 }
@@ -28,18 +33,18 @@ enum Usage {
 
 impl<'a> Unit<'a> {
     pub fn new(module: &'a Module, options: &'a Options) -> Self {
-        let is_builtin = |name: &String| {
-            name == quad_ir::IS_CONSTANT
-                || !options.ignores_builtins && !options.disabled_builtins.contains(name)
-        };
+        let is_enabled =
+            |name: &String| !options.ignores_builtins && !options.disabled_builtins.contains(name);
         let routines = module.globals.as_slice().iter().map(|global| {
-            Routine::named(&global.name)
-                .filter(|_| global.definition == Definition::Imported && is_builtin(&global.name))
+            let routine = Routine::named(&global.name)?;
+            let is_meant = routine.is_reserved() || is_enabled(&global.name);
+            (global.definition == Definition::Imported && is_meant).then_some(routine)
         });
         Unit {
             module,
             options,
             routines: routines.collect(),
+            imports: OnceLock::new(),
             usage: IdVec::new(),
         }
     }
@@ -107,6 +112,21 @@ impl<'a> Unit<'a> {
                 || global.linkage == Linkage::External && !is_interposable)
     }
 
+    /// The global of this name, if another unit defines it.
+    pub fn imported(&self, name: &str) -> Option<GlobalId> {
+        let imports = self.imports.get_or_init(|| {
+            let mut imports = FxHashMap::default();
+            for (id, global) in self.module.globals.iter() {
+                if global.definition == Definition::Imported && global.linkage != Linkage::Internal
+                {
+                    imports.insert(global.name.clone(), id);
+                }
+            }
+            imports
+        });
+        imports.get(name).copied()
+    }
+
     pub fn surely_exists(&self, global: GlobalId) -> bool {
         self.module.globals[global].linkage != Linkage::Weak
     }
@@ -172,6 +192,15 @@ impl<'a> Unit<'a> {
                 .max(Effects::ReadsMemory),
             Some(global) => self.module.globals[global].effects,
             None => Effects::Any,
+        }
+    }
+
+    /// Whether an instruction may test or change the floating-point environment, as a call of `fetestexcept` does.
+    pub fn may_watch_floats(&self, function: &Function, value: Value) -> bool {
+        match function.op(value) {
+            Op::Call { .. } => self.routine(function, value).is_none(),
+            Op::Asm { .. } | Op::AsmGoto { .. } | Op::Trap => true,
+            _ => false,
         }
     }
 

@@ -1,16 +1,20 @@
 //! What a declaration remembers of its attributes.
 
 pub(crate) mod table;
+mod tuning;
 
 use quad_base::Symbol;
 use quad_ir::{TlsModel, Visibility};
 
+pub use self::tuning::Tuning;
 use crate::unit::DeclId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Attribute {
     Alias(Symbol),
     Aligned(u32),
+    /// The result has as many bytes as this argument says, counting from 1, perhaps times that one.
+    AllocationSize(u16, Option<u16>),
     AlwaysInline,
     /// Not written as an attribute: `asm("name")` after a declarator.
     AsmName(Symbol),
@@ -25,6 +29,8 @@ pub enum Attribute {
     Destructor(Option<u16>),
     /// A call that survives is an error with this message.
     Error(Symbol),
+    /// Not written as an attribute: `#pragma STDC FENV_ACCESS ON`.
+    FloatEnvironment,
     Format(Format),
     GnuInline,
     Ifunc(Symbol),
@@ -32,12 +38,17 @@ pub enum Attribute {
     NoInline,
     NoInstrument,
     NoReturn,
+    NoStackProtector,
+    Optimize(Tuning),
+    /// Not written as an attribute: `#pragma GCC optimize`.
+    OptimizePragma(Tuning),
     Packed,
     Pure,
     /// The linker keeps it even when it collects unused sections.
     Retain,
     ReturnsTwice,
     Section(Symbol),
+    StackProtect,
     TlsModel(TlsModel),
     TransparentUnion,
     Unavailable,
@@ -51,8 +62,6 @@ pub enum Attribute {
     WeakRef(Option<Symbol>),
     /// A `target` that has AVX, and so passes vectors of 32 bytes or more in registers.
     WideVectors,
-    /// `optimize("wrapv")`: signed arithmetic wraps around in this function.
-    Wraps,
 }
 
 /// What an attribute can describe. That decides where one goes that is written in the middle of a declarator.
@@ -69,7 +78,7 @@ impl Attribute {
         match self {
             Aligned(_) | Deprecated | Mode(_) | Packed | TransparentUnion | Unavailable
             | Unused | VectorSize(_) | Visibility(_) => Subject::AnyType,
-            Format(_) | WarnUnusedResult => Subject::FunctionType,
+            AllocationSize(..) | Format(_) | WarnUnusedResult => Subject::FunctionType,
             _ => Subject::Declaration,
         }
     }
@@ -168,6 +177,7 @@ impl Attributes {
                 let kind = std::mem::discriminant(&attribute);
                 self.0.retain(|old| std::mem::discriminant(old) != kind);
             }
+            Optimize(_) | OptimizePragma(_) => self.0.retain(|&old| old != attribute),
             Common(is_common) if self.has(Common(!is_common)) => return,
             _ if self.has(attribute) => return,
             _ => {}

@@ -223,7 +223,7 @@ impl Checker<'_> {
         }
         let constants = match builtin {
             FrameAddress | ReturnAddress => 0..1,
-            ObjectSize | AllocaAligned | Prefetch => 1..arguments.len(),
+            ObjectSize { .. } | AllocaAligned | Prefetch => 1..arguments.len(),
             _ => 0..0,
         };
         for index in constants {
@@ -231,6 +231,13 @@ impl Checker<'_> {
             let value = self.integer_constant(arguments[index], &what).unwrap_or(0);
             arguments[index] =
                 self.integer(value, self.ty(arguments[index]), self.loc(arguments[index]));
+            if matches!(builtin, ObjectSize { .. }) {
+                if !(0..=3).contains(&value) {
+                    return self.error(name.loc, format!("{what} must be from 0 to 3"));
+                }
+                self.unit.asks_sizes = true;
+                self.unit.asks_member_sizes |= value & 1 != 0;
+            }
         }
         if let Some(context) = self.functions.last_mut() {
             context.depends_on_caller |= matches!(
@@ -279,7 +286,11 @@ impl Checker<'_> {
                     .integer(result)
                     .filter(|&kind| kind != IntKind::Bool)?;
                 (types.is_integer(first) && types.is_integer(self.ty(arguments[1])))
-                    .then_some(Ty::BOOL)?
+                    .then_some(())?;
+                if matches!(builtin, WouldOverflow(_)) {
+                    arguments[2] = self.as_wide_as_its_field(arguments[2]);
+                }
+                Ty::BOOL
             }
             IsConstant => {
                 let is_known = Evaluator::new(&self.unit).is_known(arguments[0]);
@@ -330,6 +341,20 @@ impl Checker<'_> {
             _ => return self.atomic(builtin, name, arguments),
         };
         Some(self.builtin(builtin, arguments, ty, name.loc))
+    }
+
+    /// The value of a bit-field, as an integer of just its width. Any other value is left as it is.
+    fn as_wide_as_its_field(&mut self, value: ExprId) -> ExprId {
+        let object = self.unit.ast.as_written(value);
+        let Some(field) = self.bit_field(object) else {
+            return value;
+        };
+        let kind = IntKind::Precise {
+            width: field.width,
+            is_signed: self.unit.types.is_signed(self.ty(object)),
+        };
+        let ty = self.unit.types.intern(TypeKind::Int(kind));
+        self.convert(value, ty)
     }
 
     pub fn va_arg(&mut self, list: ExprId, ty: Ty, loc: Loc) -> ExprId {

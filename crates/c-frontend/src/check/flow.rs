@@ -284,7 +284,7 @@ impl Walk<'_> {
             }
             ExprKind::And(..) | ExprKind::Or(..) => _ = self.condition(expr),
             ExprKind::Builtin {
-                builtin: Builtin::IsConstant | Builtin::ObjectSize,
+                builtin: Builtin::IsConstant | Builtin::ObjectSize { .. },
                 ..
             } => {}
             kind => {

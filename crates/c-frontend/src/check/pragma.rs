@@ -6,8 +6,9 @@ use quad_ir::Visibility;
 use rustc_hash::FxHashMap;
 
 use super::{Checker, Name};
-use crate::attribute::Attribute;
-use crate::unit::{DeclId, Linkage};
+use crate::attribute::table::{self, TargetOption};
+use crate::attribute::{Attribute, Tuning};
+use crate::unit::{DeclId, DeclKind, Linkage};
 
 #[derive(Default)]
 pub(crate) struct Pragmas {
@@ -20,6 +21,31 @@ pub(crate) struct Pragmas {
     /// Each name that is to be weak, and what it is an alias of.
     weak: Vec<(Name, Option<Symbol>)>,
     renamed: FxHashMap<Symbol, Symbol>,
+    options: FunctionOptions,
+    saved_options: Vec<FunctionOptions>,
+    accesses_float_environment: bool,
+}
+
+/// What `#pragma GCC optimize` and `#pragma GCC target` have asked for.
+#[derive(Clone, Copy, Default)]
+struct FunctionOptions {
+    tuning: Tuning,
+    has_wide_vectors: bool,
+}
+
+/// The strings and numbers of such a pragma, with commas between them. The parentheses are optional.
+fn listed_options(words: &[&str]) -> Option<String> {
+    let mut list = String::new();
+    for &word in words {
+        match word {
+            "(" | ")" | ";" => {}
+            _ if word == "," || word.starts_with(|first: char| first.is_ascii_digit()) => {
+                list += word
+            }
+            _ => list += word.strip_prefix('"')?.strip_suffix('"')?,
+        }
+    }
+    Some(list)
 }
 
 impl Checker<'_> {
@@ -61,6 +87,29 @@ impl Checker<'_> {
                 .is_some(),
             ["GCC", "visibility", "pop", ..] => self.pragmas.visibilities.pop().is_some(),
             ["GCC", "diagnostic", ref rest @ ..] => self.diagnostic_pragma(rest).is_some(),
+            ["GCC", "optimize", ref rest @ ..] => self.optimize_pragma(rest, loc).is_some(),
+            ["GCC", "target", ref rest @ ..] => self.target_pragma(rest, loc).is_some(),
+            ["GCC", "push_options", ..] => {
+                self.pragmas.saved_options.push(self.pragmas.options);
+                true
+            }
+            ["GCC", "pop_options", ..] if let Some(saved) = self.pragmas.saved_options.pop() => {
+                self.pragmas.options = saved;
+                true
+            }
+            ["GCC", "reset_options", ..] => {
+                self.pragmas.options = FunctionOptions::default();
+                true
+            }
+            [
+                "STDC",
+                "FENV_ACCESS",
+                state @ ("ON" | "OFF" | "DEFAULT"),
+                ..,
+            ] => {
+                self.float_environment_pragma(state == "ON");
+                true
+            }
             _ => false,
         };
         if !is_understood {
@@ -114,6 +163,44 @@ impl Checker<'_> {
         Some(())
     }
 
+    fn optimize_pragma(&mut self, words: &[&str], loc: Loc) -> Option<()> {
+        if !self.functions.is_empty() {
+            self.error(
+                loc,
+                "'#pragma GCC optimize' is not allowed inside a function",
+            );
+        } else if let Err(message) = self.pragmas.options.tuning.apply(&listed_options(words)?) {
+            self.error(loc, message);
+        }
+        Some(())
+    }
+
+    fn target_pragma(&mut self, words: &[&str], loc: Loc) -> Option<()> {
+        for option in listed_options(words)?.split(',') {
+            match table::target_option(option.trim()) {
+                TargetOption::Harmless => {}
+                TargetOption::WideVectors => self.pragmas.options.has_wide_vectors = true,
+                TargetOption::Unsupported => {
+                    self.error(loc, format!("the target '{option}' is not supported"));
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// In a block it lasts to the block's end (C17 7.6.1). Turning it on for the whole function is only more careful.
+    fn float_environment_pragma(&mut self, is_on: bool) {
+        let Some(function) = self.functions.last() else {
+            self.pragmas.accesses_float_environment = is_on;
+            return;
+        };
+        if is_on {
+            self.unit.decls[function.decl]
+                .attributes
+                .add(Attribute::FloatEnvironment);
+        }
+    }
+
     fn diagnostic_pragma(&mut self, words: &[&str]) -> Option<()> {
         let (warnings, saved) = (&mut self.session.warnings, &mut self.pragmas.saved_warnings);
         let level = match words {
@@ -137,6 +224,19 @@ impl Checker<'_> {
     /// Applies the pragmas in force to a declaration with linkage.
     pub(super) fn apply_pragmas(&mut self, id: DeclId) {
         let decl = &mut self.unit.decls[id];
+        if decl.kind == DeclKind::Function {
+            let options = self.pragmas.options;
+            if options.tuning != Tuning::default() {
+                decl.attributes
+                    .add(Attribute::OptimizePragma(options.tuning));
+            }
+            if options.has_wide_vectors {
+                decl.attributes.add(Attribute::WideVectors);
+            }
+            if self.pragmas.accesses_float_environment {
+                decl.attributes.add(Attribute::FloatEnvironment);
+            }
+        }
         if decl.linkage == Linkage::External {
             self.pragmas
                 .visibilities

@@ -83,6 +83,13 @@ impl Evaluator<'_> {
             Builtin::CountOnes => apply(UnaryOp::CountOnes, number),
             Builtin::Parity => apply(UnaryOp::CountOnes, number).map(|ones| ones & 1),
             Builtin::SwapBytes => apply(UnaryOp::SwapBytes, number),
+            Builtin::IsDigit => Some(
+                (i128::from(b'0')..=i128::from(b'9'))
+                    .contains(&number)
+                    .into(),
+            ),
+            Builtin::IsAscii => Some((0..=0x7f).contains(&number).into()),
+            Builtin::ToAscii => Some(number & 0x7f),
             Builtin::WouldOverflow(op) if kind.width() <= 64 => {
                 let exact = match op {
                     BinaryOp::Add => number.checked_add(numbers[1]),

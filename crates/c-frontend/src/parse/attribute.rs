@@ -7,7 +7,7 @@ use quad_ir::{TlsModel, Visibility};
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
 use crate::attribute::table::{self, Syntax, TargetOption};
-use crate::attribute::{Attribute, Attributes, Format, FormatFamily};
+use crate::attribute::{Attribute, Attributes, Format, FormatFamily, Tuning};
 use crate::check::Name;
 
 impl Parser<'_> {
@@ -163,6 +163,11 @@ impl Parser<'_> {
                 Visibility::named(&self.string_text()?).map(Attribute::Visibility)
             }
             Syntax::TlsModel => TlsModel::named(&self.string_text()?).map(Attribute::TlsModel),
+            Syntax::AllocationSize => match self.comma_separated(Self::attribute_number)?[..] {
+                [Some(size)] => Some(Attribute::AllocationSize(size, None)),
+                [Some(count), Some(size)] => Some(Attribute::AllocationSize(count, Some(size))),
+                _ => None,
+            },
             Syntax::Target => return self.target_options(),
             Syntax::Cleanup => {
                 let function = self.check.scopes.lookup(self.token.symbol);
@@ -236,21 +241,20 @@ impl Parser<'_> {
         Ok(attribute)
     }
 
-    /// Of the options, only those that make signed arithmetic wrap around change what a function means.
+    /// (string-literal | constant-expression) (`,` (string-literal | constant-expression))*
     fn optimization_options(&mut self) -> Parsed<Option<Attribute>> {
-        let option = |this: &mut Self| match this.token.kind {
-            TokenKind::String => this.string_text(),
-            _ => this.conditional_expression().map(|_| String::new()),
-        };
-        let options = self.comma_separated(option)?.join(",");
-        Ok(options
-            .split(',')
-            .any(|option| {
-                matches!(
-                    option.trim_start_matches("-f"),
-                    "wrapv" | "no-strict-overflow"
-                )
-            })
-            .then_some(Attribute::Wraps))
+        let loc = self.token.loc;
+        let options = self.comma_separated(|this| {
+            if this.token.kind == TokenKind::String {
+                return this.string_text();
+            }
+            let level = this.constant_expression("a level of optimisation")?;
+            Ok(format!("O{}", level.unwrap_or(1)))
+        })?;
+        let mut tuning = Tuning::default();
+        if let Err(message) = tuning.apply(&options.join(",")) {
+            self.check.error(loc, message);
+        }
+        Ok(Some(Attribute::Optimize(tuning)))
     }
 }

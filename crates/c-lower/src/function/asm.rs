@@ -92,10 +92,15 @@ impl Lowering<'_, '_> {
             String::new()
         });
         let is_volatile = asm.is_volatile || asm.outputs.is_empty() || !asm.labels.is_empty();
+        let mut clobbers = asm.clobbers.clone();
+        // A statement without operands has no way to say what it touches, so it may touch anything.
+        if operands.kinds.is_empty() && !clobbers.iter().any(|name| name == "memory") {
+            clobbers.push("memory".into());
+        }
         let statement = InlineAsm {
             template,
             operands: operands.kinds,
-            clobbers: asm.clobbers.clone(),
+            clobbers,
             is_volatile,
         };
         let (id, operands) = (
@@ -204,8 +209,10 @@ impl Lowering<'_, '_> {
             return self.asm_memory(place, &input.constraint, operands);
         }
         let value = self.value(input.expr);
+        let value = self.without_marks(value);
         self.builder.loc = node.loc;
-        let has_choice = register.is_some() || letters.contains(MEMORY);
+        let has_choice = (register.is_some() || letters.contains(MEMORY))
+            && !self.is_printed_bare(asm, operands.kinds.len());
         match (self.tied_output(&input.constraint, asm), register) {
             (Some(output), Some((_, word)))
                 if matches!(operands.kinds.get(output), Some(AsmOperand::Output { .. })) =>
@@ -232,6 +239,24 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// Whether the text prints an operand without its `$`, which makes sense only for a constant.
+    fn is_printed_bare(&self, asm: &Asm, operand: usize) -> bool {
+        if !["%c", "%P", "%p"]
+            .iter()
+            .any(|modifier| asm.template.contains(modifier))
+        {
+            return false;
+        }
+        let template = self.template(asm).unwrap_or_default().replace("%%", "");
+        template.split('%').skip(1).any(|piece| {
+            let Some(rest) = piece.strip_prefix(['c', 'P', 'p']) else {
+                return false;
+            };
+            let digits = rest.split(|next: char| !next.is_ascii_digit()).next();
+            digits.is_some_and(|digits| digits.parse() == Ok(operand))
+        })
+    }
+
     /// Few instructions take a symbol or all 64 bits, so those are immediates only if there is no other choice.
     fn is_immediate(&self, value: Value, letters: &str, has_choice: bool) -> bool {
         match self.builder.function.op(value) {
@@ -250,7 +275,7 @@ impl Lowering<'_, '_> {
                             .any(|number| (low..=high).contains(number))
                 })
             }
-            Op::GlobalAddress { .. } => !has_choice && letters.contains(['i', 's']),
+            Op::GlobalAddress { .. } => !has_choice && letters.contains(['i', 's', 'g', 'X']),
             _ => false,
         }
     }

@@ -72,9 +72,10 @@ impl Lowering<'_, '_> {
             });
             operands.push(self.chain_for(decl));
         }
-        let result = self.emit_call(signature, &operands);
+        let mut result = self.emit_call(signature, &operands);
         if let Some(attributes) = decl.map(|decl| &self.unit.decls[decl].attributes) {
             self.builder.function.calls_returns_twice |= attributes.has(Attribute::ReturnsTwice);
+            result = self.mark_allocation(result, attributes, &arguments);
             if attributes.has(Attribute::NoReturn) {
                 self.builder.unreachable();
             }

@@ -221,7 +221,8 @@ impl Lowering<'_, '_> {
             CastKind::Decay if self.types.is_array(from) => {
                 let array = self.place(operand);
                 let array = self.bounded(array, operand);
-                self.address(array)
+                let address = self.address(array);
+                self.mark_size(address, operand)
             }
             CastKind::Decay => self.address_of(operand),
             CastKind::ToVoid => {
@@ -267,8 +268,12 @@ impl Lowering<'_, '_> {
         {
             return self.trampoline(decl);
         }
+        if let Some(address) = self.marked_element(operand) {
+            return address;
+        }
         let place = self.place(operand);
-        self.address(place)
+        let address = self.address(place);
+        self.mark_size(address, operand)
     }
 
     fn pointer_difference(&mut self, left: Value, right: Value, element: Ty) -> Value {

@@ -11,7 +11,7 @@ use quad_ir::{BlockId, Op, Type, Value};
 use super::call::Arguments;
 use super::place::Place;
 use super::variable::Local;
-use super::{Frame, Lowering};
+use super::{Frame, Lowering, rules};
 
 /// What an inlined body knows of its call.
 pub struct Caller {
@@ -51,6 +51,11 @@ impl<'a> Lowering<'a, '_> {
         destination: Option<Value>,
     ) -> Value {
         let (loc, first) = (self.builder.loc, self.builder.function.insts.len());
+        let (mut options, rules) =
+            rules::of(body.decl, &[], self.unit, self.context.globals.options);
+        options.protects_stack |= self.context.options.protects_stack;
+        let outer_options = std::mem::replace(&mut self.context.options, options);
+        self.builder.function.rules.take_in(rules);
         let frame = Frame::new(body, self.context);
         let outer = std::mem::replace(&mut self.frame, frame);
         let result = self
@@ -73,21 +78,23 @@ impl<'a> Lowering<'a, '_> {
         with_stack(|| self.outermost_block());
         self.leave_function(None);
         self.inlining.pop();
+        self.context.options = outer_options;
         let results = std::mem::replace(&mut self.frame, outer)
             .caller
             .map_or(Vec::new(), |caller| caller.results);
         self.hide_inlined(first, loc);
         self.builder.loc = loc;
         self.builder.start(after);
-        match (
-            destination,
-            &results[..],
-            self.builder.function.params_of(after),
-        ) {
-            (Some(destination), ..) => destination,
+        if let (None, &[only]) = (destination, &results[..]) {
             // A constant stays one, so that it can be an immediate operand in turn.
-            (_, &[only], _) if self.builder.function.op(only).is_floating() => only,
-            (_, _, &[result]) => result,
+            let only = self.without_marks(only);
+            if self.builder.function.op(only).is_floating() {
+                return only;
+            }
+        }
+        match (destination, self.builder.function.params_of(after)) {
+            (Some(destination), _) => destination,
+            (_, &[result]) => result,
             _ => self.nothing(),
         }
     }
@@ -140,7 +147,11 @@ impl<'a> Lowering<'a, '_> {
         else {
             return false;
         };
-        let value = self.value(expr);
+        let mut value = self.value(expr);
+        if self.frame.body.depends_on_caller {
+            // It may be meant for an immediate operand.
+            value = self.without_marks(value);
+        }
         if self.builder.function.op(value).is_floating() {
             self.set_local(id, Local::Known(value));
         } else {

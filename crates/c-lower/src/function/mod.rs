@@ -12,8 +12,10 @@ mod debug;
 mod expression;
 mod initializer;
 mod inline;
+mod life;
 mod nested;
 mod place;
+mod rules;
 mod scope;
 mod statement;
 mod switch;
@@ -41,6 +43,7 @@ use variable::{Local, Temporaries};
 pub struct Context<'a> {
     pub unit: &'a Unit,
     pub session: &'a mut Session,
+    /// Those of the function that is being lowered.
     pub options: Options,
     pub globals: &'a mut Globals,
     pub shapes: &'a mut Shapes,
@@ -63,6 +66,9 @@ struct Lowering<'a, 'c> {
     /// Where every `goto *` goes first.
     dispatch: Option<BlockId>,
     temporaries: Temporaries,
+    lives: life::Lives,
+    /// For each variable-length array in scope, the slot that says where its scope leaves the stack pointer.
+    saved_stacks: Vec<Value>,
     /// What the placeholders `OldValue` and `Bound` stand for, and the value of the latest statement expression.
     old_value: Option<Value>,
     bound: Option<Value>,
@@ -100,10 +106,7 @@ impl<'a> Frame<'a> {
             continue_target: None,
             scope: scope::Scope::of_function(body),
             caller: None,
-            wraps: context.options.wraps
-                || context.unit.decls[body.decl]
-                    .attributes
-                    .has(Attribute::Wraps),
+            wraps: context.options.wraps,
         }
     }
 }
@@ -121,8 +124,13 @@ fn lower_within<'a>(
     context: &mut Context<'a>,
     functions: &mut Vec<Function>,
 ) {
+    let (options, rules) = rules::of(body.decl, enclosing, context.unit, context.globals.options);
+    context.options = options;
     let mut lowering = Lowering {
-        builder: Builder::new(declare(body, context)),
+        builder: Builder::new(Function {
+            rules,
+            ..declare(body, context)
+        }),
         frame: Frame::new(body, context),
         unit: context.unit,
         types: &context.unit.types,
@@ -132,6 +140,8 @@ fn lower_within<'a>(
         environment: None,
         dispatch: None,
         temporaries: Temporaries::default(),
+        lives: life::Lives::default(),
+        saved_stacks: Vec::new(),
         old_value: None,
         bound: None,
         yielded: None,

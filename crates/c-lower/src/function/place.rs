@@ -92,7 +92,7 @@ impl Lowering<'_, '_> {
                 )
             }
             ExprKind::CompoundLiteral { decl, initializer } => {
-                let address = self.address_of_decl(decl);
+                let address = self.address_in_block(decl);
                 self.initialize(address, decl, initializer);
                 Place::at(address, node.ty)
             }

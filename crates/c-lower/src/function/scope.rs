@@ -66,6 +66,8 @@ impl Lowering<'_, '_> {
             self.frame.exits.len(),
         );
         let recorded = self.record_block(items);
+        let outer_lives = self.open_lives();
+        let saved_stacks = self.saved_stacks.len();
         self.unit.ast.items[items]
             .iter()
             .for_each(|&item| self.statement(item));
@@ -79,6 +81,8 @@ impl Lowering<'_, '_> {
         if let Some(scope) = recorded {
             self.record_scope(scope);
         }
+        self.saved_stacks.truncate(saved_stacks);
+        self.close_lives(outer_lives);
         self.frame.scope.block = outer;
     }
 
@@ -106,6 +110,17 @@ impl Lowering<'_, '_> {
                 ExitAction::EndLifetime(slot) => self.builder.effect(Op::SlotEnd(slot)),
                 ExitAction::Profile => self.call_profiler("__cyg_profile_func_exit"),
             }
+        }
+    }
+
+    /// Memory from `alloca` lasts until the function returns, so no open scope may give back the stack up to here.
+    pub(super) fn keep_stack(&mut self) {
+        if self.saved_stacks.is_empty() || self.is_too_large() {
+            return;
+        }
+        let top = self.builder.emit(Op::StackSave, Type::Ptr);
+        for &slot in &self.saved_stacks {
+            self.builder.store(top, slot, 0, Access::PLAIN);
         }
     }
 

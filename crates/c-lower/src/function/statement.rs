@@ -92,7 +92,7 @@ impl Lowering<'_, '_> {
             }
             StmtKind::Asm(asm) => self.asm(&self.unit.ast.asms[asm]),
         }
-        self.temporaries.release(mark);
+        self.release_temporaries(mark);
     }
 
     /// A value that outlasts the objects that it came from.

@@ -5,7 +5,8 @@ use quad_c_frontend::ast::{ExprId, InitializerId, StmtId};
 use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::types::{Length, Ty, TypeKind};
 use quad_c_frontend::unit::{DeclId, DeclKind};
-use quad_ir::{Access, BinaryOp, Op, Slot, Type, Value};
+use quad_ir::{Access, BinaryOp, Contents, Life, Op, Slot, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use super::place::Place;
@@ -39,37 +40,46 @@ impl Temporaries {
     pub fn mark(&self) -> usize {
         self.in_use.len()
     }
-
-    #[inline]
-    pub fn release(&mut self, mark: usize) {
-        if self.in_use.len() > mark {
-            self.free.extend(self.in_use.drain(mark..).rev());
-            self.free
-                .drain(..self.free.len().saturating_sub(Self::MOST_FREE));
-        }
-    }
 }
 
 impl Lowering<'_, '_> {
     pub(super) fn temporary(&mut self, ty: Ty) -> Value {
-        let (size, align) = (self.object_size(ty), self.types.align(ty));
-        if self.context.options.purpose != Purpose::Unoptimized {
-            return self.builder.slot(Slot {
+        let size = self.object_size(ty);
+        let align = self.types.align(ty);
+        let free = &mut self.temporaries.free;
+        let address = match free
+            .iter()
+            .rposition(|free| (free.0, free.1) == (size, align))
+        {
+            Some(position) => free.remove(position).2,
+            None if self.context.options.purpose == Purpose::Unoptimized => {
+                self.builder.slot(Slot::temporary(size, align))
+            }
+            None => self.builder.slot(Slot {
                 loc: self.builder.loc,
                 ..Slot::temporary(size, align)
-            });
-        }
-        let free = self
-            .temporaries
-            .free
-            .iter()
-            .rposition(|free| (free.0, free.1) == (size, align));
-        let address = match free {
-            Some(position) => self.temporaries.free.remove(position).2,
-            None => self.builder.slot(Slot::temporary(size, align)),
+            }),
         };
         self.temporaries.in_use.push((size, align, address));
+        self.start_temporary(address);
         address
+    }
+
+    /// Ends the temporaries that were made since `mark`. The optimiser does better if no slot is used again.
+    #[inline]
+    pub(super) fn release_temporaries(&mut self, mark: usize) {
+        while self.temporaries.in_use.len() > mark
+            && let Some(temporary) = self.temporaries.in_use.pop()
+        {
+            self.end_temporary(temporary.2);
+            if self.context.options.purpose == Purpose::Unoptimized {
+                let free = &mut self.temporaries.free;
+                if free.len() == Temporaries::MOST_FREE {
+                    free.remove(0);
+                }
+                free.push(temporary);
+            }
+        }
     }
 
     /// A temporary that holds `value`.
@@ -178,8 +188,51 @@ impl Lowering<'_, '_> {
             loc: decl.loc,
             source_type,
             variable,
+            contents: self.contents(decl.ty),
+            life: Life::ALWAYS,
         });
         self.set_local(id, Local::At(address));
+        address
+    }
+
+    /// What the stack protector needs to know about an object.
+    #[inline]
+    fn contents(&self, ty: Ty) -> Contents {
+        let mut contents = Contents::Other;
+        if !self.context.options.protects_stack || self.scalar(ty).is_some() {
+            return contents;
+        }
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![ty];
+        while let Some(ty) = pending.pop() {
+            if let TypeKind::Array(element, _) = self.types.kind(ty) {
+                if self.types.size(element) == 1 {
+                    return Contents::Bytes;
+                }
+                contents = Contents::Array;
+                pending.push(element);
+            } else if let Some(record) = self.types.record(ty)
+                && seen.insert(ty)
+            {
+                pending.extend(
+                    self.types.members[record.members]
+                        .iter()
+                        .map(|member| member.ty),
+                );
+            }
+        }
+        contents
+    }
+
+    /// The address of a variable or compound literal that belongs to the innermost block.
+    #[inline]
+    pub(super) fn address_in_block(&mut self, id: DeclId) -> Value {
+        // One that a nested function captures has been placed for the whole function.
+        let is_new = matches!(self.local(id), Some(Local::Unplaced));
+        let address = self.address_of_decl(id);
+        if is_new {
+            self.live_in_block(address);
+        }
         address
     }
 
@@ -216,7 +269,7 @@ impl Lowering<'_, '_> {
         if self.types.has_variable_size(decl.ty) {
             self.allocate(id, initializer.is_some(), stmt);
         } else if !self.bind_constant(id, initializer) {
-            let address = self.address_of_decl(id);
+            let address = self.address_in_block(id);
             self.begin_lifetime(address, stmt);
             if let Some(initializer) = initializer {
                 self.initialize(address, id, initializer);
@@ -248,6 +301,7 @@ impl Lowering<'_, '_> {
         let top = self.builder.emit(Op::StackSave, Type::Ptr);
         self.builder.store(top, saved, 0, Access::PLAIN);
         self.at_exit(stmt, ExitAction::RestoreStack(saved));
+        self.saved_stacks.push(saved);
 
         let size = self.size_of(decl.ty);
         let address = self.builder.emit(

@@ -42,6 +42,12 @@ const PRAGMAS: &[(&str, Treatment)] = &[
     ("redefine_extname", ForParser),
     ("GCC diagnostic", ForParser),
     ("GCC visibility", ForParser),
+    ("GCC optimize", ForParser),
+    ("GCC target", ForParser),
+    ("GCC push_options", ForParser),
+    ("GCC pop_options", ForParser),
+    ("GCC reset_options", ForParser),
+    ("STDC FENV_ACCESS", ForParser),
 
     ("scalar_storage_order big", Refused),
     ("scalar_storage_order", Inert("the other orders are the processor's")),

@@ -8,7 +8,7 @@ use quad_ir::{
     eval,
 };
 
-/// Whether [`expand`] replaces an arithmetic operation or conversion.
+/// Whether [`expand`] replaces an arithmetic operation, a conversion or a comparison.
 #[inline]
 pub fn is_needed(function: &Function, value: Value) -> bool {
     let ty = function.ty(value);
@@ -35,6 +35,7 @@ pub fn is_needed(function: &Function, value: Value) -> bool {
             op: Conversion::UnsignedToFloat | Conversion::FloatToUnsigned,
             operand,
         } => is_hard(ty) && is_hard(function.ty(operand)),
+        Op::Compare { op, left, .. } => op.plain() != op && function.ty(left) == Type::F128,
         _ => false,
     }
 }
@@ -84,6 +85,7 @@ pub fn expand(function: Function) -> Function {
                 operand,
             } => unsigned_to_float(builder, operand, ty),
             Op::Convert { operand, .. } => float_to_unsigned(builder, operand, ty),
+            Op::Compare { op, left, right } => compare_quietly(builder, op, left, right),
             op => unreachable!("{op:?} has no expansion"),
         };
         builder.redefine(value, op);
@@ -311,4 +313,15 @@ fn float_to_unsigned(builder: &mut Builder, operand: Value, to: Type) -> Op {
         builder.convert(Conversion::FloatToSigned, reduced, Type::I64),
         top,
     )
+}
+
+/// libgcc's ordered comparisons all raise for a NaN, so they get zeros in place of one.
+fn compare_quietly(builder: &mut Builder, op: Comparison, left: Value, right: Value) -> Op {
+    let is_unordered = builder.compare(Comparison::FUnordered, left, right);
+    let zero = builder.constant(Type::F128, 0);
+    let left = builder.select(is_unordered, zero, left);
+    let right = builder.select(is_unordered, zero, right);
+    let holds = builder.compare(op.plain(), left, right);
+    let is_ordered = builder.binary_with(BinaryOp::Xor, is_unordered, 1);
+    binary(BinaryOp::And, holds, is_ordered)
 }

@@ -12,6 +12,9 @@ use super::inst::{Inst, Label};
 const ITERATIONS: f32 = 8.0;
 /// The odds of an edge into a cold block.
 const COLD_ODDS: f32 = 0.01;
+/// An edge that leaves more loops than this takes its share only of the innermost ones. So each edge is handled a
+/// bounded number of times, however deep the nest.
+const MOST_LOOPS_LEFT: u32 = 8;
 /// Keeps deep nests and long chains of branches within the range of a float.
 const FREQUENCIES: Range<f32> = 1e-12..1e12;
 
@@ -29,6 +32,14 @@ pub struct Node {
     pub depth: u32,
     /// Runs for each entry of the function.
     pub frequency: f32,
+}
+
+/// Control on its way to a block.
+#[derive(Clone, Copy)]
+struct Passage {
+    to: Label,
+    frequency: f32,
+    loops_left: u32,
 }
 
 #[derive(Default)]
@@ -275,7 +286,7 @@ impl Flow {
 
     /// The ways out of a loop are held back until its last block, and then share what went in.
     pub fn guess_frequencies(&mut self, code: &Code) {
-        let (mut edges, mut exits) = (Vec::new(), Vec::<(Label, f32)>::new());
+        let (mut edges, mut exits) = (Vec::new(), Vec::<Passage>::new());
         // For each loop around the block at hand: how often it is entered, and where its exits start.
         let mut open: Vec<(f32, usize)> = Vec::new();
         self.nodes[self.order[0]].frequency = 1.0;
@@ -284,12 +295,12 @@ impl Flow {
             while open.len() as u32 > self.outer_depth(block)
                 && let Some((entries, first)) = open.pop()
             {
-                let total: f32 = exits[first..].iter().map(|exit| exit.1).sum();
-                edges.extend(
-                    exits
-                        .drain(first..)
-                        .map(|(to, frequency)| (to, frequency / total * entries)),
-                );
+                let total: f32 = exits[first..].iter().map(|exit| exit.frequency).sum();
+                edges.extend(exits.drain(first..).map(|exit| Passage {
+                    to: exit.to,
+                    frequency: exit.frequency / total * entries,
+                    loops_left: exit.loops_left + 1,
+                }));
                 self.send(&mut edges, open.len(), &mut exits);
             }
             let node = &mut self.nodes[block];
@@ -298,10 +309,15 @@ impl Flow {
                 open.push((node.frequency, exits.len()));
                 node.frequency *= ITERATIONS;
             }
-            edges.extend(
-                self.edge_frequencies(code, block)
-                    .filter(|&(to, _)| !self.closes_loop(block, to)),
-            );
+            for (to, frequency) in self.edge_frequencies(code, block) {
+                if !self.closes_loop(block, to) {
+                    edges.push(Passage {
+                        to,
+                        frequency,
+                        loops_left: 0,
+                    });
+                }
+            }
             self.send(&mut edges, open.len(), &mut exits);
         }
     }
@@ -312,12 +328,12 @@ impl Flow {
     }
 
     /// Adds the edges from inside `depth` loops to the frequencies of their targets, or else to the exits.
-    fn send(&mut self, edges: &mut Vec<(Label, f32)>, depth: usize, exits: &mut Vec<(Label, f32)>) {
-        for (to, frequency) in edges.drain(..) {
-            if self.outer_depth(to) < depth as u32 {
-                exits.push((to, frequency));
+    fn send(&mut self, edges: &mut Vec<Passage>, depth: usize, exits: &mut Vec<Passage>) {
+        for edge in edges.drain(..) {
+            if self.outer_depth(edge.to) < depth as u32 && edge.loops_left < MOST_LOOPS_LEFT {
+                exits.push(edge);
             } else {
-                self.nodes[to].frequency += frequency;
+                self.nodes[edge.to].frequency += edge.frequency;
             }
         }
     }

@@ -5,12 +5,13 @@
 //! first of the caller's arguments, which the ABI aligns to 16 and unwind tables call the frame address.
 
 use quad_base::{IdVec, limits};
-use quad_ir::SlotId;
+use quad_ir::{Contents, Life, SlotId};
 
 use super::code::Writer;
 use super::inst::{Address, Base, Inst, Operand, Source};
 use super::opcode::{AluOp, Bare};
 use super::register::{R11, RBP, RSP, Reg, RegSet, Size};
+use super::share;
 use crate::Options;
 use crate::machine_code::Unwind;
 
@@ -28,8 +29,8 @@ pub enum SlotKind {
     Local,
     /// Holds a register's value, and nothing has its address.
     Spill,
-    /// Its address escapes, so the stack protector wants it above the other slots.
-    Buffer,
+    /// It holds an array or its address escapes, so the stack protector wants it above the other slots.
+    Buffer(Contents),
     Canary,
     /// An argument that the caller put on the stack.
     Argument,
@@ -42,6 +43,28 @@ pub struct FrameSlot {
     pub align: u32,
     pub kind: SlotKind,
     pub offset: i32,
+    pub life: Life,
+}
+
+impl FrameSlot {
+    pub fn new(size: u32, align: u32, kind: SlotKind) -> FrameSlot {
+        FrameSlot {
+            size,
+            align,
+            kind,
+            offset: 0,
+            life: Life::ALWAYS,
+        }
+    }
+
+    /// Puts the slot under the first `depth` bytes of the frame, and gives the new depth.
+    #[inline]
+    pub fn place_below(&mut self, depth: u64) -> u64 {
+        let size = u64::from(self.size.max(1)) + u64::from(self.align.saturating_sub(STACK_ALIGN));
+        let depth = (depth + size).next_multiple_of(self.align.clamp(1, STACK_ALIGN).into());
+        self.offset = (depth as i32).wrapping_neg();
+        depth
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -73,12 +96,7 @@ impl Frame {
 
     #[inline]
     pub fn new_slot(&mut self, size: u32, kind: SlotKind) -> SlotId {
-        self.slots.push(FrameSlot {
-            size,
-            align: size,
-            kind,
-            offset: 0,
-        })
+        self.slots.push(FrameSlot::new(size, size, kind))
     }
 
     /// The bytes that the call and the prologue push.
@@ -97,9 +115,12 @@ impl Frame {
         let rank = |slot: &FrameSlot| match slot.kind {
             SlotKind::Unused | SlotKind::Argument => None,
             SlotKind::Canary => Some(0),
-            SlotKind::Buffer => Some(1),
-            _ if (slot.size <= SMALL_SLOT) == has_frame_pointer => Some(2),
-            _ => Some(3),
+            // An overrun runs upwards, so it meets the canary before it meets anything that is not an array.
+            SlotKind::Buffer(Contents::Bytes) => Some(1),
+            SlotKind::Buffer(Contents::Array) => Some(2),
+            SlotKind::Buffer(Contents::Other) => Some(3),
+            _ if (slot.size <= SMALL_SLOT) == has_frame_pointer => Some(4),
+            _ => Some(5),
         };
         let pushed = u64::from(self.pushed());
         let mut depth = pushed;
@@ -108,17 +129,20 @@ impl Frame {
             .as_slice()
             .iter()
             .any(|slot| slot.kind == SlotKind::Canary);
-        for wanted in if has_canary { 0..4 } else { 2..4 } {
-            for slot in self
-                .slots
-                .as_mut_slice()
-                .iter_mut()
-                .filter(|slot| rank(slot) == Some(wanted))
-            {
-                let size =
-                    u64::from(slot.size.max(1)) + u64::from(slot.align.saturating_sub(STACK_ALIGN));
-                depth = (depth + size).next_multiple_of(slot.align.clamp(1, STACK_ALIGN).into());
-                slot.offset = (depth as i32).wrapping_neg();
+        for wanted in if has_canary { 0..6 } else { 4..6 } {
+            let mut sharers = Vec::new();
+            for slot in self.slots.as_mut_slice() {
+                if rank(slot) != Some(wanted) {
+                    continue;
+                }
+                if slot.life == Life::ALWAYS {
+                    depth = slot.place_below(depth);
+                } else {
+                    sharers.push(slot);
+                }
+            }
+            if !sharers.is_empty() {
+                depth = share::place(&mut sharers, depth);
             }
         }
         self.outgoing_size =

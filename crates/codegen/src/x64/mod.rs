@@ -23,12 +23,13 @@ mod place;
 mod print;
 mod register;
 mod select;
+mod share;
 mod shrink_wrap;
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
 mod testing;
 mod visit;
 
-use quad_base::{Diagnostic, IdVec};
+use quad_base::{Diagnostic, IdVec, System};
 use quad_ir::{BlockId, Function, GlobalId};
 
 use self::allocate::priority::TooLarge;
@@ -37,7 +38,7 @@ pub use self::listing::Assembly;
 use self::select::Strategy;
 use crate::debug::{CodeMap, Row};
 use crate::machine_code::MachineCode;
-use crate::{Level, Options, Stage};
+use crate::{Level, Options, StackProtector, Stage};
 
 /// Beyond this, a function gets the quick allocator: the other's time and memory grow faster than the function.
 const MOST_OPTIMIZED_INSTS: usize = 150_000;
@@ -65,6 +66,13 @@ impl Pipeline {
         options: &Options,
         stage: Stage,
     ) -> Result<Option<Box<CodeMap>>, Diagnostic> {
+        let options = &options.under(function.rules);
+        if options.system == System::Darwin && options.stack_protector != StackProtector::None {
+            return Err(Diagnostic::error(
+                function.loc,
+                "the stack protector is not supported for Darwin",
+            ));
+        }
         let mut function = quad_ir::split_aggregates(function);
         self.survey.take(&function);
         self.needs_executable_stack = self.survey.features.has_trampoline;

@@ -130,6 +130,10 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
             codegen.stack_protector == StackProtector::Strong,
             "__SSP_STRONG__=3",
         ),
+        (
+            codegen.stack_protector == StackProtector::Explicit,
+            "__SSP_EXPLICIT__=4",
+        ),
         (control_flow != 0, &format!("__CET__={control_flow}")),
         (reader.options.link.has_threads, "_REENTRANT"),
         (semantics.unsigned_char, "__CHAR_UNSIGNED__"),

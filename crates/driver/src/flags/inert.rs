@@ -122,7 +122,6 @@ const INERT: &[(&str, Reason)] = &[
     ("-ffp-contract=on", Permits),
     ("-ffp-contract=fast", Permits),
     ("-ffp-int-builtin-inexact", Permits),
-    ("-fstack-reuse=*", Permits),
     // These forbid it. Pointers wrap, no operation has excess precision, and `-fPIC` lets symbols be replaced.
     ("-fwrapv-pointer", Permits),
     ("-ffloat-store", Permits),
@@ -183,7 +182,6 @@ const INERT: &[(&str, Reason)] = &[
     ("-fexec-charset=utf-8", AlreadySo),
     ("-fexec-charset=UTF-8", AlreadySo),
     ("-fno-trapv", AlreadySo),
-    ("-fno-rounding-math", AlreadySo),
     ("-fno-signaling-nans", AlreadySo),
     ("-fno-short-wchar", AlreadySo),
     ("-fno-ms-extensions", AlreadySo),

@@ -7,6 +7,8 @@ pub struct Math {
     pub omits_errno: bool,
     /// `-fno-trapping-math`
     pub ignores_traps: bool,
+    /// `-frounding-math`
+    pub has_dynamic_rounding: bool,
     /// `-fcx-limited-range`
     pub has_limited_complex_range: bool,
     /// `-funsafe-math-optimizations`, under which a program flushes subnormal numbers to zero.
@@ -40,6 +42,7 @@ impl Math {
         self.is_finite = is_on;
         self.has_limited_complex_range = is_on;
         self.has_fast_precision |= is_on;
+        self.has_dynamic_rounding &= !is_on;
     }
 
     pub fn set_unsafe(&mut self, is_on: bool) {
@@ -51,7 +54,7 @@ impl Math {
     }
 
     /// gcc's macros, each with whether it is defined.
-    pub fn macros(self) -> [(bool, &'static str); 9] {
+    pub fn macros(self) -> [(bool, &'static str); 10] {
         let may_reorder = self.ignores_traps && self.ignores_sign_of_zero;
         let is_fast = may_reorder
             && self.is_unsafe
@@ -66,6 +69,7 @@ impl Math {
             (is_fast, "__FAST_MATH__"),
             (self.omits_errno, "__NO_MATH_ERRNO__"),
             (self.ignores_traps, "__NO_TRAPPING_MATH__"),
+            (self.has_dynamic_rounding, "__ROUNDING_MATH__"),
             (self.is_finite, "__FINITE_MATH_ONLY__"),
             (self.ignores_sign_of_zero, "__NO_SIGNED_ZEROS__"),
             (self.is_associative && may_reorder, "__ASSOCIATIVE_MATH__"),

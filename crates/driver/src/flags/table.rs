@@ -122,6 +122,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-funsafe-math-optimizations", Switch(|r, on| r.change_math(on, Math::set_unsafe))),
     ("-fmath-errno", Switch(|r, on| r.change_math(on, |math, on| math.omits_errno = !on))),
     ("-ftrapping-math", Switch(|r, on| r.change_math(on, |math, on| math.ignores_traps = !on))),
+    ("-frounding-math", Switch(|r, on| r.change_math(on, |math, on| math.has_dynamic_rounding = on))),
     ("-fsigned-zeros", Switch(|r, on| r.change_math(on, |math, on| math.ignores_sign_of_zero = !on))),
     ("-ffinite-math-only", Switch(|r, on| r.change_math(on, |math, on| math.is_finite = on))),
     ("-fassociative-math", Switch(|r, on| r.change_math(on, |math, on| math.is_associative = on))),
@@ -176,8 +177,10 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fdata-sections", Switch(|r, on| r.options.codegen.data_sections = on)),
     ("-fno-stack-protector", Alone(|r| r.options.codegen.stack_protector = StackProtector::None)),
     ("-fstack-protector", Alone(|r| r.options.codegen.stack_protector = StackProtector::Buffers)),
+    ("-fstack-protector-explicit", Alone(|r| r.options.codegen.stack_protector = StackProtector::Explicit)),
     ("-fstack-protector-strong", Alone(|r| r.options.codegen.stack_protector = StackProtector::Strong)),
     ("-fstack-protector-all", Alone(|r| r.options.codegen.stack_protector = StackProtector::All)),
+    ("-fstack-reuse=", Joined(stack_reuse)),
     ("-fstack-clash-protection", Switch(|r, on| r.options.codegen.probes_stack = on)),
     ("-fcf-protection", Joined(protect_control_flow)),
     ("-mred-zone", Switch(|r, on| r.options.codegen.avoids_red_zone = !on)),
@@ -328,6 +331,15 @@ fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
         _ => Level::Speed,
     };
     reader.is_fast_level = level == "fast";
+    Some(())
+}
+
+fn stack_reuse(reader: &mut Reader, which: &str) -> Option<()> {
+    reader.options.semantics.keeps_slots_apart = match which {
+        "all" => false,
+        "named_vars" | "none" => true,
+        _ => return None,
+    };
     Some(())
 }
 

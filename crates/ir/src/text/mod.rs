@@ -16,6 +16,7 @@ mod parse;
 mod parse_body;
 mod print;
 mod print_body;
+mod properties;
 mod quadruples;
 
 pub use parse::parse;

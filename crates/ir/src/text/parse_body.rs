@@ -8,6 +8,7 @@ use quad_base::{IdRange, Interner, Loc};
 use super::cursor::{Cursor, Parsed};
 use super::form::{self, ANY, Part};
 use super::parse::Scope;
+use super::properties;
 use crate::{
     Access, AsmOperand, Binding, Block, BlockId, Case, Definition, Edge, Field, Function, GlobalId,
     GlobalRef, InlineAsm, Inlining, Inst, Layout, Op, Ordering, Passing, Signature, Slot, SlotId,
@@ -99,6 +100,7 @@ impl<'a> Parser<'a, '_> {
         function.inlining = line.keyword(Inlining::named).unwrap_or_default();
         function.is_inline_only = line.accept("inlineonly");
         function.calls_returns_twice = line.accept("callsreturnstwice");
+        function.rules = properties::parse_rules(line)?;
         if !function.is_inline_only {
             self.scope.module.globals[function.global].definition = Definition::Function;
         }
@@ -137,11 +139,12 @@ impl<'a> Parser<'a, '_> {
             .next()
             .filter(|name| !name.starts_with(|first: char| first.is_ascii_digit()));
         let (size, align) = (line.labelled("size")?, line.labelled("align")?);
-        let slot = Slot {
+        let mut slot = Slot {
             name: names.intern(name.unwrap_or_default()),
             loc: start.loc,
             ..Slot::temporary(size, align)
         };
+        properties::parse_slot(line, &mut slot)?;
         if self
             .slots
             .insert(word, self.function.slots.push(slot))

@@ -6,6 +6,7 @@ use quad_base::{IdVec, Interner, Loc};
 
 use super::form::{self, ANY, Part};
 use super::print::{Line, attributes, displacement, global_name, quoted};
+use super::properties;
 use crate::{
     Access, AsmOperand, BlockId, Case, Edge, Function, InlineAsm, Inlining, Inst, Layout, Module,
     Op, Ordering, Passing, Signature, SlotId, Type, Value, eval,
@@ -21,8 +22,11 @@ pub fn function_lines(function: &Function, module: &Module, names: &Interner) ->
     for (id, slot) in function.slots.iter() {
         add(
             format!(
-                "    slot {} size {} align {}",
-                printer.slots[id], slot.size, slot.align
+                "    slot {} size {} align {}{}",
+                printer.slots[id],
+                slot.size,
+                slot.align,
+                properties::print_slot(slot)
             ),
             slot.loc,
         );
@@ -164,6 +168,7 @@ impl<'a> Printer<'a> {
             ),
             flag("inlineonly", function.is_inline_only),
             flag("callsreturnstwice", function.calls_returns_twice),
+            properties::print_rules(function.rules),
             " {".into(),
         ]
         .concat()

@@ -206,7 +206,8 @@ fn suits_comparison(op: Comparison, ty: Type) -> bool {
             ty.is_integer_or_pointer()
         }
         SLess | SLessEqual | SGreater | SGreaterEqual => ty.is_integer(),
-        FEqual | FNotEqual | FLess | FLessEqual | FGreater | FGreaterEqual | FUnordered => {
+        FEqual | FNotEqual | FLess | FLessEqual | FGreater | FGreaterEqual | FUnordered
+        | FQuietLess | FQuietLessEqual | FQuietGreater | FQuietGreaterEqual => {
             is_arithmetic_float(ty)
         }
     }

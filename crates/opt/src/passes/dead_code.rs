@@ -61,6 +61,6 @@ fn has_effect(function: &Function, context: &Context, value: Value) -> bool {
         Op::Load { access, .. } => !access.is_ordinary(),
         Op::Call { .. } => context.unit.effects_of_call(function, value) == Effects::Any,
         Op::Output { .. } | Op::StackSave | Op::SlotStart(_) | Op::SlotEnd(_) => false,
-        op => !op.is_pure(),
+        op => !op.is_pure() || function.is_pinned(value),
     }
 }

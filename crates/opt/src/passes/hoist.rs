@@ -90,6 +90,9 @@ fn can_leave(
         {
             false
         }
+        _ if function.may_raise(value) => {
+            !function.is_pinned(value) && facts.may_raise_early(block, id)
+        }
         op => op.is_pure() && is_certain || query::is_speculable(function, value),
     }
 }

@@ -2,9 +2,10 @@
 
 use quad_ir::{
     Access, BinaryOp, Builder, Comparison, Conversion, Effects, Function, Op, Type, UnaryOp, Value,
-    eval,
+    eval, object_size,
 };
 
+use super::fortified::Fortified;
 use crate::Context;
 use crate::support::alias::{Object, Region};
 use crate::support::edit::{self, Rewritten, Values};
@@ -23,12 +24,22 @@ pub enum Routine {
     Absolute,
     FloatAbsolute,
     Power,
+    /// Some other function of `<math.h>`.
+    Mathematical,
     Allocate,
+    /// Gives as many bytes as its second argument says, which need not be a new object.
+    SizedBySecond,
     IsConstant,
+    AskSize,
+    PromiseSize,
+    /// A fortified function.
+    Checked(&'static Fortified),
 }
 
 const ROUTINES: &[(&str, Routine)] = &[
     (quad_ir::IS_CONSTANT, Routine::IsConstant),
+    (object_size::ASK, Routine::AskSize),
+    (object_size::PROMISE, Routine::PromiseSize),
     ("memcpy", Routine::Copy),
     ("memmove", Routine::Move),
     ("memset", Routine::Fill),
@@ -36,6 +47,8 @@ const ROUTINES: &[(&str, Routine)] = &[
     ("strlen", Routine::Length),
     ("malloc", Routine::Allocate),
     ("calloc", Routine::Allocate),
+    ("realloc", Routine::SizedBySecond),
+    ("aligned_alloc", Routine::SizedBySecond),
     ("pow", Routine::Power),
     ("powf", Routine::Power),
     ("abs", Routine::Absolute),
@@ -45,15 +58,40 @@ const ROUTINES: &[(&str, Routine)] = &[
     ("fabsf", Routine::FloatAbsolute),
 ];
 
+/// These have a version for `float` too, with the suffix `f`.
+const MATHEMATICAL: &[&str] = &[
+    "acos", "asin", "atan", "atan2", "cos", "exp", "exp2", "fmax", "fmin", "fmod", "hypot", "log",
+    "log10", "log2", "round", "sin", "sqrt", "tan", "tanh",
+];
+
 impl Routine {
     pub fn named(name: &str) -> Option<Routine> {
-        ROUTINES.iter().find(|row| row.0 == name).map(|row| row.1)
+        if let Some(row) = ROUTINES.iter().find(|row| row.0 == name) {
+            return Some(row.1);
+        }
+        if MATHEMATICAL.contains(&name.strip_suffix('f').unwrap_or(name)) {
+            return Some(Routine::Mathematical);
+        }
+        Fortified::named(name).map(Routine::Checked)
+    }
+
+    /// Whether its name has this meaning even under `-fno-builtin`.
+    pub fn is_reserved(self) -> bool {
+        self.is_imaginary() || matches!(self, Routine::Checked(_))
+    }
+
+    /// Whether only the optimiser knows it, so that its calls make no code.
+    pub fn is_imaginary(self) -> bool {
+        matches!(
+            self,
+            Routine::IsConstant | Routine::AskSize | Routine::PromiseSize
+        )
     }
 
     /// What a call can do, if more is known than its declaration says.
     pub fn effects(self) -> Option<Effects> {
         match self {
-            Routine::IsConstant => Some(Effects::None),
+            _ if self.is_imaginary() => Some(Effects::None),
             Routine::Length | Routine::Compare => Some(Effects::ReadsMemory),
             _ => None,
         }
@@ -137,23 +175,7 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             .constant(arguments[0])
             .map(|_| builder.integer(I32, 1)),
         (Routine::Length, [Ptr], I64) => {
-            let Region {
-                object: Object::Global(global),
-                base: None,
-                offset,
-                ..
-            } = Region::at(function, arguments[0], 0, 0)
-            else {
-                return None;
-            };
-            let data = unit
-                .constant_data(global)
-                .filter(|data| data.relocations.is_empty())?;
-            let text = data.bytes.get(usize::try_from(offset).ok()?..)?;
-            let length = text
-                .iter()
-                .position(|&byte| byte == 0)
-                .or((data.size > data.bytes.len() as u64).then_some(text.len()))?;
+            let length = constant_string(function, unit, arguments[0])?.len();
             Some(builder.integer(I64, length as i64))
         }
         (Routine::Absolute, &[ty @ (I32 | I64)], result) if result == ty => {
@@ -168,6 +190,31 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             Some(builder.unary(UnaryOp::FAbs, arguments[0]))
         }
         _ => None,
+    }
+}
+
+/// The string at `address`, without its terminator, if it never changes.
+pub fn constant_string<'a>(
+    function: &Function,
+    unit: &Unit<'a>,
+    address: Value,
+) -> Option<&'a [u8]> {
+    let Region {
+        object: Object::Global(global),
+        base: None,
+        offset,
+        ..
+    } = Region::at(function, address, 0, 0)
+    else {
+        return None;
+    };
+    let data = unit
+        .constant_data(global)
+        .filter(|data| data.relocations.is_empty())?;
+    let text = data.bytes.get(usize::try_from(offset).ok()?..)?;
+    match text.iter().position(|&byte| byte == 0) {
+        Some(length) => Some(&text[..length]),
+        None => (data.size > data.bytes.len() as u64).then_some(text),
     }
 }
 

@@ -7,10 +7,12 @@ mod dead_code;
 mod dead_stores;
 mod delay;
 mod divide;
+pub mod fortified;
 mod hoist;
 pub mod inline;
 mod landings;
 pub mod library;
+mod object_size;
 pub mod promote;
 mod recursion;
 mod returns;
@@ -57,6 +59,9 @@ passes! {
     SCALARIZE = "scalarize", scalarize::run;
     SIMPLIFY = "simplify", simplify::run;
     LIBRARY = "library", library::run;
+    OBJECT_SIZE = "object-size", object_size::run;
+    SETTLE_SIZE = "settle-size", object_size::settle;
+    FORTIFIED = "fortified", fortified::run;
     SETTLE = "settle", settle::run;
     DEAD_CODE = "dead-code", dead_code::run;
     DEAD_STORES = "dead-stores", dead_stores::run;
@@ -84,7 +89,9 @@ const CLEAN_UP: &[Step] = &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY
 impl Pass {
     /// Whether every function gets it, whatever the options say.
     pub fn is_required(self) -> bool {
-        [SPLIT.name, LANDINGS.name, SETTLE.name].contains(&self.name)
+        [SPLIT, LANDINGS, SETTLE_SIZE, FORTIFIED, SETTLE]
+            .iter()
+            .any(|pass| pass.name == self.name)
     }
 }
 
@@ -124,6 +131,8 @@ pub const BOTTOM_UP: &[Step] = &[
             Step(UNROLL, CLEAN_UP),
         ],
     ),
+    Step(OBJECT_SIZE, CLEAN_UP),
+    Step(FORTIFIED, &[]),
     Step(LIBRARY, CLEAN_UP),
     Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)]),
     Step(
@@ -141,6 +150,17 @@ pub const BOTTOM_UP: &[Step] = &[
 
 /// Each function by itself again: what would hide facts from a caller, or only pays in the final code.
 pub const LATE: &[Step] = &[
+    // Fortified headers ask whether a size is a constant, so sizes are settled first.
+    Step(
+        SETTLE_SIZE,
+        &[
+            Step(SIMPLIFY, &[]),
+            Step(DEAD_CODE, &[]),
+            Step(FORTIFIED, &[]),
+            Step(LIBRARY, CLEAN_UP),
+            Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)]),
+        ],
+    ),
     Step(SETTLE, CLEAN_UP),
     Step(RETURNS, &[Step(TIDY, &[])]),
     Step(CASES, &[Step(DEAD_CODE, &[])]),

@@ -16,6 +16,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     );
     if calls.is_empty()
         || context.unit.options.avoids_tail_calls
+        || function.rules.avoids_tail_calls
         || !context.unit.is_final(function.global)
         || !can_reuse_frame(function)
     {

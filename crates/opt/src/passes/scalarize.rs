@@ -39,11 +39,9 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
     for (slot, touches) in cells.ids().zip(find_touches(function).into_vec()) {
         for (start, ty) in touches.and_then(plan).unwrap_or_default() {
             let part = Slot {
-                size: ty.size(),
-                align: ty.size(),
-                source_type: None,
-                variable: None,
-                ..function.slots[slot]
+                name: function.slots[slot].name,
+                loc: function.slots[slot].loc,
+                ..Slot::temporary(ty.size(), ty.size())
             };
             let part = function.slots.push(part);
             cells[slot].push(Cell {

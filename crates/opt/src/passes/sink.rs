@@ -17,6 +17,9 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let flow = ControlFlow::of(function);
     let dominators = Dominators::of(&flow);
     let loops = Loops::of(&flow, &dominators);
+    let watches_floats = function
+        .all_insts()
+        .any(|value| context.unit.may_watch_floats(function, value));
     // A block that dominates the uses met so far. The entry stands for "too far to tell".
     let mut wanted_in: IdVec<Value, Option<BlockId>> = IdVec::filled(None, function.insts.len());
     let entry = function.entry();
@@ -44,6 +47,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
                 let is_next = matches!(flow.predecessors(target), [only] if only.block == block);
                 let is_movable = match function.op(value) {
                     Op::Load { access, .. } => access.is_ordinary() && is_memory_final && is_next,
+                    _ if function.is_pinned(value) => false,
+                    _ if watches_floats && function.may_raise(value) => false,
                     // Further on, its operands would stay in registers for longer than its result does.
                     op => op.is_pure() && (is_next || lengthens_at_most_one(function, value)),
                 };

@@ -1,7 +1,7 @@
 //! Which instructions may touch which memory. Only addresses are looked at, never the types of the source.
 
 use quad_base::IdVec;
-use quad_ir::{AsmOperand, Definition, Effects, Function, GlobalId, Op, SlotId, Type, Value};
+use quad_ir::{AsmOperand, Definition, Effects, Function, GlobalId, Life, Op, SlotId, Type, Value};
 use rustc_hash::FxHashSet;
 
 use crate::passes::library::Routine;
@@ -204,6 +204,8 @@ pub fn writes_memory(function: &Function, unit: &Unit, value: Value) -> bool {
 pub struct Aliases<'a> {
     unit: &'a Unit<'a>,
     has_escaped: IdVec<SlotId, bool>,
+    /// A slot that may share its room has escaped.
+    has_exposed_sharer: bool,
     /// Private globals whose addresses a pass has since sent through a block's parameter.
     leaked: FxHashSet<GlobalId>,
 }
@@ -217,8 +219,13 @@ impl<'a> Aliases<'a> {
             Object::Global(global) if unit.is_private(global) => _ = leaked.insert(global),
             _ => {}
         });
+        let has_exposed_sharer = function
+            .slots
+            .iter()
+            .any(|(id, slot)| has_escaped[id] && slot.life != Life::ALWAYS);
         Aliases {
             unit,
+            has_exposed_sharer,
             has_escaped,
             leaked,
         }
@@ -261,6 +268,17 @@ impl<'a> Aliases<'a> {
                 one == other || is_alias(one) || is_alias(other)
             }
             (one, other) => one == other,
+        }
+    }
+
+    /// Whether the region may be in a slot that shares its room. No instruction shows where one life of such a slot
+    /// ends and the next begins, so a store to it is needed even if it seems to change nothing.
+    pub fn may_lose_contents(&self, function: &Function, region: Region) -> bool {
+        match region.object {
+            Object::Slot(slot) => function.slots[slot].life != Life::ALWAYS,
+            Object::Global(_) => false,
+            Object::Returned(_) | Object::Escaped => self.has_exposed_sharer,
+            Object::Unknown => true,
         }
     }
 

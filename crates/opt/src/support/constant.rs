@@ -30,7 +30,7 @@ pub fn evaluate(
     let is_nan = matches!(op, Op::Binary { .. })
         && ty.is_float()
         && eval::compare(Comparison::FUnordered, ty, bits, bits);
-    (!is_nan).then_some(bits)
+    (!is_nan && function.may_fold(op, ty, known)).then_some(bits)
 }
 
 /// The index of the edge that a branch or switch takes, if `known` gives the bits of its operand.

@@ -27,6 +27,7 @@ pub fn compacted(from: &Function) -> Function {
         inlining,
         is_inline_only,
         calls_returns_twice,
+        rules: from.rules,
         trail: from.trail.clone(),
         ..empty
     };

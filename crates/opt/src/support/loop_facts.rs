@@ -26,6 +26,8 @@ pub struct Summary {
     writers: Vec<Value>,
     /// Something in it may keep control from going on, or waits for the world outside.
     pub has_calls: bool,
+    /// Something in it may test or change the floating-point environment, or leave the loop unseen.
+    watches_floats: bool,
     /// The last block that every turn passes, and the last that runs at least once whenever the loop does.
     last_repeated: Option<BlockId>,
     last_certain: Option<BlockId>,
@@ -82,6 +84,9 @@ fn summarize(
                     || matches!(op, Op::Load { access, .. } if access.is_volatile)
             }
         });
+        summary.watches_floats |= insts
+            .clone()
+            .any(|value| unit.may_watch_floats(function, value));
         summary
             .writers
             .extend(insts.filter(|&value| alias::writes_memory(function, unit, value)));
@@ -100,6 +105,7 @@ fn summarize(
             outer.writers.extend(inner.writers);
             // Blocks that lie too deep were not consulted about the loop's exits.
             outer.has_calls |= !is_shallow(id);
+            outer.watches_floats |= inner.watches_floats || !is_shallow(id);
         }
     }
     summaries
@@ -144,6 +150,12 @@ impl<'a> LoopFacts<'a> {
     /// Whether a block runs whenever the loop does.
     pub fn is_certain(&self, block: BlockId, id: LoopId) -> bool {
         self.reaches(block, self.summaries[id].last_certain) && !self.summaries[id].has_calls
+    }
+
+    /// Whether nothing could tell if an exception that a block raises came before the loop.
+    pub fn may_raise_early(&self, block: BlockId, id: LoopId) -> bool {
+        let summary = &self.summaries[id];
+        self.reaches(block, summary.last_certain) && !summary.watches_floats
     }
 
     /// The instructions of a loop that may change a region, unless there are too many to look at.

@@ -38,13 +38,13 @@ pub fn homes(function: &Function) -> IdVec<Value, Option<BlockId>> {
     homes
 }
 
-/// Whether an instruction gives the same result wherever it runs, and cannot trap.
+/// Whether an instruction gives the same result wherever it runs, and can neither trap nor raise an exception.
 pub fn is_speculable(function: &Function, value: Value) -> bool {
     match function.op(value) {
         Op::Binary { op, right, .. } if op.is_division() => {
             !matches!(function.integer(right), None | Some(0 | -1))
         }
-        op => op.is_pure(),
+        op => op.is_pure() && !function.may_raise(value),
     }
 }
 

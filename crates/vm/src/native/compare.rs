@@ -59,7 +59,7 @@ impl Compiler<'_> {
             self.require_clean(right);
         }
         // After a comparison of floats, only "above" is false for a NaN.
-        if matches!(op, FLess | FLessEqual)
+        if matches!(op.plain(), FLess | FLessEqual)
             || (matches!(left, Operand::Constant(..)) && !left.ty().is_float())
         {
             (op, left, right) = (op.swapped(), right, left);
@@ -87,10 +87,10 @@ impl Compiler<'_> {
             SLessEqual => Cc::LESS_EQUAL,
             SGreater => Cc::GREATER,
             SGreaterEqual => Cc::GREATER_EQUAL,
-            ULess | FLess => Cc::BELOW,
-            ULessEqual | FLessEqual => Cc::BELOW_EQUAL,
-            UGreater | FGreater => Cc::ABOVE,
-            UGreaterEqual | FGreaterEqual => Cc::ABOVE_EQUAL,
+            ULess | FLess | FQuietLess => Cc::BELOW,
+            ULessEqual | FLessEqual | FQuietLessEqual => Cc::BELOW_EQUAL,
+            UGreater | FGreater | FQuietGreater => Cc::ABOVE,
+            UGreaterEqual | FGreaterEqual | FQuietGreaterEqual => Cc::ABOVE_EQUAL,
             FUnordered => Cc::PARITY,
             FEqual | FNotEqual => {
                 self.asm.set(Cc::PARITY, RAX);

@@ -19,7 +19,7 @@ impl Lowering<'_, '_> {
                 this.builder.constant(format, bits),
             );
             let bound = this.widen_for_arithmetic(bound, ty);
-            this.builder.compare(op, size, bound)
+            this.builder.compare(op.quiet(), size, bound)
         };
         let (infinity, smallest) = (eval::infinity(format), eval::smallest_normal(format));
         match builtin {
@@ -66,7 +66,7 @@ impl Lowering<'_, '_> {
             }
             _ => {
                 let first = self.widen_for_arithmetic(first, ty);
-                let mut holds = |op| self.builder.compare(op, first, last);
+                let mut holds = |op: Comparison| self.builder.compare(op.quiet(), first, last);
                 match builtin {
                     Builtin::QuietCompare(CompareOp::NotEqual) => {
                         let (is_less, is_greater) = (holds(FLess), holds(FGreater));
@@ -122,7 +122,7 @@ impl Lowering<'_, '_> {
             _ => return self.float_unary(UnaryOp::FSqrt, ty, number),
         };
         let zero = self.builder.integer(format, 0);
-        let is_negative = self.builder.compare(FLess, number, zero);
+        let is_negative = self.builder.compare(FLess.quiet(), number, zero);
         if self.context.options.omits_math_errno
             || self.builder.function.integer(is_negative) == Some(0)
         {

@@ -52,6 +52,12 @@ impl Lowering<'_, '_> {
                 let position = builder.binary_with(Add, zeros, 1);
                 builder.select(operand, position, operand)
             }
+            Builtin::IsDigit => {
+                let digit = builder.binary_with(Sub, operand, b'0'.into());
+                builder.compare_with(Comparison::ULess, digit, 10)
+            }
+            Builtin::IsAscii => builder.compare_with(Comparison::ULess, operand, 0x80),
+            Builtin::ToAscii => builder.binary_with(And, operand, 0x7f),
             Builtin::CountOnes => builder.unary(UnaryOp::CountOnes, operand),
             Builtin::Parity => {
                 let ones = builder.unary(UnaryOp::CountOnes, operand);

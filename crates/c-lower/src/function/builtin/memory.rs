@@ -1,14 +1,10 @@
-//! Builtins that allocate, copy and measure memory.
+//! Builtins that allocate, copy and fill memory.
 
-use quad_c_frontend::ast::{CastKind, ExprId, ExprKind};
 use quad_c_frontend::builtin::Builtin;
-use quad_c_frontend::constant::Evaluator;
-use quad_c_frontend::types::{Length, Ty, TypeKind};
-use quad_c_frontend::unit::State;
-use quad_ir::{Access, Definition, Op, Type, Value};
+use quad_c_frontend::types::Ty;
+use quad_ir::{Access, Op, Type, Value};
 
 use crate::function::Lowering;
-use crate::function::variable::Local;
 
 /// A copy or fill of a constant size up to this is not worth a call.
 const LARGEST_INLINE: i64 = 256;
@@ -34,6 +30,7 @@ impl Lowering<'_, '_> {
                     },
                     Type::Ptr,
                 );
+                self.keep_stack();
                 self.save_contexts();
                 return address;
             }
@@ -83,123 +80,24 @@ impl Lowering<'_, '_> {
         destination
     }
 
-    /// `__builtin_object_size`. Bit 0 of `mode` asks about the innermost member, and bit 1 for a lower bound.
-    pub(super) fn object_size_builtin(&mut self, pointer: ExprId, mode: ExprId) -> Value {
-        let mode = Evaluator::new(self.unit).number(mode).unwrap_or(0);
-        let room = self
-            .room_at(pointer, mode & 1 != 0)
-            .filter(|_| mode != 3 || self.frame.caller.is_none());
-        self.builder.integer(
-            Type::I64,
-            room.map_or(if mode & 2 == 0 { -1 } else { 0 }, |room| room.max(0)),
-        )
-    }
-
-    /// The bytes from where `pointer` points to the end of its object, or of its member.
-    fn room_at(&mut self, pointer: ExprId, of_member: bool) -> Option<i64> {
-        match self.node(pointer).kind {
-            ExprKind::Cast {
-                kind: CastKind::Retype,
-                operand,
-                ..
-            } => self.room_at(operand, of_member),
-            ExprKind::Cast {
-                kind: CastKind::Decay,
-                operand,
-                ..
+    /// `bcopy`, `bzero` and `bcmp` become the functions that even a freestanding program has.
+    pub(super) fn bytes_builtin(&mut self, builtin: Builtin, arguments: &[(Value, Ty)]) -> Value {
+        match builtin {
+            Builtin::BytesCopy => {
+                self.memory_builtin(
+                    Builtin::MemoryMove,
+                    &[arguments[1], arguments[0], arguments[2]],
+                );
             }
-            | ExprKind::AddressOf(operand) => self.room_in(operand, of_member),
-            ExprKind::PointerOffset {
-                pointer,
-                index,
-                is_subtraction: false,
-            } => self.room_after(pointer, index, of_member),
-            ExprKind::Cast {
-                kind: CastKind::Load,
-                operand,
-                ..
-            } if let ExprKind::Name(decl) = self.node(operand).kind => {
-                let &mut Local::Known(address) = self.local(decl)? else {
-                    return None;
-                };
-                self.room_at_value(address)
+            Builtin::BytesZero => {
+                let zero = (self.builder.integer(Type::I32, 0), Ty::INT);
+                self.memory_builtin(Builtin::MemorySet, &[arguments[0], zero, arguments[1]]);
             }
-            _ => None,
+            _ => {
+                let values = [0, 1, 2].map(|position| arguments[position].0);
+                return self.call_library("memcmp", &values, Type::I32);
+            }
         }
-    }
-
-    fn room_after(&mut self, pointer: ExprId, index: ExprId, of_member: bool) -> Option<i64> {
-        let element = Some(self.target(self.node(pointer).ty))
-            .filter(|&element| !self.types.has_variable_size(element))?;
-        let index = u32::try_from(Evaluator::new(self.unit).number(index)?).ok()?;
-        self.room_at(pointer, of_member)?
-            .checked_sub(i64::from(index).checked_mul(self.types.size(element) as i64)?)
-    }
-
-    fn room_in(&mut self, object: ExprId, of_member: bool) -> Option<i64> {
-        let node = self.node(object);
-        match node.kind {
-            ExprKind::Name(decl) if self.unit.decls[decl].state < State::Tentative => None,
-            ExprKind::Name(_) | ExprKind::String(_) | ExprKind::CompoundLiteral { .. } => {
-                self.settled_size(node.ty)
-            }
-            ExprKind::Member { base, member, .. } => {
-                let rest = self
-                    .room_in(base, false)
-                    .map(|room| room - self.types.members[member].offset as i64);
-                if of_member && rest.is_some() {
-                    self.settled_size(node.ty).or(rest)
-                } else {
-                    rest
-                }
-            }
-            ExprKind::Subscript { pointer, index } => self.room_after(pointer, index, of_member),
-            ExprKind::Deref(pointer) => self.room_at(pointer, of_member),
-            _ => None,
-        }
-    }
-
-    /// The size of every object of the type.
-    fn settled_size(&self, ty: Ty) -> Option<i64> {
-        let is_open = self.types.has_variable_size(ty)
-            || matches!(
-                self.types.kind(ty),
-                TypeKind::Array(_, Length::Unknown) | TypeKind::Function(_)
-            )
-            || self
-                .types
-                .record(ty)
-                .is_some_and(|record| record.has_flexible_member);
-        (!is_open).then(|| self.types.size(ty) as i64)
-    }
-
-    /// The same for an argument of an inlined function, of which only the IR is left.
-    fn room_at_value(&self, address: Value) -> Option<i64> {
-        let function = &self.builder.function;
-        match function.op(address) {
-            Op::SlotAddress(slot) => Some(function.slots[slot].size.into()),
-            Op::Offset { base, index, scale } => {
-                let bytes = function
-                    .integer(index)?
-                    .checked_mul(scale.into())
-                    .filter(|&bytes| bytes >= 0)?;
-                Some(self.room_at_value(base)? - bytes)
-            }
-            Op::GlobalAddress { global, offset }
-                if let Definition::Data(data) =
-                    &self.context.globals.table[global.id].definition =>
-            {
-                Some(data.size as i64 - i64::from(offset))
-            }
-            Op::GlobalAddress { global, offset } => {
-                let decl = &self.unit.decls[self.context.globals.decl_of(global.id)?];
-                Some(
-                    self.settled_size(decl.ty)
-                        .filter(|_| decl.state >= State::Tentative)?
-                        - i64::from(offset),
-                )
-            }
-            _ => None,
-        }
+        self.nothing()
     }
 }

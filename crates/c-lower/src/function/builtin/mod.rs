@@ -3,7 +3,10 @@
 mod float;
 mod integer;
 mod machine;
+mod marks;
 mod memory;
+mod object_size;
+mod round;
 
 use quad_base::Loc;
 use quad_c_frontend::ast::{ExprId, ExprKind};
@@ -44,7 +47,9 @@ impl Lowering<'_, '_> {
                 }
                 return self.builder.integer(Type::I32, is_known.into());
             }
-            ObjectSize => return self.object_size_builtin(exprs[0], exprs[1]),
+            ObjectSize { is_dynamic } => {
+                return self.object_size_builtin(exprs[0], exprs[1], is_dynamic);
+            }
             StringLength
                 if let Some(length) = Evaluator::new(self.unit).string_length(exprs[0]) =>
             {
@@ -60,7 +65,7 @@ impl Lowering<'_, '_> {
         let value = |index: usize| arguments[index].0;
         let op = match builtin {
             Abs | LeadingZeros | TrailingZeros | LeadingSignBits | FindFirstSet | CountOnes
-            | Parity | SwapBytes => {
+            | Parity | SwapBytes | IsDigit | IsAscii | ToAscii => {
                 return self.integer_builtin(builtin, value(0), ty);
             }
             Overflow(op) | WouldOverflow(op) => {
@@ -83,6 +88,8 @@ impl Lowering<'_, '_> {
             | SignalFence => {
                 return self.atomic_builtin(builtin, &arguments, ty);
             }
+            BytesCopy | BytesZero | BytesCompare => return self.bytes_builtin(builtin, &arguments),
+            Round(rounding) => return self.round(rounding, value(0), ty),
             Machine(builtin) => return self.machine_builtin(builtin),
             IntegerPower => return self.integer_power(value(0), value(1), ty),
             ParseNan => {
@@ -95,7 +102,7 @@ impl Lowering<'_, '_> {
             Shuffle => return self.shuffle(&arguments, ty),
             ShuffleConstant => return self.shuffle_constant(&arguments, ty),
             ConvertVector => return self.convert_vector(arguments[0], ty),
-            Expect | Identity | IsConstant | ObjectSize => return value(0),
+            Expect | Identity | IsConstant | ObjectSize { .. } => return value(0),
             VaArg if self.scalar(ty).is_none() || crate::shape::is_chunked(self.types, ty) => {
                 let layout = self
                     .builder
@@ -202,7 +209,7 @@ impl Lowering<'_, '_> {
                 | Bits(_)
                 | Enumerator(_)
                 | Builtin {
-                    builtin: self::Builtin::IsConstant | self::Builtin::ObjectSize,
+                    builtin: self::Builtin::IsConstant | self::Builtin::ObjectSize { .. },
                     ..
                 } => {}
                 Binary { op, right, .. }

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use quad_ir::GlobalId;
 
 use super::{Argument, Place};
-use crate::x64::inst::{Address, AsmId};
+use crate::x64::inst::{Address, AsmId, Base};
 use crate::x64::print::Printer;
 use crate::x64::register::{Class, HIGH_BYTE_NAMES, Reg, Size};
 
@@ -150,6 +150,18 @@ fn operand(
             return out.write_str(if modifier == Some('a') { "(%rip)" } else { "" });
         }
         Argument::Flag => unreachable!("no template may name a condition"),
+        Argument::Memory(Address {
+            base: Base::Global(global),
+            displacement,
+            ..
+        }) if matches!(modifier, Some('P' | 'p')) => {
+            return operand(
+                out,
+                printer,
+                Argument::Symbol(global, displacement),
+                modifier,
+            );
+        }
         Argument::Memory(address) => address,
         Argument::MemoryAt(place) => Address::at(reg(place), 0),
     };

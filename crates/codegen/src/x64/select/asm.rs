@@ -3,10 +3,11 @@
 //! If any register will do for every operand, the allocator chooses. Otherwise all are chosen here, and the allocator
 //! sees something like a call. That way it need know nothing of early clobbers or of sets of registers.
 
-use quad_base::IdRange;
+use quad_base::{IdRange, System};
 use quad_ir::{AsmId, AsmOperand, InlineAsm, Op, Type, Value, ValueList};
 
 use super::{Selector, class_of, exact_size};
+use crate::RelocationModel;
 use crate::x64::frame::SlotKind;
 use crate::x64::inline_asm::constraint::{self, Constraint};
 use crate::x64::inline_asm::{Argument, Place, Statement, template};
@@ -160,12 +161,15 @@ impl Selector<'_> {
                 }
                 AsmOperand::Input { constraint } => {
                     let input = next_input();
-                    self.plan_input(
-                        &mut plan,
-                        constraint::parse(constraint, self.ty(input))?,
-                        input,
-                        Kind::Input,
-                    )?
+                    match self.fixed_address(input) {
+                        Some(address) if constraint == "p" => address,
+                        _ => self.plan_input(
+                            &mut plan,
+                            constraint::parse(constraint, self.ty(input))?,
+                            input,
+                            Kind::Input,
+                        )?,
+                    }
                 }
                 &AsmOperand::Tied(output) => {
                     let Some(AsmOperand::Output { constraint, .. }) =
@@ -224,6 +228,28 @@ impl Selector<'_> {
             plan.arguments.push(argument);
         }
         Ok(plan)
+    }
+
+    /// An address that an instruction can name without a register.
+    fn fixed_address(&self, address: Value) -> Option<Argument> {
+        match self.op(address) {
+            Op::Const(integer) if i32::try_from(integer).is_ok() => {
+                Some(Argument::Integer(integer))
+            }
+            Op::GlobalAddress { global, offset } => {
+                let is_direct = match global.binding {
+                    quad_ir::Binding::Local => true,
+                    // An executable gets its own copy of a library's variable.
+                    quad_ir::Binding::Preemptible => {
+                        self.options.relocation_model != RelocationModel::Pic
+                            && self.options.system != System::Darwin
+                    }
+                    _ => false,
+                };
+                is_direct.then_some(Argument::Symbol(global.id, offset))
+            }
+            _ => None,
+        }
     }
 
     fn plan_output(

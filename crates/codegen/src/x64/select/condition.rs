@@ -14,10 +14,10 @@ pub fn integer_condition(op: Comparison) -> Condition {
     match op {
         Equal | FEqual => Condition::Equal,
         NotEqual | FNotEqual | FUnordered => Condition::NotEqual,
-        SLess | FLess => Condition::Less,
-        SLessEqual | FLessEqual => Condition::LessEqual,
-        SGreater | FGreater => Condition::Greater,
-        SGreaterEqual | FGreaterEqual => Condition::GreaterEqual,
+        SLess | FLess | FQuietLess => Condition::Less,
+        SLessEqual | FLessEqual | FQuietLessEqual => Condition::LessEqual,
+        SGreater | FGreater | FQuietGreater => Condition::Greater,
+        SGreaterEqual | FGreaterEqual | FQuietGreaterEqual => Condition::GreaterEqual,
         ULess => Condition::Below,
         ULessEqual => Condition::BelowEqual,
         UGreater => Condition::Above,
@@ -81,6 +81,9 @@ impl Selector<'_> {
 
     /// Whether a comparison that has other uses, or lies in another block, is better done again than kept.
     fn is_worth_repeating(&self, value: Value, left: Value, right: Value) -> bool {
+        if !self.may_run_here(value) {
+            return false;
+        }
         let is_cheap = self.ty(left).size() <= 8 && self.is_thorough;
         let is_last_of_chain = !matches!(self.op(left), Op::Compare { .. } | Op::Convert { .. });
         is_cheap && (self.is_local(value) || self.immediate(right).is_some() && is_last_of_chain)

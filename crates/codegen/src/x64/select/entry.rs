@@ -1,7 +1,7 @@
 //! What happens on entering a function: its frame's needs, its arguments, and the canary that guards its return.
 
 use quad_ir::abi::{self, Arguments, Location, va_list};
-use quad_ir::{Function, Op, Passing, SlotId, Type, Value};
+use quad_ir::{Contents, Function, Life, Op, Passing, SlotId, Type, Value};
 
 use super::Selector;
 use super::call::{BindingList, registers};
@@ -42,11 +42,11 @@ pub fn prepare(
         SlotKind::Unused
     };
     let slots = function.slots.as_slice().iter();
+    // After a `longjmp`, programs read what they left in a block that has since ended.
+    let may_share = !function.calls_returns_twice && !function.rules.keeps_slots_apart;
     frame.slots.push_all(slots.map(|slot| FrameSlot {
-        size: slot.size,
-        align: slot.align,
-        kind,
-        offset: 0,
+        life: if may_share { slot.life } else { Life::ALWAYS },
+        ..FrameSlot::new(slot.size, slot.align, kind)
     }));
 
     let mut fixed = Arguments::new(&function.signature);
@@ -59,10 +59,8 @@ pub fn prepare(
             (fixed.place(passing), passing)
         {
             let slot = FrameSlot {
-                size: layout.size,
-                align: 8,
-                kind: SlotKind::Argument,
                 offset: offset as i32,
+                ..FrameSlot::new(layout.size, 8, SlotKind::Argument)
             };
             function.insts[function.operands[param]].op = Op::SlotAddress(frame.slots.push(slot));
         }
@@ -92,37 +90,16 @@ pub fn prepare(
         || frame.outgoing_align > STACK_ALIGN
         || options.probes_stack && size() > LARGEST_UNROLLED_PROBE;
 
-    let mut largest_escaping = None;
+    let mut escaping = Vec::new();
     if is_thorough || options.stack_protector != StackProtector::None {
-        for_each_escaping_slot(function, |slot| {
-            let slot = &mut frame.slots[slot];
-            largest_escaping = largest_escaping.max(Some(slot.size));
-            if options.stack_protector != StackProtector::None && slot.kind != SlotKind::Argument {
-                slot.kind = SlotKind::Buffer;
-            }
-        });
+        for_each_escaping_slot(function, |slot| escaping.push(slot));
     }
-    let is_guarded = match options.stack_protector {
-        StackProtector::None => false,
-        StackProtector::Buffers => features.has_alloca || largest_escaping >= Some(SMALLEST_BUFFER),
-        StackProtector::Strong => features.has_alloca || largest_escaping.is_some(),
-        StackProtector::All => true,
-    };
-    if !is_guarded {
-        let buffers = frame
-            .slots
-            .as_mut_slice()
-            .iter_mut()
-            .filter(|slot| slot.kind == SlotKind::Buffer);
-        buffers.for_each(|slot| slot.kind = SlotKind::Local);
+    let is_guarded = needs_canary(function, options.stack_protector, frame, &escaping);
+    if is_guarded {
+        mark_buffers(function, frame, &escaping);
     }
-    let area = FrameSlot {
-        size: va_list::VECTORS_END,
-        align: 16,
-        kind: SlotKind::Local,
-        offset: 0,
-    };
-    let shows_frame = largest_escaping.is_some()
+    let area = FrameSlot::new(va_list::VECTORS_END, 16, SlotKind::Local);
+    let shows_frame = !escaping.is_empty()
         || features.has_alloca
         || features.has_va_start
         || features.needs_frame_pointer;
@@ -131,6 +108,42 @@ pub fn prepare(
         save_area: features.has_va_start.then(|| frame.slots.push(area)),
         canary: is_guarded.then(|| frame.new_slot(8, SlotKind::Canary)),
         allows_tail_calls: is_thorough && !options.avoids_tail_calls && !shows_frame && !is_guarded,
+    }
+}
+
+fn needs_canary(
+    function: &Function,
+    protector: StackProtector,
+    frame: &Frame,
+    escaping: &[SlotId],
+) -> bool {
+    let smallest = match protector {
+        StackProtector::None => return false,
+        StackProtector::Explicit => return function.rules.wants_canary,
+        StackProtector::Buffers => SMALLEST_BUFFER,
+        StackProtector::Strong => 0,
+        StackProtector::All => return true,
+    };
+    let is_array = |slot: &quad_ir::Slot| slot.contents != Contents::Other && slot.size >= smallest;
+    function.rules.wants_canary
+        || frame.has_alloca
+        || function.slots.as_slice().iter().any(is_array)
+        || escaping
+            .iter()
+            .any(|&slot| frame.slots[slot].size >= smallest)
+}
+
+/// Marks the slots that could be overrun, which go next to the canary.
+fn mark_buffers(function: &Function, frame: &mut Frame, escaping: &[SlotId]) {
+    for &slot in escaping {
+        if frame.slots[slot].kind != SlotKind::Argument {
+            frame.slots[slot].kind = SlotKind::Buffer(Contents::Other);
+        }
+    }
+    for (id, slot) in function.slots.iter() {
+        if slot.contents != Contents::Other {
+            frame.slots[id].kind = SlotKind::Buffer(slot.contents);
+        }
     }
 }
 

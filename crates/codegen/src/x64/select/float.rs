@@ -140,7 +140,7 @@ impl Selector<'_> {
         use Comparison::*;
         let ty = self.ty(left);
         // A NaN sets the flags as "less" does, so only "greater" can be tested alone.
-        let (condition, first, second) = match op {
+        let (condition, first, second) = match op.plain() {
             FGreater => (Condition::Above, left, right),
             FGreaterEqual => (Condition::AboveEqual, left, right),
             FLess => (Condition::Above, right, left),
@@ -149,7 +149,7 @@ impl Selector<'_> {
             FNotEqual => (Condition::FloatNotEqual, left, right),
             _ => (Condition::Parity, left, right),
         };
-        let is_quiet = matches!(op, FEqual | FNotEqual | FUnordered);
+        let is_quiet = !op.is_signaling();
         match ty {
             Type::F16 => self.unsupported(op.name(), ty),
             Type::F80 => self.x87_compare(first, second, is_quiet),

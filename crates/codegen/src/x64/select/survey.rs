@@ -59,7 +59,7 @@ impl Survey {
             }
             for &value in function.insts_of(block) {
                 function.for_each_operand(value, |operand| self.count_use(operand, block));
-                let has_effect = self.has_effect(function, value);
+                let has_effect = self.has_effect(function, value) || function.is_pinned(value);
                 let facts = &mut self.facts[value];
                 (facts.block, facts.epoch, facts.has_effect) = (Some(block), epoch, has_effect);
                 epoch += u32::from(has_effect);
@@ -149,14 +149,14 @@ impl Survey {
         let features = &mut self.features;
         match function.insts[value].op {
             Op::Load { access, .. } => return !access.is_ordinary(),
-            Op::Compare { .. } | Op::Offset { .. } | Op::Overflows { .. } | Op::Select { .. } => {
+            Op::Offset { .. } | Op::Overflows { .. } | Op::Select { .. } => {
                 return false;
             }
             Op::Vector { .. } | Op::Distance { .. } | Op::Bound { .. } | Op::Output { .. } => {
                 return false;
             }
             Op::SlotStart(_) | Op::SlotEnd(_) => return false,
-            Op::Binary { .. } | Op::Convert { .. } | Op::Unary { .. } => {
+            Op::Binary { .. } | Op::Convert { .. } | Op::Unary { .. } | Op::Compare { .. } => {
                 features.needs_expansion |= expand::is_needed(function, value);
                 return false;
             }

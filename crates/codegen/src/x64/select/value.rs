@@ -28,7 +28,14 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn foldable(&self, value: Value) -> Option<Op> {
         let facts = &self.survey.facts[value];
-        (facts.uses == 1 && facts.block == Some(self.source)).then(|| self.op(value))
+        (facts.uses == 1 && facts.block == Some(self.source) && self.may_run_here(value))
+            .then(|| self.op(value))
+    }
+
+    /// What may raise an exception does not move past anything that could look for one.
+    #[inline]
+    pub(super) fn may_run_here(&self, value: Value) -> bool {
+        self.survey.facts[value].epoch == self.epoch || !self.function.may_raise(value)
     }
 
     /// The address and offset of a load that the instruction at hand may do itself.

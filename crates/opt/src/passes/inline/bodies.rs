@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use quad_base::IdVec;
 use quad_ir::{Conversion, Function, GlobalId, Inlining, Op};
 
-use crate::unit::callee;
+use crate::passes::library::Routine;
+use crate::unit::{Unit, callee};
 
 /// Each function in a chain of these is copied into all that come after it.
 const DEEPEST_MERGER: u32 = 6;
@@ -30,7 +31,7 @@ pub(super) enum Consent {
 }
 
 impl Body {
-    pub fn new(function: Function) -> Body {
+    pub fn new(function: Function, unit: &Unit) -> Body {
         let consent_of = |value| match function.op(value) {
             Op::VaStart(_) | Op::SaveContext(_) | Op::RestoreContext(_) | Op::IndirectJump(_) => {
                 Consent::Never
@@ -63,7 +64,7 @@ impl Body {
             .map(|slot| u64::from(slot.size))
             .sum();
         Body {
-            size: size(&function),
+            size: size(&function, unit),
             frame_size,
             consent,
             is_decisive: find_decisive_params(&function),
@@ -95,8 +96,15 @@ fn find_decisive_params(function: &Function) -> Vec<bool> {
 }
 
 /// Roughly the machine instructions that a function becomes.
-pub(super) fn size(function: &Function) -> u32 {
+pub(super) fn size(function: &Function, unit: &Unit) -> u32 {
     let size_of = |value| match function.op(value) {
+        Op::Call { .. }
+            if unit
+                .routine(function, value)
+                .is_some_and(Routine::is_imaginary) =>
+        {
+            0
+        }
         Op::Call { operands, .. } => 2 + operands.len(),
         Op::Switch { cases, .. } => 2 + cases.len(),
         Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
@@ -110,7 +118,7 @@ pub(super) fn size(function: &Function) -> u32 {
                 | Conversion::IntegerToPointer,
             ..
         } => 0,
-        Op::Jump | Op::Return(_) | Op::Unreachable | Op::Output { .. } => 0,
+        Op::Jump | Op::Return(_) | Op::Unreachable | Op::Output { .. } | Op::Bound { .. } => 0,
         Op::Copy { .. } => 3,
         _ => 1,
     };
@@ -129,7 +137,7 @@ pub struct Bodies {
 }
 
 impl Bodies {
-    pub fn new(functions: Vec<Function>, mentions: IdVec<GlobalId, u32>) -> Bodies {
+    pub fn new(functions: Vec<Function>, mentions: IdVec<GlobalId, u32>, unit: &Unit) -> Bodies {
         let mut positions = IdVec::filled(None, mentions.len());
         let mut only_callers = IdVec::filled(None, mentions.len());
         let mut depths = IdVec::filled(0, mentions.len());
@@ -147,7 +155,10 @@ impl Bodies {
         }
         let finished = functions.iter().map(|_| OnceLock::new()).collect();
         Bodies {
-            early: functions.into_iter().map(Body::new).collect(),
+            early: functions
+                .into_iter()
+                .map(|function| Body::new(function, unit))
+                .collect(),
             finished,
             positions,
             mentions,

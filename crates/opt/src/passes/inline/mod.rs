@@ -1,10 +1,11 @@
 //! Replaces calls with the bodies of their callees, which have been optimised already. This file chooses the calls.
 
 mod bodies;
+mod lives;
 mod splice;
 
 use quad_ir::analysis::{ControlFlow, Dominators, Loops};
-use quad_ir::{Function, Inlining, Linkage, Op, Value};
+use quad_ir::{Function, Inlining, Linkage, Op, Rules, Value};
 use rustc_hash::FxHashMap;
 
 pub use self::bodies::{Bodies, Body};
@@ -17,6 +18,8 @@ use crate::{Context, Goal};
 /// How much larger than its call a callee may be, without the `inline` keyword and with it.
 const GROWTH: u32 = 14;
 const HINTED_GROWTH: u32 = 60;
+/// The same with the keyword when the goal is size: about what a call costs in the registers that it spoils.
+const SLIGHT_GROWTH: u32 = 3;
 /// What a constant argument is guessed to save, if it decides something.
 const CONSTANT_BONUS: u32 = 10;
 /// A caller grows past this only by bodies that are no larger than their calls.
@@ -62,7 +65,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         unit,
         bodies,
         function,
-        size: size(function),
+        size: size(function, unit),
         frame_growth: 0,
         is_frozen,
     };
@@ -92,6 +95,17 @@ fn growth_limit(body: &Body) -> u32 {
     } else {
         HINTED_GROWTH
     }
+}
+
+/// Whether a body would still get what its own rules ask for, in a caller with these.
+fn rules_agree(caller: Rules, body: &Body) -> bool {
+    let own = body.function.rules;
+    let is_guarded_alike =
+        own.protector == caller.protector || own.protector.is_none() && body.frame_size == 0;
+    is_guarded_alike
+        && !own.is_unoptimized
+        && (!own.wants_canary || caller.wants_canary)
+        && (!own.keeps_frame_pointer || caller.keeps_frame_pointer)
 }
 
 impl<'a> Chooser<'a, '_> {
@@ -137,7 +151,8 @@ impl<'a> Chooser<'a, '_> {
             Inlining::Always => self.size + body.size <= LARGEST_FORCED,
             _ if self.is_frozen
                 || self.unit.options.avoids_inlining
-                || body.consent != Consent::Always =>
+                || body.consent != Consent::Always
+                || !rules_agree(function.rules, body) =>
             {
                 false
             }
@@ -171,7 +186,11 @@ impl<'a> Chooser<'a, '_> {
             .filter(|&(&operand, &is_decisive)| is_decisive && is_known(operand))
             .count() as u32;
         let growth = match heat {
-            _ if is_cold || self.unit.options.goal == Goal::Size || self.size > LARGEST_CALLER => 0,
+            _ if is_cold || self.size > LARGEST_CALLER => 0,
+            _ if self.unit.options.goal == Goal::Size => match body.function.inlining {
+                Inlining::Allowed => 0,
+                _ => SLIGHT_GROWTH,
+            },
             Heat::InLoop => growth_limit(body) + GROWTH + CONSTANT_BONUS * constants,
             _ => growth_limit(body) + CONSTANT_BONUS * constants,
         };

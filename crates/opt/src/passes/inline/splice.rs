@@ -4,12 +4,14 @@ use quad_base::IdRange;
 use quad_ir::{BlockId, Edge, Function, Op, Passing, Type, Value, ValueList};
 use rustc_hash::FxHashMap;
 
+use super::lives::Calls;
 use crate::support::copy::copy_body;
 use crate::support::edit::{self, Replacements, Values};
 
 /// Replaces each chosen call with the body that it is paired with.
 pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
     let mut replacements = Replacements::default();
+    let mut calls = Calls::of(function);
     let mut results: FxHashMap<Value, ValueList> = FxHashMap::default();
     for mut block in std::mem::take(&mut function.layout) {
         function.layout.push(block);
@@ -31,7 +33,10 @@ pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
                 insts.push(value);
                 continue;
             };
+            function.rules.take_in(body.rules);
+            let first_slot = function.slots.len();
             let exit = enter(function, block, &mut insts, value, body);
+            calls.add(&mut function.slots.as_mut_slice()[first_slot..]);
             results.insert(value, function.blocks[exit].params);
             if let &[only] = function.params_of(exit) {
                 replacements.insert(value, only);

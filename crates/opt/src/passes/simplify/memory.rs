@@ -167,7 +167,8 @@ impl<'a> Memory<'a> {
             unreachable!("not a store")
         };
         let is_needless = values.op(value) == Op::Undefined
-            || self.held(values.function, region, |ty| ty == values.ty(value)) == Some(value);
+            || !self.aliases.may_lose_contents(values.function, region)
+                && self.held(values.function, region, |ty| ty == values.ty(value)) == Some(value);
         self.pass(store);
         if !is_needless {
             values.function.schedule.push(store);

@@ -183,6 +183,9 @@ impl Walk<'_> {
             let value = self.values.function.schedule[position];
             self.values.take_up(value);
             match self.values.function.op(value) {
+                _ if self.values.function.is_pinned(value) => {
+                    self.values.function.schedule.push(value);
+                }
                 op if op.is_pure() => self.values.pure(value),
                 op if op.is_terminator() => self.terminator(block, value),
                 _ => self.memory.inst(&mut self.values, value),

@@ -271,7 +271,6 @@ impl<'a> Values<'a> {
             } => self.fold_select(condition, if_true, if_false),
             Op::Offset { base, index, scale } => self.fold_offset(base, index, scale),
             Op::Distance { left, right } => self.fold_distance(left, right),
-            Op::Bound { address, .. } => Some(address),
             _ => None,
         }
     }

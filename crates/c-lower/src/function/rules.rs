@@ -1,0 +1,64 @@
+//! The options of one function: those of the command line, as its attributes and the pragmas change them.
+
+use quad_c_frontend::attribute::{Attribute, Tuning};
+use quad_c_frontend::unit::DeclId;
+use quad_c_frontend::{FunctionBody, Unit};
+use quad_ir::{FloatRules, Rules, StackProtector};
+
+use crate::Options;
+
+/// Gives the options for lowering `function`, and the rules for its IR. It inherits from the functions around it.
+pub fn of(
+    function: DeclId,
+    enclosing: &[&FunctionBody],
+    unit: &Unit,
+    mut options: Options,
+) -> (Options, Rules) {
+    let mut tuning = Tuning::default();
+    let mut accesses_environment = false;
+    for id in enclosing.iter().map(|body| body.decl).chain([function]) {
+        let attributes = &unit.decls[id].attributes;
+        tuning = tuning.then(Tuning::of(attributes));
+        accesses_environment |= attributes.has(Attribute::FloatEnvironment);
+    }
+    for (option, wish) in [
+        (&mut options.wraps, tuning.wraps),
+        (&mut options.ignores_float_traps, tuning.ignores_float_traps),
+        (
+            &mut options.has_dynamic_rounding,
+            tuning.has_dynamic_rounding,
+        ),
+        (&mut options.omits_math_errno, tuning.omits_math_errno),
+        (
+            &mut options.has_limited_complex_range,
+            tuning.has_limited_complex_range,
+        ),
+        (&mut options.keeps_slots_apart, tuning.keeps_slots_apart),
+    ] {
+        *option = wish.unwrap_or(*option);
+    }
+    options.protects_stack |= tuning.protector.is_some();
+
+    let floats = if accesses_environment || options.has_dynamic_rounding {
+        FloatRules::Strict
+    } else if options.ignores_float_traps {
+        FloatRules::Free
+    } else {
+        FloatRules::Trapping
+    };
+    let attributes = &unit.decls[function].attributes;
+    let mut rules = Rules {
+        floats,
+        is_unoptimized: tuning.optimizes == Some(false),
+        protector: tuning.protector,
+        wants_canary: attributes.has(Attribute::StackProtect),
+        probes_stack: tuning.probes_stack == Some(true),
+        keeps_slots_apart: options.keeps_slots_apart,
+        keeps_frame_pointer: tuning.keeps_frame_pointer == Some(true),
+        avoids_tail_calls: tuning.avoids_tail_calls == Some(true),
+    };
+    if attributes.has(Attribute::NoStackProtector) {
+        rules.protector = Some(StackProtector::None);
+    }
+    (options, rules)
+}

@@ -1,0 +1,61 @@
+//! What one function asks of the optimiser and the back end, apart from what the command line asks for all.
+
+use quad_base::named_enum;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Rules {
+    pub floats: FloatRules,
+    /// It is compiled as at `-O0`, and inlined only if it must be.
+    pub is_unoptimized: bool,
+    /// Takes the place of the command line's choice.
+    pub protector: Option<StackProtector>,
+    /// It gets a canary under every protector but `None`.
+    pub wants_canary: bool,
+    /// The stack grows a page at a time.
+    pub probes_stack: bool,
+    /// No two slots share their room, whatever their lives.
+    pub keeps_slots_apart: bool,
+    pub keeps_frame_pointer: bool,
+    pub avoids_tail_calls: bool,
+}
+
+impl Rules {
+    /// Becomes as careful as a function that is inlined into this one.
+    pub fn take_in(&mut self, callee: Rules) {
+        self.floats = self.floats.max(callee.floats);
+        self.wants_canary |= callee.wants_canary;
+        self.probes_stack |= callee.probes_stack;
+        self.keeps_slots_apart |= callee.keeps_slots_apart;
+        self.avoids_tail_calls |= callee.avoids_tail_calls;
+    }
+}
+
+named_enum! {
+    /// How much of the floating-point environment a function may observe, from the least to the most.
+    #[derive(Default, PartialOrd, Ord)]
+    pub enum FloatRules {
+        /// Nothing: an operation may run where the source does not reach it.
+        Free = "free",
+        /// Exceptions: an operation runs only where the source reaches it. An unused or repeated one may go.
+        #[default]
+        Trapping = "trapping",
+        /// Rounding modes too: every operation that may round or raise runs, just where it stands.
+        Strict = "strict",
+    }
+}
+
+named_enum! {
+    /// Which functions guard their return address with a canary.
+    #[derive(Default)]
+    pub enum StackProtector {
+        #[default]
+        None = "none",
+        /// Those that ask for one.
+        Explicit = "explicit",
+        /// Those too with `alloca`, or with a local of eight bytes or more that is an array or whose address escapes.
+        Buffers = "buffers",
+        /// Those too with a smaller such local.
+        Strong = "strong",
+        All = "all",
+    }
+}

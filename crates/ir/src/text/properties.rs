@@ -1,0 +1,82 @@
+//! The optional words that end a function's heading and a slot's line, both printed and read.
+
+use super::cursor::{Cursor, Parsed};
+use crate::{Contents, FloatRules, Period, Rules, Slot, StackProtector};
+
+/// Each flag's word and field, in the order of the text.
+fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 6] {
+    [
+        ("wantscanary", &mut rules.wants_canary),
+        ("unoptimized", &mut rules.is_unoptimized),
+        ("probesstack", &mut rules.probes_stack),
+        ("slotsapart", &mut rules.keeps_slots_apart),
+        ("framepointer", &mut rules.keeps_frame_pointer),
+        ("notailcalls", &mut rules.avoids_tail_calls),
+    ]
+}
+
+pub fn print_rules(mut rules: Rules) -> String {
+    let mut text = String::new();
+    if rules.floats != FloatRules::default() {
+        text += &format!(" floats {}", rules.floats.name());
+    }
+    if let Some(protector) = rules.protector {
+        text += &format!(" protector {}", protector.name());
+    }
+    for (word, is_set) in flags(&mut rules) {
+        if *is_set {
+            text += &format!(" {word}");
+        }
+    }
+    text
+}
+
+pub fn parse_rules(line: &mut Cursor) -> Parsed<Rules> {
+    let mut rules = Rules::default();
+    if line.accept("floats") {
+        let Some(floats) = line.keyword(FloatRules::named) else {
+            return line.expected("'free', 'trapping' or 'strict'");
+        };
+        rules.floats = floats;
+    }
+    if line.accept("protector") {
+        rules.protector = line.keyword(StackProtector::named);
+        if rules.protector.is_none() {
+            return line.expected("a kind of stack protector");
+        }
+    }
+    for (word, is_set) in flags(&mut rules) {
+        *is_set = line.accept(word);
+    }
+    Ok(rules)
+}
+
+pub fn print_slot(slot: &Slot) -> String {
+    let mut text = String::new();
+    if slot.contents != Contents::default() {
+        text += &format!(" {}", slot.contents.name());
+    }
+    for (word, period) in [("call", slot.life.call), ("block", slot.life.block)] {
+        if period != Period::ALWAYS {
+            text += &format!(" {word} {} to {}", period.start, period.end);
+        }
+    }
+    text
+}
+
+pub fn parse_slot(line: &mut Cursor, slot: &mut Slot) -> Parsed<()> {
+    slot.contents = line.keyword(Contents::named).unwrap_or_default();
+    for (word, period) in [
+        ("call", &mut slot.life.call),
+        ("block", &mut slot.life.block),
+    ] {
+        if line.accept(word) {
+            period.start = line.number()?;
+            period.end = line.labelled("to")?;
+            if period.end <= period.start {
+                return line.fail("this period is empty");
+            }
+        }
+    }
+    Ok(())
+}
