@@ -4,7 +4,8 @@
 2.5
 """
 
+from ._functions import Function
 from ._library import CompileError, CompileWarning, Diagnostic
-from ._module import Function, Module, compile
+from ._module import Module, compile
 
 __all__ = ["CompileError", "CompileWarning", "Diagnostic", "Function", "Module", "compile"]

@@ -2,9 +2,10 @@
 
 import ctypes
 import functools
+import json
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,8 +75,8 @@ def attempt(name: str, *arguments: object) -> tuple[int, list[Diagnostic]]:
     diagnostics: list[Diagnostic] = []
     while pointer := library().quad_diagnostic_at(handle, len(diagnostics)):
         found = pointer.contents
-        diagnostics.append(Diagnostic(bool(found.is_error), found.file.decode(), found.line, found.column,
-                                      found.message.decode(), found.text.decode()))
+        diagnostics.append(Diagnostic(bool(found.is_error), os.fsdecode(found.file), found.line, found.column,
+                                      found.message.decode(errors="replace"), found.text.decode(errors="replace")))
     library().quad_diagnostics_free(handle)
     if result is None:
         raise CompileError(diagnostics)
@@ -89,4 +90,20 @@ class Handle:
         """`keeps` stays alive until after that."""
         self.address = address
         function = getattr(library(), free)
-        weakref.finalize(self, lambda _: function(address), keeps)
+        self._finalizer = weakref.finalize(self, lambda _: function(address), keeps)
+
+    def keep_at_exit(self) -> None:
+        self._finalizer.atexit = False
+
+
+def new_compiler(flags: Iterable[str]) -> Handle:
+    arguments = [os.fsencode(flag) for flag in flags]
+    address, _ = attempt("quad_compiler_new", (c_char_p * (len(arguments) + 1))(*arguments))
+    return Handle(address, "quad_compiler_free")
+
+
+def interface(compiler: Handle, name: str, source: bytes) -> dict[str, Any]:
+    address, _ = attempt("quad_interface", compiler.address, os.fsencode(name), source)
+    described: dict[str, Any] = json.loads(ctypes.string_at(address))
+    library().quad_string_free(address)
+    return described

@@ -69,8 +69,7 @@ def test_structs():
     assert point.next.contents.x == 2
     assert module.Point is module["struct point"]
     assert module.value(module["struct wire"](value=9)) == 9
-    with pytest.raises(TypeError):
-        module.by_value(module["struct wire"]())
+    assert module.by_value((0, 9)) == 9
 
 
 def test_callbacks_and_host_functions():

@@ -150,7 +150,7 @@ impl Shapes {
         members
     }
 
-    fn argument(&mut self, types: &Types, ty: Ty) -> Passing {
+    pub fn argument(&mut self, types: &Types, ty: Ty) -> Passing {
         if is_chunked(types, ty) {
             Passing::Aggregate(self.layout(types, ty))
         } else {

@@ -7,10 +7,11 @@ use quad_c_frontend::types::{
     Completeness, EnumId, IntKind, Length, Qualifiers, Ty, TypeKind, Types,
 };
 use quad_ir::debug::VariableId;
-use quad_ir::{Encoding, Member, Qualifier, SourceType, SourceTypeId};
+use quad_ir::{Encoding, Member, Passing, Qualifier, Representation, SourceType, SourceTypeId};
 use rustc_hash::FxHashMap;
 
 use crate::debug::variable_id;
+use crate::shape::{self, Shapes};
 
 const QUALIFIERS: [(Qualifiers, Qualifier); 4] = [
     (Qualifiers::CONST, Qualifier::Const),
@@ -66,6 +67,28 @@ impl SourceTypes {
                 Subject::Type(ty) => self.describe(table.next_id(), ty, unit, names),
                 Subject::Enumeration(id) => self.describe_enumeration(id, unit, names),
                 Subject::Integer(kind) => integer(kind),
+            });
+        }
+        table
+    }
+
+    /// Comes after [`finish`](Self::finish).
+    pub fn representations(&self, types: &Types) -> IdVec<SourceTypeId, Option<Representation>> {
+        let mut shapes = Shapes::default();
+        let mut table = IdVec::new();
+        for &subject in self.wanted.as_slice() {
+            table.push(match subject {
+                Subject::Type(ty) => represent(ty, types, &mut shapes),
+                Subject::Enumeration(_) => None,
+                Subject::Integer(kind) => {
+                    let passing = Passing::Scalar(shape::widened(kind.ir_type()));
+                    Some(Representation {
+                        size: kind.ir_type().size().into(),
+                        align: kind.ir_type().size(),
+                        width: Some(kind.width()),
+                        passing: Some((passing.clone(), passing)),
+                    })
+                }
             });
         }
         table
@@ -184,6 +207,23 @@ impl SourceTypes {
             loc: enumeration.loc,
         }
     }
+}
+
+fn represent(ty: Ty, types: &Types, shapes: &mut Shapes) -> Option<Representation> {
+    if !types.is_complete(ty) || types.has_variable_size(ty) {
+        return None;
+    }
+    let width = match types.kind(ty) {
+        TypeKind::Int(kind) => Some(kind.width()),
+        _ => None,
+    };
+    let is_passed = !types.is_array(ty);
+    Some(Representation {
+        size: types.size(ty),
+        align: types.align(ty),
+        width,
+        passing: is_passed.then(|| (shapes.argument(types, ty), shapes.passing(types, ty))),
+    })
 }
 
 fn integer(kind: IntKind) -> SourceType {

@@ -1,7 +1,8 @@
 /* libquad: compile C into memory, and call it.
  *
  * Every object is opaque, belongs to the caller, and has its own function that frees it, which accepts NULL.
- * Strings are UTF-8 and are copied. Any number of threads may use one compiler at once, except for quad_define.
+ * Strings are copied, and are UTF-8 except that a file's name may be any bytes.
+ * Any number of threads may use one compiler at once, except for quad_define.
  *
  * A function that can fail gives NULL. If its `diagnostics` is not NULL, it always stores a list there, which holds the
  * errors and warnings and may be empty.

@@ -18,7 +18,9 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// `texts` are the file, the message and the whole.
     fn new(is_error: bool, (line, column): (u32, u32), texts: [&str; 3]) -> Diagnostic {
-        let strings = texts.map(|text| CString::new(text.replace('\0', " ")).unwrap_or_default());
+        let strings = texts.map(|text| {
+            CString::new(quad_base::os_text::to_bytes(&text.replace('\0', " "))).unwrap_or_default()
+        });
         Diagnostic {
             is_error: is_error.into(),
             line,

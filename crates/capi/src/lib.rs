@@ -23,7 +23,7 @@ unsafe fn bytes<'a>(string: *const c_char) -> &'a [u8] {
 
 unsafe fn text(string: *const c_char) -> String {
     // SAFETY: as above.
-    String::from_utf8_lossy(unsafe { bytes(string) }).into_owned()
+    quad_base::os_text::from_bytes(unsafe { bytes(string) })
 }
 
 fn boxed<T>(value: Option<T>) -> *mut T {

@@ -34,6 +34,8 @@ pub struct Options {
     /// Files and linker arguments, whose order matters to the linker.
     pub inputs: Vec<Input>,
     pub snippet: Option<String>,
+    /// What the last `-x` names, which is the language of text in memory.
+    pub language: Option<Language>,
     /// `-` is standard output.
     pub output: Option<PathBuf>,
     pub queries: Vec<Query>,

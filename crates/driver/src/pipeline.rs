@@ -50,11 +50,17 @@ impl<'a> Pipeline<'a> {
         Ok(Self::new(name, text, source.language, options))
     }
 
-    /// C that is in memory.
+    /// Text that is in memory.
     pub fn from_bytes(name: &str, bytes: Vec<u8>, options: &'a Options) -> Result<Self, Error> {
         let text =
             text::source_text(bytes).map_err(|error| Error::io("read", Path::new(name), &error))?;
-        Ok(Self::new(name.into(), text, Language::C, options))
+        let language = options.language.unwrap_or(Language::C);
+        if language.is_assembly() {
+            return Err(Error::new(
+                "assembly needs the system's assembler, which is not run here",
+            ));
+        }
+        Ok(Self::new(name.into(), text, language, options))
     }
 
     pub fn new(name: String, text: Text, language: Language, options: &'a Options) -> Self {

@@ -1,6 +1,6 @@
 //! The types of a module's functions and variables as JSON, for foreign callers. `docs/embedding.md` has the format.
 
-use quad_ir::{Encoding, Linkage, Module, Qualifier, RecordKind, SourceType};
+use quad_ir::{Encoding, Linkage, Module, Qualifier, RecordKind, Representation, SourceType, text};
 use serde_json::{Map, Value, json};
 
 pub fn interface(module: &Module) -> String {
@@ -12,13 +12,27 @@ pub fn interface(module: &Module) -> String {
     let symbols: Map<String, Value> = external
         .filter_map(|global| Some((global.name.clone(), global.source_type?.index().into())))
         .collect();
-    let types: Vec<Value> = module
-        .source_types
-        .as_slice()
-        .iter()
-        .map(describe)
-        .collect();
+    let mut types = Vec::new();
+    for (id, ty) in module.source_types.iter() {
+        let mut description = describe(ty);
+        if let Some(representation) = &module.representations[id] {
+            add_representation(representation, &mut description);
+        }
+        types.push(description);
+    }
     json!({ "version": 1, "symbols": symbols, "types": types }).to_string()
+}
+
+fn add_representation(representation: &Representation, description: &mut Value) {
+    description["size"] = representation.size.into();
+    description["align"] = representation.align.into();
+    if let Some(width) = representation.width {
+        description["bits"] = width.into();
+    }
+    if let Some((argument, result)) = &representation.passing {
+        description["as_argument"] = text::passing(argument).into();
+        description["as_result"] = text::passing(result).into();
+    }
 }
 
 fn describe(ty: &SourceType) -> Value {

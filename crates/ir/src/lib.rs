@@ -38,7 +38,9 @@ pub use op::{
 pub use rules::{FloatRules, Rules, StackProtector};
 pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId};
 pub use slot::{Contents, Life, Period, Slot};
-pub use source_type::{Encoding, Member, Qualifier, RecordKind, SourceType, SourceTypeId};
+pub use source_type::{
+    Encoding, Member, Qualifier, RecordKind, Representation, SourceType, SourceTypeId,
+};
 pub use split::split_aggregates;
 pub use types::Type;
 pub use verify::{Verified, verify_function};

@@ -19,6 +19,8 @@ pub struct Module {
     /// The text of asm statements outside functions.
     pub asm: Vec<(String, Loc)>,
     pub source_types: IdVec<SourceTypeId, SourceType>,
+    /// One for each source type, if foreign callers have asked.
+    pub representations: IdVec<SourceTypeId, Option<crate::Representation>>,
     pub source: debug::Source,
 }
 

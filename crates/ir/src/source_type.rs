@@ -83,3 +83,14 @@ pub struct Member {
     /// Present for a bit-field.
     pub bit_width: Option<u32>,
 }
+
+/// What a caller in another language needs to know about a complete type.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Representation {
+    pub size: u64,
+    pub align: u32,
+    /// How many bits an integer's value has.
+    pub width: Option<u32>,
+    /// How it is passed as an argument, and as a result. An array is neither.
+    pub passing: Option<(crate::Passing, crate::Passing)>,
+}

@@ -128,17 +128,7 @@ impl Reader {
                 .iter()
                 .any(|&foreign| extension == foreign)
         });
-        let named = |name: &String| {
-            Language::named(name)
-                .ok_or_else(|| Error::new(format!("Quad does not compile the language '{name}'")))
-        };
-        let input = match self
-            .language
-            .as_ref()
-            .map(named)
-            .transpose()?
-            .or_else(|| Language::of(&path))
-        {
+        let input = match self.named_language()?.or_else(|| Language::of(&path)) {
             Some(language) => Input::Source(Source { path, language }),
             None if is_foreign => {
                 let error = Error::new(format!(
@@ -151,6 +141,18 @@ impl Reader {
         };
         self.options.inputs.push(input);
         Ok(())
+    }
+
+    fn named_language(&self) -> Result<Option<Language>, Error> {
+        let Some(name) = &self.language else {
+            return Ok(None);
+        };
+        match Language::named(name) {
+            None => Err(Error::new(format!(
+                "Quad does not compile the language '{name}'"
+            ))),
+            known => Ok(known),
+        }
     }
 
     fn stop_at(&mut self, goal: Goal) {
@@ -214,6 +216,7 @@ impl Reader {
             return Err(Error::new("'-MG' needs '-M' or '-MM'"));
         }
         self.options.warnings.silent |= goal == Goal::Dependencies;
+        self.options.language = self.named_language()?;
         implied::complete_semantics(&mut self);
         implied::complete_codegen(&mut self)?;
         self.options.preprocessor.implied_macros = implied::macros(&self);

@@ -21,7 +21,7 @@ mod quadruples;
 
 pub use parse::parse;
 pub use print::{Line, head_lines, print, print_function};
-pub use print_body::function_lines;
+pub use print_body::{function_lines, passing};
 pub use quadruples::{Quadruple, quadruples};
 
 /// The first line of every file. The number changes only if old files would be misread.

@@ -328,10 +328,9 @@ impl<'a> Printer<'a> {
             }
         }
         let first_param = items.len();
-        items.extend(signature.params.iter().map(|param| match param {
-            Passing::Aggregate(aggregate) => format!("{} {}", layout(aggregate), next(Type::Ptr)),
-            _ => format!("{} {}", param.value_type().name(), next(param.value_type())),
-        }));
+        for param in &signature.params {
+            items.push(format!("{} {}", passing(param), next(param.value_type())));
+        }
         if let Some(fixed) = signature.fixed_params {
             items.insert(items.len().min(first_param + fixed as usize), "...".into());
         }
@@ -376,6 +375,14 @@ impl<'a> Printer<'a> {
             commas(operands.chain(clobbers)),
             flag("volatile", asm.is_volatile)
         )
+    }
+}
+
+/// What stands before a parameter or an argument: its type or its layout.
+pub fn passing(passing: &Passing) -> String {
+    match passing {
+        Passing::Aggregate(aggregate) => layout(aggregate),
+        _ => passing.value_type().name().into(),
     }
 }
 
