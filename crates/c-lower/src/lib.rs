@@ -22,6 +22,8 @@ pub struct Options {
     pub purpose: Purpose,
     /// `-fwrapv`
     pub wraps: bool,
+    /// `-march=`: the size in bytes of the processor's vector registers.
+    pub vector_size: Option<u32>,
     /// `-fcommon`
     pub has_common_symbols: bool,
     /// `-fno-trapping-math`

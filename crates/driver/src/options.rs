@@ -291,6 +291,7 @@ impl Options {
                 false => Purpose::Unoptimized,
             },
             wraps: self.semantics.wraps,
+            vector_size: self.semantics.vector_size,
             has_common_symbols: self.semantics.has_common_symbols,
             ignores_float_traps: self.semantics.math.ignores_traps,
             has_dynamic_rounding: self.semantics.math.has_dynamic_rounding,

@@ -109,13 +109,17 @@ impl Lowering<'_, '_> {
     #[inline]
     pub(super) fn refuse_wide_vectors(&mut self, result: Ty, arguments: impl Iterator<Item = Ty>) {
         let attributes = &self.unit.decls[self.frame.body.decl].attributes;
-        if attributes.has(Attribute::WideVectors)
-            && arguments
-                .chain([result])
-                .any(|ty| shape::is_wide_vector(self.types, ty))
-        {
-            let message = "passing a vector of 32 bytes or more is not supported in a function whose target has AVX";
-            self.refuse(Ty::VOID, message);
+        let register_size = match self.context.options.vector_size {
+            _ if attributes.has(Attribute::WideVectors) => u64::MAX,
+            Some(size) => size.into(),
+            None => return,
+        };
+        for ty in arguments.chain([result]) {
+            if shape::is_wide_vector(self.types, ty) && self.types.size(ty) <= register_size {
+                let message = "passing a vector of 32 bytes or more is not supported in a function whose target has AVX";
+                self.refuse(Ty::VOID, message);
+                return;
+            }
         }
     }
 
