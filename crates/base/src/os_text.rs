@@ -54,6 +54,11 @@ pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
     Cow::Owned(bytes)
 }
 
+/// For where only Unicode will do, as in JSON: each stand-in becomes U+FFFD.
+pub fn to_unicode(text: &str) -> String {
+    String::from_utf8_lossy(&to_bytes(text)).into_owned()
+}
+
 pub fn from_os(name: impl AsRef<OsStr>) -> String {
     from_bytes(name.as_ref().as_encoded_bytes())
 }
@@ -65,7 +70,7 @@ pub fn to_os(text: &str) -> OsString {
 
 #[cfg(not(unix))]
 pub fn to_os(text: &str) -> OsString {
-    String::from_utf8_lossy(&to_bytes(text)).into_owned().into()
+    to_unicode(text).into()
 }
 
 #[cfg(test)]

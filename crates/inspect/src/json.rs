@@ -1,6 +1,6 @@
 //! Diagnostics and listings as JSON. `docs/c.md` and `docs/show.md` describe the formats.
 
-use quad_base::{Diagnostic, Listing, Positions, Session, Severity, Span};
+use quad_base::{Diagnostic, Listing, Positions, Session, Severity, Span, os_text};
 use serde_json::{Value, json};
 
 use crate::Stage;
@@ -33,10 +33,8 @@ impl Report {
     }
 
     pub fn to_json(&self) -> String {
-        format!(
-            "{:#}\n",
-            json!({ "version": 1, "diagnostics": self.diagnostics })
-        )
+        let report = json!({ "version": 1, "diagnostics": self.diagnostics });
+        os_text::to_unicode(&format!("{report:#}\n"))
     }
 }
 
@@ -68,7 +66,7 @@ impl Rows {
         format!(
             "{{\n  \"version\": 1,\n  \"stage\": \"{}\",\n  \"rows\": [{}\n  ]\n}}\n",
             stage.name(),
-            self.rows.join(",")
+            os_text::to_unicode(&self.rows.join(","))
         )
     }
 }

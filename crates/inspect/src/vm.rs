@@ -48,9 +48,7 @@ impl Report {
 
     /// One line, which tells how a run ended.
     pub fn to_json_with_ending(&self, ending: &str, status: i32) -> String {
-        format!(
-            "{}\n",
-            json!({ "version": 1, "ending": ending, "status": status, "diagnostics": self.diagnostics })
-        )
+        let report = json!({ "version": 1, "ending": ending, "status": status, "diagnostics": self.diagnostics });
+        quad_base::os_text::to_unicode(&format!("{report}\n"))
     }
 }

@@ -46,3 +46,11 @@ $CC "@$name.flags" "$name.c" "-ffile-prefix-map=$name=x"
 
 $CC -c "$name.c" 2>said && exit 1
 holds "$name.c:1:" said
+
+# JSON can hold only Unicode.
+echo 'int main(void) { int a[1], i = 1; return a[i]; } int f(void) { return 1 / 0; }' >"$name.c"
+for command in check run 'show tokens'; do
+    $QUAD $command --json "$name.c" >json 2>&1 || true
+    holds "$(printf 'caf\357\277\275.c')" json
+    iconv -f UTF-8 -t UTF-8 json >/dev/null
+done
