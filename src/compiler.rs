@@ -140,8 +140,9 @@ impl Compiler {
             warnings,
         } = object(name, text.as_ref(), &options)?;
         // SAFETY: the caller has agreed to the same.
+        let module = unsafe { host::load(&object, &options, &self.symbols) }?;
         Ok(Output {
-            value: Module(unsafe { host::load(&object, &options, &self.symbols) }?),
+            value: Module(module),
             warnings,
         })
     }

@@ -249,7 +249,7 @@ mod tests {
     fn flags_that_change_meaning_or_protection_are_never_ignored() {
         let flags = "-fwrapv -ftrapv -frounding-math -fsignaling-nans -fsingle-precision-constant -fshort-wchar \
             -fpack-struct -funsigned-bitfields -fpcc-struct-return -fnon-call-exceptions -fno-toplevel-reorder \
-            -fno-unit-at-a-time -fno-zero-initialized-in-bss -fno-jump-tables -fno-plt -falign-functions=64 \
+            -fno-unit-at-a-time -fno-zero-initialized-in-bss -fstack-reuse=none -fno-jump-tables -fno-plt -falign-functions=64 \
             -fstack-check -fsplit-stack -ftrivial-auto-var-init=zero -fzero-call-used-regs=all -fharden-compares \
             -fsanitize=undefined -fprofile-arcs -fpatchable-function-entry=2 -ffixed-rbx -fleading-underscore \
             -fsso-struct=big-endian -mindirect-branch=thunk -mfunction-return=thunk -mharden-sls=all -mno-sse \
