@@ -13,12 +13,11 @@ use crate::diagnostics::{Diagnostic, Diagnostics, attempt};
 
 /// A null pointer counts as an empty string.
 unsafe fn bytes<'a>(string: *const c_char) -> &'a [u8] {
-    // SAFETY: the header asks for a string.
     if string.is_null() {
-        &[]
-    } else {
-        unsafe { CStr::from_ptr(string) }.to_bytes()
+        return &[];
     }
+    // SAFETY: the header asks for a string.
+    unsafe { CStr::from_ptr(string) }.to_bytes()
 }
 
 unsafe fn text(string: *const c_char) -> String {
