@@ -46,6 +46,7 @@ $CC -O2 sizes.c
 ./a.out | diff expected -
 
 cat >fortify.c <<'END'
+#include <setjmp.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,6 +55,12 @@ cat >fortify.c <<'END'
 struct node { long key; char name[8]; long link; char rest[1]; };
 static void set(char *to, const char *from) { strcpy(to, from); }
 static char *name_of(struct node *node) { return node->name; }
+__attribute__((noinline)) void by_value(struct node node, size_t size) { puts(memset(&node, 0, size)); }
+__attribute__((noinline)) void with_setjmp(const char *text) {
+    jmp_buf context;
+    char *block = malloc(8);
+    if (!setjmp(context)) puts(strcpy(block, text));
+}
 int main(int count, char **words) {
     const char *text = words[2];
     struct node *node = calloc(1, 64);
@@ -63,6 +70,9 @@ int main(int count, char **words) {
     case 'n': sprintf(name_of(node), "%s", text); break;
     case 'h': puts(memcpy(malloc(8), text, strlen(text) + 1)); break;
     case 'r': return read(0, local, strlen(text)) < 0;
+    case 'v': by_value(*node, 4 * strlen(text)); break;
+    case 's': with_setjmp(text); break;
+    case 'c': puts(strcat(strcpy(local, "a"), text)); break;
     case 'd': puts(strcpy(malloc(count + 5), text)); break;
     default:
         // These stay inside their objects.
@@ -76,7 +86,7 @@ END
 for flags in '-O2 -D_FORTIFY_SOURCE=2' '-O2 -D_FORTIFY_SOURCE=3'; do
     $CC $flags fortify.c
     ./a.out fits 0123456789
-    for kind in inlined named heap read; do
+    for kind in inlined named heap read value setjmp chained; do
         ./a.out $kind short </dev/null
         says 'buffer overflow detected' sh -c "! ./a.out $kind 0123456789 </dev/null"
     done

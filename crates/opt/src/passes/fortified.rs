@@ -26,7 +26,7 @@ const DEEPEST: u32 = 3;
 /// A fortified function, with the positions of its arguments.
 #[derive(PartialEq, Eq)]
 pub struct Fortified {
-    plain: &'static str,
+    pub plain: &'static str,
     room: usize,
     need: Need,
     /// A flag comes before the room and a format after it. Unless the flag is zero, the format is checked too.

@@ -19,6 +19,8 @@ pub enum Routine {
     Copy,
     Move,
     Fill,
+    /// Writes a string to its first argument, and gives that back.
+    WriteString,
     Compare,
     Length,
     Absolute,
@@ -43,6 +45,10 @@ const ROUTINES: &[(&str, Routine)] = &[
     ("memcpy", Routine::Copy),
     ("memmove", Routine::Move),
     ("memset", Routine::Fill),
+    ("strcpy", Routine::WriteString),
+    ("strncpy", Routine::WriteString),
+    ("strcat", Routine::WriteString),
+    ("strncat", Routine::WriteString),
     ("memcmp", Routine::Compare),
     ("strlen", Routine::Length),
     ("malloc", Routine::Allocate),
@@ -73,6 +79,17 @@ impl Routine {
             return Some(Routine::Mathematical);
         }
         Fortified::named(name).map(Routine::Checked)
+    }
+
+    /// Whether its result is its first argument.
+    pub fn gives_destination(self) -> bool {
+        match self {
+            Routine::Copy | Routine::Move | Routine::Fill | Routine::WriteString => true,
+            Routine::Checked(row) => {
+                Routine::named(row.plain).is_some_and(Routine::gives_destination)
+            }
+            _ => false,
+        }
     }
 
     /// Whether its name has this meaning even under `-fno-builtin`.

@@ -18,7 +18,7 @@ impl Lowering<'_, '_> {
         self.unit.asks_sizes && self.context.options.purpose == Purpose::Optimized
     }
 
-    /// `address` is that of `object`, which may be a member, or an array that another file defines.
+    /// `address` is that of `object`, which may be a member, or an aggregate that another file defines.
     #[inline]
     pub(in crate::function) fn mark_size(&mut self, address: Value, object: ExprId) -> Value {
         // A constant address comes from a hand-written `offsetof`, or belongs to a device.
@@ -45,8 +45,12 @@ impl Lowering<'_, '_> {
             // An array of one element, like a scalar, often stands for a place that the linker names.
             ExprKind::Name(decl)
                 if self.unit.decls[decl].state < State::Tentative
-                    && let TypeKind::Array(_, Length::Fixed(2..)) = self.types.kind(node.ty)
-                    && let Some(size) = self.settled_size(node.ty) =>
+                    && matches!(
+                        self.types.kind(node.ty),
+                        TypeKind::Array(_, Length::Fixed(2..)) | TypeKind::Record(_)
+                    )
+                    && self.types.is_complete(node.ty)
+                    && let Some(size @ 1..) = self.settled_size(node.ty) =>
             {
                 let size = self.builder.integer(Type::I64, size);
                 self.call_library(object_size::PROMISE, &[address, size], Type::Ptr)

@@ -75,6 +75,8 @@ impl Search<'_> {
                 self.path.pop();
                 room
             }
+            Origin::Same(other) => self.room(other, offset),
+            Origin::Variable(slot) => self.room_at_any(self.origins.stored_in(slot), offset),
             Origin::Unknown => None,
         }
     }

@@ -112,7 +112,8 @@ impl<'a> Measurer<'a> {
                             .map(|edge| function.args_of(edge)[index]),
                     );
                 }
-                Origin::Unknown => return false,
+                Origin::Same(other) => pending.push(other),
+                Origin::Variable(_) | Origin::Unknown => return false,
             }
         }
         false
@@ -165,7 +166,8 @@ impl<'a> Measurer<'a> {
                 })
             }
             Origin::Param { block, index } => self.joined(function, block, index, extent),
-            Origin::Unknown => unreachable!("the pointer is measurable"),
+            Origin::Same(other) => self.position(function, other, extent),
+            Origin::Variable(_) | Origin::Unknown => unreachable!("the pointer is measurable"),
         };
         self.positions.insert((pointer, extent), position);
         position

@@ -1,7 +1,8 @@
 //! One step back along a pointer's history.
 
+use quad_base::IdVec;
 use quad_ir::analysis::ControlFlow;
-use quad_ir::{BlockId, Definition, EdgeId, Function, Linkage, Op, Type, Value};
+use quad_ir::{BlockId, Definition, EdgeId, Function, Linkage, Op, Passing, SlotId, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::passes::library::Routine;
@@ -55,6 +56,10 @@ pub enum Origin {
         block: BlockId,
         index: usize,
     },
+    /// It is this pointer, which a function has given back.
+    Same(Value),
+    /// It is one of the pointers that are stored in this variable, which has stayed in memory.
+    Variable(SlotId),
     Unknown,
 }
 
@@ -63,6 +68,9 @@ pub struct Origins<'a> {
     flow: ControlFlow,
     /// The parameters of every block but the entry.
     params: FxHashMap<Value, (BlockId, usize)>,
+    /// The sizes of the structs that the function gets by value.
+    aggregates: FxHashMap<Value, u32>,
+    variables: IdVec<SlotId, Option<Vec<Value>>>,
 }
 
 impl<'a> Origins<'a> {
@@ -73,7 +81,18 @@ impl<'a> Origins<'a> {
                 params.insert(param, (block, index));
             }
         }
+        let signature = &function.signature;
+        let received =
+            &function.params_of(function.entry())[usize::from(signature.has_aggregate_result())..];
+        let mut aggregates = FxHashMap::default();
+        for (&param, passing) in received.iter().zip(&signature.params) {
+            if let Passing::Aggregate(layout) = passing {
+                aggregates.insert(param, layout.size);
+            }
+        }
         Origins {
+            aggregates,
+            variables: find_variables(function),
             unit,
             flow: ControlFlow::of(function),
             params,
@@ -82,6 +101,10 @@ impl<'a> Origins<'a> {
 
     pub fn edges_into(&self, block: BlockId) -> impl Iterator<Item = EdgeId> {
         self.flow.predecessors(block).iter().map(|from| from.edge)
+    }
+
+    pub fn stored_in(&self, variable: SlotId) -> &[Value] {
+        self.variables[variable].as_deref().unwrap_or_default()
     }
 
     pub fn origin(&self, function: &Function, pointer: Value) -> Origin {
@@ -99,6 +122,25 @@ impl<'a> Origins<'a> {
                     },
                     _ => Origin::Unknown,
                 }
+            }
+            Op::Call { operands, .. }
+                if self
+                    .unit
+                    .routine(function, pointer)
+                    .is_some_and(Routine::gives_destination)
+                    && let &[_, destination, ..] = &function.operands[operands]
+                    && function.ty(destination) == Type::Ptr =>
+            {
+                Origin::Same(destination)
+            }
+            Op::Load { address, .. }
+                if let Op::SlotAddress(slot) = function.op(address)
+                    && !self.stored_in(slot).is_empty() =>
+            {
+                Origin::Variable(slot)
+            }
+            Op::Param if let Some(&size) = self.aggregates.get(&pointer) => {
+                start_of(Size::Fixed(size.into()))
             }
             Op::Call { .. } => match self.allocated(function, pointer) {
                 Some(size) => start_of(size),
@@ -143,6 +185,43 @@ impl<'a> Origins<'a> {
             _ => None,
         }
     }
+}
+
+/// The pointers that are stored in each slot, if nothing but loads and stores of a whole pointer touches it.
+/// A function that calls `setjmp` keeps all its variables so.
+fn find_variables(function: &Function) -> IdVec<SlotId, Option<Vec<Value>>> {
+    let mut variables = IdVec::filled(Some(Vec::new()), function.slots.len());
+    let mut exposed = Vec::new();
+    for &block in &function.layout {
+        for &inst in function.insts_of(block) {
+            match function.op(inst) {
+                Op::Load {
+                    offset: 0, access, ..
+                } if access.is_ordinary() => {}
+                Op::Store {
+                    address,
+                    offset: 0,
+                    value,
+                    access,
+                } if access.is_ordinary() && function.ty(value) == Type::Ptr => {
+                    if let Op::SlotAddress(slot) = function.op(address)
+                        && let Some(stored) = &mut variables[slot]
+                    {
+                        stored.push(value);
+                    }
+                    exposed.push(value);
+                }
+                _ => function.for_each_operand(inst, |operand| exposed.push(operand)),
+            }
+        }
+        exposed.extend(function.outgoing_args(block));
+    }
+    for value in exposed {
+        if let Op::SlotAddress(slot) = function.op(value) {
+            variables[slot] = None;
+        }
+    }
+    variables
 }
 
 /// The arguments of a call, if they have these types.
