@@ -91,25 +91,29 @@ impl Vm {
         self.allowed.extend(checks);
     }
 
+    #[inline(always)]
     fn with_core<R>(&mut self, work: impl FnOnce(&mut Core) -> R) -> R {
-        let Decoded {
-            code,
-            return_points,
-            ..
-        } = &self.decoded;
-        let sp = self.ram.pointer(SP);
         let mut core = Core {
-            code,
-            return_points,
+            code: &self.decoded.code,
+            return_points: &self.decoded.return_points,
+            sp: self.ram.pointer(SP),
             ram: &mut self.ram,
             shadow: &mut self.heap.shadow,
             pc: self.pc,
-            sp,
         };
         let result = work(&mut core);
         self.pc = core.pc;
         core.ram[SP] = core.sp as i16;
         result
+    }
+
+    /// Returns what is left of the budget. The core stays in registers only if it and its loop are in one function.
+    #[inline(never)]
+    fn run_usual_steps(&mut self, budget: u64) -> u64 {
+        self.with_core(
+            #[inline(always)]
+            |core| phrase::run(core, budget),
+        )
     }
 
     /// The program's line for the next step.
@@ -335,7 +339,7 @@ impl Machine for Vm {
         let end = self.steps.saturating_add(steps);
         loop {
             let budget = end - self.steps;
-            self.steps = end - self.with_core(|core| phrase::run(core, budget));
+            self.steps = end - self.run_usual_steps(budget);
             if self.steps == end {
                 let has_ended = matches!(
                     self.decoded.specials.get(&self.pc),
