@@ -194,6 +194,38 @@ fn the_first_difference_is_named() {
 }
 
 #[test]
+fn a_difference_comes_with_its_instruction_and_advice() {
+    let folder = Folder::new();
+    folder.edit("CPU", "load=jump", "load=false");
+    let expected = "\
+chips/CPU.hdl:4:41: error: cycle 9: after 'D;JGT', the CPU's pin 'pc' is 9, but should be 11
+  4 |     OUT outM[16], writeM, addressM[15], pc[15];
+    |                                         ^^
+note: in binary it is 0000000000001001, and should be 0000000000001011
+Store.asm:9:1: note: the instruction is 1110001100000001, at ROM[8] in (start)
+  9 | D;JGT
+    | ^^^^^
+note: before it, A is 11 and D is 6
+help: look at the jump's logic, the ALU's 'zr' and 'ng', and PC
+";
+    assert_eq!(folder.quad(COMPARE), (70, expected.into()));
+    folder.edit("CPU", "DRegister(", "Register(");
+    folder.expect(COMPARE, 70, &["D may have gone wrong earlier"]);
+}
+
+#[test]
+fn an_address_that_the_hack_computer_lacks_cannot_be_compared() {
+    let folder = Folder::new();
+    folder.write("Store.asm", "@30000\nD=M\n");
+    folder.expect(COMPARE, 70, &["there is no RAM at address 30000"]);
+    folder.expect(
+        "run Store.asm --headless --chips chips --trace",
+        0,
+        &["D=M          addressM=30000"],
+    );
+}
+
+#[test]
 fn a_computer_needs_its_parts() {
     let folder = Folder::new();
     folder.expect(

@@ -10,15 +10,18 @@ const BINARY: &str = "0000000000101010\n1110110000010000\n0000000000000000\n1110
 const SCRIPT: &str = "load Store.asm, // Then run it.\ncompare-to Store.cmp,\noutput-list RAM[0]%D1.4.1;\n\
                       repeat 4 { ticktock; }\noutput;\n";
 const TABLE: &str = "|RAM[0]|\n|   42 |\n";
+const CHIP: &str =
+    "// Not bit 0.\nCHIP Flip {\n IN in[2];\n OUT out;\n PARTS:\n Not(in=in[0], out=out);\n}\n";
 const KEYS: &str = "// Ends at once.\npress enter\nwait 0\n";
 
 /// Each file, a command that reads it, and a part of what that prints.
-const READERS: [(&str, &str, &str, &str); 7] = [
+const READERS: [(&str, &str, &str, &str); 8] = [
     ("Main.jack", JACK, "run Main.jack --headless", "42"),
     ("Main.vm", VM, "run Main.vm --headless", "42"),
     ("Store.asm", ASSEMBLY, "test Store.tst", "passed"),
     ("Store.hack", BINARY, "show hack Store.hack", "@42"),
     ("Store.tst", SCRIPT, "test Store.tst", "passed"),
+    ("Flip.hdl", CHIP, "show chip Flip.hdl", "| 10 |  1  |"),
     ("Store.cmp", TABLE, "test Store.tst", "passed"),
     (
         "some.keys",
@@ -35,9 +38,9 @@ fn quad(name: &str, contents: &[u8], command: &str) -> (Option<i32>, String) {
         .tempdir()
         .unwrap();
     let samples = READERS.iter().map(|reader| (reader.0, reader.1.as_bytes()));
-    samples
-        .chain([(name, contents)])
-        .for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    for (name, bytes) in samples.chain([(name, contents)]) {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
     let arguments = command.split(' ').map(|word| {
         if word.contains('.') {
             folder.path().join(word)
@@ -118,47 +121,172 @@ fn a_file_that_cannot_be_read_has_its_cause_named() {
     }
 }
 
+fn main_with(body: &str) -> String {
+    format!("class Main {{ function void main() {{ var int x; {body} return; }} }}")
+}
+
 #[test]
-fn input_past_a_limit_is_refused() {
-    let main = |body: String| {
-        format!("class Main {{ function void main() {{ var int x; {body} return; }} }}")
-    };
-    assert_refused(
-        "Main.jack",
-        main(format!("let x = {}1;", "(".repeat(1_000_000))),
-        "check Main.jack",
-        "nested more",
-    );
-    assert_refused(
-        "Main.jack",
-        main(" ".repeat(4 << 20)),
-        "check Main.jack",
-        "larger than 4 MB",
-    );
-    assert_refused(
-        "Main.vm",
-        "add\n".repeat(300_001),
-        "build Main.vm",
-        "cannot fit",
-    );
-    assert_refused(
-        "Store.asm",
-        "D=0\n".repeat(32_769),
-        "build Store.asm",
-        "the ROM holds 32768",
-    );
-    assert_refused(
-        "Store.hack",
-        BINARY.repeat(8_193),
-        "show hack Store.hack",
-        "longer than the ROM",
-    );
-    assert_refused(
-        "Store.tst",
-        "load Store.asm, repeat 9999999999 { ticktock; }",
-        "test Store.tst",
-        "at most",
-    );
+fn jack_past_a_limit_is_refused() {
+    let names: Vec<_> = (0..32_768).map(|number| format!("v{number}")).collect();
+    for (body, cause) in [
+        (
+            format!("let x = {}1;", "(".repeat(1_000_000)),
+            "this is nested more than 5000 deep",
+        ),
+        (" ".repeat(4 << 20), "is larger than 4 MB"),
+        (
+            format!("let x = \"{}\";", "a".repeat(32_768)),
+            "a string holds at most 32767 characters",
+        ),
+        (
+            format!("do Main.f({}1);", "1,".repeat(32_767)),
+            "a call has fewer than 32767 arguments",
+        ),
+        (
+            format!("var int {};", names.join(",")),
+            "there can be at most 32767",
+        ),
+    ] {
+        assert_refused("Main.jack", main_with(&body), "check Main.jack -w", cause);
+    }
+    let large = main_with(&"let x = x + x;".repeat(3_000));
+    for cause in [
+        "the largest classes are Main",
+        "help: -O makes a program less than half as large",
+    ] {
+        assert_refused("Main.jack", &large, "build Main.jack --emit hack", cause);
+    }
+}
+
+#[test]
+fn code_past_a_limit_is_refused() {
+    let variables: String = (0..16_400).map(|number| format!("@v{number}\n")).collect();
+    for (name, text, command, cause) in [
+        (
+            "Main.vm",
+            "add\n".repeat(300_001),
+            "build",
+            "VM commands cannot fit in",
+        ),
+        (
+            "Main.vm",
+            "call F.f 0\n".repeat(65_535),
+            "run",
+            "the emulator takes at most 65534",
+        ),
+        (
+            "Store.asm",
+            "D=0\n".repeat(32_769),
+            "build",
+            "words, but the ROM holds 32768",
+        ),
+        (
+            "Store.asm",
+            "@END\n".repeat(32_768) + "(END)",
+            "build",
+            "lies past the last address",
+        ),
+        ("Store.asm", variables, "build", "would lie in the screen"),
+        (
+            "Store.hack",
+            BINARY.repeat(8_193),
+            "check",
+            "the program is longer than the ROM's",
+        ),
+    ] {
+        assert_refused(name, text, &format!("{command} {name}"), cause);
+    }
+}
+
+#[test]
+fn a_script_past_a_limit_is_refused() {
+    let echo = format!("repeat 99999 {{ echo \"{}\"; }}", "a".repeat(100_000));
+    for (script, cause) in [
+        (
+            "load Store.asm, repeat 9999999999 { ticktock; }",
+            "a script may take at most",
+        ),
+        (
+            "repeat 9999999999 {}",
+            "the script has not ended after 50000000 commands",
+        ),
+        (&echo, "the script has printed more than 32 MB"),
+    ] {
+        assert_refused("Store.tst", script, "test Store.tst", cause);
+    }
+}
+
+#[test]
+fn each_error_of_the_os_is_put_in_words() {
+    for (call, words) in [
+        ("Sys.wait(-1)", "Sys.wait was given a negative duration"),
+        (
+            "Array.new(0)",
+            "Array.new was given a size that is not positive",
+        ),
+        ("Math.sqrt(-1)", "Math.sqrt was given a negative number"),
+        (
+            "Memory.alloc(-1)",
+            "Memory.alloc was given a size that is not positive",
+        ),
+        (
+            "Screen.drawPixel(512, 0)",
+            "Screen.drawPixel was given coordinates outside the screen",
+        ),
+        (
+            "Screen.drawLine(0, 0, 0, 256)",
+            "Screen.drawLine was given coordinates outside the screen",
+        ),
+        (
+            "Screen.drawRectangle(1, 0, 0, 0)",
+            "or corners in the wrong order",
+        ),
+        (
+            "Screen.drawCircle(-1, 0, 0)",
+            "Screen.drawCircle was given a centre outside the screen",
+        ),
+        (
+            "Screen.drawCircle(0, 0, 1)",
+            "Screen.drawCircle was given a radius that leaves the screen",
+        ),
+        ("String.new(-1)", "String.new was given a negative length"),
+        (
+            "\"\".charAt(0)",
+            "String.charAt was given an index out of bounds",
+        ),
+        (
+            "\"\".setCharAt(0, 65)",
+            "String.setCharAt was given an index out of bounds",
+        ),
+        (
+            "\"\".appendChar(65)",
+            "String.appendChar was called on a string that is full",
+        ),
+        (
+            "\"\".eraseLastChar()",
+            "String.eraseLastChar was called on a string that is empty",
+        ),
+        (
+            "\"a\".setInt(10)",
+            "String.setInt was given a number too long for the string",
+        ),
+        (
+            "Output.moveCursor(23, 0)",
+            "Output.moveCursor was given a position outside the screen",
+        ),
+        (
+            "Sys.error(99)",
+            "the program reported an error (Sys.error 99)",
+        ),
+    ] {
+        let text = main_with(&format!("do {call};"));
+        let command = "run Main.jack --headless --extensions";
+        let (status, printed) = quad("Main.jack", text.as_bytes(), command);
+        assert!(
+            status == Some(70) && printed.contains(words),
+            "{call}: {printed}"
+        );
+    }
 }
 
 #[test]

@@ -41,6 +41,9 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         .into_iter()
         .for_each(|code| options.add_snippet(code));
     let done = match command {
+        Command::Run(run) if run.emulation.chips.is_some() => {
+            return Err(Failure::usage("'--chips' is for Jack"));
+        }
         Command::Run(run) if is_checked => vm::run(
             run,
             vm::settings(run, program_path(run.sources.first()).into())?,
