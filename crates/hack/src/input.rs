@@ -68,10 +68,11 @@ pub fn add(
     let mut text = text.into();
     // The source map counts lines by line feeds.
     if text.contains(&b'\r') && !text.contains(&b'\n') {
-        text.to_mut()
-            .iter_mut()
-            .filter(|byte| **byte == b'\r')
-            .for_each(|byte| *byte = b'\n');
+        for byte in text.to_mut() {
+            if *byte == b'\r' {
+                *byte = b'\n';
+            }
+        }
     }
     let file = session
         .sources
@@ -109,8 +110,10 @@ impl Code {
     /// Returns `None` after reporting characters that belong in no program.
     pub fn new(session: &mut Session, file: FileId) -> Option<Code> {
         let file = session.sources.file(file);
-        let (start, mut bytes) = (file.start, file.text.to_vec());
-        let (mut at, mut is_clean) = (0, true);
+        let start = file.start;
+        let mut bytes = file.text.to_vec();
+        let mut at = 0;
+        let mut is_clean = true;
         while at < bytes.len() && !session.has_too_many_errors() {
             let rest = &bytes[at..];
             let line_length = || {
@@ -121,15 +124,12 @@ impl Code {
             let (length, is_kept) = match rest {
                 [b'/', b'/', ..] => (line_length(), false),
                 [b'/', b'*', body @ ..] => {
-                    let end = body.windows(2).position(|pair| pair == b"*/");
-                    if end.is_none() {
-                        session.error(
-                            start.plus(at as u32).span(2),
-                            "this comment is never closed",
-                        );
+                    let Some(end) = body.windows(2).position(|pair| pair == b"*/") else {
+                        let opening = start.plus(at as u32).span(2);
+                        session.error(opening, "this comment is never closed");
                         return None;
-                    }
-                    (end? + 4, false)
+                    };
+                    (end + 4, false)
                 }
                 [b'"', body @ ..] => (
                     body.iter()
@@ -151,20 +151,21 @@ impl Code {
             };
             let piece = &mut bytes[at..at + length];
             if !is_kept {
-                piece
-                    .iter_mut()
-                    .filter(|byte| **byte != b'\n')
-                    .for_each(|byte| *byte = b' ');
+                for byte in piece.iter_mut().filter(|byte| **byte != b'\n') {
+                    *byte = b' ';
+                }
             } else if length > 1 && str::from_utf8(piece).is_err() {
-                piece
-                    .iter_mut()
-                    .filter(|byte| !byte.is_ascii())
-                    .for_each(|byte| *byte = b'?');
+                for byte in piece.iter_mut().filter(|byte| !byte.is_ascii()) {
+                    *byte = b'?';
+                }
             }
             at += length;
         }
         let text = String::from_utf8(bytes).ok()?;
-        (is_clean && at == text.len()).then_some(Code { text, start })
+        if !is_clean || at < text.len() {
+            return None;
+        }
+        Some(Code { text, start })
     }
 
     /// A student's tool that has failed often leaves an empty file.

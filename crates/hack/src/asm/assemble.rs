@@ -1,4 +1,13 @@
 //! Gives symbols their values, and turns instructions into words.
+//!
+//! A label may be used before it is defined, so this is a two-pass assembler. The first pass counts words and notes where
+//! each label falls. The second encodes, and gives each symbol that is still unknown the next free word from 16 up.
+//!
+//! ```text
+//! (LOOP)
+//! @count       becomes       0000000000010000
+//! @LOOP                      0000000000000000
+//! ```
 
 use quad_base::{Diagnostic, Session, Span, Symbol};
 use rustc_hash::FxHashMap;
@@ -19,15 +28,11 @@ const NAMED_ADDRESSES: [(&str, u16); 7] = [
 ];
 
 fn predefined(name: &str) -> Option<u16> {
-    let register = || {
-        name.strip_prefix('R')
-            .and_then(|digits| (0..STATICS).find(|number| number.to_string() == digits))
-    };
-    NAMED_ADDRESSES
-        .iter()
-        .find(|row| row.0 == name)
-        .map(|row| row.1)
-        .or_else(register)
+    if let Some(digits) = name.strip_prefix('R') {
+        return (0..STATICS).find(|number| number.to_string() == digits);
+    }
+    let &(_, address) = NAMED_ADDRESSES.iter().find(|(known, _)| *known == name)?;
+    Some(address)
 }
 
 pub(crate) fn is_predefined(name: &str) -> bool {
@@ -76,7 +81,8 @@ impl Symbols {
         session: &mut Session,
         assembly: &Assembly,
     ) -> (Vec<(Symbol, usize)>, usize) {
-        let (mut labels, mut address) = (Vec::new(), 0);
+        let mut labels = Vec::new();
+        let mut address = 0;
         for line in &assembly.lines {
             let Instruction::Label(name) = line.instruction else {
                 address += 1;
@@ -105,14 +111,13 @@ impl Symbols {
 
     fn value(&mut self, session: &mut Session, name: Symbol, span: Span) -> u16 {
         let (value, _) = *self.values.entry(name).or_insert_with(|| {
-            let value = predefined(&session.names.text(name))
-                .map(usize::from)
-                .unwrap_or_else(|| {
-                    check_variable(session, name, self.next_variable, span);
-                    self.next_variable += 1;
-                    self.next_variable - 1
-                });
-            (value, span)
+            if let Some(address) = predefined(&session.names.text(name)) {
+                return (address.into(), span);
+            }
+            let address = self.next_variable;
+            self.next_variable += 1;
+            check_variable(session, name, address, span);
+            (address, span)
         });
         if value > MAX_CONSTANT.into() {
             session.error(
@@ -195,10 +200,10 @@ fn too_big(assembly: &Assembly, regions: &[Region], size: usize) -> Diagnostic {
         .filter(|line| line.instruction.is_word());
     // In translated code, the line that happens to cross the limit says nothing about the cause.
     let is_translated = assembly.lines.iter().any(|line| !line.commands.is_empty());
-    let span = words
-        .nth(ROM_WORDS)
-        .filter(|_| !is_translated)
-        .map_or(Span::default(), |line| line.span);
+    let span = match words.nth(ROM_WORDS) {
+        Some(line) if !is_translated => line.span,
+        _ => Span::default(),
+    };
     let sizes = || {
         regions
             .iter()

@@ -194,7 +194,8 @@ impl Compute {
 
     /// For a computation on one register: the same on D instead of A or M, or on A instead of D.
     pub fn with_operands_swapped(self) -> Compute {
-        let (x, y) = (ZERO_X | NEGATE_X, ZERO_Y | NEGATE_Y);
+        let x = ZERO_X | NEGATE_X;
+        let y = ZERO_Y | NEGATE_Y;
         Compute(self.0 & !(USES_M | x | y) | (self.0 & x) >> 2 | (self.0 & y) << 2)
     }
 
@@ -202,15 +203,14 @@ impl Compute {
     #[inline(always)]
     pub fn result(self, d: i16, y: i16) -> i16 {
         let mask = |bit| -i16::from(self.has(bit));
-        let (x, y) = (
-            d & !mask(ZERO_X) ^ mask(NEGATE_X),
-            y & !mask(ZERO_Y) ^ mask(NEGATE_Y),
-        );
-        (if self.has(ADD) {
+        let x = d & !mask(ZERO_X) ^ mask(NEGATE_X);
+        let y = y & !mask(ZERO_Y) ^ mask(NEGATE_Y);
+        let result = if self.has(ADD) {
             x.wrapping_add(y)
         } else {
             x & y
-        }) ^ mask(NEGATE_OUT)
+        };
+        result ^ mask(NEGATE_OUT)
     }
 
     #[inline(always)]

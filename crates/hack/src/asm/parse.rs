@@ -74,22 +74,18 @@ fn address(names: &mut Interner, operand: &str, span: Span) -> Result<Instructio
     if !is_number(operand) {
         return Ok(Instruction::Symbol(names.intern(operand)));
     }
-    let number = operand
-        .parse()
-        .ok()
-        .filter(|&number| number <= MAX_CONSTANT);
-    number.map(Instruction::Number).ok_or_else(|| {
-        let message = format!(
-            "{} is out of range: an A-instruction holds 0 to {MAX_CONSTANT}",
-            quoted(operand)
-        );
-        let error = Diagnostic::error(span, message);
-        if operand.starts_with('-') {
-            error.with_help("load its magnitude, then negate it with 'A=-A'")
-        } else {
-            error
-        }
-    })
+    if let Ok(number @ ..=MAX_CONSTANT) = operand.parse() {
+        return Ok(Instruction::Number(number));
+    }
+    let message = format!(
+        "{} is out of range: an A-instruction holds 0 to {MAX_CONSTANT}",
+        quoted(operand)
+    );
+    let mut error = Diagnostic::error(span, message);
+    if operand.starts_with('-') {
+        error = error.with_help("load its magnitude, then negate it with 'A=-A'");
+    }
+    Err(error)
 }
 
 fn misspelt(text: &str, part: Misspelt, span: Span) -> Diagnostic {

@@ -30,6 +30,13 @@ pub struct Region {
     pub addresses: Range<usize>,
 }
 
+fn binary_word(line: &str) -> Option<u16> {
+    if line.len() != 16 || line.starts_with('+') {
+        return None;
+    }
+    u16::from_str_radix(line, 2).ok()
+}
+
 impl Rom {
     /// Reads a `.hack` file. Returns `None` after reporting errors.
     pub fn parse(session: &mut Session, file: FileId) -> Option<Rom> {
@@ -45,10 +52,7 @@ impl Rom {
                 );
                 return None;
             }
-            let Some(word) = u16::from_str_radix(line, 2)
-                .ok()
-                .filter(|_| line.len() == 16 && !line.starts_with('+'))
-            else {
+            let Some(word) = binary_word(line) else {
                 let error = Diagnostic::error(
                     span,
                     format!("expected 16 binary digits, found {}", quoted(line)),

@@ -4,6 +4,14 @@
 //! *phrase*, a common run of steps, that starts there, and the loop makes one choice for the whole phrase. The code
 //! for a phrase is [`Core::execute`], inlined once for each of its steps, which are constants. A phrase therefore
 //! cannot mean anything other than its steps do, and a jump into the middle of one just finds another label.
+//!
+//! ```text
+//! @SP       label: [@, AM=M-1, D=M]     one choice, and three steps
+//! AM=M-1    label: none
+//! D=M       label: [D=M]
+//! ```
+//!
+//! The usual name for a phrase is a superinstruction.
 
 use rustc_hash::FxHashMap;
 use seq_macro::seq;

@@ -1,4 +1,15 @@
 //! What is known about calls across the whole program.
+//!
+//! Two analyses live here. One finds the functions that never return, as a least fixed point: a function returns once some
+//! path through it reaches a `return` past only calls that return.
+//!
+//! ```text
+//! do Sys.error(3);       becomes       do Sys.error(3);
+//! return x / y;                        (halt)
+//! ```
+//!
+//! The other builds the call graph, and splits it into strongly connected components (Tarjan, 1972). A call is recursive
+//! if it stays inside a component. Only those calls need a stack.
 
 use quad_base::{IdVec, limits};
 
@@ -23,14 +34,12 @@ pub fn cut_after_endless_calls(functions: &mut Functions) {
             pending.extend(&callers[function]);
         }
     }
-    for block in functions
-        .as_mut_slice()
-        .iter_mut()
-        .flat_map(|function| function.blocks.as_mut_slice())
-    {
-        if let Some(position) = endless_call(block, &returns) {
-            block.statements.truncate(position + 1);
-            block.exit = Exit::Halt;
+    for function in functions.as_mut_slice() {
+        for block in function.blocks.as_mut_slice() {
+            if let Some(position) = endless_call(block, &returns) {
+                block.statements.truncate(position + 1);
+                block.exit = Exit::Halt;
+            }
         }
     }
 }
@@ -49,12 +58,14 @@ fn can_return(function: &Function, returns: &IdVec<FunctionId, bool>) -> bool {
     let mut pending = Vec::from_iter(function.blocks.ids().next());
     while let Some(id) = pending.pop() {
         let block = &function.blocks[id];
-        if !std::mem::replace(&mut is_seen[id], true) && endless_call(block, returns).is_none() {
-            if let Exit::Return(_) = block.exit {
-                return true;
-            }
-            pending.extend(block.exit.successors());
+        if is_seen[id] || endless_call(block, returns).is_some() {
+            continue;
         }
+        is_seen[id] = true;
+        if let Exit::Return(_) = block.exit {
+            return true;
+        }
+        pending.extend(block.exit.successors());
     }
     false
 }
@@ -89,34 +100,28 @@ pub struct CallGraph {
 
 impl CallGraph {
     pub fn of(functions: &Functions, entry: FunctionId) -> CallGraph {
-        let has_return = |function: &Function| {
-            function
-                .blocks
-                .as_slice()
-                .iter()
-                .any(|block| matches!(block.exit, Exit::Return(_)))
-        };
-        let returns: IdVec<_, _> = functions.as_slice().iter().map(has_return).collect();
-        let callees = functions
-            .as_slice()
-            .iter()
-            .map(|function| {
-                function
-                    .callees()
-                    .filter(|&callee| returns[callee])
-                    .collect()
-            })
-            .collect();
-        let group_of = IdVec::filled(None, functions.len());
+        let mut returns = IdVec::new();
+        for function in functions.as_slice() {
+            let mut blocks = function.blocks.as_slice().iter();
+            returns.push(blocks.any(|block| matches!(block.exit, Exit::Return(_))));
+        }
+        let mut callees = IdVec::new();
+        for function in functions.as_slice() {
+            let returning = function.callees().filter(|&callee| returns[callee]);
+            callees.push(returning.collect());
+        }
         let mut graph = CallGraph {
             entry,
             returns,
             callees,
             groups: Vec::new(),
-            group_of,
+            group_of: IdVec::filled(None, functions.len()),
         };
-        let (mut open, mut depths) = (Vec::new(), IdVec::filled(None, functions.len()));
-        let (mut roots, mut searched) = (vec![entry], 0);
+        let mut open = Vec::new();
+        let mut depths = IdVec::filled(None, functions.len());
+        // A function that never returns is no edge's target, so it starts a search of its own.
+        let mut roots = vec![entry];
+        let mut searched = 0;
         while let Some(root) = roots.pop() {
             graph.visit(root, &mut open, &mut depths);
             let found = graph.groups[searched..].iter().flatten();
@@ -144,15 +149,15 @@ impl CallGraph {
         let depth = open.len();
         depths[function] = Some(depth);
         open.push(function);
-        let callees = self.callees[function].clone().into_iter();
-        let least = callees
-            .map(|callee| limits::with_stack(|| self.visit(callee, open, depths)))
-            .fold(depth, usize::min);
+        let mut least = depth;
+        for callee in self.callees[function].clone() {
+            least = least.min(limits::with_stack(|| self.visit(callee, open, depths)));
+        }
         if least == depth {
             let group = open.split_off(depth);
-            group
-                .iter()
-                .for_each(|&member| self.group_of[member] = Some(self.groups.len()));
+            for &member in &group {
+                self.group_of[member] = Some(self.groups.len());
+            }
             self.groups.push(group);
         }
         least

@@ -16,7 +16,7 @@ pub enum Address {
     /// A label, or a register by name.
     Symbol(Symbol),
     Static(Symbol),
-    /// These two are known once the frames have been placed.
+    /// These two are known once the frames have been laid out.
     Slot(FunctionId, Slot),
     StackBase,
 }
@@ -80,7 +80,7 @@ pub fn write(program: &Program, code: &[Item], mut labels: Labels) -> Assembly {
             Op::At(Address::Number(number)) => out.load(number),
             Op::At(Address::Symbol(symbol) | Address::Static(symbol)) => out.load(symbol),
             Op::At(Address::Slot(..) | Address::StackBase) => {
-                unreachable!("the frames have been placed")
+                unreachable!("the frames have been laid out")
             }
             Op::Compute(compute) => out.compute(compute),
             Op::Call(target) => {

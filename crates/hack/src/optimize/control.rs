@@ -1,4 +1,14 @@
-//! Tidies the graph of blocks: decides constant branches, skips empty blocks, and joins or drops what it can.
+//! Tidies the graph of blocks. Jack's `if` and `while` leave many jumps to jumps, and folding leaves branches that always
+//! go one way.
+//!
+//! ```text
+//! A: x = 1; if 0 goto B else C
+//! B: ...                           becomes       A: x = 1; y = 2
+//! C: goto D
+//! D: y = 2
+//! ```
+//!
+//! The steps are known as jump threading, branch folding, block merging and unreachable-code elimination.
 
 use quad_base::IdVec;
 
@@ -9,68 +19,70 @@ use super::ir::{BlockId, ENTRY, Exit, Function};
 const MOST_HOPS: usize = 16;
 
 pub fn tidy(function: &mut Function) {
+    shorten_exits(function);
+    let mut entrances = entrances(function);
+    merge_blocks(function, &mut entrances);
+    drop_unreached_blocks(function, &entrances);
+}
+
+fn shorten_exits(function: &mut Function) {
     for id in function.blocks.ids().rev() {
         let mut exit = std::mem::take(&mut function.blocks[id].exit);
-        exit.successors_mut()
-            .iter_mut()
-            .for_each(|target| *target = destination(function, *target));
+        for target in exit.successors_mut() {
+            *target = destination(function, *target);
+        }
         function.blocks[id].exit = match exit {
-            Exit::Branch(Expr::Constant(value), targets) => {
-                Exit::Jump(targets[usize::from(value == 0)])
-            }
+            Exit::Branch(Expr::Constant(0), [_, other]) => Exit::Jump(other),
+            Exit::Branch(Expr::Constant(_), [taken, _]) => Exit::Jump(taken),
             Exit::Branch(_, [taken, other]) if taken == other => Exit::Jump(taken),
             exit => exit,
         };
     }
-    let mut entrances = entrances(function);
+}
+
+/// Where a jump to `block` ends up, past any empty blocks.
+fn destination(function: &Function, mut block: BlockId) -> BlockId {
+    for _ in 1..MOST_HOPS {
+        match function.blocks[block].exit {
+            Exit::Jump(next) if function.blocks[block].statements.is_empty() => block = next,
+            _ => break,
+        }
+    }
+    block
+}
+
+/// A block that only one jump leads to becomes part of the block that jumps.
+fn merge_blocks(function: &mut Function, entrances: &mut IdVec<BlockId, u32>) {
     for id in function.blocks.ids() {
         while let Exit::Jump(next) = function.blocks[id].exit
             && entrances[id] > 0
             && entrances[next] == 1
             && next != id
         {
-            let (next_block, block) = (
-                std::mem::take(&mut function.blocks[next]),
-                &mut function.blocks[id],
-            );
+            let next_block = std::mem::take(&mut function.blocks[next]);
+            entrances[next] = 0;
+            let block = &mut function.blocks[id];
             block.statements.extend(next_block.statements);
-            (block.exit, block.commands, entrances[next]) =
-                (next_block.exit, next_block.commands, 0);
+            block.exit = next_block.exit;
+            block.commands = next_block.commands;
         }
     }
-    let mut kept = IdVec::new();
-    let blocks = std::mem::take(&mut function.blocks)
-        .into_vec()
-        .into_iter()
-        .zip(entrances.as_slice());
-    let new_ids: IdVec<BlockId, _> = blocks
-        .map(|(block, &entrances)| {
-            if entrances > 0 {
-                kept.push(block)
-            } else {
-                ENTRY
-            }
-        })
-        .collect();
-    for block in kept.as_mut_slice() {
-        block
-            .exit
-            .successors_mut()
-            .iter_mut()
-            .for_each(|target| *target = new_ids[*target]);
-    }
-    function.blocks = kept;
 }
 
-fn destination(function: &Function, start: BlockId) -> BlockId {
-    let hop = |&id: &BlockId| match function.blocks[id].exit {
-        Exit::Jump(next) if function.blocks[id].statements.is_empty() => Some(next),
-        _ => None,
-    };
-    std::iter::successors(Some(start), hop)
-        .take(MOST_HOPS)
-        .last()
-        .unwrap_or(start)
+fn drop_unreached_blocks(function: &mut Function, entrances: &IdVec<BlockId, u32>) {
+    let mut kept = IdVec::new();
+    let mut new_ids = IdVec::filled(ENTRY, function.blocks.len());
+    for id in function.blocks.ids() {
+        if entrances[id] > 0 {
+            new_ids[id] = kept.push(std::mem::take(&mut function.blocks[id]));
+        }
+    }
+    for block in kept.as_mut_slice() {
+        for target in block.exit.successors_mut() {
+            *target = new_ids[*target];
+        }
+    }
+    function.blocks = kept;
 }
 
 /// The number of ways into each block, from blocks that can be reached.

@@ -1,4 +1,5 @@
-//! Expressions without side effects. Their constructors fold constants and apply the identities of arithmetic.
+//! Expressions without side effects. Their constructors do constant folding and algebraic simplification, so a tree is
+//! never larger than it need be: `(x - 1) + 3` is built as `x + 2`, and `x + x` as a doubling.
 
 use quad_base::{Symbol, define_id};
 
@@ -151,8 +152,12 @@ impl Expr {
 
     /// Calls `visit` once for each read of a slot.
     pub fn each_slot(&self, visit: &mut impl FnMut(Slot)) {
-        self.slot().into_iter().for_each(&mut *visit);
-        self.operands().for_each(|operand| operand.each_slot(visit));
+        if let Some(slot) = self.slot() {
+            visit(slot);
+        }
+        for operand in self.operands() {
+            operand.each_slot(visit);
+        }
     }
 
     /// The same expression, folded anew, with each slot for which there is a `replacement` replaced.

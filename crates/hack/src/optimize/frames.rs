@@ -1,5 +1,19 @@
-//! Gives every slot an address, in the room that the standard stack would take. A function's frame lies above the
-//! frames of all that can be waiting for it. The stack for recursion starts above the highest frame.
+//! Gives every slot a fixed address, in the room that the standard stack would take.
+//!
+//! Hack reaches a fixed address in one instruction, and a word of a stack frame in three or more. Without recursion, a
+//! function is active at most once, so its frame need not move. It only has to lie above the frames of all that can be
+//! waiting for it, and functions that are never active together share words. Compilers for small processors call this a
+//! compiled stack, or overlaying.
+//!
+//! ```text
+//! main calls draw and move;       main   256-258
+//! draw calls line                 draw   259-260       move   259-263
+//!                                 line   261-266
+//! ```
+//!
+//! The stack for recursion starts above the highest frame.
+
+use std::collections::hash_map::Entry;
 
 use quad_base::IdVec;
 use rustc_hash::FxHashMap;
@@ -20,13 +34,12 @@ struct Frame {
 }
 
 /// Returns `None` if the frames do not fit.
-pub fn place(mut routines: Vec<Routine>, graph: &CallGraph) -> Option<Vec<Routine>> {
+pub fn lay_out(mut routines: Vec<Routine>, graph: &CallGraph) -> Option<Vec<Routine>> {
     let mut frames = IdVec::filled(Frame::default(), graph.returns.len());
     for routine in &routines {
-        routine
-            .function
-            .into_iter()
-            .for_each(|function| frames[function] = frame(function, routine));
+        if let Some(function) = routine.function {
+            frames[function] = frame(function, routine);
+        }
     }
     let (bases, top) = bases(&frames, graph);
     if top > MOST_WORDS {
@@ -45,31 +58,32 @@ pub fn place(mut routines: Vec<Routine>, graph: &CallGraph) -> Option<Vec<Routin
     Some(routines)
 }
 
-/// A slot that does not last is set and read within one block, so its word is free after its last mention.
+/// A slot that does not last is set and read within one block, so its word is free after its last use.
 fn frame(function: FunctionId, routine: &Routine) -> Frame {
-    let mentions = routine
-        .items
-        .iter()
-        .enumerate()
-        .filter_map(|(position, item)| match item.op {
-            Op::At(Address::Slot(owner, slot)) if owner == function => Some((slot, position)),
-            _ => None,
-        });
-    let mut last_mentions: FxHashMap<_, _> = mentions.clone().collect();
-    last_mentions.retain(|slot, _| routine.lasting.binary_search(slot).is_err());
+    let mut uses = Vec::new();
+    for item in &routine.items {
+        if let Op::At(Address::Slot(owner, slot)) = item.op
+            && owner == function
+        {
+            uses.push(slot);
+        }
+    }
+    let mut last_uses: FxHashMap<Slot, usize> = uses.iter().copied().zip(0..).collect();
+    last_uses.retain(|slot, _| routine.lasting.binary_search(slot).is_err());
     let mut frame = Frame {
         offsets: routine.lasting.iter().copied().zip(0..).collect(),
         size: routine.lasting.len(),
     };
     let mut free = Vec::new();
-    for (slot, position) in mentions {
-        let offset = *frame.offsets.entry(slot).or_insert_with(|| {
-            free.pop().unwrap_or_else(|| {
-                frame.size += 1;
-                frame.size - 1
-            })
-        });
-        free.extend((last_mentions.get(&slot) == Some(&position)).then_some(offset));
+    for (position, slot) in uses.into_iter().enumerate() {
+        if let Entry::Vacant(entry) = frame.offsets.entry(slot) {
+            let offset = free.pop().unwrap_or(frame.size);
+            entry.insert(offset);
+            frame.size = frame.size.max(offset + 1);
+        }
+        if last_uses.get(&slot) == Some(&position) {
+            free.push(frame.offsets[&slot]);
+        }
     }
     frame
 }
@@ -79,16 +93,14 @@ fn bases(
     frames: &IdVec<FunctionId, Frame>,
     graph: &CallGraph,
 ) -> (IdVec<FunctionId, usize>, usize) {
-    let (mut bases, mut floor) = (IdVec::filled(0, frames.len()), 0);
+    let mut bases = IdVec::filled(0, frames.len());
+    let mut floor = 0;
     // Any function may be passing arguments to one that never returns, so those share with none.
-    for &function in graph
-        .groups
-        .iter()
-        .flatten()
-        .filter(|&&function| !graph.returns[function])
-    {
-        bases[function] = floor;
-        floor += frames[function].size;
+    for &function in graph.groups.iter().flatten() {
+        if !graph.returns[function] {
+            bases[function] = floor;
+            floor += frames[function].size;
+        }
     }
     let mut top = floor;
     for group in graph.groups.iter().filter(|group| graph.returns[group[0]]) {
@@ -101,11 +113,10 @@ fn bases(
             end += frames[member].size;
         }
         for &member in group {
-            for &callee in graph.callees[member]
-                .iter()
-                .filter(|&&callee| !graph.is_recursive(member, callee))
-            {
-                bases[callee] = bases[callee].max(end);
+            for &callee in &graph.callees[member] {
+                if !graph.is_recursive(member, callee) {
+                    bases[callee] = bases[callee].max(end);
+                }
             }
         }
         top = top.max(end);

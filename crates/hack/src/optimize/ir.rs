@@ -44,8 +44,8 @@ pub struct Statement {
 
 #[derive(Debug, Clone)]
 pub enum Action {
-    /// The place is a variable or a word of memory.
-    Assign { place: Expr, value: Expr },
+    /// The location is a variable or a word of memory.
+    Assign { location: Expr, value: Expr },
     Call {
         target: Target,
         arguments: Vec<Expr>,
@@ -87,6 +87,13 @@ impl Function {
             .map(|statement| &statement.action)
     }
 
+    /// The expressions that its statements compute, and then those that its exits do.
+    pub fn inputs(&self) -> impl Iterator<Item = &Expr> {
+        let blocks = self.blocks.as_slice().iter();
+        let exits = blocks.filter_map(|block| block.exit.input());
+        self.actions().flat_map(Action::inputs).chain(exits)
+    }
+
     pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
         self.actions().filter_map(Action::callee)
     }
@@ -106,7 +113,7 @@ impl Action {
     /// The slot that it sets.
     pub fn defined(&self) -> Option<Slot> {
         match self {
-            Action::Assign { place, .. } => place.slot(),
+            Action::Assign { location, .. } => location.slot(),
             Action::Call { result, .. } => *result,
         }
     }
@@ -115,7 +122,7 @@ impl Action {
     pub fn inputs(&self) -> impl Iterator<Item = &Expr> {
         let (address, values) = match self {
             Action::Assign {
-                place: Expr::Memory(address),
+                location: Expr::Memory(address),
                 value,
             } => (Some(&**address), std::slice::from_ref(value)),
             Action::Assign { value, .. } => (None, std::slice::from_ref(value)),
@@ -125,14 +132,18 @@ impl Action {
     }
 
     pub fn substitute(&mut self, replacement: &impl Fn(Slot) -> Option<Expr>) {
-        let replace = |input: &mut Expr| *input = input.substituted(replacement);
         match self {
-            Action::Assign {
-                place: Expr::Memory(address),
-                value,
-            } => [&mut **address, value].into_iter().for_each(replace),
-            Action::Assign { value, .. } => replace(value),
-            Action::Call { arguments, .. } => arguments.iter_mut().for_each(replace),
+            Action::Assign { location, value } => {
+                if let Expr::Memory(address) = location {
+                    **address = address.substituted(replacement);
+                }
+                *value = value.substituted(replacement);
+            }
+            Action::Call { arguments, .. } => {
+                for argument in arguments {
+                    *argument = argument.substituted(replacement);
+                }
+            }
         }
     }
 
@@ -142,12 +153,12 @@ impl Action {
             (_, Expr::Variable(Variable::Slot(slot))) => self.defined() == Some(*slot),
             (
                 Action::Assign {
-                    place: Expr::Memory(_),
+                    location: Expr::Memory(_),
                     ..
                 },
                 Expr::Memory(_),
             ) => true,
-            (Action::Assign { place, .. }, Expr::Variable(_)) => place == part,
+            (Action::Assign { location, .. }, Expr::Variable(_)) => location == part,
             (Action::Call { .. }, Expr::Variable(_) | Expr::Memory(_)) => true,
             _ => false,
         })

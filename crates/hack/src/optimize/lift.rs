@@ -1,4 +1,15 @@
-//! Turns stack code into statements, by running it on a stack of expressions.
+//! Turns stack code into statements, by running it on a stack of expressions in place of values. This is symbolic
+//! execution, as a decompiler does it.
+//!
+//! ```text
+//! push local 0
+//! push constant 1       becomes       s1 = s0 + 1
+//! add
+//! pop local 1
+//! ```
+//!
+//! An expression waits on the stack until something consumes it. If a statement would change its value meanwhile, it is
+//! first saved in a new slot. The stack must be empty between blocks, which is so in all compiled Jack.
 
 use quad_base::IdVec;
 use rustc_hash::FxHashMap;
@@ -6,6 +17,7 @@ use rustc_hash::FxHashMap;
 use super::expr::{DEEPEST, Expr, Slot, Variable};
 use super::ir::{Action, Block, BlockId, ENTRY, Exit, Function, Functions, Statement, Target};
 use super::liveness::Liveness;
+use crate::Service;
 use crate::memory::{HEAP, STACK, TEMP_WORDS};
 use crate::vm::{self, BinaryOp, Command, FunctionId, Origin, Program, Segment};
 
@@ -26,8 +38,8 @@ pub fn lift(program: &Program, kept: &[FunctionId]) -> Option<Functions> {
 
 /// The words of `temp` that may carry a value out of a straight run of commands. The rest can be slots.
 fn shared_temps(program: &Program, kept: &[FunctionId]) -> [bool; TEMP_WORDS as usize] {
-    let (mut is_shared, mut is_fresh) =
-        ([false; TEMP_WORDS as usize], [false; TEMP_WORDS as usize]);
+    let mut is_shared = [false; TEMP_WORDS as usize];
+    let mut is_fresh = [false; TEMP_WORDS as usize];
     for line in kept.iter().flat_map(|&function| program.body(function)) {
         match line.command {
             Command::Pop(Segment::Temp, index) => is_fresh[usize::from(index)] = true,
@@ -41,6 +53,20 @@ fn shared_temps(program: &Program, kept: &[FunctionId]) -> [bool; TEMP_WORDS as 
         }
     }
     is_shared
+}
+
+/// A wait's argument comes back as the time that is left.
+fn marker(service: Service) -> Action {
+    let argument = Slot::new(0);
+    let mut arguments = Vec::new();
+    if service.has_argument() {
+        arguments.push(argument.into());
+    }
+    Action::Call {
+        target: Target::Marker(service),
+        arguments,
+        result: (service == Service::Wait).then_some(argument),
+    }
 }
 
 struct Lifter<'a> {
@@ -101,17 +127,16 @@ impl Lifter<'_> {
                 .entry(start)
                 .or_insert_with(|| function.blocks.push(Block::default()));
         }
-        let (slots, stack) = Default::default();
         let mut lifter = Lifter {
             program,
             source,
             shared_temps,
             function,
             locals: 0,
-            slots,
+            slots: FxHashMap::default(),
             starts,
             block: ENTRY,
-            stack,
+            stack: Vec::new(),
             commands: start..start,
         };
         for (line, command) in lines() {
@@ -128,39 +153,35 @@ impl Lifter<'_> {
     }
 
     fn finish(mut self) -> Option<Function> {
-        let mut locals: Vec<_> = self
-            .slots
-            .iter()
-            .filter(|(place, _)| place.0 == Segment::Local)
-            .map(|row| *row.1)
-            .collect();
+        let mut locals = Vec::new();
+        for (&(segment, _), &slot) in &self.slots {
+            if segment == Segment::Local {
+                locals.push(slot);
+            }
+        }
         locals.sort();
         self.block = ENTRY;
         for local in locals {
             self.commands = self.function.commands.clone();
             self.add(Action::Assign {
-                place: local.into(),
+                location: local.into(),
                 value: Expr::Constant(0),
             });
         }
-        if let Some(service) = self
-            .source
-            .service
-            .filter(|_| self.source.origin == Origin::Os)
+        if let Some(service) = self.source.service
+            && self.source.origin == Origin::Os
         {
-            let argument = service.has_argument().then_some(Slot::new(0));
-            let result = argument.filter(|_| service == crate::Service::Wait);
-            self.add(Action::Call {
-                target: Target::Marker(service),
-                arguments: argument.map(Expr::from).into_iter().collect(),
-                result,
-            });
+            self.add(marker(service));
         }
-        let liveness = Liveness::of(&self.function);
-        liveness.live_in[ENTRY]
+        // Any other slot that is read before it is set is the caller's `this` or `that`.
+        let is_parameter = |slot: &Slot| slot.index() < self.function.parameters;
+        if !Liveness::of(&self.function).live_in[ENTRY]
             .iter()
-            .all(|slot| slot.index() < self.function.parameters)
-            .then_some(self.function)
+            .all(is_parameter)
+        {
+            return None;
+        }
+        Some(self.function)
     }
 
     fn command(&mut self, line: usize, command: Command) -> Option<()> {
@@ -184,8 +205,10 @@ impl Lifter<'_> {
         }
         if let (Some(exit), Some(next)) = (exit, next) {
             let commands = self.take_commands();
-            let block = &mut self.function.blocks[std::mem::replace(&mut self.block, next)];
-            (block.exit, block.commands) = (exit, commands);
+            let block = &mut self.function.blocks[self.block];
+            block.exit = exit;
+            block.commands = commands;
+            self.block = next;
             return self.stack.is_empty().then_some(());
         }
         (self.stack.len() < usize::from(HEAP - STACK)).then_some(())
@@ -194,15 +217,16 @@ impl Lifter<'_> {
     fn computation(&mut self, command: Command) -> Option<()> {
         let value = match command {
             Command::Push(Segment::Constant, value) => Expr::Constant(value as i16),
-            Command::Push(segment, index) => self.place(segment, index)?,
+            Command::Push(segment, index) => self.location(segment, index)?,
             Command::Unary(op) => Expr::unary(op, self.stack.pop()?),
             Command::Binary(op) => {
-                let (right, left) = (self.stack.pop()?, self.stack.pop()?);
+                let right = self.stack.pop()?;
+                let left = self.stack.pop()?;
                 Expr::binary(op, left, right)
             }
             Command::Pop(segment, index) => {
                 let action = Action::Assign {
-                    place: self.place(segment, index)?,
+                    location: self.location(segment, index)?,
                     value: self.stack.pop()?,
                 };
                 self.perform(action);
@@ -236,7 +260,7 @@ impl Lifter<'_> {
         result.into()
     }
 
-    fn place(&mut self, segment: Segment, index: u16) -> Option<Expr> {
+    fn location(&mut self, segment: Segment, index: u16) -> Option<Expr> {
         let offset = |base| {
             Expr::memory(Expr::binary(
                 BinaryOp::Add,
@@ -251,13 +275,12 @@ impl Lifter<'_> {
             Segment::Temp if self.shared_temps[usize::from(index)] => {
                 Expr::Variable(Variable::Temp(index))
             }
-            Segment::This => offset(self.place(Segment::Pointer, 0)?),
-            Segment::That => offset(self.place(Segment::Pointer, 1)?),
-            _ => (*self
-                .slots
-                .entry((segment, index))
-                .or_insert_with(|| self.function.new_slot()))
-            .into(),
+            Segment::This => offset(self.location(Segment::Pointer, 0)?),
+            Segment::That => offset(self.location(Segment::Pointer, 1)?),
+            _ => {
+                let slot = self.slots.entry((segment, index));
+                Expr::from(*slot.or_insert_with(|| self.function.new_slot()))
+            }
         })
     }
 
@@ -276,7 +299,7 @@ impl Lifter<'_> {
         let value = std::mem::replace(&mut self.stack[position], slot.into());
         let statement = Statement {
             action: Action::Assign {
-                place: slot.into(),
+                location: slot.into(),
                 value,
             },
             commands: self.commands.clone(),

@@ -1,4 +1,14 @@
-//! Which slots hold a value that may yet be read. The cost follows the sizes of the answers.
+//! Liveness analysis: which slots hold a value that may yet be read.
+//!
+//! The textbook iterates over sets until nothing changes. This takes one slot at a time instead, and walks backwards from
+//! each block that reads it until it meets a block that sets it, which is called path exploration. So the cost follows the
+//! size of the answer.
+//!
+//! ```text
+//! A: x = 1; y = 2      live at the start: nothing
+//! B: y = x             x
+//! C: return y          y
+//! ```
 
 use quad_base::IdVec;
 use rustc_hash::FxHashSet;
@@ -18,11 +28,9 @@ impl Liveness {
         let mut readers = IdVec::<Slot, _>::filled(Vec::new(), function.slots);
         let mut definitions = FxHashSet::default();
         for (id, block) in function.blocks.iter() {
-            block
-                .exit
-                .successors()
-                .iter()
-                .for_each(|&successor| predecessors[successor].push(id));
+            for &successor in block.exit.successors() {
+                predecessors[successor].push(id);
+            }
 
             let mut read = |input: &Expr, definitions: &FxHashSet<_>| {
                 input.each_slot(&mut |slot| {
@@ -32,8 +40,12 @@ impl Liveness {
                 })
             };
             for Statement { action, .. } in &block.statements {
-                action.inputs().for_each(|input| read(input, &definitions));
-                definitions.extend(action.defined().map(|slot| (id, slot)));
+                for input in action.inputs() {
+                    read(input, &definitions);
+                }
+                if let Some(slot) = action.defined() {
+                    definitions.insert((id, slot));
+                }
             }
             if let Some(input) = block.exit.input() {
                 read(input, &definitions);
@@ -44,13 +56,14 @@ impl Liveness {
         for slot in readers.ids() {
             let mut pending = std::mem::take(&mut readers[slot]);
             while let Some(block) = pending.pop() {
-                if live_in[block].last() != Some(&slot) {
-                    live_in[block].push(slot);
-                    pending.extend(
-                        predecessors[block]
-                            .iter()
-                            .filter(|&&earlier| !definitions.contains(&(earlier, slot))),
-                    );
+                if live_in[block].last() == Some(&slot) {
+                    continue;
+                }
+                live_in[block].push(slot);
+                for &earlier in &predecessors[block] {
+                    if !definitions.contains(&(earlier, slot)) {
+                        pending.push(earlier);
+                    }
                 }
             }
         }

@@ -46,10 +46,9 @@ pub fn optimize(names: &mut Interner, program: &Program, kept: &[FunctionId]) ->
     let mut functions = lift::lift(program, kept)?;
     let arithmetic = Arithmetic::of(program, names);
     let simplify_all = |functions: &mut Functions| {
-        functions
-            .as_mut_slice()
-            .iter_mut()
-            .for_each(|function| simplify::simplify(function, arithmetic));
+        for function in functions.as_mut_slice() {
+            simplify::simplify(function, arithmetic);
+        }
     };
     for _ in 0..INLINING_ROUNDS {
         simplify_all(&mut functions);
@@ -66,7 +65,9 @@ pub fn optimize(names: &mut Interner, program: &Program, kept: &[FunctionId]) ->
     }
     let mut labels = Labels::new(names, program);
     let mut routines = select::select(&functions, &graph, &mut labels);
-    routines.iter_mut().for_each(peephole::improve);
-    let code = outline::share(frames::place(routines, &graph)?, &mut labels);
+    for routine in &mut routines {
+        peephole::improve(routine);
+    }
+    let code = outline::share(frames::lay_out(routines, &graph)?, &mut labels);
     Some(code::write(program, &code, labels))
 }

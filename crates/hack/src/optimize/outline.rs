@@ -1,6 +1,14 @@
-//! Shares repeated code. A sequence that comes several times becomes a small routine, and each copy a jump to it.
+//! Shares repeated code. A sequence that comes several times becomes a small routine, and each copy a jump to it. This is
+//! outlining, or procedural abstraction.
 //!
-//! That costs up to nine cycles each time, so loops are left alone unless the program would not fit otherwise.
+//! ```text
+//! p q r s ... p q r s ... p q r s       becomes       call X ... call X ... call X       X: p q r s, return
+//! ```
+//!
+//! The code is cut into units that do not depend on the A register before them, and equal units get equal numbers. Repeats
+//! of those numbers are found by lengthening shorter ones, and taken greedily, the greatest saving first.
+//!
+//! A use costs up to nine cycles, so loops are left alone unless the program would not fit otherwise.
 
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -39,7 +47,9 @@ pub fn share(routines: Vec<Routine>, labels: &mut Labels) -> Vec<Item> {
 
 /// For each item of a routine, whether a jump goes back over it.
 fn loops(routine: &[Item]) -> Vec<bool> {
-    let (mut labels, mut changes) = (FxHashMap::default(), vec![0; routine.len()]);
+    let mut labels = FxHashMap::default();
+    // How many loops start at each item, less those that end there.
+    let mut changes = vec![0; routine.len()];
     for (position, item) in routine.iter().enumerate() {
         match item.op {
             Op::Label(label) => drop(labels.insert(label, position)),
@@ -50,12 +60,13 @@ fn loops(routine: &[Item]) -> Vec<bool> {
             _ => {}
         }
     }
-    changes
-        .iter()
-        .scan(0, |depth, change| {
-            Some(std::mem::replace(depth, *depth + change) > 0)
-        })
-        .collect()
+    let mut is_in_loop = Vec::new();
+    let mut depth = 0;
+    for change in changes {
+        is_in_loop.push(depth > 0);
+        depth += change;
+    }
+    is_in_loop
 }
 
 /// How a sequence ends, which decides how it is entered and left.
@@ -97,20 +108,24 @@ struct Outliner<'a> {
 
 impl<'a> Outliner<'a> {
     fn new(code: &'a [Item], is_pinned: &[bool]) -> Self {
-        let (mut units, mut numbers, mut known) =
-            (Vec::<Range<usize>>::new(), Vec::new(), FxHashMap::default());
-        for unit in code.chunk_by(|item, next| {
+        let mut units = Vec::new();
+        let mut numbers = Vec::new();
+        let mut known = FxHashMap::<Vec<Op>, usize>::default();
+        let belong_together = |item: &Item, next: &Item| {
             matches!(item.op, Op::At(_) | Op::Compute(_)) && next.op.compute().is_some()
-        }) {
-            let start = units.last().map_or(0, |last| last.end);
-            let can_move =
-                !is_pinned[start] && matches!(unit[0].op, Op::At(_) | Op::Compute(_) | Op::Call(_));
-            let (ops, next_number) = (
-                unit.iter().map(|item| item.op).collect::<Vec<_>>(),
-                known.len(),
-            );
-            numbers.push(can_move.then(|| *known.entry(ops).or_insert(next_number)));
+        };
+        let mut start = 0;
+        for unit in code.chunk_by(belong_together) {
+            let can_move = matches!(unit[0].op, Op::At(_) | Op::Compute(_) | Op::Call(_));
+            if can_move && !is_pinned[start] {
+                let ops = unit.iter().map(|item| item.op).collect();
+                let next_number = known.len();
+                numbers.push(Some(*known.entry(ops).or_insert(next_number)));
+            } else {
+                numbers.push(None);
+            }
             units.push(start..start + unit.len());
+            start += unit.len();
         }
         Outliner {
             code,
@@ -135,7 +150,8 @@ impl<'a> Outliner<'a> {
                 .chunk_by(|left, right| next(left) == next(right))
                 .filter(|starts| starts.len() > 1)
             {
-                let (length, items) = (shorter + 1, self.items(starts[0], shorter + 1));
+                let length = shorter + 1;
+                let items = self.items(starts[0], length);
                 let ending = match items[items.len() - 1].op {
                     Op::Compute(compute) if compute.always_jumps() => Ending::Jump,
                     Op::Call(callee) => Ending::Call(callee),
@@ -181,13 +197,15 @@ impl<'a> Outliner<'a> {
 
     /// Takes the best repeat first. Taking one only ever lessens another's saving.
     fn outline(mut self, labels: &mut Labels) -> Vec<Item> {
-        let (repeats, stem) = (self.repeats(), labels.fresh("$shared"));
+        let repeats = self.repeats();
+        let stem = labels.fresh("$shared");
         let mut queue: BinaryHeap<_> = repeats
             .iter()
             .map(|repeat| self.saving(repeat).1)
             .zip(0..)
             .collect();
-        let (mut replaced, mut routines) = (FxHashMap::default(), vec![Op::Label(stem)]);
+        let mut replaced = FxHashMap::default();
+        let mut routines = vec![Op::Label(stem)];
         while let Some((expected @ 1.., index)) = queue.pop() {
             let repeat: &Repeat = &repeats[index];
             let (starts, saving) = self.saving(repeat);
@@ -213,7 +231,8 @@ impl<'a> Outliner<'a> {
     }
 
     fn rewritten(&self, replaced: &FxHashMap<usize, (Symbol, &Repeat)>) -> Vec<Item> {
-        let (mut code, mut unit) = (Vec::new(), 0);
+        let mut code = Vec::new();
+        let mut unit = 0;
         while unit < self.units.len() {
             let Some(&(label, repeat)) = replaced.get(&unit) else {
                 code.extend_from_slice(self.items(unit, 1));
@@ -221,7 +240,8 @@ impl<'a> Outliner<'a> {
                 continue;
             };
             let items = self.items(unit, repeat.length);
-            let (first, last) = (&items[0].commands, &items[items.len() - 1].commands);
+            let first = &items[0].commands;
+            let last = &items[items.len() - 1].commands;
             let commands = if (first.start..first.end + NEARBY_COMMANDS).contains(&last.end) {
                 first.start..last.end
             } else {
@@ -244,15 +264,16 @@ impl<'a> Outliner<'a> {
 
 /// Whether the sequence sets D before anything can see it, so that D is free to carry a return address in.
 fn overwrites_d(items: &[Item]) -> bool {
-    let decides = |item: &Item| match item.op {
-        Op::Compute(compute) if compute.reads_d() => Some(false),
-        Op::Compute(compute) => {
-            (compute.writes_d() || compute.may_jump()).then_some(compute.writes_d())
+    for item in items {
+        match item.op {
+            Op::Compute(compute) if compute.reads_d() => return false,
+            Op::Compute(compute) if compute.writes_d() => return true,
+            Op::Compute(compute) if compute.may_jump() => return false,
+            Op::Call(_) => return true,
+            _ => {}
         }
-        Op::Call(_) => Some(true),
-        _ => None,
-    };
-    items.iter().find_map(decides).unwrap_or(false)
+    }
+    false
 }
 
 fn routine(label: Symbol, items: &[Item], ending: Ending, register: Symbol) -> Vec<Op> {

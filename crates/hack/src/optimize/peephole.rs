@@ -1,9 +1,25 @@
-//! Removes the waste that comes of choosing instructions for one statement at a time.
+//! Peephole optimisation: removes the waste that comes of choosing instructions for one statement at a time.
+//!
+//! Each pass looks at a few neighbouring instructions, or follows what A and D hold from one label to the next.
+//!
+//! ```text
+//! @x
+//! D=M+1
+//! @t              becomes       @x
+//! M=D                           D=M+1
+//! @t                            @y
+//! D=M                           M=D
+//! @y
+//! M=D
+//! ```
 
 use rustc_hash::FxHashSet;
 
 use super::code::{Address, Item, JUMP, Op, Routine};
 use crate::asm::{Compute, compute};
+
+/// How many words are remembered to hold the same as D.
+const MOST_COPIES: usize = 8;
 
 pub fn improve(routine: &mut Routine) {
     shorten_jumps(&mut routine.items);
@@ -40,7 +56,8 @@ fn shorten_jumps(items: &mut Vec<Item>) {
                     && matches!(other.op, Op::At(_))
                     && jump.op == JUMP =>
                 {
-                    (target.op, *branch) = (other.op, branch.with_opposite_jump());
+                    target.op = other.op;
+                    *branch = branch.with_opposite_jump();
                     items.truncate(items.len() - 2);
                 }
                 _ => {}
@@ -92,24 +109,32 @@ impl Registers {
         };
         let is_idle = compute == compute!("D=D")
             || compute == compute!("D=A") && self.a.is_some() && self.a == self.d;
-        (!is_idle).then_some(compute)
+        if is_idle { None } else { Some(compute) }
     }
 
     fn follow(&mut self, compute: Compute) {
         if compute.writes_d() {
             self.copies_of_d.clear();
-            self.d = self.a.filter(|_| compute == compute!("D=A"));
+            self.d = if compute == compute!("D=A") {
+                self.a
+            } else {
+                None
+            };
         }
         if let Some(address @ (Address::Slot(..) | Address::Static(_))) = self.a {
             let is_copy = compute == compute!("D=M")
                 || compute == compute!("M=D")
                 || compute.writes_m() && compute.writes_d();
-            self.copies_of_d
-                .retain(|&copy| copy != address || !compute.writes_m());
-            self.copies_of_d.extend(is_copy.then_some(address));
-            self.copies_of_d.truncate(8);
+            if compute.writes_m() {
+                self.copies_of_d.retain(|&copy| copy != address);
+            }
+            if is_copy && self.copies_of_d.len() < MOST_COPIES {
+                self.copies_of_d.push(address);
+            }
         }
-        self.a = self.a.filter(|_| !compute.writes_a());
+        if compute.writes_a() {
+            self.a = None;
+        }
     }
 }
 
@@ -134,33 +159,41 @@ fn reuse_registers(items: &mut Vec<Item>) {
 
 /// For each item, what A holds before it, if that came from an A-instruction.
 fn addresses(items: &[Item]) -> Vec<Option<Address>> {
-    let step = |a: &mut Option<Address>, item: &Item| {
-        let after = match item.op {
+    let mut addresses = Vec::new();
+    let mut a = None;
+    for item in items {
+        addresses.push(a);
+        a = match item.op {
             Op::At(address) => Some(address),
-            Op::Compute(compute) if !compute.writes_a() => *a,
+            Op::Compute(compute) if !compute.writes_a() => a,
             _ => None,
         };
-        Some(std::mem::replace(a, after))
-    };
-    items.iter().scan(None, step).collect()
+    }
+    addresses
 }
 
 /// A temporary whose every read was served from D need not be stored.
 fn drop_unread_stores(routine: &mut Routine) {
     let addresses = addresses(&routine.items);
-    let reads = routine
-        .items
-        .iter()
-        .zip(&addresses)
-        .filter(|(item, _)| item.op.compute().is_some_and(Compute::reads_m));
-    let read: FxHashSet<_> = reads.map(|(_, address)| address).collect();
-    let is_own = |address| matches!(address, Some(Address::Slot(function, _)) if Some(function) == routine.function);
-    let mut is_unread = addresses
-        .iter()
-        .map(|address| is_own(*address) && !read.contains(address));
-    routine
-        .items
-        .retain(|item| is_unread.next() != Some(true) || item.op != Op::Compute(compute!("M=D")));
+    let mut read = FxHashSet::default();
+    for (item, &address) in routine.items.iter().zip(&addresses) {
+        if item.op.compute().is_some_and(Compute::reads_m) {
+            read.insert(address);
+        }
+    }
+    for (item, address) in std::mem::take(&mut routine.items)
+        .into_iter()
+        .zip(addresses)
+    {
+        if item.op == Op::Compute(compute!("M=D"))
+            && let Some(Address::Slot(owner, _)) = address
+            && Some(owner) == routine.function
+            && !read.contains(&address)
+        {
+            continue;
+        }
+        routine.items.push(item);
+    }
 }
 
 fn drop_unused_addresses(items: &mut Vec<Item>) {

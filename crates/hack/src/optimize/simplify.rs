@@ -1,5 +1,15 @@
-//! Improves one function: propagates constants and copies, does arithmetic that needs no call, moves each value
-//! that is used once to its use, and drops those that are never used.
+//! Improves one function, by four classic passes in turn: constant and copy propagation, strength reduction of `*` and `/`,
+//! forward substitution of each value that is used once, and dead-code elimination.
+//!
+//! ```text
+//! n = 4
+//! t = call Math.multiply(x, n)       becomes       t = x
+//! u = t + y                                        return double(double(t)) + y
+//! unused = 7
+//! return u
+//! ```
+//!
+//! Substitution matters most on Hack: a tree is computed in D, while each slot costs a store and a load.
 
 use quad_base::{IdVec, Interner};
 use rustc_hash::FxHashMap;
@@ -47,29 +57,30 @@ impl Arithmetic {
         else {
             return None;
         };
-        let (callee, place) = (Some(*callee), Expr::from(*result));
+        let callee = Some(*callee);
+        let location = Expr::from(*result);
         let (operand, value) = match &arguments[..] {
             [Expr::Constant(left), Expr::Constant(right)] if callee == self.multiply => {
-                (Expr::Constant(left.wrapping_mul(*right)), place.clone())
+                (Expr::Constant(left.wrapping_mul(*right)), location.clone())
             }
             [Expr::Constant(left), Expr::Constant(right)]
                 if callee == self.divide && *right != 0 =>
             {
-                (Expr::Constant(left.wrapping_div(*right)), place.clone())
+                (Expr::Constant(left.wrapping_div(*right)), location.clone())
             }
             [operand, Expr::Constant(factor)] | [Expr::Constant(factor), operand]
                 if callee == self.multiply =>
             {
-                (operand.clone(), product(&place, *factor)?)
+                (operand.clone(), product(&location, *factor)?)
             }
             _ => return None,
         };
         Some([
             Action::Assign {
-                place: place.clone(),
+                location: location.clone(),
                 value: operand,
             },
-            Action::Assign { place, value },
+            Action::Assign { location, value },
         ])
     }
 }
@@ -80,34 +91,33 @@ fn product(operand: &Expr, factor: i16) -> Option<Expr> {
     let Some(top) = magnitude.checked_ilog2() else {
         return Some(Expr::Constant(0));
     };
-    let step = |sum, bit: u32| match magnitude >> bit & 1 {
-        0 => Expr::double(sum),
-        _ => Expr::binary(BinaryOp::Add, Expr::double(sum), operand.clone()),
-    };
-    let product = (top + magnitude.count_ones() - 1 <= LONGEST_PRODUCT)
-        .then(|| (0..top).rev().fold(operand.clone(), step))?;
-    Some(if factor < 0 {
-        Expr::unary(UnaryOp::Neg, product)
-    } else {
-        product
-    })
+    if top + magnitude.count_ones() - 1 > LONGEST_PRODUCT {
+        return None;
+    }
+    let mut product = operand.clone();
+    for bit in (0..top).rev() {
+        product = Expr::double(product);
+        if magnitude >> bit & 1 == 1 {
+            product = Expr::binary(BinaryOp::Add, product, operand.clone());
+        }
+    }
+    if factor < 0 {
+        product = Expr::unary(UnaryOp::Neg, product);
+    }
+    Some(product)
 }
 
 pub fn simplify(function: &mut Function, arithmetic: Arithmetic) {
     for _ in 0..ROUNDS {
         control::tidy(function);
         let fixed = fixed_values(function);
-        function
-            .blocks
-            .as_mut_slice()
-            .iter_mut()
-            .for_each(|block| propagate(block, &fixed, arithmetic));
+        for block in function.blocks.as_mut_slice() {
+            propagate(block, &fixed, arithmetic);
+        }
         let liveness = Liveness::of(function);
-        function
-            .blocks
-            .as_mut_slice()
-            .iter_mut()
-            .for_each(|block| sink(block, &liveness));
+        for block in function.blocks.as_mut_slice() {
+            sink(block, &liveness);
+        }
     }
     control::tidy(function);
 }
@@ -118,10 +128,9 @@ fn fixed_values(function: &Function) -> IdVec<Slot, Option<Expr>> {
     let mut definitions: IdVec<Slot, _> = (0..function.slots)
         .map(|slot| usize::from(slot < function.parameters))
         .collect();
-    function
-        .actions()
-        .filter_map(Action::defined)
-        .for_each(|slot| definitions[slot] += 1);
+    for slot in function.actions().filter_map(Action::defined) {
+        definitions[slot] += 1;
+    }
     let mut fixed = IdVec::filled(None, function.slots);
     for action in function.actions() {
         if let (Action::Assign { value, .. }, Some(slot)) = (action, action.defined())
@@ -141,12 +150,11 @@ fn fixed_values(function: &Function) -> IdVec<Slot, Option<Expr>> {
 fn propagate(block: &mut Block, fixed: &IdVec<Slot, Option<Expr>>, arithmetic: Arithmetic) {
     let mut copies: Vec<(Slot, Expr)> = Vec::new();
     let known = |copies: &[(Slot, Expr)], slot: Slot| {
-        fixed[slot].clone().or_else(|| {
-            copies
-                .iter()
-                .find(|copy| copy.0 == slot)
-                .map(|copy| copy.1.clone())
-        })
+        if fixed[slot].is_some() {
+            return fixed[slot].clone();
+        }
+        let (_, value) = copies.iter().find(|(copy, _)| *copy == slot)?;
+        Some(value.clone())
     };
     let mut pending = std::mem::take(&mut block.statements);
     pending.reverse();
@@ -159,7 +167,7 @@ fn propagate(block: &mut Block, fixed: &IdVec<Slot, Option<Expr>>, arithmetic: A
             }));
             continue;
         }
-        if matches!(&statement.action, Action::Assign { place, value } if place == value && place.is_atom())
+        if matches!(&statement.action, Action::Assign { location, value } if location == value && location.is_atom())
         {
             continue;
         }
@@ -187,11 +195,9 @@ fn sink(block: &mut Block, liveness: &Liveness) {
     let count = |reads: &mut FxHashMap<_, _>, input: &Expr| {
         input.each_slot(&mut |slot| *reads.entry(slot).or_default() += 1)
     };
-    block
-        .exit
-        .input()
-        .into_iter()
-        .for_each(|input| count(&mut reads, input));
+    if let Some(input) = block.exit.input() {
+        count(&mut reads, input);
+    }
     // Until the end, `block.statements` holds the later statements, last first.
     for mut statement in std::mem::take(&mut block.statements).into_iter().rev() {
         let uses = statement
@@ -203,10 +209,9 @@ fn sink(block: &mut Block, liveness: &Liveness) {
             (Action::Call { result, .. }, Some(0)) => *result = None,
             _ => {}
         }
-        statement
-            .action
-            .inputs()
-            .for_each(|input| count(&mut reads, input));
+        for input in statement.action.inputs() {
+            count(&mut reads, input);
+        }
         if uses != Some(1) || !move_to_use(&statement, block) {
             block.statements.push(statement);
         }

@@ -1,4 +1,9 @@
 //! Finds string literals, which VM code spells as a call for each character. As lists they take a fifth of the room.
+//!
+//! ```text
+//! s = call String.appendChar(new, 72)       becomes       t = append(new, [72, 105])
+//! t = call String.appendChar(s, 105)
+//! ```
 
 use quad_base::IdVec;
 
@@ -13,25 +18,17 @@ pub fn gather_literals(functions: &mut Functions, graph: &CallGraph, append: Fun
         .iter()
         .any(|&callee| graph.is_recursive(append, callee));
     if graph.returns[append] && !is_reentered && functions[append].parameters == 2 {
-        functions
-            .as_mut_slice()
-            .iter_mut()
-            .for_each(|function| gather(function, append));
+        for function in functions.as_mut_slice() {
+            gather(function, append);
+        }
     }
 }
 
 fn gather(function: &mut Function, append: FunctionId) {
     let mut reads = IdVec::<Slot, _>::filled(0, function.slots);
-    let exits = function
-        .blocks
-        .as_slice()
-        .iter()
-        .filter_map(|block| block.exit.input());
-    function
-        .actions()
-        .flat_map(Action::inputs)
-        .chain(exits)
-        .for_each(|input| input.each_slot(&mut |slot| reads[slot] += 1));
+    for input in function.inputs() {
+        input.each_slot(&mut |slot| reads[slot] += 1);
+    }
     for block in function.blocks.as_mut_slice() {
         for mut statement in std::mem::take(&mut block.statements) {
             if let Some((Some(string), character)) = appended(&statement.action, append)

@@ -45,20 +45,13 @@ impl Key {
             return Some(Key((*byte).into()));
         }
         let name = name.to_ascii_lowercase();
-        let function_key = name
-            .strip_prefix('f')
-            .and_then(|number| number.parse::<usize>().ok());
-        let function_key = function_key
-            .filter(|number| (1..=12).contains(number))
-            .map(|number| NAMES.len() + number - 1);
-        let position = NAMES
-            .iter()
-            .position(|&known| known == name)
-            .or(function_key);
         if name == "space" {
-            Key::typed(b' ')
-        } else {
-            position.map(|position| Key(Key::ENTER.0 + position as i16))
+            return Key::typed(b' ');
         }
+        let position = match name.strip_prefix('f').map(str::parse::<usize>) {
+            Some(Ok(number @ 1..=12)) => NAMES.len() + number - 1,
+            _ => NAMES.iter().position(|&known| known == name)?,
+        };
+        Some(Key(Key::ENTER.0 + position as i16))
     }
 }

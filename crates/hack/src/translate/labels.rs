@@ -22,12 +22,11 @@ pub struct Labels<'a> {
 
 impl<'a> Labels<'a> {
     pub fn new(names: &'a mut Interner, program: &Program) -> Self {
-        let (taken, counts, statics) = Default::default();
         let mut labels = Labels {
             names,
-            taken,
-            counts,
-            statics,
+            taken: FxHashSet::default(),
+            counts: FxHashMap::default(),
+            statics: FxHashMap::default(),
             functions: IdVec::new(),
         };
         for function in program.functions.as_slice() {

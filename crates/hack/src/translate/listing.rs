@@ -1,5 +1,7 @@
 //! Assembly as text, with comments that give each instruction's VM commands and line of Jack.
 
+use std::ops::Range;
+
 use quad_base::{FileId, Listing, RowKind, Session, Span};
 
 use crate::asm::{Assembly, Rom};
@@ -18,65 +20,61 @@ pub fn listing(
 ) -> Listing {
     let mut listing = Listing::default();
     let mut comments = SourceComments::default();
-    let (mut commands, mut address) = (0..0, 0);
-    let margin = if rom.is_some() {
-        " ".repeat(25)
-    } else {
-        String::new()
-    };
+    let mut commands = 0..0;
+    let mut address = 0;
+    let margin = " ".repeat(if rom.is_some() { 25 } else { 0 });
     for line in &assembly.lines {
         let text = line.instruction.text(&session.names);
-        // The code that functions share has labels that start with a dollar sign.
-        if let Some(program) =
-            program.filter(|_| !line.commands.is_empty() || text.starts_with("($"))
+        if let Some(program) = program
+            && !line.commands.is_empty()
         {
-            let function = (!line.commands.is_empty())
-                .then(|| program.function_at(line.commands.start as usize).name);
-            listing.set_function(function.map(|name| session.names.text(name)).as_deref());
-        }
-        if let Some(program) =
-            program.filter(|_| line.commands != commands && !line.commands.is_empty())
-        {
-            let lines = &program.lines[line.commands.start as usize..line.commands.end as usize];
-            if program.function_at(line.commands.start as usize).origin != Origin::Text
-                && let Some(comment) = comments.before(session, line.span)
-            {
-                listing.comment(0, format!("{margin}{comment}"), line.span);
+            let function = program.function_at(line.commands.start as usize);
+            listing.set_function(Some(&session.names.text(function.name)));
+            if line.commands != commands {
+                if function.origin != Origin::Text
+                    && let Some(comment) = comments.before(session, line.span)
+                {
+                    listing.comment(0, format!("{margin}{comment}"), line.span);
+                }
+                let comment = describe_commands(session, program, &line.commands);
+                listing.comment(0, format!("{margin}  // {comment}"), line.span);
             }
-            let texts: Vec<_> = lines
-                .iter()
-                .take(COMMENT_COMMANDS)
-                .map(|line| line.command.text(&session.names))
-                .collect();
-            let more = if lines.len() > COMMENT_COMMANDS {
-                "; ..."
-            } else {
-                ""
-            };
-            listing.comment(
-                0,
-                format!("{margin}  // {}{more}", harmless(&texts.join("; "))),
-                line.span,
-            );
+        } else if text.starts_with("($") {
+            // The code that functions share has labels that start with a dollar sign.
+            listing.set_function(None);
         }
         commands = line.commands.clone();
-        let row = match rom {
-            _ if !line.instruction.is_word() => format!("{margin}{text}"),
-            Some(rom) => format!("{address:5}  {:016b}      {text}", rom.words[address]),
-            None => format!("    {text}"),
-        };
-        let row = listing.push(0, row, line.span);
-        match rom {
-            _ if !line.instruction.is_word() => row.mark(RowKind::Label),
-            Some(rom) => row
+        if !line.instruction.is_word() {
+            let row = listing.push(0, format!("{margin}{text}"), line.span);
+            row.mark(RowKind::Label);
+            continue;
+        }
+        if let Some(rom) = rom {
+            let word = format!("{:016b}", rom.words[address]);
+            listing
+                .push(0, format!("{address:5}  {word}      {text}"), line.span)
                 .field("instruction", text)
                 .field("address", address)
-                .field("word", format!("{:016b}", rom.words[address])),
-            None => row.field("instruction", text),
-        };
-        address += usize::from(line.instruction.is_word());
+                .field("word", word);
+        } else {
+            let row = listing.push(0, format!("    {text}"), line.span);
+            row.field("instruction", text);
+        }
+        address += 1;
     }
     listing
+}
+
+fn describe_commands(session: &Session, program: &Program, commands: &Range<u32>) -> String {
+    let lines = &program.lines[commands.start as usize..commands.end as usize];
+    let mut texts = Vec::new();
+    for line in lines.iter().take(COMMENT_COMMANDS) {
+        texts.push(line.command.text(&session.names));
+    }
+    if lines.len() > COMMENT_COMMANDS {
+        texts.push("...".into());
+    }
+    harmless(&texts.join("; "))
 }
 
 /// Makes a comment each time that code moves to another line of the source.

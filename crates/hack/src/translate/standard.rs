@@ -1,6 +1,13 @@
-//! Translation one command at a time, with the stack, frames and pointers where the course puts them.
+//! Translation one command at a time, with the stack, frames and pointers where the course puts them. Each command has a
+//! template, which is known as macro expansion.
 //!
-//! Calls, returns and comparisons jump to shared routines, which come after the program.
+//! ```text
+//! push constant 7       becomes       @7, D=A, @SP, AM=M+1, A=A-1, M=D
+//! pop temp 0                          @SP, AM=M-1, D=M, @5, M=D
+//! ```
+//!
+//! Calls, returns and comparisons jump to shared routines, which come after the program. Under `-O`, the top of the stack
+//! stays in D from one command to the next (top-of-stack caching).
 
 use quad_base::{Interner, Symbol};
 use rustc_hash::FxHashMap;
@@ -34,16 +41,15 @@ pub fn translate(
     let entry = program.entry(names);
     let mut labels = Labels::new(names, program);
     let owner = labels.fresh("$start");
-    let (routines, callers, jumps) = Default::default();
     let out = Writer::new(labels);
     let mut translator = Translator {
         program,
         effort,
         out,
         owner,
-        routines,
-        callers,
-        jumps,
+        routines: Vec::new(),
+        callers: FxHashMap::default(),
+        jumps: FxHashMap::default(),
         top_is_in_d: false,
     };
     if let Some(entry) = entry {
@@ -51,9 +57,9 @@ pub fn translate(
         translator.call(entry, 0);
         translator.jump_to(Routine::Halt);
     }
-    functions
-        .iter()
-        .for_each(|&function| translator.function(function));
+    for &function in functions {
+        translator.function(function);
+    }
     translator.out.attribute_to(program, 0..0);
     translator.shared_code();
     translator.out.assembly
@@ -154,7 +160,9 @@ impl Translator<'_> {
                 } else {
                     compute!("A=M+1")
                 });
-                (1..index).for_each(|_| emit!(self.out, "A=A+1"));
+                for _ in 1..index {
+                    emit!(self.out, "A=A+1");
+                }
             }
             (_, Segment::Pointer) => self.out.load(if index == 0 { "THIS" } else { "THAT" }),
             (_, Segment::Temp) => self.out.load(TEMP + index),
@@ -178,7 +186,9 @@ impl Translator<'_> {
     }
 
     fn pop(&mut self, function: &Function, segment: Segment, index: u16) {
-        if let Some(base) = base_register(segment).filter(|_| index > COUNTED_INDEX) {
+        if let Some(base) = base_register(segment)
+            && index > COUNTED_INDEX
+        {
             // D holds the address plus the value, from which either can be had by subtracting the other.
             self.store_top();
             emit!(self.out, @index, "D=A", @base, "D=D+M", @"SP", "AM=M-1", "D=D+M", "A=D-M", "M=D-A");
@@ -227,8 +237,11 @@ impl Translator<'_> {
     fn prologue(&mut self, function: &Function, locals: u16) {
         self.out.label(self.owner);
         match locals {
-            0 => {}
-            1..=2 => (0..locals).for_each(|_| emit!(self.out, @"SP", "AM=M+1", "A=A-1", "M=0")),
+            0..=2 => {
+                for _ in 0..locals {
+                    emit!(self.out, @"SP", "AM=M+1", "A=A-1", "M=0");
+                }
+            }
             _ => {
                 let again = self.out.labels.inside(self.owner, "clear");
                 emit!(self.out, @locals, "D=A");
@@ -236,9 +249,14 @@ impl Translator<'_> {
                 emit!(self.out, @"SP", "AM=M+1", "A=A-1", "M=0", @again, "D=D-1;JGT");
             }
         }
-        let Some(service) = function.service.filter(|_| function.origin == Origin::Os) else {
-            return;
-        };
+        if let Some(service) = function.service
+            && function.origin == Origin::Os
+        {
+            self.marker(service);
+        }
+    }
+
+    fn marker(&mut self, service: Service) {
         if service.has_argument() {
             emit!(self.out, @"ARG", "A=M", "D=M");
         }

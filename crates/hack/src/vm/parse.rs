@@ -32,8 +32,11 @@ pub fn parse(session: &mut Session, file: FileId) -> Option<Module> {
             return None;
         }
     }
+    if session.error_count() > errors {
+        return None;
+    }
     let name = input::stem(session, file);
-    (session.error_count() == errors).then(|| Module {
+    Some(Module {
         name: session.names.intern(name),
         origin: Origin::Text,
         lines,
@@ -62,10 +65,11 @@ impl<'a> LineParser<'a> {
     fn command(&mut self) -> Result<Command, Diagnostic> {
         let keyword = self.word("a command")?;
         Ok(match keyword {
-            "push" => self
-                .place()
-                .map(|(segment, index)| Command::Push(segment, index))?,
-            "pop" => match self.place()? {
+            "push" => {
+                let (segment, index) = self.segment_and_index()?;
+                Command::Push(segment, index)
+            }
+            "pop" => match self.segment_and_index()? {
                 (Segment::Constant, _) => {
                     return Err(self.error(self.text, "cannot pop into a constant".into()));
                 }
@@ -86,7 +90,7 @@ impl<'a> LineParser<'a> {
         })
     }
 
-    fn place(&mut self) -> Result<(Segment, u16), Diagnostic> {
+    fn segment_and_index(&mut self) -> Result<(Segment, u16), Diagnostic> {
         let name = self.word("a segment")?;
         let segment = self.look_up(&SEGMENTS, name, "segment")?;
         let index = match segment {
@@ -104,18 +108,14 @@ impl<'a> LineParser<'a> {
         word: &str,
         what: &str,
     ) -> Result<T, Diagnostic> {
-        table
-            .iter()
-            .find(|row| row.1 == word)
-            .map(|row| row.0)
-            .ok_or_else(|| {
-                let error = self.error(word, format!("unknown {what} {}", quoted(word)));
-                if word.contains(char::is_uppercase) {
-                    error.with_help("VM code is written in lower case")
-                } else {
-                    error
-                }
-            })
+        if let Some(&(meaning, _)) = table.iter().find(|(_, known)| *known == word) {
+            return Ok(meaning);
+        }
+        let mut error = self.error(word, format!("unknown {what} {}", quoted(word)));
+        if word.contains(char::is_uppercase) {
+            error = error.with_help("VM code is written in lower case");
+        }
+        Err(error)
     }
 
     fn name(&mut self) -> Result<quad_base::Symbol, Diagnostic> {

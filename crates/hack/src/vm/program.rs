@@ -148,12 +148,14 @@ impl Program {
         };
         let mut pending = vec![entry];
         while let Some(function) = pending.pop() {
-            if !std::mem::replace(&mut is_reached[function], true) {
-                pending.extend(
-                    self.body(function)
-                        .iter()
-                        .filter_map(|line| self.function(line.command.callee()?)),
-                );
+            if is_reached[function] {
+                continue;
+            }
+            is_reached[function] = true;
+            for line in self.body(function) {
+                if let Some(name) = line.command.callee() {
+                    pending.extend(self.function(name));
+                }
             }
         }
         is_reached

@@ -1,4 +1,10 @@
-//! Comparisons and branches.
+//! Comparisons and branches. A condition becomes jumps, with no 0 or -1 made on the way, which is called jumping code.
+//!
+//! ```text
+//! if ((x = 0) | done)       becomes       @x, D=M, @yes, D;JEQ
+//!                                         @done, D=M, @yes, D;JNE
+//!                                         @no, 0;JMP
+//! ```
 
 use quad_base::Symbol;
 
@@ -54,7 +60,8 @@ impl Selector<'_, '_> {
 
     /// Computes a comparison in D, as 0 or -1.
     pub(super) fn truth(&mut self, op: BinaryOp, left: &Expr, right: &Expr) {
-        let (jump, holds) = (self.test(op, left, right), self.new_label("true"));
+        let jump = self.test(op, left, right);
+        let holds = self.new_label("true");
         self.load(holds);
         self.compute(jump);
         if op == BinaryOp::Eq {
@@ -108,7 +115,8 @@ impl Selector<'_, '_> {
                         compute!("D;JLT"),
                     );
                 }
-                let (negative, end) = (self.new_label("negative"), self.new_label("end"));
+                let negative = self.new_label("negative");
+                let end = self.new_label("end");
                 self.value(right);
                 emit!(self, @negative, "D;JLT");
                 self.point_at_hand(&left);

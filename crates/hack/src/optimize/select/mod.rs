@@ -1,4 +1,10 @@
-//! Chooses Hack instructions for each function.
+//! Instruction selection: chooses Hack instructions for each function, by matching its trees from the top down.
+//!
+//! ```text
+//! y = call f(x + 1)       becomes       @x, D=M+1, @f.argument0, M=D
+//!                                       @back, D=A, @f, 0;JMP
+//!                                       (back) @y, M=D
+//! ```
 //!
 //! A caller stores the arguments straight into the callee's slots, and jumps with the return address in D. The
 //! result comes back in D. Around a recursive call, the caller keeps the slots that it still needs on a stack.
@@ -39,7 +45,6 @@ impl From<Symbol> for Address {
 pub fn select(functions: &Functions, graph: &CallGraph, labels: &mut Labels) -> Vec<Routine> {
     let liveness = functions.as_slice().iter().map(Liveness::of).collect();
     let owner = labels.fresh("$start");
-    let (items, commands, characters, in_d) = Default::default();
     let mut selector = Selector {
         functions,
         graph,
@@ -48,18 +53,17 @@ pub fn select(functions: &Functions, graph: &CallGraph, labels: &mut Labels) -> 
         function: graph.entry,
         owner,
         slots: 0,
-        items,
-        commands,
-        characters,
-        in_d,
+        items: Vec::new(),
+        commands: 0..0,
+        characters: BTreeMap::new(),
+        in_d: None,
     };
     let mut routines = vec![selector.start()];
-    routines.extend(
-        functions
-            .ids()
-            .filter(|&id| graph.is_reached(id))
-            .map(|id| selector.function(id)),
-    );
+    for id in functions.ids() {
+        if graph.is_reached(id) {
+            routines.push(selector.function(id));
+        }
+    }
     routines.extend(selector.list_routine());
     routines
 }
@@ -142,8 +146,9 @@ impl Selector<'_, '_> {
 
     fn function(&mut self, id: FunctionId) -> Routine {
         let function = &self.functions[id];
-        (self.function, self.owner, self.slots) =
-            (id, self.labels.functions[id], function.slots + 1);
+        self.function = id;
+        self.owner = self.labels.functions[id];
+        self.slots = function.slots + 1;
         self.commands = function.commands.clone();
         self.add(Op::Label(self.owner));
         if self.graph.returns[id] {
@@ -158,19 +163,13 @@ impl Selector<'_, '_> {
             self.add(Op::Label(labels[block_id]));
             self.block(block, &labels);
         }
-        let parameters = (0..function.parameters)
-            .map(Slot::new)
-            .chain(self.graph.returns[id].then(|| self.return_slot()));
-        let lasting: BTreeSet<_> = parameters
-            .chain(
-                self.liveness[id]
-                    .live_in
-                    .as_slice()
-                    .iter()
-                    .flatten()
-                    .copied(),
-            )
-            .collect();
+        let mut lasting: BTreeSet<_> = (0..function.parameters).map(Slot::new).collect();
+        if self.graph.returns[id] {
+            lasting.insert(self.return_slot());
+        }
+        for live in self.liveness[id].live_in.as_slice() {
+            lasting.extend(live);
+        }
         self.finish(Some(id), lasting.into_iter().collect())
     }
 
@@ -179,7 +178,7 @@ impl Selector<'_, '_> {
         for (statement, saved) in block.statements.iter().zip(self.slots_to_save(block)) {
             self.commands = statement.commands.clone();
             match &statement.action {
-                Action::Assign { place, value } => self.assign(place, value),
+                Action::Assign { location, value } => self.assign(location, value),
                 Action::Call {
                     target,
                     arguments,
@@ -201,7 +200,9 @@ impl Selector<'_, '_> {
             Exit::Jump(target) => emit!(self, @(labels[*target]), "0;JMP"),
             Exit::Branch(condition, [yes, no]) => self.branch(condition, labels[*yes], labels[*no]),
             Exit::Return(value) => {
-                value.iter().for_each(|value| self.value(value));
+                if let Some(value) = value {
+                    self.value(value);
+                }
                 emit!(self, @(self.slot(self.return_slot())), "A=M", "0;JMP");
             }
             Exit::Halt if ends_in_endless_call() => {}
@@ -230,11 +231,9 @@ impl Selector<'_, '_> {
         live.insert(self.return_slot());
         let read =
             |live: &mut BTreeSet<_>, input: &Expr| input.each_slot(&mut |slot| live.extend([slot]));
-        block
-            .exit
-            .input()
-            .into_iter()
-            .for_each(|input| read(&mut live, input));
+        if let Some(input) = block.exit.input() {
+            read(&mut live, input);
+        }
         for (statement, saved) in block.statements.iter().zip(&mut saved).rev() {
             if let Some(slot) = statement.action.defined() {
                 live.remove(&slot);
@@ -242,10 +241,9 @@ impl Selector<'_, '_> {
             if is_recursive(&statement.action) {
                 saved.extend(&live);
             }
-            statement
-                .action
-                .inputs()
-                .for_each(|input| read(&mut live, input));
+            for input in statement.action.inputs() {
+                read(&mut live, input);
+            }
         }
         saved
     }
@@ -266,17 +264,23 @@ impl Selector<'_, '_> {
             }
             Target::Append(callee, ref characters) => self.list(callee, &arguments[0], characters),
             Target::Marker(service) => {
-                arguments.iter().for_each(|argument| self.value(argument));
+                for argument in arguments {
+                    self.value(argument);
+                }
                 self.add(Op::Marker(service));
             }
         }
-        result
-            .into_iter()
-            .for_each(|result| emit!(self, @(self.slot(result)), "M=D"));
+        if let Some(result) = result {
+            emit!(self, @(self.slot(result)), "M=D");
+        }
         for &slot in saved.iter().rev() {
             emit!(self, @stack_pointer, "M=M-1", "A=M+1", "D=M", @(self.slot(slot)), "M=D");
         }
-        self.in_d = result.filter(|_| saved.is_empty()).map(Expr::from);
+        self.in_d = if saved.is_empty() {
+            result.map(Expr::from)
+        } else {
+            None
+        };
     }
 
     /// Stores the arguments that `callee` reads. If the call has too few, the rest are 0.
@@ -333,10 +337,9 @@ impl Selector<'_, '_> {
     fn list_routine(&mut self) -> Option<Routine> {
         let characters = std::mem::take(&mut self.characters);
         let &(_, append) = characters.values().next()?;
-        let (routine, [string, character]) = (
-            self.labels.fresh("$append"),
-            [0, 1].map(|index| Address::Slot(append, Slot::new(index))),
-        );
+        let routine = self.labels.fresh("$append");
+        let string = Address::Slot(append, Slot::new(0));
+        let character = Address::Slot(append, Slot::new(1));
         self.commands = 0..0;
         self.add(Op::Label(routine));
         emit!(self, @character, "M=D");

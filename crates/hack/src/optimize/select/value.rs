@@ -40,7 +40,7 @@ pub(super) fn is_at_hand(expr: &Expr) -> bool {
     is_within(expr, AT_HAND_OFFSET)
 }
 
-fn is_place(expr: &Expr) -> bool {
+fn is_location(expr: &Expr) -> bool {
     matches!(expr, Expr::Variable(_) | Expr::Memory(_))
 }
 
@@ -105,7 +105,7 @@ impl Selector<'_, '_> {
 
     /// Carries out `compute`, which is written for an operand in D.
     fn apply(&mut self, compute: Compute, operand: &Expr) {
-        if is_place(operand) {
+        if is_location(operand) {
             self.point_at(operand);
             self.compute(compute.with_operands_swapped().on_m());
         } else {
@@ -156,16 +156,16 @@ impl Selector<'_, '_> {
         slot.into()
     }
 
-    /// Points A at a place that is at hand.
-    pub(super) fn point_at_hand(&mut self, place: &Expr) {
-        let address = match *place {
+    /// Points A at a location that is at hand.
+    pub(super) fn point_at_hand(&mut self, location: &Expr) {
+        let address = match *location {
             Expr::Memory(ref address) => return self.count_in_a(address),
             Expr::Variable(Variable::Slot(slot)) => self.slot(slot),
             Expr::Variable(Variable::Static(module, index)) => {
                 Address::Static(self.labels.static_variable(module, index))
             }
             Expr::Variable(Variable::Temp(index)) => Address::Number(TEMP + index),
-            _ => unreachable!("only variables and memory are places"),
+            _ => unreachable!("only variables and memory are locations"),
         };
         self.load(address);
     }
@@ -176,23 +176,28 @@ impl Selector<'_, '_> {
             (&Expr::Constant(value @ 0..), _) => self.load(value as u16),
             (&Expr::Constant(value), _) => emit!(self, @(!value as u16), "A=!A"),
             (base, offset) => {
-                let step = [compute!("A=A-1"), compute!("A=A"), compute!("A=A+1")]
-                    [(offset.signum() + 1) as usize];
+                let step = match offset {
+                    ..0 => compute!("A=A-1"),
+                    0 => compute!("A=A"),
+                    1.. => compute!("A=A+1"),
+                };
                 self.point_at_hand(base);
                 self.compute(step.on_m());
-                (1..offset.unsigned_abs()).for_each(|_| self.compute(step));
+                for _ in 1..offset.unsigned_abs() {
+                    self.compute(step);
+                }
             }
         }
     }
 
-    /// Points A at any place, using D if that is shorter.
-    fn point_at(&mut self, place: &Expr) {
-        match place {
-            Expr::Memory(address) if !is_within(place, CHEAP_OFFSET) => {
+    /// Points A at any location, using D if that is shorter.
+    fn point_at(&mut self, location: &Expr) {
+        match location {
+            Expr::Memory(address) if !is_within(location, CHEAP_OFFSET) => {
                 self.value(address);
                 emit!(self, "A=D");
             }
-            _ => self.point_at_hand(place),
+            _ => self.point_at_hand(location),
         }
     }
 
@@ -210,34 +215,34 @@ impl Selector<'_, '_> {
         );
     }
 
-    pub(super) fn assign(&mut self, place: &Expr, value: &Expr) {
+    pub(super) fn assign(&mut self, location: &Expr, value: &Expr) {
         let to_m = |compute: Compute| compute.writing_as(compute!("M=0"));
         let also_to_m = |compute: Compute| compute.on_m().also_writing(compute!("M=0"));
-        match (place, value, small_constant(value), one_operand(value)) {
+        match (location, value, small_constant(value), one_operand(value)) {
             (_, _, Some(constant), _) => {
-                self.point_at(place);
+                self.point_at(location);
                 self.compute(to_m(constant));
             }
-            (_, _, _, Some((operand, compute))) if operand == place => {
-                self.point_at(place);
+            (_, _, _, Some((operand, compute))) if operand == location => {
+                self.point_at(location);
                 self.compute(also_to_m(compute.with_operands_swapped()));
             }
             (_, Expr::Binary(op, left, right), ..)
                 if !op.is_comparison()
-                    && is_at_hand(place)
-                    && [&**left, &**right].contains(&place) =>
+                    && is_at_hand(location)
+                    && [&**left, &**right].contains(&location) =>
             {
                 let (forward, backward) = operations(*op);
-                let (other, compute) = if **left == *place {
+                let (other, compute) = if **left == *location {
                     (right, backward)
                 } else {
                     (left, forward)
                 };
                 self.value(other);
-                self.point_at_hand(place);
+                self.point_at_hand(location);
                 self.compute(also_to_m(compute));
             }
-            (Expr::Memory(address), ..) if !is_at_hand(place) => {
+            (Expr::Memory(address), ..) if !is_at_hand(location) => {
                 // With the address plus the value in D, subtracting either gives the other.
                 let value = if matches!(value, Expr::Constant(_) | Expr::Variable(_)) {
                     value.clone()
@@ -246,17 +251,18 @@ impl Selector<'_, '_> {
                 };
                 self.value(address);
                 self.combine(compute!("D=D+A"), &value);
-                self.compute(if is_place(&value) {
+                self.compute(if is_location(&value) {
                     compute!("A=D-M")
                 } else {
                     compute!("A=D-A")
                 });
                 emit!(self, "M=D-A");
             }
-            _ => self.store(value, |selector| selector.point_at_hand(place)),
+            _ => self.store(value, |selector| selector.point_at_hand(location)),
         }
-        self.in_d = matches!(place, Expr::Variable(_))
-            .then(|| place.clone())
-            .filter(|_| small_constant(value).is_none());
+        self.in_d = None;
+        if matches!(location, Expr::Variable(_)) && small_constant(value).is_none() {
+            self.in_d = Some(location.clone());
+        }
     }
 }
