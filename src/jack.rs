@@ -78,10 +78,8 @@ pub fn run(classes: &[(&str, &str)], input: &str, max_steps: u64) -> Result<Outp
                 "there is nothing to run: the program has no Main.main",
             );
         }
-        let (machine, mut text) = (
-            Box::new(Vm::new(session, program, Setting::Program)?),
-            Vec::new(),
-        );
+        let machine = Box::new(Vm::new(session, program, Setting::Program)?);
+        let mut text = Vec::new();
         let keyboard = Keyboard::new(
             KeyScript::default(),
             Some(Box::new(VecDeque::from_iter(input.bytes()))),

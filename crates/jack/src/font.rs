@@ -25,16 +25,13 @@ impl Font {
         let mut vm =
             Self::specimen(&mut Session::default()).expect("the specimen is a correct program");
         while let Stop::Service(..) = vm.run(u64::MAX) {}
-        let cell = |position| {
-            Screen::of(vm.ram()).cell(position / Screen::COLUMNS, position % Screen::COLUMNS)
-        };
-        Font {
-            characters: (0..)
-                .map(cell)
-                .zip(' '..='~')
-                .take((' '..='~').count())
-                .collect(),
+        let screen = Screen::of(vm.ram());
+        let mut characters = FxHashMap::default();
+        for (position, character) in (' '..='~').enumerate() {
+            let cell = screen.cell(position / Screen::COLUMNS, position % Screen::COLUMNS);
+            characters.insert(cell, character);
         }
+        Font { characters }
     }
 
     fn specimen(session: &mut Session) -> Option<Vm> {

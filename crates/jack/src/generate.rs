@@ -1,4 +1,11 @@
 //! A checked class to VM code, command for command as the course's compiler writes it.
+//!
+//! The VM is a stack machine, so an expression's code is its tree in post-order: the operands, then the operator. A
+//! statement is a fixed pattern of labels and jumps around its parts. This is syntax-directed translation.
+//!
+//! ```text
+//! let x = y + 1;       becomes       push local 1, push constant 1, add, pop local 0
+//! ```
 
 use quad_base::{Interner, Span, Symbol, limits};
 use quad_hack::memory::MAX_CONSTANT;
@@ -24,13 +31,12 @@ pub fn generate(
 ) -> Module {
     let mut lines = Vec::new();
     for (position, subroutine) in class.subroutines.iter().enumerate() {
-        let (scope, lines) = (symbols.scope(position), &mut lines);
         Generator {
             names,
             class,
-            scope,
+            scope: symbols.scope(position),
             callees,
-            lines,
+            lines: &mut lines,
             ifs: 0,
             whiles: 0,
             loops: Vec::new(),
@@ -83,7 +89,7 @@ impl Generator<'_> {
         stems.map(|stem| self.names.intern(format!("{stem}{number}")))
     }
 
-    fn place(&self, name: Symbol) -> (Segment, u16) {
+    fn segment_and_index(&self, name: Symbol) -> (Segment, u16) {
         let variable = self
             .scope
             .find(name)
@@ -98,10 +104,8 @@ impl Generator<'_> {
     }
 
     fn subroutine(&mut self, subroutine: &Subroutine) {
-        let (name, span) = (
-            self.full_name(self.class.name.symbol, subroutine.name.symbol),
-            subroutine.name.span,
-        );
+        let name = self.full_name(self.class.name.symbol, subroutine.name.symbol);
+        let span = subroutine.name.span;
         self.emit(
             span,
             [Command::Function {
@@ -128,7 +132,9 @@ impl Generator<'_> {
     }
 
     fn block(&mut self, block: &Block) {
-        limits::with_stack(|| block.iter().for_each(|statement| self.statement(statement)));
+        for statement in block {
+            limits::with_stack(|| self.statement(statement));
+        }
     }
 
     fn statement(&mut self, &Statement { ref kind, span }: &Statement) {
@@ -161,19 +167,13 @@ impl Generator<'_> {
                 }
                 self.emit(span, [Command::Return]);
             }
-            StatementKind::Break | StatementKind::Continue => {
-                let Loop { next, end } =
-                    *self.loops.last().expect("the checker has found the loop");
-                self.emit(
-                    span,
-                    [Command::Goto(if matches!(kind, StatementKind::Break) {
-                        end
-                    } else {
-                        next
-                    })],
-                );
-            }
+            StatementKind::Break => self.emit(span, [Command::Goto(self.innermost_loop().end)]),
+            StatementKind::Continue => self.emit(span, [Command::Goto(self.innermost_loop().next)]),
         }
+    }
+
+    fn innermost_loop(&self) -> Loop {
+        *self.loops.last().expect("the checker has found the loop")
     }
 
     fn assignment(&mut self, target: ExprId, value: ExprId) {
@@ -181,7 +181,7 @@ impl Generator<'_> {
         match *kind {
             ExprKind::Variable(name) => {
                 self.expression(value);
-                let (segment, index) = self.place(name);
+                let (segment, index) = self.segment_and_index(name);
                 self.emit(span, [Command::Pop(segment, index)]);
             }
             // The value may use `that` too, so the address waits on the stack.
@@ -210,18 +210,11 @@ impl Generator<'_> {
     /// Any value but 0 takes an arm.
     fn branches(&mut self, arms: &[Arm], otherwise: Option<&Block>) {
         let mut ends = Vec::new();
-        for (
-            position,
-            &Arm {
-                span,
-                condition,
-                ref body,
-            },
-        ) in arms.iter().enumerate()
-        {
+        for (position, arm) in arms.iter().enumerate() {
+            let span = arm.span;
             let [taken, skipped, end] = self.labels(["IF_TRUE", "IF_FALSE", "IF_END"], self.ifs);
             self.ifs += 1;
-            self.expression(condition);
+            self.expression(arm.condition);
             self.emit(
                 span,
                 [
@@ -230,17 +223,19 @@ impl Generator<'_> {
                     Command::Label(taken),
                 ],
             );
-            self.block(body);
+            self.block(&arm.body);
             if otherwise.is_some() || position + 1 < arms.len() {
                 self.emit(span, [Command::Goto(end)]);
                 ends.push((span, end));
             }
             self.emit(span, [Command::Label(skipped)]);
         }
-        otherwise.into_iter().for_each(|block| self.block(block));
-        ends.into_iter()
-            .rev()
-            .for_each(|(span, end)| self.emit(span, [Command::Label(end)]));
+        if let Some(block) = otherwise {
+            self.block(block);
+        }
+        for (span, end) in ends.into_iter().rev() {
+            self.emit(span, [Command::Label(end)]);
+        }
     }
 
     /// Only -1 keeps a loop going.
@@ -275,7 +270,7 @@ impl Generator<'_> {
             ExprKind::Boolean(false) | ExprKind::Null => self.constant(span, 0),
             ExprKind::This => self.emit(span, [Command::Push(Segment::Pointer, 0)]),
             ExprKind::Variable(name) => {
-                let (segment, index) = self.place(name);
+                let (segment, index) = self.segment_and_index(name);
                 self.emit(span, [Command::Push(segment, index)]);
             }
             ExprKind::Element { array, index } => {
@@ -299,9 +294,9 @@ impl Generator<'_> {
                     Some(_) => {}
                     None => self.emit(span, [Command::Push(Segment::Pointer, 0)]),
                 }
-                arguments
-                    .iter()
-                    .for_each(|&argument| self.expression(argument));
+                for &argument in arguments {
+                    self.expression(argument);
+                }
                 let name = self.full_name(callee.class, name);
                 self.emit(
                     span,
@@ -313,14 +308,11 @@ impl Generator<'_> {
             }
             ExprKind::Unary(op, operand) => {
                 self.expression(operand);
-                self.emit(
-                    span,
-                    [if op == UnaryOp::Not {
-                        NOT
-                    } else {
-                        Command::Unary(vm::UnaryOp::Neg)
-                    }],
-                );
+                let op = match op {
+                    UnaryOp::Not => vm::UnaryOp::Not,
+                    UnaryOp::Negate => vm::UnaryOp::Neg,
+                };
+                self.emit(span, [Command::Unary(op)]);
             }
             ExprKind::Binary(op, left, right) => {
                 self.expression(left);

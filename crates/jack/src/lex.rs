@@ -26,7 +26,8 @@ const FOREIGN_OPERATORS: &[(&str, &str)] = &[
 /// The last token is [`TokenKind::End`].
 pub fn lex(session: &mut Session, file: FileId, dialect: Dialect) -> Vec<Token> {
     let file = session.sources.file(file);
-    let (text, start) = (file.text.clone(), file.start);
+    let text = file.text.clone();
+    let start = file.start;
     if text.len() > CLASS_SIZE {
         let message = format!("'{}' is larger than {} MB", file.name, CLASS_SIZE >> 20);
         session.error(Span::default(), message);
@@ -140,10 +141,10 @@ impl<'a> Lexer<'a> {
         }
         let word = &self.text[self.token_start..self.at];
         let keyword = str::from_utf8(word).ok().and_then(Keyword::named);
-        keyword.map_or_else(
-            || TokenKind::Identifier(self.session.names.intern(word)),
-            TokenKind::Keyword,
-        )
+        match keyword {
+            Some(keyword) => TokenKind::Keyword(keyword),
+            None => TokenKind::Identifier(self.session.names.intern(word)),
+        }
     }
 
     fn punct(&mut self) -> TokenKind {
@@ -152,7 +153,11 @@ impl<'a> Lexer<'a> {
         let foreign = FOREIGN_OPERATORS
             .iter()
             .find(|row| rest.starts_with(row.0.as_bytes()));
-        if let Some(punct) = spelled(2).or(spelled(1).filter(|_| foreign.is_none())) {
+        let punct = match foreign {
+            Some(_) => spelled(2),
+            None => spelled(2).or(spelled(1)),
+        };
+        if let Some(punct) = punct {
             self.at += punct.name().len();
             return punct.into();
         }
@@ -171,7 +176,7 @@ impl<'a> Lexer<'a> {
 
     fn decimal(&mut self) -> TokenKind {
         let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_digit()));
-        let Some(value) = digits.parse().ok().filter(|&value| value <= MAX_CONSTANT) else {
+        let Ok(value @ ..=MAX_CONSTANT) = digits.parse() else {
             let message = format!(
                 "{} is too large: an integer constant is at most {MAX_CONSTANT}",
                 quoted(&digits)
@@ -200,11 +205,12 @@ impl<'a> Lexer<'a> {
         let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_hexdigit()));
         let span = self.span();
         require_extensions(self.session, self.dialect, span, "a hexadecimal literal");
-        TokenKind::Integer(u16::from_str_radix(&digits, 16).unwrap_or_else(|_| {
+        let Ok(value) = u16::from_str_radix(&digits, 16) else {
             self.session
                 .error(span, "a hexadecimal literal is at most 0xFFFF");
-            0
-        }))
+            return TokenKind::Integer(0);
+        };
+        TokenKind::Integer(value)
     }
 
     fn string(&mut self) -> TokenKind {
@@ -270,10 +276,16 @@ impl<'a> Lexer<'a> {
                 .fold(0, |code, digit| code * 8 + (digit - b'0'))
                 .into();
         }
-        let character = self.any_character();
-        "abtnvfr"
-            .find(character)
-            .map_or(character, |position| char::from(7 + position as u8))
+        match self.any_character() {
+            'a' => '\x07',
+            'b' => '\x08',
+            't' => '\t',
+            'n' => '\n',
+            'v' => '\x0b',
+            'f' => '\x0c',
+            'r' => '\r',
+            other => other,
+        }
     }
 
     /// A byte that is not UTF-8 stands for itself.

@@ -1,4 +1,11 @@
 //! The operating system, whose source is in `os/`, and the choice of the parts that a program needs.
+//!
+//! The whole OS would take most of the ROM. So, as a linker does with a library, a search starts at the program's calls and
+//! takes in only the functions that it reaches. `Sys.init` is then trimmed to match:
+//!
+//! ```text
+//! do Math.init(); do Screen.init(); do Main.main();       becomes, if nothing draws,       do Math.init(); do Main.main();
+//! ```
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -38,7 +45,8 @@ pub fn parse(session: &mut Session) -> Vec<Syntax> {
 /// The functions of `os` that `program` calls, directly or not. A class of the program's own replaces the OS's.
 pub fn needed(names: &mut Interner, program: &[Module], os: &[Module]) -> Vec<Module> {
     let essential = ESSENTIAL.map(|name| names.intern(name));
-    let (start, main) = (essential[0], names.intern("Main.main"));
+    let start = names.intern("Sys.init");
+    let main = names.intern("Main.main");
     let lines = || program.iter().flat_map(|module| &module.lines);
     let own: FxHashSet<_> = lines()
         .filter_map(|line| line.command.defined_function())
@@ -55,25 +63,30 @@ pub fn needed(names: &mut Interner, program: &[Module], os: &[Module]) -> Vec<Mo
     let mut pending: Vec<_> = callees
         .filter(|&name| !is_replaced(name) && name != start)
         .collect();
-    pending.extend(own.contains(&main).then_some(start));
+    if own.contains(&main) {
+        pending.push(start);
+    }
     let mut chosen = FxHashSet::default();
     while let Some(name) = pending.pop() {
         let is_available =
             !own.contains(&name) && (!is_replaced(name) || essential.contains(&name));
-        let Some(body) = bodies
-            .get(&name)
-            .filter(|_| is_available && chosen.insert(name))
-        else {
+        let Some(body) = bodies.get(&name) else {
             continue;
         };
+        if !is_available || !chosen.insert(name) {
+            continue;
+        }
         // `Sys.init` calls the `init` of every class, but each is needed only if its class is used.
-        let callees = body.iter().filter_map(|line| line.command.callee());
-        pending.extend(callees.filter(|&callee| name != start || !is_initialiser(names, callee)));
-        pending.extend(
-            names
-                .lookup(&[class_of(names, name), b".init"].concat())
-                .filter(|&init| init != start),
-        );
+        for callee in body.iter().filter_map(|line| line.command.callee()) {
+            if name != start || !is_initialiser(names, callee) {
+                pending.push(callee);
+            }
+        }
+        if let Some(init) = names.lookup(&[class_of(names, name), b".init"].concat())
+            && init != start
+        {
+            pending.push(init);
+        }
     }
 
     let is_absent =

@@ -37,7 +37,8 @@ impl Project {
                 .filter_map(|path| input::read(session, path, Span::default()))
                 .collect()
         };
-        let (jack, vm) = (read(&sources.jack), read(&sources.vm));
+        let jack = read(&sources.jack);
+        let vm = read(&sources.vm);
         let is_whole_program = sources.is_whole_program && !session.has_errors();
         Project::compile_files(session, &jack, &vm, is_whole_program, dialect)
     }
@@ -60,10 +61,7 @@ impl Project {
             let name = input::stem(session, file);
             interfaces.add_opaque(session.names.intern(name));
         }
-        syntaxes
-            .iter()
-            .filter_map(|syntax| syntax.class.as_ref())
-            .for_each(|class| interfaces.add(class));
+        add_interfaces(&mut interfaces, &syntaxes);
         let units = syntaxes
             .into_iter()
             .map(|syntax| compile_unit(session, syntax, &interfaces, Origin::Jack))
@@ -111,11 +109,14 @@ pub fn load_program(session: &mut Session, path: &Path, dialect: Dialect) -> Opt
 
 fn interfaces(syntaxes: &[Syntax]) -> Interfaces {
     let mut interfaces = Interfaces::default();
-    syntaxes
-        .iter()
-        .filter_map(|syntax| syntax.class.as_ref())
-        .for_each(|class| interfaces.add(class));
+    add_interfaces(&mut interfaces, syntaxes);
     interfaces
+}
+
+fn add_interfaces(interfaces: &mut Interfaces, syntaxes: &[Syntax]) {
+    for class in syntaxes.iter().filter_map(|syntax| syntax.class.as_ref()) {
+        interfaces.add(class);
+    }
 }
 
 fn compile_unit(
@@ -132,10 +133,8 @@ fn compile_unit(
         };
     };
     let errors = session.error_count();
-    let (name, stem) = (
-        session.names.text(class.name.symbol),
-        input::stem(session, syntax.file),
-    );
+    let name = session.names.text(class.name.symbol);
+    let stem = input::stem(session, syntax.file);
     if name != stem {
         let error = Diagnostic::error(
             class.name.span,

@@ -3,21 +3,21 @@
 use quad_base::{Interner, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::ast::{Class, Declaration, Name, Subroutine, SubroutineKind, Type, VariableKind};
+use crate::ast::{Class, Declaration, Name, SubroutineKind, Type, VariableKind};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Variable {
     pub name: Name,
     pub ty: Type,
     pub kind: VariableKind,
-    /// Its place among the variables of its kind.
+    /// Its number among the variables of its kind.
     pub index: usize,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct SymbolTable {
     pub variables: Vec<Variable>,
-    /// A name that is declared twice has two places, and means the later.
+    /// A name that is declared twice has two entries, and means the later.
     by_name: FxHashMap<Symbol, usize>,
     counts: [usize; 4],
 }
@@ -54,34 +54,31 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn of(class: &Class, names: &mut Interner) -> Symbols {
-        let table = |declarations: &mut dyn Iterator<Item = Declaration>| {
-            let mut table = SymbolTable::default();
-            declarations.for_each(|declaration| table.declare(declaration));
-            table
-        };
         let this = names.intern("this");
-        let subroutine_table = |subroutine: &Subroutine| {
-            let name = Name {
-                symbol: this,
-                ..subroutine.name
-            };
-            let receiver = Declaration {
-                kind: VariableKind::Argument,
-                ty: Type::Class(class.name.symbol),
-                name,
-            };
-            let receiver = (subroutine.kind == SubroutineKind::Method).then_some(receiver);
-            table(
-                &mut receiver
-                    .iter()
-                    .chain(&subroutine.parameters)
-                    .chain(&subroutine.locals)
-                    .copied(),
-            )
-        };
-        let subroutines = class.subroutines.iter().map(subroutine_table).collect();
+        let mut subroutines = Vec::new();
+        for subroutine in &class.subroutines {
+            let mut table = SymbolTable::default();
+            if subroutine.kind == SubroutineKind::Method {
+                table.declare(Declaration {
+                    kind: VariableKind::Argument,
+                    ty: Type::Class(class.name.symbol),
+                    name: Name {
+                        symbol: this,
+                        ..subroutine.name
+                    },
+                });
+            }
+            for &declaration in subroutine.parameters.iter().chain(&subroutine.locals) {
+                table.declare(declaration);
+            }
+            subroutines.push(table);
+        }
+        let mut table = SymbolTable::default();
+        for &declaration in &class.variables {
+            table.declare(declaration);
+        }
         Symbols {
-            class: table(&mut class.variables.iter().copied()),
+            class: table,
             subroutines,
         }
     }

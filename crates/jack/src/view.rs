@@ -10,7 +10,8 @@ use crate::symbols::{SymbolTable, Symbols};
 use crate::token::{Keyword, TokenKind};
 
 pub fn tokens(session: &Session, syntax: &Syntax) -> Listing {
-    let (mut listing, mut places) = (Listing::default(), Positions::new(&session.sources));
+    let mut listing = Listing::default();
+    let mut positions = Positions::new(&session.sources);
     let word = |position: usize| {
         syntax
             .tokens
@@ -41,7 +42,7 @@ pub fn tokens(session: &Session, syntax: &Syntax) -> Listing {
             0,
             format!(
                 "{:<8} {:<16} {text}",
-                places.text(token.span.start),
+                positions.text(token.span.start),
                 token.kind.category()
             ),
             token.span,
@@ -62,11 +63,9 @@ pub fn symbols(names: &Interner, class: &Class, symbols: &Symbols) -> Listing {
         .field("owner", &class_name);
     table(&mut listing, names, 1, &symbols.class);
     for (subroutine, variables) in class.subroutines.iter().zip(&symbols.subroutines) {
-        let (kind, result, name) = (
-            subroutine.kind.text(),
-            subroutine.result.text(names),
-            subroutine.name,
-        );
+        let kind = subroutine.kind.text();
+        let result = subroutine.result.text(names);
+        let name = subroutine.name;
         let owner = format!("{class_name}.{}", names.text(name.symbol));
         listing.set_function(Some(&owner));
         listing
@@ -87,7 +86,8 @@ fn table(listing: &mut Listing, names: &Interner, depth: u32, table: &SymbolTabl
         listing.comment(depth, row("name", "type", "kind", "index"), Span::default());
     }
     for variable in &table.variables {
-        let (name, ty) = (names.text(variable.name.symbol), variable.ty.text(names));
+        let name = names.text(variable.name.symbol);
+        let ty = variable.ty.text(names);
         listing
             .push(
                 depth,
@@ -108,7 +108,8 @@ fn table(listing: &mut Listing, names: &Interner, depth: u32, table: &SymbolTabl
 
 /// VM code, under the lines of Jack that made it.
 pub fn vm(session: &Session, module: &Module) -> Listing {
-    let (mut listing, mut comments) = (Listing::default(), SourceComments::default());
+    let mut listing = Listing::default();
+    let mut comments = SourceComments::default();
     for line in &module.lines {
         if let Command::Function { name, .. } = line.command {
             listing.set_function(Some(&session.names.text(name)));
@@ -135,7 +136,7 @@ pub fn ast(session: &Session, class: &Class) -> Listing {
     let mut tree = Tree {
         names: &session.names,
         class,
-        places: Positions::new(&session.sources),
+        positions: Positions::new(&session.sources),
         listing: Listing::default(),
     };
     tree.node(
@@ -145,10 +146,8 @@ pub fn ast(session: &Session, class: &Class) -> Listing {
     );
     tree.declarations(1, &class.variables);
     for subroutine in &class.subroutines {
-        let (result, name) = (
-            subroutine.result.text(tree.names),
-            tree.names.text(subroutine.name.symbol),
-        );
+        let result = subroutine.result.text(tree.names);
+        let name = tree.names.text(subroutine.name.symbol);
         tree.listing.set_function(Some(&format!(
             "{}.{name}",
             tree.names.text(class.name.symbol)
@@ -160,10 +159,9 @@ pub fn ast(session: &Session, class: &Class) -> Listing {
         );
         tree.declarations(2, &subroutine.parameters);
         tree.declarations(2, &subroutine.locals);
-        subroutine
-            .body
-            .iter()
-            .for_each(|statement| tree.statement(2, statement));
+        for statement in &subroutine.body {
+            tree.statement(2, statement);
+        }
     }
     tree.listing
 }
@@ -171,7 +169,7 @@ pub fn ast(session: &Session, class: &Class) -> Listing {
 struct Tree<'a> {
     names: &'a Interner,
     class: &'a Class,
-    places: Positions<'a>,
+    positions: Positions<'a>,
     listing: Listing,
 }
 
@@ -180,7 +178,7 @@ impl Tree<'_> {
         self.listing
             .push(
                 depth,
-                format!("{text}  <{}>", self.places.text(span.start)),
+                format!("{text}  <{}>", self.positions.text(span.start)),
                 span,
             )
             .field("node", text);
@@ -203,11 +201,9 @@ impl Tree<'_> {
 
     fn block(&mut self, depth: u32, role: &str, block: &Block, span: Span) {
         self.listing.push(depth, role, span).field("node", role);
-        limits::with_stack(|| {
-            block
-                .iter()
-                .for_each(|statement| self.statement(depth + 1, statement))
-        });
+        for statement in block {
+            limits::with_stack(|| self.statement(depth + 1, statement));
+        }
     }
 
     /// A node whose children are expressions.
@@ -219,9 +215,9 @@ impl Tree<'_> {
         children: impl IntoIterator<Item = ExprId>,
     ) {
         self.node(depth, text, span);
-        children
-            .into_iter()
-            .for_each(|child| limits::with_stack(|| self.expression(depth + 1, child)));
+        for child in children {
+            limits::with_stack(|| self.expression(depth + 1, child));
+        }
     }
 
     fn statement(&mut self, depth: u32, &Statement { ref kind, span }: &Statement) {
@@ -243,9 +239,9 @@ impl Tree<'_> {
                     );
                     self.block(depth + 1, "then", &arm.body, arm.span);
                 }
-                otherwise
-                    .iter()
-                    .for_each(|block| self.block(depth + 1, "else", block, span));
+                if let Some(block) = otherwise {
+                    self.block(depth + 1, "else", block, span);
+                }
             }
             StatementKind::While { condition, body } => {
                 self.parent(depth, "while", span, [*condition]);
@@ -275,15 +271,8 @@ impl Tree<'_> {
             ExprKind::This => ("this".into(), vec![]),
             ExprKind::Variable(name) => (format!("variable {}", self.names.text(name)), vec![]),
             ExprKind::Element { array, index } => ("element".into(), vec![array, index]),
-            ExprKind::Unary(op, operand) => (
-                if op == UnaryOp::Not {
-                    "unary ~"
-                } else {
-                    "unary -"
-                }
-                .into(),
-                vec![operand],
-            ),
+            ExprKind::Unary(UnaryOp::Not, operand) => ("unary ~".into(), vec![operand]),
+            ExprKind::Unary(UnaryOp::Negate, operand) => ("unary -".into(), vec![operand]),
             ExprKind::Binary(op, left, right) => {
                 (format!("binary {}", op.text()), vec![left, right])
             }

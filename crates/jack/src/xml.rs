@@ -25,7 +25,9 @@ pub fn tokens(syntax: &Syntax, names: &Interner) -> String {
 
 /// The text of `Name.xml`. `syntax` has no errors.
 pub fn parse_tree(syntax: &Syntax, names: &Interner) -> String {
-    let (mut text, mut open, mut tokens) = (String::new(), Vec::new(), syntax.tokens.iter());
+    let mut text = String::new();
+    let mut open = Vec::new();
+    let mut tokens = syntax.tokens.iter();
     for event in &syntax.events {
         let depth = open.len();
         let line = match *event {

@@ -90,10 +90,10 @@ pub struct Sources {
 impl Sources {
     /// What products are named after.
     pub fn first(&self) -> &Path {
-        self.files
-            .first()
-            .filter(|_| self.snippet.is_none())
-            .map_or(Path::new("snippet"), PathBuf::as_path)
+        match self.files.first() {
+            Some(file) if self.snippet.is_none() => file,
+            _ => Path::new("snippet"),
+        }
     }
 }
 

@@ -58,9 +58,12 @@ impl Language {
 
     fn of_extension(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?.to_ascii_lowercase();
-        let is_among = |extensions: &[&str]| extensions.contains(&&*extension);
-        is_among(C_EXTENSIONS)
-            .then_some(Language::C)
-            .or(is_among(JACK_EXTENSIONS).then_some(Language::Jack))
+        if C_EXTENSIONS.contains(&&*extension) {
+            Some(Language::C)
+        } else if JACK_EXTENSIONS.contains(&&*extension) {
+            Some(Language::Jack)
+        } else {
+            None
+        }
     }
 }

@@ -379,12 +379,11 @@ fn mismatch(signature: &Signature, callee: Callee, arguments: usize) -> Option<S
         ));
     }
     let wanted = signature.parameters.len();
-    (wanted != arguments).then(|| {
-        format!(
-            "takes {}, but is given {arguments}",
-            counted(wanted, "argument")
-        )
-    })
+    if wanted == arguments {
+        return None;
+    }
+    let wanted = counted(wanted, "argument");
+    Some(format!("takes {wanted}, but is given {arguments}"))
 }
 
 /// The result of `~`, `&` or `|`.

@@ -50,8 +50,9 @@ pub fn check(
     interfaces: &Interfaces,
 ) -> Callees {
     check_variables(session, &symbols.class, interfaces);
-    let (mut callees, mut usage, mut seen) =
-        (Callees::default(), Usage::default(), FxHashMap::default());
+    let mut callees = Callees::default();
+    let mut usage = Usage::default();
+    let mut seen = FxHashMap::default();
     for (position, subroutine) in class.subroutines.iter().enumerate() {
         if let Some(first) = seen.insert(subroutine.name.symbol, subroutine.name.span) {
             let message = format!(
@@ -64,15 +65,14 @@ pub fn check(
             );
         }
         if !class.is_damaged && !subroutine.is_damaged {
-            let (scope, callees, usage) = (symbols.scope(position), &mut callees, &mut usage);
             Checker {
                 session,
                 class,
                 subroutine,
-                scope,
+                scope: symbols.scope(position),
                 interfaces,
-                callees,
-                usage,
+                callees: &mut callees,
+                usage: &mut usage,
                 loops: Vec::new(),
             }
             .subroutine();
@@ -92,9 +92,8 @@ pub fn check(
 fn check_variables(session: &mut Session, table: &SymbolTable, interfaces: &Interfaces) {
     for variable in &table.variables {
         let span = variable.name.span;
-        if let Some(last) = table
-            .find(variable.name.symbol)
-            .filter(|last| last.name != variable.name)
+        if let Some(last) = table.find(variable.name.symbol)
+            && last.name != variable.name
         {
             let message = format!(
                 "{} is declared twice; this one counts",
@@ -144,15 +143,18 @@ fn suggest(
 ) -> Diagnostic {
     const MOST_CANDIDATES: usize = 200;
     const LONGEST_NAME: usize = 64;
-    let folded = |symbol| {
-        (session.names.bytes(symbol).len() <= LONGEST_NAME)
-            .then(|| session.names.text(symbol).to_lowercase())
-    };
-    let Some(wrong) = folded(wrong) else {
+    let is_short = |&symbol: &Symbol| session.names.bytes(symbol).len() <= LONGEST_NAME;
+    if !is_short(&wrong) {
         return diagnostic;
-    };
-    let distance = |candidate| Some((strsim::osa_distance(&wrong, &folded(candidate)?), candidate));
-    match candidates.take(MOST_CANDIDATES).filter_map(distance).min() {
+    }
+    let folded = |symbol| session.names.text(symbol).to_lowercase();
+    let wrong = folded(wrong);
+    let nearest = candidates
+        .take(MOST_CANDIDATES)
+        .filter(is_short)
+        .map(|candidate| (strsim::osa_distance(&wrong, &folded(candidate)), candidate))
+        .min();
+    match nearest {
         Some((distance, best)) if distance <= wrong.len() / 3 => {
             diagnostic.with_help(format!("did you mean {}?", name(session, best)))
         }

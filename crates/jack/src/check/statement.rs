@@ -25,9 +25,11 @@ pub struct Loop {
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, block: &Block) -> Flow {
-        let (mut flow, mut is_reported) = (Flow::Open, false);
+        let mut flow = Flow::Open;
+        let mut is_reported = false;
         for statement in block {
-            if flow == Flow::Closed && !std::mem::replace(&mut is_reported, true) {
+            if flow == Flow::Closed && !is_reported {
+                is_reported = true;
                 self.session.warn(
                     Warning::UnreachableStatement,
                     statement.span,
@@ -108,9 +110,9 @@ impl Checker<'_> {
 
     fn repetition(&mut self, condition: Option<ExprId>, body: &Block, step: &Block) -> Flow {
         self.usage.enter_loop();
-        condition
-            .into_iter()
-            .for_each(|condition| self.loop_condition(condition));
+        if let Some(condition) = condition {
+            self.loop_condition(condition);
+        }
         self.loops.push(Loop::default());
         let flow = self.block(body);
         let Loop {

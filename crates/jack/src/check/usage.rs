@@ -48,7 +48,9 @@ impl Usage {
     }
 
     pub fn enter_branch(&mut self) {
-        self.depth += u32::from(self.depth > 0);
+        if self.depth > 0 {
+            self.depth += 1;
+        }
     }
 
     /// Leaves a loop or a branch.

@@ -1,6 +1,6 @@
 //! Classes, subroutines and declarations.
 
-use quad_base::Diagnostic;
+use quad_base::{Diagnostic, IdVec};
 
 use super::{Lost, Parsed, Parser};
 use crate::ast::{Class, Declaration, Subroutine, SubroutineKind, Type, VariableKind};
@@ -24,12 +24,11 @@ impl Parser<'_> {
         self.expect(Keyword::Class)?;
         let name = self.name("the class's name")?;
         self.expect(Punct::LeftBrace)?;
-        let (variables, subroutines, expressions) = Default::default();
         let mut class = Class {
             name,
-            variables,
-            subroutines,
-            expressions,
+            variables: Vec::new(),
+            subroutines: Vec::new(),
+            expressions: IdVec::new(),
             is_damaged: false,
         };
         while !self.is(Punct::RightBrace) && !self.is(TokenKind::End) {
@@ -134,14 +133,13 @@ impl Parser<'_> {
         self.expect(Punct::LeftParen)?;
         let parameters = self.rule("parameterList", |parser| parser.list(Self::parameter))?;
         let end = self.expect(Punct::RightParen)?;
-        let (locals, body) = Default::default();
         let mut subroutine = Subroutine {
             kind,
             result,
             name,
             parameters,
-            locals,
-            body,
+            locals: Vec::new(),
+            body: Vec::new(),
             end,
             is_damaged: false,
         };
@@ -160,10 +158,8 @@ impl Parser<'_> {
 
     /// parameter: type name
     fn parameter(&mut self) -> Parsed<Declaration> {
-        let (ty, name) = (
-            self.variable_type()?,
-            self.name("a parameter's name, after its type")?,
-        );
+        let ty = self.variable_type()?;
+        let name = self.name("a parameter's name, after its type")?;
         Ok(Declaration {
             kind: VariableKind::Argument,
             ty,

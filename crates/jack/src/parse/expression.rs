@@ -1,4 +1,5 @@
-//! Expressions.
+//! Expressions. Operators are grouped by the shunting-yard method: an operand waits on a stack while the operators after it
+//! bind more tightly. In standard Jack none does, so `2 + 3 * 4` is `(2 + 3) * 4`; with `--precedence` it is `2 + (3 * 4)`.
 
 use quad_base::{Diagnostic, Span, Warning};
 
@@ -73,7 +74,8 @@ impl Parser<'_> {
         else {
             return;
         };
-        let (earlier, later) = (pair[0].0.text(), pair[1].0.text());
+        let earlier = pair[0].0.text();
+        let later = pair[1].0.text();
         let (message, help) = if self.dialect.precedence {
             (
                 format!("'{later}' is done before '{earlier}' here, but after it in standard Jack"),
@@ -125,7 +127,8 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self, op: UnaryOp) -> Parsed<ExprId> {
-        let (span, operand) = (self.advance(), self.term()?);
+        let span = self.advance();
+        let operand = self.term()?;
         Ok(self.add(ExprKind::Unary(op, operand), span))
     }
 

@@ -1,4 +1,12 @@
-//! Tokens to a syntax tree, by recursive descent. This file has the tools; the others have the grammar.
+//! Tokens to a syntax tree, by recursive descent. This file has the tools; the others have the grammar, a method to a rule.
+//!
+//! After an error the parser skips to the start of the next statement or member, and goes on from there (panic-mode
+//! recovery). What held the error is marked as damaged, so that the checker does not complain of the gap.
+//!
+//! ```text
+//! let x = (1 + ;       one error, at the ';'
+//! do draw();           read as usual
+//! ```
 
 mod class;
 mod expression;
@@ -37,16 +45,15 @@ impl Syntax {
     pub fn parse(session: &mut Session, file: FileId, dialect: Dialect) -> Syntax {
         let errors = session.error_count();
         let tokens = lex(session, file, dialect);
-        let (events, expressions, last_error) = Default::default();
         let mut parser = Parser {
             session,
             dialect,
             tokens: &tokens,
             at: 0,
             depth: 0,
-            events,
-            expressions,
-            last_error,
+            events: Vec::new(),
+            expressions: IdVec::new(),
+            last_error: None,
             losses: 0,
         };
         let class = parser.file().ok();
@@ -109,7 +116,11 @@ impl Parser<'_> {
     }
 
     fn accept(&mut self, kind: impl Into<TokenKind>) -> bool {
-        self.is(kind).then(|| self.advance()).is_some()
+        let is_next = self.is(kind);
+        if is_next {
+            self.advance();
+        }
+        is_next
     }
 
     fn expect(&mut self, kind: impl Into<TokenKind>) -> Parsed<Span> {
@@ -244,8 +255,11 @@ impl Parser<'_> {
             || self.starts_subroutine()
             || open_braces == 0 && can_resume(self))
         {
-            open_braces += usize::from(self.is(Punct::LeftBrace));
-            open_braces = open_braces.saturating_sub(usize::from(self.is(Punct::RightBrace)));
+            if self.is(Punct::LeftBrace) {
+                open_braces += 1;
+            } else if self.is(Punct::RightBrace) {
+                open_braces = open_braces.saturating_sub(1);
+            }
             self.advance();
         }
         self.last_error = Some(self.at);

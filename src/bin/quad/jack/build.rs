@@ -13,7 +13,8 @@ use crate::cli::{Build, Product};
 use crate::outcome::Status;
 
 pub(super) fn build(job: &mut Job, arguments: &Build) -> Done {
-    let (files, output) = (&arguments.sources.files, arguments.output.as_deref());
+    let files = &arguments.sources.files;
+    let output = arguments.output.as_deref();
     let input = job.input(files)?;
     let has_jack = matches!(&input, Input::Program(sources) if !sources.jack.is_empty());
     let product = arguments
@@ -57,22 +58,13 @@ fn xml_files(job: &mut Job, sources: &Sources, folder: Option<&Path>) -> Done<()
     for path in &sources.jack {
         let Ok(file) = job.read(path) else { continue };
         let syntax = Syntax::parse(&mut job.session, file, job.dialect);
-        if !syntax.has_errors {
-            write_for_class(
-                job,
-                file,
-                "T.xml",
-                folder,
-                xml::tokens(&syntax, &job.session.names),
-            )?;
-            write_for_class(
-                job,
-                file,
-                ".xml",
-                folder,
-                xml::parse_tree(&syntax, &job.session.names),
-            )?;
+        if syntax.has_errors {
+            continue;
         }
+        let tokens = xml::tokens(&syntax, &job.session.names);
+        write_for_class(job, file, "T.xml", folder, tokens)?;
+        let tree = xml::parse_tree(&syntax, &job.session.names);
+        write_for_class(job, file, ".xml", folder, tree)?;
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ mod test;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use quad_base::{FileId, Session, Span, WarningPolicy};
+use quad_base::{FileId, Session, Span};
 use quad_driver::{Error, Interrupts, Options, protect_inputs};
 use quad_hack::asm::{self, Assembly, Rom};
 use quad_hack::input;
@@ -93,7 +93,8 @@ impl<'a> Job<'a> {
         flags: &[String],
         interrupts: &'a Interrupts,
     ) -> Result<Self, Failure> {
-        let (mut session, mut effort) = (Session::default(), Effort::Plain);
+        let mut session = Session::default();
+        let mut effort = Effort::Plain;
         session.warnings.all = true;
         for flag in flags {
             match (&**flag, flag.strip_prefix("-W")) {
@@ -120,8 +121,9 @@ impl<'a> Job<'a> {
 
     /// Forgets all files and diagnostics.
     fn restart(&mut self) {
-        let warnings: WarningPolicy = std::mem::take(&mut self.session).warnings;
-        (self.session.warnings, self.printed) = (warnings, 0);
+        let old = std::mem::take(&mut self.session);
+        self.session.warnings = old.warnings;
+        self.printed = 0;
     }
 
     /// In the order of the source, whichever stage found them. Those without a place come last.
@@ -130,9 +132,9 @@ impl<'a> Job<'a> {
         let mut diagnostics: Vec<_> = self.session.diagnostics()[self.printed..].iter().collect();
         diagnostics
             .sort_by_key(|diagnostic| (diagnostic.span == Span::default(), diagnostic.span.start));
-        diagnostics
-            .iter()
-            .for_each(|diagnostic| terminal::complain(&diagnostic.render(&self.session, style)));
+        for diagnostic in diagnostics {
+            terminal::complain(&diagnostic.render(&self.session, style));
+        }
         self.printed = self.session.diagnostics().len();
     }
 
@@ -146,29 +148,29 @@ impl<'a> Job<'a> {
     }
 
     fn input(&mut self, files: &[PathBuf]) -> Done<Input> {
-        let kinds: Vec<_> = files
-            .iter()
-            .map(|file| {
-                if file.is_dir() {
-                    String::new()
-                } else {
-                    input::extension(file)
-                }
-            })
-            .collect();
-        match kinds.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["asm"] => self.read(&files[0]).map(Input::Assembly),
-            ["hack"] => self.read(&files[0]).map(Input::Binary),
-            ref kinds if kinds.contains(&"tst") => misuse("a .tst file is run with 'quad test'"),
-            ref kinds if kinds.contains(&"hdl") => misuse(
+        let mut kinds = Vec::new();
+        for file in files.iter().filter(|file| !file.is_dir()) {
+            kinds.push(input::extension(file));
+        }
+        let has = |wanted: &str| kinds.iter().any(|kind| kind == wanted);
+        if has("tst") {
+            return misuse("a .tst file is run with 'quad test'");
+        }
+        if has("hdl") {
+            return misuse(
                 "an .hdl file is for 'quad check' and 'quad show chip'; 'quad run PROGRAM --chips FOLDER' runs a program on it",
-            ),
-            ref kinds if kinds.contains(&"asm") || kinds.contains(&"hack") => {
+            );
+        }
+        match files {
+            [file] if has("asm") => Ok(Input::Assembly(self.read(file)?)),
+            [file] if has("hack") => Ok(Input::Binary(self.read(file)?)),
+            _ if has("asm") || has("hack") => {
                 misuse("an .asm or .hack file is a whole program, so give it alone")
             }
-            _ => Sources::gather(&mut self.session, files)
-                .map(Input::Program)
-                .ok_or(Reported),
+            _ => {
+                let sources = Sources::gather(&mut self.session, files).ok_or(Reported)?;
+                Ok(Input::Program(sources))
+            }
         }
     }
 

@@ -18,7 +18,8 @@ fn read(job: &mut Job, sources: &Sources) -> Done<jack::Input> {
             .map(|path| job.read(path))
             .collect::<Done<Vec<_>>>()
     };
-    let (jack, vm) = (read(&sources.jack)?, read(&sources.vm)?);
+    let jack = read(&sources.jack)?;
+    let vm = read(&sources.vm)?;
     Ok(jack::Input {
         jack,
         vm,
@@ -85,7 +86,8 @@ pub(super) fn explain(job: &mut Job, arguments: &Explain) -> Done {
     if arguments.run {
         return misuse("'--run' is for C");
     }
-    let (input, mut page) = (read(job, &sources)?, Page::default());
+    let input = read(job, &sources)?;
+    let mut page = Page::default();
     page.add_jack(&input, &mut job.session).ok_or(Reported)?;
     job.write(&arguments.output_path(), page.to_html())
         .map(|()| Status::SUCCESS)

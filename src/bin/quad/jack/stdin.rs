@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal, Read};
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
 
+use quad_hack::input::BYTE_ORDER_MARK;
 use quad_hack::run::Typing;
 
 /// How long a file or a pipe is given to deliver more. Input that is ready always arrives in time, so such a run
@@ -38,13 +39,12 @@ impl Stdin {
 
     fn receive(&mut self, chunk: Option<Vec<u8>>) -> bool {
         let Some(chunk) = chunk else { return false };
-        let is_first = !std::mem::replace(&mut self.has_begun, true);
-        self.bytes.extend(
-            chunk
-                .strip_prefix(quad_hack::input::BYTE_ORDER_MARK)
-                .filter(|_| is_first)
-                .unwrap_or(&chunk),
-        );
+        let mut bytes = &chunk[..];
+        if !self.has_begun {
+            bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+        }
+        self.has_begun = true;
+        self.bytes.extend(bytes);
         true
     }
 }
@@ -64,9 +64,10 @@ impl Typing for Stdin {
     }
 
     fn wait(&mut self) -> bool {
-        !self.bytes.is_empty() || {
-            let chunk = self.chunks().recv().ok();
-            self.receive(chunk)
+        if !self.bytes.is_empty() {
+            return true;
         }
+        let chunk = self.chunks().recv().ok();
+        self.receive(chunk)
     }
 }

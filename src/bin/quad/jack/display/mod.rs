@@ -27,11 +27,13 @@ pub enum Display {
 
 impl Display {
     pub fn open(title: &str, may_use_terminal: bool) -> Option<Display> {
-        let terminal =
-            || (may_use_terminal && Terminal::is_available()).then_some(Display::Terminal);
-        Window::open(title)
-            .map(|window| Display::Window(Box::new(window)))
-            .or_else(terminal)
+        if let Some(window) = Window::open(title) {
+            return Some(Display::Window(Box::new(window)));
+        }
+        if may_use_terminal && Terminal::is_available() {
+            return Some(Display::Terminal);
+        }
+        None
     }
 }
 
@@ -54,8 +56,11 @@ pub fn play(display: Display, run: &mut Run, speed: f64, interrupts: &Interrupts
 
 fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
     let mut changes = VecDeque::new();
-    let (mut changed_at, mut polls_at_change) = (Instant::now(), 0);
-    let (mut due, mut deadline) = (Instant::now(), Duration::ZERO);
+    let mut changed_at = Instant::now();
+    let mut polls_at_change = 0;
+    // When this frame ends: in real time, and on the program's clock.
+    let mut due = Instant::now();
+    let mut deadline = Duration::ZERO;
     let mut end = None;
     let mut slice = SHORTEST_SLICE;
     while surface.read_keys(&mut changes) {
@@ -63,7 +68,9 @@ fn play_on(surface: &mut dyn Surface, run: &mut Run, speed: f64) -> End {
         if (run.polls() > polls_at_change || changed_at.elapsed() > KEY_PATIENCE)
             && let Some(key) = changes.pop_front()
         {
-            (run.keyboard.live, changed_at, polls_at_change) = (key, Instant::now(), run.polls());
+            run.keyboard.live = key;
+            changed_at = Instant::now();
+            polls_at_change = run.polls();
         }
         due = (due + FRAME).max(Instant::now() + FRAME / 2);
         deadline += FRAME.mul_f64(speed);
@@ -102,7 +109,8 @@ fn next_slice(slice: Duration, time_taken: Duration) -> Duration {
 
 /// As in the course's emulators, letters are always capitals.
 fn key_for(character: char) -> Option<Key> {
-    let byte = u8::try_from(character.to_ascii_uppercase()).ok();
-    byte.filter(|byte| matches!(byte, b' '..=b'~' | b'\n'))
-        .and_then(Key::typed)
+    match character.to_ascii_uppercase() {
+        typed @ (' '..='~' | '\n') => Key::typed(typed as u8),
+        _ => None,
+    }
 }

@@ -25,30 +25,29 @@ pub fn draw(screen: Screen, font: &Font, most_columns: usize, most_rows: usize) 
     let reads_text = columns >= Screen::COLUMNS && rows >= Screen::ROWS && columns < MOST_COLUMNS;
 
     let mut text = [[None; Screen::COLUMNS]; Screen::ROWS];
-    for (row, column) in cells().filter(|_| reads_text) {
-        text[row][column] = font
-            .read(screen, row, column)
-            .filter(|&character| character != ' ');
+    if reads_text {
+        for (row, column) in cells() {
+            let character = font.read(screen, row, column);
+            text[row][column] = character.filter(|&character| character != ' ');
+        }
     }
     let is_text = |x: usize, y: usize| {
         text.get(y.saturating_sub(1) / Screen::CELL_HEIGHT)
             .is_some_and(|row| row[x * Screen::COLUMNS / Screen::WIDTH].is_some())
     };
     let mut dots = vec![vec![0; columns]; rows];
-    let pixels = (0..Screen::HEIGHT).flat_map(|y| (0..Screen::WIDTH).map(move |x| (x, y)));
-    for (x, y) in
-        pixels.filter(|&(x, y)| rows * columns > 0 && screen.is_black(x, y) && !is_text(x, y))
-    {
-        let (x, y) = (
-            x * 2 * columns / Screen::WIDTH,
-            y * 4 * rows / Screen::HEIGHT,
-        );
-        dots[y / 4][x / 2] |= DOTS[y % 4][x % 2];
+    for y in 0..Screen::HEIGHT {
+        for x in 0..Screen::WIDTH {
+            if rows * columns > 0 && screen.is_black(x, y) && !is_text(x, y) {
+                let dot_x = x * 2 * columns / Screen::WIDTH;
+                let dot_y = y * 4 * rows / Screen::HEIGHT;
+                dots[dot_y / 4][dot_x / 2] |= DOTS[dot_y % 4][dot_x % 2];
+            }
+        }
     }
-    let braille = |&dots: &u32| {
-        char::from_u32(BRAILLE + dots)
-            .filter(|_| dots != 0)
-            .unwrap_or(' ')
+    let braille = |&dots: &u32| match dots {
+        0 => ' ',
+        _ => char::from_u32(BRAILLE + dots).unwrap_or(' '),
     };
     let mut lines: Vec<Vec<_>> = dots
         .iter()

@@ -51,15 +51,14 @@ impl Terminal {
     }
 
     pub fn enter() -> io::Result<Terminal> {
-        let (signal, words, lines) = Default::default();
         let terminal = Terminal {
             font: Font::of_os(),
-            signal,
+            signal: Arc::default(),
             held: None,
             has_ended: false,
             size: (0, 0),
-            words,
-            lines,
+            words: Vec::new(),
+            lines: Vec::new(),
         };
         for &signal in SIGNALS {
             signal_hook::flag::register_usize(signal, terminal.signal.clone(), signal as usize)?;
@@ -134,8 +133,10 @@ impl Terminal {
             Clear(ClearType::CurrentLine),
             Print(status)
         )?;
-        (self.size, self.words, self.lines, self.has_ended) =
-            (size, screen.words().to_vec(), lines, ending.is_some());
+        self.size = size;
+        self.words = screen.words().to_vec();
+        self.lines = lines;
+        self.has_ended = ending.is_some();
         let mut stdout = io::stdout().lock();
         stdout.write_all(&out).and_then(|()| stdout.flush())
     }
@@ -144,24 +145,25 @@ impl Terminal {
 impl Surface for Terminal {
     fn read_keys(&mut self, changes: &mut VecDeque<Key>) -> bool {
         while self.signal.load(Ordering::Relaxed) == 0 {
-            match event::poll(Duration::ZERO)
-                .and_then(|is_ready| is_ready.then(event::read).transpose())
-            {
-                Ok(Some(Event::Key(event)))
-                    if event.kind != KeyEventKind::Release && !self.press(event, changes) =>
-                {
-                    break;
-                }
-                Ok(Some(_)) => {}
-                Ok(None) => {
-                    changes.extend(
-                        self.held
-                            .take_if(|(_, since)| since.elapsed() > HOLD)
-                            .map(|_| Key::NONE),
-                    );
+            match event::poll(Duration::ZERO) {
+                Ok(true) => {}
+                Ok(false) => {
+                    if self.held.is_some_and(|(_, since)| since.elapsed() > HOLD) {
+                        self.held = None;
+                        changes.push_back(Key::NONE);
+                    }
                     return true;
                 }
-                Err(_) => break,
+                Err(_) => return false,
+            }
+            let Ok(event) = event::read() else {
+                return false;
+            };
+            if let Event::Key(event) = event
+                && event.kind != KeyEventKind::Release
+                && !self.press(event, changes)
+            {
+                return false;
             }
         }
         false

@@ -30,7 +30,9 @@ struct Listener(Sender<Event>);
 
 impl InputCallback for Listener {
     fn add_char(&mut self, code: u32) {
-        let _ = char::from_u32(code).map(|character| self.0.send(Event::Character(character)));
+        if let Some(character) = char::from_u32(code) {
+            let _ = self.0.send(Event::Character(character));
+        }
     }
 
     fn set_key_state(&mut self, key: minifb::Key, is_down: bool) {
@@ -90,7 +92,9 @@ impl Window {
         let after = self.current();
         if after != before {
             // Programs find the end of a keystroke by seeing no key.
-            changes.extend((before != Key::NONE && after != Key::NONE).then_some(Key::NONE));
+            if before != Key::NONE && after != Key::NONE {
+                changes.push_back(Key::NONE);
+            }
             changes.push_back(after);
         }
     }
@@ -117,7 +121,9 @@ impl Surface for Window {
     }
 
     fn draw(&mut self, screen: Screen, ending: Option<&str>) {
-        if let Some(ending) = ending.filter(|_| !self.has_ended) {
+        if let Some(ending) = ending
+            && !self.has_ended
+        {
             self.window
                 .set_title(&format!("{}: {ending} (Esc closes)", self.title));
             self.has_ended = true;
