@@ -8,11 +8,12 @@ use crate::check::closest;
 use crate::chip::{Chip, ChipId, Pin, Role};
 use crate::netlist::Flattener;
 use crate::simulator::Simulator;
-use crate::vcd::{self, Dump};
+use crate::vcd::Dump;
 use crate::{Library, built_in};
 
 /// The most signals that one script may have computed: about a minute's work.
 const MOST_WORK: u64 = 30_000_000_000;
+const MOST_DUMP_BYTES: usize = 256 << 20;
 
 pub struct TestBench {
     library: Library,
@@ -161,16 +162,27 @@ impl TestBench {
     }
 
     fn check_limits(&self, span: Span) -> Result<(), Diagnostic> {
-        if self.simulator.work() > MOST_WORK {
-            let message = format!("the script has not ended after computing {MOST_WORK} signals");
-            return Err(Diagnostic::error(span, message));
+        let dump_bytes = self.dump.as_ref().map_or(0, Dump::size);
+        match exceeded_limit(self.simulator.work(), dump_bytes) {
+            Some(message) => Err(Diagnostic::error(span, message)),
+            None => Ok(()),
         }
-        if self.dump.as_ref().is_some_and(Dump::is_full) {
-            let message = format!("the waveforms take more than {} MB", vcd::MOST_BYTES >> 20);
-            return Err(Diagnostic::error(span, message));
-        }
-        Ok(())
     }
+}
+
+fn exceeded_limit(work: u64, dump_bytes: usize) -> Option<String> {
+    if work > MOST_WORK {
+        return Some(format!(
+            "the script has not ended after computing {MOST_WORK} signals"
+        ));
+    }
+    if dump_bytes > MOST_DUMP_BYTES {
+        return Some(format!(
+            "the waveforms take more than {} MB",
+            MOST_DUMP_BYTES >> 20
+        ));
+    }
+    None
 }
 
 /// A negative number fits any pin, so that -1 sets every bit.
@@ -266,5 +278,23 @@ impl script::Chip for TestBench {
 
     fn waveform(self: Box<Self>) -> Option<String> {
         self.dump.map(Dump::finish)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_may_reach_its_limits_but_not_pass_them() {
+        assert_eq!(exceeded_limit(MOST_WORK, MOST_DUMP_BYTES), None);
+        assert_eq!(
+            exceeded_limit(MOST_WORK + 1, 0).unwrap(),
+            "the script has not ended after computing 30000000000 signals"
+        );
+        assert_eq!(
+            exceeded_limit(0, MOST_DUMP_BYTES + 1).unwrap(),
+            "the waveforms take more than 256 MB"
+        );
     }
 }

@@ -1,8 +1,5 @@
 //! Writes waveforms as a Value Change Dump (IEEE 1364, clause 18), which GTKWave and Surfer open.
 
-/// The most bytes in one dump.
-pub const MOST_BYTES: usize = 256 << 20;
-
 /// The name and the width of each signal.
 pub type Signals<'a> = Vec<(&'a str, u8)>;
 
@@ -65,8 +62,9 @@ impl Dump {
         self.time += 1;
     }
 
-    pub fn is_full(&self) -> bool {
-        self.text.len() > MOST_BYTES
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.text.len()
     }
 
     pub fn finish(self) -> String {

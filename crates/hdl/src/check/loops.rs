@@ -19,6 +19,8 @@ use crate::chip::{Chips, Part, Pins, Role, Wire};
 
 /// The most steps of a loop that get a note each.
 const MOST_NOTES: usize = 20;
+/// The most steps of a loop that its message lists.
+const MOST_STEPS: usize = 200;
 
 /// A part's unclocked pin, joined to the enclosing chip's pin `wire`.
 #[derive(Clone, Copy)]
@@ -177,7 +179,7 @@ fn describe_loop(
     let (first_part, first_link) = cycle[0];
     let mut path = pins[first_link.wire].name.clone();
     let mut error = Diagnostic::error(parts[first_part].span, "");
-    for (step, &(part, entrance)) in cycle.iter().enumerate() {
+    for (step, &(part, entrance)) in cycle.iter().enumerate().take(MOST_STEPS) {
         let (_, exit) = cycle[(step + 1) % cycle.len()];
         let exit = &pins[exit.wire].name;
         path += &format!(" -> {} -> {exit}", name(part));
@@ -190,6 +192,9 @@ fn describe_loop(
             );
             error = error.with_note(entrance.span, note);
         }
+    }
+    if cycle.len() > MOST_STEPS {
+        path += &format!(" -> ... ({} parts in all)", cycle.len());
     }
     error.message = format!("these parts form a loop with no clock in it: {path}");
     error.with_help(

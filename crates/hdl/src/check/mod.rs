@@ -15,6 +15,8 @@ use crate::syntax::{Definition, Name};
 const MOST_GATES: u64 = 20_000_000;
 /// The most words in all the built-in memories of one chip.
 const MOST_MEMORY_WORDS: u64 = 4_000_000;
+/// The most bits in all the pins of one chip's own parts.
+const MOST_PIN_BITS: u64 = 20_000_000;
 
 /// `part_chips` has the chip of each part, where that is known.
 pub fn chip(
@@ -31,7 +33,13 @@ pub fn chip(
         .iter()
         .any(|part| part.is_none_or(|id| chips[id].is_faulty));
     if !has_faulty_part {
-        check_size(session, &definition.name, size);
+        let pin_bits = |part: &Part| chips[part.chip].pins.bit_count() as u64;
+        check_size(
+            session,
+            &definition.name,
+            size,
+            parts.iter().map(pin_bits).sum(),
+        );
     }
     Chip {
         name: definition.name.text.clone(),
@@ -134,10 +142,11 @@ fn declare_pins(session: &mut Session, definition: &Definition) -> Pins {
     pins
 }
 
-fn check_size(session: &mut Session, name: &Name, size: Size) {
+fn check_size(session: &mut Session, name: &Name, size: Size, pin_bits: u64) {
     let gates = size.nands.saturating_add(size.flip_flops);
     for (count, limit, what) in [
         (gates, MOST_GATES, "Nands and DFFs"),
+        (pin_bits, MOST_PIN_BITS, "bits in its parts' pins"),
         (
             size.memory_words,
             MOST_MEMORY_WORDS,

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use quad_base::{Diagnostic, Session, Span, Warning, counted};
+use quad_base::{Diagnostic, Session, Span, Warning, counted, limits};
 use quad_hack::quoted;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -79,6 +79,9 @@ impl<'a> Wiring<'a> {
     fn outputs(&mut self, part: &'a syntax::Part, chip: &Chip) -> Vec<Connection> {
         let mut connections = Vec::new();
         for written in &part.connections {
+            if self.session.has_too_many_errors() {
+                break;
+            }
             let connected = match chip.pins.port(&written.pin.name.text) {
                 Some(pin) if chip.pins[pin].role == Role::Input => continue,
                 Some(pin) => self.output(written, chip, pin),
@@ -101,6 +104,7 @@ impl<'a> Wiring<'a> {
         for written in &part.connections {
             if let Some(pin) = chip.pins.port(&written.pin.name.text)
                 && chip.pins[pin].role == Role::Input
+                && !self.session.has_too_many_errors()
             {
                 match self.input(written, chip, pin, &mut fed) {
                     Ok(connection) => connections.push(connection),
@@ -304,6 +308,9 @@ impl<'a> Wiring<'a> {
         if self.definition.parts.is_empty() {
             return;
         }
+        let internal = self.pins.with_role(Role::Internal);
+        let internal: Vec<_> = internal.map(|pin| &*pin.name).collect();
+        let mut warnings = 0;
         for (index, pin) in self.pins.iter().enumerate() {
             if pin.role != Role::Output || self.may_have_hidden_source(&pin.name) {
                 continue;
@@ -326,12 +333,15 @@ impl<'a> Wiring<'a> {
             }
             let message = format!("nothing drives the output {what}, so it is always 0");
             let mut warning = Diagnostic::warning(pin.span, message);
-            let internal = self.pins.with_role(Role::Internal).map(|pin| &*pin.name);
-            if let Some(misspelt) = closest(&pin.name, internal) {
+            if let Some(misspelt) = closest(&pin.name, internal.iter().copied()) {
                 warning = warning.with_help(format!("was {} meant for it?", quoted(misspelt)));
             }
             warning.warning = Some(Warning::UndrivenOutput);
             self.session.report(warning);
+            warnings += 1;
+            if warnings > limits::WARNINGS {
+                return;
+            }
         }
     }
 }
