@@ -206,7 +206,7 @@ fn large_chips_get_short_answers() {
     for (parts, cause) in [
         (ring, "-> ... (300 parts in all)"),
         (
-            "ALU();".repeat(120_000),
+            "ALU(f=true);".repeat(80_000),
             "bits in its parts' pins, but the limit is",
         ),
     ] {

@@ -62,16 +62,12 @@ impl Reference {
     /// Compares what the last instruction left behind.
     pub fn check_registers(&self, board: &Board) -> Result<(), Divergence> {
         let check = |subject, actual, expected| {
-            if actual == expected {
-                return Ok(());
-            }
-            Err(Divergence {
-                subject,
-                actual,
-                expected,
-                culprit: self.previous,
-                is_afterwards: true,
-            })
+            self.check(subject, actual, expected)
+                .map_err(|divergence| Divergence {
+                    culprit: self.previous,
+                    is_afterwards: true,
+                    ..divergence
+                })
         };
         if let Some(d) = board.d_register() {
             check(Subject::DRegister, d, self.state.d as u16)?;
