@@ -272,6 +272,22 @@ fn a_ram_of_flip_flops_works_and_is_said_to_be_slow() {
 }
 
 #[test]
+fn large_chips_get_short_answers() {
+    let folder = Folder::new();
+    let link = |wire| format!("Not(in=w{wire}, out=w{});", (wire + 1) % 300);
+    let ring: String = (0..300).map(link).collect();
+    folder.write("Ring.hdl", &format!("CHIP Ring {{ PARTS: {ring} }}"));
+    folder.expect("check Ring.hdl", 1, &["-> ... (300 parts in all)"]);
+
+    let pins: Vec<_> = (0..2_000).map(|pin| format!("in{pin}[16]")).collect();
+    let pins = pins.join(", ");
+    folder.write("Wide.hdl", &format!("CHIP Wide {{ IN {pins}; PARTS: }}"));
+    let parts = "Wide(in0=true);".repeat(700);
+    folder.write("Many.hdl", &format!("CHIP Many {{ PARTS: {parts} }}"));
+    folder.expect("check Many.hdl", 1, &["22400000 bits in its parts' pins"]);
+}
+
+#[test]
 fn chips_as_people_save_them_give_the_same_results() {
     let folder = Folder::new();
     let results = || [folder.quad("show chip chips/CPU.hdl"), folder.quad(COMPARE)];

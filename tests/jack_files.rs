@@ -199,23 +199,6 @@ fn code_past_a_limit_is_refused() {
 }
 
 #[test]
-fn large_chips_get_short_answers() {
-    let ring: String = (0..300)
-        .map(|wire| format!("Not(in=w{wire}, out=w{});", (wire + 1) % 300))
-        .collect();
-    for (parts, cause) in [
-        (ring, "-> ... (300 parts in all)"),
-        (
-            "ALU(f=true);".repeat(80_000),
-            "bits in its parts' pins, but the limit is",
-        ),
-    ] {
-        let text = format!("CHIP Flip {{ PARTS: {parts} }}");
-        assert_refused("Flip.hdl", text, "check Flip.hdl", cause);
-    }
-}
-
-#[test]
 fn a_script_past_a_limit_is_refused() {
     let echo = format!("repeat 99999 {{ echo \"{}\"; }}", "a".repeat(100_000));
     for (script, cause) in [

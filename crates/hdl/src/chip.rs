@@ -193,6 +193,11 @@ impl Pins {
         self.pins.last().map_or(0, |pin| pin.bits().end)
     }
 
+    pub fn port_bit_count(&self) -> usize {
+        let ports = self.pins.partition_point(|pin| pin.role != Role::Internal);
+        self.pins[..ports].last().map_or(0, |pin| pin.bits().end)
+    }
+
     pub fn input_bit_count(&self) -> usize {
         let inputs = self.ports().filter(|pin| pin.role == Role::Input);
         inputs.map(|pin| usize::from(pin.width)).sum()

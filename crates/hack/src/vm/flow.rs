@@ -30,14 +30,14 @@ pub fn lines_that_can_run(program: &Program, names: &Interner) -> Vec<bool> {
     while let Some(start) = pending.pop() {
         // The constants on top of the stack.
         let mut constants = Vec::new();
-        for line in start..program.function_at(start).lines.end {
-            if can_run[line] {
-                break;
-            }
+        let end = program.function_at(start).lines.end;
+        let mut line = start;
+        while line < end && !can_run[line] {
             can_run[line] = true;
             if !follow(program, line, &mut constants, &mut pending) {
                 break;
             }
+            line += 1;
         }
     }
     can_run

@@ -33,7 +33,7 @@ pub fn chip(
         .iter()
         .any(|part| part.is_none_or(|id| chips[id].is_faulty));
     if !has_faulty_part {
-        let pin_bits = |part: &Part| chips[part.chip].pins.bit_count() as u64;
+        let pin_bits = |part: &Part| chips[part.chip].pins.port_bit_count() as u64;
         check_size(
             session,
             &definition.name,

@@ -34,8 +34,7 @@ pub fn add(
         ));
     }
     let assembled = Flattener::simplified(chips, id);
-    let port_bits = chip.pins.ports().last().map_or(0, |pin| pin.bits().end);
-    let observed = assembled.pins[..port_bits].to_vec();
+    let observed = assembled.pins[..chip.pins.port_bit_count()].to_vec();
     let mut simulator = Simulator::new(&assembled.observing(observed));
     if simulator.has_state() {
         return Err(has_state.into());
