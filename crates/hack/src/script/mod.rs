@@ -52,7 +52,7 @@ pub struct Report {
     /// How many rows matched the comparison file, headings included.
     pub matched_rows: usize,
     pub mismatch: Option<Mismatch>,
-    /// What `echo` said.
+    /// What `echo` said, and `clear-echo` did not take back.
     pub messages: Vec<String>,
     /// The file that `output-file` named, and the text that belongs in it.
     pub output: Option<(PathBuf, String)>,
@@ -99,6 +99,7 @@ enum Command {
     OutputList(Vec<table::Column>),
     Output,
     Echo(String),
+    ClearEcho,
     Set(Variable, i16),
     Step(Emulator),
     ChipStep(ChipStep),

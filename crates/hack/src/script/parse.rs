@@ -188,7 +188,8 @@ impl<'a> Parser<'a> {
                 self.operand()?;
                 Command::Ignored
             }
-            "clear-breakpoints" | "clear-echo" => Command::Ignored,
+            "clear-echo" => Command::ClearEcho,
+            "clear-breakpoints" => Command::Ignored,
             _ => return Err(self.error(format!("unknown command {}", quoted(keyword)))),
         };
         if !self.at_end_of_command() {

@@ -163,6 +163,7 @@ impl<'a> Runner<'a> {
                 self.spend_output(message.len() + size_of::<String>())?;
                 self.report.messages.push(message.clone());
             }
+            Command::ClearEcho => drop(self.report.messages.pop()),
             Command::Set(variable, value) => self.set(variable, *value)?,
             Command::Step(emulator) => self.step(*emulator, 1)?,
             Command::ChipStep(step) => self.chip()?.step(*step, span)?,
