@@ -14,7 +14,6 @@ mod render;
 mod session;
 mod source;
 mod stray;
-mod system;
 mod temporary;
 pub mod text;
 mod warning;
@@ -32,7 +31,6 @@ pub use source::{
     Span, Text,
 };
 pub use stray::stray_character;
-pub use system::{System, VERBATIM};
 pub use temporary::in_temporary_folder;
 pub use warning::{Warning, WarningLevel, WarningPolicy};
 pub use words::counted;

@@ -17,9 +17,9 @@ pub use ast::FunctionBody;
 pub use parse::Parser;
 pub use unit::Unit;
 
-use quad_base::System;
 use quad_c_preprocess::{Dialect, Features};
 use quad_ir::Visibility;
+use quad_target::Target;
 
 /// What the preprocessor's `__has_*` operators ask of the front end.
 pub const FEATURES: Features = Features {
@@ -31,7 +31,7 @@ pub const FEATURES: Features = Features {
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub dialect: Dialect,
-    pub system: System,
+    pub target: Target,
     /// `-fgnu89-inline`. The dialects of C89 have it anyway.
     pub gnu89_inline: bool,
     /// `-funsigned-char`

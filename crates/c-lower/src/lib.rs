@@ -14,16 +14,17 @@ mod source_type;
 use quad_c_frontend::{Parser, Unit};
 use quad_c_preprocess::Preprocessor;
 use quad_ir::{Function, Module};
+use quad_target::Target;
 
 use crate::schedule::Schedule;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
+    pub target: Target,
     pub purpose: Purpose,
     /// `-fwrapv`
     pub wraps: bool,
-    /// `-march=`: the size in bytes of the processor's vector registers.
-    pub vector_size: Option<u32>,
+
     /// `-fcommon`
     pub has_common_symbols: bool,
     /// `-fno-trapping-math`

@@ -87,7 +87,7 @@ impl Shapes {
             return layout.clone();
         }
         // A typedef's alignment has no say in how an argument is passed.
-        let layout = abi::layout(&self.anatomy(types, ty), types.natural_align(ty));
+        let layout = abi::system_v::layout(&self.anatomy(types, ty), types.natural_align(ty));
         self.layouts
             .entry(ty.bare())
             .or_insert(Arc::new(layout))

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use quad_base::PrefixMap;
+use quad_target::Target;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standard {
@@ -83,6 +84,7 @@ pub struct SearchPath {
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    pub target: Target,
     pub dialect: Dialect,
     pub language: Language,
     pub features: Features,

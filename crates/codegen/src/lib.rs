@@ -12,8 +12,9 @@ mod object;
 mod options;
 mod x64;
 
-use quad_base::{Diagnostic, Loc, System};
+use quad_base::{Diagnostic, Loc};
 use quad_ir::{Function, GlobalId, Module};
+use quad_target::System;
 
 use crate::debug::CodeMap;
 pub use crate::listing::{FrameContent, FramePart, Line, LineKind};
@@ -127,7 +128,7 @@ pub fn join(
     debugging: Option<Debugging>,
     options: &Options,
 ) -> Result<Output, Diagnostic> {
-    let adapted = (options.system == System::Darwin)
+    let adapted = (options.target.system == System::Darwin)
         .then(|| object::darwin::adapt(module))
         .transpose()?;
     let unit = object::Unit::new(
@@ -147,7 +148,7 @@ pub fn join(
         Some(codes) if options.product == Product::Object && !needs_assembler => {
             object::write(&unit, &codes).map(Output::Object)
         }
-        _ if options.product == Product::Object && options.system == System::Darwin => {
+        _ if options.product == Product::Object && options.target.system == System::Darwin => {
             let listed = unit
                 .functions
                 .iter()

@@ -1,14 +1,14 @@
 //! What the command line can ask of the back end.
 
-use quad_base::System;
 use quad_ir::Rules;
 pub use quad_ir::StackProtector;
 pub use quad_ir::TlsModel;
+use quad_target::Target;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Options {
     pub product: Product,
-    pub system: System,
+    pub target: Target,
     pub level: Level,
     pub relocation_model: RelocationModel,
     /// The most general way in which a thread-local is reached. Without one, the relocation model decides.

@@ -6,8 +6,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use quad_base::{Diagnostic, Loc, Session, Style, System, os_text};
+use quad_base::{Diagnostic, Loc, Session, Style, os_text};
 use quad_c_preprocess::Dependency;
+use quad_target::System;
 
 use crate::output::Naming;
 use crate::tool::{self, Finished};
@@ -114,7 +115,7 @@ impl Build<'_> {
         }
         let needs_tool =
             |source: &&Source| options.goal == Goal::Object && source.language.is_assembly();
-        if options.codegen.system == System::Darwin
+        if options.codegen.target.system == System::Darwin
             && (options.goal == Goal::Linked || sources.iter().any(needs_tool))
         {
             let error = Error::new("Quad runs no linker or assembler for Darwin");

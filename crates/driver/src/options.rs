@@ -212,8 +212,6 @@ pub struct Semantics {
     pub math: Math,
     /// `-fstack-reuse=`, with any value but `all`.
     pub keeps_slots_apart: bool,
-    /// The size in bytes of the vector registers that `-march=` promises.
-    pub vector_size: Option<u32>,
     /// `-fexceptions`
     pub has_exceptions: bool,
     /// `-finstrument-functions`
@@ -270,7 +268,7 @@ impl Options {
         let semantics = &self.semantics;
         quad_c_frontend::Options {
             dialect: self.preprocessor.dialect,
-            system: self.codegen.system,
+            target: self.codegen.target,
             gnu89_inline: semantics.gnu89_inline == Some(true),
             unsigned_char: semantics.unsigned_char,
             short_enums: semantics.short_enums,
@@ -291,7 +289,7 @@ impl Options {
                 false => Purpose::Unoptimized,
             },
             wraps: self.semantics.wraps,
-            vector_size: self.semantics.vector_size,
+            target: self.codegen.target,
             has_common_symbols: self.semantics.has_common_symbols,
             ignores_float_traps: self.semantics.math.ignores_traps,
             has_dynamic_rounding: self.semantics.math.has_dynamic_rounding,

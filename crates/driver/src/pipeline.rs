@@ -102,6 +102,7 @@ impl<'a> Pipeline<'a> {
             _ => quad_c_preprocess::Language::C,
         };
         let options = quad_c_preprocess::Options {
+            target: self.options.codegen.target,
             language,
             features: quad_c_frontend::FEATURES,
             is_snippet: self.language == Language::Snippet,

@@ -54,7 +54,7 @@ pub fn answer(query: &Query, options: &Options) -> String {
         Query::Version => format!(
             "quadcc (compatible with GCC {GCC_VERSION}) {VERSION}\nQuad takes gcc's options, but is not from the Free Software Foundation."
         ),
-        Query::Target => options.codegen.system.triple().into(),
+        Query::Target => options.codegen.target.triple().into(),
         Query::Fact(fact) => (*fact).into(),
         Query::FileName(name) => match Toolchain::find(options).file(name) {
             Some(path) => os_text::from_os(path),
@@ -74,7 +74,7 @@ pub fn answer(query: &Query, options: &Options) -> String {
 
 /// What `-v` begins with.
 pub fn banner(options: &Options) -> String {
-    let target = options.codegen.system.triple();
+    let target = options.codegen.target.triple();
     format!(
         "Target: {target}\nThread model: posix\nquadcc version {VERSION}, compatible with gcc version {GCC_VERSION}\n"
     )

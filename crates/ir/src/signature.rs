@@ -96,7 +96,7 @@ pub struct Layout {
     pub align: u32,
     /// Every scalar inside, if `size` is at most [`Layout::LARGEST_WITH_FIELDS`]. They may overlap or be misaligned.
     /// A bit-field is an `i8` for each byte that it touches. Where the ABI goes by more than the scalars, these are
-    /// stand-ins that travel as the object does; see [`abi::layout`](crate::abi::layout).
+    /// stand-ins that travel as the object does; see [`Convention::layout`](crate::abi::Convention::layout).
     pub fields: Vec<Field>,
     /// The whole is one complex number.
     pub is_complex: bool,

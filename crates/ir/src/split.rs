@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::abi::{self, Arguments, Location, Piece, Pieces};
+use crate::abi::{Location, Piece, Pieces, system_v};
 use crate::{
     Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Type, Value,
 };
@@ -103,7 +103,7 @@ impl Split {
             params: Vec::new(),
             ..old.clone()
         };
-        let result = abi::result_pieces(&old.result).filter(|_| old.has_aggregate_result());
+        let result = system_v::result_pieces(&old.result).filter(|_| old.has_aggregate_result());
         if let Some(pieces) = result {
             let mut types = pieces.iter().map(|piece| piece.ty);
             new.result = match (types.next(), types.next()) {
@@ -115,7 +115,7 @@ impl Split {
             old.has_aggregate_result()
                 .then(|| result.map(|_| Pieces::default())),
         );
-        let mut arguments = Arguments::new(old);
+        let mut arguments = system_v::arguments(old);
         for (position, param) in old.params.iter().enumerate() {
             if let (Location::Registers { pieces, .. }, Passing::Aggregate(_)) =
                 (arguments.place(param), param)

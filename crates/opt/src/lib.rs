@@ -20,6 +20,7 @@ use crate::unit::Unit;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    pub target: quad_target::Target,
     pub goal: Goal,
     /// Another definition may take the place of an exported one at run time, as under `-fPIC`.
     pub is_interposable: bool,

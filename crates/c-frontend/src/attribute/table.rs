@@ -1,5 +1,7 @@
 //! Every attribute that Quad knows. Each is obeyed, or is refused, or has a reason why it can be passed over.
 
+use quad_target::x86_64;
+
 use super::Attribute;
 use Reason::*;
 use Syntax::*;
@@ -216,28 +218,6 @@ pub(crate) enum TargetOption {
 }
 
 pub(crate) fn target_option(option: &str) -> TargetOption {
-    const WITHOUT_AVX: &[&str] = &[
-        "x86-64",
-        "x86-64-v2",
-        "nocona",
-        "core2",
-        "nehalem",
-        "corei7",
-        "westmere",
-        "atom",
-        "bonnell",
-        "silvermont",
-        "slm",
-        "goldmont",
-        "goldmont-plus",
-        "tremont",
-        "k8",
-        "opteron",
-        "athlon64",
-        "amdfam10",
-        "barcelona",
-        "btver1",
-    ];
     let has_avx = match option {
         "general-regs-only" | "no-sse" | "no-sse2" | "no-80387" => {
             return TargetOption::Unsupported;
@@ -247,7 +227,7 @@ pub(crate) fn target_option(option: &str) -> TargetOption {
         }
         "fma" | "fma4" | "f16c" | "xop" => true,
         _ if let Some(processor) = option.strip_prefix("arch=") => {
-            !WITHOUT_AVX.contains(&processor)
+            x86_64::vector_size(processor) != Some(x86_64::SSE)
         }
         _ => option.starts_with("avx"),
     };

@@ -84,7 +84,7 @@ impl Parser<'_> {
         let mut declarator = self.declarator(Naming::Required)?;
         if self.eat_keyword(Keyword::Asm) {
             let name = self.parenthesized(Self::string_text)?;
-            let name = self.check.options.system.name_of_symbol(&name);
+            let name = self.check.options.target.system.name_of_symbol(&name);
             declarator
                 .attributes
                 .add(Attribute::AsmName(self.check.session.names.intern(name)));

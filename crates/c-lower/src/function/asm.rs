@@ -170,7 +170,7 @@ impl Lowering<'_, '_> {
         let name = name.map(|name| self.context.session.names.text(name));
         Some((
             name.map_or(registers, |name| {
-                format!("{{{}}}", name.trim_start_matches(quad_base::VERBATIM))
+                format!("{{{}}}", name.trim_start_matches(quad_target::VERBATIM))
             }),
             word,
         ))

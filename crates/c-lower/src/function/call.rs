@@ -109,7 +109,7 @@ impl Lowering<'_, '_> {
     #[inline]
     pub(super) fn refuse_wide_vectors(&mut self, result: Ty, arguments: impl Iterator<Item = Ty>) {
         let attributes = &self.unit.decls[self.frame.body.decl].attributes;
-        let register_size = match self.context.options.vector_size {
+        let register_size = match self.context.options.target.features.vector_size {
             _ if attributes.has(Attribute::WideVectors) => u64::MAX,
             Some(size) => size.into(),
             None => return,

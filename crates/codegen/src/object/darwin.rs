@@ -1,7 +1,8 @@
 //! What differs on Darwin in objects and in text alike: symbols, sections and thread-locals.
 
-use quad_base::{Diagnostic, System, VERBATIM};
+use quad_base::Diagnostic;
 use quad_ir::{Data, Definition, Global, Linkage, Module, Relocation, Visibility};
+use quad_target::{System, VERBATIM};
 
 use super::sections::Kind;
 

@@ -11,8 +11,9 @@ pub mod syntax;
 pub mod text;
 mod unwind;
 
-use quad_base::{Diagnostic, IdVec, Loc, System};
+use quad_base::{Diagnostic, IdVec, Loc};
 use quad_ir::{Definition, Global, GlobalId, Module};
+use quad_target::System;
 
 use self::dwarf::Debugging;
 pub use self::image::FixupKind;
@@ -75,11 +76,13 @@ impl<'a> Unit<'a> {
     }
 
     fn is_darwin(&self) -> bool {
-        self.options.system == System::Darwin
+        self.options.target.system == System::Darwin
     }
 
     fn is_private(&self, global: &Global) -> bool {
-        global.name.starts_with(self.options.system.label_prefix())
+        global
+            .name
+            .starts_with(self.options.target.system.label_prefix())
     }
 
     fn needs_executable_stack(&self) -> bool {

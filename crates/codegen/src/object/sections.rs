@@ -1,7 +1,8 @@
 //! Which section each definition goes in. The names here are ELF's, and [`darwin`] translates them.
 
-use quad_base::{Diagnostic, IdVec, System, define_id};
+use quad_base::{Diagnostic, IdVec, define_id};
 use quad_ir::{Data, Definition, Global, GlobalId, Linkage, Module};
+use quad_target::System;
 use rustc_hash::FxHashMap;
 
 use super::darwin;
@@ -99,17 +100,19 @@ impl Sections {
             let code =
                 sections.place(global, name, Kind::Code, options.function_sections, options)?;
             sections.of_global[function.global] = Some(code);
-            let constants = function.has_constants().then(|| match options.system {
-                System::Linux => sections.standard(
-                    global,
-                    ".rodata",
-                    Kind::ReadOnly,
-                    options.function_sections,
-                    options,
-                ),
-                // There, a jump table is best in the section of its targets, where it needs no relocations.
-                System::Darwin => code,
-            });
+            let constants = function
+                .has_constants()
+                .then(|| match options.target.system {
+                    System::Linux => sections.standard(
+                        global,
+                        ".rodata",
+                        Kind::ReadOnly,
+                        options.function_sections,
+                        options,
+                    ),
+                    // There, a jump table is best in the section of its targets, where it needs no relocations.
+                    System::Darwin => code,
+                });
             sections.of_constants.push(constants);
         }
         for (id, global) in module.globals.iter() {
@@ -170,7 +173,7 @@ impl Sections {
         is_separate: bool,
         options: &Options,
     ) -> SectionId {
-        match options.system {
+        match options.target.system {
             System::Linux if is_separate || global.is_retained => {
                 self.named(&format!("{name}.{}", global.name), kind)
             }
@@ -229,7 +232,7 @@ impl Sections {
 
 /// The system's name for the section that ELF calls `name`.
 pub fn standard_name(name: &str, kind: Kind, options: &Options) -> String {
-    if options.system == System::Darwin {
+    if options.target.system == System::Darwin {
         darwin::section(name, kind)
     } else {
         name.into()
@@ -253,7 +256,7 @@ fn usual_section(global: &Global, data: &Data, options: &Options) -> (&'static s
         _ if data.is_read_only && !(data.size >= 1 << 20 && data.is_zero()) => {
             (".rodata", Kind::ReadOnly)
         }
-        _ if global.linkage == Linkage::Weak && options.system == System::Darwin => {
+        _ if global.linkage == Linkage::Weak && options.target.system == System::Darwin => {
             (".data", Kind::Writable)
         }
         _ if data.is_zero() => (".bss", Kind::Zeroed),

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
-use quad_base::System;
 use quad_ir::GlobalId;
+use quad_target::System;
 
 use crate::machine_code::Unwind;
 

@@ -1,7 +1,8 @@
 //! A function as machine instructions, from selection to the final list.
 
-use quad_base::{IdRange, IdVec, Loc, System};
+use quad_base::{IdRange, IdVec, Loc};
 use quad_ir::{GlobalId, SlotId};
+use quad_target::System;
 
 use super::frame::Frame;
 use super::inline_asm::Statement;

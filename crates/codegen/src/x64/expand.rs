@@ -1,12 +1,11 @@
 //! Rewrites the operations that the processor lacks as others that it has. None of them needs a branch.
 
-use std::sync::Arc;
-
-use quad_ir::abi::{self, va_list};
+use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::{
     Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Passing, Type, UnaryOp, Value,
     eval,
 };
+use std::sync::Arc;
 
 /// Whether [`expand`] replaces an arithmetic operation, a conversion or a comparison.
 #[inline]
@@ -104,7 +103,7 @@ fn binary(op: BinaryOp, left: Value, right: Value) -> Op {
 /// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes. Gives each part of it as its address, its
 /// offset in the argument, and its size. A scalar has one part.
 fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(Value, u32, u32)> {
-    let (extent, align) = abi::stack_extent(passing);
+    let (extent, align) = system_v::stack_extent(passing);
     let size = if let Passing::Aggregate(layout) = passing {
         layout.size
     } else {
@@ -119,7 +118,7 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(
         on_stack = builder.convert(Conversion::IntegerToPointer, address, Type::Ptr);
     }
     let beyond = builder.offset_by(on_stack, extent.into());
-    let Some(pieces) = abi::argument_pieces(passing) else {
+    let Some(pieces) = system_v::argument_pieces(passing) else {
         builder.store(beyond, list, va_list::OVERFLOW_AREA, Access::PLAIN);
         return vec![(on_stack, 0, size)];
     };

@@ -29,8 +29,9 @@ mod shrink_wrap;
 mod testing;
 mod visit;
 
-use quad_base::{Diagnostic, IdVec, System};
+use quad_base::{Diagnostic, IdVec};
 use quad_ir::{BlockId, Function, GlobalId};
+use quad_target::System;
 
 use self::allocate::priority::TooLarge;
 use self::code::{Code, FrameState};
@@ -67,7 +68,9 @@ impl Pipeline {
         stage: Stage,
     ) -> Result<Option<Box<CodeMap>>, Diagnostic> {
         let options = &options.under(function.rules);
-        if options.system == System::Darwin && options.stack_protector != StackProtector::None {
+        if options.target.system == System::Darwin
+            && options.stack_protector != StackProtector::None
+        {
             return Err(Diagnostic::error(
                 function.loc,
                 "the stack protector is not supported for Darwin",
@@ -177,7 +180,7 @@ impl Pipeline {
     ) -> Result<(), Diagnostic> {
         let code = &mut self.code;
         code.clear();
-        (code.loc, code.system) = (function.loc, options.system);
+        (code.loc, code.system) = (function.loc, options.target.system);
         select::select(
             function,
             options,

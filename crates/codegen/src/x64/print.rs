@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use quad_base::System;
 use quad_ir::{GlobalId, Linkage, Module};
+use quad_target::System;
 
 use super::code::Code;
 use super::inline_asm;

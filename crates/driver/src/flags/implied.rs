@@ -3,10 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 
-use quad_base::System;
 use quad_c_preprocess::MacroFlag;
 use quad_codegen::{Level, RelocationModel, StackProtector};
 use quad_opt::Goal;
+use quad_target::System;
 
 use super::{Math, Reader};
 use crate::{Error, Options, toolchain};
@@ -29,8 +29,9 @@ const DARWIN_INTEGERS: [(&str, &str, u32, &str); 5] = [
 pub fn complete_semantics(reader: &mut Reader) {
     let semantics = &mut reader.options.semantics;
     semantics.math = Math::of(reader.is_fast_level, &reader.math_flags);
+    let features = &mut reader.options.codegen.target.features;
     for &limit in &reader.vector_size_limits {
-        semantics.vector_size = semantics.vector_size.min(Some(limit));
+        features.vector_size = features.vector_size.min(Some(limit));
     }
 }
 
@@ -48,14 +49,14 @@ pub fn widen_stack_protector(reader: &mut Reader) {
 /// Settles what the target system and other flags mean for the back end.
 pub fn complete_codegen(reader: &mut Reader) -> Result<(), Error> {
     let options = &mut reader.options;
-    if options.codegen.system == System::Darwin && options.goal == crate::Goal::Object {
+    if options.codegen.target.system == System::Darwin && options.goal == crate::Goal::Object {
         options.refuse_assembler_arguments()?;
     }
     let codegen = &mut options.codegen;
     if reader.wants_unwind_tables || options.semantics.has_exceptions {
         codegen.omits_unwind_tables = false;
     }
-    if codegen.system == System::Darwin {
+    if codegen.target.system == System::Darwin {
         if codegen.stack_protector != StackProtector::None {
             return Err(Error::new(
                 "'-fstack-protector' is not supported for Darwin",
@@ -159,7 +160,7 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
         .map(|text| MacroFlag::Define(text.into()))
         .chain(other_inline.map(|name| MacroFlag::Undefine(name.into())))
         .chain(
-            (codegen.system == System::Darwin)
+            (codegen.target.system == System::Darwin)
                 .then(darwin_macros)
                 .into_iter()
                 .flatten(),
@@ -175,6 +176,7 @@ pub fn complete_optimizer(options: &mut Options) {
     } else {
         Goal::Speed
     };
+    optimizer.target = options.codegen.target;
     optimizer.is_interposable = options.codegen.relocation_model == RelocationModel::Pic;
     optimizer.avoids_tail_calls = options.codegen.avoids_tail_calls;
     optimizer.ignores_builtins = options.semantics.no_builtins;
@@ -191,7 +193,8 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
     search_path.system.extend(folders("C_INCLUDE_PATH"));
     let root = reader.header_root.as_deref().or(options.sysroot.as_deref());
     // Linux's headers would give Darwin the wrong symbols and layouts.
-    if !search_path.omits_own_headers && (root.is_some() || options.codegen.system == System::Linux)
+    if !search_path.omits_own_headers
+        && (root.is_some() || options.codegen.target.system == System::Linux)
     {
         search_path.library = toolchain::header_folders(root);
     }

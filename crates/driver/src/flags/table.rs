@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 
-use quad_base::{PrefixMap, System, os_text};
+use quad_base::{PrefixMap, os_text};
 use quad_c_preprocess::{Dialect, MacroFlag, MacroListing, Standard};
 use quad_codegen::{Level, RelocationModel, StackProtector, TlsModel};
 use quad_ir::Visibility;
+use quad_target::Target;
+use quad_target::x86_64::{AVX, SSE};
 
-use super::processors::{self, AVX, SSE};
-use super::{Math, Reader};
+use super::{Math, Reader, processors};
 use crate::{Goal, Query, Verbosity, dependencies, query};
 use Form::{Alone, Either, Joined, Refused, Separate, Switch};
 
@@ -41,7 +42,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fsyntax-only", Alone(|r| r.stop_at(Goal::Checked))),
     ("-o", Either(|r, path| r.options.output = Some(path.into()))),
     ("-x", Either(|r, name| r.language = Some(text(name)).filter(|name| name != "none"))),
-    ("--target=", Joined(|r, triple| system(triple).map(|system| r.options.codegen.system = system))),
+    ("--target=", Joined(set_target)),
     ("-target", Separate(|r, triple| r.pending.push_front(format!("--target={}", triple.display()).into()))),
     ("-v", Alone(|r| r.options.verbosity = r.options.verbosity.max(Verbosity::Commands))),
     ("-###", Alone(|r| r.options.verbosity = Verbosity::DryRun)),
@@ -134,8 +135,8 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fexcess-precision=16", Alone(|r| r.change_math(false, |math, on| math.has_fast_precision = on))),
 
     // The processor
-    ("-march=", Joined(|r, name| processors::vector_size(name).map(|size| r.options.semantics.vector_size = Some(size)))),
-    ("-mtune=", Joined(|_, name| processors::vector_size(name).map(drop))),
+    ("-march=", Joined(set_model)),
+    ("-mtune=", Joined(|r, model| processors::features(r.options.codegen.target, model).map(drop))),
     ("-mno-sse3", Alone(|r| r.vector_size_limits.push(SSE))),
     ("-mno-ssse3", Alone(|r| r.vector_size_limits.push(SSE))),
     ("-mno-sse4", Alone(|r| r.vector_size_limits.push(SSE))),
@@ -231,16 +232,20 @@ fn ask(reader: &mut Reader, query: Query) -> Option<()> {
     Some(())
 }
 
-fn system(triple: &str) -> Option<System> {
-    // Apple's names may end with a version.
-    match triple
-        .strip_prefix("x86_64-")?
-        .trim_end_matches(|it: char| it.is_ascii_digit() || it == '.')
-    {
-        "linux-gnu" | "unknown-linux-gnu" | "pc-linux-gnu" => Some(System::Linux),
-        "apple-darwin" | "apple-macos" | "apple-macosx" => Some(System::Darwin),
-        _ => None,
-    }
+/// Keeps the features that `-march=` has asked for, whichever flag comes first.
+fn set_target(reader: &mut Reader, triple: &str) -> Option<()> {
+    let target = &mut reader.options.codegen.target;
+    *target = Target {
+        features: target.features,
+        ..Target::from_triple(triple)?
+    };
+    Some(())
+}
+
+fn set_model(reader: &mut Reader, model: &str) -> Option<()> {
+    let target = &mut reader.options.codegen.target;
+    target.features = processors::features(*target, model)?;
+    Some(())
 }
 
 fn dialect(name: &str) -> Option<Dialect> {

@@ -5,7 +5,7 @@ use quad_c_frontend::unit::DeclId;
 use quad_c_frontend::{FunctionBody, Unit};
 use quad_codegen::{Assembly, FrameContent, Stage};
 use quad_driver::Pipeline;
-use quad_ir::abi::{self, Arguments, Location, Pieces};
+use quad_ir::abi::{Location, Pieces, system_v};
 use quad_ir::{Function, Type};
 use rustc_hash::FxHashMap;
 
@@ -69,7 +69,7 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
         let signature = signatures
             .get(&function.global)
             .unwrap_or(&function.signature);
-        let mut arguments = Arguments::new(signature);
+        let mut arguments = system_v::arguments(signature);
         for (position, passing) in signature.params.iter().enumerate() {
             let (name, loc) = declarations
                 .params
@@ -86,7 +86,7 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
                     let offset = first_argument + offset as i32;
                     parts.push(Part {
                         offset,
-                        size: abi::stack_extent(passing).0,
+                        size: system_v::stack_extent(passing).0,
                         content: format!("argument {name}"),
                         loc,
                     });
@@ -98,7 +98,7 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
                 .field("argument", name)
                 .field("place", place);
         }
-        let result = match abi::result_pieces(&signature.result) {
+        let result = match system_v::result_pieces(&signature.result) {
             Some(pieces) if pieces.iter().next().is_none() => None,
             Some(pieces) => Some(registers(pieces, &RESULT_REGISTERS, 0)),
             None => Some(

@@ -1,24 +1,61 @@
-//! Where the System V ABI for x86-64 puts arguments and results (its section 3.2.3).
+//! Calling conventions: which registers and which stack space carry the arguments and the result of a call.
+//!
+//! A call in the IR says what it passes, and not where. The target's [`Convention`] cuts each value into [`Piece`]s, one
+//! to a register, and [`Arguments`] hands out registers until they run out, and then stack space.
+//!
+//! ```c
+//! void f(struct { double x; int n; } s, char *p);    // On x86-64, s is in xmm0 and edi, and p in rsi.
+//! ```
 
-mod classes;
+pub mod system_v;
 
-pub use classes::layout;
+use quad_target::{Processor, Target};
 
-use self::classes::Class;
-use crate::{Layout, Passing, Signature, Type};
+use crate::{Anatomy, Layout, Passing, Signature, Type};
 
-pub const INTEGER_REGISTERS: u8 = 6;
-pub const VECTOR_REGISTERS: u8 = 8;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Convention {
+    /// For x86-64.
+    SystemV,
+}
 
-/// The offsets of the members of a `va_list`, and the shape of the register save area that it points to.
-pub mod va_list {
-    pub const INTEGER_OFFSET: i32 = 0;
-    pub const VECTOR_OFFSET: i32 = 4;
-    pub const OVERFLOW_AREA: i32 = 8;
-    pub const SAVE_AREA: i32 = 16;
-    /// The save area holds the integer registers, and then the vector registers.
-    pub const INTEGERS_END: u32 = 48;
-    pub const VECTORS_END: u32 = 176;
+impl Convention {
+    #[inline]
+    pub fn of(target: Target) -> Convention {
+        match target.processor {
+            Processor::X86_64 => Convention::SystemV,
+        }
+    }
+
+    /// The layout with which an object is passed.
+    pub fn layout(self, anatomy: &Anatomy, align: u32) -> Layout {
+        match self {
+            Convention::SystemV => system_v::layout(anatomy, align),
+        }
+    }
+
+    /// The registers that a result comes back in. Without any, the caller passes an address for it.
+    #[inline]
+    pub fn result_pieces(self, passing: &Passing) -> Option<Pieces> {
+        match self {
+            Convention::SystemV => system_v::result_pieces(passing),
+        }
+    }
+
+    /// The size and alignment of an argument on the stack.
+    pub fn stack_extent(self, passing: &Passing) -> (u32, u32) {
+        match self {
+            Convention::SystemV => system_v::stack_extent(passing),
+        }
+    }
+
+    /// The state before the first argument of a signature is placed.
+    #[inline]
+    pub fn arguments(self, signature: &Signature) -> Arguments {
+        match self {
+            Convention::SystemV => system_v::arguments(signature),
+        }
+    }
 }
 
 /// The part of a value that travels in one register.
@@ -38,116 +75,53 @@ impl Piece {
     }
 
     #[inline]
-    fn whole(ty: Type, offset: u32) -> Option<Piece> {
-        Some(Piece {
+    fn whole(ty: Type, offset: u32) -> Piece {
+        Piece {
             offset,
             size: ty.size(),
             ty,
-        })
+        }
     }
 }
 
-/// A value in no, one or two registers.
+/// A value in up to four registers. Every argument of every call makes one, so offsets and sizes are kept in bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub struct Pieces([Option<Piece>; 2]);
+pub struct Pieces {
+    types: [Option<Type>; Pieces::MOST],
+    offsets: [u8; Pieces::MOST],
+    sizes: [u8; Pieces::MOST],
+    count: u8,
+}
 
 impl Pieces {
+    const MOST: usize = 4;
+
+    #[inline]
+    fn push(&mut self, piece: Piece) {
+        let index = usize::from(self.count);
+        self.types[index] = Some(piece.ty);
+        self.offsets[index] = piece.offset as u8;
+        self.sizes[index] = piece.size as u8;
+        self.count += 1;
+    }
+
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = Piece> {
-        self.0.into_iter().flatten()
+        (0..Pieces::MOST).map_while(move |index| {
+            Some(Piece {
+                ty: self.types[index]?,
+                offset: self.offsets[index].into(),
+                size: self.sizes[index].into(),
+            })
+        })
     }
 
     /// How many general registers it takes, and how many others.
     #[inline]
     pub fn counts(self) -> (u8, u8) {
-        self.iter().fold((0, 0), |(integers, others), piece| {
-            if piece.is_integer() {
-                (integers + 1, others)
-            } else {
-                (integers, others + 1)
-            }
-        })
+        let integers = self.iter().filter(|piece| piece.is_integer()).count() as u8;
+        (integers, self.count - integers)
     }
-}
-
-/// The registers that a result comes back in. Without any, the caller passes an address for it.
-#[inline]
-pub fn result_pieces(passing: &Passing) -> Option<Pieces> {
-    Some(Pieces(match *passing {
-        Passing::Scalar(Type::Void) => [None, None],
-        Passing::Scalar(Type::I128) => [Piece::whole(Type::I64, 0), Piece::whole(Type::I64, 8)],
-        Passing::Scalar(ty) => [Piece::whole(ty, 0), None],
-        Passing::Pair(first, second) => [
-            Piece::whole(first, 0),
-            Piece::whole(second, first.size().max(8)),
-        ],
-        Passing::Aggregate(ref layout) => return aggregate_pieces(layout),
-    }))
-}
-
-/// The registers that an argument takes, if enough are left. Without any, it goes on the stack.
-#[inline]
-pub fn argument_pieces(passing: &Passing) -> Option<Pieces> {
-    result_pieces(passing).filter(|pieces| pieces.iter().all(|piece| piece.ty != Type::F80))
-}
-
-fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
-    if layout.is_complex
-        && layout
-            .fields
-            .first()
-            .is_some_and(|field| field.ty == Type::F80)
-    {
-        return Some(Pieces([
-            Piece::whole(Type::F80, 0),
-            Piece::whole(Type::F80, 16),
-        ]));
-    }
-    if layout.size > 16 || layout.is_in_memory {
-        return None;
-    }
-    let classes = classes::of_fields(&layout.fields)?;
-    match classes {
-        [Class::X87, Class::X87Up] => Some(Pieces([Piece::whole(Type::F80, 0), None])),
-        [Class::Sse, Class::SseUp] => {
-            let is_float = layout.fields.iter().all(|field| field.ty == Type::F128);
-            Some(Pieces([
-                Piece::whole(if is_float { Type::F128 } else { Type::V128 }, 0),
-                None,
-            ]))
-        }
-        [low, high] => Some(Pieces([
-            eightbyte(layout, 0, low),
-            eightbyte(layout, 8, high),
-        ])),
-    }
-}
-
-/// Gives an eightbyte the type of the field that fills it where there is one, so that the two can be one value.
-fn eightbyte(layout: &Layout, offset: u32, class: Class) -> Option<Piece> {
-    let fields = || {
-        layout
-            .fields
-            .iter()
-            .filter(|field| field.offset < offset + 8)
-    };
-    let used = fields()
-        .map(|field| (field.offset + field.ty.size()).saturating_sub(offset))
-        .max()?;
-    let size = used
-        .next_power_of_two()
-        .min(8)
-        .min(layout.size.checked_sub(offset)?);
-    let is_pointer = fields().any(|field| field.offset == offset && field.ty == Type::Ptr);
-    let ty = match (class, size) {
-        (Class::Empty, _) => return None,
-        (Class::Integer, _) if is_pointer => Type::Ptr,
-        (Class::Integer, ..=4) => Type::I32,
-        (Class::Integer, _) => Type::I64,
-        (_, ..=4) => Type::F32,
-        _ => Type::F64,
-    };
-    Some(Piece { offset, size, ty })
 }
 
 /// Where one argument goes.
@@ -166,6 +140,7 @@ pub enum Location {
 /// Hands out registers and stack space to the parameters of one signature, in order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arguments {
+    convention: Convention,
     pub integers_used: u8,
     pub vectors_used: u8,
     pub stack_size: u64,
@@ -173,126 +148,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Sets the first integer register aside if the result needs an address.
-    #[inline]
-    pub fn new(signature: &Signature) -> Arguments {
-        let has_address =
-            signature.has_aggregate_result() && result_pieces(&signature.result).is_none();
-        Arguments {
-            integers_used: has_address.into(),
-            vectors_used: 0,
-            stack_size: 0,
-            stack_align: 16,
-        }
-    }
-
+    /// Finds room for the next argument.
     #[inline]
     pub fn place(&mut self, passing: &Passing) -> Location {
-        if let Some(pieces) = argument_pieces(passing) {
-            let (integer, vector) = (self.integers_used, self.vectors_used);
-            let (integers, vectors) = pieces.counts();
-            if integer + integers <= INTEGER_REGISTERS && vector + vectors <= VECTOR_REGISTERS {
-                self.integers_used += integers;
-                self.vectors_used += vectors;
-                return Location::Registers {
-                    pieces,
-                    integer,
-                    vector,
-                };
-            }
+        match self.convention {
+            Convention::SystemV => system_v::place(self, passing),
         }
-        let (size, align) = stack_extent(passing);
-        let offset = self.stack_size.next_multiple_of(align.into());
-        self.stack_size = offset + u64::from(size);
-        self.stack_align = self.stack_align.max(align);
-        Location::Stack(offset)
-    }
-}
-
-/// The size and alignment of an argument on the stack.
-pub fn stack_extent(passing: &Passing) -> (u32, u32) {
-    let (size, align) = match passing {
-        Passing::Aggregate(layout) => (layout.size, layout.align),
-        scalar => (scalar.value_type().size(), scalar.value_type().size()),
-    };
-    (size.next_multiple_of(8), align.max(8))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use super::*;
-    use crate::Field;
-    use crate::Type::*;
-
-    fn aggregate(size: u32, fields: &[(u32, Type)]) -> Passing {
-        let align = fields.iter().map(|(_, ty)| ty.size()).max().unwrap_or(1);
-        let fields = fields
-            .iter()
-            .map(|&(offset, ty)| Field { offset, ty })
-            .collect();
-        Passing::Aggregate(Arc::new(Layout {
-            size,
-            align,
-            fields,
-            is_complex: false,
-            is_in_memory: false,
-        }))
-    }
-
-    fn shape(size: u32, fields: &[(u32, Type)]) -> Option<Vec<(Type, u32)>> {
-        Some(
-            result_pieces(&aggregate(size, fields))?
-                .iter()
-                .map(|piece| (piece.ty, piece.size))
-                .collect(),
-        )
-    }
-
-    #[test]
-    fn eightbytes_take_the_class_of_their_fields() {
-        assert_eq!(shape(0, &[]), Some(vec![]));
-        assert_eq!(shape(3, &[(0, I8), (1, I8), (2, I8)]), Some(vec![(I32, 3)]));
-        assert_eq!(
-            shape(12, &[(0, F32), (4, I32), (8, F32)]),
-            Some(vec![(I64, 8), (F32, 4)])
-        );
-        assert_eq!(
-            shape(16, &[(0, Ptr), (8, I16)]),
-            Some(vec![(Ptr, 8), (I32, 2)])
-        );
-        assert_eq!(
-            shape(16, &[(0, V128), (0, I64)]),
-            Some(vec![(I64, 8), (F64, 8)])
-        );
-        assert_eq!(shape(16, &[(0, I8)]), Some(vec![(I32, 1)]));
-    }
-
-    #[test]
-    fn large_misaligned_and_mixed_x87_aggregates_go_in_memory() {
-        assert_eq!(shape(24, &[(0, I64), (8, I64), (16, I64)]), None);
-        assert_eq!(shape(5, &[(0, I8), (1, I32)]), None);
-        assert_eq!(shape(16, &[(0, F80), (0, I32)]), None);
-        assert_eq!(shape(16, &[(0, F80)]), Some(vec![(F80, 16)]));
-        assert_eq!(argument_pieces(&aggregate(16, &[(0, F80)])), None);
-    }
-
-    #[test]
-    fn an_argument_is_never_split_between_registers_and_the_stack() {
-        let mut arguments = Arguments::new(&Signature::scalar(&[], Void));
-        for _ in 0..5 {
-            arguments.place(&Passing::Scalar(I64));
-        }
-        assert_eq!(
-            arguments.place(&aggregate(12, &[(0, I32), (4, I32), (8, I32)])),
-            Location::Stack(0)
-        );
-        assert!(matches!(
-            arguments.place(&Passing::Scalar(I32)),
-            Location::Registers { integer: 5, .. }
-        ));
-        assert_eq!(arguments.place(&Passing::Scalar(I32)), Location::Stack(16));
-        assert_eq!(arguments.place(&Passing::Scalar(I128)), Location::Stack(32));
     }
 }

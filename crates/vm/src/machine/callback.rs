@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 
 use quad_host::{Guest, Registers};
-use quad_ir::abi::{self, Location, va_list};
+use quad_ir::abi::Location;
+use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::{Passing, Signature, Type};
 
 use super::call::Target;
@@ -79,7 +80,7 @@ impl Cpu {
         registers: &mut Registers,
     ) -> Result<(), Unwind> {
         let signature = &self.image.functions[function].ir.signature;
-        let (bp, mut placer) = (self.push_frame(function, 0), abi::Arguments::new(signature));
+        let (bp, mut placer) = (self.push_frame(function, 0), system_v::arguments(signature));
 
         let mut places = frame::parameters(signature)
             .map(|place| (frame::address(bp, place.offset), place.size));
@@ -136,7 +137,7 @@ impl Cpu {
             },
         );
         let mut cursor = Cursor::new(0, 0);
-        match abi::result_pieces(&signature.result) {
+        match system_v::result_pieces(&signature.result) {
             Some(pieces) => pieces.iter().for_each(|piece| {
                 cursor.exchange(
                     registers,

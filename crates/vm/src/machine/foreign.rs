@@ -6,7 +6,8 @@
 )]
 
 use quad_host::{Abandoned, Registers, Signals, excursion};
-use quad_ir::abi::{self, Location, Piece};
+use quad_ir::abi::system_v;
+use quad_ir::abi::{Location, Piece, Pieces};
 use quad_ir::{Passing, Signature, Type};
 
 use super::{Cpu, Unwind};
@@ -62,7 +63,7 @@ impl Cursor {
 }
 
 pub(super) fn x87_results(signature: &Signature) -> u64 {
-    abi::result_pieces(&signature.result).map_or(0, |pieces| {
+    system_v::result_pieces(&signature.result).map_or(0, |pieces| {
         pieces.iter().filter(|piece| piece.ty == Type::F80).count() as u64
     })
 }
@@ -92,7 +93,7 @@ impl Cpu {
             x87_count: x87_results(signature),
             ..Registers::default()
         };
-        let (mut stack, mut placer) = (Vec::new(), abi::Arguments::new(signature));
+        let (mut stack, mut placer) = (Vec::new(), system_v::arguments(signature));
         // If the result comes back in memory, the first register says where.
         let words = if placer.integers_used > 0 {
             frame::size_of(&signature.result).div_ceil(16)
@@ -151,7 +152,7 @@ impl Cpu {
 
         let (mut cursor, mut result) = (Cursor::new(0, 0), 0);
         match (
-            abi::result_pieces(&signature.result),
+            system_v::result_pieces(&signature.result),
             place,
             &signature.result,
         ) {
@@ -188,7 +189,7 @@ impl Cpu {
         &mut self,
         cursor: &mut Cursor,
         registers: &mut Registers,
-        pieces: abi::Pieces,
+        pieces: Pieces,
         place: u64,
     ) {
         for piece in pieces.iter() {

@@ -2,7 +2,7 @@
 //!
 //! The VM puts them all in the overflow area, which is an object that knows its call, and so the type of each.
 
-use quad_ir::abi::{self, va_list};
+use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::{Passing, Signature};
 
 use super::{Cpu, Site};
@@ -15,7 +15,7 @@ use crate::report::{Attempt, Kind, Report, describe};
 /// Where each argument starts in the area, and where it ends.
 fn places(passings: &[Passing]) -> impl Iterator<Item = (u64, u64)> {
     passings.iter().scan(0_u64, |end, passing| {
-        let (size, align) = abi::stack_extent(passing);
+        let (size, align) = system_v::stack_extent(passing);
         let start = end.next_multiple_of(align.min(frame::ALIGN).into());
         *end = start + u64::from(size);
         Some((start, *end))
@@ -179,7 +179,7 @@ impl Cpu {
         let destination = Site::ours(to);
         let mut used = [va_list::INTEGER_OFFSET, va_list::VECTOR_OFFSET]
             .map(|offset| self.read(field(offset), 4).bits as u32);
-        if let Some(pieces) = abi::argument_pieces(passing)
+        if let Some(pieces) = system_v::argument_pieces(passing)
             && used[0] + 8 * u32::from(pieces.counts().0) <= va_list::INTEGERS_END
             && used[1] + 16 * u32::from(pieces.counts().1) <= va_list::VECTORS_END
         {
@@ -207,7 +207,7 @@ impl Cpu {
         }
         let (next, (room, align)) = (
             self.read(field(va_list::OVERFLOW_AREA), 8).pointer(),
-            abi::stack_extent(passing),
+            system_v::stack_extent(passing),
         );
         let is_ours = self.memory.is_ours(next.address);
         let align = if is_ours {

@@ -10,7 +10,7 @@ use crate::object::syntax::{Name, quoted};
 use crate::x64::linking::THREAD_BLOCK_OFFSET_SUFFIX;
 
 fn row_label(unit: &Unit, function: usize, row: usize) -> impl Display + use<> {
-    let prefix = unit.options.system.label_prefix();
+    let prefix = unit.options.target.system.label_prefix();
     fmt::from_fn(move |out| write!(out, "{prefix}debug{function}_{row}"))
 }
 

@@ -84,7 +84,7 @@ fn references(unit: &Unit) -> IdVec<GlobalId, bool> {
 
 impl Writer<'_> {
     fn label(&self, function: GlobalId, name: &'static str) -> impl Display + use<> {
-        private_label(self.unit.options.system, function, name)
+        private_label(self.unit.options.target.system, function, name)
     }
 
     fn file(&mut self) -> fmt::Result {

@@ -1,7 +1,7 @@
 //! Addressing modes: as much of a sum as one memory operand or `lea` can compute.
 
-use quad_base::System;
 use quad_ir::{BinaryOp, Binding, GlobalId, Op, SlotId, Value};
+use quad_target::System;
 
 use super::Selector;
 use super::value::MOST_FOLDED;
@@ -217,7 +217,9 @@ impl Selector<'_> {
         let least = match (binding, self.options.relocation_model) {
             (Binding::Local, _) => return Address::new(Base::Global(global), 0),
             (Binding::Preemptible, _) => return Address::at(self.make(quad(Base::Got(global))), 0),
-            _ if self.options.system == System::Darwin => return self.thread_address(global, None),
+            _ if self.options.target.system == System::Darwin => {
+                return self.thread_address(global, None);
+            }
             (Binding::InitialExec, _) => TlsModel::InitialExec,
             (Binding::LocalExec, _) => TlsModel::LocalExec,
             (_, RelocationModel::Pic) => TlsModel::GeneralDynamic,

@@ -3,8 +3,9 @@
 //! If any register will do for every operand, the allocator chooses. Otherwise all are chosen here, and the allocator
 //! sees something like a call. That way it need know nothing of early clobbers or of sets of registers.
 
-use quad_base::{IdRange, System};
+use quad_base::IdRange;
 use quad_ir::{AsmId, AsmOperand, InlineAsm, Op, Type, Value, ValueList};
+use quad_target::System;
 
 use super::{Selector, class_of, exact_size};
 use crate::RelocationModel;
@@ -242,7 +243,7 @@ impl Selector<'_> {
                     // An executable gets its own copy of a library's variable.
                     quad_ir::Binding::Preemptible => {
                         self.options.relocation_model != RelocationModel::Pic
-                            && self.options.system != System::Darwin
+                            && self.options.target.system != System::Darwin
                     }
                     _ => false,
                 };

@@ -1,6 +1,7 @@
 //! Calls and returns. By now every aggregate goes in memory.
 
-use quad_ir::abi::{self, Arguments, Location, Pieces};
+use quad_ir::abi::system_v;
+use quad_ir::abi::{Arguments, Location, Pieces};
 use quad_ir::{Op, Passing, Signature, Type, Value};
 use smallvec::SmallVec;
 
@@ -62,7 +63,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn routine(&mut self, name: &str) -> RoutineId {
-        let name = [self.options.system.symbol_prefix(), name].concat();
+        let name = [self.options.target.system.symbol_prefix(), name].concat();
         let known = self
             .code
             .routines
@@ -84,7 +85,7 @@ impl Selector<'_> {
             &*self.function.signatures[signature],
             &self.function.operands[operands],
         );
-        let pieces = abi::result_pieces(&signature.result).unwrap_or_default();
+        let pieces = system_v::result_pieces(&signature.result).unwrap_or_default();
         // An `f80` must leave the x87's stack even if nobody wants it, and the uses of a pair are those of its outputs.
         let is_wanted = self.survey.facts[value].reg.is_some()
             || self.survey.facts[value].is_shared
@@ -117,7 +118,7 @@ impl Selector<'_> {
 
     /// Whether a call leaves the caller's stack alone, so that it can be a jump.
     pub(super) fn takes_only_registers(signature: &Signature) -> bool {
-        let mut arguments = Arguments::new(signature);
+        let mut arguments = system_v::arguments(signature);
         signature
             .params
             .iter()
@@ -165,9 +166,9 @@ impl Selector<'_> {
         ty: Type,
         result: Option<Reg>,
     ) {
-        let pieces = abi::result_pieces(&Passing::Scalar(ty)).unwrap_or_default();
+        let pieces = system_v::result_pieces(&Passing::Scalar(ty)).unwrap_or_default();
         let mut list = self.result_bindings(pieces, result);
-        let mut places = Arguments::new(&Signature::scalar(&[], ty));
+        let mut places = system_v::arguments(&Signature::scalar(&[], ty));
         for &argument in arguments {
             let ty = if let Argument::Value(value) = argument {
                 self.ty(value)
@@ -231,7 +232,7 @@ impl Selector<'_> {
             list.push(read_in(self.reg(values[0]), RDI));
             values = &values[1..];
         }
-        let mut places = Arguments::new(signature);
+        let mut places = system_v::arguments(signature);
         for (&value, passing) in values.iter().zip(&signature.params) {
             self.pass(value.into(), passing, &mut places, list);
         }
@@ -318,7 +319,7 @@ impl Selector<'_> {
     pub(super) fn return_values(&mut self, values: &[Value]) {
         let mut list = BindingList::new();
         let result = &self.function.signature.result;
-        match abi::result_pieces(result) {
+        match system_v::result_pieces(result) {
             None => {
                 let given = self.function.params_of(self.function.entry())[0];
                 list.push(read_in(

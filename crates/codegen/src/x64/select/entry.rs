@@ -1,6 +1,7 @@
 //! What happens on entering a function: its frame's needs, its arguments, and the canary that guards its return.
 
-use quad_ir::abi::{self, Arguments, Location, va_list};
+use quad_ir::abi::system_v::{self, va_list};
+use quad_ir::abi::{Arguments, Location};
 use quad_ir::{Contents, Function, Life, Op, Passing, SlotId, Type, Value};
 
 use super::Selector;
@@ -49,7 +50,7 @@ pub fn prepare(
         ..FrameSlot::new(slot.size, slot.align, kind)
     }));
 
-    let mut fixed = Arguments::new(&function.signature);
+    let mut fixed = system_v::arguments(&function.signature);
     let params = function.blocks[function.entry()]
         .params
         .iter()
@@ -72,7 +73,7 @@ pub fn prepare(
         .iter()
         .flat_map(|signature| &signature.params);
     frame.outgoing_align = passings
-        .map(|passing| abi::stack_extent(passing).1)
+        .map(|passing| system_v::stack_extent(passing).1)
         .fold(STACK_ALIGN, u32::max);
     frame.has_alloca = features.has_alloca;
     let size = || {
@@ -166,7 +167,7 @@ impl Selector<'_> {
         {
             arrive(reg, RDI);
         }
-        let mut places = Arguments::new(signature);
+        let mut places = system_v::arguments(signature);
         for (passing, reg) in signature.params.iter().zip(&mut params) {
             match (places.place(passing), reg) {
                 (_, None) => {}
@@ -230,9 +231,9 @@ impl Selector<'_> {
         let Some(area) = self.entry.save_area.map(Address::slot) else {
             return Vec::new();
         };
-        let integers = (self.entry.fixed.integers_used..abi::INTEGER_REGISTERS)
+        let integers = (self.entry.fixed.integers_used..system_v::INTEGER_REGISTERS)
             .map(|index| (INTEGER_ARGUMENTS[usize::from(index)], 8 * i32::from(index)));
-        let vectors = (self.entry.fixed.vectors_used..abi::VECTOR_REGISTERS).map(|index| {
+        let vectors = (self.entry.fixed.vectors_used..system_v::VECTOR_REGISTERS).map(|index| {
             (
                 Reg::vector(index),
                 va_list::INTEGERS_END as i32 + 16 * i32::from(index),

@@ -1,0 +1,111 @@
+//! The machine that a program is compiled for.
+//!
+//! A [`Target`] is a small value that each stage gets as an argument. Nothing in the compiler asks which machine it is
+//! running on, so any build of Quad can compile for any target.
+//!
+//! This crate is internal to Quad and has no stable interface.
+
+mod c_types;
+mod system;
+pub mod x86_64;
+
+pub use c_types::{CTypes, FloatFormat, Integer, Rank, VaList, VaListMember};
+pub use system::{System, VERBATIM};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Target {
+    pub processor: Processor,
+    pub system: System,
+    pub features: Features,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Processor {
+    #[default]
+    X86_64,
+}
+
+/// What a model of the processor has beyond the first one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Features {
+    /// The size in bytes of its vector registers, if `-march=` names a model.
+    pub vector_size: Option<u32>,
+}
+
+impl Target {
+    pub const X86_64_LINUX: Target = Target::baseline(Processor::X86_64, System::Linux);
+    pub const X86_64_DARWIN: Target = Target::baseline(Processor::X86_64, System::Darwin);
+
+    const fn baseline(processor: Processor, system: System) -> Target {
+        Target {
+            processor,
+            system,
+            features: Features { vector_size: None },
+        }
+    }
+
+    /// The target that `--target=` names.
+    pub fn from_triple(triple: &str) -> Option<Target> {
+        let (processor, system) = triple.split_once('-')?;
+        let processor = match processor {
+            "x86_64" => Processor::X86_64,
+            _ => return None,
+        };
+        Some(Target::baseline(processor, System::from_name(system)?))
+    }
+
+    pub fn triple(self) -> &'static str {
+        match (self.processor, self.system) {
+            (Processor::X86_64, System::Linux) => "x86_64-linux-gnu",
+            (Processor::X86_64, System::Darwin) => "x86_64-apple-darwin",
+        }
+    }
+
+    /// The sizes, signs and formats of C's types.
+    #[inline]
+    pub const fn c_types(self) -> &'static CTypes {
+        match (self.processor, self.system) {
+            (Processor::X86_64, System::Linux) => &x86_64::LINUX_TYPES,
+            (Processor::X86_64, System::Darwin) => &x86_64::DARWIN_TYPES,
+        }
+    }
+
+    /// The size in bytes of the vector registers that every model of the processor has.
+    pub const fn baseline_vector_size(self) -> u32 {
+        match self.processor {
+            Processor::X86_64 => x86_64::SSE,
+        }
+    }
+
+    /// The features of the model that `-march=` or `-mtune=` names.
+    pub fn features_of_model(self, model: &str) -> Option<Features> {
+        let vector_size = match self.processor {
+            Processor::X86_64 => x86_64::vector_size(model)?,
+        };
+        Some(Features {
+            vector_size: Some(vector_size),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_is_found_by_its_own_triple() {
+        for target in [Target::X86_64_LINUX, Target::X86_64_DARWIN] {
+            assert_eq!(Target::from_triple(target.triple()), Some(target));
+        }
+    }
+
+    #[test]
+    fn a_triple_may_have_a_vendor_or_a_version() {
+        let linux = Target::from_triple("x86_64-pc-linux-gnu");
+        assert_eq!(linux, Some(Target::X86_64_LINUX));
+        let darwin = Target::from_triple("x86_64-apple-macosx10.15");
+        assert_eq!(darwin, Some(Target::X86_64_DARWIN));
+        assert_eq!(Target::from_triple("x86_64-w64-mingw32"), None);
+        assert_eq!(Target::from_triple("i686-linux-gnu"), None);
+    }
+}
