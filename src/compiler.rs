@@ -6,10 +6,14 @@ use std::ptr::NonNull;
 
 use quad_base::{Listing, Loc, Session, os_text};
 use quad_codegen::Product;
-use quad_driver::{Options, Pipeline};
+use quad_driver::{Compilation, Options};
+use quad_inspect::c::Shown;
 use quad_inspect::{Rows, View};
 
 use crate::{Diagnostic, Error, Output, host};
+
+const NEEDS_ASSEMBLER: &str =
+    "this inline assembly needs the system's assembler, which only the command line runs";
 
 /// A set of flags, and of symbols that the host supplies. Each method takes a source's name, for messages, and its text.
 #[derive(Debug, Clone)]
@@ -91,8 +95,8 @@ pub(crate) fn open<'a>(
     name: &str,
     text: &[u8],
     options: &'a Options,
-) -> Result<Pipeline<'a>, Error> {
-    Pipeline::from_bytes(name, text.into(), options).map_err(Error::from_driver)
+) -> Result<Compilation<'a>, Error> {
+    Compilation::from_bytes(name, text.into(), options).map_err(Error::from_driver)
 }
 
 impl Compiler {
@@ -182,14 +186,12 @@ impl Compiler {
 
     /// The text of `-S`.
     pub fn assembly(&self, name: &str, text: impl AsRef<[u8]>) -> Result<Output<String>, Error> {
-        let mut pipeline = open(name, text.as_ref(), &self.options)?;
-        let text = pipeline
-            .code(Product::Assembly, || self.options.thread_count())
-            .and_then(|output| match output {
-                quad_codegen::Output::Assembly(text) => Some(text),
-                quad_codegen::Output::Object(_) => None,
-            });
-        Output::of(text, &pipeline.session)
+        let compilation = open(name, text.as_ref(), &self.options)?;
+        let code = compilation.into_code(Product::Assembly, || self.options.thread_count());
+        Output::of_outcome(code.and_then(|output, _| match output {
+            quad_codegen::Output::Assembly(text) => Some(text),
+            quad_codegen::Output::Object(_) => None,
+        }))
     }
 
     /// One stage of the work.
@@ -207,12 +209,11 @@ impl Compiler {
         stage: Stage,
         format: Format,
     ) -> Result<Output<String>, Error> {
-        let mut pipeline = open(name, text.as_ref(), &self.options)?;
-        let listing = quad_inspect::c::stage(stage.inner(), &View::default(), &mut pipeline);
-        Output::of(
-            listing.map(|listing| format.write(stage, &listing, &pipeline.session)),
-            &pipeline.session,
-        )
+        let compilation = open(name, text.as_ref(), &self.options)?;
+        let Shown { value, session } =
+            quad_inspect::c::stage(stage.inner(), &View::default(), &compilation);
+        let value = value.map(|listing| format.write(stage, &listing, session));
+        Output::of_view(Shown { value, session })
     }
 
     /// JSON that gives the types of the functions and variables that the source defines and uses.
@@ -221,13 +222,8 @@ impl Compiler {
             describes_types: true,
             ..self.options.clone()
         };
-        let mut pipeline = open(name, text.as_ref(), &options)?;
-        Output::of(
-            pipeline
-                .lowered()
-                .map(|program| quad_inspect::interface(&program.module)),
-            &pipeline.session,
-        )
+        let lowered = open(name, text.as_ref(), &options)?.into_lowered();
+        Output::of_outcome(lowered.map(|program| quad_inspect::interface(&program.module)))
     }
 }
 
@@ -235,18 +231,14 @@ fn object(name: &str, text: &[u8], options: &Options) -> Result<Output<Vec<u8>>,
     options
         .refuse_assembler_arguments()
         .map_err(Error::from_driver)?;
-    let mut pipeline = open(name, text, options)?;
-    let object = pipeline.code(Product::Object, || options.thread_count()).and_then(|output| match output {
+    let code = open(name, text, options)?.into_code(Product::Object, || options.thread_count());
+    Output::of_outcome(code.and_then(|output, session| match output {
         quad_codegen::Output::Object(bytes) => Some(bytes),
         quad_codegen::Output::Assembly(_) => {
-            pipeline.session.error(
-                Loc::NONE,
-                "this inline assembly needs the system's assembler, which only the command line runs",
-            );
+            session.error(Loc::NONE, NEEDS_ASSEMBLER);
             None
         }
-    });
-    Output::of(object, &pipeline.session)
+    }))
 }
 
 impl Module {

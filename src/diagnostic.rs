@@ -3,6 +3,8 @@
 use std::fmt;
 
 use quad_base::{Loc, Session, Severity, Style};
+use quad_driver::Outcome;
+use quad_inspect::c::Shown;
 
 /// An error or a warning. It displays as the command line prints it, with its line of source.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,30 +68,46 @@ impl Diagnostic {
         }
     }
 
+    fn of(own: &quad_base::Diagnostic, session: &Session) -> Diagnostic {
+        let is_error = own.severity == Severity::Error;
+        let text = own.render(session, Style::Plain);
+        Diagnostic::new(is_error, &own.message, own.span.start, session, text)
+    }
+
     pub(crate) fn all_of(session: &Session) -> Vec<Diagnostic> {
-        let convert = |own: &quad_base::Diagnostic| {
-            Diagnostic::new(
-                own.severity == Severity::Error,
-                &own.message,
-                own.span.start,
-                session,
-                own.render(session, Style::Plain),
-            )
-        };
-        session.diagnostics().iter().map(convert).collect()
+        let diagnostics = session.diagnostics().iter();
+        diagnostics
+            .map(|own| Diagnostic::of(own, session))
+            .collect()
     }
 }
 
 impl<T> Output<T> {
     /// A stage's product, unless the session has errors.
     pub(crate) fn of(value: Option<T>, session: &Session) -> Result<Output<T>, Error> {
-        let diagnostics = Diagnostic::all_of(session);
-        match value.filter(|_| !session.has_errors()) {
-            Some(value) => Ok(Output {
+        Output::unless_errors(value, Diagnostic::all_of(session))
+    }
+
+    pub(crate) fn of_outcome(outcome: Outcome<T>) -> Result<Output<T>, Error> {
+        Output::of(outcome.value, &outcome.session)
+    }
+
+    pub(crate) fn of_view(shown: Shown<T>) -> Result<Output<T>, Error> {
+        let diagnostics = shown
+            .diagnostics()
+            .map(|own| Diagnostic::of(own, shown.session))
+            .collect();
+        Output::unless_errors(shown.value.ok(), diagnostics)
+    }
+
+    fn unless_errors(value: Option<T>, diagnostics: Vec<Diagnostic>) -> Result<Output<T>, Error> {
+        let has_errors = diagnostics.iter().any(|diagnostic| diagnostic.is_error);
+        match value {
+            Some(value) if !has_errors => Ok(Output {
                 value,
                 warnings: diagnostics,
             }),
-            None => Err(Error { diagnostics }),
+            _ => Err(Error { diagnostics }),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 
 use quad_base::{Loc, Session, Style};
-use quad_driver::{Options, Pipeline, checked};
+use quad_driver::{Compilation, Options, checked};
 pub use quad_host::Module;
 use quad_vm::{Ending, Image, Kind, Libraries, Report, Settings, Supervisor};
 
@@ -69,17 +69,19 @@ impl Supervisor for Reporter {
 }
 
 pub fn run_checked(
-    mut pipeline: Pipeline,
+    compilation: Compilation,
     arguments: Vec<OsString>,
     input: &[u8],
     max_steps: u64,
 ) -> Result<Output<CheckedRun>, Error> {
+    let options = compilation.options();
+    let lowered = compilation.into_lowered();
     let Output {
         value: program,
         warnings,
-    } = Output::of(pipeline.lowered(), &pipeline.session)?;
-    let libraries = checked::libraries(pipeline.options).map_err(Error::from_driver)?;
-    let (image, error) = Image::link(vec![(pipeline.session, program)]);
+    } = Output::of(lowered.value, &lowered.session)?;
+    let libraries = checked::libraries(options).map_err(Error::from_driver)?;
+    let (image, error) = Image::link(vec![(lowered.session, program)]);
     if let Some(report) = error {
         let text = report.render(&image, Style::Plain);
         return Err(Error::of(Diagnostic::new(

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 
-use quad_driver::{Options, Pipeline};
+use quad_driver::{Compilation, Options};
 
 use crate::{CheckedRun, Error, Output};
 
@@ -25,7 +25,7 @@ pub unsafe fn load(_: &[u8], _: &Options, _: &HashMap<String, u64>) -> Result<Mo
 }
 
 pub fn run_checked(
-    _: Pipeline,
+    _: Compilation,
     _: Vec<OsString>,
     _: &[u8],
     _: u64,

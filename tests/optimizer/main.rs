@@ -7,7 +7,7 @@ use std::fs;
 use std::process::{Command, Output};
 
 use quad_codegen::Product;
-use quad_driver::{Options, Pipeline};
+use quad_driver::{Compilation, Options};
 use tempfile::TempDir;
 
 /// A folder with `test.c` in it.
@@ -89,8 +89,9 @@ fn the_number_of_threads_changes_no_byte() {
     let options =
         Options::parse(["-O2".as_ref(), project.0.path().join("test.c").as_os_str()]).unwrap();
     let [one, several] = [1, 5].map(|threads| {
-        let mut pipeline = Pipeline::open(options.sources().next().unwrap(), &options).unwrap();
-        let Some(quad_codegen::Output::Object(bytes)) = pipeline.code(Product::Object, || threads)
+        let compilation = Compilation::open(options.sources().next().unwrap(), &options).unwrap();
+        let Some(quad_codegen::Output::Object(bytes)) =
+            compilation.into_code(Product::Object, || threads).value
         else {
             panic!("no object")
         };

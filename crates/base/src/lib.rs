@@ -3,6 +3,7 @@
 //! This crate is internal to Quad and has no stable interface.
 
 mod diagnostic;
+pub mod files;
 mod id;
 mod interner;
 pub mod limits;
@@ -20,6 +21,7 @@ mod warning;
 mod words;
 
 pub use diagnostic::{Diagnostic, Note, Severity};
+pub use files::Files;
 pub use id::{Id, IdRange, IdVec};
 pub use interner::{Interner, Symbol};
 pub use listing::{Listing, Quoter, Row, RowKind};

@@ -3,12 +3,14 @@
 use std::cmp::Ordering;
 
 use crate::{
-    Diagnostic, Interner, Loc, Severity, SourceMap, Span, Style, Symbol, Warning, WarningLevel,
-    WarningPolicy, limits,
+    Diagnostic, Files, Interner, Loc, Severity, SourceMap, Span, Style, Symbol, Warning,
+    WarningLevel, WarningPolicy, limits,
 };
 
 #[derive(Default)]
 pub struct Session {
+    /// Where sources are read from.
+    pub files: Files,
     pub sources: SourceMap,
     pub names: Interner,
     pub warnings: WarningPolicy,

@@ -1,50 +1,17 @@
-//! Reads source files as people save them.
+//! Makes source text of files as people save them.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io;
 
 use crate::Text;
-
-/// Reads a whole file, unless it has more than `limit` bytes.
-pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    read_all(file, size, limit)
-}
-
-/// Reads about `expected_size` bytes, and gives up on an endless stream.
-pub fn read_all(reader: impl Read, expected_size: u64, limit: u64) -> io::Result<Vec<u8>> {
-    let too_large =
-        || io::Error::other(format!("it is larger than the limit of {} MB", limit >> 20));
-    if expected_size > limit {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::with_capacity(expected_size as usize + 1);
-    reader.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit {
-        Err(too_large())
-    } else {
-        Ok(bytes)
-    }
-}
 
 /// Makes source text of a file's bytes, or says why they are none.
 pub fn source_text(mut bytes: Vec<u8>) -> io::Result<Text> {
     let head = &bytes[..bytes.len().min(1024)];
-    if matches!(
-        head,
-        [0xff, 0xfe, ..]
-            | [0xfe, 0xff, ..]
-            | [1..=255, 0, 1..=255, 0, ..]
-            | [0, 1..=255, 0, 1..=255, ..]
-    ) {
+    if is_utf16(head) {
         return Err(io::Error::other("it is in UTF-16; save it as UTF-8"));
     }
-    if head.contains(&0)
-        && head.iter().filter(|&&byte| byte < b'\t').count() * 50 > head.len().max(150)
-    {
+    if is_binary(head) {
         return Err(io::Error::other("it is a binary file, not source text"));
     }
     if head.starts_with(b"{\\rtf") {
@@ -61,6 +28,26 @@ pub fn source_text(mut bytes: Vec<u8>) -> io::Result<Text> {
     // DOS editors end a file with Ctrl-Z.
     bytes.pop_if(|byte| *byte == 0x1a);
     Ok(Text::new(Cow::Owned(bytes)))
+}
+
+/// A byte order mark, or ASCII with a zero beside each character.
+fn is_utf16(head: &[u8]) -> bool {
+    matches!(
+        head,
+        [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=255, 0, 1..=255, 0, ..]
+            | [0, 1..=255, 0, 1..=255, ..]
+    )
+}
+
+/// A stray zero does not make a file binary: more than one byte in fifty must be a low control character.
+fn is_binary(head: &[u8]) -> bool {
+    if !head.contains(&0) {
+        return false;
+    }
+    let controls = head.iter().filter(|&&byte| byte < b'\t').count();
+    controls * 50 > head.len().max(150)
 }
 
 /// An input or output error as part of a message.

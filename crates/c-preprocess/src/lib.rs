@@ -67,7 +67,7 @@ impl Preprocessor {
             words: Words::new(&mut session.names),
             macros: Macros::new(syntax, options.language, &mut session.names),
             expansions: Expansions::default(),
-            headers: Headers::new(&options.search_path),
+            headers: Headers::new(&options.search_path, session.files.clone()),
             lexer: Lexer::new(Text::default(), Loc::NONE, syntax),
             reading: Reading::default(),
             suspended: Vec::new(),
@@ -78,28 +78,19 @@ impl Preprocessor {
             dependencies: Vec::new(),
             events: None,
         };
-        let header = Some(
-            this.headers
-                .add(Path::new(&os_text::to_os(name)), text.clone()),
-        );
-        this.main_file = this.enter_file(
-            name.into(),
-            text,
-            Reading {
-                header,
-                ..Reading::default()
-            },
-            None,
-            session,
-        );
+        let header = this
+            .headers
+            .add(Path::new(&os_text::to_os(name)), text.clone());
+        let reading = Reading {
+            header: Some(header),
+            ..Reading::default()
+        };
+        this.main_file = this.enter_file(name.into(), text, reading, None, session);
         this.suspended.clear();
+        // Files wait on a stack, so the last to be entered is read first.
         if options.language != Language::PreprocessedC {
-            this.read_first(
-                "<command-line>",
-                predefined::command_line(options),
-                false,
-                session,
-            );
+            let command_line = predefined::command_line(options);
+            this.read_first("<command-line>", command_line, false, session);
             this.read_first("<built-in>", predefined::built_in(options), true, session);
         }
         this
@@ -107,16 +98,11 @@ impl Preprocessor {
 
     fn read_first(&mut self, name: &str, text: String, is_system: bool, session: &mut Session) {
         let text = Text::new(Cow::Owned(os_text::to_bytes(&text).into_owned()));
-        self.enter_file(
-            name.into(),
-            text,
-            Reading {
-                is_system,
-                ..Reading::default()
-            },
-            None,
-            session,
-        );
+        let reading = Reading {
+            is_system,
+            ..Reading::default()
+        };
+        self.enter_file(name.into(), text, reading, None, session);
     }
 
     /// Appends some fully expanded tokens: at least one, and `End` once the input is used up.

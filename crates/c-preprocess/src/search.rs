@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use quad_base::{IdVec, Symbol, Text, define_id, limits, text};
+use quad_base::{Files, IdVec, Symbol, Text, define_id, limits, text};
 use rustc_hash::FxHashMap;
 
 use crate::SearchPath;
@@ -62,6 +62,7 @@ pub struct Candidate {
 }
 
 pub struct Headers {
+    files: Files,
     folders: Vec<Folder>,
     /// How many folders at the front serve only `"name"`.
     quoted_count: usize,
@@ -71,40 +72,36 @@ pub struct Headers {
 }
 
 impl Headers {
-    pub fn new(search_path: &SearchPath) -> Self {
-        let own = (!search_path.omits_own_headers).then(|| PathBuf::from(OWN_FOLDER));
-        let mut system: Vec<PathBuf> = Vec::new();
-        for path in search_path
-            .system
-            .iter()
-            .chain(&own)
-            .chain(&search_path.library)
-        {
-            if !system.contains(path) {
-                system.push(path.clone());
-            }
+    pub fn new(search_path: &SearchPath, files: Files) -> Self {
+        let system = system_folders(search_path);
+        let mut folders = Vec::new();
+        let mut add = |path: &Path, is_system| {
+            folders.push(Folder {
+                path: path.into(),
+                is_system,
+            })
+        };
+        for path in &search_path.quoted {
+            add(path, false);
         }
         // A folder is searched once, or `#include_next` would find the same file again;
         // and `-I` cannot move a system folder forward, as in gcc.
-        let mut seen = system.clone();
-        let user = search_path.user.iter().filter(|path| {
-            let Ok(real) = path.canonicalize() else {
-                return false;
+        let mut seen = Vec::new();
+        for path in &search_path.user {
+            let Some(real) = files.canonical(path) else {
+                continue;
             };
-            let is_new = !seen.contains(&real) && !system.contains(path);
+            let is_system = system.contains(&real.as_path()) || system.contains(&path.as_path());
+            if !is_system && !seen.contains(&real) {
+                add(path, false);
+            }
             seen.push(real);
-            is_new
-        });
-        let user = search_path.quoted.iter().chain(user).map(|path| Folder {
-            path: path.clone(),
-            is_system: false,
-        });
-        let mut folders: Vec<Folder> = user.collect();
-        folders.extend(system.into_iter().map(|path| Folder {
-            path,
-            is_system: true,
-        }));
+        }
+        for path in system {
+            add(path, true);
+        }
         Self {
+            files,
             folders,
             quoted_count: search_path.quoted.len(),
             headers: IdVec::new(),
@@ -115,7 +112,10 @@ impl Headers {
     /// The `attempt`th place to look for `name`.
     pub fn candidate(&self, name: &Path, start: Start, attempt: usize) -> Option<Candidate> {
         if name.is_absolute() {
-            return (attempt == 0).then(|| Candidate {
+            if attempt > 0 {
+                return None;
+            }
+            return Some(Candidate {
                 path: name.into(),
                 is_system: false,
                 next_folder: None,
@@ -157,11 +157,12 @@ impl Headers {
             return Ok(known);
         }
         let text = match path.strip_prefix(OWN_FOLDER) {
-            Ok(name) => OWN_HEADERS
-                .iter()
-                .find(|row| row.0 == name.as_os_str())
-                .map(|row| Text::new(Cow::Borrowed(row.1))),
-            Err(_) => read_if_present(path)?.map(text::source_text).transpose()?,
+            Ok(name) => own_header(name),
+            Err(_) => match self.files.read(path, limits::FILE_SIZE) {
+                Ok(bytes) => Some(text::source_text(bytes)?),
+                Err(error) if is_absence(&error) => None,
+                Err(error) => return Err(error),
+            },
         };
         let id = text.map(|text| self.add(path, text));
         self.by_path.insert(path.into(), id);
@@ -182,26 +183,38 @@ impl Headers {
     pub fn is_once(&mut self, id: HeaderId) -> bool {
         let header = &self.headers[id];
         if !header.is_once && !header.has_been_read {
-            let modified =
-                |header: &Header| header.path.metadata().and_then(|file| file.modified()).ok();
+            // As in gcc, two names are one file if they have the same contents and the same time.
+            let modified = |header: &Header| self.files.modified(&header.path);
             let is_same =
                 |other: &Header| other.text == header.text && modified(other) == modified(header);
-            self.headers[id].is_once = self
-                .headers
-                .as_slice()
-                .iter()
-                .any(|other| other.is_once && is_same(other));
+            let headers = self.headers.as_slice();
+            self.headers[id].is_once = headers.iter().any(|other| other.is_once && is_same(other));
         }
         self.headers[id].is_once
     }
 }
 
-pub fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match text::read_file(path, limits::FILE_SIZE) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if is_absence(&error) => Ok(None),
-        Err(error) => Err(error),
+/// The folders of system headers in the order of the search, each once.
+fn system_folders(search_path: &SearchPath) -> Vec<&Path> {
+    let mut all: Vec<&Path> = search_path.system.iter().map(PathBuf::as_path).collect();
+    if !search_path.omits_own_headers {
+        all.push(Path::new(OWN_FOLDER));
     }
+    all.extend(search_path.library.iter().map(PathBuf::as_path));
+    let mut distinct = Vec::new();
+    for path in all {
+        if !distinct.contains(&path) {
+            distinct.push(path);
+        }
+    }
+    distinct
+}
+
+fn own_header(name: &Path) -> Option<Text> {
+    let (_, bytes) = OWN_HEADERS
+        .iter()
+        .find(|(own, _)| *own == name.as_os_str())?;
+    Some(Text::new(Cow::Borrowed(bytes)))
 }
 
 fn is_absence(error: &io::Error) -> bool {

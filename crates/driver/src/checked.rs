@@ -5,7 +5,7 @@ use quad_host::Libraries;
 use quad_ir::Program;
 
 use crate::toolchain::Toolchain;
-use crate::{Error, Input, Options, Pipeline};
+use crate::{Compilation, Error, Input, Options};
 
 /// The linker's options that change which code runs, and so cannot be passed over where no linker is used.
 const REDIRECTING_OPTIONS: &[&str] = &[
@@ -31,9 +31,8 @@ pub fn lower_all(options: &Options) -> Result<Vec<(Session, Option<Program>)>, E
         1
     };
     let lower = |source| {
-        let mut pipeline = Pipeline::open(source, options)?;
-        let program = pipeline.lowered();
-        Ok((pipeline.session, program))
+        let lowered = Compilation::open(source, options)?.into_lowered();
+        Ok((lowered.session, lowered.value))
     };
     parallel::map(sources, threads, lower).into_iter().collect()
 }

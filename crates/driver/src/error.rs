@@ -1,4 +1,4 @@
-//! Failures that have no place in the source.
+//! Failures that are not kept in a session, most of which have no place in the source.
 
 use std::path::Path;
 use std::{fmt, io};
@@ -41,6 +41,12 @@ impl Error {
             Error::Message(diagnostic) => diagnostic.render(&Session::default(), style),
             Error::Reported => String::new(),
         }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Error {
+        Error::Message(Box::new(diagnostic))
     }
 }
 

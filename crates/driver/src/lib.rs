@@ -1,6 +1,6 @@
 //! The driver: from a gcc command line to files.
 //!
-//! [`Options::parse`] reads the flags. A [`Pipeline`] takes one file through the compiler's stages, and a [`Build`]
+//! [`Options::parse`] reads the flags. A [`Compilation`] takes one file through the compiler's stages, and a [`Build`]
 //! does that for every input, writes the products, and runs the system's assembler and linker.
 //!
 //! This crate is internal to Quad and has no stable interface.
@@ -8,6 +8,7 @@
 mod build;
 #[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
 pub mod checked;
+mod compilation;
 mod dependencies;
 mod error;
 mod flags;
@@ -17,7 +18,7 @@ mod link;
 pub mod native;
 mod options;
 mod output;
-mod pipeline;
+
 mod query;
 mod timing;
 mod tool;
@@ -26,8 +27,8 @@ mod translate;
 mod workers;
 
 pub use build::Build;
+pub use compilation::{Compilation, FunctionAssembly, Outcome, Syntax};
 pub use error::Error;
 pub use interrupts::Interrupts;
 pub use options::{Goal, Input, Language, Options, Query, Source, Verbosity};
 pub use output::protect_inputs;
-pub use pipeline::Pipeline;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use quad_base::{PrefixMap, WarningPolicy};
+use quad_base::{Files, PrefixMap, WarningPolicy};
 use quad_c_lower::Purpose;
 use quad_c_preprocess::{MacroFlag, PrintOptions};
 
@@ -33,6 +33,8 @@ pub struct Options {
     pub describes_types: bool,
     /// Files and linker arguments, whose order matters to the linker.
     pub inputs: Vec<Input>,
+    /// Where sources and headers are read from.
+    pub files: Files,
     pub snippet: Option<String>,
     /// What the last `-x` names, which is the language of text in memory.
     pub language: Option<Language>,
@@ -123,7 +125,8 @@ const LANGUAGES: &[(Language, &str, &[&str])] = &[
 
 impl Language {
     pub fn named(name: &str) -> Option<Language> {
-        LANGUAGES.iter().find(|row| row.1 == name).map(|row| row.0)
+        let (language, ..) = LANGUAGES.iter().find(|(_, own, _)| *own == name)?;
+        Some(*language)
     }
 
     pub fn is_assembly(self) -> bool {
@@ -132,10 +135,10 @@ impl Language {
 
     pub fn of(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?;
-        LANGUAGES
+        let (language, ..) = LANGUAGES
             .iter()
-            .find(|row| row.2.contains(&extension))
-            .map(|row| row.0)
+            .find(|(.., extensions)| extensions.contains(&extension))?;
+        Some(*language)
     }
 }
 
@@ -200,7 +203,8 @@ pub struct Dependencies {
 pub struct Semantics {
     /// `-fgnu89-inline` or its opposite. Without either, the dialect decides.
     pub gnu89_inline: Option<bool>,
-    pub unsigned_char: bool,
+    /// `-funsigned-char` or its opposite. Without either, the target decides.
+    pub unsigned_char: Option<bool>,
     pub short_enums: bool,
     pub no_builtins: bool,
     pub disabled_builtins: Vec<String>,
@@ -270,7 +274,7 @@ impl Options {
             dialect: self.preprocessor.dialect,
             target: self.codegen.target,
             gnu89_inline: semantics.gnu89_inline == Some(true),
-            unsigned_char: semantics.unsigned_char,
+            unsigned_char: self.has_unsigned_char(),
             short_enums: semantics.short_enums,
             no_builtins: semantics.no_builtins,
             disabled_builtins: semantics.disabled_builtins.clone(),
@@ -282,12 +286,15 @@ impl Options {
     }
 
     pub fn lowering(&self) -> quad_c_lower::Options {
+        let purpose = if self.is_checked {
+            Purpose::Checked
+        } else if self.optimizes() {
+            Purpose::Optimized
+        } else {
+            Purpose::Unoptimized
+        };
         quad_c_lower::Options {
-            purpose: match self.optimizes() {
-                _ if self.is_checked => Purpose::Checked,
-                true => Purpose::Optimized,
-                false => Purpose::Unoptimized,
-            },
+            purpose,
             wraps: self.semantics.wraps,
             target: self.codegen.target,
             has_common_symbols: self.semantics.has_common_symbols,
@@ -308,13 +315,11 @@ impl Options {
     /// The same, for code that is loaded into this process: like a shared library's, but nothing takes its symbols.
     pub fn for_memory(&self) -> Options {
         let mut options = self.clone();
-        (options.codegen.relocation_model, options.codegen.tls_model) =
-            (quad_codegen::RelocationModel::Pic, None);
-        (
-            options.optimizer.is_interposable,
-            options.codegen.omits_unwind_tables,
-            options.debug.is_on,
-        ) = (false, true, false);
+        options.codegen.relocation_model = quad_codegen::RelocationModel::Pic;
+        options.codegen.tls_model = None;
+        options.codegen.omits_unwind_tables = true;
+        options.optimizer.is_interposable = false;
+        options.debug.is_on = false;
         options
     }
 
@@ -350,6 +355,11 @@ impl Options {
             ))),
             None => Ok(()),
         }
+    }
+
+    pub fn has_unsigned_char(&self) -> bool {
+        let by_default = !self.codegen.target.c_types().char_is_signed;
+        self.semantics.unsigned_char.unwrap_or(by_default)
     }
 
     pub fn optimizes(&self) -> bool {

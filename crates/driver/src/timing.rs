@@ -1,51 +1,63 @@
 //! Where the time goes, for `-ftime-report`.
 
+use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// Stages take wall time. Passes are summed over the threads, and are listed under the stage that they end in.
+/// A handle to one file's times. The default one records nothing, and never reads the clock.
+#[derive(Clone, Default)]
+pub struct Timings(Option<Arc<Mutex<Times>>>);
+
+/// Stages take wall time. Passes are summed over the threads, and are listed under the stage that they ran in.
 #[derive(Default)]
-pub struct Timings {
-    stages: Vec<(String, Duration)>,
-    passes: Mutex<Vec<(&'static str, Duration)>>,
+struct Times {
+    rows: Vec<(String, Duration)>,
+    passes: HashMap<&'static str, Duration>,
 }
 
 impl Timings {
-    pub fn end_stage(&mut self, name: &str, start: Instant) {
-        self.stages.push((name.into(), start.elapsed()));
-        let passes = self
-            .passes
-            .get_mut()
-            .map(std::mem::take)
-            .unwrap_or_default();
-        let total = |name| {
-            passes
-                .iter()
-                .find(|pass| pass.0 == name)
-                .map(|pass| (format!("  {name}"), pass.1))
-        };
-        self.stages
-            .extend(quad_opt::PASSES.iter().filter_map(|pass| total(pass.name)));
+    pub fn new(is_on: bool) -> Timings {
+        Timings(is_on.then(Arc::default))
+    }
+
+    /// Does `work`, and records its time.
+    pub fn stage<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        let start = self.0.is_some().then(Instant::now);
+        let result = work();
+        if let Some(start) = start {
+            self.with_times(|times| {
+                times.rows.push((name.into(), start.elapsed()));
+                for pass in quad_opt::PASSES {
+                    if let Some(time) = times.passes.remove(pass.name) {
+                        times.rows.push((format!("  {}", pass.name), time));
+                    }
+                }
+            });
+        }
+        result
     }
 
     pub fn add_pass(&self, name: &'static str, time: Duration) {
-        let Ok(mut passes) = self.passes.lock() else {
-            return;
-        };
-        match passes.iter_mut().find(|pass| pass.0 == name) {
-            Some(pass) => pass.1 += time,
-            None => passes.push((name, time)),
-        }
+        self.with_times(|times| *times.passes.entry(name).or_default() += time);
     }
 
     pub fn report(&self, file: &str) -> String {
-        self.stages.iter().fold(
-            format!("Time spent on {file}:\n"),
-            |mut text, (name, time)| {
-                let _ = writeln!(text, "  {name:<32}{:>10.1} ms", time.as_secs_f64() * 1000.0);
-                text
-            },
-        )
+        let mut text = format!("Time spent on {file}:\n");
+        self.with_times(|times| {
+            for (name, time) in &times.rows {
+                let milliseconds = time.as_secs_f64() * 1000.0;
+                let _ = writeln!(text, "  {name:<32}{milliseconds:>10.1} ms");
+            }
+        });
+        text
+    }
+
+    fn with_times(&self, action: impl FnOnce(&mut Times)) {
+        if let Some(times) = &self.0
+            && let Ok(mut times) = times.lock()
+        {
+            action(&mut times);
+        }
     }
 }

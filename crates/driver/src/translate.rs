@@ -6,7 +6,7 @@ use quad_base::{Style, parallel};
 use quad_c_preprocess::Dependency;
 use quad_codegen::{Output, Product};
 
-use crate::{Goal, Language, Options, Pipeline, Source};
+use crate::{Compilation, Goal, Language, Options, Outcome, Source};
 
 pub enum Made {
     Nothing,
@@ -63,58 +63,68 @@ fn translate(
     style: Style,
     threads: impl Fn() -> usize,
 ) -> Translation {
-    match Pipeline::open(source, options) {
-        Ok(mut pipeline) => {
-            let made = make(&mut pipeline, source.language, options.goal, threads);
-            Translation {
-                made,
-                diagnostics: pipeline.session.render_diagnostics(style) + &pipeline.time_report(),
-                dependencies: pipeline.dependencies,
-            }
+    let compilation = match Compilation::open(source, options) {
+        Ok(compilation) => compilation,
+        Err(error) => {
+            return Translation {
+                made: None,
+                diagnostics: error.render(style),
+                dependencies: Vec::new(),
+            };
         }
-        Err(error) => Translation {
-            made: None,
-            diagnostics: error.render(style),
-            dependencies: Vec::new(),
-        },
+    };
+    let name = compilation.name().to_owned();
+    let outcome = make(compilation, source.language, threads);
+    let mut diagnostics = outcome.session.render_diagnostics(style);
+    if options.reports_time {
+        diagnostics += &outcome.timings.report(&name);
+    }
+    Translation {
+        made: outcome.value,
+        diagnostics,
+        dependencies: outcome.dependencies,
     }
 }
 
 fn make(
-    pipeline: &mut Pipeline,
+    compilation: Compilation,
     language: Language,
-    goal: Goal,
     threads: impl Fn() -> usize,
-) -> Option<Made> {
+) -> Outcome<Made> {
     use Goal::{Assembly, Checked, Dependencies, Ir, Linked, Object, Preprocessed};
-    Some(match (language, goal) {
-        (Language::Assembly, Object | Linked) => Made::ForAssembler(pipeline.text().to_vec()),
-        (Language::Assembly, _) | (Language::Ir, Dependencies | Preprocessed) => Made::Nothing,
+    let options = compilation.options();
+    match (language, options.goal) {
+        (Language::Assembly, Object | Linked) => compilation.into_text().map(Made::ForAssembler),
+        (Language::Assembly, _) | (Language::Ir, Dependencies | Preprocessed) => {
+            compilation.into_text().map(|_| Made::Nothing)
+        }
         (_, Dependencies) | (Language::AssemblyWithCpp, Checked | Ir) => {
-            pipeline.preprocess().map(|_| Made::Nothing)?
+            compilation.into_preprocessed().map(|_| Made::Nothing)
         }
         (_, Preprocessed) | (Language::AssemblyWithCpp, Assembly) => {
-            Made::Final(pipeline.preprocess()?)
+            compilation.into_preprocessed().map(Made::Final)
         }
-        (Language::AssemblyWithCpp, _) => Made::ForAssembler(pipeline.preprocess()?),
+        (Language::AssemblyWithCpp, _) => compilation.into_preprocessed().map(Made::ForAssembler),
         (_, Checked) | (Language::Header, Object | Linked) => {
-            pipeline.check().map(|()| Made::Nothing)?
+            compilation.into_checked().map(|()| Made::Nothing)
         }
-        (_, Ir) => {
-            Made::Final(quad_ir::text::print(&pipeline.ir()?, &pipeline.session.names).into())
-        }
-        (_, Assembly | Object | Linked) => {
-            let is_text = goal == Assembly || pipeline.options.argument_for_assembler().is_some();
+        (_, Ir) => compilation.into_ir().and_then(|program, session| {
+            let text = quad_ir::text::print(&program, &session.names);
+            Some(Made::Final(text.into()))
+        }),
+        (_, goal @ (Assembly | Object | Linked)) => {
+            let is_text = goal == Assembly || options.argument_for_assembler().is_some();
             let product = if is_text {
                 Product::Assembly
             } else {
                 Product::Object
             };
-            match pipeline.code(product, threads)? {
+            let code = compilation.into_code(product, threads);
+            code.map(|output| match output {
                 Output::Object(bytes) => Made::Final(bytes),
                 Output::Assembly(text) if goal == Assembly => Made::Final(text.into()),
                 Output::Assembly(text) => Made::ForAssembler(text.into()),
-            }
+            })
         }
-    })
+    }
 }

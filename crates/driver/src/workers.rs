@@ -1,7 +1,11 @@
-//! Generates code for functions while the front end is still making more.
+//! Generates code for functions on several threads, even while the front end is still making more.
 //!
-//! Compiling a function depends on nothing else, and the results are put back in order,
-//! so the output is the same for any number of threads.
+//! Compiling a function depends on nothing else, and the results are put back in order, so the output is the same for
+//! any number of threads.
+//!
+//! At `-O0` the front end is a producer, which fills a bounded queue with batches of functions. Workers are started one
+//! for each batch, up to a limit, so a small file starts none. When the queue is full the producer compiles the batch
+//! itself, and so never waits.
 
 use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -27,84 +31,112 @@ pub enum Failure {
     Panicked(GlobalId, Loc),
 }
 
-pub type Outcome = Result<CompiledFunction, Failure>;
+pub type Compiled = Result<CompiledFunction, Failure>;
 
-/// Consecutive functions, or their results, with the batch's place in the file.
-type Batch<T> = (usize, Vec<T>);
+/// Consecutive functions, or their results.
+struct Batch<T> {
+    /// How many batches come before it in the file.
+    position: usize,
+    items: Vec<T>,
+}
+
+impl Batch<Function> {
+    fn compile(self, compiler: &mut Compiler) -> Batch<Compiled> {
+        let functions = self.items.into_iter();
+        Batch {
+            position: self.position,
+            items: functions
+                .map(|function| compile(function, compiler))
+                .collect(),
+        }
+    }
+}
+
+/// The batch that is being filled.
+#[derive(Default)]
+struct Batcher {
+    position: usize,
+    functions: Vec<Function>,
+    size: usize,
+}
+
+impl Batcher {
+    /// Gives the batch once it is full.
+    fn add(&mut self, function: Function) -> Option<Batch<Function>> {
+        self.size += function.insts.len();
+        self.functions.push(function);
+        if self.size < BATCH_SIZE {
+            return None;
+        }
+        Some(self.take())
+    }
+
+    fn take(&mut self) -> Batch<Function> {
+        let batch = Batch {
+            position: self.position,
+            items: std::mem::take(&mut self.functions),
+        };
+        self.position += 1;
+        self.size = 0;
+        batch
+    }
+}
 
 /// Runs `produce`, and compiles each function that it hands over. `threads` is asked only for a large file.
 pub fn compile_all<T>(
     options: Options,
     threads: impl Fn() -> usize,
     produce: impl FnOnce(&mut dyn FnMut(Function)) -> T,
-) -> (T, Vec<Outcome>) {
+) -> (T, Vec<Compiled>) {
     let (sender, receiver) = sync_channel(BACKLOG);
     let receiver = Mutex::new(receiver);
     thread::scope(|scope| {
         let mut compiler = Compiler::new(options);
-        let (mut workers, mut done, mut most_workers) = (Vec::new(), Vec::new(), None);
-        let (mut functions, mut size, mut count) = (Vec::new(), 0, 0);
+        let mut batcher = Batcher::default();
+        let mut workers = Vec::new();
+        let mut most_workers = None;
+        let mut done = Vec::new();
         let product = produce(&mut |function| {
-            size += function.insts.len();
-            functions.push(function);
-            if size < BATCH_SIZE {
+            let Some(batch) = batcher.add(function) else {
                 return;
-            }
-            let batch = (count, std::mem::take(&mut functions));
-            (size, count) = (0, count + 1);
-            if workers.len()
-                < *most_workers.get_or_insert_with(|| (threads() - 1).min(MOST_WORKERS))
-            {
+            };
+            let most = *most_workers.get_or_insert_with(|| (threads() - 1).min(MOST_WORKERS));
+            if workers.len() < most {
                 let work = || drain(&receiver, &mut Compiler::new(options));
                 workers.extend(thread::Builder::new().spawn_scoped(scope, work));
             }
-            let sent = if workers.is_empty() {
-                Err(TrySendError::Full(batch))
-            } else {
+            if workers.is_empty() {
+                done.push(batch.compile(&mut compiler));
+            } else if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) =
                 sender.try_send(batch)
-            };
-            if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = sent {
-                done.push(compile_batch(batch, &mut compiler));
+            {
+                done.push(batch.compile(&mut compiler));
             }
         });
+
         drop(sender);
-        done.push(compile_batch((count, functions), &mut compiler));
+        done.push(batcher.take().compile(&mut compiler));
         done.extend(drain(&receiver, &mut compiler));
-        done.extend(
-            workers
-                .into_iter()
-                .flat_map(|worker| worker.join().expect("workers catch their panics")),
-        );
-        done.sort_unstable_by_key(|&(position, _)| position);
-        (
-            product,
-            done.into_iter()
-                .flat_map(|(_, outcomes)| outcomes)
-                .collect(),
-        )
+        for worker in workers {
+            done.extend(worker.join().expect("workers catch their panics"));
+        }
+        done.sort_unstable_by_key(|batch| batch.position);
+        let compiled = done.into_iter().flat_map(|batch| batch.items);
+        (product, compiled.collect())
     })
 }
 
+/// Compiles batches until there will be no more.
 fn drain(
     receiver: &Mutex<Receiver<Batch<Function>>>,
     compiler: &mut Compiler,
-) -> Vec<Batch<Outcome>> {
-    std::iter::from_fn(|| receiver.lock().ok()?.recv().ok())
-        .map(|batch| compile_batch(batch, compiler))
-        .collect()
-}
-
-fn compile_batch(
-    (position, functions): Batch<Function>,
-    compiler: &mut Compiler,
-) -> Batch<Outcome> {
-    (
-        position,
-        functions
-            .into_iter()
-            .map(|function| compile(function, compiler))
-            .collect(),
-    )
+) -> Vec<Batch<Compiled>> {
+    let next_batch = || receiver.lock().ok()?.recv().ok();
+    let mut done = Vec::new();
+    while let Some(batch) = next_batch() {
+        done.push(batch.compile(compiler));
+    }
+    done
 }
 
 /// Compiles functions that are all at hand, each as `is_optimized` says.
@@ -113,46 +145,40 @@ pub fn compile_finished(
     options: Options,
     threads: usize,
     is_optimized: impl Fn(GlobalId) -> bool + Sync,
-) -> Vec<Outcome> {
-    let threads = threads.min(
-        1 + functions
-            .iter()
-            .map(|function| function.insts.len())
-            .sum::<usize>()
-            / INSTS_PER_THREAD,
-    );
+) -> Vec<Compiled> {
+    let size: usize = functions.iter().map(|function| function.insts.len()).sum();
+    let threads = threads.min(1 + size / INSTS_PER_THREAD);
     // The largest go first, so that no thread is left with one at the end.
     let mut jobs = Vec::from_iter(functions.into_iter().enumerate());
     jobs.sort_by_key(|(_, function)| Reverse(function.insts.len()));
-    let compilers = || {
-        [
-            Options {
-                level: Level::Unoptimized,
-                ..options
-            },
-            options,
-        ]
-        .map(Compiler::new)
+
+    let plain_options = Options {
+        level: Level::Unoptimized,
+        ..options
     };
-    let mut done = parallel::map_with(
-        jobs,
-        threads,
-        compilers,
-        |compilers, (position, function)| {
-            let compiler = &mut compilers[usize::from(is_optimized(function.global))];
-            (position, compile(function, compiler))
-        },
-    );
+    let new_compilers = || (Compiler::new(options), Compiler::new(plain_options));
+    let work = |(optimizing, plain): &mut (Compiler, Compiler),
+                (position, function): (usize, Function)| {
+        let compiler = if is_optimized(function.global) {
+            optimizing
+        } else {
+            plain
+        };
+        (position, compile(function, compiler))
+    };
+    let mut done = parallel::map_with(jobs, threads, new_compilers, work);
     done.sort_unstable_by_key(|&(position, _)| position);
-    done.into_iter().map(|(_, outcome)| outcome).collect()
+    done.into_iter().map(|(_, compiled)| compiled).collect()
 }
 
-fn compile(function: Function, compiler: &mut Compiler) -> Outcome {
+fn compile(function: Function, compiler: &mut Compiler) -> Compiled {
     if cfg!(debug_assertions) {
         quad_ir::verify_function(&function).map_err(Failure::Refused)?;
     }
-    let panicked = Failure::Panicked(function.global, function.loc);
-    let outcome =
-        catch_unwind(AssertUnwindSafe(|| compiler.compile(function))).or(Err(panicked))?;
-    outcome.map_err(|diagnostic| Failure::Refused(Box::new(diagnostic)))
+    let (global, loc) = (function.global, function.loc);
+    match catch_unwind(AssertUnwindSafe(|| compiler.compile(function))) {
+        Ok(Ok(compiled)) => Ok(compiled),
+        Ok(Err(diagnostic)) => Err(Failure::Refused(Box::new(diagnostic))),
+        Err(_) => Err(Failure::Panicked(global, loc)),
+    }
 }

@@ -1,6 +1,4 @@
 //! Adds source files to a session, and takes the comments out of those below Jack.
-//!
-//! Scripts and chips reach the disk only through [`read`], [`exists`] and [`list`].
 
 use std::borrow::Cow;
 use std::io;
@@ -18,7 +16,11 @@ pub const ESCAPE: u8 = 0x1b;
 /// Adds the file at `path` to the session, or reports why not at `wanted_at`.
 pub fn read(session: &mut Session, path: &Path, wanted_at: Span) -> Option<FileId> {
     let name = path.display().to_string();
-    match text::read_file(path, FILE_SIZE).and_then(text::source_text) {
+    match session
+        .files
+        .read(path, FILE_SIZE)
+        .and_then(text::source_text)
+    {
         Ok(text) if !text.contains(&0) => return add(session, name, Arc::unwrap_or_clone(text)),
         Ok(_) => session.error(
             wanted_at,
@@ -32,17 +34,11 @@ pub fn read(session: &mut Session, path: &Path, wanted_at: Span) -> Option<FileI
     None
 }
 
-/// Whether there is a file or a folder at `path`.
-pub fn exists(path: &Path) -> bool {
-    path.exists()
-}
-
 /// The files in a folder, in order. Hidden ones, such as editors' locks and macOS's `._Main.jack`, are left out.
-pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub fn list(session: &Session, folder: &Path) -> io::Result<Vec<PathBuf>> {
     let is_current = folder == Path::new(".") || folder == Path::new("");
     let mut files = Vec::new();
-    for entry in Path::new(".").join(folder).read_dir()? {
-        let name = entry?.file_name();
+    for name in session.files.list(folder)? {
         if name.as_encoded_bytes().starts_with(b".") {
             continue;
         }
@@ -51,7 +47,7 @@ pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
         } else {
             folder.join(name)
         };
-        if path.is_file() {
+        if session.files.is_file(&path) {
             files.push(path);
         }
     }

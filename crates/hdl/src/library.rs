@@ -47,7 +47,7 @@ impl Library {
     /// Returns `None` after reporting that the folder cannot be read.
     pub fn new(session: &mut Session, folder: &Path) -> Option<Library> {
         let mut files = FxHashMap::default();
-        match input::list(folder) {
+        match input::list(session, folder) {
             Ok(paths) => {
                 for path in paths {
                     if input::extension(&path) == "hdl" {

@@ -20,8 +20,8 @@ impl Sources {
     pub fn gather(session: &mut Session, paths: &[impl AsRef<Path>]) -> Option<Sources> {
         let mut sources = Sources::default();
         for path in paths.iter().map(AsRef::as_ref) {
-            let added = if path.is_dir() {
-                sources.add_folder(path)
+            let added = if session.files.is_folder(path) {
+                sources.add_folder(session, path)
             } else {
                 sources.add_file(path)
             };
@@ -49,9 +49,9 @@ impl Sources {
         Ok(())
     }
 
-    fn add_folder(&mut self, folder: &Path) -> Result<(), Diagnostic> {
+    fn add_folder(&mut self, session: &Session, folder: &Path) -> Result<(), Diagnostic> {
         self.is_whole_program = true;
-        let files = input::list(folder)
+        let files = input::list(session, folder)
             .map_err(|cause| error(format!("cannot read '{}': {cause}", folder.display())))?;
         let mut has_source = false;
         for file in &files {
@@ -86,7 +86,7 @@ fn by_class(
         ) else {
             return true;
         };
-        if first.canonicalize().ok() != path.canonicalize().ok() {
+        if session.files.canonical(&first) != session.files.canonical(path) {
             session.report(error(format!(
                 "'{}' and '{}' are the same class",
                 first.display(),

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use quad_base::{Session, os_text};
-use quad_driver::{Error, Goal, Interrupts, Language, Options, Pipeline};
+use quad_driver::{Compilation, Error, Goal, Interrupts, Language, Options};
 use quad_inspect::Report;
 use quadcc::terminal;
 
@@ -166,11 +166,8 @@ fn check_to_json(options: &Options) -> Result<Status, Error> {
         .filter(|source| !source.language.is_assembly())
     {
         let mut session = Session::default();
-        match Pipeline::open(source, options) {
-            Ok(mut pipeline) => {
-                pipeline.check();
-                session = pipeline.session;
-            }
+        match Compilation::open(source, options) {
+            Ok(compilation) => session = compilation.into_checked().session,
             Err(Error::Message(diagnostic)) => session.report(*diagnostic),
             Err(error) => return Err(error),
         }

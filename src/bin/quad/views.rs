@@ -1,6 +1,6 @@
 //! `quad show` and `quad explain`, for C.
 
-use quad_driver::{Error, Interrupts, Options, Pipeline, Source, protect_inputs};
+use quad_driver::{Compilation, Error, Interrupts, Options, Source, protect_inputs};
 use quad_inspect::Rows;
 use quad_inspect::page::Page;
 use quadcc::terminal;
@@ -20,47 +20,44 @@ fn c_sources(options: &Options) -> Result<Vec<&Source>, Error> {
     }
 }
 
-/// Tells whether there were errors.
-fn print_diagnostics(pipeline: &Pipeline) -> bool {
-    terminal::complain(
-        &pipeline
-            .session
-            .render_diagnostics(terminal::style(pipeline.options)),
-    );
-    pipeline.session.has_errors()
-}
-
 pub fn show(arguments: &Show, options: &Options) -> Result<Status, Error> {
-    let (sources, view, stage) = (
-        c_sources(options)?,
-        arguments.view(),
-        arguments.stage.into(),
-    );
-    let (mut rows, mut has_errors, mut has_rows) = (Rows::default(), false, false);
+    let sources = c_sources(options)?;
+    let view = arguments.view();
+    let stage = arguments.stage.into();
+    let mut rows = Rows::default();
+    let mut has_errors = false;
+    let mut has_rows = false;
     for source in &sources {
-        let mut pipeline = Pipeline::open(source, options)?;
-        let listing = quad_inspect::c::stage(stage, &view, &mut pipeline).unwrap_or_default();
-        has_rows |= !listing.rows.is_empty();
-        if arguments.json {
-            rows.add(&listing, &pipeline.session);
-        } else if sources.len() > 1 && !listing.rows.is_empty() {
-            terminal::print(&format!("# {}\n{listing}", source.path.display()))?;
-        } else {
-            terminal::print(&listing.to_string())?;
+        let compilation = Compilation::open(source, options)?;
+        let shown = quad_inspect::c::stage(stage, &view, &compilation);
+        if let Ok(listing) = &shown.value
+            && !listing.rows.is_empty()
+        {
+            has_rows = true;
+            if arguments.json {
+                rows.add(listing, shown.session);
+            } else if sources.len() > 1 {
+                terminal::print(&format!("# {}\n{listing}", source.path.display()))?;
+            } else {
+                terminal::print(&listing.to_string())?;
+            }
         }
-        has_errors |= print_diagnostics(&pipeline);
+        terminal::complain(&shown.render_diagnostics(terminal::style(options)));
+        has_errors |= shown.has_errors();
     }
-    match &view.function {
-        _ if has_errors => Ok(Status::ERRORS),
-        Some(name) if !has_rows => {
-            let error = Error::new(format!("there is no function '{name}' to show"));
-            Err(error.with_help(
-                "one that is inlined everywhere, or never used, has no code; one from a header needs '--headers'",
-            ))
-        }
-        _ if arguments.json => terminal::print(&rows.to_json(stage)).map(|()| Status::SUCCESS),
-        _ => Ok(Status::SUCCESS),
+    if has_errors {
+        return Ok(Status::ERRORS);
     }
+    if let Some(name) = &view.function
+        && !has_rows
+    {
+        let help = "one that is inlined everywhere, or never used, has no code; one from a header needs '--headers'";
+        return Err(Error::new(format!("there is no function '{name}' to show")).with_help(help));
+    }
+    if arguments.json {
+        terminal::print(&rows.to_json(stage))?;
+    }
+    Ok(Status::SUCCESS)
 }
 
 pub fn explain(
@@ -68,21 +65,18 @@ pub fn explain(
     options: &Options,
     interrupts: &Interrupts,
 ) -> Result<Status, Error> {
-    let (mut page, output) = (Page::default(), arguments.output_path());
+    let output = arguments.output_path();
+    let mut page = Page::default();
     for source in c_sources(options)? {
-        let mut pipeline = Pipeline::open(source, options)?;
-        page.add_c(&mut pipeline);
-        if print_diagnostics(&pipeline) {
+        let compilation = Compilation::open(source, options)?;
+        let shown = page.add_c(&compilation);
+        terminal::complain(&shown.render_diagnostics(terminal::style(options)));
+        if shown.has_errors() {
             return Ok(Status::ERRORS);
         }
-        protect_inputs(
-            &output,
-            pipeline
-                .dependencies
-                .iter()
-                .map(|header| &*header.path)
-                .chain([&*source.path]),
-        )?;
+        let headers = &compilation.lowered().dependencies;
+        let inputs = headers.iter().map(|header| &*header.path);
+        protect_inputs(&output, inputs.chain([&*source.path]))?;
     }
     if arguments.run && !crate::vm::record(&mut page, arguments, &options.for_checking())? {
         return Ok(Status::ERRORS);

@@ -1,11 +1,10 @@
 //! `#embed` (C23 6.10.4). The resource becomes text, `1,2,3`, which is then read like a header.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use quad_base::{Diagnostic, Session, Text, limits};
+use quad_base::files::Kind;
+use quad_base::{Files, Session, Text, limits};
 
 use super::include::HeaderName;
 use super::{Dependency, Reading};
@@ -15,6 +14,11 @@ use crate::{Preprocessor, Punct, Token, TokenKind};
 
 /// Each byte takes up to four as text.
 const LARGEST_RESOURCE: u64 = limits::FILE_SIZE / 4;
+
+/// The values of `__has_embed`.
+const NOT_FOUND: u32 = 0;
+const FOUND: u32 = 1;
+const EMPTY: u32 = 2;
 
 #[derive(Default)]
 struct Parameters<'a> {
@@ -31,7 +35,9 @@ impl<'a> Parameters<'a> {
         let mut parameters = Self::default();
         while let Some(&name) = tokens.split_off_first() {
             let has_vendor = tokens.len() >= 2 && tokens[0].is(Punct::ColonColon);
-            tokens = &tokens[if has_vendor { 2 } else { 0 }..];
+            if has_vendor {
+                tokens = &tokens[2..];
+            }
             let clause = parenthesized(&mut tokens);
             let slot = match without_underscores(session.names.bytes(name.symbol)) {
                 b"limit" if !has_vendor => &mut parameters.limit,
@@ -61,7 +67,9 @@ impl<'a> Parameters<'a> {
 
 /// Takes `(` balanced-tokens `)` off the front of `tokens`, and returns what is inside.
 fn parenthesized<'a>(tokens: &mut &'a [Token]) -> Option<&'a [Token]> {
-    tokens.first().filter(|token| token.is(Punct::LeftParen))?;
+    if !tokens.first()?.is(Punct::LeftParen) {
+        return None;
+    }
     let mut depth = 0;
     let closing = tokens.iter().position(|token| {
         depth += i32::from(token.is(Punct::LeftParen)) - i32::from(token.is(Punct::RightParen));
@@ -93,10 +101,10 @@ impl Preprocessor {
         let Some(limit) = self.embed_limit(&parameters, &name, session) else {
             return;
         };
-        let Some(path) = self.find_resource(&name) else {
+        let Some(path) = self.find_resource(&name, &session.files) else {
             return self.missing_file(&name, session);
         };
-        let bytes = match read_resource(&path, limit) {
+        let bytes = match session.files.read_start(&path, limit, LARGEST_RESOURCE) {
             Ok(bytes) => bytes,
             Err(error) => return self.unreadable_file(&name, &error, session),
         };
@@ -106,17 +114,16 @@ impl Preprocessor {
         });
 
         let clause = |tokens: Option<&[Token]>| spell(tokens.unwrap_or_default(), &session.names);
-        let mut text = clause(if bytes.is_empty() {
-            parameters.if_empty
+        let mut text;
+        if bytes.is_empty() {
+            text = clause(parameters.if_empty);
         } else {
-            parameters.prefix
-        });
-        if !bytes.is_empty() {
             let numerals: [String; 256] = std::array::from_fn(|byte| format!("{byte},"));
+            text = clause(parameters.prefix);
             text.push(b' ');
-            bytes
-                .iter()
-                .for_each(|&byte| text.extend_from_slice(numerals[usize::from(byte)].as_bytes()));
+            for byte in bytes {
+                text.extend_from_slice(numerals[usize::from(byte)].as_bytes());
+            }
             text.pop();
             text.push(b' ');
             text.extend(clause(parameters.suffix));
@@ -144,15 +151,24 @@ impl Preprocessor {
         session: &mut Session,
     ) -> Option<u32> {
         let Some(parameters) = Parameters::parse(parameters, session) else {
-            return Some(0);
+            return Some(NOT_FOUND);
         };
         let limit = self.embed_limit(&parameters, name, session)?;
-        let path = self
-            .find_resource(name)
-            .filter(|_| parameters.unknown.is_none());
+        if parameters.unknown.is_some() {
+            return Some(NOT_FOUND);
+        }
+        let Some(path) = self.find_resource(name, &session.files) else {
+            return Some(NOT_FOUND);
+        };
         Some(
-            path.and_then(|path| read_resource(&path, limit.min(1)).ok())
-                .map_or(0, |bytes| 2 - bytes.len() as u32),
+            match session
+                .files
+                .read_start(&path, limit.min(1), LARGEST_RESOURCE)
+            {
+                Ok(bytes) if bytes.is_empty() => EMPTY,
+                Ok(_) => FOUND,
+                Err(_) => NOT_FOUND,
+            },
         )
     }
 
@@ -165,41 +181,24 @@ impl Preprocessor {
         let Some(tokens) = parameters.limit else {
             return Some(u64::MAX);
         };
-        let limit = self.evaluate(
-            tokens,
-            Token::marker(TokenKind::End, name.span.start),
-            session,
-        )?;
-        let negative = |_| {
-            session.report(Diagnostic::error(
-                tokens[0].loc,
-                "the limit of '#embed' is negative",
-            ))
-        };
-        u64::try_from(limit).map_err(negative).ok()
+        let end = Token::marker(TokenKind::End, name.span.start);
+        let limit = u64::try_from(self.evaluate(tokens, end, session)?);
+        if limit.is_err() {
+            session.error(tokens[0].loc, "the limit of '#embed' is negative");
+        }
+        limit.ok()
     }
 
-    fn find_resource(&self, name: &HeaderName) -> Option<PathBuf> {
+    fn find_resource(&self, name: &HeaderName, files: &Files) -> Option<PathBuf> {
         let folder = self.current_folder();
         let start = self.search_start(name, false, &folder);
-        let candidates =
-            (0..).map_while(|attempt| self.headers.candidate(&name.path, start, attempt));
-        candidates
-            .map(|candidate| candidate.path)
-            .find(|path| path.metadata().is_ok_and(|file| !file.is_dir()))
+        let mut attempt = 0;
+        loop {
+            let path = self.headers.candidate(&name.path, start, attempt)?.path;
+            if matches!(files.kind(&path), Some(Kind::File | Kind::Stream)) {
+                return Some(path);
+            }
+            attempt += 1;
+        }
     }
-}
-
-fn read_resource(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?
-        .take(limit.min(LARGEST_RESOURCE + 1))
-        .read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > LARGEST_RESOURCE {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {} MB",
-            LARGEST_RESOURCE >> 20
-        )));
-    }
-    Ok(bytes)
 }

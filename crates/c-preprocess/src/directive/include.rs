@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use quad_base::text::describe_io_error;
 use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, Text, limits, os_text};
 
 use super::{Conditional, Directive};
@@ -9,7 +10,6 @@ use crate::lex::Lexer;
 use crate::print::{Event, Movement, spell};
 use crate::search::{HeaderId, OWN_FOLDER, Start};
 use crate::{Preprocessor, Punct, Token, TokenFlags, TokenKind};
-use quad_base::text::describe_io_error;
 
 /// The state of one reading of a file, apart from its lexer.
 #[derive(Default)]
@@ -71,11 +71,12 @@ impl Preprocessor {
             self.lexer.header_name()
         };
         let (text, loc) = written.or_else(|| self.computed_header_name(session))?;
-        let path = PathBuf::from(os_text::to_os(&os_text::from_bytes(
-            &text[1..text.len() - 1],
-        )));
-        (text.len() > 2).then(|| HeaderName {
-            path,
+        let inner = &text[1..text.len() - 1];
+        if inner.is_empty() {
+            return None;
+        }
+        Some(HeaderName {
+            path: os_text::to_os(&os_text::from_bytes(inner)).into(),
             is_bracketed: text[0] == b'<',
             span: loc.span(text.len()),
         })
@@ -85,7 +86,11 @@ impl Preprocessor {
         let mut tokens = vec![self.next(session)];
         if tokens[0].is(Punct::Less) {
             while !tokens.last()?.is(Punct::Greater) {
-                tokens.push(Some(self.next(session)).filter(|token| token.kind != TokenKind::End)?);
+                let token = self.next(session);
+                if token.kind == TokenKind::End {
+                    return None;
+                }
+                tokens.push(token);
             }
             tokens[1].flags = TokenFlags::NONE;
             tokens.last_mut()?.flags = TokenFlags::NONE;
@@ -103,15 +108,14 @@ impl Preprocessor {
         directive: Token,
         session: &mut Session,
     ) -> Option<HeaderName> {
-        self.header_name(session).or_else(|| {
-            let message = format!(
-                "'#{}' expects \"FILE\" or <FILE>",
-                session.names.text(directive.symbol)
-            );
+        let name = self.header_name(session);
+        if name.is_none() {
+            let word = session.names.text(directive.symbol);
+            let message = format!("'#{word}' expects \"FILE\" or <FILE>");
             session.error(directive.span(&session.names), message);
             self.rest_as_written(session);
-            None
-        })
+        }
+        name
     }
 
     /// The folder of the file being read.
@@ -138,11 +142,9 @@ impl Preprocessor {
 
     pub(crate) fn has_include(&mut self, name: &HeaderName, is_next: bool) -> bool {
         let folder = self.current_folder();
-        !matches!(
-            self.headers
-                .find(&name.path, self.search_start(name, is_next, &folder)),
-            Ok(None)
-        )
+        let start = self.search_start(name, is_next, &folder);
+        // A file that cannot be read is there all the same.
+        !matches!(self.headers.find(&name.path, start), Ok(None))
     }
 
     /// (`#include` | `#include_next` | `#import`) header-name
@@ -161,21 +163,20 @@ impl Preprocessor {
             Err(error) => return self.unreadable_file(&name, &error, session),
         };
         let is_system = found.is_system || self.reading.is_system;
-        self.headers.headers[id].is_once |=
-            directive == Directive::Import && self.headers.headers[id].has_been_read;
-        if self.headers.is_once(id)
-            || self.headers.headers[id]
-                .guard
-                .is_some_and(|guard| self.macros.is_defined(guard))
-        {
+        let header = &mut self.headers.headers[id];
+        header.is_once |= directive == Directive::Import && header.has_been_read;
+        let is_guarded = header
+            .guard
+            .is_some_and(|guard| self.macros.is_defined(guard));
+        if self.headers.is_once(id) || is_guarded {
             return;
         }
         let header = &mut self.headers.headers[id];
         header.is_once = directive == Directive::Import;
         let text = header.text.clone();
-        if !std::mem::replace(&mut header.has_been_read, true)
-            && !found.path.starts_with(OWN_FOLDER)
-        {
+        let is_first_reading = !header.has_been_read;
+        header.has_been_read = true;
+        if is_first_reading && !found.path.starts_with(OWN_FOLDER) {
             self.dependencies.push(Dependency {
                 path: found.path.clone(),
                 is_system,
@@ -213,7 +214,11 @@ impl Preprocessor {
         } else if text.ends_with("intrin.h") {
             diagnostic =
                 diagnostic.with_help("Quad does not have this header of processor intrinsics");
-        } else if name.is_bracketed && self.current_folder().join(&name.path).is_file() {
+        } else if name.is_bracketed
+            && session
+                .files
+                .is_file(&self.current_folder().join(&name.path))
+        {
             diagnostic =
                 diagnostic.with_help(format!("it is beside this file: write #include \"{text}\""));
         } else if text == "stdio.h" && !self.options.search_path.omits_own_headers {
@@ -251,34 +256,22 @@ impl Preprocessor {
             included_at,
             is_system: reading.is_system,
         };
-        let file = match session.sources.add_file(name, text.clone(), origin) {
-            _ if self.is_stopped => return None,
-            _ if self.suspended.len() > limits::INCLUDE_DEPTH => Err(format!(
-                "'#include' is nested more than {} deep",
-                limits::INCLUDE_DEPTH
-            )),
-            Some(file) if file.index() > limits::INCLUSIONS => Err(format!(
-                "files are included more than {} times",
-                limits::INCLUSIONS
-            )),
-            file => file.ok_or_else(|| {
-                "the source, with its headers, is larger than the limit of 2 GB".to_owned()
-            }),
+        let file = session.sources.add_file(name, text.clone(), origin);
+        if self.is_stopped {
+            return None;
+        }
+        let file = match self.within_limits(file) {
+            Ok(file) => file,
+            Err(message) => {
+                let loc = included_at.unwrap_or_default();
+                self.stop(Diagnostic::error(loc, message), session);
+                return None;
+            }
         };
-        let file = file
-            .map_err(|message| {
-                self.stop(
-                    Diagnostic::error(included_at.unwrap_or_default(), message),
-                    session,
-                )
-            })
-            .ok()?;
         let start = session.sources.file(file).start;
         let mut lexer = Lexer::new(text, start, self.syntax);
-        (reading.first_token, reading.is_included) = (
-            lexer.peek_loc(),
-            included_at.is_some() && !reading.is_embedded,
-        );
+        reading.first_token = lexer.peek_loc();
+        reading.is_included = included_at.is_some() && !reading.is_embedded;
         if reading.is_included {
             self.record(Event::Move(Movement::Enter, start));
         }
@@ -287,6 +280,26 @@ impl Preprocessor {
             std::mem::replace(&mut self.reading, reading),
         ));
         Some(file)
+    }
+
+    /// `file` is missing if the source map had no room for it.
+    fn within_limits(&self, file: Option<FileId>) -> Result<FileId, String> {
+        if self.suspended.len() > limits::INCLUDE_DEPTH {
+            return Err(format!(
+                "'#include' is nested more than {} deep",
+                limits::INCLUDE_DEPTH
+            ));
+        }
+        let Some(file) = file else {
+            return Err("the source, with its headers, is larger than the limit of 2 GB".into());
+        };
+        if file.index() > limits::INCLUSIONS {
+            return Err(format!(
+                "files are included more than {} times",
+                limits::INCLUSIONS
+            ));
+        }
+        Ok(file)
     }
 
     /// Goes back to the file that was suspended last, unless the input ends here.

@@ -2,8 +2,9 @@
 
 use std::time::SystemTime;
 
-use quad_base::{Diagnostic, Session, os_text};
+use quad_base::{Session, os_text};
 
+use super::date::Moment;
 use crate::{Preprocessor, Punct, Token, TokenKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,17 +56,16 @@ impl Preprocessor {
     ) -> Option<Token> {
         let number = |value: u32| (TokenKind::Number, value.to_string().into_bytes());
         let string = |text: &str| (TokenKind::String, crate::print::quote(text));
-        let place = || session.sources.file_and_line(name.loc).unwrap_or_default();
+        let file_and_line = || session.sources.file_and_line(name.loc).unwrap_or_default();
+        let file = || file_and_line().0;
         let (kind, spelling) = match builtin {
-            Builtin::File => string(&self.options.prefix_map.apply(place().0)),
-            Builtin::FileName => string(place().0.rsplit('/').next().unwrap_or_default()),
-            Builtin::BaseFile => string(
-                &self
-                    .options
-                    .prefix_map
-                    .apply(&session.sources.file(self.main_file?).name),
-            ),
-            Builtin::Line => number(place().1),
+            Builtin::File => string(&self.options.prefix_map.apply(file())),
+            Builtin::FileName => string(file().rsplit('/').next().unwrap_or_default()),
+            Builtin::BaseFile => {
+                let main_file = session.sources.file(self.main_file?);
+                string(&self.options.prefix_map.apply(&main_file.name))
+            }
+            Builtin::Line => number(file_and_line().1),
             Builtin::Counter => {
                 self.counter += 1;
                 number(self.counter - 1)
@@ -73,13 +73,10 @@ impl Preprocessor {
             Builtin::IncludeLevel => number(self.suspended.len() as u32),
             Builtin::Date => string(&self.translation_time().date()),
             Builtin::Time => string(&self.translation_time().time()),
-            Builtin::Timestamp => {
-                match std::fs::metadata(os_text::to_os(place().0)).and_then(|file| file.modified())
-                {
-                    Ok(modified) => string(&Moment::at(modified).timestamp()),
-                    Err(_) => string("??? ??? ?? ??:??:?? ????"),
-                }
-            }
+            Builtin::Timestamp => match session.files.modified(os_text::to_os(file()).as_ref()) {
+                Some(modified) => string(&Moment::at(modified).timestamp()),
+                None => string("??? ??? ?? ??:??:?? ????"),
+            },
             // In an argument, it waits for the rescan: the argument may be dropped, or used twice.
             Builtin::Pragma if self.expansions.argument_depth > 0 || self.lexer.in_directive() => {
                 return Some(name);
@@ -112,47 +109,26 @@ impl Preprocessor {
     }
 
     fn translation_time(&mut self) -> Moment {
-        Moment(
-            *self
-                .options
-                .source_date
-                .get_or_insert_with(|| Moment::at(SystemTime::now()).0),
-        )
+        let now = || Moment::at(SystemTime::now()).0;
+        Moment(*self.options.source_date.get_or_insert_with(now))
     }
 
     /// The value of one of the `__has_…(operand)` operators.
     fn answer_query(&mut self, query: Builtin, name: Token, session: &mut Session) -> Option<u32> {
-        self.next(session).is(Punct::LeftParen).then_some(())?;
-        let is_about_files = matches!(
+        if !self.next(session).is(Punct::LeftParen) {
+            return None;
+        }
+        if matches!(
             query,
             Builtin::HasInclude | Builtin::HasIncludeNext | Builtin::HasEmbed
-        );
-        if is_about_files && !self.lexer.in_directive() {
-            let message = format!(
-                "'{}' can be used only in a directive",
-                session.names.text(name.symbol)
-            );
-            session.report(Diagnostic::error(name.span(&session.names), message));
+        ) {
+            return self.answer_about_file(query, name, session);
         }
-        let header = if is_about_files {
-            Some(self.header_name(session)?)
-        } else {
-            None
-        };
         let operand = self.rest_of_operand(session)?;
-        if let Some(header) = header {
-            return match query {
-                Builtin::HasEmbed => self.has_embed(&header, &operand, session),
-                _ => operand.is_empty().then(|| {
-                    self.has_include(&header, query == Builtin::HasIncludeNext)
-                        .into()
-                }),
-            };
-        }
-
         let features = self.options.features;
-        let word = |token: &Token| {
-            (token.kind == TokenKind::Identifier).then(|| session.names.bytes(token.symbol))
+        let word = |token: &Token| match token.kind {
+            TokenKind::Identifier => Some(session.names.bytes(token.symbol)),
+            _ => None,
         };
         match (query, &operand[..]) {
             (Builtin::HasFunction, [name]) => Some((features.has_builtin)(word(name)?).into()),
@@ -169,6 +145,31 @@ impl Preprocessor {
             }
             _ => None,
         }
+    }
+
+    fn answer_about_file(
+        &mut self,
+        query: Builtin,
+        name: Token,
+        session: &mut Session,
+    ) -> Option<u32> {
+        if !self.lexer.in_directive() {
+            let operator = session.names.text(name.symbol);
+            let message = format!("'{operator}' can be used only in a directive");
+            session.error(name.span(&session.names), message);
+        }
+        let header = self.header_name(session)?;
+        let rest = self.rest_of_operand(session)?;
+        if query == Builtin::HasEmbed {
+            return self.has_embed(&header, &rest, session);
+        }
+        if !rest.is_empty() {
+            return None;
+        }
+        Some(
+            self.has_include(&header, query == Builtin::HasIncludeNext)
+                .into(),
+        )
     }
 
     /// The expanded tokens up to the `)` that closes an operand.
@@ -193,74 +194,4 @@ pub fn without_underscores(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"__")
         .and_then(|name| name.strip_suffix(b"__"))
         .unwrap_or(name)
-}
-
-/// Seconds since 1970, in UTC.
-struct Moment(u64);
-
-impl Moment {
-    const SECONDS_A_DAY: u64 = 24 * 60 * 60;
-
-    fn at(time: SystemTime) -> Self {
-        Self(
-            time.duration_since(SystemTime::UNIX_EPOCH)
-                .unwrap_or_default()
-                .as_secs(),
-        )
-    }
-
-    /// The month and day, as in `Jan  1`, and the year.
-    fn day_and_year(&self) -> (String, u64) {
-        const MONTHS: [&str; 12] = [
-            "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
-        ];
-        let (mut days, mut month, mut year) = (self.0 / Self::SECONDS_A_DAY, 0, 1970u64);
-        loop {
-            let is_leap =
-                year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-            let length = [
-                31,
-                28 + u64::from(is_leap),
-                31,
-                30,
-                31,
-                30,
-                31,
-                31,
-                30,
-                31,
-                30,
-                31,
-            ][month];
-            if days < length || year > 9999 {
-                return (format!("{} {:2}", MONTHS[month], days + 1), year);
-            }
-            (days, month, year) = (
-                days - length,
-                (month + 1) % 12,
-                year + u64::from(month == 11),
-            );
-        }
-    }
-
-    fn date(&self) -> String {
-        let (day, year) = self.day_and_year();
-        format!("{day} {year}")
-    }
-
-    fn time(&self) -> String {
-        format!(
-            "{:02}:{:02}:{:02}",
-            self.0 / 3600 % 24,
-            self.0 / 60 % 60,
-            self.0 % 60
-        )
-    }
-
-    fn timestamp(&self) -> String {
-        let weekday = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"]
-            [(self.0 / Self::SECONDS_A_DAY % 7) as usize];
-        let (day, year) = self.day_and_year();
-        format!("{weekday} {day} {} {year}", self.time())
-    }
 }

@@ -1,6 +1,7 @@
 //! Macros: what each name stands for, and how it is replaced (C17 6.10.3).
 
 mod builtin;
+mod date;
 mod define;
 mod expand;
 mod substitute;

@@ -11,21 +11,6 @@ use quad_target::System;
 use super::{Math, Reader};
 use crate::{Error, Options, toolchain};
 
-/// What the macros for Linux must lose on Darwin, and what they gain or change.
-const NOT_ON_DARWIN: &str =
-    "linux unix __linux __linux__ __gnu_linux__ __unix __unix__ __ELF__ __pie__ __PIE__";
-const ON_DARWIN: &str = "\
-    __APPLE__=1,__APPLE_CC__=1,__MACH__=1,__DYNAMIC__=1,__USER_LABEL_PREFIX__=_,__STDC_NO_THREADS__=1,\
-    __WINT_TYPE__=int,__WINT_MAX__=0x7fffffff,__WINT_MIN__=(-__WINT_MAX__ - 1),__INT64_C(c)=c ## LL,__UINT64_C(c)=c ## ULL";
-/// The integer types that differ there: the stem of each one's macros, its type, its width, and the suffix of its constants.
-const DARWIN_INTEGERS: [(&str, &str, u32, &str); 5] = [
-    ("INT64", "long long int", 64, "LL"),
-    ("INT_LEAST64", "long long int", 64, "LL"),
-    ("INT_FAST64", "long long int", 64, "LL"),
-    ("INT_FAST32", "int", 32, ""),
-    ("INT_FAST16", "short int", 16, ""),
-];
-
 pub fn complete_semantics(reader: &mut Reader) {
     let semantics = &mut reader.options.semantics;
     semantics.math = Math::of(reader.is_fast_level, &reader.math_flags);
@@ -68,104 +53,65 @@ pub fn complete_codegen(reader: &mut Reader) -> Result<(), Error> {
     Ok(())
 }
 
-fn darwin_macros() -> impl Iterator<Item = MacroFlag> {
-    let integers = DARWIN_INTEGERS
-        .into_iter()
-        .flat_map(|(stem, ty, width, suffix)| {
-            let (most, unsigned) = (u64::MAX >> (64 - width), if width < 32 { "" } else { "U" });
-            [
-                format!("__{stem}_TYPE__={ty}"),
-                format!("__U{stem}_TYPE__=unsigned {ty}"),
-                format!("__{stem}_WIDTH__={width}"),
-                format!("__{stem}_MAX__={:#x}{suffix}", most / 2),
-                format!("__U{stem}_MAX__={most:#x}{unsigned}{suffix}"),
-            ]
-        });
-    let changed = ON_DARWIN
-        .split(',')
-        .map(String::from)
-        .chain(integers)
-        .flat_map(|text| {
-            [
-                MacroFlag::Undefine(text.split(['=', '(']).next().unwrap_or_default().into()),
-                MacroFlag::Define(text),
-            ]
-        });
-    NOT_ON_DARWIN
-        .split(' ')
-        .map(|name| MacroFlag::Undefine(name.into()))
-        .chain(changed)
-}
-
 /// The predefined macros that tell a program how it is being compiled.
 pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
-    let (codegen, semantics) = (&reader.options.codegen, &reader.options.semantics);
+    let options = &reader.options;
+    let codegen = &options.codegen;
+    let mut macros = Vec::new();
+    let mut define = |text: &str| macros.push(MacroFlag::Define(text.into()));
+
+    if options.optimizes() {
+        define("__OPTIMIZE__");
+    }
+    if codegen.level == Level::Size {
+        define("__OPTIMIZE_SIZE__");
+    }
+    if !options.optimizes() || options.optimizer.avoids_inlining {
+        define("__NO_INLINE__");
+    }
     let tables = if reader.has_small_tables { 1 } else { 2 };
-    let control_flow =
-        u8::from(codegen.marks_branch_targets) + 2 * u8::from(codegen.allows_shadow_stack);
-    let math = semantics.math.macros();
-    let definitions: &[(bool, &str)] = &[
-        (codegen.level != Level::Unoptimized, "__OPTIMIZE__"),
-        (codegen.level == Level::Size, "__OPTIMIZE_SIZE__"),
-        (
-            codegen.level == Level::Unoptimized || reader.options.optimizer.avoids_inlining,
-            "__NO_INLINE__",
-        ),
-        (
-            codegen.relocation_model != RelocationModel::Static,
-            &format!("__pic__={tables} __PIC__={tables}"),
-        ),
-        (
-            codegen.relocation_model == RelocationModel::Pie,
-            &format!("__pie__={tables} __PIE__={tables}"),
-        ),
-        (
-            codegen.stack_protector == StackProtector::Buffers,
-            "__SSP__=1",
-        ),
-        (
-            codegen.stack_protector == StackProtector::All,
-            "__SSP_ALL__=2",
-        ),
-        (
-            codegen.stack_protector == StackProtector::Strong,
-            "__SSP_STRONG__=3",
-        ),
-        (
-            codegen.stack_protector == StackProtector::Explicit,
-            "__SSP_EXPLICIT__=4",
-        ),
-        (control_flow != 0, &format!("__CET__={control_flow}")),
-        (reader.options.link.has_threads, "_REENTRANT"),
-        (semantics.unsigned_char, "__CHAR_UNSIGNED__"),
-        (semantics.gnu89_inline == Some(true), "__GNUC_GNU_INLINE__"),
-        (
-            semantics.gnu89_inline == Some(false),
-            "__GNUC_STDC_INLINE__",
-        ),
-    ];
-    let other_inline = semantics.gnu89_inline.map(|is_gnu| {
-        if is_gnu {
-            "__GNUC_STDC_INLINE__"
-        } else {
-            "__GNUC_GNU_INLINE__"
+    if codegen.relocation_model != RelocationModel::Static {
+        define(&format!("__pic__={tables}"));
+        define(&format!("__PIC__={tables}"));
+    }
+    if codegen.relocation_model == RelocationModel::Pie && codegen.target.system == System::Linux {
+        define(&format!("__pie__={tables}"));
+        define(&format!("__PIE__={tables}"));
+    }
+    match codegen.stack_protector {
+        StackProtector::None => {}
+        StackProtector::Buffers => define("__SSP__=1"),
+        StackProtector::All => define("__SSP_ALL__=2"),
+        StackProtector::Strong => define("__SSP_STRONG__=3"),
+        StackProtector::Explicit => define("__SSP_EXPLICIT__=4"),
+    }
+    match (codegen.marks_branch_targets, codegen.allows_shadow_stack) {
+        (false, false) => {}
+        (true, false) => define("__CET__=1"),
+        (false, true) => define("__CET__=2"),
+        (true, true) => define("__CET__=3"),
+    }
+    if options.link.has_threads {
+        define("_REENTRANT");
+    }
+    if options.has_unsigned_char() {
+        define("__CHAR_UNSIGNED__");
+    }
+    for (is_defined, definitions) in options.semantics.math.macros() {
+        if is_defined {
+            for definition in definitions.split(' ') {
+                define(definition);
+            }
         }
-    });
-    let defined = definitions
-        .iter()
-        .chain(&math)
-        .filter(|row| row.0)
-        .flat_map(|row| row.1.split(' '));
-    defined
-        .map(|text| MacroFlag::Define(text.into()))
-        .chain(other_inline.map(|name| MacroFlag::Undefine(name.into())))
-        .chain(
-            (codegen.target.system == System::Darwin)
-                .then(darwin_macros)
-                .into_iter()
-                .flatten(),
-        )
-        .collect()
+    }
+    let (chosen, other) = match options.semantics.gnu89_inline {
+        Some(true) => ("__GNUC_GNU_INLINE__", "__GNUC_STDC_INLINE__"),
+        Some(false) => ("__GNUC_STDC_INLINE__", "__GNUC_GNU_INLINE__"),
+        None => return macros,
+    };
+    define(chosen);
+    macros.push(MacroFlag::Undefine(other.into()));
+    macros
 }
 
 /// Tells the optimiser what the flags for other stages mean for it.
@@ -200,12 +146,12 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
     }
     search_path.library.append(&mut reader.last_folders);
     options.link.folders.extend(folders("LIBRARY_PATH"));
-    let date = env::var("SOURCE_DATE_EPOCH")
-        .ok()
-        .map(|seconds| seconds.parse())
-        .transpose();
-    options.preprocessor.source_date =
-        date.map_err(|_| Error::new("SOURCE_DATE_EPOCH must be a number of seconds"))?;
+    if let Ok(seconds) = env::var("SOURCE_DATE_EPOCH") {
+        let Ok(seconds) = seconds.parse() else {
+            return Err(Error::new("SOURCE_DATE_EPOCH must be a number of seconds"));
+        };
+        options.preprocessor.source_date = Some(seconds);
+    }
     Ok(())
 }
 

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::Path;
 
-use quad_base::os_text;
-use quad_base::text::{read_file, source_text};
+use quad_base::text::source_text;
+use quad_base::{Files, os_text};
 
 use crate::Error;
 
@@ -22,7 +22,9 @@ pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Err
         }
         let path = os_text::to_os(&os_text::from_os(&argument)[1..]);
         let path = Path::new(&path);
-        let text = read_file(path, MOST_BYTES as u64).and_then(source_text);
+        let text = Files::default()
+            .read(path, MOST_BYTES as u64)
+            .and_then(source_text);
         let text = text.map_err(|error| Error::io("read", path, &error))?;
         (files, bytes) = (files + 1, bytes + text.len());
         if files > MOST_FILES || bytes > MOST_BYTES {

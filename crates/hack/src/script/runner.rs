@@ -233,7 +233,7 @@ impl<'a> Runner<'a> {
 
     fn check_exists(&self, name: &str) -> Ran {
         let path = self.folder.join(name);
-        if input::exists(&path) {
+        if self.session.files.kind(&path).is_some() {
             return Ok(());
         }
         let message = format!("cannot load {}: there is no such file", quoted(name));

@@ -1,30 +1,32 @@
 //! Each function's instructions, with the source and the names of locals in comments.
 
 use quad_base::{Listing, RowKind, Session};
-use quad_codegen::{Assembly, Compiler, LineKind, Stage};
-use quad_driver::Pipeline;
-use quad_ir::{Function, Module, Program, SlotId};
+use quad_codegen::{Assembly, LineKind, Stage};
+use quad_driver::{Compilation, Error};
+use quad_ir::{Function, SlotId};
 
 use super::Quoter;
 use crate::View;
 
-pub fn assembly(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
+pub fn assembly(view: &View, compilation: &Compilation) -> Result<Listing, Error> {
     let stage = if view.is_before_allocation {
         Stage::Selected
     } else {
         Stage::Final
     };
-    let ((module, functions), session) = (compile(view, stage, pipeline)?, &pipeline.session);
+    let module = &compilation.ir()?.module;
+    let session = &compilation.lowered().session;
     let mut listing = Listing::default();
-    for (function, assembly) in &functions {
-        let (name, mut quoter) = (&module.globals[function.global].name, Quoter::default());
+    for (function, assembly) in shown_functions(view, stage, compilation)? {
+        let name = &module.globals[function.global].name;
+        let mut quoter = Quoter::default();
         listing.set_function(Some(name));
         listing.separate();
         quoter.quote(function.loc, 0, &mut listing, session);
         listing
             .push(0, format!("{name}:"), function.loc)
             .mark(RowKind::Heading);
-        for line in assembly.lines(&module) {
+        for line in assembly.lines(module) {
             let code = line.text.trim().replace('\t', " ");
             match line.kind {
                 LineKind::Directive => {}
@@ -34,9 +36,10 @@ pub fn assembly(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
                     let variable = line
                         .slot
                         .and_then(|slot| slot_name(slot, function, session));
-                    let text = variable
-                        .as_ref()
-                        .map_or(code.clone(), |name| format!("{code:36} # {name}"));
+                    let text = match &variable {
+                        Some(name) => format!("{code:36} # {name}"),
+                        None => code.clone(),
+                    };
                     listing
                         .push(2, text, line.loc)
                         .field("instruction", code)
@@ -45,42 +48,31 @@ pub fn assembly(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
             }
         }
     }
-    Some(listing)
+    Ok(listing)
 }
 
 pub(super) fn slot_name(slot: SlotId, function: &Function, session: &Session) -> Option<String> {
-    Some(
-        session
-            .names
-            .text(function.slots.get(slot)?.name)
-            .into_owned(),
-    )
-    .filter(|name| !name.is_empty())
+    let name = session.names.text(function.slots.get(slot)?.name);
+    if name.is_empty() {
+        return None;
+    }
+    Some(name.into_owned())
 }
 
-/// Takes the functions that `view` shows as far as `stage`.
-pub(super) fn compile(
+/// The functions that `view` shows, each with its instructions at `stage`.
+pub(super) fn shown_functions<'a>(
     view: &View,
     stage: Stage,
-    pipeline: &mut Pipeline,
-) -> Option<(Module, Vec<(Function, Assembly)>)> {
-    let Program {
-        module,
-        mut functions,
-    } = pipeline.ir()?;
-    functions
-        .retain(|function| !function.is_inline_only && view.shows(function.loc, &pipeline.session));
-    let mut compiler = Compiler::new(pipeline.options.codegen);
-    let compiled = functions.into_iter().map(|function| {
-        compiler
-            .assembly(function.clone(), stage)
-            .map(|assembly| (function, assembly))
-    });
-    let compiled: Result<Vec<_>, _> = compiled.collect();
-    Some((
-        module,
-        compiled
-            .map_err(|error| pipeline.session.report(error))
-            .ok()?,
-    ))
+    compilation: &'a Compilation,
+) -> Result<Vec<(&'a Function, &'a Assembly)>, Error> {
+    let program = compilation.ir()?;
+    let mut shown = Vec::new();
+    for compiled in compilation.assembly(stage)? {
+        let function = &program.functions[compiled.function];
+        if view.shows(function.loc, &compilation.lowered().session) {
+            let assembly = compiled.assembly.as_ref().map_err(Clone::clone)?;
+            shown.push((function, assembly));
+        }
+    }
+    Ok(shown)
 }

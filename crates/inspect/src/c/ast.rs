@@ -7,7 +7,7 @@ use quad_c_frontend::constant::{Constant, Evaluator};
 use quad_c_frontend::types::Ty;
 use quad_c_frontend::unit::{DeclId, LabelId};
 use quad_c_frontend::{FunctionBody, Unit};
-use quad_driver::Pipeline;
+use quad_driver::{Compilation, Error, Syntax};
 use rustc_hash::FxHashMap;
 
 use crate::View;
@@ -15,15 +15,16 @@ use crate::View;
 /// The most bytes of a string that a node quotes.
 const QUOTED_BYTES: usize = 60;
 
-pub fn ast(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
-    let (unit, bodies) = pipeline.syntax()?;
+pub fn ast(view: &View, compilation: &Compilation) -> Result<Listing, Error> {
+    let Syntax { unit, bodies } = compilation.syntax().valid().ok_or(Error::Reported)?;
+    let session = &compilation.syntax().session;
     let mut tree = Tree {
-        unit: &unit,
-        session: &pipeline.session,
+        unit,
+        session,
         listing: Listing::default(),
         cases: FxHashMap::default(),
     };
-    let is_own = |decl: DeclId| view.shows(unit.decls[decl].loc, &pipeline.session);
+    let is_own = |decl: DeclId| view.shows(unit.decls[decl].loc, session);
     // Ids of declarations in a body grow with its place in the file.
     let mut bodies = bodies.iter().filter(|body| is_own(body.decl)).peekable();
     for &(decl, initializer) in unit.initialized.iter().filter(|(decl, _)| is_own(*decl)) {
@@ -35,8 +36,10 @@ pub fn ast(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
         tree.listing.set_function(None);
         tree.variable(0, decl, Some(initializer));
     }
-    bodies.for_each(|body| tree.function(0, body));
-    Some(tree.listing)
+    for body in bodies {
+        tree.function(0, body);
+    }
+    Ok(tree.listing)
 }
 
 struct Tree<'a> {
@@ -88,24 +91,23 @@ impl Tree<'_> {
             self.listing.set_function(Some(&self.name(body.decl)));
         }
         self.declared(depth, "function", body.decl);
-        self.listing
-            .rows
-            .last_mut()
-            .map(|row| row.mark(RowKind::Heading));
-        body.params
-            .iter()
-            .for_each(|&param| self.declared(depth + 1, "parameter", param));
-        body.nested
-            .iter()
-            .for_each(|nested| with_stack(|| self.function(depth + 1, nested)));
+        if let Some(row) = self.listing.rows.last_mut() {
+            row.mark(RowKind::Heading);
+        }
+        for &param in body.params.iter() {
+            self.declared(depth + 1, "parameter", param);
+        }
+        for nested in &body.nested {
+            with_stack(|| self.function(depth + 1, nested));
+        }
         self.statement(depth + 1, body.body);
     }
 
     fn variable(&mut self, depth: u32, decl: DeclId, initializer: Option<InitializerId>) {
         self.declared(depth, "variable", decl);
-        initializer.into_iter().for_each(|initializer| {
-            self.initializer(depth + 1, initializer, self.unit.decls[decl].ty)
-        });
+        if let Some(initializer) = initializer {
+            self.initializer(depth + 1, initializer, self.unit.decls[decl].ty);
+        }
     }
 
     fn initializer(&mut self, depth: u32, initializer: InitializerId, whole: Ty) {
@@ -127,7 +129,8 @@ impl Tree<'_> {
 
     fn statement(&mut self, depth: u32, id: StmtId) {
         use StmtKind::*;
-        let (ast, stmt) = (&self.unit.ast, self.unit.ast.stmts[id]);
+        let ast = &self.unit.ast;
+        let stmt = ast.stmts[id];
         let (text, exprs, bodies): (String, Vec<ExprId>, Vec<StmtId>) = match stmt.kind {
             Null => ("empty".into(), vec![], vec![]),
             Expr(expr) => return self.expression(depth, expr),
@@ -154,11 +157,13 @@ impl Tree<'_> {
                 step,
                 body,
             } => {
-                let clauses = [(condition, " condition"), (step, " step")];
-                let text = clauses
-                    .iter()
-                    .filter(|clause| clause.0.is_some())
-                    .fold("for, with".to_owned(), |text, clause| text + clause.1 + ",");
+                let mut text = "for, with".to_owned();
+                if condition.is_some() {
+                    text += " condition,";
+                }
+                if step.is_some() {
+                    text += " step,";
+                }
                 (
                     text + " body",
                     condition.into_iter().chain(step).collect(),
@@ -179,11 +184,9 @@ impl Tree<'_> {
                     self.cases
                         .insert(case.label, format!("case {}{high}", case.low));
                 }
-                self.cases.extend(
-                    ast.switches[switch]
-                        .default
-                        .map(|label| (label, "default".into())),
-                );
+                if let Some(label) = ast.switches[switch].default {
+                    self.cases.insert(label, "default".into());
+                }
                 ("switch".into(), vec![value], vec![body])
             }
             Label(label) => (
@@ -215,12 +218,12 @@ impl Tree<'_> {
         self.listing
             .push(depth, &text, stmt.loc)
             .field("node", text);
-        exprs
-            .into_iter()
-            .for_each(|expr| self.expression(depth + 1, expr));
-        bodies
-            .into_iter()
-            .for_each(|body| with_stack(|| self.statement(depth + 1, body)));
+        for expr in exprs {
+            self.expression(depth + 1, expr);
+        }
+        for body in bodies {
+            with_stack(|| self.statement(depth + 1, body));
+        }
     }
 
     fn expression(&mut self, depth: u32, id: ExprId) {
@@ -240,7 +243,8 @@ impl Tree<'_> {
 
     fn describe(&self, id: ExprId) -> String {
         use ExprKind::*;
-        let (types, expr) = (&self.unit.types, self.unit.ast.exprs[id]);
+        let types = &self.unit.types;
+        let expr = self.unit.ast.exprs[id];
         match expr.kind {
             Integer(_) | Bits(_) => {
                 match (Evaluator::new(self.unit).value(id), types.float(expr.ty)) {
@@ -262,15 +266,12 @@ impl Tree<'_> {
             String(string) => {
                 let bytes = &self.unit.strings[string];
                 let shown = &bytes[..(bytes.len() - 1).min(QUOTED_BYTES)];
-                format!(
-                    "string \"{}\"{}",
-                    shown.escape_ascii(),
-                    if shown.len() + 1 < bytes.len() {
-                        "..."
-                    } else {
-                        ""
-                    }
-                )
+                let ellipsis = if shown.len() + 1 < bytes.len() {
+                    "..."
+                } else {
+                    ""
+                };
+                format!("string \"{}\"{ellipsis}", shown.escape_ascii())
             }
             Member { member, .. } => format!(
                 "member .{}",

@@ -1,15 +1,17 @@
 //! A picture of each function's stack frame, and of where its arguments and result travel.
 
+use std::cmp::Reverse;
+
 use quad_base::{Listing, Loc, RowKind, Session, counted};
 use quad_c_frontend::unit::DeclId;
 use quad_c_frontend::{FunctionBody, Unit};
 use quad_codegen::{Assembly, FrameContent, Stage};
-use quad_driver::Pipeline;
-use quad_ir::abi::{Location, Pieces, system_v};
-use quad_ir::{Function, Type};
+use quad_driver::{Compilation, Error};
+use quad_ir::abi::{Convention, Location, Pieces};
+use quad_ir::{Definition, Function, Global, Signature, Type};
 use rustc_hash::FxHashMap;
 
-use super::assembly::{compile, slot_name};
+use super::assembly::{shown_functions, slot_name};
 use crate::View;
 
 const ARGUMENT_REGISTERS: [&str; 6] = ["rdi", "rsi", "rdx", "rcx", "r8", "r9"];
@@ -26,56 +28,53 @@ struct Part {
 /// What the source says about a function, which the IR has forgotten.
 #[derive(Default)]
 struct Declarations {
-    /// Each parameter's name and place.
+    /// Each parameter's name and location.
     params: Vec<(String, Loc)>,
-    /// Each variable's declaration, by its place.
+    /// Each variable's declaration, by its location.
     variables: FxHashMap<Loc, String>,
 }
 
-pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
-    let (module, functions) = compile(view, Stage::Final, pipeline)?;
+pub fn frames(view: &View, compilation: &Compilation) -> Result<Listing, Error> {
+    let functions = shown_functions(view, Stage::Final, compilation)?;
+    let lowered = compilation.lowered().valid().ok_or(Error::Reported)?;
+    let session = &compilation.lowered().session;
+    let convention = Convention::of(compilation.options().codegen.target);
     // The optimiser splits aggregates, so the signatures come from before it.
-    let (mut first, mut second) = (pipeline.again(), pipeline.again());
-    let signatures: FxHashMap<_, _> = first
-        .lowered()?
-        .functions
-        .into_iter()
-        .map(|function| (function.global, function.signature))
-        .collect();
-    let mut declared = FxHashMap::default();
-    if let Some((unit, bodies)) = second.syntax() {
-        bodies
-            .iter()
-            .for_each(|body| declare(body, &unit, &second.session, &mut declared));
+    let mut signatures = FxHashMap::default();
+    for function in &lowered.functions {
+        signatures.insert(function.global, &function.signature);
     }
+    let mut declared = FxHashMap::default();
+    if let Some(syntax) = compilation.syntax().valid() {
+        for body in &syntax.bodies {
+            declare(
+                body,
+                &syntax.unit,
+                &compilation.syntax().session,
+                &mut declared,
+            );
+        }
+    }
+
     let mut listing = Listing::default();
-    for (function, assembly) in &functions {
-        let (name, declarations) = (
-            &module.globals[function.global].name,
-            declared.remove(&function.loc).unwrap_or_default(),
-        );
+    for (function, assembly) in functions {
+        let name = &compilation.ir()?.module.globals[function.global].name;
         listing.set_function(Some(name));
         listing.separate();
         listing
             .push(0, format!("frame of {name}"), function.loc)
             .mark(RowKind::Heading);
-        let (register, mut parts) = own_parts(function, assembly, &declarations, &pipeline.session);
-        let first_argument = assembly
-            .frame()
-            .1
-            .iter()
-            .find(|part| part.content == FrameContent::ReturnAddress)
-            .map_or(16, |part| part.offset + 8);
-        let signature = signatures
-            .get(&function.global)
-            .unwrap_or(&function.signature);
-        let mut arguments = system_v::arguments(signature);
+
+        let declarations = declared.remove(&function.loc).unwrap_or_default();
+        let (register, mut parts) = own_parts(function, assembly, &declarations, session);
+        let signature = signatures.get(&function.global).copied();
+        let signature = signature.unwrap_or(&function.signature);
+        let mut arguments = convention.arguments(signature);
         for (position, passing) in signature.params.iter().enumerate() {
-            let (name, loc) = declarations
-                .params
-                .get(position)
-                .cloned()
-                .unwrap_or_else(|| (format!("{}", position + 1), function.loc));
+            let (name, loc) = match declarations.params.get(position) {
+                Some(param) => param.clone(),
+                None => ((position + 1).to_string(), function.loc),
+            };
             let place = match arguments.place(passing) {
                 Location::Registers {
                     pieces,
@@ -83,11 +82,13 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
                     vector,
                 } => registers(pieces, &ARGUMENT_REGISTERS[integer.into()..], vector),
                 Location::Stack(offset) => {
-                    let offset = first_argument + offset as i32;
+                    let offset = first_argument_offset(assembly) + offset as i32;
+                    let (size, _) = convention.stack_extent(passing);
+                    let content = format!("argument {name}");
                     parts.push(Part {
                         offset,
-                        size: system_v::stack_extent(passing).0,
-                        content: format!("argument {name}"),
+                        size,
+                        content,
                         loc,
                     });
                     format!("{offset}(%{register})")
@@ -98,22 +99,32 @@ pub fn frames(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
                 .field("argument", name)
                 .field("place", place);
         }
-        let result = match system_v::result_pieces(&signature.result) {
-            Some(pieces) if pieces.iter().next().is_none() => None,
-            Some(pieces) => Some(registers(pieces, &RESULT_REGISTERS, 0)),
-            None => Some(
-                "the caller's memory: a hidden pointer arrives in %rdi, and goes back in %rax"
-                    .into(),
-            ),
-        };
-        result.into_iter().for_each(|place| {
-            _ = listing
-                .push(1, format!("the result goes in {place}"), function.loc)
-                .field("result", place)
-        });
+        if let Some(place) = result_place(signature, convention) {
+            let text = format!("the result goes in {place}");
+            listing.push(1, text, function.loc).field("result", place);
+        }
         draw(&mut listing, register, parts);
     }
-    Some(listing)
+    Ok(listing)
+}
+
+/// Arguments on the stack start just above the return address.
+fn first_argument_offset(assembly: &Assembly) -> i32 {
+    let (_, parts) = assembly.frame();
+    let return_address = parts
+        .iter()
+        .find(|part| part.content == FrameContent::ReturnAddress);
+    return_address.map_or(16, |part| part.offset + 8)
+}
+
+fn result_place(signature: &Signature, convention: Convention) -> Option<String> {
+    match convention.result_pieces(&signature.result) {
+        Some(pieces) if pieces.iter().next().is_none() => None,
+        Some(pieces) => Some(registers(pieces, &RESULT_REGISTERS, 0)),
+        None => Some(
+            "the caller's memory: a hidden pointer arrives in %rdi, and goes back in %rax".into(),
+        ),
+    }
 }
 
 fn declare(
@@ -123,40 +134,41 @@ fn declare(
     declared: &mut FxHashMap<Loc, Declarations>,
 ) {
     let name = |id: DeclId| session.names.text(unit.decls[id].name).into_owned();
-    let params: Vec<_> = body
-        .params
-        .iter()
-        .map(|&param| (name(param), unit.decls[param].loc))
-        .collect();
-    let variables = body.decls.iter().map(|id| {
-        (
-            unit.decls[id].loc,
-            unit.declaration(unit.decls[id].ty, &name(id), &session.names),
-        )
-    });
-    declared.insert(
-        unit.decls[body.decl].loc,
-        Declarations {
-            params,
-            variables: variables.collect(),
-        },
-    );
-    body.nested
-        .iter()
-        .for_each(|nested| declare(nested, unit, session, declared));
+    let mut declarations = Declarations::default();
+    for &param in body.params.iter() {
+        declarations
+            .params
+            .push((name(param), unit.decls[param].loc));
+    }
+    for id in body.decls.iter() {
+        let text = unit.declaration(unit.decls[id].ty, &name(id), &session.names);
+        declarations.variables.insert(unit.decls[id].loc, text);
+    }
+    declared.insert(unit.decls[body.decl].loc, declarations);
+    for nested in &body.nested {
+        declare(nested, unit, session, declared);
+    }
 }
 
 /// Names the registers that `pieces` take, starting from these.
 fn registers(pieces: Pieces, integers: &[&str], first_vector: u8) -> String {
-    let (mut integers, mut vectors, mut x87) = (integers.iter(), first_vector.., 0..);
-    let names = pieces.iter().map(|piece| match piece.ty {
-        _ if piece.is_integer() => format!("%{}", integers.next().unwrap_or(&"")),
-        Type::F80 => format!("%st({})", x87.next().unwrap_or(0)),
-        _ => format!("%xmm{}", vectors.next().unwrap_or(0)),
-    });
-    Some(names.collect::<Vec<_>>().join(" and "))
-        .filter(|text| !text.is_empty())
-        .unwrap_or("no register, as it is empty".into())
+    let mut integers = integers.iter();
+    let mut vectors = first_vector..;
+    let mut x87 = 0..;
+    let mut names = Vec::new();
+    for piece in pieces.iter() {
+        names.push(if piece.is_integer() {
+            format!("%{}", integers.next().unwrap_or(&""))
+        } else if piece.ty == Type::F80 {
+            format!("%st({})", x87.next().unwrap_or(0))
+        } else {
+            format!("%xmm{}", vectors.next().unwrap_or(0))
+        });
+    }
+    if names.is_empty() {
+        return "no register, as it is empty".into();
+    }
+    names.join(" and ")
 }
 
 /// The register that addresses the frame, and all but the arguments.
@@ -193,107 +205,111 @@ fn own_parts(
     (register, parts.collect())
 }
 
-/// Boxes from high addresses to low, with the gaps as padding.
-fn draw(listing: &mut Listing, register: &str, mut parts: Vec<Part>) {
-    parts.sort_by_key(|part| std::cmp::Reverse(part.offset));
-    let gaps = parts
-        .windows(2)
-        .map(|pair| (pair[1].offset + pair[1].size as i32, pair[0].offset))
-        .filter(|(end, next)| end < next);
-    let padding: Vec<Part> = gaps
-        .map(|(offset, next)| Part {
-            offset,
-            size: (next - offset) as u32,
-            content: "(padding)".into(),
-            loc: Loc::NONE,
-        })
-        .collect();
-    parts.extend(padding);
-    parts.sort_by_key(|part| std::cmp::Reverse(part.offset));
+/// The parts from high addresses to low, with the gaps between them as padding.
+fn with_padding(mut parts: Vec<Part>) -> Vec<Part> {
+    parts.sort_by_key(|part| Reverse(part.offset));
+    let mut gaps = Vec::new();
+    for pair in parts.windows(2) {
+        let (upper, lower) = (&pair[0], &pair[1]);
+        let end = lower.offset + lower.size as i32;
+        if end < upper.offset {
+            gaps.push(Part {
+                offset: end,
+                size: (upper.offset - end) as u32,
+                content: "(padding)".into(),
+                loc: Loc::NONE,
+            });
+        }
+    }
+    parts.extend(gaps);
+    parts.sort_by_key(|part| Reverse(part.offset));
+    parts
+}
+
+/// Draws a box for each part.
+fn draw(listing: &mut Listing, register: &str, parts: Vec<Part>) {
+    const WIDEST: usize = 60;
+    let parts = with_padding(parts);
     let address = |part: &Part| format!("{}(%{register})", part.offset);
-    let margin = parts
-        .iter()
-        .map(|part| address(part).len())
-        .max()
-        .unwrap_or(0);
-    let width = parts
-        .iter()
-        .map(|part| part.content.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(60);
-    let rule = |listing: &mut Listing, [left, right]: [char; 2]| {
-        listing.comment(
-            1,
-            format!("{:margin$} {left}{}{right}", "", "─".repeat(width + 2)),
-            Loc::NONE,
-        )
-    };
+    let mut margin = 0;
+    let mut width = 0;
+    for part in &parts {
+        margin = margin.max(address(part).len());
+        width = width.max(part.content.chars().count()).min(WIDEST);
+    }
+    let rule = |left, right| format!("{:margin$} {left}{}{right}", "", "─".repeat(width + 2));
     for (position, part) in parts.iter().enumerate() {
-        rule(
-            listing,
-            if position == 0 {
-                ['┌', '┐']
-            } else {
-                ['├', '┤']
-            },
-        );
-        let text = format!(
-            "{:>margin$} │ {:width$} │ {}",
-            address(part),
-            part.content,
-            counted(part.size, "byte")
-        );
+        let above = if position == 0 {
+            rule('┌', '┐')
+        } else {
+            rule('├', '┤')
+        };
+        listing.comment(1, above, Loc::NONE);
+        let address = address(part);
+        let size = counted(part.size, "byte");
+        let text = format!("{address:>margin$} │ {:width$} │ {size}", part.content);
         listing
             .push(1, text, part.loc)
-            .field("place", address(part))
+            .field("place", address)
             .field("size", part.size)
             .field("content", &part.content);
     }
-    rule(listing, ['└', '┘']);
+    listing.comment(1, rule('└', '┘'), Loc::NONE);
 }
 
-/// Where each variable and function is, by the place of its declaration.
-pub(super) fn places(view: &View, pipeline: &mut Pipeline) -> Option<FxHashMap<Loc, String>> {
-    use quad_ir::Definition::{Data, Function};
-    let (module, functions) = compile(view, Stage::Final, pipeline)?;
-    let globals = module.globals.as_slice().iter().filter_map(|global| {
-        let is_zero = |data: &quad_ir::Data| {
-            data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0)
-        };
-        let section = match &global.definition {
-            Data(data) if global.is_thread_local => [".tdata", ".tbss"][usize::from(is_zero(data))],
-            Data(data) if data.is_read_only => {
-                [".data.rel.ro", ".rodata"][usize::from(data.relocations.is_empty())]
-            }
-            Data(data) => [".data", ".bss"][usize::from(is_zero(data))],
-            Function => ".text",
-            _ => return None,
-        };
-        Some((global.loc, global.section.clone().unwrap_or(section.into())))
-    });
-    let locals = functions.iter().flat_map(|(function, assembly)| {
-        let (register, parts) = assembly.frame();
-        parts
-            .into_iter()
-            .filter_map(move |part| match part.content {
-                FrameContent::Local(slot) => Some((
-                    function.slots[slot].loc,
-                    format!("{}(%{register})", part.offset),
-                )),
-                _ => None,
-            })
-    });
+/// Where each variable and function is, by the location of its declaration.
+pub(super) fn places(
+    view: &View,
+    compilation: &Compilation,
+) -> Result<FxHashMap<Loc, String>, Error> {
+    let mut places = FxHashMap::default();
     // A struct that arrives on the stack stays there, and has no slot.
-    let arrivals = frames(view, &mut pipeline.again())
-        .filter(|_| !pipeline.options.optimizes())
-        .unwrap_or_default();
-    let arguments = arrivals
-        .rows
-        .iter()
-        .filter_map(|row| match &row.fields[..] {
-            [("argument", _), ("place", place)] => Some((row.span.start, place.to_string())),
-            _ => None,
-        });
-    Some(arguments.chain(locals).chain(globals).collect())
+    if !compilation.options().optimizes() {
+        for row in frames(view, compilation)?.rows {
+            if let [("argument", _), ("place", place)] = &row.fields[..] {
+                places.insert(row.span.start, place.to_string());
+            }
+        }
+    }
+    for (function, assembly) in shown_functions(view, Stage::Final, compilation)? {
+        let (register, parts) = assembly.frame();
+        for part in parts {
+            if let FrameContent::Local(slot) = part.content {
+                let place = format!("{}(%{register})", part.offset);
+                places.insert(function.slots[slot].loc, place);
+            }
+        }
+    }
+    for global in compilation.ir()?.module.globals.as_slice() {
+        if let Some(section) = section(global) {
+            places.insert(global.loc, section.into());
+        }
+    }
+    Ok(places)
+}
+
+/// The section of a function or variable that is defined here.
+fn section(global: &Global) -> Option<&str> {
+    let usual = match &global.definition {
+        Definition::Function => ".text",
+        Definition::Data(data) => {
+            let has_addresses = !data.relocations.is_empty();
+            let is_zero = !has_addresses && data.bytes.iter().all(|&byte| byte == 0);
+            if global.is_thread_local {
+                if is_zero { ".tbss" } else { ".tdata" }
+            } else if data.is_read_only {
+                if has_addresses {
+                    ".data.rel.ro"
+                } else {
+                    ".rodata"
+                }
+            } else if is_zero {
+                ".bss"
+            } else {
+                ".data"
+            }
+        }
+        _ => return None,
+    };
+    Some(global.section.as_deref().unwrap_or(usual))
 }

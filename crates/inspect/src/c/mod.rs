@@ -7,30 +7,59 @@ mod ir;
 mod symbols;
 mod tokens;
 
-use quad_base::{Listing, Loc, Quoter};
-use quad_driver::Pipeline;
+use quad_base::{Diagnostic, Listing, Quoter, Session, Style};
+use quad_driver::{Compilation, Error};
 
 pub(crate) use ir::{Change, changes};
 
 use crate::{Stage, View};
 
-/// Gives nothing if the session has errors. Tokens are shown even then.
-pub fn stage(stage: Stage, view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
-    let mut listing = match stage {
-        Stage::Tokens => tokens::tokens(view, pipeline),
-        Stage::Ast => ast::ast(view, pipeline)?,
-        Stage::Symbols => symbols::symbols(view, pipeline)?,
-        Stage::Ir => ir::ir(view, pipeline)?,
-        Stage::Frame => frame::frames(view, pipeline)?,
-        Stage::Asm => assembly::assembly(view, pipeline)?,
-        Stage::Bytecode | Stage::Vm | Stage::Hack | Stage::Chip => {
-            pipeline.session.error(
-                Loc::NONE,
-                "C's stages are tokens, ast, symbols, ir, frame and asm",
-            );
-            return None;
-        }
+/// A view of a stage, and what went wrong on the way to it.
+pub struct Shown<'a, T = Listing> {
+    pub value: Result<T, Error>,
+    /// It has the front end's diagnostics, and explains the locations in the value and in its error.
+    pub session: &'a Session,
+}
+
+impl<T> Shown<'_, T> {
+    pub fn has_errors(&self) -> bool {
+        self.value.is_err() || self.session.has_errors()
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        let last = match &self.value {
+            Err(Error::Message(diagnostic)) => Some(&**diagnostic),
+            Err(Error::Reported) | Ok(_) => None,
+        };
+        self.session.diagnostics().iter().chain(last)
+    }
+
+    pub fn render_diagnostics(&self, style: Style) -> String {
+        let render = |diagnostic: &Diagnostic| diagnostic.render(self.session, style);
+        self.diagnostics().map(render).collect()
+    }
+}
+
+/// Only tokens are shown in spite of errors.
+pub fn stage<'a>(stage: Stage, view: &View, compilation: &'a Compilation) -> Shown<'a> {
+    let mut value = match stage {
+        Stage::Tokens => tokens::tokens(view, compilation),
+        Stage::Ast => ast::ast(view, compilation),
+        Stage::Symbols => symbols::symbols(view, compilation),
+        Stage::Ir => ir::ir(view, compilation),
+        Stage::Frame => frame::frames(view, compilation),
+        Stage::Asm => assembly::assembly(view, compilation),
+        Stage::Bytecode | Stage::Vm | Stage::Hack | Stage::Chip => Err(Error::new(
+            "C's stages are tokens, ast, symbols, ir, frame and asm",
+        )),
     };
-    view.narrow(&mut listing);
-    Some(listing)
+    if let Ok(listing) = &mut value {
+        view.narrow(listing);
+    }
+    let session = match stage {
+        Stage::Tokens => &compilation.tokens().session,
+        Stage::Ast | Stage::Symbols => &compilation.syntax().session,
+        _ => &compilation.lowered().session,
+    };
+    Shown { value, session }
 }

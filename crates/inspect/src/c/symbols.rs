@@ -6,58 +6,56 @@ use quad_c_frontend::Unit;
 use quad_c_frontend::constant::Constant;
 use quad_c_frontend::types::{Completeness, Record, RecordKind};
 use quad_c_frontend::unit::{DeclId, DeclKind, Linkage, ScopeId, ScopeKind, State};
-use quad_driver::Pipeline;
+use quad_driver::{Compilation, Error};
 use rustc_hash::FxHashMap;
 
 use super::frame;
 use crate::View;
 
-pub fn symbols(view: &View, pipeline: &mut Pipeline) -> Option<Listing> {
-    let (unit, session) = (pipeline.syntax()?.0, &pipeline.session);
+pub fn symbols(view: &View, compilation: &Compilation) -> Result<Listing, Error> {
+    let unit = &compilation.syntax().valid().ok_or(Error::Reported)?.unit;
+    let session = &compilation.syntax().session;
     let is_own = |loc: Loc| loc != Loc::NONE && view.shows(loc, session);
-    let mut contents: IdVec<ScopeId, Contents> =
-        unit.scopes.ids().map(|_| Contents::default()).collect();
-    for (id, decl) in unit
-        .decls
-        .iter()
-        .filter(|(_, decl)| decl.name != Symbol::EMPTY && is_own(decl.loc))
-    {
-        contents[decl.scope].decls.push(id);
-    }
-    for record in unit
-        .types
-        .records
-        .as_slice()
-        .iter()
-        .filter(|record| record.completeness == Completeness::Complete && is_own(record.loc))
-    {
-        contents[record.scope].records.push(record);
-    }
-    // Inner scopes come later. One with nothing of its own hands its children to its parent.
-    for (id, scope) in unit
-        .scopes
-        .iter()
-        .rev()
-        .filter(|(_, scope)| is_own(scope.start) && scope.kind != ScopeKind::Prototype)
-    {
-        let is_empty = contents[id].decls.is_empty() && contents[id].records.is_empty();
-        let children = if scope.kind == ScopeKind::Statement && is_empty {
-            std::mem::take(&mut contents[id].children)
-        } else {
-            vec![id]
-        };
-        contents[scope.parent?].children.extend(children);
-    }
-    let places = frame::places(view, &mut pipeline.again()).unwrap_or_default();
     let mut table = Table {
-        places,
-        unit: &unit,
+        // The table is worth seeing even if the back end refuses the program.
+        places: frame::places(view, compilation).unwrap_or_default(),
+        unit,
         session,
-        contents: &contents,
+        contents: &contents_of_scopes(unit, is_own),
         listing: Listing::default(),
     };
     table.scope(0, ScopeId::FILE);
-    Some(table.listing)
+    Ok(table.listing)
+}
+
+fn contents_of_scopes(unit: &Unit, is_own: impl Fn(Loc) -> bool) -> IdVec<ScopeId, Contents<'_>> {
+    let mut contents: IdVec<ScopeId, Contents> =
+        unit.scopes.ids().map(|_| Contents::default()).collect();
+    for (id, decl) in unit.decls.iter() {
+        if decl.name != Symbol::EMPTY && is_own(decl.loc) {
+            contents[decl.scope].decls.push(id);
+        }
+    }
+    for record in unit.types.records.as_slice() {
+        if record.completeness == Completeness::Complete && is_own(record.loc) {
+            contents[record.scope].records.push(record);
+        }
+    }
+    // Inner scopes come later. One with nothing of its own hands its children to its parent.
+    for (id, scope) in unit.scopes.iter().rev() {
+        let Some(parent) = scope.parent else { continue };
+        if !is_own(scope.start) || scope.kind == ScopeKind::Prototype {
+            continue;
+        }
+        let is_empty = contents[id].decls.is_empty() && contents[id].records.is_empty();
+        if scope.kind == ScopeKind::Statement && is_empty {
+            let children = std::mem::take(&mut contents[id].children);
+            contents[parent].children.extend(children);
+        } else {
+            contents[parent].children.push(id);
+        }
+    }
+    contents
 }
 
 #[derive(Default)]
@@ -89,7 +87,8 @@ impl Table<'_> {
     }
 
     fn scope(&mut self, level: u32, id: ScopeId) {
-        let (scope, contents) = (&self.unit.scopes[id], &self.contents[id]);
+        let scope = &self.unit.scopes[id];
+        let contents = &self.contents[id];
         let owner = scope.owner.map_or(String::new(), |owner| {
             self.text(self.unit.decls[owner].name)
         });
@@ -108,37 +107,26 @@ impl Table<'_> {
             .mark(RowKind::Heading)
             .field("level", level)
             .field("owner", owner);
-        let rows = contents.decls.iter().map(|&id| {
+        let mut rows = Vec::new();
+        for &id in &contents.decls {
             let decl = &self.unit.decls[id];
-            let (ty, place) = (
+            let cells = [
+                self.text(decl.name),
                 self.unit.type_name(decl.ty, &self.session.names),
-                self.places.get(&decl.loc).cloned(),
-            );
-            (
-                [
-                    self.text(decl.name),
-                    ty,
-                    self.storage(id),
-                    place.unwrap_or_default(),
-                    self.line(decl.loc),
-                ],
-                decl.loc.into(),
-            )
-        });
-        self.listing.push_table(
-            level + 1,
-            ["name", "type", "storage", "place", ""],
-            &rows.collect::<Vec<_>>(),
-        );
-        contents
-            .records
-            .iter()
-            .for_each(|record| self.record(level + 1, record));
-        contents
-            .children
-            .iter()
-            .rev()
-            .for_each(|&child| with_stack(|| self.scope(level + 1, child)));
+                self.storage(id),
+                self.places.get(&decl.loc).cloned().unwrap_or_default(),
+                self.line(decl.loc),
+            ];
+            rows.push((cells, decl.loc.into()));
+        }
+        let fields = ["name", "type", "storage", "place", ""];
+        self.listing.push_table(level + 1, fields, &rows);
+        for record in &contents.records {
+            self.record(level + 1, record);
+        }
+        for &child in contents.children.iter().rev() {
+            with_stack(|| self.scope(level + 1, child));
+        }
     }
 
     fn storage(&self, id: DeclId) -> String {
@@ -168,55 +156,41 @@ impl Table<'_> {
         }
     }
 
+    fn name_if_any(&self, name: Option<Symbol>) -> String {
+        name.map_or("(unnamed)".into(), |name| self.text(name))
+    }
+
     fn record(&mut self, depth: u32, record: &Record) {
-        let (kind, tag) = (
-            if record.kind == RecordKind::Union {
-                "union"
-            } else {
-                "struct"
-            },
-            record.tag.map_or("(unnamed)".into(), |tag| self.text(tag)),
-        );
+        let kind = if record.kind == RecordKind::Union {
+            "union"
+        } else {
+            "struct"
+        };
+        let tag = self.name_if_any(record.tag);
+        let Record { size, align, .. } = record;
+        let heading = format!("{kind} {tag}: {size} bytes, aligned to {align}");
         self.listing
-            .push(
-                depth,
-                format!(
-                    "{kind} {tag}: {} bytes, aligned to {}",
-                    record.size, record.align
-                ),
-                record.loc,
-            )
+            .push(depth, heading, record.loc)
             .mark(RowKind::Heading);
-        let rows = self.unit.types.members[record.members]
-            .iter()
-            .filter(|member| !member.is_padding())
-            .map(|member| {
-                let bits = member.bit_field.map(|field| {
-                    format!(
-                        ", bits {} to {}",
-                        field.shift,
-                        u32::from(field.shift) + u32::from(field.width) - 1
-                    )
-                });
-                let (name, ty) = (
-                    member
-                        .name
-                        .map_or("(unnamed)".into(), |name| self.text(name)),
-                    self.unit.type_name(member.ty, &self.session.names),
-                );
-                (
-                    [
-                        name,
-                        ty,
-                        format!("offset {}{}", member.offset, bits.unwrap_or_default()),
-                    ],
-                    member.loc.into(),
-                )
-            });
-        self.listing.push_table(
-            depth + 1,
-            ["name", "type", "place"],
-            &rows.collect::<Vec<_>>(),
-        );
+
+        let mut rows = Vec::new();
+        for member in &self.unit.types.members[record.members] {
+            if member.is_padding() {
+                continue;
+            }
+            let mut place = format!("offset {}", member.offset);
+            if let Some(field) = member.bit_field {
+                let first = u32::from(field.shift);
+                let last = first + u32::from(field.width) - 1;
+                place += &format!(", bits {first} to {last}");
+            }
+            let ty = self.unit.type_name(member.ty, &self.session.names);
+            rows.push((
+                [self.name_if_any(member.name), ty, place],
+                member.loc.into(),
+            ));
+        }
+        self.listing
+            .push_table(depth + 1, ["name", "type", "place"], &rows);
     }
 }

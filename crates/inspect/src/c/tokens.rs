@@ -5,7 +5,7 @@ use std::ops::Range;
 use quad_base::{Listing, Loc, Positions, Session, Span, Symbol};
 use quad_c_frontend::ast::StmtKind;
 use quad_c_preprocess::{Punct, Token, TokenKind, literal};
-use quad_driver::Pipeline;
+use quad_driver::{Compilation, Error, Syntax};
 
 use crate::View;
 
@@ -15,31 +15,23 @@ const KEYWORDS: &str = "\
     restrict return short signed sizeof static struct switch typedef union unsigned void volatile while _Alignas \
     _Alignof _Atomic _Bool _Complex _Generic _Noreturn _Static_assert _Thread_local";
 
-pub fn tokens(view: &View, pipeline: &mut Pipeline) -> Listing {
-    let mut preprocessor = pipeline.preprocessor();
-    let mut tokens = Vec::new();
-    while tokens
-        .pop_if(|token: &mut Token| token.kind == TokenKind::End)
-        .is_none()
-    {
-        preprocessor.next_batch(&mut pipeline.session, &mut tokens);
-    }
-    for &stray in tokens.iter().filter(|token| token.kind == TokenKind::Other) {
-        quad_c_preprocess::report_stray(&mut pipeline.session, stray);
-    }
-    let (mut listing, session) = (Listing::default(), &pipeline.session);
+pub fn tokens(view: &View, compilation: &Compilation) -> Result<Listing, Error> {
+    let session = &compilation.tokens().session;
+    let tokens = compilation.tokens().value.as_ref().ok_or(Error::Reported)?;
+    let range = match &view.function {
+        Some(name) => extent(name, tokens, compilation).unwrap_or_default(),
+        None => 0..tokens.len(),
+    };
+    let mut listing = Listing::default();
     listing.set_function(view.function.as_deref());
-    let range = view.function.as_ref().map_or(0..tokens.len(), |name| {
-        extent(name, &tokens, pipeline).unwrap_or_default()
-    });
 
     // An argument of a system header's macro belongs to the file that uses the macro.
     let file = |token: &Token| {
-        session
-            .sources
-            .file_and_line(token.loc)
-            .filter(|_| view.shows(token.loc, session))
-            .map(|(name, _)| name)
+        if !view.shows(token.loc, session) {
+            return None;
+        }
+        let (name, _) = session.sources.file_and_line(token.loc)?;
+        Some(name)
     };
     let mut positions = Positions::new(&session.sources);
     for run in tokens[range].chunk_by(|left, right| file(left) == file(right)) {
@@ -58,16 +50,16 @@ pub fn tokens(view: &View, pipeline: &mut Pipeline) -> Listing {
             .collect();
         listing.push_table(0, ["", "category", "spelling", "origin"], &rows);
     }
-    listing
+    Ok(listing)
 }
 
 /// The tokens of a function's definition, which only the parser can find.
-fn extent(name: &str, tokens: &[Token], pipeline: &Pipeline) -> Option<Range<usize>> {
-    let mut again = pipeline.again();
-    let (unit, bodies) = again.syntax()?;
+fn extent(name: &str, tokens: &[Token], compilation: &Compilation) -> Option<Range<usize>> {
+    let Syntax { unit, bodies } = compilation.syntax().valid()?;
+    let names = &compilation.syntax().session.names;
     let body = bodies
         .iter()
-        .find(|body| again.session.names.text(unit.decls[body.decl].name) == name)?;
+        .find(|body| names.text(unit.decls[body.decl].name) == name)?;
     let StmtKind::Block { end, .. } = unit.ast.stmts[body.body].kind else {
         return None;
     };
@@ -100,22 +92,23 @@ fn row(token: Token, positions: &mut Positions, session: &Session) -> ([String; 
         TokenKind::PragmaEnd => "pragma end",
         TokenKind::Other | TokenKind::End => "stray",
     };
-    let origin = outermost_macro(token.loc, session)
-        .map(|name| format!("from {}", session.names.text(name)));
-    (
-        [
-            positions.text(token.loc),
-            kind.into(),
-            spelling.into(),
-            origin.unwrap_or_default(),
-        ],
-        token.span(&session.names),
-    )
+    let origin = match outermost_macro(token.loc, session) {
+        Some(name) => format!("from {}", session.names.text(name)),
+        None => String::new(),
+    };
+    let cells = [
+        positions.text(token.loc),
+        kind.into(),
+        spelling.into(),
+        origin,
+    ];
+    (cells, token.span(&session.names))
 }
 
 fn outermost_macro(loc: Loc, session: &Session) -> Option<Symbol> {
-    let expansions = std::iter::successors(session.sources.expansion(loc), |inner| {
-        session.sources.expansion(inner.used_at)
-    });
-    expansions.last().map(|expansion| expansion.name)
+    let mut expansion = session.sources.expansion(loc)?;
+    while let Some(outer) = session.sources.expansion(expansion.used_at) {
+        expansion = outer;
+    }
+    Some(expansion.name)
 }

@@ -5,7 +5,7 @@ mod lines;
 mod recording;
 
 use quad_base::{Listing, Loc, Session};
-use quad_driver::Pipeline;
+use quad_driver::{Compilation, Error};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
@@ -42,73 +42,74 @@ pub struct Page {
 }
 
 impl Page {
-    /// Adds every stage of one C file. Its diagnostics go to the pipeline's session.
-    pub fn add_c(&mut self, pipeline: &mut Pipeline) -> Option<()> {
-        pipeline.check()?;
-        self.lines.add_files(&pipeline.session);
+    /// Adds every stage of one C file.
+    pub fn add_c<'a>(&mut self, compilation: &'a Compilation) -> c::Shown<'a, ()> {
+        c::Shown {
+            value: self.add_c_stages(compilation),
+            session: &compilation.lowered().session,
+        }
+    }
+
+    fn add_c_stages(&mut self, compilation: &Compilation) -> Result<(), Error> {
+        let session = &compilation.lowered().session;
+        if session.has_errors() {
+            return Err(Error::Reported);
+        }
+        self.lines.add_files(session);
         let plain = Stage::OF_C.map(|stage| (stage.name(), stage, View::default()));
+        let table = View {
+            is_table: true,
+            ..View::default()
+        };
+        let selected = View {
+            is_before_allocation: true,
+            ..View::default()
+        };
         let variants = [
-            (
-                "table",
-                Stage::Ir,
-                View {
-                    is_table: true,
-                    ..View::default()
-                },
-            ),
-            (
-                "virtual",
-                Stage::Asm,
-                View {
-                    is_before_allocation: true,
-                    ..View::default()
-                },
-            ),
+            ("table", Stage::Ir, table),
+            ("virtual", Stage::Asm, selected),
         ];
         for (name, stage, view) in plain.into_iter().chain(variants) {
-            let mut again = pipeline.again();
-            match c::stage(stage, &view, &mut again) {
-                Some(listing) => self.add_listing(name, &listing, &again.session),
+            let shown = c::stage(stage, &view, compilation);
+            match shown.value {
+                Ok(listing) => self.add_listing(name, &listing, shown.session),
                 // IR text has no tree.
-                None if matches!(stage, Stage::Ast | Stage::Symbols) => {}
-                None => {
-                    *pipeline = again;
-                    return None;
-                }
+                Err(_) if matches!(stage, Stage::Ast | Stage::Symbols) => {}
+                Err(error) => return Err(error),
             }
         }
-        let mut again = pipeline.again();
-        for c::Change {
-            function,
-            pass,
-            lines,
-        } in c::changes(&mut again)?
-        {
-            let rows: Vec<Value> = lines
-                .iter()
-                .map(|line| json!([self.string(&line.text), self.line(line.loc, &again.session)]))
-                .collect();
-            self.changes
-                .push(json!({ "function": function, "pass": pass, "rows": rows }));
+        for change in c::changes(compilation)? {
+            self.add_change(&change, session);
         }
-        Some(())
+        Ok(())
+    }
+
+    fn add_change(&mut self, change: &c::Change, session: &Session) {
+        let mut rows = Vec::new();
+        for line in &change.lines {
+            rows.push(json!([
+                self.string(&line.text),
+                self.line(line.loc, session)
+            ]));
+        }
+        let change = json!({ "function": change.function, "pass": change.pass, "rows": rows });
+        self.changes.push(change);
     }
 
     pub fn add_jack(&mut self, input: &jack::Input, session: &mut Session) -> Option<()> {
         self.is_jack = true;
-        input
-            .jack
-            .iter()
-            .chain(&input.vm)
-            .for_each(|&file| self.lines.add_file(session.sources.file(file)));
+        for &file in input.jack.iter().chain(&input.vm) {
+            self.lines.add_file(session.sources.file(file));
+        }
         // The last stage finds every error. The others would only repeat its warnings.
-        for stage in Stage::OF_JACK
-            .into_iter()
-            .rev()
-            .filter(|&stage| stage != Stage::Asm)
-        {
-            let listing = jack::stage(stage, &View::default(), input, session)
-                .filter(|_| !session.has_errors())?;
+        for stage in Stage::OF_JACK.into_iter().rev() {
+            if stage == Stage::Asm {
+                continue;
+            }
+            let listing = jack::stage(stage, &View::default(), input, session)?;
+            if session.has_errors() {
+                return None;
+            }
             self.add_listing(stage.name(), &listing, session);
             session.warnings.silent = true;
         }
@@ -123,11 +124,13 @@ impl Page {
     }
 
     fn string(&mut self, text: &str) -> usize {
-        self.string_ids.get(text).copied().unwrap_or_else(|| {
-            self.string_ids.insert(text.into(), self.strings.len());
-            self.strings.push(text.replace(char::is_control, " "));
-            self.strings.len() - 1
-        })
+        if let Some(&id) = self.string_ids.get(text) {
+            return id;
+        }
+        let id = self.strings.len();
+        self.string_ids.insert(text.into(), id);
+        self.strings.push(text.replace(char::is_control, " "));
+        id
     }
 
     fn add_listing(&mut self, name: &'static str, listing: &Listing, session: &Session) {

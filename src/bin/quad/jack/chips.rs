@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
-use quad_base::{Listing, Span};
+use quad_base::{Listing, Session, Span};
 use quad_hack::input;
 use quad_hdl::{Library, view};
 
@@ -21,7 +21,7 @@ pub(super) fn separate(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let mut others = Vec::new();
     for path in paths {
         let files = if path.is_dir() {
-            input::list(path).unwrap_or_default()
+            input::list(&Session::default(), path).unwrap_or_default()
         } else {
             vec![path.clone()]
         };

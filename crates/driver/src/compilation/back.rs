@@ -1,0 +1,163 @@
+//! The stages that start from IR: the optimiser, the back end, and the writing of an object.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use quad_base::{Diagnostic, Files, Session, os_text};
+use quad_codegen::{Compiler, Debugging, Output, Product, Stage};
+use quad_ir::{GlobalId, Module, Program};
+use quad_opt::Observer;
+
+use super::{FunctionAssembly, Input, Outcome, front, internal_error};
+use crate::timing::Timings;
+use crate::workers::{self, Compiled, Failure};
+use crate::{Language, Options};
+
+pub fn optimize(
+    mut program: Program,
+    options: &Options,
+    threads: usize,
+    timings: &Timings,
+) -> Result<Program, Diagnostic> {
+    let timer: Observer = &|pass, _, time| timings.add_pass(pass.name, time);
+    let observer = options.reports_time.then_some(timer);
+    let optimize = || quad_opt::optimize(&mut program, &options.optimizer, threads, observer);
+    if let Err(failure) = timings.stage("optimiser", optimize) {
+        let function = &program.module.globals[failure.function].name;
+        return Err(internal_error(failure.loc, function));
+    }
+    Ok(program)
+}
+
+/// The functions that `-foptimize-first=` leaves as they are.
+pub fn beyond_function_limit(lowered: &Outcome<Program>, options: &Options) -> HashSet<GlobalId> {
+    let (Some(program), Some(limit)) = (&lowered.value, options.optimizer.function_limit) else {
+        return HashSet::new();
+    };
+    let beyond = program.functions.iter().skip(limit);
+    beyond.map(|function| function.global).collect()
+}
+
+pub fn assembly(program: &Program, options: &Options, stage: Stage) -> Vec<FunctionAssembly> {
+    let mut compiler = Compiler::new(options.codegen);
+    let mut assemblies = Vec::new();
+    for (position, function) in program.functions.iter().enumerate() {
+        if !function.is_inline_only {
+            assemblies.push(FunctionAssembly {
+                function: position,
+                assembly: compiler.assembly(function.clone(), stage),
+            });
+        }
+    }
+    assemblies
+}
+
+/// Compiles each function while the front end reads the next.
+pub fn streamed_code(
+    input: &Input,
+    product: Product,
+    threads: impl Fn() -> usize,
+) -> Outcome<Output> {
+    let options = codegen_options(input, product);
+    let timings = Timings::new(input.options.reports_time);
+    let (mut outcome, functions) = timings.stage("front end and back end", || {
+        workers::compile_all(options, threads, |consume| front::stream(input, consume))
+    });
+    outcome.timings = timings.clone();
+    outcome.and_then(|module, session| {
+        timings.stage("output", || {
+            join(input, &module, functions, &options, session)
+        })
+    })
+}
+
+/// Compiles a whole program.
+pub fn code(
+    input: &Input,
+    ir: Outcome<Program>,
+    unoptimized: &HashSet<GlobalId>,
+    product: Product,
+    threads: usize,
+) -> Outcome<Output> {
+    let options = codegen_options(input, product);
+    let timings = ir.timings.clone();
+    ir.and_then(|Program { module, functions }, session| {
+        let is_optimized = |global| !unoptimized.contains(&global);
+        let functions = timings.stage("back end", || {
+            workers::compile_finished(functions, options, threads, is_optimized)
+        });
+        timings.stage("output", || {
+            join(input, &module, functions, &options, session)
+        })
+    })
+}
+
+fn codegen_options(input: &Input, product: Product) -> quad_codegen::Options {
+    quad_codegen::Options {
+        product,
+        ..input.options.codegen
+    }
+}
+
+/// Puts the functions and the data in one object or text, or reports why not.
+fn join(
+    input: &Input,
+    module: &Module,
+    compiled: Vec<Compiled>,
+    options: &quad_codegen::Options,
+    session: &mut Session,
+) -> Option<Output> {
+    let mut functions = Vec::with_capacity(compiled.len());
+    for function in compiled {
+        match function {
+            Ok(function) => functions.push(function),
+            Err(Failure::Refused(diagnostic)) => session.report(*diagnostic),
+            Err(Failure::Panicked(global, loc)) => {
+                session.fatal(internal_error(loc, &module.globals[global].name))
+            }
+        }
+    }
+    if session.has_errors() {
+        return None;
+    }
+
+    let debug = &input.options.debug;
+    let folder;
+    let mut debugging = None;
+    if debug.is_on && input.language != Language::Ir {
+        folder = current_folder(&input.options.files);
+        debugging = Some(Debugging {
+            session,
+            version: debug.version(),
+            path: &input.name,
+            folder: &folder,
+            prefix_map: &debug.prefix_map,
+        });
+    }
+    let file_name = Path::new(&input.name).file_name().unwrap_or_default();
+    match quad_codegen::join(
+        module,
+        &functions,
+        &file_name.to_string_lossy(),
+        debugging,
+        options,
+    ) {
+        Ok(output) => Some(output),
+        Err(diagnostic) => {
+            session.report(diagnostic);
+            None
+        }
+    }
+}
+
+/// The shell's name for it if there is one, because that is what a build puts in `-fdebug-prefix-map=`.
+fn current_folder(files: &Files) -> String {
+    let real = files.canonical(Path::new(".")).unwrap_or_default();
+    if let Some(logical) = std::env::var_os("PWD").map(PathBuf::from)
+        && logical.is_absolute()
+        && files.canonical(&logical).as_ref() == Some(&real)
+    {
+        return os_text::from_os(logical);
+    }
+    os_text::from_os(real)
+}
