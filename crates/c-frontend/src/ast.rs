@@ -101,6 +101,28 @@ impl Ast {
         expr
     }
 
+    /// The array or function that `pointer` is the implicit address of.
+    #[inline]
+    pub fn decayed(&self, pointer: ExprId) -> Option<ExprId> {
+        match self.exprs[pointer].kind {
+            ExprKind::Cast {
+                kind: CastKind::Decay,
+                operand,
+                ..
+            } => Some(operand),
+            _ => None,
+        }
+    }
+
+    /// The function that a call names, unless it goes through a pointer.
+    #[inline]
+    pub fn named_callee(&self, callee: ExprId) -> Option<DeclId> {
+        match self.exprs[self.decayed(callee)?].kind {
+            ExprKind::Name(decl) => Some(decl),
+            _ => None,
+        }
+    }
+
     /// Visits the operands of `expr` in the order of the source. Those of a statement expression are statements.
     pub fn for_each_operand(&self, expr: ExprId, mut visit: impl FnMut(ExprId)) {
         use ExprKind::*;
@@ -291,9 +313,9 @@ pub enum ExprKind {
 }
 
 impl ExprKind {
-    /// Whether the node stands for an object, and not for a value.
+    /// Whether the node designates an object or a function, and is not a value. Not all of these are lvalues: `f().x`.
     #[inline]
-    pub fn is_place(&self) -> bool {
+    pub fn is_designator(&self) -> bool {
         use ExprKind::*;
         matches!(
             self,

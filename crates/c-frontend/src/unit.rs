@@ -2,10 +2,11 @@
 
 use quad_base::{IdVec, Loc, Symbol, define_id};
 use quad_ir::Visibility;
+use quad_target::Target;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Ast, InitializerId, StmtId};
-use crate::attribute::{Attribute, Attributes};
+use crate::attribute::Attributes;
 use crate::constant::{Constant, StaticData};
 use crate::types::{Qualifiers, Ty, Types};
 
@@ -40,7 +41,7 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub(crate) fn new(char_is_signed: bool) -> Unit {
+    pub(crate) fn new(target: Target, char_is_signed: bool) -> Unit {
         let file = Scope {
             kind: ScopeKind::File,
             parent: None,
@@ -48,7 +49,7 @@ impl Unit {
             start: Loc::NONE,
         };
         Unit {
-            types: Types::new(char_is_signed),
+            types: Types::new(target, char_is_signed),
             decls: IdVec::new(),
             scopes: vec![file].into(),
             labels: IdVec::new(),
@@ -221,6 +222,12 @@ impl Decl {
         )
     }
 
+    /// Whether it is a nested function that reaches into an enclosing one.
+    #[inline]
+    pub fn needs_chain(&self) -> bool {
+        matches!(self.kind, DeclKind::NestedFunction { needs_chain: true })
+    }
+
     pub fn is_thread_local(&self) -> bool {
         self.kind
             == DeclKind::Static {
@@ -246,15 +253,7 @@ impl Decl {
 
     /// The name that the linker sees.
     pub fn symbol(&self) -> Symbol {
-        self.attributes
-            .find(|attribute| {
-                if let Attribute::AsmName(name) = attribute {
-                    Some(name)
-                } else {
-                    None
-                }
-            })
-            .unwrap_or(self.name)
+        self.attributes.asm_name().unwrap_or(self.name)
     }
 
     pub fn visibility(&self) -> Visibility {

@@ -14,10 +14,12 @@ pub fn variable_id(id: DeclId) -> VariableId {
 /// A static variable learns of its global only in [`finish`].
 pub fn variable(id: DeclId, unit: &Unit, types: &mut SourceTypes) -> Variable {
     let decl = &unit.decls[id];
-    let home = match decl.is_automatic() {
-        true if unit.types.has_variable_size(decl.ty) => Home::BehindSlot,
-        true => Home::Slot,
-        false => Home::Global(None),
+    let home = if !decl.is_automatic() {
+        Home::Global(None)
+    } else if unit.types.has_variable_size(decl.ty) {
+        Home::BehindSlot
+    } else {
+        Home::Slot
     };
     Variable {
         id: variable_id(id),
@@ -38,27 +40,26 @@ pub fn finish(globals: &mut Globals, unit: &Unit) -> Source {
                 .push(variable(id, unit, &mut globals.source_types));
         }
     }
-    let scopes = source
-        .functions
-        .values_mut()
-        .flat_map(|function| function.scopes.as_mut_slice());
-    for variable in scopes
-        .flat_map(|scope| &mut scope.variables)
-        .chain(&mut source.variables)
-    {
+    let find_global = |variable: &mut Variable| {
         if let Home::Global(global) = &mut variable.home {
             *global = globals.existing(DeclId::new(variable.id.index()));
         }
+    };
+    for function in source.functions.values_mut() {
+        for scope in function.scopes.as_mut_slice() {
+            for variable in &mut scope.variables {
+                find_global(variable);
+            }
+        }
+    }
+    for variable in &mut source.variables {
+        find_global(variable);
     }
     for (id, enumeration) in unit.types.enums.iter() {
-        if enumeration
-            .enumerators
-            .iter()
-            .any(|&constant| unit.decls[constant].usage.mentions > 0)
-        {
-            source
-                .enumerations
-                .push(globals.source_types.of_enumeration(id));
+        let is_used = |&constant: &DeclId| unit.decls[constant].usage.mentions > 0;
+        if enumeration.enumerators.iter().any(is_used) {
+            let ty = globals.source_types.of_enumeration(id);
+            source.enumerations.push(ty);
         }
     }
     source

@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Options;
 use crate::source_type::SourceTypes;
 
+#[derive(Default)]
 pub struct Globals {
     pub options: Options,
     pub table: IdVec<GlobalId, Global>,
@@ -45,39 +46,18 @@ struct Entry {
 
 impl Globals {
     pub fn new(options: Options) -> Globals {
-        let (
-            table,
-            source_types,
-            source,
-            declared,
-            entries,
-            origins,
-            by_symbol,
-            strings,
-            labels,
-            due,
-        ) = Default::default();
         Globals {
             options,
-            table,
-            source_types,
-            source,
-            declared,
-            entries,
-            origins,
-            by_symbol,
-            strings,
-            labels,
-            due,
+            ..Globals::default()
         }
     }
 
     #[inline]
     pub fn of_decl(&mut self, id: DeclId, unit: &Unit, names: &Interner) -> GlobalId {
-        self.entries
-            .grow_to(id)
-            .global
-            .unwrap_or_else(|| self.declare(id, unit, names))
+        match self.entries.grow_to(id).global {
+            Some(global) => global,
+            None => self.declare(id, unit, names),
+        }
     }
 
     fn declare(&mut self, id: DeclId, unit: &Unit, names: &Interner) -> GlobalId {
@@ -236,24 +216,28 @@ impl Globals {
     #[inline]
     pub fn reference(&mut self, id: DeclId, unit: &Unit, names: &Interner) -> GlobalRef {
         let decl = &unit.decls[id];
-        let binding = match (decl.is_thread_local(), self.is_local(decl)) {
-            (false, true) => Binding::Local,
-            (false, false) => Binding::Preemptible,
-            (true, _) if let Some(model) = decl.attributes.tls_model() => match model {
+        let is_local = self.is_local(decl);
+        let global = self.of_decl(id, unit, names);
+        let binding = if !decl.is_thread_local() {
+            if is_local {
+                Binding::Local
+            } else {
+                Binding::Preemptible
+            }
+        } else if let Some(model) = decl.attributes.tls_model() {
+            match model {
                 TlsModel::GeneralDynamic | TlsModel::LocalDynamic => Binding::Dynamic,
                 TlsModel::InitialExec => Binding::InitialExec,
                 TlsModel::LocalExec => Binding::LocalExec,
-            },
-            (true, true) => Binding::ThreadLocal,
-            (true, false) => Binding::PreemptibleThreadLocal,
-        };
-        let global = self.of_decl(id, unit, names);
-        if matches!(
-            binding,
-            Binding::ThreadLocal | Binding::PreemptibleThreadLocal
-        ) {
+            }
+        } else {
             self.entries[id].has_usual_model = true;
-        }
+            if is_local {
+                Binding::ThreadLocal
+            } else {
+                Binding::PreemptibleThreadLocal
+            }
+        };
         GlobalRef {
             id: global,
             binding,
@@ -303,9 +287,10 @@ impl Globals {
     /// Something that will be in the output refers to `function`.
     pub fn want(&mut self, function: DeclId) {
         let entry = self.entries.grow_to(function);
-        if !std::mem::replace(&mut entry.is_wanted, true) && entry.is_offered {
+        if !entry.is_wanted && entry.is_offered {
             self.due.push_back(function);
         }
+        entry.is_wanted = true;
     }
 
     /// The body of `function` is ready to be lowered, at once if it `is_required`.
@@ -314,9 +299,10 @@ impl Globals {
             self.want(function);
         }
         let entry = self.entries.grow_to(function);
-        if !std::mem::replace(&mut entry.is_offered, true) && entry.is_wanted {
+        if !entry.is_offered && entry.is_wanted {
             self.due.push_back(function);
         }
+        entry.is_offered = true;
     }
 
     pub fn next_wanted(&mut self) -> Option<DeclId> {
@@ -339,20 +325,7 @@ fn refuse_renaming(decl: &Decl, session: &mut Session) {
 
 /// The symbol that `decl` stands for, if it is a `weakref`.
 pub fn weak_target(decl: &Decl) -> Option<Symbol> {
-    let own = decl.attributes.find(|attribute| {
-        if let Attribute::WeakRef(own) = attribute {
-            Some(own)
-        } else {
-            None
-        }
-    })?;
-    own.or_else(|| {
-        decl.attributes.find(|attribute| {
-            if let Attribute::Alias(name) = attribute {
-                Some(name)
-            } else {
-                None
-            }
-        })
-    })
+    decl.attributes
+        .weak_ref()?
+        .or_else(|| decl.attributes.alias())
 }

@@ -1,12 +1,19 @@
 //! Turns the typed AST of C into IR. This is the last crate that knows C.
 //!
 //! Every local gets a stack slot. A scalar is a value of the IR, and anything else is handled by its address.
+//!
+//! `schedule` decides which functions are lowered, `function` walks the tree of one, and `emit` and `builtin` write the
+//! instructions for each operation. `globals` and `module` see to the symbols.
+//!
 //! This crate is internal to Quad and has no stable interface.
 
+mod builtin;
 mod debug;
+mod emit;
 mod function;
 mod globals;
 mod module;
+mod processor;
 mod schedule;
 mod shape;
 mod source_type;
@@ -24,7 +31,6 @@ pub struct Options {
     pub purpose: Purpose,
     /// `-fwrapv`
     pub wraps: bool,
-
     /// `-fcommon`
     pub has_common_symbols: bool,
     /// `-fno-trapping-math`

@@ -19,29 +19,22 @@ impl Builder {
     /// Declares all that is in the output even if no code refers to it.
     pub fn new(globals: &mut Globals, unit: &Unit, session: &Session) -> Builder {
         let mut targets = FxHashSet::default();
-        for (id, decl) in unit
-            .decls
-            .iter()
-            .filter(|(_, decl)| decl.linkage != Linkage::None)
-        {
+        for (id, decl) in unit.decls.iter() {
+            if decl.linkage == Linkage::None {
+                continue;
+            }
             let target = alias_target(decl);
             targets.extend(target.or(weak_target(decl)));
-            if target.is_some()
-                || decl.is_variable()
-                    && decl.state >= State::Tentative
-                    && weak_target(decl).is_none()
-            {
+            if target.is_some() || has_data(decl) {
                 globals.of_decl(id, unit, &session.names);
             }
         }
         if !targets.is_empty() {
-            let functions = unit
-                .decls
-                .iter()
-                .filter(|(_, decl)| decl.kind == DeclKind::Function);
-            functions
-                .filter(|(_, decl)| targets.contains(&decl.symbol()))
-                .for_each(|(id, _)| globals.want(id));
+            for (id, decl) in unit.decls.iter() {
+                if decl.kind == DeclKind::Function && targets.contains(&decl.symbol()) {
+                    globals.want(id);
+                }
+            }
         }
         Builder { defined: 0 }
     }
@@ -51,18 +44,17 @@ impl Builder {
         while let Some(&id) = globals.declared.get(self.defined) {
             self.defined += 1;
             let decl = &unit.decls[id];
-            if decl.is_variable()
-                && decl.state >= State::Tentative
-                && alias_target(decl).or(weak_target(decl)).is_none()
-            {
-                let mut data = unit.data.get(&id).map_or(Data::default(), |data| {
-                    globals.data(data, unit, &session.names)
-                });
-                (data.size, data.is_read_only) =
-                    (data.size.max(unit.types.size(decl.ty)), decl.is_constant());
-                let global = globals.of_decl(id, unit, &session.names);
-                globals.table[global].definition = Definition::Data(data);
+            if !has_data(decl) {
+                continue;
             }
+            let mut data = match unit.data.get(&id) {
+                Some(data) => globals.data(data, unit, &session.names),
+                None => Data::default(),
+            };
+            data.size = data.size.max(unit.types.size(decl.ty));
+            data.is_read_only = decl.is_constant();
+            let global = globals.of_decl(id, unit, &session.names);
+            globals.table[global].definition = Definition::Data(data);
         }
     }
 
@@ -76,11 +68,8 @@ impl Builder {
         let mut declared = std::mem::take(&mut globals.declared);
         // Several declarations may share a symbol. A definition has the last word, and a `weakref` the first.
         declared.sort_by_key(|&id| {
-            (
-                weak_target(&unit.decls[id]).is_none(),
-                is_defined(&unit.decls[id]),
-                id,
-            )
+            let decl = &unit.decls[id];
+            (weak_target(decl).is_none(), is_defined(decl), id)
         });
         // A promise about calls holds for the symbol only if every one of its declarations makes it.
         for &id in &declared {
@@ -90,11 +79,10 @@ impl Builder {
         for &id in &declared {
             let global = globals.of_decl(id, unit, &session.names);
             describe(&mut globals, global, id, unit, &session.names);
-            for attribute in unit.decls[id]
-                .attributes
-                .iter()
-                .filter(|_| is_defined(&unit.decls[id]))
-            {
+            if !is_defined(&unit.decls[id]) {
+                continue;
+            }
+            for attribute in unit.decls[id].attributes.iter() {
                 match attribute {
                     Attribute::Constructor(priority) => module.constructors.push(Initializer {
                         function: global,
@@ -111,10 +99,8 @@ impl Builder {
         for &id in &declared {
             let decl = &unit.decls[id];
             if let Some(name) = alias_target(decl) {
-                let (global, target) = (
-                    globals.of_decl(id, unit, &session.names),
-                    globals.of_symbol(name, &session.names),
-                );
+                let global = globals.of_decl(id, unit, &session.names);
+                let target = globals.of_symbol(name, &session.names);
                 let is_alias = decl.attributes.has(Attribute::Alias(name));
                 globals.table[global].definition = if is_alias {
                     Definition::Alias(target)
@@ -175,47 +161,54 @@ fn is_defined(decl: &Decl) -> bool {
     decl.state >= State::Tentative && !decl.is_inline_only() && weak_target(decl).is_none()
 }
 
-/// The symbol that an alias names, or that of an indirect function's resolver.
-fn alias_target(decl: &Decl) -> Option<Symbol> {
-    let target = |attribute| {
-        if let Attribute::Alias(name) | Attribute::Ifunc(name) = attribute {
-            Some(name)
-        } else {
-            None
-        }
-    };
-    decl.attributes
-        .find(target)
-        .filter(|_| weak_target(decl).is_none())
+/// Whether it is a variable whose bytes are in this file, under its own name.
+fn has_data(decl: &Decl) -> bool {
+    decl.is_variable()
+        && decl.state >= State::Tentative
+        && alias_target(decl).is_none()
+        && weak_target(decl).is_none()
 }
 
+/// The symbol that an alias names, or that of an indirect function's resolver.
+fn alias_target(decl: &Decl) -> Option<Symbol> {
+    if weak_target(decl).is_some() {
+        return None;
+    }
+    decl.attributes.find(|attribute| match attribute {
+        Attribute::Alias(name) | Attribute::Ifunc(name) => Some(name),
+        _ => None,
+    })
+}
+
+fn linkage(decl: &Decl, has_common_symbols: bool) -> ir::Linkage {
+    let has = |attribute| decl.attributes.has(attribute);
+    if has(Attribute::Weak) || weak_target(decl).is_some() {
+        return ir::Linkage::Weak;
+    }
+    if decl.linkage != Linkage::External && is_defined(decl) {
+        return ir::Linkage::Internal;
+    }
+    let wants_common =
+        (has_common_symbols || has(Attribute::Common(true))) && !has(Attribute::Common(false));
+    let can_be_common = decl.state == State::Tentative
+        && decl.attributes.section().is_none()
+        && !decl.is_thread_local();
+    if wants_common && can_be_common {
+        ir::Linkage::Common
+    } else {
+        ir::Linkage::External
+    }
+}
+
+/// Gives `global` the properties that the declaration `id` asks for.
 fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, names: &Interner) {
-    let (decl, options, is_wanted) = (&unit.decls[id], globals.options, globals.is_wanted(id));
-    let (has, global) = (
-        |attribute| decl.attributes.has(attribute),
-        &mut globals.table[global],
-    );
-    let section = decl.attributes.find(|attribute| {
-        if let Attribute::Section(name) = attribute {
-            Some(name)
-        } else {
-            None
-        }
-    });
-    let may_be_common = (options.has_common_symbols || has(Attribute::Common(true)))
-        && !has(Attribute::Common(false));
-    global.linkage = match decl.linkage {
-        _ if has(Attribute::Weak) || weak_target(decl).is_some() => ir::Linkage::Weak,
-        Linkage::Internal | Linkage::None if is_defined(decl) => ir::Linkage::Internal,
-        _ if decl.state == State::Tentative
-            && may_be_common
-            && section.is_none()
-            && !decl.is_thread_local() =>
-        {
-            ir::Linkage::Common
-        }
-        _ => ir::Linkage::External,
-    };
+    let decl = &unit.decls[id];
+    let has = |attribute| decl.attributes.has(attribute);
+    let options = globals.options;
+    let is_wanted = globals.is_wanted(id);
+    let section = decl.attributes.section();
+    let global = &mut globals.table[global];
+    global.linkage = linkage(decl, options.has_common_symbols);
     if global.linkage != ir::Linkage::Internal {
         global.visibility = decl.visibility();
     }
@@ -225,21 +218,19 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
     global.is_kept |= has(Attribute::Used) || has(Attribute::Retain);
     global.loc = decl.loc;
     global.is_cold = has(Attribute::Cold) || has(Attribute::NoReturn);
-    let effects = match (has(Attribute::Const), has(Attribute::Pure)) {
-        _ if has(Attribute::NoReturn) => Effects::Any,
-        (true, _) => Effects::None,
-        (_, true) => Effects::ReadsMemory,
-        _ => Effects::Any,
+    let effects = if has(Attribute::NoReturn) {
+        Effects::Any
+    } else if has(Attribute::Const) {
+        Effects::None
+    } else if has(Attribute::Pure) {
+        Effects::ReadsMemory
+    } else {
+        Effects::Any
     };
     global.effects = global.effects.max(effects);
     global.align = unit.align_of(id);
-    // The ABI lets code count on this for an array of sixteen bytes or more.
-    if unit.types.is_array(decl.ty)
-        && unit.types.size(decl.ty) >= 16
-        && decl.attributes.align().is_none()
-        && is_defined(decl)
-    {
-        global.align = global.align.max(16);
+    if decl.attributes.align().is_none() && is_defined(decl) {
+        global.align = global.align.max(unit.types.variable_align(decl.ty));
     }
     if options.describes_types && (is_wanted || is_defined(decl) || decl.is_variable()) {
         global.source_type = Some(globals.source_types.of(decl.ty, &unit.types));
@@ -253,22 +244,20 @@ fn resolve_aliases(globals: &mut Globals, session: &mut Session) {
         let (Definition::Alias(first) | Definition::Resolved(first)) = table[id].definition else {
             continue;
         };
-        let next = |&target: &GlobalId| {
-            if let Definition::Alias(next) = table[target].definition {
-                Some(next)
-            } else {
-                None
+        // A chain that is longer than the table is a cycle.
+        let mut last = first;
+        for _ in 1..table.len() {
+            match table[last].definition {
+                Definition::Alias(next) => last = next,
+                _ => break,
             }
-        };
-        let last = std::iter::successors(Some(first), next)
-            .take(table.len())
-            .last()
-            .unwrap_or(first);
+        }
         if matches!(
             table[last].definition,
             Definition::Imported | Definition::Alias(_)
         ) {
-            let (name, target) = (&table[id].name, &table[first].name);
+            let name = &table[id].name;
+            let target = &table[first].name;
             session.error(
                 table[id].loc,
                 format!("'{name}' stands for '{target}', which this file does not define"),

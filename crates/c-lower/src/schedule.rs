@@ -45,7 +45,8 @@ impl<'a> Schedule<'a> {
         if session.has_errors() {
             return Some(body);
         }
-        let (id, decl) = (body.decl, &unit.decls[body.decl]);
+        let id = body.decl;
+        let decl = &unit.decls[id];
         // In GNU C, a real definition may follow one that was only for inlining.
         self.kept.remove(&id);
         let mut finished = None;
@@ -55,9 +56,9 @@ impl<'a> Schedule<'a> {
             self.kept.insert(id, body);
             self.globals.offer(id, !is_optional(decl));
         } else {
-            self.lower(&body, unit, session)
-                .into_iter()
-                .for_each(&mut self.consume);
+            for function in self.lower(&body, unit, session) {
+                (self.consume)(function);
+            }
             finished = Some(body);
         }
         self.lower_wanted(unit, session);
@@ -65,25 +66,16 @@ impl<'a> Schedule<'a> {
     }
 
     fn lower(&mut self, body: &FunctionBody, unit: &Unit, session: &mut Session) -> Vec<Function> {
-        let Schedule {
-            options,
-            globals,
-            shapes,
-            kept,
-            ..
-        } = self;
-        session.current_function = Some((unit.decls[body.decl].name, unit.decls[body.decl].loc));
-        let functions = function::lower(
-            body,
-            Context {
-                unit,
-                session,
-                options: *options,
-                globals,
-                shapes,
-                kept,
-            },
-        );
+        let decl = &unit.decls[body.decl];
+        session.current_function = Some((decl.name, decl.loc));
+        let context = Context {
+            unit,
+            session,
+            globals: &mut self.globals,
+            shapes: &mut self.shapes,
+            kept: &self.kept,
+        };
+        let functions = function::lower(body, context);
         session.current_function = None;
         if session.has_errors() {
             Vec::new()
@@ -93,19 +85,19 @@ impl<'a> Schedule<'a> {
     }
 
     fn lower_kept(&mut self, id: DeclId, unit: &Unit, session: &mut Session) -> Vec<Function> {
-        self.kept
-            .get(&id)
-            .cloned()
-            .map_or(Vec::new(), |body| self.lower(&body, unit, session))
+        match self.kept.get(&id).cloned() {
+            Some(body) => self.lower(&body, unit, session),
+            None => Vec::new(),
+        }
     }
 
     /// Tells whether there was anything to do.
     fn lower_wanted(&mut self, unit: &Unit, session: &mut Session) -> bool {
         let mut was_busy = false;
         while let Some(id) = self.globals.next_wanted() {
-            self.lower_kept(id, unit, session)
-                .into_iter()
-                .for_each(&mut self.consume);
+            for function in self.lower_kept(id, unit, session) {
+                (self.consume)(function);
+            }
             was_busy = true;
         }
         was_busy
@@ -117,11 +109,10 @@ impl<'a> Schedule<'a> {
         }
         // Only now is it known which inline functions no declaration has turned into definitions.
         let mut inline_only = Vec::new();
-        for (id, decl) in unit
-            .decls
-            .iter()
-            .filter(|(id, _)| self.kept.contains_key(id))
-        {
+        for (id, decl) in unit.decls.iter() {
+            if !self.kept.contains_key(&id) {
+                continue;
+            }
             if decl.is_inline_only() {
                 inline_only.push(id);
             } else {
@@ -134,11 +125,9 @@ impl<'a> Schedule<'a> {
         let mut builder = module::Builder::new(&mut self.globals, unit, session);
         loop {
             builder.define_data(&mut self.globals, unit, session);
-            if let Some(id) = inline_only
-                .iter()
-                .position(|&id| self.globals.is_wanted(id))
-            {
-                self.offer_for_inlining(inline_only.remove(id), unit, session);
+            let is_wanted = |&id: &DeclId| self.globals.is_wanted(id);
+            if let Some(position) = inline_only.iter().position(is_wanted) {
+                self.offer_for_inlining(inline_only.remove(position), unit, session);
             } else if !self.lower_wanted(unit, session) {
                 return builder.finish(self.globals, unit, session);
             }
@@ -153,12 +142,8 @@ impl<'a> Schedule<'a> {
             // A wrapper that calls the real function under another name would look like an endless recursion.
             let names_itself =
                 |op| matches!(op, Op::GlobalAddress { global, .. } if global.id == function.global);
-            if !function
-                .insts
-                .as_slice()
-                .iter()
-                .any(|inst| names_itself(inst.op))
-            {
+            let insts = function.insts.as_slice();
+            if !insts.iter().any(|inst| names_itself(inst.op)) {
                 (self.consume)(Function {
                     is_inline_only: true,
                     ..function

@@ -20,33 +20,17 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
         TypeKind::Void | TypeKind::Error => Some(Type::Void),
         // The ABI keeps a vector of one floating lane out of registers.
         TypeKind::Vector(lane, 1) if !types.is_integer(lane) => None,
-        TypeKind::Vector(..) if types.size(ty) == 16 => Some(Type::V128),
+        TypeKind::Vector(..) if types.size(ty) == Type::V128.size().into() => Some(Type::V128),
         _ => None,
     }
 }
 
-/// Whether `ty` is a scalar that the ABI passes as it would a struct of 64-bit chunks.
+/// Whether `ty` is a scalar that the ABI passes as it would a struct of chunks: a `_BitInt` wider than a register.
 #[inline]
 pub fn is_chunked(types: &Types, ty: Ty) -> bool {
-    matches!(
-        types.kind(ty),
-        TypeKind::Int(IntKind::Precise { width: 65.., .. })
-    )
-}
-
-/// Whether `ty` is or holds a vector that only AVX has registers for.
-pub fn is_wide_vector(types: &Types, ty: Ty) -> bool {
-    if !matches!(types.size(ty), 32 | 64) {
-        return false;
-    }
     match types.kind(ty) {
-        TypeKind::Vector(..) => true,
-        TypeKind::Array(element, Length::Fixed(1)) => is_wide_vector(types, element),
-        TypeKind::Record(id) => {
-            let members = &types.members[types.records[id].members];
-            let fills = |member: &&Member| types.size(member.ty) == types.size(ty);
-            let whole = members.iter().find(fills);
-            whole.is_some_and(|member| with_stack(|| is_wide_vector(types, member.ty)))
+        TypeKind::Int(IntKind::Precise { width, .. }) => {
+            u32::from(width) > 8 * types.target().register_size()
         }
         _ => false,
     }
@@ -87,7 +71,8 @@ impl Shapes {
             return layout.clone();
         }
         // A typedef's alignment has no say in how an argument is passed.
-        let layout = abi::system_v::layout(&self.anatomy(types, ty), types.natural_align(ty));
+        let layout = abi::Convention::of(types.target())
+            .layout(&self.anatomy(types, ty), types.natural_align(ty));
         self.layouts
             .entry(ty.bare())
             .or_insert(Arc::new(layout))
@@ -159,10 +144,10 @@ impl Shapes {
     }
 
     pub fn passing(&mut self, types: &Types, ty: Ty) -> Passing {
-        scalar(types, ty).map_or_else(
-            || Passing::Aggregate(self.layout(types, ty)),
-            |ty| Passing::Scalar(widened(ty)),
-        )
+        match scalar(types, ty) {
+            Some(scalar) => Passing::Scalar(widened(scalar)),
+            None => Passing::Aggregate(self.layout(types, ty)),
+        }
     }
 
     /// The signature for the parameters that the function type `ty` lists.
@@ -177,7 +162,9 @@ impl Shapes {
             function,
             types.params[function.params].iter().copied(),
         );
-        signature.fixed_params = signature.fixed_params.filter(|_| function.is_variadic);
+        if !function.is_variadic {
+            signature.fixed_params = None;
+        }
         self.signatures
             .entry(ty)
             .or_insert(Arc::new(signature))
@@ -192,9 +179,13 @@ impl Shapes {
         arguments: impl Iterator<Item = Ty>,
     ) -> Signature {
         let params: Vec<Passing> = arguments.map(|ty| self.argument(types, ty)).collect();
-        let fixed_params = match function.has_prototype {
-            true => function.is_variadic.then_some(function.params.len() as u32),
-            false => Some(params.len() as u32),
+        // A function without a prototype may turn out to be variadic.
+        let fixed_params = if !function.has_prototype {
+            Some(params.len() as u32)
+        } else if function.is_variadic {
+            Some(function.params.len() as u32)
+        } else {
+            None
         };
         Signature {
             params,
@@ -210,10 +201,9 @@ fn as_ordinary_integer(field: BitField, member: &Member, record: &Record) -> Opt
     let ty = Type::integer_of_size(u64::from(field.width).div_ceil(8).next_power_of_two())?;
     let is_whole = ty.bits() == field.width.into()
         && (member.offset * 8 + u64::from(field.shift)).is_multiple_of(ty.bits().into());
-    (if record.kind == RecordKind::Union {
-        u64::from(ty.size()) <= record.size
-    } else {
-        is_whole && member.align > 1
-    })
-    .then_some(ty)
+    let is_ordinary = match record.kind {
+        RecordKind::Union => u64::from(ty.size()) <= record.size,
+        RecordKind::Struct => is_whole && member.align > 1,
+    };
+    is_ordinary.then_some(ty)
 }

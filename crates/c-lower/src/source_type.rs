@@ -95,7 +95,8 @@ impl SourceTypes {
     }
 
     fn describe(&mut self, own: SourceTypeId, ty: Ty, unit: &Unit, names: &Interner) -> SourceType {
-        let (types, text) = (&unit.types, |name: Symbol| names.text(name).into_owned());
+        let types = &unit.types;
+        let text = |name: Symbol| names.text(name).into_owned();
         let typedef = types.typedef(ty).map(|id| &unit.decls[id]);
         // An array leaves its qualifiers to its elements, and a typedef to its target.
         let inherited = if types.is_array(ty) {
@@ -129,13 +130,13 @@ impl SourceTypes {
             TypeKind::Pointer(target) => SourceType::Pointer(self.of(target, types)),
             TypeKind::NullPointer => SourceType::Pointer(self.of(Ty::VOID, types)),
             TypeKind::Array(element, length) => {
-                if let Length::Variable(variable) = length {
-                    self.lengths.insert(own, variable_id(variable));
-                }
-                let length = if let Length::Fixed(length) = length {
-                    Some(length)
-                } else {
-                    None
+                let length = match length {
+                    Length::Fixed(length) => Some(length),
+                    Length::Unknown => None,
+                    Length::Variable(variable) => {
+                        self.lengths.insert(own, variable_id(variable));
+                        None
+                    }
                 };
                 SourceType::Array {
                     element: self.of(element, types),
@@ -152,12 +153,11 @@ impl SourceTypes {
                     .iter()
                     .map(|&param| self.of(param, types))
                     .collect();
-                let (is_variadic, has_prototype) = (function.is_variadic, function.has_prototype);
                 SourceType::Function {
                     result: self.of(function.result, types),
                     params,
-                    is_variadic,
-                    has_prototype,
+                    is_variadic: function.is_variadic,
+                    has_prototype: function.has_prototype,
                 }
             }
             TypeKind::Record(id) => {
@@ -186,24 +186,19 @@ impl SourceTypes {
     }
 
     fn describe_enumeration(&mut self, id: EnumId, unit: &Unit, names: &Interner) -> SourceType {
-        let (types, text) = (&unit.types, |name: Symbol| names.text(name).into_owned());
+        let types = &unit.types;
+        let text = |name: Symbol| names.text(name).into_owned();
         let enumeration = &types.enums[id];
-        let enumerators =
-            enumeration
-                .enumerators
-                .iter()
-                .filter_map(|id| match unit.constants.get(id)? {
-                    &Constant::Number(value) => Some((text(unit.decls[*id].name), value)),
-                    _ => None,
-                });
-        let (tag, underlying) = (
-            enumeration.tag.map(text),
-            self.id(Subject::Integer(enumeration.underlying)),
-        );
+        let mut enumerators = Vec::new();
+        for id in &enumeration.enumerators {
+            if let Some(&Constant::Number(value)) = unit.constants.get(id) {
+                enumerators.push((text(unit.decls[*id].name), value));
+            }
+        }
         SourceType::Enum {
-            tag,
-            underlying,
-            enumerators: enumerators.collect(),
+            tag: enumeration.tag.map(text),
+            underlying: self.id(Subject::Integer(enumeration.underlying)),
+            enumerators,
             loc: enumeration.loc,
         }
     }

@@ -13,6 +13,8 @@ pub struct CTypes {
     pub long_double: FloatFormat,
     /// The alignment of `max_align_t`, which `__attribute__((aligned))` gives too.
     pub largest_align: u32,
+    /// A variable that is an array of at least this many bytes is aligned to that many.
+    pub large_array_align: u32,
     pub size_t: Integer,
     pub ptrdiff_t: Integer,
     pub wchar_t: Integer,

@@ -70,6 +70,28 @@ impl Target {
         }
     }
 
+    /// The size in bytes of a general register, and of a slot for arguments on the stack.
+    #[inline]
+    pub const fn register_size(self) -> u32 {
+        match self.processor {
+            Processor::X86_64 => 8,
+        }
+    }
+
+    /// The alignment of the stack pointer at a call.
+    pub const fn stack_align(self) -> u32 {
+        match self.processor {
+            Processor::X86_64 => 16,
+        }
+    }
+
+    /// The room for the instructions that call a nested function with its static chain.
+    pub const fn trampoline_size(self) -> u32 {
+        match self.processor {
+            Processor::X86_64 => 32,
+        }
+    }
+
     /// The size in bytes of the vector registers that every model of the processor has.
     pub const fn baseline_vector_size(self) -> u32 {
         match self.processor {

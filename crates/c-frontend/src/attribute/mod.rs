@@ -98,6 +98,19 @@ pub enum FormatFamily {
     Scanf,
 }
 
+/// Defines methods that each give what the first attribute of one kind holds.
+macro_rules! first_of {
+    ($($method:ident: $variant:ident($($field:ident),*) -> $ty:ty = $value:expr;)*) => {$(
+        #[inline]
+        pub fn $method(&self) -> Option<$ty> {
+            self.find(|attribute| match attribute {
+                Attribute::$variant($($field),*) => Some($value),
+                _ => None,
+            })
+        }
+    )*};
+}
+
 /// In the order in which they take effect.
 #[derive(Debug, Clone, Default)]
 pub struct Attributes(Vec<Attribute>);
@@ -140,21 +153,18 @@ impl Attributes {
         })
     }
 
-    pub fn tls_model(&self) -> Option<TlsModel> {
-        self.find(|attribute| match attribute {
-            Attribute::TlsModel(model) => Some(model),
-            _ => None,
-        })
-    }
-
-    pub fn visibility(&self) -> Option<Visibility> {
-        self.find(|attribute| {
-            if let Attribute::Visibility(visibility) = attribute {
-                Some(visibility)
-            } else {
-                None
-            }
-        })
+    first_of! {
+        alias: Alias(name) -> Symbol = name;
+        allocation_size: AllocationSize(first, second) -> (u16, Option<u16>) = (first, second);
+        asm_name: AsmName(name) -> Symbol = name;
+        cleanup: Cleanup(function) -> DeclId = function;
+        error_text: Error(text) -> Symbol = text;
+        format: Format(format) -> Format = format;
+        section: Section(name) -> Symbol = name;
+        tls_model: TlsModel(model) -> TlsModel = model;
+        vector_size: VectorSize(size) -> u64 = size;
+        visibility: Visibility(visibility) -> Visibility = visibility;
+        weak_ref: WeakRef(target) -> Option<Symbol> = target;
     }
 
     pub(crate) fn add(&mut self, attribute: Attribute) {

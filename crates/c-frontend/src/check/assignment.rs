@@ -108,7 +108,7 @@ impl Checker<'_> {
         match self.node(expr).kind {
             ExprKind::Member { is_lvalue, .. } => is_lvalue,
             ExprKind::Part { base, .. } | ExprKind::Lane { base, .. } => self.is_lvalue(base),
-            kind => kind.is_place() && !self.unit.types.is_function(self.ty(expr)),
+            kind => kind.is_designator() && !self.unit.types.is_function(self.ty(expr)),
         }
     }
 

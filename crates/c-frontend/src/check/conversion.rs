@@ -24,7 +24,7 @@ impl Checker<'_> {
     /// The value of `expr`: an object is read, and an array or function becomes a pointer.
     #[inline]
     pub fn value(&mut self, expr: ExprId) -> ExprId {
-        if self.unit.ast.exprs[expr].kind.is_place() {
+        if self.unit.ast.exprs[expr].kind.is_designator() {
             self.value_of_place(expr)
         } else {
             expr

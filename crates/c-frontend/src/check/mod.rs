@@ -93,7 +93,7 @@ impl<'s> Checker<'s> {
     pub fn new(session: &'s mut Session, options: Options) -> Self {
         let mut checker = Checker {
             session,
-            unit: Unit::new(!options.unsigned_char),
+            unit: Unit::new(options.target, !options.unsigned_char),
             options,
             scopes: scope::Scopes::default(),
             pragmas: pragma::Pragmas::default(),

@@ -13,6 +13,7 @@ mod tagged;
 use std::ops::BitOr;
 
 use quad_base::{IdRange, IdVec, Symbol, define_id, limits};
+use quad_target::{Integer, Rank, Target};
 use rustc_hash::FxHashMap;
 
 pub use quad_ir::RecordKind;
@@ -86,6 +87,19 @@ impl Ty {
 
     const fn at(index: usize) -> Ty {
         Ty((index as u32) << 4)
+    }
+
+    /// The type that a target means by `integer`.
+    #[inline]
+    pub const fn standard(integer: Integer) -> Ty {
+        let (signed, unsigned) = match integer.rank {
+            Rank::Char => (Ty::SCHAR, Ty::UCHAR),
+            Rank::Short => (Ty::SHORT, Ty::USHORT),
+            Rank::Int => (Ty::INT, Ty::UINT),
+            Rank::Long => (Ty::LONG, Ty::ULONG),
+            Rank::LongLong => (Ty::LONG_LONG, Ty::ULONG_LONG),
+        };
+        if integer.is_signed { signed } else { unsigned }
     }
 
     pub const fn float(kind: FloatKind) -> Ty {
@@ -180,6 +194,7 @@ struct Entry {
 }
 
 pub struct Types {
+    target: Target,
     entries: Vec<Entry>,
     interned: FxHashMap<TypeKind, Ty>,
     pub functions: IdVec<FunctionTypeId, FunctionType>,
@@ -192,9 +207,10 @@ pub struct Types {
 }
 
 impl Types {
-    pub(crate) fn new(char_is_signed: bool) -> Types {
+    pub(crate) fn new(target: Target, char_is_signed: bool) -> Types {
         use IntKind::*;
         let mut types = Types {
+            target,
             entries: Vec::new(),
             interned: FxHashMap::default(),
             functions: IdVec::new(),
@@ -220,6 +236,32 @@ impl Types {
             types.intern(kind);
         }
         types
+    }
+
+    #[inline]
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    #[inline]
+    pub fn size_t(&self) -> Ty {
+        Ty::standard(self.target.c_types().size_t)
+    }
+
+    #[inline]
+    pub fn ptrdiff_t(&self) -> Ty {
+        Ty::standard(self.target.c_types().ptrdiff_t)
+    }
+
+    /// The alignment that the ABI gives a variable of this type, whatever the type's own is.
+    #[inline]
+    pub fn variable_align(&self, ty: Ty) -> u32 {
+        let align = self.target.c_types().large_array_align;
+        if self.is_array(ty) && self.size(ty) >= align.into() {
+            align
+        } else {
+            1
+        }
     }
 
     pub(crate) fn intern(&mut self, kind: TypeKind) -> Ty {

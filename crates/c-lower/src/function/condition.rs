@@ -1,187 +1,174 @@
-//! Expressions that choose where control goes.
+//! Expressions that choose where control goes: the textbook's jumping code, or short-circuit evaluation.
+//!
+//! A condition is not computed and then tested. It gets the two blocks to go to, and passes them down, so `!` only
+//! swaps them and `&&` and `||` make no value at all.
+//!
+//! ```text
+//! if (a && !b) x(); else y();        branch a, rest, no
+//!                              rest: branch b, no, yes
+//! ```
 
 use quad_base::limits::with_stack;
 use quad_c_frontend::ast::{CastKind, CompareOp, ExprId, ExprKind, UnaryOp};
 use quad_c_frontend::builtin::Builtin;
 use quad_c_frontend::types::{IntKind, Ty};
-use quad_ir::{BlockId, Likelihood, Op, Type, Value};
+use quad_ir::{BlockId, Likelihood, Type, Value};
 
 use super::Lowering;
+use crate::emit::{Emitter, Join, arithmetic};
 
-impl Lowering<'_, '_> {
-    /// Goes to the first target if `expr` is true, and to the second if not. Gives the outcome if it is always the same.
-    #[inline]
-    pub(super) fn branch(&mut self, expr: ExprId, targets: [BlockId; 2]) -> Option<bool> {
-        self.branch_expecting(expr, targets, Likelihood::Unknown)
+/// Where control goes from a condition, and whether it is expected to hold.
+#[derive(Clone, Copy)]
+pub struct Fork {
+    if_true: BlockId,
+    if_false: BlockId,
+    likelihood: Likelihood,
+}
+
+impl Fork {
+    pub fn new(if_true: BlockId, if_false: BlockId) -> Fork {
+        Fork {
+            if_true,
+            if_false,
+            likelihood: Likelihood::Unknown,
+        }
     }
 
-    fn branch_expecting(
-        &mut self,
-        expr: ExprId,
-        [if_true, if_false]: [BlockId; 2],
-        likelihood: Likelihood,
-    ) -> Option<bool> {
-        let same = |this: &mut Self, operand| {
-            with_stack(|| this.branch_expecting(operand, [if_true, if_false], likelihood))
-        };
-        let negated = |this: &mut Self, operand| {
-            with_stack(|| this.branch_expecting(operand, [if_false, if_true], likelihood.negated()))
-                .map(|holds| !holds)
-        };
-        let node = self.node(expr);
+    fn negated(self) -> Fork {
+        Fork {
+            if_true: self.if_false,
+            if_false: self.if_true,
+            likelihood: self.likelihood.negated(),
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// Goes one way or the other by the truth of `expr`. Gives the outcome if it is always the same.
+    pub(super) fn branch(&mut self, expr: ExprId, fork: Fork) -> Option<bool> {
+        let same = |this: &mut Self, operand, fork| with_stack(|| this.branch(operand, fork));
+        let negated = |this: &mut Self, operand| Some(!same(this, operand, fork.negated())?);
+        let out = &self.out;
+        let node = out.node(expr);
         match node.kind {
-            ExprKind::And(left, right) => {
-                self.short_circuit([left, right], false, [if_true, if_false], likelihood)
-            }
-            ExprKind::Or(left, right) => {
-                self.short_circuit([left, right], true, [if_true, if_false], likelihood)
-            }
+            ExprKind::And(left, right) => self.short_circuit(left, right, false, fork),
+            ExprKind::Or(left, right) => self.short_circuit(left, right, true, fork),
             ExprKind::Unary(UnaryOp::Not, operand) => negated(self, operand),
-            ExprKind::Compare(op, left, right) if op.is_equality() && self.is_zero(right) => {
-                if op == CompareOp::Equal {
-                    negated(self, left)
-                } else {
-                    same(self, left)
-                }
+            ExprKind::Compare(CompareOp::Equal, left, right) if is_zero(out, right) => {
+                negated(self, left)
+            }
+            ExprKind::Compare(CompareOp::NotEqual, left, right) if is_zero(out, right) => {
+                same(self, left, fork)
             }
             ExprKind::Cast {
                 kind: CastKind::Scalar,
                 operand,
                 ..
-            } if self.keeps_truth(self.node(operand).ty, node.ty) => same(self, operand),
+            } if keeps_truth(out, out.node(operand).ty, node.ty) => same(self, operand, fork),
             ExprKind::Comma(left, right) => {
                 self.effect(left);
-                same(self, right)
+                same(self, right, fork)
             }
             ExprKind::Builtin {
                 builtin: Builtin::Expect,
                 arguments,
             } => {
-                let [operand, expected] =
-                    [0, 1].map(|position| self.unit.ast.arguments[arguments.at(position)]);
-                let expected = self.value(expected);
-                let likelihood = match self.builder.function.integer(expected) {
+                let arguments = &out.unit.ast.arguments[arguments];
+                let expected = self.value(arguments[1]);
+                let likelihood = match self.out.known(expected) {
                     Some(0) => Likelihood::Unlikely,
                     Some(_) => Likelihood::Likely,
-                    None => likelihood,
+                    None => fork.likelihood,
                 };
-                with_stack(|| self.branch_expecting(operand, [if_true, if_false], likelihood))
+                same(self, arguments[0], Fork { likelihood, ..fork })
             }
             _ => {
-                let mut condition = self.value(expr);
-                if self.types.float(node.ty).is_some()
-                    || self.scalar(node.ty).is_none()
-                    || self.builder.ty(condition) == Type::I128
-                {
-                    condition = self.compare_with_zero(condition, node.ty, false);
-                }
-                self.builder
-                    .branch(condition, likelihood, if_true, if_false);
-                self.builder
-                    .function
-                    .integer(condition)
-                    .map(|integer| integer != 0)
+                let value = self.value(expr);
+                branch_on_value(&mut self.out, value, node.ty, fork)
             }
         }
     }
 
-    fn is_zero(&self, expr: ExprId) -> bool {
-        matches!(
-            self.node(self.unit.ast.as_written(expr)).kind,
-            ExprKind::Integer(0)
-        ) && self.types.vector(self.node(expr).ty).is_none()
-    }
-
-    /// Whether a conversion takes zero, and nothing else, to zero.
-    fn keeps_truth(&self, from: Ty, to: Ty) -> bool {
-        match (self.types.integer(from), self.types.integer(to)) {
-            (_, Some(IntKind::Bool)) => true,
-            (Some(from), Some(to)) => from.width() <= to.width(),
-            _ => false,
-        }
-    }
-
-    /// The right operand is skipped if the left one's truth is `decisive`.
+    /// The right operand is skipped if the left one's truth is `decisive`: false for `&&`, and true for `||`.
     fn short_circuit(
         &mut self,
-        [left, right]: [ExprId; 2],
+        left: ExprId,
+        right: ExprId,
         decisive: bool,
-        targets: [BlockId; 2],
-        likelihood: Likelihood,
+        fork: Fork,
     ) -> Option<bool> {
-        let rest = self.builder.block();
-        let (left_targets, rarely_decided) = match decisive {
-            true => ([targets[0], rest], Likelihood::Unlikely),
-            false => ([rest, targets[1]], Likelihood::Likely),
-        };
-        let left_likelihood = if likelihood == rarely_decided {
-            likelihood
+        let rest = self.out.builder.block();
+        let (mut first, rarely_decided) = if decisive {
+            (Fork::new(fork.if_true, rest), Likelihood::Unlikely)
         } else {
-            Likelihood::Unknown
+            (Fork::new(rest, fork.if_false), Likelihood::Likely)
         };
-        let left = with_stack(|| self.branch_expecting(left, left_targets, left_likelihood));
+        // If `a && b` is likely, so is `a`. If it is unlikely, that says nothing about `a`.
+        if fork.likelihood == rarely_decided {
+            first.likelihood = rarely_decided;
+        }
+        let left = with_stack(|| self.branch(left, first));
         if left == Some(decisive) {
             return left;
         }
-        self.builder.start(rest);
-        with_stack(|| self.branch_expecting(right, targets, likelihood))
-            .filter(|&right| left.is_some() || right == decisive)
-    }
-
-    /// The value of `&&` or `||`.
-    pub(super) fn truth_value(&mut self, expr: ExprId) -> Value {
-        self.choose(expr, Type::I32, |this, holds| {
-            this.builder.integer(Type::I32, holds.into())
-        })
-    }
-
-    pub(super) fn conditional(
-        &mut self,
-        condition: ExprId,
-        [if_true, if_false]: [ExprId; 2],
-        ty: Ty,
-    ) -> Value {
-        self.choose(condition, self.value_type(ty), |this, holds| {
-            this.value(if holds { if_true } else { if_false })
-        })
+        self.out.builder.start(rest);
+        let right = with_stack(|| self.branch(right, fork));
+        if left.is_some() || right == Some(decisive) {
+            right
+        } else {
+            None
+        }
     }
 
     /// The value of type `ty` that `arm` computes for the outcome of `condition`.
-    fn choose(
+    pub(super) fn choose(
         &mut self,
         condition: ExprId,
         ty: Type,
         mut arm: impl FnMut(&mut Self, bool) -> Value,
     ) -> Value {
-        let targets = [self.builder.block(), self.builder.block()];
-        if let Some(holds) = self.branch(condition, targets) {
-            self.builder.start(targets[usize::from(!holds)]);
+        let if_true = self.out.builder.block();
+        let if_false = self.out.builder.block();
+        if let Some(holds) = self.branch(condition, Fork::new(if_true, if_false)) {
+            self.out
+                .builder
+                .start(if holds { if_true } else { if_false });
             return arm(self, holds);
         }
-        self.join(targets, ty, arm)
-    }
-
-    /// Fills the two blocks that a branch leads to, and brings their values together.
-    pub(super) fn join(
-        &mut self,
-        targets: [BlockId; 2],
-        ty: Type,
-        mut arm: impl FnMut(&mut Self, bool) -> Value,
-    ) -> Value {
-        let has_value = ty != Type::Void;
-        let join = self.builder.block_with_params(has_value.then_some(ty));
-        for (block, holds) in targets.into_iter().zip([true, false]) {
-            self.builder.start(block);
-            let value = [arm(self, holds)];
-            self.builder
-                .jump_with(join, &value[..usize::from(has_value)]);
+        let join = Join::new(&mut self.out.builder, ty);
+        for (block, holds) in [(if_true, true), (if_false, false)] {
+            self.out.builder.start(block);
+            let value = arm(self, holds);
+            join.arrive(&mut self.out.builder, value);
         }
-        self.builder.start(join);
-        self.builder
-            .function
-            .params_of(join)
-            .first()
-            .copied()
-            .unwrap_or_else(|| self.builder.floating(Op::Undefined, Type::I32))
+        join.finish(&mut self.out.builder)
+    }
+}
+
+#[inline]
+fn branch_on_value(out: &mut Emitter, mut value: Value, ty: Ty, fork: Fork) -> Option<bool> {
+    // The IR tests a pointer, or an integer of up to 64 bits.
+    if out.types.float(ty).is_some()
+        || out.scalar(ty).is_none()
+        || out.builder.ty(value) == Type::I128
+    {
+        value = arithmetic::compare_with_zero(out, CompareOp::NotEqual, value, ty);
+    }
+    out.builder
+        .branch(value, fork.likelihood, fork.if_true, fork.if_false);
+    Some(out.known(value)? != 0)
+}
+
+fn is_zero(out: &Emitter, expr: ExprId) -> bool {
+    let written = out.node(out.unit.ast.as_written(expr));
+    matches!(written.kind, ExprKind::Integer(0)) && out.types.vector(out.node(expr).ty).is_none()
+}
+
+/// Whether a conversion takes zero, and nothing else, to zero.
+fn keeps_truth(out: &Emitter, from: Ty, to: Ty) -> bool {
+    match (out.types.integer(from), out.types.integer(to)) {
+        (_, Some(IntKind::Bool)) => true,
+        (Some(from), Some(to)) => from.width() <= to.width(),
+        _ => false,
     }
 }

@@ -1,23 +1,37 @@
-//! The values and effects of expressions.
+//! The walk over expressions. Each is lowered for one of four uses: its value, its effects, the object that it
+//! designates, or (in [`condition`](super::condition)) where it sends control.
 
 use quad_base::limits::with_stack;
-use quad_c_frontend::ast::{CastKind, ExprId, ExprKind, UnaryOp};
+use quad_base::{Loc, Symbol};
+use quad_c_frontend::ast::{BinaryOp, CastKind, CompareOp, Expr, ExprId, ExprKind, UnaryOp};
+use quad_c_frontend::builtin::AtomicOp;
 use quad_c_frontend::constant::Constant;
-use quad_c_frontend::types::{Qualifiers, Ty};
-use quad_ir::{BinaryOp, Binding, GlobalRef, Op, Type, Value};
+use quad_c_frontend::types::{IntKind, Qualifiers, RecordKind, Ty};
+use quad_c_frontend::unit::DeclId;
+use quad_ir::{Op, Type, Value};
 
 use super::Lowering;
-use super::place::Place;
-use super::variable::Local;
-use crate::Purpose;
+use crate::builtin::marks;
+use crate::emit::atomic::{self, Change, RetryLoop};
+use crate::emit::{Emitter, Lvalue, Operand, arithmetic, complex, conversion, pointer, vector};
 
-impl Lowering<'_, '_> {
+/// What the nodes `OldValue` and `Bound` stand for.
+#[derive(Clone, Copy, Default)]
+pub struct Placeholders {
+    old_value: Option<Value>,
+    bound: Option<Value>,
+}
+
+impl Lowering<'_> {
     /// A scalar, or else the address of the value, which stays there at least until something is stored.
     #[inline]
     pub(super) fn value(&mut self, expr: ExprId) -> Value {
-        let node = self.node(expr);
+        let node = self.out.node(expr);
         match node.kind {
-            ExprKind::Integer(integer) => self.builder.integer(self.value_type(node.ty), integer),
+            ExprKind::Integer(integer) => self
+                .out
+                .builder
+                .integer(self.out.value_type(node.ty), integer),
             ExprKind::Cast {
                 kind: CastKind::Load,
                 operand,
@@ -27,9 +41,23 @@ impl Lowering<'_, '_> {
         }
     }
 
+    #[inline]
+    pub(super) fn operand(&mut self, expr: ExprId) -> Operand {
+        Operand {
+            value: self.value(expr),
+            ty: self.out.node(expr).ty,
+        }
+    }
+
+    /// A value that outlasts the objects that it came from.
+    pub(super) fn settled_value(&mut self, expr: ExprId) -> Value {
+        let Operand { value, ty } = self.operand(expr);
+        settle(&mut self.out, value, ty)
+    }
+
     /// Evaluates `expr` for its effects alone.
     pub(super) fn effect(&mut self, expr: ExprId) {
-        let node = self.node(expr);
+        let node = self.out.node(expr);
         match node.kind {
             ExprKind::Name(_) | ExprKind::Integer(_) => {}
             ExprKind::Cast {
@@ -37,316 +65,427 @@ impl Lowering<'_, '_> {
                 operand,
                 ..
             } => with_stack(|| self.effect(operand)),
-            ExprKind::Comma(left, right) => {
-                with_stack(|| [left, right].into_iter().for_each(|expr| self.effect(expr)))
-            }
+            ExprKind::Comma(left, right) => with_stack(|| {
+                self.effect(left);
+                self.effect(right);
+            }),
             ExprKind::Assign { target, value, .. } => {
                 let value = self.value(value);
                 self.assign(target, value, node.loc);
             }
-            ref kind if kind.is_place() => _ = self.place(expr),
-            _ => _ = self.value(expr),
+            ref kind if kind.is_designator() => {
+                self.lvalue(expr);
+            }
+            _ => {
+                self.value(expr);
+            }
         }
     }
 
     fn compound_value(&mut self, expr: ExprId) -> Value {
-        let node = self.node(expr);
-        let (ty, loc) = (node.ty, node.loc);
+        let ast = &self.out.unit.ast;
+        let node = &ast.exprs[expr];
+        let Expr { ty, loc, .. } = *node;
         match node.kind {
             ExprKind::Cast { kind, operand, .. } => self.cast(kind, operand, ty),
             ExprKind::Binary {
                 op, left, right, ..
             } => {
-                let operands =
-                    [left, right].map(|operand| (self.value(operand), self.node(operand).ty));
-                self.builder.loc = loc;
-                self.binary(op, ty, operands)
+                let left = self.operand(left);
+                let right = self.operand(right);
+                self.out.builder.loc = loc;
+                arithmetic::binary(&mut self.out, op, ty, left, right)
             }
             ExprKind::Compare(op, left, right) => {
-                let operands = [left, right].map(|operand| self.value(operand));
-                self.builder.loc = loc;
-                self.compare(op, self.node(left).ty, operands, ty)
+                let left = self.operand(left);
+                let right = self.value(right);
+                self.out.builder.loc = loc;
+                arithmetic::compare(&mut self.out, op, left.ty, left.value, right, ty)
             }
             ExprKind::Unary(UnaryOp::Not, operand) => {
-                let value = self.value(operand);
-                self.compare_with_zero(value, self.node(operand).ty, true)
+                let Operand { value, ty } = self.operand(operand);
+                arithmetic::compare_with_zero(&mut self.out, CompareOp::Equal, value, ty)
             }
             ExprKind::Unary(op, operand) => {
                 let operand = self.value(operand);
-                self.builder.loc = loc;
-                self.unary(op, ty, operand)
+                self.out.builder.loc = loc;
+                arithmetic::unary(&mut self.out, op, ty, operand)
             }
             ExprKind::Call { callee, arguments } => {
-                self.call(callee, &self.unit.ast.arguments[arguments], loc, None)
+                self.call(callee, &ast.arguments[arguments], loc, None)
             }
             ExprKind::Builtin { builtin, arguments } => {
-                self.builtin(builtin, &self.unit.ast.arguments[arguments], ty, loc)
+                self.builtin(builtin, &ast.arguments[arguments], ty, loc)
             }
             ExprKind::Assign { target, value, .. } => {
-                let mut value = self.value(value);
-                if self.scalar(ty).is_none() {
-                    // Both objects may change before the result is used.
-                    value = self.spill(value, ty);
-                }
-                let place = self.assign(target, value, loc);
-                self.stored_value(place, value, ty)
+                // Both objects may change before the result is used.
+                let value = self.value(value);
+                let value = settle(&mut self.out, value, ty);
+                let target = self.assign(target, value, loc);
+                target.after_storing(&mut self.out, value, ty)
             }
+            // a += b, a++
             ExprKind::Update {
                 target,
                 operand,
                 result,
                 is_postfix,
             } => {
-                let [old, new] = self.update(target, operand, result, expr);
-                if is_postfix { old } else { new }
+                let change = self.update(target, operand, result, node);
+                if is_postfix { change.old } else { change.new }
             }
             ExprKind::AddressOf(operand) => self.address_of(operand),
+            // p + i, p - i
             ExprKind::PointerOffset {
                 pointer,
                 index,
                 is_subtraction,
-            } => {
-                let (pointer, index) = (self.value(pointer), self.value(index));
-                self.builder.loc = loc;
-                self.step_pointer(pointer, index, self.target(ty), is_subtraction)
-            }
+            } => self.step(pointer, index, self.out.pointee(ty), is_subtraction, loc),
+            // p - q
             ExprKind::PointerDifference(left, right) => {
-                let element = self.target(self.node(left).ty);
-                let (left, right) = (self.value(left), self.value(right));
-                self.builder.loc = loc;
-                self.pointer_difference(left, right, element)
+                let left = self.operand(left);
+                let right = self.value(right);
+                let out = &mut self.out;
+                out.builder.loc = loc;
+                let bytes = pointer::distance(out, left.value, right);
+                let size = self.frame.variables.size_of(out, out.pointee(left.ty));
+                pointer::count_elements(out, bytes, size)
             }
-            ExprKind::And(..) | ExprKind::Or(..) => self.truth_value(expr),
+            ExprKind::And(..) | ExprKind::Or(..) => self.choose(expr, Type::I32, |this, holds| {
+                this.out.builder.integer(Type::I32, holds.into())
+            }),
             ExprKind::Conditional {
                 condition,
                 if_true,
                 if_false,
-            } => self.conditional(condition, [if_true, if_false], ty),
+            } => self.choose(condition, self.out.value_type(ty), |this, holds| {
+                this.value(if holds { if_true } else { if_false })
+            }),
             ExprKind::Comma(left, right) => {
                 self.effect(left);
                 self.value(right)
             }
+            // a ?: b
             ExprKind::Let { value, body } => {
                 let value = self.value(value);
-                self.with_placeholders(self.old_value, value, body)
+                self.value_with(self.placeholders.old_value, value, body)
             }
-            ExprKind::OldValue => self.old_value.expect("an update is in progress"),
-            ExprKind::Bound => self.bound.expect("a value is bound"),
+            ExprKind::OldValue => self
+                .placeholders
+                .old_value
+                .expect("an update is in progress"),
+            ExprKind::Bound => self.placeholders.bound.expect("a value is bound"),
             ExprKind::Bits(bits) => self
+                .out
                 .builder
-                .constant(self.value_type(ty), self.unit.ast.bits[bits]),
-            ExprKind::Enumerator(decl) => self
-                .known_number(decl, ty)
-                .expect("an enumerator has a value"),
+                .constant(self.out.value_type(ty), ast.bits[bits]),
+            ExprKind::Enumerator(decl) => {
+                known_number(&mut self.out, decl, ty).expect("an enumerator has a value")
+            }
+            // &&label
             ExprKind::LabelAddress(label) => {
-                let id =
-                    self.context
-                        .globals
-                        .of_label(label, self.unit, &self.context.session.names);
-                self.builder.global_address(GlobalRef {
-                    id,
-                    binding: Binding::Local,
-                })
+                let out = &mut self.out;
+                let global = out.globals.of_label(label, out.unit, &out.session.names);
+                out.address_of_private(global)
             }
             ExprKind::Complex(real, imaginary) => {
-                let parts = [real, imaginary].map(|part| self.value(part));
-                self.make_complex(parts, ty)
+                let parts = [self.value(real), self.value(imaginary)];
+                complex::from_parts(&mut self.out, parts, ty)
             }
-            ExprKind::SizeOf(ty) => self.size_of(ty),
+            ExprKind::SizeOf(ty) => self.frame.variables.size_of(&mut self.out, ty),
+            // ({ f(); 1; })
             ExprKind::Statements(block) => {
                 self.statement(block);
-                self.yielded.take().unwrap_or_else(|| self.nothing())
+                self.yielded.take().unwrap_or_else(|| self.out.nothing())
             }
-            ref kind if kind.is_place() => self.read(expr, ty),
+            ref kind if kind.is_designator() => self.read(expr, ty),
             _ => unreachable!("a tree with errors is never lowered"),
         }
     }
 
-    pub(super) fn target(&self, pointer: Ty) -> Ty {
-        self.types
-            .pointee(pointer)
-            .expect("the checker has found a pointer")
-    }
-
-    fn known_number(&mut self, decl: quad_c_frontend::unit::DeclId, ty: Ty) -> Option<Value> {
-        let &Constant::Number(number) = self.unit.constants.get(&decl)? else {
-            return None;
+    /// The value of `expr`, in which the placeholders stand for these values.
+    fn value_with(&mut self, old_value: Option<Value>, bound: Value, expr: ExprId) -> Value {
+        let outer = self.placeholders;
+        self.placeholders = Placeholders {
+            old_value,
+            bound: Some(bound),
         };
-        Some(self.builder.constant(self.scalar(ty)?, number as u128))
+        let value = self.value(expr);
+        self.placeholders = outer;
+        value
     }
 
-    /// The value in `object`, which has the type `ty`.
+    /// The value in `object`, as a `ty`.
     #[inline]
     fn read(&mut self, object: ExprId, ty: Ty) -> Value {
-        let node = self.node(object);
+        let node = self.out.node(object);
         if let ExprKind::Name(decl) = node.kind {
             if self.frame.caller.is_some()
-                && let Some(&mut Local::Known(value)) = self.local(decl)
+                && let Some(value) = self.frame.variables.known_value(decl)
             {
                 return value;
             }
             if node.ty.is(Qualifiers::CONST)
-                && self.context.options.purpose == Purpose::Optimized
-                && let Some(value) = self.known_number(decl, ty)
+                && self.out.is_optimized()
+                && let Some(value) = known_number(&mut self.out, decl, ty)
             {
                 return value;
             }
         }
-        let place = self.place(object);
-        self.builder.loc = node.loc;
-        self.load_as(place, ty)
-    }
-
-    /// The value of a bit-field has a type that depends on its width.
-    #[inline]
-    fn load_as(&mut self, place: Place, ty: Ty) -> Value {
-        let value = self.load(place);
-        if place.bit_field.is_some() {
-            self.resize_integer(value, place.ty, self.value_type(ty))
-        } else {
-            // In memory, the bits past the width of a `_BitInt` may be anything.
-            self.wrap(value, ty)
-        }
+        let lvalue = self.lvalue(object);
+        self.out.builder.loc = node.loc;
+        lvalue.load_as(&mut self.out, ty)
     }
 
     fn cast(&mut self, kind: CastKind, operand: ExprId, to: Ty) -> Value {
-        let from = self.node(operand).ty;
+        let from = self.out.node(operand).ty;
         match kind {
             CastKind::Load => self.read(operand, to),
             CastKind::Retype => self.value(operand),
             CastKind::Scalar => {
                 let value = self.value(operand);
-                self.convert(value, from, to)
+                conversion::convert(&mut self.out, value, from, to)
             }
-            CastKind::Decay if self.types.is_array(from) => {
-                let array = self.place(operand);
-                let array = self.bounded(array, operand);
-                let address = self.address(array);
-                self.mark_size(address, operand)
+            CastKind::Decay if self.out.types.is_array(from) => {
+                let array = self.lvalue(operand);
+                let out = &mut self.out;
+                let address = bounded(out, array, operand).address(out);
+                marks::mark_object(out, address, operand)
             }
             CastKind::Decay => self.address_of(operand),
             CastKind::ToVoid => {
                 self.effect(operand);
-                self.nothing()
+                self.out.nothing()
             }
             CastKind::Splat => {
                 let lane = self.value(operand);
-                self.make_vector(to, |_, _| lane)
+                vector::from_lanes(&mut self.out, to, |_, _| lane)
             }
             CastKind::Reinterpret | CastKind::ToUnion => {
                 let value = self.value(operand);
-                self.reinterpret(value, from, to)
+                conversion::reinterpret(&mut self.out, value, from, to)
             }
         }
-    }
-
-    /// The bytes of `value` as the start of a `to`.
-    pub(super) fn reinterpret(&mut self, value: Value, from: Ty, to: Ty) -> Value {
-        if self
-            .scalar(from)
-            .is_some_and(|ty| self.scalar(to) == Some(ty))
-        {
-            return value;
-        }
-        let destination = self.temporary(to);
-        if self.types.size(from) < self.types.size(to) {
-            self.zero(destination, self.types.size(to));
-        }
-        self.store(
-            Place {
-                is_unaligned: true,
-                ..Place::at(destination, from.bare())
-            },
-            value,
-        );
-        self.load(Place::at(destination, to.bare()))
     }
 
     fn address_of(&mut self, operand: ExprId) -> Value {
-        if let ExprKind::Name(decl) = self.node(operand).kind
-            && self.needs_chain(decl)
-        {
-            return self.trampoline(decl);
+        let node = self.out.node(operand);
+        match node.kind {
+            ExprKind::Name(decl) if self.out.unit.decls[decl].needs_chain() => self
+                .frame
+                .variables
+                .environment
+                .trampoline(&mut self.out, decl),
+            // As `a + i`, `&a[i]` keeps the mark that the array's address gets.
+            ExprKind::Subscript { pointer, index } if marks::are_wanted(&self.out) => {
+                self.step(pointer, index, node.ty, false, node.loc)
+            }
+            _ => {
+                let address = self.lvalue(operand).address(&mut self.out);
+                marks::mark_object(&mut self.out, address, operand)
+            }
         }
-        if let Some(address) = self.marked_element(operand) {
-            return address;
-        }
-        let place = self.place(operand);
-        let address = self.address(place);
-        self.mark_size(address, operand)
     }
 
-    fn pointer_difference(&mut self, left: Value, right: Value, element: Ty) -> Value {
-        let bytes = match (
-            self.builder.function.integer(left),
-            self.builder.function.integer(right),
-        ) {
-            (Some(left), Some(right)) => self.builder.integer(Type::I64, left.wrapping_sub(right)),
-            _ => self.builder.emit(Op::Distance { left, right }, Type::I64),
-        };
-        let size = self.size_of(element);
-        match self.builder.function.integer(size) {
-            Some(1) => bytes,
-            // The division is exact, so it need not round towards zero.
-            Some(size) if size.count_ones() == 1 => {
-                self.builder
-                    .binary_with(BinaryOp::AShr, bytes, size.ilog2().into())
-            }
-            _ => self.builder.binary(BinaryOp::SDiv, bytes, size),
-        }
+    fn step(
+        &mut self,
+        pointer: ExprId,
+        index: ExprId,
+        element: Ty,
+        is_subtraction: bool,
+        loc: Loc,
+    ) -> Value {
+        let base = self.value(pointer);
+        let index = self.value(index);
+        self.out.builder.loc = loc;
+        let variables = &mut self.frame.variables;
+        variables.step_pointer(&mut self.out, base, index, element, is_subtraction)
     }
 
     /// The right side comes first, so that a call there cannot move what the left side has found.
-    fn assign(&mut self, target: ExprId, value: Value, loc: quad_base::Loc) -> Place {
-        let place = self.place(target);
-        self.builder.loc = loc;
-        self.store(place, value);
-        place
+    fn assign(&mut self, target: ExprId, value: Value, loc: Loc) -> Lvalue {
+        let target = self.lvalue(target);
+        self.out.builder.loc = loc;
+        target.store(&mut self.out, value);
+        target
     }
 
-    /// What `place` holds after `value` has been stored there, as a `ty`.
-    fn stored_value(&mut self, place: Place, value: Value, ty: Ty) -> Value {
-        let Some(field) = place.bit_field else {
-            return value;
-        };
-        let value = self.extract_bits(value, 0, field.width.into(), self.types.is_signed(place.ty));
-        self.resize_integer(value, place.ty, self.value_type(ty))
-    }
-
-    /// Gives the old value and the new.
-    fn update(
-        &mut self,
-        target: ExprId,
-        operand: ExprId,
-        result: ExprId,
-        whole: ExprId,
-    ) -> [Value; 2] {
-        let (operand, place, node) = (self.value(operand), self.place(target), self.node(whole));
-        self.builder.loc = node.loc;
-        if place.ty.is(Qualifiers::ATOMIC) {
-            return self.update_atomic_object(place, operand, result);
+    fn update(&mut self, target: ExprId, operand: ExprId, result: ExprId, whole: &Expr) -> Change {
+        let operand = self.value(operand);
+        let target = self.lvalue(target);
+        self.out.builder.loc = whole.loc;
+        if target.ty.is(Qualifiers::ATOMIC) {
+            return self.atomic_update(target, operand, result);
         }
-        let mut old = self.load_as(place, node.ty);
-        if self.scalar(node.ty).is_none() {
-            old = self.spill(old, node.ty);
-        }
-        let new = self.with_placeholders(Some(old), operand, result);
-        self.store(place, new);
-        [old, self.stored_value(place, new, node.ty)]
+        let old = target.load_as(&mut self.out, whole.ty);
+        let old = settle(&mut self.out, old, whole.ty);
+        let new = self.value_with(Some(old), operand, result);
+        target.store(&mut self.out, new);
+        let new = target.after_storing(&mut self.out, new, whole.ty);
+        Change { old, new }
     }
 
-    pub(super) fn with_placeholders(
-        &mut self,
-        old_value: Option<Value>,
-        bound: Value,
-        expr: ExprId,
-    ) -> Value {
-        let outer = (
-            std::mem::replace(&mut self.old_value, old_value),
-            self.bound.replace(bound),
+    /// A compound assignment to an `_Atomic` object, whose signed arithmetic wraps around (C17 7.17.7.5).
+    fn atomic_update(&mut self, target: Lvalue, operand: Value, result: ExprId) -> Change {
+        let ty = target.ty;
+        let address = target.address(&mut self.out);
+        let wraps = std::mem::replace(&mut self.out.options.wraps, true);
+        let is_plain_integer = !matches!(
+            self.out.types.integer(ty),
+            None | Some(IntKind::Bool | IntKind::Precise { .. })
         );
-        let value = self.value(expr);
-        (self.old_value, self.bound) = outer;
+        let change = if let ExprKind::Binary { op, right, .. } = self.out.node(result).kind
+            && matches!(op, BinaryOp::Add | BinaryOp::Subtract)
+            && is_plain_integer
+        {
+            let op = if op == BinaryOp::Add {
+                AtomicOp::Add
+            } else {
+                AtomicOp::Subtract
+            };
+            let operand = self.value_with(None, operand, right);
+            atomic::fetch_and(&mut self.out, op, address, ty, operand)
+        } else {
+            let retry = RetryLoop::start(&mut self.out, address, ty);
+            let old = conversion::wrap(&mut self.out, retry.old, ty);
+            let new = self.value_with(Some(old), operand, result);
+            retry.finish(&mut self.out, new)
+        };
+        self.out.options.wraps = wraps;
+        Change {
+            old: conversion::wrap(&mut self.out, change.old, ty),
+            new: conversion::wrap(&mut self.out, change.new, ty),
+        }
+    }
+
+    /// What `expr` designates. A value that is no object is put in a temporary.
+    #[inline]
+    pub(super) fn lvalue(&mut self, expr: ExprId) -> Lvalue {
+        let node = self.out.node(expr);
+        match node.kind {
+            ExprKind::Name(decl) => {
+                Lvalue::at(self.frame.variables.address(&mut self.out, decl), node.ty)
+            }
+            _ => with_stack(|| self.compound_lvalue(expr)),
+        }
+    }
+
+    fn compound_lvalue(&mut self, expr: ExprId) -> Lvalue {
+        let types = self.out.types;
+        let node = self.out.node(expr);
+        let ty = node.ty;
+        match node.kind {
+            ExprKind::Deref(pointer) => self.pointee(pointer, ty),
+            ExprKind::Member { base, member, .. } => {
+                let whole = self.lvalue(base);
+                let member = &types.members[member];
+                let mut lvalue = whole.part(&mut self.out, member.offset as i64, ty);
+                lvalue.bit_field = member.bit_field;
+                lvalue.is_unaligned |=
+                    types.is_realigned(whole.ty) || member.align < types.align(member.ty);
+                lvalue
+            }
+            ExprKind::Subscript { pointer, index } => {
+                let first = self.pointee(pointer, ty);
+                let index = self.value(index);
+                self.out.builder.loc = node.loc;
+                self.frame.variables.element(&mut self.out, first, index)
+            }
+            // vector[i]
+            ExprKind::Lane { base, index } => {
+                let first = Lvalue {
+                    ty,
+                    ..self.lvalue(base)
+                };
+                let index = self.value(index);
+                self.frame.variables.element(&mut self.out, first, index)
+            }
+            // __real__ z, __imag__ z
+            ExprKind::Part { base, is_imaginary } => {
+                let offset = if is_imaginary { types.size(ty) } else { 0 };
+                self.lvalue(base).part(&mut self.out, offset as i64, ty)
+            }
+            ExprKind::String(string) => {
+                let global = self.out.globals.of_string(string, self.out.unit);
+                Lvalue::at(self.out.address_of_private(global), ty)
+            }
+            // (struct point){ 1, 2 }
+            ExprKind::CompoundLiteral { decl, initializer } => {
+                let address = self.frame.variables.address_in_block(&mut self.out, decl);
+                self.initialize(address, decl, initializer);
+                Lvalue::at(address, ty)
+            }
+            // The `f()` of `f().member`.
+            _ => {
+                let mut value = self.value(expr);
+                if self.out.scalar(ty).is_some() {
+                    value = self.out.spill(value, ty);
+                }
+                Lvalue::at(value, ty)
+            }
+        }
+    }
+
+    /// What `pointer` points to. The first element of an array is as aligned as the array.
+    fn pointee(&mut self, pointer: ExprId, ty: Ty) -> Lvalue {
+        if let Some(array) = self.out.unit.ast.decayed(pointer)
+            && self.out.types.is_array(self.out.node(array).ty)
+        {
+            let whole = self.lvalue(array);
+            let whole = bounded(&mut self.out, whole, array);
+            return Lvalue { ty, ..whole };
+        }
+        Lvalue::at(self.value(pointer), ty)
+    }
+}
+
+/// Copies an aggregate, so that later stores cannot change the value.
+#[inline]
+fn settle(out: &mut Emitter, value: Value, ty: Ty) -> Value {
+    if out.scalar(ty).is_some() {
         value
+    } else {
+        out.spill(value, ty)
+    }
+}
+
+/// The value of an enumerator, or of a `const` variable with a constant initialiser.
+fn known_number(out: &mut Emitter, decl: DeclId, ty: Ty) -> Option<Value> {
+    let &Constant::Number(number) = out.unit.constants.get(&decl)? else {
+        return None;
+    };
+    Some(out.builder.constant(out.scalar(ty)?, number as u128))
+}
+
+/// For the VM, confines pointers into an array member to that member. The last one may be longer than it says.
+fn bounded(out: &mut Emitter, array: Lvalue, expr: ExprId) -> Lvalue {
+    if !out.is_checked() {
+        return array;
+    }
+    let ExprKind::Member { base, member, .. } = out.node(expr).kind else {
+        return array;
+    };
+    let Some(record) = out.types.record(out.node(base).ty) else {
+        return array;
+    };
+    let size = out.types.size(array.ty) as u32;
+    let is_last = record.members.iter().next_back() == Some(member);
+    if record.kind == RecordKind::Union || is_last || size == 0 {
+        return array;
+    }
+    let address = array.address(out);
+    let name = out.types.members[member].name.unwrap_or(Symbol::EMPTY);
+    let base = out.builder.emit(
+        Op::Bound {
+            address,
+            size,
+            name,
+        },
+        Type::Ptr,
+    );
+    Lvalue {
+        base,
+        offset: 0,
+        ..array
     }
 }

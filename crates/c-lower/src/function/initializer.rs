@@ -1,181 +1,159 @@
 //! Initialises objects with automatic storage.
+//!
+//! The checker has reduced braces and designators to a sorted list of stores. If they leave gaps, the object is cleared
+//! first. A long list of constants becomes read-only data, and one copy.
+//!
+//! ```c
+//! int a[4] = { [2] = f() };    // memset(a, 0, 16); a[2] = f();
+//! ```
 
-use quad_c_frontend::ast::{ExprId, ExprKind, Initializer, InitializerId, Store};
+use quad_base::Symbol;
+use quad_c_frontend::ast::{ExprId, ExprKind, Initializer, InitializerId};
 use quad_c_frontend::constant::Evaluator;
+use quad_c_frontend::types::{Ty, Types};
 use quad_c_frontend::unit::DeclId;
-use quad_ir::{Binding, Data, Definition, GlobalRef, Op, Value};
+use quad_ir::{Data, Definition, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use super::place::Place;
+use crate::emit::{Emitter, Lvalue};
 
 /// An object with more stores than this is copied from an image, if they are all constant.
 const MOST_STORES: usize = 16;
 
-impl Lowering<'_, '_> {
+impl Lowering<'_> {
     pub(super) fn initialize(&mut self, address: Value, id: DeclId, initializer: InitializerId) {
-        let (decl, initializer) = (
-            &self.unit.decls[id],
-            &self.unit.ast.initializers[initializer],
-        );
-        let (whole, size) = (Place::at(address, decl.ty), self.types.size(decl.ty));
-        if let [
-            Store {
-                value: Some(expr),
-                ty,
-                bit_field: None,
-                ..
-            },
-        ] = initializer.stores[..]
-            && !self.types.is_array(ty)
-            && self.types.size(ty) == size
+        let unit = self.out.unit;
+        let types = &unit.types;
+        let decl = &unit.decls[id];
+        let initializer = &unit.ast.initializers[initializer];
+        let stores = &initializer.stores[..];
+        let whole = Lvalue::at(address, decl.ty);
+        let size = types.size(decl.ty);
+        if let [store] = stores
+            && let Some(expr) = store.value
+            && store.bit_field.is_none()
+            && !types.is_array(store.ty)
+            && types.size(store.ty) == size
         {
-            let node = self.node(expr);
-            let value = match node.kind {
-                ExprKind::Call { callee, arguments }
-                    if self.scalar(ty).is_none()
-                        && !decl.usage.is_modified
-                        && decl.name != quad_base::Symbol::EMPTY =>
-                {
-                    self.call(
-                        callee,
-                        &self.unit.ast.arguments[arguments],
-                        node.loc,
-                        Some(address),
-                    );
-                    return;
-                }
-                _ => self.value(expr),
-            };
-            self.builder.loc = decl.loc;
-            return self.initialize_place(
-                Place {
-                    is_unaligned: self.unit.align_of(id) < self.types.align(ty),
-                    ..Place::at(address, ty)
-                },
-                value,
-            );
+            return self.initialize_whole(address, id, expr, store.ty);
         }
-        if initializer.stores.len() > MOST_STORES && self.copy_image(whole, initializer) {
+        if stores.len() > MOST_STORES && copy_image(&mut self.out, whole, initializer) {
             return;
         }
-        // The values come first, since one may read an earlier incarnation of a compound literal.
-        let values =
-            (decl.name == quad_base::Symbol::EMPTY).then(|| self.scalar_values(initializer));
-        let mut known = values.unwrap_or_default();
-        if !self.covers(initializer, size) {
-            self.zero(address, size);
+
+        // The values of a compound literal come first, since one may read what it held in an earlier turn of a loop.
+        let mut evaluated = FxHashMap::default();
+        if decl.name == Symbol::EMPTY
+            && stores.len() <= MOST_STORES
+            && stores
+                .iter()
+                .all(|store| self.out.scalar(store.ty).is_some())
+        {
+            for expr in initializer.values() {
+                evaluated.entry(expr).or_insert_with(|| self.value(expr));
+            }
         }
-        for store in &initializer.stores {
-            if self.is_too_large() {
+        if !fills_every_byte(types, initializer, size) {
+            self.out.zero(address, size);
+        }
+        for store in stores {
+            if self.out.is_too_large() {
                 return;
             }
-            let is_unaligned = store.offset % u64::from(self.types.align(store.ty)) != 0
-                || self.unit.align_of(id) < self.types.align(store.ty);
-            let place = Place {
-                bit_field: store.bit_field,
-                is_unaligned,
-                ..self.part(whole, store.offset as i64, store.ty)
-            };
+            let align = types.align(store.ty);
+            let mut part = whole.part(&mut self.out, store.offset as i64, store.ty);
+            part.bit_field = store.bit_field;
+            part.is_unaligned = store.offset % u64::from(align) != 0 || unit.align_of(id) < align;
             let Some(expr) = store.value else {
-                let address = self.address(place);
-                self.zero(address, self.types.size(store.ty));
+                let address = part.address(&mut self.out);
+                self.out.zero(address, types.size(store.ty));
                 continue;
             };
-            if self.types.is_array(store.ty) {
-                self.copy_string(place, expr);
+            if types.is_array(store.ty) {
+                let source = self.lvalue(expr);
+                copy_array(&mut self.out, part, source);
                 continue;
             }
-            let value = known
-                .get(&expr)
-                .copied()
-                .unwrap_or_else(|| self.value(expr));
+            let value = match evaluated.get(&expr) {
+                Some(&value) => value,
+                None => self.value(expr),
+            };
+            // [0 ... 9] = f()
             if initializer.repeats_values {
-                known.insert(expr, value);
+                evaluated.insert(expr, value);
             }
-            self.initialize_place(place, value);
+            part.initialize(&mut self.out, value);
         }
     }
 
-    /// Evaluates the values of a short initialiser that holds nothing but scalars.
-    fn scalar_values(&mut self, initializer: &Initializer) -> FxHashMap<ExprId, Value> {
-        let mut values = FxHashMap::default();
-        if initializer.stores.len() <= MOST_STORES
-            && initializer
-                .stores
-                .iter()
-                .all(|store| self.scalar(store.ty).is_some())
+    /// `T x = expr;`
+    fn initialize_whole(&mut self, address: Value, id: DeclId, expr: ExprId, ty: Ty) {
+        let unit = self.out.unit;
+        let decl = &unit.decls[id];
+        let node = self.out.node(expr);
+        // A call can build its result in a variable that it has no other way to reach.
+        if let ExprKind::Call { callee, arguments } = node.kind
+            && self.out.scalar(ty).is_none()
+            && !decl.usage.is_modified
+            && decl.name != Symbol::EMPTY
         {
-            initializer
-                .values()
-                .for_each(|expr| _ = values.entry(expr).or_insert_with(|| self.value(expr)));
+            let arguments = &unit.ast.arguments[arguments];
+            self.call(callee, arguments, node.loc, Some(address));
+            return;
         }
-        values
+        let value = self.value(expr);
+        self.out.builder.loc = decl.loc;
+        let mut whole = Lvalue::at(address, ty);
+        whole.is_unaligned = unit.align_of(id) < unit.types.align(ty);
+        whole.initialize(&mut self.out, value);
     }
+}
 
-    /// Whether the stores, in order, fill every byte.
-    fn covers(&self, initializer: &Initializer, size: u64) -> bool {
-        let next = |end: u64, store: &Store| {
-            let is_whole = store.bit_field.is_none() && !self.types.is_array(store.ty);
-            (is_whole && store.offset == end).then(|| end + self.types.size(store.ty))
-        };
-        initializer.stores.iter().try_fold(0, next) == Some(size)
-    }
-
-    pub(super) fn zero(&mut self, destination: Value, size: u64) {
-        if size > 0 {
-            self.builder.effect(Op::Fill {
-                destination,
-                byte: 0,
-                size: size as u32,
-            });
-        }
-    }
-
-    fn copy_string(&mut self, place: Place, string: ExprId) {
-        let size = self
-            .types
-            .size(place.ty)
-            .min(self.types.size(self.node(string).ty)) as u32;
-        let (source, destination) = (self.place(string).base, self.address(place));
-        if size > 0 {
-            self.builder.effect(Op::Copy {
-                destination,
-                source,
-                size,
-                is_volatile: false,
-            });
-        }
-    }
-
-    /// Tells whether the initialiser was constant.
-    fn copy_image(&mut self, whole: Place, initializer: &Initializer) -> bool {
-        let size = self.types.size(whole.ty);
-        // A sparse object is better cleared and then filled in.
-        if size > 32 * initializer.stores.len() as u64 {
+fn fills_every_byte(types: &Types, initializer: &Initializer, size: u64) -> bool {
+    let mut end = 0;
+    for store in &initializer.stores {
+        if store.bit_field.is_some() || types.is_array(store.ty) || store.offset != end {
             return false;
         }
-        let Ok(data) = Evaluator::new(self.unit).static_data(initializer) else {
-            return false;
-        };
-        let data = Data {
+        end += types.size(store.ty);
+    }
+    end == size
+}
+
+/// The source, which is usually a string, may be shorter or longer than the array.
+fn copy_array(out: &mut Emitter, array: Lvalue, source: Lvalue) {
+    let size = out.types.size(array.ty).min(out.types.size(source.ty)) as u32;
+    let destination = array.address(out);
+    if size > 0 {
+        out.builder.effect(Op::Copy {
+            destination,
+            source: source.base,
             size,
-            is_read_only: true,
-            ..self
-                .context
-                .globals
-                .data(&data, self.unit, &self.context.session.names)
-        };
-        let id = self
-            .context
-            .globals
-            .add_private("image", Definition::Data(data));
-        self.context.globals.table[id].align = self.types.align(whole.ty).max(8);
-        let image = self.builder.global_address(GlobalRef {
-            id,
-            binding: Binding::Local,
+            is_volatile: false,
         });
-        self.copy(whole.base, image, whole.ty);
-        true
     }
+}
+
+/// Tells whether it could.
+fn copy_image(out: &mut Emitter, whole: Lvalue, initializer: &Initializer) -> bool {
+    let size = out.types.size(whole.ty);
+    // A sparse object is better cleared and then filled in.
+    if size > 32 * initializer.stores.len() as u64 {
+        return false;
+    }
+    let Ok(data) = Evaluator::new(out.unit).static_data(initializer) else {
+        return false;
+    };
+    let data = Data {
+        size,
+        is_read_only: true,
+        ..out.globals.data(&data, out.unit, &out.session.names)
+    };
+    let id = out.globals.add_private("image", Definition::Data(data));
+    let register_size = out.options.target.register_size();
+    out.globals.table[id].align = out.types.align(whole.ty).max(register_size);
+    let image = out.address_of_private(id);
+    out.copy(whole.base, image, whole.ty);
+    true
 }

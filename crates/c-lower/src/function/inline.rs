@@ -1,17 +1,26 @@
 //! Inlines the `always_inline` functions whose meaning depends on it. The optimiser inlines the others.
+//!
+//! ```c
+//! always_inline void out(int port) { asm("outb %%al, %0" :: "N"(port)); }    // Needs `port` to be a constant.
+//! ```
+//!
+//! The callee's tree is walked again at each call, in a frame of its own. A parameter that never changes gets no slot,
+//! and stands for the argument's value. A `return` is a jump to the code after the call.
 
 use quad_base::limits::with_stack;
 use quad_c_frontend::FunctionBody;
-use quad_c_frontend::ast::InitializerId;
+use quad_c_frontend::ast::{ExprId, InitializerId};
 use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::types::{Qualifiers, Ty};
 use quad_c_frontend::unit::DeclId;
 use quad_ir::{BlockId, Op, Type, Value};
 
 use super::call::Arguments;
-use super::place::Place;
-use super::variable::Local;
+use super::variables::{Local, Variables};
 use super::{Frame, Lowering, rules};
+use crate::builtin::marks;
+use crate::emit::conversion::convert;
+use crate::emit::{Emitter, Operand};
 
 /// What an inlined body knows of its call.
 pub struct Caller {
@@ -25,167 +34,174 @@ pub struct Caller {
     results: Vec<Value>,
 }
 
-impl<'a> Lowering<'a, '_> {
-    #[inline]
-    pub(super) fn body_to_inline(
-        &self,
-        id: DeclId,
-        argument_count: usize,
-    ) -> Option<&'a FunctionBody> {
-        let decl = &self.unit.decls[id];
-        let body = decl
-            .attributes
-            .has(Attribute::AlwaysInline)
-            .then(|| self.context.kept.get(&id))??;
-        let is_possible = !body.is_unique
-            && argument_count >= body.params.len()
-            && self.inlining.iter().all(|call| call.0 != id)
-            && !self.is_too_large();
-        (is_possible && (decl.is_inline_only() || body.depends_on_caller)).then_some(body)
+impl Caller {
+    /// A `return` of `value`, which is a `ty`, from `body`.
+    pub fn receive(
+        &mut self,
+        out: &mut Emitter,
+        body: &FunctionBody,
+        value: Option<Value>,
+        ty: Ty,
+    ) {
+        // Without labels, what seems unreachable is.
+        let may_be_reached = out.builder.is_reachable() || !body.labels.is_empty();
+        if let Some(destination) = self.destination
+            && let Some(value) = value
+        {
+            out.copy(destination, value, ty);
+        }
+        let builder = &mut out.builder;
+        let &[param] = builder.function.params_of(self.after) else {
+            return builder.jump_with(self.after, &[]);
+        };
+        let result = value.unwrap_or_else(|| builder.floating(Op::Undefined, builder.ty(param)));
+        if value.is_some() && may_be_reached {
+            self.results.push(result);
+        }
+        builder.jump_with(self.after, &[result]);
     }
 
-    pub(super) fn inline(
-        &mut self,
-        body: &'a FunctionBody,
-        arguments: &[(Value, Ty)],
-        destination: Option<Value>,
-    ) -> Value {
-        let (loc, first) = (self.builder.loc, self.builder.function.insts.len());
-        let (mut options, rules) =
-            rules::of(body.decl, &[], self.unit, self.context.globals.options);
-        options.protects_stack |= self.context.options.protects_stack;
-        let outer_options = std::mem::replace(&mut self.context.options, options);
-        self.builder.function.rules.take_in(rules);
-        let frame = Frame::new(body, self.context);
-        let outer = std::mem::replace(&mut self.frame, frame);
-        let result = self
-            .scalar(self.result_type())
-            .filter(|&ty| ty != Type::Void);
-        let (after, (fixed, pack)) = (
-            self.builder.block_with_params(result),
-            arguments.split_at(body.params.len()),
-        );
-        self.frame.caller = Some(Caller {
-            pack: pack.into(),
-            after,
-            destination,
-            results: Vec::new(),
-        });
-        self.inlining.push((body.decl, loc));
-        for (&param, &(argument, passed)) in body.params.iter().zip(fixed) {
-            self.bind_parameter(param, argument, passed);
+    /// Goes on after the call, and gives its value.
+    fn resume(self, out: &mut Emitter) -> Value {
+        out.builder.start(self.after);
+        if let Some(destination) = self.destination {
+            return destination;
         }
-        with_stack(|| self.outermost_block());
-        self.leave_function(None);
-        self.inlining.pop();
-        self.context.options = outer_options;
-        let results = std::mem::replace(&mut self.frame, outer)
-            .caller
-            .map_or(Vec::new(), |caller| caller.results);
-        self.hide_inlined(first, loc);
-        self.builder.loc = loc;
-        self.builder.start(after);
-        if let (None, &[only]) = (destination, &results[..]) {
-            // A constant stays one, so that it can be an immediate operand in turn.
-            let only = self.without_marks(only);
-            if self.builder.function.op(only).is_floating() {
+        // A constant stays one, so that it can be an immediate operand in turn.
+        if let [only] = self.results[..] {
+            let only = marks::strip(out, only);
+            if out.builder.function.op(only).is_floating() {
                 return only;
             }
         }
-        match (destination, self.builder.function.params_of(after)) {
-            (Some(destination), _) => destination,
-            (_, &[result]) => result,
-            _ => self.nothing(),
+        match out.builder.function.params_of(self.after) {
+            &[result] => result,
+            _ => out.nothing(),
         }
     }
+}
 
-    fn bind_parameter(&mut self, param: DeclId, argument: Value, passed: Ty) {
-        let ty = self.unit.decls[param].ty;
-        let value = if self.types.is_scalar(ty) && self.types.is_scalar(passed) {
-            self.convert(argument, passed, ty)
-        } else {
-            argument
-        };
-        if self.builder.ty(value) != self.value_type(ty) {
-            self.refuse(
-                Ty::VOID,
-                "this argument does not suit the parameter of a function that must be inlined",
-            );
-        } else if self.never_changes(param) {
-            self.set_local(param, Local::Known(value));
-        } else {
-            let address = self.address_of_decl(param);
-            self.initialize_place(Place::at(address, ty), value);
-        }
+#[inline]
+pub(super) fn body_to_inline<'a>(
+    walk: &Lowering<'a>,
+    id: DeclId,
+    argument_count: usize,
+) -> Option<&'a FunctionBody> {
+    let decl = &walk.out.unit.decls[id];
+    if !decl.attributes.has(Attribute::AlwaysInline) {
+        return None;
+    }
+    let body = walk.kept.get(&id)?;
+    let is_needed = decl.is_inline_only() || body.depends_on_caller;
+    let is_possible = !body.is_unique
+        && argument_count >= body.params.len()
+        && !walk.inlining.contains(&id)
+        && !walk.out.is_too_large();
+    (is_needed && is_possible).then_some(body)
+}
+
+/// Lowers `body` in place of a call. An aggregate result goes to `destination`.
+pub(super) fn expand<'a>(
+    walk: &mut Lowering<'a>,
+    body: &'a FunctionBody,
+    arguments: &[Operand],
+    destination: Option<Value>,
+) -> Value {
+    let out = &mut walk.out;
+    let loc = out.builder.loc;
+    let first_inst = out.builder.function.insts.len();
+    let (mut options, rules) = rules::of(body.decl, &[], out.unit, out.globals.options);
+    options.protects_stack |= out.options.protects_stack;
+    out.builder.function.rules.take_in(rules);
+    let outer_options = std::mem::replace(&mut out.options, options);
+    let outer_call = out.deferred.inlined_call;
+    out.deferred.inlined_call.get_or_insert((body.decl, loc));
+
+    let mut frame = Frame::new(
+        body,
+        walk.frame.variables.environment.for_inlined(body),
+        false,
+    );
+    let result = out.scalar(frame.signature(out).result);
+    let after = out
+        .builder
+        .block_with_params(result.filter(|&ty| ty != Type::Void));
+    let (fixed, pack) = arguments.split_at(body.params.len());
+    frame.caller = Some(Caller {
+        pack: pack.into(),
+        after,
+        destination,
+        results: Vec::new(),
+    });
+    for (&param, &argument) in body.params.iter().zip(fixed) {
+        bind_parameter(out, &mut frame.variables, param, argument);
     }
 
-    fn never_changes(&self, id: DeclId) -> bool {
-        let decl = &self.unit.decls[id];
-        !decl.usage.is_modified
-            && !decl.ty.is(Qualifiers::VOLATILE)
-            && self.scalar(decl.ty).is_some()
-            && decl.attributes.is_empty()
-    }
+    let outer_frame = std::mem::replace(&mut walk.frame, frame);
+    walk.inlining.push(body.decl);
+    with_stack(|| walk.outermost_block());
+    walk.leave_function(None);
+    walk.inlining.pop();
+    let frame = std::mem::replace(&mut walk.frame, outer_frame);
 
-    /// In an inlined body, initialises a variable that never changes, and remembers its value if that is a constant.
-    /// Tells whether it has dealt with the variable.
-    #[inline]
-    pub(super) fn bind_constant(&mut self, id: DeclId, initializer: Option<InitializerId>) -> bool {
-        let Some(initializer) =
-            initializer.filter(|_| self.frame.caller.is_some() && self.never_changes(id))
-        else {
-            return false;
-        };
-        let (ty, stores) = (
-            self.unit.decls[id].ty,
-            &self.unit.ast.initializers[initializer].stores,
-        );
-        let Some(expr) = stores
-            .first()
-            .and_then(|store| store.value)
-            .filter(|_| stores.len() == 1 && self.types.is_scalar(ty))
-        else {
-            return false;
-        };
-        let mut value = self.value(expr);
-        if self.frame.body.depends_on_caller {
-            // It may be meant for an immediate operand.
-            value = self.without_marks(value);
+    let out = &mut walk.out;
+    out.options = outer_options;
+    out.deferred.inlined_call = outer_call;
+    out.builder.loc = loc;
+    // To a debugger, the whole body is part of the call.
+    if out.options.debugs {
+        for inst in &mut out.builder.function.insts.as_mut_slice()[first_inst..] {
+            inst.loc = loc;
         }
-        if self.builder.function.op(value).is_floating() {
-            self.set_local(id, Local::Known(value));
-        } else {
-            let address = self.address_of_decl(id);
-            self.initialize_place(Place::at(address, ty), value);
-        }
-        true
     }
+    frame.caller.expect("it was set above").resume(out)
+}
 
-    pub(super) fn return_to_caller(&mut self, value: Option<Value>) {
-        let (ty, is_reachable) = (self.result_type(), self.builder.is_reachable());
-        let Some(&Caller {
-            after, destination, ..
-        }) = self.frame.caller.as_ref()
-        else {
-            return;
-        };
-        if let Some((destination, value)) = destination.zip(value) {
-            self.copy(destination, value, ty);
-        }
-        let result = self
-            .builder
-            .function
-            .params_of(after)
-            .first()
-            .map(|&param| self.builder.ty(param));
-        let result =
-            result.map(|ty| value.unwrap_or_else(|| self.builder.floating(Op::Undefined, ty)));
-        // Without labels, what seems unreachable is.
-        let counts = value.is_some() && (is_reachable || !self.frame.body.labels.is_empty());
-        self.frame
-            .caller
-            .iter_mut()
-            .for_each(|caller| caller.results.extend(result.filter(|_| counts)));
-        self.builder.jump_with(after, result.as_slice());
+fn bind_parameter(out: &mut Emitter, variables: &mut Variables, param: DeclId, argument: Operand) {
+    let ty = out.unit.decls[param].ty;
+    let mut value = argument.value;
+    if out.types.is_scalar(ty) && out.types.is_scalar(argument.ty) {
+        value = convert(out, value, argument.ty, ty);
+    }
+    if out.builder.ty(value) != out.value_type(ty) {
+        let message =
+            "this argument does not suit the parameter of a function that must be inlined";
+        out.refuse(Ty::VOID, message);
+    } else if never_changes(out, param) {
+        variables.set(param, Local::Known(value));
+    } else {
+        variables.initialize(out, param, value);
+    }
+}
+
+fn never_changes(out: &Emitter, id: DeclId) -> bool {
+    let decl = &out.unit.decls[id];
+    !decl.usage.is_modified
+        && !decl.ty.is(Qualifiers::VOLATILE)
+        && out.scalar(decl.ty).is_some()
+        && decl.attributes.is_empty()
+}
+
+/// The expression that gives a scalar variable the only value that it ever has.
+pub fn only_value(out: &Emitter, id: DeclId, initializer: Option<InitializerId>) -> Option<ExprId> {
+    if !never_changes(out, id) || !out.types.is_scalar(out.unit.decls[id].ty) {
+        return None;
+    }
+    match out.unit.ast.initializers[initializer?].stores[..] {
+        [store] => store.value,
+        _ => None,
+    }
+}
+
+/// Gives a variable its [`only_value`], and remembers that if it is a constant.
+pub(super) fn bind_local(out: &mut Emitter, frame: &mut Frame, id: DeclId, mut value: Value) {
+    if frame.body.depends_on_caller {
+        // It may be meant for an immediate operand.
+        value = marks::strip(out, value);
+    }
+    if out.builder.function.op(value).is_floating() {
+        frame.variables.set(id, Local::Known(value));
+    } else {
+        frame.variables.initialize(out, id, value);
     }
 }

@@ -1,157 +1,190 @@
-//! GNU nested functions.
+//! GNU nested functions, by the textbook's static chain (or access link).
 //!
-//! A function that has some keeps an environment in its frame, and they get its address as their static chain. It
-//! holds the function's own chain, the address of each captured variable, a trampoline for each nested function, and a
-//! saved context for each label that they jump to.
+//! A function that has some keeps an environment in its frame, and they get its address as a hidden argument. It holds
+//! the function's own chain, the address of each captured variable, a trampoline for each nested function, and a saved
+//! context for each label that they jump to.
+//!
+//! ```c
+//! int f(int x) {                         int g(void **chain) { return *(int *)chain[1]; }
+//!     int g(void) { return x; }          int f(int x) {
+//!     return g();                            void *environment[] = { 0, &x };
+//! }                                          return g(environment); }
+//! ```
 
-use quad_c_frontend::FunctionBody;
 use quad_c_frontend::types::Ty;
-use quad_c_frontend::unit::{DeclId, DeclKind, LabelId};
+use quad_c_frontend::unit::{DeclId, LabelId};
+use quad_c_frontend::{FunctionBody, Unit};
 use quad_ir::{Access, Likelihood, Op, Slot, Type, Value};
 
-use super::Lowering;
+use super::labels::Labels;
+use crate::emit::Emitter;
 
-const POINTER: usize = 8;
-const TRAMPOLINE: usize = 32;
-const CONTEXT: usize = 40;
+/// A saved context is the buffer of `__builtin_setjmp`.
+const WORDS_IN_CONTEXT: usize = 5;
 
-fn address_offset(position: usize) -> usize {
-    POINTER * (1 + position)
+/// Where things are in the environment of one body.
+struct Layout<'a> {
+    body: &'a FunctionBody,
+    pointer_size: usize,
+    trampoline_size: usize,
+    unit: &'a Unit,
 }
 
-fn trampoline_offset(body: &FunctionBody, position: usize) -> usize {
-    address_offset(body.captured.len()) + TRAMPOLINE * position
-}
-
-fn context_offset(body: &FunctionBody, position: usize) -> usize {
-    trampoline_offset(body, body.nested.len()) + CONTEXT * position
-}
-
-impl<'a> Lowering<'a, '_> {
-    #[inline]
-    pub(super) fn needs_chain(&self, function: DeclId) -> bool {
-        self.unit.decls[function].kind == DeclKind::NestedFunction { needs_chain: true }
+impl<'a> Layout<'a> {
+    fn of<'e: 'a>(out: &Emitter<'e>, body: &'a FunctionBody) -> Layout<'a> {
+        let target = out.options.target;
+        Layout {
+            body,
+            pointer_size: target.c_types().pointer_size as usize,
+            trampoline_size: target.trampoline_size() as usize,
+            unit: out.unit,
+        }
     }
 
-    fn nonlocal_labels(&self, body: &FunctionBody) -> Vec<LabelId> {
-        body.labels
+    /// The labels that nested functions jump to.
+    fn labels(&self) -> impl Iterator<Item = LabelId> {
+        self.body.labels.iter().filter(|&id| {
+            let label = &self.unit.labels[id];
+            label.is_nonlocal && label.function == self.body.decl
+        })
+    }
+
+    fn address(&self, position: usize) -> usize {
+        self.pointer_size * (1 + position)
+    }
+
+    fn trampoline(&self, position: usize) -> usize {
+        self.address(self.body.captured.len()) + self.trampoline_size * position
+    }
+
+    fn context(&self, position: usize) -> usize {
+        self.trampoline(self.body.nested.len()) + WORDS_IN_CONTEXT * self.pointer_size * position
+    }
+
+    fn size(&self) -> usize {
+        self.context(self.labels().count())
+    }
+
+    fn address_of(&self, variable: DeclId) -> Option<usize> {
+        let position = self.body.captured.iter().position(|&id| id == variable)?;
+        Some(self.address(position))
+    }
+
+    fn trampoline_of(&self, function: DeclId) -> Option<usize> {
+        let position = self
+            .body
+            .nested
             .iter()
-            .filter(|&label| {
-                self.unit.labels[label].is_nonlocal && self.unit.labels[label].function == body.decl
-            })
-            .collect()
+            .position(|body| body.decl == function)?;
+        Some(self.trampoline(position))
     }
 
-    pub(super) fn open_environment(&mut self, chain: Option<Value>) {
-        let body = self.frame.body;
-        if chain.is_none() && body.nested.is_empty() {
-            return;
+    fn context_of(&self, label: LabelId) -> Option<usize> {
+        let position = self.labels().position(|id| id == label)?;
+        Some(self.context(position))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    body: &'a FunctionBody,
+    /// The functions around this one, outermost first.
+    enclosing: &'a [&'a FunctionBody],
+    /// Missing in a function that needs none.
+    address: Option<Value>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(body: &'a FunctionBody, enclosing: &'a [&'a FunctionBody]) -> Environment<'a> {
+        Environment {
+            body,
+            enclosing,
+            address: None,
         }
-        let size = context_offset(body, self.nonlocal_labels(body).len());
-        let environment = self.builder.slot(Slot::temporary(size as u32, 16));
-        self.environment = Some(environment);
+    }
+
+    /// The same environment, as a body that is inlined here sees it.
+    pub fn for_inlined(self, body: &'a FunctionBody) -> Environment<'a> {
+        Environment { body, ..self }
+    }
+
+    /// Makes room for the environment if the function needs one, and tells whether it does.
+    pub fn open(&mut self, out: &mut Emitter, chain: Option<Value>) -> bool {
+        if chain.is_none() && self.body.nested.is_empty() {
+            return false;
+        }
+        let size = Layout::of(out, self.body).size() as u32;
+        let align = out.options.target.stack_align();
+        let address = out.builder.slot(Slot::temporary(size, align));
+        self.address = Some(address);
         if let Some(chain) = chain {
-            self.builder.store(chain, environment, 0, Access::PLAIN);
+            out.builder.store(chain, address, 0, Access::PLAIN);
         }
-        for &variable in &body.captured {
-            if !self.types.has_variable_size(self.unit.decls[variable].ty) {
-                let address = self.address_of_decl(variable);
-                self.publish(variable, address);
-            }
-        }
-        self.save_contexts();
+        true
     }
 
-    /// Tells the nested functions where `variable` is.
-    pub(super) fn publish(&mut self, variable: DeclId, address: Value) {
-        if let Some((environment, position)) = self.environment.zip(
-            self.frame
-                .body
-                .captured
-                .iter()
-                .position(|&id| id == variable),
-        ) {
-            self.builder.store(
-                address,
-                environment,
-                address_offset(position) as i32,
-                Access::PLAIN,
-            );
+    /// Tells the nested functions that `variable` is at `address`.
+    pub fn publish(&self, out: &mut Emitter, variable: DeclId, address: Value) {
+        if let Some(environment) = self.address
+            && let Some(offset) = Layout::of(out, self.body).address_of(variable)
+        {
+            out.builder
+                .store(address, environment, offset as i32, Access::PLAIN);
         }
     }
 
     /// Lets nested functions jump back here, with the stack as it is now.
-    pub(super) fn save_contexts(&mut self) {
-        let Some(environment) = self.environment else {
+    pub fn save_contexts(&self, out: &mut Emitter, labels: &mut Labels) {
+        let Some(environment) = self.address else {
             return;
         };
-        for (position, label) in self
-            .nonlocal_labels(self.frame.body)
-            .into_iter()
-            .enumerate()
-        {
-            let context = self.builder.offset_by(
-                environment,
-                context_offset(self.frame.body, position) as i64,
-            );
-            let has_come_back = self.builder.emit(Op::SaveContext(context), Type::I32);
-            let (target, next) = (self.label_block(label), self.builder.block());
-            self.builder
-                .branch(has_come_back, Likelihood::Unlikely, target, next);
-            self.builder.start(next);
-            self.builder.function.calls_returns_twice = true;
+        let layout = Layout::of(out, self.body);
+        let builder = &mut out.builder;
+        for (position, label) in layout.labels().enumerate() {
+            let context = builder.offset_by(environment, layout.context(position) as i64);
+            let has_come_back = builder.emit(Op::SaveContext(context), Type::I32);
+            let target = labels.block(builder, label);
+            let next = builder.block();
+            builder.branch(has_come_back, Likelihood::Unlikely, target, next);
+            builder.start(next);
+            builder.function.calls_returns_twice = true;
         }
     }
 
     /// Searches this function and then those around it. Gives the address at the offset that `find` gives.
-    fn in_environment(&mut self, find: impl Fn(&Self, &FunctionBody) -> Option<usize>) -> Value {
-        let bodies = [self.frame.body]
-            .into_iter()
-            .chain(self.enclosing.iter().rev().copied());
-        let found = bodies
-            .enumerate()
-            .find_map(|(levels, body)| Some((levels, find(self, body)?)));
-        let Some(((levels, offset), own)) = found.zip(self.environment) else {
-            return self.refuse(
-                Ty::VOID_POINTER,
-                "this refers to a nested function, or a variable, that is out of reach",
-            );
-        };
-        let environment = (0..levels).fold(own, |inner, _| {
-            self.builder.load(Type::Ptr, inner, 0, Access::PLAIN)
-        });
-        self.builder.offset_by(environment, offset as i64)
+    fn search(&self, out: &mut Emitter, find: impl Fn(&Layout) -> Option<usize>) -> Value {
+        let outwards = self.enclosing.iter().rev().copied();
+        for (levels, body) in [self.body].into_iter().chain(outwards).enumerate() {
+            if let Some(offset) = find(&Layout::of(out, body))
+                && let Some(mut environment) = self.address
+            {
+                for _ in 0..levels {
+                    environment = out.builder.load(Type::Ptr, environment, 0, Access::PLAIN);
+                }
+                return out.builder.offset_by(environment, offset as i64);
+            }
+        }
+        let message = "this refers to a nested function, or a variable, that is out of reach";
+        out.refuse(Ty::VOID_POINTER, message)
     }
 
     #[cold]
-    pub(super) fn address_of_captured(&mut self, variable: DeclId) -> Value {
-        let entry = self.in_environment(|_, body| {
-            body.captured
-                .iter()
-                .position(|&id| id == variable)
-                .map(address_offset)
-        });
-        self.builder.load(Type::Ptr, entry, 0, Access::PLAIN)
+    pub fn address_of_captured(&self, out: &mut Emitter, variable: DeclId) -> Value {
+        let entry = self.search(out, |layout| layout.address_of(variable));
+        out.builder.load(Type::Ptr, entry, 0, Access::PLAIN)
     }
 
-    pub(super) fn chain_for(&mut self, function: DeclId) -> Value {
-        self.in_environment(|_, body| {
-            body.nested
-                .iter()
-                .any(|nested| nested.decl == function)
-                .then_some(0)
-        })
+    /// The start of the environment of the function that `function` is nested in.
+    pub fn chain_for(&self, out: &mut Emitter, function: DeclId) -> Value {
+        self.search(out, |layout| layout.trampoline_of(function).and(Some(0)))
     }
 
-    pub(super) fn trampoline(&mut self, id: DeclId) -> Value {
-        let buffer = self.in_environment(|_, body| {
-            Some(trampoline_offset(
-                body,
-                body.nested.iter().position(|nested| nested.decl == id)?,
-            ))
-        });
-        let (function, chain) = (self.address_of_decl(id), self.chain_for(id));
-        self.builder.effect(Op::Trampoline {
+    /// The address of a few instructions on the stack that call a nested function with its chain.
+    pub fn trampoline(&self, out: &mut Emitter, id: DeclId) -> Value {
+        let buffer = self.search(out, |layout| layout.trampoline_of(id));
+        let function = out.address_of_global(id);
+        let chain = self.chain_for(out, id);
+        out.builder.effect(Op::Trampoline {
             buffer,
             function,
             chain,
@@ -159,16 +192,10 @@ impl<'a> Lowering<'a, '_> {
         buffer
     }
 
-    pub(super) fn nonlocal_goto(&mut self, label: LabelId) {
-        let context = self.in_environment(|this, body| {
-            Some(context_offset(
-                body,
-                this.nonlocal_labels(body)
-                    .iter()
-                    .position(|&id| id == label)?,
-            ))
-        });
-        self.builder.effect(Op::RestoreContext(context));
-        self.builder.unreachable();
+    /// A `goto` to a label of an enclosing function.
+    pub fn nonlocal_goto(&self, out: &mut Emitter, label: LabelId) {
+        let context = self.search(out, |layout| layout.context_of(label));
+        out.builder.effect(Op::RestoreContext(context));
+        out.builder.unreachable();
     }
 }

@@ -1,49 +1,52 @@
-//! Statements, other than `switch` and `asm`.
+//! The walk over statements.
 
-use quad_base::Symbol;
 use quad_base::limits::with_stack;
-use quad_c_frontend::ast::{ExprId, StmtId, StmtKind};
-use quad_c_frontend::unit::LabelId;
-use quad_ir::{BlockId, Op, Type, Value};
+use quad_base::{IdRange, Loc, Symbol};
+use quad_c_frontend::ast::{ExprId, InitializerId, ItemId, StmtId, StmtKind, Switch};
+use quad_c_frontend::attribute::Attribute;
+use quad_c_frontend::types::Ty;
+use quad_c_frontend::unit::{DeclId, DeclKind, LabelId};
+use quad_ir::{Access, BlockId, Op, Type, Value};
 
-use super::Lowering;
+use super::cleanups::{Action, jump_targets};
+use super::condition::Fork;
+use super::labels::Destination;
+use super::{Lowering, asm, call_profiler, inline, switch};
+use crate::emit::conversion::widen;
 
-/// Where `break` or `continue` goes, and how many scopes are open there.
-#[derive(Clone, Copy)]
-pub struct Target {
-    block: BlockId,
-    depth: usize,
-}
-
-impl Lowering<'_, '_> {
+impl Lowering<'_> {
     /// Lowers the current frame's body, up to its closing brace.
     pub(super) fn outermost_block(&mut self) {
+        let unit = self.out.unit;
         let body = self.frame.body;
-        let named = body
-            .labels
-            .iter()
-            .filter(|&label| self.unit.labels[label].name != Symbol::EMPTY);
-        self.frame.scope.goto_targets = self.jump_targets(named);
+        let is_named = |&label: &LabelId| unit.labels[label].name != Symbol::EMPTY;
+        let named = body.labels.iter().filter(is_named);
+        self.frame.cleanups.goto_targets = jump_targets(&self.out, named);
         self.statement(body.body);
-        if let StmtKind::Block { end, .. } = self.unit.ast.stmts[body.body].kind {
-            self.builder.loc = end;
+        if let StmtKind::Block { end, .. } = unit.ast.stmts[body.body].kind {
+            self.out.builder.loc = end;
         }
     }
 
     pub(super) fn statement(&mut self, id: StmtId) {
-        let (stmt, mark) = (&self.unit.ast.stmts[id], self.temporaries.mark());
-        self.builder.loc = stmt.loc;
+        let ast = &self.out.unit.ast;
+        let stmt = &ast.stmts[id];
+        let mark = self.out.temporaries.mark();
+        self.out.builder.loc = stmt.loc;
         match stmt.kind {
             StmtKind::Null => {}
             StmtKind::Expr(expr) => self.effect(expr),
             // These two may hand a temporary to an enclosing expression.
             StmtKind::Block { items, end } => return with_stack(|| self.block(id, items, end)),
-            StmtKind::Yield(expr) => return self.yielded = Some(self.settled_value(expr)),
+            StmtKind::Yield(expr) => {
+                self.yielded = Some(self.settled_value(expr));
+                return;
+            }
             StmtKind::Declare {
                 decl,
                 initializer,
                 cleanup,
-            } => self.declare(decl, initializer, cleanup, id),
+            } => self.declaration(decl, initializer, cleanup, id),
             StmtKind::If {
                 condition,
                 then,
@@ -64,182 +67,258 @@ impl Lowering<'_, '_> {
                 value,
                 body,
                 switch,
-            } => with_stack(|| self.switch(value, body, &self.unit.ast.switches[switch])),
+            } => with_stack(|| self.switch_statement(value, body, &ast.switches[switch])),
             StmtKind::Label(label) => {
-                let block = self.label_block(label);
-                self.builder.start_label(block);
+                let block = self.frame.labels.block(&mut self.out.builder, label);
+                self.out.builder.start_label(block);
             }
             StmtKind::Goto(label) => self.goto(label),
-            StmtKind::IndirectGoto(target) => {
-                let target = self.value(target);
-                let dispatch = *self
-                    .dispatch
-                    .get_or_insert_with(|| self.builder.block_with_params([Type::Ptr]));
-                self.builder.jump_with(dispatch, &[target]);
+            StmtKind::IndirectGoto(address) => {
+                let address = self.value(address);
+                self.computed_goto.jump(&mut self.out.builder, address);
             }
-            StmtKind::Break => self.leave_for(self.frame.break_target),
-            StmtKind::Continue => self.leave_for(self.frame.continue_target),
-            StmtKind::Return(value) => {
-                let value = value.map(|value| {
-                    if self.frame.exits.is_empty() {
-                        self.value(value)
-                    } else {
-                        self.settled_value(value)
-                    }
-                });
-                self.builder.loc = stmt.loc;
-                self.leave_function(value.filter(|_| !self.types.is_void(self.result_type())));
+            StmtKind::Break => self.jump(self.frame.labels.on_break.expect("it is in a loop")),
+            StmtKind::Continue => {
+                self.jump(self.frame.labels.on_continue.expect("it is in a loop"))
             }
-            StmtKind::Asm(asm) => self.asm(&self.unit.ast.asms[asm]),
+            StmtKind::Return(value) => self.return_statement(value, stmt.loc),
+            StmtKind::Asm(id) => asm::lower(self, &ast.asms[id]),
         }
-        self.release_temporaries(mark);
+        self.out.release_temporaries(mark);
     }
 
-    /// A value that outlasts the objects that it came from.
-    fn settled_value(&mut self, expr: ExprId) -> Value {
-        let (value, ty) = (self.value(expr), self.node(expr).ty);
-        if self.scalar(ty).is_some() {
-            value
+    fn block(&mut self, block: StmtId, items: IdRange<ItemId>, end: Loc) {
+        let outer_block = std::mem::replace(&mut self.frame.cleanups.block, block);
+        let depth = self.frame.cleanups.depth();
+        let saved_stacks = self.saved_stacks.slots.len();
+        let outer_lifetimes = self.out.lifetimes.open_block();
+        // A debugger sees the outermost block as the function, and sees nothing of an inlined body.
+        let mut outer_scope = None;
+        if let Some(recorder) = &mut self.recorder
+            && self.frame.caller.is_none()
+            && block != self.frame.body.body
+        {
+            outer_scope = recorder.open_block(&self.out, items);
+        }
+
+        for &item in &self.out.unit.ast.items[items] {
+            self.statement(item);
+        }
+
+        if self.frame.cleanups.depth() > depth {
+            let yielded = self.yielded.take();
+            self.out.builder.loc = end;
+            self.run_cleanups(depth);
+            self.frame.cleanups.truncate(depth);
+            self.yielded = yielded;
+        }
+        if let Some(scope) = outer_scope
+            && let Some(recorder) = &mut self.recorder
+        {
+            recorder.enter(&self.out, scope);
+        }
+        self.out
+            .lifetimes
+            .close_block(&mut self.out.builder.function, outer_lifetimes);
+        self.saved_stacks.slots.truncate(saved_stacks);
+        self.frame.cleanups.block = outer_block;
+    }
+
+    fn declaration(
+        &mut self,
+        id: DeclId,
+        initializer: Option<InitializerId>,
+        cleanup: Option<ExprId>,
+        stmt: StmtId,
+    ) {
+        let decl = &self.out.unit.decls[id];
+        if let Some(recorder) = &mut self.recorder
+            && self.frame.caller.is_none()
+        {
+            recorder.add_variable(&mut self.out, id);
+        }
+        if let DeclKind::Static { .. } = decl.kind {
+            // Naming it puts it in the output.
+            if decl.attributes.has(Attribute::Used) || decl.attributes.has(Attribute::Retain) {
+                self.out.address_of_global(id);
+            }
+            return;
+        }
+
+        let out = &mut self.out;
+        let frame = &mut self.frame;
+        if out.types.has_variable_size(decl.ty) {
+            let saved = frame
+                .variables
+                .allocate_on_stack(out, id, initializer.is_some());
+            frame.cleanups.add(stmt, Action::RestoreStack(saved));
+            self.saved_stacks.slots.push(saved);
+            frame.save_contexts(out);
+        } else if frame.caller.is_some()
+            && let Some(expr) = inline::only_value(out, id, initializer)
+        {
+            let value = self.value(expr);
+            inline::bind_local(&mut self.out, &mut self.frame, id, value);
         } else {
-            self.spill(value, ty)
+            let address = frame.variables.address_in_block(out, id);
+            frame.cleanups.begin_lifetime(out, address, stmt);
+            if let Some(initializer) = initializer {
+                self.initialize(address, id, initializer);
+            }
+        }
+
+        if let Some(call) = cleanup {
+            if self.out.options.has_exceptions {
+                let message =
+                    "the attribute 'cleanup' is not supported together with '-fexceptions'";
+                self.out.refuse(Ty::VOID, message);
+            }
+            self.frame.cleanups.add(stmt, Action::Call(call));
         }
     }
 
     fn if_statement(&mut self, condition: ExprId, then: StmtId, otherwise: Option<StmtId>) {
-        let [if_true, if_false] = [self.builder.block(), self.builder.block()];
-        self.branch(condition, [if_true, if_false]);
-        self.builder.start(if_true);
+        let if_true = self.out.builder.block();
+        let if_false = self.out.builder.block();
+        self.branch(condition, Fork::new(if_true, if_false));
+        self.out.builder.start(if_true);
         self.statement(then);
         let Some(otherwise) = otherwise else {
-            return self.builder.start(if_false);
+            return self.out.builder.start(if_false);
         };
-        let end = self.builder.block();
-        self.builder.jump(end);
-        self.builder.start(if_false);
+        let end = self.out.builder.block();
+        self.out.builder.jump(end);
+        self.out.builder.start(if_false);
         self.statement(otherwise);
-        self.builder.start(end);
+        self.out.builder.start(end);
     }
 
+    /// `while` or `for`.
     fn loop_statement(&mut self, condition: Option<ExprId>, step: Option<ExprId>, body: StmtId) {
-        let (loc, [top, end]) = (
-            self.builder.loc,
-            [self.builder.block(), self.builder.block()],
-        );
-        self.builder.start(top);
+        let loc = self.out.builder.loc;
+        let top = self.out.builder.block();
+        let end = self.out.builder.block();
+        self.out.builder.start(top);
         if let Some(condition) = condition {
-            let inside = self.builder.block();
-            self.branch(condition, [inside, end]);
-            self.builder.start(inside);
+            let inside = self.out.builder.block();
+            self.branch(condition, Fork::new(inside, end));
+            self.out.builder.start(inside);
         }
-        let next = if step.is_some() {
-            self.builder.block()
-        } else {
-            top
-        };
-        self.breakable(body, end, Some(next));
         if let Some(step) = step {
-            self.builder.start(next);
+            let next = self.out.builder.block();
+            self.breakable(body, end, Some(next));
+            self.out.builder.start(next);
             self.effect(step);
+        } else {
+            self.breakable(body, end, Some(top));
         }
-        self.builder.loc = loc;
-        self.builder.jump(top);
-        self.builder.start(end);
+        self.out.builder.loc = loc;
+        self.out.builder.jump(top);
+        self.out.builder.start(end);
     }
 
     fn do_statement(&mut self, body: StmtId, condition: ExprId) {
-        let [top, next, end] = [(); 3].map(|()| self.builder.block());
-        self.builder.start(top);
+        let top = self.out.builder.block();
+        let next = self.out.builder.block();
+        let end = self.out.builder.block();
+        self.out.builder.start(top);
         self.breakable(body, end, Some(next));
-        self.builder.start(next);
-        self.branch(condition, [top, end]);
-        self.builder.start(end);
+        self.out.builder.start(next);
+        self.branch(condition, Fork::new(top, end));
+        self.out.builder.start(end);
+    }
+
+    fn switch_statement(&mut self, value: ExprId, body: StmtId, cases: &Switch) {
+        let value = self.operand(value);
+        let end = self.out.builder.block();
+        switch::dispatch(&mut self.out, &mut self.frame.labels, value, cases, end);
+
+        let labels = cases.cases.iter().map(|case| case.label);
+        let targets = jump_targets(&self.out, labels.chain(cases.default));
+        let outer = std::mem::replace(&mut self.frame.cleanups.case_targets, targets);
+        self.breakable(body, end, None);
+        self.frame.cleanups.case_targets = outer;
+        self.out.builder.start(end);
     }
 
     /// The body of a loop, or of a `switch`, which has no `next` turn.
-    pub(super) fn breakable(&mut self, body: StmtId, end: BlockId, next: Option<BlockId>) {
-        let (outer, depth) = (
-            (self.frame.break_target, self.frame.continue_target),
-            self.frame.exits.len(),
-        );
-        self.frame.break_target = Some(Target { block: end, depth });
-        self.frame.continue_target = next.map(|block| Target { block, depth }).or(outer.1);
-        self.statement(body);
-        (self.frame.break_target, self.frame.continue_target) = outer;
-    }
-
-    fn leave_for(&mut self, target: Option<Target>) {
-        let Target { block, depth } = target.expect("the checker has found a loop");
-        self.run_exits(depth);
-        self.builder.jump(block);
-    }
-
-    pub(super) fn label_block(&mut self, label: LabelId) -> BlockId {
-        let position = self
-            .frame
-            .body
-            .labels
-            .position(label)
-            .expect("a body's range holds its labels");
-        *self.frame.labels[position].get_or_insert_with(|| self.builder.block())
-    }
-
-    pub(super) fn goto(&mut self, label: LabelId) {
-        if self.unit.labels[label].function != self.frame.body.decl {
-            return self.nonlocal_goto(label);
+    fn breakable(&mut self, body: StmtId, end: BlockId, next: Option<BlockId>) {
+        let depth = self.frame.cleanups.depth();
+        let labels = &mut self.frame.labels;
+        let outer_break = labels.on_break;
+        let outer_continue = labels.on_continue;
+        labels.on_break = Some(Destination { block: end, depth });
+        if let Some(block) = next {
+            labels.on_continue = Some(Destination { block, depth });
         }
-        let block = self.label_block(label);
-        self.leave_for(Some(Target {
-            block,
-            depth: self.depth_at(label),
-        }));
+        self.statement(body);
+        self.frame.labels.on_break = outer_break;
+        self.frame.labels.on_continue = outer_continue;
+    }
+
+    pub(super) fn goto(&mut self, id: LabelId) {
+        let label = &self.out.unit.labels[id];
+        if label.function != self.frame.body.decl {
+            let environment = &self.frame.variables.environment;
+            return environment.nonlocal_goto(&mut self.out, id);
+        }
+        let block = self.frame.labels.block(&mut self.out.builder, id);
+        let depth = self.frame.cleanups.depth_at(label);
+        self.jump(Destination { block, depth });
+    }
+
+    fn jump(&mut self, destination: Destination) {
+        self.run_cleanups(destination.depth);
+        self.out.builder.jump(destination.block);
+    }
+
+    fn return_statement(&mut self, expr: Option<ExprId>, loc: Loc) {
+        let mut value = match expr {
+            None => None,
+            // A cleanup may change the object that the value is in.
+            Some(expr) if self.frame.cleanups.depth() > 0 => Some(self.settled_value(expr)),
+            Some(expr) => Some(self.value(expr)),
+        };
+        if self
+            .out
+            .types
+            .is_void(self.frame.signature(&self.out).result)
+        {
+            value = None;
+        }
+        self.out.builder.loc = loc;
+        self.leave_function(value);
     }
 
     pub(super) fn leave_function(&mut self, value: Option<Value>) {
-        self.run_exits(0);
-        if self.frame.caller.is_some() {
-            return self.return_to_caller(value);
+        self.run_cleanups(0);
+        let out = &mut self.out;
+        let ty = self.frame.signature(out).result;
+        if let Some(caller) = &mut self.frame.caller {
+            return caller.receive(out, self.frame.body, value, ty);
         }
-        let value = value.map(|value| self.widen(value, self.result_type()));
-        self.builder.return_values(value.as_slice());
+        let value = value.map(|value| widen(out, value, ty));
+        out.builder.return_values(value.as_slice());
     }
 
-    /// Lists the labels whose addresses are taken, and writes the block that jumps to one of them.
-    pub(super) fn finish_labels(&mut self) {
-        let body = self.frame.body;
-        if body.is_unique {
-            let is_own = |&label: &LabelId| {
-                self.unit.labels[label].is_address_taken
-                    && self.unit.labels[label].function == body.decl
-            };
-            for label in body.labels.iter().filter(is_own).collect::<Vec<_>>() {
-                let (global, block) = (
-                    self.context
-                        .globals
-                        .of_label(label, self.unit, &self.context.session.names),
-                    self.label_block(label),
-                );
-                // A label in an operand that is never evaluated has an address too.
-                if self.builder.function.blocks[block].insts.is_empty() {
-                    self.builder.start(block);
-                    self.builder.unreachable();
-                }
-                self.builder.function.labels.push((global, block));
-            }
+    /// Emits the pending cleanups, innermost first, but for the outermost `depth`.
+    fn run_cleanups(&mut self, depth: usize) {
+        if self.out.is_too_large() {
+            return;
         }
-        if let Some(dispatch) = self.dispatch {
-            self.builder.start(dispatch);
-            let targets: Vec<BlockId> = self
-                .builder
-                .function
-                .labels
-                .iter()
-                .map(|label| label.1)
-                .collect();
-            if !targets.is_empty() {
-                self.builder.terminate_towards(
-                    Op::IndirectJump(self.builder.function.params_of(dispatch)[0]),
-                    targets,
-                );
+        for position in (depth..self.frame.cleanups.depth()).rev() {
+            let out = &mut self.out;
+            match self.frame.cleanups.action(position) {
+                Action::Call(call) => self.effect(call),
+                Action::RestoreStack(slot) => {
+                    let top = out.builder.load(Type::Ptr, slot, 0, Access::PLAIN);
+                    out.builder.effect(Op::StackRestore(top));
+                    self.frame.save_contexts(out);
+                }
+                Action::EndLifetime(slot) => out.builder.effect(Op::SlotEnd(slot)),
+                Action::Profile => {
+                    call_profiler(out, "__cyg_profile_func_exit", self.frame.body.decl)
+                }
             }
         }
     }

@@ -4,62 +4,62 @@ use quad_c_frontend::builtin::Rounding;
 use quad_c_frontend::types::Ty;
 use quad_ir::{BinaryOp, Builder, Comparison, Conversion, Likelihood, Type, UnaryOp, Value, eval};
 
-use crate::Purpose;
-use crate::function::Lowering;
+use crate::emit::conversion::{narrow_result, widen_for_arithmetic};
+use crate::emit::{Emitter, Join};
 
-impl Lowering<'_, '_> {
-    pub(super) fn round(&mut self, rounding: Rounding, number: Value, ty: Ty) -> Value {
-        let format = self.builder.ty(number);
-        let is_inline = self.context.options.purpose == Purpose::Optimized;
-        let (word, fraction_bits) = match format {
-            Type::F32 if is_inline => (Type::I32, 23),
-            Type::F64 if is_inline => (Type::I64, 52),
-            _ => return self.round_by_library(rounding, number, ty),
-        };
-        // From here on every number is whole.
-        let limit = eval::convert(
-            Conversion::UnsignedToFloat,
-            Type::I64,
-            format,
-            1 << fraction_bits,
-        );
-        let limit = self
-            .builder
-            .constant(format, limit.expect("every integer converts"));
-        let size = self.builder.unary(UnaryOp::FAbs, number);
-        let is_small = self.builder.compare(Comparison::FQuietLess, size, limit);
-        let targets = [self.builder.block(), self.builder.block()];
-        self.builder
-            .branch(is_small, Likelihood::Likely, targets[0], targets[1]);
-        self.join(targets, format, |this, is_small| {
-            if !is_small {
-                number
-            } else if rounding == Rounding::Current {
-                round_by_adding(&mut this.builder, number, limit, word)
-            } else {
-                round_by_masking(&mut this.builder, rounding, number, word, fraction_bits)
-            }
-        })
-    }
+pub fn emit(out: &mut Emitter, rounding: Rounding, number: Value, ty: Ty) -> Value {
+    let format = out.builder.ty(number);
+    let (word, fraction_bits) = match format {
+        Type::F32 if out.is_optimized() => (Type::I32, 23),
+        Type::F64 if out.is_optimized() => (Type::I64, 52),
+        _ => return round_by_library(out, rounding, number, ty),
+    };
+    let builder = &mut out.builder;
+    // From here on every number is whole.
+    let limit = eval::convert(
+        Conversion::UnsignedToFloat,
+        Type::I64,
+        format,
+        1 << fraction_bits,
+    );
+    let limit = builder.constant(format, limit.expect("every integer converts"));
+    let size = builder.unary(UnaryOp::FAbs, number);
+    let is_small = builder.compare(Comparison::FQuietLess, size, limit);
+    let small = builder.block();
+    let large = builder.block();
+    builder.branch(is_small, Likelihood::Likely, small, large);
+    let join = Join::new(builder, format);
 
-    fn round_by_library(&mut self, rounding: Rounding, number: Value, ty: Ty) -> Value {
-        let stem = match rounding {
-            Rounding::Down => "floor",
-            Rounding::Up => "ceil",
-            Rounding::TowardsZero => "trunc",
-            Rounding::Current => "rint",
-        };
-        let number = self.widen_for_arithmetic(number, ty);
-        let format = self.builder.ty(number);
-        let suffix = match format {
-            Type::F32 => "f",
-            Type::F64 => "",
-            Type::F80 => "l",
-            _ => "f128",
-        };
-        let whole = self.call_library(&format!("{stem}{suffix}"), &[number], format);
-        self.narrow_result(whole, ty)
-    }
+    builder.start(small);
+    let whole = if rounding == Rounding::Current {
+        round_by_adding(builder, number, limit, word)
+    } else {
+        round_by_masking(builder, rounding, number, word, fraction_bits)
+    };
+    join.arrive(builder, whole);
+
+    builder.start(large);
+    join.arrive(builder, number);
+    join.finish(builder)
+}
+
+fn round_by_library(out: &mut Emitter, rounding: Rounding, number: Value, ty: Ty) -> Value {
+    let stem = match rounding {
+        Rounding::Down => "floor",
+        Rounding::Up => "ceil",
+        Rounding::TowardsZero => "trunc",
+        Rounding::Current => "rint",
+    };
+    let number = widen_for_arithmetic(out, number, ty);
+    let format = out.builder.ty(number);
+    let suffix = match format {
+        Type::F32 => "f",
+        Type::F64 => "",
+        Type::F80 => "l",
+        _ => "f128",
+    };
+    let whole = out.call_library(&format!("{stem}{suffix}"), &[number], format);
+    narrow_result(out, whole, ty)
 }
 
 /// Adds `limit`, which leaves no room for a fraction, and takes it away again. `word` is the integer of their width.

@@ -1,0 +1,251 @@
+//! Where the variables of one body live, and the sizes that depend on them.
+
+use quad_c_frontend::FunctionBody;
+use quad_c_frontend::types::{Length, Ty, TypeKind, Types};
+use quad_c_frontend::unit::DeclId;
+use quad_ir::debug::VariableId;
+use quad_ir::{Access, BinaryOp, Contents, Life, Op, Slot, Type, UnaryOp, Value};
+use rustc_hash::FxHashSet;
+
+use super::nested::Environment;
+use crate::debug::variable_id;
+use crate::emit::{Emitter, Lvalue, pointer};
+
+#[derive(Debug, Clone, Copy)]
+pub enum Local {
+    /// It gets a slot when it is first used.
+    Unallocated,
+    At(Value),
+    /// A variable-length array, whose address is in this slot.
+    Behind(Value),
+    /// A parameter or local of an inlined function that only ever has this value.
+    Known(Value),
+}
+
+pub struct Variables<'a> {
+    body: &'a FunctionBody,
+    /// By position among the body's declarations.
+    locals: Vec<Local>,
+    /// Leads to the variables of the functions around a nested one.
+    pub environment: Environment<'a>,
+    /// Whether a debugger is to see these.
+    is_recorded: bool,
+}
+
+impl<'a> Variables<'a> {
+    pub fn new(body: &'a FunctionBody, environment: Environment<'a>, is_recorded: bool) -> Self {
+        Variables {
+            body,
+            locals: vec![Local::Unallocated; body.decls.len()],
+            environment,
+            is_recorded,
+        }
+    }
+
+    /// The entry for `id`, if it is among the body's declarations.
+    #[inline]
+    pub fn get(&self, id: DeclId) -> Option<Local> {
+        let position = self.body.decls.position(id)?;
+        self.locals.get(position).copied()
+    }
+
+    #[inline]
+    pub fn known_value(&self, id: DeclId) -> Option<Value> {
+        match self.get(id)? {
+            Local::Known(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn set(&mut self, id: DeclId, local: Local) {
+        let position = self.body.decls.position(id);
+        self.locals[position.expect("a body's range holds its declarations")] = local;
+    }
+
+    /// The address of any variable or function.
+    #[inline]
+    pub fn address(&mut self, out: &mut Emitter, id: DeclId) -> Value {
+        let decl = &out.unit.decls[id];
+        if !decl.is_automatic() {
+            return out.address_of_global(id);
+        }
+        match self.get(id) {
+            Some(Local::At(address)) => address,
+            Some(Local::Behind(slot)) => out.builder.load(Type::Ptr, slot, 0, Access::PLAIN),
+            Some(Local::Known(value)) => out.spill(value, decl.ty),
+            Some(Local::Unallocated) => self.allocate(out, id),
+            None => self.environment.address_of_captured(out, id),
+        }
+    }
+
+    /// The address of a variable or compound literal that belongs to the innermost block.
+    #[inline]
+    pub fn address_in_block(&mut self, out: &mut Emitter, id: DeclId) -> Value {
+        // One that a nested function captures already has a slot for the whole function.
+        let is_new = matches!(self.get(id), Some(Local::Unallocated));
+        let address = self.address(out, id);
+        if is_new {
+            out.lifetimes.add_to_block(&out.builder.function, address);
+        }
+        address
+    }
+
+    /// Gives a variable its first value.
+    pub fn initialize(&mut self, out: &mut Emitter, id: DeclId, value: Value) {
+        let address = self.address(out, id);
+        Lvalue::at(address, out.unit.decls[id].ty).initialize(out, value);
+    }
+
+    /// What marks the slot of `id` for a debugger.
+    #[inline]
+    fn recorded(&self, id: DeclId) -> Option<VariableId> {
+        self.is_recorded.then(|| variable_id(id))
+    }
+
+    /// Gives a variable of fixed size its slot.
+    pub fn allocate(&mut self, out: &mut Emitter, id: DeclId) -> Value {
+        let decl = &out.unit.decls[id];
+        let size = out.object_size(decl.ty);
+        let align = out.unit.align_of(id).max(out.types.variable_align(decl.ty));
+        let mut source_type = None;
+        if out.options.describes_types {
+            source_type = Some(out.globals.source_types.of(decl.ty, out.types));
+        }
+        let contents = if out.options.protects_stack && out.scalar(decl.ty).is_none() {
+            contents(out.types, decl.ty)
+        } else {
+            Contents::Other
+        };
+        let address = out.builder.slot(Slot {
+            size,
+            align,
+            name: decl.name,
+            loc: decl.loc,
+            source_type,
+            variable: self.recorded(id),
+            contents,
+            life: Life::ALWAYS,
+        });
+        self.set(id, Local::At(address));
+        address
+    }
+
+    /// Makes room for a variable-length array. Gives the slot that holds the stack pointer from before.
+    pub fn allocate_on_stack(&mut self, out: &mut Emitter, id: DeclId, is_zeroed: bool) -> Value {
+        let decl = &out.unit.decls[id];
+        let pointer_slot = Slot {
+            loc: decl.loc,
+            ..Slot::temporary(Type::Ptr.size(), Type::Ptr.size())
+        };
+        let saved = out.builder.slot(pointer_slot);
+        let slot = out.builder.slot(Slot {
+            variable: self.recorded(id),
+            ..pointer_slot
+        });
+        let top = out.builder.emit(Op::StackSave, Type::Ptr);
+        out.builder.store(top, saved, 0, Access::PLAIN);
+
+        let size = self.size_of(out, decl.ty);
+        let align = out.unit.align_of(id).max(out.options.target.stack_align());
+        let address = out.builder.emit(Op::Alloca { size, align }, Type::Ptr);
+        out.builder.store(address, slot, 0, Access::PLAIN);
+        self.set(id, Local::Behind(slot));
+        // int a[n] = {};
+        if is_zeroed {
+            let zero = out.builder.integer(Type::I32, 0);
+            out.call_library("memset", &[address, zero, size], Type::Ptr);
+        }
+        if decl.usage.is_captured {
+            self.environment.publish(out, id, address);
+        }
+        saved
+    }
+
+    /// Tells the nested functions where the variables of fixed size are that they use.
+    pub fn publish_captured(&mut self, out: &mut Emitter) {
+        for &variable in &self.body.captured {
+            if !out.types.has_variable_size(out.unit.decls[variable].ty) {
+                let address = self.address(out, variable);
+                self.environment.publish(out, variable, address);
+            }
+        }
+    }
+
+    /// The size of `ty`. That of `int[n][3][m]` is `12 * n * m`, with the lengths from when it was declared.
+    pub fn size_of(&mut self, out: &mut Emitter, mut ty: Ty) -> Value {
+        let mut lengths = Vec::new();
+        let mut fixed = 1_u64;
+        while let TypeKind::Array(element, length) = out.types.kind(ty)
+            && out.types.has_variable_size(ty)
+        {
+            match length {
+                Length::Variable(variable) => lengths.push(variable),
+                Length::Fixed(length) => fixed = fixed.wrapping_mul(length),
+                Length::Unknown => fixed = 0,
+            }
+            ty = element;
+        }
+        let mut size = out.size(fixed.wrapping_mul(out.types.size(ty)) as i64);
+        for variable in lengths {
+            let address = self.address(out, variable);
+            let length = out.builder.load(out.size_type(), address, 0, Access::PLAIN);
+            size = out.builder.binary(BinaryOp::Mul, length, size);
+        }
+        size
+    }
+
+    /// `base + index` or `base - index`, counting objects of type `element`.
+    pub fn step_pointer(
+        &mut self,
+        out: &mut Emitter,
+        base: Value,
+        mut index: Value,
+        element: Ty,
+        is_subtraction: bool,
+    ) -> Value {
+        let mut scale = out.types.size(element) as i64;
+        if out.types.has_variable_size(element) || scale > i32::MAX.into() {
+            let size = self.size_of(out, element);
+            index = out.builder.binary(BinaryOp::Mul, index, size);
+            scale = 1;
+        }
+        if is_subtraction {
+            index = out.builder.unary(UnaryOp::Neg, index);
+        }
+        pointer::offset(out, base, index, scale)
+    }
+
+    /// The element that is `index` after `first`.
+    #[inline]
+    pub fn element(&mut self, out: &mut Emitter, first: Lvalue, index: Value) -> Lvalue {
+        if let Some(index) = out.known(index)
+            && !out.types.has_variable_size(first.ty)
+        {
+            let bytes = index.wrapping_mul(out.types.size(first.ty) as i64);
+            return first.part(out, bytes, first.ty);
+        }
+        let base = self.step_pointer(out, first.base, index, first.ty, false);
+        Lvalue { base, ..first }
+    }
+}
+
+/// What the stack protector needs to know about an object.
+fn contents(types: &Types, ty: Ty) -> Contents {
+    let mut contents = Contents::Other;
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![ty];
+    while let Some(ty) = pending.pop() {
+        if let TypeKind::Array(element, _) = types.kind(ty) {
+            if types.size(element) == 1 {
+                return Contents::Bytes;
+            }
+            contents = Contents::Array;
+            pending.push(element);
+        } else if let Some(record) = types.record(ty)
+            && seen.insert(ty)
+        {
+            pending.extend(types.members[record.members].iter().map(|member| member.ty));
+        }
+    }
+    contents
+}
