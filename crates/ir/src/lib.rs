@@ -7,12 +7,14 @@ pub mod analysis;
 mod asm;
 mod builder;
 pub mod debug;
+pub mod edit;
 pub mod eval;
 mod exceptions;
 mod function;
 mod module;
 pub mod object_size;
 mod op;
+mod promote;
 mod rules;
 mod signature;
 mod slot;
@@ -35,6 +37,7 @@ pub use module::{
 pub use op::{
     Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
 };
+pub use promote::{promote, promote_with};
 pub use rules::{FloatRules, Rules, StackProtector};
 pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId};
 pub use slot::{Contents, Life, Period, Slot};

@@ -9,18 +9,21 @@ mod schedule;
 mod support;
 mod unit;
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use quad_ir::Function;
+use quad_ir::analysis::{Analyses, AnalysisCache};
+use quad_target::Target;
 
 use crate::passes::inline::Bodies;
-pub use crate::passes::{PASSES, Pass};
+pub use crate::passes::{ORDER, PASSES, Pass};
 pub use crate::schedule::{Failure, optimize, run_passes};
 use crate::unit::Unit;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    pub target: quad_target::Target,
+    pub target: Target,
     pub goal: Goal,
     /// Another definition may take the place of an exported one at run time, as under `-fPIC`.
     pub is_interposable: bool,
@@ -55,4 +58,12 @@ pub(crate) struct Context<'a> {
     bodies: Option<&'a Bodies>,
     /// The function is left as it is, but for calls that must be inlined.
     is_frozen: bool,
+    cache: AnalysisCache,
+}
+
+impl Context<'_> {
+    /// The analyses of the function's graph as it is now. They are computed only if it has changed.
+    fn analyses(&self, function: &Function) -> Rc<Analyses> {
+        self.cache.get(function)
+    }
 }

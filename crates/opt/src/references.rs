@@ -1,4 +1,7 @@
-//! Which globals refer to which: what can be dropped, and which functions to finish first.
+//! The graph of which globals refer to which. It is the call graph, with data and addresses too.
+//!
+//! Marking from the globals that other units can see finds the static functions and data that can be dropped. A post-order
+//! puts callees before their callers, for inlining.
 
 use quad_base::IdVec;
 use quad_ir::{Definition, Function, GlobalId, Linkage, Module, Op, Program};
@@ -43,20 +46,15 @@ impl References {
             (global.linkage != Linkage::Internal || global.is_kept)
                 && global.definition != Definition::Imported
         };
-        let mut pending = Vec::from_iter(
-            module
-                .globals
-                .iter()
-                .filter(|(_, global)| is_root(global))
-                .map(|(id, _)| id),
-        );
-        pending.extend(
-            module
-                .constructors
-                .iter()
-                .chain(&module.destructors)
-                .map(|initializer| initializer.function),
-        );
+        let mut pending = Vec::new();
+        for (id, global) in module.globals.iter() {
+            if is_root(global) {
+                pending.push(id);
+            }
+        }
+        for initializer in module.constructors.iter().chain(&module.destructors) {
+            pending.push(initializer.function);
+        }
         let mut counts = IdVec::filled(0, module.globals.len());
         while let Some(global) = pending.pop() {
             counts[global] += 1;
@@ -71,9 +69,9 @@ impl References {
     /// the earliest come first, so that neighbours seldom wait for each other.
     pub fn sort_bottom_up(&self, functions: &mut [Function]) {
         let mut is_function = IdVec::filled(false, self.mentions.len());
-        functions
-            .iter()
-            .for_each(|function| is_function[function.global] = true);
+        for function in functions.iter() {
+            is_function[function.global] = true;
+        }
         let mut heights: IdVec<GlobalId, Option<u32>> = IdVec::filled(None, self.mentions.len());
         let mut path = Vec::new();
         for function in functions.iter() {
@@ -108,15 +106,10 @@ pub fn drop_unreferenced(program: &mut Program) -> (References, IdVec<GlobalId, 
     program
         .functions
         .retain(|function| counts[function.global] > 0);
-    for (global, _) in program
-        .module
-        .globals
-        .as_mut_slice()
-        .iter_mut()
-        .zip(counts.as_slice())
-        .filter(|(_, count)| **count == 0)
-    {
-        global.definition = Definition::Imported;
+    for (id, &count) in counts.iter() {
+        if count == 0 {
+            program.module.globals[id].definition = Definition::Imported;
+        }
     }
     (references, counts)
 }

@@ -1,9 +1,14 @@
 //! Takes a whole program through the table of passes, on several threads.
+//!
+//! There are three stages. The first and the last take each function alone. The middle one goes up the call graph, so that
+//! a callee is finished before it is inlined; a thread that needs one which is not yet finished waits for it. Whether a
+//! caller gets the finished body depends only on the order of the functions, and so the result never depends on timing.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use quad_base::{IdVec, Loc, parallel};
+use quad_ir::analysis::AnalysisCache;
 use quad_ir::{Function, GlobalId, Op, Program};
 
 use crate::passes::inline::{Bodies, Body};
@@ -42,19 +47,14 @@ pub fn optimize(
     let runner = Runner::new(program, options, threads, observer);
 
     drop_unreferenced(program);
-    runner.run_on_each(
-        &mut program.functions,
-        &Unit::new(&program.module, options),
-        EARLY,
-    )?;
+    let unit = Unit::new(&program.module, options);
+    runner.run_on_each(&mut program.functions, &unit, EARLY)?;
 
     let (references, mentions) = drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     references.sort_bottom_up(&mut program.functions);
-    program.functions = runner.run_bottom_up(
-        Bodies::new(std::mem::take(&mut program.functions), mentions, &unit),
-        &unit,
-    )?;
+    let bodies = Bodies::new(std::mem::take(&mut program.functions), mentions, &unit);
+    program.functions = runner.run_bottom_up(bodies, &unit)?;
 
     drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
@@ -80,18 +80,15 @@ pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
     for (body, early) in bodies.finished.iter().zip(&bodies.early) {
         body.get_or_init(|| Some(Body::new(early.function.clone(), &unit)));
     }
+    let context = Context {
+        unit: &unit,
+        bodies: Some(&bodies),
+        is_frozen: false,
+        cache: AnalysisCache::default(),
+    };
     for function in &mut program.functions {
         for &pass in passes {
-            run_pass(
-                pass,
-                function,
-                &Context {
-                    unit: &unit,
-                    bodies: Some(&bodies),
-                    is_frozen: false,
-                },
-                None,
-            );
+            run_pass(pass, function, &context, None);
         }
     }
 }
@@ -116,14 +113,15 @@ impl<'a> Runner<'a> {
         observer: Option<Observer<'a>>,
     ) -> Self {
         let count = program.module.globals.len();
-        let (mut positions, mut is_frozen) = (IdVec::filled(0, count), IdVec::filled(false, count));
+        let mut positions = IdVec::filled(0, count);
+        let mut is_frozen = IdVec::filled(false, count);
         for (position, function) in program.functions.iter().enumerate() {
             positions[function.global] = position;
-            is_frozen[function.global] |= options
+            let is_beyond_limit = options
                 .function_limit
-                .is_some_and(|limit| position >= limit)
-                || function.rules.is_unoptimized
-                || has_unseen_edges(function);
+                .is_some_and(|limit| position >= limit);
+            is_frozen[function.global] |=
+                is_beyond_limit || function.rules.is_unoptimized || has_unseen_edges(function);
         }
         let size: usize = program
             .functions
@@ -165,13 +163,15 @@ impl<'a> Runner<'a> {
         };
         let outcomes = parallel::map(Vec::from_iter(0..bodies.early.len()), self.threads, finish);
         outcomes.into_iter().collect::<Result<(), _>>()?;
-        let finished = bodies
-            .finished
-            .into_iter()
-            .filter_map(|body| Some(body.into_inner()??.function));
-        Ok(finished
-            .filter(|function| !function.is_inline_only)
-            .collect())
+        let mut functions = Vec::new();
+        for body in bodies.finished {
+            if let Some(Some(body)) = body.into_inner()
+                && !body.function.is_inline_only
+            {
+                functions.push(body.function);
+            }
+        }
+        Ok(functions)
     }
 
     fn run(
@@ -189,6 +189,7 @@ impl<'a> Runner<'a> {
             unit,
             bodies,
             is_frozen: self.is_frozen[function.global],
+            cache: AnalysisCache::default(),
         };
         let work = || {
             self.steps(steps, &mut function, &context);
@@ -201,8 +202,10 @@ impl<'a> Runner<'a> {
         for &Step(pass, follow_up) in steps {
             let is_wanted = (!context.is_frozen || pass.name == INLINE.name)
                 && !context.unit.options.disabled_passes.contains(&pass.name);
-            if (is_wanted || pass.is_required()) && run_pass(pass, function, context, self.observer)
-            {
+            if !is_wanted && !pass.is_required() {
+                continue;
+            }
+            if run_pass(pass, function, context, self.observer) {
                 self.steps(follow_up, function, context);
             }
         }

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use quad_base::IdVec;
 use quad_ir::{
-    Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op, Value,
-    Visibility,
+    Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op,
+    Passing, Value, Visibility,
 };
 use rustc_hash::FxHashMap;
 
@@ -75,22 +75,25 @@ impl<'a> Unit<'a> {
         };
         for (id, global) in self.module.globals.iter() {
             match &global.definition {
-                Definition::Data(data) => data
-                    .relocations
-                    .iter()
-                    .for_each(|it| note(Object::Global(it.target), Usage::Exposed)),
-                &Definition::Alias(target) => [id, target]
-                    .into_iter()
-                    .for_each(|it| note(Object::Global(it), Usage::Exposed)),
+                Definition::Data(data) => {
+                    for relocation in &data.relocations {
+                        note(Object::Global(relocation.target), Usage::Exposed);
+                    }
+                }
+                &Definition::Alias(target) => {
+                    note(Object::Global(id), Usage::Exposed);
+                    note(Object::Global(target), Usage::Exposed);
+                }
                 _ => {}
             }
         }
         for function in functions {
             alias::for_each_escape(function, |object| note(object, Usage::Exposed));
-            let written = function
-                .all_insts()
-                .filter_map(|value| Region::written_by(function, value));
-            written.for_each(|region| note(region.object, Usage::Written));
+            for value in function.all_insts() {
+                if let Some(region) = Region::written_by(function, value) {
+                    note(region.object, Usage::Written);
+                }
+            }
         }
         self
     }
@@ -136,8 +139,9 @@ impl<'a> Unit<'a> {
         let Definition::Data(data) = &self.module.globals[global].definition else {
             return None;
         };
-        (data.is_read_only && self.is_final(global) || self.usage.get(global) == Some(&Usage::Read))
-            .then_some(data)
+        let is_never_written = self.usage.get(global) == Some(&Usage::Read);
+        let is_constant = data.is_read_only && self.is_final(global);
+        (is_constant || is_never_written).then_some(data)
     }
 
     /// The fastest way to reach a global. A reference made before the definition was seen may not have known it.
@@ -162,14 +166,11 @@ impl<'a> Unit<'a> {
     /// A reference to a global whose address is in constant data, unless it is a label or a thread-local.
     pub fn reference(&self, id: GlobalId) -> Option<GlobalRef> {
         let global = &self.module.globals[id];
-        let is_plain =
-            !global.is_thread_local && !matches!(global.definition, Definition::Label(_));
-        is_plain.then(|| {
-            self.rebound(GlobalRef {
-                id,
-                binding: Binding::Preemptible,
-            })
-        })
+        if global.is_thread_local || matches!(global.definition, Definition::Label(_)) {
+            return None;
+        }
+        let binding = Binding::Preemptible;
+        Some(self.rebound(GlobalRef { id, binding }))
     }
 
     pub fn effects_of_call(&self, function: &Function, call: Value) -> Effects {
@@ -177,22 +178,22 @@ impl<'a> Unit<'a> {
             return Effects::Any;
         };
         let signature = &function.signatures[signature];
-        let reads_argument = signature
-            .params
-            .iter()
-            .any(|param| matches!(param, quad_ir::Passing::Aggregate(_)));
-        match callee(function, call).filter(|_| !signature.has_aggregate_result()) {
-            Some(global)
-                if let Some(effects) = self.routines[global].and_then(Routine::effects) =>
-            {
-                effects
-            }
-            Some(global) if reads_argument => self.module.globals[global]
-                .effects
-                .max(Effects::ReadsMemory),
-            Some(global) => self.module.globals[global].effects,
-            None => Effects::Any,
+        let Some(global) = callee(function, call) else {
+            return Effects::Any;
+        };
+        // An aggregate result is written to memory, and an aggregate argument is read from there.
+        if signature.has_aggregate_result() {
+            return Effects::Any;
         }
+        if let Some(effects) = self.routines[global].and_then(Routine::effects) {
+            return effects;
+        }
+        let declared = self.module.globals[global].effects;
+        let is_aggregate = |param: &Passing| matches!(param, Passing::Aggregate(_));
+        if signature.params.iter().any(is_aggregate) {
+            return declared.max(Effects::ReadsMemory);
+        }
+        declared
     }
 
     /// Whether an instruction may test or change the floating-point environment, as a call of `fetestexcept` does.

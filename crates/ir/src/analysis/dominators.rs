@@ -1,4 +1,20 @@
-//! The dominator tree, by the simple form of Lengauer and Tarjan's algorithm.
+//! The dominator tree. A block *dominates* another if every path from the entry to that one passes through it, so what the
+//! first computes is at hand in the second. A block's parent in the tree is the nearest of its dominators.
+//!
+//! ```text
+//! graph:  a → b → d    a → c → d    d → e          tree:  a ─┬─ b
+//!                                                            ├─ c
+//!                                                            └─ d ─ e
+//! ```
+//!
+//! Number the blocks as a depth-first search meets them. A block's *semidominator* is the lowest-numbered block with a path
+//! to it that, between its ends, passes only blocks numbered higher than it. Going from the last block to the first, each
+//! semidominator comes from a search up the part of the tree that is done, with path compression. The dominator is then
+//! the semidominator itself, or the same as that of a block between the two.
+//!
+//! The tree is numbered in pre-order at the end, so that "dominates" is one test of a range.
+//!
+//! This is the simple form of Lengauer and Tarjan, "A Fast Algorithm for Finding Dominators in a Flowgraph" (1979).
 
 use quad_base::IdVec;
 
@@ -76,8 +92,9 @@ impl Dominators {
             if dominator != semidominator {
                 self.vertices[number].dominator = self.vertices[dominator].dominator;
             }
-            self.nodes[flow.pre_order[number].1].parent =
-                Some(flow.pre_order[self.vertices[number].dominator].1);
+            let (_, block) = flow.pre_order[number];
+            let (_, parent) = flow.pre_order[self.vertices[number].dominator];
+            self.nodes[block].parent = Some(parent);
         }
         self.number_tree(flow);
     }
@@ -163,10 +180,8 @@ impl Dominators {
     /// Whether every path to the reachable block `other` goes through `block`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, block: BlockId, other: BlockId) -> bool {
-        self.nodes[other]
-            .position
-            .wrapping_sub(self.nodes[block].position)
-            < self.nodes[block].size
+        let Node { position, size, .. } = self.nodes[block];
+        self.nodes[other].position.wrapping_sub(position) < size
     }
 
     /// The reachable blocks, each followed at once by those that it dominates. Siblings are in reverse post-order.

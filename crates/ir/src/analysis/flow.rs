@@ -1,4 +1,13 @@
-//! Predecessors, and the orders in which a depth-first search meets the blocks.
+//! The control-flow graph: each block's predecessors, and the orders in which a depth-first search meets the blocks.
+//!
+//! A function stores only its edges out of each block. Most analyses go forwards, and want to see a block after all that
+//! lead to it. *Reverse post-order* does that as well as can be: an edge goes backwards in it only if it closes a cycle.
+//!
+//! ```text
+//! a → b → c → b    b → d        post-order: d c b a        reversed: a b c d, in which only c → b goes backwards
+//! ```
+//!
+//! Blocks that nothing reaches are in no order, and are nobody's predecessors.
 
 use quad_base::{IdRange, IdVec};
 
@@ -71,10 +80,9 @@ impl ControlFlow {
             if (*taken as usize) < edges.len() {
                 *taken += 1;
                 // Taking the last edge first puts the first edge's target first in reverse post-order.
-                let (parent, target) = (
-                    *block,
-                    function.edges[edges.at(edges.len() - *taken as usize)].target,
-                );
+                let edge = edges.at(edges.len() - *taken as usize);
+                let target = function.edges[edge].target;
+                let parent = *block;
                 self.visit(parent, target, function);
             } else {
                 self.reverse_post_order.push(*block);
@@ -92,32 +100,30 @@ impl ControlFlow {
 
     /// A counting sort of the edges by their targets.
     fn find_predecessors(&mut self, function: &Function) {
-        let edges = self.reverse_post_order.iter().flat_map(|&block| {
-            function.blocks[block]
-                .edges
-                .iter()
-                .map(move |edge| (function.edges[edge].target, Predecessor { block, edge }))
-        });
         self.starts.clear();
         self.starts.resize(function.blocks.len() + 1, 0);
-        edges
-            .clone()
-            .for_each(|(target, _)| self.starts[target.index()] += 1);
+        for &block in &self.reverse_post_order {
+            for edge in function.edges_of(block) {
+                self.starts[edge.target.index()] += 1;
+            }
+        }
+        // Each entry is now where its block's list ends. Filling the lists backwards brings it to their start.
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
             *start = total;
         }
-        self.predecessors.resize(
-            total as usize,
-            Predecessor {
-                block: function.entry(),
-                edge: EdgeId::new(0),
-            },
-        );
-        for (target, predecessor) in edges.rev() {
-            self.starts[target.index()] -= 1;
-            self.predecessors[self.starts[target.index()] as usize] = predecessor;
+        let blank = Predecessor {
+            block: function.entry(),
+            edge: EdgeId::new(0),
+        };
+        self.predecessors.resize(total as usize, blank);
+        for &block in self.reverse_post_order.iter().rev() {
+            for edge in function.blocks[block].edges.iter().rev() {
+                let start = &mut self.starts[function.edges[edge].target.index()];
+                *start -= 1;
+                self.predecessors[*start as usize] = Predecessor { block, edge };
+            }
         }
     }
 
@@ -137,7 +143,10 @@ impl ControlFlow {
     /// The block's place in the reverse post-order, if it is reachable.
     #[inline]
     pub fn position(&self, block: BlockId) -> Option<u32> {
-        Some(self.positions[block]).filter(|&position| position != UNREACHED)
+        match self.positions[block] {
+            UNREACHED => None,
+            position => Some(position),
+        }
     }
 
     /// Whether an edge into `block` closes a cycle.

@@ -1,4 +1,16 @@
-//! Natural loops and how they nest. A cycle that can be entered at two places is no loop.
+//! Natural loops, and how they nest.
+//!
+//! An edge is a *back edge* if its target dominates its source. That target is a loop's *header*, and the loop is every
+//! block that reaches one of its back edges without passing the header. A cycle that can be entered at two places has no
+//! header, and is no loop.
+//!
+//! ```text
+//! a → b → c → c    c → d → b    d → e          loops: {c}, inside {b, c, d}
+//! ```
+//!
+//! Headers are taken in post-order, so inner loops are found first. The walk back from an outer loop's back edges steps
+//! over each inner loop to its header, by union-find, and so meets every block once (Tarjan, "Testing Flow Graph
+//! Reducibility", 1974).
 
 use quad_base::{IdVec, define_id};
 
@@ -43,12 +55,11 @@ impl Loops {
         self.outermost.clear();
         self.innermost.reset(None, flow.block_count());
         for &header in flow.reverse_post_order().iter().rev() {
-            let sources = flow
-                .predecessors(header)
-                .iter()
-                .map(|predecessor| predecessor.block);
-            self.pending
-                .extend(sources.filter(|&source| dominators.dominates(header, source)));
+            for predecessor in flow.predecessors(header) {
+                if dominators.dominates(header, predecessor.block) {
+                    self.pending.push(predecessor.block);
+                }
+            }
             if !self.pending.is_empty() {
                 self.collect(header, flow);
             }
@@ -72,16 +83,15 @@ impl Loops {
                 None => self.innermost[block] = Some(id),
                 Some(inner) if inner == id => continue,
                 Some(inner) => {
-                    (self.loops[inner].parent, self.outermost[inner]) = (Some(id), id);
+                    self.loops[inner].parent = Some(id);
+                    self.outermost[inner] = id;
                     self.loops[id].size += self.loops[inner].size;
                     block = self.loops[inner].header;
                 }
             }
-            self.pending.extend(
-                flow.predecessors(block)
-                    .iter()
-                    .map(|predecessor| predecessor.block),
-            );
+            for predecessor in flow.predecessors(block) {
+                self.pending.push(predecessor.block);
+            }
         }
     }
 

@@ -1,11 +1,20 @@
-//! Finds integers that are put together byte by byte, with shifts and masks, and are really one load or a byte swap.
+//! Load combining: finds integers that are put together byte by byte, and are really one load or a byte swap.
+//!
+//! ```c
+//! p[0] | p[1] << 8 | p[2] << 16 | p[3] << 24    // becomes one load of 32 bits
+//! x << 8 | x >> 8                               // becomes a swap, for 16 bits
+//! ```
+//!
+//! Each `or` and `add` is traced back through shifts, masks and conversions, to find where each of its bytes comes from. If
+//! they are neighbours in memory or in one value, in order or in reverse, the whole tree is replaced. Loads combine only if
+//! nothing may write between them. Every target is little-endian.
 
 use quad_base::IdVec;
+use quad_ir::edit::{self, Rewritten};
 use quad_ir::{Access, BinaryOp, Builder, Conversion, Function, Op, Type, UnaryOp, Value};
 
 use crate::Context;
 use crate::support::alias;
-use crate::support::edit::{self, Rewritten};
 
 /// The most instructions that are looked at for one integer.
 const MOST_STEPS: u32 = 48;
@@ -38,25 +47,27 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     {
         return false;
     }
-    let (mut epochs, mut epoch) = (IdVec::filled(0, function.insts.len()), 1);
+    let mut epochs = IdVec::filled(0, function.insts.len());
+    let mut epoch = 1;
     for value in function.all_insts() {
         epochs[value] = epoch;
-        epoch += u32::from(
-            function.op(value).is_terminator()
-                || alias::writes_memory(function, context.unit, value),
-        );
+        if function.op(value).is_terminator() || alias::writes_memory(function, context.unit, value)
+        {
+            epoch += 1;
+        }
     }
     let mut has_changed = false;
     edit::rewrite(function, |builder, value| {
+        if !is_join(&builder.function, value) {
+            return Rewritten::Kept;
+        }
         let mut tracer = Tracer {
             function: &builder.function,
             epochs: &epochs,
             epoch: epochs[value],
             steps: 0,
         };
-        let bytes = is_join(&builder.function, value)
-            .then(|| tracer.trace(value))
-            .flatten();
+        let bytes = tracer.trace(value);
         let whole = bytes.and_then(|bytes| gather(builder, bytes, builder.ty(value)));
         has_changed |= whole.is_some();
         whole.map_or(Rewritten::Kept, Rewritten::Replaced)
@@ -91,7 +102,8 @@ fn is_join(function: &Function, value: Value) -> bool {
 
 impl Tracer<'_> {
     fn trace(&mut self, value: Value) -> Option<Bytes> {
-        let (function, size) = (self.function, self.function.ty(value).size() as usize);
+        let function = self.function;
+        let size = function.ty(value).size() as usize;
         self.steps += 1;
         if self.steps > MOST_STEPS || size > 8 {
             return None;
@@ -145,14 +157,12 @@ impl Tracer<'_> {
                 right,
                 ..
             } if let Some(count) = whole_bytes(right) => {
-                let (old, down) = (
-                    self.trace(left)?,
-                    if op == BinaryOp::Shl {
-                        -count / 8
-                    } else {
-                        count / 8
-                    },
-                );
+                let old = self.trace(left)?;
+                let down = if op == BinaryOp::Shl {
+                    -count / 8
+                } else {
+                    count / 8
+                };
                 std::array::from_fn(|rank| {
                     old.get((rank as i64 + down) as usize)
                         .copied()
@@ -189,8 +199,10 @@ fn gather(builder: &mut Builder, bytes: Bytes, ty: Type) -> Option<Value> {
         .iter()
         .position(|&byte| byte == Byte::Zero)
         .unwrap_or(8);
-    let narrow = Type::integer_of_size(count as u64)
-        .filter(|_| count > 1 && bytes[count..].iter().all(|&byte| byte == Byte::Zero))?;
+    if count < 2 || bytes[count..].iter().any(|&byte| byte != Byte::Zero) {
+        return None;
+    }
+    let narrow = Type::integer_of_size(count as u64)?;
     let plus = |byte, more| match byte {
         Byte::Of(value, rank) => Byte::Of(value, rank + more),
         Byte::At(address, offset) => Byte::At(address, offset + more),

@@ -1,19 +1,25 @@
-//! A place in memory that a loop both reads and writes, and only by name, is also kept in a register. Its loads go;
-//! its stores stay, so memory is always up to date.
+//! Scalar promotion in loops: memory that a loop both reads and writes, and only by name, is also kept in a register.
+//!
+//! ```c
+//! for (…) *sum += a[i];    // becomes    t = *sum;  for (…) { t += a[i];  *sum = t; }
+//! ```
+//!
+//! The loads go and the stores stay, so memory is always up to date, and no path gains a store that another thread could
+//! see. The copy starts as a stack slot, the *mirror*, which is written before the loop and beside each store; SSA
+//! construction then does the rest. Nothing else in the loop may change that memory.
 
 use quad_base::IdVec;
 use quad_ir::analysis::LoopId;
+use quad_ir::edit::{self, Rewritten};
 use quad_ir::{Access, BlockId, Function, Op, Type, Value};
 
-use super::promote::promote;
 use crate::Context;
 use crate::support::alias::Region;
-use crate::support::edit::{self, Rewritten};
 use crate::support::loop_facts::LoopFacts;
 
 const MOST_PER_LOOP: usize = 6;
 
-/// A place, and the slot that mirrors it until promotion.
+/// A region, and the slot that mirrors it until promotion.
 #[derive(Clone, Copy)]
 struct Carried {
     region: Region,
@@ -22,15 +28,15 @@ struct Carried {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let Some(facts) = LoopFacts::of(function, context.unit) else {
+    let Some(facts) = LoopFacts::of(function, context) else {
         return false;
     };
     let mut carried: IdVec<LoopId, Vec<Carried>> =
-        IdVec::filled(Vec::new(), facts.loops.all().len());
+        IdVec::filled(Vec::new(), facts.loops().all().len());
     // New instructions, each with the old one that it goes before.
     let mut additions: Vec<(Value, Value)> = Vec::new();
-    for &block in facts.flow.reverse_post_order() {
-        let Some(id) = facts.loops.innermost(block) else {
+    for &block in facts.flow().reverse_post_order() {
+        let Some(id) = facts.loops().innermost(block) else {
             continue;
         };
         let Some(preheader) = facts.summaries[id].preheader else {
@@ -77,10 +83,12 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     }
     additions.sort_by_key(|&(_, anchor)| anchor);
     edit::rewrite(function, |builder, value| {
-        edit::anchored_at(&additions, value).for_each(|new| builder.keep(new));
+        for new in edit::anchored_at(&additions, value) {
+            builder.keep(new);
+        }
         Rewritten::Kept
     });
-    promote(function);
+    quad_ir::promote_with(function, &context.cache);
     true
 }
 
@@ -92,7 +100,8 @@ fn add_mirror(
     stores: Vec<(Value, Value)>,
     additions: &mut Vec<(Value, Value)>,
 ) -> Value {
-    let (inst, entry) = (function.insts[load], function.terminator(preheader));
+    let inst = function.insts[load];
+    let entry = function.terminator(preheader);
     let mirror = edit::add_temporary(function, inst.ty.size(), inst.ty.size(), inst.loc);
     let first = function.insts.push(inst);
     additions.push((first, entry));

@@ -1,58 +1,80 @@
-//! Removes the instructions and block parameters on which no effect depends.
+//! Dead-code elimination: removes the instructions and block parameters on which no effect depends.
+//!
+//! Removing what has no uses would miss a cycle, such as a counter that only feeds itself. So this is mark and sweep: all is
+//! dead until it is shown to be live. Effects and terminators are live; so are the operands of what is live, and the
+//! arguments for a live parameter.
+//!
+//! ```text
+//! loop(%i, %n):                          loop(%i):
+//!     %j = add %i, 1                         %j = add %i, 1
+//!     %m = add %n, 2         becomes         branch %j, loop(%j), done
+//!     branch %j, loop(%j, %m), done
+//! ```
+//!
+//! No branch goes, and so no loop does.
 
 use quad_base::IdVec;
 use quad_ir::analysis::ControlFlow;
+use quad_ir::edit;
+
 use quad_ir::{BlockId, Effects, Function, Op, Value};
 
 use crate::Context;
-use crate::support::edit;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
+    let analyses = context.analyses(function);
+    let is_live = mark(function, context, analyses.flow());
+    let mut has_changed = false;
+    for &block in &function.layout[1..] {
+        has_changed |= function
+            .params_of(block)
+            .iter()
+            .any(|&param| !is_live[param]);
+    }
+    if has_changed {
+        edit::retain_params(function, |param| is_live[param]);
+    }
+    for &block in analyses.flow().reverse_post_order() {
+        has_changed |= edit::retain_insts(function, block, |_, value| is_live[value]);
+    }
+    has_changed
+}
+
+/// Which values are live.
+fn mark(function: &Function, context: &Context, flow: &ControlFlow) -> IdVec<Value, bool> {
     let mut is_live = IdVec::filled(false, function.insts.len());
-    let mut places: IdVec<Value, Option<(BlockId, u32)>> =
+    // For each parameter, its block and its index there.
+    let mut params: IdVec<Value, Option<(BlockId, u32)>> =
         IdVec::filled(None, function.insts.len());
     let mut pending = Vec::with_capacity(function.insts.len() / 2);
     for &block in &function.layout {
-        (0..)
-            .zip(function.params_of(block))
-            .for_each(|(index, &param)| places[param] = Some((block, index)));
-        pending.extend(
-            function
-                .insts_of(block)
-                .iter()
-                .filter(|&&value| has_effect(function, context, value)),
-        );
+        for (index, &param) in (0..).zip(function.params_of(block)) {
+            params[param] = Some((block, index));
+        }
+        for &value in function.insts_of(block) {
+            if has_effect(function, context, value) {
+                is_live[value] = true;
+                pending.push(value);
+            }
+        }
     }
-    pending.iter().for_each(|&value| is_live[value] = true);
-
-    let flow = ControlFlow::of(function);
     while let Some(value) = pending.pop() {
-        let mut mark = |operand| {
-            if !std::mem::replace(&mut is_live[operand], true) {
+        let mut need = |operand: Value| {
+            if !is_live[operand] {
+                is_live[operand] = true;
                 pending.push(operand);
             }
         };
-        match places[value] {
-            None => function.for_each_operand(value, mark),
+        match params[value] {
+            None => function.for_each_operand(value, need),
             Some((block, index)) => {
                 for predecessor in flow.predecessors(block) {
-                    mark(function.args_of(predecessor.edge)[index as usize]);
+                    need(function.args_of(predecessor.edge)[index as usize]);
                 }
             }
         }
     }
-
-    let mut has_changed = function.layout[1..]
-        .iter()
-        .flat_map(|&block| function.params_of(block))
-        .any(|&param| !is_live[param]);
-    if has_changed {
-        edit::retain_params(function, |param| is_live[param]);
-    }
-    for &block in flow.reverse_post_order() {
-        has_changed |= edit::retain_insts(function, block, |_, value| is_live[value]);
-    }
-    has_changed
+    is_live
 }
 
 #[inline]

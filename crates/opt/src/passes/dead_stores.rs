@@ -1,12 +1,21 @@
-//! Removes stores that nothing can read: to a slot that is never read, or overwritten later in their block, or to a
-//! slot just before the function returns.
+//! Dead-store elimination: removes the stores that nothing can read.
+//!
+//! A store is dead if it is to a slot that is never read, or to a slot just before the function returns, or if a later
+//! store in its block covers it with no read between. Each block is walked backwards, with a list of the regions that are
+//! sure to be overwritten.
+//!
+//! ```c
+//! *p = 1;  n++;  *p = 2;    // The first store goes, since n is not in memory.
+//! ```
+//!
+//! Volatile and atomic stores always stay.
 
 use quad_base::IdVec;
+use quad_ir::edit;
 use quad_ir::{BlockId, Function, Op, SlotId, Value};
 
 use crate::Context;
 use crate::support::alias::{Aliases, Object, Region};
-use crate::support::edit;
 
 /// How many later stores each store is compared with.
 const MOST_REMEMBERED: usize = 16;
@@ -18,33 +27,35 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         .ids()
         .map(|slot| aliases.is_exposed(Object::Slot(slot)))
         .collect();
-    for region in function
-        .all_insts()
-        .filter_map(|value| Region::read_by(function, value))
-    {
-        if let Object::Slot(slot) = region.object {
+    for value in function.all_insts() {
+        if let Some(region) = Region::read_by(function, value)
+            && let Object::Slot(slot) = region.object
+        {
             is_read[slot] = true;
         }
     }
     let mut has_changed = false;
     for block in function.layout.clone() {
         let mut dead = find_dead(function, block, &aliases, &is_read);
-        has_changed |= !dead.is_empty()
-            && edit::retain_insts(function, block, |_, value| {
-                dead.pop_if(|it| *it == value).is_none()
-            });
+        if dead.is_empty() {
+            continue;
+        }
+        has_changed |= edit::retain_insts(function, block, |_, value| {
+            dead.pop_if(|next| *next == value).is_none()
+        });
     }
     has_changed
 }
 
-/// The last comes first.
+/// A block's dead stores, from the last to the first.
 fn find_dead(
     function: &Function,
     block: BlockId,
     aliases: &Aliases,
     is_read: &IdVec<SlotId, bool>,
 ) -> Vec<Value> {
-    let (mut dead, mut overwritten) = (Vec::new(), Vec::<Region>::new());
+    let mut dead = Vec::new();
+    let mut overwritten: Vec<Region> = Vec::new();
     let mut frame_is_dead = matches!(function.terminator_op(block), Op::Return(_));
     for &value in function.body_of(block).iter().rev() {
         let is_ordinary = match function.op(value) {

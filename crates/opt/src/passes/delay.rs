@@ -1,41 +1,55 @@
 //! Delays each `x + constant` until it is needed, or to the end of its block.
 //!
-//! In `*p++` and its like, the old value is then dead before the new one is made, and both can have one register.
+//! In `*p++` and its like, the old value is used after the new one is made, so the two need a register each, and a move.
+//! With the addition last, the old value is dead by then, and both can have one register.
+//!
+//! ```text
+//! %q = offset %p, 1                  %c = load %p
+//! %c = load %p           becomes     %q = offset %p, 1
+//! ```
+//!
+//! This is a small piece of instruction scheduling for register pressure. Nothing leaves its block.
 
 use quad_base::IdVec;
+use quad_ir::edit::Values;
 use quad_ir::{BinaryOp, Function, Op, Value};
 
 use crate::Context;
-use crate::support::edit::Values;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
     let mut is_waiting = IdVec::filled(false, function.insts.len());
-    let (mut order, mut waiting, mut has_changed) = (Vec::new(), Vec::new(), false);
+    let mut waiting = Vec::new();
+    let mut order = Vec::new();
+    // Positions count on through all the blocks, so that this never needs clearing.
     let mut last_uses: IdVec<Value, usize> = IdVec::filled(0, function.insts.len());
-    let mut count = 0;
+    let mut start = 0;
+    let mut has_changed = false;
     for block in function.layout.clone() {
         let insts = function.insts_of(block);
-        for (position, &value) in (count..).zip(insts) {
+        for (position, &value) in (start..).zip(insts) {
             function.for_each_operand(value, |operand| last_uses[operand] = position);
         }
         // A comparison stays next to its branch.
-        let tail = match (function.body_of(block), function.terminator_op(block)) {
+        let tail_length = match (function.body_of(block), function.terminator_op(block)) {
             ([.., last], Op::Branch { condition, .. }) if *last == condition => 2,
             _ => 1,
         };
-        for (position, &value) in (count..).zip(insts) {
+        let tail = start + insts.len() - tail_length;
+        for (position, &value) in (start..).zip(insts) {
             let mut needed = Values::new();
             function.for_each_operand(value, |operand| needed.push(operand));
-            if position == count + insts.len() - tail {
+            if position == tail {
                 needed.extend(waiting.drain(..));
             }
-            order.extend(
-                needed
-                    .into_iter()
-                    .filter(|&operand| std::mem::take(&mut is_waiting[operand])),
-            );
-            if position < count + insts.len() - tail
-                && stepped(function, value).is_some_and(|old| last_uses[old] > position)
+            for operand in needed {
+                if is_waiting[operand] {
+                    is_waiting[operand] = false;
+                    order.push(operand);
+                }
+            }
+            if position < tail
+                && let Some(old) = stepped(function, value)
+                && last_uses[old] > position
             {
                 is_waiting[value] = true;
                 waiting.push(value);
@@ -43,7 +57,7 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
                 order.push(value);
             }
         }
-        count += insts.len();
+        start += insts.len();
         has_changed |= order != insts;
         function.schedule[function.blocks[block].insts].copy_from_slice(&order);
         order.clear();

@@ -1,10 +1,19 @@
-//! Division by a constant becomes multiplication by its reciprocal, after Granlund and Montgomery.
+//! Division by a constant becomes multiplication by its reciprocal, which is several times as fast.
+//!
+//! `x / d` is `x * (2ⁿ / d) / 2ⁿ`. The multiplier `2ⁿ / d` is rounded up to an integer, and `n` is the least for which that
+//! error never changes a quotient. Dividing by `2ⁿ` is a shift.
+//!
+//! ```c
+//! (uint32_t)x / 10    // becomes    (uint64_t)x * 0xcccccccd >> 35
+//! ```
+//!
+//! A remainder is `x - x / d * d`. Granlund and Montgomery, "Division by Invariant Integers using Multiplication" (1994).
 
 use quad_ir::BinaryOp::{self, *};
+use quad_ir::edit::{self, Rewritten};
 use quad_ir::{Builder, Comparison, Conversion, Function, Op, Type, UnaryOp, Value};
 
 use crate::support::constant::mask;
-use crate::support::edit::{self, Rewritten};
 use crate::{Context, Goal};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
@@ -43,24 +52,28 @@ fn division(function: &Function, value: Value) -> Option<(BinaryOp, Value, i64)>
     else {
         return None;
     };
-    let divisor = function
-        .integer(right)
-        .filter(|divisor| op.is_division() && !(-1..=1).contains(divisor))?;
+    let divisor = function.integer(right)?;
+    if !op.is_division() || (-1..=1).contains(&divisor) {
+        return None;
+    }
     Some((op, left, divisor))
 }
 
 /// The least shift, and its multiplier, with which `x * multiplier >> (width + shift)` is `x / divisor` for every `x`
 /// of `precision` bits. The multiplier may need one bit more than `width`.
 fn reciprocal(divisor: u64, width: u32, precision: u32) -> (u128, u32) {
-    let least = (0..=divisor.ilog2() + 1).find_map(|shift| {
+    let divisor = u128::from(divisor);
+    let mut shift = 0;
+    // One more than the divisor's logarithm is always enough.
+    loop {
         let below_power = u128::MAX >> (128 - width - shift);
-        let (multiplier, error) = (
-            below_power / u128::from(divisor) + 1,
-            u128::from(divisor - 1) - below_power % u128::from(divisor),
-        );
-        (error <= 1 << (width + shift - precision)).then_some((multiplier, shift))
-    });
-    least.expect("the last shift is always enough")
+        let multiplier = below_power / divisor + 1;
+        let error = divisor - 1 - below_power % divisor;
+        if error <= 1 << (width + shift - precision) {
+            return (multiplier, shift);
+        }
+        shift += 1;
+    }
 }
 
 /// `x * multiplier >> (width + shift)`. The multiplier has as many bits as `x`, and no sign.
@@ -94,7 +107,8 @@ fn multiply_down(
 }
 
 fn unsigned(builder: &mut Builder, x: Value, divisor: u64) -> Value {
-    let (ty, width) = (builder.ty(x), builder.ty(x).bits());
+    let ty = builder.ty(x);
+    let width = ty.bits();
     if divisor.is_power_of_two() {
         return builder.binary_with(LShr, x, divisor.ilog2().into());
     } else if divisor >> (width - 1) != 0 {
@@ -114,7 +128,8 @@ fn unsigned(builder: &mut Builder, x: Value, divisor: u64) -> Value {
 }
 
 fn signed(builder: &mut Builder, x: Value, divisor: i64) -> Value {
-    let (width, magnitude) = (builder.ty(x).bits(), divisor.unsigned_abs());
+    let width = builder.ty(x).bits();
+    let magnitude = divisor.unsigned_abs();
     let sign = builder.binary_with(AShr, x, (width - 1).into());
     // Shifting rounds down, so a negative dividend needs a push towards zero.
     let quotient = if magnitude.is_power_of_two() {

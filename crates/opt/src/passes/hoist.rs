@@ -1,25 +1,36 @@
 //! Loop-invariant code motion: what gives the same value on every turn of a loop is done once, before it.
+//!
+//! ```c
+//! for (i = 0; i < n; i++) a[i] = x * y;    // becomes    t = x * y;  for (i = 0; i < n; i++) a[i] = t;
+//! ```
+//!
+//! An instruction is invariant if its operands come from outside the loop. Blocks are taken in reverse post-order, so an
+//! operand has moved before its users are judged, and one walk is enough. A load must also find its memory unchanged.
+//! Whatever could fault moves only if it was sure to run anyway.
 
 use quad_base::IdVec;
 use quad_ir::analysis::LoopId;
+use quad_ir::edit;
 use quad_ir::{BlockId, Effects, Function, Op, Type, Value};
 
 use crate::Context;
 use crate::support::alias::{Object, Region};
 use crate::support::loop_facts::LoopFacts;
-use crate::support::{edit, query};
+use crate::support::query;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let Some(mut facts) = LoopFacts::of(function, context.unit) else {
+    let Some(mut facts) = LoopFacts::of(function, context) else {
         return false;
     };
     let mut hoisted: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
-    for block in facts.flow.reverse_post_order().to_vec() {
-        if facts.loops.innermost(block).is_some() {
+    for block in facts.flow().reverse_post_order().to_vec() {
+        if facts.loops().innermost(block).is_some() {
             edit::retain_insts(function, block, |function, value| {
                 let home = destination(function, &facts, value, block);
                 facts.homes[value] = Some(home);
-                hoisted[home].extend((home != block).then_some(value));
+                if home != block {
+                    hoisted[home].push(value);
+                }
                 home == block
             });
         }
@@ -37,7 +48,7 @@ fn destination(
     value: Value,
     mut block: BlockId,
 ) -> BlockId {
-    while let Some(id) = facts.loops.innermost(block)
+    while let Some(id) = facts.loops().innermost(block)
         && let Some(preheader) = facts.summaries[id].preheader
         && facts.has_invariant_operands(function, value, id)
         && can_leave(function, facts, value, block, id)
@@ -66,13 +77,13 @@ fn can_leave(
                 // Even one without arguments can fail: musl's loader must not ask for `errno` before it has a thread.
                 Effects::None => is_certain,
                 Effects::ReadsMemory => {
-                    is_certain
-                        && is_unchanged(Region {
-                            object: Object::Unknown,
-                            base: Some(value),
-                            offset: 0,
-                            size: 0,
-                        })
+                    let all_memory = Region {
+                        object: Object::Unknown,
+                        base: Some(value),
+                        offset: 0,
+                        size: 0,
+                    };
+                    is_certain && is_unchanged(all_memory)
                 }
                 Effects::Any => false,
             }

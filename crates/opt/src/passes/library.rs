@@ -1,5 +1,15 @@
 //! Does without calls to the C library where a few instructions serve.
+//!
+//! ```c
+//! memcpy(p, q, 8)    // becomes a load and a store
+//! strlen("four")     // becomes 4
+//! pow(x, 2)          // becomes x * x
+//! ```
+//!
+//! The standard reserves these names, so an imported function that has one is taken to be the library's, unless
+//! `-fno-builtin` is given. The table of [`Routine`]s also tells the other passes what such a call can do.
 
+use quad_ir::edit::{self, Rewritten, Values};
 use quad_ir::{
     Access, BinaryOp, Builder, Comparison, Conversion, Effects, Function, Op, Type, UnaryOp, Value,
     eval, object_size,
@@ -8,7 +18,6 @@ use quad_ir::{
 use super::fortified::Fortified;
 use crate::Context;
 use crate::support::alias::{Object, Region};
-use crate::support::edit::{self, Rewritten, Values};
 use crate::unit::Unit;
 
 /// Larger copies and fills stay calls.
@@ -72,8 +81,8 @@ const MATHEMATICAL: &[&str] = &[
 
 impl Routine {
     pub fn named(name: &str) -> Option<Routine> {
-        if let Some(row) = ROUTINES.iter().find(|row| row.0 == name) {
-            return Some(row.1);
+        if let Some(&(_, routine)) = ROUTINES.iter().find(|&&(own, _)| own == name) {
+            return Some(routine);
         }
         if MATHEMATICAL.contains(&name.strip_suffix('f').unwrap_or(name)) {
             return Some(Routine::Mathematical);
@@ -135,8 +144,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
     use Type::{F32, F64, I32, I64, Ptr};
     let function = &builder.function;
-    let (routine, Op::Call { operands, .. }) = (unit.routine(function, call)?, function.op(call))
-    else {
+    let routine = unit.routine(function, call)?;
+    let Op::Call { operands, .. } = function.op(call) else {
         return None;
     };
     let arguments = Values::from_slice(&function.operands[operands][1..]);
@@ -196,10 +205,8 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             Some(builder.integer(I64, length as i64))
         }
         (Routine::Absolute, &[ty @ (I32 | I64)], result) if result == ty => {
-            let (zero, negated) = (
-                builder.integer(ty, 0),
-                builder.unary(UnaryOp::Neg, arguments[0]),
-            );
+            let zero = builder.integer(ty, 0);
+            let negated = builder.unary(UnaryOp::Neg, arguments[0]);
             let is_negative = builder.compare(Comparison::SLess, arguments[0], zero);
             Some(builder.select(is_negative, negated, arguments[0]))
         }

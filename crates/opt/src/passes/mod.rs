@@ -1,4 +1,7 @@
-//! The passes, and the table that orders them.
+//! The passes, and the tables that order them.
+//!
+//! [`EARLY`], [`BOTTOM_UP`] and [`LATE`] say what runs when. [`ORDER`] says which parts of that order matter and why, and a
+//! test holds the first three to it. Every pass takes valid IR and leaves valid IR, whatever ran before it.
 
 mod bytes;
 mod carry;
@@ -13,7 +16,7 @@ pub mod inline;
 mod landings;
 pub mod library;
 mod object_size;
-pub mod promote;
+
 mod recursion;
 mod returns;
 mod rotate;
@@ -29,9 +32,9 @@ mod vectorize;
 mod widen;
 
 use quad_ir::Function;
+use quad_ir::edit;
 
 use crate::Context;
-use crate::support::edit;
 
 /// A transformation of one function.
 #[derive(Clone, Copy)]
@@ -55,7 +58,7 @@ macro_rules! passes {
 passes! {
     SPLIT = "split", split;
     LANDINGS = "landings", landings::run;
-    PROMOTE = "promote", promote::run;
+    PROMOTE = "promote", promote;
     SCALARIZE = "scalarize", scalarize::run;
     SIMPLIFY = "simplify", simplify::run;
     LIBRARY = "library", library::run;
@@ -83,6 +86,34 @@ passes! {
     SINK = "sink", sink::run;
     DELAY = "delay", delay::run;
 }
+
+/// The first pass of each row must have run before the second first does, for the reason given.
+#[rustfmt::skip]
+pub const ORDER: &[(Pass, Pass, &str)] = &[
+    (LANDINGS, PROMOTE, "the edges of a computed goto cannot carry arguments"),
+    (SPLIT, SCALARIZE, "a struct that is passed whole has its address taken"),
+    (SPLIT, RECURSION, "only scalar arguments can go round a loop"),
+    (PROMOTE, LIBRARY, "a size in a variable is not yet a constant"),
+    (PROMOTE, SIMPLIFY, "the rules follow values, and not slots"),
+    (LIBRARY, SCALARIZE, "a call of memcpy has the addresses of its operands"),
+    (DEAD_CODE, INLINE, "callees are chosen by their size"),
+    (RECURSION, INLINE, "a function that has become a loop need not go into itself"),
+    (INLINE, UNROLL, "constant arguments tell how often a loop turns"),
+    (UNROLL, BYTES, "a loop over bytes hides the integer that they make"),
+    (INLINE, OBJECT_SIZE, "a wrapper does not know what its pointers point to"),
+    (OBJECT_SIZE, FORTIFIED, "a check can go only when its room is known"),
+    (INLINE, SETTLE, "an argument may still turn out to be a constant"),
+    (SETTLE_SIZE, SETTLE, "fortified headers ask whether a size is a constant"),
+    (INLINE, DIVIDE, "callers know more divisors, and a multiplication hides what it stands for"),
+    (RETURNS, SELECT, "two returns become a choice only once they meet"),
+    (CASES, SELECT, "a select breaks up a chain of tests"),
+    (ROTATE, HOIST, "a load can leave a loop whose body surely runs"),
+    (HOIST, CARRY, "the address must already be outside the loop"),
+    (ROTATE, VECTORIZE, "the loop must be one block"),
+    (HOIST, VECTORIZE, "what is the same in every lane must be outside the loop"),
+    (WIDEN, VECTORIZE, "an address that is made by extending a counter has no stride"),
+    (SINK, DELAY, "sinking changes the order within blocks"),
+];
 
 const CLEAN_UP: &[Step] = &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[])];
 
@@ -150,7 +181,6 @@ pub const BOTTOM_UP: &[Step] = &[
 
 /// Each function by itself again: what would hide facts from a caller, or only pays in the final code.
 pub const LATE: &[Step] = &[
-    // Fortified headers ask whether a size is a constant, so sizes are settled first.
     Step(
         SETTLE_SIZE,
         &[
@@ -180,4 +210,54 @@ pub const LATE: &[Step] = &[
 fn split(function: &mut Function, _: &Context) -> bool {
     edit::transform(function, quad_ir::split_aggregates);
     true
+}
+
+/// Makes SSA values of variables.
+fn promote(function: &mut Function, context: &Context) -> bool {
+    quad_ir::promote_with(function, &context.cache)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every step, as if each pass changed the function.
+    fn longest_run() -> Vec<&'static str> {
+        fn add(steps: &[Step], names: &mut Vec<&'static str>) {
+            for Step(pass, follow_up) in steps {
+                names.push(pass.name);
+                add(follow_up, names);
+            }
+        }
+        let mut names = Vec::new();
+        for stage in [EARLY, BOTTOM_UP, LATE] {
+            add(stage, &mut names);
+        }
+        names
+    }
+
+    fn first_run(pass: Pass) -> usize {
+        let position = longest_run().iter().position(|&name| name == pass.name);
+        position.unwrap_or_else(|| panic!("'{}' never runs", pass.name))
+    }
+
+    #[test]
+    fn the_stages_keep_the_stated_order() {
+        for &(earlier, later, reason) in ORDER {
+            assert!(
+                first_run(earlier) < first_run(later),
+                "'{}' must come before '{}': {reason}",
+                earlier.name,
+                later.name
+            );
+        }
+    }
+
+    #[test]
+    fn every_pass_is_in_a_stage() {
+        let names = longest_run();
+        for pass in PASSES {
+            assert!(names.contains(&pass.name), "'{}' never runs", pass.name);
+        }
+    }
 }

@@ -1,19 +1,29 @@
-//! A function that ends by calling itself goes back to its start instead.
+//! Tail-recursion elimination: a function that ends by calling itself goes back to its start instead.
+//!
+//! ```text
+//! start(%a, %b):                               entry(%x, %y):  jump start(%x, %y)
+//!     ...                                      start(%a, %b):
+//!     %r = call @gcd(%b, %m)     becomes           ...
+//!     return %r                                    jump start(%b, %m)
+//! ```
+//!
+//! The entry's parameters become those of a loop's header, so the call's arguments are simply the edge's. All the calls
+//! then share one frame, which is right only if no address in it can be seen by the next.
 
+use quad_ir::edit;
 use quad_ir::{BlockId, Edge, Function, Op, Passing, Value};
 
 use crate::Context;
 use crate::support::alias::{self, Object};
-use crate::support::edit;
 use crate::unit::callee;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let calls = Vec::from_iter(
-        function
-            .layout
-            .iter()
-            .filter_map(|&block| Some((block, tail_call(function, block)?))),
-    );
+    let mut calls = Vec::new();
+    for &block in &function.layout {
+        if let Some(call) = tail_call(function, block) {
+            calls.push((block, call));
+        }
+    }
     if calls.is_empty()
         || context.unit.options.avoids_tail_calls
         || function.rules.avoids_tail_calls
@@ -45,10 +55,10 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 /// The call to the function itself whose result, if any, a block goes on to return.
 fn tail_call(function: &Function, block: BlockId) -> Option<Value> {
-    let &call = function
-        .body_of(block)
-        .last()
-        .filter(|&&last| callee(function, last) == Some(function.global))?;
+    let &call = function.body_of(block).last()?;
+    if callee(function, call) != Some(function.global) {
+        return None;
+    }
     let Op::Call { signature, .. } = function.op(call) else {
         return None;
     };

@@ -1,19 +1,23 @@
 //! Gives a function one return, so that its exits share an epilogue and a choice of results can become a `select`.
+//!
+//! ```text
+//! a:  return %x                 a:  jump exit(%x)
+//! b:  return %y     becomes     b:  jump exit(%y)
+//!                               exit(%r):  return %r
+//! ```
 
+use quad_ir::edit;
 use quad_ir::{Edge, Function, Op};
 
 use crate::Context;
-use crate::support::edit;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
-    let returned = |&block: &_| {
+    let mut returns = Vec::new();
+    for &block in &function.layout {
         if let Op::Return(values) = function.terminator_op(block) {
-            Some((block, values))
-        } else {
-            None
+            returns.push((block, values));
         }
-    };
-    let mut returns = Vec::from_iter(function.layout.iter().filter_map(returned));
+    }
     // One that leaves the result undefined stays as it is.
     let count = returns.iter().map(|(_, values)| values.len()).max();
     returns.retain(|(_, values)| Some(values.len()) == count);

@@ -1,4 +1,11 @@
-//! Loop rotation: a loop that tests at its top gets a copy of the test in front, and then tests at its bottom.
+//! Loop rotation, or inversion: a loop that tests at its top gets a copy of the test in front, and then tests at its bottom.
+//!
+//! ```c
+//! while (c) body;    // becomes    if (c) do body; while (c);
+//! ```
+//!
+//! Each turn then takes one branch in place of two. And the body is sure to run once the loop is entered, so more can be
+//! hoisted out of it. Copying the header for the edge from the preheader is all that it takes.
 
 use quad_ir::analysis::Predecessor;
 use quad_ir::{Function, Op};
@@ -13,9 +20,11 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if context.unit.options.goal == Goal::Size {
         return false;
     }
-    let Some((flow, _, loops)) = add_preheaders(function) else {
+    let Some(analyses) = add_preheaders(function, context) else {
         return false;
     };
+    let flow = analyses.flow();
+    let loops = analyses.loops();
     let mut rotations = Vec::new();
     for (id, found) in loops.all().iter() {
         let is_test = |block| {
@@ -43,5 +52,5 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     for (header, entry) in rotations {
         duplicator.duplicate(function, header, &[entry], None);
     }
-    duplicator.finish(function)
+    duplicator.finish(function, context)
 }

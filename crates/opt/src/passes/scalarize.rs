@@ -1,15 +1,20 @@
-//! Splits each slot that is accessed only at known offsets into cells, one scalar each, which promotion can then take.
+//! Scalar replacement of aggregates (SROA): splits each slot that is accessed only at known offsets into *cells*, one
+//! scalar each, which promotion can then take.
 //!
-//! A cell starts wherever an access does. An access that covers part of a cell, or several, is made with shifts and
-//! masks, so unions and structs that travel in registers split too.
+//! ```c
+//! struct { int x, y; } p;  p.x = 1;  p.y = 2;  *q = p;    // becomes    int x = 1, y = 2;  q->x = x;  q->y = y;
+//! ```
+//!
+//! A cell starts wherever an access does. An access that covers part of a cell, or several, is made with shifts and masks,
+//! so unions and structs that travel in registers split too. A slot whose address escapes stays whole.
 
 use quad_base::IdVec;
+use quad_ir::edit::{self, Rewritten};
 use quad_ir::{Access, BinaryOp, Builder, Conversion, Function, Op, Slot, SlotId, Type, Value};
 
 use crate::Context;
 use crate::support::alias::{self, Object, Region};
 use crate::support::constant::mask;
-use crate::support::edit::{self, Rewritten};
 
 /// A slot that is copied or filled by more than this at once stays whole.
 const LARGEST_COPY: u32 = 64;
@@ -73,13 +78,9 @@ fn find_touches(function: &Function) -> IdVec<SlotId, Option<Vec<Touch>>> {
             Op::Copy { .. } | Op::Fill { .. } => None,
             _ => continue,
         };
-        for region in [
-            Region::read_by(function, value),
-            Region::written_by(function, value),
-        ]
-        .into_iter()
-        .flatten()
-        {
+        let read = Region::read_by(function, value);
+        let written = Region::written_by(function, value);
+        for region in read.into_iter().chain(written) {
             let Object::Slot(slot) = region.object else {
                 continue;
             };
@@ -121,6 +122,7 @@ fn plan(mut touches: Vec<Touch>) -> Option<Vec<(u32, Type)>> {
     cuts.dedup();
 
     let mut cells = Vec::new();
+    // Between two cuts is one cell of the type that is used there, or else integers.
     for (mut start, end) in cuts.iter().copied().zip(cuts.iter().copied().skip(1)) {
         let mut exact = scalars().filter(|touch| (touch.start, touch.end) == (start, end));
         if let (Some(&Touch { ty: Some(ty), .. }), None) = (exact.next(), exact.next()) {
@@ -139,23 +141,24 @@ fn plan(mut touches: Vec<Touch>) -> Option<Vec<(u32, Type)>> {
     // Shifts and masks work on at most 64 bits, so a wider value must have a cell to itself.
     let is_wide = |touch: &&Touch| touch.end - touch.start > 8;
     let is_alone = |wide: &Touch| {
+        // Copies count too: moving an `f80` moves only ten of its bytes, and a copy may meet narrower cells.
+        let leaves_alone =
+            |other: &Touch| other == wide || other.end <= wide.start || other.start >= wide.end;
         cells.contains(&(wide.start, wide.ty.unwrap_or(Type::Void)))
-            && scalars().all(|other| other == wide || other.end <= wide.start || other.start >= wide.end)
-            // Moving an `f80` moves only ten of its bytes, and a copy between slots may meet narrower cells.
-            && touches.iter().all(|other| other.ty.is_some() || other.end <= wide.start || other.start >= wide.end)
+            && touches.iter().all(leaves_alone)
     };
     (cells.len() <= MOST_CELLS && scalars().filter(is_wide).all(is_alone)).then_some(cells)
 }
 
-/// An address, and if it is in a slot that is being split, that slot's cells and the offset in it.
+/// What an address points to: if it is in a slot that is being split, that slot's cells and the offset in it.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct Pointee<'a> {
     address: Value,
     cells: &'a [Cell],
     start: u32,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Pointee<'a> {
     fn of(
         function: &Function,
         address: Value,
@@ -168,7 +171,7 @@ impl<'a> Place<'a> {
         } else {
             &[]
         };
-        Place {
+        Pointee {
             address,
             cells,
             start: region.offset as u32,
@@ -214,11 +217,12 @@ impl<'a> Place<'a> {
                 reinterpret(builder, value, cell.ty)
             } else {
                 let mut bits = shifted(builder, value, -at);
-                let kept = !(if at < 0 {
+                let written = if at < 0 {
                     mask(ty) << (-8 * at)
                 } else {
                     mask(ty) >> (8 * at)
-                }) & mask(cell.ty);
+                };
+                let kept = !written & mask(cell.ty);
                 if kept != 0 {
                     let old = builder.load(cell.ty, cell.address, 0, Access::PLAIN);
                     let old = shifted(builder, old, 0);
@@ -245,15 +249,12 @@ fn integer_like(ty: Type) -> Type {
 fn shifted(builder: &mut Builder, value: Value, bytes: i32) -> Value {
     let integer = reinterpret(builder, value, integer_like(builder.ty(value)));
     let wide = builder.resize(integer, Type::I64, Conversion::ZeroExtend);
-    builder.binary_with(
-        if bytes < 0 {
-            BinaryOp::LShr
-        } else {
-            BinaryOp::Shl
-        },
-        wide,
-        (8 * bytes.abs()).into(),
-    )
+    let op = if bytes < 0 {
+        BinaryOp::LShr
+    } else {
+        BinaryOp::Shl
+    };
+    builder.binary_with(op, wide, (8 * bytes.abs()).into())
 }
 
 /// The low bits of an `i64`, as any type.
@@ -263,8 +264,9 @@ fn narrowed(builder: &mut Builder, bits: Value, to: Type) -> Value {
 }
 
 fn split(builder: &mut Builder, value: Value, cells: &IdVec<SlotId, Vec<Cell>>) -> Rewritten {
-    let place = |address, offset| Place::of(&builder.function, address, offset, cells);
-    let is_split = |address, offset| Some(place(address, offset)).filter(|place| place.is_split());
+    let pointee = |address, offset| Pointee::of(&builder.function, address, offset, cells);
+    let is_split =
+        |address, offset| Some(pointee(address, offset)).filter(|pointee| pointee.is_split());
     match builder.function.op(value) {
         Op::Load {
             address, offset, ..
@@ -293,14 +295,14 @@ fn split(builder: &mut Builder, value: Value, cells: &IdVec<SlotId, Vec<Cell>>) 
             size,
             ..
         } if let Some(guide) = is_split(destination, 0).or(is_split(source, 0)) => {
-            let (to, from) = (place(destination, 0), place(source, 0));
+            let (to, from) = (pointee(destination, 0), pointee(source, 0));
             let parts: Vec<_> = guide
                 .overlapping(0, size)
                 .map(|(cell, at)| (at, from.read(builder, at, cell.ty)))
                 .collect();
-            parts
-                .into_iter()
-                .for_each(|(at, part)| to.write(builder, at, part));
+            for (at, part) in parts {
+                to.write(builder, at, part);
+            }
         }
         _ => return Rewritten::Kept,
     }

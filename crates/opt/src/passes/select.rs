@@ -1,12 +1,22 @@
 //! If-conversion: a branch whose arms only compute a little becomes `select`, which cannot be mispredicted.
+//!
+//! ```text
+//!     branch %c, arm, join(%x)                  %y = add %x, 1
+//! arm:                              becomes     %r = select %c, %y, %x
+//!     %y = add %x, 1                            jump join(%r)
+//!     jump join(%y)
+//! ```
+//!
+//! Both arms then always run, so they may hold nothing that can fault or be seen, and they must be cheap. A branch that the
+//! program has marked as likely or unlikely stays.
 
 use quad_ir::analysis::ControlFlow;
+use quad_ir::edit::{self, Values};
 use quad_ir::{
     BinaryOp, BlockId, Comparison, Conversion, Edge, Function, Likelihood, Op, Type, Value,
 };
 
 use crate::Context;
-use crate::support::edit::{self, Values};
 use crate::support::query;
 
 /// The most that both arms and the selects may cost together.
@@ -19,15 +29,16 @@ struct Arm<'a> {
     edge: Edge,
 }
 
-pub fn run(function: &mut Function, _: &Context) -> bool {
+pub fn run(function: &mut Function, context: &Context) -> bool {
     if function.layout.len() < 2 {
         return false;
     }
-    let flow = ControlFlow::of(function);
+    let analyses = context.analyses(function);
+    let flow = analyses.flow();
     let mut has_changed = false;
     // Inner choices come first, and may leave an arm of an outer one small enough.
     for &block in flow.reverse_post_order().iter().rev() {
-        has_changed |= convert(function, &flow, block).is_some();
+        has_changed |= convert(function, flow, block).is_some();
     }
     if has_changed {
         edit::remove_unreachable(function);
@@ -44,72 +55,80 @@ fn convert(function: &mut Function, flow: &ControlFlow, block: BlockId) -> Optio
     else {
         return None;
     };
-    let ways = |edge: Edge| {
-        let is_arm = flow.predecessors(edge.target).len() == 1
-            && edge.args.is_empty()
-            && function.terminator_op(edge.target) == Op::Jump;
-        let through = is_arm.then(|| Arm {
-            insts: function.body_of(edge.target),
-            edge: function.edges_of(edge.target)[0],
-        });
-        [Arm { insts: &[], edge }].into_iter().chain(through)
-    };
-    let &[if_true, if_false] = function.edges_of(block) else {
+    let (first, second) = meeting_arms(function, flow, block)?;
+    if first.insts.len() + second.insts.len() > 2 * BUDGET {
         return None;
-    };
-    let mut pairs =
-        ways(if_true).flat_map(|first| ways(if_false).map(move |second| (first, second)));
-    let (first, second) = pairs.find(|(first, second)| first.edge.target == second.edge.target)?;
-    drop(pairs);
+    }
+    let mut insts = [first.insts, second.insts].concat();
+    let target = first.edge.target;
+    let true_args = Values::from_slice(&function.operands[first.edge.args]);
+    let false_args = Values::from_slice(&function.operands[second.edge.args]);
 
-    let args = Vec::from_iter(
-        function.operands[first.edge.args]
-            .iter()
-            .copied()
-            .zip(function.operands[second.edge.args].iter().copied()),
-    );
-    let choices = args
-        .iter()
-        .filter(|&&(one, other)| !function.is_same(one, other));
-    let work = first.insts.iter().chain(second.insts);
-    let costs = work
-        .clone()
-        .map(|&value| cost(function, value))
-        .chain(choices.map(|&pair| choice_cost(function, condition, pair)));
-    let total: usize = costs.take(4 * BUDGET).sum::<Option<usize>>()?;
-    if total > BUDGET || first.insts.len() + second.insts.len() > 2 * BUDGET {
+    let mut total = 0;
+    for &value in &insts {
+        total += cost(function, value)?;
+    }
+    for (&one, &other) in true_args.iter().zip(&false_args) {
+        if !function.is_same(one, other) {
+            total += choice_cost(function, condition, (one, other))?;
+        }
+    }
+    if total > BUDGET {
         return None;
     }
 
-    let (mut insts, target, loc): (Vec<Value>, _, _) = (
-        work.copied().collect(),
-        first.edge.target,
-        function.insts[terminator].loc,
-    );
-    let choose = |(if_true, if_false)| {
+    let loc = function.insts[terminator].loc;
+    let mut args = Values::new();
+    for (if_true, if_false) in true_args.into_iter().zip(false_args) {
         if function.is_same(if_true, if_false) {
-            return if_true;
+            args.push(if_true);
+            continue;
         }
-        let select = function.add(
-            Op::Select {
-                condition,
-                if_true,
-                if_false,
-            },
-            function.ty(if_true),
-            loc,
-        );
+        let op = Op::Select {
+            condition,
+            if_true,
+            if_false,
+        };
+        let select = function.add(op, function.ty(if_true), loc);
         insts.push(select);
-        select
-    };
-    let args: Values = args.into_iter().map(choose).collect();
-    let edge = function.edges.push(Edge {
-        target,
-        args: function.operands.push_all(args),
-    });
+        args.push(select);
+    }
+    let args = function.operands.push_all(args);
+    let edge = function.edges.push(Edge { target, args });
     edit::append(function, block, &insts);
     edit::jump_along(function, block, edge);
     Some(())
+}
+
+/// The two ways out of a branch, if they meet at once or after one block: a triangle or a diamond.
+fn meeting_arms<'a>(
+    function: &'a Function,
+    flow: &ControlFlow,
+    block: BlockId,
+) -> Option<(Arm<'a>, Arm<'a>)> {
+    let &[if_true, if_false] = function.edges_of(block) else {
+        return None;
+    };
+    let ways = |edge: Edge| {
+        let next = edge.target;
+        let is_arm = flow.predecessors(next).len() == 1
+            && edge.args.is_empty()
+            && function.terminator_op(next) == Op::Jump;
+        let direct = Arm { insts: &[], edge };
+        let through = is_arm.then(|| Arm {
+            insts: function.body_of(next),
+            edge: function.edges_of(next)[0],
+        });
+        [direct].into_iter().chain(through)
+    };
+    for first in ways(if_true) {
+        for second in ways(if_false) {
+            if first.edge.target == second.edge.target {
+                return Some((first, second));
+            }
+        }
+    }
+    None
 }
 
 /// Missing for what must not, or should not, run when it is not needed.

@@ -1,13 +1,19 @@
-//! Answers no wherever it is still asked whether something is a constant.
+//! Answers no wherever `__builtin_constant_p` is still open.
 //!
-//! What then cannot run must go even from a function that no other pass touches, since it may not compile or link.
+//! The pass `library` answers yes as soon as an operand is a constant. No can come only after inlining and folding have had
+//! their chance. What then cannot run must go, even from a function that no other pass touches, since it may not compile or
+//! link:
+//!
+//! ```c
+//! if (__builtin_constant_p(n)) asm("int %0" : : "i"(n)); else slow(n);    // becomes    slow(n);
+//! ```
 
+use quad_ir::edit::{self, Rewritten};
 use quad_ir::{Function, Type};
 
 use super::library::Routine;
 use crate::Context;
 use crate::support::copy::compacted;
-use crate::support::edit::{self, Rewritten};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let is_open = |function: &Function, value| {
@@ -17,9 +23,10 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         return false;
     }
     edit::rewrite(function, |builder, value| {
-        match is_open(&builder.function, value) && builder.ty(value) == Type::I32 {
-            true => Rewritten::Replaced(builder.integer(Type::I32, 0)),
-            false => Rewritten::Kept,
+        if is_open(&builder.function, value) && builder.ty(value) == Type::I32 {
+            Rewritten::Replaced(builder.integer(Type::I32, 0))
+        } else {
+            Rewritten::Kept
         }
     });
     *function = compacted(function);

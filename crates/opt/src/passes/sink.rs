@@ -1,11 +1,20 @@
-//! Moves each computation down to the nearest block that all its uses pass, so that other paths are spared it.
+//! Code sinking: moves each computation down to the nearest block that all its uses pass, so that other paths are spared it.
+//!
+//! ```c
+//! t = a * b;  if (c) f(t);    // becomes    if (c) f(a * b);
+//! ```
+//!
+//! That block is the nearest common dominator of the uses. Blocks and their instructions are walked backwards, so all the
+//! users of a value have moved before it is judged. Nothing moves into or out of a loop, and a load passes no write.
+//! This is the "schedule late" half of Click's "Global Code Motion / Global Value Numbering" (1995).
 
 use quad_base::IdVec;
-use quad_ir::analysis::{ControlFlow, Dominators, Loops};
+use quad_ir::analysis::Dominators;
+use quad_ir::edit;
 use quad_ir::{BlockId, Function, Op, Value};
 
 use crate::Context;
-use crate::support::{alias, edit};
+use crate::support::alias;
 
 /// The furthest that the search for a common dominator climbs.
 const MOST_STEPS: usize = 32;
@@ -14,32 +23,24 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if function.layout.len() < 3 {
         return false;
     }
-    let flow = ControlFlow::of(function);
-    let dominators = Dominators::of(&flow);
-    let loops = Loops::of(&flow, &dominators);
+    let analyses = context.analyses(function);
+    let flow = analyses.flow();
+    let dominators = analyses.dominators();
+    let loops = analyses.loops();
     let watches_floats = function
         .all_insts()
         .any(|value| context.unit.may_watch_floats(function, value));
-    // A block that dominates the uses met so far. The entry stands for "too far to tell".
-    let mut wanted_in: IdVec<Value, Option<BlockId>> = IdVec::filled(None, function.insts.len());
-    let entry = function.entry();
-    let want = |wanted_in: &mut IdVec<Value, Option<BlockId>>, value: Value, block| {
-        let ancestors = std::iter::successors(Some(wanted_in[value].unwrap_or(block)), |&at| {
-            dominators.immediate(at)
-        });
-        wanted_in[value] = Some(
-            ancestors
-                .take(MOST_STEPS)
-                .find(|&at| dominators.dominates(at, block))
-                .unwrap_or(entry),
-        );
+    let mut wanted = Wanted {
+        blocks: IdVec::filled(None, function.insts.len()),
+        dominators,
+        entry: function.entry(),
     };
     // Both the blocks and the instructions of each are met backwards, and so are these lists filled.
     let mut arrivals: IdVec<BlockId, Vec<Value>> = IdVec::filled(Vec::new(), function.blocks.len());
     let mut has_moved = IdVec::filled(false, function.insts.len());
     for &block in flow.reverse_post_order().iter().rev() {
         for arg in function.outgoing_args(block) {
-            want(&mut wanted_in, arg, block);
+            wanted.add_use(arg, block);
         }
         let mut is_memory_final = true;
         for &value in function.insts_of(block).iter().rev() {
@@ -57,29 +58,44 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
                     && dominators.dominates(block, target)
                     && loops.innermost(target) == loops.innermost(block)
             };
-            let home = wanted_in[value].filter(is_suitable).unwrap_or(block);
+            let home = wanted.blocks[value].filter(is_suitable).unwrap_or(block);
             if home != block {
                 arrivals[home].push(value);
                 has_moved[value] = true;
             }
-            function.for_each_operand(value, |operand| want(&mut wanted_in, operand, home));
+            function.for_each_operand(value, |operand| wanted.add_use(operand, home));
             is_memory_final &= !alias::writes_memory(function, context.unit, value);
         }
     }
     for &block in flow.reverse_post_order() {
         edit::retain_insts(function, block, |_, value| !has_moved[value]);
         if !arrivals[block].is_empty() {
-            let insts = Vec::from_iter(
-                arrivals[block]
-                    .iter()
-                    .rev()
-                    .chain(function.insts_of(block))
-                    .copied(),
-            );
+            let mut insts = std::mem::take(&mut arrivals[block]);
+            insts.reverse();
+            insts.extend(function.insts_of(block));
             function.blocks[block].insts = function.schedule.push_all(insts);
         }
     }
     has_moved.as_slice().contains(&true)
+}
+
+/// Where values are used.
+struct Wanted<'a> {
+    /// A block that dominates the uses met so far. The entry stands for "too far to tell".
+    blocks: IdVec<Value, Option<BlockId>>,
+    dominators: &'a Dominators,
+    entry: BlockId,
+}
+
+impl Wanted<'_> {
+    fn add_use(&mut self, value: Value, block: BlockId) {
+        let start = self.blocks[value].unwrap_or(block);
+        let ancestors = std::iter::successors(Some(start), |&at| self.dominators.immediate(at));
+        let common = ancestors
+            .take(MOST_STEPS)
+            .find(|&at| self.dominators.dominates(at, block));
+        self.blocks[value] = Some(common.unwrap_or(self.entry));
+    }
 }
 
 fn lengthens_at_most_one(function: &Function, value: Value) -> bool {

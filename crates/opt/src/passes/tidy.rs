@@ -1,11 +1,25 @@
-//! Tidies the graph: edges go past empty blocks, needless branches and parameters go, and chains become one block.
+//! Simplifies the control-flow graph, which lowering and the other passes leave full of trivial blocks.
+//!
+//! 1. An edge to a block that only jumps goes straight on, and a branch whose edges are alike becomes a jump.
+//! 2. A parameter that always gets one value is replaced with that value. Textbooks call it a trivial φ.
+//! 3. A block that jumps to one which nothing else reaches is joined with it.
+//!
+//! ```text
+//! a:  branch %c, b, c
+//! b:  jump d(%x)                     a:  %y = add %x, 1
+//! c:  jump d(%x)        becomes          ...
+//! d(%p):  %y = add %p, 1
+//! ```
+//!
+//! A loop keeps its header, and the landings of computed gotos stay. See `Clean` in Cooper and Torczon's "Engineering a
+//! Compiler".
 
 use quad_base::{IdRange, IdVec};
 use quad_ir::analysis::ControlFlow;
+use quad_ir::edit::{self, Replacements, Values};
 use quad_ir::{BlockId, Edge, EdgeId, Function, Op, Value};
 
 use crate::Context;
-use crate::support::edit::{self, Replacements, Values};
 use crate::support::query;
 
 /// Removing a parameter can show that an earlier one is needless too, in a loop around it.
@@ -13,17 +27,19 @@ const MOST_ROUNDS: usize = 4;
 /// Bounds the work of sending one edge past a block.
 const MOST_SUBSTITUTIONS: usize = 4096;
 
-pub fn run(function: &mut Function, _: &Context) -> bool {
+pub fn run(function: &mut Function, context: &Context) -> bool {
     if function.layout.len() == 1 {
         return false;
     }
-    let mut flow = ControlFlow::of(function);
-    let has_shortened = shorten_edges(function, &flow);
-    if has_shortened {
+    let mut analyses = context.analyses(function);
+    let mut has_changed = shorten_edges(function, analyses.flow());
+    if has_changed {
         edit::remove_unreachable(function);
-        flow.compute(function);
+        analyses = context.analyses(function);
     }
-    has_shortened | remove_needless_params(function, &flow) | merge_chains(function, &flow)
+    has_changed |= remove_needless_params(function, analyses.flow());
+    has_changed |= merge_chains(function, analyses.flow());
+    has_changed
 }
 
 /// Goes from the last block to the first, so that an empty block's own edge is already as short as it can be.
@@ -50,20 +66,19 @@ fn shorten_edges(function: &mut Function, flow: &ControlFlow) -> bool {
 
 /// Which empty blocks have parameters that other blocks use.
 fn blocks_with_shared_params(function: &Function) -> IdVec<BlockId, bool> {
-    let (mut is_shared, mut homes) = (
-        IdVec::filled(false, function.blocks.len()),
-        IdVec::<Value, Option<BlockId>>::new(),
-    );
-    for &block in function.layout[1..]
-        .iter()
-        .filter(|&&block| function.insts_of(block).len() == 1)
-    {
-        function
-            .params_of(block)
-            .iter()
-            .for_each(|&param| *homes.grow_to(param) = Some(block));
+    let mut is_shared = IdVec::filled(false, function.blocks.len());
+    let mut homes: IdVec<Value, Option<BlockId>> = IdVec::new();
+    for &block in &function.layout[1..] {
+        if function.insts_of(block).len() == 1 {
+            for &param in function.params_of(block) {
+                *homes.grow_to(param) = Some(block);
+            }
+        }
     }
-    for &block in function.layout.iter().filter(|_| !homes.is_empty()) {
+    if homes.is_empty() {
+        return is_shared;
+    }
+    for &block in &function.layout {
         function.for_each_use(block, |value| {
             if let Some(&Some(home)) = homes.get(value) {
                 is_shared[home] |= home != block;
@@ -79,7 +94,8 @@ fn skip_empty_target(
     is_needed: &IdVec<BlockId, bool>,
     edge: EdgeId,
 ) -> bool {
-    let (arrival, empty) = (function.edges[edge], function.edges[edge].target);
+    let arrival = function.edges[edge];
+    let empty = arrival.target;
     let (&[only], &[onward]) = (function.insts_of(empty), function.edges_of(empty)) else {
         return false;
     };
@@ -152,7 +168,7 @@ fn remove_needless_params(function: &mut Function, flow: &ControlFlow) -> bool {
 fn merge_chains(function: &mut Function, flow: &ControlFlow) -> bool {
     let next = |function: &Function, block| match *function.edges_of(block) {
         [Edge { target, args }] if function.terminator_op(block) == Op::Jump && args.is_empty() => {
-            Some(target).filter(|&target| flow.predecessors(target).len() == 1)
+            (flow.predecessors(target).len() == 1).then_some(target)
         }
         _ => None,
     };
@@ -161,14 +177,16 @@ fn merge_chains(function: &mut Function, flow: &ControlFlow) -> bool {
         if is_merged[first] || next(function, first).is_none() {
             continue;
         }
-        let (start, mut current) = (function.schedule.len(), Some(first));
+        let start = function.schedule.len();
+        let mut current = Some(first);
         while let Some(block) = current {
             current = next(function, block);
-            let insts = function.blocks[block].insts;
-            for position in insts
-                .prefix(insts.len() - usize::from(current.is_some()))
-                .iter()
-            {
+            let mut insts = function.blocks[block].insts;
+            if current.is_some() {
+                // Only the last block keeps its terminator.
+                insts = insts.prefix(insts.len() - 1);
+            }
+            for position in insts.iter() {
                 function.schedule.push(function.schedule[position]);
             }
             function.blocks[first].edges = function.blocks[block].edges;

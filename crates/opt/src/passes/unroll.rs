@@ -1,9 +1,15 @@
-//! Replaces a small loop that turns a few times, known in advance, with that many copies of its body.
+//! Complete unrolling: a small loop that turns a few times, known in advance, becomes that many copies of its body.
 //!
-//! The copies go in front of the loop. Simplifying then decides their tests, and finds the loop itself dead.
+//! ```c
+//! for (i = 0; i < 3; i++) s += a[i];    // becomes    s += a[0];  s += a[1];  s += a[2];
+//! ```
+//!
+//! The turns are counted by running the loop's counters on their constant first values. That many turns are then *peeled*:
+//! copied, tests and all, in front of the loop. Peeling is right whatever the count, so a wrong count could only waste
+//! space. Simplifying then decides the tests, and finds the loop itself dead. Only innermost loops are taken.
 
 use quad_base::IdVec;
-use quad_ir::analysis::{ControlFlow, Dominators, LoopId, Loops};
+use quad_ir::analysis::{ControlFlow, LoopId};
 use quad_ir::{BlockId, EdgeId, Function, Value};
 
 use crate::support::constant::{chosen_edge, evaluate};
@@ -29,100 +35,90 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if context.unit.options.goal == Goal::Size || !query::may_have_loop(function) {
         return false;
     }
-    let flow = ControlFlow::of(function);
-    let loops = Loops::of(&flow, &Dominators::of(&flow));
+    let analyses = context.analyses(function);
+    let flow = analyses.flow();
+    let loops = analyses.loops();
     let mut members: IdVec<LoopId, Vec<BlockId>> = IdVec::filled(Vec::new(), loops.all().len());
     for &block in flow.reverse_post_order() {
-        loops
-            .innermost(block)
-            .into_iter()
-            .for_each(|id| members[id].push(block));
+        if let Some(id) = loops.innermost(block) {
+            members[id].push(block);
+        }
     }
-    loops
-        .all()
-        .as_slice()
-        .iter()
-        .filter_map(|found| found.parent)
-        .for_each(|outer| members[outer].clear());
-    let mut plans = Vec::from_iter(
-        members
-            .into_vec()
-            .into_iter()
-            .filter_map(|blocks| plan(function, &flow, blocks)),
-    );
+    for found in loops.all().as_slice() {
+        if let Some(outer) = found.parent {
+            members[outer].clear();
+        }
+    }
+    let mut plans = Vec::new();
+    for blocks in members.into_vec() {
+        plans.extend(plan(function, flow, blocks));
+    }
     // One loop's exit may be the next one's entry, which must lead to its copies before it is itself copied.
     plans.sort_by_key(|plan| std::cmp::Reverse(flow.position(plan.blocks[0])));
     let mut duplicator = Duplicator::default();
-    for Plan {
-        blocks,
-        entry,
-        turns,
-    } in plans
-    {
-        let mut arrivals = vec![entry];
-        for _ in 0..turns {
-            let entries = std::mem::take(&mut arrivals);
-            let copy = |&block| {
-                duplicator.duplicate(
-                    function,
-                    block,
-                    if block == blocks[0] { &entries } else { &[] },
-                    None,
-                )
-            };
-            let copies = Vec::from_iter(blocks.iter().map(copy));
-            for edge in copies
-                .iter()
-                .flat_map(|&copy| function.blocks[copy].edges.iter())
-            {
-                match blocks
-                    .iter()
-                    .position(|&block| block == function.edges[edge].target)
-                {
-                    Some(0) => arrivals.push(edge),
-                    Some(at) => function.edges[edge].target = copies[at],
-                    None => {}
-                }
+    for plan in plans {
+        let mut entries = vec![plan.entry];
+        for _ in 0..plan.turns {
+            entries = peel(function, &mut duplicator, &plan.blocks, &entries);
+        }
+    }
+    duplicator.finish(function, context)
+}
+
+/// Sends `entries` to a copy of one turn, and gives the edges by which that goes on into the loop.
+fn peel(
+    function: &mut Function,
+    duplicator: &mut Duplicator,
+    blocks: &[BlockId],
+    entries: &[EdgeId],
+) -> Vec<EdgeId> {
+    let mut copies = vec![duplicator.duplicate(function, blocks[0], entries, None)];
+    for &block in &blocks[1..] {
+        copies.push(duplicator.duplicate(function, block, &[], None));
+    }
+    let mut back_edges = Vec::new();
+    for &copy in &copies {
+        for edge in function.blocks[copy].edges.iter() {
+            let target = function.edges[edge].target;
+            match blocks.iter().position(|&block| block == target) {
+                Some(0) => back_edges.push(edge),
+                Some(position) => function.edges[edge].target = copies[position],
+                None => {}
             }
         }
     }
-    duplicator.finish(function)
+    back_edges
 }
 
 fn plan(function: &Function, flow: &ControlFlow, blocks: Vec<BlockId>) -> Option<Plan> {
-    let header = *blocks
-        .first()
-        .filter(|_| blocks.len() <= LARGEST_TOTAL / 4)?;
+    let header = *blocks.first()?;
     let &[entry, latch] = flow.predecessors(header) else {
         return None;
     };
-    if !blocks
-        .iter()
-        .all(|&block| is_duplicable(function, block, LARGEST_TOTAL))
-    {
+    if blocks.len() > LARGEST_TOTAL / 4 {
         return None;
     }
-    let size = blocks
-        .iter()
-        .map(|&block| function.body_of(block).len() + function.edges_of(block).len() - 1)
-        .sum::<usize>();
+    let mut size = 0;
+    for &block in &blocks {
+        if !is_duplicable(function, block, LARGEST_TOTAL) {
+            return None;
+        }
+        size += function.body_of(block).len() + function.edges_of(block).len() - 1;
+    }
+    let cost_of_turn = size.saturating_sub(OVERHEAD + 1);
+
     let args = |edge: EdgeId| function.args_of(edge).iter();
     let mut state = Vec::from_iter(args(entry.edge).map(|&arg| function.constant(arg)));
-    for turns in (1..=MOST_TURNS + 1)
-        .take_while(|turns| (turns - 1) * size.saturating_sub(OVERHEAD + 1) <= LARGEST_TOTAL)
-    {
+    for turns in 1..=MOST_TURNS + 1 {
+        if (turns - 1) * cost_of_turn > LARGEST_TOTAL {
+            break;
+        }
         let known = |value| bits(function, header, &state, value, LONGEST_CHAIN);
-        let taken = |block| {
-            Some(
-                function.edges_of(block)
-                    [chosen_edge(function, function.terminator_op(block), known)?],
-            )
+        let leaves = |block| match chosen_edge(function, function.terminator_op(block), known) {
+            Some(chosen) => !blocks.contains(&function.edges_of(block)[chosen].target),
+            None => false,
         };
-        if [header, latch.block]
-            .into_iter()
-            .filter_map(taken)
-            .any(|edge| !blocks.contains(&edge.target))
-        {
+        if leaves(header) || leaves(latch.block) {
             return Some(Plan {
                 blocks,
                 entry: entry.edge,
@@ -142,20 +138,14 @@ fn bits(
     value: Value,
     depth: u32,
 ) -> Option<u128> {
-    match function
-        .params_of(header)
-        .iter()
-        .position(|&param| param == value)
-    {
-        Some(index) => state[index],
-        None => function.constant(value).or_else(|| {
-            let depth = depth.checked_sub(1)?;
-            evaluate(
-                function,
-                function.op(value),
-                function.ty(value),
-                |operand| bits(function, header, state, operand, depth),
-            )
-        }),
+    let params = function.params_of(header);
+    if let Some(index) = params.iter().position(|&param| param == value) {
+        return state[index];
     }
+    if let Some(constant) = function.constant(value) {
+        return Some(constant);
+    }
+    let depth = depth.checked_sub(1)?;
+    let known = |operand| bits(function, header, state, operand, depth);
+    evaluate(function, function.op(value), function.ty(value), known)
 }

@@ -1,7 +1,21 @@
-//! A counted loop that does the same to neighbouring elements of arrays gets a second loop in front of it, which takes
-//! sixteen bytes at a time. The original does the last few turns, or all of them if the arrays overlap.
+//! Loop vectorisation: a counted loop that does the same to neighbouring elements of arrays gets a second loop in front of
+//! it, which takes sixteen bytes at a time.
+//!
+//! ```c
+//! for (i = 0; i < n; i++) a[i] = b[i] + k;
+//! // becomes
+//! if (n > 4 && a and b are not within 16 bytes of each other)
+//!     for (; i < (n - 1 & -4); i += 4) a[i : 4] = b[i : 4] + {k, k, k, k};
+//! for (; i < n; i++) a[i] = b[i] + k;
+//! ```
+//!
+//! Each instruction that is not an induction variable must have a vector form, and each access must step by one element.
+//! Doing four turns at once changes the order of accesses, which matters only if a store lies within one vector of another
+//! access. Where the optimiser cannot tell, the program tests it: this is *loop versioning*. The original loop always does
+//! the last turn, so values that are used after it need no care.
 
-use quad_ir::analysis::ControlFlow;
+use quad_ir::edit::{self, Values};
+
 use quad_ir::{
     Access, BinaryOp, BlockId, Comparison, Conversion, Edge, Function, Likelihood, Op, Type, Value,
 };
@@ -9,7 +23,6 @@ use rustc_hash::FxHashMap;
 
 use crate::support::alias::{Aliases, Region};
 use crate::support::counted::CountedLoop;
-use crate::support::edit::{self, Values};
 use crate::support::emitter::Emitter;
 use crate::support::query;
 use crate::{Context, Goal};
@@ -40,19 +53,20 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if context.unit.options.goal == Goal::Size || loops.is_empty() {
         return false;
     }
-    let (flow, aliases) = (
-        ControlFlow::of(function),
-        Aliases::of(function, context.unit),
-    );
-    let plans =
-        Vec::from_iter(loops.into_iter().filter_map(|block| {
-            plan(function, &aliases, CountedLoop::of(function, &flow, block)?)
-        }));
-    let added = Vec::from_iter(
-        plans
-            .iter()
-            .flat_map(|plan| build(function, plan).map(|new| (new, plan.counted.block))),
-    );
+    let analyses = context.analyses(function);
+    let aliases = Aliases::of(function, context.unit);
+    let mut plans = Vec::new();
+    for block in loops {
+        if let Some(counted) = CountedLoop::of(function, analyses.flow(), block) {
+            plans.extend(plan(function, &aliases, counted));
+        }
+    }
+    let mut added = Vec::new();
+    for plan in &plans {
+        for new in build(function, plan) {
+            added.push((new, plan.counted.block));
+        }
+    }
     edit::insert_before(function, added);
     !plans.is_empty()
 }
@@ -93,15 +107,38 @@ fn plan(function: &Function, aliases: &Aliases, counted: CountedLoop) -> Option<
             .copied()
             .filter(|&value| access(function, value).is_some()),
     );
-    let is_store = |value| function.ty(value) == Type::Void;
-    let size = access(function, *accesses.iter().find(|&&value| is_store(value))?)?
-        .2
-        .size();
-    let mut lanes = Vec::new();
-    for &value in body
+    let &first_store = accesses.iter().find(|&&value| is_store(function, value))?;
+    let (_, _, element) = access(function, first_store)?;
+    let size = element.size();
+    let lanes = find_lanes(function, &counted, size)?;
+    let doubts = find_doubts(function, aliases, &accesses)?;
+    // A plain copy that may overlap is usually written out by hand just because it does, or is short.
+    let computes = lanes
         .iter()
-        .filter(|&&value| counted.stride(value).is_none())
-    {
+        .any(|&value| matches!(function.op(value), Op::Binary { .. }));
+    let most_doubts = if computes { MOST_OVERLAP_TESTS } else { 0 };
+    if doubts.len() > most_doubts {
+        return None;
+    }
+    Some(Plan {
+        counted,
+        size,
+        lanes,
+        doubts,
+    })
+}
+
+fn is_store(function: &Function, access: Value) -> bool {
+    function.ty(access) == Type::Void
+}
+
+/// The instructions that become vector ones, unless one with an effect cannot.
+fn find_lanes(function: &Function, counted: &CountedLoop, size: u32) -> Option<Vec<Value>> {
+    let mut lanes = Vec::new();
+    for &value in function.body_of(counted.block) {
+        if counted.stride(value).is_some() {
+            continue;
+        }
         let has_lanes = |operand| lanes.contains(&operand) || counted.is_invariant(operand);
         let is_element = |(address, _, ty): (Value, i32, Type)| {
             ty.size() == size && size <= 8 && counted.stride(address) == Some(size.into())
@@ -131,71 +168,50 @@ fn plan(function: &Function, aliases: &Aliases, counted: CountedLoop) -> Option<
         }
     }
 
-    let mut doubts = Vec::new();
+    Some(lanes)
+}
+
+/// The pairs of accesses that may be too close, unless some surely are.
+fn find_doubts(
+    function: &Function,
+    aliases: &Aliases,
+    accesses: &[Value],
+) -> Option<Vec<[Value; 2]>> {
     let region = |value| Region::read_by(function, value).or(Region::written_by(function, value));
+    let mut doubts = Vec::new();
     for (position, &later) in accesses.iter().enumerate() {
-        for &earlier in accesses[..position]
-            .iter()
-            .filter(|&&earlier| is_store(earlier) || is_store(later))
-        {
-            match region(earlier)?.distance_to(region(later)?) {
+        for &earlier in &accesses[..position] {
+            if !is_store(function, earlier) && !is_store(function, later) {
+                continue;
+            }
+            let (first, second) = (region(earlier)?, region(later)?);
+            match first.distance_to(second) {
                 Some(distance) if distance == 0 || distance.abs() >= WIDTH => {}
                 Some(_) => return None,
-                None => doubts.extend(
-                    aliases
-                        .may_overlap(function, region(earlier)?, region(later)?)
-                        .then_some([earlier, later]),
-                ),
+                None if aliases.may_overlap(function, first, second) => {
+                    doubts.push([earlier, later])
+                }
+                None => {}
             }
         }
     }
-    // A plain copy that may overlap is usually written out by hand just because it does, or is short.
-    let computes = lanes
-        .iter()
-        .any(|&value| matches!(function.op(value), Op::Binary { .. }));
-    (doubts.len() <= if computes { MOST_OVERLAP_TESTS } else { 0 }).then_some(Plan {
-        counted,
-        size,
-        lanes,
-        doubts,
-    })
+    Some(doubts)
 }
 
 /// Gives the new blocks: one that chooses, one that prepares, the loop, and one that goes on to the original.
 fn build(function: &mut Function, plan: &Plan) -> [BlockId; 4] {
-    let (counted, count) = (&plan.counted, WIDTH / i64::from(plan.size));
+    let counted = &plan.counted;
+    let lane_count = WIDTH / i64::from(plan.size);
     let loc = function.insts[function.terminator(counted.block)].loc;
     let params = Values::from_slice(function.params_of(counted.block));
     let types = Vec::from_iter(params.iter().map(|&param| function.ty(param)));
-    let [choice, start, body, rest] =
-        [&types[..], &[], &[Type::I64], &[]].map(|types| edit::add_block(function, types, loc));
+    let choice = edit::add_block(function, &types, loc);
+    let start = edit::add_block(function, &[], loc);
+    let body = edit::add_block(function, &[Type::I64], loc);
+    let rest = edit::add_block(function, &[], loc);
     function.edges[counted.entry].target = choice;
-    let (initial, turn) = (
-        Values::from_slice(function.params_of(choice)),
-        function.params_of(body)[0],
-    );
-    let advanced =
-        |out: &mut Emitter, turns| {
-            let pairs = params.iter().zip(&initial);
-            Values::from_iter(pairs.map(|(&param, &first)| {
-                out.advance(first, turns, counted.stride(param).unwrap_or(0))
-            }))
-        };
-    let end_block = |out: &mut Emitter, block, terminator, edges: &[(BlockId, &[Value])]| {
-        let edges = edges.iter().map(|&(target, args)| Edge {
-            target,
-            args: out.function.operands.push_all(args.iter().copied()),
-        });
-        let edges = Vec::from_iter(edges);
-        edit::fill_block(
-            out.function,
-            block,
-            &std::mem::take(&mut out.insts),
-            terminator,
-            &edges,
-            loc,
-        );
-    };
+    let initial = Values::from_slice(function.params_of(choice));
+    let turn = function.params_of(body)[0];
     let branch = |condition| Op::Branch {
         condition,
         likelihood: Likelihood::Unknown,
@@ -206,43 +222,25 @@ fn build(function: &mut Function, plan: &Plan) -> [BlockId; 4] {
         loc,
     };
 
+    // Are there turns enough for one vector, and are the arrays apart?
     let first = counted.replay(out, &initial);
     let repeats = counted.repeats(out, &first);
-    let turns = out.binary_with(BinaryOp::And, repeats, -count);
+    let turns = out.binary_with(BinaryOp::And, repeats, -lane_count);
     let mut is_possible = out.compare_with(Comparison::NotEqual, turns, 0);
     for &pair in &plan.doubts {
-        let [(one, ahead), (other, behind)] = pair.map(|value| {
-            access(out.function, value)
-                .map(|it| (first[&it.0], it.1))
-                .expect("an access")
-        });
-        let distance = out.difference(one, other);
-        let biased = out.binary_with(
-            BinaryOp::Add,
-            distance,
-            i64::from(ahead) - i64::from(behind) + WIDTH - 1,
-        );
-        let is_apart = out.compare_with(Comparison::UGreater, biased, 2 * (WIDTH - 1));
+        let is_apart = test_distance(out, pair, &first);
         is_possible = out.binary(BinaryOp::And, is_possible, is_apart);
     }
-    end_block(
-        out,
-        choice,
-        branch(is_possible),
-        &[(start, &[]), (counted.block, &initial)],
-    );
+    let ways = [(start, &[][..]), (counted.block, &initial)];
+    end_block(out, choice, branch(is_possible), &ways);
 
+    // What does not change is put in every lane once.
     let mut vectors = FxHashMap::default();
-    for operand in plan
-        .lanes
-        .iter()
-        .flat_map(|&value| lane_operands(out.function, value))
-        .collect::<Vec<_>>()
-    {
-        if counted.is_invariant(operand) {
-            vectors
-                .entry(operand)
-                .or_insert_with(|| spread(out, operand, plan.size));
+    for &value in &plan.lanes {
+        for operand in lane_operands(out.function, value) {
+            if counted.is_invariant(operand) && !vectors.contains_key(&operand) {
+                vectors.insert(operand, spread(out, operand, plan.size));
+            }
         }
     }
     let zero = out.function.add_constant(Type::I64, 0);
@@ -252,20 +250,44 @@ fn build(function: &mut Function, plan: &Plan) -> [BlockId; 4] {
         let vector = vector_inst(out, plan, value, turn, &first, &vectors);
         vectors.insert(value, vector);
     }
-    let next = out.binary_with(BinaryOp::Add, turn, count);
-    let has_more = out.emit(
-        Op::Compare {
-            op: Comparison::NotEqual,
-            left: next,
-            right: turns,
-        },
-        Type::I32,
-    );
+    let next = out.binary_with(BinaryOp::Add, turn, lane_count);
+    let compare = Op::Compare {
+        op: Comparison::NotEqual,
+        left: next,
+        right: turns,
+    };
+    let has_more = out.emit(compare, Type::I32);
     end_block(out, body, branch(has_more), &[(body, &[next]), (rest, &[])]);
 
-    let args = advanced(out, turns);
+    // The original loop goes on from where this one stopped.
+    let mut args = Values::new();
+    for (&param, &value) in params.iter().zip(&initial) {
+        args.push(out.advance(value, turns, counted.stride(param).unwrap_or(0)));
+    }
     end_block(out, rest, Op::Jump, &[(counted.block, &args)]);
     [choice, start, body, rest]
+}
+
+/// Puts what has been emitted in `block`. Each of the `ways` is a target and its arguments.
+fn end_block(out: &mut Emitter, block: BlockId, terminator: Op, ways: &[(BlockId, &[Value])]) {
+    let mut edges = Vec::new();
+    for &(target, args) in ways {
+        let args = out.function.operands.push_all(args.iter().copied());
+        edges.push(Edge { target, args });
+    }
+    let insts = std::mem::take(&mut out.insts);
+    edit::fill_block(out.function, block, &insts, terminator, &edges, out.loc);
+}
+
+/// Whether two accesses are at least a vector apart, on the first turn and so on all.
+fn test_distance(out: &mut Emitter, pair: [Value; 2], first: &FxHashMap<Value, Value>) -> Value {
+    let [(one, ahead), (other, behind)] = pair.map(|value| {
+        let (address, offset, _) = access(out.function, value).expect("it is an access");
+        (first[&address], i64::from(offset))
+    });
+    let distance = out.difference(one, other);
+    let biased = out.binary_with(BinaryOp::Add, distance, ahead - behind + WIDTH - 1);
+    out.compare_with(Comparison::UGreater, biased, 2 * (WIDTH - 1))
 }
 
 fn lane_operands(function: &Function, value: Value) -> Values {
@@ -351,11 +373,9 @@ fn spread(out: &mut Emitter, value: Value, size: u32) -> Value {
     });
     let narrow = out.resize(integer, lane);
     let word = out.resize(narrow, Type::I64);
-    let half = out.binary_with(
-        BinaryOp::Mul,
-        word,
-        (u64::MAX / (u64::MAX >> (64 - 8 * size))) as i64,
-    );
+    // A one in each lane.
+    let ones = u64::MAX / (u64::MAX >> (64 - 8 * size));
+    let half = out.binary_with(BinaryOp::Mul, word, ones as i64);
     let low = out.resize(half, Type::I128);
     let high = out.binary_with(BinaryOp::Shl, low, 64);
     let operand = out.binary(BinaryOp::Or, low, high);

@@ -1,40 +1,46 @@
-//! Makes a loop's `int` counter 64 bits wide, if it would otherwise be extended on every turn to index memory.
+//! Induction-variable widening: a loop's `int` counter becomes 64 bits wide, if it would otherwise be extended on every turn
+//! to index memory.
 //!
-//! The counter's steps promise not to overflow, so stepping the extended value gives the extension of the stepped one.
+//! ```c
+//! for (int i = 0; i < n; i++) a[i] = 0;    // becomes    for (long w = 0; (int)w < n; w++) a[w] = 0;
+//! ```
+//!
+//! The counter's steps promise not to overflow, so stepping the extended value gives the extension of the stepped one. The
+//! narrow counter is redefined as the truncation of the wide one, which keeps its other uses right.
 
 use quad_base::IdVec;
 use quad_ir::analysis::{ControlFlow, Predecessor};
-use quad_ir::{BinaryOp, BlockId, Conversion, Function, Op, Type, Value};
+use quad_ir::edit::{self, Replacements};
+use quad_ir::{BinaryOp, BlockId, Builder, Conversion, Function, Op, Type, Value};
 
 use crate::Context;
-use crate::support::edit::{self, Replacements};
 use crate::support::query;
 
-pub fn run(function: &mut Function, _: &Context) -> bool {
+pub fn run(function: &mut Function, context: &Context) -> bool {
     if !query::may_have_loop(function) {
         return false;
     }
     let mut is_extended = IdVec::filled(false, function.insts.len());
-    for narrow in function
-        .all_insts()
-        .filter_map(|value| extended(function, value))
-    {
+    for value in function.all_insts() {
+        let Some(narrow) = extended(function, value) else {
+            continue;
+        };
         is_extended[narrow] = true;
-        exact_sum(function, narrow)
-            .into_iter()
-            .flat_map(|(_, terms)| terms)
-            .for_each(|term| is_extended[term] = true);
+        if let Some((_, [left, right])) = exact_sum(function, narrow) {
+            is_extended[left] = true;
+            is_extended[right] = true;
+        }
     }
-    let flow = ControlFlow::of(function);
+    let analyses = context.analyses(function);
+    let flow = analyses.flow();
     let mut widener = Widener {
         wides: IdVec::filled(None, function.insts.len()),
         before: Vec::new(),
     };
-    for &header in flow
-        .reverse_post_order()
-        .iter()
-        .filter(|&&block| flow.is_cycle_header(block))
-    {
+    for &header in flow.reverse_post_order() {
+        if !flow.is_cycle_header(header) {
+            continue;
+        }
         for index in 0..function.params_of(header).len() {
             let param = function.params_of(header)[index];
             let arg = |from: &Predecessor| function.args_of(from.edge)[index];
@@ -49,7 +55,7 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
                     .all(|next| step(function, next, param).is_some())
                 && (is_extended[param] || steps.any(|next| is_extended[next]))
             {
-                widener.widen(function, &flow, header, index);
+                widener.widen(function, flow, header, index);
             }
         }
     }
@@ -130,29 +136,26 @@ impl Widener {
         header: BlockId,
         index: usize,
     ) {
-        let place = function.blocks[header].params.at(index);
-        let counter = function.operands[place];
+        let operand_id = function.blocks[header].params.at(index);
+        let counter = function.operands[operand_id];
         let wide = function.add(Op::Param, Type::I64, function.insts[counter].loc);
-        function.operands[place] = wide;
+        function.operands[operand_id] = wide;
         self.before.push((counter, function.insts_of(header)[0]));
         self.narrow(function, counter, wide);
         for from in flow.predecessors(header) {
-            let place = function.edges[from.edge].args.at(index);
-            let arg = function.operands[place];
-            function.operands[place] = match step(function, arg, counter) {
+            let operand_id = function.edges[from.edge].args.at(index);
+            let arg = function.operands[operand_id];
+            function.operands[operand_id] = match step(function, arg, counter) {
                 _ if let Some(known) = self.wides[arg] => known,
                 Some((op, amount)) => {
                     let right = self.extend(function, amount, arg);
-                    let next = self.add(
-                        function,
-                        Op::Binary {
-                            op,
-                            no_overflow: true,
-                            left: wide,
-                            right,
-                        },
-                        arg,
-                    );
+                    let step = Op::Binary {
+                        op,
+                        no_overflow: true,
+                        left: wide,
+                        right,
+                    };
+                    let next = self.add(function, step, arg);
                     self.narrow(function, arg, next);
                     next
                 }
@@ -168,40 +171,51 @@ impl Widener {
         // A truncated parameter comes before the wide instructions that may use it.
         self.before
             .sort_by_key(|&(value, anchor)| (anchor, function.ty(value) == Type::I64));
-        let (mut replacements, wide_of) = (Replacements::default(), |narrow| {
-            self.wides.get(narrow).copied().flatten()
-        });
+        let mut replacements = Replacements::default();
         edit::transform(function, |function| {
-            quad_ir::Builder::rewrite(function, |builder, value| {
-                for value in edit::anchored_at(&self.before, value).chain([value]) {
-                    let narrow = extended(&builder.function, value);
-                    let sum = narrow.and_then(|narrow| exact_sum(&builder.function, narrow));
-                    if let Some(wide) = narrow.and_then(wide_of) {
-                        replacements.insert(value, wide);
-                    } else if let Some((op, terms)) =
-                        sum.filter(|(_, terms)| terms.iter().any(|&term| wide_of(term).is_some()))
-                    {
-                        let [left, right] = terms.map(|term| {
-                            wide_of(term).unwrap_or_else(|| {
-                                builder.convert(Conversion::SignExtend, term, Type::I64)
-                            })
-                        });
-                        builder.redefine(
-                            value,
-                            Op::Binary {
-                                op,
-                                no_overflow: true,
-                                left,
-                                right,
-                            },
-                        );
-                    } else {
-                        builder.keep(value);
-                    }
+            Builder::rewrite(function, |builder, old| {
+                for value in edit::anchored_at(&self.before, old).chain([old]) {
+                    self.keep_or_improve(builder, value, &mut replacements);
                 }
             })
         });
         replacements.apply(function);
         true
+    }
+
+    fn wide_of(&self, narrow: Value) -> Option<Value> {
+        self.wides.get(narrow).copied().flatten()
+    }
+
+    /// The extension of a counter is the wide counter, and that of a sum with a counter is a wide sum.
+    fn keep_or_improve(
+        &self,
+        builder: &mut Builder,
+        value: Value,
+        replacements: &mut Replacements,
+    ) {
+        let Some(narrow) = extended(&builder.function, value) else {
+            return builder.keep(value);
+        };
+        if let Some(wide) = self.wide_of(narrow) {
+            return replacements.insert(value, wide);
+        }
+        let Some((op, terms)) = exact_sum(&builder.function, narrow) else {
+            return builder.keep(value);
+        };
+        if terms.iter().all(|&term| self.wide_of(term).is_none()) {
+            return builder.keep(value);
+        }
+        let [left, right] = terms.map(|term| match self.wide_of(term) {
+            Some(wide) => wide,
+            None => builder.convert(Conversion::SignExtend, term, Type::I64),
+        });
+        let sum = Op::Binary {
+            op,
+            no_overflow: true,
+            left,
+            right,
+        };
+        builder.redefine(value, sum);
     }
 }

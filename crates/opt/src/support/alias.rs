@@ -1,4 +1,16 @@
-//! Which instructions may touch which memory. Only addresses are looked at, never the types of the source.
+//! Alias analysis: which instructions may touch the same memory.
+//!
+//! An address is followed back through its offsets to the object that it points into. Two accesses are apart if they are in
+//! different objects, or at known, different distances from one address. A pointer of unknown origin can lead only to an
+//! object whose address has *escaped*: been stored, passed, or used for anything but an access.
+//!
+//! ```c
+//! int a[2], b;  f(&b);
+//! a[0] = 1;  *p = 2;    // p cannot point into a, though it may point to b.
+//! ```
+//!
+//! Only addresses are looked at, never the types of the source. Every doubt gives "may overlap". This is what is often
+//! called basic alias analysis, with an escape analysis that ignores the order of execution.
 
 use quad_base::IdVec;
 use quad_ir::{AsmOperand, Definition, Effects, Function, GlobalId, Life, Op, SlotId, Type, Value};
@@ -39,54 +51,45 @@ impl Region {
             offset: offset.into(),
             size,
         };
+        // Constant offsets add up until the first variable one, whose result is the base.
         for _ in 0..MOST_OFFSETS {
             match function.op(address) {
                 Op::Offset { base, index, scale } => {
-                    match function.integer(index).filter(|_| region.base.is_none()) {
-                        Some(count) => {
-                            region.offset =
-                                region.offset.wrapping_add(count.wrapping_mul(scale.into()))
+                    if region.base.is_none() {
+                        match function.integer(index) {
+                            Some(count) => region.advance(count.wrapping_mul(scale.into())),
+                            None => region.base = Some(address),
                         }
-                        None => region.base = region.base.or(Some(address)),
                     }
                     address = base;
                 }
                 Op::SlotAddress(slot) => {
-                    return Region {
-                        object: Object::Slot(slot),
-                        ..region
-                    };
+                    region.object = Object::Slot(slot);
+                    return region;
                 }
                 Op::GlobalAddress { global, offset } => {
-                    let offset = region.offset.wrapping_add(if region.base.is_none() {
-                        offset.into()
-                    } else {
-                        0
-                    });
-                    return Region {
-                        object: Object::Global(global.id),
-                        offset,
-                        ..region
-                    };
+                    if region.base.is_none() {
+                        region.advance(offset.into());
+                    }
+                    region.object = Object::Global(global.id);
+                    return region;
                 }
-                op => {
-                    let object = if matches!(op, Op::Call { .. }) {
-                        Object::Returned(address)
-                    } else {
-                        Object::Escaped
-                    };
-                    return Region {
-                        object,
-                        base: region.base.or(Some(address)),
-                        ..region
-                    };
+                Op::Call { .. } => {
+                    region.object = Object::Returned(address);
+                    break;
+                }
+                _ => {
+                    region.object = Object::Escaped;
+                    break;
                 }
             }
         }
-        Region {
-            base: region.base.or(Some(address)),
-            ..region
-        }
+        region.base.get_or_insert(address);
+        region
+    }
+
+    fn advance(&mut self, bytes: i64) {
+        self.offset = self.offset.wrapping_add(bytes);
     }
 
     /// What an instruction writes, if it is a store, a copy or a fill.
@@ -97,12 +100,10 @@ impl Region {
                 offset,
                 value,
                 ..
-            } => Some(Region::at(
-                function,
-                address,
-                offset,
-                extent(function.ty(value)),
-            )),
+            } => {
+                let size = extent(function.ty(value));
+                Some(Region::at(function, address, offset, size))
+            }
             Op::Copy {
                 destination, size, ..
             }
@@ -118,12 +119,10 @@ impl Region {
         match function.op(value) {
             Op::Load {
                 address, offset, ..
-            } => Some(Region::at(
-                function,
-                address,
-                offset,
-                extent(function.ty(value)),
-            )),
+            } => {
+                let size = extent(function.ty(value));
+                Some(Region::at(function, address, offset, size))
+            }
             Op::Copy { source, size, .. } => Some(Region::at(function, source, 0, size)),
             _ => None,
         }
@@ -131,8 +130,10 @@ impl Region {
 
     /// How far `other` starts after this region's start, if both are counted from one place.
     pub fn distance_to(self, other: Region) -> Option<i64> {
-        (self.base == other.base && self.object == other.object)
-            .then(|| other.offset.wrapping_sub(self.offset))
+        if self.base != other.base || self.object != other.object {
+            return None;
+        }
+        Some(other.offset.wrapping_sub(self.offset))
     }
 
     pub fn covers(self, other: Region) -> bool {
@@ -175,14 +176,17 @@ pub fn for_each_escape(function: &Function, mut visit: impl FnMut(Object)) {
                 _ => function.for_each_operand(value, &mut escape),
             }
         }
-        function.outgoing_args(block).for_each(&mut escape);
+        for arg in function.outgoing_args(block) {
+            escape(arg);
+        }
     }
+    // An address that could not be followed back may be that of any object.
     if is_lost {
-        let floating = function
-            .insts
-            .ids()
-            .filter(|&value| function.op(value).is_floating());
-        floating.for_each(|value| visit(Region::at(function, value, 0, 0).object));
+        for value in function.insts.ids() {
+            if function.op(value).is_floating() {
+                visit(Region::at(function, value, 0, 0).object);
+            }
+        }
     }
 }
 
@@ -289,11 +293,16 @@ impl<'a> Aliases<'a> {
 
     /// Whether an instruction that [`writes_memory`] may change the region.
     pub fn may_change(&self, function: &Function, writer: Value, region: Region) -> bool {
-        if matches!(region.object, Object::Global(global) if self.unit.constant_data(global).is_some())
+        if let Object::Global(global) = region.object
+            && self.unit.constant_data(global).is_some()
         {
             return false;
         }
-        let orders = matches!(function.op(writer), Op::Store { access, .. } if access.ordering != quad_ir::Ordering::Plain);
+        // An atomic store may make other threads' changes visible.
+        let orders = match function.op(writer) {
+            Op::Store { access, .. } => access.ordering != quad_ir::Ordering::Plain,
+            _ => false,
+        };
         match Region::written_by(function, writer) {
             Some(written) if !orders => self.may_overlap(function, written, region),
             _ => self.is_shared(region),

@@ -1,4 +1,8 @@
 //! What one comparison of integers or pointers says about another.
+//!
+//! A comparison with a constant holds on an interval of values, which may wrap around, so that signed and unsigned ones
+//! are alike. It settles another if its interval lies wholly inside or outside that one's: `x < 5` makes `x < 9` true, and
+//! `x == 7` false. Two comparisons of the same two values are matched by the orderings that each allows.
 
 use quad_ir::{Comparison, Function, Op, Type, Value};
 
@@ -71,12 +75,11 @@ impl Condition {
         let Op::Branch { condition, .. } = terminator else {
             return None;
         };
-        Condition::of(function, condition).map(|condition| {
-            if edge == 0 {
-                condition
-            } else {
-                condition.negated()
-            }
+        let condition = Condition::of(function, condition)?;
+        Some(if edge == 0 {
+            condition
+        } else {
+            condition.negated()
         })
     }
 
@@ -96,7 +99,8 @@ impl Condition {
         let Term::Constant(constant) = self.right else {
             return None;
         };
-        let (mask, constant) = (mask(ty), constant as u64 & mask(ty));
+        let mask = mask(ty);
+        let constant = constant as u64 & mask;
         let least = if self.op.is_signed() { mask / 2 + 1 } else { 0 };
         let below = constant.wrapping_sub(least) & mask;
         let (start, span) = match self.op {
@@ -122,8 +126,10 @@ impl Condition {
         };
         if passes(self) {
             Some(true)
+        } else if passes(self.negated()) {
+            Some(false)
         } else {
-            passes(self.negated()).then_some(false)
+            None
         }
     }
 
@@ -139,11 +145,14 @@ impl Condition {
             }
             _ => return None,
         };
-        let (possible, passing) = (outcomes(op), outcomes(self.op));
+        let possible = outcomes(op);
+        let passing = outcomes(self.op);
         if possible & !passing == 0 {
             Some(true)
+        } else if possible & passing == 0 {
+            Some(false)
         } else {
-            (possible & passing == 0).then_some(false)
+            None
         }
     }
 }
@@ -152,7 +161,10 @@ impl Condition {
 /// This has a bit for each in which `op` holds.
 fn outcomes(op: Comparison) -> u8 {
     use Comparison::*;
-    let (equal, signed_less, unsigned_less, unequal) = (0b00001, 0b00110, 0b01010, 0b11110);
+    let equal = 0b00001;
+    let signed_less = 0b00110;
+    let unsigned_less = 0b01010;
+    let unequal = 0b11110;
     match op {
         Equal => equal,
         SLess => signed_less,

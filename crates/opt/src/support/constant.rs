@@ -42,14 +42,13 @@ pub fn chosen_edge(
     match terminator {
         Op::Branch { condition, .. } => Some(usize::from(known(condition)? == 0)),
         Op::Switch { value, cases } => {
-            let (integer, cases) = (
-                eval::sign_extend(function.ty(value), known(value)?) as i64,
-                &function.cases[cases],
-            );
-            let case = cases
-                .get(cases.partition_point(|case| case.high < integer))
-                .filter(|case| case.low <= integer);
-            Some(case.map_or(0, |case| case.edge as usize))
+            let integer = eval::sign_extend(function.ty(value), known(value)?) as i64;
+            let cases = &function.cases[cases];
+            let position = cases.partition_point(|case| case.high < integer);
+            match cases.get(position) {
+                Some(case) if case.low <= integer => Some(case.edge as usize),
+                _ => Some(0),
+            }
         }
         _ => None,
     }

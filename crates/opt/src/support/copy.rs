@@ -1,10 +1,13 @@
 //! Copies one function's body into another, folding constants and leaving out what they make dead.
+//!
+//! The copy starts at the entry and follows only the edges that can be taken, so inlining `f(0)` never pays for the code
+//! under `if (x)`. Copying into an empty function is also how the garbage in a function's arrays is collected.
 
-use quad_base::{IdRange, IdVec};
+use quad_base::{IdRange, IdVec, Loc};
+use quad_ir::edit::{self, Values};
 use quad_ir::{Binding, Block, BlockId, Edge, Function, GlobalRef, Op, SlotId, Value, ValueList};
 
 use super::constant::{chosen_edge, evaluate};
-use super::edit::{self, Values};
 
 struct Copier<'a> {
     from: &'a Function,
@@ -20,13 +23,11 @@ struct Copier<'a> {
 
 /// The same function, without the garbage that passes leave in its arrays.
 pub fn compacted(from: &Function) -> Function {
-    let (inlining, is_inline_only, calls_returns_twice) =
-        (from.inlining, from.is_inline_only, from.calls_returns_twice);
     let empty = Function::new(from.global, from.signature.clone(), from.loc);
     let mut to = Function {
-        inlining,
-        is_inline_only,
-        calls_returns_twice,
+        inlining: from.inlining,
+        is_inline_only: from.is_inline_only,
+        calls_returns_twice: from.calls_returns_twice,
         rules: from.rules,
         trail: from.trail.clone(),
         ..empty
@@ -81,15 +82,11 @@ impl<'a> Copier<'a> {
         to.operands.reserve(size / 2);
         to.blocks.reserve(from.layout.len());
         to.edges.reserve(2 * from.layout.len());
-        let (values, slots) = (
-            IdVec::filled(None, from.insts.len()),
-            IdVec::filled(None, from.slots.len()),
-        );
         Copier {
             from,
             to,
-            values,
-            slots,
+            values: IdVec::filled(None, from.insts.len()),
+            slots: IdVec::filled(None, from.slots.len()),
             blocks: IdVec::filled(None, from.blocks.len()),
             pending: Vec::new(),
             exit,
@@ -104,39 +101,40 @@ impl<'a> Copier<'a> {
 
     fn finish(mut self) {
         self.copy_pending();
-        self.to.layout.extend(
-            self.from
-                .layout
-                .iter()
-                .filter_map(|&block| self.blocks[block]),
-        );
+        for &block in &self.from.layout {
+            self.to.layout.extend(self.blocks[block]);
+        }
     }
 
     fn block(&mut self, block: BlockId) -> BlockId {
-        self.blocks[block].unwrap_or_else(|| {
-            let params = self.list(self.from.blocks[block].params);
-            self.pending.push(block);
-            *self.blocks[block].insert(self.to.blocks.push(Block {
-                params,
-                ..Block::default()
-            }))
-        })
+        if let Some(copy) = self.blocks[block] {
+            return copy;
+        }
+        let params = self.list(self.from.blocks[block].params);
+        let copy = self.to.blocks.push(Block {
+            params,
+            ..Block::default()
+        });
+        self.blocks[block] = Some(copy);
+        self.pending.push(block);
+        copy
     }
 
     /// Floating values and parameters are copied when they are first asked for.
     #[inline]
     fn value(&mut self, value: Value) -> Value {
-        self.values[value].unwrap_or_else(|| {
-            let op = self.op(value);
-            self.define(value, op)
-        })
+        if let Some(copy) = self.values[value] {
+            return copy;
+        }
+        let op = self.op(value);
+        self.define(value, op)
     }
 
     fn define(&mut self, value: Value, op: Op) -> Value {
-        *self.values[value].insert(
-            self.to
-                .add(op, self.from.ty(value), self.from.insts[value].loc),
-        )
+        let original = &self.from.insts[value];
+        let copy = self.to.add(op, original.ty, original.loc);
+        self.values[value] = Some(copy);
+        copy
     }
 
     fn list(&mut self, list: ValueList) -> ValueList {
@@ -149,7 +147,8 @@ impl<'a> Copier<'a> {
     }
 
     fn op(&mut self, value: Value) -> Op {
-        let (from, mut op) = (self.from, self.from.op(value));
+        let from = self.from;
+        let mut op = from.op(value);
         match op.list_mut() {
             Some(list) => *list = self.list(*list),
             None => op.for_each_inline_operand(|operand| *operand = self.value(*operand)),
@@ -187,17 +186,21 @@ impl<'a> Copier<'a> {
     }
 
     fn fill(&mut self, block: BlockId) {
-        let (from, copy, start) = (self.from, self.block(block), self.to.schedule.len());
+        let from = self.from;
+        let copy = self.block(block);
+        let start = self.to.schedule.len();
         let mut edges = from.edges_of(block);
         let first_edge = self.to.edges.len();
         for &value in from.insts_of(block) {
-            let (mut op, ty) = (self.op(value), from.ty(value));
+            let mut op = self.op(value);
+            let ty = from.ty(value);
             let known = |operand| self.to.constant(operand);
             if let Some(bits) = evaluate(self.to, op, ty, known) {
                 self.values[value] = Some(self.to.add_constant(ty, bits));
                 continue;
             } else if let Some(chosen) = chosen_edge(self.to, op, known) {
-                (op, edges) = (Op::Jump, &edges[chosen..=chosen]);
+                op = Op::Jump;
+                edges = &edges[chosen..=chosen];
             } else if let (Op::Return(results), Some(exit)) = (op, self.exit) {
                 self.leave(results, exit);
                 op = Op::Jump;
@@ -218,16 +221,11 @@ impl<'a> Copier<'a> {
 
     /// A return may hold nothing though there is a result, or hold the address of an aggregate, which nobody wants.
     fn leave(&mut self, results: ValueList, exit: BlockId) {
-        let (params, to) = (self.to.blocks[exit].params, &mut *self.to);
+        let to = &mut *self.to;
+        let params = to.blocks[exit].params;
         let mut args = results;
         if results.len() != params.len() {
-            let undefined = |param| {
-                to.add(
-                    Op::Undefined,
-                    to.ty(to.operands[param]),
-                    quad_base::Loc::NONE,
-                )
-            };
+            let undefined = |param| to.add(Op::Undefined, to.ty(to.operands[param]), Loc::NONE);
             let values: Values = params.iter().map(undefined).collect();
             args = to.operands.push_all(values);
         }

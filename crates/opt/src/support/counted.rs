@@ -1,4 +1,11 @@
-//! Loops of one block whose parameters all go up or down by a constant, and whose number of turns can be computed.
+//! Induction variables: the values that change by the same amount, their *stride*, on each turn of a loop.
+//!
+//! ```c
+//! for (i = 0; i < n; i++) a[i + 1] = 0;    // i and i + 1 have stride 1, and the address has the size of an element.
+//! ```
+//!
+//! A loop is *counted* if it is one block, each of its parameters goes up or down by a constant, and it ends by comparing
+//! an induction variable with something that does not change. Its number of turns can then be computed before it starts.
 
 use quad_ir::analysis::ControlFlow;
 use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, EdgeId, Function, Op, Type, Value};
@@ -69,11 +76,14 @@ impl CountedLoop {
                 .insert(value, this.find_stride(function, value));
         }
         if this.is_invariant(left) {
-            (this.op, this.counter, this.limit) = (op.swapped(), right, left);
+            this.op = op.swapped();
+            this.counter = right;
+            this.limit = left;
         }
-        let stride = this
-            .stride(this.counter)
-            .filter(|stride| stride.unsigned_abs().is_power_of_two())?;
+        let stride = this.stride(this.counter)?;
+        if !stride.unsigned_abs().is_power_of_two() {
+            return None;
+        }
         let ends = match this.op {
             Comparison::NotEqual => true,
             Comparison::SLess
@@ -128,20 +138,14 @@ impl CountedLoop {
 
     /// Computes, for the turn on which the parameters are `params`, every value that has a stride.
     pub fn replay(&self, out: &mut Emitter, params: &[Value]) -> FxHashMap<Value, Value> {
-        let mut copies = FxHashMap::from_iter(
-            out.function
-                .params_of(self.block)
-                .iter()
-                .copied()
-                .zip(params.iter().copied()),
-        );
-        for value in out
-            .function
-            .body_of(self.block)
-            .to_vec()
-            .into_iter()
-            .filter(|&value| self.stride(value).is_some())
-        {
+        let mut copies = FxHashMap::default();
+        for (&param, &given) in out.function.params_of(self.block).iter().zip(params) {
+            copies.insert(param, given);
+        }
+        for value in out.function.body_of(self.block).to_vec() {
+            if self.stride(value).is_none() {
+                continue;
+            }
             let mut op = out.function.op(value);
             op.for_each_inline_operand(|operand| {
                 *operand = copies.get(operand).copied().unwrap_or(*operand)
@@ -153,11 +157,9 @@ impl CountedLoop {
 
     /// An `i64`: the loop goes back to its start at least this many times. `first` is the replay of its first turn.
     pub fn repeats(&self, out: &mut Emitter, first: &FxHashMap<Value, Value>) -> Value {
-        let (left, right, stride) = (
-            first[&self.counter],
-            self.limit,
-            self.stride(self.counter).unwrap_or(1),
-        );
+        let left = first[&self.counter];
+        let right = self.limit;
+        let stride = self.stride(self.counter).unwrap_or(1);
         let distance = if stride > 0 {
             out.difference(right, left)
         } else {

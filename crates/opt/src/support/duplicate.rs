@@ -1,13 +1,20 @@
-//! Gives some of a block's predecessors a copy of their own.
+//! Tail duplication: gives some of a block's predecessors a copy of the block for themselves.
 //!
-//! A value that the block defines then has several definitions. Those used elsewhere go through a stack slot, and
-//! promotion makes that SSA again.
+//! ```text
+//! a ─┐                    a ─ c  ─┐
+//!    ├─ c ─ d   becomes           ├─ d
+//! b ─┘                    b ─ c' ─┘
+//! ```
+//!
+//! A value that the block defines then has several definitions, which breaks SSA form. So each one that other blocks use
+//! is stored in a new stack slot and loaded from there, and promotion makes that SSA again. The function is invalid from
+//! the first copy until [`Duplicator::finish`].
 
 use quad_base::{IdRange, IdVec};
+use quad_ir::edit::{self, Values};
 use quad_ir::{Access, Block, BlockId, Edge, EdgeId, Function, Op, Value};
 
-use super::edit::{self, Values};
-use crate::passes::promote;
+use crate::Context;
 
 #[derive(Default)]
 pub struct Duplicator {
@@ -44,9 +51,13 @@ impl Duplicator {
             insts,
             edges: exits,
         } = function.blocks[block];
-        let exits = chosen
-            .map(|chosen| exits.at(chosen).index())
-            .map_or(exits, |only| IdRange::new(only, only + 1));
+        let exits = match chosen {
+            Some(chosen) => {
+                let only = exits.at(chosen).index();
+                IdRange::new(only, only + 1)
+            }
+            None => exits,
+        };
         let params: Values = params
             .iter()
             .map(|at| self.copy(function, block, function.operands[at]))
@@ -75,9 +86,9 @@ impl Duplicator {
             Some(&Some((new, home))) if home == block => *value = new,
             _ => {}
         });
-        edges
-            .iter()
-            .for_each(|&edge| function.edges[edge].target = copy);
+        for &edge in edges {
+            function.edges[edge].target = copy;
+        }
         self.blocks.push((copy, block));
         copy
     }
@@ -90,7 +101,7 @@ impl Duplicator {
     }
 
     /// Makes the function valid again, and says whether anything was copied.
-    pub fn finish(mut self, function: &mut Function) -> bool {
+    pub fn finish(mut self, function: &mut Function, context: &Context) -> bool {
         if self.blocks.is_empty() {
             return false;
         }
@@ -106,7 +117,7 @@ impl Duplicator {
             for block in function.layout.clone() {
                 self.store_own_values(function, block, std::mem::take(&mut loads[block]), &slots);
             }
-            promote::promote(function);
+            quad_ir::promote_with(function, &context.cache);
         }
         true
     }
@@ -122,30 +133,31 @@ impl Duplicator {
             |value| matches!(self.copies.get(value), Some(&Some((_, home))) if home != block);
         let mut foreign = Vec::new();
         function.for_each_use(block, |value| {
-            foreign.extend(is_foreign(value).then_some(value))
+            if is_foreign(value) {
+                foreign.push(value);
+            }
         });
         if foreign.is_empty() {
             return foreign;
         }
         foreign.sort_unstable();
         foreign.dedup();
-        let load = |&value: &Value| {
+        let mut loads = Vec::new();
+        for &value in &foreign {
             let quad_ir::Inst { ty, loc, .. } = function.insts[value];
-            let address = *slots[value]
-                .get_or_insert_with(|| edit::add_temporary(function, ty.size(), ty.size(), loc));
-            function.add(
-                Op::Load {
-                    address,
-                    offset: 0,
-                    access: Access::PLAIN,
-                },
-                ty,
-                loc,
-            )
-        };
-        let loads: Vec<Value> = foreign.iter().map(load).collect();
+            let new_slot = || edit::add_temporary(function, ty.size(), ty.size(), loc);
+            let address = *slots[value].get_or_insert_with(new_slot);
+            let load = Op::Load {
+                address,
+                offset: 0,
+                access: Access::PLAIN,
+            };
+            loads.push(function.add(load, ty, loc));
+        }
         function.for_each_use_mut(block, |value| {
-            *value = foreign.binary_search(value).map_or(*value, |at| loads[at])
+            if let Ok(position) = foreign.binary_search(value) {
+                *value = loads[position];
+            }
         });
         loads
     }
@@ -158,22 +170,17 @@ impl Duplicator {
         mut insts: Vec<Value>,
         slots: &IdVec<Value, Option<Value>>,
     ) {
-        let slot_of = |&value: &Value| {
-            Some((
-                slots[self
-                    .originals
-                    .get(value)
-                    .copied()
-                    .flatten()
-                    .unwrap_or(value)]?,
-                value,
-            ))
-        };
-        let own = function
+        let mut stores = Vec::new();
+        for &value in function
             .params_of(block)
             .iter()
-            .chain(function.body_of(block));
-        let stores: Vec<(Value, Value)> = own.filter_map(slot_of).collect();
+            .chain(function.body_of(block))
+        {
+            let original = self.originals.get(value).copied().flatten();
+            if let Some(address) = slots[original.unwrap_or(value)] {
+                stores.push((address, value));
+            }
+        }
         if insts.is_empty() && stores.is_empty() {
             return;
         }

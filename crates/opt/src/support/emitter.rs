@@ -30,14 +30,12 @@ impl Emitter<'_> {
     }
 
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.function.add_constant(
-            if op.is_shift() {
-                Type::I32
-            } else {
-                self.function.ty(left)
-            },
-            right as u128,
-        );
+        let ty = if op.is_shift() {
+            Type::I32
+        } else {
+            self.function.ty(left)
+        };
+        let right = self.function.add_constant(ty, right as u128);
         self.binary(op, left, right)
     }
 
@@ -50,23 +48,12 @@ impl Emitter<'_> {
 
     /// Truncates an integer, extends it with zeros, or leaves it alone.
     pub fn resize(&mut self, operand: Value, to: Type) -> Value {
-        match self.function.ty(operand).size().cmp(&to.size()) {
-            std::cmp::Ordering::Less => self.emit(
-                Op::Convert {
-                    op: Conversion::ZeroExtend,
-                    operand,
-                },
-                to,
-            ),
-            std::cmp::Ordering::Equal => operand,
-            std::cmp::Ordering::Greater => self.emit(
-                Op::Convert {
-                    op: Conversion::Truncate,
-                    operand,
-                },
-                to,
-            ),
-        }
+        let op = match self.function.ty(operand).size().cmp(&to.size()) {
+            std::cmp::Ordering::Less => Conversion::ZeroExtend,
+            std::cmp::Ordering::Equal => return operand,
+            std::cmp::Ordering::Greater => Conversion::Truncate,
+        };
+        self.emit(Op::Convert { op, operand }, to)
     }
 
     /// `left - right` for integers or pointers.

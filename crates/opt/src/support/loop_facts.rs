@@ -1,12 +1,19 @@
 //! What may be done before a loop in place of inside it.
+//!
+//! Moving an instruction out must change neither its result nor whether the program faults. So each loop gets a summary,
+//! which takes in the loops inside it: what it may write, whether it calls, and which of its blocks surely run. Those are
+//! the blocks that dominate every back edge and every exit.
+
+use std::rc::Rc;
 
 use quad_base::IdVec;
-use quad_ir::analysis::{ControlFlow, Dominators, LoopId, Loops};
+use quad_ir::analysis::{Analyses, ControlFlow, Dominators, LoopId, Loops};
 use quad_ir::{BlockId, Definition, Effects, Function, Op, Value};
 
 use super::alias::{self, Aliases, Object, Region};
 use super::preheaders::add_preheaders;
 use super::query;
+use crate::Context;
 use crate::unit::Unit;
 
 /// No load leaves a loop that has more writers than this.
@@ -35,109 +42,112 @@ pub struct Summary {
 
 pub struct LoopFacts<'a> {
     pub unit: &'a Unit<'a>,
-    pub flow: ControlFlow,
-    dominators: Dominators,
-    pub loops: Loops,
+    analyses: Rc<Analyses>,
     aliases: Aliases<'a>,
     pub summaries: IdVec<LoopId, Summary>,
     pub homes: IdVec<Value, Option<BlockId>>,
 }
 
-fn summarize(
-    function: &Function,
-    unit: &Unit,
-    flow: &ControlFlow,
-    dominators: &Dominators,
-    loops: &Loops,
-) -> IdVec<LoopId, Summary> {
+fn summarize(function: &Function, unit: &Unit, analyses: &Analyses) -> IdVec<LoopId, Summary> {
+    let dominators = analyses.dominators();
+    let loops = analyses.loops();
     let mut summaries = IdVec::filled(Summary::default(), loops.all().len());
-    // The answer only moves up the tree, so all the calls for one loop together take a step for each of its blocks.
-    let meet = |so_far: &mut Option<BlockId>, block| {
-        let mut ancestors = std::iter::successors(Some(so_far.unwrap_or(block)), |&at| {
-            dominators.immediate(at)
-        });
-        *so_far = ancestors.find(|&at| dominators.dominates(at, block));
-    };
-    for &block in flow.reverse_post_order() {
-        for id in std::iter::successors(loops.innermost(block), |&id| loops.all()[id].parent)
-            .take(MOST_LEVELS)
-        {
-            let (summary, header) = (&mut summaries[id], loops.all()[id].header);
+    for &block in analyses.flow().reverse_post_order() {
+        let around = std::iter::successors(loops.innermost(block), |&id| loops.all()[id].parent);
+        for id in around.take(MOST_LEVELS) {
+            let summary = &mut summaries[id];
             for edge in function.edges_of(block) {
-                if edge.target == header {
-                    meet(&mut summary.last_repeated, block);
+                let is_back_edge = edge.target == loops.all()[id].header;
+                if is_back_edge {
+                    meet(&mut summary.last_repeated, block, dominators);
                 }
-                if edge.target == header || !loops.contains(id, edge.target) {
-                    meet(&mut summary.last_certain, block);
+                if is_back_edge || !loops.contains(id, edge.target) {
+                    meet(&mut summary.last_certain, block, dominators);
                 }
             }
         }
-        let Some(summary) = loops.innermost(block).map(|id| &mut summaries[id]) else {
-            continue;
-        };
-        let insts = function.insts_of(block).iter().copied();
-        summary.size += insts.len();
-        summary.has_calls |= insts.clone().any(|value| match function.op(value) {
-            Op::Call { .. } => unit.effects_of_call(function, value) == Effects::Any,
-            op => {
-                matches!(op, Op::Asm { .. } | Op::Trap)
-                    || matches!(op, Op::Load { access, .. } if access.is_volatile)
+        if let Some(id) = loops.innermost(block) {
+            for &value in function.insts_of(block) {
+                summaries[id].add_inst(function, unit, value);
             }
-        });
-        summary.watches_floats |= insts
-            .clone()
-            .any(|value| unit.may_watch_floats(function, value));
-        summary
-            .writers
-            .extend(insts.filter(|&value| alias::writes_memory(function, unit, value)));
+        }
     }
+    // Inner loops come first.
     for (id, found) in loops.all().iter() {
         summaries[id].writers.truncate(MOST_WRITERS + 1);
-        let is_shallow = |id: LoopId| loops.all()[id].depth as usize <= MOST_LEVELS;
-        summaries[id].preheader = dominators
-            .immediate(found.header)
-            .filter(|_| is_shallow(id));
+        let is_shallow = found.depth as usize <= MOST_LEVELS;
+        if is_shallow {
+            summaries[id].preheader = dominators.immediate(found.header);
+        }
         if let Some(parent) = found.parent {
             let inner = summaries[id].clone();
             let outer = &mut summaries[parent];
             outer.size += inner.size;
-            outer.has_calls |= inner.has_calls;
             outer.writers.extend(inner.writers);
             // Blocks that lie too deep were not consulted about the loop's exits.
-            outer.has_calls |= !is_shallow(id);
-            outer.watches_floats |= inner.watches_floats || !is_shallow(id);
+            outer.has_calls |= inner.has_calls || !is_shallow;
+            outer.watches_floats |= inner.watches_floats || !is_shallow;
         }
     }
     summaries
 }
 
+/// Moves `so_far` up the tree until it dominates `block` too. It never moves down, so all the calls for one loop
+/// together take a step for each of its blocks.
+fn meet(so_far: &mut Option<BlockId>, block: BlockId, dominators: &Dominators) {
+    let start = so_far.unwrap_or(block);
+    let mut ancestors = std::iter::successors(Some(start), |&at| dominators.immediate(at));
+    *so_far = ancestors.find(|&at| dominators.dominates(at, block));
+}
+
+impl Summary {
+    fn add_inst(&mut self, function: &Function, unit: &Unit, value: Value) {
+        self.size += 1;
+        self.has_calls |= match function.op(value) {
+            Op::Call { .. } => unit.effects_of_call(function, value) == Effects::Any,
+            Op::Load { access, .. } => access.is_volatile,
+            Op::Asm { .. } | Op::Trap => true,
+            _ => false,
+        };
+        self.watches_floats |= unit.may_watch_floats(function, value);
+        if alias::writes_memory(function, unit, value) {
+            self.writers.push(value);
+        }
+    }
+}
+
 impl<'a> LoopFacts<'a> {
     /// Gives each loop a preheader. Missing if there is no loop.
-    pub fn of(function: &mut Function, unit: &'a Unit<'a>) -> Option<Self> {
-        let (flow, dominators, loops) = add_preheaders(function)?;
-        let summaries = summarize(function, unit, &flow, &dominators, &loops);
-        let (aliases, homes) = (Aliases::of(function, unit), query::homes(function));
+    pub fn of(function: &mut Function, context: &Context<'a>) -> Option<Self> {
+        let analyses = add_preheaders(function, context)?;
+        let unit = context.unit;
         Some(LoopFacts {
             unit,
-            flow,
-            dominators,
-            loops,
-            aliases,
-            summaries,
-            homes,
+            summaries: summarize(function, unit, &analyses),
+            aliases: Aliases::of(function, unit),
+            homes: query::homes(function),
+            analyses,
         })
+    }
+
+    pub fn flow(&self) -> &ControlFlow {
+        self.analyses.flow()
+    }
+
+    pub fn loops(&self) -> &Loops {
+        self.analyses.loops()
     }
 
     pub fn has_invariant_operands(&self, function: &Function, value: Value, id: LoopId) -> bool {
         let mut is_invariant = true;
         function.for_each_operand(value, |operand| {
-            is_invariant &= !self.homes[operand].is_some_and(|home| self.loops.contains(id, home))
+            is_invariant &= !self.homes[operand].is_some_and(|home| self.loops().contains(id, home))
         });
         is_invariant
     }
 
     fn reaches(&self, block: BlockId, last: Option<BlockId>) -> bool {
-        last.is_some_and(|last| self.dominators.dominates(block, last))
+        last.is_some_and(|last| self.analyses.dominators().dominates(block, last))
     }
 
     /// Whether what a block computes is worth a register all the way round the loop.
@@ -165,14 +175,12 @@ impl<'a> LoopFacts<'a> {
         region: Region,
         id: LoopId,
     ) -> Option<impl Iterator<Item = Value>> {
-        let writers =
-            Some(&self.summaries[id].writers).filter(|writers| writers.len() <= MOST_WRITERS)?;
-        Some(
-            writers
-                .iter()
-                .copied()
-                .filter(move |&writer| self.aliases.may_change(function, writer, region)),
-        )
+        let writers = &self.summaries[id].writers;
+        if writers.len() > MOST_WRITERS {
+            return None;
+        }
+        let may_change = move |&writer: &Value| self.aliases.may_change(function, writer, region);
+        Some(writers.iter().copied().filter(may_change))
     }
 
     /// Whether a load cannot fault.

@@ -6,7 +6,7 @@ pub mod constant;
 pub mod copy;
 pub mod counted;
 pub mod duplicate;
-pub mod edit;
+
 pub mod emitter;
 pub mod loop_facts;
 pub mod preheaders;

@@ -18,10 +18,9 @@ pub fn may_have_loop(function: &Function) -> bool {
 /// How often each value is used.
 pub fn count_uses(function: &Function) -> IdVec<Value, u32> {
     let mut uses = IdVec::filled(0, function.insts.len());
-    function
-        .layout
-        .iter()
-        .for_each(|&block| function.for_each_use(block, |value| uses[value] += 1));
+    for &block in &function.layout {
+        function.for_each_use(block, |value| uses[value] += 1);
+    }
     uses
 }
 
@@ -29,11 +28,13 @@ pub fn count_uses(function: &Function) -> IdVec<Value, u32> {
 pub fn homes(function: &Function) -> IdVec<Value, Option<BlockId>> {
     let mut homes = IdVec::filled(None, function.insts.len());
     for &block in &function.layout {
-        function
+        for &value in function
             .params_of(block)
             .iter()
             .chain(function.insts_of(block))
-            .for_each(|&value| homes[value] = Some(block));
+        {
+            homes[value] = Some(block);
+        }
     }
     homes
 }

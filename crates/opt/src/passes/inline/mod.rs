@@ -1,11 +1,22 @@
-//! Replaces calls with the bodies of their callees, which have been optimised already. This file chooses the calls.
+//! Inlining: replaces calls with the bodies of their callees. This file chooses the calls, and `splice` does the work.
+//!
+//! ```c
+//! static int square(int x) { return x * x; }
+//! return square(3) + 1;    // becomes    return 10;
+//! ```
+//!
+//! It saves the call, and above all lets the other passes see the arguments. The price is size. So a callee is inlined if it
+//! is hardly larger than its call, with more allowed inside a loop, for the keyword `inline`, and for each constant argument
+//! that decides something; or if this is its only call, so that it is moved and not copied.
+//!
+//! Functions are finished from the bottom of the call graph up, so a callee is judged by its optimised size, and its own
+//! calls have had their turn.
 
 mod bodies;
 mod lives;
 mod splice;
 
-use quad_ir::analysis::{ControlFlow, Dominators, Loops};
-use quad_ir::{Function, Inlining, Linkage, Op, Rules, Value};
+use quad_ir::{Function, Inlining, Linkage, Op, Rules, Signature, Value};
 use rustc_hash::FxHashMap;
 
 pub use self::bodies::{Bodies, Body};
@@ -58,30 +69,29 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if !function.all_insts().any(has_body) {
         return false;
     }
-    let flow = query::may_have_loop(function).then(|| ControlFlow::of(function));
-    let loops = flow.map(|flow| Loops::of(&flow, &Dominators::of(&flow)));
-    let (unit, is_frozen) = (context.unit, context.is_frozen);
+    let analyses = query::may_have_loop(function).then(|| context.analyses(function));
+    let loops = analyses.as_ref().map(|analyses| analyses.loops());
+    let unit = context.unit;
     let mut chooser = Chooser {
         unit,
         bodies,
         function,
         size: size(function, unit),
         frame_growth: 0,
-        is_frozen,
+        is_frozen: context.is_frozen,
     };
     let mut chosen = FxHashMap::default();
     for &block in &function.layout {
         let heat = match function.terminator_op(block) {
             Op::Unreachable => Heat::Cold,
-            _ if loops.as_ref().is_some_and(|loops| loops.depth(block) > 0) => Heat::InLoop,
+            _ if loops.is_some_and(|loops| loops.depth(block) > 0) => Heat::InLoop,
             _ => Heat::Plain,
         };
-        chosen.extend(
-            function
-                .insts_of(block)
-                .iter()
-                .filter_map(|&value| Some((value, chooser.choose(value, heat)?))),
-        );
+        for &value in function.insts_of(block) {
+            if let Some(body) = chooser.choose(value, heat) {
+                chosen.insert(value, body);
+            }
+        }
     }
     if !chosen.is_empty() {
         splice(function, &chosen);
@@ -110,67 +120,75 @@ fn rules_agree(caller: Rules, body: &Body) -> bool {
 
 impl<'a> Chooser<'a, '_> {
     fn choose(&mut self, call: Value, heat: Heat) -> Option<&'a Function> {
-        let (function, global) = (self.function, callee(self.function, call)?);
         let Op::Call {
             signature,
             operands,
-        } = function.op(call)
+        } = self.function.op(call)
         else {
             return None;
         };
-        let early = self
-            .bodies
-            .early(global)
-            .filter(|early| early.consent != Consent::Never)?;
-        let wish = early.function.inlining;
-        let is_the_definition = self.unit.is_final(global)
-            || (wish != Inlining::Allowed || early.function.is_inline_only)
-                && self.unit.surely_exists(global);
-        if !is_the_definition
-            || function.is_inline_only && !early.function.labels.is_empty()
-            || !function.signatures[signature].agrees_with(&early.function.signature)
-        {
+        let global = callee(self.function, call)?;
+        let early = self.bodies.early(global)?;
+        if !self.is_possible(early, &self.function.signatures[signature]) {
             return None;
         }
-        let body = self
-            .bodies
-            .get(global, function.global)
-            .filter(|body| body.consent != Consent::Never)?;
-        let is_wanted = match wish {
-            // A few levels of a small recursion in one frame save most of its calls.
-            _ if global == function.global => {
-                let is_free = !self.is_frozen
-                    && !self.unit.options.avoids_inlining
-                    && self.unit.options.goal == Goal::Speed;
-                is_free
-                    && body.consent == Consent::Always
-                    && body.frame_size == 0
-                    && body.size <= LARGEST_RECURSIVE
-                    && self.size <= 6 * LARGEST_RECURSIVE
-            }
-            Inlining::Always => self.size + body.size <= LARGEST_FORCED,
-            _ if self.is_frozen
-                || self.unit.options.avoids_inlining
-                || body.consent != Consent::Always
-                || !rules_agree(function.rules, body) =>
-            {
-                false
-            }
-            _ if self.frame_growth + body.frame_size > LARGEST_FRAME_GROWTH
-                && body.frame_size > 0 =>
-            {
-                false
-            }
-            _ => {
-                self.is_small(body, &function.operands[operands], heat)
-                    || self.is_only_caller(body, heat)
-            }
+        let body = self.bodies.get(global, self.function.global)?;
+        if body.consent == Consent::Never {
+            return None;
+        }
+        let is_wanted = if global == self.function.global {
+            self.is_small_recursion(body)
+        } else if early.function.inlining == Inlining::Always {
+            self.size + body.size <= LARGEST_FORCED
+        } else {
+            let operands = &self.function.operands[operands];
+            self.is_allowed(body)
+                && (self.is_small(body, operands, heat) || self.is_only_caller(body, heat))
         };
-        is_wanted.then(|| {
-            self.size += body.size;
-            self.frame_growth += body.frame_size;
-            &body.function
-        })
+        if !is_wanted {
+            return None;
+        }
+        self.size += body.size;
+        self.frame_growth += body.frame_size;
+        Some(&body.function)
+    }
+
+    /// Whether the body does what a call with this signature would.
+    fn is_possible(&self, body: &Body, signature: &Signature) -> bool {
+        let callee = &body.function;
+        // `inline` promises that any other definition does the same.
+        let is_declared_inline = callee.inlining != Inlining::Allowed || callee.is_inline_only;
+        let is_the_definition = self.unit.is_final(callee.global)
+            || is_declared_inline && self.unit.surely_exists(callee.global);
+        let has_homeless_labels = self.function.is_inline_only && !callee.labels.is_empty();
+        body.consent != Consent::Never
+            && is_the_definition
+            && !has_homeless_labels
+            && signature.agrees_with(&callee.signature)
+    }
+
+    /// Whether the body may go in without being forced.
+    fn is_allowed(&self, body: &Body) -> bool {
+        let fits_frame =
+            body.frame_size == 0 || self.frame_growth + body.frame_size <= LARGEST_FRAME_GROWTH;
+        self.is_free()
+            && body.consent == Consent::Always
+            && rules_agree(self.function.rules, body)
+            && fits_frame
+    }
+
+    fn is_free(&self) -> bool {
+        !self.is_frozen && !self.unit.options.avoids_inlining
+    }
+
+    /// A few levels of a small recursion in one frame save most of its calls.
+    fn is_small_recursion(&self, body: &Body) -> bool {
+        self.is_free()
+            && self.unit.options.goal == Goal::Speed
+            && body.consent == Consent::Always
+            && body.frame_size == 0
+            && body.size <= LARGEST_RECURSIVE
+            && self.size <= 6 * LARGEST_RECURSIVE
     }
 
     fn is_small(&self, body: &Body, operands: &[Value], heat: Heat) -> bool {
@@ -198,7 +216,8 @@ impl<'a> Chooser<'a, '_> {
     }
 
     fn is_only_caller(&self, body: &Body, heat: Heat) -> bool {
-        let (callee, caller) = (body.function.global, self.function.global);
+        let callee = body.function.global;
+        let caller = self.function.global;
         let global = &self.unit.module.globals[callee];
         // A small caller is better kept small, so that it can go into its own callers.
         let will_be_copied = self.bodies.early(caller).is_some_and(|own| {

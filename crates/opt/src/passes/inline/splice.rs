@@ -1,12 +1,15 @@
 //! Puts copies of bodies in the places of calls.
+//!
+//! The call's block is cut in two. The first half jumps to the copy, whose returns jump to the second half and pass the
+//! results as its parameters. A struct that is passed by value is copied first, since the callee may change it.
 
 use quad_base::IdRange;
+use quad_ir::edit::{self, Replacements, Values};
 use quad_ir::{BlockId, Edge, Function, Op, Passing, Type, Value, ValueList};
 use rustc_hash::FxHashMap;
 
 use super::lives::Calls;
 use crate::support::copy::copy_body;
-use crate::support::edit::{self, Replacements, Values};
 
 /// Replaces each chosen call with the body that it is paired with.
 pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
@@ -22,11 +25,9 @@ pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
         {
             continue;
         }
-        let (old, edges, mut insts) = (
-            function.blocks[block].insts,
-            function.blocks[block].edges,
-            Vec::new(),
-        );
+        let old = function.blocks[block].insts;
+        let edges = function.blocks[block].edges;
+        let mut insts = Vec::new();
         for position in old.iter() {
             let value = function.schedule[position];
             let Some(body) = chosen.get(&value) else {
@@ -43,8 +44,8 @@ pub fn splice(function: &mut Function, chosen: &FxHashMap<Value, &Function>) {
             }
             block = exit;
         }
-        (function.blocks[block].insts, function.blocks[block].edges) =
-            (function.schedule.push_all(insts), edges);
+        function.blocks[block].insts = function.schedule.push_all(insts);
+        function.blocks[block].edges = edges;
     }
     for block in function.layout.clone() {
         edit::retain_insts(function, block, |function, value| {
@@ -69,9 +70,10 @@ fn enter(
     call: Value,
     body: &Function,
 ) -> BlockId {
-    let (Op::Call { operands, .. }, loc) = (function.op(call), function.insts[call].loc) else {
+    let Op::Call { operands, .. } = function.op(call) else {
         unreachable!("not a call")
     };
+    let loc = function.insts[call].loc;
     let mut arguments = Values::from_slice(&function.operands[operands][1..]);
     let signature = &*body.signature;
     for (argument, passing) in arguments
@@ -102,17 +104,11 @@ fn enter(
     let target = function.tracing_inlined(body, loc, |function| {
         copy_body(body, function, &arguments, exit)
     });
-    edit::fill_block(
-        function,
-        block,
-        insts,
-        Op::Jump,
-        &[Edge {
-            target,
-            args: IdRange::EMPTY,
-        }],
-        loc,
-    );
+    let edge = Edge {
+        target,
+        args: IdRange::EMPTY,
+    };
+    edit::fill_block(function, block, insts, Op::Jump, &[edge], loc);
     insts.clear();
     function.layout.push(exit);
     exit

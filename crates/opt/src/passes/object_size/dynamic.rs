@@ -3,12 +3,12 @@
 //! Each pointer on the way from the objects to the question gets two companions, which are computed right after it:
 //! its object's size, and its offset in that object. Where pointers meet in a block's parameter, so do those.
 
+use quad_ir::edit;
 use quad_ir::object_size::Question;
 use quad_ir::{BinaryOp, BlockId, Comparison, Function, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origin::{MOST_STEPS, Origin, Origins, Size};
-use crate::support::edit;
 use crate::support::emitter::Emitter;
 
 /// What counts as a pointer's object.

@@ -18,6 +18,7 @@ mod constant;
 mod dynamic;
 mod origin;
 
+use quad_ir::edit::{self, Replacements};
 use quad_ir::object_size::Question;
 use quad_ir::{Function, Op, Type, Value};
 
@@ -25,20 +26,20 @@ use self::dynamic::Measurer;
 use self::origin::{Origins, arguments};
 use super::library::Routine;
 use crate::Context;
-use crate::support::edit::{self, Replacements};
 use crate::unit::Unit;
 
 /// Answers the questions that more inlining could not answer better.
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    resolve(function, context.unit, false)
+    resolve(function, context, false)
 }
 
 /// Answers all questions, and removes all marks.
 pub fn settle(function: &mut Function, context: &Context) -> bool {
-    resolve(function, context.unit, true)
+    resolve(function, context, true)
 }
 
-fn resolve(function: &mut Function, unit: &Unit, is_last: bool) -> bool {
+fn resolve(function: &mut Function, context: &Context, is_last: bool) -> bool {
+    let unit = context.unit;
     let mut questions = Vec::new();
     let mut marks = Vec::new();
     for value in function.all_insts() {
@@ -52,7 +53,7 @@ fn resolve(function: &mut Function, unit: &Unit, is_last: bool) -> bool {
         return false;
     }
 
-    let mut replaced = answer(function, unit, &questions, is_last);
+    let mut replaced = answer(function, context, &questions, is_last);
     if replaced.len() == questions.len() {
         // A caller may ask about the result.
         let returned = returned_values(function);
@@ -73,11 +74,11 @@ fn resolve(function: &mut Function, unit: &Unit, is_last: bool) -> bool {
 /// Gives each question that is answered now, with its answer.
 fn answer(
     function: &mut Function,
-    unit: &Unit,
+    context: &Context,
     questions: &[(Value, Value, Question)],
     is_last: bool,
 ) -> Vec<(Value, Value)> {
-    let origins = Origins::of(function, unit);
+    let origins = Origins::of(function, context);
     let mut measurer = Measurer::new(&origins);
     let mut answers = Vec::new();
     for &(call, pointer, question) in questions {

@@ -1,10 +1,13 @@
 //! One step back along a pointer's history.
 
+use std::rc::Rc;
+
 use quad_base::IdVec;
-use quad_ir::analysis::ControlFlow;
+use quad_ir::analysis::Analyses;
 use quad_ir::{BlockId, Definition, EdgeId, Function, Linkage, Op, Passing, SlotId, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::Context;
 use crate::passes::library::Routine;
 use crate::unit::Unit;
 
@@ -65,7 +68,7 @@ pub enum Origin {
 
 pub struct Origins<'a> {
     unit: &'a Unit<'a>,
-    flow: ControlFlow,
+    analyses: Rc<Analyses>,
     /// The parameters of every block but the entry.
     params: FxHashMap<Value, (BlockId, usize)>,
     /// The sizes of the structs that the function gets by value.
@@ -74,7 +77,7 @@ pub struct Origins<'a> {
 }
 
 impl<'a> Origins<'a> {
-    pub fn of(function: &Function, unit: &'a Unit<'a>) -> Self {
+    pub fn of(function: &Function, context: &Context<'a>) -> Self {
         let mut params = FxHashMap::default();
         for &block in &function.layout[1..] {
             for (index, &param) in function.params_of(block).iter().enumerate() {
@@ -93,14 +96,18 @@ impl<'a> Origins<'a> {
         Origins {
             aggregates,
             variables: find_variables(function),
-            unit,
-            flow: ControlFlow::of(function),
+            unit: context.unit,
+            analyses: context.analyses(function),
             params,
         }
     }
 
     pub fn edges_into(&self, block: BlockId) -> impl Iterator<Item = EdgeId> {
-        self.flow.predecessors(block).iter().map(|from| from.edge)
+        self.analyses
+            .flow()
+            .predecessors(block)
+            .iter()
+            .map(|from| from.edge)
     }
 
     pub fn stored_in(&self, variable: SlotId) -> &[Value] {

@@ -34,7 +34,8 @@ impl Values<'_> {
         if let Some((base, bytes)) = self.split(*address)
             && let Some(sum) = near(bytes.wrapping_add((*offset).into()))
         {
-            (*address, *offset) = (base, sum);
+            *address = base;
+            *offset = sum;
         }
     }
 
@@ -54,7 +55,8 @@ impl Values<'_> {
             _ if let Some((inner, first)) = self.split(base) => {
                 Some(self.offset_by(inner, first.wrapping_add(bytes)))
             }
-            _ => (scale != 1).then(|| self.offset_by(base, bytes)),
+            _ if scale != 1 => Some(self.offset_by(base, bytes)),
+            _ => None,
         }
     }
 
@@ -62,7 +64,9 @@ impl Values<'_> {
         if scale == 0 {
             return Some(base);
         }
-        if let Some((inner, bytes)) = self.split(base).filter(|_| self.unshared(base).is_some()) {
+        if let Some((inner, bytes)) = self.split(base)
+            && self.unshared(base).is_some()
+        {
             let element = self.offset(inner, index, scale);
             return Some(self.offset_by(element, bytes));
         }
@@ -84,13 +88,12 @@ impl Values<'_> {
                     count,
                 )
             }
-            _ => match self
-                .with_constant(index)
-                .filter(|_| self.unshared(index).is_some())?
+            _ if let Some((BinaryOp::Add, inner, count)) = self.with_constant(index)
+                && self.unshared(index).is_some() =>
             {
-                (BinaryOp::Add, inner, count) => (inner, count),
-                _ => return None,
-            },
+                (inner, count)
+            }
+            _ => return None,
         };
         let element = self.offset(base, variable, scale);
         Some(self.offset_by(element, count.wrapping_mul(scale.into())))
@@ -98,7 +101,8 @@ impl Values<'_> {
 
     pub(super) fn fold_distance(&mut self, left: Value, right: Value) -> Option<Value> {
         let split = |address| self.split(address).unwrap_or((address, 0));
-        let ((first, ahead), (second, behind)) = (split(left), split(right));
+        let (first, ahead) = split(left);
+        let (second, behind) = split(right);
         match (self.op(left), self.op(right)) {
             _ if first == second => Some(self.constant(Type::I64, ahead.wrapping_sub(behind))),
             (Op::Offset { base, index, scale }, _) if base == right => {

@@ -38,8 +38,10 @@ impl Values<'_> {
     pub(super) fn fold_float(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
         let ty = self.ty(left);
         let Some(constant) = self.function.constant(right) else {
-            return (op.is_commutative() && self.function.constant(left).is_some())
-                .then(|| self.binary(op, right, left));
+            if op.is_commutative() && self.function.constant(left).is_some() {
+                return Some(self.binary(op, right, left));
+            }
+            return None;
         };
         let number = match ty {
             Type::F32 => f32::from_bits(constant as u32).into(),
@@ -216,90 +218,75 @@ impl Values<'_> {
     }
 
     fn fold_variables(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
-        let negated = |op| {
-            if let Op::Unary {
-                op: UnaryOp::Neg,
-                operand,
-            } = op
+        Some(match (op, self.op(left)) {
+            (Sub | Xor, _) if left == right => self.constant(self.ty(left), 0),
+            (And | Or, _) if left == right => left,
+            (Sub, Op::Const(0)) => self.unary(UnaryOp::Neg, right),
+            (Shl | LShr | AShr, Op::Const(0)) | (AShr, Op::Const(-1)) => left,
+            (Add, _) if let Some(y) = self.negation_of(right) => self.binary(Sub, left, y),
+            (Sub, _) if let Some(y) = self.negation_of(right) => self.binary(Add, left, y),
+            (Add, _) if let Some(x) = self.negation_of(left) => self.binary(Sub, right, x),
+            // (x + y) - x, and (x + y) - y
+            (Sub, _)
+                if let Some((x, y)) = self.operands_of(left, Add)
+                    && right == x =>
             {
-                Some(operand)
-            } else {
-                None
+                y
             }
-        };
-        Some(match (op, self.op(left), self.op(right)) {
-            (Sub | Xor, ..) if left == right => self.constant(self.ty(left), 0),
-            (And | Or, ..) if left == right => left,
-            (Sub, Op::Const(0), _) => self.unary(UnaryOp::Neg, right),
-            (Shl | LShr | AShr, Op::Const(0), _) | (AShr, Op::Const(-1), _) => left,
-            (Add | Sub, _, other) if let Some(operand) = negated(other) => {
-                self.binary(if op == Add { Sub } else { Add }, left, operand)
+            (Sub, _)
+                if let Some((x, y)) = self.operands_of(left, Add)
+                    && right == y =>
+            {
+                x
             }
-            (Add, other, _) if let Some(operand) = negated(other) => {
-                self.binary(Sub, right, operand)
+            // (x - y) + y, and y + (x - y)
+            (Add, _)
+                if let Some((x, y)) = self.operands_of(left, Sub)
+                    && right == y =>
+            {
+                x
             }
-            (
-                Sub,
-                Op::Binary {
-                    op: Add,
-                    left: first,
-                    right: second,
-                    ..
-                },
-                _,
-            ) if right == first => second,
-            (
-                Sub,
-                Op::Binary {
-                    op: Add,
-                    left: first,
-                    right: second,
-                    ..
-                },
-                _,
-            ) if right == second => first,
-            (
-                Add,
-                Op::Binary {
-                    op: Sub,
-                    left: first,
-                    right: second,
-                    ..
-                },
-                _,
-            ) if right == second => first,
-            (
-                Add,
-                _,
-                Op::Binary {
-                    op: Sub,
-                    left: first,
-                    right: second,
-                    ..
-                },
-            ) if left == second => first,
-            (
-                Sub,
-                _,
-                Op::Binary {
-                    op: Sub,
-                    left: first,
-                    right: second,
-                    ..
-                },
-            ) if left == first => second,
+            (Add, _)
+                if let Some((x, y)) = self.operands_of(right, Sub)
+                    && left == y =>
+            {
+                x
+            }
+            // x - (x - y)
+            (Sub, _)
+                if let Some((x, y)) = self.operands_of(right, Sub)
+                    && left == x =>
+            {
+                y
+            }
             _ => return None,
         })
     }
 
-    /// `x << n | x >> (width - n)`, with or without masks on the counts.
-    fn fold_rotation(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
-        let shift = |value, wanted| match self.op(value) {
+    /// What `value` is the negation of.
+    fn negation_of(&self, value: Value) -> Option<Value> {
+        match self.op(value) {
+            Op::Unary {
+                op: UnaryOp::Neg,
+                operand,
+            } => Some(operand),
+            _ => None,
+        }
+    }
+
+    /// The operands of `value`, if it is made by `wanted`.
+    fn operands_of(&self, value: Value, wanted: BinaryOp) -> Option<(Value, Value)> {
+        match self.op(value) {
             Op::Binary {
                 op, left, right, ..
             } if op == wanted => Some((left, right)),
             _ => None,
-        };
+        }
+    }
+
+    /// `x << n | x >> (width - n)`, with or without masks on the counts.
+    fn fold_rotation(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        let shift = |value, wanted| self.operands_of(value, wanted);
         let ((bits, up), (other, down)) = shift(left, Shl)
             .zip(shift(right, LShr))
             .or(shift(right, Shl).zip(shift(left, LShr)))?;
@@ -326,10 +313,14 @@ impl Values<'_> {
             } => unmasked(rest) != rest && unmasked(operand) == unmasked(count),
             _ => false,
         };
-        match () {
-            _ if bits != other || !matches!(op, Or | Xor | Add) => None,
-            _ if is_rest(down, up) => Some(self.binary(RotateLeft, bits, up)),
-            _ => is_rest(up, down).then(|| self.binary(RotateRight, bits, down)),
+        if bits != other || !matches!(op, Or | Xor | Add) {
+            None
+        } else if is_rest(down, up) {
+            Some(self.binary(RotateLeft, bits, up))
+        } else if is_rest(up, down) {
+            Some(self.binary(RotateRight, bits, down))
+        } else {
+            None
         }
     }
 }

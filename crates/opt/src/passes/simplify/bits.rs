@@ -1,4 +1,10 @@
-//! Which bits of an integer can be set, and which of its operands matter when only some bits are wanted.
+//! Known bits and demanded bits: which bits of an integer can be set, and which of its operands matter when only some bits
+//! are wanted.
+//!
+//! ```c
+//! (x & 0xf0) >> 8        // is 0, since no bit that may be set survives
+//! (x << 8 | y) & 0xff    // is y & 0xff
+//! ```
 
 use quad_ir::{BinaryOp, Conversion, Op, UnaryOp, Value};
 
@@ -16,6 +22,7 @@ fn filled_up(bits: u64) -> u64 {
 }
 
 impl Values<'_> {
+    /// Whether a value is never negative.
     pub(super) fn is_natural(&self, value: Value) -> bool {
         self.is_word(value) && self.bits(value) >> (self.ty(value).bits() - 1) == 0
     }
@@ -74,17 +81,23 @@ impl Values<'_> {
         else {
             return None;
         };
-        let wanted = Some(wanted & mask(self.ty(value))).filter(|_| self.is_word(value))?;
+        if !self.is_word(value) {
+            return None;
+        }
+        let wanted = wanted & mask(self.ty(value));
+        // In a sum, lower bits can carry into the wanted ones.
         let reach = if op == BinaryOp::Add {
             filled_down(wanted)
         } else {
             wanted
         };
         match op {
-            BinaryOp::And => self
-                .integer(right)
-                .filter(|&kept| wanted & !kept as u64 == 0)
-                .map(|_| left),
+            BinaryOp::And
+                if let Some(kept) = self.integer(right)
+                    && wanted & !kept as u64 == 0 =>
+            {
+                Some(left)
+            }
             BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add if self.bits(right) & reach == 0 => {
                 Some(left)
             }

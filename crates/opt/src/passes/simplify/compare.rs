@@ -21,17 +21,16 @@ impl Values<'_> {
     }
 
     fn decide(&mut self, condition: Condition) -> Option<bool> {
-        let (left, ty) = (condition.left, self.ty(condition.left));
+        let left = condition.left;
+        let ty = self.ty(left);
+        let not_null = Interval {
+            start: 1,
+            span: u64::MAX - 1,
+        };
         let known = match self.op(left) {
-            Op::SlotAddress(_) => Interval {
-                start: 1,
-                span: u64::MAX - 1,
-            },
+            Op::SlotAddress(_) => not_null,
             Op::GlobalAddress { global, offset: 0 } if self.unit.surely_exists(global.id) => {
-                Interval {
-                    start: 1,
-                    span: u64::MAX - 1,
-                }
+                not_null
             }
             Op::Const(_) => Interval {
                 start: self.bits(left),
@@ -66,10 +65,9 @@ impl Values<'_> {
             return Some(self.compare(op.swapped(), right, left));
         }
         let ty = self.ty(left);
-        if let Some(nan) = self
-            .function
-            .constant(right)
-            .filter(|&bits| ty.is_float() && eval::compare(FUnordered, ty, bits, bits))
+        if let Some(nan) = self.function.constant(right)
+            && ty.is_float()
+            && eval::compare(FUnordered, ty, nan, nan)
         {
             return Some(self.constant(Type::I32, eval::compare(op, ty, nan, nan).into()));
         }
@@ -142,13 +140,12 @@ impl Values<'_> {
                 },
                 _,
             ) => {
-                let (first, second) = (
-                    self.integer(if_true)? == constant,
-                    self.integer(if_false)? == constant,
-                );
-                match first == second {
-                    true => self.constant(Type::I32, (first == (op == Equal)).into()),
-                    false => self.compare_with(if first { opposite } else { op }, condition, 0),
+                let first = self.integer(if_true)? == constant;
+                let second = self.integer(if_false)? == constant;
+                if first == second {
+                    self.constant(Type::I32, (first == (op == Equal)).into())
+                } else {
+                    self.compare_with(if first { opposite } else { op }, condition, 0)
                 }
             }
             _ => match (self.unshared(left)?, constant) {
@@ -256,7 +253,8 @@ impl Values<'_> {
         if_true: Value,
         if_false: Value,
     ) -> Option<Value> {
-        let (test, ty) = (self.test(condition), self.ty(if_true));
+        let test = self.test(condition);
+        let ty = self.ty(if_true);
         if let Some(answer) = self.integer(test) {
             return Some(if answer == 0 { if_false } else { if_true });
         }
@@ -285,16 +283,15 @@ impl Values<'_> {
                 let step = self.resize(test, ty, Conversion::ZeroExtend);
                 Some(self.binary(BinaryOp::Add, left, step))
             }
-            _ => (test != condition).then(|| {
-                self.make(
-                    Op::Select {
-                        condition: test,
-                        if_true,
-                        if_false,
-                    },
-                    ty,
-                )
-            }),
+            _ if test != condition => {
+                let select = Op::Select {
+                    condition: test,
+                    if_true,
+                    if_false,
+                };
+                Some(self.make(select, ty))
+            }
+            _ => None,
         }
     }
 }

@@ -77,12 +77,11 @@ impl Values<'_> {
             } => self.ty(operand) == to,
             _ => false,
         };
-        (to.size() >= 4 && (is_widened(left) || is_widened(right))).then(|| {
-            let (left, right) = (
-                self.convert(Truncate, left, to),
-                self.convert(Truncate, right, to),
-            );
-            self.binary(op, left, right)
-        })
+        if to.size() < 4 || !is_widened(left) && !is_widened(right) {
+            return None;
+        }
+        let left = self.convert(Truncate, left, to);
+        let right = self.convert(Truncate, right, to);
+        Some(self.binary(op, left, right))
     }
 }

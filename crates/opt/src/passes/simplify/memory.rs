@@ -1,5 +1,12 @@
-//! Load forwarding: a load takes the value of an earlier load or store of the same place, if no path from there can
-//! change it. A load of constant data is a constant.
+//! Load forwarding: a load takes the value of an earlier load or store of the same address, if no path from there can change it.
+//!
+//! ```c
+//! p->x = 1;  if (c) p->y = 2;  return p->x;    // becomes    return 1;
+//! ```
+//!
+//! A table gives the last value seen at each address, in a block that dominates this one. A short search then goes back
+//! along every path to that point, and asks alias analysis about each instruction that writes. Likewise, a store of what is
+//! already there goes. A load of constant data is a constant.
 
 use std::ops::Range;
 
@@ -44,10 +51,8 @@ impl<'a> Memory<'a> {
         flow: &'a ControlFlow,
         dominators: &'a Dominators,
     ) -> Self {
-        let (mut writers, mut blocks) = (
-            Vec::with_capacity(2 * function.layout.len()),
-            IdVec::filled(0..0, function.blocks.len()),
-        );
+        let mut writers = Vec::with_capacity(2 * function.layout.len());
+        let mut blocks = IdVec::filled(0..0, function.blocks.len());
         for &block in &function.layout {
             let start = writers.len();
             writers.extend(
@@ -91,10 +96,9 @@ impl<'a> Memory<'a> {
             is_volatile: false,
         } = op
         {
-            let (ty, loc) = (
-                Type::integer_of_size(size.into()).expect("it was matched"),
-                values.function.insts[value].loc,
-            );
+            // A small copy is a load and a store, which can be forwarded.
+            let ty = Type::integer_of_size(size.into()).expect("it was matched");
+            let loc = values.function.insts[value].loc;
             let load = values.function.add(
                 Op::Load {
                     address: source,
@@ -128,14 +132,14 @@ impl<'a> Memory<'a> {
     }
 
     fn pass(&mut self, value: Value) {
-        self.here.writer += usize::from(self.writers.get(self.here.writer) == Some(&value));
+        if self.writers.get(self.here.writer) == Some(&value) {
+            self.here.writer += 1;
+        }
     }
 
     fn load(&mut self, values: &mut Values, load: Value) -> Value {
-        let (region, ty) = (
-            settle_address(values, load, Region::read_by),
-            values.ty(load),
-        );
+        let region = settle_address(values, load, Region::read_by);
+        let ty = values.ty(load);
         if let Some(constant) = read_constant(values, region, ty) {
             return constant;
         }
@@ -144,7 +148,7 @@ impl<'a> Memory<'a> {
                 || held.size() <= 8
                     && (held.size() == ty.size() || held.size() > ty.size() && held.is_integer())
         };
-        let Some(held) = self.held(values.function, region, is_enough) else {
+        let Some(mut held) = self.held(values.function, region, is_enough) else {
             values.function.schedule.push(load);
             self.remember(region, load);
             return load;
@@ -153,11 +157,11 @@ impl<'a> Memory<'a> {
         if values.ty(held).size() == ty.size() {
             self.remember(region, held);
         }
-        let narrow =
-            Type::integer_of_size(ty.size().into()).filter(|_| values.ty(held).size() > ty.size());
-        let held = narrow.map_or(held, |narrow| {
-            values.convert(Conversion::Truncate, held, narrow)
-        });
+        if values.ty(held).size() > ty.size()
+            && let Some(narrow) = Type::integer_of_size(ty.size().into())
+        {
+            held = values.convert(Conversion::Truncate, held, narrow);
+        }
         values.reinterpret(held, ty)
     }
 
@@ -207,48 +211,34 @@ impl<'a> Memory<'a> {
 
     /// Searches every path back to `since`, which dominates the present point.
     fn is_unchanged(&mut self, function: &Function, region: Region, since: Point) -> bool {
-        let Memory {
-            flow,
-            aliases,
-            writers,
-            blocks,
-            here,
-            searched,
-            searches,
-            pending,
-            ..
-        } = self;
-        *searches += 1;
-        pending.clear();
-        let (mut block, mut end, mut steps) = (here.block, here.writer, 0);
+        self.searches += 1;
+        self.pending.clear();
+        let mut block = self.here.block;
+        let mut end = self.here.writer;
+        let mut steps = 0;
         loop {
-            let is_first = block == since.block;
-            let between = &writers[if is_first {
-                since.writer
+            let (start, predecessors) = if block == since.block {
+                (since.writer, &[][..])
             } else {
-                blocks[block].start
-            }..end];
-            let predecessors = if is_first {
-                &[]
-            } else {
-                flow.predecessors(block)
+                (self.blocks[block].start, self.flow.predecessors(block))
             };
+            let between = &self.writers[start..end];
             steps += between.len() + predecessors.len();
-            if steps > MOST_STEPS
-                || between
-                    .iter()
-                    .any(|&writer| aliases.may_change(function, writer, region))
-            {
+            let may_change = |&writer: &Value| self.aliases.may_change(function, writer, region);
+            if steps > MOST_STEPS || between.iter().any(may_change) {
                 return false;
             }
-            let sources = predecessors.iter().map(|predecessor| predecessor.block);
-            pending.extend(sources.filter(|&source| {
-                std::mem::replace(&mut searched[source], *searches) != *searches
-            }));
-            let Some(next) = pending.pop() else {
+            for predecessor in predecessors {
+                if self.searched[predecessor.block] != self.searches {
+                    self.searched[predecessor.block] = self.searches;
+                    self.pending.push(predecessor.block);
+                }
+            }
+            let Some(next) = self.pending.pop() else {
                 return true;
             };
-            (block, end) = (next, blocks[next].end);
+            block = next;
+            end = self.blocks[next].end;
         }
     }
 }
@@ -279,7 +269,10 @@ fn read_constant(values: &mut Values, region: Region, ty: Type) -> Option<Value>
     };
     let data = values.unit.constant_data(global)?;
     let start = u64::try_from(region.offset).ok()?;
-    let end = Some(start + u64::from(region.size)).filter(|&end| end <= data.size)?;
+    let end = start + u64::from(region.size);
+    if end > data.size {
+        return None;
+    }
     let first = data
         .relocations
         .partition_point(|relocation| relocation.offset + u64::from(relocation.size) <= start);

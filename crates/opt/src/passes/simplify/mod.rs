@@ -1,7 +1,19 @@
-//! The workhorse: one walk of the dominator tree that folds constants, applies algebraic rules, numbers values,
-//! forwards loads, and follows only the edges that can be taken.
+//! The workhorse: one walk of the dominator tree that does five classic optimisations together, since each feeds the others.
 //!
-//! Operands are simplified before their users, so a rule looks at most a step or two back.
+//! | Optimisation | Before | After | Where |
+//! | --- | --- | --- | --- |
+//! | Constant folding | `2 * 3` | `6` | `values` |
+//! | Algebraic simplification | `x * 8`, `(x + 1) + 2` | `x << 3`, `x + 3` | `arithmetic`, `compare`, `convert`, `address` |
+//! | Value numbering | `a + b`, a second time | the first one | `values` |
+//! | Load forwarding | `*p = x; y = *p` | `y = x` | `memory` |
+//! | Branch folding | `if (x < 5) if (x < 9)` | `if (x < 5)` | this file |
+//!
+//! The walk meets every definition before its uses, so operands are already as simple as they can be, and a rule looks at
+//! most a step or two back. What is learnt in a block holds in the blocks that it dominates. Only edges that can be taken
+//! are followed, so a dead arm does not spoil what is known where the arms meet.
+//!
+//! There is no iteration: nothing is assumed about a value that comes round a loop. The numbering is the dominator-based
+//! one of Briggs, Cooper and Simpson, "Value Numbering" (1997).
 
 mod address;
 mod arithmetic;
@@ -14,6 +26,7 @@ mod values;
 
 use quad_base::{IdRange, IdVec};
 use quad_ir::analysis::{ControlFlow, Dominators, Predecessor};
+use quad_ir::edit;
 use quad_ir::{BinaryOp, BlockId, Comparison, EdgeId, Function, Op, Value};
 use smallvec::SmallVec;
 
@@ -22,7 +35,6 @@ use self::values::Values;
 use crate::Context;
 use crate::support::condition::{Condition, Term};
 use crate::support::constant::chosen_edge;
-use crate::support::edit;
 
 const MOST_CASES_SEARCHED: usize = 256;
 
@@ -38,19 +50,18 @@ struct Walk<'a> {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    let flow = ControlFlow::of(function);
-    let dominators = Dominators::of(&flow);
-    let memory = Memory::new(function, context.unit, &flow, &dominators);
-    let (is_visited, is_taken) = (
-        IdVec::filled(false, function.blocks.len()),
-        IdVec::filled(false, function.edges.len()),
-    );
-    let values = Values::new(function, context.unit, &dominators);
+    let analyses = context.analyses(function);
+    let flow = analyses.flow();
+    let dominators = analyses.dominators();
+    let memory = Memory::new(function, context.unit, flow, dominators);
+    let is_visited = IdVec::filled(false, function.blocks.len());
+    let is_taken = IdVec::filled(false, function.edges.len());
+    let values = Values::new(function, context.unit, dominators);
     let mut walk = Walk {
         values,
         memory,
-        flow: &flow,
-        dominators: &dominators,
+        flow,
+        dominators,
         is_visited,
         is_taken,
         has_dead_blocks: false,
@@ -96,6 +107,7 @@ impl Walk<'_> {
             .iter()
             .filter(|from| self.is_taken[from.edge])
             .collect();
+        // A later block that enters a cycle from the side may yet turn out to be reached.
         let has_side_entry = predecessors
             .iter()
             .filter(is_later)
@@ -103,7 +115,7 @@ impl Walk<'_> {
         if !self.is_visited[parent] || taken.is_empty() && !has_side_entry {
             return false;
         }
-        if let ([only], false) = (&taken[..], has_side_entry) {
+        if !has_side_entry && let [only] = taken[..] {
             self.learn(only);
         }
         if !predecessors.iter().any(|from| is_later(&from)) {
@@ -115,7 +127,10 @@ impl Walk<'_> {
                     &args.collect::<edit::Values>(),
                 );
             }
-        } else if let (&[entry], &[_, latch], false) = (&taken[..], predecessors, has_side_entry) {
+        } else if !has_side_entry
+            && let [entry] = taken[..]
+            && let [_, latch] = predecessors
+        {
             self.learn_counters(block, entry.edge, latch.edge);
         }
         true
@@ -156,14 +171,14 @@ impl Walk<'_> {
                 let mut own = function.cases[cases]
                     .iter()
                     .filter(|case| case.edge as usize == index);
-                let only = own
-                    .next()
-                    .filter(|case| case.low == case.high && own.next().is_none());
-                only.map(|case| Condition {
-                    op: Comparison::Equal,
-                    left: value,
-                    right: Term::Constant(case.low),
-                })
+                match (own.next(), own.next()) {
+                    (Some(case), None) if case.low == case.high => Some(Condition {
+                        op: Comparison::Equal,
+                        left: value,
+                        right: Term::Constant(case.low),
+                    }),
+                    _ => None,
+                }
             }
             terminator => Condition::along(function, terminator, index),
         };
@@ -175,10 +190,8 @@ impl Walk<'_> {
     fn block(&mut self, block: BlockId) {
         self.is_visited[block] = true;
         self.memory.enter(block);
-        let (old, start) = (
-            self.values.function.blocks[block].insts,
-            self.values.function.schedule.len(),
-        );
+        let old = self.values.function.blocks[block].insts;
+        let start = self.values.function.schedule.len();
         for position in old.iter() {
             let value = self.values.function.schedule[position];
             self.values.take_up(value);
@@ -203,7 +216,8 @@ impl Walk<'_> {
         let function = &mut *self.values.function;
         if let Some(chosen) = chosen_edge(function, op, |value| function.constant(value)) {
             let edge = function.blocks[block].edges.at(chosen).index();
-            (op, function.blocks[block].edges) = (Op::Jump, IdRange::new(edge, edge + 1));
+            op = Op::Jump;
+            function.blocks[block].edges = IdRange::new(edge, edge + 1);
         }
         function.insts[terminator].op = op;
         function.schedule.push(terminator);

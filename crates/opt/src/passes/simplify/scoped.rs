@@ -1,4 +1,7 @@
-//! A map whose entries hold only in the blocks that their own block dominates.
+//! A scoped hash table: its entries hold only in the blocks that their own block dominates.
+//!
+//! Each key has a stack of entries, like a name in a symbol table. Nothing is done on leaving a block: the entries that are
+//! out of scope are popped when their key is next looked up.
 
 use std::hash::Hash;
 
@@ -62,10 +65,11 @@ fn leave_scopes<V>(
     dominators: &Dominators,
     block: BlockId,
 ) -> Option<u32> {
-    while let Some(entry) = latest
-        .map(|at| &entries[at as usize])
-        .filter(|entry| !dominators.dominates(entry.block, block))
-    {
+    while let Some(at) = *latest {
+        let entry = &entries[at as usize];
+        if dominators.dominates(entry.block, block) {
+            break;
+        }
         *latest = entry.hidden;
     }
     *latest

@@ -1,7 +1,12 @@
 //! The values met so far and what is known of them, and the one way to make another.
+//!
+//! [`Values::make`] tries to fold an operation, then the algebraic rules, then an earlier instruction that does the same, and
+//! only then adds one. Rules build their results with it too, so whatever they make is already simple. Equal constants are
+//! one value, so two operations are the same just when they have equal fields, and can be the keys of a hash table.
 
 use quad_base::{IdVec, Loc};
 use quad_ir::analysis::Dominators;
+use quad_ir::edit::{self, Replacements};
 use quad_ir::{
     BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value,
     ValueList, eval,
@@ -11,7 +16,6 @@ use rustc_hash::FxHashMap;
 use super::scoped::Scoped;
 use crate::support::condition::{Condition, Term};
 use crate::support::constant::{evaluate, mask};
-use crate::support::edit::{self, Replacements};
 use crate::support::query;
 use crate::unit::Unit;
 
@@ -85,19 +89,19 @@ impl<'a> Values<'a> {
     /// The operation that makes `value`, if nothing else seems to use it.
     #[inline]
     pub fn unshared(&self, value: Value) -> Option<Op> {
-        self.uses
-            .get(value)
-            .is_none_or(|&uses| uses <= 1)
-            .then(|| self.op(value))
+        match self.uses.get(value) {
+            Some(2..) => None,
+            _ => Some(self.op(value)),
+        }
     }
 
     /// The bits of an integer of at most 64 that may be set.
     #[inline]
     pub fn bits(&self, value: Value) -> u64 {
-        let possible = self.integer(value).map_or_else(
-            || !self.zeros.get(value).unwrap_or(&0),
-            |integer| integer as u64,
-        );
+        let possible = match self.integer(value) {
+            Some(integer) => integer as u64,
+            None => !self.zeros.get(value).unwrap_or(&0),
+        };
         possible & mask(self.ty(value))
     }
 
@@ -117,7 +121,8 @@ impl<'a> Values<'a> {
         };
         let first = *self.floating.entry((op, self.ty(value))).or_insert(value);
         if first == value {
-            (self.function.insts[value].op, self.uses[value]) = (op, CANONICAL);
+            self.function.insts[value].op = op;
+            self.uses[value] = CANONICAL;
         } else {
             self.replacements.insert(value, first);
         }
@@ -182,28 +187,24 @@ impl<'a> Values<'a> {
 
     /// The answer, if a branch on the way here has settled it.
     pub fn recall(&mut self, condition: Condition) -> Option<bool> {
+        // A fact is filed under its left operand, which may be on either side here.
+        let answer = self.recall_about(condition.left, condition);
+        match condition.right {
+            Term::Value(right) if answer.is_none() => self.recall_about(right, condition),
+            _ => answer,
+        }
+    }
+
+    fn recall_about(&mut self, subject: Value, condition: Condition) -> Option<bool> {
         let ty = self.ty(condition.left);
-        let right = if let Term::Value(right) = condition.right {
-            Some(right)
-        } else {
-            None
-        };
-        [condition.left]
-            .into_iter()
-            .chain(right)
-            .find_map(|subject| {
-                self.facts
-                    .get(&subject, self.block)
-                    .take(MOST_FACTS)
-                    .find_map(|fact| condition.given(fact, ty))
-            })
+        let mut facts = self.facts.get(&subject, self.block).take(MOST_FACTS);
+        facts.find_map(|fact| condition.given(fact, ty))
     }
 
     /// Keeps an old pure instruction, or replaces it with something better.
     #[inline]
     pub fn pure(&mut self, value: Value) {
-        let (op, ty) = (self.op(value), self.ty(value));
-        match self.improve(op, ty) {
+        match self.improve(self.op(value), self.ty(value)) {
             Some(better) => self.replace(value, better),
             None => self.keep(value),
         }
@@ -232,10 +233,9 @@ impl<'a> Values<'a> {
 
     fn improve(&mut self, op: Op, ty: Type) -> Option<Value> {
         let function = &*self.function;
-        let known = |value| {
-            function
-                .constant(value)
-                .or((function.op(value) == Op::Undefined).then_some(0))
+        let known = |value| match function.op(value) {
+            Op::Undefined => Some(0),
+            _ => function.constant(value),
         };
         if let Some(bits) = evaluate(function, op, ty, known) {
             return Some(self.wide_constant(ty, bits));
@@ -331,14 +331,12 @@ impl<'a> Values<'a> {
     }
 
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.constant(
-            if op.is_shift() {
-                Type::I32
-            } else {
-                self.ty(left)
-            },
-            right,
-        );
+        let ty = if op.is_shift() {
+            Type::I32
+        } else {
+            self.ty(left)
+        };
+        let right = self.constant(ty, right);
         self.binary(op, left, right)
     }
 
@@ -371,19 +369,11 @@ impl<'a> Values<'a> {
     }
 }
 
+/// The operation without its promise not to overflow, which changes no result.
 #[inline]
-fn without_promise(op: Op) -> Op {
-    if let Op::Binary {
-        op, left, right, ..
-    } = op
-    {
-        Op::Binary {
-            op,
-            no_overflow: false,
-            left,
-            right,
-        }
-    } else {
-        op
+fn without_promise(mut op: Op) -> Op {
+    if let Op::Binary { no_overflow, .. } = &mut op {
+        *no_overflow = false;
     }
+    op
 }

@@ -1,15 +1,19 @@
 //! Small changes to a function's values, blocks and edges.
 
 use quad_base::{IdRange, IdVec, Loc};
-use quad_ir::{
+use smallvec::SmallVec;
+
+use crate::{
     Access, Block, BlockId, Builder, Conversion, Edge, EdgeId, Function, Op, Slot, Type, Value,
     ValueList,
 };
-use smallvec::SmallVec;
 
 pub type Values = SmallVec<[Value; 8]>;
 
 /// Values whose uses are to become uses of others.
+///
+/// The IR keeps no lists of uses, so a pass gathers its replacements and applies them all in one walk. A replacement may
+/// be replaced in turn, which makes this a union-find forest.
 #[derive(Default)]
 pub struct Replacements(IdVec<Value, Option<Value>>);
 
@@ -82,7 +86,8 @@ pub fn retain_insts(
     block: BlockId,
     mut keep: impl FnMut(&Function, Value) -> bool,
 ) -> bool {
-    let (range, mut kept) = (function.blocks[block].insts, 0);
+    let range = function.blocks[block].insts;
+    let mut kept = 0;
     for position in range.iter() {
         let value = function.schedule[position];
         if keep(function, value) {
@@ -114,9 +119,9 @@ pub fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
         }
     };
     for &block in layout.iter() {
-        edges[blocks[block].edges]
-            .iter_mut()
-            .for_each(|edge| thin(&mut edge.args, blocks[edge.target].params));
+        for edge in &mut edges[blocks[block].edges] {
+            thin(&mut edge.args, blocks[edge.target].params);
+        }
     }
     for &block in &layout[1..] {
         let params = blocks[block].params;
@@ -175,16 +180,13 @@ pub fn add_temporary(function: &mut Function, size: u32, align: u32, loc: Loc) -
 
 /// Adds a plain store that is still to be put in a block.
 pub fn add_store(function: &mut Function, address: Value, value: Value, loc: Loc) -> Value {
-    function.add(
-        Op::Store {
-            address,
-            offset: 0,
-            value,
-            access: Access::PLAIN,
-        },
-        Type::Void,
-        loc,
-    )
+    let store = Op::Store {
+        address,
+        offset: 0,
+        value,
+        access: Access::PLAIN,
+    };
+    function.add(store, Type::Void, loc)
 }
 
 /// Adds a block that has parameters, but no instructions and no place in the layout.
@@ -210,14 +212,8 @@ pub fn add_forwarder(function: &mut Function, target: BlockId) -> BlockId {
     let loc = function.insts[function.insts_of(target)[0]].loc;
     let block = add_block(function, &types, loc);
     let args = extended(function, function.blocks[block].params, []);
-    fill_block(
-        function,
-        block,
-        &[],
-        Op::Jump,
-        &[Edge { target, args }],
-        loc,
-    );
+    let edge = Edge { target, args };
+    fill_block(function, block, &[], Op::Jump, &[edge], loc);
     block
 }
 
@@ -243,19 +239,13 @@ pub fn insert_before(function: &mut Function, mut pairs: Vec<(BlockId, BlockId)>
 pub fn remove_unreachable(function: &mut Function) {
     let labels = std::mem::take(&mut function.labels);
     function.remove_unreachable_blocks();
-    let mut is_kept = IdVec::filled(
-        false,
-        if labels.is_empty() {
-            0
-        } else {
-            function.blocks.len()
-        },
-    );
-    function
-        .layout
-        .iter()
-        .filter(|_| !labels.is_empty())
-        .for_each(|&block| is_kept[block] = true);
+    if labels.is_empty() {
+        return;
+    }
+    let mut is_kept = IdVec::filled(false, function.blocks.len());
+    for &block in &function.layout {
+        is_kept[block] = true;
+    }
     for &(_, block) in &labels {
         if !std::mem::replace(&mut is_kept[block], true) {
             fill_block(function, block, &[], Op::Unreachable, &[], function.loc);
@@ -268,25 +258,15 @@ pub fn remove_unreachable(function: &mut Function) {
 /// The conversions that read the bits of a `from` as a `to` of the same width, each with the type that it gives.
 pub fn reinterpretation(from: Type, to: Type) -> impl Iterator<Item = (Conversion, Type)> {
     let integer = Type::integer_of_size(from.size().into()).unwrap_or(Type::Void);
-    let first = (
-        if from == Type::Ptr {
-            Conversion::PointerToInteger
-        } else {
-            Conversion::Bitcast
-        },
-        integer,
-    );
-    let second = (
-        if to == Type::Ptr {
-            Conversion::IntegerToPointer
-        } else {
-            Conversion::Bitcast
-        },
-        to,
-    );
-    let is_needed = |end: Type| from != to && !end.is_integer();
-    is_needed(from)
-        .then_some(first)
-        .into_iter()
-        .chain(is_needed(to).then_some(second))
+    let to_integer = match from {
+        _ if from == to || from.is_integer() => None,
+        Type::Ptr => Some((Conversion::PointerToInteger, integer)),
+        _ => Some((Conversion::Bitcast, integer)),
+    };
+    let from_integer = match to {
+        _ if from == to || to.is_integer() => None,
+        Type::Ptr => Some((Conversion::IntegerToPointer, to)),
+        _ => Some((Conversion::Bitcast, to)),
+    };
+    to_integer.into_iter().chain(from_integer)
 }
