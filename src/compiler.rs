@@ -135,7 +135,7 @@ impl Compiler {
     /// the C library, and the libraries that `-l` names.
     ///
     /// # Safety
-    /// The code runs in this process with no checks, and what it was supplied must outlive it.
+    /// The code and its libraries run in this process with no checks, and what it was supplied must outlive it.
     #[allow(unsafe_code)]
     pub unsafe fn load(&self, name: &str, text: impl AsRef<[u8]>) -> Result<Output<Module>, Error> {
         let options = self.options.for_memory();

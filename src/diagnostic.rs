@@ -147,9 +147,10 @@ impl fmt::Display for Diagnostic {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.diagnostics
-            .iter()
-            .try_for_each(|diagnostic| diagnostic.fmt(formatter))
+        for diagnostic in &self.diagnostics {
+            diagnostic.fmt(formatter)?;
+        }
+        Ok(())
     }
 }
 

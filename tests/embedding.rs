@@ -8,6 +8,45 @@ fn compiler(flags: &[&str]) -> Compiler {
 }
 
 #[test]
+fn what_only_the_command_line_can_do_is_an_error() {
+    let message = |error: quadcc::Error| error.diagnostics()[0].message.clone();
+    assert_eq!(
+        message(Compiler::new(["a.c"]).unwrap_err()),
+        "the flags of an embedded compiler name no source, no output and no question"
+    );
+    assert_eq!(
+        message(compiler(&["-xassembler"]).object("a.s", "nop").unwrap_err()),
+        "assembly needs the system's assembler, which is not run here"
+    );
+    assert_eq!(
+        message(
+            compiler(&[])
+                .object("a.c", r#"asm(".macro odd\n.endm");"#)
+                .unwrap_err()
+        ),
+        "this inline assembly needs the system's assembler, which only the command line runs"
+    );
+    assert_eq!(
+        message(
+            compiler(&[])
+                .show("a.c", "", Stage::Hack, Format::Text)
+                .unwrap_err()
+        ),
+        "C's stages are tokens, ast, symbols, ir, frame and asm"
+    );
+}
+
+#[test]
+#[cfg(not(host))]
+fn without_a_host_nothing_runs() {
+    let error = unsafe { compiler(&[]).load("a.c", "int a;") }.unwrap_err();
+    assert_eq!(
+        error.diagnostics()[0].message,
+        "running C needs x86-64 Linux, and a build of Quad with the feature 'host'"
+    );
+}
+
+#[test]
 fn products_come_with_their_warnings() {
     let (compiler, source) = (compiler(&["-Wall"]), "int f(void) { int idle; return 1; }");
     let object = compiler.object("a.c", source).unwrap();
@@ -194,10 +233,61 @@ mod running {
                 .unwrap_err()
                 .to_string()
         };
-        assert!(message("int absent(void); int f(void) { return absent(); }").contains("'absent'"));
+        let unsupported =
+            |what| format!("error: {what} is not supported in code that is loaded into memory\n");
+        assert_eq!(
+            message("int absent(void); int f(void) { return absent(); }"),
+            "error: 'absent' is used, but nothing defines it\n"
+        );
+        assert_eq!(
+            message("void *f(int x) { int g(void) { return x; } return g; }"),
+            unsupported("a trampoline for a nested function")
+        );
+        assert_eq!(
+            message("_Alignas(8192) char a;"),
+            unsupported("an alignment of more than a page")
+        );
+        assert_eq!(
+            message(
+                "extern char **environ __attribute__((visibility(\"hidden\"))); void *f(void) { return environ; }"
+            ),
+            unsupported("this use of 'environ'")
+        );
+        assert_eq!(
+            message(
+                "static char a[2000000000], b[2000000000], c[2000000000]; int f(int i) { return a[i] + b[i] + c[i]; }"
+            ),
+            unsupported("a program of more than 2 GB")
+        );
+    }
+
+    #[test]
+    fn a_checked_run_loads_its_libraries_in_its_own_process() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join("noisy.c");
+        let library = folder.path().join("libnoisy.so");
+        let text = "long write(); __attribute__((constructor)) void start(void) { write(1, \"loaded\", 6L); }";
+        std::fs::write(&source, text).unwrap();
+        let mut build = std::process::Command::new("cc");
+        build
+            .args(["-shared", "-fPIC", "-o"])
+            .args([&library, &source]);
+        assert!(build.status().unwrap().success());
+
+        let run =
+            |flag: &str| compiler(&[flag]).run_checked("a.c", "int main(void) {}", &[], b"", 1000);
+        assert_eq!(
+            run(library.to_str().unwrap()).unwrap().value.stdout,
+            b"loaded"
+        );
         assert!(
-            message("void *f(int x) { int g(void) { return x; } return g; }")
-                .contains("trampoline")
+            !std::fs::read_to_string("/proc/self/maps")
+                .unwrap()
+                .contains("libnoisy")
+        );
+        assert_eq!(
+            run("-lmissing").unwrap_err().to_string(),
+            "error: cannot load '-lmissing': there is no such library\n"
         );
     }
 

@@ -7,15 +7,20 @@ use quad_driver::{Error, Options};
 use quadcc::terminal;
 
 fn main() -> ExitCode {
+    // SAFETY: no thread has been started.
     #[cfg(host)]
-    quad_host::heap::use_huge_pages();
+    #[allow(unsafe_code)]
+    unsafe {
+        quad_host::heap::use_huge_pages();
+    }
     let interrupts = terminal::prepare();
-    match Options::parse(std::env::args_os().skip(1)) {
-        Ok(options) => terminal::build(&options, &interrupts).map_or_else(
-            |error| fail(&error, terminal::style(&options)),
-            |()| ExitCode::SUCCESS,
-        ),
-        Err(error) => fail(&error, terminal::style(&Options::default())),
+    let options = match Options::parse(std::env::args_os().skip(1)) {
+        Ok(options) => options,
+        Err(error) => return fail(&error, terminal::style(&Options::default())),
+    };
+    match terminal::build(&options, &interrupts) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => fail(&error, terminal::style(&options)),
     }
 }
 

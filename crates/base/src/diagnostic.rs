@@ -31,11 +31,10 @@ pub struct Note {
 
 impl Diagnostic {
     pub fn error(span: impl Into<Span>, message: impl Into<String>) -> Self {
-        let (message, span) = (message.into(), span.into());
         Self {
             severity: Severity::Error,
-            message,
-            span,
+            message: message.into(),
+            span: span.into(),
             warning: None,
             notes: Vec::new(),
             help: None,

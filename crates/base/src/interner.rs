@@ -1,4 +1,13 @@
 //! Interned spellings. A name is hashed once; everything known about it afterwards is an array lookup by symbol.
+//!
+//! ```text
+//! x = y + x        becomes the symbols        7 3 8 5 7
+//! ```
+//!
+//! The lexer does this for every token, so it is among the hottest code in the compiler. The table uses open addressing.
+//! Nearly every name is shorter than 32 bytes, and those are read as four masked words, whatever their length: hashing and
+//! comparing them has no loop whose end the processor would have to guess. Equal spellings always have one symbol, and a
+//! symbol never goes away.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -134,9 +143,11 @@ impl Interner {
         if self.extents.len() * 2 > self.slots.len() {
             let larger = vec![Slot::default(); self.slots.len() * 2];
             let old = std::mem::replace(&mut self.slots, larger);
-            old.into_iter()
-                .filter(|slot| slot.symbol.is_some())
-                .for_each(|slot| self.place(slot));
+            for slot in old {
+                if slot.symbol.is_some() {
+                    self.place(slot);
+                }
+            }
         }
         self.place(Slot {
             symbol: Some(symbol),
@@ -181,7 +192,8 @@ impl Short {
         const ONES_THEN_ZEROS: [[u8; Interner::WINDOW]; 2] =
             [[0xff; Interner::WINDOW], [0; Interner::WINDOW]];
         let mask = &ONES_THEN_ZEROS.as_flattened()[Interner::WINDOW - len..][..Interner::WINDOW];
-        let (words, masks) = (window.as_chunks().0, mask.as_chunks().0);
+        let (words, _) = window.as_chunks();
+        let (masks, _) = mask.as_chunks();
         let word =
             |index: usize| u64::from_le_bytes(words[index]) & u64::from_le_bytes(masks[index]);
         Self([word(0), word(1), word(2), word(3)])

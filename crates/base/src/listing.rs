@@ -56,8 +56,10 @@ impl Row {
 
     /// An empty value is left out.
     pub fn field(&mut self, name: &'static str, value: impl fmt::Display) -> &mut Row {
-        self.fields
-            .extend(Some((name, value.to_string())).filter(|field| !field.1.is_empty()));
+        let value = value.to_string();
+        if !value.is_empty() {
+            self.fields.push((name, value));
+        }
         self
     }
 
@@ -68,24 +70,20 @@ impl Row {
         } else {
             String::new()
         };
-        format!(
-            "{:1$}{excess}{2}",
-            "",
-            2 * DEEPEST_INDENT.min(self.depth) as usize,
-            self.text.replace(char::is_control, " ")
-        )
+        let indent = "  ".repeat(DEEPEST_INDENT.min(self.depth) as usize);
+        let text = self.text.replace(char::is_control, " ");
+        format!("{indent}{excess}{text}")
     }
 }
 
 impl Listing {
     pub fn push(&mut self, depth: u32, text: impl Into<String>, span: impl Into<Span>) -> &mut Row {
-        let (text, span, function) = (text.into(), span.into(), self.function.clone());
         self.rows.push_mut(Row {
             depth,
-            text,
-            span,
+            text: text.into(),
+            span: span.into(),
             kind: RowKind::Item,
-            function,
+            function: self.function.clone(),
             fields: Vec::new(),
         })
     }
@@ -129,20 +127,21 @@ impl Listing {
                 .map(|(cell, width)| format!("{cell:width$}  "))
                 .collect();
             let row = self.push(depth, text.trim_end(), *span);
-            names
-                .iter()
-                .zip(cells)
-                .filter(|(name, _)| !name.is_empty())
-                .for_each(|(name, cell)| _ = row.field(name, cell));
+            for (name, cell) in names.iter().zip(cells) {
+                if !name.is_empty() {
+                    row.field(name, cell);
+                }
+            }
         }
     }
 }
 
 impl fmt::Display for Listing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.rows
-            .iter()
-            .try_for_each(|row| writeln!(formatter, "{}", row.line()))
+        for row in &self.rows {
+            writeln!(formatter, "{}", row.line())?;
+        }
+        Ok(())
     }
 }
 
@@ -154,20 +153,27 @@ pub struct Quoter<'a> {
 
 impl<'a> Quoter<'a> {
     pub fn quote(&mut self, loc: Loc, depth: u32, listing: &mut Listing, session: &'a Session) {
-        if let place @ Some((_, line)) = session.sources.file_and_line(loc)
-            && std::mem::replace(&mut self.current, place) != place
-            && let Some((before, after)) = session.sources.line_around(loc)
-        {
-            let source = before
-                .iter()
-                .chain(after)
-                .skip_while(|byte| byte.is_ascii_whitespace());
-            let source: Vec<u8> = source.take(4 * QUOTED_WIDTH).copied().collect();
-            let source: String = String::from_utf8_lossy(&source)
-                .chars()
-                .take(QUOTED_WIDTH)
-                .collect();
-            listing.comment(depth, format!("# {line}: {}", source.trim_end()), loc);
+        let Some((file, line)) = session.sources.file_and_line(loc) else {
+            return;
+        };
+        if self.current == Some((file, line)) {
+            return;
         }
+        self.current = Some((file, line));
+        let Some((before, after)) = session.sources.line_around(loc) else {
+            return;
+        };
+        // A line can be very long, so only enough bytes for the widest characters are decoded.
+        let bytes = before
+            .iter()
+            .chain(after)
+            .copied()
+            .skip_while(u8::is_ascii_whitespace);
+        let bytes: Vec<u8> = bytes.take(4 * QUOTED_WIDTH).collect();
+        let source: String = String::from_utf8_lossy(&bytes)
+            .chars()
+            .take(QUOTED_WIDTH)
+            .collect();
+        listing.comment(depth, format!("# {line}: {}", source.trim_end()), loc);
     }
 }

@@ -33,11 +33,10 @@ pub fn map_with<T: Send, S, U: Send>(
         );
         let mut done = drain();
         for helper in helpers {
-            done.extend(
-                helper
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
+            match helper.join() {
+                Ok(results) => done.extend(results),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
         }
         done
     });

@@ -42,12 +42,8 @@ impl Diagnostic {
         let chain = std::iter::successors(Some(self.span), |span| {
             Some(sources.expansion(span.start)?.used_at.into())
         });
-        for span in chain
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-            .take(MACRO_CHAIN + 1)
-        {
+        let inside_out: Vec<Span> = chain.collect();
+        for &span in inside_out.iter().rev().take(MACRO_CHAIN + 1) {
             if let Some(expansion) = sources.expansion(span.start) {
                 let message = format!(
                     "in the expansion of macro '{}'",
@@ -204,15 +200,15 @@ impl Page<'_> {
 
 /// The user's text with control characters escaped, so that it cannot drive the terminal.
 fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_control() {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
 }
 
 #[cfg(test)]

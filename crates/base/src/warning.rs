@@ -112,15 +112,15 @@ pub struct WarningPolicy {
 impl Default for WarningPolicy {
     fn default() -> Self {
         let unset = [None; WARNINGS.len()];
-        let (enabled, made_fatal) = (unset, unset);
+
         Self {
             silent: false,
             fatal: false,
             pedantic_errors: false,
             all: false,
             extra: false,
-            enabled,
-            made_fatal,
+            enabled: unset,
+            made_fatal: unset,
         }
     }
 }
@@ -188,11 +188,17 @@ impl WarningPolicy {
 /// The warnings that a flag's name stands for: one, or a family such as `unused`.
 fn members(name: &str) -> Vec<Warning> {
     let name = name.split_once('=').map_or(name, |(name, _level)| name);
-    let in_family = |row: &&(Warning, &str, Group)| match name {
-        "unused" => row.1.starts_with("unused-") && row.2 == Group::All,
-        "implicit" => row.1.starts_with("implicit-"),
-        "format" => row.1.starts_with("format"),
-        _ => row.1 == name,
-    };
-    WARNINGS.iter().filter(in_family).map(|row| row.0).collect()
+    let mut members = Vec::new();
+    for &(warning, own, group) in WARNINGS.iter() {
+        let is_member = match name {
+            "unused" => own.starts_with("unused-") && group == Group::All,
+            "implicit" => own.starts_with("implicit-"),
+            "format" => own.starts_with("format"),
+            _ => own == name,
+        };
+        if is_member {
+            members.push(warning);
+        }
+    }
+    members
 }

@@ -83,21 +83,26 @@ fn parse_integer(spelling: &[u8]) -> Result<IntegerLiteral, String> {
     let suffix = rest;
     while !rest.is_empty() {
         let has_length = literal.length != Length::Int;
-        match rest {
+        rest = match rest {
             [b'u' | b'U', tail @ ..] if !literal.is_unsigned => {
-                (literal.is_unsigned, rest) = (true, tail)
+                literal.is_unsigned = true;
+                tail
             }
             [b'i' | b'I' | b'j' | b'J', tail @ ..] if !literal.is_imaginary => {
-                (literal.is_imaginary, rest) = (true, tail)
+                literal.is_imaginary = true;
+                tail
             }
             [b'l', b'l', tail @ ..] | [b'L', b'L', tail @ ..] if !has_length => {
-                (literal.length, rest) = (Length::LongLong, tail)
+                literal.length = Length::LongLong;
+                tail
             }
             [b'l' | b'L', tail @ ..] if !has_length => {
-                (literal.length, rest) = (Length::Long, tail)
+                literal.length = Length::Long;
+                tail
             }
             [b'w', b'b', tail @ ..] | [b'W', b'B', tail @ ..] if !has_length => {
-                (literal.length, rest) = (Length::BitInt, tail)
+                literal.length = Length::BitInt;
+                tail
             }
             _ => {
                 return Err(format!(
@@ -105,7 +110,7 @@ fn parse_integer(spelling: &[u8]) -> Result<IntegerLiteral, String> {
                     String::from_utf8_lossy(suffix)
                 ));
             }
-        }
+        };
     }
     Ok(literal)
 }
@@ -165,7 +170,8 @@ pub fn character(token: Token, session: &mut Session) -> (Encoding, i64) {
     if let [b'\'', byte @ 0..0x80, b'\''] = *spelling {
         return (Encoding::Plain, byte.into());
     }
-    let (encoding, span) = (Encoding::of(spelling), token.span(&session.names));
+    let encoding = Encoding::of(spelling);
+    let span = token.span(&session.names);
     let mut bytes = Vec::new();
     decode(token, encoding, session, &mut bytes);
 
@@ -240,7 +246,11 @@ impl Decoder<'_> {
             return self.units.extend_from_slice(text);
         }
         match str::from_utf8(text) {
-            Ok(text) => text.chars().for_each(|character| self.character(character)),
+            Ok(text) => {
+                for character in text.chars() {
+                    self.character(character);
+                }
+            }
             Err(_) => self.note(Problem::Error(
                 "a wide literal must be written in UTF-8".into(),
             )),
@@ -286,7 +296,9 @@ impl Decoder<'_> {
     }
 
     fn numeric_escape<'t>(&mut self, text: &'t [u8], radix: u32, most_digits: usize) -> &'t [u8] {
-        let (mut value, mut count, mut fits) = (0u64, 0, true);
+        let mut value = 0u64;
+        let mut count = 0;
+        let mut fits = true;
         for digit in text
             .iter()
             .take(most_digits)
@@ -333,10 +345,11 @@ impl Decoder<'_> {
             1 => self
                 .units
                 .extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            2 => character
-                .encode_utf16(&mut [0; 2])
-                .iter()
-                .for_each(|&unit| self.unit(unit.into())),
+            2 => {
+                for &unit in character.encode_utf16(&mut [0; 2]).iter() {
+                    self.unit(unit.into());
+                }
+            }
             _ => self.unit(character.into()),
         }
     }

@@ -55,7 +55,8 @@ impl Preprocessor {
             page.marker(Movement::Jump, session.sources.file(file).start, session);
         }
         self.events = Some(Vec::new());
-        let (mut previous, mut scratch) = (Token::marker(TokenKind::End, Loc::NONE), Vec::new());
+        let mut previous = Token::marker(TokenKind::End, Loc::NONE);
+        let mut scratch = Vec::new();
         loop {
             let token = self.next(session);
             if self
@@ -98,10 +99,9 @@ impl Preprocessor {
         page.end_line();
         if options.macros == MacroListing::Only {
             page.text.clear();
-            self.macros
-                .defined()
-                .into_iter()
-                .for_each(|id| self.macros.write_definition(id, session, &mut page.text));
+            for id in self.macros.defined() {
+                self.macros.write_definition(id, session, &mut page.text);
+            }
         }
         page.text
     }
@@ -169,11 +169,10 @@ impl Page {
 
     fn marker(&mut self, movement: Movement, loc: Loc, session: &Session) {
         self.end_line();
-        let Some((file, line)) = session
-            .sources
-            .file_and_line(loc)
-            .filter(|_| !self.options.omits_line_markers)
-        else {
+        if self.options.omits_line_markers {
+            return;
+        }
+        let Some((file, line)) = session.sources.file_and_line(loc) else {
             return;
         };
         let _ = write!(self.text, "# {line} ");
@@ -188,13 +187,10 @@ impl Page {
             Movement::Return => b" 2",
             Movement::Jump => b"",
         });
-        self.text.extend_from_slice(
-            if session.sources.is_system(session.sources.use_site(loc)) {
-                b" 3 4\n"
-            } else {
-                b"\n"
-            },
-        );
+        if session.sources.is_system(session.sources.use_site(loc)) {
+            self.text.extend_from_slice(b" 3 4");
+        }
+        self.text.push(b'\n');
         file.clone_into(&mut self.file);
         self.line = line;
     }

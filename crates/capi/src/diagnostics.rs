@@ -78,3 +78,25 @@ pub fn attempt<T>(
     }
     value
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn message_of(work: impl FnOnce() -> Option<Outcome<()>>) -> CString {
+        let mut out = std::ptr::null_mut();
+        assert!(attempt(Some(&mut out), work).is_none());
+        // SAFETY: `attempt` has just made it from a box.
+        let diagnostics = unsafe { Box::from_raw(out) };
+        diagnostics.0[0].strings[1].clone()
+    }
+
+    #[test]
+    fn a_null_compiler_and_a_panic_become_errors() {
+        assert_eq!(message_of(|| None), c"the compiler is a null pointer");
+        assert_eq!(
+            message_of(|| panic!("a bug")),
+            c"internal error, which is a bug in Quad"
+        );
+    }
+}

@@ -25,6 +25,19 @@ unsafe fn text(string: *const c_char) -> String {
     quad_base::os_text::from_bytes(unsafe { bytes(string) })
 }
 
+/// An array of strings that ends with a null pointer. A null array counts as an empty one.
+unsafe fn texts(mut array: *const *const c_char) -> Vec<String> {
+    let mut texts = Vec::new();
+    // SAFETY: the caller vouches for the array, up to its end.
+    unsafe {
+        while !array.is_null() && !(*array).is_null() {
+            texts.push(text(*array));
+            array = array.add(1);
+        }
+    }
+    texts
+}
+
 fn boxed<T>(value: Option<T>) -> *mut T {
     value.map_or(null_mut(), |value| Box::into_raw(Box::new(value)))
 }
@@ -40,15 +53,7 @@ pub unsafe extern "C" fn quad_compiler_new(
     out: Option<&mut *mut Diagnostics>,
 ) -> *mut Compiler {
     // SAFETY: the header asks for an array of strings that ends with a null pointer.
-    let flags: Vec<String> = unsafe {
-        let pointers = (0..)
-            .take_while(|_| !flags.is_null())
-            .map(|index| *flags.add(index));
-        pointers
-            .take_while(|flag| !flag.is_null())
-            .map(|flag| text(flag))
-            .collect()
-    };
+    let flags = unsafe { texts(flags) };
     boxed(attempt(out, || {
         Some(Compiler::new(flags).map(|compiler| (compiler, Vec::new())))
     }))
@@ -78,18 +83,17 @@ pub unsafe extern "C" fn quad_compile(
 ) -> *mut Module {
     boxed(attempt(out, || {
         // SAFETY: the header asks for strings, and says that the code runs.
-        Some(
-            unsafe { compiler?.load(&text(name), bytes(source)) }
-                .map(|made| (made.value, made.warnings)),
-        )
+        let made = unsafe { compiler?.load(&text(name), bytes(source)) };
+        Some(made.map(|made| (made.value, made.warnings)))
     }))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn quad_symbol(module: Option<&Module>, name: *const c_char) -> *mut c_void {
     // SAFETY: the header asks for a string.
+    let name = unsafe { text(name) };
     module
-        .and_then(|module| module.symbol(&unsafe { text(name) }))
+        .and_then(|module| module.symbol(&name))
         .map_or(null_mut(), |address| address.as_ptr())
 }
 
@@ -105,10 +109,8 @@ pub unsafe extern "C" fn quad_interface(
 ) -> *mut c_char {
     let json = attempt(out, || {
         // SAFETY: the header asks for strings.
-        Some(
-            unsafe { compiler?.interface(&text(name), bytes(source)) }
-                .map(|made| (made.value, made.warnings)),
-        )
+        let made = unsafe { compiler?.interface(&text(name), bytes(source)) };
+        Some(made.map(|made| (made.value, made.warnings)))
     });
     json.and_then(|json| CString::new(json).ok())
         .map_or(null_mut(), CString::into_raw)

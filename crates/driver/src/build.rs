@@ -52,18 +52,15 @@ impl Build<'_> {
             return self.show_commands(&sources);
         }
 
-        let (mut objects, mut has_errors) = (Vec::new(), false);
-        for (
-            source,
-            Translation {
+        let translations = translate_all(&sources, options, self.style, self.progress);
+        let mut objects = Vec::new();
+        let mut has_errors = false;
+        for (source, translation) in sources.iter().zip(translations) {
+            let Translation {
                 made,
                 diagnostics,
                 dependencies,
-            },
-        ) in sources
-            .iter()
-            .zip(translate_all(&sources, options, self.style, self.progress))
-        {
+            } = translation;
             self.say(&diagnostics);
             let Some(made) = made else {
                 has_errors = true;
@@ -84,13 +81,14 @@ impl Build<'_> {
         }
         let is_only_headers = options.inputs.len() == sources.len()
             && objects.iter().all(|made| matches!(made, Made::Nothing));
-        match options.goal {
-            _ if has_errors => Err(Error::Reported),
-            Goal::Linked if !is_only_headers => self
-                .interrupts
-                .with_scratch(|scratch| self.link(objects, scratch)),
-            _ => Ok(()),
+        if has_errors {
+            return Err(Error::Reported);
         }
+        if options.goal != Goal::Linked || is_only_headers {
+            return Ok(());
+        }
+        self.interrupts
+            .with_scratch(|scratch| self.link(objects, scratch))
     }
 
     fn say(&mut self, text: &str) {
@@ -151,9 +149,10 @@ impl Build<'_> {
             .chain(options.dependencies.file.clone())
             .collect();
         outputs.dedup();
-        outputs
-            .iter()
-            .try_for_each(|output| protect_inputs(output, self.input_files()))
+        for output in &outputs {
+            protect_inputs(output, self.input_files())?;
+        }
+        Ok(())
     }
 
     fn input_files(&self) -> impl Iterator<Item = &Path> {
@@ -199,20 +198,19 @@ impl Build<'_> {
         {
             return Ok(());
         }
-        let target = output
-            .clone()
-            .filter(|_| *goal > Goal::Preprocessed)
-            .unwrap_or_else(|| named_after(source, "o"));
-        let file = options.file.clone().unwrap_or_else(|| match output {
+        let target = match output {
+            Some(output) if *goal > Goal::Preprocessed => output.clone(),
+            _ => named_after(source, "o"),
+        };
+        let file = match (&options.file, output) {
+            (Some(file), _) => file.clone(),
             _ if !options.is_side_effect => self.product_path(source),
-            Some(output) => output.with_extension("d"),
-            None => named_after(source, "d"),
-        });
+            (None, Some(output)) => output.with_extension("d"),
+            (None, None) => named_after(source, "d"),
+        };
         protect_inputs(&file, headers.iter().map(|header| &*header.path))?;
-        self.write(
-            &file,
-            &os_text::to_bytes(&dependencies::rule(&source.path, headers, &target, options)),
-        )
+        let rule = dependencies::rule(&source.path, headers, &target, options);
+        self.write(&file, &os_text::to_bytes(&rule))
     }
 
     fn run_tool(&mut self, command: Command) -> Result<Finished, Error> {
@@ -257,38 +255,27 @@ impl Build<'_> {
         }
         copy.extend(text);
         fs::write(&input, copy).map_err(|error| Error::io("write", &input, &error))?;
-        let Finished {
-            is_success,
-            complaint,
-        } = self.run_tool(tool::assembler_command(
-            &input,
-            source.language,
-            object,
-            self.options,
-        ))?;
-        let name = format!(
-            "{source_name}{}",
-            if is_written_by_user {
-                ""
-            } else {
-                " (as assembly)"
-            }
-        );
-        self.say(&complaint.replace(&os_text::from_os(&input), &name));
-        if is_success {
-            Ok(())
+        let command = tool::assembler_command(&input, source.language, object, self.options);
+        let finished = self.run_tool(command)?;
+        let name = if is_written_by_user {
+            source_name
         } else {
-            Err(Error::new(format!(
-                "the assembler failed on '{}'",
-                source.path.display()
-            )))
+            format!("{source_name} (as assembly)")
+        };
+        self.say(&finished.complaint.replace(&os_text::from_os(&input), &name));
+        if !finished.is_success {
+            let source = source.path.display();
+            return Err(Error::new(format!("the assembler failed on '{source}'")));
         }
+        Ok(())
     }
 
     /// `objects` has an entry for each source file.
     fn link(&mut self, objects: Vec<Made>, scratch: &Path) -> Result<(), Error> {
-        let (mut objects, mut inputs, mut origins) =
-            (objects.into_iter(), Vec::<OsString>::new(), Vec::new());
+        let mut objects = objects.into_iter();
+        let mut inputs: Vec<OsString> = Vec::new();
+        // Each temporary file, with the name by which the user knows it.
+        let mut origins = Vec::new();
         for input in &self.options.inputs {
             match input {
                 Input::Linkable(path) => inputs.push(path.into()),
@@ -319,22 +306,20 @@ impl Build<'_> {
             Naming::Staged
         };
         self.interrupts.have_written(&output, naming, |staged| {
-            let Finished {
-                is_success,
-                complaint,
-            } = self.run_tool(link::command(&inputs, staged, self.options)?)?;
+            let finished = self.run_tool(link::command(&inputs, staged, self.options)?)?;
             origins.push((os_text::from_os(staged), os_text::from_os(&output)));
-            self.say(
-                &origins
-                    .iter()
-                    .fold(complaint.clone(), |text, (temporary, name)| {
-                        text.replace(temporary, name)
-                    }),
-            );
-            match link::hint(&complaint, &inputs) {
-                _ if is_success => Ok(()),
-                Some(hint) => Err(Error::new("linking failed").with_help(hint)),
-                None => Err(Error::new("linking failed")),
+            let mut complaint = finished.complaint.clone();
+            for (temporary, name) in &origins {
+                complaint = complaint.replace(temporary, name);
+            }
+            self.say(&complaint);
+            if finished.is_success {
+                return Ok(());
+            }
+            let error = Error::new("linking failed");
+            match link::hint(&finished.complaint, &inputs) {
+                Some(hint) => Err(error.with_help(hint)),
+                None => Err(error),
             }
         })
     }
@@ -342,14 +327,12 @@ impl Build<'_> {
     /// `-###`. Compiling takes no other program, so only assembling and linking have commands.
     fn show_commands(&mut self, sources: &[&Source]) -> Result<(), Error> {
         let options = self.options;
-        for source in sources.iter().filter(|_| options.goal >= Goal::Object) {
-            if source.language.is_assembly() {
-                self.say(&tool::describe(&tool::assembler_command(
-                    &source.path,
-                    source.language,
-                    &named_after(source, "o"),
-                    options,
-                )));
+        for source in sources {
+            if options.goal >= Goal::Object && source.language.is_assembly() {
+                let object = named_after(source, "o");
+                let command =
+                    tool::assembler_command(&source.path, source.language, &object, options);
+                self.say(&tool::describe(&command));
             }
         }
         if options.goal == Goal::Linked {
@@ -359,11 +342,8 @@ impl Build<'_> {
                 Input::LinkerArgument(argument) => argument.clone(),
             });
             let output = options.output.as_deref().unwrap_or(Path::new("a.out"));
-            self.say(&tool::describe(&link::command(
-                &inputs.collect::<Vec<_>>(),
-                output,
-                options,
-            )?));
+            let command = link::command(&Vec::from_iter(inputs), output, options)?;
+            self.say(&tool::describe(&command));
         }
         Ok(())
     }

@@ -1,5 +1,8 @@
 //! Gets a program ready for the checking VM: its files as IR, and its libraries.
 
+use std::ffi::OsStr;
+use std::io;
+
 use quad_base::{Session, os_text, parallel};
 use quad_host::Libraries;
 use quad_ir::Program;
@@ -38,40 +41,47 @@ pub fn lower_all(options: &Options) -> Result<Vec<(Session, Option<Program>)>, E
 }
 
 /// Loads the libraries that the command line names.
-pub fn libraries(options: &Options) -> Result<Libraries, Error> {
+///
+/// # Safety
+/// Their constructors run.
+#[allow(unsafe_code)]
+pub unsafe fn libraries(options: &Options) -> Result<Libraries, Error> {
     options.refuse_assembler_arguments()?;
+    let folders = || {
+        let mut folders = options.link.folders.clone();
+        folders.extend(Toolchain::find(options).library_folders);
+        folders
+    };
     let mut libraries = Libraries::default();
     for input in &options.inputs {
-        let (name, outcome) = match input {
-            Input::Linkable(path) => (path.to_string_lossy(), libraries.load(path)),
+        match input {
+            Input::Linkable(path) => {
+                // SAFETY: the caller has agreed to the same.
+                let loaded = unsafe { libraries.load(path) };
+                loaded.map_err(|error| cannot_load(path.as_os_str(), &error))?;
+            }
             Input::LinkerArgument(argument) => {
                 let text = os_text::from_os(argument);
                 let Some(name) = text.strip_prefix("-l") else {
                     refuse_redirection(&text)?;
                     continue;
                 };
-                let folders = || {
-                    [
-                        options.link.folders.clone(),
-                        Toolchain::find(options).library_folders,
-                    ]
-                    .concat()
-                };
-                (
-                    argument.to_string_lossy(),
-                    libraries.load_named(name, folders),
-                )
+                // SAFETY: the caller has agreed to the same.
+                let loaded = unsafe { libraries.load_named(name, folders) };
+                loaded.map_err(|error| cannot_load(argument, &error))?;
             }
-            Input::Source(_) => continue,
-        };
-        outcome.map_err(|error| match error.kind() {
-            std::io::ErrorKind::Unsupported => {
-                native_only(format!("the VM cannot load '{name}': {error}"))
-            }
-            _ => Error::new(format!("cannot load '{name}': {error}")),
-        })?;
+            Input::Source(_) => {}
+        }
     }
     Ok(libraries)
+}
+
+fn cannot_load(name: &OsStr, error: &io::Error) -> Error {
+    let name = name.display();
+    if error.kind() == io::ErrorKind::Unsupported {
+        return native_only(format!("the VM cannot load '{name}': {error}"));
+    }
+    Error::new(format!("cannot load '{name}': {error}"))
 }
 
 fn refuse_redirection(argument: &str) -> Result<(), Error> {

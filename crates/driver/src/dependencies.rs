@@ -26,7 +26,8 @@ pub fn rule(
         name(default_target)
     } else {
         options.targets.join(" ")
-    } + ":";
+    };
+    text += ":";
     let mut line_start = 0;
     for file in source.iter().chain(&headers) {
         if text.len() - line_start + file.len() >= LINE_WIDTH {

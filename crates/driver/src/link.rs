@@ -5,10 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::options::Link;
-use crate::toolchain::{self, Toolchain};
+use crate::toolchain::{self, Names, Toolchain};
 use crate::{Error, Input, Options};
-
-const DYNAMIC_LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
 
 /// The functions of `libm`, without their `f` and `l` suffixes.
 const MATH_FUNCTIONS: &str = "\
@@ -42,20 +40,13 @@ impl Image {
 
     /// The linker's flags, the files that go before the program's, and those that go after.
     fn parts(self) -> [&'static [&'static str]; 3] {
-        let (end, pic_end) = (&["crtend.o", "crtn.o"], &["crtendS.o", "crtn.o"]);
+        let end = &["crtend.o", "crtn.o"];
+        let pic_end = &["crtendS.o", "crtn.o"];
         match self {
             Image::Relocatable => [&["-r"], &[], &[]],
             Image::Shared => [&["-shared"], &["crti.o", "crtbeginS.o"], pic_end],
-            Image::Pie => [
-                &["-dynamic-linker", DYNAMIC_LINKER, "-pie"],
-                &["Scrt1.o", "crti.o", "crtbeginS.o"],
-                pic_end,
-            ],
-            Image::Fixed => [
-                &["-dynamic-linker", DYNAMIC_LINKER],
-                &["crt1.o", "crti.o", "crtbegin.o"],
-                end,
-            ],
+            Image::Pie => [&["-pie"], &["Scrt1.o", "crti.o", "crtbeginS.o"], pic_end],
+            Image::Fixed => [&[], &["crt1.o", "crti.o", "crtbegin.o"], end],
             Image::StaticPie => [
                 &["-static", "-pie", "--no-dynamic-linker", "-z", "text"],
                 &["rcrt1.o", "crti.o", "crtbeginS.o"],
@@ -68,13 +59,16 @@ impl Image {
 
 /// `inputs` are the objects, libraries and arguments of the command line, in its order.
 pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<Command, Error> {
-    let (link, toolchain) = (&options.link, Toolchain::find(options));
+    let link = &options.link;
+    let toolchain = Toolchain::find(options);
     let image = Image::of(link);
     let [flags, before, after] = image.parts();
     let start_files = |names: &[&str]| -> Result<Vec<_>, Error> {
+        if link.omits_start_files {
+            return Ok(Vec::new());
+        }
         names
             .iter()
-            .filter(|_| !link.omits_start_files)
             .map(|name| toolchain.start_file(name))
             .collect()
     };
@@ -82,27 +76,22 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
         |prefix: &str, path: &Path| OsString::from_iter([prefix.as_ref(), path.as_os_str()]);
 
     let mut command = Command::new(toolchain::program("ld", options));
-    command.args(
-        options
-            .sysroot
-            .iter()
-            .map(|root| prefixed("--sysroot=", root)),
-    );
+    if let Some(root) = &options.sysroot {
+        command.arg(prefixed("--sysroot=", root));
+    }
     if image != Image::Relocatable {
         command.args(["--build-id", "--eh-frame-hdr"]);
     }
-    command
-        .args(["-m", "elf_x86_64", "--hash-style=gnu", "--as-needed"])
-        .args(flags)
-        .arg("-o")
-        .arg(output);
+    let names = Names::of(options.codegen.target);
+    command.args(["-m", names.emulation, "--hash-style=gnu", "--as-needed"]);
+    if matches!(image, Image::Pie | Image::Fixed) {
+        command.args(["-dynamic-linker", names.dynamic_linker]);
+    }
+    command.args(flags).arg("-o").arg(output);
     command.args(start_files(before)?);
-    command.args(
-        link.folders
-            .iter()
-            .chain(&toolchain.library_folders)
-            .map(|folder| prefixed("-L", folder)),
-    );
+    for folder in link.folders.iter().chain(&toolchain.library_folders) {
+        command.arg(prefixed("-L", folder));
+    }
     command.args(inputs);
     if image != Image::Relocatable && !link.omits_default_libraries {
         command.args(default_libraries(link));

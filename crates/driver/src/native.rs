@@ -11,21 +11,27 @@ use crate::{Error, Options, checked};
 
 /// Runs the program in a process of its own. Gives nothing, and says nothing, if it needs the system's assembler or
 /// linker: for an object file, a static library, assembly, or an executable stack.
-pub fn run(
+///
+/// # Safety
+/// The constructors of its libraries, and the resolvers of its indirect functions, run in this process.
+#[allow(unsafe_code)]
+pub unsafe fn run(
     options: &Options,
     arguments: &[OsString],
     style: Style,
     log: impl Fn(&str),
 ) -> Result<Option<ExitStatus>, Error> {
-    let (options, sources) = (options.for_memory(), Vec::from_iter(options.sources()));
-    let Ok(libraries) = checked::libraries(&options) else {
+    let options = options.for_memory();
+    let sources = Vec::from_iter(options.sources());
+    // SAFETY: the caller has agreed to the same.
+    let Ok(libraries) = (unsafe { checked::libraries(&options) }) else {
         return Ok(None);
     };
     let translations = translate_all(&sources, &options, style, &|_, _| ());
     let say_diagnostics = || {
-        translations
-            .iter()
-            .for_each(|translation| log(&translation.diagnostics))
+        for translation in &translations {
+            log(&translation.diagnostics);
+        }
     };
     let mut objects = Vec::new();
     for translation in &translations {
@@ -39,8 +45,7 @@ pub fn run(
             }
         }
     }
-    #[allow(unsafe_code)]
-    // SAFETY: the user has asked for this code to run.
+    // SAFETY: the caller has agreed to the same.
     let loaded = unsafe { Module::load(&objects, &|name| libraries.symbol(name)) };
     let module = match loaded {
         // The static parts of libgcc and of the C library define names that start with an underscore.
@@ -53,7 +58,8 @@ pub fn run(
     let main = module
         .symbol("main")
         .ok_or_else(|| Error::new("the program has no function 'main'"))?;
-    let status = quad_host::run_program(module, main, arguments);
+    // SAFETY: this is the module's `main`, and whatever it does, it does to a process of its own.
+    let status = unsafe { quad_host::run_program(module, main, arguments) };
     status
         .map(Some)
         .map_err(|error| Error::io("run", arguments[0].as_ref(), &error))

@@ -148,6 +148,7 @@ pub enum Query {
     Help,
     Version,
     Target,
+    Multiarch,
     /// One whose answer never changes.
     Fact(&'static str),
     FileName(String),

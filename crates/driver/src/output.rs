@@ -191,13 +191,9 @@ pub fn protect_inputs(
     output: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Error> {
-    let Some(size) = output
-        .metadata()
-        .ok()
-        .filter(|file| file.is_file())
-        .map(|file| file.len())
-    else {
-        return Ok(());
+    let size = match output.metadata() {
+        Ok(file) if file.is_file() => file.len(),
+        _ => return Ok(()),
     };
     let is_same = |input: &Path| {
         input.metadata().is_ok_and(|file| file.len() == size)

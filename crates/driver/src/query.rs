@@ -4,11 +4,9 @@ use std::path::PathBuf;
 
 use quad_base::os_text;
 
-use crate::toolchain::{self, Toolchain};
+use crate::toolchain::{self, Names, Toolchain};
 use crate::{Options, Query};
 
-/// The name of the folders in which Debian keeps libraries and headers.
-pub const TARGET: &str = "x86_64-linux-gnu";
 /// The gcc whose language and flags Quad follows.
 pub const GCC_VERSION: &str = "12.2.0";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -55,6 +53,7 @@ pub fn answer(query: &Query, options: &Options) -> String {
             "quadcc (compatible with GCC {GCC_VERSION}) {VERSION}\nQuad takes gcc's options, but is not from the Free Software Foundation."
         ),
         Query::Target => options.codegen.target.triple().into(),
+        Query::Multiarch => Names::of(options.codegen.target).multiarch.into(),
         Query::Fact(fact) => (*fact).into(),
         Query::FileName(name) => match Toolchain::find(options).file(name) {
             Some(path) => os_text::from_os(path),

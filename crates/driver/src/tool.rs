@@ -27,17 +27,12 @@ pub fn assembler_command(
     }
     if options.debug.is_on && language.is_assembly() {
         command.arg(format!("--gdwarf-{}", options.debug.version()));
-        command.args(
-            options
-                .debug
-                .prefix_map
-                .pairs
-                .iter()
-                .map(|(old, new)| os_text::to_os(&format!("--debug-prefix-map={old}={new}"))),
-        );
+        for (old, new) in &options.debug.prefix_map.pairs {
+            command.arg(os_text::to_os(&format!("--debug-prefix-map={old}={new}")));
+        }
     }
     command
-        .arg("--64")
+        .args(toolchain::Names::of(options.codegen.target).assembler_flags)
         .args(&options.assembler_arguments)
         .arg("-o")
         .arg(output)
@@ -69,19 +64,16 @@ pub fn run(mut command: Command, out: &mut dyn Write) -> Result<Finished, Error>
 
 /// The command as a line that a shell would read back.
 pub fn describe(command: &Command) -> String {
-    let words = std::iter::once(command.get_program())
-        .chain(command.get_args())
-        .map(|word| {
-            let word = os_text::from_os(word);
-            let is_plain = !word.is_empty()
-                && word
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "_-+=/.,:@%".contains(c));
-            if is_plain {
-                format!(" {word}")
-            } else {
-                format!(" '{}'", word.replace('\'', r"'\''"))
-            }
-        });
-    words.collect::<String>() + "\n"
+    let is_plain =
+        |character: char| character.is_alphanumeric() || "_-+=/.,:@%".contains(character);
+    let mut line = String::new();
+    for word in std::iter::once(command.get_program()).chain(command.get_args()) {
+        let word = os_text::from_os(word);
+        if !word.is_empty() && word.chars().all(is_plain) {
+            line += &format!(" {word}");
+        } else {
+            line += &format!(" '{}'", word.replace('\'', r"'\''"));
+        }
+    }
+    line + "\n"
 }

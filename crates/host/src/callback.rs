@@ -70,8 +70,8 @@ impl Stubs {
 
     pub fn index(&self, address: u64) -> Option<usize> {
         let distance = address.wrapping_sub(self.first);
-        Some((distance / Self::STRIDE) as usize)
-            .filter(|&index| index < self.count && self.address(index) == address)
+        let index = (distance / Self::STRIDE) as usize;
+        (index < self.count && self.address(index) == address).then_some(index)
     }
 }
 

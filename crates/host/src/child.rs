@@ -33,9 +33,11 @@ pub fn in_child(
         let child = libc::fork();
         if child == 0 {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            (0..).zip(streams).for_each(|(number, file)| {
-                _ = file.map(|file| libc::dup2(file.as_raw_fd(), number))
-            });
+            for (number, file) in (0..).zip(streams) {
+                if let Some(file) = file {
+                    libc::dup2(file.as_raw_fd(), number);
+                }
+            }
             for signal in [
                 libc::SIGPIPE,
                 libc::SIGSEGV,
@@ -49,10 +51,13 @@ pub fn in_child(
             }
             libc::_exit(catch_unwind(AssertUnwindSafe(work)).unwrap_or(libc::EXIT_FAILURE));
         }
+        if child < 0 {
+            return Err(io::Error::last_os_error());
+        }
         let mut status = 0;
-        while child < 0 || libc::waitpid(child, &mut status, 0) < 0 {
+        while libc::waitpid(child, &mut status, 0) < 0 {
             let error = io::Error::last_os_error();
-            if child < 0 || error.kind() != io::ErrorKind::Interrupted {
+            if error.kind() != io::ErrorKind::Interrupted {
                 return Err(error);
             }
         }
@@ -61,7 +66,10 @@ pub fn in_child(
 }
 
 /// Runs `module` as a program, in a process of its own. The first of `arguments` is its name.
-pub fn run_program(
+///
+/// # Safety
+/// The module's code runs, and `main` must be the address of its function of that name.
+pub unsafe fn run_program(
     mut module: Module,
     main: u64,
     arguments: &[OsString],
@@ -80,16 +88,15 @@ pub fn run_program(
         .map(|string| string.as_ptr())
         .chain([std::ptr::null()])
         .collect();
-    // SAFETY: whatever the program does, it does to its own process. `main` is its function of that name.
+    // SAFETY: the caller vouches for `main`. The strings and the module outlive the process.
     in_child([None; 3], || unsafe {
-        (program_invocation_name, program_invocation_short_name) = (pointers[0], pointers[0]);
+        program_invocation_name = pointers[0];
+        program_invocation_short_name = pointers[0];
         __cxa_atexit(stop, (&raw mut module).cast(), std::ptr::null_mut());
         crate::process::set_errno(0);
         module.start(&pointers);
-        libc::exit(std::mem::transmute::<u64, Main>(main)(
-            strings.len() as c_int,
-            pointers.as_ptr(),
-            crate::process::environment(),
-        ))
+        let main = std::mem::transmute::<u64, Main>(main);
+        let environment = crate::process::environment();
+        libc::exit(main(strings.len() as c_int, pointers.as_ptr(), environment))
     })
 }

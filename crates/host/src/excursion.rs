@@ -51,14 +51,15 @@ pub unsafe fn excursion<F: FnMut()>(signals: Signals, mut work: F) -> Result<(),
         run::<F>
     }
     STATE.with(|state| {
-        let outer = (state.anchor.get(), state.signals.get());
+        let outer_anchor = state.anchor.get();
+        let outer_signals = state.signals.get();
         let mut inner = || {
             set_signals(state, signals);
             if signals == Signals::Delivered {
                 signal::deliver_deferred();
             }
             work();
-            set_signals(state, outer.1);
+            set_signals(state, outer_signals);
         };
         // SAFETY: `inner` outlives the call.
         let is_finished = unsafe {
@@ -68,7 +69,7 @@ pub unsafe fn excursion<F: FnMut()>(signals: Signals, mut work: F) -> Result<(),
                 state.anchor.as_ptr(),
             )
         };
-        state.anchor.set(outer.0);
+        state.anchor.set(outer_anchor);
         if is_finished {
             Ok(())
         } else {

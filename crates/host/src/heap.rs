@@ -4,9 +4,11 @@ const HUGE_PAGE: usize = 2 << 20;
 const STEP: usize = 64 << 20;
 
 /// Makes the heap grow in large steps and on huge pages, since faulting in small ones takes a sixth of a compilation.
-/// Only a program that owns its process may call this, before it starts a thread.
-pub fn use_huge_pages() {
-    // SAFETY: these calls only give advice, and allocate blocks that nothing reads or writes.
+///
+/// # Safety
+/// No other thread may exist, since the heap's settings are not guarded by its lock.
+pub unsafe fn use_huge_pages() {
+    // SAFETY: this is the only thread. The calls give advice, and allocate blocks that nothing reads or writes.
     #[cfg(target_env = "gnu")]
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, STEP as i32);

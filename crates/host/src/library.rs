@@ -1,6 +1,6 @@
 //! Shared libraries, found as the linker finds them.
 
-use std::ffi::{CStr, CString, OsStr, c_void};
+use std::ffi::{CStr, CString, OsStr, OsString, c_void};
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -19,70 +19,71 @@ pub struct Libraries {
 
 impl Libraries {
     /// Loads what `-lNAME` means. `folders` lists where to look, and is asked only if that is needed.
-    pub fn load_named(
+    ///
+    /// # Safety
+    /// The library's constructors run.
+    pub unsafe fn load_named(
         &mut self,
         name: &str,
         folders: impl FnOnce() -> Vec<PathBuf>,
     ) -> io::Result<()> {
-        match name {
-            _ if BUILT_IN.contains(&name) => return Ok(()),
-            // Its script would bring in the vector library too, which is large.
-            "m" => return self.open("libm.so.6".as_ref()),
-            _ => {}
+        if BUILT_IN.contains(&name) {
+            return Ok(());
+        }
+        if name == "m" {
+            return self.load_maths();
         }
         let folders = folders();
-        let find = |file: String| {
+        let find = |file: &str| {
+            let file = quad_base::os_text::to_os(file);
             folders
                 .iter()
-                .map(|folder| folder.join(quad_base::os_text::to_os(&file)))
+                .map(|folder| folder.join(&file))
                 .find(|path| path.is_file())
         };
-        match find(
-            name.strip_prefix(':')
-                .map_or_else(|| format!("lib{name}.so"), String::from),
-        ) {
-            Some(path) => self.load(&path),
-            None if find(format!("lib{name}.a")).is_some() => Err(not_shared()),
+        let found = match name.strip_prefix(':') {
+            Some(file) => find(file),
+            None => find(&format!("lib{name}.so")),
+        };
+        match found {
+            // SAFETY: the caller has agreed to the same.
+            Some(path) => unsafe { self.load(&path) },
+            None if find(&format!("lib{name}.a")).is_some() => Err(not_shared()),
             None => Err(io::Error::other("there is no such library")),
         }
     }
 
-    /// Loads a shared library, or those that a linker script names.
-    pub fn load(&mut self, path: &Path) -> io::Result<()> {
-        const LONGEST_SCRIPT: u64 = 4096;
-        let mut start = Vec::new();
-        self.has_others = true;
-        File::open(path)?
-            .take(LONGEST_SCRIPT)
-            .read_to_end(&mut start)?;
-        if start.starts_with(b"\x7fELF") {
-            let is_shared = start.get(16) == Some(&(libc::ET_DYN as u8));
-            return if is_shared {
-                self.open(std::path::absolute(path)?.as_os_str())
-            } else {
-                Err(not_shared())
-            };
-        }
-        let names = shared_libraries_in(&String::from_utf8_lossy(&start));
-        if names.is_empty() || start.starts_with(b"!<") {
-            return Err(not_shared());
-        }
-        names.iter().try_for_each(|name| self.open(name.as_ref()))
+    /// Loads `libm` by its own name, since its linker script would bring in the vector library too, which is large.
+    pub fn load_maths(&mut self) -> io::Result<()> {
+        // SAFETY: it is a part of the C library that this process already runs on.
+        unsafe { self.open("libm.so.6".as_ref()) }
     }
 
-    fn open(&mut self, name: &OsStr) -> io::Result<()> {
-        let name = CString::new(name.as_bytes())?;
-        // SAFETY: the user asked for this library's code to run. After a failure `dlerror` gives a string.
-        unsafe {
-            match libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) as usize {
-                0 => {
-                    return Err(io::Error::other(
-                        CStr::from_ptr(libc::dlerror()).to_string_lossy(),
-                    ));
-                }
-                handle => self.handles.push(handle),
-            }
+    /// Loads a shared library, or those that a linker script names.
+    ///
+    /// # Safety
+    /// The library's constructors run.
+    pub unsafe fn load(&mut self, path: &Path) -> io::Result<()> {
+        self.has_others = true;
+        for name in shared_libraries_at(path)? {
+            // SAFETY: the caller has agreed to the same.
+            unsafe { self.open(&name) }?;
         }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The library's constructors run.
+    unsafe fn open(&mut self, name: &OsStr) -> io::Result<()> {
+        let name = CString::new(name.as_bytes())?;
+        // SAFETY: the caller has agreed to run the library's code.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) };
+        if handle.is_null() {
+            // SAFETY: after a failure, `dlerror` gives a string.
+            let reason = unsafe { CStr::from_ptr(libc::dlerror()) };
+            return Err(io::Error::other(reason.to_string_lossy()));
+        }
+        self.handles.push(handle as usize);
         Ok(())
     }
 
@@ -100,14 +101,17 @@ impl Libraries {
     }
 
     /// Makes the libraries that were loaded by name call other functions in place of those with these names.
-    pub fn redirect(&self, replacements: &[(&str, u64)]) {
-        // SAFETY: the handles are open.
-        self.handles
-            .iter()
-            .filter(|_| self.has_others)
-            .for_each(|&handle| unsafe {
-                crate::redirect::redirect(handle as *mut c_void, replacements)
-            });
+    ///
+    /// # Safety
+    /// Each address must be that of a function which does what the named one does, and lasts as long as the process.
+    pub unsafe fn redirect(&self, replacements: &[(&str, u64)]) {
+        if !self.has_others {
+            return;
+        }
+        for &handle in &self.handles {
+            // SAFETY: the handle is open, and the caller vouches for the replacements.
+            unsafe { crate::redirect::redirect(handle as *mut c_void, replacements) };
+        }
     }
 
     /// The address of a function or variable. The process's own come first, since its variables may be copies.
@@ -131,6 +135,27 @@ impl Libraries {
 
 fn not_shared() -> io::Error {
     io::Error::new(io::ErrorKind::Unsupported, "it is not a shared library")
+}
+
+/// What to open for the file at `path`, which is a shared library or a linker script.
+fn shared_libraries_at(path: &Path) -> io::Result<Vec<OsString>> {
+    const LONGEST_SCRIPT: u64 = 4096;
+    let mut start = Vec::new();
+    File::open(path)?
+        .take(LONGEST_SCRIPT)
+        .read_to_end(&mut start)?;
+    if start.starts_with(b"\x7fELF") {
+        if start.get(16) != Some(&(libc::ET_DYN as u8)) {
+            return Err(not_shared());
+        }
+        return Ok(vec![std::path::absolute(path)?.into()]);
+    }
+    let names = shared_libraries_in(&String::from_utf8_lossy(&start));
+    let is_archive = start.starts_with(b"!<");
+    if names.is_empty() || is_archive {
+        return Err(not_shared());
+    }
+    Ok(names.into_iter().map(OsString::from).collect())
 }
 
 fn shared_libraries_in(script: &str) -> Vec<String> {
@@ -162,9 +187,11 @@ mod tests {
     #[test]
     fn symbols_come_from_named_libraries() {
         let mut libraries = Libraries::default();
-        libraries.load_named("m", Vec::new).unwrap();
+        libraries.load_maths().unwrap();
         assert!(libraries.symbol("cbrt").is_some());
         assert!(libraries.symbol("no such symbol").is_none());
-        assert!(libraries.load_named("missing", Vec::new).is_err());
+        // SAFETY: with no folders, nothing is found.
+        let error = unsafe { libraries.load_named("missing", Vec::new) }.unwrap_err();
+        assert_eq!(error.to_string(), "there is no such library");
     }
 }

@@ -140,7 +140,8 @@ impl CodeSpace {
     /// Adds a piece, and gives its address. No thread may run the last page meanwhile.
     pub fn append(&mut self, code: &[u8]) -> io::Result<u64> {
         const ALIGN: u64 = 32;
-        let (address, size) = (self.next_address(), code.len() as u64);
+        let address = self.next_address();
+        let size = code.len() as u64;
         if self.used + size > self.memory.size {
             return Err(io::ErrorKind::OutOfMemory.into());
         }

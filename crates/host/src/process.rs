@@ -28,7 +28,10 @@ pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Writes out what the C library's streams hold. It waits for no lock, which a stopped thread may have.
-pub fn flush_streams() {
+///
+/// # Safety
+/// No other thread may be running in one of the C library's functions on streams.
+pub unsafe fn flush_streams() {
     // SAFETY: in glibc this is what `exit` does: it flushes every stream and leaves it open, without a buffer.
     unsafe { functions::fcloseall() };
 }

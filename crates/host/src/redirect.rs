@@ -24,7 +24,7 @@ struct LinkMap {
 }
 
 /// # Safety
-/// `handle` must be an open library.
+/// `handle` must be an open library, and each address that of a function which can stand for the named one.
 pub unsafe fn redirect(handle: *mut c_void, replacements: &[(&str, u64)]) {
     // SAFETY: the dynamic linker has made these tables, with their addresses already relocated, and keeps them.
     unsafe {
@@ -67,9 +67,11 @@ pub unsafe fn redirect(handle: *mut c_void, replacements: &[(&str, u64)]) {
 }
 
 /// The table may be read-only by now. Writing through this file leaves its protection as it is.
-fn overwrite(place: u64, address: u64) {
-    let _ = File::options()
-        .write(true)
-        .open("/proc/self/mem")
-        .map(|memory| memory.write_at(&address.to_le_bytes(), place));
+///
+/// # Safety
+/// The word at `entry` must be one that may be changed to `address`.
+unsafe fn overwrite(entry: u64, address: u64) {
+    if let Ok(memory) = File::options().write(true).open("/proc/self/mem") {
+        let _ = memory.write_at(&address.to_le_bytes(), entry);
+    }
 }

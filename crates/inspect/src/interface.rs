@@ -84,7 +84,7 @@ fn describe(ty: &SourceType) -> Value {
             let members = members.iter().map(|member| {
                 let mut described =
                     json!({ "name": member.name, "type": member.ty.index(), "offset": member.bit_offset });
-                member.bit_width.into_iter().for_each(|width| described["bits"] = width.into());
+                if let Some(width) = member.bit_width { described["bits"] = width.into(); }
                 described
             });
             let kind = if *kind == RecordKind::Union {

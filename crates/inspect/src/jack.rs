@@ -109,7 +109,8 @@ pub fn hack_code(
     session: &Session,
 ) -> Listing {
     let mut listing = translate::listing(session, assembly, program, rom);
-    if let Some(program) = program.filter(|_| !view.includes_system && view.function.is_none()) {
+    let hides_os = !view.includes_system && view.function.is_none();
+    if hides_os && let Some(program) = program {
         let from_os = program
             .functions
             .as_slice()

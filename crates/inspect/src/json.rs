@@ -12,10 +12,9 @@ pub struct Report {
 
 impl Report {
     pub fn add(&mut self, session: &Session) {
-        session
-            .diagnostics()
-            .iter()
-            .for_each(|diagnostic| self.add_one(diagnostic, session));
+        for diagnostic in session.diagnostics() {
+            self.add_one(diagnostic, session);
+        }
     }
 
     fn add_one(&mut self, diagnostic: &Diagnostic, session: &Session) {
@@ -54,9 +53,9 @@ impl Rows {
             let mut object = json!({
                 "kind": row.kind.name(), "depth": row.depth, "text": row.text, "location": location, "function": row.function.as_deref(),
             });
-            row.fields
-                .iter()
-                .for_each(|(name, value)| object[name] = json!(value));
+            for (name, value) in &row.fields {
+                object[name] = json!(value);
+            }
             self.rows.push(format!("\n    {object}"));
         }
     }
@@ -72,15 +71,14 @@ impl Rows {
 }
 
 pub(crate) fn location(span: Span, session: &Session) -> Option<Value> {
-    let (position, (_, rest)) = (
-        session.sources.position(span.start)?,
-        session.sources.line_around(span.start)?,
-    );
-    let marked = &rest[..rest.len().min(if span.start.is_expanded() {
+    let position = session.sources.position(span.start)?;
+    let (_, rest) = session.sources.line_around(span.start)?;
+    let len = if span.start.is_expanded() {
         1
     } else {
         span.len as usize
-    })];
+    };
+    let marked = &rest[..rest.len().min(len)];
     let length = String::from_utf8_lossy(marked).chars().count();
     Some(
         json!({ "file": position.file, "line": position.line, "column": position.column, "length": length }),

@@ -10,9 +10,9 @@ use crate::json::{Report, location};
 /// The data and text segments, in parts that each come from one file.
 pub fn bytecode<'a>(view: &View, image: &'a Image) -> Vec<(Listing, &'a Session)> {
     let mut parts = quad_vm::listing(image, &|loc, session| view.shows(loc, session));
-    parts
-        .iter_mut()
-        .for_each(|(listing, _)| view.narrow(listing));
+    for (listing, _) in &mut parts {
+        view.narrow(listing);
+    }
     parts
 }
 
@@ -23,12 +23,13 @@ impl Report {
             .notes
             .iter()
             .map(|(place, message)| json!({ "message": message, "location": location(*place) }));
-        let frame = |Frame {
-                         depth,
-                         function,
-                         arguments,
-                         place,
-                     }: &Frame| {
+        let frame = |frame: &Frame| {
+            let Frame {
+                depth,
+                function,
+                arguments,
+                place,
+            } = frame;
             let arguments: Vec<Value> = arguments
                 .iter()
                 .map(|(name, value)| json!({ "name": name, "value": value }))

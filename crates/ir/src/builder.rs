@@ -242,14 +242,12 @@ impl Builder {
 
     /// An operation whose right operand is a constant.
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.integer(
-            if op.is_shift() {
-                Type::I32
-            } else {
-                self.ty(left)
-            },
-            right,
-        );
+        let ty = if op.is_shift() {
+            Type::I32
+        } else {
+            self.ty(left)
+        };
+        let right = self.integer(ty, right);
         self.binary(op, left, right)
     }
 

@@ -105,7 +105,8 @@ impl Function {
         site: Loc,
         copy: impl FnOnce(&mut Function) -> T,
     ) -> T {
-        let (first_inst, first_slot) = (self.insts.len(), self.slots.len());
+        let first_inst = self.insts.len();
+        let first_slot = self.slots.len();
         let result = copy(self);
         let (Some(trail), Some(inner)) = (&mut self.trail, &callee.trail) else {
             return result;

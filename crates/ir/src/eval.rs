@@ -145,7 +145,8 @@ pub fn compare(op: Comparison, ty: Type, left: u128, right: u128) -> bool {
 }
 
 pub fn overflows(op: OverflowOp, ty: Type, left: u128, right: u128) -> bool {
-    let (signed_left, signed_right) = (sign_extend(ty, left), sign_extend(ty, right));
+    let signed_left = sign_extend(ty, left);
+    let signed_right = sign_extend(ty, right);
     let signed =
         |exact: Option<i128>| exact.is_none_or(|exact| sign_extend(ty, exact as u128) != exact);
     let unsigned = |exact: Option<u128>| exact.is_none_or(|exact| truncate(ty, exact) != exact);

@@ -286,16 +286,24 @@ impl Function {
     pub fn for_each_operand(&self, value: Value, mut visit: impl FnMut(Value)) {
         let mut op = self.insts[value].op;
         match op.list_mut() {
-            Some(&mut list) => self.operands[list].iter().copied().for_each(visit),
+            Some(&mut list) => {
+                for &operand in &self.operands[list] {
+                    visit(operand);
+                }
+            }
             None => op.for_each_inline_operand(|operand| visit(*operand)),
         }
     }
 
     #[inline]
-    fn for_each_operand_mut(&mut self, value: Value, visit: impl FnMut(&mut Value)) {
+    fn for_each_operand_mut(&mut self, value: Value, mut visit: impl FnMut(&mut Value)) {
         let op = &mut self.insts[value].op;
         match op.list_mut() {
-            Some(&mut list) => self.operands[list].iter_mut().for_each(visit),
+            Some(&mut list) => {
+                for operand in &mut self.operands[list] {
+                    visit(operand);
+                }
+            }
             None => op.for_each_inline_operand(visit),
         }
     }
@@ -303,10 +311,14 @@ impl Function {
     /// Visits the operands of a block's instructions, and the arguments of its edges.
     #[inline]
     pub fn for_each_use(&self, block: BlockId, mut visit: impl FnMut(Value)) {
-        self.insts_of(block)
-            .iter()
-            .for_each(|&value| self.for_each_operand(value, &mut visit));
-        self.outgoing_args(block).for_each(visit);
+        for &value in self.insts_of(block) {
+            self.for_each_operand(value, &mut visit);
+        }
+        for edge in self.edges_of(block) {
+            for &arg in &self.operands[edge.args] {
+                visit(arg);
+            }
+        }
     }
 
     #[inline]
@@ -315,9 +327,9 @@ impl Function {
             self.for_each_operand_mut(self.schedule[position], &mut visit);
         }
         for edge in self.blocks[block].edges.iter() {
-            self.operands[self.edges[edge].args]
-                .iter_mut()
-                .for_each(&mut visit);
+            for arg in &mut self.operands[self.edges[edge].args] {
+                visit(arg);
+            }
         }
     }
 

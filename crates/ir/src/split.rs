@@ -1,7 +1,15 @@
-//! Turns the aggregates that the ABI passes in registers into scalars.
+//! Turns the aggregates that the calling convention passes in registers into scalars.
 //!
-//! The back end needs this, and the optimiser does it first, so that small structs need never touch memory. Functions
-//! and calls change alike, so they still match; doing it twice changes nothing. Aggregates that remain go in memory.
+//! ```text
+//! function @f({size 12 align 4, …} %s) {                    function @f(i64 %low, i32 %high) {
+//!     …                                       becomes           slot $s size 12 align 4
+//!                                                               store $s, %low
+//!                                                               store $s + 8, %high
+//!                                                               …
+//! ```
+//!
+//! The back end needs this, and the optimiser does it first, so that small structs need never touch memory. Functions and
+//! calls change alike, so they still match; doing it twice changes nothing. Aggregates that remain go in memory.
 
 use std::sync::Arc;
 
@@ -30,7 +38,9 @@ pub fn split_aggregates(function: Function) -> Function {
     let calls: Vec<_> = signatures().map(|signature| Split::of(signature)).collect();
     let first = function.insts_of(function.entry())[0];
     let mut function = Builder::rewrite(function, |builder, value| {
-        if let Some(own) = own.as_ref().filter(|_| value == first) {
+        if value == first
+            && let Some(own) = &own
+        {
             let loc = std::mem::replace(&mut builder.loc, builder.function.loc);
             receive(builder, own);
             builder.loc = loc;
@@ -40,14 +50,12 @@ pub fn split_aggregates(function: Function) -> Function {
                 call(builder, value, split)
             }
             Op::Return(list) if let Some(pieces) = own.as_ref().and_then(|own| own.result) => {
-                let address = builder.function.operands[list].first().copied();
-                let load = |address| {
-                    pieces
-                        .iter()
-                        .map(|piece| load_piece(builder, address, piece))
-                        .collect()
-                };
-                let values: Vec<Value> = address.map(load).unwrap_or_default();
+                let mut values = Vec::new();
+                if let Some(&address) = builder.function.operands[list].first() {
+                    for piece in pieces.iter() {
+                        values.push(load_piece(builder, address, piece));
+                    }
+                }
                 let values = builder.list(&values);
                 builder.redefine(value, Op::Return(values));
             }
@@ -103,7 +111,13 @@ impl Split {
             params: Vec::new(),
             ..old.clone()
         };
-        let result = system_v::result_pieces(&old.result).filter(|_| old.has_aggregate_result());
+        let mut values = Vec::new();
+        let mut result = None;
+        if old.has_aggregate_result() {
+            result = system_v::result_pieces(&old.result);
+            // The result's address is no longer passed, if the result comes back in registers.
+            values.push(result.and(Some(Pieces::default())));
+        }
         if let Some(pieces) = result {
             let mut types = pieces.iter().map(|piece| piece.ty);
             new.result = match (types.next(), types.next()) {
@@ -111,10 +125,6 @@ impl Split {
                 (only, _) => Passing::Scalar(only.unwrap_or(Type::Void)),
             };
         }
-        let mut values = Vec::from_iter(
-            old.has_aggregate_result()
-                .then(|| result.map(|_| Pieces::default())),
-        );
         let mut arguments = system_v::arguments(old);
         for (position, param) in old.params.iter().enumerate() {
             if let (Location::Registers { pieces, .. }, Passing::Aggregate(_)) =
@@ -131,8 +141,13 @@ impl Split {
                 new.fixed_params = Some(new.params.len() as u32);
             }
         }
-        values.extend(old.has_static_chain.then_some(None));
-        (new != *old).then(|| Split {
+        if old.has_static_chain {
+            values.push(None);
+        }
+        if new == *old {
+            return None;
+        }
+        Some(Split {
             signature: Arc::new(new),
             values,
             result,

@@ -94,6 +94,86 @@ fn broken_functions_are_refused_at_the_line_at_fault() {
     );
 }
 
+#[track_caller]
+fn check_refused(cases: &[(&str, &str)]) {
+    for (source, expected) in cases {
+        let error = reprint(&format!("quad-ir 1\n{source}")).expect_err(source);
+        assert_eq!(error.split_once(": ").unwrap().1, *expected, "{source}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn each_mistake_of_syntax_has_its_message() {
+    check_refused(&[
+        ("thing", "expected a declaration"),
+        ("import @a b", "expected the end of the line"),
+        ("import @a\nimport @a", "this global is declared twice"),
+        ("import a", "expected '@'"),
+        ("import @", "expected a name"),
+        ("import @a visibility odd", "expected a visibility"),
+        ("data @a size -1", "expected a number that fits here"),
+        ("data @a size 1 = a", "expected a string"),
+        ("data @a size 1 = \"\\q\"", "this string is not closed, or has an unknown escape"),
+        ("import @\"\\ff\"", "this string is not UTF-8"),
+        ("function @f() {", "this function has no closing '}'"),
+        ("function @f() {\n}", "this function has no blocks"),
+        ("function @f() {\nstart(i32 %y):\nreturn\n}", "the first block takes its parameters from the function"),
+        ("function @f() {\nreturn\n}", "expected the heading of a block, such as 'start:'"),
+        ("function @f(odd %x) {\nstart:\nunreachable\n}", "expected a type"),
+        ("function @f(chain %c, i32 %x) {\nstart:\nunreachable\n}", "the chain must come last"),
+        ("function @f() floats odd {\nstart:\nunreachable\n}", "expected 'free', 'trapping' or 'strict'"),
+        ("function @f() protector odd {\nstart:\nunreachable\n}", "expected a kind of stack protector"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nslot s size 1 align 1\n}", "expected a name that starts with '$'"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nslot $s size 1 align 1\nslot $s size 1 align 1\n}", "this slot is declared twice"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nslot $s size 1 align 1 call 2 to 2\n}", "this period is empty"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nstore $s, 1\n}", "expected a declared slot"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nodd\n}", "expected an operation"),
+        ("function @f(i32 %x) -> i32 {\nstart:\njump %x\n}", "expected the name of a block"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nreturn %\n}", "expected the name of a value"),
+        ("function @f() {\nstart:\nreturn 1\n}", "this operand needs a type"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nstore @f:odd, 1\n}", "expected a binding"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nstore @f + 4294967296, 1\n}", "this offset is too large"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nasm \"\"(odd)\n}", "expected an operand"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn each_broken_rule_has_its_message() {
+    check_refused(&[
+        ("function @f(i32 %x) -> i32 {\nstart:\nslot $s size 1 align 3\nreturn\n}", "invalid IR: a slot's alignment must be a power of two, and its size within the limit"),
+        ("label @l = @f\nfunction @f(i32 %x) -> i32 {\nstart:\nlabel @l = start\nreturn\n}", "invalid IR: a label must be a block of the layout that has no parameters and is not the entry"),
+        ("function @f(i32 %x) -> i32 {\nstart:\njump a\na:\n}", "invalid IR: a block must end with a terminator"),
+        ("function @f(i32 %x) -> i32 {\nstart:\njump a\na(void %y):\nreturn\n}", "invalid IR: a parameter must have a type"),
+        ("function @f(i32 %x) -> i32 {\nstart:\njump start\n}", "invalid IR: an edge must go to a block of the layout other than the entry"),
+        ("function @f(i32 %x) -> i32 {\nstart:\njump a, a\na:\nreturn\n}", "invalid IR: a jump must have one edge"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nbranch %x, a\na:\nreturn\n}", "invalid IR: a branch must have two edges"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nswitch %x, a, 3 to 1: a\na:\nreturn\n}", "invalid IR: a case must be a range of its type"),
+        ("function @f(i8 %x) {\nstart:\nunreachable\n}", "invalid IR: an integer must be passed in at least 32 bits"),
+        ("function @f(pair i8 i32) {\nstart:\nunreachable\n}", "invalid IR: a pair must hold two scalars"),
+        ("function @f({size 4 align 3} %s) {\nstart:\nunreachable\n}", "invalid IR: an alignment must be a power of two"),
+        ("function @f({size 4 align 4, i64 at 0} %s) {\nstart:\nunreachable\n}", "invalid IR: a field must lie within its aggregate"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nasm \"\"(tied 1 %x)\nreturn\n}", "invalid IR: a tied input must name an output"),
+        ("function @f(i32 %x) -> i32 {\nstart:\nasm \"\"(memory %x)\nreturn\n}", "invalid IR: a memory operand must be a pointer"),
+        ("function @f(i32 %x) -> i32 {\nstart:\n%a = asm \"\"()\nasm \"\"(input \"r\" %a)\nreturn\n}", "invalid IR: an input must have a type"),
+        ("import @a align 3", "invalid IR in 'a': an alignment must be a power of two"),
+        ("import @\"\"", "invalid IR in '': a name must have characters, and no null"),
+        ("data @a common size 1 = \"a\"", "invalid IR in 'a': only zeroed data may be common"),
+        ("import @a\nalias @b = @a", "invalid IR in 'b': an alias or resolver must lead to a definition"),
+        ("data @a size 2147483648", "invalid IR in 'a': data must be within the limit on an object's size"),
+        ("data @a size 1 = \"ab\"", "invalid IR in 'a': the bytes must fit in the size"),
+        ("data @a size 2000000000 = \"a\"\ndata @b size 2000000000 = \"b\"", "invalid IR in 'b': all the initialized data must be within its limit"),
+        ("data @a size 16, at 4: @a, at 8: @a", "invalid IR in 'a': relocations must be sorted and disjoint"),
+        ("data @a size 4, at 0: @a", "invalid IR in 'a': a relocation must lie within its data"),
+        ("data @a size 4, at 0: @a minus @a size 4", "invalid IR in 'a': a difference must be between labels of one function, in an integer of at most eight bytes"),
+        ("label @l = @f\nfunction @f(i32 %x) -> i32 {\nstart:\nreturn\n}", "invalid IR in 'l': a function or label must have code"),
+        ("import @l\nfunction @f(i32 %x) -> i32 {\nstart:\nlabel @l = a\njump a\na:\nreturn\n}", "invalid IR in 'f': a label must name its function"),
+        ("label @l = @f\nfunction @f(i32 %x) -> i32 {\nstart:\nlabel @l = a\nlabel @l = a\njump a\na:\nreturn\n}", "invalid IR in 'f': a label must stand at only one block"),
+        ("data @a size 4\nfunction @f(i32 %x) -> i32 {\nstart:\nstore @a:localtls, 1\nreturn\n}", "invalid IR in 'f': a reference must be thread-local exactly if its global is"),
+    ]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

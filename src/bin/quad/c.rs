@@ -16,7 +16,11 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     // A native run shares this heap, and must find it as any program would.
     #[cfg(host)]
     if !matches!(command, Command::Run(Run { native: true, .. })) {
-        quad_host::heap::use_huge_pages();
+        // SAFETY: no thread has been started.
+        #[allow(unsafe_code)]
+        unsafe {
+            quad_host::heap::use_huge_pages();
+        }
     }
     // Libraries must follow the files that use them, wherever the user put them.
     let files = source_files(command.files())?
@@ -36,10 +40,9 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             Ok(options) => options,
             Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
         };
-    command
-        .snippet()
-        .into_iter()
-        .for_each(|code| options.add_snippet(code));
+    if let Some(code) = command.snippet() {
+        options.add_snippet(code);
+    }
     let done = match command {
         Command::Run(run) if run.emulation.chips.is_some() => {
             return Err(Failure::usage("'--chips' is for Jack"));
@@ -65,14 +68,13 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             terminal::build(&build_options(build, &options)?, interrupts).map(|()| Status::SUCCESS)
         }
         Command::Check(check) if check.json => check_to_json(&options),
-        Command::Check(_) => terminal::build(
-            &Options {
+        Command::Check(_) => {
+            let options = Options {
                 goal: Goal::Checked,
                 ..options.clone()
-            },
-            interrupts,
-        )
-        .map(|()| Status::SUCCESS),
+            };
+            terminal::build(&options, interrupts).map(|()| Status::SUCCESS)
+        }
         Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack | Stage::Chip) => {
             return Err(Failure::usage(
                 "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm",
@@ -118,16 +120,12 @@ fn source_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     }
     // The driver would take these for flags.
     let is_odd = |file: &Path| matches!(file.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
-    Ok(files
-        .into_iter()
-        .map(|file| {
-            if is_odd(&file) {
-                Path::new(".").join(file)
-            } else {
-                file
-            }
-        })
-        .collect())
+    for file in &mut files {
+        if is_odd(file) {
+            *file = Path::new(".").join(&file);
+        }
+    }
+    Ok(files)
 }
 
 /// A program is named after its first file. One made from a folder goes inside that folder.
@@ -148,10 +146,10 @@ fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
             return Err(Failure::usage("from C, Quad makes exe, obj, asm and ir"));
         }
     };
-    let output = build
-        .output
-        .clone()
-        .or_else(|| (goal == Goal::Linked).then(|| program_path(build.sources.first())));
+    let mut output = build.output.clone();
+    if output.is_none() && goal == Goal::Linked {
+        output = Some(program_path(build.sources.first()));
+    }
     Ok(Options {
         goal,
         output,
@@ -160,11 +158,12 @@ fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
 }
 
 fn check_to_json(options: &Options) -> Result<Status, Error> {
-    let (mut report, mut status) = (Report::default(), Status::SUCCESS);
-    for source in options
-        .sources()
-        .filter(|source| !source.language.is_assembly())
-    {
+    let mut report = Report::default();
+    let mut status = Status::SUCCESS;
+    for source in options.sources() {
+        if source.language.is_assembly() {
+            continue;
+        }
         let mut session = Session::default();
         match Compilation::open(source, options) {
             Ok(compilation) => session = compilation.into_checked().session,

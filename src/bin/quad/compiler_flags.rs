@@ -33,7 +33,8 @@ const OWN_WITH_VALUE: &[&str] = &["-o", "-e"];
 
 /// Splits `arguments` into those for clap and the compiler's flags. Both keep their order.
 pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> (Vec<OsString>, Vec<String>) {
-    let (mut rest, mut flags) = (Vec::new(), Vec::new());
+    let mut rest = Vec::new();
+    let mut flags = Vec::new();
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
         let text = os_text::from_os(&argument);

@@ -16,26 +16,28 @@ pub fn completions(shell: Shell) -> Outcome {
 
 /// One page, with a section for each command.
 pub fn man_page() -> Outcome {
-    let (mut command, mut page) = (Cli::command().disable_help_subcommand(true), Vec::new());
+    match render_man_page() {
+        Ok(page) => print(&page),
+        Err(error) => Err(Failure::input(error.to_string())),
+    }
+}
+
+fn render_man_page() -> std::io::Result<Vec<u8>> {
+    let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
-    let written = Man::new(command.clone()).render(&mut page).and_then(|()| {
-        command.get_subcommands().try_for_each(|subcommand| {
-            let (man, mut section) = (Man::new(subcommand.clone()), Vec::new());
-            man.render_synopsis_section(&mut section)
-                .and_then(|()| man.render_options_section(&mut section))?;
-            let title = format!(".SH \"QUAD {}\"", subcommand.get_name().to_uppercase());
-            page.extend(
-                String::from_utf8_lossy(&section)
-                    .replace(".SH ", ".SS ")
-                    .replace(".SS SYNOPSIS", &title)
-                    .bytes(),
-            );
-            Ok(())
-        })
-    });
-    written
-        .map_err(|error| Failure::input(error.to_string()))
-        .and_then(|()| print(&page))
+    let mut page = Vec::new();
+    Man::new(command.clone()).render(&mut page)?;
+    for subcommand in command.get_subcommands() {
+        let man = Man::new(subcommand.clone());
+        let mut sections = Vec::new();
+        man.render_synopsis_section(&mut sections)?;
+        man.render_options_section(&mut sections)?;
+        // Its sections become subsections, under a heading in place of the first.
+        let title = format!(".SH \"QUAD {}\"", subcommand.get_name().to_uppercase());
+        let subsections = String::from_utf8_lossy(&sections).replace(".SH ", ".SS ");
+        page.extend(subsections.replace(".SS SYNOPSIS", &title).bytes());
+    }
+    Ok(page)
 }
 
 fn print(text: &[u8]) -> Outcome {

@@ -20,24 +20,19 @@ pub fn run(
     interrupts: &Interrupts,
 ) -> Result<Status, Error> {
     let all = [&[name.into()], arguments].concat();
-    let status = match quad_driver::native::run(
-        options,
-        &all,
-        terminal::style(options),
-        terminal::complain,
-    )? {
+    let style = terminal::style(options);
+    // SAFETY: the user has asked for this code to run, and this process exists only for that.
+    #[allow(unsafe_code)]
+    let ran = unsafe { quad_driver::native::run(options, &all, style, terminal::complain) }?;
+    let status = match ran {
         Some(status) => status,
         None => link_and_run(name, arguments, options, interrupts)?,
     };
     if status.signal().is_some_and(|signal| signal != SIGPIPE) {
         terminal::complain(&format!("error: the program was ended by {status}\n"));
     }
-    Ok(Status(
-        status
-            .code()
-            .or(status.signal().map(|signal| 128 + signal))
-            .unwrap_or_default() as u8,
-    ))
+    let by_signal = status.signal().map(|signal| 128 + signal);
+    Ok(Status(status.code().or(by_signal).unwrap_or_default() as u8))
 }
 
 fn link_and_run(

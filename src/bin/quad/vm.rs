@@ -6,7 +6,7 @@ use quad_base::{Session, Style};
 use quad_driver::{Error, Options, checked};
 use quad_inspect::page::Page;
 use quad_inspect::{Report, Rows};
-use quad_vm::{Ending, Image, Kind, Settings, Supervisor};
+use quad_vm::{Ending, Image, Kind, Libraries, Settings, Supervisor};
 use quadcc::terminal;
 
 use crate::cli::{Engine, Explain, Run, Show};
@@ -23,6 +23,13 @@ struct Console {
 }
 
 impl Console {
+    fn for_text(options: &Options) -> Console {
+        Console {
+            style: terminal::style(options),
+            json: None,
+        }
+    }
+
     fn compiled(&mut self, session: &Session) {
         match &mut self.json {
             Some(report) => report.add(session),
@@ -32,15 +39,14 @@ impl Console {
 
     fn end(&self, ending: &str, status: i32, reports: &[quad_vm::Report], image: &Image) {
         if let Some(mut json) = self.json.clone() {
-            reports
-                .iter()
-                .for_each(|report| json.add_from_vm(report, image));
+            for report in reports {
+                json.add_from_vm(report, image);
+            }
             return terminal::complain(&json.to_json_with_ending(ending, status));
         }
-        reports
-            .iter()
-            .take(LEAKS_SHOWN)
-            .for_each(|report| terminal::complain(&report.render(image, self.style)));
+        for report in reports.iter().take(LEAKS_SHOWN) {
+            terminal::complain(&report.render(image, self.style));
+        }
         if reports.len() > LEAKS_SHOWN {
             terminal::complain(&format!(
                 "... and leaks from {} more places\n",
@@ -52,7 +58,9 @@ impl Console {
     /// Compiles and links the program. Gives nothing, having said why, if it has errors.
     fn link(&mut self, options: &Options) -> Result<Option<Image>, Error> {
         let files = checked::lower_all(options)?;
-        files.iter().for_each(|(session, _)| self.compiled(session));
+        for (session, _) in &files {
+            self.compiled(session);
+        }
         let files = files
             .into_iter()
             .map(|(session, program)| Some((session, program?)))
@@ -82,10 +90,10 @@ impl Supervisor for Console {
         };
         let (status, reports) = ending.into_parts();
         self.end(word, status, &reports, image);
-        signal.map_or_else(
-            || std::process::exit(status),
-            |signal| quad_vm::die_by(signal),
-        )
+        match signal {
+            Some(signal) => quad_vm::die_by(signal),
+            None => std::process::exit(status),
+        }
     }
 }
 
@@ -120,17 +128,23 @@ pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
     })
 }
 
+#[allow(unsafe_code)]
+fn libraries(options: &Options) -> Result<Libraries, Error> {
+    // SAFETY: the user has asked for this code to run, and this process exists only for that.
+    unsafe { checked::libraries(options) }
+}
+
 /// Returns only if the program cannot be started.
 pub fn run(run: &Run, settings: Settings, options: &Options) -> Result<Status, Error> {
     let mut console = Console {
         style: terminal::style(options),
         json: run.checking.json.then(Report::default),
     };
-    let prepared = console.link(options).and_then(|image| {
-        image
-            .map(|image| Ok((image, checked::libraries(options)?)))
-            .transpose()
-    });
+    let prepared = match console.link(options) {
+        Ok(Some(image)) => libraries(options).map(|libraries| Some((image, libraries))),
+        Ok(None) => Ok(None),
+        Err(error) => Err(error),
+    };
     match prepared {
         Ok(Some((image, libraries))) => quad_vm::run(image, libraries, settings, Box::new(console)),
         Ok(None) => {}
@@ -146,26 +160,21 @@ pub fn run(run: &Run, settings: Settings, options: &Options) -> Result<Status, E
 }
 
 pub fn show_bytecode(arguments: &Show, options: &Options) -> Result<Status, Error> {
-    let Some(image) = Console {
-        style: terminal::style(options),
-        json: None,
-    }
-    .link(options)?
-    else {
+    let Some(image) = Console::for_text(options).link(options)? else {
         return Ok(Status::ERRORS);
     };
-    let (view, mut rows) = (arguments.view(), Rows::default());
+    let view = arguments.view();
     let parts = quad_inspect::vm::bytecode(&view, &image);
-    if let Some(name) = view
-        .function
-        .filter(|_| parts.iter().all(|(listing, _)| listing.rows.is_empty()))
+    if let Some(name) = &view.function
+        && parts.iter().all(|(listing, _)| listing.rows.is_empty())
     {
         return Err(Error::new(format!("there is no function '{name}' to show")));
     }
     let text = if arguments.json {
-        parts
-            .iter()
-            .for_each(|(listing, session)| rows.add(listing, session));
+        let mut rows = Rows::default();
+        for (listing, session) in &parts {
+            rows.add(listing, session);
+        }
         rows.to_json(arguments.stage.into())
     } else {
         parts
@@ -181,17 +190,12 @@ pub fn record(page: &mut Page, explain: &Explain, options: &Options) -> Result<b
     let mut options = options.clone();
     // Making the page has shown the warnings.
     options.warnings.silent = true;
-    let Some(image) = Console {
-        style: terminal::style(&options),
-        json: None,
-    }
-    .link(&options)?
-    else {
+    let Some(image) = Console::for_text(&options).link(&options)? else {
         return Ok(false);
     };
     let name = explain.sources.first().with_extension("");
     let arguments = [&[name.clone().into()], &explain.arguments[..]].concat();
-    page.add_run(image, checked::libraries(&options)?, arguments)
+    page.add_run(image, libraries(&options)?, arguments)
         .map(|()| true)
         .map_err(|error| Error::io("record", &name, &error))
 }

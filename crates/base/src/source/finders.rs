@@ -24,10 +24,8 @@ impl<'a> Positions<'a> {
 
     /// The same as [`SourceMap::position`].
     pub fn of(&mut self, loc: Loc) -> Option<Position<'a>> {
-        let ((id, offset), (file, line)) = (
-            self.sources.file_and_offset(loc)?,
-            self.sources.file_and_line(loc)?,
-        );
+        let (id, offset) = self.sources.file_and_offset(loc)?;
+        let (file, line) = self.sources.file_and_line(loc)?;
         let column = match self.last {
             Some((last_id, from, last)) if (last_id, last.line) == (id, line) => {
                 let between = &self.sources.file(id).text
@@ -79,50 +77,45 @@ impl<'a> LineFinder<'a> {
         } else {
             loc
         };
-        let near = self.latest.and_then(|(file, old, line)| {
-            let offset = loc
-                .0
-                .checked_sub(file.start.0)
-                .filter(|offset| offset.abs_diff(old) <= NEAR)?;
-            let between = file
-                .text
-                .get(old.min(offset) as usize..old.max(offset) as usize)?;
-            let newlines = u32::from(
-                between
-                    .iter()
-                    .map(|&byte| u8::from(byte == b'\n'))
-                    .sum::<u8>(),
-            );
-            Some((
-                file,
-                offset,
-                if offset > old {
-                    line + newlines
-                } else {
-                    line - newlines
-                },
-            ))
-        });
-        let (file, _, line) = *self.latest.insert(near.or_else(|| {
-            let (file, offset) = self
-                .sources
-                .file_and_offset(loc)
-                .map(|(id, offset)| (self.sources.file(id), offset))?;
-            Some((file, offset, file.physical_line(offset)))
-        })?);
+        self.latest = Some(self.near_latest(loc).or_else(|| self.afresh(loc))?);
+        let (file, _, line) = self.latest?;
         Some(file.numbered(line))
+    }
+
+    /// Counts the lines from the latest answer, if that is near.
+    #[inline]
+    fn near_latest(&self, loc: Loc) -> Option<(&'a SourceFile, u32, u32)> {
+        let (file, old, line) = self.latest?;
+        let offset = loc.0.checked_sub(file.start.0)?;
+        if offset.abs_diff(old) > NEAR {
+            return None;
+        }
+        let between = file
+            .text
+            .get(old.min(offset) as usize..old.max(offset) as usize)?;
+        // A sum of bytes is the quickest count, and there are too few to overflow it.
+        let newlines: u8 = between.iter().map(|&byte| u8::from(byte == b'\n')).sum();
+        if offset > old {
+            Some((file, offset, line + u32::from(newlines)))
+        } else {
+            Some((file, offset, line - u32::from(newlines)))
+        }
+    }
+
+    fn afresh(&self, loc: Loc) -> Option<(&'a SourceFile, u32, u32)> {
+        let (id, offset) = self.sources.file_and_offset(loc)?;
+        let file = self.sources.file(id);
+        Some((file, offset, file.physical_line(offset)))
     }
 
     fn use_site(&mut self, loc: Loc) -> Loc {
         if !self.expansion.0.contains(&loc) {
             let expansions = &self.sources.expansions;
             let next = expansions.partition_point(|entry| entry.start <= loc);
-            let (found, end) = (
-                expansions[next - 1],
-                expansions
-                    .get(next)
-                    .map_or(Loc(u32::MAX), |next| next.start),
-            );
+            let found = expansions[next - 1];
+            let end = expansions
+                .get(next)
+                .map_or(Loc(u32::MAX), |next| next.start);
             self.expansion = (found.start..end, self.sources.use_site(found.used_at));
         }
         self.expansion.1

@@ -1,6 +1,15 @@
 //! Source text, and one space of 32-bit locations that covers every file and every macro expansion.
 //!
-//! Lines and columns are computed only when someone asks.
+//! Each token and instruction has a location, so one must be small and cost nothing to make. A file that is read takes the
+//! next range of numbers, one for each of its bytes. So does each use of a macro, for the bytes of its body, and that range
+//! remembers where the macro was used.
+//!
+//! ```text
+//! 1 ─ main.c ─ 900 ─ stdio.h ─ 31000 ─ …            2³¹ ─ a use of EOF ─ a use of getc ─ …
+//! ```
+//!
+//! Ranges are handed out in order, so a binary search leads from a location back to its file or expansion. Lines and columns
+//! are computed only when someone asks. Clang's `SourceManager` has the same idea.
 
 mod finders;
 
@@ -131,10 +140,10 @@ impl SourceFile {
     }
 
     fn renumbering(&self, line: u32) -> Option<&Renumbering> {
-        self.renumberings[..self
+        let earlier = self
             .renumberings
-            .partition_point(|entry| entry.from_line <= line)]
-            .last()
+            .partition_point(|entry| entry.from_line <= line);
+        self.renumberings[..earlier].last()
     }
 
     /// The name and number that people read for a physical line.
@@ -199,7 +208,10 @@ impl SourceMap {
     pub fn add_file(&mut self, name: String, text: Text, origin: FileOrigin) -> Option<FileId> {
         let start = Loc(self.next_in_file);
         let end = u32::try_from(text.len() + 1).ok()?.checked_add(start.0)?;
-        self.next_in_file = (end < FIRST_EXPANDED).then_some(end)?;
+        if end >= FIRST_EXPANDED {
+            return None;
+        }
+        self.next_in_file = end;
         let block_lines = OnceLock::new();
         Some(self.files.push(SourceFile {
             name,
@@ -253,9 +265,11 @@ impl SourceMap {
 
     /// The innermost expansion that `loc` is part of.
     pub fn expansion(&self, loc: Loc) -> Option<&Expansion> {
-        loc.is_expanded().then(|| {
-            &self.expansions[self.expansions.partition_point(|entry| entry.start <= loc) - 1]
-        })
+        if !loc.is_expanded() {
+            return None;
+        }
+        let next = self.expansions.partition_point(|entry| entry.start <= loc);
+        Some(&self.expansions[next - 1])
     }
 
     /// Where the text at `loc` is written: for an expanded location, in the macro's definition.
@@ -276,17 +290,13 @@ impl SourceMap {
     /// The file that holds the use site of `loc`, and the offset in it.
     pub fn file_and_offset(&self, loc: Loc) -> Option<(FileId, u32)> {
         let loc = self.use_site(loc);
-        let id = FileId::new(
-            self.files
-                .as_slice()
-                .partition_point(|file| file.start <= loc)
-                .checked_sub(1)?,
-        );
-        Some((
-            id,
-            loc.bytes_after(self.files[id].start)
-                .min(self.files[id].text.len() as u32),
-        ))
+        let next = self
+            .files
+            .as_slice()
+            .partition_point(|file| file.start <= loc);
+        let id = FileId::new(next.checked_sub(1)?);
+        let file = &self.files[id];
+        Some((id, loc.bytes_after(file.start).min(file.text.len() as u32)))
     }
 
     /// The file name and line number of the use site of `loc`. Unlike a column, these cost nothing on a long line.
@@ -326,14 +336,16 @@ impl SourceMap {
 
     /// Whether the text at `loc` was written in a system header, perhaps in a macro's definition.
     pub fn is_system(&self, loc: Loc) -> bool {
-        self.file_and_offset(self.spelling(loc))
-            .is_some_and(|(id, offset)| {
-                let file = &self.files[id];
-                let renumbering = (!file.renumberings.is_empty())
-                    .then(|| file.renumbering(file.physical_line(offset)));
-                renumbering
-                    .flatten()
-                    .map_or(file.origin.is_system, |entry| entry.is_system)
-            })
+        let Some((id, offset)) = self.file_and_offset(self.spelling(loc)) else {
+            return false;
+        };
+        let file = &self.files[id];
+        // Most files have no line markers, and then no line need be counted.
+        if !file.renumberings.is_empty()
+            && let Some(entry) = file.renumbering(file.physical_line(offset))
+        {
+            return entry.is_system;
+        }
+        file.origin.is_system
     }
 }

@@ -1,4 +1,10 @@
 //! Conditional inclusion (C17 6.10.1), and the recognition of include guards.
+//!
+//! Each file has a stack of its open `#if`s. A group that is not taken is skipped line by line, counting only the
+//! conditionals inside it.
+//!
+//! If one `#ifndef X` with no `#else` encloses all of a header, then including it again does nothing while `X` is defined.
+//! The header is then not even read: this is the "multiple-include optimisation".
 
 use quad_base::{Diagnostic, Session, Symbol, Warning};
 

@@ -1,4 +1,8 @@
 //! Evaluates the expressions of `#if`, in which every integer is an `intmax_t` or a `uintmax_t`.
+//!
+//! This is precedence climbing, with no tree: after an operator, the right operand is all that binds more tightly than it.
+//! An operand that is not evaluated, as in `0 && 1 / 0`, is still read, since its type counts, but draws no error.
+//! Arithmetic is exact, in 128 bits, and is then narrowed; that is how overflow is seen.
 
 use quad_base::{Diagnostic, Session, Warning, limits};
 
@@ -121,9 +125,11 @@ impl Evaluator<'_> {
             ));
         }
         let was_live = self.is_live;
-        (self.is_live, self.depth) = (was_live && is_needed, self.depth + 1);
+        self.is_live &= is_needed;
+        self.depth += 1;
         let value = limits::with_stack(|| read(self));
-        (self.is_live, self.depth) = (was_live, self.depth - 1);
+        self.depth -= 1;
+        self.is_live = was_live;
         value
     }
 
@@ -163,21 +169,17 @@ impl Evaluator<'_> {
     /// binary: unary (operator unary)*, for operators that bind at least as tightly as `weakest`
     fn binary(&mut self, weakest: u8) -> Option<Value> {
         let mut left = self.unary()?;
-        while let Some(
-            &token @ Token {
-                kind: TokenKind::Punct(operator),
-                ..
-            },
-        ) = self.tokens.first()
-            && let Some(strength) = precedence(operator).filter(|&strength| strength >= weakest)
+        while let Some(&token) = self.tokens.first()
+            && let TokenKind::Punct(operator) = token.kind
+            && let Some(strength) = precedence(operator)
+            && strength >= weakest
         {
             self.advance();
-            let is_decided = operator
-                == if left.bits == 0 {
-                    Punct::AmpAmp
-                } else {
-                    Punct::PipePipe
-                };
+            let is_decided = match operator {
+                Punct::AmpAmp => left.bits == 0,
+                Punct::PipePipe => left.bits != 0,
+                _ => false,
+            };
             let right = self.operand(!is_decided, |this| this.binary(strength + 1))?;
             left = self.apply(token, operator, left, right)?;
         }
@@ -292,11 +294,9 @@ impl Evaluator<'_> {
             return self.fail("'#if' cannot use a floating constant");
         }
         let literal = literal::integer(token, self.session);
-        let Some(bits) = u64::try_from(literal.value)
-            .ok()
-            .filter(|_| !literal.is_imaginary)
-        else {
-            return self.fail_at_token("'#if' cannot use the constant");
+        let bits = match u64::try_from(literal.value) {
+            Ok(bits) if !literal.is_imaginary => bits,
+            _ => return self.fail_at_token("'#if' cannot use the constant"),
         };
         let is_large = i64::try_from(bits).is_err();
         if is_large && literal.is_decimal && !literal.is_unsigned {

@@ -34,37 +34,22 @@ enum Directive {
 }
 
 /// Each directive, and the standard that brought it in, if one has.
+#[rustfmt::skip]
 const DIRECTIVES: [(&str, Directive, Option<Standard>); 20] = [
     ("define", Directive::Define, Some(Standard::C89)),
     ("endif", Directive::Endif, Some(Standard::C89)),
     ("if", Directive::If(Test::Expression), Some(Standard::C89)),
     ("ifdef", Directive::If(Test::Defined), Some(Standard::C89)),
-    (
-        "ifndef",
-        Directive::If(Test::Undefined),
-        Some(Standard::C89),
-    ),
+    ("ifndef", Directive::If(Test::Undefined), Some(Standard::C89)),
     ("else", Directive::Else, Some(Standard::C89)),
     ("include", Directive::Include, Some(Standard::C89)),
     ("undef", Directive::Undef, Some(Standard::C89)),
-    (
-        "elif",
-        Directive::Elif(Test::Expression),
-        Some(Standard::C89),
-    ),
+    ("elif", Directive::Elif(Test::Expression), Some(Standard::C89)),
     ("error", Directive::Error, Some(Standard::C89)),
     ("pragma", Directive::Pragma, Some(Standard::C89)),
     ("line", Directive::Line, Some(Standard::C89)),
-    (
-        "elifdef",
-        Directive::Elif(Test::Defined),
-        Some(Standard::C23),
-    ),
-    (
-        "elifndef",
-        Directive::Elif(Test::Undefined),
-        Some(Standard::C23),
-    ),
+    ("elifdef", Directive::Elif(Test::Defined), Some(Standard::C23)),
+    ("elifndef", Directive::Elif(Test::Undefined), Some(Standard::C23)),
     ("embed", Directive::Embed, Some(Standard::C23)),
     ("warning", Directive::Warning, Some(Standard::C23)),
     ("include_next", Directive::IncludeNext, None),
@@ -102,11 +87,12 @@ impl Preprocessor {
     }
 
     fn identify(&self, name: Token) -> Option<(Directive, Option<Standard>)> {
-        let (_, directive, since) = DIRECTIVES[self
+        let row = self
             .words
             .directives
             .iter()
-            .position(|&word| word == name.symbol)?];
+            .position(|&word| word == name.symbol)?;
+        let (_, directive, since) = DIRECTIVES[row];
         // In a strict older dialect, `#elifdef` in a skipped group is valid, and means nothing.
         let dialect = self.options.dialect;
         let is_unknown = matches!(directive, Directive::Elif(_))
@@ -288,10 +274,8 @@ impl Preprocessor {
         } else {
             i32::MAX as u32
         };
-        if self
-            .renumber(number, tokens.get(1).copied(), Movement::Jump, session)
-            .is_some_and(|line| line == 0 || line > most)
-        {
+        let line = self.renumber(number, tokens.get(1).copied(), Movement::Jump, session);
+        if line.is_some_and(|line| line == 0 || line > most) {
             session.extension(number.span(&session.names), "line number is out of range");
         }
     }
@@ -329,16 +313,13 @@ impl Preprocessor {
         session: &mut Session,
     ) -> Option<u32> {
         let digits = session.names.text(number.symbol).replace('\'', "");
-        let Some(line) = digits
-            .parse()
-            .ok()
-            .filter(|_| number.kind == TokenKind::Number)
-        else {
-            session.error(
-                number.span(&session.names),
-                format!("'{digits}' is not a line number"),
-            );
-            return None;
+        let line = match digits.parse() {
+            Ok(line) if number.kind == TokenKind::Number => line,
+            _ => {
+                let message = format!("'{digits}' is not a line number");
+                session.error(number.span(&session.names), message);
+                return None;
+            }
         };
         let name = match file {
             None => session

@@ -93,7 +93,9 @@ impl Preprocessor {
 
     /// `_Pragma` `(` string-literal `)`
     pub(crate) fn pragma_operator(&mut self, keyword: Token, session: &mut Session) -> Option<()> {
-        self.next(session).is(Punct::LeftParen).then_some(())?;
+        if !self.next(session).is(Punct::LeftParen) {
+            return None;
+        }
         let [string] = self.rest_of_operand(session)?[..] else {
             return None;
         };
@@ -130,16 +132,13 @@ impl Preprocessor {
         };
         // `-E` keeps every pragma for whoever reads its output.
         if is_for_parser || self.events.is_some() {
-            tokens
-                .iter_mut()
-                .for_each(|token| token.flags = token.flags.within_line() | TokenFlags::NO_EXPAND);
-            self.expansions.push(&[Token::marker(
-                TokenKind::PragmaEnd,
-                tokens.last().map_or(loc, |token| token.loc),
-            )]);
+            for token in &mut tokens {
+                token.flags = token.flags.within_line() | TokenFlags::NO_EXPAND;
+            }
+            let end = tokens.last().map_or(loc, |token| token.loc);
+            tokens.insert(0, Token::marker(TokenKind::Pragma, loc));
+            tokens.push(Token::marker(TokenKind::PragmaEnd, end));
             self.expansions.push(&tokens);
-            self.expansions
-                .push(&[Token::marker(TokenKind::Pragma, loc)]);
         }
     }
 
@@ -223,11 +222,10 @@ fn message_pragma(tokens: &[Token], session: &mut Session) {
 
 /// A string literal without its prefix, its quotes, and the backslashes before `"` and `\` (C17 6.10.9).
 fn destringize(string: Token, session: &Session) -> Option<Vec<u8>> {
-    let spelling = session.names.bytes(
-        Some(string)
-            .filter(|token| token.kind == TokenKind::String)?
-            .symbol,
-    );
+    if string.kind != TokenKind::String {
+        return None;
+    }
+    let spelling = session.names.bytes(string.symbol);
     let mut rest = &spelling[memchr::memchr(b'"', spelling)? + 1..spelling.len() - 1];
     let mut text = Vec::with_capacity(rest.len());
     while let [b'\\', byte @ (b'"' | b'\\'), tail @ ..] | [byte, tail @ ..] = rest {

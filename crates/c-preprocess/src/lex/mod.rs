@@ -1,4 +1,14 @@
 //! The lexer: one file's bytes to preprocessing tokens (translation phases 1 to 3).
+//!
+//! ```text
+//! x+++1.e+2 /* c */ "a"        becomes        x   ++   +   1.e+2   "a"
+//! ```
+//!
+//! Each token is the longest that can start there ("maximal munch"). Comments become white space, of which a token keeps
+//! only two flags: whether any came before it, and whether it starts a line.
+//!
+//! The standard first removes trigraphs and line splices from the whole file. They are rare, so here the file is scanned as
+//! it is, and only a token that touches one is copied and scanned again. The cursor knows how far ahead there is none.
 
 mod scan;
 mod splice;
@@ -62,15 +72,14 @@ impl Lexer {
             flags: TokenFlags::LINE_START,
             regular_until: 0,
         };
-        let (respelled, unclosed_comment, forbidden_comment) = (Vec::new(), None, None);
         let state = State {
             cursor,
             base,
             in_directive: false,
             syntax,
-            respelled,
-            unclosed_comment,
-            forbidden_comment,
+            respelled: Vec::new(),
+            unclosed_comment: None,
+            forbidden_comment: None,
         };
         Self { text, state }
     }
@@ -115,7 +124,10 @@ impl Lexer {
     /// Where the next token starts, or `None` if there is none.
     pub fn peek_loc(&mut self) -> Option<Loc> {
         let found = self.peek();
-        (found.lexeme != Lexeme::End).then(|| self.state.loc(found.start))
+        if found.lexeme == Lexeme::End {
+            return None;
+        }
+        Some(self.state.loc(found.start))
     }
 
     #[inline]
@@ -185,7 +197,8 @@ impl Lexer {
 
     /// Skips lines, without interning anything, up to and past a `#` that begins a directive.
     pub fn skip_to_directive(&mut self) -> bool {
-        let (text, state): (&[u8], _) = (&self.text, &mut self.state);
+        let text: &[u8] = &self.text;
+        let state = &mut self.state;
         loop {
             state.skip_line(text);
             // Most lines show by their first character that they hold no directive.
@@ -230,11 +243,8 @@ impl Lexer {
 
     /// Reports what was wrong with the file's comments.
     pub fn finish(&mut self, session: &mut Session) {
-        if let Some(loc) = self
-            .state
-            .forbidden_comment
-            .take()
-            .filter(|&loc| !session.sources.is_system(loc))
+        if let Some(loc) = self.state.forbidden_comment.take()
+            && !session.sources.is_system(loc)
         {
             let diagnostic =
                 Diagnostic::error(loc.span(2), "'//' comments are not allowed in ISO C90");
@@ -298,18 +308,18 @@ impl State {
                     _ => break,
                 }
             } else if window[0] == b'\n' && !self.in_directive {
-                (at, flags) = (
-                    at + 1,
-                    flags | TokenFlags::LINE_START | TokenFlags::AFTER_SPACE,
-                );
+                at += 1;
+                flags |= TokenFlags::LINE_START | TokenFlags::AFTER_SPACE;
                 continue;
             } else if splice::is_blank(window[0]) {
-                (at, flags) = (at + 1, flags | TokenFlags::AFTER_SPACE);
+                at += 1;
+                flags |= TokenFlags::AFTER_SPACE;
                 continue;
             } else {
                 break;
             };
-            (self.cursor.at, self.cursor.flags) = (at + len, TokenFlags::NONE);
+            self.cursor.at = at + len;
+            self.cursor.flags = TokenFlags::NONE;
             return Token {
                 kind,
                 flags,
@@ -317,7 +327,8 @@ impl State {
                 loc: self.loc(at),
             };
         }
-        (self.cursor.at, self.cursor.flags) = (at, flags);
+        self.cursor.at = at;
+        self.cursor.flags = flags;
         self.any_token(text, names)
     }
 
@@ -371,7 +382,8 @@ impl State {
                     continue;
                 }
                 if let Some(rescanned) = self.rescan(text, start, end) {
-                    ((lexeme, end), is_respelled) = (rescanned, true);
+                    (lexeme, end) = rescanned;
+                    is_respelled = true;
                 }
             }
             start = match lexeme {
@@ -387,7 +399,8 @@ impl State {
             flags |= TokenFlags::AFTER_SPACE;
             is_respelled = false;
         };
-        (self.cursor.at, self.cursor.flags) = (end, TokenFlags::NONE);
+        self.cursor.at = end;
+        self.cursor.flags = TokenFlags::NONE;
         Found {
             lexeme,
             start,
@@ -502,9 +515,10 @@ pub fn single_token(
     names: &mut Interner,
 ) -> Option<(TokenKind, Symbol)> {
     let (lexeme, end) = scan(spelling, 0, syntax);
-    let is_token =
-        end == spelling.len() && !matches!(lexeme, Lexeme::LineComment | Lexeme::BlockComment);
-    is_token.then(|| syntax.intern(lexeme, spelling, names))
+    if end != spelling.len() || matches!(lexeme, Lexeme::LineComment | Lexeme::BlockComment) {
+        return None;
+    }
+    Some(syntax.intern(lexeme, spelling, names))
 }
 
 /// Whether two tokens would read as something else if written with no space between them.

@@ -115,7 +115,8 @@ pub const LONE_PUNCTS: [Option<Punct>; 256] = {
         Comma,
         Semicolon,
     ];
-    let (mut table, mut index) = ([None; 256], 0);
+    let mut table = [None; 256];
+    let mut index = 0;
     while index < puncts.len() {
         table[puncts[index].spelling().as_bytes()[0] as usize] = Some(puncts[index]);
         index += 1;
@@ -241,14 +242,10 @@ fn unusual_identifier(
     while let Some(len) = name_character(text, end, syntax, continues_name) {
         end += len;
     }
-    (
-        if text[start..end].contains(&b'\\') {
-            Lexeme::EscapedIdentifier
-        } else {
-            Lexeme::Identifier
-        },
-        end,
-    )
+    if text[start..end].contains(&b'\\') {
+        return (Lexeme::EscapedIdentifier, end);
+    }
+    (Lexeme::Identifier, end)
 }
 
 #[cold]
@@ -259,14 +256,10 @@ fn unusual_start(text: &[u8], start: usize, syntax: &Syntax) -> (Lexeme, usize) 
         // A run of text in another encoding is one mistake.
         None => match utf8_character(&text[start..]) {
             Some(character) => (Lexeme::Other, start + character.len_utf8()),
-            None => (
-                Lexeme::Other,
-                start
-                    + text[start..]
-                        .iter()
-                        .take_while(|byte| !byte.is_ascii())
-                        .count(),
-            ),
+            None => {
+                let run = text[start..].iter().take_while(|byte| !byte.is_ascii());
+                (Lexeme::Other, start + run.count())
+            }
         },
     }
 }
@@ -346,23 +339,11 @@ fn quoted(text: &[u8], opening: usize) -> (Lexeme, usize) {
     let mut end = opening + 1;
     loop {
         match byte_at(text, end) {
-            b'\n' => {
-                return (
-                    Lexeme::Other,
-                    if text[end - 1] == b'\r' { end - 1 } else { end },
-                );
-            }
+            b'\n' if text[end - 1] == b'\r' => return (Lexeme::Other, end - 1),
+            b'\n' => return (Lexeme::Other, end),
             b'\\' if byte_at(text, end + 1) != b'\n' => end += 2,
-            byte if byte == quote => {
-                return (
-                    if quote == b'"' {
-                        Lexeme::String
-                    } else {
-                        Lexeme::Char
-                    },
-                    end + 1,
-                );
-            }
+            b'"' if quote == b'"' => return (Lexeme::String, end + 1),
+            byte if byte == quote => return (Lexeme::Char, end + 1),
             _ => end += 1,
         }
     }

@@ -108,7 +108,11 @@ impl Reader<'_> {
     }
 
     fn accept(&mut self, punct: Punct) -> bool {
-        self.token.is(punct) && self.advance().is(punct)
+        let is_next = self.token.is(punct);
+        if is_next {
+            self.advance();
+        }
+        is_next
     }
 
     fn fail<T>(&self, token: Token, message: impl Into<String>) -> Read<T> {
@@ -136,7 +140,8 @@ impl Reader<'_> {
                 self.violation(self.token, "a space must follow the macro's name");
             }
         }
-        let (start, first) = (self.token.loc, self.macros.pieces.len());
+        let start = self.token.loc;
+        let first = self.macros.pieces.len();
         self.token.flags = TokenFlags::NONE;
         self.replacement_list(false)?;
         self.body.span = start.span(self.token.loc.bytes_after(start) as usize);
@@ -224,8 +229,9 @@ impl Reader<'_> {
             let is_over = self.token.kind == TokenKind::End
                 || (is_optional && depth == 0 && self.token.is(Punct::RightParen));
             if is_pasted {
-                let Some(left) = previous.filter(|_| !is_over) else {
-                    return self.fail(operator, "'##' needs a token on each side");
+                let left = match previous {
+                    Some(left) if !is_over => left,
+                    _ => return self.fail(operator, "'##' needs a token on each side"),
                 };
                 if let Role::Argument(position) = self.macros.pieces[left].role {
                     self.macros.pieces[left].role = Role::RawArgument(position);
@@ -235,8 +241,11 @@ impl Reader<'_> {
             if is_over {
                 return Ok(());
             }
-            depth = (depth + u32::from(self.token.is(Punct::LeftParen)))
-                .saturating_sub(self.token.is(Punct::RightParen).into());
+            if self.token.is(Punct::LeftParen) {
+                depth += 1;
+            } else if self.token.is(Punct::RightParen) {
+                depth = depth.saturating_sub(1);
+            }
             previous = Some(self.macros.pieces.next_id());
             self.operand(is_pasted, is_optional)?;
         }

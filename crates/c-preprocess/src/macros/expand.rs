@@ -1,7 +1,20 @@
-//! Finds macro calls, collects their arguments, and rescans their replacements.
+//! Macro expansion: finds macro calls, collects their arguments, and rescans their replacements (C17 6.10.3.4).
 //!
-//! Replacements wait on one stack, last token lowest. A macro is disabled while any of its tokens may be above
-//! the height at which it was pushed, which takes the place of the standard's hide sets.
+//! A replacement is read again, together with the rest of the file, for more macros. To make that end, a macro's name stands
+//! for itself while its own replacement is being read, and such a token stays unexpanded for good ("painted blue").
+//!
+//! ```c
+//! #define f(x) x + g
+//! #define g f(2)
+//! f(1)    // becomes 1 + g, then 1 + f(2), and stops there: f is still being replaced.
+//! ```
+//!
+//! Replacements wait on one stack, last token lowest, and are read before the file. A macro is disabled while any of its
+//! tokens may be above the height at which it was pushed. An argument is expanded on the same stack, above an `End` token
+//! that keeps it from reading what follows.
+//!
+//! This is the "disabled macros" method that gcc and Clang use. Prosser's algorithm gives each token a set of hidden names
+//! in its place, which is simpler to state and much slower.
 
 use std::ops::Range;
 
@@ -87,6 +100,13 @@ fn mirrored(token: Token, body: Body, mirror: Option<Loc>, name_loc: Loc) -> Tok
     }
 }
 
+/// A name that is never again taken for a macro.
+#[inline]
+fn painted(mut name: Token) -> Token {
+    name.flags |= TokenFlags::NO_EXPAND;
+    name
+}
+
 impl Preprocessor {
     /// The next token, after directives and macro replacement.
     #[inline]
@@ -145,15 +165,9 @@ impl Preprocessor {
     }
 
     #[inline(never)]
-    fn expand_macro(
-        &mut self,
-        id: MacroId,
-        mut name: Token,
-        session: &mut Session,
-    ) -> Option<Token> {
+    fn expand_macro(&mut self, id: MacroId, name: Token, session: &mut Session) -> Option<Token> {
         if self.macros.macros[id].is_expanding {
-            name.flags |= TokenFlags::NO_EXPAND;
-            return Some(name);
+            return Some(painted(name));
         }
         match self.macros.definition(id, session) {
             Definition::Read(body) if body.is_function_like && !self.next_is_left_paren() => {
@@ -165,13 +179,15 @@ impl Preprocessor {
             }
             Definition::Read(body) => {
                 let mut call = self.expansions.spare_calls.pop().unwrap_or_default();
-                (call.body, call.name_loc) = (body, name.loc);
+                call.body = body;
+                call.name_loc = name.loc;
                 let is_replaced = self.replace(id, name, &mut call, session);
                 self.expansions.spare_calls.push(call);
-                (!is_replaced).then_some(Token {
-                    flags: name.flags | TokenFlags::NO_EXPAND,
-                    ..name
-                })
+                if is_replaced {
+                    None
+                } else {
+                    Some(painted(name))
+                }
             }
             Definition::Builtin(builtin) => self.expand_builtin(builtin, name, session),
             Definition::Poisoned | Definition::Unread(_) => {
@@ -179,10 +195,7 @@ impl Preprocessor {
                 if session.sources.spelling(name.loc) > self.macros.macros[id].loc {
                     self.report_poisoned(name, session);
                 }
-                Some(Token {
-                    flags: name.flags | TokenFlags::NO_EXPAND,
-                    ..name
-                })
+                Some(painted(name))
             }
         }
     }
@@ -285,15 +298,16 @@ impl Preprocessor {
 
     #[cold]
     fn stop_expanding(&mut self, loc: Loc, session: &mut Session) {
-        let message = match self.expansions.work > limits::EXPANSION {
-            true => format!(
+        let message = if self.expansions.work > limits::EXPANSION {
+            format!(
                 "macro expansion is past the limit of {} tokens",
                 limits::EXPANSION
-            ),
-            false => format!(
+            )
+        } else {
+            format!(
                 "the file's macros are past the limit of {} tokens in all",
                 limits::TOTAL_EXPANSION
-            ),
+            )
         };
         self.stop(
             Diagnostic::error(session.sources.use_site(loc), message),
@@ -310,7 +324,8 @@ impl Preprocessor {
         } else {
             usize::MAX
         };
-        let (mut depth, mut start) = (0u32, 0);
+        let mut depth = 0u32;
+        let mut start = 0;
         let is_closed = loop {
             let mut token = self.next_unexpanded(session);
             match token.kind {
@@ -369,7 +384,8 @@ impl Preprocessor {
         call: &mut Call,
         session: &mut Session,
     ) -> bool {
-        let (given, wanted) = (call.arguments.len(), call.body.parameters.len());
+        let given = call.arguments.len();
+        let wanted = call.body.parameters.len();
         let is_empty = given == 1 && call.tokens.is_empty();
         call.omits_variadic = call.body.is_variadic
             && (given + 1 == wanted || (is_empty && self.options.dialect.gnu));
@@ -389,7 +405,8 @@ impl Preprocessor {
             } else {
                 ("", wanted)
             };
-            let (text, arguments) = (session.names.text(name.symbol), counted(wanted, "argument"));
+            let text = session.names.text(name.symbol);
+            let arguments = counted(wanted, "argument");
             let given = if is_empty { 0 } else { given };
             let message =
                 format!("macro '{text}' takes {at_least}{arguments}, but is given {given}");

@@ -195,7 +195,9 @@ impl Macros {
             out.extend(if body.is_variadic { &b"...)"[..] } else { b")" });
         }
         out.push(b' ');
-        let (mut first_optional, mut last_optional) = (None, None);
+        // The pieces inside the latest `__VA_OPT__`.
+        let mut first_optional = None;
+        let mut last_optional = None;
         for (index, piece) in self.pieces[body.pieces].iter().enumerate() {
             if piece.is_pasted && first_optional != Some(index) {
                 out.extend(b" ## ");
@@ -211,8 +213,8 @@ impl Macros {
             out.extend(names.bytes(piece.token.symbol));
             if let Role::Optional(len) | Role::StringifiedOptional(len) = piece.role {
                 out.push(b'(');
-                (first_optional, last_optional) =
-                    ((len > 0).then_some(index + 1), Some(index + len as usize));
+                first_optional = (len > 0).then_some(index + 1);
+                last_optional = Some(index + len as usize);
             }
             if last_optional == Some(index) {
                 out.push(b')');

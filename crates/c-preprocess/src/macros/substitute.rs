@@ -1,4 +1,14 @@
 //! Builds a macro's replacement: arguments, `#`, `##` and `__VA_OPT__` (C23 6.10.5).
+//!
+//! ```c
+//! #define N 4
+//! #define m(x) x, #x, x ## 2
+//! m(N)    // becomes 4, "N", N2
+//! ```
+//!
+//! An argument is expanded first, unless it is an operand of `#` or `##`. Which it is was settled when the macro was defined,
+//! so one walk over the body's pieces is enough. The standard pastes an empty argument by way of a "placemarker" token; here
+//! a flag says whether the left operand is there.
 
 use std::ops::Range;
 

@@ -1,6 +1,7 @@
 //! The preprocessor, through its public interface.
 
 mod directives;
+mod errors;
 mod files;
 mod lexing;
 mod literals;

@@ -123,10 +123,10 @@ pub fn lowered(input: &Input) -> Outcome<Program> {
 pub fn stream(input: &Input, consume: &mut dyn FnMut(Function)) -> Outcome<Module> {
     read(input, |session, dependencies| {
         if input.language == Language::Ir {
-            let (name, text) = (input.name.clone(), input.text.clone());
+            let origin = FileOrigin::default();
             let file = session
                 .sources
-                .add_file(name, text, FileOrigin::default())?;
+                .add_file(input.name.clone(), input.text.clone(), origin)?;
             let program = quad_ir::text::parse(file, session)?;
             for function in program.functions {
                 consume(function);

@@ -142,7 +142,7 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
     if !search_path.omits_own_headers
         && (root.is_some() || options.codegen.target.system == System::Linux)
     {
-        search_path.library = toolchain::header_folders(root);
+        search_path.library = toolchain::header_folders(options.codegen.target, root);
     }
     search_path.library.append(&mut reader.last_folders);
     options.link.folders.extend(folders("LIBRARY_PATH"));

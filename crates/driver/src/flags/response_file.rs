@@ -14,7 +14,9 @@ const MOST_FILES: usize = 2000;
 const MOST_BYTES: usize = 16 << 20;
 
 pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Error> {
-    let (mut arguments, mut files, mut bytes) = (VecDeque::new(), 0, 0);
+    let mut arguments = VecDeque::new();
+    let mut files = 0;
+    let mut bytes = 0;
     while let Some(argument) = pending.pop_front() {
         if !argument.as_encoded_bytes().starts_with(b"@") {
             arguments.push_back(argument);
@@ -26,7 +28,8 @@ pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Err
             .read(path, MOST_BYTES as u64)
             .and_then(source_text);
         let text = text.map_err(|error| Error::io("read", path, &error))?;
-        (files, bytes) = (files + 1, bytes + text.len());
+        files += 1;
+        bytes += text.len();
         if files > MOST_FILES || bytes > MOST_BYTES {
             let limits = format!("{MOST_FILES} files or {} MB", MOST_BYTES >> 20);
             return Err(Error::new(format!(
@@ -44,7 +47,9 @@ pub fn expand(mut pending: VecDeque<OsString>) -> Result<VecDeque<OsString>, Err
 
 /// White space separates arguments, unless quotes or a backslash protect it.
 fn split(text: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut quote = None;
     let mut characters = text.chars();
     while let Some(character) = characters.next() {
         if quote.is_none() && character.is_ascii_whitespace() {

@@ -53,7 +53,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-dumpversion", Alone(|r| r.options.queries.push(Query::Fact("12")))),
     ("-dumpfullversion", Alone(|r| r.options.queries.push(Query::Fact(query::GCC_VERSION)))),
     ("-dumpmachine", Alone(|r| r.options.queries.push(Query::Target))),
-    ("-print-multiarch", Alone(|r| r.options.queries.push(Query::Fact(query::TARGET)))),
+    ("-print-multiarch", Alone(|r| r.options.queries.push(Query::Multiarch))),
     ("-print-multi-directory", Alone(|r| r.options.queries.push(Query::Fact(".")))),
     ("-print-multi-lib", Alone(|r| r.options.queries.push(Query::Fact(".;")))),
     ("-print-multi-os-directory", Alone(|r| r.options.queries.push(Query::Fact("../lib")))),
@@ -269,10 +269,8 @@ fn dialect(name: &str) -> Option<Dialect> {
 }
 
 fn set_freestanding(reader: &mut Reader, is_on: bool) {
-    (
-        reader.options.preprocessor.is_freestanding,
-        reader.options.semantics.no_builtins,
-    ) = (is_on, is_on);
+    reader.options.preprocessor.is_freestanding = is_on;
+    reader.options.semantics.no_builtins = is_on;
 }
 
 fn map_prefix(map: &mut PrefixMap, pair: &str) -> Option<()> {
@@ -298,12 +296,10 @@ fn debug_level(reader: &mut Reader, level: &str) -> Option<()> {
 }
 
 fn dwarf_version(reader: &mut Reader, number: &str) -> Option<()> {
-    reader.options.debug.version = Some(
-        number
-            .parse()
-            .ok()
-            .filter(|version| (2..=5).contains(version))?,
-    );
+    let version @ 2..=5 = number.parse().ok()? else {
+        return None;
+    };
+    reader.options.debug.version = Some(version);
     debug_level(reader, "")
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use object::read::elf::ElfFile64;
+use object::read::elf::{ElfFile64, ElfSection64};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind};
 
 use super::LoadError;
@@ -47,63 +47,36 @@ pub struct Layout<'a> {
 /// `symbols` is how many the files have in all.
 pub fn lay_out<'a>(files: &'a [File<'a>], symbols: u64) -> Result<Layout<'a>, LoadError> {
     let mut wanted = Vec::new();
-    for (file, section) in files
-        .iter()
-        .enumerate()
-        .flat_map(|(index, file)| file.sections().map(move |section| (index, section)))
-    {
-        let (name, flags) = (
-            section.name()?,
-            section.elf_section_header().sh_flags.get(LittleEndian),
-        );
-        let has = |flag| flags & flag == flag;
-        let segment = match section.kind() {
-            _ if name == ".note.GNU-stack" && has(object::elf::SHF_EXECINSTR) => {
-                return Err(LoadError::Unsupported(
-                    "a trampoline for a nested function".into(),
-                ));
-            }
-            _ if !has(object::elf::SHF_ALLOC) || name == ".eh_frame" => continue,
-            _ if section.align() > PAGE => {
-                return Err(LoadError::Unsupported(
-                    "an alignment of more than a page".into(),
-                ));
-            }
-            SectionKind::Text => Segment::Code,
-            SectionKind::Tls | SectionKind::UninitializedTls => Segment::ThreadLocal,
-            _ if has(object::elf::SHF_WRITE) && !name.starts_with(".data.rel.ro") => {
-                Segment::Writable
-            }
-            _ => Segment::ReadOnly,
-        };
-        wanted.push((
-            Placed {
+    let mut commons = 0;
+    for (position, file) in files.iter().enumerate() {
+        for section in file.sections() {
+            let Some(segment) = segment_of(&section)? else {
+                continue;
+            };
+            let placed = Placed {
                 segment,
-                name,
-                file,
+                name: section.name()?,
+                file: position,
                 index: section.index(),
                 range: 0..section.size(),
-            },
-            section.align().max(1),
-        ));
+            };
+            wanted.push((placed, section.align().max(1)));
+        }
+        for symbol in file.symbols() {
+            if symbol.is_common() {
+                commons += symbol.size() + common_align(&symbol);
+            }
+        }
     }
     // Sections of one name end up together. Those with a priority, such as `.init_array.00101`, come before the rest.
     wanted.sort_by_key(|(placed, _)| {
-        (
-            placed.segment,
-            !placed.name.ends_with(|last: char| last.is_ascii_digit()),
-            placed.name,
-        )
+        let has_priority = placed.name.ends_with(|last: char| last.is_ascii_digit());
+        (placed.segment, !has_priority, placed.name)
     });
-    let commons: u64 = files
-        .iter()
-        .flat_map(|file| file.symbols())
-        .filter(|symbol| symbol.is_common())
-        .map(|symbol| symbol.size() + common_align(&symbol))
-        .sum();
 
-    let (mut layout, mut end, mut wanted) =
-        (Layout::default(), 0_u64, wanted.into_iter().peekable());
+    let mut wanted = wanted.into_iter().peekable();
+    let mut layout = Layout::default();
+    let mut end = 0_u64;
     for segment in [
         Segment::Code,
         Segment::ReadOnly,
@@ -112,12 +85,12 @@ pub fn lay_out<'a>(files: &'a [File<'a>], symbols: u64) -> Result<Layout<'a>, Lo
     ] {
         let start = end.next_multiple_of(PAGE);
         end = start;
-        match segment {
-            Segment::Code => {
-                (layout.stubs, end) = (RUNTIME_SIZE, RUNTIME_SIZE + symbols * STUB_SIZE)
-            }
-            Segment::Writable => (layout.entries, end) = (start, start + symbols * ENTRY_SIZE),
-            _ => {}
+        if segment == Segment::Code {
+            layout.stubs = RUNTIME_SIZE;
+            end = layout.stubs + symbols * STUB_SIZE;
+        } else if segment == Segment::Writable {
+            layout.entries = start;
+            end = layout.entries + symbols * ENTRY_SIZE;
         }
         while let Some((placed, align)) = wanted.next_if(|(placed, _)| placed.segment == segment) {
             let start = end.next_multiple_of(align);
@@ -128,11 +101,35 @@ pub fn lay_out<'a>(files: &'a [File<'a>], symbols: u64) -> Result<Layout<'a>, Lo
             });
         }
         if segment == Segment::Writable {
-            (layout.commons, end) = (end, end + commons);
+            layout.commons = end;
+            end += commons;
         }
         layout.segments[segment as usize] = start..end;
     }
     Ok(layout)
+}
+
+/// Missing for a section that is not loaded.
+fn segment_of(section: &ElfSection64<LittleEndian>) -> Result<Option<Segment>, LoadError> {
+    let name = section.name()?;
+    let flags = section.elf_section_header().sh_flags.get(LittleEndian);
+    let has = |flag| flags & flag == flag;
+    let unsupported = |what: &str| Err(LoadError::Unsupported(what.into()));
+    if name == ".note.GNU-stack" && has(object::elf::SHF_EXECINSTR) {
+        return unsupported("a trampoline for a nested function");
+    }
+    if !has(object::elf::SHF_ALLOC) || name == ".eh_frame" {
+        return Ok(None);
+    }
+    if section.align() > PAGE {
+        return unsupported("an alignment of more than a page");
+    }
+    Ok(Some(match section.kind() {
+        SectionKind::Text => Segment::Code,
+        SectionKind::Tls | SectionKind::UninitializedTls => Segment::ThreadLocal,
+        _ if has(object::elf::SHF_WRITE) && !name.starts_with(".data.rel.ro") => Segment::Writable,
+        _ => Segment::ReadOnly,
+    }))
 }
 
 /// ELF keeps it where other symbols have their value.

@@ -1,4 +1,7 @@
-//! Resolves symbols and applies relocations.
+//! A small linker: copies the objects' sections into memory, resolves their symbols, and applies their relocations.
+//!
+//! A call reaches only 2 GB, and the process's libraries may lie further away. So each symbol has an *entry*, which can hold
+//! its address, and a *stub*, which jumps through that entry. They do the work of a real linker's GOT and PLT.
 
 use std::collections::HashMap;
 
@@ -59,53 +62,47 @@ pub unsafe fn link(
         .iter()
         .map(|&bytes| File::parse(bytes))
         .collect::<Result<_, _>>()?;
-    let counts = files
-        .iter()
-        .map(|file| file.elf_symbol_table().len() as u64);
-    let first_symbols: Vec<u64> = counts
-        .clone()
-        .scan(0, |next, count| {
-            Some(std::mem::replace(next, *next + count))
-        })
-        .collect();
-    let layout = lay_out(&files, counts.sum())?;
+    let mut first_symbols = Vec::new();
+    let mut symbol_count = 0;
+    for file in &files {
+        first_symbols.push(symbol_count);
+        symbol_count += file.elf_symbol_table().len() as u64;
+    }
+    let layout = lay_out(&files, symbol_count)?;
     let [code, read_only, _, image] = layout.segments.clone();
     let memory = Reservation::new(image.end.next_multiple_of(PAGE)).map_err(LoadError::Memory)?;
     let base = memory.start();
-    let thread_storage = (!image.is_empty())
-        .then(|| ThreadStorage::new(base + image.start..base + image.end))
-        .transpose()
-        .map_err(LoadError::Memory)?;
+    let mut thread_storage = None;
+    if !image.is_empty() {
+        let storage = ThreadStorage::new(base + image.start..base + image.end);
+        thread_storage = Some(storage.map_err(LoadError::Memory)?);
+    }
     let sections = files
         .iter()
         .map(|file| vec![0; file.elf_section_table().len()])
         .collect();
-    let (globals, indirect) = Default::default();
+
     let mut linker = Linker {
         files: &files,
         layout: &layout,
         memory,
         sections,
         first_symbols,
-        globals,
-        indirect,
+        globals: HashMap::new(),
+        indirect: Vec::new(),
         thread_storage,
         resolve,
     };
 
-    layout
-        .sections
-        .iter()
-        .try_for_each(|placed| linker.copy(placed))?;
+    for placed in &layout.sections {
+        linker.copy(placed)?;
+    }
     linker.define_globals()?;
-    layout
-        .sections
-        .iter()
-        .try_for_each(|placed| linker.relocate(placed))?;
-    let (constructors, mut destructors) = (
-        linker.pointers_in(".init_array"),
-        linker.pointers_in(".fini_array"),
-    );
+    for placed in &layout.sections {
+        linker.relocate(placed)?;
+    }
+    let constructors = linker.pointers_in(".init_array");
+    let mut destructors = linker.pointers_in(".fini_array");
     destructors.reverse();
     let Linker {
         mut memory,
@@ -211,14 +208,8 @@ impl<'a> Linker<'a> {
                     next_common = address + symbol.size();
                     (Strength::Common(symbol.size()), address)
                 }
-                _ => (
-                    if symbol.is_weak() {
-                        Strength::Weak
-                    } else {
-                        Strength::Strong
-                    },
-                    self.definition(file, &symbol),
-                ),
+                _ if symbol.is_weak() => (Strength::Weak, self.definition(file, &symbol)),
+                _ => (Strength::Strong, self.definition(file, &symbol)),
             };
             let name = symbol.name()?;
             match self.globals.get(name) {
@@ -258,8 +249,8 @@ impl<'a> Linker<'a> {
             ("__tls_get_addr", _) => Some(thread_local::address_in_thread as *const () as u64),
             ("__dso_handle" | "_GLOBAL_OFFSET_TABLE_", _) => Some(base),
             (_, Some(position)) => {
-                let ((_, target, loads_handle), thunk) =
-                    (RUNTIME[position], base + position as u64 * THUNK_SIZE);
+                let (_, target, loads_handle) = RUNTIME[position];
+                let thunk = base + position as u64 * THUNK_SIZE;
                 // Then `mov $target, %rax` and `jmp *%rax`.
                 let code = [
                     loads_handle,
@@ -281,22 +272,21 @@ impl<'a> Linker<'a> {
             return Ok(self.definition(file, &symbol));
         }
         let name = symbol.name()?;
-        let found = self
-            .globals
-            .get(name)
-            .map(|definition| definition.1)
-            .or_else(|| self.import(name));
-        found
-            .or(symbol.is_weak().then_some(0))
-            .ok_or_else(|| LoadError::Undefined(name.into()))
+        if let Some(&(_, address)) = self.globals.get(name) {
+            return Ok(address);
+        }
+        match self.import(name) {
+            Some(address) => Ok(address),
+            None if symbol.is_weak() => Ok(0),
+            None => Err(LoadError::Undefined(name.into())),
+        }
     }
 
     fn relocate(&mut self, placed: &Placed) -> Result<(), LoadError> {
-        let (file, base) = (placed.file, self.memory.start());
-        let (image, mut addresses) = (
-            self.layout.segments[Segment::ThreadLocal as usize].clone(),
-            HashMap::new(),
-        );
+        let file = placed.file;
+        let base = self.memory.start();
+        let image = self.layout.segments[Segment::ThreadLocal as usize].clone();
+        let mut addresses = HashMap::new();
         for (offset, relocation) in self.files[file]
             .section_by_index(placed.index)?
             .relocations()
@@ -306,16 +296,14 @@ impl<'a> Linker<'a> {
             else {
                 continue;
             };
-            let address = addresses
-                .get(&symbol)
-                .copied()
-                .map_or_else(|| self.address(file, symbol), Ok)?;
+            let address = match addresses.get(&symbol) {
+                Some(&address) => address,
+                None => self.address(file, symbol)?,
+            };
             addresses.insert(symbol, address);
-            let (place, entry, is_inside) = (
-                base + placed.range.start + offset,
-                self.entry(file, symbol),
-                (base..=base + image.end).contains(&address),
-            );
+            let place = base + placed.range.start + offset;
+            let entry = self.entry(file, symbol);
+            let is_inside = (base..=base + image.end).contains(&address);
             let is_indirect = self.indirect.iter().any(|indirect| indirect.0 == entry);
             let target = match (r_type, &self.thread_storage) {
                 (elf::R_X86_64_64, _) => {
@@ -353,14 +341,11 @@ impl<'a> Linker<'a> {
                     )));
                 }
             };
-            let displacement =
-                i32::try_from(target.wrapping_sub(place) as i64 + relocation.addend());
-            self.write(
-                place,
-                &displacement
-                    .map_err(|_| LoadError::Unsupported("a program of more than 2 GB".into()))?
-                    .to_le_bytes(),
-            );
+            let distance = target.wrapping_sub(place) as i64 + relocation.addend();
+            let Ok(displacement) = i32::try_from(distance) else {
+                return Err(LoadError::Unsupported("a program of more than 2 GB".into()));
+            };
+            self.write(place, &displacement.to_le_bytes());
         }
         Ok(())
     }

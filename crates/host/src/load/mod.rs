@@ -105,9 +105,9 @@ impl Module {
             // SAFETY: whoever started the module agreed to run its code. Its handlers were registered under this handle.
             unsafe {
                 __cxa_finalize(self.memory.start() as *mut c_void);
-                self.destructors
-                    .iter()
-                    .for_each(|&address| std::mem::transmute::<u64, extern "C" fn()>(address)());
+                for &address in &self.destructors {
+                    std::mem::transmute::<u64, extern "C" fn()>(address)();
+                }
             }
         }
     }

@@ -35,14 +35,19 @@ impl ThreadStorage {
     }
 
     /// Makes this thread's copy, and gives the address of the word after it.
+    ///
+    /// # Safety
+    /// The image must still be mapped.
     #[cold]
-    fn add_copy(&self) -> u64 {
+    unsafe fn add_copy(&self) -> u64 {
         let mut copy = Reservation::new(self.size() + 8).unwrap_or_else(|_| std::process::abort());
-        let (start, end) = (copy.start(), copy.start() + self.size());
-        // SAFETY: the image is part of the module, which is alive while its code runs.
-        copy.bytes_mut(start, self.size()).copy_from_slice(unsafe {
+        let start = copy.start();
+        let end = start + self.size();
+        // SAFETY: the caller vouches for the image.
+        let image = unsafe {
             std::slice::from_raw_parts(self.image.start as *const u8, self.size() as usize)
-        });
+        };
+        copy.bytes_mut(start, self.size()).copy_from_slice(image);
         copy.bytes_mut(end, 8)
             .copy_from_slice(&(&raw const *self as u64).to_le_bytes());
         self.copies
@@ -74,15 +79,18 @@ unsafe extern "C" fn release(end: *mut c_void) {
 }
 
 /// `index` holds the storage's address and the variable's offset.
-pub extern "C" fn address_in_thread(index: &[u64; 2]) -> u64 {
-    // SAFETY: the linker wrote the address of the module's storage there.
-    let storage = unsafe { &*(index[0] as *const ThreadStorage) };
+///
+/// # Safety
+/// The storage must be alive, and so must the image that it was made with.
+pub unsafe extern "C" fn address_in_thread(index: &[u64; 2]) -> u64 {
+    let [storage, offset] = *index;
+    // SAFETY: the caller vouches for the address.
+    let storage = unsafe { &*(storage as *const ThreadStorage) };
     // SAFETY: the key exists.
-    let end = unsafe { libc::pthread_getspecific(storage.key) } as u64;
-    (if end == 0 {
-        crate::process::keeping_errno(|| storage.add_copy())
-    } else {
-        end
-    }) - storage.size()
-        + index[1]
+    let mut end = unsafe { libc::pthread_getspecific(storage.key) } as u64;
+    if end == 0 {
+        // SAFETY: the caller vouches for the image.
+        end = crate::process::keeping_errno(|| unsafe { storage.add_copy() });
+    }
+    end - storage.size() + offset
 }

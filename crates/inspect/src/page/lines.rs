@@ -22,14 +22,12 @@ struct File {
 impl Lines {
     /// Adds the user's files. The first is the main one, and the others in angle brackets are the compiler's.
     pub fn add_files(&mut self, session: &Session) {
-        let is_own = |index: usize, file: &SourceFile| {
-            index == 0 || !file.origin.is_system && !file.name.starts_with('<')
-        };
-        session
-            .sources
-            .files()
-            .filter(|(id, file)| is_own(id.index(), file))
-            .for_each(|(_, file)| self.add_file(file));
+        for (id, file) in session.sources.files() {
+            let is_main = id.index() == 0;
+            if is_main || !file.origin.is_system && !file.name.starts_with('<') {
+                self.add_file(file);
+            }
+        }
     }
 
     pub fn add_file(&mut self, file: &SourceFile) {

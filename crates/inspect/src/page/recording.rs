@@ -49,8 +49,8 @@ impl Tape {
     }
 }
 
-fn cell(
-    Shown {
+fn cell(shown: &Shown) -> Value {
+    let Shown {
         name,
         ty,
         address,
@@ -58,11 +58,11 @@ fn cell(
         value,
         target,
         parts,
-    }: &Shown,
-) -> Value {
+    } = shown;
     let mut cell = json!({ "name": name, "type": ty, "address": address, "size": size });
     if parts.is_empty() {
-        (cell["value"], cell["target"]) = (json!(value), json!(target.unwrap_or(0)));
+        cell["value"] = json!(value);
+        cell["target"] = json!(target.unwrap_or(0));
     } else {
         cell["parts"] = parts.iter().map(self::cell).collect();
     }
@@ -83,11 +83,9 @@ impl Supervisor for Recorder {
             .into_iter()
             .map(|(name, variables)| json!({ "name": name, "cells": tape.indices(variables) }))
             .collect();
-        let (globals, heap, output) = (
-            tape.indices(snapshot.globals),
-            tape.indices(snapshot.heap),
-            self.output.metadata().map_or(0, |file| file.len()),
-        );
+        let globals = tape.indices(snapshot.globals);
+        let heap = tape.indices(snapshot.heap);
+        let output = self.output.metadata().map_or(0, |file| file.len());
         tape.steps.push(json!({ "line": line, "globals": globals, "frames": frames, "heap": heap, "output": output }));
     }
 
@@ -135,10 +133,9 @@ impl Page {
         let temporary = || quad_base::in_temporary_folder(|folder| tempfile::tempfile_in(folder));
         let mut output = temporary()?;
         let mut result = temporary()?;
-        let (lines, shared) = (
-            self.lines.clone(),
-            (output.try_clone()?, result.try_clone()?),
-        );
+        let lines = self.lines.clone();
+        let shared_output = output.try_clone()?;
+        let shared_result = result.try_clone()?;
         let settings = Settings {
             arguments,
             max_steps: Some(MOST_STEPS),
@@ -148,8 +145,8 @@ impl Page {
         let status = quad_vm::in_child([None, Some(output.as_fd()), Some(output.as_fd())], || {
             let recorder = Recorder {
                 lines,
-                output: shared.0,
-                result: shared.1,
+                output: shared_output,
+                result: shared_result,
                 process: std::process::id(),
                 tape: Mutex::default(),
             };

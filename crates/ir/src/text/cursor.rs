@@ -101,19 +101,32 @@ impl<'a> Cursor<'a> {
         Some(value)
     }
 
+    /// Takes the next word, which `meaning` must know. `what` says what was expected.
+    pub fn required<T>(
+        &mut self,
+        what: &str,
+        meaning: impl FnOnce(&'a str) -> Option<T>,
+    ) -> Parsed<T> {
+        match self.keyword(meaning) {
+            Some(value) => Ok(value),
+            None => self.expected(what),
+        }
+    }
+
     pub fn word(&mut self, what: &str) -> Parsed<&'a str> {
-        self.keyword(Some).map_or_else(|| self.expected(what), Ok)
+        self.required(what, Some)
     }
 
     pub fn ty(&mut self) -> Parsed<Type> {
-        self.keyword(Type::named)
-            .map_or_else(|| self.expected("a type"), Ok)
+        self.required("a type", Type::named)
     }
 
     /// Takes the text of a number, with its sign and any exponent's.
     pub fn numeral(&mut self) -> Option<&'a str> {
         let start = usize::from(self.peek()? == b'-');
-        self.rest.get(start).filter(|byte| byte.is_ascii_digit())?;
+        if !self.rest.get(start)?.is_ascii_digit() {
+            return None;
+        }
         let mut len = self.word_len(start);
         if self.rest[len - 1] == b'e' && matches!(self.rest.get(len), Some(b'-' | b'+')) {
             len = self.word_len(len + 1);
@@ -123,9 +136,10 @@ impl<'a> Cursor<'a> {
 
     pub fn number<T: std::str::FromStr>(&mut self) -> Parsed<T> {
         let start = *self;
-        self.numeral()
-            .and_then(|text| text.parse().ok())
-            .map_or_else(|| start.expected("a number that fits here"), Ok)
+        match self.numeral().map(str::parse) {
+            Some(Ok(number)) => Ok(number),
+            _ => start.expected("a number that fits here"),
+        }
     }
 
     /// `keyword` number
@@ -138,8 +152,10 @@ impl<'a> Cursor<'a> {
     pub fn displacement<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
         let sign = if self.accept("+") {
             1
+        } else if self.accept("-") {
+            -1
         } else {
-            -i128::from(self.accept("-"))
+            0
         };
         let start = *self;
         let size = if sign == 0 { 0 } else { self.number::<u64>()? };

@@ -230,12 +230,10 @@ pub fn mnemonic(op: Op) -> String {
 pub fn blank_operations() -> Vec<Op> {
     let blank = Value::new(0);
     let [left, right, operand, address, value, destination, condition] = [blank; 7];
-    let (slot, asm, operands, access) = (
-        SlotId::new(0),
-        AsmId::new(0),
-        ValueList::EMPTY,
-        Access::PLAIN,
-    );
+    let slot = SlotId::new(0);
+    let asm = AsmId::new(0);
+    let operands = ValueList::EMPTY;
+    let access = Access::PLAIN;
     let mut operations = vec![
         Op::Output {
             of: blank,

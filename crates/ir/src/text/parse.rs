@@ -16,7 +16,8 @@ const DECLARATIONS: [&str; 6] = ["import", "data", "alias", "resolved", "label",
 /// Parses and verifies a file of IR text, or reports its first error.
 pub fn parse(file: FileId, session: &mut Session) -> Option<Program> {
     let source = session.sources.file(file);
-    let (text, start) = (source.text.clone(), source.start);
+    let text = source.text.clone();
+    let start = source.start;
     let mut lines = Cursor::lines(&text, start);
     let has_version = lines.next().is_some_and(|mut line| {
         ["quad", "-", "ir", "1"]
@@ -61,16 +62,17 @@ fn program(mut lines: &[Cursor], session: &mut Session) -> Parsed<Program> {
     while let Some(&(mut line)) = lines.split_off_first() {
         let start = line;
         let keyword = line.word("a declaration")?;
-        let global = DECLARATIONS
-            .contains(&keyword)
-            .then(|| scope.declare(&mut line))
-            .transpose()?;
+        let mut global = None;
+        if DECLARATIONS.contains(&keyword) {
+            global = Some(scope.declare(&mut line)?);
+        }
         let mut body = &[][..];
         if keyword == "function" {
             let Some(end) = lines.iter().position(|line| line.peek() == Some(b'}')) else {
                 return start.fail("this function has no closing '}'");
             };
-            (body, lines) = (&lines[..end], &lines[end + 1..]);
+            body = &lines[..end];
+            lines = &lines[end + 1..];
         }
         items.push((start, keyword, global, line, body));
     }
@@ -127,10 +129,10 @@ impl Scope {
 
     pub fn global(&self, line: &mut Cursor) -> Parsed<GlobalId> {
         let start = *line;
-        self.globals
-            .get(&line.global_name()?)
-            .copied()
-            .map_or_else(|| start.fail("this global is not declared"), Ok)
+        match self.globals.get(&line.global_name()?) {
+            Some(&id) => Ok(id),
+            None => start.fail("this global is not declared"),
+        }
     }
 
     /// attribute*
@@ -142,9 +144,7 @@ impl Scope {
             } else if let Some(effects) = line.keyword(Effects::named) {
                 global.effects = effects;
             } else if line.accept("visibility") {
-                global.visibility = line
-                    .keyword(Visibility::named)
-                    .map_or_else(|| line.expected("a visibility"), Ok)?;
+                global.visibility = line.required("a visibility", Visibility::named)?;
             } else if line.accept("section") {
                 global.section = Some(line.string()?);
             } else if line.accept("align") {
@@ -197,7 +197,8 @@ impl Scope {
     fn relocation(&self, line: &mut Cursor) -> Parsed<Relocation> {
         let offset = line.labelled("at")?;
         line.expect(":")?;
-        let (target, addend) = (self.global(line)?, line.displacement()?);
+        let target = self.global(line)?;
+        let addend = line.displacement()?;
         let (minus, size) = if line.accept("minus") {
             (Some(self.global(line)?), line.labelled("size")?)
         } else {
@@ -215,7 +216,10 @@ impl Scope {
     /// (`constructor` | `destructor`) global (`priority` number)?
     fn initializer(&mut self, keyword: &str, line: &mut Cursor) -> Parsed<()> {
         let function = self.global(line)?;
-        let priority = line.accept("priority").then(|| line.number()).transpose()?;
+        let mut priority = None;
+        if line.accept("priority") {
+            priority = Some(line.number()?);
+        }
         let list = if keyword == "constructor" {
             &mut self.module.constructors
         } else {

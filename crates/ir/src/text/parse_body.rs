@@ -29,13 +29,12 @@ pub(super) fn function<'a>(
         Arc::new(Signature::scalar(&[], Type::Void)),
         scope.module.globals[id].loc,
     );
-    let (values, blocks, slots) = (HashMap::new(), HashMap::new(), HashMap::new());
     let mut parser = Parser {
         function,
         scope,
-        values,
-        blocks,
-        slots,
+        values: HashMap::new(),
+        blocks: HashMap::new(),
+        slots: HashMap::new(),
         edges: Vec::new(),
         plain_references: Vec::new(),
     };
@@ -138,7 +137,8 @@ impl<'a> Parser<'a, '_> {
             .split('.')
             .next()
             .filter(|name| !name.starts_with(|first: char| first.is_ascii_digit()));
-        let (size, align) = (line.labelled("size")?, line.labelled("align")?);
+        let size = line.labelled("size")?;
+        let align = line.labelled("align")?;
         let mut slot = Slot {
             name: names.intern(name.unwrap_or_default()),
             loc: start.loc,
@@ -157,8 +157,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn slot(&self, line: &mut Cursor) -> Parsed<SlotId> {
-        line.keyword(|word| self.slots.get(word.strip_prefix('$')?).copied())
-            .map_or_else(|| line.expected("a declared slot"), Ok)
+        line.required("a declared slot", |word| {
+            self.slots.get(word.strip_prefix('$')?).copied()
+        })
     }
 
     /// block-heading: name (`(` (type `%` name),* `)`)? `:`
@@ -168,9 +169,9 @@ impl<'a> Parser<'a, '_> {
         let mut params = Vec::new();
         if line.peek() == Some(b'(') {
             line.list(|line| {
-                line.ty()
-                    .and_then(|ty| self.parameter(line, ty))
-                    .map(|param| params.push(param))
+                let ty = line.ty()?;
+                params.push(self.parameter(line, ty)?);
+                Ok(())
             })?;
         }
         let position = self.function.schedule.len();
@@ -220,23 +221,17 @@ impl<'a> Parser<'a, '_> {
         let Some(&block) = self.function.layout.last() else {
             return line.expected("the heading of a block, such as 'start:'");
         };
-        let (value, ty) = if line.peek() == Some(b'%') {
-            let result = (
-                self.named_value(line)?.define(start)?,
-                if line.accept(":") {
-                    line.ty()?
-                } else {
-                    Type::Void
-                },
-            );
+        let value;
+        let mut ty = Type::Void;
+        if line.peek() == Some(b'%') {
+            value = self.named_value(line)?.define(start)?;
+            if line.accept(":") {
+                ty = line.ty()?;
+            }
             line.expect("=")?;
-            result
         } else {
-            (
-                self.function.add(Op::Undefined, Type::Void, Loc::NONE),
-                Type::Void,
-            )
-        };
+            value = self.function.add(Op::Undefined, Type::Void, Loc::NONE);
+        }
         let Some(mut op) = line.keyword(|word| self.scope.operations.get(word).copied()) else {
             return line.expected("an operation");
         };
@@ -265,7 +260,8 @@ impl<'a> Parser<'a, '_> {
         match part {
             Part::Value(value, usual) => *value = self.value(line, usual)?,
             Part::Address(base, offset) => {
-                (*base, *offset) = (self.value(line, Type::Ptr)?, line.displacement()?)
+                *base = self.value(line, Type::Ptr)?;
+                *offset = line.displacement()?;
             }
             Part::Signed(number) => *number = line.number()?,
             Part::Unsigned(number) => *number = line.number()?,
@@ -274,11 +270,9 @@ impl<'a> Parser<'a, '_> {
             Part::Layout(id) => *id = self.function.layouts.push(layout(line)?),
             Part::Flag(word, is_set) => *is_set = line.accept(word),
             Part::Access(access) => {
-                let (is_volatile, is_unaligned) =
-                    (line.accept("volatile"), line.accept("unaligned"));
                 *access = Access {
-                    is_volatile,
-                    is_unaligned,
+                    is_volatile: line.accept("volatile"),
+                    is_unaligned: line.accept("unaligned"),
                     ordering: line.keyword(Ordering::named).unwrap_or_default(),
                 };
             }
@@ -296,23 +290,17 @@ impl<'a> Parser<'a, '_> {
             }
             Part::Asm(id, operands) => {
                 let (asm, values) = self.asm(line)?;
-                (*id, *operands) = (
-                    self.function.asms.push(asm),
-                    self.function.operands.push_all(values),
-                );
+                *id = self.function.asms.push(asm);
+                *operands = self.function.operands.push_all(values);
             }
             Part::Result(_) | Part::Edges if line.is_at_end() => {}
             Part::Result(values) => {
                 let usual = self.function.signature.result.value_type();
-                let first = self.value(line, usual)?;
-                let second = line
-                    .accept(",")
-                    .then(|| self.value(line, usual))
-                    .transpose()?;
-                *values = self
-                    .function
-                    .operands
-                    .push_all(std::iter::once(first).chain(second));
+                let mut results = vec![self.value(line, usual)?];
+                if line.accept(",") {
+                    results.push(self.value(line, usual)?);
+                }
+                *values = self.function.operands.push_all(results);
             }
             Part::Edges => {
                 self.edge(line)?;
@@ -360,19 +348,15 @@ impl<'a> Parser<'a, '_> {
     fn global_address(&mut self, line: &mut Cursor) -> Parsed<Value> {
         let has_offset = line.accept("[");
         let id = self.scope.global(line)?;
-        let binding = line
-            .accept(":")
-            .then(|| {
-                line.keyword(Binding::named)
-                    .map_or_else(|| line.expected("a binding"), Ok)
-            })
-            .transpose()?;
-        let offset = if has_offset {
-            line.displacement()
-                .and_then(|offset| line.expect("]").map(|()| offset))?
-        } else {
-            0
-        };
+        let mut binding = None;
+        if line.accept(":") {
+            binding = Some(line.required("a binding", Binding::named)?);
+        }
+        let mut offset = 0;
+        if has_offset {
+            offset = line.displacement()?;
+            line.expect("]")?;
+        }
         let global = GlobalRef {
             id,
             binding: binding.unwrap_or(Binding::Local),
@@ -380,8 +364,9 @@ impl<'a> Parser<'a, '_> {
         let value = self
             .function
             .add(Op::GlobalAddress { global, offset }, Type::Ptr, Loc::NONE);
-        self.plain_references
-            .extend(binding.is_none().then_some(value));
+        if binding.is_none() {
+            self.plain_references.push(value);
+        }
         Ok(value)
     }
 
@@ -427,7 +412,8 @@ impl<'a> Parser<'a, '_> {
         line: &mut Cursor<'a>,
         value: fn(&mut Self, &mut Cursor<'a>, Type) -> Parsed<Value>,
     ) -> Parsed<(Signature, Vec<Value>)> {
-        let (mut signature, mut values) = (Signature::scalar(&[], Type::Void), Vec::new());
+        let mut signature = Signature::scalar(&[], Type::Void);
+        let mut values = Vec::new();
         line.list(|line| {
             let ty = if signature.has_static_chain {
                 return line.fail("the chain must come last");
@@ -458,8 +444,10 @@ impl<'a> Parser<'a, '_> {
 
     /// asm: string `(` (operand | `clobber` string),* `)` `volatile`?
     fn asm(&mut self, line: &mut Cursor<'a>) -> Parsed<(InlineAsm, Vec<Value>)> {
-        let (template, mut operands, mut clobbers, mut values) =
-            (line.string()?, Vec::new(), Vec::new(), Vec::new());
+        let template = line.string()?;
+        let mut operands = Vec::new();
+        let mut clobbers = Vec::new();
+        let mut values = Vec::new();
         line.list(|line| {
             let start = *line;
             let operand = match line.word("an operand")? {

@@ -48,10 +48,9 @@ fn lines(program: &Program, names: &Interner) -> Vec<Line> {
 pub fn head_lines(program: &Program) -> Vec<Line> {
     let module = &program.module;
     let mut has_body = IdVec::filled(false, module.globals.len());
-    program
-        .functions
-        .iter()
-        .for_each(|function| has_body[function.global] = true);
+    for function in &program.functions {
+        has_body[function.global] = true;
+    }
 
     let unlocated = |text: String| Line {
         text,
@@ -105,26 +104,38 @@ fn declaration(id: GlobalId, module: &Module) -> String {
 
 /// The properties in which `global` differs from a plain external one, each after a space.
 pub(super) fn attributes(global: &Global) -> String {
-    let words = [
-        (global.linkage != Linkage::External).then(|| global.linkage.name().to_owned()),
-        (global.visibility != Visibility::Default)
-            .then(|| format!("visibility {}", global.visibility.name())),
-        global.is_thread_local.then(|| "threadlocal".to_owned()),
-        global.is_kept.then(|| "kept".to_owned()),
-        global.is_retained.then(|| "retained".to_owned()),
-        global
-            .section
-            .as_ref()
-            .map(|section| format!("section {}", quoted(section))),
-        (global.align != 1).then(|| format!("align {}", global.align)),
-        (global.effects != Effects::Any).then(|| global.effects.name().to_owned()),
-        global.is_cold.then(|| "cold".to_owned()),
-    ];
-    words
-        .iter()
-        .flatten()
-        .flat_map(|word| [" ", word])
-        .collect()
+    let mut text = String::new();
+    let mut add = |words: &str| text.extend([" ", words]);
+    if global.linkage != Linkage::External {
+        add(global.linkage.name());
+    }
+    if global.visibility != Visibility::Default {
+        add("visibility");
+        add(global.visibility.name());
+    }
+    if global.is_thread_local {
+        add("threadlocal");
+    }
+    if global.is_kept {
+        add("kept");
+    }
+    if global.is_retained {
+        add("retained");
+    }
+    if let Some(section) = &global.section {
+        add("section");
+        add(&quoted(section));
+    }
+    if global.align != 1 {
+        add(&format!("align {}", global.align));
+    }
+    if global.effects != Effects::Any {
+        add(global.effects.name());
+    }
+    if global.is_cold {
+        add("cold");
+    }
+    text
 }
 
 fn contents(data: &Data, module: &Module) -> String {

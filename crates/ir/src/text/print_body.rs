@@ -291,20 +291,13 @@ impl<'a> Printer<'a> {
                         .get(index as usize)
                         .map_or("missing".into(), |edge| self.edge(edge))
                 };
-                let cases = function.cases[*cases].iter().map(
-                    |&Case {
-                         low,
-                         high,
-                         edge: index,
-                     }| {
-                        format!(
-                            "{low}{}: {}",
-                            flag(&format!("to {high}"), high != low),
-                            edge(index)
-                        )
-                    },
-                );
-                commas(std::iter::once(edge(0)).chain(cases))
+                let mut items = vec![edge(0)];
+                for case in &function.cases[*cases] {
+                    let Case { low, high, .. } = case;
+                    let upper = flag(&format!("to {high}"), high != low);
+                    items.push(format!("{low}{upper}: {}", edge(case.edge)));
+                }
+                commas(items)
             }
         }
     }

@@ -58,17 +58,15 @@ impl Table<'_> {
     /// Operands that do not fit go before the instruction, each in a `param` row, as a call's do.
     fn instruction(&mut self, value: Value, edges: &[Edge]) {
         let Inst { mut op, ty, loc } = self.function.insts[value];
-        let (mnemonic, mut result) = (
-            form::mnemonic(op),
-            self.printer.name(value).unwrap_or_default(),
-        );
+        let mnemonic = form::mnemonic(op);
+        let mut result = self.printer.name(value).unwrap_or_default();
         self.loc = loc;
         let mut arguments: Vec<String> = match op {
             Op::Call { operands, .. } => {
                 let values = &self.function.operands[operands];
-                values[1..]
-                    .iter()
-                    .for_each(|&argument| self.add(["param", &self.value(argument), "", ""]));
+                for &argument in &values[1..] {
+                    self.add(["param", &self.value(argument), "", ""]);
+                }
                 vec![self.value(values[0]), (values.len() - 1).to_string()]
             }
             Op::Branch { condition, .. } => {
@@ -99,10 +97,8 @@ impl Table<'_> {
             }
             _ => {}
         }
-        for argument in arguments
-            .drain(..arguments.len().saturating_sub(2))
-            .collect::<Vec<_>>()
-        {
+        let excess = arguments.len().saturating_sub(2);
+        for argument in arguments.drain(..excess) {
             self.add(["param", &argument, "", ""]);
         }
         let argument = |position: usize| arguments.get(position).map_or("", String::as_str);

@@ -10,7 +10,7 @@ use crate::{BlockId, Case, Edge, Function, Op, Type, Value, eval};
 pub fn verify_function(function: &Function) -> Verified {
     let mut verifier = Verifier {
         function,
-        places: IdVec::filled(None, function.insts.len()),
+        definitions: IdVec::filled(None, function.insts.len()),
         loc: function.loc,
     };
     verifier.function().map_err(|rule| {
@@ -24,7 +24,7 @@ pub fn verify_function(function: &Function) -> Verified {
 struct Verifier<'a> {
     function: &'a Function,
     /// Each value's block, and its rank among the block's parameters and instructions.
-    places: IdVec<Value, Option<(BlockId, usize)>>,
+    definitions: IdVec<Value, Option<(BlockId, usize)>>,
     /// What is being checked.
     loc: Loc,
 }
@@ -57,7 +57,7 @@ impl Verifier<'_> {
                 !std::mem::replace(&mut is_laid_out[block], true),
                 "a block must be in the layout only once",
             )?;
-            self.place_values(block)?;
+            self.define_values(block)?;
         }
         let mut is_label = IdVec::filled(false, function.blocks.len());
         for &(_, block) in &function.labels {
@@ -89,20 +89,22 @@ impl Verifier<'_> {
     }
 
     fn blame(&mut self, value: Value) {
-        self.loc = Some(self.function.insts[value].loc)
-            .filter(|&loc| loc != Loc::NONE)
-            .unwrap_or(self.function.loc);
+        self.loc = match self.function.insts[value].loc {
+            Loc::NONE => self.function.loc,
+            loc => loc,
+        };
     }
 
-    fn place_values(&mut self, block: BlockId) -> Rule {
+    fn define_values(&mut self, block: BlockId) -> Rule {
         let function = self.function;
-        let (params, insts) = (function.params_of(block), function.insts_of(block));
+        let params = function.params_of(block);
+        let insts = function.insts_of(block);
         require(!insts.is_empty(), "a block must end with a terminator")?;
         for (rank, &value) in params.iter().chain(insts).enumerate() {
             self.blame(value);
             let op = function.op(value);
             require(
-                self.places[value].replace((block, rank)).is_none(),
+                self.definitions[value].replace((block, rank)).is_none(),
                 "a value must be defined only once",
             )?;
             require(
@@ -180,9 +182,10 @@ impl Verifier<'_> {
             outcome?;
             types::check_instruction(function, value)?;
         }
-        function
-            .outgoing_args(block)
-            .try_for_each(|arg| self.check_use(arg, (block, usize::MAX), dominators))
+        for arg in function.outgoing_args(block) {
+            self.check_use(arg, (block, usize::MAX), dominators)?;
+        }
+        Ok(())
     }
 
     fn check_use(
@@ -191,7 +194,7 @@ impl Verifier<'_> {
         (block, rank): (BlockId, usize),
         dominators: &Dominators,
     ) -> Rule {
-        let Some((home, home_rank)) = self.places[operand] else {
+        let Some((home, home_rank)) = self.definitions[operand] else {
             return self.check_floating(operand);
         };
         let dominates = if home == block {

@@ -1,6 +1,8 @@
 //! Checks that IR keeps the rules that its consumers rely on.
 
 mod function;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use function::verify_function;
@@ -76,19 +78,18 @@ fn check_links(
             "a label must stand at only one block",
         )?;
     }
-    function
-        .insts
-        .as_slice()
-        .iter()
-        .try_for_each(|inst| match inst.op {
-            Op::GlobalAddress { global, .. } => require(
-                module.globals.get(global.id).is_some_and(|target| {
-                    target.is_thread_local == global.binding.is_thread_local()
-                }),
+    for inst in function.insts.as_slice() {
+        if let Op::GlobalAddress { global, .. } = inst.op {
+            let target = module.globals.get(global.id);
+            let agrees = target
+                .is_some_and(|target| target.is_thread_local == global.binding.is_thread_local());
+            require(
+                agrees,
                 "a reference must be thread-local exactly if its global is",
-            ),
-            _ => Ok(()),
-        })
+            )?;
+        }
+    }
+    Ok(())
 }
 
 fn check_global(global: &Global, module: &Module, is_placed: bool) -> Rule {

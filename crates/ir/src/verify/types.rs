@@ -41,22 +41,27 @@ pub fn check_signature(signature: &Signature) -> Rule {
             .any(|param| matches!(param, Passing::Pair(..))),
         "only a result may be a pair",
     )?;
-    let result = Some(&signature.result).filter(|&result| *result != Passing::Scalar(Type::Void));
-    signature
-        .params
-        .iter()
-        .chain(result)
-        .try_for_each(|passing| match passing {
-            Passing::Scalar(ty) => require(
-                is_passable(*ty),
-                "an integer must be passed in at least 32 bits",
-            ),
-            Passing::Aggregate(layout) => check_layout(layout),
-            Passing::Pair(first, second) => require(
-                is_passable(*first) && is_passable(*second),
-                "a pair must hold two scalars",
-            ),
-        })
+    for param in &signature.params {
+        check_passing(param)?;
+    }
+    if signature.result != Passing::Scalar(Type::Void) {
+        check_passing(&signature.result)?;
+    }
+    Ok(())
+}
+
+fn check_passing(passing: &Passing) -> Rule {
+    match passing {
+        Passing::Scalar(ty) => require(
+            is_passable(*ty),
+            "an integer must be passed in at least 32 bits",
+        ),
+        Passing::Aggregate(layout) => check_layout(layout),
+        Passing::Pair(first, second) => require(
+            is_passable(*first) && is_passable(*second),
+            "a pair must hold two scalars",
+        ),
+    }
 }
 
 fn check_layout(layout: &Layout) -> Rule {
@@ -239,9 +244,8 @@ fn check_asm(asm: &InlineAsm, values: &[Value], function: &Function) -> Rule {
         inputs.clone().count() == values.len(),
         "an asm statement must have a value for each input",
     )?;
-    inputs
-        .zip(values)
-        .try_for_each(|(operand, &value)| match operand {
+    for (operand, &value) in inputs.zip(values) {
+        match operand {
             AsmOperand::Tied(output) => require(
                 asm.operands.get(*output as usize).is_some_and(is_output),
                 "a tied input must name an output",
@@ -254,5 +258,7 @@ fn check_asm(asm: &InlineAsm, values: &[Value], function: &Function) -> Rule {
                 function.ty(value) != Type::Void,
                 "an input must have a type",
             ),
-        })
+        }?;
+    }
+    Ok(())
 }

@@ -131,7 +131,8 @@ impl Tracer<'_> {
                 right,
                 ..
             } => {
-                let (left, right) = (self.trace(left)?, self.trace(right)?);
+                let left = self.trace(left)?;
+                let right = self.trace(right)?;
                 let are_apart = left
                     .iter()
                     .zip(&right)

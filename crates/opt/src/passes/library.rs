@@ -195,11 +195,14 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
         }
         (Routine::Power, &[ty @ (F32 | F64), other], result) if [other, result] == [ty; 2] => {
             let is_square = function.constant(arguments[1]) == eval::parse_float(ty, "2");
-            is_square.then(|| builder.binary(BinaryOp::FMul, arguments[0], arguments[0]))
+            if !is_square {
+                return None;
+            }
+            Some(builder.binary(BinaryOp::FMul, arguments[0], arguments[0]))
         }
-        (Routine::IsConstant, [_], I32) => function
-            .constant(arguments[0])
-            .map(|_| builder.integer(I32, 1)),
+        (Routine::IsConstant, [_], I32) if function.constant(arguments[0]).is_some() => {
+            Some(builder.integer(I32, 1))
+        }
         (Routine::Length, [Ptr], I64) => {
             let length = constant_string(function, unit, arguments[0])?.len();
             Some(builder.integer(I64, length as i64))

@@ -295,7 +295,8 @@ fn split(builder: &mut Builder, value: Value, cells: &IdVec<SlotId, Vec<Cell>>) 
             size,
             ..
         } if let Some(guide) = is_split(destination, 0).or(is_split(source, 0)) => {
-            let (to, from) = (pointee(destination, 0), pointee(source, 0));
+            let to = pointee(destination, 0);
+            let from = pointee(source, 0);
             let parts: Vec<_> = guide
                 .overlapping(0, size)
                 .map(|(cell, at)| (at, from.read(builder, at, cell.ty)))

@@ -230,5 +230,9 @@ pub fn take(call: &mut LibraryCall, address: u64, length: u64) -> Result<Vec<u8>
 pub fn lend_to_libraries(cpu: &mut Cpu) {
     let replacements =
         ["free", "realloc"].map(|name| (name, cpu.import_addresses[cpu.image.import_named(name)]));
-    cpu.process.libraries.redirect(&replacements);
+    // SAFETY: these are the stubs of the VM's own `free` and `realloc`, which last as long as the process.
+    #[allow(unsafe_code)]
+    unsafe {
+        cpu.process.libraries.redirect(&replacements);
+    }
 }

@@ -141,7 +141,11 @@ impl Cpu {
     #[cold]
     pub fn finish(&mut self, ending: Ending) -> ! {
         self.process.is_over.store(true, Ordering::SeqCst);
-        quad_host::process::flush_streams();
+        // SAFETY: this thread has the turn, so the program's others are stopped or waiting.
+        #[allow(unsafe_code)]
+        unsafe {
+            quad_host::process::flush_streams();
+        }
         if self.process.settings.watched_lines > 0 {
             self.show_memory();
         }

@@ -132,7 +132,7 @@ fn undefined(name: &str, place: Place, asm: &[(String, Loc)]) -> Report {
     let mut with_math = Libraries::default();
     if asm.iter().any(|(text, _)| text.contains(name)) {
         report.with_help("the VM cannot run asm outside functions; run the program with '--native'")
-    } else if with_math.load_named("m", Vec::new).is_ok() && with_math.symbol(name).is_some() {
+    } else if with_math.load_maths().is_ok() && with_math.symbol(name).is_some() {
         report.with_help("the mathematical functions are in a library of their own: add '-lm'")
     } else {
         report.with_help("add the file that defines it, or its library with '-l'")

@@ -45,7 +45,11 @@ impl Cpu {
                 .collect::<Vec<_>>(),
         );
         quad_host::process::keeping_errno(|| {
-            quad_host::process::flush_streams();
+            // SAFETY: this thread has the turn, so the program's others are stopped or waiting.
+            #[allow(unsafe_code)]
+            unsafe {
+                quad_host::process::flush_streams();
+            }
             self.process.supervisor.watch(snapshot, self.image);
         });
     }

@@ -53,7 +53,8 @@ impl Values<'_> {
             Op::Binary {
                 op, left, right, ..
             } => {
-                let (first, second) = (self.bits(left), self.bits(right));
+                let first = self.bits(left);
+                let second = self.bits(right);
                 match (op, self.shift_count(left, right)) {
                     (And, _) => first & second,
                     (Or | Xor, _) => first | second,

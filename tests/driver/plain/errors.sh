@@ -1,0 +1,61 @@
+# Each mistake on a command line has its message.
+
+# misused PATTERN COMMAND...: like `refuses`, for the exit status of a wrong use of `quad`.
+misused() {
+    pattern=$1 && shift
+    status=0 && "$@" >said 2>&1 || status=$?
+    [ $status = 2 ] && grep -Eq -e "$pattern" said || complain
+}
+
+echo 'int other;' >other.c
+echo nop >plain.s
+echo 'quad-ir 1' >empty.ir
+mkdir folder nothing
+
+refuses 'no input files' $CC -c
+refuses "'-o' needs an argument" $CC hello.c -o
+refuses "unrecognized or unsupported option '-m32'" $CC -m32 hello.c
+refuses "'a.cpp' is named as C\+\+ or another language that Quad does not compile" $CC a.cpp
+refuses "Quad does not compile the language 'ada'" $CC -x ada hello.c
+refuses "reading standard input needs '-E' or '-x c'" $CC -c -
+refuses "'-MG' needs '-M' or '-MM'" $CC -MG -c hello.c
+refuses "'-o' cannot name one output for several source files, unless they are linked" $CC -c hello.c other.c -o a.o
+refuses "cannot read 'folder': it is a folder" $CC hello.c folder
+refuses 'SOURCE_DATE_EPOCH must be a number of seconds' env SOURCE_DATE_EPOCH=today $CC -c hello.c
+echo @again >again
+refuses "'@again' takes the arguments past the limit of 2000 files or 16 MB" $CC @again
+printf 'int a\001;' >control.c
+refuses 'stray control character \(U\+0001\) in program' $CC -c control.c
+
+darwin=--target=x86_64-apple-darwin
+refuses 'Quad runs no linker or assembler for Darwin' $CC $darwin other.c
+refuses "'-fstack-protector' is not supported for Darwin" $CC $darwin -fstack-protector -c other.c
+refuses "'-Wa,-al' needs the system's assembler, which is not run here" $CC $darwin -Wa,-al -c other.c
+
+echo 'no such instruction' >wrong.s
+refuses "the assembler failed on 'wrong.s'" $CC -c wrong.s
+refuses 'linking failed' $CC other.c
+refuses "cannot find the program 'ld'" env PATH=nothing $CC hello.c
+refuses "cannot find 'Scrt1.o', which linking needs" $CC --sysroot=nothing hello.c
+
+$CC -c other.c
+refuses "the VM cannot run the assembly in 'plain.s'" $QUAD run hello.c plain.s
+refuses 'there is no C source to run' $QUAD run other.o
+refuses "the VM cannot load 'other.o': it is not a shared library" $QUAD run hello.c other.o
+refuses "cannot load '-lmissing': there is no such library" $QUAD run hello.c -lmissing
+refuses "'--wrap=puts' needs the system's linker, which is not run here" $QUAD run hello.c -Wl,--wrap=puts
+misused "'odd' is no kind of fault; the kinds are" $QUAD run --allow odd hello.c
+misused "'--native' has no steps to trace or count" $QUAD run --native --trace hello.c
+refuses "the program has no function 'main'" $QUAD run --native other.c
+cp hello.c twice.c
+refuses "'main' is defined more than once" $QUAD run --native hello.c twice.c
+
+refuses 'there is no C source to show' $QUAD show ir plain.s
+refuses 'IR text has no syntax tree and no symbol table' $QUAD show ast empty.ir
+refuses "there is no pass 'odd'; the passes are split, " $QUAD show ir --after odd hello.c
+refuses "there is no function 'odd' to show" $QUAD show ir --function odd hello.c
+refuses "there is no function 'odd' to show" $QUAD show bytecode --function odd hello.c
+misused "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm" $QUAD show hack hello.c
+misused 'from C, Quad makes exe, obj, asm and ir' $QUAD build --emit hack hello.c
+mv other.o folder
+refuses "the folder 'folder' has no .c file in it" $QUAD build folder
