@@ -24,34 +24,31 @@ fn with_input<T>(
 ) -> Result<Output<T>, Error> {
     let mut session = Session::default();
     session.warnings.all = true;
-    let files = classes.iter().map(|&(name, text)| {
-        quad_hack::input::add(&mut session, name.into(), text.as_bytes().to_vec())
-    });
-    let value = files.collect::<Option<_>>().and_then(|jack| {
-        work(
-            &Input {
-                jack,
-                vm: Vec::new(),
-                is_whole_program: true,
-                dialect: Default::default(),
-                effort: Effort::Plain,
-            },
-            &mut session,
-        )
-    });
+    let mut jack = Vec::new();
+    for &(name, text) in classes {
+        let Some(file) = quad_hack::input::add(&mut session, name.into(), text.as_bytes().to_vec())
+        else {
+            return Output::of(None, &session);
+        };
+        jack.push(file);
+    }
+    let input = Input {
+        jack,
+        vm: Vec::new(),
+        is_whole_program: true,
+        dialect: Default::default(),
+        effort: Effort::Plain,
+    };
+    let value = work(&input, &mut session);
     Output::of(value, &session)
 }
 
 /// The VM code of each class, the same as the course's compiler writes.
 pub fn compile(classes: &[(&str, &str)]) -> Result<Output<Vec<String>>, Error> {
     with_input(classes, |input, session| {
-        Some(
-            input
-                .compile(session)
-                .modules()
-                .map(|module| module.text(&session.names))
-                .collect(),
-        )
+        let project = input.compile(session);
+        let texts = project.modules().map(|module| module.text(&session.names));
+        Some(texts.collect())
     })
 }
 

@@ -44,15 +44,11 @@ pub fn build(options: &Options, interrupts: &Interrupts) -> Result<(), Error> {
 fn show_progress(done: usize, total: usize) {
     const FEWEST_FILES: usize = 8;
     if total >= FEWEST_FILES && io::stderr().is_terminal() {
-        let line = format!("compiled {done} of {total} files");
-        complain(&format!(
-            "\r{}\r",
-            if done < total {
-                line
-            } else {
-                " ".repeat(line.len())
-            }
-        ));
+        let mut line = format!("compiled {done} of {total} files");
+        if done == total {
+            line = " ".repeat(line.len());
+        }
+        complain(&format!("\r{line}\r"));
     }
 }
 

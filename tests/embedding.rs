@@ -37,6 +37,25 @@ fn what_only_the_command_line_can_do_is_an_error() {
 }
 
 #[test]
+fn a_jack_program_must_start_and_end() {
+    let message = |name, text| {
+        let error = quadcc::jack::run(&[(name, text)], "", 1_000_000).unwrap_err();
+        error.diagnostics().last().unwrap().message.clone()
+    };
+    assert_eq!(
+        message(
+            "Main.jack",
+            "class Main { function void main() { while (true) {} return; } }"
+        ),
+        "the program was still running after 1000000 steps"
+    );
+    assert_eq!(
+        message("Other.jack", "class Other {}"),
+        "there is nothing to run: the program has no Main.main"
+    );
+}
+
+#[test]
 #[cfg(not(host))]
 fn without_a_host_nothing_runs() {
     let error = unsafe { compiler(&[]).load("a.c", "int a;") }.unwrap_err();

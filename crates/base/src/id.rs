@@ -249,7 +249,8 @@ impl<I: Id> IdRange<I> {
     /// Where `id` is among these, if it is.
     #[inline]
     pub fn position(self, id: I) -> Option<usize> {
-        Some(id.index().wrapping_sub(self.start as usize)).filter(|&position| position < self.len())
+        let position = id.index().checked_sub(self.start as usize)?;
+        (position < self.len()).then_some(position)
     }
 
     /// The first `len` ids.

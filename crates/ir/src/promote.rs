@@ -15,7 +15,7 @@
 //! ```
 //!
 //! 1. Find the slots whose address goes nowhere, and whose accesses all have one type.
-//! 2. Place parameters. A block's *dominance frontier* is where paths that avoid it first meet paths that pass it. A
+//! 2. Add parameters. A block's *dominance frontier* is where paths that avoid it first meet paths that pass it. A
 //!    variable needs a parameter in the frontier of each block that stores it; that is a definition too, so this repeats.
 //!    Only blocks where the variable is live get one ("pruned" SSA).
 //! 3. Rename. A walk of the dominator tree keeps each variable's latest value, which replaces its loads.

@@ -13,7 +13,9 @@
 
 use std::sync::Arc;
 
-use crate::abi::{Location, Piece, Pieces, system_v};
+use quad_target::Target;
+
+use crate::abi::{Convention, Location, Piece, Pieces};
 use crate::{
     Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Type, Value,
 };
@@ -27,15 +29,18 @@ struct Split {
     result: Option<Pieces>,
 }
 
-pub fn split_aggregates(function: Function) -> Function {
+pub fn split_aggregates(function: Function, target: Target) -> Function {
     let signatures = || function.signatures.as_slice().iter();
     if !has_aggregates(&function.signature)
         && !signatures().any(|signature| has_aggregates(signature))
     {
         return function;
     }
-    let own = Split::of(&function.signature);
-    let calls: Vec<_> = signatures().map(|signature| Split::of(signature)).collect();
+    let convention = Convention::of(target);
+    let own = Split::of(&function.signature, convention);
+    let calls: Vec<_> = signatures()
+        .map(|signature| Split::of(signature, convention))
+        .collect();
     let first = function.insts_of(function.entry())[0];
     let mut function = Builder::rewrite(function, |builder, value| {
         if value == first
@@ -103,7 +108,7 @@ fn has_aggregates(signature: &Signature) -> bool {
 }
 
 impl Split {
-    fn of(old: &Signature) -> Option<Split> {
+    fn of(old: &Signature, convention: Convention) -> Option<Split> {
         if !has_aggregates(old) {
             return None;
         }
@@ -114,7 +119,7 @@ impl Split {
         let mut values = Vec::new();
         let mut result = None;
         if old.has_aggregate_result() {
-            result = system_v::result_pieces(&old.result);
+            result = convention.result_pieces(&old.result);
             // The result's address is no longer passed, if the result comes back in registers.
             values.push(result.and(Some(Pieces::default())));
         }
@@ -124,8 +129,12 @@ impl Split {
                 (Some(first), Some(second)) => Passing::Pair(first, second),
                 (only, _) => Passing::Scalar(only.unwrap_or(Type::Void)),
             };
+            assert!(
+                types.next().is_none(),
+                "the IR has no result of more than two values"
+            );
         }
-        let mut arguments = system_v::arguments(old);
+        let mut arguments = convention.arguments(old);
         for (position, param) in old.params.iter().enumerate() {
             if let (Location::Registers { pieces, .. }, Passing::Aggregate(_)) =
                 (arguments.place(param), param)

@@ -264,11 +264,11 @@ impl Show {
     }
 
     pub fn view(&self) -> View {
-        let moment = self
-            .before
-            .clone()
-            .map(Moment::Before)
-            .or(self.after.clone().map(Moment::After));
+        let moment = match (&self.before, &self.after) {
+            (Some(pass), _) => Some(Moment::Before(pass.clone())),
+            (None, Some(pass)) => Some(Moment::After(pass.clone())),
+            (None, None) => None,
+        };
         View {
             function: self.function.clone(),
             includes_system: self.headers,

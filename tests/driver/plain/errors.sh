@@ -59,3 +59,13 @@ misused "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm" $QUAD
 misused 'from C, Quad makes exe, obj, asm and ir' $QUAD build --emit hack hello.c
 mv other.o folder
 refuses "the folder 'folder' has no .c file in it" $QUAD build folder
+misused "'--table' is for the stages ir and chip" $QUAD show asm --table hello.c
+misused "'--after' is for the stage ir" $QUAD show asm --after tidy hello.c
+misused "'--before' takes a pass for the stage ir, and 'allocation' for asm" $QUAD show asm --before tidy hello.c
+touch Main.jack notes.txt
+misused 'give either C files or Jack files, not both' $QUAD check hello.c Main.jack
+refuses "cannot tell the language of 'notes.txt': its name should end in .c, " $QUAD check notes.txt
+echo 'int raise(int); int main(void) { raise(9); }' >killed.c
+refuses "cannot record 'killed': it ended with signal: 9" $QUAD explain --run killed.c
+printf '#if ODD\n#endif\n' >undefined.c
+says "'ODD' is not defined, and counts as 0" $CC -Wundef -E undefined.c

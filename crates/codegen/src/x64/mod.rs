@@ -76,7 +76,7 @@ impl Pipeline {
                 "the stack protector is not supported for Darwin",
             ));
         }
-        let mut function = quad_ir::split_aggregates(function);
+        let mut function = quad_ir::split_aggregates(function, options.target);
         self.survey.take(&function);
         self.needs_executable_stack = self.survey.features.has_trampoline;
         if self.survey.features.needs_expansion {

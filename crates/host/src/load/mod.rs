@@ -118,3 +118,26 @@ impl Drop for Module {
         self.stop();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_no_object_is_refused() {
+        // SAFETY: there is no code to run.
+        let loaded = unsafe { Module::load(&[b"plain text"], &|_| None) };
+        let message = loaded.err().unwrap().to_string();
+        assert!(message.starts_with("this object ("), "{message}");
+    }
+
+    #[test]
+    fn a_lack_of_memory_is_an_error() {
+        let error = LoadError::Memory(Reservation::new(1 << 62).err().unwrap());
+        assert!(
+            error
+                .to_string()
+                .starts_with("cannot get memory for the code: ")
+        );
+    }
+}

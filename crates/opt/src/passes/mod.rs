@@ -207,8 +207,11 @@ pub const LATE: &[Step] = &[
 ];
 
 /// Makes scalars of the aggregates that travel in registers.
-fn split(function: &mut Function, _: &Context) -> bool {
-    edit::transform(function, quad_ir::split_aggregates);
+fn split(function: &mut Function, context: &Context) -> bool {
+    let target = context.unit.options.target;
+    edit::transform(function, |function| {
+        quad_ir::split_aggregates(function, target)
+    });
     true
 }
 

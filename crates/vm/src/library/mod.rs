@@ -207,7 +207,7 @@ mod tests {
     #[test]
     fn every_contract_is_for_a_function_that_exists() {
         let mut libraries = Libraries::default();
-        libraries.load_named("m", Vec::new).unwrap();
+        libraries.load_maths().unwrap();
         let mut names = contracts::TABLE.iter().flat_map(|row| row.names.split(' '));
         assert_eq!(names.find(|name| libraries.symbol(name).is_none()), None);
     }
