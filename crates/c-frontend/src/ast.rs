@@ -32,60 +32,45 @@ pub struct Ast {
 
 /// The size of an [`Ast`] at some moment.
 #[derive(Debug, Clone, Copy)]
-pub struct Mark([usize; 8]);
+pub struct Mark {
+    exprs: usize,
+    stmts: usize,
+    arguments: usize,
+    items: usize,
+    bits: usize,
+    initializers: usize,
+    switches: usize,
+    asms: usize,
+}
 
 impl Ast {
     pub(crate) fn mark(&self) -> Mark {
-        let Ast {
-            exprs,
-            stmts,
-            arguments,
-            items,
-            bits,
-            initializers,
-            switches,
-            asms,
-        } = self;
-        Mark([
-            exprs.len(),
-            stmts.len(),
-            arguments.len(),
-            items.len(),
-            bits.len(),
-            initializers.len(),
-            switches.len(),
-            asms.len(),
-        ])
+        Mark {
+            exprs: self.exprs.len(),
+            stmts: self.stmts.len(),
+            arguments: self.arguments.len(),
+            items: self.items.len(),
+            bits: self.bits.len(),
+            initializers: self.initializers.len(),
+            switches: self.switches.len(),
+            asms: self.asms.len(),
+        }
     }
 
     /// Forgets every node made since `mark`, so that the memory is used again.
-    pub(crate) fn rewind(
-        &mut self,
-        Mark(
-            [
-                exprs,
-                stmts,
-                arguments,
-                items,
-                bits,
-                initializers,
-                switches,
-                asms,
-            ],
-        ): Mark,
-    ) {
-        self.exprs.truncate(exprs);
-        self.stmts.truncate(stmts);
-        self.arguments.truncate(arguments);
-        self.items.truncate(items);
-        self.bits.truncate(bits);
-        self.initializers.truncate(initializers);
-        self.switches.truncate(switches);
-        self.asms.truncate(asms);
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.exprs.truncate(mark.exprs);
+        self.stmts.truncate(mark.stmts);
+        self.arguments.truncate(mark.arguments);
+        self.items.truncate(mark.items);
+        self.bits.truncate(mark.bits);
+        self.initializers.truncate(mark.initializers);
+        self.switches.truncate(mark.switches);
+        self.asms.truncate(mark.asms);
     }
 
-    pub(crate) fn exprs_since(&self, Mark([first, ..]): Mark) -> &[Expr] {
-        &self.exprs.as_slice()[first..]
+    pub(crate) fn exprs_since(&self, mark: Mark) -> &[Expr] {
+        &self.exprs.as_slice()[mark.exprs..]
     }
 
     /// `expr` without the implicit conversions around it.
@@ -166,7 +151,10 @@ impl Ast {
                 value: first,
                 body: second,
             }
-            | Complex(first, second) => [first, second].into_iter().for_each(visit),
+            | Complex(first, second) => {
+                visit(first);
+                visit(second);
+            }
             Conditional {
                 condition: first,
                 if_true: second,
@@ -178,16 +166,25 @@ impl Ast {
                 result: third,
                 ..
             } => {
-                [first, second, third].into_iter().for_each(visit);
+                visit(first);
+                visit(second);
+                visit(third);
             }
-            Call { callee, arguments } => [callee]
-                .iter()
-                .chain(&self.arguments[arguments])
-                .copied()
-                .for_each(visit),
-            Builtin { arguments, .. } => self.arguments[arguments].iter().copied().for_each(visit),
+            Call { callee, arguments } => {
+                visit(callee);
+                for &argument in &self.arguments[arguments] {
+                    visit(argument);
+                }
+            }
+            Builtin { arguments, .. } => {
+                for &argument in &self.arguments[arguments] {
+                    visit(argument);
+                }
+            }
             CompoundLiteral { initializer, .. } => {
-                self.initializers[initializer].values().for_each(visit)
+                for value in self.initializers[initializer].values() {
+                    visit(value);
+                }
             }
         }
     }
@@ -217,7 +214,7 @@ pub enum ExprKind {
     Name(DeclId),
     String(StringId),
     Deref(ExprId),
-    /// `index` is a `long`.
+    /// `index` is a `ptrdiff_t`.
     Subscript {
         pointer: ExprId,
         index: ExprId,
@@ -233,7 +230,7 @@ pub enum ExprKind {
         base: ExprId,
         is_imaginary: bool,
     },
-    /// An element of a vector. `index` is a `long`.
+    /// An element of a vector. `index` is a `ptrdiff_t`.
     Lane {
         base: ExprId,
         index: ExprId,
@@ -261,7 +258,7 @@ pub enum ExprKind {
         is_parenthesized: bool,
     },
     Compare(CompareOp, ExprId, ExprId),
-    /// `index` is a `long`, and counts elements.
+    /// `index` is a `ptrdiff_t`, and counts elements.
     PointerOffset {
         pointer: ExprId,
         index: ExprId,
@@ -527,7 +524,7 @@ pub struct Case {
     pub label: LabelId,
 }
 
-/// Braces and designators reduced to a list of stores, sorted by place. The rest is zero.
+/// Braces and designators reduced to a list of stores, sorted by offset. The rest is zero.
 ///
 /// Only a string or a static compound literal overlaps the stores after it, which override its parts.
 #[derive(Debug, Clone, Default)]

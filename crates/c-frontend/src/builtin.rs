@@ -4,6 +4,7 @@
 
 use crate::ast::{BinaryOp, CompareOp};
 use crate::library;
+use crate::processor::Extensions;
 use crate::types::FloatKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,7 +119,7 @@ pub enum Rounding {
     Current,
 }
 
-/// The builtins that belong to x86-64. None has operands.
+/// The builtins that each processor does in its own way, if at all. None has operands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Machine {
     Pause,
@@ -127,15 +128,9 @@ pub enum Machine {
     /// Puts the registers that a callee must preserve on the stack, where a garbage collector can see them.
     SaveRegisters,
     DetectProcessor,
-    /// An index into [`FEATURES`].
+    /// The number of the feature's bit in libgcc.
     HasFeature(u8),
 }
-
-/// What `__builtin_cpu_supports` can ask about, in the order of libgcc's bits.
-pub const FEATURES: &str = "\
-    cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx avx2 sse4a fma4 xop fma avx512f bmi bmi2 aes pclmul \
-    avx512vl avx512bw avx512dq avx512cd avx512er avx512pf avx512vbmi avx512ifma avx5124vnniw avx5124fmaps \
-    avx512vpopcntdq avx512vbmi2";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AtomicOp {
@@ -233,37 +228,37 @@ const BUILTINS: &[(&str, Rule)] = &[
     ),
     ("islessgreater", Generic(QuietCompare(CompareOp::NotEqual))),
     ("isunordered", Generic(IsUnordered)),
-    ("alloca", Fixed(Alloca, "void*: ulong")),
+    ("alloca", Fixed(Alloca, "void*: size")),
     (
         "alloca_with_align",
-        Fixed(AllocaAligned, "void*: ulong ulong"),
+        Fixed(AllocaAligned, "void*: size size"),
     ),
-    ("memcpy", Fixed(MemoryCopy, "void*: void* cvoid* ulong")),
-    ("memmove", Fixed(MemoryMove, "void*: void* cvoid* ulong")),
-    ("memset", Fixed(MemorySet, "void*: void* int ulong")),
+    ("memcpy", Fixed(MemoryCopy, "void*: void* cvoid* size")),
+    ("memmove", Fixed(MemoryMove, "void*: void* cvoid* size")),
+    ("memset", Fixed(MemorySet, "void*: void* int size")),
     (
         "__memcpy_chk",
-        Fixed(MemoryCopy, "void*: void* cvoid* ulong ulong"),
+        Fixed(MemoryCopy, "void*: void* cvoid* size size"),
     ),
     (
         "__memmove_chk",
-        Fixed(MemoryMove, "void*: void* cvoid* ulong ulong"),
+        Fixed(MemoryMove, "void*: void* cvoid* size size"),
     ),
     (
         "__memset_chk",
-        Fixed(MemorySet, "void*: void* int ulong ulong"),
+        Fixed(MemorySet, "void*: void* int size size"),
     ),
-    ("bcopy", Fixed(BytesCopy, "void: cvoid* void* ulong")),
-    ("bzero", Fixed(BytesZero, "void: void* ulong")),
-    ("bcmp", Fixed(BytesCompare, "int: cvoid* cvoid* ulong")),
-    ("strlen", Fixed(StringLength, "ulong: cchar*")),
+    ("bcopy", Fixed(BytesCopy, "void: cvoid* void* size")),
+    ("bzero", Fixed(BytesZero, "void: void* size")),
+    ("bcmp", Fixed(BytesCompare, "int: cvoid* cvoid* size")),
+    ("strlen", Fixed(StringLength, "size: cchar*")),
     (
         "object_size",
-        Fixed(ObjectSize { is_dynamic: false }, "ulong: cvoid* int"),
+        Fixed(ObjectSize { is_dynamic: false }, "size: cvoid* int"),
     ),
     (
         "dynamic_object_size",
-        Fixed(ObjectSize { is_dynamic: true }, "ulong: cvoid* int"),
+        Fixed(ObjectSize { is_dynamic: true }, "size: cvoid* int"),
     ),
     ("prefetch", Fixed(Prefetch, "void: cvoid* ...")),
     ("expect", Fixed(Expect, "long: long long")),
@@ -271,7 +266,7 @@ const BUILTINS: &[(&str, Rule)] = &[
         "expect_with_probability",
         Fixed(Identity, "long: long long double"),
     ),
-    ("assume_aligned", Fixed(Identity, "void*: cvoid* ulong ...")),
+    ("assume_aligned", Fixed(Identity, "void*: cvoid* size ...")),
     ("extract_return_addr", Fixed(Identity, "void*: void*")),
     ("frob_return_addr", Fixed(Identity, "void*: void*")),
     ("constant_p", Generic(IsConstant)),
@@ -288,27 +283,6 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("va_arg_pack_len", Fixed(VaArgPackLength, "int:")),
     ("shuffle", Generic(Shuffle)),
     ("shufflevector", Generic(ShuffleConstant)),
-    (
-        "ia32_pause",
-        Fixed(Builtin::Machine(Machine::Pause), "void:"),
-    ),
-    (
-        "ia32_rdtsc",
-        Fixed(Builtin::Machine(Machine::Timestamp), "ullong:"),
-    ),
-    (
-        "thread_pointer",
-        Fixed(Builtin::Machine(Machine::ThreadPointer), "void*:"),
-    ),
-    (
-        "unwind_init",
-        Fixed(Builtin::Machine(Machine::SaveRegisters), "void:"),
-    ),
-    (
-        "cpu_init",
-        Fixed(Builtin::Machine(Machine::DetectProcessor), "int:"),
-    ),
-    ("cpu_supports", Rule::ProcessorSupports),
     ("choose_expr", Rule::Choose),
     ("classify_type", Rule::ClassifyType),
     ("complex", Rule::Complex),
@@ -420,19 +394,29 @@ fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
 }
 
 /// The rule for a name as the program writes it.
-pub(crate) fn rule(name: &str) -> Option<Rule> {
-    name.strip_prefix("__builtin_")
-        .map_or_else(|| atomic_rule(name), rule_without_prefix)
+pub(crate) fn rule(name: &str, processor: &Extensions) -> Option<Rule> {
+    match name.strip_prefix("__builtin_") {
+        Some(plain) => rule_without_prefix(plain).or_else(|| find(processor.builtins, plain)),
+        None => atomic_rule(name),
+    }
 }
 
 pub(crate) fn rule_without_prefix(name: &str) -> Option<Rule> {
     find(BUILTINS, name)
         .or_else(|| overflow_rule(name))
-        .or_else(|| {
-            REAL_BUILTINS
-                .iter()
-                .find_map(|(stem, rule)| FloatKind::with_suffix(name.strip_prefix(stem)?).map(rule))
-        })
+        .or_else(|| real_rule(name))
+}
+
+/// `fabs`, `fabsf`, `fabsl` and their like.
+fn real_rule(name: &str) -> Option<Rule> {
+    for (stem, rule) in REAL_BUILTINS {
+        if let Some(suffix) = name.strip_prefix(stem)
+            && let Some(kind) = FloatKind::with_suffix(suffix)
+        {
+            return Some(rule(kind));
+        }
+    }
+    None
 }
 
 /// `add_overflow`, `mul_overflow_p`, `usubll_overflow` and their like.
@@ -461,24 +445,26 @@ fn overflow_rule(name: &str) -> Option<Rule> {
 }
 
 fn atomic_rule(name: &str) -> Option<Rule> {
-    let update = |rest: &str, before: &str, after: &str| {
-        let gives_old = rest.starts_with(before);
-        let op = find(
-            ATOMIC_OPS,
-            rest.strip_prefix(before)
-                .or_else(|| rest.strip_suffix(after))?,
-        )?;
-        Some(Generic(AtomicUpdate { op, gives_old }))
+    if let Some(rule) = find(ATOMICS, name) {
+        return Some(rule);
+    }
+    // __atomic_fetch_add and __atomic_add_fetch, or __sync_fetch_and_add and __sync_add_and_fetch
+    let (rest, before, after) = match name.strip_prefix("__atomic_") {
+        Some(rest) => (rest, "fetch_", "_fetch"),
+        None => (name.strip_prefix("__sync_")?, "fetch_and_", "_and_fetch"),
     };
-    find(ATOMICS, name)
-        .or_else(|| update(name.strip_prefix("__atomic_")?, "fetch_", "_fetch"))
-        .or_else(|| update(name.strip_prefix("__sync_")?, "fetch_and_", "_and_fetch"))
+    let (word, gives_old) = match rest.strip_prefix(before) {
+        Some(word) => (word, true),
+        None => (rest.strip_suffix(after)?, false),
+    };
+    let op = find(ATOMIC_OPS, word)?;
+    Some(Generic(AtomicUpdate { op, gives_old }))
 }
 
-pub(crate) fn exists(name: &[u8]) -> bool {
+pub(crate) fn exists(name: &[u8], processor: &Extensions) -> bool {
     let name = String::from_utf8_lossy(name);
     let plain = name.strip_prefix("__builtin_");
-    rule(&name).is_some()
+    rule(&name, processor).is_some()
         || plain.is_some_and(|plain| KEYWORDS.contains(&plain))
         || library::find(plain.unwrap_or(&name)).is_some()
 }

@@ -1,6 +1,8 @@
 //! The C front end: from tokens to a typed AST and a symbol table.
 //!
-//! `parse` knows the grammar, and calls `check`, which knows the rules and builds the tree.
+//! `parse` knows the grammar, and calls `check`, which knows the rules and builds the tree. `check` tells `lint`
+//! what it has built, for the warnings.
+//!
 //! This crate is internal to Quad and has no stable interface.
 
 pub mod ast;
@@ -9,24 +11,30 @@ pub mod builtin;
 mod check;
 pub mod constant;
 mod library;
+mod lint;
 mod parse;
+mod processor;
 pub mod types;
 pub mod unit;
-
-pub use ast::FunctionBody;
-pub use parse::Parser;
-pub use unit::Unit;
 
 use quad_c_preprocess::{Dialect, Features};
 use quad_ir::Visibility;
 use quad_target::Target;
 
+pub use ast::FunctionBody;
+pub use parse::Parser;
+pub use unit::Unit;
+
 /// What the preprocessor's `__has_*` operators ask of the front end.
-pub const FEATURES: Features = Features {
-    has_builtin: builtin::exists,
-    has_attribute: attribute::table::is_supported,
-    c_attribute_version: attribute::table::standard_version,
-};
+pub const fn features(target: Target) -> Features {
+    Features {
+        has_builtin: processor::extensions(target).has_builtin,
+        has_attribute: attribute::table::is_supported,
+        c_attribute_version: attribute::table::standard_version,
+    }
+}
+
+pub const FEATURES: Features = features(Target::X86_64_LINUX);
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

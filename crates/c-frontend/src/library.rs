@@ -38,11 +38,11 @@ const STDIO: &[Row] = &[
         "fprintf fprintf_unlocked",
     ),
     ("int: char* cchar* ...", printf(2, 3), "sprintf"),
-    ("int: char* ulong cchar* ...", printf(3, 4), "snprintf"),
+    ("int: char* size cchar* ...", printf(3, 4), "snprintf"),
     ("int: cchar* va_list", printf(1, 0), "vprintf"),
     ("int: void* cchar* va_list", printf(2, 0), "vfprintf"),
     ("int: char* cchar* va_list", printf(2, 0), "vsprintf"),
-    ("int: char* ulong cchar* va_list", printf(3, 0), "vsnprintf"),
+    ("int: char* size cchar* va_list", printf(3, 0), "vsnprintf"),
     (
         "int: cchar* ...",
         format(FormatFamily::Scanf, 1, 2),
@@ -70,31 +70,27 @@ const STDIO: &[Row] = &[
     ),
     ("int: cchar* void*", None, "fputs fputs_unlocked"),
     (
-        "ulong: cvoid* ulong ulong void*",
+        "size: cvoid* size size void*",
         None,
         "fwrite fwrite_unlocked",
     ),
     ("int: int cchar* ...", printf(2, 3), "__printf_chk"),
     ("int: void* int cchar* ...", printf(3, 4), "__fprintf_chk"),
     (
-        "int: char* int ulong cchar* ...",
+        "int: char* int size cchar* ...",
         printf(4, 5),
         "__sprintf_chk",
     ),
     (
-        "int: char* ulong int ulong cchar* ...",
+        "int: char* size int size cchar* ...",
         printf(5, 6),
         "__snprintf_chk",
     ),
     ("int: int cchar* va_list", None, "__vprintf_chk"),
     ("int: void* int cchar* va_list", None, "__vfprintf_chk"),
+    ("int: char* int size cchar* va_list", None, "__vsprintf_chk"),
     (
-        "int: char* int ulong cchar* va_list",
-        None,
-        "__vsprintf_chk",
-    ),
-    (
-        "int: char* ulong int ulong cchar* va_list",
+        "int: char* size int size cchar* va_list",
         None,
         "__vsnprintf_chk",
     ),
@@ -103,10 +99,10 @@ const STDIO: &[Row] = &[
 const STDLIB: &[Row] = &[
     ("void:", NO_RETURN, "abort"),
     ("void: int", NO_RETURN, "exit _Exit _exit"),
-    ("void*: ulong", None, "malloc alloca"),
-    ("void*: ulong ulong", None, "calloc aligned_alloc"),
-    ("void*: void* ulong", None, "realloc"),
-    ("int: void* ulong ulong", None, "posix_memalign"),
+    ("void*: size", None, "malloc alloca"),
+    ("void*: size size", None, "calloc aligned_alloc"),
+    ("void*: void* size", None, "realloc"),
+    ("int: void* size size", None, "posix_memalign"),
     ("void: void*", None, "free"),
     ("int: int", None, "abs"),
     ("long: long", None, "labs imaxabs"),
@@ -114,32 +110,32 @@ const STDLIB: &[Row] = &[
 ];
 
 const STRING: &[Row] = &[
-    ("void*: void* cvoid* ulong", None, "memcpy memmove mempcpy"),
-    ("void*: void* int ulong", None, "memset"),
-    ("int: cvoid* cvoid* ulong", PURE, "memcmp bcmp"),
-    ("void*: cvoid* int ulong", PURE, "memchr"),
-    ("ulong: cchar*", PURE, "strlen"),
-    ("ulong: cchar* ulong", PURE, "strnlen"),
+    ("void*: void* cvoid* size", None, "memcpy memmove mempcpy"),
+    ("void*: void* int size", None, "memset"),
+    ("int: cvoid* cvoid* size", PURE, "memcmp bcmp"),
+    ("void*: cvoid* int size", PURE, "memchr"),
+    ("size: cchar*", PURE, "strlen"),
+    ("size: cchar* size", PURE, "strnlen"),
     ("char*: char* cchar*", None, "strcpy stpcpy strcat"),
-    ("char*: char* cchar* ulong", None, "strncpy stpncpy strncat"),
+    ("char*: char* cchar* size", None, "strncpy stpncpy strncat"),
     ("int: cchar* cchar*", PURE, "strcmp strcasecmp"),
-    ("int: cchar* cchar* ulong", PURE, "strncmp strncasecmp"),
+    ("int: cchar* cchar* size", PURE, "strncmp strncasecmp"),
     ("char*: cchar* int", PURE, "strchr strrchr index rindex"),
     ("char*: cchar* cchar*", PURE, "strstr strpbrk"),
-    ("ulong: cchar* cchar*", PURE, "strspn strcspn"),
+    ("size: cchar* cchar*", PURE, "strspn strcspn"),
     ("char*: cchar*", None, "strdup"),
-    ("char*: cchar* ulong", None, "strndup"),
-    ("void: void* ulong", None, "bzero"),
-    ("void: cvoid* void* ulong", None, "bcopy"),
+    ("char*: cchar* size", None, "strndup"),
+    ("void: void* size", None, "bzero"),
+    ("void: cvoid* void* size", None, "bcopy"),
     ("int: int", None, "ffs"),
-    ("void*: void* cvoid* ulong ulong", None, "__mempcpy_chk"),
+    ("void*: void* cvoid* size size", None, "__mempcpy_chk"),
     (
-        "char*: char* cchar* ulong",
+        "char*: char* cchar* size",
         None,
         "__strcpy_chk __stpcpy_chk __strcat_chk",
     ),
     (
-        "char*: char* cchar* ulong ulong",
+        "char*: char* cchar* size size",
         None,
         "__strncpy_chk __stpncpy_chk __strncat_chk",
     ),
@@ -328,13 +324,12 @@ pub(crate) fn could_be(declared: Ty, real: Ty, types: &Types) -> bool {
 }
 
 pub(crate) fn header_of(name: &str) -> Option<&'static str> {
-    let listed = || {
-        DECLARED_BY
-            .iter()
-            .find(|row| row.1.split(' ').any(|known| known == name))
-            .map(|row| row.0)
-    };
-    find(name).map(|function| function.header).or_else(listed)
+    if let Some(function) = find(name) {
+        return Some(function.header);
+    }
+    let lists_it = |names: &str| names.split(' ').any(|known| known == name);
+    let (header, _) = DECLARED_BY.iter().find(|(_, names)| lists_it(names))?;
+    Some(header)
 }
 
 /// Whether a function of this name returns more than once, whatever its declaration says.
@@ -346,7 +341,7 @@ pub(crate) fn returns_twice(name: &str) -> bool {
 }
 
 /// The type that `text` describes: the result, a colon, and the parameters. `cchar` and `cvoid` are `const`.
-pub(crate) fn signature(text: &str, real: FloatKind, va_list: Ty, types: &mut Types) -> Ty {
+pub(crate) fn signature(text: &str, real: FloatKind, types: &mut Types) -> Ty {
     let mut named = |word: &str| {
         let base = match word.trim_end_matches(['*', ':']) {
             "void" => Ty::VOID,
@@ -365,7 +360,8 @@ pub(crate) fn signature(text: &str, real: FloatKind, va_list: Ty, types: &mut Ty
             "double" => Ty::DOUBLE,
             "real" => Ty::float(real),
             "complex" => types.intern(TypeKind::Complex(Ty::float(real))),
-            "va_list" => va_list,
+            "size" => types.size_t(),
+            "va_list" => types.va_list_pointer,
             other => unreachable!("the tables have no type '{other}'"),
         };
         if word.contains('*') {

@@ -1,19 +1,42 @@
 //! A translation unit: its types, its symbol table and its trees.
 
-use quad_base::{IdVec, Loc, Symbol, define_id};
+use quad_base::{IdVec, Interner, Loc, Span, Symbol, define_id};
 use quad_ir::Visibility;
 use quad_target::Target;
 use rustc_hash::FxHashMap;
 
-use crate::ast::{Ast, InitializerId, StmtId};
+use crate::ast::{Ast, ExprId, InitializerId, StmtId};
 use crate::attribute::Attributes;
-use crate::constant::{Constant, StaticData};
+use crate::constant::{Constant, Evaluator, StaticData};
 use crate::types::{Qualifiers, Ty, Types};
 
 define_id! { pub struct DeclId; }
 define_id! { pub struct ScopeId; }
 define_id! { pub struct StringId; }
 define_id! { pub struct LabelId; }
+
+/// An identifier where it was written.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Name {
+    pub symbol: Symbol,
+    pub loc: Loc,
+}
+
+impl Name {
+    #[inline]
+    pub fn new(symbol: Symbol, loc: Loc) -> Name {
+        Name { symbol, loc }
+    }
+
+    /// For something that has no name.
+    pub fn empty(loc: Loc) -> Name {
+        Name::new(Symbol::EMPTY, loc)
+    }
+
+    pub fn span(self, names: &Interner) -> Span {
+        self.loc.span(names.bytes(self.symbol).len())
+    }
+}
 
 pub struct Unit {
     pub types: Types,
@@ -36,6 +59,8 @@ pub struct Unit {
     /// Some function so far asks for the size of an object; some asks for that of a member.
     pub asks_sizes: bool,
     pub asks_member_sizes: bool,
+    /// Some variable, member or typedef so far has been declared `noreturn`.
+    pub(crate) has_noreturn_pointer: bool,
     /// The symbols of the library functions that have been given asm names.
     pub(crate) library_symbols: FxHashMap<Symbol, Symbol>,
 }
@@ -61,6 +86,7 @@ impl Unit {
             asm: Vec::new(),
             asks_sizes: false,
             asks_member_sizes: false,
+            has_noreturn_pointer: false,
             library_symbols: FxHashMap::default(),
         }
     }
@@ -74,13 +100,31 @@ impl Unit {
     pub fn align_of(&self, id: DeclId) -> u32 {
         let decl = &self.decls[id];
         let natural = self.types.align(decl.ty);
-        decl.attributes.align().map_or(natural, |asked| {
-            if decl.is_automatic() {
-                asked.max(natural)
-            } else {
-                asked
-            }
-        })
+        match decl.attributes.align() {
+            None => natural,
+            // An attribute can lower the alignment only of what is not on the stack.
+            Some(asked) if decl.is_automatic() => asked.max(natural),
+            Some(asked) => asked,
+        }
+    }
+
+    pub(crate) fn name_of(&self, id: DeclId) -> Name {
+        Name::new(self.decls[id].name, self.decls[id].loc)
+    }
+
+    /// The value of an integer expression, if it can be folded.
+    pub(crate) fn folded(&self, expr: ExprId) -> Option<i128> {
+        if !self.types.is_integer(self.ast.exprs[expr].ty) {
+            return None;
+        }
+        Evaluator::new(self).number(expr)
+    }
+
+    pub(crate) fn enumerator_value(&self, id: DeclId) -> i128 {
+        match self.constants.get(&id) {
+            Some(&Constant::Number(value)) => value,
+            _ => 0,
+        }
     }
 }
 
@@ -187,7 +231,6 @@ pub struct Usage {
 
 impl Decl {
     pub fn new(name: Symbol, kind: DeclKind, ty: Ty, loc: Loc, scope: ScopeId) -> Decl {
-        let (inline, usage, attributes) = Default::default();
         Decl {
             name,
             kind,
@@ -196,9 +239,9 @@ impl Decl {
             scope,
             linkage: Linkage::None,
             state: State::Defined,
-            inline,
-            usage,
-            attributes,
+            inline: Inline::default(),
+            usage: Usage::default(),
+            attributes: Attributes::default(),
         }
     }
 
@@ -233,6 +276,15 @@ impl Decl {
             == DeclKind::Static {
                 is_thread_local: true,
             }
+    }
+
+    /// An alias is a definition.
+    pub(crate) fn define_if_alias(&mut self) {
+        use crate::attribute::Attribute::{Alias, Ifunc, WeakRef};
+        let is_alias = |attribute| matches!(attribute, Alias(_) | Ifunc(_) | WeakRef(_));
+        if self.attributes.iter().any(is_alias) {
+            self.state = State::Defined;
+        }
     }
 
     /// Whether it is an object that nothing changes.

@@ -16,7 +16,7 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
         TypeKind::Int(kind) => Some(kind.ir_type()),
         TypeKind::Pointer(_) | TypeKind::NullPointer => Some(Type::Ptr),
         TypeKind::Enum(id) => Some(types.enums[id].underlying.ir_type()),
-        TypeKind::Float(kind) => Some(kind.ir_type()),
+        TypeKind::Float(kind) => Some(types.format(kind)),
         TypeKind::Void | TypeKind::Error => Some(Type::Void),
         // The ABI keeps a vector of one floating lane out of registers.
         TypeKind::Vector(lane, 1) if !types.is_integer(lane) => None,

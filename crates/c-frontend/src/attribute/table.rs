@@ -1,7 +1,5 @@
 //! Every attribute that Quad knows. Each is obeyed, or is refused, or has a reason why it can be passed over.
 
-use quad_target::x86_64;
-
 use super::Attribute;
 use Reason::*;
 use Syntax::*;
@@ -203,38 +201,6 @@ pub(crate) fn is_supported(name: &[u8]) -> bool {
         None | Some(Unsupported | OnlyAs(_) | Harmless(OtherTarget)) => false,
         // A program that finds these goes on to use the intrinsics of newer processors.
         Some(_) => !plain_name(name).starts_with(b"target"),
-    }
-}
-
-/// What one of the comma-separated options of the attribute `target` does to a function.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum TargetOption {
-    /// It allows or forbids instructions that Quad does not choose by itself.
-    Harmless,
-    /// It has AVX, which changes how large vectors are passed.
-    WideVectors,
-    /// It takes away registers or instructions that Quad's code uses.
-    Unsupported,
-}
-
-pub(crate) fn target_option(option: &str) -> TargetOption {
-    let has_avx = match option {
-        "general-regs-only" | "no-sse" | "no-sse2" | "no-80387" => {
-            return TargetOption::Unsupported;
-        }
-        _ if option.starts_with("fpmath=") && option != "fpmath=sse" => {
-            return TargetOption::Unsupported;
-        }
-        "fma" | "fma4" | "f16c" | "xop" => true,
-        _ if let Some(processor) = option.strip_prefix("arch=") => {
-            x86_64::vector_size(processor) != Some(x86_64::SSE)
-        }
-        _ => option.starts_with("avx"),
-    };
-    if has_avx {
-        TargetOption::WideVectors
-    } else {
-        TargetOption::Harmless
     }
 }
 

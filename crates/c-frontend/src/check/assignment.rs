@@ -51,22 +51,18 @@ impl Checker<'_> {
 
     /// `++` or `--`, as `op` is an addition or a subtraction.
     pub fn step(&mut self, op: BinaryOp, target: ExprId, is_postfix: bool, loc: Loc) -> ExprId {
-        let (verb, ty) = (
-            if op == BinaryOp::Add {
-                "increment"
-            } else {
-                "decrement"
-            },
-            self.ty(target),
-        );
+        let verb = if op == BinaryOp::Add {
+            "increment"
+        } else {
+            "decrement"
+        };
+        let ty = self.ty(target);
         if !self.require_modifiable(target, verb, loc) {
             return self.error_node(loc);
         }
         if !self.unit.types.is_scalar(ty) && self.unit.types.vector(ty).is_none() {
-            return self.error(
-                loc,
-                format!("cannot {verb} a value of type {}", self.quote(ty)),
-            );
+            let message = format!("cannot {verb} a value of type {}", self.quote(ty));
+            return self.error(loc, message);
         }
         if self.unit.types.complex_part(ty).is_some() {
             self.extension(loc, "ISO C forbids '++' and '--' on a complex number");
@@ -75,6 +71,7 @@ impl Checker<'_> {
         self.update(op, target, one, is_postfix, loc)
     }
 
+    /// `a op= b` becomes `a = OldValue op Bound`, so the operator's own rules apply and `a` is evaluated once.
     fn update(
         &mut self,
         op: BinaryOp,
@@ -112,23 +109,23 @@ impl Checker<'_> {
         }
     }
 
-    /// The variable that `place` is, or is a part of.
+    /// The variable that `object` is, or is a part of.
     #[inline]
-    pub(super) fn whole_variable(&self, mut place: ExprId) -> Option<DeclId> {
+    pub(super) fn whole_variable(&self, mut object: ExprId) -> Option<DeclId> {
         loop {
-            match self.unit.ast.exprs[place].kind {
+            match self.unit.ast.exprs[object].kind {
                 ExprKind::Name(decl) => return Some(decl),
                 ExprKind::Member { base, .. }
                 | ExprKind::Part { base, .. }
-                | ExprKind::Lane { base, .. } => place = base,
+                | ExprKind::Lane { base, .. } => object = base,
                 _ => return None,
             }
         }
     }
 
-    /// Notes that the address of `place` is taken.
-    pub(super) fn expose(&mut self, place: ExprId, loc: Loc) {
-        let Some(id) = self.whole_variable(place) else {
+    /// Notes that the address of `object` is taken.
+    pub(super) fn expose(&mut self, object: ExprId, loc: Loc) {
+        let Some(id) = self.whole_variable(object) else {
             return;
         };
         let decl = &mut self.unit.decls[id];
@@ -139,7 +136,7 @@ impl Checker<'_> {
                 "cannot take the address of the 'register' variable '{}'",
                 self.text(name)
             );
-            if self.unit.types.is_array(self.ty(place)) {
+            if self.unit.types.is_array(self.ty(object)) {
                 self.extension(loc, &message)
             } else {
                 self.session.error(loc, message)
@@ -164,10 +161,10 @@ impl Checker<'_> {
                         "cannot {verb} '{}', which is 'const'",
                         self.text(self.unit.decls[decl].name)
                     );
-                    self.session.report(
-                        Diagnostic::error(loc, message)
-                            .with_note(self.decl_span(decl), "it is declared here"),
-                    );
+                    let error = Diagnostic::error(loc, message);
+                    let declared = self.decl_span(decl);
+                    self.session
+                        .report(error.with_note(declared, "it is declared here"));
                     return false;
                 }
                 _ => format!("an object of the read-only type {}", self.quote(ty)),
@@ -199,18 +196,12 @@ impl Checker<'_> {
 
     fn assigned_differing(&mut self, expr: ExprId, to: Ty, purpose: Purpose) -> ExprId {
         use TypeKind::*;
-        let Expr {
-            ty: from,
-            loc,
-            kind,
-        } = self.node(expr);
+        let Expr { ty: from, loc, .. } = self.node(expr);
         let types = &self.unit.types;
         let complaint = match (self.kind(from), self.kind(to)) {
             (Error, _) | (_, Error) => None,
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => {
-                if let ExprKind::Integer(value) = kind {
-                    self.lint_narrowed_literal(value, from, to, loc);
-                }
+                self.lint().conversion(expr, to);
                 None
             }
             (Pointer(_) | NullPointer, Int(IntKind::Bool)) | (NullPointer, Pointer(_)) => None,
@@ -240,21 +231,16 @@ impl Checker<'_> {
                 return self.error(loc, "this expression is 'void', so it has no value to use");
             }
             _ => {
-                return self.error(
-                    loc,
-                    format!(
-                        "incompatible types when {}",
-                        self.describe(purpose, from, to)
-                    ),
+                let message = format!(
+                    "incompatible types when {}",
+                    self.describe(purpose, from, to)
                 );
+                return self.error(loc, message);
             }
         };
         if let Some((warning, complaint)) = complaint {
-            self.violation(
-                Some(warning),
-                loc,
-                format!("{} {complaint}", self.describe(purpose, from, to)),
-            );
+            let message = format!("{} {complaint}", self.describe(purpose, from, to));
+            self.violation(Some(warning), loc, message);
         }
         self.convert(expr, to)
     }
@@ -299,24 +285,26 @@ impl Checker<'_> {
         let lost = source
             .qualifiers()
             .without(target.qualifiers() | Qualifiers::ATOMIC);
-        (lost != Qualifiers::NONE && !self.unit.types.is_function(source)).then(|| {
-            (
-                Warning::DiscardedQualifiers,
-                format!("discards '{}'", lost.words().trim_end()),
-            )
-        })
+        if lost == Qualifiers::NONE || self.unit.types.is_function(source) {
+            return None;
+        }
+        let complaint = format!("discards '{}'", lost.words().trim_end());
+        Some((Warning::DiscardedQualifiers, complaint))
     }
 
     fn describe(&self, purpose: Purpose, from: Ty, to: Ty) -> String {
-        let (from, to) = (self.quote(from), self.quote(to));
+        let from = self.quote(from);
+        let to = self.quote(to);
         match purpose {
             Purpose::Assignment => format!("assigning {from} to {to}"),
             Purpose::Initialization => format!("initializing {to} with {from}"),
             Purpose::Return => format!("returning {from} from a function whose result is {to}"),
-            Purpose::Argument(position, callee) => {
-                let callee =
-                    callee.map_or(String::new(), |name| format!(" of '{}'", self.text(name)));
-                format!("passing {from} for {to} in argument {position}{callee}")
+            Purpose::Argument(position, None) => {
+                format!("passing {from} for {to} in argument {position}")
+            }
+            Purpose::Argument(position, Some(callee)) => {
+                let callee = self.text(callee);
+                format!("passing {from} for {to} in argument {position} of '{callee}'")
             }
         }
     }

@@ -5,7 +5,7 @@ use quad_base::{Loc, Warning};
 use super::Checker;
 use crate::ast::{CastKind, Expr, ExprId, ExprKind};
 use crate::constant::Evaluator;
-use crate::types::{IntKind, RecordKind, Ty, TypeKind};
+use crate::types::{IntKind, RecordId, RecordKind, Ty, TypeKind, Types};
 
 impl Checker<'_> {
     #[inline]
@@ -25,68 +25,73 @@ impl Checker<'_> {
     #[inline]
     pub fn value(&mut self, expr: ExprId) -> ExprId {
         if self.unit.ast.exprs[expr].kind.is_designator() {
-            self.value_of_place(expr)
+            self.value_of_object(expr)
         } else {
             expr
         }
     }
 
-    fn value_of_place(&mut self, place: ExprId) -> ExprId {
-        let Expr { ty, loc, .. } = self.node(place);
+    fn value_of_object(&mut self, object: ExprId) -> ExprId {
+        let Expr { ty, loc, .. } = self.node(object);
         let target = match self.kind(ty) {
             TypeKind::Array(element, _) => {
-                self.expose(place, loc);
+                self.expose(object, loc);
                 element
             }
             TypeKind::Function(_) => {
-                self.note_function_escapes(place);
+                self.note_function_escapes(object);
                 ty
             }
             TypeKind::Record(_) | TypeKind::Enum(_) if !self.unit.types.is_complete(ty) => {
-                return self.error(
-                    loc,
-                    format!(
-                        "cannot use a value of the incomplete type {}",
-                        self.quote(ty)
-                    ),
+                let message = format!(
+                    "cannot use a value of the incomplete type {}",
+                    self.quote(ty)
                 );
+                return self.error(loc, message);
             }
             _ => {
-                let ty = self.value_type(place);
-                return self.implicit(CastKind::Load, place, ty);
+                let ty = self.value_type(object);
+                return self.implicit(CastKind::Load, object, ty);
             }
         };
         let pointer = self.unit.types.pointer_to(target);
-        self.implicit(CastKind::Decay, place, pointer)
+        self.implicit(CastKind::Decay, object, pointer)
     }
 
     /// The type of what is in an object. That of a bit-field depends on its width (C17 6.3.1.1).
     #[inline]
-    pub(super) fn value_type(&mut self, place: ExprId) -> Ty {
-        let ty = self.ty(place).bare();
-        let Some(field) = self.bit_field(place) else {
+    pub(super) fn value_type(&mut self, object: ExprId) -> Ty {
+        let ty = self.ty(object).bare();
+        let Some(field) = self.bit_field(object) else {
             return ty;
         };
         let Some(kind) = self.unit.types.integer(ty) else {
             return ty;
         };
-        match u32::from(field.width) {
-            _ if kind.width() < 32 || kind.is_precise() => ty,
-            ..32 => Ty::INT,
-            width if width == kind.width() => ty,
-            32 if kind.is_signed() => Ty::INT,
-            32 => Ty::UINT,
-            _ => self.unit.types.int(IntKind::Precise {
+        if kind.is_promoted() || kind.is_precise() {
+            return ty;
+        }
+        let width = u32::from(field.width);
+        let int_width = self.unit.types.int_kind(Ty::INT).width();
+        if width < int_width {
+            Ty::INT
+        } else if width == kind.width() {
+            ty
+        } else if width == int_width {
+            if kind.is_signed() { Ty::INT } else { Ty::UINT }
+        } else {
+            self.unit.types.int(IntKind::Precise {
                 width: field.width,
                 is_signed: kind.is_signed(),
-            }),
+            })
         }
     }
 
     /// Converts a value to `to`, which the caller has found to be allowed.
     #[inline]
     pub(super) fn convert(&mut self, expr: ExprId, to: Ty) -> ExprId {
-        let (from, to) = (self.ty(expr), to.bare());
+        let from = self.ty(expr);
+        let to = to.bare();
         if from == to {
             expr
         } else {
@@ -105,9 +110,9 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn promoted_type(&mut self, ty: Ty) -> Ty {
         match self.kind(ty) {
-            TypeKind::Int(kind) if kind.width() < 32 && !kind.is_precise() => Ty::INT,
+            TypeKind::Int(kind) if kind.is_promoted() => Ty::INT,
             TypeKind::Enum(id) => match self.unit.types.enums[id].underlying {
-                kind if kind.width() < 32 => Ty::INT,
+                kind if kind.is_promoted() => Ty::INT,
                 kind => self.unit.types.int(kind),
             },
             _ => ty,
@@ -137,7 +142,8 @@ impl Checker<'_> {
     }
 
     fn common_real_type(&mut self, left: Ty, right: Ty) -> Ty {
-        let (left, right) = (self.promoted_type(left), self.promoted_type(right));
+        let left = self.promoted_type(left);
+        let right = self.promoted_type(right);
         let (TypeKind::Int(first), TypeKind::Int(second)) = (self.kind(left), self.kind(right))
         else {
             return if self.unit.types.float(left) >= self.unit.types.float(right) {
@@ -146,11 +152,12 @@ impl Checker<'_> {
                 right
             };
         };
-        let ((ty, higher), lower) = if first.rank() >= second.rank() {
-            ((left, first), second)
+        let (ty, higher, lower) = if first.rank() >= second.rank() {
+            (left, first, second)
         } else {
-            ((right, second), first)
+            (right, second, first)
         };
+        // `long long` beside an `unsigned long` of the same width.
         if higher.is_signed() && !lower.is_signed() && higher.width() == lower.width() {
             return self.unit.types.int(higher.to_unsigned());
         }
@@ -186,13 +193,7 @@ impl Checker<'_> {
     /// The value of an expression that is compared with zero.
     #[inline]
     pub fn condition(&mut self, expr: ExprId) -> ExprId {
-        if let ExprKind::Assign {
-            is_parenthesized: false,
-            ..
-        } = self.node(expr).kind
-        {
-            self.lint_assignment_as_condition(expr);
-        }
+        self.lint().condition(expr);
         let expr = self.value(expr);
         let Expr { ty, loc, .. } = self.node(expr);
         if self.unit.types.is_scalar(ty) {
@@ -225,18 +226,15 @@ impl Checker<'_> {
         };
         let from = self.ty(operand);
         let types = &self.unit.types;
-        let (is_same_size, is_arithmetic) = (
-            types.size(from) == types.size(to),
-            types.is_arithmetic(from),
-        );
+        let is_same_size = types.size(from) == types.size(to);
+        let is_arithmetic = types.is_arithmetic(from);
         let kind = match (self.kind(from), self.kind(to)) {
             (_, Void) => CastKind::ToVoid,
             (_, Enum(_) | Record(_)) if !types.is_complete(to) => {
-                return self.error(
-                    loc,
-                    format!("cannot cast to the incomplete type {}", self.quote(to)),
-                );
+                let message = format!("cannot cast to the incomplete type {}", self.quote(to));
+                return self.error(loc, message);
             }
+            // (char *)p
             (Pointer(source), Pointer(target)) => {
                 if types.is_function(source) != types.is_function(target)
                     && !self.is_null_constant(operand)
@@ -252,11 +250,8 @@ impl Checker<'_> {
             (Pointer(_) | NullPointer, Int(IntKind::Bool)) => CastKind::Scalar,
             (Pointer(_), Int(_) | Enum(_)) => {
                 if !is_same_size && matches!(self.kind(to), Int(_)) {
-                    self.session.warn(
-                        Warning::PointerToIntCast,
-                        loc,
-                        "cast from a pointer to an integer of another size",
-                    );
+                    let message = "cast from a pointer to an integer of another size";
+                    self.session.warn(Warning::PointerToIntCast, loc, message);
                 }
                 CastKind::Scalar
             }
@@ -265,13 +260,10 @@ impl Checker<'_> {
                 if !is_same_size
                     && is_plain
                     && self.session.wants(Warning::IntToPointerCast)
-                    && self.folded(operand).is_none()
+                    && self.unit.folded(operand).is_none()
                 {
-                    self.session.warn(
-                        Warning::IntToPointerCast,
-                        loc,
-                        "cast to a pointer from an integer of another size",
-                    );
+                    let message = "cast to a pointer from an integer of another size";
+                    self.session.warn(Warning::IntToPointerCast, loc, message);
                 }
                 CastKind::Scalar
             }
@@ -287,12 +279,8 @@ impl Checker<'_> {
                 self.extension(loc, "ISO C forbids casts to struct and union types");
                 CastKind::Retype
             }
-            (_, Record(id))
-                if types.records[id].kind == RecordKind::Union
-                    && types.members[types.records[id].members]
-                        .iter()
-                        .any(|member| types.compatible_unqualified(member.ty, from)) =>
-            {
+            // (union number)1.5
+            (_, Record(id)) if is_union_with(types, id, from) => {
                 self.extension(loc, "ISO C forbids casts to union types");
                 CastKind::ToUnion
             }
@@ -312,6 +300,13 @@ impl Checker<'_> {
             loc,
         )
     }
+}
+
+fn is_union_with(types: &Types, id: RecordId, ty: Ty) -> bool {
+    let record = &types.records[id];
+    let mut members = types.members[record.members].iter();
+    record.kind == RecordKind::Union
+        && members.any(|member| types.compatible_unqualified(member.ty, ty))
 }
 
 #[inline]

@@ -1,4 +1,12 @@
 //! Declarators, and the types that they derive (C17 6.7.6).
+//!
+//! A declarator shows how a name is used, so it is written inside out. The parser lists its derivations from the name
+//! outwards, which is how one reads it aloud. The type is then built from the specifiers by going through that list
+//! backwards.
+//!
+//! ```c
+//! int *(*f[3])(void);    // f: array of 3, pointer to, function, pointer to, int
+//! ```
 
 use quad_base::{Loc, Symbol};
 use quad_c_preprocess::Standard;
@@ -7,7 +15,7 @@ use smallvec::SmallVec;
 use super::attribute::{Embedded, Spelling};
 use super::scope::ClosedScope;
 use super::specifier::{Specifiers, Storage};
-use super::{Checker, Name};
+use super::{Checker, Name, attribute, declaration, linkage, specifier};
 use crate::ast::ExprId;
 use crate::attribute::{Attribute, Attributes};
 use crate::constant::Evaluator;
@@ -60,10 +68,7 @@ impl Declarator {
 
     /// The name, or an empty one.
     pub fn name_or_empty(&self) -> Name {
-        self.name.unwrap_or(Name {
-            symbol: Symbol::EMPTY,
-            loc: self.loc,
-        })
+        self.name.unwrap_or(Name::empty(self.loc))
     }
 
     /// The parameters, if it declares a function.
@@ -103,343 +108,312 @@ pub(crate) struct Parameters {
     pub scope: ClosedScope,
 }
 
-impl Checker<'_> {
-    pub fn declared_type(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
-        self.derived_type(specifiers, declarator, false)
+impl Parameters {
+    /// Whether they are the bare names of an old-style definition: `f(a, b)`.
+    pub fn is_identifier_list(&self) -> bool {
+        !self.has_prototype && !self.decls.is_empty()
     }
+}
 
-    fn derived_type(
-        &mut self,
-        specifiers: &Specifiers,
-        declarator: &Declarator,
-        is_parameter: bool,
-    ) -> Ty {
-        let mut ty = specifiers.ty;
-        for (index, derivation) in declarator.derivations.iter().enumerate().rev() {
-            ty = self.with_embedded(ty, declarator, index + 1);
-            ty = match *derivation {
-                Derivation::Pointer(qualifiers) => {
-                    let pointer = self.unit.types.pointer_to(ty);
-                    self.qualify(pointer, qualifiers, declarator.loc)
-                }
-                Derivation::Array {
-                    length,
-                    qualifiers,
-                    loc,
-                } => {
-                    if qualifiers.is_some() && !(is_parameter && index == 0) {
-                        self.error(
-                            loc,
-                            "only a parameter's outermost brackets can hold 'static' or qualifiers",
-                        );
-                    }
-                    self.array_type(ty, length, loc)
-                }
-                Derivation::Function(ref parameters) => {
-                    self.function_type(ty, parameters, declarator.loc)
-                }
-            };
-            if let Some((limit, what)) = self.unit.types.broken_limit(ty) {
-                self.error(
-                    declarator.loc,
-                    format!("this type has more than {limit} {what}"),
-                );
-                return Ty::ERROR;
+pub fn declared_type(check: &mut Checker, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
+    derived_type(check, specifiers, declarator, false)
+}
+
+fn derived_type(
+    check: &mut Checker,
+    specifiers: &Specifiers,
+    declarator: &Declarator,
+    is_parameter: bool,
+) -> Ty {
+    let mut ty = specifiers.ty;
+    for (index, derivation) in declarator.derivations.iter().enumerate().rev() {
+        ty = with_embedded(check, ty, declarator, index + 1);
+        ty = match *derivation {
+            Derivation::Pointer(qualifiers) => {
+                let pointer = check.unit.types.pointer_to(ty);
+                specifier::qualify(check, pointer, qualifiers, declarator.loc)
             }
-        }
-        ty = self.with_embedded(ty, declarator, 0);
-        self.reshaped(ty, declarator.all_attributes(specifiers), declarator.loc)
-    }
-
-    /// Applies the attributes that stand `position` derivations away from the name.
-    #[inline]
-    fn with_embedded(&mut self, mut ty: Ty, declarator: &Declarator, position: usize) -> Ty {
-        for group in declarator.embedded.iter().rev() {
-            if group.position == position {
-                ty = self.type_with_attributes(ty, &group.attributes, declarator.loc);
-            }
-        }
-        ty
-    }
-
-    pub fn type_name(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
-        if specifiers.infers_type || specifiers.alignas.is_some() {
-            self.error(
-                specifiers.loc,
-                "a type name can hold only types and qualifiers",
-            );
-        }
-        let ty = self.declared_type(specifiers, declarator);
-        self.type_realigned(ty, declarator.all_attributes(specifiers))
-    }
-
-    fn array_type(&mut self, element: Ty, length: ArrayLength, loc: Loc) -> Ty {
-        let types = &self.unit.types;
-        if !types.is_complete(element) {
-            let what = if types.is_function(element) {
-                "function"
-            } else {
-                "incomplete"
-            };
-            self.error(
+            Derivation::Array {
+                length,
+                qualifiers,
                 loc,
-                format!(
-                    "the elements of an array cannot have the {what} type {}",
-                    self.quote(element)
-                ),
-            );
+            } => {
+                if qualifiers.is_some() && !(is_parameter && index == 0) {
+                    let message =
+                        "only a parameter's outermost brackets can hold 'static' or qualifiers";
+                    check.error(loc, message);
+                }
+                array_type(check, ty, length, loc)
+            }
+            Derivation::Function(ref parameters) => {
+                function_type(check, ty, parameters, declarator.loc)
+            }
+        };
+        if let Some((limit, what)) = check.unit.types.broken_limit(ty) {
+            let message = format!("this type has more than {limit} {what}");
+            check.error(declarator.loc, message);
             return Ty::ERROR;
         }
-        if !types
-            .size(element)
-            .is_multiple_of(types.align(element).into())
-        {
-            self.error(
-                loc,
-                format!(
-                    "the size of {} is no multiple of its alignment, so it cannot be an element",
-                    self.quote(element)
-                ),
-            );
-        } else if types
-            .record(element)
-            .is_some_and(|record| record.has_flexible_member)
-        {
-            self.extension(
-                loc,
-                "ISO C forbids arrays of structs that have a flexible array member",
-            );
+    }
+    ty = with_embedded(check, ty, declarator, 0);
+    attribute::reshaped(
+        check,
+        ty,
+        declarator.all_attributes(specifiers),
+        declarator.loc,
+    )
+}
+
+/// Applies the attributes that stand `position` derivations away from the name.
+#[inline]
+fn with_embedded(check: &mut Checker, mut ty: Ty, declarator: &Declarator, position: usize) -> Ty {
+    for group in declarator.embedded.iter().rev() {
+        if group.position == position {
+            ty = attribute::type_with_attributes(check, ty, &group.attributes, declarator.loc);
         }
-        let length = match length {
-            ArrayLength::Missing => Some(Length::Unknown),
-            ArrayLength::Star if self.is_in_prototype() => {
-                Some(Length::Variable(self.length_variable(State::Declared, loc)))
-            }
-            ArrayLength::Star => {
-                self.error(loc, "'[*]' is allowed only in a prototype");
-                None
-            }
-            ArrayLength::Given(expr) => self.array_length(expr),
+    }
+    ty
+}
+
+pub fn type_name(check: &mut Checker, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
+    if specifiers.infers_type || specifiers.alignas.is_some() {
+        let message = "a type name can hold only types and qualifiers";
+        check.error(specifiers.loc, message);
+    }
+    let ty = declared_type(check, specifiers, declarator);
+    attribute::type_realigned(check, ty, declarator.all_attributes(specifiers))
+}
+
+fn array_type(check: &mut Checker, element: Ty, length: ArrayLength, loc: Loc) -> Ty {
+    let types = &check.unit.types;
+    if !types.is_complete(element) {
+        let what = if types.is_function(element) {
+            "function"
+        } else {
+            "incomplete"
         };
-        let ty = length.map_or(Ty::ERROR, |length| {
-            self.unit.types.array_of(element, length)
+        let message = format!(
+            "the elements of an array cannot have the {what} type {}",
+            check.quote(element)
+        );
+        check.error(loc, message);
+        return Ty::ERROR;
+    }
+    if !types
+        .size(element)
+        .is_multiple_of(types.align(element).into())
+    {
+        let message = format!(
+            "the size of {} is no multiple of its alignment, so it cannot be an element",
+            check.quote(element)
+        );
+        check.error(loc, message);
+    } else if types
+        .record(element)
+        .is_some_and(|record| record.has_flexible_member)
+    {
+        check.extension(
+            loc,
+            "ISO C forbids arrays of structs that have a flexible array member",
+        );
+    }
+    let length = match length {
+        ArrayLength::Missing => Some(Length::Unknown),
+        ArrayLength::Star if check.scopes.is_in_prototype(&check.unit) => Some(Length::Variable(
+            length_variable(check, State::Declared, loc),
+        )),
+        ArrayLength::Star => {
+            check.error(loc, "'[*]' is allowed only in a prototype");
+            None
+        }
+        ArrayLength::Given(expr) => array_length(check, expr),
+    };
+    let Some(length) = length else {
+        return Ty::ERROR;
+    };
+    let ty = check.unit.types.array_of(element, length);
+    if check.unit.types.size(ty) > i64::MAX as u64 {
+        check.error(loc, "this array is too large");
+        return Ty::ERROR;
+    }
+    ty
+}
+
+fn array_length(check: &mut Checker, expr: ExprId) -> Option<Length> {
+    let expr = check.value(expr);
+    let ty = check.ty(expr);
+    let loc = check.loc(expr);
+    if !check.unit.types.is_integer(ty) {
+        check.reject(&[ty], loc, |check| {
+            format!(
+                "the length of an array must be an integer, not {}",
+                check.quote(ty)
+            )
         });
-        if self.unit.types.size(ty) > i64::MAX as u64 {
-            self.error(loc, "this array is too large");
-            return Ty::ERROR;
-        }
-        ty
+        return None;
     }
-
-    fn array_length(&mut self, expr: ExprId) -> Option<Length> {
-        let expr = self.value(expr);
-        let (ty, loc) = (self.ty(expr), self.loc(expr));
-        if !self.unit.types.is_integer(ty) {
-            self.reject(&[ty], loc, |this| {
-                format!(
-                    "the length of an array must be an integer, not {}",
-                    this.quote(ty)
-                )
-            });
-            return None;
+    let mut evaluator = Evaluator::new(&check.unit);
+    let value = evaluator.number(expr);
+    let is_standard = evaluator.is_standard;
+    match value {
+        Some(..0) => {
+            check.error(loc, "the length of this array is negative");
         }
-        let mut evaluator = Evaluator::new(&self.unit);
-        let value = evaluator.number(expr);
-        let is_standard = evaluator.is_standard;
-        match value {
-            Some(..0) => _ = self.error(loc, "the length of this array is negative"),
-            Some(length) if is_standard || self.is_at_file_scope() => {
-                if length == 0 {
-                    self.extension(loc, "ISO C forbids arrays of length zero");
-                } else if !is_standard {
-                    self.violation(
-                        None,
-                        loc,
-                        "the length of this array is not an integer constant expression",
-                    );
-                }
-                return Some(Length::Fixed(length.try_into().unwrap_or(u64::MAX)));
+        Some(length) if is_standard || check.scopes.is_at_file_scope() => {
+            if length == 0 {
+                check.extension(loc, "ISO C forbids arrays of length zero");
+            } else if !is_standard {
+                let message = "the length of this array is not an integer constant expression";
+                check.violation(None, loc, message);
             }
-            None if self.is_at_file_scope() => {
-                _ = self.error(
-                    loc,
-                    "the length of an array outside a function must be constant",
-                )
-            }
-            _ => {
-                self.needs_standard(Standard::C99, loc, "variable-length arrays");
-                let variable = self.length_variable(State::Defined, loc);
-                let target = self.reference(variable, loc);
-                let assignment = self.assign(target, expr, loc);
-                self.pending_sizes.push(assignment);
-                return Some(Length::Variable(variable));
-            }
+            return Some(Length::Fixed(length.try_into().unwrap_or(u64::MAX)));
         }
-        None
+        None if check.scopes.is_at_file_scope() => {
+            let message = "the length of an array outside a function must be constant";
+            check.error(loc, message);
+        }
+        _ => {
+            check.needs_standard(Standard::C99, loc, "variable-length arrays");
+            // `int a[n]` becomes `size_t length = n; int a[length]`.
+            let variable = length_variable(check, State::Defined, loc);
+            let target = check.reference(variable, loc);
+            let assignment = check.assign(target, expr, loc);
+            check.pending_sizes.push(assignment);
+            return Some(Length::Variable(variable));
+        }
     }
+    None
+}
 
-    /// That of `[*]` is only declared.
-    fn length_variable(&mut self, state: State, loc: Loc) -> DeclId {
-        let id = self.add_decl(
-            Name {
-                symbol: Symbol::EMPTY,
-                loc,
-            },
-            DeclKind::Local { is_register: false },
-            Ty::ULONG,
+/// That of `[*]` is only declared.
+fn length_variable(check: &mut Checker, state: State, loc: Loc) -> DeclId {
+    let id = check.add_decl(
+        Name::empty(loc),
+        DeclKind::Local { is_register: false },
+        check.unit.types.size_t(),
+    );
+    check.unit.decls[id].state = state;
+    id
+}
+
+fn function_type(check: &mut Checker, mut result: Ty, parameters: &Parameters, loc: Loc) -> Ty {
+    if check.unit.types.is_array(result) || check.unit.types.is_function(result) {
+        let message = format!(
+            "a function cannot return {}; return a pointer instead",
+            check.quote(result)
         );
-        self.unit.decls[id].state = state;
-        id
+        check.error(loc, message);
+        result = Ty::ERROR;
     }
+    let typed = if parameters.has_prototype {
+        &parameters.decls[..]
+    } else {
+        &[]
+    };
+    // A parameter's qualifiers are no part of the function's type, apart from `_Atomic`.
+    let params = check.unit.types.params.push_all(typed.iter().map(|&decl| {
+        let ty = check.unit.decls[decl].ty;
+        if ty.is(Qualifiers::ATOMIC) {
+            ty
+        } else {
+            ty.bare()
+        }
+    }));
+    check.unit.types.function_of(FunctionType {
+        result: result.bare(),
+        params,
+        is_variadic: parameters.is_variadic,
+        has_prototype: parameters.has_prototype,
+    })
+}
 
-    /// The variables that hold the lengths in a variably modified type.
-    pub(super) fn length_variables(&self, mut ty: Ty) -> Vec<DeclId> {
-        let mut variables = Vec::new();
-        while self.unit.types.is_variably_modified(ty) {
-            ty = match self.kind(ty) {
-                TypeKind::Array(element, Length::Variable(variable)) => {
-                    variables.push(variable);
-                    element
-                }
-                TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => inner,
-                _ => self
-                    .unit
-                    .types
-                    .function(ty)
-                    .map_or(Ty::ERROR, |function| function.result),
+/// An array or a function becomes a pointer (C17 6.7.6.3).
+pub fn parameter_type(check: &mut Checker, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
+    let has_other_storage =
+        specifiers.has_storage() && specifiers.storage != Some(Storage::Register);
+    if has_other_storage || specifiers.alignas.is_some() || specifiers.infers_type {
+        let message = "a parameter can have no storage class but 'register', and no alignment";
+        check.error(specifiers.loc, message);
+    }
+    let ty = derived_type(check, specifiers, declarator, true);
+    match (check.kind(ty), declarator.derivations.first()) {
+        (TypeKind::Array(element, _), outermost) => {
+            // `int a[const]` is `int *const a`.
+            let qualifiers = match outermost {
+                Some(&Derivation::Array { qualifiers, .. }) => qualifiers,
+                _ => None,
             };
+            let pointer = check.unit.types.pointer_to(element);
+            specifier::qualify(
+                check,
+                pointer,
+                qualifiers.unwrap_or_default(),
+                declarator.loc,
+            )
         }
-        variables
+        (TypeKind::Function(_), _) => check.unit.types.pointer_to(ty),
+        _ => ty,
     }
+}
 
-    fn function_type(&mut self, mut result: Ty, parameters: &Parameters, loc: Loc) -> Ty {
-        if self.unit.types.is_array(result) || self.unit.types.is_function(result) {
-            self.error(
-                loc,
-                format!(
-                    "a function cannot return {}; return a pointer instead",
-                    self.quote(result)
-                ),
-            );
-            result = Ty::ERROR;
-        }
-        let Parameters {
-            is_variadic,
-            has_prototype,
-            ..
-        } = *parameters;
-        let typed = parameters
-            .decls
-            .iter()
-            .filter(|_| has_prototype)
-            .map(|&decl| self.unit.decls[decl].ty);
-        let params = self.unit.types.params.push_all(typed.map(|ty| {
-            if ty.is(Qualifiers::ATOMIC) {
-                ty
-            } else {
-                ty.bare()
-            }
-        }));
-        self.unit.types.function_of(FunctionType {
-            result: result.bare(),
-            params,
-            is_variadic,
-            has_prototype,
-        })
-    }
+pub fn parameter(check: &mut Checker, specifiers: &Specifiers, declarator: &Declarator) -> DeclId {
+    let ty = parameter_type(check, specifiers, declarator);
+    let kind = DeclKind::Parameter {
+        is_register: specifiers.storage == Some(Storage::Register),
+    };
+    let id = linkage::declare_unlinked(check, declarator.name_or_empty(), kind, ty);
+    declaration::apply_attributes(check, id, specifiers, declarator);
+    id
+}
 
-    /// An array or a function becomes a pointer (C17 6.7.6.3).
-    pub(super) fn parameter_type(
-        &mut self,
-        specifiers: &Specifiers,
-        declarator: &Declarator,
-    ) -> Ty {
-        let has_other_storage =
-            specifiers.has_storage() && specifiers.storage != Some(Storage::Register);
-        if has_other_storage || specifiers.alignas.is_some() || specifiers.infers_type {
-            self.error(
-                specifiers.loc,
-                "a parameter can have no storage class but 'register', and no alignment",
-            );
-        }
-        let ty = self.derived_type(specifiers, declarator, true);
-        match (self.kind(ty), declarator.derivations.first()) {
-            (TypeKind::Array(element, _), outermost) => {
-                let qualifiers = if let Some(&Derivation::Array { qualifiers, .. }) = outermost {
-                    qualifiers
-                } else {
-                    None
-                };
-                let pointer = self.unit.types.pointer_to(element);
-                self.qualify(pointer, qualifiers.unwrap_or_default(), declarator.loc)
-            }
-            (TypeKind::Function(_), _) => self.unit.types.pointer_to(ty),
-            _ => ty,
+/// A name in an old-style parameter list, which is an `int` until a declaration says otherwise.
+pub fn untyped_parameter(check: &mut Checker, name: Name) -> DeclId {
+    let id = linkage::declare_unlinked(
+        check,
+        name,
+        DeclKind::Parameter { is_register: false },
+        Ty::INT,
+    );
+    check.unit.decls[id].state = State::Implicit;
+    id
+}
+
+/// Ends a parameter list. `first_size` is how many sizes were pending at its start.
+pub fn finish_parameters(
+    check: &mut Checker,
+    mut decls: Vec<DeclId>,
+    is_variadic: bool,
+    first_size: usize,
+) -> Box<Parameters> {
+    let has_prototype = match decls.first() {
+        Some(&first) => check.unit.decls[first].state != State::Implicit,
+        None => is_variadic || check.standard() >= Standard::C23,
+    };
+    if let Some(&void) = decls
+        .iter()
+        .find(|&&decl| check.unit.types.is_void(check.unit.decls[decl].ty))
+    {
+        let decl = &check.unit.decls[void];
+        let is_alone =
+            decls.len() == 1 && !is_variadic && decl.ty == decl.ty.bare() && !decl.is_register();
+        if decl.name != Symbol::EMPTY {
+            let message = "a parameter cannot have the type 'void'";
+            check.error(check.decl_span(void), message);
+            check.unit.decls[void].ty = Ty::ERROR;
+        } else if is_alone {
+            decls.clear();
+        } else {
+            let message = "'void' must be the only parameter, and unqualified";
+            check.error(check.decl_span(void), message);
         }
     }
-
-    pub fn parameter(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> DeclId {
-        let ty = self.parameter_type(specifiers, declarator);
-        let kind = DeclKind::Parameter {
-            is_register: specifiers.storage == Some(Storage::Register),
-        };
-        let id = self.declare_unlinked(declarator.name_or_empty(), kind, ty);
-        self.apply_attributes(id, specifiers, declarator);
-        id
-    }
-
-    /// A name in an old-style parameter list, which is an `int` until a declaration says otherwise.
-    pub fn untyped_parameter(&mut self, name: Name) -> DeclId {
-        let id = self.declare_unlinked(name, DeclKind::Parameter { is_register: false }, Ty::INT);
-        self.unit.decls[id].state = State::Implicit;
-        id
-    }
-
-    /// Ends a parameter list. `first_size` is how many sizes were pending at its start.
-    pub fn finish_parameters(
-        &mut self,
-        mut decls: Vec<DeclId>,
-        is_variadic: bool,
-        first_size: usize,
-    ) -> Box<Parameters> {
-        let has_prototype = match decls.first() {
-            Some(&first) => self.unit.decls[first].state != State::Implicit,
-            None => is_variadic || self.standard() >= Standard::C23,
-        };
-        if let Some(&void) = decls
-            .iter()
-            .find(|&&decl| self.unit.types.is_void(self.unit.decls[decl].ty))
-        {
-            let decl = &self.unit.decls[void];
-            let is_alone = decls.len() == 1
-                && !is_variadic
-                && decl.ty == decl.ty.bare()
-                && !decl.is_register();
-            if decl.name != Symbol::EMPTY {
-                self.error(
-                    self.decl_span(void),
-                    "a parameter cannot have the type 'void'",
-                );
-                self.unit.decls[void].ty = Ty::ERROR;
-            } else if is_alone {
-                decls.clear();
-            } else {
-                self.error(
-                    self.decl_span(void),
-                    "'void' must be the only parameter, and unqualified",
-                );
-            }
-        }
-        let (sizes, scope) = (
-            self.pending_sizes.split_off(first_size),
-            self.close_prototype_scope(),
-        );
-        Box::new(Parameters {
-            decls,
-            is_variadic,
-            has_prototype,
-            sizes,
-            scope,
-        })
-    }
+    let sizes = check.pending_sizes.split_off(first_size);
+    let scope = check.scopes.suspend();
+    Box::new(Parameters {
+        decls,
+        is_variadic,
+        has_prototype,
+        sizes,
+        scope,
+    })
 }

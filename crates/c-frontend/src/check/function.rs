@@ -1,339 +1,200 @@
-//! Function definitions (C17 6.9.1), old-style and nested ones too.
+//! The definitions that the parser is inside: one, or with GNU nested functions several.
+//!
+//! A nested function that names a variable or a label of one around it captures that, and then needs a static chain.
+//! So does every function between the two, which has to pass the chain on.
 
-use quad_base::{IdRange, Symbol, Warning};
-use quad_c_preprocess::Standard;
+use quad_base::Symbol;
+use rustc_hash::FxHashMap;
 
-use super::declarator::{Declarator, Parameters};
+use super::Name;
 use super::jump::Jumps;
-use super::specifier::Specifiers;
-use super::{Checker, Name};
-use crate::ast::{Expr, ExprId, ExprKind, FunctionBody, Mark, StmtId};
-use crate::types::{FunctionType, Ty};
-use crate::unit::{DeclId, DeclKind, State};
+use crate::Unit;
+use crate::ast::{Expr, FunctionBody};
+use crate::types::Ty;
+use crate::unit::{DeclId, DeclKind, Label, LabelId, ScopeId};
 
-/// What the checker keeps while it is inside a definition.
-pub(super) struct FunctionContext {
+/// What is kept while the parser is inside one definition.
+pub(crate) struct FunctionContext {
     pub decl: DeclId,
     pub ty: Ty,
     pub result: Ty,
+    pub labels: FxHashMap<Symbol, LabelId>,
+    pub first_label: usize,
     pub jumps: Jumps,
     /// The string that `__func__` gives, once it has been used.
     pub name_string: Option<Expr>,
+    // These end up in the `FunctionBody`.
     pub depends_on_caller: bool,
     pub is_unique: bool,
-    captured: Vec<DeclId>,
-    nested: Vec<FunctionBody>,
-    first_label: usize,
+    pub captured: Vec<DeclId>,
+    pub nested: Vec<FunctionBody>,
 }
 
-/// Where a definition's declarations and nodes begin.
-#[derive(Clone, Copy)]
-pub(crate) struct Start {
-    pub(super) first_decl: usize,
-    pub mark: Mark,
-}
-
-impl Checker<'_> {
-    #[inline]
-    pub fn start(&self) -> Start {
-        Start {
-            first_decl: self.unit.decls.len(),
-            mark: self.unit.ast.mark(),
-        }
-    }
-
-    pub(super) fn declare_nested_function(
-        &mut self,
-        name: Name,
-        ty: Ty,
-        is_defined: bool,
-    ) -> DeclId {
-        self.extension(self.span(name), "ISO C forbids nested functions");
-        let announced = self.scopes.lookup_here(name.symbol).filter(|&earlier| {
-            let decl = &self.unit.decls[earlier];
-            matches!(decl.kind, DeclKind::NestedFunction { .. })
-                && decl.state == State::Declared
-                && self.unit.types.compatible(decl.ty, ty)
-        });
-        // Calls may come before the body of one that is announced, so it has to be assumed to need a chain.
-        let id = announced.unwrap_or_else(|| {
-            self.declare_unlinked(
-                name,
-                DeclKind::NestedFunction {
-                    needs_chain: !is_defined,
-                },
-                ty,
-            )
-        });
-        self.unit.decls[id].state = if is_defined {
-            State::Defined
-        } else {
-            State::Declared
-        };
-        id
-    }
-
-    /// Enters the definition of `decl`, which this definition gives the type `ty`.
-    pub fn begin_function(&mut self, decl: DeclId, ty: Ty, parameters: &Parameters) {
-        let mut result = self
-            .unit
-            .types
-            .function(ty)
-            .map_or(Ty::ERROR, |function| function.result);
-        if !self.unit.types.is_complete(result) && !self.unit.types.is_void(result) {
-            self.error(
-                self.decl_span(decl),
-                format!(
-                    "this function's result has the incomplete type {}",
-                    self.quote(result)
-                ),
-            );
-            result = Ty::ERROR;
-        }
-        self.session
-            .current_function
-            .get_or_insert((self.unit.decls[decl].name, self.unit.decls[decl].loc));
-        self.functions.push(FunctionContext {
+impl FunctionContext {
+    pub fn new(decl: DeclId, ty: Ty, result: Ty, first_label: usize) -> FunctionContext {
+        FunctionContext {
             decl,
             ty,
             result,
+            labels: FxHashMap::default(),
+            first_label,
             jumps: Jumps::default(),
             name_string: None,
             depends_on_caller: false,
             is_unique: false,
             captured: Vec::new(),
             nested: Vec::new(),
-            first_label: self.unit.labels.len(),
-        });
-        self.reopen_scope(&parameters.scope, decl);
-        if self.functions.len() > 1 {
-            self.capture_for_parameters(parameters);
         }
     }
+}
 
-    /// A declaration between an old-style parameter list and the body.
-    pub fn type_old_parameter(&mut self, specifiers: &Specifiers, declarator: &Declarator) {
-        let (ty, name) = (
-            self.parameter_type(specifiers, declarator),
-            declarator.name_or_empty(),
-        );
-        match self
-            .scopes
-            .lookup_here(name.symbol)
-            .filter(|&id| self.unit.decls[id].state == State::Implicit)
+/// What `__label__` declares.
+struct LocalLabel {
+    name: Symbol,
+    id: LabelId,
+    scope: ScopeId,
+}
+
+#[derive(Default)]
+pub(crate) struct Functions {
+    /// Outermost first.
+    open: Vec<FunctionContext>,
+    /// Innermost last. Nested functions see them too.
+    local_labels: Vec<LocalLabel>,
+}
+
+impl Functions {
+    pub fn enter(&mut self, context: FunctionContext) {
+        self.open.push(context);
+    }
+
+    pub fn leave(&mut self) -> Option<FunctionContext> {
+        self.open.pop()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    #[inline]
+    pub fn is_in_nested(&self) -> bool {
+        self.open.len() > 1
+    }
+
+    #[inline]
+    pub fn innermost(&self) -> Option<&FunctionContext> {
+        self.open.last()
+    }
+
+    #[inline]
+    pub fn innermost_mut(&mut self) -> Option<&mut FunctionContext> {
+        self.open.last_mut()
+    }
+
+    #[inline]
+    pub fn current_decl(&self) -> Option<DeclId> {
+        Some(self.innermost()?.decl)
+    }
+
+    /// Statements occur only inside functions.
+    fn current(&mut self) -> &mut FunctionContext {
+        self.open.last_mut().expect("a function is open")
+    }
+
+    pub fn jumps(&mut self) -> &mut Jumps {
+        &mut self.current().jumps
+    }
+
+    /// `scope` ends before the statement numbered `end`.
+    #[inline]
+    pub fn close_scope(&mut self, scope: ScopeId, end: usize) {
+        if let Some(context) = self.open.last_mut() {
+            context.jumps.end_regions_of(scope, end);
+        }
+        while self
+            .local_labels
+            .last()
+            .is_some_and(|label| label.scope == scope)
         {
-            Some(id) => {
-                (self.unit.decls[id].ty, self.unit.decls[id].state) = (ty, State::Defined);
-                self.apply_attributes(id, specifiers, declarator);
-            }
-            None => {
-                _ = self.error(
-                    self.span(name),
-                    format!(
-                        "'{}' is not a parameter that still needs a type",
-                        self.text(name.symbol)
-                    ),
-                )
-            }
+            self.local_labels.pop();
         }
     }
 
-    /// Checks the parameters, now that all have their types.
-    pub fn begin_body(&mut self, parameters: &Parameters) {
-        for &id in &parameters.decls {
-            let (decl, span) = (&self.unit.decls[id], self.decl_span(id));
-            let (ty, name, state) = (decl.ty, decl.name, decl.state);
-            if !self.unit.types.is_complete(ty) {
-                self.error(
-                    span,
-                    format!("this parameter has the incomplete type {}", self.quote(ty)),
-                );
-                self.unit.decls[id].ty = Ty::ERROR;
-            } else if self.has_star(id) {
-                self.error(span, "'[*]' is allowed only in a prototype");
-            } else if name == Symbol::EMPTY {
-                self.needs_standard(Standard::C23, span, "unnamed parameters in definitions");
-            } else if state == State::Implicit && self.standard() >= Standard::C99 {
-                self.violation(
-                    Some(Warning::ImplicitInt),
-                    span,
-                    format!("the type of '{}' defaults to 'int'", self.text(name)),
-                );
-            }
-        }
-        if !parameters.has_prototype {
-            self.type_old_definition(&parameters.decls);
-        }
+    pub fn new_label(&mut self, unit: &mut Unit, name: Name) -> LabelId {
+        unit.labels.push(Label {
+            name: name.symbol,
+            loc: name.loc,
+            function: self.current().decl,
+            stmt: None,
+            is_used: false,
+            is_address_taken: false,
+            is_nonlocal: false,
+        })
     }
 
-    /// Whether the declarator of `param` has `[*]`, whose variable comes just before it and is only declared.
-    fn has_star(&self, param: DeclId) -> bool {
-        let earlier = self.unit.decls.as_slice()[..param.index()].iter().rev();
-        let mut lengths = earlier.take_while(|decl| {
-            matches!(decl.kind, DeclKind::Local { .. })
-                && decl.scope == self.unit.decls[param].scope
-        });
-        lengths.any(|length| length.state == State::Declared)
-    }
-
-    /// The arguments arrive promoted, unless a prototype has said how they are passed.
-    fn type_old_definition(&mut self, params: &[DeclId]) {
-        let Some(&FunctionContext { decl, result, .. }) = self.functions.last() else {
-            return;
-        };
-        let types = &mut self.unit.types;
-        let own: Vec<Ty> = params
+    /// The label that `name` means here. Its first use may come before its definition.
+    pub fn label(&mut self, unit: &mut Unit, name: Name) -> LabelId {
+        if let Some(local) = self
+            .local_labels
             .iter()
-            .map(|&param| self.unit.decls[param].ty.bare())
-            .collect();
-        let promoted: Vec<Ty> = own.iter().map(|&ty| types.promoted_argument(ty)).collect();
-        match types
-            .function(self.unit.decls[decl].ty)
-            .filter(|function| function.has_prototype)
+            .rfind(|label| label.name == name.symbol)
         {
-            Some(prototype) => {
-                let passed = &types.params[prototype.params];
-                let agrees = |index: usize| {
-                    [own[index], promoted[index]]
-                        .iter()
-                        .any(|&ty| types.compatible_unqualified(passed[index], ty))
-                };
-                if passed.len() != own.len() || !(0..own.len()).all(agrees) {
-                    self.error(
-                        self.decl_span(decl),
-                        "the parameters of this definition do not match the function's prototype",
-                    );
-                }
-            }
-            None => {
-                let params = types.params.push_all(promoted);
-                self.unit.decls[decl].ty = types.function_of(FunctionType {
-                    result,
-                    params,
-                    is_variadic: false,
-                    has_prototype: false,
-                });
-            }
+            return local.id;
         }
-        if let Some(context) = self.functions.last_mut() {
-            context.ty = self.unit.decls[decl].ty;
+        if let Some(&id) = self.current().labels.get(&name.symbol) {
+            return id;
         }
+        let id = self.new_label(unit, name);
+        self.current().labels.insert(name.symbol, id);
+        id
     }
 
-    /// Leaves a definition. A nested function's is kept with the enclosing one, and a broken one is dropped.
-    pub fn finish_function(
-        &mut self,
-        params: &[DeclId],
-        body: Option<StmtId>,
-        start: Start,
-    ) -> Option<FunctionBody> {
-        self.close_scope();
-        let context = self.functions.pop()?;
-        let FunctionContext {
-            decl,
-            ty,
-            captured,
-            nested,
-            depends_on_caller,
-            is_unique,
-            ..
-        } = context;
-        let definition = FunctionBody {
-            decl,
-            ty,
-            params: params.to_vec(),
-            body: body?,
-            decls: IdRange::new(start.first_decl, self.unit.decls.len()),
-            labels: IdRange::new(context.first_label, self.unit.labels.len()),
-            is_unique: is_unique || !nested.is_empty(),
-            captured,
-            nested,
-            depends_on_caller,
-            mark: start.mark,
-        };
-        self.check_jumps(&definition, &context.jumps);
-        self.check_inline_definition(&definition);
-        self.lint_function(&definition);
-        let Some(outer) = self.functions.last_mut() else {
-            return Some(definition);
-        };
-        outer.nested.push(definition);
-        None
+    pub fn declare_local_label(&mut self, unit: &mut Unit, name: Name, scope: ScopeId) {
+        let id = self.new_label(unit, name);
+        let name = name.symbol;
+        self.local_labels.push(LocalLabel { name, id, scope });
+    }
+
+    /// Where `function` is among those that enclose the innermost one.
+    pub fn enclosing_level(&self, function: DeclId) -> Option<usize> {
+        let (_, enclosing) = self.open.split_last()?;
+        enclosing
+            .iter()
+            .rposition(|context| context.decl == function)
     }
 
     /// Notes that the innermost function uses `id`, which may belong to an enclosing one.
     #[cold]
-    pub(super) fn capture(&mut self, id: DeclId) {
-        let Some(level) = self.enclosing_level(self.unit.scopes[self.unit.decls[id].scope].owner)
-        else {
+    pub fn capture(&mut self, unit: &mut Unit, id: DeclId) {
+        let owner = unit.scopes[unit.decls[id].scope].owner;
+        let Some(level) = owner.and_then(|owner| self.enclosing_level(owner)) else {
             return;
         };
-        for length in self.length_variables(self.unit.decls[id].ty) {
-            self.capture(length);
+        for length in unit.types.length_variables(unit.decls[id].ty) {
+            self.capture(unit, length);
         }
-        let (_, enclosing) = self.functions.split_last().expect("a function is open");
-        let decl = &mut self.unit.decls[id];
+        let decl = &mut unit.decls[id];
+        if decl.is_automatic() && !decl.usage.is_captured {
+            decl.usage.is_captured = true;
+            decl.usage.is_modified = true;
+            self.open[level].captured.push(id);
+        }
         let reaches_out = match decl.kind {
+            // One that is still being read may yet turn out to need a chain.
             DeclKind::NestedFunction { needs_chain } => {
-                needs_chain || enclosing.iter().any(|function| function.decl == id)
+                needs_chain || self.enclosing_level(id).is_some()
             }
             _ => decl.is_automatic(),
         };
-        if decl.is_automatic() && !std::mem::replace(&mut decl.usage.is_captured, true) {
-            decl.usage.is_modified = true;
-            self.functions[level].captured.push(id);
-        }
         if reaches_out {
-            self.need_chains_above(level);
+            self.need_chains_above(unit, level);
         }
     }
 
-    /// Where `function` is among those that enclose the innermost one.
-    pub(super) fn enclosing_level(&self, function: Option<DeclId>) -> Option<usize> {
-        self.functions
-            .split_last()?
-            .1
-            .iter()
-            .rposition(|context| Some(context.decl) == function)
-    }
-
-    pub(super) fn need_chains_above(&mut self, level: usize) {
-        for context in &self.functions[level + 1..] {
-            self.unit.decls[context.decl].kind = DeclKind::NestedFunction { needs_chain: true };
-        }
-    }
-
-    /// A parameter list is read before its function is entered, but evaluated inside it.
-    fn capture_for_parameters(&mut self, parameters: &Parameters) {
-        parameters
-            .decls
-            .iter()
-            .flat_map(|&param| self.length_variables(self.unit.decls[param].ty))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|length| self.capture(length));
-        let mut pending = parameters.sizes.clone();
-        while let Some(expr) = pending.pop() {
-            if let ExprKind::Name(decl) = self.node(expr).kind {
-                self.capture(decl);
-            }
-            self.unit
-                .ast
-                .for_each_operand(expr, |operand| pending.push(operand));
-        }
-    }
-
-    /// `function` is used other than by calling it.
-    pub(super) fn note_function_escapes(&mut self, function: ExprId) {
-        if let ExprKind::Name(decl) = self.node(function).kind
-            && self.unit.decls[decl].kind == (DeclKind::NestedFunction { needs_chain: true })
-        {
-            let loc = self.loc(function);
-            self.session.warn(
-                Warning::Trampolines,
-                loc,
-                "the address of this nested function needs a trampoline, and so an executable stack",
-            );
+    pub fn need_chains_above(&self, unit: &mut Unit, level: usize) {
+        for context in &self.open[level + 1..] {
+            unit.decls[context.decl].kind = DeclKind::NestedFunction { needs_chain: true };
         }
     }
 }

@@ -1,120 +1,147 @@
 //! The rules of C. The parser calls in here with each construct that it recognises, and gets back a typed node.
 //!
+//! [`Checker`]'s own methods are the rules of expressions, which all call each other. Declarations, statements and
+//! initialisers are built on those, as modules of functions. What has to be remembered is kept by types that do not know
+//! the checker: [`Scopes`], [`Functions`] with their [`Jumps`](jump::Jumps), [`Pragmas`], [`LibraryFunctions`] and
+//! [`InlineFunctions`].
+//!
 //! A construct that breaks a rule is reported and becomes an error node, which every later check accepts in silence.
 
 mod assignment;
-mod atomic;
 pub(crate) mod attribute;
-mod builtin;
+pub(crate) mod builtin_call;
 mod call;
 mod conversion;
-mod declaration;
+pub(crate) mod declaration;
 pub(crate) mod declarator;
-mod flow;
-mod format;
+pub(crate) mod definition;
+pub(crate) mod enumeration;
 mod function;
 pub(crate) mod initializer;
 mod inline;
 mod jump;
-mod lint;
-mod literal;
-mod object;
+pub(crate) mod label;
+mod library_functions;
+mod linkage;
+pub(crate) mod literal;
+pub(crate) mod object;
 mod operator;
-mod overrides;
 mod postfix;
-pub(crate) mod pragma;
+mod pragma;
+mod predefined;
+pub(crate) mod record;
 pub(crate) mod scope;
-mod snippet;
+pub(crate) mod snippet;
 pub(crate) mod specifier;
-mod statement;
-mod suggest;
+pub(crate) mod statement;
+pub(crate) mod suggest;
 pub(crate) mod tag;
 pub(crate) mod type_operator;
+pub(crate) mod undeclared;
 
 use quad_base::{Diagnostic, IdVec, Loc, Session, Span, Symbol, Warning};
-use quad_c_preprocess::Standard;
-use rustc_hash::FxHashMap;
+use quad_c_preprocess::{Standard, Token};
 
+pub(crate) use self::definition::Start;
+use self::function::Functions;
+use self::initializer::LiteralChoices;
+use self::inline::InlineFunctions;
+use self::library_functions::LibraryFunctions;
+use self::pragma::Pragmas;
+use self::scope::Scopes;
 use crate::ast::{Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind};
-use crate::attribute::Attribute;
-use crate::builtin::Rule;
 use crate::constant::Evaluator;
+use crate::lint::Linter;
 use crate::types::{Ty, TypeKind};
-use crate::unit::{Decl, DeclId, DeclKind, LabelId, ScopeId};
+pub(crate) use crate::unit::Name;
+use crate::unit::{Decl, DeclId, DeclKind, Scope, ScopeKind};
 use crate::{Options, Unit};
-pub(crate) use function::Start;
-
-/// An identifier where it was written.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Name {
-    pub symbol: Symbol,
-    pub loc: Loc,
-}
 
 pub(crate) struct Checker<'s> {
     pub session: &'s mut Session,
     pub unit: Unit,
     pub options: Options,
-    pub scopes: scope::Scopes,
-    pub pragmas: pragma::Pragmas,
-    /// The entities with linkage, whether or not a declaration of them is in scope.
-    linked: IdVec<Symbol, Option<DeclId>>,
-    /// The definitions that the parser is inside, outermost first.
-    functions: Vec<function::FunctionContext>,
-    /// The labels that `__label__` has declared, innermost last.
-    local_labels: Vec<(Symbol, LabelId, ScopeId)>,
+    pub scopes: Scopes,
+    pub functions: Functions,
+    pub pragmas: Pragmas,
+    library: LibraryFunctions,
+    inline_functions: InlineFunctions,
+    literal_choices: LiteralChoices,
     /// Assignments to the lengths of variable arrays, which the enclosing construct has yet to evaluate.
     pub pending_sizes: Vec<ExprId>,
     /// The type that each typedef name gives, once it has been used.
     typedef_types: IdVec<DeclId, Option<Ty>>,
-    /// What is special about each function that has been called by name.
-    call_rules: FxHashMap<DeclId, Option<Rule>>,
-    /// The declarations behind `__builtin_` names of library functions.
-    library_decls: FxHashMap<Symbol, DeclId>,
-    /// The members that each compound literal has chosen in its unions.
-    literal_choices: FxHashMap<DeclId, Vec<overrides::Choice>>,
-    /// The attribute that a function has only because its name is the C library's.
-    assumed_attributes: FxHashMap<DeclId, Attribute>,
-    /// Each is an inline definition, something `static` in it, and the place.
-    inline_breaches: Vec<(DeclId, DeclId, Loc)>,
     /// How many `__extension__` keywords cover this point.
     pub extensions_allowed: u32,
     /// Whether this point is in an operand that is never evaluated, as that of `sizeof` is.
     pub is_unevaluated: bool,
-    /// Whether a variable, member or typedef has been declared `noreturn`.
-    has_noreturn_pointer: bool,
-    /// The type of a `va_list` parameter: a pointer to the ABI's struct.
-    va_list_pointer: Ty,
     /// The bytes that static objects take in the output so far.
     initialized_data: u64,
 }
 
 impl<'s> Checker<'s> {
     pub fn new(session: &'s mut Session, options: Options) -> Self {
+        let char_is_signed = options.target.c_types().char_is_signed && !options.unsigned_char;
         let mut checker = Checker {
             session,
-            unit: Unit::new(options.target, !options.unsigned_char),
+            unit: Unit::new(options.target, char_is_signed),
+            scopes: Scopes::default(),
+            functions: Functions::default(),
+            pragmas: Pragmas::default(),
+            library: LibraryFunctions::new(&options),
+            inline_functions: InlineFunctions::new(&options),
+            literal_choices: LiteralChoices::default(),
             options,
-            scopes: scope::Scopes::default(),
-            pragmas: pragma::Pragmas::default(),
-            linked: IdVec::new(),
-            functions: Vec::new(),
-            local_labels: Vec::new(),
             pending_sizes: Vec::new(),
             typedef_types: IdVec::new(),
-            call_rules: FxHashMap::default(),
-            library_decls: FxHashMap::default(),
-            literal_choices: FxHashMap::default(),
-            assumed_attributes: FxHashMap::default(),
-            inline_breaches: Vec::new(),
             extensions_allowed: 0,
             is_unevaluated: false,
-            has_noreturn_pointer: false,
-            va_list_pointer: Ty::ERROR,
             initialized_data: 0,
         };
-        checker.declare_builtin_types();
+        predefined::declare_types(&mut checker);
         checker
+    }
+
+    #[inline]
+    pub fn lint(&mut self) -> Linter<'_> {
+        Linter {
+            unit: &self.unit,
+            session: self.session,
+            is_unevaluated: self.is_unevaluated,
+        }
+    }
+
+    pub fn pragma(&mut self, tokens: &[Token], loc: Loc) {
+        let site = pragma::Site {
+            unit: &mut self.unit,
+            session: self.session,
+            scopes: &self.scopes,
+            function: self.functions.current_decl(),
+            loc,
+        };
+        self.pragmas.read(tokens, site);
+    }
+
+    pub fn open_scope(&mut self, kind: ScopeKind, start: Loc) {
+        let id = self.unit.scopes.push(Scope {
+            kind,
+            parent: Some(self.scopes.current()),
+            owner: self.functions.current_decl(),
+            start,
+        });
+        self.scopes.open(id);
+    }
+
+    pub fn close_scope(&mut self) {
+        let id = self.scopes.close();
+        self.functions.close_scope(id, self.unit.ast.stmts.len());
+    }
+
+    /// Closes whatever a syntax error has left open.
+    pub fn close_scopes_to(&mut self, depth: usize) {
+        while self.scopes.depth() > depth {
+            self.close_scope();
+        }
     }
 
     pub fn standard(&self) -> Standard {
@@ -170,42 +197,27 @@ impl<'s> Checker<'s> {
         ))
     }
 
-    /// The value of an integer expression, if it can be folded.
-    fn folded(&self, expr: ExprId) -> Option<i128> {
-        self.unit
-            .types
-            .is_integer(self.ty(expr))
-            .then(|| Evaluator::new(&self.unit).number(expr))?
-    }
-
     /// The value of `expr`, which as `what` must be an integer constant expression.
     pub fn integer_constant(&mut self, expr: ExprId, what: &str) -> Option<i128> {
         let expr = self.value(expr);
         let Expr { ty, loc, .. } = self.node(expr);
         let mut evaluator = Evaluator::new(&self.unit);
-        let value = self
-            .unit
-            .types
-            .is_integer(ty)
-            .then(|| evaluator.number(expr))
-            .flatten();
-        let Evaluator {
-            is_standard,
-            has_overflowed,
-            ..
-        } = evaluator;
-        match value {
-            None => {
-                _ = self.reject(&[ty], loc, |_| {
-                    format!("{what} must be an integer constant")
-                })
-            }
-            Some(_) if !is_standard => self.extension(
+        let value = if self.unit.types.is_integer(ty) {
+            evaluator.number(expr)
+        } else {
+            None
+        };
+        if value.is_none() {
+            self.reject(&[ty], loc, |_| {
+                format!("{what} must be an integer constant")
+            });
+        } else if !evaluator.is_standard {
+            self.extension(
                 loc,
                 &format!("{what} is not an integer constant expression"),
-            ),
-            Some(_) if has_overflowed => self.extension(loc, "overflow in a constant expression"),
-            Some(_) => {}
+            );
+        } else if evaluator.has_overflowed {
+            self.extension(loc, "overflow in a constant expression");
         }
         value
     }
@@ -215,14 +227,11 @@ impl<'s> Checker<'s> {
     }
 
     pub fn span(&self, name: Name) -> Span {
-        name.loc.span(self.session.names.bytes(name.symbol).len())
+        name.span(&self.session.names)
     }
 
     fn decl_span(&self, id: DeclId) -> Span {
-        self.span(Name {
-            symbol: self.unit.decls[id].name,
-            loc: self.unit.decls[id].loc,
-        })
+        self.span(self.unit.name_of(id))
     }
 
     /// A type's name in quotes.

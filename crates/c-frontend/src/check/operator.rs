@@ -4,7 +4,7 @@ use quad_base::Loc;
 
 use super::Checker;
 use crate::ast::{BinaryOp, CastKind, CompareOp, Expr, ExprId, ExprKind, UnaryOp};
-use crate::types::{IntKind, Qualifiers, Ty, TypeKind};
+use crate::types::{Qualifiers, Ty, TypeKind};
 
 impl Checker<'_> {
     pub fn parenthesized(&mut self, expr: ExprId) -> ExprId {
@@ -23,7 +23,8 @@ impl Checker<'_> {
     /// `op` is missing for `+`.
     pub fn unary(&mut self, op: Option<UnaryOp>, operand: ExprId, loc: Loc) -> ExprId {
         let operand = self.value(operand);
-        let (types, ty) = (&self.unit.types, self.ty(operand));
+        let types = &self.unit.types;
+        let ty = self.ty(operand);
         let lane = types.vector(ty).map_or(ty, |vector| vector.0);
         let is_valid = match op {
             Some(UnaryOp::Not) if types.is_scalar(ty) => {
@@ -43,9 +44,10 @@ impl Checker<'_> {
             self.extension(loc, "ISO C forbids '~' on a complex number");
         }
         let operand = self.promote(operand);
-        op.map_or(operand, |op| {
-            self.expr(ExprKind::Unary(op, operand), self.ty(operand), loc)
-        })
+        match op {
+            Some(op) => self.expr(ExprKind::Unary(op, operand), self.ty(operand), loc),
+            None => operand,
+        }
     }
 
     pub fn address_of(&mut self, operand: ExprId, loc: Loc) -> ExprId {
@@ -59,11 +61,8 @@ impl Checker<'_> {
         } else if self.bit_field(operand).is_some() {
             return self.error(loc, "cannot take the address of a bit-field");
         } else if ty == Ty::VOID && matches!(self.node(operand).kind, ExprKind::Name(_)) {
-            self.violation(
-                None,
-                loc,
-                "taking the address of an expression of type 'void'",
-            );
+            let message = "taking the address of an expression of type 'void'";
+            self.violation(None, loc, message);
         }
         self.expose(operand, loc);
         let pointer = self.unit.types.pointer_to(ty);
@@ -106,7 +105,8 @@ impl Checker<'_> {
 
     #[cold]
     fn invalid_operands(&mut self, op: &str, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
-        let (left, right) = (self.ty(left), self.ty(right));
+        let left = self.ty(left);
+        let right = self.ty(right);
         self.reject(&[left, right], loc, |this| {
             format!(
                 "'{op}' cannot be applied to {} and {}",
@@ -118,24 +118,31 @@ impl Checker<'_> {
 
     pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
         use TypeKind::*;
-        let (left, right) = (self.value(left), self.value(right));
-        let (left_type, right_type) = (self.ty(left), self.ty(right));
+        let left = self.value(left);
+        let right = self.value(right);
+        let left_type = self.ty(left);
+        let right_type = self.ty(right);
         let (left, right, ty) = match (self.kind(left_type), self.kind(right_type)) {
+            // The count of a shift has no say in its type.
             (Int(_) | Enum(_), Int(_) | Enum(_)) if op.is_shift() => {
-                let (left, right) = (self.promote(left), self.promote(right));
+                let left = self.promote(left);
+                let right = self.promote(right);
                 (left, right, self.ty(left))
             }
             (Int(_) | Enum(_), Int(_) | Enum(_)) => {
-                self.lint_integer_operands(op, right, loc);
+                self.lint().integer_operation(op, right, loc);
                 let ty = self.common_type(left_type, right_type);
                 (self.convert(left, ty), self.convert(right, ty), ty)
             }
+            // p + i, p - i
             (Pointer(_), Int(_) | Enum(_)) if matches!(op, BinaryOp::Add | BinaryOp::Subtract) => {
                 return self.pointer_offset(left, right, op == BinaryOp::Subtract, loc);
             }
+            // i + p
             (Int(_) | Enum(_), Pointer(_)) if op == BinaryOp::Add => {
                 return self.pointer_offset(right, left, false, loc);
             }
+            // p - q
             (Pointer(first), Pointer(second))
                 if op == BinaryOp::Subtract
                     && self.unit.types.compatible_unqualified(first, second) =>
@@ -147,7 +154,11 @@ impl Checker<'_> {
                     return self
                         .error(loc, "cannot subtract pointers to objects that have no size");
                 }
-                return self.expr(ExprKind::PointerDifference(left, right), Ty::LONG, loc);
+                return self.expr(
+                    ExprKind::PointerDifference(left, right),
+                    self.unit.types.ptrdiff_t(),
+                    loc,
+                );
             }
             (Vector(..), _) | (_, Vector(..)) => match self.vector_operands(left, right) {
                 Some((left, right, lane))
@@ -184,12 +195,10 @@ impl Checker<'_> {
 
     /// A real operand stays real beside a complex one (C17 6.3.1.8).
     fn convert_in_own_domain(&mut self, operand: ExprId, ty: Ty) -> ExprId {
-        let part = self
-            .unit
-            .types
-            .complex_part(ty)
-            .filter(|_| self.unit.types.is_real(self.ty(operand)));
-        self.convert(operand, part.unwrap_or(ty))
+        match self.unit.types.complex_part(ty) {
+            Some(part) if self.unit.types.is_real(self.ty(operand)) => self.convert(operand, part),
+            _ => self.convert(operand, ty),
+        }
     }
 
     /// Brings two vectors, or a vector and a number, to one vector type. Gives the type of its lanes too.
@@ -199,7 +208,8 @@ impl Checker<'_> {
             .find(|&ty| self.unit.types.vector(ty).is_some())?;
         let (lane, count) = self.unit.types.vector(ty)?;
         let mut widen = |operand: ExprId| {
-            let (types, own) = (&self.unit.types, self.ty(operand));
+            let types = &self.unit.types;
+            let own = self.ty(operand);
             match types.vector(own) {
                 Some((own_lane, own_count)) => {
                     let is_alike = own_count == count
@@ -233,7 +243,7 @@ impl Checker<'_> {
         {
             return self.error_node(loc);
         }
-        let index = self.convert(index, Ty::LONG);
+        let index = self.convert(index, self.unit.types.ptrdiff_t());
         self.expr(
             ExprKind::PointerOffset {
                 pointer,
@@ -258,13 +268,11 @@ impl Checker<'_> {
             }
             _ if self.unit.types.is_complete(target) => true,
             _ => {
-                self.error(
-                    loc,
-                    format!(
-                        "arithmetic on a pointer to the incomplete type {}",
-                        self.quote(target)
-                    ),
+                let message = format!(
+                    "arithmetic on a pointer to the incomplete type {}",
+                    self.quote(target)
                 );
+                self.error(loc, message);
                 false
             }
         }
@@ -272,8 +280,10 @@ impl Checker<'_> {
 
     pub fn compare(&mut self, op: CompareOp, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
         use TypeKind::*;
-        let (left, right) = (self.value(left), self.value(right));
-        let (left_type, right_type) = (self.ty(left), self.ty(right));
+        let left = self.value(left);
+        let right = self.value(right);
+        let left_type = self.ty(left);
+        let right_type = self.ty(right);
         let types = &self.unit.types;
         let is_number = |ty| {
             if op.is_equality() {
@@ -285,7 +295,7 @@ impl Checker<'_> {
         let ty = match (self.kind(left_type), self.kind(right_type)) {
             _ if is_number(left_type) && is_number(right_type) => {
                 let ty = self.common_type(left_type, right_type);
-                self.lint_comparison(op, [left, right], ty, loc);
+                self.lint().comparison(op, [left, right], ty, loc);
                 ty
             }
             (Pointer(first), Pointer(second)) => {
@@ -328,14 +338,18 @@ impl Checker<'_> {
                     left = self.convert(left, right_type);
                     right = self.convert(right, right_type);
                 }
-                let mask = IntKind::of_size(self.unit.types.size(lane), true)
-                    .map_or(Ty::ERROR, |kind| self.unit.types.int(kind));
+                let types = &mut self.unit.types;
+                let mask = match types.integer_of_size(types.size(lane), true) {
+                    Some(kind) => types.int(kind),
+                    None => Ty::ERROR,
+                };
                 let ty = self.unit.types.intern(Vector(mask, count));
                 return self.expr(ExprKind::Compare(op, left, right), ty, loc);
             }
             _ => return self.invalid_operands(op.spelling(), left, right, loc),
         };
-        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
+        let left = self.convert(left, ty);
+        let right = self.convert(right, ty);
         self.expr(ExprKind::Compare(op, left, right), Ty::INT, loc)
     }
 
@@ -357,12 +371,10 @@ impl Checker<'_> {
                 );
             }
         } else if !op.is_equality() || !types.is_void(left.1) && !types.is_void(right.1) {
-            let (left, right) = (self.quote(self.ty(left.0)), self.quote(self.ty(right.0)));
-            self.violation(
-                None,
-                loc,
-                format!("comparison of the distinct pointer types {left} and {right}"),
-            );
+            let left = self.quote(self.ty(left.0));
+            let right = self.quote(self.ty(right.0));
+            let message = format!("comparison of the distinct pointer types {left} and {right}");
+            self.violation(None, loc, message);
         } else if has_function && !self.is_null_constant(left.0) && !self.is_null_constant(right.0)
         {
             self.extension(
@@ -380,7 +392,8 @@ impl Checker<'_> {
         right: ExprId,
         loc: Loc,
     ) -> ExprId {
-        let (left, right) = (self.condition(left), self.condition(right));
+        let left = self.condition(left);
+        let right = self.condition(right);
         if self.ty(left).is_error() || self.ty(right).is_error() {
             return self.error_node(loc);
         }
@@ -389,7 +402,8 @@ impl Checker<'_> {
 
     /// The comma operator.
     pub fn sequence(&mut self, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
-        let (left, right) = (self.discarded(left), self.value(right));
+        let left = self.discarded(left);
+        let right = self.value(right);
         self.expr(ExprKind::Comma(left, right), self.ty(right), loc)
     }
 
@@ -417,17 +431,17 @@ impl Checker<'_> {
         if_false: ExprId,
         loc: Loc,
     ) -> ExprId {
-        let (condition, if_true, if_false) = (
-            self.condition(condition),
-            self.value(if_true),
-            self.value(if_false),
-        );
-        let (first, second) = (self.ty(if_true), self.ty(if_false));
-        let Some(ty) = self
-            .conditional_type(if_true, if_false, loc)
-            .filter(|_| !self.ty(condition).is_error())
-        else {
-            return self.reject(&[first, second, self.ty(condition)], loc, |this| {
+        let condition = self.condition(condition);
+        let if_true = self.value(if_true);
+        let if_false = self.value(if_false);
+        let first = self.ty(if_true);
+        let second = self.ty(if_false);
+        let ty = self.conditional_type(if_true, if_false, loc);
+        if self.ty(condition).is_error() {
+            return self.error_node(loc);
+        }
+        let Some(ty) = ty else {
+            return self.reject(&[first, second], loc, |this| {
                 format!(
                     "the branches of '?:' have the incompatible types {} and {}",
                     this.quote(first),
@@ -435,7 +449,8 @@ impl Checker<'_> {
                 )
             });
         };
-        let (if_true, if_false) = (self.convert(if_true, ty), self.convert(if_false, ty));
+        let if_true = self.convert(if_true, ty);
+        let if_false = self.convert(if_false, ty);
         self.expr(
             ExprKind::Conditional {
                 condition,
@@ -449,7 +464,8 @@ impl Checker<'_> {
 
     fn conditional_type(&mut self, if_true: ExprId, if_false: ExprId, loc: Loc) -> Option<Ty> {
         use TypeKind::*;
-        let (first, second) = (self.ty(if_true), self.ty(if_false));
+        let first = self.ty(if_true);
+        let second = self.ty(if_false);
         let types = &self.unit.types;
         Some(match (self.kind(first), self.kind(second)) {
             (Error, _) | (_, Error) => return None,
@@ -490,18 +506,16 @@ impl Checker<'_> {
                 self.unit.types.pointer_to(target)
             }
             (Pointer(_), Int(_) | Enum(_)) | (Int(_) | Enum(_), Pointer(_)) => {
-                self.violation(
-                    None,
-                    loc,
-                    "one branch of '?:' is a pointer and the other an integer",
-                );
+                let message = "one branch of '?:' is a pointer and the other an integer";
+                self.violation(None, loc, message);
                 if self.unit.types.is_integer(first) {
                     second
                 } else {
                     first
                 }
             }
-            _ => types.compatible(first, second).then_some(first)?,
+            _ if types.compatible(first, second) => first,
+            _ => return None,
         })
     }
 }

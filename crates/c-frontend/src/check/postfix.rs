@@ -1,8 +1,9 @@
 //! Names, subscripts and members (C17 6.5.1, 6.5.2).
 
-use quad_base::{Diagnostic, Loc, Symbol, Warning};
+use quad_base::{Diagnostic, Loc, Warning};
 
-use super::{Checker, Name};
+use super::suggest::did_you_mean;
+use super::{Checker, Name, undeclared};
 use crate::ast::{ExprId, ExprKind};
 use crate::attribute::Attribute;
 use crate::types::{BitField, Qualifiers, Ty, TypeKind};
@@ -13,7 +14,7 @@ impl Checker<'_> {
     pub fn identifier(&mut self, name: Name) -> ExprId {
         match self.scopes.lookup(name.symbol) {
             Some(decl) => self.reference(decl, name.loc),
-            None => self.undeclared(name),
+            None => undeclared::use_as_value(self, name),
         }
     }
 
@@ -36,45 +37,32 @@ impl Checker<'_> {
         if decl.attributes.has(Attribute::Unavailable) {
             let symbol = decl.name;
             let message = format!("'{}' is unavailable", self.text(symbol));
-            self.error(self.span(Name { symbol, loc }), message);
+            self.error(self.span(Name::new(symbol, loc)), message);
         } else if decl.attributes.has(Attribute::Deprecated) {
             self.deprecated(id, loc);
         }
-        if self.functions.len() > 1 {
-            self.capture(id);
+        if self.functions.is_in_nested() {
+            self.functions.capture(&mut self.unit, id);
+        }
+    }
+
+    /// `function` is used other than by calling it.
+    pub(super) fn note_function_escapes(&mut self, function: ExprId) {
+        if let ExprKind::Name(decl) = self.node(function).kind
+            && self.unit.decls[decl].needs_chain()
+        {
+            let message = "the address of this nested function needs a trampoline, and so an executable stack";
+            self.session
+                .warn(Warning::Trampolines, self.loc(function), message);
         }
     }
 
     #[cold]
     fn deprecated(&mut self, id: DeclId, loc: Loc) {
-        let name = Name {
-            symbol: self.unit.decls[id].name,
-            loc,
-        };
-        self.session.warn(
-            Warning::DeprecatedDeclarations,
-            self.span(name),
-            format!("'{}' is deprecated", self.text(name.symbol)),
-        );
-    }
-
-    #[cold]
-    fn undeclared(&mut self, name: Name) -> ExprId {
-        if let Some(decl) = self.library_builtin(name) {
-            return self.reference(decl, name.loc);
-        }
-        let diagnostic = Diagnostic::error(
-            self.span(name),
-            format!("'{}' is not declared", self.text(name.symbol)),
-        );
-        self.session.report(Diagnostic {
-            help: self.help_for_unknown(name.symbol, |kind| kind != DeclKind::Typedef),
-            ..diagnostic
-        });
-        // Declaring it keeps its other uses quiet.
-        let decl = self.add_decl(name, DeclKind::Local { is_register: false }, Ty::ERROR);
-        self.scopes.bind(name.symbol, decl);
-        self.error_node(name.loc)
+        let name = Name::new(self.unit.decls[id].name, loc);
+        let message = format!("'{}' is deprecated", self.text(name.symbol));
+        self.session
+            .warn(Warning::DeprecatedDeclarations, self.span(name), message);
     }
 
     pub fn subscript(&mut self, base: ExprId, index: ExprId, loc: Loc) -> ExprId {
@@ -83,19 +71,19 @@ impl Checker<'_> {
             && self.unit.types.is_integer(self.ty(index))
         {
             let qualifiers = self.ty(base).qualifiers();
-            let (index, ty) = (
-                self.convert(index, Ty::LONG),
-                self.unit.types.qualified(lane, qualifiers),
-            );
+            let index = self.convert(index, self.unit.types.ptrdiff_t());
+            let ty = self.unit.types.qualified(lane, qualifiers);
             return self.expr(ExprKind::Lane { base, index }, ty, loc);
         }
         let base = self.value(base);
+        // `i[a]` means `a[i]`.
         let (pointer, index) = if self.unit.types.pointee(self.ty(index)).is_some() {
             (index, base)
         } else {
             (base, index)
         };
-        let (pointer_type, index_type) = (self.ty(pointer), self.ty(index));
+        let pointer_type = self.ty(pointer);
+        let index_type = self.ty(index);
         let problem = match self.unit.types.pointee(pointer_type) {
             None => format!(
                 "cannot subscript {}, which is neither an array nor a pointer",
@@ -111,7 +99,7 @@ impl Checker<'_> {
                 "cannot subscript a pointer to a function".to_owned()
             }
             Some(target) if self.require_sized_target(target, loc) => {
-                let index = self.convert(index, Ty::LONG);
+                let index = self.convert(index, self.unit.types.ptrdiff_t());
                 return self.expr(ExprKind::Subscript { pointer, index }, target, loc);
             }
             Some(_) => return self.error_node(loc),
@@ -123,29 +111,22 @@ impl Checker<'_> {
     pub fn arrow(&mut self, pointer: ExprId, name: Name, loc: Loc) -> ExprId {
         let pointer = self.value(pointer);
         let ty = self.ty(pointer);
-        if let Some(target) = self
-            .unit
-            .types
-            .pointee(ty)
-            .filter(|&target| self.unit.types.record(target).is_some())
+        if let Some(target) = self.unit.types.pointee(ty)
+            && self.unit.types.record(target).is_some()
         {
             let base = self.expr(ExprKind::Deref(pointer), target, loc);
             return self.member(base, name, loc);
         }
         if !ty.is_error() {
-            let diagnostic = Diagnostic::error(
-                loc.span(2),
-                format!(
-                    "'->' needs a pointer to a struct or union, not {}",
-                    self.quote(ty)
-                ),
+            let message = format!(
+                "'->' needs a pointer to a struct or union, not {}",
+                self.quote(ty)
             );
-            let help = self
-                .unit
-                .types
-                .record(ty)
-                .map(|_| "use '.' to reach a member of a struct or union".to_owned());
-            self.session.report(Diagnostic { help, ..diagnostic });
+            let mut error = Diagnostic::error(loc.span("->".len()), message);
+            if self.unit.types.record(ty).is_some() {
+                error = error.with_help("use '.' to reach a member of a struct or union");
+            }
+            self.session.report(error);
         }
         self.error_node(loc)
     }
@@ -184,18 +165,14 @@ impl Checker<'_> {
     #[cold]
     fn not_a_record(&mut self, ty: Ty, loc: Loc) -> ExprId {
         if !ty.is_error() {
-            let diagnostic = Diagnostic::error(
-                loc,
-                format!("'.' needs a struct or union, not {}", self.quote(ty)),
-            );
-            let points_to_record = self
-                .unit
-                .types
-                .pointee(ty)
-                .is_some_and(|target| self.unit.types.record(target).is_some());
-            let help =
-                points_to_record.then(|| "use '->' to reach a member through a pointer".to_owned());
-            self.session.report(Diagnostic { help, ..diagnostic });
+            let message = format!("'.' needs a struct or union, not {}", self.quote(ty));
+            let mut error = Diagnostic::error(loc, message);
+            if let Some(target) = self.unit.types.pointee(ty)
+                && self.unit.types.record(target).is_some()
+            {
+                error = error.with_help("use '->' to reach a member through a pointer");
+            }
+            self.session.report(error);
         }
         self.error_node(loc)
     }
@@ -203,25 +180,22 @@ impl Checker<'_> {
     #[cold]
     pub(super) fn no_member(&mut self, ty: Ty, name: Name) -> ExprId {
         let types = &self.unit.types;
-        let (quoted, text) = (self.quote(ty.bare()), self.text(name.symbol));
+        let quoted = self.quote(ty.bare());
+        let text = self.text(name.symbol);
         if !types.is_complete(ty) {
-            return self.error(
-                self.span(name),
-                format!("cannot reach the member '{text}' of the incomplete type {quoted}"),
-            );
+            let message =
+                format!("cannot reach the member '{text}' of the incomplete type {quoted}");
+            return self.error(self.span(name), message);
         }
-        let members = types
-            .record(ty)
-            .map_or(&[][..], |record| &types.members[record.members]);
-        let candidates: Vec<Symbol> = members.iter().filter_map(|member| member.name).collect();
-        let diagnostic = Diagnostic::error(
-            self.span(name),
-            format!("{quoted} has no member named '{text}'"),
-        );
-        self.session.report(Diagnostic {
-            help: self.did_you_mean(name.symbol, candidates),
-            ..diagnostic
-        });
+        let message = format!("{quoted} has no member named '{text}'");
+        let mut error = Diagnostic::error(self.span(name), message);
+        if let Some(record) = types.record(ty) {
+            let names = types.members[record.members]
+                .iter()
+                .filter_map(|member| member.name);
+            error.help = did_you_mean(&self.session.names, name.symbol, names);
+        }
+        self.session.report(error);
         self.error_node(name.loc)
     }
 

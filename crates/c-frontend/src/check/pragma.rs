@@ -1,14 +1,24 @@
 //! The pragmas that change what declarations mean, or which warnings are given.
 
-use quad_base::{Loc, Symbol, Warning, WarningLevel, WarningPolicy};
+use quad_base::{Loc, Session, Symbol, Warning, WarningLevel, WarningPolicy};
 use quad_c_preprocess::{Punct, Token, TokenKind, literal};
 use quad_ir::Visibility;
 use rustc_hash::FxHashMap;
 
-use super::{Checker, Name};
-use crate::attribute::table::{self, TargetOption};
+use super::Name;
+use super::scope::Scopes;
 use crate::attribute::{Attribute, Tuning};
-use crate::unit::{DeclId, DeclKind, Linkage};
+use crate::unit::{Decl, DeclId, DeclKind, Linkage};
+use crate::{Unit, processor};
+
+/// Where a pragma stands, and what it can reach.
+pub(super) struct Site<'a> {
+    pub unit: &'a mut Unit,
+    pub session: &'a mut Session,
+    pub scopes: &'a Scopes,
+    pub function: Option<DeclId>,
+    pub loc: Loc,
+}
 
 #[derive(Default)]
 pub(crate) struct Pragmas {
@@ -48,90 +58,88 @@ fn listed_options(words: &[&str]) -> Option<String> {
     Some(list)
 }
 
-impl Checker<'_> {
-    pub fn pragma(&mut self, tokens: &[Token], loc: Loc) {
-        let words: Vec<String> = tokens.iter().map(|token| self.text(token.symbol)).collect();
-        let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let name = |index: usize| Name {
-            symbol: tokens[index].symbol,
-            loc: tokens[index].loc,
-        };
-        let is_understood = match words[..] {
-            // As in gcc, what follows a whole pragma, such as a semicolon, does not undo it.
-            ["pack", "(", ..] if let Some(end) = words.iter().position(|&word| word == ")") => {
-                self.pack(&tokens[2..end]).is_some()
-            }
-            ["weak", _, ref rest @ ..] if rest != ["="] => {
-                let target = matches!(rest, ["=", ..]).then(|| tokens[3].symbol);
-                self.pragmas.weak.push((name(1), target));
-                self.linked
-                    .get(tokens[1].symbol)
-                    .copied()
-                    .flatten()
-                    .inspect(|&id| self.unit.decls[id].attributes.add(Attribute::Weak));
-                true
-            }
-            ["redefine_extname", _, _, ..] => {
-                self.pragmas
-                    .renamed
-                    .insert(tokens[1].symbol, tokens[2].symbol);
-                self.linked
-                    .get(tokens[1].symbol)
-                    .copied()
-                    .flatten()
-                    .inspect(|&id| self.apply_pragmas(id));
-                true
-            }
-            ["GCC", "visibility", "push", "(", word, ..] => Visibility::named(word)
-                .map(|named| self.pragmas.visibilities.push(named))
-                .is_some(),
-            ["GCC", "visibility", "pop", ..] => self.pragmas.visibilities.pop().is_some(),
-            ["GCC", "diagnostic", ref rest @ ..] => self.diagnostic_pragma(rest).is_some(),
-            ["GCC", "optimize", ref rest @ ..] => self.optimize_pragma(rest, loc).is_some(),
-            ["GCC", "target", ref rest @ ..] => self.target_pragma(rest, loc).is_some(),
-            ["GCC", "push_options", ..] => {
-                self.pragmas.saved_options.push(self.pragmas.options);
-                true
-            }
-            ["GCC", "pop_options", ..] if let Some(saved) = self.pragmas.saved_options.pop() => {
-                self.pragmas.options = saved;
-                true
-            }
-            ["GCC", "reset_options", ..] => {
-                self.pragmas.options = FunctionOptions::default();
-                true
-            }
-            [
-                "STDC",
-                "FENV_ACCESS",
-                state @ ("ON" | "OFF" | "DEFAULT"),
-                ..,
-            ] => {
-                self.float_environment_pragma(state == "ON");
-                true
-            }
-            _ => false,
-        };
-        if !is_understood {
-            self.session.warn(
-                Warning::Pragmas,
-                loc,
-                "this pragma is malformed, and is ignored",
-            );
+impl Pragmas {
+    pub(super) fn read(&mut self, tokens: &[Token], mut site: Site) {
+        if self.obey(tokens, &mut site).is_none() {
+            let message = "this pragma is malformed, and is ignored";
+            site.session.warn(Warning::Pragmas, site.loc, message);
         }
     }
 
+    /// Like the functions below, gives nothing if the pragma is malformed.
+    fn obey(&mut self, tokens: &[Token], site: &mut Site) -> Option<()> {
+        let text = |token: &Token| site.session.names.text(token.symbol).into_owned();
+        let words: Vec<String> = tokens.iter().map(text).collect();
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        // As in gcc, what follows a whole pragma, such as a semicolon, does not undo it.
+        match words[..] {
+            ["pack", "(", ..] => {
+                let end = words.iter().position(|&word| word == ")")?;
+                self.set_pack(&tokens[2..end], site.session)?;
+            }
+            // weak name, or weak name = target
+            ["weak", _, ref rest @ ..] => {
+                let name = Name::new(tokens[1].symbol, tokens[1].loc);
+                let target = match rest {
+                    ["=", ..] => Some(tokens.get(3)?.symbol),
+                    _ => None,
+                };
+                self.weak.push((name, target));
+                if let Some(id) = site.scopes.lookup_linked(name.symbol) {
+                    site.unit.decls[id].attributes.add(Attribute::Weak);
+                }
+            }
+            ["redefine_extname", _, _, ..] => {
+                self.renamed.insert(tokens[1].symbol, tokens[2].symbol);
+                if let Some(id) = site.scopes.lookup_linked(tokens[1].symbol) {
+                    self.apply(&mut site.unit.decls[id]);
+                }
+            }
+            ["GCC", "visibility", "push", "(", word, ..] => {
+                self.visibilities.push(Visibility::named(word)?)
+            }
+            ["GCC", "visibility", "pop", ..] => {
+                self.visibilities.pop()?;
+            }
+            ["GCC", "diagnostic", ref rest @ ..] => {
+                self.set_warnings(rest, &mut site.session.warnings)?
+            }
+            ["GCC", "optimize", ..] if site.function.is_some() => {
+                let message = "'#pragma GCC optimize' is not allowed inside a function";
+                site.session.error(site.loc, message);
+            }
+            ["GCC", "optimize", ref rest @ ..] => {
+                if let Err(message) = self.options.tuning.apply(&listed_options(rest)?) {
+                    site.session.error(site.loc, message);
+                }
+            }
+            ["GCC", "target", ref rest @ ..] => {
+                let options = listed_options(rest)?;
+                let target = site.unit.types.target();
+                self.options.has_wide_vectors |=
+                    processor::read_target_options(&options, target, site.session, site.loc);
+            }
+            ["GCC", "push_options", ..] => self.saved_options.push(self.options),
+            ["GCC", "pop_options", ..] => self.options = self.saved_options.pop()?,
+            ["GCC", "reset_options", ..] => self.options = FunctionOptions::default(),
+            ["STDC", "FENV_ACCESS", "ON", ..] => self.set_float_environment(true, site),
+            ["STDC", "FENV_ACCESS", "OFF" | "DEFAULT", ..] => {
+                self.set_float_environment(false, site)
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
     /// Nothing, a limit, `push` with perhaps a label and a limit, or `pop` with perhaps a label.
-    fn pack(&mut self, tokens: &[Token]) -> Option<()> {
+    fn set_pack(&mut self, tokens: &[Token], session: &mut Session) -> Option<()> {
         let mut words = Vec::new();
         let mut limits = Vec::new();
         for &token in tokens {
             match token.kind {
-                TokenKind::Identifier => words.push(self.text(token.symbol)),
-                TokenKind::Number
-                    if !literal::is_floating(self.session.names.bytes(token.symbol)) =>
-                {
-                    limits.push(literal::integer(token, self.session).value)
+                TokenKind::Identifier => words.push(session.names.text(token.symbol).into_owned()),
+                TokenKind::Number if !literal::is_floating(session.names.bytes(token.symbol)) => {
+                    limits.push(literal::integer(token, session).value)
                 }
                 _ if token.is(Punct::Comma) => {}
                 _ => return None,
@@ -142,74 +150,51 @@ impl Checker<'_> {
             [limit @ (0 | 1 | 2 | 4 | 8 | 16)] => Some(limit as u32),
             _ => return None,
         };
-        let pragmas = &mut self.pragmas;
         let label = words.get(1).cloned();
+        let saved = &mut self.saved_packs;
         match words.first().map(String::as_str) {
-            None => pragmas.pack = None,
-            Some("push") => pragmas.saved_packs.push((label, pragmas.pack)),
+            None => self.pack = None,
+            Some("push") => saved.push((label, self.pack)),
             Some("pop") if limit.is_none() => {
-                let saved = &mut pragmas.saved_packs;
                 // With a label that is not there, gcc pops one.
                 if label.is_some()
                     && let Some(index) = saved.iter().rposition(|entry| entry.0 == label)
                 {
                     saved.truncate(index + 1);
                 }
-                pragmas.pack = saved.pop()?.1;
+                self.pack = saved.pop()?.1;
             }
             Some(_) => return None,
         }
-        pragmas.pack = limit.or(pragmas.pack).filter(|&limit| limit != 0);
-        Some(())
-    }
-
-    fn optimize_pragma(&mut self, words: &[&str], loc: Loc) -> Option<()> {
-        if !self.functions.is_empty() {
-            self.error(
-                loc,
-                "'#pragma GCC optimize' is not allowed inside a function",
-            );
-        } else if let Err(message) = self.pragmas.options.tuning.apply(&listed_options(words)?) {
-            self.error(loc, message);
-        }
-        Some(())
-    }
-
-    fn target_pragma(&mut self, words: &[&str], loc: Loc) -> Option<()> {
-        for option in listed_options(words)?.split(',') {
-            match table::target_option(option.trim()) {
-                TargetOption::Harmless => {}
-                TargetOption::WideVectors => self.pragmas.options.has_wide_vectors = true,
-                TargetOption::Unsupported => {
-                    self.error(loc, format!("the target '{option}' is not supported"));
-                }
-            }
+        match limit {
+            Some(0) => self.pack = None,
+            Some(_) => self.pack = limit,
+            None => {}
         }
         Some(())
     }
 
     /// In a block it lasts to the block's end (C17 7.6.1). Turning it on for the whole function is only more careful.
-    fn float_environment_pragma(&mut self, is_on: bool) {
-        let Some(function) = self.functions.last() else {
-            self.pragmas.accesses_float_environment = is_on;
-            return;
-        };
-        if is_on {
-            self.unit.decls[function.decl]
+    fn set_float_environment(&mut self, is_on: bool, site: &mut Site) {
+        match site.function {
+            None => self.accesses_float_environment = is_on,
+            Some(id) if is_on => site.unit.decls[id]
                 .attributes
-                .add(Attribute::FloatEnvironment);
+                .add(Attribute::FloatEnvironment),
+            Some(_) => {}
         }
     }
 
-    fn diagnostic_pragma(&mut self, words: &[&str]) -> Option<()> {
-        let (warnings, saved) = (&mut self.session.warnings, &mut self.pragmas.saved_warnings);
+    fn set_warnings(&mut self, words: &[&str], warnings: &mut WarningPolicy) -> Option<()> {
         let level = match words {
             ["push", ..] => {
-                saved.push(warnings.clone());
+                self.saved_warnings.push(warnings.clone());
                 return Some(());
             }
             ["pop", ..] => {
-                *warnings = saved.pop().unwrap_or_else(|| warnings.clone());
+                if let Some(saved) = self.saved_warnings.pop() {
+                    *warnings = saved;
+                }
                 return Some(());
             }
             ["ignored", _, ..] => WarningLevel::Ignored,
@@ -222,53 +207,49 @@ impl Checker<'_> {
     }
 
     /// Applies the pragmas in force to a declaration with linkage.
-    pub(super) fn apply_pragmas(&mut self, id: DeclId) {
-        let decl = &mut self.unit.decls[id];
+    pub(super) fn apply(&self, decl: &mut Decl) {
+        let attributes = &mut decl.attributes;
         if decl.kind == DeclKind::Function {
-            let options = self.pragmas.options;
-            if options.tuning != Tuning::default() {
-                decl.attributes
-                    .add(Attribute::OptimizePragma(options.tuning));
+            if self.options.tuning != Tuning::default() {
+                attributes.add(Attribute::OptimizePragma(self.options.tuning));
             }
-            if options.has_wide_vectors {
-                decl.attributes.add(Attribute::WideVectors);
+            if self.options.has_wide_vectors {
+                attributes.add(Attribute::WideVectors);
             }
-            if self.pragmas.accesses_float_environment {
-                decl.attributes.add(Attribute::FloatEnvironment);
+            if self.accesses_float_environment {
+                attributes.add(Attribute::FloatEnvironment);
             }
         }
         if decl.linkage == Linkage::External {
-            self.pragmas
-                .visibilities
-                .last()
-                .inspect(|&&visibility| decl.attributes.add(Attribute::Visibility(visibility)));
-            self.pragmas
-                .renamed
-                .get(&decl.name)
-                .inspect(|&&symbol| decl.attributes.add(Attribute::AsmName(symbol)));
+            if let Some(&visibility) = self.visibilities.last() {
+                attributes.add(Attribute::Visibility(visibility));
+            }
+            if let Some(&symbol) = self.renamed.get(&decl.name) {
+                attributes.add(Attribute::AsmName(symbol));
+            }
         }
     }
 
-    pub(super) fn finish_pragmas(&mut self) {
-        for (name, target) in std::mem::take(&mut self.pragmas.weak) {
-            let find = |symbol| self.linked.get(symbol).copied().flatten();
-            let Some(model) = find(name.symbol).or_else(|| find(target?)) else {
+    /// `#pragma weak` may come before the declarations that it is about, so it is settled at the end of the file.
+    pub(super) fn finish(&self, unit: &mut Unit, scopes: &Scopes) {
+        for &(name, target) in &self.weak {
+            let id = if let Some(id) = scopes.lookup_linked(name.symbol) {
+                id
+            } else if let Some(model) = target.and_then(|target| scopes.lookup_linked(target)) {
+                let Decl { kind, ty, .. } = unit.decls[model];
+                unit.decls.push(Decl {
+                    linkage: Linkage::External,
+                    ..Decl::new(name.symbol, kind, ty, name.loc, scopes.current())
+                })
+            } else {
                 continue;
             };
-            let id = find(name.symbol).unwrap_or_else(|| {
-                self.add_decl(name, self.unit.decls[model].kind, self.unit.decls[model].ty)
-            });
-            let decl = &mut self.unit.decls[id];
-            decl.linkage = if id == model {
-                decl.linkage
-            } else {
-                Linkage::External
-            };
-            [Some(Attribute::Weak), target.map(Attribute::Alias)]
-                .into_iter()
-                .flatten()
-                .for_each(|attribute| decl.attributes.add(attribute));
-            self.apply_alias(id);
+            let decl = &mut unit.decls[id];
+            decl.attributes.add(Attribute::Weak);
+            if let Some(target) = target {
+                decl.attributes.add(Attribute::Alias(target));
+            }
+            decl.define_if_alias();
         }
     }
 }

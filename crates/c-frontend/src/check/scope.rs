@@ -1,12 +1,20 @@
-//! What each identifier means at this point of the file.
+//! The symbol table: what each identifier means at this point of the file.
 //!
-//! The innermost meaning is one array lookup by symbol. An undo log brings back the outer ones when a scope ends.
+//! The usual table is a stack of hash tables, searched from the innermost. This one is shallow binding. Names are
+//! already small numbers, so the innermost meaning of each is one array lookup. A declaration writes the meaning that
+//! it hides to an undo log, and the end of a scope plays its part of the log backwards.
+//!
+//! ```c
+//! int x;            // x: the global    log:
+//! { char x;         // x: the char      log: (x, the global)
+//! }                 // x: the global    log:
+//! ```
 
-use quad_base::{IdVec, Loc, Symbol};
+use quad_base::{IdVec, Symbol};
 
-use super::Checker;
+use crate::Unit;
 use crate::types::Ty;
-use crate::unit::{DeclId, DeclKind, Scope, ScopeId, ScopeKind};
+use crate::unit::{DeclId, DeclKind, ScopeId, ScopeKind};
 
 /// A meaning, and the scope that gave it.
 type Binding<T> = Option<(T, ScopeId)>;
@@ -21,7 +29,9 @@ enum Entry {
 pub(crate) struct Scopes {
     ordinary: IdVec<Symbol, Binding<DeclId>>,
     tags: IdVec<Symbol, Binding<Ty>>,
-    /// The meanings that the open scopes hide.
+    /// The entities with linkage, whether or not a declaration of them is in scope.
+    linked: IdVec<Symbol, Option<DeclId>>,
+    /// The undo log: the meanings that the open scopes hide.
     hidden: Vec<Entry>,
     /// The open scopes other than the file's, each with where its part of `hidden` starts.
     open: Vec<(ScopeId, usize)>,
@@ -29,7 +39,7 @@ pub(crate) struct Scopes {
 
 /// The scope of a parameter list, which comes back if a function's body follows.
 pub(crate) struct ClosedScope {
-    id: ScopeId,
+    pub id: ScopeId,
     entries: Vec<Entry>,
 }
 
@@ -45,13 +55,22 @@ impl Scopes {
 
     #[inline]
     pub fn lookup(&self, name: Symbol) -> Option<DeclId> {
-        Some((*self.ordinary.get(name)?)?.0)
+        let (decl, _) = (*self.ordinary.get(name)?)?;
+        Some(decl)
     }
 
+    /// Looks in the innermost scope alone.
     pub fn lookup_here(&self, name: Symbol) -> Option<DeclId> {
-        (*self.ordinary.get(name)?)
-            .filter(|binding| binding.1 == self.current())
-            .map(|binding| binding.0)
+        let (decl, scope) = (*self.ordinary.get(name)?)?;
+        (scope == self.current()).then_some(decl)
+    }
+
+    pub fn lookup_linked(&self, name: Symbol) -> Option<DeclId> {
+        *self.linked.get(name)?
+    }
+
+    pub fn link(&mut self, name: Symbol, decl: DeclId) {
+        *self.linked.grow_to(name) = Some(decl);
     }
 
     pub fn lookup_tag(&self, name: Symbol) -> Binding<Ty> {
@@ -107,7 +126,7 @@ impl Scopes {
 
     /// Ends the innermost scope, giving its entries to `keep`, last first.
     #[inline]
-    fn close(&mut self, mut keep: impl FnMut(Entry)) -> ScopeId {
+    fn unwind(&mut self, mut keep: impl FnMut(Entry)) -> ScopeId {
         let (id, start) = self.open.pop().expect("the file's scope is never closed");
         for index in (start..self.hidden.len()).rev() {
             keep(self.exchange(self.hidden[index]));
@@ -115,67 +134,42 @@ impl Scopes {
         self.hidden.truncate(start);
         id
     }
-}
-
-impl Checker<'_> {
-    pub fn open_scope(&mut self, kind: ScopeKind, start: Loc) {
-        let owner = self.functions.last().map(|function| function.decl);
-        let id = self.unit.scopes.push(Scope {
-            kind,
-            parent: Some(self.scopes.current()),
-            owner,
-            start,
-        });
-        self.scopes.open.push((id, self.scopes.hidden.len()));
+    #[inline]
+    pub fn open(&mut self, id: ScopeId) {
+        self.open.push((id, self.hidden.len()));
     }
 
-    pub fn close_scope(&mut self) {
-        let id = self.scopes.close(drop);
-        self.end_regions_of(id);
-        while self.local_labels.pop_if(|label| label.2 == id).is_some() {}
+    #[inline]
+    pub fn close(&mut self) -> ScopeId {
+        self.unwind(drop)
     }
 
-    /// Closes whatever a syntax error has left open.
-    pub fn close_scopes_to(&mut self, depth: usize) {
-        while self.scopes.depth() > depth {
-            self.close_scope();
-        }
-    }
-
-    pub fn close_prototype_scope(&mut self) -> ClosedScope {
+    /// Closes the innermost scope in such a way that it can be opened again.
+    pub fn suspend(&mut self) -> ClosedScope {
         let mut entries = Vec::new();
-        let id = self.scopes.close(|entry| entries.push(entry));
+        let id = self.unwind(|entry| entries.push(entry));
         ClosedScope { id, entries }
     }
 
-    /// Makes a parameter list's scope that of the body of `function`.
-    pub(super) fn reopen_scope(&mut self, scope: &ClosedScope, function: DeclId) {
-        self.unit.scopes[scope.id] = Scope {
-            kind: ScopeKind::Function,
-            owner: Some(function),
-            ..self.unit.scopes[scope.id]
-        };
-        self.scopes.open.push((scope.id, self.scopes.hidden.len()));
-        scope
-            .entries
-            .iter()
-            .rev()
-            .for_each(|&entry| self.scopes.enter(entry));
+    pub fn resume(&mut self, scope: &ClosedScope) {
+        self.open(scope.id);
+        for &entry in scope.entries.iter().rev() {
+            self.enter(entry);
+        }
     }
 
     #[inline]
     pub fn is_at_file_scope(&self) -> bool {
-        self.scopes.open.is_empty()
+        self.open.is_empty()
     }
 
-    pub(super) fn is_in_prototype(&self) -> bool {
-        self.unit.scopes[self.scopes.current()].kind == ScopeKind::Prototype
+    pub fn is_in_prototype(&self, unit: &Unit) -> bool {
+        unit.scopes[self.current()].kind == ScopeKind::Prototype
     }
 
     #[inline]
-    pub fn is_typedef(&self, name: Symbol) -> bool {
-        self.scopes
-            .lookup(name)
-            .is_some_and(|decl| self.unit.decls[decl].kind == DeclKind::Typedef)
+    pub fn is_typedef(&self, name: Symbol, unit: &Unit) -> bool {
+        self.lookup(name)
+            .is_some_and(|decl| unit.decls[decl].kind == DeclKind::Typedef)
     }
 }

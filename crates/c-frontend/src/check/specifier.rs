@@ -3,11 +3,10 @@
 use quad_base::{Loc, Warning};
 use quad_c_preprocess::Standard;
 
-use super::{Checker, Name};
+use super::Checker;
 use crate::ast::ExprId;
 use crate::attribute::Attributes;
-use crate::types::{FloatKind, IntKind, Length, Qualifiers, RecordKind, Ty, TypeKind};
-use crate::unit::DeclKind;
+use crate::types::{FloatKind, IntKind, Qualifiers, Ty, TypeKind};
 
 /// What ELF allows a section to ask for.
 const LARGEST_ALIGNMENT: i128 = 1 << 28;
@@ -65,7 +64,7 @@ pub(crate) struct Specifiers {
     pub has_type: bool,
     /// The initialiser gives the type.
     pub infers_type: bool,
-    /// Set by [`Checker::finish_specifiers`].
+    /// Set by [`finish`].
     pub ty: Ty,
     words: TypeWords,
 }
@@ -100,244 +99,186 @@ impl Specifiers {
     }
 }
 
-impl Checker<'_> {
-    pub(super) fn declare_builtin_types(&mut self) {
-        let name = |this: &mut Self, text: &str| Name {
-            symbol: this.session.names.intern(text),
-            loc: Loc::NONE,
-        };
-        let tag = name(self, "__va_list_tag");
-        let record = self.begin_record(RecordKind::Struct, Some(tag), Loc::NONE);
-        let fields = [
-            ("gp_offset", Ty::UINT),
-            ("fp_offset", Ty::UINT),
-            ("overflow_arg_area", Ty::VOID_POINTER),
-            ("reg_save_area", Ty::VOID_POINTER),
-        ];
-        let members = fields.map(|(text, ty)| {
-            super::tag::plain_member(Some(name(self, text).symbol), ty, Loc::NONE)
-        });
-        self.finish_record(
-            record,
-            members.into(),
-            &Attributes::default(),
-            None,
-            Loc::NONE,
+pub fn add_storage(check: &mut Checker, specifiers: &mut Specifiers, storage: Storage, loc: Loc) {
+    match (specifiers.storage.replace(storage), storage) {
+        (None, _) => {}
+        // In C23, `auto` beside another storage class only asks for the type to be inferred.
+        (Some(Storage::Auto), other) | (Some(other), Storage::Auto)
+            if check.standard() >= Standard::C23 && other != Storage::Auto =>
+        {
+            specifiers.storage = Some(other);
+            add_type_word(check, specifiers, TypeWord::Inferred, loc);
+        }
+        _ => {
+            check.error(loc, "a declaration can have only one storage class");
+        }
+    }
+}
+
+#[inline]
+pub fn add_type_word(check: &mut Checker, specifiers: &mut Specifiers, word: TypeWord, loc: Loc) {
+    let words = &mut specifiers.words;
+    specifiers.has_type = true;
+    let is_repeated = match word {
+        TypeWord::Long => {
+            words.longs = words.longs.saturating_add(1);
+            false
+        }
+        TypeWord::Short => std::mem::replace(&mut words.is_short, true),
+        TypeWord::Complex => std::mem::replace(&mut words.is_complex, true),
+        TypeWord::Signed | TypeWord::Unsigned => {
+            words.is_signed.replace(word == TypeWord::Signed).is_some()
+        }
+        _ => words.base.replace(word).is_some(),
+    };
+    if is_repeated {
+        check.error(loc, "this declaration already has a type");
+    }
+}
+
+pub fn finish(check: &mut Checker, specifiers: &mut Specifiers) {
+    let is_plain_auto = !specifiers.has_type && specifiers.storage == Some(Storage::Auto);
+    specifiers.infers_type = specifiers.words.base == Some(TypeWord::Inferred)
+        || is_plain_auto && check.standard() >= Standard::C23;
+    if specifiers.infers_type {
+        return;
+    }
+    if !specifiers.has_type && check.standard() >= Standard::C99 {
+        let message = "the type is missing, and defaults to 'int'";
+        check.violation(Some(Warning::ImplicitInt), specifiers.loc, message);
+    }
+    if specifiers.words.is_complex
+        && !matches!(
+            specifiers.words.base,
+            Some(TypeWord::Double | TypeWord::Float(_))
+        )
+    {
+        check.extension(
+            specifiers.loc,
+            "ISO C allows '_Complex' only with a floating type",
         );
-        self.va_list_pointer = self.unit.types.pointer_to(record);
-        let list = self.unit.types.array_of(record, Length::Fixed(1));
-        let (quad, extended) = (
-            Ty::float(FloatKind::Float128),
-            Ty::float(FloatKind::LongDouble),
-        );
-        let typedefs = [
-            ("__builtin_va_list", list),
-            ("__int128_t", Ty::INT128),
-            ("__uint128_t", Ty::UINT128),
-            ("__float128", quad),
-            ("__float80", extended),
-        ];
-        for (text, ty) in typedefs {
-            let name = name(self, text);
-            let decl = self.add_decl(name, DeclKind::Typedef, ty);
-            self.scopes.bind(name.symbol, decl);
-        }
     }
+    let Some(ty) = named_type(check, &specifiers.words) else {
+        check.error(specifiers.loc, "these type specifiers do not go together");
+        return;
+    };
+    let constness = if specifiers.is_constexpr {
+        Qualifiers::CONST
+    } else {
+        Qualifiers::NONE
+    };
+    specifiers.ty = qualify(check, ty, specifiers.qualifiers | constness, specifiers.loc);
+}
 
-    /// Keeps later uses of a name that should have been a type quiet.
-    pub fn declare_unknown_type(&mut self, name: Name) {
-        self.declare_unlinked(name, DeclKind::Typedef, Ty::ERROR);
-    }
-
-    pub fn add_storage(&mut self, specifiers: &mut Specifiers, storage: Storage, loc: Loc) {
-        match (specifiers.storage.replace(storage), storage) {
-            (None, _) => {}
-            // In C23, `auto` beside another storage class only asks for the type to be inferred.
-            (Some(Storage::Auto), other) | (Some(other), Storage::Auto)
-                if self.standard() >= Standard::C23 && other != Storage::Auto =>
-            {
-                specifiers.storage = Some(other);
-                self.add_type_word(specifiers, TypeWord::Inferred, loc);
-            }
-            _ => _ = self.error(loc, "a declaration can have only one storage class"),
-        }
-    }
-
-    #[inline]
-    pub fn add_type_word(&mut self, specifiers: &mut Specifiers, word: TypeWord, loc: Loc) {
-        let words = &mut specifiers.words;
-        specifiers.has_type = true;
-        let is_repeated = match word {
-            TypeWord::Long => {
-                words.longs = words.longs.saturating_add(1);
-                false
-            }
-            TypeWord::Short => std::mem::replace(&mut words.is_short, true),
-            TypeWord::Complex => std::mem::replace(&mut words.is_complex, true),
-            TypeWord::Signed | TypeWord::Unsigned => {
-                words.is_signed.replace(word == TypeWord::Signed).is_some()
-            }
-            _ => words.base.replace(word).is_some(),
-        };
-        if is_repeated {
-            self.error(loc, "this declaration already has a type");
-        }
-    }
-
-    pub fn finish_specifiers(&mut self, specifiers: &mut Specifiers) {
-        let is_plain_auto = !specifiers.has_type && specifiers.storage == Some(Storage::Auto);
-        specifiers.infers_type = specifiers.words.base == Some(TypeWord::Inferred)
-            || is_plain_auto && self.standard() >= Standard::C23;
-        if specifiers.infers_type {
-            return;
-        }
-        if !specifiers.has_type && self.standard() >= Standard::C99 {
-            self.violation(
-                Some(Warning::ImplicitInt),
-                specifiers.loc,
-                "the type is missing, and defaults to 'int'",
-            );
-        }
-        if specifiers.words.is_complex
-            && !matches!(
-                specifiers.words.base,
-                Some(TypeWord::Double | TypeWord::Float(_))
-            )
-        {
-            self.extension(
-                specifiers.loc,
-                "ISO C allows '_Complex' only with a floating type",
-            );
-        }
-        let ty = self.named_type(&specifiers.words).unwrap_or_else(|| {
-            self.error(specifiers.loc, "these type specifiers do not go together");
-            Ty::ERROR
-        });
-        let constness = if specifiers.is_constexpr {
-            Qualifiers::CONST
+fn named_type(check: &mut Checker, words: &TypeWords) -> Option<Ty> {
+    use TypeWord::*;
+    let integer = |signed: Ty, unsigned: Ty| {
+        if words.is_signed == Some(false) {
+            unsigned
         } else {
-            Qualifiers::NONE
-        };
-        specifiers.ty = self.qualify(ty, specifiers.qualifiers | constness, specifiers.loc);
-    }
-
-    fn named_type(&mut self, words: &TypeWords) -> Option<Ty> {
-        use TypeWord::*;
-        let integer = |signed: Ty, unsigned: Ty| {
-            if words.is_signed == Some(false) {
-                unsigned
-            } else {
-                signed
-            }
-        };
-        let ty = match (words.base, words.is_short, words.longs, words.is_signed) {
-            (Some(Whole(ty)), false, 0, None) => return (!words.is_complex).then_some(ty),
-            (None, false, 0, None) if words.is_complex => Ty::DOUBLE,
-            (Some(Int) | None, false, 0, _) => integer(Ty::INT, Ty::UINT),
-            (Some(Int) | None, true, 0, _) => integer(Ty::SHORT, Ty::USHORT),
-            (Some(Int) | None, false, 1, _) => integer(Ty::LONG, Ty::ULONG),
-            (Some(Int) | None, false, 2, _) => integer(Ty::LONG_LONG, Ty::ULONG_LONG),
-            (Some(Char), false, 0, None) => Ty::CHAR,
-            (Some(Char), false, 0, _) => integer(Ty::SCHAR, Ty::UCHAR),
-            (Some(Int128), false, 0, _) => integer(Ty::INT128, Ty::UINT128),
-            (Some(BitInt(width)), false, 0, sign) if width > 1 || sign == Some(false) => {
-                self.unit.types.int(IntKind::Precise {
-                    width,
-                    is_signed: sign != Some(false),
-                })
-            }
-            (Some(Double), false, 0, None) => Ty::DOUBLE,
-            (Some(Double), false, 1, None) => Ty::float(FloatKind::LongDouble),
-            (Some(Float(kind)), false, 0, None) => Ty::float(kind),
-            _ => return None,
-        };
-        Some(if words.is_complex {
-            self.unit.types.intern(TypeKind::Complex(ty))
-        } else {
-            ty
-        })
-    }
-
-    /// Adds qualifiers that the program has written.
-    #[inline]
-    pub fn qualify(&mut self, ty: Ty, qualifiers: Qualifiers, loc: Loc) -> Ty {
-        if qualifiers == Qualifiers::NONE || ty.is_error() {
-            return ty;
+            signed
         }
-        let types = &self.unit.types;
-        let mut element = ty;
-        while let TypeKind::Array(inner, _) = types.kind(element) {
-            element = inner;
+    };
+    let ty = match (words.base, words.is_short, words.longs, words.is_signed) {
+        (Some(Whole(ty)), false, 0, None) => return (!words.is_complex).then_some(ty),
+        (None, false, 0, None) if words.is_complex => Ty::DOUBLE,
+        (Some(Int) | None, false, 0, _) => integer(Ty::INT, Ty::UINT),
+        (Some(Int) | None, true, 0, _) => integer(Ty::SHORT, Ty::USHORT),
+        (Some(Int) | None, false, 1, _) => integer(Ty::LONG, Ty::ULONG),
+        (Some(Int) | None, false, 2, _) => integer(Ty::LONG_LONG, Ty::ULONG_LONG),
+        (Some(Char), false, 0, None) => Ty::CHAR,
+        (Some(Char), false, 0, _) => integer(Ty::SCHAR, Ty::UCHAR),
+        (Some(Int128), false, 0, _) => integer(Ty::INT128, Ty::UINT128),
+        (Some(BitInt(width)), false, 0, sign) if width > 1 || sign == Some(false) => {
+            check.unit.types.int(IntKind::Precise {
+                width,
+                is_signed: sign != Some(false),
+            })
         }
-        if qualifiers.has(Qualifiers::RESTRICT)
-            && types
-                .pointee(element)
-                .is_none_or(|target| types.is_function(target))
-        {
-            self.error(
-                loc,
-                format!(
-                    "'restrict' needs a pointer to an object, not {}",
-                    self.quote(ty)
-                ),
-            );
-        } else if qualifiers.has(Qualifiers::ATOMIC)
-            && (types.is_array(ty) || types.is_function(ty))
-        {
-            self.error(loc, format!("{} cannot be '_Atomic'", self.quote(ty)));
-        } else if types.is_function(ty) {
-            self.extension(loc, "ISO C forbids qualified function types");
-        } else {
-            return self.unit.types.qualified(ty, qualifiers);
-        }
+        (Some(Double), false, 0, None) => Ty::DOUBLE,
+        (Some(Double), false, 1, None) => Ty::float(FloatKind::LongDouble),
+        (Some(Float(kind)), false, 0, None) => Ty::float(kind),
+        _ => return None,
+    };
+    Some(if words.is_complex {
+        check.unit.types.intern(TypeKind::Complex(ty))
+    } else {
         ty
-    }
+    })
+}
 
-    /// `_Atomic(ty)`
-    pub fn atomic_type(&mut self, ty: Ty, loc: Loc) -> Ty {
-        if ty != ty.bare() {
-            self.error(
-                loc,
-                format!(
-                    "'_Atomic()' cannot be applied to the qualified type {}",
-                    self.quote(ty)
-                ),
+/// Adds qualifiers that the program has written.
+#[inline]
+pub fn qualify(check: &mut Checker, ty: Ty, qualifiers: Qualifiers, loc: Loc) -> Ty {
+    if qualifiers == Qualifiers::NONE || ty.is_error() {
+        return ty;
+    }
+    let types = &check.unit.types;
+    let mut element = ty;
+    while let TypeKind::Array(inner, _) = types.kind(element) {
+        element = inner;
+    }
+    if qualifiers.has(Qualifiers::RESTRICT)
+        && types
+            .pointee(element)
+            .is_none_or(|target| types.is_function(target))
+    {
+        let message = format!(
+            "'restrict' needs a pointer to an object, not {}",
+            check.quote(ty)
+        );
+        check.error(loc, message);
+    } else if qualifiers.has(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
+        check.error(loc, format!("{} cannot be '_Atomic'", check.quote(ty)));
+    } else if types.is_function(ty) {
+        check.extension(loc, "ISO C forbids qualified function types");
+    } else {
+        return check.unit.types.qualified(ty, qualifiers);
+    }
+    ty
+}
+
+/// `_Atomic(ty)`
+pub fn atomic_type(check: &mut Checker, ty: Ty, loc: Loc) -> Ty {
+    if ty != ty.bare() {
+        let message = format!(
+            "'_Atomic()' cannot be applied to the qualified type {}",
+            check.quote(ty)
+        );
+        check.error(loc, message);
+    }
+    qualify(check, ty, Qualifiers::ATOMIC, loc)
+}
+
+pub fn bit_int_width(check: &mut Checker, width: ExprId) -> u8 {
+    match check.integer_constant(width, "the width of a '_BitInt'") {
+        Some(width @ 1..=128) => return width as u8,
+        Some(..1) => {
+            check.error(
+                check.loc(width),
+                "the width of a '_BitInt' must be positive",
             );
         }
-        self.qualify(ty, Qualifiers::ATOMIC, loc)
-    }
-
-    pub fn bit_int_width(&mut self, width: ExprId) -> u8 {
-        match self.integer_constant(width, "the width of a '_BitInt'") {
-            Some(width @ 1..=128) => return width as u8,
-            Some(..1) => {
-                _ = self.error(self.loc(width), "the width of a '_BitInt' must be positive")
-            }
-            Some(_) => {
-                _ = self.error(
-                    self.loc(width),
-                    "a '_BitInt' wider than 128 bits is not supported",
-                )
-            }
-            None => {}
+        Some(_) => {
+            let message = "a '_BitInt' wider than 128 bits is not supported";
+            check.error(check.loc(width), message);
         }
-        32
+        None => {}
     }
+    32
+}
 
-    /// Zero asks for nothing.
-    pub fn alignment(&mut self, expr: ExprId) -> Option<u32> {
-        let align = self
-            .integer_constant(expr, "an alignment")
-            .filter(|&align| align != 0)?;
-        if align.count_ones() != 1 || !(1..=LARGEST_ALIGNMENT).contains(&align) {
-            self.error(
-                self.loc(expr),
-                format!(
-                    "an alignment must be a power of two up to {LARGEST_ALIGNMENT}, not {align}"
-                ),
-            );
-            return None;
-        }
-        Some(align as u32)
+/// Zero asks for nothing.
+pub fn alignment(check: &mut Checker, expr: ExprId) -> Option<u32> {
+    let align = check.integer_constant(expr, "an alignment")?;
+    if align == 0 {
+        return None;
     }
+    if align.count_ones() != 1 || !(1..=LARGEST_ALIGNMENT).contains(&align) {
+        let message =
+            format!("an alignment must be a power of two up to {LARGEST_ALIGNMENT}, not {align}");
+        check.error(check.loc(expr), message);
+        return None;
+    }
+    Some(align as u32)
 }

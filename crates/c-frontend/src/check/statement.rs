@@ -6,149 +6,153 @@ use quad_c_preprocess::Standard;
 use super::assignment::Purpose;
 use super::{Checker, Start};
 use crate::ast::{Asm, ExprId, ExprKind, StmtId, StmtKind};
+use crate::processor;
 use crate::types::{Qualifiers, Ty};
 
-impl Checker<'_> {
-    pub fn is_in_function(&self) -> bool {
-        !self.functions.is_empty()
+/// An expression whose value nobody uses.
+pub fn effect(check: &mut Checker, expr: ExprId) -> ExprId {
+    if let ExprKind::Assign { target, .. } = check.node(expr).kind
+        && let ExprKind::Name(decl) = check.node(target).kind
+    {
+        let usage = &mut check.unit.decls[decl].usage;
+        usage.assignments = usage.assignments.saturating_add(1);
     }
+    check.lint().discarded(expr);
+    check.discarded(expr)
+}
 
-    /// An expression whose value nobody uses.
-    pub fn effect(&mut self, expr: ExprId) -> ExprId {
-        self.lint_discarded(expr);
-        self.discarded(expr)
+pub fn block(
+    check: &mut Checker,
+    items: impl IntoIterator<Item = StmtId>,
+    loc: Loc,
+    end: Loc,
+) -> StmtId {
+    let items = check.unit.ast.items.push_all(items);
+    check.stmt(StmtKind::Block { items, end }, loc)
+}
+
+/// The first clause of a `for` has declared the entities from `start` on.
+pub fn check_loop_declaration(check: &mut Checker, start: Start, loc: Loc) {
+    let scope = check.scopes.current();
+    let mut declared = check.unit.decls.as_slice()[start.first_decl..]
+        .iter()
+        .filter(|decl| decl.scope == scope);
+    let declares_tag = check
+        .unit
+        .types
+        .records
+        .as_slice()
+        .last()
+        .is_some_and(|record| record.scope == scope && record.tag.is_some());
+    if check.standard() == Standard::C89 {
+        check.error(loc, "a declaration in a 'for' needs C99 or later");
+    } else if check.standard() < Standard::C23
+        && (declares_tag || declared.any(|decl| !decl.is_automatic() && decl.name != Symbol::EMPTY))
+    {
+        let message = "a 'for' can declare only variables with automatic storage";
+        check.error(loc, message);
     }
+}
 
-    pub fn block(&mut self, items: impl IntoIterator<Item = StmtId>, loc: Loc, end: Loc) -> StmtId {
-        let items = self.unit.ast.items.push_all(items);
-        self.stmt(StmtKind::Block { items, end }, loc)
-    }
-
-    /// The first clause of a `for` has declared the entities from `start` on.
-    pub fn check_loop_declaration(&mut self, start: Start, loc: Loc) {
-        let scope = self.scopes.current();
-        let mut declared = self.unit.decls.as_slice()[start.first_decl..]
-            .iter()
-            .filter(|decl| decl.scope == scope);
-        let declares_tag = self
-            .unit
-            .types
-            .records
-            .as_slice()
-            .last()
-            .is_some_and(|record| record.scope == scope && record.tag.is_some());
-        if self.standard() == Standard::C89 {
-            self.error(loc, "a declaration in a 'for' needs C99 or later");
-        } else if self.standard() < Standard::C23
-            && (declares_tag
-                || declared.any(|decl| !decl.is_automatic() && decl.name != Symbol::EMPTY))
-        {
-            self.error(
-                loc,
-                "a 'for' can declare only variables with automatic storage",
+pub fn return_statement(check: &mut Checker, value: Option<ExprId>, loc: Loc) -> StmtId {
+    let result = check
+        .functions
+        .innermost()
+        .map_or(Ty::ERROR, |context| context.result);
+    let span = loc.span("return".len());
+    let value = match value {
+        Some(value) if check.unit.types.is_void(result) => {
+            let value = check.value(value);
+            if check.unit.types.is_void(check.ty(value)) {
+                check.extension(
+                    span,
+                    "ISO C forbids returning an expression from a 'void' function",
+                );
+            } else if !check.ty(value).is_error() {
+                check.violation(None, span, "a 'void' function cannot return a value");
+            }
+            Some(check.convert(value, Ty::VOID))
+        }
+        Some(value) => Some(check.assigned(value, result, Purpose::Return)),
+        None if check.unit.types.is_void(result) || result.is_error() => None,
+        None => {
+            let message = format!(
+                "this 'return' needs a value of type {}",
+                check.quote(result)
             );
-        }
-    }
-
-    pub fn return_statement(&mut self, value: Option<ExprId>, loc: Loc) -> StmtId {
-        let result = self
-            .functions
-            .last()
-            .map_or(Ty::ERROR, |context| context.result);
-        let span = loc.span("return".len());
-        let value = match value {
-            Some(value) if self.unit.types.is_void(result) => {
-                let value = self.value(value);
-                if self.unit.types.is_void(self.ty(value)) {
-                    self.extension(
-                        span,
-                        "ISO C forbids returning an expression from a 'void' function",
-                    );
-                } else if !self.ty(value).is_error() {
-                    self.violation(None, span, "a 'void' function cannot return a value");
-                }
-                Some(self.convert(value, Ty::VOID))
-            }
-            Some(value) => Some(self.assigned(value, result, Purpose::Return)),
-            None if self.unit.types.is_void(result) || result.is_error() => None,
-            None => {
-                let message = format!("this 'return' needs a value of type {}", self.quote(result));
-                if self.standard() >= Standard::C99 {
-                    self.violation(None, span, message)
-                } else {
-                    self.session.warn(Warning::ReturnType, span, message)
-                }
-                None
-            }
-        };
-        self.stmt(StmtKind::Return(value), loc)
-    }
-
-    /// The last statement of a statement expression.
-    pub fn yield_statement(&mut self, expr: ExprId, loc: Loc) -> StmtId {
-        let value = self.value(expr);
-        self.stmt(StmtKind::Yield(value), loc)
-    }
-
-    pub fn statement_expression(&mut self, block: StmtId, loc: Loc) -> ExprId {
-        self.extension(loc, "ISO C forbids statement expressions");
-        let ast = &self.unit.ast;
-        let StmtKind::Block { items, .. } = ast.stmts[block].kind else {
-            return self.error_node(loc);
-        };
-        let ty = match ast.items[items].last().map(|&last| ast.stmts[last].kind) {
-            Some(StmtKind::Yield(value)) => self.ty(value),
-            _ => Ty::VOID,
-        };
-        self.expr(ExprKind::Statements(block), ty, loc)
-    }
-
-    pub fn asm_statement(&mut self, mut asm: Asm, loc: Loc) -> StmtId {
-        for output in &asm.outputs {
-            let loc = self.loc(output.expr);
-            if !output.constraint.contains(['=', '+']) {
-                self.error(loc, "the constraint of an output needs '=' or '+'");
-                continue;
-            }
-            // An array or a `const` object is how one tells the compiler which memory the statement changes.
-            let ty = self.ty(output.expr);
-            if self.is_lvalue(output.expr)
-                && output.constraint.contains('m')
-                && (ty.is(Qualifiers::CONST) || self.unit.types.is_array(ty))
-            {
-                self.expose(output.expr, loc);
+            if check.standard() >= Standard::C99 {
+                check.violation(None, span, message)
             } else {
-                self.require_modifiable(output.expr, "write to", loc);
+                check.session.warn(Warning::ReturnType, span, message)
             }
+            None
         }
-        for input in &mut asm.inputs {
-            let ty = self.ty(input.expr);
-            if input.constraint.contains(['=', '+']) {
-                self.error(
-                    self.loc(input.expr),
-                    "the constraint of an input cannot have '=' or '+'",
-                );
-            } else if self.unit.types.is_void(ty) && !self.is_lvalue(input.expr) {
-                self.error(
-                    self.loc(input.expr),
-                    "this expression is 'void', so it has no value to use",
-                );
-            }
-            let may_be_memory =
-                input.constraint.contains(['m', 'o', 'V']) && self.is_lvalue(input.expr);
-            if !may_be_memory || self.unit.types.is_array(ty) && input.constraint.contains('r') {
-                input.expr = self.value(input.expr);
-            }
+    };
+    check.stmt(StmtKind::Return(value), loc)
+}
+
+/// The last statement of a statement expression.
+pub fn yield_statement(check: &mut Checker, expr: ExprId, loc: Loc) -> StmtId {
+    let value = check.value(expr);
+    check.stmt(StmtKind::Yield(value), loc)
+}
+
+pub fn statement_expression(check: &mut Checker, block: StmtId, loc: Loc) -> ExprId {
+    check.extension(loc, "ISO C forbids statement expressions");
+    let ast = &check.unit.ast;
+    let StmtKind::Block { items, .. } = ast.stmts[block].kind else {
+        return check.error_node(loc);
+    };
+    let ty = match ast.items[items].last().map(|&last| ast.stmts[last].kind) {
+        Some(StmtKind::Yield(value)) => check.ty(value),
+        _ => Ty::VOID,
+    };
+    check.expr(ExprKind::Statements(block), ty, loc)
+}
+
+pub fn asm_statement(check: &mut Checker, mut asm: Asm, loc: Loc) -> StmtId {
+    for output in &asm.outputs {
+        let loc = check.loc(output.expr);
+        if !output.constraint.contains(['=', '+']) {
+            check.error(loc, "the constraint of an output needs '=' or '+'");
+            continue;
         }
-        if let Some(context) = self.functions.last_mut() {
-            context.depends_on_caller |= asm.inputs.iter().any(|input| {
-                input
-                    .constraint
-                    .chars()
-                    .all(|letter| "inseZIJKLMNO".contains(letter))
-            });
+        // An array or a `const` object is how one tells the compiler which memory the statement changes.
+        let ty = check.ty(output.expr);
+        if check.is_lvalue(output.expr)
+            && output.constraint.contains('m')
+            && (ty.is(Qualifiers::CONST) || check.unit.types.is_array(ty))
+        {
+            check.expose(output.expr, loc);
+        } else {
+            check.require_modifiable(output.expr, "write to", loc);
         }
-        let asm = self.unit.ast.asms.push(asm);
-        self.stmt(StmtKind::Asm(asm), loc)
     }
+    for input in &mut asm.inputs {
+        let ty = check.ty(input.expr);
+        if input.constraint.contains(['=', '+']) {
+            let message = "the constraint of an input cannot have '=' or '+'";
+            check.error(check.loc(input.expr), message);
+        } else if check.unit.types.is_void(ty) && !check.is_lvalue(input.expr) {
+            let message = "this expression is 'void', so it has no value to use";
+            check.error(check.loc(input.expr), message);
+        }
+        let may_be_memory =
+            input.constraint.contains(['m', 'o', 'V']) && check.is_lvalue(input.expr);
+        if !may_be_memory || check.unit.types.is_array(ty) && input.constraint.contains('r') {
+            input.expr = check.value(input.expr);
+        }
+    }
+    if let Some(context) = check.functions.innermost_mut() {
+        // An operand that must be a constant may become one only once the function is inlined.
+        let immediates = processor::extensions(check.options.target).immediate_letters;
+        for input in &asm.inputs {
+            context.depends_on_caller |= input
+                .constraint
+                .chars()
+                .all(|letter| immediates.contains(letter));
+        }
+    }
+    let asm = check.unit.ast.asms.push(asm);
+    check.stmt(StmtKind::Asm(asm), loc)
 }

@@ -19,9 +19,9 @@ impl Evaluator<'_> {
         let was_standard = self.is_standard;
         let value = match builtin {
             Builtin::Expect | Builtin::Identity => {
-                arguments[1..]
-                    .iter()
-                    .try_for_each(|&argument| self.value(argument).map(drop))?;
+                for &argument in &arguments[1..] {
+                    self.value(argument)?;
+                }
                 self.value(arguments[0])?
             }
             Builtin::IsConstant => Number(self.is_known(arguments[0]).into()),
@@ -33,7 +33,7 @@ impl Evaluator<'_> {
                     .map(|&argument| self.number(argument))
                     .collect::<Option<Vec<_>>>()?;
                 Number(match self.types.float(ty) {
-                    Some(kind) => float_builtin(builtin, kind.ir_type(), &numbers)?,
+                    Some(kind) => float_builtin(builtin, self.types.format(kind), &numbers)?,
                     None => self
                         .int_kind(result)
                         .wrap(self.integer_builtin(builtin, ty, &numbers)?),
@@ -104,9 +104,11 @@ impl Evaluator<'_> {
 }
 
 fn float_builtin(builtin: Builtin, format: quad_ir::Type, numbers: &[i128]) -> Option<i128> {
-    let (first, last) = (numbers[0] as u128, *numbers.last()? as u128);
+    let first = numbers[0] as u128;
+    let last = *numbers.last()? as u128;
     let magnitude = |bits| eval::unary(UnaryOp::FAbs, format, bits);
-    let (size, is_negative) = (magnitude(last)?, magnitude(last)? != last);
+    let size = magnitude(last)?;
+    let is_negative = magnitude(last)? != last;
     let holds = |op, left, right| eval::compare(op, format, left, right);
     let is_nan = holds(Comparison::FUnordered, last, last);
     let is_finite = holds(Comparison::FLess, size, eval::infinity(format));
@@ -122,13 +124,14 @@ fn float_builtin(builtin: Builtin, format: quad_ir::Type, numbers: &[i128]) -> O
         Builtin::SquareRoot => eval::unary(UnaryOp::FSqrt, format, last)? as i128,
         Builtin::SignBit => is_negative.into(),
         Builtin::IsNan => is_nan.into(),
-        Builtin::IsInfinite => i128::from(!is_nan && !is_finite) * if is_negative { -1 } else { 1 },
+        Builtin::IsInfinite if is_nan || is_finite => 0,
+        Builtin::IsInfinite if is_negative => -1,
+        Builtin::IsInfinite => 1,
         Builtin::IsFinite => is_finite.into(),
         Builtin::IsNormal => is_normal.into(),
         Builtin::Classify => {
-            numbers[[is_nan, !is_finite, is_normal, size != 0, true]
-                .iter()
-                .position(|&holds| holds)?]
+            let tests = [is_nan, !is_finite, is_normal, size != 0, true];
+            numbers[tests.iter().position(|&holds| holds)?]
         }
         Builtin::IsUnordered => holds(Comparison::FUnordered, first, last).into(),
         Builtin::QuietCompare(CompareOp::NotEqual) => (holds(Comparison::FLess, first, last)

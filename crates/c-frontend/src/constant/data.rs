@@ -129,9 +129,8 @@ impl Evaluator<'_> {
                 );
             }
             Address(target, addend) => {
-                _ = data
-                    .relocations
-                    .insert(offset, relocation(target, addend, None))
+                data.relocations
+                    .insert(offset, relocation(target, addend, None));
             }
             LabelDifference(label, minus) => {
                 data.relocations
@@ -200,13 +199,17 @@ impl<'a> Evaluator<'a> {
                 self.unit.strings[string].len() as u64,
             ),
             Base::Decl(id) => {
-                let (decl, data) = (&self.unit.decls[id], self.unit.data.get(&id)?);
+                let decl = &self.unit.decls[id];
+                let data = self.unit.data.get(&id)?;
                 let is_literal = decl.name == quad_base::Symbol::EMPTY
                     && matches!(self.unit.ast.exprs[object].kind, ExprKind::Name(_));
                 let is_settled =
                     (decl.is_constant() || is_literal) && !decl.attributes.has(Attribute::Weak);
+                if !is_settled {
+                    return None;
+                }
                 (
-                    &is_settled.then_some(data)?.bytes,
+                    &data.bytes,
                     Some(&data.relocations),
                     self.types.size(decl.ty),
                 )
@@ -214,16 +217,16 @@ impl<'a> Evaluator<'a> {
             Base::Label(_) => return None,
         };
         let offset = u64::try_from(offset).ok()?;
-        (!ty.is(Qualifiers::VOLATILE) && offset + self.types.size(ty) <= size).then_some((
-            bytes,
-            relocations,
-            offset,
-        ))
+        if ty.is(Qualifiers::VOLATILE) || offset + self.types.size(ty) > size {
+            return None;
+        }
+        Some((bytes, relocations, offset))
     }
 
     /// The scalar in a part of something that cannot change.
     pub(super) fn read(&mut self, object: ExprId) -> Option<Constant> {
-        let (node, ast) = (self.unit.ast.exprs[object], &self.unit.ast);
+        let node = self.unit.ast.exprs[object];
+        let ast = &self.unit.ast;
         match node.kind {
             ExprKind::Member { member, .. } if self.types.members[member].bit_field.is_some() => {
                 return None;
@@ -238,21 +241,22 @@ impl<'a> Evaluator<'a> {
         }
         let (bytes, relocations, offset) = self.constant_object(object)?;
         let size = self.types.size(node.ty);
-        if let Some((&at, relocation)) = relocations.and_then(|all| {
-            all.range(offset.saturating_sub(7)..offset + size)
-                .next_back()
-        }) {
+        let pointer_size = self.types.size(Ty::VOID_POINTER);
+        let overlapping = offset.saturating_sub(pointer_size - 1)..offset + size;
+        if let Some(all) = relocations
+            && let Some((&at, relocation)) = all.range(overlapping).next_back()
+        {
             let is_whole = at == offset
-                && size == 8
+                && size == pointer_size
                 && relocation.minus.is_none()
                 && self.types.float(node.ty).is_none();
             return is_whole.then_some(Address(relocation.target, relocation.addend));
         }
-        let byte =
-            |index: u64| i128::from(bytes.get((offset + index) as usize).copied().unwrap_or(0));
-        let number = (0..size)
-            .map(|index| byte(index) << (8 * index))
-            .fold(0, |all, byte| all | byte);
+        let mut number = 0;
+        for index in 0..size {
+            let byte = bytes.get((offset + index) as usize).copied().unwrap_or(0);
+            number |= i128::from(byte) << (8 * index);
+        }
         Some(Number(
             self.types
                 .integer(node.ty)

@@ -5,12 +5,14 @@ use quad_c_preprocess::Punct;
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
 use crate::ast::{Asm, AsmOperand, StmtId};
+use crate::check::{label, statement};
 use crate::types::Qualifiers;
 
 impl Parser<'_> {
     /// asm-statement: `asm` (`volatile` | `inline` | `goto`)* `(` asm-body `)` `;`
     pub(super) fn asm_statement(&mut self) -> Parsed<StmtId> {
-        let (loc, mut is_volatile) = (self.advance().loc, false);
+        let loc = self.advance().loc;
+        let mut is_volatile = false;
         while let Some(keyword @ (Keyword::Qualifier(_) | Keyword::Inline | Keyword::Goto)) =
             self.keyword
         {
@@ -20,15 +22,10 @@ impl Parser<'_> {
             );
             self.advance();
         }
-        let asm = self.parenthesized(Self::asm_body)?;
+        let mut asm = self.parenthesized(Self::asm_body)?;
         self.expect(Punct::Semicolon)?;
-        Ok(self.check.asm_statement(
-            Asm {
-                is_volatile: is_volatile || asm.outputs.is_empty(),
-                ..asm
-            },
-            loc,
-        ))
+        asm.is_volatile = is_volatile || asm.outputs.is_empty();
+        Ok(statement::asm_statement(&mut self.check, asm, loc))
     }
 
     /// asm-body: string-literal (`:` outputs (`:` inputs (`:` clobbers (`:` labels)?)?)?)?
@@ -40,15 +37,15 @@ impl Parser<'_> {
         asm.is_basic = self.at(Punct::RightParen);
         let mut section = 0;
         while !self.at(Punct::RightParen) {
-            section += if self.eat(Punct::ColonColon) {
-                2
+            if self.eat(Punct::ColonColon) {
+                section += 2;
             } else {
-                self.expect(Punct::Colon).map(|()| 1)?
-            };
-            if [Punct::Colon, Punct::ColonColon, Punct::RightParen]
-                .iter()
-                .any(|&punct| self.at(punct))
-            {
+                self.expect(Punct::Colon)?;
+                section += 1;
+            }
+            let is_empty =
+                self.at(Punct::Colon) || self.at(Punct::ColonColon) || self.at(Punct::RightParen);
+            if is_empty {
                 continue;
             }
             match section {
@@ -57,7 +54,8 @@ impl Parser<'_> {
                 3 => asm.clobbers = self.comma_separated(Self::string_text)?,
                 4 => {
                     asm.labels = self.comma_separated(|this| {
-                        this.identifier().map(|name| this.check.own_label(name))
+                        let name = this.identifier()?;
+                        Ok(label::own_label(&mut this.check, name))
                     })?
                 }
                 _ => return self.expected("')'"),

@@ -6,9 +6,10 @@ use quad_ir::{TlsModel, Visibility};
 
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
-use crate::attribute::table::{self, Syntax, TargetOption};
+use crate::attribute::table::{self, Syntax};
 use crate::attribute::{Attribute, Attributes, Format, FormatFamily, Tuning};
-use crate::check::Name;
+use crate::check::{Name, specifier};
+use crate::processor;
 
 impl Parser<'_> {
     #[inline]
@@ -73,10 +74,7 @@ impl Parser<'_> {
             return self.expected("a name");
         }
         let token = self.advance();
-        Ok(Name {
-            symbol: token.symbol,
-            loc: token.loc,
-        })
+        Ok(Name::new(token.symbol, token.loc))
     }
 
     fn plain_text(&self, name: Name) -> &[u8] {
@@ -104,7 +102,9 @@ impl Parser<'_> {
         let attribute = match syntax {
             Some(Syntax::Harmless(_)) => None,
             Some(Syntax::Flag(attribute)) => Some(attribute),
-            Some(Syntax::Aligned) if !has_arguments => Some(Attribute::Aligned(16)),
+            Some(Syntax::Aligned) if !has_arguments => {
+                Some(Attribute::Aligned(self.check.unit.types.largest_align()))
+            }
             Some(Syntax::Priority(make)) if !has_arguments => Some(make(None)),
             Some(Syntax::WeakRef) if !has_arguments => Some(Attribute::WeakRef(None)),
             Some(Syntax::Unsupported) => {
@@ -151,9 +151,8 @@ impl Parser<'_> {
             Syntax::WeakRef => Some(Attribute::WeakRef(Some(symbol(self)?))),
             Syntax::Mode => Some(Attribute::Mode(self.word()?.symbol)),
             Syntax::Aligned => {
-                return self
-                    .conditional_expression()
-                    .map(|expr| self.check.alignment(expr).map(Attribute::Aligned));
+                let expr = self.conditional_expression()?;
+                return Ok(specifier::alignment(&mut self.check, expr).map(Attribute::Aligned));
             }
             Syntax::Priority(make) => self
                 .attribute_number()?
@@ -207,38 +206,28 @@ impl Parser<'_> {
             b"scanf" | b"gnu_scanf" => Some(FormatFamily::Scanf),
             _ => None,
         };
-        let mut position = || {
-            self.expect(Punct::Comma)
-                .and_then(|()| self.attribute_number())
+        self.expect(Punct::Comma)?;
+        let string = self.attribute_number()?;
+        self.expect(Punct::Comma)?;
+        let first_value = self.attribute_number()?;
+        let (Some(family), Some(string), Some(first_value)) = (family, string, first_value) else {
+            return Ok(None);
         };
-        let positions = position()?.zip(position()?);
-        Ok(family
-            .zip(positions)
-            .map(|(family, (string, first_value))| {
-                Attribute::Format(Format {
-                    family,
-                    string,
-                    first_value,
-                })
-            }))
+        Ok(Some(Attribute::Format(Format {
+            family,
+            string,
+            first_value,
+        })))
     }
 
     /// string-literal (`,` string-literal)*
     fn target_options(&mut self) -> Parsed<Option<Attribute>> {
         let loc = self.token.loc;
         let options = self.comma_separated(Self::string_text)?.join(",");
-        let mut attribute = None;
-        for option in options.split(',') {
-            match table::target_option(option.trim()) {
-                TargetOption::Harmless => {}
-                TargetOption::WideVectors => attribute = Some(Attribute::WideVectors),
-                TargetOption::Unsupported => {
-                    let message = format!("the target '{option}' is not supported");
-                    self.check.error(loc, message);
-                }
-            }
-        }
-        Ok(attribute)
+        let target = self.check.options.target;
+        let has_wide_vectors =
+            processor::read_target_options(&options, target, self.check.session, loc);
+        Ok(has_wide_vectors.then_some(Attribute::WideVectors))
     }
 
     /// (string-literal | constant-expression) (`,` (string-literal | constant-expression))*

@@ -60,11 +60,14 @@ impl Parser<'_> {
             let token = self.take();
             match token.kind {
                 TokenKind::Pragma => {
-                    let words: Vec<Token> = std::iter::repeat_with(|| self.take())
-                        .take_while(|word| {
-                            !matches!(word.kind, TokenKind::PragmaEnd | TokenKind::End)
-                        })
-                        .collect();
+                    let mut words = Vec::new();
+                    loop {
+                        let word = self.take();
+                        if matches!(word.kind, TokenKind::PragmaEnd | TokenKind::End) {
+                            break;
+                        }
+                        words.push(word);
+                    }
                     self.check.pragma(&words, token.loc);
                 }
                 TokenKind::Other if self.check.session.has_too_many_errors() => {
@@ -75,11 +78,9 @@ impl Parser<'_> {
                     follows_stray = true;
                 }
                 _ => {
-                    self.quiet_at = if follows_stray {
-                        Some(token.loc)
-                    } else {
-                        self.quiet_at
-                    };
+                    if follows_stray {
+                        self.quiet_at = Some(token.loc);
+                    }
                     return token;
                 }
             }
@@ -97,7 +98,8 @@ impl Parser<'_> {
 
     #[cold]
     fn peek_past_pragmas(&mut self) -> Token {
-        let (mut distance, mut is_in_pragma) = (0, false);
+        let mut distance = 0;
+        let mut is_in_pragma = false;
         loop {
             let token = self.ahead(distance);
             match token.kind {
@@ -150,18 +152,32 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn eat_identifier(&mut self) -> Option<Name> {
-        self.at_identifier()
-            .then(|| self.advance())
-            .map(|token| Name {
-                symbol: token.symbol,
-                loc: token.loc,
-            })
+        if !self.at_identifier() {
+            return None;
+        }
+        let token = self.advance();
+        Some(Name::new(token.symbol, token.loc))
     }
 
     #[inline]
     pub(super) fn identifier(&mut self) -> Parsed<Name> {
-        self.eat_identifier()
-            .map_or_else(|| self.expected("a name"), Ok)
+        match self.eat_identifier() {
+            Some(name) => Ok(name),
+            None => self.expected("a name"),
+        }
+    }
+
+    /// (`punct` item)?
+    #[inline]
+    pub(super) fn optional_after<T>(
+        &mut self,
+        punct: Punct,
+        item: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
+        if !self.eat(punct) {
+            return Ok(None);
+        }
+        Ok(Some(item(self)?))
     }
 
     /// Reads a construct that can hold itself, within the limits of nesting and of the stack.
@@ -182,10 +198,8 @@ impl Parser<'_> {
 
     #[cold]
     fn abandon<T>(&mut self) -> Parsed<T> {
-        self.check.error(
-            self.token.loc,
-            format!("this is nested more than {} levels deep", limits::NESTING),
-        );
+        let message = format!("this is nested more than {} levels deep", limits::NESTING);
+        self.check.error(self.token.loc, message);
         self.is_abandoned = true;
         self.batch.truncate(self.next);
         self.advance();

@@ -7,10 +7,10 @@ use super::keyword::Keyword;
 use super::{Parsed, Parser};
 use crate::ast::{FunctionBody, InitializerId, StmtId, StmtKind};
 use crate::attribute::{Attribute, Attributes};
-use crate::check::Start;
 use crate::check::declarator::{Declarator, Parameters};
 use crate::check::initializer::Walker;
 use crate::check::specifier::{Specifiers, Storage};
+use crate::check::{Start, declaration, declarator, definition, initializer, object, snippet};
 use crate::unit::DeclId;
 
 impl Parser<'_> {
@@ -48,32 +48,32 @@ impl Parser<'_> {
     /// In a block, its statements join the block's items. It may turn out to be a function definition.
     pub(super) fn declaration(&mut self, attributes: Attributes) -> Parsed<Option<FunctionBody>> {
         if self.keyword == Some(Keyword::StaticAssert) {
-            return self.static_assertion().map(|()| None);
+            self.static_assertion()?;
+            return Ok(None);
         }
-        let start = self.check.start();
+        let start = definition::start(&self.check);
         let specifiers = self.specifiers(attributes)?;
         if self.at(Punct::Semicolon)
             || specifiers.has_tag && self.keyword.is_some_and(Keyword::starts_declaration)
         {
-            self.check.declare_nothing(&specifiers);
+            declaration::declare_nothing(&mut self.check, &specifiers);
             self.evaluate_sizes();
-            return self.expect(Punct::Semicolon).map(|()| None);
+            self.expect(Punct::Semicolon)?;
+            return Ok(None);
         }
         let mut declarator = self.full_declarator()?;
-        if let Some(parameters) = declarator
-            .parameters()
-            .filter(|_| specifiers.storage != Some(Storage::Typedef))
+        if let Some(parameters) = declarator.parameters()
+            && specifiers.storage != Some(Storage::Typedef)
             && (self.at(Punct::LeftBrace)
-                || !parameters.has_prototype
-                    && !parameters.decls.is_empty()
-                    && self.at_specifiers())
+                || parameters.is_identifier_list() && self.at_specifiers())
         {
             return self.function_definition(&specifiers, &declarator, parameters, start);
         }
         loop {
             self.init_declarator(&specifiers, &declarator)?;
             if !self.eat(Punct::Comma) {
-                return self.expect(Punct::Semicolon).map(|()| None);
+                self.expect(Punct::Semicolon)?;
+                return Ok(None);
             }
             declarator = self.full_declarator()?;
         }
@@ -98,28 +98,22 @@ impl Parser<'_> {
         let (decl, initializer) = if specifiers.infers_type {
             self.inferred_variable(specifiers, declarator)?
         } else {
-            let ty = self.check.declared_type(specifiers, declarator);
+            let ty = declarator::declared_type(&mut self.check, specifiers, declarator);
             self.evaluate_sizes();
-            let decl = self
-                .check
-                .declare(specifiers, declarator, ty, self.at(Punct::Equal));
-            (
-                decl,
-                if self.eat(Punct::Equal) {
-                    Some(self.initializer_of(decl)?)
-                } else {
-                    None
-                },
-            )
+            let is_initialized = self.at(Punct::Equal);
+            let decl =
+                declaration::declare(&mut self.check, specifiers, declarator, ty, is_initialized);
+            let initializer =
+                self.optional_after(Punct::Equal, |this| this.initializer_of(decl))?;
+            (decl, initializer)
         };
-        if !self.check.is_at_file_scope() {
+        if !self.check.scopes.is_at_file_scope() {
             self.items
-                .extend(self.check.finish_local(decl, initializer));
-        } else if self.check.options.keeps_initializers {
-            self.check
-                .unit
-                .initialized
-                .extend(initializer.map(|initializer| (decl, initializer)));
+                .extend(object::finish_local(&mut self.check, decl, initializer));
+        } else if self.check.options.keeps_initializers
+            && let Some(initializer) = initializer
+        {
+            self.check.unit.initialized.push((decl, initializer));
         }
         Ok(())
     }
@@ -131,27 +125,27 @@ impl Parser<'_> {
         declarator: &Declarator,
     ) -> Parsed<(DeclId, Option<InitializerId>)> {
         if !declarator.derivations.is_empty() {
-            self.check.error(
-                declarator.loc,
-                "a variable whose type is inferred needs a plain name",
-            );
+            let message = "a variable whose type is inferred needs a plain name";
+            self.check.error(declarator.loc, message);
         }
         self.expect(Punct::Equal)?;
-        let value = self
-            .assignment_expression()
-            .map(|expr| self.check.value(expr))?;
-        let ty = self.check.inferred_type(specifiers, value);
-        let decl = self.check.declare(specifiers, declarator, ty, true);
+        let expr = self.assignment_expression()?;
+        let value = self.check.value(expr);
+        let ty = declaration::inferred_type(&mut self.check, specifiers, value);
+        let decl = declaration::declare(&mut self.check, specifiers, declarator, ty, true);
         let mut walker = Walker::new(ty, false);
-        self.check.initialize_next(&mut walker, value, false);
-        let (ty, initializer) = self.check.finish_initializer(walker, declarator.loc);
-        Ok((decl, Some(self.check.initialize(decl, ty, initializer))))
+        initializer::initialize_next(&mut self.check, &mut walker, value, false);
+        let (ty, initializer) = initializer::finish(&mut self.check, walker, declarator.loc);
+        Ok((
+            decl,
+            Some(object::initialize(&mut self.check, decl, ty, initializer)),
+        ))
     }
 
     /// Turns the lengths of the variable arrays just declared into statements.
     #[inline]
     fn evaluate_sizes(&mut self) {
-        if !self.check.pending_sizes.is_empty() && self.check.is_in_function() {
+        if !self.check.pending_sizes.is_empty() && !self.check.functions.is_empty() {
             for size in std::mem::take(&mut self.check.pending_sizes) {
                 self.items
                     .push(self.check.stmt(StmtKind::Expr(size), self.check.loc(size)));
@@ -167,38 +161,44 @@ impl Parser<'_> {
         parameters: &Parameters,
         start: Start,
     ) -> Parsed<Option<FunctionBody>> {
-        let ty = self.check.declared_type(specifiers, declarator);
+        let ty = declarator::declared_type(&mut self.check, specifiers, declarator);
         self.evaluate_sizes();
-        let decl = self.check.declare(specifiers, declarator, ty, true);
+        let decl = declaration::declare(&mut self.check, specifiers, declarator, ty, true);
         let depth = self.check.scopes.depth();
-        self.check.begin_function(decl, ty, parameters);
-        let (body, is_snippet) = (self.function_body(parameters), self.check.is_in_snippet());
+        definition::begin(&mut self.check, decl, ty, parameters);
+        let body = self.function_body(parameters);
+        let is_snippet = snippet::is_inside(&self.check);
         self.check.close_scopes_to(depth + 1);
         // A pragma after the closing brace must not affect the warnings about this function.
-        let definition =
-            self.check
-                .finish_function(&parameters.decls, body.as_ref().ok().copied(), start);
-        match body? {
-            _ if !is_snippet => self.expect(Punct::RightBrace).map(|()| definition),
-            _ if self.token.kind == TokenKind::End => Ok(definition),
-            _ => self.expected("a statement"),
+        let definition = definition::finish(
+            &mut self.check,
+            &parameters.decls,
+            body.as_ref().ok().copied(),
+            start,
+        );
+        body?;
+        if !is_snippet {
+            self.expect(Punct::RightBrace)?;
+        } else if self.token.kind != TokenKind::End {
+            return self.expected("a statement");
         }
+        Ok(definition)
     }
 
     fn function_body(&mut self, parameters: &Parameters) -> Parsed<StmtId> {
         while !self.at(Punct::LeftBrace) {
             self.old_parameter_declaration()?;
         }
-        self.check.begin_body(parameters);
+        definition::begin_body(&mut self.check, parameters);
         let first = self.items.len();
         self.check
             .pending_sizes
             .splice(..0, parameters.sizes.iter().copied());
         self.evaluate_sizes();
-        let is_snippet = self.check.is_in_snippet();
+        let is_snippet = snippet::is_inside(&self.check);
         if is_snippet {
             let start = self.peek().loc;
-            self.check.begin_snippet(start);
+            snippet::begin(&mut self.check, start);
         }
         Ok(self.block_contents_from(first, is_snippet))
     }
@@ -211,7 +211,7 @@ impl Parser<'_> {
         let specifiers = self.specifiers(Attributes::default())?;
         loop {
             let declarator = self.full_declarator()?;
-            self.check.type_old_parameter(&specifiers, &declarator);
+            definition::type_old_parameter(&mut self.check, &specifiers, &declarator);
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::Semicolon);
             }
@@ -223,20 +223,14 @@ impl Parser<'_> {
         let loc = self.advance().loc;
         let (condition, message) = self.parenthesized(|this| {
             let condition = this.conditional_expression()?;
-            Ok((
-                condition,
-                if this.eat(Punct::Comma) {
-                    Some(this.string_text()?)
-                } else {
-                    None
-                },
-            ))
+            let message = this.optional_after(Punct::Comma, Self::string_text)?;
+            Ok((condition, message))
         })?;
         if message.is_none() {
             self.check
                 .needs_standard(Standard::C23, loc, "static assertions without a message");
         }
-        self.check.static_assertion(condition, message, loc);
+        declaration::static_assertion(&mut self.check, condition, message, loc);
         self.expect(Punct::Semicolon)
     }
 }

@@ -1,4 +1,7 @@
 //! Declarators and parameter lists.
+//!
+//! Suffixes bind tighter than `*`, so a pointer is listed only after all that follows it has been read. That puts the
+//! derivations in the order that [`check::declarator`](crate::check::declarator) wants, with no tree in between.
 
 use quad_c_preprocess::{Punct, Standard};
 
@@ -8,6 +11,7 @@ use crate::attribute::Attributes;
 use crate::check::attribute::Spelling;
 use crate::check::declarator::{ArrayLength, Declarator, Derivation};
 use crate::check::specifier::Storage;
+use crate::check::{attribute, declarator};
 use crate::types::Qualifiers;
 use crate::unit::{DeclId, ScopeKind};
 
@@ -25,7 +29,7 @@ impl Parser<'_> {
         self.attributes(&mut declarator.leading)?;
         self.derivations(&mut declarator, naming)?;
         if !declarator.embedded.is_empty() {
-            self.check.place_attributes(&mut declarator);
+            attribute::place_attributes(&mut self.check, &mut declarator);
         }
         Ok(declarator)
     }
@@ -45,7 +49,8 @@ impl Parser<'_> {
             return Ok(());
         }
         if naming != Naming::Forbidden && self.at_identifier() {
-            (declarator.loc, declarator.name) = (self.token.loc, self.eat_identifier());
+            declarator.loc = self.token.loc;
+            declarator.name = self.eat_identifier();
             self.standard_attributes(&mut declarator.attributes)?;
         } else if self.eat(Punct::LeftParen) {
             let mut attributes = Attributes::default();
@@ -129,20 +134,22 @@ impl Parser<'_> {
 
     /// function-suffix: `(` (parameter-list | identifier-list)? `)`
     fn function_suffix(&mut self) -> Parsed<Derivation> {
-        let (first_size, mut decls) = (self.check.pending_sizes.len(), Vec::new());
+        let first_size = self.check.pending_sizes.len();
+        let mut decls = Vec::new();
         self.check
             .open_scope(ScopeKind::Prototype, self.previous.loc);
         let mut is_variadic = false;
         if self.at_identifier() && !self.at_specifiers() {
             decls = self.comma_separated(|this| {
                 this.identifier()
-                    .map(|name| this.check.untyped_parameter(name))
+                    .map(|name| declarator::untyped_parameter(&mut this.check, name))
             })?;
         } else if !self.at(Punct::RightParen) {
             is_variadic = self.parameter_list(&mut decls)?;
         }
         self.expect(Punct::RightParen)?;
-        Ok(Derivation::Function(self.check.finish_parameters(
+        Ok(Derivation::Function(declarator::finish_parameters(
+            &mut self.check,
             decls,
             is_variadic,
             first_size,
@@ -167,7 +174,11 @@ impl Parser<'_> {
             let specifiers = self.specifiers(Attributes::default())?;
             let mut declarator = self.declarator(Naming::Optional)?;
             self.attributes(&mut declarator.attributes)?;
-            decls.push(self.check.parameter(&specifiers, &declarator));
+            decls.push(declarator::parameter(
+                &mut self.check,
+                &specifiers,
+                &declarator,
+            ));
             if !self.eat(Punct::Comma) {
                 return Ok(false);
             }

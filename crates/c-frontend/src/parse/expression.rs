@@ -1,4 +1,12 @@
 //! Expressions, from the comma operator down to the postfix operators.
+//!
+//! The standard's grammar has a rule for each of ten levels of binary operator, so plain recursive descent would make
+//! ten calls to reach each operand. Precedence climbing (a form of Pratt parsing) needs one loop. It takes operators
+//! while they bind at least as tightly as it was asked, and reads each right operand with that bound raised.
+//!
+//! ```c
+//! a - b * c - d    // The first `-` asks for more than its own level and gets `b * c`: (a - (b * c)) - d
+//! ```
 
 use quad_base::Loc;
 use quad_c_preprocess::{Punct, Token, TokenKind};
@@ -7,8 +15,8 @@ use smallvec::SmallVec;
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
 use crate::ast::{BinaryOp, CompareOp, ExprId, ExprKind, UnaryOp};
-use crate::check::Name;
 use crate::check::type_operator::Alignment;
+use crate::check::{Name, label, object, snippet, type_operator};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -82,9 +90,15 @@ impl Parser<'_> {
     /// assignment-expression: conditional-expression (assignment-operator assignment-expression)?
     pub(super) fn assignment_expression(&mut self) -> Parsed<ExprId> {
         if self.check.options.is_snippet && self.at_declaring_assignment() {
-            let (name, loc) = (self.identifier()?, self.advance().loc);
+            let name = self.identifier()?;
+            let loc = self.advance().loc;
             let value = self.nested(Self::assignment_expression)?;
-            return Ok(self.check.declare_by_assignment(name, value, loc));
+            return Ok(snippet::declare_by_assignment(
+                &mut self.check,
+                name,
+                value,
+                loc,
+            ));
         }
         let target = self.conditional_expression()?;
         let TokenKind::Punct(punct) = self.token.kind else {
@@ -105,13 +119,10 @@ impl Parser<'_> {
     /// In a snippet: a name that is not declared, and `=`.
     #[cold]
     fn at_declaring_assignment(&mut self) -> bool {
-        let name = Name {
-            symbol: self.token.symbol,
-            loc: self.token.loc,
-        };
-        self.check.is_in_snippet()
+        let name = Name::new(self.token.symbol, self.token.loc);
+        snippet::is_inside(&self.check)
             && self.at_identifier()
-            && self.check.is_free_in_snippet(name)
+            && snippet::is_free(&self.check, name)
             && self.peek().is(Punct::Equal)
     }
 
@@ -127,7 +138,8 @@ impl Parser<'_> {
     }
 
     fn branches(&mut self, condition: ExprId) -> Parsed<ExprId> {
-        let (loc, truth) = (self.advance().loc, self.check.known_truth(condition));
+        let loc = self.advance().loc;
+        let truth = self.check.lint().known_truth(condition);
         let if_true = if self.at(Punct::Colon) {
             None
         } else {
@@ -163,18 +175,19 @@ impl Parser<'_> {
     /// binary-expression: cast-expression (binary-operator cast-expression)*, by precedence climbing
     fn binary_expression(&mut self, weakest: u8) -> Parsed<ExprId> {
         let mut left = self.cast_expression()?;
-        while let Some((precedence, op)) = infix(self.token.kind).filter(|found| found.0 >= weakest)
+        while let Some((precedence, op)) = infix(self.token.kind)
+            && precedence >= weakest
         {
             left = match op {
                 Infix::Logical { decider } => self.logical_chain(left, precedence, decider)?,
                 Infix::Compare(op) => {
-                    let (loc, right) =
-                        (self.advance().loc, self.binary_expression(precedence + 1)?);
+                    let loc = self.advance().loc;
+                    let right = self.binary_expression(precedence + 1)?;
                     self.check.compare(op, left, right, loc)
                 }
                 Infix::Binary(op) => {
-                    let (loc, right) =
-                        (self.advance().loc, self.binary_expression(precedence + 1)?);
+                    let loc = self.advance().loc;
+                    let right = self.binary_expression(precedence + 1)?;
                     self.check.binary(op, left, right, loc)
                 }
             };
@@ -184,14 +197,14 @@ impl Parser<'_> {
 
     /// The rest of a run of `||`, or of `&&`.
     fn logical_chain(&mut self, first: ExprId, precedence: u8, decider: bool) -> Parsed<ExprId> {
-        let (operator, make) = (
-            self.token.kind,
-            if decider { ExprKind::Or } else { ExprKind::And },
-        );
-        let (mut chain, mut latest, mut is_decided) = (first, first, false);
+        let operator = self.token.kind;
+        let make = if decider { ExprKind::Or } else { ExprKind::And };
+        let mut chain = first;
+        let mut latest = first;
+        let mut is_decided = false;
         while self.token.kind == operator {
             let loc = self.advance().loc;
-            is_decided = is_decided || self.check.known_truth(latest) == Some(decider);
+            is_decided = is_decided || self.check.lint().known_truth(latest) == Some(decider);
             latest =
                 self.unevaluated_if(is_decided, |this| this.binary_expression(precedence + 1))?;
             chain = self.check.logical(make, chain, latest, loc);
@@ -232,10 +245,13 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn type_name_follows(&mut self) -> bool {
         let next = self.peek();
-        self.keyword_of(next).map_or_else(
-            || next.kind == TokenKind::Identifier && self.check.is_typedef(next.symbol),
-            Keyword::starts_declaration,
-        )
+        match self.keyword_of(next) {
+            Some(keyword) => keyword.starts_declaration(),
+            None => {
+                next.kind == TokenKind::Identifier
+                    && self.check.scopes.is_typedef(next.symbol, &self.check.unit)
+            }
+        }
     }
 
     fn cast(&mut self) -> Parsed<ExprId> {
@@ -254,7 +270,8 @@ impl Parser<'_> {
         use_type: impl FnOnce(&mut Self, Ty, Loc) -> Parsed<ExprId>,
         use_literal: impl FnOnce(&mut Self, ExprId) -> ExprId,
     ) -> Parsed<ExprId> {
-        let (loc, first_size) = (self.advance().loc, self.check.pending_sizes.len());
+        let loc = self.advance().loc;
+        let first_size = self.check.pending_sizes.len();
         let (ty, is_static) = self.type_name_with_storage()?;
         self.expect(Punct::RightParen)?;
         if !self.at(Punct::LeftBrace) {
@@ -262,12 +279,16 @@ impl Parser<'_> {
                 return self.expected("'{'");
             }
             let result = use_type(self, ty, loc)?;
-            return Ok(self.check.after_sizes(first_size, result));
+            return Ok(type_operator::after_sizes(
+                &mut self.check,
+                first_size,
+                result,
+            ));
         }
-        let decl = self.check.declare_literal(ty, is_static, loc);
+        let decl = object::declare_literal(&mut self.check, ty, is_static, loc);
         let initializer = self.initializer_of(decl)?;
-        let literal = self.check.compound_literal(decl, initializer, loc);
-        let literal = self.check.after_sizes(first_size, literal);
+        let literal = object::compound_literal(&mut self.check, decl, initializer, loc);
+        let literal = type_operator::after_sizes(&mut self.check, first_size, literal);
         let whole = self.postfix_operators(literal)?;
         Ok(use_literal(self, whole))
     }
@@ -284,7 +305,7 @@ impl Parser<'_> {
         let loc = self.advance().loc;
         if punct == AmpAmp {
             let label = self.identifier()?;
-            return Ok(self.check.label_address(label, loc));
+            return Ok(label::address(&mut self.check, label, loc));
         }
         let operand = self.cast_expression()?;
         Ok(match punct {
@@ -303,53 +324,74 @@ impl Parser<'_> {
     ///     | (`__real__` | `__imag__` | `__extension__`) cast-expression
     fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
         match keyword {
-            Keyword::Sizeof | Keyword::Alignof => {
-                let (Token { loc, symbol, .. }, is_size) =
-                    (self.advance(), keyword == Keyword::Sizeof);
-                let alignment = if self.check.session.names.bytes(symbol).starts_with(b"__") {
-                    Alignment::Preferred
-                } else {
-                    Alignment::Least
-                };
-                let of_expr = |this: &mut Self, expr| {
-                    if !is_size && alignment == Alignment::Least {
-                        this.check.extension(
-                            loc,
-                            "ISO C forbids asking for the alignment of an expression",
-                        );
-                    }
-                    if is_size {
-                        this.check.size_of_expr(expr, loc)
-                    } else {
-                        this.check.align_of_expr(expr, loc)
-                    }
-                };
-                if !(self.at(Punct::LeftParen) && self.type_name_follows()) {
-                    return self
-                        .unevaluated_if(true, Self::cast_expression)
-                        .map(|operand| of_expr(self, operand));
-                }
-                let first_size = self.check.pending_sizes.len();
-                let of_type = |this: &mut Self, ty, _| {
-                    if !is_size || !this.check.unit.types.has_variable_size(ty) {
-                        this.check.pending_sizes.truncate(first_size);
-                    }
-                    Ok(if is_size {
-                        this.check.size_of_type(ty, loc)
-                    } else {
-                        this.check.align_of_type(ty, alignment, loc)
-                    })
-                };
-                self.unevaluated_if(true, |this| this.parenthesized_type(of_type, of_expr))
-            }
+            Keyword::Sizeof => self.size_of(),
+            Keyword::Alignof => self.align_of(),
             Keyword::Part { is_imaginary } => {
                 let loc = self.advance().loc;
-                self.cast_expression()
-                    .map(|operand| self.check.part(operand, is_imaginary, loc))
+                let operand = self.cast_expression()?;
+                Ok(self.check.part(operand, is_imaginary, loc))
             }
             Keyword::Extension => self.with_extensions(Self::cast_expression),
             _ => self.postfix_expression(),
         }
+    }
+
+    fn size_of(&mut self) -> Parsed<ExprId> {
+        let loc = self.advance().loc;
+        let first_size = self.check.pending_sizes.len();
+        let of_type = |this: &mut Self, ty, _| {
+            // `sizeof(int[f()])` calls `f`, and `sizeof(int (*)[f()])` does not.
+            if !this.check.unit.types.has_variable_size(ty) {
+                this.check.pending_sizes.truncate(first_size);
+            }
+            Ok(type_operator::size_of_type(&mut this.check, ty, loc))
+        };
+        let of_expr =
+            |this: &mut Self, expr| type_operator::size_of_expr(&mut this.check, expr, loc);
+        self.measured_operand(of_type, of_expr)
+    }
+
+    fn align_of(&mut self) -> Parsed<ExprId> {
+        let Token { loc, symbol, .. } = self.advance();
+        let is_gnu = self.check.session.names.bytes(symbol).starts_with(b"__");
+        let alignment = if is_gnu {
+            Alignment::Preferred
+        } else {
+            Alignment::Least
+        };
+        let first_size = self.check.pending_sizes.len();
+        let of_type = |this: &mut Self, ty, _| {
+            this.check.pending_sizes.truncate(first_size);
+            Ok(type_operator::align_of_type(
+                &mut this.check,
+                ty,
+                alignment,
+                loc,
+            ))
+        };
+        let of_expr = |this: &mut Self, expr| {
+            if !is_gnu {
+                this.check.extension(
+                    loc,
+                    "ISO C forbids asking for the alignment of an expression",
+                );
+            }
+            type_operator::align_of_expr(&mut this.check, expr, loc)
+        };
+        self.measured_operand(of_type, of_expr)
+    }
+
+    /// unary-expression | `(` type-name `)`
+    fn measured_operand(
+        &mut self,
+        of_type: impl FnOnce(&mut Self, Ty, Loc) -> Parsed<ExprId>,
+        of_expr: impl FnOnce(&mut Self, ExprId) -> ExprId,
+    ) -> Parsed<ExprId> {
+        if self.at(Punct::LeftParen) && self.type_name_follows() {
+            return self.unevaluated_if(true, |this| this.parenthesized_type(of_type, of_expr));
+        }
+        let operand = self.unevaluated_if(true, Self::cast_expression)?;
+        Ok(of_expr(self, operand))
     }
 
     /// postfix-expression: primary-expression postfix-operator*
@@ -363,7 +405,8 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn postfix_operators(&mut self, mut expr: ExprId) -> Parsed<ExprId> {
         loop {
-            let (TokenKind::Punct(punct), loc) = (self.token.kind, self.token.loc) else {
+            let loc = self.token.loc;
+            let TokenKind::Punct(punct) = self.token.kind else {
                 return Ok(expr);
             };
             expr = match punct {
@@ -388,16 +431,12 @@ impl Parser<'_> {
                 }
                 Punct::PlusPlus | Punct::MinusMinus => {
                     self.advance();
-                    self.check.step(
-                        if punct == Punct::PlusPlus {
-                            BinaryOp::Add
-                        } else {
-                            BinaryOp::Subtract
-                        },
-                        expr,
-                        true,
-                        loc,
-                    )
+                    let op = if punct == Punct::PlusPlus {
+                        BinaryOp::Add
+                    } else {
+                        BinaryOp::Subtract
+                    };
+                    self.check.step(op, expr, true, loc)
                 }
                 _ => return Ok(expr),
             };

@@ -5,28 +5,29 @@ use quad_c_preprocess::{Punct, Standard};
 use super::{Parsed, Parser};
 use crate::ast::InitializerId;
 use crate::check::initializer::{Repeat, Walker};
+use crate::check::{initializer, object};
 use crate::unit::DeclId;
 
 impl Parser<'_> {
     pub(super) fn initializer_of(&mut self, decl: DeclId) -> Parsed<InitializerId> {
         let loc = self.token.loc;
-        self.check.require_initializable(decl);
+        object::require_initializable(&mut self.check, decl);
         let variable = &self.check.unit.decls[decl];
         let mut walker = Walker::of_variable(decl, variable);
         self.initializer(&mut walker, false)?;
-        let (ty, initializer) = self.check.finish_initializer(walker, loc);
-        Ok(self.check.initialize(decl, ty, initializer))
+        let (ty, initializer) = initializer::finish(&mut self.check, walker, loc);
+        Ok(object::initialize(&mut self.check, decl, ty, initializer))
     }
 
     /// initializer: assignment-expression | `{` initializer-list? `}`
     fn initializer(&mut self, walker: &mut Walker, is_designated: bool) -> Parsed<()> {
         if !self.at(Punct::LeftBrace) {
             let value = self.assignment_expression()?;
-            self.check.initialize_next(walker, value, is_designated);
+            initializer::initialize_next(&mut self.check, walker, value, is_designated);
             return Ok(());
         }
         let loc = self.advance().loc;
-        self.check.open_brace(walker, loc);
+        initializer::open_brace(&mut self.check, walker, loc);
         if self.at(Punct::RightBrace) {
             self.check
                 .needs_standard(Standard::C23, loc, "empty initializers");
@@ -34,7 +35,7 @@ impl Parser<'_> {
         if self.nested(|this| this.initializer_list(walker)).is_err() {
             self.skip_braces();
         }
-        self.check.close_brace(walker);
+        initializer::close_brace(&mut self.check, walker);
         Ok(())
     }
 
@@ -48,10 +49,9 @@ impl Parser<'_> {
             {
                 let repeats = self.designation(walker)?;
                 self.initializer(walker, true)?;
-                repeats
-                    .into_iter()
-                    .rev()
-                    .for_each(|repeat| self.check.repeat_stores(walker, repeat, loc));
+                for repeat in repeats.into_iter().rev() {
+                    initializer::repeat_stores(&mut self.check, walker, repeat, loc);
+                }
             } else {
                 self.initializer(walker, false)?;
             }
@@ -64,29 +64,39 @@ impl Parser<'_> {
 
     /// designation: (`.` identifier | `[` constant-range `]`)+ `=` | identifier `:`
     fn designation(&mut self, walker: &mut Walker) -> Parsed<Vec<Repeat>> {
-        let (mut repeats, mut is_first, loc) = (Vec::new(), true, self.token.loc);
+        let mut repeats = Vec::new();
+        let mut is_first = true;
+        let loc = self.token.loc;
         self.check.needs_standard(Standard::C99, loc, "designators");
         if let Some(name) = self.eat_identifier() {
             self.check
                 .extension(loc, "ISO C forbids designating a member with ':'");
-            self.check.designate_member(walker, name, true);
-            return self.expect(Punct::Colon).map(|()| repeats);
+            initializer::designate_member(&mut self.check, walker, name, true);
+            self.expect(Punct::Colon)?;
+            return Ok(repeats);
         }
         loop {
             if self.eat(Punct::Dot) {
                 let name = self.identifier()?;
-                self.check.designate_member(walker, name, is_first);
+                initializer::designate_member(&mut self.check, walker, name, is_first);
             } else if self.eat(Punct::LeftBracket) {
                 let loc = self.token.loc;
                 let range = self.constant_range("a designator")?.unwrap_or_default();
                 self.expect(Punct::RightBracket)?;
-                repeats.extend(self.check.designate_elements(walker, range, is_first, loc));
+                repeats.extend(initializer::designate_elements(
+                    &mut self.check,
+                    walker,
+                    range,
+                    is_first,
+                    loc,
+                ));
             } else if self.previous.is(Punct::RightBracket) && !self.at(Punct::Equal) {
                 self.check
                     .extension(loc, "ISO C forbids a designator without '='");
                 return Ok(repeats);
             } else {
-                return self.expect(Punct::Equal).map(|()| repeats);
+                self.expect(Punct::Equal)?;
+                return Ok(repeats);
             }
             is_first = false;
         }

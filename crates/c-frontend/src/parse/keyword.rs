@@ -303,7 +303,10 @@ pub(super) fn table(
             Since::GnuOrC99 => gnu || standard >= Standard::C99,
             Since::GnuOrC23 => gnu || standard >= Standard::C23,
         };
-        for spelling in spellings.split(' ').filter(|_| exists) {
+        if !exists {
+            continue;
+        }
+        for spelling in spellings.split(' ') {
             *table.grow_to(names.intern(spelling)) = Some(keyword);
         }
     }

@@ -19,7 +19,7 @@ use quad_base::{IdVec, Loc, Session, Symbol};
 use quad_c_preprocess::{Preprocessor, Token, TokenKind};
 
 use crate::ast::{FunctionBody, StmtId};
-use crate::check::Checker;
+use crate::check::{Checker, definition};
 use crate::{Options, Unit};
 use keyword::Keyword;
 
@@ -81,7 +81,7 @@ impl<'s> Parser<'s> {
     /// Reads up to the end of the next function definition. After an error, the tree may hold error nodes.
     pub fn next_definition(&mut self) -> Option<FunctionBody> {
         while self.token.kind != TokenKind::End && !self.check.session.has_too_many_errors() {
-            let start = self.check.start();
+            let start = definition::start(&self.check);
             let outcome = self.external_declaration();
             self.check.pending_sizes.clear();
             self.check.session.current_function = None;
@@ -115,7 +115,7 @@ impl<'s> Parser<'s> {
             self.discard(definition);
         }
         if !self.is_abandoned {
-            self.check.finish_unit();
+            crate::check::declaration::finish_unit(&mut self.check);
         }
         (self.check.unit, self.check.session, self.preprocessor)
     }

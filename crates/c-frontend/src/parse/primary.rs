@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::keyword::Keyword;
 use super::{Parsed, Parser, SyntaxError};
 use crate::ast::{ExprId, ExprKind};
-use crate::check::Name;
+use crate::check::type_operator::Association;
+use crate::check::{Name, builtin_call, label, literal, statement, type_operator, undeclared};
 use crate::types::Ty;
 use crate::unit::{DeclKind, ScopeKind};
 
@@ -15,7 +16,8 @@ impl Parser<'_> {
     /// primary-expression: identifier | constant | string-literal+ | `(` expression `)` | statement-expression
     #[inline]
     pub(super) fn primary_expression(&mut self) -> Parsed<ExprId> {
-        let (kind, keyword) = (self.token.kind, self.keyword);
+        let kind = self.token.kind;
+        let keyword = self.keyword;
         match kind {
             TokenKind::Identifier => match keyword {
                 None => self.name_expression(),
@@ -23,40 +25,37 @@ impl Parser<'_> {
             },
             TokenKind::Number => {
                 let token = self.advance();
-                Ok(self.check.number(token))
+                Ok(literal::number(&mut self.check, token))
             }
             TokenKind::Char => {
                 let token = self.advance();
-                Ok(self.check.character(token))
+                Ok(literal::character(&mut self.check, token))
             }
-            TokenKind::String => self
-                .string_pieces()
-                .map(|pieces| self.check.string(&pieces)),
+            TokenKind::String => {
+                let pieces = self.string_pieces()?;
+                Ok(literal::string(&mut self.check, &pieces))
+            }
             TokenKind::Punct(Punct::LeftParen) if self.peek().is(Punct::LeftBrace) => {
                 self.parenthesized(Self::statement_expression)
             }
-            TokenKind::Punct(Punct::LeftParen) => self
-                .parenthesized(Self::expression)
-                .map(|inner| self.check.parenthesized(inner)),
+            TokenKind::Punct(Punct::LeftParen) => {
+                let inner = self.parenthesized(Self::expression)?;
+                Ok(self.check.parenthesized(inner))
+            }
             _ => self.expected("an expression"),
         }
     }
 
     #[inline]
     fn name_expression(&mut self) -> Parsed<ExprId> {
-        let name = Name {
-            symbol: self.token.symbol,
-            loc: self.token.loc,
-        };
+        let name = Name::new(self.token.symbol, self.token.loc);
         let decl = self.check.scopes.lookup(name.symbol);
         if decl.is_some_and(|decl| self.check.unit.decls[decl].kind == DeclKind::Typedef) {
-            self.syntax_error(
-                self.check.span(name),
-                format!(
-                    "expected an expression, but '{}' names a type",
-                    self.check.text(name.symbol)
-                ),
+            let message = format!(
+                "expected an expression, but '{}' names a type",
+                self.check.text(name.symbol)
             );
+            self.syntax_error(self.check.span(name), message);
             return Err(SyntaxError);
         }
         self.advance();
@@ -76,18 +75,23 @@ impl Parser<'_> {
             return Ok(expr);
         }
         // The arguments of an unknown builtin need not be expressions.
-        if let Some(error) = self.check.refuse_unknown_builtin(name) {
+        if let Some(error) = undeclared::refuse_unknown_builtin(&mut self.check, name) {
             self.skip_arguments();
             return Ok(error);
         }
         let mut arguments = self.arguments()?;
-        Ok(self.check.call_undeclared(name, &mut arguments))
+        Ok(undeclared::call_by_name(
+            &mut self.check,
+            name,
+            &mut arguments,
+        ))
     }
 
     fn string_pieces(&mut self) -> Parsed<SmallVec<[Token; 2]>> {
-        let pieces: SmallVec<_> =
-            std::iter::from_fn(|| (self.token.kind == TokenKind::String).then(|| self.advance()))
-                .collect();
+        let mut pieces = SmallVec::new();
+        while self.token.kind == TokenKind::String {
+            pieces.push(self.advance());
+        }
         if pieces.is_empty() {
             self.expected("a string")
         } else {
@@ -98,13 +102,16 @@ impl Parser<'_> {
     /// A string that is for the compiler and not for the program.
     pub(super) fn string_text(&mut self) -> Parsed<String> {
         let pieces = self.string_pieces()?;
-        Ok(String::from_utf8_lossy(&self.check.decode(&pieces, Encoding::Plain)).into_owned())
+        Ok(
+            String::from_utf8_lossy(&literal::decode(&mut self.check, &pieces, Encoding::Plain))
+                .into_owned(),
+        )
     }
 
     /// statement-expression: `(` compound-statement `)`
     fn statement_expression(&mut self) -> Parsed<ExprId> {
         let loc = self.token.loc;
-        if !self.check.is_in_function() {
+        if self.check.functions.is_empty() {
             self.advance();
             self.skip_braces();
             return Ok(self.check.error(
@@ -115,12 +122,12 @@ impl Parser<'_> {
         // The enclosing expression's sizes are not for the statements inside to evaluate.
         let outer_sizes = std::mem::take(&mut self.check.pending_sizes);
         self.check.open_scope(ScopeKind::Block, loc);
-        self.check.begin_region(loc, "a statement expression");
+        label::begin_region(&mut self.check, loc, "a statement expression");
         let block = self.block_contents(true);
         self.check.close_scope();
         self.check.pending_sizes = outer_sizes;
         self.expect(Punct::RightBrace)?;
-        Ok(self.check.statement_expression(block, loc))
+        Ok(statement::statement_expression(&mut self.check, block, loc))
     }
 
     fn keyword_primary(&mut self, keyword: Keyword) -> Parsed<ExprId> {
@@ -133,19 +140,24 @@ impl Parser<'_> {
                             .expr(ExprKind::Integer(value.into()), Ty::BOOL, loc)
                     }
                     Keyword::Nullptr => self.check.expr(ExprKind::Integer(0), Ty::NULLPTR, loc),
-                    _ => self.check.function_name(loc),
+                    _ => literal::function_name(&mut self.check, loc),
                 });
             }
             Keyword::Generic => Self::generic_selection,
             Keyword::VaArg => |this| {
-                this.expression_and_type()
-                    .map(|(list, ty)| this.check.va_arg(list, ty, this.check.loc(list)))
+                let (list, ty) = this.expression_and_type()?;
+                let loc = this.check.loc(list);
+                Ok(builtin_call::va_arg(&mut this.check, list, ty, loc))
             },
             Keyword::ConvertVector => |this| {
-                this.expression_and_type().map(|(vector, ty)| {
-                    this.check
-                        .convert_vector(vector, ty, this.check.loc(vector))
-                })
+                let (vector, ty) = this.expression_and_type()?;
+                let loc = this.check.loc(vector);
+                Ok(builtin_call::convert_vector(
+                    &mut this.check,
+                    vector,
+                    ty,
+                    loc,
+                ))
             },
             Keyword::Offsetof => Self::member_offset,
             Keyword::TypesCompatible => Self::type_comparison,
@@ -153,8 +165,12 @@ impl Parser<'_> {
         };
         self.advance();
         let first_size = self.check.pending_sizes.len();
-        self.parenthesized(read)
-            .map(|result| self.check.after_sizes(first_size, result))
+        let result = self.parenthesized(read)?;
+        Ok(type_operator::after_sizes(
+            &mut self.check,
+            first_size,
+            result,
+        ))
     }
 
     /// assignment-expression `,` type-name
@@ -166,22 +182,30 @@ impl Parser<'_> {
 
     /// type-name `,` type-name
     fn type_comparison(&mut self) -> Parsed<ExprId> {
-        let (loc, first_size) = (self.token.loc, self.check.pending_sizes.len());
+        let loc = self.token.loc;
+        let first_size = self.check.pending_sizes.len();
         let left = self.type_name()?;
         self.expect(Punct::Comma)?;
         let right = self.type_name()?;
         self.check.pending_sizes.truncate(first_size);
-        Ok(self.check.types_compatible(left, right, loc))
+        Ok(type_operator::types_compatible(
+            &mut self.check,
+            left,
+            right,
+            loc,
+        ))
     }
 
     /// type-name `,` identifier postfix-operator*
     fn member_offset(&mut self) -> Parsed<ExprId> {
-        let (loc, ty) = (self.token.loc, self.type_name()?);
+        let loc = self.token.loc;
+        let ty = self.type_name()?;
         self.expect(Punct::Comma)?;
-        let (name, object) = (self.identifier()?, self.check.object_at_zero(ty, loc));
+        let name = self.identifier()?;
+        let object = type_operator::object_at_zero(&mut self.check, ty, loc);
         let member = self.check.member(object, name, loc);
-        self.postfix_operators(member)
-            .map(|member| self.check.offset_of(member, loc))
+        let member = self.postfix_operators(member)?;
+        Ok(type_operator::offset_of(&mut self.check, member, loc))
     }
 
     /// assignment-expression (`,` (type-name | `default`) `:` assignment-expression)+
@@ -199,8 +223,14 @@ impl Parser<'_> {
                 Some(self.type_name()?)
             };
             self.expect(Punct::Colon)?;
-            associations.push((ty, loc, self.assignment_expression()?));
+            let result = self.assignment_expression()?;
+            associations.push(Association { ty, loc, result });
         }
-        Ok(self.check.generic_selection(control, &associations, loc))
+        Ok(type_operator::generic_selection(
+            &mut self.check,
+            control,
+            &associations,
+            loc,
+        ))
     }
 }

@@ -1,4 +1,13 @@
 //! Reports syntax errors, and finds a place from which to read on, so that one mistake gives one error.
+//!
+//! There are two of the textbook's methods. A missing `;`, `)` or `]` is imagined where the next token leaves no doubt,
+//! which is phrase-level recovery. Any other error unwinds to the enclosing statement or declaration, which skips to
+//! its own end: panic mode. A second error at the token where reading went on is kept quiet.
+//!
+//! ```c
+//! int a = 1          // expected ';', and read as though it were there
+//! int b = * / 2;     // expected an expression, and skipped to the ';'
+//! ```
 
 use quad_base::{Diagnostic, Span};
 use quad_c_preprocess::{Punct, TokenFlags, TokenKind};
@@ -24,14 +33,12 @@ impl Parser<'_> {
             return self.expected(&format!("'{}'", punct.spelling()));
         }
         let last = self.previous.span(&self.check.session.names);
-        self.syntax_error(
-            last.start.plus(last.len).into(),
-            format!(
-                "expected '{}' before {}",
-                punct.spelling(),
-                self.describe_token()
-            ),
+        let message = format!(
+            "expected '{}' before {}",
+            punct.spelling(),
+            self.describe_token()
         );
+        self.syntax_error(last.start.plus(last.len).into(), message);
         let is_clear = match punct {
             Punct::Semicolon => {
                 self.token.flags.has(TokenFlags::LINE_START) || self.at(Punct::RightBrace)
@@ -58,10 +65,8 @@ impl Parser<'_> {
         } else {
             self.token
         };
-        self.syntax_error(
-            culprit.span(&self.check.session.names),
-            format!("expected {what}, but found {}", self.describe_token()),
-        );
+        let message = format!("expected {what}, but found {}", self.describe_token());
+        self.syntax_error(culprit.span(&self.check.session.names), message);
         Err(SyntaxError)
     }
 
@@ -75,23 +80,24 @@ impl Parser<'_> {
             let _: Parsed<()> = self.refuse_cpp();
         }
         let follows_error = self.token.kind == TokenKind::End && self.check.session.has_errors();
-        if self.quiet_at.replace(self.token.loc) != Some(self.token.loc) && !follows_error {
+        let is_repeated = self.quiet_at == Some(self.token.loc);
+        self.quiet_at = Some(self.token.loc);
+        if !is_repeated && !follows_error {
             self.check.session.error(span, message);
         }
     }
 
     /// A word of C++ that is not declared, followed by what no declarator can go on with.
     pub(super) fn at_cpp_declaration(&mut self) -> bool {
-        self.at_identifier()
-            && self.check.scopes.lookup(self.token.symbol).is_none()
-            && matches!(
-                self.check.session.names.bytes(self.token.symbol),
-                b"class" | b"namespace" | b"template" | b"using"
-            )
-            && matches!(
-                self.peek().kind,
-                TokenKind::Identifier | TokenKind::Punct(Punct::Less | Punct::LeftBrace)
-            )
+        if !self.at_identifier() || self.check.scopes.lookup(self.token.symbol).is_some() {
+            return false;
+        }
+        let word = self.check.session.names.bytes(self.token.symbol);
+        if !matches!(word, b"class" | b"namespace" | b"template" | b"using") {
+            return false;
+        }
+        let next = self.peek();
+        next.kind == TokenKind::Identifier || next.is(Punct::Less) || next.is(Punct::LeftBrace)
     }
 
     /// The rest of such a file would only give more errors.
@@ -110,8 +116,11 @@ impl Parser<'_> {
         let mut depth = 0_usize;
         while self.token.kind != TokenKind::End && !(depth == 0 && self.at(Punct::RightBrace)) {
             let token = self.advance();
-            depth = depth + usize::from(token.is(Punct::LeftBrace))
-                - usize::from(token.is(Punct::RightBrace));
+            if token.is(Punct::LeftBrace) {
+                depth += 1;
+            } else if token.is(Punct::RightBrace) {
+                depth -= 1;
+            }
             if depth == 0
                 && (token.is(Punct::Semicolon) || token.is(Punct::RightBrace))
                 && self.keyword != Some(Keyword::Else)
@@ -139,8 +148,11 @@ impl Parser<'_> {
         let mut depth = usize::from(self.eat(Punct::LeftParen));
         while depth > 0 && self.token.kind != TokenKind::End {
             let token = self.advance();
-            depth = depth + usize::from(token.is(Punct::LeftParen))
-                - usize::from(token.is(Punct::RightParen));
+            if token.is(Punct::LeftParen) {
+                depth += 1;
+            } else if token.is(Punct::RightParen) {
+                depth -= 1;
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Declaration specifiers, with the bodies of structs, unions and enums.
 
-use quad_base::{Diagnostic, Loc};
+use quad_base::Loc;
 use quad_c_preprocess::{Punct, Standard, TokenKind};
 
 use super::declarator::Naming;
@@ -11,6 +11,10 @@ use crate::check::declarator::Declarator;
 use crate::check::specifier::{Specifiers, Storage, TypeWord};
 use crate::check::tag::TagKind;
 use crate::check::type_operator::Alignment;
+use crate::check::{
+    attribute, declaration, declarator, enumeration, record, specifier, tag, type_operator,
+    undeclared,
+};
 use crate::types::layout::Request;
 use crate::types::{Qualifiers, RecordKind, Ty};
 use crate::unit::DeclKind;
@@ -18,29 +22,33 @@ use crate::unit::DeclKind;
 impl Parser<'_> {
     #[inline]
     pub(super) fn at_typedef_name(&self) -> bool {
-        self.at_identifier() && self.check.is_typedef(self.token.symbol)
+        self.at_identifier()
+            && self
+                .check
+                .scopes
+                .is_typedef(self.token.symbol, &self.check.unit)
     }
 
     /// Whether the current token is an undeclared name in a place where only a type would make sense.
     #[inline]
     pub(super) fn at_unknown_type(&mut self) -> bool {
-        self.at_identifier() && self.check.scopes.lookup(self.token.symbol).is_none() && {
-            let next = self.peek();
-            next.is(Punct::Star)
-                || next.kind == TokenKind::Identifier
-                    && !matches!(
-                        self.keyword_of(next),
-                        Some(Keyword::Attribute | Keyword::Asm)
-                    )
+        if !self.at_identifier() || self.check.scopes.lookup(self.token.symbol).is_some() {
+            return false;
+        }
+        let next = self.peek();
+        match self.keyword_of(next) {
+            // These can follow a declarator, so the name may be that of an implicit `int`.
+            Some(Keyword::Attribute | Keyword::Asm) => false,
+            _ => next.is(Punct::Star) || next.kind == TokenKind::Identifier,
         }
     }
 
     #[inline]
     pub(super) fn at_specifiers(&mut self) -> bool {
-        self.keyword.map_or_else(
-            || self.at_typedef_name() || self.at_unknown_type(),
-            Keyword::starts_declaration,
-        )
+        match self.keyword {
+            Some(keyword) => keyword.starts_declaration(),
+            None => self.at_typedef_name() || self.at_unknown_type(),
+        }
     }
 
     /// declaration-specifiers: (storage-class | type-specifier | type-qualifier | function-specifier | attribute)*
@@ -75,8 +83,10 @@ impl Parser<'_> {
                 }
                 _ => break,
             };
-            word.into_iter()
-                .for_each(|word| self.check.add_type_word(&mut specifiers, word, loc));
+            if let Some(word) = word {
+                specifier::add_type_word(&mut self.check, &mut specifiers, word, loc);
+            }
+            // In `struct S { ... } int x;` a `;` is missing, and the second type starts another declaration.
             if specifiers.has_tag
                 && self.previous.is(Punct::RightBrace)
                 && matches!(
@@ -87,11 +97,14 @@ impl Parser<'_> {
                 break;
             }
         }
-        self.check.finish_specifiers(&mut specifiers);
+        specifier::finish(&mut self.check, &mut specifiers);
         if !of_type.is_empty() {
-            specifiers.ty =
-                self.check
-                    .type_with_attributes(specifiers.ty, &of_type, specifiers.loc);
+            specifiers.ty = attribute::type_with_attributes(
+                &mut self.check,
+                specifiers.ty,
+                &of_type,
+                specifiers.loc,
+            );
         }
         Ok(specifiers)
     }
@@ -109,21 +122,10 @@ impl Parser<'_> {
             return None;
         }
         let name = self.eat_identifier()?;
-        Some(
-            decl.map(|decl| self.check.typedef_type(decl, name.loc))
-                .unwrap_or_else(|| {
-                    let diagnostic = Diagnostic::error(
-                        self.check.span(name),
-                        format!("'{}' is not a type", self.check.text(name.symbol)),
-                    );
-                    let help = self
-                        .check
-                        .help_for_unknown(name.symbol, |kind| kind == DeclKind::Typedef);
-                    self.check.session.report(Diagnostic { help, ..diagnostic });
-                    self.check.declare_unknown_type(name);
-                    Ty::ERROR
-                }),
-        )
+        Some(match decl {
+            Some(decl) => declaration::typedef_type(&mut self.check, decl, name.loc),
+            None => undeclared::use_as_type(&mut self.check, name),
+        })
     }
 
     /// Reads one specifier that starts with a keyword, and gives it if it is part of the type.
@@ -140,7 +142,8 @@ impl Parser<'_> {
             return Ok(None);
         }
         let token = self.advance();
-        let (loc, whole) = (token.loc, |ty| Some(TypeWord::Whole(ty)));
+        let loc = token.loc;
+        let whole = |ty| Some(TypeWord::Whole(ty));
         specifiers.has_tag |= matches!(keyword, Keyword::Record(_) | Keyword::Enum);
         match keyword {
             Keyword::Type(word) => return Ok(Some(word)),
@@ -151,9 +154,9 @@ impl Parser<'_> {
             }
             Keyword::Enum => return self.nested(|this| this.enum_specifier(loc)).map(whole),
             Keyword::BitInt => {
-                return self
-                    .parenthesized(Self::conditional_expression)
-                    .map(|width| Some(TypeWord::BitInt(self.check.bit_int_width(width))));
+                let width = self.parenthesized(Self::conditional_expression)?;
+                let width = specifier::bit_int_width(&mut self.check, width);
+                return Ok(Some(TypeWord::BitInt(width)));
             }
             Keyword::Typeof { is_unqualified } => {
                 let ty = self.typeof_operand()?;
@@ -164,25 +167,25 @@ impl Parser<'_> {
                 }));
             }
             Keyword::Atomic if self.at(Punct::LeftParen) => {
-                return self
-                    .parenthesized(Self::type_name)
-                    .map(|ty| whole(self.check.atomic_type(ty, loc)));
+                let ty = self.parenthesized(Self::type_name)?;
+                return Ok(whole(specifier::atomic_type(&mut self.check, ty, loc)));
             }
             Keyword::UnsupportedType => {
-                self.check.error(
-                    token.span(&self.check.session.names),
-                    format!(
-                        "the type '{}' is not supported",
-                        self.check.text(token.symbol)
-                    ),
+                let message = format!(
+                    "the type '{}' is not supported",
+                    self.check.text(token.symbol)
                 );
+                self.check
+                    .error(token.span(&self.check.session.names), message);
                 return Ok(whole(Ty::ERROR));
             }
             Keyword::Atomic => specifiers.qualifiers = specifiers.qualifiers | Qualifiers::ATOMIC,
             Keyword::Qualifier(qualifier) => {
                 specifiers.qualifiers = specifiers.qualifiers | qualifier
             }
-            Keyword::Storage(storage) => self.check.add_storage(specifiers, storage, loc),
+            Keyword::Storage(storage) => {
+                specifier::add_storage(&mut self.check, specifiers, storage, loc)
+            }
             Keyword::ThreadLocal => specifiers.is_thread_local = true,
             Keyword::Constexpr => specifiers.is_constexpr = true,
             Keyword::Inline => specifiers.is_inline = true,
@@ -198,19 +201,19 @@ impl Parser<'_> {
             self.parenthesized(Self::type_name)
         } else {
             let expr = self.unevaluated_if(true, |this| this.parenthesized(Self::expression))?;
-            Ok(self.check.type_of(expr))
+            Ok(type_operator::type_of(&mut self.check, expr))
         }
     }
 
     /// `(` (type-name | constant-expression) `)`
     fn alignment_operand(&mut self, loc: Loc) -> Parsed<Option<u32>> {
         let align = if self.type_name_follows() {
-            self.parenthesized(Self::type_name)
-                .map(|ty| self.check.align_of_type(ty, Alignment::Least, loc))?
+            let ty = self.parenthesized(Self::type_name)?;
+            type_operator::align_of_type(&mut self.check, ty, Alignment::Least, loc)
         } else {
             self.parenthesized(Self::conditional_expression)?
         };
-        Ok(self.check.alignment(align))
+        Ok(specifier::alignment(&mut self.check, align))
     }
 
     /// type-name: specifier-qualifier-list abstract-declarator?
@@ -236,7 +239,10 @@ impl Parser<'_> {
                 .error(specifiers.loc, "a type name cannot have a storage class");
         }
         let declarator = self.declarator(Naming::Forbidden)?;
-        Ok((self.check.type_name(&specifiers, &declarator), is_static))
+        Ok((
+            declarator::type_name(&mut self.check, &specifiers, &declarator),
+            is_static,
+        ))
     }
 
     /// struct-or-union-specifier: (`struct` | `union`) attribute* (identifier | identifier? `{` member-declaration* `}`)
@@ -248,25 +254,29 @@ impl Parser<'_> {
             let Some(tag) = tag else {
                 return self.expected("a tag or '{'");
             };
-            return Ok(self.check.tagged_type(
+            // `struct S;` declares a new type, even if an outer scope has one of that name.
+            let declares = self.at(Punct::Semicolon);
+            return Ok(tag::tagged_type(
+                &mut self.check,
                 TagKind::Record(kind),
                 tag,
-                self.at(Punct::Semicolon),
+                declares,
             ));
         }
-        let ty = self.check.begin_record(kind, tag, loc);
-        let (mut members, depth) = (Vec::new(), self.check.scopes.depth());
+        let ty = record::begin(&mut self.check, kind, tag, loc);
+        let mut members = Vec::new();
+        let depth = self.check.scopes.depth();
         while !self.at(Punct::RightBrace) && self.token.kind != TokenKind::End {
             if self.member_declaration(&mut members).is_err() {
                 self.check.close_scopes_to(depth);
                 self.skip_statement();
             }
         }
-        let (end, pack) = (self.token.loc, self.check.pragmas.pack);
+        let end = self.token.loc;
+        let pack = self.check.pragmas.pack;
         self.expect(Punct::RightBrace)?;
         self.gnu_attributes(&mut attributes)?;
-        self.check
-            .finish_record(ty, members, &attributes, pack, end);
+        record::finish(&mut self.check, ty, members, &attributes, pack, end);
         Ok(ty)
     }
 
@@ -297,7 +307,10 @@ impl Parser<'_> {
                 .error(specifiers.loc, "a member cannot have a storage class");
         }
         if self.at(Punct::Semicolon) {
-            members.extend(self.check.declare_anonymous_member(&mut specifiers));
+            members.extend(record::declare_anonymous_member(
+                &mut self.check,
+                &mut specifiers,
+            ));
         }
         let mut has_more = !self.at(Punct::Semicolon);
         while has_more {
@@ -306,13 +319,14 @@ impl Parser<'_> {
             } else {
                 self.declarator(Naming::Required)?
             };
-            let width = if self.eat(Punct::Colon) {
-                Some(self.conditional_expression()?)
-            } else {
-                None
-            };
+            let width = self.optional_after(Punct::Colon, Self::conditional_expression)?;
             self.attributes(&mut declarator.attributes)?;
-            members.push(self.check.declare_member(&specifiers, &declarator, width));
+            members.push(record::declare_member(
+                &mut self.check,
+                &specifiers,
+                &declarator,
+                width,
+            ));
             has_more = self.eat(Punct::Comma);
         }
         if self.at(Punct::RightBrace) {
@@ -336,19 +350,19 @@ impl Parser<'_> {
         };
         let has_list = self.eat(Punct::LeftBrace);
         let ty = match tag {
-            _ if has_list => self.check.begin_enum(tag, loc),
-            Some(tag) => self.check.tagged_type(TagKind::Enum, tag, has_fixed_type),
+            _ if has_list => enumeration::begin(&mut self.check, tag, loc),
+            Some(tag) => tag::tagged_type(&mut self.check, TagKind::Enum, tag, has_fixed_type),
             None => return self.expected("a tag or '{'"),
         };
-        underlying
-            .into_iter()
-            .for_each(|underlying| self.check.fix_enum_type(ty, underlying, loc));
+        if let Some(underlying) = underlying {
+            enumeration::fix_type(&mut self.check, ty, underlying, loc);
+        }
         if has_list {
             if self.enumerator_list(ty).is_err() {
                 self.skip_braces();
             }
             self.gnu_attributes(&mut attributes)?;
-            self.check.finish_enum(ty, &attributes, loc);
+            enumeration::finish(&mut self.check, ty, &attributes, loc);
         }
         Ok(ty)
     }
@@ -357,14 +371,11 @@ impl Parser<'_> {
     /// enumerator: identifier attribute* (`=` constant-expression)?
     fn enumerator_list(&mut self, ty: Ty) -> Parsed<()> {
         loop {
-            let (name, mut attributes) = (self.identifier()?, Attributes::default());
+            let name = self.identifier()?;
+            let mut attributes = Attributes::default();
             self.attributes(&mut attributes)?;
-            let value = if self.eat(Punct::Equal) {
-                Some(self.conditional_expression()?)
-            } else {
-                None
-            };
-            self.check.declare_enumerator(ty, name, value, attributes);
+            let value = self.optional_after(Punct::Equal, Self::conditional_expression)?;
+            enumeration::declare_enumerator(&mut self.check, ty, name, value, attributes);
             if !self.eat(Punct::Comma) || self.at(Punct::RightBrace) {
                 return if self.eat(Punct::RightBrace) {
                     Ok(())

@@ -7,6 +7,7 @@ use super::keyword::Keyword;
 use super::{Parsed, Parser, SyntaxError};
 use crate::ast::{ExprId, StmtId, StmtKind};
 use crate::attribute::{Attribute, Attributes};
+use crate::check::{definition, label, snippet, statement};
 use crate::unit::ScopeKind;
 
 impl Parser<'_> {
@@ -17,7 +18,8 @@ impl Parser<'_> {
 
     /// The block's items start at index `first` of those that are open.
     pub(super) fn block_contents_from(&mut self, first: usize, yields: bool) -> StmtId {
-        let (loc, depth) = (self.advance().loc, self.check.scopes.depth());
+        let loc = self.advance().loc;
+        let depth = self.check.scopes.depth();
         while !self.at(Punct::RightBrace) && self.token.kind != TokenKind::End {
             if self.block_item(yields).is_err() {
                 self.check.close_scopes_to(depth);
@@ -27,8 +29,12 @@ impl Parser<'_> {
                 self.skip_statement();
             }
         }
-        self.check
-            .block(self.items.drain(first..), loc, self.token.loc)
+        statement::block(
+            &mut self.check,
+            self.items.drain(first..),
+            loc,
+            self.token.loc,
+        )
     }
 
     /// block-item: label | declaration | `__label__` identifier (`,` identifier)* `;` | statement
@@ -50,10 +56,9 @@ impl Parser<'_> {
         } else if self.keyword == Some(Keyword::Extension) {
             self.with_extensions(|this| this.block_item(yields))?;
         } else if self.eat_keyword(Keyword::LocalLabel) {
-            let names = self.comma_separated(Self::identifier)?;
-            names
-                .into_iter()
-                .for_each(|name| self.check.declare_local_label(name));
+            for name in self.comma_separated(Self::identifier)? {
+                label::declare_local(&mut self.check, name);
+            }
             self.expect(Punct::Semicolon)?;
         } else {
             let statement = self.unlabeled_statement(yields)?;
@@ -67,14 +72,15 @@ impl Parser<'_> {
     /// If there is one, it joins the open items.
     #[inline]
     fn label(&mut self, attributes: &Attributes) -> Parsed<bool> {
-        let (loc, keyword) = (self.token.loc, self.keyword);
+        let loc = self.token.loc;
+        let keyword = self.keyword;
         let label = match keyword {
             None if self.at_identifier() && self.peek().is(Punct::Colon) => {
-                let (name, mut attributes) = (self.identifier()?, attributes.clone());
+                let name = self.identifier()?;
+                let mut attributes = attributes.clone();
                 self.advance();
                 self.gnu_attributes(&mut attributes)?;
-                self.check
-                    .define_label(name, attributes.has(Attribute::Unused))
+                label::define(&mut self.check, name, attributes.has(Attribute::Unused))
             }
             Some(keyword @ (Keyword::Case | Keyword::Default)) => {
                 self.advance();
@@ -87,7 +93,7 @@ impl Parser<'_> {
                 if range == Some(None) {
                     return Ok(true);
                 }
-                self.check.case_label(range.flatten(), loc)
+                label::case_label(&mut self.check, range.flatten(), loc)
             }
             _ => return Ok(false),
         };
@@ -98,8 +104,9 @@ impl Parser<'_> {
     /// statement: (attribute | label)* unlabeled-statement
     fn statement(&mut self) -> Parsed<StmtId> {
         self.nested(|this| {
-            let (first, loc, mut attributes) =
-                (this.items.len(), this.token.loc, Attributes::default());
+            let first = this.items.len();
+            let loc = this.token.loc;
+            let mut attributes = Attributes::default();
             this.attributes(&mut attributes)?;
             while this.label(&attributes)? {
                 this.attributes(&mut attributes)?;
@@ -108,7 +115,8 @@ impl Parser<'_> {
             if this.items.len() == first {
                 return Ok(statement);
             }
-            Ok(this.check.block(
+            Ok(statement::block(
+                &mut this.check,
                 this.items.drain(first..).chain([statement]),
                 loc,
                 this.previous.loc,
@@ -117,7 +125,8 @@ impl Parser<'_> {
     }
 
     fn unlabeled_statement(&mut self, yields: bool) -> Parsed<StmtId> {
-        let (loc, keyword) = (self.token.loc, self.keyword);
+        let loc = self.token.loc;
+        let keyword = self.keyword;
         let read: fn(&mut Self, Loc) -> Parsed<StmtId> = match keyword {
             Some(Keyword::If) => Self::if_statement,
             Some(Keyword::Switch) => Self::switch_statement,
@@ -154,7 +163,8 @@ impl Parser<'_> {
         self.check.open_scope(ScopeKind::Block, self.token.loc);
         let block = self.block_contents(false);
         self.check.close_scope();
-        self.expect(Punct::RightBrace).map(|()| block)
+        self.expect(Punct::RightBrace)?;
+        Ok(block)
     }
 
     /// expression-statement: expression `;`
@@ -164,20 +174,21 @@ impl Parser<'_> {
         self.expect(Punct::Semicolon)?;
         while yields && self.eat(Punct::Semicolon) {}
         if yields && self.at(Punct::RightBrace) {
-            return Ok(self.check.yield_statement(expr, loc));
+            return Ok(statement::yield_statement(&mut self.check, expr, loc));
         }
-        let is_final = yields && self.token.kind == TokenKind::End && self.check.is_in_snippet();
+        let is_final =
+            yields && self.token.kind == TokenKind::End && snippet::is_inside(&self.check);
         let expr = if is_final {
-            self.check.printed(expr)
+            snippet::printed(&mut self.check, expr)
         } else {
-            self.check.effect(expr)
+            statement::effect(&mut self.check, expr)
         };
         Ok(self.check.stmt(StmtKind::Expr(expr), loc))
     }
 
     fn condition(&mut self) -> Parsed<ExprId> {
-        self.parenthesized(Self::expression)
-            .map(|expr| self.check.condition(expr))
+        let expr = self.parenthesized(Self::expression)?;
+        Ok(self.check.condition(expr))
     }
 
     /// selection-statement: `if` `(` expression `)` statement (`else` statement)?
@@ -186,14 +197,12 @@ impl Parser<'_> {
     fn if_statement(&mut self, mut loc: Loc) -> Parsed<StmtId> {
         let mut earlier = Vec::new();
         let mut statement = loop {
-            let (condition, then) = (self.condition()?, self.statement()?);
+            let condition = self.condition()?;
+            let then = self.statement()?;
             let has_else = self.eat_keyword(Keyword::Else);
             if has_else && self.keyword == Some(Keyword::If) {
-                earlier.push((
-                    condition,
-                    then,
-                    std::mem::replace(&mut loc, self.advance().loc),
-                ));
+                earlier.push((condition, then, loc));
+                loc = self.advance().loc;
                 continue;
             }
             let otherwise = if has_else {
@@ -225,22 +234,23 @@ impl Parser<'_> {
 
     /// selection-statement: `switch` `(` expression `)` statement
     fn switch_statement(&mut self, loc: Loc) -> Parsed<StmtId> {
-        self.parenthesized(Self::expression)
-            .map(|value| self.check.begin_switch(value))?;
+        let value = self.parenthesized(Self::expression)?;
+        label::begin_switch(&mut self.check, value);
         let body = self.statement();
-        self.check.finish_switch(body.ok(), loc).ok_or(SyntaxError)
+        label::finish_switch(&mut self.check, body.ok(), loc).ok_or(SyntaxError)
     }
 
     fn loop_body(&mut self) -> Parsed<StmtId> {
-        self.check.begin_loop();
+        self.check.functions.jumps().loops += 1;
         let body = self.statement();
-        self.check.end_loop();
+        self.check.functions.jumps().loops -= 1;
         body
     }
 
     /// iteration-statement: `while` `(` expression `)` statement
     fn while_statement(&mut self, loc: Loc) -> Parsed<StmtId> {
-        let (condition, body) = (self.condition()?, self.loop_body()?);
+        let condition = self.condition()?;
+        let body = self.loop_body()?;
         Ok(self.check.stmt(StmtKind::While { condition, body }, loc))
     }
 
@@ -260,20 +270,18 @@ impl Parser<'_> {
         let first = self.items.len();
         let (condition, step) = self.parenthesized(|this| {
             this.first_clause()?;
-            let condition = if this.at(Punct::Semicolon) {
-                None
-            } else {
-                Some(this.expression().map(|expr| this.check.condition(expr))?)
-            };
+            let mut condition = None;
+            if !this.at(Punct::Semicolon) {
+                let expr = this.expression()?;
+                condition = Some(this.check.condition(expr));
+            }
             this.expect(Punct::Semicolon)?;
-            Ok((
-                condition,
-                if this.at(Punct::RightParen) {
-                    None
-                } else {
-                    Some(this.expression().map(|expr| this.check.effect(expr))?)
-                },
-            ))
+            let mut step = None;
+            if !this.at(Punct::RightParen) {
+                let expr = this.expression()?;
+                step = Some(statement::effect(&mut this.check, expr));
+            }
+            Ok((condition, step))
         })?;
         let body = self.loop_body()?;
         let statement = self.check.stmt(
@@ -284,7 +292,8 @@ impl Parser<'_> {
             },
             loc,
         );
-        Ok(self.check.block(
+        Ok(statement::block(
+            &mut self.check,
             self.items.drain(first..).chain([statement]),
             loc,
             self.previous.loc,
@@ -296,9 +305,10 @@ impl Parser<'_> {
             return self.with_extensions(Self::first_clause);
         }
         if self.at_specifiers() || self.at_standard_attributes() {
-            let (start, loc) = (self.check.start(), self.token.loc);
+            let start = definition::start(&self.check);
+            let loc = self.token.loc;
             self.declaration(Attributes::default())?;
-            self.check.check_loop_declaration(start, loc);
+            statement::check_loop_declaration(&mut self.check, start, loc);
         } else if !self.eat(Punct::Semicolon) {
             let statement = self.expression_statement(false)?;
             self.items.push(statement);
@@ -310,17 +320,25 @@ impl Parser<'_> {
     fn jump_statement(&mut self, keyword: Keyword) -> Parsed<StmtId> {
         let loc = self.advance().loc;
         let statement = match keyword {
-            Keyword::Goto if self.eat(Punct::Star) => self
-                .expression()
-                .map(|target| self.check.indirect_goto(target, loc))?,
-            Keyword::Goto => self.identifier().map(|label| self.check.goto(label, loc))?,
-            Keyword::Continue => self.check.continue_statement(loc),
-            Keyword::Break => self.check.break_statement(loc),
-            _ if self.at(Punct::Semicolon) => self.check.return_statement(None, loc),
-            _ => self
-                .expression()
-                .map(|value| self.check.return_statement(Some(value), loc))?,
+            Keyword::Goto if self.eat(Punct::Star) => {
+                let target = self.expression()?;
+                label::indirect_goto(&mut self.check, target, loc)
+            }
+            Keyword::Goto => {
+                let name = self.identifier()?;
+                label::goto(&mut self.check, name, loc)
+            }
+            Keyword::Continue => label::continue_statement(&mut self.check, loc),
+            Keyword::Break => label::break_statement(&mut self.check, loc),
+            _ if self.at(Punct::Semicolon) => {
+                statement::return_statement(&mut self.check, None, loc)
+            }
+            _ => {
+                let value = self.expression()?;
+                statement::return_statement(&mut self.check, Some(value), loc)
+            }
         };
-        self.expect(Punct::Semicolon).map(|()| statement)
+        self.expect(Punct::Semicolon)?;
+        Ok(statement)
     }
 }

@@ -2,7 +2,7 @@
 
 use quad_base::limits::with_stack;
 
-use super::{FloatKind, FunctionType, IntKind, Length, Qualifiers, Ty, TypeKind, Types};
+use super::{FloatKind, FunctionType, Length, Qualifiers, Ty, TypeKind, Types};
 
 impl Types {
     #[inline]
@@ -65,23 +65,23 @@ impl Types {
         } else {
             (right, left)
         };
-        self.compatible_unqualified(left.result, right.result)
-            && match (prototype.has_prototype, other.has_prototype) {
-                (true, true) => {
-                    left.is_variadic == right.is_variadic && self.same_params(left, right)
-                }
-                (true, false) => {
-                    !prototype.is_variadic
-                        && self.params[prototype.params]
-                            .iter()
-                            .all(|&ty| self.promoted_argument(ty) == ty)
-                }
-                (false, _) => true,
-            }
+        if !self.compatible_unqualified(left.result, right.result) {
+            return false;
+        }
+        if !prototype.has_prototype {
+            return true;
+        }
+        if other.has_prototype {
+            return left.is_variadic == right.is_variadic && self.same_params(left, right);
+        }
+        // `int f()` goes with `int f(int)`, but not with `int f(char)`: a call through it would pass an `int`.
+        let is_unchanged = |&ty: &Ty| self.promoted_argument(ty) == ty;
+        !prototype.is_variadic && self.params[prototype.params].iter().all(is_unchanged)
     }
 
     fn same_params(&self, left: FunctionType, right: FunctionType) -> bool {
-        let (left, right) = (&self.params[left.params], &self.params[right.params]);
+        let left = &self.params[left.params];
+        let right = &self.params[right.params];
         left.len() == right.len()
             && left
                 .iter()
@@ -109,7 +109,7 @@ impl Types {
     /// The type of an argument that meets no prototype (C17 6.5.2.2).
     pub fn promoted_argument(&self, ty: Ty) -> Ty {
         match self.integer(ty) {
-            Some(kind) if kind.rank() < IntKind::Int.rank() && !kind.is_precise() => Ty::INT,
+            Some(kind) if kind.is_promoted() => Ty::INT,
             None if self.float(ty) == Some(FloatKind::Float) => Ty::DOUBLE,
             _ => ty,
         }
@@ -130,16 +130,15 @@ impl Types {
             (TypeKind::Array(element, length), TypeKind::Array(other, other_length)) => {
                 let prefers_other =
                     length == Length::Unknown || matches!(other_length, Length::Fixed(_));
-                match (
-                    self.composite(element, other),
-                    if prefers_other { other_length } else { length },
-                ) {
+                let best = if prefers_other { other_length } else { length };
+                match (self.composite(element, other), best) {
                     same if same == (element, length) => left,
                     (element, length) => self.array_of(element, length),
                 }
             }
             (TypeKind::Function(first), TypeKind::Function(second)) => {
-                let (first, second) = (self.functions[first], self.functions[second]);
+                let first = self.functions[first];
+                let second = self.functions[second];
                 if !first.has_prototype || !second.has_prototype {
                     let first_says_more =
                         first.has_prototype || !second.has_prototype && second.params.is_empty();

@@ -82,9 +82,8 @@ impl TypePrinter<'_> {
                 TypeKind::Enum(id) => types.enums[id].tag.is_none(),
                 _ => false,
             };
-            if let Some(typedef) = types
-                .typedef(ty)
-                .filter(|_| self.uses_typedefs || is_anonymous)
+            if let Some(typedef) = types.typedef(ty)
+                && (self.uses_typedefs || is_anonymous)
             {
                 break self.names.text(self.unit.decls[typedef].name).into_owned();
             }
@@ -162,9 +161,10 @@ impl TypePrinter<'_> {
         let params = self.unit.types.params[function.params]
             .iter()
             .map(|&ty| inner.declaration(ty, String::new()));
-        let params: Vec<String> = params
-            .chain(function.is_variadic.then(|| "...".to_owned()))
-            .collect();
+        let mut params: Vec<String> = params.collect();
+        if function.is_variadic {
+            params.push("...".to_owned());
+        }
         if params.is_empty() {
             "void".to_owned()
         } else {

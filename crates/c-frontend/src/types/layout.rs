@@ -1,6 +1,17 @@
-//! Where the members of a struct or union go: the System V ABI's rules, with gcc's for packing.
+//! Record layout: where the members of a struct or union go, by the System V ABI's rules, with gcc's for packing.
+//!
+//! Each member takes the next offset that is a multiple of its alignment, and the whole is padded to a multiple of the
+//! strictest. A bit-field takes the very next bit, unless it would then straddle a unit of its declared type.
+//!
+//! ```c
+//! struct { char c; int a : 20, b : 20; short s; };
+//! //       byte 0  bits 8-27   bits 32-51   byte 8      12 bytes in all
+//! ```
+//!
+//! A second pass chooses the unit through which each bit-field is read and written. That must not hold any ordinary
+//! member, which another thread may be writing.
 
-use super::{BitField, LARGEST_NATURAL_ALIGN, Member, RecordKind, Types};
+use super::{BitField, Member, RecordKind, Types};
 
 /// A member as it was declared. Its offset, alignment and bits are yet to be filled in.
 pub(crate) struct Request {
@@ -29,7 +40,7 @@ pub(crate) fn lay_out(
     let rules = Rules {
         types,
         pack,
-        stride: asked_align.unwrap_or(1).max(LARGEST_NATURAL_ALIGN),
+        stride: asked_align.unwrap_or(1).max(types.largest_align()),
     };
     let mut members = Vec::with_capacity(requests.len());
     let mut align = asked_align.unwrap_or(1);
@@ -186,19 +197,17 @@ fn widen_bit_fields(types: &Types, kind: RecordKind, members: &mut [Member], siz
             let Some(field) = &mut member.bit_field else {
                 continue;
             };
-            let (first, past) = (
-                member.offset,
-                member.offset.saturating_add(field.bytes.into()),
-            );
-            let units = [types.size(member.ty).min(8), 1, 2, 4, 8]
-                .into_iter()
-                .map(|unit| (first - first % unit, unit));
-            let mut fitting = units.filter(|&(at, unit)| {
-                at >= start && (past..=end).contains(&at.saturating_add(unit))
-            });
-            if let Some((at, unit)) = fitting.next() {
-                (field.shift, field.bytes) = (field.shift + (first - at) as u8 * 8, unit as u8);
-                member.offset = at;
+            let first = member.offset;
+            let past = first.saturating_add(field.bytes.into());
+            let widest = u64::from(types.target().register_size());
+            for unit in [types.size(member.ty).min(widest), 1, 2, 4, widest] {
+                let at = first - first % unit;
+                if at >= start && (past..=end).contains(&at.saturating_add(unit)) {
+                    field.shift += (first - at) as u8 * 8;
+                    field.bytes = unit as u8;
+                    member.offset = at;
+                    break;
+                }
             }
         }
         if kind == RecordKind::Struct {

@@ -9,24 +9,21 @@ mod display;
 pub mod layout;
 mod scalar;
 mod tagged;
+mod target;
 
 use std::ops::BitOr;
 
 use quad_base::{IdRange, IdVec, Symbol, define_id, limits};
-use quad_target::{Integer, Rank, Target};
+pub use quad_ir::RecordKind;
+use quad_target::{CTypes, Integer, Rank, Target};
 use rustc_hash::FxHashMap;
 
-pub use quad_ir::RecordKind;
+use crate::unit::DeclId;
 pub use scalar::{FloatKind, IntKind};
 pub use tagged::{BitField, Completeness, Enum, EnumId, Member, MemberId, Record, RecordId};
 
-use crate::unit::DeclId;
-
 define_id! { pub struct FunctionTypeId; }
 define_id! { pub struct ParamId; }
-
-/// The strictest alignment that an instruction needs.
-pub const LARGEST_NATURAL_ALIGN: u32 = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Qualifiers(u8);
@@ -195,6 +192,9 @@ struct Entry {
 
 pub struct Types {
     target: Target,
+    c_types: &'static CTypes,
+    /// The type of a `va_list` as the builtins take it: a pointer to the ABI's struct.
+    pub(crate) va_list_pointer: Ty,
     entries: Vec<Entry>,
     interned: FxHashMap<TypeKind, Ty>,
     pub functions: IdVec<FunctionTypeId, FunctionType>,
@@ -209,8 +209,11 @@ pub struct Types {
 impl Types {
     pub(crate) fn new(target: Target, char_is_signed: bool) -> Types {
         use IntKind::*;
+        let c_types = target.c_types();
         let mut types = Types {
             target,
+            c_types,
+            va_list_pointer: Ty::ERROR,
             entries: Vec::new(),
             interned: FxHashMap::default(),
             functions: IdVec::new(),
@@ -223,9 +226,23 @@ impl Types {
         let char = Char {
             is_signed: char_is_signed,
         };
+        let ranks = [Rank::Short, Rank::Int, Rank::Long, Rank::LongLong];
+        let [short, int, long, long_long] = ranks.map(|rank| 8 * c_types.size_of(rank) as u8);
         let integers = [
-            Bool, char, SChar, UChar, Short, UShort, Int, UInt, Long, ULong, LongLong, ULongLong,
-            Int128, UInt128,
+            Bool,
+            char,
+            SChar,
+            UChar,
+            Short(short),
+            UShort(short),
+            Int(int),
+            UInt(int),
+            Long(long),
+            ULong(long),
+            LongLong(long_long),
+            ULongLong(long_long),
+            Int128,
+            UInt128,
         ];
         // In the order of the constants of `Ty`.
         let kinds = [TypeKind::Error, TypeKind::Void]
@@ -236,32 +253,6 @@ impl Types {
             types.intern(kind);
         }
         types
-    }
-
-    #[inline]
-    pub fn target(&self) -> Target {
-        self.target
-    }
-
-    #[inline]
-    pub fn size_t(&self) -> Ty {
-        Ty::standard(self.target.c_types().size_t)
-    }
-
-    #[inline]
-    pub fn ptrdiff_t(&self) -> Ty {
-        Ty::standard(self.target.c_types().ptrdiff_t)
-    }
-
-    /// The alignment that the ABI gives a variable of this type, whatever the type's own is.
-    #[inline]
-    pub fn variable_align(&self, ty: Ty) -> u32 {
-        let align = self.target.c_types().large_array_align;
-        if self.is_array(ty) && self.size(ty) >= align.into() {
-            align
-        } else {
-            1
-        }
     }
 
     pub(crate) fn intern(&mut self, kind: TypeKind) -> Ty {
@@ -338,27 +329,28 @@ impl Types {
 
     pub(crate) fn int(&mut self, kind: IntKind) -> Ty {
         match kind {
-            IntKind::Int => Ty::INT,
-            IntKind::UInt => Ty::UINT,
-            IntKind::Long => Ty::LONG,
-            IntKind::ULong => Ty::ULONG,
+            IntKind::Int(_) => Ty::INT,
+            IntKind::UInt(_) => Ty::UINT,
+            IntKind::Long(_) => Ty::LONG,
+            IntKind::ULong(_) => Ty::ULONG,
             _ => self.intern(TypeKind::Int(kind)),
         }
     }
 
     #[inline]
     pub(crate) fn pointer_to(&mut self, target: Ty) -> Ty {
-        match self.entries[target.index()].pointer {
-            Some(pointer) if target == target.bare() => pointer,
-            _ if target.is_error() => target,
-            _ => {
-                let pointer = self.intern(TypeKind::Pointer(target));
-                if target == target.bare() {
-                    self.entries[target.index()].pointer = Some(pointer);
-                }
-                pointer
-            }
+        let is_bare = target == target.bare();
+        if is_bare && let Some(pointer) = self.entries[target.index()].pointer {
+            return pointer;
         }
+        if target.is_error() {
+            return target;
+        }
+        let pointer = self.intern(TypeKind::Pointer(target));
+        if is_bare {
+            self.entries[target.index()].pointer = Some(pointer);
+        }
+        pointer
     }
 
     pub(crate) fn array_of(&mut self, element: Ty, length: Length) -> Ty {
@@ -434,9 +426,14 @@ impl Types {
     /// The limit on types that `ty` is past, with what that counts.
     #[inline]
     pub(crate) fn broken_limit(&self, ty: Ty) -> Option<(u32, &'static str)> {
-        let Entry { depth, parts, .. } = self.entries[ty.index()];
-        let too_deep = (u32::from(depth) > limits::NESTING).then_some((limits::NESTING, "levels"));
-        too_deep.or((parts > limits::TYPE_PARTS).then_some((limits::TYPE_PARTS, "parts")))
+        let entry = &self.entries[ty.index()];
+        if u32::from(entry.depth) > limits::NESTING {
+            Some((limits::NESTING, "levels"))
+        } else if entry.parts > limits::TYPE_PARTS {
+            Some((limits::TYPE_PARTS, "parts"))
+        } else {
+            None
+        }
     }
 
     /// The integer type that `ty` is, or that the enumeration `ty` is stored as.
@@ -560,9 +557,31 @@ impl Types {
     /// Whether the type's own size is known only at run time.
     #[inline]
     pub fn has_variable_size(&self, ty: Ty) -> bool {
-        self.is_variably_modified(ty)
-            && matches!(self.kind(ty), TypeKind::Array(element, length)
-                if matches!(length, Length::Variable(_)) || self.has_variable_size(element))
+        if !self.is_variably_modified(ty) {
+            return false;
+        }
+        match self.kind(ty) {
+            TypeKind::Array(_, Length::Variable(_)) => true,
+            TypeKind::Array(element, _) => self.has_variable_size(element),
+            _ => false,
+        }
+    }
+
+    /// The variables that hold the lengths in a variably modified type.
+    pub(crate) fn length_variables(&self, mut ty: Ty) -> Vec<DeclId> {
+        let mut variables = Vec::new();
+        while self.is_variably_modified(ty) {
+            ty = match self.kind(ty) {
+                TypeKind::Array(element, Length::Variable(variable)) => {
+                    variables.push(variable);
+                    element
+                }
+                TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => inner,
+                TypeKind::Function(id) => self.functions[id].result,
+                _ => break,
+            };
+        }
+        variables
     }
 
     /// Whether objects of the type have a size.
@@ -582,8 +601,8 @@ impl Types {
             TypeKind::Error | TypeKind::Void | TypeKind::Function(_) => 1,
             TypeKind::Int(kind) => kind.ir_type().size().into(),
             TypeKind::Enum(id) => self.enums[id].underlying.ir_type().size().into(),
-            TypeKind::Float(kind) => kind.ir_type().size().into(),
-            TypeKind::Pointer(_) | TypeKind::NullPointer => 8,
+            TypeKind::Float(kind) => self.format(kind).size().into(),
+            TypeKind::Pointer(_) | TypeKind::NullPointer => self.c_types.pointer_size.into(),
             TypeKind::Complex(part) => 2 * self.size(part),
             TypeKind::Vector(element, count) => self.size(element) * u64::from(count),
             TypeKind::Array(element, Length::Fixed(length)) => {
@@ -600,7 +619,9 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Array(part, _) | TypeKind::Complex(part) => self.align(part),
             TypeKind::Record(id) => self.records[id].align,
-            TypeKind::Int(IntKind::Precise { .. }) => self.size(ty).min(8) as u32,
+            TypeKind::Int(IntKind::Precise { .. }) => {
+                (self.size(ty) as u32).min(self.target.register_size())
+            }
             _ => self.size(ty) as u32,
         }
     }

@@ -1,7 +1,8 @@
-//! The arithmetic types, with their sizes under the LP64 model.
+//! The arithmetic types. Their widths and formats come from the target.
 
 use quad_ir::Type;
 
+/// Where the target has a say in a type, the variant holds the answer: a sign, or a width in bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum IntKind {
     Bool,
@@ -10,14 +11,14 @@ pub enum IntKind {
     },
     SChar,
     UChar,
-    Short,
-    UShort,
-    Int,
-    UInt,
-    Long,
-    ULong,
-    LongLong,
-    ULongLong,
+    Short(u8),
+    UShort(u8),
+    Int(u8),
+    UInt(u8),
+    Long(u8),
+    ULong(u8),
+    LongLong(u8),
+    ULongLong(u8),
     Int128,
     UInt128,
     /// A `_BitInt`, or the value of a bit-field that is wider than `int` and narrower than its type.
@@ -33,8 +34,8 @@ impl IntKind {
         use IntKind::*;
         match self {
             Char { is_signed } | Precise { is_signed, .. } => is_signed,
-            SChar | Short | Int | Long | LongLong | Int128 => true,
-            Bool | UChar | UShort | UInt | ULong | ULongLong | UInt128 => false,
+            SChar | Short(_) | Int(_) | Long(_) | LongLong(_) | Int128 => true,
+            Bool | UChar | UShort(_) | UInt(_) | ULong(_) | ULongLong(_) | UInt128 => false,
         }
     }
 
@@ -45,9 +46,8 @@ impl IntKind {
         match self {
             Bool => 1,
             Char { .. } | SChar | UChar => 8,
-            Short | UShort => 16,
-            Int | UInt => 32,
-            Long | ULong | LongLong | ULongLong => 64,
+            Short(width) | UShort(width) | Int(width) | UInt(width) => width.into(),
+            Long(width) | ULong(width) | LongLong(width) | ULongLong(width) => width.into(),
             Int128 | UInt128 => 128,
             Precise { width, .. } => width.into(),
         }
@@ -73,7 +73,8 @@ impl IntKind {
     pub fn rank(self) -> (u32, u8) {
         let among_equals = match self {
             IntKind::Precise { .. } => 0,
-            IntKind::LongLong | IntKind::ULongLong => 2,
+            IntKind::Long(_) | IntKind::ULong(_) => 2,
+            IntKind::LongLong(_) | IntKind::ULongLong(_) => 3,
             _ => 1,
         };
         (self.width(), among_equals)
@@ -83,10 +84,10 @@ impl IntKind {
         use IntKind::*;
         match self {
             Char { .. } | SChar => UChar,
-            Short => UShort,
-            Int => UInt,
-            Long => ULong,
-            LongLong => ULongLong,
+            Short(width) => UShort(width),
+            Int(width) => UInt(width),
+            Long(width) => ULong(width),
+            LongLong(width) => ULongLong(width),
             Int128 => UInt128,
             Precise { width, .. } => Precise {
                 width,
@@ -96,16 +97,14 @@ impl IntKind {
         }
     }
 
-    pub fn of_size(size: u64, is_signed: bool) -> Option<IntKind> {
+    /// Whether the integer promotions make an `int` of it (C17 6.3.1.1).
+    #[inline]
+    pub fn is_promoted(self) -> bool {
         use IntKind::*;
-        let signed = [SChar, Short, Int, Long, Int128]
-            .into_iter()
-            .find(|kind| u64::from(kind.width()) == size * 8)?;
-        Some(if is_signed {
-            signed
-        } else {
-            signed.to_unsigned()
-        })
+        matches!(
+            self,
+            Bool | Char { .. } | SChar | UChar | Short(_) | UShort(_)
+        )
     }
 
     /// `value` modulo this type's range. An `unsigned __int128` keeps its bits.
@@ -130,21 +129,19 @@ impl IntKind {
             Char { .. } => "char",
             SChar => "signed char",
             UChar => "unsigned char",
-            Short => "short",
-            UShort => "unsigned short",
-            Int => "int",
-            UInt => "unsigned int",
-            Long => "long",
-            ULong => "unsigned long",
-            LongLong => "long long",
-            ULongLong => "unsigned long long",
+            Short(_) => "short",
+            UShort(_) => "unsigned short",
+            Int(_) => "int",
+            UInt(_) => "unsigned int",
+            Long(_) => "long",
+            ULong(_) => "unsigned long",
+            LongLong(_) => "long long",
+            ULongLong(_) => "unsigned long long",
             Int128 => "__int128",
             UInt128 => "unsigned __int128",
             Precise { width, is_signed } => {
-                return format!(
-                    "{}_BitInt({width})",
-                    if is_signed { "" } else { "unsigned " }
-                );
+                let sign = if is_signed { "" } else { "unsigned " };
+                return format!("{sign}_BitInt({width})");
             }
         })
     }
@@ -164,17 +161,17 @@ pub enum FloatKind {
     Float128,
 }
 
-/// Each type with its name, the suffix of its constants, and its format.
-const FLOATS: [(FloatKind, &str, &str, Type); 9] = [
-    (FloatKind::Float16, "_Float16", "f16", Type::F16),
-    (FloatKind::Float, "float", "f", Type::F32),
-    (FloatKind::Float32, "_Float32", "f32", Type::F32),
-    (FloatKind::Float32x, "_Float32x", "f32x", Type::F64),
-    (FloatKind::Double, "double", "", Type::F64),
-    (FloatKind::Float64, "_Float64", "f64", Type::F64),
-    (FloatKind::Float64x, "_Float64x", "f64x", Type::F80),
-    (FloatKind::LongDouble, "long double", "l", Type::F80),
-    (FloatKind::Float128, "_Float128", "f128", Type::F128),
+/// Each type with its name, the suffix of its constants, and its format unless the target chooses that.
+const FLOATS: [(FloatKind, &str, &str, Option<Type>); 9] = [
+    (FloatKind::Float16, "_Float16", "f16", Some(Type::F16)),
+    (FloatKind::Float, "float", "f", Some(Type::F32)),
+    (FloatKind::Float32, "_Float32", "f32", Some(Type::F32)),
+    (FloatKind::Float32x, "_Float32x", "f32x", Some(Type::F64)),
+    (FloatKind::Double, "double", "", Some(Type::F64)),
+    (FloatKind::Float64, "_Float64", "f64", Some(Type::F64)),
+    (FloatKind::Float64x, "_Float64x", "f64x", None),
+    (FloatKind::LongDouble, "long double", "l", None),
+    (FloatKind::Float128, "_Float128", "f128", Some(Type::F128)),
 ];
 
 impl FloatKind {
@@ -200,7 +197,7 @@ impl FloatKind {
     }
 
     #[inline]
-    pub fn ir_type(self) -> Type {
+    pub(super) fn fixed_format(self) -> Option<Type> {
         FLOATS[self as usize].3
     }
 }

@@ -251,7 +251,7 @@ impl Tree<'_> {
                     (Some(Constant::Number(bits)), Some(kind)) => {
                         format!(
                             "constant {}",
-                            quad_ir::eval::format_float(kind.ir_type(), bits as u128)
+                            quad_ir::eval::format_float(types.format(kind), bits as u128)
                         )
                     }
                     (Some(Constant::Number(number)), _) if types.is_signed(expr.ty) => {

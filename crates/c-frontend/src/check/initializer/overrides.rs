@@ -1,7 +1,7 @@
 //! Works out what is left of an initialiser in which later parts override earlier ones (C17 6.7.9p19).
 //!
 //! The walker lists every store in the order written. Here those that lose are dropped, so they are not evaluated and
-//! need not be constant, and the rest are sorted by place. That is what gcc does too.
+//! need not be constant, and the rest are sorted by offset. That is what gcc does too.
 //!
 //! ```c
 //! struct { char name[4]; int id; } user = {.id = f(), .name = "abc", .id = 2, .name = "x"};

@@ -1,0 +1,67 @@
+//! `-Wsign-compare`: in `i < sizeof x`, a negative `i` becomes a huge number.
+
+use quad_base::{Loc, Warning};
+
+use super::Linter;
+use crate::ast::{BinaryOp, CastKind, CompareOp, ExprId, ExprKind, UnaryOp};
+use crate::types::{Ty, TypeKind};
+
+/// How many operators deep to look for a reason why a value is not negative.
+const DEEPEST: u32 = 16;
+
+pub fn check(lint: &mut Linter, op: CompareOp, [left, right]: [ExprId; 2], common: Ty, loc: Loc) {
+    let types = &lint.unit.types;
+    if !types.is_integer(common) || types.is_signed(common) {
+        return;
+    }
+    let (signed, other) = if types.is_signed(lint.ty(left)) {
+        (left, right)
+    } else if types.is_signed(lint.ty(right)) {
+        (right, left)
+    } else {
+        return;
+    };
+    // No negative number becomes equal to a small constant.
+    let is_small = |value: i128| value >> (types.size(common) * 8 - 1) == 0;
+    if op.is_equality() && lint.unit.folded(other).is_some_and(is_small) {
+        return;
+    }
+    if may_be_negative(lint, signed, 0) {
+        let left = lint.quote(lint.ty(left));
+        let right = lint.quote(lint.ty(right));
+        let message = format!(
+            "comparison of {left} with {right}, which treats a negative value as a huge one"
+        );
+        lint.warn_if_evaluated(Warning::SignCompare, loc, message);
+    }
+}
+
+/// Errs towards no.
+fn may_be_negative(lint: &Linter, expr: ExprId, depth: u32) -> bool {
+    let types = &lint.unit.types;
+    if let Some(value) = lint.unit.folded(expr) {
+        return value < 0;
+    }
+    if !types.is_signed(lint.ty(expr)) {
+        return false;
+    }
+    let may_be = |operand| depth < DEEPEST && may_be_negative(lint, operand, depth + 1);
+    match lint.kind(expr) {
+        ExprKind::Cast {
+            kind: CastKind::Load,
+            operand,
+            ..
+        } => matches!(types.kind(lint.ty(operand)), TypeKind::Int(kind) if kind.is_signed()),
+        ExprKind::Cast { operand, .. } => may_be(operand),
+        ExprKind::Binary {
+            op, left, right, ..
+        } => match op {
+            BinaryOp::BitAnd => may_be(left) && may_be(right),
+            BinaryOp::Remainder | BinaryOp::ShiftRight => may_be(left),
+            _ => may_be(left) || may_be(right),
+        },
+        ExprKind::Unary(op, _) => op != UnaryOp::Not,
+        ExprKind::Call { .. } | ExprKind::PointerDifference(..) | ExprKind::Update { .. } => true,
+        _ => false,
+    }
+}
