@@ -270,18 +270,18 @@ static BY_NAME: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
 });
 
 pub(crate) fn find(name: &str) -> Option<Function> {
+    if let Some(&function) = BY_NAME.get(name) {
+        return Some(function);
+    }
+    // `sinf` is the version of `sin` for `float`.
     let with_suffix = |length: usize| {
         let (stem, suffix) = name.split_at_checked(name.len().checked_sub(length)?)?;
         let real = FloatKind::with_suffix(suffix)?;
-        let function = BY_NAME
-            .get(stem)
-            .filter(|function| matches!(function.header, "math.h" | "complex.h"))?;
-        Some(Function { real, ..*function })
+        let function = *BY_NAME.get(stem)?;
+        let has_versions = matches!(function.header, "math.h" | "complex.h");
+        has_versions.then_some(Function { real, ..function })
     };
-    BY_NAME
-        .get(name)
-        .copied()
-        .or_else(|| (1..="f128".len()).find_map(with_suffix))
+    (1..="f128".len()).find_map(with_suffix)
 }
 
 /// Whether `standard` keeps the name of this library function for itself, so that no program has its own (C17 7.1.3).

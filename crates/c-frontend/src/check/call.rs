@@ -142,9 +142,10 @@ impl Checker<'_> {
     fn transparent_member(&self, parameter: Ty, argument: ExprId) -> Option<Ty> {
         let types = &self.unit.types;
         let ty = self.ty(argument);
-        let record = types
-            .record(parameter)
-            .filter(|record| record.is_transparent)?;
+        let record = types.record(parameter)?;
+        if !record.is_transparent {
+            return None;
+        }
         let members = || types.members[record.members].iter().map(|member| member.ty);
         let takes_pointer = |member: Ty| match (types.pointee(member), types.pointee(ty)) {
             (Some(target), Some(source)) => {

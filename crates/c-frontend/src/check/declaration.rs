@@ -75,11 +75,7 @@ fn merge_alignments(
 
 /// A declaration that has no declarator.
 pub fn declare_nothing(check: &mut Checker, specifiers: &Specifiers) {
-    let is_anonymous_record = check
-        .unit
-        .types
-        .record(specifiers.ty)
-        .is_some_and(|record| record.tag.is_none());
+    let is_anonymous_record = check.unit.types.is_untagged_record(specifiers.ty);
     if !check.session.has_errors() && (!specifiers.has_tag || is_anonymous_record) {
         check.violation(None, specifiers.loc, "this declaration declares nothing");
     }
@@ -173,10 +169,8 @@ pub fn typedef_type(check: &mut Checker, id: DeclId, loc: Loc) -> Ty {
     if check.unit.decls[id].loc == Loc::NONE {
         return target;
     }
-    *check
-        .typedef_types
-        .grow_to(id)
-        .get_or_insert_with(|| check.unit.types.named(target, id))
+    let known = check.typedef_types.grow_to(id);
+    *known.get_or_insert_with(|| check.unit.types.named(target, id))
 }
 
 fn declare_function(

@@ -199,19 +199,14 @@ fn array_type(check: &mut Checker, element: Ty, length: ArrayLength, loc: Loc) -
         check.error(loc, message);
         return Ty::ERROR;
     }
-    if !types
-        .size(element)
-        .is_multiple_of(types.align(element).into())
-    {
+    let align = u64::from(types.align(element));
+    if !types.size(element).is_multiple_of(align) {
         let message = format!(
             "the size of {} is no multiple of its alignment, so it cannot be an element",
             check.quote(element)
         );
         check.error(loc, message);
-    } else if types
-        .record(element)
-        .is_some_and(|record| record.has_flexible_member)
-    {
+    } else if types.has_flexible_member(element) {
         check.extension(
             loc,
             "ISO C forbids arrays of structs that have a flexible array member",

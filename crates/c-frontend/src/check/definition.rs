@@ -40,16 +40,9 @@ pub fn declare_nested_function(
             && check.unit.types.compatible(decl.ty, ty)
     });
     // Calls may come before the body of one that is announced, so it has to be assumed to need a chain.
-    let id = announced.unwrap_or_else(|| {
-        linkage::declare_unlinked(
-            check,
-            name,
-            DeclKind::NestedFunction {
-                needs_chain: !is_defined,
-            },
-            ty,
-        )
-    });
+    let needs_chain = !is_defined;
+    let kind = DeclKind::NestedFunction { needs_chain };
+    let id = announced.unwrap_or_else(|| linkage::declare_unlinked(check, name, kind, ty));
     check.unit.decls[id].state = if is_defined {
         State::Defined
     } else {
@@ -60,11 +53,10 @@ pub fn declare_nested_function(
 
 /// Enters the definition of `decl`, which this definition gives the type `ty`.
 pub fn begin(check: &mut Checker, decl: DeclId, ty: Ty, parameters: &Parameters) {
-    let mut result = check
-        .unit
-        .types
-        .function(ty)
-        .map_or(Ty::ERROR, |function| function.result);
+    let mut result = match check.unit.types.function(ty) {
+        Some(function) => function.result,
+        None => Ty::ERROR,
+    };
     if !check.unit.types.is_complete(result) && !check.unit.types.is_void(result) {
         let message = format!(
             "this function's result has the incomplete type {}",
@@ -73,14 +65,10 @@ pub fn begin(check: &mut Checker, decl: DeclId, ty: Ty, parameters: &Parameters)
         check.error(check.decl_span(decl), message);
         result = Ty::ERROR;
     }
-    check
-        .session
-        .current_function
-        .get_or_insert((check.unit.decls[decl].name, check.unit.decls[decl].loc));
-    let first_label = check.unit.labels.len();
-    check
-        .functions
-        .enter(FunctionContext::new(decl, ty, result, first_label));
+    let Name { symbol, loc } = check.unit.name_of(decl);
+    check.session.current_function.get_or_insert((symbol, loc));
+    let context = FunctionContext::new(decl, ty, result, check.unit.labels.len());
+    check.functions.enter(context);
     // The parameter list's scope becomes that of the body.
     let scope = &mut check.unit.scopes[parameters.scope.id];
     scope.kind = ScopeKind::Function;
@@ -156,16 +144,12 @@ fn type_old_definition(check: &mut Checker, params: &[DeclId]) {
         .map(|&param| check.unit.decls[param].ty.bare())
         .collect();
     let promoted: Vec<Ty> = own.iter().map(|&ty| types.promoted_argument(ty)).collect();
-    match types
-        .function(check.unit.decls[decl].ty)
-        .filter(|function| function.has_prototype)
-    {
-        Some(prototype) => {
+    match types.function(check.unit.decls[decl].ty) {
+        Some(prototype) if prototype.has_prototype => {
             let passed = &types.params[prototype.params];
             let agrees = |index: usize| {
-                [own[index], promoted[index]]
-                    .iter()
-                    .any(|&ty| types.compatible_unqualified(passed[index], ty))
+                types.compatible_unqualified(passed[index], own[index])
+                    || types.compatible_unqualified(passed[index], promoted[index])
             };
             if passed.len() != own.len() || !(0..own.len()).all(agrees) {
                 let message =
@@ -173,7 +157,7 @@ fn type_old_definition(check: &mut Checker, params: &[DeclId]) {
                 check.error(check.decl_span(decl), message);
             }
         }
-        None => {
+        _ => {
             let params = types.params.push_all(promoted);
             check.unit.decls[decl].ty = types.function_of(FunctionType {
                 result,

@@ -70,11 +70,8 @@ pub fn declare_enumerator(
     } else {
         own_type
     };
-    if check
-        .unit
-        .types
-        .integer(own_type)
-        .is_some_and(|kind| !kind.holds(value))
+    if let Some(kind) = check.unit.types.integer(own_type)
+        && !kind.holds(value)
     {
         let message = format!(
             "the value {value} does not fit in {}",
@@ -121,9 +118,8 @@ pub fn finish(check: &mut Checker, ty: Ty, attributes: &Attributes, end: Loc) {
     let is_signed = values.iter().any(|&(_, value)| value < 0);
     let mut kinds =
         (smallest..=16).filter_map(|size| check.unit.types.integer_of_size(size, is_signed));
-    let kind = kinds
-        .find(|kind| values.iter().all(|&(_, value)| kind.holds(value)))
-        .unwrap_or(IntKind::Int128);
+    let holds_all = |kind: &IntKind| values.iter().all(|&(_, value)| kind.holds(value));
+    let kind = kinds.find(holds_all).unwrap_or(IntKind::Int128);
     let plain = check.unit.types.int(kind);
     let with_mode = attribute::reshaped(check, plain, attributes.iter(), end);
     let underlying = check.unit.types.integer(with_mode).unwrap_or(kind);

@@ -87,14 +87,12 @@ fn redeclaration_problem(
     let old = &check.unit.decls[id];
     let types = &check.unit.types;
     let is_hidden = check.scopes.lookup(name.symbol) != Some(id);
-    let is_library_guess = old.state == State::Implicit
-        && types
-            .function(old.ty)
-            .is_some_and(|function| function.has_prototype);
-    let is_void_after_guess = old.state == State::Implicit
-        && types
-            .function(ty)
-            .is_some_and(|function| types.is_void(function.result));
+    // A call without a declaration only guessed at the type.
+    let is_guess = old.state == State::Implicit;
+    let is_library_guess =
+        is_guess && matches!(types.function(old.ty), Some(function) if function.has_prototype);
+    let is_void_after_guess =
+        is_guess && matches!(types.function(ty), Some(function) if types.is_void(function.result));
     let problem = match (old.linkage, linkage) {
         _ if old.ty.is_error() || ty.is_error() => return None,
         (Linkage::None, _) => "is already declared in this scope".to_owned(),

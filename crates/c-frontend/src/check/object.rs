@@ -75,16 +75,14 @@ fn require_room_for_data(check: &mut Checker, id: DeclId, initializer: &Initiali
     }
     let types = &check.unit.types;
     let mut evaluator = Evaluator::new(&check.unit);
-    if initializer
-        .values()
-        .any(|value| evaluator.value(value) != Some(Constant::Number(0)))
-    {
+    // Zeros take no room in an object file.
+    let is_zero = |value| evaluator.value(value) == Some(Constant::Number(0));
+    if !initializer.values().all(is_zero) {
+        let size = types.size(check.unit.decls[id].ty);
+        let align = u64::from(check.unit.align_of(id));
         // The last store may be to a flexible array member.
         let end = initializer.stores.last().map_or(0, |store| store.offset);
-        check.initialized_data += types
-            .size(check.unit.decls[id].ty)
-            .max(check.unit.align_of(id).into())
-            .max(end);
+        check.initialized_data += size.max(align).max(end);
     }
     let has_room = check.initialized_data <= limits::INITIALIZED_DATA;
     if !has_room {

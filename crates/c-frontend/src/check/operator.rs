@@ -85,10 +85,8 @@ impl Checker<'_> {
         let ty = self.ty(base);
         match self.unit.types.complex_part(ty) {
             Some(part) => {
-                let part = self
-                    .unit
-                    .types
-                    .qualified(part, ty.qualifiers().without(Qualifiers::ATOMIC));
+                let inherited = ty.qualifiers().without(Qualifiers::ATOMIC);
+                let part = self.unit.types.qualified(part, inherited);
                 self.expr(ExprKind::Part { base, is_imaginary }, part, loc)
             }
             None if !self.unit.types.is_real(ty) => self.reject(&[ty], loc, |this| {
@@ -235,12 +233,8 @@ impl Checker<'_> {
         loc: Loc,
     ) -> ExprId {
         let ty = self.ty(pointer);
-        if !self
-            .unit
-            .types
-            .pointee(ty)
-            .is_some_and(|target| self.require_sized_target(target, loc))
-        {
+        let target = self.unit.types.pointee(ty).expect("it is a pointer");
+        if !self.require_sized_target(target, loc) {
             return self.error_node(loc);
         }
         let index = self.convert(index, self.unit.types.ptrdiff_t());
@@ -499,10 +493,8 @@ impl Checker<'_> {
                     }
                     Ty::VOID
                 };
-                let target = self
-                    .unit
-                    .types
-                    .qualified(target, one.qualifiers() | other.qualifiers());
+                let both = one.qualifiers() | other.qualifiers();
+                let target = self.unit.types.qualified(target, both);
                 self.unit.types.pointer_to(target)
             }
             (Pointer(_), Int(_) | Enum(_)) | (Int(_) | Enum(_), Pointer(_)) => {

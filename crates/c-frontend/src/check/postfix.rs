@@ -139,14 +139,12 @@ impl Checker<'_> {
             let TypeKind::Record(record) = self.kind(ty) else {
                 return self.not_a_record(ty, loc);
             };
-            let Some(&id) = self.unit.types.member_names.get(&(record, name.symbol)) else {
+            let Some(id) = self.unit.types.member_named(record, name.symbol) else {
                 return self.no_member(ty, name);
             };
             let member = self.unit.types.members[id];
-            let ty = self
-                .unit
-                .types
-                .qualified(member.ty, ty.qualifiers().without(Qualifiers::ATOMIC));
+            let inherited = ty.qualifiers().without(Qualifiers::ATOMIC);
+            let ty = self.unit.types.qualified(member.ty, inherited);
             base = self.expr(
                 ExprKind::Member {
                     base,

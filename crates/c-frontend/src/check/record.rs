@@ -58,6 +58,9 @@ pub fn declare_member(
         }
     }
     let types = &check.unit.types;
+    let lowers_align = specifiers
+        .alignas
+        .is_some_and(|align| align < types.align(ty));
     let problem = match types.kind(ty) {
         TypeKind::Function(_) => {
             Some("a member cannot be a function; use a pointer to one".to_owned())
@@ -70,10 +73,7 @@ pub fn declare_member(
             "a member cannot have the incomplete type {}",
             check.quote(ty)
         )),
-        _ if specifiers
-            .alignas
-            .is_some_and(|align| align < types.align(ty) || width.is_some()) =>
-        {
+        _ if lowers_align || specifiers.alignas.is_some() && width.is_some() => {
             Some("'_Alignas' cannot lower an alignment or apply to a bit-field".to_owned())
         }
         _ => None,
@@ -106,10 +106,8 @@ fn bit_field_width(check: &mut Checker, width: ExprId, ty: Ty, name: Name) -> Re
             ));
         }
     };
-    match check
-        .integer_constant(width, "the width of a bit-field")
-        .unwrap_or(1)
-    {
+    let width = check.integer_constant(width, "the width of a bit-field");
+    match width.unwrap_or(1) {
         0 if name.symbol != Symbol::EMPTY => {
             Err("a bit-field with a name cannot have zero width".to_owned())
         }
@@ -126,13 +124,7 @@ pub fn declare_anonymous_member(
     check: &mut Checker,
     specifiers: &mut Specifiers,
 ) -> Option<Request> {
-    if !specifiers.has_tag
-        || check
-            .unit
-            .types
-            .record(specifiers.ty)
-            .is_none_or(|record| record.tag.is_some())
-    {
+    if !specifiers.has_tag || !check.unit.types.is_untagged_record(specifiers.ty) {
         check.violation(None, specifiers.loc, "this declaration declares no member");
         return None;
     }
@@ -143,12 +135,8 @@ pub fn declare_anonymous_member(
     );
     // The attributes among the specifiers are for the declarators, and there is none.
     specifiers.attributes = Attributes::default();
-    Some(declare_member(
-        check,
-        specifiers,
-        &Declarator::new(specifiers.loc),
-        None,
-    ))
+    let declarator = Declarator::new(specifiers.loc);
+    Some(declare_member(check, specifiers, &declarator, None))
 }
 
 /// `end` is where the closing brace is, and `pack` is what `#pragma pack` said there.
@@ -165,10 +153,8 @@ pub fn finish(
     };
     let kind = check.unit.types.records[id].kind;
     let has_flexible_member = check_flexible_members(check, kind, &requests);
-    if requests
-        .iter()
-        .all(|request| request.member.name.is_none() && request.width.is_some())
-    {
+    let is_padding = |request: &Request| request.member.name.is_none() && request.width.is_some();
+    if requests.iter().all(is_padding) {
         check.extension(end, "ISO C forbids a struct or union with no named member");
     }
     for request in &mut requests {
@@ -219,13 +205,7 @@ fn check_flexible_members(check: &mut Checker, kind: RecordKind, requests: &[Req
             let message =
                 "a flexible array member must come last in a struct, after some other member";
             check.error(member.loc, message);
-        } else if kind == RecordKind::Struct
-            && check
-                .unit
-                .types
-                .record(member.ty)
-                .is_some_and(|record| record.has_flexible_member)
-        {
+        } else if kind == RecordKind::Struct && check.unit.types.has_flexible_member(member.ty) {
             check.extension(
                 member.loc,
                 "ISO C forbids a member that is a struct with a flexible array member",
@@ -239,13 +219,8 @@ fn check_flexible_members(check: &mut Checker, kind: RecordKind, requests: &[Req
 fn index_member(check: &mut Checker, record: RecordId, outer: MemberId, inner: MemberId) {
     let Member { name, ty, loc, .. } = check.unit.types.members[inner];
     if let Some(symbol) = name {
-        if check
-            .unit
-            .types
-            .member_names
-            .insert((record, symbol), outer)
-            .is_some()
-        {
+        let names = &mut check.unit.types.member_names;
+        if names.insert((record, symbol), outer).is_some() {
             let message = format!("there is already a member named '{}'", check.text(symbol));
             check.error(check.span(Name::new(symbol, loc)), message);
         }

@@ -254,10 +254,8 @@ pub fn bit_int_width(check: &mut Checker, width: ExprId) -> u8 {
     match check.integer_constant(width, "the width of a '_BitInt'") {
         Some(width @ 1..=128) => return width as u8,
         Some(..1) => {
-            check.error(
-                check.loc(width),
-                "the width of a '_BitInt' must be positive",
-            );
+            let message = "the width of a '_BitInt' must be positive";
+            check.error(check.loc(width), message);
         }
         Some(_) => {
             let message = "a '_BitInt' wider than 128 bits is not supported";

@@ -8,6 +8,7 @@ use super::{Checker, Start};
 use crate::ast::{Asm, ExprId, ExprKind, StmtId, StmtKind};
 use crate::processor;
 use crate::types::{Qualifiers, Ty};
+use crate::unit::Decl;
 
 /// An expression whose value nobody uses.
 pub fn effect(check: &mut Checker, expr: ExprId) -> ExprId {
@@ -34,20 +35,16 @@ pub fn block(
 /// The first clause of a `for` has declared the entities from `start` on.
 pub fn check_loop_declaration(check: &mut Checker, start: Start, loc: Loc) {
     let scope = check.scopes.current();
-    let mut declared = check.unit.decls.as_slice()[start.first_decl..]
-        .iter()
-        .filter(|decl| decl.scope == scope);
-    let declares_tag = check
-        .unit
-        .types
-        .records
-        .as_slice()
-        .last()
-        .is_some_and(|record| record.scope == scope && record.tag.is_some());
+    let declared = &check.unit.decls.as_slice()[start.first_decl..];
+    let is_forbidden =
+        |decl: &Decl| decl.scope == scope && !decl.is_automatic() && decl.name != Symbol::EMPTY;
+    let latest_record = check.unit.types.records.as_slice().last();
+    let declares_tag =
+        latest_record.is_some_and(|record| record.scope == scope && record.tag.is_some());
     if check.standard() == Standard::C89 {
         check.error(loc, "a declaration in a 'for' needs C99 or later");
     } else if check.standard() < Standard::C23
-        && (declares_tag || declared.any(|decl| !decl.is_automatic() && decl.name != Symbol::EMPTY))
+        && (declares_tag || declared.iter().any(is_forbidden))
     {
         let message = "a 'for' can declare only variables with automatic storage";
         check.error(loc, message);
@@ -55,10 +52,10 @@ pub fn check_loop_declaration(check: &mut Checker, start: Start, loc: Loc) {
 }
 
 pub fn return_statement(check: &mut Checker, value: Option<ExprId>, loc: Loc) -> StmtId {
-    let result = check
-        .functions
-        .innermost()
-        .map_or(Ty::ERROR, |context| context.result);
+    let result = match check.functions.innermost() {
+        Some(context) => context.result,
+        None => Ty::ERROR,
+    };
     let span = loc.span("return".len());
     let value = match value {
         Some(value) if check.unit.types.is_void(result) => {

@@ -14,10 +14,10 @@ pub(crate) enum TagKind {
 
 /// The type that a tag names. One that `declares` it looks in the current scope alone.
 pub fn tagged_type(check: &mut Checker, kind: TagKind, tag: Name, declares: bool) -> Ty {
-    let found = check
-        .scopes
-        .lookup_tag(tag.symbol)
-        .filter(|found| !declares || found.1 == check.scopes.current());
+    let mut found = check.scopes.lookup_tag(tag.symbol);
+    if declares && found.is_some_and(|(_, scope)| scope != check.scopes.current()) {
+        found = None;
+    }
     let Some((ty, _)) = found else {
         if kind == TagKind::Enum && !declares {
             check.extension(

@@ -28,10 +28,10 @@ impl Evaluator<'_> {
             Builtin::StringLength => Number(self.string_length(arguments[0])? as i128),
             _ => {
                 let ty = self.ty(*arguments.last()?);
-                let numbers = arguments
-                    .iter()
-                    .map(|&argument| self.number(argument))
-                    .collect::<Option<Vec<_>>>()?;
+                let mut numbers = Vec::new();
+                for &argument in arguments {
+                    numbers.push(self.number(argument)?);
+                }
                 Number(match self.types.float(ty) {
                     Some(kind) => float_builtin(builtin, self.types.format(kind), &numbers)?,
                     None => self
@@ -49,10 +49,8 @@ impl Evaluator<'_> {
         let Address(Base::String(string), offset) = self.value(pointer)? else {
             return None;
         };
-        self.unit.strings[string]
-            .get(usize::try_from(offset).ok()?..)?
-            .iter()
-            .position(|&byte| byte == 0)
+        let rest = self.unit.strings[string].get(usize::try_from(offset).ok()?..)?;
+        rest.iter().position(|&byte| byte == 0)
     }
 
     /// What `__builtin_constant_p` says.

@@ -43,15 +43,13 @@ impl StaticData {
 
     /// Writes over bytes that are zero.
     fn write(&mut self, offset: u64, bytes: &[u8]) {
-        let bytes = &bytes[..bytes
-            .iter()
-            .rposition(|&byte| byte != 0)
-            .map_or(0, |last| last + 1)];
-        if !bytes.is_empty() {
-            let end = offset as usize + bytes.len();
-            self.bytes.resize(self.bytes.len().max(end), 0);
-            self.bytes[offset as usize..end].copy_from_slice(bytes);
-        }
+        let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else {
+            return;
+        };
+        let start = offset as usize;
+        let end = start + last + 1;
+        self.bytes.resize(self.bytes.len().max(end), 0);
+        self.bytes[start..end].copy_from_slice(&bytes[..=last]);
     }
 
     fn write_bits(&mut self, offset: u64, field: BitField, value: i128) {
@@ -171,11 +169,11 @@ impl Evaluator<'_> {
                 let (bytes, relocations, start) = self.constant_object(value)?;
                 let [first, past] = [start, start + size].map(|at| bytes.len().min(at as usize));
                 data.write(offset, &bytes[first..past]);
-                let inside = relocations
-                    .into_iter()
-                    .flat_map(|relocations| relocations.range(start..start + size));
-                data.relocations
-                    .extend(inside.map(|(at, relocation)| (at - start + offset, *relocation)));
+                if let Some(relocations) = relocations {
+                    for (at, &relocation) in relocations.range(start..start + size) {
+                        data.relocations.insert(at - start + offset, relocation);
+                    }
+                }
                 Some(())
             }
         }

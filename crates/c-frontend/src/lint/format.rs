@@ -34,12 +34,9 @@ fn conversions<'f>(
         let letter = after_length.chars().next()?;
         rest = &after_length[letter.len_utf8()..];
         if letter == '[' {
-            rest = rest
-                .strip_prefix('^')
-                .unwrap_or(rest)
-                .get(1..)?
-                .split_once(']')?
-                .1;
+            // The first character of a set may be a `]`.
+            let set = rest.strip_prefix('^').unwrap_or(rest);
+            (_, rest) = set.get(1..)?.split_once(']')?;
         }
         let text = &whole[..whole.len() - rest.len()];
         let wanted = wanted_by(letter, length, family, types)?;

@@ -55,14 +55,14 @@ impl Parser<'_> {
         } else if self.eat(Punct::LeftParen) {
             let mut attributes = Attributes::default();
             self.gnu_attributes(&mut attributes)?;
+            // With no name before it, `(` opens parameters in `int (int)`, and only groups in `int (*)`.
             let has_parameters = self.at(Punct::RightParen)
                 || self.at(Punct::Ellipsis)
                 || self.keyword.is_some()
                 || self.at_typedef_name();
             if naming != Naming::Required && has_parameters {
-                declarator
-                    .derivations
-                    .push(self.nested(Self::function_suffix)?);
+                let function = self.nested(Self::function_suffix)?;
+                declarator.derivations.push(function);
             } else {
                 self.nested(|this| this.derivations(declarator, naming))?;
                 declarator.embed(attributes, declarator.derivations.len(), Spelling::Gnu);
@@ -79,13 +79,11 @@ impl Parser<'_> {
                 let position = declarator.derivations.len().saturating_sub(1);
                 declarator.embed(attributes, position, Spelling::Standard);
             } else if self.eat(Punct::LeftBracket) {
-                declarator
-                    .derivations
-                    .push(self.nested(Self::array_suffix)?);
+                let array = self.nested(Self::array_suffix)?;
+                declarator.derivations.push(array);
             } else if self.eat(Punct::LeftParen) {
-                declarator
-                    .derivations
-                    .push(self.nested(Self::function_suffix)?);
+                let function = self.nested(Self::function_suffix)?;
+                declarator.derivations.push(function);
             } else {
                 return Ok(());
             }

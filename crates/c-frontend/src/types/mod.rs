@@ -501,6 +501,22 @@ impl Types {
         }
     }
 
+    /// Whether `ty` is a struct that ends with an array of no length.
+    pub fn has_flexible_member(&self, ty: Ty) -> bool {
+        self.record(ty)
+            .is_some_and(|record| record.has_flexible_member)
+    }
+
+    pub(crate) fn is_untagged_record(&self, ty: Ty) -> bool {
+        self.record(ty).is_some_and(|record| record.tag.is_none())
+    }
+
+    /// The member of `record` that has this name, or the anonymous member that holds it.
+    #[inline]
+    pub(crate) fn member_named(&self, record: RecordId, name: Symbol) -> Option<MemberId> {
+        self.member_names.get(&(record, name)).copied()
+    }
+
     #[inline]
     pub fn is_void(&self, ty: Ty) -> bool {
         matches!(self.kind(ty), TypeKind::Void)

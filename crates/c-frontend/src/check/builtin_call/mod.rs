@@ -223,11 +223,8 @@ fn builtin_with_signature(
 ) -> ExprId {
     use Builtin::*;
     let ty = library::signature(signature, real, &mut check.unit.types);
-    let function = check
-        .unit
-        .types
-        .function(ty)
-        .expect("a signature describes a function");
+    let function = check.unit.types.function(ty);
+    let function = function.expect("a signature describes a function");
     if !check.pass_arguments(function, arguments, Some(name.symbol), name.loc) {
         return check.error_node(name.loc);
     }

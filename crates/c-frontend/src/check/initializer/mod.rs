@@ -240,11 +240,8 @@ pub fn designate_member(check: &mut Checker, walker: &mut Walker, name: Name, mu
         };
         let types = &check.unit.types;
         let index = (member.index() - types.records[record].members.at(0).index()) as u64;
-        walker
-            .levels
-            .last_mut()
-            .expect("a designator is inside braces")
-            .next = index;
+        let level = walker.levels.last_mut();
+        level.expect("a designator is inside braces").next = index;
         if types.members[member].name.is_some() {
             return;
         }
@@ -259,12 +256,7 @@ fn designated_member(check: &mut Checker, ty: Ty, name: Name) -> Option<(RecordI
         });
         return None;
     };
-    let member = check
-        .unit
-        .types
-        .member_names
-        .get(&(record, name.symbol))
-        .copied();
+    let member = check.unit.types.member_named(record, name.symbol);
     if member.is_none() {
         check.no_member(ty, name);
     }
@@ -307,7 +299,8 @@ pub fn repeat_stores(check: &mut Checker, walker: &mut Walker, repeat: Repeat, l
     let choices = walker.choices.split_off(repeat.first_choice);
     let each = stores.len().max(choices.len()) as u64;
     let so_far = walker.result.stores.len() as u64;
-    if repeat.count.saturating_mul(each).saturating_add(so_far) > MOST_REPEATS {
+    let more = repeat.count.saturating_mul(each);
+    if more.saturating_add(so_far) > MOST_REPEATS {
         let message = format!("ranges of designators can initialize at most {MOST_REPEATS} values");
         check.error(loc, message);
         return;
