@@ -34,8 +34,6 @@ pub const fn features(target: Target) -> Features {
     }
 }
 
-pub const FEATURES: Features = features(Target::X86_64_LINUX);
-
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub dialect: Dialect,

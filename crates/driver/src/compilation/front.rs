@@ -45,7 +45,7 @@ fn preprocessor(input: &Input, session: &mut Session) -> Preprocessor {
     let options = quad_c_preprocess::Options {
         target: input.options.codegen.target,
         language,
-        features: quad_c_frontend::FEATURES,
+        features: quad_c_frontend::features(input.options.codegen.target),
         is_snippet: input.language == Language::Snippet,
         ..input.options.preprocessor.clone()
     };
