@@ -1,6 +1,6 @@
-//! The functions that the compiler implements itself. [`library`](crate::library) lists those that it only knows.
+//! The functions that the compiler implements itself. `library` lists those that it only knows.
 //!
-//! To add one, give it a variant and a row here, and a case in the lowering's `builtin` module.
+//! To add one, give it a variant and a row here, and a case in lowering's `builtin` module.
 
 use crate::ast::{BinaryOp, CompareOp};
 use crate::library;

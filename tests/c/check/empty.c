@@ -1,6 +1,6 @@
 // flags: -pedantic
 
 // Expected:
-// empty.c:4:1: warning: ISO C forbids an empty translation unit [-Wpedantic]
-//   4 |
+// empty.c:7:1: warning: ISO C forbids an empty translation unit [-Wpedantic]
+//   7 |
 //     | ^

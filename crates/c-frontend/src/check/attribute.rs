@@ -88,7 +88,7 @@ pub fn type_with_attributes(check: &mut Checker, ty: Ty, attributes: &Attributes
     type_realigned(check, ty, attributes.iter())
 }
 
-/// As [`realigned`](Checker::realigned), where no typedef is declared. There a packed enum takes no alignment.
+/// As [`realigned`], where no typedef is declared. There a packed enum takes no alignment.
 pub fn type_realigned(
     check: &mut Checker,
     ty: Ty,

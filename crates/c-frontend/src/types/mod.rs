@@ -118,7 +118,7 @@ impl Ty {
         self.qualifiers().has(any_of)
     }
 
-    /// An array's element keeps its qualifiers; see [`Types::unqualified`].
+    /// An array's element keeps its qualifiers; see `Types::unqualified`.
     #[inline]
     pub fn bare(self) -> Ty {
         Ty(self.0 & !15)
