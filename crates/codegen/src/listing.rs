@@ -1,7 +1,47 @@
 //! A function's code and frame in parts for people to look at, on any processor.
 
 use quad_base::Loc;
-use quad_ir::SlotId;
+use quad_ir::{GlobalId, Linkage, Module, SlotId};
+use quad_object::{AssemblyText, LineKind, SymbolId, SymbolNames};
+
+/// A function as assembly AST.
+pub struct Assembly {
+    pub global: GlobalId,
+    pub(crate) listing: Box<dyn Listed>,
+}
+
+/// The assembly AST of any processor.
+pub(crate) trait Listed: AssemblyText + Send + Sync {
+    fn lines(&self, names: &dyn SymbolNames) -> Vec<Line>;
+
+    fn frame(&self) -> (&'static str, Vec<FramePart>);
+}
+
+impl Assembly {
+    /// The function's body as text.
+    pub fn lines(&self, module: &Module) -> Vec<Line> {
+        self.listing.lines(&SourceNames(module))
+    }
+
+    /// The name of the register that addresses the frame, and the frame's parts from high addresses
+    /// to low. Gaps between them are padding. Only [`Stage::Final`](crate::Stage) has a frame.
+    pub fn frame(&self) -> (&'static str, Vec<FramePart>) {
+        self.listing.frame()
+    }
+}
+
+/// The names of globals, before a system has spelled them its own way.
+struct SourceNames<'a>(&'a Module);
+
+impl SymbolNames for SourceNames<'_> {
+    fn name(&self, symbol: SymbolId) -> &str {
+        &self.0.globals[GlobalId::new(symbol.index())].name
+    }
+
+    fn is_internal(&self, symbol: SymbolId) -> bool {
+        self.0.globals[GlobalId::new(symbol.index())].linkage == Linkage::Internal
+    }
+}
 
 /// One line of a listing.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -11,13 +51,6 @@ pub struct Line {
     pub loc: Loc,
     /// The local that the instruction touches.
     pub slot: Option<SlotId>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LineKind {
-    Label,
-    Instruction,
-    Directive,
 }
 
 /// A stretch of the stack frame.

@@ -1,8 +1,8 @@
 //! What the command line can ask of the back end.
 
 use quad_ir::Rules;
-pub use quad_ir::StackProtector;
-pub use quad_ir::TlsModel;
+pub use quad_ir::{StackProtector, TlsModel};
+use quad_object::Product;
 use quad_target::Target;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -33,6 +33,8 @@ pub struct Options {
     pub marks_branch_targets: bool,
     /// The object says that it can run with a shadow stack, which is the other half of `-fcf-protection`.
     pub allows_shadow_stack: bool,
+    /// Each register allocation is proved right, as `-fchecking` asks. A debug build always does it.
+    pub checks_allocation: bool,
 }
 
 impl Options {
@@ -47,14 +49,6 @@ impl Options {
         self.avoids_tail_calls |= rules.avoids_tail_calls;
         self
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Product {
-    #[default]
-    Object,
-    /// AT&T text.
-    Assembly,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

@@ -1,16 +1,26 @@
 //! Turns the assembly AST into bytes.
+//!
+//! An instruction is a row of fields, most of them optional. The ModRM byte names two operands: a
+//! register, and a register or memory. Their numbers have four bits, of which the highest go in the
+//! REX prefix. Memory with an index needs a SIB byte too.
+//!
+//! ```text
+//!                              prefix  REX  opcode  ModRM  SIB  displacement  immediate
+//! addl %ecx, %eax                           01      c8
+//! movq 8(%rbx,%r9,4), %rax             4a   8b      44     8b   08
+//! addw $1, (%rdi)              66           83      07                        01
+//! ```
 
-use quad_base::IdVec;
-use quad_ir::GlobalId;
+use quad_object::{RelocationKind, RelocationTarget};
 
-use super::buffer::Buffer;
-use super::code::Code;
-use super::inline_asm;
-use super::inst::{Address, Base, Callee, Inst, Operand, Sign, Source, TableId};
+use super::inst::{Address, Base, Callee, Inst, Operand, Sign, Source};
+use super::jump::JumpForm;
 use super::opcode::{CompareOp, ShiftOp, SseOp};
-use super::register::{Class, RAX, RDI, Reg, Size};
-use crate::debug::Row;
-use crate::machine_code::{MachineCode, RelocationKind, TableEntry, Target};
+use super::register::{RAX, RDI, Size};
+use super::{Encoder, frame, linking};
+use crate::machine::code::{Label, RoutineId};
+use crate::machine::register::{Class, Reg};
+use crate::module::symbol_id;
 
 const OPERAND_SIZE_PREFIX: u8 = 0x66;
 pub const LOCK_PREFIX: u8 = 0xf0;
@@ -18,69 +28,6 @@ const FS_PREFIX: u8 = 0x64;
 const NO_TRACK_PREFIX: u8 = 0x3e;
 pub const REX: u8 = 0x40;
 const REX_WIDE: u8 = 0x48;
-
-/// Encodes a laid-out function, unless it has asm that only the system's assembler can read.
-pub fn encode(
-    code: &Code,
-    function: GlobalId,
-    rows: &mut [Row],
-    buffer: &mut Buffer,
-) -> Option<MachineCode> {
-    let mut end = code.constants.len().next_multiple_of(4) as u32;
-    let mut table_offsets = IdVec::new();
-    for targets in code.tables.as_slice() {
-        table_offsets.push(end);
-        end += 4 * targets.len() as u32;
-    }
-
-    buffer.reset(code.blocks.len());
-    let mut encoder = Encoder {
-        buffer,
-        code,
-        table_offsets,
-    };
-    let mut marks = Vec::with_capacity(rows.len());
-    for (position, located) in code.insts.iter().enumerate() {
-        if rows
-            .get(marks.len())
-            .is_some_and(|row| row.start as usize == position)
-        {
-            marks.push(encoder.buffer.here());
-        }
-        match located.inst {
-            Inst::Asm(asm) => inline_asm::assemble(&mut encoder, function, asm)?,
-            ref inst => encoder.inst(inst),
-        }
-    }
-
-    let Encoder {
-        buffer,
-        table_offsets,
-        ..
-    } = encoder;
-    let mut machine_code = buffer.finish();
-    rows.iter_mut()
-        .zip(marks)
-        .for_each(|(row, mark)| row.start = buffer.offset(mark));
-    machine_code.constants = code.constants.clone();
-    machine_code.constants.resize(end as usize, 0);
-    for (&targets, &table) in code.tables.as_slice().iter().zip(table_offsets.as_slice()) {
-        let entries = code.targets[targets].iter().zip((table..).step_by(4));
-        let entry = |(&label, offset)| TableEntry {
-            offset,
-            table,
-            target: buffer.label_offset(label),
-        };
-        machine_code.table_entries.extend(entries.map(entry));
-    }
-    machine_code.labels = code
-        .named_labels
-        .iter()
-        .map(|&(name, label)| (name, buffer.label_offset(label)))
-        .collect();
-    machine_code.routines = code.routines.as_slice().to_vec();
-    Some(machine_code)
-}
 
 /// What comes before the ModRM byte, and how much comes after the memory operand.
 #[derive(Debug, Clone, Copy)]
@@ -120,7 +67,7 @@ impl Form {
     /// Without a REX prefix, the byte registers 4 to 7 would be `%ah` to `%bh`.
     #[inline]
     fn naming(mut self, size: Size, operand: impl Into<Operand>) -> Form {
-        if size == Size::Byte && matches!(operand.into(), Operand::Reg(reg) if reg.encoding() >= 4)
+        if size == Size::Byte && matches!(operand.into(), Operand::Reg(reg) if reg.position() >= 4)
         {
             self.rex |= REX;
         }
@@ -137,10 +84,12 @@ impl Form {
     }
 }
 
-pub struct Encoder<'a> {
-    pub buffer: &'a mut Buffer,
-    pub code: &'a Code,
-    table_offsets: IdVec<TableId, u32>,
+fn global_target(global: quad_ir::GlobalId) -> RelocationTarget {
+    RelocationTarget::Symbol(symbol_id(global))
+}
+
+fn routine_target(routine: RoutineId) -> RelocationTarget {
+    RelocationTarget::Routine(routine.index() as u32)
 }
 
 /// The bytes of an immediate for an operand of this size.
@@ -151,7 +100,7 @@ fn immediate_size(size: Size) -> u8 {
 
 impl Encoder<'_> {
     #[inline]
-    fn inst(&mut self, inst: &Inst) {
+    pub(super) fn inst(&mut self, inst: &Inst) {
         use Inst::*;
         match *inst {
             Mov {
@@ -159,7 +108,7 @@ impl Encoder<'_> {
                 dst,
                 src: Operand::Immediate(value),
             } if size != Size::Quad => {
-                self.in_opcode(Form::new(Size::Long, 0xb8), dst.encoding());
+                self.in_opcode(Form::new(Size::Long, 0xb8), dst.position());
                 self.buffer.long(value);
             }
             Mov {
@@ -171,13 +120,13 @@ impl Encoder<'_> {
                 size,
                 dst,
                 src: Operand::Reg(src),
-            } => self.modrm(Form::new(size, 0x89), src.encoding(), &dst.into()),
-            Mov { size, dst, ref src } => self.modrm(Form::new(size, 0x8b), dst.encoding(), src),
+            } => self.modrm(Form::new(size, 0x89), src.position(), &dst.into()),
+            Mov { size, dst, ref src } => self.modrm(Form::new(size, 0x8b), dst.position(), src),
             MovAbs { dst, value } => {
-                self.in_opcode(Form::new(Size::Quad, 0xb8), dst.encoding());
-                value
-                    .into_iter()
-                    .for_each(|half| self.buffer.long(half as i32));
+                self.in_opcode(Form::new(Size::Quad, 0xb8), dst.position());
+                for half in value {
+                    self.buffer.long(half as i32);
+                }
             }
             Zero { dst } => {
                 let form = if dst.class() == Class::Vector {
@@ -185,7 +134,7 @@ impl Encoder<'_> {
                 } else {
                     Form::new(Size::Long, 0x31)
                 };
-                self.modrm(form, dst.encoding(), &dst.into());
+                self.modrm(form, dst.position(), &dst.into());
             }
             Extend {
                 sign,
@@ -201,11 +150,11 @@ impl Encoder<'_> {
                 };
                 self.modrm(
                     Form::new(to, opcode).naming(from, *src),
-                    dst.encoding(),
+                    dst.position(),
                     src,
                 );
             }
-            Lea { size, dst, ref src } => self.memory(Form::new(size, 0x8d), dst.encoding(), src),
+            Lea { size, dst, ref src } => self.memory(Form::new(size, 0x8d), dst.position(), src),
             Store {
                 size,
                 ref dst,
@@ -213,7 +162,7 @@ impl Encoder<'_> {
             } => {
                 self.memory(
                     Form::sized(size, 0x89).naming(size, src),
-                    src.encoding(),
+                    src.position(),
                     dst,
                 );
             }
@@ -222,8 +171,8 @@ impl Encoder<'_> {
                 dst,
                 src: Source::Immediate(value),
             } => self.store_immediate(size, &dst.into(), value),
-            Push(reg) => self.in_opcode(Form::new(Size::Long, 0x50), reg.encoding()),
-            Pop(reg) => self.in_opcode(Form::new(Size::Long, 0x58), reg.encoding()),
+            Push(reg) => self.in_opcode(Form::new(Size::Long, 0x50), reg.position()),
+            Pop(reg) => self.in_opcode(Form::new(Size::Long, 0x58), reg.position()),
 
             Alu {
                 op,
@@ -268,9 +217,9 @@ impl Encoder<'_> {
                     )
                 };
                 match count {
-                    Source::Reg(_) => self.modrm(form(1), fill.encoding(), &dst.into()),
+                    Source::Reg(_) => self.modrm(form(1), fill.position(), &dst.into()),
                     Source::Immediate(count) => {
-                        self.with_immediate(form(0), fill.encoding(), &dst.into(), 1, count)
+                        self.with_immediate(form(0), fill.position(), &dst.into(), 1, count)
                     }
                 }
             }
@@ -279,7 +228,7 @@ impl Encoder<'_> {
                 dst,
                 ref right,
                 ..
-            } => self.modrm(Form::new(size, 0x0faf), dst.encoding(), right),
+            } => self.modrm(Form::new(size, 0x0faf), dst.position(), right),
             MultiplyBy {
                 size,
                 dst,
@@ -291,7 +240,7 @@ impl Encoder<'_> {
                 } else {
                     (0x69, 4)
                 };
-                self.with_immediate(Form::new(size, opcode), dst.encoding(), src, bytes, factor);
+                self.with_immediate(Form::new(size, opcode), dst.position(), src, bytes, factor);
             }
             MultiplyWide {
                 sign, size, right, ..
@@ -322,11 +271,11 @@ impl Encoder<'_> {
                         prefix,
                         ..Form::new(size, opcode)
                     },
-                    dst.encoding(),
+                    dst.position(),
                     &src.into(),
                 );
             }
-            SwapBytes { size, dst, .. } => self.in_opcode(Form::new(size, 0x0fc8), dst.encoding()),
+            SwapBytes { size, dst, .. } => self.in_opcode(Form::new(size, 0x0fc8), dst.position()),
 
             Compare {
                 op,
@@ -353,7 +302,7 @@ impl Encoder<'_> {
             } => {
                 self.modrm(
                     Form::new(size, 0x0f40 | u32::from(condition.encoding())),
-                    dst.encoding(),
+                    dst.position(),
                     right,
                 );
             }
@@ -366,10 +315,12 @@ impl Encoder<'_> {
                 ..
             } => {
                 let (prefix, opcode) = op.encoding();
-                self.buffer.bytes.extend((prefix != 0).then_some(prefix));
+                if prefix != 0 {
+                    self.buffer.byte(prefix);
+                }
                 self.memory(
                     Form::sized(size, opcode).naming(size, dst),
-                    dst.encoding(),
+                    dst.position(),
                     address,
                 );
             }
@@ -381,7 +332,7 @@ impl Encoder<'_> {
             } => {
                 self.buffer.byte(LOCK_PREFIX);
                 let form = Form::sized(size, 0x0fb1).naming(size, replacement);
-                self.memory(form, replacement.encoding(), &Address::at(address, 0));
+                self.memory(form, replacement.position(), &Address::at(address, 0));
             }
 
             SseMove {
@@ -389,7 +340,7 @@ impl Encoder<'_> {
                 dst,
                 src: Operand::Reg(src),
             } => {
-                self.modrm(Form::sse(op), src.encoding(), &dst.into());
+                self.modrm(Form::sse(op), src.position(), &dst.into());
             }
             Sse {
                 op,
@@ -406,7 +357,7 @@ impl Encoder<'_> {
                 op,
                 left: reg,
                 right: ref operand,
-            } => self.modrm(Form::sse(op), reg.encoding(), operand),
+            } => self.modrm(Form::sse(op), reg.position(), operand),
             SseStore { op, ref dst, src } => {
                 let load = Form::sse(op);
                 self.memory(
@@ -414,7 +365,7 @@ impl Encoder<'_> {
                         opcode: load.opcode + 1,
                         ..load
                     },
-                    src.encoding(),
+                    src.position(),
                     dst,
                 );
             }
@@ -433,11 +384,7 @@ impl Encoder<'_> {
                 ..
             } => {
                 self.buffer.bytes.extend([REX_WIDE, 0x8b, 0x3d]);
-                self.buffer.relocation(
-                    RelocationKind::ThreadDescriptor,
-                    Target::Global(global),
-                    -4,
-                );
+                self.relocation(&linking::THREAD_DESCRIPTOR, global_target(global), -4);
                 self.call(Callee::Indirect(Address::at(RDI, 0).into()));
             }
             ThreadAddress {
@@ -448,35 +395,34 @@ impl Encoder<'_> {
                 self.buffer
                     .bytes
                     .extend([OPERAND_SIZE_PREFIX, REX_WIDE, 0x8d, 0x3d]);
-                self.buffer.relocation(
-                    RelocationKind::ThreadDescriptor,
-                    Target::Global(global),
-                    -4,
-                );
+                self.relocation(&linking::THREAD_DESCRIPTOR, global_target(global), -4);
                 self.buffer
                     .bytes
                     .extend([OPERAND_SIZE_PREFIX, OPERAND_SIZE_PREFIX, REX_WIDE]);
                 self.call(Callee::Routine(routine));
             }
 
-            Jump { target, .. } => self.buffer.jump(None, target),
-            JumpIf { condition, target } => self.buffer.jump(Some(condition), target),
+            Jump { target, .. } => self.buffer.jump(JumpForm::short(None), target),
+            JumpIf { condition, target } => {
+                self.buffer.jump(JumpForm::short(Some(condition)), target)
+            }
             JumpIndirect {
                 ref target,
                 is_untracked,
                 ..
             } => {
-                self.buffer
-                    .bytes
-                    .extend(is_untracked.then_some(NO_TRACK_PREFIX));
+                if is_untracked {
+                    self.buffer.byte(NO_TRACK_PREFIX);
+                }
                 self.modrm(Form::new(Size::Long, 0xff), 4, target);
             }
-            Label(label) => self.buffer.bind(label),
+            Inst::Label(label) => self.buffer.bind(label),
             Align { power, limit } => self.buffer.align(power, limit),
             Unwind(rule) => self.buffer.unwind(rule),
             Copy { .. }
-            | Asm(_)
-            | Bind { .. }
+            | Asm { .. }
+            | Bind(_)
+            | Transfer(_)
             | SseMoveIf { .. }
             | GrowStack { .. }
             | Branch { .. }
@@ -485,25 +431,38 @@ impl Encoder<'_> {
         }
     }
 
-    pub fn call(&mut self, callee: Callee) {
+    pub(super) fn call(&mut self, callee: Callee) {
         self.transfer(callee, 0xe8, 2);
     }
 
-    pub fn tail_call(&mut self, callee: Callee) {
+    pub(super) fn tail_call(&mut self, callee: Callee) {
         self.transfer(callee, 0xe9, 4);
     }
 
     /// A call or a jump to a function, with the opcode of its direct form and the extension of its indirect one.
     fn transfer(&mut self, callee: Callee, opcode: u8, extension: u8) {
         let target = match callee {
-            Callee::Global(global) => Target::Global(global),
-            Callee::Routine(routine) => Target::Routine(routine.index() as u32),
+            Callee::Global(global) => global_target(global),
+            Callee::Routine(routine) => routine_target(routine),
             Callee::Indirect(operand) => {
                 return self.modrm(Form::new(Size::Long, 0xff), extension, &operand);
             }
         };
         self.buffer.byte(opcode);
-        self.buffer.relocation(RelocationKind::Call, target, -4);
+        self.relocation(&linking::CALL, target, -4);
+    }
+
+    /// Appends four bytes for the linker to fill in.
+    #[inline]
+    fn relocation(&mut self, kind: &'static RelocationKind, target: RelocationTarget, addend: i32) {
+        self.buffer.relocate(kind, target, addend);
+        self.buffer.long(0);
+    }
+
+    /// Appends four bytes that hold the distance from their start to `label`, plus `addend`.
+    pub(super) fn distance_to(&mut self, label: Label, addend: i32) {
+        self.buffer.use_label(&linking::DISPLACEMENT, label, addend);
+        self.buffer.long(0);
     }
 
     fn store_immediate(&mut self, size: Size, dst: &Operand, value: i32) {
@@ -519,7 +478,7 @@ impl Encoder<'_> {
                 .naming(size, right)
         };
         match (left, right) {
-            (_, Operand::Reg(reg)) => self.modrm(form(row | 1), reg.encoding(), &left),
+            (_, Operand::Reg(reg)) => self.modrm(form(row | 1), reg.position(), &left),
             (_, Operand::Immediate(value)) if size != Size::Byte && i8::try_from(value).is_ok() => {
                 self.with_immediate(form(0x83), operation, &left, 1, value);
             }
@@ -529,7 +488,7 @@ impl Encoder<'_> {
             (_, Operand::Immediate(value)) => {
                 self.with_immediate(form(0x81), operation, &left, immediate_size(size), value);
             }
-            (Operand::Reg(reg), _) => self.modrm(form(row | 3), reg.encoding(), &right),
+            (Operand::Reg(reg), _) => self.modrm(form(row | 3), reg.position(), &right),
             _ => unreachable!("two memory operands"),
         }
     }
@@ -552,7 +511,7 @@ impl Encoder<'_> {
                 self.with_immediate(form(0x0fba), 4, &left, 1, bit)
             }
             (_, operand, Operand::Reg(reg)) | (CompareOp::Test, Operand::Reg(reg), operand) => {
-                self.modrm(form(op.encoding()), reg.encoding(), &operand);
+                self.modrm(form(op.encoding()), reg.position(), &operand);
             }
             _ => unreachable!("no such form of {op:?}"),
         }
@@ -595,7 +554,7 @@ impl Encoder<'_> {
 
     /// Writes prefixes and opcode. `extensions` holds the fourth bits of the register numbers, as REX wants them.
     #[inline(always)]
-    pub fn opcode(&mut self, form: Form, extensions: u8) {
+    pub(super) fn opcode(&mut self, form: Form, extensions: u8) {
         if form.prefix != 0 {
             self.buffer.byte(form.prefix);
         }
@@ -612,7 +571,7 @@ impl Encoder<'_> {
     }
 
     /// Writes an instruction that has its register in the opcode's low bits.
-    pub fn in_opcode(&mut self, form: Form, reg: u8) {
+    pub(super) fn in_opcode(&mut self, form: Form, reg: u8) {
         self.opcode(
             Form {
                 opcode: form.opcode | u32::from(reg & 7),
@@ -626,24 +585,24 @@ impl Encoder<'_> {
     #[inline]
     fn modrm(&mut self, form: Form, reg: u8, operand: &Operand) {
         match operand {
-            Operand::Reg(other) => self.direct(form, reg, other.encoding()),
+            Operand::Reg(other) => self.direct(form, reg, other.position()),
             Operand::Memory(address) => self.memory(form, reg, address),
             Operand::Immediate(_) => unreachable!("an immediate in place of a register or memory"),
         }
     }
 
-    pub fn direct(&mut self, form: Form, reg: u8, other: u8) {
+    pub(super) fn direct(&mut self, form: Form, reg: u8, other: u8) {
         self.opcode(form, reg >> 3 << 2 | other >> 3);
         self.buffer.byte(fields(3, reg, other));
     }
 
-    pub fn memory(&mut self, form: Form, reg: u8, address: &Address) {
-        let Some((base, displacement)) = self.code.frame.resolve(address) else {
+    pub(super) fn memory(&mut self, form: Form, reg: u8, address: &Address) {
+        let Some((base, displacement)) = frame::resolve(&self.code.frame, address) else {
             return self.memory_without_base(form, reg, address);
         };
         let (base, index) = (
-            base.encoding(),
-            address.index.map_or(NO_INDEX, Reg::encoding),
+            base.position(),
+            address.index.map_or(NO_INDEX, Reg::position),
         );
         self.opcode(form, reg >> 3 << 2 | index >> 3 << 1 | base >> 3);
         let mode = match displacement {
@@ -671,12 +630,12 @@ impl Encoder<'_> {
     }
 
     fn memory_without_base(&mut self, form: Form, reg: u8, address: &Address) {
-        let index = address.index.map_or(NO_INDEX, Reg::encoding);
+        let index = address.index.map_or(NO_INDEX, Reg::position);
         match address.base {
             Base::Zero | Base::Thread => {
-                self.buffer
-                    .bytes
-                    .extend((address.base == Base::Thread).then_some(FS_PREFIX));
+                if address.base == Base::Thread {
+                    self.buffer.byte(FS_PREFIX);
+                }
                 self.opcode(form, reg >> 3 << 2 | index >> 3 << 1);
                 self.buffer.bytes.extend([
                     fields(0, reg, HAS_SIB),
@@ -687,9 +646,9 @@ impl Encoder<'_> {
             Base::ThreadOffset(global) => {
                 self.opcode(form, reg >> 3 << 2 | index >> 3);
                 self.base_and_index(2, reg, index, NO_INDEX, 0);
-                self.buffer.relocation(
-                    RelocationKind::ThreadOffset,
-                    Target::Global(global),
+                self.relocation(
+                    &linking::THREAD_OFFSET,
+                    global_target(global),
                     address.displacement,
                 );
             }
@@ -701,26 +660,19 @@ impl Encoder<'_> {
                     .displacement
                     .wrapping_sub(4 + i32::from(form.immediate_size));
                 let (kind, target, offset) = match base {
-                    Base::Label(label) => return self.buffer.distance_to(label, addend),
-                    Base::Global(global) => (RelocationKind::Relative, Target::Global(global), 0),
-                    Base::Got(global) => (RelocationKind::Got, Target::Global(global), 0),
-                    Base::RoutineGot(routine) => (
-                        RelocationKind::Got,
-                        Target::Routine(routine.index() as u32),
-                        0,
-                    ),
-                    Base::ThreadGot(global) => {
-                        (RelocationKind::ThreadGot, Target::Global(global), 0)
-                    }
+                    Base::Label(label) => return self.distance_to(label, addend),
+                    Base::Global(global) => (&linking::RELATIVE, global_target(global), 0),
+                    Base::Got(global) => (&linking::GOT, global_target(global), 0),
+                    Base::RoutineGot(routine) => (&linking::GOT, routine_target(routine), 0),
+                    Base::ThreadGot(global) => (&linking::THREAD_GOT, global_target(global), 0),
                     Base::Table(table) => (
-                        RelocationKind::Relative,
-                        Target::Constants,
+                        &linking::RELATIVE,
+                        RelocationTarget::Constants,
                         self.table_offsets[table],
                     ),
-                    _ => (RelocationKind::Relative, Target::Constants, 0),
+                    _ => (&linking::RELATIVE, RelocationTarget::Constants, 0),
                 };
-                self.buffer
-                    .relocation(kind, target, addend.wrapping_add_unsigned(offset));
+                self.relocation(kind, target, addend.wrapping_add_unsigned(offset));
             }
         }
     }

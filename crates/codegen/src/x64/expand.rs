@@ -1,11 +1,14 @@
 //! Rewrites the operations that the processor lacks as others that it has. None of them needs a branch.
 
+use std::sync::Arc;
+
 use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::{
     Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Passing, Type, UnaryOp, Value,
     eval,
 };
-use std::sync::Arc;
+
+use crate::machine::expand::{binary, compare_quietly, count_ones, wide_count, wide_rotation};
 
 /// Whether [`expand`] replaces an arithmetic operation, a conversion or a comparison.
 #[inline]
@@ -89,15 +92,6 @@ pub fn expand(function: Function) -> Function {
         };
         builder.redefine(value, op);
     })
-}
-
-fn binary(op: BinaryOp, left: Value, right: Value) -> Op {
-    Op::Binary {
-        op,
-        no_overflow: false,
-        left,
-        right,
-    }
 }
 
 /// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes. Gives each part of it as its address, its
@@ -187,71 +181,6 @@ fn trampoline(builder: &mut Builder, buffer: Value, function: Value, chain: Valu
     }
 }
 
-/// Sums the bits in pairs, then in fours, then in bytes, and lets a multiplication sum the bytes.
-fn count_ones(builder: &mut Builder, operand: Value) -> Op {
-    let repeated = |byte| i64::from_le_bytes([byte; 8]);
-    let field = |builder: &mut Builder, value, shift, mask| {
-        let shifted = builder.binary_with(BinaryOp::LShr, value, shift);
-        builder.binary_with(BinaryOp::And, shifted, repeated(mask))
-    };
-    let odd = field(builder, operand, 1, 0x55);
-    let pairs = builder.binary(BinaryOp::Sub, operand, odd);
-    let (low, high) = (
-        builder.binary_with(BinaryOp::And, pairs, repeated(0x33)),
-        field(builder, pairs, 2, 0x33),
-    );
-    let fours = builder.binary(BinaryOp::Add, low, high);
-    let high = builder.binary_with(BinaryOp::LShr, fours, 4);
-    let bytes = builder.binary(BinaryOp::Add, fours, high);
-    let bytes = builder.binary_with(BinaryOp::And, bytes, repeated(0x0f));
-    let sums = builder.binary_with(BinaryOp::Mul, bytes, repeated(1));
-    binary(
-        BinaryOp::LShr,
-        sums,
-        builder.integer(Type::I32, (builder.ty(operand).bits() - 8).into()),
-    )
-}
-
-fn wide_count(builder: &mut Builder, op: UnaryOp, operand: Value) -> Op {
-    let shifted = builder.binary_with(BinaryOp::LShr, operand, 64);
-    let [low, high] =
-        [operand, shifted].map(|half| builder.convert(Conversion::Truncate, half, Type::I64));
-    let count = if op == UnaryOp::CountOnes {
-        let [low, high] = [low, high].map(|half| {
-            let count = count_ones(builder, half);
-            builder.emit(count, Type::I64)
-        });
-        builder.binary(BinaryOp::Add, low, high)
-    } else {
-        let (first, second) = if op == UnaryOp::LeadingZeros {
-            (high, low)
-        } else {
-            (low, high)
-        };
-        let (near, far) = (builder.unary(op, first), builder.unary(op, second));
-        let far = builder.binary_with(BinaryOp::Add, far, 64);
-        builder.select(first, near, far)
-    };
-    Op::Convert {
-        op: Conversion::ZeroExtend,
-        operand: count,
-    }
-}
-
-fn wide_rotation(builder: &mut Builder, op: BinaryOp, operand: Value, count: Value) -> Op {
-    let back = builder.unary(UnaryOp::Neg, count);
-    let (left, right) = if op == BinaryOp::RotateLeft {
-        (count, back)
-    } else {
-        (back, count)
-    };
-    let [left, right] = [(BinaryOp::Shl, left), (BinaryOp::LShr, right)].map(|(op, count)| {
-        let count = builder.binary_with(BinaryOp::And, count, 127);
-        builder.binary(op, operand, count)
-    });
-    binary(BinaryOp::Or, left, right)
-}
-
 fn power_of_two(builder: &mut Builder, ty: Type, exponent: u32) -> Value {
     let bits = eval::convert(Conversion::UnsignedToFloat, Type::I128, ty, 1 << exponent);
     builder.constant(ty, bits.expect("every integer converts"))
@@ -312,15 +241,4 @@ fn float_to_unsigned(builder: &mut Builder, operand: Value, to: Type) -> Op {
         builder.convert(Conversion::FloatToSigned, reduced, Type::I64),
         top,
     )
-}
-
-/// libgcc's ordered comparisons all raise for a NaN, so they get zeros in place of one.
-fn compare_quietly(builder: &mut Builder, op: Comparison, left: Value, right: Value) -> Op {
-    let is_unordered = builder.compare(Comparison::FUnordered, left, right);
-    let zero = builder.constant(Type::F128, 0);
-    let left = builder.select(is_unordered, zero, left);
-    let right = builder.select(is_unordered, zero, right);
-    let holds = builder.compare(op.plain(), left, right);
-    let is_ordered = builder.binary_with(BinaryOp::Xor, is_unordered, 1);
-    binary(BinaryOp::And, holds, is_ordered)
 }

@@ -3,47 +3,32 @@
 //! Before allocation every virtual register is written once, so an instruction that overwrites its first operand
 //! names the old value (`left` or `src`) and the new one (`dst`) apart. The allocator gives the two one register.
 
-use quad_base::{IdRange, Loc, define_id};
+use quad_base::IdRange;
 use quad_ir::{GlobalId, SlotId};
+use quad_object::Unwind;
 
+use super::Located;
 use super::opcode::{
     AluOp, AtomicOp, Bare, CompareOp, Condition, MemoryOp, NegateOp, ScanOp, ShiftOp, SseOp,
 };
-use super::register::{Reg, RegSet, Size};
-use crate::machine_code::Unwind;
-
-define_id! {
-    /// A block, or a place inside one. A block of the IR keeps its number.
-    pub struct Label;
-}
-define_id! { pub struct BindingId; }
-define_id! {
-    /// A place in the pool of block parameters and arguments.
-    pub struct RegId;
-}
-define_id! {
-    /// A place in the pool of the targets of indirect jumps.
-    pub struct TargetId;
-}
-define_id! { pub struct TableId; }
-define_id! { pub struct AsmId; }
-define_id! {
-    /// A function of the C library or libgcc that the code calls though the source does not.
-    pub struct RoutineId;
-}
+use super::register::Size;
+use crate::machine::allocate::Move;
+use crate::machine::code::{AsmId, Label, RegId, RoutineId, TableId, TargetId};
+use crate::machine::operands::Bindings;
+use crate::machine::register::Reg;
 
 /// What a memory operand is counted from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Base {
     Reg(Reg),
     Zero,
-    // Places in the frame, which has no layout until allocation ends.
+    // In the frame, which has no layout until allocation ends.
     Slot(SlotId),
     /// The first argument on the stack.
     Incoming,
     /// The end of the space for the arguments of calls, above which `alloca` puts its memory.
     AboveOutgoing,
-    // Places relative to the instruction, which leaves no room for an index.
+    // Relative to the instruction, which leaves no room for an index.
     Global(GlobalId),
     /// The global's entry in the global offset table.
     Got(GlobalId),
@@ -166,31 +151,6 @@ pub enum Callee {
     Indirect(Operand),
 }
 
-/// A register that a call, a return or an asm statement reads or writes. Writes come first in a list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Binding {
-    pub reg: Reg,
-    pub role: Role,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Write,
-    WriteIn(Reg),
-    /// Written in the register of the next binding, which is a `Read`.
-    Overwrite,
-    Read,
-    ReadIn(Reg),
-}
-
-impl Role {
-    pub fn is_read(self) -> bool {
-        matches!(self, Role::Read | Role::ReadIn(_))
-    }
-}
-
-pub type Bindings = IdRange<BindingId>;
-
 #[rustfmt::skip]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Inst {
@@ -243,15 +203,18 @@ pub enum Inst {
 
     Bare(Bare),
     Memory { op: MemoryOp, address: Address },
+    /// Its bindings say what it clobbers, so a callee may have any convention.
     Call { callee: Callee, bindings: Bindings },
     /// The sequence that the ABI fixes for calling `__tls_get_addr`, which the linker may rewrite.
     /// Without a routine, Darwin's call through the variable's descriptor.
     ThreadAddress { global: GlobalId, routine: Option<RoutineId>, dst: Reg },
-    Asm(AsmId),
+    Asm { asm: AsmId, bindings: Bindings, targets: IdRange<TargetId> },
 
     // These stand for several instructions, or for none, until the blocks are laid out.
     /// Ties virtual registers to physical ones, as at the function's entry.
-    Bind { bindings: Bindings, clobbers: RegSet },
+    Bind(Bindings),
+    /// A move, spill or reload that an allocator made.
+    Transfer(Move),
     /// [`Inst::MoveIf`] for vector registers: a jump over a move.
     SseMoveIf { condition: Condition, dst: Reg, left: Reg, right: Reg },
     /// Lowers the stack pointer by `size`, touching every page, and leaves rubbish in `spent`.
@@ -345,13 +308,6 @@ impl Inst {
             _ => None,
         }
     }
-}
-
-/// An instruction and the source that it came from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Located {
-    pub inst: Inst,
-    pub loc: Loc,
 }
 
 const _: () = assert!(size_of::<Located>() == 36);

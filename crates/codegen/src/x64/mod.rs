@@ -1,253 +1,114 @@
-//! All that knows the x86-64 processor, and the pipeline that takes one function through it.
+//! All that knows the x86-64 processor.
 //!
-//! The rest of the crate uses only [`Pipeline`], [`Assembly`] and [`linking`].
+//! [`inst`] is the assembly AST, and [`query`] is what the algorithms in `machine/` see of it.
+//! [`select`] makes it from IR, and [`encode`] and [`print`] both consume it.
 
-mod allocate;
-mod buffer;
-mod code;
-mod describe;
 mod encode;
 mod expand;
-mod flow;
+mod forms;
 mod frame;
 mod guess;
-mod hoist;
 mod inline_asm;
 mod inst;
-mod linearize;
-pub mod linking;
-mod listing;
+mod jump;
+mod linking;
+mod lower;
 mod opcode;
 mod peephole;
-mod place;
 mod print;
+mod query;
 mod register;
 mod select;
-mod share;
-mod shrink_wrap;
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
 mod testing;
 mod visit;
 
-use quad_base::{Diagnostic, IdVec};
-use quad_ir::{BlockId, Function, GlobalId};
-use quad_target::System;
+use quad_base::Diagnostic;
+use quad_ir::{Function, Value};
+use quad_object::{Architecture, Property};
 
-use self::allocate::priority::TooLarge;
-use self::code::{Code, FrameState};
-pub use self::listing::Assembly;
-use self::select::Strategy;
-use crate::debug::{CodeMap, Row};
-use crate::machine_code::MachineCode;
-use crate::{Level, Options, StackProtector, Stage};
+use self::inst::Inst;
+use crate::Options;
+use crate::machine;
+use crate::machine::code::Label;
+use crate::machine::frame::Frame;
+use crate::machine::isa::{Isa, Reference, Strategy};
+use crate::machine::survey::Survey;
 
-/// Beyond this, a function gets the quick allocator: the other's time and memory grow faster than the function.
-const MOST_OPTIMIZED_INSTS: usize = 150_000;
+pub struct X64;
 
-/// The arrays that every function reuses.
-#[derive(Default)]
-pub struct Pipeline {
-    code: Code,
-    /// Whether the latest function writes code on the stack.
-    pub needs_executable_stack: bool,
-    /// Where a step writes the instructions that replace the old ones.
-    spare: Vec<inst::Located>,
-    survey: select::survey::Survey,
-    flow: flow::Flow,
-    simple: allocate::simple::Scratch,
-    priority: allocate::priority::Scratch,
-    buffer: buffer::Buffer,
-}
+type Code = machine::code::Code<Inst>;
+type Located = machine::code::Located<Inst>;
+type Sequence<'a> = machine::linearize::Sequence<'a, Inst>;
+type Encoder<'a> = machine::emit::Encoder<'a, X64>;
+type Printer<'a> = machine::assembly::Printer<'a, Inst>;
 
-impl Pipeline {
-    /// Leaves the function in `self.code`, as one list of instructions. Gives a map of it if a debugger is to have one.
-    pub fn run(
-        &mut self,
-        function: Function,
-        options: &Options,
-        stage: Stage,
-    ) -> Result<Option<Box<CodeMap>>, Diagnostic> {
-        let options = &options.under(function.rules);
-        if options.target.system == System::Darwin
-            && options.stack_protector != StackProtector::None
-        {
-            return Err(Diagnostic::error(
-                function.loc,
-                "the stack protector is not supported for Darwin",
-            ));
-        }
-        let mut function = quad_ir::split_aggregates(function, options.target);
-        self.survey.take(&function);
-        self.needs_executable_stack = self.survey.features.has_trampoline;
-        if self.survey.features.needs_expansion {
-            function = expand::expand(function);
-            self.survey.take(&function);
-        }
-        let outcome = self.generate(&mut function, options, stage);
+impl Isa for X64 {
+    type Inst = Inst;
+    type Jump = jump::JumpForm;
 
-        let Some(trail) = function.trail.take() else {
-            return outcome.map(|()| None);
-        };
-        outcome.map_err(|error| Diagnostic {
-            span: trail.origin(error.span.start).loc.into(),
-            ..error
-        })?;
-        Ok(Some(Box::new(describe::describe(
-            &mut self.code,
-            &function,
-            *trail,
-            options,
-        ))))
+    const ARCHITECTURE: &'static Architecture = &linking::ARCHITECTURE;
+
+    #[inline]
+    fn lacks(function: &Function, value: Value) -> bool {
+        expand::is_needed(function, value)
     }
 
-    fn generate(
-        &mut self,
-        function: &mut Function,
-        options: &Options,
-        stage: Stage,
-    ) -> Result<(), Diagnostic> {
-        let postorder = self
-            .is_worth_optimizing(function, options)
-            .then(|| postorder(function))
-            .flatten();
-        if stage == Stage::Selected {
-            self.select(
-                function,
-                options,
-                postorder
-                    .as_deref()
-                    .map_or(Strategy::Quick, Strategy::Thorough),
-            )?;
-            linearize::list(&mut self.code, &mut self.spare);
-            return Ok(());
-        }
-        if let Some(postorder) = &postorder {
-            self.select(function, options, Strategy::Thorough(postorder))?;
-            if let Err(TooLarge) = self.optimize(options) {
-                // Selection has left its registers in the survey.
-                self.survey.take(function);
-                self.generate_quickly(function, options)?;
-            }
-        } else {
-            self.generate_quickly(function, options)?;
-        }
-        if self.code.frame.lay_out(options).is_none() {
-            return Err(Diagnostic::error(
-                function.loc,
-                "this function's stack frame is larger than 2 GB",
-            ));
-        }
-        linearize::linearize(&mut self.code, options, &mut self.spare);
-        Ok(())
-    }
-
-    fn generate_quickly(
-        &mut self,
-        function: &mut Function,
-        options: &Options,
-    ) -> Result<(), Diagnostic> {
-        self.select(function, options, Strategy::Quick)?;
-        let has_plain_edges = !self.survey.features.has_wild_edges;
-        allocate::simple::allocate(
-            &mut self.code,
-            has_plain_edges,
-            &mut self.simple,
-            &mut self.spare,
-        );
-        Ok(())
-    }
-
-    fn is_worth_optimizing(&self, function: &Function, options: &Options) -> bool {
-        let features = self.survey.features;
-        let insts = || {
-            function
-                .layout
-                .iter()
-                .map(|&block| function.blocks[block].insts.len())
-                .sum::<usize>()
-        };
-        options.level != Level::Unoptimized
-            && !features.has_wild_edges
-            && features.indirect_jumps <= 1
-            && insts() <= MOST_OPTIMIZED_INSTS
+    fn expand(function: Function) -> Function {
+        expand::expand(function)
     }
 
     fn select(
-        &mut self,
         function: &mut Function,
         options: &Options,
         strategy: Strategy,
+        survey: &mut Survey,
+        pending: &mut Vec<Located>,
+        code: &mut Code,
     ) -> Result<(), Diagnostic> {
-        let code = &mut self.code;
-        code.clear();
-        (code.loc, code.system) = (function.loc, options.target.system);
-        select::select(
-            function,
-            options,
-            strategy,
-            &mut self.survey,
-            &mut self.spare,
-            code,
-        )?;
-        code.blocks[code.order[0]].frame = FrameState::Built;
-        Ok(())
+        select::select(function, options, strategy, survey, pending, code)
     }
 
-    fn optimize(&mut self, options: &Options) -> Result<(), TooLarge> {
-        let Pipeline {
-            code, flow, spare, ..
-        } = self;
-        flow.analyze(code);
-        flow.find_cold_blocks(code);
-        if options.level == Level::Speed && shrink_wrap::plan(code, flow) {
-            flow.analyze(code);
-        }
-        flow.guess_frequencies(code);
-        if options.level == Level::Speed {
-            hoist::hoist(code, flow);
-        }
-        allocate::priority::allocate(code, flow, &mut self.priority, spare)?;
-        shrink_wrap::confirm(code);
+    fn improve(code: &mut Code) {
         peephole::improve(code);
-        place::skip_empty_blocks(code);
-        flow.analyze(code);
-        flow.guess_frequencies(code);
-        place::place(code, flow, options.level == Level::Speed);
-        Ok(())
     }
 
-    /// A copy of what [`Pipeline::run`] left, of a function whose IR had `source_slots` slots.
-    pub fn assembly(&self, function: GlobalId, stage: Stage, source_slots: usize) -> Assembly {
-        Assembly::new(function, stage, source_slots, &self.code)
+    fn lay_out_frame(frame: &mut Frame, options: &Options) -> u64 {
+        frame::lay_out(frame, options)
     }
 
-    /// The bytes of the function that [`Pipeline::run`] left, unless only the system's assembler can make them.
-    /// With the bytes, `rows` come to count those in place of instructions.
-    pub fn encode(&mut self, function: GlobalId, rows: &mut [Row]) -> Option<MachineCode> {
-        encode::encode(&self.code, function, rows, &mut self.buffer)
+    fn prologue(frame: &Frame, options: &Options, out: &mut Sequence) {
+        frame::prologue(frame, options, out);
     }
-}
 
-/// Missing if some block is reached only by its label's address.
-fn postorder(function: &Function) -> Option<Vec<BlockId>> {
-    let mut is_seen = IdVec::filled(false, function.blocks.len());
-    let (mut order, mut path) = (
-        Vec::new(),
-        vec![(function.entry(), function.edges_of(function.entry()).iter())],
-    );
-    while let Some((block, edges)) = path.last_mut() {
-        match edges.next_back() {
-            Some(edge) if std::mem::replace(&mut is_seen[edge.target], true) => {}
-            Some(edge) => path.push((edge.target, function.edges_of(edge.target).iter())),
-            None => {
-                order.push(*block);
-                path.pop();
-            }
+    fn epilogue(frame: &Frame, out: &mut Sequence) {
+        frame::epilogue(frame, out);
+    }
+
+    #[inline]
+    fn lower(inst: &Inst, next: Option<Label>, out: &mut Sequence) {
+        lower::lower(inst, next, out);
+    }
+
+    #[inline]
+    fn encode(encoder: &mut Encoder, inst: &Inst) -> Option<()> {
+        if let Inst::Asm { asm, .. } = *inst {
+            return inline_asm::assemble(encoder, asm);
         }
+        encoder.inst(inst);
+        Some(())
     }
-    function
-        .labels
-        .iter()
-        .all(|&(_, block)| is_seen[block])
-        .then_some(order)
+
+    fn print(printer: Printer, inst: &Inst, out: &mut String) {
+        use std::fmt::Write;
+        _ = write!(out, "{}", printer.inst(inst));
+    }
+
+    fn for_each_reference(code: &Code, visit: impl FnMut(Reference)) {
+        query::for_each_reference(code, visit);
+    }
+
+    fn property(options: &Options) -> Option<Property> {
+        linking::property(options)
+    }
 }

@@ -2,51 +2,25 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use quad_ir::{GlobalId, Linkage, Module};
+use quad_object::syntax;
 use quad_target::System;
 
-use super::code::Code;
-use super::inline_asm;
-use super::inst::{Address, Base, Callee, Inst, Label, Operand, Sign, Source, TableId};
+use super::inst::{Address, Base, Callee, Inst, Operand, Sign, Source};
 use super::opcode::ShiftOp;
-use super::register::{Class, Reg, Size};
+use super::register::{self, Size};
+use super::{Printer, frame, inline_asm};
 use crate::Stage;
-use crate::object::syntax::{self, Name};
-
-pub struct Printer<'a> {
-    pub code: &'a Code,
-    pub function: GlobalId,
-    /// Without one, a global appears as [`inline_asm::GLOBAL_PREFIX`] and its number.
-    pub module: Option<&'a Module>,
-    pub stage: Stage,
-}
+use crate::machine::operands::Bindings;
+use crate::machine::register::{Class, Reg};
 
 impl Printer<'_> {
-    pub fn label(&self, label: Label) -> impl Display {
-        self.private(label.index())
-    }
-
-    fn private(&self, name: impl Display) -> impl Display {
-        syntax::private_label(self.code.system, self.function, name)
-    }
-
-    pub fn table(&self, table: TableId) -> impl Display {
-        self.private(fmt::from_fn(move |out| {
-            write!(out, "table{}", table.index())
-        }))
-    }
-
-    pub fn global(&self, global: GlobalId) -> impl Display {
-        fmt::from_fn(move |out| match self.module {
-            Some(module) => Name(&module.globals[global].name).fmt(out),
-            None => write!(out, "{}{}", inline_asm::GLOBAL_PREFIX, global.index()),
-        })
-    }
-
-    pub fn reg(&self, reg: Reg, size: Size) -> impl Display {
-        fmt::from_fn(move |out| match reg.is_virtual() {
-            true => write!(out, "%v{}", reg.index()),
-            false => write!(out, "%{}", reg.name(size)),
+    pub(super) fn reg(&self, reg: Reg, size: Size) -> impl Display {
+        fmt::from_fn(move |out| {
+            if reg.is_virtual() {
+                write!(out, "%v{}", reg.index())
+            } else {
+                write!(out, "%{}", register::name(reg, size))
+            }
         })
     }
 
@@ -61,21 +35,22 @@ impl Printer<'_> {
 
     /// The operand that an instruction overwrites. Before allocation its old and new values have different names.
     fn tied(&self, src: Reg, dst: Reg, size: Size) -> impl Display {
-        fmt::from_fn(move |out| match src == dst {
-            true => self.reg(dst, size).fmt(out),
-            false => write!(out, "{} -> {}", self.reg(src, size), self.reg(dst, size)),
+        fmt::from_fn(move |out| {
+            if src != dst {
+                write!(out, "{} -> ", self.reg(src, size))?;
+            }
+            self.reg(dst, size).fmt(out)
         })
     }
 
-    pub fn address(&self, address: Address) -> impl Display {
+    pub(super) fn address(&self, address: Address) -> impl Display {
         fmt::from_fn(move |out| {
-            let resolved = match address.base {
-                Base::Reg(_) => self.code.frame.resolve(&address),
-                _ => self
-                    .code
-                    .frame
-                    .resolve(&address)
-                    .filter(|_| self.stage == Stage::Final),
+            // Until the frame is laid out, its parts go by their names.
+            let is_known = self.stage == Stage::Final || matches!(address.base, Base::Reg(_));
+            let resolved = if is_known {
+                frame::resolve(&self.code.frame, &address)
+            } else {
+                None
             };
             let displacement =
                 resolved.map_or(address.displacement, |(_, displacement)| displacement);
@@ -135,58 +110,49 @@ impl Printer<'_> {
             "@PLT"
         };
         fmt::from_fn(move |out| match callee {
-            Callee::Global(global) => {
-                let is_internal = self
-                    .module
-                    .is_some_and(|module| module.globals[global].linkage == Linkage::Internal);
-                write!(
-                    out,
-                    "{}{}",
-                    self.global(global),
-                    if is_internal { "" } else { stub }
-                )
-            }
+            Callee::Global(global) if self.is_internal(global) => self.global(global).fmt(out),
+            Callee::Global(global) => write!(out, "{}{stub}", self.global(global)),
             Callee::Routine(routine) => write!(out, "{}{stub}", self.code.routines[routine]),
             Callee::Indirect(operand) => write!(out, "*{}", self.operand(operand, Size::Quad)),
         })
     }
 
     /// Before allocation, the registers that an instruction uses without naming them.
-    fn implied(&self, reads: &[Reg], writes: &[Reg]) -> impl Display {
+    fn implied(&self, reads: &[Reg], writes: &[Reg]) -> String {
+        if self.stage == Stage::Final || (reads.is_empty() && writes.is_empty()) {
+            return String::new();
+        }
         let list = |regs: &[Reg]| {
-            Vec::from_iter(
-                regs.iter()
-                    .map(|&reg| self.reg(reg, Size::Quad).to_string()),
-            )
+            let names = regs
+                .iter()
+                .map(|&reg| self.reg(reg, Size::Quad).to_string());
+            Vec::from_iter(names).join(", ")
         };
-        let lists = (self.stage == Stage::Selected)
-            .then(|| (list(reads).join(", "), list(writes).join(", ")));
-        fmt::from_fn(move |out| match &lists {
-            Some((reads, writes)) if !writes.is_empty() => write!(out, " ({reads}) -> {writes}"),
-            Some((reads, _)) if !reads.is_empty() => write!(out, " ({reads})"),
-            _ => Ok(()),
-        })
+        if writes.is_empty() {
+            format!(" ({})", list(reads))
+        } else {
+            format!(" ({}) -> {}", list(reads), list(writes))
+        }
     }
 
-    fn bindings(&self, bindings: super::inst::Bindings) -> impl Display {
-        let bindings = if self.stage == Stage::Selected {
-            &self.code.bindings[bindings]
-        } else {
-            &[]
-        };
-        let regs = |wanted| {
-            bindings
-                .iter()
-                .filter(move |it| it.role.is_read() == wanted)
-                .map(|it| it.reg)
-                .collect()
-        };
-        let (reads, writes): (Vec<Reg>, Vec<Reg>) = (regs(true), regs(false));
-        self.implied(&reads, &writes).to_string()
+    fn bindings(&self, bindings: Bindings) -> String {
+        if self.stage == Stage::Final {
+            return String::new();
+        }
+        let mut reads = Vec::new();
+        let mut writes = Vec::new();
+        for binding in self.code.bindings.get(bindings) {
+            if binding.is_read() {
+                reads.push(binding.reg);
+            } else {
+                writes.push(binding.reg);
+            }
+        }
+        self.implied(&reads, &writes)
     }
 
     /// One instruction, without indentation. A few take several lines.
-    pub fn inst(&self, inst: &Inst) -> impl Display {
+    pub(super) fn inst(&self, inst: &Inst) -> impl Display {
         fmt::from_fn(move |out| self.write(out, inst))
     }
 
@@ -217,21 +183,12 @@ impl Printer<'_> {
                 )
             }
             Zero { dst } => {
-                let class = if dst.is_virtual() {
-                    self.code.virtuals[dst.index()].class
+                let name = if self.code.class(dst) == Class::Vector {
+                    "xorps"
                 } else {
-                    dst.class()
+                    "xorl"
                 };
-                write!(
-                    out,
-                    "{} {1}, {1}",
-                    if class == Class::Vector {
-                        "xorps"
-                    } else {
-                        "xorl"
-                    },
-                    self.reg(dst, Size::Long)
-                )
+                write!(out, "{name} {0}, {0}", self.reg(dst, Size::Long))
             }
             Extend {
                 sign,
@@ -527,9 +484,10 @@ impl Printer<'_> {
                     self.implied(&[], &[dst])
                 )
             }
-            Asm(asm) => out.write_str(inline_asm::expand(self, asm).trim()),
+            Asm { asm, .. } => out.write_str(inline_asm::expand(self, asm).trim()),
 
-            Bind { bindings, .. } => write!(out, "bind{}", self.bindings(bindings)),
+            Bind(bindings) => write!(out, "bind{}", self.bindings(bindings)),
+            Transfer(_) => unreachable!("no stage that is shown has these"),
             SseMoveIf {
                 condition,
                 dst,

@@ -10,7 +10,8 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use super::inst::{Address, Base};
-use super::register::{RSP, Reg};
+use super::register::RSP;
+use crate::machine::register::Reg;
 
 /// The same `count` values on every run.
 pub fn samples<T>(strategy: impl Strategy<Value = T>, count: usize) -> Vec<T> {
@@ -21,7 +22,7 @@ pub fn samples<T>(strategy: impl Strategy<Value = T>, count: usize) -> Vec<T> {
 }
 
 pub fn general() -> impl Strategy<Value = Reg> + Clone {
-    (0..16_u8).prop_map(Reg::physical)
+    (0..16_u8).prop_map(Reg::general)
 }
 
 pub fn vector() -> impl Strategy<Value = Reg> + Clone {

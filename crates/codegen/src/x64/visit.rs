@@ -1,50 +1,12 @@
 //! Which registers each instruction reads and writes, and where they must be.
 
-use quad_base::IdVec;
-
-use super::inline_asm::Statement;
-use super::inst::{Address, AsmId, Base, Binding, BindingId, Callee, Inst, Operand, Role, Source};
-use super::register::{RAX, RCX, RDX, Reg, RegSet};
-
-/// Sees an instruction's registers backwards in time: what it writes, what it spoils, and what it reads. Among the
-/// reads, those that need one particular register come first. A shift's count comes before everything.
-pub trait Visitor {
-    fn write(&mut self, reg: &mut Reg);
-    fn write_in(&mut self, reg: &mut Reg, physical: Reg);
-    /// `dst` takes the register of `src`.
-    fn overwrite(&mut self, dst: &mut Reg, src: &mut Reg);
-    fn clobber(&mut self, regs: RegSet);
-    fn read_in(&mut self, reg: &mut Reg, physical: Reg);
-    fn read(&mut self, reg: &mut Reg);
-
-    #[inline(always)]
-    fn address(&mut self, address: &mut Address) {
-        if let Base::Reg(base) = &mut address.base {
-            self.read(base);
-        }
-        if let Some(index) = &mut address.index {
-            self.read(index);
-        }
-    }
-
-    #[inline(always)]
-    fn operand(&mut self, operand: &mut Operand) {
-        match operand {
-            Operand::Reg(reg) => self.read(reg),
-            Operand::Immediate(_) => {}
-            Operand::Memory(address) => self.address(address),
-        }
-    }
-}
-
-/// The lists that instructions refer to.
-pub struct Lists<'a> {
-    pub bindings: &'a mut IdVec<BindingId, Binding>,
-    pub asms: &'a IdVec<AsmId, Statement>,
-}
+use super::inst::{Address, Base, Callee, Inst, Operand, Source};
+use super::register::{CALLER_SAVED, RAX, RCX, RDX};
+use crate::machine::operands::{BindingPool, Visitor};
+use crate::machine::register::Reg;
 
 #[inline(always)]
-pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
+pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor) {
     use Inst::*;
     match inst {
         Mov { dst, src, .. }
@@ -52,12 +14,12 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
         | MultiplyBy { dst, src, .. }
         | SseMove { dst, src, .. } => {
             visitor.write(dst);
-            visitor.operand(src);
+            read_operand(src, visitor);
         }
         MovAbs { dst, .. } | Zero { dst } | Set { dst, .. } | Pop(dst) => visitor.write(dst),
         Lea { dst, src, .. } => {
             visitor.write(dst);
-            visitor.address(src);
+            read_address(src, visitor);
         }
         Scan { dst, src, .. } => {
             visitor.write(dst);
@@ -81,11 +43,11 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             if let Source::Reg(reg) = source {
                 visitor.read(reg);
             }
-            visitor.address(address);
+            read_address(address, visitor);
         }
         SseStore { dst, src, .. } => {
             visitor.read(src);
-            visitor.address(dst);
+            read_address(dst, visitor);
         }
         Copy { dst, src }
         | Negate { dst, src, .. }
@@ -109,7 +71,7 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             dst, left, right, ..
         } => {
             visitor.overwrite(dst, left);
-            visitor.operand(right);
+            read_operand(right, visitor);
         }
         SseMoveIf {
             dst, left, right, ..
@@ -119,7 +81,7 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
         }
         Compare { left, right, .. } | SseCompare { left, right, .. } => {
             visitor.read(left);
-            visitor.operand(right);
+            read_operand(right, visitor);
         }
         Shift {
             dst, src, count, ..
@@ -168,7 +130,7 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             dst, src, address, ..
         } => {
             visitor.overwrite(dst, src);
-            visitor.address(address);
+            read_address(address, visitor);
         }
         CompareExchange {
             old,
@@ -182,31 +144,22 @@ pub fn visit(inst: &mut Inst, lists: &mut Lists, visitor: &mut impl Visitor) {
             visitor.read(replacement);
             visitor.read(address);
         }
-        Memory { address, .. } => visitor.address(address),
+        Memory { address, .. } => read_address(address, visitor),
         Call { callee, bindings } | TailCall { callee, bindings } => {
-            list(
-                &mut lists.bindings[*bindings],
-                RegSet::CALLER_SAVED,
-                visitor,
-            );
+            pool.visit(*bindings, visitor);
             if let Callee::Indirect(operand) = callee {
-                visitor.operand(operand);
+                read_operand(operand, visitor);
             }
         }
         ThreadAddress { dst, .. } => {
             visitor.write_in(dst, RAX);
-            visitor.clobber(RegSet::CALLER_SAVED);
+            visitor.clobber(CALLER_SAVED);
         }
-        Asm(asm) => list(
-            &mut lists.bindings[lists.asms[*asm].bindings],
-            lists.asms[*asm].clobbers,
-            visitor,
-        ),
-        Bind { bindings, clobbers } => list(&mut lists.bindings[*bindings], *clobbers, visitor),
-        Return(bindings) => list(&mut lists.bindings[*bindings], RegSet::EMPTY, visitor),
-        JumpIndirect { target, .. } => visitor.operand(target),
+        Asm { bindings, .. } | Bind(bindings) | Return(bindings) => pool.visit(*bindings, visitor),
+        JumpIndirect { target, .. } => read_operand(target, visitor),
         Push(reg) => visitor.read(reg),
         Bare(_)
+        | Transfer(_)
         | Jump { .. }
         | Branch { .. }
         | Unreachable
@@ -224,79 +177,21 @@ fn shift(dst: &mut Reg, src: &mut Reg, count: &mut Source, visitor: &mut impl Vi
     visitor.overwrite(dst, src);
 }
 
-/// `clobbers` may include the registers that the bindings write.
-fn list(mut bindings: &mut [Binding], clobbers: RegSet, visitor: &mut impl Visitor) {
-    loop {
-        bindings = match bindings {
-            [
-                Binding {
-                    reg,
-                    role: Role::Write,
-                },
-                rest @ ..,
-            ] => {
-                visitor.write(reg);
-                rest
-            }
-            [
-                Binding {
-                    reg,
-                    role: Role::WriteIn(physical),
-                },
-                rest @ ..,
-            ] => {
-                visitor.write_in(reg, *physical);
-                rest
-            }
-            [
-                Binding {
-                    reg,
-                    role: Role::Overwrite,
-                },
-                src,
-                rest @ ..,
-            ] => {
-                visitor.overwrite(reg, &mut src.reg);
-                rest
-            }
-            reads => {
-                visitor.clobber(clobbers);
-                for Binding { reg, role } in reads {
-                    match *role {
-                        Role::ReadIn(physical) => visitor.read_in(reg, physical),
-                        _ => visitor.read(reg),
-                    }
-                }
-                return;
-            }
-        };
+#[inline(always)]
+fn read_address(address: &mut Address, visitor: &mut impl Visitor) {
+    if let Base::Reg(base) = &mut address.base {
+        visitor.read(base);
+    }
+    if let Some(index) = &mut address.index {
+        visitor.read(index);
     }
 }
 
-/// Puts in place of each register what a function gives for it, which is told whether it is being written.
-pub struct Substitution<F>(pub F);
-
-impl<F: FnMut(Reg, bool) -> Reg> Visitor for Substitution<F> {
-    fn write(&mut self, reg: &mut Reg) {
-        *reg = self.0(*reg, true);
-    }
-
-    fn write_in(&mut self, reg: &mut Reg, _: Reg) {
-        self.write(reg);
-    }
-
-    fn overwrite(&mut self, dst: &mut Reg, src: &mut Reg) {
-        self.write(dst);
-        self.read(src);
-    }
-
-    fn clobber(&mut self, _: RegSet) {}
-
-    fn read_in(&mut self, reg: &mut Reg, _: Reg) {
-        self.read(reg);
-    }
-
-    fn read(&mut self, reg: &mut Reg) {
-        *reg = self.0(*reg, false);
+#[inline(always)]
+fn read_operand(operand: &mut Operand, visitor: &mut impl Visitor) {
+    match operand {
+        Operand::Reg(reg) => visitor.read(reg),
+        Operand::Immediate(_) => {}
+        Operand::Memory(address) => read_address(address, visitor),
     }
 }

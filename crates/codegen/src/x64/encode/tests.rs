@@ -3,14 +3,17 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use quad_base::Loc;
+use quad_ir::GlobalId;
 
 use super::*;
 use crate::Stage;
-use crate::x64::inst::{Label, Located};
+use crate::machine::buffer::Buffer;
+use crate::machine::emit::emit;
+use crate::machine::operands::Bindings;
 use crate::x64::opcode::{AluOp, AtomicOp, Bare, Condition, MemoryOp, NegateOp, ScanOp};
-use crate::x64::print::Printer;
 use crate::x64::register::{RCX, RDX};
 use crate::x64::testing::*;
+use crate::x64::{Code, Located, Printer, X64};
 
 const FUNCTION: GlobalId = GlobalId::new(0);
 
@@ -30,13 +33,13 @@ fn both_forms(insts: &[Inst], label_count: usize) -> (String, Vec<u8>) {
     let printer = Printer {
         code: &code,
         function: FUNCTION,
-        module: None,
+        names: None,
         stage: Stage::Final,
     };
     let text = Vec::from_iter(insts.iter().map(|inst| printer.inst(inst).to_string())).join("\n");
     (
         text,
-        encode(&code, FUNCTION, &mut [], &mut Buffer::default())
+        emit::<X64>(&code, FUNCTION, &mut [], &mut Buffer::default())
             .unwrap()
             .bytes,
     )
@@ -250,7 +253,7 @@ fn integer_insts() -> impl Strategy<Value = Vec<Inst>> {
                     },
                     Inst::Call {
                         callee: Callee::Indirect(right),
-                        bindings: Default::default(),
+                        bindings: Bindings::new(0),
                     },
                     Inst::JumpIndirect {
                         target: right,

@@ -8,14 +8,16 @@ use rustc_hash::FxHashMap;
 
 use super::operand::{self, Operand, Sum};
 use super::table::{Pattern, ROWS, Row};
-use super::{GLOBAL_PREFIX, template};
+use super::template;
 use crate::Stage;
-use crate::object::syntax::private_label;
-use crate::x64::encode::{Encoder, Form, LOCK_PREFIX, REX};
-use crate::x64::inst::{Address, AsmId, Base, Callee, Label};
+use crate::machine::assembly::GLOBAL_PREFIX;
+use crate::machine::code::{AsmId, Label};
+use crate::x64::encode::{Form, LOCK_PREFIX, REX};
+use crate::x64::inst::{Address, Base, Callee};
+use crate::x64::jump::JumpForm;
 use crate::x64::opcode::Condition;
-use crate::x64::print::Printer;
-use crate::x64::register::{RAX, Size};
+use crate::x64::register::{self, RAX, Size};
+use crate::x64::{Encoder, Printer};
 
 const PREFIXES: [(&str, u8); 6] = [
     ("lock", LOCK_PREFIX),
@@ -46,32 +48,26 @@ struct Assembler<'a, 'b> {
     ahead: FxHashMap<String, Label>,
 }
 
-pub fn assemble(encoder: &mut Encoder, function: GlobalId, asm: AsmId) -> Option<()> {
-    let text = template::expand(
-        &Printer {
-            code: encoder.code,
-            function,
-            module: None,
-            stage: Stage::Final,
-        },
-        asm,
-    );
-    let (label_prefix, unique) = (
-        private_label(encoder.code.system, function, "").to_string(),
-        template::unique_number(function, asm).to_string(),
-    );
+pub fn assemble(encoder: &mut Encoder, asm: AsmId) -> Option<()> {
+    let printer = Printer {
+        code: encoder.code,
+        function: encoder.function,
+        names: None,
+        stage: Stage::Final,
+    };
+    let text = template::expand(&printer, asm);
     let mut assembler = Assembler {
+        label_prefix: printer.private("").to_string(),
+        unique: template::unique_number(encoder.function, asm).to_string(),
         encoder,
-        label_prefix,
-        unique,
-        behind: Default::default(),
-        ahead: Default::default(),
+        behind: FxHashMap::default(),
+        ahead: FxHashMap::default(),
     };
     for line in without_block_comments(&text)?.lines() {
-        line.split('#')
-            .next()?
-            .split(';')
-            .try_for_each(|statement| assembler.statement(statement))?;
+        let (code, _comment) = line.split_once('#').unwrap_or((line, ""));
+        for statement in code.split(';') {
+            assembler.statement(statement)?;
+        }
     }
     assembler.ahead.is_empty().then_some(())
 }
@@ -231,10 +227,12 @@ impl Assembler<'_, '_> {
             return None;
         };
         match (mnemonic.starts_with("call"), place, condition) {
-            (false, Base::Label(label), _) => self.encoder.buffer.jump(condition, label),
+            (false, Base::Label(label), _) => {
+                self.encoder.buffer.jump(JumpForm::short(condition), label)
+            }
             (true, Base::Label(label), _) => {
                 self.encoder.buffer.byte(0xe8);
-                self.encoder.buffer.distance_to(label, -4);
+                self.encoder.distance_to(label, -4);
             }
             (true, Base::Global(global), _) => self.encoder.call(Callee::Global(global)),
             (false, Base::Global(global), None) => self.encoder.tail_call(Callee::Global(global)),
@@ -287,7 +285,7 @@ impl Encoding {
 
         // A REX prefix takes the names of the second bytes for other registers.
         let needs_rex = |operand: &Operand| match *operand {
-            Operand::Reg(reg, size) => reg.encoding() >= if size == Size::Byte { 4 } else { 8 },
+            Operand::Reg(reg, size) => reg.position() >= if size == Size::Byte { 4 } else { 8 },
             Operand::Memory(Address { base, index, .. }, _) => index
                 .into_iter()
                 .chain(if let Base::Reg(base) = base {
@@ -295,7 +293,7 @@ impl Encoding {
                 } else {
                     None
                 })
-                .any(|reg| reg.encoding() >= 8),
+                .any(|reg| reg.position() >= 8),
             _ => false,
         };
         encoding.form.rex |= if operands.iter().any(needs_rex) {
@@ -310,7 +308,7 @@ impl Encoding {
     fn take(&mut self, pattern: Pattern, operand: Operand, size: Size) -> Option<()> {
         use Pattern::*;
         let general = |size| match operand {
-            Operand::Reg(reg, actual) if actual == size => Some(reg.encoding()),
+            Operand::Reg(reg, actual) if actual == size => Some(reg.position()),
             Operand::HighByte(encoding) if size == Size::Byte => Some(encoding),
             _ => None,
         };
@@ -325,14 +323,14 @@ impl Encoding {
             (RegOrMemory(own), _) => self.other = Other::Reg(general(own.unwrap_or(size))?),
             (OtherReg | Indirect, _) => self.other = Other::Reg(general(size)?),
             (RegInOpcode, _) => self.other = Other::InOpcode(general(size)?),
-            (Vector, Operand::Vector(reg)) => self.reg = reg.encoding(),
+            (Vector, Operand::Vector(reg)) => self.reg = reg.position(),
             (VectorOrMemory | OtherVector, Operand::Vector(reg)) => {
-                self.other = Other::Reg(reg.encoding())
+                self.other = Other::Reg(reg.position())
             }
             (X87InOpcode, Operand::X87(depth)) => self.other = Other::InOpcode(depth),
             (X87Top, Operand::X87(0)) | (One, Operand::Immediate(1)) => {}
             (Accumulator, _) if operand == Operand::Reg(RAX, size) => {}
-            (Named(name), Operand::Reg(reg, size)) if reg.name(size) == name => {}
+            (Named(name), Operand::Reg(reg, size)) if register::name(reg, size) == name => {}
             (SignedByte, Operand::Immediate(number @ -128..128)) => {
                 (self.immediate, self.form.immediate_size) = (number, 1)
             }

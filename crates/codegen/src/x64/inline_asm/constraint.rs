@@ -2,9 +2,10 @@
 
 use quad_ir::Type;
 
+use crate::machine::register::{Class, Reg, RegSet};
 use crate::x64::opcode::Condition;
 use crate::x64::register::{
-    Class, HIGH_BYTE_NAMES, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, Reg, RegSet,
+    self, ALLOCATABLE, HIGH_BYTE_NAMES, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,9 +21,9 @@ pub enum Constraint {
 /// The registers that a letter allows.
 fn letter(letter: char) -> RegSet {
     let regs: &[Reg] = match letter {
-        'r' | 'q' | 'l' | 'g' | 'p' => return RegSet::allocatable(Class::Integer),
-        'x' | 'v' | 'Y' => return RegSet::allocatable(Class::Vector),
-        'X' => return RegSet::ALLOCATABLE,
+        'r' | 'q' | 'l' | 'g' | 'p' => return ALLOCATABLE.in_class(Class::General),
+        'x' | 'v' | 'Y' => return ALLOCATABLE.in_class(Class::Vector),
+        'X' => return ALLOCATABLE,
         'a' | 'A' => &[RAX],
         'b' => &[RBX],
         'c' => &[RCX],
@@ -62,8 +63,8 @@ fn register(name: &str) -> Option<Reg> {
     }
     let high_byte = HIGH_BYTE_NAMES.iter().position(|&known| known == name);
     high_byte
-        .map(|number| Reg::physical(number as u8))
-        .or_else(|| Some(Reg::named(name)?.0))
+        .map(|number| Reg::general(number as u8))
+        .or_else(|| Some(register::named(name)?.0))
 }
 
 fn x87_depth(name: &str) -> Option<u8> {
@@ -102,11 +103,11 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
     let classes: &[Class] = match ty {
         Type::I128 | Type::F80 => &[],
         Type::F128 | Type::V128 => &[Class::Vector],
-        _ if ty.is_float() => &[Class::Vector, Class::Integer],
-        _ => &[Class::Integer, Class::Vector],
+        _ if ty.is_float() => &[Class::Vector, Class::General],
+        _ => &[Class::General, Class::Vector],
     };
     let in_class = |&class: &Class| {
-        Some(allowed & RegSet::of_class(class))
+        Some(allowed.in_class(class))
             .filter(|regs| !regs.is_empty())
             .map(|regs| Constraint::Registers(class, regs))
     };

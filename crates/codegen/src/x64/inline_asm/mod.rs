@@ -13,19 +13,19 @@ use quad_ir::GlobalId;
 
 pub use self::assemble::assemble;
 pub use self::template::expand;
-use super::inst::{Address, BindingId, Bindings, TargetId};
-use super::register::{Reg, RegSet, Size};
-
-/// A function is encoded without its module, so in the text that we assemble ourselves a global goes by its number.
-pub const GLOBAL_PREFIX: &str = ".Lglobal.";
+use super::inst::Address;
+use super::register::Size;
+use crate::machine::code::TargetId;
+use crate::machine::operands::Bindings;
+use crate::machine::register::Reg;
 
 /// An asm statement whose operands have been selected.
 #[derive(Debug, Clone)]
 pub struct Statement {
-    pub pieces: Vec<template::Piece>,
+    pub fragments: Vec<template::Fragment>,
     pub arguments: Vec<Argument>,
     pub bindings: Bindings,
-    pub clobbers: RegSet,
+
     /// For a statement with labels: where it continues, and then the labels.
     pub targets: IdRange<TargetId>,
 }
@@ -33,24 +33,25 @@ pub struct Statement {
 /// What an operand's number stands for in the template.
 #[derive(Debug, Clone, Copy)]
 pub enum Argument {
-    Register(Place, Size),
+    Register(Choice, Size),
     /// The stack pointer or the frame pointer.
     Reserved(Reg, Size),
     /// So deep in the x87's stack.
     X87(u8),
     /// An address that needs no register.
     Memory(Address),
-    MemoryAt(Place),
+    MemoryAt(Choice),
     Integer(i64),
     Symbol(GlobalId, i32),
     Flag,
 }
 
+/// Which register an operand is in.
 #[derive(Debug, Clone, Copy)]
-pub enum Place {
+pub enum Choice {
     /// Selection has not got that far.
     Unknown,
     Fixed(Reg),
-    /// Wherever the allocator puts this binding.
-    Bound(BindingId),
+    /// Wherever the allocator puts the statement's binding at this index.
+    Bound(usize),
 }

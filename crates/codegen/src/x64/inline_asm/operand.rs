@@ -1,7 +1,8 @@
 //! Reads operands and expressions in AT&T syntax. Whatever is not understood gives `None`.
 
+use crate::machine::register::{Class, Reg};
 use crate::x64::inst::{Address, Base};
-use crate::x64::register::{Class, HIGH_BYTE_NAMES, RSP, Reg, Size};
+use crate::x64::register::{self, HIGH_BYTE_NAMES, RSP, Size};
 
 /// The binary operators of the GNU assembler, from the loosest to the tightest.
 const OPERATORS: [&[&str]; 3] = [&["+", "-"], &["|", "&", "^"], &["*", "/", "<<", ">>"]];
@@ -60,7 +61,7 @@ pub fn parse(text: &str, symbols: &mut impl Symbols) -> Option<Operand> {
 
 fn register(text: &str) -> Option<Operand> {
     let name = text.trim().strip_prefix('%')?;
-    if let Some((reg, size)) = Reg::named(name) {
+    if let Some((reg, size)) = register::named(name) {
         return Some(if reg.class() == Class::Vector {
             Operand::Vector(reg)
         } else {

@@ -4,13 +4,16 @@ use std::fmt::{self, Write};
 
 use quad_ir::GlobalId;
 
-use super::{Argument, Place};
-use crate::x64::inst::{Address, AsmId, Base};
-use crate::x64::print::Printer;
-use crate::x64::register::{Class, HIGH_BYTE_NAMES, Reg, Size};
+use super::{Argument, Choice};
+use crate::machine::code::AsmId;
+use crate::machine::operands::Bindings;
+use crate::machine::register::{Class, Reg};
+use crate::x64::Printer;
+use crate::x64::inst::{Address, Base};
+use crate::x64::register::{self, HIGH_BYTE_NAMES, Size};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Piece {
+pub enum Fragment {
     Text(String),
     Operand {
         index: usize,
@@ -34,8 +37,13 @@ fn accepts(argument: &Argument, modifier: Option<char>) -> bool {
     modifier.is_none_or(|modifier| modifiers.contains(modifier))
 }
 
-pub fn parse(template: &str, arguments: &[Argument], edges: usize) -> Result<Vec<Piece>, String> {
-    let (mut pieces, mut text, mut rest) = (Vec::new(), String::new(), template.chars().peekable());
+pub fn parse(
+    template: &str,
+    arguments: &[Argument],
+    edges: usize,
+) -> Result<Vec<Fragment>, String> {
+    let (mut fragments, mut text, mut rest) =
+        (Vec::new(), String::new(), template.chars().peekable());
     let (mut is_in_braces, mut is_other_dialect) = (false, false);
     while let Some(next) = rest.next() {
         match next {
@@ -49,23 +57,23 @@ pub fn parse(template: &str, arguments: &[Argument], edges: usize) -> Result<Vec
             }
             '%' if rest.next_if_eq(&';').is_some() => text.push(';'),
             '%' => {
-                pieces.push(Piece::Text(std::mem::take(&mut text)));
+                fragments.push(Fragment::Text(std::mem::take(&mut text)));
                 let modifier = rest.next_if(|next| !next.is_ascii_digit());
                 let digits: String =
                     std::iter::from_fn(|| rest.next_if(char::is_ascii_digit)).collect();
                 if modifier == Some('=') {
-                    pieces.push(Piece::Unique);
+                    fragments.push(Fragment::Unique);
                     text = digits;
                     continue;
                 }
-                pieces.push(match (modifier, digits.parse()) {
-                    (Some('l'), Ok(edge)) if edge < edges => Piece::Label(edge),
+                fragments.push(match (modifier, digits.parse()) {
+                    (Some('l'), Ok(edge)) if edge < edges => Fragment::Label(edge),
                     (_, Ok(index))
                         if arguments
                             .get(index)
                             .is_some_and(|argument| accepts(argument, modifier)) =>
                     {
-                        Piece::Operand { index, modifier }
+                        Fragment::Operand { index, modifier }
                     }
                     _ => {
                         return Err(format!(
@@ -78,8 +86,8 @@ pub fn parse(template: &str, arguments: &[Argument], edges: usize) -> Result<Vec
             _ => text.push(next),
         }
     }
-    pieces.push(Piece::Text(text));
-    Ok(pieces)
+    fragments.push(Fragment::Text(text));
+    Ok(fragments)
 }
 
 /// Large enough that no name in a template holds it by chance.
@@ -90,18 +98,22 @@ pub fn unique_number(function: GlobalId, asm: AsmId) -> u64 {
 /// The text of a statement, with its operands filled in.
 pub fn expand(printer: &Printer, asm: AsmId) -> String {
     let (statement, mut out) = (&printer.code.asms[asm], String::new());
-    for piece in &statement.pieces {
-        _ = match *piece {
-            Piece::Text(ref text) => out.write_str(text),
-            Piece::Operand { index, modifier } => {
-                operand(&mut out, printer, statement.arguments[index], modifier)
-            }
-            Piece::Label(edge) => write!(
+    for fragment in &statement.fragments {
+        _ = match *fragment {
+            Fragment::Text(ref text) => out.write_str(text),
+            Fragment::Operand { index, modifier } => operand(
+                &mut out,
+                printer,
+                statement.bindings,
+                statement.arguments[index],
+                modifier,
+            ),
+            Fragment::Label(edge) => write!(
                 out,
                 "{}",
                 printer.label(printer.code.targets[statement.targets][edge])
             ),
-            Piece::Unique => write!(out, "{}", unique_number(printer.function, asm)),
+            Fragment::Unique => write!(out, "{}", unique_number(printer.function, asm)),
         };
     }
     out
@@ -110,13 +122,14 @@ pub fn expand(printer: &Printer, asm: AsmId) -> String {
 fn operand(
     out: &mut String,
     printer: &Printer,
+    bindings: Bindings,
     argument: Argument,
     modifier: Option<char>,
 ) -> fmt::Result {
-    let reg = |place| match place {
-        Place::Fixed(reg) => reg,
-        Place::Bound(binding) => printer.code.bindings[binding].reg,
-        Place::Unknown => unreachable!("selection places every operand"),
+    let reg = |choice| match choice {
+        Choice::Fixed(reg) => reg,
+        Choice::Bound(binding) => printer.code.bindings.get(bindings)[binding].reg,
+        Choice::Unknown => unreachable!("selection places every operand"),
     };
     let star = if modifier == Some('A') { "*" } else { "" };
     let dollar = if matches!(modifier, Some('c' | 'n' | 'a' | 'P' | 'p')) {
@@ -125,8 +138,8 @@ fn operand(
         "$"
     };
     let address = match argument {
-        Argument::Register(place, size) => {
-            return register(out, printer, reg(place), size, modifier);
+        Argument::Register(choice, size) => {
+            return register(out, printer, reg(choice), size, modifier);
         }
         Argument::Reserved(reg, size) => return register(out, printer, reg, size, modifier),
         Argument::X87(0) if modifier.is_none() => return out.write_str("%st"),
@@ -158,12 +171,13 @@ fn operand(
             return operand(
                 out,
                 printer,
+                bindings,
                 Argument::Symbol(global, displacement),
                 modifier,
             );
         }
         Argument::Memory(address) => address,
-        Argument::MemoryAt(place) => Address::at(reg(place), 0),
+        Argument::MemoryAt(choice) => Address::at(reg(choice), 0),
     };
     write!(
         out,
@@ -185,11 +199,11 @@ fn register(
         Some('a') => write!(out, "({})", named(Size::Quad)),
         Some('A') => write!(out, "*{}", named(Size::Quad)),
         _ if reg.is_virtual() => write!(out, "{}", named(size)),
-        Some('V') => out.write_str(reg.name(size)),
-        Some('t') if reg.class() == Class::Vector => write!(out, "%ymm{}", reg.encoding()),
-        Some('g') if reg.class() == Class::Vector => write!(out, "%zmm{}", reg.encoding()),
+        Some('V') => out.write_str(register::name(reg, size)),
+        Some('t') if reg.class() == Class::Vector => write!(out, "%ymm{}", reg.position()),
+        Some('g') if reg.class() == Class::Vector => write!(out, "%zmm{}", reg.position()),
         // Only four registers have a second byte. For any other, the assembler gets a name that it will refuse.
-        Some('h') => match HIGH_BYTE_NAMES.get(reg.number() as usize) {
+        Some('h') => match HIGH_BYTE_NAMES.get(reg.number()) {
             Some(name) => write!(out, "%{name}"),
             None => write!(out, "{}h", named(Size::Quad)),
         },

@@ -5,34 +5,39 @@ use quad_base::Loc;
 use super::table::{Pattern, ROWS};
 use super::*;
 use crate::Stage;
-use crate::x64::buffer::Buffer;
-use crate::x64::code::Code;
-use crate::x64::encode::encode;
-use crate::x64::inst::{Inst, Located};
-use crate::x64::print::Printer;
+use crate::machine::buffer::Buffer;
+use crate::machine::emit::emit;
+use crate::machine::register::RegSet;
+use crate::x64::inst::Inst;
 use crate::x64::testing::*;
+use crate::x64::{Code, Located, Printer, X64, register};
 
 const FUNCTION: GlobalId = GlobalId::new(0);
 
-fn code_with(pieces: Vec<template::Piece>, arguments: &[Argument]) -> Code {
-    let (mut code, arguments) = (Code::default(), arguments.to_vec());
-    let statement = Statement {
-        pieces,
-        arguments,
-        bindings: IdRange::EMPTY,
-        clobbers: RegSet::EMPTY,
-        targets: IdRange::EMPTY,
-    };
+fn code_with(fragments: Vec<template::Fragment>, arguments: &[Argument]) -> Code {
+    let mut code = Code::default();
+    let bindings = code.bindings.add(&[], RegSet::EMPTY);
+    let targets = IdRange::EMPTY;
+    let asm = code.asms.push(Statement {
+        fragments,
+        arguments: arguments.to_vec(),
+        bindings,
+        targets,
+    });
     code.insts.push(Located {
-        inst: Inst::Asm(code.asms.push(statement)),
+        inst: Inst::Asm {
+            asm,
+            bindings,
+            targets,
+        },
         loc: Loc::NONE,
     });
     code
 }
 
 fn assembled(text: &str) -> Option<Vec<u8>> {
-    let code = code_with(vec![template::Piece::Text(text.into())], &[]);
-    encode(&code, FUNCTION, &mut [], &mut Buffer::default()).map(|code| code.bytes)
+    let code = code_with(vec![template::Fragment::Text(text.into())], &[]);
+    emit::<X64>(&code, FUNCTION, &mut [], &mut Buffer::default()).map(|code| code.bytes)
 }
 
 /// Text for an operand that fits `pattern`.
@@ -44,12 +49,12 @@ fn example(
     let memory = Printer {
         code: &Code::default(),
         function: FUNCTION,
-        module: None,
+        names: None,
         stage: Stage::Final,
     }
     .address(address)
     .to_string();
-    let register = |size| format!("%{}", general.name(size));
+    let register = |size| format!("%{}", register::name(general, size));
     match pattern {
         Pattern::Memory => memory,
         Pattern::RegOrMemory(_) | Pattern::VectorOrMemory if number % 2 == 0 => memory,
@@ -64,11 +69,11 @@ fn example(
         Pattern::RegOrMemory(own) => register(own.unwrap_or(size)),
         Pattern::Reg | Pattern::OtherReg | Pattern::RegInOpcode => register(size),
         Pattern::Vector | Pattern::VectorOrMemory | Pattern::OtherVector => {
-            format!("%{}", vector.name(size))
+            format!("%{}", register::name(vector, size))
         }
         Pattern::X87Top => "%st".into(),
-        Pattern::X87InOpcode => format!("%st({})", 1 + general.encoding() % 7),
-        Pattern::Accumulator => format!("%{}", Reg::physical(0).name(size)),
+        Pattern::X87InOpcode => format!("%st({})", 1 + general.position() % 7),
+        Pattern::Accumulator => format!("%{}", register::name(Reg::general(0), size)),
         Pattern::Named(name) => format!("%{name}"),
         Pattern::Immediate(Some(Size::Quad)) => format!("${}", i64::from(number) << 31 | 1 << 40),
         Pattern::Immediate(None) if size >= Size::Long => format!("${number}"),
@@ -153,20 +158,20 @@ fn anything_in_doubt_is_left_to_the_system_assembler() {
 #[test]
 fn templates_take_modifiers_and_dialects() {
     let arguments = [
-        Argument::Register(Place::Fixed(Reg::physical(3)), Size::Long),
+        Argument::Register(Choice::Fixed(Reg::general(3)), Size::Long),
         Argument::Integer(5),
     ];
-    let pieces = template::parse(
+    let fragments = template::parse(
         "mov%z0 {%1, %0|%0, %1} %b0 %h0 %w0 %q0 %a0 %c1 %n1 %%rax %{%}",
         &arguments,
         0,
     )
     .unwrap();
-    let code = code_with(pieces, &arguments);
+    let code = code_with(fragments, &arguments);
     let printer = Printer {
         code: &code,
         function: FUNCTION,
-        module: None,
+        names: None,
         stage: Stage::Final,
     };
     assert_eq!(

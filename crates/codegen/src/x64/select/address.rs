@@ -5,10 +5,12 @@ use quad_target::System;
 
 use super::Selector;
 use super::value::MOST_FOLDED;
-use crate::x64::frame::{STACK_ALIGN, SlotKind};
-use crate::x64::inst::{Address, Base, Inst, Operand, RoutineId};
+use crate::machine::code::RoutineId;
+use crate::machine::frame::{STACK_ALIGN, SlotKind};
+use crate::machine::register::Reg;
+use crate::x64::inst::{Address, Base, Inst, Operand};
 use crate::x64::opcode::AluOp;
-use crate::x64::register::{RAX, Reg, Size};
+use crate::x64::register::{RAX, Size};
 use crate::{RelocationModel, TlsModel};
 
 /// The most that is folded into a displacement, which leaves room for the offset of a slot.

@@ -3,18 +3,19 @@
 //! If any register will do for every operand, the allocator chooses. Otherwise all are chosen here, and the allocator
 //! sees something like a call. That way it need know nothing of early clobbers or of sets of registers.
 
-use quad_base::IdRange;
 use quad_ir::{AsmId, AsmOperand, InlineAsm, Op, Type, Value, ValueList};
 use quad_target::System;
 
 use super::{Selector, class_of, exact_size};
 use crate::RelocationModel;
-use crate::x64::frame::SlotKind;
+use crate::machine::frame::SlotKind;
+use crate::machine::operands::{Binding, Role};
+use crate::machine::register::{Class, Reg, RegSet};
 use crate::x64::inline_asm::constraint::{self, Constraint};
-use crate::x64::inline_asm::{Argument, Place, Statement, template};
-use crate::x64::inst::{Address, Base, Binding, Bindings, Inst, Role};
+use crate::x64::inline_asm::{Argument, Choice, Statement, template};
+use crate::x64::inst::{Address, Base, Inst};
 use crate::x64::opcode::{Bare, Condition, MemoryOp, SseOp};
-use crate::x64::register::{Class, RBP, RSP, Reg, RegSet, Size};
+use crate::x64::register::{ALLOCATABLE, CALLER_SAVED, RBP, RSP, Size};
 
 /// The most registers of a class that the allocator is asked to find for one statement.
 const MOST_FREE_OPERANDS: usize = 6;
@@ -60,6 +61,52 @@ struct Plan {
     x87_outputs: Vec<(u8, Reg, Type)>,
 }
 
+impl Held {
+    fn is_output(&self) -> bool {
+        matches!(self.kind, Kind::Output | Kind::EarlyOutput)
+    }
+}
+
+impl Plan {
+    /// Lists the registers for the allocator, and tells each argument where to find its own.
+    fn bindings(&mut self) -> Vec<Binding> {
+        let mut list = Vec::new();
+        let mut push = |held: &Held, role| {
+            if let Argument::Register(choice, _) | Argument::MemoryAt(choice) =
+                &mut self.arguments[held.operand]
+            {
+                *choice = held.chosen.map_or(Choice::Bound(list.len()), Choice::Fixed);
+            }
+            list.push(Binding {
+                reg: held.reg,
+                role,
+            });
+        };
+        for output in self.held.iter().filter(|held| held.is_output()) {
+            let tied = self
+                .held
+                .iter()
+                .find(|held| held.kind == Kind::Tied(output.operand));
+            match (output.chosen, tied) {
+                (Some(physical), _) => push(output, Role::WriteIn(physical)),
+                (None, None) => push(output, Role::Write),
+                (None, Some(tied)) => {
+                    push(output, Role::Overwrite);
+                    push(tied, Role::Read);
+                }
+            }
+        }
+        for input in self.held.iter().filter(|held| !held.is_output()) {
+            match (input.chosen, input.kind) {
+                (Some(physical), _) => push(input, Role::ReadIn(physical)),
+                (None, Kind::Input) => push(input, Role::Read),
+                (None, _) => {}
+            }
+        }
+        list
+    }
+}
+
 impl Selector<'_> {
     pub(super) fn asm(&mut self, value: Value, asm: AsmId, operands: ValueList) {
         if let Err(message) = self.try_asm(
@@ -83,55 +130,44 @@ impl Selector<'_> {
             return Err("this asm statement clobbers 'rbp', which holds the frame pointer".into());
         }
         let mut plan = self.plan(value, asm, inputs)?;
-        let pieces = template::parse(&asm.template, &plan.arguments, edges.len())?;
+        let fragments = template::parse(&asm.template, &plan.arguments, edges.len())?;
         let is_fixed =
             !edges.is_empty() || !clobbers.registers.is_empty() || needs_choosing(&plan.held);
         if is_fixed {
             choose(&mut plan.held, clobbers.registers)?;
         }
-        let bindings = self.bind(&mut plan);
-        let spoiled = plan
-            .held
-            .iter()
-            .filter_map(|held| held.chosen)
-            .collect::<RegSet>()
-            | clobbers.registers;
-
+        let list = plan.bindings();
+        let chosen = RegSet::from_iter(plan.held.iter().filter_map(|held| held.chosen));
         let leftovers = self.push_x87_inputs(&mut plan, asm, clobbers.x87_depth);
-        let finish = |this: &mut Self| this.collect_outputs(&plan, leftovers);
-        let (reads, writes): (Vec<_>, Vec<_>) = self.code.bindings[bindings]
-            .iter()
-            .partition(|it| it.role.is_read());
-        let targets = Vec::from_iter(edges.iter().map(|&edge| {
-            self.side_block(|this| {
-                // Nothing can follow the statement in its own block, so each edge takes the outputs afresh.
-                let bindings = this.bindings(&writes);
-                this.emit(Inst::Bind {
-                    bindings,
-                    clobbers: RegSet::EMPTY,
-                });
-                finish(this);
+
+        // Nothing can follow a statement with labels in its own block, so each edge takes the
+        // outputs afresh.
+        let (writes, reads) = list.split_at(list.iter().take_while(|it| !it.is_read()).count());
+        let mut targets = Vec::new();
+        for &edge in edges {
+            targets.push(self.side_block(|this| {
+                this.emit_bind(writes, RegSet::EMPTY);
+                this.collect_outputs(&plan, leftovers);
                 this.jump(edge);
-            })
-        }));
-        let own = if edges.is_empty() {
-            bindings
-        } else {
-            self.bindings(&reads)
-        };
+            }));
+        }
+        let own = if edges.is_empty() { &list } else { reads };
+        let bindings = self.code.bindings.add(own, chosen | clobbers.registers);
         let targets = self.code.targets.push_all(targets);
-        let arguments = plan.arguments.clone();
         let id = self.code.asms.push(Statement {
-            pieces,
-            arguments,
-            bindings: own,
-            clobbers: spoiled,
+            fragments,
+            arguments: plan.arguments.clone(),
+            bindings,
             targets,
         });
         self.code.frame.has_calls |= asm.is_volatile && !asm.template.trim().is_empty();
-        self.emit(Inst::Asm(id));
+        self.emit(Inst::Asm {
+            asm: id,
+            bindings,
+            targets,
+        });
         if edges.is_empty() {
-            finish(self);
+            self.collect_outputs(&plan, leftovers);
         }
         Ok(())
     }
@@ -197,7 +233,7 @@ impl Selector<'_> {
                     address => {
                         let (reg, allowed) = (
                             self.address_in_reg(address),
-                            RegSet::allocatable(Class::Integer),
+                            ALLOCATABLE.in_class(Class::General),
                         );
                         plan.held.push(Held {
                             operand: index,
@@ -206,7 +242,7 @@ impl Selector<'_> {
                             kind: Kind::Input,
                             chosen: None,
                         });
-                        Argument::MemoryAt(Place::Unknown)
+                        Argument::MemoryAt(Choice::Unknown)
                     }
                 },
                 AsmOperand::Immediate => {
@@ -292,7 +328,7 @@ impl Selector<'_> {
                     kind,
                     chosen: None,
                 });
-                Argument::Register(Place::Unknown, exact_size(ty))
+                Argument::Register(Choice::Unknown, exact_size(ty))
             }
         }
     }
@@ -336,49 +372,9 @@ impl Selector<'_> {
                     kind,
                     chosen: None,
                 });
-                Argument::Register(Place::Unknown, exact_size(ty))
+                Argument::Register(Choice::Unknown, exact_size(ty))
             }
         })
-    }
-
-    /// Lists the registers for the allocator, and tells each argument where to find its own.
-    fn bind(&mut self, plan: &mut Plan) -> Bindings {
-        let start = self.code.bindings.len();
-        let is_output = |held: &&Held| matches!(held.kind, Kind::Output | Kind::EarlyOutput);
-        let mut push = |held: &Held, role| {
-            let binding = self.code.bindings.push(Binding {
-                reg: held.reg,
-                role,
-            });
-            if let Argument::Register(place, _) | Argument::MemoryAt(place) =
-                &mut plan.arguments[held.operand]
-            {
-                *place = held.chosen.map_or(Place::Bound(binding), Place::Fixed);
-            }
-        };
-        for output in plan.held.iter().filter(is_output) {
-            match (
-                output.chosen,
-                plan.held
-                    .iter()
-                    .find(|held| held.kind == Kind::Tied(output.operand)),
-            ) {
-                (Some(physical), _) => push(output, Role::WriteIn(physical)),
-                (None, None) => push(output, Role::Write),
-                (None, Some(tied)) => {
-                    push(output, Role::Overwrite);
-                    push(tied, Role::Read);
-                }
-            }
-        }
-        for input in plan.held.iter().filter(|held| !is_output(held)) {
-            match (input.chosen, input.kind) {
-                (Some(physical), _) => push(input, Role::ReadIn(physical)),
-                (None, Kind::Input) => push(input, Role::Read),
-                (None, _) => {}
-            }
-        }
-        IdRange::new(start, self.code.bindings.len())
     }
 
     /// Gives the number of inputs that the statement leaves on the x87's stack.
@@ -464,23 +460,24 @@ fn crossing(to: Class) -> SseOp {
 }
 
 fn needs_choosing(held: &[Held]) -> bool {
-    let is_free = |held: &Held| {
-        [Class::Integer, Class::Vector]
-            .map(RegSet::allocatable)
-            .contains(&held.allowed)
+    let takes_any = |held: &Held| {
+        let is_whole_class = |class| held.allowed == ALLOCATABLE.in_class(class);
+        is_whole_class(Class::General) || is_whole_class(Class::Vector)
     };
     held.len() > MOST_FREE_OPERANDS
         || held
             .iter()
-            .any(|held| !is_free(held) || held.kind == Kind::EarlyOutput)
+            .any(|held| !takes_any(held) || held.kind == Kind::EarlyOutput)
 }
 
 /// Gives each operand a register, starting with those that have the least choice.
 fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
-    let mut order =
-        Vec::from_iter((0..held.len()).filter(|&index| !matches!(held[index].kind, Kind::Tied(_))));
+    let mut order = Vec::from_iter(0..held.len());
+    order.retain(|&index| !matches!(held[index].kind, Kind::Tied(_)));
     order.sort_by_key(|&index| held[index].allowed.len());
-    let (mut read, mut written) = (clobbers | RegSet::of(RSP), clobbers | RegSet::of(RSP));
+    // The registers that are taken as the statement starts, and as it ends.
+    let mut taken_before = clobbers | RegSet::of(RSP);
+    let mut taken_after = taken_before;
     for index in order {
         let Held {
             operand,
@@ -491,30 +488,32 @@ fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
         let tied = held
             .iter()
             .position(|held| held.kind == Kind::Tied(operand));
-        let (reads, writes) = (kind != Kind::Output || tied.is_some(), kind != Kind::Input);
-        let free = allowed
-            & !(if reads { read } else { RegSet::EMPTY })
-            & !(if writes { written } else { RegSet::EMPTY });
-        let unshared = free & !read & !written;
-        let choice = [unshared & RegSet::CALLER_SAVED, unshared, free]
-            .into_iter()
-            .find_map(RegSet::first);
-        let choice = choice
-            .ok_or("the operands of this asm statement need more registers than it leaves them")?;
-        read |= if reads {
-            RegSet::of(choice)
-        } else {
-            RegSet::EMPTY
+        let is_needed_before = kind != Kind::Output || tied.is_some();
+        let is_needed_after = kind != Kind::Input;
+        let mut free = allowed;
+        if is_needed_before {
+            free = free - taken_before;
+        }
+        if is_needed_after {
+            free = free - taken_after;
+        }
+        let unshared = free - taken_before - taken_after;
+        let preferences = [unshared & CALLER_SAVED, unshared, free];
+        let Some(choice) = preferences.into_iter().find_map(RegSet::first) else {
+            let message =
+                "the operands of this asm statement need more registers than it leaves them";
+            return Err(message.into());
         };
-        written |= if writes {
-            RegSet::of(choice)
-        } else {
-            RegSet::EMPTY
-        };
-        [Some(index), tied]
-            .into_iter()
-            .flatten()
-            .for_each(|index| held[index].chosen = Some(choice));
+        if is_needed_before {
+            taken_before.insert(choice);
+        }
+        if is_needed_after {
+            taken_after.insert(choice);
+        }
+        held[index].chosen = Some(choice);
+        if let Some(tied) = tied {
+            held[tied].chosen = Some(choice);
+        }
     }
     Ok(())
 }

@@ -6,10 +6,13 @@ use quad_ir::{Op, Passing, Signature, Type, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::x64::inst::{Address, Base, Binding, Bindings, Callee, Inst, Role, RoutineId};
+use crate::machine::code::RoutineId;
+use crate::machine::operands::Binding;
+use crate::machine::register::{Reg, RegSet};
+use crate::x64::inst::{Address, Base, Callee, Inst};
 use crate::x64::opcode::{Bare, MemoryOp};
 use crate::x64::register::{
-    INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP, Reg, STATIC_CHAIN, Size,
+    CALLER_SAVED, INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP, STATIC_CHAIN, Size,
 };
 
 #[derive(Clone, Copy)]
@@ -26,14 +29,6 @@ impl From<Value> for Argument {
 }
 
 pub type BindingList = SmallVec<[Binding; 16]>;
-
-#[inline]
-pub fn read_in(reg: Reg, physical: Reg) -> Binding {
-    Binding {
-        reg,
-        role: Role::ReadIn(physical),
-    }
-}
 
 /// The physical register of each piece, counting from these places in `integers` and in the vector registers.
 /// A piece on the x87's stack has none.
@@ -58,8 +53,10 @@ pub fn registers(
 }
 
 impl Selector<'_> {
-    pub(super) fn bindings(&mut self, list: &[Binding]) -> Bindings {
-        self.code.bindings.push_all(list.iter().copied())
+    /// Ties virtual registers to physical ones at this point in the code.
+    pub(super) fn emit_bind(&mut self, list: &[Binding], clobbers: RegSet) {
+        let bindings = self.code.bindings.add(list, clobbers);
+        self.emit(Inst::Bind(bindings));
     }
 
     pub(super) fn routine(&mut self, name: &str) -> RoutineId {
@@ -100,7 +97,7 @@ impl Selector<'_> {
             Some(callee) => callee,
             None => Callee::Indirect(self.reg_or_memory(operands[0], Size::Quad)),
         };
-        self.finish_call(callee, &list, pieces, result);
+        self.finish_call(callee, CALLER_SAVED, &list, pieces, result);
         if self.options.marks_branch_targets && self.function.calls_returns_twice {
             self.emit(Inst::Bare(Bare::BranchTarget));
         }
@@ -143,11 +140,11 @@ impl Selector<'_> {
             Some(callee) => callee,
             None => {
                 // The epilogue comes between, and it leaves this register alone.
-                list.push(read_in(self.reg(operands[0]), R11));
+                list.push(Binding::read_in(self.reg(operands[0]), R11));
                 Callee::Indirect(R11.into())
             }
         };
-        let bindings = self.bindings(&list);
+        let bindings = self.code.bindings.add(&list, CALLER_SAVED);
         self.emit(Inst::TailCall { callee, bindings });
     }
 
@@ -188,7 +185,7 @@ impl Selector<'_> {
         } else {
             Callee::Routine(routine)
         };
-        self.finish_call(callee, &list, pieces, result);
+        self.finish_call(callee, CALLER_SAVED, &list, pieces, result);
     }
 
     #[inline]
@@ -204,15 +201,17 @@ impl Selector<'_> {
         list
     }
 
+    /// `clobbers` are the registers that the callee's convention lets it change.
     fn finish_call(
         &mut self,
         callee: Callee,
+        clobbers: RegSet,
         list: &[Binding],
         pieces: Pieces,
         result: Option<Reg>,
     ) {
         self.code.frame.has_calls = true;
-        let bindings = self.bindings(list);
+        let bindings = self.code.bindings.add(list, clobbers);
         self.emit(Inst::Call { callee, bindings });
         for (index, _) in (0..)
             .zip(pieces.iter())
@@ -229,7 +228,7 @@ impl Selector<'_> {
         list: &mut BindingList,
     ) {
         if signature.has_aggregate_result() {
-            list.push(read_in(self.reg(values[0]), RDI));
+            list.push(Binding::read_in(self.reg(values[0]), RDI));
             values = &values[1..];
         }
         let mut places = system_v::arguments(signature);
@@ -237,13 +236,13 @@ impl Selector<'_> {
             self.pass(value.into(), passing, &mut places, list);
         }
         if signature.has_static_chain {
-            list.push(read_in(
+            list.push(Binding::read_in(
                 self.reg(values[signature.params.len()]),
                 STATIC_CHAIN,
             ));
         }
         if signature.fixed_params.is_some() {
-            list.push(read_in(
+            list.push(Binding::read_in(
                 self.constant(Size::Long, places.vectors_used.into()),
                 RAX,
             ));
@@ -260,7 +259,7 @@ impl Selector<'_> {
     ) {
         match (places.place(passing), argument) {
             (Location::Registers { integer, .. }, Argument::Reg(reg)) => {
-                list.push(read_in(reg, INTEGER_ARGUMENTS[integer as usize]));
+                list.push(Binding::read_in(reg, INTEGER_ARGUMENTS[integer as usize]));
             }
             (
                 Location::Registers {
@@ -302,7 +301,7 @@ impl Selector<'_> {
         list: &mut BindingList,
     ) {
         let mut bind = |reg| {
-            list.push(read_in(
+            list.push(Binding::read_in(
                 reg,
                 physicals.next().expect("each piece has a register"),
             ))
@@ -322,7 +321,7 @@ impl Selector<'_> {
         match system_v::result_pieces(result) {
             None => {
                 let given = self.function.params_of(self.function.entry())[0];
-                list.push(read_in(
+                list.push(Binding::read_in(
                     self.reg(values.first().copied().unwrap_or(given)),
                     RAX,
                 ));
@@ -343,7 +342,7 @@ impl Selector<'_> {
                     .for_each(|&value| self.bind_value(value, &mut physicals, &mut list));
             }
         }
-        let bindings = self.bindings(&list);
+        let bindings = self.code.bindings.add(&list, RegSet::EMPTY);
         self.emit(Inst::Return(bindings));
     }
 }

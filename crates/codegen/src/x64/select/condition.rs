@@ -4,9 +4,10 @@ use quad_ir::{BinaryOp, Comparison, Conversion, Op, OverflowOp, Type, Value, eva
 
 use super::integer::extension;
 use super::{Selector, exact_size, register_size};
+use crate::machine::register::Reg;
 use crate::x64::inst::{Inst, Operand, Sign, Source};
 use crate::x64::opcode::{AluOp, CompareOp, Condition};
-use crate::x64::register::{Reg, Size};
+use crate::x64::register::Size;
 
 /// The condition that holds after `cmp right, left`.
 pub fn integer_condition(op: Comparison) -> Condition {

@@ -5,9 +5,11 @@ use quad_ir::{BlockId, Edge, Likelihood, Op, Passing, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Selector, label};
-use crate::x64::frame::SlotKind;
-use crate::x64::inst::{Address, Inst, Label};
-use crate::x64::register::{Reg, Size};
+use crate::machine::code::Label;
+use crate::machine::frame::SlotKind;
+use crate::machine::register::Reg;
+use crate::x64::inst::{Address, Inst};
+use crate::x64::register::Size;
 
 impl<'a> Selector<'a> {
     /// Emits the end of a block, and gives the instructions that come before what it covered.

@@ -6,11 +6,13 @@ use quad_ir::{Contents, Function, Life, Op, Passing, SlotId, Type, Value};
 
 use super::Selector;
 use super::call::{BindingList, registers};
-use super::survey::{Features, for_each_escaping_slot};
-use crate::x64::frame::{Frame, FrameSlot, PAGE, STACK_ALIGN, SlotKind};
+use crate::machine::frame::{Frame, FrameSlot, STACK_ALIGN, SlotKind};
+use crate::machine::register::{Reg, RegSet};
+use crate::machine::survey::{Features, for_each_escaping_slot};
+use crate::x64::frame::PAGE;
 use crate::x64::inst::{Address, Base, Inst, Source};
 use crate::x64::opcode::{AluOp, Condition};
-use crate::x64::register::{INTEGER_ARGUMENTS, RDI, Reg, RegSet, STATIC_CHAIN, Size};
+use crate::x64::register::{INTEGER_ARGUMENTS, RDI, STATIC_CHAIN, Size};
 use crate::{Level, Options, StackProtector};
 
 /// Where glibc keeps the canary, in the thread's control block.
@@ -197,11 +199,7 @@ impl Selector<'_> {
             .iter()
             .for_each(|&(reg, physical, _)| arrive(reg, physical));
 
-        let bindings = self.bindings(&in_registers);
-        self.emit(Inst::Bind {
-            bindings,
-            clobbers: RegSet::EMPTY,
-        });
+        self.emit_bind(&in_registers, RegSet::EMPTY);
         for (reg, physical, address) in unnamed {
             self.store_reg(
                 if INTEGER_ARGUMENTS.contains(&physical) {

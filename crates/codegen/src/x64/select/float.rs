@@ -4,9 +4,10 @@ use quad_ir::{BinaryOp, Comparison, Conversion, Op, Type, UnaryOp, Value};
 
 use super::condition::integer_condition;
 use super::{Selector, exact_size};
+use crate::machine::register::Reg;
 use crate::x64::inst::{Inst, Operand};
 use crate::x64::opcode::{Condition, SseOp};
-use crate::x64::register::{Reg, Size};
+use crate::x64::register::Size;
 
 /// The instruction that loads or stores this type.
 pub fn move_op(ty: Type) -> SseOp {

@@ -4,9 +4,10 @@ use quad_ir::{BinaryOp, Conversion, Op, Type, UnaryOp, Value};
 
 use super::address::Term;
 use super::{Selector, exact_size, register_size};
+use crate::machine::register::Reg;
 use crate::x64::inst::{Address, Base, Inst, Operand, Sign, Source};
 use crate::x64::opcode::{AluOp, NegateOp, ScanOp, ShiftOp};
-use crate::x64::register::{RAX, RDX, Reg, Size};
+use crate::x64::register::{RAX, RDX, Size};
 
 pub fn alu_op(op: BinaryOp) -> Option<AluOp> {
     Some(match op {

@@ -7,9 +7,10 @@ use super::float::move_op;
 use super::integer::{alu_op, extension};
 use super::{Selector, class_of, exact_size};
 use crate::Level;
+use crate::machine::register::{Class, Reg};
 use crate::x64::inst::{Address, Inst, Sign, Source};
 use crate::x64::opcode::{AluOp, AtomicOp, Bare, MemoryOp, SseOp};
-use crate::x64::register::{Class, RAX, Reg, Size};
+use crate::x64::register::{RAX, Size};
 
 /// Up to this size a copy goes by eight bytes. A wider load would stall on the narrow stores that just wrote a struct.
 const LARGEST_SCALAR_COPY: u32 = 16;
@@ -70,7 +71,7 @@ impl Selector<'_> {
             return;
         }
         let (address, ty) = (self.address(pointer, offset), self.ty(value));
-        if access.ordering == Ordering::Sequential && class_of(ty) == Class::Integer {
+        if access.ordering == Ordering::Sequential && class_of(ty) == Class::General {
             let src = self.reg(value);
             self.make(|dst| Inst::Atomic {
                 op: AtomicOp::Exchange,

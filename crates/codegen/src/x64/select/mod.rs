@@ -17,7 +17,7 @@ mod float;
 mod integer;
 mod memory;
 mod stack;
-pub mod survey;
+
 mod switch;
 mod value;
 mod wide;
@@ -26,22 +26,16 @@ mod x87;
 use quad_base::{Diagnostic, Loc};
 use quad_ir::{BlockId, Function, Op, SlotId, Type, Value};
 
-use self::survey::Survey;
-use super::code::{Block, Code};
-use super::inst::{Inst, Label, Located};
-use super::register::{Class, Reg, Size};
+use super::inst::Inst;
+use super::register::Size;
+use super::{Code, Located};
 use crate::Options;
+use crate::machine::code::{Block, Label};
+use crate::machine::isa::Strategy;
+use crate::machine::register::{Class, Reg};
+use crate::machine::survey::Survey;
 
-/// How the blocks are visited.
-#[derive(Clone, Copy)]
-pub enum Strategy<'a> {
-    /// From the last to the first. Nothing is folded across blocks, and the simple allocator comes next.
-    Quick,
-    /// In this postorder, in which a value's uses all come before it. No critical edge is left.
-    Thorough(&'a [BlockId]),
-}
-
-pub struct Selector<'a> {
+struct Selector<'a> {
     function: &'a Function,
     options: &'a Options,
     is_thorough: bool,
@@ -140,7 +134,7 @@ fn register_size(ty: Type) -> Size {
 #[inline]
 fn class_of(ty: Type) -> Class {
     if ty.is_integer_or_pointer() {
-        Class::Integer
+        Class::General
     } else {
         Class::Vector
     }
@@ -187,8 +181,7 @@ impl Selector<'_> {
     }
 
     fn close(&mut self, block: Label, start: usize) {
-        (self.code.blocks[block].start, self.code.blocks[block].end) =
-            (start as u32, self.code.insts.len() as u32);
+        self.code.blocks[block].set_range(start..self.code.insts.len());
         self.code.order.push(block);
     }
 
@@ -232,7 +225,7 @@ impl Selector<'_> {
 
     #[inline]
     fn temporary(&mut self) -> Reg {
-        self.code.new_reg(Class::Integer)
+        self.code.new_reg(Class::General)
     }
 
     #[inline]

@@ -3,11 +3,13 @@
 use quad_ir::{Type, Value};
 
 use super::Selector;
-use super::call::read_in;
-use crate::x64::frame::STACK_ALIGN;
+use crate::machine::frame::STACK_ALIGN;
+use crate::machine::operands::Binding;
+use crate::machine::register::{Reg, RegSet};
+
 use crate::x64::inst::{Address, Base, Inst, Operand};
 use crate::x64::opcode::{AluOp, Bare};
-use crate::x64::register::{RAX, RBP, RCX, RDX, RSP, Reg, RegSet, Size};
+use crate::x64::register::{ALLOCATABLE, RAX, RBP, RCX, RDX, RSP, Size};
 
 const QUAD: Size = Size::Quad;
 
@@ -111,22 +113,14 @@ impl Selector<'_> {
         self.emit(Inst::Label(done));
         let dst = self.result(value);
         let binding = self.code.write_in(dst, RAX);
-        let bindings = self.bindings(&[binding]);
-        self.emit(Inst::Bind {
-            bindings,
-            clobbers: RegSet::ALLOCATABLE,
-        });
+        self.emit_bind(&[binding], ALLOCATABLE);
     }
 
     pub(super) fn restore_context(&mut self, buffer: Value) {
         let buffer = self.reg(buffer);
         let list = [(SAVED_LABEL, RAX), (SAVED_FRAME, RCX), (SAVED_STACK, RDX)]
-            .map(|(offset, physical)| read_in(self.load_quad(buffer, offset), physical));
-        let bindings = self.bindings(&list);
-        self.emit(Inst::Bind {
-            bindings,
-            clobbers: [RAX, RCX, RDX].into_iter().collect(),
-        });
+            .map(|(offset, physical)| Binding::read_in(self.load_quad(buffer, offset), physical));
+        self.emit_bind(&list, RegSet::from_iter([RAX, RCX, RDX]));
         self.move_quad(RBP, RCX);
         self.move_quad(RSP, RDX);
         self.emit(Inst::JumpIndirect {

@@ -1,117 +1,18 @@
-//! Switches. Neighbouring cases are gathered into jump tables and bit tests, and a binary search finds the right one.
+//! Switches. A binary search finds the right cluster of cases, and a comparison, a bit test or a
+//! table tells its cases apart.
 
 use quad_ir::{Case, Edge, Op, Value};
 
 use super::{Selector, register_size};
-use crate::Level;
-use crate::x64::inst::{Address, Base, Inst, Label, Operand, Sign};
+use crate::machine::code::Label;
+use crate::machine::register::Reg;
+use crate::machine::switch::{Cluster, Method, clusters, few_edges, merged, table_edges};
+use crate::x64::inst::{Address, Base, Inst, Operand, Sign};
 use crate::x64::opcode::{AluOp, CompareOp, Condition};
-use crate::x64::register::{Reg, Size};
+use crate::x64::register::Size;
 
-/// The fewest cases that are worth a jump table, and the most entries that it may have for each.
-const FEWEST_IN_TABLE: usize = 5;
-const ENTRIES_PER_CASE: u64 = 10;
-/// The widest gap or range that a table or bit test spans.
-const WIDEST_GAP: u64 = 64;
 /// The most clusters that are tried one after another.
 const LONGEST_CHAIN: usize = 3;
-
-/// Cases that one piece of code tells apart.
-#[derive(Clone, Copy)]
-struct Cluster<'a> {
-    cases: &'a [Case],
-    method: Method,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-enum Method {
-    /// There is one case.
-    Compare,
-    Bits,
-    Table,
-}
-
-fn span(cases: &[Case]) -> u64 {
-    cases[cases.len() - 1].high.abs_diff(cases[0].low)
-}
-
-/// The edges that the cases take, if there are at most three.
-fn few_edges(cases: &[Case]) -> Option<Vec<u32>> {
-    let mut edges = Vec::new();
-    for case in cases {
-        if !edges.contains(&case.edge) {
-            if edges.len() == 3 {
-                return None;
-            }
-            edges.push(case.edge);
-        }
-    }
-    Some(edges)
-}
-
-fn clusters(mut cases: &[Case], entries_per_case: u64) -> Vec<Cluster<'_>> {
-    let mut clusters = Vec::new();
-    while !cases.is_empty() {
-        // A table may start thinly, as long as it is dense enough in the end.
-        let (mut reach, mut dense) = (1, 1);
-        while reach < cases.len()
-            && cases[reach].high.abs_diff(cases[reach - 1].high) <= WIDEST_GAP
-            && span(&cases[..=reach]) < entries_per_case * reach as u64 + 2 * WIDEST_GAP
-        {
-            reach += 1;
-            dense = if span(&cases[..reach]) < entries_per_case * reach as u64 {
-                reach
-            } else {
-                dense
-            };
-        }
-        let in_word = (1..=cases.len())
-            .take_while(|&count| span(&cases[..count]) < 64)
-            .last()
-            .unwrap_or(1);
-        // Each edge costs a test, so it takes more cases to pay for more edges.
-        let pays = |edges: &[u32]| in_word >= [3, 5, 6][edges.len() - 1];
-        let (count, method) = match few_edges(&cases[..in_word]) {
-            Some(edges) if in_word >= dense && pays(&edges) => (in_word, Method::Bits),
-            _ if dense >= FEWEST_IN_TABLE => (dense, Method::Table),
-            _ => (1, Method::Compare),
-        };
-        clusters.push(Cluster {
-            cases: &cases[..count],
-            method,
-        });
-        cases = &cases[count..];
-    }
-    clusters
-}
-
-/// The cases, with neighbours that take the same edge joined, and without those that take the default.
-fn merged(cases: &[Case], edges: &[Edge]) -> Vec<Case> {
-    let is_same = |one: u32, other: u32| {
-        let (one, other) = (edges[one as usize], edges[other as usize]);
-        one == other || one.target == other.target && one.args.is_empty()
-    };
-    let mut merged: Vec<Case> = cases
-        .iter()
-        .copied()
-        .filter(|case| !is_same(case.edge, 0))
-        .collect();
-    merged.dedup_by(|next, last| {
-        let is_joined = is_same(next.edge, last.edge) && last.high + 1 == next.low;
-        last.high = if is_joined { next.high } else { last.high };
-        is_joined
-    });
-    merged
-}
-
-/// The edge that each value takes, from `low` to the last case.
-fn table_edges(cases: &[Case], low: i64) -> Vec<u32> {
-    let mut edges = vec![0; (cases[cases.len() - 1].high - low) as usize + 1];
-    for case in cases {
-        edges[(case.low - low) as usize..=(case.high - low) as usize].fill(case.edge);
-    }
-    edges
-}
 
 struct Switch<'a> {
     reg: Reg,
@@ -138,12 +39,8 @@ impl Selector<'_> {
             table_targets: vec![None; edges.len()],
         };
         let cases = merged(cases, edges);
-        let entries_per_case = if self.options.level == Level::Size {
-            3
-        } else {
-            ENTRIES_PER_CASE
-        };
-        self.search(&mut switch, &clusters(&cases, entries_per_case));
+
+        self.search(&mut switch, &clusters(&cases, self.options.level));
     }
 
     /// Several blocks of the search may take one edge, and each needs a place for its own moves.
@@ -377,42 +274,5 @@ impl Selector<'_> {
             targets,
             is_untracked: self.options.marks_branch_targets,
         });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn methods(values: &[(i64, u32)]) -> Vec<(Method, usize)> {
-        let cases = Vec::from_iter(values.iter().map(|&(value, edge)| Case {
-            low: value,
-            high: value,
-            edge,
-        }));
-        clusters(&cases, ENTRIES_PER_CASE)
-            .iter()
-            .map(|cluster| (cluster.method, cluster.cases.len()))
-            .collect()
-    }
-
-    #[test]
-    fn an_outlier_does_not_spoil_a_table() {
-        let mut values = vec![(i64::MIN, 1)];
-        values.extend((0..100).map(|value| (value, value as u32 + 2)));
-        values.push((i64::MAX, 1));
-        assert_eq!(
-            methods(&values),
-            [
-                (Method::Compare, 1),
-                (Method::Table, 100),
-                (Method::Compare, 1)
-            ]
-        );
-    }
-
-    #[test]
-    fn cases_with_one_edge_become_a_bit_test() {
-        assert_eq!(methods(&[(9, 1), (13, 1), (32, 1)]), [(Method::Bits, 3)]);
     }
 }

@@ -3,9 +3,10 @@
 use quad_ir::{AsmOperand, BinaryOp, Conversion, Op, Passing, Type, Value};
 
 use super::{Selector, class_of, label, register_size};
-use crate::x64::frame::SlotKind;
+use crate::machine::frame::SlotKind;
+use crate::machine::register::{Class, Reg};
 use crate::x64::inst::{Address, Base, Inst, Operand, Source};
-use crate::x64::register::{Class, Reg, Size};
+use crate::x64::register::Size;
 
 /// The longest chain of quadruples that one instruction looks through. Longer ones could make selection quadratic.
 pub const MOST_FOLDED: usize = 6;
@@ -232,16 +233,16 @@ impl Selector<'_> {
     fn materialize(&mut self, value: Value) -> Reg {
         let ty = self.ty(value);
         match (self.op(value), class_of(ty)) {
-            (Op::Const(integer), Class::Integer) => self.constant(register_size(ty), integer),
+            (Op::Const(integer), Class::General) => self.constant(register_size(ty), integer),
             (Op::SlotAddress(_) | Op::GlobalAddress { .. }, _) => {
                 let address = self.address(value, 0);
                 self.address_in_reg(address)
             }
-            (_, Class::Integer) => self.constant(
+            (_, Class::General) => self.constant(
                 Size::Quad,
                 self.function.constant(value).unwrap_or(0) as i64,
             ),
-            (_, Class::Vector) => {
+            (_, Class::Vector | Class::Mask) => {
                 self.vector_constant(ty, self.function.constant(value).unwrap_or(0))
             }
         }

@@ -5,9 +5,10 @@ use quad_ir::{BinaryOp, Comparison, Conversion, Op, Type, UnaryOp, Value};
 use super::condition::integer_condition;
 use super::integer::alu_op;
 use super::{Selector, exact_size};
+use crate::machine::register::Reg;
 use crate::x64::inst::{Inst, Operand, Sign, Source};
 use crate::x64::opcode::{AluOp, CompareOp, Condition, NegateOp, ShiftOp};
-use crate::x64::register::{Reg, Size};
+use crate::x64::register::Size;
 
 /// The lower half and the upper.
 pub type Pair = (Reg, Reg);

@@ -4,9 +4,10 @@ use quad_ir::{BinaryOp, Op, Type, UnaryOp, Value};
 
 use super::integer::extension;
 use super::{Selector, exact_size};
+use crate::machine::register::Reg;
 use crate::x64::inst::{Address, Inst, Operand, Sign};
 use crate::x64::opcode::{AluOp, Bare, MemoryOp};
-use crate::x64::register::{Reg, Size};
+use crate::x64::register::Size;
 
 /// The bits of the control word that make the x87 round towards zero.
 const TOWARDS_ZERO: i32 = 0x0c00;
