@@ -38,6 +38,7 @@ pub fn complete_codegen(reader: &mut Reader) -> Result<(), Error> {
         options.refuse_assembler_arguments()?;
     }
     let codegen = &mut options.codegen;
+    codegen.checks_allocation = options.optimizer.verifies;
     if reader.wants_unwind_tables || options.semantics.has_exceptions {
         codegen.omits_unwind_tables = false;
     }

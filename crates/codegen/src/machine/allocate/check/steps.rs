@@ -84,7 +84,8 @@ impl Visitor for Operands {
 pub struct Comparison<'a, I: Instruction> {
     before: Code<I>,
     after: &'a Code<I>,
-    /// Copies of the bindings of `after`, since a visitor needs them mutable. The second is rubbish.
+    /// Copies of the bindings of `after`, since a visitor needs them mutable. The second is
+    /// rubbish.
     pool: BindingPool,
     scratch: BindingPool,
 }
