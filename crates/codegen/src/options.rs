@@ -11,7 +11,8 @@ pub struct Options {
     pub target: Target,
     pub level: Level,
     pub relocation_model: RelocationModel,
-    /// The most general way in which a thread-local is reached. Without one, the relocation model decides.
+    /// The most general way in which a thread-local is reached. Without one, the relocation model
+    /// decides.
     pub tls_model: Option<TlsModel>,
     /// Unoptimised code keeps its frame pointer regardless.
     pub keeps_frame_pointer: bool,
@@ -24,16 +25,19 @@ pub struct Options {
     pub data_sections: bool,
     /// `-falign-functions=`, or zero.
     pub function_align: u32,
-    /// Other libraries' functions are called through the GOT, which can be read-only, as `-fno-plt` asks.
+    /// Other libraries' functions are called through the GOT, which can be read-only, as `-fno-plt`
+    /// asks.
     pub avoids_plt: bool,
     pub stack_protector: StackProtector,
     /// The stack grows a page at a time, as `-fstack-clash-protection` asks.
     pub probes_stack: bool,
     /// Indirect jumps and calls land on `endbr64`, as `-fcf-protection` asks.
     pub marks_branch_targets: bool,
-    /// The object says that it can run with a shadow stack, which is the other half of `-fcf-protection`.
+    /// The object says that it can run with a shadow stack, which is the other half of
+    /// `-fcf-protection`.
     pub allows_shadow_stack: bool,
-    /// Each register allocation is proved right, as `-fchecking` asks. A debug build always does it.
+    /// Each register allocation is proved right, as `-fchecking` asks. A debug build always does
+    /// it.
     pub checks_allocation: bool,
 }
 

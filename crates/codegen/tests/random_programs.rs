@@ -104,10 +104,8 @@ impl Generator<'_> {
     }
 
     fn any_constant(&mut self, ty: Type) -> Known {
-        let (wide, power) = (
-            u128::from(self.random.next_u64()) << 64 | u128::from(self.random.next_u64()),
-            1 << self.below(ty.bits() as usize),
-        );
+        let wide = u128::from(self.random.next_u64()) << 64 | u128::from(self.random.next_u64());
+        let power = 1 << self.below(ty.bits() as usize);
         let small = self.below(50) as u128;
         let bits = self.pick(&[
             0,
@@ -128,11 +126,9 @@ impl Generator<'_> {
 
     /// Passes a value through an element of an array on the stack.
     fn through_memory(&mut self, known: Known) -> Known {
-        let (scale, align, position) = (
-            self.pick(&[16, 16, 24, 40]),
-            self.pick(&[16, 16, 64]),
-            self.below(3),
-        );
+        let scale = self.pick(&[16, 16, 24, 40]);
+        let align = self.pick(&[16, 16, 64]);
+        let position = self.below(3);
         let base = self.builder.slot(Slot::temporary(128, align));
         let index = self.constant(I64, position as u128);
         let loaded = (self.below(3) == 0).then(|| self.through_memory(index));
@@ -152,10 +148,8 @@ impl Generator<'_> {
             ..known
         };
         if known.ty.is_integer() && self.below(3) == 0 {
-            let (op, other) = (
-                self.pick(&[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]),
-                self.any_constant(known.ty),
-            );
+            let op = self.pick(&[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]);
+            let other = self.any_constant(known.ty);
             let updated = self.builder.binary(op, known.value, other.value);
             self.builder.store(updated, address, 8, Access::UNALIGNED);
             known.value = self.builder.load(known.ty, address, 8, Access::UNALIGNED);
@@ -201,10 +195,8 @@ impl Generator<'_> {
                 {
                     return None;
                 }
-                let (left, mut right) = (
-                    self.operand(ty, depth),
-                    self.operand(if op.is_shift() { I32 } else { ty }, depth),
-                );
+                let left = self.operand(ty, depth);
+                let mut right = self.operand(if op.is_shift() { I32 } else { ty }, depth);
                 if op.is_shift() {
                     let mask = ty.bits() - 1;
                     right = Known {
@@ -238,11 +230,9 @@ impl Generator<'_> {
                 )
             }
             6 => {
-                let (condition, if_true, if_false) = (
-                    self.condition(depth),
-                    self.operand(ty, depth),
-                    self.operand(ty, depth),
-                );
+                let condition = self.condition(depth);
+                let if_true = self.operand(ty, depth);
+                let if_false = self.operand(ty, depth);
                 let op = Op::Select {
                     condition: condition.value,
                     if_true: if_true.value,
@@ -259,8 +249,10 @@ impl Generator<'_> {
             }
             7 if ty == I32 => return Some(self.comparison(depth)),
             8 if ty == I32 => {
-                let (op, of) = (self.pick(OverflowOp::ALL), self.pick(&[I32, I64]));
-                let (left, right) = (self.operand(of, depth), self.operand(of, depth));
+                let op = self.pick(OverflowOp::ALL);
+                let of = self.pick(&[I32, I64]);
+                let left = self.operand(of, depth);
+                let right = self.operand(of, depth);
                 (
                     Op::Overflows {
                         op,
@@ -392,7 +384,8 @@ impl Generator<'_> {
         let types = Vec::from_iter((0..self.below(4)).map(|_| self.any_type()));
         let arms = Vec::from_iter((0..self.pick(&[2, 2, 2, 3, 7])).map(|_| self.builder.block()));
         let chosen = if let [if_true, if_false] = arms[..] {
-            let (condition, likelihood) = (self.condition(0), self.pick(Likelihood::ALL));
+            let condition = self.condition(0);
+            let likelihood = self.pick(Likelihood::ALL);
             self.builder.terminate_towards(
                 Op::Branch {
                     condition: condition.value,
@@ -404,17 +397,14 @@ impl Generator<'_> {
         } else {
             let ty = self.pick(&[I32, I64]);
             let known = self.operand(ty, 0);
-            let (actual, spread) = (
-                eval::sign_extend(ty, known.bits),
-                self.pick(&[1, 3, 12, 1000]),
-            );
-            let (mut next, mut cases) = (actual - self.below(8 * spread) as i128, Vec::new());
+            let actual = eval::sign_extend(ty, known.bits);
+            let spread = self.pick(&[1, 3, 12, 1000]);
+            let mut next = actual - self.below(8 * spread) as i128;
+            let mut cases = Vec::new();
             for _ in 0..self.below(20) {
-                let (low, high, edge) = (
-                    next,
-                    next + self.pick(&[0, 0, 0, 2]),
-                    self.below(arms.len()) as u32,
-                );
+                let low = next;
+                let high = next + self.pick(&[0, 0, 0, 2]);
+                let edge = self.below(arms.len()) as u32;
                 next = high + 1 + self.below(spread) as i128;
                 if [low, high]
                     .iter()
@@ -434,11 +424,9 @@ impl Generator<'_> {
             self.builder.switch(known.value, cases, &arms);
             chosen as usize
         };
-        let (join, dominating, is_taken) = (
-            self.builder.block_with_params(types.clone()),
-            self.live.len(),
-            self.is_taken,
-        );
+        let join = self.builder.block_with_params(types.clone());
+        let dominating = self.live.len();
+        let is_taken = self.is_taken;
         let mut passed = Vec::new();
         for (position, &arm) in arms.iter().enumerate() {
             self.builder.start(arm);
@@ -462,13 +450,13 @@ impl Generator<'_> {
 
     /// A loop that passes some values round in a ring, with other work in between.
     fn rotation(&mut self, nesting: u32) {
-        let (ty, turns) = (self.any_type(), 1 + self.below(4));
+        let ty = self.any_type();
+        let turns = 1 + self.below(4);
         let mut ring = Vec::from_iter((0..self.pick(&[1, 2, 3, 17])).map(|_| self.operand(ty, 2)));
-        let (head, exit) = (
-            self.builder
-                .block_with_params(ring.iter().map(|_| ty).chain([I32])),
-            self.builder.block(),
-        );
+        let head = self
+            .builder
+            .block_with_params(ring.iter().map(|_| ty).chain([I32]));
+        let exit = self.builder.block();
         let count = self.builder.integer(I32, turns as i64);
         self.builder.jump_with(
             head,
@@ -515,10 +503,8 @@ impl Generator<'_> {
                 ty
             }
         }));
-        let (chosen, name) = (
-            self.below(types.len()),
-            format!("pick{}", self.program.module.globals.len()),
-        );
+        let chosen = self.below(types.len());
+        let name = format!("pick{}", self.program.module.globals.len());
         let mut callee = start_function(self.program, name, &types, types[chosen]);
         callee.return_values(&[callee.function.params_of(callee.function.entry())[chosen]]);
         let arguments = Vec::from_iter(types.iter().map(|&ty| self.operand(ty, 2)));
@@ -561,7 +547,8 @@ fn generate(seed: u8) -> (Program, Vec<u128>) {
     for number in 0..FUNCTIONS {
         let builder = start_function(&mut program, format!("function{number}"), &[Ptr], Void);
         let output = builder.function.params_of(builder.function.entry())[0];
-        let (random, live) = (&mut random, Vec::new());
+        let random = &mut random;
+        let live = Vec::new();
         let mut generator = Generator {
             random,
             program: &mut program,

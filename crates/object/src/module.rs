@@ -93,7 +93,8 @@ pub struct DataRelocation {
     pub offset: u64,
     pub target: SymbolId,
     pub addend: i64,
-    /// A label in the same function as the label `target`. Without one, `size` is that of an address.
+    /// A label in the same function as the label `target`. Without one, `size` is that of an
+    /// address.
     pub minus: Option<SymbolId>,
     pub size: u8,
 }

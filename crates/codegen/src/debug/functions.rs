@@ -1,4 +1,5 @@
-//! The entries for functions: their scopes, the calls that were inlined into them, and the variables of each.
+//! The entries for functions: their scopes, the calls that were inlined into them, and the
+//! variables of each.
 
 use std::ops::Range;
 

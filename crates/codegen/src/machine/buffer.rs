@@ -173,7 +173,8 @@ impl<J: Jump> Buffer<J> {
         self.relocations.push((relocation, here.gaps));
     }
 
-    /// Patches the bytes that are appended next with the distance from there to `label`, plus `addend`.
+    /// Patches the bytes that are appended next with the distance from there to `label`, plus
+    /// `addend`.
     pub fn use_label(&mut self, field: &'static Field, label: Label, addend: i32) {
         self.label_uses.push(LabelUse {
             at: self.here(),

@@ -22,10 +22,8 @@ pub fn count_ones(builder: &mut Builder, operand: Value) -> Op {
     };
     let odd = field(builder, operand, 1, 0x55);
     let pairs = builder.binary(BinaryOp::Sub, operand, odd);
-    let (low, high) = (
-        builder.binary_with(BinaryOp::And, pairs, repeated(0x33)),
-        field(builder, pairs, 2, 0x33),
-    );
+    let low = builder.binary_with(BinaryOp::And, pairs, repeated(0x33));
+    let high = field(builder, pairs, 2, 0x33);
     let fours = builder.binary(BinaryOp::Add, low, high);
     let high = builder.binary_with(BinaryOp::LShr, fours, 4);
     let bytes = builder.binary(BinaryOp::Add, fours, high);
@@ -54,7 +52,8 @@ pub fn wide_count(builder: &mut Builder, op: UnaryOp, operand: Value) -> Op {
         } else {
             (low, high)
         };
-        let (near, far) = (builder.unary(op, first), builder.unary(op, second));
+        let near = builder.unary(op, first);
+        let far = builder.unary(op, second);
         let far = builder.binary_with(BinaryOp::Add, far, 64);
         builder.select(first, near, far)
     };

@@ -126,7 +126,8 @@ pub struct Frame {
     /// The function calls another, or runs asm that might.
     pub has_calls: bool,
     pub has_alloca: bool,
-    /// The room for the arguments of calls, and what they need, which may be more than the ABI gives.
+    /// The room for the arguments of calls, and what they need, which may be more than the ABI
+    /// gives.
     pub outgoing_size: u64,
     pub outgoing_align: u32,
     /// The callee-saved registers that the function writes, but for the frame pointer.

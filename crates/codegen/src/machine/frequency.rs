@@ -1,9 +1,9 @@
 //! Guesses how often each block runs, with no profile to go by.
 //!
 //! Each edge gets odds against the others that leave its block, from what the branch tests and
-//! where it leads; see Ball and Larus, "Branch prediction for free" (1993). Then one unit of control
-//! flows from the entry, and divides by those odds. A loop multiplies what enters it by a fixed
-//! number of turns, and its exits share exactly what entered, so one pass is enough.
+//! where it leads; see Ball and Larus, "Branch prediction for free" (1993). Then one unit of
+//! control flows from the entry, and divides by those odds. A loop multiplies what enters it by a
+//! fixed number of turns, and its exits share exactly what entered, so one pass is enough.
 //!
 //! ```text
 //! entry                      1

@@ -314,7 +314,7 @@ pub(super) fn checked<I: Instruction>(
     allocate: impl FnOnce(&mut Code<I>, Binds),
 ) -> Result<(), Diagnostic> {
     let is_checked = options.checks_allocation || cfg!(debug_assertions);
-    let before = is_checked.then(|| code.clone());
+    let before = if is_checked { Some(code.clone()) } else { None };
     allocate(
         code,
         if is_checked {

@@ -1,7 +1,7 @@
-//! Lets slots that are never alive together share their room in the frame. This is known as stack colouring.
+//! Stack colouring: lets slots that are never alive together share their room in the frame.
 //!
-//! Lives nest as the source's blocks do, so slots can be stacked: taken in the order in which their lives start, each
-//! goes below the last one that is still alive.
+//! Lives nest as the source's blocks do, so slots can be stacked: taken in the order in which their
+//! lives start, each goes below the last one that is still alive.
 //!
 //! ```text
 //! char a[64];                  | a |
@@ -9,7 +9,8 @@
 //! { char c[32]; }              | b |
 //! ```
 //!
-//! The slots of an inlined call go below all those of its caller, and share with those of the other calls.
+//! The slots of an inlined call go below all those of its caller, and share with those of the other
+//! calls.
 
 use std::cmp::Reverse;
 

@@ -1,4 +1,16 @@
 //! One pass over the IR that finds what selection needs to know in advance.
+//!
+//! Selection meets a value's use before its definition, and must decide there whether one
+//! instruction can do both. For that it needs to know how many uses the value has, whether another
+//! block has one, and whether memory can change in between. The last is a comparison of *epochs*: a
+//! counter that goes up at each block and after each effect.
+//!
+//! ```text
+//! %1 = load %0        epoch 1
+//! %2 = load %0, 4     epoch 1
+//! store %2, %9        epoch 1      may load %2 itself
+//! %3 = add %1, 1      epoch 2      may not load %1 itself
+//! ```
 
 use quad_base::IdVec;
 use quad_ir::{BlockId, Conversion, Function, Op, Type, Value};
@@ -12,7 +24,8 @@ pub struct Facts {
     pub reg: Option<Reg>,
     /// Floating values have none.
     pub block: Option<BlockId>,
-    /// Two instructions have the same epoch if they are in one block, and memory cannot change between them.
+    /// Two instructions have the same epoch if they are in one block, and memory cannot change
+    /// between them.
     pub epoch: u32,
     /// Stops counting at its maximum.
     pub uses: u8,
@@ -38,7 +51,8 @@ pub struct Features {
     pub has_va_start: bool,
     pub has_alloca: bool,
     pub needs_frame_pointer: bool,
-    /// Control can arrive along edges that a register allocator does not see, or cannot put moves on.
+    /// Control can arrive along edges that a register allocator does not see, or cannot put moves
+    /// on.
     pub has_wild_edges: bool,
     pub indirect_jumps: u32,
 }
@@ -75,8 +89,8 @@ impl Survey {
         }
     }
 
-    /// Whether the code for `value` clears the rest of its register. A selector that asks must do so
-    /// for every load, and for all arithmetic on 32 bits.
+    /// Whether the code for `value` clears the rest of its register. A selector that asks must do
+    /// so for every load, and for all arithmetic on 32 bits.
     pub fn is_zero_extended(&self, function: &Function, value: Value) -> bool {
         match function.op(value) {
             Op::Load { .. } => true,
@@ -92,7 +106,8 @@ impl Survey {
         }
     }
 
-    /// Takes every narrow parameter to be clean, and then strikes out those that an argument spoils.
+    /// Takes every narrow parameter to be clean, and then strikes out those that an argument
+    /// spoils.
     pub fn find_clean_params(&mut self, function: &Function) {
         // Each argument for a narrow parameter, with that parameter.
         let mut feeds = Vec::new();

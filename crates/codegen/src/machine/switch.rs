@@ -102,10 +102,12 @@ pub fn clusters(mut cases: &[Case], level: Level) -> Vec<Cluster<'_>> {
     clusters
 }
 
-/// The cases, with neighbours that take the same edge joined, and without those that take the default.
+/// The cases, with neighbours that take the same edge joined, and without those that take the
+/// default.
 pub fn merged(cases: &[Case], edges: &[Edge]) -> Vec<Case> {
     let is_same = |one: u32, other: u32| {
-        let (one, other) = (edges[one as usize], edges[other as usize]);
+        let one = edges[one as usize];
+        let other = edges[other as usize];
         one == other || one.target == other.target && one.args.is_empty()
     };
     let mut merged: Vec<Case> = cases

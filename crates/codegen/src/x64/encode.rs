@@ -439,7 +439,8 @@ impl Encoder<'_> {
         self.transfer(callee, 0xe9, 4);
     }
 
-    /// A call or a jump to a function, with the opcode of its direct form and the extension of its indirect one.
+    /// A call or a jump to a function, with the opcode of its direct form and the extension of its
+    /// indirect one.
     fn transfer(&mut self, callee: Callee, opcode: u8, extension: u8) {
         let target = match callee {
             Callee::Global(global) => global_target(global),
@@ -552,7 +553,8 @@ impl Encoder<'_> {
         }
     }
 
-    /// Writes prefixes and opcode. `extensions` holds the fourth bits of the register numbers, as REX wants them.
+    /// Writes prefixes and opcode. `extensions` holds the fourth bits of the register numbers, as
+    /// REX wants them.
     #[inline(always)]
     pub(super) fn opcode(&mut self, form: Form, extensions: u8) {
         if form.prefix != 0 {
@@ -581,7 +583,8 @@ impl Encoder<'_> {
         );
     }
 
-    /// Writes an instruction up to its immediate. `reg` is a register's encoding, or more bits of the opcode.
+    /// Writes an instruction up to its immediate. `reg` is a register's encoding, or more bits of
+    /// the opcode.
     #[inline]
     fn modrm(&mut self, form: Form, reg: u8, operand: &Operand) {
         match operand {
@@ -600,10 +603,8 @@ impl Encoder<'_> {
         let Some((base, displacement)) = frame::resolve(&self.code.frame, address) else {
             return self.memory_without_base(form, reg, address);
         };
-        let (base, index) = (
-            base.position(),
-            address.index.map_or(NO_INDEX, Reg::position),
-        );
+        let base = base.position();
+        let index = address.index.map_or(NO_INDEX, Reg::position);
         self.opcode(form, reg >> 3 << 2 | index >> 3 << 1 | base >> 3);
         let mode = match displacement {
             0 if base & 7 != NO_BASE => 0,

@@ -1,4 +1,5 @@
-//! Rewrites the operations that the processor lacks as others that it has. None of them needs a branch.
+//! Rewrites the operations that the processor lacks as others that it has. None of them needs a
+//! branch.
 
 use std::sync::Arc;
 
@@ -94,8 +95,19 @@ pub fn expand(function: Function) -> Function {
     })
 }
 
-/// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes. Gives each part of it as its address, its
-/// offset in the argument, and its size. A scalar has one part.
+/// How far a `va_list` has got through the saved registers of one class.
+struct Cursor {
+    /// The member of the list that says so, and its value.
+    member: i32,
+    offset: Value,
+    /// The bytes of one register, of the whole argument, and of its pieces so far.
+    step: i64,
+    needed: i64,
+    taken: i64,
+}
+
+/// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes. Gives each part of it
+/// as its address, its offset in the argument, and its size. A scalar has one part.
 fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(Value, u32, u32)> {
     let (extent, align) = system_v::stack_extent(passing);
     let size = if let Passing::Aggregate(layout) = passing {
@@ -118,37 +130,47 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(
     };
 
     let (integers, vectors) = pieces.counts();
-    let kinds = [
-        (va_list::INTEGER_OFFSET, va_list::INTEGERS_END, 8, integers),
-        (va_list::VECTOR_OFFSET, va_list::VECTORS_END, 16, vectors),
-    ];
     let mut fits = None;
-    let mut cursors = kinds.map(|(member, end, step, count)| {
+    let mut open = |member, end: u32, step: i64, count: u8| {
+        if count == 0 {
+            return None;
+        }
         let needed = step * i64::from(count);
-        let offset = (count > 0).then(|| builder.load(Type::I32, list, member, Access::PLAIN))?;
+        let offset = builder.load(Type::I32, list, member, Access::PLAIN);
         let has_room =
             builder.compare_with(Comparison::ULessEqual, offset, i64::from(end) - needed);
-        fits = Some(fits.map_or(has_room, |other| {
-            builder.binary(BinaryOp::And, other, has_room)
-        }));
-        Some((member, offset, needed, step, 0))
-    });
+        fits = Some(match fits {
+            Some(other) => builder.binary(BinaryOp::And, other, has_room),
+            None => has_room,
+        });
+        Some(Cursor {
+            member,
+            offset,
+            step,
+            needed,
+            taken: 0,
+        })
+    };
+    let mut cursors = [
+        open(va_list::INTEGER_OFFSET, va_list::INTEGERS_END, 8, integers),
+        open(va_list::VECTOR_OFFSET, va_list::VECTORS_END, 16, vectors),
+    ];
     let Some(fits) = fits else { return Vec::new() };
-    for &(member, offset, needed, ..) in cursors.iter().flatten() {
-        let advanced = builder.binary_with(BinaryOp::Add, offset, needed);
-        let offset = builder.select(fits, advanced, offset);
-        builder.store(offset, list, member, Access::PLAIN);
+    for cursor in cursors.iter().flatten() {
+        let advanced = builder.binary_with(BinaryOp::Add, cursor.offset, cursor.needed);
+        let offset = builder.select(fits, advanced, cursor.offset);
+        builder.store(offset, list, cursor.member, Access::PLAIN);
     }
     let overflow = builder.select(fits, overflow, beyond);
     builder.store(overflow, list, va_list::OVERFLOW_AREA, Access::PLAIN);
 
     let area = builder.load(Type::Ptr, list, va_list::SAVE_AREA, Access::PLAIN);
-    let parts = pieces.iter().map(|piece| {
-        let (_, offset, _, step, taken) = cursors[usize::from(!piece.is_integer())]
-            .as_mut()
-            .expect("it was counted");
-        let index = builder.convert(Conversion::ZeroExtend, *offset, Type::I64);
-        let saved = builder.emit(
+    let mut parts = Vec::new();
+    for piece in pieces.iter() {
+        let cursor = &mut cursors[usize::from(!piece.is_integer())];
+        let cursor = cursor.as_mut().expect("it was counted");
+        let index = builder.convert(Conversion::ZeroExtend, cursor.offset, Type::I64);
+        let first = builder.emit(
             Op::Offset {
                 base: area,
                 index,
@@ -156,15 +178,16 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(
             },
             Type::Ptr,
         );
-        let saved = builder.offset_by(saved, std::mem::replace(taken, *step));
+        let saved = builder.offset_by(first, cursor.taken);
+        cursor.taken += cursor.step;
         let stacked = builder.offset_by(on_stack, piece.offset.into());
-        (
+        parts.push((
             builder.select(fits, saved, stacked),
             piece.offset,
             piece.size,
-        )
-    });
-    parts.collect()
+        ));
+    }
+    parts
 }
 
 /// `endbr64; movabs $function, %r11; movabs $chain, %r10; jmp *%r11; nop`
@@ -196,10 +219,8 @@ fn unsigned_to_float(builder: &mut Builder, operand: Value, to: Type) -> Op {
     }
     let is_large = builder.compare_with(Comparison::SLess, operand, 0);
     if to == Type::F80 {
-        let (signed, modulus) = (
-            builder.convert(Conversion::SignedToFloat, operand, to),
-            power_of_two(builder, to, 64),
-        );
+        let signed = builder.convert(Conversion::SignedToFloat, operand, to);
+        let modulus = power_of_two(builder, to, 64);
         return Op::Select {
             condition: is_large,
             if_true: builder.binary(BinaryOp::FAdd, signed, modulus),
@@ -207,10 +228,8 @@ fn unsigned_to_float(builder: &mut Builder, operand: Value, to: Type) -> Op {
         };
     }
     // Halving keeps the lowest bit, which decides how a tie rounds.
-    let (half, odd) = (
-        builder.binary_with(BinaryOp::LShr, operand, 1),
-        builder.binary_with(BinaryOp::And, operand, 1),
-    );
+    let half = builder.binary_with(BinaryOp::LShr, operand, 1);
+    let odd = builder.binary_with(BinaryOp::And, operand, 1);
     let half = builder.binary(BinaryOp::Or, half, odd);
     let signed = builder.select(is_large, half, operand);
     let float = builder.convert(Conversion::SignedToFloat, signed, to);
@@ -230,7 +249,8 @@ fn float_to_unsigned(builder: &mut Builder, operand: Value, to: Type) -> Op {
         };
     }
     let from = builder.ty(operand);
-    let (limit, zero) = (power_of_two(builder, from, 63), builder.constant(from, 0));
+    let limit = power_of_two(builder, from, 63);
+    let zero = builder.constant(from, 0);
     let is_large = builder.compare(Comparison::FGreaterEqual, operand, limit);
     let excess = builder.select(is_large, limit, zero);
     let reduced = builder.binary(BinaryOp::FSub, operand, excess);

@@ -47,7 +47,8 @@ pub fn from_memory(inst: &Inst, reg: Reg, address: Address) -> Option<Inst> {
             });
         }
         SseCompare { left, .. } if *left == reg => return None,
-        // This reads a vector register, though its operand's place in the encoding is that of the result.
+        // This reads a vector register, though its operand's place in the encoding is that of the
+        // result.
         SseMove {
             op: SseOp::MovdFromVector | SseOp::MovqFromVector,
             ..

@@ -1,7 +1,8 @@
 //! The assembly AST: one variant for each shape of x86-64 instruction.
 //!
-//! Before allocation every virtual register is written once, so an instruction that overwrites its first operand
-//! names the old value (`left` or `src`) and the new one (`dst`) apart. The allocator gives the two one register.
+//! Before allocation every virtual register is written once, so an instruction that overwrites its
+//! first operand names the old value (`left` or `src`) and the new one (`dst`) apart. The allocator
+//! gives the two one register.
 
 use quad_base::IdRange;
 use quad_ir::{GlobalId, SlotId};
@@ -36,7 +37,8 @@ pub enum Base {
     Constants,
     Table(TableId),
     Label(Label),
-    /// The entry in the global offset table that holds a thread-local's offset from the thread pointer.
+    /// The entry in the global offset table that holds a thread-local's offset from the thread
+    /// pointer.
     ThreadGot(GlobalId),
     /// The thread's control block, which `%fs` points to.
     Thread,

@@ -1,4 +1,5 @@
-//! The families of instructions that differ only in mnemonic and opcode. Adding a member is one row.
+//! The families of instructions that differ only in mnemonic and opcode. Adding a member is one
+//! row.
 
 use super::register::Size;
 
@@ -41,7 +42,8 @@ opcodes! {
 }
 
 opcodes! {
-    /// Instructions that only set the flags, with the opcode of the form whose second operand is a register.
+    /// Instructions that only set the flags, with the opcode of the form whose second operand is a
+    /// register.
     pub enum CompareOp: u32 {
         Cmp = "cmp" 0x39,
         Test = "test" 0x85,
@@ -106,7 +108,8 @@ opcodes! {
 }
 
 opcodes! {
-    /// Instructions whose one operand is memory, with an opcode and its extension in the ModRM byte.
+    /// Instructions whose one operand is memory, with an opcode and its extension in the ModRM
+    /// byte.
     pub enum MemoryOp: (u32, u8) {
         X87LoadSingle = "flds" (0xd9, 0),
         X87LoadDouble = "fldl" (0xdd, 0),
@@ -237,7 +240,8 @@ opcodes! {
         GreaterEqual = "ge" 13,
         LessEqual = "le" 14,
         Greater = "g" 15,
-        /// `e` and `np`. No one instruction tests this or its opposite, so only a branch may hold them.
+        /// `e` and `np`. No one instruction tests this or its opposite, so only a branch may hold
+        /// them.
         FloatEqual = "e&np" 16,
         FloatNotEqual = "ne|p" 17,
     }

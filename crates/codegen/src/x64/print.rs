@@ -33,7 +33,8 @@ impl Printer<'_> {
         })
     }
 
-    /// The operand that an instruction overwrites. Before allocation its old and new values have different names.
+    /// The operand that an instruction overwrites. Before allocation its old and new values have
+    /// different names.
     fn tied(&self, src: Reg, dst: Reg, size: Size) -> impl Display {
         fmt::from_fn(move |out| {
             if src != dst {
@@ -158,7 +159,8 @@ impl Printer<'_> {
 
     fn write(&self, out: &mut Formatter, inst: &Inst) -> fmt::Result {
         use Inst::*;
-        let (byte, quad) = (Size::Byte, Size::Quad);
+        let byte = Size::Byte;
+        let quad = Size::Quad;
         let two = |out: &mut Formatter, name: &str, size: Size, src: Operand, dst: &dyn Display| {
             write!(
                 out,
@@ -373,7 +375,8 @@ impl Printer<'_> {
                 src,
                 address,
             } => {
-                let (name, tied) = (op.mnemonic(), self.tied(src, dst, size));
+                let name = op.mnemonic();
+                let tied = self.tied(src, dst, size);
                 write!(
                     out,
                     "{name}{} {tied}, {}",

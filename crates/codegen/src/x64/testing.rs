@@ -51,7 +51,8 @@ pub fn address() -> impl Strategy<Value = Address> + Clone {
 /// The code that the system's assembler makes of `text`.
 pub fn system_assembler(text: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
-    let (source, object) = (folder.path().join("test.s"), folder.path().join("test.o"));
+    let source = folder.path().join("test.s");
+    let object = folder.path().join("test.o");
     std::fs::write(&source, format!("{text}\n")).unwrap();
     let output = Command::new("as")
         .arg(&source)

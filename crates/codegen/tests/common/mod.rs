@@ -33,7 +33,8 @@ pub fn run(program: &Program, options: &Options) -> Vec<u8> {
         Output::Assembly(text) => ("test.s", text.into_bytes()),
     };
     let folder = tempfile::tempdir().unwrap();
-    let (input, executable) = (folder.path().join(name), folder.path().join("test"));
+    let input = folder.path().join(name);
+    let executable = folder.path().join("test");
     std::fs::write(&input, bytes).unwrap();
     let linked = Command::new("cc")
         .arg(&input)

@@ -1,6 +1,7 @@
 //! A tree of entries in flat arrays, and its encoding as `.debug_info` and `.debug_abbrev`.
 //!
-//! `gimli`'s writer allocates for each entry and each name, which alone adds a quarter to the time of `-O0`.
+//! `gimli`'s writer allocates for each entry and each name, which alone adds a quarter to the time
+//! of `-O0`.
 
 use std::iter::successors;
 
@@ -26,7 +27,8 @@ pub enum Value<'a> {
     Entry(EntryId),
     Reference(Reference),
     NullAddress,
-    /// The frame base plus an offset, rounded down to any alignment, and then perhaps what is stored there.
+    /// The frame base plus an offset, rounded down to any alignment, and then perhaps what is
+    /// stored there.
     InFrame {
         offset: i32,
         align: Option<u32>,

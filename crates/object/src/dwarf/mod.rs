@@ -75,7 +75,8 @@ pub(crate) struct Section {
 
 #[derive(Clone, Copy)]
 pub enum Reference {
-    /// The address at which a row of the module's function starts. The row after the last is the function's end.
+    /// The address at which a row of the module's function starts. The row after the last is the
+    /// function's end.
     Row {
         function: usize,
         row: usize,

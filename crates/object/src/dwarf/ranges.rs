@@ -16,7 +16,8 @@ impl Ranges {
         let mut section = Section::new(".debug_ranges");
         if is_version_5 {
             section.name = ".debug_rnglists";
-            // The length, the version, the sizes of an address and a segment, and a count of offsets.
+            // The length, the version, the sizes of an address and a segment, and a count of
+            // offsets.
             section.bytes.extend([0, 0, 0, 0, 5, 0, 8, 0, 0, 0, 0, 0]);
         }
         Ranges {

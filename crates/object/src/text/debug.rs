@@ -55,7 +55,8 @@ impl Marks {
             if line.ends_prologue() {
                 directive += " prologue_end";
             }
-            // The assembler waits for an instruction, which bytes are not, unless it is asked for a view.
+            // The assembler waits for an instruction, which bytes are not, unless it is asked for a
+            // view.
             if let Body::Encoded(_) = module.functions[function].body {
                 directive += &format!(" view .Lview{function}_{}", line.row);
             }

@@ -69,14 +69,12 @@ fn integer_insts() -> impl Strategy<Value = Vec<Inst>> {
         |((op, shift, negate, scan, atomic), (any, size, sign), operands)| {
             let (dst, src, address, number, condition) = operands;
             let narrow = number << (32 - any.bits().min(32)) >> (32 - any.bits().min(32));
-            let (count, double) = (
-                Source::Immediate(number & 7),
-                if number < 0 {
-                    ShiftOp::Left
-                } else {
-                    ShiftOp::Right
-                },
-            );
+            let count = Source::Immediate(number & 7);
+            let double = if number < 0 {
+                ShiftOp::Left
+            } else {
+                ShiftOp::Right
+            };
             let mut insts = vec![
                 Inst::constant(size, dst, i64::from(number) << (number & 31)),
                 Inst::Zero { dst },

@@ -37,7 +37,8 @@ fn letter(letter: char) -> RegSet {
     regs.iter().copied().collect()
 }
 
-/// A register's name without its prefix. A number stands for the register at that place in gcc's own order.
+/// A register's name without its prefix. A number stands for the register at that place in gcc's
+/// own order.
 fn plain_name(name: &str) -> String {
     let name = name.strip_prefix(['%', '#']).unwrap_or(name);
     match name.parse::<usize>() {
@@ -53,7 +54,8 @@ fn plain_name(name: &str) -> String {
     }
 }
 
-/// A register under any of its names. The wider vector registers count as the ones that they contain.
+/// A register under any of its names. The wider vector registers count as the ones that they
+/// contain.
 fn register(name: &str) -> Option<Reg> {
     if let Some(number) = name
         .strip_prefix("ymm")
@@ -106,23 +108,22 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
         _ if ty.is_float() => &[Class::Vector, Class::General],
         _ => &[Class::General, Class::Vector],
     };
-    let in_class = |&class: &Class| {
-        Some(allowed.in_class(class))
-            .filter(|regs| !regs.is_empty())
-            .map(|regs| Constraint::Registers(class, regs))
-    };
-    let on_x87 = [('t', Some(0)), ('u', Some(1)), ('f', None), ('X', None)]
-        .into_iter()
-        .find(|&(letter, _)| text.contains(letter));
-    let on_x87 = on_x87
-        .filter(|_| matches!(ty, Type::F32 | Type::F64 | Type::F80))
-        .map(|(_, depth)| Constraint::X87(depth));
-    classes.iter().find_map(in_class).or(on_x87).ok_or_else(|| {
-        format!(
-            "the asm constraint '{text}' is not supported for an operand of {} bytes",
-            ty.size()
-        )
-    })
+    for &class in classes {
+        if !allowed.in_class(class).is_empty() {
+            return Ok(Constraint::Registers(class, allowed.in_class(class)));
+        }
+    }
+    if matches!(ty, Type::F32 | Type::F64 | Type::F80) {
+        for (letter, depth) in [('t', Some(0)), ('u', Some(1)), ('f', None), ('X', None)] {
+            if text.contains(letter) {
+                return Ok(Constraint::X87(depth));
+            }
+        }
+    }
+    let size = ty.size();
+    Err(format!(
+        "the asm constraint '{text}' is not supported for an operand of {size} bytes"
+    ))
 }
 
 #[derive(Default)]

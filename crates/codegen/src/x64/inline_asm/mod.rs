@@ -2,6 +2,7 @@
 
 mod assemble;
 pub mod constraint;
+mod encoding;
 mod operand;
 mod table;
 pub mod template;

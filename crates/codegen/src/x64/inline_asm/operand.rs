@@ -20,19 +20,21 @@ pub enum Operand {
     Memory(Address, u8),
 }
 
-/// A number, or a place plus a number.
+/// A number, or a symbol plus a number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Sum {
-    pub place: Option<Base>,
+    pub symbol: Option<Base>,
     pub number: i64,
 }
 
-/// Says what place a symbol names.
+/// Says what a symbol stands for.
 pub trait Symbols: FnMut(&str) -> Option<Base> {}
 impl<Lookup: FnMut(&str) -> Option<Base>> Symbols for Lookup {}
 
-pub fn is_symbol_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '_' | '.')
+/// Splits off the name or number at the start, which may be empty.
+pub fn split_word(text: &str) -> (&str, &str) {
+    let is_in_word = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | '.');
+    text.split_at(text.find(|it| !is_in_word(it)).unwrap_or(text.len()))
 }
 
 /// Splits at the commas that are outside parentheses.
@@ -42,9 +44,12 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(character == '(') - i32::from(character == ')');
         character == ',' && depth == 0
     };
-    text.split(is_separator)
-        .map(str::trim)
-        .filter(|_| !text.trim().is_empty())
+    let count = if text.trim().is_empty() {
+        0
+    } else {
+        usize::MAX
+    };
+    text.split(is_separator).map(str::trim).take(count)
 }
 
 pub fn parse(text: &str, symbols: &mut impl Symbols) -> Option<Operand> {
@@ -88,18 +93,18 @@ fn address(text: &str, symbols: &mut impl Symbols) -> Option<Address> {
         .unwrap_or((text, ""));
     let sum = if displacement.trim().is_empty() && !registers.is_empty() {
         Sum {
-            place: None,
+            symbol: None,
             number: 0,
         }
     } else {
         expression(displacement, symbols)?
     };
     let displacement = sum.number.try_into().ok()?;
-    if registers.trim() == "%rip" || sum.place.is_some() {
-        return sum
-            .place
-            .filter(|_| registers.trim() == "%rip")
-            .map(|place| Address::new(place, displacement));
+    if registers.trim() == "%rip" {
+        return Some(Address::new(sum.symbol?, displacement));
+    }
+    if sum.symbol.is_some() {
+        return None;
     }
     let mut parts = registers.split(',').map(str::trim);
     let mut next_register = || match parts.next().filter(|part| !part.is_empty()).map(register) {
@@ -107,15 +112,16 @@ fn address(text: &str, symbols: &mut impl Symbols) -> Option<Address> {
         Some(Some(Operand::Reg(reg, Size::Quad))) => Some(Some(reg)),
         Some(_) => None,
     };
-    let (base, index) = (
-        next_register()?.map_or(Base::Zero, Base::Reg),
-        next_register()?,
-    );
-    let shift = ["1", "2", "4", "8"].iter().position({
-        let scale = parts.next().unwrap_or("1");
-        move |&known| known == scale
-    })?;
-    (index != Some(RSP) && parts.next().is_none()).then_some(Address {
+    let base = next_register()?.map_or(Base::Zero, Base::Reg);
+    let index = next_register()?;
+    let scale = parts.next().unwrap_or("1");
+    let shift = ["1", "2", "4", "8"]
+        .iter()
+        .position(|&known| known == scale)?;
+    if index == Some(RSP) || parts.next().is_some() {
+        return None;
+    }
+    Some(Address {
         base,
         index,
         shift: shift as u8,
@@ -128,14 +134,16 @@ pub fn number(text: &str) -> Option<i64> {
 }
 
 pub fn expression(mut text: &str, symbols: &mut impl Symbols) -> Option<Sum> {
-    binary(&mut text, 0, 0, symbols).filter(|_| text.trim().is_empty())
+    let sum = binary(&mut text, 0, 0, symbols)?;
+    text.trim().is_empty().then_some(sum)
 }
 
 fn eat(text: &mut &str, token: &str) -> bool {
-    text.trim_start()
-        .strip_prefix(token)
-        .map(|rest| *text = rest)
-        .is_some()
+    let Some(rest) = text.trim_start().strip_prefix(token) else {
+        return false;
+    };
+    *text = rest;
+    true
 }
 
 fn binary(text: &mut &str, level: usize, depth: u32, symbols: &mut impl Symbols) -> Option<Sum> {
@@ -145,8 +153,9 @@ fn binary(text: &mut &str, level: usize, depth: u32, symbols: &mut impl Symbols)
     let mut left = binary(text, level + 1, depth, symbols)?;
     while let Some(&operator) = operators.iter().find(|operator| eat(text, operator)) {
         let right = binary(text, level + 1, depth, symbols)?;
-        let (one, other) = (left.number, right.number);
-        let number = match (operator, left.place, right.place) {
+        let one = left.number;
+        let other = right.number;
+        let number = match (operator, left.symbol, right.symbol) {
             ("+", None, _) | ("+", _, None) => one.wrapping_add(other),
             ("-", _, None) => one.wrapping_sub(other),
             ("|", None, None) => one | other,
@@ -159,7 +168,7 @@ fn binary(text: &mut &str, level: usize, depth: u32, symbols: &mut impl Symbols)
             _ => return None,
         };
         left = Sum {
-            place: left.place.or(right.place),
+            symbol: left.symbol.or(right.symbol),
             number,
         };
     }
@@ -167,17 +176,21 @@ fn binary(text: &mut &str, level: usize, depth: u32, symbols: &mut impl Symbols)
 }
 
 fn primary(text: &mut &str, depth: u32, symbols: &mut impl Symbols) -> Option<Sum> {
-    let depth = Some(depth + 1).filter(|&depth| depth < DEEPEST_EXPRESSION)?;
+    let depth = depth + 1;
+    if depth >= DEEPEST_EXPRESSION {
+        return None;
+    }
     let plain = |number| Sum {
-        place: None,
+        symbol: None,
         number,
     };
     if eat(text, "(") {
-        return binary(text, 0, depth, symbols).filter(|_| eat(text, ")"));
+        let inner = binary(text, 0, depth, symbols)?;
+        return eat(text, ")").then_some(inner);
     }
     if let Some(operator) = ["-", "~"].into_iter().find(|operator| eat(text, operator)) {
         let operand = primary(text, depth, symbols)
-            .filter(|sum| sum.place.is_none())?
+            .filter(|sum| sum.symbol.is_none())?
             .number;
         return Some(plain(if operator == "-" {
             operand.wrapping_neg()
@@ -185,12 +198,8 @@ fn primary(text: &mut &str, depth: u32, symbols: &mut impl Symbols) -> Option<Su
             !operand
         }));
     }
-    let word;
-    *text = text.trim_start();
-    (word, *text) = text.split_at(
-        text.find(|character| !is_symbol_character(character))
-            .unwrap_or(text.len()),
-    );
+    let (word, rest) = split_word(text.trim_start());
+    *text = rest;
     let (digits, radix) = match word.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&word[2..], 16),
         [b'0', b'b' | b'B', ..] => (&word[2..], 2),
@@ -200,7 +209,7 @@ fn primary(text: &mut &str, depth: u32, symbols: &mut impl Symbols) -> Option<Su
     match u64::from_str_radix(digits, radix) {
         Ok(number) => Some(plain(number as i64)),
         Err(_) => symbols(word).map(|place| Sum {
-            place: Some(place),
+            symbol: Some(place),
             number: 0,
         }),
     }

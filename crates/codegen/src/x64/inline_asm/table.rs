@@ -90,12 +90,10 @@ fn parse(line: &'static str) -> Option<(&'static str, Row)> {
     let mut fields = line
         .split_whitespace()
         .map(|field| if field == "-" { "" } else { field });
-    let (mnemonics, sizes, patterns, encoding) = (
-        fields.next()?,
-        fields.next()?,
-        fields.next()?,
-        fields.next()?,
-    );
+    let mnemonics = fields.next()?;
+    let sizes = fields.next()?;
+    let patterns = fields.next()?;
+    let encoding = fields.next()?;
     let (prefix, encoding) = encoding.split_once(':').unwrap_or(("0", encoding));
     let (opcode, extension) = encoding.split_once('/').unwrap_or((encoding, "0"));
     let row = Row {

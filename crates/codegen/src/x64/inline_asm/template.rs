@@ -1,4 +1,5 @@
-//! gcc's templates: text with `%` sequences for the operands, and braces around the choices for each dialect.
+//! gcc's templates: text with `%` sequences for the operands, and braces around the choices for
+//! each dialect.
 
 use std::fmt::{self, Write};
 
@@ -42,13 +43,18 @@ pub fn parse(
     arguments: &[Argument],
     edges: usize,
 ) -> Result<Vec<Fragment>, String> {
-    let (mut fragments, mut text, mut rest) =
-        (Vec::new(), String::new(), template.chars().peekable());
-    let (mut is_in_braces, mut is_other_dialect) = (false, false);
+    let mut fragments = Vec::new();
+    let mut text = String::new();
+    let mut rest = template.chars().peekable();
+    let mut is_in_braces = false;
+    let mut is_other_dialect = false;
     while let Some(next) = rest.next() {
         match next {
             '{' if !is_in_braces => is_in_braces = true,
-            '}' if is_in_braces => (is_in_braces, is_other_dialect) = (false, false),
+            '}' if is_in_braces => {
+                is_in_braces = false;
+                is_other_dialect = false;
+            }
             '|' if is_in_braces => is_other_dialect = true,
             '%' if is_other_dialect => _ = rest.next(),
             _ if is_other_dialect => {}
@@ -66,28 +72,34 @@ pub fn parse(
                     text = digits;
                     continue;
                 }
-                fragments.push(match (modifier, digits.parse()) {
-                    (Some('l'), Ok(edge)) if edge < edges => Fragment::Label(edge),
-                    (_, Ok(index))
-                        if arguments
-                            .get(index)
-                            .is_some_and(|argument| accepts(argument, modifier)) =>
-                    {
-                        Fragment::Operand { index, modifier }
-                    }
-                    _ => {
-                        return Err(format!(
-                            "invalid operand '%{}{digits}' in an asm template",
-                            String::from_iter(modifier)
-                        ));
-                    }
-                });
+                fragments.push(numbered(modifier, &digits, arguments, edges)?);
             }
             _ => text.push(next),
         }
     }
     fragments.push(Fragment::Text(text));
     Ok(fragments)
+}
+
+/// An operand or a label, such as `%k0` or `%l1`.
+fn numbered(
+    modifier: Option<char>,
+    digits: &str,
+    arguments: &[Argument],
+    edges: usize,
+) -> Result<Fragment, String> {
+    if let Ok(index) = digits.parse::<usize>() {
+        if modifier == Some('l') && index < edges {
+            return Ok(Fragment::Label(index));
+        }
+        if index < arguments.len() && accepts(&arguments[index], modifier) {
+            return Ok(Fragment::Operand { index, modifier });
+        }
+    }
+    let modifier = String::from_iter(modifier);
+    Err(format!(
+        "invalid operand '%{modifier}{digits}' in an asm template"
+    ))
 }
 
 /// Large enough that no name in a template holds it by chance.
@@ -97,7 +109,8 @@ pub fn unique_number(function: GlobalId, asm: AsmId) -> u64 {
 
 /// The text of a statement, with its operands filled in.
 pub fn expand(printer: &Printer, asm: AsmId) -> String {
-    let (statement, mut out) = (&printer.code.asms[asm], String::new());
+    let statement = &printer.code.asms[asm];
+    let mut out = String::new();
     for fragment in &statement.fragments {
         _ = match *fragment {
             Fragment::Text(ref text) => out.write_str(text),
@@ -145,15 +158,12 @@ fn operand(
         Argument::X87(0) if modifier.is_none() => return out.write_str("%st"),
         Argument::X87(depth) => return write!(out, "%st({depth})"),
         Argument::Integer(value) => {
-            return write!(
-                out,
-                "{dollar}{}",
-                if modifier == Some('n') {
-                    value.wrapping_neg()
-                } else {
-                    value
-                }
-            );
+            let value = if modifier == Some('n') {
+                value.wrapping_neg()
+            } else {
+                value
+            };
+            return write!(out, "{dollar}{value}");
         }
         Argument::Symbol(global, offset) => {
             write!(out, "{dollar}{}", printer.global(global))?;
@@ -202,7 +212,8 @@ fn register(
         Some('V') => out.write_str(register::name(reg, size)),
         Some('t') if reg.class() == Class::Vector => write!(out, "%ymm{}", reg.position()),
         Some('g') if reg.class() == Class::Vector => write!(out, "%zmm{}", reg.position()),
-        // Only four registers have a second byte. For any other, the assembler gets a name that it will refuse.
+        // Only four registers have a second byte. For any other, the assembler gets a name that it
+        // will refuse.
         Some('h') => match HIGH_BYTE_NAMES.get(reg.number()) {
             Some(name) => write!(out, "%{name}"),
             None => write!(out, "{}h", named(Size::Quad)),

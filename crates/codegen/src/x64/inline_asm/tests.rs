@@ -107,12 +107,14 @@ fn every_row_means_what_the_system_assembler_takes_it_to() {
             let takes_no_suffix = ["adcx", "adox", "rdrand", "rdseed"].contains(&&**mnemonic);
             let is_suffixed =
                 row.sizes.len() > 1 && !takes_no_suffix || ["mov", "movsl"].contains(&&**mnemonic);
-            let text = format!(
-                "{mnemonic}{} {}",
-                String::from_iter(is_suffixed.then(|| size.suffix())),
-                operands.join(", ")
-            );
-            // The system's assembler has a shorter exchange with the accumulator, whose operands read the other way.
+            let suffix = if is_suffixed {
+                size.suffix().to_string()
+            } else {
+                String::new()
+            };
+            let text = format!("{mnemonic}{suffix} {}", operands.join(", "));
+            // The system's assembler has a shorter exchange with the accumulator, whose operands
+            // read the other way.
             if mnemonic != "xchg" || operands.iter().any(|operand| operand.contains('(')) {
                 cases.push((
                     text.clone(),

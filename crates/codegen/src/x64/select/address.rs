@@ -15,7 +15,8 @@ use crate::{RelocationModel, TlsModel};
 
 /// The most that is folded into a displacement, which leaves room for the offset of a slot.
 const FAR: i64 = 1 << 28;
-/// The furthest from its symbol that a relocation reaches. The ABI's small code model allows this much.
+/// The furthest from its symbol that a relocation reaches. The ABI's small code model allows this
+/// much.
 const FAR_FROM_SYMBOL: u32 = 1 << 24;
 
 /// `value * scale`
@@ -61,12 +62,10 @@ impl Selector<'_> {
                 break;
             };
             let facts = self.survey.facts[base];
-            match self
-                .function
-                .integer(index)
-                .and_then(|count| displaced(displacement, count, scale.into()))
-            {
-                // A sum that is in a register anyway is better used than keeping its base alive beside it.
+            let constant = self.function.integer(index);
+            match constant.and_then(|count| displaced(displacement, count, scale.into())) {
+                // A sum that is in a register anyway is better used than keeping its base alive
+                // beside it.
                 Some(sum)
                     if self.can_look_through(base)
                         && (facts.reg.is_none() || self.op(inner).is_floating()) =>
@@ -132,11 +131,10 @@ impl Selector<'_> {
             else {
                 break;
             };
-            let Some(constant) = self
-                .immediate(right)
-                .map(i64::from)
-                .filter(|_| self.is_local(term.value))
-            else {
+            if !self.is_local(term.value) {
+                break;
+            }
+            let Some(constant) = self.immediate(right).map(i64::from) else {
                 break;
             };
             let facts = self.survey.facts[term.value];
@@ -246,15 +244,8 @@ impl Selector<'_> {
             }
             TlsModel::InitialExec => {
                 let offset = self.make(quad(Base::ThreadGot(global)));
-                Address::at(
-                    self.alu(
-                        AluOp::Add,
-                        Size::Quad,
-                        offset,
-                        Address::new(Base::Thread, 0),
-                    ),
-                    0,
-                )
+                let pointer = Address::new(Base::Thread, 0);
+                Address::at(self.alu(AluOp::Add, Size::Quad, offset, pointer), 0)
             }
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
                 let routine = self.routine("__tls_get_addr");
@@ -293,11 +284,8 @@ impl Selector<'_> {
     /// `base + index * scale` as a value.
     pub(super) fn offset(&mut self, value: Value, base: Value, index: Value, scale: i32) {
         let dst = self.result(value);
-        let src = match self
-            .function
-            .integer(index)
-            .and_then(|count| displaced(0, count, scale.into()))
-        {
+        let constant = self.function.integer(index);
+        let src = match constant.and_then(|count| displaced(0, count, scale.into())) {
             Some(displacement) => self.address_of_sum(base, None, displacement),
             None if let Some(subtrahend) = self.negation(index, scale) => {
                 return self.binary(value, BinaryOp::Sub, base, subtrahend);

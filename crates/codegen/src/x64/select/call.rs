@@ -30,7 +30,8 @@ impl From<Value> for Argument {
 
 pub type BindingList = SmallVec<[Binding; 16]>;
 
-/// The physical register of each piece, counting from these places in `integers` and in the vector registers.
+/// The physical register of each piece, counting from these places in `integers` and in the vector
+/// registers.
 /// A piece on the x87's stack has none.
 #[inline]
 pub fn registers(
@@ -61,13 +62,11 @@ impl Selector<'_> {
 
     pub(super) fn routine(&mut self, name: &str) -> RoutineId {
         let name = [self.options.target.system.symbol_prefix(), name].concat();
-        let known = self
-            .code
-            .routines
-            .iter()
-            .find(|(_, known)| **known == name)
-            .map(|(id, _)| id);
-        known.unwrap_or_else(|| self.code.routines.push(name))
+        let routines = &mut self.code.routines;
+        match routines.ids().find(|&id| routines[id] == name) {
+            Some(known) => known,
+            None => routines.push(name),
+        }
     }
 
     pub(super) fn call(&mut self, value: Value) {
@@ -78,19 +77,22 @@ impl Selector<'_> {
         else {
             unreachable!("not a call")
         };
-        let (signature, operands) = (
-            &*self.function.signatures[signature],
-            &self.function.operands[operands],
-        );
+        let signature = &*self.function.signatures[signature];
+        let operands = &self.function.operands[operands];
         let pieces = system_v::result_pieces(&signature.result).unwrap_or_default();
-        // An `f80` must leave the x87's stack even if nobody wants it, and the uses of a pair are those of its outputs.
+        // An `f80` must leave the x87's stack even if nobody wants it, and the uses of a pair are
+        // those of its outputs.
         let is_wanted = self.survey.facts[value].reg.is_some()
             || self.survey.facts[value].is_shared
             || matches!(
                 signature.result,
                 Passing::Pair(..) | Passing::Scalar(Type::F80)
             );
-        let result = is_wanted.then(|| self.result(value));
+        let result = if is_wanted {
+            Some(self.result(value))
+        } else {
+            None
+        };
         let mut list = self.result_bindings(pieces, result);
         self.pass_arguments(signature, &operands[1..], &mut list);
         let callee = match self.direct_callee(operands[0]) {
@@ -110,7 +112,10 @@ impl Selector<'_> {
         if self.options.avoids_plt && global.binding == quad_ir::Binding::Preemptible {
             return None;
         }
-        (!global.binding.is_thread_local()).then_some(Callee::Global(global.id))
+        if global.binding.is_thread_local() {
+            return None;
+        }
+        Some(Callee::Global(global.id))
     }
 
     /// Whether a call leaves the caller's stack alone, so that it can be a jump.
@@ -130,10 +135,8 @@ impl Selector<'_> {
         else {
             unreachable!("not a call")
         };
-        let (signature, operands) = (
-            &*self.function.signatures[signature],
-            &self.function.operands[operands],
-        );
+        let signature = &*self.function.signatures[signature];
+        let operands = &self.function.operands[operands];
         let mut list = BindingList::new();
         self.pass_arguments(signature, &operands[1..], &mut list);
         let callee = match self.direct_callee(operands[0]) {
@@ -165,14 +168,14 @@ impl Selector<'_> {
     ) {
         let pieces = system_v::result_pieces(&Passing::Scalar(ty)).unwrap_or_default();
         let mut list = self.result_bindings(pieces, result);
-        let mut places = system_v::arguments(&Signature::scalar(&[], ty));
+        let mut assigned = system_v::arguments(&Signature::scalar(&[], ty));
         for &argument in arguments {
             let ty = if let Argument::Value(value) = argument {
                 self.ty(value)
             } else {
                 Type::I64
             };
-            self.pass(argument, &Passing::Scalar(ty), &mut places, &mut list);
+            self.pass(argument, &Passing::Scalar(ty), &mut assigned, &mut list);
         }
         let routine = self.routine(name);
         let callee = if self.options.avoids_plt {
@@ -193,9 +196,9 @@ impl Selector<'_> {
         let mut list = BindingList::new();
         if let Some(result) = result {
             for (index, physical) in (0..).zip(registers(pieces, &INTEGER_RESULTS, 0, 0)) {
-                list.extend(
-                    physical.map(|physical| self.code.write_in(result.plus(index), physical)),
-                );
+                if let Some(physical) = physical {
+                    list.push(self.code.write_in(result.plus(index), physical));
+                }
             }
         }
         list
@@ -213,11 +216,10 @@ impl Selector<'_> {
         self.code.frame.has_calls = true;
         let bindings = self.code.bindings.add(list, clobbers);
         self.emit(Inst::Call { callee, bindings });
-        for (index, _) in (0..)
-            .zip(pieces.iter())
-            .filter(|(_, piece)| piece.ty == Type::F80)
-        {
-            self.x87_pop(result.expect("an f80 is always wanted").plus(index));
+        for (index, piece) in (0..).zip(pieces.iter()) {
+            if piece.ty == Type::F80 {
+                self.x87_pop(result.expect("an f80 is always wanted").plus(index));
+            }
         }
     }
 
@@ -231,9 +233,9 @@ impl Selector<'_> {
             list.push(Binding::read_in(self.reg(values[0]), RDI));
             values = &values[1..];
         }
-        let mut places = system_v::arguments(signature);
+        let mut assigned = system_v::arguments(signature);
         for (&value, passing) in values.iter().zip(&signature.params) {
-            self.pass(value.into(), passing, &mut places, list);
+            self.pass(value.into(), passing, &mut assigned, list);
         }
         if signature.has_static_chain {
             list.push(Binding::read_in(
@@ -243,7 +245,7 @@ impl Selector<'_> {
         }
         if signature.fixed_params.is_some() {
             list.push(Binding::read_in(
-                self.constant(Size::Long, places.vectors_used.into()),
+                self.constant(Size::Long, assigned.vectors_used.into()),
                 RAX,
             ));
         }
@@ -254,10 +256,10 @@ impl Selector<'_> {
         &mut self,
         argument: Argument,
         passing: &Passing,
-        places: &mut Arguments,
+        assigned: &mut Arguments,
         list: &mut BindingList,
     ) {
-        match (places.place(passing), argument) {
+        match (assigned.place(passing), argument) {
             (Location::Registers { integer, .. }, Argument::Reg(reg)) => {
                 list.push(Binding::read_in(reg, INTEGER_ARGUMENTS[integer as usize]));
             }
@@ -277,13 +279,13 @@ impl Selector<'_> {
             }
             (Location::Stack(offset), Argument::Value(value)) => {
                 let frame = &mut self.code.frame;
-                frame.outgoing_size = frame.outgoing_size.max(places.stack_size);
-                let place = Address::at(RSP, offset as i32);
+                frame.outgoing_size = frame.outgoing_size.max(assigned.stack_size);
+                let destination = Address::at(RSP, offset as i32);
                 if let Passing::Aggregate(layout) = passing {
                     let source = self.address(value, 0);
-                    self.copy_memory(place, source, layout.size);
+                    self.copy_memory(destination, source, layout.size);
                 } else {
-                    self.store_value(value, place);
+                    self.store_value(value, destination);
                 }
             }
             (Location::Stack(_), Argument::Reg(_)) => {
@@ -307,9 +309,9 @@ impl Selector<'_> {
             ))
         };
         if self.ty(value) == Type::I128 {
-            <[Reg; 2]>::from(self.pair(value))
-                .into_iter()
-                .for_each(bind);
+            let (low, high) = self.pair(value);
+            bind(low);
+            bind(high);
         } else {
             bind(self.reg(value));
         }
@@ -330,16 +332,18 @@ impl Selector<'_> {
                 [only] => self.x87_push([only]),
                 [real, imaginary] => self.x87_push([imaginary, real]),
                 // The caller pops a result whether or not there is one.
-                _ => pieces.iter().for_each(|_| {
-                    let zero = self.literal(0, 16);
-                    self.x87(MemoryOp::X87Load, zero);
-                }),
+                _ => {
+                    for _ in pieces.iter() {
+                        let zero = self.literal(0, 16);
+                        self.x87(MemoryOp::X87Load, zero);
+                    }
+                }
             },
             Some(pieces) => {
                 let mut physicals = registers(pieces, &INTEGER_RESULTS, 0, 0).flatten();
-                values
-                    .iter()
-                    .for_each(|&value| self.bind_value(value, &mut physicals, &mut list));
+                for &value in values {
+                    self.bind_value(value, &mut physicals, &mut list);
+                }
             }
         }
         let bindings = self.code.bindings.add(&list, RegSet::EMPTY);

@@ -1,11 +1,12 @@
-//! Comparisons and tests, which leave their answer in the flags, and the choices that depend on them.
+//! Comparisons and tests, which leave their answer in the flags, and the choices that depend on
+//! them.
 
 use quad_ir::{BinaryOp, Comparison, Conversion, Op, OverflowOp, Type, Value, eval};
 
 use super::integer::extension;
 use super::{Selector, exact_size, register_size};
 use crate::machine::register::Reg;
-use crate::x64::inst::{Inst, Operand, Sign, Source};
+use crate::x64::inst::{Address, Inst, Operand, Sign, Source};
 use crate::x64::opcode::{AluOp, CompareOp, Condition};
 use crate::x64::register::Size;
 
@@ -40,38 +41,36 @@ impl Selector<'_> {
     /// Sets the flags, and gives the condition under which `value` is not zero.
     pub(super) fn test(&mut self, mut value: Value) -> Condition {
         let mut is_inverted = false;
-        let condition = loop {
-            match (self.foldable(value), self.op(value)) {
-                (
-                    Some(Op::Convert {
-                        op: Conversion::ZeroExtend | Conversion::SignExtend,
-                        operand,
-                    }),
-                    _,
-                ) => value = operand,
-                (
-                    Some(Op::Compare {
-                        op: op @ (Comparison::Equal | Comparison::NotEqual),
-                        left,
-                        right,
-                    }),
-                    _,
-                ) if self.function.integer(right) == Some(0) => {
+        // Widening changes no answer, and a comparison with zero at most inverts it.
+        while let Some(op) = self.foldable(value) {
+            match op {
+                Op::Convert {
+                    op: Conversion::ZeroExtend | Conversion::SignExtend,
+                    operand,
+                } => value = operand,
+                Op::Compare {
+                    op: op @ (Comparison::Equal | Comparison::NotEqual),
+                    left,
+                    right,
+                } if self.function.integer(right) == Some(0) => {
                     is_inverted ^= op == Comparison::Equal;
                     value = left;
                 }
-                (Some(Op::Compare { .. } | Op::Overflows { .. }), _) => break self.evaluate(value),
-                (_, Op::Compare { left, right, .. })
-                    if self.is_worth_repeating(value, left, right) =>
-                {
-                    // Each repeat must see the same operands, so none may load them again.
-                    let epoch = std::mem::replace(&mut self.epoch, 0);
-                    let condition = self.evaluate(value);
-                    self.epoch = epoch;
-                    break condition;
-                }
-                _ => break self.test_bits(value),
+                _ => break,
             }
+        }
+        let condition = match self.op(value) {
+            Op::Compare { .. } | Op::Overflows { .. } if self.foldable(value).is_some() => {
+                self.evaluate(value)
+            }
+            Op::Compare { left, right, .. } if self.is_worth_repeating(value, left, right) => {
+                // Each repeat must see the same operands, so none may load them again.
+                let epoch = std::mem::replace(&mut self.epoch, 0);
+                let condition = self.evaluate(value);
+                self.epoch = epoch;
+                condition
+            }
+            _ => self.test_bits(value),
         };
         if is_inverted {
             condition.negated()
@@ -80,7 +79,8 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether a comparison that has other uses, or lies in another block, is better done again than kept.
+    /// Whether a comparison that has other uses, or lies in another block, is better done again
+    /// than kept.
     fn is_worth_repeating(&self, value: Value, left: Value, right: Value) -> bool {
         if !self.may_run_here(value) {
             return false;
@@ -131,7 +131,8 @@ impl Selector<'_> {
             .one_bit(left, right)
             .or_else(|| self.one_bit(right, left))
         {
-            let (left, right) = (self.reg(bits), self.shift_count(position, size).into());
+            let left = self.reg(bits);
+            let right = self.shift_count(position, size).into();
             self.emit(Inst::Compare {
                 op: CompareOp::BitTest,
                 size,
@@ -141,7 +142,8 @@ impl Selector<'_> {
             return Condition::Below;
         }
         let Some(mask) = self.function.integer(right) else {
-            let (left, right) = (self.reg(left), self.reg_or_memory(right, size));
+            let left = self.reg(left);
+            let right = self.reg_or_memory(right, size);
             self.emit(Inst::Compare {
                 op: CompareOp::Test,
                 size,
@@ -157,7 +159,8 @@ impl Selector<'_> {
         }) = self.foldable(left)
             && bits >> self.ty(operand).bits() == 0
         {
-            (left, size) = (operand, exact_size(self.ty(operand)));
+            left = operand;
+            size = exact_size(self.ty(operand));
         }
         let op = CompareOp::Test;
         let byte = bits.trailing_zeros() % 64 / 8;
@@ -225,7 +228,8 @@ impl Selector<'_> {
             operand,
         }) = self.foldable(left)
         {
-            let (narrow, wide) = (self.ty(operand), self.ty(left));
+            let narrow = self.ty(operand);
+            let wide = self.ty(left);
             let survives = |bits| {
                 eval::convert(widening, narrow, wide, eval::truncate(narrow, bits)) == Some(bits)
             };
@@ -274,7 +278,8 @@ impl Selector<'_> {
                 });
             }
             _ => {
-                let (left, right) = (self.reg(left), self.reg_or_memory(right, size));
+                let left = self.reg(left);
+                let right = self.reg_or_memory(right, size);
                 self.emit(Inst::Compare {
                     op: CompareOp::Cmp,
                     size,
@@ -315,7 +320,8 @@ impl Selector<'_> {
     }
 
     fn overflows(&mut self, op: OverflowOp, left: Value, right: Value) -> Condition {
-        let (size, left) = (register_size(self.ty(left)), self.reg(left));
+        let size = register_size(self.ty(left));
+        let left = self.reg(left);
         match op {
             OverflowOp::SAdd | OverflowOp::UAdd => {
                 let right = self.source(right);
@@ -340,7 +346,8 @@ impl Selector<'_> {
                 });
             }
             OverflowOp::UMul => {
-                let (right, high) = (self.reg(right), self.temporary());
+                let right = self.reg(right);
+                let high = self.temporary();
                 self.make(|low| Inst::MultiplyWide {
                     sign: Sign::Unsigned,
                     size,
@@ -387,7 +394,8 @@ impl Selector<'_> {
             Condition::FloatNotEqual => (AluOp::Or, Condition::NotEqual, Condition::Parity),
             _ => return self.make(|dst| Inst::Set { condition, dst }),
         };
-        let (first, second) = (self.set_byte(first), self.set_byte(second));
+        let first = self.set_byte(first);
+        let second = self.set_byte(second);
         self.alu(op, Size::Byte, first, second)
     }
 
@@ -412,18 +420,17 @@ impl Selector<'_> {
     }
 
     pub(super) fn choose(&mut self, value: Value, test: Value, if_true: Value, if_false: Value) {
-        let (dst, ty) = (self.result(value), self.ty(value));
+        let dst = self.result(value);
+        let ty = self.ty(value);
         match (
             ty,
             self.function.integer(if_true),
             self.function.integer(if_false),
         ) {
             (Type::I128, ..) => {
-                let (right, left, condition) = (
-                    self.pair(if_true),
-                    self.pair(if_false),
-                    self.test_simply(test),
-                );
+                let right = self.pair(if_true);
+                let left = self.pair(if_false);
+                let condition = self.test_simply(test);
                 let halves = (
                     self.move_if(condition, left.0, right.0),
                     self.move_if(condition, left.1, right.1),
@@ -436,15 +443,13 @@ impl Selector<'_> {
                     .map(|arm| self.address_in_reg(arm));
                 let condition = self.test_simply(test);
                 let chosen = self.move_if(condition, left, right);
-                self.load(value, crate::x64::inst::Address::at(chosen, 0));
+                self.load(value, Address::at(chosen, 0));
             }
             (Type::F32 | Type::F64, ..) if self.choose_extreme(value, test, if_true, if_false) => {}
             (Type::F16 | Type::F32 | Type::F64 | Type::F128 | Type::V128, ..) => {
-                let (right, left, condition) = (
-                    self.reg(if_true),
-                    self.reg(if_false),
-                    self.test_simply(test),
-                );
+                let right = self.reg(if_true);
+                let left = self.reg(if_false);
+                let condition = self.test_simply(test);
                 self.emit(Inst::SseMoveIf {
                     condition,
                     dst,
@@ -454,22 +459,18 @@ impl Selector<'_> {
             }
             (_, Some(one @ (0 | 1)), Some(other)) if one ^ other == 1 => {
                 let condition = self.test(test);
-                self.define_truth(
-                    value,
-                    if one == 1 {
-                        condition
-                    } else {
-                        condition.negated()
-                    },
-                );
+                let is_one = if one == 1 {
+                    condition
+                } else {
+                    condition.negated()
+                };
+                self.define_truth(value, is_one);
             }
             _ => {
                 let is_swapped = self.dies(if_true) && !self.dies(if_false);
-                let (right, left, condition) = (
-                    self.reg(if_true),
-                    self.reg(if_false),
-                    self.test_simply(test),
-                );
+                let right = self.reg(if_true);
+                let left = self.reg(if_false);
+                let condition = self.test_simply(test);
                 let (condition, left, right) = if is_swapped {
                     (condition.negated(), right, left)
                 } else {

@@ -52,7 +52,8 @@ impl<'a> Selector<'a> {
         body
     }
 
-    /// The place in `body` of a call after which the function does nothing but return what the call gave.
+    /// The place in `body` of a call after which the function does nothing but return what the call
+    /// gave.
     fn tail_call_position(&self, block: BlockId, body: &[Value]) -> Option<usize> {
         let function = self.function;
         let position = body
@@ -79,7 +80,8 @@ impl<'a> Selector<'a> {
         (is_same_result && Self::takes_only_registers(signature)).then_some(position)
     }
 
-    /// Where to send one of several edges: to its target, or to a block that passes its arguments and holds its moves.
+    /// Where to send one of several edges: to its target, or to a block that passes its arguments
+    /// and holds its moves.
     pub(super) fn edge(&mut self, edge: Edge, is_unlikely: bool) -> Label {
         let is_critical = self.is_thorough && self.survey.predecessor_counts[edge.target] > 1;
         let target = if is_critical || !edge.args.is_empty() {
@@ -115,17 +117,16 @@ impl<'a> Selector<'a> {
                 _ => regs.push(self.reg(arg)),
             }
         }
-        staged
-            .into_iter()
-            .for_each(|(param, aside)| self.load_reg(Type::F80, param, aside));
-        // The simple allocator passes arguments one by one, which must not change any that are still to go.
+        for (param, aside) in staged {
+            self.load_reg(Type::F80, param, aside);
+        }
+        // The local allocator passes arguments one by one, which must not change any that are still
+        // to go.
         if !self.is_thorough && regs.len() > 1 {
             for reg in &mut regs {
                 let dst = self.code.new_reg(self.code.virtuals[reg.index()].class);
-                self.emit(Inst::Copy {
-                    dst,
-                    src: std::mem::replace(reg, dst),
-                });
+                self.emit(Inst::Copy { dst, src: *reg });
+                *reg = dst;
             }
         }
         let args = self.code.regs.push_all(regs);
@@ -153,7 +154,8 @@ impl<'a> Selector<'a> {
         self.code.blocks[label(block)].params = IdRange::new(start, self.code.regs.len());
     }
 
-    /// An edge of the function's one indirect jump is split by giving the label's name to the new block.
+    /// An edge of the function's one indirect jump is split by giving the label's name to the new
+    /// block.
     fn indirect_jump(&mut self, target: Value, edges: &[Edge]) {
         let mut targets = Vec::from_iter(edges.iter().map(|edge| label(edge.target)));
         if self.is_thorough {
@@ -162,10 +164,9 @@ impl<'a> Selector<'a> {
             for (block, &edge) in targets.iter_mut().zip(edges) {
                 *block = *landings[*block].get_or_insert_with(|| self.edge_block(edge));
             }
-            self.code
-                .named_labels
-                .iter_mut()
-                .for_each(|(_, block)| *block = landings[*block].unwrap_or(*block));
+            for (_, block) in &mut self.code.named_labels {
+                *block = landings[*block].unwrap_or(*block);
+            }
         }
         let targets = self.code.targets.push_all(targets);
         let target = self.reg_or_memory(target, Size::Quad);

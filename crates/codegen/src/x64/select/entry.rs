@@ -1,4 +1,5 @@
-//! What happens on entering a function: its frame's needs, its arguments, and the canary that guards its return.
+//! What happens on entering a function: its frame's needs, its arguments, and the canary that
+//! guards its return.
 
 use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::abi::{Arguments, Location};
@@ -19,7 +20,8 @@ use crate::{Level, Options, StackProtector};
 const CANARY: i32 = 40;
 /// The smallest object that `-fstack-protector` counts as a buffer.
 const SMALLEST_BUFFER: u32 = 8;
-/// Without a frame pointer each page is probed by an instruction of its own, so a larger frame gets one.
+/// Without a frame pointer each page is probed by an instruction of its own, so a larger frame gets
+/// one.
 const LARGEST_UNROLLED_PROBE: u64 = 8 * PAGE as u64;
 
 pub struct Entry {
@@ -101,17 +103,24 @@ pub fn prepare(
     if is_guarded {
         mark_buffers(function, frame, &escaping);
     }
-    let area = FrameSlot::new(va_list::VECTORS_END, 16, SlotKind::Local);
     let shows_frame = !escaping.is_empty()
         || features.has_alloca
         || features.has_va_start
         || features.needs_frame_pointer;
-    Entry {
+    let mut entry = Entry {
         fixed,
-        save_area: features.has_va_start.then(|| frame.slots.push(area)),
-        canary: is_guarded.then(|| frame.new_slot(8, SlotKind::Canary)),
+        save_area: None,
+        canary: None,
         allows_tail_calls: is_thorough && !options.avoids_tail_calls && !shows_frame && !is_guarded,
+    };
+    if features.has_va_start {
+        let area = FrameSlot::new(va_list::VECTORS_END, 16, SlotKind::Local);
+        entry.save_area = Some(frame.slots.push(area));
     }
+    if is_guarded {
+        entry.canary = Some(frame.new_slot(8, SlotKind::Canary));
+    }
+    entry
 }
 
 fn needs_canary(
@@ -161,7 +170,8 @@ impl Selector<'_> {
             .params_of(self.function.entry())
             .iter()
             .map(|&param| self.survey.facts[param].reg);
-        let (mut in_registers, mut on_stack) = (BindingList::new(), Vec::new());
+        let mut in_registers = BindingList::new();
+        let mut on_stack = Vec::new();
         let mut arrive = |reg, physical| in_registers.push(self.code.write_in(reg, physical));
 
         if signature.has_aggregate_result()
@@ -186,30 +196,24 @@ impl Selector<'_> {
                 ) => {
                     let physicals =
                         registers(pieces, &INTEGER_ARGUMENTS, integer, vector).flatten();
-                    (0..)
-                        .zip(physicals)
-                        .for_each(|(index, physical)| arrive(reg.plus(index), physical));
+                    for (index, physical) in (0..).zip(physicals) {
+                        arrive(reg.plus(index), physical);
+                    }
                 }
             }
         }
         if let Some(reg) = params.next().flatten() {
             arrive(reg, STATIC_CHAIN);
         }
-        unnamed
-            .iter()
-            .for_each(|&(reg, physical, _)| arrive(reg, physical));
+        for &(reg, physical, _) in &unnamed {
+            arrive(reg, physical);
+        }
 
         self.emit_bind(&in_registers, RegSet::EMPTY);
         for (reg, physical, address) in unnamed {
-            self.store_reg(
-                if INTEGER_ARGUMENTS.contains(&physical) {
-                    Type::I64
-                } else {
-                    Type::V128
-                },
-                reg,
-                address,
-            );
+            let is_integer = INTEGER_ARGUMENTS.contains(&physical);
+            let ty = if is_integer { Type::I64 } else { Type::V128 };
+            self.store_reg(ty, reg, address);
         }
         for (ty, reg, offset) in on_stack {
             self.load_reg(ty, reg, Address::new(Base::Incoming, offset as i32));
@@ -224,33 +228,36 @@ impl Selector<'_> {
         }
     }
 
-    /// For each register that may hold a variable argument: a new virtual one, itself, and its place in the save area.
+    /// For each register that may hold a variable argument: a new virtual one, itself, and its
+    /// place in the save area.
     fn unnamed_arguments(&mut self) -> Vec<(Reg, Reg, Address)> {
         let Some(area) = self.entry.save_area.map(Address::slot) else {
             return Vec::new();
         };
-        let integers = (self.entry.fixed.integers_used..system_v::INTEGER_REGISTERS)
-            .map(|index| (INTEGER_ARGUMENTS[usize::from(index)], 8 * i32::from(index)));
-        let vectors = (self.entry.fixed.vectors_used..system_v::VECTOR_REGISTERS).map(|index| {
-            (
+        let fixed = self.entry.fixed;
+        let mut unnamed = Vec::new();
+        let mut add = |physical: Reg, offset| {
+            unnamed.push((
+                self.code.new_reg(physical.class()),
+                physical,
+                area.plus(offset),
+            ))
+        };
+        for index in fixed.integers_used..system_v::INTEGER_REGISTERS {
+            add(INTEGER_ARGUMENTS[usize::from(index)], 8 * i32::from(index));
+        }
+        for index in fixed.vectors_used..system_v::VECTOR_REGISTERS {
+            add(
                 Reg::vector(index),
                 va_list::INTEGERS_END as i32 + 16 * i32::from(index),
-            )
-        });
-        integers
-            .chain(vectors)
-            .map(|(physical, offset)| {
-                (
-                    self.code.new_reg(physical.class()),
-                    physical,
-                    area.plus(offset),
-                )
-            })
-            .collect()
+            );
+        }
+        unnamed
     }
 
     pub(super) fn va_start(&mut self, list: Value) {
-        let (list, fixed) = (self.address(list, 0), self.entry.fixed);
+        let list = self.address(list, 0);
+        let fixed = self.entry.fixed;
         let offsets = [
             (va_list::INTEGER_OFFSET, 8 * i32::from(fixed.integers_used)),
             (

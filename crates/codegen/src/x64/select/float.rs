@@ -1,4 +1,5 @@
-//! Floats and vectors in SSE registers, and the calls to libgcc for what the processor cannot do with them.
+//! Floats and vectors in SSE registers, and the calls to libgcc for what the processor cannot do
+//! with them.
 
 use quad_ir::{BinaryOp, Comparison, Conversion, Op, Type, UnaryOp, Value};
 
@@ -81,7 +82,8 @@ impl Selector<'_> {
                 } else {
                     (left, right)
                 };
-                let (left, right) = (self.reg(left), self.float_operand(right));
+                let left = self.reg(left);
+                let right = self.float_operand(right);
                 self.sse(by_precision(ty, single, double), value, left, right);
             }
         }
@@ -133,7 +135,8 @@ impl Selector<'_> {
             (FDiv, Type::F32 | Type::F64) => by_precision(lane, Divps, Divpd),
             _ => return self.unsupported(op.name(), lane),
         };
-        let (left, right) = (self.reg(left), self.reg(right));
+        let left = self.reg(left);
+        let right = self.reg(right);
         self.sse(sse, value, left, right);
     }
 
@@ -176,7 +179,8 @@ impl Selector<'_> {
                 } else {
                     (SseOp::Comiss, SseOp::Comisd)
                 };
-                let (left, right) = (self.reg(first), self.float_operand(second));
+                let left = self.reg(first);
+                let right = self.float_operand(second);
                 self.emit(Inst::SseCompare {
                     op: by_precision(ty, single, double),
                     left,
@@ -199,25 +203,33 @@ impl Selector<'_> {
             return false;
         };
         let is_same = |one, other| self.function.is_same(one, other);
-        let op = match self.ty(left) == self.ty(value) {
-            true if is_same(left, if_true) && is_same(right, if_false) => op,
-            true if is_same(right, if_true) && is_same(left, if_false) => op.swapped(),
-            _ => return false,
+        if self.ty(left) != self.ty(value) {
+            return false;
+        }
+        let op = if is_same(left, if_true) && is_same(right, if_false) {
+            op
+        } else if is_same(right, if_true) && is_same(left, if_false) {
+            op.swapped()
+        } else {
+            return false;
         };
         let op = match op {
             Comparison::FLess => by_precision(self.ty(value), SseOp::Minss, SseOp::Minsd),
             Comparison::FGreater => by_precision(self.ty(value), SseOp::Maxss, SseOp::Maxsd),
             _ => return false,
         };
-        let (left, right) = (self.reg(if_true), self.float_operand(if_false));
+        let left = self.reg(if_true);
+        let right = self.float_operand(if_false);
         self.sse(op, value, left, right);
         true
     }
 
-    /// A conversion from or to a float or a vector. Those of unsigned integers are expanded, or are soft.
+    /// A conversion from or to a float or a vector. Those of unsigned integers are expanded, or are
+    /// soft.
     pub(super) fn float_convert(&mut self, value: Value, op: Conversion, operand: Value) {
         use {Conversion::*, SseOp::*};
-        let (from, to) = (self.ty(operand), self.ty(value));
+        let from = self.ty(operand);
+        let to = self.ty(value);
         let by_size = |integer, long, quad| if integer == Type::I64 { quad } else { long };
         match op {
             Bitcast => self.bitcast(value, operand),
@@ -232,14 +244,8 @@ impl Selector<'_> {
                     UnsignedToFloat => ("floatun", ""),
                     FloatToSigned => ("fix", ""),
                     FloatToUnsigned => ("fixuns", ""),
-                    _ => (
-                        if to.bits() > from.bits() {
-                            "extend"
-                        } else {
-                            "trunc"
-                        },
-                        "2",
-                    ),
+                    _ if to.bits() > from.bits() => ("extend", "2"),
+                    _ => ("trunc", "2"),
                 };
                 self.compute_by_routine(
                     value,
@@ -248,7 +254,8 @@ impl Selector<'_> {
                 );
             }
             _ if from == Type::F80 || to == Type::F80 => self.x87_convert(value, operand),
-            // These write only part of their register. Writing one that is ready spares a wait for its old contents.
+            // These write only part of their register. Writing one that is ready spares a wait for
+            // its old contents.
             FloatResize => {
                 let left = self.reg(operand);
                 self.sse(by_precision(from, Cvtss2sd, Cvtsd2ss), value, left, left);
@@ -269,7 +276,8 @@ impl Selector<'_> {
                     by_size(to, Cvttss2sil, Cvttss2siq),
                     by_size(to, Cvttsd2sil, Cvttsd2siq),
                 );
-                let (dst, src) = (self.result(value), self.float_operand(operand));
+                let dst = self.result(value);
+                let src = self.float_operand(operand);
                 self.emit(Inst::SseMove { op, dst, src });
             }
             _ => self.unsupported(op.name(), from),
@@ -277,7 +285,9 @@ impl Selector<'_> {
     }
 
     fn bitcast(&mut self, value: Value, operand: Value) {
-        let (from, to, dst) = (self.ty(operand), self.ty(value), self.result(value));
+        let from = self.ty(operand);
+        let to = self.ty(value);
+        let dst = self.result(value);
         if let Some(address) = self.memory(operand, Size::Byte) {
             return self.load(value, address);
         }

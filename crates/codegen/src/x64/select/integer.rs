@@ -47,7 +47,8 @@ impl Selector<'_> {
         })
     }
 
-    /// Puts on the right what can be an immediate or memory, and on the left what may be overwritten.
+    /// Puts on the right what can be an immediate or memory, and on the left what may be
+    /// overwritten.
     #[inline]
     pub(super) fn commute(&self, left: Value, right: Value) -> (Value, Value) {
         let rank = |value| match self.op(value) {
@@ -67,7 +68,8 @@ impl Selector<'_> {
 
     pub(super) fn binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) {
         use BinaryOp::*;
-        let (dst, ty) = (self.result(value), self.ty(value));
+        let dst = self.result(value);
+        let ty = self.ty(value);
         let size = register_size(ty);
         let (left, right) = if op.is_commutative() {
             self.commute(left, right)
@@ -99,7 +101,8 @@ impl Selector<'_> {
                 });
             }
             _ if let Some(op) = alu_op(op) => {
-                let (left, right) = (self.reg(left), self.operand(right, size));
+                let left = self.reg(left);
+                let right = self.operand(right, size);
                 self.emit(Inst::Alu {
                     op,
                     size,
@@ -113,7 +116,8 @@ impl Selector<'_> {
                 self.multiply_by(size, dst, src, factor);
             }
             (Mul, None) => {
-                let (left, right) = (self.reg(left), self.reg_or_memory(right, size));
+                let left = self.reg(left);
+                let right = self.reg_or_memory(right, size);
                 self.emit(Inst::Multiply {
                     size,
                     dst,
@@ -127,14 +131,17 @@ impl Selector<'_> {
                 } else {
                     Sign::Unsigned
                 };
-                let (right, left, low) = (self.reg(left), self.reg(right), self.temporary());
+                // The second factor is the likelier to be a constant, which can be made in `%rax`.
+                let first = self.reg(left);
+                let second = self.reg(right);
+                let low = self.temporary();
                 self.emit(Inst::MultiplyWide {
                     sign,
                     size,
                     low,
                     high: dst,
-                    left,
-                    right,
+                    left: second,
+                    right: first,
                 });
                 self.code.virtuals[dst.index()].hint = Some(RDX);
             }
@@ -148,8 +155,8 @@ impl Selector<'_> {
         }
     }
 
-    /// A sum as an address, unless an `add` from memory would do better. The addresses that turn out to overwrite one
-    /// of their registers become `add` again after allocation.
+    /// A sum as an address, unless an `add` from memory would do better. The addresses that turn
+    /// out to overwrite one of their registers become `add` again after allocation.
     fn sum(
         &mut self,
         op: BinaryOp,
@@ -174,7 +181,8 @@ impl Selector<'_> {
                     .iter()
                     .all(|&term| self.foldable_load(term).is_none()) =>
                 {
-                    (left, right) = (first, second);
+                    left = first;
+                    right = second;
                 }
                 _ => {
                     let term = self.simplify_term(
@@ -199,20 +207,22 @@ impl Selector<'_> {
                 addend,
             )
         };
-        let (first, second) = (simplified(left), simplified(right));
-        let ((term, addend), other, (plain, other_addend)) =
-            if second.0.scale == 1 && first.0.scale != 1 {
-                (first, right, second)
-            } else {
-                (second, left, first)
-            };
-        let (base, addend) = if plain.scale == 1 {
-            (plain.value, addend + other_addend)
-        } else {
-            (other, addend)
-        };
+        let mut base = left;
+        let (mut base_term, mut base_addend) = simplified(left);
+        let (mut term, mut addend) = simplified(right);
+        // Only the index can have a scale.
+        if term.scale == 1 && base_term.scale != 1 {
+            base = right;
+            std::mem::swap(&mut term, &mut base_term);
+            std::mem::swap(&mut addend, &mut base_addend);
+        }
+        if base_term.scale == 1 {
+            base = base_term.value;
+            addend += base_addend;
+        }
         let displacement = displacement.checked_add(addend)?;
-        let (base, (index, shift)) = (self.reg(base), self.index(term, size));
+        let base = self.reg(base);
+        let (index, shift) = self.index(term, size);
         Some(Address::indexed(base, index, shift).plus(displacement))
     }
 
@@ -296,7 +306,9 @@ impl Selector<'_> {
     }
 
     fn divide(&mut self, op: BinaryOp, size: Size, dst: Reg, left: Value, right: Value) {
-        let (low, divisor, other) = (self.reg(left), self.reg(right), self.temporary());
+        let low = self.reg(left);
+        let divisor = self.reg(right);
+        let other = self.temporary();
         let (sign, high) = match op {
             BinaryOp::SDiv | BinaryOp::SRem => (
                 Sign::Signed,
@@ -324,7 +336,8 @@ impl Selector<'_> {
 
     fn shift(&mut self, op: ShiftOp, size: Size, dst: Reg, left: Value, count: Value) {
         let is_kept = self.is_thorough && !self.dies(left);
-        let (src, count) = (self.reg(left), self.shift_count(count, size));
+        let src = self.reg(left);
+        let count = self.shift_count(count, size);
         self.emit(match (op, count) {
             (ShiftOp::Left, Source::Immediate(1)) if self.is_thorough => Inst::Lea {
                 size,
@@ -350,7 +363,8 @@ impl Selector<'_> {
         });
     }
 
-    /// The processor reads only the low bits of a count, so neither widening nor masking it matters.
+    /// The processor reads only the low bits of a count, so neither widening nor masking it
+    /// matters.
     pub(super) fn shift_count(&mut self, mut count: Value, size: Size) -> Source {
         let mask = size.bits() as i64 - 1;
         loop {
@@ -380,7 +394,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn unary(&mut self, value: Value, op: UnaryOp, operand: Value) {
-        let (dst, ty, src) = (self.result(value), self.ty(value), self.reg(operand));
+        let dst = self.result(value);
+        let ty = self.ty(value);
+        let src = self.reg(operand);
         let size = register_size(ty);
         let inst = match (op, ty) {
             (UnaryOp::Neg, _) => Inst::Negate {
@@ -431,11 +447,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn convert(&mut self, value: Value, op: Conversion, operand: Value) {
-        let (dst, from, to) = (
-            self.result(value),
-            exact_size(self.ty(operand)),
-            register_size(self.ty(value)),
-        );
+        let dst = self.result(value);
+        let from = exact_size(self.ty(operand));
+        let to = register_size(self.ty(value));
         match op {
             _ if self.keeps_bits(op, operand, self.ty(value)) => self.copy(value, operand),
             Conversion::ZeroExtend => self.extend(Sign::Unsigned, from, to, dst, operand),

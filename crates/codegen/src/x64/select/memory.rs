@@ -12,14 +12,19 @@ use crate::x64::inst::{Address, Inst, Sign, Source};
 use crate::x64::opcode::{AluOp, AtomicOp, Bare, MemoryOp, SseOp};
 use crate::x64::register::{RAX, Size};
 
-/// Up to this size a copy goes by eight bytes. A wider load would stall on the narrow stores that just wrote a struct.
+/// Up to this size a copy goes by eight bytes. A wider load would stall on the narrow stores that
+/// just wrote a struct.
 const LARGEST_SCALAR_COPY: u32 = 16;
 
-/// The offsets and widths of the fewest moves that cover `size` bytes. The last may overlap the one before it.
+/// The offsets and widths of the fewest moves that cover `size` bytes. The last may overlap the one
+/// before it.
 fn chunks(size: u32, widest: u32) -> impl Iterator<Item = (i32, u32)> {
     let mut done = 0;
     std::iter::from_fn(move || {
-        let rest = Some(size - done).filter(|&rest| rest > 0)?;
+        if done == size {
+            return None;
+        }
+        let rest = size - done;
         let width = rest.next_power_of_two().min(widest).min(1 << size.ilog2());
         done = size.min(done + width);
         Some(((done - width) as i32, width))
@@ -70,7 +75,8 @@ impl Selector<'_> {
         if access.is_ordinary() && self.update(value, pointer, offset) {
             return;
         }
-        let (address, ty) = (self.address(pointer, offset), self.ty(value));
+        let address = self.address(pointer, offset);
+        let ty = self.ty(value);
         if access.ordering == Ordering::Sequential && class_of(ty) == Class::General {
             let src = self.reg(value);
             self.make(|dst| Inst::Atomic {
@@ -135,11 +141,14 @@ impl Selector<'_> {
         }
     }
 
-    /// Makes a load, an operation and a store to the same place one instruction, and says whether it could.
+    /// Makes a load, an operation and a store to the same place one instruction, and says whether
+    /// it could.
     fn update(&mut self, value: Value, pointer: Value, offset: i32) -> bool {
         let ty = self.ty(value);
+        if ty.size() > 8 {
+            return false;
+        }
         let computed = match self.foldable(value) {
-            _ if ty.size() > 8 => return false,
             Some(Op::Convert {
                 op: Conversion::Truncate,
                 operand,
@@ -208,10 +217,8 @@ impl Selector<'_> {
 
     pub(super) fn copy_memory(&mut self, destination: Address, source: Address, size: u32) {
         if size > self.largest_inline() {
-            let (destination, source) = (
-                self.address_in_reg(destination),
-                self.address_in_reg(source),
-            );
+            let destination = self.address_in_reg(destination);
+            let source = self.address_in_reg(source);
             let arguments =
                 [destination, source, self.constant(Size::Quad, size.into())].map(Argument::Reg);
             return self.call_routine("memcpy", &arguments, Type::Void, None);
@@ -238,7 +245,8 @@ impl Selector<'_> {
         let bits = u128::from_le_bytes([byte; 16]);
         let mut vector = None;
         for (offset, width) in chunks(size, 16) {
-            let (dst, ty) = (destination.plus(offset), chunk_type(width));
+            let dst = destination.plus(offset);
+            let ty = chunk_type(width);
             if ty == Type::V128 {
                 let src = *vector.get_or_insert_with(|| self.vector_constant(ty, bits));
                 self.store_reg(ty, src, dst);
@@ -254,7 +262,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn atomic(&mut self, value: Value) {
-        let (dst, size) = (self.result(value), exact_size(self.ty(value)));
+        let dst = self.result(value);
+        let size = exact_size(self.ty(value));
         let (op, address, src) = match self.op(value) {
             Op::AtomicExchange { address, value } => (AtomicOp::Exchange, address, value),
             Op::AtomicAdd { address, value } => (AtomicOp::Add, address, value),
@@ -276,7 +285,8 @@ impl Selector<'_> {
             }
             op => unreachable!("{op:?} is not atomic"),
         };
-        let (address, src) = (self.address(address, 0), self.reg(src));
+        let address = self.address(address, 0);
+        let src = self.reg(src);
         self.emit(Inst::Atomic {
             op,
             size,
@@ -286,7 +296,8 @@ impl Selector<'_> {
         });
     }
 
-    /// The processor reorders only a store with a later load, which only sequential consistency forbids.
+    /// The processor reorders only a store with a later load, which only sequential consistency
+    /// forbids.
     pub(super) fn fence(&mut self, ordering: Ordering) {
         if ordering == Ordering::Sequential {
             self.emit(Inst::Bare(Bare::MemoryFence));
@@ -306,9 +317,10 @@ impl Selector<'_> {
 }
 
 fn chunk_type(width: u32) -> Type {
-    Type::integer_of_size(width.into())
-        .filter(|&ty| ty != Type::I128)
-        .unwrap_or(Type::V128)
+    match Type::integer_of_size(width.into()) {
+        Some(Type::I128) | None => Type::V128,
+        Some(integer) => integer,
+    }
 }
 
 #[cfg(test)]
@@ -319,9 +331,9 @@ mod tests {
     fn chunks_cover_every_byte_and_no_other() {
         for size in 0..100 {
             let mut covered = vec![false; size as usize];
-            chunks(size, 16).for_each(|(offset, width)| {
-                covered[offset as usize..][..width as usize].fill(true)
-            });
+            for (offset, width) in chunks(size, 16) {
+                covered[offset as usize..][..width as usize].fill(true);
+            }
             assert!(covered.iter().all(|&is_covered| is_covered), "{size} bytes");
         }
         assert_eq!(Vec::from_iter(chunks(7, 16)), [(0, 4), (3, 4)]);

@@ -1,11 +1,23 @@
 //! Instruction selection: quadruples to x86-64 instructions on virtual registers.
 //!
-//! Each block is walked backwards, so an instruction is met before those that make its operands. It may fold one in, as
-//! an addressing mode or a memory operand, or else demand its value in a register. An instruction that has no effect,
-//! and whose value nobody has demanded, makes no code.
+//! One instruction can often do the work of several quadruples. Each block is walked backwards, so
+//! a quadruple is met before those that make its operands. It may *fold* one in, as an addressing
+//! mode or a memory operand, or else *demand* its value in a register. A quadruple that has no
+//! effect, and whose value nobody has demanded, makes no code. This greedy covering from the root
+//! down is known as maximal munch.
 //!
-//! Two rules hold throughout. An integer narrower than its register has unknown upper bits. And fetching an operand may
-//! spoil the flags, so whatever sets them and whatever reads them have only moves in between.
+//! ```text
+//! %3 = offset %0, %1, 4        folded
+//! %4 = load %3                 folded
+//! %5 = add %2, %4              addl (%v0,%v1,4), %v2 -> %v5
+//! ```
+//!
+//! # Invariants
+//!
+//! - A load is folded only if it has one use, and memory cannot change on the way there.
+//! - An integer narrower than its register has unknown upper bits.
+//! - Fetching an operand may spoil the flags. So all operands are fetched first, and whatever sets
+//!   the flags and whatever reads them have only moves in between.
 
 mod address;
 mod asm;
@@ -54,7 +66,8 @@ struct Selector<'a> {
     error: Option<Diagnostic>,
 }
 
-/// Fills `code`, which is empty. The function has been through [`expand`](super::expand), and then surveyed.
+/// Fills `code`, which is empty. The function has been through [`expand`](super::expand), and then
+/// surveyed.
 pub fn select(
     function: &mut Function,
     options: &Options,
@@ -82,7 +95,8 @@ pub fn select(
             .iter()
             .map(|&(name, block)| (name, label(block))),
     );
-    let (source, loc) = (function.entry(), function.loc);
+    let source = function.entry();
+    let loc = function.loc;
     let mut selector = Selector {
         function,
         options,
@@ -99,12 +113,16 @@ pub fn select(
         error: None,
     };
     match strategy {
-        Strategy::Quick => function
-            .layout
-            .iter()
-            .rev()
-            .for_each(|&block| selector.block(block)),
-        Strategy::Thorough(postorder) => postorder.iter().for_each(|&block| selector.block(block)),
+        Strategy::Quick => {
+            for &block in function.layout.iter().rev() {
+                selector.block(block);
+            }
+        }
+        Strategy::Thorough(postorder) => {
+            for &block in postorder {
+                selector.block(block);
+            }
+        }
     }
     selector.code.order.reverse();
     selector.error.map_or(Ok(()), Err)
@@ -142,7 +160,8 @@ fn class_of(ty: Type) -> Class {
 
 impl Selector<'_> {
     fn block(&mut self, block: BlockId) {
-        (self.source, self.block) = (block, label(block));
+        self.source = block;
+        self.block = label(block);
         let body = self.terminator(block);
         let start = self.code.insts.len();
         self.flush();
@@ -166,10 +185,8 @@ impl Selector<'_> {
 
     #[inline]
     fn move_to(&mut self, value: Value) {
-        (self.loc, self.epoch) = (
-            self.function.insts[value].loc,
-            self.survey.facts[value].epoch,
-        );
+        self.loc = self.function.insts[value].loc;
+        self.epoch = self.survey.facts[value].epoch;
     }
 
     /// Adds the pending instructions to the block, which grows backwards.
@@ -185,13 +202,12 @@ impl Selector<'_> {
         self.code.order.push(block);
     }
 
-    /// Makes a block that the IR does not have, from what `write` emits. Only a terminator's code may do this.
+    /// Makes a block that the IR does not have, from what `write` emits. Only a terminator's code
+    /// may do this.
     fn side_block(&mut self, write: impl FnOnce(&mut Self)) -> Label {
         let block = self.code.new_label();
-        let (outer, mark) = (
-            std::mem::replace(&mut self.block, block),
-            self.pending.len(),
-        );
+        let outer = std::mem::replace(&mut self.block, block);
+        let mark = self.pending.len();
         write(self);
         self.block = outer;
         let start = self.code.insts.len();
@@ -310,7 +326,8 @@ impl Selector<'_> {
                 size,
                 ..
             } => {
-                let (destination, source) = (self.address(destination, 0), self.address(source, 0));
+                let destination = self.address(destination, 0);
+                let source = self.address(source, 0);
                 self.copy_memory(destination, source, size);
             }
             Op::Fill {

@@ -79,7 +79,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn frame_address(&mut self, value: Value, levels: u32) {
-        let (dst, pointer) = (self.result(value), self.frame_pointer(levels));
+        let dst = self.result(value);
+        let pointer = self.frame_pointer(levels);
         self.move_quad(dst, pointer);
     }
 
@@ -92,13 +93,12 @@ impl Selector<'_> {
         self.load(value, address);
     }
 
-    /// Coming back restores no register but the stack and frame pointers, so this counts as spoiling all the others.
+    /// Coming back restores no register but the stack and frame pointers, so this counts as
+    /// spoiling all the others.
     pub(super) fn save_context(&mut self, value: Value, buffer: Value) {
-        let (buffer, back, done) = (
-            self.address(buffer, 0),
-            self.code.new_label(),
-            self.code.new_label(),
-        );
+        let buffer = self.address(buffer, 0);
+        let back = self.code.new_label();
+        let done = self.code.new_label();
         let label = self.address_in_reg(Address::new(Base::Label(back), 0));
         for (reg, offset) in [(RBP, SAVED_FRAME), (label, SAVED_LABEL), (RSP, SAVED_STACK)] {
             self.store_reg(Type::Ptr, reg, buffer.plus(offset));

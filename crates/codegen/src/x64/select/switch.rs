@@ -26,7 +26,8 @@ struct Switch<'a> {
 
 impl Selector<'_> {
     pub(super) fn switch(&mut self, value: Value, cases: &[Case], edges: &[Edge]) {
-        let (reg, size) = (self.reg(value), register_size(self.ty(value)));
+        let reg = self.reg(value);
+        let size = register_size(self.ty(value));
         self.share(reg);
         let default = self.function.insts_of(edges[0].target);
         let is_exhaustive =
@@ -62,14 +63,11 @@ impl Selector<'_> {
     }
 
     fn search(&mut self, switch: &mut Switch, clusters: &[Cluster]) {
-        let (reg, size) = (switch.reg, switch.size);
         if clusters.len() > LONGEST_CHAIN {
             let (lower, upper) = clusters.split_at(clusters.len() / 2);
-            let (if_false, if_true) = (
-                self.search_block(switch, upper),
-                self.search_block(switch, lower),
-            );
-            self.compare_reg_with(size, reg, upper[0].cases[0].low);
+            let if_false = self.search_block(switch, upper);
+            let if_true = self.search_block(switch, lower);
+            self.compare_reg_with(switch.size, switch.reg, upper[0].cases[0].low);
             return self.emit(Inst::Branch {
                 condition: Condition::Less,
                 if_true,
@@ -84,17 +82,22 @@ impl Selector<'_> {
             return self.jump(switch.edges[0]);
         };
         let rest = [&clusters[..chosen], &clusters[chosen + 1..]].concat();
-        let Cluster { cases, method } = clusters[chosen];
-        let (mut low, high) = (cases[0].low, cases[cases.len() - 1].high);
+        self.try_cluster(switch, clusters[chosen], &rest);
+    }
+
+    /// A value that is outside `cluster` goes on to `rest`.
+    fn try_cluster(&mut self, switch: &mut Switch, cluster: Cluster, rest: &[Cluster]) {
+        let Switch { reg, size, .. } = *switch;
+        let Cluster { cases, method } = cluster;
+        let mut low = cases[0].low;
+        let high = cases[cases.len() - 1].high;
         let is_certain = switch.is_exhaustive && rest.is_empty();
         if method == Method::Compare && is_certain {
             return self.jump(switch.edges[cases[0].edge as usize]);
         }
         if method == Method::Compare && low == high {
-            let (if_false, if_true) = (
-                self.search_block(switch, &rest),
-                self.case_target(switch, cases[0].edge),
-            );
+            let if_false = self.search_block(switch, rest);
+            let if_true = self.case_target(switch, cases[0].edge);
             self.compare_reg_with(size, reg, low);
             return self.emit(Inst::Branch {
                 condition: Condition::Equal,
@@ -103,10 +106,12 @@ impl Selector<'_> {
             });
         }
         // Counting from zero saves a subtraction.
-        if rest.is_empty()
-            && (method == Method::Table && (0..4).contains(&low)
-                || method == Method::Bits && low >= 0 && high < 64)
-        {
+        let is_near_zero = match method {
+            Method::Table => (0..4).contains(&low),
+            Method::Bits => low >= 0 && high < 64,
+            Method::Compare => false,
+        };
+        if is_near_zero && rest.is_empty() {
             low = 0;
         }
         let index = match self.constant_source(size, low.wrapping_neg()).into() {
@@ -125,24 +130,13 @@ impl Selector<'_> {
         if method != Method::Compare {
             self.share(index);
         }
-        let dispatch = |this: &mut Self, switch: &mut Switch| match method {
-            Method::Bits => this.test_masks(
-                switch,
-                cases,
-                &few_edges(cases).unwrap_or_default(),
-                index,
-                low,
-            ),
-            _ if this.look_up(switch.edges, &table_edges(cases, low), index) => {}
-            _ => this.jump_table(switch, cases, index, low),
-        };
         if is_certain {
-            return dispatch(self, switch);
+            return self.dispatch(switch, cluster, index, low);
         }
-        let if_false = self.search_block(switch, &rest);
+        let if_false = self.search_block(switch, rest);
         let if_true = match method {
             Method::Compare => self.case_target(switch, cases[0].edge),
-            _ => self.side_block(|this| dispatch(this, switch)),
+            _ => self.side_block(|this| this.dispatch(switch, cluster, index, low)),
         };
         self.compare_reg_with(size, index, high.wrapping_sub(low));
         self.emit(Inst::Branch {
@@ -152,6 +146,18 @@ impl Selector<'_> {
         });
     }
 
+    /// Tells apart the cases of a cluster. `index` is the value less `low`, and is in range.
+    fn dispatch(&mut self, switch: &mut Switch, cluster: Cluster, index: Reg, low: i64) {
+        let cases = cluster.cases;
+        if cluster.method == Method::Bits {
+            let edges = few_edges(cases).expect("a bit test has few edges");
+            self.test_masks(switch, cases, &edges, index, low);
+        } else if !self.look_up(switch.edges, &table_edges(cases, low), index) {
+            self.jump_table(switch, cases, index, low);
+        }
+    }
+
+    /// Tests for each of `edges` in turn, with a mask that has a bit for each value that takes it.
     fn test_masks(
         &mut self,
         switch: &mut Switch,
@@ -165,14 +171,13 @@ impl Selector<'_> {
             rest => self.side_block(|this| this.test_masks(switch, cases, rest, index, low)),
         };
         let if_true = self.case_target(switch, edges[0]);
-        let values = cases
-            .iter()
-            .filter(|case| case.edge == edges[0])
-            .flat_map(|case| case.low..=case.high);
-        let mask = self.constant(
-            Size::Quad,
-            values.fold(0, |mask, value| mask | 1 << (value - low)),
-        );
+        let mut bits = 0;
+        for case in cases.iter().filter(|case| case.edge == edges[0]) {
+            for value in case.low..=case.high {
+                bits |= 1 << (value - low);
+            }
+        }
+        let mask = self.constant(Size::Quad, bits);
         self.emit(Inst::Compare {
             op: CompareOp::BitTest,
             size: Size::Quad,
@@ -186,10 +191,11 @@ impl Selector<'_> {
         });
     }
 
-    /// If the edges differ only in the integer constants that they pass, reads those from tables and jumps. Says
-    /// whether it could.
+    /// If the edges differ only in the integer constants that they pass, reads those from tables
+    /// and jumps. Says whether it could.
     fn look_up(&mut self, edges: &[Edge], taken: &[u32], index: Reg) -> bool {
-        let (function, first) = (self.function, edges[taken[0] as usize]);
+        let function = self.function;
+        let first = edges[taken[0] as usize];
         let column = |position: usize| {
             taken
                 .iter()
@@ -197,11 +203,10 @@ impl Selector<'_> {
         };
         let is_scalar =
             |&arg: &Value| function.ty(arg).is_integer_or_pointer() && function.ty(arg).size() <= 8;
-        if !self.is_thorough
-            || taken
-                .iter()
-                .any(|&edge| edges[edge as usize].target != first.target)
-        {
+        let has_one_target = taken
+            .iter()
+            .all(|&edge| edges[edge as usize].target == first.target);
+        if !self.is_thorough || !has_one_target {
             return false;
         }
         let args = &function.operands[first.args];
@@ -218,18 +223,15 @@ impl Selector<'_> {
                 regs.push(self.reg(arg));
                 continue;
             }
-            let (ty, constants) = (function.ty(arg), &mut self.code.constants);
+            let ty = function.ty(arg);
+            let constants = &mut self.code.constants;
             let start = constants.len().next_multiple_of(ty.size() as usize);
             constants.resize(start, 0);
-            let integers = column(position).filter_map(|arg| function.integer(arg));
-            constants
-                .extend(integers.flat_map(|integer| {
-                    integer.to_le_bytes().into_iter().take(ty.size() as usize)
-                }));
-            let (table, dst) = (
-                self.address_in_reg(Address::new(Base::Constants, start as i32)),
-                self.temporary(),
-            );
+            for integer in column(position).filter_map(|arg| function.integer(arg)) {
+                constants.extend(&integer.to_le_bytes()[..ty.size() as usize]);
+            }
+            let table = self.address_in_reg(Address::new(Base::Constants, start as i32));
+            let dst = self.temporary();
             self.load_reg(
                 ty,
                 dst,
@@ -245,7 +247,8 @@ impl Selector<'_> {
         true
     }
 
-    /// Each entry is the distance from the table to its target, so the table needs no relocation at load time.
+    /// Each entry is the distance from the table to its target, so the table needs no relocation at
+    /// load time.
     fn jump_table(&mut self, switch: &mut Switch, cases: &[Case], index: Reg, low: i64) {
         let number = self.code.tables.len();
         let edges = table_edges(cases, low);

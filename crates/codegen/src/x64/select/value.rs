@@ -1,4 +1,5 @@
-//! The forms in which an instruction can have a value: a register, an immediate, or the memory that it is loaded from.
+//! The forms in which an instruction can have a value: a register, an immediate, or the memory that
+//! it is loaded from.
 
 use quad_ir::{AsmOperand, BinaryOp, Conversion, Op, Passing, Type, Value};
 
@@ -8,7 +9,8 @@ use crate::machine::register::{Class, Reg};
 use crate::x64::inst::{Address, Base, Inst, Operand, Source};
 use crate::x64::register::Size;
 
-/// The longest chain of quadruples that one instruction looks through. Longer ones could make selection quadratic.
+/// The longest chain of quadruples that one instruction looks through. Longer ones could make
+/// selection quadratic.
 pub const MOST_FOLDED: usize = 6;
 /// How many of the latest bytes of literals are searched for a repeat.
 const RECENT_CONSTANTS: usize = 512;
@@ -29,8 +31,11 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn foldable(&self, value: Value) -> Option<Op> {
         let facts = &self.survey.facts[value];
-        (facts.uses == 1 && facts.block == Some(self.source) && self.may_run_here(value))
-            .then(|| self.op(value))
+        if facts.uses == 1 && self.is_local(value) && self.may_run_here(value) {
+            Some(self.op(value))
+        } else {
+            None
+        }
     }
 
     /// What may raise an exception does not move past anything that could look for one.
@@ -53,7 +58,8 @@ impl Selector<'_> {
         }
     }
 
-    /// A guess at whether this is the last use of `value`, so that overwriting its register costs no copy.
+    /// A guess at whether this is the last use of `value`, so that overwriting its register costs
+    /// no copy.
     #[inline]
     pub(super) fn dies(&self, value: Value) -> bool {
         let facts = &self.survey.facts[value];
@@ -68,7 +74,8 @@ impl Selector<'_> {
             .and_then(|integer| integer.try_into().ok())
     }
 
-    /// The register that a quadruple leaves its result in. An `i128` has its upper half in the next.
+    /// The register that a quadruple leaves its result in. An `i128` has its upper half in the
+    /// next.
     #[inline]
     pub(super) fn result(&mut self, value: Value) -> Reg {
         match self.survey.facts[value].reg {
@@ -81,15 +88,18 @@ impl Selector<'_> {
         let first = Reg::new_virtual(self.code.virtuals.len());
         match self.ty(value) {
             Type::Void => self.new_outputs(value),
-            Type::I128 => (0..2).for_each(|_| self.new_home(Type::I64)),
-            ty => self.new_home(ty),
+            Type::I128 => {
+                self.new_register(Type::I64);
+                self.new_register(Type::I64);
+            }
+            ty => self.new_register(ty),
         }
         self.survey.facts[value].reg = Some(first);
         first
     }
 
     #[inline]
-    fn new_home(&mut self, ty: Type) {
+    fn new_register(&mut self, ty: Type) {
         let reg = self.code.new_reg(class_of(ty));
         if ty == Type::F80 {
             self.code.virtuals[reg.index()].slot =
@@ -104,16 +114,15 @@ impl Selector<'_> {
             Op::Call { signature, .. }
                 if let Passing::Pair(first, second) = function.signatures[signature].result =>
             {
-                self.new_home(first);
-                self.new_home(second);
+                self.new_register(first);
+                self.new_register(second);
             }
             Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
                 for operand in &function.asms[asm].operands {
-                    self.new_home(if let AsmOperand::Output { ty, .. } = *operand {
-                        ty
-                    } else {
-                        Type::I64
-                    });
+                    match *operand {
+                        AsmOperand::Output { ty, .. } => self.new_register(ty),
+                        _ => self.new_register(Type::I64),
+                    }
                 }
             }
             _ => {}
@@ -223,9 +232,10 @@ impl Selector<'_> {
     /// The memory from which an instruction of this size can read `value`.
     #[inline]
     pub(super) fn memory(&mut self, value: Value, size: Size) -> Option<Address> {
-        let (address, offset) = self
-            .foldable_load(value)
-            .filter(|_| self.ty(value).size() >= size.bytes())?;
+        let (address, offset) = self.foldable_load(value)?;
+        if self.ty(value).size() < size.bytes() {
+            return None;
+        }
         Some(self.address(address, offset))
     }
 
@@ -280,20 +290,22 @@ impl Selector<'_> {
 
     /// Read-only memory that holds the low `size` bytes of `bits`.
     pub(super) fn literal(&mut self, bits: u128, size: u32) -> Address {
-        let (constants, size) = (&mut self.code.constants, size as usize);
+        let constants = &mut self.code.constants;
+        let size = size as usize;
         let bytes = &bits.to_le_bytes()[..size];
         let recent = constants.len().saturating_sub(RECENT_CONSTANTS) / size;
         let known = constants
             .chunks_exact(size)
             .skip(recent)
             .position(|chunk| chunk == bytes);
-        let offset = known
-            .map(|position| (recent + position) * size)
-            .unwrap_or_else(|| {
+        let offset = match known {
+            Some(position) => (recent + position) * size,
+            None => {
                 constants.resize(constants.len().next_multiple_of(size), 0);
                 constants.extend_from_slice(bytes);
                 constants.len() - size
-            });
+            }
+        };
         Address::new(Base::Constants, offset as i32)
     }
 

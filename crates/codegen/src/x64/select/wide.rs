@@ -69,25 +69,27 @@ impl Selector<'_> {
     pub(super) fn wide_unary(&mut self, value: Value, op: UnaryOp, operand: Value) {
         let (low, high) = self.pair(operand);
         let result = match op {
-            UnaryOp::Not => [low, high]
-                .map(|src| {
+            UnaryOp::Not => {
+                let mut not = |src| {
                     self.make(|dst| Inst::Negate {
                         op: NegateOp::Not,
                         size: QUAD,
                         dst,
                         src,
                     })
-                })
-                .into(),
-            UnaryOp::SwapBytes => [high, low]
-                .map(|src| {
+                };
+                (not(low), not(high))
+            }
+            UnaryOp::SwapBytes => {
+                let mut swap = |src| {
                     self.make(|dst| Inst::SwapBytes {
                         size: QUAD,
                         dst,
                         src,
                     })
-                })
-                .into(),
+                };
+                (swap(high), swap(low))
+            }
             UnaryOp::Neg => {
                 let zero = (self.constant(QUAD, 0), self.constant(QUAD, 0));
                 self.by_halves(AluOp::Sub, zero, (low, high))
@@ -112,7 +114,8 @@ impl Selector<'_> {
     pub(super) fn wide_binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) {
         let result = match op {
             _ if let Some(op) = alu_op(op) => {
-                let (left, right) = (self.pair(left), self.pair(right));
+                let left = self.pair(left);
+                let right = self.pair(right);
                 self.by_halves(op, left, right)
             }
             BinaryOp::Mul => self.wide_multiply(left, right),
@@ -130,31 +133,23 @@ impl Selector<'_> {
 
     /// Whether `value` is its lower half, widened in this way.
     fn is_widened(&self, value: Value, sign: Sign) -> bool {
-        match (self.op(value), self.function.constant(value), sign) {
-            (
-                Op::Convert {
-                    op: Conversion::ZeroExtend,
-                    ..
-                },
-                _,
-                Sign::Unsigned,
-            ) => self.can_look_through(value),
-            (
-                Op::Convert {
-                    op: Conversion::SignExtend,
-                    ..
-                },
-                _,
-                Sign::Signed,
-            ) => self.can_look_through(value),
-            (_, Some(bits), Sign::Unsigned) => u64::try_from(bits).is_ok(),
-            (_, Some(bits), Sign::Signed) => i64::try_from(bits as i128).is_ok(),
-            _ => false,
+        if let Some(bits) = self.function.constant(value) {
+            return match sign {
+                Sign::Unsigned => u64::try_from(bits).is_ok(),
+                Sign::Signed => i64::try_from(bits as i128).is_ok(),
+            };
         }
+        let widening = match sign {
+            Sign::Unsigned => Conversion::ZeroExtend,
+            Sign::Signed => Conversion::SignExtend,
+        };
+        matches!(self.op(value), Op::Convert { op, .. } if op == widening)
+            && self.can_look_through(value)
     }
 
     fn wide_multiply(&mut self, left: Value, right: Value) -> Pair {
-        let (low, high) = (self.temporary(), self.temporary());
+        let low = self.temporary();
+        let high = self.temporary();
         let is_shared = |&sign: &Sign| self.is_widened(left, sign) && self.is_widened(right, sign);
         if let Some(sign) = [Sign::Unsigned, Sign::Signed].into_iter().find(is_shared) {
             let [left, right] = [left, right].map(|factor| match self.op(factor) {
@@ -171,7 +166,8 @@ impl Selector<'_> {
             });
             return (low, high);
         }
-        let (left, right) = (self.pair(left), self.pair(right));
+        let left = self.pair(left);
+        let right = self.pair(right);
         let [first, second] = [(left.1, right.0), (right.1, left.0)].map(|(left, right)| {
             self.make(|dst| Inst::Multiply {
                 size: QUAD,
@@ -217,28 +213,29 @@ impl Selector<'_> {
             });
             (this.shift_by(op, QUAD, giver, count), taken)
         };
-        oriented(
-            match self.function.integer(count).map(|count| count as i32 & 127) {
-                Some(64) => (self.upper_half(sign, giver), giver),
-                Some(count @ 65..) => (
-                    self.upper_half(sign, giver),
-                    self.shift_by(op, QUAD, giver, Source::Immediate(count - 64)),
-                ),
-                Some(count) => near(self, Source::Immediate(count)),
-                None => {
-                    let (count, emptied) = (self.reg(count), self.upper_half(sign, giver));
-                    let (given, taken) = near(self, count.into());
-                    self.emit(Inst::Compare {
-                        op: CompareOp::Test,
-                        size: Size::Byte,
-                        left: count,
-                        right: Operand::Immediate(64),
-                    });
-                    let taken = self.move_if(Condition::NotEqual, taken, given);
-                    (self.move_if(Condition::NotEqual, given, emptied), taken)
-                }
-            },
-        )
+        let constant = self.function.integer(count).map(|count| count as i32 & 127);
+        let shifted = match constant {
+            Some(64) => (self.upper_half(sign, giver), giver),
+            Some(count @ 65..) => (
+                self.upper_half(sign, giver),
+                self.shift_by(op, QUAD, giver, Source::Immediate(count - 64)),
+            ),
+            Some(count) => near(self, Source::Immediate(count)),
+            None => {
+                let count = self.reg(count);
+                let emptied = self.upper_half(sign, giver);
+                let (given, taken) = near(self, count.into());
+                self.emit(Inst::Compare {
+                    op: CompareOp::Test,
+                    size: Size::Byte,
+                    left: count,
+                    right: Operand::Immediate(64),
+                });
+                let taken = self.move_if(Condition::NotEqual, taken, given);
+                (self.move_if(Condition::NotEqual, given, emptied), taken)
+            }
+        };
+        oriented(shifted)
     }
 
     pub(super) fn wide_compare(&mut self, op: Comparison, left: Value, right: Value) -> Condition {
@@ -247,7 +244,8 @@ impl Selector<'_> {
         if let SGreater | SLessEqual | UGreater | ULessEqual = op {
             return self.wide_compare(op.swapped(), right, left);
         }
-        let (left, right) = (self.pair(left), self.pair(right));
+        let left = self.pair(left);
+        let right = self.pair(right);
         if let Equal | NotEqual = op {
             let (low, high) = self.by_halves(AluOp::Xor, left, right);
             self.alu(AluOp::Or, QUAD, low, high);

@@ -101,7 +101,8 @@ impl Selector<'_> {
 
     /// Converts between an `f80` and an `f32`, an `f64` or a signed integer, by way of memory.
     pub(super) fn x87_convert(&mut self, value: Value, operand: Value) {
-        let (scratch, from) = (self.scratch(), self.ty(operand));
+        let scratch = self.scratch();
+        let from = self.ty(operand);
         if from != Type::F80 {
             let address = self.memory(operand, exact_size(from)).unwrap_or_else(|| {
                 self.store_value(operand, scratch);
@@ -122,7 +123,8 @@ impl Selector<'_> {
             Type::F32 => self.x87(MemoryOp::X87StoreSingle, scratch),
             Type::F64 => self.x87(MemoryOp::X87StoreDouble, scratch),
             to => {
-                let (usual, truncating) = (scratch.plus(8), scratch.plus(10));
+                let usual = scratch.plus(8);
+                let truncating = scratch.plus(10);
                 self.x87(MemoryOp::X87StoreControl, usual);
                 let control = self.make(|dst| {
                     extension(Sign::Unsigned, Size::Word, Size::Long, dst, usual.into())
@@ -139,14 +141,12 @@ impl Selector<'_> {
                     src: control.into(),
                 });
                 self.x87(MemoryOp::X87LoadControl, truncating);
-                self.x87(
-                    if to == Type::I32 {
-                        MemoryOp::X87StoreLong
-                    } else {
-                        MemoryOp::X87StoreQuad
-                    },
-                    scratch,
-                );
+                let store = if to == Type::I32 {
+                    MemoryOp::X87StoreLong
+                } else {
+                    MemoryOp::X87StoreQuad
+                };
+                self.x87(store, scratch);
                 self.x87(MemoryOp::X87LoadControl, usual);
             }
         }

@@ -367,7 +367,8 @@ struct Collector<'a, I> {
     inst: &'a I,
     gap: Point,
     frequency: f32,
-    /// The last register that the instruction overwrites a copy of. Other reads of it read that copy.
+    /// The last register that the instruction overwrites a copy of. Other reads of it read that
+    /// copy.
     tied: Option<Reg>,
     has_clobbers: bool,
 }

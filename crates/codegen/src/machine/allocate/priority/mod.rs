@@ -13,8 +13,8 @@
 //!   three: the gap before it, where it reads, and where it writes.
 //! - A *segment* is a run of consecutive points.
 //! - An *occurrence* is one definition or use of a virtual register.
-//! - A *live range* is one or more virtual registers that are allocated as one, with the segments in
-//!   which they are live.
+//! - A *live range* is one or more virtual registers that are allocated as one, with the segments
+//!   in which they are live.
 //! - A *frequency* is a guess at how often something runs for each call of the function.
 //!
 //! # The steps
@@ -55,7 +55,8 @@
 //! it for the point where it reads or writes, and is taken to have a move before or after it. A
 //! call claims what it clobbers in the same way, so values that live across it end up in
 //! callee-saved registers with no rule that says so. An instruction that overwrites an operand is
-//! taken to copy that operand to its result first. Coalescing and hints then remove most such moves.
+//! taken to copy that operand to its result first. Coalescing and hints then remove most such
+//! moves.
 //!
 //! # Invariants
 //!
@@ -64,7 +65,8 @@
 //! - At each point a register is free, or claimed, or held by exactly one live range.
 //! - A virtual register is written once, so once it is stored its slot stays right.
 //! - Nothing comes between an instruction's reading and its writing. Moves go on either side of the
-//!   gap: before it those that finish the last instruction, and after it those that prepare the next.
+//!   gap: before it those that finish the last instruction, and after it those that prepare the
+//!   next.
 //! - Moves leave the flags alone, so they can go between a comparison and its branch.
 
 mod assign;

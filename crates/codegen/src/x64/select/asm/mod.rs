@@ -1,11 +1,11 @@
-//! The operands of asm statements.
-//!
-//! If any register will do for every operand, the allocator chooses. Otherwise all are chosen here, and the allocator
-//! sees something like a call. That way it need know nothing of early clobbers or of sets of registers.
+//! Asm statements: fetches their inputs, and collects their outputs.
+
+mod registers;
 
 use quad_ir::{AsmId, AsmOperand, InlineAsm, Op, Type, Value, ValueList};
 use quad_target::System;
 
+use self::registers::{Held, Kind, choose, needs_choosing};
 use super::{Selector, class_of, exact_size};
 use crate::RelocationModel;
 use crate::machine::frame::SlotKind;
@@ -15,35 +15,14 @@ use crate::x64::inline_asm::constraint::{self, Constraint};
 use crate::x64::inline_asm::{Argument, Choice, Statement, template};
 use crate::x64::inst::{Address, Base, Inst};
 use crate::x64::opcode::{Bare, Condition, MemoryOp, SseOp};
-use crate::x64::register::{ALLOCATABLE, CALLER_SAVED, RBP, RSP, Size};
-
-/// The most registers of a class that the allocator is asked to find for one statement.
-const MOST_FREE_OPERANDS: usize = 6;
-
-/// An operand that is in a general or vector register.
-#[derive(Clone, Copy)]
-struct Held {
-    operand: usize,
-    reg: Reg,
-    allowed: RegSet,
-    kind: Kind,
-    chosen: Option<Reg>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Output,
-    EarlyOutput,
-    Input,
-    /// It shares the register of this operand.
-    Tied(usize),
-}
+use crate::x64::register::{ALLOCATABLE, RBP, Size};
 
 /// What is left to do with an output once the statement has run.
 #[derive(Clone, Copy)]
 enum Aftermath {
     Flag(Condition, Reg),
-    /// Moves it from the register that the statement wrote, which is of another class or is never allocated.
+    /// Moves it from the register that the statement wrote, which is of another class or is never
+    /// allocated.
     Move {
         dst: Reg,
         src: Reg,
@@ -59,12 +38,6 @@ struct Plan {
     /// By depth in the x87's stack, where they ask for one.
     x87_inputs: Vec<(Option<u8>, usize, Address, Type)>,
     x87_outputs: Vec<(u8, Reg, Type)>,
-}
-
-impl Held {
-    fn is_output(&self) -> bool {
-        matches!(self.kind, Kind::Output | Kind::EarlyOutput)
-    }
 }
 
 impl Plan {
@@ -174,8 +147,9 @@ impl Selector<'_> {
 
     /// Fetches the inputs, and finds out what each operand needs.
     fn plan(&mut self, value: Value, asm: &InlineAsm, inputs: &[Value]) -> Result<Plan, String> {
-        let (results, mut inputs, mut plan) =
-            (self.result(value), inputs.iter().copied(), Plan::default());
+        let results = self.result(value);
+        let mut inputs = inputs.iter().copied();
+        let mut plan = Plan::default();
         let mut next_input = || {
             inputs
                 .next()
@@ -231,10 +205,8 @@ impl Selector<'_> {
                         ..
                     } => Argument::Memory(address),
                     address => {
-                        let (reg, allowed) = (
-                            self.address_in_reg(address),
-                            ALLOCATABLE.in_class(Class::General),
-                        );
+                        let reg = self.address_in_reg(address);
+                        let allowed = ALLOCATABLE.in_class(Class::General);
                         plan.held.push(Held {
                             operand: index,
                             reg,
@@ -340,7 +312,8 @@ impl Selector<'_> {
         input: Value,
         kind: Kind,
     ) -> Result<Argument, String> {
-        let (ty, operand) = (self.ty(input), plan.arguments.len());
+        let ty = self.ty(input);
+        let operand = plan.arguments.len();
         Ok(match constraint {
             Constraint::Flag(_) => {
                 return Err("a condition can only be an output of an asm statement".into());
@@ -362,8 +335,9 @@ impl Selector<'_> {
                     self.emit(Inst::SseMove {
                         op: crossing(class),
                         dst,
-                        src: std::mem::replace(&mut reg, dst).into(),
+                        src: reg.into(),
                     });
+                    reg = dst;
                 }
                 plan.held.push(Held {
                     operand,
@@ -384,17 +358,12 @@ impl Selector<'_> {
         let mut leftovers = 0;
         for (depth, &(_, operand, address, ty)) in plan.x87_inputs.iter().enumerate().rev() {
             plan.arguments[operand] = Argument::X87(depth as u8);
-            self.x87(
-                by_format(
-                    ty,
-                    [
-                        MemoryOp::X87LoadSingle,
-                        MemoryOp::X87LoadDouble,
-                        MemoryOp::X87Load,
-                    ],
-                ),
-                address,
-            );
+            let load = match ty {
+                Type::F32 => MemoryOp::X87LoadSingle,
+                Type::F64 => MemoryOp::X87LoadDouble,
+                _ => MemoryOp::X87Load,
+            };
+            self.x87(load, address);
             let is_consumed = matches!(asm.operands[operand], AsmOperand::Tied(_))
                 || depth < clobbered_depth.into();
             leftovers += usize::from(!is_consumed);
@@ -425,28 +394,17 @@ impl Selector<'_> {
         }
         for &(_, dst, ty) in &plan.x87_outputs {
             let scratch = self.scratch();
-            self.x87(
-                by_format(
-                    ty,
-                    [
-                        MemoryOp::X87StoreSingle,
-                        MemoryOp::X87StoreDouble,
-                        MemoryOp::X87Store,
-                    ],
-                ),
-                scratch,
-            );
+            let store = match ty {
+                Type::F32 => MemoryOp::X87StoreSingle,
+                Type::F64 => MemoryOp::X87StoreDouble,
+                _ => MemoryOp::X87Store,
+            };
+            self.x87(store, scratch);
             self.load_reg(ty, dst, scratch);
         }
-        (0..x87_leftovers).for_each(|_| self.emit(Inst::Bare(Bare::X87Drop)));
-    }
-}
-
-fn by_format(ty: Type, [single, double, extended]: [MemoryOp; 3]) -> MemoryOp {
-    match ty {
-        Type::F32 => single,
-        Type::F64 => double,
-        _ => extended,
+        for _ in 0..x87_leftovers {
+            self.emit(Inst::Bare(Bare::X87Drop));
+        }
     }
 }
 
@@ -457,63 +415,4 @@ fn crossing(to: Class) -> SseOp {
     } else {
         SseOp::MovqFromVector
     }
-}
-
-fn needs_choosing(held: &[Held]) -> bool {
-    let takes_any = |held: &Held| {
-        let is_whole_class = |class| held.allowed == ALLOCATABLE.in_class(class);
-        is_whole_class(Class::General) || is_whole_class(Class::Vector)
-    };
-    held.len() > MOST_FREE_OPERANDS
-        || held
-            .iter()
-            .any(|held| !takes_any(held) || held.kind == Kind::EarlyOutput)
-}
-
-/// Gives each operand a register, starting with those that have the least choice.
-fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
-    let mut order = Vec::from_iter(0..held.len());
-    order.retain(|&index| !matches!(held[index].kind, Kind::Tied(_)));
-    order.sort_by_key(|&index| held[index].allowed.len());
-    // The registers that are taken as the statement starts, and as it ends.
-    let mut taken_before = clobbers | RegSet::of(RSP);
-    let mut taken_after = taken_before;
-    for index in order {
-        let Held {
-            operand,
-            allowed,
-            kind,
-            ..
-        } = held[index];
-        let tied = held
-            .iter()
-            .position(|held| held.kind == Kind::Tied(operand));
-        let is_needed_before = kind != Kind::Output || tied.is_some();
-        let is_needed_after = kind != Kind::Input;
-        let mut free = allowed;
-        if is_needed_before {
-            free = free - taken_before;
-        }
-        if is_needed_after {
-            free = free - taken_after;
-        }
-        let unshared = free - taken_before - taken_after;
-        let preferences = [unshared & CALLER_SAVED, unshared, free];
-        let Some(choice) = preferences.into_iter().find_map(RegSet::first) else {
-            let message =
-                "the operands of this asm statement need more registers than it leaves them";
-            return Err(message.into());
-        };
-        if is_needed_before {
-            taken_before.insert(choice);
-        }
-        if is_needed_after {
-            taken_after.insert(choice);
-        }
-        held[index].chosen = Some(choice);
-        if let Some(tied) = tied {
-            held[tied].chosen = Some(choice);
-        }
-    }
-    Ok(())
 }

@@ -1,0 +1,95 @@
+//! Who chooses the registers of an asm statement's operands.
+//!
+//! If any register will do for every operand, the allocator does. Otherwise all are chosen here,
+//! and the allocator sees something like a call. That way it need know nothing of early clobbers
+//! or of sets of registers.
+
+use crate::machine::register::{Class, Reg, RegSet};
+use crate::x64::register::{ALLOCATABLE, CALLER_SAVED, RSP};
+
+/// The most registers of a class that the allocator is asked to find for one statement.
+const MOST_FREE_OPERANDS: usize = 6;
+
+/// An operand that is in a general or vector register.
+#[derive(Clone, Copy)]
+pub struct Held {
+    pub operand: usize,
+    pub reg: Reg,
+    pub allowed: RegSet,
+    pub kind: Kind,
+    pub chosen: Option<Reg>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Output,
+    EarlyOutput,
+    Input,
+    /// It shares the register of this operand.
+    Tied(usize),
+}
+
+impl Held {
+    pub fn is_output(&self) -> bool {
+        matches!(self.kind, Kind::Output | Kind::EarlyOutput)
+    }
+}
+
+pub fn needs_choosing(held: &[Held]) -> bool {
+    let takes_any = |held: &Held| {
+        let is_whole_class = |class| held.allowed == ALLOCATABLE.in_class(class);
+        is_whole_class(Class::General) || is_whole_class(Class::Vector)
+    };
+    held.len() > MOST_FREE_OPERANDS
+        || held
+            .iter()
+            .any(|held| !takes_any(held) || held.kind == Kind::EarlyOutput)
+}
+
+/// Gives each operand a register, starting with those that have the least choice.
+pub fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
+    let mut order = Vec::from_iter(0..held.len());
+    order.retain(|&index| !matches!(held[index].kind, Kind::Tied(_)));
+    order.sort_by_key(|&index| held[index].allowed.len());
+    // The registers that are taken as the statement starts, and as it ends.
+    let mut taken_before = clobbers | RegSet::of(RSP);
+    let mut taken_after = taken_before;
+    for index in order {
+        let Held {
+            operand,
+            allowed,
+            kind,
+            ..
+        } = held[index];
+        let tied = held
+            .iter()
+            .position(|held| held.kind == Kind::Tied(operand));
+        let is_needed_before = kind != Kind::Output || tied.is_some();
+        let is_needed_after = kind != Kind::Input;
+        let mut free = allowed;
+        if is_needed_before {
+            free = free - taken_before;
+        }
+        if is_needed_after {
+            free = free - taken_after;
+        }
+        let unshared = free - taken_before - taken_after;
+        let preferences = [unshared & CALLER_SAVED, unshared, free];
+        let Some(choice) = preferences.into_iter().find_map(RegSet::first) else {
+            let message =
+                "the operands of this asm statement need more registers than it leaves them";
+            return Err(message.into());
+        };
+        if is_needed_before {
+            taken_before.insert(choice);
+        }
+        if is_needed_after {
+            taken_after.insert(choice);
+        }
+        held[index].chosen = Some(choice);
+        if let Some(tied) = tied {
+            held[tied].chosen = Some(choice);
+        }
+    }
+    Ok(())
+}
