@@ -1,9 +1,9 @@
 //! Runs the C files under `tests/c`. Each ends with a comment that holds what it should print.
 //!
 //! - A program in `debug` is run in gdb, with the commands of its `// gdb:` lines. These tests need `--ignored`.
-//! - A program in `run` is built at `-O0`, at `-O2` and through `-S`, and run in the VM. It must print the same each
-//!   time.
-//! - A program in `vm` is interpreted, and also run as the VM's machine code. Its reports and status count too.
+//! - A program in `run` is built at `-O0`, at `-O2` and through `-S`, with checks, and for the VM. It must print the
+//!   same each time.
+//! - A program in `faults` is built with checks, and one in `vm` is interpreted. Their reports and statuses count too.
 //! - A file in `check` is given to `quad check`, and one in `show` to `quad show`.
 //!
 //! A first line `// flags: ...` adds arguments. With `QUAD_BLESS=1`, the comments are rewritten.
@@ -32,17 +32,21 @@ const ROUTES: &[(&str, &str, Route)] = &[
     ("debug", "gdb-dwarf5", |case| case.debug("-gdwarf-5", false)),
     ("debug", "gdb-assembly", |case| case.debug("-g", true)),
     ("run", "interpreted", |case| {
-        succeed(&mut case.in_vm("interpreted", &["-lm"]))
+        succeed(&mut case.run_by_quad(&["--interpret", "-lm"]))
     }),
-    ("run", "compiled", |case| {
-        succeed(&mut case.in_vm("compiled", &["-lm"]))
+    ("run", "checked", |case| {
+        succeed(&mut case.run_by_quad(&["-lm"]))
+    }),
+    ("run", "checked-O2", |case| {
+        succeed(&mut case.run_by_quad(&["-O2", "-lm"]))
     }),
     ("vm", "interpreted", |case| {
-        transcript(&mut case.in_vm("interpreted", &["-w"]))
+        transcript(&mut case.run_by_quad(&["--interpret", "-w"]))
     }),
-    ("vm", "compiled", |case| {
-        transcript(&mut case.in_vm("compiled", &["-w"]))
+    ("faults", "checked", |case| {
+        transcript(&mut case.run_by_quad(&["-w"]))
     }),
+    ("faults", "checked-O2", Case::compare_optimized_verdict),
     ("check", "check", |case| {
         Ok(text(
             &case
@@ -156,10 +160,27 @@ impl Case {
             .collect())
     }
 
-    fn in_vm(&self, engine: &str, flags: &[&str]) -> Command {
-        let mut command = self.command(QUAD, &["run", "--engine", engine]);
+    fn run_by_quad(&self, flags: &[&str]) -> Command {
+        let mut command = self.command(QUAD, &["run"]);
         command.arg(self.name()).args(flags);
         command
+    }
+
+    /// Checks that `-O2` changes neither the first line of a report nor the status. It may lose the stack's arguments.
+    fn compare_optimized_verdict(&self) -> Result<String, Failed> {
+        let plain = transcript(&mut self.run_by_quad(&["-w"]))?;
+        let optimized = transcript(&mut self.run_by_quad(&["-w", "-O2"]))?;
+        let is_verdict = |line: &&str| {
+            line.contains("error: ") || line.contains("warning: ") || line.contains("status: ")
+        };
+        if !plain
+            .lines()
+            .filter(is_verdict)
+            .eq(optimized.lines().filter(is_verdict))
+        {
+            return Err(format!("at -O2:\n{optimized}").into());
+        }
+        Ok(plain)
     }
 
     fn test(&self, route: Route, blesses: bool) -> Result<(), Failed> {
@@ -221,7 +242,7 @@ fn main() -> ExitCode {
     let blesses = std::env::var_os("QUAD_BLESS").is_some();
     let mut trials = Vec::new();
     for (index, &(folder, label, route)) in ROUTES.iter().enumerate() {
-        let can_run = !["run", "vm"].contains(&folder)
+        let can_run = !["run", "vm", "faults"].contains(&folder)
             || cfg!(all(target_arch = "x86_64", target_os = "linux"));
         if !can_run || blesses && index > 0 && ROUTES[index - 1].0 == folder {
             continue;
@@ -243,7 +264,7 @@ fn main() -> ExitCode {
             };
             let name = format!("{folder}/{}::{label}", case.name().display());
             let is_ignored = IGNORED.iter().any(|start| label.starts_with(start));
-            if ["interpreted", "compiled"].contains(&label) && case.text.contains(NATIVE_ONLY) {
+            if label == "interpreted" && case.text.contains(NATIVE_ONLY) {
                 continue;
             }
             trials.push(

@@ -46,11 +46,12 @@ fn a_program_of_two_files_gets_its_arguments_environment_and_input() {
     let main = r#"
         #include <stdio.h>
         #include <stdlib.h>
+        #include <string.h>
         int twice(int);
         int main(int argc, char **argv) {
             int number;
             scanf("%d", &number);
-            printf("%s %s %s\n", argv[0], argv[argc - 1], getenv("GREETING"));
+            printf("%s %s %s\n", strrchr(argv[0], '/') + 1, argv[argc - 1], getenv("GREETING"));
             return twice(number);
         }"#;
     let folder = folder(&[

@@ -56,4 +56,6 @@ pub struct Options {
     pub keeps_initializers: bool,
     /// The body of `main` runs to the end of the file, and takes the liberties of `quad -e`.
     pub is_snippet: bool,
+    /// What `-fsanitize=` asks for.
+    pub checks: quad_fault::Checks,
 }

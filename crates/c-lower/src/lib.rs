@@ -20,6 +20,7 @@ mod source_type;
 
 use quad_c_frontend::{Parser, Unit};
 use quad_c_preprocess::Preprocessor;
+use quad_fault::Checks;
 use quad_ir::{Function, Module};
 use quad_target::Target;
 
@@ -29,6 +30,9 @@ use crate::schedule::Schedule;
 pub struct Options {
     pub target: Target,
     pub purpose: Purpose,
+    /// What `-fsanitize=` asks for. The IR then has the marks that the `instrument` crate needs.
+    pub checks: Checks,
+    pub is_instrumented: bool,
     /// `-fwrapv`
     pub wraps: bool,
     /// `-fcommon`

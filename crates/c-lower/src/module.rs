@@ -114,7 +114,10 @@ impl Builder {
             module.source = crate::debug::finish(&mut globals, unit);
         }
         module.source_types = globals.source_types.finish(unit, &session.names);
-        if globals.options.describes_types && globals.options.purpose != crate::Purpose::Checked {
+        if globals.options.describes_types
+            && globals.options.purpose != crate::Purpose::Checked
+            && !globals.options.is_instrumented
+        {
             module.representations = globals.source_types.representations(&unit.types);
         }
         module.source.lengths = globals.source_types.lengths;

@@ -192,6 +192,7 @@ impl Shapes {
             result: self.passing(types, function.result),
             fixed_params,
             has_static_chain: false,
+            spares_registers: false,
         }
     }
 }

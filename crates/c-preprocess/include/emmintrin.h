@@ -149,7 +149,14 @@ __QUAD_INTRINSIC void _mm_stream_si128(__m128i *__p, __m128i __a) { __asm__("mov
 __QUAD_INTRINSIC void _mm_stream_si32(int *__p, int __a) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__a)); }
 __QUAD_INTRINSIC void _mm_stream_si64(long long *__p, long long __a) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__a)); }
 __QUAD_INTRINSIC void _mm_maskmoveu_si128(__m128i __a, __m128i __mask, char *__p) {
+#ifdef __SANITIZE_ADDRESS__
+    /* The checks see stores, but not into assembly. */
+    for (int __i = 0; __i < 16; __i++)
+        if (((__v16qs)__mask)[__i] < 0)
+            __p[__i] = ((__v16qs)__a)[__i];
+#else
     __asm__ __volatile__("maskmovdqu %1, %0" : : "x"(__a), "x"(__mask), "D"(__p) : "memory");
+#endif
 }
 
 __QUAD_INTRINSIC void _mm_clflush(const void *__p) { __asm__ __volatile__("clflush (%0)" : : "r"(__p) : "memory"); }

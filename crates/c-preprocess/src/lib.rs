@@ -65,7 +65,7 @@ impl Preprocessor {
             options: options.clone(),
             syntax,
             words: Words::new(&mut session.names),
-            macros: Macros::new(syntax, options.language, &mut session.names),
+            macros: Macros::new(syntax, options, &mut session.names),
             expansions: Expansions::default(),
             headers: Headers::new(&options.search_path, session.files.clone()),
             lexer: Lexer::new(Text::default(), Loc::NONE, syntax),

@@ -98,6 +98,8 @@ pub struct Options {
     /// Changes to the predefined macros that other flags imply, such as `__OPTIMIZE__`.
     pub implied_macros: Vec<MacroFlag>,
     pub macros: Vec<MacroFlag>,
+    /// In a checked build, the names for which `__has_feature` is true.
+    pub sanitizers: Option<Vec<&'static str>>,
     /// `-include`
     pub forced_includes: Vec<String>,
     /// The file is the body of `main`, so the standard headers and the start of that function come first.

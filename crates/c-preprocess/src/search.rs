@@ -21,6 +21,8 @@ const OWN_HEADERS: &[(&str, &[u8])] = own_headers! {
     "cpuid.h" "float.h" "iso646.h" "limits.h" "mm_malloc.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h"
     "stdckdint.h" "stddef.h" "stdint.h" "stdnoreturn.h" "unwind.h"
     "mmintrin.h" "xmmintrin.h" "emmintrin.h" "immintrin.h" "x86intrin.h" "snippet.h"
+    "sanitizer/asan_interface.h" "sanitizer/common_interface_defs.h" "sanitizer/lsan_interface.h"
+    "sanitizer/msan_interface.h"
 };
 
 define_id! {

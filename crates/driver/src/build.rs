@@ -295,6 +295,7 @@ impl Build<'_> {
                 }
             }
         }
+        inputs.extend(crate::runtime::objects(self.options, scratch)?);
         let output = self
             .options
             .output

@@ -35,6 +35,21 @@ impl Default for Interrupts {
 }
 
 impl Interrupts {
+    /// Runs `work`, and removes `folder` before obeying a signal that comes meanwhile.
+    pub fn removing_if_interrupted<T>(
+        &self,
+        folder: &std::path::Path,
+        work: impl FnOnce() -> T,
+    ) -> T {
+        self.postponed_during(|| {
+            let result = work();
+            if self.postponed.load(SeqCst) != 0 {
+                let _ = std::fs::remove_dir_all(folder);
+            }
+            result
+        })
+    }
+
     /// Runs `work`, which cleans up after itself, and only then obeys a signal that came meanwhile.
     pub fn postponed_during<T>(&self, work: impl FnOnce() -> T) -> T {
         self.handlers.call_once(|| self.install_handlers());

@@ -14,12 +14,10 @@ mod error;
 mod flags;
 mod interrupts;
 mod link;
-#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
-pub mod native;
 mod options;
 mod output;
-
 mod query;
+mod runtime;
 mod timing;
 mod tool;
 mod toolchain;

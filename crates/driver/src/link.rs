@@ -159,6 +159,9 @@ pub fn hint(complaint: &str, inputs: &[OsString]) -> Option<&'static str> {
         _ if is_math(name) => {
             Some("the mathematical functions are in a library of their own: add '-lm' at the end")
         }
+        _ if name.starts_with("__quad_") => {
+            Some("some of the objects are checked: give the same '-fsanitize=' when linking")
+        }
         _ if name.starts_with("__atomic_") => {
             Some("atomic operations on large objects need '-latomic' at the end")
         }

@@ -52,6 +52,7 @@ pub struct Options {
     pub printing: PrintOptions,
     pub dependencies: Dependencies,
     pub semantics: Semantics,
+    pub checking: quad_instrument::Options,
     pub optimizer: quad_opt::Options,
     pub codegen: quad_codegen::Options,
     pub debug: DebugInfo,
@@ -243,6 +244,8 @@ pub struct Link {
     pub tool_folders: Vec<PathBuf>,
     /// `-fuse-ld=`
     pub flavour: Option<String>,
+    /// What a checked program starts with, each as in `QUAD_OPTIONS`.
+    pub runtime_settings: Vec<String>,
 }
 
 impl Options {
@@ -283,11 +286,12 @@ impl Options {
             prefix_map: self.preprocessor.prefix_map.clone(),
             keeps_initializers: false,
             is_snippet: false,
+            checks: self.checking.checks,
         }
     }
 
     pub fn lowering(&self) -> quad_c_lower::Options {
-        let purpose = if self.is_checked {
+        let purpose = if self.is_checked || self.is_instrumented() && !self.optimizes() {
             Purpose::Checked
         } else if self.optimizes() {
             Purpose::Optimized
@@ -296,6 +300,8 @@ impl Options {
         };
         quad_c_lower::Options {
             purpose,
+            checks: self.checking.checks,
+            is_instrumented: self.is_instrumented(),
             wraps: self.semantics.wraps,
             target: self.codegen.target,
             has_common_symbols: self.semantics.has_common_symbols,
@@ -309,7 +315,7 @@ impl Options {
             has_exceptions: self.semantics.has_exceptions,
             instruments_functions: self.semantics.instruments_functions,
             debugs: self.debug.is_on,
-            describes_types: self.is_checked || self.describes_types,
+            describes_types: self.is_checked || self.is_instrumented() || self.describes_types,
         }
     }
 
@@ -361,6 +367,16 @@ impl Options {
     pub fn has_unsigned_char(&self) -> bool {
         let by_default = !self.codegen.target.c_types().char_is_signed;
         self.semantics.unsigned_char.unwrap_or(by_default)
+    }
+
+    /// Whether checks are compiled into the code.
+    pub fn is_instrumented(&self) -> bool {
+        !self.is_checked && (!self.checking.checks.is_empty() || self.checking.counts_steps)
+    }
+
+    /// Whether anything changes the IR between the front end and the back end.
+    pub fn has_passes(&self) -> bool {
+        self.optimizes() || self.is_instrumented()
     }
 
     pub fn optimizes(&self) -> bool {

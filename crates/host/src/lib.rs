@@ -19,12 +19,14 @@ mod mapping;
 pub mod process;
 mod redirect;
 pub mod signal;
+mod stand_in;
 pub mod x87;
 
 pub use call::{Registers, call};
 pub use callback::{Guest, Stubs, admit};
-pub use child::{in_child, run_program};
+pub use child::in_child;
 pub use excursion::{Abandoned, Signals, excursion};
 pub use library::Libraries;
 pub use load::{LoadError, Module};
 pub use mapping::{CodeSpace, PAGE, Reservation};
+pub use stand_in::stand_in_for;

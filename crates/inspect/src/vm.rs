@@ -47,6 +47,20 @@ impl Report {
         }));
     }
 
+    /// Adds the reports in a checked program's log. Gives what the last one that ended a process calls that ending.
+    pub fn add_from_runtime(&mut self, log: &[u8]) -> Option<String> {
+        let mut ending = None;
+        for line in log.split(|&byte| byte == b'\n') {
+            if let Ok(Value::Object(mut report)) = serde_json::from_slice(line) {
+                if let Some(Value::String(word)) = report.remove("ending") {
+                    ending = Some(word);
+                }
+                self.diagnostics.push(report.into());
+            }
+        }
+        ending
+    }
+
     /// One line, which tells how a run ended.
     pub fn to_json_with_ending(&self, ending: &str, status: i32) -> String {
         let report = json!({ "version": 1, "ending": ending, "status": status, "diagnostics": self.diagnostics });

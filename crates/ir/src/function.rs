@@ -333,6 +333,15 @@ impl Function {
         }
     }
 
+    /// Whether control can arrive where no edge leads: by `longjmp`, or at a label whose address only others use.
+    pub fn has_unseen_edges(&self) -> bool {
+        let has =
+            |is_wanted: fn(Op) -> bool| self.all_insts().any(|value| is_wanted(self.op(value)));
+        self.calls_returns_twice
+            || has(|op| matches!(op, Op::SaveContext(_)))
+            || !self.labels.is_empty() && !has(|op| matches!(op, Op::IndirectJump(_)))
+    }
+
     /// Drops from the layout every block that no path from the entry or from a label reaches.
     pub fn remove_unreachable_blocks(&mut self) {
         let mut is_reached = IdVec::filled(false, self.blocks.len());

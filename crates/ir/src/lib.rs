@@ -11,6 +11,7 @@ pub mod edit;
 pub mod eval;
 mod exceptions;
 mod function;
+mod landings;
 mod module;
 pub mod object_size;
 mod op;
@@ -21,6 +22,7 @@ mod slot;
 mod source_type;
 mod split;
 pub mod text;
+mod typed;
 mod types;
 mod verify;
 
@@ -30,9 +32,10 @@ pub use function::{
     Block, BlockId, Case, CaseId, Edge, EdgeId, Function, Inlining, Inst, OperandId, Position,
     SlotId, Value, ValueList, WideId,
 };
+pub use landings::add_landings;
 pub use module::{
-    Binding, Data, Definition, Effects, Global, GlobalId, GlobalRef, IS_CONSTANT, Initializer,
-    Linkage, Module, Program, Relocation, TlsModel, Visibility,
+    Binding, Data, Definition, Effects, GUARD, Global, GlobalId, GlobalRef, IS_CONSTANT,
+    Initializer, Linkage, Module, Program, Relocation, TlsModel, VIOLATION, Visibility,
 };
 pub use op::{
     Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
@@ -45,5 +48,6 @@ pub use source_type::{
     Encoding, Member, Qualifier, RecordKind, Representation, SourceType, SourceTypeId,
 };
 pub use split::split_aggregates;
+pub use typed::Typed;
 pub use types::Type;
 pub use verify::{Verified, verify_function};

@@ -95,7 +95,11 @@ pub enum Op {
         size: u32,
         /// The array member that those bytes are, if that is known.
         name: Symbol,
+        /// If that is the last member, which may be longer than it says: how many bytes of padding follow it.
+        padding: Option<u8>,
     },
+    /// `address`, which may reach its whole object again, whatever member it came from.
+    Unbound(Value),
 
     Load {
         address: Value,
@@ -541,8 +545,9 @@ impl Op {
             )
             || matches!(
                 self,
-                Convert { .. } | Select { .. } | Offset { .. } | Distance { .. } | Bound { .. }
+                Convert { .. } | Select { .. } | Offset { .. } | Distance { .. }
             )
+            || matches!(self, Bound { .. } | Unbound(_))
     }
 
     /// The operands that are kept in the function's pool.
@@ -571,6 +576,7 @@ impl Op {
             | Unary { operand: only, .. }
             | Convert { operand: only, .. }
             | Bound { address: only, .. }
+            | Unbound(only)
             | Load { address: only, .. }
             | Fill {
                 destination: only, ..

@@ -17,6 +17,8 @@ pub struct Rules {
     pub keeps_slots_apart: bool,
     pub keeps_frame_pointer: bool,
     pub avoids_tail_calls: bool,
+    /// The checks that it is exempt from, as the bits that the `fault` crate gives them.
+    pub unchecked: u64,
 }
 
 impl Rules {

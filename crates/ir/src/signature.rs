@@ -23,6 +23,9 @@ pub struct Signature {
     pub fixed_params: Option<u32>,
     /// A nested function gets a pointer to the variables that it captures.
     pub has_static_chain: bool,
+    /// The callee takes all its arguments on the stack, and changes no register but that of its result. So a call that is
+    /// seldom made costs the code around it nothing.
+    pub spares_registers: bool,
 }
 
 impl Signature {
@@ -34,6 +37,7 @@ impl Signature {
             result: Passing::Scalar(result),
             fixed_params: None,
             has_static_chain: false,
+            spares_registers: false,
         }
     }
 

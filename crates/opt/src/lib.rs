@@ -27,6 +27,8 @@ pub struct Options {
     pub goal: Goal,
     /// Another definition may take the place of an exported one at run time, as under `-fPIC`.
     pub is_interposable: bool,
+    /// Only what checked code needs at `-O0` is done: values leave their slots, and checks that cannot fail go.
+    pub only_tidies: bool,
     /// Only `always_inline` is obeyed.
     pub avoids_inlining: bool,
     /// Recursion stays recursion.

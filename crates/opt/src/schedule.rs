@@ -9,10 +9,10 @@ use std::time::Instant;
 
 use quad_base::{IdVec, Loc, parallel};
 use quad_ir::analysis::AnalysisCache;
-use quad_ir::{Function, GlobalId, Op, Program};
+use quad_ir::{Function, GlobalId, Program};
 
 use crate::passes::inline::{Bodies, Body};
-use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step, fortified};
+use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step, TIDYING, fortified};
 use crate::references::drop_unreferenced;
 use crate::support::copy::compacted;
 use crate::unit::Unit;
@@ -48,6 +48,9 @@ pub fn optimize(
 
     drop_unreferenced(program);
     let unit = Unit::new(&program.module, options);
+    if options.only_tidies {
+        return runner.run_on_each(&mut program.functions, &unit, TIDYING);
+    }
     runner.run_on_each(&mut program.functions, &unit, EARLY)?;
 
     let (references, mentions) = drop_unreferenced(program);
@@ -93,18 +96,6 @@ pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
     }
 }
 
-/// Whether control can arrive where no edge leads: by `longjmp`, or at a label whose address only others use.
-fn has_unseen_edges(function: &Function) -> bool {
-    let has = |is_wanted: fn(Op) -> bool| {
-        function
-            .all_insts()
-            .any(|value| is_wanted(function.op(value)))
-    };
-    function.calls_returns_twice
-        || has(|op| matches!(op, Op::SaveContext(_)))
-        || !function.labels.is_empty() && !has(|op| matches!(op, Op::IndirectJump(_)))
-}
-
 impl<'a> Runner<'a> {
     fn new(
         program: &Program,
@@ -121,7 +112,7 @@ impl<'a> Runner<'a> {
                 .function_limit
                 .is_some_and(|limit| position >= limit);
             is_frozen[function.global] |=
-                is_beyond_limit || function.rules.is_unoptimized || has_unseen_edges(function);
+                is_beyond_limit || function.rules.is_unoptimized || function.has_unseen_edges();
         }
         let size: usize = program
             .functions

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use quad_base::IdVec;
 use quad_ir::{
     Binding, Data, Definition, Effects, Function, GlobalId, GlobalRef, Linkage, Module, Op,
-    Passing, Value, Visibility,
+    Passing, Type, Value, Visibility,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,7 @@ pub struct Unit<'a> {
     routines: IdVec<GlobalId, Option<Routine>>,
     /// The imported globals by name, once someone has asked.
     imports: OnceLock<FxHashMap<String, GlobalId>>,
+    guard: Option<GlobalId>,
     /// Empty until [`Unit::with_private_data`].
     usage: IdVec<GlobalId, Usage>,
 }
@@ -45,6 +46,11 @@ impl<'a> Unit<'a> {
             options,
             routines: routines.collect(),
             imports: OnceLock::new(),
+            guard: module
+                .globals
+                .ids()
+                .rev()
+                .find(|&id| module.globals[id].name == quad_ir::GUARD),
             usage: IdVec::new(),
         }
     }
@@ -181,6 +187,9 @@ impl<'a> Unit<'a> {
         let Some(global) = callee(function, call) else {
             return Effects::Any;
         };
+        if Some(global) == self.guard {
+            return Effects::ReadsMemory;
+        }
         // An aggregate result is written to memory, and an aggregate argument is read from there.
         if signature.has_aggregate_result() {
             return Effects::Any;
@@ -203,6 +212,28 @@ impl<'a> Unit<'a> {
             Op::Asm { .. } | Op::AsmGoto { .. } | Op::Trap => true,
             _ => false,
         }
+    }
+
+    /// If the instruction is a [guard](quad_ir::GUARD): its condition, and what it gives when that does not hold.
+    #[inline]
+    pub fn guard(&self, function: &Function, value: Value) -> Option<(Value, Value)> {
+        let guard = self.guard?;
+        let Op::Call { operands, .. } = function.op(value) else {
+            return None;
+        };
+        match function.operands[operands] {
+            [_, condition, otherwise, ..] if callee(function, value) == Some(guard) => {
+                Some((condition, otherwise))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a call must be made even if nothing uses its result.
+    pub fn is_call_needed(&self, function: &Function, call: Value) -> bool {
+        // A guard that gives a value only finds something out.
+        let may_report = function.ty(call) == Type::Void && self.guard(function, call).is_some();
+        may_report || self.effects_of_call(function, call) == Effects::Any
     }
 
     /// The function of the C library that an instruction calls.

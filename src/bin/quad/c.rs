@@ -8,38 +8,44 @@ use quad_driver::{Compilation, Error, Goal, Interrupts, Language, Options};
 use quad_inspect::Report;
 use quadcc::terminal;
 
-use crate::cli::{Build, Command, Product, Run, Show, Stage};
+use crate::cli::{Build, Command, Product, Run, Stage};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{views, vm};
 
 pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Outcome {
-    // A native run shares this heap, and must find it as any program would.
     #[cfg(host)]
-    if !matches!(command, Command::Run(Run { native: true, .. })) {
-        // SAFETY: no thread has been started.
-        #[allow(unsafe_code)]
-        unsafe {
-            quad_host::heap::use_huge_pages();
-        }
+    #[allow(unsafe_code)]
+    // SAFETY: no thread has been started.
+    unsafe {
+        quad_host::heap::use_huge_pages();
     }
     // Libraries must follow the files that use them, wherever the user put them.
     let files = source_files(command.files())?
         .into_iter()
         .map(OsString::from);
-    let is_checked = matches!(
-        command,
-        Command::Run(Run { native: false, .. })
-            | Command::Show(Show {
-                stage: Stage::Bytecode,
-                ..
-            })
-    );
-    let mut options =
-        match Options::parse(files.chain(flags.iter().map(|flag| os_text::to_os(flag)))) {
-            Ok(options) if is_checked => options.for_checking(),
-            Ok(options) => options,
-            Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
-        };
+    let is_interpreted = match command {
+        Command::Run(run) => !run.native && (run.trace || run.checking.interpret),
+        Command::Show(show) => matches!(show.stage, Stage::Bytecode),
+        _ => false,
+    };
+    let mut implied = Vec::new();
+    if let Command::Run(run @ Run { native: false, .. }) = command {
+        let kinds = run.checking.allowed()?;
+        if !is_interpreted {
+            implied.push("-fsanitize=all".to_owned());
+            implied.extend(
+                kinds
+                    .iter()
+                    .map(|kind| format!("-fno-sanitize={}", kind.name())),
+            );
+        }
+    }
+    let flags = implied.iter().chain(flags);
+    let mut options = match Options::parse(files.chain(flags.map(|flag| os_text::to_os(flag)))) {
+        Ok(options) if is_interpreted => options.for_checking(),
+        Ok(options) => options,
+        Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
+    };
     if let Some(code) = command.snippet() {
         options.add_snippet(code);
     }
@@ -47,19 +53,19 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Run(run) if run.emulation.chips.is_some() => {
             return Err(Failure::usage("'--chips' is for Jack"));
         }
-        Command::Run(run) if is_checked => vm::run(
+        Command::Run(run) if is_interpreted => vm::run(
             run,
             vm::settings(run, program_path(run.sources.first()).into())?,
             &options,
         ),
-        Command::Run(run) if run.trace || run.max_steps.is_some() => {
+        Command::Run(run) if run.native && (run.trace || run.max_steps.is_some()) => {
             return Err(Failure::usage("'--native' has no steps to trace or count"));
         }
         #[cfg(host)]
-        Command::Run(run) => crate::native::run(
+        Command::Run(run) => crate::run::run(
+            run,
             &program_path(run.sources.first()),
-            &run.arguments,
-            &options,
+            options.clone(),
             interrupts,
         ),
         #[cfg(not(host))]
@@ -80,7 +86,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
                 "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm",
             ));
         }
-        Command::Show(show) if is_checked => vm::show_bytecode(show, &options),
+        Command::Show(show) if is_interpreted => vm::show_bytecode(show, &options),
         Command::Show(show) => views::show(show, &options),
         Command::Explain(explain) => views::explain(explain, &options, interrupts),
         Command::Test(_) | Command::Completions { .. } | Command::Man => {
@@ -159,6 +165,12 @@ fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
 
 fn check_to_json(options: &Options) -> Result<Status, Error> {
     let mut report = Report::default();
+    let status = check_into(&mut report, options)?;
+    terminal::print(&report.to_json()).map(|()| status)
+}
+
+/// Adds what the front end finds in each source.
+pub fn check_into(report: &mut Report, options: &Options) -> Result<Status, Error> {
     let mut status = Status::SUCCESS;
     for source in options.sources() {
         if source.language.is_assembly() {
@@ -175,5 +187,5 @@ fn check_to_json(options: &Options) -> Result<Status, Error> {
             status = Status::ERRORS;
         }
     }
-    terminal::print(&report.to_json()).map(|()| status)
+    Ok(status)
 }

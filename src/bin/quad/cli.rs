@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::outcome::Failure;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use quad_fault::Kind;
 use quad_inspect::{Moment, View};
 
 const AFTER_HELP: &str = "\
@@ -152,15 +154,24 @@ pub struct Checking {
     /// End standard error with one line of JSON that says how the run ended
     #[arg(long, conflicts_with = "native", help_heading = "C")]
     pub json: bool,
-    /// For testing the VM: compile every function to machine code, or none
+    /// Run in the VM, as --trace does, but print no steps
     #[arg(long, hide = true)]
-    pub engine: Option<Engine>,
+    pub interpret: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Engine {
-    Interpreted,
-    Compiled,
+impl Checking {
+    pub fn allowed(&self) -> Result<Vec<Kind>, Failure> {
+        let kind = |name: &String| {
+            Kind::named(name).ok_or_else(|| {
+                let names = Vec::from_iter(Kind::ALL.iter().map(|kind| kind.name()));
+                Failure::usage(format!(
+                    "'{name}' is no kind of fault; the kinds are {}",
+                    names.join(" ")
+                ))
+            })
+        };
+        self.allow.iter().map(kind).collect()
+    }
 }
 
 #[derive(Args)]

@@ -6,9 +6,9 @@ mod compiler_flags;
 mod jack;
 mod language;
 mod manual;
-#[cfg(host)]
-mod native;
 mod outcome;
+#[cfg(host)]
+mod run;
 mod views;
 #[cfg_attr(not(host), path = "no_vm.rs")]
 mod vm;

@@ -9,7 +9,7 @@ use quad_inspect::{Report, Rows};
 use quad_vm::{Ending, Image, Kind, Libraries, Settings, Supervisor};
 use quadcc::terminal;
 
-use crate::cli::{Engine, Explain, Run, Show};
+use crate::cli::{Explain, Run, Show};
 use crate::outcome::{Failure, Status};
 
 /// More leaks than this are only counted.
@@ -120,11 +120,7 @@ pub fn settings(run: &Run, name: OsString) -> Result<Settings, Failure> {
         max_steps: run.max_steps,
         traces: run.trace,
         watched_lines: 0,
-        engine: match run.checking.engine {
-            None => quad_vm::Engine::Mixed,
-            Some(Engine::Interpreted) => quad_vm::Engine::Interpreted,
-            Some(Engine::Compiled) => quad_vm::Engine::Compiled,
-        },
+        engine: quad_vm::Engine::Interpreted,
     })
 }
 

@@ -39,16 +39,16 @@ refuses "cannot find the program 'ld'" env PATH=nothing $CC hello.c
 refuses "cannot find 'Scrt1.o', which linking needs" $CC --sysroot=nothing hello.c
 
 $CC -c other.c
-refuses "the VM cannot run the assembly in 'plain.s'" $QUAD run hello.c plain.s
-refuses 'there is no C source to run' $QUAD run other.o
-refuses "the VM cannot load 'other.o': it is not a shared library" $QUAD run hello.c other.o
-refuses "cannot load '-lmissing': there is no such library" $QUAD run hello.c -lmissing
-refuses "'--wrap=puts' needs the system's linker, which is not run here" $QUAD run hello.c -Wl,--wrap=puts
+refuses "the VM cannot run the assembly in 'plain.s'" $QUAD run --trace hello.c plain.s
+refuses 'there is no C source to run' $QUAD run --trace other.o
+refuses "the VM cannot load 'other.o': it is not a shared library" $QUAD run --trace hello.c other.o
+refuses "cannot load '-lmissing': there is no such library" $QUAD run --trace hello.c -lmissing
+refuses "'--wrap=puts' needs the system's linker, which is not run here" $QUAD run --trace hello.c -Wl,--wrap=puts
 misused "'odd' is no kind of fault; the kinds are" $QUAD run --allow odd hello.c
 misused "'--native' has no steps to trace or count" $QUAD run --native --trace hello.c
-refuses "the program has no function 'main'" $QUAD run --native other.c
+refuses "a program needs a function called 'main'" $QUAD run --native other.c
 cp hello.c twice.c
-refuses "'main' is defined more than once" $QUAD run --native hello.c twice.c
+refuses "multiple definition of .main'" $QUAD run --native hello.c twice.c
 
 refuses 'there is no C source to show' $QUAD show ir plain.s
 refuses 'IR text has no syntax tree and no symbol table' $QUAD show ast empty.ir

@@ -44,7 +44,7 @@ refuses assembler $CC --target=x86_64-apple-darwin -Wa,--defsym,answer=42 -c hel
 
 printf 'int __wrap_puts(const char *text) { return __builtin_printf("wrapped%%c", 10); }\n' >wrap.c
 says wrapped $QUAD run --native hello.c wrap.c -Wl,--wrap=puts
-refuses 'linker' $QUAD run hello.c wrap.c -Wl,--wrap=puts
+says wrapped $QUAD run hello.c wrap.c -Wl,--wrap=puts
 
 # What -Wp, passes comes after the plain flags.
 echo A B | says '^2 B$' $CC -Wp,-DA=2 -UA -Xpreprocessor -UB -DB -E -P -

@@ -4,6 +4,7 @@ pub(crate) mod table;
 mod tuning;
 
 use quad_base::Symbol;
+use quad_fault::Checks;
 use quad_ir::{TlsModel, Visibility};
 
 pub use self::tuning::Tuning;
@@ -37,7 +38,10 @@ pub enum Attribute {
     Mode(Symbol),
     NoInline,
     NoInstrument,
+    /// The arguments that must not be null, as bits. Bit 0 is for the first.
+    NonNull(u64),
     NoReturn,
+    NoSanitize(Checks),
     NoStackProtector,
     Optimize(Tuning),
     /// Not written as an attribute: `#pragma GCC optimize`.
@@ -46,6 +50,7 @@ pub enum Attribute {
     Pure,
     /// The linker keeps it even when it collects unused sections.
     Retain,
+    ReturnsNonNull,
     ReturnsTwice,
     Section(Symbol),
     StackProtect,
@@ -78,7 +83,9 @@ impl Attribute {
         match self {
             Aligned(_) | Deprecated | Mode(_) | Packed | TransparentUnion | Unavailable
             | Unused | VectorSize(_) | Visibility(_) => Subject::AnyType,
-            AllocationSize(..) | Format(_) | WarnUnusedResult => Subject::FunctionType,
+            AllocationSize(..) | Format(_) | NonNull(_) | ReturnsNonNull | WarnUnusedResult => {
+                Subject::FunctionType
+            }
             _ => Subject::Declaration,
         }
     }

@@ -2,6 +2,7 @@
 
 use quad_base::Warning;
 use quad_c_preprocess::{Punct, TokenKind};
+use quad_fault::{Check, Checks};
 use quad_ir::{TlsModel, Visibility};
 
 use super::keyword::Keyword;
@@ -107,6 +108,10 @@ impl Parser<'_> {
             }
             Some(Syntax::Priority(make)) if !has_arguments => Some(make(None)),
             Some(Syntax::WeakRef) if !has_arguments => Some(Attribute::WeakRef(None)),
+            Some(Syntax::ExemptFrom(name)) => Checks::exempted_by(name).map(Attribute::NoSanitize),
+            // Every prototype of the C library has one, and only this check needs it.
+            Some(Syntax::NonNull) if !self.check.options.checks.has(Check::NullArgument) => None,
+            Some(Syntax::NonNull) if !has_arguments => Some(Attribute::NonNull(u64::MAX)),
             Some(Syntax::Unsupported) => {
                 self.refuse_attribute(name);
                 None
@@ -167,6 +172,25 @@ impl Parser<'_> {
                 [Some(count), Some(size)] => Some(Attribute::AllocationSize(count, Some(size))),
                 _ => None,
             },
+            Syntax::NonNull => {
+                let mut bits = 0;
+                for position in self.comma_separated(Self::attribute_number::<u32>)? {
+                    bits |= 1_u64.unbounded_shl(position.unwrap_or(0).wrapping_sub(1));
+                }
+                Some(Attribute::NonNull(bits))
+            }
+            Syntax::NoSanitize => {
+                let mut checks = Checks::NONE;
+                // A sanitizer that Quad lacks is never on.
+                for name in self
+                    .comma_separated(Self::string_text)?
+                    .join(",")
+                    .split(',')
+                {
+                    checks = checks | Checks::exempted_by(name.trim()).unwrap_or_default();
+                }
+                Some(Attribute::NoSanitize(checks))
+            }
             Syntax::Target => return self.target_options(),
             Syntax::Cleanup => {
                 let function = self.check.scopes.lookup(self.token.symbol);

@@ -2,13 +2,17 @@
 
 use quad_c_frontend::builtin::Builtin;
 use quad_c_frontend::types::Ty;
+use quad_fault::Check;
 use quad_ir::BinaryOp::{AShr, Add, And, Or, Shl, Sub, Xor};
 use quad_ir::{Comparison, Conversion, UnaryOp, Value};
 
-use crate::emit::Emitter;
+use crate::emit::{Emitter, checks};
 
 pub fn emit(out: &mut Emitter, builtin: Builtin, operand: Value, result: Ty) -> Value {
     let result = out.value_type(result);
+    if matches!(builtin, Builtin::LeadingZeros | Builtin::TrailingZeros) {
+        checks::require_nonzero(out, Check::BuiltinArgument, operand, 0);
+    }
     let builder = &mut out.builder;
     let ty = builder.ty(operand);
     let value = match builtin {

@@ -16,7 +16,7 @@ use crate::emit::{Emitter, Operand};
 
 #[inline]
 pub fn are_wanted(out: &Emitter) -> bool {
-    out.unit.asks_sizes && out.is_optimized()
+    out.unit.asks_sizes && out.is_optimized() && !out.is_checked()
 }
 
 /// `address` is that of `object`, which may be a member, or an aggregate that another file defines.
@@ -38,6 +38,7 @@ pub fn mark_object(out: &mut Emitter, address: Value, object: ExprId) -> Value {
                         address,
                         size,
                         name,
+                        padding: None,
                     },
                     Type::Ptr,
                 );

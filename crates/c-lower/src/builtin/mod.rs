@@ -52,7 +52,7 @@ pub fn emit(out: &mut Emitter, builtin: Builtin, arguments: &[Operand], ty: Ty) 
         }
 
         Expect | Identity => value(0),
-        Unreachable if !out.is_checked() => {
+        Unreachable if out.options.is_instrumented || !out.is_checked() => {
             out.builder.unreachable();
             out.nothing()
         }

@@ -10,6 +10,7 @@ use crate::emit::{Emitter, Join};
 pub fn emit(out: &mut Emitter, rounding: Rounding, number: Value, ty: Ty) -> Value {
     let format = out.builder.ty(number);
     let (word, fraction_bits) = match format {
+        _ if out.is_checked() => return round_by_library(out, rounding, number, ty),
         Type::F32 if out.is_optimized() => (Type::I32, 23),
         Type::F64 if out.is_optimized() => (Type::I64, 52),
         _ => return round_by_library(out, rounding, number, ty),

@@ -11,10 +11,10 @@
 
 use quad_ir::{Function, Op, Period, Slot, SlotId, Value};
 
-use crate::Purpose;
+use crate::{Options, Purpose};
 
 pub struct Lifetimes {
-    /// The VM gives every object room of its own.
+    /// Checked code gives every object room of its own.
     shares_room: bool,
     clock: u32,
     /// When the innermost block started.
@@ -31,9 +31,9 @@ pub struct OuterBlock {
 }
 
 impl Lifetimes {
-    pub fn new(purpose: Purpose) -> Lifetimes {
+    pub fn new(options: Options) -> Lifetimes {
         Lifetimes {
-            shares_room: purpose != Purpose::Checked,
+            shares_room: options.purpose != Purpose::Checked && !options.is_instrumented,
             clock: 0,
             start: 0,
             open_blocks: 0,

@@ -5,6 +5,7 @@
 pub mod arithmetic;
 pub mod atomic;
 pub mod bit_field;
+pub mod checks;
 pub mod complex;
 pub mod conversion;
 mod deferred;
@@ -73,7 +74,7 @@ impl<'a> Emitter<'a> {
             globals,
             shapes,
             temporaries: Temporaries::new(options.purpose),
-            lifetimes: Lifetimes::new(options.purpose),
+            lifetimes: Lifetimes::new(options),
             deferred: Deferred::default(),
         }
     }
@@ -125,7 +126,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn is_checked(&self) -> bool {
-        self.options.purpose == Purpose::Checked
+        self.options.purpose == Purpose::Checked || self.options.is_instrumented
     }
 
     pub fn is_optimized(&self) -> bool {

@@ -8,13 +8,14 @@ use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::builtin::Builtin;
 use quad_c_frontend::constant::Evaluator;
 use quad_c_frontend::types::Ty;
+use quad_fault::Check;
 use quad_ir::{Type, Value};
 use smallvec::SmallVec;
 
 use super::{Lowering, inline, query, with_static_chain};
 use crate::builtin::{self, marks};
-use crate::emit::Operand;
 use crate::emit::conversion::{narrow, to_argument};
+use crate::emit::{Operand, checks};
 use crate::processor;
 
 pub type Arguments = SmallVec<[Operand; 8]>;
@@ -56,6 +57,11 @@ impl Lowering<'_> {
         operands.extend(destination);
         let out = &mut self.out;
         out.builder.loc = loc;
+        if let Some(id) = named
+            && out.options.checks.has(Check::NullArgument)
+        {
+            checks::require_arguments(out, &unit.decls[id].attributes, &arguments);
+        }
         let passed = arguments.iter().map(|argument| argument.ty);
         let caller = &unit.decls[self.frame.body.decl];
         processor::check_passing(out, caller, passed.clone().chain([function.result]));

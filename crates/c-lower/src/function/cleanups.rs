@@ -45,6 +45,8 @@ pub struct Cleanups {
     /// The [`jump_targets`] of all `goto`s, and of the innermost `switch`.
     pub goto_targets: Vec<StmtId>,
     pub case_targets: Vec<StmtId>,
+    /// The compound literals of the open blocks, if their lives are marked.
+    pub literals: Vec<SlotId>,
 }
 
 impl Cleanups {
@@ -54,6 +56,7 @@ impl Cleanups {
             block: body.body,
             goto_targets: Vec::new(),
             case_targets: Vec::new(),
+            literals: Vec::new(),
         }
     }
 
@@ -88,7 +91,22 @@ impl Cleanups {
         self.pending.truncate(depth);
     }
 
-    /// For the VM, marks the lifetime of the variable at `address`. One whose declaration a jump could pass by gets no
+    /// Marks the start of a compound literal's life. Its block's end ends it, on the way there that needs no jump.
+    pub fn begin_literal(&mut self, out: &mut Emitter, address: Value) {
+        if !out.options.is_instrumented {
+            return;
+        }
+        // If a jump comes back to it, it is still the same object (C17 6.5.2.5).
+        let whole_block = first_inside(&out.unit.ast, self.block)..self.block;
+        if let Op::SlotAddress(slot) = out.builder.function.op(address)
+            && !has_target_in(&self.goto_targets, whole_block)
+        {
+            out.builder.effect(Op::SlotStart(slot));
+            self.literals.push(slot);
+        }
+    }
+
+    /// For checks, marks the lifetime of the variable at `address`. One whose declaration a jump could pass by gets no
     /// marks, and so lives as long as its function.
     pub fn begin_lifetime(&mut self, out: &mut Emitter, address: Value, declaration: StmtId) {
         if !out.is_checked() {
@@ -107,7 +125,7 @@ impl Cleanups {
     }
 }
 
-/// The statements of these labels, sorted. Only lifetimes need them, so without the VM there are none.
+/// The statements of these labels, sorted. Only lifetimes need them, so without checks there are none.
 pub fn jump_targets(out: &Emitter, labels: impl Iterator<Item = LabelId>) -> Vec<StmtId> {
     if !out.is_checked() {
         return Vec::new();

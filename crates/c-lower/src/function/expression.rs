@@ -1,19 +1,21 @@
 //! The walk over expressions. Each is lowered for one of four uses: its value, its effects, the object that it
 //! designates, or (in [`condition`](super::condition)) where it sends control.
 
+use quad_base::Loc;
 use quad_base::limits::with_stack;
-use quad_base::{Loc, Symbol};
 use quad_c_frontend::ast::{BinaryOp, CastKind, CompareOp, Expr, ExprId, ExprKind, UnaryOp};
 use quad_c_frontend::builtin::AtomicOp;
 use quad_c_frontend::constant::Constant;
-use quad_c_frontend::types::{IntKind, Qualifiers, RecordKind, Ty};
+use quad_c_frontend::types::{IntKind, Qualifiers, Ty};
 use quad_c_frontend::unit::DeclId;
-use quad_ir::{Op, Type, Value};
+use quad_ir::{Type, Value};
 
 use super::Lowering;
 use crate::builtin::marks;
 use crate::emit::atomic::{self, Change, RetryLoop};
-use crate::emit::{Emitter, Lvalue, Operand, arithmetic, complex, conversion, pointer, vector};
+use crate::emit::{
+    Emitter, Lvalue, Operand, arithmetic, checks, complex, conversion, pointer, vector,
+};
 
 /// What the nodes `OldValue` and `Bound` stand for.
 #[derive(Clone, Copy, Default)]
@@ -234,22 +236,28 @@ impl Lowering<'_> {
         }
         let lvalue = self.lvalue(object);
         self.out.builder.loc = node.loc;
-        lvalue.load_as(&mut self.out, ty)
+        let value = lvalue.load_as(&mut self.out, ty);
+        checks::require_valid(&mut self.out, value, ty);
+        value
     }
 
     fn cast(&mut self, kind: CastKind, operand: ExprId, to: Ty) -> Value {
         let from = self.out.node(operand).ty;
         match kind {
             CastKind::Load => self.read(operand, to),
-            CastKind::Retype => self.value(operand),
+            CastKind::Retype => {
+                let value = self.value(operand);
+                checks::after_cast(&mut self.out, value, from, to)
+            }
             CastKind::Scalar => {
                 let value = self.value(operand);
-                conversion::convert(&mut self.out, value, from, to)
+                let value = conversion::convert(&mut self.out, value, from, to);
+                checks::after_cast(&mut self.out, value, from, to)
             }
             CastKind::Decay if self.out.types.is_array(from) => {
                 let array = self.lvalue(operand);
                 let out = &mut self.out;
-                let address = bounded(out, array, operand).address(out);
+                let address = checks::bound_member(out, array, operand).address(out);
                 marks::mark_object(out, address, operand)
             }
             CastKind::Decay => self.address_of(operand),
@@ -276,8 +284,10 @@ impl Lowering<'_> {
                 .variables
                 .environment
                 .trampoline(&mut self.out, decl),
-            // As `a + i`, `&a[i]` keeps the mark that the array's address gets.
-            ExprKind::Subscript { pointer, index } if marks::are_wanted(&self.out) => {
+            // As `a + i`, `&a[i]` keeps the mark that the array's address gets, and may leave its row.
+            ExprKind::Subscript { pointer, index }
+                if marks::are_wanted(&self.out) || self.out.options.is_instrumented =>
+            {
                 self.step(pointer, index, node.ty, false, node.loc)
             }
             _ => {
@@ -412,6 +422,7 @@ impl Lowering<'_> {
             // (struct point){ 1, 2 }
             ExprKind::CompoundLiteral { decl, initializer } => {
                 let address = self.frame.variables.address_in_block(&mut self.out, decl);
+                self.frame.cleanups.begin_literal(&mut self.out, address);
                 self.initialize(address, decl, initializer);
                 Lvalue::at(address, ty)
             }
@@ -432,7 +443,8 @@ impl Lowering<'_> {
             && self.out.types.is_array(self.out.node(array).ty)
         {
             let whole = self.lvalue(array);
-            let whole = bounded(&mut self.out, whole, array);
+            let whole = checks::bound_member(&mut self.out, whole, array);
+            let whole = checks::bound_row(&mut self.out, whole, array);
             return Lvalue { ty, ..whole };
         }
         Lvalue::at(self.value(pointer), ty)
@@ -455,37 +467,4 @@ fn known_number(out: &mut Emitter, decl: DeclId, ty: Ty) -> Option<Value> {
         return None;
     };
     Some(out.builder.constant(out.scalar(ty)?, number as u128))
-}
-
-/// For the VM, confines pointers into an array member to that member. The last one may be longer than it says.
-fn bounded(out: &mut Emitter, array: Lvalue, expr: ExprId) -> Lvalue {
-    if !out.is_checked() {
-        return array;
-    }
-    let ExprKind::Member { base, member, .. } = out.node(expr).kind else {
-        return array;
-    };
-    let Some(record) = out.types.record(out.node(base).ty) else {
-        return array;
-    };
-    let size = out.types.size(array.ty) as u32;
-    let is_last = record.members.iter().next_back() == Some(member);
-    if record.kind == RecordKind::Union || is_last || size == 0 {
-        return array;
-    }
-    let address = array.address(out);
-    let name = out.types.members[member].name.unwrap_or(Symbol::EMPTY);
-    let base = out.builder.emit(
-        Op::Bound {
-            address,
-            size,
-            name,
-        },
-        Type::Ptr,
-    );
-    Lvalue {
-        base,
-        offset: 0,
-        ..array
-    }
 }

@@ -148,8 +148,10 @@ pub(super) fn expand<'a>(
     out.options = outer_options;
     out.deferred.inlined_call = outer_call;
     out.builder.loc = loc;
-    // To a debugger, the whole body is part of the call.
-    if out.options.debugs {
+    // To a debugger, the whole body is part of the call. So is that of an intrinsic, to a report.
+    if out.options.debugs
+        || out.is_checked() && out.session.sources.is_system(out.unit.decls[body.decl].loc)
+    {
         for inst in &mut out.builder.function.insts.as_mut_slice()[first_inst..] {
             inst.loc = loc;
         }

@@ -3,6 +3,7 @@
 use quad_c_frontend::attribute::{Attribute, Tuning};
 use quad_c_frontend::unit::DeclId;
 use quad_c_frontend::{FunctionBody, Unit};
+use quad_fault::Checks;
 use quad_ir::{FloatRules, Rules, StackProtector};
 
 use crate::Options;
@@ -16,11 +17,18 @@ pub fn of(
 ) -> (Options, Rules) {
     let mut tuning = Tuning::default();
     let mut accesses_environment = false;
+    let mut unchecked = Checks::NONE;
     for id in enclosing.iter().map(|body| body.decl).chain([function]) {
         let attributes = &unit.decls[id].attributes;
         tuning = tuning.then(Tuning::of(attributes));
         accesses_environment |= attributes.has(Attribute::FloatEnvironment);
+        for attribute in attributes.iter() {
+            if let Attribute::NoSanitize(checks) = attribute {
+                unchecked = unchecked | checks & options.checks;
+            }
+        }
     }
+    options.checks = options.checks - unchecked;
     for (option, wish) in [
         (&mut options.wraps, tuning.wraps),
         (&mut options.ignores_float_traps, tuning.ignores_float_traps),
@@ -56,6 +64,7 @@ pub fn of(
         keeps_slots_apart: options.keeps_slots_apart,
         keeps_frame_pointer: tuning.keeps_frame_pointer == Some(true),
         avoids_tail_calls: tuning.avoids_tail_calls == Some(true),
+        unchecked: unchecked.0,
     };
     if attributes.has(Attribute::NoStackProtector) {
         rules.protector = Some(StackProtector::None);

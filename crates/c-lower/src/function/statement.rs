@@ -1,11 +1,13 @@
 //! The walk over statements.
 
+use crate::emit::checks;
 use quad_base::limits::with_stack;
 use quad_base::{IdRange, Loc, Symbol};
 use quad_c_frontend::ast::{ExprId, InitializerId, ItemId, StmtId, StmtKind, Switch};
 use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::types::Ty;
 use quad_c_frontend::unit::{DeclId, DeclKind, LabelId};
+use quad_fault::Check;
 use quad_ir::{Access, BlockId, Op, Type, Value};
 
 use super::cleanups::{Action, jump_targets};
@@ -91,6 +93,7 @@ impl Lowering<'_> {
         let outer_block = std::mem::replace(&mut self.frame.cleanups.block, block);
         let depth = self.frame.cleanups.depth();
         let saved_stacks = self.saved_stacks.slots.len();
+        let literals = self.frame.cleanups.literals.len();
         let outer_lifetimes = self.out.lifetimes.open_block();
         // A debugger sees the outermost block as the function, and sees nothing of an inlined body.
         let mut outer_scope = None;
@@ -111,6 +114,9 @@ impl Lowering<'_> {
             self.run_cleanups(depth);
             self.frame.cleanups.truncate(depth);
             self.yielded = yielded;
+        }
+        for slot in self.frame.cleanups.literals.drain(literals..) {
+            self.out.builder.effect(Op::SlotEnd(slot));
         }
         if let Some(scope) = outer_scope
             && let Some(recorder) = &mut self.recorder
@@ -296,6 +302,20 @@ impl Lowering<'_> {
         let ty = self.frame.signature(out).result;
         if let Some(caller) = &mut self.frame.caller {
             return caller.receive(out, self.frame.body, value, ty);
+        }
+        if let Some(value) = value
+            && out.unit.decls[self.frame.body.decl]
+                .attributes
+                .has(Attribute::ReturnsNonNull)
+            && out.types.pointee(ty).is_some()
+        {
+            checks::require_nonzero(out, Check::NullResult, value, 0);
+        }
+        // An aggregate result is read later, perhaps from a literal.
+        if value.is_none() || out.scalar(ty).is_some() {
+            for &slot in &self.frame.cleanups.literals {
+                out.builder.effect(Op::SlotEnd(slot));
+            }
         }
         let value = value.map(|value| widen(out, value, ty));
         out.builder.return_values(value.as_slice());

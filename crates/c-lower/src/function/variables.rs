@@ -3,13 +3,14 @@
 use quad_c_frontend::FunctionBody;
 use quad_c_frontend::types::{Length, Ty, TypeKind, Types};
 use quad_c_frontend::unit::DeclId;
+use quad_fault::Check;
 use quad_ir::debug::VariableId;
 use quad_ir::{Access, BinaryOp, Contents, Life, Op, Slot, Type, UnaryOp, Value};
 use rustc_hash::FxHashSet;
 
 use super::nested::Environment;
 use crate::debug::variable_id;
-use crate::emit::{Emitter, Lvalue, pointer};
+use crate::emit::{Emitter, Lvalue, checks, pointer};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Local {
@@ -145,6 +146,9 @@ impl<'a> Variables<'a> {
         let top = out.builder.emit(Op::StackSave, Type::Ptr);
         out.builder.store(top, saved, 0, Access::PLAIN);
 
+        if out.options.checks.has(Check::ArrayLength) {
+            self.check_lengths(out, decl.ty);
+        }
         let size = self.size_of(out, decl.ty);
         let align = out.unit.align_of(id).max(out.options.target.stack_align());
         let address = out.builder.emit(Op::Alloca { size, align }, Type::Ptr);
@@ -159,6 +163,17 @@ impl<'a> Variables<'a> {
             self.environment.publish(out, id, address);
         }
         saved
+    }
+
+    fn check_lengths(&mut self, out: &mut Emitter, mut ty: Ty) {
+        while let TypeKind::Array(element, length) = out.types.kind(ty) {
+            if let Length::Variable(variable) = length {
+                let address = self.address(out, variable);
+                let length = out.builder.load(out.size_type(), address, 0, Access::PLAIN);
+                checks::require_length(out, length);
+            }
+            ty = element;
+        }
     }
 
     /// Tells the nested functions where the variables of fixed size are that they use.

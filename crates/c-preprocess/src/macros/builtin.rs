@@ -25,6 +25,7 @@ pub enum Builtin {
     HasFunction,
     HasAttribute,
     HasCAttribute,
+    HasFeature,
 }
 
 pub const BUILTINS: &[(&str, Builtin)] = &[
@@ -132,6 +133,11 @@ impl Preprocessor {
         };
         match (query, &operand[..]) {
             (Builtin::HasFunction, [name]) => Some((features.has_builtin)(word(name)?).into()),
+            (Builtin::HasFeature, [name]) => {
+                let name = without_underscores(word(name)?);
+                let mut sanitizers = self.options.sanitizers.iter().flatten();
+                Some(sanitizers.any(|feature| feature.as_bytes() == name).into())
+            }
             (_, [name]) => {
                 let name = without_underscores(word(name)?);
                 let is_gnu = query == Builtin::HasAttribute && (features.has_attribute)(name);

@@ -95,7 +95,8 @@ pub struct Macros {
 }
 
 impl Macros {
-    pub fn new(syntax: Syntax, language: Language, names: &mut Interner) -> Self {
+    pub fn new(syntax: Syntax, options: &crate::Options, names: &mut Interner) -> Self {
+        let language = options.language;
         let mut macros = Self {
             bindings: IdVec::new(),
             macros: IdVec::new(),
@@ -109,6 +110,16 @@ impl Macros {
         };
         for &(name, builtin) in builtin::BUILTINS {
             macros.bind(names.intern(name), Loc::NONE, Definition::Builtin(builtin));
+        }
+        // gcc 12 lacks these, and many programs take them to mean clang. So they exist only where they have news.
+        if options.sanitizers.is_some() {
+            for name in ["__has_feature", "__has_extension"] {
+                macros.bind(
+                    names.intern(name),
+                    Loc::NONE,
+                    Definition::Builtin(builtin::Builtin::HasFeature),
+                );
+            }
         }
         macros
     }

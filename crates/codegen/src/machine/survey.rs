@@ -167,7 +167,11 @@ impl Survey {
             Op::Offset { .. } | Op::Overflows { .. } | Op::Select { .. } => {
                 return false;
             }
-            Op::Vector { .. } | Op::Distance { .. } | Op::Bound { .. } | Op::Output { .. } => {
+            Op::Vector { .. }
+            | Op::Distance { .. }
+            | Op::Bound { .. }
+            | Op::Unbound(_)
+            | Op::Output { .. } => {
                 return false;
             }
             Op::SlotStart(_) | Op::SlotEnd(_) => return false,

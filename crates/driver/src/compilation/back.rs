@@ -1,10 +1,11 @@
 //! The stages that start from IR: the optimiser, the back end, and the writing of an object.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use quad_base::{Diagnostic, Files, Session, os_text};
-use quad_codegen::{Compiler, Debugging, Output, Product, Stage};
+use quad_base::{Diagnostic, Files, Loc, Session, os_text};
+use quad_codegen::{Compiler, Debugging, Level, Output, Product, Stage};
 use quad_ir::{GlobalId, Module, Program};
 use quad_opt::Observer;
 
@@ -15,18 +16,49 @@ use crate::{Language, Options};
 
 pub fn optimize(
     mut program: Program,
+    session: &Session,
     options: &Options,
     threads: usize,
     timings: &Timings,
 ) -> Result<Program, Diagnostic> {
+    let mut optimizer = options.optimizer.clone();
+    if options.is_instrumented() {
+        timings.stage("checks", || instrument(&mut program, session, options))?;
+        optimizer.only_tidies = !options.optimizes();
+        // Calls of the library pass more than their arguments now.
+        optimizer.ignores_builtins |= options.checking.needs_runtime();
+    }
     let timer: Observer = &|pass, _, time| timings.add_pass(pass.name, time);
     let observer = options.reports_time.then_some(timer);
-    let optimize = || quad_opt::optimize(&mut program, &options.optimizer, threads, observer);
+    let optimize = || quad_opt::optimize(&mut program, &optimizer, threads, observer);
     if let Err(failure) = timings.stage("optimiser", optimize) {
         let function = &program.module.globals[failure.function].name;
         return Err(internal_error(failure.loc, function));
     }
+    if options.is_instrumented() {
+        for function in &mut program.functions {
+            quad_instrument::expand_guards(function, &program.module);
+        }
+    }
     Ok(program)
+}
+
+fn instrument(
+    program: &mut Program,
+    session: &Session,
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    let checking = quad_instrument::Options {
+        target: options.codegen.target,
+        inlines: options.optimizes() && !options.optimizer.avoids_inlining,
+        mirrors_variables: options.debug.is_on && !options.optimizes(),
+        is_position_independent: options.optimizer.is_interposable,
+        ignores_builtins: options.semantics.no_builtins,
+        folder: current_folder(&options.files),
+        ..options.checking.clone()
+    };
+    let work = || quad_instrument::instrument(program, &checking, session);
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| internal_error(Loc::NONE, "the checks"))
 }
 
 /// The functions that `-foptimize-first=` leaves as they are.
@@ -93,10 +125,15 @@ pub fn code(
 }
 
 fn codegen_options(input: &Input, product: Product) -> quad_codegen::Options {
-    quad_codegen::Options {
+    let mut options = quad_codegen::Options {
         product,
         ..input.options.codegen
+    };
+    // Checks make too many values for the quick back end, which keeps few in registers.
+    if input.options.is_instrumented() && options.level == Level::Unoptimized {
+        options.level = Level::Speed;
     }
+    options
 }
 
 /// Puts the functions and the data in one object or text, or reports why not.

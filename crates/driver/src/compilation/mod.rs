@@ -178,12 +178,13 @@ impl<'a> Compilation<'a> {
     pub fn ir(&self) -> Result<&Program, Error> {
         let lowered = self.lowered().valid().ok_or(Error::Reported)?;
         let options = self.options();
-        if !options.optimizes() {
+        if !options.has_passes() {
             return Ok(lowered);
         }
         let optimized = self.optimized.get_or_init(|| {
             back::optimize(
                 lowered.clone(),
+                &self.lowered().session,
                 options,
                 options.thread_count(),
                 &Timings::default(),
@@ -235,7 +236,7 @@ impl<'a> Compilation<'a> {
 
     /// An object or assembly text, made on as many threads as `threads` says if the file is large.
     pub fn into_code(mut self, product: Product, threads: impl Fn() -> usize) -> Outcome<Output> {
-        if !self.options().optimizes() && self.lowered.get().is_none() {
+        if !self.options().has_passes() && self.lowered.get().is_none() {
             return back::streamed_code(&self.input, product, threads);
         }
         let threads = threads();
@@ -253,12 +254,12 @@ impl<'a> Compilation<'a> {
 
     fn take_optimized(&mut self, lowered: Outcome<Program>, threads: usize) -> Outcome<Program> {
         let options = self.options();
-        if !options.optimizes() {
+        if !options.has_passes() {
             return lowered;
         }
         let timings = lowered.timings.clone();
         lowered.and_then(|program, session| {
-            let optimize = || back::optimize(program, options, threads, &timings);
+            let optimize = || back::optimize(program, session, options, threads, &timings);
             match self.optimized.take().unwrap_or_else(optimize) {
                 Ok(program) => Some(program),
                 Err(diagnostic) => {

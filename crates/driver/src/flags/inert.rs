@@ -192,7 +192,11 @@ const INERT: &[(&str, Reason)] = &[
     ("-funit-at-a-time", AlreadySo),
     ("-fzero-initialized-in-bss", AlreadySo),
     ("-fno-stack-check", AlreadySo),
-    ("-fno-sanitize*", AlreadySo),
+    ("-fno-sanitize-coverage=*", AlreadySo),
+    ("-fsanitize-memory-track-origins*", AlreadySo),
+    ("-static-libasan", AlreadySo),
+    ("-static-liblsan", AlreadySo),
+    ("-static-libubsan", AlreadySo),
     ("-fno-profile-*", AlreadySo),
 ];
 
@@ -251,7 +255,7 @@ mod tests {
             -fpack-struct -funsigned-bitfields -fpcc-struct-return -fnon-call-exceptions -fno-toplevel-reorder \
             -fno-unit-at-a-time -fno-zero-initialized-in-bss -fstack-reuse=none -fno-jump-tables -fno-plt -falign-functions=64 \
             -fstack-check -fsplit-stack -ftrivial-auto-var-init=zero -fzero-call-used-regs=all -fharden-compares \
-            -fsanitize=undefined -fprofile-arcs -fpatchable-function-entry=2 -ffixed-rbx -fleading-underscore \
+            -fsanitize=thread -fprofile-arcs -fpatchable-function-entry=2 -ffixed-rbx -fleading-underscore \
             -fsso-struct=big-endian -mindirect-branch=thunk -mfunction-return=thunk -mharden-sls=all -mno-sse \
             -mstackrealign -mlong-double-64 -mfpmath=387 -mabi=ms -march=haswell -Wa,-mlfence-after-load=yes -I-";
         let nothing = effect("-O2");

@@ -5,6 +5,7 @@ mod inert;
 mod math;
 mod processors;
 mod response_file;
+mod sanitize;
 mod table;
 
 use std::collections::VecDeque;
@@ -43,6 +44,7 @@ struct Reader {
     /// The last `-O` was `-Ofast`.
     is_fast_level: bool,
     math_flags: Vec<(math::Change, bool)>,
+    sanitizers: sanitize::Flags,
     /// `-funwind-tables`
     wants_unwind_tables: bool,
     /// `--param ssp-buffer-size=`
@@ -220,6 +222,8 @@ impl Reader {
         implied::complete_semantics(&mut self);
         implied::complete_codegen(&mut self)?;
         self.options.preprocessor.implied_macros = implied::macros(&self);
+        sanitize::complete(&mut self)?;
+        sanitize::add_macros(&mut self.options);
         implied::widen_stack_protector(&mut self);
         implied::complete_optimizer(&mut self.options);
         implied::read_environment(&mut self)?;
@@ -250,6 +254,9 @@ fn unsupported(flag: &str) -> Error {
         _ if flag.starts_with("--target=") => {
             error.with_help("the targets are x86_64-linux-gnu and x86_64-apple-darwin")
         }
+        _ if flag.starts_with("-fsanitize=") => error.with_help(
+            "the sanitizers are all, address, undefined and its parts, leak, memory, and each kind of fault",
+        ),
         _ if flag.starts_with("-fdisable-pass=") => {
             let optional = PASSES.iter().filter(|pass| !pass.is_required());
             let names = Vec::from_iter(optional.map(|pass| pass.name));

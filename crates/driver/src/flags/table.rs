@@ -9,7 +9,7 @@ use quad_ir::Visibility;
 use quad_target::Target;
 use quad_target::x86_64::{AVX, SSE};
 
-use super::{Math, Reader, processors};
+use super::{Math, Reader, processors, sanitize};
 use crate::{Goal, Query, Verbosity, dependencies, query};
 use Form::{Alone, Either, Joined, Refused, Separate, Switch};
 
@@ -189,6 +189,18 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("--param=", Joined(parameter)),
     ("-Wa,", Either(|r, list| r.options.assembler_arguments.extend(text(list).split(',').map(os_text::to_os)))),
     ("-Xassembler", Separate(|r, argument| r.options.assembler_arguments.push(argument))),
+
+    // Checks
+    ("-fsanitize=", Joined(sanitize::turn_on)),
+    ("-fno-sanitize=", Joined(sanitize::turn_off)),
+    ("-fsanitize-recover", Switch(sanitize::set_usual_recovery)),
+    ("-fsanitize-recover=", Joined(|r, names| sanitize::set_recovery(r, names, true))),
+    ("-fno-sanitize-recover=", Joined(|r, names| sanitize::set_recovery(r, names, false))),
+    ("-fsanitize-trap", Switch(sanitize::set_usual_trapping)),
+    ("-fsanitize-undefined-trap-on-error", Switch(sanitize::set_usual_trapping)),
+    ("-fsanitize-trap=", Joined(|r, names| sanitize::set_trapping(r, names, true))),
+    ("-fno-sanitize-trap=", Joined(|r, names| sanitize::set_trapping(r, names, false))),
+    ("-fsanitize-address-use-after-scope", Switch(sanitize::set_scopes)),
 
     // Debugging
     ("-g", Joined(debug_level)),

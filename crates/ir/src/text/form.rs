@@ -83,6 +83,7 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
         }
         Op::Distance { left, right } => vec![pointer(left), pointer(right)],
         Op::Bound { address, size, .. } => vec![pointer(address), Unsigned(size)],
+        Op::Unbound(address) => vec![pointer(address)],
         Op::Load {
             address,
             offset,
@@ -186,6 +187,7 @@ pub fn mnemonic(op: Op) -> String {
         Op::Offset { .. } => "offset",
         Op::Distance { .. } => "distance",
         Op::Bound { .. } => "bound",
+        Op::Unbound(_) => "unbound",
         Op::Load { .. } => "load",
         Op::Store { .. } => "store",
         Op::Copy { .. } => "copy",
@@ -254,7 +256,9 @@ pub fn blank_operations() -> Vec<Op> {
             address,
             size: 0,
             name: quad_base::Symbol::EMPTY,
+            padding: None,
         },
+        Op::Unbound(address),
         Op::Load {
             address,
             offset: 0,

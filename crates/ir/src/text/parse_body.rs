@@ -406,7 +406,7 @@ impl<'a> Parser<'a, '_> {
         Ok(cases)
     }
 
-    /// arguments: `(` (`result` layout value | `pair` type type)? , ((type | layout) value | `...`),* , (`chain` value)? `)`
+    /// arguments: `(` `sparing`? , (`result` layout value | `pair` type type)? , ((type | layout) value | `...`),* , (`chain` value)? `)`
     fn arguments(
         &mut self,
         line: &mut Cursor<'a>,
@@ -419,6 +419,9 @@ impl<'a> Parser<'a, '_> {
                 return line.fail("the chain must come last");
             } else if line.accept("...") {
                 signature.fixed_params = Some(signature.params.len() as u32);
+                return Ok(());
+            } else if values.is_empty() && line.accept("sparing") {
+                signature.spares_registers = true;
                 return Ok(());
             } else if values.is_empty() && line.accept("result") {
                 signature.result = Passing::Aggregate(layout(line)?);

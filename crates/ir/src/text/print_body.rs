@@ -327,6 +327,9 @@ impl<'a> Printer<'a> {
         if let Some(fixed) = signature.fixed_params {
             items.insert(items.len().min(first_param + fixed as usize), "...".into());
         }
+        if signature.spares_registers {
+            items.insert(0, "sparing".into());
+        }
         if signature.has_static_chain {
             items.push(format!("chain {}", next(Type::Ptr)));
         }

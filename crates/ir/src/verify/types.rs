@@ -105,7 +105,9 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
         (Op::Select { .. }, &[condition, left, right]) => {
             condition.is_integer_or_pointer() && result != Void && [left, right] == [result; 2]
         }
-        (Op::Offset { .. }, [Ptr, I64]) | (Op::Bound { .. }, [Ptr]) => result == Ptr,
+        (Op::Offset { .. }, [Ptr, I64]) | (Op::Bound { .. } | Op::Unbound(_), [Ptr]) => {
+            result == Ptr
+        }
         (Op::Distance { .. }, [Ptr, Ptr]) => result == I64,
         (Op::Load { access, .. }, [Ptr]) => is_accessible(result, access),
         (Op::Store { access, .. }, &[Ptr, stored]) => {

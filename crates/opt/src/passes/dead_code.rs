@@ -17,7 +17,7 @@ use quad_base::IdVec;
 use quad_ir::analysis::ControlFlow;
 use quad_ir::edit;
 
-use quad_ir::{BlockId, Effects, Function, Op, Value};
+use quad_ir::{BlockId, Function, Op, Value};
 
 use crate::Context;
 
@@ -81,7 +81,7 @@ fn mark(function: &Function, context: &Context, flow: &ControlFlow) -> IdVec<Val
 fn has_effect(function: &Function, context: &Context, value: Value) -> bool {
     match function.op(value) {
         Op::Load { access, .. } => !access.is_ordinary(),
-        Op::Call { .. } => context.unit.effects_of_call(function, value) == Effects::Any,
+        Op::Call { .. } => context.unit.is_call_needed(function, value),
         Op::Output { .. } | Op::StackSave | Op::SlotStart(_) | Op::SlotEnd(_) => false,
         op => !op.is_pure() || function.is_pinned(value),
     }

@@ -13,7 +13,6 @@ mod divide;
 pub mod fortified;
 mod hoist;
 pub mod inline;
-mod landings;
 pub mod library;
 mod object_size;
 
@@ -57,7 +56,7 @@ macro_rules! passes {
 
 passes! {
     SPLIT = "split", split;
-    LANDINGS = "landings", landings::run;
+    LANDINGS = "landings", |function, _| quad_ir::add_landings(function);
     PROMOTE = "promote", promote;
     SCALARIZE = "scalarize", scalarize::run;
     SIMPLIFY = "simplify", simplify::run;
@@ -138,6 +137,15 @@ pub const EARLY: &[Step] = &[
     Step(DEAD_CODE, &[]),
     Step(TIDY, &[]),
     Step(RECURSION, &[Step(TIDY, &[])]),
+];
+
+/// All that is done under [`Options::only_tidies`](crate::Options::only_tidies).
+pub const TIDYING: &[Step] = &[
+    Step(SCALARIZE, &[]),
+    Step(PROMOTE, &[]),
+    Step(SIMPLIFY, &[]),
+    Step(DEAD_CODE, &[]),
+    Step(TIDY, &[]),
 ];
 
 /// From callees to callers. What these leave is what gets inlined.

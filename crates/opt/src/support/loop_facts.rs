@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use quad_base::IdVec;
 use quad_ir::analysis::{Analyses, ControlFlow, Dominators, LoopId, Loops};
-use quad_ir::{BlockId, Definition, Effects, Function, Op, Value};
+use quad_ir::{BlockId, Definition, Function, Op, Value};
 
 use super::alias::{self, Aliases, Object, Region};
 use super::preheaders::add_preheaders;
@@ -104,7 +104,7 @@ impl Summary {
     fn add_inst(&mut self, function: &Function, unit: &Unit, value: Value) {
         self.size += 1;
         self.has_calls |= match function.op(value) {
-            Op::Call { .. } => unit.effects_of_call(function, value) == Effects::Any,
+            Op::Call { .. } => unit.is_call_needed(function, value),
             Op::Load { access, .. } => access.is_volatile,
             Op::Asm { .. } | Op::Trap => true,
             _ => false,

@@ -14,7 +14,9 @@ use quad_base::{Diagnostic, Loc, Note, Session, Style, named_enum};
 pub use self::access::Attempt;
 pub use self::arithmetic::{bad_conversion, bad_operation};
 pub use self::snapshot::{Shown, Snapshot};
-pub use self::types::{Typed, describe};
+pub use quad_ir::Typed;
+
+pub use self::types::describe;
 use crate::image::{Image, UnitId};
 use crate::memory::Memory;
 

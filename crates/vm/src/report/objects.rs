@@ -3,7 +3,7 @@
 use quad_base::{Symbol as Name, counted};
 use quad_ir::SourceTypeId;
 
-use super::types::Typed;
+use super::Typed;
 use super::{Kind, Narrator, Place, Report};
 use crate::bytecode::{Inst, LocalId, Pc, Step};
 use crate::image::{FunctionId, UnitId};

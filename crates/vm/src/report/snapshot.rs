@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use quad_base::counted;
 use quad_ir::{Encoding, SourceType};
 
-use super::types::Typed;
+use super::Typed;
 use super::{Narrator, Place};
 use crate::bytecode::{Pc, frame};
 use crate::memory::Owner;

@@ -2,8 +2,8 @@
 
 use quad_ir::{Encoding, SourceType, Type, eval};
 
+use super::Typed;
 use super::objects::quote;
-use super::types::Typed;
 use super::{Frame, Narrator};
 use crate::bytecode::{Pc, frame};
 use crate::memory::objects::Origin;

@@ -99,7 +99,12 @@ impl Selector<'_> {
             Some(callee) => callee,
             None => Callee::Indirect(self.reg_or_memory(operands[0], Size::Quad)),
         };
-        self.finish_call(callee, CALLER_SAVED, &list, pieces, result);
+        let clobbers = if signature.spares_registers {
+            RegSet::of(RAX)
+        } else {
+            CALLER_SAVED
+        };
+        self.finish_call(callee, clobbers, &list, pieces, result);
         if self.options.marks_branch_targets && self.function.calls_returns_twice {
             self.emit(Inst::Bare(Bare::BranchTarget));
         }
@@ -121,10 +126,11 @@ impl Selector<'_> {
     /// Whether a call leaves the caller's stack alone, so that it can be a jump.
     pub(super) fn takes_only_registers(signature: &Signature) -> bool {
         let mut arguments = system_v::arguments(signature);
-        signature
-            .params
-            .iter()
-            .all(|param| matches!(arguments.place(param), Location::Registers { .. }))
+        !signature.spares_registers
+            && signature
+                .params
+                .iter()
+                .all(|param| matches!(arguments.place(param), Location::Registers { .. }))
     }
 
     pub(super) fn tail_call(&mut self, value: Value) {
@@ -229,6 +235,14 @@ impl Selector<'_> {
         mut values: &[Value],
         list: &mut BindingList,
     ) {
+        if signature.spares_registers {
+            let frame = &mut self.code.frame;
+            frame.outgoing_size = frame.outgoing_size.max(8 * values.len() as u64);
+            for (index, &value) in (0..).zip(values) {
+                self.store_value(value, Address::at(RSP, 8 * index));
+            }
+            return;
+        }
         if signature.has_aggregate_result() {
             list.push(Binding::read_in(self.reg(values[0]), RDI));
             values = &values[1..];

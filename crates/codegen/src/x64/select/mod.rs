@@ -318,7 +318,7 @@ impl Selector<'_> {
                 if_false,
             } => self.choose(value, condition, if_true, if_false),
             Op::Distance { left, right } => self.binary(value, quad_ir::BinaryOp::Sub, left, right),
-            Op::Bound { address, .. } => self.copy(value, address),
+            Op::Bound { address, .. } | Op::Unbound(address) => self.copy(value, address),
 
             Op::Copy {
                 destination,

@@ -105,6 +105,7 @@ pub(super) fn size(function: &Function, unit: &Unit) -> u32 {
         {
             0
         }
+        Op::Call { .. } if unit.guard(function, value).is_some() => 2,
         Op::Call { operands, .. } => 2 + operands.len(),
         Op::Switch { cases, .. } => 2 + cases.len(),
         Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {

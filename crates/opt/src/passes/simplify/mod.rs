@@ -201,11 +201,34 @@ impl Walk<'_> {
                 }
                 op if op.is_pure() => self.values.pure(value),
                 op if op.is_terminator() => self.terminator(block, value),
+                Op::Call { .. }
+                    if self
+                        .values
+                        .unit
+                        .guard(self.values.function, value)
+                        .is_some() =>
+                {
+                    self.guard(value)
+                }
                 _ => self.memory.inst(&mut self.values, value),
             }
         }
         self.values.function.blocks[block].insts =
             IdRange::new(start, self.values.function.schedule.len());
+    }
+
+    /// A guard goes if its condition cannot hold.
+    fn guard(&mut self, guard: Value) {
+        let values = &mut self.values;
+        let (condition, otherwise) = values
+            .unit
+            .guard(values.function, guard)
+            .expect("it is a guard");
+        let condition = values.test(condition);
+        if values.function.integer(condition) == Some(0) {
+            return values.replace(guard, otherwise);
+        }
+        values.function.schedule.push(guard);
     }
 
     fn terminator(&mut self, block: BlockId, terminator: Value) {

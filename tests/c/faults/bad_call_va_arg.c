@@ -17,6 +17,6 @@ int main(void) { return sum(2, 1.5, 2); }
 //   10 | int main(void) { return sum(2, 1.5, 2); }
 //      |                         ^
 // call stack:
-//   sum(count=0) at bad_call_va_arg.c:6
+//   sum(count=2) at bad_call_va_arg.c:6
 //   main() at bad_call_va_arg.c:10
 // exit status: 70

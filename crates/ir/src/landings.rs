@@ -11,12 +11,11 @@
 //! ```
 
 use quad_base::IdVec;
-use quad_ir::edit;
-use quad_ir::{BlockId, Edge, Function, Op, Type, Value, ValueList};
 
-use crate::Context;
+use crate::{BlockId, Edge, Function, Op, Type, Value, ValueList, edit};
 
-pub fn run(function: &mut Function, _: &Context) -> bool {
+/// Says whether it has changed the function. Doing it twice does no harm.
+pub fn add_landings(function: &mut Function) -> bool {
     // Each landing, with the block that it leads to.
     let mut landings = Vec::new();
     let mut jumps = Vec::new();

@@ -4,10 +4,8 @@ int main(void) {
 }
 
 // Expected:
-// stack_overflow_array.c:2:12: error: the stack of 8192 KB is full: the local variables of 'main' take 1600000000 bytes [stack-overflow]
+// stack_overflow_array.c:2:12: error: the stack of 8192 KB is full: 'double grid[10000][20000]' takes 1600000000 bytes [stack-overflow]
 //   2 |     double grid[10000][20000];
 //     |            ^
 // help: make 'grid' static, or allocate it with 'malloc'
-// call stack:
-//   main() at stack_overflow_array.c:1
 // exit status: 70

@@ -13,6 +13,6 @@ int main(void) {
 //   4 |     for (;;) turns++;
 //     |                   ^
 // call stack:
-//   spin(turns=49998) at max_steps.c:4
+//   spin(turns=0) at max_steps.c:4
 //   main() at max_steps.c:8
 // exit status: 124

@@ -8,12 +8,9 @@ int main(void) {
 }
 
 // Expected:
-// use_after_scope_loop.c:5:30: error: read of 4 bytes from 'int value' after its lifetime ended [use-after-scope]
+// use_after_scope_loop.c:5:30: error: read of 4 bytes from a local variable after its lifetime ended [use-after-scope]
 //   5 |         if (previous) sum += *previous;
 //     |                              ^
-// use_after_scope_loop.c:4:13: note: 'value' is declared here
-//   4 |         int value = i;
-//     |             ^
 // call stack:
 //   main() at use_after_scope_loop.c:5
 // exit status: 70

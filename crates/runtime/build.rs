@@ -1,0 +1,72 @@
+//! Compiles the objects that checked programs link, so that `quadcc` can carry them inside itself.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+/// The only system that there is a runtime for. A Quad that is built for another carries empty objects.
+const TARGET: &str = "x86_64-unknown-linux-gnu";
+
+fn compile(root: &Path, name: &str, folder: &Path, flags: &[&str]) {
+    let mut command = Command::new(env::var_os("RUSTC").expect("cargo sets it"));
+    command.args([
+        "--edition=2024",
+        "--target",
+        TARGET,
+        "--cfg=standalone",
+        "--crate-name",
+        name,
+    ]);
+    command.args([
+        "-Copt-level=3",
+        "-Cpanic=abort",
+        "-Crelocation-model=pic",
+        "-Ccodegen-units=1",
+    ]);
+    command.args([
+        "-Cstrip=debuginfo",
+        "-Cforce-unwind-tables",
+        "-Cforce-frame-pointers",
+    ]);
+    command
+        .args(flags)
+        .arg("-L")
+        .arg(folder)
+        .arg("--out-dir")
+        .arg(folder)
+        .arg(root);
+    let status = command.status().expect("rustc can be run");
+    assert!(status.success(), "'{name}' does not compile");
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed=src");
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    if env::var("TARGET").as_deref() != Ok(TARGET) {
+        for name in ["runtime.o", "executable.o"] {
+            fs::write(folder.join(name), []).expect("cargo's folder can be written");
+        }
+        return;
+    }
+    let fault = env::var_os("DEP_QUAD_FAULT_ROOT").expect("its build script sets it");
+    compile(
+        fault.as_ref(),
+        "quad_fault",
+        &folder,
+        &["--crate-type=rlib"],
+    );
+    // Link-time optimisation puts what is needed of `core` in the object, and runs only if a library is made too.
+    let whole = [
+        "--crate-type=staticlib",
+        "-Clto",
+        "--emit=obj,link",
+        "--extern=quad_fault",
+    ];
+    compile("src/lib.rs".as_ref(), "runtime", &folder, &whole);
+    compile(
+        "src/executable.rs".as_ref(),
+        "executable",
+        &folder,
+        &["--crate-type=rlib", "--emit=obj"],
+    );
+}

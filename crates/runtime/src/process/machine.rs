@@ -1,0 +1,142 @@
+//! All that the runtime knows of x86-64.
+
+use core::arch::{asm, global_asm};
+
+use crate::interface::Frame;
+
+/// Numbers of system calls.
+pub mod call {
+    pub const READ: u64 = 0;
+    pub const WRITE: u64 = 1;
+    pub const CLOSE: u64 = 3;
+    pub const FSTAT: u64 = 5;
+    pub const MMAP: u64 = 9;
+    pub const MUNMAP: u64 = 11;
+    pub const SCHED_YIELD: u64 = 24;
+    pub const MINCORE: u64 = 27;
+    pub const MADVISE: u64 = 28;
+    pub const GETPID: u64 = 39;
+    pub const GETPPID: u64 = 110;
+    pub const SIGALTSTACK: u64 = 131;
+    pub const GETTID: u64 = 186;
+    pub const EXIT_GROUP: u64 = 231;
+    pub const OPENAT: u64 = 257;
+    pub const READLINKAT: u64 = 267;
+    pub const PRLIMIT: u64 = 302;
+    pub const PROCESS_VM_READV: u64 = 310;
+}
+
+/// Addresses that a program can use are below this.
+pub const ADDRESS_LIMIT: u64 = 1 << 47;
+
+/// Where the interrupted stack pointer and instruction are in a `ucontext_t`.
+pub const CONTEXT_STACK_POINTER: u64 = 160;
+pub const CONTEXT_INSTRUCTION: u64 = 168;
+
+/// Gives the result, or the negated `errno`. It goes past the C library, whose functions a program may replace.
+pub unsafe fn system_call<const COUNT: usize>(number: u64, given: [u64; COUNT]) -> i64 {
+    let mut arguments = [0; 6];
+    arguments[..COUNT].copy_from_slice(&given);
+    let result;
+    asm!(
+        "syscall",
+        inlateout("rax") number => result,
+        in("rdi") arguments[0],
+        in("rsi") arguments[1],
+        in("rdx") arguments[2],
+        in("r10") arguments[3],
+        in("r8") arguments[4],
+        in("r9") arguments[5],
+        lateout("rcx") _,
+        lateout("r11") _,
+        options(nostack),
+    );
+    result
+}
+
+pub fn stack_pointer() -> u64 {
+    let pointer;
+    // SAFETY: it only reads a register.
+    unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
+    pointer
+}
+
+/// Runs `work` with the registers that calls preserve saved on the stack, where a search for pointers finds them.
+#[inline(never)]
+pub unsafe fn with_registers_saved<T>(work: unsafe fn() -> T) -> T {
+    let mut saved = [0_u64; 6];
+    asm!(
+        "mov [rdi], rbx",
+        "mov [rdi + 8], rbp",
+        "mov [rdi + 16], r12",
+        "mov [rdi + 24], r13",
+        "mov [rdi + 32], r14",
+        "mov [rdi + 40], r15",
+        in("rdi") saved.as_mut_ptr(),
+    );
+    let result = work();
+    core::hint::black_box(&saved);
+    result
+}
+
+/// What each thread has to itself.
+#[repr(C)]
+pub struct Local {
+    pub innermost: *mut Frame,
+    pub thread: *mut super::threads::Thread,
+}
+
+/// How far this copy's [`Local`] is from the thread pointer.
+pub fn own_local_offset() -> u64 {
+    let offset;
+    // SAFETY: it only reads the linker's table.
+    unsafe {
+        asm!("mov {}, [rip + __quad_innermost@GOTTPOFF]", out(reg) offset, options(pure, nomem, nostack))
+    };
+    offset
+}
+
+#[inline]
+pub fn thread_pointer() -> u64 {
+    let pointer;
+    // SAFETY: the ABI keeps it there.
+    unsafe { asm!("mov {}, fs:0", out(reg) pointer, options(pure, nomem, nostack)) };
+    pointer
+}
+
+/// The `va_list` of the System V ABI.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct VaList {
+    integer_offset: u32,
+    vector_offset: u32,
+    overflow_area: *const u64,
+    save_area: u64,
+}
+
+impl VaList {
+    /// A list of arguments that each take one word.
+    pub fn of(words: &[u64]) -> VaList {
+        VaList {
+            integer_offset: 48,
+            vector_offset: 176,
+            overflow_area: words.as_ptr(),
+            save_area: 0,
+        }
+    }
+}
+
+unsafe extern "C" {
+    pub static mut __quad_innermost_distance: u64;
+    /// Where the runtime's own calls of `memmove`, `memset`, `memcmp` and `strlen` go. A program may define those names, with
+    /// checks that would call back. So each starts as a plain loop, and then becomes the C library's.
+    pub static mut __quad_routines: [u64; 4];
+    /// What the program's `__asan_default_options` and its like are, or null.
+    pub static __quad_option_hooks: [Option<unsafe extern "C" fn() -> *const u8>; 3];
+}
+
+global_asm!(
+    include_str!("x86_64.s"),
+    outermost = const super::state::OUTERMOST_FRAME,
+    options(att_syntax),
+);

@@ -1,0 +1,113 @@
+# The parts of the runtime that Rust cannot say.
+
+.irp name, register, unregister, perform, guard, innermost, innermost_distance, routines, option_hooks, start, finish, on_report
+    .hidden __quad_\name
+.endr
+.irp name, malloc, calloc, realloc, reallocarray, free, memalign, posix_memalign, valloc, pvalloc, malloc_usable_size, pthread_create
+    .hidden __quad_\name
+.endr
+
+.section .tdata, "awT", @progbits
+.balign 8
+.globl __quad_innermost
+.type __quad_innermost, @object
+__quad_innermost:
+    .quad {outermost}, 0
+
+.data
+.balign 8
+.globl __quad_innermost_distance, __quad_routines, __quad_option_hooks
+__quad_innermost_distance:
+    .quad 0
+__quad_routines:
+    .quad .Lmove, .Lfill, .Lcompare, .Llength
+.weak __asan_default_options, __lsan_default_options, __ubsan_default_options
+__quad_option_hooks:
+    .quad __asan_default_options, __lsan_default_options, __ubsan_default_options
+
+.text
+# A guard's call: the site and its arguments are on the stack, and only %rax and the flags change.
+.globl __quad_guard
+.type __quad_guard, @function
+__quad_guard:
+    .cfi_startproc
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+.irp name, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    push %\name
+.endr
+    and $-16, %rsp
+    sub $256, %rsp
+.irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movaps %xmm\number, 16 * \number(%rsp)
+.endr
+    mov 16(%rbp), %rdi
+    mov 24(%rbp), %rsi
+    mov 32(%rbp), %rdx
+    mov 40(%rbp), %rcx
+    mov 48(%rbp), %r8
+    mov 56(%rbp), %r9
+    call __quad_perform
+.irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movaps 16 * \number(%rsp), %xmm\number
+.endr
+    lea -64(%rbp), %rsp
+.irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx
+    pop %\name
+.endr
+    pop %rbp
+    .cfi_def_cfa %rsp, 8
+    ret
+    .cfi_endproc
+.size __quad_guard, . - __quad_guard
+
+# These are local, so they take the runtime's own calls and no others.
+memcpy:
+memmove:
+    jmp *__quad_routines(%rip)
+memset:
+    jmp *__quad_routines + 8(%rip)
+bcmp:
+memcmp:
+    jmp *__quad_routines + 16(%rip)
+strlen:
+    jmp *__quad_routines + 24(%rip)
+
+.Lmove:
+    mov %rdi, %rax
+    mov %rdx, %rcx
+    cmp %rsi, %rdi
+    jbe 1f
+    lea -1(%rdi, %rdx), %rdi
+    lea -1(%rsi, %rdx), %rsi
+    std
+1:  rep movsb
+    cld
+    ret
+
+.Lfill:
+    mov %rdi, %r8
+    mov %esi, %eax
+    mov %rdx, %rcx
+    rep stosb
+    mov %r8, %rax
+    ret
+
+.Lcompare:
+    xor %eax, %eax
+    mov %rdx, %rcx
+    repe cmpsb
+    seta %al
+    sbb $0, %eax
+    ret
+
+.Llength:
+    xor %eax, %eax
+    mov $-1, %rcx
+    repne scasb
+    not %rcx
+    lea -1(%rcx), %rax
+    ret
