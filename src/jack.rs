@@ -23,7 +23,7 @@ fn with_input<T>(
     work: impl FnOnce(&Input, &mut Session) -> Option<T>,
 ) -> Result<Output<T>, Error> {
     let mut session = Session::default();
-    session.warnings.all = true;
+    session.warnings.apply_flag("all");
     let mut jack = Vec::new();
     for &(name, text) in classes {
         let Some(file) = quad_hack::input::add(&mut session, name.into(), text.as_bytes().to_vec())

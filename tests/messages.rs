@@ -1,4 +1,4 @@
-//! Checks that every message of the C front end and of lowering is among the expectations in `tests/c/check`.
+//! Checks that every message of the C front end, its warnings and lowering is among the expectations in `tests/c/check`.
 //!
 //! A message is any string literal of three words or more, outside the tables and the reasons for panics. It is tested
 //! if some expected diagnostic holds its fixed parts, in order.
@@ -6,7 +6,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const SOURCES: &[&str] = &["crates/c-frontend/src", "crates/c-lower/src"];
+const SOURCES: &[&str] = &[
+    "crates/c-frontend/src",
+    "crates/c-flow/src",
+    "crates/c-lower/src",
+];
 
 /// Their strings are lists of names and signatures.
 const TABLES: &[&str] = &[
@@ -19,6 +23,10 @@ const TABLES: &[&str] = &[
 
 /// What comes just before a string that no user sees as a message.
 const OTHER_USES: &[&str] = &[".expect(", "unreachable!(", ": &str =", "instruction(out,"];
+
+// These stand for escapes while the source is split at its quotes.
+const BACKSLASH: &str = "\x01";
+const QUOTE: &str = "\x02";
 
 fn files_under(folder: &Path, files: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).unwrap() {
@@ -38,14 +46,17 @@ fn messages_in(source: &str) -> Vec<String> {
         .filter(|line| !line.trim_start().starts_with("//"));
     let code = lines.collect::<Vec<_>>().join("\n");
     // After this, the pieces between quotes are code and strings in turn.
-    let code = code.replace("'\"'", "").replace("\\\"", "");
+    let code = code
+        .replace("'\"'", "")
+        .replace("\\\\", BACKSLASH)
+        .replace("\\\"", QUOTE);
     let pieces: Vec<&str> = code.split('"').collect();
     let mut messages = Vec::new();
     for pair in pieces.chunks_exact(2) {
         let before = pair[0].trim_end();
         let has_other_use = OTHER_USES.iter().any(|call| before.ends_with(call));
         if !has_other_use && pair[1].split_whitespace().count() >= 3 {
-            messages.push(pair[1].to_owned());
+            messages.push(pair[1].replace(BACKSLASH, "\\").replace(QUOTE, "\""));
         }
     }
     messages

@@ -20,6 +20,15 @@ pub struct Diagnostic {
     pub notes: Vec<Note>,
     /// What to do about it.
     pub help: Option<String>,
+    /// The cure, where it is certain.
+    pub edit: Option<Edit>,
+}
+
+/// A change within one line of a file. An empty span inserts, and an empty text deletes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
 }
 
 /// Another place that explains a diagnostic.
@@ -38,6 +47,7 @@ impl Diagnostic {
             warning: None,
             notes: Vec::new(),
             help: None,
+            edit: None,
         }
     }
 
@@ -46,6 +56,24 @@ impl Diagnostic {
             severity: Severity::Warning,
             ..Self::error(span, message)
         }
+    }
+
+    /// A warning that a flag controls.
+    pub fn named(warning: Warning, span: impl Into<Span>, message: impl Into<String>) -> Self {
+        Self {
+            warning: Some(warning),
+            ..Self::warning(span, message)
+        }
+    }
+
+    /// Text that came from a macro gets no edit, since the macro has other uses.
+    #[must_use]
+    pub fn with_edit(mut self, span: Span, text: impl Into<String>) -> Self {
+        if !span.start.is_expanded() {
+            let text = text.into();
+            self.edit = Some(Edit { span, text });
+        }
+        self
     }
 
     #[must_use]

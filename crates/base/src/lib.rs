@@ -20,7 +20,7 @@ pub mod text;
 mod warning;
 mod words;
 
-pub use diagnostic::{Diagnostic, Note, Severity};
+pub use diagnostic::{Diagnostic, Edit, Note, Severity};
 pub use files::Files;
 pub use id::{Id, IdRange, IdVec};
 pub use interner::{Interner, Symbol};
@@ -34,5 +34,5 @@ pub use source::{
 };
 pub use stray::stray_character;
 pub use temporary::in_temporary_folder;
-pub use warning::{Warning, WarningLevel, WarningPolicy};
+pub use warning::{FlagStatus, Warning, WarningLevel, WarningPolicy};
 pub use words::counted;

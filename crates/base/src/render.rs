@@ -5,7 +5,7 @@ use std::fmt::Write;
 use annotate_snippets::renderer::{AnsiColor, Style as Ink};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::{Diagnostic, Loc, Note, Session, Severity, SourceMap, Span};
+use crate::{Diagnostic, Edit, Loc, Note, Session, Severity, SourceMap, Span};
 
 /// The most macro expansions shown under one diagnostic.
 const MACRO_CHAIN: usize = 8;
@@ -64,6 +64,9 @@ impl Diagnostic {
         }
         if let Some(help) = &self.help {
             page.entry(Kind::Help, Span::default(), help);
+        }
+        if let Some(edit) = &self.edit {
+            page.changed_line(edit);
         }
         page.text
     }
@@ -142,6 +145,23 @@ impl Page<'_> {
                 shown.push(place);
             }
         }
+    }
+
+    /// The line as it would be after `edit`, with a `+` in the place of the gutter's bar.
+    fn changed_line(&mut self, edit: &Edit) {
+        let start = edit.span.start;
+        let (Some((_, number)), Some((before, after))) = (
+            self.sources.file_and_line(start),
+            self.sources.line_around(start),
+        ) else {
+            return;
+        };
+        let before = &before[before.len().saturating_sub(CONTEXT)..];
+        let after = after.get(edit.span.len as usize..).unwrap_or_default();
+        let after = &after[..after.len().min(CONTEXT)];
+        let line = [before, edit.text.as_bytes(), after].concat();
+        let line = String::from_utf8_lossy(&line).replace('\t', "    ");
+        let _ = writeln!(self.text, "  {number} + {}", printable(&line));
     }
 
     fn entry(&mut self, kind: Kind, span: Span, message: &str) {

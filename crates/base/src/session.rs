@@ -16,6 +16,8 @@ pub struct Session {
     pub warnings: WarningPolicy,
     /// The function that the front end is working on, for the report if Quad itself fails.
     pub current_function: Option<(Symbol, Loc)>,
+    /// Each recent pragma that changed `warnings`, with what they were before it.
+    earlier_warnings: Vec<(Loc, WarningPolicy)>,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
     has_fatal_error: bool,
@@ -26,7 +28,7 @@ impl Session {
     #[cold]
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
         if diagnostic.severity == Severity::Warning {
-            match self.warnings.level(diagnostic.warning) {
+            match self.level_at(diagnostic.warning, diagnostic.span.start) {
                 WarningLevel::Ignored => return,
                 _ if self.sources.is_system(diagnostic.span.start) => return,
                 WarningLevel::Warning => {}
@@ -69,10 +71,40 @@ impl Session {
     /// Reports code that is valid but suspect.
     #[cold]
     pub fn warn(&mut self, warning: Warning, span: impl Into<Span>, message: impl Into<String>) {
-        self.report(Diagnostic {
-            warning: Some(warning),
-            ..Diagnostic::warning(span, message)
-        });
+        self.report(Diagnostic::named(warning, span, message));
+    }
+
+    /// The policy, for a pragma at `loc` to change. What is found later about earlier text still follows the old one.
+    pub fn warnings_from(&mut self, loc: Loc) -> &mut WarningPolicy {
+        let loc = self.sources.use_site(loc);
+        self.earlier_warnings.push((loc, self.warnings.clone()));
+        &mut self.warnings
+    }
+
+    /// Nothing more will be reported about the text so far, so its pragmas can be forgotten.
+    #[inline]
+    pub fn forget_earlier_warnings(&mut self) {
+        self.earlier_warnings.clear();
+    }
+
+    fn level_at(&self, warning: Option<Warning>, loc: Loc) -> WarningLevel {
+        let loc = self.sources.use_site(loc);
+        let changes = &self.earlier_warnings;
+        let next = changes.partition_point(|change| change.0 <= loc);
+        let policy = changes.get(next).map_or(&self.warnings, |change| &change.1);
+        // The pragmas of one macro share a place, so any of them may have been in force for its arguments too.
+        if let Some(&(last, _)) = changes[..next].last()
+            && self.sources.file_and_line(last) == self.sources.file_and_line(loc)
+        {
+            let mut together = changes[..next]
+                .iter()
+                .rev()
+                .take_while(|change| change.0 == last);
+            if together.any(|change| change.1.level(warning) == WarningLevel::Ignored) {
+                return WarningLevel::Ignored;
+            }
+        }
+        policy.level(warning)
     }
 
     /// Reports code that breaks a rule of the standard but has an obvious meaning:
@@ -80,7 +112,7 @@ impl Session {
     #[cold]
     pub fn violation(&mut self, warning: Option<Warning>, mut diagnostic: Diagnostic) {
         let is_fatal =
-            self.warnings.pedantic_errors && !self.sources.is_system(diagnostic.span.start);
+            self.warnings.has_pedantic_errors() && !self.sources.is_system(diagnostic.span.start);
         diagnostic.severity = if is_fatal {
             Severity::Error
         } else {
@@ -104,6 +136,11 @@ impl Session {
     #[inline]
     pub fn wants(&self, warning: Warning) -> bool {
         !self.warnings.silent && self.warnings.is_enabled(warning)
+    }
+
+    /// Whether `warning` could be shown anywhere in the current declaration, whose pragmas may differ from place to place.
+    pub fn may_want(&self, warning: Warning) -> bool {
+        self.wants(warning) || !self.earlier_warnings.is_empty()
     }
 
     #[inline]

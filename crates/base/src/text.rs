@@ -5,6 +5,17 @@ use std::io;
 
 use crate::Text;
 
+/// The columns that the start of a line takes, with a tab stop every eight.
+pub fn visual_width(start: &[u8]) -> usize {
+    start.iter().fold(0, |width, &byte| {
+        if byte == b'\t' {
+            width / 8 * 8 + 8
+        } else {
+            width + 1
+        }
+    })
+}
+
 /// Makes source text of a file's bytes, or says why they are none.
 pub fn source_text(mut bytes: Vec<u8>) -> io::Result<Text> {
     let head = &bytes[..bytes.len().min(1024)];

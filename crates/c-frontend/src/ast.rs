@@ -73,6 +73,29 @@ impl Ast {
         &self.exprs.as_slice()[mark.exprs..]
     }
 
+    /// The expressions of the definition that was read last.
+    pub fn exprs_of(&self, definition: &FunctionBody) -> IdRange<ExprId> {
+        IdRange::new(definition.mark.exprs, self.exprs.len())
+    }
+
+    /// The statements of the definition that was read last.
+    pub fn stmts_of(&self, definition: &FunctionBody) -> IdRange<StmtId> {
+        IdRange::new(definition.mark.stmts, self.stmts.len())
+    }
+
+    /// `expr` without the implicit conversions between numbers around it.
+    pub fn as_loaded(&self, mut expr: ExprId) -> ExprId {
+        while let ExprKind::Cast {
+            kind: CastKind::Scalar | CastKind::Retype,
+            operand,
+            is_explicit: false,
+        } = self.exprs[expr].kind
+        {
+            expr = operand;
+        }
+        expr
+    }
+
     /// `expr` without the implicit conversions around it.
     pub fn as_written(&self, mut expr: ExprId) -> ExprId {
         while let ExprKind::Cast {
@@ -424,6 +447,34 @@ impl BinaryOp {
 impl CompareOp {
     pub fn spelling(self) -> &'static str {
         ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+
+    /// The operator that means the same with its operands exchanged.
+    pub fn swapped(self) -> CompareOp {
+        use CompareOp::*;
+        [Equal, NotEqual, Greater, GreaterEqual, Less, LessEqual][self as usize]
+    }
+
+    /// The operator that holds of two integers when this one does not.
+    pub fn negated(self) -> CompareOp {
+        use CompareOp::*;
+        [NotEqual, Equal, GreaterEqual, Greater, LessEqual, Less][self as usize]
+    }
+
+    /// The answer, if it is the same for all numbers from two ranges. Each is given by its lowest and highest number.
+    pub fn holds_between(self, left: (i128, i128), right: (i128, i128)) -> Option<bool> {
+        use CompareOp::*;
+        match self {
+            Less if left.1 < right.0 => Some(true),
+            Less if left.0 >= right.1 => Some(false),
+            Equal if left.1 < right.0 || right.1 < left.0 => Some(false),
+            Equal if left == right && left.0 == left.1 => Some(true),
+            Less | Equal => None,
+            Greater => Less.holds_between(right, left),
+            NotEqual | LessEqual | GreaterEqual => {
+                Some(!self.negated().holds_between(left, right)?)
+            }
+        }
     }
 
     pub fn is_equality(self) -> bool {

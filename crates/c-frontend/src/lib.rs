@@ -14,6 +14,7 @@ mod library;
 mod lint;
 mod parse;
 mod processor;
+pub mod query;
 pub mod types;
 pub mod unit;
 
@@ -22,6 +23,7 @@ use quad_ir::Visibility;
 use quad_target::Target;
 
 pub use ast::FunctionBody;
+pub use lint::Finished;
 pub use parse::Parser;
 pub use unit::Unit;
 
@@ -56,6 +58,8 @@ pub struct Options {
     pub keeps_initializers: bool,
     /// The body of `main` runs to the end of the file, and takes the liberties of `quad -e`.
     pub is_snippet: bool,
+    /// Looks at each function for the warnings that need its flow.
+    pub follow_flow: Option<fn(Finished, &mut quad_base::Session)>,
     /// What `-fsanitize=` asks for.
     pub checks: quad_fault::Checks,
 }

@@ -3,7 +3,7 @@
 use quad_base::{IdVec, Interner, Loc, Span, Symbol, define_id};
 use quad_ir::Visibility;
 use quad_target::Target;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{Ast, ExprId, InitializerId, StmtId};
 use crate::attribute::Attributes;
@@ -60,7 +60,11 @@ pub struct Unit {
     pub asks_sizes: bool,
     pub asks_member_sizes: bool,
     /// Some variable, member or typedef so far has been declared `noreturn`.
-    pub(crate) has_noreturn_pointer: bool,
+    pub has_noreturn_pointer: bool,
+    /// Where the variables and members are named that have the attribute `nonstring`.
+    pub non_strings: FxHashSet<Loc>,
+    /// The null statements that have the attribute `fallthrough`.
+    pub fallthroughs: FxHashSet<Loc>,
     /// The symbols of the library functions that have been given asm names.
     pub(crate) library_symbols: FxHashMap<Symbol, Symbol>,
 }
@@ -87,6 +91,8 @@ impl Unit {
             asks_sizes: false,
             asks_member_sizes: false,
             has_noreturn_pointer: false,
+            non_strings: FxHashSet::default(),
+            fallthroughs: FxHashSet::default(),
             library_symbols: FxHashMap::default(),
         }
     }
@@ -113,7 +119,7 @@ impl Unit {
     }
 
     /// The value of an integer expression, if it can be folded.
-    pub(crate) fn folded(&self, expr: ExprId) -> Option<i128> {
+    pub fn folded(&self, expr: ExprId) -> Option<i128> {
         if !self.types.is_integer(self.ast.exprs[expr].ty) {
             return None;
         }

@@ -14,6 +14,7 @@ mod predefined;
 mod print;
 mod search;
 mod stray;
+mod suspect_text;
 mod token;
 
 use std::borrow::Cow;

@@ -103,6 +103,11 @@ impl Build<'_> {
         {
             return Err(Error::new("no input files"));
         }
+        for notice in options.notices.iter().filter(|_| !options.warnings.silent) {
+            self.say(
+                &Diagnostic::warning(Loc::NONE, notice).render(&Session::default(), self.style),
+            );
+        }
         if options.output.is_some()
             && sources.len() > 1
             && !matches!(options.goal, Goal::Linked | Goal::Checked)

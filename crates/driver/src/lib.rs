@@ -22,6 +22,7 @@ mod timing;
 mod tool;
 mod toolchain;
 mod translate;
+pub mod whole_program;
 mod workers;
 
 pub use build::Build;

@@ -137,21 +137,25 @@ fn default_libraries(link: &Link) -> Vec<&'static str> {
     [libgcc, libc, libgcc].concat()
 }
 
-/// What to do about the linker's `complaint`, where that is obvious.
-pub fn hint(complaint: &str, inputs: &[OsString]) -> Option<&'static str> {
-    let undefined = complaint.lines().filter_map(|line| {
+/// The symbols that the linker's `complaint` says have no definition.
+pub fn undefined_names(complaint: &str) -> impl Iterator<Item = &str> {
+    complaint.lines().filter_map(|line| {
         let (_, name) = line
             .split_once("undefined reference to ")
             .or_else(|| line.split_once("undefined symbol: "))?;
         Some(name.trim_matches(['`', '\'']))
-    });
+    })
+}
+
+/// What to do about the linker's `complaint`, where that is obvious.
+pub fn hint(complaint: &str, inputs: &[OsString]) -> Option<&'static str> {
     let is_math = |name: &str| {
         MATH_FUNCTIONS
             .split(' ')
             .any(|base| matches!(name.strip_prefix(base), Some("" | "f" | "l")))
     };
     let has_libm = inputs.iter().any(|input| input == "-lm");
-    let mut hints = undefined.filter_map(|name| match name {
+    let mut hints = undefined_names(complaint).filter_map(|name| match name {
         "main" => Some(
             "a program needs a function called 'main'; to compile only a part of one, use '-c'",
         ),

@@ -48,6 +48,8 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
 
     pub warnings: WarningPolicy,
+    /// Warnings about the flags themselves, to be given once.
+    pub notices: Vec<String>,
     pub preprocessor: quad_c_preprocess::Options,
     pub printing: PrintOptions,
     pub dependencies: Dependencies,
@@ -286,6 +288,7 @@ impl Options {
             prefix_map: self.preprocessor.prefix_map.clone(),
             keeps_initializers: false,
             is_snippet: false,
+            follow_flow: Some(quad_c_flow::check),
             checks: self.checking.checks,
         }
     }

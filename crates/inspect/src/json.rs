@@ -21,14 +21,18 @@ impl Report {
         let notes = diagnostic.notes.iter().map(
             |note| json!({ "message": note.message, "location": location(note.span, session) }),
         );
-        self.diagnostics.push(json!({
+        let mut object = json!({
             "severity": if diagnostic.severity == Severity::Error { "error" } else { "warning" },
             "message": diagnostic.message,
             "location": location(diagnostic.span, session),
             "flag": diagnostic.warning.map(|warning| format!("-W{}", warning.name())),
             "notes": notes.collect::<Vec<_>>(),
             "help": diagnostic.help,
-        }));
+        });
+        if let Some(edit) = &diagnostic.edit {
+            object["edit"] = json!({ "location": location(edit.span, session), "text": edit.text });
+        }
+        self.diagnostics.push(object);
     }
 
     pub fn to_json(&self) -> String {

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use quad_base::{Session, os_text};
-use quad_driver::{Compilation, Error, Goal, Interrupts, Language, Options};
+use quad_driver::whole_program::{self, Extent};
+use quad_driver::{Error, Goal, Interrupts, Language, Options};
 use quad_inspect::Report;
 use quadcc::terminal;
 
@@ -40,6 +41,15 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             );
         }
     }
+    // `-x` names the language of the files after it.
+    let language = flags.iter().rposition(|flag| flag.starts_with("-x"));
+    let language = language.map_or(&[][..], |index| {
+        &flags[index
+            ..flags
+                .len()
+                .min(index + if flags[index] == "-x" { 2 } else { 1 })]
+    });
+    let files = language.iter().map(OsString::from).chain(files);
     let flags = implied.iter().chain(flags);
     let mut options = match Options::parse(files.chain(flags.map(|flag| os_text::to_os(flag)))) {
         Ok(options) if is_interpreted => options.for_checking(),
@@ -48,6 +58,9 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     };
     if let Some(code) = command.snippet() {
         options.add_snippet(code);
+    }
+    if matches!(command, Command::Check(_) | Command::Run(_)) {
+        options.warnings.find_bugs();
     }
     let done = match command {
         Command::Run(run) if run.emulation.chips.is_some() => {
@@ -73,14 +86,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Build(build) => {
             terminal::build(&build_options(build, &options)?, interrupts).map(|()| Status::SUCCESS)
         }
-        Command::Check(check) if check.json => check_to_json(&options),
-        Command::Check(_) => {
-            let options = Options {
-                goal: Goal::Checked,
-                ..options.clone()
-            };
-            terminal::build(&options, interrupts).map(|()| Status::SUCCESS)
-        }
+        Command::Check(check) => self::check(command.files(), check.json, &options, interrupts),
         Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack | Stage::Chip) => {
             return Err(Failure::usage(
                 "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm",
@@ -163,29 +169,40 @@ fn build_options(build: &Build, options: &Options) -> Result<Options, Failure> {
     })
 }
 
-fn check_to_json(options: &Options) -> Result<Status, Error> {
+/// A folder among the `paths` is taken for a whole program.
+fn check(
+    paths: &[PathBuf],
+    is_json: bool,
+    options: &Options,
+    interrupts: &Interrupts,
+) -> Result<Status, Error> {
+    let extent = if paths.iter().any(|path| path.is_dir()) {
+        Extent::Whole
+    } else {
+        Extent::Part
+    };
+    let options = Options {
+        goal: Goal::Checked,
+        ..options.clone()
+    };
+    if !is_json && options.sources().count() <= 1 && extent == Extent::Part {
+        return terminal::build(&options, interrupts).map(|()| Status::SUCCESS);
+    }
+    let sessions = whole_program::check(&options, extent, interrupts)?;
     let mut report = Report::default();
-    let status = check_into(&mut report, options)?;
-    terminal::print(&report.to_json()).map(|()| status)
-}
-
-/// Adds what the front end finds in each source.
-pub fn check_into(report: &mut Report, options: &Options) -> Result<Status, Error> {
-    let mut status = Status::SUCCESS;
-    for source in options.sources() {
-        if source.language.is_assembly() {
-            continue;
-        }
-        let mut session = Session::default();
-        match Compilation::open(source, options) {
-            Ok(compilation) => session = compilation.into_checked().session,
-            Err(Error::Message(diagnostic)) => session.report(*diagnostic),
-            Err(error) => return Err(error),
-        }
-        report.add(&session);
-        if session.has_errors() {
-            status = Status::ERRORS;
+    for session in &sessions {
+        if is_json {
+            report.add(session);
+        } else {
+            terminal::complain(&session.render_diagnostics(terminal::style(&options)));
         }
     }
-    Ok(status)
+    if is_json {
+        terminal::print(&report.to_json())?;
+    }
+    Ok(if sessions.iter().any(Session::has_errors) {
+        Status::ERRORS
+    } else {
+        Status::SUCCESS
+    })
 }

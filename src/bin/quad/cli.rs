@@ -12,7 +12,7 @@ const AFTER_HELP: &str = "\
 Compiler flags may stand before or after the files:
   -O              Optimise
   -w, -W...       Silence or choose warnings; -Werror makes them fatal
-  -I -D -U -l -L -f... -std= -pthread
+  -I -D -U -l -L -f... -std= -pthread -x -shared -static --target=
                   As for gcc (C only)
 
 Examples:

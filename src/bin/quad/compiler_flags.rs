@@ -11,6 +11,7 @@ const WITH_VALUE: &[&str] = &[
     "-U",
     "-l",
     "-L",
+    "-x",
     "-include",
     "-isystem",
     "-iquote",
@@ -27,6 +28,9 @@ const PREFIXES: &[&str] = &[
     "-std=",
     "-pthread",
     "-pedantic",
+    "-shared",
+    "-static",
+    "--target=",
 ];
 /// Quad's own short options that take a value, which may look like a flag.
 const OWN_WITH_VALUE: &[&str] = &["-o", "-e"];

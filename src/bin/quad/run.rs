@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use quad_base::{Diagnostic, Loc, Session, Style, in_temporary_folder, os_text};
+use quad_driver::whole_program::{self, Extent};
 use quad_driver::{Build, Error, Goal, Input, Interrupts, Options};
 use quad_inspect::Report;
 use quadcc::terminal;
@@ -76,6 +77,8 @@ pub fn run(
         } else {
             "exit"
         };
+        // The program may have left a line unfinished.
+        terminal::complain("\n");
         terminal::complain(&report.to_json_with_ending(ending.as_deref().unwrap_or(usual), status));
     }
     drop(folder);
@@ -134,7 +137,11 @@ fn build_for_json(
     interrupts: &Interrupts,
     report: &mut Report,
 ) -> Result<(), Error> {
-    if crate::c::check_into(report, options)? != Status::SUCCESS {
+    let sessions = whole_program::check(options, Extent::Part, interrupts)?;
+    for session in &sessions {
+        report.add(session);
+    }
+    if sessions.iter().any(Session::has_errors) {
         return Err(Error::Reported);
     }
     let mut options = options.clone();

@@ -71,6 +71,8 @@ int *values(int n, int *p, const int *view, struct Point point, void (*callback)
 // assignments.c:25:9: warning: assigning 'int' to 'int *' makes a pointer from an integer [-Wint-conversion]
 //   25 |     p = n;
 //      |         ^
+// help: write '&' before it to give its address
+//   25 +     p = &n;
 // assignments.c:26:9: warning: assigning 'int *' to 'int' makes an integer from a pointer [-Wint-conversion]
 //   26 |     n = p;
 //      |         ^
@@ -89,3 +91,5 @@ int *values(int n, int *p, const int *view, struct Point point, void (*callback)
 // assignments.c:31:12: warning: returning 'int' from a function whose result is 'int *' makes a pointer from an integer [-Wint-conversion]
 //   31 |     return n;
 //      |            ^
+// help: write '&' before it to give its address
+//   31 +     return &n;

@@ -100,6 +100,9 @@ void builtins(int n, __builtin_va_list list) {
 // calls.c:31:31: error: the size of an atomic object must be an integer constant
 //   31 |     __atomic_always_lock_free(n, 0);
 //      |                               ^
+// calls.c:32:30: warning: 'va_start' needs the last parameter that has a name [-Wvarargs]
+//   32 |     __builtin_va_start(list, n);
+//      |                              ^
 // calls.c:32:5: error: 'va_start' is used in a function that has no variable arguments
 //   32 |     __builtin_va_start(list, n);
 //      |     ^

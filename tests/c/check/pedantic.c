@@ -85,6 +85,9 @@ here:
 // pedantic.c:18:32: warning: ISO C forbids a designator without '=' [-Wpedantic]
 //   18 | int ranged[] = {[0 ... 1] = 1, [2] 2};
 //      |                                ^
+// pedantic.c:19:29: warning: the result 2147483648 overflows 'int' [-Woverflow]
+//   19 | enum { WRAPPED = 2147483647 + 1, FOLDED = (int)(1.5 + 1) };
+//      |                             ^
 // pedantic.c:19:29: warning: overflow in a constant expression [-Wpedantic]
 //   19 | enum { WRAPPED = 2147483647 + 1, FOLDED = (int)(1.5 + 1) };
 //      |                             ^
@@ -118,6 +121,9 @@ here:
 // pedantic.c:30:5: warning: ISO C forbids casts to union types [-Wpedantic]
 //   30 |     (union Number)n;
 //      |     ^
+// pedantic.c:30:5: warning: the value of this expression is computed and not used [-Wunused-value]
+//   30 |     (union Number)n;
+//      |     ^
 // pedantic.c:31:9: warning: ISO C forbids arithmetic on pointers to 'void' and to functions [-Wpedantic]
 //   31 |     data++;
 //      |         ^
@@ -125,6 +131,9 @@ here:
 //   32 |     n = data < 0;
 //      |              ^
 // pedantic.c:33:16: warning: ISO C forbids ordered comparisons of pointers to functions [-Wpedantic]
+//   33 |     n = action < action;
+//      |                ^
+// pedantic.c:33:16: warning: a value is compared with itself, which is always false [-Wtautological-compare]
 //   33 |     n = action < action;
 //      |                ^
 // pedantic.c:34:14: warning: ISO C forbids comparing 'void *' with a pointer to a function [-Wpedantic]

@@ -52,15 +52,21 @@ forgotten:;
 // suspect.c:18:27: warning: '%s' expects 'char *', but this argument is 'int' [-Wformat]
 //   18 |     printf("%s %n %p %d", small, bytes, n);
 //      |                           ^
+// help: the conversion that fits is '%c'
+//   18 +     printf("%c %n %p %d", small, bytes, n);
 // suspect.c:18:34: warning: '%n' expects 'int *', but this argument is 'unsigned char *' [-Wformat]
 //   18 |     printf("%s %n %p %d", small, bytes, n);
 //      |                                  ^
+// help: the conversion that fits is '%s'
+//   18 +     printf("%s %s %p %d", small, bytes, n);
 // suspect.c:18:41: warning: '%p' expects 'void *', but this argument is 'int' [-Wformat]
 //   18 |     printf("%s %n %p %d", small, bytes, n);
 //      |                                         ^
-// suspect.c:18:12: warning: there is no argument for '%d' [-Wformat]
+// help: the conversion that fits is '%d'
+//   18 +     printf("%s %n %d %d", small, bytes, n);
+// suspect.c:18:22: warning: there is no argument for '%d' [-Wformat]
 //   18 |     printf("%s %n %p %d", small, bytes, n);
-//      |            ^
+//      |                      ^^
 // suspect.c:19:21: warning: the format has no conversion for this argument [-Wformat-extra-args]
 //   19 |     printf("%d", n, pointer);
 //      |                     ^

@@ -35,9 +35,11 @@ int is_largest(long x) { return x == 0x7ffffffffffffffful; }
 // warnings.c:10:41: warning: '%s' expects 'char *', but this argument is 'int' [-Wformat]
 //   10 |     if (count < size) printf("%s %d\n", count);
 //      |                                         ^
-// warnings.c:10:30: warning: there is no argument for '%d' [-Wformat]
+// help: the conversion that fits is '%d'
+//   10 +     if (count < size) printf("%d %d\n", count);
+// warnings.c:10:34: warning: there is no argument for '%d' [-Wformat]
 //   10 |     if (count < size) printf("%s %d\n", count);
-//      |                              ^
+//      |                                  ^^
 // warnings.c:11:18: warning: initializing 'char *' with 'unsigned int' makes a pointer from an integer [-Wint-conversion]
 //   11 |     char *text = size;
 //      |                  ^

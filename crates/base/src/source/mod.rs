@@ -18,6 +18,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use finders::{LineFinder, Positions};
 
+use crate::text::visual_width;
 use crate::{IdVec, Symbol, define_id};
 
 /// A file's bytes, shared between all the places that include it.
@@ -332,6 +333,28 @@ impl SourceMap {
             before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before),
             after,
         ))
+    }
+
+    /// The uses of macros so far, last first.
+    pub fn latest_expansions(&self) -> impl Iterator<Item = &Expansion> {
+        self.expansions.iter().rev()
+    }
+
+    /// How far from the margin `loc` is shown, and how far the first token of its line. Gives nothing on a huge line.
+    pub fn visual_columns(&self, loc: Loc) -> Option<(usize, usize)> {
+        const LONGEST: usize = 500;
+        let (before, _) = self.text_around(loc)?;
+        let near = &before[before.len().saturating_sub(LONGEST)..];
+        let start = memchr::memrchr(b'\n', near).map(|newline| newline + 1);
+        let line = &near[start.or((near.len() < LONGEST).then_some(0))?..];
+        let indent = &line[..line.len() - line.trim_ascii_start().len()];
+        Some((visual_width(line), visual_width(indent)))
+    }
+
+    /// The whole file in which the text at `loc` is written, split there.
+    pub fn text_around(&self, loc: Loc) -> Option<(&[u8], &[u8])> {
+        let (id, offset) = self.file_and_offset(self.spelling(loc))?;
+        Some(self.files[id].text.split_at(offset as usize))
     }
 
     /// Whether the text at `loc` was written in a system header, perhaps in a macro's definition.

@@ -30,6 +30,7 @@ pub enum Attribute {
     Destructor(Option<u16>),
     /// A call that survives is an error with this message.
     Error(Symbol),
+    Fallthrough,
     /// Not written as an attribute: `#pragma STDC FENV_ACCESS ON`.
     FloatEnvironment,
     Format(Format),
@@ -40,6 +41,8 @@ pub enum Attribute {
     NoInstrument,
     /// The arguments that must not be null, as bits. Bit 0 is for the first.
     NonNull(u64),
+    /// An array of characters that need not have a terminator.
+    NonString,
     NoReturn,
     NoSanitize(Checks),
     NoStackProtector,

@@ -187,6 +187,7 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn assigned(&mut self, expr: ExprId, to: Ty, purpose: Purpose) -> ExprId {
         let expr = self.value(expr);
+        self.lint().address_converted(expr, to);
         if self.ty(expr) == to.bare() {
             expr
         } else {
@@ -240,7 +241,14 @@ impl Checker<'_> {
         };
         if let Some((warning, complaint)) = complaint {
             let message = format!("{} {complaint}", self.describe(purpose, from, to));
-            self.violation(Some(warning), loc, message);
+            let mut diagnostic = Diagnostic::warning(loc, message);
+            if matches!(
+                warning,
+                Warning::IncompatiblePointerTypes | Warning::IntConversion
+            ) {
+                diagnostic = self.lint().advise_on_pointer(expr, to, diagnostic);
+            }
+            self.session.violation(Some(warning), diagnostic);
         }
         self.convert(expr, to)
     }

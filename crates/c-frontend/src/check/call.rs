@@ -9,8 +9,14 @@ use crate::types::{FunctionType, Ty};
 use crate::unit::State;
 
 impl Checker<'_> {
-    pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], mut loc: Loc) -> ExprId {
-        let mut decl = None;
+    pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], loc: Loc) -> ExprId {
+        let call = self.checked_call(callee, arguments, loc);
+        self.lint().call(call);
+        call
+    }
+
+    #[inline]
+    fn checked_call(&mut self, callee: ExprId, arguments: &mut [ExprId], mut loc: Loc) -> ExprId {
         let mut name = None;
         if let ExprKind::Name(id) = self.node(callee).kind {
             let symbol = self.unit.decls[id].name;
@@ -18,7 +24,6 @@ impl Checker<'_> {
             if let Some(rule) = self.library.rule(&mut self.unit, self.session, id) {
                 return builtin_call::call(self, rule, Name::new(symbol, loc), arguments);
             }
-            decl = Some(id);
             name = Some(symbol);
         }
         let callee = match self.ty(callee) {
@@ -45,11 +50,6 @@ impl Checker<'_> {
         }
         if !self.pass_arguments(function, arguments, name, loc) {
             return self.error_node(loc);
-        }
-        if let Some(decl) = decl
-            && function.is_variadic
-        {
-            self.lint().variadic_call(decl, arguments);
         }
         let arguments = self.unit.ast.arguments.push_all(arguments.iter().copied());
         self.expr(

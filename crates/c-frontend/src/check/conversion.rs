@@ -193,7 +193,9 @@ impl Checker<'_> {
     /// The value of an expression that is compared with zero.
     #[inline]
     pub fn condition(&mut self, expr: ExprId) -> ExprId {
-        self.lint().condition(expr);
+        if self.is_thorough() {
+            self.lint().condition(expr);
+        }
         let expr = self.value(expr);
         let Expr { ty, loc, .. } = self.node(expr);
         if self.unit.types.is_scalar(ty) {

@@ -11,7 +11,7 @@ use crate::ast::ExprId;
 use crate::attribute::{Attribute, Attributes};
 use crate::lint;
 use crate::types::{Length, Qualifiers, Ty, TypeKind};
-use crate::unit::{DeclId, DeclKind, Linkage, State};
+use crate::unit::{Decl, DeclId, DeclKind, Linkage, State};
 
 /// Declares the name in `declarator`. It `is_defined` if an initialiser or a body follows.
 pub fn declare(
@@ -37,6 +37,12 @@ pub fn declare(
         let message = "the parameters in this declaration have names but no types";
         check.violation(None, check.span(name), message);
     }
+    let is_linted = check.is_thorough() && !check.session.sources.is_system(name.loc);
+    let earlier = if is_linted {
+        meaning(check, name)
+    } else {
+        None
+    };
     let id = match specifiers.storage {
         Some(Storage::Typedef) => declare_typedef(check, specifiers, declarator, ty),
         _ if is_function => declare_function(check, specifiers, declarator, ty, is_defined),
@@ -50,7 +56,25 @@ pub fn declare(
         }
     };
     apply_attributes(check, id, specifiers, declarator);
+    if is_linted {
+        let is_local = !check.scopes.is_at_file_scope();
+        let parameters = declarator.parameters();
+        check.lint().declaration(&lint::Declaration {
+            id,
+            name,
+            is_local,
+            is_defined,
+            earlier,
+            parameters,
+        });
+    }
     id
+}
+
+/// What `name` means now, for the warnings about a declaration that is about to change that.
+fn meaning(check: &Checker, name: Name) -> Option<(DeclId, Decl)> {
+    let id = check.scopes.lookup(name.symbol)?;
+    Some((id, check.unit.decls[id].clone()))
 }
 
 /// For a variable that is declared again, with the type `ty`. It gets the strictest alignment of them all.

@@ -116,6 +116,13 @@ impl Parameters {
 }
 
 pub fn declared_type(check: &mut Checker, specifiers: &Specifiers, declarator: &Declarator) -> Ty {
+    if check.is_thorough()
+        && declarator
+            .all_attributes(specifiers)
+            .any(|attribute| attribute == Attribute::NonString)
+    {
+        check.unit.non_strings.insert(declarator.loc);
+    }
     derived_type(check, specifiers, declarator, false)
 }
 
@@ -146,6 +153,14 @@ fn derived_type(
                 array_type(check, ty, length, loc)
             }
             Derivation::Function(ref parameters) => {
+                if check.is_thorough() {
+                    let earlier = declarator
+                        .name
+                        .and_then(|name| check.scopes.lookup(name.symbol));
+                    check
+                        .lint()
+                        .function_type(ty, parameters, earlier, declarator.loc);
+                }
                 function_type(check, ty, parameters, declarator.loc)
             }
         };
@@ -269,10 +284,12 @@ fn array_length(check: &mut Checker, expr: ExprId) -> Option<Length> {
         }
         _ => {
             check.needs_standard(Standard::C99, loc, "variable-length arrays");
+            check.lint().variable_length(loc);
             // `int a[n]` becomes `size_t length = n; int a[length]`.
             let variable = length_variable(check, State::Defined, loc);
             let target = check.reference(variable, loc);
-            let assignment = check.assign(target, expr, loc);
+            let length = check.convert(expr, check.ty(target));
+            let assignment = check.assign(target, length, loc);
             check.pending_sizes.push(assignment);
             return Some(Length::Variable(variable));
         }
@@ -331,6 +348,9 @@ pub fn parameter_type(check: &mut Checker, specifiers: &Specifiers, declarator: 
         check.error(specifiers.loc, message);
     }
     let ty = derived_type(check, specifiers, declarator, true);
+    if check.unit.types.is_array(ty) {
+        check.lint().array_parameter(declarator.loc, ty);
+    }
     match (check.kind(ty), declarator.derivations.first()) {
         (TypeKind::Array(element, _), outermost) => {
             // `int a[const]` is `int *const a`.

@@ -1,6 +1,6 @@
 //! Function definitions (C17 6.9.1), old-style and nested ones too.
 
-use quad_base::{IdRange, Symbol, Warning};
+use quad_base::{Diagnostic, IdRange, Symbol, Warning};
 use quad_c_preprocess::Standard;
 
 use super::declarator::{Declarator, Parameters};
@@ -33,6 +33,15 @@ pub fn declare_nested_function(
     is_defined: bool,
 ) -> DeclId {
     check.extension(check.span(name), "ISO C forbids nested functions");
+    if check.options.is_snippet && check.session.names.bytes(name.symbol) == b"main" {
+        let error = Diagnostic::error(
+            check.span(name),
+            "a snippet is the body of 'main', so it cannot define another",
+        );
+        check
+            .session
+            .report(error.with_help("give only its statements, or put the program in a file"));
+    }
     let announced = check.scopes.lookup_here(name.symbol).filter(|&earlier| {
         let decl = &check.unit.decls[earlier];
         matches!(decl.kind, DeclKind::NestedFunction { .. })
@@ -73,6 +82,13 @@ pub fn begin(check: &mut Checker, decl: DeclId, ty: Ty, parameters: &Parameters)
     let scope = &mut check.unit.scopes[parameters.scope.id];
     scope.kind = ScopeKind::Function;
     scope.owner = Some(decl);
+    if check.is_thorough() {
+        for &id in &parameters.decls {
+            if let Some(hidden) = check.scopes.lookup(check.unit.decls[id].name) {
+                check.lint().parameter_hides(id, hidden);
+            }
+        }
+    }
     check.scopes.resume(&parameters.scope);
     if check.functions.is_in_nested() {
         capture_for_parameters(check, parameters);
@@ -114,9 +130,15 @@ pub fn begin_body(check: &mut Checker, parameters: &Parameters) {
             check.error(span, "'[*]' is allowed only in a prototype");
         } else if name == Symbol::EMPTY {
             check.needs_standard(Standard::C23, span, "unnamed parameters in definitions");
-        } else if state == State::Implicit && check.standard() >= Standard::C99 {
+        } else if state == State::Implicit {
             let message = format!("the type of '{}' defaults to 'int'", check.text(name));
-            check.violation(Some(Warning::ImplicitInt), span, message);
+            if check.standard() >= Standard::C99 {
+                check.violation(Some(Warning::ImplicitInt), span, message);
+            } else {
+                check
+                    .session
+                    .warn(Warning::MissingParameterType, span, message);
+            }
         }
     }
     if !parameters.has_prototype {
@@ -199,7 +221,8 @@ pub fn finish(
     check
         .inline_functions
         .note_definition(&definition, &check.unit);
-    check.lint().function(&definition);
+    let follow_flow = check.options.follow_flow;
+    check.lint().function(&definition, follow_flow);
     let Some(outer) = check.functions.innermost_mut() else {
         return Some(definition);
     };

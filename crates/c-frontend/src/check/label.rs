@@ -162,7 +162,7 @@ pub fn case_label(check: &mut Checker, range: Option<(i128, i128)>, loc: Loc) ->
 pub fn finish_switch(check: &mut Checker, body: Option<StmtId>, loc: Loc) -> Option<StmtId> {
     let jumps = check.functions.jumps();
     let (value, switch) = jumps.finish_switch(&check.unit, check.session)?;
-    check.lint().switch(value, &switch, loc);
+    check.lint().switch(value, &switch, body, loc);
     let switch = check.unit.ast.switches.push(switch);
     let body = body?;
     Some(check.stmt(

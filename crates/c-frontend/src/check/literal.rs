@@ -184,7 +184,12 @@ pub fn string(check: &mut Checker, pieces: &[Token]) -> ExprId {
         }
     }
     let bytes = decode(check, pieces, encoding);
-    string_of(check, bytes, code_unit_type(check, encoding), pieces[0].loc)
+    let mut unit = code_unit_type(check, encoding);
+    // As in gcc, this flag changes the type, and the usual warnings about `const` do the rest.
+    if check.session.warnings.is_enabled(Warning::WriteStrings) {
+        unit = check.unit.types.qualified(unit, Qualifiers::CONST);
+    }
+    string_of(check, bytes, unit, pieces[0].loc)
 }
 
 pub fn decode(check: &mut Checker, pieces: &[Token], encoding: Encoding) -> Vec<u8> {

@@ -51,7 +51,7 @@ use self::pragma::Pragmas;
 use self::scope::Scopes;
 use crate::ast::{Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind};
 use crate::constant::Evaluator;
-use crate::lint::Linter;
+use crate::lint::{Linter, Notes};
 use crate::types::{Ty, TypeKind};
 pub(crate) use crate::unit::Name;
 use crate::unit::{Decl, DeclId, DeclKind, Scope, ScopeKind};
@@ -77,6 +77,7 @@ pub(crate) struct Checker<'s> {
     pub is_unevaluated: bool,
     /// The bytes that static objects take in the output so far.
     initialized_data: u64,
+    pub notes: Notes,
 }
 
 impl<'s> Checker<'s> {
@@ -97,6 +98,7 @@ impl<'s> Checker<'s> {
             extensions_allowed: 0,
             is_unevaluated: false,
             initialized_data: 0,
+            notes: Notes::default(),
         };
         predefined::declare_types(&mut checker);
         checker
@@ -107,8 +109,15 @@ impl<'s> Checker<'s> {
         Linter {
             unit: &self.unit,
             session: self.session,
+            notes: &mut self.notes,
             is_unevaluated: self.is_unevaluated,
         }
+    }
+
+    /// Whether the linter wants the events of the optional warnings.
+    #[inline]
+    pub fn is_thorough(&self) -> bool {
+        self.session.warnings.is_thorough()
     }
 
     pub fn pragma(&mut self, tokens: &[Token], loc: Loc) {

@@ -8,6 +8,7 @@ use crate::types::{Qualifiers, Ty, TypeKind};
 
 impl Checker<'_> {
     pub fn parenthesized(&mut self, expr: ExprId) -> ExprId {
+        self.notes.parenthesized = Some(expr);
         if let ExprKind::Assign {
             is_parenthesized, ..
         }
@@ -125,10 +126,11 @@ impl Checker<'_> {
             (Int(_) | Enum(_), Int(_) | Enum(_)) if op.is_shift() => {
                 let left = self.promote(left);
                 let right = self.promote(right);
+                self.lint().integer_operation(op, left, right, loc);
                 (left, right, self.ty(left))
             }
             (Int(_) | Enum(_), Int(_) | Enum(_)) => {
-                self.lint().integer_operation(op, right, loc);
+                self.lint().integer_operation(op, left, right, loc);
                 let ty = self.common_type(left_type, right_type);
                 (self.convert(left, ty), self.convert(right, ty), ty)
             }
@@ -288,9 +290,7 @@ impl Checker<'_> {
         };
         let ty = match (self.kind(left_type), self.kind(right_type)) {
             _ if is_number(left_type) && is_number(right_type) => {
-                let ty = self.common_type(left_type, right_type);
-                self.lint().comparison(op, [left, right], ty, loc);
-                ty
+                self.common_type(left_type, right_type)
             }
             (Pointer(first), Pointer(second)) => {
                 self.check_pointer_comparison(op, (left, first), (right, second), loc);
@@ -306,6 +306,8 @@ impl Checker<'_> {
                     self.violation(None, loc, "comparison between a pointer and an integer");
                 } else if !op.is_equality() {
                     self.extension(loc, "ordered comparison of a pointer with zero");
+                } else {
+                    self.lint().null_comparison(integer);
                 }
                 pointer
             }

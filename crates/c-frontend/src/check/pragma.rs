@@ -1,6 +1,6 @@
 //! The pragmas that change what declarations mean, or which warnings are given.
 
-use quad_base::{Loc, Session, Symbol, Warning, WarningLevel, WarningPolicy};
+use quad_base::{FlagStatus, Loc, Session, Symbol, Warning, WarningLevel, WarningPolicy};
 use quad_c_preprocess::{Punct, Token, TokenKind, literal};
 use quad_ir::Visibility;
 use rustc_hash::FxHashMap;
@@ -102,7 +102,14 @@ impl Pragmas {
                 self.visibilities.pop()?;
             }
             ["GCC", "diagnostic", ref rest @ ..] => {
-                self.set_warnings(rest, &mut site.session.warnings)?
+                let status = self.set_warnings(rest, site.session.warnings_from(site.loc))?;
+                if status == FlagStatus::Unknown {
+                    site.session.warn(
+                        Warning::Pragmas,
+                        site.loc,
+                        "this pragma names a warning that does not exist",
+                    );
+                }
             }
             ["GCC", "optimize", ..] if site.function.is_some() => {
                 let message = "'#pragma GCC optimize' is not allowed inside a function";
@@ -185,25 +192,24 @@ impl Pragmas {
         }
     }
 
-    fn set_warnings(&mut self, words: &[&str], warnings: &mut WarningPolicy) -> Option<()> {
+    fn set_warnings(&mut self, words: &[&str], warnings: &mut WarningPolicy) -> Option<FlagStatus> {
         let level = match words {
             ["push", ..] => {
                 self.saved_warnings.push(warnings.clone());
-                return Some(());
+                return Some(FlagStatus::Obeyed);
             }
             ["pop", ..] => {
                 if let Some(saved) = self.saved_warnings.pop() {
                     *warnings = saved;
                 }
-                return Some(());
+                return Some(FlagStatus::Obeyed);
             }
             ["ignored", _, ..] => WarningLevel::Ignored,
             ["warning", _, ..] => WarningLevel::Warning,
             ["error", _, ..] => WarningLevel::Error,
             _ => return None,
         };
-        warnings.set_level(words[1].trim_matches('"').strip_prefix("-W")?, level);
-        Some(())
+        Some(warnings.set_level(words[1].trim_matches('"').strip_prefix("-W")?, level))
     }
 
     /// Applies the pragmas in force to a declaration with linkage.

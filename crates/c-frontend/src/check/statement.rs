@@ -70,7 +70,11 @@ pub fn return_statement(check: &mut Checker, value: Option<ExprId>, loc: Loc) ->
             }
             Some(check.convert(value, Ty::VOID))
         }
-        Some(value) => Some(check.assigned(value, result, Purpose::Return)),
+        Some(value) => {
+            let value = check.assigned(value, result, Purpose::Return);
+            check.lint().returned(value);
+            Some(value)
+        }
         None if check.unit.types.is_void(result) || result.is_error() => None,
         None => {
             let message = format!(

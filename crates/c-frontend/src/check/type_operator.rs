@@ -83,7 +83,9 @@ pub fn size_of_expr(check: &mut Checker, operand: ExprId, loc: Loc) -> ExprId {
     if check.bit_field(operand).is_some() {
         return check.error(loc, "cannot apply 'sizeof' to a bit-field");
     }
-    let size = size_of_type(check, check.ty(operand), loc);
+    let ty = check.ty(operand);
+    let size = size_of_type(check, ty, loc);
+    check.lint().size_of(size, ty, Some(operand));
     if matches!(check.node(size).kind, ExprKind::SizeOf(_)) {
         check.sequence(operand, size, loc)
     } else {

@@ -1,12 +1,23 @@
-//! `-Wformat`: checks the arguments of `printf`, `scanf` and their like against the format string.
+//! The `-Wformat` family: checks the arguments of `printf`, `scanf` and their like against the format string.
 
-use quad_base::Warning;
+use quad_base::{Diagnostic, Loc, Span, Warning};
+use quad_fault::format::{Amount, Conversion, Conversions, Family};
 
-use super::Linter;
+use super::{Linter, address};
 use crate::ast::{ExprId, ExprKind};
-use crate::attribute::FormatFamily;
-use crate::types::{FloatKind, IntKind, Ty, TypeKind, Types};
-use crate::unit::DeclId;
+use crate::attribute::{Format, FormatFamily};
+use crate::query::Call;
+use crate::types::{FloatKind, IntKind, Qualifiers, Ty, TypeKind, Types};
+
+const LENGTHS: &[u8] = b"hlLqjzZt";
+
+/// Each of `printf`'s flags, with the letters that it means something for.
+const FLAGS: &[(u8, &str)] = &[
+    (b'#', "oxXbBaAeEfFgG"),
+    (b'0', "diouxXbBaAeEfFgG"),
+    (b'+', "diaAeEfFgG"),
+    (b' ', "diaAeEfFgG"),
+];
 
 /// What a conversion takes. Signedness does not matter.
 #[derive(Clone, Copy)]
@@ -14,66 +25,226 @@ enum Wanted {
     Value(Ty),
     PointerTo(Ty),
     AnyPointer,
+    Nothing,
 }
 
-/// Each conversion that takes an argument, as it is written. Gives nothing for a format that is not understood.
-fn conversions<'f>(
-    format: &'f str,
-    family: FormatFamily,
-    types: &Types,
-) -> Option<Vec<(&'f str, Wanted)>> {
-    let mut found = Vec::new();
-    let mut rest = format;
-    while let Some(start) = rest.find('%') {
-        let whole = &rest[start..];
-        let after_flags =
-            whole[1..].trim_start_matches(|c: char| c.is_ascii_digit() || "-+ #'I.*".contains(c));
-        let after_length = after_flags.trim_start_matches(['h', 'l', 'L', 'q', 'j', 'z', 'Z', 't']);
-        let flags = &whole[..whole.len() - after_flags.len()];
-        let length = &after_flags[..after_flags.len() - after_length.len()];
-        let letter = after_length.chars().next()?;
-        rest = &after_length[letter.len_utf8()..];
-        if letter == '[' {
-            // The first character of a set may be a `]`.
-            let set = rest.strip_prefix('^').unwrap_or(rest);
-            (_, rest) = set.get(1..)?.split_once(']')?;
-        }
-        let text = &whole[..whole.len() - rest.len()];
-        let wanted = wanted_by(letter, length, family, types)?;
-        // `printf("%*d")` takes the width as an argument, and `scanf("%*d")` stores nothing.
-        let stars = flags.matches('*').count();
-        if family == FormatFamily::Printf {
-            found.extend(std::iter::repeat_n((text, Wanted::Value(Ty::INT)), stars));
-        } else if stars > 0 {
+/// A conversion in a literal that is being checked.
+#[derive(Clone, Copy)]
+struct Directive<'a> {
+    conversion: Conversion<'a>,
+    family: Family,
+    literal: Loc,
+    /// Where it is written, if the literal is plain enough to tell.
+    span: Option<Span>,
+}
+
+impl Directive<'_> {
+    fn text(&self) -> String {
+        String::from_utf8_lossy(self.conversion.text).into_owned()
+    }
+
+    fn place(&self) -> Span {
+        self.span.unwrap_or(self.literal.into())
+    }
+
+    /// What comes before the length, and the length.
+    fn parts(&self) -> (&[u8], &[u8]) {
+        let text = self.conversion.text;
+        let end = match self.conversion.letter {
+            b'[' => text.iter().position(|&byte| byte == b'[').unwrap_or(0),
+            _ => text.len() - 1,
+        };
+        let length = text[..end]
+            .iter()
+            .rev()
+            .take_while(|byte| LENGTHS.contains(byte))
+            .count();
+        text[..end].split_at(end - length)
+    }
+}
+
+pub fn check(lint: &mut Linter, format: Format, call: Call) -> Option<()> {
+    let unit = lint.unit;
+    let string = *call
+        .arguments
+        .get(usize::from(format.string).checked_sub(1)?)?;
+    // The values of `vprintf` are out of sight.
+    let values = usize::from(format.first_value)
+        .checked_sub(1)
+        .and_then(|first| call.arguments.get(first..));
+    let Some(text) = unit.literal_text(string) else {
+        return not_a_literal(lint, string, values?);
+    };
+    let literal = lint.loc(string);
+    let end = text.iter().position(|&byte| byte == 0);
+    if end.is_some() {
+        lint.session.warn(
+            Warning::FormatContainsNul,
+            literal,
+            "this format has a '\\0' before its end",
+        );
+    } else if text.is_empty() {
+        lint.session
+            .warn(Warning::FormatZeroLength, literal, "this format is empty");
+    }
+    let text = &text[..end.unwrap_or(text.len())];
+    let family = if format.family == FormatFamily::Printf {
+        Family::Print
+    } else {
+        Family::Scan
+    };
+    let mut used = 0;
+    for conversion in Conversions::new(text, family) {
+        let span = span_in_source(lint, literal, text, conversion.text);
+        let directive = Directive {
+            conversion,
+            family,
+            literal,
+            span,
+        };
+        let Some(wanted) = wanted_by(&directive, &unit.types) else {
+            let message = format!("'{}' is not a conversion", directive.text());
+            lint.advise(
+                Warning::Format,
+                directive.place(),
+                message,
+                "a percent sign is written '%%'",
+            );
+            return None;
+        };
+        needless_flags(lint, &directive);
+        let Some(values) = values else {
             continue;
-        }
-        if let Some(wanted) = wanted {
-            found.push((text, wanted));
+        };
+        let stars = [conversion.width, conversion.precision].map(|amount| match amount {
+            Amount::Argument(index) => Some((index, Wanted::Value(Ty::INT), false)),
+            _ => None,
+        });
+        let own = conversion.argument.map(|index| (index, wanted, true));
+        for (index, wanted, is_own) in stars.into_iter().chain([own]).flatten() {
+            let Some(&value) = values.get(index) else {
+                lint.session.warn(
+                    Warning::Format,
+                    directive.place(),
+                    format!("there is no argument for '{}'", directive.text()),
+                );
+                return None;
+            };
+            used = used.max(index + 1);
+            argument(lint, &directive, wanted, value, is_own);
         }
     }
-    Some(found)
+    let &extra = values?.get(used)?;
+    lint.session.warn(
+        Warning::FormatExtraArgs,
+        lint.loc(extra),
+        "the format has no conversion for this argument",
+    );
+    Some(())
 }
 
-/// The inner answer is missing for a conversion that takes no argument.
-fn wanted_by(
-    letter: char,
-    length: &str,
-    family: FormatFamily,
-    types: &Types,
-) -> Option<Option<Wanted>> {
-    let is_printf = family == FormatFamily::Printf;
+/// `printf(text)`
+fn not_a_literal(lint: &mut Linter, string: ExprId, values: &[ExprId]) -> Option<()> {
+    if may_be_literal(lint, string, 0) {
+        return None;
+    }
+    if !values.is_empty() {
+        lint.session.warn(
+            Warning::FormatNonliteral,
+            lint.loc(string),
+            "this format is not a literal, so its arguments cannot be checked",
+        );
+        return None;
+    }
+    let warning = if lint.session.wants(Warning::FormatSecurity) {
+        Warning::FormatSecurity
+    } else {
+        Warning::FormatNonliteral
+    };
+    let message =
+        "this format is not a literal, so a '%' in it would take an argument that is not there";
+    let mut diagnostic = Diagnostic::named(warning, lint.loc(string), message)
+        .with_help("give it as the argument of \"%s\"");
+    if let Some(start) = lint.start_of_object(string) {
+        diagnostic = diagnostic.with_edit(start.span(0), "\"%s\", ");
+    }
+    lint.session.report(diagnostic);
+    Some(())
+}
+
+/// Whether `string` is made of literals: a constant array, a choice between two, or a translation of one.
+fn may_be_literal(lint: &Linter, string: ExprId, depth: u32) -> bool {
+    let unit = lint.unit;
+    let string = lint.written(unit.uncast(string));
+    let inner = |operand| depth > 16 || may_be_literal(lint, operand, depth + 1);
+    match lint.kind(string) {
+        ExprKind::String(_) | ExprKind::Statements(_) => true,
+        ExprKind::Name(id) => unit.decls[id].is_constant() && unit.decls[id].usage.is_initialized,
+        ExprKind::Conditional {
+            if_true, if_false, ..
+        } => inner(if_true) && inner(if_false),
+        ExprKind::PointerOffset { pointer, .. }
+        | ExprKind::AddressOf(pointer)
+        | ExprKind::Subscript { pointer, .. }
+            if !matches!(lint.kind(string), ExprKind::Subscript { .. }) || depth > 0 =>
+        {
+            inner(pointer)
+        }
+        // `gettext("...")`
+        ExprKind::Call { arguments, .. } => unit.ast.arguments[arguments]
+            .iter()
+            .any(|&argument| unit.types.pointee(lint.ty(argument)).is_some() && inner(argument)),
+        _ => unit.is_null_pointer(string),
+    }
+}
+
+/// Finds `conversion`, a part of `text`, in the source by counting percent signs, which escapes leave alone.
+fn span_in_source(lint: &Linter, literal: Loc, text: &[u8], conversion: &[u8]) -> Option<Span> {
+    const LONGEST: usize = 1000;
+    let offset = conversion.as_ptr().addr() - text.as_ptr().addr();
+    if literal.is_expanded() || offset > LONGEST {
+        return None;
+    }
+    let earlier = text[..offset].iter().filter(|&&byte| byte == b'%').count();
+    let (_, source) = lint.session.sources.text_around(literal)?;
+    let mut signs = 0;
+    for index in 1..source.len().min(2 * LONGEST) {
+        match source[index] {
+            b'"' if source[index - 1] != b'\\' => return None,
+            b'%' if signs == earlier => {
+                return source[index..]
+                    .starts_with(conversion)
+                    .then(|| literal.plus(index as u32).span(conversion.len()));
+            }
+            b'%' => signs += 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Gives nothing for what is not a conversion.
+fn wanted_by(directive: &Directive, types: &Types) -> Option<Wanted> {
+    let is_printf = directive.family == Family::Print;
+    let letter = directive.conversion.letter;
+    if letter == 0 {
+        return None;
+    }
+    let (_, length) = directive.parts();
+    let is_signed = matches!(letter, b'd' | b'i' | b'n');
+    let choose = |signed, unsigned| if is_signed { signed } else { unsigned };
     let integer = match length {
-        "" => Ty::INT,
-        "hh" => Ty::CHAR,
-        "h" => Ty::SHORT,
-        "l" => Ty::LONG,
-        "j" => Ty::standard(types.target().c_types().intmax_t),
-        "z" | "Z" | "t" => types.ptrdiff_t(),
-        _ => Ty::LONG_LONG,
+        b"" => choose(Ty::INT, Ty::UINT),
+        b"hh" => choose(Ty::SCHAR, Ty::UCHAR),
+        b"h" => choose(Ty::SHORT, Ty::USHORT),
+        b"l" => choose(Ty::LONG, Ty::ULONG),
+        b"j" => Ty::standard(types.target().c_types().intmax_t),
+        b"z" | b"Z" | b"t" => choose(types.ptrdiff_t(), types.size_t()),
+        _ => choose(Ty::LONG_LONG, Ty::ULONG_LONG),
     };
     let float = match length {
-        "" if !is_printf => Ty::FLOAT,
-        "" | "l" => Ty::DOUBLE,
+        b"" if !is_printf => Ty::FLOAT,
+        b"" | b"l" => Ty::DOUBLE,
         _ => Ty::float(FloatKind::LongDouble),
     };
     let scalar = |ty| {
@@ -83,63 +254,173 @@ fn wanted_by(
             Wanted::PointerTo(ty)
         }
     };
-    Some(Some(match letter {
-        '%' => return Some(None),
-        'm' if is_printf => return Some(None),
-        'd' | 'i' | 'o' | 'u' | 'x' | 'X' | 'b' | 'B' => scalar(integer),
-        'a' | 'A' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' => scalar(float),
-        'c' if is_printf => Wanted::Value(Ty::INT),
-        'c' | 's' | '[' if length.is_empty() => Wanted::PointerTo(Ty::CHAR),
-        'c' | 's' | '[' => Wanted::PointerTo(types.wchar_t()),
-        'n' => Wanted::PointerTo(integer),
-        'p' => Wanted::AnyPointer,
+    Some(match letter {
+        b'm' if is_printf => Wanted::Nothing,
+        _ if directive.conversion.allocates => Wanted::AnyPointer,
+        b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'b' | b'B' => scalar(integer),
+        b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => scalar(float),
+        b'c' | b'C' if is_printf => Wanted::Value(Ty::INT),
+        b'[' if is_printf => return None,
+        b'c' | b's' | b'[' if length.is_empty() => Wanted::PointerTo(Ty::CHAR),
+        b'c' | b's' | b'[' | b'C' | b'S' => Wanted::PointerTo(types.wchar_t()),
+        b'n' => Wanted::PointerTo(integer),
+        b'p' => Wanted::AnyPointer,
         _ => return None,
-    }))
+    })
 }
 
-/// Gives nothing where it has nothing to go by.
-pub fn check(lint: &mut Linter, function: DeclId, arguments: &[ExprId]) -> Option<()> {
-    let unit = lint.unit;
-    let format = unit.decls[function].attributes.format()?;
-    let literal = *arguments.get(usize::from(format.string).checked_sub(1)?)?;
-    let literal = unit.ast.as_written(literal);
-    let ExprKind::String(string) = lint.kind(literal) else {
-        return None;
-    };
-    let text = String::from_utf8_lossy(&unit.strings[string]);
-    let wanted = conversions(text.split('\0').next()?, format.family, &unit.types)?;
-    let values = arguments.get(usize::from(format.first_value).checked_sub(1)?..)?;
-
-    for (&(conversion, wanted), &value) in wanted.iter().zip(values) {
-        let ty = lint.ty(value);
-        if ty.is_error() || accepts(wanted, ty, &unit.types) {
-            continue;
+/// `%#d`
+fn needless_flags(lint: &mut Linter, directive: &Directive) {
+    let (start, _) = directive.parts();
+    if directive.family != Family::Print || start.contains(&b'$') {
+        return;
+    }
+    let count = start[1..]
+        .iter()
+        .take_while(|byte| b"-+ #0'I".contains(byte))
+        .count();
+    let flags = &start[1..=count];
+    let letter = directive.conversion.letter;
+    let has_digits =
+        directive.conversion.precision != Amount::Missing && b"diouxX".contains(&letter);
+    for &(flag, letters) in FLAGS {
+        let is_overruled = flag == b'0' && (flags.contains(&b'-') || has_digits)
+            || flag == b' ' && flags.contains(&b'+');
+        if flags.contains(&flag) && (is_overruled || !letters.contains(char::from(letter))) {
+            let message = format!(
+                "the flag '{}' has no effect in '{}'",
+                char::from(flag),
+                directive.text()
+            );
+            lint.session
+                .warn(Warning::Format, directive.place(), message);
         }
-        let expected = match wanted {
-            Wanted::Value(expected) => lint.quote(unit.types.promoted_argument(expected)),
-            Wanted::PointerTo(target) => {
-                format!("'{}'", unit.declaration(target, "*", &lint.session.names))
-            }
-            Wanted::AnyPointer => lint.quote(Ty::VOID_POINTER),
-        };
-        let given = lint.quote(ty);
-        let message = format!("'{conversion}' expects {expected}, but this argument is {given}");
-        lint.session.warn(Warning::Format, lint.loc(value), message);
     }
-    if let Some((conversion, _)) = wanted.get(values.len()) {
-        let message = format!("there is no argument for '{conversion}'");
-        lint.session
-            .warn(Warning::Format, lint.loc(literal), message);
-    } else if let Some(&extra) = values.get(wanted.len()) {
-        let message = "the format has no conversion for this argument";
-        lint.session
-            .warn(Warning::FormatExtraArgs, lint.loc(extra), message);
+}
+
+/// `value` is the conversion's own argument, or else that of a `*`.
+fn argument(lint: &mut Linter, directive: &Directive, wanted: Wanted, value: ExprId, is_own: bool) {
+    let unit = lint.unit;
+    let types = &unit.types;
+    let ty = lint.ty(value);
+    if accepts(wanted, ty, types) {
+        if directive.family == Family::Scan
+            && types
+                .pointee(ty)
+                .is_some_and(|target| target.is(Qualifiers::CONST))
+        {
+            lint.session.warn(
+                Warning::Format,
+                lint.loc(value),
+                format!("'{}' would write to a constant", directive.text()),
+            );
+        }
+        return;
     }
-    Some(())
+    let is_size = is_own
+        && matches!(directive.parts().1, b"z" | b"Z")
+        && !matches!(directive.conversion.letter, b'd' | b'i');
+    let expected = match wanted {
+        Wanted::Value(_) if is_size => "'size_t'".to_owned(),
+        Wanted::Value(expected) => lint.quote(types.promoted_argument(expected)),
+        Wanted::PointerTo(target) => {
+            format!("'{}'", unit.declaration(target, "*", &lint.session.names))
+        }
+        _ => lint.quote(Ty::VOID_POINTER),
+    };
+    let message = format!(
+        "'{}' expects {expected}, but this argument is {}",
+        directive.text(),
+        lint.quote(ty)
+    );
+    let mut diagnostic = Diagnostic::named(Warning::Format, lint.loc(value), message);
+    if let Wanted::PointerTo(target) = wanted
+        && (directive.family == Family::Scan || types.pointee(ty).is_some())
+    {
+        diagnostic = address::with_ampersand_advice(lint, value, target, diagnostic);
+    } else if let (Wanted::Value(expected), ExprKind::AddressOf(object)) =
+        (wanted, lint.kind(value))
+        && is_alike(types.promoted_argument(lint.ty(object)), expected, types)
+    {
+        diagnostic = diagnostic
+            .with_help("remove the '&' to give the value")
+            .with_edit(lint.loc(value).into(), "");
+    }
+    if diagnostic.help.is_none()
+        && is_own
+        && let Some(ending) = fitting_ending(lint, directive, value)
+    {
+        let better = format!("{}{ending}", String::from_utf8_lossy(directive.parts().0));
+        diagnostic = diagnostic.with_help(format!("the conversion that fits is '{better}'"));
+        if let Some(span) = directive.span {
+            diagnostic = diagnostic.with_edit(span, better);
+        }
+    }
+    lint.session.report(diagnostic);
+}
+
+/// The length and letter of the conversion for `value`.
+fn fitting_ending(lint: &Linter, directive: &Directive, value: ExprId) -> Option<String> {
+    let unit = lint.unit;
+    let types = &unit.types;
+    let is_printf = directive.family == Family::Print;
+    let own = lint.ty(lint.written(value));
+    let ty = if is_printf {
+        lint.ty(value)
+    } else {
+        types.pointee(lint.ty(value))?
+    };
+    let letter = char::from(directive.conversion.letter);
+    let kind = match types.kind(ty) {
+        TypeKind::Float(FloatKind::LongDouble) => return Some("Lf".to_owned()),
+        TypeKind::Float(FloatKind::Double) if !is_printf => return Some("lf".to_owned()),
+        TypeKind::Float(_) => return Some("f".to_owned()),
+        TypeKind::Pointer(target) if is_printf => {
+            return Some(
+                if is_alike(target, Ty::CHAR, types) {
+                    "s"
+                } else {
+                    "p"
+                }
+                .to_owned(),
+            );
+        }
+        _ if is_printf && own.bare() == Ty::CHAR => return Some("c".to_owned()),
+        _ => types.integer(ty)?,
+    };
+    let is_named_size = types.typedef(ty).is_some_and(|id| {
+        matches!(
+            lint.session.names.bytes(unit.decls[id].name),
+            b"size_t" | b"ssize_t"
+        )
+    });
+    // `sizeof` and `strlen` give a `size_t` that has lost its name.
+    let is_size = is_named_size
+        || ty == types.size_t()
+            && matches!(
+                lint.kind(value),
+                ExprKind::Integer(_) | ExprKind::Builtin { .. } | ExprKind::SizeOf(_)
+            );
+    let length = match kind.to_unsigned() {
+        _ if is_size => "z",
+        IntKind::UChar => "hh",
+        IntKind::UShort(_) => "h",
+        IntKind::UInt(_) => "",
+        IntKind::ULong(_) => "l",
+        IntKind::ULongLong(_) => "ll",
+        _ => return None,
+    };
+    let letter = match letter {
+        'x' | 'X' | 'o' => letter,
+        _ if kind.is_signed() => 'd',
+        _ => 'u',
+    };
+    Some(format!("{length}{letter}"))
 }
 
 fn accepts(wanted: Wanted, ty: Ty, types: &Types) -> bool {
     match (wanted, types.kind(ty)) {
+        (Wanted::Nothing, _) | (_, TypeKind::Error) => true,
         (Wanted::Value(expected), _) => is_alike(ty, types.promoted_argument(expected), types),
         (Wanted::PointerTo(expected), TypeKind::Pointer(own)) => is_alike(own, expected, types),
         (Wanted::AnyPointer, TypeKind::Pointer(_) | TypeKind::NullPointer) => true,
@@ -155,4 +436,21 @@ fn is_alike(own: Ty, expected: Ty, types: &Types) -> bool {
         (Some(own), Some(expected)) => own.to_unsigned() == expected.to_unsigned(),
         _ => types.compatible_unqualified(own, expected),
     }
+}
+
+/// `strftime(text, size, "%y", time)`
+pub fn time(lint: &mut Linter, call: Call) -> Option<()> {
+    let string = *call.arguments.get(2)?;
+    let mut bytes = lint.unit.literal_text(string)?.iter();
+    while bytes.any(|&byte| byte == b'%') {
+        if let Some(&letter @ (b'y' | b'g' | b'D' | b'x' | b'c')) = bytes.next() {
+            let message = format!(
+                "'%{}' may give only two digits of the year",
+                char::from(letter)
+            );
+            lint.session
+                .warn(Warning::FormatY2k, lint.loc(string), message);
+        }
+    }
+    Some(())
 }

@@ -9,8 +9,14 @@ use crate::types::{Ty, TypeKind};
 /// How many operators deep to look for a reason why a value is not negative.
 const DEEPEST: u32 = 16;
 
-pub fn check(lint: &mut Linter, op: CompareOp, [left, right]: [ExprId; 2], common: Ty, loc: Loc) {
+/// The operands have been converted to one type.
+pub fn check(lint: &mut Linter, op: CompareOp, operands: [ExprId; 2], loc: Loc) {
+    if !lint.session.wants(Warning::SignCompare) {
+        return;
+    }
     let types = &lint.unit.types;
+    let common = lint.ty(operands[0]);
+    let [left, right] = operands.map(|operand| unconverted(lint, operand));
     if !types.is_integer(common) || types.is_signed(common) {
         return;
     }
@@ -36,8 +42,42 @@ pub fn check(lint: &mut Linter, op: CompareOp, [left, right]: [ExprId; 2], commo
     }
 }
 
+/// `is_known ? size : -offset`, whose type is `common`
+pub fn branches(lint: &mut Linter, branches: [ExprId; 2], common: Ty) {
+    let types = &lint.unit.types;
+    if !lint.session.wants(Warning::SignCompare)
+        || !types.is_integer(common)
+        || types.is_signed(common)
+    {
+        return;
+    }
+    for branch in branches {
+        let branch = unconverted(lint, branch);
+        if may_be_negative(lint, branch, 0) {
+            let message = format!(
+                "this branch of '?:' becomes {}, which treats a negative value as a huge one",
+                lint.quote(common)
+            );
+            lint.session
+                .warn(Warning::SignCompare, lint.loc(branch), message);
+        }
+    }
+}
+
+/// The value before the usual arithmetic conversions.
+pub fn unconverted(lint: &Linter, operand: ExprId) -> ExprId {
+    match lint.kind(operand) {
+        ExprKind::Cast {
+            kind: CastKind::Scalar | CastKind::Retype,
+            operand,
+            is_explicit: false,
+        } => operand,
+        _ => operand,
+    }
+}
+
 /// Errs towards no.
-fn may_be_negative(lint: &Linter, expr: ExprId, depth: u32) -> bool {
+pub fn may_be_negative(lint: &Linter, expr: ExprId, depth: u32) -> bool {
     let types = &lint.unit.types;
     if let Some(value) = lint.unit.folded(expr) {
         return value < 0;
@@ -52,7 +92,19 @@ fn may_be_negative(lint: &Linter, expr: ExprId, depth: u32) -> bool {
             operand,
             ..
         } => matches!(types.kind(lint.ty(operand)), TypeKind::Int(kind) if kind.is_signed()),
-        ExprKind::Cast { operand, .. } => may_be(operand),
+        ExprKind::Cast { operand, .. } => {
+            let own = lint.ty(operand);
+            let is_unsigned = matches!(types.kind(own), TypeKind::Int(kind) if !kind.is_signed());
+            let is_unknown = matches!(
+                lint.kind(operand),
+                ExprKind::Cast {
+                    kind: CastKind::Load,
+                    ..
+                } | ExprKind::Call { .. }
+            );
+            may_be(operand)
+                || is_unsigned && is_unknown && types.size(own) >= types.size(lint.ty(expr))
+        }
         ExprKind::Binary {
             op, left, right, ..
         } => match op {

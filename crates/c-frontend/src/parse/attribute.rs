@@ -109,8 +109,13 @@ impl Parser<'_> {
             Some(Syntax::Priority(make)) if !has_arguments => Some(make(None)),
             Some(Syntax::WeakRef) if !has_arguments => Some(Attribute::WeakRef(None)),
             Some(Syntax::ExemptFrom(name)) => Checks::exempted_by(name).map(Attribute::NoSanitize),
-            // Every prototype of the C library has one, and only this check needs it.
-            Some(Syntax::NonNull) if !self.check.options.checks.has(Check::NullArgument) => None,
+            // Every prototype of the C library has one, and only this check and its warning need it.
+            Some(Syntax::NonNull)
+                if !self.check.options.checks.has(Check::NullArgument)
+                    && !self.check.session.wants(Warning::Nonnull) =>
+            {
+                None
+            }
             Some(Syntax::NonNull) if !has_arguments => Some(Attribute::NonNull(u64::MAX)),
             Some(Syntax::Unsupported) => {
                 self.refuse_attribute(name);

@@ -170,10 +170,11 @@ impl Parser<'_> {
         let is_snippet = snippet::is_inside(&self.check);
         self.check.close_scopes_to(depth + 1);
         // A pragma after the closing brace must not affect the warnings about this function.
+        let is_closed = is_snippet || self.token.kind != TokenKind::End;
         let definition = definition::finish(
             &mut self.check,
             &parameters.decls,
-            body.as_ref().ok().copied(),
+            body.as_ref().ok().copied().filter(|_| is_closed),
             start,
         );
         body?;

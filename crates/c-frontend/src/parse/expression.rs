@@ -17,6 +17,7 @@ use super::{Parsed, Parser};
 use crate::ast::{BinaryOp, CompareOp, ExprId, ExprKind, UnaryOp};
 use crate::check::type_operator::Alignment;
 use crate::check::{Name, label, object, snippet, type_operator};
+use crate::lint::{Operand, Operator};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -181,13 +182,13 @@ impl Parser<'_> {
             left = match op {
                 Infix::Logical { decider } => self.logical_chain(left, precedence, decider)?,
                 Infix::Compare(op) => {
-                    let loc = self.advance().loc;
-                    let right = self.binary_expression(precedence + 1)?;
+                    let (right, loc) =
+                        self.right_operand(Operator::Compare(op), left, precedence)?;
                     self.check.compare(op, left, right, loc)
                 }
                 Infix::Binary(op) => {
-                    let loc = self.advance().loc;
-                    let right = self.binary_expression(precedence + 1)?;
+                    let (right, loc) =
+                        self.right_operand(Operator::Binary(op), left, precedence)?;
                     self.check.binary(op, left, right, loc)
                 }
             };
@@ -195,18 +196,54 @@ impl Parser<'_> {
         Ok(left)
     }
 
+    /// Reads the operator after `left`, and its other operand. Gives that, and the operator's place.
+    #[inline]
+    fn right_operand(
+        &mut self,
+        operator: Operator,
+        left: ExprId,
+        precedence: u8,
+    ) -> Parsed<(ExprId, Loc)> {
+        let parenthesized = self.check.notes.parenthesized;
+        let loc = self.advance().loc;
+        let right = self.binary_expression(precedence + 1)?;
+        if self.check.is_thorough() {
+            let left = Operand {
+                expr: left,
+                is_parenthesized: parenthesized == Some(left),
+            };
+            let right = Operand {
+                expr: right,
+                is_parenthesized: self.check.notes.parenthesized == Some(right),
+            };
+            self.check.lint().infix(operator, left, right, loc);
+        }
+        Ok((right, loc))
+    }
+
+    /// `expr` is part of no other expression, and has all its conversions.
+    #[inline]
+    pub(super) fn full_expression(&mut self, expr: ExprId) -> ExprId {
+        if self.check.is_thorough() && !self.check.is_unevaluated {
+            self.check.lint().full_expression(expr);
+        }
+        expr
+    }
+
     /// The rest of a run of `||`, or of `&&`.
     fn logical_chain(&mut self, first: ExprId, precedence: u8, decider: bool) -> Parsed<ExprId> {
         let operator = self.token.kind;
         let make = if decider { ExprKind::Or } else { ExprKind::And };
+        let logical = if decider { Operator::Or } else { Operator::And };
         let mut chain = first;
         let mut latest = first;
         let mut is_decided = false;
         while self.token.kind == operator {
-            let loc = self.advance().loc;
             is_decided = is_decided || self.check.lint().known_truth(latest) == Some(decider);
-            latest =
-                self.unevaluated_if(is_decided, |this| this.binary_expression(precedence + 1))?;
+            let (right, loc) = self.unevaluated_if(is_decided, |this| {
+                this.right_operand(logical, chain, precedence)
+            })?;
+            latest = right;
             chain = self.check.logical(make, chain, latest, loc);
         }
         Ok(chain)
@@ -344,7 +381,9 @@ impl Parser<'_> {
             if !this.check.unit.types.has_variable_size(ty) {
                 this.check.pending_sizes.truncate(first_size);
             }
-            Ok(type_operator::size_of_type(&mut this.check, ty, loc))
+            let size = type_operator::size_of_type(&mut this.check, ty, loc);
+            this.check.lint().size_of(size, ty, None);
+            Ok(size)
         };
         let of_expr =
             |this: &mut Self, expr| type_operator::size_of_expr(&mut this.check, expr, loc);

@@ -6,6 +6,7 @@ use super::{Parsed, Parser};
 use crate::ast::InitializerId;
 use crate::check::initializer::{Repeat, Walker};
 use crate::check::{initializer, object};
+use crate::lint::List;
 use crate::unit::DeclId;
 
 impl Parser<'_> {
@@ -14,16 +15,30 @@ impl Parser<'_> {
         object::require_initializable(&mut self.check, decl);
         let variable = &self.check.unit.decls[decl];
         let mut walker = Walker::of_variable(decl, variable);
-        self.initializer(&mut walker, false)?;
+        self.initializer(&mut walker, false, &mut List::new(loc))?;
         let (ty, initializer) = initializer::finish(&mut self.check, walker, loc);
         Ok(object::initialize(&mut self.check, decl, ty, initializer))
     }
 
     /// initializer: assignment-expression | `{` initializer-list? `}`
-    fn initializer(&mut self, walker: &mut Walker, is_designated: bool) -> Parsed<()> {
+    ///
+    /// It is an item of the list `outer`.
+    fn initializer(
+        &mut self,
+        walker: &mut Walker,
+        is_designated: bool,
+        outer: &mut List,
+    ) -> Parsed<()> {
+        outer.count += 1;
+        outer.has_designator |= is_designated;
         if !self.at(Punct::LeftBrace) {
             let value = self.assignment_expression()?;
             initializer::initialize_next(&mut self.check, walker, value, is_designated);
+            if self.check.is_thorough() {
+                self.full_expression(value);
+                outer.first_value.get_or_insert(value);
+                outer.lacks_braces |= walker.is_without_braces();
+            }
             return Ok(());
         }
         let loc = self.advance().loc;
@@ -32,15 +47,23 @@ impl Parser<'_> {
             self.check
                 .needs_standard(Standard::C23, loc, "empty initializers");
         }
-        if self.nested(|this| this.initializer_list(walker)).is_err() {
+        let mut list = List::new(loc);
+        if self
+            .nested(|this| this.initializer_list(walker, &mut list))
+            .is_err()
+        {
             self.skip_braces();
+        } else if self.check.is_thorough() {
+            list.missing = walker.next_member(&self.check.unit.types);
+            outer.first_value = outer.first_value.or(list.first_value);
+            self.check.lint().initializer_list(&list, self.previous.loc);
         }
         initializer::close_brace(&mut self.check, walker);
         Ok(())
     }
 
     /// initializer-list: designation? initializer (`,` designation? initializer)* `,`?
-    fn initializer_list(&mut self, walker: &mut Walker) -> Parsed<()> {
+    fn initializer_list(&mut self, walker: &mut Walker, list: &mut List) -> Parsed<()> {
         while !self.eat(Punct::RightBrace) {
             let loc = self.token.loc;
             if self.at(Punct::Dot)
@@ -48,12 +71,12 @@ impl Parser<'_> {
                 || self.at_identifier() && self.peek().is(Punct::Colon)
             {
                 let repeats = self.designation(walker)?;
-                self.initializer(walker, true)?;
+                self.initializer(walker, true, list)?;
                 for repeat in repeats.into_iter().rev() {
                     initializer::repeat_stores(&mut self.check, walker, repeat, loc);
                 }
             } else {
-                self.initializer(walker, false)?;
+                self.initializer(walker, false, list)?;
             }
             if !self.eat(Punct::Comma) && !self.at(Punct::RightBrace) {
                 return self.expected("',' or '}'");

@@ -4,6 +4,7 @@
 
 mod asm;
 mod attribute;
+mod braces;
 mod cursor;
 mod declaration;
 mod declarator;
@@ -83,6 +84,8 @@ impl<'s> Parser<'s> {
         while self.token.kind != TokenKind::End && !self.check.session.has_too_many_errors() {
             let start = definition::start(&self.check);
             let outcome = self.external_declaration();
+            self.check.notes.forget_nodes();
+            self.check.session.forget_earlier_warnings();
             self.check.pending_sizes.clear();
             self.check.session.current_function = None;
             match outcome {

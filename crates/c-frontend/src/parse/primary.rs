@@ -80,11 +80,11 @@ impl Parser<'_> {
             return Ok(error);
         }
         let mut arguments = self.arguments()?;
-        Ok(undeclared::call_by_name(
-            &mut self.check,
-            name,
-            &mut arguments,
-        ))
+        let call = undeclared::call_by_name(&mut self.check, name, &mut arguments);
+        if matches!(self.check.node(call).kind, ExprKind::Builtin { .. }) {
+            self.check.lint().call(call);
+        }
+        Ok(call)
     }
 
     fn string_pieces(&mut self) -> Parsed<SmallVec<[Token; 2]>> {

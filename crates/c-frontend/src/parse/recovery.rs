@@ -12,6 +12,7 @@
 use quad_base::{Diagnostic, Span};
 use quad_c_preprocess::{Punct, TokenFlags, TokenKind};
 
+use super::braces::{self, Symptom};
 use super::keyword::Keyword;
 use super::{Parsed, Parser, SyntaxError};
 
@@ -79,12 +80,47 @@ impl Parser<'_> {
         {
             let _: Parsed<()> = self.refuse_cpp();
         }
+        if let Some(error) = self.misplaced_brace() {
+            // All that follows would be read in the wrong scope.
+            return self.check.session.fatal(error);
+        }
         let follows_error = self.token.kind == TokenKind::End && self.check.session.has_errors();
         let is_repeated = self.quiet_at == Some(self.token.loc);
         self.quiet_at = Some(self.token.loc);
         if !is_repeated && !follows_error {
             self.check.session.error(span, message);
         }
+    }
+
+    /// The brace that explains a syntax error at the current token, if the indentation shows one.
+    fn misplaced_brace(&mut self) -> Option<Diagnostic> {
+        let is_at_end = self.token.kind == TokenKind::End;
+        let symptom = if is_at_end {
+            Symptom::EndInsideBlock
+        } else {
+            Symptom::StatementOutsideFunction
+        };
+        let is_in_function = !is_at_end && !self.check.functions.is_empty();
+        if is_in_function
+            || self.is_abandoned
+            || self.check.options.is_snippet
+            || self.check.session.has_too_many_errors()
+        {
+            return None;
+        }
+        let sources = &self.check.session.sources;
+        let (file, offset) = sources.file_and_offset(if is_at_end {
+            self.previous.loc
+        } else {
+            self.token.loc
+        })?;
+        let file = sources.file(file);
+        let end = if is_at_end {
+            file.text.len()
+        } else {
+            offset as usize
+        };
+        braces::misplaced(&file.text[..end], file.start, symptom)
     }
 
     /// A word of C++ that is not declared, followed by what no declarator can go on with.

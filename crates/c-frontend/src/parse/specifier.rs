@@ -12,7 +12,7 @@ use crate::check::specifier::{Specifiers, Storage, TypeWord};
 use crate::check::tag::TagKind;
 use crate::check::type_operator::Alignment;
 use crate::check::{
-    attribute, declaration, declarator, enumeration, record, specifier, tag, type_operator,
+    Name, attribute, declaration, declarator, enumeration, record, specifier, tag, type_operator,
     undeclared,
 };
 use crate::types::layout::Request;
@@ -144,6 +144,20 @@ impl Parser<'_> {
         let token = self.advance();
         let loc = token.loc;
         let whole = |ty| Some(TypeWord::Whole(ty));
+        if self.check.is_thorough() {
+            let word = Name::new(token.symbol, loc);
+            match keyword {
+                Keyword::Qualifier(qualifier) if specifiers.qualifiers.has(qualifier) => {
+                    self.check.lint().repeated_qualifier(word)
+                }
+                Keyword::Storage(_) | Keyword::Inline
+                    if specifiers.has_type || specifiers.qualifiers != Qualifiers::NONE =>
+                {
+                    self.check.lint().late_storage_class(word)
+                }
+                _ => {}
+            }
+        }
         specifiers.has_tag |= matches!(keyword, Keyword::Record(_) | Keyword::Enum);
         match keyword {
             Keyword::Type(word) => return Ok(Some(word)),

@@ -8,6 +8,7 @@ use super::{Parsed, Parser, SyntaxError};
 use crate::ast::{ExprId, StmtId, StmtKind};
 use crate::attribute::{Attribute, Attributes};
 use crate::check::{definition, label, snippet, statement};
+use crate::lint::Guard;
 use crate::unit::ScopeKind;
 
 impl Parser<'_> {
@@ -20,8 +21,9 @@ impl Parser<'_> {
     pub(super) fn block_contents_from(&mut self, first: usize, yields: bool) -> StmtId {
         let loc = self.advance().loc;
         let depth = self.check.scopes.depth();
+        let mut follows_statement = false;
         while !self.at(Punct::RightBrace) && self.token.kind != TokenKind::End {
-            if self.block_item(yields).is_err() {
+            if self.block_item(yields, &mut follows_statement).is_err() {
                 self.check.close_scopes_to(depth);
                 self.skip_statement();
             }
@@ -38,7 +40,7 @@ impl Parser<'_> {
     }
 
     /// block-item: label | declaration | `__label__` identifier (`,` identifier)* `;` | statement
-    fn block_item(&mut self, yields: bool) -> Parsed<()> {
+    fn block_item(&mut self, yields: bool, follows_statement: &mut bool) -> Parsed<()> {
         let mut attributes = Attributes::default();
         if self.keyword == Some(Keyword::Attribute) || self.at_standard_attributes() {
             self.attributes(&mut attributes)?;
@@ -52,19 +54,53 @@ impl Parser<'_> {
                 );
             }
         } else if self.at_specifiers() {
+            if std::mem::take(follows_statement)
+                && self.check.is_thorough()
+                && self.check.extensions_allowed == 0
+            {
+                self.check.lint().late_declaration(self.token.loc);
+            }
             self.nested(|this| this.declaration(attributes))?;
         } else if self.keyword == Some(Keyword::Extension) {
-            self.with_extensions(|this| this.block_item(yields))?;
+            self.with_extensions(|this| this.block_item(yields, follows_statement))?;
         } else if self.eat_keyword(Keyword::LocalLabel) {
             for name in self.comma_separated(Self::identifier)? {
                 label::declare_local(&mut self.check, name);
             }
             self.expect(Punct::Semicolon)?;
         } else {
+            self.note_fallthrough(&attributes);
             let statement = self.unlabeled_statement(yields)?;
             self.items.push(statement);
+            *follows_statement = true;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn note_fallthrough(&mut self, attributes: &Attributes) {
+        if attributes.has(Attribute::Fallthrough) {
+            self.check.unit.fallthroughs.insert(self.token.loc);
+        }
+    }
+
+    /// The statement that the `keyword` at `loc` controls.
+    #[inline]
+    fn guarded(&mut self, keyword: &'static str, loc: Loc) -> Parsed<StmtId> {
+        let first = self.token;
+        let statement = self.statement()?;
+        if self.check.is_thorough()
+            && !first.is(Punct::LeftBrace)
+            && self.keyword != Some(Keyword::Else)
+        {
+            self.check.lint().guarded(&Guard {
+                keyword,
+                loc,
+                first,
+                next: self.token,
+            });
+        }
+        Ok(statement)
     }
 
     /// label: (identifier | `case` constant-range | `default`) `:`
@@ -111,6 +147,7 @@ impl Parser<'_> {
             while this.label(&attributes)? {
                 this.attributes(&mut attributes)?;
             }
+            this.note_fallthrough(&attributes);
             let statement = this.unlabeled_statement(false)?;
             if this.items.len() == first {
                 return Ok(statement);
@@ -171,6 +208,7 @@ impl Parser<'_> {
     fn expression_statement(&mut self, yields: bool) -> Parsed<StmtId> {
         let loc = self.token.loc;
         let expr = self.expression()?;
+        self.full_expression(expr);
         self.expect(Punct::Semicolon)?;
         while yields && self.eat(Punct::Semicolon) {}
         if yields && self.at(Punct::RightBrace) {
@@ -188,7 +226,8 @@ impl Parser<'_> {
 
     fn condition(&mut self) -> Parsed<ExprId> {
         let expr = self.parenthesized(Self::expression)?;
-        Ok(self.check.condition(expr))
+        let condition = self.check.condition(expr);
+        Ok(self.full_expression(condition))
     }
 
     /// selection-statement: `if` `(` expression `)` statement (`else` statement)?
@@ -198,15 +237,19 @@ impl Parser<'_> {
         let mut earlier = Vec::new();
         let mut statement = loop {
             let condition = self.condition()?;
-            let then = self.statement()?;
+            let then = self.guarded("if", loc)?;
+            let else_loc = self.token.loc;
             let has_else = self.eat_keyword(Keyword::Else);
+            if !has_else && self.check.is_thorough() {
+                self.check.lint().lone_if(then, loc);
+            }
             if has_else && self.keyword == Some(Keyword::If) {
                 earlier.push((condition, then, loc));
                 loc = self.advance().loc;
                 continue;
             }
             let otherwise = if has_else {
-                Some(self.statement()?)
+                Some(self.guarded("else", else_loc)?)
             } else {
                 None
             };
@@ -235,14 +278,15 @@ impl Parser<'_> {
     /// selection-statement: `switch` `(` expression `)` statement
     fn switch_statement(&mut self, loc: Loc) -> Parsed<StmtId> {
         let value = self.parenthesized(Self::expression)?;
+        self.full_expression(value);
         label::begin_switch(&mut self.check, value);
         let body = self.statement();
         label::finish_switch(&mut self.check, body.ok(), loc).ok_or(SyntaxError)
     }
 
-    fn loop_body(&mut self) -> Parsed<StmtId> {
+    fn loop_body(&mut self, keyword: &'static str, loc: Loc) -> Parsed<StmtId> {
         self.check.functions.jumps().loops += 1;
-        let body = self.statement();
+        let body = self.guarded(keyword, loc);
         self.check.functions.jumps().loops -= 1;
         body
     }
@@ -250,13 +294,13 @@ impl Parser<'_> {
     /// iteration-statement: `while` `(` expression `)` statement
     fn while_statement(&mut self, loc: Loc) -> Parsed<StmtId> {
         let condition = self.condition()?;
-        let body = self.loop_body()?;
+        let body = self.loop_body("while", loc)?;
         Ok(self.check.stmt(StmtKind::While { condition, body }, loc))
     }
 
     /// iteration-statement: `do` statement `while` `(` expression `)` `;`
     fn do_statement(&mut self, loc: Loc) -> Parsed<StmtId> {
-        let body = self.loop_body()?;
+        let body = self.loop_body("do", loc)?;
         if !self.eat_keyword(Keyword::While) {
             return self.expected("'while'");
         }
@@ -273,17 +317,19 @@ impl Parser<'_> {
             let mut condition = None;
             if !this.at(Punct::Semicolon) {
                 let expr = this.expression()?;
-                condition = Some(this.check.condition(expr));
+                let test = this.check.condition(expr);
+                condition = Some(this.full_expression(test));
             }
             this.expect(Punct::Semicolon)?;
             let mut step = None;
             if !this.at(Punct::RightParen) {
                 let expr = this.expression()?;
+                this.full_expression(expr);
                 step = Some(statement::effect(&mut this.check, expr));
             }
             Ok((condition, step))
         })?;
-        let body = self.loop_body()?;
+        let body = self.loop_body("for", loc)?;
         let statement = self.check.stmt(
             StmtKind::For {
                 condition,
@@ -335,6 +381,7 @@ impl Parser<'_> {
             }
             _ => {
                 let value = self.expression()?;
+                self.full_expression(value);
                 statement::return_statement(&mut self.check, Some(value), loc)
             }
         };

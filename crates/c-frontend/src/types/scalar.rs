@@ -122,6 +122,17 @@ impl IntKind {
         self.wrap(value) == value && (self.is_signed() || value >= 0)
     }
 
+    /// The lowest and highest values, of a type that has at most 64 bits.
+    #[inline]
+    pub fn range(self) -> (i128, i128) {
+        let count = 1 << self.width();
+        if self.is_signed() {
+            (-count / 2, count / 2 - 1)
+        } else {
+            (0, count - 1)
+        }
+    }
+
     pub fn name(self) -> String {
         use IntKind::*;
         String::from(match self {

@@ -115,6 +115,10 @@ impl Preprocessor {
 
     /// `defined` (identifier | `(` identifier `)`)
     fn defined_operator(&mut self, operator: Token, session: &mut Session) -> Token {
+        if operator.loc.is_expanded() {
+            let message = "other compilers may not evaluate a 'defined' that comes from a macro";
+            session.warn(Warning::ExpansionToDefined, operator.loc, message);
+        }
         let first = self.next_unexpanded(session);
         let name = if first.is(Punct::LeftParen) {
             self.next_unexpanded(session)

@@ -269,6 +269,9 @@ impl Preprocessor {
             }
         };
         let start = session.sources.file(file).start;
+        if session.warnings.is_thorough() && !reading.is_system && !reading.is_embedded {
+            crate::suspect_text::check(&text, start, session);
+        }
         let mut lexer = Lexer::new(text, start, self.syntax);
         reading.first_token = lexer.peek_loc();
         reading.is_included = included_at.is_some() && !reading.is_embedded;

@@ -128,7 +128,17 @@ impl Preprocessor {
                 return session.error(loc, format!("'#pragma {text}' is not supported"));
             }
             Some((_, ForParser)) => true,
-            Some((_, Refused | Inert(_))) | None => false,
+            Some((_, Refused | Inert(_))) => false,
+            None => {
+                if self.events.is_none() && session.wants(Warning::UnknownPragmas) {
+                    session.warn(
+                        Warning::UnknownPragmas,
+                        loc,
+                        "this pragma is unknown, and is ignored",
+                    );
+                }
+                false
+            }
         };
         // `-E` keeps every pragma for whoever reads its output.
         if is_for_parser || self.events.is_some() {

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use quad_base::{Session, os_text};
+use quad_base::{Session, Warning, os_text};
 
 use super::date::Moment;
 use crate::{Preprocessor, Punct, Token, TokenKind};
@@ -57,6 +57,13 @@ impl Preprocessor {
     ) -> Option<Token> {
         let number = |value: u32| (TokenKind::Number, value.to_string().into_bytes());
         let string = |text: &str| (TokenKind::String, crate::print::quote(text));
+        if matches!(builtin, Builtin::Date | Builtin::Time | Builtin::Timestamp) {
+            session.warn(
+                Warning::DateTime,
+                name.span(&session.names),
+                "this makes each build differ from the last",
+            );
+        }
         let file_and_line = || session.sources.file_and_line(name.loc).unwrap_or_default();
         let file = || file_and_line().0;
         let (kind, spelling) = match builtin {

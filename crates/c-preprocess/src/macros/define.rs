@@ -27,7 +27,13 @@ impl Macros {
                 let span = self.macros[old].loc.span(diagnostic.span.len as usize);
                 diagnostic = diagnostic.with_note(span, "the previous definition is here");
             }
-            session.violation(Some(Warning::MacroRedefined), diagnostic);
+            let is_builtin = matches!(self.macros[old].definition, Definition::Builtin(_));
+            let warning = if is_builtin {
+                Warning::BuiltinMacroRedefined
+            } else {
+                Warning::MacroRedefined
+            };
+            session.violation(Some(warning), diagnostic);
         }
         Some((
             self.bind(name.symbol, name.loc, Definition::Read(body)),

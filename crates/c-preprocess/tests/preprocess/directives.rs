@@ -76,7 +76,7 @@ fn mistakes_are_named() {
 #[test]
 fn extensions_are_reported_on_request() {
     let mut session = Session::default();
-    session.warnings.pedantic_errors = true;
+    session.warnings.make_pedantic_errors();
     tokens(
         "#define f(a...)\n#define g(a, ...)\ng(1)\n#ident \"x\"\n#include <limits.h>",
         &strict(Standard::C17),

@@ -216,10 +216,15 @@ impl<'a> Compilation<'a> {
     }
 
     /// Finds every error of the front end, and makes nothing.
-    pub fn into_checked(mut self) -> Outcome<()> {
+    pub fn into_checked(self) -> Outcome<()> {
+        self.into_module().map(drop)
+    }
+
+    /// The symbols and data, without the functions' bodies.
+    pub fn into_module(mut self) -> Outcome<quad_ir::Module> {
         match self.lowered.take() {
-            Some(lowered) => lowered.map(drop),
-            None => front::stream(&self.input, &mut drop).map(drop),
+            Some(lowered) => lowered.map(|program| program.module),
+            None => front::stream(&self.input, &mut drop),
         }
     }
 

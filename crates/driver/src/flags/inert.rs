@@ -109,7 +109,6 @@ const INERT: &[(&str, Reason)] = &[
     ("-mpush-args", Tunes),
     ("-mvzeroupper", Tunes),
     ("-momit-leaf-frame-pointer", Tunes),
-    ("-fstrict-aliasing", Permits),
     ("-fdelete-null-pointer-checks", Permits),
     ("-faggressive-loop-optimizations", Permits),
     ("-ffinite-loops", Permits),

@@ -45,6 +45,8 @@ struct Reader {
     is_fast_level: bool,
     math_flags: Vec<(math::Change, bool)>,
     sanitizers: sanitize::Flags,
+    /// `-fstrict-aliasing`, which matters only to its warning.
+    strict_aliasing: Option<bool>,
     /// `-funwind-tables`
     wants_unwind_tables: bool,
     /// `--param ssp-buffer-size=`
@@ -218,6 +220,8 @@ impl Reader {
             return Err(Error::new("'-MG' needs '-M' or '-MM'"));
         }
         self.options.warnings.silent |= goal == Goal::Dependencies;
+        self.options.warnings.has_strict_aliasing =
+            self.strict_aliasing.unwrap_or(self.options.optimizes());
         self.options.language = self.named_language()?;
         implied::complete_semantics(&mut self);
         implied::complete_codegen(&mut self)?;

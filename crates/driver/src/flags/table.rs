@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use quad_base::FlagStatus;
 use quad_base::{PrefixMap, os_text};
 use quad_c_preprocess::{Dialect, MacroFlag, MacroListing, Standard};
 use quad_codegen::{Level, RelocationModel, StackProtector, TlsModel};
@@ -149,9 +150,10 @@ pub const FLAGS: &[(&str, Form)] = &[
     // Diagnostics
     ("-w", Alone(|r| r.options.warnings.silent = true)),
     ("-W", Joined(warning)),
+    ("-fstrict-aliasing", Switch(|r, on| r.strict_aliasing = Some(on))),
     ("-pedantic", Alone(|r| r.pending.push_front("-Wpedantic".into()))),
     ("--pedantic", Alone(|r| r.pending.push_front("-Wpedantic".into()))),
-    ("-pedantic-errors", Alone(|r| r.options.warnings.pedantic_errors = true)),
+    ("-pedantic-errors", Alone(|r| r.options.warnings.make_pedantic_errors())),
     ("-fdiagnostics-color", Switch(|r, on| r.options.colour = Some(on))),
     ("-fdiagnostics-color=", Joined(|r, when| colour(when).map(|choice| r.options.colour = choice))),
 
@@ -315,15 +317,20 @@ fn dwarf_version(reader: &mut Reader, number: &str) -> Option<()> {
     debug_level(reader, "")
 }
 
-/// A warning that Quad does not have changes nothing in the program, so its flag is accepted.
+/// Answers as gcc does, since builds try a flag to see whether the compiler has it.
 fn warning(reader: &mut Reader, flag: &str) -> Option<()> {
-    match flag {
-        "error-implicit-function-declaration" => reader
-            .options
-            .warnings
-            .apply_flag("error=implicit-function-declaration"),
-        _ => reader.options.warnings.apply_flag(flag),
+    let is_negative = flag.starts_with("no-");
+    let notice = match reader.options.warnings.apply_flag(flag) {
+        FlagStatus::Unknown if !is_negative || flag.starts_with("no-error=") => return None,
+        FlagStatus::Lacking if flag.starts_with("error=") => {
+            format!("'-W{flag}' is not enforced, since Quad lacks this warning")
+        }
+        FlagStatus::OtherLanguage => format!("'-W{flag}' is for another language than C"),
+        _ => return Some(()),
     };
+    if !reader.options.notices.contains(&notice) {
+        reader.options.notices.push(notice);
+    }
     Some(())
 }
 

@@ -16,6 +16,7 @@ pub fn assembly(view: &View, compilation: &Compilation) -> Result<Listing, Error
     };
     let module = &compilation.ir()?.module;
     let session = &compilation.lowered().session;
+    let prefix = compilation.options().codegen.target.system.symbol_prefix();
     let mut listing = Listing::default();
     for (function, assembly) in shown_functions(view, stage, compilation)? {
         let name = &module.globals[function.global].name;
@@ -24,7 +25,7 @@ pub fn assembly(view: &View, compilation: &Compilation) -> Result<Listing, Error
         listing.separate();
         quoter.quote(function.loc, 0, &mut listing, session);
         listing
-            .push(0, format!("{name}:"), function.loc)
+            .push(0, format!("{prefix}{name}:"), function.loc)
             .mark(RowKind::Heading);
         for line in assembly.lines(module) {
             let code = line.text.trim().replace('\t', " ");

@@ -282,7 +282,8 @@ pub(super) fn places(
     }
     for global in compilation.ir()?.module.globals.as_slice() {
         if let Some(section) = section(global) {
-            places.insert(global.loc, section.into());
+            // A snippet's `main` has the place of its first word, which may declare a variable.
+            places.entry(global.loc).or_insert(section.into());
         }
     }
     Ok(places)

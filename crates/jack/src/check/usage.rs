@@ -25,7 +25,7 @@ pub struct Usage {
 impl Usage {
     pub fn read(&mut self, session: &mut Session, variable: &Variable, span: Span) {
         self.read.insert(variable.name.span.start);
-        if session.warnings.extra {
+        if session.warnings.is_enabled(Warning::Extra) {
             self.needs_value(session, variable, span);
         }
     }

@@ -16,7 +16,7 @@ const MOST_STEPS: u64 = 500_000_000;
 /// `files` are pairs of a name and a text.
 pub fn build(files: &[(String, String)], dialect: Dialect) -> (Session, Option<Program>) {
     let mut session = Session::default();
-    session.warnings.all = true;
+    session.warnings.apply_flag("all");
     let mut add = |extension: &str| -> Vec<_> {
         let files = files.iter().filter(|file| file.0.ends_with(extension));
         files

@@ -268,7 +268,12 @@ pub unsafe fn misaligned(site: &'static Site, address: u64) {
     let past = counted(address % align, "byte");
     let message = format_args!("{action} at an address that is {past} past a multiple of {align}");
     report::fault(Check::Misaligned, Some(site), message, |notes| {
-        notes.help(format_args!("'memcpy' works at any address"));
+        // A wild pointer is not cured by copying. One may lead into the runtime's own tables.
+        if super::system::is_mapped(address)
+            && !(super::state::CONTROL..super::state::STATE).contains(&address)
+        {
+            notes.help(format_args!("'memcpy' works at any address"));
+        }
     });
 }
 

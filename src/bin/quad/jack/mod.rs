@@ -95,14 +95,14 @@ impl<'a> Job<'a> {
     ) -> Result<Self, Failure> {
         let mut session = Session::default();
         let mut effort = Effort::Plain;
-        session.warnings.all = true;
+        session.warnings.apply_flag("all");
         for flag in flags {
             match (&**flag, flag.strip_prefix("-W")) {
                 ("-O0", _) => effort = Effort::Plain,
                 ("-O" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz", _) => effort = Effort::Optimized,
                 ("-w", _) => session.warnings.silent = true,
                 // As for C, a warning that Quad does not have changes nothing.
-                (_, Some(warning)) => drop(session.warnings.apply_flag(warning)),
+                (_, Some(warning)) => _ = session.warnings.apply_flag(warning),
                 _ => return Err(Failure::usage(format!("'{flag}' is not a flag for Jack"))),
             }
         }

@@ -62,7 +62,12 @@ pub fn generic_builtin(
             }
             Ty::INT
         }
-        VaStart => return va_start(check, arguments[0], name.loc),
+        VaStart => {
+            if let Some(&last) = arguments.get(1) {
+                check.lint().va_start(last);
+            }
+            return va_start(check, arguments[0], name.loc);
+        }
         // (vector, indices) or (vector, vector, indices)
         Shuffle => {
             let (_, count) = types.vector(first)?;

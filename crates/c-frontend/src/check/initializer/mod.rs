@@ -341,6 +341,11 @@ pub fn finish(check: &mut Checker, walker: Walker, loc: Loc) -> (Ty, Initializer
     }
     let mut initializer = walker.result;
     if initializer.stores.len() > 1 {
+        let had = if walker.may_override {
+            initializer.stores.clone()
+        } else {
+            Vec::new()
+        };
         let is_list = |value| walker.is_static && literal_in(check, value).is_some();
         initializer.stores = overrides::resolve(
             initializer.stores,
@@ -348,6 +353,9 @@ pub fn finish(check: &mut Checker, walker: Walker, loc: Loc) -> (Ty, Initializer
             &check.unit.types,
             is_list,
         );
+        if !had.is_empty() {
+            check.lint().overridden(&had, &initializer.stores);
+        }
     }
     if let Some(literal) = walker.literal
         && !walker.choices.is_empty()

@@ -4,7 +4,7 @@ use quad_base::Symbol;
 
 use super::overrides::Choice;
 use crate::ast::{ExprId, Initializer, Store};
-use crate::types::{BitField, Length, RecordKind, Ty, TypeKind, Types};
+use crate::types::{BitField, Length, Member, RecordKind, Ty, TypeKind, Types};
 use crate::unit::{Decl, DeclId};
 
 #[derive(Clone, Copy)]
@@ -50,6 +50,8 @@ pub(crate) struct Walker {
     pub(super) length: u64,
     /// Where the furthest store ends.
     pub(super) high_water: u64,
+    /// Some store has started before that.
+    pub(super) may_override: bool,
     pub(super) choices: Vec<Choice>,
     /// The object, if it is a compound literal.
     pub(super) literal: Option<DeclId>,
@@ -71,6 +73,7 @@ impl Walker {
             result: Initializer::default(),
             length: 0,
             high_water: 0,
+            may_override: false,
             choices: Vec::new(),
             literal: None,
         }
@@ -175,6 +178,22 @@ impl Walker {
         }
     }
 
+    /// Whether the position is inside an array or struct whose braces were left out.
+    pub fn is_without_braces(&self) -> bool {
+        self.levels.last().is_some_and(|level| !level.is_braced)
+    }
+
+    /// The member that comes next in the struct of the innermost level.
+    pub fn next_member(&self, types: &Types) -> Option<Member> {
+        let level = self.levels.last()?;
+        let members = &types.members[types.record(level.object.ty)?.members];
+        members
+            .get(usize::try_from(level.next).ok()?..)?
+            .iter()
+            .find(|member| !member.is_padding())
+            .copied()
+    }
+
     /// Goes back to the innermost braces, where a designation starts.
     pub fn return_to_braces(&mut self) {
         while self.levels.pop_if(|level| !level.is_braced).is_some() {}
@@ -187,6 +206,7 @@ impl Walker {
             offset,
             bit_field,
         } = object;
+        self.may_override |= offset < self.high_water;
         self.high_water = self.high_water.max(offset + types.size(ty));
         self.result.stores.push(Store {
             offset,

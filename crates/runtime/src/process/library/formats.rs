@@ -42,6 +42,15 @@ impl Values<'_> {
     }
 
     unsafe fn complain(&self, conversion: &Conversion, problem: Message) {
+        self.complain_with_help(conversion, problem, None);
+    }
+
+    unsafe fn complain_with_help(
+        &self,
+        conversion: &Conversion,
+        problem: Message,
+        help: Option<&str>,
+    ) {
         let message = format_args!(
             "'{}' in the format of '{}' {problem}",
             printable(conversion.text),
@@ -53,6 +62,9 @@ impl Values<'_> {
                     self.arguments.site,
                     format_args!("the values come from this call"),
                 );
+            }
+            if let Some(help) = help {
+                notes.help(format_args!("{help}"));
             }
         });
     }
@@ -70,9 +82,21 @@ impl Values<'_> {
             return None;
         };
         if !given.agrees_with(wanted) {
-            self.complain(
+            let is_size = conversion.text.ends_with(b"zu");
+            let help = match (wanted, given) {
+                (Class::Pointer, _) if self.call.name().contains("scanf") => {
+                    Some("write '&' before the variable to give its address")
+                }
+                (Class::Int, Class::Long) => {
+                    Some("a 'size_t' is printed with '%zu', and a 'long' with '%ld'")
+                }
+                _ => None,
+            };
+            let wanted: &dyn Display = if is_size { &"a 'size_t'" } else { &wanted };
+            self.complain_with_help(
                 conversion,
                 format_args!("needs {wanted}, but is given {given}"),
+                help,
             );
             return None;
         }
