@@ -31,7 +31,7 @@ use quad_fault::{Check, Checks};
 use quad_ir::Program;
 
 use crate::callees::Callees;
-pub use crate::guards::expand_guards;
+pub use crate::guards::{expand_guards, guard_of};
 use crate::registration::Registration;
 use crate::tables::Tables;
 

@@ -35,9 +35,11 @@ pub fn optimize(
         let function = &program.module.globals[failure.function].name;
         return Err(internal_error(failure.loc, function));
     }
-    if options.is_instrumented() {
+    if options.is_instrumented()
+        && let Some(guard) = quad_instrument::guard_of(&program.module)
+    {
         for function in &mut program.functions {
-            quad_instrument::expand_guards(function, &program.module);
+            quad_instrument::expand_guards(function, guard);
         }
     }
     Ok(program)

@@ -15,6 +15,8 @@ use crate::{RelocationModel, TlsModel};
 
 /// The most that is folded into a displacement, which leaves room for the offset of a slot.
 const FAR: i64 = 1 << 28;
+/// This leaves room for the offsets of the pieces of a copy.
+const HIGHEST_ABSOLUTE: i64 = (1 << 31) - (1 << 15);
 /// The furthest from its symbol that a relocation reaches. The ABI's small code model allows this
 /// much.
 const FAR_FROM_SYMBOL: u32 = 1 << 24;
@@ -89,7 +91,13 @@ impl Selector<'_> {
             return self.base_address(base, displacement);
         };
         let term = self.simplify_term(term, &mut displacement);
-        let mut address = self.base_address(base, 0);
+        let mut address = match self.absolute(base, displacement) {
+            Some(sum) => {
+                displacement = 0;
+                sum
+            }
+            None => self.base_address(base, 0),
+        };
         if !matches!(address.base, Base::Reg(_) | Base::Slot(_) | Base::Zero) {
             address = Address::at(self.address_in_reg(address), 0);
         }
@@ -99,6 +107,12 @@ impl Selector<'_> {
             shift,
             ..address.plus(displacement)
         }
+    }
+
+    /// The address of a constant plus `displacement`, if that needs no register.
+    fn absolute(&self, base: Value, displacement: i32) -> Option<Address> {
+        let sum = self.function.integer(base)?.checked_add(displacement.into())?;
+        (-FAR..HIGHEST_ABSOLUTE).contains(&sum).then(|| Address::new(Base::Zero, sum as i32))
     }
 
     fn base_address(&mut self, base: Value, displacement: i32) -> Address {
@@ -115,9 +129,7 @@ impl Selector<'_> {
                 }
                 address
             }
-            Op::Const(absolute) if let Some(sum) = displaced(displacement, absolute, 1) => {
-                Address::new(Base::Zero, sum)
-            }
+            Op::Const(_) if let Some(sum) = self.absolute(base, displacement) => sum,
             _ => Address::at(self.reg(base), displacement),
         }
     }
