@@ -19,11 +19,14 @@ pub enum Callee {
     Checked,
     /// It is declared in a system header.
     Library,
-    /// The number of its contract.
-    Contract(u32),
+    /// The row of its contract.
+    Contract(usize),
     /// It is a question for the optimiser, or a library function that touches no memory.
     Builtin,
 }
+
+/// The runtime usually stands in for these, and acts as checked code.
+const ALLOCATOR: &[&str] = &["malloc", "calloc", "realloc", "free", "malloc_usable_size"];
 
 pub struct Callees {
     kinds: IdVec<GlobalId, Callee>,
@@ -86,7 +89,7 @@ impl Callees {
             }
         }
 
-        let known: FxHashMap<&str, u32> = contracts::all().collect();
+        let known: FxHashMap<&str, usize> = contracts::all().collect();
         let mut kinds = IdVec::filled(Callee::Unknown, module.globals.len());
         let mut may_free = IdVec::filled(true, module.globals.len());
         for (id, global) in module
@@ -99,16 +102,17 @@ impl Callees {
             let is_library = global.loc == Loc::NONE || session.sources.is_system(global.loc);
             kinds[id] = match known.get(name) {
                 _ if name.starts_with("__builtin_") => Callee::Builtin,
-                Some(&number) if is_library || !options.ignores_builtins && is_reserved(name) => {
-                    Callee::Contract(number)
+                Some(&row) if is_library || !options.ignores_builtins && is_reserved(name) => {
+                    Callee::Contract(row)
                 }
-                _ if is_library => Callee::Library,
+                _ if is_library && !ALLOCATOR.contains(&name) => Callee::Library,
                 _ => Callee::Unknown,
             };
             let is_on_bytes = matches!(kinds[id], Callee::Contract(_))
                 && (name.starts_with("mem") || name.starts_with("str"));
+            let only_allocates = is_library && matches!(name, "malloc" | "calloc");
             may_free[id] =
-                global.effects == Effects::Any && !is_on_bytes && kinds[id] != Callee::Builtin;
+                global.effects == Effects::Any && !is_on_bytes && !only_allocates && kinds[id] != Callee::Builtin;
         }
         for body in bodies.iter() {
             let id = body.function.global;

@@ -118,13 +118,9 @@ impl Inliner<'_, '_> {
             | Op::Trampoline { .. } => true,
             _ => false,
         };
-        let in_memory =
-            |passing: &quad_ir::Passing| matches!(passing, quad_ir::Passing::Aggregate(_));
         (function.is_inline_only || is_final(function.global, self.module, self.options))
             && function.all_insts().take(largest + 1).count() <= largest
             && function.signature.fixed_params.is_none()
-            && !function.signature.params.iter().any(in_memory)
-            && !function.signature.has_aggregate_result()
             && (function.is_inline_only
                 || function
                     .slots
@@ -415,7 +411,11 @@ impl<'a, 't> Splice<'a, 't> {
             }
             let to = &mut self.caller.function;
             let terminator = &mut to.insts[*insts.last().expect("a block has a terminator")];
-            if let Op::Return(args) = terminator.op {
+            if let Op::Return(mut args) = terminator.op {
+                // An aggregate result has been written to the caller's place for it.
+                if from.signature.has_aggregate_result() {
+                    args = IdRange::EMPTY;
+                }
                 terminator.op = Op::Jump;
                 edges.push(Edge {
                     target: after,

@@ -12,7 +12,7 @@ use crate::body::{self, Body, Role};
 use crate::tables::{Description, Tables};
 
 /// A `memcpy` or `memset` of at most this many bytes is done in place, as programs mean it to be.
-const LARGEST_INLINE: i64 = 16;
+const LARGEST_INLINE: i64 = 32;
 
 pub fn prepare(
     function: Function,

@@ -3,6 +3,7 @@
 use quad_fault::Check;
 use quad_fault::words::{Class, Intent};
 use quad_ir::{AsmOperand, Op, Passing, Type, Value};
+use quad_runtime::contracts::{self, Contract, Gives};
 use quad_runtime::interface::{MOST_COMPANIONS, Site, Task};
 
 use super::Rewriter;
@@ -61,10 +62,9 @@ impl Rewriter<'_, '_, '_> {
         }
         let named = global.map(|id| &self.module.globals[id]);
         let (detail, hash) = self.emit.shared.tables.signature(&classes, fixed, named);
-        let contract = if let Callee::Contract(number) = kind {
-            number
-        } else {
-            0
+        let contract = match (kind, named) {
+            (Callee::Contract(_), Some(global)) => contracts::number(&global.name),
+            _ => 0,
         };
         let request = Request {
             task: Task::Call,
@@ -107,6 +107,11 @@ impl Rewriter<'_, '_, '_> {
             return;
         }
 
+        if let Callee::Contract(row) = kind
+            && self.finish_simple_call(value, &contracts::TABLE[row], arguments, frame)
+        {
+            return;
+        }
         // Afterwards the runtime has work only if the callee was not checked, and so has left the stamp.
         if contract != 0 || has_pointers && matches!(kind, Callee::Unknown | Callee::Library) {
             let request = Request {
@@ -125,6 +130,29 @@ impl Rewriter<'_, '_, '_> {
             let companion = self.emit.load_word(frame, RESULTS);
             self.take_companion(value, companion);
         }
+    }
+
+    /// Gives the result of a library function its companion, if the runtime need not. Tells whether it has.
+    fn finish_simple_call(&mut self, call: Value, contract: &Contract, arguments: &[Value], frame: Value) -> bool {
+        let has_other_pointers = arguments.iter().skip(contract.rules.len()).any(|&argument| self.ty(argument) == Type::Ptr);
+        if has_other_pointers || !contract.is_done_before() {
+            return false;
+        }
+        if !self.wants_companion(call) {
+            return true;
+        }
+        let companion = match (self.ty(call), contract.gives) {
+            (Type::Ptr, Gives::Into(index)) if arguments.get(index).is_some_and(|&argument| self.ty(argument) == Type::Ptr) => {
+                let identity = self.identity(arguments[index]);
+                let none = self.emit.word(0);
+                let bits = self.emit.bits(call);
+                self.emit.builder.select(bits, identity, none)
+            }
+            (Type::Ptr, _) => return false,
+            _ => self.emit.load_word(frame, RESULTS),
+        };
+        self.take_companion(call, companion);
+        true
     }
 
     fn require_defined_numbers(&mut self, arguments: &[Value], call: Value) {

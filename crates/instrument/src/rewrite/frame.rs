@@ -270,13 +270,13 @@ impl Rewriter<'_, '_, '_> {
             let word = if index < MOST_COMPANIONS {
                 self.emit.load_word(source, COMPANIONS + 8 * index)
             } else {
-                self.emit.word(0)
+                self.emit.word(interface::NO_SHADOWS)
             };
             match signature.params.get(index - first) {
                 // Its companion is the address of the caller's object.
                 Some(Passing::Aggregate(layout)) => {
-                    let size = self.emit.word(layout.size.into());
-                    self.emit.perform(Task::CopyShadows, &[param, word, size]);
+                    let original = self.emit.builder.convert(Conversion::IntegerToPointer, word, Type::Ptr);
+                    self.copy_shadows(param, original, layout.size);
                 }
                 _ if class == Class::Pointer => self.state.companions[param] = Some(word),
                 _ => self.state.companions[param] = Some(self.mask_from_word(word, self.ty(param))),

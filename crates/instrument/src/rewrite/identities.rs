@@ -3,9 +3,10 @@
 use quad_base::Symbol;
 use quad_fault::Check;
 use quad_ir::{BinaryOp, Comparison, Conversion, Definition, GlobalId, GlobalRef, Op, Type, Value};
-use quad_runtime::interface::{MEMBERS, MEMBERS_EXTENT, Task, UNKNOWN};
+use quad_runtime::interface::{MEMBERS, MEMBERS_EXTENT, Task, UNKNOWN, WEAK};
 
 use super::{Facts, Rewriter};
+use crate::survey::integers;
 use crate::tables::Request;
 
 #[derive(Default)]
@@ -129,6 +130,11 @@ impl Rewriter<'_, '_, '_> {
             } => {
                 let [if_true, if_false] = [if_true, if_false].map(|pointer| self.identity(pointer));
                 Some(self.emit.builder.select(condition, if_true, if_false))
+            }
+            _ if let Some(origin) = integers::origin(self.function(), value) => {
+                let identity = self.whole_identity(origin.pointer);
+                let flag = if origin.is_changed { WEAK } else { 0 };
+                Some(self.emit.builder.binary_with(BinaryOp::Or, identity, flag as i64))
             }
             Op::Convert {
                 op: Conversion::IntegerToPointer,

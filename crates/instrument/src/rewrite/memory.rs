@@ -279,6 +279,11 @@ impl Rewriter<'_, '_, '_> {
         matches!(&self.module.globals[global.id].definition, Definition::Data(data) if data.is_read_only)
     }
 
+    fn is_from_library(&self, address: Value) -> bool {
+        let callee = crate::body::callee(self.function(), address);
+        callee.is_some() && self.emit.shared.callees.kind(callee) == crate::callees::Callee::Builtin
+    }
+
     pub(super) fn load(&mut self, value: Value) {
         let Op::Load {
             address,
@@ -306,6 +311,8 @@ impl Rewriter<'_, '_, '_> {
         if ty == Type::Ptr {
             if self.survey.pointers.is_wanted[value] {
                 self.state.companions[value] = Some(match access.ordering {
+                    // It is one of the C library's own, such as a table of `<ctype.h>`.
+                    _ if self.is_from_library(address) => self.emit.word(quad_runtime::interface::UNKNOWN),
                     Ordering::Plain => {
                         let bits = self.emit.bits(value);
                         self.load_identity(cell, bits)
@@ -484,6 +491,12 @@ impl Rewriter<'_, '_, '_> {
             self.check_overlap(destination, source, size);
         }
         self.emit.builder.keep(value);
+        self.copy_shadows(destination, source, size);
+    }
+
+    pub(super) fn copy_shadows(&mut self, destination: Value, source: Value, size: u32) {
+        let to = self.cell(destination, 0);
+        let from = self.cell(source, 0);
         if to.private.is_some() || from.private.is_some() {
             return self.copy_shadows_by_word(to, from, size);
         }

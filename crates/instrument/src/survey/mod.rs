@@ -1,6 +1,7 @@
 //! What is found out about a function before any check is written, so that few are.
 
 mod epochs;
+pub mod integers;
 mod pointers;
 mod slots;
 mod undefined;

@@ -127,6 +127,7 @@ impl Finder<'_> {
                 Op::Select {
                     if_true, if_false, ..
                 } => pending.extend([if_true, if_false]),
+                _ if let Some(origin) = super::integers::origin(function, root) => pending.push(origin.pointer),
                 Op::Param if let Some((block, index)) = self.params[root] => {
                     pending.extend(
                         self.flow

@@ -155,10 +155,19 @@ pub enum Special {
     FormatTime,
 }
 
-fn names() -> impl Iterator<Item = &'static str> {
-    TABLE
-        .iter()
-        .flat_map(|contract| contract.names.split_ascii_whitespace())
+impl Contract {
+    /// Whether all is done before the call, if that has no more pointers than there are rules.
+    pub fn is_done_before(&self) -> bool {
+        use Special::*;
+        let only_looks = |rule: &Rule| {
+            matches!(rule, Rule::Value | Rule::Text | Rule::TextStart | Rule::TextUpTo(_) | Rule::WideText | Rule::Reads(_) | Rule::Consults(_))
+        };
+        let is_simple = matches!(
+            self.special,
+            None | Some(Copy(_) | Move(_) | Fill(_) | CompareBytes | FindByte | CopyText(..) | AppendText(..) | CompareText(..))
+        );
+        is_simple && self.rules.iter().all(only_looks)
+    }
 }
 
 /// What a call's site holds to name its contract. A hash stays the same when the table grows.
@@ -166,9 +175,10 @@ pub fn number(name: &str) -> u32 {
     interface::hash(name.as_bytes()) | 1
 }
 
-/// The functions that have contracts, each with its number.
-pub fn all() -> impl Iterator<Item = (&'static str, u32)> {
-    names().map(|name| (name, number(name)))
+/// The functions that have contracts, each with its row of the [`TABLE`].
+pub fn all() -> impl Iterator<Item = (&'static str, usize)> {
+    let rows = TABLE.iter().enumerate();
+    rows.flat_map(|(row, contract)| contract.names.split_ascii_whitespace().map(move |name| (name, row)))
 }
 
 #[cfg(test)]
@@ -178,8 +188,8 @@ mod tests {
     #[test]
     fn no_two_names_have_one_number() {
         let mut seen = std::collections::HashMap::new();
-        for (name, number) in super::all() {
-            assert_eq!(seen.insert(number, name), None, "{name}");
+        for (name, _) in super::all() {
+            assert_eq!(seen.insert(super::number(name), name), None, "{name}");
         }
     }
 }

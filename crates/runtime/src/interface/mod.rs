@@ -61,6 +61,9 @@ pub const STEPS_LEFT: u64 = 0x7ffe_0040;
 /// An entry is at this address plus twice the low half of its identity.
 pub const ENTRIES: u64 = 0x7fff_0000;
 
+/// Nothing is ever written in the shadows of this address, so it stands for an aggregate that unchecked code has passed.
+pub const NO_SHADOWS: u64 = ENTRIES;
+
 pub const MIXER: u64 = 0x5bd1_e995;
 
 /// The identity was guessed from an address, so a failed check asks again about the address that is accessed.

@@ -104,7 +104,7 @@ pub enum Task {
     Unset,
     /// `(address, size)` makes the bytes defined.
     Set,
-    /// `(destination, source, size)` copies both shadows. If `source` is null, the bytes become defined.
+    /// `(destination, source, size)` copies both shadows. `source` may be [`NO_SHADOWS`](super::NO_SHADOWS).
     CopyShadows,
 
     /// `(left's mask, right's mask, left, right)`: arithmetic of `b` bits fails the check whose number is `a`. `detail` is the

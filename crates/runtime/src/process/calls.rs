@@ -113,6 +113,7 @@ pub unsafe fn enter(site: &'static Site, address: u64, pointers: [u64; 4]) -> *m
             Class::Pointer => pointers
                 .next()
                 .map_or(UNKNOWN, |pointer| objects::guess_weakly(pointer) | WEAK),
+            Class::Struct => crate::interface::NO_SHADOWS,
             _ => 0,
         };
     }

@@ -1,8 +1,10 @@
 //! All that the runtime knows of x86-64.
 
 use core::arch::{asm, global_asm};
+use core::mem::offset_of;
 
-use crate::interface::Frame;
+use super::{objects, state};
+use crate::interface::{ENTRIES, Entry, Frame, READ_ONLY, Site, Task};
 
 /// Numbers of system calls.
 pub mod call {
@@ -137,6 +139,14 @@ unsafe extern "C" {
 
 global_asm!(
     include_str!("x86_64.s"),
-    outermost = const super::state::OUTERMOST_FRAME,
+    outermost = const state::OUTERMOST_FRAME,
+    access = const Task::Access as u8,
+    task = const offset_of!(Site, task),
+    entries = const ENTRIES,
+    history = const offset_of!(Entry, history),
+    poisoned = const objects::POISONED,
+    read_only = const READ_ONLY,
+    extra_sizes = const state::EXTRAS + offset_of!(objects::Extra, size) as u64,
+    poison_mask = const state::CONTROL + offset_of!(state::Control, poison_mask) as u64,
     options(att_syntax),
 );

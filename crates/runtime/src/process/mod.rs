@@ -33,7 +33,7 @@ mod units;
 use quad_fault::Check;
 
 use self::objects::Pointer;
-use crate::interface::{Frame, Site, Task, Unit};
+use crate::interface::{Frame, NO_SHADOWS, Site, Task, Unit};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __quad_register(unit: &'static Unit) {
@@ -50,17 +50,40 @@ unsafe extern "C" fn __quad_unregister(unit: &'static Unit) {
     }
 }
 
+type Handler = unsafe extern "C" fn(&'static Site, u64, u64, u64, u64, u64) -> u64;
+
 /// Does what `site` says. [`Task`] tells what the arguments are.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __quad_perform(
-    site: &'static Site,
-    a: u64,
-    b: u64,
-    c: u64,
-    d: u64,
-    e: u64,
-) -> u64 {
-    match site.task {
+unsafe extern "C" fn __quad_perform(site: &'static Site, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
+    // The tasks of a right program each get a function, so that none pays for saving the registers that another needs.
+    macro_rules! apart {
+        ($($task:ident)*) => {
+            match site.task {
+                $(Task::$task => perform_one::<{ Task::$task as u8 }> as Handler,)*
+                _ => perform_any,
+            }
+        };
+    }
+    let handler = apart! {
+        Access AfterCall Allocate Call CopyShadows Decode Encode EndMembers Enter Identify IdentifyInteger Narrow NextInList
+        Release Set StartList Unset Widen
+    };
+    handler(site, a, b, c, d, e)
+}
+
+#[inline(never)]
+unsafe extern "C" fn perform_one<const TASK: u8>(site: &'static Site, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
+    perform(core::mem::transmute::<u8, Task>(TASK), site, [a, b, c, d, e])
+}
+
+#[inline(never)]
+unsafe extern "C" fn perform_any(site: &'static Site, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
+    perform(site.task, site, [a, b, c, d, e])
+}
+
+#[inline(always)]
+unsafe fn perform(task: Task, site: &'static Site, [a, b, c, d, e]: [u64; 5]) -> u64 {
+    match task {
         Task::IdentifyInteger => return objects::guess_weakly(a),
         Task::IdentifyGlobal => return units::identify(a, b),
         Task::Identify => return objects::identify(a, b),
@@ -92,7 +115,7 @@ unsafe extern "C" fn __quad_perform(
         }
         Task::Unset => definedness::unset_variable(site, a, b),
         Task::Set => shadow::define(a, b),
-        Task::CopyShadows if b == 0 => shadow::define(a, c),
+        Task::CopyShadows if b == NO_SHADOWS => shadow::define(a, c),
         Task::CopyShadows => shadow::copy(a, b, c),
         Task::Arithmetic => arithmetic::integers(site, [a, b, c, d, e]),
         Task::FloatCast => arithmetic::conversion(site, a, b),

@@ -16,6 +16,8 @@ __quad_innermost:
 
 .data
 .balign 8
+.Lextra_sizes:
+    .quad {extra_sizes}
 .globl __quad_innermost_distance, __quad_routines, __quad_option_hooks
 __quad_innermost_distance:
     .quad 0
@@ -31,7 +33,47 @@ __quad_option_hooks:
 .type __quad_guard, @function
 __quad_guard:
     .cfi_startproc
-    push %rbp
+    # Every access to a pool that has poisoned bytes comes here, so one that is right and small goes back at once.
+    mov 8(%rsp), %rax
+    cmpb ${access}, {task}(%rax)
+    jne 2f
+    push %rcx
+    .cfi_adjust_cfa_offset 8
+    mov 32(%rsp), %rax                      # the identity
+    mov %eax, %ecx
+    testl ${poisoned}, {entries} + {history}(, %rcx, 2)
+    jz 1f
+    add %rax, %rax
+    add 24(%rsp), %rax                      # the address
+    sub {entries}(, %rcx, 2), %rax
+    add 40(%rsp), %rax                      # the size
+    jc 1f
+    test ${read_only}, %cl
+    jnz 1f
+    add .Lextra_sizes(%rip), %rcx
+    mov (%rcx), %ecx
+    cmp %rcx, %rax
+    ja 1f
+    mov 40(%rsp), %rcx
+    cmp $8, %rcx
+    ja 1f
+    mov 24(%rsp), %rax
+    xor {poison_mask}, %rax
+    mov (%rax), %rax
+    neg %ecx
+    shl $3, %ecx
+    shl %cl, %rax                           # leaves the marks of the bytes that are accessed
+    test %rax, %rax
+    jnz 1f
+    .cfi_remember_state
+    pop %rcx
+    .cfi_adjust_cfa_offset -8
+    ret
+    .cfi_restore_state
+1:  pop %rcx
+    .cfi_adjust_cfa_offset -8
+
+2:  push %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16
     mov %rsp, %rbp

@@ -41,11 +41,9 @@ unsafe fn place(number: u32) -> &'static mut (u32, u32) {
 }
 
 pub unsafe fn start() {
-    for (row, contract) in TABLE.iter().enumerate() {
-        for name in contract.names.split_ascii_whitespace() {
-            let number = contracts::number(name);
-            *place(number) = (number, row as u32);
-        }
+    for (name, row) in contracts::all() {
+        let number = contracts::number(name);
+        *place(number) = (number, row as u32);
     }
 }
 
