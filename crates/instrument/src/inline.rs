@@ -16,8 +16,8 @@ use crate::body::{self, Body, Note};
 use crate::tables::{Position, SiteRef, Tables};
 
 /// In instructions: the most for any callee, for one that is declared `inline`, and for a caller that still takes them.
-const SMALL: usize = 24;
-const SMALL_IF_ASKED: usize = 80;
+const SMALL: usize = 16;
+const SMALL_IF_ASKED: usize = 50;
 const LARGEST_CALLER: usize = 20_000;
 /// In bytes. Each copy of a callee has slots of its own.
 const LARGEST_SLOT: u32 = 1024;
@@ -67,6 +67,18 @@ pub fn is_final(id: GlobalId, module: &Module, options: &Options) -> bool {
             || global.linkage == Linkage::External && !is_interposable)
 }
 
+/// Whether an instruction will most likely become no code, and need no check.
+fn is_free(function: &Function, value: Value) -> bool {
+    let is_in_slot = |address| matches!(function.op(address), Op::SlotAddress(_));
+    match function.op(value) {
+        Op::Load { address, .. } | Op::Store { address, .. } => is_in_slot(address),
+        Op::Copy { destination, source, .. } => is_in_slot(destination) && is_in_slot(source),
+        Op::Convert { .. } | Op::Bound { .. } | Op::Unbound(_) | Op::Output { .. } => true,
+        Op::SlotStart(_) | Op::SlotEnd(_) | Op::Jump => true,
+        _ => false,
+    }
+}
+
 impl Inliner<'_, '_> {
     /// Inlines into a function, after doing so for its callees.
     fn finish(&mut self, position: usize) {
@@ -104,8 +116,8 @@ impl Inliner<'_, '_> {
     fn is_worth_inlining(&self, function: &Function) -> bool {
         let largest = match function.inlining {
             Inlining::Always if self.options.inlines || function.is_inline_only => LARGEST_CALLER,
-            _ if !self.options.inlines || function.rules.is_unoptimized => 0,
-            Inlining::Never => 0,
+            _ if !self.options.inlines || function.rules.is_unoptimized => return false,
+            Inlining::Never => return false,
             Inlining::Allowed => SMALL,
             Inlining::Hinted | Inlining::Always => SMALL_IF_ASKED,
         };
@@ -119,7 +131,7 @@ impl Inliner<'_, '_> {
             _ => false,
         };
         (function.is_inline_only || is_final(function.global, self.module, self.options))
-            && function.all_insts().take(largest + 1).count() <= largest
+            && function.all_insts().filter(|&value| !is_free(function, value)).nth(largest).is_none()
             && function.signature.fixed_params.is_none()
             && (function.is_inline_only
                 || function

@@ -128,6 +128,9 @@ impl Locals {
             allocates,
         };
         locals.find_initialized(function);
+        for &(_, slot) in &body.parameters {
+            locals.all[slot].is_initialized = true;
+        }
         locals
     }
 
@@ -236,20 +239,18 @@ impl Rewriter<'_, '_, '_> {
         }
     }
 
+    pub(super) fn starts_unset(&self, slot: SlotId) -> bool {
+        let local = self.state.locals.all[slot];
+        self.function().slots[slot].name != Symbol::EMPTY && !local.is_initialized
+    }
+
     pub(super) fn start_slot(&mut self, slot: SlotId) {
         let usage = self.survey.slots.uses[slot];
         let local = self.state.locals.all[slot];
         if !usage.is_used || local.size == 0 {
             return;
         }
-        let is_parameter = self
-            .body
-            .parameters
-            .iter()
-            .any(|parameter| parameter.1 == slot);
-        let is_variable = self.function().slots[slot].name != Symbol::EMPTY
-            && !is_parameter
-            && !local.is_initialized;
+        let is_variable = self.starts_unset(slot);
         if is_variable && self.options.tracks_definedness() {
             self.unset_slot(slot);
         }

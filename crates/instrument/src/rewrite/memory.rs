@@ -326,7 +326,7 @@ impl Rewriter<'_, '_, '_> {
         {
             let mask = self.load_whole_mask(cell, size, ty);
             self.state.companions[value] = Some(mask);
-            if let Some(variable) = cell.private.and_then(|slot| self.named_variable(slot)) {
+            if let Some(variable) = cell.private.filter(|&slot| self.starts_unset(slot)).and_then(|slot| self.named_variable(slot)) {
                 let request = Request {
                     a: cell.offset as u32,
                     detail: Some(variable.at),
