@@ -17,6 +17,13 @@ refuses() {
     [ $status = 1 ] && grep -Eq -e "$pattern" said || complain
 }
 
+# stops PATTERN COMMAND...: a checked program stops at a fault, and a line matches.
+stops() {
+    pattern=$1 && shift
+    status=0 && "$@" >said 2>&1 || status=$?
+    [ $status = 70 ] && grep -Eq -e "$pattern" said || complain
+}
+
 complain() {
     tail -n 20 said >&2
     exit 1

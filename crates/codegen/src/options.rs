@@ -10,6 +10,8 @@ pub struct Options {
     pub product: Product,
     pub target: Target,
     pub level: Level,
+    /// Even unoptimised code gets the slower selection and allocation.
+    pub is_always_thorough: bool,
     pub relocation_model: RelocationModel,
     /// The most general way in which a thread-local is reached. Without one, the relocation model
     /// decides.

@@ -111,8 +111,10 @@ impl Callees {
             let is_on_bytes = matches!(kinds[id], Callee::Contract(_))
                 && (name.starts_with("mem") || name.starts_with("str"));
             let only_allocates = is_library && matches!(name, "malloc" | "calloc");
-            may_free[id] =
-                global.effects == Effects::Any && !is_on_bytes && !only_allocates && kinds[id] != Callee::Builtin;
+            may_free[id] = global.effects == Effects::Any
+                && !is_on_bytes
+                && !only_allocates
+                && kinds[id] != Callee::Builtin;
         }
         for body in bodies.iter() {
             let id = body.function.global;

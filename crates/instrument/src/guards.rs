@@ -26,7 +26,11 @@ const FIRST_ARGUMENT: usize = 3;
 
 /// The global that guards call, if the module has any.
 pub fn guard_of(module: &Module) -> Option<GlobalId> {
-    module.globals.ids().rev().find(|&id| module.globals[id].name == quad_ir::GUARD)
+    module
+        .globals
+        .ids()
+        .rev()
+        .find(|&id| module.globals[id].name == quad_ir::GUARD)
 }
 
 pub fn expand_guards(function: &mut Function, guard: GlobalId) {
@@ -57,7 +61,8 @@ pub fn expand_guards(function: &mut Function, guard: GlobalId) {
                 insts.push(value);
             }
         }
-        expander.function.blocks[block].insts = expander.function.schedule.push_all(insts.drain(..));
+        expander.function.blocks[block].insts =
+            expander.function.schedule.push_all(insts.drain(..));
         expander.function.blocks[block].edges = old.edges;
     }
     expander.function.layout.append(&mut expander.cold_blocks);
@@ -79,7 +84,11 @@ fn find_places(function: &Function, guard: GlobalId) -> IdVec<Value, Place> {
     let mut has_cold_use = IdVec::filled(false, function.insts.len());
     for &block in &function.layout {
         for &value in function.insts_of(block) {
-            let first_cold = if body::callee(function, value) == Some(guard) { FIRST_ARGUMENT } else { usize::MAX };
+            let first_cold = if body::callee(function, value) == Some(guard) {
+                FIRST_ARGUMENT
+            } else {
+                usize::MAX
+            };
             let mut index = 0;
             function.for_each_operand(value, |operand| {
                 if index < first_cold {
@@ -100,7 +109,8 @@ fn find_places(function: &Function, guard: GlobalId) -> IdVec<Value, Place> {
     for &block in function.layout.iter().rev() {
         for &value in function.insts_of(block).iter().rev() {
             let op = function.op(value);
-            let is_cheap = matches!(op, Op::Offset { .. } | Op::Convert { .. }) && !function.may_raise(value);
+            let is_cheap =
+                matches!(op, Op::Offset { .. } | Op::Convert { .. }) && !function.may_raise(value);
             if is_cheap && usual_uses[value] == 0 {
                 places[value] = Place::Cold;
                 function.for_each_operand(value, |operand| {
@@ -109,7 +119,8 @@ fn find_places(function: &Function, guard: GlobalId) -> IdVec<Value, Place> {
                 });
                 continue;
             }
-            let is_lone_test = matches!(op, Op::Compare { .. }) && usual_uses[value] == 1 && !has_cold_use[value];
+            let is_lone_test =
+                matches!(op, Op::Compare { .. }) && usual_uses[value] == 1 && !has_cold_use[value];
             if is_lone_test && last_users[value] == Some(block) && !function.may_raise(value) {
                 places[value] = Place::AtUser;
                 continue;
@@ -134,7 +145,8 @@ impl Expander<'_> {
     fn in_cold_block(&mut self, value: Value, insts: &mut Vec<Value>) -> Value {
         let mut inst = self.function.insts[value];
         // Elsewhere this is a part of an addressing mode, which needs no register.
-        let is_displacement = matches!(inst.op, Op::Offset { index, .. } if self.function.integer(index).is_some());
+        let is_displacement =
+            matches!(inst.op, Op::Offset { index, .. } if self.function.integer(index).is_some());
         if self.places[value] == Place::Cold {
             inst.op.for_each_inline_operand(|operand| {
                 *operand = quad_base::limits::with_stack(|| self.in_cold_block(*operand, insts));
@@ -148,18 +160,41 @@ impl Expander<'_> {
     fn signature(&mut self, arguments: &[Value], result: Type) -> quad_ir::SignatureId {
         let function = &mut *self.function;
         let types = || arguments.iter().map(|&argument| function.ty(argument));
-        let is_same = |known: &Signature| known.result.value_type() == result && known.params.iter().map(|param| param.value_type()).eq(types());
-        if let Some(&known) = self.signatures.iter().find(|&&known| is_same(&function.signatures[known])) {
+        let is_same = |known: &Signature| {
+            known.result.value_type() == result
+                && known
+                    .params
+                    .iter()
+                    .map(|param| param.value_type())
+                    .eq(types())
+        };
+        if let Some(&known) = self
+            .signatures
+            .iter()
+            .find(|&&known| is_same(&function.signatures[known]))
+        {
             return known;
         }
-        let signature = Signature { spares_registers: true, ..Signature::scalar(&Vec::from_iter(types()), result) };
-        *self.signatures.push_mut(function.signatures.push(Arc::new(signature)))
+        let signature = Signature {
+            spares_registers: true,
+            ..Signature::scalar(&Vec::from_iter(types()), result)
+        };
+        *self
+            .signatures
+            .push_mut(function.signatures.push(Arc::new(signature)))
     }
 
     /// The instructions of a guard's cold block. Without arguments, it traps.
-    fn cold_insts(&mut self, routine: Value, arguments: &[Value], Inst { ty, loc, .. }: Inst) -> Vec<Value> {
+    fn cold_insts(
+        &mut self,
+        routine: Value,
+        arguments: &[Value],
+        Inst { ty, loc, .. }: Inst,
+    ) -> Vec<Value> {
         if arguments.is_empty() {
-            return Vec::from([Op::Trap, Op::Unreachable].map(|op| self.function.add(op, Type::Void, loc)));
+            return Vec::from(
+                [Op::Trap, Op::Unreachable].map(|op| self.function.add(op, Type::Void, loc)),
+            );
         }
         let mut insts = Vec::new();
         let mut operands = vec![routine];
@@ -168,7 +203,14 @@ impl Expander<'_> {
         }
         let signature = self.signature(arguments, ty);
         let operands = self.function.operands.push_all(operands);
-        insts.push(self.function.add(Op::Call { signature, operands }, ty, loc));
+        insts.push(self.function.add(
+            Op::Call {
+                signature,
+                operands,
+            },
+            ty,
+            loc,
+        ));
         insts.push(self.function.add(Op::Jump, Type::Void, loc));
         insts
     }
@@ -180,7 +222,9 @@ impl Expander<'_> {
             unreachable!("a guard is a call");
         };
         let operands = self.function.operands[operands].to_vec();
-        let (&[routine, condition, otherwise], arguments) = operands.split_first_chunk::<FIRST_ARGUMENT>().expect("a guard has these");
+        let (&[routine, condition, otherwise], arguments) = operands
+            .split_first_chunk::<FIRST_ARGUMENT>()
+            .expect("a guard has these");
         if self.function.integer(condition) == Some(0) {
             *self.replacements.grow_to(guard) = Some(otherwise);
             return block;
@@ -189,23 +233,46 @@ impl Expander<'_> {
         let cold_insts = self.cold_insts(routine, arguments, inst);
         let answer = cold_insts[cold_insts.len() - 2];
         let function = &mut *self.function;
-        let [params, usual_args, cold_args] = [guard, otherwise, answer].map(|value| match inst.ty {
-            Type::Void => IdRange::EMPTY,
-            _ => function.operands.push_all([value]),
-        });
+        let [params, usual_args, cold_args] =
+            [guard, otherwise, answer].map(|value| match inst.ty {
+                Type::Void => IdRange::EMPTY,
+                _ => function.operands.push_all([value]),
+            });
         function.insts[guard].op = Op::Param;
 
-        let after = function.blocks.push(Block { params, ..Block::default() });
-        let way_back = (!arguments.is_empty()).then_some(Edge { target: after, args: cold_args });
+        let after = function.blocks.push(Block {
+            params,
+            ..Block::default()
+        });
+        let way_back = (!arguments.is_empty()).then_some(Edge {
+            target: after,
+            args: cold_args,
+        });
         let cold = Block {
             params: IdRange::EMPTY,
             insts: function.schedule.push_all(cold_insts),
             edges: function.edges.push_all(way_back),
         };
         let cold = function.blocks.push(cold);
-        insts.push(function.add(Op::Branch { condition, likelihood: Likelihood::Unlikely }, Type::Void, inst.loc));
+        insts.push(function.add(
+            Op::Branch {
+                condition,
+                likelihood: Likelihood::Unlikely,
+            },
+            Type::Void,
+            inst.loc,
+        ));
         function.blocks[block].insts = function.schedule.push_all(insts.drain(..));
-        let edges = [Edge { target: cold, args: IdRange::EMPTY }, Edge { target: after, args: usual_args }];
+        let edges = [
+            Edge {
+                target: cold,
+                args: IdRange::EMPTY,
+            },
+            Edge {
+                target: after,
+                args: usual_args,
+            },
+        ];
         function.blocks[block].edges = function.edges.push_all(edges);
         function.layout.push(after);
         self.cold_blocks.push(cold);

@@ -72,7 +72,11 @@ fn is_free(function: &Function, value: Value) -> bool {
     let is_in_slot = |address| matches!(function.op(address), Op::SlotAddress(_));
     match function.op(value) {
         Op::Load { address, .. } | Op::Store { address, .. } => is_in_slot(address),
-        Op::Copy { destination, source, .. } => is_in_slot(destination) && is_in_slot(source),
+        Op::Copy {
+            destination,
+            source,
+            ..
+        } => is_in_slot(destination) && is_in_slot(source),
         Op::Convert { .. } | Op::Bound { .. } | Op::Unbound(_) | Op::Output { .. } => true,
         Op::SlotStart(_) | Op::SlotEnd(_) | Op::Jump => true,
         _ => false,
@@ -131,7 +135,11 @@ impl Inliner<'_, '_> {
             _ => false,
         };
         (function.is_inline_only || is_final(function.global, self.module, self.options))
-            && function.all_insts().filter(|&value| !is_free(function, value)).nth(largest).is_none()
+            && function
+                .all_insts()
+                .filter(|&value| !is_free(function, value))
+                .nth(largest)
+                .is_none()
             && function.signature.fixed_params.is_none()
             && (function.is_inline_only
                 || function

@@ -55,6 +55,15 @@ pub fn bounded_data(global: &Global) -> Option<&Data> {
 
 impl Registration {
     pub fn new(module: &mut Module, options: &Options) -> Registration {
+        // Each must have an entry of its own, which its address gives.
+        for global in module.globals.as_mut_slice() {
+            if global.is_thread_local
+                && options.tracks_identities()
+                && bounded_data(global).is_some()
+            {
+                global.align = global.align.max(interface::GRANULE);
+            }
+        }
         let mut innermost = import(module, interface::INNERMOST);
         module.globals[innermost.id].is_thread_local = true;
         innermost.binding = if options.is_position_independent {

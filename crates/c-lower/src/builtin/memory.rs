@@ -1,7 +1,9 @@
 //! Builtins that allocate, copy and fill memory.
 
+use crate::emit::checks;
 use quad_c_frontend::builtin::Builtin;
 use quad_c_frontend::types::Ty;
+use quad_fault::Check;
 use quad_ir::{Access, Op, Type, Value};
 
 use crate::emit::{Emitter, Operand};
@@ -29,6 +31,10 @@ pub fn write(out: &mut Emitter, builtin: Builtin, arguments: &[Operand]) -> Valu
         _ => "memset",
     };
     let [destination, source, size] = [0, 1, 2].map(|position| arguments[position].value);
+    checks::require_nonzero(out, Check::NullArgument, destination, 1);
+    if name != "memset" {
+        checks::require_nonzero(out, Check::NullArgument, source, 2);
+    }
     // The fortified forms have a fourth argument: the room at the destination, or -1.
     if let Some(room) = arguments.get(3)
         && !surely_fits(out.known(size), out.known(room.value))

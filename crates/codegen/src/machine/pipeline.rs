@@ -222,7 +222,7 @@ impl<P: Isa> Pipeline<P> {
 
     fn is_worth_optimizing(&self, function: &Function, options: &Options) -> bool {
         let features = self.survey.features;
-        if options.level == Level::Unoptimized
+        if options.level == Level::Unoptimized && !options.is_always_thorough
             || features.has_wild_edges
             || features.indirect_jumps > 1
         {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use quad_base::{Diagnostic, Files, Loc, Session, os_text};
-use quad_codegen::{Compiler, Debugging, Level, Output, Product, Stage};
+use quad_codegen::{Compiler, Debugging, Output, Product, Stage};
 use quad_ir::{GlobalId, Module, Program};
 use quad_opt::Observer;
 
@@ -25,6 +25,9 @@ pub fn optimize(
     if options.is_instrumented() {
         timings.stage("checks", || instrument(&mut program, session, options))?;
         optimizer.only_tidies = !options.optimizes();
+        if optimizer.only_tidies && options.debug.is_on {
+            optimizer.disabled_passes.push("scalarize");
+        }
         // Calls of the library pass more than their arguments now.
         optimizer.ignores_builtins |= options.checking.needs_runtime();
     }
@@ -127,15 +130,12 @@ pub fn code(
 }
 
 fn codegen_options(input: &Input, product: Product) -> quad_codegen::Options {
-    let mut options = quad_codegen::Options {
+    quad_codegen::Options {
         product,
+        // Checks make too many values for the quick allocator, which keeps few in registers.
+        is_always_thorough: input.options.is_instrumented(),
         ..input.options.codegen
-    };
-    // Checks make too many values for the quick back end, which keeps few in registers.
-    if input.options.is_instrumented() && options.level == Level::Unoptimized {
-        options.level = Level::Speed;
     }
-    options
 }
 
 /// Puts the functions and the data in one object or text, or reports why not.

@@ -539,7 +539,7 @@ impl Rewriter<'_, '_, '_> {
         let first = offset + i64::from(touch.offset);
         let last = first + i64::from(touch.size) - 1;
         // One that may be out of line may straddle the start.
-        let needs_both_ends = attempt.align < touch.size && touch.size > 8;
+        let needs_both_ends = attempt.align < touch.size;
 
         let mut failures = smallvec::SmallVec::<[Value; 3]>::new();
         failures.extend(self.is_byte_outside(base, last, root, identity));

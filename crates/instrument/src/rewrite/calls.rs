@@ -3,7 +3,7 @@
 use quad_fault::Check;
 use quad_fault::words::{Class, Intent};
 use quad_ir::{AsmOperand, Op, Passing, Type, Value};
-use quad_runtime::contracts::{self, Contract, Gives};
+use quad_runtime::contracts::{self, Contract, Gives, Special};
 use quad_runtime::interface::{MOST_COMPANIONS, Site, Task};
 
 use super::Rewriter;
@@ -54,9 +54,13 @@ impl Rewriter<'_, '_, '_> {
             );
         }
 
-        let has_values =
-            fixed.is_some() && self.options.stamps_calls() || matches!(kind, Callee::Contract(_));
+        let is_announced = matches!(kind, Callee::Contract(_))
+            || kind == Callee::Library && has_pointers && self.options.tracks_definedness();
+        let has_values = is_announced || fixed.is_some() && self.options.stamps_calls();
         let mut flags = if has_values { Site::HAS_VALUES } else { 0 };
+        if is_announced {
+            flags |= Site::IS_ANNOUNCED;
+        }
         if self.survey.is_used[value] || signature.has_aggregate_result() {
             flags |= Site::USES_RESULT;
         }
@@ -90,8 +94,13 @@ impl Rewriter<'_, '_, '_> {
         for (index, &word) in words.iter().enumerate() {
             self.emit.store(word, frame, COMPANIONS + 8 * index);
         }
-        if contract != 0 {
-            self.emit.perform_at(site, &[frame]);
+        if is_announced {
+            let mut arguments = vec![frame];
+            if matches!(kind, Callee::Contract(row) if contracts::TABLE[row].special == Some(Special::SetJump))
+            {
+                arguments.push(self.emit.builder.emit(Op::StackSave, Type::Ptr));
+            }
+            self.emit.perform_at(site, &arguments);
         }
         if kind != Callee::Private && !is_plain {
             let stamp = self.stamp(callee, hash);
@@ -133,8 +142,17 @@ impl Rewriter<'_, '_, '_> {
     }
 
     /// Gives the result of a library function its companion, if the runtime need not. Tells whether it has.
-    fn finish_simple_call(&mut self, call: Value, contract: &Contract, arguments: &[Value], frame: Value) -> bool {
-        let has_other_pointers = arguments.iter().skip(contract.rules.len()).any(|&argument| self.ty(argument) == Type::Ptr);
+    fn finish_simple_call(
+        &mut self,
+        call: Value,
+        contract: &Contract,
+        arguments: &[Value],
+        frame: Value,
+    ) -> bool {
+        let has_other_pointers = arguments
+            .iter()
+            .skip(contract.rules.len())
+            .any(|&argument| self.ty(argument) == Type::Ptr);
         if has_other_pointers || !contract.is_done_before() {
             return false;
         }
@@ -142,7 +160,11 @@ impl Rewriter<'_, '_, '_> {
             return true;
         }
         let companion = match (self.ty(call), contract.gives) {
-            (Type::Ptr, Gives::Into(index)) if arguments.get(index).is_some_and(|&argument| self.ty(argument) == Type::Ptr) => {
+            (Type::Ptr, Gives::Into(index))
+                if arguments
+                    .get(index)
+                    .is_some_and(|&argument| self.ty(argument) == Type::Ptr) =>
+            {
                 let identity = self.identity(arguments[index]);
                 let none = self.emit.word(0);
                 let bits = self.emit.bits(call);

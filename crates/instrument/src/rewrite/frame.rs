@@ -275,7 +275,10 @@ impl Rewriter<'_, '_, '_> {
             match signature.params.get(index - first) {
                 // Its companion is the address of the caller's object.
                 Some(Passing::Aggregate(layout)) => {
-                    let original = self.emit.builder.convert(Conversion::IntegerToPointer, word, Type::Ptr);
+                    let original =
+                        self.emit
+                            .builder
+                            .convert(Conversion::IntegerToPointer, word, Type::Ptr);
                     self.copy_shadows(param, original, layout.size);
                 }
                 _ if class == Class::Pointer => self.state.companions[param] = Some(word),

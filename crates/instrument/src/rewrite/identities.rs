@@ -94,10 +94,33 @@ impl Rewriter<'_, '_, '_> {
                     || global.linkage == quad_ir::Linkage::Weak
             }
         };
-        is_data && !global.is_thread_local && !is_from_linker
+        is_data && !is_from_linker
+    }
+
+    fn identity_of_thread_local(&mut self, global: GlobalRef) -> Value {
+        let shared = &mut *self.emit.shared;
+        let is_own = crate::inline::is_final(global.id, self.module, self.options);
+        let Some(variable) = shared
+            .registration
+            .variable(global.id, self.module, shared.tables)
+            .filter(|_| is_own)
+        else {
+            return self.emit.word(UNKNOWN);
+        };
+        let address = self.emit.global(global, 0);
+        self.emit.perform(
+            Request {
+                detail: Some(variable.at),
+                ..Task::IdentifyThreadLocal.into()
+            },
+            &[address],
+        )
     }
 
     fn identity_of_global(&mut self, global: GlobalRef) -> Value {
+        if self.module.globals[global.id].is_thread_local {
+            return self.identity_of_thread_local(global);
+        }
         if !self.has_identity(global.id) {
             return self.emit.word(UNKNOWN);
         }
@@ -134,7 +157,11 @@ impl Rewriter<'_, '_, '_> {
             _ if let Some(origin) = integers::origin(self.function(), value) => {
                 let identity = self.whole_identity(origin.pointer);
                 let flag = if origin.is_changed { WEAK } else { 0 };
-                Some(self.emit.builder.binary_with(BinaryOp::Or, identity, flag as i64))
+                Some(
+                    self.emit
+                        .builder
+                        .binary_with(BinaryOp::Or, identity, flag as i64),
+                )
             }
             Op::Convert {
                 op: Conversion::IntegerToPointer,

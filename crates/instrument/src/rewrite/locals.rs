@@ -431,8 +431,26 @@ impl Rewriter<'_, '_, '_> {
     /// Ends what lies below `top`.
     pub(super) fn release_stack(&mut self, top: Value) {
         if self.options.tracks_identities() {
-            let bottom = self.emit.builder.emit(Op::StackSave, Type::Ptr);
-            self.emit.perform(Task::Release, &[bottom, top]);
+            // Arrays lie above the room for the arguments of calls, and so some way from the stack pointer.
+            let size = self.emit.word(0);
+            let builder = &mut *self.emit.builder;
+            let low = builder.emit(
+                Op::Alloca {
+                    size,
+                    align: GRANULE,
+                },
+                Type::Ptr,
+            );
+            let bottom = builder.emit(Op::StackSave, Type::Ptr);
+            let extent = builder.emit(
+                Op::Distance {
+                    left: top,
+                    right: bottom,
+                },
+                Type::I64,
+            );
+            let high = self.emit.add_scaled(low, extent, 1);
+            self.emit.perform(Task::Release, &[low, high]);
         }
     }
 }

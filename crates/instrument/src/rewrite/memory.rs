@@ -196,6 +196,11 @@ impl Rewriter<'_, '_, '_> {
         if cell.private.is_some() {
             return stored;
         }
+        self.untie(stored, bits)
+    }
+
+    /// The identity that a public shadow holds for a pointer with these bits.
+    fn untie(&mut self, stored: Value, bits: Value) -> Value {
         let mixed = self
             .emit
             .builder
@@ -279,6 +284,7 @@ impl Rewriter<'_, '_, '_> {
         matches!(&self.module.globals[global.id].definition, Definition::Data(data) if data.is_read_only)
     }
 
+    /// Whether what is there is the C library's own pointer, such as that to a table of `<ctype.h>`.
     fn is_from_library(&self, address: Value) -> bool {
         let callee = crate::body::callee(self.function(), address);
         callee.is_some() && self.emit.shared.callees.kind(callee) == crate::callees::Callee::Builtin
@@ -310,14 +316,11 @@ impl Rewriter<'_, '_, '_> {
         let cell = self.cell(address, offset);
         if ty == Type::Ptr {
             if self.survey.pointers.is_wanted[value] {
-                self.state.companions[value] = Some(match access.ordering {
-                    // It is one of the C library's own, such as a table of `<ctype.h>`.
-                    _ if self.is_from_library(address) => self.emit.word(quad_runtime::interface::UNKNOWN),
-                    Ordering::Plain => {
-                        let bits = self.emit.bits(value);
-                        self.load_identity(cell, bits)
-                    }
-                    _ => self.identify_atomic(value),
+                let bits = self.emit.bits(value);
+                self.state.companions[value] = Some(if self.is_from_library(address) {
+                    self.emit.word(quad_runtime::interface::UNKNOWN)
+                } else {
+                    self.load_identity(cell, bits)
                 });
             }
         } else if self.options.tracks_definedness()
@@ -326,7 +329,11 @@ impl Rewriter<'_, '_, '_> {
         {
             let mask = self.load_whole_mask(cell, size, ty);
             self.state.companions[value] = Some(mask);
-            if let Some(variable) = cell.private.filter(|&slot| self.starts_unset(slot)).and_then(|slot| self.named_variable(slot)) {
+            if let Some(variable) = cell
+                .private
+                .filter(|&slot| self.starts_unset(slot))
+                .and_then(|slot| self.named_variable(slot))
+            {
                 let request = Request {
                     a: cell.offset as u32,
                     detail: Some(variable.at),
@@ -354,12 +361,6 @@ impl Rewriter<'_, '_, '_> {
         self.emit.builder.binary(BinaryOp::Or, low, high)
     }
 
-    /// A pointer that threads share cannot change together with a second word, so it is identified by its address.
-    fn identify_atomic(&mut self, pointer: Value) -> Value {
-        let none = self.emit.word(0);
-        self.emit.perform(Task::Identify, &[pointer, none])
-    }
-
     pub(super) fn store(&mut self, instruction: Value) {
         let Op::Store {
             address,
@@ -385,7 +386,7 @@ impl Rewriter<'_, '_, '_> {
         );
         let cell = self.cell(address, offset);
         if access.ordering != Ordering::Plain {
-            self.clear_shadows(cell, ty);
+            self.publish_shadows(cell, value);
             return self.emit.builder.keep(instruction);
         }
         if ty == Type::Ptr && self.options.tracks_identities() {
@@ -427,16 +428,22 @@ impl Rewriter<'_, '_, '_> {
         }
     }
 
-    /// Before an atomic store, which publishes them.
-    fn clear_shadows(&mut self, cell: Cell, ty: Type) {
+    /// Before an atomic store of `value`, so that a thread which sees that sees these too. If another store comes between
+    /// the two, the identity does not fit the pointer, and counts as none.
+    fn publish_shadows(&mut self, cell: Cell, value: Value) {
+        let ty = self.ty(value);
         self.define(cell, ty.size());
-        if ty.size() == 8 && self.options.tracks_identities() {
+        if ty == Type::Ptr && self.options.tracks_identities() {
+            let identity = self.identity(value);
+            let bits = self.emit.bits(value);
+            self.store_identity(cell, bits, identity);
+        } else if ty.size() == 8 && self.options.tracks_identities() {
             let zero = self.emit.word(0);
             self.store_shadow(cell, Shadow::Identities, zero);
         }
     }
 
-    pub(super) fn update_atomically(&mut self, value: Value, address: Value) {
+    pub(super) fn update_atomically(&mut self, value: Value, address: Value, operand: Value) {
         let ty = self.ty(value);
         self.check_scalar(
             value,
@@ -449,10 +456,14 @@ impl Rewriter<'_, '_, '_> {
             ty,
             Access::PLAIN,
         );
-        self.clear_shadows(self.cell(address, 0), ty);
+        let cell = self.cell(address, 0);
+        let is_wanted = ty == Type::Ptr && self.survey.pointers.is_wanted[value];
+        let old = is_wanted.then(|| self.load_shadow(cell, Shadow::Identities, Type::I64));
+        self.publish_shadows(cell, operand);
         self.emit.builder.keep(value);
-        if ty == Type::Ptr && self.survey.pointers.is_wanted[value] {
-            self.state.companions[value] = Some(self.identify_atomic(value));
+        if let Some(old) = old {
+            let bits = self.emit.bits(value);
+            self.state.companions[value] = Some(self.untie(old, bits));
         }
     }
 
@@ -484,10 +495,7 @@ impl Rewriter<'_, '_, '_> {
         self.check_range(value, destination, size, Intent::Write);
         let to = self.cell(destination, 0);
         let from = self.cell(source, 0);
-        if self.body.note(value).role == Role::Memcpy
-            && to.private.is_none()
-            && from.private.is_none()
-        {
+        if self.body.note(value).role == Role::Memcpy && to.private == from.private {
             self.check_overlap(destination, source, size);
         }
         self.emit.builder.keep(value);

@@ -250,11 +250,19 @@ impl Rewriter<'_, '_, '_> {
             Op::Store { .. } => self.store(value),
             Op::Copy { .. } => self.copy(value),
             Op::Fill { .. } => self.fill(value),
-            Op::AtomicExchange { address, .. }
-            | Op::AtomicAdd { address, .. }
-            | Op::CompareExchange { address, .. } => {
-                self.update_atomically(value, address);
+            Op::AtomicExchange {
+                address,
+                value: operand,
             }
+            | Op::AtomicAdd {
+                address,
+                value: operand,
+            }
+            | Op::CompareExchange {
+                address,
+                replacement: operand,
+                ..
+            } => self.update_atomically(value, address, operand),
             Op::SlotStart(slot) => self.start_slot(slot),
             Op::SlotEnd(slot) => self.end_slot(slot),
             Op::Alloca { .. } => self.allocate(value),

@@ -15,13 +15,29 @@ pub struct Origin {
 /// `value` may be any instruction.
 pub fn origin(function: &Function, value: Value) -> Option<Origin> {
     const MOST_STEPS: usize = 4;
-    let Op::Convert { op: Conversion::IntegerToPointer, operand: mut integer } = function.op(value) else {
+    let Op::Convert {
+        op: Conversion::IntegerToPointer,
+        operand: mut integer,
+    } = function.op(value)
+    else {
         return None;
     };
     for steps in 0..MOST_STEPS {
         match function.op(integer) {
-            Op::Convert { op: Conversion::PointerToInteger, operand } => return Some(Origin { pointer: operand, is_changed: steps > 0 }),
-            Op::Binary { op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::And | BinaryOp::Or, left, .. } => integer = left,
+            Op::Convert {
+                op: Conversion::PointerToInteger,
+                operand,
+            } => {
+                return Some(Origin {
+                    pointer: operand,
+                    is_changed: steps > 0,
+                });
+            }
+            Op::Binary {
+                op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::And | BinaryOp::Or,
+                left,
+                ..
+            } => integer = left,
             _ => return None,
         }
     }

@@ -127,7 +127,9 @@ impl Finder<'_> {
                 Op::Select {
                     if_true, if_false, ..
                 } => pending.extend([if_true, if_false]),
-                _ if let Some(origin) = super::integers::origin(function, root) => pending.push(origin.pointer),
+                _ if let Some(origin) = super::integers::origin(function, root) => {
+                    pending.push(origin.pointer)
+                }
                 Op::Param if let Some((block, index)) = self.params[root] => {
                     pending.extend(
                         self.flow
@@ -163,6 +165,15 @@ impl Finder<'_> {
             _ if body.note(value).role == Role::Mirror => {}
             Op::SlotStart(slot) => self.slots.uses[slot].is_marked = true,
             Op::Store { value, .. } if is_pointer(value) => self.want(value),
+            Op::AtomicExchange { address, value }
+            | Op::CompareExchange {
+                address,
+                replacement: value,
+                ..
+            } if is_pointer(value) => {
+                self.publish(address);
+                self.want(value);
+            }
             Op::Load { .. }
             | Op::Store { .. }
             | Op::Copy { .. }

@@ -153,6 +153,7 @@ pub enum Special {
     KeepsInside(u8, u8),
     CreateThread,
     FormatTime,
+    ExtendsFormats,
 }
 
 impl Contract {
@@ -160,11 +161,29 @@ impl Contract {
     pub fn is_done_before(&self) -> bool {
         use Special::*;
         let only_looks = |rule: &Rule| {
-            matches!(rule, Rule::Value | Rule::Text | Rule::TextStart | Rule::TextUpTo(_) | Rule::WideText | Rule::Reads(_) | Rule::Consults(_))
+            matches!(
+                rule,
+                Rule::Value
+                    | Rule::Text
+                    | Rule::TextStart
+                    | Rule::TextUpTo(_)
+                    | Rule::WideText
+                    | Rule::Reads(_)
+                    | Rule::Consults(_)
+            )
         };
         let is_simple = matches!(
             self.special,
-            None | Some(Copy(_) | Move(_) | Fill(_) | CompareBytes | FindByte | CopyText(..) | AppendText(..) | CompareText(..))
+            None | Some(
+                Copy(_)
+                    | Move(_)
+                    | Fill(_)
+                    | CompareBytes
+                    | FindByte
+                    | CopyText(..)
+                    | AppendText(..)
+                    | CompareText(..)
+            )
         );
         is_simple && self.rules.iter().all(only_looks)
     }
@@ -178,7 +197,12 @@ pub fn number(name: &str) -> u32 {
 /// The functions that have contracts, each with its row of the [`TABLE`].
 pub fn all() -> impl Iterator<Item = (&'static str, usize)> {
     let rows = TABLE.iter().enumerate();
-    rows.flat_map(|(row, contract)| contract.names.split_ascii_whitespace().map(move |name| (name, row)))
+    rows.flat_map(|(row, contract)| {
+        contract
+            .names
+            .split_ascii_whitespace()
+            .map(move |name| (name, row))
+    })
 }
 
 #[cfg(test)]

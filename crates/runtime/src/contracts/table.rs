@@ -164,6 +164,7 @@ pub const TABLE: &[Contract] = &[
     row("vsnprintf", &[Value, Value, FormatList, Value]).with(PrintsInto(2)),
     row("asprintf", &[sets(8), Format]).with(Allocates),
     row("vasprintf", &[sets(8), FormatList, Value]).with(Allocates),
+    row("register_printf_function register_printf_specifier register_printf_modifier", &[]).with(ExtendsFormats),
     row("scanf __isoc99_scanf __isoc23_scanf", &[ScanFormat]),
     row("vscanf __isoc99_vscanf __isoc23_vscanf", &[ScanFormatList, Value]),
     row("fscanf __isoc99_fscanf __isoc23_fscanf", &[Stream, ScanFormat]),

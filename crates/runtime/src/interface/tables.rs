@@ -52,7 +52,7 @@ pub enum Task {
     /// Nothing: it is a place for reports to name.
     Place,
     /// It is the [`Frame::site`](super::Frame::site) of a call, and `detail` is a [`Signature`]. If the callee has a contract,
-    /// `a` is its [number](crate::contracts::number), and `(frame)` checks the arguments.
+    /// `a` is its [number](crate::contracts::number), and `(frame)` checks the arguments. `setjmp` has the stack pointer too.
     Call,
 
     /// `(address, identity, size)`: the quick check has failed. `a` is the size of the elements that are indexed.
@@ -138,6 +138,8 @@ pub enum Task {
     Violation,
     /// `(size)`: a large array is about to be made on the stack.
     Reserve,
+    /// `(address)` gives the identity of this thread's copy of the [`Variable`] in `detail`.
+    IdentifyThreadLocal,
 }
 
 /// What a comparison asks, or the opposite.
@@ -170,6 +172,8 @@ impl Site {
     pub const HAS_VALUES: u8 = 4;
     /// The call's result is used.
     pub const USES_RESULT: u8 = 8;
+    /// The runtime is told of the call before it is made, though the callee may have no contract.
+    pub const IS_ANNOUNCED: u8 = 16;
 
     pub fn has(&self, flag: u8) -> bool {
         self.flags & flag != 0

@@ -99,6 +99,7 @@ pub unsafe fn enter(site: &'static Site, address: u64, pointers: [u64; 4]) -> *m
         return caller;
     }
 
+    check_comparator(site, address, caller);
     let substitutes = &mut threads::current().substitutes;
     substitutes.turn = (substitutes.turn + 1) % substitutes.frames.len();
     let frame = &raw mut substitutes.frames[substitutes.turn].0;
@@ -112,12 +113,67 @@ pub unsafe fn enter(site: &'static Site, address: u64, pointers: [u64; 4]) -> *m
         *companions.add(index) = match class {
             Class::Pointer => pointers
                 .next()
-                .map_or(UNKNOWN, |pointer| objects::guess_weakly(pointer) | WEAK),
+                .map_or(UNKNOWN, |pointer| guess_parameter(pointer, caller)),
             Class::Struct => crate::interface::NO_SHADOWS,
             _ => 0,
         };
     }
     frame
+}
+
+/// The function at `address`, which `callee` is in, may be the one that the call in progress has told to compare elements.
+unsafe fn check_comparator(callee: &'static Site, address: u64, caller: *const Frame) {
+    let own = signature(callee);
+    if matches!(
+        own.classes.items(),
+        [Class::Int, Class::Pointer, Class::Pointer]
+    ) || (*caller).stamp == 0
+    {
+        return;
+    }
+    let Some(call) = units::call_site((*caller).site).filter(|call| call.a != 0) else {
+        return;
+    };
+    let sorter = signature(call).name.as_str();
+    let arguments = Arguments::new(call, caller);
+    let is_comparator = matches!(sorter, "qsort" | "bsearch")
+        && arguments.value(arguments.classes.len().wrapping_sub(1)) == address;
+    if is_comparator
+        && !own
+            .classes
+            .items()
+            .iter()
+            .skip(1)
+            .map(|class| class.agrees_with(Class::Pointer))
+            .eq([true; 2])
+    {
+        let name = own.name.as_str();
+        let message =
+            format_args!("'{name}' does not take the two pointers that '{sorter}' calls it with");
+        report::fault_in_caller(Check::BadCall, call, callee, message, |notes| {
+            notes.add(callee, format_args!("'{name}' is defined here"));
+        });
+    }
+}
+
+/// An identity for a pointer that unchecked code passes. `caller` is the frame of the latest checked call.
+unsafe fn guess_parameter(address: u64, caller: *const Frame) -> u64 {
+    if let Some(identity) = units::identity_of_arguments(address) {
+        return identity;
+    }
+    // A library mostly hands a callback what it has been given, as `qsort` does.
+    if (*caller).stamp != 0
+        && let Some(call) = units::call_site((*caller).site).filter(|call| call.a != 0)
+    {
+        let arguments = Arguments::new(call, caller);
+        for index in 0..arguments.classes.len() {
+            let identity = arguments.pointer(index).identity;
+            if objects::live(identity).is_some_and(|object| object.holds(address, 1)) {
+                return identity;
+            }
+        }
+    }
+    objects::guess_weakly(address) | WEAK
 }
 
 /// Whether a checked call passes what its callee takes. If not, that is reported.

@@ -54,7 +54,14 @@ type Handler = unsafe extern "C" fn(&'static Site, u64, u64, u64, u64, u64) -> u
 
 /// Does what `site` says. [`Task`] tells what the arguments are.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __quad_perform(site: &'static Site, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
+unsafe extern "C" fn __quad_perform(
+    site: &'static Site,
+    a: u64,
+    b: u64,
+    c: u64,
+    d: u64,
+    e: u64,
+) -> u64 {
     // The tasks of a right program each get a function, so that none pays for saving the registers that another needs.
     macro_rules! apart {
         ($($task:ident)*) => {
@@ -72,12 +79,30 @@ unsafe extern "C" fn __quad_perform(site: &'static Site, a: u64, b: u64, c: u64,
 }
 
 #[inline(never)]
-unsafe extern "C" fn perform_one<const TASK: u8>(site: &'static Site, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
-    perform(core::mem::transmute::<u8, Task>(TASK), site, [a, b, c, d, e])
+unsafe extern "C" fn perform_one<const TASK: u8>(
+    site: &'static Site,
+    a: u64,
+    b: u64,
+    c: u64,
+    d: u64,
+    e: u64,
+) -> u64 {
+    perform(
+        core::mem::transmute::<u8, Task>(TASK),
+        site,
+        [a, b, c, d, e],
+    )
 }
 
 #[inline(never)]
-unsafe extern "C" fn perform_any(site: &'static Site, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
+unsafe extern "C" fn perform_any(
+    site: &'static Site,
+    a: u64,
+    b: u64,
+    c: u64,
+    d: u64,
+    e: u64,
+) -> u64 {
     perform(site.task, site, [a, b, c, d, e])
 }
 
@@ -87,6 +112,7 @@ unsafe fn perform(task: Task, site: &'static Site, [a, b, c, d, e]: [u64; 5]) ->
         Task::IdentifyInteger => return objects::guess_weakly(a),
         Task::IdentifyGlobal => return units::identify(a, b),
         Task::Identify => return objects::identify(a, b),
+        Task::IdentifyThreadLocal => return objects::identify_thread_local(a, site),
         Task::Narrow => return members::narrow(Pointer::new(b, a), site),
         Task::Widen => return members::widen(a),
         Task::Allocate => return objects::allocate_local(a, b, site),
@@ -129,9 +155,9 @@ unsafe fn perform(task: Task, site: &'static Site, [a, b, c, d, e]: [u64; 5]) ->
         }
         Task::OutOfSteps => report::out_of_steps(site),
         Task::NoResult => calls::no_result(site, a as *const Frame),
-        Task::Call => library::before(site, a as *mut Frame),
+        Task::Call => library::before(site, a as *mut Frame, b),
         Task::AfterCall => library::after(site, a as *mut Frame, b),
-        Task::Believe => library::believe(a),
+        Task::Believe => _ = library::believe(a),
         Task::StartList => calls::start_list(site, a, b as *const Frame),
         Task::EndMain => state::get().has_main_returned |= (*(a as *const Frame)).site.is_null(),
     }

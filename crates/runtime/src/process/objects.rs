@@ -238,6 +238,10 @@ unsafe fn owner_in_doubt(pointer: Pointer) -> Owner {
     if let Some(owner) = former_owner(pointer) {
         return owner;
     }
+    // It was null, but may have been moved far, even to real memory.
+    if pointer.identity == 0 && !super::system::is_mapped(pointer.address) {
+        return Owner::Nothing;
+    }
     // If the shadow was zero where the pointer was loaded, its identity is a multiple of the value that it had there.
     let loaded = pointer.identity.wrapping_mul(inverse_of_mixer());
     if pointer.address.wrapping_sub(loaded) < 1 << 30
@@ -396,6 +400,19 @@ pub unsafe fn allocate_local(address: u64, size: u64, site: &Site) -> u64 {
         return UNKNOWN;
     }
     begin(address as u32 | LOCAL, address, size, origin)
+}
+
+/// A thread-local has its entry where a local at its address would, from when it is first needed.
+pub unsafe fn identify_thread_local(address: u64, site: &Site) -> u64 {
+    let Some(variable) = site.detail::<Variable>().get() else {
+        return UNKNOWN;
+    };
+    let index = address as u32 | LOCAL;
+    let object = Object::at(index);
+    if object.start == address && object.size == variable.size.into() {
+        return object.identity;
+    }
+    begin(index, address, variable.size.into(), variable.origin)
 }
 
 /// Ends the local objects that start in a part of a stack.

@@ -97,6 +97,13 @@ unsafe extern "C" fn on_crash(signal: i32, information: &Information, context: u
             Check::NullDeref,
             format_args!("an access through a null pointer"),
         );
+    } else if address == *((context + CONTEXT_INSTRUCTION) as *const u64) {
+        report::crash(
+            Check::BadCall,
+            None,
+            format_args!("a call of address {address:#x}, where there is no function"),
+            None,
+        );
     } else if information.code == FORBIDDEN {
         report_access(
             Check::WriteToConst,

@@ -26,10 +26,10 @@ pub fn is_executable() -> bool {
 
 /// An executable calls this before any constructor.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __quad_start(_count: i32, arguments: u64) {
+unsafe extern "C" fn __quad_start(count: i32, arguments: u64) {
     IS_EXECUTABLE.store(true, Ordering::Relaxed);
     ensure();
-    state::get().arguments = arguments;
+    super::units::add_arguments(count as u64, arguments);
     find_routines();
 }
 

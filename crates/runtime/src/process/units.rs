@@ -11,7 +11,7 @@ const MOST_UNITS: usize = 1 << 16;
 const BUCKETS: usize = 1 << 21;
 const PROBES: usize = 64;
 const REMEMBERED_VARIABLES: usize = 256;
-/// The first entries are for mappings. A program with more has the others unchecked.
+/// The first entries are for `argv` and for mappings. A program with more has the others unchecked.
 const MOST_MAPPINGS: u32 = 256;
 
 #[derive(Clone, Copy)]
@@ -205,8 +205,22 @@ pub unsafe fn call_site(site: *const Site) -> Option<&'static Site> {
     is_call.then(|| &*site)
 }
 
+/// Makes an object of `argv`, but not of its strings, which programs run on past to change their titles.
+pub unsafe fn add_arguments(count: u64, start: u64) {
+    state::get().arguments = start;
+    objects::begin(STATICS, start, 8 * (count + 1), 0);
+}
+
+pub unsafe fn identity_of_arguments(address: u64) -> Option<u64> {
+    (address != 0 && address == state::get().arguments).then(|| Object::at(STATICS).identity)
+}
+
+pub fn is_arguments(object: Object) -> bool {
+    object.index() == STATICS
+}
+
 fn mappings() -> impl Iterator<Item = u32> {
-    (0..MOST_MAPPINGS).map(|position| STATICS + 16 * position)
+    (1..MOST_MAPPINGS).map(|position| STATICS + 16 * position)
 }
 
 /// Gives the identity of a new mapping. `was_placed` tells whether the program chose its address.

@@ -111,8 +111,13 @@ impl Selector<'_> {
 
     /// The address of a constant plus `displacement`, if that needs no register.
     fn absolute(&self, base: Value, displacement: i32) -> Option<Address> {
-        let sum = self.function.integer(base)?.checked_add(displacement.into())?;
-        (-FAR..HIGHEST_ABSOLUTE).contains(&sum).then(|| Address::new(Base::Zero, sum as i32))
+        let sum = self
+            .function
+            .integer(base)?
+            .checked_add(displacement.into())?;
+        (-FAR..HIGHEST_ABSOLUTE)
+            .contains(&sum)
+            .then(|| Address::new(Base::Zero, sum as i32))
     }
 
     fn base_address(&mut self, base: Value, displacement: i32) -> Address {

@@ -175,8 +175,10 @@ pub unsafe fn check_print(call: &Call, index: usize, is_list: bool) {
             (b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G', _) => Class::Double,
             (b's' | b'S' | b'p' | b'n', _) => Class::Pointer,
             (0, _) => return values.complain(&conversion, format_args!("is not complete")),
-            // A program can register conversions of its own, which take any arguments.
-            _ => return,
+            // A program can register conversions that take any arguments, and gcc's libraries add these for their floats.
+            (b'D' | b'H' | b'Q', _) => return,
+            _ if crate::process::state::get().library.has_own_conversions => return,
+            _ => return values.complain(&conversion, format_args!("is no conversion")),
         };
         let Some(value) = conversion
             .argument
@@ -320,7 +322,7 @@ pub unsafe fn check_scan(call: &Call, index: usize, is_list: bool) {
                 };
                 snapshot.count += 1;
             }
-            None => super::believe(pointer.identity),
+            None => _ = super::believe(pointer.identity),
         }
     }
 }

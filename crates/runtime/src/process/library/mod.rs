@@ -1,5 +1,6 @@
 //! Calls that leave checked code: those of functions that have [contracts](crate::contracts), and all others.
 
+mod belief;
 mod call;
 mod formats;
 mod rules;
@@ -7,14 +8,15 @@ mod special;
 mod streams;
 mod strings;
 
+pub use belief::believe;
 pub use formats::Snapshot;
 
 use quad_fault::words::Class;
 
 use self::call::Call;
 use super::calls::{self, Arguments};
-use super::objects::{self, BELIEVED, Pointer};
-use super::{definedness, shadow, state, threads};
+use super::objects::{self, Pointer};
+use super::{state, threads};
 use crate::contracts::{self, Contract, Gives, Rule, TABLE};
 use crate::interface::{Frame, Site, UNKNOWN};
 
@@ -25,6 +27,7 @@ pub struct Memory {
     /// A hash table of the contracts' numbers, each with its row.
     contracts: [(u32, u32); PLACES],
     streams: streams::Streams,
+    has_own_conversions: bool,
     /// Where `strtok` goes on.
     token: Pointer,
     /// The strings that `putenv` has been given.
@@ -53,9 +56,10 @@ unsafe fn contract(site: &Site) -> Option<&'static Contract> {
     (number != 0).then(|| &TABLE[row as usize])
 }
 
-pub unsafe fn before(site: &'static Site, frame: *mut Frame) {
+pub unsafe fn before(site: &'static Site, frame: *mut Frame, stack_pointer: u64) {
     let Some(contract) = contract(site) else {
-        return;
+        // Afterwards, the library may have moved the pointers that say where it has written.
+        return belief::believe_arguments(Arguments::new(site, frame), 0);
     };
     let call = Call::new(site, frame);
     if contract.special != Some(contracts::Special::Exit) {
@@ -72,7 +76,7 @@ pub unsafe fn before(site: &'static Site, frame: *mut Frame) {
         }
     }
     if let Some(special) = contract.special {
-        special::before(&call, special);
+        special::before(&call, special, stack_pointer);
     }
 }
 
@@ -94,7 +98,9 @@ pub unsafe fn after(site: &'static Site, frame: *mut Frame, result: u64) {
 #[inline]
 unsafe fn finish(site: &'static Site, frame: *mut Frame, result: u64, gives_pointer: bool) -> u64 {
     let Some(contract) = contract(site).filter(|_| site.a != 0) else {
-        believe_arguments(Arguments::new(site, frame), 0);
+        if !site.has(Site::IS_ANNOUNCED) {
+            belief::believe_arguments(Arguments::new(site, frame), 0);
+        }
         return if gives_pointer {
             objects::guess(result)
         } else {
@@ -115,7 +121,7 @@ unsafe fn finish(site: &'static Site, frame: *mut Frame, result: u64, gives_poin
         }
     }
     if !has_format {
-        believe_arguments(call.arguments, contract.rules.len());
+        belief::believe_arguments(call.arguments, contract.rules.len());
     }
     if let Some(identity) = contract
         .special
@@ -138,36 +144,6 @@ unsafe fn new_block(address: u64) -> u64 {
         objects::Owner::Live(block) => block.identity,
         _ if address == 0 => 0,
         _ => UNKNOWN,
-    }
-}
-
-#[inline]
-unsafe fn believe_arguments(arguments: Arguments, first: usize) {
-    if !shadow::tracks_definedness() {
-        return;
-    }
-    for (index, &class) in arguments.classes.iter().enumerate().skip(first) {
-        if class == Class::Pointer {
-            believe(arguments.companion(index));
-        }
-    }
-}
-
-/// Unchecked code may have written anywhere in the object with this identity, so all of it counts as defined.
-pub unsafe fn believe(identity: u64) {
-    /// For a larger object that is done only once, so a call costs the same however large its buffer is.
-    const LARGEST_REPEATED: u64 = 4096;
-    let Some(object) = objects::live(identity).filter(|object| !object.is_read_only()) else {
-        return;
-    };
-    if object.size > LARGEST_REPEATED {
-        if object.history & BELIEVED != 0 {
-            return;
-        }
-        objects::entry(object.index()).history |= BELIEVED;
-    }
-    if definedness::first_undefined(object.start, object.size).is_some() {
-        shadow::define(object.start, object.size);
     }
 }
 

@@ -83,7 +83,7 @@ pub unsafe fn after(call: &Call, index: usize, rule: Rule, result: u64) {
     match rule {
         Rule::ScanFormat | Rule::ScanFormatList => formats::finish_scan(call, result as i32),
         _ if pointer.address == 0 => {}
-        Rule::Borrows => super::believe(pointer.identity),
+        Rule::Borrows => _ = super::believe(pointer.identity),
         Rule::Maybe(&rule) => after(call, index, rule, result),
         Rule::And(&first, &second) => {
             after(call, index, first, result);

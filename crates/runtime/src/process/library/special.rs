@@ -15,7 +15,7 @@ use crate::process::{
 };
 
 #[inline]
-pub unsafe fn before(call: &Call, special: Special) {
+pub unsafe fn before(call: &Call, special: Special, stack_pointer: u64) {
     let first = call.pointer(0);
     let second = call.pointer(1);
     let limit = |is_limited: bool| if is_limited { call.value(2) } else { u64::MAX };
@@ -136,10 +136,11 @@ pub unsafe fn before(call: &Call, special: Special) {
         Special::Sort => {
             let size = second.address.saturating_mul(call.value(2));
             if call.may_access(first, size, Write) {
+                require_elements(call, first.address, second.address, call.value(2));
                 shadow::define(first.address, size);
             }
         }
-        Special::SetJump => mark_jump(call, first),
+        Special::SetJump => mark_jump(call, first, stack_pointer),
         Special::LongJump => jump(call, first),
         Special::Exit if call.tracks_definedness() && call.arguments.companion(0) & 0xff != 0 => {
             definedness::complain(call.site, &"the exit status");
@@ -150,6 +151,7 @@ pub unsafe fn before(call: &Call, special: Special) {
             );
         }
         Special::CreateThread => threads::current().thread_argument = call.pointer(3),
+        Special::ExtendsFormats => state::get().library.has_own_conversions = true,
         Special::FormatTime => require_members_of_time(call),
         Special::Unmap => units::end_mappings(first.address, second.address),
         _ => {}
@@ -253,6 +255,18 @@ unsafe fn adopt_block(home: u64) {
     shadow::store_identity(home, address, super::new_block(address));
 }
 
+/// Elements that are sorted may have unset parts, but each must have something to compare.
+unsafe fn require_elements(call: &Call, start: u64, count: u64, size: u64) {
+    if count < 2 || definedness::first_undefined(start, count * size).is_none() {
+        return;
+    }
+    let is_unset = |byte: u64| definedness::first_undefined(byte, 1).is_some();
+    let mut elements = (0..count).map(|index| start + index * size);
+    if let Some(element) = elements.find(|&element| (element..element + size).all(is_unset)) {
+        call.complain_of_byte(element, &format_args!("what '{}' sorts", call.name()));
+    }
+}
+
 /// The words in this range have been shuffled, and their identities have not.
 unsafe fn identify_again(start: u64, size: u64) {
     if size < 8 || shadow::is_zero(shadow::identities(start).cast(), size) {
@@ -282,7 +296,7 @@ fn seal(buffer: u64, landing: &Landing) -> u64 {
     !(buffer ^ landing.frame as u64 ^ (landing.site as u64) << 8 ^ landing.stack_pointer << 16)
 }
 
-unsafe fn mark_jump(call: &Call, buffer: Pointer) {
+unsafe fn mark_jump(call: &Call, buffer: Pointer, stack_pointer: u64) {
     // The buffers of `pthread_cleanup_push` end after the registers.
     const SMALLEST: u64 = 72;
     if call.may_access(buffer, SMALLEST, Write) {
@@ -291,7 +305,7 @@ unsafe fn mark_jump(call: &Call, buffer: Pointer) {
         *landing = Landing {
             frame: call.frame,
             site: call.site,
-            stack_pointer: machine::stack_pointer(),
+            stack_pointer,
             seal: 0,
         };
         landing.seal = seal(buffer.address, landing);

@@ -49,6 +49,9 @@ unsafe fn character(address: u64, index: u64, width: u64) -> u32 {
 #[inline]
 pub unsafe fn find_byte(address: u64, count: u64, wanted: u8) -> u64 {
     const ONES: u64 = 0x0101_0101_0101_0101;
+    if count == 0 {
+        return 0;
+    }
     let mut word_at = address & !7;
     let mut before = (1_u64 << (8 * (address & 7))) - 1;
     while word_at < address + count {
@@ -138,24 +141,31 @@ pub unsafe fn compare(call: &Call, texts: [Pointer; 2], minds_case: bool, limit:
 
 /// Checks two ranges, which must be there whole, and be defined as far as they agree.
 pub unsafe fn compare_bytes(call: &Call, ranges: [Pointer; 2], size: u64) {
-    if !ranges
-        .iter()
-        .all(|&range| call.may_access(range, size, Intent::Read))
-    {
+    /// They are taken in pieces of this many bytes, so that the check ends about when the function will.
+    const PIECE: u64 = 256;
+    let may_read = |&range: &Pointer| call.may_access(range, size, Intent::Read);
+    if !ranges.iter().all(may_read) || !call.tracks_definedness() {
         return;
     }
-    for range in ranges {
-        if let Some(byte) = definedness::first_undefined(range.address, size) {
-            let [one, other] = ranges.map(|pointer| {
-                core::slice::from_raw_parts(
-                    pointer.address as *const u8,
-                    (byte - range.address) as usize,
-                )
-            });
-            if one == other {
+    let agree = |offset: u64, count: u64| {
+        let [one, other] = ranges.map(|range| {
+            core::slice::from_raw_parts((range.address + offset) as *const u8, count as usize)
+        });
+        one == other
+    };
+    for offset in (0..size).step_by(PIECE as usize) {
+        let count = PIECE.min(size - offset);
+        for range in ranges {
+            let start = range.address + offset;
+            if let Some(byte) = definedness::first_undefined(start, count)
+                && agree(offset, byte - start)
+            {
                 return call
                     .complain_of_byte(byte, &format_args!("what '{}' compares", call.name()));
             }
+        }
+        if offset + count < size && !agree(offset, count) {
+            return;
         }
     }
 }

@@ -23,6 +23,7 @@ pub struct Thing {
     text: Option<&'static [u8]>,
     freed_by: u32,
     is_mapping: bool,
+    is_arguments: bool,
 }
 
 impl Thing {
@@ -36,6 +37,7 @@ impl Thing {
             text: None,
             freed_by: 0,
             is_mapping: false,
+            is_arguments: false,
         }
     }
 
@@ -72,6 +74,7 @@ impl Thing {
         }
         let mut thing = Thing::of_origin(object.history & ORIGIN_MASK);
         thing.region = object.region();
+        thing.is_arguments = units::is_arguments(object);
         thing.is_mapping = units::is_mapping(object);
         // A local's entry forgets its size when it dies.
         if object.size != 0 || object.index() < LOCAL {
@@ -232,6 +235,7 @@ impl Display for Thing {
         }
         out.write_str(
             match (self.variable.map(|variable| variable.storage), self.region) {
+                _ if self.is_arguments => "the array 'argv'",
                 _ if self.is_mapping => "a mapping",
                 (Some(Storage::StackArray), _) => "a stack array",
                 (Some(Storage::StringLiteral), _) => "a string literal",
