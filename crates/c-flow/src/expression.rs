@@ -124,6 +124,12 @@ fn compound(walk: &mut Walk, expr: ExprId) -> Value {
             [Some(one), Some(other)] => one.join(other),
             [one, other] => one.or(other).unwrap_or(Value::Unknown),
         },
+        // `sizeof *rows` does not read what it measures.
+        Comma(left, right)
+            if matches!(walk.node(right).kind, SizeOf(_)) && !unit.has_effects(left) =>
+        {
+            Value::Unknown
+        }
         Comma(left, right) => {
             evaluate(walk, left);
             evaluate(walk, right)
@@ -325,7 +331,9 @@ fn store(walk: &mut Walk, target: ExprId, source: ExprId, value: Value, at: Expr
         return value;
     }
     access(walk, target);
-    touch(walk, target);
+    if lifetime::set_member(walk, target).is_none() {
+        touch(walk, target);
+    }
     lifetime::stored(walk, target, value, at);
     strings::stored(walk, target);
     // A bit-field may cut the value short.
@@ -419,6 +427,7 @@ fn call(walk: &mut Walk, expr: ExprId) -> Value {
     let mut values: SmallVec<[Value; 6]> = SmallVec::new();
     for &argument in call.arguments {
         lifetime::use_pointer(walk, argument);
+        lifetime::lend(walk, call, argument);
         values.push(evaluate(walk, argument));
     }
     walk.effects += 1;

@@ -34,6 +34,9 @@ pub struct Loop {
 pub struct Counter {
     pub variable: DeclId,
     pub range: Range,
+    /// The loop's keyword, and the depth of its body.
+    pub start: Loc,
+    pub depth: u32,
     /// The loop's test.
     pub loc: Loc,
     /// The stretch of code that runs in every round.
@@ -268,6 +271,17 @@ fn known(walk: &Walk, expr: ExprId) -> Option<i128> {
     }
 }
 
+/// The expression statement that ends a block, where a `while` has its step.
+fn closing_expression(ast: &Ast, body: StmtId) -> Option<ExprId> {
+    let StmtKind::Block { items, .. } = ast.stmts[body].kind else {
+        return None;
+    };
+    match ast.stmts[*ast.items[items].last()?].kind {
+        StmtKind::Expr(expr) => Some(expr),
+        _ => None,
+    }
+}
+
 /// `for (i = 0; i < 10; i++)`, where nothing else changes `i`. Gives its slot too.
 fn find_counter(walk: &Walk, the_loop: &Loop, end: ExprId) -> Option<(usize, Counter)> {
     let unit = walk.unit;
@@ -280,7 +294,13 @@ fn find_counter(walk: &Walk, the_loop: &Loop, end: ExprId) -> Option<(usize, Cou
         operand,
         result,
         ..
-    } = walk.node(the_loop.step?).kind
+    } = walk
+        .node(
+            the_loop
+                .step
+                .or_else(|| closing_expression(&unit.ast, the_loop.body))?,
+        )
+        .kind
     else {
         return None;
     };
@@ -337,6 +357,8 @@ fn find_counter(walk: &Walk, the_loop: &Loop, end: ExprId) -> Option<(usize, Cou
     let counter = Counter {
         variable,
         range,
+        start: unit.ast.stmts[the_loop.stmt].loc,
+        depth: walk.depth + 1,
         loc: test.loc,
         stretch: walk.state.stretch,
         findings: Vec::new(),

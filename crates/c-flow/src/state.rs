@@ -43,6 +43,8 @@ pub struct Flaw {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FlawKind {
     Unset,
+    /// A struct of which only these members are set, as bits.
+    PartlySet(u64),
     Freed(Loc),
     Reallocated(Loc),
     /// It points to an object whose block ended here.

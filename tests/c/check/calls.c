@@ -76,6 +76,9 @@ void builtins(int n, __builtin_va_list list) {
 // calls.c:17:5: note: this call declared it implicitly
 //   17 |     later(1);
 //      |     ^^^^^
+// calls.c:22:6: warning: 'puts' is also the name of the C library's 'int (const char *)' [-Wbuiltin-declaration-mismatch]
+//   22 | void puts(int);
+//      |      ^^^^
 // calls.c:22:6: warning: 'puts' was called as 'int (const char *)' before this declaration [-Wbuiltin-declaration-mismatch]
 //   22 | void puts(int);
 //      |      ^^^^

@@ -22,6 +22,10 @@ char *duplicate(const char *text) { char *copy = malloc(strlen(text)); return st
 int is_quit(struct record *record) { return strcmp(record->name, "quit at once") == 0; }
 void prints(int n) { char line[8]; sprintf(line, "Number %d", n); }
 void cuts(struct record *record) { char line[8]; snprintf(line, sizeof line, "<%s>", record->name); }
+void fill(int values[8]);
+void too_short(void) { fill(table); }
+void by_hand(void) { int i = 1; while (i <= 5) { table[i] = 0; i++; } }
+void measured(char *text) { char line[8]; strncpy(line, text, strlen(text)); puts(line); }
 
 // Fine.
 int *fine(struct record *record, const char *text) {
@@ -120,3 +124,22 @@ int *fine(struct record *record, const char *text) {
 // warn_bounds.c:24:41: note: 'line' is declared here
 //   24 | void cuts(struct record *record) { char line[8]; snprintf(line, sizeof line, "<%s>", record->name); }
 //      |                                         ^^^^
+// warn_bounds.c:26:29: warning: the parameter is declared with 8 elements, but this array has 5 [-Wstringop-overflow]
+//   26 | void too_short(void) { fill(table); }
+//      |                             ^
+// warn_bounds.c:25:15: note: it is declared here
+//   25 | void fill(int values[8]);
+//      |               ^
+// warn_bounds.c:27:55: warning: the index 5 is outside this array of 5 elements [-Waggressive-loop-optimizations]
+//   27 | void by_hand(void) { int i = 1; while (i <= 5) { table[i] = 0; i++; } }
+//      |                                                       ^
+// warn_bounds.c:7:5: note: 'table' is declared here
+//   7 | int table[5];
+//     |     ^^^^^
+// warn_bounds.c:27:42: note: this loop takes 'i' through 1...5
+//   27 | void by_hand(void) { int i = 1; while (i <= 5) { table[i] = 0; i++; } }
+//      |                                          ^
+// warn_bounds.c:28:43: warning: 'strncpy' may leave this string without a terminator [-Wstringop-truncation]
+//   28 | void measured(char *text) { char line[8]; strncpy(line, text, strlen(text)); puts(line); }
+//      |                                           ^^^^^^^
+// help: copy one byte less, and set the last byte to '\0'

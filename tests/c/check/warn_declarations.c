@@ -15,6 +15,7 @@ void main(int count) {
     count = late;
 }
 void choose(enum colour colour) { switch (colour) { case RED: case 7: break; } }
+void first(void) { int marks[2]; register volatile int fast asm("rbx") = 0; marks[0] = fast; }
 
 // Fine.
 struct point zero = {0}, named = {.y = 1}, none = {}, list[2] = {{0}};
@@ -60,6 +61,12 @@ int cleared[2][2] = {0};
 // warn_declarations.c:17:63: warning: 7 is not a value of 'enum colour' [-Wswitch]
 //   17 | void choose(enum colour colour) { switch (colour) { case RED: case 7: break; } }
 //      |                                                               ^
+// warn_declarations.c:18:56: warning: 'fast' is in a register, so 'volatile' does not keep its reads and writes [-Wvolatile-register-var]
+//   18 | void first(void) { int marks[2]; register volatile int fast asm("rbx") = 0; marks[0] = fast; }
+//      |                                                        ^^^^
+// warn_declarations.c:18:24: warning: the variable 'marks' is set but never read [-Wunused-but-set-variable]
+//   18 | void first(void) { int marks[2]; register volatile int fast asm("rbx") = 0; marks[0] = fast; }
+//      |                        ^^^^^
 // warn_declarations.c:5:18: warning: the constant 'limit' is not used [-Wunused-const-variable]
 //   5 | static const int limit = 1;
 //     |                  ^^^^^

@@ -25,8 +25,11 @@ void choose(int a, int b, unsigned char byte) {
     switch (byte) { case 300: break; }
     switch (a) { next(); case 0: break; }
 }
+int round(int x), huge = 1e20;
+void *row(const int (*rows)[2]) { return rows; }
 
 // Fine.
+struct { enum { ONE } tag : 4; } tagged = {ONE};
 long fine(int x, char *text) { return (1 << 31) + (sizeof x > 4 ? x << 40 : 0) + (text == 0) + 100000L * 100000; }
 char all_ones = 255, *kind_in(struct header *header);
 void fine_switch(int a) { switch (a) { int later; case 0: later = 1; } switch (a > 0) { case 0: case 1: break; } }
@@ -88,3 +91,12 @@ void fine_switch(int a) { switch (a) { int later; case 0: later = 1; } switch (a
 // warn_default.c:26:18: warning: this never runs, since it comes before the first case [-Wswitch-unreachable]
 //   26 |     switch (a) { next(); case 0: break; }
 //      |                  ^
+// warn_default.c:28:5: warning: 'round' is also the name of the C library's 'double (double)' [-Wbuiltin-declaration-mismatch]
+//   28 | int round(int x), huge = 1e20;
+//      |     ^^^^^
+// warn_default.c:28:26: warning: 1e20 does not fit in 'int' [-Woverflow]
+//   28 | int round(int x), huge = 1e20;
+//      |                          ^
+// warn_default.c:29:42: warning: returning 'const int (*)[2]' from a function whose result is 'void *' discards 'const' [-Wdiscarded-array-qualifiers]
+//   29 | void *row(const int (*rows)[2]) { return rows; }
+//      |                                          ^

@@ -23,8 +23,14 @@ void not_heap(void) { char line[8], *block = malloc(8); free(line); free(block +
 void *too_much(void) { int n = -1; return malloc(n); }
 size_t null(void) { char *text = NULL; return strlen(text); }
 int forever(int n) { return n * forever(n - 1); }
+int surely(void) { int sum; for (int i = 0; i < 9; i++) sum += i; return sum; }
+int half_set(void) { struct { int x, y; } point; point.x = 1; return point.x + point.y; }
+void show(const int *);
+void lends(void) { int x; show(&x); }
 
 // Fine.
+int punned(void) { union { int i; float f; } both; both.f = 1; return both.i; }
+size_t measures(int n) { int (*rows)[n]; return sizeof *rows; }
 int same_test(int c) { int x; if (c) x = get(1); get(2); return c ? x : 0; }
 int flag(int c) { int x, found = 0; if (get(c)) { x = 1; found = 1; } if (!found) return 0; return x; }
 int opposite(int a, int b) { int x; if (a < b) x = 1; else if (a >= b) x = 2; return x; }
@@ -35,6 +41,7 @@ int previous(int n) { int last, sum = 0; for (int i = 0; i < n; i++) { if (i) su
 int runs(void) { int last; for (int i = 0; i < 3; i++) last = i; return last; }
 int again(void) { int x, n = 0; retry: if (n++) return x; x = 1; goto retry; }
 int cleans_up(int c) { int size; char *map = 0; if (c) goto out; size = 8; map = getenv("A"); out: return map ? size : 0; }
+struct pair { int x, y; } copied(void) { struct pair pair; pair.x = 1; return pair; }
 int scanned(void) { int x; return scanf("%d", &x) == 1 ? x : 0; }
 int *grown(int *p) { int *larger = realloc(p, 64); if (!larger) free(p); return larger; }
 void restores(void) { int x = 1, *old = kept; kept = &x; get(0); kept = old; }
@@ -182,3 +189,21 @@ int excused(void) {
 //   25 | int forever(int n) { return n * forever(n - 1); }
 //      |                                 ^^^^^^^
 // help: add a case that returns without the call
+// warn_lifetimes.c:26:61: warning: 'sum' is read before it is set [-Wuninitialized]
+//   26 | int surely(void) { int sum; for (int i = 0; i < 9; i++) sum += i; return sum; }
+//      |                                                             ^
+// warn_lifetimes.c:26:24: note: it is declared here
+//   26 | int surely(void) { int sum; for (int i = 0; i < 9; i++) sum += i; return sum; }
+//      |                        ^^^
+// warn_lifetimes.c:26:29: note: that happens in the first round of this loop
+//   26 | int surely(void) { int sum; for (int i = 0; i < 9; i++) sum += i; return sum; }
+//      |                             ^
+// warn_lifetimes.c:27:85: warning: this member of 'point' is read before it is set [-Wuninitialized]
+//   27 | int half_set(void) { struct { int x, y; } point; point.x = 1; return point.x + point.y; }
+//      |                                                                                     ^
+// warn_lifetimes.c:29:33: warning: 'x' may be read before it is set [-Wmaybe-uninitialized]
+//   29 | void lends(void) { int x; show(&x); }
+//      |                                 ^
+// warn_lifetimes.c:29:24: note: it is declared here
+//   29 | void lends(void) { int x; show(&x); }
+//      |                        ^

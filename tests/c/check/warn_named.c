@@ -29,6 +29,7 @@ static double fine(unsigned char byte, long big, float ratio) {
     unsigned char next = byte + 1, low = big & 0xff;
     float half = 0.5;
     int take = byte;
+    next |= (unsigned char)big << 1;
     return ratio;
 }
 

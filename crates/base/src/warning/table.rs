@@ -49,6 +49,7 @@ warnings! {
     BuiltinMacroRedefined "builtin-macro-redefined" Default,
     Cpp "cpp" Default,
     DeprecatedDeclarations "deprecated-declarations" Default,
+    DiscardedArrayQualifiers "discarded-array-qualifiers" Default,
     DiscardedQualifiers "discarded-qualifiers" Default,
     DivByZero "div-by-zero" Default,
     EndifLabels "endif-labels" Default,
@@ -136,6 +137,7 @@ warnings! {
     UnusedValue "unused-value" In(Unused),
     UseAfterFree "use-after-free" In(All),
     VlaParameter "vla-parameter" In(All),
+    VolatileRegisterVar "volatile-register-var" In(All),
     ZeroLengthBounds "zero-length-bounds" In(All),
 
     // `-Wextra`

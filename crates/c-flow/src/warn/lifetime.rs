@@ -2,11 +2,13 @@
 //! `-Wuse-after-free`, `-Wdangling-pointer` and `-Wreturn-local-addr`.
 
 use quad_base::{Diagnostic, Loc, Warning};
-use quad_c_frontend::ast::{ExprId, ExprKind};
-use quad_c_frontend::unit::{DeclId, DeclKind};
+use quad_c_frontend::ast::{CastKind, ExprId, ExprKind};
+use quad_c_frontend::query::Call;
+use quad_c_frontend::types::{Qualifiers, RecordKind};
+use quad_c_frontend::unit::{DeclId, DeclKind, Linkage, State as Definedness};
 
 use super::with_origin;
-use crate::state::{EVERYWHERE, Flaw, FlawKind, Turn};
+use crate::state::{EVERYWHERE, Fact, Flaw, FlawKind, Turn};
 use crate::value::{Origin, Value};
 use crate::walk::Walk;
 
@@ -20,16 +22,86 @@ pub fn read(walk: &mut Walk, id: DeclId, slot: usize, at: ExprId) {
     }
 }
 
-/// A member or an element is read. Parts are not followed one by one, so only an untouched whole counts.
-pub fn read_part(walk: &mut Walk, part: ExprId) {
-    let unit = walk.unit;
-    if let Some(id) = unit.whole_variable(part)
-        && let Some(slot) = walk.slot(id, part)
-        && walk.state.fact(slot).stretch == EVERYWHERE
-        && !unit.types.is_scalar(unit.decls[id].ty)
+/// The slot of the array or struct that holds `part`, and its flaw if that is certain.
+fn holder(walk: &Walk, part: ExprId) -> Option<(DeclId, usize, Flaw)> {
+    let id = walk.unit.whole_variable(part)?;
+    let slot = walk.slot(id, part)?;
+    let fact = walk.state.fact(slot);
+    let flaw = walk.tables.flaws[fact.flaw?];
+    let is_aggregate = !walk.unit.types.is_scalar(walk.unit.decls[id].ty);
+    (fact.stretch == EVERYWHERE && is_aggregate).then_some((id, slot, flaw))
+}
+
+/// The bit for `part`, if it is a member of a struct that is a variable.
+fn member_bit(walk: &Walk, part: ExprId) -> Option<u64> {
+    let ExprKind::Member { base, member, .. } = walk.node(part).kind else {
+        return None;
+    };
+    walk.unit.named(base)?;
+    let record = walk
+        .unit
+        .types
+        .record(walk.node(base).ty)
+        .filter(|record| record.kind != RecordKind::Union)?;
+    1_u64.checked_shl(record.members.position(member)? as u32)
+}
+
+/// A member or an element is read.
+pub fn read_part(walk: &mut Walk, part: ExprId) -> Option<()> {
+    let (id, slot, flaw) = holder(walk, part)?;
+    if !matches!(flaw.kind, FlawKind::PartlySet(set) if member_bit(walk, part).is_none_or(|bit| set & bit != 0))
     {
-        read(walk, id, slot, part);
+        report(walk, id, slot, flaw, walk.node(part).loc);
     }
+    Some(())
+}
+
+/// `part` is assigned. Gives nothing unless other members are known to be still unset.
+pub fn set_member(walk: &mut Walk, part: ExprId) -> Option<()> {
+    let (_, slot, flaw) = holder(walk, part)?;
+    let earlier = if let FlawKind::PartlySet(set) = flaw.kind {
+        set
+    } else {
+        0
+    };
+    let kind = FlawKind::PartlySet(earlier | member_bit(walk, part)?);
+    let fact = walk
+        .tables
+        .flawed(Fact::default(), Flaw { kind, turn: None }, EVERYWHERE);
+    walk.state.set(slot, fact);
+    Some(())
+}
+
+/// `show(&x)`: a function that takes a pointer to `const` is meant to read through it.
+pub fn lend(walk: &mut Walk, call: Call, argument: ExprId) -> Option<()> {
+    let unit = walk.unit;
+    let ExprKind::Cast {
+        kind: CastKind::Retype,
+        operand,
+        is_explicit: false,
+    } = walk.node(argument).kind
+    else {
+        return None;
+    };
+    let ExprKind::AddressOf(object) = walk.node(operand).kind else {
+        return None;
+    };
+    let id = unit.named(object)?;
+    let slot = walk.slot(id, object)?;
+    let flaw = walk.tables.flaws[walk.state.believed(walk.state.fact(slot))?];
+    let target = unit.types.pointee(walk.node(argument).ty)?;
+    let is_elsewhere = unit.decls[call.function?].linkage == Linkage::External
+        && unit.decls[call.function?].state == Definedness::Declared;
+    if flaw.kind == FlawKind::Unset
+        && is_elsewhere
+        && target.is(Qualifiers::CONST)
+        && unit.types.is_scalar(target)
+    {
+        // Whether the function does read it is not certain.
+        walk.state.facts[slot].stretch = walk.state.stretch;
+        report(walk, id, slot, flaw, walk.node(object).loc);
+    }
+    Some(())
 }
 
 /// `pointer` is followed, passed on or returned.
@@ -41,7 +113,10 @@ pub fn use_pointer(walk: &mut Walk, pointer: ExprId) {
     }
     if let Some((id, slot)) = walk.read_variable(pointer)
         && let Some(flaw) = walk.state.believed(walk.state.fact(slot))
-        && walk.tables.flaws[flaw].kind != FlawKind::Unset
+        && !matches!(
+            walk.tables.flaws[flaw].kind,
+            FlawKind::Unset | FlawKind::PartlySet(_)
+        )
         && walk.value_in(slot) != Value::NULL
     {
         report(
@@ -65,7 +140,8 @@ fn report(walk: &mut Walk, id: DeclId, slot: usize, flaw: Flaw, loc: Loc) {
         return;
     }
     let name = walk.name(id);
-    let is_certain = walk.state.fact(slot).stretch == EVERYWHERE;
+    let is_in_first_round = matches!((flaw.turn, walk.counters.last()), (Some(Turn::FirstRound(start)), Some(counter)) if counter.start == start && counter.depth == walk.depth);
+    let is_certain = walk.state.fact(slot).stretch == EVERYWHERE || is_in_first_round;
     let verb = if is_certain { "is" } else { "may be" };
     let is_at_name = walk
         .session
@@ -90,6 +166,11 @@ fn report(walk: &mut Walk, id: DeclId, slot: usize, flaw: Flaw, loc: Loc) {
                 "it is declared here",
             )
         }
+        FlawKind::PartlySet(_) => Diagnostic::named(
+            Warning::Uninitialized,
+            span,
+            format!("this member of '{name}' is read before it is set"),
+        ),
         FlawKind::Freed(freed) => Diagnostic::named(
             Warning::UseAfterFree,
             span,

@@ -117,8 +117,15 @@ pub fn measure(walk: &mut Walk, arguments: &Arguments) -> Value {
 }
 
 /// Whether `size` is just the length of the string that is the argument `index`.
-fn is_length_of(size: Value, arguments: &Arguments, index: usize) -> bool {
-    matches!((size, arguments.value(index)), (Value::Length(one, 0), Value::Address(other, Some(0))) if one == other)
+fn is_length_of(walk: &Walk, size: Value, arguments: &Arguments, index: usize) -> bool {
+    // A later argument may have measured it, so a variable is asked again.
+    let variable = arguments
+        .call
+        .arguments
+        .get(index)
+        .and_then(|&string| walk.read_variable(walk.unit.uncast(string)));
+    let string = variable.map_or(arguments.value(index), |(_, slot)| walk.value_in(slot));
+    matches!((size, string), (Value::Length(one, 0), Value::Address(other, Some(0))) if one == other)
 }
 
 /// `strcpy` and `strcat`
@@ -143,7 +150,7 @@ pub fn copy(walk: &mut Walk, arguments: &Arguments, appends: bool) -> Option<()>
     }
     set_length(walk, arguments, 1, added);
     if let Value::Address(object, Some(0)) = arguments.value(0)
-        && is_length_of(walk.tables.objects[object].size, arguments, 1)
+        && is_length_of(walk, walk.tables.objects[object].size, arguments, 1)
     {
         let problem =
             "writes a terminator too, but the block has only the string's length".to_owned();
@@ -171,7 +178,7 @@ pub fn copy_at_most(walk: &mut Walk, arguments: &Arguments) -> Option<()> {
             .exact()
             .is_some_and(|bound| (1..=length).contains(&bound)),
         None => {
-            is_length_of(bound, arguments, 1)
+            is_length_of(walk, bound, arguments, 1)
                 || is_whole
                     && room(walk, arguments, 1).is_none_or(|source| Some(source) > bound.exact())
                     && !walk.pending.has_measured

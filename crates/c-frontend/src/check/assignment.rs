@@ -22,7 +22,9 @@ impl Checker<'_> {
         if !self.require_modifiable(target, "assign to", loc) {
             return self.error_node(loc);
         }
+        self.notes.bit_field = self.bit_field(target);
         let value = self.assigned(value, self.ty(target), Purpose::Assignment);
+        self.notes.bit_field = None;
         let ty = self.value_type(target);
         self.expr(
             ExprKind::Assign {
@@ -87,6 +89,7 @@ impl Checker<'_> {
             ExprKind::Integer(_) => operand,
             _ => self.expr(ExprKind::Bound, self.ty(operand), self.loc(operand)),
         };
+        self.notes.bound = Some(operand);
         let result = self.binary(op, old, bound, loc);
         let result = self.assigned(result, self.ty(target), Purpose::Assignment);
         self.expr(
@@ -297,7 +300,13 @@ impl Checker<'_> {
             return None;
         }
         let complaint = format!("discards '{}'", lost.words().trim_end());
-        Some((Warning::DiscardedQualifiers, complaint))
+        let is_array = self.unit.types.is_array(source);
+        let warning = if is_array {
+            Warning::DiscardedArrayQualifiers
+        } else {
+            Warning::DiscardedQualifiers
+        };
+        Some((warning, complaint))
     }
 
     fn describe(&self, purpose: Purpose, from: Ty, to: Ty) -> String {

@@ -1,6 +1,6 @@
 //! Declarations of variables, functions and typedefs (C17 6.7, 6.9).
 
-use quad_base::{Loc, Symbol};
+use quad_base::{Loc, Symbol, Warning};
 use quad_c_preprocess::Standard;
 use quad_ir::Visibility;
 
@@ -223,6 +223,24 @@ fn declare_function(
     }
     if is_nested {
         return definition::declare_nested_function(check, name, ty, is_defined);
+    }
+    // The C library's headers say `extern`, so they pass at once.
+    if storage.is_none() && check.scopes.lookup(name.symbol).is_none() {
+        let text = check.session.names.text(name.symbol);
+        if let Some(real) = check
+            .library
+            .conflicting_type(&mut check.unit.types, &text, ty)
+        {
+            let message = format!(
+                "'{text}' is also the name of the C library's {}",
+                check.quote(real)
+            );
+            check.session.warn(
+                Warning::BuiltinDeclarationMismatch,
+                check.span(name),
+                message,
+            );
+        }
     }
     let is_internal = storage == Some(Storage::Static) && !is_local;
     let linkage = is_internal.then_some(Linkage::Internal);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Name;
 use crate::attribute::Attribute;
 use crate::builtin::{self, Rule};
-use crate::types::{FunctionType, Ty};
+use crate::types::{FunctionType, Ty, Types};
 use crate::unit::{Decl, DeclId, DeclKind, Linkage, ScopeId, State};
 use crate::{Options, Unit, library};
 
@@ -48,6 +48,19 @@ impl LibraryFunctions {
             return None;
         }
         Some(function)
+    }
+
+    /// The type of the library's function `name`, if a function that is `declared` so cannot be that.
+    pub fn conflicting_type(&self, types: &mut Types, name: &str, declared: Ty) -> Option<Ty> {
+        let function = self.find(name)?;
+        let real = library::signature(function.signature, function.real, types);
+        let (own, usual) = (types.function(declared)?, types.function(real)?);
+        // Only what changes how it is called counts.
+        let class = |ty: Ty| (types.float(ty), types.is_void(ty));
+        let classes =
+            |function: FunctionType| types.params[function.params].iter().map(|&ty| class(ty));
+        let is_alike = class(own.result) == class(usual.result) && classes(own).eq(classes(usual));
+        (own.has_prototype && !is_alike).then_some(real)
     }
 
     /// The function that a name such as `__builtin_puts` stands for.

@@ -13,7 +13,8 @@ use crate::unit::Decl;
 /// An expression whose value nobody uses.
 pub fn effect(check: &mut Checker, expr: ExprId) -> ExprId {
     if let ExprKind::Assign { target, .. } = check.node(expr).kind
-        && let ExprKind::Name(decl) = check.node(target).kind
+        && check.is_thorough()
+        && let Some(decl) = check.unit.whole_variable(target)
     {
         let usage = &mut check.unit.decls[decl].usage;
         usage.assignments = usage.assignments.saturating_add(1);

@@ -25,7 +25,10 @@ pub fn unary(lint: &mut Linter, op: UnaryOp, operand: ExprId, loc: Loc) {
     if op == UnaryOp::Not {
         integer_as_truth(lint, operand);
         address::as_truth(lint, operand, loc);
-    } else if op == UnaryOp::Complement && is_truth(lint, operand) {
+    } else if op == UnaryOp::Complement
+        && is_truth(lint, operand)
+        && lint.unit.constant(operand).is_none()
+    {
         let diagnostic = Diagnostic::named(
             Warning::BoolOperation,
             loc,

@@ -2,7 +2,7 @@
 
 use quad_base::{Diagnostic, Warning};
 
-use super::{Linter, format, sizes};
+use super::{Linter, format, parameters, sizes};
 use crate::ast::{ExprId, ExprKind};
 use crate::builtin::Builtin;
 use crate::query::Call;
@@ -10,7 +10,6 @@ use crate::types::{FloatKind, TypeKind};
 
 /// The library's functions whose first argument must not overlap this other one.
 const RESTRICTED: &[(&[u8], usize)] = &[
-    (b"memcpy", 1),
     (b"strcpy", 1),
     (b"strncpy", 1),
     (b"strcat", 1),
@@ -79,6 +78,7 @@ pub fn thorough(lint: &mut Linter, expr: ExprId) {
         format::check(lint, format, call);
     }
     sizes::memory_access(lint, call);
+    parameters::short_arrays(lint, call);
     match (call.library_name(unit, &lint.session.names), call.builtin) {
         (_, Some(Builtin::Abs | Builtin::FloatAbs)) => absolute_value(lint, call),
         (_, Some(Builtin::FrameAddress | Builtin::ReturnAddress))

@@ -88,10 +88,20 @@ fn overflow(lint: &mut Linter, op: BinaryOp, left: ExprId, right: ExprId, loc: L
 /// `char c = 300;`
 pub fn narrowed(lint: &mut Linter, expr: ExprId, to: Ty) -> Option<()> {
     let kind = lint.unit.types.integer(to)?;
-    let value = lint.unit.constant(expr)?;
     if kind == IntKind::Bool || kind.width() > 64 {
         return None;
     }
+    if let ExprKind::Bits(bits) = lint.kind(expr)
+        && lint.ty(expr) == Ty::DOUBLE
+    {
+        let value = f64::from_bits(lint.unit.ast.bits[bits] as u64);
+        if !kind.holds(value as i128) {
+            let message = format!("{value:e} does not fit in {}", lint.quote(to));
+            lint.warn_if_evaluated(Warning::Overflow, lint.loc(expr), message);
+        }
+        return None;
+    }
+    let value = lint.unit.constant(expr)?;
     // A value that fits with either sign keeps all its bits.
     let fits = (-(1 << (kind.width() - 1))..1 << kind.width()).contains(&value);
     if !fits {

@@ -40,6 +40,8 @@ pub fn assigned(lint: &mut Linter, expr: ExprId, to: Ty) {
     let types = &lint.unit.types;
     if let TypeKind::Enum(target) = types.kind(to)
         && lint.session.wants(Warning::EnumConversion)
+// A small field often holds the values of several.
+&& lint.notes.bit_field.is_none()
         && enumeration_of(lint, expr).is_some_and(|own| own != target)
     {
         let message = format!(
@@ -130,6 +132,12 @@ fn loss(lint: &Linter, expr: ExprId, to: Ty, depth: u32) -> Option<Warning> {
             operand,
             is_explicit,
         } if !is_explicit || is_widening(lint, operand, expr) => return of(operand),
+        ExprKind::Bound => {
+            return of(lint
+                .notes
+                .bound
+                .filter(|&bound| lint.loc(bound) == lint.loc(expr))?);
+        }
         ExprKind::Conditional {
             if_true, if_false, ..
         } => return of(if_true).or_else(|| of(if_false)),

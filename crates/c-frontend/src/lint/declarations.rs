@@ -53,6 +53,15 @@ pub fn check(lint: &mut Linter, declaration: &Declaration) {
                 .warn(warning, span, format!("'{text}' {problem}"));
         }
     };
+    if decl.is_register()
+        && decl.ty.is(Qualifiers::VOLATILE)
+        && decl.attributes.asm_name().is_some()
+    {
+        warn(
+            Warning::VolatileRegisterVar,
+            "is in a register, so 'volatile' does not keep its reads and writes",
+        );
+    }
     if is_local && decl.linkage != Linkage::None {
         warn(
             Warning::NestedExterns,

@@ -39,7 +39,7 @@ use crate::ast::{
 };
 use crate::check::declarator::Parameters;
 use crate::constant::Evaluator;
-use crate::types::Ty;
+use crate::types::{BitField, Ty};
 use crate::unit::{DeclId, Name};
 
 /// In operations. A condition is evaluated again with each one around it, so without a bound nesting is quadratic.
@@ -50,6 +50,10 @@ const LARGEST_KNOWN_CONDITION: usize = 1000;
 pub(crate) struct Notes {
     /// The latest expression that stood in parentheses.
     pub parenthesized: Option<ExprId>,
+    /// The bit-field that the value being converted is for.
+    pub bit_field: Option<BitField>,
+    /// The right operand of the latest compound assignment, which its `Bound` stands for.
+    pub bound: Option<ExprId>,
     /// The numbers that are converted by assignment, and so on purpose.
     assigned: FxHashSet<ExprId>,
     /// In the order of their results.
@@ -67,6 +71,7 @@ impl Notes {
     #[inline]
     pub fn forget_nodes(&mut self) {
         self.parenthesized = None;
+        self.bound = None;
         self.assigned.clear();
         self.sizes.clear();
         self.suspects.clear();
@@ -304,6 +309,7 @@ impl Linter<'_> {
                 target, operand, ..
             } => {
                 *changes += 1;
+                self.notes.bound = Some(operand);
                 boolean::update(self, target, operand, self.loc(expr));
             }
             Call { .. } | Builtin { .. } => calls::thorough(self, expr),

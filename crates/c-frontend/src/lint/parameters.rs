@@ -5,7 +5,8 @@ use quad_base::{Diagnostic, Loc, Warning};
 
 use super::Linter;
 use crate::ast::ExprId;
-use crate::types::{Length, Ty, TypeKind};
+use crate::query::Call;
+use crate::types::{Length, Qualifiers, Ty, TypeKind};
 use crate::unit::{Decl, DeclId, DeclKind};
 
 /// What a parameter's outermost brackets held.
@@ -76,6 +77,40 @@ pub fn compare(lint: &mut Linter, function: DeclId, parameters: &[DeclId], had_p
             message,
         ));
     }
+}
+
+/// `void fill(int values[5]); int three[3]; fill(three);`
+pub fn short_arrays(lint: &mut Linter, call: Call) -> Option<()> {
+    let unit = lint.unit;
+    let notes = &*lint.notes;
+    for (&parameter, &argument) in notes
+        .first_parameters
+        .get(&call.function?)?
+        .iter()
+        .zip(call.arguments)
+    {
+        let parameter = &unit.decls[parameter];
+        if let Some(&Bound::Fixed(promised)) = notes.array_parameters.get(&parameter.loc)
+            && let Some(array) = unit.named(argument)
+            && let Some((element, length)) = unit.fixed_array(unit.decls[array].ty)
+            && let Some(target) = unit.types.pointee(parameter.ty)
+            && unit.types.compatible_unqualified(element, target)
+            && (1..promised).contains(&length)
+        {
+            let warning = if target.is(Qualifiers::CONST) {
+                Warning::StringopOverread
+            } else {
+                Warning::StringopOverflow
+            };
+            let message = format!(
+                "the parameter is declared with {promised} elements, but this array has {length}"
+            );
+            let diagnostic = Diagnostic::named(warning, unit.ast.exprs[argument].loc, message);
+            lint.session
+                .report(diagnostic.with_note(parameter.loc, "it is declared here"));
+        }
+    }
+    Some(())
 }
 
 /// `va_start(list, first)`, where more parameters follow `first`

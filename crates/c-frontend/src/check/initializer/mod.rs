@@ -192,7 +192,12 @@ fn initialize_object(check: &mut Checker, walker: &mut Walker, mut object: Objec
             walker.whole.ty = Ty::ERROR;
             return;
         }
-        _ => check.assigned(expr, object.ty, Purpose::Initialization),
+        _ => {
+            check.notes.bit_field = object.bit_field;
+            let value = check.assigned(expr, object.ty, Purpose::Initialization);
+            check.notes.bit_field = None;
+            value
+        }
     };
     if walker.is_static
         && !check.literal_choices.0.is_empty()
