@@ -20,6 +20,9 @@ const MARKER: &str = "// Expected:\n";
 /// Starts a comment that says why the VM cannot run a program.
 const NATIVE_ONLY: &str = "// Native only:";
 
+/// Starts a comment that lists what the processor must have, as `/proc/cpuinfo` names it.
+const NEEDS: &str = "// Needs:";
+
 type Route = fn(&Case) -> Result<String, Failed>;
 
 /// Each folder with the routes that its files take. The first route of a folder is the one that blesses.
@@ -81,6 +84,16 @@ impl Case {
             .and_then(|line| line.strip_prefix("// flags:"))
             .unwrap_or_default()
             .split_whitespace()
+    }
+
+    fn suits_this_processor(&self) -> bool {
+        let Some(needs) = self.text.lines().find_map(|line| line.strip_prefix(NEEDS)) else {
+            return true;
+        };
+        let present = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        needs
+            .split_whitespace()
+            .all(|need| present.split_whitespace().any(|word| word == need))
     }
 
     /// Runs in the case's folder, so that messages hold no path.
@@ -264,7 +277,8 @@ fn main() -> ExitCode {
             };
             let name = format!("{folder}/{}::{label}", case.name().display());
             let is_ignored = IGNORED.iter().any(|start| label.starts_with(start));
-            if label == "interpreted" && case.text.contains(NATIVE_ONLY) {
+            let is_native_only = label == "interpreted" && case.text.contains(NATIVE_ONLY);
+            if is_native_only || !case.suits_this_processor() {
                 continue;
             }
             trials.push(

@@ -22,7 +22,14 @@ const TABLES: &[&str] = &[
 ];
 
 /// What comes just before a string that no user sees as a message.
-const OTHER_USES: &[&str] = &[".expect(", "unreachable!(", ": &str =", "instruction(out,"];
+const OTHER_USES: &[&str] = &[
+    ".expect(",
+    "panic!(",
+    "template:",
+    "unreachable!(",
+    ": &str =",
+    "instruction(out,",
+];
 
 // These stand for escapes while the source is split at its quotes.
 const BACKSLASH: &str = "\x01";

@@ -5,6 +5,8 @@
 use crate::ast::{BinaryOp, CompareOp};
 use crate::library;
 use crate::processor::Extensions;
+pub use crate::processor::feature_test;
+pub use crate::processor::intrinsic::{Intrinsic, Masking};
 use crate::types::FloatKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -119,7 +121,7 @@ pub enum Rounding {
     Current,
 }
 
-/// The builtins that each processor does in its own way, if at all. None has operands.
+/// The builtins that each processor does in its own way, if at all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Machine {
     Pause,
@@ -130,6 +132,12 @@ pub enum Machine {
     DetectProcessor,
     /// The number of the feature's bit in libgcc.
     HasFeature(u8),
+    /// Whether the word at this offset in libgcc's description of the processor has this value.
+    IsModel {
+        offset: u8,
+        value: u8,
+    },
+    Intrinsic(Intrinsic),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -169,6 +177,7 @@ pub(crate) enum Rule {
     Complex,
     IsLockFree,
     ProcessorSupports,
+    ProcessorIs,
     Line,
     File,
     FunctionName,

@@ -33,6 +33,8 @@ pub struct Options {
     /// What `-fsanitize=` asks for. The IR then has the marks that the `instrument` crate needs.
     pub checks: Checks,
     pub is_instrumented: bool,
+    /// `-ffp-contract=fast`
+    pub may_fuse: bool,
     /// `-fwrapv`
     pub wraps: bool,
     /// `-fcommon`

@@ -6,7 +6,7 @@ use quad_base::limits::with_stack;
 use quad_c_frontend::types::{
     BitField, FunctionType, IntKind, Length, Member, Record, RecordKind, Ty, TypeKind, Types,
 };
-use quad_ir::{Anatomy, Layout, Passing, Signature, Type, abi};
+use quad_ir::{Anatomy, Field, Layout, Passing, Signature, Type, abi};
 use rustc_hash::FxHashMap;
 
 /// The type of the IR value that holds a `ty`, unless it is handled by its address.
@@ -22,6 +22,62 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
         TypeKind::Vector(lane, 1) if !types.is_integer(lane) => None,
         TypeKind::Vector(..) if types.size(ty) == Type::V128.size().into() => Some(Type::V128),
         _ => None,
+    }
+}
+
+/// The type of the IR for a vector that needs more than the baseline's registers, if these can hold it.
+#[inline]
+pub fn wide_vector(types: &Types, ty: Ty, register_size: u32) -> Option<Type> {
+    if register_size <= Type::V128.size() || types.vector(ty).is_none() {
+        return None;
+    }
+    Type::vector_of_size(types.size(ty)).filter(|wide| (32..=register_size).contains(&wide.size()))
+}
+
+/// The same for a vector, or for an aggregate that the ABI passes as it does the vector that fills it.
+pub fn as_wide_vector(types: &Types, ty: Ty, register_size: u32) -> Option<Type> {
+    if register_size <= Type::V128.size() {
+        return None;
+    }
+    match types.kind(ty) {
+        TypeKind::Array(element, Length::Fixed(1)) => as_wide_vector(types, element, register_size),
+        TypeKind::Record(id) => {
+            let members = &types.members[types.records[id].members];
+            let whole = members.iter().find(|member| {
+                types.size(member.ty) == types.size(ty)
+                    && types.size(ty) >= 32
+                    && with_stack(|| as_wide_vector(types, member.ty, register_size)).is_some()
+            })?;
+            let is_alike = |member: &Member| {
+                types.size(member.ty) == 0 || with_stack(|| travels_in_vector(types, member.ty))
+            };
+            if !members.iter().all(is_alike) {
+                return None;
+            }
+            Type::vector_of_size(types.size(whole.ty))
+        }
+        _ => wide_vector(types, ty, register_size),
+    }
+}
+
+/// Whether one member of a union lets another that is a wide vector stay in one register.
+fn travels_in_vector(types: &Types, ty: Ty) -> bool {
+    match types.kind(ty) {
+        TypeKind::Vector(..) => types.size(ty) >= 8,
+        TypeKind::Float(kind) => types.format(kind) != Type::F80,
+        TypeKind::Array(element, _) => {
+            (types.size(ty) <= 8 || types.size(ty) == types.size(element))
+                && travels_in_vector(types, element)
+        }
+        TypeKind::Record(id) => {
+            let members = &types.members[types.records[id].members];
+            let fits = |member: &Member| {
+                (member.offset == 0 || types.size(ty) <= 8)
+                    && with_stack(|| travels_in_vector(types, member.ty))
+            };
+            members.iter().all(fits)
+        }
+        _ => false,
     }
 }
 
@@ -62,7 +118,8 @@ pub fn runtime_letter(format: Type) -> char {
 pub struct Shapes {
     anatomies: FxHashMap<TypeKind, Arc<Anatomy>>,
     layouts: FxHashMap<Ty, Arc<Layout>>,
-    signatures: FxHashMap<Ty, Arc<Signature>>,
+    /// By function type, and by the size of the vector registers.
+    signatures: FxHashMap<(Ty, u32), Arc<Signature>>,
 }
 
 impl Shapes {
@@ -150,10 +207,26 @@ impl Shapes {
         }
     }
 
+    /// How a value travels if it is, or holds just, a vector that needs registers of this size.
+    fn in_wide_register(&mut self, types: &Types, ty: Ty, register_size: u32) -> Option<Passing> {
+        let wide = as_wide_vector(types, ty, register_size)?;
+        if types.vector(ty).is_some() {
+            return Some(Passing::Scalar(wide));
+        }
+        let fields = vec![Field {
+            offset: 0,
+            ty: wide,
+        }];
+        Some(Passing::Aggregate(Arc::new(Layout {
+            fields,
+            ..Layout::clone(&self.layout(types, ty))
+        })))
+    }
+
     /// The signature for the parameters that the function type `ty` lists.
     #[inline]
-    pub fn declared(&mut self, types: &Types, ty: Ty) -> Arc<Signature> {
-        if let Some(signature) = self.signatures.get(&ty) {
+    pub fn declared(&mut self, types: &Types, ty: Ty, vector_size: u32) -> Arc<Signature> {
+        if let Some(signature) = self.signatures.get(&(ty, vector_size)) {
             return signature.clone();
         }
         let function = types.function(ty).expect("only a function has a signature");
@@ -161,12 +234,13 @@ impl Shapes {
             types,
             function,
             types.params[function.params].iter().copied(),
+            vector_size,
         );
         if !function.is_variadic {
             signature.fixed_params = None;
         }
         self.signatures
-            .entry(ty)
+            .entry((ty, vector_size))
             .or_insert(Arc::new(signature))
             .clone()
     }
@@ -177,8 +251,20 @@ impl Shapes {
         types: &Types,
         function: FunctionType,
         arguments: impl Iterator<Item = Ty>,
+        vector_size: u32,
     ) -> Signature {
-        let params: Vec<Passing> = arguments.map(|ty| self.argument(types, ty)).collect();
+        let mut params = Vec::new();
+        for ty in arguments {
+            // A wide vector among the variable arguments goes on the stack.
+            let is_named = !function.is_variadic || params.len() < function.params.len();
+            let wide = if is_named {
+                self.in_wide_register(types, ty, vector_size)
+            } else {
+                None
+            };
+            params.push(wide.unwrap_or_else(|| self.argument(types, ty)));
+        }
+        let wide_result = self.in_wide_register(types, function.result, vector_size);
         // A function without a prototype may turn out to be variadic.
         let fixed_params = if !function.has_prototype {
             Some(params.len() as u32)
@@ -189,7 +275,7 @@ impl Shapes {
         };
         Signature {
             params,
-            result: self.passing(types, function.result),
+            result: wide_result.unwrap_or_else(|| self.passing(types, function.result)),
             fixed_params,
             has_static_chain: false,
             spares_registers: false,

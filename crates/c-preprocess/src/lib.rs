@@ -28,6 +28,7 @@ pub use options::{Dialect, Features, Language, MacroFlag, Options, SearchPath, S
 use print::Event;
 pub use print::{MacroListing, PrintOptions, quote};
 use quad_base::{Diagnostic, FileId, Loc, Session, Text, os_text};
+
 use search::Headers;
 pub use stray::report_stray;
 pub use token::{Punct, Token, TokenFlags, TokenKind};
@@ -51,6 +52,9 @@ pub struct Preprocessor {
     is_stopped: bool,
     is_reading_operand: bool,
 
+    /// The features that `#pragma GCC target` has left, and those that `push_options` has saved.
+    features: quad_target::Features,
+    saved_features: Vec<quad_target::Features>,
     /// `__COUNTER__`
     counter: u32,
     dependencies: Vec<Dependency>,
@@ -75,6 +79,8 @@ impl Preprocessor {
             main_file: None,
             is_stopped: false,
             is_reading_operand: false,
+            features: options.target.features,
+            saved_features: Vec::new(),
             counter: 0,
             dependencies: Vec::new(),
             events: None,

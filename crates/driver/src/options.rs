@@ -207,6 +207,8 @@ pub struct Dependencies {
 pub struct Semantics {
     /// `-fgnu89-inline` or its opposite. Without either, the dialect decides.
     pub gnu89_inline: Option<bool>,
+    /// `-ffp-contract=`. Without it, only GNU's dialects fuse.
+    pub may_fuse: Option<bool>,
     /// `-funsigned-char` or its opposite. Without either, the target decides.
     pub unsigned_char: Option<bool>,
     pub short_enums: bool,
@@ -306,6 +308,10 @@ impl Options {
             checks: self.checking.checks,
             is_instrumented: self.is_instrumented(),
             wraps: self.semantics.wraps,
+            may_fuse: self
+                .semantics
+                .may_fuse
+                .unwrap_or(self.preprocessor.dialect.gnu),
             target: self.codegen.target,
             has_common_symbols: self.semantics.has_common_symbols,
             ignores_float_traps: self.semantics.math.ignores_traps,

@@ -167,6 +167,9 @@ impl Inliner<'_, '_> {
         let is_possible = self.states[position] == State::Done { is_inlined: true }
             && caller.signatures[signature].agrees_with(&callee.signature)
             && caller.rules.unchecked == callee.rules.unchecked
+            && caller
+                .rules
+                .can_run(callee.rules, self.options.target.features)
             && (!caller.calls_returns_twice || callee.is_inline_only);
         (has_room && is_possible).then_some(position)
     }

@@ -27,12 +27,12 @@ macro_rules! with_format {
 
 #[inline]
 pub fn truncate(ty: Type, bits: u128) -> u128 {
-    bits & (u128::MAX >> (128 - ty.bits()))
+    bits & (u128::MAX >> 128u32.saturating_sub(ty.bits()))
 }
 
 #[inline]
 pub fn sign_extend(ty: Type, bits: u128) -> i128 {
-    let spare = 128 - ty.bits();
+    let spare = 128u32.saturating_sub(ty.bits());
     ((bits << spare) as i128) >> spare
 }
 

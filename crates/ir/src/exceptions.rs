@@ -36,6 +36,7 @@ impl Function {
                 BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul | BinaryOp::FDiv
             ),
             Op::Unary { op, .. } => op == UnaryOp::FSqrt,
+            Op::Machine { instruction, .. } => instruction.may_raise(),
             Op::Compare { op, .. } => op.is_signaling(),
             Op::Convert { op, operand } => match op {
                 Conversion::FloatToSigned | Conversion::FloatToUnsigned => true,

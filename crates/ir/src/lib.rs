@@ -12,6 +12,7 @@ pub mod eval;
 mod exceptions;
 mod function;
 mod landings;
+pub mod machine;
 mod module;
 pub mod object_size;
 mod op;

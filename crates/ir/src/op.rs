@@ -6,6 +6,7 @@
 
 use quad_base::{IdRange, Symbol, named_enum};
 
+use crate::machine::Instruction;
 use crate::{
     AsmId, CaseId, GlobalRef, LayoutId, SignatureId, SlotId, Type, Value, ValueList, WideId,
 };
@@ -46,13 +47,19 @@ pub enum Op {
         left: Value,
         right: Value,
     },
-    /// Applies `op` to each lane of two `v128`s: `add`, `sub` and the bitwise operations on any integer lanes,
+    /// Applies `op` to each lane of two vectors: `add`, `sub` and the bitwise operations on any integer lanes,
     /// `mul` on `i16` lanes, and the four float operations on `f32` and `f64` lanes.
     Vector {
         op: BinaryOp,
         lane: Type,
         left: Value,
         right: Value,
+    },
+    /// An instruction of the processor. It says how many of the operands count.
+    Machine {
+        instruction: Instruction,
+        immediate: u8,
+        operands: [Value; 3],
     },
     /// A truth value. Pointers compare as unsigned integers.
     Compare {
@@ -548,6 +555,7 @@ impl Op {
                 Convert { .. } | Select { .. } | Offset { .. } | Distance { .. }
             )
             || matches!(self, Bound { .. } | Unbound(_))
+            || matches!(self, Machine { instruction, .. } if !instruction.touches_memory())
     }
 
     /// The operands that are kept in the function's pool.
@@ -629,6 +637,13 @@ impl Op {
                 visit(left);
                 visit(right);
             }
+            Machine {
+                instruction,
+                operands,
+                ..
+            } => operands[..instruction.operand_count()]
+                .iter_mut()
+                .for_each(visit),
             Select {
                 condition: first,
                 if_true: second,

@@ -1,10 +1,15 @@
 //! What one function asks of the optimiser and the back end, apart from what the command line asks for all.
 
 use quad_base::named_enum;
+use quad_target::Features;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Rules {
     pub floats: FloatRules,
+    /// What the processor is known to have here, if the function does not leave that to the command line.
+    pub features: Option<Features>,
+    /// A product and the sum that it goes into may be one instruction, which rounds once.
+    pub may_fuse: bool,
     /// It is compiled as at `-O0`, and inlined only if it must be.
     pub is_unoptimized: bool,
     /// Takes the place of the command line's choice.
@@ -22,9 +27,17 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// Whether a function with the `callee`'s rules uses no instruction that this one may not.
+    pub fn can_run(self, callee: Rules, usual: Features) -> bool {
+        let own = self.features.unwrap_or(usual);
+        own.first_lacking(callee.features.unwrap_or(usual))
+            .is_none()
+    }
+
     /// Becomes as careful as a function that is inlined into this one.
     pub fn take_in(&mut self, callee: Rules) {
         self.floats = self.floats.max(callee.floats);
+        self.may_fuse &= callee.may_fuse;
         self.wants_canary |= callee.wants_canary;
         self.probes_stack |= callee.probes_stack;
         self.keeps_slots_apart |= callee.keeps_slots_apart;

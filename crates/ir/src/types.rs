@@ -20,6 +20,9 @@ named_enum! {
         F128 = "f128",
         /// Sixteen bytes whose lanes each operation names for itself.
         V128 = "v128",
+/// A constant of one of these repeats its sixteen bytes.
+V256 = "v256",
+V512 = "v512",
     }
 }
 
@@ -34,6 +37,8 @@ impl Type {
             Type::I32 | Type::F32 => 4,
             Type::I64 | Type::Ptr | Type::F64 => 8,
             Type::I128 | Type::F80 | Type::F128 | Type::V128 => 16,
+            Type::V256 => 32,
+            Type::V512 => 64,
         }
     }
 
@@ -66,6 +71,21 @@ impl Type {
             self,
             Type::F16 | Type::F32 | Type::F64 | Type::F80 | Type::F128
         )
+    }
+
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        matches!(self, Type::V128 | Type::V256 | Type::V512)
+    }
+
+    #[inline]
+    pub fn vector_of_size(size: u64) -> Option<Type> {
+        match size {
+            16 => Some(Type::V128),
+            32 => Some(Type::V256),
+            64 => Some(Type::V512),
+            _ => None,
+        }
     }
 
     #[inline]

@@ -7,10 +7,12 @@
 
 mod c_types;
 mod system;
+pub mod table;
 pub mod x86_64;
 
 pub use c_types::{CTypes, FloatFormat, Integer, Rank, VaList, VaListMember};
 pub use system::{System, VERBATIM};
+pub use x86_64::{Feature, Features};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Target {
@@ -25,13 +27,6 @@ pub enum Processor {
     X86_64,
 }
 
-/// What a model of the processor has beyond the first one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub struct Features {
-    /// The size in bytes of its vector registers, if `-march=` names a model.
-    pub vector_size: Option<u32>,
-}
-
 impl Target {
     pub const X86_64_LINUX: Target = Target::baseline(Processor::X86_64, System::Linux);
     pub const X86_64_DARWIN: Target = Target::baseline(Processor::X86_64, System::Darwin);
@@ -40,7 +35,7 @@ impl Target {
         Target {
             processor,
             system,
-            features: Features { vector_size: None },
+            features: Features::BASELINE,
         }
     }
 
@@ -95,18 +90,8 @@ impl Target {
     /// The size in bytes of the vector registers that every model of the processor has.
     pub const fn baseline_vector_size(self) -> u32 {
         match self.processor {
-            Processor::X86_64 => x86_64::SSE,
+            Processor::X86_64 => Features::BASELINE.vector_size(),
         }
-    }
-
-    /// The features of the model that `-march=` or `-mtune=` names.
-    pub fn features_of_model(self, model: &str) -> Option<Features> {
-        let vector_size = match self.processor {
-            Processor::X86_64 => x86_64::vector_size(model)?,
-        };
-        Some(Features {
-            vector_size: Some(vector_size),
-        })
     }
 }
 

@@ -4,11 +4,11 @@ typedef int Eight __attribute__((vector_size(32)));
 struct Huge { char bytes[1L << 32]; };
 struct Pair { long a, b; };
 void release(int *);
-void wide(Eight);
+__attribute__((target("avx"))) void wide(Eight);
 void forbidden(void) __attribute__((error("the reason")));
 extern inline __attribute__((always_inline, gnu_inline)) void old_style(n) int n; {}
 
-__attribute__((target("avx"))) void lowered(int n, struct Huge *huge, Eight eight, struct Pair pair) {
+void lowered(int n, struct Huge *huge, Eight eight, struct Pair pair) {
     int guarded __attribute__((cleanup(release)));
     auto void announced(void);
     *huge = huge[1];
@@ -25,16 +25,13 @@ __attribute__((target("avx"))) void lowered(int n, struct Huge *huge, Eight eigh
 }
 
 // Expected:
-// lowering.c:11:96: error: passing a vector of 32 bytes or more is not supported in a function whose target has AVX
-//   11 | __attribute__((target("avx"))) void lowered(int n, struct Huge *huge, Eight eight, struct Pair pair) {
-//      |                                                                                                ^
 // lowering.c:12:9: error: the attribute 'cleanup' is not supported together with '-fexceptions'
 //   12 |     int guarded __attribute__((cleanup(release)));
 //      |         ^
 // lowering.c:14:11: error: this object is larger than the limit of 2147483647 bytes
 //   14 |     *huge = huge[1];
 //      |           ^
-// lowering.c:15:5: error: passing a vector of 32 bytes or more is not supported in a function whose target has AVX
+// lowering.c:15:5: error: this call passes a vector in registers that the caller's target lacks
 //   15 |     wide(eight);
 //      |     ^
 // lowering.c:16:5: error: a pack of arguments can only be passed on, by a function that is 'always_inline'

@@ -1,4 +1,5 @@
 // One of each family of SSE intrinsics, with constant and variable counts.
+// Native only: the VM has none of the processor's vector instructions.
 #include <immintrin.h>
 #include <stdio.h>
 

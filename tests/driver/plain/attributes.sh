@@ -27,12 +27,6 @@ __thread int n __attribute__((tls_model("initial-exec")));
 END
 refuses 'give it to the first declaration' $CC -fPIC -c late.c
 
-cat >wide.c <<'END'
-typedef float Eight __attribute__((vector_size(32)));
-__attribute__((target("avx2"))) float first(Eight lanes) { return lanes[0]; }
-END
-refuses 'whose target has AVX' $CC -c wide.c
-
 cat >shared.c <<'END'
 extern int one, other;
 int sum(void) { return one + other; }

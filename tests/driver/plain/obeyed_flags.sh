@@ -27,14 +27,6 @@ for level in -O0 -O2; do
     says '^0+100 T main' nm calls.o
 done
 
-# A processor with AVX has another convention for large vectors.
-echo 'typedef char V __attribute__((vector_size(SIZE))); void f(V); void g(V *v) { f(*v); }' >vector.c
-refuses 'vector' $CC -c vector.c -DSIZE=32 -march=x86-64-v3
-refuses 'vector' $CC -c vector.c -DSIZE=64 -march=skylake-avx512
-$CC -c vector.c -DSIZE=64 -march=skylake-avx512 -mno-avx512f
-$CC -c vector.c -DSIZE=32 -mno-avx -march=haswell
-$CC -c vector.c -DSIZE=32 -march=nehalem -mtune=haswell
-
 $CC -funwind-tables -fno-asynchronous-unwind-tables -c hello.c
 says eh_frame readelf -S hello.o
 

@@ -68,8 +68,10 @@ pub enum Attribute {
     Weak,
     /// A local name for a weak reference, to this symbol or to that of an `Alias`.
     WeakRef(Option<Symbol>),
-    /// A `target` that has AVX, and so passes vectors of 32 bytes or more in registers.
-    WideVectors,
+    /// The features that `target`, or the pragma of that name, leaves a function with.
+    Target(quad_target::Features),
+    /// The features that each get a copy of the function.
+    TargetClones(quad_target::Features),
 }
 
 /// What an attribute can describe. That decides where one goes that is written in the middle of a declarator.
@@ -171,6 +173,8 @@ impl Attributes {
         error_text: Error(text) -> Symbol = text;
         format: Format(format) -> Format = format;
         section: Section(name) -> Symbol = name;
+        target: Target(features) -> quad_target::Features = features;
+        target_clones: TargetClones(features) -> quad_target::Features = features;
         tls_model: TlsModel(model) -> TlsModel = model;
         vector_size: VectorSize(size) -> u64 = size;
         visibility: Visibility(visibility) -> Visibility = visibility;
@@ -193,7 +197,7 @@ impl Attributes {
             // A function runs at start-up only once, however many declarations ask for it.
             Constructor(None) if self.iter().any(|old| matches!(old, Constructor(_))) => return,
             Destructor(None) if self.iter().any(|old| matches!(old, Destructor(_))) => return,
-            Constructor(_) | Destructor(_) | Cleanup(_) | TlsModel(_) => {
+            Constructor(_) | Destructor(_) | Cleanup(_) | TlsModel(_) | Target(_) => {
                 let kind = std::mem::discriminant(&attribute);
                 self.0.retain(|old| std::mem::discriminant(old) != kind);
             }

@@ -23,6 +23,7 @@ pub(crate) enum Syntax {
     ExemptFrom(&'static str),
     Optimize,
     Target,
+    TargetClones,
     TlsModel,
     VectorSize,
     Visibility,
@@ -144,7 +145,7 @@ const GNU: &[(&str, Syntax)] = &[
     ("sysv_abi", Harmless(AlreadySo)),
     ("tainted_args", Harmless(OnlyInforms)),
     ("target", Target),
-    ("target_clones", Harmless(OnlyPermits)),
+    ("target_clones", TargetClones),
     ("thiscall", Harmless(OtherTarget)),
     ("tls_model", TlsModel),
     ("transparent_union", Flag(Attribute::TransparentUnion)),
@@ -204,8 +205,7 @@ pub(crate) fn standard_version(name: &[u8]) -> u32 {
 pub(crate) fn is_supported(name: &[u8]) -> bool {
     match gnu(name) {
         None | Some(Unsupported | OnlyAs(_) | Harmless(OtherTarget)) => false,
-        // A program that finds these goes on to use the intrinsics of newer processors.
-        Some(_) => !plain_name(name).starts_with(b"target"),
+        Some(_) => true,
     }
 }
 

@@ -12,6 +12,7 @@ pub struct Tuning {
     pub ignores_float_traps: Option<bool>,
     pub has_dynamic_rounding: Option<bool>,
     pub omits_math_errno: Option<bool>,
+    pub may_fuse: Option<bool>,
     pub has_limited_complex_range: Option<bool>,
     pub protector: Option<StackProtector>,
     pub probes_stack: Option<bool>,
@@ -41,6 +42,8 @@ const OPTIONS: &[(&str, Treatment)] = &[
     ("unsafe-math-optimizations", Obeyed(|tuning, on| tuning.ignores_float_traps = Some(on))),
     ("trapping-math", Obeyed(|tuning, on| tuning.ignores_float_traps = Some(!on))),
     ("rounding-math", Obeyed(|tuning, on| tuning.has_dynamic_rounding = Some(on))),
+    ("fp-contract=fast", Obeyed(|tuning, _| tuning.may_fuse = Some(true))),
+    ("fp-contract", Obeyed(|tuning, _| tuning.may_fuse = Some(false))),
     ("math-errno", Obeyed(|tuning, on| tuning.omits_math_errno = Some(!on))),
     ("cx-limited-range", Obeyed(|tuning, on| tuning.has_limited_complex_range = Some(on))),
     ("stack-protector", Obeyed(|tuning, on| tuning.protect(StackProtector::Buffers, on))),
@@ -96,6 +99,7 @@ impl Tuning {
             has_limited_complex_range: later
                 .has_limited_complex_range
                 .or(self.has_limited_complex_range),
+            may_fuse: later.may_fuse.or(self.may_fuse),
             protector: later.protector.or(self.protector),
             probes_stack: later.probes_stack.or(self.probes_stack),
             keeps_slots_apart: later.keeps_slots_apart.or(self.keeps_slots_apart),

@@ -3,6 +3,7 @@
 use quad_base::{FlagStatus, Loc, Session, Symbol, Warning, WarningLevel, WarningPolicy};
 use quad_c_preprocess::{Punct, Token, TokenKind, literal};
 use quad_ir::Visibility;
+use quad_target::{Features, Target};
 use rustc_hash::FxHashMap;
 
 use super::Name;
@@ -40,7 +41,7 @@ pub(crate) struct Pragmas {
 #[derive(Clone, Copy, Default)]
 struct FunctionOptions {
     tuning: Tuning,
-    has_wide_vectors: bool,
+    features: Option<Features>,
 }
 
 /// The strings and numbers of such a pragma, with commas between them. The parentheses are optional.
@@ -59,6 +60,12 @@ fn listed_options(words: &[&str]) -> Option<String> {
 }
 
 impl Pragmas {
+    /// The command line's target, as the pragmas have changed it.
+    pub fn target(&self, mut target: Target) -> Target {
+        target.features = self.options.features.unwrap_or(target.features);
+        target
+    }
+
     pub(super) fn read(&mut self, tokens: &[Token], mut site: Site) {
         if self.obey(tokens, &mut site).is_none() {
             let message = "this pragma is malformed, and is ignored";
@@ -122,13 +129,19 @@ impl Pragmas {
             }
             ["GCC", "target", ref rest @ ..] => {
                 let options = listed_options(rest)?;
-                let target = site.unit.types.target();
-                self.options.has_wide_vectors |=
+                let target = self.target(site.unit.types.target());
+                let features =
                     processor::read_target_options(&options, target, site.session, site.loc);
+                self.options.features = Some(features);
             }
             ["GCC", "push_options", ..] => self.saved_options.push(self.options),
             ["GCC", "pop_options", ..] => self.options = self.saved_options.pop()?,
             ["GCC", "reset_options", ..] => self.options = FunctionOptions::default(),
+            ["STDC", "FP_CONTRACT", "OFF", ..] => self.forbid_fusing(site),
+            ["STDC", "FP_CONTRACT", "ON" | "DEFAULT", ..] if site.function.is_none() => {
+                self.options.tuning.may_fuse = None
+            }
+            ["STDC", "FP_CONTRACT", "ON" | "DEFAULT", ..] => {}
             ["STDC", "FENV_ACCESS", "ON", ..] => self.set_float_environment(true, site),
             ["STDC", "FENV_ACCESS", "OFF" | "DEFAULT", ..] => {
                 self.set_float_environment(false, site)
@@ -192,6 +205,21 @@ impl Pragmas {
         }
     }
 
+    /// In a block, it goes for the whole function.
+    fn forbid_fusing(&mut self, site: &mut Site) {
+        let Some(id) = site.function else {
+            self.options.tuning.may_fuse = Some(false);
+            return;
+        };
+        let tuning = Tuning {
+            may_fuse: Some(false),
+            ..Tuning::default()
+        };
+        site.unit.decls[id]
+            .attributes
+            .add(Attribute::Optimize(tuning));
+    }
+
     fn set_warnings(&mut self, words: &[&str], warnings: &mut WarningPolicy) -> Option<FlagStatus> {
         let level = match words {
             ["push", ..] => {
@@ -219,8 +247,10 @@ impl Pragmas {
             if self.options.tuning != Tuning::default() {
                 attributes.add(Attribute::OptimizePragma(self.options.tuning));
             }
-            if self.options.has_wide_vectors {
-                attributes.add(Attribute::WideVectors);
+            if let Some(features) = self.options.features
+                && attributes.target().is_none()
+            {
+                attributes.add(Attribute::Target(features));
             }
             if self.accesses_float_environment {
                 attributes.add(Attribute::FloatEnvironment);

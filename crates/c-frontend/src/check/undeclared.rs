@@ -26,6 +26,9 @@ pub fn call_by_name(check: &mut Checker, name: Name, arguments: &mut [ExprId]) -
     if let Some(rule) = builtin::rule(&check.session.names.text(name.symbol), processor) {
         return builtin_call::call(check, rule, name, arguments);
     }
+    if let Some(call) = builtin_call::intrinsic::call(check, name, arguments) {
+        return call;
+    }
     // An argument may have declared it: `f(f(1))`.
     let known = check
         .scopes

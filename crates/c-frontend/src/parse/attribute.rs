@@ -197,6 +197,7 @@ impl Parser<'_> {
                 Some(Attribute::NoSanitize(checks))
             }
             Syntax::Target => return self.target_options(),
+            Syntax::TargetClones => return self.target_clones(),
             Syntax::Cleanup => {
                 let function = self.check.scopes.lookup(self.token.symbol);
                 self.identifier()?;
@@ -250,13 +251,23 @@ impl Parser<'_> {
     }
 
     /// string-literal (`,` string-literal)*
+    ///
+    /// Copies only make a function faster, so none is made for a model, or for a feature that Quad cannot use.
+    fn target_clones(&mut self) -> Parsed<Option<Attribute>> {
+        let options = self.comma_separated(Self::string_text)?.join(",");
+        let features = options
+            .split(',')
+            .filter_map(|name| quad_target::Feature::named(name.trim()));
+        Ok(Some(Attribute::TargetClones(features.collect())))
+    }
+
+    /// string-literal (`,` string-literal)*
     fn target_options(&mut self) -> Parsed<Option<Attribute>> {
         let loc = self.token.loc;
         let options = self.comma_separated(Self::string_text)?.join(",");
-        let target = self.check.options.target;
-        let has_wide_vectors =
-            processor::read_target_options(&options, target, self.check.session, loc);
-        Ok(has_wide_vectors.then_some(Attribute::WideVectors))
+        let target = self.check.pragmas.target(self.check.options.target);
+        let features = processor::read_target_options(&options, target, self.check.session, loc);
+        Ok(Some(Attribute::Target(features)))
     }
 
     /// (string-literal | constant-expression) (`,` (string-literal | constant-expression))*

@@ -1,10 +1,11 @@
 //! What one processor adds to the language. Each has a file here, with one table.
 
+pub mod intrinsic;
 mod x86_64;
 
-use quad_target::{Processor, Target};
+use quad_target::{Features, Processor, Target};
 
-use crate::builtin::Rule;
+use crate::builtin::{Machine, Rule};
 use crate::types::FloatKind;
 
 pub(crate) struct Extensions {
@@ -18,18 +19,8 @@ pub(crate) struct Extensions {
     pub float_names: &'static [(&'static str, FloatKind)],
     /// The letters of asm constraints that allow only a constant.
     pub immediate_letters: &'static str,
-    pub target_option: fn(&str) -> TargetOption,
-}
-
-/// What one of the comma-separated options of the attribute `target` does to a function.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum TargetOption {
-    /// It allows or forbids instructions that Quad does not choose by itself.
-    Harmless,
-    /// It changes how large vectors are passed.
-    WideVectors,
-    /// It takes away registers or instructions that Quad's code uses.
-    Unsupported,
+    /// What answers `__builtin_cpu_is` for a name.
+    pub model: fn(&str) -> Option<Machine>,
 }
 
 pub(crate) const fn extensions(target: Target) -> &'static Extensions {
@@ -38,22 +29,26 @@ pub(crate) const fn extensions(target: Target) -> &'static Extensions {
     }
 }
 
-/// Reports the comma-separated `options` that cannot be obeyed. Tells whether any asks for wide vectors.
+/// The target's features as the comma-separated `options` change them. Reports those that cannot be obeyed.
 pub(crate) fn read_target_options(
     options: &str,
     target: Target,
     session: &mut quad_base::Session,
     loc: quad_base::Loc,
-) -> bool {
-    let mut has_wide_vectors = false;
-    for option in options.split(',') {
-        match (extensions(target).target_option)(option.trim()) {
-            TargetOption::Harmless => {}
-            TargetOption::WideVectors => has_wide_vectors = true,
-            TargetOption::Unsupported => {
-                session.error(loc, format!("the target '{option}' is not supported"))
-            }
-        }
-    }
-    has_wide_vectors
+) -> Features {
+    target
+        .features
+        .with_target(options)
+        .unwrap_or_else(|option| {
+            session.error(loc, format!("the target '{option}' is not supported"));
+            target.features
+        })
+}
+
+/// The test at run time for a feature with this name.
+pub fn feature_test(name: &str, target: Target) -> Option<Machine> {
+    let mut names = extensions(target).features.split(' ');
+    Some(Machine::HasFeature(
+        names.position(|known| known == name)? as u8
+    ))
 }

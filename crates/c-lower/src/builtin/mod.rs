@@ -14,7 +14,7 @@ use quad_c_frontend::types::Ty;
 use quad_ir::{Op, Value};
 
 use crate::emit::conversion::from_argument;
-use crate::emit::{Emitter, Operand, vector};
+use crate::emit::{Emitter, Lvalue, Operand, vector};
 use crate::{processor, shape};
 
 /// A builtin whose arguments have been evaluated. It gives a `ty`.
@@ -94,7 +94,7 @@ pub fn emit(out: &mut Emitter, builtin: Builtin, arguments: &[Operand], ty: Ty) 
         ShuffleConstant => vector::shuffle_constant(out, arguments, ty),
         ConvertVector => vector::convert(out, arguments[0], ty),
 
-        Machine(builtin) => processor::builtin(out, builtin),
+        Machine(builtin) => processor::builtin(out, builtin, arguments, ty),
         IsConstant | ObjectSize { .. } => unreachable!("these do not evaluate their operands"),
     }
 }
@@ -118,7 +118,7 @@ fn single(out: &mut Emitter, op: Op, ty: Ty) -> Value {
 }
 
 fn va_arg(out: &mut Emitter, list: Value, ty: Ty) -> Value {
-    if let Some(scalar) = out.scalar(ty)
+    if let Some(scalar) = shape::scalar(out.types, ty)
         && !shape::is_chunked(out.types, ty)
     {
         let argument = out.builder.emit(Op::VaArg(list), shape::widened(scalar));
@@ -132,5 +132,8 @@ fn va_arg(out: &mut Emitter, list: Value, ty: Ty) -> Value {
         destination,
         layout,
     });
+    if out.value_type(ty).is_vector() {
+        return Lvalue::at(destination, ty.bare()).load(out);
+    }
     from_argument(out, destination, ty)
 }

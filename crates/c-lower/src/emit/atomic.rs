@@ -14,6 +14,7 @@ use quad_ir::{
 
 use super::conversion::{from_word, to_word, word_for};
 use super::{Emitter, Lvalue};
+use crate::processor;
 
 /// `__ATOMIC_SEQ_CST`
 pub const SEQUENTIAL: i64 = 5;
@@ -40,6 +41,13 @@ fn call_libatomic(
     out.call_library(name, &arguments, result)
 }
 
+/// Whether `ty` is an integer of two registers, and the processor can compare and exchange one.
+fn is_pair(out: &Emitter, ty: Ty) -> bool {
+    out.scalar(ty) == Some(Type::I128)
+        && out.types.align(ty) >= 16
+        && processor::can_exchange_pairs(out)
+}
+
 pub fn load(out: &mut Emitter, address: Value, ty: Ty, ordering: Ordering) -> Value {
     let Some(word) = word_for(out, ty) else {
         let old = out.temporary(ty);
@@ -55,6 +63,10 @@ pub fn load(out: &mut Emitter, address: Value, ty: Ty, ordering: Ordering) -> Va
 }
 
 pub fn store(out: &mut Emitter, address: Value, ty: Ty, value: Value, ordering: Ordering) {
+    if is_pair(out, ty) {
+        exchange(out, address, ty, value);
+        return;
+    }
     let Some(word) = word_for(out, ty) else {
         let new = out.spill(value, ty);
         call_libatomic(out, "__atomic_store", ty, &[address, new], 1, Type::Void);
@@ -69,6 +81,9 @@ pub fn store(out: &mut Emitter, address: Value, ty: Ty, value: Value, ordering: 
 }
 
 pub fn exchange(out: &mut Emitter, address: Value, ty: Ty, value: Value) -> Value {
+    if is_pair(out, ty) {
+        return RetryLoop::start(out, address, ty).finish(out, value).old;
+    }
     let Some(word) = word_for(out, ty) else {
         let new = out.spill(value, ty);
         let old = out.temporary(ty);
@@ -97,6 +112,9 @@ pub fn compare_exchange(
     expected_at: Value,
     value: Value,
 ) -> Value {
+    if is_pair(out, ty) {
+        return processor::compare_exchange_pair(out, address, expected_at, value);
+    }
     let Some(word) = word_for(out, ty) else {
         let addresses = [address, expected_at, out.spill(value, ty)];
         let name = "__atomic_compare_exchange";
@@ -137,7 +155,16 @@ pub struct RetryLoop {
 
 impl RetryLoop {
     pub fn start(out: &mut Emitter, address: Value, ty: Ty) -> RetryLoop {
-        let first = load(out, address, ty, Ordering::Sequential);
+        // The first value is only a guess, so it does no harm if its halves do not belong together.
+        let first = if is_pair(out, ty) {
+            let access = Access {
+                is_volatile: true,
+                ..Access::PLAIN
+            };
+            out.builder.load(Type::I128, address, 0, access)
+        } else {
+            load(out, address, ty, Ordering::Sequential)
+        };
         let expected_at = out.spill(first, ty);
         let again = out.builder.block();
         let end = out.builder.block();

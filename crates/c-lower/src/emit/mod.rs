@@ -48,6 +48,8 @@ pub struct Emitter<'a> {
     pub types: &'a Types,
     /// Those of the code that is being written, which may be an inlined function's.
     pub options: Options,
+    /// The size of the longest vector that is a value of the IR. A longer one is handled by its address.
+    pub vector_size: u32,
     pub session: &'a mut Session,
     pub globals: &'a mut Globals,
     pub shapes: &'a mut Shapes,
@@ -70,6 +72,7 @@ impl<'a> Emitter<'a> {
             unit,
             types: &unit.types,
             options,
+            vector_size: options.target.features.vector_size(),
             session,
             globals,
             shapes,
@@ -95,6 +98,7 @@ impl<'a> Emitter<'a> {
     #[inline]
     pub fn scalar(&self, ty: Ty) -> Option<Type> {
         shape::scalar(self.types, ty)
+            .or_else(|| shape::wide_vector(self.types, ty, self.vector_size))
     }
 
     /// The type of the value that stands for a `ty`.

@@ -2,9 +2,11 @@
 
 use quad_c_frontend::ast::{BinaryOp, CompareOp, UnaryOp};
 use quad_c_frontend::types::Ty;
+use quad_ir::machine::Instruction;
 use quad_ir::{self as ir, Access, Conversion, Op, Type, Value};
 
 use super::{Emitter, Lvalue, Operand, arithmetic, conversion, pointer};
+use crate::processor::whole::Whole;
 
 /// The type of the lanes, and how many there are.
 fn shape(out: &Emitter, vector: Ty) -> (Ty, u32) {
@@ -33,7 +35,7 @@ fn lanes(out: &mut Emitter, vector: Value, ty: Ty) -> Vec<Value> {
 }
 
 /// The vector of type `ty` whose lanes `lane` computes from their indices.
-pub fn from_lanes(
+fn from_lanes(
     out: &mut Emitter,
     ty: Ty,
     mut lane: impl FnMut(&mut Emitter, usize) -> Value,
@@ -49,18 +51,42 @@ pub fn from_lanes(
     Lvalue::at(address, ty.bare()).load(out)
 }
 
+/// The vector that has `lane` in every lane.
+pub fn splat(out: &mut Emitter, ty: Ty, lane: Value) -> Value {
+    if let Some(whole) = Whole::of(out, ty)
+        && let Some(vector) = whole.splat(out, lane)
+    {
+        return vector;
+    }
+    from_lanes(out, ty, |_, _| lane)
+}
+
+fn has_instruction(out: &Emitter, op: ir::BinaryOp, lane: Type, vector: Type) -> bool {
+    let features = out.options.target.features;
+    let exists = |it: Instruction| it.row().encoding(vector.size(), false, features).is_ok();
+    vector == Type::V128 || Instruction::for_lanes(op, lane).is_some_and(exists)
+}
+
 pub(super) fn binary(out: &mut Emitter, op: BinaryOp, ty: Ty, left: Value, right: Value) -> Value {
     let (lane, _) = shape(out, ty);
     let ir_op = op.ir_op(out.types.number_class(lane));
     let format = out.value_type(lane);
-    if out.scalar(ty).is_some() && ir_op.applies_to_lanes(format) {
+    if let Some(vector) = out.scalar(ty)
+        && ir_op.applies_to_lanes(format)
+        && has_instruction(out, ir_op, format, vector)
+    {
         let whole = Op::Vector {
             op: ir_op,
             lane: format,
             left,
             right,
         };
-        return out.builder.emit(whole, Type::V128);
+        return out.builder.emit(whole, vector);
+    }
+    if let Some(whole) = Whole::of(out, ty)
+        && let Some(result) = whole.binary(out, ir_op, left, right)
+    {
+        return result;
     }
     let left = lanes(out, left, ty);
     let right = lanes(out, right, ty);
@@ -74,6 +100,13 @@ pub(super) fn binary(out: &mut Emitter, op: BinaryOp, ty: Ty, left: Value, right
 }
 
 pub(super) fn unary(out: &mut Emitter, op: UnaryOp, ty: Ty, vector: Value) -> Value {
+    match (Whole::of(out, ty), op) {
+        (Some(whole), UnaryOp::Complement) => return whole.complement(out, vector),
+        (Some(whole), UnaryOp::Negate) if let Some(result) = whole.negate(out, vector) => {
+            return result;
+        }
+        _ => {}
+    }
     let (lane, _) = shape(out, ty);
     let lanes = lanes(out, vector, ty);
     from_lanes(out, ty, |out, index| {
@@ -90,6 +123,11 @@ pub(super) fn compare(
     right: Value,
     result: Ty,
 ) -> Value {
+    if let Some(whole) = Whole::of(out, ty)
+        && let Some(holds) = whole.compare(out, op, left, right)
+    {
+        return holds;
+    }
     let (lane, _) = shape(out, ty);
     let (mask, _) = shape(out, result);
     let mask = out.value_type(mask);
@@ -104,6 +142,12 @@ pub(super) fn compare(
 
 /// `__builtin_convertvector`
 pub fn convert(out: &mut Emitter, vector: Operand, to: Ty) -> Value {
+    if let Some(from) = Whole::of(out, vector.ty)
+        && let Some(to) = Whole::of(out, to)
+        && let Some(result) = from.convert(out, vector.value, to)
+    {
+        return result;
+    }
     let (old_lane, _) = shape(out, vector.ty);
     let (new_lane, _) = shape(out, to);
     let lanes = lanes(out, vector.value, vector.ty);
@@ -129,6 +173,12 @@ pub fn shuffle(out: &mut Emitter, arguments: &[Operand], ty: Ty) -> Value {
     let (indices, vectors) = arguments
         .split_last()
         .expect("the checker has counted the arguments");
+    if let [only] = vectors
+        && let Some(whole) = Whole::of(out, ty)
+        && let Some(result) = whole.shuffle(out, only.value, indices.value)
+    {
+        return result;
+    }
     let indices = lanes(out, indices.value, indices.ty);
     let (lane, count) = shape(out, ty);
     let first = in_memory(out, vectors[0].value, vectors[0].ty);

@@ -8,17 +8,46 @@ use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::builtin::Builtin;
 use quad_c_frontend::constant::Evaluator;
 use quad_c_frontend::types::Ty;
+use quad_c_frontend::unit::{DeclId, State};
 use quad_fault::Check;
-use quad_ir::{Type, Value};
+use quad_ir::{Passing, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Lowering, inline, query, with_static_chain};
 use crate::builtin::{self, marks};
 use crate::emit::conversion::{narrow, to_argument};
-use crate::emit::{Operand, checks};
-use crate::processor;
+use crate::emit::{Emitter, Lvalue, Operand, checks};
+use crate::shape;
 
 pub type Arguments = SmallVec<[Operand; 8]>;
+
+/// The size of the registers in which a call passes vectors. That is the caller's, unless the callee is known to have less.
+#[inline]
+fn vector_size_of_call(
+    out: &mut Emitter,
+    callee: Option<DeclId>,
+    mut passed: impl Iterator<Item = Ty>,
+) -> u32 {
+    let own = out.vector_size;
+    let Some(callee) = callee.map(|id| &out.unit.decls[id]) else {
+        return own;
+    };
+    let is_defined = callee.state == State::Defined && !callee.needs_chain();
+    let theirs = match callee.attributes.target() {
+        Some(features) => features.vector_size(),
+        None if own > 16 && is_defined => out.globals.options.target.features.vector_size(),
+        None => return own,
+    };
+    let is_too_wide =
+        |ty| shape::as_wide_vector(out.types, ty, theirs).is_some_and(|wide| wide.size() > own);
+    if theirs > own && passed.any(is_too_wide) {
+        out.refuse(
+            Ty::VOID,
+            "this call passes a vector in registers that the caller's target lacks",
+        );
+    }
+    own.min(theirs)
+}
 
 impl Lowering<'_> {
     /// An aggregate result goes to `destination`, which the callee must have no other way to reach.
@@ -63,16 +92,31 @@ impl Lowering<'_> {
             checks::require_arguments(out, &unit.decls[id].attributes, &arguments);
         }
         let passed = arguments.iter().map(|argument| argument.ty);
-        let caller = &unit.decls[self.frame.body.decl];
-        processor::check_passing(out, caller, passed.clone().chain([function.result]));
-        for argument in &arguments {
-            operands.push(to_argument(out, argument.value, argument.ty));
-        }
+        let vector_size = vector_size_of_call(out, named, passed.clone().chain([function.result]));
         let mut signature = if function.has_prototype && arguments.len() == function.params.len() {
-            out.shapes.declared(out.types, ty)
+            out.shapes.declared(out.types, ty, vector_size)
         } else {
-            Arc::new(out.shapes.signature(out.types, function, passed))
+            Arc::new(
+                out.shapes
+                    .signature(out.types, function, passed, vector_size),
+            )
         };
+        // A wide vector is a value here, but may have to travel in memory.
+        let mut returned = None;
+        if destination.is_none() && signature.has_aggregate_result() {
+            returned = Some(out.temporary(function.result));
+            operands.extend(returned);
+        }
+        for (argument, passing) in arguments.iter().zip(&signature.params) {
+            let value = to_argument(out, argument.value, argument.ty);
+            let is_in_memory =
+                matches!(passing, Passing::Aggregate(_)) && out.builder.ty(value) != Type::Ptr;
+            operands.push(if is_in_memory {
+                out.spill(value, argument.ty)
+            } else {
+                value
+            });
+        }
         if let Some(id) = named
             && unit.decls[id].needs_chain()
         {
@@ -91,6 +135,9 @@ impl Lowering<'_> {
         }
         match destination {
             Some(destination) => destination,
+            None if let Some(address) = returned => {
+                Lvalue::at(address, function.result.bare()).load(out)
+            }
             None if out.types.is_void(function.result) => out.nothing(),
             None => narrow(out, result, function.result),
         }

@@ -267,7 +267,7 @@ impl Lowering<'_> {
             }
             CastKind::Splat => {
                 let lane = self.value(operand);
-                vector::from_lanes(&mut self.out, to, |_, _| lane)
+                vector::splat(&mut self.out, to, lane)
             }
             CastKind::Reinterpret | CastKind::ToUnion => {
                 let value = self.value(operand);

@@ -21,6 +21,7 @@ use super::{Frame, Lowering, rules};
 use crate::builtin::marks;
 use crate::emit::conversion::convert;
 use crate::emit::{Emitter, Operand};
+use crate::processor;
 
 /// What an inlined body knows of its call.
 pub struct Caller {
@@ -112,7 +113,23 @@ pub(super) fn expand<'a>(
     let first_inst = out.builder.function.insts.len();
     let (mut options, rules) = rules::of(body.decl, &[], out.unit, out.globals.options);
     options.protects_stack |= out.options.protects_stack;
-    out.builder.function.rules.take_in(rules);
+    let own = out.options.target.features;
+    if out.unit.decls[body.decl].attributes.target().is_some()
+        && let Some(feature) = own.first_lacking(options.target.features)
+    {
+        let name = out
+            .session
+            .names
+            .text(out.unit.decls[body.decl].name)
+            .into_owned();
+        out.refuse(Ty::VOID, processor::needs_feature(&name, feature));
+    }
+    options.target.features = own;
+    // Whether it may fuse depends on the features, which are the caller's.
+    out.builder.function.rules.take_in(quad_ir::Rules {
+        may_fuse: options.may_fuse,
+        ..rules
+    });
     let outer_options = std::mem::replace(&mut out.options, options);
     let outer_call = out.deferred.inlined_call;
     out.deferred.inlined_call.get_or_insert((body.decl, loc));

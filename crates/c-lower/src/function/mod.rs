@@ -6,6 +6,7 @@
 mod asm;
 mod call;
 mod cleanups;
+mod clones;
 mod condition;
 mod expression;
 mod initializer;
@@ -38,7 +39,6 @@ use self::variables::{Local, Variables};
 use crate::emit::conversion::{convert, from_argument};
 use crate::emit::{Emitter, Lvalue};
 use crate::globals::Globals;
-use crate::processor;
 use crate::shape::Shapes;
 
 /// What the functions of a file share.
@@ -117,8 +117,6 @@ impl<'a> Frame<'a> {
             let argument = from_argument(out, arguments[position], passed[position]);
             self.receive(out, param, argument, passed[position]);
         }
-        let types = passed.iter().copied().chain([signature.result]);
-        processor::check_passing(out, &out.unit.decls[self.body.decl], types);
 
         if self.variables.environment.open(out, chain.first().copied()) {
             self.variables.publish_captured(out);
@@ -161,7 +159,7 @@ fn lower_within<'b>(
     let (options, rules) = rules::of(body.decl, enclosing, context.unit, context.globals.options);
     let function = Function {
         rules,
-        ..declare(body, context)
+        ..declare(body, options.target.features.vector_size(), context)
     };
     let mut out = Emitter::new(
         function,
@@ -187,6 +185,9 @@ fn lower_within<'b>(
         recorder,
     };
     functions.push(lowering.function());
+    if let Some(wanted) = context.unit.decls[body.decl].attributes.target_clones() {
+        clones::add(body, wanted, context, functions);
+    }
 
     for nested in &body.nested {
         enclosing.push(body);
@@ -196,7 +197,7 @@ fn lower_within<'b>(
 }
 
 /// The function without its blocks.
-fn declare(body: &FunctionBody, context: &mut Context) -> Function {
+fn declare(body: &FunctionBody, vector_size: u32, context: &mut Context) -> Function {
     let decl = &context.unit.decls[body.decl];
     let global = context
         .globals
@@ -204,7 +205,9 @@ fn declare(body: &FunctionBody, context: &mut Context) -> Function {
     if !decl.is_inline_only() {
         context.globals.table[global].definition = Definition::Function;
     }
-    let mut signature = context.shapes.declared(&context.unit.types, body.ty);
+    let mut signature = context
+        .shapes
+        .declared(&context.unit.types, body.ty, vector_size);
     if decl.needs_chain() {
         signature = with_static_chain(&signature);
     }

@@ -6,6 +6,8 @@ use quad_c_frontend::{FunctionBody, Unit};
 use quad_fault::Checks;
 use quad_ir::{FloatRules, Rules, StackProtector};
 
+use quad_target::{Feature, Features};
+
 use crate::Options;
 
 /// Gives the options for lowering `function`, and the rules for its IR. It inherits from the functions around it.
@@ -15,12 +17,14 @@ pub fn of(
     unit: &Unit,
     mut options: Options,
 ) -> (Options, Rules) {
+    let usual = options.target.features;
     let mut tuning = Tuning::default();
     let mut accesses_environment = false;
     let mut unchecked = Checks::NONE;
     for id in enclosing.iter().map(|body| body.decl).chain([function]) {
         let attributes = &unit.decls[id].attributes;
         tuning = tuning.then(Tuning::of(attributes));
+        options.target.features = attributes.target().unwrap_or(options.target.features);
         accesses_environment |= attributes.has(Attribute::FloatEnvironment);
         for attribute in attributes.iter() {
             if let Attribute::NoSanitize(checks) = attribute {
@@ -31,6 +35,7 @@ pub fn of(
     options.checks = options.checks - unchecked;
     for (option, wish) in [
         (&mut options.wraps, tuning.wraps),
+        (&mut options.may_fuse, tuning.may_fuse),
         (&mut options.ignores_float_traps, tuning.ignores_float_traps),
         (
             &mut options.has_dynamic_rounding,
@@ -55,8 +60,12 @@ pub fn of(
         FloatRules::Trapping
     };
     let attributes = &unit.decls[function].attributes;
+    let features = options.target.features;
     let mut rules = Rules {
         floats,
+        features: (features != usual || features != Features::BASELINE).then_some(features),
+        may_fuse: options.may_fuse
+            && (features.has(Feature::Fma) || features.has(Feature::Avx512f)),
         is_unoptimized: tuning.optimizes == Some(false),
         protector: tuning.protector,
         wants_canary: attributes.has(Attribute::StackProtect),

@@ -1,14 +1,16 @@
 //! What belongs to one processor: its builtins, and the letters of its asm constraints. Each has a file here.
 
+mod intrinsic;
+pub mod whole;
 mod x86_64;
 
 use quad_c_frontend::builtin::Machine;
 use quad_c_frontend::types::Ty;
-use quad_c_frontend::unit::Decl;
-use quad_ir::{AsmOperand, InlineAsm, Op, Type, Value};
-use quad_target::{Processor, Target};
 
-use crate::emit::Emitter;
+use quad_ir::{AsmOperand, InlineAsm, Op, Type, Value};
+use quad_target::{Feature, Processor, Target};
+
+use crate::emit::{Emitter, Operand};
 
 /// What the letters in an asm statement mean. One that is not listed names registers.
 pub struct AsmLetters {
@@ -28,18 +30,32 @@ pub fn asm_letters(target: Target) -> &'static AsmLetters {
     }
 }
 
-pub fn builtin(out: &mut Emitter, builtin: Machine) -> Value {
+pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: Ty) -> Value {
     match out.options.target.processor {
-        Processor::X86_64 => x86_64::builtin(out, builtin),
+        Processor::X86_64 => x86_64::builtin(out, builtin, arguments, ty),
     }
 }
 
-/// Refuses to pass values of these types into or out of `function`, if the back end cannot do as the ABI says.
-#[inline]
-pub fn check_passing(out: &mut Emitter, function: &Decl, types: impl Iterator<Item = Ty>) {
+pub fn can_exchange_pairs(out: &Emitter) -> bool {
+    out.options.target.features.has(Feature::Cx16)
+}
+
+/// [`compare_exchange`](crate::emit::atomic::compare_exchange) for an `i128`.
+pub fn compare_exchange_pair(
+    out: &mut Emitter,
+    address: Value,
+    expected_at: Value,
+    value: Value,
+) -> Value {
     match out.options.target.processor {
-        Processor::X86_64 => x86_64::refuse_wide_vectors(out, function, types),
+        Processor::X86_64 => x86_64::compare_exchange_pair(out, address, expected_at, value),
     }
+}
+
+/// What is wrong with calling `name` in a function that lacks `feature`.
+pub fn needs_feature(name: &str, feature: Feature) -> String {
+    let feature = feature.name();
+    format!("'{name}' needs '-m{feature}', or the attribute 'target(\"{feature}\")'")
 }
 
 /// An asm statement without inputs. Each output is a constraint and a type. Gives what [`Op::Output`] reads.

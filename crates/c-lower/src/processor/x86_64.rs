@@ -1,14 +1,13 @@
-//! x86-64's builtins, asm constraints and wide vectors.
+//! x86-64's builtins and asm constraints.
 
-use quad_base::limits::with_stack;
-use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::builtin::Machine;
-use quad_c_frontend::types::{Length, Ty, TypeKind, Types};
-use quad_c_frontend::unit::Decl;
-use quad_ir::{Access, BinaryOp, Conversion, Op, Type, Value};
+use quad_c_frontend::types::Ty;
+use quad_ir::{
+    Access, AsmOperand, BinaryOp, Comparison, Conversion, InlineAsm, Likelihood, Op, Type, Value,
+};
 
-use super::{AsmLetters, instruction};
-use crate::emit::{Emitter, bit_field};
+use super::{AsmLetters, instruction, intrinsic};
+use crate::emit::{Emitter, Operand, bit_field};
 
 pub const ASM_LETTERS: AsmLetters = AsmLetters {
     immediates: &[
@@ -34,8 +33,9 @@ pub const ASM_LETTERS: AsmLetters = AsmLetters {
 /// Where libgcc's `__cpu_model` has its word of features.
 const FEATURES_OFFSET: i32 = 12;
 
-pub fn builtin(out: &mut Emitter, builtin: Machine) -> Value {
+pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: Ty) -> Value {
     match builtin {
+        Machine::Intrinsic(which) => intrinsic::emit(out, which, arguments, ty),
         Machine::Pause => {
             instruction(out, "pause", &[], &["memory"]);
             out.nothing()
@@ -59,6 +59,21 @@ pub fn builtin(out: &mut Emitter, builtin: Machine) -> Value {
             builder.binary(BinaryOp::Or, high, low)
         }
         Machine::DetectProcessor => out.call_library("__cpu_indicator_init", &[], Type::I32),
+        Machine::IsModel { offset, value } => {
+            let model = out.library_symbol("__cpu_model");
+            let word = out
+                .builder
+                .load(Type::I32, model, offset.into(), Access::PLAIN);
+            out.builder
+                .compare_with(Comparison::Equal, word, value.into())
+        }
+        // The features that did not fit in the first word have an array of their own.
+        Machine::HasFeature(bit @ 32..) => {
+            let words = out.library_symbol("__cpu_features2");
+            let offset = 4 * (i32::from(bit) / 32 - 1);
+            let features = out.builder.load(Type::I32, words, offset, Access::PLAIN);
+            bit_field::extract(&mut out.builder, features, (bit % 32).into(), 1, false)
+        }
         Machine::HasFeature(bit) => {
             let model = out.library_symbol("__cpu_model");
             let builder = &mut out.builder;
@@ -68,40 +83,52 @@ pub fn builtin(out: &mut Emitter, builtin: Machine) -> Value {
     }
 }
 
-/// In a function whose target has AVX, large vectors travel in registers that Quad lacks.
-#[inline]
-pub fn refuse_wide_vectors(
+pub fn compare_exchange_pair(
     out: &mut Emitter,
-    function: &Decl,
-    mut passed: impl Iterator<Item = Ty>,
-) {
-    let register_size = if function.attributes.has(Attribute::WideVectors) {
-        u64::MAX
-    } else if let Some(size) = out.options.target.features.vector_size {
-        size.into()
-    } else {
-        return;
+    address: Value,
+    expected_at: Value,
+    value: Value,
+) -> Value {
+    let builder = &mut out.builder;
+    let [old_low, old_high] =
+        [0, 8].map(|offset| builder.load(Type::I64, expected_at, offset, Access::UNALIGNED));
+    let high = builder.binary_with(BinaryOp::LShr, value, 64);
+    let [low, high] =
+        [value, high].map(|half| builder.resize(half, Type::I64, Conversion::Truncate));
+    let output = |constraint: &str, ty| AsmOperand::Output {
+        constraint: constraint.into(),
+        ty,
+        is_early_clobber: false,
     };
-    if passed.any(|ty| is_wide_vector(out.types, ty) && out.types.size(ty) <= register_size) {
-        let message = "passing a vector of 32 bytes or more is not supported in a function whose target has AVX";
-        out.refuse(Ty::VOID, message);
-    }
-}
+    let input = |constraint: &str| AsmOperand::Input {
+        constraint: constraint.into(),
+    };
+    let asm = builder.function.asms.push(InlineAsm {
+        template: "lock cmpxchg16b %3".into(),
+        operands: vec![
+            output("a", Type::I64),
+            output("d", Type::I64),
+            output("@ccz", Type::I32),
+            AsmOperand::Memory,
+            AsmOperand::Tied(0),
+            AsmOperand::Tied(1),
+            input("b"),
+            input("c"),
+        ],
+        clobbers: vec!["memory".into()],
+        is_volatile: true,
+    });
+    let operands = builder.list(&[address, old_low, old_high, low, high]);
+    let of = builder.emit(Op::Asm { asm, operands }, Type::Void);
+    let found = [0, 1].map(|index| builder.emit(Op::Output { of, index }, Type::I64));
+    let matched = builder.emit(Op::Output { of, index: 2 }, Type::I32);
 
-/// Whether `ty` is or holds a vector that only AVX has registers for.
-fn is_wide_vector(types: &Types, ty: Ty) -> bool {
-    let size = types.size(ty);
-    if !matches!(size, 32 | 64) {
-        return false;
-    }
-    match types.kind(ty) {
-        TypeKind::Vector(..) => true,
-        TypeKind::Array(element, Length::Fixed(1)) => is_wide_vector(types, element),
-        TypeKind::Record(id) => {
-            let members = &types.members[types.records[id].members];
-            let whole = members.iter().find(|member| types.size(member.ty) == size);
-            whole.is_some_and(|member| with_stack(|| is_wide_vector(types, member.ty)))
-        }
-        _ => false,
-    }
+    let failed = builder.block();
+    let end = builder.block();
+    builder.branch(matched, Likelihood::Likely, end, failed);
+    builder.start(failed);
+    builder.store(found[0], expected_at, 0, Access::UNALIGNED);
+    builder.store(found[1], expected_at, 8, Access::UNALIGNED);
+    builder.start(end);
+    matched
 }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use quad_base::{Diagnostic, Interner, Loc, Session, Text, Warning};
 
+use quad_target::Feature;
+
 use crate::lex::Lexer;
 use crate::print::{Event, Movement, spell};
 use crate::{Preprocessor, Punct, Token, TokenFlags, TokenKind};
@@ -48,6 +50,7 @@ const PRAGMAS: &[(&str, Treatment)] = &[
     ("GCC pop_options", ForParser),
     ("GCC reset_options", ForParser),
     ("STDC FENV_ACCESS", ForParser),
+    ("STDC FP_CONTRACT", ForParser),
 
     ("scalar_storage_order big", Refused),
     ("scalar_storage_order", Inert("the other orders are the processor's")),
@@ -59,7 +62,6 @@ const PRAGMAS: &[(&str, Treatment)] = &[
     ("STDC FENV_ROUND FE_DYNAMIC", Inert("the environment decides how to round already")),
     ("STDC FENV_ROUND", Refused),
     ("STDC FENV_DEC_ROUND", Inert("decimal floats are refused")),
-    ("STDC FP_CONTRACT", Inert("no operations are fused")),
     ("STDC CX_LIMITED_RANGE", Inert("it only permits, and the full range is kept unless a flag gives it up")),
     ("GCC ivdep", Inert("it only permits an optimisation")),
     ("GCC unroll", Inert("it only tunes an optimisation")),
@@ -127,7 +129,10 @@ impl Preprocessor {
                 let text = String::from_utf8_lossy(&text);
                 return session.error(loc, format!("'#pragma {text}' is not supported"));
             }
-            Some((_, ForParser)) => true,
+            Some((words, ForParser)) => {
+                self.follow_target(words, &tokens, session);
+                true
+            }
             Some((_, Refused | Inert(_))) => false,
             None => {
                 if self.events.is_none() && session.wants(Warning::UnknownPragmas) {
@@ -149,6 +154,39 @@ impl Preprocessor {
             tokens.insert(0, Token::marker(TokenKind::Pragma, loc));
             tokens.push(Token::marker(TokenKind::PragmaEnd, end));
             self.expansions.push(&tokens);
+        }
+    }
+
+    /// Keeps macros such as `__AVX2__` in step with the pragmas that change the target. The front end reports bad options.
+    fn follow_target(&mut self, words: &str, tokens: &[Token], session: &mut Session) {
+        let old = self.features;
+        match words {
+            "GCC push_options" => self.saved_features.push(old),
+            "GCC pop_options" => self.features = self.saved_features.pop().unwrap_or(old),
+            "GCC reset_options" => self.features = self.options.target.features,
+            "GCC target" => {
+                let strings = Vec::from_iter(
+                    tokens
+                        .iter()
+                        .filter_map(|&token| destringize(token, session)),
+                );
+                self.features = old
+                    .with_target(&String::from_utf8_lossy(&strings.join(&b',')))
+                    .unwrap_or(old);
+            }
+            _ => return,
+        }
+        let one = session.names.intern("__STDC__");
+        for &feature in Feature::ALL {
+            if self.features.has(feature) == old.has(feature) || self.options.omits_target_macros {
+                continue;
+            }
+            let name = session.names.intern(feature.macro_name());
+            if old.has(feature) {
+                self.macros.undefine(name);
+            } else {
+                self.macros.define_like(name, one);
+            }
         }
     }
 

@@ -153,6 +153,13 @@ impl Macros {
         *self.bindings.grow_to(name) = None;
     }
 
+    /// Gives `name` the definition that `model` has.
+    pub fn define_like(&mut self, name: Symbol, model: Symbol) {
+        if let Some(id) = self.find(model) {
+            self.bind(name, self.macros[id].loc, self.macros[id].definition);
+        }
+    }
+
     pub fn poison(&mut self, name: Token) {
         self.bind(name.symbol, name.loc, Definition::Poisoned);
     }

@@ -100,6 +100,9 @@ fn define_target(target: Target, macros: &mut Definitions) {
         .0
         .extend([include_str!("common.h"), processor, system, long_double]);
     macros.define("__USER_LABEL_PREFIX__", target.system.symbol_prefix());
+    for feature in target.features.iter() {
+        macros.define(&feature.macro_name(), "1");
+    }
     integers::define_all(target.c_types(), macros);
 }
 

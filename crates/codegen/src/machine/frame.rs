@@ -7,6 +7,8 @@
 use quad_base::IdVec;
 use quad_ir::{Contents, Life, SlotId};
 
+use quad_target::Features;
+
 use super::isa::Instruction;
 use super::register::{Class, Reg, RegSet};
 use super::stack_coloring;
@@ -23,6 +25,7 @@ pub enum SlotKind {
     Local,
     /// Holds a register's value, and nothing has its address.
     Spill,
+
     /// It holds an array or its address escapes, so the stack protector wants it above the others.
     Buffer(Contents),
     Canary,
@@ -74,8 +77,10 @@ impl FrameSlot {
     /// Puts the slot under the first `depth` bytes of the frame, and gives the new depth.
     #[inline]
     pub fn place_below(&mut self, depth: u64) -> u64 {
-        let size = u64::from(self.size.max(1)) + u64::from(self.align.saturating_sub(STACK_ALIGN));
-        let depth = (depth + size).next_multiple_of(self.align.clamp(1, STACK_ALIGN).into());
+        let spare = u64::from(self.align.saturating_sub(STACK_ALIGN));
+        let depth = (depth + u64::from(self.size.max(1)))
+            .next_multiple_of(self.align.max(1).into())
+            + spare;
         self.offset = (depth as i32).wrapping_neg();
         depth
     }
@@ -118,8 +123,22 @@ pub struct Save {
     pub offset: i32,
 }
 
+/// How a function uses the vector registers, beyond what every model of the processor allows.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct VectorUse {
+    pub features: Features,
+    /// The size of its longest vector, if that is more than the usual. Every move and spill of a vector register takes this much.
+    pub wide_size: Option<u32>,
+    /// Such a vector is among the arguments of some call, or is the result.
+    pub passes_wide: bool,
+    pub returns_wide: bool,
+    /// More registers that all its instructions can name. Calls clobber them.
+    pub extra_registers: RegSet,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Frame {
+    pub vectors: VectorUse,
     /// The IR's slots, and then the back end's own.
     pub slots: IdVec<SlotId, FrameSlot>,
     pub has_frame_pointer: bool,
@@ -163,15 +182,47 @@ impl Frame {
     }
 
     pub fn new_spill_slot<I: Instruction>(&mut self, class: Class) -> SlotId {
-        self.new_slot(I::REGISTERS.spill_sizes[class as usize], SlotKind::Spill)
+        self.new_slot(self.spill_sizes::<I>()[class as usize], SlotKind::Spill)
+    }
+
+    /// By class, the bytes that a spilled register takes.
+    #[inline]
+    pub fn spill_sizes<I: Instruction>(&self) -> [u32; Class::COUNT] {
+        let mut sizes = I::REGISTERS.spill_sizes;
+        if let Some(size) = self.vectors.wide_size {
+            sizes[Class::Vector as usize] = size;
+        }
+        sizes
     }
 
     /// The registers that can hold values in this function.
     pub fn allocatable<I: Instruction>(&self) -> RegSet {
+        let usual = I::REGISTERS.allocatable | self.vectors.extra_registers;
         if self.has_frame_pointer {
-            I::REGISTERS.allocatable
+            usual
         } else {
-            I::REGISTERS.allocatable | RegSet::of(I::REGISTERS.frame_pointer)
+            usual | RegSet::of(I::REGISTERS.frame_pointer)
+        }
+    }
+
+    /// Whether rounding a slot's address gives a fixed distance from the stack pointer, which the prologue has rounded alike.
+    /// Then the code need not round it.
+    #[inline]
+    pub fn follows_stack_pointer(&self, slot: SlotId) -> bool {
+        self.vectors.wide_size.is_some()
+            && !self.has_alloca
+            && self.slots[slot].align == self.outgoing_align
+    }
+
+    /// Makes that so for every slot that needs more than the usual alignment, and no more than the stack pointer has.
+    pub fn align_wide_slots(&mut self) {
+        if self.vectors.wide_size.is_none() {
+            return;
+        }
+        for slot in self.slots.as_mut_slice() {
+            if slot.align > STACK_ALIGN && slot.align <= self.outgoing_align {
+                slot.align = self.outgoing_align;
+            }
         }
     }
 

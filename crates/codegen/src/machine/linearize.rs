@@ -15,7 +15,7 @@ use quad_base::Loc;
 use quad_object::Unwind;
 
 use super::code::{Code, FrameState, Label, Located};
-use super::frame::{Anchor, Save};
+use super::frame::{Anchor, Save, VectorUse};
 use super::isa::{Basic, Instruction, Isa, Kind};
 use crate::{Level, Options};
 
@@ -30,6 +30,7 @@ pub struct Sequence<'a, I> {
     insts: &'a mut Vec<Located<I>>,
     loc: Loc,
     label_count: usize,
+    pub vectors: VectorUse,
 }
 
 impl<I: Instruction> Sequence<'_, I> {
@@ -115,6 +116,7 @@ pub fn linearize<P: Isa>(
             insts,
             loc: Loc::NONE,
             label_count: code.blocks.len(),
+            vectors: code.frame.vectors,
         },
         described: Described::NoFrame,
     };

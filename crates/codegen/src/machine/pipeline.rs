@@ -148,6 +148,7 @@ impl<P: Isa> Pipeline<P> {
         }
         let source_slots = function.slots.len();
         let mut function = quad_ir::split_aggregates(function, options.target);
+        function.rules.features = Some(options.target.features);
         self.survey.take::<P>(&function);
         let needs_executable_stack = self.survey.features.has_trampoline;
         if self.survey.features.needs_expansion {

@@ -175,6 +175,7 @@ impl Survey {
                 return false;
             }
             Op::SlotStart(_) | Op::SlotEnd(_) => return false,
+            Op::Machine { instruction, .. } => return instruction.touches_memory(),
             Op::Binary { .. } | Op::Convert { .. } | Op::Unary { .. } | Op::Compare { .. } => {
                 features.needs_expansion |= P::lacks(function, value);
                 return false;

@@ -13,6 +13,8 @@
 
 use quad_object::{RelocationKind, RelocationTarget};
 
+use quad_target::Feature;
+
 use super::inst::{Address, Base, Callee, Inst, Operand, Sign, Source};
 use super::jump::JumpForm;
 use super::opcode::{CompareOp, ShiftOp, SseOp};
@@ -28,6 +30,8 @@ const FS_PREFIX: u8 = 0x64;
 const NO_TRACK_PREFIX: u8 = 0x3e;
 pub const REX: u8 = 0x40;
 const REX_WIDE: u8 = 0x48;
+/// In place of a REX prefix: a VEX or EVEX prefix has said all that it would.
+pub const REX_IN_PREFIX: u8 = 0xff;
 
 /// What comes before the ModRM byte, and how much comes after the memory operand.
 #[derive(Debug, Clone, Copy)]
@@ -340,35 +344,25 @@ impl Encoder<'_> {
                 dst,
                 src: Operand::Reg(src),
             } => {
-                self.modrm(Form::sse(op), src.position(), &dst.into());
+                self.sse(op, Form::sse(op), src, None, dst.into());
             }
-            Sse {
+            Sse { op, dst, right, .. } => self.sse(op, Form::sse(op), dst, Some(dst), right),
+            SseMove {
                 op,
                 dst: reg,
-                right: ref operand,
-                ..
-            }
-            | SseMove {
-                op,
-                dst: reg,
-                src: ref operand,
+                src: operand,
             }
             | SseCompare {
                 op,
                 left: reg,
-                right: ref operand,
-            } => self.modrm(Form::sse(op), reg.position(), operand),
-            SseStore { op, ref dst, src } => {
-                let load = Form::sse(op);
-                self.memory(
-                    Form {
-                        opcode: load.opcode + 1,
-                        ..load
-                    },
-                    src.position(),
-                    dst,
-                );
+                right: operand,
+            } => self.sse(op, Form::sse(op), reg, None, operand),
+            SseStore { op, dst, src } => {
+                let mut form = Form::sse(op);
+                form.opcode += 1;
+                self.sse(op, form, src, None, dst.into());
             }
+            Vector { .. } | VectorOf3 { .. } => self.vector(inst),
 
             Bare(op) => self.buffer.bytes.extend_from_slice(op.encoding()),
             Memory { op, ref address } => self.memory(
@@ -429,6 +423,15 @@ impl Encoder<'_> {
             | Return(_)
             | Unreachable => unreachable!("{inst:?} is left"),
         }
+    }
+
+    /// `left` is the source that VEX names apart from the result.
+    #[inline]
+    fn sse(&mut self, op: SseOp, form: Form, reg: Reg, left: Option<Reg>, operand: Operand) {
+        if self.code.frame.vectors.features.has(Feature::Avx) {
+            return self.sse_as_vex(op, form, reg, left, operand);
+        }
+        self.modrm(form, reg.position(), &operand);
     }
 
     pub(super) fn call(&mut self, callee: Callee) {
@@ -560,7 +563,7 @@ impl Encoder<'_> {
         if form.prefix != 0 {
             self.buffer.byte(form.prefix);
         }
-        if form.rex | extensions != 0 {
+        if form.rex | extensions != 0 && form.rex != REX_IN_PREFIX {
             self.buffer.byte(REX | form.rex | extensions);
         }
         if form.opcode > 0xff {
@@ -586,7 +589,7 @@ impl Encoder<'_> {
     /// Writes an instruction up to its immediate. `reg` is a register's encoding, or more bits of
     /// the opcode.
     #[inline]
-    fn modrm(&mut self, form: Form, reg: u8, operand: &Operand) {
+    pub(super) fn modrm(&mut self, form: Form, reg: u8, operand: &Operand) {
         match operand {
             Operand::Reg(other) => self.direct(form, reg, other.position()),
             Operand::Memory(address) => self.memory(form, reg, address),

@@ -9,6 +9,8 @@ use quad_ir::{
     eval,
 };
 
+use quad_target::Feature;
+
 use crate::machine::expand::{binary, compare_quietly, count_ones, wide_count, wide_rotation};
 
 /// Whether [`expand`] replaces an arithmetic operation, a conversion or a comparison.
@@ -25,7 +27,13 @@ pub fn is_needed(function: &Function, value: Value) -> bool {
         Op::Unary {
             op: UnaryOp::CountOnes,
             ..
-        } => true,
+        } => {
+            ty == Type::I128
+                || !function
+                    .rules
+                    .features
+                    .is_some_and(|all| all.has(Feature::Popcnt))
+        }
         Op::Unary {
             op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros,
             ..

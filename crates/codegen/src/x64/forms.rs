@@ -59,6 +59,9 @@ pub fn from_memory(inst: &Inst, reg: Reg, address: Address) -> Option<Inst> {
         | MoveIf { right, .. }
         | Compare { right, .. } => right,
         Sse { right, .. } | SseCompare { right, .. } => right,
+        Vector {
+            op, left, right, ..
+        } if op.takes_memory() && *left != Some(reg) => right,
         Call {
             callee: Callee::Indirect(target),
             ..
@@ -96,6 +99,12 @@ pub fn commuted(inst: &Inst) -> Option<Commuted<Inst>> {
             right: Operand::Reg(right),
             ..
         } => (left, right),
+        Vector {
+            op,
+            left: Some(left),
+            right: Operand::Reg(right),
+            ..
+        } if op.is_legacy() && op.row().has(b'c') => (left, right),
         MoveIf {
             condition,
             left,

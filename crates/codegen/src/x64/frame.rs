@@ -49,16 +49,22 @@ pub fn lay_out(frame: &mut Frame, options: &Options) -> u64 {
         save(reg);
     }
     let pushed = pushed(frame) as u64;
+    frame.align_wide_slots();
     let depth = frame.place_slots(pushed);
 
     // Memory from `alloca` starts where the arguments end.
     let outgoing_align = if frame.has_alloca { 16 } else { 8 };
     frame.outgoing_size = frame.outgoing_size.next_multiple_of(outgoing_align);
-    let is_leaf = !frame.has_calls && !frame.has_alloca;
+    let is_leaf = !frame.has_calls && !frame.has_alloca && frame.vectors.wide_size.is_none();
     let size = if is_leaf && depth - pushed <= RED_ZONE && !options.avoids_red_zone {
         pushed
     } else {
-        (depth + frame.outgoing_size).next_multiple_of(STACK_ALIGN.into())
+        let align = if frame.vectors.wide_size.is_some() {
+            frame.outgoing_align
+        } else {
+            STACK_ALIGN
+        };
+        (depth + frame.outgoing_size).next_multiple_of(align.into())
     };
     frame.size = size as u32;
     frame.reserved = (size - pushed) as u32;
@@ -79,6 +85,10 @@ pub fn resolve(frame: &Frame, address: &Address) -> Option<(Reg, i32)> {
     let anchor = frame.anchor;
     let (base, offset) = match address.base {
         Base::Reg(base) => (base, 0),
+        Base::Slot(slot) if frame.follows_stack_pointer(slot) => {
+            let above = frame.size + frame.outgoing_align - STACK_ALIGN;
+            (RSP, frame.slots[slot].offset.wrapping_add_unsigned(above))
+        }
         Base::Slot(slot) => (
             anchor.reg,
             frame.slots[slot].offset.wrapping_add(anchor.depth),

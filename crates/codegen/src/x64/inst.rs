@@ -13,6 +13,7 @@ use super::opcode::{
     AluOp, AtomicOp, Bare, CompareOp, Condition, MemoryOp, NegateOp, ScanOp, ShiftOp, SseOp,
 };
 use super::register::Size;
+use super::vector::{Masking, VectorOp};
 use crate::machine::allocate::Move;
 use crate::machine::code::{AsmId, Label, RegId, RoutineId, TableId, TargetId};
 use crate::machine::operands::Bindings;
@@ -203,6 +204,12 @@ pub enum Inst {
     SseStore { op: SseOp, dst: Address, src: Reg },
     SseCompare { op: SseOp, left: Reg, right: Operand },
 
+    /// A row of the table of vector instructions. In SSE's encoding, `dst` overwrites `left`.
+    Vector { op: VectorOp, dst: Option<Reg>, left: Option<Reg>, right: Operand },
+    /// One with a mask or three sources. `dst` overwrites `third`, unless that chooses between the others.
+    /// If it touches memory, `right` is the address.
+    VectorOf3 { op: VectorOp, masking: Masking, dst: Option<Reg>, third: Option<Reg>, left: Option<Reg>, right: Reg },
+
     Bare(Bare),
     Memory { op: MemoryOp, address: Address },
     /// Its bindings say what it clobbers, so a callee may have any convention.
@@ -292,6 +299,7 @@ impl Inst {
             | Compare { right: operand, .. }
             | MoveIf { right: operand, .. }
             | Sse { right: operand, .. }
+            | Vector { right: operand, .. }
             | SseMove { src: operand, .. }
             | SseCompare { right: operand, .. }
             | Call {

@@ -1,8 +1,11 @@
 //! The real instructions for those that stand for several, or for one of several.
 
+use quad_target::Feature;
+
 use super::inst::{Address, Inst};
 use super::opcode::{Bare, Condition, SseOp};
 use super::register::Size;
+use super::vector::VectorOp;
 use super::{Sequence, frame};
 use crate::machine::allocate::{Location, Move};
 use crate::machine::code::Label;
@@ -10,6 +13,11 @@ use crate::machine::register::{Class, Reg};
 
 #[inline]
 pub fn lower(inst: &Inst, next: Option<Label>, out: &mut Sequence) {
+    if out.vectors.features.has(Feature::Avx)
+        && let Some(inst) = with_avx(inst, out)
+    {
+        return out.push(inst);
+    }
     match *inst {
         Inst::Transfer(movement) => out.push(transfer(movement)),
         Inst::Return(_) => out.push(Inst::Bare(Bare::Return)),
@@ -34,6 +42,53 @@ pub fn lower(inst: &Inst, next: Option<Label>, out: &mut Sequence) {
         Inst::GrowStack { size, .. } => frame::grow_stack(size, out),
         _ => out.push(*inst),
     }
+}
+
+/// The instruction that takes the place of `inst` in a function with AVX, if any does.
+///
+/// Code without AVX runs slowly while the upper halves of the vector registers are in use. So they are cleared on the way
+/// to any other function, unless they carry something to it.
+fn with_avx(inst: &Inst, out: &mut Sequence) -> Option<Inst> {
+    let vectors = out.vectors;
+    let length = vectors.wide_size.unwrap_or(16);
+    let carries_wide = match *inst {
+        Inst::Transfer(Move {
+            to,
+            from,
+            class: Class::Vector,
+        }) => {
+            return Some(match (to, from) {
+                (Location::Reg(dst), Location::Reg(src)) => Inst::Vector {
+                    op: VectorOp::named("movaps", length),
+                    dst: Some(dst),
+                    left: None,
+                    right: src.into(),
+                },
+                (Location::Reg(dst), Location::Slot(slot)) => {
+                    VectorOp::load(dst, Address::slot(slot), length)
+                }
+                (Location::Slot(slot), Location::Reg(src)) => {
+                    VectorOp::store(Address::slot(slot), src, length)
+                }
+                (Location::Slot(_), Location::Slot(_)) => return None,
+            });
+        }
+        Inst::Zero { dst } if dst.class() == Class::Vector => {
+            return Some(Inst::Vector {
+                op: VectorOp::named("pxor", 16),
+                dst: Some(dst),
+                left: Some(dst),
+                right: dst.into(),
+            });
+        }
+        Inst::Call { .. } | Inst::TailCall { .. } => vectors.passes_wide,
+        Inst::Return(_) => vectors.returns_wide,
+        _ => return None,
+    };
+    if length > 16 && !carries_wide {
+        out.push(Inst::Bare(Bare::ClearUpperHalves));
+    }
+    None
 }
 
 fn transfer(Move { to, from, class }: Move) -> Inst {
@@ -85,7 +140,7 @@ fn move_if(condition: Condition, dst: Reg, src: Reg, out: &mut Sequence) {
         condition: condition.negated(),
         target: done,
     });
-    out.push(transfer(Move::between(dst, src)));
+    lower(&Inst::Transfer(Move::between(dst, src)), None, out);
     out.push(Inst::Label(done));
 }
 

@@ -21,6 +21,7 @@ mod register;
 mod select;
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
 mod testing;
+mod vector;
 mod visit;
 
 use quad_base::Diagnostic;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use quad_object::syntax;
-use quad_target::System;
+use quad_target::{Feature, System};
 
 use super::inst::{Address, Base, Callee, Inst, Operand, Sign, Source};
 use super::opcode::ShiftOp;
@@ -170,7 +170,32 @@ impl Printer<'_> {
             )
         };
         let signed = |sign| if sign == Sign::Signed { "i" } else { "" };
+        let has_avx = self.code.frame.vectors.features.has(Feature::Avx);
+        if has_avx
+            && matches!(
+                inst,
+                Sse { .. } | SseMove { .. } | SseStore { .. } | SseCompare { .. }
+            )
+        {
+            out.write_str("v")?;
+        }
         match *inst {
+            Vector { .. } | VectorOf3 { .. } => self.vector(out, inst),
+            Sse {
+                op,
+                dst,
+                left,
+                right,
+            } if has_avx => {
+                let right = self.operand(right, op.encoding().size);
+                write!(
+                    out,
+                    "{} {right}, {}, {}",
+                    op.mnemonic(),
+                    self.reg(left, quad),
+                    self.reg(dst, quad)
+                )
+            }
             Copy { dst, src } => write!(out, "copy {}", self.tied(src, dst, quad)),
             Mov { size, dst, src } => two(out, "mov", size, src, &self.reg(dst, size)),
             MovAbs {

@@ -137,6 +137,11 @@ impl Instruction for Inst {
             Inst::SseMove {
                 src: Operand::Memory(src),
                 ..
+            }
+            | Inst::Vector {
+                left: None,
+                right: Operand::Memory(src),
+                ..
             } => src.base == Base::Constants,
             _ => false,
         };
@@ -145,6 +150,7 @@ impl Instruction for Inst {
             | Inst::Lea { dst, .. }
             | Inst::Mov { dst, .. }
             | Inst::SseMove { dst, .. }
+            | Inst::Vector { dst: Some(dst), .. }
                 if is_constant =>
             {
                 Some(dst)

@@ -67,9 +67,11 @@ const INTEGER_NAMES: [[&str; 16]; 4] = [
     ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"],
 ];
 #[rustfmt::skip]
-const VECTOR_NAMES: [&str; 16] = [
+const VECTOR_NAMES: [&str; 32] = [
     "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
     "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+    "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23",
+    "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
 ];
 /// The second bytes of the first four registers.
 pub const HIGH_BYTE_NAMES: [&str; 4] = ["ah", "ch", "dh", "bh"];
@@ -81,6 +83,11 @@ const ALL_BUT_RSP: RegSet = GENERAL.union(VECTOR).without(RegSet::of(RSP));
 /// `%rbx`, `%rbp`, and `%r12` to `%r15`.
 const CALLEE_SAVED: RegSet = RegSet::from_bits(Class::General, 0xf028);
 pub const CALLER_SAVED: RegSet = ALL_BUT_RSP.without(CALLEE_SAVED);
+/// The vector registers that only EVEX can name.
+pub const UPPER_VECTORS: RegSet = RegSet::from_bits(Class::Vector, 0xffff_0000);
+/// What a call may change.
+pub const CALL_CLOBBERS: RegSet = CALLER_SAVED.union(UPPER_VECTORS);
+pub const ALL_VECTORS: RegSet = VECTOR.union(UPPER_VECTORS);
 pub const ALLOCATABLE: RegSet = ALL_BUT_RSP.without(RegSet::of(RBP));
 
 pub const REGISTERS: Registers = Registers {
@@ -108,7 +115,7 @@ pub fn name(reg: Reg, size: Size) -> &'static str {
 /// The inverse of [`name`].
 pub fn named(name: &str) -> Option<(Reg, Size)> {
     let position = |names: &[&str]| names.iter().position(|&known| known == name);
-    if let Some(position) = position(&VECTOR_NAMES) {
+    if let Some(position) = position(&VECTOR_NAMES[..16]) {
         return Some((Reg::vector(position as u8), Size::Quad));
     }
     for size in Size::ALL {

@@ -1,9 +1,12 @@
 //! Which registers each instruction reads and writes, and where they must be.
 
+use quad_target::x86_64::instructions::Row;
+
 use super::inst::{Address, Base, Callee, Inst, Operand, Source};
-use super::register::{CALLER_SAVED, RAX, RCX, RDX};
+use super::register::{CALL_CLOBBERS, RAX, RCX, RDX};
+use super::vector::VectorOp;
 use crate::machine::operands::{BindingPool, Visitor};
-use crate::machine::register::Reg;
+use crate::machine::register::{Class, Reg};
 
 #[inline(always)]
 pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor) {
@@ -86,6 +89,44 @@ pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor
         Shift {
             dst, src, count, ..
         } => shift(dst, src, count, visitor),
+        Vector {
+            op,
+            dst,
+            left,
+            right,
+        } if op.is_pinned() => pinned(*op, dst.as_mut(), left.as_mut(), right, visitor),
+        Vector {
+            op,
+            dst,
+            left,
+            right,
+        } => {
+            match (allocated(dst), left) {
+                (Some(dst), Some(left)) if op.is_legacy() => visitor.overwrite(dst, left),
+                (dst, left) => {
+                    if let Some(dst) = dst {
+                        visitor.write(dst);
+                    }
+                    if let Some(left) = left {
+                        visitor.read(left);
+                    }
+                }
+            }
+            if !matches!(*right, Operand::Reg(reg) if is_mask(reg)) {
+                read_operand(right, visitor);
+            }
+        }
+        VectorOf3 {
+            op,
+            dst,
+            third,
+            left,
+            right,
+            ..
+        } => {
+            of_three(*op, dst.as_mut(), third.as_mut(), left.as_mut(), visitor);
+            visitor.read(right);
+        }
         DoubleShift {
             dst,
             src,
@@ -153,7 +194,7 @@ pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor
         }
         ThreadAddress { dst, .. } => {
             visitor.write_in(dst, RAX);
-            visitor.clobber(CALLER_SAVED);
+            visitor.clobber(CALL_CLOBBERS);
         }
         Asm { bindings, .. } | Bind(bindings) | Return(bindings) => pool.visit(*bindings, visitor),
         JumpIndirect { target, .. } => read_operand(target, visitor),
@@ -167,6 +208,71 @@ pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor
         | JumpIf { .. }
         | Align { .. }
         | Unwind(_) => {}
+    }
+}
+
+/// Mask registers are never allocated.
+fn is_mask(reg: Reg) -> bool {
+    !reg.is_virtual() && reg.class() == Class::Mask
+}
+
+fn allocated(reg: &mut Option<Reg>) -> Option<&mut Reg> {
+    reg.as_mut().filter(|reg| !is_mask(**reg))
+}
+
+/// Every source but the last is a vector.
+fn pinned(
+    op: VectorOp,
+    dst: Option<&mut Reg>,
+    left: Option<&mut Reg>,
+    right: &mut Operand,
+    visitor: &mut impl Visitor,
+) {
+    let row = op.row();
+    let is_vector = |letter| Row::size_of(letter, 16).is_some();
+    match dst {
+        Some(dst) if is_vector(row.result) => visitor.write_in(dst, Reg::vector(0)),
+        Some(dst) => visitor.write(dst),
+        None => {}
+    }
+    if let Some(left) = left {
+        visitor.read_in(left, Reg::vector(0));
+    }
+    match right {
+        Operand::Reg(right) if is_vector(row.sources[row.sources.len() - 1]) => {
+            visitor.read_in(right, Reg::vector(1))
+        }
+        _ => read_operand(right, visitor),
+    }
+}
+
+fn of_three(
+    op: VectorOp,
+    dst: Option<&mut Reg>,
+    third: Option<&mut Reg>,
+    mut left: Option<&mut Reg>,
+    visitor: &mut impl Visitor,
+) {
+    match (dst, third) {
+        (Some(dst), Some(selector))
+            if op.is_legacy()
+                && let Some(left) = left.take() =>
+        {
+            visitor.read_in(selector, Reg::vector(0));
+            visitor.overwrite(dst, left);
+        }
+        (Some(dst), Some(old)) if !op.row().has(b'B') => visitor.overwrite(dst, old),
+        (dst, third) => {
+            if let Some(dst) = dst {
+                visitor.write(dst);
+            }
+            if let Some(third) = third {
+                visitor.read(third);
+            }
+        }
+    }
+    if let Some(left) = left {
+        visitor.read(left);
     }
 }
 

@@ -15,8 +15,8 @@ pub fn complete_semantics(reader: &mut Reader) {
     let semantics = &mut reader.options.semantics;
     semantics.math = Math::of(reader.is_fast_level, &reader.math_flags);
     let features = &mut reader.options.codegen.target.features;
-    for &limit in &reader.vector_size_limits {
-        features.vector_size = features.vector_size.min(Some(limit));
+    for option in &reader.feature_options {
+        *features = features.with_option(option).unwrap_or(*features);
     }
 }
 

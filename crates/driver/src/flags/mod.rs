@@ -51,8 +51,8 @@ struct Reader {
     wants_unwind_tables: bool,
     /// `--param ssp-buffer-size=`
     smallest_protected_buffer: Option<u32>,
-    /// The sizes of vector registers that flags like `-mno-avx` leave.
-    vector_size_limits: Vec<u32>,
+    /// Flags like `-mavx2` and `-mno-avx`, without the `-m`.
+    feature_options: Vec<String>,
 }
 
 impl Options {

@@ -7,8 +7,7 @@ use quad_base::{PrefixMap, os_text};
 use quad_c_preprocess::{Dialect, MacroFlag, MacroListing, Standard};
 use quad_codegen::{Level, RelocationModel, StackProtector, TlsModel};
 use quad_ir::Visibility;
-use quad_target::Target;
-use quad_target::x86_64::{AVX, SSE};
+use quad_target::{Features, Target};
 
 use super::{Math, Reader, processors, sanitize};
 use crate::{Goal, Query, Verbosity, dependencies, query};
@@ -109,6 +108,9 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fbuiltin", Switch(|r, on| r.options.semantics.no_builtins = !on)),
     ("-fno-builtin-", Either(|r, name| r.options.semantics.disabled_builtins.push(text(name)))),
     ("-fgnu89-inline", Switch(|r, on| r.options.semantics.gnu89_inline = Some(on))),
+    ("-ffp-contract=fast", Alone(|r| r.options.semantics.may_fuse = Some(true))),
+    ("-ffp-contract=on", Alone(|r| r.options.semantics.may_fuse = Some(false))),
+    ("-ffp-contract=off", Alone(|r| r.options.semantics.may_fuse = Some(false))),
     ("-fsigned-char", Switch(|r, on| r.options.semantics.unsigned_char = Some(!on))),
     ("-funsigned-char", Switch(|r, on| r.options.semantics.unsigned_char = Some(on))),
     ("-fshort-enums", Switch(|r, on| r.options.semantics.short_enums = on)),
@@ -137,15 +139,8 @@ pub const FLAGS: &[(&str, Form)] = &[
 
     // The processor
     ("-march=", Joined(set_model)),
-    ("-mtune=", Joined(|r, model| processors::features(r.options.codegen.target, model).map(drop))),
-    ("-mno-sse3", Alone(|r| r.vector_size_limits.push(SSE))),
-    ("-mno-ssse3", Alone(|r| r.vector_size_limits.push(SSE))),
-    ("-mno-sse4", Alone(|r| r.vector_size_limits.push(SSE))),
-    ("-mno-sse4.1", Alone(|r| r.vector_size_limits.push(SSE))),
-    ("-mno-sse4.2", Alone(|r| r.vector_size_limits.push(SSE))),
-    ("-mno-avx", Alone(|r| r.vector_size_limits.push(SSE))),
-    ("-mno-avx2", Alone(|r| r.vector_size_limits.push(AVX))),
-    ("-mno-avx512f", Alone(|r| r.vector_size_limits.push(AVX))),
+    ("-mtune=", Joined(|_, model| processors::features(model).map(drop))),
+    ("-m", Joined(set_feature)),
 
     // Diagnostics
     ("-w", Alone(|r| r.options.warnings.silent = true)),
@@ -256,9 +251,16 @@ fn set_target(reader: &mut Reader, triple: &str) -> Option<()> {
     Some(())
 }
 
+/// `-mavx2` and `-mno-avx2` change what `-march=` gives, whichever comes first.
+fn set_feature(reader: &mut Reader, option: &str) -> Option<()> {
+    Features::BASELINE.with_option(option)?;
+    reader.feature_options.push(option.into());
+    Some(())
+}
+
 fn set_model(reader: &mut Reader, model: &str) -> Option<()> {
     let target = &mut reader.options.codegen.target;
-    target.features = processors::features(*target, model)?;
+    target.features = processors::features(model)?;
     Some(())
 }
 

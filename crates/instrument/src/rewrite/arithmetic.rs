@@ -111,7 +111,7 @@ impl Rewriter<'_, '_, '_> {
                 self.fail(Check::DivisionByZero, is_zero, op, left, right);
             }
         }
-        if op == FDiv && self.emit.checks(Check::FloatDivision) && ty != Type::V128 {
+        if op == FDiv && self.emit.checks(Check::FloatDivision) && !ty.is_vector() {
             let zero = self.emit.builder.constant(ty, 0);
             let is_zero = self.emit.builder.compare(Comparison::FEqual, right, zero);
             let nothing = self.emit.word(0);

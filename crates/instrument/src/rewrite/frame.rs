@@ -42,7 +42,7 @@ pub fn class_of(ty: Type) -> Class {
         Type::F64 => Class::Double,
         Type::F80 => Class::LongDouble,
         Type::F128 => Class::Float128,
-        Type::V128 => Class::Vector,
+        Type::V128 | Type::V256 | Type::V512 => Class::Vector,
     }
 }
 

@@ -17,8 +17,10 @@ pub struct Masks {
     cleared: Facts<Value, ()>,
 }
 
+/// A vector of more than sixteen bytes counts as defined once it is loaded, so its mask need not cover it.
 pub fn mask_type(ty: Type) -> Type {
-    Type::integer_of_size(ty.size().into()).expect("every value has the size of some integer")
+    Type::integer_of_size(ty.size().min(16).into())
+        .expect("every value has the size of some integer")
 }
 
 impl Rewriter<'_, '_, '_> {

@@ -326,6 +326,7 @@ impl Rewriter<'_, '_, '_> {
         } else if self.options.tracks_definedness()
             && self.survey.is_used[value]
             && !self.is_constant(address)
+            && size <= 16
         {
             let mask = self.load_whole_mask(cell, size, ty);
             self.state.companions[value] = Some(mask);
@@ -399,6 +400,9 @@ impl Rewriter<'_, '_, '_> {
         self.emit.builder.keep(instruction);
         if !self.options.tracks_definedness() {
             return;
+        }
+        if size > 16 {
+            return self.define(cell, size);
         }
         let mask = self.mask(value);
         for (offset, ty) in chunks(size) {

@@ -2,6 +2,7 @@
 
 use quad_base::IdRange;
 
+use crate::machine::{Instruction, Rounding};
 use crate::{
     Access, AsmId, BinaryOp, Binding, CaseId, Comparison, Conversion, Global, LayoutId, Likelihood,
     Linkage, Op, Ordering, OverflowOp, SignatureId, SlotId, Type, UnaryOp, Value, ValueList,
@@ -67,6 +68,18 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
             vec![Value(left, ANY), Value(right, ANY)]
         }
         Op::Convert { operand, .. } => vec![Value(operand, ANY)],
+        Op::Machine {
+            instruction,
+            immediate,
+            operands,
+        } => {
+            let used = operands[..instruction.operand_count()].iter_mut();
+            let mut parts = Vec::from_iter(used.map(|operand| Value(operand, Type::I64)));
+            if instruction.has_immediate() {
+                parts.push(Part::Byte(immediate));
+            }
+            parts
+        }
         Op::Select {
             condition,
             if_true,
@@ -183,6 +196,13 @@ pub fn mnemonic(op: Op) -> String {
         Op::Compare { op, .. } => op.name(),
         Op::Overflows { op, .. } => return format!("overflows.{}", op.name()),
         Op::Convert { op, .. } => op.name(),
+        Op::Machine { instruction, .. } => {
+            let name = &instruction.row().name;
+            return match instruction.rounding() {
+                Rounding::Current => format!("machine.{name}"),
+                other => format!("machine.{name}.{}", other.name()),
+            };
+        }
         Op::Select { .. } => "select",
         Op::Offset { .. } => "offset",
         Op::Distance { .. } => "distance",
@@ -332,6 +352,7 @@ pub fn blank_operations() -> Vec<Op> {
         Op::Return(operands),
         Op::Unreachable,
     ];
+    operations.extend(Instruction::all().iter().map(|it| it.on(&[], 0)));
     operations.extend(UnaryOp::ALL.iter().map(|&op| Op::Unary { op, operand }));
     for &op in BinaryOp::ALL {
         operations.push(Op::Binary {

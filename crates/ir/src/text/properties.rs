@@ -1,10 +1,12 @@
 //! The optional words that end a function's heading and a slot's line, both printed and read.
 
+use quad_target::Feature;
+
 use super::cursor::{Cursor, Parsed};
 use crate::{Contents, FloatRules, Period, Rules, Slot, StackProtector};
 
 /// Each flag's word and field, in the order of the text.
-fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 6] {
+fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 7] {
     [
         ("wantscanary", &mut rules.wants_canary),
         ("unoptimized", &mut rules.is_unoptimized),
@@ -12,11 +14,16 @@ fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 6] {
         ("slotsapart", &mut rules.keeps_slots_apart),
         ("framepointer", &mut rules.keeps_frame_pointer),
         ("notailcalls", &mut rules.avoids_tail_calls),
+        ("fuses", &mut rules.may_fuse),
     ]
 }
 
 pub fn print_rules(mut rules: Rules) -> String {
     let mut text = String::new();
+    if let Some(features) = rules.features {
+        let names = Vec::from_iter(features.iter().map(Feature::name));
+        text += &format!(" target \"{}\"", names.join(","));
+    }
     if rules.floats != FloatRules::default() {
         text += &format!(" floats {}", rules.floats.name());
     }
@@ -33,6 +40,13 @@ pub fn print_rules(mut rules: Rules) -> String {
 
 pub fn parse_rules(line: &mut Cursor) -> Parsed<Rules> {
     let mut rules = Rules::default();
+    if line.accept("target") {
+        let names = line.string()?;
+        rules.features = names.split_terminator(',').map(Feature::named).collect();
+        if rules.features.is_none() {
+            return line.fail("one of these features is unknown");
+        }
+    }
     if line.accept("floats") {
         let Some(floats) = line.keyword(FloatRules::named) else {
             return line.expected("'free', 'trapping' or 'strict'");

@@ -1,6 +1,7 @@
 //! The rules about the types of each operation's operands and result.
 
 use super::{Rule, require};
+use crate::machine::{self, Instruction};
 use crate::{
     Access, AsmOperand, BinaryOp, Comparison, Conversion, Function, InlineAsm, Layout, Op,
     Ordering, Passing, Signature, Type, UnaryOp, Value,
@@ -81,7 +82,7 @@ fn check_layout(layout: &Layout) -> Rule {
 }
 
 pub fn check_instruction(function: &Function, value: Value) -> Rule {
-    use Type::{I32, I64, Ptr, V128, Void};
+    use Type::{I32, I64, Ptr, Void};
     let result = function.ty(value);
     let mut operands = Vec::new();
     function.for_each_operand(value, |operand| operands.push(function.ty(operand)));
@@ -96,7 +97,15 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
             };
             left == result && right_suits && suits_binary(op, result)
         }
-        (Op::Vector { op, lane, .. }, [V128, V128]) => result == V128 && op.applies_to_lanes(lane),
+        (Op::Vector { op, lane, .. }, &[left, right]) => {
+            result.is_vector() && [left, right] == [result; 2] && op.applies_to_lanes(lane)
+        }
+        (Op::Machine { instruction, .. }, _) => suits_machine(
+            instruction,
+            &operands,
+            result,
+            function.vector_length(value),
+        ),
         (Op::Compare { op, .. }, &[left, right]) => {
             result == I32 && left == right && suits_comparison(op, left)
         }
@@ -186,6 +195,17 @@ fn output_type(function: &Function, of: Value, index: usize) -> Option<Type> {
         }
         _ => None,
     }
+}
+
+fn suits_machine(instruction: Instruction, operands: &[Type], result: Type, length: u32) -> bool {
+    if instruction.row().name == "cast" {
+        let is_in_vector = |ty: Type| ty.is_vector() || matches!(ty, Type::F32 | Type::F64);
+        return is_in_vector(operands[0]) && is_in_vector(result);
+    }
+    let wanted = instruction
+        .letters()
+        .map(|letter| machine::operand_type(letter, length));
+    result == instruction.result_type(length) && wanted.eq(operands.iter().copied())
 }
 
 fn suits_unary(op: UnaryOp, ty: Type) -> bool {

@@ -57,6 +57,7 @@ impl Image {
         let error = image
             .export()
             .and_then(|()| image.refuse_what_needs_a_linker())
+            .and_then(|()| image.refuse_machine_instructions())
             .err();
         image.define_functions();
         image.lay_out_variables();
@@ -99,6 +100,18 @@ impl Image {
             }
         }
         self.exported = exported;
+        Ok(())
+    }
+
+    fn refuse_machine_instructions(&self) -> Result<(), Box<Report>> {
+        for Routine { unit, ir, .. } in self.functions.as_slice() {
+            for inst in ir.insts.as_slice() {
+                if matches!(inst.op, quad_ir::Op::Machine { .. }) || inst.ty.size() > 16 {
+                    let what = "the processor's vector instructions";
+                    return Err(Report::unsupported(Place::new(*unit, inst.loc), what).into());
+                }
+            }
+        }
         Ok(())
     }
 

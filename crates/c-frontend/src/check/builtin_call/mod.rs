@@ -2,6 +2,7 @@
 
 mod atomic;
 mod generic;
+pub mod intrinsic;
 mod tgmath;
 
 use quad_base::{Diagnostic, Loc};
@@ -10,7 +11,7 @@ use quad_ir::eval;
 use super::assignment::Purpose;
 use super::{Checker, Name, literal};
 use crate::ast::{ExprId, ExprKind, UnaryOp};
-use crate::builtin::{Builtin, Machine, Rule};
+use crate::builtin::{Builtin, Rule};
 use crate::library;
 use crate::processor;
 use crate::types::{FloatKind, RecordKind, Ty, TypeKind};
@@ -110,19 +111,15 @@ fn checked_builtin(
             let fits = |size: i128| (1..=widest).contains(&size) && size.count_ones() == 1;
             check.integer(size.is_some_and(fits).into(), Ty::BOOL, loc)
         }
-        Rule::ProcessorSupports => {
+        Rule::ProcessorSupports | Rule::ProcessorIs => {
             let text = literal_text(check, arguments[0])?;
-            let mut features = processor::extensions(check.options.target)
-                .features
-                .split(' ');
-            match features.position(|feature| feature == text) {
-                Some(bit) => builtin_node(
-                    check,
-                    Builtin::Machine(Machine::HasFeature(bit as u8)),
-                    &[],
-                    Ty::INT,
-                    loc,
-                ),
+            let target = check.options.target;
+            let test = match rule {
+                Rule::ProcessorIs => (processor::extensions(target).model)(text),
+                _ => processor::feature_test(text, target),
+            };
+            match test {
+                Some(test) => builtin_node(check, Builtin::Machine(test), &[], Ty::INT, loc),
                 None => check.error(
                     check.loc(arguments[0]),
                     format!("asking about '{text}' is not supported"),

@@ -11,6 +11,8 @@ use crate::x64::register::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Constraint {
     Registers(Class, RegSet),
+    /// A mask register, which selection chooses.
+    Mask,
     /// The stack pointer or the frame pointer, by name.
     Reserved(Reg),
     /// A register of the x87: at this depth, or at any.
@@ -96,6 +98,8 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
             (None, Some(depth)) => return Ok(Constraint::X87(Some(depth))),
             (None, None) => return Err(format!("unknown register '{name}'")),
         }
+    } else if matches!(text, "k" | "Yk") && ty.is_integer() && ty.size() <= 8 {
+        return Ok(Constraint::Mask);
     } else if text == "Yz" {
         RegSet::of(Reg::vector(0))
     } else {
@@ -104,7 +108,7 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
     };
     let classes: &[Class] = match ty {
         Type::I128 | Type::F80 => &[],
-        Type::F128 | Type::V128 => &[Class::Vector],
+        Type::F128 | Type::V128 | Type::V256 | Type::V512 => &[Class::Vector],
         _ if ty.is_float() => &[Class::Vector, Class::General],
         _ => &[Class::General, Class::Vector],
     };
@@ -141,7 +145,7 @@ pub fn clobbers(names: &[String]) -> Result<Clobbers, String> {
             "memory" | "cc" | "flags" | "dirflag" | "fpsr" | "fpcr"
         ) || matches!(
             name.trim_end_matches(|digit: char| digit.is_ascii_digit()),
-            "mm" | "k"
+            "mm" | "k" | "xmm" | "ymm" | "zmm"
         )
     };
     let mut clobbers = Clobbers::default();

@@ -28,8 +28,9 @@ pub enum Fragment {
 /// Whether gcc gives a modifier a meaning for an operand of this kind.
 fn accepts(argument: &Argument, modifier: Option<char>) -> bool {
     let modifiers = match argument {
-        Argument::Register(..) | Argument::Reserved(..) => "bhwkqxtgzaAVP",
+        Argument::Register(..) | Argument::Wide(..) | Argument::Reserved(..) => "bhwkqxtgzaAVP",
         Argument::X87(_) => "y",
+        Argument::Mask(_) => "",
         Argument::Memory(_) | Argument::MemoryAt(_) => "bhwkqxtgHAPp",
         Argument::Integer(_) => "bhwkqcnaPp",
         Argument::Symbol(..) => "bhwkqcaPp",
@@ -154,7 +155,18 @@ fn operand(
         Argument::Register(choice, size) => {
             return register(out, printer, reg(choice), size, modifier);
         }
+        Argument::Wide(choice, size) => {
+            let own = if size == 32 { 't' } else { 'g' };
+            return register(
+                out,
+                printer,
+                reg(choice),
+                Size::Quad,
+                modifier.or(Some(own)),
+            );
+        }
         Argument::Reserved(reg, size) => return register(out, printer, reg, size, modifier),
+        Argument::Mask(number) => return write!(out, "%k{number}"),
         Argument::X87(0) if modifier.is_none() => return out.write_str("%st"),
         Argument::X87(depth) => return write!(out, "%st({depth})"),
         Argument::Integer(value) => {

@@ -205,8 +205,10 @@ impl Selector<'_> {
         if entry.kind == SlotKind::Unused {
             entry.kind = SlotKind::Local;
         }
-        match entry.align {
+        let align = entry.align;
+        match align {
             ..=STACK_ALIGN => Address::slot(slot),
+            _ if self.code.frame.follows_stack_pointer(slot) => Address::slot(slot),
             align => Address::at(self.rounded_up(Address::slot(slot), align), 0),
         }
     }

@@ -12,7 +12,8 @@ use crate::machine::register::{Reg, RegSet};
 use crate::x64::inst::{Address, Base, Callee, Inst};
 use crate::x64::opcode::{Bare, MemoryOp};
 use crate::x64::register::{
-    CALLER_SAVED, INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP, STATIC_CHAIN, Size,
+    ALL_VECTORS, CALL_CLOBBERS, INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP,
+    STATIC_CHAIN, Size, UPPER_VECTORS,
 };
 
 #[derive(Clone, Copy)]
@@ -99,10 +100,14 @@ impl Selector<'_> {
             Some(callee) => callee,
             None => Callee::Indirect(self.reg_or_memory(operands[0], Size::Quad)),
         };
-        let clobbers = if signature.spares_registers {
-            RegSet::of(RAX)
+        // Such a callee saves only the low sixteen bytes of the first sixteen vector registers.
+        let clobbers = if signature.spares_registers && self.code.frame.vectors.wide_size.is_some()
+        {
+            RegSet::of(RAX) | ALL_VECTORS
+        } else if signature.spares_registers {
+            RegSet::of(RAX) | UPPER_VECTORS
         } else {
-            CALLER_SAVED
+            CALL_CLOBBERS
         };
         self.finish_call(callee, clobbers, &list, pieces, result);
         if self.options.marks_branch_targets && self.function.calls_returns_twice {
@@ -153,7 +158,7 @@ impl Selector<'_> {
                 Callee::Indirect(R11.into())
             }
         };
-        let bindings = self.code.bindings.add(&list, CALLER_SAVED);
+        let bindings = self.code.bindings.add(&list, CALL_CLOBBERS);
         self.emit(Inst::TailCall { callee, bindings });
     }
 
@@ -194,7 +199,7 @@ impl Selector<'_> {
         } else {
             Callee::Routine(routine)
         };
-        self.finish_call(callee, CALLER_SAVED, &list, pieces, result);
+        self.finish_call(callee, CALL_CLOBBERS, &list, pieces, result);
     }
 
     #[inline]

@@ -446,7 +446,16 @@ impl Selector<'_> {
                 self.load(value, Address::at(chosen, 0));
             }
             (Type::F32 | Type::F64, ..) if self.choose_extreme(value, test, if_true, if_false) => {}
-            (Type::F16 | Type::F32 | Type::F64 | Type::F128 | Type::V128, ..) => {
+            (
+                Type::F16
+                | Type::F32
+                | Type::F64
+                | Type::F128
+                | Type::V128
+                | Type::V256
+                | Type::V512,
+                ..,
+            ) => {
                 let right = self.reg(if_true);
                 let left = self.reg(if_false);
                 let condition = self.test_simply(test);

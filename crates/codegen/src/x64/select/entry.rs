@@ -7,7 +7,7 @@ use quad_ir::{Contents, Function, Life, Op, Passing, SlotId, Type, Value};
 
 use super::Selector;
 use super::call::{BindingList, registers};
-use crate::machine::frame::{Frame, FrameSlot, STACK_ALIGN, SlotKind};
+use crate::machine::frame::{Frame, FrameSlot, STACK_ALIGN, SlotKind, VectorUse};
 use crate::machine::register::{Reg, RegSet};
 use crate::machine::survey::{Features, for_each_escaping_slot};
 use crate::x64::frame::PAGE;
@@ -79,6 +79,11 @@ pub fn prepare(
     frame.outgoing_align = passings
         .map(|passing| system_v::stack_extent(passing).1)
         .fold(STACK_ALIGN, u32::max);
+    frame.vectors = vector_use(function, options);
+    frame.outgoing_align = frame
+        .outgoing_align
+        .max(frame.vectors.wide_size.unwrap_or(0));
+    frame.align_wide_slots();
     frame.has_alloca = features.has_alloca;
     let size = || {
         frame
@@ -121,6 +126,29 @@ pub fn prepare(
         entry.canary = Some(frame.new_slot(8, SlotKind::Canary));
     }
     entry
+}
+
+fn vector_use(function: &Function, options: &Options) -> VectorUse {
+    let features = options.target.features;
+    let mut vectors = VectorUse {
+        features,
+        ..VectorUse::default()
+    };
+    if features.vector_size() == 16 {
+        return vectors;
+    }
+    let mut widest = 0;
+    for &block in &function.layout {
+        let mut see = |value| widest = widest.max(function.ty(value).size());
+        function.for_each_use(block, &mut see);
+        function.insts_of(block).iter().copied().for_each(see);
+    }
+    let is_wide = |passing: &Passing| passing.value_type().size() > 16;
+    let mut calls = function.signatures.as_slice().iter();
+    vectors.wide_size = Some(widest.min(features.vector_size())).filter(|&size| size > 16);
+    vectors.passes_wide = calls.any(|call| call.params.iter().any(is_wide));
+    vectors.returns_wide = is_wide(&function.signature.result);
+    vectors
 }
 
 fn needs_canary(

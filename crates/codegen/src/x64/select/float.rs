@@ -65,6 +65,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn float_binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) {
+        if self.fuse(value) {
+            return;
+        }
         let ty = self.ty(value);
         let (name, single, double) = match op {
             BinaryOp::FAdd => ("__addtf3", SseOp::Addss, SseOp::Addsd),
@@ -105,38 +108,6 @@ impl Selector<'_> {
         };
         let left = self.reg(operand);
         let right = mask.map_or(left.into(), |mask| Operand::Memory(self.literal(mask, 16)));
-        self.sse(sse, value, left, right);
-    }
-
-    pub(super) fn vector(
-        &mut self,
-        value: Value,
-        op: BinaryOp,
-        lane: Type,
-        left: Value,
-        right: Value,
-    ) {
-        use {BinaryOp::*, SseOp::*};
-        let by_lane = |ops: [SseOp; 4]| ops[exact_size(lane) as usize];
-        let sse = match (op, lane) {
-            (And, _) => Pand,
-            (Or, _) => Por,
-            (Xor, _) => Pxor,
-            (Add, Type::I8 | Type::I16 | Type::I32 | Type::I64) => {
-                by_lane([Paddb, Paddw, Paddd, Paddq])
-            }
-            (Sub, Type::I8 | Type::I16 | Type::I32 | Type::I64) => {
-                by_lane([Psubb, Psubw, Psubd, Psubq])
-            }
-            (Mul, Type::I16) => Pmullw,
-            (FAdd, Type::F32 | Type::F64) => by_precision(lane, Addps, Addpd),
-            (FSub, Type::F32 | Type::F64) => by_precision(lane, Subps, Subpd),
-            (FMul, Type::F32 | Type::F64) => by_precision(lane, Mulps, Mulpd),
-            (FDiv, Type::F32 | Type::F64) => by_precision(lane, Divps, Divpd),
-            _ => return self.unsupported(op.name(), lane),
-        };
-        let left = self.reg(left);
-        let right = self.reg(right);
         self.sse(sse, value, left, right);
     }
 

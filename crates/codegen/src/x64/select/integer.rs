@@ -2,12 +2,15 @@
 
 use quad_ir::{BinaryOp, Conversion, Op, Type, UnaryOp, Value};
 
+use quad_target::Feature;
+
 use super::address::Term;
 use super::{Selector, exact_size, register_size};
 use crate::machine::register::Reg;
 use crate::x64::inst::{Address, Base, Inst, Operand, Sign, Source};
 use crate::x64::opcode::{AluOp, NegateOp, ScanOp, ShiftOp};
 use crate::x64::register::{RAX, RDX, Size};
+use crate::x64::vector::VectorOp;
 
 pub fn alu_op(op: BinaryOp) -> Option<AluOp> {
     Some(match op {
@@ -18,6 +21,17 @@ pub fn alu_op(op: BinaryOp) -> Option<AluOp> {
         BinaryOp::Xor => AluOp::Xor,
         _ => return None,
     })
+}
+
+fn free_shift(op: ShiftOp, size: Size) -> Option<VectorOp> {
+    let stem = match op {
+        _ if size < Size::Long => return None,
+        ShiftOp::Left => "shlx",
+        ShiftOp::Right => "shrx",
+        ShiftOp::SignedRight => "sarx",
+        _ => return None,
+    };
+    Some(VectorOp::named(&format!("{stem}.{}", size.bits()), 16))
 }
 
 impl Selector<'_> {
@@ -338,6 +352,18 @@ impl Selector<'_> {
         let is_kept = self.is_thorough && !self.dies(left);
         let src = self.reg(left);
         let count = self.shift_count(count, size);
+        // BMI2's shifts take their count in any register.
+        if let Source::Reg(count) = count
+            && self.has(Feature::Bmi2)
+            && let Some(op) = free_shift(op, size)
+        {
+            return self.emit(Inst::Vector {
+                op,
+                dst: Some(dst),
+                left: Some(count),
+                right: src.into(),
+            });
+        }
         self.emit(match (op, count) {
             (ShiftOp::Left, Source::Immediate(1)) if self.is_thorough => Inst::Lea {
                 size,
@@ -394,6 +420,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn unary(&mut self, value: Value, op: UnaryOp, operand: Value) {
+        match op {
+            UnaryOp::CountOnes => return self.bit_instruction(value, "popcnt", &[operand]),
+            UnaryOp::LeadingZeros if self.has(Feature::Lzcnt) => {
+                return self.bit_instruction(value, "lzcnt", &[operand]);
+            }
+            _ => {}
+        }
         let dst = self.result(value);
         let ty = self.ty(value);
         let src = self.reg(operand);

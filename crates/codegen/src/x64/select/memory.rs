@@ -2,6 +2,8 @@
 
 use quad_ir::{Access, Conversion, Op, Ordering, Type, Value, eval};
 
+use quad_target::Feature;
+
 use super::call::Argument;
 use super::float::move_op;
 use super::integer::{alu_op, extension};
@@ -11,6 +13,7 @@ use crate::machine::register::{Class, Reg};
 use crate::x64::inst::{Address, Inst, Sign, Source};
 use crate::x64::opcode::{AluOp, AtomicOp, Bare, MemoryOp, SseOp};
 use crate::x64::register::{RAX, Size};
+use crate::x64::vector::VectorOp;
 
 /// Up to this size a copy goes by eight bytes. A wider load would stall on the narrow stores that
 /// just wrote a struct.
@@ -55,6 +58,9 @@ impl Selector<'_> {
                     dst,
                     src: bits.into(),
                 });
+            }
+            _ if ty.is_vector() && self.holds_with_avx(ty) => {
+                self.emit(VectorOp::load(dst, address, ty.size()))
             }
             Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseMove {
                 op: move_op(ty),
@@ -128,6 +134,9 @@ impl Selector<'_> {
                 });
                 self.store_reg(Type::I16, bits, dst);
             }
+            _ if ty.is_vector() && self.holds_with_avx(ty) => {
+                self.emit(VectorOp::store(dst, src, ty.size()))
+            }
             Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseStore {
                 op: move_op(ty),
                 dst,
@@ -139,6 +148,17 @@ impl Selector<'_> {
                 src: src.into(),
             }),
         }
+    }
+
+    /// Whether a vector is moved by the instructions of AVX. One that no register can hold is an error.
+    pub(super) fn holds_with_avx(&mut self, ty: Type) -> bool {
+        if ty.size() > self.options.target.features.vector_size() {
+            self.fail(format!(
+                "the type '{}' needs a target with wider vector registers",
+                ty.name()
+            ));
+        }
+        ty.size() > 16 || self.has(Feature::Avx)
     }
 
     /// Makes a load, an operation and a store to the same place one instruction, and says whether

@@ -32,14 +32,18 @@ mod stack;
 
 mod switch;
 mod value;
+mod vector;
 mod wide;
 mod x87;
 
 use quad_base::{Diagnostic, Loc};
 use quad_ir::{BlockId, Function, Op, SlotId, Type, Value};
 
+use quad_target::Feature;
+
 use super::inst::Inst;
-use super::register::Size;
+use super::register::{Size, UPPER_VECTORS};
+use super::vector::open_upper_registers;
 use super::{Code, Located};
 use crate::Options;
 use crate::machine::code::{Block, Label};
@@ -125,6 +129,13 @@ pub fn select(
         }
     }
     selector.code.order.reverse();
+    let features = options.target.features;
+    if is_thorough
+        && features.has(Feature::Avx512vl)
+        && open_upper_registers(&mut selector.code.insts, features)
+    {
+        selector.code.frame.vectors.extra_registers = UPPER_VECTORS;
+    }
     selector.error.map_or(Ok(()), Err)
 }
 
@@ -305,12 +316,7 @@ impl Selector<'_> {
                 (_, Type::I128) => self.wide_extend(value, op, operand),
                 _ => self.convert(value, op, operand),
             },
-            Op::Vector {
-                op,
-                lane,
-                left,
-                right,
-            } => self.vector(value, op, lane, left, right),
+            Op::Vector { .. } | Op::Machine { .. } => self.vector(value),
             Op::Compare { .. } | Op::Overflows { .. } => self.truth_value(value),
             Op::Select {
                 condition,

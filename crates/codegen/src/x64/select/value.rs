@@ -101,9 +101,14 @@ impl Selector<'_> {
     #[inline]
     fn new_register(&mut self, ty: Type) {
         let reg = self.code.new_reg(class_of(ty));
+        if ty.size() > 16 {
+            self.holds_with_avx(ty);
+        }
         if ty == Type::F80 {
+            // The allocator may move it as it does a vector.
+            let size = self.code.frame.vectors.wide_size.unwrap_or(16);
             self.code.virtuals[reg.index()].slot =
-                Some(self.code.frame.new_slot(16, SlotKind::Local));
+                Some(self.code.frame.new_slot(size, SlotKind::Local));
         }
     }
 
@@ -261,6 +266,9 @@ impl Selector<'_> {
     pub(super) fn vector_constant(&mut self, ty: Type, bits: u128) -> Reg {
         if bits == 0 {
             return self.make_vector(|dst| Inst::Zero { dst });
+        }
+        if ty.is_vector() {
+            return self.repeated_constant(ty, bits);
         }
         let src = self.literal(bits, ty.size().max(4)).into();
         self.make_vector(|dst| Inst::SseMove {

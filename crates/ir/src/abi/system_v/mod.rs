@@ -64,6 +64,13 @@ fn aggregate_pieces(layout: &Layout) -> Option<Pieces> {
     if layout.is_complex && first_type == Some(Type::F80) {
         return Some(pair(Type::F80, Type::F80));
     }
+    if let [only] = layout.fields[..]
+        && only.ty.size() > 16
+        && only.ty.size() == layout.size
+        && !layout.is_in_memory
+    {
+        return Some(single(only.ty));
+    }
     if layout.size > 16 || layout.is_in_memory {
         return None;
     }

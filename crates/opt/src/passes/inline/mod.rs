@@ -165,6 +165,10 @@ impl<'a> Chooser<'a, '_> {
             && is_the_definition
             && !has_homeless_labels
             && signature.agrees_with(&callee.signature)
+            && self
+                .function
+                .rules
+                .can_run(callee.rules, self.unit.options.target.features)
     }
 
     /// Whether the body may go in without being forced.

@@ -270,7 +270,7 @@ fn read_constant(values: &mut Values, region: Region, ty: Type) -> Option<Value>
     let data = values.unit.constant_data(global)?;
     let start = u64::try_from(region.offset).ok()?;
     let end = start + u64::from(region.size);
-    if end > data.size {
+    if end > data.size || region.size > 16 {
         return None;
     }
     let first = data

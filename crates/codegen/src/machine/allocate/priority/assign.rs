@@ -69,7 +69,7 @@ impl Assignment {
         let Context { code, liveness, .. } = *context;
         self.point_count = liveness.point_count();
         self.allocatable = code.frame.allocatable::<I>() - RegSet::of(I::REGISTERS.spare);
-        self.caller_saved = I::REGISTERS.caller_saved;
+        self.caller_saved = I::REGISTERS.caller_saved | code.frame.vectors.extra_registers;
         self.used = RegSet::EMPTY;
         self.busy.copy_from(&liveness.claimed);
         self.wanted.reset(self.point_count);

@@ -30,9 +30,9 @@ pub struct Slots<'a> {
 impl<'a> Slots<'a> {
     pub fn new<I: Instruction>(frame: &'a mut Frame, ranges: &'a LiveRanges) -> Self {
         Slots {
+            spill_sizes: frame.spill_sizes::<I>(),
             frame,
             ranges,
-            spill_sizes: I::REGISTERS.spill_sizes,
             of_leader: FxHashMap::default(),
             shared: [None; 64],
             taken: Vec::new(),

@@ -3,7 +3,7 @@
 mod registers;
 
 use quad_ir::{AsmId, AsmOperand, InlineAsm, Op, Type, Value, ValueList};
-use quad_target::System;
+use quad_target::{Feature, System};
 
 use self::registers::{Held, Kind, choose, needs_choosing};
 use super::{Selector, class_of, exact_size};
@@ -21,6 +21,8 @@ use crate::x64::register::{ALLOCATABLE, RBP, Size};
 #[derive(Clone, Copy)]
 enum Aftermath {
     Flag(Condition, Reg),
+    /// Moves it from the mask register with this number.
+    Mask(u8, Reg),
     /// Moves it from the register that the statement wrote, which is of another class or is never
     /// allocated.
     Move {
@@ -38,15 +40,28 @@ struct Plan {
     /// By depth in the x87's stack, where they ask for one.
     x87_inputs: Vec<(Option<u8>, usize, Address, Type)>,
     x87_outputs: Vec<(u8, Reg, Type)>,
+    /// One bit for each mask register that an operand has, or that the statement clobbers.
+    taken_masks: u8,
 }
 
 impl Plan {
+    /// No mask stays in a register from one quadruple to the next, so each operand can have its own.
+    fn new_mask(&mut self) -> Result<u8, String> {
+        let number = (self.taken_masks | 1).trailing_ones() as u8;
+        if number == 8 {
+            return Err(registers::TOO_FEW.into());
+        }
+        self.taken_masks |= 1 << number;
+        Ok(number)
+    }
+
     /// Lists the registers for the allocator, and tells each argument where to find its own.
     fn bindings(&mut self) -> Vec<Binding> {
         let mut list = Vec::new();
         let mut push = |held: &Held, role| {
-            if let Argument::Register(choice, _) | Argument::MemoryAt(choice) =
-                &mut self.arguments[held.operand]
+            if let Argument::Register(choice, _)
+            | Argument::Wide(choice, _)
+            | Argument::MemoryAt(choice) = &mut self.arguments[held.operand]
             {
                 *choice = held.chosen.map_or(Choice::Bound(list.len()), Choice::Fixed);
             }
@@ -150,6 +165,15 @@ impl Selector<'_> {
         let results = self.result(value);
         let mut inputs = inputs.iter().copied();
         let mut plan = Plan::default();
+        for number in 1..8 {
+            if asm
+                .clobbers
+                .iter()
+                .any(|name| name.trim_start_matches('%') == format!("k{number}"))
+            {
+                plan.taken_masks |= 1 << number;
+            }
+        }
         let mut next_input = || {
             inputs
                 .next()
@@ -168,7 +192,7 @@ impl Selector<'_> {
                         Kind::Output
                     };
                     let constraint = constraint::parse(constraint, *ty)?;
-                    self.plan_output(&mut plan, constraint, *ty, results.plus(index as u32), kind)
+                    self.plan_output(&mut plan, constraint, *ty, results.plus(index as u32), kind)?
                 }
                 AsmOperand::Input { constraint } => {
                     let input = next_input();
@@ -268,8 +292,14 @@ impl Selector<'_> {
         ty: Type,
         dst: Reg,
         kind: Kind,
-    ) -> Argument {
-        match constraint {
+    ) -> Result<Argument, String> {
+        Ok(match constraint {
+            Constraint::Mask => {
+                self.require_masks()?;
+                let number = plan.new_mask()?;
+                plan.aftermath.push(Aftermath::Mask(number, dst));
+                Argument::Mask(number)
+            }
             Constraint::Flag(condition) => {
                 plan.aftermath.push(Aftermath::Flag(condition, dst));
                 Argument::Flag
@@ -300,9 +330,16 @@ impl Selector<'_> {
                     kind,
                     chosen: None,
                 });
-                Argument::Register(Choice::Unknown, exact_size(ty))
+                register_argument(ty)
             }
+        })
+    }
+
+    fn require_masks(&self) -> Result<(), String> {
+        if self.has(Feature::Avx512f) {
+            return Ok(());
         }
+        Err("the asm constraint 'k' needs '-mavx512f'".into())
     }
 
     fn plan_input(
@@ -315,6 +352,20 @@ impl Selector<'_> {
         let ty = self.ty(input);
         let operand = plan.arguments.len();
         Ok(match constraint {
+            Constraint::Mask => {
+                self.require_masks()?;
+                let number = match kind {
+                    Kind::Tied(output)
+                        if let Some(&Argument::Mask(number)) = plan.arguments.get(output) =>
+                    {
+                        number
+                    }
+                    _ => plan.new_mask()?,
+                };
+                let src = self.reg(input);
+                self.move_to_mask(Reg::physical(Class::Mask, number), src);
+                Argument::Mask(number)
+            }
             Constraint::Flag(_) => {
                 return Err("a condition can only be an output of an asm statement".into());
             }
@@ -346,7 +397,7 @@ impl Selector<'_> {
                     kind,
                     chosen: None,
                 });
-                Argument::Register(Choice::Unknown, exact_size(ty))
+                register_argument(ty)
             }
         })
     }
@@ -376,6 +427,9 @@ impl Selector<'_> {
         for &aftermath in &plan.aftermath {
             match aftermath {
                 Aftermath::Flag(condition, dst) => self.set(condition, dst),
+                Aftermath::Mask(number, dst) => {
+                    self.move_from_mask(dst, Reg::physical(Class::Mask, number))
+                }
                 Aftermath::Move {
                     dst,
                     src,
@@ -414,5 +468,12 @@ fn crossing(to: Class) -> SseOp {
         SseOp::MovqToVector
     } else {
         SseOp::MovqFromVector
+    }
+}
+
+fn register_argument(ty: Type) -> Argument {
+    match ty.size() {
+        ..=16 => Argument::Register(Choice::Unknown, exact_size(ty)),
+        size => Argument::Wide(Choice::Unknown, size),
     }
 }

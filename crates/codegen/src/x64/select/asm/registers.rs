@@ -7,6 +7,9 @@
 use crate::machine::register::{Class, Reg, RegSet};
 use crate::x64::register::{ALLOCATABLE, CALLER_SAVED, RSP};
 
+pub const TOO_FEW: &str =
+    "the operands of this asm statement need more registers than it leaves them";
+
 /// The most registers of a class that the allocator is asked to find for one statement.
 const MOST_FREE_OPERANDS: usize = 6;
 
@@ -76,9 +79,7 @@ pub fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
         let unshared = free - taken_before - taken_after;
         let preferences = [unshared & CALLER_SAVED, unshared, free];
         let Some(choice) = preferences.into_iter().find_map(RegSet::first) else {
-            let message =
-                "the operands of this asm statement need more registers than it leaves them";
-            return Err(message.into());
+            return Err(TOO_FEW.into());
         };
         if is_needed_before {
             taken_before.insert(choice);

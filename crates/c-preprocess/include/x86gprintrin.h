@@ -1,0 +1,67 @@
+/* The intrinsics for general registers. */
+#ifndef _X86GPRINTRIN_H_INCLUDED
+#define _X86GPRINTRIN_H_INCLUDED
+
+#include <mmintrin.h>
+
+__QUAD_INTRINSIC unsigned long long __rdtsc(void) {
+    unsigned __low, __high;
+    __asm__ __volatile__("rdtsc" : "=a"(__low), "=d"(__high));
+    return (unsigned long long)__high << 32 | __low;
+}
+__QUAD_INTRINSIC unsigned long long __rdtscp(unsigned *__processor) {
+    unsigned __low, __high;
+    __asm__ __volatile__("rdtscp" : "=a"(__low), "=d"(__high), "=c"(*__processor));
+    return (unsigned long long)__high << 32 | __low;
+}
+#define _rdtsc __rdtsc
+
+#define __QUAD_ROTATIONS(Word, left, right) \
+    __QUAD_INTRINSIC Word left(Word __a, int __count) { return __a << (__count & (sizeof __a * 8 - 1)) | __a >> (-(unsigned)__count & (sizeof __a * 8 - 1)); } \
+    __QUAD_INTRINSIC Word right(Word __a, int __count) { return left(__a, -(unsigned)__count); }
+__QUAD_ROTATIONS(unsigned short, _rotwl, _rotwr) __QUAD_ROTATIONS(unsigned, _rotl, _rotr) __QUAD_ROTATIONS(unsigned long, _lrotl, _lrotr)
+
+__QUAD_INTRINSIC int _bit_scan_forward(int __a) { return __builtin_ctz(__a); }
+__QUAD_INTRINSIC int _bit_scan_reverse(int __a) { return 31 ^ __builtin_clz(__a); }
+__QUAD_INTRINSIC int _bswap(int __a) { return __builtin_bswap32(__a); }
+__QUAD_INTRINSIC long long _bswap64(long long __a) { return __builtin_bswap64(__a); }
+__QUAD_INTRINSIC int _popcnt32(unsigned __a) { return __builtin_popcount(__a); }
+__QUAD_INTRINSIC long long _popcnt64(unsigned long long __a) { return __builtin_popcountll(__a); }
+
+#define __QUAD_CARRYING(Word, name, builtin) \
+    __QUAD_INTRINSIC unsigned char name(unsigned char __carry, Word __a, Word __b, Word *__r) { \
+        _Bool __first = builtin(__a, __b, &__a); \
+        return __first | builtin(__a, (Word)(__carry != 0), __r); \
+    }
+__QUAD_CARRYING(unsigned, _addcarry_u32, __builtin_add_overflow) __QUAD_CARRYING(unsigned long long, _addcarry_u64, __builtin_add_overflow)
+__QUAD_CARRYING(unsigned, _subborrow_u32, __builtin_sub_overflow) __QUAD_CARRYING(unsigned long long, _subborrow_u64, __builtin_sub_overflow)
+#define _addcarryx_u32 _addcarry_u32
+#define _addcarryx_u64 _addcarry_u64
+
+__QUAD_INTRINSIC unsigned long long _mulx_u64(unsigned long long __a, unsigned long long __b, unsigned long long *__high) {
+    __uint128_t __product = (__uint128_t)__a * __b;
+    *__high = __product >> 64;
+    return __product;
+}
+__QUAD_INTRINSIC long long _xgetbv(unsigned __which) {
+    unsigned __low, __high;
+    __asm__ __volatile__("xgetbv" : "=a"(__low), "=d"(__high) : "c"(__which));
+    return (unsigned long long)__high << 32 | __low;
+}
+
+#define _mm_clflushopt(line) __extension__({ __asm__ __volatile__("clflushopt (%0)" : : "r"(line) : "memory"); })
+#define _mm_clwb(line) __extension__({ __asm__ __volatile__("clwb (%0)" : : "r"(line) : "memory"); })
+
+#define __QUAD_RANDOM(Word, instruction, to) __extension__({ \
+        int __quad_is_ready; \
+        __asm__ __volatile__(instruction " %0" : "=r"(*(Word *)(to)), "=@ccc"(__quad_is_ready)); \
+        __quad_is_ready; \
+    })
+#define _rdrand16_step(to) __QUAD_RANDOM(unsigned short, "rdrand", to)
+#define _rdrand32_step(to) __QUAD_RANDOM(unsigned, "rdrand", to)
+#define _rdrand64_step(to) __QUAD_RANDOM(unsigned long long, "rdrand", to)
+#define _rdseed16_step(to) __QUAD_RANDOM(unsigned short, "rdseed", to)
+#define _rdseed32_step(to) __QUAD_RANDOM(unsigned, "rdseed", to)
+#define _rdseed64_step(to) __QUAD_RANDOM(unsigned long long, "rdseed", to)
+
+#endif

@@ -1,0 +1,42 @@
+//! Reads tables that are kept as text, in which one line may stand for several rows.
+//!
+//! All the lists in braces on a line advance together. `padd{b,w} {fc,fd}` is the two rows `paddb fc` and `paddw fd`.
+//! A shorter list starts again. Lists in square brackets advance together too, but apart from those in braces.
+
+/// Every row of `text`, without comments and empty lines.
+pub fn rows(text: &str) -> Vec<String> {
+    let mut rows = Vec::new();
+    for line in text.lines() {
+        if line.is_empty() || line.starts_with("//") {
+            continue;
+        }
+        for row in expand(line, '[', ']') {
+            rows.extend(expand(&row, '{', '}'));
+        }
+    }
+    rows
+}
+
+fn expand(line: &str, open: char, close: char) -> Vec<String> {
+    // Plain text and lists take turns.
+    let mut parts: Vec<Vec<&str>> = Vec::new();
+    for (index, part) in line.split([open, close]).enumerate() {
+        if index % 2 == 0 {
+            parts.push(vec![part]);
+        } else {
+            parts.push(part.split(',').collect());
+        }
+    }
+    let count = parts.iter().map(Vec::len).max().unwrap_or(1);
+    let row = |index: usize| parts.iter().map(|part| part[index % part.len()]).collect();
+    (0..count).map(row).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn lists_of_one_kind_advance_together() {
+        let rows = super::rows("// no row\n[a,b]{1,2} {x,y}[,!]");
+        assert_eq!(rows, ["a1 x", "a2 y", "b1 x!", "b2 y!"]);
+    }
+}

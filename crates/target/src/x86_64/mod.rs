@@ -1,0 +1,63 @@
+//! The facts about x86-64: its types on each system, its features, and its vector instructions.
+
+mod features;
+pub mod instructions;
+
+pub use self::features::{Feature, Features};
+use crate::{CTypes, FloatFormat, Integer, Rank, VaList, VaListMember};
+
+/// The System V psABI, 3.1.2 and 3.5.7, with glibc's choices for `<stdint.h>`.
+pub(crate) const LINUX_TYPES: CTypes = CTypes {
+    short_size: 2,
+    int_size: 4,
+    long_size: 8,
+    long_long_size: 8,
+    pointer_size: 8,
+    char_is_signed: true,
+    long_double: FloatFormat::X87Extended,
+    largest_align: 16,
+    large_array_align: 16,
+    size_t: Integer::unsigned(Rank::Long),
+    ptrdiff_t: Integer::signed(Rank::Long),
+    wchar_t: Integer::signed(Rank::Int),
+    wint_t: Integer::unsigned(Rank::Int),
+    intmax_t: Integer::signed(Rank::Long),
+    int64_t: Integer::signed(Rank::Long),
+    int_fast16_t: Integer::signed(Rank::Long),
+    int_fast32_t: Integer::signed(Rank::Long),
+    va_list: VA_LIST,
+};
+
+pub(crate) const DARWIN_TYPES: CTypes = CTypes {
+    short_size: 2,
+    int_size: 4,
+    long_size: 8,
+    long_long_size: 8,
+    pointer_size: 8,
+    char_is_signed: true,
+    long_double: FloatFormat::X87Extended,
+    largest_align: 16,
+    large_array_align: 16,
+    size_t: Integer::unsigned(Rank::Long),
+    ptrdiff_t: Integer::signed(Rank::Long),
+    wchar_t: Integer::signed(Rank::Int),
+    wint_t: Integer::signed(Rank::Int),
+    intmax_t: Integer::signed(Rank::Long),
+    int64_t: Integer::signed(Rank::LongLong),
+    int_fast16_t: Integer::signed(Rank::Short),
+    int_fast32_t: Integer::signed(Rank::Int),
+    va_list: VA_LIST,
+};
+
+const UNSIGNED: VaListMember = VaListMember::Integer(Integer::unsigned(Rank::Int));
+
+const VA_LIST: VaList = VaList {
+    tag: "__va_list_tag",
+    members: &[
+        ("gp_offset", UNSIGNED),
+        ("fp_offset", UNSIGNED),
+        ("overflow_arg_area", VaListMember::Pointer),
+        ("reg_save_area", VaListMember::Pointer),
+    ],
+    is_array: true,
+};

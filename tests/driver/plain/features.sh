@@ -1,0 +1,90 @@
+# Flags, attributes and pragmas that say what the processor has.
+echo >empty.c
+says '__SSE4_1__' $CC -mavx2 -E -dM empty.c
+says '__AVX512VL__' $CC -march=x86-64-v4 -E -dM empty.c
+omits '__AVX2__|__FMA__' $CC -mno-avx -march=haswell -E -dM empty.c
+says '__BMI2__' $CC -mno-avx -march=haswell -E -dM empty.c
+omits '__SSE3__' $CC -mtune=haswell -E -dM empty.c
+refuses 'sse2' $CC -mno-sse2 -c empty.c
+
+# A wide vector travels in a register if there is one for it.
+echo 'typedef char V __attribute__((vector_size(SIZE))); void f(V); void g(V *v) { f(*v); }' >vector.c
+says 'ymm0' $CC -O2 -S -o - vector.c -DSIZE=32 -march=x86-64-v3
+says 'zmm0' $CC -O2 -S -o - vector.c -DSIZE=64 -march=skylake-avx512
+omits '[yz]mm' $CC -O2 -S -o - vector.c -DSIZE=32 -mno-avx -march=haswell
+omits 'vzeroupper' $CC -O2 -S -o - vector.c -DSIZE=32 -mavx
+
+cat >code.c <<'END'
+#include <immintrin.h>
+int ones(unsigned x) { return __builtin_popcount(x); }
+int zeros(long x) { return __builtin_clzl(x); }
+long shifted(long x, int count) { return x >> count; }
+double sum(double x, double y) { return x + y; }
+__attribute__((target("avx2"))) void twice(int *p) {
+    __m256i x = _mm256_loadu_si256((void *)p);
+    _mm256_storeu_si256((void *)p, _mm256_add_epi32(x, x));
+}
+__attribute__((target("avx512f"))) __m512 some(__m512 x, __mmask16 k, __m512 y) { return _mm512_mask_div_ps(x, k, x, y); }
+END
+for instruction in popcnt lzcnt sarx vaddsd vzeroupper 'vdivps .*%k1'; do
+    says "$instruction" $CC -O2 -march=x86-64-v3 -S -o - code.c
+done
+omits 'popcnt|lzcnt|sarx|vaddsd' $CC -O2 -S -o - code.c
+
+# The IR's text keeps a function's features and its instructions.
+$QUAD build --emit ir -O2 code.c
+says 'target ".*avx2' cat code.ir
+says 'vpaddd .*ymm' $CC -S -o - code.ir
+
+# A function is not inlined where its instructions may not run.
+cat >inline.c <<'END'
+__attribute__((target("popcnt"))) static int fast(unsigned x) { return __builtin_popcount(x); }
+int caller(unsigned x) { return fast(x) + 1; }
+END
+says 'call fast' $CC -O2 -S -o - inline.c
+omits 'call fast' $CC -O2 -mpopcnt -S -o - inline.c
+
+cat >vm.c <<'END'
+#include <emmintrin.h>
+int main(int count, char **words) { return _mm_movemask_epi8(_mm_set1_epi8(count)); }
+END
+status=0 && $QUAD run --interpret vm.c 2>said || status=$?
+[ $status != 0 ] && grep -q 'the VM cannot run' said
+
+# The pragma changes the macros too.
+cat >pragma.c <<'END'
+#pragma GCC push_options
+#pragma GCC target("avx2")
+_Static_assert(__AVX2__ + __SSE4_2__ == 2, "");
+#pragma GCC pop_options
+#ifdef __AVX__
+#error
+#endif
+END
+$CC -c pragma.c
+
+# Products and sums are fused where gcc's rules allow it.
+echo 'double f(double a, double b, double c) { return c - a * b; }' >fuse.c
+says 'vfnmadd' $CC -O2 -mfma -S -o - fuse.c
+says 'vfnmadd' $CC -O2 -mfma -std=c11 -ffp-contract=fast -S -o - fuse.c
+for flag in -O0 -std=c11 -ffp-contract=off -mno-fma -frounding-math; do
+    omits 'vfnmadd' $CC -O2 -mfma $flag -S -o - fuse.c
+done
+echo '#pragma STDC FP_CONTRACT OFF' >off.h
+omits 'vfnmadd' $CC -O2 -mfma -include off.h -S -o - fuse.c
+
+cat >clones.c <<'END'
+__attribute__((target_clones("popcnt", "avx2", "default"))) int ones(unsigned x) {
+    static int calls;
+    return __builtin_popcount(x) + calls++;
+}
+int main(void) { int first = ones(7); return first != 3 || ones(7) != 4; }
+END
+for flags in -O0 -O2 '-O2 -g' '-g -fPIC'; do
+    $CC $flags clones.c && ./a.out
+    says ' i ones$' nm a.out
+    says 'ones.avx2' nm a.out
+done
+
+echo 'short f(short k) { __asm__("knotw %0, %0" : "+k"(k)); return k; }' >mask.c
+refuses "constraint 'k' needs" $CC -c mask.c
