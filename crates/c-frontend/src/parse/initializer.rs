@@ -54,7 +54,10 @@ impl Parser<'_> {
         {
             self.skip_braces();
         } else if self.check.is_thorough() {
-            list.missing = walker.next_member(&self.check.unit.types);
+            // As in gcc, a designator on the way to a list says that the rest is left out on purpose.
+            if !outer.has_designator {
+                list.missing = walker.next_member(&self.check.unit.types);
+            }
             outer.first_value = outer.first_value.or(list.first_value);
             self.check.lint().initializer_list(&list, self.previous.loc);
         }
