@@ -39,6 +39,37 @@ fn compile(root: &Path, name: &str, folder: &Path, flags: &[&str]) {
     assert!(status.success(), "'{name}' does not compile");
 }
 
+/// Joins the object's thousand sections and drops its debugging information, which would slow every link that takes it.
+fn compact(folder: &Path) {
+    const SCRIPT: &str = "SECTIONS {
+        .text 0 : { *(.text .text.*) }
+        .rodata 0 : { *(.rodata .rodata.*) }
+        .data.rel.ro 0 : { *(.data.rel.ro .data.rel.ro.*) }
+        .data 0 : { *(.data .data.*) }
+        .bss 0 : { *(.bss .bss.*) }
+    }";
+    fs::write(folder.join("compact.ld"), SCRIPT).expect("cargo's folder can be written");
+    let arguments = [
+        "-r",
+        "--strip-debug",
+        "--discard-locals",
+        "-T",
+        "compact.ld",
+        "runtime.o",
+        "-o",
+        "compact.o",
+    ];
+    let status = Command::new("ld")
+        .current_dir(folder)
+        .args(arguments)
+        .status();
+    assert!(
+        status.is_ok_and(|status| status.success()),
+        "building Quad needs 'ld'"
+    );
+    fs::rename(folder.join("compact.o"), folder.join("runtime.o")).expect("it has just been made");
+}
+
 fn main() {
     println!("cargo::rerun-if-changed=src");
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
@@ -63,6 +94,9 @@ fn main() {
         "--extern=quad_fault",
     ];
     compile("src/lib.rs".as_ref(), "runtime", &folder, &whole);
+    if env::var("HOST").as_deref() == Ok(TARGET) {
+        compact(&folder);
+    }
     compile(
         "src/executable.rs".as_ref(),
         "executable",

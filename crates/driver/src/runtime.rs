@@ -5,29 +5,30 @@ use std::fs;
 use std::path::Path;
 
 use quad_base::os_text;
-use quad_runtime::interface::{OPTIONS_MARKER, OPTIONS_SIZE};
+use quad_runtime::interface::{INNERMOST, OPTIONS_MARKER, OPTIONS_SIZE};
 
 use crate::{Error, Options};
 
-/// Writes them into `folder`, and gives their names. They go after the program's own, whose `malloc` then wins.
+/// Writes them into `folder`, and gives the linker's arguments. They go after the program's own, whose `malloc` then wins.
 pub fn objects(options: &Options, folder: &Path) -> Result<Vec<OsString>, Error> {
     if !options.checking.needs_runtime() || options.link.is_relocatable {
         return Ok(Vec::new());
     }
     let mut objects = vec![("runtime.o", with_settings(&options.link.runtime_settings)?)];
+    let mut arguments = Vec::new();
     if !options.link.is_shared {
+        arguments.push(format!("--export-dynamic-symbol={INNERMOST}").into());
         objects.push((
             "executable.o",
             quad_runtime::OBJECT_FOR_EXECUTABLES.to_vec(),
         ));
     }
-    let mut paths = Vec::new();
     for (name, bytes) in objects {
         let path = folder.join(name);
         fs::write(&path, bytes).map_err(|error| Error::io("write", &path, &error))?;
-        paths.push(path.into());
+        arguments.push(path.into());
     }
-    Ok(paths)
+    Ok(arguments)
 }
 
 fn with_settings(settings: &[String]) -> Result<Vec<u8>, Error> {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use quad_base::{IdRange, IdVec};
 use quad_ir::{
-    Block, BlockId, Edge, Function, GlobalId, Inst, Likelihood, Module, Op, Signature, Type, Value,
+    Block, BlockId, Edge, Function, GlobalId, Inst, Likelihood, Op, Program, Signature, Type, Value,
 };
 
 use crate::body;
@@ -24,16 +24,22 @@ use crate::body;
 /// A guard's operands start with its callee, its condition, and what it gives otherwise.
 const FIRST_ARGUMENT: usize = 3;
 
-/// The global that guards call, if the module has any.
-pub fn guard_of(module: &Module) -> Option<GlobalId> {
-    module
-        .globals
+pub fn expand_guards(program: &mut Program) {
+    let globals = &mut program.module.globals;
+    let Some(guard) = globals
         .ids()
         .rev()
-        .find(|&id| module.globals[id].name == quad_ir::GUARD)
+        .find(|&id| globals[id].name == quad_ir::GUARD)
+    else {
+        return;
+    };
+    globals[guard].name = quad_runtime::interface::GUARD.into();
+    for function in &mut program.functions {
+        expand_in(function, guard);
+    }
 }
 
-pub fn expand_guards(function: &mut Function, guard: GlobalId) {
+fn expand_in(function: &mut Function, guard: GlobalId) {
     let mut expander = Expander {
         places: find_places(function, guard),
         function,

@@ -119,9 +119,12 @@ impl Inliner<'_, '_> {
 
     fn is_worth_inlining(&self, function: &Function) -> bool {
         let largest = match function.inlining {
-            Inlining::Always if self.options.inlines || function.is_inline_only => LARGEST_CALLER,
-            _ if !self.options.inlines || function.rules.is_unoptimized => return false,
+            Inlining::Always if self.options.inlines_declared || function.is_inline_only => {
+                LARGEST_CALLER
+            }
+            _ if !self.options.inlines_declared || function.rules.is_unoptimized => return false,
             Inlining::Never => return false,
+            Inlining::Allowed if !self.options.inlines_others => return false,
             Inlining::Allowed => SMALL,
             Inlining::Hinted | Inlining::Always => SMALL_IF_ASKED,
         };

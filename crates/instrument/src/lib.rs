@@ -31,7 +31,7 @@ use quad_fault::{Check, Checks};
 use quad_ir::Program;
 
 use crate::callees::Callees;
-pub use crate::guards::{expand_guards, guard_of};
+pub use crate::guards::expand_guards;
 use crate::registration::Registration;
 use crate::tables::Tables;
 
@@ -43,8 +43,11 @@ pub struct Options {
     pub recovers: Checks,
     /// The checks that stop the program with a trap, and so need no runtime.
     pub traps: Checks,
-    /// Small functions are inlined first. Otherwise each call has a frame, which holds its arguments for reports.
-    pub inlines: bool,
+    /// Functions that are declared `inline` are inlined first, if they are small; and so are other small ones.
+    pub inlines_declared: bool,
+    pub inlines_others: bool,
+    /// Each call that is not inlined has a frame, which holds its arguments for reports.
+    pub keeps_arguments: bool,
     /// Each variable that a debugger knows stays up to date in memory.
     pub mirrors_variables: bool,
     pub counts_steps: bool,
@@ -84,6 +87,11 @@ impl Options {
 /// The result has guards, which [`expand_guards`] must turn into branches before code is made.
 pub fn instrument(program: &mut Program, options: &Options, session: &Session) {
     let module = &mut program.module;
+    // IR text may have come from a checked build.
+    let is_runtime = |global: &quad_ir::Global| global.name == quad_runtime::interface::PERFORM;
+    if module.globals.as_slice().iter().any(is_runtime) {
+        return;
+    }
     let mut tables = Tables::new(module, options, session);
     let functions = std::mem::take(&mut program.functions);
     let (functions, resolvers) = callees::set_resolvers_aside(functions, module);

@@ -66,6 +66,7 @@ impl Registration {
         }
         let mut innermost = import(module, interface::INNERMOST);
         module.globals[innermost.id].is_thread_local = true;
+        module.globals[innermost.id].visibility = Visibility::Default;
         innermost.binding = if options.is_position_independent {
             Binding::InitialExec
         } else {

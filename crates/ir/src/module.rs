@@ -12,7 +12,7 @@ pub const IS_CONSTANT: &str = "__builtin_constant_p";
 
 /// The name of the function that stands for a check until the optimiser is done: `(condition, otherwise, arguments...)`.
 /// It gives `otherwise` unless `condition` holds. If that does, it may read any memory, and may end the program.
-pub const GUARD: &str = "__quad_guard";
+pub const GUARD: &str = "__builtin_guard";
 
 /// The name of the function by which a front end asks for a check that only it can see the need for:
 /// `(condition: i32, check: i32, number: i64)`. The check fails if `condition` holds, and `number` goes in the report.

@@ -72,6 +72,8 @@ pub fn run(
         .unwrap_or_default();
     if let Some(report) = &mut json {
         let ending = report.add_from_runtime(&fs::read(log).unwrap_or_default());
+        // It may have been only a child of the program that was stopped.
+        let ending = ending.filter(|_| !ended.success());
         let usual = if ended.signal().is_some() {
             "signal"
         } else {

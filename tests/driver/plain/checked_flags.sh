@@ -87,6 +87,11 @@ stops '^\{"severity":"error","kind":"out-of-bounds","ending":"fault"' env QUAD_O
 printf '\357\273\277out-of-bounds:^ma*n$\r\n# A comment\r\nleak: a.c\r\n' >quiet.txt
 for fault in h l; do omits 'error|warning' env QUAD_OPTIONS=suppressions=quiet.txt ./a.out $fault; done
 stops 'signed-overflow' env QUAD_OPTIONS=suppressions=quiet.txt ./a.out a
+printf 'l\0e\0a\0k\0' >wide.txt
+for pair in 'wide.txt:save it as UTF-8' 'missing.txt:cannot be read'; do
+    ! QUAD_OPTIONS=suppressions=${pair%:*} ./a.out h 2>said
+    grep -q "${pair#*:}" said
+done
 $CC -fsanitize=all -fno-sanitize=out-of-bounds,uninitialized a.c
 for fault in h u; do omits error ./a.out $fault; done
 $CC -fsanitize=all '-DEXEMPT=__attribute__((no_sanitize_address, no_sanitize("shift")))' a.c

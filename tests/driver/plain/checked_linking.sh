@@ -67,6 +67,25 @@ for checks in -fsanitize=all ''; do
     stops "plugin.c:2:.*'int table\[3\]'" ./a.out past
 done
 
+# There can be many more of them than the dynamic linker has room for thread-locals.
+cat >many.c <<'END'
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+    while (--argc)
+        if (!dlopen(argv[argc], RTLD_NOW)) return puts(dlerror()), 1;
+}
+END
+$CC -fsanitize=all many.c
+for number in $(seq 150); do cp plugin.so copy$number.so; done
+./a.out ./copy*.so
+
+# IR text that has checks does not get them again.
+$QUAD build --emit ir -fsanitize=all peek.c -o peek.ir
+$CC -O2 -fsanitize=all main.c peek.ir
+./a.out
+stops 'peek.c:1:.*out-of-bounds' ./a.out heap
+
 # The program's own allocator serves the C library too.
 cat >own.c <<'END'
 #include <stdio.h>

@@ -38,12 +38,8 @@ pub fn optimize(
         let function = &program.module.globals[failure.function].name;
         return Err(internal_error(failure.loc, function));
     }
-    if options.is_instrumented()
-        && let Some(guard) = quad_instrument::guard_of(&program.module)
-    {
-        for function in &mut program.functions {
-            quad_instrument::expand_guards(function, guard);
-        }
+    if options.is_instrumented() {
+        quad_instrument::expand_guards(&mut program);
     }
     Ok(program)
 }
@@ -53,9 +49,12 @@ fn instrument(
     session: &Session,
     options: &Options,
 ) -> Result<(), Diagnostic> {
+    let may_inline = !options.optimizer.avoids_inlining;
     let checking = quad_instrument::Options {
         target: options.codegen.target,
-        inlines: options.optimizes() && !options.optimizer.avoids_inlining,
+        inlines_declared: may_inline && (options.optimizes() || !options.debug.is_on),
+        inlines_others: may_inline && options.optimizes(),
+        keeps_arguments: !options.optimizes(),
         mirrors_variables: options.debug.is_on && !options.optimizes(),
         is_position_independent: options.optimizer.is_interposable,
         ignores_builtins: options.semantics.no_builtins,

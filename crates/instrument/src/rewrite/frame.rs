@@ -68,7 +68,7 @@ pub fn fixed_values(signature: &Signature) -> Option<u32> {
 
 impl Frame {
     pub fn new(function: &mut Function, body: &Body, shared: &mut Shared) -> Frame {
-        let keeps_arguments = !shared.options.inlines;
+        let keeps_arguments = shared.options.keeps_arguments;
         let is_call = |value: Value| {
             matches!(function.op(value), Op::Call { .. })
                 && shared.callees.kind(body::callee(function, value)) != Callee::Builtin
@@ -173,7 +173,7 @@ impl Rewriter<'_, '_, '_> {
                 .parameters
                 .iter()
                 .enumerate()
-                .filter(|_| !self.options.inlines)
+                .filter(|_| self.options.keeps_arguments)
             {
                 let value = params[position];
                 let value = if self.ty(value).size() <= 8 {

@@ -42,9 +42,11 @@ pub const REGISTER: &str = "__quad_register";
 pub const UNREGISTER: &str = "__quad_unregister";
 /// `fn(site: *const Site, a, b, c, d, e: u64) -> u64`, which does what the site's [`Task`] says.
 pub const PERFORM: &str = "__quad_perform";
-/// `__quad_guard` is the same, with its arguments on the stack, and changes no register but that of its result.
+/// The same, with its arguments on the stack. It changes no register but that of its result.
+pub const GUARD: &str = "__quad_guard";
 pub const MOST_ARGUMENTS: usize = 5;
-/// The thread-local that points to the innermost [`Frame`].
+/// The thread-local that points to the innermost [`Frame`]. Libraries share the executable's where they can, since the
+/// dynamic linker has room for only a few such in those that are opened later.
 pub const INNERMOST: &str = "__quad_innermost";
 /// In a shared library, how far the process's own [`INNERMOST`] is from the library's.
 pub const INNERMOST_DISTANCE: &str = "__quad_innermost_distance";

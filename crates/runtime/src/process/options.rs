@@ -1,6 +1,6 @@
 //! What the user can choose when the program runs, in the syntax of the other sanitizers: `key=value:key=value`.
 
-use quad_fault::{Check, Checks, Kind};
+use quad_fault::{Checks, Kind};
 
 use super::system::{Descriptor, Path, libc};
 use super::{machine, state};
@@ -35,17 +35,6 @@ static mut LINKED: [u8; OPTIONS_SIZE] = {
     bytes
 };
 
-const OF_ADDRESSES: Checks = Checks::of(&[
-    Check::ObjectBounds,
-    Check::UseAfterFree,
-    Check::UseAfterScope,
-    Check::DoubleFree,
-    Check::InvalidFree,
-    Check::Overlap,
-    Check::PointerOrder,
-    Check::PointerDifference,
-]);
-
 pub unsafe fn c_string(start: *const u8) -> &'static [u8] {
     core::ffi::CStr::from_ptr(start.cast()).to_bytes()
 }
@@ -77,9 +66,10 @@ pub unsafe fn read() {
     for setting in c_string(linked).split(|&byte| byte == b'\n') {
         options.set(setting, Checks::ALL);
     }
-    let of_values = Checks::ALL - OF_ADDRESSES;
+    let of_addresses = Checks::OF_ADDRESSES | Checks::finding(Kind::PointerCompare);
+    let of_values = Checks::ALL - of_addresses;
     let sources = [
-        ("ASAN_OPTIONS", OF_ADDRESSES),
+        ("ASAN_OPTIONS", of_addresses),
         ("LSAN_OPTIONS", Checks::NONE),
         ("UBSAN_OPTIONS", of_values),
     ];

@@ -16,6 +16,7 @@ const VERSION: u64 = (interface::hash(env!("CARGO_PKG_VERSION").as_bytes()) as u
     | size_of::<State>() as u64;
 
 static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+static IS_FIRST_COPY: AtomicBool = AtomicBool::new(false);
 static HAS_LIBRARY: AtomicBool = AtomicBool::new(false);
 static IS_EXECUTABLE: AtomicBool = AtomicBool::new(false);
 
@@ -64,6 +65,7 @@ fn refuse_to_start() -> ! {
 }
 
 unsafe fn set_up() {
+    IS_FIRST_COPY.store(true, Ordering::Relaxed);
     if system::reserve(
         STATE,
         (size_of::<State>() as u64).next_multiple_of(system::PAGE),
@@ -160,8 +162,7 @@ pub unsafe fn read_options() {
     if !is_executable() {
         find_routines();
     }
-    let is_first_copy = machine::__quad_innermost_distance == 0;
-    if !is_first_copy {
+    if !IS_FIRST_COPY.load(Ordering::Relaxed) {
         return;
     }
     if !is_executable() {

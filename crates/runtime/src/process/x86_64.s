@@ -1,6 +1,6 @@
 # The parts of the runtime that Rust cannot say.
 
-.irp name, register, unregister, perform, guard, innermost, innermost_distance, routines, option_hooks, start, finish, on_report
+.irp name, register, unregister, perform, guard, innermost_distance, routines, option_hooks, start, finish, on_report
     .hidden __quad_\name
 .endr
 .irp name, malloc, calloc, realloc, reallocarray, free, memalign, posix_memalign, valloc, pvalloc, malloc_usable_size, pthread_create

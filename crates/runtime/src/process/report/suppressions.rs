@@ -25,6 +25,11 @@ pub unsafe fn find(
     };
     let mut found: Option<usize> = None;
     file.0.for_each_line(|line| {
+        if line.contains(&0) {
+            system::give_up(
+                "the file of suppressions has null bytes; save it as UTF-8, and not as UTF-16",
+            );
+        }
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         let mut fields = line.splitn(2, |&byte| byte == b':').map(<[u8]>::trim_ascii);
         if let (Some(name), Some(pattern)) = (fields.next(), fields.next())
