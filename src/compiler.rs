@@ -151,14 +151,13 @@ impl Compiler {
         })
     }
 
-    /// Runs a program in the checking VM, in a process of its own, with `input` as its standard input.
+    /// Runs a program in the VM, with `input` as its standard input. It can reach nothing else of this process or
+    /// of the computer.
     ///
     /// ```
-    /// # #[cfg(host)] {
     /// let program = "int main(void) { int a[3] = {0}, i = 3; return a[i]; }";
     /// let run = quadcc::Compiler::new(["-Wall"])?.run_checked("a.c", program, &[], b"", 1_000_000)?.value;
     /// assert_eq!((run.status, run.fault.as_deref()), (70, Some("out-of-bounds")));
-    /// # }
     /// # Ok::<(), quadcc::Error>(())
     /// ```
     pub fn run_checked(
@@ -169,14 +168,16 @@ impl Compiler {
         input: &[u8],
         max_steps: u64,
     ) -> Result<Output<CheckedRun>, Error> {
-        let options = self.options.for_checking();
-        let arguments = [name].iter().chain(arguments).map(Into::into).collect();
-        host::run_checked(
-            open(name, text.as_ref(), &options)?,
-            arguments,
-            input,
-            max_steps,
-        )
+        let settings = quad_vm::Settings {
+            arguments: [name]
+                .iter()
+                .chain(arguments)
+                .map(|&argument| argument.into())
+                .collect(),
+            max_steps: Some(max_steps),
+            ..Default::default()
+        };
+        crate::checked::run(name, text.as_ref(), &self.options, settings, input)
     }
 
     /// An object file.

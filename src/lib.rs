@@ -18,6 +18,7 @@
 //! Running C needs x86-64 Linux and the feature `host`, which is on by default. Elsewhere it gives an error.
 #![warn(missing_docs)]
 
+mod checked;
 mod compiler;
 mod diagnostic;
 #[cfg_attr(not(host), path = "no_host.rs")]

@@ -35,7 +35,7 @@ const ROUTES: &[(&str, &str, Route)] = &[
     ("debug", "gdb-dwarf5", |case| case.debug("-gdwarf-5", false)),
     ("debug", "gdb-assembly", |case| case.debug("-g", true)),
     ("run", "interpreted", |case| {
-        succeed(&mut case.run_by_quad(&["--interpret", "-lm"]))
+        succeed(&mut case.run_by_quad(&["--vm", "-lm"]))
     }),
     ("run", "checked", |case| {
         succeed(&mut case.run_by_quad(&["-lm"]))
@@ -44,12 +44,17 @@ const ROUTES: &[(&str, &str, Route)] = &[
         succeed(&mut case.run_by_quad(&["-O2", "-lm"]))
     }),
     ("vm", "interpreted", |case| {
-        transcript(&mut case.run_by_quad(&["--interpret", "-w"]))
+        transcript(&mut case.run_by_quad(&["--vm", "-w"]))
     }),
     ("faults", "checked", |case| {
         transcript(&mut case.run_by_quad(&["-w"]))
     }),
-    ("faults", "checked-O2", Case::compare_optimized_verdict),
+    ("faults", "checked-O2", |case| case.compare_verdict("-O2")),
+    ("faults", "interpreted", |case| {
+        case.compare_verdict("--dir=.")
+    }),
+    ("textbook", "textbook", Case::run_by_textbook),
+    ("textbook", "O0", |case| case.run_natively("-O0", false)),
     ("check", "check", |case| {
         Ok(text(
             &case
@@ -135,6 +140,18 @@ impl Case {
         )?))
     }
 
+    fn run_by_textbook(&self) -> Result<String, Failed> {
+        let folder = tempfile::tempdir()?;
+        let program = folder.path().join("program");
+        succeed(
+            self.command(QUAD, &["build", "--textbook"])
+                .arg(self.name())
+                .arg("-o")
+                .arg(&program),
+        )?;
+        succeed(&mut Command::new(program))
+    }
+
     /// Checks that `-g` changes no instruction, and that the program still runs.
     fn compare_debuggable(&self) -> Result<String, Failed> {
         for level in ["-O0", "-O2"] {
@@ -179,19 +196,19 @@ impl Case {
         command
     }
 
-    /// Checks that `-O2` changes neither the first line of a report nor the status. It may lose the stack's arguments.
-    fn compare_optimized_verdict(&self) -> Result<String, Failed> {
+    /// Checks that a flag changes neither the first line of a report nor the status.
+    fn compare_verdict(&self, flag: &str) -> Result<String, Failed> {
         let plain = transcript(&mut self.run_by_quad(&["-w"]))?;
-        let optimized = transcript(&mut self.run_by_quad(&["-w", "-O2"]))?;
+        let other = transcript(&mut self.run_by_quad(&["-w", flag]))?;
         let is_verdict = |line: &&str| {
             line.contains("error: ") || line.contains("warning: ") || line.contains("status: ")
         };
         if !plain
             .lines()
             .filter(is_verdict)
-            .eq(optimized.lines().filter(is_verdict))
+            .eq(other.lines().filter(is_verdict))
         {
-            return Err(format!("at -O2:\n{optimized}").into());
+            return Err(format!("with {flag}:\n{other}").into());
         }
         Ok(plain)
     }
@@ -255,7 +272,8 @@ fn main() -> ExitCode {
     let blesses = std::env::var_os("QUAD_BLESS").is_some();
     let mut trials = Vec::new();
     for (index, &(folder, label, route)) in ROUTES.iter().enumerate() {
-        let can_run = !["run", "vm", "faults"].contains(&folder)
+        let can_run = !["run", "faults", "textbook"].contains(&folder)
+            || (folder, label) == ("run", "interpreted")
             || cfg!(all(target_arch = "x86_64", target_os = "linux"));
         if !can_run || blesses && index > 0 && ROUTES[index - 1].0 == folder {
             continue;

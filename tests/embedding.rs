@@ -281,33 +281,14 @@ mod running {
     }
 
     #[test]
-    fn a_checked_run_loads_its_libraries_in_its_own_process() {
-        let folder = tempfile::tempdir().unwrap();
-        let source = folder.path().join("noisy.c");
-        let library = folder.path().join("libnoisy.so");
-        let text = "long write(); __attribute__((constructor)) void start(void) { write(1, \"loaded\", 6L); }";
-        std::fs::write(&source, text).unwrap();
-        let mut build = std::process::Command::new("cc");
-        build
-            .args(["-shared", "-fPIC", "-o"])
-            .args([&library, &source]);
-        assert!(build.status().unwrap().success());
-
-        let run =
-            |flag: &str| compiler(&[flag]).run_checked("a.c", "int main(void) {}", &[], b"", 1000);
-        assert_eq!(
-            run(library.to_str().unwrap()).unwrap().value.stdout,
-            b"loaded"
-        );
-        assert!(
-            !std::fs::read_to_string("/proc/self/maps")
-                .unwrap()
-                .contains("libnoisy")
-        );
-        assert_eq!(
-            run("-lmissing").unwrap_err().to_string(),
-            "error: cannot load '-lmissing': there is no such library\n"
-        );
+    fn a_checked_run_reaches_no_library_and_no_file() {
+        let program =
+            "#include <stdio.h>\nint main(void) { return !fopen(\"Cargo.toml\", \"r\"); }";
+        let run = |flag: &str| compiler(&[flag]).run_checked("a.c", program, &[], b"", 100_000);
+        let refusal = run("-lz").unwrap_err().to_string();
+        assert!(refusal.contains("the VM has no linker or libraries for '-lz'"));
+        let run = run("-lm").unwrap().value;
+        assert_eq!((run.status, run.reports.len()), (1, 1));
     }
 
     #[test]

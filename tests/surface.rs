@@ -51,6 +51,9 @@ fn the_options_of_quad() {
             "-e --native --max-steps --trace --allow --json --headless --keys --screenshot --speed --profile",
         ),
         ("run", "--extensions --precedence --chips --compare"),
+        ("run", "--vm --dir --max-memory --max-output --seed"),
+        ("debug", "-e --input --dir --seed --extensions --precedence"),
+        ("build", "--textbook"),
         (
             "build",
             "-e --emit -o exe obj asm ir xml vm hack --extensions --precedence",

@@ -164,10 +164,10 @@ fn a_trace_has_a_line_for_each_step() {
             Some(124),
             &[
                 "pc=main+0",
-                "pc=main+1",
                 "pc=twice+0",
                 "pc=twice+1",
-                "pc=twice+2"
+                "pc=main+1",
+                "pc=main+0"
             ][..]
         )
     );

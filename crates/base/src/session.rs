@@ -144,6 +144,13 @@ impl Session {
     }
 
     #[inline]
+    /// Lets a caller that knows more improve the advice of the diagnostics so far.
+    pub fn advise(&mut self, advice: impl Fn(&Diagnostic) -> Option<String>) {
+        for diagnostic in &mut self.diagnostics {
+            diagnostic.help = advice(diagnostic).or(diagnostic.help.take());
+        }
+    }
+
     pub fn error_count(&self) -> usize {
         self.error_count
     }

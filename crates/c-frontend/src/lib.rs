@@ -60,6 +60,8 @@ pub struct Options {
     pub is_snippet: bool,
     /// Looks at each function for the warnings that need its flow.
     pub follow_flow: Option<fn(Finished, &mut quad_base::Session)>,
+    /// A snippet's final value is left as it is, and not printed.
+    pub keeps_final_value: bool,
     /// What `-fsanitize=` asks for.
     pub checks: quad_fault::Checks,
 }

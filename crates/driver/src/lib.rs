@@ -6,13 +6,13 @@
 //! This crate is internal to Quad and has no stable interface.
 
 mod build;
-#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
-pub mod checked;
 mod compilation;
 mod dependencies;
 mod error;
 mod flags;
 mod interrupts;
+#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
+pub mod libraries;
 mod link;
 mod options;
 mod output;
@@ -22,6 +22,7 @@ mod timing;
 mod tool;
 mod toolchain;
 mod translate;
+pub mod vm;
 pub mod whole_program;
 mod workers;
 

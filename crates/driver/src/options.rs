@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use quad_base::{Files, PrefixMap, WarningPolicy};
 use quad_c_lower::Purpose;
-use quad_c_preprocess::{MacroFlag, PrintOptions};
+use quad_c_preprocess::PrintOptions;
 
 use crate::Error;
 use crate::flags::Math;
@@ -29,6 +29,8 @@ pub struct Options {
     pub goal: Goal,
     /// The IR is for the checking VM.
     pub is_checked: bool,
+    /// Views of assembly come from the textbook's generator.
+    pub is_textbook: bool,
     /// The IR keeps the source types, for foreign callers.
     pub describes_types: bool,
     /// Files and linker arguments, whose order matters to the linker.
@@ -291,6 +293,7 @@ impl Options {
             keeps_initializers: false,
             is_snippet: false,
             follow_flow: Some(quad_c_flow::check),
+            keeps_final_value: self.is_textbook,
             checks: self.checking.checks,
         }
     }
@@ -306,7 +309,7 @@ impl Options {
         quad_c_lower::Options {
             purpose,
             checks: self.checking.checks,
-            is_instrumented: self.is_instrumented(),
+            is_instrumented: self.is_checked || self.is_instrumented(),
             wraps: self.semantics.wraps,
             may_fuse: self
                 .semantics
@@ -336,19 +339,6 @@ impl Options {
         options.codegen.omits_unwind_tables = true;
         options.optimizer.is_interposable = false;
         options.debug.is_on = false;
-        options
-    }
-
-    /// The same, for the VM. It runs the program as it is written, so headers must not swap in their optimised forms.
-    pub fn for_checking(&self) -> Options {
-        let mut options = Options {
-            is_checked: true,
-            ..self.clone()
-        };
-        options.codegen.level = quad_codegen::Level::Unoptimized;
-        options.preprocessor.implied_macros.retain(
-            |flag| !matches!(flag, MacroFlag::Define(name) if name.starts_with("__OPTIMIZE")),
-        );
         options
     }
 

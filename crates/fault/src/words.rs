@@ -145,6 +145,35 @@ impl Display for Arithmetic<'_> {
     }
 }
 
+/// For a value that a type or an attribute forbids. What `number` is depends on the check.
+pub fn violation(check: Check, number: i64) -> impl Display {
+    fmt::from_fn(move |out| match check {
+        Check::BoolValue => write!(out, "a 'bool' holds {number}, which is neither 0 nor 1"),
+        Check::BuiltinArgument => write!(out, "the leading or trailing zeros of 0 are counted"),
+        Check::ArrayLength => write!(
+            out,
+            "an array has the length {number}, which is not positive"
+        ),
+        Check::NullArgument => write!(
+            out,
+            "argument {number} is null, but the function is declared 'nonnull'"
+        ),
+        Check::NullResult => write!(
+            out,
+            "the result is null, but the function is declared 'returns_nonnull'"
+        ),
+        Check::PointerOverflow => write!(
+            out,
+            "a pointer wraps around when it is moved by {number} bytes"
+        ),
+        Check::Unreachable => write!(
+            out,
+            "the program has reached a place that is marked unreachable"
+        ),
+        _ => write!(out, "a floating-point number is divided by zero"),
+    })
+}
+
 /// How a value is passed, which is all that a call and its callee must agree on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]

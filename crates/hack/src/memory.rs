@@ -22,6 +22,7 @@ pub const MAX_CONSTANT: u16 = i16::MAX as u16;
 pub const FRAME_WORDS: u16 = 5;
 
 /// Data memory. It has a word for every `u16`, so that no access needs a bounds check.
+#[derive(Clone)]
 pub struct Ram([i16; 1 << 16]);
 
 impl Ram {

@@ -13,8 +13,6 @@ const BUILT_IN: &[&str] = &["c", "pthread", "dl", "rt", "util", "anl", "gcc", "g
 #[derive(Default)]
 pub struct Libraries {
     handles: Vec<usize>,
-    /// Whether any is not a part of the C library.
-    has_others: bool,
 }
 
 impl Libraries {
@@ -54,7 +52,7 @@ impl Libraries {
     }
 
     /// Loads `libm` by its own name, since its linker script would bring in the vector library too, which is large.
-    pub fn load_maths(&mut self) -> io::Result<()> {
+    fn load_maths(&mut self) -> io::Result<()> {
         // SAFETY: it is a part of the C library that this process already runs on.
         unsafe { self.open("libm.so.6".as_ref()) }
     }
@@ -64,7 +62,6 @@ impl Libraries {
     /// # Safety
     /// The library's constructors run.
     pub unsafe fn load(&mut self, path: &Path) -> io::Result<()> {
-        self.has_others = true;
         for name in shared_libraries_at(path)? {
             // SAFETY: the caller has agreed to the same.
             unsafe { self.open(&name) }?;
@@ -85,33 +82,6 @@ impl Libraries {
         }
         self.handles.push(handle as usize);
         Ok(())
-    }
-
-    /// Whether an address that [`symbol`](Self::symbol) gave belongs to the C library.
-    pub fn is_in_c_library(&self, address: u64) -> bool {
-        // SAFETY: zeroes are a valid record, and if the call succeeds it puts a string there.
-        let file_name = || unsafe {
-            let mut facts: libc::Dl_info = std::mem::zeroed();
-            (libc::dladdr(address as *const _, &mut facts) != 0)
-                .then(|| CStr::from_ptr(facts.dli_fname).to_bytes())
-        };
-        !self.has_others
-            || file_name()
-                .is_some_and(|name| name.ends_with(b"/libc.so.6") || name.ends_with(b"/libm.so.6"))
-    }
-
-    /// Makes the libraries that were loaded by name call other functions in place of those with these names.
-    ///
-    /// # Safety
-    /// Each address must be that of a function which does what the named one does, and lasts as long as the process.
-    pub unsafe fn redirect(&self, replacements: &[(&str, u64)]) {
-        if !self.has_others {
-            return;
-        }
-        for &handle in &self.handles {
-            // SAFETY: the handle is open, and the caller vouches for the replacements.
-            unsafe { crate::redirect::redirect(handle as *mut c_void, replacements) };
-        }
     }
 
     /// The address of a function or variable. The process's own come first, since its variables may be copies.

@@ -7,7 +7,6 @@ mod interface;
 pub mod jack;
 mod json;
 pub mod page;
-#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
 pub mod vm;
 
 use quad_base::{Listing, Loc, Session};

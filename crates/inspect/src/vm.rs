@@ -1,7 +1,7 @@
 //! The views of the checking VM: its bytecode, and its reports as JSON.
 
 use quad_base::{Listing, Session};
-use quad_vm::{Frame, Image, Kind, Place};
+use quad_vm::{Frame, Image, Place};
 use serde_json::{Value, json};
 
 use crate::View;
@@ -37,8 +37,8 @@ impl Report {
             json!({ "depth": depth, "function": function, "arguments": arguments, "location": location(*place) })
         };
         self.diagnostics.push(json!({
-            "severity": if report.kind == Some(Kind::Leak) { "warning" } else { "error" },
-            "kind": report.kind.map(Kind::name),
+            "severity": if report.is_warning { "warning" } else { "error" },
+            "kind": report.kind.map(|kind| kind.name()),
             "message": report.message,
             "location": location(report.place),
             "notes": notes.collect::<Vec<_>>(),

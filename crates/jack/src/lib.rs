@@ -10,7 +10,7 @@
 //!
 //! This crate is internal to Quad and has no stable interface.
 
-mod ast;
+pub mod ast;
 mod check;
 mod font;
 mod generate;

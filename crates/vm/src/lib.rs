@@ -1,94 +1,106 @@
-//! The checking VM: it runs unoptimised IR, and stops at the first thing that C leaves undefined.
+//! The VM: it runs C in memory of its own, and stops at the first thing that C leaves undefined.
 //!
-//! An [`Image`] links the files, and `translate` turns each function into `bytecode`. The `machine` gives every
-//! instruction its meaning and its checks, over a `memory` that knows each pointer's object and each bit's state.
-//! `native` compiles busy functions to machine code that does only the case in which all is well, and hands anything
-//! else back to the machine. `library` stands between the program and the host's libraries, and `report` explains.
+//! An [`Image`] links the program's IR with the parts of `libc` that it needs, and `translate` turns each function
+//! into `bytecode`. The [`Machine`] gives every instruction its meaning and its checks, over a `memory` that knows each
+//! pointer's object and each bit's state. `system` has the calls by which the C library asks for what C cannot do, and
+//! `report` explains. All that is outside is behind one trait, [`Host`], so a run is the same everywhere, and can be
+//! replayed.
 //!
-//! It needs x86-64 Linux, and is empty elsewhere. This crate is internal to Quad and has no stable interface.
-
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+//! This crate is internal to Quad and has no stable interface.
+#![forbid(unsafe_code)]
 
 mod bytecode;
+pub mod host;
 mod image;
-mod library;
+pub mod libc;
 mod machine;
 mod memory;
-mod native;
-mod report;
+pub mod report;
+mod system;
 mod translate;
 
-use std::ffi::OsString;
-
-pub use quad_host::process::exit_at_once;
-pub use quad_host::signal::die_by;
-pub use quad_host::{Libraries, in_child};
+use quad_fault::{Checks, FAULT_STATUS, STEPS_STATUS};
 
 pub use crate::bytecode::listing;
+pub use crate::host::Host;
 pub use crate::image::Image;
-pub use crate::machine::run;
-pub use crate::report::{Frame, Kind, Place, Report, Shown, Snapshot};
+pub use crate::machine::{Checkpoint, Machine, Pause};
+pub use crate::memory::{Datum, Word};
+pub use crate::report::{Frame, Narrator, Place, Report, Shown, Snapshot};
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     /// The program's name, and then its arguments.
-    pub arguments: Vec<OsString>,
+    pub arguments: Vec<Vec<u8>>,
     /// The checks that are off.
-    pub allowed: Vec<Kind>,
+    pub allowed: Checks,
     pub max_steps: Option<u64>,
-    pub traces: bool,
-    /// The supervisor sees the memory as each of this many lines begins, and then at the end.
-    pub watched_lines: usize,
-    pub engine: Engine,
+    /// For the data and the heap together, in bytes.
+    pub max_memory: Option<u64>,
+    /// For all streams and files together, in bytes.
+    pub max_output: Option<u64>,
+    /// With one, the clock is the machine's own, and starts at this many seconds after the year 2000 did.
+    pub seed: Option<u32>,
 }
 
-/// When a function is compiled to machine code. A program does the same under all three.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Engine {
-    /// Once it has run long enough to pay for that.
-    #[default]
-    Mixed,
-    Interpreted,
-    Compiled,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    Steps,
+    Memory,
+    Output,
 }
 
 /// How a run ends.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Ending {
     Exited {
         status: i32,
         leaks: Vec<Report>,
     },
     Faulted(Report),
-    OutOfSteps(Report),
-    /// It was interrupted, or aborted. A native build would have died of this signal.
+    Exceeded(Limit, Report),
+    /// A native build would have died of this signal.
     Signalled {
-        signal: i32,
+        signal: u8,
         report: Report,
     },
-    /// The VM cannot run it, or cannot go on.
+    /// The VM cannot go on.
     Refused(Report),
 }
 
 impl Ending {
-    /// The exit status that stands for it, and what there is to tell.
-    pub fn into_parts(self) -> (i32, Vec<Report>) {
+    pub fn status(&self) -> u8 {
         match self {
-            Ending::Exited { status, leaks } => (status & 0xff, leaks),
-            Ending::Faulted(report) => (70, vec![report]),
-            Ending::OutOfSteps(report) => (124, vec![report]),
-            Ending::Signalled { signal, report } => (128 + signal, vec![report]),
-            Ending::Refused(report) => (1, vec![report]),
+            Ending::Exited { status, .. } => *status as u8,
+            Ending::Faulted(_) => FAULT_STATUS,
+            Ending::Exceeded(Limit::Steps, _) => STEPS_STATUS,
+            Ending::Exceeded(Limit::Memory, _) => 123,
+            Ending::Exceeded(Limit::Output, _) => 122,
+            Ending::Signalled { signal, .. } => 128 | signal,
+            Ending::Refused(_) => 1,
         }
     }
-}
 
-/// Whoever started the run. The program has the whole process, as after `exec`, so nothing returns to its starter.
-pub trait Supervisor: Send + Sync {
-    fn trace(&self, line: &str);
+    /// What JSON calls it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Ending::Exited { .. } => "exit",
+            Ending::Faulted(_) => "fault",
+            Ending::Exceeded(Limit::Steps, _) => "steps",
+            Ending::Exceeded(Limit::Memory, _) => "memory",
+            Ending::Exceeded(Limit::Output, _) => "output",
+            Ending::Signalled { .. } => "signal",
+            Ending::Refused(_) => "error",
+        }
+    }
 
-    fn watch(&self, _: Snapshot, _: &Image) {}
-
-    /// Ends the process. It may be called on any thread, and in each process that the program forks.
-    fn finish(&self, ending: Ending, image: &Image) -> !;
+    pub fn reports(&self) -> &[Report] {
+        match self {
+            Ending::Exited { leaks, .. } => leaks,
+            Ending::Faulted(report)
+            | Ending::Exceeded(_, report)
+            | Ending::Signalled { report, .. }
+            | Ending::Refused(report) => std::slice::from_ref(report),
+        }
+    }
 }

@@ -25,7 +25,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         .into_iter()
         .map(OsString::from);
     let is_interpreted = match command {
-        Command::Run(run) => !run.native && (run.trace || run.checking.interpret),
+        Command::Run(run) => !run.native && (run.trace || run.asks_for_vm() || !cfg!(host)),
         Command::Show(show) => matches!(show.stage, Stage::Bytecode),
         _ => false,
     };
@@ -50,9 +50,14 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
                 .min(index + if flags[index] == "-x" { 2 } else { 1 })]
     });
     let files = language.iter().map(OsString::from).chain(files);
+    let changing_code = flags.iter().find(|flag| {
+        ["-O", "-f", "-g", "-m"]
+            .iter()
+            .any(|start| flag.starts_with(start))
+            && *flag != "-O0"
+    });
     let flags = implied.iter().chain(flags);
     let mut options = match Options::parse(files.chain(flags.map(|flag| os_text::to_os(flag)))) {
-        Ok(options) if is_interpreted => options.for_checking(),
         Ok(options) => options,
         Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
     };
@@ -62,15 +67,31 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     if matches!(command, Command::Check(_) | Command::Run(_)) {
         options.warnings.find_bugs();
     }
+    options.is_textbook = command.is_textbook();
     let done = match command {
+        // These ask for code that the textbook's generator does not make.
+        _ if options.is_textbook
+            && let Some(flag) = changing_code =>
+        {
+            return Err(Failure::usage(format!(
+                "'--textbook' cannot be combined with '{flag}'"
+            )));
+        }
+        Command::Build(build) if build.textbook => {
+            crate::textbook::build(&build_options(build, &options)?, interrupts)
+        }
         Command::Run(run) if run.emulation.chips.is_some() => {
             return Err(Failure::usage("'--chips' is for Jack"));
         }
-        Command::Run(run) if is_interpreted => vm::run(
-            run,
-            vm::settings(run, program_path(run.sources.first()).into())?,
-            &options,
-        ),
+        Command::Run(run) if is_interpreted => {
+            let launch = vm::Launch::of_run(run, &program_path(run.sources.first()))?;
+            vm::run(run, launch, &options)
+        }
+        Command::Run(run) if run.asks_for_vm() => {
+            return Err(Failure::usage(
+                "'--native' cannot confine a program; only the VM can",
+            ));
+        }
         Command::Run(run) if run.native && (run.trace || run.max_steps.is_some()) => {
             return Err(Failure::usage("'--native' has no steps to trace or count"));
         }
@@ -82,7 +103,15 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             interrupts,
         ),
         #[cfg(not(host))]
-        Command::Run(_) => return Err(Failure::input("running C needs x86-64 Linux")),
+        Command::Run(_) => return Err(Failure::input("'--native' needs x86-64 Linux")),
+        Command::Debug(debug) => {
+            let name = program_path(debug.sources.first());
+            let mut launch = vm::Launch::new(&name, &debug.arguments, &debug.confinement)?;
+            if debug.confinement.dir.is_empty() {
+                launch.folders = vm::current_folder();
+            }
+            crate::debug::c(debug, launch, &options)
+        }
         Command::Build(build) => {
             terminal::build(&build_options(build, &options)?, interrupts).map(|()| Status::SUCCESS)
         }

@@ -19,6 +19,8 @@ Examples:
   quad run list.c main.c -lm -- input.txt
   quad run --native hello.c
   quad run -e 'a = 3; a * a'
+  quad run --vm --max-steps 1000000 hello.c
+  quad debug list.c
   quad show ir -O2 --function main hello.c
   quad explain --run list.c -o list.html
   quad run Pong
@@ -40,6 +42,8 @@ pub struct Cli {
 pub enum Command {
     /// Run a program
     Run(Run),
+    /// Step through a program, forwards and backwards
+    Debug(Debug),
     /// Compile a program, and write the result
     Build(Build),
     /// Print errors and warnings, and write nothing
@@ -60,6 +64,7 @@ impl Command {
     pub fn sources(&self) -> Option<&Sources> {
         match self {
             Command::Run(Run { sources, .. })
+            | Command::Debug(Debug { sources, .. })
             | Command::Build(Build { sources, .. })
             | Command::Check(Check { sources, .. })
             | Command::Show(Show { sources, .. })
@@ -70,6 +75,15 @@ impl Command {
 
     pub fn files(&self) -> &[PathBuf] {
         self.sources().map_or(&[], |sources| &sources.files)
+    }
+
+    pub fn is_textbook(&self) -> bool {
+        matches!(
+            self,
+            Command::Build(Build { textbook: true, .. })
+                | Command::Show(Show { textbook: true, .. })
+                | Command::Explain(Explain { textbook: true, .. })
+        )
     }
 
     pub fn snippet(&self) -> Option<&str> {
@@ -154,9 +168,6 @@ pub struct Checking {
     /// End standard error with one line of JSON that says how the run ended
     #[arg(long, conflicts_with = "native", help_heading = "C")]
     pub json: bool,
-    /// Run in the VM, as --trace does, but print no steps
-    #[arg(long, hide = true)]
-    pub interpret: bool,
 }
 
 impl Checking {
@@ -174,6 +185,42 @@ impl Checking {
     }
 }
 
+/// Each of these implies the VM.
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "C in the VM")]
+pub struct Confinement {
+    /// Let the program use the files under this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub dir: Vec<PathBuf>,
+    /// Stop when the variables and the heap need more, such as 64M, with exit status 123
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    pub max_memory: Option<u64>,
+    /// Stop when the program has written more, such as 10K, with exit status 122
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    pub max_output: Option<u64>,
+    /// Use a clock that repeats, and so make srand(time(NULL)) repeat
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u32>,
+}
+
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = ["", "K", "M", "G"]
+        .iter()
+        .position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]));
+    let count = digits.parse::<u64>().ok().zip(unit);
+    count
+        .and_then(|(count, unit)| count.checked_mul(1 << (10 * unit)))
+        .ok_or("expected a number of bytes, which may end with K, M or G")
+}
+
+impl Run {
+    /// Whether the user has asked for the VM, or for something that only it can do.
+    pub fn asks_for_vm(&self) -> bool {
+        self.vm || self.confinement != Confinement::default()
+    }
+}
+
 #[derive(Args)]
 pub struct Run {
     #[command(flatten)]
@@ -181,6 +228,9 @@ pub struct Run {
     /// Run machine code, without checks (C only)
     #[arg(long)]
     pub native: bool,
+    /// Run in the portable VM, which the program cannot leave (C only)
+    #[arg(long, conflicts_with = "native")]
+    pub vm: bool,
     /// Stop after N steps, with exit status 124
     #[arg(long, value_name = "N")]
     pub max_steps: Option<u64>,
@@ -194,12 +244,31 @@ pub struct Run {
     /// The program's arguments (C only)
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub confinement: Confinement,
+}
+
+#[derive(Args)]
+pub struct Debug {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// What the program reads, or what is typed on its keyboard
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// The program's arguments (C only)
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub confinement: Confinement,
 }
 
 #[derive(Args)]
 pub struct Build {
     #[command(flatten)]
     pub sources: Sources,
+    /// Make the plain stack-machine code of a compiler book (C only)
+    #[arg(long)]
+    pub textbook: bool,
     /// What to write
     #[arg(long, value_name = "STAGE")]
     pub emit: Option<Product>,
@@ -240,6 +309,9 @@ pub struct Show {
     pub stage: Stage,
     #[command(flatten)]
     pub sources: Sources,
+    /// Make the plain stack-machine code of a compiler book (C only)
+    #[arg(long)]
+    pub textbook: bool,
     /// Only this function
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,
@@ -264,6 +336,9 @@ impl Show {
     /// What is wrong with the combination of options, if anything.
     pub fn misuse(&self) -> Option<&'static str> {
         match (self.stage, self.before.as_deref()) {
+            (stage, before) if self.textbook && (stage != Stage::Asm || before.is_some()) => {
+                Some("'--textbook' is for the stage asm, without '--before'")
+            }
             (Stage::Ir, _) => None,
             _ if self.table && self.stage != Stage::Chip => {
                 Some("'--table' is for the stages ir and chip")
@@ -294,10 +369,13 @@ impl Show {
 pub struct Explain {
     #[command(flatten)]
     pub sources: Sources,
+    /// Make the plain stack-machine code of a compiler book (C only)
+    #[arg(long)]
+    pub textbook: bool,
     /// Where to write the page; by default it is named after the first file
     #[arg(short, value_name = "PAGE")]
     pub output: Option<PathBuf>,
-    /// Record a run in the checking VM, to step through (C only)
+    /// Record a run in the VM, to step through (C only)
     #[arg(long)]
     pub run: bool,
     /// The program's arguments

@@ -3,14 +3,15 @@
 mod c;
 mod cli;
 mod compiler_flags;
+mod debug;
 mod jack;
 mod language;
 mod manual;
 mod outcome;
 #[cfg(host)]
 mod run;
+mod textbook;
 mod views;
-#[cfg_attr(not(host), path = "no_vm.rs")]
 mod vm;
 
 use std::process::ExitCode;
@@ -43,6 +44,7 @@ fn dispatch(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     };
     match language {
         Language::C => c::main(command, flags, interrupts),
+        Language::Jack if command.is_textbook() => Err(Failure::usage("'--textbook' is for C")),
         Language::Jack => jack::main(command, flags, interrupts),
     }
 }

@@ -78,7 +78,7 @@ pub fn explain(
         let inputs = headers.iter().map(|header| &*header.path);
         protect_inputs(&output, inputs.chain([&*source.path]))?;
     }
-    if arguments.run && !crate::vm::record(&mut page, arguments, &options.for_checking())? {
+    if arguments.run && !crate::vm::record(&mut page, arguments, options)? {
         return Ok(Status::ERRORS);
     }
     interrupts

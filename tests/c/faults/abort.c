@@ -4,6 +4,8 @@ static void insist(int holds) {
 }
 int main(void) { insist(0); }
 
+// Native only: the VM gives an exit status in place of a signal.
+
 // Expected:
 // abort.c:3:17: error: the program aborted
 //   3 |     if (!holds) abort();

@@ -32,6 +32,8 @@ int main(void) {
     printf("%d\n", wanted.revents == POLLOUT);
 }
 
+// Native only: it uses sockets.
+
 // Expected:
 // [] Thu Jan  1 00:00:00 1970
 // 127.0.0.1

@@ -59,6 +59,8 @@ int main(void) {
     printf("child %d\n", WEXITSTATUS(status));
 }
 
+// Native only: it has threads.
+
 // Expected:
 // escaped
 // escaped

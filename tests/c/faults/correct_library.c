@@ -56,6 +56,8 @@ int main(void) {
     puts(*page);
 }
 
+// Native only: it uses more of glibc than the VM has.
+
 // Expected:
 // 9 2 2.0 1.41
 // apple fig pear Bcde

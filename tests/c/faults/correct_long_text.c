@@ -25,6 +25,8 @@ int main(void) {
     free(text);
 }
 
+// Native only: it maps memory.
+
 // Expected:
 // 131072 65536 65536 a
 // exit status: 0

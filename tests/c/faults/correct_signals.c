@@ -51,6 +51,8 @@ int main(void) {
     printf("status %d\n", WEXITSTATUS(status));
 }
 
+// Native only: it has timers and processes.
+
 // Expected:
 // 200 ticks
 // 3 turns

@@ -56,6 +56,8 @@ int main(void) {
     printf("%d\n", result == PTHREAD_CANCELED);
 }
 
+// Native only: it has threads.
+
 // Expected:
 // sent sent sent sent 5000100000
 // 1

@@ -19,6 +19,8 @@ int main(void) {
     printf("%d\n", right);
 }
 
+// Native only: it uses sockets.
+
 // Expected:
 // 256
 // exit status: 0

@@ -6,6 +6,8 @@ int main(void) {
     to[16] = *neighbour;
 }
 
+// Native only: in the VM, such a copy of a pointer has no identity, so the report names no block.
+
 // Expected:
 // out_of_bounds_after_bytewise_copy.c:6:12: error: write of 1 byte at offset 16 of a heap block of 3 bytes [out-of-bounds]
 //   6 |     to[16] = *neighbour;

@@ -4,6 +4,8 @@ int main(void) {
     ctime_r(&(time_t){0}, date);
 }
 
+// Native only: the VM has no 'ctime_r'.
+
 // Expected:
 // out_of_bounds_ctime.c:4:5: error: 'ctime_r' writes 26 bytes to 'char date[25]' [out-of-bounds]
 //   4 |     ctime_r(&(time_t){0}, date);

@@ -10,6 +10,8 @@ int main(void) {
     return _mm256_testz_si256(inside, beyond);
 }
 
+// Native only: it has the processor's vector instructions.
+
 // Expected:
 // out_of_bounds_masked_load.c:9:22: error: read of 4 bytes at offset 12 of a heap block of 12 bytes [out-of-bounds]
 //   9 |     __m256i beyond = _mm256_maskload_epi32(three, _mm256_setr_epi32(-1, -1, -1, -1, 0, 0, 0, 0));

@@ -7,6 +7,8 @@ int main(void) {
     }
 }
 
+// Native only: the VM's report names the variable too.
+
 // Expected:
 // use_after_scope_loop.c:5:30: error: read of 4 bytes from a local variable after its lifetime ended [use-after-scope]
 //   5 |         if (previous) sum += *previous;

@@ -37,6 +37,8 @@ int main(void) {
     printf("%d\n", pair.a);
 }
 
+// Native only: it has threads.
+
 // Expected:
 // 30000 15000 7 -60000 10005 5
 // 0 1 30000 2

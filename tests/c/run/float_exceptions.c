@@ -1,4 +1,4 @@
-// Native only: the VM keeps no floating-point environment.
+// Native only: the VM's comparisons and conversions to integers raise no exceptions.
 // An operation raises its exceptions where the source has it, and a quiet one raises none.
 #include <fenv.h>
 #include <math.h>

@@ -38,6 +38,8 @@ int main(void) {
     printf("%d %d\n", result, turns);
 }
 
+// Native only: it uses the system's headers.
+
 // Expected:
 // abc42A 42 0 61 12
 // -1 4 16 -2

@@ -15,6 +15,8 @@ int main(void) {
     printf("%g %g\n", __builtin_powi(2, exponent), __builtin_powif(1.5f, 2));
 }
 
+// Native only: it has threads.
+
 // Expected:
 // 1 1
 // 1 1

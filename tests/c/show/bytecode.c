@@ -7,28 +7,27 @@ int main(void) {
 }
 
 // Expected:
-// data segment, 12 bytes
-//        8  total, 4 bytes = "\x07"
+// data segment, from 0x200000
+//   0x200008  total: 4 bytes
 //
-// text segment
-//
+// text segment, from 0x10000
 // main:
-//   # squares is at bp-16, 16 bytes
-//   # i is at bp-24, 4 bytes
-//   # 3: int main(void) {
-//      0  enter 64
+//   # the frame takes 96 bytes
+//   # squares is at bp-32, 16 bytes
+//   # i is at bp-64, 4 bytes
 //   # 4: int squares[4];
-//      1  undefine squares:16
+//      0  %1 = begin squares
 //   # 5: for (int i = 0; i < 4; i++) squares[i] = i * i;
-//      2  i = move.i32 0
-//      3  jump 9 unless slt.i32 i, 4
-//      4  %0 = mul.i32 i, i checked
-//      5  %1 = sext.i32.i64 i
-//      6  store.i32 [&squares + %1 * 4], %0
-//      7  i = add.i32 i, 1 checked
-//      8  jump 3
+//      1  i = 0
+//      2  jump 7 unless slt.i32 i, 4
+//      3  %3 = mul.i32 i, i checked
+//      4  store.i32 [%1 + i*4], %3
+//      5  i = add.i32 i, 1 checked
+//      6  jump 2
 //   # 6: return total + squares[3];
-//      9  %0 = load.i32 [&total]
-//     10  %0 = add.i32 %0, squares.12 checked
-//     11  %result = move.i32 %0
-//     12  leave
+//      7  %3 = address total
+//      8  %4 = load.i32 [%3]
+//      9  %3 = load.i32 [%1+12]
+//     10  %5 = add.i32 %4, %3 checked
+//     11  end squares
+//     12  leave %5

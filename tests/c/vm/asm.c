@@ -1,19 +1,14 @@
-#include <stdio.h>
 int main(void) {
-    unsigned value = 0x11223344;
-    __asm__("bswap %0" : "+r"(value));
+    int value = 1;
     __asm__("" : "+r"(value));
-    printf("%x\n", value);
-    __asm__ goto("jmp %l0" :::: out);
-out:;
+    if (value == 1) __asm__("bswap %0" : "+r"(value));
 }
 
 // Expected:
-// 44332211
-// asm.c:7:5: error: the VM cannot run 'asm goto'
-//   7 |     __asm__ goto("jmp %l0" :::: out);
-//     |     ^
-// help: run the program with '--native'
+// asm.c:4:21: error: the VM cannot run assembly
+//   4 |     if (value == 1) __asm__("bswap %0" : "+r"(value));
+//     |                     ^
+// help: plain 'quad run' runs a program on the processor
 // call stack:
-//   main() at asm.c:7
+//   main() at asm.c:4
 // exit status: 1

@@ -40,11 +40,11 @@ refuses "cannot find 'Scrt1.o', which linking needs" $CC --sysroot=nothing hello
 
 $CC -c other.c
 refuses "the VM cannot run the assembly in 'plain.s'" $QUAD run --trace hello.c plain.s
-refuses 'there is no C source to run' $QUAD run --trace other.o
-refuses "the VM cannot load 'other.o': it is not a shared library" $QUAD run --trace hello.c other.o
-refuses "cannot load '-lmissing': there is no such library" $QUAD run --trace hello.c -lmissing
-refuses "'--wrap=puts' needs the system's linker, which is not run here" $QUAD run --trace hello.c -Wl,--wrap=puts
+refuses "the VM cannot load 'other.o'" $QUAD run --trace hello.c other.o
+refuses "the VM has no linker or libraries for '-lmissing'" $QUAD run --trace hello.c -lmissing
+refuses "the VM has no linker or libraries for '--wrap=puts'" $QUAD run --trace hello.c -Wl,--wrap=puts
 misused "'odd' is no kind of fault; the kinds are" $QUAD run --allow odd hello.c
+misused "'--native' cannot confine a program" $QUAD run --native --dir . hello.c
 misused "'--native' has no steps to trace or count" $QUAD run --native --trace hello.c
 refuses "a program needs a function called 'main'" $QUAD run --native other.c
 cp hello.c twice.c
@@ -65,7 +65,5 @@ misused "'--before' takes a pass for the stage ir, and 'allocation' for asm" $QU
 touch Main.jack notes.txt
 misused 'give either C files or Jack files, not both' $QUAD check hello.c Main.jack
 refuses "cannot tell the language of 'notes.txt': its name should end in .c, " $QUAD check notes.txt
-echo 'int raise(int); int main(void) { raise(9); }' >killed.c
-refuses "cannot record 'killed': it ended with signal: 9" $QUAD explain --run killed.c
 printf '#if ODD\n#endif\n' >undefined.c
 says "'ODD' is not defined, and counts as 0" $CC -Wundef -E undefined.c

@@ -48,7 +48,7 @@ cat >vm.c <<'END'
 #include <emmintrin.h>
 int main(int count, char **words) { return _mm_movemask_epi8(_mm_set1_epi8(count)); }
 END
-status=0 && $QUAD run --interpret vm.c 2>said || status=$?
+status=0 && $QUAD run --vm vm.c 2>said || status=$?
 [ $status != 0 ] && grep -q 'the VM cannot run' said
 
 # The pragma changes the macros too.

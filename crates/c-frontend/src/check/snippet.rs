@@ -66,6 +66,7 @@ pub fn printed(check: &mut Checker, expr: ExprId) -> ExprId {
     let loc = check.loc(value);
     let format = match check.kind(check.unit.types.promoted_argument(ty)) {
         TypeKind::Void | TypeKind::Error => return value,
+        _ if check.options.keeps_final_value => return value,
         _ if is_printer_call(check, value) => return value,
         TypeKind::Int(IntKind::Int(_)) => "%d",
         TypeKind::Int(IntKind::UInt(_)) => "%u",

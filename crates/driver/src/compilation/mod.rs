@@ -156,6 +156,10 @@ impl<'a> Compilation<'a> {
         self.input.options
     }
 
+    pub fn is_snippet(&self) -> bool {
+        self.input.language == Language::Snippet
+    }
+
     pub fn name(&self) -> &str {
         &self.input.name
     }

@@ -7,6 +7,7 @@ mod key;
 mod key_script;
 mod keyboard;
 mod profile;
+mod replay;
 mod stroke;
 mod transcript;
 
@@ -17,6 +18,7 @@ pub use key::Key;
 pub use key_script::KeyScript;
 pub use keyboard::{Keyboard, Typing};
 use quad_base::{Diagnostic, Listing, Session};
+pub use replay::Replay;
 
 use self::profile::Profile;
 use self::transcript::Transcript;

@@ -93,7 +93,7 @@ impl Module {
                 std::mem::transmute::<u64, Constructor>(address)(
                     arguments.len() as c_int - 1,
                     arguments.as_ptr(),
-                    crate::process::environment(),
+                    environment(),
                 )
             };
         }
@@ -117,6 +117,15 @@ impl Drop for Module {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+/// The address of the array of environment variables.
+fn environment() -> u64 {
+    unsafe extern "C" {
+        static environ: u64;
+    }
+    // SAFETY: only the C library changes it.
+    unsafe { environ }
 }
 
 #[cfg(test)]

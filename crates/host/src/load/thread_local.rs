@@ -90,7 +90,16 @@ pub unsafe extern "C" fn address_in_thread(index: &[u64; 2]) -> u64 {
     let mut end = unsafe { libc::pthread_getspecific(storage.key) } as u64;
     if end == 0 {
         // SAFETY: the caller vouches for the image.
-        end = crate::process::keeping_errno(|| unsafe { storage.add_copy() });
+        end = keeping_errno(|| unsafe { storage.add_copy() });
     }
     end - storage.size() + offset
+}
+
+/// Runs `work` without letting loaded code see what it did to `errno`.
+fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+    let saved = std::io::Error::last_os_error().raw_os_error().unwrap_or(0);
+    let result = work();
+    // SAFETY: the address is this thread's own `errno`.
+    unsafe { *libc::__errno_location() = saved };
+    result
 }

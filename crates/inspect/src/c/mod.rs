@@ -40,9 +40,24 @@ impl<T> Shown<'_, T> {
     }
 }
 
+fn textbook(compilation: &Compilation) -> Result<Listing, Error> {
+    let outcome = compilation.syntax();
+    let syntax = outcome.valid().ok_or(Error::Reported)?;
+    quad_textbook::generate(
+        &syntax.unit,
+        &syntax.bodies,
+        &outcome.session,
+        compilation.is_snippet(),
+    )
+    .map_err(Error::Message)
+}
+
 /// Only tokens are shown in spite of errors.
 pub fn stage<'a>(stage: Stage, view: &View, compilation: &'a Compilation) -> Shown<'a> {
+    let is_textbook =
+        stage == Stage::Asm && compilation.options().is_textbook && !view.is_before_allocation;
     let mut value = match stage {
+        _ if is_textbook => textbook(compilation),
         Stage::Tokens => tokens::tokens(view, compilation),
         Stage::Ast => ast::ast(view, compilation),
         Stage::Symbols => symbols::symbols(view, compilation),
@@ -57,6 +72,7 @@ pub fn stage<'a>(stage: Stage, view: &View, compilation: &'a Compilation) -> Sho
         view.narrow(listing);
     }
     let session = match stage {
+        _ if is_textbook => &compilation.syntax().session,
         Stage::Tokens => &compilation.tokens().session,
         Stage::Ast | Stage::Symbols => &compilation.syntax().session,
         _ => &compilation.lowered().session,

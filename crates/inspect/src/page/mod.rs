@@ -1,7 +1,6 @@
 //! The page of `quad explain`: one HTML file that holds the stages as data, and the script in `page/` that draws them.
 
 mod lines;
-#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
 mod recording;
 
 use quad_base::{Listing, Loc, Session};

@@ -62,27 +62,7 @@ pub unsafe fn conversion(site: &'static Site, mask: u64, bits: u64) {
 /// What is wrong with an undefined value is reported if it comes to matter.
 pub unsafe fn violation(site: &'static Site, mask: u64, number: i64) {
     let check = Check::ALL[site.a as usize];
-    let problem = core::fmt::from_fn(|out| match check {
-        Check::BoolValue => write!(out, "a 'bool' holds {number}, which is neither 0 nor 1"),
-        Check::BuiltinArgument => write!(out, "the leading or trailing zeros of 0 are counted"),
-        Check::ArrayLength => write!(
-            out,
-            "an array has the length {number}, which is not positive"
-        ),
-        Check::NullArgument => write!(
-            out,
-            "argument {number} is null, but the function is declared 'nonnull'"
-        ),
-        Check::NullResult => write!(
-            out,
-            "the result is null, but the function is declared 'returns_nonnull'"
-        ),
-        Check::PointerOverflow => write!(
-            out,
-            "a pointer wraps around when it is moved by {number} bytes"
-        ),
-        _ => write!(out, "a floating-point number is divided by zero"),
-    });
+    let problem = quad_fault::words::violation(check, number);
     if mask == 0 {
         report::fault(check, Some(site), format_args!("{problem}"), |_| {});
     }

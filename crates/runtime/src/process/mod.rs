@@ -148,8 +148,8 @@ unsafe fn perform(task: Task, site: &'static Site, [a, b, c, d, e]: [u64; 5]) ->
         Task::Reserve => overflow::check_room(site, a),
         Task::Violation => arithmetic::violation(site, a, b as i64),
         Task::Unreachable => {
-            let message =
-                format_args!("the program has reached a place that is marked unreachable");
+            let problem = quad_fault::words::violation(Check::Unreachable, 0);
+            let message = format_args!("{problem}");
             report::fault(Check::Unreachable, Some(site), message, |_| {});
             report::stop(None);
         }

@@ -1,406 +1,272 @@
-//! The VM's instructions.
+//! The machine's instructions.
 //!
-//! A register is a [`Cell`]: a few bytes at a fixed distance from BP. Variables are cells too, so `a = b + c` is one
-//! instruction, and needs no check of any address.
+//! An instruction names its operands, which are cells: words of the current frame, counted up from its lowest. Cell 0
+//! always holds zero. The parameters come next, then the variables whose addresses are never taken, then temporaries.
+//! A value of more than 64 bits takes two cells.
+//!
+//! ```text
+//! | the caller's frame | variable arguments | PC, BP | arrays, structs ... | cells ... 2 1 0 |
+//!                                                  BP                                      SP
+//! ```
+//!
+//! Each instruction has a [`Meaning`], which says all that it does, and a [`Shortcut`], which is how the inner loop
+//! does it when nothing is amiss.
 
-pub mod frame;
 mod print;
+mod shortcut;
 
 use std::sync::Arc;
 
-use quad_base::{IdVec, Loc, Symbol as Name, define_id};
+use quad_base::{IdRange, Loc, Symbol, define_id};
+use quad_fault::{Check, words::Class};
 use quad_ir::{
-    AsmId, BinaryOp, Comparison, Conversion, OverflowOp, Passing, Signature, SourceTypeId, Type,
-    UnaryOp,
+    BinaryOp, Comparison, Conversion, OverflowOp, Passing, Signature, SourceTypeId, Type, UnaryOp,
 };
-use smallvec::SmallVec;
 
-pub use self::print::{Printer, listing};
-use crate::image::{FunctionId, Symbol};
+pub use self::print::{describe, listing};
+pub use self::shortcut::Shortcut;
+use crate::image::{FunctionId, UnitId};
+use crate::memory::objects::Member;
+use crate::system::SystemCall;
 
 define_id! { pub struct LocalId; }
 
-/// The place of an instruction in the text segment.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Pc {
-    pub function: FunctionId,
-    pub index: u32,
+/// An index into the program's instructions. The first belongs to no function.
+pub type Pc = u32;
+pub type Cell = u16;
+pub const ZERO: Cell = 0;
+
+/// An operand is `left`, or `right + constant`. An address is `left + right * extra + constant`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Inst {
+    pub shortcut: Shortcut,
+    /// What the shortcut needs besides: a number of bits, or the outcomes for which a comparison holds.
+    pub detail: u8,
+    /// The result; or what a store stores, or where a copy copies from.
+    pub to: Cell,
+    pub left: Cell,
+    pub right: Cell,
+    pub constant: i32,
+    /// A scale, a place to jump to, or a row of one of the image's tables.
+    pub extra: u32,
 }
 
-impl Pc {
-    pub fn to_bits(self) -> u64 {
-        (self.function.index() as u64) << 32 | u64::from(self.index)
-    }
-
-    pub fn from_bits(bits: u64) -> Pc {
-        Pc {
-            function: FunctionId::new((bits >> 32) as usize),
-            index: bits as u32,
-        }
-    }
-}
-
-/// One function's instructions, and the shape of its frame.
-#[derive(Debug, Default)]
-pub struct Body {
-    pub insts: Vec<Inst>,
-    pub locs: Vec<Loc>,
-    /// For each instruction, a bit for each of the `temporaries` that is still needed after it.
-    pub live: Vec<u64>,
-    /// The offsets of the cells that hold the middles of expressions.
-    pub temporaries: Vec<i32>,
-    pub locals: IdVec<LocalId, Local>,
-    /// The bytes below BP.
-    pub frame_size: u32,
-    /// About what the frame would take in a native build. This, and not its real size, counts towards overflow.
-    pub stack_cost: u64,
-    /// SP moves while the function runs, and so is kept in the frame's header.
-    pub moves_sp: bool,
-    /// Some of its locals may become objects, which die when it returns.
-    pub has_objects: bool,
-    /// The locals whose addresses are taken, from low to high.
-    pub escaped: Vec<Extent>,
-}
-
-impl Body {
-    /// Whether a pointer could reach any of these bytes.
-    pub fn is_escaped(&self, extent: Extent) -> bool {
-        let after = self
-            .escaped
-            .partition_point(|local| i64::from(local.offset) < extent.end());
-        self.escaped[..after]
-            .last()
-            .is_some_and(|local| local.overlaps(extent))
-    }
-}
-
-/// A variable, a parameter, or a temporary struct.
 #[derive(Debug, Clone, Copy)]
-pub struct Local {
-    pub offset: i32,
-    pub size: u32,
-    /// If the program takes its address, where the frame keeps its identity.
-    pub tag_offset: Option<i32>,
-    pub name: Name,
-    pub loc: Loc,
-    pub source_type: Option<SourceTypeId>,
-    pub is_parameter: bool,
-    /// No pointer may write to it.
-    pub is_const: bool,
-}
-
-impl Local {
-    pub fn extent(&self) -> Extent {
-        Extent {
-            offset: self.offset,
-            size: self.size,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Cell {
-    pub offset: i32,
+pub struct Meaning {
+    pub operation: Operation,
+    /// The type of the operands, or of what is moved.
     pub ty: Type,
-}
-
-/// Some bytes of the frame, with no type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Extent {
-    pub offset: i32,
-    pub size: u32,
-}
-
-impl Extent {
-    pub fn end(self) -> i64 {
-        i64::from(self.offset) + i64::from(self.size)
-    }
-
-    pub fn overlaps(self, other: Extent) -> bool {
-        i64::from(self.offset) < other.end() && i64::from(other.offset) < self.end()
-    }
-}
-
-impl From<Cell> for Extent {
-    fn from(cell: Cell) -> Extent {
-        Extent {
-            offset: cell.offset,
-            size: cell.ty.size(),
-        }
-    }
+    pub loc: Loc,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Operand {
-    Cell(Cell),
-    /// Sign-extended from its type's width, which is at most 64 bits.
-    Constant(Type, i64),
-}
-
-impl Operand {
-    pub fn ty(self) -> Type {
-        match self {
-            Operand::Cell(Cell { ty, .. }) | Operand::Constant(ty, _) => ty,
-        }
-    }
-}
-
-/// A way to a place in memory, such as `p->rows[i].name`.
-#[derive(Debug, Clone)]
-pub struct Address {
-    pub base: Base,
-    pub steps: SmallVec<[Step; 2]>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Base {
-    Pointer(Operand),
-    Local(LocalId),
-    Symbol(Symbol),
-    /// Bytes of the frame that are known to be there.
-    Frame(i32),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    Add(i64),
-    /// Adds an `i64` times the scale.
-    Index(Cell, i32),
-    /// An array member of this size starts here, and the access must stay inside it.
-    Member(u32, Name),
-}
-
-/// Whether the address of an access must be a multiple of its size.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Alignment {
-    Natural,
-    Any,
-}
-
-/// The index of an instruction in the same function.
-pub type Target = u32;
-
-#[derive(Debug, Clone)]
-pub enum Inst {
-    /// Every function's first instruction. It claims the frame.
-    Enter,
-    /// Goes back to the caller, who takes the result from above BP.
-    Leave {
-        has_result: bool,
+pub enum Operation {
+    /// Only in an image for a debugger: code for the line `constant` starts here.
+    Line,
+    /// `extra` is the upper half.
+    Constant,
+    /// The address `extra`, in the object with the row `constant`.
+    Address {
+        is_sealed: bool,
     },
-    Call(Box<Call>),
-    Jump(Target),
-    /// Jumps if the comparison gives `when`.
-    Branch {
-        op: Comparison,
-        left: Operand,
-        right: Operand,
-        when: bool,
-        target: Target,
-    },
-    /// The cases are sorted as signed numbers.
-    Switch {
-        value: Operand,
-        cases: Box<[Case]>,
-        default: Target,
-    },
-    Stop(Stop),
-
-    Move {
-        to: Cell,
-        from: Operand,
-    },
-    /// Sets a cell to a constant of more than 64 bits.
-    Wide {
-        to: Cell,
-        low: u64,
-        high: u64,
-    },
-    Undefine(Extent),
-    /// The local's life ends, and so pointers to it dangle.
-    End(LocalId),
-
-    Unary {
-        op: UnaryOp,
-        to: Cell,
-        operand: Operand,
-    },
+    /// Copies `left + constant`.
+    Move,
+    Undefine,
+    Unary(UnaryOp),
     Binary {
         op: BinaryOp,
-        no_overflow: bool,
-        to: Cell,
-        left: Operand,
-        right: Operand,
+        is_checked: bool,
+        right: Type,
     },
-    Lanes {
-        op: BinaryOp,
-        lane: Type,
-        to: Cell,
-        left: Operand,
-        right: Operand,
-    },
-    Compare {
-        op: Comparison,
-        to: Cell,
-        left: Operand,
-        right: Operand,
-    },
-    Overflows {
-        op: OverflowOp,
-        to: Cell,
-        left: Operand,
-        right: Operand,
-    },
-    Convert {
-        op: Conversion,
-        to: Cell,
-        operand: Operand,
-    },
-    Select {
-        to: Cell,
-        condition: Operand,
-        if_true: Operand,
-        if_false: Operand,
-    },
-    Distance {
-        to: Cell,
-        left: Operand,
-        right: Operand,
-    },
+    Vector(BinaryOp, Type),
+    Compare(Comparison),
+    Overflows(OverflowOp),
+    /// To this type.
+    Convert(Conversion, Type),
+    /// The cell `extra` chooses `left` or `right`.
+    Select,
+    /// Makes `to` undefined if `left` is.
+    Taint,
 
-    /// Makes a pointer. It may point anywhere; only an access is checked.
-    Locate {
-        to: Cell,
-        address: Address,
-    },
+    Locate,
+    Distance,
+    /// Confines `left + constant` to the array that row `extra` of the bounds describes.
+    Bound,
+    Unbound,
+    /// Forbids writing through a pointer to a `const` local.
+    Seal,
     Load {
-        to: Cell,
-        address: Address,
-        alignment: Alignment,
+        is_unsigned: bool,
+        is_unaligned: bool,
     },
     Store {
-        address: Address,
-        from: Operand,
-        alignment: Alignment,
+        is_unaligned: bool,
     },
-    Copy {
-        to: Box<Address>,
-        from: Box<Address>,
-        size: u32,
-    },
-    Fill {
-        address: Address,
-        byte: u8,
-        size: u32,
-    },
-
-    /// Takes the next variable argument from the `va_list` that `list` points to.
-    NextArgument {
-        to: Extent,
-        list: Operand,
-        passing: Passing,
-    },
-    Special {
-        op: Special,
-        to: Cell,
-        operands: Box<[Operand]>,
-    },
-    /// Runs inline asm, whose operands are in a row of cells, one every [`ASM_STRIDE`] bytes.
-    Asm {
-        asm: AsmId,
-        cells: i32,
-        types: Box<[Type]>,
-    },
-}
-
-const _: () = assert!(size_of::<Inst>() <= 80);
-
-pub const ASM_STRIDE: i32 = 16;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Case {
-    pub low: i64,
-    pub high: i64,
-    pub target: Target,
-}
-
-#[derive(Debug, Clone)]
-pub struct Call {
-    pub callee: Callee,
-    pub signature: Arc<Signature>,
-    /// One for each of the signature's parameters.
-    pub arguments: SmallVec<[Argument; 4]>,
-    pub chain: Option<Operand>,
-    /// Where the result goes, if anything uses it.
-    pub result: Option<Extent>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Callee {
-    Symbol(Symbol),
-    Pointer(Operand),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Argument {
-    Scalar(Operand),
-    Aggregate(Extent),
-}
-
-/// The rare operations on the stack itself. [`quad_ir::Op`] explains each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Special {
-    /// With a local, the memory is that variable, whose alignment the frame cannot give.
-    Alloca {
-        align: u32,
-        local: Option<LocalId>,
-    },
+    /// These three are about `extra` bytes at `left + constant`.
+    Copy,
+    Fill(u8),
+    Probe,
+    /// Starts the life of a local that has an address, and puts that in `to`.
+    Begin(LocalId),
+    End(LocalId),
+    /// `extra` is the alignment.
+    Alloca,
     StackSave,
     StackRestore,
-    FrameAddress(u32),
-    ReturnAddress(u32),
+    FrameAddress,
+
+    /// `extra` is the site.
+    Call(FunctionId),
+    CallIndirect,
+    System(SystemCall),
+    VaStart,
+    /// A struct of `extra` bytes goes to the address in `right`.
+    VaArg,
+    /// Makes the buffer at `to` stand for the function `left` with the static chain `right`.
     Trampoline,
     SaveContext,
+    /// Comes back to the context at `left` with the value `right + constant`.
     RestoreContext,
+    /// `left` must be defined, since it is argument `constant` of the library function `extra`.
+    Require,
+    /// Fails the check if `left` is true. `right` has the number that the report needs.
+    Violation(Check),
+
+    Jump,
+    /// `is_choice`: it only chooses between two numbers, so its condition may be undefined.
+    Branch {
+        op: Comparison,
+        is_negated: bool,
+        is_choice: bool,
+    },
+    Switch,
+    IndirectJump,
+    /// `constant` is the number of cells.
+    Return,
+    ReturnNothing,
+    Unreachable,
+    Trap,
+    Refuse(Unsupported),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
-    Trap,
-    Unreachable,
-    /// A computed `goto` whose address is no label of this function.
-    NoSuchLabel,
-    AsmGoto,
+pub enum Unsupported {
+    Asm,
+    OuterFrame,
 }
 
-impl Inst {
-    pub fn for_each_target(&self, mut visit: impl FnMut(Target)) {
-        match self {
-            Inst::Jump(target) | Inst::Branch { target, .. } => visit(*target),
-            Inst::Switch { cases, default, .. } => cases
-                .iter()
-                .map(|case| case.target)
-                .chain([*default])
-                .for_each(visit),
-            _ => {}
-        }
-    }
+pub fn cells_of(ty: Type) -> u16 {
+    ty.size().div_ceil(8) as u16
+}
 
-    pub fn retarget(&mut self, new: impl Fn(Target) -> Target) {
-        match self {
-            Inst::Jump(target) | Inst::Branch { target, .. } => *target = new(*target),
-            Inst::Switch { cases, default, .. } => cases
-                .iter_mut()
-                .map(|case| &mut case.target)
-                .chain([default])
-                .for_each(|target| *target = new(*target)),
-            _ => {}
+/// `cell + constant`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Operand {
+    pub cell: Cell,
+    pub constant: i32,
+}
+
+/// A call, as its caller sees it.
+#[derive(Debug, Clone)]
+pub struct Site {
+    /// One for each cell that is passed.
+    pub arguments: Vec<Operand>,
+    pub signature: Arc<Signature>,
+    /// Equal for signatures that agree and have no variable arguments.
+    pub shape: u32,
+    pub uses_result: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Switch {
+    /// Sorted ranges, both ends included.
+    pub cases: Vec<(i64, i64, Pc)>,
+    pub default: Pc,
+    /// Where each value from that of the first case on goes, if the cases are close together.
+    pub dense: Vec<Pc>,
+}
+
+impl Switch {
+    #[inline]
+    pub fn target(&self, value: i64) -> Pc {
+        let Some(&(first, ..)) = self.cases.first() else {
+            return self.default;
+        };
+        let offset = usize::try_from(value.wrapping_sub(first) as u64);
+        if let Some(&target) = offset.ok().and_then(|offset| self.dense.get(offset)) {
+            return target;
+        }
+        match self
+            .cases
+            .get(self.cases.partition_point(|&(_, high, _)| high < value))
+        {
+            Some(&(low, _, target)) if low <= value => target,
+            _ => self.default,
         }
     }
 }
 
-/// The bytes of a value that mean something.
-#[inline]
-pub fn width(ty: Type) -> u32 {
-    ty.bits() / 8
+#[derive(Debug, Clone, Copy)]
+pub struct Bound {
+    pub member: Member,
+    pub padding: Option<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    Cell(Cell),
+    /// This many bytes below BP, or the next aligned address above that.
+    Frame(u32),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Local {
+    pub unit: UnitId,
+    pub name: Symbol,
+    pub loc: Loc,
+    pub source_type: Option<SourceTypeId>,
+    pub variable: Option<quad_ir::debug::VariableId>,
+    pub size: u32,
+    pub align: u32,
+    pub home: Home,
+    /// Its place among the parameters, if it is one.
+    pub position: Option<u32>,
+}
+
+/// What translation makes of a function.
+#[derive(Debug, Clone, Default)]
+pub struct Body {
+    pub entry: Pc,
+    pub end: Pc,
+    /// It is the user's, and not the library's.
+    pub is_own: bool,
+    pub shape: u32,
+    /// From the caller's SP to its own.
+    pub frame_size: u32,
+    /// About what a native build's frame would take.
+    pub native_size: u32,
+    pub locals: IdRange<LocalId>,
+}
+
+pub fn class_of(passing: &Passing) -> Class {
+    match passing {
+        Passing::Scalar(ty) => class_of_type(*ty),
+        _ => Class::Struct,
+    }
+}
+
+pub fn class_of_type(ty: Type) -> Class {
+    match ty {
+        Type::Void => Class::Nothing,
+        Type::I8 | Type::I16 | Type::I32 => Class::Int,
+        Type::I64 => Class::Long,
+        Type::I128 => Class::Int128,
+        Type::Ptr => Class::Pointer,
+        Type::F16 => Class::Half,
+        Type::F32 => Class::Float,
+        Type::F64 => Class::Double,
+        Type::F80 => Class::LongDouble,
+        Type::F128 => Class::Float128,
+        Type::V128 | Type::V256 | Type::V512 => Class::Vector,
+    }
 }

@@ -1,424 +1,251 @@
-//! Bytecode as text.
+//! The data and text segments, as a listing.
 
-use quad_base::{Listing, Loc, Quoter, RowKind, Session, Symbol as Name, counted};
-use quad_ir::{Definition, Type, eval};
+use quad_base::{Listing, Loc, Quoter, RowKind, Session, counted};
 
-use super::{
-    Address, Argument, Base, Body, Call, Callee, Cell, Extent, Inst, Operand, Special, Step, Stop,
-    frame,
-};
-use crate::image::{FunctionId, Image, Symbol};
+use super::{Cell, Home, Operand, Operation, Pc, ZERO};
+use crate::image::{FunctionId, Image};
+use crate::memory::{DATA, TEXT};
 
-/// The most bytes of a variable's contents that a listing shows.
-const BYTES_SHOWN: usize = 48;
-
-/// The data segment and then the text segment, in parts that each come with the session for their locations.
+/// The parts each come from one file. `shows` chooses functions by where they are defined.
 pub fn listing<'a>(
     image: &'a Image,
     shows: &dyn Fn(Loc, &Session) -> bool,
 ) -> Vec<(Listing, &'a Session)> {
-    let Some(first) = image.units.as_slice().first() else {
-        return Vec::new();
-    };
-    let mut parts = vec![(data_segment(image), &first.session)];
-    for (function, routine) in image.functions.iter() {
-        let session = &image.unit_of(function).session;
-        if shows(routine.ir.loc, session) {
-            parts.push((Printer::new(image, function).listing(session), session));
+    let mut parts = vec![(data_segment(image), image.session(crate::Place::NONE))];
+    for (id, function) in image.functions.iter() {
+        let unit = &image.units[function.unit];
+        if !unit.is_library && shows(function.loc, &unit.session) {
+            parts.push((text_of(image, id, &unit.session), &unit.session));
         }
     }
     parts
 }
 
+/// It ends with the heading of the text.
 fn data_segment(image: &Image) -> Listing {
     let mut listing = Listing::default();
     listing
-        .push(
-            0,
-            format!("data segment, {}", counted(image.data_size, "byte")),
-            Loc::NONE,
-        )
+        .push(0, format!("data segment, from {DATA:#x}"), Loc::NONE)
         .mark(RowKind::Heading);
     for variable in image.variables.as_slice() {
-        let global = image.global_of(variable);
-        let Definition::Data(data) = &global.definition else {
-            continue;
-        };
-        let mut text = format!(
-            "{:>6}  {}, {}",
-            variable.offset,
-            global.name,
-            counted(variable.size, "byte")
-        );
-        text += if variable.is_thread_local {
-            ", one for each thread"
-        } else {
-            ""
-        };
-        text += if variable.is_read_only {
-            ", read-only"
-        } else {
-            ""
-        };
-        if data.bytes.iter().any(|&byte| byte != 0) {
-            let more = if data.bytes.len() > BYTES_SHOWN {
-                "..."
+        if !image.units[variable.unit].is_library {
+            let size = counted(variable.size, "byte");
+            let access = if variable.is_read_only {
+                ", read-only"
             } else {
                 ""
             };
-            text += &format!(
-                " = \"{}\"{more}",
-                data.bytes[..data.bytes.len().min(BYTES_SHOWN)].escape_ascii()
+            let name = &image.global_of(variable).name;
+            listing.push(
+                1,
+                format!("{:#x}  {name}: {size}{access}", variable.address),
+                Loc::NONE,
             );
         }
-        for relocation in data.relocations.iter().take(BYTES_SHOWN / 8) {
-            let target = &image.units[variable.unit].module.globals[relocation.target].name;
-            text += &format!(", at {}: &{target}", relocation.offset);
-        }
-        listing.push(1, text, Loc::NONE);
     }
     listing.separate();
     listing
-        .push(0, "text segment", Loc::NONE)
+        .push(0, format!("text segment, from {TEXT:#x}"), Loc::NONE)
         .mark(RowKind::Heading);
     listing
 }
 
-pub struct Printer<'a> {
-    image: &'a Image,
-    function: FunctionId,
-    body: &'a Body,
-}
-
-impl<'a> Printer<'a> {
-    pub fn new(image: &'a Image, function: FunctionId) -> Self {
-        Printer {
-            image,
-            function,
-            body: image.body(function),
-        }
-    }
-
-    fn listing(&self, session: &Session) -> Listing {
-        let (mut listing, name, mut quoter) = (
-            Listing::default(),
-            self.image.function_name(self.function),
-            Quoter::default(),
-        );
-        listing.set_function(Some(name));
-        listing.comment(0, "", Loc::NONE);
-        listing
-            .push(0, format!("{name}:"), self.body.locs[0])
-            .mark(RowKind::Heading);
-        for local in self
-            .body
-            .locals
-            .as_slice()
-            .iter()
-            .filter(|local| local.name != Name::EMPTY)
-        {
-            let (name, size) = (self.name(local.name), counted(local.size, "byte"));
+fn text_of(image: &Image, id: FunctionId, session: &Session) -> Listing {
+    let function = &image.functions[id];
+    let body = &function.body;
+    let mut listing = Listing::default();
+    listing.set_function(Some(&function.name));
+    listing
+        .push(0, format!("{}:", function.name), function.loc)
+        .mark(RowKind::Heading);
+    listing.comment(
+        1,
+        format!("# the frame takes {} bytes", body.frame_size),
+        function.loc,
+    );
+    for local in &image.locals[body.locals] {
+        let name = session.names.text(local.name);
+        let depth = match local.home {
+            Home::Cell(cell) => body.frame_size - 16 - 8 * u32::from(cell),
+            Home::Frame(depth) => depth,
+        };
+        if !name.is_empty() {
             listing.comment(
                 1,
-                format!("# {name} is at bp{:+}, {size}", local.offset),
+                format!("# {name} is at bp-{depth}, {}", counted(local.size, "byte")),
                 local.loc,
             );
         }
-        for (index, (inst, &loc)) in self.body.insts.iter().zip(&self.body.locs).enumerate() {
-            quoter.quote(loc, 1, &mut listing, session);
-            listing.push(1, format!("{index:>4}  {}", self.inst(inst)), loc);
+    }
+    let mut quoter = Quoter::default();
+    for pc in body.entry..body.end {
+        let loc = image.meanings[pc as usize].loc;
+        quoter.quote(loc, 1, &mut listing, session);
+        listing.push(
+            1,
+            format!("{:4}  {}", pc - body.entry, describe(image, pc)),
+            loc,
+        );
+    }
+    listing
+}
+
+struct Printer<'a> {
+    image: &'a Image,
+    function: FunctionId,
+}
+
+impl Printer<'_> {
+    fn cell(&self, cell: Cell) -> String {
+        match self.image.local_in(self.function, cell) {
+            _ if cell == ZERO => "0".into(),
+            Some(local) => self.image.name_of(local).into(),
+            None => format!("%{cell}"),
         }
-        listing
     }
 
-    pub fn inst(&self, inst: &Inst) -> String {
-        let compute = |name: &str, ty: Type, to: &Cell, operands: &[Operand]| {
-            let operands: Vec<_> = operands
+    fn operand(&self, Operand { cell, constant }: Operand) -> String {
+        match (cell, constant) {
+            (ZERO, _) => constant.to_string(),
+            (_, 0) => self.cell(cell),
+            _ => format!("{}{constant:+}", self.cell(cell)),
+        }
+    }
+
+    fn call(&self, site: u32, to: Cell, callee: &str) -> String {
+        let site = &self.image.sites[site as usize];
+        let arguments = Vec::from_iter(
+            site.arguments
                 .iter()
-                .map(|&operand| self.operand(operand))
-                .collect();
-            format!(
-                "{} = {name}.{} {}",
-                self.place(to.offset),
-                ty.name(),
-                operands.join(", ")
-            )
+                .map(|&argument| self.operand(argument)),
+        );
+        let result = if site.uses_result {
+            format!("{} = ", self.cell(to))
+        } else {
+            String::new()
         };
-        match inst {
-            Inst::Enter => format!("enter {}", self.body.frame_size),
-            Inst::Leave { .. } => "leave".into(),
-            Inst::Call(call) => self.call(call),
-            Inst::Jump(target) => format!("jump {target}"),
-            Inst::Branch {
-                op,
-                left,
-                right,
-                when,
-                target,
-            } => {
-                let (word, ty) = (if *when { "if" } else { "unless" }, left.ty().name());
-                format!(
-                    "jump {target} {word} {}.{ty} {}, {}",
-                    op.name(),
-                    self.operand(*left),
-                    self.operand(*right)
-                )
-            }
-            Inst::Switch {
-                value,
-                cases,
-                default,
-            } => {
-                let range = |low, high| {
-                    if low == high {
-                        format!("{low}")
-                    } else {
-                        format!("{low} to {high}")
-                    }
-                };
-                let cases: String = cases
-                    .iter()
-                    .map(|case| format!("{}: {}, ", range(case.low, case.high), case.target))
-                    .collect();
-                format!("switch {}, {cases}default: {default}", self.operand(*value))
-            }
-            Inst::Stop(Stop::Trap) => "trap".into(),
-            Inst::Stop(Stop::AsmGoto) => "asm.goto".into(),
-            Inst::Stop(Stop::Unreachable | Stop::NoSuchLabel) => "unreachable".into(),
-            Inst::Move { to, from } => compute("move", to.ty, to, &[*from]),
-            Inst::Wide { to, low, high } => {
-                let bits = u128::from(*high) << 64 | u128::from(*low);
-                format!(
-                    "{} = move.{} {}",
-                    self.place(to.offset),
-                    to.ty.name(),
-                    constant(to.ty, bits)
-                )
-            }
-            Inst::Undefine(extent) => format!("undefine {}", self.extent(*extent)),
-            Inst::End(local) => format!("end {}", self.place(self.body.locals[*local].offset)),
-            Inst::Unary { op, to, operand } => compute(op.name(), to.ty, to, &[*operand]),
-            Inst::Binary {
-                op,
-                no_overflow,
-                to,
-                left,
-                right,
-            } => {
-                compute(op.name(), to.ty, to, &[*left, *right])
-                    + if *no_overflow { " checked" } else { "" }
-            }
-            Inst::Lanes {
-                op,
-                lane,
-                to,
-                left,
-                right,
-            } => compute(
-                &format!("{}.{}", op.name(), lane.name()),
-                to.ty,
-                to,
-                &[*left, *right],
-            ),
-            Inst::Compare {
-                op,
-                to,
-                left,
-                right,
-            } => compute(op.name(), left.ty(), to, &[*left, *right]),
-            Inst::Overflows {
-                op,
-                to,
-                left,
-                right,
-            } => compute(
-                &format!("overflows.{}", op.name()),
-                left.ty(),
-                to,
-                &[*left, *right],
-            ),
-            Inst::Convert { op, to, operand } => compute(
-                &format!("{}.{}", op.name(), operand.ty().name()),
-                to.ty,
-                to,
-                &[*operand],
-            ),
-            Inst::Select {
-                to,
-                condition,
-                if_true,
-                if_false,
-            } => compute("select", to.ty, to, &[*condition, *if_true, *if_false]),
-            Inst::Distance { to, left, right } => compute("distance", to.ty, to, &[*left, *right]),
-            Inst::Locate { to, address } => format!(
-                "{} = locate {}",
-                self.place(to.offset),
-                self.address(address)
-            ),
-            Inst::Load { to, address, .. } => {
-                format!(
-                    "{} = load.{} {}",
-                    self.place(to.offset),
-                    to.ty.name(),
-                    self.address(address)
-                )
-            }
-            Inst::Store { address, from, .. } => {
-                format!(
-                    "store.{} {}, {}",
-                    from.ty().name(),
-                    self.address(address),
-                    self.operand(*from)
-                )
-            }
-            Inst::Copy { to, from, size } => {
-                format!("copy {}, {}, {size}", self.address(to), self.address(from))
-            }
-            Inst::Fill {
-                address,
-                byte,
-                size,
-            } => format!("fill {}, {byte}, {size}", self.address(address)),
-            Inst::NextArgument { to, list, .. } => {
-                format!("{} = va.arg {}", self.extent(*to), self.operand(*list))
-            }
-            Inst::Special { op, to, operands } => {
-                let operands: Vec<_> = operands
-                    .iter()
-                    .map(|&operand| self.operand(operand))
-                    .collect();
-                let result = if to.ty == Type::Void {
+        format!("{result}call {callee}({})", arguments.join(", "))
+    }
+}
+
+/// One instruction as text.
+pub fn describe(image: &Image, pc: Pc) -> String {
+    use Operation::*;
+    let inst = image.code[pc as usize];
+    let meaning = image.meanings[pc as usize];
+    let printer = Printer {
+        image,
+        function: image.function_at(pc),
+    };
+    let entry = image.functions[printer.function].body.entry;
+    let ty = meaning.ty.name();
+    let to = printer.cell(inst.to);
+    let left = printer.cell(inst.left);
+    let right = printer.operand(Operand {
+        cell: inst.right,
+        constant: inst.constant,
+    });
+    let base = printer.operand(Operand {
+        cell: inst.left,
+        constant: inst.constant,
+    });
+    let address = match inst.right {
+        ZERO => format!("[{base}]"),
+        index => format!("[{base} + {}*{}]", printer.cell(index), inst.extra as i32),
+    };
+    let extra = inst.extra;
+    match meaning.operation {
+        Line => format!("line {}", inst.constant),
+        Constant => format!(
+            "{to} = {}",
+            i64::from(extra) << 32 | i64::from(inst.constant as u32)
+        ),
+        Address { .. } => {
+            let variable = &image.variables.as_slice()[inst.constant as usize - 1];
+            format!("{to} = address {}", image.global_of(variable).name)
+        }
+        Move => format!("{to} = {base}"),
+        Undefine => format!("{to} = undefined"),
+        Unary(op) => format!("{to} = {}.{ty} {left}", op.name()),
+        Binary { op, is_checked, .. } => {
+            format!(
+                "{to} = {}.{ty} {left}, {right}{}",
+                op.name(),
+                if is_checked { " checked" } else { "" }
+            )
+        }
+        Vector(op, lane) => format!("{to} = {}.{ty}.{} {left}, {right}", op.name(), lane.name()),
+        Compare(op) => format!("{to} = {}.{ty} {left}, {right}", op.name()),
+        Overflows(op) => format!("{to} = overflows.{}.{ty} {left}, {right}", op.name()),
+        Convert(op, result) => format!("{to} = {}.{} {left}", op.name(), result.name()),
+        Select => format!(
+            "{to} = select {}, {left}, {right}",
+            printer.cell(extra as Cell)
+        ),
+        Taint => format!("taint {to}, {left}"),
+        Locate => format!("{to} = locate {address}"),
+        Distance => format!("{to} = distance {left}, {right}"),
+        Bound => format!(
+            "{to} = bound {base}, {}",
+            image.bounds[extra as usize].member.size
+        ),
+        Unbound => format!("{to} = unbound {left}"),
+        Seal => format!("{to} = seal {left}"),
+        Load { is_unsigned, .. } => format!(
+            "{to} = load.{ty} {address}{}",
+            if is_unsigned { " unsigned" } else { "" }
+        ),
+        Store { .. } => format!("store.{ty} {address}, {to}"),
+        Copy => format!("copy [{base}], [{to}], {extra}"),
+        Fill(byte) => format!("fill [{base}], {byte}, {extra}"),
+        Probe => format!("probe [{base}], {extra}"),
+        Begin(local) => format!("{to} = begin {}", image.name_of(&image.locals[local]))
+            .trim_end()
+            .into(),
+        End(local) => format!("end {}", image.name_of(&image.locals[local]))
+            .trim_end()
+            .into(),
+        Alloca => format!("{to} = alloca {left}"),
+        StackSave => format!("{to} = sp"),
+        StackRestore => format!("sp = {left}"),
+        FrameAddress => format!("{to} = bp"),
+        Call(callee) => printer.call(extra, inst.to, &image.functions[callee].name),
+        CallIndirect => printer.call(extra, inst.to, &format!("*{left}")),
+        System(call) => printer.call(extra, inst.to, call.name()),
+        VaStart => format!("va_start {left}"),
+        VaArg => format!("{to} = va_arg.{ty} {left}"),
+        Trampoline => format!("trampoline {to}, {left}, {right}"),
+        SaveContext => format!("{to} = setjmp {left}"),
+        RestoreContext => format!("longjmp {left}, {right}"),
+        Require => format!("defined {left}"),
+        Violation(check) => format!("fault {} if {left}", check.kind().name()),
+        Jump => format!("jump {}", extra - entry),
+        Branch { op, is_negated, .. } => {
+            let word = if is_negated { "unless" } else { "if" };
+            format!(
+                "jump {} {word} {}.{ty} {left}, {right}",
+                extra - entry,
+                op.name()
+            )
+        }
+        Switch => {
+            let switch = &image.switches[extra as usize];
+            let mut text = format!("switch {left}");
+            for &(low, high, target) in &switch.cases {
+                let last = if low == high {
                     String::new()
                 } else {
-                    format!("{} = ", self.place(to.offset))
+                    format!("...{high}")
                 };
-                format!("{result}{} {}", special_name(*op), operands.join(", "))
-                    .trim_end()
-                    .into()
+                text += &format!(", {low}{last}: {}", target - entry);
             }
-            Inst::Asm { asm, .. } => format!(
-                "asm {:?}",
-                self.image.functions[self.function].ir.asms[*asm].template
-            ),
+            format!("{text}, default: {}", switch.default - entry)
         }
-    }
-
-    fn call(&self, call: &Call) -> String {
-        let callee = match call.callee {
-            Callee::Symbol(symbol) => self.symbol(symbol),
-            Callee::Pointer(pointer) => format!("*{}", self.operand(pointer)),
-        };
-        let arguments = call.arguments.iter().map(|argument| match *argument {
-            Argument::Scalar(operand) => self.operand(operand),
-            Argument::Aggregate(extent) => self.extent(extent),
-        });
-        let result = call
-            .result
-            .map(|result| format!("{} = ", self.place(result.offset)))
-            .unwrap_or_default();
-        format!(
-            "{result}call {callee}({})",
-            arguments.collect::<Vec<_>>().join(", ")
-        )
-    }
-
-    fn name(&self, name: Name) -> String {
-        self.image
-            .unit_of(self.function)
-            .session
-            .names
-            .text(name)
-            .into()
-    }
-
-    /// The best name for the bytes at this distance from BP.
-    fn place(&self, offset: i32) -> String {
-        let is_around = |start: i32, size: u32| {
-            (start..start.saturating_add_unsigned(size.max(1))).contains(&offset)
-        };
-        let local = self
-            .body
-            .locals
-            .as_slice()
-            .iter()
-            .find(|local| local.name != Name::EMPTY && is_around(local.offset, local.size));
-        match (
-            local,
-            self.body
-                .temporaries
-                .iter()
-                .position(|&temporary| temporary == offset),
-        ) {
-            (Some(local), _) if local.offset == offset => self.name(local.name),
-            (Some(local), _) => format!("{}.{}", self.name(local.name), offset - local.offset),
-            (_, Some(index)) => format!("%{index}"),
-            _ if offset == frame::RESULT => "%result".into(),
-            _ => format!("bp{offset:+}"),
-        }
-    }
-
-    fn extent(&self, extent: Extent) -> String {
-        format!("{}:{}", self.place(extent.offset), extent.size)
-    }
-
-    fn operand(&self, operand: Operand) -> String {
-        match operand {
-            Operand::Cell(cell) => self.place(cell.offset),
-            Operand::Constant(ty, bits) => constant(ty, eval::truncate(ty, bits as u128)),
-        }
-    }
-
-    fn symbol(&self, symbol: Symbol) -> String {
-        match symbol {
-            Symbol::Function(function) => self.image.function_name(function).into(),
-            Symbol::Variable(variable) => self
-                .image
-                .global_of(&self.image.variables[variable])
-                .name
-                .clone(),
-            Symbol::Import(import) => self.image.imports[import].name.clone(),
-            Symbol::Absolute(number) => number.to_string(),
-            Symbol::Boundary(offset) => format!("data+{offset}"),
-        }
-    }
-
-    fn address(&self, address: &Address) -> String {
-        let base = match address.base {
-            Base::Pointer(pointer) => self.operand(pointer),
-            Base::Local(local) => format!("&{}", self.place(self.body.locals[local].offset)),
-            Base::Frame(offset) => format!("&{}", self.place(offset)),
-            Base::Symbol(symbol) => format!("&{}", self.symbol(symbol)),
-        };
-        let steps = address.steps.iter().map(|step| match *step {
-            Step::Add(bytes) => format!(
-                " {} {}",
-                if bytes < 0 { '-' } else { '+' },
-                bytes.unsigned_abs()
-            ),
-            Step::Index(index, scale) => format!(" + {} * {scale}", self.place(index.offset)),
-            Step::Member(size, _) => format!(" within {size}"),
-        });
-        format!("[{base}{}]", steps.collect::<String>())
-    }
-}
-
-fn constant(ty: Type, bits: u128) -> String {
-    if ty.is_float() {
-        eval::format_float(ty, bits)
-    } else {
-        eval::sign_extend(ty, bits).to_string()
-    }
-}
-
-fn special_name(op: Special) -> &'static str {
-    match op {
-        Special::Alloca { .. } => "alloca",
-        Special::StackSave => "stack.save",
-        Special::StackRestore => "stack.restore",
-        Special::FrameAddress(_) => "frame_address",
-        Special::ReturnAddress(_) => "return_address",
-        Special::Trampoline => "trampoline",
-        Special::SaveContext => "context.save",
-        Special::RestoreContext => "context.restore",
+        IndirectJump => format!("jump *{left}"),
+        Return if inst.constant > 0 => format!("leave {left}"),
+        Return | ReturnNothing => "leave".into(),
+        Unreachable => "unreachable".into(),
+        Trap => "trap".into(),
+        Refuse(_) => "unsupported".into(),
     }
 }

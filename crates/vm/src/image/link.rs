@@ -1,298 +1,387 @@
-//! Does a linker's work: chooses a definition for each name, and lays out the data.
+//! Links a program: finds what each name stands for, starting from the user's definitions and following references.
+//!
+//! A name that the program does not define is looked up in the C library, and only then is the file that has it compiled.
 
-use std::sync::OnceLock;
-
-use quad_base::{IdVec, Session};
-use quad_ir::{Data, Definition, Global, GlobalId, Inlining, Linkage, Op, Program};
+use quad_base::{IdVec, Loc, Session};
+use quad_fault::Checks;
+use quad_ir::{Definition, GlobalId, Initializer, Inlining, Linkage, Op, Program};
 use rustc_hash::FxHashMap;
 
-use super::{FunctionId, Image, Import, Routine, Symbol, Unit, UnitId, Variable};
-use crate::report::{Place, Report};
+use super::{Function, FunctionId, Image, Target, Unit, UnitId, Variable};
+use crate::memory::{DATA, MOST_MEMORY, TEXT, TEXT_STRIDE};
+use crate::system::SystemCall;
+use crate::{Place, Report, libc, translate};
 
-/// Variables lie at least this far apart, so that a library that overruns one slightly spoils no other.
-const GAP: u64 = 8;
+/// Makes IR of a file of the C library, given its name and text.
+pub type Compile<'a> = &'a dyn Fn(&str, &str) -> (Session, Option<Program>);
 
-/// The number that stands for the first label. It is in the first page, as no real address is.
-const FIRST_LABEL: u32 = 256;
+type Definer = (UnitId, GlobalId);
+type Failure = Box<Report>;
 
-/// Of two definitions of a name, the stronger wins.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Strength {
-    Weak,
-    Common(u64),
-    Strong,
-}
+/// The library uses the program's versions of these, as glibc does. Of all else it keeps its own.
+const REPLACEABLE: &[&str] = &["malloc", "calloc", "realloc", "free"];
 
-fn strength(global: &Global) -> Strength {
-    match (global.linkage, &global.definition) {
-        (Linkage::Weak, _) => Strength::Weak,
-        (Linkage::Common, Definition::Data(data)) => Strength::Common(data.size),
-        _ => Strength::Strong,
-    }
+struct Linker<'a> {
+    image: &'a mut Image,
+    compile: Compile<'a>,
+    /// The program's external definitions, and the library's.
+    names: [FxHashMap<String, Definer>; 2],
+    unreached: FxHashMap<Definer, quad_ir::Function>,
+    bodies: IdVec<FunctionId, quad_ir::Function>,
+    /// What has been reached, but not yet searched for references.
+    pending: Vec<Target>,
 }
 
 impl Image {
-    /// Links the files. An error comes with the image, which knows the source that it points to.
-    pub fn link(files: Vec<(Session, Program)>) -> (Image, Option<Report>) {
-        let mut image = Image::default();
-        for (session, Program { module, functions }) in files {
-            let symbols = IdVec::filled(Symbol::Absolute(0), module.globals.len());
-            let unit = image.units.push(Unit {
-                session,
-                module,
-                symbols,
-            });
-            image.functions.push_all(functions.into_iter().map(|ir| {
-                let starts_list = |inst: &quad_ir::Inst| matches!(inst.op, Op::VaStart(_));
-                let reads_variable_arguments = ir.signature.fixed_params.is_some()
-                    && ir.insts.as_slice().iter().any(starts_list);
-                Routine {
-                    unit,
-                    ir,
-                    reads_variable_arguments,
-                    body: OnceLock::new(),
-                }
-            }));
+    /// Gives an image even beside an error, since only that can explain the error's places. With `marks_lines`, a
+    /// machine can pause at each line.
+    pub fn link(
+        files: Vec<(Session, Program)>,
+        compile: Compile,
+        marks_lines: bool,
+    ) -> (Image, Option<Report>) {
+        let mut image = Image {
+            marks_lines,
+            end_of_data: DATA,
+            ..Image::default()
+        };
+        let linker = Linker {
+            image: &mut image,
+            compile,
+            names: Default::default(),
+            unreached: FxHashMap::default(),
+            bodies: IdVec::new(),
+            pending: Vec::new(),
+        };
+        let error = linker.link(files).err().map(|report| *report);
+        (image, error)
+    }
+}
+
+impl Linker<'_> {
+    fn link(mut self, files: Vec<(Session, Program)>) -> Result<(), Failure> {
+        for (session, program) in files {
+            self.add_unit(session, program, false)?;
         }
-        let error = image
-            .export()
-            .and_then(|()| image.refuse_what_needs_a_linker())
-            .and_then(|()| image.refuse_machine_instructions())
-            .err();
-        image.define_functions();
-        image.lay_out_variables();
-        image.resolve();
-        image.main = image.exported_function("main");
-        (image, error.map(|report| *report))
+        let own = Vec::from_iter(self.image.units.ids());
+        for &unit in &own {
+            for id in self.image.units[unit].module.globals.ids() {
+                let global = &self.image.units[unit].module.globals[id];
+                let is_inline_only = self
+                    .unreached
+                    .get(&(unit, id))
+                    .is_some_and(|body| body.is_inline_only);
+                if matches!(
+                    global.definition,
+                    Definition::Function | Definition::Data(_)
+                ) && !is_inline_only
+                {
+                    self.resolve((unit, id), global.loc)?;
+                }
+            }
+        }
+        let Some(&main) = self.names[0].get("main") else {
+            return Err(Report::error(Place::NONE, "the program has no function 'main'").into());
+        };
+        let exit = self.in_library("exit")?.expect("the library has 'exit'");
+        self.image.agenda = self.initializers(&own, |unit| &unit.module.constructors)?;
+        for definer in [main, exit] {
+            let function = self.function(definer)?;
+            self.image.agenda.push(function);
+        }
+        self.image.destructors = self.initializers(&own, |unit| &unit.module.destructors)?;
+
+        while let Some(target) = self.pending.pop() {
+            self.follow_references(target)?;
+        }
+        if self.image.functions.len() + self.image.labels.len()
+            > ((DATA - TEXT) / TEXT_STRIDE) as usize
+        {
+            return Err(
+                Report::unsupported(Place::NONE, "a program with so many functions").into(),
+            );
+        }
+        self.image.has_fenv = self.names[1].contains_key("fesetround");
+        translate::all(self.image, self.bodies)
     }
 
-    fn globals(&self) -> impl Iterator<Item = (UnitId, GlobalId, &Global)> {
-        self.units.iter().flat_map(|(id, unit)| {
-            unit.module
-                .globals
-                .iter()
-                .map(move |(global, it)| (id, global, it))
-        })
+    fn initializers(
+        &mut self,
+        units: &[UnitId],
+        list: fn(&Unit) -> &[Initializer],
+    ) -> Result<Vec<FunctionId>, Failure> {
+        let mut all = Vec::new();
+        for &unit in units {
+            all.extend(
+                list(&self.image.units[unit])
+                    .iter()
+                    .map(|&initializer| (unit, initializer)),
+            );
+        }
+        all.sort_by_key(|(_, initializer)| initializer.priority.map_or(u32::MAX, u32::from));
+        all.into_iter()
+            .map(|(unit, initializer)| self.function((unit, initializer.function)))
+            .collect()
     }
 
-    /// Chooses one definition for each external name.
-    fn export(&mut self) -> Result<(), Box<Report>> {
-        let mut exported: FxHashMap<String, (UnitId, GlobalId)> = FxHashMap::default();
-        for (unit, id, global) in self.globals() {
-            if global.linkage == Linkage::Internal || global.definition == Definition::Imported {
+    fn function(&mut self, definer: Definer) -> Result<FunctionId, Failure> {
+        let place = self.place(definer);
+        match self.resolve(definer, place.loc)? {
+            Target::Function(function) => Ok(function),
+            _ => Err(Report::error(
+                place,
+                format!("'{}' is no function", self.global(definer).name),
+            )
+            .into()),
+        }
+    }
+
+    fn global(&self, (unit, id): Definer) -> &quad_ir::Global {
+        &self.image.units[unit].module.globals[id]
+    }
+
+    fn place(&self, definer: Definer) -> Place {
+        Place::new(definer.0, self.global(definer).loc)
+    }
+
+    fn add_unit(
+        &mut self,
+        session: Session,
+        program: Program,
+        is_library: bool,
+    ) -> Result<(), Failure> {
+        let Program { module, functions } = program;
+        let targets = IdVec::filled(None, module.globals.len());
+        let unit = self.image.units.push(Unit {
+            session,
+            module,
+            is_library,
+            targets,
+        });
+        for function in functions {
+            self.unreached.insert((unit, function.global), function);
+        }
+        let module = &self.image.units[unit].module;
+        if let Some((_, loc)) = module.asm.iter().find(|(text, _)| !text.trim().is_empty()) {
+            return Err(Report::unsupported(Place::new(unit, *loc), "assembly").into());
+        }
+        for (id, global) in module.globals.iter() {
+            let is_inline_only = self
+                .unreached
+                .get(&(unit, id))
+                .is_some_and(|body| body.is_inline_only);
+            if global.linkage == Linkage::Internal
+                || global.definition == Definition::Imported
+                || is_inline_only
+            {
                 continue;
             }
-            let chosen = exported.entry(global.name.clone()).or_insert((unit, id));
-            let rival = &self.units[chosen.0].module.globals[chosen.1];
-            if strength(global) > strength(rival) {
-                *chosen = (unit, id);
-            } else if *chosen != (unit, id) && strength(global) == Strength::Strong {
-                let report = Report::error(
-                    Place::new(unit, global.loc),
-                    format!("'{}' is defined twice", global.name),
-                );
-                return Err(report
-                    .with_note(
-                        Place::new(chosen.0, rival.loc),
-                        "the other definition is here",
+            if let Some(&earlier) = self.names[usize::from(is_library)].get(&global.name) {
+                let other = self.global(earlier);
+                if global.linkage == Linkage::External && other.linkage == Linkage::External {
+                    let report = Report::error(
+                        Place::new(unit, global.loc),
+                        format!("'{}' is defined twice", global.name),
+                    );
+                    return Err(report
+                        .with_note(self.place(earlier), "it was first defined here")
+                        .into());
+                }
+                if strength(global) <= strength(other) {
+                    continue;
+                }
+            }
+            self.names[usize::from(is_library)].insert(global.name.clone(), (unit, id));
+        }
+        Ok(())
+    }
+
+    fn in_library(&mut self, name: &str) -> Result<Option<Definer>, Failure> {
+        if !self.names[1].contains_key(name)
+            && let Some((file, text)) = libc::file_defining(name)
+        {
+            let (session, program) = (self.compile)(file, text);
+            let Some(program) = program else {
+                let errors = session.render_diagnostics(quad_base::Style::Plain);
+                return Err(Report::error(
+                    Place::NONE,
+                    format!("the VM's C library does not compile:\n{errors}"),
+                )
+                .into());
+            };
+            self.add_unit(session, program, true)?;
+        }
+        Ok(self.names[1].get(name).copied())
+    }
+
+    /// What a global stands for. `loc` is where it is mentioned.
+    fn resolve(&mut self, mention: Definer, loc: Loc) -> Result<Target, Failure> {
+        let (unit, id) = mention;
+        if let Some(target) = self.image.units[unit].targets[id] {
+            return Ok(target);
+        }
+        let target = match self.definer(mention)? {
+            Some(definer) if definer == mention => self.define(definer)?,
+            Some(definer) => self.resolve(definer, loc)?,
+            None => self.undefined(mention, loc)?,
+        };
+        self.image.units[unit].targets[id] = Some(target);
+        Ok(target)
+    }
+
+    fn definer(&mut self, mention: Definer) -> Result<Option<Definer>, Failure> {
+        let global = self.global(mention);
+        let body = self.unreached.get(&mention);
+        let is_defined = global.definition != Definition::Imported;
+        if is_defined
+            && (global.linkage == Linkage::Internal
+                || body
+                    .is_some_and(|body| body.is_inline_only && body.inlining == Inlining::Always))
+        {
+            return Ok(Some(mention));
+        }
+        let own = body.map(|_| mention);
+        let name = global.name.clone();
+        if (!self.image.units[mention.0].is_library || REPLACEABLE.contains(&&*name))
+            && let Some(&definer) = self.names[0].get(&name)
+        {
+            return Ok(Some(definer));
+        }
+        if SystemCall::named(&name).is_some() {
+            return Ok(None);
+        }
+        Ok(self.in_library(&name)?.or(own))
+    }
+
+    fn undefined(&self, mention: Definer, loc: Loc) -> Result<Target, Failure> {
+        let global = self.global(mention);
+        if let Some(call) = SystemCall::named(&global.name)
+            && (call.is_public() || self.image.units[mention.0].is_library)
+        {
+            return Ok(Target::System(call));
+        }
+        if global.linkage == Linkage::Weak {
+            return Ok(Target::Null);
+        }
+        let report = Report::error(
+            Place::new(mention.0, loc),
+            format!("undefined reference to '{}'", global.name),
+        );
+        Err(report
+            .with_help("the VM's C library does not have it; plain 'quad run' links the system's")
+            .into())
+    }
+
+    fn define(&mut self, definer: Definer) -> Result<Target, Failure> {
+        let (unit, id) = definer;
+        let global = &self.image.units[unit].module.globals[id];
+        let place = Place::new(unit, global.loc);
+        let target = match (&global.definition, self.unreached.remove(&definer)) {
+            (_, Some(body)) => {
+                let function = self.image.functions.push(Function {
+                    // A nested function has a suffix that makes it unique.
+                    name: global.name.split('.').next().unwrap_or_default().into(),
+                    unit,
+                    global: id,
+                    loc: body.loc,
+                    signature: body.signature.clone(),
+                    unchecked: Checks(body.rules.unchecked),
+                    body: Default::default(),
+                });
+                self.bodies.push(body);
+                Target::Function(function)
+            }
+            (Definition::Data(data), _) => {
+                // The gap keeps an address just past one variable from being that of the next.
+                let address = (u64::from(self.image.end_of_data) + 1)
+                    .next_multiple_of(global.align.max(8).into());
+                if address.saturating_add(data.size) > MOST_MEMORY {
+                    return Err(Report::unsupported(
+                        place,
+                        "a program with more than 1 GB of variables",
                     )
                     .into());
-            }
-        }
-        self.exported = exported;
-        Ok(())
-    }
-
-    fn refuse_machine_instructions(&self) -> Result<(), Box<Report>> {
-        for Routine { unit, ir, .. } in self.functions.as_slice() {
-            for inst in ir.insts.as_slice() {
-                if matches!(inst.op, quad_ir::Op::Machine { .. }) || inst.ty.size() > 16 {
-                    let what = "the processor's vector instructions";
-                    return Err(Report::unsupported(Place::new(*unit, inst.loc), what).into());
                 }
+                self.image.end_of_data = (address + data.size) as u32;
+                Target::Variable(self.image.variables.push(Variable {
+                    unit,
+                    global: id,
+                    address: address as u32,
+                    size: data.size as u32,
+                    is_read_only: data.is_read_only,
+                }))
             }
-        }
-        Ok(())
-    }
-
-    fn refuse_what_needs_a_linker(&self) -> Result<(), Box<Report>> {
-        let is_run = |name: &str| {
-            [".init", ".fini", ".preinit", ".ctors", ".dtors"]
-                .iter()
-                .any(|it| name.starts_with(it))
+            (&Definition::Alias(other), _) => return self.resolve((unit, other), place.loc),
+            (Definition::Label(_), _) => {
+                self.image.labels.push(0);
+                Target::Label(self.image.labels.len() as u32 - 1)
+            }
+            (Definition::Resolved(_), _) => {
+                return Err(Report::unsupported(place, "a function that has a resolver").into());
+            }
+            _ => return self.undefined(definer, place.loc),
         };
-        match self
-            .globals()
-            .find(|(.., global)| global.section.as_deref().is_some_and(is_run))
-        {
-            Some((unit, _, global)) => {
-                let what = format!(
-                    "what is in the section '{}'",
-                    global.section.as_deref().unwrap_or_default()
-                );
-                Err(Report::unsupported(Place::new(unit, global.loc), &what).into())
-            }
-            None => Ok(()),
-        }
+        self.pending.push(target);
+        Ok(target)
     }
 
-    fn define_functions(&mut self) {
-        let mut next_label = FIRST_LABEL;
-        for (id, Routine { unit, ir, .. }) in self.functions.iter() {
-            let unit = &mut self.units[*unit];
-            // A library's own copy is better than one from its header, because a contract may describe it.
-            if !ir.is_inline_only
-                || ir.inlining == Inlining::Always
-                || !unit.session.sources.is_system(ir.loc)
-            {
-                unit.symbols[ir.global] = Symbol::Function(id);
-            }
-            for &(label, _) in &ir.labels {
-                unit.symbols[label] = Symbol::Absolute(next_label);
-                next_label += 1;
-            }
-        }
-    }
-
-    /// The variables of a section stand together, with no gaps.
-    fn lay_out_variables(&mut self) {
-        let mut all: Vec<_> = self
-            .globals()
-            .filter_map(|(unit, id, global)| match &global.definition {
-                Definition::Data(data) => Some((unit, id, global, data)),
-                _ => None,
-            })
-            .collect();
-        all.sort_by_key(|&(.., global, data)| {
-            (
-                global.is_thread_local,
-                global.section.is_none(),
-                &global.section,
-                data.bytes.is_empty(),
-            )
-        });
-        let mut sizes = [0_u64; 2];
-        let mut variables = IdVec::new();
-        for (
-            unit,
-            id,
-            global,
-            &Data {
-                size, is_read_only, ..
-            },
-        ) in all
-        {
-            let gap = if global.section.is_some() { 0 } else { GAP };
-            let used = &mut sizes[usize::from(global.is_thread_local)];
-            let offset = used
-                .saturating_add(gap)
-                .checked_next_multiple_of(gap.max(global.align.into()))
-                .unwrap_or(u64::MAX);
-            *used = offset.saturating_add(size);
-            let is_thread_local = global.is_thread_local;
-            variables.push(Variable {
-                unit,
-                global: id,
-                offset,
-                size,
-                is_thread_local,
-                is_read_only,
-            });
-        }
-        for (id, variable) in variables.iter() {
-            self.units[variable.unit].symbols[variable.global] = Symbol::Variable(id);
-        }
-        (self.variables, [self.data_size, self.thread_local_size]) = (variables, sizes);
-    }
-
-    /// Gives every name that is not defined in place the symbol that it leads to.
-    fn resolve(&mut self) {
-        let (mut imports, mut by_name) = (IdVec::new(), FxHashMap::default());
-        let mut resolved = Vec::new();
-        for (unit, id, global) in self.globals() {
-            let (home, target) = self.definition_of(unit, id);
-            let Unit {
-                module, symbols, ..
-            } = &self.units[home];
-            let Global {
-                name, definition, ..
-            } = &module.globals[target];
-            let mut import = |resolver| {
-                let new = || {
-                    imports.push(Import {
-                        name: name.clone(),
-                        is_thread_local: global.is_thread_local,
-                        resolver,
-                    })
+    fn follow_references(&mut self, target: Target) -> Result<(), Failure> {
+        let mut references = Vec::new();
+        let unit = match target {
+            Target::Function(id) => {
+                let body = &self.bodies[id];
+                let is_beyond = |inst: &&quad_ir::Inst| {
+                    matches!(inst.op, Op::Machine { .. }) || inst.ty.size() > 16
                 };
-                Symbol::Import(*by_name.entry((name.as_str(), resolver)).or_insert_with(new))
-            };
-            let symbol = match (definition, symbols[target]) {
-                (Definition::Resolved(resolver), _) => match symbols[*resolver] {
-                    Symbol::Function(resolver) => import(Some(resolver)),
-                    _ => import(None),
-                },
-                (Definition::Imported, Symbol::Absolute(_)) => {
-                    self.boundary(name).unwrap_or_else(|| import(None))
+                if let Some(inst) = body.insts.as_slice().iter().find(is_beyond) {
+                    let place = Place::new(self.image.functions[id].unit, inst.loc);
+                    return Err(
+                        Report::unsupported(place, "the processor's vector instructions").into(),
+                    );
                 }
-                (_, symbol) => symbol,
-            };
-            resolved.push((unit, id, symbol));
-        }
-        for name in crate::library::ALWAYS_IMPORTED {
-            if !by_name.contains_key(&(name, None)) {
-                imports.push(Import {
-                    name: name.into(),
-                    is_thread_local: false,
-                    resolver: None,
-                });
+                let mut note = |value, loc| {
+                    if let Op::GlobalAddress { global, .. } = body.op(value) {
+                        references.push((global.id, loc));
+                    }
+                };
+                for value in body.all_insts() {
+                    body.for_each_operand(value, |operand| note(operand, body.insts[value].loc));
+                }
+                for argument in body
+                    .layout
+                    .iter()
+                    .flat_map(|&block| body.outgoing_args(block))
+                {
+                    note(argument, body.loc);
+                }
+                self.image.functions[id].unit
             }
-        }
-        self.imports = imports;
-        for (unit, id, symbol) in resolved {
-            self.units[unit].symbols[id] = symbol;
-        }
-    }
-
-    fn definition_of(&self, mut unit: UnitId, mut id: GlobalId) -> (UnitId, GlobalId) {
-        if self.units[unit].module.globals[id].linkage != Linkage::Internal {
-            (unit, id) = self
-                .exported
-                .get(&self.units[unit].module.globals[id].name)
-                .copied()
-                .unwrap_or((unit, id));
-        }
-        let globals = &self.units[unit].module.globals;
-        let aliases = std::iter::successors(Some(id), |&id| match globals[id].definition {
-            Definition::Alias(target) => Some(target),
-            _ => None,
-        });
-        (unit, aliases.take(globals.len()).last().unwrap_or(id))
-    }
-
-    /// The linker defines `__start_NAME` and `__stop_NAME` for each section.
-    fn boundary(&self, name: &str) -> Option<Symbol> {
-        let section = name
-            .strip_prefix("__start_")
-            .or(name.strip_prefix("__stop_"))?;
-        let mut members = self
-            .variables
-            .as_slice()
-            .iter()
-            .filter(|it| self.global_of(it).section.as_deref() == Some(section));
-        let offset = match name.starts_with("__start_") {
-            true => members.next()?.offset,
-            false => members.next_back().map(|last| last.offset + last.size)?,
+            Target::Variable(id) => {
+                let variable = &self.image.variables[id];
+                let global = self.image.global_of(variable);
+                if let Definition::Data(data) = &global.definition {
+                    let targets = data
+                        .relocations
+                        .iter()
+                        .flat_map(|relocation| [Some(relocation.target), relocation.minus]);
+                    references.extend(targets.flatten().map(|target| (target, global.loc)));
+                }
+                variable.unit
+            }
+            _ => return Ok(()),
         };
-        Some(Symbol::Boundary(offset.try_into().ok()?))
-    }
-
-    fn exported_function(&self, name: &str) -> Option<FunctionId> {
-        let &(unit, global) = self.exported.get(name)?;
-        if let Symbol::Function(function) = self.units[unit].symbols[global] {
-            Some(function)
-        } else {
-            None
+        for (global, loc) in references {
+            self.resolve((unit, global), loc)?;
         }
+        Ok(())
+    }
+}
+
+/// Of several definitions of a name, the strongest counts, and of common ones the largest.
+fn strength(global: &quad_ir::Global) -> u64 {
+    match (global.linkage, &global.definition) {
+        (Linkage::Weak, _) => 0,
+        (Linkage::Common, Definition::Data(data)) => data.size.saturating_add(1),
+        _ => u64::MAX,
     }
 }

@@ -1,142 +1,190 @@
-//! A whole program: its files, with every name joined to its definition, and its data laid out.
+//! A linked program. It never changes, so any number of machines can run it.
 
 mod link;
 
-use std::sync::OnceLock;
+use std::borrow::Cow;
+use std::sync::Arc;
 
-use quad_base::{IdVec, Loc, Session, define_id};
-use quad_ir::{Definition, Function, Global, GlobalId, Initializer, Module};
+use quad_base::{IdVec, Loc, Session, Symbol, define_id};
+use quad_fault::Checks;
+use quad_ir::{Global, GlobalId, Module, Signature};
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{Body, Pc};
-use crate::report::Place;
-use crate::translate::translate;
+use crate::Place;
+use crate::bytecode::{Body, Bound, Cell, Home, Inst, Local, LocalId, Meaning, Pc, Site, Switch};
+use crate::memory::word::{IDENTITY, SEALED};
+use crate::memory::{TEXT, TEXT_STRIDE, Word};
+use crate::system::SystemCall;
 
 define_id! { pub struct UnitId; }
 define_id! { pub struct FunctionId; }
 define_id! { pub struct VariableId; }
-define_id! { pub struct ImportId; }
 
-/// What a global's name stands for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Symbol {
-    Function(FunctionId),
-    Variable(VariableId),
-    Import(ImportId),
-    /// A number that stands for a label, or for a weak symbol that is missing.
-    Absolute(u32),
-    /// This far into the data segment, where a section starts or stops.
-    Boundary(u32),
-}
-
+/// One source file, of the program or of the C library.
 pub struct Unit {
     pub session: Session,
     pub module: Module,
-    pub symbols: IdVec<GlobalId, Symbol>,
+    pub is_library: bool,
+    /// What each global that the program can reach stands for.
+    pub targets: IdVec<GlobalId, Option<Target>>,
 }
 
-pub struct Routine {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Function(FunctionId),
+    Variable(VariableId),
+    /// A row of the image's labels.
+    Label(u32),
+    System(SystemCall),
+    /// A weak symbol that nothing defines.
+    Null,
+}
+
+pub struct Function {
+    pub name: String,
     pub unit: UnitId,
-    pub ir: Function,
-    pub reads_variable_arguments: bool,
-    body: OnceLock<Body>,
+    pub global: GlobalId,
+    pub loc: Loc,
+    pub signature: Arc<Signature>,
+    /// The checks that its attributes turn off.
+    pub unchecked: Checks,
+    pub body: Body,
 }
 
 pub struct Variable {
     pub unit: UnitId,
     pub global: GlobalId,
-    /// In the data segment, or in each thread's block of thread-locals.
-    pub offset: u64,
-    pub size: u64,
-    pub is_thread_local: bool,
+    pub address: u32,
+    pub size: u32,
     pub is_read_only: bool,
-}
-
-/// A name that the program leaves to the libraries, or to one of its own functions to choose.
-pub struct Import {
-    pub name: String,
-    pub is_thread_local: bool,
-    pub resolver: Option<FunctionId>,
 }
 
 #[derive(Default)]
 pub struct Image {
     pub(crate) units: IdVec<UnitId, Unit>,
-    pub(crate) functions: IdVec<FunctionId, Routine>,
-    /// In the order of their offsets.
+    pub(crate) functions: IdVec<FunctionId, Function>,
     pub(crate) variables: IdVec<VariableId, Variable>,
-    pub(crate) imports: IdVec<ImportId, Import>,
-    pub(crate) data_size: u64,
-    pub(crate) thread_local_size: u64,
-    pub(crate) main: Option<FunctionId>,
-    exported: FxHashMap<String, (UnitId, GlobalId)>,
+    pub(crate) end_of_data: u32,
+    /// The places whose addresses are taken. In the text segment, they follow the functions.
+    pub(crate) labels: Vec<Pc>,
+    /// The functions that the machine itself calls, in order: the constructors, `main` and `exit`.
+    pub(crate) agenda: Vec<FunctionId>,
+    pub(crate) destructors: Vec<FunctionId>,
+
+    pub(crate) code: Vec<Inst>,
+    pub(crate) meanings: Vec<Meaning>,
+    pub(crate) locals: IdVec<LocalId, Local>,
+    pub(crate) sites: Vec<Site>,
+    pub(crate) switches: Vec<Switch>,
+    pub(crate) bounds: Vec<Bound>,
+    pub(crate) shapes: FxHashMap<Arc<Signature>, u32>,
+
+    /// The code marks where each line starts.
+    pub(crate) marks_lines: bool,
+    /// The program can see the floating-point environment, so arithmetic must keep it up to date.
+    pub(crate) has_fenv: bool,
+    /// For reports that have no place.
+    nowhere: Session,
 }
 
 impl Image {
+    pub fn session(&self, place: Place) -> &Session {
+        self.units
+            .get(place.unit)
+            .map_or(&self.nowhere, |unit| &unit.session)
+    }
+
+    pub fn file_and_line(&self, place: Place) -> Option<(&str, u32)> {
+        self.session(place).sources.file_and_line(place.loc)
+    }
+
+    /// The program's own functions, each with the places at which a debugger can stop in it.
+    pub fn lines(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = Place>)> {
+        let own = self
+            .functions
+            .as_slice()
+            .iter()
+            .filter(|function| !self.units[function.unit].is_library);
+        own.map(|function| {
+            let meanings = &self.meanings[function.body.entry as usize..function.body.end as usize];
+            let marks = meanings
+                .iter()
+                .filter(|meaning| meaning.operation == crate::bytecode::Operation::Line);
+            (
+                &*function.name,
+                marks.map(|meaning| Place::new(function.unit, meaning.loc)),
+            )
+        })
+    }
+
+    pub(crate) fn function_at(&self, pc: Pc) -> FunctionId {
+        let after = self
+            .functions
+            .as_slice()
+            .partition_point(|function| function.body.entry <= pc);
+        FunctionId::new(after.saturating_sub(1))
+    }
+
+    pub(crate) fn place_of(&self, pc: Pc) -> Place {
+        Place::new(
+            self.functions[self.function_at(pc)].unit,
+            self.meanings[pc as usize].loc,
+        )
+    }
+
+    pub(crate) fn is_library(&self, function: FunctionId) -> bool {
+        self.units[self.functions[function].unit].is_library
+    }
+
     pub(crate) fn global_of(&self, variable: &Variable) -> &Global {
         &self.units[variable.unit].module.globals[variable.global]
     }
 
-    pub(crate) fn import_named(&self, name: &str) -> ImportId {
-        self.imports
-            .iter()
-            .rfind(|(_, import)| import.name == name)
-            .expect("every program imports it")
-            .0
+    pub(crate) fn name_of(&self, local: &Local) -> Cow<'_, str> {
+        self.units[local.unit].session.names.text(local.name)
     }
 
-    /// The constructors or destructors, by their priorities.
-    pub(crate) fn initializers(&self, list: fn(&Module) -> &Vec<Initializer>) -> Vec<Symbol> {
-        let mut all: Vec<_> = self
-            .units
-            .as_slice()
-            .iter()
-            .flat_map(|unit| list(&unit.module).iter().map(move |it| (unit, it)))
-            .collect();
-        all.sort_by_key(|(_, initializer)| initializer.priority.map_or(u32::MAX, u32::from));
-        all.into_iter()
-            .map(|(unit, initializer)| unit.symbols[initializer.function])
-            .collect()
+    /// The named variable that lives in a cell.
+    pub(crate) fn local_in(&self, function: FunctionId, cell: Cell) -> Option<&Local> {
+        let mut locals = self.locals[self.functions[function].body.locals].iter();
+        locals.find(|local| local.home == Home::Cell(cell) && local.name != Symbol::EMPTY)
     }
 
-    /// Whether a variable is read-only and holds no pointers, so that its shadow is empty for good.
-    pub(crate) fn is_plain_constant(&self, id: VariableId) -> bool {
-        let definition = &self.global_of(&self.variables[id]).definition;
-        matches!(definition, Definition::Data(data) if data.is_read_only && data.relocations.is_empty())
+    pub(crate) fn address_of(&self, target: Target) -> Word {
+        let in_text = |row: usize| Word::number(u64::from(TEXT + row as u32 * TEXT_STRIDE));
+        match target {
+            Target::Function(id) => in_text(id.index()),
+            Target::Label(row) => in_text(self.functions.len() + row as usize),
+            Target::Variable(id) => {
+                let variable = &self.variables[id];
+                let seal = if variable.is_read_only { SEALED } else { 0 };
+                Word {
+                    bits: variable.address.into(),
+                    shadow: IDENTITY | seal | (id.index() as u64 + 1),
+                }
+            }
+            Target::System(_) | Target::Null => Word::number(0),
+        }
     }
 
-    /// A function becomes bytecode when someone first asks for that.
     #[inline]
-    pub(crate) fn body(&self, function: FunctionId) -> &Body {
-        self.functions[function]
-            .body
-            .get_or_init(|| translate(self, function))
+    fn row_of_text(address: u64) -> Option<usize> {
+        let offset = u32::try_from(address).ok()?.checked_sub(TEXT)?;
+        offset
+            .is_multiple_of(TEXT_STRIDE)
+            .then_some((offset / TEXT_STRIDE) as usize)
     }
 
-    pub(crate) fn unit_of(&self, function: FunctionId) -> &Unit {
-        &self.units[self.functions[function].unit]
+    #[inline]
+    pub(crate) fn function_with_address(&self, address: u64) -> Option<FunctionId> {
+        Image::row_of_text(address)
+            .filter(|&row| row < self.functions.len())
+            .map(FunctionId::new)
     }
 
-    pub(crate) fn function_name(&self, function: FunctionId) -> &str {
-        &self.unit_of(function).module.globals[self.functions[function].ir.global].name
-    }
-
-    pub(crate) fn place_in(&self, function: FunctionId, loc: Loc) -> Place {
-        Place::new(self.functions[function].unit, loc)
-    }
-
-    pub(crate) fn place_of(&self, pc: Pc) -> Place {
-        self.place_in(pc.function, self.body(pc.function).locs[pc.index as usize])
-    }
-
-    /// Whether a place is in the program's own source, and not in a system header.
-    pub(crate) fn is_users(&self, place: Place) -> bool {
-        let sources = &self.session(place).sources;
-        place.loc != Loc::NONE && !sources.is_system(sources.use_site(place.loc))
-    }
-
-    /// The session that explains a place's location.
-    pub fn session(&self, place: Place) -> &Session {
-        &self.units[place.unit].session
+    pub(crate) fn label_with_address(&self, address: u64) -> Option<Pc> {
+        self.labels
+            .get(Image::row_of_text(address)?.checked_sub(self.functions.len())?)
+            .copied()
     }
 }

@@ -1,219 +1,211 @@
-//! Loads, stores and copies, each checked against the object that its pointer belongs to.
+//! Loads, stores and copies, each checked against the object that its pointer came from.
 
-use quad_base::counted;
+use quad_fault::Check;
+use quad_fault::words::{Action, Intent, counted};
 use quad_ir::Type;
-use smallvec::SmallVec;
 
-use super::fault::Suspect;
-use super::{Cpu, Site};
-use crate::bytecode::{Address, Alignment, Base, Cell, LocalId, Operand, Step, width};
-use crate::memory::objects::Origin;
-use crate::memory::{Datum, Intent, Owner, Pointer, Violation, read_foreign};
-use crate::report::{Attempt, Kind, Report};
+use super::{Flow, Machine};
+use crate::Report;
+use crate::bytecode::{Inst, Operation, ZERO};
+use crate::memory::word::SEALED;
+use crate::memory::{DATA, Datum, STACK_BOTTOM, TEXT, Word};
 
-/// An address, worked out.
-struct Walk {
-    pointer: Pointer,
-    /// The start and size of each array member on the way.
-    members: SmallVec<[(u64, u32); 2]>,
-    stride: Option<u64>,
-    is_from_null: bool,
-}
+/// A step is charged for this many bytes that are copied, set or compared.
+pub const BYTES_A_STEP: u64 = 16;
 
-impl Cpu {
-    #[inline]
-    fn walk(&mut self, address: &Address) -> Walk {
-        let mut pointer = match address.base {
-            Base::Pointer(pointer) => self.get(pointer).pointer(),
-            Base::Symbol(symbol) => self.address_of(symbol, self.process),
-            Base::Frame(offset) => Pointer::plain(self.frame_address(offset)),
-            Base::Local(id) => Pointer::plain(
-                self.frame_address(self.image.body(self.thread.pc.function).locals[id].offset),
-            ),
-        };
-        let (mut members, mut stride, is_from_null) =
-            (SmallVec::new(), None, pointer == Pointer::plain(0));
-        for step in &address.steps {
-            match *step {
-                Step::Add(bytes) => pointer = pointer.plus(bytes as u64),
-                Step::Member(size, _) => members.push((pointer.address, size)),
-                Step::Index(index, scale) => {
-                    let index = self.get(Operand::Cell(index));
-                    pointer = pointer.plus((index.bits as u64).wrapping_mul(scale as u64));
-                    pointer.shadow = if index.is_defined() {
-                        pointer.shadow
-                    } else {
-                        u64::MAX
-                    };
-                    stride = Some(scale.unsigned_abs().into());
-                }
-            }
+impl Machine {
+    pub(crate) fn address(&self, inst: &Inst) -> Flow<Word> {
+        let index = self.cell(inst.right);
+        if !index.is_defined() {
+            self.undefined("this index", &[inst.right])?;
         }
-        Walk {
+        Ok(self
+            .cell(inst.left)
+            .plus(index.bits.wrapping_mul(inst.extra as i32 as u64))
+            .plus(inst.constant as u64))
+    }
+
+    /// A pointer that came from an integer gets the identity of what it points into.
+    pub(crate) fn identified(&self, pointer: Word) -> Word {
+        if pointer.shadow != 0 {
+            return pointer;
+        }
+        self.memory
+            .object_at(pointer.bits)
+            .map_or(pointer, |object| Word {
+                bits: pointer.bits,
+                ..object.pointer()
+            })
+    }
+
+    #[inline]
+    pub(crate) fn readable(&self, pointer: Word, size: u64) -> Flow<u32> {
+        if self.memory.objects.permits(pointer, size, SEALED) {
+            return Ok(pointer.bits as u32);
+        }
+        self.reach(pointer, size, Intent::Read)
+    }
+
+    #[inline]
+    pub(crate) fn writable(&self, pointer: Word, size: u64) -> Flow<u32> {
+        if self.memory.objects.permits(pointer, size, 0) {
+            return Ok(pointer.bits as u32);
+        }
+        self.reach(pointer, size, Intent::Write)
+    }
+
+    fn reach(&self, mut pointer: Word, size: u64, intent: Intent) -> Flow<u32> {
+        let action = || Action {
+            intent,
+            size,
+            agent: self.agent(),
+        };
+        if size == 0 {
+            return Ok(DATA);
+        }
+        if !pointer.is_defined() {
+            let inst = self.image.code[self.registers.pc as usize];
+            let subject = match self.agent() {
+                Some(agent) => format!("a pointer that is given to '{agent}'"),
+                None => format!("the address of this {}", action()),
+            };
+            self.undefined(&subject, &[inst.left, inst.to])?;
+            pointer.shadow = 0;
+        }
+        let pointer = self.identified(pointer);
+        let objects = &self.memory.objects;
+        if objects.permits(
             pointer,
-            members,
-            stride,
-            is_from_null,
+            size,
+            if intent == Intent::Read { SEALED } else { 0 },
+        ) {
+            return Ok(pointer.bits as u32);
         }
-    }
-
-    /// The tag of a local of the current frame, which becomes an object if it is none yet.
-    fn tag_of_local(&mut self, id: LocalId) -> u64 {
-        let (function, bp, stack) = (self.thread.pc.function, self.thread.bp, self.thread.stack);
-        let local = &self.image.body(function).locals[id];
-        let (start, cell) = (
-            self.frame_address(local.offset),
-            local.tag_offset.map(|offset| self.frame_address(offset)),
-        );
-        if let Some(object) =
-            cell.and_then(|cell| self.memory.local_object(self.memory.word(cell), start))
-        {
-            return object.tag();
-        }
-        let (origin, is_const) = (
-            self.memory.objects.intern(Origin::Local(function, id)),
-            local.is_const,
-        );
-        let tag = self
-            .memory
-            .push_object(stack, bp, start, local.size.into(), origin, is_const)
-            .tag();
-        cell.into_iter()
-            .for_each(|cell| self.memory.set_word(cell, tag));
-        tag
-    }
-
-    fn identify(&mut self, pointer: &mut Pointer, base: Base, member: Option<(u64, u32)>) {
-        if let (Base::Local(id), 0) = (base, pointer.shadow) {
-            pointer.shadow = self.tag_of_local(id);
-        }
-        if let Some((start, size)) = member {
-            let pc = self.thread.pc;
-            pointer.shadow = self.memory.objects.narrow(
-                Pointer {
-                    address: start,
-                    ..*pointer
-                },
-                size.into(),
-                pc,
-            );
-        }
-    }
-
-    pub(super) fn locate(&mut self, address: &Address) -> Pointer {
-        let Walk {
-            mut pointer,
-            members,
-            ..
-        } = self.walk(address);
-        self.identify(&mut pointer, address.base, members.last().copied());
-        pointer
-    }
-
-    #[inline]
-    fn reach(&mut self, address: &Address, size: u32, intent: Intent) -> Site {
-        let Walk {
-            mut pointer,
-            members,
-            stride,
-            is_from_null,
-        } = self.walk(address);
-        let is_outside = |&(start, room): &(u64, u32)| {
-            size > room || pointer.address.wrapping_sub(start) > u64::from(room - size)
-        };
-        let overrun = members.into_iter().rfind(is_outside);
-        let is_in_frame = match address.base {
-            Base::Frame(_) => true,
-            Base::Local(id) => {
-                let local = &self.image.body(self.thread.pc.function).locals[id];
-                let is_inside = !is_outside(&(self.frame_address(local.offset), local.size));
-                let is_let_through = self.process.allows(Kind::OutOfBounds)
-                    && self.memory.is_in_stack(pointer.address);
-                pointer.shadow == 0 && ((is_inside && overrun.is_none()) || is_let_through)
+        let check = match objects.live(pointer) {
+            Some(_) if objects.permits(pointer, size, SEALED) => Check::WriteToConst,
+            Some(object) if object.holds(pointer.bits, size) => Check::MemberBounds,
+            Some(_) => Check::ObjectBounds,
+            None if pointer.has_identity() && pointer.bits >= STACK_BOTTOM.into() => {
+                Check::UseAfterScope
             }
-            _ => false,
+            None if pointer.has_identity() => Check::UseAfterFree,
+            None if pointer.bits < TEXT.into() => Check::NullDeref,
+            None => Check::ObjectBounds,
         };
-        if is_in_frame {
-            return Site {
-                pointer,
-                owner: Owner::Frame,
+        // With its check off, an access goes ahead if the machine has memory there.
+        if !self.is_checking(check) {
+            if !self.memory.is_mapped(pointer.bits, size) {
+                return Err(self.signalled(11));
+            }
+            return Ok(pointer.bits as u32);
+        }
+        let inst = self.image.code[self.registers.pc as usize];
+        self.culprit.set(match check {
+            Check::UseAfterFree | Check::UseAfterScope => Some((pointer, 0)),
+            Check::ObjectBounds | Check::MemberBounds if self.stride().is_some() => {
+                self.narrator().source_of(inst.right)
+            }
+            _ => self.narrator().source_of(inst.left),
+        });
+        Err(self.fatal(
+            check,
+            self.narrator()
+                .bad_access(check, pointer, action(), self.stride()),
+        ))
+    }
+
+    /// The size of the elements that the current instruction indexes, if it does.
+    fn stride(&self) -> Option<u64> {
+        let pc = self.registers.pc as usize;
+        let is_access = matches!(
+            self.image.meanings[pc].operation,
+            Operation::Load { .. } | Operation::Store { .. }
+        );
+        let inst = self.image.code[pc];
+        (is_access && inst.right != ZERO).then_some((inst.extra as i32).unsigned_abs().into())
+    }
+
+    fn check_alignment(&self, address: u32, ty: Type, intent: Intent) -> Flow {
+        let align = ty.size();
+        let past = address % align;
+        if past == 0 {
+            return Ok(());
+        }
+        self.fault(Check::Misaligned, || {
+            let action = Action {
+                intent,
+                size: align.into(),
+                agent: self.agent(),
             };
-        }
-        self.identify(&mut pointer, address.base, overrun);
-        let attempt = Attempt {
-            stride,
-            ..Attempt::new(pointer, size.into(), intent)
-        };
-        if is_from_null
-            && pointer.shadow == 0
-            && !self.memory.is_ours(pointer.address)
-            && read_foreign(pointer.address, &mut [0]).is_err()
-        {
-            self.violation(Violation::Null, attempt);
-        }
-        self.check(attempt)
+            let past = counted(past.into(), "byte");
+            Report::new(format!(
+                "{action} at an address that is {past} past a multiple of {align}"
+            ))
+            .with_help("'memcpy' works at any address")
+        })
     }
 
-    #[inline]
-    fn check_alignment(&mut self, site: Site, ty: Type, alignment: Alignment, intent: Intent) {
-        let excess = site.pointer.address % u64::from(ty.size());
-        if excess != 0 && alignment == Alignment::Natural {
-            self.fault(Kind::Misaligned, |narrator| {
-                let action = Attempt::new(site.pointer, width(ty).into(), intent).action();
-                let message = format!(
-                    "{action} at an address that is {} past a multiple of {}",
-                    counted(excess, "byte"),
-                    ty.size()
-                );
-                let history = narrator
-                    .byte(site.pointer)
-                    .map(|(_, history)| history)
-                    .unwrap_or_default();
-                Report::fault(Kind::Misaligned, message)
-                    .with_notes(history)
-                    .with_help("'memcpy' works at any address")
-            });
+    pub(super) fn load(
+        &mut self,
+        inst: &Inst,
+        ty: Type,
+        is_unsigned: bool,
+        is_unaligned: bool,
+    ) -> Flow {
+        let pointer = self.address(inst)?;
+        let size = ty.bits() / 8;
+        let address = self.readable(pointer, size.into())?;
+        if !is_unaligned {
+            self.check_alignment(address, ty, Intent::Read)?;
         }
-    }
-
-    #[inline]
-    pub(super) fn load(&mut self, address: &Address, ty: Type, alignment: Alignment) -> Datum {
-        let site = self.reach(address, width(ty), Intent::Read);
-        self.check_alignment(site, ty, alignment, Intent::Read);
-        let datum = self.read(site, width(ty));
+        let datum = self.memory.read(address, size);
         if !datum.is_defined() {
-            self.thread.suspect = match address.base {
-                Base::Local(_) => {
-                    let offset = site.pointer.address.wrapping_sub(self.thread.bp) as i32;
-                    Some(Suspect::Cell(self.thread.pc.function, Cell { offset, ty }))
-                }
-                _ => Some(Suspect::Byte(site.pointer)),
-            };
+            self.registers.last_undefined = pointer;
         }
-        datum
+        match ty {
+            Type::Ptr => self.set_cell(inst.to, self.memory.read_pointer(address)),
+            _ => self.set_datum(inst.to, if is_unsigned { Type::I64 } else { ty }, datum),
+        }
+        Ok(())
     }
 
-    #[inline]
-    pub(super) fn store(&mut self, address: &Address, from: Operand, alignment: Alignment) {
-        let (datum, site) = (
-            self.get(from),
-            self.reach(address, width(from.ty()), Intent::Write),
+    pub(super) fn store(&mut self, inst: &Inst, ty: Type, is_unaligned: bool) -> Flow {
+        let size = ty.bits() / 8;
+        let address = self.writable(self.address(inst)?, size.into())?;
+        if !is_unaligned {
+            self.check_alignment(address, ty, Intent::Write)?;
+        }
+        match ty {
+            Type::Ptr => self.memory.write_pointer(address, self.cell(inst.to)),
+            _ => self.memory.write(address, size, self.datum(inst.to, 0, ty)),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn copy(&mut self, to: Word, from: Word, size: u64) -> Flow {
+        let from = self.readable(from, size)?;
+        let to = self.writable(to, size)?;
+        self.memory.copy(to, from, size as u32);
+        self.charge(size / BYTES_A_STEP)
+    }
+
+    pub(crate) fn fill(&mut self, to: Word, byte: Word, size: u64) -> Flow {
+        let to = self.writable(to, size)?;
+        let spread = |byte: u64| (byte & 0xff) * 0x0101_0101_0101_0101;
+        self.memory.fill(
+            to,
+            size as u32,
+            Word {
+                bits: spread(byte.bits),
+                shadow: spread(byte.shadow),
+            },
         );
-        self.check_alignment(site, from.ty(), alignment, Intent::Write);
-        self.write(site, width(from.ty()), datum);
+        self.charge(size / BYTES_A_STEP)
     }
 
-    pub(super) fn copy(&mut self, to: &Address, from: &Address, size: u32) {
-        let (from, to) = (
-            self.reach(from, size, Intent::Read),
-            self.reach(to, size, Intent::Write),
-        );
-        self.check_apart(None, (to.pointer, size.into()), (from.pointer, size.into()));
-        self.transfer(to, from, size.into());
-    }
-
-    pub(super) fn fill(&mut self, address: &Address, byte: u8, size: u32) {
-        let site = self.reach(address, size, Intent::Write);
-        self.set_bytes(site, byte, size.into());
+    pub(crate) fn write_number(&mut self, to: Word, size: u32, bits: u128) -> Flow {
+        let address = self.writable(to, size.into())?;
+        self.memory.write(address, size, Datum::defined(bits));
+        Ok(())
     }
 }

@@ -1,258 +1,296 @@
-//! Arithmetic on values that may be partly undefined. [`quad_ir::eval`] gives the bits.
+//! Operations on values of any type, with their checks, and with the bits of the result that are undefined.
 //!
-//! An operation on undefined bits is never a fault, because the program may yet throw its result away.
+//! The rules for those bits are Memcheck's (Seward and Nethercote, 2005). Bitwise operations and shifts are exact. In a
+//! sum or a product, an undefined bit spoils all above it. Otherwise it spoils the whole result.
 
-use quad_host::x87;
+use quad_fault::{Check, words};
 use quad_ir::{BinaryOp, Comparison, Conversion, OverflowOp, Type, UnaryOp, eval};
 
+use super::{Flow, Machine, floats};
+use crate::Report;
+use crate::bytecode::{Inst, Operation, ZERO};
 use crate::memory::Datum;
-use crate::report::Kind;
 
-/// A result that C leaves undefined, with the value that the processor would give.
-pub type Computed = (Datum, Option<Kind>);
-
-fn all_unless_defined(ty: Type, undefined: u128) -> u128 {
-    if undefined == 0 {
-        0
-    } else {
-        eval::truncate(ty, u128::MAX)
+fn spoiled_by(undefined: u128, bits: u128) -> Datum {
+    Datum {
+        bits,
+        undefined: if undefined == 0 { 0 } else { !0 },
     }
 }
 
-/// A carry spoils every bit above an undefined one.
-fn upwards(ty: Type, undefined: u128) -> u128 {
-    eval::truncate(ty, undefined | undefined.wrapping_neg())
-}
-
-fn single(bits: u128) -> f32 {
-    f32::from_bits(bits as u32)
-}
-
-fn double(bits: u128) -> f64 {
-    f64::from_bits(bits as u64)
-}
-
-pub fn unary(op: UnaryOp, ty: Type, operand: Datum) -> Datum {
-    let undefined = operand.undefined();
-    let bits = match (op, ty) {
-        (UnaryOp::FSqrt, Type::F32) => single(operand.bits).sqrt().to_bits().into(),
-        (UnaryOp::FSqrt, Type::F64) => double(operand.bits).sqrt().to_bits().into(),
-        (UnaryOp::FSqrt, Type::F80) => x87::square_root(operand.bits),
-        _ => eval::unary(op, ty, operand.bits).unwrap_or(ty.bits().into()),
-    };
-    let undefined = match op {
-        UnaryOp::Not => undefined,
-        UnaryOp::Neg => upwards(ty, undefined),
-        UnaryOp::SwapBytes => eval::unary(op, ty, undefined).unwrap_or(0),
-        // A search of whole words finds its answer before it comes to the undefined end.
-        UnaryOp::TrailingZeros if u128::from(undefined.trailing_zeros()) > bits => 0,
-        UnaryOp::LeadingZeros
-            if eval::unary(op, ty, undefined).is_none_or(|zeros| zeros > bits) =>
-        {
-            0
-        }
-        _ => all_unless_defined(ty, undefined),
-    };
-    Datum::new(bits, undefined)
-}
-
-/// The processor does what it can, so that the rounding mode, the exception flags and the signs of NaNs are its own.
-fn float_binary(op: BinaryOp, ty: Type, left: u128, right: u128) -> u128 {
-    macro_rules! by_processor {
-        ($read:ident) => {{
-            let (left, right) = ($read(left), $read(right));
-            let result = match op {
-                BinaryOp::FAdd => left + right,
-                BinaryOp::FSub => left - right,
-                BinaryOp::FMul => left * right,
-                _ => left / right,
-            };
-            result.to_bits().into()
-        }};
-    }
-    match (ty, op) {
-        (Type::F32, _) => by_processor!(single),
-        (Type::F64, _) => by_processor!(double),
-        (Type::F80, BinaryOp::FAdd) => x87::add(left, right),
-        (Type::F80, BinaryOp::FSub) => x87::subtract(left, right),
-        (Type::F80, BinaryOp::FMul) => x87::multiply(left, right),
-        (Type::F80, _) => x87::divide(left, right),
-        _ => eval::binary(op, ty, left, right).unwrap_or(0),
-    }
-}
-
-pub fn binary(op: BinaryOp, no_overflow: bool, ty: Type, left: Datum, right: Datum) -> Computed {
-    use BinaryOp::*;
-    let (left_undefined, right_undefined) = (left.undefined(), right.undefined());
-    let (undefined, width) = (left_undefined | right_undefined, u128::from(ty.bits()));
-    if ty.is_float() {
-        return (
-            Datum::new(
-                float_binary(op, ty, left.bits, right.bits),
-                all_unless_defined(ty, undefined),
+impl Machine {
+    /// The type and the value of the result.
+    pub(super) fn calculate(
+        &mut self,
+        operation: Operation,
+        ty: Type,
+        inst: &Inst,
+    ) -> Flow<(Type, Datum)> {
+        let right_type = if let Operation::Binary { right, .. } = operation {
+            right
+        } else {
+            ty
+        };
+        let left = self.datum(inst.left, 0, ty);
+        let right = self.datum(inst.right, inst.constant, right_type);
+        let either = left.undefined | right.undefined;
+        let truth = |holds: bool, undefined: u128| {
+            (
+                Type::I32,
+                Datum {
+                    bits: holds.into(),
+                    undefined: (undefined != 0).into(),
+                },
+            )
+        };
+        Ok(match operation {
+            Operation::Unary(op) => (ty, self.unary(op, ty, left)),
+            Operation::Binary { op, .. } if ty.is_float() => (
+                ty,
+                spoiled_by(
+                    either,
+                    floats::binary(op, ty, left.bits, right.bits, &mut self.registers.fenv),
+                ),
             ),
-            None,
-        );
+            Operation::Binary { op, is_checked, .. } => {
+                if op.is_division() && !right.is_defined() {
+                    self.undefined("this divisor", &[inst.right])?;
+                }
+                if right.is_defined() {
+                    self.check_binary(
+                        op,
+                        is_checked,
+                        ty,
+                        left,
+                        eval::sign_extend(right_type, right.bits),
+                    )
+                    .inspect_err(|_| {
+                        let suspect = if inst.right == ZERO {
+                            inst.left
+                        } else {
+                            inst.right
+                        };
+                        self.culprit.set(self.narrator().source_of(suspect));
+                    })?;
+                }
+                (ty, binary(op, ty, left, right))
+            }
+            Operation::Vector(op, lane) => (ty, self.lanes(op, lane, left, right)),
+            Operation::Compare(op @ (Comparison::Equal | Comparison::NotEqual)) => {
+                let surely_differ = (left.bits ^ right.bits) & !either != 0;
+                truth(
+                    eval::compare(op, ty, left.bits, right.bits),
+                    if surely_differ { 0 } else { either },
+                )
+            }
+            Operation::Compare(op) if ty.is_float() => {
+                truth(eval::compare(op, ty, left.bits, right.bits), either)
+            }
+            Operation::Compare(op) => {
+                if ty == Type::Ptr {
+                    self.check_same_object(Check::PointerOrder, inst)?;
+                }
+                let is_sure = is_order_sure(op, ty, left, right);
+                truth(
+                    eval::compare(op, ty, left.bits, right.bits),
+                    (!is_sure).into(),
+                )
+            }
+            Operation::Overflows(op) => {
+                truth(eval::overflows(op, ty, left.bits, right.bits), either)
+            }
+            Operation::Distance => {
+                self.check_same_object(Check::PointerDifference, inst)?;
+                (
+                    Type::I64,
+                    spoiled_by(either, left.bits.wrapping_sub(right.bits)),
+                )
+            }
+            Operation::Convert(op, to) => (to, self.convert(op, ty, to, left)?),
+            _ => unreachable!("{operation:?} is no calculation"),
+        })
     }
-    let count = if op.is_shift() {
-        right.bits & (width - 1)
+
+    fn check_same_object(&self, check: Check, inst: &Inst) -> Flow {
+        let left = self.cell(inst.left);
+        let right = self.cell(inst.right);
+        if !left.has_identity() || !right.has_identity() || left.key() == right.key() {
+            return Ok(());
+        }
+        let operation = if check == Check::PointerOrder {
+            "ordering"
+        } else {
+            "subtraction"
+        };
+        self.fault(check, || self.narrator().apart(operation, left, right))
+    }
+
+    fn unary(&mut self, op: UnaryOp, ty: Type, operand: Datum) -> Datum {
+        let bits = match op {
+            UnaryOp::FSqrt => floats::sqrt(ty, operand.bits, &mut self.registers.fenv),
+            _ => eval::unary(op, ty, operand.bits).unwrap_or(ty.bits().into()),
+        };
+        match op {
+            UnaryOp::Not => Datum { bits, ..operand },
+            UnaryOp::SwapBytes => Datum {
+                bits,
+                undefined: eval::unary(op, ty, operand.undefined).unwrap_or(!0),
+            },
+            _ => spoiled_by(operand.undefined, bits),
+        }
+    }
+
+    fn check_binary(
+        &self,
+        op: BinaryOp,
+        is_checked: bool,
+        ty: Type,
+        operand: Datum,
+        right: i128,
+    ) -> Flow {
+        use BinaryOp::*;
+        let left = eval::sign_extend(ty, operand.bits);
+        let may_overflow = is_checked && operand.is_defined();
+        let overflows = |op| {
+            may_overflow && eval::overflows(op, ty, operand.bits, eval::truncate(ty, right as u128))
+        };
+        let check = match op {
+            SDiv | SRem | UDiv | URem if right == 0 => Check::DivisionByZero,
+            SDiv | SRem
+                if operand.is_defined() && right == -1 && operand.bits == 1 << (ty.bits() - 1) =>
+            {
+                Check::SignedOverflow
+            }
+            Shl | LShr | AShr if !(0..ty.bits().into()).contains(&right) => Check::ShiftCount,
+            Shl if may_overflow
+                && eval::sign_extend(ty, eval::truncate(ty, operand.bits << right)) >> right
+                    != left =>
+            {
+                Check::ShiftOverflow
+            }
+            Add if overflows(OverflowOp::SAdd) => Check::SignedOverflow,
+            Sub if overflows(OverflowOp::SSub) => Check::SignedOverflow,
+            Mul if overflows(OverflowOp::SMul) => Check::SignedOverflow,
+            _ => return Ok(()),
+        };
+        let operator = match op {
+            Add => "+",
+            Sub => "-",
+            Mul => "*",
+            SDiv | UDiv => "/",
+            SRem | URem => "%",
+            Shl => "<<",
+            _ => ">>",
+        };
+        let is_signed = !matches!(op, UDiv | URem);
+        self.fault(check, || {
+            Report::new(
+                words::Arithmetic {
+                    check,
+                    operator,
+                    width: ty.bits(),
+                    is_signed,
+                    left,
+                    right,
+                }
+                .to_string(),
+            )
+        })?;
+        // The processor would stop the program here.
+        if op.is_division() {
+            return Err(self.signalled(8));
+        }
+        Ok(())
+    }
+
+    fn lanes(&mut self, op: BinaryOp, lane: Type, left: Datum, right: Datum) -> Datum {
+        let mut whole = Datum::default();
+        for shift in (0..128).step_by(lane.bits() as usize) {
+            let [left, right] = [left, right].map(|datum| Datum {
+                bits: eval::truncate(lane, datum.bits >> shift),
+                undefined: eval::truncate(lane, datum.undefined >> shift),
+            });
+            let part = if lane.is_float() {
+                spoiled_by(
+                    left.undefined | right.undefined,
+                    floats::binary(op, lane, left.bits, right.bits, &mut self.registers.fenv),
+                )
+            } else {
+                binary(op, lane, left, right)
+            };
+            whole.bits |= eval::truncate(lane, part.bits) << shift;
+            whole.undefined |= eval::truncate(lane, part.undefined) << shift;
+        }
+        whole
+    }
+
+    fn convert(&mut self, op: Conversion, from: Type, to: Type, operand: Datum) -> Flow<Datum> {
+        if to.is_float() && op != Conversion::Bitcast {
+            return Ok(spoiled_by(
+                operand.undefined,
+                floats::convert(op, from, to, operand.bits, &mut self.registers.fenv),
+            ));
+        }
+        if !matches!(op, Conversion::FloatToSigned | Conversion::FloatToUnsigned) {
+            let convert = |bits| eval::convert(op, from, to, bits).unwrap_or_default();
+            return Ok(Datum {
+                bits: convert(operand.bits),
+                undefined: convert(operand.undefined),
+            });
+        }
+        if let Some(bits) = eval::convert(op, from, to, operand.bits) {
+            return Ok(spoiled_by(operand.undefined, bits));
+        }
+        if operand.is_defined() {
+            self.fault(Check::FloatCast, || {
+                crate::report::bad_conversion(op, from, to, operand.bits)
+            })?;
+        }
+        // What an x86 processor gives.
+        let wide = eval::convert(Conversion::FloatToSigned, from, Type::I64, operand.bits);
+        let is_direct = op == Conversion::FloatToSigned && to.bits() >= 32;
+        Ok(spoiled_by(
+            operand.undefined,
+            if is_direct {
+                1 << (to.bits() - 1)
+            } else {
+                wide.unwrap_or(1 << 63)
+            },
+        ))
+    }
+}
+
+fn binary(op: BinaryOp, ty: Type, left: Datum, right: Datum) -> Datum {
+    use BinaryOp::*;
+    let second = if op.is_shift() {
+        right.bits % u128::from(ty.bits())
     } else {
         right.bits
     };
-    let bits =
-        eval::binary(op, ty, left.bits, count).unwrap_or(if op == SDiv { left.bits } else { 0 });
-    let overflows =
-        |op| no_overflow && undefined == 0 && eval::overflows(op, ty, left.bits, right.bits);
-    let fault = match op {
-        Add => overflows(OverflowOp::SAdd).then_some(Kind::SignedOverflow),
-        Sub => overflows(OverflowOp::SSub).then_some(Kind::SignedOverflow),
-        Mul => overflows(OverflowOp::SMul).then_some(Kind::SignedOverflow),
-        SDiv | SRem | UDiv | URem if right_undefined != 0 => Some(Kind::Uninitialized),
-        SDiv | SRem | UDiv | URem if right.bits == 0 => Some(Kind::DivisionByZero),
-        SDiv | SRem if undefined == 0 && eval::binary(op, ty, left.bits, right.bits).is_none() => {
-            Some(Kind::SignedOverflow)
-        }
-        Shl | LShr | AShr if right_undefined == 0 && right.bits >= width => Some(Kind::BadShift),
-        Shl if no_overflow
-            && undefined == 0
-            && eval::binary(AShr, ty, bits, count) != Some(left.bits) =>
-        {
-            Some(Kind::BadShift)
-        }
-        _ => None,
-    };
+    let either = left.undefined | right.undefined;
     let undefined = match op {
-        _ if undefined == 0 => 0,
-        And => undefined & (left.bits | left_undefined) & (right.bits | right_undefined),
-        Or => undefined & (!left.bits | left_undefined) & (!right.bits | right_undefined),
-        Xor => undefined,
-        Mul if (left.bits | left_undefined) == 0 || (right.bits | right_undefined) == 0 => 0,
-        Add | Sub | Mul => upwards(ty, undefined),
-        _ if op.is_shift() && right_undefined == 0 => {
-            eval::binary(op, ty, left_undefined, count).unwrap_or(0)
+        _ if either == 0 => 0,
+        And => either & (left.bits | left.undefined) & (right.bits | right.undefined),
+        Or => either & (!left.bits | left.undefined) & (!right.bits | right.undefined),
+        Xor => either,
+        Mul if left == Datum::default() || right == Datum::default() => 0,
+        Add | Sub | Mul => either | either.wrapping_neg(),
+        _ if op.is_shift() && right.is_defined() => {
+            eval::binary(op, ty, left.undefined, second).unwrap_or(!0)
         }
-        _ => all_unless_defined(ty, undefined),
+        _ => !0,
     };
-    (Datum::new(bits, undefined), fault)
-}
-
-pub fn lanes(op: BinaryOp, lane: Type, left: Datum, right: Datum) -> Datum {
-    (0..u128::BITS)
-        .step_by(lane.bits() as usize)
-        .fold(Datum::default(), |all, shift| {
-            let part = |Datum { bits, shadow }| Datum {
-                bits: eval::truncate(lane, bits >> shift),
-                shadow: eval::truncate(lane, shadow >> shift),
-            };
-            let (result, _) = binary(op, false, lane, part(left), part(right));
-            Datum {
-                bits: all.bits | result.bits << shift,
-                shadow: all.shadow | result.shadow << shift,
-            }
-        })
-}
-
-/// Gives `None` if the answer depends on undefined bits.
-#[inline]
-pub fn compare(op: Comparison, ty: Type, left: Datum, right: Datum) -> Option<bool> {
-    let undefined = left.undefined() | right.undefined();
-    let surely_differ = matches!(op, Comparison::Equal | Comparison::NotEqual)
-        && (left.bits ^ right.bits) & !undefined != 0;
-    (undefined == 0 || surely_differ).then(|| eval::compare(op, ty, left.bits, right.bits))
-}
-
-pub fn truth(answer: Option<bool>) -> Datum {
-    Datum::new(answer.unwrap_or(false).into(), answer.is_none().into())
-}
-
-pub fn convert(op: Conversion, from: Type, to: Type, operand: Datum) -> Computed {
-    use Conversion::*;
-    let (undefined, integer) = (operand.undefined(), || {
-        eval::sign_extend(from, operand.bits) as i64
-    });
-    let bits = match (op, from, to) {
-        (Truncate | Bitcast | IntegerToPointer, ..) => return (operand, None),
-        (ZeroExtend | PointerToInteger, ..) => return (Datum::new(operand.bits, undefined), None),
-        (SignExtend, ..) => {
-            let [bits, undefined] = [operand.bits, undefined]
-                .map(|it| eval::truncate(to, eval::sign_extend(from, it) as u128));
-            return (Datum::new(bits, undefined), None);
-        }
-        (SignedToFloat, Type::I32 | Type::I64, Type::F32) => {
-            Some((integer() as f32).to_bits().into())
-        }
-        (SignedToFloat, Type::I32 | Type::I64, Type::F64) => {
-            Some((integer() as f64).to_bits().into())
-        }
-        (FloatResize, Type::F32, Type::F64) => {
-            Some(f64::from(single(operand.bits)).to_bits().into())
-        }
-        (FloatResize, Type::F64, Type::F32) => Some((double(operand.bits) as f32).to_bits().into()),
-        _ => eval::convert(op, from, to, operand.bits),
-    };
-    let fault = (bits.is_none() && undefined == 0).then_some(Kind::FloatCast);
-    // The processor converts to narrow and unsigned integers by way of a wider one, and gives the sign bit for the rest.
-    let wrapped = || {
-        (op == FloatToUnsigned || to.size() < 4)
-            .then(|| eval::convert(FloatToSigned, from, Type::I64, operand.bits))
-            .flatten()
-    };
-    let bits = bits.or_else(wrapped).unwrap_or(1 << (to.bits() - 1));
-    (
-        Datum::new(eval::truncate(to, bits), all_unless_defined(to, undefined)),
-        fault,
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn int(value: i32) -> Datum {
-        u64::from(value as u32).into()
+    Datum {
+        bits: eval::binary(op, ty, left.bits, second).unwrap_or_default(),
+        undefined,
     }
+}
 
-    #[test]
-    fn masks_make_bits_defined() {
-        let rubbish = Datum::new(0x1234, 0xffff_ffff);
-        assert_eq!(
-            binary(BinaryOp::And, false, Type::I32, rubbish, int(0xff))
-                .0
-                .undefined(),
-            0xff
-        );
-        assert_eq!(
-            binary(BinaryOp::Or, false, Type::I32, rubbish, int(-16))
-                .0
-                .undefined(),
-            0xf
-        );
-        assert_eq!(
-            binary(
-                BinaryOp::Add,
-                true,
-                Type::I32,
-                Datum::new(0x7fff_ffff, 0x100),
-                int(1)
-            ),
-            (Datum::new(1 << 31, 0xffff_ff00), None)
-        );
-        assert_eq!(
-            compare(Comparison::Equal, Type::I32, Datum::new(1, 0xf0), int(0)),
-            Some(false)
-        );
-        assert_eq!(
-            compare(Comparison::Equal, Type::I32, Datum::new(0, 0xf0), int(0)),
-            None
-        );
-    }
-
-    #[test]
-    fn a_signed_shift_may_not_reach_the_sign_bit() {
-        let fault = |left, count| binary(BinaryOp::Shl, true, Type::I32, int(left), int(count)).1;
-        assert_eq!(
-            [fault(1, 30), fault(-1, 31), fault(1, 31), fault(0, 32)],
-            [None, None, Some(Kind::BadShift), Some(Kind::BadShift)]
-        );
-    }
+/// Whether an ordering comes out the same, whatever the undefined bits are.
+fn is_order_sure(op: Comparison, ty: Type, left: Datum, right: Datum) -> bool {
+    let sign = u128::from(op.is_signed()) << (ty.bits() - 1);
+    let least = |datum: Datum| ((datum.bits ^ sign) & !datum.undefined) ^ sign;
+    let most = |datum: Datum| ((datum.bits ^ sign) | datum.undefined) ^ sign;
+    eval::compare(op, ty, least(left), most(right))
+        == eval::compare(op, ty, most(left), least(right))
 }

@@ -1,296 +1,231 @@
-//! Calls: finding the callee, checking that the call suits it, and passing the arguments.
+//! Calls that need care, and returns.
 
-use quad_base::counted;
-use quad_ir::{Passing, Signature};
-use smallvec::SmallVec;
+use quad_fault::Check;
+use quad_fault::words::counted;
+use quad_ir::Passing;
 
-use super::stack::TRAMPOLINE_MARK;
-use super::{Cpu, Flow, Unwind};
-use crate::bytecode::frame::{self, Class};
-use crate::bytecode::{Argument, Call, Callee};
-use crate::image::{FunctionId, ImportId, Symbol};
-use crate::library;
-use crate::memory::{Datum, Owner, Pointer};
-use crate::report::{Kind, Report, describe};
+use super::{Flow, Machine};
+use crate::bytecode::{Cell, Inst, Pc, Site, cells_of, class_of};
+use crate::image::{Function, FunctionId};
+use crate::memory::{TEXT, Word};
+use crate::{Image, Place, Report};
 
-/// A value for each of a signature's parameters. That of an aggregate is its address in the VM's memory.
-pub type Arguments = SmallVec<[Datum; 6]>;
+/// The first word of a trampoline. The function and the static chain follow.
+const TRAMPOLINE: u64 = 0x7472_616d_706f_6c69;
 
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Target {
-    Function {
-        function: FunctionId,
-        chain: Option<Pointer>,
-    },
-    Library(library::Callee),
+pub fn describe(passing: &Passing) -> String {
+    match passing {
+        Passing::Aggregate(layout) => {
+            format!("a struct of {}", counted(layout.size.into(), "byte"))
+        }
+        _ => class_of(passing).to_string(),
+    }
 }
 
-impl Cpu {
-    pub(super) fn target_of_stub(&self, index: usize) -> Target {
-        match index.checked_sub(self.image.functions.len()) {
-            Some(import) => Target::Library(library::Callee::Import(ImportId::new(import))),
-            None => Target::Function {
-                function: FunctionId::new(index),
-                chain: self.chains.get(&FunctionId::new(index)).copied(),
-            },
+fn agree(one: &Passing, other: &Passing) -> bool {
+    match (one, other) {
+        (Passing::Aggregate(one), Passing::Aggregate(other)) => one.size == other.size,
+        _ => class_of(one).agrees_with(class_of(other)),
+    }
+}
+
+/// What is wrong with calling the function in this way, if anything.
+fn disagreement(site: &Site, callee: &Function) -> Option<String> {
+    let given = &site.signature;
+    let wanted = &callee.signature;
+    let has_enough = if wanted.fixed_params.is_some() {
+        given.params.len() >= wanted.params.len()
+    } else {
+        given.params.len() == wanted.params.len()
+    };
+    if !has_enough {
+        return Some(format!(
+            "takes {}, but is called with {}",
+            counted(wanted.params.len() as u64, "argument"),
+            given.params.len()
+        ));
+    }
+    for (position, (given, wanted)) in given.params.iter().zip(&wanted.params).enumerate() {
+        if !agree(given, wanted) {
+            return Some(format!(
+                "takes {} as argument {}, but is called with {}",
+                describe(wanted),
+                position + 1,
+                describe(given)
+            ));
         }
     }
+    let matters = site.uses_result || given.has_aggregate_result() || wanted.has_aggregate_result();
+    let is_wrong = matters && !agree(&given.result, &wanted.result);
+    is_wrong.then(|| {
+        format!(
+            "returns {}, but is called as if it returned {}",
+            describe(&wanted.result),
+            describe(&given.result)
+        )
+    })
+}
 
-    /// The nested function and chain that a pointer into the stack stands for, if it is a trampoline.
-    pub(super) fn trampoline_at(&self, address: u64) -> Option<(FunctionId, Pointer)> {
-        if !self.memory.is_in_stack(address) || self.memory.word(address) != TRAMPOLINE_MARK {
-            return None;
+impl Machine {
+    /// Gives the next PC, as do the other functions here.
+    pub(super) fn call(
+        &mut self,
+        image: &Image,
+        function: FunctionId,
+        inst: &Inst,
+        chain: Option<Word>,
+    ) -> Flow<Pc> {
+        let site = &image.sites[inst.extra as usize];
+        let callee = &image.functions[function];
+        if let Some(problem) = disagreement(site, callee) {
+            self.fault(Check::BadCall, || {
+                let report = Report::new(format!("'{}' {problem}", callee.name));
+                report.with_notes((!image.is_library(function)).then(|| {
+                    (
+                        Place::new(callee.unit, callee.loc),
+                        format!("'{}' is defined here", callee.name),
+                    )
+                }))
+            })?;
         }
-        let index = self
-            .process
-            .stubs
-            .index(self.memory.word(address + 8))
-            .filter(|&index| index < self.image.functions.len())?;
-        Some((
-            FunctionId::new(index),
-            self.memory.read(address + 16, 8).pointer(),
+        let mut arguments = Vec::from_iter(
+            site.arguments
+                .iter()
+                .map(|&argument| self.operand(argument)),
+        );
+        let extra = callee
+            .signature
+            .fixed_params
+            .map(|_| self.pack_arguments(site, callee.signature.params.len(), &arguments))
+            .transpose()?;
+        let chain = chain.or(arguments
+            .last()
+            .copied()
+            .filter(|_| site.signature.has_static_chain));
+
+        let call = self.push_frame(
+            image,
+            function,
+            extra.as_ref().map_or(0, |extra| 8 * extra.len() as u64),
+        )?;
+        let types = Vec::from_iter(callee.signature.value_types());
+        arguments.resize(
+            types.iter().map(|&ty| usize::from(cells_of(ty))).sum(),
+            Word::undefined(0),
+        );
+        if let (true, Some(chain), Some(last)) = (
+            callee.signature.has_static_chain,
+            chain,
+            arguments.last_mut(),
+        ) {
+            *last = chain;
+        }
+        let mut cell = 1;
+        for ty in types {
+            for _ in 0..cells_of(ty) {
+                let word = arguments[usize::from(cell) - 1];
+                self.set_cell(cell, received(word, ty));
+                cell += 1;
+            }
+        }
+        if let Some(extra) = extra {
+            self.place_arguments(call, &extra);
+        }
+        Ok(callee.body.entry)
+    }
+
+    pub(super) fn call_indirect(&mut self, image: &Image, inst: &Inst) -> Flow<Pc> {
+        let pointer = self.cell(inst.left);
+        if !pointer.is_defined() {
+            self.undefined("this call", &[inst.left])?;
+        }
+        if let Some(function) = image.function_with_address(pointer.bits) {
+            return self.call(image, function, inst, None);
+        }
+        if pointer.bits < TEXT.into() {
+            return Err(self.fatal(Check::NullDeref, Report::new("call through a null pointer")));
+        }
+        let object = self.memory.objects.live(self.identified(pointer));
+        if object.is_some_and(|object| object.holds(pointer.bits, 24)) {
+            let [mark, function, chain] =
+                [0, 8, 16].map(|offset| self.memory.read_pointer(pointer.bits as u32 + offset));
+            if let (TRAMPOLINE, Some(function)) =
+                (mark.bits, image.function_with_address(function.bits))
+            {
+                return self.call(image, function, inst, Some(chain));
+            }
+        }
+        let what = object.map_or(format!("the address {:#x}", pointer.bits), |object| {
+            self.narrator().describe(object)
+        });
+        Err(self.fatal(
+            Check::BadCall,
+            Report::new(format!("call of {what}, which is no function")),
         ))
     }
 
-    fn target_of(&mut self, callee: Datum) -> Target {
-        let pointer = callee.pointer();
-        if !callee.is_defined() {
-            self.uninitialized("the function that this calls");
+    pub(super) fn make_trampoline(&mut self, inst: &Inst) -> Flow {
+        let buffer = self.writable(self.cell(inst.to), 24)?;
+        for (offset, word) in [
+            (0, Word::number(TRAMPOLINE)),
+            (8, self.cell(inst.left)),
+            (16, self.cell(inst.right)),
+        ] {
+            self.memory.write_pointer(buffer + offset, word);
         }
-        if let Some(index) = self.process.stubs.index(pointer.address) {
-            return self.target_of_stub(index);
-        }
-        let (kind, message) = match (
-            self.memory.owner(pointer),
-            self.trampoline_at(pointer.address),
-        ) {
-            (Ok(Owner::Foreign), _) => {
-                let import = self
-                    .process
-                    .imports
-                    .iter()
-                    .find(|(_, linked)| linked.address == pointer.address);
-                return Target::Library(
-                    import.map_or(library::Callee::Address(pointer.address), |(id, _)| {
-                        library::Callee::Import(id)
-                    }),
-                );
-            }
-            (Ok(_), Some((function, chain))) => {
-                return Target::Function {
-                    function,
-                    chain: Some(chain),
-                };
-            }
-            (Ok(Owner::Object(object)), _) => (
-                Kind::BadCall,
-                format!(
-                    "call of {}, which is no function",
-                    self.narrator().describe(object)
-                ),
-            ),
-            _ if pointer.address == 0 => (Kind::NullDeref, "call through a null pointer".into()),
-            _ => (
-                Kind::BadCall,
-                format!(
-                    "call of the address {:#x}, which is no function",
-                    pointer.address
-                ),
-            ),
-        };
-        self.raise(Report::fault(kind, message));
-        self.die(
-            libc::SIGSEGV,
-            "the program called something that is no function",
-        )
+        Ok(())
     }
 
-    #[inline]
-    pub(super) fn call(&mut self, call: &'static Call) -> Result<Flow, Unwind> {
-        let target = match call.callee {
-            Callee::Symbol(Symbol::Function(function)) => Target::Function {
-                function,
-                chain: call.chain.map(|chain| self.get(chain).pointer()),
-            },
-            Callee::Symbol(Symbol::Import(import))
-                if !self.process.imports[import].is_missing() =>
-            {
-                Target::Library(library::Callee::Import(import))
-            }
-            Callee::Symbol(symbol) => self.target_of(self.address_of(symbol, self.process).into()),
-            Callee::Pointer(pointer) => {
-                let pointer = self.get(pointer);
-                self.target_of(pointer)
-            }
-        };
-        let mut arguments = Arguments::new();
-        for argument in &call.arguments {
-            arguments.push(match *argument {
-                Argument::Scalar(operand) => self.get(operand),
-                Argument::Aggregate(extent) => self.frame_address(extent.offset).into(),
-            });
+    /// The result is in `width` cells.
+    pub(super) fn leave(&mut self, image: &Image, result: Cell, width: u16) -> Flow<Pc> {
+        let low = self.cell(result);
+        let high = self.cell(result + 1);
+        if self.depth() == 1 {
+            self.note_status(image, result)?;
         }
-        let callee = match target {
-            Target::Library(callee) => callee,
-            Target::Function { function, chain } => {
-                self.check_call(function, &call.signature, call.result.is_some());
-                self.start_call(function, chain, &call.signature, &arguments);
-                return Ok(Flow::Jumped);
-            }
-        };
-        let place = call.result.map(|result| self.frame_address(result.offset));
-        let result = library::call(self, callee, &call.signature, arguments, place)?;
-        if let (Some(place), Passing::Scalar(ty)) = (place, &call.signature.result) {
-            self.memory.write(place, ty.size(), result);
-        }
-        Ok(Flow::Next)
+        Ok(self.come_back(image, low, (width > 1).then_some(high)))
     }
 
-    /// Calls a function pointer on behalf of the VM or a library function. The callee may ignore arguments.
-    pub fn call_pointer(
-        &mut self,
-        callee: Datum,
-        signature: &Signature,
-        arguments: &[Datum],
-    ) -> Result<Datum, Unwind> {
-        match self.target_of(callee) {
-            Target::Function { function, chain } => {
-                let bp = self.start_call(function, chain, signature, arguments);
-                self.thread.lacks_result = None;
-                self.run_activation()?;
-                let size = signature.result_type().size().min(frame::size_of(
-                    &self.image.functions[function].ir.signature.result,
-                ));
-                Ok(if size == 0 {
-                    Datum::default()
-                } else {
-                    self.memory.read(bp + frame::RESULT as u64, size)
-                })
-            }
-            Target::Library(callee) => {
-                library::call(self, callee, signature, arguments.into(), None)
-            }
-        }
-    }
-
-    /// As [`call_pointer`](Self::call_pointer), for a callback that must have exactly this signature, and give a result.
-    pub fn call_strictly(
-        &mut self,
-        callee: Datum,
-        signature: &Signature,
-        arguments: &[Datum],
-    ) -> Result<Datum, Unwind> {
-        let Target::Function { function, .. } = self.target_of(callee) else {
-            return self.call_pointer(callee, signature, arguments);
+    pub(super) fn leave_with_nothing(&mut self, image: &Image) -> Flow<Pc> {
+        let end = self.place();
+        let Some(&call) = self.registers.calls.last().filter(|call| call.site != 0) else {
+            return self.leave(image, 0, 1);
         };
-        self.check_call(function, signature, true);
-        let bp = self.sp() - u64::from(frame::linkage_size(signature));
-        let result = self.call_pointer(callee, signature, arguments)?;
-        if let Some((_, end)) = self.thread.lacks_result.filter(|lack| lack.0 == bp) {
-            self.missing_return(function, end);
+        let next = self.come_back(image, Word::default(), Some(Word::default()));
+        if image.sites[image.code[call.site as usize].extra as usize].uses_result {
+            self.registers.pc = call.site;
+            let name = &image.functions[call.function].name;
+            self.fault(Check::MissingReturn, || {
+                Report::new(format!(
+                    "the result of '{name}' is used, but it returned none"
+                ))
+                .with_note(end, "it ended here")
+            })?;
         }
-        Ok(result)
+        Ok(next)
     }
 
-    #[inline]
-    fn check_call(&mut self, function: FunctionId, call: &Signature, uses_result: bool) {
-        let defined = &*self.image.functions[function].ir.signature;
-        if std::ptr::eq(defined, call) {
-            return;
+    fn come_back(&mut self, image: &Image, low: Word, high: Option<Word>) -> Pc {
+        let site = self.pop_frame() as usize;
+        if site != 0 {
+            let to = image.code[site].to;
+            self.set_cell(to, low);
+            if let Some(high) = high.filter(|_| image.meanings[site].ty.size() > 8) {
+                self.set_cell(to + 1, high);
+            }
         }
-        let (wanted, given) = (defined.params.len(), call.params.len());
-        let mismatch = defined
-            .params
-            .iter()
-            .zip(&call.params)
-            .position(|(wanted, given)| Class::of(wanted) != Class::of(given));
-        let problem = match mismatch {
-            _ if given < wanted || (given > wanted && defined.fixed_params.is_none()) => {
-                format!(
-                    "takes {}, but is called with {given}",
-                    counted(wanted, "argument")
-                )
-            }
-            Some(index) => {
-                let (wanted, given) = (
-                    describe(&defined.params[index]),
-                    describe(&call.params[index]),
-                );
-                format!(
-                    "takes {wanted} as argument {}, but is called with {given}",
-                    index + 1
-                )
-            }
-            None if uses_result && Class::of(&defined.result) != Class::of(&call.result) => {
-                format!(
-                    "returns {}, but is called as if it returned {}",
-                    describe(&defined.result),
-                    describe(&call.result)
-                )
-            }
-            None => return,
-        };
-        let (name, place) = (
-            self.image.function_name(function),
-            self.image
-                .place_in(function, self.image.functions[function].ir.loc),
-        );
-        let report = Report::fault(Kind::BadCall, format!("'{name}' {problem}"));
-        self.raise(report.with_note(place, format!("'{name}' is defined here")));
+        site as Pc + 1
     }
+}
 
-    /// Makes a frame for `function` the current one, and gives its BP.
-    #[inline]
-    fn start_call(
-        &mut self,
-        function: FunctionId,
-        chain: Option<Pointer>,
-        call: &Signature,
-        arguments: &[Datum],
-    ) -> u64 {
-        let routine = &self.image.functions[function];
-        let (defined, fixed) = (
-            &routine.ir.signature,
-            routine.ir.signature.params.len().min(arguments.len()),
-        );
-        let extra = if routine.reads_variable_arguments {
-            super::varargs::area_size(&call.params[fixed..])
-        } else {
-            0
-        };
-        let bp = self.push_frame(function, extra);
-        for (index, place) in frame::parameters(defined)
-            .take(defined.params.len())
-            .enumerate()
-        {
-            let address = frame::address(bp, place.offset);
-            match call.params.get(index) {
-                Some(passing) if frame::size_of(passing) == place.size => {
-                    self.pass(address, passing, arguments[index])
-                }
-                Some(Passing::Scalar(_)) if place.size <= 16 && place.size > 0 => {
-                    self.memory.write(address, place.size, arguments[index])
-                }
-                _ => self.memory.fill(address, 0, place.size.into()),
-            }
-        }
-        if routine.reads_variable_arguments {
-            self.pass_variable_arguments(bp, defined, call, arguments);
-        }
-        if let Some(chain) = chain {
-            self.memory.write(bp + frame::CHAIN as u64, 8, chain.into());
-        }
-        self.activate(function, bp);
-        bp
-    }
-
-    #[inline]
-    pub(super) fn pass(&mut self, address: u64, passing: &Passing, value: Datum) {
-        match passing {
-            Passing::Scalar(ty) => self.memory.write(address, ty.size(), value),
-            _ => self
-                .memory
-                .copy(address, value.bits as u64, frame::size_of(passing).into()),
+/// A pointer that is taken as a number has no identity.
+pub fn received(word: Word, ty: quad_ir::Type) -> Word {
+    if ty == quad_ir::Type::Ptr {
+        word
+    } else {
+        Word {
+            shadow: word.undefined_bits(),
+            ..word
         }
     }
 }

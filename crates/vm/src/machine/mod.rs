@@ -1,237 +1,379 @@
-//! The machine that runs bytecode, one instruction at a time, with every check.
+//! The machine: its registers, and the loop that runs instructions.
+//!
+//! Two interpreters share the work. `sprint` runs for as long as every value is defined and every check passes. When it
+//! meets anything else it changes nothing and stops, and `step` does that one instruction with full care.
 
 mod access;
 mod arithmetic;
-mod asm;
 mod call;
-mod callback;
-mod context;
-mod fault;
-mod foreign;
-mod site;
+mod checkpoint;
+pub mod floats;
+mod jump;
+mod sprint;
 mod stack;
 mod start;
 mod step;
-mod threads;
-mod varargs;
-mod watch;
+pub mod varargs;
 
-use std::ops::{Deref, DerefMut};
-use std::sync::MutexGuard;
-use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
 
-use quad_base::{IdVec, counted};
-use quad_host::{Libraries, Stubs};
-use quad_ir::AsmId;
-use rustc_hash::FxHashMap;
+use quad_fault::Check;
+use quad_ir::{Type, eval};
 
-pub use self::call::Arguments;
-pub use self::foreign::Pace;
-pub use self::site::Site;
-pub use self::start::run;
-use self::threads::{Thread, Turns};
-use crate::bytecode::{Pc, Printer};
-use crate::image::{FunctionId, Image, ImportId, Symbol, VariableId};
-use crate::library::{self, Linked};
-use crate::memory::{Memory, Pointer};
-use crate::native::{Exit, Native};
-use crate::report::{Kind, Place, Report};
-use crate::{Ending, Engine, Settings, Supervisor};
+pub use self::checkpoint::Checkpoint;
+use crate::bytecode::{self, Cell, Operand, Pc};
+use crate::image::FunctionId;
+use crate::memory::objects::Trail;
+use crate::memory::{Datum, Memory, STACK_TOP, Word};
+use crate::{Ending, Host, Image, Limit, Narrator, Place, Report, Settings};
 
-/// The steps between two looks at signals and at other threads.
-const SLICE: i64 = 200_000;
+/// An error ends the run.
+pub type Flow<T = ()> = Result<T, Box<Ending>>;
 
-/// What never changes while the program runs.
-pub struct Process {
-    pub image: Image,
-    pub settings: Settings,
-    pub libraries: Libraries,
-    supervisor: Box<dyn Supervisor>,
-    pub imports: IdVec<ImportId, Linked>,
-    /// What function pointers point to: one for each function, and then one for each import.
-    pub stubs: Stubs,
-    turns: Turns,
-    is_over: AtomicBool,
+/// The machine keeps these outside the program's memory, so no store can redirect a return.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Activation {
+    pub function: FunctionId,
+    /// The instruction that called it, or zero.
+    pub site: Pc,
+    pub bp: u32,
+    /// The address of cell 0.
+    pub base: u32,
+    /// The caller's SP.
+    pub top: u32,
+    /// How many objects the stack had before it.
+    pub first_object: u32,
+    /// About how much stack a native build would have used by now.
+    pub native_size: u32,
+    /// The line that it has come to, if lines are marked.
+    pub line: u32,
+    /// The mark by which it came to that line.
+    pub line_start: Pc,
+    /// How many calls of the user's functions there are, up to this one.
+    pub own_depth: u32,
+    /// The step at which it began, which no other shares.
+    pub serial: u64,
 }
 
-/// What changes. Only the thread whose turn it is can see it.
-pub struct Machine {
-    pub memory: Memory,
-    pub thread: Thread,
-    others: Vec<Thread>,
-    pub variables: IdVec<VariableId, Pointer>,
-    /// What a pointer to each import holds.
-    pub import_addresses: IdVec<ImportId, u64>,
-    pub library: library::State,
-    /// The static chain for calls of a nested function from a library.
-    chains: FxHashMap<FunctionId, Pointer>,
-    pub asm_stubs: FxHashMap<(FunctionId, AsmId), u64>,
-    pub native: Native,
-    watch: watch::Watch,
-    /// The steps left in this slice.
-    pub fuel: i64,
-    /// The steps left after it.
-    reserve: i64,
+/// All that changes in a run, apart from memory.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Registers {
+    pub pc: Pc,
+    pub sp: u32,
+    pub steps: u64,
+    /// What long copies and sleeps have cost, in steps.
+    pub surcharge: u64,
+    pub calls: Vec<Activation>,
+    /// How many functions of the image's agenda have been called.
+    pub agenda: usize,
+    /// The arguments for the next of them.
+    pub handed_on: [Word; 3],
+    /// Where an undefined value was last loaded from.
+    pub last_undefined: Word,
+    /// The rounding mode and the exceptions, as `<fenv.h>` numbers them.
+    pub fenv: u32,
+    pub output: u64,
+    /// In nanoseconds.
+    pub slept: u64,
+    /// How many requests the host has had.
+    pub requests: u64,
+    /// How many that it refused have been reported.
+    pub refusals: u32,
 }
 
-/// A thread's hold on the machine.
-pub struct Cpu {
-    pub process: &'static Process,
-    pub image: &'static Image,
-    /// Missing only while a foreign call runs.
-    turn: Option<MutexGuard<'static, Option<Machine>>>,
-}
-
-impl Deref for Cpu {
-    type Target = Machine;
-
-    #[inline]
-    fn deref(&self) -> &Machine {
-        self.turn
-            .as_ref()
-            .and_then(|turn| turn.as_ref())
-            .expect("it is this thread's turn")
-    }
-}
-
-impl DerefMut for Cpu {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut Machine {
-        self.turn
-            .as_mut()
-            .and_then(|turn| turn.as_mut())
-            .expect("it is this thread's turn")
-    }
-}
-
-/// The thread has jumped to an outer frame, and the host's calls on the way there must end too.
-#[derive(Debug)]
-pub struct Unwind;
-
-/// What follows an instruction.
+/// Why [`Machine::run`] has returned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Flow {
-    Next,
-    /// It has set the PC. Nothing is half done, so this is a good moment for other threads and for signals.
-    Jumped,
-    /// The function that the host called has returned.
-    Returned,
+pub enum Pause {
+    /// It has taken the steps that it was given.
+    Steps,
+    /// Code for a line is about to run. It is not new if the call was on that line already, unless a loop has
+    /// come back to its start. The first line of a call is new.
+    Line {
+        is_new: bool,
+        is_first: bool,
+    },
+    Ended,
 }
 
-impl Process {
-    pub fn allows(&self, kind: Kind) -> bool {
-        self.settings.allowed.contains(&kind)
-    }
+pub struct Machine {
+    pub(crate) image: Arc<Image>,
+    pub(crate) settings: Settings,
+    pub(crate) memory: Memory,
+    pub(crate) registers: Registers,
+    ending: Option<Ending>,
+    /// What the user should know, though the run goes on.
+    pub(crate) warnings: Vec<Report>,
+    /// The bytes that the fault is about, if there are any.
+    pub(crate) culprit: std::cell::Cell<Option<(Word, u32)>>,
 }
 
 impl Machine {
-    pub fn address_of(&self, symbol: Symbol, process: &Process) -> Pointer {
-        match symbol {
-            Symbol::Variable(variable) if process.image.variables[variable].is_thread_local => {
-                self.thread.variables[&variable]
+    /// Runs until the count of steps is `until`, a line is marked, or the program ends.
+    pub fn run(&mut self, host: &mut dyn Host, until: u64) -> Pause {
+        let image = self.image.clone();
+        while self.ending.is_none() {
+            let allowed = self
+                .settings
+                .max_steps
+                .unwrap_or(u64::MAX)
+                .saturating_sub(self.registers.surcharge);
+            let end = until.min(allowed);
+            if self.registers.steps >= until {
+                return Pause::Steps;
             }
-            Symbol::Variable(variable) => self.variables[variable],
-            Symbol::Function(function) => Pointer::plain(process.stubs.address(function.index())),
-            Symbol::Import(import) if process.image.imports[import].is_thread_local => {
-                Pointer::plain(
-                    process
-                        .libraries
-                        .symbol(&process.image.imports[import].name)
-                        .unwrap_or(0),
-                )
+            if self.registers.steps >= allowed {
+                self.ending = Some(*self.out_of_steps());
+                break;
             }
-            Symbol::Import(import) => Pointer::plain(self.import_addresses[import]),
-            Symbol::Absolute(number) => Pointer::plain(number.into()),
-            Symbol::Boundary(offset) => {
-                Pointer::plain(self.memory.data_segment() + u64::from(offset))
+            self.sprint(&image, end);
+            if self.registers.steps < end {
+                self.registers.steps += 1;
+                match self.step(&image, host) {
+                    Ok(Some(pause)) => return pause,
+                    Ok(None) => {}
+                    Err(ending) => self.ending = Some(*ending),
+                }
             }
         }
-    }
-}
-
-impl Cpu {
-    /// Runs the frame that the host has just pushed, until it returns.
-    fn run_activation(&mut self) -> Result<(), Unwind> {
-        let base = self.thread.bp;
-        self.thread.activations.push(base);
-        let outcome = loop {
-            match self.run_until_return() {
-                Err(Unwind) if self.thread.bp != 0 && self.thread.bp <= base => {}
-                outcome => break outcome,
-            }
-        };
-        self.thread.activations.pop();
-        outcome
+        Pause::Ended
     }
 
-    fn run_until_return(&mut self) -> Result<(), Unwind> {
-        let uses_native =
-            self.process.settings.engine != Engine::Interpreted && !self.process.settings.traces;
-        let mut flow = Flow::Next;
+    pub fn run_to_end(&mut self, host: &mut dyn Host) -> Ending {
         loop {
-            if self.fuel <= 0 {
-                self.refuel(flow)?;
+            if let Some(ending) = &self.ending {
+                return ending.clone();
             }
-            if self.watch.remaining > 0 {
-                self.watch_line();
-            } else if uses_native && self.fuel > 0 {
-                let process = self.process;
-                match crate::native::run(self, process) {
-                    Some(Exit::Declined) => self.thread.suspect = None,
-                    Some(Exit::Returned { callee_bp }) => match self.resume_caller(callee_bp) {
-                        Flow::Returned => return Ok(()),
-                        _ => continue,
-                    },
-                    None => {}
-                }
-                if self.fuel + self.reserve <= 0 {
-                    continue;
-                }
-            }
-            if self.process.settings.traces {
-                self.trace();
-            }
-            self.fuel -= 1;
-            let Pc { function, index } = self.thread.pc;
-            flow = self.step(&self.image.body(function).insts[index as usize])?;
-            match flow {
-                Flow::Next => self.thread.pc.index += 1,
-                Flow::Jumped => {}
-                Flow::Returned => return Ok(()),
-            }
+            self.run(host, u64::MAX);
         }
     }
 
-    #[cold]
-    fn refuel(&mut self, flow: Flow) -> Result<(), Unwind> {
-        if flow == Flow::Jumped && self.thread.pc.index != 0 {
-            let left = self.reserve + self.fuel;
-            (self.fuel, self.reserve) = (left.min(SLICE), left - left.min(SLICE));
-            self.let_others_run()?;
+    pub fn image(&self) -> &Arc<Image> {
+        &self.image
+    }
+
+    pub fn ending(&self) -> Option<&Ending> {
+        self.ending.as_ref()
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<Report> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.registers.steps
+    }
+
+    /// How many calls are under way, with the library's.
+    pub fn depth(&self) -> usize {
+        self.registers.calls.len()
+    }
+
+    pub fn own_depth(&self) -> usize {
+        self.registers
+            .calls
+            .last()
+            .map_or(0, |call| call.own_depth as usize)
+    }
+
+    pub fn pc_sp_bp(&self) -> [u32; 3] {
+        [
+            self.registers.pc,
+            self.registers.sp,
+            self.registers.calls.last().map_or(0, |call| call.bp),
+        ]
+    }
+
+    /// The line that the innermost call has come to, if lines are marked, and the call's serial number.
+    pub fn line_and_call(&self) -> (u32, u64) {
+        self.registers
+            .calls
+            .last()
+            .map_or((0, 0), |call| (call.line, call.serial))
+    }
+
+    /// Where the program is, in the user's own code.
+    pub fn place(&self) -> Place {
+        self.own_calls()
+            .next()
+            .map_or(Place::NONE, |(_, pc)| self.image.place_of(pc))
+    }
+
+    /// What the fault is about: a pointer, and the size of the value there. That is zero if the pointer dangles.
+    pub fn culprit(&self) -> Option<(Word, u32)> {
+        self.culprit.get()
+    }
+
+    pub fn narrator(&self) -> Narrator<'_> {
+        Narrator {
+            image: &self.image,
+            memory: &self.memory,
+            machine: self,
         }
-        if self.reserve + self.fuel <= 0 {
-            let steps = counted(self.process.settings.max_steps.unwrap_or_default(), "step");
-            let report = self.located(Report::error(
-                Place::NONE,
-                format!("the program was still running after {steps}"),
-            ));
-            self.finish(Ending::OutOfSteps(report));
+    }
+
+    /// The registers and the next instruction, unless that is the library's.
+    pub fn trace(&self) -> Option<String> {
+        let call = self
+            .registers
+            .calls
+            .last()
+            .filter(|call| !self.image.is_library(call.function))?;
+        let Registers { pc, sp, .. } = self.registers;
+        let function = &self.image.functions[call.function];
+        let place = format!("{}+{}", function.name, pc - function.body.entry);
+        Some(format!(
+            "pc={place:<16} sp={sp:#x} bp={:#x}  {}",
+            call.bp,
+            bytecode::describe(&self.image, pc)
+        ))
+    }
+
+    /// Each call with its PC, innermost first.
+    pub(crate) fn calls(&self) -> impl Iterator<Item = (&Activation, Pc)> {
+        let mut pc = self.registers.pc;
+        self.registers
+            .calls
+            .iter()
+            .rev()
+            .map(move |call| (call, std::mem::replace(&mut pc, call.site)))
+    }
+
+    pub(crate) fn own_calls(&self) -> impl Iterator<Item = (&Activation, Pc)> {
+        self.calls()
+            .filter(|(call, _)| !self.image.is_library(call.function))
+    }
+
+    pub(crate) fn trail(&self) -> Trail {
+        let mut places = self.own_calls().map(|(_, pc)| pc);
+        std::array::from_fn(|_| places.next().unwrap_or(0))
+    }
+
+    /// The library function that the user's code is waiting for, if any.
+    pub(crate) fn agent(&self) -> Option<&str> {
+        let (call, _) = self
+            .calls()
+            .take_while(|(call, _)| self.image.is_library(call.function))
+            .last()?;
+        Some(&self.image.functions[call.function].name)
+    }
+
+    pub(crate) fn is_checking(&self, check: Check) -> bool {
+        let exempt = self
+            .own_calls()
+            .next()
+            .map(|(call, _)| self.image.functions[call.function].unchecked);
+        !(self.settings.allowed | exempt.unwrap_or_default()).has(check)
+    }
+
+    /// Adds the place and the stack.
+    pub(crate) fn located(&self, mut report: Report) -> Report {
+        if report.place == Place::NONE {
+            report.place = self.place();
+        }
+        report.stack = self.narrator().call_stack();
+        report
+    }
+
+    /// For a fault after which there is no way to go on.
+    #[cold]
+    pub(crate) fn fatal(&self, check: Check, report: Report) -> Box<Ending> {
+        Box::new(Ending::Faulted(self.located(Report {
+            kind: Some(check.kind()),
+            ..report
+        })))
+    }
+
+    /// Ends the run, unless the check is off.
+    #[cold]
+    pub(crate) fn fault(&self, check: Check, report: impl FnOnce() -> Report) -> Flow {
+        if self.is_checking(check) {
+            return Err(self.fatal(check, report()));
         }
         Ok(())
     }
 
-    #[cold]
-    fn trace(&mut self) {
-        let (Pc { function, index }, bp) = (self.thread.pc, self.thread.bp);
-        let inst = Printer::new(self.image, function)
-            .inst(&self.image.body(function).insts[index as usize]);
-        // Until `enter` has claimed the frame, the stack ends at the header.
-        let sp = if index == 0 { bp } else { self.sp() };
-        let pc = format!("{}+{index}", self.image.function_name(function));
-        quad_host::process::keeping_errno(|| {
-            self.process
-                .supervisor
-                .trace(&format!("pc={pc:<16} sp={sp:#x} bp={bp:#x}  {inst}"))
-        });
+    pub(crate) fn exceeded(&self, limit: Limit, message: String) -> Box<Ending> {
+        Box::new(Ending::Exceeded(limit, self.located(Report::new(message))))
+    }
+
+    fn out_of_steps(&self) -> Box<Ending> {
+        let steps = self.settings.max_steps.unwrap_or_default();
+        self.exceeded(
+            Limit::Steps,
+            format!("the program was still running after {steps} steps"),
+        )
+    }
+
+    /// Counts work that takes longer than an instruction.
+    pub(crate) fn charge(&mut self, steps: u64) -> Flow {
+        self.registers.surcharge = self.registers.surcharge.saturating_add(steps);
+        if self
+            .settings
+            .max_steps
+            .is_some_and(|most| self.registers.surcharge > most)
+        {
+            return Err(self.out_of_steps());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn signalled(&self, signal: u8) -> Box<Ending> {
+        let message = match signal {
+            2 => "the program was interrupted".into(),
+            6 => "the program aborted".into(),
+            _ => format!("the program was ended by signal {signal}"),
+        };
+        Box::new(Ending::Signalled {
+            signal,
+            report: self.located(Report::new(message)),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn cell_address(&self, cell: Cell) -> u32 {
+        self.registers
+            .calls
+            .last()
+            .map_or(STACK_TOP, |call| call.base)
+            + 8 * u32::from(cell)
+    }
+
+    #[inline]
+    pub(crate) fn cell(&self, cell: Cell) -> Word {
+        self.memory.word(self.cell_address(cell))
+    }
+
+    #[inline]
+    pub(crate) fn set_cell(&mut self, cell: Cell, word: Word) {
+        self.memory.set_word(self.cell_address(cell), word);
+    }
+
+    #[inline]
+    pub(crate) fn operand(&self, operand: Operand) -> Word {
+        self.cell(operand.cell).plus(operand.constant as u64)
+    }
+
+    fn datum(&self, cell: Cell, constant: i32, ty: Type) -> Datum {
+        let low = self.cell(cell).plus(constant as u64);
+        let high = if ty.size() > 8 {
+            self.cell(cell + 1)
+        } else {
+            Word::default()
+        };
+        Datum {
+            bits: eval::truncate(ty, u128::from(high.bits) << 64 | u128::from(low.bits)),
+            undefined: eval::truncate(
+                ty,
+                u128::from(high.undefined_bits()) << 64 | u128::from(low.undefined_bits()),
+            ),
+        }
+    }
+
+    fn set_datum(&mut self, cell: Cell, ty: Type, datum: Datum) {
+        let [low, high] = datum.to_words(ty);
+        self.set_cell(cell, low);
+        if ty.size() > 8 {
+            self.set_cell(cell + 1, high);
+        }
     }
 }

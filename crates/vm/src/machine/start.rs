@@ -1,331 +1,168 @@
-//! Starting a program: finding its imports, filling its data segment, and calling `main`.
+//! Loads a program, and calls its constructors, `main` and `exit`.
 
-use std::io;
-use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
 
-use quad_base::{IdVec, Loc};
-use quad_host::{Libraries, Stubs};
-use quad_ir::{Definition, GlobalId, Linkage, Op, Signature, Type};
+use quad_fault::Check;
+use quad_ir::Definition;
 
-use super::threads::{MAIN, Thread};
-use super::{Cpu, Machine, Process, Unwind};
-use crate::image::{FunctionId, Image, ImportId, Symbol, VariableId};
-use crate::library::{self, Linked};
-use crate::memory::objects::{Flag, Origin};
-use crate::memory::{Contents, Datum, Memory, Pointer, REGION, shadow};
-use crate::native::Native;
-use crate::report::{Kind, Place, Report};
-use crate::{Ending, Settings, Supervisor};
+use super::{Flow, Machine, Registers};
+use crate::bytecode::{Cell, cells_of};
+use crate::memory::objects::Origin;
+use crate::memory::{DATA, Datum, MOST_MEMORY, Memory, STACK_TOP, Word};
+use crate::{Ending, Image, Limit, Settings};
 
-/// Runs a program that has linked. It takes over the process, which the supervisor ends.
-pub fn run(
-    image: Image,
-    libraries: Libraries,
-    settings: Settings,
-    supervisor: Box<dyn Supervisor>,
-) -> ! {
-    let imports = Linked::find_all(image.imports.as_slice(), &libraries).collect();
-    let prepared = check_complete(&image, &imports).and_then(|main| {
-        match prepare(&image, &imports, &settings) {
-            Ok((stubs, machine)) => Ok((main, stubs, machine)),
-            Err(error) => {
-                let report = Report::error(
-                    Place::NONE,
-                    format!("cannot set aside memory for the VM: {error}"),
-                );
-                Err(report
-                    .with_help("it needs much address space, though little memory; see 'ulimit -v'")
-                    .into())
-            }
-        }
-    });
-    let (main, stubs, machine) =
-        prepared.unwrap_or_else(|report| supervisor.finish(Ending::Refused(*report), &image));
-    let process = Process {
-        image,
-        settings,
-        libraries,
-        supervisor,
-        imports,
-        stubs,
-        turns: Default::default(),
-        is_over: false.into(),
-    };
-    let process: &'static Process = Box::leak(Box::new(process));
-    process.turns.start(machine);
-    quad_host::admit(process, || {
-        let mut cpu = process.take_turn();
-        let status = cpu.start(main);
-        library::end_main_thread(&mut cpu, status.ok())
-    });
-    let report = Report::error(Place::NONE, "this process already runs a program");
-    process
-        .supervisor
-        .finish(Ending::Refused(report), &process.image)
-}
-
-/// Finds `main`, and makes sure that all the names that the program uses have definitions.
-fn check_complete(
-    image: &Image,
-    imports: &IdVec<ImportId, Linked>,
-) -> Result<FunctionId, Box<Report>> {
-    let is_missing = |symbol| matches!(symbol, Symbol::Import(import) if imports[import].is_missing() && image.imports[import].resolver.is_none());
-    for (id, unit) in image.units.iter().filter(|(_, unit)| {
-        unit.symbols
-            .as_slice()
-            .iter()
-            .any(|&symbol| is_missing(symbol))
-    }) {
-        let is_needed = |global: GlobalId| {
-            is_missing(unit.symbols[global]) && unit.module.globals[global].linkage != Linkage::Weak
+impl Machine {
+    /// A machine that has taken no step. The image must have linked without an error.
+    pub fn new(image: Arc<Image>, settings: Settings) -> Machine {
+        let fits = settings
+            .max_memory
+            .is_none_or(|most| u64::from(image.end_of_data - DATA) <= most);
+        let mut machine = Machine {
+            memory: Memory::new(if fits { image.end_of_data } else { DATA }),
+            registers: Registers {
+                sp: STACK_TOP,
+                ..Registers::default()
+            },
+            image: image.clone(),
+            settings,
+            ending: None,
+            warnings: Vec::new(),
+            culprit: Default::default(),
         };
-        let mut uses = Vec::new();
-        for function in image
-            .functions
-            .as_slice()
-            .iter()
-            .filter(|routine| routine.unit == id)
-            .map(|routine| &routine.ir)
-        {
-            for &value in function
-                .layout
-                .iter()
-                .flat_map(|&block| function.insts_of(block))
-            {
-                function.for_each_operand(value, |operand| match function.op(operand) {
-                    Op::GlobalAddress { global, .. } if is_needed(global.id) => {
-                        uses.push((global.id, function.insts[value].loc))
-                    }
-                    _ => {}
-                });
-            }
+        if fits {
+            machine.load_data(&image);
         }
-        for global in unit.module.globals.as_slice() {
-            let Definition::Data(data) = &global.definition else {
-                continue;
-            };
-            uses.extend(
-                data.relocations
-                    .iter()
-                    .filter(|it| is_needed(it.target))
-                    .map(|it| (it.target, global.loc)),
-            );
+        if !fits || machine.load_arguments().is_none() {
+            machine.ending = Some(*machine.out_of_memory());
         }
-        if let Some(&(global, loc)) = uses.first() {
-            return Err(undefined(
-                &unit.module.globals[global].name,
-                Place::new(id, loc),
-                &unit.module.asm,
-            )
-            .into());
-        }
-    }
-    if image.data_size.max(image.thread_local_size) > REGION / 2 {
-        return Err(Report::unsupported(Place::NONE, "a program with so much static data").into());
-    }
-    let no_main = || Report::error(Place::NONE, "the program has no function called 'main'").into();
-    image.main.ok_or_else(no_main)
-}
-
-fn undefined(name: &str, place: Place, asm: &[(String, Loc)]) -> Report {
-    let report = Report::error(place, format!("undefined reference to '{name}'"));
-    let mut with_math = Libraries::default();
-    if asm.iter().any(|(text, _)| text.contains(name)) {
-        report.with_help("the VM cannot run asm outside functions; run the program with '--native'")
-    } else if with_math.load_maths().is_ok() && with_math.symbol(name).is_some() {
-        report.with_help("the mathematical functions are in a library of their own: add '-lm'")
-    } else {
-        report.with_help("add the file that defines it, or its library with '-l'")
-    }
-}
-
-fn prepare(
-    image: &Image,
-    imports: &IdVec<ImportId, Linked>,
-    settings: &Settings,
-) -> io::Result<(Stubs, Machine)> {
-    let stubs = Stubs::new(image.functions.len() + imports.len())?;
-    let mut memory = Memory::new(if settings.allowed.contains(&Kind::Uninitialized) {
-        0
-    } else {
-        shadow::UNDEFINED
-    })?;
-    let thread = Thread::new(MAIN, &mut memory, None).ok_or(io::ErrorKind::OutOfMemory)?;
-    let import_addresses = imports
-        .iter()
-        .map(|(id, linked)| match linked.is_built_in() {
-            true => stubs.address(image.functions.len() + id.index()),
-            false => linked.address,
-        });
-    let machine = Machine {
-        native: Native::new(image)?,
-        memory,
-        thread,
-        others: Vec::new(),
-        variables: IdVec::new(),
-        import_addresses: import_addresses.collect(),
-        library: Default::default(),
-        chains: Default::default(),
-        asm_stubs: Default::default(),
-        watch: super::watch::Watch::new(settings.watched_lines),
-        fuel: 0,
-        reserve: settings
-            .max_steps
-            .unwrap_or(u64::MAX)
-            .min(i64::MAX as u64 / 2) as i64,
-    };
-    Ok((stubs, machine))
-}
-
-impl Cpu {
-    fn start(&mut self, main: FunctionId) -> Result<Datum, Unwind> {
-        self.create_variables();
-        self.create_thread_locals();
-        self.initialize_variables();
-        let image = self.image;
-        for (import, resolver) in image
-            .imports
-            .iter()
-            .filter_map(|(id, import)| Some((id, import.resolver?)))
-        {
-            let address = self.call_function(Symbol::Function(resolver), &[])?;
-            self.import_addresses[import] = address.bits as u64;
-            self.initialize_variables();
-        }
-        library::prepare(self);
-        let arguments = [
-            (self.process.settings.arguments.len() as u64).into(),
-            self.argv().into(),
-            quad_host::process::environment().into(),
-        ];
-        for constructor in image.initializers(|module| &module.constructors) {
-            self.call_function(constructor, &arguments)?;
-        }
-        quad_host::process::set_errno(0);
-        let returns_int = image.functions[main].ir.signature.result_type() == Type::I32;
-        let status = self.call_function(Symbol::Function(main), &arguments)?;
-        Ok(if returns_int {
-            status
-        } else {
-            Datum::default()
-        })
+        machine
     }
 
-    /// Calls a function that takes some of `main`'s arguments.
-    fn call_function(&mut self, function: Symbol, arguments: &[Datum]) -> Result<Datum, Unwind> {
-        let signature = Signature::scalar(
-            &[Type::I32, Type::Ptr, Type::Ptr][..arguments.len()],
-            Type::I64,
-        );
-        self.call_pointer(
-            self.address_of(function, self.process).into(),
-            &signature,
-            arguments,
+    pub(crate) fn memory_limit(&self) -> u64 {
+        self.settings
+            .max_memory
+            .unwrap_or(MOST_MEMORY)
+            .min(MOST_MEMORY)
+    }
+
+    pub(crate) fn out_of_memory(&self) -> Box<Ending> {
+        self.exceeded(
+            Limit::Memory,
+            format!(
+                "the program needs more than {} bytes of memory",
+                self.memory_limit()
+            ),
         )
     }
 
-    fn create_variables(&mut self) {
-        let (
-            image,
-            Machine {
-                memory, variables, ..
-            },
-        ) = (self.image, &mut **self);
+    fn load_data(&mut self, image: &Image) {
+        self.memory.variables = image.variables.len();
         for (id, variable) in image.variables.iter() {
-            if variable.is_thread_local {
-                variables.push(Pointer::default());
+            self.memory
+                .objects
+                .add(variable.address, variable.size, Origin::Variable(id))
+                .is_read_only = variable.is_read_only;
+            let Definition::Data(data) = &image.global_of(variable).definition else {
                 continue;
-            }
-            let origin = memory.objects.intern(Origin::Variable(id));
-            let object = memory.objects.create(
-                memory.data_segment() + variable.offset,
-                variable.size,
-                origin,
-            );
-            if variable.is_read_only {
-                memory.objects.set(object.with(Flag::ReadOnly));
-            }
-            memory.variables.push(object.id);
-            variables.push(object.pointer());
-        }
-    }
-
-    fn initialize_variables(&mut self) {
-        for (id, _) in self
-            .image
-            .variables
-            .iter()
-            .filter(|(_, variable)| !variable.is_thread_local)
-        {
-            self.initialize(id);
-        }
-    }
-
-    pub(super) fn create_thread_locals(&mut self) {
-        let image = self.image;
-        let all = || {
-            image
-                .variables
-                .iter()
-                .filter(|(_, variable)| variable.is_thread_local)
-        };
-        for (id, variable) in all() {
-            let (origin, align) = (
-                self.memory.objects.intern(Origin::Variable(id)),
-                image.global_of(variable).align.into(),
-            );
-            let Some(object) = self
-                .memory
-                .allocate(variable.size, align, Contents::Zeros, origin)
-            else {
-                self.refuse("a thread with so much thread-local data")
             };
-            self.memory.objects.set(object.with(Flag::Kept));
-            self.thread.variables.insert(id, object.pointer());
-        }
-        all().for_each(|(id, _)| self.initialize(id));
-    }
-
-    fn initialize(&mut self, id: VariableId) {
-        let (variable, process) = (&self.image.variables[id], self.process);
-        let Definition::Data(data) = &self.image.global_of(variable).definition else {
-            return;
-        };
-        let (start, symbols) = (
-            self.address_of(Symbol::Variable(id), process).address,
-            &self.image.units[variable.unit].symbols,
-        );
-        self.memory.initialize(start, &data.bytes);
-        for relocation in &data.relocations {
-            let target = self
-                .address_of(symbols[relocation.target], process)
-                .plus(relocation.addend as u64);
-            let base = relocation
-                .minus
-                .map(|minus| self.address_of(symbols[minus], process).address);
-            let value = base.map_or(target.into(), |base| {
-                target.address.wrapping_sub(base).into()
-            });
-            self.memory
-                .write(start + relocation.offset, relocation.size.into(), value);
+            self.memory.write_bytes(variable.address, &data.bytes);
+            let address_of = |global: quad_ir::GlobalId| {
+                image.units[variable.unit].targets[global]
+                    .map(|target| image.address_of(target))
+                    .unwrap_or_default()
+            };
+            for relocation in &data.relocations {
+                let place = variable.address + relocation.offset as u32;
+                let pointer = address_of(relocation.target).plus(relocation.addend as u64);
+                match relocation.minus {
+                    None => self.memory.write_pointer(place, pointer),
+                    Some(other) => {
+                        let difference = pointer.bits.wrapping_sub(address_of(other).bits);
+                        self.memory.write(
+                            place,
+                            relocation.size.into(),
+                            Datum::defined(difference.into()),
+                        );
+                    }
+                }
+            }
         }
     }
 
-    fn argv(&mut self) -> Pointer {
-        let arguments = &self.process.settings.arguments;
-        let array = self
+    /// A block that is no leak, and that the program may not free.
+    fn provide(&mut self, bytes: &[u8]) -> Option<Word> {
+        let pointer = self
             .memory
-            .provide(8 * (arguments.len() as u64 + 1), 8, "argv")
-            .pointer();
-        for (index, argument) in arguments.iter().enumerate() {
-            let text = self
-                .memory
-                .provide(argument.len() as u64 + 1, 1, "a command-line argument")
-                .pointer();
-            self.memory.write_bytes(text.address, argument.as_bytes());
+            .allocate(bytes.len() as u64, 1, self.memory_limit(), [0; 3])?;
+        self.memory.write_bytes(pointer.bits as u32, bytes);
+        self.memory.objects.rows.last_mut()?.origin = Origin::Provided;
+        Some(pointer)
+    }
+
+    fn load_arguments(&mut self) -> Option<()> {
+        let arguments = std::mem::take(&mut self.settings.arguments);
+        let vector = self.provide(&vec![0; 8 * (arguments.len() + 1)])?;
+        for (position, argument) in arguments.iter().enumerate() {
+            let text = self.provide(&[argument, &[0][..]].concat())?;
             self.memory
-                .write(array.address + 8 * index as u64, 8, text.into());
+                .write_pointer(vector.bits as u32 + 8 * position as u32, text);
         }
-        array
+        // The environment is empty.
+        self.registers.handed_on = [
+            Word::number(arguments.len() as u64),
+            vector,
+            self.provide(&[0; 8])?,
+        ];
+        Some(())
+    }
+
+    pub(super) fn follow_agenda(&mut self, image: &Image) -> Flow {
+        let Some(&function) = image.agenda.get(self.registers.agenda) else {
+            return Err(self.exit(0));
+        };
+        self.registers.agenda += 1;
+        self.push_frame(image, function, 0)?;
+        let cells: u16 = image.functions[function]
+            .signature
+            .value_types()
+            .map(cells_of)
+            .sum();
+        for cell in 0..cells {
+            let given = self.registers.handed_on.get(usize::from(cell));
+            self.set_cell(cell + 1, given.copied().unwrap_or(Word::undefined(0)));
+        }
+        self.registers.pc = image.functions[function].body.entry;
+        Ok(())
+    }
+
+    /// For a function of the agenda that is about to return. The result of `main` goes to `exit`.
+    pub(super) fn note_status(&mut self, image: &Image, result: Cell) -> Flow {
+        if self.registers.agenda + 1 == image.agenda.len() {
+            let status = self.cell(result);
+            if status.undefined_bits() & 0xff != 0 {
+                self.undefined("the exit status", &[result])?;
+            }
+            self.registers.handed_on[0] = Word::number(status.bits as i32 as u64);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn exit(&self, status: i32) -> Box<Ending> {
+        // Once `main` has returned, what it left on the stack keeps nothing alive.
+        let has_returned = self.registers.agenda == self.image.agenda.len();
+        let sp = if has_returned {
+            STACK_TOP
+        } else {
+            self.registers.sp
+        };
+        let leaked = if self.is_checking(Check::Leak) {
+            self.memory.leaked(sp)
+        } else {
+            Vec::new()
+        };
+        Box::new(Ending::Exited {
+            status,
+            leaks: self.narrator().leaks(&leaked),
+        })
     }
 }

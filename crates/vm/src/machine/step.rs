@@ -1,355 +1,208 @@
-//! What each instruction does.
+//! Does one instruction with full care: what the inner loop has no shortcut for, or has found amiss.
 
-use quad_ir::{Comparison, Conversion, Type, eval};
+use quad_fault::Check;
+use quad_ir::Type;
 
-use super::{Cpu, Flow, Unwind, arithmetic};
-use crate::bytecode::{Body, Case, Cell, Inst, Operand, Stop, Target, frame, width};
-use crate::memory::objects::{Flag, ObjectId};
-use crate::memory::{Datum, Pointer};
-use crate::report::{Kind, Place, Report, bad_conversion, bad_operation};
+use super::{Flow, Machine, Pause};
+use crate::bytecode::{Cell, Inst, Meaning, Operation, Unsupported};
+use crate::memory::word::SEALED;
+use crate::memory::{Datum, Word};
+use crate::{Ending, Host, Image, Place, Report};
 
-impl Cpu {
-    #[inline]
-    pub(super) fn frame_address(&self, offset: i32) -> u64 {
-        frame::address(self.thread.bp, offset)
-    }
-
-    #[inline]
-    pub(super) fn get(&mut self, operand: Operand) -> Datum {
-        match operand {
-            Operand::Constant(ty, bits) => Datum {
-                bits: eval::truncate(ty, bits as u128),
-                shadow: 0,
-            },
-            Operand::Cell(cell) => {
-                let datum = self
-                    .memory
-                    .read(self.frame_address(cell.offset), width(cell.ty));
-                if !datum.is_defined() {
-                    self.suspect_cell(cell);
+impl Machine {
+    pub(super) fn step(&mut self, image: &Image, host: &mut dyn Host) -> Flow<Option<Pause>> {
+        let Some(call) = self.registers.calls.last_mut() else {
+            return self.follow_agenda(image).map(|()| None);
+        };
+        let pc = self.registers.pc;
+        let inst = image.code[pc as usize];
+        let Meaning { operation, ty, .. } = image.meanings[pc as usize];
+        let Inst { to, left, .. } = inst;
+        let mut next = pc + 1;
+        match operation {
+            Operation::Line => {
+                let is_first = call.line == 0;
+                let is_new = call.line != inst.constant as u32 || call.line_start == pc;
+                if is_new {
+                    call.line = inst.constant as u32;
+                    call.line_start = pc;
                 }
-                datum
+                self.registers.pc = next;
+                return Ok(Some(Pause::Line { is_new, is_first }));
             }
-        }
-    }
-
-    #[inline]
-    pub(super) fn set(&mut self, cell: Cell, datum: Datum) {
-        let address = self.frame_address(cell.offset);
-        self.memory.write(address, width(cell.ty), datum);
-    }
-
-    #[inline]
-    fn jump(&mut self, target: Target) -> Result<Flow, Unwind> {
-        self.thread.pc.index = target;
-        Ok(Flow::Jumped)
-    }
-
-    #[inline]
-    pub(super) fn step(&mut self, inst: &'static Inst) -> Result<Flow, Unwind> {
-        match *inst {
-            Inst::Enter => {
-                self.enter();
-                return self.jump(1);
+            Operation::FrameAddress => {
+                let bp = Word::number(call.bp.into());
+                self.set_cell(to, bp);
             }
-            Inst::Leave { has_result } => return Ok(self.leave(has_result)),
-            Inst::Call(ref call) => return self.call(call),
-            Inst::Jump(target) => return self.jump(target),
-            Inst::Branch {
-                op,
-                left,
-                right,
-                when,
-                target,
-            } => {
-                let next = self.thread.pc.index + 1;
-                let target = match self.compare(op, left, right) {
-                    Some(holds) if holds == when => target,
-                    Some(_) => next,
-                    None => self.branch_on_undefined([next, target]),
-                };
-                return self.jump(target);
-            }
-            Inst::Switch {
-                value,
-                ref cases,
-                default,
-            } => {
-                let datum = self.get(value);
-                if !datum.is_defined() {
-                    self.uninitialized("this switch");
-                }
-                return self.jump(
-                    choose(cases, eval::sign_extend(value.ty(), datum.bits) as i64)
-                        .unwrap_or(default),
-                );
-            }
-            Inst::Stop(stop) => self.stop(stop),
-
-            Inst::Move { to, from } => {
-                let datum = self.get(from);
-                self.set(to, datum);
-            }
-            Inst::Wide { to, low, high } => self.set(
+            Operation::Undefine => self.set_datum(
                 to,
+                ty,
                 Datum {
-                    bits: u128::from(high) << 64 | u128::from(low),
-                    shadow: 0,
+                    bits: 0,
+                    undefined: !0,
                 },
             ),
-            Inst::Undefine(extent) => {
-                let address = self.frame_address(extent.offset);
-                self.memory.undefine(address, extent.size.into());
+            Operation::Unary(_)
+            | Operation::Binary { .. }
+            | Operation::Vector(..)
+            | Operation::Compare(_)
+            | Operation::Overflows(_)
+            | Operation::Convert(..)
+            | Operation::Distance => {
+                let (result, datum) = self.calculate(operation, ty, &inst)?;
+                self.set_datum(to, result, datum);
             }
-            Inst::End(id) => {
-                let local = &self.image.body(self.thread.pc.function).locals[id];
-                let [start, tag] = [local.offset, local.tag_offset.expect("it escapes")]
-                    .map(|it| self.frame_address(it));
-                self.memory.end_local(start, tag);
-            }
-
-            Inst::Unary { op, to, operand } => {
-                let result = arithmetic::unary(op, to.ty, self.get(operand));
-                self.set(to, result);
-            }
-            Inst::Binary {
-                op,
-                no_overflow,
-                to,
-                left,
-                right,
-            } => {
-                let (first, second) = (self.get(left), self.get(right));
-                let (result, fault) = arithmetic::binary(op, no_overflow, to.ty, first, second);
-                match fault {
-                    Some(Kind::Uninitialized) => self.uninitialized("this divisor"),
-                    Some(kind) => self.fault(kind, |_| {
-                        bad_operation(kind, op, to.ty, first, (right.ty(), second))
-                    }),
-                    None => {}
-                }
-                if fault == Some(Kind::DivisionByZero) {
-                    self.die(libc::SIGFPE, "the program divided by zero");
-                }
-                self.set(to, result);
-            }
-            Inst::Lanes {
-                op,
-                lane,
-                to,
-                left,
-                right,
-            } => {
-                let result = arithmetic::lanes(op, lane, self.get(left), self.get(right));
-                self.set(to, result);
-            }
-            Inst::Compare {
-                op,
-                to,
-                left,
-                right,
-            } => {
-                let result = arithmetic::truth(self.compare(op, left, right));
-                self.set(to, result);
-            }
-            Inst::Overflows {
-                op,
-                to,
-                left,
-                right,
-            } => {
-                let (first, second) = (self.get(left), self.get(right));
-                let answer = (first.is_defined() && second.is_defined())
-                    .then(|| eval::overflows(op, left.ty(), first.bits, second.bits));
-                self.set(to, arithmetic::truth(answer));
-            }
-            Inst::Convert { op, to, operand } => self.convert(op, to, operand),
-            Inst::Select {
-                to,
-                condition,
-                if_true,
-                if_false,
-            } => {
-                let result = match self.compare(
-                    Comparison::NotEqual,
-                    condition,
-                    Operand::Constant(condition.ty(), 0),
-                ) {
-                    Some(holds) => self.get(if holds { if_true } else { if_false }),
-                    None => Datum::UNDEFINED,
+            Operation::Select => {
+                let condition = self.cell(inst.extra as Cell);
+                let chosen = if condition.bits != 0 {
+                    left
+                } else {
+                    inst.right
                 };
-                self.set(to, result);
+                for half in 0..crate::bytecode::cells_of(ty) {
+                    self.set_cell(to + half, self.cell(chosen + half));
+                }
+                self.taint(to, ty, condition);
             }
-            Inst::Distance { to, left, right } => {
-                let (first, second) = (self.get(left), self.get(right));
-                self.check_same_object(first.pointer(), second.pointer(), "subtraction");
-                let (result, _) =
-                    arithmetic::binary(quad_ir::BinaryOp::Sub, false, Type::I64, first, second);
-                self.set(to, result);
+            Operation::Taint => self.taint(to, ty, self.cell(left)),
+
+            Operation::Locate => {
+                let pointer = self.address(&inst)?;
+                self.set_cell(to, pointer);
+            }
+            Operation::Seal => {
+                let pointer = self.cell(left);
+                let seal = if pointer.has_identity() { SEALED } else { 0 };
+                self.set_cell(
+                    to,
+                    Word {
+                        shadow: pointer.shadow | seal,
+                        ..pointer
+                    },
+                );
+            }
+            Operation::Load {
+                is_unsigned,
+                is_unaligned,
+            } => self.load(&inst, ty, is_unsigned, is_unaligned)?,
+            Operation::Store { is_unaligned } => self.store(&inst, ty, is_unaligned)?,
+            Operation::Copy => self.copy(
+                self.cell(left).plus(inst.constant as u64),
+                self.cell(to),
+                inst.extra.into(),
+            )?,
+            Operation::Fill(byte) => self.fill(
+                self.cell(left),
+                Word::number(byte.into()),
+                inst.extra.into(),
+            )?,
+            Operation::Probe => drop(self.readable(self.cell(left), inst.extra.into())?),
+            Operation::Begin(local) => self.begin(image, local, to)?,
+            Operation::End(local) => self.end(local),
+            Operation::Alloca => self.alloca(&inst)?,
+            Operation::StackSave => self.set_cell(to, Word::number(self.registers.sp.into())),
+            Operation::StackRestore => self.restore_stack(self.cell(left).bits),
+
+            Operation::Call(function) => next = self.call(image, function, &inst, None)?,
+            Operation::CallIndirect => next = self.call_indirect(image, &inst)?,
+            Operation::System(call) => {
+                next = self.system_call(call, &image.sites[inst.extra as usize], to, host)?
+            }
+            Operation::Return => next = self.leave(image, left, inst.constant as u16)?,
+            Operation::ReturnNothing => next = self.leave_with_nothing(image)?,
+            Operation::VaStart => self.va_start(self.cell(left))?,
+            Operation::VaArg => self.va_arg(&inst, ty)?,
+            Operation::Trampoline => self.make_trampoline(&inst)?,
+            Operation::SaveContext => self.save_context(self.cell(left), to)?,
+            Operation::RestoreContext => {
+                next = self.restore_context(self.cell(left), Word::number(1))?
+            }
+            Operation::Require => {
+                if !self.datum(left, 0, ty).is_defined() {
+                    let callee = &image.functions.as_slice()[inst.extra as usize].name;
+                    self.undefined(
+                        &format!("argument {} of '{callee}'", inst.constant),
+                        &[left],
+                    )?;
+                }
+            }
+            Operation::Violation(check) => {
+                let number = self.datum(inst.right, inst.constant, Type::I64);
+                if self.cell(left).is_defined() && number.is_defined() {
+                    self.fault(check, || {
+                        crate::report::violation(check, number.bits as i64)
+                    })?;
+                }
             }
 
-            Inst::Locate { to, ref address } => {
-                let pointer = self.locate(address);
-                self.set(to, pointer.into());
-            }
-            Inst::Load {
-                to,
-                ref address,
-                alignment,
-            } => {
-                let datum = self.load(address, to.ty, alignment);
-                self.set(to, datum);
-            }
-            Inst::Store {
-                ref address,
-                from,
-                alignment,
-            } => self.store(address, from, alignment),
-            Inst::Copy {
-                ref to,
-                ref from,
-                size,
-            } => self.copy(to, from, size),
-            Inst::Fill {
-                ref address,
-                byte,
-                size,
-            } => self.fill(address, byte, size),
-
-            Inst::NextArgument {
-                to,
-                list,
-                ref passing,
-            } => {
-                let (list, to) = (self.get(list).pointer(), self.frame_address(to.offset));
-                self.next_argument(list, passing, to);
-            }
-            Inst::Special {
+            Operation::Branch {
                 op,
-                to,
-                ref operands,
-            } => self.special(op, to, operands)?,
-            Inst::Asm {
-                asm,
-                cells,
-                ref types,
-            } => self.asm(asm, cells, types)?,
-        }
-        Ok(Flow::Next)
-    }
-
-    #[inline]
-    fn compare(&mut self, op: Comparison, left: Operand, right: Operand) -> Option<bool> {
-        let (first, second) = (self.get(left), self.get(right));
-        if left.ty() == Type::Ptr && !matches!(op, Comparison::Equal | Comparison::NotEqual) {
-            self.check_same_object(first.pointer(), second.pointer(), "ordering");
-        }
-        arithmetic::compare(op, left.ty(), first, second)
-    }
-
-    /// `*p = x > limit ? limit : x` only passes an undefined value on, as arithmetic does. Any other branch is a fault.
-    #[cold]
-    fn branch_on_undefined(&mut self, arms: [Target; 2]) -> Target {
-        let body = self.image.body(self.thread.pc.function);
-        match arms.map(|arm| store_of_choice(body, arm)) {
-            [Some((store, choice)), other] if other == Some((store, choice)) => {
-                self.set(choice, Datum::UNDEFINED);
-                store
-            }
-            _ => {
-                self.uninitialized("this condition");
-                arms[0]
-            }
-        }
-    }
-
-    fn check_same_object(&mut self, left: Pointer, right: Pointer, operation: &str) {
-        let (Some(first), Some(second), false) =
-            (left.tag(), right.tag(), left.shadow == right.shadow)
-        else {
-            return;
-        };
-        let objects = &self.memory.objects;
-        let are_apart = match (objects.live(first), objects.live(second)) {
-            (Some(first), Some(second)) => objects.whole(first).id != objects.whole(second).id,
-            // A dead member has forgotten its parent.
-            _ => [first, second]
-                .map(ObjectId::of)
-                .iter()
-                .all(|&id| objects.exists(id) && !objects.get(id).is(Flag::Member)),
-        };
-        if are_apart {
-            self.fault(Kind::PointerCompare, |narrator| {
-                narrator.apart(operation, left, right)
-            });
-        }
-    }
-
-    fn convert(&mut self, op: Conversion, to: Cell, operand: Operand) {
-        let datum = self.get(operand);
-        if op == Conversion::IntegerToPointer && datum.shadow == 0 {
-            let pointer = self.memory.guess(datum.bits as u64);
-            return self.set(to, pointer.into());
-        }
-        let (result, fault) = arithmetic::convert(op, operand.ty(), to.ty, datum);
-        if let Some(kind) = fault {
-            self.fault(kind, |_| {
-                bad_conversion(op, operand.ty(), to.ty, datum.bits)
-            });
-        }
-        self.set(to, result);
-    }
-
-    fn stop(&mut self, stop: Stop) -> ! {
-        let report = match stop {
-            Stop::Trap => self.die(libc::SIGILL, "the program reached a trap"),
-            Stop::AsmGoto => self.refuse("'asm goto'"),
-            Stop::Unreachable => Report::error(
-                Place::NONE,
-                "the program reached a place that it says cannot be reached",
-            ),
-            Stop::NoSuchLabel => Report::fault(
-                Kind::BadCall,
-                "'goto' to an address that is no label of this function",
-            ),
-        };
-        self.halt(report)
-    }
-}
-
-/// The store that an arm of `?:` leads to, and the cell with its number, if the arm only computes that.
-fn store_of_choice(body: &Body, mut index: Target) -> Option<(Target, Cell)> {
-    let mut choice: Option<Cell> = None;
-    loop {
-        index = match body.insts[index as usize] {
-            Inst::Unary { to, .. } | Inst::Binary { to, .. } | Inst::Convert { to, .. }
-                if choice.is_none() =>
-            {
-                body.temporaries.contains(&to.offset).then_some(index + 1)?
-            }
-            Inst::Move { to, .. } if choice.is_none() && to.ty != Type::Ptr => {
-                choice = Some(to);
-                body.locals
-                    .as_slice()
-                    .iter()
-                    .all(|local| !local.extent().overlaps(to.into()))
-                    .then_some(index + 1)?
-            }
-            Inst::Jump(target) if target > index => target,
-            Inst::Store {
-                from: Operand::Cell(from),
-                ..
+                is_negated,
+                is_choice,
             } => {
-                return Some((index, choice.filter(|it| it.offset == from.offset)?));
+                let (_, truth) = self.calculate(Operation::Compare(op), ty, &inst)?;
+                if !truth.is_defined() && !is_choice {
+                    self.undefined("this condition", &[left, inst.right])?;
+                }
+                if (truth.bits != 0) != is_negated {
+                    next = inst.extra;
+                }
             }
-            _ => return None,
-        };
+            Operation::Switch => {
+                self.undefined("this 'switch'", &[left])?;
+                next = image.switches[inst.extra as usize].target(self.cell(left).bits as i64);
+            }
+            Operation::IndirectJump => next = self.indirect_jump(image, left)?,
+            Operation::Unreachable => {
+                return Err(self.fatal(
+                    Check::Unreachable,
+                    crate::report::violation(Check::Unreachable, 0),
+                ));
+            }
+            Operation::Trap => return Err(self.signalled(4)),
+            Operation::Refuse(what) => {
+                let what = match what {
+                    Unsupported::Asm => "assembly",
+                    Unsupported::OuterFrame => {
+                        "code that asks for a return address or a caller's frame"
+                    }
+                };
+                return Err(Box::new(Ending::Refused(
+                    self.located(Report::unsupported(Place::NONE, what)),
+                )));
+            }
+            Operation::Constant
+            | Operation::Address { .. }
+            | Operation::Move
+            | Operation::Bound
+            | Operation::Unbound
+            | Operation::Jump => {
+                unreachable!("the shortcut of {operation:?} never fails")
+            }
+        }
+        self.registers.pc = next;
+        Ok(None)
     }
-}
 
-fn choose(cases: &[Case], value: i64) -> Option<Target> {
-    cases
-        .get(cases.partition_point(|case| case.high < value))
-        .filter(|case| case.low <= value)
-        .map(|case| case.target)
+    fn taint(&mut self, cell: Cell, ty: Type, condition: Word) {
+        if !condition.is_defined() {
+            self.set_datum(
+                cell,
+                ty,
+                Datum {
+                    undefined: !0,
+                    ..self.datum(cell, 0, ty)
+                },
+            );
+        }
+    }
+
+    /// The fault of depending on an undefined value, which is in one of `cells`.
+    #[cold]
+    pub(crate) fn undefined(&self, subject: &str, cells: &[Cell]) -> Flow {
+        self.fault(Check::Uninitialized, || {
+            let source = self.narrator().source_of_undefined(cells);
+            self.narrator().undefined(subject, source)
+        })
+    }
 }

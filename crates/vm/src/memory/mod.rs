@@ -1,314 +1,238 @@
-//! The program's data, stacks and heap, with the shadow of every byte and the object that it belongs to.
+//! The machine's memory: one space of 32-bit addresses, with the textbook's four segments.
 //!
-//! All three are regions of one reservation, whose shadow lies a fixed distance above. Any other address is *foreign*:
-//! it belongs to a library, has no shadow, and is trusted.
+//! ```text
+//! 0        TEXT         DATA         heap ->                       <- stack   2^32
+//! | nothing | functions | variables | blocks ...          ... frames |
+//! ```
+//!
+//! It is kept in one array, which starts with the stack: adding the stack's size to an address, modulo 2^32, gives its
+//! place. So the heap can grow at the array's end. Nothing here checks an access against its object.
 
-mod foreign;
-mod heap;
+mod frozen;
+pub mod heap;
 pub mod objects;
 mod reach;
-pub mod shadow;
-mod stack;
+pub mod word;
 
-use std::io;
+use quad_ir::Type;
 
-use quad_base::IdVec;
-use quad_host::Reservation;
-
-pub use self::foreign::{read_foreign, write_foreign};
-pub use self::heap::Contents;
+pub use self::frozen::Frozen;
 use self::heap::Heap;
-use self::objects::{Flag, Object, ObjectId, Objects};
-pub use self::shadow::{Datum, Pointer};
-use self::stack::Stack;
-pub use self::stack::{SLACK, StackId};
+use self::objects::{Object, Objects};
+use self::word::Stored;
+pub use self::word::{Datum, Word};
 
-/// The first region holds the data segment.
-pub const REGION: u64 = 1 << 35;
-const FIRST_STACK_REGION: u64 = 1;
-const FIRST_HEAP_REGION: u64 = 8;
-const SIZE: u64 = (FIRST_HEAP_REGION + heap::CLASSES as u64) * REGION;
-const BASE_ALIGN: u64 = 1 << 30;
-/// From a byte to its shadow. The odd part keeps the two from competing for one set of the processor's cache.
-pub const SHADOW: u64 = SIZE + 0x840;
+pub const TEXT: u32 = 0x1_0000;
+/// Each function, and each label whose address is taken, has this many addresses of the text segment.
+pub const TEXT_STRIDE: u32 = 16;
+pub const DATA: u32 = 0x20_0000;
+/// What the data and the heap may take together, whatever limit is given.
+pub const MOST_MEMORY: u64 = 1 << 30;
+/// Twice what a program may use, since the machine's temporaries are there too.
+pub const STACK_SIZE: u32 = 16 << 20;
+pub const STACK_BOTTOM: u32 = STACK_SIZE.wrapping_neg();
+pub const STACK_TOP: u32 = 0xffff_f000;
 
-/// The system maps nothing below this, so a pointer into it is a null pointer with something added.
-const NULL_AREA: u64 = 1 << 16;
-/// Addresses this near each other share a place among the recent guesses.
-const GUESSED_AREA: u64 = 1024;
+/// The index of the word that holds `address`.
+#[inline]
+pub fn index(address: u32) -> usize {
+    (address.wrapping_add(STACK_SIZE) / 8) as usize
+}
 
 pub struct Memory {
-    space: Reservation,
-    base: u64,
+    pub words: Vec<Stored>,
     pub objects: Objects,
-    heap: Heap,
-    stacks: IdVec<StackId, Stack>,
-    /// The objects of the data segment, in order.
-    pub variables: Vec<ObjectId>,
-    /// By address. Each may have gone stale.
-    recent_guesses: Box<[u64; 1024]>,
-    /// The shadow of a new byte.
-    pub fresh: u8,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Intent {
-    Read,
-    Write,
-}
-
-/// Whose memory a pointer points into.
-#[derive(Debug, Clone, Copy)]
-pub enum Owner {
-    Object(Object),
-    /// A part of a stack that is no object, such as a frame's header.
-    Frame,
-    Foreign,
-}
-
-/// What is wrong with an access.
-#[derive(Debug, Clone, Copy)]
-pub enum Violation {
-    UndefinedPointer,
-    Null,
-    Dangling,
-    OutOfBounds(Object),
-    ReadOnly(Object),
-    /// The address is in no object.
-    Wild,
+    pub heap: Heap,
+    /// The live objects on the stack, oldest first.
+    pub locals: Vec<u32>,
+    /// The variables are the objects from 1 to this, in the order of their addresses.
+    pub variables: usize,
 }
 
 impl Memory {
-    pub fn new(fresh: u8) -> io::Result<Memory> {
-        let space = Reservation::new(2 * BASE_ALIGN + 2 * SIZE)?;
-        let base = space.start().next_multiple_of(BASE_ALIGN);
-        Ok(Memory {
-            space,
-            base,
-            objects: Objects::new()?,
-            heap: Heap::new(),
-            stacks: IdVec::new(),
-            variables: Vec::new(),
-            recent_guesses: Box::new([0; _]),
-            fresh,
-        })
-    }
-
-    pub fn data_segment(&self) -> u64 {
-        self.base
+    pub fn new(end_of_data: u32) -> Memory {
+        let heap = Heap::new(end_of_data);
+        Memory {
+            words: vec![[0; 2]; index(heap.end()) + index(heap::FIRST_EXTENT) - index(0)],
+            objects: Objects::new(),
+            heap,
+            locals: Vec::new(),
+            variables: 0,
+        }
     }
 
     #[inline]
-    pub fn is_ours(&self, address: u64) -> bool {
-        address.wrapping_sub(self.base) < SIZE
+    pub fn word(&self, address: u32) -> Word {
+        self.words[index(address)].into()
     }
 
     #[inline]
-    pub fn word(&self, address: u64) -> u64 {
-        u64::from_le_bytes(self.space.read(address))
+    pub fn set_word(&mut self, address: u32, word: Word) {
+        self.words[index(address)] = word.into();
     }
 
-    /// Writes one of the VM's own words, whose shadow nobody reads.
-    #[inline]
-    pub fn set_word(&mut self, address: u64, word: u64) {
-        self.space
-            .bytes_mut(address, 8)
-            .copy_from_slice(&word.to_le_bytes());
+    /// Whether these bytes exist, be they in an object or not.
+    pub fn is_mapped(&self, address: u64, size: u64) -> bool {
+        let end = address.saturating_add(size);
+        let is_low = address >= DATA.into() && end <= self.heap.end().into();
+        is_low || address >= STACK_BOTTOM.into() && end <= STACK_TOP.into()
     }
 
-    #[inline]
-    pub fn bytes(&self, address: u64, size: u64) -> &[u8] {
-        self.space.bytes(address, size)
-    }
-
-    #[inline]
-    pub fn read(&self, address: u64, size: u32) -> Datum {
-        let read = |address| match size {
-            8 => self.word(address).into(),
-            4 => u32::from_le_bytes(self.space.read(address)).into(),
-            _ => u128::from_le_bytes(self.space.read(address)) & (u128::MAX >> (128 - 8 * size)),
+    /// The live object that holds the byte at `address`.
+    pub fn object_at(&self, address: u64) -> Option<&Object> {
+        let address = u32::try_from(address).ok()?;
+        let object = if address >= STACK_BOTTOM {
+            let mut locals = self.locals.iter().rev().map(|&row| self.objects.row(row));
+            locals.find(|object| object.holds(address.into(), 1))?
+        } else if let Some(header) = self.heap.header_of(address) {
+            self.objects.live(self.word(header))?
+        } else {
+            let variables = &self.objects.rows[1..=self.variables];
+            variables[..variables.partition_point(|object| object.start <= address)].last()?
         };
-        Datum {
-            bits: read(address),
-            shadow: read(address + SHADOW),
-        }
+        object.holds(address.into(), 1).then_some(object)
     }
 
     #[inline]
-    pub fn write(&mut self, address: u64, size: u32, datum: Datum) {
-        for (address, value) in [(address, datum.bits), (address + SHADOW, datum.shadow)] {
-            let bytes = value.to_le_bytes();
-            match size {
-                8 => self
-                    .space
-                    .bytes_mut(address, 8)
-                    .copy_from_slice(&bytes[..8]),
-                4 => self
-                    .space
-                    .bytes_mut(address, 4)
-                    .copy_from_slice(&bytes[..4]),
-                _ => self
-                    .space
-                    .bytes_mut(address, size.into())
-                    .copy_from_slice(&bytes[..size as usize]),
-            }
-        }
+    pub fn byte(&self, address: u32) -> (u8, u8) {
+        let word = self.word(address);
+        let shift = address % 8 * 8;
+        (
+            (word.bits >> shift) as u8,
+            (word.undefined_bits() >> shift) as u8,
+        )
     }
 
-    /// Writes bytes that are defined.
-    pub fn write_bytes(&mut self, address: u64, bytes: &[u8]) {
-        self.space
-            .bytes_mut(address, bytes.len() as u64)
-            .copy_from_slice(bytes);
-        self.define(address, bytes.len() as u64);
+    /// Undefined bits read as zero.
+    pub fn bytes(&self, address: u32, size: u32) -> Vec<u8> {
+        let bytes = (address..address + size).map(|address| self.byte(address));
+        bytes.map(|(bits, undefined)| bits & !undefined).collect()
     }
 
-    /// Writes bytes whose shadow is known to be empty, and so need not be touched.
-    pub fn initialize(&mut self, address: u64, bytes: &[u8]) {
-        self.space
-            .bytes_mut(address, bytes.len() as u64)
-            .copy_from_slice(bytes);
-    }
-
+    /// Up to eight bytes, in the low end of a word whose other bytes mean nothing.
     #[inline]
-    pub fn copy(&mut self, to: u64, from: u64, size: u64) {
-        self.space.copy(to, from, size);
-        self.space.copy(to + SHADOW, from + SHADOW, size);
+    fn gather(&self, address: u32, size: u32) -> Word {
+        let shift = address % 8 * 8;
+        let low = self.word(address);
+        let mut bits = low.bits >> shift;
+        let mut shadow = low.undefined_bits() >> shift;
+        if address % 8 + size > 8 {
+            let high = self.word(address + 8);
+            bits |= high.bits << (64 - shift);
+            shadow |= high.undefined_bits() << (64 - shift);
+        }
+        Word { bits, shadow }
     }
 
+    /// Writes `size` bytes a word at a time. `piece` gets an offset and a length, and gives those bytes.
     #[inline]
-    pub fn fill(&mut self, address: u64, byte: u8, size: u64) {
-        self.space.bytes_mut(address, size).fill(byte);
-        self.define(address, size);
-    }
-
-    #[inline]
-    pub fn define(&mut self, address: u64, size: u64) {
-        const WORTH_RELEASING: u64 = 1 << 20;
-        match size {
-            ..WORTH_RELEASING => self.space.bytes_mut(address + SHADOW, size).fill(0),
-            _ => self.space.release(address + SHADOW, size),
-        }
-    }
-
-    #[inline]
-    pub fn undefine(&mut self, address: u64, size: u64) {
-        self.space
-            .bytes_mut(address + SHADOW, size)
-            .fill(self.fresh);
-    }
-
-    #[inline]
-    fn has_shadow(&self, address: u64, size: u64) -> bool {
-        self.space
-            .bytes(address + SHADOW, size)
-            .iter()
-            .fold(0, |any, byte| any | byte)
-            != 0
-    }
-
-    /// The offset of the first byte that has an undefined bit.
-    pub fn first_undefined(&self, address: u64, size: u64) -> Option<u64> {
-        let shadow = self
-            .has_shadow(address, size)
-            .then(|| self.space.bytes(address + SHADOW, size))?;
-        shadow
-            .iter()
-            .position(|&byte| shadow::undefined(byte.into()) != 0)
-            .map(|offset| offset as u64)
-    }
-
-    /// The object whose block or place `address` is in. One in the heap may be dead, or end before there.
-    pub fn object_at(&self, address: u64) -> Option<Object> {
-        match address.wrapping_sub(self.base) / REGION {
-            ..FIRST_STACK_REGION => {
-                let after = self
-                    .variables
-                    .partition_point(|&id| self.objects.get(id).start <= address);
-                Some(self.objects.get(self.variables[after.checked_sub(1)?]))
-            }
-            FIRST_STACK_REGION..FIRST_HEAP_REGION => self.stack_object_at(address),
-            _ => self.heap_object_at(address),
-        }
-    }
-
-    /// A pointer made from a bare address.
-    #[inline]
-    pub fn guess(&mut self, address: u64) -> Pointer {
-        if !self.is_ours(address) {
-            return Pointer::plain(address);
-        }
-        let slot =
-            (address / GUESSED_AREA + address / REGION * 97) as usize % self.recent_guesses.len();
-        let recent = Pointer {
-            address,
-            shadow: self.recent_guesses[slot],
-        };
-        if recent.shadow == 0 || !self.objects.admits(recent) {
-            let object = self
-                .object_at(address)
-                .filter(|object| !object.is(Flag::Dead));
-            self.recent_guesses[slot] = object.map_or(0, |object| self.objects.guess_at(object));
-        }
-        Pointer {
-            address,
-            shadow: self.recent_guesses[slot],
-        }
-    }
-
-    /// What the pointer belongs to, wherever it points by now.
-    #[inline]
-    pub fn owner(&self, pointer: Pointer) -> Result<Owner, Violation> {
-        if let Some(tag) = pointer.tag() {
-            match self.objects.live(tag) {
-                Some(object) => return Ok(Owner::Object(object)),
-                None if self.objects.exists(ObjectId::of(tag)) => return Err(Violation::Dangling),
-                None => {}
-            }
-        }
-        self.owner_by_address(pointer)
-    }
-
-    fn owner_by_address(&self, Pointer { address, shadow }: Pointer) -> Result<Owner, Violation> {
-        if shadow::undefined(shadow) != 0 {
-            return Err(Violation::UndefinedPointer);
-        }
-        if !self.is_ours(address) {
-            return if (address as i64).unsigned_abs() < NULL_AREA {
-                Err(Violation::Null)
-            } else {
-                Ok(Owner::Foreign)
+    fn scatter(&mut self, address: u32, size: u32, piece: impl Fn(&Memory, u32, u32) -> Word) {
+        let mut done = 0;
+        while done < size {
+            let at = address + done;
+            let length = (8 - at % 8).min(size - done);
+            let shift = at % 8 * 8;
+            let Word { bits, shadow } = piece(self, done, length);
+            let moved = Word {
+                bits: bits << shift,
+                shadow: shadow << shift,
             };
-        }
-        match self.object_at(address) {
-            Some(object) if object.is(Flag::Dead) => Err(Violation::Dangling),
-            Some(object) => Ok(Owner::Object(object)),
-            None if self.is_in_stack(address) => Ok(Owner::Frame),
-            None => Err(Violation::Wild),
+            let mask = u64::MAX >> (64 - length * 8) << shift;
+            self.set_word(at, self.word(at).merged(moved, mask));
+            done += length;
         }
     }
 
-    /// Whether `size` bytes at `pointer` may be read or written.
-    #[inline]
-    pub fn check(
-        &mut self,
-        pointer: Pointer,
-        size: u64,
-        intent: Intent,
-    ) -> Result<Owner, Violation> {
-        let owner = self.owner(pointer)?;
-        if let Owner::Object(object) = owner {
-            if size > object.size || pointer.address.wrapping_sub(object.start) > object.size - size
-            {
-                return Err(Violation::OutOfBounds(object));
-            }
-            if intent == Intent::Write && object.is(Flag::ReadOnly) {
-                return Err(Violation::ReadOnly(object));
-            }
-            if pointer.shadow == 0 && !self.is_in_stack(pointer.address) {
-                self.objects.remember(object);
-            }
+    /// Reads up to 16 bytes.
+    pub fn read(&self, address: u32, size: u32) -> Datum {
+        let mut datum = Datum::default();
+        for offset in (0..size).step_by(8) {
+            let length = (size - offset).min(8);
+            let word = self.gather(address + offset, length);
+            let mask = u64::MAX >> (64 - length * 8);
+            datum.bits |= u128::from(word.bits & mask) << (offset * 8);
+            datum.undefined |= u128::from(word.shadow & mask) << (offset * 8);
         }
-        Ok(owner)
+        datum
+    }
+
+    pub fn write(&mut self, address: u32, size: u32, datum: Datum) {
+        self.scatter(address, size, |_, offset, _| Word {
+            bits: (datum.bits >> (offset * 8)) as u64,
+            shadow: (datum.undefined >> (offset * 8)) as u64,
+        });
+    }
+
+    /// A pointer keeps its identity only where it is aligned.
+    pub fn read_pointer(&self, address: u32) -> Word {
+        if address.is_multiple_of(8) {
+            return self.word(address);
+        }
+        self.read(address, 8).to_words(Type::Ptr)[0]
+    }
+
+    pub fn write_pointer(&mut self, address: u32, pointer: Word) {
+        if address.is_multiple_of(8) {
+            return self.set_word(address, pointer);
+        }
+        self.write(
+            address,
+            8,
+            Datum {
+                bits: pointer.bits.into(),
+                undefined: pointer.undefined_bits().into(),
+            },
+        );
+    }
+
+    pub fn write_bytes(&mut self, address: u32, bytes: &[u8]) {
+        self.scatter(address, bytes.len() as u32, |_, offset, length| {
+            let piece = &bytes[offset as usize..][..length as usize];
+            Word::number(
+                piece
+                    .iter()
+                    .rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+            )
+        });
+    }
+
+    /// `pattern` has the same byte eight times.
+    pub fn fill(&mut self, address: u32, size: u32, pattern: Word) {
+        self.scatter(address, size, |_, _, _| pattern);
+    }
+
+    /// Makes whole words undefined. They hold `stamp`, so that a debugger can see when it happened.
+    pub fn undefine(&mut self, address: u32, size: u32, stamp: u64) {
+        self.words[index(address)..][..size.div_ceil(8) as usize]
+            .fill(Word::undefined(stamp).into());
+    }
+
+    /// The ranges may overlap.
+    pub fn copy(&mut self, to: u32, from: u32, size: u32) {
+        if to % 8 != from % 8 {
+            return self.copy_bytes(to, from, size);
+        }
+        let head = (to.wrapping_neg() % 8).min(size);
+        let body = (size - head) / 8;
+        let tail = head + body * 8;
+        let first = self.read(from, head);
+        let last = self.read(from + tail, size - tail);
+        let source = index(from + head);
+        self.words
+            .copy_within(source..source + body as usize, index(to + head));
+        self.write(to, head, first);
+        self.write(to + tail, size - tail, last);
+    }
+
+    fn copy_bytes(&mut self, to: u32, from: u32, size: u32) {
+        if to.wrapping_sub(from) >= size {
+            return self.scatter(to, size, |memory, offset, length| {
+                memory.gather(from + offset, length)
+            });
+        }
+        for offset in (0..size).step_by(16).rev() {
+            let length = (size - offset).min(16);
+            self.write(to + offset, length, self.read(from + offset, length));
+        }
     }
 }

@@ -1,49 +1,22 @@
 //! What the VM tells the user: a fault, the places that explain it, and the calls that led there.
 
 mod access;
-mod arithmetic;
 mod objects;
 mod snapshot;
 mod stack;
-mod types;
+mod undefined;
 
 use std::fmt::Write;
 
-use quad_base::{Diagnostic, Loc, Note, Session, Style, named_enum};
+use quad_base::{Diagnostic, Loc, Note, Session, Style};
+use quad_fault::{Check, Kind, words};
+use quad_ir::{Conversion, Type, eval};
 
-pub use self::access::Attempt;
-pub use self::arithmetic::{bad_conversion, bad_operation};
 pub use self::snapshot::{Shown, Snapshot};
-pub use quad_ir::Typed;
-
-pub use self::types::describe;
+pub use self::stack::Variable;
+use crate::Machine;
 use crate::image::{Image, UnitId};
 use crate::memory::Memory;
-
-named_enum! {
-    pub enum Kind {
-        OutOfBounds = "out-of-bounds",
-        UseAfterFree = "use-after-free",
-        UseAfterScope = "use-after-scope",
-        DoubleFree = "double-free",
-        InvalidFree = "invalid-free",
-        NullDeref = "null-deref",
-        Uninitialized = "uninitialized",
-        Misaligned = "misaligned",
-        WriteToConst = "write-to-const",
-        Overlap = "overlap",
-        PointerCompare = "pointer-compare",
-        SignedOverflow = "signed-overflow",
-        DivisionByZero = "division-by-zero",
-        BadShift = "bad-shift",
-        FloatCast = "float-cast",
-        BadCall = "bad-call",
-        BadFormat = "bad-format",
-        MissingReturn = "missing-return",
-        StackOverflow = "stack-overflow",
-        Leak = "leak",
-    }
-}
 
 /// A location in one of the program's files. [`Image::session`] explains it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +26,7 @@ pub struct Place {
 }
 
 impl Place {
-    pub(crate) const NONE: Place = Place {
+    pub const NONE: Place = Place {
         unit: UnitId::new(0),
         loc: Loc::NONE,
     };
@@ -67,6 +40,8 @@ impl Place {
 pub struct Report {
     /// Missing if the program stopped for some other reason than a fault with a name.
     pub kind: Option<Kind>,
+    /// It does not end the run.
+    pub is_warning: bool,
     pub message: String,
     pub place: Place,
     pub notes: Vec<(Place, String)>,
@@ -89,6 +64,7 @@ impl Report {
     pub(crate) fn error(place: Place, message: impl Into<String>) -> Report {
         Report {
             kind: None,
+            is_warning: false,
             message: message.into(),
             place,
             notes: Vec::new(),
@@ -98,16 +74,13 @@ impl Report {
     }
 
     /// The machine adds the place and the stack.
-    pub(crate) fn fault(kind: Kind, message: impl Into<String>) -> Report {
-        Report {
-            kind: Some(kind),
-            ..Report::error(Place::NONE, message)
-        }
+    pub(crate) fn new(message: impl Into<String>) -> Report {
+        Report::error(Place::NONE, message)
     }
 
     pub(crate) fn unsupported(place: Place, what: &str) -> Report {
         Report::error(place, format!("the VM cannot run {what}"))
-            .with_help("run the program with '--native'")
+            .with_help("plain 'quad run' runs a program on the processor")
     }
 
     #[must_use]
@@ -138,7 +111,7 @@ impl Report {
             .kind
             .map(|kind| format!(" [{}]", kind.name()))
             .unwrap_or_default();
-        let heading = if self.kind == Some(Kind::Leak) {
+        let heading = if self.is_warning {
             Diagnostic::warning
         } else {
             Diagnostic::error
@@ -195,6 +168,22 @@ fn at_line(session: &Session, loc: Loc) -> String {
 /// Puts the program's state into words.
 #[derive(Clone, Copy)]
 pub struct Narrator<'a> {
-    pub image: &'a Image,
-    pub memory: &'a Memory,
+    pub(crate) image: &'a Image,
+    pub(crate) memory: &'a Memory,
+    pub(crate) machine: &'a Machine,
+}
+
+/// For a value that a type or an attribute forbids.
+pub(crate) fn violation(check: Check, number: i64) -> Report {
+    Report::new(words::violation(check, number).to_string())
+}
+
+pub(crate) fn bad_conversion(op: Conversion, from: Type, to: Type, bits: u128) -> Report {
+    // The shortest text for a `float` may hide that it is just too large.
+    let number = match from {
+        Type::F32 => format!("{:?}", f64::from(f32::from_bits(bits as u32))),
+        _ => eval::format_float(from, bits),
+    };
+    let target = words::integer_type(to.bits(), op == Conversion::FloatToSigned);
+    Report::new(format!("{number} does not fit in {target}"))
 }

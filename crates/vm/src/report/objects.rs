@@ -1,17 +1,21 @@
 //! Names for objects, and the places where they began and ended.
 
-use quad_base::{Symbol as Name, counted};
-use quad_ir::SourceTypeId;
+use std::borrow::Cow;
 
-use super::Typed;
-use super::{Kind, Narrator, Place, Report};
-use crate::bytecode::{Inst, LocalId, Pc, Step};
-use crate::image::{FunctionId, UnitId};
-use crate::memory::objects::{Flag, Object, Origin, Trail};
+use quad_base::Symbol;
+use quad_fault::Kind;
+use quad_fault::words::{counted, quoted};
+use quad_ir::{SourceTypeId, Typed};
+
+use super::{Narrator, Place, Report};
+use crate::bytecode::Local;
+use crate::image::UnitId;
+use crate::memory::Word;
+use crate::memory::objects::{Object, Origin, Trail};
 
 /// A variable as the source declares it.
-pub struct Declared<'a> {
-    pub name: String,
+pub(crate) struct Declared<'a> {
+    pub name: Cow<'a, str>,
     pub ty: Option<Typed<'a>>,
     pub place: Place,
 }
@@ -32,69 +36,43 @@ impl Declared<'_> {
 }
 
 impl<'a> Narrator<'a> {
-    pub fn typed(self, unit: UnitId, id: Option<SourceTypeId>) -> Option<Typed<'a>> {
+    pub(crate) fn typed(self, unit: UnitId, id: Option<SourceTypeId>) -> Option<Typed<'a>> {
         Typed::new(&self.image.units[unit].module.source_types, id)
     }
 
-    pub fn origin(self, object: Object) -> Origin {
-        self.memory
-            .objects
-            .origin(self.memory.objects.whole(object).origin())
-    }
-
-    pub fn local(self, function: FunctionId, id: LocalId) -> Option<Declared<'a>> {
-        let (local, unit) = (
-            &self.image.body(function).locals[id],
-            self.image.functions[function].unit,
-        );
-        let name = (local.name != Name::EMPTY)
-            .then(|| self.image.units[unit].session.names.text(local.name))?;
-        Some(Declared {
-            name: name.into(),
-            ty: self.typed(unit, local.source_type),
-            place: Place::new(unit, local.loc),
+    pub(crate) fn local(self, local: &Local) -> Option<Declared<'a>> {
+        let is_known = local.name != Symbol::EMPTY && !self.image.units[local.unit].is_library;
+        is_known.then(|| Declared {
+            name: self.image.name_of(local),
+            ty: self.typed(local.unit, local.source_type),
+            place: Place::new(local.unit, local.loc),
         })
     }
 
-    /// The variable that the object is, or is a member of.
-    pub fn declared(self, object: Object) -> Option<Declared<'a>> {
-        match self.origin(object) {
-            Origin::Local(function, id) => self.local(function, id),
+    pub(crate) fn declared(self, object: &Object) -> Option<Declared<'a>> {
+        match object.origin {
+            Origin::Local(id) => self.local(&self.image.locals[id]),
             Origin::Variable(id) => {
                 let variable = &self.image.variables[id];
                 let global = self.image.global_of(variable);
                 // A static local has a suffix that makes it unique.
-                let name = global
-                    .name
-                    .split('.')
-                    .next()
-                    .filter(|name| !name.is_empty())?
-                    .into();
-                let (ty, place) = (
-                    self.typed(variable.unit, global.source_type),
-                    Place::new(variable.unit, global.loc),
-                );
-                Some(Declared { name, ty, place })
+                let name = global.name.split('.').next().filter(|name| {
+                    !name.is_empty() && !self.image.units[variable.unit].is_library
+                })?;
+                Some(Declared {
+                    name: name.into(),
+                    ty: self.typed(variable.unit, global.source_type),
+                    place: Place::new(variable.unit, global.loc),
+                })
             }
             _ => None,
         }
     }
 
     /// A noun phrase, such as "'int scores[10]'" or "a heap block of 8 bytes".
-    pub fn describe(self, object: Object) -> String {
-        let size = counted(object.size, "byte");
-        if object.is(Flag::Member) {
-            let name = self
-                .member_name(object)
-                .map_or("an array member".into(), |name| {
-                    format!("the member '{name}'")
-                });
-            return format!(
-                "{name} ({size}) of {}",
-                self.describe(self.memory.objects.whole(object))
-            );
-        }
-        match (self.declared(object), self.origin(object)) {
+    pub(crate) fn describe(self, object: &Object) -> String {
+        let size = counted(object.size.into(), "byte");
+        match (self.declared(object), object.origin) {
             (
                 Some(Declared {
                     name, ty: Some(ty), ..
@@ -102,124 +80,93 @@ impl<'a> Narrator<'a> {
                 _,
             ) => format!("'{}'", ty.declare(&name)),
             (Some(Declared { name, .. }), _) => format!("'{name}' ({size})"),
-            (_, Origin::Variable(id)) => {
+            (_, Origin::Variable(_)) => {
                 match self.memory.bytes(object.start, object.size).split_last() {
-                    Some((0, text)) if self.image.variables[id].is_read_only => {
-                        format!("the string literal {}", quote(text))
+                    Some((0, text)) if object.is_read_only => {
+                        format!("the string literal {}", quoted(text))
                     }
                     _ => format!("an unnamed object of {size}"),
                 }
             }
-            (_, Origin::Local(..)) => format!("a temporary object of {size}"),
+            (_, Origin::Local(_)) => format!("a temporary object of {size}"),
             (_, Origin::Alloca(_)) => format!("a stack array of {size}"),
-            (_, Origin::Arguments(..)) => "the variable arguments of a call".into(),
+            (_, Origin::Arguments(_)) => "the variable arguments of a call".into(),
             (_, Origin::Heap(_)) => format!("a heap block of {size}"),
-            (_, Origin::Provided(what)) => format!("{what} ({size})"),
+            (_, Origin::Provided) => format!("an argument of 'main' ({size})"),
         }
     }
 
-    fn member_name(self, member: Object) -> Option<String> {
-        let pc = self.memory.objects.first_narrowed_at(member)?;
-        let addresses = match &self.image.body(pc.function).insts[pc.index as usize] {
-            Inst::Locate { address, .. } | Inst::Load { address, .. } => [address; 2],
-            Inst::Store { address, .. } | Inst::Fill { address, .. } => [address; 2],
-            Inst::Copy { to, from, .. } => [&**from, &**to],
-            _ => return None,
+    /// The same for what a pointer may reach, which may be only a part of its object.
+    pub(crate) fn describe_reach(self, pointer: Word, object: &Object) -> String {
+        let whole = self.describe(object);
+        let Some(member) = self.memory.objects.member(pointer) else {
+            return whole;
         };
-        let mut members = addresses
-            .iter()
-            .flat_map(|address| &address.steps)
-            .filter_map(|step| {
-                if let Step::Member(size, name) = *step {
-                    Some((size, name))
-                } else {
-                    None
-                }
-            });
-        let (_, name) = members
-            .clone()
-            .rfind(|&(size, _)| u64::from(size) == member.size)
-            .or(members.next_back())?;
-        (name != Name::EMPTY).then(|| {
-            self.image
-                .unit_of(pc.function)
-                .session
-                .names
-                .text(name)
-                .into()
-        })
+        let size = counted(member.size.into(), "byte");
+        match &*self.image.units[member.name.0]
+            .session
+            .names
+            .text(member.name.1)
+        {
+            "" => format!("a row ({size}) of {whole}"),
+            name => format!("the member '{name}' ({size}) of {whole}"),
+        }
     }
 
     /// Where the object was freed, if it was, and where it was declared or allocated.
-    pub fn history(self, object: Object) -> Vec<(Place, String)> {
-        let whole = self.memory.objects.whole(object);
-        let freed = self
-            .memory
-            .freed_by(whole.id)
-            .filter(|_| whole.is(Flag::Dead));
-        let mut notes = freed
-            .map(|trail| self.trail(trail, "it was freed here"))
-            .unwrap_or_default();
-        match (self.declared(whole), self.origin(whole)) {
-            (Some(declared), _) => notes.push(declared.note()),
-            (_, Origin::Heap(trail)) => notes.extend(self.trail(trail, "it was allocated here")),
-            (_, Origin::Alloca(pc)) => {
-                notes.push((self.image.place_of(pc), "it was allocated here".into()))
-            }
-            (_, Origin::Arguments(pc, _)) => {
-                notes.push((self.image.place_of(pc), "the call is here".into()))
-            }
-            (_, Origin::Local(function, id)) => {
-                let place = self
-                    .image
-                    .place_in(function, self.image.body(function).locals[id].loc);
-                notes.push((place, "it was made here".into()));
-            }
-            _ => {}
+    pub(crate) fn history(self, object: &Object) -> Vec<(Place, String)> {
+        let at = |trail: Trail, event: &str| {
+            (
+                self.image.place_of(trail[0]),
+                format!("it was {event} here{}", self.callers(trail)),
+            )
+        };
+        let mut notes = Vec::new();
+        if object.freed[0] != 0 {
+            notes.push(at(object.freed, "freed"));
         }
+        notes.extend(match (self.declared(object), object.origin) {
+            (Some(declared), _) => Some(declared.note()),
+            (_, Origin::Heap(trail)) => Some(at(trail, "allocated")),
+            (_, Origin::Alloca(pc)) => Some(at([pc, 0, 0], "allocated")),
+            (_, Origin::Arguments(pc)) => {
+                Some((self.image.place_of(pc), "the call is here".into()))
+            }
+            (_, Origin::Local(id)) => Some((
+                Place::new(self.image.locals[id].unit, self.image.locals[id].loc),
+                "it was made here".into(),
+            )),
+            _ => None,
+        });
+        notes.retain(|(place, _)| !self.image.units[place.unit].is_library);
         notes
     }
 
-    fn trail(self, trail: Trail, message: &str) -> Vec<(Place, String)> {
-        trail[0]
-            .map(|pc| {
-                (
-                    self.image.place_of(pc),
-                    format!("{message}{}", self.callers(trail)),
-                )
-            })
-            .into_iter()
-            .collect()
-    }
-
-    /// Such as ", in 'push', called at a.c:9".
+    /// Such as ", in 'push' called at a.c:9".
     fn callers(self, trail: Trail) -> String {
-        let call = |pair: &[Option<Pc>]| {
-            let (callee, place) = (pair[0]?.function, self.image.place_of(pair[1]?));
-            Some(format!(
-                ", in '{}' called{}",
-                self.image.function_name(callee),
+        let mut text = String::new();
+        for pair in trail.windows(2).filter(|pair| pair[1] != 0) {
+            let callee = &self.image.functions[self.image.function_at(pair[0])].name;
+            let place = self.image.place_of(pair[1]);
+            text += &format!(
+                ", in '{callee}' called{}",
                 super::at_line(self.image.session(place), place.loc)
-            ))
-        };
-        trail.windows(2).map_while(call).collect()
+            );
+        }
+        text
     }
 
     /// One report for each line that allocated some of `leaked`, the worst first.
-    pub fn leaks(self, leaked: &[Object]) -> Vec<Report> {
-        let mut sites: Vec<(Trail, u64, u64)> = Vec::new();
-        let mut positions = rustc_hash::FxHashMap::default();
-        for &object in leaked {
-            let Origin::Heap(trail @ [Some(pc), ..]) = self.origin(object) else {
-                continue;
-            };
-            let position = *positions.entry(pc).or_insert_with(|| {
-                sites.push((trail, 0, 0));
-                sites.len() - 1
-            });
-            sites[position].1 += 1;
-            sites[position].2 += object.size;
+    pub(crate) fn leaks(self, leaked: &[&Object]) -> Vec<Report> {
+        let mut sites = std::collections::BTreeMap::new();
+        for object in leaked {
+            if let Origin::Heap(trail) = object.origin {
+                let (_, blocks, bytes) = sites.entry(trail[0]).or_insert((trail, 0, 0));
+                *blocks += 1;
+                *bytes += u64::from(object.size);
+            }
         }
+        let mut sites = Vec::from_iter(sites.into_values());
         sites.sort_by_key(|&(.., bytes)| std::cmp::Reverse(bytes));
         let report = |(trail, blocks, bytes): (Trail, u64, u64)| {
             let message = format!(
@@ -229,23 +176,11 @@ impl<'a> Narrator<'a> {
                 self.callers(trail)
             );
             Report {
-                place: trail[0].map_or(Place::NONE, |pc| self.image.place_of(pc)),
-                ..Report::fault(Kind::Leak, message)
+                kind: Some(Kind::Leak),
+                is_warning: true,
+                ..Report::error(self.image.place_of(trail[0]), message)
             }
         };
         sites.into_iter().map(report).collect()
     }
-}
-
-/// A string as C writes it, cut short if it is long.
-pub fn quote(text: &[u8]) -> String {
-    const LONGEST: usize = 40;
-    let shown = String::from_utf8_lossy(&text[..text.len().min(LONGEST)])
-        .escape_debug()
-        .to_string()
-        .replace("\\'", "'");
-    format!(
-        "\"{shown}\"{}",
-        if text.len() > LONGEST { "..." } else { "" }
-    )
 }

@@ -1,14 +1,9 @@
 //! A picture of the program's memory at one moment, small enough to draw.
 
-use std::collections::BTreeMap;
-
 use quad_base::counted;
-use quad_ir::{Encoding, SourceType};
+use quad_ir::{SourceType, Typed};
 
-use super::Typed;
-use super::{Narrator, Place};
-use crate::bytecode::{Pc, frame};
-use crate::memory::Owner;
+use super::{Narrator, Place, Variable};
 use crate::memory::objects::{Object, Origin};
 
 const MOST_FRAMES: usize = 24;
@@ -50,83 +45,48 @@ struct Painter<'a> {
 }
 
 impl<'a> Narrator<'a> {
-    /// `frames` has the BP and PC of each call, innermost first.
-    pub fn snapshot(self, frames: &[(u64, Pc)]) -> Snapshot {
+    pub fn snapshot(self) -> Snapshot {
         let mut painter = Painter {
             narrator: self,
             blocks: Vec::new(),
             budget: 0,
         };
-        let statics = self
-            .memory
-            .variables
-            .iter()
-            .map(|&id| self.memory.objects.get(id));
-        let own = statics.filter_map(|object| {
-            Some((
-                object,
-                self.declared(object)
-                    .filter(|declared| self.image.is_users(declared.place))?,
-            ))
-        });
-        let globals = own
-            .take(MOST_VARIABLES)
-            .map(|(object, declared)| {
-                painter.whole(declared.name, object.start, object.size, declared.ty)
-            })
-            .collect();
-        let shown = frames.iter().take(MOST_FRAMES).rev();
-        let drawn = shown
-            .map(|&(bp, pc)| {
-                (
-                    self.image.function_name(pc.function).into(),
-                    painter.locals(bp, pc),
-                )
-            })
-            .collect();
-        let place = frames
-            .first()
-            .map_or(Place::NONE, |&(_, pc)| self.image.place_of(pc));
+        let globals = painter.variables(self.globals());
+        let mut frames = Vec::new();
+        let calls = Vec::from_iter(self.machine.own_calls().take(MOST_FRAMES));
+        for (depth, (call, _)) in calls.iter().enumerate().rev() {
+            frames.push((
+                self.image.functions[call.function].name.clone(),
+                painter.variables(self.locals(depth)),
+            ));
+        }
         Snapshot {
-            place,
+            place: self.machine.place(),
             globals,
-            frames: drawn,
+            frames,
             heap: painter.heap(),
         }
     }
 }
 
 impl<'a> Painter<'a> {
-    /// The variables declared up to this line. Of several with one name, the last.
-    fn locals(&mut self, bp: u64, pc: Pc) -> Vec<Shown> {
-        let (narrator, here) = (self.narrator, self.narrator.image.place_of(pc));
-        let sources = &narrator.image.session(here).sources;
-        let line = |loc| sources.file_and_line(loc).map(|(_, line)| line);
-        let mut by_place = BTreeMap::new();
-        for (id, local) in narrator.image.body(pc.function).locals.iter() {
-            if let Some(declared) = narrator
-                .local(pc.function, id)
-                .filter(|_| local.is_parameter || line(local.loc) <= line(here.loc))
-            {
-                by_place.insert((sources.use_site(local.loc), id), (declared, local));
-            }
-        }
-        let mut variables: Vec<_> = Vec::new();
-        for (declared, local) in by_place.into_values().take(MOST_VARIABLES) {
-            variables.retain(|earlier: &Shown| earlier.name != declared.name);
-            variables.push(self.whole(
-                declared.name,
-                frame::address(bp, local.offset),
-                local.size.into(),
-                declared.ty,
-            ));
-        }
-        variables
+    fn variables(&mut self, variables: Vec<Variable<'a>>) -> Vec<Shown> {
+        let shown = variables.into_iter().take(MOST_VARIABLES);
+        shown
+            .map(|variable| {
+                self.whole(
+                    variable.name.into(),
+                    variable.address,
+                    variable.size,
+                    variable.ty,
+                )
+            })
+            .collect()
     }
 
     /// The blocks that can be reached, in the order in which they were found, and then the others.
     fn heap(&mut self) -> Vec<Shown> {
-        let (mut shown, mut others) = (Vec::new(), self.narrator.memory.heap_objects());
+        let (mut shown, mut others) = (Vec::new(), self.narrator.memory.heap_objects().copied());
         while shown.len() < MOST_BLOCKS {
             let unreached = || {
                 others
@@ -140,34 +100,30 @@ impl<'a> Painter<'a> {
             if shown.len() == self.blocks.len() {
                 self.blocks.push((object, ty));
             }
-            let title = counted(object.size, "byte");
+            let start = u64::from(object.start);
+            let length = u64::from(object.size);
+            let title = counted(length, "byte");
             self.budget = MOST_NESTED_PARTS;
             shown.push(
                 match ty.and_then(|ty| {
-                    Some((
-                        ty,
-                        ty.size().filter(|size| (1..=object.size).contains(size))?,
-                    ))
+                    Some((ty, ty.size().filter(|size| (1..=length).contains(size))?))
                 }) {
-                    Some((ty, size)) if object.size < 2 * size => self.part(
+                    Some((ty, size)) if length < 2 * size => self.part(
                         format!("{}, {title}", ty.declare("")),
-                        object.start,
+                        start,
                         size,
                         Some(ty),
                     ),
                     Some((ty, size)) => self.array(
-                        format!(
-                            "{}, {title}",
-                            ty.declare(&format!("[{}]", object.size / size))
-                        ),
-                        object.start,
-                        object.size,
+                        format!("{}, {title}", ty.declare(&format!("[{}]", length / size))),
+                        start,
+                        length,
                         ty,
                     ),
                     None => Shown {
                         name: title,
-                        address: object.start,
-                        size: object.size,
+                        address: start,
+                        size: length,
                         value: "…".into(),
                         ..Shown::default()
                     },
@@ -178,8 +134,8 @@ impl<'a> Painter<'a> {
     }
 
     fn is_new_block(&self, object: Object) -> bool {
-        matches!(self.narrator.origin(object), Origin::Heap(_))
-            && self.blocks.iter().all(|known| known.0.id != object.id)
+        matches!(object.origin, Origin::Heap(_))
+            && self.blocks.iter().all(|known| known.0.key != object.key)
     }
 
     fn whole(&mut self, name: String, address: u64, size: u64, ty: Option<Typed<'a>>) -> Shown {
@@ -215,7 +171,10 @@ impl<'a> Painter<'a> {
                         Some(width) => Shown {
                             name,
                             address: start,
-                            value: self.bit_field(start, member.bit_offset % 8, width, own),
+                            value: self
+                                .narrator
+                                .bit_field(start, member.bit_offset % 8, width, own)
+                                .map_or("?".into(), |number| number.to_string()),
                             ..Shown::default()
                         },
                         None => self.part(name, start, own.size().unwrap_or(0), Some(own)),
@@ -228,7 +187,7 @@ impl<'a> Painter<'a> {
             kind => {
                 shown.value = self
                     .narrator
-                    .value(address, size as u32, ty)
+                    .value(address, size, ty)
                     .replace("<uninitialized>", "?");
                 if let (Some((ty, SourceType::Pointer(_))), true) = (kind, shown.value != "?") {
                     shown.target = self.follow(address, ty.pointee());
@@ -259,35 +218,17 @@ impl<'a> Painter<'a> {
         }
     }
 
-    fn bit_field(&self, address: u64, shift: u64, width: u32, ty: Typed) -> String {
-        let datum = self
-            .narrator
-            .memory
-            .read(address, (shift as u32 + width).div_ceil(8).min(16));
-        let top = datum.bits >> shift << (128 - width);
-        match ty.kind() {
-            SourceType::Base {
-                encoding: Encoding::Signed | Encoding::SignedChar,
-                ..
-            } => (top as i128 >> (128 - width)).to_string(),
-            _ => (top >> (128 - width)).to_string(),
-        }
-    }
-
     /// Where the pointer at `address` leads. A block on the heap is remembered, to be drawn.
     fn follow(&mut self, address: u64, pointee: Option<Typed<'a>>) -> Option<u64> {
-        let (memory, pointer) = (
-            self.narrator.memory,
-            self.narrator.memory.read(address, 8).pointer(),
-        );
-        let Ok(Owner::Object(object)) = memory.owner(pointer) else {
-            return None;
-        };
-        let whole = memory.objects.whole(object);
-        if self.is_new_block(whole) && self.blocks.len() < MOST_BLOCKS {
-            self.blocks.push((whole, pointee));
+        let pointer = self
+            .narrator
+            .machine
+            .identified(self.narrator.pointer_at(address)?);
+        let object = *self.narrator.memory.objects.live(pointer)?;
+        if self.is_new_block(object) && self.blocks.len() < MOST_BLOCKS {
+            self.blocks.push((object, pointee));
         }
-        whole.contains(pointer.address).then_some(pointer.address)
+        object.holds(pointer.bits, 1).then_some(pointer.bits)
     }
 }
 

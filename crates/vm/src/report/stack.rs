@@ -1,83 +1,267 @@
-//! The call stack, with the values of parameters.
+//! The calls that are under way, their variables, and values as text.
 
-use quad_ir::{Encoding, SourceType, Type, eval};
+use std::borrow::Cow;
 
-use super::Typed;
-use super::objects::quote;
-use super::{Frame, Narrator};
-use crate::bytecode::{Pc, frame};
-use crate::memory::objects::Origin;
-use crate::memory::{Owner, Pointer};
+use quad_fault::words::quoted;
+use quad_ir::debug::ScopeId;
+use quad_ir::{Encoding, SourceType, Type, Typed, eval};
+
+use super::{Frame, Narrator, Place};
+use crate::bytecode::{Local, Pc};
+use crate::machine::Activation;
+use crate::memory::{Datum, Word};
 
 const INNERMOST_SHOWN: usize = 12;
 const OUTERMOST_SHOWN: usize = 4;
 
-impl Narrator<'_> {
-    /// `frames` has the BP and PC of each call, innermost first.
-    pub fn call_stack(self, frames: &[(u64, Pc)]) -> Vec<Frame> {
-        let is_shown =
-            |depth: usize| depth < INNERMOST_SHOWN || depth + OUTERMOST_SHOWN >= frames.len();
-        frames
-            .iter()
+#[derive(Clone)]
+pub struct Variable<'a> {
+    pub name: Cow<'a, str>,
+    pub ty: Option<Typed<'a>>,
+    pub address: u64,
+    pub size: u64,
+    pub is_parameter: bool,
+    /// Where it is declared.
+    pub place: Place,
+}
+
+impl<'a> Narrator<'a> {
+    /// The user's calls, innermost first. A deep stack has its middle left out.
+    pub fn call_stack(self) -> Vec<Frame> {
+        let count = self.machine.own_calls().count();
+        let is_shown = |depth: usize| depth < INNERMOST_SHOWN || depth + OUTERMOST_SHOWN >= count;
+        let shown = self
+            .machine
+            .own_calls()
             .enumerate()
-            .filter(|&(depth, _)| is_shown(depth))
-            .map(|(depth, &(bp, pc))| self.frame(depth, bp, pc))
+            .filter(|&(depth, _)| is_shown(depth));
+        shown
+            .map(|(depth, (call, pc))| self.describe_call(depth, call, pc))
             .collect()
     }
 
-    fn frame(self, depth: usize, bp: u64, pc: Pc) -> Frame {
-        let mut parameters: Vec<_> = self
-            .image
-            .body(pc.function)
-            .locals
-            .iter()
-            .filter(|(_, local)| local.is_parameter)
-            .collect();
-        parameters.sort_by_key(|(_, local)| std::cmp::Reverse(local.offset));
-        let arguments = parameters.into_iter().filter_map(|(id, local)| {
-            let declared = self.local(pc.function, id)?;
-            Some((
-                declared.name,
-                self.value(frame::address(bp, local.offset), local.size, declared.ty),
-            ))
+    pub fn frame(self, depth: usize) -> Option<Frame> {
+        let (call, pc) = self.machine.own_calls().nth(depth)?;
+        Some(self.describe_call(depth, call, pc))
+    }
+
+    fn describe_call(self, depth: usize, call: &Activation, pc: Pc) -> Frame {
+        let function = &self.image.functions[call.function];
+        let mut parameters = Vec::from_iter(
+            self.image.locals[function.body.locals]
+                .iter()
+                .filter(|local| local.position.is_some()),
+        );
+        parameters.sort_by_key(|local| local.position);
+        let variables = parameters
+            .into_iter()
+            .filter_map(|local| self.variable(call, local));
+        let arguments = variables.map(|variable| {
+            (
+                variable.name.into(),
+                self.value(variable.address, variable.size, variable.ty),
+            )
         });
-        let function = self.image.function_name(pc.function).into();
         Frame {
             depth,
-            function,
+            function: function.name.clone(),
             arguments: arguments.collect(),
             place: self.image.place_of(pc),
         }
     }
 
-    pub(super) fn value(self, address: u64, size: u32, ty: Option<Typed>) -> String {
+    fn variable(self, call: &Activation, local: &Local) -> Option<Variable<'a>> {
+        let declared = self.local(local)?;
+        let address = call.address_of(local).into();
+        Some(Variable {
+            name: declared.name,
+            ty: declared.ty,
+            address,
+            size: local.size.into(),
+            is_parameter: local.position.is_some(),
+            place: declared.place,
+        })
+    }
+
+    /// The variables in scope in one of the user's calls, in the order of their declarations. Hidden ones are left out.
+    pub fn locals(self, depth: usize) -> Vec<Variable<'a>> {
+        let Some((call, pc)) = self.machine.own_calls().nth(depth) else {
+            return Vec::new();
+        };
+        let function = &self.image.functions[call.function];
+        let here = self.image.place_of(pc);
+        let line = |place| self.image.file_and_line(place).map(|(_, line)| line);
+        let mut hidden = Vec::new();
+        if let Some(source) = self.image.units[function.unit]
+            .module
+            .source
+            .functions
+            .get(&function.global)
+        {
+            let innermost = source
+                .scope_of
+                .get(&here.loc)
+                .copied()
+                .unwrap_or(ScopeId::OUTERMOST);
+            let open = Vec::from_iter(std::iter::successors(Some(innermost), |&scope| {
+                source.scopes.get(scope)?.parent
+            }));
+            let closed = source.scopes.iter().filter(|(id, _)| !open.contains(id));
+            hidden.extend(
+                closed
+                    .flat_map(|(_, scope)| &scope.variables)
+                    .map(|variable| Some(variable.id)),
+            );
+        }
+        let mut locals = Vec::from_iter(
+            self.image.locals[function.body.locals]
+                .iter()
+                .filter(|local| !hidden.contains(&local.variable)),
+        );
+        locals.sort_by_key(|local| local.position.unwrap_or(u32::MAX));
+        let mut variables: Vec<Variable> = Vec::new();
+        for variable in locals
+            .into_iter()
+            .filter_map(|local| self.variable(call, local))
+        {
+            if variable.is_parameter || line(variable.place) <= line(here) {
+                variables.retain(|earlier| earlier.name != variable.name);
+                variables.push(variable);
+            }
+        }
+        variables
+    }
+
+    /// The user's variables that last for the whole run.
+    pub fn globals(self) -> Vec<Variable<'a>> {
+        let variable = |object| {
+            let declared = self.declared(object)?;
+            Some(Variable {
+                name: declared.name,
+                ty: declared.ty,
+                address: object.start.into(),
+                size: object.size.into(),
+                is_parameter: false,
+                place: declared.place,
+            })
+        };
+        self.memory.objects.rows[1..=self.memory.variables]
+            .iter()
+            .filter_map(variable)
+            .collect()
+    }
+
+    /// Of several with one name, the nearest before the call's place in its own file.
+    pub fn global(self, name: &str, depth: usize) -> Option<Variable<'a>> {
+        let here = self
+            .machine
+            .own_calls()
+            .nth(depth)
+            .map_or(Place::NONE, |(_, pc)| self.image.place_of(pc));
+        let line = |place| self.image.file_and_line(place).map(|(_, line)| line);
+        let nearness = |variable: &Variable| {
+            (
+                variable.place.unit == here.unit,
+                line(variable.place).filter(|&own| Some(own) <= line(here)),
+            )
+        };
+        self.globals()
+            .into_iter()
+            .filter(|variable| variable.name == name)
+            .max_by_key(nearness)
+    }
+
+    pub fn enumerator(self, name: &str) -> Option<i128> {
+        let own = self
+            .image
+            .units
+            .as_slice()
+            .iter()
+            .filter(|unit| !unit.is_library);
+        own.flat_map(|unit| unit.module.source_types.as_slice())
+            .find_map(|ty| match ty {
+                SourceType::Enum { enumerators, .. } => enumerators
+                    .iter()
+                    .find(|(own, _)| own == name)
+                    .map(|&(_, value)| value),
+                _ => None,
+            })
+    }
+
+    /// Up to 16 bytes, if the machine has memory there.
+    pub fn read(self, address: u64, size: u64) -> Option<Datum> {
+        (size <= 16 && self.memory.is_mapped(address, size))
+            .then(|| self.memory.read(address as u32, size as u32))
+    }
+
+    pub fn pointer_at(self, address: u64) -> Option<Word> {
+        self.memory
+            .is_mapped(address, 8)
+            .then(|| self.memory.read_pointer(address as u32))
+    }
+
+    /// Whether the pointer's object is there, by its identity.
+    pub fn is_live(self, pointer: Word) -> bool {
+        self.memory.objects.live(pointer).is_some()
+    }
+
+    /// Gives nothing if it is undefined.
+    pub fn bit_field(self, address: u64, shift: u64, width: u32, ty: Typed) -> Option<i128> {
+        let datum = self.read(address, (shift + u64::from(width)).div_ceil(8))?;
+        let spare = 128 - width.max(1);
+        let top = datum.bits >> shift << spare;
+        let is_signed = matches!(
+            ty.kind(),
+            SourceType::Base {
+                encoding: Encoding::Signed | Encoding::SignedChar,
+                ..
+            }
+        );
+        (datum.undefined >> shift << spare == 0).then_some(if is_signed {
+            top as i128 >> spare
+        } else {
+            (top >> spare) as i128
+        })
+    }
+
+    /// A scalar as text. Anything else is `{...}`.
+    pub fn value(self, address: u64, size: u64, ty: Option<Typed>) -> String {
         let kind = ty.map(Typed::kind);
-        let is_record = matches!(kind, Some(SourceType::Record { .. }));
-        let Some(integer) = Type::integer_of_size(size.into()).filter(|_| !is_record) else {
+        let is_scalar = matches!(
+            kind,
+            None | Some(SourceType::Pointer(_) | SourceType::Base { .. })
+        );
+        let Some(integer) = Type::integer_of_size(size).filter(|_| is_scalar) else {
             return "{...}".into();
         };
-        let float =
-            [Type::F16, Type::F32, Type::F64, Type::F80][(size.max(2).ilog2() - 1) as usize];
-        let is_float = matches!(
-            kind,
+        let float = match kind {
+            Some(SourceType::Base {
+                encoding: Encoding::Float,
+                name,
+                ..
+            }) if name.contains("128") => Some(Type::F128),
             Some(SourceType::Base {
                 encoding: Encoding::Float,
                 ..
-            })
-        );
-        let datum = self
-            .memory
-            .read(address, if is_float { float.bits() / 8 } else { size });
-        match kind {
+            }) => {
+                Some([Type::F16, Type::F32, Type::F64, Type::F80][size.max(2).ilog2() as usize - 1])
+            }
+            _ => None,
+        };
+        let Some(datum) = self.read(
+            address,
+            float.map_or(size, |float| (float.bits() / 8).into()),
+        ) else {
+            return "<no memory>".into();
+        };
+        match (kind, float) {
             _ if !datum.is_defined() => "<uninitialized>".into(),
-            Some(SourceType::Pointer(_)) => {
-                self.pointer(datum.pointer(), ty.and_then(Typed::pointee))
-            }
-            Some(SourceType::Base { name, .. }) if is_float && name.contains("128") => {
-                eval::format_float(Type::F128, self.memory.read(address, size).bits)
-            }
-            Some(SourceType::Base { encoding, .. }) => match encoding {
-                Encoding::Float => eval::format_float(float, datum.bits),
+            (_, Some(float)) => eval::format_float(float, datum.bits),
+            (Some(SourceType::Pointer(_)), _) => self.pointer(
+                self.memory.read_pointer(address as u32),
+                ty.and_then(Typed::pointee),
+            ),
+            (Some(SourceType::Base { encoding, .. }), _) => match encoding {
                 Encoding::Complex => "{...}".into(),
                 Encoding::SignedChar if (0x20..0x7f).contains(&datum.bits) => {
                     format!("{:?}", datum.bits as u8 as char)
@@ -91,34 +275,41 @@ impl Narrator<'_> {
         }
     }
 
+    /// The quoted text at `address`, if it is defined and ends within `room` bytes.
+    pub fn text(self, address: u64, room: u64) -> Option<String> {
+        let mut bytes = Vec::new();
+        for offset in 0..room {
+            match self
+                .read(address + offset, 1)
+                .filter(|byte| byte.is_defined())?
+                .bits
+            {
+                0 => return Some(quoted(&bytes).to_string()),
+                byte => bytes.push(byte as u8),
+            }
+        }
+        None
+    }
+
     /// A string is shown as its text, and a pointer into a variable by that variable's name.
-    fn pointer(self, pointer: Pointer, pointee: Option<Typed>) -> String {
-        let address = format!("{:#x}", pointer.address);
-        let object = match self.memory.owner(pointer) {
-            _ if pointer.address == 0 => return "NULL".into(),
-            Ok(Owner::Object(object)) if object.contains(pointer.address) => object,
-            Err(crate::memory::Violation::Dangling) => return format!("{address} <dangling>"),
+    pub fn pointer(self, pointer: Word, pointee: Option<Typed>) -> String {
+        let address = format!("{:#x}", pointer.bits);
+        let object = match self.memory.objects.live(self.machine.identified(pointer)) {
+            _ if pointer.bits == 0 => return "NULL".into(),
+            Some(object) if object.holds(pointer.bits, 1) => object,
+            None if pointer.has_identity() => return format!("{address} <dangling>"),
             _ => return address,
         };
-        let rest = self.memory.bytes(
-            pointer.address,
-            object.start + object.size - pointer.address,
-        );
+        let offset = pointer.bits - u64::from(object.start);
         if matches!(pointee.map(Typed::kind), Some(SourceType::Base { name, .. }) if name == "char")
-            && let Some(length) = memchr::memchr(0, rest)
-            && self
-                .memory
-                .first_undefined(pointer.address, length as u64 + 1)
-                .is_none()
+            && let Some(text) = self.text(pointer.bits, u64::from(object.size) - offset)
         {
-            return quote(&rest[..length]);
+            return text;
         }
-        let offset = pointer.address - self.memory.objects.whole(object).start;
-        match (self.declared(object), self.origin(object)) {
-            (Some(declared), _) if offset == 0 => format!("&{}", declared.name),
-            (Some(declared), _) => format!("&{}", declared.part_name(offset)),
-            (_, Origin::Provided(what)) if offset == 0 => format!("<{what}>"),
-            _ => address,
+        match self.declared(object) {
+            Some(declared) if offset == 0 => format!("&{}", declared.name),
+            Some(declared) => format!("&{}", declared.part_name(offset)),
+            None => address,
         }
     }
 }

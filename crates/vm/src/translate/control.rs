@@ -1,198 +1,259 @@
-//! The ends of blocks.
+//! Translates the ends of blocks.
 
 use quad_ir::{BlockId, Comparison, Edge, Op, Passing, Type, Value};
-use smallvec::SmallVec;
 
 use super::Translator;
-use crate::bytecode::{Address, Base, Case, Cell, Inst, Operand, Stop, Target, frame};
-use crate::image::Symbol;
+use crate::bytecode::{Inst, Operation, Pc, Switch, Unsupported, ZERO, cells_of};
+use crate::image::Target;
 
-/// How many empty blocks in a row a jump sees through. They may form a cycle.
-const LONGEST_CHAIN: usize = 8;
+/// A switch gets a table if that needs no more rows than this.
+const LARGEST_TABLE: u64 = 1024;
 
 impl Translator<'_> {
-    /// Whether `value` is a comparison that only the branch right after it needs.
-    pub(super) fn is_branch_condition(&self, value: Value, next: Value) -> bool {
-        matches!(self.function.op(next), Op::Branch { condition, .. } if condition == value)
-            && matches!(self.function.op(value), Op::Compare { .. })
-            && self.survey.values[value].count == 1
-            && !self.survey.values[value].crosses_blocks
-    }
-
-    pub(super) fn terminator(&mut self, value: Value, block: BlockId, next: Option<BlockId>) {
+    /// `next` is the block whose code will follow.
+    pub(super) fn terminator(&mut self, block: BlockId, next: Option<BlockId>) {
         let function = self.function;
         let edges = function.edges_of(block);
-        match function.op(value) {
-            Op::Jump => self.follow(edges[0], next),
+        let none = Inst::default();
+        let mut stubs = Vec::new();
+        match function.terminator_op(block) {
+            Op::Jump => self.follow(block, edges[0], next),
             Op::Branch { condition, .. } => {
-                let insts = function.insts_of(block);
-                let is_fused = insts.ends_with(&[condition, value])
-                    && self.is_branch_condition(condition, value);
-                let (op, left, right) = match function.op(condition) {
-                    Op::Compare { op, left, right } if is_fused => {
-                        self.loc = function.insts[condition].loc;
-                        (op, self.operand(left), self.operand(right))
-                    }
-                    _ => (
-                        Comparison::NotEqual,
-                        self.operand(condition),
-                        Operand::Constant(function.ty(condition), 0),
-                    ),
-                };
-                let when = Some(edges[0].target) != next || !edges[1].args.is_empty();
-                let (taken, other) = if when {
-                    (edges[0], edges[1])
-                } else {
-                    (edges[1], edges[0])
-                };
-                let target = self.target(taken);
-                self.finish(Inst::Branch {
-                    op,
-                    left,
-                    right,
-                    when,
-                    target,
-                });
-                self.follow(other, next.filter(|_| taken.args.is_empty()));
-                self.detours(&[taken], &[target], next);
+                let is_negated = Some(edges[0].target) == next && edges[1].args.is_empty()
+                    || !edges[0].args.is_empty();
+                let extra = self.label(edges[usize::from(is_negated)], &mut stubs);
+                self.branch(condition, is_negated, extra, edges);
+                self.follow(
+                    block,
+                    edges[usize::from(!is_negated)],
+                    next.filter(|_| stubs.is_empty()),
+                );
             }
             Op::Switch { value, cases } => {
-                let value = self.operand(value);
-                let targets: Vec<_> = edges.iter().map(|&edge| self.target(edge)).collect();
-                let case = |case: &quad_ir::Case| Case {
-                    low: case.low,
-                    high: case.high,
-                    target: targets[case.edge as usize],
-                };
-                self.finish(Inst::Switch {
-                    value,
-                    cases: function.cases[cases].iter().map(case).collect(),
-                    default: targets[0],
-                });
-                self.detours(edges, &targets, None);
-            }
-            Op::IndirectJump(address) => {
-                let (value, default) = (self.operand(address), self.new_label());
-                let cases = function.labels.iter().filter_map(|&(label, block)| {
-                    let Symbol::Absolute(number) = self.unit.symbols[label] else {
-                        return None;
-                    };
-                    Some(Case {
-                        low: number.into(),
-                        high: number.into(),
-                        target: block.index() as Target,
-                    })
-                });
-                self.finish(Inst::Switch {
-                    value,
+                let labels = Vec::from_iter(edges.iter().map(|&edge| self.label(edge, &mut stubs)));
+                let cases = function.cases[cases]
+                    .iter()
+                    .map(|case| (case.low, case.high, labels[case.edge as usize]));
+                let extra = self.image.switches.len() as u32;
+                self.image.switches.push(Switch {
                     cases: cases.collect(),
-                    default,
+                    default: labels[0],
+                    dense: Vec::new(),
                 });
-                self.place(default);
-                self.emit(Inst::Stop(Stop::NoSuchLabel));
+                self.effect(Operation::Switch, value, Inst { extra, ..none });
             }
-            Op::Return(values) => self.leave(&function.operands[values]),
-            Op::AsmGoto { .. } => self.finish(Inst::Stop(Stop::AsmGoto)),
-            _ => self.finish(Inst::Stop(Stop::Unreachable)),
+            Op::IndirectJump(address) => self.effect(Operation::IndirectJump, address, none),
+            Op::AsmGoto { .. } => self.emit(Operation::Refuse(Unsupported::Asm), Type::Void, none),
+            Op::Return(results) => self.leave(function.operands[results].first().copied()),
+            _ => self.emit(Operation::Unreachable, Type::Void, none),
+        }
+        for (label, edge) in stubs {
+            self.labels[label as usize] = self.pc();
+            self.follow(block, edge, None);
         }
     }
 
-    fn leave(&mut self, values: &[Value]) {
-        let signature = &self.function.signature;
-        for (&value, offset) in values.iter().zip([frame::RESULT, frame::RESULT + 8]) {
-            if signature.has_aggregate_result() {
-                let from = self.address(value, 0);
-                self.copy(
-                    Address::at(Base::Frame(offset)),
-                    from,
-                    frame::size_of(&signature.result),
-                );
-            } else {
-                let from = self.operand(value);
-                self.finish(Inst::Move {
-                    to: Cell {
-                        offset,
-                        ty: from.ty(),
-                    },
-                    from,
-                });
-            }
-        }
-        self.finish(Inst::Leave {
-            has_result: !values.is_empty() || signature.result == Passing::Scalar(Type::Void),
-        });
-    }
-
-    fn new_label(&mut self) -> Target {
-        self.labels.push(0);
-        self.labels.len() as Target - 1
-    }
-
-    fn place(&mut self, label: Target) {
-        self.labels[label as usize] = self.body.insts.len() as Target;
-    }
-
-    /// Where to jump to take an edge. If it has arguments, that is a detour, which sets the parameters.
-    fn target(&mut self, edge: Edge) -> Target {
-        if edge.args.is_empty() {
-            self.past_empty_blocks(edge.target)
-        } else {
-            self.new_label()
-        }
-    }
-
-    fn past_empty_blocks(&self, block: BlockId) -> Target {
+    fn leave(&mut self, result: Option<Value>) {
         let function = self.function;
-        let onward = |&block: &BlockId| match (function.insts_of(block), function.edges_of(block)) {
-            (&[only], &[edge]) if function.op(only) == Op::Jump && edge.args.is_empty() => {
-                Some(edge.target)
+        let mut inst = Inst::default();
+        match (result, &function.signature.result) {
+            (None, Passing::Scalar(Type::Void)) => {}
+            (None, _) => return self.emit(Operation::ReturnNothing, Type::Void, inst),
+            (Some(address), Passing::Aggregate(layout)) => {
+                let to = self.cell(address);
+                let left = self.homes[function.params_of(function.entry())[0]];
+                self.emit(
+                    Operation::Copy,
+                    Type::Void,
+                    Inst {
+                        to,
+                        left,
+                        extra: layout.size,
+                        ..inst
+                    },
+                );
             }
-            _ => None,
-        };
-        std::iter::successors(Some(block), onward)
-            .take(LONGEST_CHAIN)
-            .last()
-            .unwrap_or(block)
-            .index() as Target
-    }
-
-    fn detours(&mut self, edges: &[Edge], labels: &[Target], next: Option<BlockId>) {
-        for (&edge, &label) in edges
-            .iter()
-            .zip(labels)
-            .filter(|(edge, _)| !edge.args.is_empty())
-        {
-            self.place(label);
-            self.follow(edge, next);
+            (Some(value), _) => {
+                inst.left = self.escaping(value);
+                inst.constant = cells_of(function.ty(value)).into();
+            }
         }
+        self.emit(Operation::Return, Type::Void, inst);
     }
 
-    /// Sets the parameters of an edge's target, and goes there.
-    fn follow(&mut self, edge: Edge, next: Option<BlockId>) {
+    fn branch(&mut self, condition: Value, is_negated: bool, extra: u32, edges: &[Edge]) {
+        let function = self.function;
+        let is_folded = self.survey.values[condition].is_folded;
+        let (mut op, mut ty, mut inst) = match function.op(condition) {
+            Op::Compare { op, left, right } if is_folded => {
+                self.loc = function.insts[condition].loc;
+                (op, function.ty(left), self.pair(left, right))
+            }
+            _ => {
+                let ty = if function.ty(condition) == Type::Ptr {
+                    Type::Ptr
+                } else {
+                    Type::I64
+                };
+                (
+                    Comparison::NotEqual,
+                    ty,
+                    Inst {
+                        left: self.condition(condition),
+                        ..Inst::default()
+                    },
+                )
+            }
+        };
+        let is_choice = self.is_choice(edges);
+        if is_choice {
+            let to = self.cells.lasting(1);
+            self.emit(Operation::Compare(op), ty, Inst { to, ..inst });
+            self.taints
+                .extend(edges.iter().map(|edge| (edge.target, to)));
+            (op, ty, inst) = (
+                Comparison::NotEqual,
+                Type::I32,
+                Inst {
+                    left: to,
+                    ..Inst::default()
+                },
+            );
+        }
+        self.emit(
+            Operation::Branch {
+                op,
+                is_negated,
+                is_choice,
+            },
+            ty,
+            Inst { extra, ..inst },
+        );
+    }
+
+    /// Whether both arms do nothing but work out a number for the same join, as in `a < b ? a : b`.
+    fn is_choice(&self, edges: &[Edge]) -> bool {
+        let function = self.function;
+        let join_after = |edge: Edge| {
+            let is_quiet = |&value: &Value| {
+                function.op(value).is_pure() || matches!(function.op(value), Op::Load { .. })
+            };
+            match (
+                function.terminator_op(edge.target),
+                function.edges_of(edge.target),
+            ) {
+                (Op::Jump, [onward])
+                    if !onward.args.is_empty()
+                        && function.body_of(edge.target).iter().all(is_quiet) =>
+                {
+                    Some(onward.target)
+                }
+                _ => None,
+            }
+        };
+        let join = join_after(edges[0]).filter(|&join| join_after(edges[1]) == Some(join));
+        join.is_some_and(|join| matches!(function.params_of(join), &[result] if function.ty(result) != Type::Ptr))
+    }
+
+    /// The label to jump to for an edge. One that has arguments goes by a stub, which passes them.
+    fn label(&mut self, edge: Edge, stubs: &mut Vec<(u32, Edge)>) -> u32 {
+        if edge.args.is_empty() {
+            return edge.target.index() as u32;
+        }
+        let label = self.labels.len() as u32;
+        self.labels.push(0);
+        stubs.push((label, edge));
+        label
+    }
+
+    fn follow(&mut self, block: BlockId, edge: Edge, next: Option<BlockId>) {
         let function = self.function;
         let pairs = function.operands[edge.args]
             .iter()
             .zip(function.params_of(edge.target));
-        let mut moves: SmallVec<[(Cell, Operand); 2]> = SmallVec::new();
-        for (&argument, &param) in pairs {
-            if !self.survey.values[param].is_used {
-                continue;
+        let pairs =
+            Vec::from_iter(pairs.filter(|&(_, &param)| self.survey.values[param].count > 0));
+        if let [(&argument, &param)] = pairs[..] {
+            let to = self.new_home(param);
+            self.assign(to, argument);
+            if let Some(position) = self.taints.iter().position(|&(arm, _)| arm == block) {
+                let (_, left) = self.taints.swap_remove(position);
+                self.emit(
+                    Operation::Taint,
+                    function.ty(param),
+                    Inst {
+                        to,
+                        left,
+                        ..Inst::default()
+                    },
+                );
             }
-            let mut from = self.operand(argument);
-            if edge.args.len() > 1 && matches!(from, Operand::Cell(_)) {
-                // It may be one of the parameters, which are all set at once.
-                from = self.compute(from.ty(), |to| Inst::Move { to, from });
+        } else {
+            // An argument may be one of the parameters, so all are read before any is written.
+            let mut staged = Vec::new();
+            for &(&argument, &param) in &pairs {
+                let cell = self.cells.scratch(cells_of(function.ty(param)));
+                self.assign(cell, argument);
+                staged.push((cell, param));
             }
-            moves.push((self.home(param), from));
-        }
-        if let Some((to, from)) = moves.pop() {
-            moves
-                .into_iter()
-                .for_each(|(to, from)| self.emit(Inst::Move { to, from }));
-            self.finish(Inst::Move { to, from });
+            for (cell, param) in staged {
+                let to = self.new_home(param);
+                self.copy_cells(to, cell, function.ty(param));
+            }
         }
         if Some(edge.target) != next {
-            self.finish(Inst::Jump(self.past_empty_blocks(edge.target)));
+            self.emit(
+                Operation::Jump,
+                Type::Void,
+                Inst {
+                    extra: edge.target.index() as u32,
+                    left: ZERO,
+                    ..Inst::default()
+                },
+            );
+        }
+    }
+
+    /// Replaces labels with the places that they stand for.
+    pub(super) fn patch_jumps(&mut self, entry: Pc, first_switch: usize) {
+        let image = &mut *self.image;
+        // A jump to a jump goes straight on.
+        let onward = |&pc: &Pc| match image.meanings.get(pc as usize) {
+            Some(meaning) if meaning.operation == Operation::Jump => {
+                self.labels[image.code[pc as usize].extra as usize]
+            }
+            _ => pc,
+        };
+        let places = Vec::from_iter(self.labels.iter().map(onward));
+        for (inst, meaning) in image
+            .code
+            .iter_mut()
+            .zip(&image.meanings)
+            .skip(entry as usize)
+        {
+            if matches!(
+                meaning.operation,
+                Operation::Jump | Operation::Branch { .. }
+            ) {
+                inst.extra = places[inst.extra as usize];
+            }
+        }
+        for switch in &mut image.switches[first_switch..] {
+            switch.default = places[switch.default as usize];
+            for case in &mut switch.cases {
+                case.2 = places[case.2 as usize];
+            }
+            if let (Some(&(low, ..)), Some(&(_, high, _))) =
+                (switch.cases.first(), switch.cases.last())
+                && high.abs_diff(low) < LARGEST_TABLE
+            {
+                switch.dense = (low..=high).map(|value| switch.target(value)).collect();
+            }
+        }
+        for &(global, block) in &self.function.labels {
+            if let Some(Target::Label(row)) = image.units[self.unit].targets[global] {
+                image.labels[row as usize] = places[block.index()];
+            }
         }
     }
 }

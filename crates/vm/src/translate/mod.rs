@@ -1,266 +1,325 @@
-//! IR to bytecode, one function at a time.
+//! Translates unoptimised IR to bytecode, in one pass over each function.
 //!
-//! It optimises nothing away that could be a fault. It only avoids instructions that would move values about: a
-//! variable is read and written where it is, and address arithmetic becomes part of the access that uses it.
+//! The IR keeps every variable in a slot, and loads it for each use. Here a variable whose address is never taken is a
+//! cell, and instructions name it directly:
+//!
+//! ```text
+//! %1 = load i          %3 = offset %0, %2, 4
+//! %2 = sext %1         %4 = load %3                 x = load.i32 [%a + i*4]
+//!                      store x, %4
+//! ```
+//!
+//! The `survey` finds what can be folded like that. Every other value gets a temporary cell, which is free again after
+//! the value's last use. Any other variable is an object in the frame, and a cell holds the pointer to it.
 
 mod call;
-mod cells;
 mod control;
+mod frame;
+mod operands;
 mod survey;
-mod values;
 
-use quad_base::{IdVec, Loc, Symbol as Name};
-use quad_ir::{Access, BinaryOp, BlockId, Comparison, Function, Op, Passing, SlotId, Type, Value};
+use quad_base::{IdVec, Loc};
+use quad_ir::{BlockId, Comparison, Conversion, Function, Op, SlotId, Type, Value};
 
-use self::cells::Cells;
+use self::frame::Cells;
 use self::survey::Survey;
 use crate::bytecode::{
-    Address, Alignment, Base, Body, Cell, Inst, LocalId, Operand, Special, Stop, Target, frame,
+    Bound, Cell, Inst, LocalId, Meaning, Operation, Pc, Unsupported, ZERO, cells_of,
 };
-use crate::image::{FunctionId, Image, Unit};
-use crate::report::Typed;
+use crate::image::{FunctionId, Image, UnitId};
+use crate::memory::objects::Member;
+use crate::{Place, Report};
 
-/// How many instructions ahead to look for the store that initialises a new variable.
-const LOOKAHEAD: usize = 48;
-
-pub fn translate(image: &Image, id: FunctionId) -> Body {
-    let (function, unit) = (&image.functions[id].ir, image.unit_of(id));
-    let survey = Survey::of(function, &|value| {
-        call::as_copy(value, function, unit, image)
+pub fn all(image: &mut Image, bodies: IdVec<FunctionId, Function>) -> Result<(), Box<Report>> {
+    image.code.push(Inst::default());
+    image.meanings.push(Meaning {
+        operation: Operation::Trap,
+        ty: Type::Void,
+        loc: Loc::NONE,
     });
-    let mut cells = Cells::default();
-    let mut locals = cells.place_locals(function, &survey);
-    let mut escaped = Vec::new();
-    for local in locals
-        .as_mut_slice()
-        .iter_mut()
-        .filter(|local| local.tag_offset.is_some())
-    {
-        local.is_const =
-            Typed::new(&unit.module.source_types, local.source_type).is_some_and(Typed::is_const);
-        escaped.push(local.extent());
+    for (id, function) in bodies.iter() {
+        let unit = image.functions[id].unit;
+        let translator = Translator {
+            marks_lines: image.marks_lines && !image.units[unit].is_library,
+            first_local: image.locals.next_id(),
+            image,
+            function,
+            id,
+            unit,
+            survey: Survey::of(function),
+            cells: Cells::default(),
+            homes: IdVec::filled(ZERO, function.insts.len()),
+            slots: IdVec::filled(ZERO, function.slots.len()),
+            labels: vec![0; function.blocks.len()],
+            taints: Vec::new(),
+            last_result: None,
+            loc: function.loc,
+            line: None,
+        };
+        if !translator.translate() {
+            return Err(Report::unsupported(
+                Place::new(unit, function.loc),
+                "a function with so many variables",
+            )
+            .into());
+        }
     }
-    escaped.sort_unstable_by_key(|extent| extent.offset);
-    let has_objects = !escaped.is_empty() || image.functions[id].reads_variable_arguments;
-    let mut translator = Translator {
-        image,
-        unit,
-        function,
-        homes: IdVec::filled(None, function.insts.len()),
-        borrowed: Vec::new(),
-        survey,
-        cells,
-        body: Body {
-            locals,
-            has_objects,
-            escaped,
-            ..Body::default()
-        },
-        labels: vec![0; function.blocks.len()],
-        rest: &[],
-        loc: function.loc,
-    };
-    translator.prologue();
-    for (position, &block) in function.layout.iter().enumerate() {
-        translator.block(block, function.layout.get(position + 1).copied());
-    }
-    let Translator {
-        mut body,
-        cells,
-        labels,
-        ..
-    } = translator;
-    body.insts
-        .iter_mut()
-        .for_each(|inst| inst.retarget(|label| labels[label as usize]));
-    cells.finish(function, &mut body);
-    body
+    Ok(())
 }
 
 struct Translator<'a> {
-    image: &'a Image,
-    unit: &'a Unit,
+    image: &'a mut Image,
     function: &'a Function,
+    id: FunctionId,
+    unit: UnitId,
+    marks_lines: bool,
     survey: Survey,
     cells: Cells,
-    body: Body,
     /// The cell that holds each value.
-    homes: IdVec<Value, Option<Cell>>,
-    /// The values still needed whose home is a variable. They must move out before it changes.
-    borrowed: Vec<(Value, LocalId)>,
-    /// Until the end, a target is an index into this. The blocks come first.
-    labels: Vec<Target>,
-    /// The block's instructions after the one being translated.
-    rest: &'a [Value],
+    homes: IdVec<Value, Cell>,
+    /// The cell that is each slot, or that points to it.
+    slots: IdVec<SlotId, Cell>,
+    first_local: LocalId,
+    /// Where each block starts, and then each stub. Until the end, jumps hold indices into this.
+    labels: Vec<Pc>,
+    /// The arms of choices, each with the cell of its condition.
+    taints: Vec<(BlockId, Cell)>,
+    /// The value that the last instruction made, if it could have made it in any other cell.
+    last_result: Option<Value>,
     loc: Loc,
+    /// The line that was last marked in this block.
+    line: Option<u32>,
 }
 
 impl Translator<'_> {
-    /// Adds an instruction that comes before the one that ends its operands' lives.
-    fn emit(&mut self, inst: Inst) {
-        self.body.insts.push(inst);
-        self.body.locs.push(self.loc);
-        self.body.live.push(self.cells.busy);
-    }
-
-    /// Adds the instruction that uses up the operands.
-    fn finish(&mut self, inst: Inst) {
-        self.cells.retire();
-        self.emit(inst);
-    }
-
-    /// Adds an instruction that computes `value`.
-    fn define(&mut self, value: Value, inst: impl FnOnce(Cell) -> Inst) {
-        let to = self.destination(value);
-        self.finish(inst(to));
-    }
-
-    fn prologue(&mut self) {
-        self.emit(Inst::Enter);
-        let (function, signature) = (self.function, &self.function.signature);
-        let values =
-            &function.params_of(function.entry())[usize::from(signature.has_aggregate_result())..];
-        let places = frame::parameters(signature)
-            .take(signature.params.len())
-            .map(|place| place.offset);
-        for (&value, offset) in values.iter().zip(places.chain([frame::CHAIN])) {
-            self.homes[value] = Some(Cell {
-                offset,
-                ty: function.ty(value),
-            });
-        }
-        for (slot, details) in function.slots.iter() {
-            let id = LocalId::new(slot.index());
-            if let Some(to) = self.pointer_to_overaligned(id) {
-                let op = Special::Alloca {
-                    align: details.align,
-                    local: Some(id),
-                };
-                self.special(
-                    op,
-                    to,
-                    [Operand::Constant(Type::I64, details.size.into())].into(),
-                );
-            } else if !self.survey.locals[id].has_start && details.name != Name::EMPTY {
-                self.start_life(slot);
+    /// Gives false if the function needs more cells than an instruction can name.
+    fn translate(mut self) -> bool {
+        let function = self.function;
+        let entry = self.pc();
+        let first_switch = self.image.switches.len();
+        let room = self.prologue();
+        for (index, &block) in function.layout.iter().enumerate() {
+            self.labels[block.index()] = self.pc();
+            self.last_result = None;
+            self.line = None;
+            let body = function.body_of(block);
+            for (position, &value) in body.iter().enumerate() {
+                self.cells.advance(position as u32);
+                if !self.survey.values[value].is_folded && !self.is_entry_store(value) {
+                    self.locate(value);
+                    self.instruction(value, &body[position + 1..]);
+                }
             }
+            self.locate(function.terminator(block));
+            self.terminator(block, function.layout.get(index + 1).copied());
+            self.cells.advance(u32::MAX);
         }
+        self.patch_jumps(entry, first_switch);
+        self.finish(entry, room)
     }
 
-    fn block(&mut self, block: BlockId, next: Option<BlockId>) {
-        self.labels[block.index()] = self.body.insts.len() as Target;
-        self.cells.start_block();
-        self.borrowed.clear();
-        self.rest = self.function.insts_of(block);
-        while let Some((&value, rest)) = self.rest.split_first() {
-            self.rest = rest;
-            self.loc = Some(self.function.insts[value].loc)
-                .filter(|&loc| loc != Loc::NONE)
-                .unwrap_or(self.loc);
-            if rest.is_empty() {
-                self.terminator(value, block, next);
-            } else if !self.survey.is_folded(self.function, value)
-                && !self.is_branch_condition(value, rest[0])
-            {
-                self.instruction(value);
-            }
+    fn pc(&self) -> Pc {
+        self.image.code.len() as Pc
+    }
+
+    /// Makes the value's location the current one, and marks the start of a line.
+    fn locate(&mut self, value: Value) {
+        let inst = &self.function.insts[value];
+        if inst.loc == Loc::NONE {
+            return;
+        }
+        self.loc = inst.loc;
+        let is_silent = match inst.op {
+            Op::SlotStart(slot) => self.function.slots[slot].variable.is_none(),
+            op => matches!(op, Op::SlotEnd(_) | Op::Jump | Op::StackRestore(_)),
+        };
+        if !self.marks_lines || is_silent {
+            return;
+        }
+        let sources = &self.image.units[self.unit].session.sources;
+        if let Some((_, line)) = sources.file_and_line(inst.loc)
+            && self.line.replace(line) != Some(line)
+        {
+            self.emit(
+                Operation::Line,
+                Type::Void,
+                Inst {
+                    constant: line as i32,
+                    ..Inst::default()
+                },
+            );
         }
     }
 
-    fn instruction(&mut self, value: Value) {
-        match self.function.op(value) {
-            Op::Unary { op, operand } => {
-                let operand = self.operand(operand);
-                self.define(value, |to| Inst::Unary { op, to, operand });
-            }
+    fn emit(&mut self, operation: Operation, ty: Type, mut inst: Inst) {
+        inst.choose_shortcut(operation, ty, self.image.has_fenv);
+        self.image.code.push(inst);
+        self.image.meanings.push(Meaning {
+            operation,
+            ty,
+            loc: self.loc,
+        });
+        self.last_result = None;
+    }
+
+    /// Emits an instruction that makes `value`.
+    fn define(&mut self, value: Value, operation: Operation, ty: Type, inst: Inst) {
+        let to = self.new_home(value);
+        self.emit(operation, ty, Inst { to, ..inst });
+        self.last_result = Some(value);
+    }
+
+    fn unary(&mut self, value: Value, operation: Operation, operand: Value) {
+        let left = self.cell(operand);
+        self.define(
+            value,
+            operation,
+            self.function.ty(operand),
+            Inst {
+                left,
+                ..Inst::default()
+            },
+        );
+    }
+
+    fn binary(&mut self, value: Value, operation: Operation, left: Value, right: Value) {
+        let inst = self.pair(left, right);
+        self.define(value, operation, self.function.ty(left), inst);
+    }
+
+    /// Emits an instruction that has one operand and no result.
+    fn effect(&mut self, operation: Operation, operand: Value, rest: Inst) {
+        let left = self.cell(operand);
+        self.emit(operation, Type::Void, Inst { left, ..rest });
+    }
+
+    /// `rest` is what follows it in its block.
+    fn instruction(&mut self, value: Value, rest: &[Value]) {
+        let function = self.function;
+        let ty = function.ty(value);
+        let none = Inst::default();
+        match function.op(value) {
+            Op::Unary { op, operand } => self.unary(value, Operation::Unary(op), operand),
             Op::Binary {
                 op,
                 no_overflow,
-                left,
-                right,
+                mut left,
+                mut right,
             } => {
-                let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Binary {
+                if op.is_commutative()
+                    && !no_overflow
+                    && !ty.is_float()
+                    && function.integer(left).is_some()
+                {
+                    std::mem::swap(&mut left, &mut right);
+                }
+                let operation = Operation::Binary {
                     op,
-                    no_overflow,
-                    to,
-                    left,
-                    right,
-                });
+                    is_checked: no_overflow,
+                    right: function.ty(right),
+                };
+                self.binary(value, operation, left, right);
             }
             Op::Vector {
                 op,
                 lane,
                 left,
                 right,
-            } => {
-                let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Lanes {
-                    op,
-                    lane,
-                    to,
-                    left,
-                    right,
-                });
-            }
+            } => self.binary(value, Operation::Vector(op, lane), left, right),
             Op::Compare { op, left, right } => {
-                let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Compare {
-                    op,
-                    to,
-                    left,
-                    right,
-                });
+                self.binary(value, Operation::Compare(op), left, right)
             }
             Op::Overflows { op, left, right } => {
-                let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Overflows {
-                    op,
-                    to,
-                    left,
-                    right,
-                });
+                self.binary(value, Operation::Overflows(op), left, right)
             }
-            Op::Convert { op, operand } => {
-                let operand = self.operand(operand);
-                self.define(value, |to| Inst::Convert { op, to, operand });
-            }
+            Op::Distance { left, right } => self.binary(value, Operation::Distance, left, right),
+            Op::Convert { op, operand } => self.convert(value, op, operand),
             Op::Select {
                 condition,
                 if_true,
                 if_false,
             } => {
-                let [condition, if_true, if_false] = self.operands([condition, if_true, if_false]);
-                self.define(value, |to| Inst::Select {
-                    to,
-                    condition,
-                    if_true,
-                    if_false,
+                let extra = self.condition(condition).into();
+                let left = self.cell(if_true);
+                let right = self.cell(if_false);
+                self.define(
+                    value,
+                    Operation::Select,
+                    ty,
+                    Inst {
+                        left,
+                        right,
+                        extra,
+                        ..none
+                    },
+                );
+            }
+            Op::Offset { .. } => {
+                let address = self.expand(value, 0);
+                self.define(value, Operation::Locate, ty, address);
+            }
+            Op::Bound {
+                address,
+                size,
+                name,
+                padding,
+            } => {
+                let address = self.address(address, 0);
+                let extra = self.image.bounds.len() as u32;
+                self.image.bounds.push(Bound {
+                    member: Member {
+                        offset: 0,
+                        size,
+                        name: (self.unit, name),
+                    },
+                    padding,
                 });
+                self.define(value, Operation::Bound, ty, Inst { extra, ..address });
             }
-            Op::Distance { left, right } => {
-                let [left, right] = self.operands([left, right]);
-                self.define(value, |to| Inst::Distance { to, left, right });
+            Op::Unbound(address) => self.unary(value, Operation::Unbound, address),
+            Op::Load { address, .. }
+                if let Some(slot) = self.survey.promoted(function, address) =>
+            {
+                self.load_variable(value, slot)
             }
-            Op::Offset { .. } | Op::Bound { .. } => {
-                let address = self.unfolded_address(value);
-                self.define(value, |to| Inst::Locate { to, address });
-            }
-
             Op::Load {
                 address,
                 offset,
                 access,
-            } => self.load(value, address, offset, access),
+            } => {
+                let address = self.address(address, offset);
+                self.define(
+                    value,
+                    Operation::Load {
+                        is_unsigned: false,
+                        is_unaligned: access.is_unaligned,
+                    },
+                    ty,
+                    address,
+                );
+            }
+            Op::Store {
+                address,
+                value: stored,
+                ..
+            } if let Some(slot) = self.survey.promoted(function, address) => {
+                self.assign(self.slots[slot], stored);
+            }
             Op::Store {
                 address,
                 offset,
-                value,
+                value: stored,
                 access,
             } => {
-                let from = self.operand(value);
+                let to = self.escaping(stored);
                 let address = self.address(address, offset);
-                self.store(address, from, alignment(access, from.ty()));
+                self.emit(
+                    Operation::Store {
+                        is_unaligned: access.is_unaligned,
+                    },
+                    function.ty(stored),
+                    Inst { to, ..address },
+                );
             }
             Op::Copy {
                 destination,
@@ -268,273 +327,203 @@ impl Translator<'_> {
                 size,
                 ..
             } => {
-                let (to, from) = (self.address(destination, 0), self.address(source, 0));
-                self.copy(to, from, size);
+                let to = self.cell(source);
+                let address = self.address(destination, 0);
+                self.emit(
+                    Operation::Copy,
+                    Type::Void,
+                    Inst {
+                        to,
+                        extra: size,
+                        ..address
+                    },
+                );
             }
             Op::Fill {
                 destination,
                 byte,
                 size,
-            } => {
-                let address = self.address(destination, 0);
-                let address = self.prepare_write(address, size);
-                self.finish(Inst::Fill {
-                    address,
-                    byte,
-                    size,
-                });
+            } => self.effect(
+                Operation::Fill(byte),
+                destination,
+                Inst {
+                    extra: size,
+                    ..none
+                },
+            ),
+            Op::AtomicExchange { .. } | Op::AtomicAdd { .. } | Op::CompareExchange { .. } => {
+                self.atomic(value)
             }
-            Op::AtomicExchange {
-                address,
-                value: new,
-            } => self.atomic(value, address, |this, _| this.operand(new)),
-            Op::AtomicAdd {
-                address,
-                value: addend,
-            } => self.atomic(value, address, |this, left| {
-                let right = this.operand(addend);
-                this.compute(left.ty(), |to| Inst::Binary {
-                    op: BinaryOp::Add,
-                    no_overflow: false,
-                    to,
-                    left,
-                    right,
-                })
-            }),
-            Op::CompareExchange {
-                address,
-                expected,
-                replacement,
-            } => self.atomic(value, address, |this, old| {
-                let [right, if_true] = this.operands([expected, replacement]);
-                let condition = this.compute(Type::I32, |to| Inst::Compare {
-                    op: Comparison::Equal,
-                    to,
-                    left: old,
-                    right,
-                });
-                this.compute(old.ty(), |to| Inst::Select {
-                    to,
-                    condition,
-                    if_true,
-                    if_false: old,
-                })
-            }),
-            Op::Fence(_) => {}
-            Op::Prefetch { address, .. } => self.release(address),
-
-            Op::SlotStart(slot) => self.start_life(slot),
-            Op::SlotEnd(slot) => {
-                let id = LocalId::new(slot.index());
-                if self.survey.locals[id].escapes && self.pointer_to_overaligned(id).is_none() {
-                    self.finish(Inst::End(id));
-                }
-            }
+            Op::SlotStart(slot) => self.start_slot(slot, rest),
+            Op::SlotEnd(slot) => self.end_slot(slot),
             Op::Alloca { size, align } => {
-                self.special_value(value, Special::Alloca { align, local: None }, [size])
+                let left = self.cell(size);
+                self.define(
+                    value,
+                    Operation::Alloca,
+                    ty,
+                    Inst {
+                        left,
+                        extra: align,
+                        ..none
+                    },
+                );
             }
-            Op::StackSave => self.special_value(value, Special::StackSave, []),
-            Op::StackRestore(saved) => self.special_value(value, Special::StackRestore, [saved]),
-            Op::FrameAddress(levels) => {
-                self.special_value(value, Special::FrameAddress(levels), [])
+            Op::StackSave => self.define(value, Operation::StackSave, ty, none),
+            Op::StackRestore(saved) => self.effect(Operation::StackRestore, saved, none),
+            Op::FrameAddress(0) => self.define(value, Operation::FrameAddress, ty, none),
+            Op::FrameAddress(_) | Op::ReturnAddress(_) => {
+                self.define(value, Operation::Refuse(Unsupported::OuterFrame), ty, none)
             }
-            Op::ReturnAddress(levels) => {
-                self.special_value(value, Special::ReturnAddress(levels), [])
-            }
-            Op::Trampoline {
-                buffer,
-                function,
-                chain,
-            } => self.special_value(value, Special::Trampoline, [buffer, function, chain]),
-            Op::SaveContext(buffer) => self.special_value(value, Special::SaveContext, [buffer]),
-            Op::RestoreContext(buffer) => {
-                self.special_value(value, Special::RestoreContext, [buffer])
-            }
-
             Op::Call {
                 signature,
                 operands,
-            } => self.call(value, signature, operands),
-            Op::VaStart(list) => self.start_arguments(list),
+            } => self.call(
+                value,
+                &function.signatures[signature],
+                &function.operands[operands],
+            ),
+            Op::VaStart(list) => self.effect(Operation::VaStart, list, none),
             Op::VaArg(list) => {
-                let (list, passing) =
-                    (self.operand(list), Passing::Scalar(self.function.ty(value)));
-                self.protect_escaped();
-                self.define(value, |to| Inst::NextArgument {
-                    to: to.into(),
-                    list,
-                    passing,
-                });
+                let left = self.cell(list);
+                self.define(value, Operation::VaArg, ty, Inst { left, ..none });
             }
             Op::VaArgAggregate {
                 list,
                 destination,
                 layout,
-            } => self.next_aggregate(list, destination, layout),
-            Op::Asm { asm, operands } => self.asm(value, asm, operands),
-            Op::Output { of, index } => self.output(value, of, index),
-            Op::Trap => self.finish(Inst::Stop(Stop::Trap)),
-            other => unreachable!("{other:?} stands in no block, or only at its end"),
+            } => {
+                let right = self.cell(destination);
+                self.effect(
+                    Operation::VaArg,
+                    list,
+                    Inst {
+                        right,
+                        extra: function.layouts[layout].size,
+                        ..none
+                    },
+                );
+            }
+            Op::Trampoline {
+                buffer,
+                function,
+                chain,
+            } => {
+                let to = self.cell(buffer);
+                let right = self.cell(chain);
+                self.effect(Operation::Trampoline, function, Inst { to, right, ..none });
+            }
+            Op::SaveContext(buffer) => self.unary(value, Operation::SaveContext, buffer),
+            Op::RestoreContext(buffer) => self.effect(
+                Operation::RestoreContext,
+                buffer,
+                Inst {
+                    constant: 1,
+                    ..none
+                },
+            ),
+            Op::Asm { asm, .. } => self.asm(asm),
+            Op::Output { of, index } => self.asm_output(value, of, index),
+            Op::Trap => self.emit(Operation::Trap, ty, none),
+            Op::Fence(_) | Op::Prefetch { .. } => {}
+            other => unreachable!("{other:?} is in the middle of a block"),
         }
     }
 
-    fn load(&mut self, value: Value, address: Value, offset: i32, access: Access) {
-        let (address, ty) = (self.address(address, offset), self.function.ty(value));
-        match self.variable_at(&address, ty, alignment(access, ty)) {
-            Some((cell, _)) if self.survey.values[value].crosses_blocks => {
-                self.define(value, |to| Inst::Move {
-                    to,
-                    from: Operand::Cell(cell),
-                })
-            }
-            Some((cell, local)) => self.borrow(value, cell, local),
-            None => self.define(value, |to| Inst::Load {
-                to,
-                address,
-                alignment: alignment(access, ty),
-            }),
+    fn convert(&mut self, value: Value, op: Conversion, operand: Value) {
+        let ty = self.function.ty(value);
+        if survey::is_free(self.function, value) {
+            return self.unary(value, Operation::Move, operand);
         }
-    }
-
-    fn store(&mut self, address: Address, from: Operand, alignment: Alignment) {
-        match self.variable_at(&address, from.ty(), alignment) {
-            Some((to, _)) if from == Operand::Cell(to) => self.cells.retire(),
-            Some((to, _)) => {
-                self.protect(to.into());
-                self.finish(Inst::Move { to, from });
-            }
-            None => {
-                self.protect_from(&address);
-                self.finish(Inst::Store {
-                    address,
-                    from,
-                    alignment,
-                });
-            }
-        }
-    }
-
-    fn copy(&mut self, to: Address, from: Address, size: u32) {
-        let (to, from) = (self.prepare_write(to, size), self.simplified(from, size));
-        if size == 0
-            || matches!((to.base, from.base), (Base::Frame(to), Base::Frame(from)) if to == from)
+        // A load can extend its value itself.
+        if op == Conversion::ZeroExtend
+            && ty.size() <= 8
+            && self.is_fresh(operand)
+            && let Some(&Meaning {
+                operation:
+                    Operation::Load {
+                        is_unaligned,
+                        is_unsigned: false,
+                    },
+                ty,
+                loc,
+            }) = self.image.meanings.last()
+            && let Some(load) = self.image.code.pop()
         {
-            return self.cells.retire();
+            self.image.meanings.pop();
+            self.loc = loc;
+            return self.define(
+                value,
+                Operation::Load {
+                    is_unsigned: true,
+                    is_unaligned,
+                },
+                ty,
+                load,
+            );
         }
-        self.finish(Inst::Copy {
-            to: to.into(),
-            from: from.into(),
-            size,
-        });
+        self.unary(value, Operation::Convert(op, ty), operand);
     }
 
-    /// Threads take turns only at jumps and calls, so a load, a change and a store are atomic together.
-    fn atomic(
-        &mut self,
-        value: Value,
-        address: Value,
-        change: impl FnOnce(&mut Self, Operand) -> Operand,
-    ) {
-        let (pointer, alignment) = (self.operand(address), Alignment::Natural);
-        let address = || Address {
-            base: Base::Pointer(pointer),
-            steps: Default::default(),
+    /// There is one thread, so an atomic operation is a load and then a store.
+    fn atomic(&mut self, value: Value) {
+        let mut operands = Vec::new();
+        self.function
+            .for_each_operand(value, |operand| operands.push(operand));
+        let operands = Vec::from_iter(operands.into_iter().map(|operand| self.cell(operand)));
+        let ty = self.function.ty(value);
+        let place = Inst {
+            left: operands[0],
+            ..Inst::default()
         };
-        let old = self.compute(self.function.ty(value), |to| Inst::Load {
-            to,
-            address: address(),
-            alignment,
-        });
-        let from = change(self, old);
-        self.protect_escaped();
-        self.emit(Inst::Store {
-            address: address(),
-            from,
-            alignment,
-        });
-        self.define(value, |to| Inst::Move { to, from: old });
-    }
-
-    fn special_value<const N: usize>(&mut self, value: Value, op: Special, operands: [Value; N]) {
-        let operands = self.operands(operands).into();
-        self.protect_escaped();
-        let to = self.destination(value);
-        self.special(op, to, operands);
-    }
-
-    fn special(&mut self, op: Special, to: Cell, operands: Box<[Operand]>) {
-        if matches!(op, Special::Alloca { .. } | Special::StackRestore) {
-            (self.body.moves_sp, self.body.has_objects) = (true, true);
-        }
-        self.finish(Inst::Special { op, to, operands });
-    }
-
-    fn start_life(&mut self, slot: SlotId) {
-        let id = LocalId::new(slot.index());
-        let local = self.body.locals[id];
-        if !local.is_parameter
-            && self.pointer_to_overaligned(id).is_none()
-            && !self.is_about_to_be_filled(slot)
-        {
-            self.protect(local.extent());
-            self.finish(Inst::Undefine(local.extent()));
-        }
-    }
-
-    /// Whether the next thing to touch the slot overwrites it all.
-    fn is_about_to_be_filled(&self, slot: SlotId) -> bool {
-        let (function, root) = (self.function, Some(LocalId::new(slot.index())));
-        let size = function.slots[slot].size;
-        let is_slot = |address| function.op(address) == Op::SlotAddress(slot);
-        for &value in self.rest.iter().take(LOOKAHEAD) {
-            let mut mentions = 0;
-            function.for_each_operand(value, |operand| {
-                mentions += u32::from(self.survey.values[operand].root == root)
-            });
-            match function.op(value) {
-                _ if mentions == 0 => continue,
-                _ if mentions > 1 => return false,
-                Op::Store {
-                    address,
-                    offset: 0,
-                    value,
-                    ..
-                } => {
-                    return is_slot(address) && function.ty(value).size() == size;
-                }
-                Op::Copy {
-                    destination,
-                    size: filled,
-                    ..
-                }
-                | Op::Fill {
-                    destination,
-                    size: filled,
-                    ..
-                } => {
-                    return is_slot(destination) && filled == size;
-                }
-                Op::Call {
-                    signature,
-                    operands,
-                } => {
-                    let signature = &function.signatures[signature];
-                    let is_result =
-                        signature.has_aggregate_result() && is_slot(function.operands[operands][1]);
-                    return is_result && frame::size_of(&signature.result) == size;
-                }
-                _ => return false,
+        self.define(
+            value,
+            Operation::Load {
+                is_unsigned: false,
+                is_unaligned: false,
+            },
+            ty,
+            place,
+        );
+        let mut new = self.cells.scratch(cells_of(ty));
+        let old_and_given = Inst {
+            to: new,
+            left: self.homes[value],
+            right: operands[1],
+            ..Inst::default()
+        };
+        match self.function.op(value) {
+            Op::AtomicExchange { .. } => new = operands[1],
+            Op::AtomicAdd { .. } => {
+                self.emit(
+                    Operation::Binary {
+                        op: quad_ir::BinaryOp::Add,
+                        is_checked: false,
+                        right: ty,
+                    },
+                    ty,
+                    old_and_given,
+                );
+            }
+            _ => {
+                self.emit(Operation::Compare(Comparison::NotEqual), ty, old_and_given);
+                self.emit(
+                    Operation::Select,
+                    ty,
+                    Inst {
+                        right: operands[2],
+                        extra: new.into(),
+                        ..old_and_given
+                    },
+                );
             }
         }
-        false
-    }
-}
-
-/// A wide `_BitInt` is an `i128` that needs only the alignment of a word.
-fn alignment(access: Access, ty: Type) -> Alignment {
-    if access.is_unaligned || ty == Type::I128 {
-        Alignment::Any
-    } else {
-        Alignment::Natural
+        self.emit(
+            Operation::Store {
+                is_unaligned: false,
+            },
+            ty,
+            Inst { to: new, ..place },
+        );
     }
 }

@@ -1,210 +1,232 @@
-//! A first look at a function: how each value is used, and which locals have their addresses taken.
+//! A first look at a function: how each value is used, and which slots can live in cells.
 
 use quad_base::IdVec;
-use quad_ir::{BlockId, Conversion, Function, Op, Passing, Value};
-
-use crate::bytecode::LocalId;
+use quad_ir::{BlockId, Conversion, Function, Op, SlotId, Type, Value};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Usage {
-    pub is_used: bool,
-    /// The uses that are still to be translated.
     pub count: u32,
     block: Option<BlockId>,
-    /// Some use is in another block than the definition.
-    pub crosses_blocks: bool,
-    /// Some use needs it as a pointer, and not just as the address of an access.
-    is_needed_whole: bool,
-    /// It is a constant distance into a local or a global, and so can be worked out anywhere.
-    is_fixed: bool,
-    /// The local that it points into, if that is plain to see.
-    pub root: Option<LocalId>,
+    /// Some use is in another block than the definition, or control may come back between the two.
+    pub is_lasting: bool,
+    /// Its one user can do its work too, so it gets no instruction.
+    pub is_folded: bool,
+    /// The position in its block of the last instruction that needs it.
+    pub last_use: u32,
+    /// It is a load from a slot that is not stored to before `last_use`, so the slot's cell can stand for it.
+    pub is_stable: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct LocalUsage {
-    pub mentions: u32,
-    /// A pointer to it comes to exist.
-    pub escapes: bool,
+pub struct SlotUsage {
+    /// It is only ever loaded and stored whole, with this type.
+    pub scalar: Option<Type>,
+    pub needs_address: bool,
     pub has_start: bool,
 }
 
-/// The locals are the function's slots, then its aggregate result and parameters, which it gets by address.
 pub struct Survey {
     pub values: IdVec<Value, Usage>,
-    pub locals: IdVec<LocalId, LocalUsage>,
+    pub slots: IdVec<SlotId, SlotUsage>,
 }
 
-/// Which calls are copies in disguise: the destination, the source and the size.
-pub type CopyRecogniser<'a> = &'a dyn Fn(Value) -> Option<(Value, Value, u32)>;
-
 impl Survey {
-    pub fn of(function: &Function, as_copy: CopyRecogniser) -> Survey {
-        let values = IdVec::filled(Usage::default(), function.insts.len());
+    pub fn of(function: &Function) -> Survey {
         let mut survey = Survey {
-            values,
-            locals: IdVec::filled(LocalUsage::default(), function.slots.len()),
+            values: IdVec::filled(Usage::default(), function.insts.len()),
+            slots: IdVec::filled(SlotUsage::default(), function.slots.len()),
         };
-        survey.find_definitions(function);
-        // The count of a call's uses decides whether it is a copy, so they are counted first.
-        survey.count_uses(function);
         for &block in &function.layout {
             for &value in function.insts_of(block) {
-                let is_copy = survey.values[value].count == 0 && as_copy(value).is_some();
-                survey.classify_uses(function, value, is_copy);
+                survey.values[value].block = Some(block);
+                survey.values[value].is_lasting |= function.calls_returns_twice;
+                survey.classify_slots(function, value);
             }
-            for &argument in function
-                .edges_of(block)
-                .iter()
-                .flat_map(|edge| &function.operands[edge.args])
-            {
-                survey.values[argument].is_needed_whole = true;
+            for &param in function.params_of(block) {
+                survey.values[param].is_lasting = true;
+            }
+            for argument in function.outgoing_args(block) {
+                survey.take_address(function, argument);
             }
         }
-        for usage in survey.values.as_slice() {
-            if let Some(root) = usage.root {
-                survey.locals[root].escapes |=
-                    usage.is_needed_whole || (usage.crosses_blocks && !usage.is_fixed);
-            }
+        survey.count_uses(function);
+        let mut next_store = IdVec::filled((None, 0), function.slots.len());
+        for &block in &function.layout {
+            survey.walk_backwards(function, block, &mut next_store);
         }
         survey
     }
 
-    fn find_definitions(&mut self, function: &Function) {
-        let signature = &function.signature;
-        let passings = signature
-            .has_aggregate_result()
-            .then_some(&signature.result)
-            .into_iter()
-            .chain(&signature.params);
-        for (&param, passing) in function.params_of(function.entry()).iter().zip(passings) {
-            if let Passing::Aggregate(_) = passing {
-                self.values[param].root = Some(self.locals.push(LocalUsage::default()));
-                self.values[param].is_fixed = true;
-            }
+    /// The slot at this address, if it lives in a cell.
+    pub fn promoted(&self, function: &Function, address: Value) -> Option<SlotId> {
+        match function.op(address) {
+            Op::SlotAddress(slot) if !self.slots[slot].needs_address => Some(slot),
+            _ => None,
         }
-        // An operand is nearly always older than its user. If not, the pointer is merely made for real.
-        for (value, inst) in function.insts.iter() {
-            let (root, is_fixed) = match inst.op {
-                Op::SlotAddress(slot) => (Some(LocalId::new(slot.index())), true),
-                Op::GlobalAddress { .. } => (None, true),
-                Op::Offset { base, index, .. } => (
-                    self.values[base].root,
-                    self.values[base].is_fixed && function.integer(index).is_some(),
-                ),
-                Op::Bound { address, .. } => {
-                    (self.values[address].root, self.values[address].is_fixed)
-                }
-                _ => continue,
-            };
-            (self.values[value].root, self.values[value].is_fixed) = (root, is_fixed);
+    }
+
+    fn take_address(&mut self, function: &Function, value: Value) {
+        if let Op::SlotAddress(slot) = function.op(value) {
+            self.slots[slot].needs_address = true;
         }
-        for &block in &function.layout {
-            for &value in function
-                .params_of(block)
-                .iter()
-                .chain(function.insts_of(block))
-            {
-                self.values[value].block = Some(block);
+    }
+
+    fn classify_slots(&mut self, function: &Function, value: Value) {
+        let (address, ty) = match function.op(value) {
+            Op::Load {
+                address, offset: 0, ..
+            } => (address, function.ty(value)),
+            Op::Store {
+                address,
+                offset: 0,
+                value: stored,
+                ..
+            } => {
+                self.take_address(function, stored);
+                (address, function.ty(stored))
             }
+            Op::Asm { .. } => {
+                // Its inputs are read when its outputs are.
+                return function.for_each_operand(value, |operand| {
+                    self.values[operand].is_lasting = true;
+                    self.take_address(function, operand);
+                });
+            }
+            // A variable that a nested function uses has its address taken earlier, and so lives as long as the call.
+            Op::SlotStart(slot) => {
+                return self.slots[slot].has_start |= !self.slots[slot].needs_address;
+            }
+            _ => {
+                return function
+                    .for_each_operand(value, |operand| self.take_address(function, operand));
+            }
+        };
+        if let Op::SlotAddress(slot) = function.op(address) {
+            let usage = &mut self.slots[slot];
+            usage.needs_address |=
+                *usage.scalar.get_or_insert(ty) != ty || ty.size() != function.slots[slot].size;
         }
     }
 
     fn count_uses(&mut self, function: &Function) {
+        let mut passed = Vec::new();
         for &block in &function.layout {
             for &value in function.insts_of(block) {
                 function.for_each_operand(value, |operand| self.note_use(operand, block));
             }
-        }
-        // What is passed to a parameter that nothing reads is not used. Later edges are the usual readers.
-        let mut ignored = Vec::new();
-        for &block in function.layout.iter().rev() {
             for edge in function.edges_of(block) {
-                for (&argument, &param) in function.operands[edge.args]
+                let pairs = function.operands[edge.args]
                     .iter()
-                    .zip(function.params_of(edge.target))
-                {
-                    match self.values[param].count {
-                        0 => ignored.push((argument, param, block)),
-                        _ => self.note_use(argument, block),
-                    }
-                }
+                    .zip(function.params_of(edge.target));
+                passed.extend(pairs.map(|(&argument, &param)| (argument, param, block)));
             }
         }
+        // What is passed to a parameter that nothing reads is not used, as in `ready ? f() : g();`.
         loop {
-            let revived: Vec<_> = ignored
-                .extract_if(.., |&mut (_, param, _)| self.values[param].count > 0)
-                .collect();
-            if revived.is_empty() {
-                break;
+            let before = passed.len();
+            passed.retain(|&(argument, param, block)| {
+                let is_read = self.values[param].count > 0;
+                if is_read {
+                    self.note_use(argument, block);
+                }
+                !is_read
+            });
+            if passed.len() == before {
+                return;
             }
-            revived
-                .into_iter()
-                .for_each(|(argument, _, block)| self.note_use(argument, block));
         }
     }
 
     fn note_use(&mut self, value: Value, block: BlockId) {
         let usage = &mut self.values[value];
-        usage.is_used = true;
         usage.count += 1;
-        usage.crosses_blocks |= usage.block.is_some_and(|home| home != block);
-        if let Some(root) = usage.root {
-            self.locals[root].mentions += 1;
-        }
+        usage.is_lasting |= usage.block != Some(block);
     }
 
-    fn classify_uses(&mut self, function: &Function, value: Value, is_copy: bool) {
-        let mut need = |operand: Value| self.values[operand].is_needed_whole = true;
-        match function.op(value) {
-            Op::Offset { base, .. } | Op::Bound { address: base, .. } if base > value => need(base),
-            Op::Offset { .. }
-            | Op::Bound { .. }
-            | Op::Load { .. }
-            | Op::Copy { .. }
-            | Op::Fill { .. } => {}
-            Op::Prefetch { .. } | Op::VaStart(_) => {}
-            Op::Store { value: stored, .. } => need(stored),
-            Op::VaArgAggregate { list, .. } => need(list),
-            Op::Return(_) if function.signature.has_aggregate_result() => {}
-            Op::Call { .. } if is_copy => {}
-            Op::Call {
-                signature,
-                operands,
-            } => {
-                let (signature, operands) = (
-                    &function.signatures[signature],
-                    &function.operands[operands],
-                );
-                let mut passings = signature.params.iter();
-                need(operands[0]);
-                for &operand in &operands[1 + usize::from(signature.has_aggregate_result())..] {
-                    if !matches!(passings.next(), Some(Passing::Aggregate(_))) {
-                        need(operand);
-                    }
+    fn walk_backwards(
+        &mut self,
+        function: &Function,
+        block: BlockId,
+        next_store: &mut IdVec<SlotId, (Option<BlockId>, u32)>,
+    ) {
+        let insts = function.insts_of(block);
+        for argument in function.outgoing_args(block) {
+            self.values[argument].last_use = insts.len() as u32;
+        }
+        for (position, &value) in insts.iter().enumerate().rev() {
+            let position = position as u32;
+            let usage = &mut self.values[value];
+            usage.is_folded |= !usage.is_lasting && is_free(function, value);
+            let usage = *usage;
+            match function.op(value) {
+                Op::Load { address, .. } if let Some(slot) = self.promoted(function, address) => {
+                    let (store_block, store) = next_store[slot];
+                    self.values[value].is_stable = !usage.is_lasting
+                        && (store_block != Some(block) || store >= usage.last_use);
                 }
+                Op::Store { address, .. } if let Some(slot) = self.promoted(function, address) => {
+                    next_store[slot] = (Some(block), position)
+                }
+                Op::SlotStart(slot) => next_store[slot] = (Some(block), position),
+                Op::Load { address, .. } | Op::Store { address, .. } => {
+                    self.fold_address(function, address, true)
+                }
+                Op::Offset { base: address, .. }
+                | Op::Bound { address, .. }
+                | Op::Copy {
+                    destination: address,
+                    ..
+                } => self.fold_address(function, address, false),
+                Op::Branch { condition, .. }
+                    if matches!(function.op(condition), Op::Compare { .. }) =>
+                {
+                    self.fold(condition)
+                }
+                _ => {}
             }
-            Op::SlotStart(slot) => self.locals[LocalId::new(slot.index())].has_start = true,
-            _ => function.for_each_operand(value, need),
+            let needed_until = if usage.is_folded {
+                usage.last_use
+            } else {
+                position
+            };
+            function.for_each_operand(value, |operand| {
+                let last_use = &mut self.values[operand].last_use;
+                *last_use = needed_until.max(*last_use);
+            });
         }
     }
 
-    /// Whether the value gets no instruction of its own, because each of its users can do its work.
-    pub fn is_folded(&self, function: &Function, value: Value) -> bool {
-        let usage = &self.values[value];
-        match function.op(value) {
-            _ if usage.is_fixed => true,
-            _ if usage.crosses_blocks => false,
-            Op::Offset { .. } | Op::Bound { .. } => !usage.is_needed_whole,
-            // The low bytes of a cell are a cell.
-            Op::Convert { op, .. } => {
-                matches!(op, Conversion::Truncate | Conversion::Bitcast)
-            }
-            _ => false,
+    /// An address has room for any number of constant steps, and perhaps for one index.
+    fn fold_address(&mut self, function: &Function, address: Value, takes_index: bool) {
+        if takes_index && matches!(function.op(address), Op::Offset { .. })
+            || constant_step(function, address).is_some()
+        {
+            self.fold(address);
         }
     }
 
-    pub fn is_fixed(&self, value: Value) -> bool {
-        self.values[value].is_fixed
+    fn fold(&mut self, value: Value) {
+        let usage = &mut self.values[value];
+        usage.is_folded = usage.count == 1 && !usage.is_lasting;
     }
+}
+
+/// The bytes by which an offset with a constant index moves, if they are few.
+pub fn constant_step(function: &Function, value: Value) -> Option<i32> {
+    let Op::Offset { index, scale, .. } = function.op(value) else {
+        return None;
+    };
+    i32::try_from(function.integer(index)?.checked_mul(scale.into())?).ok()
+}
+
+/// Whether it is a conversion that leaves a cell as it is.
+pub fn is_free(function: &Function, value: Value) -> bool {
+    use Conversion::*;
+    matches!(
+        function.op(value),
+        Op::Convert {
+            op: SignExtend | Bitcast | IntegerToPointer,
+            ..
+        }
+    ) && function.ty(value).size() <= 8
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod chips;
+mod debug;
 mod display;
 mod run;
 mod show;
@@ -32,6 +33,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     let mut job = Job::new(dialect.unwrap_or_default(), flags, interrupts)?;
     let done = match command {
         Command::Run(run) => run::run(&mut job, run),
+        Command::Debug(arguments) => debug::debug(&mut job, arguments),
         Command::Build(build) => build::build(&mut job, build),
         Command::Check(check) if check.json => job.check_to_json(&check.sources.files),
         Command::Check(check) => job.check(&check.sources.files),

@@ -86,6 +86,9 @@ fn check_options(arguments: &cli::Run) -> Done<()> {
     if !arguments.arguments.is_empty() {
         return misuse("a Jack program takes no arguments");
     }
+    if arguments.confinement != cli::Confinement::default() {
+        return misuse("'--dir', '--max-memory', '--max-output' and '--seed' are for C");
+    }
     if arguments.checking.json {
         return misuse("'quad run --json' is for C");
     }
@@ -163,7 +166,7 @@ fn load(job: &mut Job, arguments: &cli::Run) -> Done<Box<dyn Machine>> {
 }
 
 /// Bare VM code starts at its first command, but Jack needs a `Main.main`.
-fn check_for_entry(job: &mut Job, sources: &Sources, program: &Program) -> Done<()> {
+pub(super) fn check_for_entry(job: &mut Job, sources: &Sources, program: &Program) -> Done<()> {
     let can_start = match program.functions.as_slice().first() {
         Some(first) => !first.is_declared || sources.jack.is_empty(),
         None => false,

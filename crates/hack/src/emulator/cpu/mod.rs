@@ -12,6 +12,7 @@ use crate::Service;
 use crate::asm::{Compute, Region, Rom};
 use crate::memory::{KEYBOARD, ROM_WORDS, Ram};
 
+#[derive(Clone)]
 pub struct Cpu {
     rom: Rom,
     setting: Setting,

@@ -30,8 +30,10 @@ pub enum Special {
     Unframed(Step),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Decoded {
+    /// Where each module's statics start.
+    pub statics: FxHashMap<Symbol, u16>,
     pub code: Vec<Op>,
     /// The program's line for each operation. The last two operations have none.
     pub lines: Vec<usize>,
@@ -55,11 +57,11 @@ pub fn decode(session: &mut Session, program: &Program) -> Option<Decoded> {
     }
     let mut decoder = Decoder {
         program,
-        statics: static_bases(session, program)?,
         entry: program.entry(&session.names),
         alloc: program.function_named(&session.names, "Memory.alloc"),
         de_alloc: program.function_named(&session.names, "Memory.deAlloc"),
         out: Decoded {
+            statics: static_bases(session, program)?,
             return_points: vec![0],
             ..Decoded::default()
         },
@@ -99,7 +101,6 @@ fn static_bases(session: &mut Session, program: &Program) -> Option<FxHashMap<Sy
 
 struct Decoder<'a> {
     program: &'a Program,
-    statics: FxHashMap<Symbol, u16>,
     entry: Option<FunctionId>,
     alloc: Option<FunctionId>,
     de_alloc: Option<FunctionId>,
@@ -197,7 +198,7 @@ impl Decoder<'_> {
             Segment::Pointer => (Base::Fixed, THIS + index),
             Segment::Temp => (Base::Fixed, TEMP + index),
             Segment::Static | Segment::Constant => {
-                (Base::Fixed, self.statics[&function.module] + index)
+                (Base::Fixed, self.out.statics[&function.module] + index)
             }
         };
         let access = |step: fn(Base) -> Step, (base, operand)| plain(step(base), operand);

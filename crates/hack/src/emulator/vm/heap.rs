@@ -46,6 +46,12 @@ pub struct HeapFault {
     pub(super) is_field: bool,
 }
 
+impl HeapFault {
+    pub fn block(self) -> Tag {
+        self.tag
+    }
+}
+
 /// Lines of the program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
@@ -71,6 +77,7 @@ pub struct Usage {
 }
 
 /// What the emulator's inner loop needs.
+#[derive(Clone)]
 pub struct Shadow {
     /// By address.
     pub tags: [Tag; TAGS],
@@ -86,6 +93,7 @@ impl Shadow {
     }
 }
 
+#[derive(Clone)]
 pub struct HeapWatch {
     pub shadow: Box<Shadow>,
     /// The calls of `Memory.alloc` that have yet to return.
@@ -98,6 +106,12 @@ pub struct HeapWatch {
 }
 
 impl HeapWatch {
+    pub fn is_in_use(&self, tag: Tag) -> bool {
+        self.blocks
+            .get(usize::from(tag))
+            .is_some_and(|block| !block.is_freed)
+    }
+
     pub fn new() -> HeapWatch {
         let mut shadow = Box::new(Shadow {
             tags: [UNTAGGED; TAGS],

@@ -22,6 +22,7 @@ use crate::vm::{Command, Function, Origin, Program, Segment};
 /// About the speed of the course's emulator, which games were tuned on.
 const STEPS_PER_SECOND: u64 = 10_000_000;
 
+#[derive(Clone)]
 pub struct Vm {
     program: Program,
     decoded: Decoded,
@@ -86,6 +87,25 @@ impl Vm {
         Some(vm)
     }
 
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The address of a static of the module that a line is in.
+    pub fn static_address(&self, line: usize, index: u16) -> Option<u16> {
+        Some(
+            self.decoded
+                .statics
+                .get(&self.program.function_at(line).module)?
+                + index,
+        )
+    }
+
+    /// Whether the block with this tag has been allocated, and not yet freed.
+    pub fn is_block_in_use(&self, tag: u16) -> bool {
+        self.heap.is_in_use(tag)
+    }
+
     /// Lets the program go on after faults of these kinds.
     pub fn allow(&mut self, checks: &[HeapCheck]) {
         self.allowed.extend(checks);
@@ -117,7 +137,7 @@ impl Vm {
     }
 
     /// The program's line for the next step.
-    pub(crate) fn line(&self) -> Option<usize> {
+    pub fn line(&self) -> Option<usize> {
         self.decoded.lines.get(self.pc).copied()
     }
 
@@ -126,7 +146,7 @@ impl Vm {
     }
 
     /// The lines of the calls that have yet to return, innermost first.
-    fn callers(&self) -> impl Iterator<Item = usize> {
+    pub fn callers(&self) -> impl Iterator<Item = usize> {
         self.ram.frames().map_while(|frame| {
             let return_point = usize::from(self.ram.pointer(frame));
             let after_call = *self.decoded.return_points.get(return_point)? as usize;

@@ -1,0 +1,12 @@
+@3
+D=A
+@count
+M=D
+(LOOP)
+@count
+MD=M-1
+@LOOP
+D;JGT
+(END)
+@END
+0;JMP
