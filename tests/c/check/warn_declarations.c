@@ -20,7 +20,7 @@ void first(void) { int marks[2]; register volatile int fast asm("rbx") = 0; mark
 // Fine.
 struct point zero = {0}, named = {.y = 1}, none = {}, list[2] = {{0}};
 int cleared[2][2] = {0};
-struct point chosen[2] = {[1] = {1}};
+struct point chosen[2] = {[1] = {1}}, deep[2][1] = {[1] = {{1}}};
 
 // Expected:
 // warn_declarations.c:6:5: warning: 'static' should come first in the declaration [-Wold-style-declaration]

@@ -14,6 +14,8 @@ pub(crate) struct List {
     /// How many values and inner lists it has.
     pub count: usize,
     pub has_designator: bool,
+    /// A list around it has had one.
+    pub is_under_designator: bool,
     /// The first value in it, at any depth.
     pub first_value: Option<ExprId>,
     /// A value went into an inner array or struct that has no braces of its own.
@@ -29,6 +31,7 @@ impl List {
             loc,
             count: 0,
             has_designator: false,
+            is_under_designator: false,
             first_value: None,
             lacks_braces: false,
             missing: None,

@@ -48,6 +48,7 @@ impl Parser<'_> {
                 .needs_standard(Standard::C23, loc, "empty initializers");
         }
         let mut list = List::new(loc);
+        list.is_under_designator = outer.is_under_designator || outer.has_designator;
         if self
             .nested(|this| this.initializer_list(walker, &mut list))
             .is_err()
@@ -55,7 +56,7 @@ impl Parser<'_> {
             self.skip_braces();
         } else if self.check.is_thorough() {
             // As in gcc, a designator on the way to a list says that the rest is left out on purpose.
-            if !outer.has_designator {
+            if !list.is_under_designator {
                 list.missing = walker.next_member(&self.check.unit.types);
             }
             outer.first_value = outer.first_value.or(list.first_value);
