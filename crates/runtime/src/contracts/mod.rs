@@ -32,6 +32,9 @@ pub enum Rule {
     Text,
     /// It reads only as far as it needs to.
     TextStart,
+    /// It reads up to the character in that argument, or to the end of a number. No terminator need follow.
+    TextUntil(usize),
+    Number,
     TextUpTo(usize),
     WideText,
     /// It changes the string in place.
@@ -166,6 +169,8 @@ impl Contract {
                 Rule::Value
                     | Rule::Text
                     | Rule::TextStart
+                    | Rule::TextUntil(_)
+                    | Rule::Number
                     | Rule::TextUpTo(_)
                     | Rule::WideText
                     | Rule::Reads(_)

@@ -22,6 +22,17 @@ pub unsafe fn before(call: &Call, index: usize, rule: Rule) {
         Rule::Keeps => annotations::__lsan_ignore_object(pointer.address),
         Rule::Text => _ = strings::measure(call, pointer, 1, u64::MAX),
         Rule::TextStart => _ = strings::measure_start(call, pointer),
+        Rule::TextUntil(wanted) => {
+            strings::measure_until(call, pointer, |byte| byte == call.value(wanted) as u8)
+        }
+        Rule::Number => {
+            let mut has_digits = false;
+            strings::measure_until(call, pointer, |byte| {
+                has_digits |= byte.is_ascii_digit();
+                !byte.is_ascii_digit()
+                    && (has_digits || !matches!(byte, b' ' | b'\t' | b'+' | b'-'))
+            });
+        }
         Rule::TextUpTo(limit) => _ = strings::measure(call, pointer, 1, call.value(limit)),
         Rule::WideText => _ = strings::measure(call, pointer, 4, u64::MAX),
         Rule::EditsText => {

@@ -180,3 +180,15 @@ pub unsafe fn measure_start(call: &Call, text: Pointer) -> bool {
     let has_undefined = definedness::first_undefined(text.address, readable).is_some();
     measure(call, text, 1, if has_undefined { 1 } else { START }).is_some()
 }
+
+/// Checks the start of a string for a function that reads no further than the first byte for which `stops` holds.
+#[inline]
+pub unsafe fn measure_until(call: &Call, text: Pointer, mut stops: impl FnMut(u8) -> bool) {
+    let readable = room(text).min(START);
+    let is_last = |&index: &u64| {
+        let byte = *((text.address + index) as *const u8);
+        byte == 0 || stops(byte)
+    };
+    let limit = (0..readable).find(is_last).map_or(START, |last| last + 1);
+    measure(call, text, 1, limit);
+}
