@@ -134,6 +134,13 @@ impl Translator<'_> {
     /// Whether both arms do nothing but work out a number for the same join, as in `a < b ? a : b`.
     fn is_choice(&self, edges: &[Edge]) -> bool {
         let function = self.function;
+        // In `a || b ? x : y`, an arm can be reached without the test of `b`.
+        if edges
+            .iter()
+            .any(|edge| self.survey.entrances[edge.target] > 1)
+        {
+            return false;
+        }
         let join_after = |edge: Edge| {
             let is_quiet = |&value: &Value| {
                 function.op(value).is_pure() || matches!(function.op(value), Op::Load { .. })

@@ -28,6 +28,8 @@ pub struct SlotUsage {
 pub struct Survey {
     pub values: IdVec<Value, Usage>,
     pub slots: IdVec<SlotId, SlotUsage>,
+    /// How many edges lead to each block.
+    pub entrances: IdVec<BlockId, u32>,
 }
 
 impl Survey {
@@ -35,12 +37,16 @@ impl Survey {
         let mut survey = Survey {
             values: IdVec::filled(Usage::default(), function.insts.len()),
             slots: IdVec::filled(SlotUsage::default(), function.slots.len()),
+            entrances: IdVec::filled(0, function.blocks.len()),
         };
         for &block in &function.layout {
             for &value in function.insts_of(block) {
                 survey.values[value].block = Some(block);
                 survey.values[value].is_lasting |= function.calls_returns_twice;
                 survey.classify_slots(function, value);
+            }
+            for edge in function.edges_of(block) {
+                survey.entrances[edge.target] += 1;
             }
             for &param in function.params_of(block) {
                 survey.values[param].is_lasting = true;
