@@ -71,8 +71,14 @@ pub unsafe fn narrow(start: Pointer, site: &Site) -> u64 {
         return start.identity;
     }
 
-    let first =
-        ((whole.identity ^ start.address << 8).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize;
+    // A local begins a new life at every call. Its members take turns at a few places, which then stay in the cache.
+    let life = if whole.region() == Region::Local {
+        (1 << 38) - 1
+    } else {
+        u64::MAX
+    };
+    let key = (whole.identity & life) ^ start.address << 8;
+    let first = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize;
     let tag = whole.index() >> 1;
     for probe in first..first + PROBES {
         let index = MEMBERS + (probe % COUNT) as u32 * 16;
