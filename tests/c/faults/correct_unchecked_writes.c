@@ -1,6 +1,7 @@
 // The kernel writes single bytes through pointers in a struct. Each value is one that fresh memory may hold.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -17,6 +18,13 @@ int main(void) {
         free(got);
     }
     printf("%d\n", right);
+
+    // Padding may be written out, also from an array of characters.
+    struct { char kind; int count; } record;
+    char packet[sizeof record] = "";
+    record.kind = 1, record.count = 2;
+    memcpy(packet, &record, sizeof record);
+    write(ends[0], packet, sizeof packet);
 }
 
 // Native only: it uses sockets.

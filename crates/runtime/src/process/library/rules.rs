@@ -5,7 +5,8 @@ use quad_fault::words::Intent;
 use super::call::Call;
 use super::{formats, streams, strings};
 use crate::contracts::{Filled, Rule};
-use crate::process::objects::{self, Pointer};
+use crate::interface::{ORIGIN_MASK, pattern};
+use crate::process::objects::{self, Object, Pointer};
 use crate::process::report::describe::Thing;
 use crate::process::{annotations, definedness, shadow};
 
@@ -190,10 +191,12 @@ unsafe fn emit(call: &Call, pointer: Pointer, size: u64) {
     let Some(first) = definedness::first_undefined(pointer.address, size) else {
         return;
     };
-    let is_text = || {
-        objects::live(pointer.identity)
-            .is_some_and(|object| Thing::of_object(object).element_size() == Some(1))
+    // Another pattern than the array's own has come with the padding of a struct that was copied there.
+    let is_fresh_text = |object: Object| {
+        let own = pattern(object.history & ORIGIN_MASK).to_le_bytes()[first as usize % 8];
+        *(first as *const u8) == own && Thing::of_object(object).element_size() == Some(1)
     };
+    let is_text = || objects::live(pointer.identity).is_some_and(is_fresh_text);
     let is_all_unset = first == pointer.address
         && (0..size).all(|offset| *shadow::definedness(first + offset) != 0);
     if is_all_unset || call.tracks_definedness() && is_text() {
