@@ -8,6 +8,8 @@ int main(void) {
     return atoi(record + 4);
 }
 
+// Native only: the VM's report names the byte that is read.
+
 // Expected:
 // 12 3
 // out_of_bounds_number.c:8:12: error: 'atoi' reads past the end of 'char record[8]', which has no '\0' to end the string [out-of-bounds]
