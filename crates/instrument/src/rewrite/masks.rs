@@ -97,7 +97,7 @@ impl Rewriter<'_, '_, '_> {
 
     /// The mask of the result of a pure operation.
     pub(super) fn derive_mask(&mut self, value: Value) -> Option<Value> {
-        if let Op::Compare { left, right, .. } | Op::Distance { left, right } = self.op(value)
+        if let Op::Compare { left, right, .. } = self.op(value)
             && self.ty(left) == Type::Ptr
         {
             self.require_defined(left, "this use of a pointer");
@@ -111,6 +111,10 @@ impl Rewriter<'_, '_, '_> {
             Op::Unary { op, operand } => {
                 let mask = self.mask(operand)?;
                 Some(self.unary_mask(op, operand, mask))
+            }
+            Op::Distance { left, right } => {
+                let masks = [left, right].map(|pointer| self.mask_of_pointer(pointer));
+                self.union(masks[0], masks[1])
             }
             Op::Binary {
                 op, left, right, ..
@@ -296,29 +300,42 @@ impl Rewriter<'_, '_, '_> {
         self.clear(mask);
     }
 
-    /// A pointer has no mask. If it is undefined it holds a pattern, which is negative.
-    fn require_defined_pointer(&mut self, pointer: Value, subject: &str) {
+    /// A pointer has no mask. If it is undefined it holds a pattern, which is negative. This gives a test for that, unless the
+    /// pointer is known to be defined.
+    fn may_be_pattern(&mut self, pointer: Value) -> Option<Value> {
         let root = self.survey.pointers.object_root(self.function(), pointer);
         let is_possible = match self.op(root) {
             Op::Undefined => self.survey.undefined.is_possible[root],
             Op::Alloca { .. } => false,
             op => !op.is_floating(),
         };
+        let cleared = &mut self.state.masks.cleared;
         if !is_possible
-            || self
-                .state
-                .masks
-                .cleared
+            || cleared
                 .get(root, self.state.block, &self.survey.dominators)
                 .is_some()
         {
-            return;
+            return None;
         }
         let bits = self.emit.bits(pointer);
-        let is_negative = self.emit.builder.compare_with(Comparison::SLess, bits, 0);
-        let request = self.request_about(Task::UndefinedPointer, subject);
-        self.emit.guard(is_negative, request, &[pointer]);
-        self.clear(root);
+        Some(self.emit.builder.compare_with(Comparison::SLess, bits, 0))
+    }
+
+    fn mask_of_pointer(&mut self, pointer: Value) -> Option<Value> {
+        let is_negative = self.may_be_pattern(pointer)?;
+        let zero = self.emit.word(0);
+        Some(
+            self.emit
+                .guard_or(is_negative, zero, Task::MaskOfPointer, &[pointer]),
+        )
+    }
+
+    fn require_defined_pointer(&mut self, pointer: Value, subject: &str) {
+        if let Some(is_negative) = self.may_be_pattern(pointer) {
+            let request = self.request_about(Task::UndefinedPointer, subject);
+            self.emit.guard(is_negative, request, &[pointer]);
+            self.note_defined_pointer(pointer);
+        }
     }
 
     /// An access through the pointer has been checked, which an undefined one would have failed.

@@ -140,6 +140,8 @@ pub enum Task {
     Reserve,
     /// `(address)` gives the identity of this thread's copy of the [`Variable`] in `detail`.
     IdentifyThreadLocal,
+    /// `(pointer)` gives a mask of ones if the pointer holds a pattern.
+    MaskOfPointer,
 }
 
 /// What a comparison asks, or the opposite.

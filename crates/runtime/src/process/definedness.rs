@@ -158,13 +158,9 @@ pub unsafe fn is_pattern(pointer: u64) -> bool {
     high != u32::MAX && distance.unsigned_abs() < 1 << 20 && origin_in(high).is_some()
 }
 
-/// Reports that `subject` depends on `pointer`, if that is undefined, and tells whether it is.
+/// Makes `pointer` the culprit if it is undefined, and tells whether it is.
 #[inline]
-pub unsafe fn complain_of_pointer(
-    site: &'static Site,
-    pointer: u64,
-    subject: &dyn Display,
-) -> bool {
+pub unsafe fn blame_pointer(pointer: u64) -> bool {
     if pointer as i64 >= 0 || !is_pattern(pointer) {
         return false;
     }
@@ -174,8 +170,21 @@ pub unsafe fn complain_of_pointer(
         offset: 0,
         sample: (pointer >> 32) as u32,
     };
-    complain(site, subject);
     true
+}
+
+/// Reports that `subject` depends on `pointer`, if that is undefined, and tells whether it is.
+#[inline]
+pub unsafe fn complain_of_pointer(
+    site: &'static Site,
+    pointer: u64,
+    subject: &dyn Display,
+) -> bool {
+    let is_undefined = blame_pointer(pointer);
+    if is_undefined {
+        complain(site, subject);
+    }
+    is_undefined
 }
 
 /// Reports a comparison, unless it has one outcome whatever the bits in `mask` are.

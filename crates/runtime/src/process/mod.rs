@@ -113,6 +113,7 @@ unsafe fn perform(task: Task, site: &'static Site, [a, b, c, d, e]: [u64; 5]) ->
         Task::IdentifyGlobal => return units::identify(a, b),
         Task::Identify => return objects::identify(a, b),
         Task::IdentifyThreadLocal => return objects::identify_thread_local(a, site),
+        Task::MaskOfPointer => return u64::from(definedness::blame_pointer(a)).wrapping_neg(),
         Task::Narrow => return members::narrow(Pointer::new(b, a), site),
         Task::Widen => return members::widen(a),
         Task::Allocate => return objects::allocate_local(a, b, site),
