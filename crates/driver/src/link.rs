@@ -105,6 +105,26 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
     Ok(command)
 }
 
+impl Options {
+    /// Linking is most of the wait for a small program, and gold does it sooner. It binds some names of libraries
+    /// otherwise than `ld` does, so it is taken only where there are none but the C library's.
+    pub fn choose_quick_linker(&mut self) {
+        let is_plain = |input: &Input| match input {
+            Input::Source(source) => !source.language.is_assembly(),
+            Input::LinkerArgument(argument) => argument == "-lm",
+            Input::Linkable(_) => false,
+        };
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        if self.inputs.iter().all(is_plain)
+            && !self.semantics.has_common_symbols
+            && self.link.tool_folders.is_empty()
+            && std::env::split_paths(&path).any(|folder| folder.join("ld.gold").is_file())
+        {
+            self.link.flavour.get_or_insert_with(|| "gold".into());
+        }
+    }
+}
+
 /// Whether the command line gives the linker more than files and libraries.
 pub fn has_users_options(options: &Options) -> bool {
     options.inputs.iter().any(|input| match input {
