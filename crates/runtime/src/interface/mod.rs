@@ -104,8 +104,13 @@ pub const HAS_MEMBERS: u32 = 1 << 31;
 pub const ORIGIN_MASK: u32 = (1 << 28) - 1;
 pub const VARIABLE_ORIGIN: u32 = 1 << 27;
 
+/// Flipped in a pattern, so that the high bytes of a small origin are ones that unchecked code seldom writes. It would
+/// otherwise seem not to have written a zero there.
+pub const ORIGIN_DISGUISE: u32 = 0x1d << 21 | 0x18 << 14;
+
 /// What fills fresh memory: seven bits of the origin in each byte, under a set top bit. As a pointer it is no address.
 pub const fn pattern(origin: u32) -> u64 {
+    let origin = origin ^ ORIGIN_DISGUISE;
     let spread = origin & 0x7f
         | (origin << 1) & 0x7f00
         | (origin << 2) & 0x7f_0000

@@ -143,6 +143,7 @@ unsafe fn origin_in(sample: u32) -> Option<u32> {
         | (sample >> 1) & 0x3f80
         | (sample >> 2) & 0x1f_c000
         | (sample >> 3) & 0xfe0_0000;
+    let origin = origin ^ crate::interface::ORIGIN_DISGUISE;
     let exists = if origin & VARIABLE_ORIGIN != 0 {
         units::variable(origin).is_some()
     } else {
