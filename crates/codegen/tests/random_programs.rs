@@ -1,18 +1,17 @@
 //! Random IR, compiled every way and run, must give the values that `quad_ir::eval` gives.
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+#[path = "common/build.rs"]
+mod build;
 mod common;
 
-use std::sync::Arc;
-
+use build::{call, define, start_function};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use quad_base::Loc;
 use quad_ir::Type::*;
 use quad_ir::{
-    Access, BinaryOp, Binding, Builder, Case, Comparison, Conversion, Data, Definition, Function,
-    Global, GlobalId, GlobalRef, Likelihood, Linkage, Op, OverflowOp, Program, Signature, Slot,
-    Type, UnaryOp, Value, eval,
+    Access, BinaryOp, Binding, Builder, Case, Comparison, Conversion, Data, Definition, GlobalRef,
+    Likelihood, Op, OverflowOp, Program, Slot, Type, UnaryOp, Value, eval,
 };
 
 const FUNCTIONS: usize = 150;
@@ -40,42 +39,6 @@ struct Generator<'a> {
     expected: Vec<u128>,
     /// Whether the run will come this way.
     is_taken: bool,
-}
-
-fn define(program: &mut Program, name: String, definition: Definition) -> GlobalId {
-    program.module.globals.push(Global {
-        align: 16,
-        ..Global::new(name, Linkage::External, definition)
-    })
-}
-
-fn start_function(program: &mut Program, name: String, params: &[Type], result: Type) -> Builder {
-    let global = define(program, name, Definition::Function);
-    Builder::new(Function::new(
-        global,
-        Arc::new(Signature::scalar(params, result)),
-        Loc::NONE,
-    ))
-}
-
-fn call(builder: &mut Builder, id: GlobalId, arguments: &[Value], result: Type) -> Value {
-    let params = Vec::from_iter(arguments.iter().map(|&argument| builder.ty(argument)));
-    let signature = builder
-        .function
-        .signatures
-        .push(Arc::new(Signature::scalar(&params, result)));
-    let callee = builder.global_address(GlobalRef {
-        id,
-        binding: Binding::Preemptible,
-    });
-    let operands = builder.list(&[&[callee], arguments].concat());
-    builder.emit(
-        Op::Call {
-            signature,
-            operands,
-        },
-        result,
-    )
 }
 
 impl Generator<'_> {

@@ -3,8 +3,8 @@
 use quad_base::{IdRange, IdVec, Loc};
 
 use crate::{
-    Access, BinaryOp, Block, BlockId, Case, Comparison, Conversion, Edge, Function, GlobalRef,
-    Likelihood, Op, Slot, Type, UnaryOp, Value, ValueList, eval,
+    Access, BinaryOp, Block, BlockId, Case, Comparison, Conversion, Edge, Emitter, Function,
+    GlobalRef, Likelihood, Op, Slot, Type, UnaryOp, Value, ValueList, eval,
 };
 
 /// A block is always open. After a terminator that is a fresh one, which nothing reaches.
@@ -305,6 +305,16 @@ impl Builder {
                 self.ty(if_true),
             ),
         }
+    }
+
+    /// Appends what `write` makes with an [`Emitter`].
+    pub fn emitting<T>(&mut self, write: impl FnOnce(&mut Emitter) -> T) -> T {
+        self.open_block();
+        let mut out = Emitter::new(&mut self.function, self.loc);
+        let result = write(&mut out);
+        let insts = out.insts;
+        self.function.schedule.push_all(insts);
+        result
     }
 
     /// The address `bytes` past `base`.

@@ -2,7 +2,7 @@
 //!
 //! Like gcc, this assumes that there are no signalling NaNs.
 
-use crate::{BinaryOp, Conversion, FloatRules, Function, Op, Type, UnaryOp, Value, eval};
+use crate::{Conversion, FloatRules, Function, Op, Type, UnaryOp, Value, eval};
 
 /// The bits of a float's significand.
 fn precision(ty: Type) -> u32 {
@@ -31,10 +31,8 @@ impl Function {
     #[inline]
     fn op_may_raise(&self, op: Op, ty: Type) -> bool {
         let raises = match op {
-            Op::Binary { op, .. } | Op::Vector { op, .. } => matches!(
-                op,
-                BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul | BinaryOp::FDiv
-            ),
+            Op::Binary { op, .. } => op.is_float(),
+            Op::Vector { op, .. } => op.may_raise(),
             Op::Unary { op, .. } => op == UnaryOp::FSqrt,
             Op::Machine { instruction, .. } => instruction.may_raise(),
             Op::Compare { op, .. } => op.is_signaling(),

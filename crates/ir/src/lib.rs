@@ -1,6 +1,6 @@
 //! Quad's intermediate representation: functions made of blocks of quadruples, in SSA form with block parameters.
 //!
-//! It does not know C, and only [`abi`] knows a processor. This crate is internal to Quad and has no stable interface.
+//! It does not know C, and only [`abi`], [`machine`] and the recipes in [`vector`] know a processor. This crate is internal to Quad and has no stable interface.
 
 pub mod abi;
 pub mod analysis;
@@ -8,6 +8,7 @@ mod asm;
 mod builder;
 pub mod debug;
 pub mod edit;
+mod emitter;
 pub mod eval;
 mod exceptions;
 mod function;
@@ -25,10 +26,12 @@ mod split;
 pub mod text;
 mod typed;
 mod types;
+pub mod vector;
 mod verify;
 
 pub use asm::{AsmId, AsmOperand, InlineAsm};
 pub use builder::Builder;
+pub use emitter::Emitter;
 pub use function::{
     Block, BlockId, Case, CaseId, Edge, EdgeId, Function, Inlining, Inst, OperandId, Position,
     SlotId, Value, ValueList, WideId,

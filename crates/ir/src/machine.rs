@@ -107,7 +107,7 @@ impl Instruction {
         }
     }
 
-    /// The instruction that does what [`Op::Vector`] does.
+    /// The instruction that does `op` to each lane.
     pub fn for_lanes(op: BinaryOp, lane: Type) -> Option<Instruction> {
         use BinaryOp::*;
         let stem = match op {

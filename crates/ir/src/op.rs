@@ -7,6 +7,7 @@
 use quad_base::{IdRange, Symbol, named_enum};
 
 use crate::machine::Instruction;
+use crate::vector::VectorOp;
 use crate::{
     AsmId, CaseId, GlobalRef, LayoutId, SignatureId, SlotId, Type, Value, ValueList, WideId,
 };
@@ -47,13 +48,11 @@ pub enum Op {
         left: Value,
         right: Value,
     },
-    /// Applies `op` to each lane of two vectors: `add`, `sub` and the bitwise operations on any integer lanes,
-    /// `mul` on `i16` lanes, and the four float operations on `f32` and `f64` lanes.
+    /// An operation on vectors whose lanes have the type `lane`. It says how many of the operands count.
     Vector {
-        op: BinaryOp,
+        op: VectorOp,
         lane: Type,
-        left: Value,
-        right: Value,
+        operands: [Value; 3],
     },
     /// An instruction of the processor. It says how many of the operands count.
     Machine {
@@ -292,15 +291,10 @@ impl BinaryOp {
         )
     }
 
-    /// Whether [`Op::Vector`] can do this to lanes of the given type.
-    pub fn applies_to_lanes(self, lane: Type) -> bool {
+    #[inline]
+    pub fn is_float(self) -> bool {
         use BinaryOp::*;
-        match self {
-            Add | Sub | And | Or | Xor => lane.is_integer() && lane.size() <= 8,
-            Mul => lane == Type::I16,
-            FAdd | FSub | FMul | FDiv => matches!(lane, Type::F32 | Type::F64),
-            _ => false,
-        }
+        matches!(self, FAdd | FSub | FMul | FDiv)
     }
 
     /// Whether the right operand is a count of bits.
@@ -343,6 +337,10 @@ impl Comparison {
     pub fn is_signed(self) -> bool {
         use Comparison::*;
         matches!(self, SLess | SLessEqual | SGreater | SGreaterEqual)
+    }
+
+    pub fn is_float(self) -> bool {
+        self as u8 >= Comparison::FEqual as u8
     }
 
     /// Whether it raises the invalid exception for a NaN.
@@ -548,13 +546,14 @@ impl Op {
         self.is_floating()
             || matches!(
                 self,
-                Unary { .. } | Binary { .. } | Vector { .. } | Compare { .. } | Overflows { .. }
+                Unary { .. } | Binary { .. } | Compare { .. } | Overflows { .. }
             )
             || matches!(
                 self,
                 Convert { .. } | Select { .. } | Offset { .. } | Distance { .. }
             )
             || matches!(self, Bound { .. } | Unbound(_))
+            || matches!(self, Vector { op, .. } if !op.touches_memory())
             || matches!(self, Machine { instruction, .. } if !instruction.touches_memory())
     }
 
@@ -602,7 +601,6 @@ impl Op {
             | Switch { value: only, .. }
             | IndirectJump(only) => visit(only),
             Binary { left, right, .. }
-            | Vector { left, right, .. }
             | Compare { left, right, .. }
             | Overflows { left, right, .. }
             | Distance { left, right }
@@ -636,6 +634,9 @@ impl Op {
             } => {
                 visit(left);
                 visit(right);
+            }
+            Vector { op, operands, .. } => {
+                operands[..op.operand_count()].iter_mut().for_each(visit)
             }
             Machine {
                 instruction,

@@ -15,6 +15,7 @@ mod lvalue;
 pub mod pointer;
 mod temporaries;
 pub mod vector;
+mod whole;
 
 use std::sync::Arc;
 

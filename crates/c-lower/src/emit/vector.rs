@@ -2,11 +2,11 @@
 
 use quad_c_frontend::ast::{BinaryOp, CompareOp, UnaryOp};
 use quad_c_frontend::types::Ty;
-use quad_ir::machine::Instruction;
-use quad_ir::{self as ir, Access, Conversion, Op, Type, Value};
+use quad_ir::vector::{Special, VectorOp};
+use quad_ir::{self as ir, Access, Conversion, Value};
 
+use super::whole::Whole;
 use super::{Emitter, Lvalue, Operand, arithmetic, conversion, pointer};
-use crate::processor::whole::Whole;
 
 /// The type of the lanes, and how many there are.
 fn shape(out: &Emitter, vector: Ty) -> (Ty, u32) {
@@ -54,37 +54,18 @@ fn from_lanes(
 /// The vector that has `lane` in every lane.
 pub fn splat(out: &mut Emitter, ty: Ty, lane: Value) -> Value {
     if let Some(whole) = Whole::of(out, ty)
-        && let Some(vector) = whole.splat(out, lane)
+        && let Some(vector) = whole.apply(out, Special::Splat, &[lane])
     {
         return vector;
     }
     from_lanes(out, ty, |_, _| lane)
 }
 
-fn has_instruction(out: &Emitter, op: ir::BinaryOp, lane: Type, vector: Type) -> bool {
-    let features = out.options.target.features;
-    let exists = |it: Instruction| it.row().encoding(vector.size(), false, features).is_ok();
-    vector == Type::V128 || Instruction::for_lanes(op, lane).is_some_and(exists)
-}
-
 pub(super) fn binary(out: &mut Emitter, op: BinaryOp, ty: Ty, left: Value, right: Value) -> Value {
     let (lane, _) = shape(out, ty);
     let ir_op = op.ir_op(out.types.number_class(lane));
-    let format = out.value_type(lane);
-    if let Some(vector) = out.scalar(ty)
-        && ir_op.applies_to_lanes(format)
-        && has_instruction(out, ir_op, format, vector)
-    {
-        let whole = Op::Vector {
-            op: ir_op,
-            lane: format,
-            left,
-            right,
-        };
-        return out.builder.emit(whole, vector);
-    }
     if let Some(whole) = Whole::of(out, ty)
-        && let Some(result) = whole.binary(out, ir_op, left, right)
+        && let Some(result) = whole.apply(out, ir_op, &[left, right])
     {
         return result;
     }
@@ -100,12 +81,18 @@ pub(super) fn binary(out: &mut Emitter, op: BinaryOp, ty: Ty, left: Value, right
 }
 
 pub(super) fn unary(out: &mut Emitter, op: UnaryOp, ty: Ty, vector: Value) -> Value {
-    match (Whole::of(out, ty), op) {
-        (Some(whole), UnaryOp::Complement) => return whole.complement(out, vector),
-        (Some(whole), UnaryOp::Negate) if let Some(result) = whole.negate(out, vector) => {
+    if let Some(whole) = Whole::of(out, ty) {
+        let ir_op = match op {
+            UnaryOp::Complement => Some(ir::UnaryOp::Not),
+            UnaryOp::Negate if whole.lane.is_float() => Some(ir::UnaryOp::FNeg),
+            UnaryOp::Negate => Some(ir::UnaryOp::Neg),
+            _ => None,
+        };
+        if let Some(ir_op) = ir_op
+            && let Some(result) = whole.apply(out, VectorOp::Unary(ir_op), &[vector])
+        {
             return result;
         }
-        _ => {}
     }
     let (lane, _) = shape(out, ty);
     let lanes = lanes(out, vector, ty);
@@ -123,12 +110,13 @@ pub(super) fn compare(
     right: Value,
     result: Ty,
 ) -> Value {
+    let (lane, _) = shape(out, ty);
+    let comparison = VectorOp::Compare(op.ir_op(out.types.number_class(lane)));
     if let Some(whole) = Whole::of(out, ty)
-        && let Some(holds) = whole.compare(out, op, left, right)
+        && let Some(holds) = whole.apply(out, comparison, &[left, right])
     {
         return holds;
     }
-    let (lane, _) = shape(out, ty);
     let (mask, _) = shape(out, result);
     let mask = out.value_type(mask);
     let left = lanes(out, left, ty);
@@ -159,13 +147,24 @@ pub fn convert(out: &mut Emitter, vector: Operand, to: Ty) -> Value {
 /// `__builtin_shufflevector`: two vectors, then constant indices.
 pub fn shuffle_constant(out: &mut Emitter, arguments: &[Operand], ty: Ty) -> Value {
     let (vectors, indices) = arguments.split_at(2);
+    let picks = Vec::from_iter(
+        indices
+            .iter()
+            .map(|index| out.known(index.value).unwrap_or(0) as u64),
+    );
+    if vectors
+        .iter()
+        .all(|vector| out.types.size(vector.ty) == out.types.size(ty))
+        && let Some(whole) = Whole::of(out, ty)
+        && let Some(result) = whole.pick(out, vectors[0].value, vectors[1].value, &picks)
+    {
+        return result;
+    }
     let mut all = Vec::new();
     for vector in vectors {
         all.extend(lanes(out, vector.value, vector.ty));
     }
-    from_lanes(out, ty, |out, index| {
-        all[out.known(indices[index].value).unwrap_or(0) as usize]
-    })
+    from_lanes(out, ty, |_, index| all[picks[index] as usize])
 }
 
 /// `__builtin_shuffle`: one or two vectors, then a vector of indices, which wrap around.
@@ -173,9 +172,13 @@ pub fn shuffle(out: &mut Emitter, arguments: &[Operand], ty: Ty) -> Value {
     let (indices, vectors) = arguments
         .split_last()
         .expect("the checker has counted the arguments");
-    if let [only] = vectors
-        && let Some(whole) = Whole::of(out, ty)
-        && let Some(result) = whole.shuffle(out, only.value, indices.value)
+    let operands = [
+        vectors[0].value,
+        vectors[vectors.len() - 1].value,
+        indices.value,
+    ];
+    if let Some(whole) = Whole::of(out, ty)
+        && let Some(result) = whole.apply(out, Special::Shuffle, &operands)
     {
         return result;
     }

@@ -1,7 +1,6 @@
 //! What belongs to one processor: its builtins, and the letters of its asm constraints. Each has a file here.
 
 mod intrinsic;
-pub mod whole;
 mod x86_64;
 
 use quad_c_frontend::builtin::Machine;

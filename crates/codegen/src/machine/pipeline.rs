@@ -150,6 +150,11 @@ impl<P: Isa> Pipeline<P> {
         let mut function = quad_ir::split_aggregates(function, options.target);
         function.rules.features = Some(options.target.features);
         self.survey.take::<P>(&function);
+        if self.survey.features.has_vectors
+            && quad_ir::vector::expand(&mut function, options.target)
+        {
+            self.survey.take::<P>(&function);
+        }
         let needs_executable_stack = self.survey.features.has_trampoline;
         if self.survey.features.needs_expansion {
             function = P::expand(function);

@@ -47,6 +47,7 @@ pub struct Survey {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Features {
     pub needs_expansion: bool,
+    pub has_vectors: bool,
     pub has_trampoline: bool,
     pub has_va_start: bool,
     pub has_alloca: bool,
@@ -167,11 +168,11 @@ impl Survey {
             Op::Offset { .. } | Op::Overflows { .. } | Op::Select { .. } => {
                 return false;
             }
-            Op::Vector { .. }
-            | Op::Distance { .. }
-            | Op::Bound { .. }
-            | Op::Unbound(_)
-            | Op::Output { .. } => {
+            Op::Vector { op, .. } => {
+                features.has_vectors = true;
+                return op.touches_memory();
+            }
+            Op::Distance { .. } | Op::Bound { .. } | Op::Unbound(_) | Op::Output { .. } => {
                 return false;
             }
             Op::SlotStart(_) | Op::SlotEnd(_) => return false,

@@ -119,7 +119,11 @@ impl Rewriter<'_, '_, '_> {
             Op::Binary {
                 op, left, right, ..
             } => self.binary_mask(op, left, right),
-            Op::Vector { left, right, .. } => {
+            Op::Vector {
+                op,
+                lane,
+                operands: [left, right, _],
+            } if op.basic(lane).is_some() => {
                 let masks = [left, right].map(|operand| self.mask(operand));
                 self.union(masks[0], masks[1])
             }

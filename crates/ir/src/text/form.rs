@@ -3,6 +3,7 @@
 use quad_base::IdRange;
 
 use crate::machine::{Instruction, Rounding};
+use crate::vector::VectorOp;
 use crate::{
     Access, AsmId, BinaryOp, Binding, CaseId, Comparison, Conversion, Global, LayoutId, Likelihood,
     Linkage, Op, Ordering, OverflowOp, SignatureId, SlotId, Type, UnaryOp, Value, ValueList,
@@ -63,7 +64,15 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
                 Flag("nooverflow", no_overflow),
             ]
         }
-        Op::Vector { left, right, .. } => vec![Value(left, ty), Value(right, ty)],
+        Op::Vector { op, operands, .. } => {
+            let usual = if op.operand_count() == 2 && ty.is_vector() {
+                ty
+            } else {
+                ANY
+            };
+            let used = operands[..op.operand_count()].iter_mut();
+            used.map(|operand| Value(operand, usual)).collect()
+        }
         Op::Compare { left, right, .. } | Op::Overflows { left, right, .. } => {
             vec![Value(left, ANY), Value(right, ANY)]
         }
@@ -361,13 +370,8 @@ pub fn blank_operations() -> Vec<Op> {
             left,
             right,
         });
-        operations.extend(Type::ALL.iter().map(|&lane| Op::Vector {
-            op,
-            lane,
-            left,
-            right,
-        }));
     }
+    operations.extend(VectorOp::all().iter().map(|&(op, lane)| op.on(lane, &[])));
     operations.extend(
         Comparison::ALL
             .iter()

@@ -97,9 +97,7 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
             };
             left == result && right_suits && suits_binary(op, result)
         }
-        (Op::Vector { op, lane, .. }, &[left, right]) => {
-            result.is_vector() && [left, right] == [result; 2] && op.applies_to_lanes(lane)
-        }
+        (Op::Vector { op, lane, .. }, _) => op.suits(lane, &operands, result),
         (Op::Machine { instruction, .. }, _) => suits_machine(
             instruction,
             &operands,

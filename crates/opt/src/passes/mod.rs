@@ -81,6 +81,7 @@ passes! {
     HOIST = "hoist", hoist::run;
     CARRY = "carry", carry::run;
     VECTORIZE = "vectorize", vectorize::run;
+    RECIPES = "recipes", recipes;
     SELECT = "select", select::run;
     SINK = "sink", sink::run;
     DELAY = "delay", delay::run;
@@ -210,6 +211,15 @@ pub const LATE: &[Step] = &[
     Step(DEAD_CODE, &[]),
     Step(TIDY, &[]),
     Step(VECTORIZE, CLEAN_UP),
+    Step(
+        RECIPES,
+        &[
+            Step(HOIST, &[]),
+            Step(SIMPLIFY, &[]),
+            Step(DEAD_CODE, &[]),
+            Step(TIDY, &[]),
+        ],
+    ),
     Step(SINK, &[]),
     Step(DELAY, &[]),
 ];
@@ -221,6 +231,11 @@ fn split(function: &mut Function, context: &Context) -> bool {
         quad_ir::split_aggregates(function, target)
     });
     true
+}
+
+/// Spells operations on vectors in the processor's instructions. The back end would, but then nothing could share or hoist them.
+fn recipes(function: &mut Function, context: &Context) -> bool {
+    quad_ir::vector::expand(function, context.unit.options.target)
 }
 
 /// Makes SSA values of variables.

@@ -23,9 +23,10 @@ use rustc_hash::FxHashMap;
 
 use crate::support::alias::{Aliases, Region};
 use crate::support::counted::CountedLoop;
-use crate::support::emitter::Emitter;
 use crate::support::query;
 use crate::{Context, Goal};
+use quad_ir::Emitter;
+use quad_ir::vector::VectorOp;
 
 const WIDTH: i64 = 16;
 const LARGEST_BODY: usize = 40;
@@ -96,8 +97,10 @@ fn lane_type(op: BinaryOp, ty: Type, size: u32) -> Option<Type> {
     } else {
         Type::integer_of_size(size.into())?
     };
-    (lane.size() == size && (size..=8).contains(&ty.size()) && op.applies_to_lanes(lane))
-        .then_some(lane)
+    (lane.size() == size
+        && (size..=8).contains(&ty.size())
+        && VectorOp::Binary(op).basic(lane).is_some())
+    .then_some(lane)
 }
 
 fn plan(function: &Function, aliases: &Aliases, counted: CountedLoop) -> Option<Plan> {
@@ -348,12 +351,7 @@ fn vector_inst(
         } => {
             let lane = lane_type(op, out.function.ty(value), plan.size).expect("it was planned");
             (
-                Op::Vector {
-                    op,
-                    lane,
-                    left: vectors[&left],
-                    right: vectors[&right],
-                },
+                VectorOp::Binary(op).on(lane, &[vectors[&left], vectors[&right]]),
                 Type::V128,
             )
         }

@@ -8,10 +8,10 @@
 //! an induction variable with something that does not change. Its number of turns can then be computed before it starts.
 
 use quad_ir::analysis::ControlFlow;
-use quad_ir::{BinaryOp, BlockId, Comparison, Conversion, EdgeId, Function, Op, Type, Value};
+use quad_ir::{
+    BinaryOp, BlockId, Comparison, Conversion, EdgeId, Emitter, Function, Op, Type, Value,
+};
 use rustc_hash::FxHashMap;
-
-use super::emitter::Emitter;
 
 pub struct CountedLoop {
     pub block: BlockId,

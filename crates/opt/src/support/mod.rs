@@ -6,8 +6,6 @@ pub mod constant;
 pub mod copy;
 pub mod counted;
 pub mod duplicate;
-
-pub mod emitter;
 pub mod loop_facts;
 pub mod preheaders;
 pub mod query;

@@ -330,8 +330,10 @@ impl Linker<'_> {
         let unit = match target {
             Target::Function(id) => {
                 let body = &self.bodies[id];
-                let is_beyond = |inst: &&quad_ir::Inst| {
-                    matches!(inst.op, Op::Machine { .. }) || inst.ty.size() > 16
+                let is_beyond = |inst: &&quad_ir::Inst| match inst.op {
+                    Op::Machine { .. } => true,
+                    Op::Vector { op, lane, .. } if op.basic(lane).is_none() => true,
+                    _ => inst.ty.size() > 16,
                 };
                 if let Some(inst) = body.insts.as_slice().iter().find(is_beyond) {
                     let place = Place::new(self.image.functions[id].unit, inst.loc);

@@ -19,6 +19,7 @@ mod operands;
 mod survey;
 
 use quad_base::{IdVec, Loc};
+use quad_ir::vector::VectorOp;
 use quad_ir::{BlockId, Comparison, Conversion, Function, Op, SlotId, Type, Value};
 
 use self::frame::Cells;
@@ -221,10 +222,9 @@ impl Translator<'_> {
                 self.binary(value, operation, left, right);
             }
             Op::Vector {
-                op,
+                op: VectorOp::Binary(op),
                 lane,
-                left,
-                right,
+                operands: [left, right, _],
             } => self.binary(value, Operation::Vector(op, lane), left, right),
             Op::Compare { op, left, right } => {
                 self.binary(value, Operation::Compare(op), left, right)

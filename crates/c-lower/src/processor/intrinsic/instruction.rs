@@ -1,7 +1,8 @@
 //! The steps of a recipe that are instructions of the processor.
 
 use quad_ir::machine::{self, Instruction, Rounding};
-use quad_ir::{BinaryOp, Op, Type, Value};
+use quad_ir::vector::VectorOp;
+use quad_ir::{BinaryOp, Type, Value};
 use quad_target::Feature;
 
 use super::{Cook, Cooked};
@@ -80,12 +81,7 @@ impl Cook<'_, '_> {
         if instruction.rounding() == Rounding::Current
             && let Some(&(_, op, lane)) = ORDINARY.iter().find(|known| known.0 == row.name)
         {
-            let op = Op::Vector {
-                op,
-                lane,
-                left: operands[0],
-                right: operands[1],
-            };
+            let op = VectorOp::Binary(op).on(lane, &operands);
             return Ok(self.out.builder.emit(op, ty));
         }
         let mut immediate = 0;
@@ -141,15 +137,10 @@ impl Cook<'_, '_> {
         }
         let left = self.coerce(left, ty)?;
         let right = self.coerce(right, ty)?;
-        Ok(self.out.builder.emit(
-            Op::Vector {
-                op,
-                lane: Type::I64,
-                left,
-                right,
-            },
-            ty,
-        ))
+        Ok(self
+            .out
+            .builder
+            .emit(VectorOp::Binary(op).on(Type::I64, &[left, right]), ty))
     }
 
     /// A shift of every lane by one count, which need not be constant.

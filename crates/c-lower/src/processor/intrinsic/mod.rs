@@ -48,17 +48,6 @@ pub fn emit(out: &mut Emitter, intrinsic: Intrinsic, arguments: &[Operand], ty: 
     }
 }
 
-/// Follows the recipe of a stem at this width, unless the function's target lacks something for it.
-pub fn attempt(out: &mut Emitter, stem: &str, width: u32, values: &[Value]) -> Option<Value> {
-    let intrinsic = Intrinsic::of_stem(stem, width as u8)?;
-    let mut cook = Cook {
-        out,
-        intrinsic,
-        rounding: None,
-    };
-    cook.evaluate(intrinsic.recipe(), values).ok()
-}
-
 /// A function lacks the `least` feature that an intrinsic needs. This tries the recipe with that, to name one that does.
 fn most_needed(
     out: &mut Emitter,

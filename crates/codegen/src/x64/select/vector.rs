@@ -41,10 +41,9 @@ impl Selector<'_> {
                 operands,
             } => (instruction, immediate, operands),
             Op::Vector {
-                op,
+                op: quad_ir::vector::VectorOp::Binary(op),
                 lane,
-                left,
-                right,
+                operands: [left, right, _],
             } => {
                 let instruction = match op {
                     // AVX has only the floats' forms of these.
@@ -120,10 +119,9 @@ impl Selector<'_> {
                 op, left, right, ..
             } => (op, self.ty(value), left, right),
             Op::Vector {
-                op,
+                op: quad_ir::vector::VectorOp::Binary(op),
                 lane,
-                left,
-                right,
+                operands: [left, right, _],
             } => (op, lane, left, right),
             _ => return None,
         };

@@ -5,11 +5,10 @@
 
 use quad_ir::edit;
 use quad_ir::object_size::Question;
-use quad_ir::{BinaryOp, BlockId, Comparison, Function, Op, Type, Value};
+use quad_ir::{BinaryOp, BlockId, Comparison, Emitter, Function, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origin::{MOST_STEPS, Origin, Origins, Size};
-use crate::support::emitter::Emitter;
 
 /// What counts as a pointer's object.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -9,7 +9,7 @@ use quad_ir::analysis::Dominators;
 use quad_ir::edit::{self, Replacements};
 use quad_ir::{
     BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value,
-    ValueList, eval,
+    ValueList, WideId, eval,
 };
 use rustc_hash::FxHashMap;
 
@@ -36,6 +36,7 @@ pub struct Values<'a> {
     replacements: Replacements,
     /// One copy of each constant and address.
     floating: FxHashMap<(Op, Type), Value>,
+    wides: FxHashMap<u128, WideId>,
     computed: Scoped<'a, (Op, Type), (Value, BlockId)>,
     facts: Scoped<'a, Value, Condition>,
     /// The bits of each integer that are surely zero.
@@ -59,6 +60,7 @@ impl<'a> Values<'a> {
             depth: 0,
             replacements: Replacements::with_room(function),
             floating: FxHashMap::with_capacity_and_hasher(size / 8, Default::default()),
+            wides: FxHashMap::default(),
             computed: Scoped::new(dominators, size / 3),
             facts: Scoped::new(dominators, function.layout.len() / 2),
             zeros: IdVec::filled(0, function.insts.len()),
@@ -117,6 +119,9 @@ impl<'a> Values<'a> {
                 global: self.unit.rebound(global),
                 offset,
             },
+            Op::WideConst(wide) => {
+                Op::WideConst(*self.wides.entry(self.function.wides[wide]).or_insert(wide))
+            }
             _ => op,
         };
         let first = *self.floating.entry((op, self.ty(value))).or_insert(value);
@@ -306,7 +311,14 @@ impl<'a> Values<'a> {
     pub fn wide_constant(&mut self, ty: Type, bits: u128) -> Value {
         match ty.size() {
             ..=8 => self.floating(Op::Const(eval::sign_extend(ty, bits) as i64), ty),
-            _ => self.function.add_constant(ty, bits),
+            _ => {
+                let bits = eval::truncate(ty, bits);
+                let wide = *self
+                    .wides
+                    .entry(bits)
+                    .or_insert_with(|| self.function.wides.push(bits));
+                self.floating(Op::WideConst(wide), ty)
+            }
         }
     }
 
