@@ -10,6 +10,7 @@ mod compilation;
 mod dependencies;
 mod error;
 mod flags;
+#[cfg_attr(target_family = "wasm", path = "no_interrupts.rs")]
 mod interrupts;
 #[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
 pub mod libraries;

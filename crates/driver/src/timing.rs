@@ -38,7 +38,11 @@ impl Timings {
         result
     }
 
-    pub fn add_pass(&self, name: &'static str, time: Duration) {
+    /// Does `work`, and adds its time to that of the pass.
+    pub fn pass(&self, name: &'static str, work: impl FnOnce()) {
+        let start = Instant::now();
+        work();
+        let time = start.elapsed();
         self.with_times(|times| *times.passes.entry(name).or_default() += time);
     }
 

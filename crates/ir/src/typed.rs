@@ -4,10 +4,15 @@ use quad_base::IdVec;
 
 use crate::{Qualifier, RecordKind, SourceType, SourceTypeId};
 
+/// So many variable lengths of one type can be told to it.
+const MOST_LENGTHS: usize = 4;
+
 #[derive(Clone, Copy)]
 pub struct Typed<'a> {
     table: &'a IdVec<SourceTypeId, SourceType>,
     id: SourceTypeId,
+    /// The lengths that its variable-length arrays have in a run.
+    lengths: [Option<(SourceTypeId, u32)>; MOST_LENGTHS],
 }
 
 impl<'a> Typed<'a> {
@@ -15,8 +20,11 @@ impl<'a> Typed<'a> {
         table: &'a IdVec<SourceTypeId, SourceType>,
         id: Option<SourceTypeId>,
     ) -> Option<Typed<'a>> {
-        id.filter(|&id| table.get(id).is_some())
-            .map(|id| Typed { table, id })
+        id.filter(|&id| table.get(id).is_some()).map(|id| Typed {
+            table,
+            id,
+            lengths: [None; MOST_LENGTHS],
+        })
     }
 
     pub fn at(self, id: SourceTypeId) -> Typed<'a> {
@@ -35,6 +43,55 @@ impl<'a> Typed<'a> {
         }
     }
 
+    /// The same type, where each array that has no fixed length, in it or behind its pointers, has what `length_of` gives.
+    #[must_use]
+    pub fn with_lengths(mut self, length_of: impl Fn(SourceTypeId) -> Option<u32>) -> Typed<'a> {
+        let mut known = self.lengths.iter_mut();
+        let mut id = self.id;
+        loop {
+            if let SourceType::Array { length: None, .. } = self.table[id]
+                && let Some(length) = length_of(id)
+                && let Some(entry) = known.next()
+            {
+                *entry = Some((id, length));
+            }
+            id = match self.table[id] {
+                SourceType::Qualified(_, inner)
+                | SourceType::Typedef { target: inner, .. }
+                | SourceType::Array { element: inner, .. }
+                | SourceType::Pointer(inner) => inner,
+                _ => return self,
+            };
+        }
+    }
+
+    /// How many elements an array has, if that is known.
+    pub fn length(self) -> Option<u64> {
+        match self.table[self.id] {
+            SourceType::Qualified(_, inner) | SourceType::Typedef { target: inner, .. } => {
+                self.at(inner).length()
+            }
+            SourceType::Array { length: None, .. } => {
+                let mut known = self.lengths.iter().flatten();
+                let &(_, length) = known.find(|&&(id, _)| id == self.id)?;
+                Some(length.into())
+            }
+            SourceType::Array { length, .. } => length,
+            _ => None,
+        }
+    }
+
+    /// The constants of an enumeration. Any other type has none.
+    pub fn enumerators(self) -> &'a [(String, i128)] {
+        match &self.table[self.id] {
+            SourceType::Qualified(_, inner) | SourceType::Typedef { target: inner, .. } => {
+                self.at(*inner).enumerators()
+            }
+            SourceType::Enum { enumerators, .. } => enumerators,
+            _ => &[],
+        }
+    }
+
     pub fn is_const(self) -> bool {
         match self.table[self.id] {
             SourceType::Qualified(Qualifier::Const, _) => true,
@@ -49,7 +106,9 @@ impl<'a> Typed<'a> {
         match *self.kind() {
             SourceType::Base { size, .. } => Some(size.into()),
             SourceType::Pointer(_) => Some(8),
-            SourceType::Array { element, length } => self.at(element).size()?.checked_mul(length?),
+            SourceType::Array { element, .. } => {
+                self.at(element).size()?.checked_mul(self.length()?)
+            }
             SourceType::Vector { element, length } => {
                 Some(self.at(element).size()? * u64::from(length))
             }
@@ -145,8 +204,11 @@ impl<'a> Typed<'a> {
                 _ => format!("const {}", self.at(*inner).declare(declarator)),
             },
             SourceType::Qualified(_, inner) => self.at(*inner).declare(declarator),
-            SourceType::Array { element, length } => {
-                let length = length.map(|length| length.to_string()).unwrap_or_default();
+            SourceType::Array { element, .. } => {
+                let length = self
+                    .length()
+                    .map(|length| length.to_string())
+                    .unwrap_or_default();
                 self.at(*element)
                     .declare(&format!("{}[{length}]", grouped()))
             }

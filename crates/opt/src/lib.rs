@@ -10,7 +10,6 @@ mod support;
 mod unit;
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use quad_ir::Function;
 use quad_ir::analysis::{Analyses, AnalysisCache};
@@ -50,8 +49,8 @@ pub enum Goal {
     Size,
 }
 
-/// Sees a function after each pass that runs on it, with the time that the pass took.
-pub type Observer<'a> = &'a (dyn Fn(Pass, &Function, Duration) + Sync);
+/// Stands around each run of a pass, to time it or to see what it changes. It must call the last argument once.
+pub type Observer<'a> = &'a (dyn Fn(Pass, &mut Function, &mut dyn FnMut(&mut Function)) + Sync);
 
 /// What a pass can see beyond its function.
 pub(crate) struct Context<'a> {

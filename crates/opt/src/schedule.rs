@@ -5,7 +5,6 @@
 //! caller gets the finished body depends only on the order of the functions, and so the result never depends on timing.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
 
 use quad_base::{IdVec, Loc, parallel};
 use quad_ir::analysis::AnalysisCache;
@@ -209,10 +208,11 @@ fn run_pass(
     context: &Context,
     observer: Option<Observer>,
 ) -> bool {
-    let observer = observer.map(|observer| (observer, Instant::now()));
-    let has_changed = (pass.run)(function, context);
-    if let Some((observer, start)) = observer {
-        observer(pass, function, start.elapsed());
+    let mut has_changed = false;
+    let mut run = |function: &mut Function| has_changed = (pass.run)(function, context);
+    match observer {
+        Some(observer) => observer(pass, function, &mut run),
+        None => run(function),
     }
     if (cfg!(debug_assertions) || context.unit.options.verifies)
         && let Err(error) = quad_ir::verify_function(function)

@@ -31,7 +31,7 @@ pub fn optimize(
         // Calls of the library pass more than their arguments now.
         optimizer.ignores_builtins |= options.checking.needs_runtime();
     }
-    let timer: Observer = &|pass, _, time| timings.add_pass(pass.name, time);
+    let timer: Observer = &|pass, function, run| timings.pass(pass.name, || run(function));
     let observer = options.reports_time.then_some(timer);
     let optimize = || quad_opt::optimize(&mut program, &optimizer, threads, observer);
     if let Err(failure) = timings.stage("optimiser", optimize) {

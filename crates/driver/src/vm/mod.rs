@@ -29,6 +29,13 @@ pub struct Compiler {
 impl Compiler {
     /// Sources can include what is under their own folders, under those of `-I`, and under `folders`.
     pub fn new(options: &Options, folders: &[PathBuf]) -> Result<Compiler, Error> {
+        let mut compiler = Compiler::with_own_headers(options, folders)?;
+        adapt(&mut compiler.options);
+        Ok(compiler)
+    }
+
+    /// The same headers, but the target and the level of `options`. It shows native code where there is no system.
+    pub fn with_own_headers(options: &Options, folders: &[PathBuf]) -> Result<Compiler, Error> {
         options.refuse_assembler_arguments()?;
         for input in &options.inputs {
             match input {
@@ -93,7 +100,6 @@ impl Compiler {
             ..Confined::default()
         };
         options.files = Files::new(files.clone());
-        adapt(&mut options);
         Ok(Compiler { options, files })
     }
 

@@ -103,11 +103,13 @@ fn watch_passes(
     watch: impl FnMut(&'static str, &Function) + Send,
 ) -> Module {
     let watch = Mutex::new(watch);
-    let observer = |pass: quad_opt::Pass, function: &Function, _| {
-        if let Ok(mut watch) = watch.lock() {
-            watch(pass.name, function);
-        }
-    };
+    let observer =
+        |pass: quad_opt::Pass, function: &mut Function, run: &mut dyn FnMut(&mut Function)| {
+            run(function);
+            if let Ok(mut watch) = watch.lock() {
+                watch(pass.name, function);
+            }
+        };
     let mut optimized = program.clone();
     // If the optimiser fails, what it did until then is worth seeing.
     let _ = quad_opt::optimize(&mut optimized, options, 1, Some(&observer));
