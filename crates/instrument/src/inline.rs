@@ -385,7 +385,7 @@ impl<'a, 't> Splice<'a, 't> {
         }
 
         let result_types = match from.signature.result {
-            quad_ir::Passing::Pair(first, second) => vec![first, second],
+            quad_ir::Passing::Tuple(tuple) => tuple.as_slice().to_vec(),
             quad_ir::Passing::Scalar(ty) if ty != Type::Void => vec![ty],
             _ => Vec::new(),
         };

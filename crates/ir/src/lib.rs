@@ -46,7 +46,7 @@ pub use op::{
 };
 pub use promote::{promote, promote_with};
 pub use rules::{FloatRules, Rules, StackProtector};
-pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId};
+pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId, Tuple};
 pub use slot::{Contents, Life, Period, Slot};
 pub use source_type::{
     Encoding, Member, Qualifier, RecordKind, Representation, SourceType, SourceTypeId,

@@ -29,7 +29,7 @@ pub enum Op {
 
     /// A parameter of a block. It stands in the block's `params`, not among its instructions.
     Param,
-    /// Result `index` of an asm statement, or of a call that gives a pair. `of` defines it; this instruction, which
+    /// Result `index` of an asm statement, or of a call that gives a tuple. `of` defines it; this instruction, which
     /// `of` dominates, only names it.
     Output {
         of: Value,
@@ -222,7 +222,7 @@ pub enum Op {
         asm: AsmId,
         operands: ValueList,
     },
-    /// Holds nothing, the scalar result, a pair, or the address of an aggregate result. It may hold nothing in a
+    /// Holds nothing, the scalar result, a tuple, or the address of an aggregate result. It may hold nothing in a
     /// function that has a result, which is then undefined.
     Return(ValueList),
     Unreachable,

@@ -78,9 +78,30 @@ pub enum Passing {
     Scalar(Type),
     /// The caller gives the object's address, and the callee gets the address of a copy of its own.
     Aggregate(Arc<Layout>),
-    /// Two scalar results, which only [`split_aggregates`](crate::split_aggregates) makes. The call has the type
-    /// `void`, [`Op::Output`](crate::Op::Output) names each result, and a return holds both.
-    Pair(Type, Type),
+    /// Several scalar results, which only [`split_aggregates`](crate::split_aggregates) makes. The call has the type
+    /// `void`, [`Op::Output`](crate::Op::Output) names each result, and a return holds them all.
+    Tuple(Tuple),
+}
+
+/// From two to four types.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Tuple {
+    types: [Type; 4],
+    count: u8,
+}
+
+impl Tuple {
+    pub fn new(given: &[Type]) -> Option<Tuple> {
+        let mut types = [Type::Void; 4];
+        types.get_mut(..given.len())?.copy_from_slice(given);
+        let count = given.len() as u8;
+        (count >= 2).then_some(Tuple { types, count })
+    }
+
+    #[inline]
+    pub fn as_slice(&self) -> &[Type] {
+        &self.types[..self.count.into()]
+    }
 }
 
 impl Passing {

@@ -17,7 +17,8 @@ use quad_target::Target;
 
 use crate::abi::{Convention, Location, Piece, Pieces};
 use crate::{
-    Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Type, Value,
+    Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Tuple, Type,
+    Value,
 };
 
 /// What becomes of one signature.
@@ -124,15 +125,11 @@ impl Split {
             values.push(result.and(Some(Pieces::default())));
         }
         if let Some(pieces) = result {
-            let mut types = pieces.iter().map(|piece| piece.ty);
-            new.result = match (types.next(), types.next()) {
-                (Some(first), Some(second)) => Passing::Pair(first, second),
-                (only, _) => Passing::Scalar(only.unwrap_or(Type::Void)),
+            let types = Vec::from_iter(pieces.iter().map(|piece| piece.ty));
+            new.result = match Tuple::new(&types) {
+                Some(tuple) => Passing::Tuple(tuple),
+                None => Passing::Scalar(types.first().copied().unwrap_or(Type::Void)),
             };
-            assert!(
-                types.next().is_none(),
-                "the IR has no result of more than two values"
-            );
         }
         let mut arguments = convention.arguments(old);
         for (position, param) in old.params.iter().enumerate() {
@@ -230,8 +227,8 @@ fn call(builder: &mut Builder, call: Value, split: &Split) {
         },
     );
     for (index, piece) in (0..).zip(split.result.unwrap_or_default().iter()) {
-        let is_pair = matches!(split.signature.result, Passing::Pair(..));
-        let value = if is_pair {
+        let is_tuple = matches!(split.signature.result, Passing::Tuple(_));
+        let value = if is_tuple {
             builder.emit(Op::Output { of: call, index }, piece.ty)
         } else {
             call

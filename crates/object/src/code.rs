@@ -81,6 +81,8 @@ pub enum Unwind {
     Saved { register: u16, offset: i32 },
     /// The register holds the caller's value.
     Restored { register: u16 },
+    /// The return address now has a signature in its upper bits, or no longer has.
+    ToggleSigning,
 }
 
 /// A function that prints itself, once the names of the symbols are settled.

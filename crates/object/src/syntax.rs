@@ -37,6 +37,7 @@ pub fn unwind_directive(rule: Unwind) -> impl Display {
         }
         Unwind::Saved { register, offset } => write!(out, ".cfi_offset {register}, {offset}"),
         Unwind::Restored { register } => write!(out, ".cfi_restore {register}"),
+        Unwind::ToggleSigning => out.write_str(".cfi_negate_ra_state"),
     })
 }
 

@@ -31,6 +31,7 @@ pub fn eh_frame(architecture: &Architecture, functions: &[&MachineCode]) -> Relo
                     CallFrameInstruction::Offset(Register(register), offset)
                 }
                 Unwind::Restored { register } => CallFrameInstruction::Restore(Register(register)),
+                Unwind::ToggleSigning => CallFrameInstruction::NegateRaState,
             };
             entry.add_instruction(at, instruction);
         }

@@ -199,7 +199,7 @@ impl<P: Isa> Listed for Listing<P> {
             add(
                 content,
                 save.offset,
-                registers.spill_sizes[save.reg.class() as usize],
+                registers.save_sizes[save.reg.class() as usize],
             );
         }
         for (id, slot) in frame.slots.iter() {

@@ -4,9 +4,11 @@ use quad_base::IdVec;
 use quad_ir::GlobalId;
 use quad_object::{MachineCode, TableEntry};
 
+use super::assembly::Printer;
 use super::buffer::Buffer;
 use super::code::{Code, TableId};
 use super::isa::Isa;
+use crate::Stage;
 use crate::debug::Row;
 use crate::module::symbol_id;
 
@@ -17,6 +19,18 @@ pub struct Encoder<'a, P: Isa> {
     pub function: GlobalId,
     /// Where each jump table starts among the function's constants.
     pub table_offsets: IdVec<TableId, u32>,
+}
+
+impl<'a, P: Isa> Encoder<'a, P> {
+    /// Prints the text of asm statements, for the processor's own assembler to read.
+    pub fn printer(&self) -> Printer<'a, P::Inst> {
+        Printer {
+            code: self.code,
+            function: self.function,
+            names: None,
+            stage: Stage::Final,
+        }
+    }
 }
 
 /// Gives `None` if only the system's assembler can make the bytes. Otherwise `rows` come to count

@@ -134,6 +134,8 @@ pub struct VectorUse {
     pub returns_wide: bool,
     /// More registers that all its instructions can name. Calls clobber them.
     pub extra_registers: RegSet,
+    /// Registers that it leaves alone, since its callees restore less of them than its values take.
+    pub withheld: RegSet,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -160,6 +162,8 @@ pub struct Frame {
     pub reserved: u32,
     /// The bytes from the frame address down to the stack pointer.
     pub size: u32,
+    /// The prologue signs the return address, and the epilogue checks it.
+    pub signs_return: bool,
 }
 
 impl Frame {
@@ -201,7 +205,7 @@ impl Frame {
         if self.has_frame_pointer {
             usual
         } else {
-            usual | RegSet::of(I::REGISTERS.frame_pointer)
+            usual | I::REGISTERS.frame_pointer
         }
     }
 

@@ -6,8 +6,8 @@
 
 use std::fmt::Debug;
 
-use quad_base::{Diagnostic, IdRange};
-use quad_ir::{BlockId, Function, GlobalId, SlotId, Value};
+use quad_base::IdRange;
+use quad_ir::{Function, GlobalId, SlotId, Value};
 use quad_object::{Architecture, Property, Unwind};
 
 use super::allocate::Move;
@@ -20,7 +20,6 @@ use super::frequency::Test;
 use super::linearize::Sequence;
 use super::operands::{BindingPool, Bindings, Visitor};
 use super::register::{Class, Reg, RegSet};
-use super::survey::Survey;
 use crate::Options;
 
 pub trait Instruction: Copy + PartialEq + Debug + From<Basic> + Send + Sync + 'static {
@@ -66,12 +65,16 @@ pub struct Registers {
     pub caller_saved: RegSet,
     /// A function that changes one of these must restore it.
     pub callee_saved: RegSet,
-    /// It is allocated too, in a function whose frame does without it.
-    pub frame_pointer: Reg,
+    /// The frame pointer, if it is allocated too in a function whose frame does without it.
+    pub frame_pointer: RegSet,
     /// Optimised code keeps it free, to carry a value of any class from one slot to another.
     pub spare: Reg,
     /// By class, the bytes that a spilled register takes.
     pub spill_sizes: [u32; Class::COUNT],
+    /// By class, the bytes of a callee-saved register that its function must restore.
+    pub save_sizes: [u32; Class::COUNT],
+    /// Whether signals leave alone what lies just below the stack pointer.
+    pub has_red_zone: bool,
     /// Where the stack pointer is at a function's first instruction.
     pub entry_anchor: Anchor,
     pub name: fn(Reg) -> &'static str,
@@ -123,11 +126,24 @@ pub enum Kind {
 #[derive(Debug, Clone, Copy)]
 pub enum Basic {
     Move(Move),
+    Copy {
+        dst: Reg,
+        src: Reg,
+    },
+    Bind(Bindings),
     Jump(Label),
+    /// A jump with arguments for its target's parameters.
+    Pass {
+        target: Label,
+        args: IdRange<RegId>,
+    },
     Return(Bindings),
+    Unreachable,
     Trap,
-    /// Marks where an indirect jump or call may land.
-    LandingPad,
+    /// Marks where an indirect call, or else an indirect jump, may land.
+    LandingPad {
+        is_for_calls: bool,
+    },
     Label(Label),
     /// Pads the code so that a loop starts well.
     AlignLoop,
@@ -139,16 +155,6 @@ pub struct Commuted<I> {
     /// The virtual register that the original overwrites, and the one that `inst` does.
     pub old: Reg,
     pub new: Reg,
-}
-
-/// How selection visits the blocks.
-#[derive(Clone, Copy)]
-pub enum Strategy<'a> {
-    /// From the last to the first. Nothing is folded across blocks, and the local allocator comes
-    /// next.
-    Quick,
-    /// In this postorder, in which a value's uses all come before it. No critical edge may be left.
-    Thorough(&'a [BlockId]),
 }
 
 /// Something that finished code names.
@@ -165,21 +171,14 @@ pub trait Isa: Sized + 'static {
     /// What object files need to know.
     const ARCHITECTURE: &'static Architecture;
 
+    /// Whether the targets of a jump table need landing pads, when those of other jumps do.
+    const MARKS_TABLE_TARGETS: bool = false;
+
     /// Whether the processor lacks an arithmetic operation, a conversion or a comparison.
     fn lacks(function: &Function, value: Value) -> bool;
 
     /// Rewrites what it lacks, and `va_arg` and trampolines, as other IR.
     fn expand(function: Function) -> Function;
-
-    /// Fills `code`, which is empty. `pending` is an empty array to work in.
-    fn select(
-        function: &mut Function,
-        options: &Options,
-        strategy: Strategy,
-        survey: &mut Survey,
-        pending: &mut Vec<Located<Self::Inst>>,
-        code: &mut Code<Self::Inst>,
-    ) -> Result<(), Diagnostic>;
 
     /// Peephole optimisation, after allocation.
     fn improve(code: &mut Code<Self::Inst>);
@@ -194,6 +193,9 @@ pub trait Isa: Sized + 'static {
 
     /// Writes the real instructions that `inst` stands for. A branch may fall through to `next`.
     fn lower(inst: &Self::Inst, next: Option<Label>, out: &mut Sequence<Self::Inst>);
+
+    /// Sees the finished list, and lengthens the jumps that an assembler would leave too short.
+    fn lengthen_jumps(_: &mut Code<Self::Inst>) {}
 
     /// Gives `None` for an asm statement that only the system's assembler can read.
     fn encode(encoder: &mut Encoder<Self>, inst: &Self::Inst) -> Option<()>;

@@ -15,7 +15,7 @@ use quad_base::Loc;
 use quad_object::Unwind;
 
 use super::code::{Code, FrameState, Label, Located};
-use super::frame::{Anchor, Save, VectorUse};
+use super::frame::{Anchor, Frame, Save, VectorUse};
 use super::isa::{Basic, Instruction, Isa, Kind};
 use crate::{Level, Options};
 
@@ -31,6 +31,7 @@ pub struct Sequence<'a, I> {
     loc: Loc,
     label_count: usize,
     pub vectors: VectorUse,
+    pub frame: &'a Frame,
 }
 
 impl<I: Instruction> Sequence<'_, I> {
@@ -107,6 +108,11 @@ pub fn linearize<P: Isa>(
     if options.marks_branch_targets {
         landings.push(code.entry());
         landings.extend(code.named_labels.iter().map(|&(_, label)| label));
+        if P::MARKS_TABLE_TARGETS {
+            for &targets in code.tables.as_slice() {
+                landings.extend(&code.targets[targets]);
+            }
+        }
         landings.sort_unstable();
     }
     let mut linearizer = Linearizer::<P> {
@@ -117,6 +123,7 @@ pub fn linearize<P: Isa>(
             loc: Loc::NONE,
             label_count: code.blocks.len(),
             vectors: code.frame.vectors,
+            frame: &code.frame,
         },
         described: Described::NoFrame,
     };
@@ -160,7 +167,8 @@ impl<P: Isa> Linearizer<'_, P> {
             FrameState::Absent | FrameState::Built => Described::NoFrame,
         });
         if is_landing {
-            self.out.push_basic(Basic::LandingPad);
+            let is_for_calls = label == code.entry();
+            self.out.push_basic(Basic::LandingPad { is_for_calls });
         }
         if block.frame == FrameState::Built {
             P::prologue(&code.frame, self.options, &mut self.out);
@@ -180,6 +188,9 @@ impl<P: Isa> Linearizer<'_, P> {
             self.out.describe_anchor(frame.anchor);
         } else if old == Described::Frame {
             self.out.describe_anchor(P::Inst::REGISTERS.entry_anchor);
+        }
+        if frame.signs_return && (old == Described::NoFrame || wanted == Described::NoFrame) {
+            self.out.push_basic(Basic::Unwind(Unwind::ToggleSigning));
         }
         for &save in &frame.saves {
             if old == Described::NoFrame {
@@ -219,6 +230,9 @@ impl<P: Isa> Linearizer<'_, P> {
             Kind::Return(_) | Kind::TailCall if code.has_frame(label) => {
                 P::epilogue(&code.frame, &mut self.out);
                 self.described = Described::Epilogue;
+                if !P::Inst::REGISTERS.has_red_zone {
+                    self.describe(Described::NoFrame);
+                }
                 P::lower(&last.inst, next, &mut self.out);
             }
             _ => P::lower(&last.inst, next, &mut self.out),

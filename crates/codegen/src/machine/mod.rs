@@ -6,7 +6,7 @@
 //! | Step | What it does |
 //! | --- | --- |
 //! | [`survey`] | Counts the uses of each value of the IR. |
-//! | (expand, select) | Makes [`code`]: blocks of instructions on virtual registers. |
+//! | (expand), [`select`] | Makes [`code`]: blocks of instructions on virtual registers. |
 //! | [`flow`], [`frequency`] * | Find the loops, and guess how often each block runs. |
 //! | [`shrink_wrap`] * | Finds the ways through the function that need no frame. |
 //! | [`hoist`] * | Moves constants out of loops. |
@@ -16,9 +16,10 @@
 //! | [`linearize`] | Strings the blocks into one list, with prologues and epilogues. |
 //! | [`emit`] or [`assembly`] | Makes bytes, or text. |
 //!
-//! A processor implements the two traits in [`isa`].
+//! A processor implements the two traits in [`isa`], and the one in [`select`].
 
 pub mod allocate;
+pub mod asm;
 pub mod assembly;
 pub mod buffer;
 pub mod code;
@@ -35,6 +36,7 @@ pub mod linearize;
 pub mod operands;
 pub mod pipeline;
 pub mod register;
+pub mod select;
 mod shrink_wrap;
 mod stack_coloring;
 pub mod survey;

@@ -11,7 +11,8 @@ use super::assembly::Listing;
 use super::buffer::Buffer;
 use super::code::{Code, FrameState, Located};
 use super::flow::Flow;
-use super::isa::{Instruction, Isa, Kind, Strategy};
+use super::isa::{Instruction, Isa, Kind};
+use super::select::{Select, Strategy, select};
 use super::survey::Survey;
 use super::{describe, emit, frequency, hoist, layout, linearize, shrink_wrap};
 use crate::debug::CodeMap;
@@ -61,7 +62,7 @@ struct Summary {
     map: Option<Box<CodeMap>>,
 }
 
-impl<P: Isa> BackEnd for Pipeline<P> {
+impl<P: Select> BackEnd for Pipeline<P> {
     fn architecture(&self) -> &'static Architecture {
         P::ARCHITECTURE
     }
@@ -106,7 +107,7 @@ impl<P: Isa> BackEnd for Pipeline<P> {
     }
 }
 
-impl<P: Isa> Pipeline<P> {
+impl<P: Select> Pipeline<P> {
     pub fn new() -> Self {
         Pipeline {
             code: Code::default(),
@@ -223,6 +224,7 @@ impl<P: Isa> Pipeline<P> {
             return Err(Diagnostic::error(function.loc, message));
         }
         linearize::linearize::<P>(&mut self.code, options, &mut self.spare);
+        P::lengthen_jumps(&mut self.code);
         Ok(())
     }
 
@@ -251,7 +253,7 @@ impl<P: Isa> Pipeline<P> {
         code.clear();
         code.loc = function.loc;
         code.system = options.target.system;
-        P::select(
+        select::<P>(
             function,
             options,
             strategy,

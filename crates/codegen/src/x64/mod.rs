@@ -24,7 +24,6 @@ mod testing;
 mod vector;
 mod visit;
 
-use quad_base::Diagnostic;
 use quad_ir::{Function, Value};
 use quad_object::{Architecture, Property};
 
@@ -33,8 +32,7 @@ use crate::Options;
 use crate::machine;
 use crate::machine::code::Label;
 use crate::machine::frame::Frame;
-use crate::machine::isa::{Isa, Reference, Strategy};
-use crate::machine::survey::Survey;
+use crate::machine::isa::{Isa, Reference};
 
 pub struct X64;
 
@@ -57,17 +55,6 @@ impl Isa for X64 {
 
     fn expand(function: Function) -> Function {
         expand::expand(function)
-    }
-
-    fn select(
-        function: &mut Function,
-        options: &Options,
-        strategy: Strategy,
-        survey: &mut Survey,
-        pending: &mut Vec<Located>,
-        code: &mut Code,
-    ) -> Result<(), Diagnostic> {
-        select::select(function, options, strategy, survey, pending, code)
     }
 
     fn improve(code: &mut Code) {

@@ -19,10 +19,14 @@ impl From<Basic> for Inst {
     fn from(basic: Basic) -> Inst {
         match basic {
             Basic::Move(movement) => Inst::Transfer(movement),
+            Basic::Copy { dst, src } => Inst::Copy { dst, src },
+            Basic::Bind(bindings) => Inst::Bind(bindings),
+            Basic::Pass { target, args } => Inst::Jump { target, args },
+            Basic::Unreachable => Inst::Unreachable,
             Basic::Jump(target) => Inst::jump(target),
             Basic::Return(bindings) => Inst::Return(bindings),
             Basic::Trap => Inst::Bare(Bare::Trap),
-            Basic::LandingPad => Inst::Bare(Bare::BranchTarget),
+            Basic::LandingPad { .. } => Inst::Bare(Bare::BranchTarget),
             Basic::Label(label) => Inst::Label(label),
             Basic::AlignLoop => Inst::Align {
                 power: 4,

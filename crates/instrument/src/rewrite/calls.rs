@@ -257,7 +257,7 @@ impl Rewriter<'_, '_, '_> {
     /// An unchecked callee leaves the companions of its results as they are.
     fn clear_results(&mut self, call: Value, frame: Value, result: &Passing) {
         let types = match *result {
-            Passing::Pair(first, second) => vec![first, second],
+            Passing::Tuple(tuple) => tuple.as_slice().to_vec(),
             _ if self.wants_companion(call) => vec![self.ty(call)],
             _ => Vec::new(),
         };

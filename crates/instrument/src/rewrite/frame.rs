@@ -50,7 +50,7 @@ pub fn class_of(ty: Type) -> Class {
 pub fn classes_of(signature: &Signature) -> Vec<Class> {
     let class = |passing: &Passing| match *passing {
         Passing::Scalar(ty) => class_of(ty),
-        Passing::Aggregate(_) | Passing::Pair(..) => Class::Struct,
+        Passing::Aggregate(_) | Passing::Tuple(_) => Class::Struct,
     };
     let mut classes = vec![class(&signature.result)];
     classes.extend(signature.has_aggregate_result().then_some(Class::Struct));

@@ -26,3 +26,6 @@ pub use quadruples::{Quadruple, quadruples};
 
 /// The first line of every file. The number changes only if old files would be misread.
 const VERSION_LINE: &str = "quad-ir 1";
+
+/// What comes before the types of a result of two, three or four scalars.
+const TUPLE_WORDS: [&str; 3] = ["pair", "triple", "quadruple"];

@@ -426,8 +426,14 @@ impl<'a> Parser<'a, '_> {
             } else if values.is_empty() && line.accept("result") {
                 signature.result = Passing::Aggregate(layout(line)?);
                 Type::Ptr
-            } else if values.is_empty() && line.accept("pair") {
-                signature.result = Passing::Pair(line.ty()?, line.ty()?);
+            } else if values.is_empty()
+                && let Some(count) = tuple_size(line)
+            {
+                let types = (0..count)
+                    .map(|_| line.ty())
+                    .collect::<Result<Vec<_>, _>>()?;
+                let tuple = crate::Tuple::new(&types).expect("a tuple has so many types");
+                signature.result = Passing::Tuple(tuple);
                 return Ok(());
             } else if line.accept("chain") {
                 signature.has_static_chain = true;
@@ -525,4 +531,9 @@ fn layout(line: &mut Cursor) -> Parsed<Arc<Layout>> {
         is_complex,
         is_in_memory,
     }))
+}
+
+fn tuple_size(line: &mut Cursor) -> Option<usize> {
+    let mut words = super::TUPLE_WORDS.iter();
+    Some(2 + words.position(|word| line.accept(word))?)
 }

@@ -113,7 +113,7 @@ impl<'a> Printer<'a> {
             {
                 let has_outputs = match function.op(value) {
                     Op::Call { signature, .. } => {
-                        matches!(function.signatures[signature].result, Passing::Pair(..))
+                        matches!(function.signatures[signature].result, Passing::Tuple(_))
                     }
                     op => matches!(op, Op::Asm { .. } | Op::AsmGoto { .. }),
                 };
@@ -316,8 +316,10 @@ impl<'a> Printer<'a> {
             Passing::Aggregate(result) => {
                 items.push(format!("result {} {}", layout(result), next(Type::Ptr)))
             }
-            Passing::Pair(first, second) => {
-                items.push(format!("pair {} {}", first.name(), second.name()))
+            Passing::Tuple(tuple) => {
+                let names = Vec::from_iter(tuple.as_slice().iter().map(|ty| ty.name()));
+                let word = super::TUPLE_WORDS[names.len() - 2];
+                items.push(format!("{word} {}", names.join(" ")))
             }
         }
         let first_param = items.len();

@@ -141,7 +141,7 @@ fn signatures_and_asm_statements_match_their_values() {
         signature(function).fixed_params = Some(2)
     });
     check("only a result may be a pair", |function| {
-        signature(function).params[0] = Passing::Pair(Type::I32, Type::I32)
+        signature(function).params[0] = Passing::Tuple(crate::Tuple::new(&[Type::I32; 2]).unwrap())
     });
     check(
         "an asm statement must have a value for each input",

@@ -39,7 +39,7 @@ pub fn check_signature(signature: &Signature) -> Rule {
         !signature
             .params
             .iter()
-            .any(|param| matches!(param, Passing::Pair(..))),
+            .any(|param| matches!(param, Passing::Tuple(_))),
         "only a result may be a pair",
     )?;
     for param in &signature.params {
@@ -58,9 +58,9 @@ fn check_passing(passing: &Passing) -> Rule {
             "an integer must be passed in at least 32 bits",
         ),
         Passing::Aggregate(layout) => check_layout(layout),
-        Passing::Pair(first, second) => require(
-            is_passable(*first) && is_passable(*second),
-            "a pair must hold two scalars",
+        Passing::Tuple(tuple) => require(
+            tuple.as_slice().iter().all(|&ty| is_passable(ty)),
+            "a tuple must hold scalars",
         ),
     }
 }
@@ -147,8 +147,8 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
                 .map(|()| result == Void)?
         }
         (Op::Branch { .. }, &[condition]) => result == Void && condition.is_integer_or_pointer(),
-        (Op::Return(_), &[first, second]) => {
-            result == Void && function.signature.result == Passing::Pair(first, second)
+        (Op::Return(_), types) if let Some(tuple) = crate::Tuple::new(types) => {
+            result == Void && function.signature.result == Passing::Tuple(tuple)
         }
         (Op::Return(_), &[returned]) => {
             result == Void && returned != Void && returned == function.signature.result.value_type()
@@ -187,9 +187,9 @@ fn output_type(function: &Function, of: Value, index: usize) -> Option<Type> {
             }
         }
         Op::Call { signature, .. }
-            if let Passing::Pair(first, second) = function.signatures[signature].result =>
+            if let Passing::Tuple(tuple) = function.signatures[signature].result =>
         {
-            [first, second].get(index).copied()
+            tuple.as_slice().get(index).copied()
         }
         _ => None,
     }

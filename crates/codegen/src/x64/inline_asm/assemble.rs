@@ -4,21 +4,18 @@
 //! either knows it or has the better message. So does any symbol that could be defined or used
 //! outside the statement.
 
-use quad_ir::GlobalId;
-use rustc_hash::FxHashMap;
-
 use super::encoding::{Encoding, fits};
 use super::operand::{self, Sum};
 use super::template;
-use crate::Stage;
-use crate::machine::assembly::GLOBAL_PREFIX;
-use crate::machine::code::{AsmId, Label};
+use crate::machine::asm::labels::{Labels, without_block_comments};
+use crate::machine::code::AsmId;
+use crate::machine::isa::Reference;
+use crate::x64::Encoder;
 use crate::x64::encode::LOCK_PREFIX;
 use crate::x64::inst::{Base, Callee};
 use crate::x64::jump::JumpForm;
 use crate::x64::opcode::Condition;
 use crate::x64::register::Size;
-use crate::x64::{Encoder, Printer};
 
 const PREFIXES: [(&str, u8); 6] = [
     ("lock", LOCK_PREFIX),
@@ -40,29 +37,14 @@ const DATA_DIRECTIVES: [(&str, Size); 7] = [
 
 struct Assembler<'a, 'b> {
     encoder: &'a mut Encoder<'b>,
-    /// How the printer starts the names of the function's labels.
-    label_prefix: String,
-    /// A name that holds this number belongs to the statement alone.
-    unique: String,
-    /// The latest definition of each label, and the labels that are used but still to be defined.
-    behind: FxHashMap<String, Label>,
-    ahead: FxHashMap<String, Label>,
+    labels: Labels,
 }
 
 pub fn assemble(encoder: &mut Encoder, asm: AsmId) -> Option<()> {
-    let printer = Printer {
-        code: encoder.code,
-        function: encoder.function,
-        names: None,
-        stage: Stage::Final,
-    };
-    let text = template::expand(&printer, asm);
+    let text = template::expand(&encoder.printer(), asm);
     let mut assembler = Assembler {
-        label_prefix: printer.private("").to_string(),
-        unique: template::unique_number(encoder.function, asm).to_string(),
+        labels: Labels::new(encoder, asm),
         encoder,
-        behind: FxHashMap::default(),
-        ahead: FxHashMap::default(),
     };
     for line in without_block_comments(&text)?.lines() {
         let (code, _comment) = line.split_once('#').unwrap_or((line, ""));
@@ -70,20 +52,7 @@ pub fn assemble(encoder: &mut Encoder, asm: AsmId) -> Option<()> {
             assembler.statement(statement)?;
         }
     }
-    assembler.ahead.is_empty().then_some(())
-}
-
-fn without_block_comments(mut text: &str) -> Option<String> {
-    let mut kept = String::new();
-    while let Some((before, rest)) = text.split_once("/*") {
-        kept += before;
-        text = rest.split_once("*/")?.1;
-    }
-    Some(kept + text)
-}
-
-fn is_numeric(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+    assembler.labels.are_all_defined().then_some(())
 }
 
 impl Assembler<'_, '_> {
@@ -92,7 +61,7 @@ impl Assembler<'_, '_> {
             text = text.trim();
             let (word, rest) = operand::split_word(text);
             if let Some(rest) = rest.strip_prefix(':') {
-                self.define(word)?;
+                self.labels.define(self.encoder, word)?;
                 text = rest;
             } else if let Some(&(_, prefix)) = PREFIXES.iter().find(|&&(name, _)| name == word) {
                 self.encoder.buffer.byte(prefix);
@@ -107,42 +76,11 @@ impl Assembler<'_, '_> {
         }
     }
 
-    fn define(&mut self, name: &str) -> Option<()> {
-        if !is_numeric(name) && (!name.contains(&self.unique) || self.behind.contains_key(name)) {
-            return None;
-        }
-        let label = self
-            .ahead
-            .remove(name)
-            .unwrap_or_else(|| self.encoder.buffer.new_label());
-        self.encoder.buffer.bind(label);
-        self.behind.insert(name.into(), label);
-        Some(())
-    }
-
     fn symbol(&mut self, word: &str) -> Option<Base> {
-        if let Some(number) = word.strip_prefix(GLOBAL_PREFIX) {
-            return Some(Base::Global(GlobalId::new(
-                number.parse::<u32>().ok().filter(|&it| it < u32::MAX)? as usize,
-            )));
-        }
-        if let Some(number) = word.strip_prefix(&self.label_prefix) {
-            return number
-                .parse()
-                .ok()
-                .filter(|&it| it < self.encoder.code.blocks.len())
-                .map(|it| Base::Label(Label::new(it)));
-        }
-        let numbered = |direction| word.strip_suffix(direction).filter(|name| is_numeric(name));
-        let label = match (numbered('b'), numbered('f')) {
-            (Some(name), _) => *self.behind.get(name)?,
-            (None, None) if let Some(&label) = self.behind.get(word) => label,
-            (None, name) => *self
-                .ahead
-                .entry(name.unwrap_or(word).into())
-                .or_insert_with(|| self.encoder.buffer.new_label()),
-        };
-        Some(Base::Label(label))
+        Some(match self.labels.find(self.encoder, word)? {
+            Reference::Label(label) => Base::Label(label),
+            Reference::Global(global) => Base::Global(global),
+        })
     }
 
     fn directive(&mut self, name: &str, text: &str) -> Option<()> {

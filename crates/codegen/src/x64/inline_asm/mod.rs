@@ -9,27 +9,16 @@ pub mod template;
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
 mod tests;
 
-use quad_base::IdRange;
 use quad_ir::GlobalId;
 
 pub use self::assemble::assemble;
 pub use self::template::expand;
 use super::inst::Address;
 use super::register::Size;
-use crate::machine::code::TargetId;
-use crate::machine::operands::Bindings;
+pub use crate::machine::asm::Choice;
 use crate::machine::register::Reg;
 
-/// An asm statement whose operands have been selected.
-#[derive(Debug, Clone)]
-pub struct Statement {
-    pub fragments: Vec<template::Fragment>,
-    pub arguments: Vec<Argument>,
-    pub bindings: Bindings,
-
-    /// For a statement with labels: where it continues, and then the labels.
-    pub targets: IdRange<TargetId>,
-}
+pub type Statement = crate::machine::asm::Statement<Argument>;
 
 /// What an operand's number stands for in the template.
 #[derive(Debug, Clone, Copy)]
@@ -49,14 +38,4 @@ pub enum Argument {
     Integer(i64),
     Symbol(GlobalId, i32),
     Flag,
-}
-
-/// Which register an operand is in.
-#[derive(Debug, Clone, Copy)]
-pub enum Choice {
-    /// Selection has not got that far.
-    Unknown,
-    Fixed(Reg),
-    /// Wherever the allocator puts the statement's binding at this index.
-    Bound(usize),
 }

@@ -1,29 +1,15 @@
-//! gcc's templates: text with `%` sequences for the operands, and braces around the choices for
-//! each dialect.
+//! What the operands in a template look like, with each of gcc's modifiers.
 
 use std::fmt::{self, Write};
 
-use quad_ir::GlobalId;
-
 use super::{Argument, Choice};
+use crate::machine::asm::template::{self, Fragment, Syntax};
 use crate::machine::code::AsmId;
 use crate::machine::operands::Bindings;
 use crate::machine::register::{Class, Reg};
 use crate::x64::Printer;
 use crate::x64::inst::{Address, Base};
 use crate::x64::register::{self, HIGH_BYTE_NAMES, Size};
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Fragment {
-    Text(String),
-    Operand {
-        index: usize,
-        modifier: Option<char>,
-    },
-    Label(usize),
-    /// `%=`: a number that no other copy of the statement has.
-    Unique,
-}
 
 /// Whether gcc gives a modifier a meaning for an operand of this kind.
 fn accepts(argument: &Argument, modifier: Option<char>) -> bool {
@@ -39,98 +25,20 @@ fn accepts(argument: &Argument, modifier: Option<char>) -> bool {
     modifier.is_none_or(|modifier| modifiers.contains(modifier))
 }
 
-pub fn parse(
-    template: &str,
-    arguments: &[Argument],
-    edges: usize,
-) -> Result<Vec<Fragment>, String> {
-    let mut fragments = Vec::new();
-    let mut text = String::new();
-    let mut rest = template.chars().peekable();
-    let mut is_in_braces = false;
-    let mut is_other_dialect = false;
-    while let Some(next) = rest.next() {
-        match next {
-            '{' if !is_in_braces => is_in_braces = true,
-            '}' if is_in_braces => {
-                is_in_braces = false;
-                is_other_dialect = false;
-            }
-            '|' if is_in_braces => is_other_dialect = true,
-            '%' if is_other_dialect => _ = rest.next(),
-            _ if is_other_dialect => {}
-            '%' if let Some(escaped) = rest.next_if(|next| "%{|}".contains(*next)) => {
-                text.push(escaped)
-            }
-            '%' if rest.next_if_eq(&';').is_some() => text.push(';'),
-            '%' => {
-                fragments.push(Fragment::Text(std::mem::take(&mut text)));
-                let modifier = rest.next_if(|next| !next.is_ascii_digit());
-                let digits: String =
-                    std::iter::from_fn(|| rest.next_if(char::is_ascii_digit)).collect();
-                if modifier == Some('=') {
-                    fragments.push(Fragment::Unique);
-                    text = digits;
-                    continue;
-                }
-                fragments.push(numbered(modifier, &digits, arguments, edges)?);
-            }
-            _ => text.push(next),
-        }
-    }
-    fragments.push(Fragment::Text(text));
-    Ok(fragments)
-}
-
-/// An operand or a label, such as `%k0` or `%l1`.
-fn numbered(
-    modifier: Option<char>,
-    digits: &str,
-    arguments: &[Argument],
-    edges: usize,
-) -> Result<Fragment, String> {
-    if let Ok(index) = digits.parse::<usize>() {
-        if modifier == Some('l') && index < edges {
-            return Ok(Fragment::Label(index));
-        }
-        if index < arguments.len() && accepts(&arguments[index], modifier) {
-            return Ok(Fragment::Operand { index, modifier });
-        }
-    }
-    let modifier = String::from_iter(modifier);
-    Err(format!(
-        "invalid operand '%{modifier}{digits}' in an asm template"
-    ))
-}
-
-/// Large enough that no name in a template holds it by chance.
-pub fn unique_number(function: GlobalId, asm: AsmId) -> u64 {
-    (function.index() as u64 + 1) << 32 | asm.index() as u64
+pub fn parse(text: &str, arguments: &[Argument], edges: usize) -> Result<Vec<Fragment>, String> {
+    let syntax = Syntax {
+        has_dialects: true,
+        accepts,
+    };
+    template::parse(&syntax, text, arguments, edges)
 }
 
 /// The text of a statement, with its operands filled in.
 pub fn expand(printer: &Printer, asm: AsmId) -> String {
-    let statement = &printer.code.asms[asm];
-    let mut out = String::new();
-    for fragment in &statement.fragments {
-        _ = match *fragment {
-            Fragment::Text(ref text) => out.write_str(text),
-            Fragment::Operand { index, modifier } => operand(
-                &mut out,
-                printer,
-                statement.bindings,
-                statement.arguments[index],
-                modifier,
-            ),
-            Fragment::Label(edge) => write!(
-                out,
-                "{}",
-                printer.label(printer.code.targets[statement.targets][edge])
-            ),
-            Fragment::Unique => write!(out, "{}", unique_number(printer.function, asm)),
-        };
-    }
-    out
+    let bindings = printer.code.asms[asm].bindings;
+    template::expand(printer, asm, |out, argument, modifier| {
+        operand(out, printer, bindings, argument, modifier)
+    })
 }
 
 fn operand(
@@ -140,11 +48,7 @@ fn operand(
     argument: Argument,
     modifier: Option<char>,
 ) -> fmt::Result {
-    let reg = |choice| match choice {
-        Choice::Fixed(reg) => reg,
-        Choice::Bound(binding) => printer.code.bindings.get(bindings)[binding].reg,
-        Choice::Unknown => unreachable!("selection places every operand"),
-    };
+    let reg = |choice: Choice| choice.register(&printer.code.bindings, bindings);
     let star = if modifier == Some('A') { "*" } else { "" };
     let dollar = if matches!(modifier, Some('c' | 'n' | 'a' | 'P' | 'p')) {
         ""

@@ -4,10 +4,10 @@ use quad_ir::{BinaryOp, Binding, GlobalId, Op, SlotId, Value};
 use quad_target::System;
 
 use super::Selector;
-use super::value::MOST_FOLDED;
 use crate::machine::code::RoutineId;
 use crate::machine::frame::{STACK_ALIGN, SlotKind};
 use crate::machine::register::Reg;
+use crate::machine::select::value::MOST_FOLDED;
 use crate::x64::inst::{Address, Base, Inst, Operand};
 use crate::x64::opcode::AluOp;
 use crate::x64::register::{RAX, Size};

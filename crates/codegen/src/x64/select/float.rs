@@ -23,20 +23,6 @@ fn by_precision(ty: Type, single: SseOp, double: SseOp) -> SseOp {
     if ty == Type::F32 { single } else { double }
 }
 
-/// What libgcc calls a type in the names of its functions.
-fn mode(ty: Type) -> &'static str {
-    match ty {
-        Type::F16 => "hf",
-        Type::F32 => "sf",
-        Type::F64 => "df",
-        Type::F80 => "xf",
-        Type::F128 => "tf",
-        Type::I128 => "ti",
-        Type::I64 => "di",
-        _ => "si",
-    }
-}
-
 /// Whether converting between these types is left to libgcc.
 fn is_soft(from: Type, to: Type) -> bool {
     [from, to]
@@ -69,16 +55,16 @@ impl Selector<'_> {
             return;
         }
         let ty = self.ty(value);
-        let (name, single, double) = match op {
-            BinaryOp::FAdd => ("__addtf3", SseOp::Addss, SseOp::Addsd),
-            BinaryOp::FSub => ("__subtf3", SseOp::Subss, SseOp::Subsd),
-            BinaryOp::FMul => ("__multf3", SseOp::Mulss, SseOp::Mulsd),
-            BinaryOp::FDiv => ("__divtf3", SseOp::Divss, SseOp::Divsd),
+        let (single, double) = match op {
+            BinaryOp::FAdd => (SseOp::Addss, SseOp::Addsd),
+            BinaryOp::FSub => (SseOp::Subss, SseOp::Subsd),
+            BinaryOp::FMul => (SseOp::Mulss, SseOp::Mulsd),
+            BinaryOp::FDiv => (SseOp::Divss, SseOp::Divsd),
             _ => return self.unsupported(op.name(), ty),
         };
         match ty {
             Type::F16 => self.unsupported(op.name(), ty),
-            Type::F128 => self.compute_by_routine(value, name, &[left, right]),
+            Type::F128 => self.binary_by_routine(value, op, left, right),
             _ => {
                 let (left, right) = if op.is_commutative() {
                     self.commute(left, right)
@@ -129,18 +115,7 @@ impl Selector<'_> {
             Type::F16 => self.unsupported(op.name(), ty),
             Type::F80 => self.x87_compare(first, second, is_quiet),
             Type::F128 => {
-                let name = if op == FUnordered {
-                    "unord"
-                } else {
-                    &op.name()[1..]
-                };
-                let answer = self.temporary();
-                self.call_routine(
-                    &format!("__{name}tf2"),
-                    &[left.into(), right.into()],
-                    Type::I32,
-                    Some(answer),
-                );
+                let answer = self.compare_by_routine(op, left, right);
                 self.compare_reg_with(Size::Long, answer, 0);
                 return integer_condition(op);
             }
@@ -209,21 +184,7 @@ impl Selector<'_> {
                 self.load(value, address);
             }
             FloatResize if from == to => self.copy(value, operand),
-            _ if is_soft(from, to) => {
-                let (verb, suffix) = match op {
-                    SignedToFloat => ("float", ""),
-                    UnsignedToFloat => ("floatun", ""),
-                    FloatToSigned => ("fix", ""),
-                    FloatToUnsigned => ("fixuns", ""),
-                    _ if to.bits() > from.bits() => ("extend", "2"),
-                    _ => ("trunc", "2"),
-                };
-                self.compute_by_routine(
-                    value,
-                    &format!("__{verb}{}{}{suffix}", mode(from), mode(to)),
-                    &[operand],
-                );
-            }
+            _ if is_soft(from, to) => self.convert_by_routine(value, op, operand),
             _ if from == Type::F80 || to == Type::F80 => self.x87_convert(value, operand),
             // These write only part of their register. Writing one that is ready spares a wait for
             // its old contents.

@@ -4,12 +4,12 @@ use quad_ir::{Access, Conversion, Op, Ordering, Type, Value, eval};
 
 use quad_target::Feature;
 
-use super::call::Argument;
 use super::float::move_op;
 use super::integer::{alu_op, extension};
 use super::{Selector, class_of, exact_size};
-use crate::Level;
 use crate::machine::register::{Class, Reg};
+use crate::machine::select::call::Argument;
+use crate::machine::select::memory::{chunk_type, chunks};
 use crate::x64::inst::{Address, Inst, Sign, Source};
 use crate::x64::opcode::{AluOp, AtomicOp, Bare, MemoryOp, SseOp};
 use crate::x64::register::{RAX, Size};
@@ -18,21 +18,6 @@ use crate::x64::vector::VectorOp;
 /// Up to this size a copy goes by eight bytes. A wider load would stall on the narrow stores that
 /// just wrote a struct.
 const LARGEST_SCALAR_COPY: u32 = 16;
-
-/// The offsets and widths of the fewest moves that cover `size` bytes. The last may overlap the one
-/// before it.
-fn chunks(size: u32, widest: u32) -> impl Iterator<Item = (i32, u32)> {
-    let mut done = 0;
-    std::iter::from_fn(move || {
-        if done == size {
-            return None;
-        }
-        let rest = size - done;
-        let width = rest.next_power_of_two().min(widest).min(1 << size.ilog2());
-        done = size.min(done + width);
-        Some(((done - width) as i32, width))
-    })
-}
 
 impl Selector<'_> {
     /// Makes `value` what is at `address`.
@@ -152,11 +137,8 @@ impl Selector<'_> {
 
     /// Whether a vector is moved by the instructions of AVX. One that no register can hold is an error.
     pub(super) fn holds_with_avx(&mut self, ty: Type) -> bool {
-        if ty.size() > self.options.target.features.vector_size() {
-            self.fail(format!(
-                "the type '{}' needs a target with wider vector registers",
-                ty.name()
-            ));
+        if ty.size() > 16 {
+            self.check_vector_size(ty);
         }
         ty.size() > 16 || self.has(Feature::Avx)
     }
@@ -224,15 +206,6 @@ impl Selector<'_> {
             src,
         });
         true
-    }
-
-    /// The most bytes that are copied or filled without a call.
-    fn largest_inline(&self) -> u32 {
-        if self.options.level == Level::Size {
-            64
-        } else {
-            192
-        }
     }
 
     pub(super) fn copy_memory(&mut self, destination: Address, source: Address, size: u32) {
@@ -333,29 +306,5 @@ impl Selector<'_> {
         };
         let address = self.address(address, 0);
         self.emit(Inst::Memory { op, address });
-    }
-}
-
-fn chunk_type(width: u32) -> Type {
-    match Type::integer_of_size(width.into()) {
-        Some(Type::I128) | None => Type::V128,
-        Some(integer) => integer,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::chunks;
-
-    #[test]
-    fn chunks_cover_every_byte_and_no_other() {
-        for size in 0..100 {
-            let mut covered = vec![false; size as usize];
-            for (offset, width) in chunks(size, 16) {
-                covered[offset as usize..][..width as usize].fill(true);
-            }
-            assert!(covered.iter().all(|&is_covered| is_covered), "{size} bytes");
-        }
-        assert_eq!(Vec::from_iter(chunks(7, 16)), [(0, 4), (3, 4)]);
     }
 }

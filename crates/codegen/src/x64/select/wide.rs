@@ -6,36 +6,14 @@ use super::condition::integer_condition;
 use super::integer::alu_op;
 use super::{Selector, exact_size};
 use crate::machine::register::Reg;
+use crate::machine::select::value::Pair;
 use crate::x64::inst::{Inst, Operand, Sign, Source};
 use crate::x64::opcode::{AluOp, CompareOp, Condition, NegateOp, ShiftOp};
 use crate::x64::register::Size;
 
-/// The lower half and the upper.
-pub type Pair = (Reg, Reg);
-
 const QUAD: Size = Size::Quad;
 
 impl Selector<'_> {
-    pub(super) fn pair(&mut self, value: Value) -> Pair {
-        if self.op(value).is_floating() {
-            let bits = self.function.constant(value).unwrap_or(0);
-            return (
-                self.constant(QUAD, bits as i64),
-                self.constant(QUAD, (bits >> 64) as i64),
-            );
-        }
-        (self.demand(value, 0), self.demand(value, 1))
-    }
-
-    pub(super) fn define_pair(&mut self, value: Value, (low, high): Pair) {
-        let dst = self.result(value);
-        self.emit(Inst::Copy { dst, src: low });
-        self.emit(Inst::Copy {
-            dst: dst.plus(1),
-            src: high,
-        });
-    }
-
     /// Widens an integer of at most 64 bits to 64.
     fn half(&mut self, sign: Sign, operand: Value) -> Reg {
         match exact_size(self.ty(operand)) {
@@ -122,10 +100,7 @@ impl Selector<'_> {
             BinaryOp::Shl => self.wide_shift(ShiftOp::Left, left, right),
             BinaryOp::LShr => self.wide_shift(ShiftOp::Right, left, right),
             BinaryOp::AShr => self.wide_shift(ShiftOp::SignedRight, left, right),
-            BinaryOp::SDiv => return self.compute_by_routine(value, "__divti3", &[left, right]),
-            BinaryOp::UDiv => return self.compute_by_routine(value, "__udivti3", &[left, right]),
-            BinaryOp::SRem => return self.compute_by_routine(value, "__modti3", &[left, right]),
-            BinaryOp::URem => return self.compute_by_routine(value, "__umodti3", &[left, right]),
+            _ if op.is_division() => return self.binary_by_routine(value, op, left, right),
             _ => return self.unsupported(op.name(), Type::I128),
         };
         self.define_pair(value, result);

@@ -29,7 +29,10 @@ pub fn result_pieces(passing: &Passing) -> Option<Pieces> {
         Passing::Scalar(Type::Void) => Pieces::default(),
         Passing::Scalar(Type::I128) => pair(Type::I64, Type::I64),
         Passing::Scalar(ty) => single(ty),
-        Passing::Pair(first, second) => pair(first, second),
+        Passing::Tuple(tuple) => match *tuple.as_slice() {
+            [first, second] => pair(first, second),
+            _ => return None,
+        },
         Passing::Aggregate(ref layout) => aggregate_pieces(layout)?,
     })
 }

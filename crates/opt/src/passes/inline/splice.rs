@@ -99,7 +99,7 @@ fn enter(
     let exit = match signature.result {
         Passing::Scalar(Type::Void) | Passing::Aggregate(_) => edit::add_block(function, &[], loc),
         Passing::Scalar(ty) => edit::add_block(function, &[ty], loc),
-        Passing::Pair(first, second) => edit::add_block(function, &[first, second], loc),
+        Passing::Tuple(tuple) => edit::add_block(function, tuple.as_slice(), loc),
     };
     let target = function.tracing_inlined(body, loc, |function| {
         copy_body(body, function, &arguments, exit)

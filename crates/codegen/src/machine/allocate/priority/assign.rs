@@ -68,7 +68,8 @@ impl Assignment {
     pub fn compute<I: Instruction>(&mut self, context: &Context<I>, ranges: &mut LiveRanges) {
         let Context { code, liveness, .. } = *context;
         self.point_count = liveness.point_count();
-        self.allocatable = code.frame.allocatable::<I>() - RegSet::of(I::REGISTERS.spare);
+        let unavailable = RegSet::of(I::REGISTERS.spare) | code.frame.vectors.withheld;
+        self.allocatable = code.frame.allocatable::<I>() - unavailable;
         self.caller_saved = I::REGISTERS.caller_saved | code.frame.vectors.extra_registers;
         self.used = RegSet::EMPTY;
         self.busy.copy_from(&liveness.claimed);

@@ -4,8 +4,10 @@
 //! and the allocator sees something like a call. That way it need know nothing of early clobbers
 //! or of sets of registers.
 
+use super::Choice;
+use crate::machine::isa::Instruction;
+use crate::machine::operands::{Binding, Role};
 use crate::machine::register::{Class, Reg, RegSet};
-use crate::x64::register::{ALLOCATABLE, CALLER_SAVED, RSP};
 
 pub const TOO_FEW: &str =
     "the operands of this asm statement need more registers than it leaves them";
@@ -38,9 +40,9 @@ impl Held {
     }
 }
 
-pub fn needs_choosing(held: &[Held]) -> bool {
+pub fn needs_choosing<I: Instruction>(held: &[Held]) -> bool {
     let takes_any = |held: &Held| {
-        let is_whole_class = |class| held.allowed == ALLOCATABLE.in_class(class);
+        let is_whole_class = |class| held.allowed == I::REGISTERS.allocatable.in_class(class);
         is_whole_class(Class::General) || is_whole_class(Class::Vector)
     };
     held.len() > MOST_FREE_OPERANDS
@@ -50,12 +52,12 @@ pub fn needs_choosing(held: &[Held]) -> bool {
 }
 
 /// Gives each operand a register, starting with those that have the least choice.
-pub fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
+pub fn choose<I: Instruction>(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
     let mut order = Vec::from_iter(0..held.len());
     order.retain(|&index| !matches!(held[index].kind, Kind::Tied(_)));
     order.sort_by_key(|&index| held[index].allowed.len());
     // The registers that are taken as the statement starts, and as it ends.
-    let mut taken_before = clobbers | RegSet::of(RSP);
+    let mut taken_before = clobbers | RegSet::of(I::REGISTERS.entry_anchor.reg);
     let mut taken_after = taken_before;
     for index in order {
         let Held {
@@ -77,7 +79,7 @@ pub fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
             free = free - taken_after;
         }
         let unshared = free - taken_before - taken_after;
-        let preferences = [unshared & CALLER_SAVED, unshared, free];
+        let preferences = [unshared & I::REGISTERS.caller_saved, unshared, free];
         let Some(choice) = preferences.into_iter().find_map(RegSet::first) else {
             return Err(TOO_FEW.into());
         };
@@ -93,4 +95,38 @@ pub fn choose(held: &mut [Held], clobbers: RegSet) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Lists the registers for the allocator, and tells `place` where each operand can find its own.
+pub fn bindings(all: &[Held], mut place: impl FnMut(usize, Choice)) -> Vec<Binding> {
+    let mut list = Vec::new();
+    let mut push = |held: &Held, role| {
+        let choice = held.chosen.map_or(Choice::Bound(list.len()), Choice::Fixed);
+        place(held.operand, choice);
+        list.push(Binding {
+            reg: held.reg,
+            role,
+        });
+    };
+    for output in all.iter().filter(|held| held.is_output()) {
+        let tied = all
+            .iter()
+            .find(|held| held.kind == Kind::Tied(output.operand));
+        match (output.chosen, tied) {
+            (Some(physical), _) => push(output, Role::WriteIn(physical)),
+            (None, None) => push(output, Role::Write),
+            (None, Some(tied)) => {
+                push(output, Role::Overwrite);
+                push(tied, Role::Read);
+            }
+        }
+    }
+    for input in all.iter().filter(|held| !held.is_output()) {
+        match (input.chosen, input.kind) {
+            (Some(physical), _) => push(input, Role::ReadIn(physical)),
+            (None, Kind::Input) => push(input, Role::Read),
+            (None, _) => {}
+        }
+    }
+    list
 }

@@ -1,15 +1,13 @@
 //! Asm statements: fetches their inputs, and collects their outputs.
 
-mod registers;
-
 use quad_ir::{AsmId, AsmOperand, InlineAsm, Op, Type, Value, ValueList};
 use quad_target::{Feature, System};
 
-use self::registers::{Held, Kind, choose, needs_choosing};
 use super::{Selector, class_of, exact_size};
 use crate::RelocationModel;
+use crate::machine::asm::registers::{self, Held, Kind, choose, needs_choosing};
 use crate::machine::frame::SlotKind;
-use crate::machine::operands::{Binding, Role};
+use crate::machine::operands::Binding;
 use crate::machine::register::{Class, Reg, RegSet};
 use crate::x64::inline_asm::constraint::{self, Constraint};
 use crate::x64::inline_asm::{Argument, Choice, Statement, template};
@@ -57,41 +55,14 @@ impl Plan {
 
     /// Lists the registers for the allocator, and tells each argument where to find its own.
     fn bindings(&mut self) -> Vec<Binding> {
-        let mut list = Vec::new();
-        let mut push = |held: &Held, role| {
+        registers::bindings(&self.held, |operand, chosen| {
             if let Argument::Register(choice, _)
             | Argument::Wide(choice, _)
-            | Argument::MemoryAt(choice) = &mut self.arguments[held.operand]
+            | Argument::MemoryAt(choice) = &mut self.arguments[operand]
             {
-                *choice = held.chosen.map_or(Choice::Bound(list.len()), Choice::Fixed);
+                *choice = chosen;
             }
-            list.push(Binding {
-                reg: held.reg,
-                role,
-            });
-        };
-        for output in self.held.iter().filter(|held| held.is_output()) {
-            let tied = self
-                .held
-                .iter()
-                .find(|held| held.kind == Kind::Tied(output.operand));
-            match (output.chosen, tied) {
-                (Some(physical), _) => push(output, Role::WriteIn(physical)),
-                (None, None) => push(output, Role::Write),
-                (None, Some(tied)) => {
-                    push(output, Role::Overwrite);
-                    push(tied, Role::Read);
-                }
-            }
-        }
-        for input in self.held.iter().filter(|held| !held.is_output()) {
-            match (input.chosen, input.kind) {
-                (Some(physical), _) => push(input, Role::ReadIn(physical)),
-                (None, Kind::Input) => push(input, Role::Read),
-                (None, _) => {}
-            }
-        }
-        list
+        })
     }
 }
 
@@ -119,29 +90,18 @@ impl Selector<'_> {
         }
         let mut plan = self.plan(value, asm, inputs)?;
         let fragments = template::parse(&asm.template, &plan.arguments, edges.len())?;
-        let is_fixed =
-            !edges.is_empty() || !clobbers.registers.is_empty() || needs_choosing(&plan.held);
+        let is_fixed = !edges.is_empty()
+            || !clobbers.registers.is_empty()
+            || needs_choosing::<Inst>(&plan.held);
         if is_fixed {
-            choose(&mut plan.held, clobbers.registers)?;
+            choose::<Inst>(&mut plan.held, clobbers.registers)?;
         }
         let list = plan.bindings();
         let chosen = RegSet::from_iter(plan.held.iter().filter_map(|held| held.chosen));
         let leftovers = self.push_x87_inputs(&mut plan, asm, clobbers.x87_depth);
 
-        // Nothing can follow a statement with labels in its own block, so each edge takes the
-        // outputs afresh.
-        let (writes, reads) = list.split_at(list.iter().take_while(|it| !it.is_read()).count());
-        let mut targets = Vec::new();
-        for &edge in edges {
-            targets.push(self.side_block(|this| {
-                this.emit_bind(writes, RegSet::EMPTY);
-                this.collect_outputs(&plan, leftovers);
-                this.jump(edge);
-            }));
-        }
-        let own = if edges.is_empty() { &list } else { reads };
-        let bindings = self.code.bindings.add(own, chosen | clobbers.registers);
-        let targets = self.code.targets.push_all(targets);
+        let collect = |this: &mut Self| this.collect_outputs(&plan, leftovers);
+        let (bindings, targets) = self.bind_asm(&list, chosen | clobbers.registers, edges, collect);
         let id = self.code.asms.push(Statement {
             fragments,
             arguments: plan.arguments.clone(),
@@ -241,22 +201,10 @@ impl Selector<'_> {
                         Argument::MemoryAt(Choice::Unknown)
                     }
                 },
-                AsmOperand::Immediate => {
-                    let input = next_input();
-                    match self.op(input) {
-                        Op::Const(integer) => Argument::Integer(integer),
-                        Op::GlobalAddress { global, offset }
-                            if !global.binding.is_thread_local() =>
-                        {
-                            Argument::Symbol(global.id, offset)
-                        }
-                        _ => {
-                            return Err(format!(
-                                "operand {index} of this asm statement must be a constant"
-                            ));
-                        }
-                    }
-                }
+                AsmOperand::Immediate => match self.asm_constant(next_input(), index)? {
+                    (Some(global), offset) => Argument::Symbol(global, offset as i32),
+                    (None, integer) => Argument::Integer(integer),
+                },
             };
             plan.arguments.push(argument);
         }

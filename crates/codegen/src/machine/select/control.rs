@@ -4,14 +4,12 @@ use quad_base::{IdRange, IdVec};
 use quad_ir::{BlockId, Edge, Likelihood, Op, Passing, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Selector, label};
+use super::{Select, Selector, Targets, label};
 use crate::machine::code::Label;
-use crate::machine::frame::SlotKind;
+use crate::machine::isa::Basic;
 use crate::machine::register::Reg;
-use crate::x64::inst::{Address, Inst};
-use crate::x64::register::Size;
 
-impl<'a> Selector<'a> {
+impl<'a, P: Select> Selector<'a, P> {
     /// Emits the end of a block, and gives the instructions that come before what it covered.
     pub(super) fn terminator(&mut self, block: BlockId) -> &'a [Value] {
         let (&terminator, body) = self
@@ -23,7 +21,7 @@ impl<'a> Selector<'a> {
             && let Some(position) = self.tail_call_position(block, body)
         {
             self.move_to(body[position]);
-            self.tail_call(body[position]);
+            P::tail_call(self, body[position]);
             return &body[..position];
         }
         self.move_to(terminator);
@@ -36,18 +34,13 @@ impl<'a> Selector<'a> {
             } => {
                 let if_false = self.edge(edges[1], likelihood == Likelihood::Likely);
                 let if_true = self.edge(edges[0], likelihood == Likelihood::Unlikely);
-                let condition = self.test(condition);
-                self.emit(Inst::Branch {
-                    condition,
-                    if_true,
-                    if_false,
-                });
+                P::branch(self, condition, Targets { if_true, if_false });
             }
             Op::Switch { value, cases } => self.switch(value, &self.function.cases[cases], edges),
             Op::IndirectJump(target) => self.indirect_jump(target, edges),
-            Op::AsmGoto { asm, operands } => self.asm(terminator, asm, operands),
+            Op::AsmGoto { asm, operands } => P::asm_goto(self, terminator, asm, operands),
             Op::Return(values) => self.guarded_return(&self.function.operands[values]),
-            _ => self.emit(Inst::Unreachable),
+            _ => self.emit_basic(Basic::Unreachable),
         }
         body
     }
@@ -72,7 +65,7 @@ impl<'a> Selector<'a> {
             (Passing::Scalar(_), &[only]) => {
                 only == call && !function.signature.has_aggregate_result()
             }
-            (Passing::Pair(..), [_, _]) => (0..)
+            (Passing::Tuple(types), _) if types.as_slice().len() == returned.len() => (0..)
                 .zip(returned)
                 .all(|(index, it)| self.op(it) == Op::Output { of: call, index }),
             _ => false,
@@ -82,7 +75,7 @@ impl<'a> Selector<'a> {
 
     /// Where to send one of several edges: to its target, or to a block that passes its arguments
     /// and holds its moves.
-    pub(super) fn edge(&mut self, edge: Edge, is_unlikely: bool) -> Label {
+    pub fn edge(&mut self, edge: Edge, is_unlikely: bool) -> Label {
         let is_critical = self.is_thorough && self.survey.predecessor_counts[edge.target] > 1;
         let target = if is_critical || !edge.args.is_empty() {
             self.edge_block(edge)
@@ -93,44 +86,39 @@ impl<'a> Selector<'a> {
         target
     }
 
-    pub(super) fn edge_block(&mut self, edge: Edge) -> Label {
+    pub fn edge_block(&mut self, edge: Edge) -> Label {
         self.side_block(|this| this.jump(edge))
     }
 
     #[inline]
-    pub(super) fn jump(&mut self, edge: Edge) {
+    pub fn jump(&mut self, edge: Edge) {
         if edge.args.is_empty() {
-            return self.emit(Inst::jump(label(edge.target)));
+            return self.emit_basic(Basic::Jump(label(edge.target)));
         }
         let args = &self.function.operands[edge.args];
         let mut regs: SmallVec<[Reg; 8]> = SmallVec::new();
-        let mut staged = Vec::new();
-        for (&arg, &param) in args.iter().zip(self.function.params_of(edge.target)) {
+        let mut has_memory = false;
+        for &arg in args {
             match self.ty(arg) {
                 Type::I128 => regs.extend(<[Reg; 2]>::from(self.pair(arg))),
-                // The parameters all change at once, so each argument is first put aside.
-                Type::F80 => {
-                    let aside = Address::slot(self.code.frame.new_slot(16, SlotKind::Local));
-                    self.store_value(arg, aside);
-                    staged.push((self.result(param), aside));
-                }
+                Type::F80 => has_memory = true,
                 _ => regs.push(self.reg(arg)),
             }
         }
-        for (param, aside) in staged {
-            self.load_reg(Type::F80, param, aside);
+        if has_memory {
+            P::pass_in_memory(self, args, self.function.params_of(edge.target));
         }
         // The local allocator passes arguments one by one, which must not change any that are still
         // to go.
         if !self.is_thorough && regs.len() > 1 {
             for reg in &mut regs {
                 let dst = self.code.new_reg(self.code.virtuals[reg.index()].class);
-                self.emit(Inst::Copy { dst, src: *reg });
+                self.emit_basic(Basic::Copy { dst, src: *reg });
                 *reg = dst;
             }
         }
         let args = self.code.regs.push_all(regs);
-        self.emit(Inst::Jump {
+        self.emit_basic(Basic::Pass {
             target: label(edge.target),
             args,
         });
@@ -169,11 +157,6 @@ impl<'a> Selector<'a> {
             }
         }
         let targets = self.code.targets.push_all(targets);
-        let target = self.reg_or_memory(target, Size::Quad);
-        self.emit(Inst::JumpIndirect {
-            target,
-            targets,
-            is_untracked: false,
-        });
+        P::jump_indirect(self, target, targets);
     }
 }

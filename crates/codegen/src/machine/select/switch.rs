@@ -1,22 +1,20 @@
 //! Switches. A binary search finds the right cluster of cases, and a comparison, a bit test or a
 //! table tells its cases apart.
 
-use quad_ir::{Case, Edge, Op, Value};
+use quad_ir::{Case, Comparison, Edge, Op, Type, Value};
 
-use super::{Selector, register_size};
+use super::{Select, Selector, Targets};
 use crate::machine::code::Label;
+use crate::machine::isa::Basic;
 use crate::machine::register::Reg;
 use crate::machine::switch::{Cluster, Method, clusters, few_edges, merged, table_edges};
-use crate::x64::inst::{Address, Base, Inst, Operand, Sign};
-use crate::x64::opcode::{AluOp, CompareOp, Condition};
-use crate::x64::register::Size;
 
 /// The most clusters that are tried one after another.
 const LONGEST_CHAIN: usize = 3;
 
 struct Switch<'a> {
     reg: Reg,
-    size: Size,
+    ty: Type,
     edges: &'a [Edge],
     /// No value takes the default.
     is_exhaustive: bool,
@@ -24,17 +22,17 @@ struct Switch<'a> {
     table_targets: Vec<Option<(usize, Label)>>,
 }
 
-impl Selector<'_> {
+impl<P: Select> Selector<'_, P> {
     pub(super) fn switch(&mut self, value: Value, cases: &[Case], edges: &[Edge]) {
         let reg = self.reg(value);
-        let size = register_size(self.ty(value));
+        let ty = self.ty(value);
         self.share(reg);
         let default = self.function.insts_of(edges[0].target);
         let is_exhaustive =
             self.is_thorough && default.len() == 1 && self.op(default[0]) == Op::Unreachable;
         let mut switch = Switch {
             reg,
-            size,
+            ty,
             edges,
             is_exhaustive,
             table_targets: vec![None; edges.len()],
@@ -67,12 +65,9 @@ impl Selector<'_> {
             let (lower, upper) = clusters.split_at(clusters.len() / 2);
             let if_false = self.search_block(switch, upper);
             let if_true = self.search_block(switch, lower);
-            self.compare_reg_with(switch.size, switch.reg, upper[0].cases[0].low);
-            return self.emit(Inst::Branch {
-                condition: Condition::Less,
-                if_true,
-                if_false,
-            });
+            let operands = (switch.reg, upper[0].cases[0].low);
+            let targets = Targets { if_true, if_false };
+            return P::compare_and_branch(self, Comparison::SLess, switch.ty, operands, targets);
         }
         // The cluster with the most cases is the best guess.
         let Some(chosen) = (0..clusters.len())
@@ -87,7 +82,7 @@ impl Selector<'_> {
 
     /// A value that is outside `cluster` goes on to `rest`.
     fn try_cluster(&mut self, switch: &mut Switch, cluster: Cluster, rest: &[Cluster]) {
-        let Switch { reg, size, .. } = *switch;
+        let Switch { reg, ty, .. } = *switch;
         let Cluster { cases, method } = cluster;
         let mut low = cases[0].low;
         let high = cases[cases.len() - 1].high;
@@ -98,12 +93,8 @@ impl Selector<'_> {
         if method == Method::Compare && low == high {
             let if_false = self.search_block(switch, rest);
             let if_true = self.case_target(switch, cases[0].edge);
-            self.compare_reg_with(size, reg, low);
-            return self.emit(Inst::Branch {
-                condition: Condition::Equal,
-                if_true,
-                if_false,
-            });
+            let targets = Targets { if_true, if_false };
+            return P::compare_and_branch(self, Comparison::Equal, ty, (reg, low), targets);
         }
         // Counting from zero saves a subtraction.
         let is_near_zero = match method {
@@ -114,19 +105,7 @@ impl Selector<'_> {
         if is_near_zero && rest.is_empty() {
             low = 0;
         }
-        let index = match self.constant_source(size, low.wrapping_neg()).into() {
-            Operand::Immediate(0) => self.make(|dst| Inst::Mov {
-                size,
-                dst,
-                src: reg.into(),
-            }),
-            Operand::Immediate(offset) => self.make(|dst| Inst::Lea {
-                size,
-                dst,
-                src: Address::at(reg, offset),
-            }),
-            offset => self.alu(AluOp::Add, size, reg, offset),
-        };
+        let index = P::subtract(self, ty, reg, low);
         if method != Method::Compare {
             self.share(index);
         }
@@ -138,12 +117,9 @@ impl Selector<'_> {
             Method::Compare => self.case_target(switch, cases[0].edge),
             _ => self.side_block(|this| this.dispatch(switch, cluster, index, low)),
         };
-        self.compare_reg_with(size, index, high.wrapping_sub(low));
-        self.emit(Inst::Branch {
-            condition: Condition::BelowEqual,
-            if_true,
-            if_false,
-        });
+        let operands = (index, high.wrapping_sub(low));
+        let targets = Targets { if_true, if_false };
+        P::compare_and_branch(self, Comparison::ULessEqual, ty, operands, targets);
     }
 
     /// Tells apart the cases of a cluster. `index` is the value less `low`, and is in range.
@@ -177,18 +153,7 @@ impl Selector<'_> {
                 bits |= 1 << (value - low);
             }
         }
-        let mask = self.constant(Size::Quad, bits);
-        self.emit(Inst::Compare {
-            op: CompareOp::BitTest,
-            size: Size::Quad,
-            left: mask,
-            right: index.into(),
-        });
-        self.emit(Inst::Branch {
-            condition: Condition::Below,
-            if_true,
-            if_false,
-        });
+        P::branch_on_bit(self, bits, index, Targets { if_true, if_false });
     }
 
     /// If the edges differ only in the integer constants that they pass, reads those from tables
@@ -230,17 +195,10 @@ impl Selector<'_> {
             for integer in column(position).filter_map(|arg| function.integer(arg)) {
                 constants.extend(&integer.to_le_bytes()[..ty.size() as usize]);
             }
-            let table = self.address_in_reg(Address::new(Base::Constants, start as i32));
-            let dst = self.temporary();
-            self.load_reg(
-                ty,
-                dst,
-                Address::indexed(table, index, ty.size().ilog2() as u8),
-            );
-            regs.push(dst);
+            regs.push(P::load_element(self, ty, start as i32, index));
         }
         let args = self.code.regs.push_all(regs);
-        self.emit(Inst::Jump {
+        self.emit_basic(Basic::Pass {
             target: super::label(first.target),
             args,
         });
@@ -261,21 +219,7 @@ impl Selector<'_> {
             switch.table_targets[edge as usize] = Some((number, *target));
         }
         let targets = self.code.targets.push_all(targets);
-        let table = Address::new(Base::Table(self.code.tables.push(targets)), 0);
-        let table = self.address_in_reg(table);
-        let src = Address::indexed(table, index, 2).into();
-        let distance = self.make(|dst| Inst::Extend {
-            sign: Sign::Signed,
-            from: Size::Long,
-            to: Size::Quad,
-            dst,
-            src,
-        });
-        let target = self.alu(AluOp::Add, Size::Quad, distance, table).into();
-        self.emit(Inst::JumpIndirect {
-            target,
-            targets,
-            is_untracked: self.options.marks_branch_targets,
-        });
+        let table = self.code.tables.push(targets);
+        P::jump_through(self, table, index);
     }
 }
