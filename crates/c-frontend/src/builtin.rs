@@ -127,6 +127,12 @@ pub enum Machine {
     Pause,
     Timestamp,
     ThreadPointer,
+    /// Makes the instructions that were stored in a range of memory ready to run.
+    ClearCache,
+    ReadFloatControl,
+    WriteFloatControl,
+    ReadFloatStatus,
+    WriteFloatStatus,
     /// Puts the registers that a callee must preserve on the stack, where a garbage collector can see them.
     SaveRegisters,
     DetectProcessor,
@@ -286,7 +292,7 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("setjmp", Fixed(SetJump, "int: void*")),
     ("longjmp", Fixed(LongJump, "void: void* int")),
     ("va_start", Generic(VaStart)),
-    ("va_copy", Fixed(VaCopy, "void: va_list va_list")),
+    ("va_copy", Fixed(VaCopy, "void: va_list* va_list*")),
     ("va_end", Rule::Nothing),
     ("va_arg_pack", Fixed(VaArgPack, "int:")),
     ("va_arg_pack_len", Fixed(VaArgPackLength, "int:")),
@@ -299,7 +305,6 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("LINE", Rule::Line),
     ("FILE", Rule::File),
     ("FUNCTION", Rule::FunctionName),
-    ("__clear_cache", Rule::Nothing),
 ];
 
 /// Makes the rule for the version of a function for one floating type.

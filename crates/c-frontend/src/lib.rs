@@ -42,8 +42,8 @@ pub struct Options {
     pub target: Target,
     /// `-fgnu89-inline`. The dialects of C89 have it anyway.
     pub gnu89_inline: bool,
-    /// `-funsigned-char`
-    pub unsigned_char: bool,
+    /// `-fsigned-char` or `-funsigned-char`. Without either, the target decides.
+    pub signed_char: Option<bool>,
     /// `-fshort-enums`
     pub short_enums: bool,
     /// `-fno-builtin` or `-ffreestanding`: a name from the C library means nothing special.

@@ -361,6 +361,9 @@ pub(crate) fn signature(text: &str, real: FloatKind, types: &mut Types) -> Ty {
             "real" => Ty::float(real),
             "complex" => types.intern(TypeKind::Complex(Ty::float(real))),
             "size" => types.size_t(),
+            "va_list" if word.contains('*') || !types.target().c_types().va_list.is_array => types
+                .pointee(types.va_list_pointer)
+                .expect("it is a pointer"),
             "va_list" => types.va_list_pointer,
             other => unreachable!("the tables have no type '{other}'"),
         };

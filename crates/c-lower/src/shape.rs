@@ -128,8 +128,11 @@ impl Shapes {
             return layout.clone();
         }
         // A typedef's alignment has no say in how an argument is passed.
-        let layout = abi::Convention::of(types.target())
-            .layout(&self.anatomy(types, ty), types.natural_align(ty));
+        let layout = abi::Convention::of(types.target()).layout(
+            &self.anatomy(types, ty),
+            types.natural_align(ty),
+            member_align(types, ty),
+        );
         self.layouts
             .entry(ty.bare())
             .or_insert(Arc::new(layout))
@@ -175,8 +178,13 @@ impl Shapes {
         for member in &types.members[record.members] {
             let offset = member.offset as u32;
             let Some(field) = member.bit_field else {
-                if !matches!(types.kind(member.ty), TypeKind::Array(_, Length::Unknown)) {
+                let is_flexible =
+                    matches!(types.kind(member.ty), TypeKind::Array(_, Length::Unknown));
+                if !is_flexible {
                     members.push((offset, self.anatomy(types, member.ty)));
+                } else if abi::Convention::of(types.target()) == abi::Convention::Aapcs64 {
+                    // It keeps the struct from being homogeneous.
+                    members.push((offset, Arc::new(Anatomy::Bits { size: 0 })));
                 }
                 continue;
             };
@@ -281,6 +289,15 @@ impl Shapes {
             spares_registers: false,
         }
     }
+}
+
+/// The strictest alignment among the members of a record, or else the type's own.
+fn member_align(types: &Types, ty: Ty) -> u32 {
+    let TypeKind::Record(id) = types.kind(ty) else {
+        return types.natural_align(ty);
+    };
+    let members = types.members[types.records[id].members].iter();
+    members.map(|member| member.align).max().unwrap_or(1)
 }
 
 /// gcc takes some bit-fields for plain integers, which matters if packing then misaligns them.

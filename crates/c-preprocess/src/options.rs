@@ -80,6 +80,8 @@ pub struct SearchPath {
     pub omits_own_headers: bool,
     /// The C library's folders, then `-idirafter`.
     pub library: Vec<PathBuf>,
+    /// What to do about a missing header, if the C library's own are known to be missing.
+    pub advice: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]

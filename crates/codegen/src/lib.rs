@@ -4,10 +4,11 @@
 //! without looking at anything else. [`join`] then puts those together with the module's data and
 //! symbols.
 //!
-//! `machine/` holds the algorithms, for any processor. `x64/` holds the instructions of one.
+//! `machine/` holds the algorithms, for any processor. `x64/` and `a64/` each hold the instructions of one.
 //!
 //! This crate is internal to Quad and has no stable interface.
 
+mod a64;
 mod debug;
 mod listing;
 mod machine;
@@ -26,12 +27,15 @@ pub use crate::debug::Debugging;
 pub use crate::listing::{Assembly, FrameContent, FramePart, Line};
 use crate::machine::pipeline::{BackEnd, Pipeline};
 pub use crate::module::join;
-pub use crate::options::{Level, Options, RelocationModel, StackProtector, TlsModel};
+pub use crate::options::{
+    Level, Options, RelocationModel, ReturnSigning, StackProtector, TlsModel,
+};
 
 /// The one place outside a processor's folder that names it.
 fn back_end(target: Target) -> Box<dyn BackEnd> {
     match target.processor {
         Processor::X86_64 => Box::new(Pipeline::<x64::X64>::new()),
+        Processor::Aarch64 => Box::new(Pipeline::<a64::A64>::new()),
     }
 }
 

@@ -64,7 +64,9 @@ pub fn join(
         constructors: module.constructors.iter().map(initializer).collect(),
         destructors: module.destructors.iter().map(initializer).collect(),
         asm: &module.asm,
-        dwarf: debugging.map(|debugging| debug::describe(module, &functions, debugging)),
+        dwarf: debugging.map(|debugging| {
+            debug::describe(module, &functions, debugging, back_end.architecture())
+        }),
     };
     object::write(file, options.product)
 }

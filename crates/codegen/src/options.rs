@@ -1,6 +1,6 @@
 //! What the command line can ask of the back end.
 
-use quad_ir::Rules;
+use quad_ir::{Binding, Rules};
 pub use quad_ir::{StackProtector, TlsModel};
 use quad_object::Product;
 use quad_target::Target;
@@ -33,11 +33,12 @@ pub struct Options {
     pub stack_protector: StackProtector,
     /// The stack grows a page at a time, as `-fstack-clash-protection` asks.
     pub probes_stack: bool,
-    /// Indirect jumps and calls land on `endbr64`, as `-fcf-protection` asks.
+    /// Indirect jumps and calls land on a marker, as `-fcf-protection` and `-mbranch-protection` ask.
     pub marks_branch_targets: bool,
     /// The object says that it can run with a shadow stack, which is the other half of
     /// `-fcf-protection`.
     pub allows_shadow_stack: bool,
+    pub return_signing: ReturnSigning,
     /// Each register allocation is proved right, as `-fchecking` asks. A debug build always does
     /// it.
     pub checks_allocation: bool,
@@ -56,6 +57,32 @@ impl Options {
         self.avoids_tail_calls |= rules.avoids_tail_calls;
         self
     }
+
+    /// How a thread-local with this binding is reached.
+    pub(crate) fn tls_model_for(&self, binding: Binding) -> TlsModel {
+        let least = match (binding, self.relocation_model) {
+            (Binding::InitialExec, _) => TlsModel::InitialExec,
+            (Binding::LocalExec, _) => TlsModel::LocalExec,
+            (_, RelocationModel::Pic) => TlsModel::GeneralDynamic,
+            (Binding::ThreadLocal, _) => TlsModel::LocalExec,
+            _ => TlsModel::InitialExec,
+        };
+        match (self.tls_model, binding) {
+            (Some(asked), Binding::ThreadLocal | Binding::PreemptibleThreadLocal) => {
+                asked.max(least)
+            }
+            _ => least,
+        }
+    }
+}
+
+/// Which functions sign their return address while it is in memory, as `-mbranch-protection` asks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum ReturnSigning {
+    #[default]
+    None,
+    NonLeaf,
+    All,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

@@ -84,6 +84,7 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
     }
     let names = Names::of(options.codegen.target);
     command.args(["-m", names.emulation, "--hash-style=gnu", "--as-needed"]);
+    command.args(names.linker_flags);
     if matches!(image, Image::Pie | Image::Fixed) {
         command.args(["-dynamic-linker", names.dynamic_linker]);
     }
@@ -116,6 +117,7 @@ impl Options {
         };
         let path = std::env::var_os("PATH").unwrap_or_default();
         if self.inputs.iter().all(is_plain)
+            && self.codegen.target.processor == quad_target::Processor::X86_64
             && !self.semantics.has_common_symbols
             && self.link.tool_folders.is_empty()
             && std::env::split_paths(&path).any(|folder| folder.join("ld.gold").is_file())

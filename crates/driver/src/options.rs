@@ -62,6 +62,8 @@ pub struct Options {
     pub debug: DebugInfo,
     /// `-ftime-report`
     pub reports_time: bool,
+    /// `-march=` or `-mcpu=`, where only the assembler has a use for it.
+    pub assembler_model: Option<String>,
     pub assembler_arguments: Vec<OsString>,
     pub link: Link,
     /// The root under which the C library's headers and files are.
@@ -284,7 +286,7 @@ impl Options {
             dialect: self.preprocessor.dialect,
             target: self.codegen.target,
             gnu89_inline: semantics.gnu89_inline == Some(true),
-            unsigned_char: self.has_unsigned_char(),
+            signed_char: Some(!self.has_unsigned_char()),
             short_enums: semantics.short_enums,
             no_builtins: semantics.no_builtins,
             disabled_builtins: semantics.disabled_builtins.clone(),

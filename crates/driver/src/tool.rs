@@ -33,6 +33,7 @@ pub fn assembler_command(
     }
     command
         .args(toolchain::Names::of(options.codegen.target).assembler_flags)
+        .args(&options.assembler_model)
         .args(&options.assembler_arguments)
         .arg("-o")
         .arg(output)
@@ -51,12 +52,9 @@ pub fn run(mut command: Command, out: &mut dyn Write) -> Result<Finished, Error>
             })
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            let package = program
-                .extension()
-                .filter(|&flavour| flavour == "lld" || flavour == "mold")
-                .unwrap_or("binutils".as_ref());
+            let package = toolchain::package_of(&program);
             let error = Error::new(format!("cannot find the program '{}'", program.display()));
-            Err(error.with_help(format!("install the package {}", package.display())))
+            Err(error.with_help(format!("install the package {package}")))
         }
         Err(error) => Err(Error::io("run", &program, &error)),
     }

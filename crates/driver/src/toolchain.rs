@@ -18,6 +18,9 @@ pub struct Names {
     pub dynamic_linker: &'static str,
     /// What chooses the processor on the assembler's command line.
     pub assembler_flags: &'static [&'static str],
+    pub linker_flags: &'static [&'static str],
+    /// What ends the names of Debian's packages for it.
+    debian: &'static str,
 }
 
 impl Names {
@@ -29,9 +32,52 @@ impl Names {
                 emulation: "elf_x86_64",
                 dynamic_linker: "/lib64/ld-linux-x86-64.so.2",
                 assembler_flags: &["--64"],
+                linker_flags: &[],
+                debian: "amd64",
+            },
+            Processor::Aarch64 => Names {
+                processor: "aarch64",
+                multiarch: "aarch64-linux-gnu",
+                emulation: "aarch64linux",
+                dynamic_linker: "/lib/ld-linux-aarch64.so.1",
+                assembler_flags: &["-EL", "-mabi=lp64"],
+                linker_flags: &["--fix-cortex-a53-843419"],
+                debian: "arm64",
             },
         }
     }
+}
+
+/// Debian's package of a linker or an assembler.
+pub fn package_of(program: &Path) -> String {
+    let name = os_text::from_os(program.file_name().unwrap_or_default());
+    match (name.rsplit_once('.'), name.rsplit_once('-')) {
+        (Some((_, flavour @ ("lld" | "mold"))), _) => flavour.into(),
+        (_, Some((triple, _))) => format!("binutils-{}", triple.replace('_', "-")),
+        _ => "binutils".into(),
+    }
+}
+
+/// How to get a library for another processor.
+fn cross_advice(package: &str, target: Target) -> String {
+    let debian = Names::of(target).debian;
+    format!("install {package}-{debian}-cross on Debian, or give a '--sysroot'")
+}
+
+/// What to do if the C library's headers for another processor are missing.
+pub fn advice_for_headers(target: Target, sysroot: Option<&Path>) -> Option<String> {
+    let is_missing = || {
+        !header_folders(target, sysroot)
+            .iter()
+            .any(|folder| folder.join("bits/wordsize.h").exists())
+    };
+    (is_cross(target) && sysroot.is_none() && is_missing())
+        .then(|| cross_advice("libc6-dev", target))
+}
+
+/// Whether the system's own tools and libraries are for another processor.
+fn is_cross(target: Target) -> bool {
+    target.processor != Target::HOST.processor
 }
 
 fn rooted(sysroot: Option<&Path>, path: &str) -> PathBuf {
@@ -39,37 +85,48 @@ fn rooted(sysroot: Option<&Path>, path: &str) -> PathBuf {
 }
 
 pub fn header_folders(target: Target, sysroot: Option<&Path>) -> Vec<PathBuf> {
-    let own = format!("usr/include/{}", Names::of(target).multiarch);
-    let folders = ["usr/local/include", &own, "usr/include"];
-    folders.map(|path| rooted(sysroot, path)).into()
+    let multiarch = Names::of(target).multiarch;
+    let own = format!("usr/include/{multiarch}");
+    let first = if is_cross(target) && sysroot.is_none() {
+        &format!("usr/{multiarch}/include")
+    } else {
+        "usr/local/include"
+    };
+    [first, &own, "usr/include"]
+        .map(|path| rooted(sysroot, path))
+        .into()
 }
 
 pub struct Toolchain {
     /// Those that exist, in the order in which they are searched.
     pub library_folders: Vec<PathBuf>,
+    target: Target,
 }
 
 impl Toolchain {
     pub fn find(options: &Options) -> Self {
+        let target = options.codegen.target;
+        let sysroot = options.sysroot.as_deref();
         let Names {
             processor,
             multiarch,
             ..
-        } = Names::of(options.codegen.target);
-        let system = [
-            &format!("usr/lib/{multiarch}"),
-            &format!("lib/{multiarch}"),
-            "usr/lib64",
-            "lib64",
-            "usr/lib",
-            "lib",
-        ];
-        let system = system.map(|path| rooted(options.sysroot.as_deref(), path));
+        } = Names::of(target);
+        let mut system = vec![format!("usr/lib/{multiarch}"), format!("lib/{multiarch}")];
+        if is_cross(target) && sysroot.is_none() {
+            system.insert(0, format!("usr/{multiarch}/lib"));
+        } else {
+            system.extend(["usr/lib64", "lib64", "usr/lib", "lib"].map(String::from));
+        }
         let mut library_folders = options.link.tool_folders.clone();
-        library_folders.extend(libgcc_folder(processor));
-        library_folders.extend(system);
+        library_folders
+            .extend(libgcc_folder(processor, None).or_else(|| libgcc_folder(processor, sysroot)));
+        library_folders.extend(system.iter().map(|path| rooted(sysroot, path)));
         library_folders.retain(|folder| folder.is_dir());
-        Self { library_folders }
+        Self {
+            library_folders,
+            target,
+        }
     }
 
     pub fn file(&self, name: &str) -> Option<PathBuf> {
@@ -84,18 +141,22 @@ impl Toolchain {
             let is_from_libgcc = ["crtbegin", "crtend", "crtfastmath"]
                 .iter()
                 .any(|start| name.starts_with(start));
-            let packages = if is_from_libgcc {
-                "libgcc-12-dev on Debian, gcc on Fedora"
+            let (package, on_fedora) = if is_from_libgcc {
+                ("libgcc-12-dev", "gcc")
             } else {
-                "libc6-dev on Debian, glibc-devel on Fedora"
+                ("libc6-dev", "glibc-devel")
             };
-            Error::new(format!("cannot find '{name}', which linking needs"))
-                .with_help(format!("install {packages}"))
+            let help = if is_cross(self.target) {
+                cross_advice(package, self.target)
+            } else {
+                format!("install {package} on Debian, {on_fedora} on Fedora")
+            };
+            Error::new(format!("cannot find '{name}', which linking needs")).with_help(help)
         })
     }
 }
 
-/// A program in a `-B` folder, or else its bare name, for `PATH` to find.
+/// A program in a `-B` folder, or else its name for `PATH` to find, which for another processor starts with its triple.
 pub fn program(name: &str, options: &Options) -> PathBuf {
     let name = match &options.link.flavour {
         Some(flavour) if name == "ld" => format!("ld.{flavour}"),
@@ -107,15 +168,20 @@ pub fn program(name: &str, options: &Options) -> PathBuf {
             return path;
         }
     }
+    let target = options.codegen.target;
+    // LLVM's linker and mold serve every processor.
+    if is_cross(target) && !matches!(name.as_str(), "ld.lld" | "ld.mold") {
+        return format!("{}-{name}", Names::of(target).multiarch).into();
+    }
     name.into()
 }
 
 /// The newest `/usr/lib/gcc/PROCESSOR-VENDOR-linux/VERSION` that has libgcc in it.
-fn libgcc_folder(processor: &str) -> Option<PathBuf> {
+fn libgcc_folder(processor: &str, sysroot: Option<&Path>) -> Option<PathBuf> {
     let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten();
     let mut found = Vec::new();
-    for root in ["/usr/lib/gcc", "/usr/lib64/gcc"] {
-        for target in entries(Path::new(root)) {
+    for root in ["usr/lib/gcc", "usr/lib64/gcc", "usr/lib/gcc-cross"] {
+        for target in entries(&rooted(sysroot, root)) {
             let name = os_text::from_os(target.file_name());
             if name.starts_with(processor) && name.contains("linux") {
                 found.extend(entries(&target.path()).map(|version| version.path()));

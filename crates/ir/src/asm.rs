@@ -17,6 +17,18 @@ pub struct InlineAsm {
     pub is_volatile: bool,
 }
 
+impl InlineAsm {
+    /// The constraint of the output that an input is tied to.
+    pub fn output_constraint(&self, index: u32) -> Result<&str, String> {
+        match self.operands.get(index as usize) {
+            Some(AsmOperand::Output { constraint, .. }) => Ok(constraint),
+            _ => Err(format!(
+                "operand {index} of this asm statement is not an output"
+            )),
+        }
+    }
+}
+
 /// Every kind but `Output` consumes the instruction's next operand.
 ///
 /// A constraint is one or more of gcc's register letters, any of which will do (`r`, `a`, `x`, `t`), a register's name

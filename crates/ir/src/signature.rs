@@ -119,7 +119,9 @@ impl Passing {
 pub struct Layout {
     pub size: u32,
     pub align: u32,
-    /// Every scalar inside, if `size` is at most [`Layout::LARGEST_WITH_FIELDS`]. They may overlap or be misaligned.
+    /// The alignment that the ABI goes by, which may leave out what an attribute asks of the whole.
+    pub argument_align: u32,
+    /// Every scalar inside, if it is small enough for registers. They may overlap or be misaligned.
     /// A bit-field is an `i8` for each byte that it touches. Where the ABI goes by more than the scalars, these are
     /// stand-ins that travel as the object does; see [`Convention::layout`](crate::abi::Convention::layout).
     pub fields: Vec<Field>,
@@ -131,7 +133,7 @@ pub struct Layout {
 
 impl Layout {
     /// No ABI passes anything larger in registers.
-    pub const LARGEST_WITH_FIELDS: u32 = 32;
+    pub const LARGEST_WITH_FIELDS: u32 = 64;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -9,7 +9,8 @@
 //! ```
 //!
 //! The back end needs this, and the optimiser does it first, so that small structs need never touch memory. Functions and
-//! calls change alike, so they still match; doing it twice changes nothing. Aggregates that remain go in memory.
+//! calls change alike, so they still match; doing it twice changes nothing. Aggregates that remain go in memory. One that
+//! is passed by reference becomes a pointer, to a copy that the caller makes.
 
 use std::sync::Arc;
 
@@ -17,8 +18,8 @@ use quad_target::Target;
 
 use crate::abi::{Convention, Location, Piece, Pieces};
 use crate::{
-    Access, BinaryOp, Builder, Conversion, Function, Op, Passing, Signature, Slot, Tuple, Type,
-    Value,
+    Access, BinaryOp, Builder, Conversion, Function, Layout, Op, Passing, Signature, Slot, Tuple,
+    Type, Value,
 };
 
 /// What becomes of one signature.
@@ -26,6 +27,8 @@ struct Split {
     signature: Arc<Signature>,
     /// For each value that the old signature describes, the pieces that stand for it, unless it stays as it is.
     values: Vec<Option<Pieces>>,
+    /// The positions of those that the caller copies.
+    copied: Vec<(usize, Arc<Layout>)>,
     /// The pieces of an aggregate result that comes back in registers.
     result: Option<Pieces>,
 }
@@ -118,6 +121,7 @@ impl Split {
             ..old.clone()
         };
         let mut values = Vec::new();
+        let mut copied = Vec::new();
         let mut result = None;
         if old.has_aggregate_result() {
             result = convention.result_pieces(&old.result);
@@ -133,15 +137,22 @@ impl Split {
         }
         let mut arguments = convention.arguments(old);
         for (position, param) in old.params.iter().enumerate() {
-            if let (Location::Registers { pieces, .. }, Passing::Aggregate(_)) =
-                (arguments.place(param), param)
-            {
-                new.params
-                    .extend(pieces.iter().map(|piece| Passing::Scalar(piece.ty)));
-                values.push(Some(pieces));
-            } else {
-                new.params.push(param.clone());
-                values.push(None);
+            match (arguments.place(param), param) {
+                (_, Passing::Aggregate(layout)) if convention.is_by_reference(param) => {
+                    new.params.push(Passing::Scalar(Type::Ptr));
+                    copied.push((values.len(), layout.clone()));
+                    values.push(None);
+                }
+                (Location::Registers { pieces, .. }, Passing::Aggregate(_)) => {
+                    let pieces = convention.as_scalars(param, pieces);
+                    new.params
+                        .extend(pieces.iter().map(|piece| Passing::Scalar(piece.ty)));
+                    values.push(Some(pieces));
+                }
+                _ => {
+                    new.params.push(param.clone());
+                    values.push(None);
+                }
             }
             if old.fixed_params == Some(position as u32 + 1) {
                 new.fixed_params = Some(new.params.len() as u32);
@@ -156,6 +167,7 @@ impl Split {
         Some(Split {
             signature: Arc::new(new),
             values,
+            copied,
             result,
         })
     }
@@ -205,7 +217,16 @@ fn call(builder: &mut Builder, call: Value, split: &Split) {
     else {
         unreachable!("not a call")
     };
-    let old = builder.function.operands[operands].to_vec();
+    let mut old = builder.function.operands[operands].to_vec();
+    for (position, layout) in &split.copied {
+        let destination = builder.slot(Slot::temporary(layout.size, layout.align));
+        builder.effect(Op::Copy {
+            destination,
+            source: std::mem::replace(&mut old[1 + position], destination),
+            size: layout.size,
+            is_volatile: false,
+        });
+    }
     let mut new = vec![old[0]];
     for (&operand, pieces) in old[1..].iter().zip(&split.values) {
         match pieces {

@@ -23,9 +23,8 @@ pub struct Architecture {
     /// Four bytes, from the start of the target's section in the linked file.
     pub section_offset: &'static RelocationKind,
     /// Eight bytes, from the start of the thread-locals of the linked file.
-    pub thread_block_offset: &'static RelocationKind,
-    /// After a symbol, asks the assembler for that.
-    pub thread_block_offset_suffix: &'static str,
+    /// Beside it is what asks the assembler for that, after a symbol. Without it, DWARF cannot place a thread-local.
+    pub thread_block_offset: Option<(&'static RelocationKind, &'static str)>,
 }
 
 /// One way in which the linker can patch code or data.

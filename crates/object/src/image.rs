@@ -362,7 +362,11 @@ impl<'a> Image<'a> {
                     }
                     Reference::Symbol(id) => (self.architecture.address, self.nearest(id)),
                     Reference::ThreadLocal(id) => {
-                        (self.architecture.thread_block_offset, Target::Symbol(id))
+                        let (kind, _) = self
+                            .architecture
+                            .thread_block_offset
+                            .expect("it was asked first");
+                        (kind, Target::Symbol(id))
                     }
                     Reference::Section { section, offset } => {
                         let section = SectionId::new(first + section);

@@ -15,6 +15,8 @@ pub struct CTypes {
     pub largest_align: u32,
     /// A variable that is an array of at least this many bytes is aligned to that many.
     pub large_array_align: u32,
+    /// Whether a bit-field without a name aligns its record, as a named one does.
+    pub padding_aligns_records: bool,
     pub size_t: Integer,
     pub ptrdiff_t: Integer,
     pub wchar_t: Integer,

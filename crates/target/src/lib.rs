@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Quad and has no stable interface.
 
+pub mod aarch64;
 mod c_types;
 mod system;
 pub mod table;
@@ -25,11 +26,19 @@ pub struct Target {
 pub enum Processor {
     #[default]
     X86_64,
+    Aarch64,
 }
 
 impl Target {
     pub const X86_64_LINUX: Target = Target::baseline(Processor::X86_64, System::Linux);
     pub const X86_64_DARWIN: Target = Target::baseline(Processor::X86_64, System::Darwin);
+    pub const AARCH64_LINUX: Target = Target::baseline(Processor::Aarch64, System::Linux);
+    /// What the programs and the library compile for, unless they are told otherwise.
+    pub const HOST: Target = if cfg!(all(target_arch = "aarch64", target_os = "linux")) {
+        Target::AARCH64_LINUX
+    } else {
+        Target::X86_64_LINUX
+    };
 
     const fn baseline(processor: Processor, system: System) -> Target {
         Target {
@@ -42,17 +51,20 @@ impl Target {
     /// The target that `--target=` names.
     pub fn from_triple(triple: &str) -> Option<Target> {
         let (processor, system) = triple.split_once('-')?;
-        let processor = match processor {
-            "x86_64" => Processor::X86_64,
+        let system = System::from_name(system)?;
+        let processor = match (processor, system) {
+            ("x86_64", _) => Processor::X86_64,
+            ("aarch64" | "arm64", System::Linux) => Processor::Aarch64,
             _ => return None,
         };
-        Some(Target::baseline(processor, System::from_name(system)?))
+        Some(Target::baseline(processor, system))
     }
 
     pub fn triple(self) -> &'static str {
         match (self.processor, self.system) {
             (Processor::X86_64, System::Linux) => "x86_64-linux-gnu",
             (Processor::X86_64, System::Darwin) => "x86_64-apple-darwin",
+            (Processor::Aarch64, _) => "aarch64-linux-gnu",
         }
     }
 
@@ -62,6 +74,7 @@ impl Target {
         match (self.processor, self.system) {
             (Processor::X86_64, System::Linux) => &x86_64::LINUX_TYPES,
             (Processor::X86_64, System::Darwin) => &x86_64::DARWIN_TYPES,
+            (Processor::Aarch64, _) => &aarch64::LINUX_TYPES,
         }
     }
 
@@ -69,21 +82,21 @@ impl Target {
     #[inline]
     pub const fn register_size(self) -> u32 {
         match self.processor {
-            Processor::X86_64 => 8,
+            Processor::X86_64 | Processor::Aarch64 => 8,
         }
     }
 
     /// The alignment of the stack pointer at a call.
     pub const fn stack_align(self) -> u32 {
         match self.processor {
-            Processor::X86_64 => 16,
+            Processor::X86_64 | Processor::Aarch64 => 16,
         }
     }
 
     /// The room for the instructions that call a nested function with its static chain.
     pub const fn trampoline_size(self) -> u32 {
         match self.processor {
-            Processor::X86_64 => 32,
+            Processor::X86_64 | Processor::Aarch64 => 32,
         }
     }
 
@@ -91,7 +104,28 @@ impl Target {
     pub const fn baseline_vector_size(self) -> u32 {
         match self.processor {
             Processor::X86_64 => Features::BASELINE.vector_size(),
+            Processor::Aarch64 => 16,
         }
+    }
+
+    /// The features under the comma-separated options of the attribute `target`, or an option that cannot be obeyed.
+    pub fn features_with(self, options: &str) -> Result<Features, &str> {
+        match self.processor {
+            Processor::X86_64 => self.features.with_target(options),
+            Processor::Aarch64 => match options
+                .split(',')
+                .map(str::trim)
+                .find(|it| !aarch64::only_tunes(it))
+            {
+                Some(option) => Err(option),
+                None => Ok(self.features),
+            },
+        }
+    }
+
+    /// Whether an atomic update keeps every other access on its own side, as gcc's `__sync` builtins promise.
+    pub const fn updates_are_barriers(self) -> bool {
+        matches!(self.processor, Processor::X86_64)
     }
 }
 
@@ -101,7 +135,11 @@ mod tests {
 
     #[test]
     fn a_target_is_found_by_its_own_triple() {
-        for target in [Target::X86_64_LINUX, Target::X86_64_DARWIN] {
+        for target in [
+            Target::X86_64_LINUX,
+            Target::X86_64_DARWIN,
+            Target::AARCH64_LINUX,
+        ] {
             assert_eq!(Target::from_triple(target.triple()), Some(target));
         }
     }

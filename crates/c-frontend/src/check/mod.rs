@@ -82,7 +82,9 @@ pub(crate) struct Checker<'s> {
 
 impl<'s> Checker<'s> {
     pub fn new(session: &'s mut Session, options: Options) -> Self {
-        let char_is_signed = options.target.c_types().char_is_signed && !options.unsigned_char;
+        let char_is_signed = options
+            .signed_char
+            .unwrap_or(options.target.c_types().char_is_signed);
         let mut checker = Checker {
             session,
             unit: Unit::new(options.target, char_is_signed),

@@ -139,8 +139,10 @@ pub fn asm_statement(check: &mut Checker, mut asm: Asm, loc: Loc) -> StmtId {
             let message = "this expression is 'void', so it has no value to use";
             check.error(check.loc(input.expr), message);
         }
-        let may_be_memory =
-            input.constraint.contains(['m', 'o', 'V']) && check.is_lvalue(input.expr);
+        let may_be_memory = input
+            .constraint
+            .contains(processor::extensions(check.options.target).memory_letters)
+            && check.is_lvalue(input.expr);
         if !may_be_memory || check.unit.types.is_array(ty) && input.constraint.contains('r') {
             input.expr = check.value(input.expr);
         }

@@ -1,11 +1,12 @@
 //! What one processor adds to the language. Each has a file here, with one table.
 
+mod aarch64;
 pub mod intrinsic;
 mod x86_64;
 
 use quad_target::{Features, Processor, Target};
 
-use crate::builtin::{Machine, Rule};
+use crate::builtin::{Builtin, Machine, Rule};
 use crate::types::FloatKind;
 
 pub(crate) struct Extensions {
@@ -19,13 +20,20 @@ pub(crate) struct Extensions {
     pub float_names: &'static [(&'static str, FloatKind)],
     /// The letters of asm constraints that allow only a constant.
     pub immediate_letters: &'static str,
+    /// Those that allow an operand in memory.
+    pub memory_letters: &'static [char],
     /// What answers `__builtin_cpu_is` for a name.
     pub model: fn(&str) -> Option<Machine>,
+}
+
+const fn machine(builtin: Machine, signature: &'static str) -> Rule {
+    Rule::Fixed(Builtin::Machine(builtin), signature)
 }
 
 pub(crate) const fn extensions(target: Target) -> &'static Extensions {
     match target.processor {
         Processor::X86_64 => &x86_64::EXTENSIONS,
+        Processor::Aarch64 => &aarch64::EXTENSIONS,
     }
 }
 
@@ -36,13 +44,10 @@ pub(crate) fn read_target_options(
     session: &mut quad_base::Session,
     loc: quad_base::Loc,
 ) -> Features {
-    target
-        .features
-        .with_target(options)
-        .unwrap_or_else(|option| {
-            session.error(loc, format!("the target '{option}' is not supported"));
-            target.features
-        })
+    target.features_with(options).unwrap_or_else(|option| {
+        session.error(loc, format!("the target '{option}' is not supported"));
+        target.features
+    })
 }
 
 /// The test at run time for a feature with this name.

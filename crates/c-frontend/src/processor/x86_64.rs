@@ -1,12 +1,8 @@
 //! What x86-64 adds to the language.
 
-use super::Extensions;
-use crate::builtin::{self, Builtin, Machine, Rule};
+use super::{Extensions, machine};
+use crate::builtin::{self, Machine, Rule};
 use crate::types::FloatKind;
-
-const fn machine(builtin: Machine, signature: &'static str) -> Rule {
-    Rule::Fixed(Builtin::Machine(builtin), signature)
-}
 
 pub const EXTENSIONS: Extensions = Extensions {
     builtins: &[
@@ -14,6 +10,7 @@ pub const EXTENSIONS: Extensions = Extensions {
         ("ia32_rdtsc", machine(Machine::Timestamp, "ullong:")),
         ("thread_pointer", machine(Machine::ThreadPointer, "void*:")),
         ("unwind_init", machine(Machine::SaveRegisters, "void:")),
+        ("__clear_cache", Rule::Nothing),
         ("cpu_init", machine(Machine::DetectProcessor, "int:")),
         ("cpu_supports", Rule::ProcessorSupports),
         ("cpu_is", Rule::ProcessorIs),
@@ -32,6 +29,7 @@ pub const EXTENSIONS: Extensions = Extensions {
         ("__float80", FloatKind::LongDouble),
     ],
     immediate_letters: "inseZIJKLMNO",
+    memory_letters: &['m', 'o', 'V'],
     model,
 };
 

@@ -65,7 +65,7 @@ pub(crate) fn lay_out(
             ..request.member
         };
         end = end.max(placement.end);
-        if !member.is_padding() {
+        if !member.is_padding() || types.target().c_types().padding_aligns_records {
             align = align.max(placement.record_align);
         }
         has_asked_align |= rules.asks_for_align(request);
@@ -144,7 +144,8 @@ impl Rules<'_> {
         let mut start = earliest;
         if width == 0 {
             // No kind of packing applies to this.
-            start = start.next_multiple_of(bits(natural.max(request.align.unwrap_or(1))));
+            align = natural.max(request.align.unwrap_or(1));
+            start = start.next_multiple_of(bits(align));
         } else if let Some(asked) = request.align {
             start = start.next_multiple_of(bits(self.capped(asked)));
         }

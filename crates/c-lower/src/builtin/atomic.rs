@@ -24,6 +24,13 @@ pub fn fence(out: &mut Emitter, builtin: Builtin, arguments: &[Operand]) -> Valu
     out.nothing()
 }
 
+/// Makes the update that was just emitted a barrier to all accesses, and not only to atomic ones.
+fn complete_barrier(out: &mut Emitter) {
+    if !out.options.target.updates_are_barriers() {
+        out.builder.effect(Op::Fence(Ordering::Sequential));
+    }
+}
+
 pub fn emit(out: &mut Emitter, builtin: Builtin, arguments: &[Operand], result: Ty) -> Value {
     let value = |index: usize| arguments[index].value;
     let address = value(0);
@@ -43,12 +50,17 @@ pub fn emit(out: &mut Emitter, builtin: Builtin, arguments: &[Operand], result: 
                 out.types.ptrdiff_t()
             };
             let change = atomic::fetch_and(out, op, address, integer, value(1));
+            // Only the `__sync` builtins lack a memory order.
+            if arguments.len() == 2 {
+                complete_barrier(out);
+            }
             let given = if gives_old { change.old } else { change.new };
             convert(out, given, integer, ty)
         }
         Builtin::CompareAndSwap { gives_old } => {
             let expected_at = out.spill(value(1), ty);
             let matched = atomic::compare_exchange(out, address, ty, expected_at, value(2));
+            complete_barrier(out);
             if gives_old {
                 Lvalue::at(expected_at, ty).load(out)
             } else {

@@ -1,12 +1,13 @@
 //! What belongs to one processor: its builtins, and the letters of its asm constraints. Each has a file here.
 
+mod aarch64;
 mod intrinsic;
 mod x86_64;
 
 use quad_c_frontend::builtin::Machine;
 use quad_c_frontend::types::Ty;
 
-use quad_ir::{AsmOperand, InlineAsm, Op, Type, Value};
+use quad_ir::{Access, AsmOperand, BinaryOp, Conversion, InlineAsm, Likelihood, Op, Type, Value};
 use quad_target::{Feature, Processor, Target};
 
 use crate::emit::{Emitter, Operand};
@@ -15,6 +16,8 @@ use crate::emit::{Emitter, Operand};
 pub struct AsmLetters {
     /// Those that allow an integer constant, with its range.
     pub immediates: &'static [(char, i64, i64)],
+    /// Whether a constant in a letter's range also has the pattern of bits that it asks for.
+    pub has_shape: fn(char, i64) -> bool,
     /// Those that allow an operand in memory.
     pub memory: &'static [char],
     /// The range of the constants that nearly every instruction takes.
@@ -26,18 +29,25 @@ pub struct AsmLetters {
 pub fn asm_letters(target: Target) -> &'static AsmLetters {
     match target.processor {
         Processor::X86_64 => &x86_64::ASM_LETTERS,
+        Processor::Aarch64 => &aarch64::ASM_LETTERS,
     }
 }
 
 pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: Ty) -> Value {
     match out.options.target.processor {
         Processor::X86_64 => x86_64::builtin(out, builtin, arguments, ty),
+        Processor::Aarch64 => aarch64::builtin(out, builtin, arguments),
     }
 }
 
 pub fn can_exchange_pairs(out: &Emitter) -> bool {
-    out.options.target.features.has(Feature::Cx16)
+    let target = out.options.target;
+    target.processor == Processor::Aarch64 || target.features.has(Feature::Cx16)
 }
+
+/// The inputs of an asm statement that compares and exchanges a pair: the address, the expected halves, and the new ones. Its
+/// outputs are the halves that it found, and whether they matched.
+type PairExchange = [Value; 5];
 
 /// [`compare_exchange`](crate::emit::atomic::compare_exchange) for an `i128`.
 pub fn compare_exchange_pair(
@@ -46,9 +56,29 @@ pub fn compare_exchange_pair(
     expected_at: Value,
     value: Value,
 ) -> Value {
-    match out.options.target.processor {
-        Processor::X86_64 => x86_64::compare_exchange_pair(out, address, expected_at, value),
-    }
+    let builder = &mut out.builder;
+    let [old_low, old_high] =
+        [0, 8].map(|offset| builder.load(Type::I64, expected_at, offset, Access::UNALIGNED));
+    let high = builder.binary_with(BinaryOp::LShr, value, 64);
+    let [low, high] =
+        [value, high].map(|half| builder.resize(half, Type::I64, Conversion::Truncate));
+    let exchange = [address, old_low, old_high, low, high];
+    let of = match out.options.target.processor {
+        Processor::X86_64 => x86_64::exchange_pair(out, exchange),
+        Processor::Aarch64 => aarch64::exchange_pair(out, exchange),
+    };
+    let builder = &mut out.builder;
+    let found = [0, 1].map(|index| builder.emit(Op::Output { of, index }, Type::I64));
+    let matched = builder.emit(Op::Output { of, index: 2 }, Type::I32);
+
+    let failed = builder.block();
+    let end = builder.block();
+    builder.branch(matched, Likelihood::Likely, end, failed);
+    builder.start(failed);
+    builder.store(found[0], expected_at, 0, Access::UNALIGNED);
+    builder.store(found[1], expected_at, 8, Access::UNALIGNED);
+    builder.start(end);
+    matched
 }
 
 /// What is wrong with calling `name` in a function that lacks `feature`.
@@ -69,12 +99,22 @@ fn instruction(
         ty,
         is_early_clobber: false,
     });
+    statement(out, template, operands.collect(), &[], clobbers)
+}
+
+fn statement(
+    out: &mut Emitter,
+    template: &str,
+    operands: Vec<AsmOperand>,
+    inputs: &[Value],
+    clobbers: &[&str],
+) -> Value {
     let asm = out.builder.function.asms.push(InlineAsm {
         template: template.into(),
-        operands: operands.collect(),
+        operands,
         clobbers: clobbers.iter().map(|&name| name.into()).collect(),
         is_volatile: true,
     });
-    let operands = Default::default();
+    let operands = out.builder.list(inputs);
     out.builder.emit(Op::Asm { asm, operands }, Type::Void)
 }

@@ -2,11 +2,9 @@
 
 use quad_c_frontend::builtin::Machine;
 use quad_c_frontend::types::Ty;
-use quad_ir::{
-    Access, AsmOperand, BinaryOp, Comparison, Conversion, InlineAsm, Likelihood, Op, Type, Value,
-};
+use quad_ir::{Access, AsmOperand, BinaryOp, Comparison, Conversion, Op, Type, Value};
 
-use super::{AsmLetters, instruction, intrinsic};
+use super::{AsmLetters, PairExchange, instruction, intrinsic, statement};
 use crate::emit::{Emitter, Operand, bit_field};
 
 pub const ASM_LETTERS: AsmLetters = AsmLetters {
@@ -25,6 +23,7 @@ pub const ASM_LETTERS: AsmLetters = AsmLetters {
         ('n', i64::MIN, i64::MAX),
         ('X', i64::MIN, i64::MAX),
     ],
+    has_shape: |_, _| true,
     memory: &['m', 'o', 'V', 'g', 'X'],
     usual_immediates: i32::MIN as i64..=i32::MAX as i64,
     bare_modifiers: &['c', 'P', 'p'],
@@ -80,21 +79,11 @@ pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: T
             let features = builder.load(Type::I32, model, FEATURES_OFFSET, Access::PLAIN);
             bit_field::extract(builder, features, bit.into(), 1, false)
         }
+        _ => unreachable!("{builtin:?} is another processor's"),
     }
 }
 
-pub fn compare_exchange_pair(
-    out: &mut Emitter,
-    address: Value,
-    expected_at: Value,
-    value: Value,
-) -> Value {
-    let builder = &mut out.builder;
-    let [old_low, old_high] =
-        [0, 8].map(|offset| builder.load(Type::I64, expected_at, offset, Access::UNALIGNED));
-    let high = builder.binary_with(BinaryOp::LShr, value, 64);
-    let [low, high] =
-        [value, high].map(|half| builder.resize(half, Type::I64, Conversion::Truncate));
+pub fn exchange_pair(out: &mut Emitter, exchange: PairExchange) -> Value {
     let output = |constraint: &str, ty| AsmOperand::Output {
         constraint: constraint.into(),
         ty,
@@ -103,32 +92,15 @@ pub fn compare_exchange_pair(
     let input = |constraint: &str| AsmOperand::Input {
         constraint: constraint.into(),
     };
-    let asm = builder.function.asms.push(InlineAsm {
-        template: "lock cmpxchg16b %3".into(),
-        operands: vec![
-            output("a", Type::I64),
-            output("d", Type::I64),
-            output("@ccz", Type::I32),
-            AsmOperand::Memory,
-            AsmOperand::Tied(0),
-            AsmOperand::Tied(1),
-            input("b"),
-            input("c"),
-        ],
-        clobbers: vec!["memory".into()],
-        is_volatile: true,
-    });
-    let operands = builder.list(&[address, old_low, old_high, low, high]);
-    let of = builder.emit(Op::Asm { asm, operands }, Type::Void);
-    let found = [0, 1].map(|index| builder.emit(Op::Output { of, index }, Type::I64));
-    let matched = builder.emit(Op::Output { of, index: 2 }, Type::I32);
-
-    let failed = builder.block();
-    let end = builder.block();
-    builder.branch(matched, Likelihood::Likely, end, failed);
-    builder.start(failed);
-    builder.store(found[0], expected_at, 0, Access::UNALIGNED);
-    builder.store(found[1], expected_at, 8, Access::UNALIGNED);
-    builder.start(end);
-    matched
+    let operands = vec![
+        output("a", Type::I64),
+        output("d", Type::I64),
+        output("@ccz", Type::I32),
+        AsmOperand::Memory,
+        AsmOperand::Tied(0),
+        AsmOperand::Tied(1),
+        input("b"),
+        input("c"),
+    ];
+    statement(out, "lock cmpxchg16b %3", operands, &exchange, &["memory"])
 }

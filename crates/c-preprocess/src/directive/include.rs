@@ -211,7 +211,9 @@ impl Preprocessor {
         let text = name.path.to_string_lossy();
         if CPP_HEADERS.contains(&&*text) {
             diagnostic = diagnostic.with_help("this is a C++ header, and Quad compiles C, not C++");
-        } else if text.ends_with("intrin.h") {
+        } else if let Some(advice) = &self.options.search_path.advice {
+            diagnostic = diagnostic.with_help(advice.as_str());
+        } else if text.ends_with("intrin.h") || text.starts_with("arm_") {
             diagnostic =
                 diagnostic.with_help("Quad does not have this header of processor intrinsics");
         } else if name.is_bracketed

@@ -87,6 +87,7 @@ fn define_dialect(options: &Options, macros: &mut Definitions) {
 fn define_target(target: Target, macros: &mut Definitions) {
     let processor = match target.processor {
         Processor::X86_64 => include_str!("x86_64.h"),
+        Processor::Aarch64 => include_str!("aarch64.h"),
     };
     let system = match target.system {
         System::Linux => include_str!("linux.h"),

@@ -11,6 +11,7 @@ use gimli::{DwAt, DwTag};
 use quad_base::{IdVec, Loc, PrefixMap, Session, Symbol, os_text};
 use quad_ir::debug::{Home, Variable};
 use quad_ir::{Definition, GlobalId, Linkage, Module, SourceTypeId};
+use quad_object::Architecture;
 use quad_object::dwarf::{Dwarf, Entries, EntryId, Ranges, Reference, Value};
 use rustc_hash::FxHashMap;
 
@@ -48,6 +49,7 @@ struct Writer<'a> {
     /// The map of each function, in the order of the file.
     maps: &'a [&'a CodeMap],
     debugging: Debugging<'a>,
+    can_place_thread_locals: bool,
     entries: Entries<'a>,
     ranges: Ranges,
     files: Files<'a>,
@@ -58,7 +60,12 @@ struct Writer<'a> {
     abstracts: FxHashMap<GlobalId, EntryId>,
 }
 
-pub fn describe(module: &Module, functions: &[&CompiledFunction], debugging: Debugging) -> Dwarf {
+pub fn describe(
+    module: &Module,
+    functions: &[&CompiledFunction],
+    debugging: Debugging,
+    architecture: &Architecture,
+) -> Dwarf {
     let maps = functions.iter().map(|function| function.map.as_deref());
     let maps = Vec::from_iter(maps.map(|map| map.expect("each function was lowered for '-g'")));
     let path = debugging.mapped(debugging.path);
@@ -69,6 +76,7 @@ pub fn describe(module: &Module, functions: &[&CompiledFunction], debugging: Deb
         module,
         maps: &maps,
         debugging,
+        can_place_thread_locals: architecture.thread_block_offset.is_some(),
         entries: Entries::default(),
         ranges: Ranges::new(debugging.version),
         files: Files::new(debugging),
@@ -140,7 +148,12 @@ impl<'a> Writer<'a> {
         } else {
             Reference::Symbol(symbol_id(id))
         };
-        if global.definition != Definition::Imported {
+        // A debugger finds a declared variable by its symbol, which serves a thread-local too.
+        let has_place = self.can_place_thread_locals || !global.is_thread_local;
+        if !has_place && global.linkage == Linkage::Internal {
+            self.set_flag(entry, gimli::DW_AT_declaration);
+            self.set_flag(entry, gimli::DW_AT_external);
+        } else if has_place && global.definition != Definition::Imported {
             self.set(entry, gimli::DW_AT_location, Value::Static(reference));
         } else if global.linkage != Linkage::Internal {
             self.set_flag(entry, gimli::DW_AT_declaration);

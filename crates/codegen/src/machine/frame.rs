@@ -235,6 +235,15 @@ impl Frame {
         self.saves.is_empty() && self.reserved == 0
     }
 
+    /// Moves the slots that have been placed this much further from the frame address.
+    pub fn lower_slots(&mut self, distance: i32) {
+        for slot in self.slots.as_mut_slice() {
+            if !matches!(slot.kind, SlotKind::Unused | SlotKind::Argument) {
+                slot.offset = slot.offset.wrapping_sub(distance);
+            }
+        }
+    }
+
     /// Puts the slots under the first `depth` bytes of the frame, and gives the new depth.
     pub fn place_slots(&mut self, mut depth: u64) -> u64 {
         let slots = self.slots.as_mut_slice();

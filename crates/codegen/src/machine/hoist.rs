@@ -21,8 +21,6 @@ use super::isa::{Instruction, Kind};
 use super::operands::Substitution;
 use super::register::Reg;
 
-/// Each one holds a register all the way round its loop.
-const MOST_HOISTED: usize = 6;
 /// The share of a loop's turns on which a block must run for its constants to count.
 const BUSY: f32 = 0.25;
 
@@ -89,7 +87,7 @@ fn take_constants<I: Instruction>(
                     replacements.insert(result, twin);
                     continue;
                 }
-                if taken.len() < MOST_HOISTED {
+                if taken.len() < I::REGISTERS.most_hoisted {
                     taken.push(located);
                     continue;
                 }

@@ -73,7 +73,10 @@ pub struct Registers {
     pub spill_sizes: [u32; Class::COUNT],
     /// By class, the bytes of a callee-saved register that its function must restore.
     pub save_sizes: [u32; Class::COUNT],
-    /// Whether signals leave alone what lies just below the stack pointer.
+    /// How many constants may each hold a register all the way round a loop.
+    pub most_hoisted: usize,
+    /// Whether signals leave alone what lies just below the stack pointer. If not, an epilogue tells
+    /// the unwinder that it has restored each register.
     pub has_red_zone: bool,
     /// Where the stack pointer is at a function's first instruction.
     pub entry_anchor: Anchor,

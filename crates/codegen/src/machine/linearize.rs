@@ -75,7 +75,7 @@ impl<I: Instruction> Sequence<'_, I> {
         self.push_basic(Basic::Unwind(Unwind::Saved { register, offset }));
     }
 
-    fn describe_restore(&mut self, save: Save) {
+    pub fn describe_restore(&mut self, save: Save) {
         let register = (I::REGISTERS.dwarf_number)(save.reg);
         self.push_basic(Basic::Unwind(Unwind::Restored { register }));
     }
@@ -229,10 +229,11 @@ impl<P: Isa> Linearizer<'_, P> {
             }
             Kind::Return(_) | Kind::TailCall if code.has_frame(label) => {
                 P::epilogue(&code.frame, &mut self.out);
-                self.described = Described::Epilogue;
-                if !P::Inst::REGISTERS.has_red_zone {
-                    self.describe(Described::NoFrame);
-                }
+                self.described = if P::Inst::REGISTERS.has_red_zone {
+                    Described::Epilogue
+                } else {
+                    Described::NoFrame
+                };
                 P::lower(&last.inst, next, &mut self.out);
             }
             _ => P::lower(&last.inst, next, &mut self.out),

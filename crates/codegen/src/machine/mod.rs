@@ -41,3 +41,5 @@ mod shrink_wrap;
 mod stack_coloring;
 pub mod survey;
 pub mod switch;
+#[cfg(test)]
+pub mod testing;

@@ -1,8 +1,6 @@
 //! Rewrites the operations that the processor lacks as others that it has. None of them needs a
 //! branch.
 
-use std::sync::Arc;
-
 use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::{
     Access, BinaryOp, Builder, Comparison, Conversion, Function, Op, Passing, Type, UnaryOp, Value,
@@ -11,7 +9,7 @@ use quad_ir::{
 
 use quad_target::Feature;
 
-use crate::machine::expand::{binary, compare_quietly, count_ones, wide_count, wide_rotation};
+use crate::machine::expand::{self, Part, binary, count_ones, is_wide, rounded_up};
 
 /// Whether [`expand`] replaces an arithmetic operation, a conversion or a comparison.
 #[inline]
@@ -34,20 +32,11 @@ pub fn is_needed(function: &Function, value: Value) -> bool {
                     .features
                     .is_some_and(|all| all.has(Feature::Popcnt))
         }
-        Op::Unary {
-            op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros,
-            ..
-        }
-        | Op::Binary {
-            op: BinaryOp::RotateLeft | BinaryOp::RotateRight,
-            ..
-        } => ty == Type::I128,
         Op::Convert {
             op: Conversion::UnsignedToFloat | Conversion::FloatToUnsigned,
             operand,
         } => is_hard(ty) && is_hard(function.ty(operand)),
-        Op::Compare { op, left, .. } => op.plain() != op && function.ty(left) == Type::F128,
-        _ => false,
+        _ => is_wide(function, value),
     }
 }
 
@@ -55,48 +44,19 @@ pub fn expand(function: Function) -> Function {
     Builder::rewrite(function, |builder, value| {
         let ty = builder.ty(value);
         let op = match builder.function.op(value) {
-            Op::VaArg(list) => {
-                let address = next_argument(builder, list, &Passing::Scalar(ty))[0].0;
-                Op::Load {
-                    address,
-                    offset: 0,
-                    access: Access::UNALIGNED,
-                }
-            }
-            Op::VaArgAggregate {
-                list,
-                destination,
-                layout,
-            } => {
-                let passing = Passing::Aggregate(Arc::clone(&builder.function.layouts[layout]));
-                for (source, offset, size) in next_argument(builder, list, &passing) {
-                    let destination = builder.offset_by(destination, offset.into());
-                    builder.effect(Op::Copy {
-                        destination,
-                        source,
-                        size,
-                        is_volatile: false,
-                    });
-                }
-                return;
-            }
+            _ if expand::common(builder, value, next_argument) => return,
             Op::Trampoline {
                 buffer,
                 function,
                 chain,
             } => return trampoline(builder, buffer, function, chain),
             _ if !is_needed(&builder.function, value) => return builder.keep(value),
-            Op::Unary { op, operand } if ty == Type::I128 => wide_count(builder, op, operand),
             Op::Unary { operand, .. } => count_ones(builder, operand),
-            Op::Binary {
-                op, left, right, ..
-            } => wide_rotation(builder, op, left, right),
             Op::Convert {
                 op: Conversion::UnsignedToFloat,
                 operand,
             } => unsigned_to_float(builder, operand, ty),
             Op::Convert { operand, .. } => float_to_unsigned(builder, operand, ty),
-            Op::Compare { op, left, right } => compare_quietly(builder, op, left, right),
             op => unreachable!("{op:?} has no expansion"),
         };
         builder.redefine(value, op);
@@ -114,9 +74,8 @@ struct Cursor {
     taken: i64,
 }
 
-/// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes. Gives each part of it
-/// as its address, its offset in the argument, and its size. A scalar has one part.
-fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(Value, u32, u32)> {
+/// Takes an argument from a `va_list`, as section 3.5.7 of the ABI describes.
+fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<Part> {
     let (extent, align) = system_v::stack_extent(passing);
     let size = if let Passing::Aggregate(layout) = passing {
         layout.size
@@ -124,13 +83,7 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<(
         extent
     };
     let overflow = builder.load(Type::Ptr, list, va_list::OVERFLOW_AREA, Access::PLAIN);
-    let mut on_stack = overflow;
-    if align > 8 {
-        let address = builder.convert(Conversion::PointerToInteger, overflow, Type::I64);
-        let address = builder.binary_with(BinaryOp::Add, address, (align - 1).into());
-        let address = builder.binary_with(BinaryOp::And, address, -i64::from(align));
-        on_stack = builder.convert(Conversion::IntegerToPointer, address, Type::Ptr);
-    }
+    let on_stack = rounded_up(builder, overflow, align);
     let beyond = builder.offset_by(on_stack, extent.into());
     let Some(pieces) = system_v::argument_pieces(passing) else {
         builder.store(beyond, list, va_list::OVERFLOW_AREA, Access::PLAIN);

@@ -15,8 +15,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     address: &ADDRESS,
     distance: &RELATIVE,
     section_offset: &SECTION_OFFSET,
-    thread_block_offset: &THREAD_BLOCK_OFFSET,
-    thread_block_offset_suffix: "@dtpoff",
+    thread_block_offset: Some((&THREAD_BLOCK_OFFSET, "@dtpoff")),
 };
 
 /// Every distance in an instruction, but that of a short jump.

@@ -98,6 +98,7 @@ pub const REGISTERS: Registers = Registers {
     spare: Reg::vector(15),
     spill_sizes: [8, 16, 8],
     save_sizes: [8, 16, 8],
+    most_hoisted: 6,
     has_red_zone: true,
     entry_anchor: ENTRY_ANCHOR,
     name: |reg| name(reg, Size::Quad),

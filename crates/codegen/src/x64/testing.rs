@@ -1,10 +1,6 @@
 //! The oracle for our encodings: what GNU `as` makes of the same text, as iced-x86 decodes both.
 
-use std::process::Command;
-
 use iced_x86::{Decoder, DecoderOptions, Formatter, GasFormatter};
-use object::read::elf::ElfFile64;
-use object::{Endianness, Object, ObjectSection};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -48,31 +44,8 @@ pub fn address() -> impl Strategy<Value = Address> + Clone {
     })
 }
 
-/// The code that the system's assembler makes of `text`.
 pub fn system_assembler(text: &str) -> Vec<u8> {
-    let folder = tempfile::tempdir().unwrap();
-    let source = folder.path().join("test.s");
-    let object = folder.path().join("test.o");
-    std::fs::write(&source, format!("{text}\n")).unwrap();
-    let output = Command::new("as")
-        .arg(&source)
-        .arg("-o")
-        .arg(&object)
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    let bytes = std::fs::read(object).unwrap();
-    ElfFile64::<Endianness>::parse(&*bytes)
-        .unwrap()
-        .section_by_name(".text")
-        .unwrap()
-        .data()
-        .unwrap()
-        .to_vec()
+    crate::machine::testing::system_assembler("as", text)
 }
 
 pub fn decode(bytes: &[u8]) -> Vec<String> {

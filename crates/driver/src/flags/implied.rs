@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use quad_c_preprocess::MacroFlag;
 use quad_codegen::{Level, RelocationModel, StackProtector};
 use quad_opt::Goal;
-use quad_target::System;
+use quad_target::{Processor, System};
 
 use super::{Math, Reader};
 use crate::{Error, Options, toolchain};
@@ -87,6 +87,9 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
         StackProtector::Explicit => define("__SSP_EXPLICIT__=4"),
     }
     match (codegen.marks_branch_targets, codegen.allows_shadow_stack) {
+        _ if codegen.target.processor == Processor::Aarch64 => {
+            super::aarch64::macros(reader).for_each(&mut define)
+        }
         (false, false) => {}
         (true, false) => define("__CET__=1"),
         (false, true) => define("__CET__=2"),
@@ -144,6 +147,7 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
         && (root.is_some() || options.codegen.target.system == System::Linux)
     {
         search_path.library = toolchain::header_folders(options.codegen.target, root);
+        search_path.advice = toolchain::advice_for_headers(options.codegen.target, root);
     }
     search_path.library.append(&mut reader.last_folders);
     options.link.folders.extend(folders("LIBRARY_PATH"));

@@ -1,5 +1,6 @@
 //! Reads a gcc command line. Its flags do not fit an ordinary argument parser, so a table describes them.
 
+mod aarch64;
 mod implied;
 mod inert;
 mod math;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use quad_base::os_text;
 use quad_codegen::RelocationModel;
 use quad_opt::PASSES;
+use quad_target::{Processor, Target};
 
 use crate::{Error, Goal, Input, Language, Options, Source};
 pub use math::Math;
@@ -56,6 +58,11 @@ struct Reader {
 }
 
 impl Options {
+    /// Whether `--target=` takes this.
+    pub fn is_target(triple: &str) -> bool {
+        Target::from_triple(triple).is_some()
+    }
+
     /// Reads `arguments`, which do not include the program's name, and the environment variables that gcc reads.
     pub fn parse(
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
@@ -65,6 +72,7 @@ impl Options {
             pending,
             ..Reader::default()
         };
+        reader.options.codegen.target = named_target(&reader.pending).unwrap_or(Target::HOST);
         while !reader.pending.is_empty() {
             reader.read_pending()?;
             reader.pending.append(&mut reader.preprocessor_words);
@@ -86,6 +94,16 @@ impl Reader {
 
     fn flag(&mut self, argument: &OsStr) -> Result<(), Error> {
         let text = os_text::from_os(argument);
+        if self.options.codegen.target.processor == Processor::Aarch64 {
+            if text.starts_with("-m") {
+                return aarch64::read(self, &text).ok_or_else(|| unsupported(&text));
+            }
+            if text.starts_with("-fcf-protection") && text != "-fcf-protection=none" {
+                return Err(
+                    unsupported(&text).with_help("on AArch64, use '-mbranch-protection=standard'")
+                );
+            }
+        }
         let (positive, is_on) = match text.split_at_checked(2) {
             Some((kind @ ("-f" | "-m"), rest)) if let Some(name) = rest.strip_prefix("no-") => {
                 (format!("{kind}{name}"), false)
@@ -235,6 +253,19 @@ impl Reader {
     }
 }
 
+/// The target decides what other flags mean, wherever they stand, so it is found first.
+fn named_target(arguments: &VecDeque<OsString>) -> Option<Target> {
+    let mut triple = None;
+    let mut words = arguments.iter().filter_map(|word| word.to_str());
+    while let Some(word) = words.next() {
+        triple = match word {
+            "-target" => words.next(),
+            _ => word.strip_prefix("--target=").or(triple),
+        };
+    }
+    Target::from_triple(triple?)
+}
+
 /// A `pattern` that ends in `*` stands for all that start like it.
 fn is_match(pattern: &str, text: &str) -> bool {
     match pattern.strip_suffix('*') {
@@ -256,7 +287,7 @@ fn unsupported(flag: &str) -> Error {
         "-m32" | "-mx32" | "-m16" => error.with_help("Quad writes code only for x86-64"),
         "-I-" => error.with_help("use '-iquote' for the folders before it"),
         _ if flag.starts_with("--target=") => {
-            error.with_help("the targets are x86_64-linux-gnu and x86_64-apple-darwin")
+            error.with_help("the targets are x86_64-linux-gnu, aarch64-linux-gnu and x86_64-apple-darwin")
         }
         _ if flag.starts_with("-fsanitize=") => error.with_help(
             "the sanitizers are all, address, undefined and its parts, leak, memory, and each kind of fault",

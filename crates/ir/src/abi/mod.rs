@@ -7,6 +7,7 @@
 //! void f(struct { double x; int n; } s, char *p);    // On x86-64, s is in xmm0 and edi, and p in rsi.
 //! ```
 
+pub mod aapcs64;
 pub mod system_v;
 
 use quad_target::{Processor, Target};
@@ -17,6 +18,8 @@ use crate::{Anatomy, Layout, Passing, Signature, Type};
 pub enum Convention {
     /// For x86-64.
     SystemV,
+    /// For AArch64.
+    Aapcs64,
 }
 
 impl Convention {
@@ -24,14 +27,29 @@ impl Convention {
     pub fn of(target: Target) -> Convention {
         match target.processor {
             Processor::X86_64 => Convention::SystemV,
+            Processor::Aarch64 => Convention::Aapcs64,
         }
     }
 
-    /// The layout with which an object is passed.
-    pub fn layout(self, anatomy: &Anatomy, align: u32) -> Layout {
+    /// The layout with which an object is passed. `member_align` is the strictest alignment among its members.
+    pub fn layout(self, anatomy: &Anatomy, align: u32, member_align: u32) -> Layout {
         match self {
             Convention::SystemV => system_v::layout(anatomy, align),
+            Convention::Aapcs64 => aapcs64::layout(anatomy, align, member_align),
         }
+    }
+
+    /// Whether the caller makes a copy of an argument, and passes the address of that.
+    pub fn is_by_reference(self, passing: &Passing) -> bool {
+        self == Convention::Aapcs64 && aapcs64::is_by_reference(passing)
+    }
+
+    /// The scalars that, as arguments of their own, would go where these pieces of an aggregate do.
+    pub(crate) fn as_scalars(self, passing: &Passing, pieces: Pieces) -> Pieces {
+        if self == Convention::Aapcs64 && aapcs64::starts_at_even_register(passing) {
+            return Pieces::in_a_row(&[Type::I128]);
+        }
+        pieces
     }
 
     /// The registers that a result comes back in. Without any, the caller passes an address for it.
@@ -39,6 +57,7 @@ impl Convention {
     pub fn result_pieces(self, passing: &Passing) -> Option<Pieces> {
         match self {
             Convention::SystemV => system_v::result_pieces(passing),
+            Convention::Aapcs64 => aapcs64::result_pieces(passing),
         }
     }
 
@@ -46,6 +65,7 @@ impl Convention {
     pub fn stack_extent(self, passing: &Passing) -> (u32, u32) {
         match self {
             Convention::SystemV => system_v::stack_extent(passing),
+            Convention::Aapcs64 => aapcs64::stack_extent(passing),
         }
     }
 
@@ -54,6 +74,7 @@ impl Convention {
     pub fn arguments(self, signature: &Signature) -> Arguments {
         match self {
             Convention::SystemV => system_v::arguments(signature),
+            Convention::Aapcs64 => aapcs64::arguments(),
         }
     }
 }
@@ -95,6 +116,18 @@ pub struct Pieces {
 
 impl Pieces {
     const MOST: usize = 4;
+
+    /// Whole values, one after another.
+    #[inline]
+    fn in_a_row(types: &[Type]) -> Pieces {
+        let mut pieces = Pieces::default();
+        let mut offset = 0;
+        for &ty in types {
+            pieces.push(Piece::whole(ty, offset));
+            offset += ty.size();
+        }
+        pieces
+    }
 
     #[inline]
     fn push(&mut self, piece: Piece) {
@@ -153,6 +186,15 @@ impl Arguments {
     pub fn place(&mut self, passing: &Passing) -> Location {
         match self.convention {
             Convention::SystemV => system_v::place(self, passing),
+            Convention::Aapcs64 => aapcs64::place(self, passing),
         }
+    }
+
+    /// Takes room on the stack.
+    fn push(&mut self, (size, align): (u32, u32)) -> Location {
+        let offset = self.stack_size.next_multiple_of(align.into());
+        self.stack_size = offset + u64::from(size);
+        self.stack_align = self.stack_align.max(align);
+        Location::Stack(offset)
     }
 }

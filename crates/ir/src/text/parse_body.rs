@@ -514,6 +514,11 @@ fn layout(line: &mut Cursor) -> Parsed<Arc<Layout>> {
     line.expect("{")?;
     let size = line.labelled("size")?;
     let align = line.labelled("align")?;
+    let argument_align = if line.accept("passed") {
+        line.labelled("align")?
+    } else {
+        align
+    };
     let is_complex = line.accept("complex");
     let is_in_memory = line.accept("memory");
     let mut fields = Vec::new();
@@ -527,6 +532,7 @@ fn layout(line: &mut Cursor) -> Parsed<Arc<Layout>> {
     Ok(Arc::new(Layout {
         size,
         align,
+        argument_align,
         fields,
         is_complex,
         is_in_memory,

@@ -396,9 +396,13 @@ fn constant(ty: Type, bits: u128) -> String {
 
 fn layout(layout: &Layout) -> String {
     let head = format!(
-        "size {} align {}{}{}",
+        "size {} align {}{}{}{}",
         layout.size,
         layout.align,
+        flag(
+            &format!("passed align {}", layout.argument_align),
+            layout.argument_align != layout.align
+        ),
         flag("complex", layout.is_complex),
         flag("memory", layout.is_in_memory)
     );

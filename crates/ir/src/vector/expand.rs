@@ -15,7 +15,7 @@
 use quad_base::Loc;
 use quad_target::{Processor, Target};
 
-use super::{VectorOp, lanes, x86_64};
+use super::{VectorOp, aarch64, lanes, x86_64};
 use crate::edit::{self, Rewritten};
 use crate::{Emitter, Function, Op, Type, Value};
 
@@ -30,6 +30,7 @@ pub fn widths(function: &Function, target: Target) -> &'static [u32] {
     let target = own_target(function, target);
     match target.processor {
         Processor::X86_64 => x86_64::widths(target.features),
+        Processor::Aarch64 => &[16],
     }
 }
 
@@ -37,6 +38,7 @@ pub fn widths(function: &Function, target: Target) -> &'static [u32] {
 pub fn is_native(target: Target, op: VectorOp, lane: Type, ty: Type) -> bool {
     match target.processor {
         Processor::X86_64 => x86_64::is_native(target.features, op, lane, ty),
+        Processor::Aarch64 => aarch64::is_native(op, lane),
     }
 }
 
@@ -44,6 +46,7 @@ pub fn is_native(target: Target, op: VectorOp, lane: Type, ty: Type) -> bool {
 fn recipe(out: &mut Emitter, target: Target, value: Value) -> Option<Value> {
     match target.processor {
         Processor::X86_64 => x86_64::recipe(out, target.features, value),
+        Processor::Aarch64 => aarch64::recipe(out, value),
     }
 }
 
@@ -51,6 +54,7 @@ fn recipe(out: &mut Emitter, target: Target, value: Value) -> Option<Value> {
 fn native_cost(function: &Function, target: Target, value: Value) -> u32 {
     match target.processor {
         Processor::X86_64 => x86_64::native_cost(function, value),
+        Processor::Aarch64 => aarch64::native_cost(function, value),
     }
 }
 

@@ -8,6 +8,7 @@
 //! %least: v128 = select.i32 %less, %a, %b
 //! ```
 
+mod aarch64;
 mod expand;
 mod fold;
 mod lanes;

@@ -116,7 +116,11 @@ impl Writer<'_> {
                 row_label(self.module, function, row)
             ),
             Reference::ThreadLocal(id) if !is_darwin => {
-                let suffix = self.module.architecture.thread_block_offset_suffix;
+                let (_, suffix) = self
+                    .module
+                    .architecture
+                    .thread_block_offset
+                    .expect("it was asked first");
                 writeln!(self.out, "\t.quad {}{suffix}", self.name(id))
             }
             Reference::Symbol(id) | Reference::ThreadLocal(id) => {

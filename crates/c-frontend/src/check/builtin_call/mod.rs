@@ -60,6 +60,14 @@ pub fn call(check: &mut Checker, rule: Rule, name: Name, arguments: &mut [ExprId
             loc,
         );
     }
+    let lists = match rule {
+        Rule::Generic(Builtin::VaStart) => 1,
+        Rule::Fixed(Builtin::VaCopy, _) => 2,
+        _ => 0,
+    };
+    for list in arguments.iter_mut().take(lists) {
+        *list = list_address(check, *list);
+    }
     if rule != Rule::Choose {
         for argument in arguments.iter_mut() {
             *argument = check.value(*argument);
@@ -256,7 +264,21 @@ fn builtin_with_signature(
     builtin_node(check, builtin, arguments, function.result, name.loc)
 }
 
+/// The builtins take a `va_list` by its address. One that is an array gives that by decaying.
+fn list_address(check: &mut Checker, list: ExprId) -> ExprId {
+    let types = &check.unit.types;
+    let record = types
+        .pointee(types.va_list_pointer)
+        .expect("it is a pointer");
+    if types.target().c_types().va_list.is_array || !types.compatible(record, check.ty(list).bare())
+    {
+        return list;
+    }
+    check.address_of(list, check.loc(list))
+}
+
 pub fn va_arg(check: &mut Checker, list: ExprId, ty: Ty, loc: Loc) -> ExprId {
+    let list = list_address(check, list);
     let list = check.value(list);
     let types = &check.unit.types;
     let list_type = check.ty(list);

@@ -61,7 +61,9 @@ impl<'s> Constraint<'s> {
                 let unsigned = function.constant(value).map_or(signed, |bits| bits as i64);
                 self.allows_integer(signed) || self.allows_integer(unsigned)
             }
-            Op::GlobalAddress { .. } => !has_choice && self.letters.contains(['i', 's', 'g', 'X']),
+            Op::GlobalAddress { .. } => {
+                !has_choice && self.letters.contains(['i', 's', 'g', 'X', 'S'])
+            }
             _ => false,
         }
     }
@@ -69,7 +71,9 @@ impl<'s> Constraint<'s> {
     fn allows_integer(&self, integer: i64) -> bool {
         let mut rows = self.meanings.immediates.iter();
         rows.any(|&(letter, low, high)| {
-            self.letters.contains(letter) && (low..=high).contains(&integer)
+            self.letters.contains(letter)
+                && (low..=high).contains(&integer)
+                && (self.meanings.has_shape)(letter, integer)
         })
     }
 }

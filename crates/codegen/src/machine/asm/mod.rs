@@ -43,7 +43,16 @@ impl Choice {
     }
 }
 
-impl<P: Select> Selector<'_, P> {
+impl<'a, P: Select> Selector<'a, P> {
+    /// The edges of a statement with labels.
+    pub fn asm_edges(&self, statement: Value) -> &'a [Edge] {
+        if self.op(statement).is_terminator() {
+            self.function.edges_of(self.source)
+        } else {
+            &[]
+        }
+    }
+
     /// An operand that must be a constant, as a symbol and what is added to it.
     pub fn asm_constant(
         &self,

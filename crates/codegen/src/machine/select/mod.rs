@@ -25,6 +25,7 @@ pub mod call;
 mod control;
 pub mod entry;
 pub mod memory;
+pub mod pattern;
 mod routine;
 mod switch;
 pub mod value;

@@ -4,6 +4,7 @@ use quad_ir::{BinaryOp, Binding, GlobalId, Op, SlotId, Value};
 use quad_target::System;
 
 use super::Selector;
+use crate::TlsModel;
 use crate::machine::code::RoutineId;
 use crate::machine::frame::{STACK_ALIGN, SlotKind};
 use crate::machine::register::Reg;
@@ -11,7 +12,6 @@ use crate::machine::select::value::MOST_FOLDED;
 use crate::x64::inst::{Address, Base, Inst, Operand};
 use crate::x64::opcode::AluOp;
 use crate::x64::register::{RAX, Size};
-use crate::{RelocationModel, TlsModel};
 
 /// The most that is folded into a displacement, which leaves room for the offset of a slot.
 const FAR: i64 = 1 << 28;
@@ -233,25 +233,13 @@ impl Selector<'_> {
                 src: Address::new(base, 0).into(),
             }
         };
-        let least = match (binding, self.options.relocation_model) {
-            (Binding::Local, _) => return Address::new(Base::Global(global), 0),
-            (Binding::Preemptible, _) => return Address::at(self.make(quad(Base::Got(global))), 0),
+        let model = match binding {
+            Binding::Local => return Address::new(Base::Global(global), 0),
+            Binding::Preemptible => return Address::at(self.make(quad(Base::Got(global))), 0),
             _ if self.options.target.system == System::Darwin => {
                 return self.thread_address(global, None);
             }
-            (Binding::InitialExec, _) => TlsModel::InitialExec,
-            (Binding::LocalExec, _) => TlsModel::LocalExec,
-            (_, RelocationModel::Pic) => TlsModel::GeneralDynamic,
-            (Binding::PreemptibleThreadLocal | Binding::Dynamic, _) => TlsModel::InitialExec,
-            (Binding::ThreadLocal, _) => TlsModel::LocalExec,
-        };
-        let follows_options = matches!(
-            binding,
-            Binding::ThreadLocal | Binding::PreemptibleThreadLocal
-        );
-        let model = match self.options.tls_model {
-            Some(asked) if follows_options => asked.max(least),
-            _ => least,
+            _ => self.options.tls_model_for(binding),
         };
         match model {
             TlsModel::LocalExec => {

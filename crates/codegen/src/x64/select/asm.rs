@@ -79,11 +79,7 @@ impl Selector<'_> {
     }
 
     fn try_asm(&mut self, value: Value, asm: &InlineAsm, inputs: &[Value]) -> Result<(), String> {
-        let edges = if self.op(value).is_terminator() {
-            self.function.edges_of(self.source)
-        } else {
-            &[]
-        };
+        let edges = self.asm_edges(value);
         let clobbers = constraint::clobbers(&asm.clobbers)?;
         if clobbers.registers.contains(RBP) && self.code.frame.has_frame_pointer {
             return Err("this asm statement clobbers 'rbp', which holds the frame pointer".into());
@@ -167,13 +163,7 @@ impl Selector<'_> {
                     }
                 }
                 &AsmOperand::Tied(output) => {
-                    let Some(AsmOperand::Output { constraint, .. }) =
-                        asm.operands.get(output as usize)
-                    else {
-                        return Err(format!(
-                            "operand {output} of this asm statement is not an output"
-                        ));
-                    };
+                    let constraint = asm.output_constraint(output)?;
                     let input = next_input();
                     self.plan_input(
                         &mut plan,

@@ -39,36 +39,14 @@ fn unsigned(op: Comparison) -> Comparison {
 
 impl Selector<'_> {
     /// Sets the flags, and gives the condition under which `value` is not zero.
-    pub(super) fn test(&mut self, mut value: Value) -> Condition {
-        let mut is_inverted = false;
-        // Widening changes no answer, and a comparison with zero at most inverts it.
-        while let Some(op) = self.foldable(value) {
-            match op {
-                Op::Convert {
-                    op: Conversion::ZeroExtend | Conversion::SignExtend,
-                    operand,
-                } => value = operand,
-                Op::Compare {
-                    op: op @ (Comparison::Equal | Comparison::NotEqual),
-                    left,
-                    right,
-                } if self.function.integer(right) == Some(0) => {
-                    is_inverted ^= op == Comparison::Equal;
-                    value = left;
-                }
-                _ => break,
-            }
-        }
+    pub(super) fn test(&mut self, value: Value) -> Condition {
+        let (value, is_inverted) = self.tested_value(value);
         let condition = match self.op(value) {
             Op::Compare { .. } | Op::Overflows { .. } if self.foldable(value).is_some() => {
                 self.evaluate(value)
             }
             Op::Compare { left, right, .. } if self.is_worth_repeating(value, left, right) => {
-                // Each repeat must see the same operands, so none may load them again.
-                let epoch = std::mem::replace(&mut self.epoch, 0);
-                let condition = self.evaluate(value);
-                self.epoch = epoch;
-                condition
+                self.repeating(|this| this.evaluate(value))
             }
             _ => self.test_bits(value),
         };
@@ -77,17 +55,6 @@ impl Selector<'_> {
         } else {
             condition
         }
-    }
-
-    /// Whether a comparison that has other uses, or lies in another block, is better done again
-    /// than kept.
-    fn is_worth_repeating(&self, value: Value, left: Value, right: Value) -> bool {
-        if !self.may_run_here(value) {
-            return false;
-        }
-        let is_cheap = self.ty(left).size() <= 8 && self.is_thorough;
-        let is_last_of_chain = !matches!(self.op(left), Op::Compare { .. } | Op::Convert { .. });
-        is_cheap && (self.is_local(value) || self.immediate(right).is_some() && is_last_of_chain)
     }
 
     /// Sets the flags by a comparison or an overflow test.

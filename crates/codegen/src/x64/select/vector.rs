@@ -1,12 +1,13 @@
 //! Operations on vectors, and the IR's `machine` operations: each is a row of the table of instructions.
 
 use quad_ir::machine::{Instruction, Rounding};
-use quad_ir::{BinaryOp, FloatRules, Op, Type, Value};
+use quad_ir::{BinaryOp, Op, Type, Value};
 use quad_target::Feature;
 use quad_target::x86_64::instructions::Encoding;
 
 use super::Selector;
 use crate::machine::register::{Class, Reg};
+use crate::machine::select::pattern::Fusion;
 use crate::x64::inst::{Address, Base, Inst, Operand};
 use crate::x64::opcode::Condition;
 use crate::x64::vector::{MASK, Masking, VectorOp};
@@ -68,24 +69,14 @@ impl Selector<'_> {
 
     /// Makes `a * b + c` and its like one instruction, and says whether it could.
     pub(super) fn fuse(&mut self, value: Value) -> bool {
-        let rules = self.function.rules;
-        if !rules.may_fuse || !self.is_thorough || rules.floats == FloatRules::Strict {
-            return false;
-        }
-        let Some((op, lane, left, right)) = self.float_arithmetic(value) else {
+        let Some(fusion) = self.fusion(value) else {
             return false;
         };
-        let product = |value| {
-            self.foldable(value)?;
-            self.float_arithmetic(value)
-                .filter(|it| it.0 == BinaryOp::FMul && it.1 == lane)
-        };
-        let (stem, addend, (.., first, second)) = match (op, product(left), product(right)) {
-            (BinaryOp::FAdd, Some(product), _) => ("fmadd", right, product),
-            (BinaryOp::FAdd, _, Some(product)) => ("fmadd", left, product),
-            (BinaryOp::FSub, Some(product), _) => ("fmsub", right, product),
-            (BinaryOp::FSub, _, Some(product)) => ("fnmadd", left, product),
-            _ => return false,
+        let Fusion { lane, operands, .. } = fusion;
+        let stem = match (fusion.negates_product, fusion.negates_addend) {
+            (true, _) => "fnmadd",
+            (_, true) => "fmsub",
+            _ => "fmadd",
         };
         let count = if self.ty(value).is_vector() { 'p' } else { 's' };
         let precision = if lane == Type::F32 { 's' } else { 'd' };
@@ -104,28 +95,12 @@ impl Selector<'_> {
             Choice {
                 instruction,
                 immediate: 0,
-                operands: [addend, first, second],
+                operands,
                 length,
             },
             None,
         );
         true
-    }
-
-    /// An operation on `f32`s or `f64`s, or on vectors of them, with that type and its operands.
-    fn float_arithmetic(&self, value: Value) -> Option<(BinaryOp, Type, Value, Value)> {
-        let parts = match self.op(value) {
-            Op::Binary {
-                op, left, right, ..
-            } => (op, self.ty(value), left, right),
-            Op::Vector {
-                op: quad_ir::vector::VectorOp::Binary(op),
-                lane,
-                operands: [left, right, _],
-            } => (op, lane, left, right),
-            _ => return None,
-        };
-        matches!(parts.1, Type::F32 | Type::F64).then_some(parts)
     }
 
     pub(super) fn vector(&mut self, value: Value) {

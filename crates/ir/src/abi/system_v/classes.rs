@@ -65,10 +65,14 @@ pub fn layout(anatomy: &Anatomy, align: u32) -> Layout {
     let mut layout = Layout {
         size,
         align,
+        argument_align: align,
         fields: Vec::new(),
         is_complex: matches!(anatomy, Anatomy::Complex(_)),
         is_in_memory: false,
     };
+    if size > 32 {
+        return layout;
+    }
     add_fields(anatomy, 0, &mut layout.fields, &mut HashSet::new());
     if size > 16 {
         return layout;

@@ -152,11 +152,7 @@ pub(super) fn place(arguments: &mut Arguments, passing: &Passing) -> Location {
             };
         }
     }
-    let (size, align) = stack_extent(passing);
-    let offset = arguments.stack_size.next_multiple_of(align.into());
-    arguments.stack_size = offset + u64::from(size);
-    arguments.stack_align = arguments.stack_align.max(align);
-    Location::Stack(offset)
+    arguments.push(stack_extent(passing))
 }
 
 /// The size and alignment of an argument on the stack.
@@ -185,6 +181,7 @@ mod tests {
         Passing::Aggregate(Arc::new(Layout {
             size,
             align,
+            argument_align: align,
             fields,
             is_complex: false,
             is_in_memory: false,
