@@ -1,8 +1,9 @@
 //! C, on the VM.
 
 use quad_base::Style;
-use quad_ir::Typed;
+use quad_ir::{Encoding, SourceType, Type, Typed, eval};
 use quad_vm::host::{Journal, Request};
+use quad_vm::report::{Block, Pointee};
 use quad_vm::{Checkpoint, Datum, Ending, Host, Machine, Pause, Word};
 
 use crate::subject::{Culprit, Event, Location, Subject, Variable};
@@ -33,26 +34,9 @@ impl<H: Host> C<H> {
             loc: place.loc,
         }
     }
-}
 
-fn variable(variable: quad_vm::report::Variable) -> Option<Variable> {
-    Some(Variable {
-        place: Place::new(variable.address, variable.ty?),
-        name: variable.name.into(),
-        is_parameter: variable.is_parameter,
-    })
-}
-
-impl<H: Host> Subject for C<H> {
-    type Checkpoint = Checkpoint;
-    const UNIT_BITS: u32 = 8;
-
-    fn clock(&self) -> u64 {
-        self.machine.steps()
-    }
-
-    fn advance(&mut self, until: u64) -> Event {
-        let pause = self.machine.run(&mut self.journal, until);
+    /// Notes what the steps up to `pause` have to tell.
+    fn arrive(&mut self, pause: Pause) -> Event {
         for warning in self.machine.take_warnings() {
             if self.clock() > self.frontier {
                 self.warnings += &warning.render(self.machine.image(), Style::Plain);
@@ -66,7 +50,65 @@ impl<H: Host> Subject for C<H> {
             } => Event::Line { is_first },
             Pause::Line { .. } => Event::Within,
             Pause::Steps => Event::Between,
+            Pause::Waiting => Event::Waiting,
             Pause::Ended => Event::Ended,
+        }
+    }
+
+    fn function_name(&self, pointer: Place) -> Option<&str> {
+        let SourceType::Function { .. } = pointer.ty.pointee()?.kind() else {
+            return None;
+        };
+        let address = Value::Place(pointer).integer(self).ok()?;
+        self.machine.narrator().function_at(address as u64)
+    }
+
+    fn complex(&self, address: u64, size: u64) -> Option<String> {
+        let float = [Type::F32, Type::F64, Type::F80]
+            .into_iter()
+            .find(|float| 2 * u64::from(float.size()) == size)?;
+        let half = |address| {
+            let datum = self.read(address, (float.bits() / 8).into())?;
+            datum
+                .is_defined()
+                .then(|| eval::format_float(float, datum.bits))
+        };
+        let (Some(real), Some(imaginary)) = (half(address), half(address + size / 2)) else {
+            return Some("<uninitialized>".into());
+        };
+        Some(format!("{real} + {imaginary}i"))
+    }
+}
+
+fn variable(variable: quad_vm::report::Variable) -> Variable {
+    Variable {
+        place: Place::new(variable.address, variable.ty),
+        name: variable.name.into(),
+        is_parameter: variable.is_parameter,
+        is_hidden: variable.is_hidden,
+        owner: variable.function.map(String::from),
+    }
+}
+
+impl<H: Host> Subject for C<H> {
+    type Checkpoint = Checkpoint;
+    const UNIT_BITS: u32 = 8;
+
+    fn clock(&self) -> u64 {
+        self.machine.steps()
+    }
+
+    fn advance(&mut self, until: u64) -> Event {
+        let pause = self.machine.run(&mut self.journal, until);
+        self.arrive(pause)
+    }
+
+    fn hurry(&mut self, until: u64) -> Event {
+        loop {
+            match self.machine.run(&mut self.journal, until) {
+                Pause::Line { .. } if !self.journal.host.wants_pause() => {}
+                pause => return self.arrive(pause),
+            }
         }
     }
 
@@ -98,9 +140,12 @@ impl<H: Host> Subject for C<H> {
             Ending::Exited { status, .. } => {
                 format!("{reports}The program has ended with status {status}.\n")
             }
-            _ if self.culprit().is_some() => reports + "'origin' goes back to the cause.\n",
             _ => reports,
         })
+    }
+
+    fn has_failed(&self) -> bool {
+        !matches!(self.machine.ending(), None | Some(Ending::Exited { .. }))
     }
 
     fn culprit(&self) -> Option<Culprit> {
@@ -154,13 +199,13 @@ impl<H: Host> Subject for C<H> {
             .narrator()
             .locals(frame)
             .into_iter()
-            .filter_map(variable)
+            .map(variable)
             .collect()
     }
 
     fn lookup(&self, name: &str, frame: usize) -> Option<Value<'_>> {
         let narrator = self.machine.narrator();
-        match narrator.global(name, frame).and_then(variable) {
+        match narrator.global(name, frame).map(variable) {
             Some(global) => Some(Value::Place(global.place)),
             None if name == "NULL" => Some(Value::Integer(0)),
             None => narrator.enumerator(name).map(Value::Integer),
@@ -183,8 +228,39 @@ impl<H: Host> Subject for C<H> {
     }
 
     fn show(&self, place: Place) -> String {
+        let size = self.size_of(place.ty);
+        if let Some(name) = self.function_name(place) {
+            return name.into();
+        }
+        if let SourceType::Base {
+            encoding: Encoding::Complex,
+            ..
+        } = place.ty.kind()
+            && let Some(text) = self.complex(place.address, size)
+        {
+            return text;
+        }
         self.machine
             .narrator()
-            .value(place.address, self.size_of(place.ty), Some(place.ty))
+            .value(place.address, size, Some(place.ty))
+    }
+
+    fn globals(&self) -> Vec<Variable<'_>> {
+        let globals = self.machine.narrator().globals();
+        globals.into_iter().map(variable).collect()
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        self.machine.narrator().blocks()
+    }
+
+    fn allocation(&self, block: &Block) -> Option<(Location<'_>, Option<Typed<'_>>)> {
+        let (place, ty) = self.machine.narrator().allocation(block.site[0])?;
+        Some((self.location(place), ty))
+    }
+
+    fn pointee(&self, place: Place) -> Option<Pointee> {
+        place.ty.pointee()?;
+        self.machine.narrator().pointee(place.address)
     }
 }

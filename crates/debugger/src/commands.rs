@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use crate::expression::evaluate;
 use crate::history::History;
-use crate::motion::{Breakpoint, Goal, Search, Stop, Trigger, is_same_file};
+use crate::journey::Motion;
+use crate::motion::{Breakpoint, Goal, Retreat, Search, Stop, Trigger, is_same_file};
 use crate::subject::{Culprit, Event, Location, Subject};
 use crate::value::{Outcome, Value};
 
@@ -72,8 +73,8 @@ const MOST_FRAMES: usize = 100;
 const MOST_UNITS: u64 = 4096;
 
 pub struct Debugger<S: Subject> {
-    history: History<S>,
-    breakpoints: Vec<Breakpoint>,
+    pub(crate) history: History<S>,
+    pub(crate) breakpoints: Vec<Breakpoint>,
     last_number: u32,
     /// The call that expressions are about, counted from the innermost.
     frame: usize,
@@ -108,11 +109,18 @@ impl<S: Subject> Debugger<S> {
         &self.history.subject
     }
 
+    /// For giving it input. Its clock must stay as it is.
+    pub fn subject_mut(&mut self) -> &mut S {
+        &mut self.history.subject
+    }
+
     /// Where the program is, or how it has ended.
     pub fn status(&self) -> String {
-        self.subject()
-            .ending()
-            .unwrap_or_else(|| self.position(true))
+        match self.subject().ending() {
+            Some(ending) if self.cause().is_some() => ending + "'origin' goes back to the cause.\n",
+            Some(ending) => ending,
+            None => self.position(true),
+        }
     }
 
     /// Gives what the command prints, or what is wrong with it.
@@ -182,12 +190,12 @@ impl<S: Subject> Debugger<S> {
                 .depth()
                 .saturating_sub(std::mem::take(&mut self.frame));
             let goal = match motion {
-                "step" => Goal::Line(usize::MAX),
-                "next" if depth > 0 => Goal::Line(depth),
-                "next" => Goal::Line(usize::MAX),
-                "finish" => Goal::Outside(depth),
-                _ => Goal::Breakpoint,
-            };
+                "step" => Motion::Step,
+                "next" => Motion::Next,
+                "finish" => Motion::Finish,
+                _ => Motion::Continue,
+            }
+            .goal(depth);
             values = self
                 .breakpoints
                 .iter()
@@ -196,10 +204,11 @@ impl<S: Subject> Debugger<S> {
             let search = Search {
                 goal,
                 breakpoints: &self.breakpoints,
-                is_interrupted: &self.is_interrupted,
+                is_interrupted: &|_: &S| (self.is_interrupted)(),
             };
             stop = if is_backwards {
-                search.backwards(&mut self.history)
+                let mut retreat = Retreat::from(self.history.subject.clock());
+                search.backwards(&mut self.history, &mut retreat)
             } else {
                 search.forwards(&mut self.history)
             };
@@ -230,6 +239,7 @@ impl<S: Subject> Debugger<S> {
                 self.breakpoints.remove(position).number
             ),
             Stop::Start => "This is the start of the run.\n".into(),
+            Stop::Waiting => "The program is waiting for input.\n".into(),
             Stop::Interrupted => "Interrupted.\n".into(),
         };
         let is_elsewhere = before
@@ -263,34 +273,38 @@ impl<S: Subject> Debugger<S> {
         }
     }
 
-    fn origin(&mut self, operand: &str) -> Outcome<String> {
-        let trigger = match (operand, self.subject().culprit()) {
-            ("", Some(Culprit::Value(address, size))) => Trigger::Memory {
+    /// What `origin` looks for at a fault.
+    pub(crate) fn cause(&self) -> Option<Trigger> {
+        Some(match self.subject().culprit()? {
+            Culprit::Value(address, size) => Trigger::Memory {
                 address,
                 size,
                 depth: 0,
             },
-            ("", Some(Culprit::Object(object))) => Trigger::Life(object),
-            ("", None) => return Err("say what to follow, as in 'origin count'".into()),
-            _ => self.thing_to_watch(operand)?,
+            Culprit::Object(object) => Trigger::Life(object),
+        })
+    }
+
+    fn origin(&mut self, operand: &str) -> Outcome<String> {
+        let trigger = if operand.is_empty() {
+            self.cause()
+                .ok_or("say what to follow, as in 'origin count'")?
+        } else {
+            self.thing_to_watch(operand)?
         };
         let event = if matches!(trigger, Trigger::Life(_)) {
             "The object's life ends"
         } else {
             "The value last changes"
         };
-        let breakpoints = &[Breakpoint {
-            number: 0,
-            trigger,
-            text: String::new(),
-            condition: None,
-        }];
+        let breakpoints = &[Breakpoint::unnumbered(trigger)];
+        let mut retreat = Retreat::from(self.subject().clock());
         let stop = Search {
             goal: Goal::Breakpoint,
             breakpoints,
-            is_interrupted: &self.is_interrupted,
+            is_interrupted: &|_: &S| (self.is_interrupted)(),
         }
-        .backwards(&mut self.history);
+        .backwards(&mut self.history, &mut retreat);
         self.frame = 0;
         let remark = match stop {
             Stop::Changed(_) => format!("{event} on this line."),
@@ -351,7 +365,7 @@ impl<S: Subject> Debugger<S> {
     }
 
     /// A line that has no code stands for the next that has.
-    fn place_to_break(&self, text: &str) -> Outcome<Trigger> {
+    pub(crate) fn place_to_break(&self, text: &str) -> Outcome<Trigger> {
         let lines = self.subject().lines();
         let here = self
             .subject()
@@ -474,10 +488,9 @@ impl<S: Subject> Debugger<S> {
         let subject = self.subject();
         Ok(match topic {
             "locals" | "args" => {
-                let variables = subject
-                    .locals(self.frame)
-                    .into_iter()
-                    .filter(|variable| variable.is_parameter == (topic == "args"));
+                let variables = subject.locals(self.frame).into_iter().filter(|variable| {
+                    variable.is_parameter == (topic == "args") && !variable.is_hidden
+                });
                 variables
                     .map(|variable| {
                         format!("{} = {}\n", variable.name, variable.place.text(subject))

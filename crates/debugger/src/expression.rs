@@ -173,7 +173,7 @@ impl<'a, 'b, S: Subject> Reader<'a, 'b, S> {
             .subject
             .locals(self.frame)
             .into_iter()
-            .find(|variable| variable.name == name);
+            .find(|variable| variable.name == name && !variable.is_hidden);
         local
             .map(|variable| Value::Place(variable.place))
             .or_else(|| self.subject.lookup(name, self.frame))

@@ -3,10 +3,11 @@
 use quad_base::{Loc, Session, Style};
 use quad_hack::asm::Rom;
 use quad_hack::emulator::{Cpu, Machine};
-use quad_hack::memory::KEYBOARD;
+use quad_hack::memory::{KEYBOARD, STATICS};
 use quad_hack::run::{End, Replay};
 use quad_ir::{SourceType, Typed};
 use quad_vm::Datum;
+use quad_vm::report::{Block, Pointee};
 
 use crate::jack::Names;
 use crate::subject::{Culprit, Event, Location, Subject, Variable};
@@ -38,6 +39,21 @@ pub trait Source {
         frame: usize,
     ) -> Option<Value<'a>>;
     fn registers(&self, machine: &Self::Machine) -> Vec<(&'static str, u64)>;
+    fn globals<'a>(&'a self, names: &'a Names, machine: &Self::Machine) -> Vec<Variable<'a>>;
+
+    // Only the VM emulator knows of calls and of the heap.
+    fn segments<'a>(&'a self, _: &'a Names, _: &Self::Machine, _frame: usize) -> Vec<Variable<'a>> {
+        Vec::new()
+    }
+    fn blocks(&self, _: &Self::Machine) -> Vec<Block> {
+        Vec::new()
+    }
+    fn block_named_at(&self, _: &Self::Machine, _address: u16) -> Option<Block> {
+        None
+    }
+    fn allocation(&self, _: &Block) -> Option<Loc> {
+        None
+    }
     /// The block that the machine's last fault found freed, and whether a block is in use.
     fn freed_block(&self, _: &Replay<Self::Machine>) -> Option<u64> {
         None
@@ -49,7 +65,7 @@ pub trait Source {
 
 pub struct Hack<'a, S: Source> {
     pub(crate) session: &'a Session,
-    pub(crate) replay: Replay<'a, S::Machine>,
+    pub replay: Replay<'a, S::Machine>,
     pub(crate) source: S,
     pub(crate) names: Names,
     /// Whether the debugger has seen the machine as it was before its first step.
@@ -62,12 +78,12 @@ impl<S: Source> Subject for Hack<'_, S> {
 
     /// A step that fails counts too, so that the end has a time of its own.
     fn clock(&self) -> u64 {
-        self.replay.machine().steps() + u64::from(self.replay.end().is_some())
+        self.replay.machine().steps() + u64::from(self.replay.has_ended())
     }
 
     fn advance(&mut self, until: u64) -> Event {
         loop {
-            if std::mem::replace(&mut self.has_begun, true) && !self.replay.step() {
+            if std::mem::replace(&mut self.has_begun, true) && !self.replay.run(1) {
                 return Event::Ended;
             }
             if let Some((event, _)) = self.source.point(self.replay.machine()) {
@@ -76,6 +92,15 @@ impl<S: Source> Subject for Hack<'_, S> {
             if self.clock() >= until {
                 return Event::Between;
             }
+        }
+    }
+
+    fn hurry(&mut self, until: u64) -> Event {
+        let steps = until.saturating_sub(self.clock()).max(1);
+        if self.replay.run(steps) {
+            Event::Between
+        } else {
+            Event::Ended
         }
     }
 
@@ -101,12 +126,13 @@ impl<S: Source> Subject for Hack<'_, S> {
 
     fn ending(&self) -> Option<String> {
         Some(match self.replay.end()? {
-            End::Fault(diagnostic) if self.culprit().is_some() => {
-                diagnostic.render(self.session, Style::Plain) + "'origin' goes back to the cause.\n"
-            }
             End::Fault(diagnostic) => diagnostic.render(self.session, Style::Plain),
             _ => "The program has ended.\n".into(),
         })
+    }
+
+    fn has_failed(&self) -> bool {
+        self.replay.fault().is_some()
     }
 
     fn culprit(&self) -> Option<Culprit> {
@@ -227,6 +253,42 @@ impl<S: Source> Subject for Hack<'_, S> {
             _ => word.to_string(),
         }
     }
+
+    fn globals(&self) -> Vec<Variable<'_>> {
+        let mut globals = self.source.globals(&self.names, self.replay.machine());
+        globals.push(self.names.words("RAM", 0..KEYBOARD + 1));
+        globals
+    }
+
+    fn segments(&self, frame: usize) -> Vec<Variable<'_>> {
+        self.source
+            .segments(&self.names, self.replay.machine(), frame)
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        self.source.blocks(self.replay.machine())
+    }
+
+    fn allocation(&self, block: &Block) -> Option<(Location<'_>, Option<Typed<'_>>)> {
+        let location = Location {
+            session: self.session,
+            loc: self.source.allocation(block)?,
+        };
+        Some((location, Some(self.names.word())))
+    }
+
+    /// Jack's types are only hints, so any word may hold an object.
+    fn pointee(&self, place: Place) -> Option<Pointee> {
+        let address = self.read(place.address, 1)?.bits as u64;
+        let block = self
+            .source
+            .block_named_at(self.replay.machine(), place.address as u16)?;
+        let is_inside = (block.address..block.address + block.size).contains(&address);
+        is_inside.then_some(Pointee {
+            address,
+            block: Some(block),
+        })
+    }
 }
 
 /// Hack assembly or machine code. Each instruction is a line.
@@ -235,6 +297,8 @@ pub struct Instructions {
     places: Vec<(Loc, u32, String, bool)>,
     /// What each `@name` stands for.
     symbols: Vec<(String, u16)>,
+    /// The names that the assembler gave the words from [`STATICS`] on.
+    variables: Vec<String>,
 }
 
 impl<'a> Hack<'a, Instructions> {
@@ -242,6 +306,7 @@ impl<'a> Hack<'a, Instructions> {
         let mut source = Instructions {
             places: Vec::new(),
             symbols: Vec::new(),
+            variables: Vec::new(),
         };
         for (address, span) in rom.spans.iter().enumerate() {
             let line = session
@@ -257,11 +322,17 @@ impl<'a> Hack<'a, Instructions> {
                 is_first,
             ));
             if let Some((_, [b'@', rest @ ..])) = session.sources.line_around(span.start) {
-                let name = String::from_utf8_lossy(rest)
+                let name: String = String::from_utf8_lossy(rest)
                     .split([' ', '\t', '/', '\r'])
                     .next()
                     .unwrap_or_default()
                     .into();
+                let next = usize::from(STATICS) + source.variables.len();
+                if usize::from(rom.words[address]) == next
+                    && is_variable(&name, span.start, session)
+                {
+                    source.variables.push(name.clone());
+                }
                 source.symbols.push((name, rom.words[address]));
             }
         }
@@ -273,6 +344,19 @@ impl<'a> Hack<'a, Instructions> {
             has_begun: false,
         }
     }
+}
+
+/// Whether `@name` at `loc` is neither a number nor a label.
+fn is_variable(name: &str, loc: Loc, session: &Session) -> bool {
+    let Some((file, _)) = session.sources.file_and_offset(loc) else {
+        return false;
+    };
+    let text = String::from_utf8_lossy(&session.sources.file(file).text);
+    let label = format!("({name})");
+    name.parse::<u16>().is_err()
+        && !text
+            .lines()
+            .any(|line| line.trim_start().starts_with(&label))
 }
 
 impl Source for Instructions {
@@ -321,6 +405,17 @@ impl Source for Instructions {
             _ => self.symbols.iter().find(|(own, _)| own == name)?.1,
         };
         Some(Value::Place(Place::new(address.into(), names.word())))
+    }
+
+    fn globals<'a>(&'a self, names: &'a Names, _: &Cpu) -> Vec<Variable<'a>> {
+        let mut globals = vec![names.words("R", 0..STATICS)];
+        for (name, address) in self.variables.iter().zip(STATICS..) {
+            globals.push(Variable::new(
+                name,
+                Place::new(address.into(), names.word()),
+            ));
+        }
+        globals
     }
 
     fn registers(&self, cpu: &Cpu) -> Vec<(&'static str, u64)> {

@@ -1,21 +1,24 @@
 //! Jack and VM code, on the VM emulator. Jack's types are described as C's are, with a word in place of a byte.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use quad_base::{IdVec, Loc, Session, Symbol};
-use quad_hack::emulator::{Fault, Machine, Vm};
-use quad_hack::memory::{ARG, LCL, SP, TEMP, THAT, THIS};
+use quad_hack::emulator::{self, Fault, Machine, Vm};
+use quad_hack::memory::{ARG, FRAME_WORDS, LCL, SP, STACK, TEMP, THAT, THIS};
 use quad_hack::run::Replay;
-use quad_hack::vm::{Command, Origin};
+use quad_hack::vm::{Command, Origin, Segment};
 use quad_ir::{Encoding, Member, RecordKind, SourceType, SourceTypeId, Typed};
 use quad_jack::Project;
-use quad_jack::ast::{Type, VariableKind};
+use quad_jack::ast::{SubroutineKind, Type, VariableKind};
+use quad_vm::report::Block;
 
 use crate::hack::{Hack, Source};
 use crate::subject::{Event, Variable};
 use crate::value::{Place, Value};
 
 const WORD: SourceTypeId = SourceTypeId::new(0);
+const WORDS: SourceTypeId = SourceTypeId::new(4);
 
 #[derive(Clone)]
 struct Declared {
@@ -29,6 +32,8 @@ struct Declared {
 pub struct Names {
     types: IdVec<SourceTypeId, SourceType>,
     scopes: HashMap<String, Vec<Declared>>,
+    /// The type of `this` in each constructor, where it is no argument.
+    constructed: HashMap<String, SourceTypeId>,
 }
 
 impl Default for Names {
@@ -43,9 +48,14 @@ impl Default for Names {
         }
         // The type of an `Array`, and of any object whose class is not known.
         types.push(SourceType::Pointer(WORD));
+        types.push(SourceType::Array {
+            element: WORD,
+            length: None,
+        });
         Names {
             types,
             scopes: HashMap::new(),
+            constructed: HashMap::new(),
         }
     }
 }
@@ -98,21 +108,22 @@ impl Names {
                 members,
                 loc: Loc::NONE,
             });
-            names.types.push(SourceType::Pointer(record));
+            let object = names.types.push(SourceType::Pointer(record));
             for (subroutine, table) in class.subroutines.iter().zip(&symbols.subroutines) {
                 let variables = table
                     .variables
                     .iter()
                     .map(declared)
                     .chain(shared.iter().cloned());
-                names.scopes.insert(
-                    format!(
-                        "{}.{}",
-                        text(class.name.symbol),
-                        text(subroutine.name.symbol)
-                    ),
-                    variables.collect(),
+                let name = format!(
+                    "{}.{}",
+                    text(class.name.symbol),
+                    text(subroutine.name.symbol)
                 );
+                if subroutine.kind == SubroutineKind::Constructor {
+                    names.constructed.insert(name.clone(), object);
+                }
+                names.scopes.insert(name, variables.collect());
             }
         }
         names
@@ -124,6 +135,14 @@ impl Names {
 
     pub(crate) fn word(&self) -> Typed<'_> {
         self.typed(WORD)
+    }
+
+    /// A stretch of RAM, as an array.
+    pub(crate) fn words(&self, name: &str, addresses: Range<u16>) -> Variable<'_> {
+        let ty = self
+            .typed(WORDS)
+            .with_lengths(|_| Some(addresses.len() as u32));
+        Variable::new(name, Place::new(addresses.start.into(), ty))
     }
 }
 
@@ -189,6 +208,22 @@ impl<'a> Jack<'a> {
 struct Call {
     line: usize,
     bases: [u16; 5],
+    /// Where its working stack ends.
+    top: u16,
+}
+
+/// The OS's own blocks are not the program's business.
+fn block((tag, block): (u16, &emulator::Block)) -> Option<Block> {
+    let line = block.allocated_at?.line as u32;
+    Some(Block {
+        id: tag.into(),
+        rank: tag.into(),
+        address: block.start.into(),
+        size: block.size.into(),
+        is_freed: block.is_freed,
+        has_contents: !block.is_freed,
+        site: [line, 0],
+    })
 }
 
 impl Commands {
@@ -197,13 +232,19 @@ impl Commands {
         // A frame holds its caller's bases just as the first words of RAM hold the current ones.
         let homes = std::iter::once(0).chain(ram.frames());
         let calls = vm.line().into_iter().chain(vm.callers()).zip(homes);
-        let (line, home) = calls
-            .filter(|&(line, _)| self.0[line].is_users)
-            .nth(frame)?;
-        Some(Call {
-            line,
-            bases: [SP, LCL, ARG, THIS, THAT].map(|pointer| ram.pointer(home + pointer)),
-        })
+        let mut top = ram.pointer(SP);
+        let mut inner = 0;
+        for (line, home) in calls {
+            let bases = [SP, LCL, ARG, THIS, THAT].map(|pointer| ram.pointer(home + pointer));
+            if self.0[line].is_users {
+                if inner == frame {
+                    return Some(Call { line, bases, top });
+                }
+                inner += 1;
+            }
+            top = bases[usize::from(ARG)];
+        }
+        None
     }
 
     fn variables<'a>(
@@ -231,9 +272,8 @@ impl Commands {
             Some((
                 declared.kind,
                 Variable {
-                    name: declared.name.clone(),
-                    place,
                     is_parameter: declared.kind == VariableKind::Argument,
+                    ..Variable::new(&declared.name, place)
                 },
             ))
         };
@@ -318,6 +358,86 @@ impl Source for Commands {
             .zip(SP..)
             .map(|(name, address)| (name, vm.ram().pointer(address).into()))
             .collect()
+    }
+
+    /// The static variables. Those of VM code are as many as its commands use.
+    fn globals<'a>(&'a self, names: &'a Names, vm: &Vm) -> Vec<Variable<'a>> {
+        let mut globals: Vec<Variable> = Vec::new();
+        for (position, line) in vm.program().lines.iter().enumerate() {
+            let (Command::Push(Segment::Static, index) | Command::Pop(Segment::Static, index)) =
+                line.command
+            else {
+                continue;
+            };
+            let Line {
+                function, is_users, ..
+            } = &self.0[position];
+            let Some(address) = vm.static_address(position, index).map(u64::from) else {
+                continue;
+            };
+            if !is_users || globals.iter().any(|known| known.place.address == address) {
+                continue;
+            }
+            let mut scope = names.scopes.get(function).into_iter().flatten();
+            let declared = scope.find(|own| own.kind == VariableKind::Static && own.index == index);
+            let mut variable = match declared {
+                Some(declared) => Variable::new(
+                    &declared.name,
+                    Place::new(address, names.typed(declared.ty)),
+                ),
+                None => Variable::new(format!("static {index}"), Place::new(address, names.word())),
+            };
+            variable.owner = function.split_once('.').map(|(class, _)| class.into());
+            globals.push(variable);
+        }
+        globals.sort_by_key(|variable| variable.place.address);
+        globals
+    }
+
+    fn segments<'a>(&'a self, names: &'a Names, vm: &Vm, frame: usize) -> Vec<Variable<'a>> {
+        let Some(call) = self.call(vm, frame) else {
+            return Vec::new();
+        };
+        let function = &self.0[call.line].function;
+        if let Some(&object) = names.constructed.get(function)
+            && frame == 0
+            && vm.line() == Some(call.line)
+        {
+            return vec![Variable::new(
+                "this",
+                Place::new(THIS.into(), names.typed(object)),
+            )];
+        }
+        if names.scopes.contains_key(function) {
+            return Vec::new();
+        }
+        let program = vm.program();
+        let first = program.lines[program.function_at(call.line).lines.start];
+        let Command::Function { locals: count, .. } = first.command else {
+            return vec![names.words("stack", STACK..call.top)];
+        };
+        let locals = call.bases[usize::from(LCL)];
+        let stack = locals.saturating_add(count);
+        vec![
+            names.words(
+                "argument",
+                call.bases[usize::from(ARG)]..locals.saturating_sub(FRAME_WORDS),
+            ),
+            names.words("local", locals..stack),
+            names.words("stack", stack..call.top),
+        ]
+    }
+
+    fn blocks(&self, vm: &Vm) -> Vec<Block> {
+        vm.blocks().filter_map(block).collect()
+    }
+
+    fn block_named_at(&self, vm: &Vm, address: u16) -> Option<Block> {
+        block(vm.block_named_at(address)?)
+    }
+
+    fn allocation(&self, block: &Block) -> Option<Loc> {
+        Some(self.0.get(block.site[0] as usize)?.loc)
     }
 
     fn freed_block(&self, replay: &Replay<Vm>) -> Option<u64> {

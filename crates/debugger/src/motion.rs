@@ -57,6 +57,7 @@ pub enum Stop {
     OutOfScope(usize),
     Ended,
     Start,
+    Waiting,
     Interrupted,
 }
 
@@ -64,10 +65,32 @@ pub enum Stop {
 #[derive(PartialEq, Default)]
 struct Sight(Vec<Option<Datum>>, String);
 
-pub struct Search<'a> {
+/// How far a search backwards has come, so that it can go on after an interruption.
+pub struct Retreat {
+    origin: u64,
+    /// All from here to the origin has been searched.
+    end: u64,
+    /// A change was seen before any point of its stretch, so the stop is the last point of an earlier one.
+    pending: Option<Stop>,
+}
+
+impl Retreat {
+    pub fn from(origin: u64) -> Retreat {
+        Retreat {
+            origin,
+            end: origin,
+            pending: None,
+        }
+    }
+}
+
+/// Before it asks whether it is interrupted, a search that has nothing to look for takes at most so many steps.
+const STRIDE: u64 = 1 << 14;
+
+pub struct Search<'a, S> {
     pub goal: Goal,
     pub breakpoints: &'a [Breakpoint],
-    pub is_interrupted: &'a dyn Fn() -> bool,
+    pub is_interrupted: &'a dyn Fn(&S) -> bool,
 }
 
 fn look<S: Subject>(subject: &S, trigger: &Trigger, sight: &mut Sight) {
@@ -99,6 +122,16 @@ pub fn is_same_file(whole: &str, given: &str) -> bool {
 }
 
 impl Breakpoint {
+    /// One that no command names.
+    pub fn unnumbered(trigger: Trigger) -> Breakpoint {
+        Breakpoint {
+            number: 0,
+            trigger,
+            text: String::new(),
+            condition: None,
+        }
+    }
+
     fn is_hit<S: Subject>(&self, subject: &S, is_first: bool) -> bool {
         let is_here = match &self.trigger {
             Trigger::Line { file, line } => {
@@ -132,8 +165,8 @@ struct Watch {
     spare: Sight,
 }
 
-impl Search<'_> {
-    fn watch<S: Subject>(&self, subject: &S) -> Watch {
+impl<S: Subject> Search<'_, S> {
+    fn watch(&self, subject: &S) -> Watch {
         let mut sights = Vec::from_iter(self.breakpoints.iter().map(|_| Sight::default()));
         for (breakpoint, sight) in self.breakpoints.iter().zip(&mut sights) {
             look(subject, &breakpoint.trigger, sight);
@@ -145,7 +178,7 @@ impl Search<'_> {
     }
 
     /// The first watchpoint whose value has changed.
-    fn change<S: Subject>(&self, subject: &S, watch: &mut Watch) -> Option<Stop> {
+    fn change(&self, subject: &S, watch: &mut Watch) -> Option<Stop> {
         let mut stop = None;
         for (position, breakpoint) in self.breakpoints.iter().enumerate() {
             if matches!(
@@ -164,7 +197,7 @@ impl Search<'_> {
         stop
     }
 
-    fn out_of_scope<S: Subject>(&self, subject: &S) -> Option<Stop> {
+    fn out_of_scope(&self, subject: &S) -> Option<Stop> {
         let has_left = |breakpoint: &Breakpoint| matches!(breakpoint.trigger, Trigger::Memory { depth, .. } if depth > 0 && subject.depth() < depth);
         self.breakpoints
             .iter()
@@ -172,7 +205,7 @@ impl Search<'_> {
             .map(Stop::OutOfScope)
     }
 
-    fn arrival<S: Subject>(&self, subject: &S, event: Event) -> Option<Stop> {
+    fn arrival(&self, subject: &S, event: Event) -> Option<Stop> {
         if let Event::Line { is_first } = event
             && let Some(position) = self
                 .breakpoints
@@ -189,34 +222,51 @@ impl Search<'_> {
         has_arrived.then_some(Stop::Arrived)
     }
 
-    pub fn forwards<S: Subject>(&self, history: &mut History<S>) -> Stop {
+    fn is_aimless(&self) -> bool {
+        self.goal == Goal::Breakpoint && self.breakpoints.is_empty()
+    }
+
+    pub fn forwards(&self, history: &mut History<S>) -> Stop {
         let mut watch = self.watch(&history.subject);
         loop {
-            let event = history.advance(u64::MAX);
+            let event = if self.is_aimless() {
+                history.hurry(history.subject.clock() + STRIDE)
+            } else {
+                history.advance(history.subject.clock() + STRIDE)
+            };
             let subject = &history.subject;
             let stop = match event {
                 Event::Ended => Some(Stop::Ended),
+                Event::Waiting => Some(Stop::Waiting),
                 Event::Between => None,
                 _ => self
                     .out_of_scope(subject)
                     .or_else(|| self.change(subject, &mut watch))
                     .or_else(|| self.arrival(subject, event)),
             };
-            if let Some(stop) = stop.or((self.is_interrupted)().then_some(Stop::Interrupted)) {
+            if let Some(stop) = stop {
                 return stop;
+            }
+            if (self.is_interrupted)(subject) {
+                return Stop::Interrupted;
             }
         }
     }
 
-    pub fn backwards<S: Subject>(&self, history: &mut History<S>) -> Stop {
-        let origin = history.subject.clock();
-        let mut end = origin;
-        // A change was seen before any point of its stretch, so the stop is the last point of an earlier one.
-        let mut pending = None;
-        while end > history.start() {
-            let start = history.rewind(end - 1);
-            let (found, last_point) = self.last_stop(history, end, origin);
-            let found = match pending {
+    pub fn backwards(&self, history: &mut History<S>, retreat: &mut Retreat) -> Stop {
+        if self.is_aimless() {
+            retreat.end = history.start();
+        }
+        while retreat.end > history.start() {
+            while !history.is_near(retreat.end - 1) {
+                history.head_for(retreat.end - 1);
+                if (self.is_interrupted)(&history.subject) {
+                    return Stop::Interrupted;
+                }
+            }
+            let start = history.rewind(retreat.end - 1);
+            let (found, last_point) = self.last_stop(history, retreat.end, retreat.origin);
+            let found = match retreat.pending {
                 Some(stop) => Some((last_point, stop)),
                 None => found,
             };
@@ -224,19 +274,19 @@ impl Search<'_> {
                 history.go_to(clock);
                 return stop;
             }
-            pending = found.map(|(_, stop)| stop);
-            end = start;
-            if (self.is_interrupted)() {
-                history.go_to(end);
+            retreat.pending = found.map(|(_, stop)| stop);
+            retreat.end = start;
+            if (self.is_interrupted)(&history.subject) {
+                history.go_to(start);
                 return Stop::Interrupted;
             }
         }
-        history.go_to(end);
-        pending.unwrap_or(Stop::Start)
+        history.go_to(retreat.end);
+        retreat.pending.unwrap_or(Stop::Start)
     }
 
     /// Runs to `end`. Gives the last stop before `origin` with its clock, and the clock of the last point of any kind.
-    fn last_stop<S: Subject>(
+    fn last_stop(
         &self,
         history: &mut History<S>,
         end: u64,
@@ -251,7 +301,7 @@ impl Search<'_> {
             if let Some(stop) = self.change(subject, &mut watch) {
                 found = Some((last_point, stop));
             }
-            if event == Event::Ended {
+            if matches!(event, Event::Ended | Event::Waiting) {
                 break;
             }
             if event != Event::Between && subject.clock() < origin {

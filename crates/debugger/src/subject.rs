@@ -3,6 +3,7 @@
 use quad_base::{Loc, Session};
 use quad_ir::Typed;
 use quad_vm::Datum;
+use quad_vm::report::{Block, Pointee};
 
 use crate::value::{Place, Value};
 
@@ -17,6 +18,8 @@ pub enum Event {
     Within,
     /// Where the steps that it was given ran out.
     Between,
+    /// Before a read, for which there is no input yet. It has taken no step since.
+    Waiting,
     Ended,
 }
 
@@ -45,6 +48,22 @@ pub struct Variable<'a> {
     pub name: String,
     pub place: Place<'a>,
     pub is_parameter: bool,
+    /// A later variable has its name.
+    pub is_hidden: bool,
+    /// The function or class that a static variable belongs to.
+    pub owner: Option<String>,
+}
+
+impl<'a> Variable<'a> {
+    pub fn new(name: impl Into<String>, place: Place<'a>) -> Self {
+        Variable {
+            name: name.into(),
+            place,
+            is_parameter: false,
+            is_hidden: false,
+            owner: None,
+        }
+    }
 }
 
 /// A machine with its program. From one checkpoint it must always take the same steps, without repeating their input or output.
@@ -57,6 +76,8 @@ pub trait Subject {
     fn clock(&self) -> u64;
     /// Takes at least one step, and no more once the clock is at `until`.
     fn advance(&mut self, until: u64) -> Event;
+    /// The same, but it does not stop at lines.
+    fn hurry(&mut self, until: u64) -> Event;
     fn checkpoint(&self, earlier: Option<&Self::Checkpoint>) -> Self::Checkpoint;
     fn restore(&mut self, checkpoint: &Self::Checkpoint);
     /// In bytes.
@@ -66,6 +87,7 @@ pub trait Subject {
 
     /// How the run has ended, if it has.
     fn ending(&self) -> Option<String>;
+    fn has_failed(&self) -> bool;
     fn culprit(&self) -> Option<Culprit>;
     fn is_alive(&self, object: u64) -> bool;
 
@@ -87,4 +109,17 @@ pub trait Subject {
     fn size_of(&self, ty: Typed) -> u64;
     /// A number or a pointer in memory, as text.
     fn show(&self, place: Place) -> String;
+
+    /// The variables that last for the whole run.
+    fn globals(&self) -> Vec<Variable<'_>>;
+    /// What else a picture of a call shows, which has no name in the source.
+    fn segments(&self, _frame: usize) -> Vec<Variable<'_>> {
+        Vec::new()
+    }
+    /// The blocks of the heap that are in use.
+    fn blocks(&self) -> Vec<Block>;
+    /// Where a block was allocated, and what it holds if that shows there.
+    fn allocation(&self, block: &Block) -> Option<(Location<'_>, Option<Typed<'_>>)>;
+    /// Where the value at `place` leads, if it is a pointer to something.
+    fn pointee(&self, place: Place) -> Option<Pointee>;
 }

@@ -37,7 +37,7 @@ impl<'a> Place<'a> {
     }
 
     /// The members of a struct or union, by name. One that has none is itself a struct or union.
-    fn members(self) -> impl Iterator<Item = (Option<&'a str>, Place<'a>)> {
+    pub fn members(self) -> impl Iterator<Item = (Option<&'a str>, Place<'a>)> {
         let members = if let SourceType::Record { members, .. } = self.ty.kind() {
             &members[..]
         } else {
@@ -116,6 +116,14 @@ impl<'a> Place<'a> {
         })
     }
 
+    fn enumerator<S: Subject>(self, subject: &S) -> Option<&'a str> {
+        let enumerators = self.ty.enumerators();
+        enumerators.first()?;
+        let number = Value::Place(self).integer(subject).ok()?;
+        let (name, _) = enumerators.iter().find(|&&(_, own)| own == number)?;
+        Some(name)
+    }
+
     pub fn text<S: Subject>(self, subject: &S) -> String {
         let parts: Vec<String> = match self.ty.kind() {
             SourceType::Record { .. } => {
@@ -124,8 +132,8 @@ impl<'a> Place<'a> {
                 };
                 self.members().map(named).collect()
             }
-            SourceType::Array { element, length } => {
-                let element = self.ty.at(*element);
+            SourceType::Array { .. } | SourceType::Vector { .. } => {
+                let (element, length) = elements(self.ty).expect("it is an array");
                 let length = length.unwrap_or(0);
                 let size = subject.size_of(element);
                 let places = (0..length.min(MOST_ELEMENTS))
@@ -138,6 +146,7 @@ impl<'a> Place<'a> {
                     .chain((length > MOST_ELEMENTS).then(|| "...".into()))
                     .collect()
             }
+            _ if let Some(name) = self.enumerator(subject) => return name.into(),
             _ if self.bits.is_some() => {
                 return self
                     .load(subject)
@@ -150,8 +159,17 @@ impl<'a> Place<'a> {
     }
 }
 
+/// The type of the elements of an array or a vector, and how many there are if that is known.
+pub fn elements(ty: Typed) -> Option<(Typed, Option<u64>)> {
+    match *ty.kind() {
+        SourceType::Array { element, .. } => Some((ty.at(element), ty.length())),
+        SourceType::Vector { element, length } => Some((ty.at(element), Some(length.into()))),
+        _ => None,
+    }
+}
+
 /// The text in an array of `char`, if it is a string.
-fn string<'a, S: Subject>(
+pub fn string<'a, S: Subject>(
     subject: &S,
     element: Typed,
     places: impl Iterator<Item = Place<'a>>,

@@ -1,6 +1,10 @@
 // Says in a sentence what an x86-64 instruction does, and what its addressing mode means.
 
-/** `$1`, `$2` and `$3` are the operands in AT&T order, and `$S` is the size. The first row that fits is taken. @type {[RegExp, string][]} */
+/**
+ * `$1`, `$2` and `$3` are the operands in AT&T order, and `$S` is the size. `$L` and `$H` are the registers that hold the low
+ * and the high half of a product or a dividend of that size. The first row that fits is taken.
+ * @type {[RegExp, string][]}
+ */
 const X64 = [
   [/^movabsq?$/, "Puts the 64-bit constant $1 in $2."],
   [/^movs[bwl][wlq]$/, "Copies $1 to the wider $2, filling the new bits with its sign."],
@@ -14,11 +18,13 @@ const X64 = [
   [/^sub([bwlq]|[sp][sd])?$/, "Subtracts $1 from $2$B."],
   [/^sbb/, "Subtracts $1 and the borrow from $2."],
   [/^(imul[bwlq]?|mul[sp][sd])$/, "Multiplies $2 by $1$B."],
-  [/^mul/, "Multiplies %rax by $1, giving the low half in %rax and the high half in %rdx."],
+  [/^mul/, "Multiplies $L by $1, giving the low half in $L and the high half in $H."],
   [/^div[sp][sd]$/, "Divides $2 by $1$B."],
-  [/^idiv/, "Divides %rdx:%rax by $1 as signed numbers, giving the quotient in %rax and the remainder in %rdx."],
-  [/^div/, "Divides %rdx:%rax by $1 as unsigned numbers, giving the quotient in %rax and the remainder in %rdx."],
-  [/^(cltd|cqto)$/, "Fills %rdx with the sign of %rax, ready for a signed division."],
+  [/^idiv/, "Divides $H:$L by $1 as signed numbers, giving the quotient in $L and the remainder in $H."],
+  [/^div/, "Divides $H:$L by $1 as unsigned numbers, giving the quotient in $L and the remainder in $H."],
+  [/^cwtd$/, "Fills %dx with the sign of %ax, ready for a signed division."],
+  [/^(cltd|cdq)$/, "Fills %edx with the sign of %eax, ready for a signed division."],
+  [/^(cqto|cqo)$/, "Fills %rdx with the sign of %rax, ready for a signed division."],
   [/^cltq$/, "Widens %eax to %rax, keeping its sign."],
   [/^inc/, "Adds 1 to $1."], [/^dec/, "Subtracts 1 from $1."], [/^neg/, "Negates $1."], [/^not/, "Flips every bit of $1."],
   [/^p?and/, "Keeps in $2 only the bits that are also set in $1."],
@@ -28,7 +34,7 @@ const X64 = [
   [/^sar/, "Shifts $2 right by $1 bits, keeping its sign."],
   [/^shr/, "Shifts $2 right by $1 bits, filling with zeros."],
   [/^ro[lr]/, "Rotates the bits of $2 by $1 places."],
-  [/^cmpxchg/, "If $2 equals %rax, stores $1 there; otherwise loads it into %rax."],
+  [/^cmpxchg/, "If $2 equals $L, stores $1 there; otherwise loads it into $L."],
   [/^(cmp|u?comis)/, "Compares $2 with $1, and sets the flags for the next conditional instruction."],
   [/^test/, "Sets the flags from the bits that $1 and $2 have in common."],
   [/^bt/, "Copies bit number $1 of $2 to the carry flag."],
@@ -65,6 +71,15 @@ const CONDITIONS = {
 /** @type {Record<string, string>} */
 const SIZES = { b: "1 byte", w: "2 bytes", l: "4 bytes", q: "8 bytes", ss: "a float", sd: "a double", ps: "4 floats", pd: "2 doubles" };
 
+/** @type {Record<string, string[]>} */
+const HALVES = { b: ["%al", "%ah"], w: ["%ax", "%dx"], l: ["%eax", "%edx"], q: ["%rax", "%rdx"] };
+
+/** The low and the high register, by the mnemonic's suffix or else by the operand. @param {string} mnemonic @param {string} operand */
+function halves(mnemonic, operand) {
+  const suffix = /^(?:i?mul|i?div|cmpxchg)([bwlq])$/.exec(mnemonic)?.[1];
+  return HALVES[suffix ?? (/^%(e..|r\d+d)$/.test(operand) ? "l" : "q")];
+}
+
 /** What a memory operand means, or nothing for another. @param {string} operand */
 function addressing(operand) {
   const [, displacement, base, index, scale = "1"] = /^\*?([^(]*)\(([^,)]*)(?:,\s*([^,)]+))?(?:,\s*(\d))?\)$/.exec(operand) ?? [];
@@ -87,12 +102,13 @@ export function describeX64(text) {
   let sentence = X64.find(([pattern]) => pattern.test(mnemonic))?.[1] ?? `Runs the instruction ${mnemonic}.`;
   if (/^p?xor/.test(mnemonic) && operands[0] === operands[1]) sentence = "Sets $2 to zero: anything exclusive-or itself is zero.";
   if (mnemonic.startsWith("test") && operands[0] === operands[1]) sentence = "Compares $1 with zero, and sets the flags.";
-  if (mnemonic.startsWith("imul") && operands.length !== 2) sentence = operands.length === 3 ? "Puts $2 times $1 in $3." : "Multiplies %rax by $1 into %rdx:%rax.";
+  if (mnemonic.startsWith("imul") && operands.length !== 2) sentence = operands.length === 3 ? "Puts $2 times $1 in $3." : "Multiplies $L by $1 into $H:$L.";
   if (/^(s[ah][lr]|ro[lr])/.test(mnemonic) && names.length === 1) names.unshift("1");
   const size = SIZES[mnemonic.slice(-2)] ?? (/^(sub|imul)$/.test(mnemonic) ? "" : SIZES[mnemonic.slice(-1)]) ?? "";
   const condition = mnemonic.replace(/^(j|set|cmov)/, "");
+  const [L, H] = halves(mnemonic, operands[0] ?? "");
   /** @type {Record<string, string>} */
-  const words = { ...Object.fromEntries(names.entries()), S: size, B: size && ` (${size})`, C: CONDITIONS[condition] ?? CONDITIONS[condition.slice(0, -1)] ?? condition };
+  const words = { ...Object.fromEntries(names.entries()), L, H, S: size, B: size && ` (${size})`, C: CONDITIONS[condition] ?? CONDITIONS[condition.slice(0, -1)] ?? condition };
   const filled = sentence.replace(/\$(\w)/g, (_, key) => words[/\d/.test(key) ? String(key - 1) : key] ?? "its operand");
   return filled + operands.map(addressing).join("") + (variable ? ` That is the variable ${variable}.` : "");
 }

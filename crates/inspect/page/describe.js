@@ -30,7 +30,7 @@ const CLASSES = { s: " (signed)", u: " (unsigned)", f: " (floats)" };
 
 /** @param {string} text */
 function describeQuadruple(text) {
-  const [, result = "", operation = "", rest = ""] = /^[-+−\s]*(?:(%\d+)(?:: \w+)? = )?([\w.]+)\s*(.*)$/.exec(text) ?? [];
+  const [, result = "", operation = "", rest = ""] = /^[+−<>↱↳\s]*(?:(%\d+)(?:: \w+)? = )?([\w.]+)\s*(.*)$/.exec(text) ?? [];
   if (/^b\d+$/.test(operation)) return "Starts a basic block, which is entered only at its top and left only at its bottom.";
   const operands = rest.replace(/ (nooverflow|volatile|unaligned|likely|unlikely)/g, "").split(/, (?![^(]*\))/);
   const [name, kind] = operation in OPERATORS || operation in RELATIONS ? [operation, ""] : [operation.slice(1), CLASSES[operation[0]] ?? ""];
@@ -79,11 +79,20 @@ function describeHack(text) {
 }
 
 /** @type {Record<string, (text: string) => string>} */
-const DESCRIBERS = { ir: describeQuadruple, graph: describeQuadruple, passes: describeQuadruple, asm: describeX64, virtual: describeX64, vm: describeCommand, hack: describeHack };
+const DESCRIBERS = {
+  ir: describeQuadruple,
+  graph: describeQuadruple,
+  "graph-keys": describeQuadruple,
+  passes: describeQuadruple,
+  vm: describeCommand,
+  hack: describeHack,
+};
 
-/** @param {import("./model.js").Choice} choice */
-export function describe({ row, pane }) {
-  const describer = DESCRIBERS[pane];
-  if (row.kind === "comment" || !describer) return "";
-  return describer === describeX64 && row.kind !== "item" ? "Names this place in the code." : describer(row.text);
+/** @param {import("./selection.js").Choice} choice @param {?string} target */
+export function describe({ row, pane }, target) {
+  if (row.note) return row.note;
+  if (row.kind === "comment" || row.isSource) return "";
+  if (pane !== "asm" && pane !== "virtual") return DESCRIBERS[pane]?.(row.text) ?? "";
+  if (row.kind !== "item") return "Names this place in the code.";
+  return target?.startsWith("x86_64") ? describeX64(row.text) : "";
 }

@@ -38,10 +38,40 @@ export function shortened(text, most) {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
 
-/** Calls `action` when the pointer moves over `element` or clicks it, but not when a scroll brings it under the pointer. @param {Element} element @param {(event: MouseEvent) => void} action */
+/** @param {string} text @param {() => void} action @param {Record<string, string>} attributes */
+export function button(text, action, attributes = {}) {
+  const element = html("button", { type: "button", ...attributes }, text);
+  element.addEventListener("click", action);
+  return element;
+}
+
+/** An element that the page's HTML has. @param {string} selector */
+export function find(selector) {
+  const element = document.querySelector(selector);
+  if (!(element instanceof HTMLElement)) throw new Error(`the page has no ${selector}`);
+  return element;
+}
+
+/** Scrolls `scroller`, and nothing around it, until `element` is in sight. @param {Element} scroller @param {Element} element */
+export function revealIn(scroller, element) {
+  const outer = scroller.getBoundingClientRect();
+  const inner = element.getBoundingClientRect();
+  const margin = 2 * ROW;
+  const down = Math.max(0, inner.bottom + margin - outer.top - scroller.clientHeight);
+  const right = Math.max(0, inner.right - outer.left - scroller.clientWidth);
+  scroller.scrollTop += Math.min(down, inner.top - margin - outer.top);
+  scroller.scrollLeft += Math.min(right, inner.left - outer.left);
+}
+
+/**
+ * Calls `action` when the pointer moves over `element` or clicks it, but not when a scroll brings it under the pointer.
+ * @param {Element} element @param {(isClick: boolean, event: MouseEvent) => void} action
+ */
 export function whenPointed(element, action) {
   for (const name of ["mousemove", "click"]) {
-    element.addEventListener(name, (event) => event instanceof MouseEvent && !(event.buttons & 1) && action(event));
+    element.addEventListener(name, (event) => {
+      if (event instanceof MouseEvent && !(event.buttons & 1)) action(name === "click", event);
+    });
   }
 }
 
@@ -54,13 +84,10 @@ export class Stepper {
     this.count = 1;
     this.slider = html("input", { type: "range", min: 0, "aria-label": noun });
     this.slider.addEventListener("input", () => this.go(Number(this.slider.value)));
-    const button = (/** @type {string} */ text, /** @type {number} */ by) => {
-      const element = html("button", { type: "button" }, text);
-      element.addEventListener("click", () => this.go(this.step + by));
-      return element;
-    };
-    this.status = html("span");
-    this.element = html("div", { class: "bar" }, button("◂ Back", -1), button("Next ▸", 1), this.slider, this.status);
+    this.status = html("span", { class: "status" });
+    const back = button("◂ Back", () => this.go(this.step - 1));
+    const next = button("Next ▸", () => this.go(this.step + 1));
+    this.element = html("div", { class: "bar" }, back, next, this.slider, this.status);
     area.addEventListener("keydown", (event) => {
       const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
       if (!by || event.target === this.slider) return;

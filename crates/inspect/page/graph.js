@@ -1,18 +1,19 @@
 // Draws the control-flow graph of the chosen function, in layers. An edge that skips a layer, or goes back, runs at the side.
-import { LETTER, arrowhead, html, shortened, svg, whenPointed } from "./dom.js";
-import { choose, relation, rowsOf } from "./model.js";
-/** @typedef {{rows: import("./model.js").Row[], successors: number[], layer: number, x: number, y: number, width: number, height: number}} Block */
+import { LETTER, arrowhead, html, revealIn, shortened, svg, whenPointed } from "./dom.js";
+import { relation } from "./selection.js";
+import { Stages } from "./stages.js";
+/** @typedef {{rows: import("./stages.js").Row[], successors: number[], layer: number, x: number, y: number, width: number, height: number}} Block */
 
 const STRIP = 16;
 const GAP = 44;
 const LANE = 12;
 const MOST_BLOCKS = 300;
 
-/** @param {string} owner */
-function blocksOf(owner) {
+/** @param {Stages} stages @param {string} owner */
+function blocksOf(stages, owner) {
   /** @type {Block[]} */
   const blocks = [];
-  for (const row of rowsOf("ir").filter((each) => each.owner === owner && each.kind !== "comment" && each.text !== "}")) {
+  for (const row of stages.rowsOf("ir").filter((each) => each.owner === owner && each.kind !== "comment" && each.text !== "}")) {
     const successors = (row.successors ?? "").split(" ").filter(Boolean).map((name) => Number(name.slice(1)));
     if (row.kind === "label") blocks.push({ rows: [], successors, layer: 0, x: 0, y: 0, width: 0, height: 0 });
     blocks.at(-1)?.rows.push(row);
@@ -53,27 +54,73 @@ function arrange(blocks) {
 }
 
 export class Graph {
-  constructor() {
+  /** @param {import("./selection.js").Focus} focus */
+  constructor(focus) {
+    this.focus = focus;
+    this.stages = new Stages();
     this.owner = "";
-    /** @type {Map<import("./model.js").Row, Element>} */
+    /** @type {Block[]} */
+    this.blocks = [];
+    /** @type {Map<import("./stages.js").Row, Element>} */
     this.strips = new Map();
-    this.element = html("div", { class: "scroll", tabindex: 0, "aria-label": "The control-flow graph" });
+    /** Where the keys go on from. @type {import("./stages.js").Row | undefined} */
+    this.cursor = undefined;
+    const label = "The control-flow graph. Up and Down go through the instructions, and Left and Right follow a block's edges.";
+    this.element = html("div", { class: "scroll", tabindex: 0, role: "listbox", "aria-label": label });
+    this.element.addEventListener("keydown", (event) => this.press(event));
   }
 
-  /** @param {import("./model.js").Choice} choice */
+  /** @param {Stages} stages */
+  load(stages) {
+    this.stages = stages;
+    const functions = stages.functions();
+    this.draw(functions.has(this.owner) ? this.owner : ([...functions.keys()][0] ?? ""));
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const rows = [...this.strips.keys()];
+    const position = this.cursor ? rows.indexOf(this.cursor) : -1;
+    const successors = this.blocks.find((block) => block.rows.some((row) => row === this.cursor))?.successors ?? [];
+    /** @type {Record<string, import("./stages.js").Row | undefined>} */
+    const moves = {
+      ArrowUp: rows[position - 1],
+      ArrowDown: rows[position + 1],
+      ArrowLeft: this.blocks[successors[0]]?.rows[0],
+      ArrowRight: this.blocks[successors[successors.length - 1]]?.rows[0],
+      Home: rows[0],
+      End: rows.at(-1),
+    };
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    const row = moves[event.key];
+    if (row) this.focus.choose({ row, pane: "graph-keys" });
+  }
+
+  /** @param {import("./selection.js").Choice} choice */
   show(choice) {
     if (choice.row.owner && choice.row.owner !== this.owner) this.draw(choice.row.owner);
     for (const [row, strip] of this.strips) strip.setAttribute("class", `strip ${relation(row, choice)}`);
-    if (choice.pane !== "graph") (this.element.querySelector(".exact") ?? this.element.querySelector(".related"))?.scrollIntoView({ block: "nearest" });
+    const rows = [...this.strips.keys()];
+    const lit = this.strips.has(choice.row) ? choice.row : rows.find((row) => relation(row, choice));
+    const strip = lit && this.strips.get(lit);
+    if (!strip) return;
+    this.cursor = lit;
+    strip.classList.add("cursor");
+    this.element.setAttribute("aria-activedescendant", strip.id);
+    if (choice.pane !== "graph") revealIn(this.element, strip);
   }
 
   /** @param {string} owner */
   draw(owner) {
     this.owner = owner;
     this.strips.clear();
-    const blocks = blocksOf(owner);
+    this.cursor = undefined;
+    const blocks = owner ? blocksOf(this.stages, owner) : [];
+    this.blocks = blocks;
     if (blocks.length === 0 || blocks.length > MOST_BLOCKS) {
-      this.element.replaceChildren(html("p", {}, blocks.length === 0 ? `${owner} has no code of its own.` : `${owner} has too many blocks to draw.`));
+      const reason = blocks.length === 0 ? "has no code of its own" : "has too many blocks to draw";
+      this.element.replaceChildren(html("p", {}, owner ? `${owner} ${reason}.` : "There is no function."));
       return;
     }
     const { width, height, bottoms } = arrange(blocks);
@@ -101,10 +148,13 @@ export class Graph {
     this.element.replaceChildren(picture);
   }
 
-  /** @param {Element} picture @param {import("./model.js").Row} row @param {Block} block @param {number} y */
+  /** @param {Element} picture @param {import("./stages.js").Row} row @param {Block} block @param {number} y */
   drawRow(picture, row, block, y) {
     const strip = svg("rect", { x: block.x + 1, y, width: block.width - 2, height: STRIP, class: "strip" });
-    whenPointed(strip, () => choose(row, "graph"));
+    strip.id = `graph-${this.strips.size}`;
+    strip.role = "option";
+    strip.ariaLabel = row.text;
+    whenPointed(strip, (isClick) => this.focus.point({ row, pane: "graph" }, isClick));
     this.strips.set(row, strip);
     picture.append(strip, svg("text", { x: block.x + 7, y: y + 12, class: row.kind }, shortened(row.text, 40)));
   }

@@ -1,36 +1,53 @@
 // A listing. Only the rows in sight exist as elements, so its length costs nothing.
 import { ROW, html, whenPointed } from "./dom.js";
-import { choose, relation } from "./model.js";
-/** @typedef {import("./model.js").Row} ListRow */
+import { relation } from "./selection.js";
+import { isSameLine } from "./stages.js";
+/** @typedef {import("./stages.js").Row} ListRow */
 
 const DEEPEST = 40;
 
+/** The token that `text` starts with. @param {string} text */
+export function firstToken(text) {
+  return /^(\w+|"(\\.|[^"])*"|->|[-+&|<>]{2}=?|[-+*/%&|^<>=!]=|.)/u.exec(text)?.[0] ?? "";
+}
+
 export class List {
-  /** @param {string} name @param {string} title @param {ListRow[]} rows */
-  constructor(name, title, rows) {
+  /** @param {string} name @param {string} title @param {import("./selection.js").Focus} focus */
+  constructor(name, title, focus) {
     this.name = name;
-    this.rows = rows;
+    this.focus = focus;
+    /** @type {ListRow[]} */
+    this.rows = [];
     this.cursor = -1;
+    /** The first row of the line that a run has come to. */
+    this.nextRow = -1;
     /** Which of which rows exist as elements. */
     this.drawnKey = "";
-    this.drawnRows = rows;
-    /** @type {?import("./model.js").Choice} */
-    this.choice = null;
+    this.drawnRows = this.rows;
     this.canvas = html("div", { class: "rows" });
     this.element = html("div", { class: "scroll", tabindex: 0, role: "listbox", "aria-label": title }, this.canvas);
     this.element.addEventListener("scroll", () => this.draw());
     this.element.addEventListener("keydown", (event) => this.press(event));
-    whenPointed(this.canvas, (event) => this.moveTo(Math.floor((event.clientY - this.canvas.getBoundingClientRect().top) / ROW), event.type === "click"));
+    whenPointed(this.canvas, (isClick, event) => {
+      const row = this.rows[Math.floor((event.clientY - this.canvas.getBoundingClientRect().top) / ROW)];
+      if (row) focus.point({ row, pane: name }, isClick);
+    });
     new ResizeObserver(() => this.draw()).observe(this.element);
-    this.replace(rows);
+  }
+
+  /** @param {import("./stages.js").Stages} stages */
+  load(stages) {
+    this.replace(stages.rowsOf(this.name));
   }
 
   /** @param {ListRow[]} rows */
   replace(rows) {
     this.rows = rows;
     this.cursor = -1;
+    this.nextRow = -1;
     const widest = rows.reduce((most, row) => Math.max(most, row.text.length + 2 * Math.min(row.depth, DEEPEST)), 0);
-    Object.assign(this.canvas.style, { height: `${rows.length * ROW}px`, width: `${Math.min(widest, 2000) + 10}ch` });
+    this.canvas.style.height = `${rows.length * ROW}px`;
+    this.canvas.style.width = `${Math.min(widest, 2000) + 10}ch`;
     this.draw();
   }
 
@@ -38,27 +55,35 @@ export class List {
   press(event) {
     const page = Math.floor(this.element.clientHeight / ROW) - 1;
     const by = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity }[event.key];
-    if (!by) return;
+    if (!by || this.rows.length === 0) return;
     event.preventDefault();
-    this.moveTo(Math.max(0, Math.min(this.rows.length - 1, this.cursor + by)), true);
+    this.cursor = Math.max(0, Math.min(this.rows.length - 1, this.cursor + by));
     const top = this.cursor * ROW;
     this.element.scrollTop = Math.min(top, Math.max(this.element.scrollTop, top + ROW - this.element.clientHeight));
+    this.focus.choose({ row: this.rows[this.cursor], pane: this.name });
   }
 
-  /** @param {number} index @param {boolean} insists */
-  moveTo(index, insists) {
-    if (!this.rows[index] || (index === this.cursor && this.choice?.row === this.rows[index] && !insists)) return;
-    this.cursor = index;
-    choose(this.rows[index], this.name);
-  }
-
-  /** @param {import("./model.js").Choice} choice */
+  /** @param {import("./selection.js").Choice} choice */
   show(choice) {
-    this.choice = choice;
-    if (choice.pane !== this.name) {
-      const find = (/** @type {string} */ wanted) => this.rows.findIndex((row) => relation(row, choice) === wanted);
-      const index = find("exact") >= 0 ? find("exact") : find("related");
-      if (index >= 0) this.reveal(index);
+    if (choice.pane === this.name) {
+      this.cursor = this.rows.indexOf(choice.row);
+    } else {
+      const exact = this.rows.findIndex((row) => relation(row, choice) === "exact");
+      const index = exact >= 0 ? exact : this.rows.findIndex((row) => relation(row, choice) === "related");
+      if (index >= 0) this.reveal((this.cursor = index));
+    }
+    this.draw();
+  }
+
+  /** Follows the run, unless the user has scrolled away from it. @param {?import("./stages.js").Place} place */
+  showNext(place) {
+    const { scrollTop, clientHeight } = this.element;
+    const top = this.nextRow * ROW;
+    const isFollowing = this.nextRow < 0 || (top + ROW > scrollTop && top < scrollTop + clientHeight);
+    const index = this.rows.findIndex((row) => isSameLine(row, place));
+    if (index >= 0) {
+      this.nextRow = index;
+      if (isFollowing) this.reveal(index);
     }
     this.draw();
   }
@@ -66,8 +91,8 @@ export class List {
   /** @param {number} index */
   reveal(index) {
     const { scrollTop, clientHeight } = this.element;
-    this.cursor = index;
-    if (index * ROW < scrollTop || (index + 4) * ROW > scrollTop + clientHeight) this.element.scrollTop = index * ROW - clientHeight / 3;
+    const isInSight = index * ROW >= scrollTop && (index + 3) * ROW <= scrollTop + clientHeight;
+    if (!isInSight) this.element.scrollTop = index * ROW - clientHeight / 3;
   }
 
   draw() {
@@ -81,17 +106,20 @@ export class List {
       this.canvas.replaceChildren(...rows.map((row, offset) => this.make(row, first + offset)));
     }
     for (const [offset, element] of [...this.canvas.children].entries()) {
+      const row = rows[offset];
       const isCursor = first + offset === this.cursor;
-      element.className = `row ${rows[offset].kind} ${relation(rows[offset], this.choice)} ${isCursor ? "cursor" : ""}`;
+      element.className = `row ${row.kind} ${relation(row, this.focus.choice)}`;
+      element.classList.toggle("cursor", isCursor);
+      element.classList.toggle("next", isSameLine(row, this.focus.next));
       element.setAttribute("aria-selected", String(isCursor));
       if (isCursor) this.element.setAttribute("aria-activedescendant", element.id);
-      if (rows[offset].number !== undefined) this.markToken(element, rows[offset]);
+      if (row.isSource) this.markToken(element, row);
     }
   }
 
   /** @param {ListRow} row @param {number} index */
   make(row, index) {
-    const number = row.number === undefined ? [] : [html("span", { class: "number" }, String(row.number))];
+    const number = row.isSource ? [html("span", { class: "number" }, String(row.line))] : [];
     const code = html("span", { class: "code" }, "  ".repeat(Math.min(row.depth, DEEPEST)) + row.text);
     return html("div", { id: `${this.name}-${index}`, role: "option", style: `top: ${index * ROW}px` }, ...number, code);
   }
@@ -99,11 +127,12 @@ export class List {
   /** Marks the token that the chosen row came from. @param {Element} element @param {ListRow} row */
   markToken(element, row) {
     const code = element.querySelector(".code");
-    const column = this.choice?.row.line === row.line ? this.choice.row.column : 0;
+    const chosen = this.focus.choice?.row;
+    const column = chosen && isSameLine(chosen, row) ? chosen.column : 0;
     if (!code || (column === 0 && !code.querySelector("mark"))) return;
-    const letters = [...row.text];
-    const rest = letters.slice(Math.max(0, column - 1)).join("");
-    const token = column === 0 ? "" : (/^(\w+|"(\\.|[^"])*"|->|[-+&|<>]{2}=?|[-+*/%&|^<>=!]=|.)/u.exec(rest)?.[0] ?? "");
-    code.replaceChildren(row.text.slice(0, row.text.length - rest.length), token && html("mark", {}, token), rest.slice(token.length));
+    const rest = [...row.text].slice(Math.max(0, column - 1)).join("");
+    const token = column === 0 ? "" : firstToken(rest);
+    const before = row.text.slice(0, row.text.length - rest.length);
+    code.replaceChildren(before, token && html("mark", {}, token), rest.slice(token.length));
   }
 }

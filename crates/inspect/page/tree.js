@@ -1,6 +1,6 @@
 // Draws the syntax tree around the chosen node, from the top down.
-import { LETTER, html, shortened, svg, whenPointed } from "./dom.js";
-import { choose, relation, rowsOf } from "./model.js";
+import { LETTER, html, revealIn, shortened, svg, whenPointed } from "./dom.js";
+import { relation } from "./selection.js";
 
 /** A drawing grows to take in the parent while it stays this small, and is cut off below this many. */
 const FEW_NODES = 14;
@@ -8,9 +8,27 @@ const MOST_NODES = 60;
 const LEVEL = 62;
 
 export class Tree {
-  constructor() {
-    this.rows = rowsOf("ast").filter((row) => row.kind !== "comment");
-    /** Where each subtree ends, and each node's parent. */
+  /** @param {import("./selection.js").Focus} focus */
+  constructor(focus) {
+    this.focus = focus;
+    /** @type {import("./stages.js").Row[]} */
+    this.rows = [];
+    /** Where each subtree ends. @type {number[]} */
+    this.ends = [];
+    /** @type {number[]} */
+    this.parents = [];
+    this.current = 0;
+    this.root = -1;
+    /** @type {Map<number, Element>} */
+    this.shapes = new Map();
+    const label = "The syntax tree. The arrow keys move between nodes.";
+    this.element = html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label });
+    this.element.addEventListener("keydown", (event) => this.press(event));
+  }
+
+  /** @param {import("./stages.js").Stages} stages */
+  load(stages) {
+    this.rows = stages.rowsOf("ast").filter((row) => row.kind !== "comment");
     this.ends = this.rows.map(() => this.rows.length);
     this.parents = this.rows.map(() => -1);
     /** @type {number[]} */
@@ -22,10 +40,9 @@ export class Tree {
     }
     this.current = 0;
     this.root = -1;
-    /** @type {Map<number, Element>} */
-    this.shapes = new Map();
-    this.element = html("div", { class: "scroll", tabindex: 0, "aria-label": "The syntax tree. The arrow keys move between nodes." });
-    this.element.addEventListener("keydown", (event) => this.press(event));
+    this.shapes.clear();
+    this.element.replaceChildren();
+    if (this.rows.length > 0) this.draw();
   }
 
   /** @param {KeyboardEvent} event */
@@ -35,7 +52,7 @@ export class Tree {
     const moves = { ArrowUp: this.parents[this.current], ArrowDown: this.children(this.current)[0], ArrowLeft: beside(-1), ArrowRight: beside(1) };
     const [, next] = Object.entries(moves).find(([key]) => key === event.key) ?? [];
     if (event.key.startsWith("Arrow")) event.preventDefault();
-    if (next !== undefined && next >= 0) choose(this.rows[next], "tree-keys");
+    if (next !== undefined && next >= 0) this.focus.choose({ row: this.rows[next], pane: "tree-keys" });
   }
 
   /** @param {number} node -1 for the roots. */
@@ -45,13 +62,15 @@ export class Tree {
     return found;
   }
 
-  /** @param {import("./model.js").Choice} choice */
+  /** @param {import("./selection.js").Choice} choice */
   show(choice) {
     const searches = [() => this.rows.indexOf(choice.row), ...["exact", "related"].map((wanted) => () => this.rows.findIndex((row) => relation(row, choice) === wanted))];
     this.current = searches.map((search) => search()).find((index) => index >= 0) ?? this.current;
     if (this.rows.length === 0) return;
     if (choice.pane !== "tree") this.draw();
     for (const [node, shape] of this.shapes) shape.setAttribute("class", node === this.current ? "exact" : relation(this.rows[node], choice) && "related");
+    const shape = this.shapes.get(this.current);
+    if (shape && choice.pane !== "tree") revealIn(this.element, shape);
   }
 
   draw() {
@@ -97,7 +116,7 @@ export class Tree {
     const frame = { x: centre - width / 2, y: top, width, height: 38, rx: 6, "stroke-dasharray": row.text.startsWith("implicit ") ? "3 3" : "none" };
     const shape = svg("g", { "text-anchor": "middle" }, svg("rect", frame),
       svg("text", { x: centre, y: top + (type ? 16 : 23) }, title + (isCut ? " …" : "")), svg("text", { x: centre, y: top + 31, class: "comment" }, type));
-    whenPointed(shape, (event) => choose(row, event.type === "click" ? "tree-keys" : "tree"));
+    whenPointed(shape, (isClick) => this.focus.point({ row, pane: isClick ? "tree-keys" : "tree" }, isClick));
     picture.append(shape);
     this.shapes.set(node, shape);
     return { centre, right: Math.max(right, centre + width / 2 + 8) };

@@ -1,14 +1,16 @@
 //! The stages of Jack, and of the VM code and Hack code below it, and the results of test scripts as JSON.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use quad_base::{FileId, Listing, Session, Span};
 use quad_hack::asm::{self, Assembly, Rom};
-use quad_hack::script;
+use quad_hack::input;
+use quad_hack::script::{self, Chip};
 use quad_hack::translate::{self, Effort};
 use quad_hack::vm::{Origin, Program};
+use quad_hdl::{Library, TestBench};
 use quad_jack::symbols::Symbols;
-use quad_jack::{Dialect, Project, Syntax, view};
+use quad_jack::{Dialect, Project, Sources, Syntax, load_program, view};
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
@@ -24,6 +26,28 @@ pub struct Input {
 }
 
 impl Input {
+    /// Gives nothing after reporting a file that cannot be read.
+    pub fn read(
+        session: &mut Session,
+        sources: &Sources,
+        dialect: Dialect,
+        effort: Effort,
+    ) -> Option<Input> {
+        let mut read = |paths: &[PathBuf]| -> Option<Vec<FileId>> {
+            let files = paths
+                .iter()
+                .map(|path| input::read(session, path, Span::default()));
+            files.collect()
+        };
+        Some(Input {
+            jack: read(&sources.jack)?,
+            vm: read(&sources.vm)?,
+            is_whole_program: sources.is_whole_program,
+            dialect,
+            effort,
+        })
+    }
+
     pub fn compile(&self, session: &mut Session) -> Project {
         Project::compile_files(
             session,
@@ -127,6 +151,26 @@ pub fn hack_code(
     }
     view.narrow(&mut listing);
     listing
+}
+
+/// Makes what test scripts load: programs and chips.
+#[derive(Default)]
+pub struct Loader {
+    pub dialect: Dialect,
+    pub records_waveform: bool,
+}
+
+impl script::Loader for Loader {
+    fn program(&self, session: &mut Session, path: &Path) -> Option<Program> {
+        load_program(session, path, self.dialect)
+    }
+
+    fn chip(&self, session: &mut Session, path: &Path, wanted_at: Span) -> Option<Box<dyn Chip>> {
+        let mut library = Library::around(session, path)?;
+        let chip = library.load(session, path, wanted_at)?;
+        let bench = TestBench::new(library, chip, self.records_waveform);
+        Some(Box::new(bench))
+    }
 }
 
 /// What `quad test --json` prints. `docs/chips.md` describes it.

@@ -17,7 +17,7 @@ impl Report {
         }
     }
 
-    fn add_one(&mut self, diagnostic: &Diagnostic, session: &Session) {
+    pub fn add_one(&mut self, diagnostic: &Diagnostic, session: &Session) {
         let notes = diagnostic.notes.iter().map(
             |note| json!({ "message": note.message, "location": location(note.span, session) }),
         );
@@ -33,6 +33,10 @@ impl Report {
             object["edit"] = json!({ "location": location(edit.span, session), "text": edit.text });
         }
         self.diagnostics.push(object);
+    }
+
+    pub fn into_values(self) -> Vec<Value> {
+        self.diagnostics
     }
 
     pub fn to_json(&self) -> String {

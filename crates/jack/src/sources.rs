@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use quad_base::{Diagnostic, Session, Span};
 use quad_hack::input::{self, extension};
+use quad_hack::vm::Program;
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Default)]
@@ -33,6 +34,25 @@ impl Sources {
             .retain(|path| !with_source.contains_key(path.file_stem().unwrap_or_default()));
         by_class(session, &mut sources.vm);
         (!session.has_errors()).then_some(sources)
+    }
+
+    /// Bare VM code starts at its first command, but Jack needs a `Main.main`. Returns `None` after reporting that.
+    pub fn check_for_entry(&self, session: &mut Session, program: &Program) -> Option<()> {
+        let can_start = match program.functions.as_slice().first() {
+            Some(first) => !first.is_declared || self.jack.is_empty(),
+            None => false,
+        };
+        if can_start || program.entry(&session.names).is_some() {
+            return Some(());
+        }
+        let help = if self.is_whole_program {
+            "add 'function void main()' to class Main"
+        } else {
+            "name the program's folder"
+        };
+        let error = error("there is nothing to run: the program has no Main.main".into());
+        session.report(error.with_help(help));
+        None
     }
 
     fn add_file(&mut self, path: &Path) -> Result<(), Diagnostic> {

@@ -26,6 +26,7 @@ use std::collections::HashMap;
 
 use quad_base::{Diagnostic, Listing, Loc, Quoter, RowKind, Session};
 use quad_c_frontend::ast::StmtKind;
+use quad_c_frontend::attribute::Attribute;
 use quad_c_frontend::unit::{DeclId, Linkage};
 use quad_c_frontend::{FunctionBody, Unit};
 
@@ -147,7 +148,12 @@ impl Generator<'_> {
         let decl = &self.unit.decls[id];
         let symbol = self.symbol(id);
         self.loc = decl.loc;
-        if decl.attributes.iter().next().is_some() {
+        // The front end marks a name as unused by itself, where its warning is off.
+        if decl
+            .attributes
+            .iter()
+            .any(|attribute| attribute != Attribute::Unused)
+        {
             return self.refuse("attributes");
         }
         if decl.linkage == Linkage::External && !decl.is_inline_only() {

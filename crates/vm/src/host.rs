@@ -13,6 +13,7 @@ pub mod flags {
     pub const ACCESS: u32 = 3;
     pub const READ_ONLY: u32 = 0;
     pub const WRITE_ONLY: u32 = 1;
+    pub const READ_WRITE: u32 = 2;
     pub const CREATE: u32 = 0o100;
     pub const EXCLUSIVE: u32 = 0o200;
     pub const TRUNCATE: u32 = 0o1000;
@@ -68,4 +69,14 @@ pub enum Reply {
 pub trait Host {
     /// `number` counts the requests of a run. It comes again if the machine has gone back to a checkpoint.
     fn serve(&mut self, number: u64, request: Request) -> Reply;
+
+    /// Whether the request with this number, a read of `file`, must wait for input. The machine then pauses before it.
+    fn must_wait(&self, _number: u64, _file: i32) -> bool {
+        false
+    }
+
+    /// Whether whoever runs the machine should stop soon, as for a sleep that the host cannot do itself.
+    fn wants_pause(&self) -> bool {
+        false
+    }
 }

@@ -26,7 +26,7 @@ pub use crate::host::Host;
 pub use crate::image::Image;
 pub use crate::machine::{Checkpoint, Machine, Pause};
 pub use crate::memory::{Datum, Word};
-pub use crate::report::{Frame, Narrator, Place, Report, Shown, Snapshot};
+pub use crate::report::{Frame, Narrator, Place, Report};
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {

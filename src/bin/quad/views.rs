@@ -82,6 +82,6 @@ pub fn explain(
         return Ok(Status::ERRORS);
     }
     interrupts
-        .write(&output, page.to_html().as_bytes())
+        .write(&output, page.into_html().as_bytes())
         .map(|()| Status::SUCCESS)
 }

@@ -258,6 +258,7 @@ pub fn record(page: &mut Page, explain: &Explain, options: &Options) -> Result<b
         return Ok(false);
     };
     let name = explain.sources.first().with_extension("");
+    page.add_bytecode(&image);
     page.add_run(
         image,
         argument_bytes(&name, &explain.arguments),

@@ -6,7 +6,7 @@ mod vm;
 
 pub use cpu::Cpu;
 use quad_base::{Diagnostic, Session, Span};
-pub use vm::{HeapCheck, HeapFault, Vm};
+pub use vm::{Block, HeapCheck, HeapFault, Vm};
 
 use crate::Service;
 use crate::asm::{Region, Rom};

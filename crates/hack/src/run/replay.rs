@@ -1,4 +1,4 @@
-//! Runs a program one step at a time, for a debugger that may put the machine back.
+//! Runs a program a few steps at a time, for a debugger that may put the machine back.
 //!
 //! Only steps that were never taken before reach the keyboard and the transcript. The others get the keys that they got then.
 
@@ -19,7 +19,7 @@ const MOST_IDLE_POLLS: u32 = 100_000;
 pub struct Replay<'a, M> {
     session: &'a Session,
     machine: M,
-    keyboard: Keyboard,
+    pub keyboard: Keyboard,
     transcript: Transcript<'a>,
     /// How many steps have ever been taken.
     frontier: u64,
@@ -27,6 +27,9 @@ pub struct Replay<'a, M> {
     keys: Vec<(u64, i16)>,
     idle_polls: u32,
     stop: Option<Stop>,
+    /// All the time that was asked of `Sys.wait`, in steps that were taken again too.
+    waited: Duration,
+    polls: u64,
 }
 
 impl<'a, M: Machine> Replay<'a, M> {
@@ -45,6 +48,8 @@ impl<'a, M: Machine> Replay<'a, M> {
             keys: vec![(0, 0)],
             idle_polls: 0,
             stop: None,
+            waited: Duration::ZERO,
+            polls: 0,
         }
     }
 
@@ -70,6 +75,10 @@ impl<'a, M: Machine> Replay<'a, M> {
         }
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.stop.is_some()
+    }
+
     pub fn end(&self) -> Option<End> {
         self.stop?;
         Some(self.fault().map_or(End::Halted, |fault| {
@@ -77,12 +86,22 @@ impl<'a, M: Machine> Replay<'a, M> {
         }))
     }
 
-    /// Gives false if the program has ended.
-    pub fn step(&mut self) -> bool {
-        let steps = self.machine.steps();
-        let is_new = steps >= self.frontier;
-        let mut stop = self.machine.run(1);
+    pub fn waited(&self) -> Duration {
+        self.waited
+    }
+
+    /// How often the keyboard has really been read.
+    pub fn polls(&self) -> u64 {
+        self.polls
+    }
+
+    /// Takes at most `most` steps, and none after a read of the keyboard or a call of the OS. Gives false if the program
+    /// has ended.
+    pub fn run(&mut self, most: u64) -> bool {
+        let mut stop = self.machine.run(most);
         if stop == Stop::WillPoll {
+            let steps = self.machine.steps();
+            let is_new = steps >= self.frontier;
             if is_new {
                 self.press_key(steps);
             }
@@ -94,15 +113,21 @@ impl<'a, M: Machine> Replay<'a, M> {
                 self.machine.run(1)
             };
         }
+        let is_new = self.machine.steps() > self.frontier;
         self.frontier = self.frontier.max(self.machine.steps());
+        if let Stop::Service(Service::Wait, time) = stop {
+            self.waited += Duration::from_millis(time.max(0) as u64);
+        }
         match stop {
             Stop::Halted | Stop::Fault(_) | Stop::Service(Service::Halt | Service::Error, _) => {
                 self.stop = Some(stop)
             }
             Stop::Polled if is_new => {
+                self.polls += 1;
                 self.keyboard.polled();
                 self.idle_polls += u32::from(self.keyboard.is_starved());
             }
+            Stop::Service(Service::Wait, _) if is_new => self.keyboard.program_acted(),
             Stop::Service(service, argument) if is_new => {
                 self.keyboard.program_acted();
                 // A stream that fails here fails again at the next flush.

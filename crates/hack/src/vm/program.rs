@@ -126,7 +126,7 @@ impl Program {
         self.function_named(names, "Sys.init")
     }
 
-    pub(crate) fn function_at(&self, line: usize) -> &Function {
+    pub fn function_at(&self, line: usize) -> &Function {
         let functions = self.functions.as_slice();
         &functions[functions.partition_point(|function| function.lines.start <= line) - 1]
     }

@@ -95,24 +95,21 @@ fn table(listing: &mut Listing, function: &Function, module: &Module, session: &
     listing.rows[first].mark(RowKind::Comment).fields.clear();
 }
 
-/// Optimises a copy of `program`, and shows `watch` each function after each pass. Gives a module that can name all
-/// that those refer to.
-fn watch_passes(
+/// Optimises a copy of `program`. `watch` gets each pass with the function, and must run it. Gives a module that can name
+/// all that the functions refer to.
+pub(super) fn watch_passes(
     program: &Program,
     options: &quad_opt::Options,
-    watch: impl FnMut(&'static str, &Function) + Send,
+    watch: impl FnMut(&'static str, &mut Function, &mut dyn FnMut(&mut Function)) + Send,
 ) -> Module {
     let watch = Mutex::new(watch);
-    let observer =
-        |pass: quad_opt::Pass, function: &mut Function, run: &mut dyn FnMut(&mut Function)| {
-            run(function);
-            if let Ok(mut watch) = watch.lock() {
-                watch(pass.name, function);
-            }
-        };
+    let observer: quad_opt::Observer = &|pass, function, run| match watch.lock() {
+        Ok(mut watch) => watch(pass.name, function, run),
+        Err(_) => run(function),
+    };
     let mut optimized = program.clone();
     // If the optimiser fails, what it did until then is worth seeing.
-    let _ = quad_opt::optimize(&mut optimized, options, 1, Some(&observer));
+    let _ = quad_opt::optimize(&mut optimized, options, 1, Some(observer));
     let mut module = program.module.clone();
     let globals = optimized.module.globals.into_vec();
     module
@@ -140,7 +137,8 @@ fn at_moment(moment: &Moment, compilation: &Compilation) -> Result<Program, Erro
     let module = watch_passes(
         program,
         &compilation.options().optimizer,
-        |pass, function| {
+        |pass, function, run| {
+            run(function);
             let Some((state, has_run)) = states.grow_to(function.global) else {
                 return;
             };
@@ -159,50 +157,4 @@ fn at_moment(moment: &Moment, compilation: &Compilation) -> Result<Program, Erro
         }
     }
     Ok(Program { module, functions })
-}
-
-/// A function's text after a pass that changed it.
-pub struct Change {
-    pub function: String,
-    /// Empty for the function as it was lowered.
-    pub pass: &'static str,
-    pub lines: Vec<Line>,
-}
-
-/// What the optimiser does to the user's functions, in order.
-pub fn changes(compilation: &Compilation) -> Result<Vec<Change>, Error> {
-    let program = compilation.lowered().valid().ok_or(Error::Reported)?;
-    let session = &compilation.lowered().session;
-    let change = |pass, function: &Function| Change {
-        function: program.module.globals[function.global].name.clone(),
-        pass,
-        lines: text::function_lines(function, &program.module, &session.names),
-    };
-    let mut histories: IdVec<GlobalId, Vec<Change>> = IdVec::new();
-    for function in &program.functions {
-        if View::default().shows(function.loc, session) {
-            histories
-                .grow_to(function.global)
-                .push(change("", function));
-        }
-    }
-    watch_passes(
-        program,
-        &compilation.options().optimizer,
-        |pass, function| {
-            let history = histories.grow_to(function.global);
-            let Some(last) = history.last() else { return };
-            let next = change(pass, function);
-            let old_text = last.lines.iter().map(|line| &line.text);
-            let new_text = next.lines.iter().map(|line| &line.text);
-            if old_text.ne(new_text) {
-                history.push(next);
-            }
-        },
-    );
-    let mut changes = Vec::new();
-    for function in &program.functions {
-        changes.append(histories.grow_to(function.global));
-    }
-    Ok(changes)
 }

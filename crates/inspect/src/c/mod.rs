@@ -4,13 +4,12 @@ mod assembly;
 mod ast;
 mod frame;
 mod ir;
+pub(crate) mod passes;
 mod symbols;
 mod tokens;
 
 use quad_base::{Diagnostic, Listing, Quoter, Session, Style};
 use quad_driver::{Compilation, Error};
-
-pub(crate) use ir::{Change, changes};
 
 use crate::{Stage, View};
 

@@ -1,4 +1,4 @@
-//! The source lines on a page, numbered through all its files.
+//! The source files on a page, and their lines as an editor counts them.
 
 use quad_base::{Loc, Session, SourceFile};
 use serde_json::{Value, json};
@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 #[derive(Clone, Default)]
 pub struct Lines {
     files: Vec<File>,
-    count: usize,
 }
 
 #[derive(Clone)]
@@ -15,8 +14,6 @@ struct File {
     text: String,
     /// The offset of each line.
     starts: Vec<u32>,
-    /// The index of its first line.
-    first: usize,
 }
 
 impl Lines {
@@ -41,23 +38,24 @@ impl Lines {
             .filter(|&(&byte, _)| byte == b'\n')
             .map(|(_, next)| next);
         let starts: Vec<u32> = [0].into_iter().chain(breaks).collect();
-        let first = self.count;
-        self.count += starts.len();
         self.files.push(File {
             name: file.name.clone(),
             text: String::from_utf8_lossy(text).replace(['\r', '\u{feff}'], ""),
             starts,
-            first,
         });
     }
 
-    pub fn index(&self, loc: Loc, session: &Session) -> Option<usize> {
+    /// The position of the file that holds `loc`, and the number of the line, whatever `#line` says.
+    pub fn find(&self, loc: Loc, session: &Session) -> Option<(usize, usize)> {
         let (id, offset) = session.sources.file_and_offset(loc)?;
-        let file = self
-            .files
-            .iter()
-            .find(|file| file.name == session.sources.file(id).name)?;
-        Some(file.first + file.starts.partition_point(|&start| start <= offset) - 1)
+        let name = &session.sources.file(id).name;
+        let position = self.files.iter().position(|file| file.name == *name)?;
+        let starts = &self.files[position].starts;
+        Some((position, starts.partition_point(|&start| start <= offset)))
+    }
+
+    pub fn name(&self, position: usize) -> &str {
+        &self.files[position].name
     }
 
     pub fn to_json(&self) -> Value {

@@ -1,39 +1,52 @@
-//! The page of `quad explain`: one HTML file that holds the stages as data, and the script in `page/` that draws them.
+//! The stages as data for the panes in `page/`, and the page of `quad explain`, which holds both in one HTML file.
 
 mod lines;
 mod recording;
+mod tape;
 
-use quad_base::{Listing, Loc, Session};
+use quad_base::{Listing, Loc, Positions, Session};
 use quad_driver::{Compilation, Error};
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use self::lines::Lines;
+pub use self::tape::Tape;
+use crate::c::passes;
 use crate::{Stage, View, c, jack};
-use lines::Lines;
 
 const TEMPLATE: &str = include_str!("../../page/page.html");
 const STYLE: &str = include_str!("../../page/page.css");
 /// Each module comes after those that it imports.
 const MODULES: &[&str] = &[
-    include_str!("../../page/model.js"),
     include_str!("../../page/dom.js"),
+    include_str!("../../page/stages.js"),
+    include_str!("../../page/selection.js"),
     include_str!("../../page/list.js"),
     include_str!("../../page/tree.js"),
     include_str!("../../page/graph.js"),
     include_str!("../../page/passes.js"),
-    include_str!("../../page/run.js"),
+    include_str!("../../page/arrows.js"),
+    include_str!("../../page/memory.js"),
+    include_str!("../../page/output.js"),
     include_str!("../../page/describe-x64.js"),
     include_str!("../../page/describe.js"),
-    include_str!("../../page/main.js"),
+    include_str!("../../page/workbench.js"),
+    include_str!("../../page/replay.js"),
+    include_str!("../../page/explain.js"),
 ];
 
-/// `page/model.js` describes the data.
+/// `page/stages.js` describes the data.
 #[derive(Default)]
 pub struct Page {
-    is_jack: bool,
+    /// The listings to make, if not all.
+    wanted: Option<Vec<String>>,
+    /// What C is compiled for.
+    target: Option<&'static str>,
     lines: Lines,
     strings: Vec<String>,
     string_ids: FxHashMap<String, usize>,
+    /// The C file that is being added. Two files may each have a static function of the same name.
+    unit: String,
     /// The rows of each pane.
     listings: Vec<(&'static str, Vec<Value>)>,
     changes: Vec<Value>,
@@ -41,19 +54,39 @@ pub struct Page {
 }
 
 impl Page {
+    /// A page that makes only the listings with these names. The optimiser's changes are called `passes`.
+    pub fn with_only(names: Vec<String>) -> Page {
+        Page {
+            wanted: Some(names),
+            ..Page::default()
+        }
+    }
+
+    pub fn wants(&self, name: &str) -> bool {
+        self.wanted
+            .as_ref()
+            .is_none_or(|names| names.iter().any(|own| own == name))
+    }
+
     /// Adds every stage of one C file.
     pub fn add_c<'a>(&mut self, compilation: &'a Compilation) -> c::Shown<'a, ()> {
+        let session = &compilation.lowered().session;
+        if session.has_errors() {
+            return c::Shown {
+                value: Err(Error::Reported),
+                session,
+            };
+        }
         c::Shown {
             value: self.add_c_stages(compilation),
-            session: &compilation.lowered().session,
+            session,
         }
     }
 
     fn add_c_stages(&mut self, compilation: &Compilation) -> Result<(), Error> {
         let session = &compilation.lowered().session;
-        if session.has_errors() {
-            return Err(Error::Reported);
-        }
+        self.target = Some(compilation.options().codegen.target.triple());
+        self.unit = compilation.name().into();
         self.lines.add_files(session);
         let plain = Stage::OF_C.map(|stage| (stage.name(), stage, View::default()));
         let table = View {
@@ -69,6 +102,9 @@ impl Page {
             ("virtual", Stage::Asm, selected),
         ];
         for (name, stage, view) in plain.into_iter().chain(variants) {
+            if !self.wants(name) {
+                continue;
+            }
             let shown = c::stage(stage, &view, compilation);
             match shown.value {
                 Ok(listing) => self.add_listing(name, &listing, shown.session),
@@ -77,32 +113,37 @@ impl Page {
                 Err(error) => return Err(error),
             }
         }
-        for change in c::changes(compilation)? {
-            self.add_change(&change, session);
+        if self.wants("passes") {
+            for change in passes::changes(compilation)? {
+                self.add_change(&change, session);
+            }
         }
         Ok(())
     }
 
-    fn add_change(&mut self, change: &c::Change, session: &Session) {
+    fn add_change(&mut self, change: &passes::Change, session: &Session) {
         let mut rows = Vec::new();
-        for line in &change.lines {
-            rows.push(json!([
-                self.string(&line.text),
-                self.line(line.loc, session)
-            ]));
+        for (fate, text, loc) in &change.lines {
+            let (file, line) = self.place(*loc, session);
+            rows.push(json!([self.string(text), file, line, *fate as u8]));
         }
-        let change = json!({ "function": change.function, "pass": change.pass, "rows": rows });
+        let change = json!({
+            "function": self.string(&change.function),
+            "unit": self.string(&self.unit.clone()),
+            "pass": change.pass,
+            "purpose": passes::purpose(change.pass),
+            "rows": rows,
+        });
         self.changes.push(change);
     }
 
     pub fn add_jack(&mut self, input: &jack::Input, session: &mut Session) -> Option<()> {
-        self.is_jack = true;
         for &file in input.jack.iter().chain(&input.vm) {
             self.lines.add_file(session.sources.file(file));
         }
         // The last stage finds every error. The others would only repeat its warnings.
         for stage in Stage::OF_JACK.into_iter().rev() {
-            if stage == Stage::Asm {
+            if stage == Stage::Asm || !self.wants(stage.name()) {
                 continue;
             }
             let listing = jack::stage(stage, &View::default(), input, session)?;
@@ -115,11 +156,23 @@ impl Page {
         Some(())
     }
 
-    /// The index among the page's source lines of the one that holds `loc`, or -1.
-    fn line(&self, loc: Loc, session: &Session) -> i64 {
-        self.lines
-            .index(loc, session)
-            .map_or(-1, |index| index as i64)
+    /// Adds the VM's code for a program whose files have been added.
+    pub fn add_bytecode(&mut self, image: &quad_vm::Image) {
+        for (listing, session) in crate::vm::bytecode(&View::default(), image) {
+            let main_file = session.sources.files().next();
+            self.unit = main_file.map_or(String::new(), |(_, file)| file.name.clone());
+            self.add_listing("bytecode", &listing, session);
+        }
+    }
+
+    /// Makes the user's files in `session` ones that rows can lead to.
+    pub fn add_files(&mut self, session: &Session) {
+        self.lines.add_files(session);
+    }
+
+    /// The position of a file and the number of a line, which is zero for no place.
+    fn place(&self, loc: Loc, session: &Session) -> (usize, usize) {
+        self.lines.find(loc, session).unwrap_or_default()
     }
 
     fn string(&mut self, text: &str) -> usize {
@@ -132,47 +185,44 @@ impl Page {
         id
     }
 
-    fn add_listing(&mut self, name: &'static str, listing: &Listing, session: &Session) {
-        let mut positions = quad_base::Positions::new(&session.sources);
-        let rows = listing.rows.iter().map(|row| {
-            let successors = row
-                .fields
-                .iter()
-                .find(|field| field.0 == "successors")
-                .map_or("", |field| &field.1);
-            let [text, function, successors] =
-                [&row.text, row.function.as_deref().unwrap_or(""), successors]
-                    .map(|text| self.string(text));
+    pub fn add_listing(&mut self, name: &'static str, listing: &Listing, session: &Session) {
+        let mut positions = Positions::new(&session.sources);
+        let unit = self.string(&self.unit.clone());
+        let mut rows = Vec::new();
+        for row in &listing.rows {
+            let [successors, note] = ["successors", "note"].map(|name| {
+                let field = row.fields.iter().find(|field| field.0 == name);
+                self.string(field.map_or("", |field| &field.1))
+            });
+            let text = self.string(&row.text);
+            let function = self.string(row.function.as_deref().unwrap_or(""));
+            let (file, line) = self.place(row.span.start, session);
             let column = positions
                 .of(row.span.start)
                 .map_or(0, |position| position.column);
-            json!([
-                text,
-                self.line(row.span.start, session),
-                column,
-                row.depth,
-                row.kind as u8,
-                function,
-                successors
-            ])
-        });
-        let rows: Vec<Value> = rows.collect();
+            let kind = row.kind as u8;
+            rows.push(json!([
+                text, file, line, column, row.depth, kind, function, unit, successors, note
+            ]));
+        }
         match self.listings.iter_mut().find(|listing| listing.0 == name) {
             Some(listing) => listing.1.extend(rows),
             None => self.listings.push((name, rows)),
         }
     }
 
-    pub fn to_html(&self) -> String {
-        let listings: serde_json::Map<String, Value> = self
-            .listings
-            .iter()
-            .map(|(name, rows)| (name.to_string(), json!(rows)))
-            .collect();
-        let data = json!({
-            "isJack": self.is_jack, "files": self.lines.to_json(), "strings": self.strings, "listings": listings,
-            "changes": self.changes, "run": self.run,
-        });
+    pub fn into_json(self) -> Value {
+        let listings = self.listings.into_iter();
+        let listings = Map::from_iter(listings.map(|(name, rows)| (name.into(), rows.into())));
+        let mut data = json!({ "target": self.target, "files": self.lines.to_json(), "strings": self.strings });
+        // These are large, and are moved where `json!` would copy them.
+        data["listings"] = listings.into();
+        data["changes"] = self.changes.into();
+        data["run"] = self.run.into();
+        data
+    }
+
+    pub fn into_html(self) -> String {
         // One script holds all the modules, so they need not import one another.
         let code = MODULES
             .iter()
@@ -185,6 +235,9 @@ impl Page {
         TEMPLATE
             .replace("{{style}}", STYLE)
             .replace("{{script}}", &script.join("\n"))
-            .replace("{{data}}", &data.to_string().replace('<', "\\u003c"))
+            .replace(
+                "{{data}}",
+                &self.into_json().to_string().replace('<', "\\u003c"),
+            )
     }
 }

@@ -1,77 +1,35 @@
 //! Runs a program in the VM, and keeps what the page needs to replay it.
 
-use std::borrow::Cow;
-use std::io::Read;
+use std::cell::RefCell;
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 
-use quad_base::Style;
+use quad_debugger::{C, Detail, Event, Picture, Subject};
 use quad_vm::host::{Folders, Streams};
-use quad_vm::{Ending, Image, Machine, Pause, Settings, Shown};
-use rustc_hash::FxHashMap;
+use quad_vm::{Image, Machine, Settings};
 use serde_json::{Value, json};
 
-use super::Page;
-use super::lines::Lines;
+use super::{Page, Tape};
 
 /// The lines whose memory is recorded. The run then goes on unrecorded, to its end or for so many steps.
 const MOST_LINES: usize = 2000;
 const MOST_STEPS: u64 = 20_000_000;
-const MOST_SHOWN: usize = 1 << 16;
-const MOST_WRITTEN: u64 = 64 << 20;
+const MOST_WRITTEN: u64 = 16 << 20;
+/// How many scalars are recorded of what starts closed: at each line, and at the end.
+const SPARE_AT_A_LINE: usize = 2_000;
+const SPARE_AT_THE_END: usize = 100_000;
 
-#[derive(Default)]
-struct Tape {
-    steps: Vec<Value>,
-    cells: Vec<Value>,
-    /// Most variables are the same from one step to the next.
-    known: FxHashMap<Shown, usize>,
-}
+/// The program's two streams are shown as one.
+struct Shared<'a>(&'a RefCell<Vec<u8>>);
 
-impl Tape {
-    /// `output` is the length of the output so far, in units of UTF-16, as the script counts.
-    fn add_step(&mut self, machine: &Machine, lines: &Lines, output: usize) {
-        let snapshot = machine.narrator().snapshot();
-        let line = lines
-            .index(snapshot.place.loc, machine.image().session(snapshot.place))
-            .map_or(-1, |index| index as i64);
-        let mut frames = Vec::new();
-        for (name, variables) in snapshot.frames {
-            frames.push(json!({ "name": name, "cells": self.indices(variables) }));
-        }
-        let globals = self.indices(snapshot.globals);
-        let heap = self.indices(snapshot.heap);
-        self.steps.push(json!({ "line": line, "globals": globals, "frames": frames, "heap": heap, "output": output }));
+impl Write for Shared<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
     }
 
-    fn indices(&mut self, variables: Vec<Shown>) -> Vec<usize> {
-        let index = |shown| {
-            *self.known.entry(shown).or_insert_with_key(|shown| {
-                self.cells.push(cell(shown));
-                self.cells.len() - 1
-            })
-        };
-        variables.into_iter().map(index).collect()
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
-}
-
-fn cell(shown: &Shown) -> Value {
-    let Shown {
-        name,
-        ty,
-        address,
-        size,
-        value,
-        target,
-        parts,
-    } = shown;
-    let mut cell = json!({ "name": name, "type": ty, "address": address, "size": size });
-    if parts.is_empty() {
-        cell["value"] = json!(value);
-        cell["target"] = json!(target.unwrap_or(0));
-    } else {
-        cell["parts"] = parts.iter().map(self::cell).collect();
-    }
-    cell
 }
 
 impl Page {
@@ -89,49 +47,67 @@ impl Page {
             max_output: Some(MOST_WRITTEN),
             ..Settings::default()
         };
-        let mut machine = Machine::new(Arc::new(image), settings);
-        let mut host = Streams::new(input, Vec::new(), Vec::new(), folders);
+        let written = RefCell::default();
+        let host = Streams::new(input, Shared(&written), Shared(&written), folders);
+        let mut program = C::new(Machine::new(Arc::new(image), settings), host);
         let mut tape = Tape::default();
+        // Each with the number of bytes written so far.
+        let mut steps = Vec::new();
+        let mut is_complete = true;
         loop {
-            let pause = machine.run(&mut host, u64::MAX);
-            // The program's two streams are shown as one.
-            host.output.append(&mut host.errors);
-            let is_line =
-                matches!(pause, Pause::Line { is_new: true, .. }) && tape.steps.len() < MOST_LINES;
-            if is_line || pause == Pause::Ended {
-                tape.add_step(
-                    &machine,
-                    &self.lines,
-                    shown(&host.output).encode_utf16().count(),
-                );
-            }
-            if pause == Pause::Ended {
+            let spare_scalars = match program.advance(u64::MAX) {
+                Event::Line { .. } if steps.len() < MOST_LINES => SPARE_AT_A_LINE,
+                Event::Ended => SPARE_AT_THE_END,
+                event => {
+                    is_complete &= !matches!(event, Event::Line { .. });
+                    continue;
+                }
+            };
+            let detail = Detail {
+                spare_scalars,
+                ..Detail::default()
+            };
+            steps.push((
+                tape.add(Picture::of(&program, &detail)),
+                written.borrow().len(),
+            ));
+            if program.machine.ending().is_some() {
                 break;
             }
         }
 
-        let mut text = String::new();
-        if tape.steps.len() > MOST_LINES {
-            text += &format!("Only the first {MOST_LINES} steps and the last are recorded.\n");
+        let mut ending = String::new();
+        if !is_complete {
+            ending += &format!("Only the first {MOST_LINES} steps and the last are recorded.\n");
         }
-        let warnings = machine.take_warnings();
-        let ending = machine.ending();
-        if let Some(Ending::Exited { status, .. }) = ending {
-            text += &format!("The program ended with status {status}.\n");
-        }
-        for report in warnings
-            .iter()
-            .chain(ending.into_iter().flat_map(Ending::reports))
-        {
-            text += &report.render(machine.image(), Style::Plain);
-        }
-        let is_fault = !matches!(ending, Some(Ending::Exited { .. }));
-        self.run = Some(
-            json!({ "steps": tape.steps, "cells": tape.cells, "ending": text, "isFault": is_fault, "output": shown(&host.output) }),
-        );
+        ending += &program.flush();
+        ending += &program.ending().unwrap_or_default();
+        let (steps, output) = with_output(steps, &written.borrow());
+        let mut run =
+            json!({ "ending": ending, "isFault": program.has_failed(), "output": output });
+        run["steps"] = steps.into();
+        run["cells"] = tape.into_cells();
+        self.run = Some(run);
     }
 }
 
-fn shown(output: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(&output[..output.len().min(MOST_SHOWN)])
+/// Decodes the output, and tells each step how much of it there is, in units of UTF-16, as the script counts.
+fn with_output(steps: Vec<(Value, usize)>, bytes: &[u8]) -> (Vec<Value>, String) {
+    let mut text = String::new();
+    let mut decoded = 0;
+    let mut units = 0;
+    let mut finished = Vec::new();
+    for (mut step, mut end) in steps {
+        // A character shows once its last byte is written.
+        while end > decoded && bytes.get(end).is_some_and(|byte| byte & 0xc0 == 0x80) {
+            end -= 1;
+        }
+        let piece = String::from_utf8_lossy(&bytes[decoded..end]);
+        units += piece.encode_utf16().count();
+        text += &piece;
+        decoded = end;
+        step["output"] = units.into();
+        finished.push(step);
+    }
+    (finished, text)
 }

@@ -231,6 +231,8 @@ pub struct Local {
     pub home: Home,
     /// Its place among the parameters, if it is one.
     pub position: Option<u32>,
+    /// The end of the code that brings it into being, if its declaration has any.
+    pub declared_by: Option<Pc>,
 }
 
 /// What translation makes of a function.

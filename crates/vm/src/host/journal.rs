@@ -45,4 +45,8 @@ impl<H: Host> Host for Journal<H> {
         }
         reply
     }
+
+    fn must_wait(&self, number: u64, file: i32) -> bool {
+        number >= self.served && self.host.must_wait(number, file)
+    }
 }

@@ -92,6 +92,8 @@ pub enum Pause {
         is_new: bool,
         is_first: bool,
     },
+    /// The next step is a read, for which the host has no input yet.
+    Waiting,
     Ended,
 }
 
@@ -161,6 +163,11 @@ impl Machine {
 
     pub fn steps(&self) -> u64 {
         self.registers.steps
+    }
+
+    /// How many requests the host has had.
+    pub fn requests(&self) -> u64 {
+        self.registers.requests
     }
 
     /// How many calls are under way, with the library's.
@@ -241,6 +248,16 @@ impl Machine {
     pub(crate) fn own_calls(&self) -> impl Iterator<Item = (&Activation, Pc)> {
         self.calls()
             .filter(|(call, _)| !self.image.is_library(call.function))
+    }
+
+    /// One of [`Self::own_calls`], found without a walk down a deep stack.
+    pub(crate) fn own_call(&self, depth: usize) -> Option<(&Activation, Pc)> {
+        let calls = &self.registers.calls;
+        let outer = self.own_depth().checked_sub(depth + 1)?;
+        let position = calls.partition_point(|call| call.own_depth as usize <= outer);
+        let callee = calls.get(position + 1);
+        let pc = callee.map_or(self.registers.pc, |callee| callee.site);
+        Some((&calls[position], pc))
     }
 
     pub(crate) fn trail(&self) -> Trail {

@@ -7,6 +7,7 @@ use super::{Flow, Machine, Pause};
 use crate::bytecode::{Cell, Inst, Meaning, Operation, Unsupported};
 use crate::memory::word::SEALED;
 use crate::memory::{Datum, Word};
+use crate::system::SystemCall;
 use crate::{Ending, Host, Image, Place, Report};
 
 impl Machine {
@@ -105,6 +106,11 @@ impl Machine {
 
             Operation::Call(function) => next = self.call(image, function, &inst, None)?,
             Operation::CallIndirect => next = self.call_indirect(image, &inst)?,
+            Operation::System(SystemCall::Read) if self.must_wait(image, &inst, host) => {
+                // The step has been counted, but is not taken.
+                self.registers.steps -= 1;
+                return Ok(Some(Pause::Waiting));
+            }
             Operation::System(call) => {
                 next = self.system_call(call, &image.sites[inst.extra as usize], to, host)?
             }
@@ -182,6 +188,13 @@ impl Machine {
         }
         self.registers.pc = next;
         Ok(None)
+    }
+
+    fn must_wait(&self, image: &Image, read: &Inst, host: &dyn Host) -> bool {
+        let file = image.sites[read.extra as usize].arguments.first();
+        file.is_some_and(|&file| {
+            host.must_wait(self.registers.requests, self.operand(file).bits as i32)
+        })
     }
 
     fn taint(&mut self, cell: Cell, ty: Type, condition: Word) {

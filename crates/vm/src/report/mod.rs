@@ -1,10 +1,11 @@
 //! What the VM tells the user: a fault, the places that explain it, and the calls that led there.
 
 mod access;
+mod blocks;
 mod objects;
-mod snapshot;
 mod stack;
 mod undefined;
+mod variables;
 
 use std::fmt::Write;
 
@@ -12,8 +13,8 @@ use quad_base::{Diagnostic, Loc, Note, Session, Style};
 use quad_fault::{Check, Kind, words};
 use quad_ir::{Conversion, Type, eval};
 
-pub use self::snapshot::{Shown, Snapshot};
-pub use self::stack::Variable;
+pub use self::blocks::{Block, Pointee};
+pub use self::variables::Variable;
 use crate::Machine;
 use crate::image::{Image, UnitId};
 use crate::memory::Memory;

@@ -1,29 +1,15 @@
-//! The calls that are under way, their variables, and values as text.
-
-use std::borrow::Cow;
+//! The calls that are under way, and values as text.
 
 use quad_fault::words::quoted;
-use quad_ir::debug::ScopeId;
 use quad_ir::{Encoding, SourceType, Type, Typed, eval};
 
-use super::{Frame, Narrator, Place};
-use crate::bytecode::{Local, Pc};
+use super::{Frame, Narrator};
+use crate::bytecode::Pc;
 use crate::machine::Activation;
 use crate::memory::{Datum, Word};
 
 const INNERMOST_SHOWN: usize = 12;
 const OUTERMOST_SHOWN: usize = 4;
-
-#[derive(Clone)]
-pub struct Variable<'a> {
-    pub name: Cow<'a, str>,
-    pub ty: Option<Typed<'a>>,
-    pub address: u64,
-    pub size: u64,
-    pub is_parameter: bool,
-    /// Where it is declared.
-    pub place: Place,
-}
 
 impl<'a> Narrator<'a> {
     /// The user's calls, innermost first. A deep stack has its middle left out.
@@ -41,7 +27,7 @@ impl<'a> Narrator<'a> {
     }
 
     pub fn frame(self, depth: usize) -> Option<Frame> {
-        let (call, pc) = self.machine.own_calls().nth(depth)?;
+        let (call, pc) = self.machine.own_call(depth)?;
         Some(self.describe_call(depth, call, pc))
     }
 
@@ -53,14 +39,11 @@ impl<'a> Narrator<'a> {
                 .filter(|local| local.position.is_some()),
         );
         parameters.sort_by_key(|local| local.position);
-        let variables = parameters
-            .into_iter()
-            .filter_map(|local| self.variable(call, local));
-        let arguments = variables.map(|variable| {
-            (
-                variable.name.into(),
-                self.value(variable.address, variable.size, variable.ty),
-            )
+        let arguments = parameters.into_iter().filter_map(|local| {
+            let declared = self.local(local)?;
+            let address = call.address_of(local).into();
+            let value = self.value(address, local.size.into(), declared.ty);
+            Some((declared.name.into(), value))
         });
         Frame {
             depth,
@@ -68,107 +51,6 @@ impl<'a> Narrator<'a> {
             arguments: arguments.collect(),
             place: self.image.place_of(pc),
         }
-    }
-
-    fn variable(self, call: &Activation, local: &Local) -> Option<Variable<'a>> {
-        let declared = self.local(local)?;
-        let address = call.address_of(local).into();
-        Some(Variable {
-            name: declared.name,
-            ty: declared.ty,
-            address,
-            size: local.size.into(),
-            is_parameter: local.position.is_some(),
-            place: declared.place,
-        })
-    }
-
-    /// The variables in scope in one of the user's calls, in the order of their declarations. Hidden ones are left out.
-    pub fn locals(self, depth: usize) -> Vec<Variable<'a>> {
-        let Some((call, pc)) = self.machine.own_calls().nth(depth) else {
-            return Vec::new();
-        };
-        let function = &self.image.functions[call.function];
-        let here = self.image.place_of(pc);
-        let line = |place| self.image.file_and_line(place).map(|(_, line)| line);
-        let mut hidden = Vec::new();
-        if let Some(source) = self.image.units[function.unit]
-            .module
-            .source
-            .functions
-            .get(&function.global)
-        {
-            let innermost = source
-                .scope_of
-                .get(&here.loc)
-                .copied()
-                .unwrap_or(ScopeId::OUTERMOST);
-            let open = Vec::from_iter(std::iter::successors(Some(innermost), |&scope| {
-                source.scopes.get(scope)?.parent
-            }));
-            let closed = source.scopes.iter().filter(|(id, _)| !open.contains(id));
-            hidden.extend(
-                closed
-                    .flat_map(|(_, scope)| &scope.variables)
-                    .map(|variable| Some(variable.id)),
-            );
-        }
-        let mut locals = Vec::from_iter(
-            self.image.locals[function.body.locals]
-                .iter()
-                .filter(|local| !hidden.contains(&local.variable)),
-        );
-        locals.sort_by_key(|local| local.position.unwrap_or(u32::MAX));
-        let mut variables: Vec<Variable> = Vec::new();
-        for variable in locals
-            .into_iter()
-            .filter_map(|local| self.variable(call, local))
-        {
-            if variable.is_parameter || line(variable.place) <= line(here) {
-                variables.retain(|earlier| earlier.name != variable.name);
-                variables.push(variable);
-            }
-        }
-        variables
-    }
-
-    /// The user's variables that last for the whole run.
-    pub fn globals(self) -> Vec<Variable<'a>> {
-        let variable = |object| {
-            let declared = self.declared(object)?;
-            Some(Variable {
-                name: declared.name,
-                ty: declared.ty,
-                address: object.start.into(),
-                size: object.size.into(),
-                is_parameter: false,
-                place: declared.place,
-            })
-        };
-        self.memory.objects.rows[1..=self.memory.variables]
-            .iter()
-            .filter_map(variable)
-            .collect()
-    }
-
-    /// Of several with one name, the nearest before the call's place in its own file.
-    pub fn global(self, name: &str, depth: usize) -> Option<Variable<'a>> {
-        let here = self
-            .machine
-            .own_calls()
-            .nth(depth)
-            .map_or(Place::NONE, |(_, pc)| self.image.place_of(pc));
-        let line = |place| self.image.file_and_line(place).map(|(_, line)| line);
-        let nearness = |variable: &Variable| {
-            (
-                variable.place.unit == here.unit,
-                line(variable.place).filter(|&own| Some(own) <= line(here)),
-            )
-        };
-        self.globals()
-            .into_iter()
-            .filter(|variable| variable.name == name)
-            .max_by_key(nearness)
     }
 
     pub fn enumerator(self, name: &str) -> Option<i128> {
@@ -205,23 +87,9 @@ impl<'a> Narrator<'a> {
         self.memory.objects.live(pointer).is_some()
     }
 
-    /// Gives nothing if it is undefined.
-    pub fn bit_field(self, address: u64, shift: u64, width: u32, ty: Typed) -> Option<i128> {
-        let datum = self.read(address, (shift + u64::from(width)).div_ceil(8))?;
-        let spare = 128 - width.max(1);
-        let top = datum.bits >> shift << spare;
-        let is_signed = matches!(
-            ty.kind(),
-            SourceType::Base {
-                encoding: Encoding::Signed | Encoding::SignedChar,
-                ..
-            }
-        );
-        (datum.undefined >> shift << spare == 0).then_some(if is_signed {
-            top as i128 >> spare
-        } else {
-            (top >> spare) as i128
-        })
+    pub fn function_at(self, address: u64) -> Option<&'a str> {
+        let function = self.image.function_with_address(address)?;
+        Some(&self.image.functions[function].name)
     }
 
     /// A scalar as text. Anything else is `{...}`.

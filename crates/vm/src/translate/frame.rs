@@ -238,7 +238,25 @@ impl Translator<'_> {
             align,
             home,
             position,
+            declared_by: None,
         })
+    }
+
+    /// Notes the end of a declaration, if `value`, which has just been translated, is one.
+    pub(super) fn note_declaration(&mut self, value: Value) {
+        let function = self.function;
+        let slot = match function.op(value) {
+            Op::SlotStart(slot) => slot,
+            // A variable-length array begins when its address is put in a nameless slot.
+            Op::Store { address, .. } => match function.op(address) {
+                Op::SlotAddress(slot) if function.slots[slot].name == Symbol::EMPTY => slot,
+                _ => return,
+            },
+            _ => return,
+        };
+        let pc = self.pc();
+        let local = self.local(slot);
+        self.image.locals[local].declared_by.get_or_insert(pc);
     }
 
     fn local(&self, slot: SlotId) -> LocalId {

@@ -107,11 +107,12 @@ impl Translator<'_> {
             for (position, &value) in body.iter().enumerate() {
                 self.cells.advance(position as u32);
                 if !self.survey.values[value].is_folded && !self.is_entry_store(value) {
-                    self.locate(value);
+                    self.locate(value, block);
                     self.instruction(value, &body[position + 1..]);
+                    self.note_declaration(value);
                 }
             }
-            self.locate(function.terminator(block));
+            self.locate(function.terminator(block), block);
             self.terminator(block, function.layout.get(index + 1).copied());
             self.cells.advance(u32::MAX);
         }
@@ -124,17 +125,13 @@ impl Translator<'_> {
     }
 
     /// Makes the value's location the current one, and marks the start of a line.
-    fn locate(&mut self, value: Value) {
+    fn locate(&mut self, value: Value, block: BlockId) {
         let inst = &self.function.insts[value];
         if inst.loc == Loc::NONE {
             return;
         }
         self.loc = inst.loc;
-        let is_silent = match inst.op {
-            Op::SlotStart(slot) => self.function.slots[slot].variable.is_none(),
-            op => matches!(op, Op::SlotEnd(_) | Op::Jump | Op::StackRestore(_)),
-        };
-        if !self.marks_lines || is_silent {
+        if !self.marks_lines || self.is_silent(value, block) {
             return;
         }
         let sources = &self.image.units[self.unit].session.sources;
@@ -149,6 +146,23 @@ impl Translator<'_> {
                     ..Inst::default()
                 },
             );
+        }
+    }
+
+    /// Whether an instruction is housekeeping, at which a debugger does not stop.
+    fn is_silent(&self, value: Value, block: BlockId) -> bool {
+        let function = self.function;
+        let inst = &function.insts[value];
+        let last = &function.insts[function.terminator(block)];
+        match inst.op {
+            Op::SlotStart(slot) if function.slots[slot].variable.is_none() => true,
+            // At a function's closing brace, its variables are still to be seen.
+            Op::SlotEnd(_) | Op::StackRestore(_) => {
+                !matches!(last.op, Op::Return(_)) || last.loc != inst.loc
+            }
+            Op::Jump => true,
+            // The prologue, which gives the parameters their values.
+            _ => inst.loc == function.loc && !function.signature.params.is_empty(),
         }
     }
 

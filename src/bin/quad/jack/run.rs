@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-use quad_base::{Diagnostic, Session, Span};
+use quad_base::Session;
 use quad_hack::emulator::{Cpu, HeapCheck, Machine, Setting, Vm};
 use quad_hack::input;
 use quad_hack::run::{End, KeyScript, Keyboard, Options, Run, Typing};
@@ -165,26 +165,10 @@ fn load(job: &mut Job, arguments: &cli::Run) -> Done<Box<dyn Machine>> {
     Ok(Box::new(computer.ok_or(Reported)?))
 }
 
-/// Bare VM code starts at its first command, but Jack needs a `Main.main`.
 pub(super) fn check_for_entry(job: &mut Job, sources: &Sources, program: &Program) -> Done<()> {
-    let can_start = match program.functions.as_slice().first() {
-        Some(first) => !first.is_declared || sources.jack.is_empty(),
-        None => false,
-    };
-    if can_start || program.entry(&job.session.names).is_some() {
-        return Ok(());
-    }
-    let error = Diagnostic::error(
-        Span::default(),
-        "there is nothing to run: the program has no Main.main",
-    );
-    let help = if sources.is_whole_program {
-        "add 'function void main()' to class Main"
-    } else {
-        "name the program's folder"
-    };
-    job.session.report(error.with_help(help));
-    Err(Reported)
+    sources
+        .check_for_entry(&mut job.session, program)
+        .ok_or(Reported)
 }
 
 fn key_script(job: &mut Job, path: &Path) -> Done<KeyScript> {

@@ -1,7 +1,5 @@
 //! `quad show` and `quad explain`
 
-use std::path::PathBuf;
-
 use quad_base::Listing;
 use quad_inspect::page::Page;
 use quad_inspect::{Rows, jack};
@@ -12,21 +10,7 @@ use crate::cli::{Explain, Show, Stage};
 use crate::outcome::Status;
 
 fn read(job: &mut Job, sources: &Sources) -> Done<jack::Input> {
-    let mut read = |paths: &[PathBuf]| {
-        paths
-            .iter()
-            .map(|path| job.read(path))
-            .collect::<Done<Vec<_>>>()
-    };
-    let jack = read(&sources.jack)?;
-    let vm = read(&sources.vm)?;
-    Ok(jack::Input {
-        jack,
-        vm,
-        is_whole_program: sources.is_whole_program,
-        dialect: job.dialect,
-        effort: job.effort,
-    })
+    jack::Input::read(&mut job.session, sources, job.dialect, job.effort).ok_or(Reported)
 }
 
 pub(super) fn show(job: &mut Job, arguments: &Show) -> Done {
@@ -89,6 +73,6 @@ pub(super) fn explain(job: &mut Job, arguments: &Explain) -> Done {
     let input = read(job, &sources)?;
     let mut page = Page::default();
     page.add_jack(&input, &mut job.session).ok_or(Reported)?;
-    job.write(&arguments.output_path(), page.to_html())
+    job.write(&arguments.output_path(), page.into_html())
         .map(|()| Status::SUCCESS)
 }

@@ -2,35 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use quad_base::{Session, Span, counted};
+use quad_base::{Span, counted};
 use quad_hack::input;
-use quad_hack::script::{self, Chip, Report};
-use quad_hack::vm::Program;
-use quad_hdl::{Library, TestBench};
-use quad_inspect::jack::TestResults;
-use quad_jack::{Dialect, load_program};
+use quad_hack::script::{self, Report};
+use quad_inspect::jack::{Loader, TestResults};
 
 use super::{Done, Job, misuse};
 use crate::cli::Test;
 use crate::outcome::Status;
-
-struct Loader {
-    dialect: Dialect,
-    records_waveform: bool,
-}
-
-impl script::Loader for Loader {
-    fn program(&self, session: &mut Session, path: &Path) -> Option<Program> {
-        load_program(session, path, self.dialect)
-    }
-
-    fn chip(&self, session: &mut Session, path: &Path, wanted_at: Span) -> Option<Box<dyn Chip>> {
-        let mut library = Library::around(session, path)?;
-        let chip = library.load(session, path, wanted_at)?;
-        let bench = TestBench::new(library, chip, self.records_waveform);
-        Some(Box::new(bench))
-    }
-}
 
 pub(super) fn test(job: &mut Job, arguments: &Test) -> Done {
     let scripts = gather(job, &arguments.scripts)?;

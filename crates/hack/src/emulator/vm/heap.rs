@@ -131,6 +131,10 @@ impl HeapWatch {
         &self.blocks[usize::from(tag)]
     }
 
+    pub fn live_tags(&self) -> impl Iterator<Item = Tag> {
+        self.live.values().copied()
+    }
+
     pub fn request(&mut self, size: i16, site: Option<Site>) {
         self.requests.push(Block {
             size: size.max(0) as u16,

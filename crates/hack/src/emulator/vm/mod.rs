@@ -11,7 +11,7 @@ use quad_base::{Diagnostic, Session, Symbol};
 
 use self::core::{Base, Core, Op, Step};
 use self::decode::{Decoded, Special};
-pub use self::heap::{HeapCheck, HeapFault};
+pub use self::heap::{Block, HeapCheck, HeapFault};
 use self::heap::{HeapWatch, Site, UNTAGGED};
 use super::{Fault, Machine, Registers, Setting, Stop, phrase};
 use crate::Service;
@@ -104,6 +104,17 @@ impl Vm {
     /// Whether the block with this tag has been allocated, and not yet freed.
     pub fn is_block_in_use(&self, tag: u16) -> bool {
         self.heap.is_in_use(tag)
+    }
+
+    /// The blocks that are in use, each with its tag.
+    pub fn blocks(&self) -> impl Iterator<Item = (u16, &Block)> {
+        self.heap.live_tags().map(|tag| (tag, self.heap.block(tag)))
+    }
+
+    /// The block whose address the word at `address` holds, be it in use or freed.
+    pub fn block_named_at(&self, address: u16) -> Option<(u16, &Block)> {
+        let tag = self.heap.shadow.tags[usize::from(address)];
+        (tag != UNTAGGED).then(|| (tag, self.heap.block(tag)))
     }
 
     /// Lets the program go on after faults of these kinds.
