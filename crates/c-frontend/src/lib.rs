@@ -44,6 +44,8 @@ pub struct Options {
     pub gnu89_inline: bool,
     /// `-fsigned-char` or `-funsigned-char`. Without either, the target decides.
     pub signed_char: Option<bool>,
+    /// `-fopenmp-simd`
+    pub obeys_simd: bool,
     /// `-fshort-enums`
     pub short_enums: bool,
     /// `-fno-builtin` or `-ffreestanding`: a name from the C library means nothing special.

@@ -45,6 +45,8 @@ pub struct Unit {
     /// The first is the file's.
     pub scopes: IdVec<ScopeId, Scope>,
     pub labels: IdVec<LabelId, Label>,
+    /// What pragmas say of the loops at these locations.
+    pub advice: rustc_hash::FxHashMap<Loc, quad_ir::Advice>,
     /// The bytes of string literals, with their terminators.
     pub strings: IdVec<StringId, Vec<u8>>,
     pub ast: Ast,
@@ -82,6 +84,7 @@ impl Unit {
             decls: IdVec::new(),
             scopes: vec![file].into(),
             labels: IdVec::new(),
+            advice: Default::default(),
             strings: IdVec::new(),
             ast: Ast::default(),
             data: FxHashMap::default(),

@@ -22,6 +22,7 @@ pub struct Globals {
     pub table: IdVec<GlobalId, Global>,
     pub source_types: SourceTypes,
     pub source: ir::debug::Source,
+    pub advice: FxHashMap<quad_base::Loc, ir::Advice>,
     /// The declarations that have globals, in the order in which they got them.
     pub declared: Vec<DeclId>,
     entries: IdVec<DeclId, Entry>,

@@ -35,6 +35,9 @@ pub struct Options {
     pub is_instrumented: bool,
     /// `-ffp-contract=fast`
     pub may_fuse: bool,
+    /// `-fassociative-math`, with the flags that it needs, and `-ffinite-math-only`.
+    pub may_reorder: bool,
+    pub has_only_finite_floats: bool,
     /// `-fwrapv`
     pub wraps: bool,
     /// `-fcommon`

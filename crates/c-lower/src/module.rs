@@ -123,6 +123,7 @@ impl Builder {
         module.source.lengths = globals.source_types.lengths;
         Module {
             globals: globals.table,
+            advice: globals.advice,
             ..module
         }
     }

@@ -58,6 +58,8 @@ pub struct Options {
     pub semantics: Semantics,
     pub checking: quad_instrument::Options,
     pub optimizer: quad_opt::Options,
+    /// Where the optimiser's remarks go, if not to the standard error.
+    pub remarks_file: Option<PathBuf>,
     pub codegen: quad_codegen::Options,
     pub debug: DebugInfo,
     /// `-ftime-report`
@@ -213,6 +215,8 @@ pub struct Semantics {
     pub gnu89_inline: Option<bool>,
     /// `-ffp-contract=`. Without it, only GNU's dialects fuse.
     pub may_fuse: Option<bool>,
+    /// `-fopenmp-simd`
+    pub obeys_simd: bool,
     /// `-funsigned-char` or its opposite. Without either, the target decides.
     pub unsigned_char: Option<bool>,
     pub short_enums: bool,
@@ -295,6 +299,7 @@ impl Options {
             keeps_initializers: false,
             is_snippet: false,
             follow_flow: Some(quad_c_flow::check),
+            obeys_simd: self.semantics.obeys_simd,
             keeps_final_value: self.is_textbook,
             checks: self.checking.checks,
         }
@@ -317,6 +322,9 @@ impl Options {
                 .semantics
                 .may_fuse
                 .unwrap_or(self.preprocessor.dialect.gnu),
+            may_reorder: self.semantics.math.is_associative
+                && self.semantics.math.ignores_sign_of_zero,
+            has_only_finite_floats: self.semantics.math.is_finite,
             target: self.codegen.target,
             has_common_symbols: self.semantics.has_common_symbols,
             ignores_float_traps: self.semantics.math.ignores_traps,

@@ -1,12 +1,14 @@
 //! Makes of each source file what the goal needs, in memory. Several files are worked on at once.
 
+use std::fs::File;
+use std::io::Write;
 use std::sync::Mutex;
 
 use quad_base::{Style, parallel};
 use quad_c_preprocess::Dependency;
 use quad_codegen::{Output, Product};
 
-use crate::{Compilation, Goal, Language, Options, Outcome, Source};
+use crate::{Compilation, Error, Goal, Language, Options, Outcome, Source};
 
 pub enum Made {
     Nothing,
@@ -74,8 +76,20 @@ fn translate(
         }
     };
     let name = compilation.name().to_owned();
-    let outcome = make(compilation, source.language, threads);
+    let mut outcome = make(compilation, source.language, threads);
     let mut diagnostics = outcome.session.render_diagnostics(style);
+    let remarks = render_remarks(&outcome);
+    match &options.remarks_file {
+        None => diagnostics += &remarks,
+        Some(path) => {
+            let file = File::options().create(true).append(true).open(path);
+            if let Err(error) = file.and_then(|mut file| file.write_all(remarks.as_bytes())) {
+                diagnostics += &Error::new(format!("cannot write '{}': {error}", path.display()))
+                    .render(style);
+                outcome.value = None;
+            }
+        }
+    }
     if options.reports_time {
         diagnostics += &outcome.timings.report(&name);
     }
@@ -84,6 +98,22 @@ fn translate(
         diagnostics,
         dependencies: outcome.dependencies,
     }
+}
+
+/// One line each, which starts as gcc's do.
+fn render_remarks(outcome: &Outcome<Made>) -> String {
+    let mut text = String::new();
+    for remark in &outcome.remarks {
+        if let Some(position) = outcome.session.sources.position(remark.loc) {
+            let kind = if remark.is_success {
+                "optimized"
+            } else {
+                "missed"
+            };
+            text += &format!("{position}: {kind}: {}\n", remark.text);
+        }
+    }
+    text
 }
 
 fn make(

@@ -98,6 +98,14 @@ impl Trail {
 }
 
 impl Function {
+    /// Where an instruction is in the source, which is the same with and without a trail.
+    pub fn source_loc(&self, value: Value) -> Loc {
+        let loc = self.insts[value].loc;
+        self.trail
+            .as_ref()
+            .map_or(loc, |trail| trail.origin(loc).loc)
+    }
+
     /// Runs `copy`, which adds instructions and slots of `callee` for the call at `site`, and records where they came from.
     pub fn tracing_inlined<T>(
         &mut self,

@@ -45,7 +45,7 @@ pub use op::{
     Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
 };
 pub use promote::{promote, promote_with};
-pub use rules::{FloatRules, Rules, StackProtector};
+pub use rules::{Advice, FloatRules, Rules, StackProtector};
 pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId, Tuple};
 pub use slot::{Contents, Life, Period, Slot};
 pub use source_type::{

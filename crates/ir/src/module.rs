@@ -30,6 +30,8 @@ pub struct Module {
     /// One for each source type, if foreign callers have asked.
     pub representations: IdVec<SourceTypeId, Option<crate::Representation>>,
     pub source: debug::Source,
+    /// For the locations of the branches that test a loop's condition.
+    pub advice: rustc_hash::FxHashMap<Loc, crate::Advice>,
 }
 
 /// A module with its functions.

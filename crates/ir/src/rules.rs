@@ -3,6 +3,8 @@
 use quad_base::named_enum;
 use quad_target::Features;
 
+use crate::{Function, Value};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Rules {
     pub floats: FloatRules,
@@ -10,6 +12,12 @@ pub struct Rules {
     pub features: Option<Features>,
     /// A product and the sum that it goes into may be one instruction, which rounds once.
     pub may_fuse: bool,
+    /// Sums and products of floats may be taken in another order.
+    pub may_reorder: bool,
+    /// No float is a NaN or an infinity.
+    pub has_only_finite_floats: bool,
+    /// A bit for each parameter of the entry that is a `restrict` pointer.
+    pub restricted: u32,
     /// It is compiled as at `-O0`, and inlined only if it must be.
     pub is_unoptimized: bool,
     /// Takes the place of the command line's choice.
@@ -38,11 +46,40 @@ impl Rules {
     pub fn take_in(&mut self, callee: Rules) {
         self.floats = self.floats.max(callee.floats);
         self.may_fuse &= callee.may_fuse;
+        self.may_reorder &= callee.may_reorder;
+        self.has_only_finite_floats &= callee.has_only_finite_floats;
         self.wants_canary |= callee.wants_canary;
         self.probes_stack |= callee.probes_stack;
         self.keeps_slots_apart |= callee.keeps_slots_apart;
         self.avoids_tail_calls |= callee.avoids_tail_calls;
     }
+}
+
+impl Function {
+    pub fn is_restricted(&self, value: Value) -> bool {
+        let mut params = self.params_of(self.entry()).iter().take(32);
+        self.rules.restricted != 0
+            && params
+                .position(|&param| param == value)
+                .is_some_and(|index| self.rules.restricted >> index & 1 != 0)
+    }
+}
+
+/// What the pragmas before a loop say of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Advice {
+    /// No turn depends on another through memory, unless that is sure.
+    pub is_independent: bool,
+    /// Its reductions of floats may be taken in another order.
+    pub may_reorder: bool,
+    /// Takes the place of the command line's choice.
+    pub vectorizes: Option<bool>,
+    /// It is to be vectorised even if that does not seem to pay.
+    pub ignores_cost: bool,
+    /// The most turns that may run side by side.
+    pub most_lanes: Option<u16>,
+    /// How many copies its body should have.
+    pub unrolling: Option<u16>,
 }
 
 named_enum! {

@@ -51,7 +51,21 @@ pub fn split_aggregates(function: Function, target: Target) -> Function {
             && let Some(own) = &own
         {
             let loc = std::mem::replace(&mut builder.loc, builder.function.loc);
+            let mut restricted = builder
+                .function
+                .params_of(builder.function.entry())
+                .to_vec();
+            restricted.retain(|&param| builder.function.is_restricted(param));
             receive(builder, own);
+            let function = &mut builder.function;
+            let params = function
+                .params_of(function.entry())
+                .iter()
+                .take(32)
+                .enumerate();
+            function.rules.restricted = params
+                .map(|(index, param)| u32::from(restricted.contains(param)) << index)
+                .sum();
             builder.loc = loc;
         }
         match builder.function.op(value) {

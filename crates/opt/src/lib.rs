@@ -9,10 +9,13 @@ mod schedule;
 mod support;
 mod unit;
 
+use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Mutex;
 
-use quad_ir::Function;
+use quad_base::Loc;
 use quad_ir::analysis::{Analyses, AnalysisCache};
+use quad_ir::{BlockId, Function};
 use quad_target::Target;
 
 use crate::passes::inline::Bodies;
@@ -36,10 +39,49 @@ pub struct Options {
     pub ignores_builtins: bool,
     pub disabled_builtins: Vec<String>,
     pub disabled_passes: Vec<&'static str>,
+    /// As at `-O1`: what makes code larger is done only if a flag asks for it.
+    pub is_modest: bool,
+    /// What the flags say of vectors in loops and in straight-line code, and of loops that are `memset` or `memcpy`.
+    pub loop_vectors: Option<bool>,
+    pub straight_vectors: Option<bool>,
+    pub library_calls: Option<bool>,
+    /// The most bytes of a vector that the vectorisers may use.
+    pub widest_vector: Option<u32>,
+    pub ignores_vector_costs: bool,
+    pub unrolls_loops: bool,
+    /// Which [`Remark`]s are wanted.
+    pub remarks_on_successes: bool,
+    pub remarks_on_misses: bool,
     /// How many of the unit's functions are optimised, if not all.
     pub function_limit: Option<usize>,
     /// The verifier runs after each pass, as it always does in a debug build.
     pub verifies: bool,
+}
+
+impl Options {
+    fn is_ambitious(&self) -> bool {
+        self.goal == Goal::Speed && !self.is_modest
+    }
+
+    fn vectorizes_loops(&self) -> bool {
+        self.loop_vectors.unwrap_or(self.is_ambitious())
+    }
+
+    fn vectorizes_straight_code(&self) -> bool {
+        self.straight_vectors.unwrap_or(self.is_ambitious())
+    }
+
+    fn makes_library_calls(&self) -> bool {
+        self.library_calls.unwrap_or(self.is_ambitious())
+    }
+}
+
+/// What was done with a loop or some stores, or why it was not.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Remark {
+    pub loc: Loc,
+    pub is_success: bool,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -60,11 +102,34 @@ pub(crate) struct Context<'a> {
     /// The function is left as it is, but for calls that must be inlined.
     is_frozen: bool,
     cache: AnalysisCache,
+    remarks: &'a Mutex<Vec<Remark>>,
+    /// The headers of the loops that have a faster version in front of them, and so only ever do a few turns.
+    remainders: RefCell<Vec<BlockId>>,
 }
 
 impl Context<'_> {
     /// The analyses of the function's graph as it is now. They are computed only if it has changed.
     fn analyses(&self, function: &Function) -> Rc<Analyses> {
         self.cache.get(function)
+    }
+
+    fn remark(&self, loc: Loc, is_success: bool, text: impl FnOnce() -> String) {
+        let options = self.unit.options;
+        let is_wanted = if is_success {
+            options.remarks_on_successes
+        } else {
+            options.remarks_on_misses
+        };
+        if is_wanted {
+            let remark = Remark {
+                loc,
+                is_success,
+                text: text(),
+            };
+            self.remarks
+                .lock()
+                .expect("no pass panics while it holds the list")
+                .push(remark);
+        }
     }
 }

@@ -5,17 +5,18 @@
 //! caller gets the finished body depends only on the order of the functions, and so the result never depends on timing.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 
 use quad_base::{IdVec, Loc, parallel};
 use quad_ir::analysis::AnalysisCache;
 use quad_ir::{Function, GlobalId, Program};
 
 use crate::passes::inline::{Bodies, Body};
-use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step, TIDYING, fortified};
+use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step, TIDYING, fortified, loop_calls};
 use crate::references::drop_unreferenced;
 use crate::support::copy::compacted;
 use crate::unit::Unit;
-use crate::{Context, Observer, Options, Pass};
+use crate::{Context, Observer, Options, Pass, Remark};
 
 /// Fewer instructions than this for each thread would not pay for starting it.
 const INSTS_PER_THREAD: usize = 2000;
@@ -33,22 +34,24 @@ struct Runner<'a> {
     /// Each function's place in the source.
     positions: IdVec<GlobalId, usize>,
     is_frozen: IdVec<GlobalId, bool>,
+    remarks: Mutex<Vec<Remark>>,
 }
 
-/// The functions that remain keep their order.
+/// The functions that remain keep their order. The remarks are in the order of the source.
 pub fn optimize(
     program: &mut Program,
     options: &Options,
     threads: usize,
     observer: Option<Observer>,
-) -> Result<(), Failure> {
-    fortified::import_plain_functions(&mut program.module);
+) -> Result<Vec<Remark>, Failure> {
+    import_functions(program, options);
     let runner = Runner::new(program, options, threads, observer);
 
     drop_unreferenced(program);
     let unit = Unit::new(&program.module, options);
     if options.only_tidies {
-        return runner.run_on_each(&mut program.functions, &unit, TIDYING);
+        runner.run_on_each(&mut program.functions, &unit, TIDYING)?;
+        return Ok(Vec::new());
     }
     runner.run_on_each(&mut program.functions, &unit, EARLY)?;
 
@@ -70,12 +73,23 @@ pub fn optimize(
     program
         .functions
         .sort_by_key(|function| runner.positions[function.global]);
-    Ok(())
+    let mut remarks = runner.remarks.into_inner().expect("no pass has failed");
+    remarks.sort();
+    remarks.dedup();
+    Ok(remarks)
+}
+
+/// Passes cannot change the module, so it gets beforehand the functions that they may come to call.
+fn import_functions(program: &mut Program, options: &Options) {
+    fortified::import_plain_functions(&mut program.module);
+    if options.makes_library_calls() && !options.ignores_builtins {
+        loop_calls::import_functions(&mut program.module);
+    }
 }
 
 /// Runs just these passes on each function, to test them.
 pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
-    fortified::import_plain_functions(&mut program.module);
+    import_functions(program, options);
     let (_, mentions) = drop_unreferenced(program);
     let unit = Unit::new(&program.module, options).with_private_data(&program.functions);
     let bodies = Bodies::new(program.functions.clone(), mentions, &unit);
@@ -87,6 +101,8 @@ pub fn run_passes(program: &mut Program, options: &Options, passes: &[Pass]) {
         bodies: Some(&bodies),
         is_frozen: false,
         cache: AnalysisCache::default(),
+        remarks: &Mutex::default(),
+        remainders: Default::default(),
     };
     for function in &mut program.functions {
         for &pass in passes {
@@ -123,6 +139,7 @@ impl<'a> Runner<'a> {
             observer,
             positions,
             is_frozen,
+            remarks: Mutex::default(),
         }
     }
 
@@ -180,6 +197,8 @@ impl<'a> Runner<'a> {
             bodies,
             is_frozen: self.is_frozen[function.global],
             cache: AnalysisCache::default(),
+            remarks: &self.remarks,
+            remainders: Default::default(),
         };
         let work = || {
             self.steps(steps, &mut function, &context);

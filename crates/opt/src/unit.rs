@@ -236,6 +236,10 @@ impl<'a> Unit<'a> {
         may_report || self.effects_of_call(function, call) == Effects::Any
     }
 
+    pub fn routine_of(&self, global: GlobalId) -> Option<Routine> {
+        self.routines[global]
+    }
+
     /// The function of the C library that an instruction calls.
     pub fn routine(&self, function: &Function, value: Value) -> Option<Routine> {
         self.routines[callee(function, value)?]

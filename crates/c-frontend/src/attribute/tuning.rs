@@ -13,6 +13,7 @@ pub struct Tuning {
     pub has_dynamic_rounding: Option<bool>,
     pub omits_math_errno: Option<bool>,
     pub may_fuse: Option<bool>,
+    pub may_reorder: Option<bool>,
     pub has_limited_complex_range: Option<bool>,
     pub protector: Option<StackProtector>,
     pub probes_stack: Option<bool>,
@@ -39,7 +40,8 @@ const OPTIONS: &[(&str, Treatment)] = &[
     ("wrapv", Obeyed(|tuning, on| tuning.wraps = Some(on))),
     ("strict-overflow", Obeyed(|tuning, on| tuning.wraps = Some(!on))),
     ("fast-math", Obeyed(Tuning::set_fast_math)),
-    ("unsafe-math-optimizations", Obeyed(|tuning, on| tuning.ignores_float_traps = Some(on))),
+    ("unsafe-math-optimizations", Obeyed(Tuning::set_unsafe_math)),
+    ("associative-math", Obeyed(|tuning, on| tuning.may_reorder = Some(on))),
     ("trapping-math", Obeyed(|tuning, on| tuning.ignores_float_traps = Some(!on))),
     ("rounding-math", Obeyed(|tuning, on| tuning.has_dynamic_rounding = Some(on))),
     ("fp-contract=fast", Obeyed(|tuning, _| tuning.may_fuse = Some(true))),
@@ -99,6 +101,7 @@ impl Tuning {
             has_limited_complex_range: later
                 .has_limited_complex_range
                 .or(self.has_limited_complex_range),
+            may_reorder: later.may_reorder.or(self.may_reorder),
             may_fuse: later.may_fuse.or(self.may_fuse),
             protector: later.protector.or(self.protector),
             probes_stack: later.probes_stack.or(self.probes_stack),
@@ -160,8 +163,13 @@ impl Tuning {
         }
     }
 
-    fn set_fast_math(&mut self, is_on: bool) {
+    fn set_unsafe_math(&mut self, is_on: bool) {
         self.ignores_float_traps = Some(is_on);
+        self.may_reorder = Some(is_on);
+    }
+
+    fn set_fast_math(&mut self, is_on: bool) {
+        self.set_unsafe_math(is_on);
         self.omits_math_errno = Some(is_on);
         self.has_limited_complex_range = Some(is_on);
     }

@@ -128,6 +128,7 @@ impl<'s> Checker<'s> {
             session: self.session,
             scopes: &self.scopes,
             function: self.functions.current_decl(),
+            obeys_simd: self.options.obeys_simd,
             loc,
         };
         self.pragmas.read(tokens, site);

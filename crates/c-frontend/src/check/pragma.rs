@@ -2,6 +2,7 @@
 
 use quad_base::{FlagStatus, Loc, Session, Symbol, Warning, WarningLevel, WarningPolicy};
 use quad_c_preprocess::{Punct, Token, TokenKind, literal};
+use quad_ir::Advice;
 use quad_ir::Visibility;
 use quad_target::{Features, Target};
 use rustc_hash::FxHashMap;
@@ -18,6 +19,7 @@ pub(super) struct Site<'a> {
     pub session: &'a mut Session,
     pub scopes: &'a Scopes,
     pub function: Option<DeclId>,
+    pub obeys_simd: bool,
     pub loc: Loc,
 }
 
@@ -35,6 +37,8 @@ pub(crate) struct Pragmas {
     options: FunctionOptions,
     saved_options: Vec<FunctionOptions>,
     accesses_float_environment: bool,
+    /// For the loop that comes next.
+    pub advice: Option<Advice>,
 }
 
 /// What `#pragma GCC optimize` and `#pragma GCC target` have asked for.
@@ -57,6 +61,29 @@ fn listed_options(words: &[&str]) -> Option<String> {
         }
     }
     Some(list)
+}
+
+/// What `#pragma omp simd` promises. The loop still does what it would do without the pragma, so a clause that only permits
+/// more needs no action.
+fn simd_advice(clauses: &[&str]) -> Advice {
+    let mut advice = Advice {
+        is_independent: true,
+        vectorizes: Some(true),
+        ignores_cost: true,
+        ..Advice::default()
+    };
+    for start in 0..clauses.len() {
+        match clauses[start..] {
+            ["reduction", ..] => advice.may_reorder = true,
+            ["safelen", "(", length, ")", ..] if let Ok(length) = length.parse() => {
+                advice.most_lanes = Some(length)
+            }
+            // These make the promise one that is not known here. Each lane would have its own copy of a private array.
+            ["safelen" | "if" | "private" | "lastprivate", ..] => advice.is_independent = false,
+            _ => {}
+        }
+    }
+    advice
 }
 
 impl Pragmas {
@@ -134,6 +161,19 @@ impl Pragmas {
                     processor::read_target_options(&options, target, site.session, site.loc);
                 self.options.features = Some(features);
             }
+            ["GCC", "ivdep", ..] => self.advice.get_or_insert_default().is_independent = true,
+            ["GCC", "novector", ..] => self.advice.get_or_insert_default().vectorizes = Some(false),
+            ["GCC", "unroll", ref count @ ..] => {
+                // The count only tunes, so one that is not a plain number is left to the optimiser.
+                let mut numbers = count.iter().filter(|word| !matches!(**word, "(" | ")"));
+                if let (Some(count), None) = (numbers.next(), numbers.next()) {
+                    self.advice.get_or_insert_default().unrolling = count.parse().ok();
+                }
+            }
+            ["omp", ref clauses @ ..] if site.obeys_simd => {
+                self.advice = Some(simd_advice(clauses))
+            }
+            ["omp", ..] => {}
             ["GCC", "push_options", ..] => self.saved_options.push(self.options),
             ["GCC", "pop_options", ..] => self.options = self.saved_options.pop()?,
             ["GCC", "reset_options", ..] => self.options = FunctionOptions::default(),

@@ -164,6 +164,9 @@ impl Parser<'_> {
     fn unlabeled_statement(&mut self, yields: bool) -> Parsed<StmtId> {
         let loc = self.token.loc;
         let keyword = self.keyword;
+        if let Some(advice) = self.check.pragmas.advice.take() {
+            self.check.unit.advice.insert(loc, advice);
+        }
         let read: fn(&mut Self, Loc) -> Parsed<StmtId> = match keyword {
             Some(Keyword::If) => Self::if_statement,
             Some(Keyword::Switch) => Self::switch_statement,

@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 use quad_base::{Diagnostic, Session, limits};
 use quad_c_frontend::attribute::Attribute;
+use quad_c_frontend::types::Qualifiers;
 use quad_c_frontend::types::{FunctionType, Ty};
 use quad_c_frontend::unit::DeclId;
 use quad_c_frontend::{FunctionBody, Unit};
@@ -113,6 +114,18 @@ impl<'a> Frame<'a> {
             // To a debugger, the prologue is the code that has the function's own location.
             if !out.options.debugs {
                 out.builder.loc = out.unit.decls[param].loc;
+            }
+            // Checked code must do what the source says, even where that breaks its promise.
+            let is_restricted = out.unit.decls[param]
+                .ty
+                .qualifiers()
+                .has(Qualifiers::RESTRICT);
+            if is_restricted
+                && out.options.purpose == crate::Purpose::Optimized
+                && !out.options.is_instrumented
+            {
+                out.builder.function.rules.restricted |=
+                    1_u32.checked_shl((first + position) as u32).unwrap_or(0);
             }
             let argument = from_argument(out, arguments[position], passed[position]);
             self.receive(out, param, argument, passed[position]);

@@ -41,6 +41,7 @@ pub fn of(
             &mut options.has_dynamic_rounding,
             tuning.has_dynamic_rounding,
         ),
+        (&mut options.may_reorder, tuning.may_reorder),
         (&mut options.omits_math_errno, tuning.omits_math_errno),
         (
             &mut options.has_limited_complex_range,
@@ -66,6 +67,9 @@ pub fn of(
         features: (features != usual || features != Features::BASELINE).then_some(features),
         may_fuse: options.may_fuse
             && (features.has(Feature::Fma) || features.has(Feature::Avx512f)),
+        may_reorder: options.may_reorder && floats == FloatRules::Free,
+        has_only_finite_floats: options.has_only_finite_floats && floats == FloatRules::Free,
+        restricted: 0,
         is_unoptimized: tuning.optimizes == Some(false),
         protector: tuning.protector,
         wants_canary: attributes.has(Attribute::StackProtect),

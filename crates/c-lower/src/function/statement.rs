@@ -207,7 +207,7 @@ impl Lowering<'_> {
         self.out.builder.start(top);
         if let Some(condition) = condition {
             let inside = self.out.builder.block();
-            self.branch(condition, Fork::new(inside, end));
+            self.loop_test(loc, condition, Fork::new(inside, end));
             self.out.builder.start(inside);
         }
         if let Some(step) = step {
@@ -223,14 +223,28 @@ impl Lowering<'_> {
         self.out.builder.start(end);
     }
 
+    /// The last branch of the test takes along what pragmas say of the loop at `loc`.
+    fn loop_test(&mut self, loc: quad_base::Loc, condition: ExprId, fork: Fork) {
+        let first = self.out.builder.function.insts.len();
+        self.branch(condition, fork);
+        if let Some(&advice) = self.out.unit.advice.get(&loc) {
+            let last = self.out.builder.function.insts.as_slice()[first..].last();
+            self.out
+                .globals
+                .advice
+                .extend(last.map(|branch| (branch.loc, advice)));
+        }
+    }
+
     fn do_statement(&mut self, body: StmtId, condition: ExprId) {
+        let loc = self.out.builder.loc;
         let top = self.out.builder.block();
         let next = self.out.builder.block();
         let end = self.out.builder.block();
         self.out.builder.start(top);
         self.breakable(body, end, Some(next));
         self.out.builder.start(next);
-        self.branch(condition, Fork::new(top, end));
+        self.loop_test(loc, condition, Fork::new(top, end));
         self.out.builder.start(end);
     }
 

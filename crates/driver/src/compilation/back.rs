@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use quad_base::{Diagnostic, Files, Loc, Session, os_text};
 use quad_codegen::{Compiler, Debugging, Output, Product, Stage};
 use quad_ir::{GlobalId, Module, Program};
-use quad_opt::Observer;
+use quad_opt::{Observer, Remark};
 
 use super::{FunctionAssembly, Input, Outcome, front, internal_error};
 use crate::timing::Timings;
@@ -20,7 +20,7 @@ pub fn optimize(
     options: &Options,
     threads: usize,
     timings: &Timings,
-) -> Result<Program, Diagnostic> {
+) -> Result<(Program, Vec<Remark>), Diagnostic> {
     let mut optimizer = options.optimizer.clone();
     if options.is_instrumented() {
         timings.stage("checks", || instrument(&mut program, session, options))?;
@@ -34,14 +34,13 @@ pub fn optimize(
     let timer: Observer = &|pass, function, run| timings.pass(pass.name, || run(function));
     let observer = options.reports_time.then_some(timer);
     let optimize = || quad_opt::optimize(&mut program, &optimizer, threads, observer);
-    if let Err(failure) = timings.stage("optimiser", optimize) {
-        let function = &program.module.globals[failure.function].name;
-        return Err(internal_error(failure.loc, function));
-    }
+    let remarks = timings.stage("optimiser", optimize).map_err(|failure| {
+        internal_error(failure.loc, &program.module.globals[failure.function].name)
+    })?;
     if options.is_instrumented() {
         quad_instrument::expand_guards(&mut program);
     }
-    Ok(program)
+    Ok((program, remarks))
 }
 
 fn instrument(

@@ -33,6 +33,7 @@ pub fn read<T>(
         session,
         dependencies,
         timings: Timings::default(),
+        remarks: Vec::new(),
     }
 }
 

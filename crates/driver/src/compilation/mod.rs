@@ -26,6 +26,7 @@ use quad_c_frontend::{FunctionBody, Unit};
 use quad_c_preprocess::{Dependency, Token};
 use quad_codegen::{Assembly, Output, Product, Stage};
 use quad_ir::Program;
+use quad_opt::Remark;
 
 use crate::timing::Timings;
 use crate::{Error, Language, Options, Source};
@@ -35,7 +36,7 @@ pub struct Compilation<'a> {
     tokens: OnceCell<Outcome<Vec<Token>>>,
     syntax: OnceCell<Outcome<Syntax>>,
     lowered: OnceCell<Outcome<Program>>,
-    optimized: OnceCell<Result<Program, Diagnostic>>,
+    optimized: OnceCell<Result<(Program, Vec<Remark>), Diagnostic>>,
     selected: OnceCell<Vec<FunctionAssembly>>,
     allocated: OnceCell<Vec<FunctionAssembly>>,
 }
@@ -57,6 +58,8 @@ pub struct Outcome<T> {
     /// The headers and resources that were read.
     pub dependencies: Vec<Dependency>,
     pub(crate) timings: Timings,
+    /// What `-fopt-info` has asked the optimiser to tell.
+    pub(crate) remarks: Vec<Remark>,
 }
 
 impl<T> Outcome<T> {
@@ -79,6 +82,7 @@ impl<T> Outcome<T> {
             session: self.session,
             dependencies: self.dependencies,
             timings: self.timings,
+            remarks: self.remarks,
         }
     }
 
@@ -194,9 +198,10 @@ impl<'a> Compilation<'a> {
                 &Timings::default(),
             )
         });
-        optimized
-            .as_ref()
-            .map_err(|diagnostic| diagnostic.clone().into())
+        match optimized {
+            Ok((program, _)) => Ok(program),
+            Err(diagnostic) => Err(diagnostic.clone().into()),
+        }
     }
 
     /// The instructions of each function that has code, at a stage of the back end.
@@ -267,7 +272,7 @@ impl<'a> Compilation<'a> {
             return lowered;
         }
         let timings = lowered.timings.clone();
-        lowered.and_then(|program, session| {
+        let optimized = lowered.and_then(|program, session| {
             let optimize = || back::optimize(program, session, options, threads, &timings);
             match self.optimized.take().unwrap_or_else(optimize) {
                 Ok(program) => Some(program),
@@ -276,7 +281,15 @@ impl<'a> Compilation<'a> {
                     None
                 }
             }
-        })
+        });
+        let remarks = optimized
+            .value
+            .as_ref()
+            .map_or(Vec::new(), |(_, remarks)| remarks.clone());
+        Outcome {
+            remarks,
+            ..optimized.map(|(program, _)| program)
+        }
     }
 }
 

@@ -14,10 +14,11 @@ pub struct Math {
     /// `-funsafe-math-optimizations`, under which a program flushes subnormal numbers to zero.
     pub is_unsafe: bool,
 
-    // Quad makes no use of the rest, but macros tell the program about them.
     pub is_finite: bool,
     pub ignores_sign_of_zero: bool,
     pub is_associative: bool,
+
+    // Quad makes no use of the rest, but macros tell the program about them.
     pub uses_reciprocals: bool,
     pub has_fortran_complex_rules: bool,
     pub has_fast_precision: bool,

@@ -155,6 +155,15 @@ pub const FLAGS: &[(&str, Form)] = &[
     // Code
     ("-O", Joined(optimize)),
     ("-finline", Switch(|r, on| r.options.optimizer.avoids_inlining = !on)),
+    ("-ftree-vectorize", Switch(vectorize)),
+    ("-ftree-loop-vectorize", Switch(|r, on| r.options.optimizer.loop_vectors = Some(on))),
+    ("-ftree-slp-vectorize", Switch(|r, on| r.options.optimizer.straight_vectors = Some(on))),
+    ("-ftree-loop-distribute-patterns", Switch(|r, on| r.options.optimizer.library_calls = Some(on))),
+    ("-funroll-loops", Switch(|r, on| r.options.optimizer.unrolls_loops = on)),
+    ("-fopenmp-simd", Switch(|r, on| r.options.semantics.obeys_simd = on)),
+    ("-mprefer-vector-width=", Joined(prefer_vector_width)),
+    ("-fvect-cost-model=", Joined(choose_cost_model)),
+    ("-fopt-info", Joined(ask_for_remarks)),
     ("-fdisable-pass=", Joined(disable_pass)),
     ("-foptimize-first=", Joined(|r, count| count.parse().ok().map(|n| r.options.optimizer.function_limit = Some(n)))),
     ("-fchecking", Switch(|r, on| r.options.optimizer.verifies = on)),
@@ -353,6 +362,63 @@ fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
         _ => Level::Speed,
     };
     reader.is_fast_level = level == "fast";
+    reader.options.optimizer.is_modest = matches!(level, "" | "1" | "g");
+    Some(())
+}
+
+fn vectorize(reader: &mut Reader, is_on: bool) {
+    reader.options.optimizer.loop_vectors = Some(is_on);
+    reader.options.optimizer.straight_vectors = Some(is_on);
+}
+
+/// Quad has one model, which can be switched off.
+fn choose_cost_model(reader: &mut Reader, model: &str) -> Option<()> {
+    reader.options.optimizer.ignores_vector_costs = match model {
+        "unlimited" => true,
+        "dynamic" | "cheap" | "very-cheap" => false,
+        _ => return None,
+    };
+    Some(())
+}
+
+fn prefer_vector_width(reader: &mut Reader, bits: &str) -> Option<()> {
+    reader.options.optimizer.widest_vector = match bits {
+        "none" => None,
+        "128" | "256" | "512" => Some(bits.parse::<u32>().ok()? / 8),
+        _ => return None,
+    };
+    Some(())
+}
+
+/// What follows `-fopt-info`: words that each start with `-`, and perhaps `=FILE`. Quad remarks only on vectors and loops.
+fn ask_for_remarks(reader: &mut Reader, rest: &str) -> Option<()> {
+    let (words, file) = rest.split_once('=').unwrap_or((rest, "stderr"));
+    let mut kinds = Vec::new();
+    let mut groups = Vec::new();
+    for (position, word) in words.split('-').enumerate() {
+        match word {
+            "" if position == 0 => {}
+            "optimized" | "missed" | "note" | "all" if position > 0 => kinds.push(word),
+            "vec" | "loop" | "optall" | "inline" | "ipa" | "omp" if position > 0 => {
+                groups.push(word)
+            }
+            "internals" if position > 0 => {}
+            _ => return None,
+        }
+    }
+    if groups.is_empty()
+        || groups
+            .iter()
+            .any(|group| matches!(*group, "vec" | "loop" | "optall"))
+    {
+        let optimizer = &mut reader.options.optimizer;
+        let has = |kind| kinds.contains(&kind) || kinds.contains(&"all");
+        optimizer.remarks_on_successes |= kinds.is_empty() || has("optimized");
+        optimizer.remarks_on_misses |= has("missed");
+    }
+    if file != "stderr" {
+        reader.options.remarks_file = Some(file.into());
+    }
     Some(())
 }
 

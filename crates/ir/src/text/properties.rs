@@ -6,7 +6,7 @@ use super::cursor::{Cursor, Parsed};
 use crate::{Contents, FloatRules, Period, Rules, Slot, StackProtector};
 
 /// Each flag's word and field, in the order of the text.
-fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 7] {
+fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 9] {
     [
         ("wantscanary", &mut rules.wants_canary),
         ("unoptimized", &mut rules.is_unoptimized),
@@ -15,6 +15,8 @@ fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 7] {
         ("framepointer", &mut rules.keeps_frame_pointer),
         ("notailcalls", &mut rules.avoids_tail_calls),
         ("fuses", &mut rules.may_fuse),
+        ("reorders", &mut rules.may_reorder),
+        ("finite", &mut rules.has_only_finite_floats),
     ]
 }
 
@@ -29,6 +31,9 @@ pub fn print_rules(mut rules: Rules) -> String {
     }
     if let Some(protector) = rules.protector {
         text += &format!(" protector {}", protector.name());
+    }
+    if rules.restricted != 0 {
+        text += &format!(" restricted {}", rules.restricted);
     }
     for (word, is_set) in flags(&mut rules) {
         if *is_set {
@@ -58,6 +63,9 @@ pub fn parse_rules(line: &mut Cursor) -> Parsed<Rules> {
         if rules.protector.is_none() {
             return line.expected("a kind of stack protector");
         }
+    }
+    if line.accept("restricted") {
+        rules.restricted = line.number()?;
     }
     for (word, is_set) in flags(&mut rules) {
         *is_set = line.accept(word);

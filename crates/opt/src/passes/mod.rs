@@ -10,13 +10,15 @@ mod dead_code;
 mod dead_stores;
 mod delay;
 mod divide;
+mod factor;
 pub mod fortified;
 mod hoist;
 pub mod inline;
 pub mod library;
+pub mod loop_calls;
 mod object_size;
-
 mod recursion;
+mod repeat;
 mod returns;
 mod rotate;
 mod scalarize;
@@ -27,6 +29,7 @@ mod sink;
 mod thread;
 mod tidy;
 mod unroll;
+mod unswitch;
 mod vectorize;
 mod widen;
 
@@ -80,6 +83,11 @@ passes! {
     WIDEN = "widen", widen::run;
     HOIST = "hoist", hoist::run;
     CARRY = "carry", carry::run;
+    FACTOR = "factor", factor::run;
+    UNSWITCH = "unswitch", unswitch::run;
+    LOOP_CALLS = "loop-calls", loop_calls::run;
+    STRAIGHT = "vectorize-straight", vectorize::straight::run;
+    REPEAT = "repeat", repeat::run;
     VECTORIZE = "vectorize", vectorize::run;
     RECIPES = "recipes", recipes;
     SELECT = "select", select::run;
@@ -109,13 +117,29 @@ pub const ORDER: &[(Pass, Pass, &str)] = &[
     (CASES, SELECT, "a select breaks up a chain of tests"),
     (ROTATE, HOIST, "a load can leave a loop whose body surely runs"),
     (HOIST, CARRY, "the address must already be outside the loop"),
-    (ROTATE, VECTORIZE, "the loop must be one block"),
+    (FACTOR, SELECT, "arms that have lost what they share may be small enough"),
+    (HOIST, UNSWITCH, "the test's operands must be outside the loop"),
+    (LOOP_CALLS, VECTORIZE, "the library fills and copies faster than a vector loop"),
+    (ROTATE, VECTORIZE, "the loop must test at its bottom"),
+    (DIVIDE, VECTORIZE, "lanes can multiply, but not divide"),
+    (VECTORIZE, REPEAT, "a loop that tests in its middle is not counted"),
+    (VECTORIZE, STRAIGHT, "a loop that has vectors already is left alone"),
+    (STRAIGHT, RECIPES, "the vectorisers make operations that the processor lacks"),
     (HOIST, VECTORIZE, "what is the same in every lane must be outside the loop"),
-    (WIDEN, VECTORIZE, "an address that is made by extending a counter has no stride"),
+    (WIDEN, VECTORIZE, "a narrow counter costs a test that it does not wrap around"),
     (SINK, DELAY, "sinking changes the order within blocks"),
 ];
 
 const CLEAN_UP: &[Step] = &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[]), Step(TIDY, &[])];
+
+/// The code in front of a loop may divide, and much of it is the same for each turn of the loop around it.
+const AFTER_FORECASTS: &[Step] = &[
+    Step(SIMPLIFY, &[]),
+    Step(DEAD_CODE, &[]),
+    Step(TIDY, &[]),
+    Step(DIVIDE, &[]),
+    Step(HOIST, CLEAN_UP),
+];
 
 impl Pass {
     /// Whether every function gets it, whatever the options say.
@@ -203,6 +227,7 @@ pub const LATE: &[Step] = &[
     Step(SETTLE, CLEAN_UP),
     Step(RETURNS, &[Step(TIDY, &[])]),
     Step(CASES, &[Step(DEAD_CODE, &[])]),
+    Step(FACTOR, &[Step(TIDY, &[])]),
     Step(SELECT, &[Step(TIDY, &[]), Step(SELECT, &[])]),
     Step(ROTATE, &[Step(TIDY, &[])]),
     Step(DIVIDE, &[]),
@@ -210,7 +235,21 @@ pub const LATE: &[Step] = &[
     Step(SIMPLIFY, &[]),
     Step(DEAD_CODE, &[]),
     Step(TIDY, &[]),
-    Step(VECTORIZE, CLEAN_UP),
+    Step(
+        UNSWITCH,
+        &[
+            Step(TIDY, &[]),
+            Step(HOIST, &[]),
+            Step(SIMPLIFY, &[]),
+            Step(DEAD_CODE, &[]),
+            Step(TIDY, &[]),
+        ],
+    ),
+    Step(LOOP_CALLS, AFTER_FORECASTS),
+    Step(VECTORIZE, AFTER_FORECASTS),
+    Step(REPEAT, CLEAN_UP),
+    Step(STRAIGHT, &[Step(DEAD_CODE, &[])]),
+    Step(TIDY, &[]),
     Step(
         RECIPES,
         &[

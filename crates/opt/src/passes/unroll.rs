@@ -8,18 +8,28 @@
 //! copied, tests and all, in front of the loop. Peeling is right whatever the count, so a wrong count could only waste
 //! space. Simplifying then decides the tests, and finds the loop itself dead. Only innermost loops are taken.
 
-use quad_base::IdVec;
-use quad_ir::analysis::{ControlFlow, LoopId};
+use quad_ir::analysis::ControlFlow;
 use quad_ir::{BlockId, EdgeId, Function, Value};
 
 use crate::support::constant::{chosen_edge, evaluate};
 use crate::support::duplicate::{Duplicator, is_duplicable};
+use crate::support::loops::inner_loops;
 use crate::support::query;
 use crate::{Context, Goal};
 
-const MOST_TURNS: usize = 16;
-/// The most instructions in all the copies, apart from each one's step and test, which fold away.
-const LARGEST_TOTAL: usize = 80;
+#[derive(Clone, Copy)]
+struct Limits {
+    turns: usize,
+    /// The most instructions in all the copies, apart from each one's step and test, which fold away.
+    size: usize,
+}
+
+const USUAL: Limits = Limits {
+    turns: 16,
+    size: 80,
+};
+/// The size that `#pragma GCC unroll` allows.
+const LARGEST_ASKED: usize = 4000;
 const OVERHEAD: usize = 2;
 /// The longest chain of operations from a counter to its test, or to its next value.
 const LONGEST_CHAIN: u32 = 4;
@@ -37,21 +47,16 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     }
     let analyses = context.analyses(function);
     let flow = analyses.flow();
-    let loops = analyses.loops();
-    let mut members: IdVec<LoopId, Vec<BlockId>> = IdVec::filled(Vec::new(), loops.all().len());
-    for &block in flow.reverse_post_order() {
-        if let Some(id) = loops.innermost(block) {
-            members[id].push(block);
-        }
-    }
-    for found in loops.all().as_slice() {
-        if let Some(outer) = found.parent {
-            members[outer].clear();
-        }
-    }
     let mut plans = Vec::new();
-    for blocks in members.into_vec() {
-        plans.extend(plan(function, flow, blocks));
+    for inner in inner_loops(&analyses) {
+        let limits = match inner.advice(function, context.unit).unrolling {
+            Some(times) => Limits {
+                turns: times.into(),
+                size: LARGEST_ASKED,
+            },
+            None => USUAL,
+        };
+        plans.extend(plan(function, flow, inner.blocks, limits));
     }
     // One loop's exit may be the next one's entry, which must lead to its copies before it is itself copied.
     plans.sort_by_key(|plan| std::cmp::Reverse(flow.position(plan.blocks[0])));
@@ -72,35 +77,38 @@ fn peel(
     blocks: &[BlockId],
     entries: &[EdgeId],
 ) -> Vec<EdgeId> {
-    let mut copies = vec![duplicator.duplicate(function, blocks[0], entries, None)];
-    for &block in &blocks[1..] {
-        copies.push(duplicator.duplicate(function, block, &[], None));
-    }
+    let copies = duplicator.duplicate_loop(function, blocks);
     let mut back_edges = Vec::new();
     for &copy in &copies {
         for edge in function.blocks[copy].edges.iter() {
-            let target = function.edges[edge].target;
-            match blocks.iter().position(|&block| block == target) {
-                Some(0) => back_edges.push(edge),
-                Some(position) => function.edges[edge].target = copies[position],
-                None => {}
+            if function.edges[edge].target == copies[0] {
+                function.edges[edge].target = blocks[0];
+                back_edges.push(edge);
             }
         }
+    }
+    for &entry in entries {
+        function.edges[entry].target = copies[0];
     }
     back_edges
 }
 
-fn plan(function: &Function, flow: &ControlFlow, blocks: Vec<BlockId>) -> Option<Plan> {
+fn plan(
+    function: &Function,
+    flow: &ControlFlow,
+    blocks: Vec<BlockId>,
+    limits: Limits,
+) -> Option<Plan> {
     let header = *blocks.first()?;
     let &[entry, latch] = flow.predecessors(header) else {
         return None;
     };
-    if blocks.len() > LARGEST_TOTAL / 4 {
+    if blocks.len() > USUAL.size / 4 {
         return None;
     }
     let mut size = 0;
     for &block in &blocks {
-        if !is_duplicable(function, block, LARGEST_TOTAL) {
+        if !is_duplicable(function, block, limits.size) {
             return None;
         }
         size += function.body_of(block).len() + function.edges_of(block).len() - 1;
@@ -109,8 +117,8 @@ fn plan(function: &Function, flow: &ControlFlow, blocks: Vec<BlockId>) -> Option
 
     let args = |edge: EdgeId| function.args_of(edge).iter();
     let mut state = Vec::from_iter(args(entry.edge).map(|&arg| function.constant(arg)));
-    for turns in 1..=MOST_TURNS + 1 {
-        if (turns - 1) * cost_of_turn > LARGEST_TOTAL {
+    for turns in 1..=limits.turns + 1 {
+        if (turns - 1) * cost_of_turn > limits.size {
             break;
         }
         let known = |value| bits(function, header, &state, value, LONGEST_CHAIN);

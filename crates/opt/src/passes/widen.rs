@@ -16,6 +16,9 @@ use quad_ir::{BinaryOp, BlockId, Builder, Conversion, Function, Op, Type, Value}
 use crate::Context;
 use crate::support::query;
 
+/// How many sums and products an extension is taken through.
+const DEEPEST: u32 = 4;
+
 pub fn run(function: &mut Function, context: &Context) -> bool {
     if !query::may_have_loop(function) {
         return false;
@@ -25,11 +28,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         let Some(narrow) = extended(function, value) else {
             continue;
         };
-        is_extended[narrow] = true;
-        if let Some((_, [left, right])) = exact_sum(function, narrow) {
-            is_extended[left] = true;
-            is_extended[right] = true;
-        }
+        mark_terms(function, narrow, DEEPEST, &mut is_extended);
     }
     let analyses = context.analyses(function);
     let flow = analyses.flow();
@@ -62,6 +61,17 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     widener.finish(function)
 }
 
+fn mark_terms(function: &Function, value: Value, depth: u32, is_extended: &mut IdVec<Value, bool>) {
+    is_extended[value] = true;
+    if depth > 0
+        && let Some((_, terms)) = exact(function, value)
+    {
+        for term in terms {
+            mark_terms(function, term, depth - 1, is_extended);
+        }
+    }
+}
+
 /// The `i32` that `value` is the sign extension of.
 fn extended(function: &Function, value: Value) -> Option<Value> {
     let Op::Convert {
@@ -74,11 +84,11 @@ fn extended(function: &Function, value: Value) -> Option<Value> {
     (function.ty(operand) == Type::I32 && function.ty(value) == Type::I64).then_some(operand)
 }
 
-/// The operation and operands of a sum or difference that cannot overflow.
-fn exact_sum(function: &Function, value: Value) -> Option<(BinaryOp, [Value; 2])> {
+/// The operation and operands of a sum, a difference or a product that cannot overflow.
+fn exact(function: &Function, value: Value) -> Option<(BinaryOp, [Value; 2])> {
     match function.op(value) {
         Op::Binary {
-            op: op @ (BinaryOp::Add | BinaryOp::Sub),
+            op: op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl),
             no_overflow: true,
             left,
             right,
@@ -89,8 +99,10 @@ fn exact_sum(function: &Function, value: Value) -> Option<(BinaryOp, [Value; 2])
 
 /// How `next` is made from `counter`, and by how much.
 fn step(function: &Function, next: Value, counter: Value) -> Option<(BinaryOp, Value)> {
-    match exact_sum(function, next)? {
-        (op, [left, right]) if left == counter => Some((op, right)),
+    match exact(function, next)? {
+        (op @ (BinaryOp::Add | BinaryOp::Sub), [left, right]) if left == counter => {
+            Some((op, right))
+        }
         (BinaryOp::Add, [left, right]) if right == counter => Some((BinaryOp::Add, left)),
         _ => None,
     }
@@ -187,7 +199,7 @@ impl Widener {
         self.wides.get(narrow).copied().flatten()
     }
 
-    /// The extension of a counter is the wide counter, and that of a sum with a counter is a wide sum.
+    /// The extension of a counter is the wide counter, and that of a sum or product with a counter is a wide one.
     fn keep_or_improve(
         &self,
         builder: &mut Builder,
@@ -197,25 +209,42 @@ impl Widener {
         let Some(narrow) = extended(&builder.function, value) else {
             return builder.keep(value);
         };
+        if !self.has_counter(&builder.function, narrow, DEEPEST) {
+            return builder.keep(value);
+        }
+        replacements.insert(value, self.widened(builder, narrow, DEEPEST));
+    }
+
+    fn has_counter(&self, function: &Function, narrow: Value, depth: u32) -> bool {
+        if self.wide_of(narrow).is_some() {
+            return true;
+        }
+        match exact(function, narrow) {
+            Some((_, terms)) if depth > 0 => terms
+                .iter()
+                .any(|&term| self.has_counter(function, term, depth - 1)),
+            _ => false,
+        }
+    }
+
+    fn widened(&self, builder: &mut Builder, narrow: Value, depth: u32) -> Value {
         if let Some(wide) = self.wide_of(narrow) {
-            return replacements.insert(value, wide);
+            return wide;
         }
-        let Some((op, terms)) = exact_sum(&builder.function, narrow) else {
-            return builder.keep(value);
-        };
-        if terms.iter().all(|&term| self.wide_of(term).is_none()) {
-            return builder.keep(value);
+        match exact(&builder.function, narrow) {
+            Some((op, terms)) if self.has_counter(&builder.function, narrow, depth) => {
+                let [left, right] = terms.map(|term| self.widened(builder, term, depth - 1));
+                builder.emit(
+                    Op::Binary {
+                        op,
+                        no_overflow: true,
+                        left,
+                        right,
+                    },
+                    Type::I64,
+                )
+            }
+            _ => builder.convert(Conversion::SignExtend, narrow, Type::I64),
         }
-        let [left, right] = terms.map(|term| match self.wide_of(term) {
-            Some(wide) => wide,
-            None => builder.convert(Conversion::SignExtend, term, Type::I64),
-        });
-        let sum = Op::Binary {
-            op,
-            no_overflow: true,
-            left,
-            right,
-        };
-        builder.redefine(value, sum);
     }
 }

@@ -9,7 +9,7 @@
 //! a[0] = 1;  *p = 2;    // p cannot point into a, though it may point to b.
 //! ```
 //!
-//! Only addresses are looked at, never the types of the source. Every doubt gives "may overlap". This is what is often
+//! Only addresses and `restrict` are looked at, never the types of the source. Every doubt gives "may overlap". This is what is often
 //! called basic alias analysis, with an escape analysis that ignores the order of execution.
 
 use quad_base::IdVec;
@@ -29,6 +29,9 @@ pub enum Object {
     Global(GlobalId),
     /// What this call gave.
     Returned(Value),
+    /// What a parameter of the function that is `restrict` points into. While the function runs, no pointer that is not made
+    /// from that one leads to anything there that changes.
+    Restricted(Value),
     /// Something whose address has escaped.
     Escaped,
     Unknown,
@@ -76,6 +79,10 @@ impl Region {
                 }
                 Op::Call { .. } => {
                     region.object = Object::Returned(address);
+                    break;
+                }
+                Op::Param if function.is_restricted(address) => {
+                    region.object = Object::Restricted(address);
                     break;
                 }
                 _ => {
@@ -183,7 +190,7 @@ pub fn for_each_escape(function: &Function, mut visit: impl FnMut(Object)) {
     // An address that could not be followed back may be that of any object.
     if is_lost {
         for value in function.insts.ids() {
-            if function.op(value).is_floating() {
+            if function.op(value).is_floating() || function.is_restricted(value) {
                 visit(Region::at(function, value, 0, 0).object);
             }
         }
@@ -210,8 +217,8 @@ pub struct Aliases<'a> {
     has_escaped: IdVec<SlotId, bool>,
     /// A slot that may share its room has escaped.
     has_exposed_sharer: bool,
-    /// Private globals whose addresses a pass has since sent through a block's parameter.
-    leaked: FxHashSet<GlobalId>,
+    /// Restricted pointers that have escaped, and private globals whose addresses a pass has since sent through a block's parameter.
+    leaked: FxHashSet<Object>,
 }
 
 impl<'a> Aliases<'a> {
@@ -220,7 +227,8 @@ impl<'a> Aliases<'a> {
         let mut leaked = FxHashSet::default();
         for_each_escape(function, |object| match object {
             Object::Slot(slot) => has_escaped[slot] = true,
-            Object::Global(global) if unit.is_private(global) => _ = leaked.insert(global),
+            Object::Global(global) if unit.is_private(global) => _ = leaked.insert(object),
+            Object::Restricted(_) => _ = leaked.insert(object),
             _ => {}
         });
         let has_exposed_sharer = function
@@ -240,8 +248,9 @@ impl<'a> Aliases<'a> {
         match object {
             Object::Slot(slot) => self.has_escaped[slot],
             Object::Global(global) => {
-                !self.unit.is_private(global) || self.leaked.contains(&global)
+                !self.unit.is_private(global) || self.leaked.contains(&object)
             }
+            Object::Restricted(_) => self.leaked.contains(&object),
             Object::Returned(_) | Object::Escaped | Object::Unknown => true,
         }
     }
@@ -250,6 +259,10 @@ impl<'a> Aliases<'a> {
         if let Some(distance) = one.distance_to(other) {
             return distance < one.size.into() && distance > -i64::from(other.size);
         }
+        self.may_be_same(function, one.object, other.object)
+    }
+
+    pub fn may_be_same(&self, function: &Function, one: Object, other: Object) -> bool {
         // Only what an allocator gives is an object of its own.
         let known = |object| match object {
             Object::Returned(call)
@@ -259,7 +272,7 @@ impl<'a> Aliases<'a> {
             }
             _ => object,
         };
-        match (known(one.object), known(other.object)) {
+        match (known(one), known(other)) {
             (Object::Unknown, _) | (_, Object::Unknown) => true,
             (Object::Escaped, object) | (object, Object::Escaped) => self.is_exposed(object),
             (Object::Global(one), Object::Global(other)) => {
@@ -280,7 +293,7 @@ impl<'a> Aliases<'a> {
     pub fn may_lose_contents(&self, function: &Function, region: Region) -> bool {
         match region.object {
             Object::Slot(slot) => function.slots[slot].life != Life::ALWAYS,
-            Object::Global(_) => false,
+            Object::Global(_) | Object::Restricted(_) => false,
             Object::Returned(_) | Object::Escaped => self.has_exposed_sharer,
             Object::Unknown => true,
         }

@@ -93,6 +93,23 @@ impl Duplicator {
         copy
     }
 
+    /// Gives a copy of each block of a loop. The copies lead to each other, and nothing leads to them yet.
+    pub fn duplicate_loop(&mut self, function: &mut Function, blocks: &[BlockId]) -> Vec<BlockId> {
+        let copies = Vec::from_iter(
+            blocks
+                .iter()
+                .map(|&block| self.duplicate(function, block, &[], None)),
+        );
+        for &copy in &copies {
+            for edge in &mut function.edges[function.blocks[copy].edges] {
+                if let Some(position) = blocks.iter().position(|&block| block == edge.target) {
+                    edge.target = copies[position];
+                }
+            }
+        }
+        copies
+    }
+
     fn copy(&mut self, function: &mut Function, block: BlockId, value: Value) -> Value {
         let copy = function.insts.push(function.insts[value]);
         *self.originals.grow_to(copy) = Some(value);

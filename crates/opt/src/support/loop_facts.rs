@@ -31,6 +31,10 @@ pub struct Summary {
     size: usize,
     /// At most one more than [`MOST_WRITERS`].
     writers: Vec<Value>,
+    /// Likewise the loads and copies. Any other instruction that reads memory counts as a writer, or as a call.
+    readers: Vec<Value>,
+    /// It calls a function that only reads memory.
+    has_reading_calls: bool,
     /// Something in it may keep control from going on, or waits for the world outside.
     pub has_calls: bool,
     /// Something in it may test or change the floating-point environment, or leave the loop unseen.
@@ -75,6 +79,7 @@ fn summarize(function: &Function, unit: &Unit, analyses: &Analyses) -> IdVec<Loo
     // Inner loops come first.
     for (id, found) in loops.all().iter() {
         summaries[id].writers.truncate(MOST_WRITERS + 1);
+        summaries[id].readers.truncate(MOST_WRITERS + 1);
         let is_shallow = found.depth as usize <= MOST_LEVELS;
         if is_shallow {
             summaries[id].preheader = dominators.immediate(found.header);
@@ -84,6 +89,8 @@ fn summarize(function: &Function, unit: &Unit, analyses: &Analyses) -> IdVec<Loo
             let outer = &mut summaries[parent];
             outer.size += inner.size;
             outer.writers.extend(inner.writers);
+            outer.readers.extend(inner.readers);
+            outer.has_reading_calls |= inner.has_reading_calls;
             // Blocks that lie too deep were not consulted about the loop's exits.
             outer.has_calls |= inner.has_calls || !is_shallow;
             outer.watches_floats |= inner.watches_floats || !is_shallow;
@@ -110,6 +117,11 @@ impl Summary {
             _ => false,
         };
         self.watches_floats |= unit.may_watch_floats(function, value);
+        self.has_reading_calls |=
+            unit.effects_of_call(function, value) == quad_ir::Effects::ReadsMemory;
+        if matches!(function.op(value), Op::Load { .. } | Op::Copy { .. }) {
+            self.readers.push(value);
+        }
         if alias::writes_memory(function, unit, value) {
             self.writers.push(value);
         }
@@ -181,6 +193,19 @@ impl<'a> LoopFacts<'a> {
         }
         let may_change = move |&writer: &Value| self.aliases.may_change(function, writer, region);
         Some(writers.iter().copied().filter(may_change))
+    }
+
+    /// The instructions of a loop that may read a region, unless they are not all known.
+    pub fn readers(&self, function: &Function, region: Region, id: LoopId) -> Option<Vec<Value>> {
+        let summary = &self.summaries[id];
+        if summary.readers.len() > MOST_WRITERS || summary.has_reading_calls || summary.has_calls {
+            return None;
+        }
+        let may_read = |&reader: &Value| {
+            Region::read_by(function, reader)
+                .is_none_or(|read| self.aliases.may_overlap(function, read, region))
+        };
+        Some(summary.readers.iter().copied().filter(may_read).collect())
     }
 
     /// Whether a load cannot fault.

@@ -154,7 +154,13 @@ impl Values<'_> {
             }
             (Sub, _) => add(self, left, -i128::from(constant), no_overflow),
             (Mul, _) if unsigned.is_power_of_two() && ty.size() >= 4 => {
-                self.binary_with(Shl, left, unsigned.ilog2().into())
+                let shift = Op::Binary {
+                    op: Shl,
+                    no_overflow: no_overflow && constant > 0,
+                    left,
+                    right: self.constant(Type::I32, unsigned.ilog2().into()),
+                };
+                self.make(shift, ty)
             }
             (UDiv, _) if unsigned.is_power_of_two() => {
                 self.binary_with(LShr, left, unsigned.ilog2().into())

@@ -1,0 +1,243 @@
+//! Loop idioms: a loop that only fills or copies an array becomes a call of the C library, which knows the processor best.
+//!
+//! ```c
+//! for (i = 0; i < n; i++) a[i] = 0;    // becomes    memset(a, 0, n * sizeof *a);
+//! ```
+//!
+//! A copy must be between different objects. The loop stays, for the few turns that are not worth a call, and for when the
+//! [forecast](Forecast) fails.
+
+use std::sync::Arc;
+
+use quad_ir::edit::{self, Values};
+use quad_ir::{
+    BinaryOp, Binding, Definition, Emitter, Function, Global, GlobalId, GlobalRef, Linkage, Module,
+    Op, Signature, Type, Value,
+};
+
+use super::library::Routine;
+use crate::support::alias::{Aliases, Region};
+use crate::support::loops::counted::CountedLoop;
+use crate::support::loops::exits::Exits;
+use crate::support::loops::forecast::Forecast;
+use crate::support::loops::linear::Linear;
+use crate::support::loops::{InnerLoop, inner_loops};
+use crate::support::preheaders::add_preheaders;
+use crate::support::query;
+use crate::unit::Unit;
+use crate::{Context, Goal};
+
+/// Fewer turns than this are quicker than a call.
+const LEAST_TURNS: u32 = 8;
+/// A loop that is known to write no more bytes than this is left to the vectoriser.
+const LARGEST_KNOWN: u64 = 256;
+
+enum Source {
+    /// An integer whose lowest byte goes everywhere.
+    Byte(Value),
+    Array(Linear),
+}
+
+struct Idiom {
+    name: &'static str,
+    callee: GlobalId,
+    destination: Linear,
+    source: Source,
+}
+
+/// Makes sure that the module has the functions that this pass may call.
+pub fn import_functions(module: &mut Module) {
+    for name in ["memset", "memcpy"] {
+        if !module
+            .globals
+            .as_slice()
+            .iter()
+            .any(|global| global.name == name)
+        {
+            module.globals.push(Global::new(
+                name.to_owned(),
+                Linkage::External,
+                Definition::Imported,
+            ));
+        }
+    }
+}
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    let unit = context.unit;
+    // A C library's own routines have such names, perhaps with underscores or a suffix, and must not call themselves.
+    let own_name = &unit.module.globals[function.global].name;
+    let may_be_library = ["memset", "memcpy", "memmove", "mempcpy", "bzero", "bcopy"]
+        .iter()
+        .any(|name| own_name.contains(name));
+    if unit.options.goal == Goal::Size || !unit.options.makes_library_calls() || may_be_library {
+        return false;
+    }
+    let Some(analyses) = add_preheaders(function, context) else {
+        return false;
+    };
+    let mut loops = inner_loops(&analyses);
+    loops.retain(|inner| only_store(function, inner).is_some());
+    if loops.is_empty() {
+        return false;
+    }
+    let homes = query::homes(function);
+    let aliases = Aliases::of(function, unit);
+    let mut exits = Exits::of(function, analyses.loops(), &homes);
+    for inner in &loops {
+        if let Ok(counted) = CountedLoop::of(function, &analyses, &homes, inner)
+            && exits
+                .escaping(&counted)
+                .iter()
+                .all(|&value| counted.stride(value).is_some())
+            && let Some(idiom) = recognize(function, unit, &aliases, &counted)
+        {
+            context.remark(inner.loc(function), true, || {
+                format!("loop replaced with a call of '{}'", idiom.name)
+            });
+            let loc = function.insts[function.terminator(counted.latch())].loc;
+            replace(
+                &mut Emitter::new(function, loc),
+                &counted,
+                &idiom,
+                &mut exits,
+            );
+            context.remainders.borrow_mut().push(inner.header());
+        }
+    }
+    exits.finish(function)
+}
+
+/// The store of a loop that is one block, and does nothing else but perhaps load what it stores.
+fn only_store(function: &Function, inner: &InnerLoop) -> Option<Value> {
+    let &[block] = &inner.blocks[..] else {
+        return None;
+    };
+    let mut effects = Values::from_slice(function.body_of(block));
+    effects.retain(|value| !query::is_speculable(function, *value));
+    let store = effects.pop()?;
+    let Op::Store { value, access, .. } = function.op(store) else {
+        return None;
+    };
+    (access.is_ordinary() && effects.iter().all(|&other| other == value)).then_some(store)
+}
+
+fn recognize(
+    function: &Function,
+    unit: &Unit,
+    aliases: &Aliases,
+    counted: &CountedLoop,
+) -> Option<Idiom> {
+    let Op::Store {
+        address,
+        offset,
+        value,
+        ..
+    } = function.op(only_store(function, counted.inner)?)
+    else {
+        return None;
+    };
+    let ty = function.ty(value);
+    let walk = |address, offset: i32| {
+        let mut linear = counted.linear(function, address)?;
+        linear.constant = linear.constant.wrapping_add(offset.into());
+        (linear.stride.abs() == (ty.bits() / 8).into()).then_some(linear)
+    };
+    let destination = walk(address, offset)?;
+    if counted
+        .known_turns()
+        .is_some_and(|turns| turns <= LARGEST_KNOWN / u64::from(ty.size()))
+    {
+        return None;
+    }
+    let is_one_byte = |bits: u128| {
+        bits.to_le_bytes()[..ty.size().min(16) as usize]
+            .iter()
+            .all(|&byte| byte == bits as u8)
+    };
+    let (name, routine, source) = match function.op(value) {
+        Op::Load {
+            address,
+            offset,
+            access,
+        } if counted.contains(value) => {
+            let source = walk(address, offset)
+                .filter(|source| access.is_ordinary() && source.stride == destination.stride)?;
+            let object =
+                |linear: &Linear| Some(Region::at(function, linear.base(function)?, 0, 0).object);
+            if aliases.may_be_same(function, object(&source)?, object(&destination)?) {
+                return None;
+            }
+            ("memcpy", Routine::Copy, Source::Array(source))
+        }
+        _ if function.constant(value).is_some_and(is_one_byte)
+            || ty == Type::I8 && !counted.contains(value) =>
+        {
+            ("memset", Routine::Fill, Source::Byte(value))
+        }
+        _ => return None,
+    };
+    let callee = unit
+        .imported(name)
+        .filter(|&callee| unit.routine_of(callee) == Some(routine))?;
+    Some(Idiom {
+        name,
+        callee,
+        destination,
+        source,
+    })
+}
+
+fn replace(out: &mut Emitter, counted: &CountedLoop, idiom: &Idiom, exits: &mut Exits) {
+    let [choice, call] = [(); 2].map(|()| edit::add_block(out.function, &[], out.loc));
+    let mut forecast = Forecast::new(out, counted);
+    let turns = forecast.turns;
+    let last = out.binary_with(BinaryOp::Sub, turns, 1);
+    let mut lowest = |out: &mut Emitter, linear: &Linear| {
+        let first = forecast.sum(out, linear, Type::Ptr);
+        out.advance(first, last, linear.stride.min(0))
+    };
+    let destination = lowest(out, &idiom.destination);
+    let source = match &idiom.source {
+        Source::Array(source) => lowest(out, source),
+        &Source::Byte(value) if let Some(bits) = out.function.constant(value) => {
+            out.integer(Type::I32, (bits as u8).into())
+        }
+        &Source::Byte(value) => out.resize(value, Type::I32),
+    };
+    let mut is_possible = forecast.has_turns(out, LEAST_TURNS);
+    for condition in forecast.conditions(out) {
+        is_possible = out.binary(BinaryOp::And, is_possible, condition);
+    }
+    let initial = Values::from_slice(out.function.args_of(counted.entry));
+    out.branch(
+        choice,
+        is_possible,
+        [(call, &[]), (counted.inner.header(), &initial)],
+    );
+
+    let size = out.binary_with(BinaryOp::Mul, turns, idiom.destination.stride.abs());
+    let function = &mut *out.function;
+    let signature = Signature::scalar(&[Type::Ptr, function.ty(source), Type::I64], Type::Ptr);
+    let global = GlobalRef {
+        id: idiom.callee,
+        binding: Binding::Preemptible,
+    };
+    let callee = function.add(Op::GlobalAddress { global, offset: 0 }, Type::Ptr, out.loc);
+    let op = Op::Call {
+        signature: function.signatures.push(Arc::new(signature)),
+        operands: function
+            .operands
+            .push_all([callee, destination, source, size]),
+    };
+    out.emit(op, Type::Ptr);
+    let args = Vec::from_iter(
+        exits
+            .escaping(counted)
+            .iter()
+            .map(|&value| forecast.after(out, value, last)),
+    );
+    let exit = exits.close(out.function, counted);
+    out.jump(call, exit, &args);
+    exits.put_before(out.function, counted, &[choice, call]);
+}

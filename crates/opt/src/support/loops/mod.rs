@@ -1,0 +1,75 @@
+//! What the passes that rewrite whole loops share.
+
+pub mod counted;
+pub mod exits;
+pub mod forecast;
+pub mod linear;
+
+use quad_base::{IdVec, Loc};
+use quad_ir::analysis::{Analyses, LoopId};
+use quad_ir::{Advice, BlockId, Function, Op};
+
+use crate::unit::Unit;
+
+/// A loop that has no other inside it.
+pub struct InnerLoop {
+    pub id: LoopId,
+    /// In reverse post-order, and so the header comes first.
+    pub blocks: Vec<BlockId>,
+}
+
+pub fn inner_loops(analyses: &Analyses) -> Vec<InnerLoop> {
+    let loops = analyses.loops();
+    let mut members: IdVec<LoopId, Vec<BlockId>> = IdVec::filled(Vec::new(), loops.all().len());
+    for &block in analyses.flow().reverse_post_order() {
+        if let Some(id) = loops.innermost(block) {
+            members[id].push(block);
+        }
+    }
+    for found in loops.all().as_slice() {
+        if let Some(outer) = found.parent {
+            members[outer].clear();
+        }
+    }
+    let mut inner = Vec::new();
+    for (id, blocks) in members.ids().zip(members.into_vec()) {
+        if !blocks.is_empty() {
+            inner.push(InnerLoop { id, blocks });
+        }
+    }
+    inner
+}
+
+impl InnerLoop {
+    pub fn header(&self) -> BlockId {
+        self.blocks[0]
+    }
+
+    /// The instructions of all its blocks, without their terminators.
+    pub fn size(&self, function: &Function) -> usize {
+        self.blocks
+            .iter()
+            .map(|&block| function.body_of(block).len())
+            .sum()
+    }
+
+    /// Where its test is in the source: the branch at its bottom, or else the one at its top.
+    pub fn loc(&self, function: &Function) -> Loc {
+        let header = self.header();
+        let is_test = |&&block: &&BlockId| {
+            matches!(function.terminator_op(block), Op::Branch { .. })
+                && function
+                    .edges_of(block)
+                    .iter()
+                    .any(|edge| edge.target == header)
+        };
+        let test = self.blocks.iter().rfind(is_test).unwrap_or(&header);
+        function.source_loc(function.terminator(*test))
+    }
+
+    /// What the pragmas before it say.
+    pub fn advice(&self, function: &Function, unit: &Unit) -> Advice {
+        let advice = unit.module.advice.get(&self.loc(function));
+        advice.copied().unwrap_or_default()
+    }
+}
