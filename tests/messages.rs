@@ -12,13 +12,15 @@ const SOURCES: &[&str] = &[
     "crates/c-lower/src",
 ];
 
-/// Their strings are lists of names and signatures.
+/// Their strings are lists of names and signatures, or assembly.
 const TABLES: &[&str] = &[
     "src/builtin.rs",
     "src/library.rs",
     "parse/keyword.rs",
     "types/scalar.rs",
+    "c-lower/src/processor/aarch64.rs",
     "c-frontend/src/processor/x86_64.rs",
+    "c-frontend/src/processor/aarch64.rs",
 ];
 
 /// What comes just before a string that no user sees as a message.
@@ -29,6 +31,7 @@ const OTHER_USES: &[&str] = &[
     "unreachable!(",
     ": &str =",
     "instruction(out,",
+    "statement(out,",
 ];
 
 // These stand for escapes while the source is split at its quotes.
@@ -62,7 +65,8 @@ fn messages_in(source: &str) -> Vec<String> {
     for pair in pieces.chunks_exact(2) {
         let before = pair[0].trim_end();
         let has_other_use = OTHER_USES.iter().any(|call| before.ends_with(call));
-        if !has_other_use && pair[1].split_whitespace().count() >= 3 {
+        let is_directive = pair[1].starts_with('.');
+        if !has_other_use && !is_directive && pair[1].split_whitespace().count() >= 3 {
             messages.push(pair[1].replace(BACKSLASH, "\\").replace(QUOTE, "\""));
         }
     }

@@ -27,7 +27,7 @@ pub use interner::{Interner, Symbol};
 pub use listing::{Listing, Quoter, Row, RowKind};
 pub use prefix_map::PrefixMap;
 pub use render::{Style, render_help};
-pub use session::Session;
+pub use session::{MacroChange, Session};
 pub use source::{
     Expansion, FileId, FileOrigin, LineFinder, Loc, Position, Positions, SourceFile, SourceMap,
     Span, Text,

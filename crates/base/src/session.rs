@@ -16,11 +16,24 @@ pub struct Session {
     pub warnings: WarningPolicy,
     /// The function that the front end is working on, for the report if Quad itself fails.
     pub current_function: Option<(Symbol, Loc)>,
+    /// For debuggers, and only under `-g3`.
+    pub macro_history: Vec<MacroChange>,
     /// Each recent pragma that changed `warnings`, with what they were before it.
     earlier_warnings: Vec<(Loc, WarningPolicy)>,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
     has_fatal_error: bool,
+}
+
+/// Something that changes which macros are defined, or which file is being read.
+#[derive(Debug, Clone)]
+pub enum MacroChange {
+    /// The text after `#define`.
+    Define(Vec<u8>, Loc),
+    Undefine(Symbol, Loc),
+    /// A header starts here.
+    Enter(Loc),
+    Return,
 }
 
 impl Session {

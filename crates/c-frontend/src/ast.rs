@@ -597,6 +597,7 @@ pub struct Store {
     /// An array type if the value is a compound literal, or a string, which may be shorter or longer.
     pub ty: Ty,
     pub bit_field: Option<BitField>,
+    pub is_big_endian: bool,
     /// Missing where a subobject is cleared because it is initialised anew.
     pub value: Option<ExprId>,
 }

@@ -401,7 +401,13 @@ const ATOMIC_OPS: &[(&str, AtomicOp)] = &[
 ];
 
 /// Those that are written like calls but take types, and so are keywords.
-const KEYWORDS: &[&str] = &["va_arg", "offsetof", "types_compatible_p", "convertvector"];
+const KEYWORDS: &[&str] = &[
+    "va_arg",
+    "offsetof",
+    "types_compatible_p",
+    "convertvector",
+    "has_attribute",
+];
 
 fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|row| row.0 == name).map(|row| row.1)

@@ -48,6 +48,13 @@ pub struct Options {
     pub obeys_simd: bool,
     /// `-fshort-enums`
     pub short_enums: bool,
+    /// `-fshort-wchar`
+    pub short_wchar: bool,
+    pub layout: types::layout::Defaults,
+    /// `-fms-extensions`: a member without a declarator may have any struct or union type.
+    pub embeds_named_records: bool,
+    /// The code model can reach static objects of more than 2 GB.
+    pub allows_large_objects: bool,
     /// `-fno-builtin` or `-ffreestanding`: a name from the C library means nothing special.
     pub no_builtins: bool,
     /// `-fno-builtin-NAME`

@@ -2,7 +2,6 @@
 
 use quad_base::{IdVec, Interner, Loc, Span, Symbol, define_id};
 use quad_ir::Visibility;
-use quad_target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{Ast, ExprId, InitializerId, StmtId};
@@ -65,6 +64,10 @@ pub struct Unit {
     pub has_noreturn_pointer: bool,
     /// Where the variables and members are named that have the attribute `nonstring`.
     pub non_strings: FxHashSet<Loc>,
+    /// The attributes of the members that have any, by where each is named.
+    pub(crate) member_attributes: FxHashMap<Loc, Attributes>,
+    /// The registers that variables at file scope have taken so far, as a bit for each one's number.
+    pub global_registers: u32,
     /// The null statements that have the attribute `fallthrough`.
     pub fallthroughs: FxHashSet<Loc>,
     /// The symbols of the library functions that have been given asm names.
@@ -72,7 +75,7 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub(crate) fn new(target: Target, char_is_signed: bool) -> Unit {
+    pub(crate) fn new(options: &crate::Options, char_is_signed: bool) -> Unit {
         let file = Scope {
             kind: ScopeKind::File,
             parent: None,
@@ -80,7 +83,7 @@ impl Unit {
             start: Loc::NONE,
         };
         Unit {
-            types: Types::new(target, char_is_signed),
+            types: Types::new(options, char_is_signed),
             decls: IdVec::new(),
             scopes: vec![file].into(),
             labels: IdVec::new(),
@@ -95,6 +98,8 @@ impl Unit {
             asks_member_sizes: false,
             has_noreturn_pointer: false,
             non_strings: FxHashSet::default(),
+            member_attributes: FxHashMap::default(),
+            global_registers: 0,
             fallthroughs: FxHashSet::default(),
             library_symbols: FxHashMap::default(),
         }
@@ -268,10 +273,10 @@ impl Decl {
     }
 
     pub fn is_register(&self) -> bool {
-        matches!(
-            self.kind,
-            DeclKind::Local { is_register: true } | DeclKind::Parameter { is_register: true }
-        )
+        match self.kind {
+            DeclKind::Local { is_register } | DeclKind::Parameter { is_register } => is_register,
+            _ => self.attributes.global_register().is_some(),
+        }
     }
 
     /// Whether it is a nested function that reaches into an enclosing one.

@@ -12,6 +12,7 @@ mod debug;
 mod emit;
 mod function;
 mod globals;
+mod microsoft;
 mod module;
 mod processor;
 mod schedule;
@@ -40,6 +41,16 @@ pub struct Options {
     pub has_only_finite_floats: bool,
     /// `-fwrapv`
     pub wraps: bool,
+    /// `-ftrapv`
+    pub traps_on_overflow: bool,
+    /// `-fsignaling-nans`
+    pub has_signaling_nans: bool,
+    /// `-ftrivial-auto-var-init=`: what each byte of a local without an initialiser starts as.
+    pub local_filler: Option<u8>,
+    /// The stack is aligned only to a word, so arrays get no more alignment than their type has.
+    pub has_loose_stack: bool,
+    /// `-masm=intel`
+    pub has_intel_asm: bool,
     /// `-fcommon`
     pub has_common_symbols: bool,
     /// `-fno-trapping-math`
@@ -56,7 +67,7 @@ pub struct Options {
     pub has_limited_complex_range: bool,
     /// `-fPIC`: another library's symbol may take the place of one that is defined here.
     pub is_interposable: bool,
-    /// `-fexceptions`: an exception that passes through must run cleanups, which Quad cannot arrange.
+    /// `-fexceptions`: an exception that passes through a function runs its cleanups.
     pub has_exceptions: bool,
     /// `-finstrument-functions`
     pub instruments_functions: bool,

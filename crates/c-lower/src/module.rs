@@ -63,6 +63,11 @@ impl Builder {
             asm: unit.asm.clone(),
             ..Module::default()
         };
+        if globals.options.has_intel_asm {
+            for (text, _) in &mut module.asm {
+                *text = format!(".intel_syntax noprefix\n{text}\n.att_syntax prefix");
+            }
+        }
         globals.follow_renamings(unit, session);
         globals.refuse_late_models(unit, session);
         let mut declared = std::mem::take(&mut globals.declared);
@@ -92,6 +97,13 @@ impl Builder {
                         function: global,
                         priority,
                     }),
+                    Attribute::SymbolVersion(versioned) => {
+                        let own = &mut globals.table[global];
+                        own.is_kept = true;
+                        let directive =
+                            format!(".symver {}, {}", own.name, session.names.text(versioned));
+                        module.asm.push((directive, own.loc));
+                    }
                     _ => {}
                 }
             }
@@ -218,7 +230,8 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
     }
     global.section = section.map(|name| names.text(name).into_owned());
     global.is_thread_local = decl.is_thread_local();
-    global.is_retained |= has(Attribute::Retain);
+    let is_darwin = unit.types.target().system == quad_target::System::Darwin;
+    global.is_retained |= has(Attribute::Retain) || is_darwin && has(Attribute::Used);
     global.is_kept |= has(Attribute::Used) || has(Attribute::Retain);
     global.loc = decl.loc;
     global.is_cold = has(Attribute::Cold) || has(Attribute::NoReturn);

@@ -160,6 +160,7 @@ fn is_optional(decl: &Decl) -> bool {
             attribute,
             Attribute::Used
                 | Attribute::Retain
+                | Attribute::SymbolVersion(_)
                 | Attribute::Constructor(_)
                 | Attribute::Destructor(_)
         )

@@ -9,6 +9,8 @@ use quad_c_frontend::types::{
 use quad_ir::{Anatomy, Field, Layout, Passing, Signature, Type, abi};
 use rustc_hash::FxHashMap;
 
+use crate::microsoft;
+
 /// The type of the IR value that holds a `ty`, unless it is handled by its address.
 #[inline]
 pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
@@ -263,6 +265,10 @@ impl Shapes {
     ) -> Signature {
         let mut params = Vec::new();
         for ty in arguments {
+            if function.is_microsoft {
+                params.push(microsoft::argument(types, ty));
+                continue;
+            }
             // A wide vector among the variable arguments goes on the stack.
             let is_named = !function.is_variadic || params.len() < function.params.len();
             let wide = if is_named {
@@ -272,7 +278,12 @@ impl Shapes {
             };
             params.push(wide.unwrap_or_else(|| self.argument(types, ty)));
         }
-        let wide_result = self.in_wide_register(types, function.result, vector_size);
+        let result = if function.is_microsoft {
+            microsoft::result(types, function.result)
+        } else {
+            let wide = self.in_wide_register(types, function.result, vector_size);
+            wide.unwrap_or_else(|| self.passing(types, function.result))
+        };
         // A function without a prototype may turn out to be variadic.
         let fixed_params = if !function.has_prototype {
             Some(params.len() as u32)
@@ -283,7 +294,8 @@ impl Shapes {
         };
         Signature {
             params,
-            result: wide_result.unwrap_or_else(|| self.passing(types, function.result)),
+            result,
+            is_microsoft: function.is_microsoft,
             fixed_params,
             has_static_chain: false,
             spares_registers: false,

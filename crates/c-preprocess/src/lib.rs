@@ -6,6 +6,7 @@
 //! This crate is internal to Quad and has no stable interface.
 
 mod directive;
+mod history;
 mod lex;
 pub mod literal;
 mod macros;
@@ -30,6 +31,7 @@ pub use print::{MacroListing, PrintOptions, quote};
 use quad_base::{Diagnostic, FileId, Loc, Session, Text, os_text};
 
 use search::Headers;
+pub use search::OWN_FOLDER;
 pub use stray::report_stray;
 pub use token::{Punct, Token, TokenFlags, TokenKind};
 
@@ -51,6 +53,8 @@ pub struct Preprocessor {
     main_file: Option<FileId>,
     is_stopped: bool,
     is_reading_operand: bool,
+    /// Each comment between the tokens of a file is an event.
+    keeps_comments: bool,
 
     /// The features that `#pragma GCC target` has left, and those that `push_options` has saved.
     features: quad_target::Features,
@@ -58,7 +62,7 @@ pub struct Preprocessor {
     /// `__COUNTER__`
     counter: u32,
     dependencies: Vec<Dependency>,
-    /// Recorded only while printing.
+    /// Recorded only while printing, or for the history.
     events: Option<Vec<Event>>,
 }
 
@@ -79,6 +83,7 @@ impl Preprocessor {
             main_file: None,
             is_stopped: false,
             is_reading_operand: false,
+            keeps_comments: false,
             features: options.target.features,
             saved_features: Vec::new(),
             counter: 0,
@@ -95,12 +100,43 @@ impl Preprocessor {
         this.main_file = this.enter_file(name.into(), text, reading, None, session);
         this.suspended.clear();
         // Files wait on a stack, so the last to be entered is read first.
+        if options.keeps_history {
+            this.events = Some(Vec::new());
+        }
         if options.language != Language::PreprocessedC {
-            let command_line = predefined::command_line(options);
-            this.read_first("<command-line>", command_line, false, session);
-            this.read_first("<built-in>", predefined::built_in(options), true, session);
+            this.read_command_line(options, session);
         }
         this
+    }
+
+    /// Puts the predefined macros and the flags before the main file.
+    fn read_command_line(&mut self, options: &Options, session: &mut Session) {
+        const NAME: &str = "<command-line>";
+        let mut macros = predefined::command_line(options);
+        let mut inclusions = predefined::inclusions(&options.forced_includes);
+        if options.is_snippet {
+            inclusions += "#include <snippet.h>\n";
+        }
+        if options.macro_files.is_empty() {
+            self.read_first(NAME, macros + &inclusions, false, session);
+            self.read_first("<built-in>", predefined::built_in(options), true, session);
+            return;
+        }
+        // `-imacros` keeps only the macros. So these files are read to their end at once, with the main file set aside.
+        self.read_first(NAME, inclusions, false, session);
+        macros += &predefined::inclusions(&options.macro_files);
+        self.read_first(NAME, macros, false, session);
+        let later = self.suspended.pop();
+        let mut waiting = std::mem::take(&mut self.suspended);
+        self.read_first("<built-in>", predefined::built_in(options), true, session);
+        while self.next(session).kind != TokenKind::End {}
+        if let Some((lexer, reading)) = later
+            && !self.is_stopped
+        {
+            self.lexer = lexer;
+            self.reading = reading;
+            self.suspended.append(&mut waiting);
+        }
     }
 
     fn read_first(&mut self, name: &str, text: String, is_system: bool, session: &mut Session) {
@@ -163,6 +199,20 @@ impl Preprocessor {
     fn record(&mut self, event: Event) {
         if let Some(events) = &mut self.events {
             events.push(event);
+        }
+    }
+
+    /// Records the comments before the file's next token. Those in directives and in macros' arguments are lost.
+    #[cold]
+    fn record_comments(&mut self) {
+        if self.lexer.in_directive()
+            || self.expansions.is_collecting
+            || self.reading.header.is_none()
+        {
+            return;
+        }
+        for (text, loc) in self.lexer.comments_ahead() {
+            self.record(Event::Comment(text, loc));
         }
     }
 

@@ -136,6 +136,14 @@ impl Encoding {
         }
     }
 
+    /// Under `-fshort-wchar`, a wide literal is in UTF-16.
+    pub fn resolved(self, has_short_wchar: bool) -> Encoding {
+        match self {
+            Encoding::Wide if has_short_wchar => Encoding::Utf16,
+            _ => self,
+        }
+    }
+
     /// The bytes in one code unit.
     pub fn unit_size(self) -> usize {
         match self {
@@ -165,12 +173,12 @@ pub fn decode(token: Token, encoding: Encoding, session: &mut Session, units: &m
 }
 
 /// The value of a character constant (C17 6.4.4.4), where `char` is signed.
-pub fn character(token: Token, session: &mut Session) -> (Encoding, i64) {
+pub fn character(token: Token, has_short_wchar: bool, session: &mut Session) -> (Encoding, i64) {
     let spelling = session.names.bytes(token.symbol);
     if let [b'\'', byte @ 0..0x80, b'\''] = *spelling {
         return (Encoding::Plain, byte.into());
     }
-    let encoding = Encoding::of(spelling);
+    let encoding = Encoding::of(spelling).resolved(has_short_wchar);
     let span = token.span(&session.names);
     let mut bytes = Vec::new();
     decode(token, encoding, session, &mut bytes);

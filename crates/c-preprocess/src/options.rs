@@ -97,11 +97,15 @@ pub struct Options {
     pub omits_target_macros: bool,
     /// `-ffreestanding`
     pub is_freestanding: bool,
+    /// `-fshort-wchar`
+    pub has_short_wchar: bool,
     /// Changes to the predefined macros that other flags imply, such as `__OPTIMIZE__`.
     pub implied_macros: Vec<MacroFlag>,
     pub macros: Vec<MacroFlag>,
     /// In a checked build, the names for which `__has_feature` is true.
     pub sanitizers: Option<Vec<&'static str>>,
+    /// `-imacros`
+    pub macro_files: Vec<String>,
     /// `-include`
     pub forced_includes: Vec<String>,
     /// The file is the body of `main`, so the standard headers and the start of that function come first.
@@ -110,6 +114,8 @@ pub struct Options {
     pub prefix_map: PrefixMap,
     /// `-MG`: list a missing header as a dependency, and go on.
     pub allows_missing_headers: bool,
+    /// `-g3`: remember each `#define` and `#undef`, and each file that is entered and left.
+    pub keeps_history: bool,
     /// `SOURCE_DATE_EPOCH`: the time that `__DATE__` and `__TIME__` give, in seconds since 1970.
     pub source_date: Option<u64>,
 }

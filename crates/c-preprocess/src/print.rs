@@ -16,6 +16,8 @@ pub struct PrintOptions {
     /// `-P`
     pub omits_line_markers: bool,
     pub macros: MacroListing,
+    /// `-C`
+    pub keeps_comments: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -33,6 +35,7 @@ pub enum Event {
     Move(Movement, Loc),
     Define(MacroId, Loc),
     Undefine(Token),
+    Comment(Vec<u8>, Loc),
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +58,7 @@ impl Preprocessor {
             page.marker(Movement::Jump, session.sources.file(file).start, session);
         }
         self.events = Some(Vec::new());
+        self.keeps_comments = options.keeps_comments;
         let mut previous = Token::marker(TokenKind::End, Loc::NONE);
         let mut scratch = Vec::new();
         loop {
@@ -76,6 +80,7 @@ impl Preprocessor {
                 }
                 TokenKind::PragmaEnd => page.end_line(),
                 _ if previous.kind == TokenKind::Pragma => {}
+                _ if page.ends_with_comment_at(token.loc, session) => page.text.push(b' '),
                 _ if token.flags.has(TokenFlags::LINE_START) || page.is_at_line_start() => {
                     page.go_to(token.loc, session);
                     page.indent(token, self.options.language, session);
@@ -110,6 +115,7 @@ impl Preprocessor {
         for event in self.events.iter_mut().flat_map(|events| events.drain(..)) {
             match event {
                 Event::Move(movement, loc) => page.marker(movement, loc, session),
+                Event::Comment(text, loc) => page.comment(&text, loc, session),
                 _ if page.options.macros != MacroListing::InPlace => {}
                 Event::Define(id, loc) => {
                     page.end_line();
@@ -146,6 +152,32 @@ impl Page {
         if !self.is_at_line_start() {
             self.text.push(b'\n');
             self.line = self.line.wrapping_add(1);
+        }
+    }
+
+    fn is_on_line_of(&self, loc: Loc, session: &Session) -> bool {
+        !self.is_at_line_start()
+            && session.sources.file_and_line(loc) == Some((&self.file, self.line))
+    }
+
+    /// Whether the text ends with a comment, on the line of `loc`.
+    #[inline]
+    fn ends_with_comment_at(&self, loc: Loc, session: &Session) -> bool {
+        self.options.keeps_comments
+            && self.text.ends_with(b"*/")
+            && self.is_on_line_of(loc, session)
+    }
+
+    fn comment(&mut self, text: &[u8], loc: Loc, session: &Session) {
+        if self.is_on_line_of(loc, session) {
+            self.text.push(b' ');
+        } else {
+            self.go_to(loc, session);
+        }
+        self.text.extend_from_slice(text);
+        self.line += text.iter().filter(|&&byte| byte == b'\n').count() as u32;
+        if text.starts_with(b"//") {
+            self.end_line();
         }
     }
 

@@ -26,10 +26,12 @@ use crate::debug::CodeMap;
 pub use crate::debug::Debugging;
 pub use crate::listing::{Assembly, FrameContent, FramePart, Line};
 use crate::machine::pipeline::{BackEnd, Pipeline};
-pub use crate::module::join;
+pub use crate::module::{Joined, join};
 pub use crate::options::{
-    Level, Options, RelocationModel, ReturnSigning, StackProtector, TlsModel,
+    CodeModel, IncomingStack, Level, Options, Profiling, RelocationModel, ReturnSigning,
+    StackProtector, TlsModel,
 };
+pub use quad_object::dwarf::SPLIT_VERSION as SPLIT_DWARF_VERSION;
 
 /// The one place outside a processor's folder that names it.
 fn back_end(target: Target) -> Box<dyn BackEnd> {
@@ -50,8 +52,20 @@ pub struct Compiler {
 pub struct CompiledFunction {
     pub global: GlobalId,
     body: Body,
+    pub stack_usage: StackUsage,
     needs_executable_stack: bool,
+    /// Where its constants say how the unwinder finds its cleanups.
+    cleanups: Option<u32>,
+    patch_point: Option<quad_object::PatchPoint>,
     map: Option<Box<CodeMap>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct StackUsage {
+    /// With the return address.
+    pub bytes: u32,
+    /// `alloca` may take more.
+    pub is_dynamic: bool,
 }
 
 enum Body {

@@ -16,6 +16,12 @@ pub(crate) fn symbol_id(global: GlobalId) -> SymbolId {
     SymbolId::new(global.index())
 }
 
+pub struct Joined {
+    pub output: Output,
+    /// The `.dwo` file of `-gsplit-dwarf`.
+    pub split_dwarf: Option<Vec<u8>>,
+}
+
 /// Makes one file of a module and its functions, which keep their order. `source_name` names the
 /// file's symbol.
 pub fn join(
@@ -24,7 +30,7 @@ pub fn join(
     source_name: &str,
     debugging: Option<Debugging>,
     options: &Options,
-) -> Result<Output, Diagnostic> {
+) -> Result<Joined, Diagnostic> {
     // A function may have been compiled before it turned out to be only an inline definition.
     let is_defined =
         |it: &&CompiledFunction| module.globals[it.global].definition == Definition::Function;
@@ -32,6 +38,13 @@ pub fn join(
 
     let mut symbols = IdVec::from_iter(module.globals.as_slice().iter().map(symbol));
     let mut bodies = Vec::with_capacity(functions.len());
+    let mut personality = None;
+    if functions.iter().any(|function| function.cleanups.is_some()) {
+        personality = module
+            .globals
+            .ids()
+            .find(|&id| module.globals[id].name == quad_ir::unwinding::PERSONALITY);
+    }
     for function in &functions {
         let symbol = symbol_id(function.global);
         symbols[symbol].align = symbols[symbol].align.max(function_align(options));
@@ -41,6 +54,13 @@ pub fn join(
                 Body::Encoded(code) => object::Body::Encoded(code),
                 Body::Listed(assembly) => object::Body::Text(&*assembly.listing),
             },
+            handler: personality
+                .zip(function.cleanups)
+                .map(|(routine, data)| object::Handler {
+                    personality: symbol_id(routine),
+                    data,
+                }),
+            patch_point: function.patch_point,
             is_cold: module.globals[function.global].is_cold && options.level != Level::Unoptimized,
         });
     }
@@ -53,6 +73,8 @@ pub fn join(
             function_sections: options.function_sections,
             data_sections: options.data_sections,
             is_position_independent: options.relocation_model != RelocationModel::Static,
+            has_large_data: options.code_model.has_far_data(),
+            keeps_constants_near: options.code_model == crate::CodeModel::Large,
             // A debugger finds variables by them.
             has_unwind_tables: !options.omits_unwind_tables || debugging.is_some(),
             needs_executable_stack: functions.iter().any(|it| it.needs_executable_stack),
@@ -68,7 +90,15 @@ pub fn join(
             debug::describe(module, &functions, debugging, back_end.architecture())
         }),
     };
-    object::write(file, options.product)
+    let split_dwarf = file
+        .dwarf
+        .as_ref()
+        .and_then(|dwarf| dwarf.split_file(file.architecture));
+    let output = object::write(file, options.product)?;
+    Ok(Joined {
+        output,
+        split_dwarf,
+    })
 }
 
 fn function_align(options: &Options) -> u32 {

@@ -1,6 +1,7 @@
 //! What the command line can ask of the back end.
 
-use quad_ir::{Binding, Rules};
+use quad_base::named_enum;
+use quad_ir::{Binding, ClearedRegisters, PatchArea, Rules};
 pub use quad_ir::{StackProtector, TlsModel};
 use quad_object::Product;
 use quad_target::Target;
@@ -13,6 +14,22 @@ pub struct Options {
     /// Even unoptimised code gets the slower selection and allocation.
     pub is_always_thorough: bool,
     pub relocation_model: RelocationModel,
+    pub code_model: CodeModel,
+    /// `-mno-sse` and `-mno-80387`. A kernel does not save these registers for itself.
+    pub avoids_vector_registers: bool,
+    pub avoids_x87: bool,
+    /// `-ffixed-`: the general registers that are left alone, as a bit for each one's number.
+    pub reserved_registers: u32,
+    pub incoming_stack: IncomingStack,
+    pub avoids_jump_tables: bool,
+    pub profiling: Profiling,
+    pub patch_area: PatchArea,
+    pub cleared_registers: ClearedRegisters,
+    /// Indirect branches, or returns, go through routines that keep the processor from guessing their targets.
+    pub has_branch_thunks: bool,
+    pub has_return_thunk: bool,
+    /// `-mharden-sls`: a trap follows each return and indirect jump, where the processor may run ahead.
+    pub stops_speculation: bool,
     /// The most general way in which a thread-local is reached. Without one, the relocation model
     /// decides.
     pub tls_model: Option<TlsModel>,
@@ -55,6 +72,21 @@ impl Options {
         self.probes_stack |= rules.probes_stack;
         self.keeps_frame_pointer |= rules.keeps_frame_pointer;
         self.avoids_tail_calls |= rules.avoids_tail_calls;
+        self.avoids_jump_tables |= rules.avoids_jump_tables;
+        self.reserved_registers |= rules.reserved_registers;
+        self.has_branch_thunks &= !rules.keeps_indirect_branches;
+        self.has_return_thunk &= !rules.keeps_returns;
+        self.patch_area = rules.patch_area.unwrap_or(self.patch_area);
+        self.cleared_registers = rules.cleared_registers.unwrap_or(self.cleared_registers);
+        if rules.is_unprofiled || rules.is_naked {
+            self.profiling = Profiling::None;
+        }
+        // Vector instructions may need their operands on the stack to be aligned.
+        let needs_alignment =
+            self.incoming_stack == IncomingStack::Loose && !self.avoids_vector_registers;
+        if rules.realigns_stack || needs_alignment {
+            self.incoming_stack = IncomingStack::Realigned;
+        }
         self
     }
 
@@ -91,6 +123,51 @@ pub enum Level {
     Unoptimized,
     Speed,
     Size,
+}
+
+named_enum! {
+    /// Where the linker may put code and data.
+    #[derive(Default)]
+    pub enum CodeModel {
+        /// All within 2 GB.
+        #[default]
+        Small = "small",
+        /// All in the highest 2 GB of addresses.
+        Kernel = "kernel",
+        /// Large objects anywhere.
+        Medium = "medium",
+        /// Functions too.
+        Large = "large",
+    }
+}
+
+impl CodeModel {
+    #[inline]
+    pub fn has_far_data(self) -> bool {
+        matches!(self, CodeModel::Medium | CodeModel::Large)
+    }
+}
+
+/// How well callers have aligned the stack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum IncomingStack {
+    /// As the ABI says.
+    #[default]
+    Aligned,
+    /// Only to a word, so each function aligns it.
+    Realigned,
+    /// Only to a word, which is enough for its callees too.
+    Loose,
+}
+
+/// Where a function calls the profiler of `-pg`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Profiling {
+    #[default]
+    None,
+    AfterPrologue,
+    /// `-mfentry`
+    BeforePrologue,
 }
 
 /// What the code will be linked into.

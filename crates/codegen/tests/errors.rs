@@ -52,6 +52,7 @@ fn error_of_asm(operand: AsmOperand) -> String {
             operands: vec![operand],
             clobbers: Vec::new(),
             is_volatile: true,
+            is_intel: false,
         });
         let operands = builder.function.operands.push_all([param]);
         builder.effect(Op::Asm { asm, operands });

@@ -52,6 +52,9 @@ impl Build<'_> {
             return self.show_commands(&sources);
         }
 
+        if let Some(file) = &options.extras.commands_file {
+            crate::compile_commands::record(file, &sources, options, self.interrupts)?;
+        }
         let translations = translate_all(&sources, options, self.style, self.progress);
         let mut objects = Vec::new();
         let mut has_errors = false;
@@ -60,8 +63,14 @@ impl Build<'_> {
                 made,
                 diagnostics,
                 dependencies,
+                side_files,
             } = translation;
             self.say(&diagnostics);
+            for (extension, bytes) in side_files {
+                let path = options.side_path(&source.path, extension);
+                protect_inputs(&path, self.input_files())?;
+                self.interrupts.write(&path, &bytes)?;
+            }
             let Some(made) = made else {
                 has_errors = true;
                 continue;
@@ -286,7 +295,11 @@ impl Build<'_> {
                 Input::Linkable(path) => inputs.push(path.into()),
                 Input::LinkerArgument(argument) => inputs.push(argument.clone()),
                 Input::Source(source) => {
-                    let path = scratch.join(format!("{}.o", inputs.len()));
+                    let path = match self.options.extras.stages {
+                        Some(_) => self.options.side_path(&source.path, "o"),
+                        None => scratch.join(format!("{}.o", inputs.len())),
+                    };
+                    protect_inputs(&path, self.input_files())?;
                     match objects.next() {
                         Some(Made::Final(bytes)) => fs::write(&path, bytes)
                             .map_err(|error| Error::io("write", &path, &error))?,

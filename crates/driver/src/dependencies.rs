@@ -43,6 +43,22 @@ pub fn rule(
     text
 }
 
+/// `-H`: each header, after a dot for each level of inclusion.
+pub fn tree(headers: &[Dependency]) -> String {
+    let mut text = String::new();
+    for header in headers {
+        // No source asks for this one.
+        if header.depth > 1 || !header.path.ends_with("stdc-predef.h") {
+            text += &format!(
+                "{} {}\n",
+                ".".repeat(header.depth),
+                os_text::from_os(&header.path)
+            );
+        }
+    }
+    text
+}
+
 /// A file's name as make reads it.
 pub fn quote(name: &str) -> String {
     let mut text = String::new();

@@ -7,6 +7,7 @@
 
 mod build;
 mod compilation;
+mod compile_commands;
 mod dependencies;
 mod error;
 mod flags;

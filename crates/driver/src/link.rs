@@ -69,7 +69,7 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
         }
         names
             .iter()
-            .map(|name| toolchain.start_file(name))
+            .map(|name| toolchain.start_file(profiled(name, options)))
             .collect()
     };
     let prefixed =
@@ -88,6 +88,9 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
     if matches!(image, Image::Pie | Image::Fixed) {
         command.args(["-dynamic-linker", names.dynamic_linker]);
     }
+    if let Some(method) = options.debug.compression {
+        command.arg(format!("--compress-debug-sections={method}"));
+    }
     command.args(flags).arg("-o").arg(output);
     command.args(start_files(before)?);
     for folder in link.folders.iter().chain(&toolchain.library_folders) {
@@ -95,6 +98,9 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
     }
     command.args(inputs);
     if image != Image::Relocatable && !link.omits_default_libraries {
+        if options.coverage.has_counters {
+            command.arg("-lgcov");
+        }
         command.args(default_libraries(link));
     }
     // This file makes the whole process flush subnormal numbers to zero, which is not for a library to decide.
@@ -102,8 +108,21 @@ pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<
     if is_program && options.semantics.math.is_unsafe {
         command.args(start_files(&["crtfastmath.o"])?);
     }
+    command.args(start_files(
+        link.precision_file.filter(|_| is_program).as_slice(),
+    )?);
     command.args(start_files(after)?);
     Ok(command)
+}
+
+/// Under `-pg`, a program starts in code that also starts the profiler.
+fn profiled<'a>(start_file: &'a str, options: &Options) -> &'a str {
+    match start_file {
+        _ if options.codegen.profiling == quad_codegen::Profiling::None => start_file,
+        "crt1.o" | "Scrt1.o" => "gcrt1.o",
+        "rcrt1.o" => "grcrt1.o",
+        _ => start_file,
+    }
 }
 
 impl Options {
@@ -187,6 +206,9 @@ pub fn hint(complaint: &str, inputs: &[OsString]) -> Option<&'static str> {
         }
         _ if name.starts_with("__quad_") => {
             Some("some of the objects are checked: give the same '-fsanitize=' when linking")
+        }
+        _ if name.starts_with("__gcov_") => {
+            Some("some of the objects count their lines: give '--coverage' when linking")
         }
         _ if name.starts_with("__atomic_") => {
             Some("atomic operations on large objects need '-latomic' at the end")

@@ -27,6 +27,10 @@ const INERT_ASSEMBLER_ARGUMENTS: &[&str] = &[
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub goal: Goal,
+    /// The command line, after `@FILE`.
+    pub arguments: Vec<OsString>,
+    /// `-m32` or `-m16`, which serve only for assembly.
+    pub narrow_mode: Option<&'static str>,
     /// The IR is for the checking VM.
     pub is_checked: bool,
     /// Views of assembly come from the textbook's generator.
@@ -62,6 +66,8 @@ pub struct Options {
     pub remarks_file: Option<PathBuf>,
     pub codegen: quad_codegen::Options,
     pub debug: DebugInfo,
+    pub coverage: Coverage,
+    pub extras: Extras,
     /// `-ftime-report`
     pub reports_time: bool,
     /// `-march=` or `-mcpu=`, where only the assembler has a use for it.
@@ -182,6 +188,12 @@ pub struct DebugInfo {
     pub is_on: bool,
     /// `-gdwarf-N`
     pub version: Option<u16>,
+    /// `-g3`
+    pub has_macros: bool,
+    /// `-gsplit-dwarf`
+    pub is_split: bool,
+    /// `-gz`, as the assembler and the linker name the method.
+    pub compression: Option<&'static str>,
     /// `-fdebug-prefix-map=`
     pub prefix_map: PrefixMap,
 }
@@ -189,8 +201,46 @@ pub struct DebugInfo {
 impl DebugInfo {
     /// By default, the newest that every debugger and profiler in use can read.
     pub fn version(&self) -> u16 {
+        if self.is_split {
+            return quad_codegen::SPLIT_DWARF_VERSION;
+        }
         self.version.unwrap_or(4)
     }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Coverage {
+    /// `-fprofile-arcs`
+    pub has_counters: bool,
+    /// `-ftest-coverage`
+    pub has_notes: bool,
+    /// `-fprofile-update=`. Without it, counting is atomic under `-pthread`.
+    pub is_atomic: Option<bool>,
+}
+
+impl Coverage {
+    pub fn is_on(&self) -> bool {
+        self.has_counters || self.has_notes
+    }
+}
+
+/// What is written beside the product.
+#[derive(Debug, Clone, Default)]
+pub struct Extras {
+    /// `-save-temps`
+    pub stages: Option<Folder>,
+    /// `-H`
+    pub lists_headers: bool,
+    /// `-fstack-usage`
+    pub has_stack_usage: bool,
+    /// `--compile-commands`
+    pub commands_file: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Folder {
+    OfOutput,
+    Current,
 }
 
 /// The `-M` family.
@@ -225,6 +275,15 @@ pub struct Semantics {
     pub visibility: quad_ir::Visibility,
     /// `-fwrapv`
     pub wraps: bool,
+    /// `-ftrapv`
+    pub traps_on_overflow: bool,
+    /// `-ftrivial-auto-var-init=`
+    pub local_filler: Option<u8>,
+    pub layout: quad_c_frontend::types::layout::Defaults,
+    /// `-fms-extensions`
+    pub embeds_named_records: bool,
+    /// `-masm=intel`
+    pub has_intel_asm: bool,
     /// `-fcommon`
     pub has_common_symbols: bool,
     pub math: Math,
@@ -254,6 +313,8 @@ pub struct Link {
     pub folders: Vec<PathBuf>,
     /// `-B`: where to look first for start files and programs.
     pub tool_folders: Vec<PathBuf>,
+    /// `-mpc64` and its like: the start file that sets the x87's precision.
+    pub precision_file: Option<&'static str>,
     /// `-fuse-ld=`
     pub flavour: Option<String>,
     /// What a checked program starts with, each as in `QUAD_OPTIONS`.
@@ -292,6 +353,10 @@ impl Options {
             gnu89_inline: semantics.gnu89_inline == Some(true),
             signed_char: Some(!self.has_unsigned_char()),
             short_enums: semantics.short_enums,
+            short_wchar: self.preprocessor.has_short_wchar,
+            layout: semantics.layout,
+            embeds_named_records: semantics.embeds_named_records,
+            allows_large_objects: self.codegen.code_model.has_far_data(),
             no_builtins: semantics.no_builtins,
             disabled_builtins: semantics.disabled_builtins.clone(),
             visibility: semantics.visibility,
@@ -318,6 +383,11 @@ impl Options {
             checks: self.checking.checks,
             is_instrumented: self.is_checked || self.is_instrumented(),
             wraps: self.semantics.wraps,
+            traps_on_overflow: self.semantics.traps_on_overflow,
+            has_signaling_nans: self.semantics.math.has_signaling_nans,
+            local_filler: self.semantics.local_filler,
+            has_loose_stack: self.codegen.incoming_stack == quad_codegen::IncomingStack::Loose,
+            has_intel_asm: self.semantics.has_intel_asm,
             may_fuse: self
                 .semantics
                 .may_fuse
@@ -334,7 +404,8 @@ impl Options {
             omits_math_errno: self.semantics.math.omits_errno,
             has_limited_complex_range: self.semantics.math.has_limited_complex_range,
             is_interposable: self.optimizer.is_interposable,
-            has_exceptions: self.semantics.has_exceptions,
+            // Nothing unwinds in the VM.
+            has_exceptions: self.semantics.has_exceptions && !self.is_checked,
             instruments_functions: self.semantics.instruments_functions,
             debugs: self.debug.is_on,
             describes_types: self.is_checked || self.is_instrumented() || self.describes_types,
@@ -349,6 +420,8 @@ impl Options {
         options.codegen.omits_unwind_tables = true;
         options.optimizer.is_interposable = false;
         options.debug.is_on = false;
+        options.semantics.has_exceptions = false;
+        options.codegen.code_model = quad_codegen::CodeModel::Small;
         options
     }
 
@@ -360,6 +433,41 @@ impl Options {
                 .iter()
                 .any(|start| argument.starts_with(start.as_bytes()))
         })
+    }
+
+    /// Whether even an object from C must be made by the system's assembler.
+    pub fn needs_assembler(&self) -> bool {
+        self.argument_for_assembler().is_some()
+            || self.debug.is_on && self.debug.compression.is_some()
+            || self.extras.stages.is_some()
+    }
+
+    /// Where a file goes that is written beside the product of `source`. As in gcc, it is named after the object, or
+    /// else after the program and the source.
+    pub fn side_path(&self, source: &Path, extension: &str) -> PathBuf {
+        let own = source.file_stem().unwrap_or_default();
+        let output = self
+            .output
+            .as_deref()
+            .filter(|path| *path != Path::new("-") && !path.starts_with("/dev"));
+        let mut path = match output {
+            Some(object) if self.goal != Goal::Linked => object.with_extension("").into_os_string(),
+            None if self.goal != Goal::Linked => own.into(),
+            _ => {
+                let program = output.unwrap_or(Path::new("a"));
+                if program.file_name() == Some(own) && self.sources().count() == 1 {
+                    program.into()
+                } else {
+                    OsString::from_iter([program.as_os_str(), "-".as_ref(), own])
+                }
+            }
+        };
+        path.extend([".".as_ref(), std::ffi::OsStr::new(extension)]);
+        let path = PathBuf::from(path);
+        match self.extras.stages {
+            Some(Folder::Current) => path.file_name().unwrap_or_default().into(),
+            _ => path,
+        }
     }
 
     /// For where the system's assembler is not run.

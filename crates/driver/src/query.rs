@@ -71,11 +71,11 @@ pub fn answer(query: &Query, options: &Options) -> String {
     }
 }
 
-/// What `-v` begins with.
+/// What `-v` begins with. Scripts that find no line starting with `gcc version` take it that there is no `-O` either.
 pub fn banner(options: &Options) -> String {
     let target = options.codegen.target.triple();
     format!(
-        "Target: {target}\nThread model: posix\nquadcc version {VERSION}, compatible with gcc version {GCC_VERSION}\n"
+        "Target: {target}\nThread model: posix\nquadcc version {VERSION}\ngcc version {GCC_VERSION} compatible (Quad {VERSION})\n"
     )
 }
 

@@ -31,8 +31,15 @@ pub fn assembler_command(
             command.arg(os_text::to_os(&format!("--debug-prefix-map={old}={new}")));
         }
     }
+    if let Some(method) = options.debug.compression {
+        command.arg(format!("--compress-debug-sections={method}"));
+    }
+    let processor = match options.narrow_mode {
+        Some(_) => &["--32"],
+        None => toolchain::Names::of(options.codegen.target).assembler_flags,
+    };
     command
-        .args(toolchain::Names::of(options.codegen.target).assembler_flags)
+        .args(processor)
         .args(&options.assembler_model)
         .args(&options.assembler_arguments)
         .arg("-o")

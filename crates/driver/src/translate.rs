@@ -8,7 +8,8 @@ use quad_base::{Style, parallel};
 use quad_c_preprocess::Dependency;
 use quad_codegen::{Output, Product};
 
-use crate::{Compilation, Error, Goal, Language, Options, Outcome, Source};
+use crate::compilation::SideFile;
+use crate::{Compilation, Error, Goal, Language, Options, Outcome, Source, dependencies};
 
 pub enum Made {
     Nothing,
@@ -23,6 +24,7 @@ pub struct Translation {
     pub made: Option<Made>,
     pub diagnostics: String,
     pub dependencies: Vec<Dependency>,
+    pub side_files: Vec<SideFile>,
 }
 
 /// Hears how many files are done, and how many there are.
@@ -72,12 +74,30 @@ fn translate(
                 made: None,
                 diagnostics: error.render(style),
                 dependencies: Vec::new(),
+                side_files: Vec::new(),
             };
         }
     };
     let name = compilation.name().to_owned();
+    let saves_stages = options.extras.stages.is_some() && options.goal >= Goal::Assembly;
+    let mut side_files = Vec::new();
+    if saves_stages && source.language == Language::C {
+        side_files.extend(compilation.preprocessed().value.map(|text| ("i", text)));
+    }
     let mut outcome = make(compilation, source.language, threads);
-    let mut diagnostics = outcome.session.render_diagnostics(style);
+    if let Some(Made::ForAssembler(text)) = &outcome.value
+        && saves_stages
+        && source.language != Language::Assembly
+    {
+        side_files.push(("s", text.clone()));
+    }
+    side_files.append(&mut outcome.side_files);
+
+    let mut diagnostics = String::new();
+    if options.extras.lists_headers {
+        diagnostics = dependencies::tree(&outcome.dependencies);
+    }
+    diagnostics += &outcome.session.render_diagnostics(style);
     let remarks = render_remarks(&outcome);
     match &options.remarks_file {
         None => diagnostics += &remarks,
@@ -97,6 +117,7 @@ fn translate(
         made: outcome.value,
         diagnostics,
         dependencies: outcome.dependencies,
+        side_files,
     }
 }
 
@@ -143,7 +164,7 @@ fn make(
             Some(Made::Final(text.into()))
         }),
         (_, goal @ (Assembly | Object | Linked)) => {
-            let is_text = goal == Assembly || options.argument_for_assembler().is_some();
+            let is_text = goal == Assembly || options.needs_assembler();
             let product = if is_text {
                 Product::Assembly
             } else {

@@ -123,7 +123,8 @@ impl Inliner<'_, '_> {
                 LARGEST_CALLER
             }
             _ if !self.options.inlines_declared || function.rules.is_unoptimized => return false,
-            Inlining::Never => return false,
+            Inlining::Opaque | Inlining::Never => return false,
+            _ if function.rules.has_cleanups => return false,
             Inlining::Allowed if !self.options.inlines_others => return false,
             Inlining::Allowed => SMALL,
             Inlining::Hinted | Inlining::Always => SMALL_IF_ASKED,

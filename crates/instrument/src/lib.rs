@@ -18,6 +18,7 @@
 
 mod body;
 mod callees;
+pub mod coverage;
 mod guards;
 mod inline;
 mod prepare;

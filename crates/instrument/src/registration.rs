@@ -206,28 +206,46 @@ impl Registration {
             is_read_only: true,
         };
         let unit = tables::add_private(module, "unit", Definition::Data(unit));
-        let constructor = add_caller(program, interface::REGISTER, unit);
-        let destructor = add_caller(program, interface::UNREGISTER, unit);
+        let constructor = add_initializer(program, interface::REGISTER, unit);
+        let destructor = add_initializer(program, interface::UNREGISTER, unit);
         program.module.constructors.insert(0, constructor);
         program.module.destructors.insert(0, destructor);
     }
 }
 
 /// Adds a function that passes the unit to the runtime's `routine`, outside all the program's own constructors.
-fn add_caller(program: &mut Program, routine: &str, unit: GlobalRef) -> Initializer {
+fn add_initializer(program: &mut Program, routine: &str, unit: GlobalRef) -> Initializer {
     let routine = import(&mut program.module, routine);
+    Initializer {
+        function: add_caller(program, routine, &[unit]),
+        priority: Some(1),
+    }
+}
+
+/// Adds a function that only passes these addresses to `routine`.
+pub fn add_caller(
+    program: &mut Program,
+    routine: GlobalRef,
+    arguments: &[GlobalRef],
+) -> quad_ir::GlobalId {
     let own = tables::add_private(&mut program.module, "registration", Definition::Function);
     let mut builder = Builder::new(Function::new(
         own.id,
         Arc::new(Signature::scalar(&[], Type::Void)),
         Loc::NONE,
     ));
-    let operands = [routine, unit].map(|global| builder.global_address(global));
+    builder.function.rules.is_unprofiled = true;
+    let operands = Vec::from_iter(
+        [routine]
+            .iter()
+            .chain(arguments)
+            .map(|&global| builder.global_address(global)),
+    );
     let operands = builder.list(&operands);
-    let signature = builder
-        .function
-        .signatures
-        .push(Arc::new(Signature::scalar(&[Type::Ptr], Type::Void)));
+    let signature = builder.function.signatures.push(Arc::new(Signature::scalar(
+        &vec![Type::Ptr; arguments.len()],
+        Type::Void,
+    )));
     builder.effect(Op::Call {
         signature,
         operands,
@@ -238,8 +256,5 @@ fn add_caller(program: &mut Program, routine: &str, unit: GlobalRef) -> Initiali
         function.trail = Some(Box::default());
     }
     program.functions.push(function);
-    Initializer {
-        function: own.id,
-        priority: Some(1),
-    }
+    own.id
 }

@@ -15,6 +15,21 @@ pub struct InlineAsm {
     pub clobbers: Vec<String>,
     /// It may not be dropped or merged, even if its outputs are unused.
     pub is_volatile: bool,
+    /// The text is in Intel's syntax for x86, and not in AT&T's.
+    pub is_intel: bool,
+}
+
+impl InlineAsm {
+    /// A statement that the compiler makes up.
+    pub fn volatile(template: &str, operands: Vec<AsmOperand>, clobbers: &[&str]) -> InlineAsm {
+        InlineAsm {
+            template: template.into(),
+            operands,
+            clobbers: clobbers.iter().map(|&name| name.into()).collect(),
+            is_volatile: true,
+            is_intel: false,
+        }
+    }
 }
 
 impl InlineAsm {
@@ -48,6 +63,6 @@ pub enum AsmOperand {
     Tied(u32),
     /// The address of memory that the statement may read and write.
     Memory,
-    /// A constant or the address of a global.
+    /// A constant or the address of a global, by the time that the back end sees it.
     Immediate,
 }

@@ -69,6 +69,8 @@ pub struct Case {
 named_enum! {
     #[derive(Default)]
     pub enum Inlining {
+        /// Callers may assume nothing about the body.
+        Opaque = "opaque",
         Never = "noinline",
         #[default]
         Allowed = "allowed",

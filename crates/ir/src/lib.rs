@@ -26,6 +26,7 @@ mod split;
 pub mod text;
 mod typed;
 mod types;
+pub mod unwinding;
 pub mod vector;
 mod verify;
 
@@ -45,7 +46,7 @@ pub use op::{
     Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
 };
 pub use promote::{promote, promote_with};
-pub use rules::{Advice, FloatRules, Rules, StackProtector};
+pub use rules::{Advice, ClearedRegisters, FloatRules, PatchArea, Rules, StackProtector};
 pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId, Tuple};
 pub use slot::{Contents, Life, Period, Slot};
 pub use source_type::{

@@ -30,6 +30,24 @@ pub struct Rules {
     pub keeps_slots_apart: bool,
     pub keeps_frame_pointer: bool,
     pub avoids_tail_calls: bool,
+    pub avoids_jump_tables: bool,
+    /// It has a table for the [unwinder](crate::unwinding).
+    pub has_cleanups: bool,
+    /// It has no prologue or epilogue, and only asm statements.
+    pub is_naked: bool,
+    /// Its callers may not have aligned the stack.
+    pub realigns_stack: bool,
+    /// These do not go through the thunks that the command line asks for.
+    pub keeps_indirect_branches: bool,
+    pub keeps_returns: bool,
+    /// It is exempt from `-pg`, or from coverage.
+    pub is_unprofiled: bool,
+    pub is_uncounted: bool,
+    /// These take the place of the command line's choice.
+    pub cleared_registers: Option<ClearedRegisters>,
+    pub patch_area: Option<PatchArea>,
+    /// The general registers that belong to global variables, as a bit for each one's number.
+    pub reserved_registers: u32,
     /// The checks that it is exempt from, as the bits that the `fault` crate gives them.
     pub unchecked: u64,
 }
@@ -52,6 +70,58 @@ impl Rules {
         self.probes_stack |= callee.probes_stack;
         self.keeps_slots_apart |= callee.keeps_slots_apart;
         self.avoids_tail_calls |= callee.avoids_tail_calls;
+        self.avoids_jump_tables |= callee.avoids_jump_tables;
+        self.reserved_registers |= callee.reserved_registers;
+    }
+
+    /// Whether it asks for something at its entry or its exits, which it would not have if it were inlined.
+    pub fn shapes_entry(self) -> bool {
+        self.realigns_stack
+            || self.keeps_indirect_branches
+            || self
+                .cleared_registers
+                .is_some_and(|which| which != ClearedRegisters::None)
+            || self.patch_area.is_some_and(|area| area.size > 0)
+    }
+}
+
+/// Instructions that do nothing, at a function's entry, for a tracer to write over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct PatchArea {
+    pub size: u16,
+    /// So many of them lie before the function's address.
+    pub before: u16,
+}
+
+impl PatchArea {
+    pub fn new(size: u16, before: u16) -> Option<PatchArea> {
+        (before <= size).then_some(PatchArea { size, before })
+    }
+}
+
+named_enum! {
+    /// Which of the registers that a call may change are zero after a return, apart from those with the result.
+    #[derive(Default)]
+    pub enum ClearedRegisters {
+        #[default]
+        None = "none",
+        General = "general",
+        /// The vector registers too, and the x87's if the function uses those.
+        Used = "used",
+        All = "all",
+    }
+}
+
+impl ClearedRegisters {
+    /// The least that covers one of gcc's choices.
+    pub fn chosen_by(name: &str) -> Option<ClearedRegisters> {
+        Some(match name {
+            "skip" => ClearedRegisters::None,
+            "used-gpr" | "used-gpr-arg" | "all-gpr" | "all-gpr-arg" => ClearedRegisters::General,
+            "used" | "used-arg" | "all-arg" => ClearedRegisters::Used,
+            "all" => ClearedRegisters::All,
+            _ => return None,
+        })
     }
 }
 

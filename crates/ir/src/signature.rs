@@ -26,6 +26,8 @@ pub struct Signature {
     /// The callee takes all its arguments on the stack, and changes no register but that of its result. So a call that is
     /// seldom made costs the code around it nothing.
     pub spares_registers: bool,
+    /// It follows Microsoft's convention for x86-64, in which each argument is one word.
+    pub is_microsoft: bool,
 }
 
 impl Signature {
@@ -38,6 +40,7 @@ impl Signature {
             fixed_params: None,
             has_static_chain: false,
             spares_registers: false,
+            is_microsoft: false,
         }
     }
 
@@ -49,6 +52,7 @@ impl Signature {
     pub fn agrees_with(&self, definition: &Signature) -> bool {
         self.params == definition.params
             && self.result == definition.result
+            && self.is_microsoft == definition.is_microsoft
             && self.has_static_chain == definition.has_static_chain
     }
 

@@ -47,6 +47,14 @@ named_enum! {
         Array = "array",
         /// The same, and the array is of bytes.
         Bytes = "bytes",
+        /// The table that the [unwinder](crate::unwinding) reads, which nothing overruns.
+        Cleanups = "cleanups",
+    }
+}
+
+impl Contents {
+    pub fn has_array(self) -> bool {
+        matches!(self, Contents::Array | Contents::Bytes)
     }
 }
 

@@ -32,6 +32,8 @@ pub struct MachineCode {
     /// Read-only data: literals, and then jump tables.
     pub constants: Vec<u8>,
     pub table_entries: Vec<TableEntry>,
+    /// Each entry is its target's address, and not a distance.
+    pub has_absolute_tables: bool,
     /// Each rule holds from its offset on.
     pub unwind: Vec<(u32, Unwind)>,
     /// The offsets of the labels that have symbols.
@@ -69,7 +71,9 @@ pub struct TableEntry {
 }
 
 impl TableEntry {
-    pub const SIZE: u32 = 4;
+    pub const fn size(is_absolute: bool) -> u32 {
+        if is_absolute { 8 } else { 4 }
+    }
 }
 
 /// A change in how to find the caller's frame. Registers have their DWARF numbers.

@@ -13,6 +13,12 @@ const LONGEST_NAME: usize = 16;
 
 /// Gives each symbol the name that Darwin has for it, and makes each thread-local two symbols.
 pub fn adapt(module: &mut Module) -> Result<(), Diagnostic> {
+    let is_special =
+        |function: &&crate::Function| function.handler.is_some() || function.patch_point.is_some();
+    if let Some(function) = module.functions.iter().find(is_special) {
+        let complaint = "has a patch area, or cleanups under '-fexceptions', which are not supported for Darwin";
+        return Err(module.symbols[function.symbol].error(complaint));
+    }
     for symbol in module.symbols.as_mut_slice() {
         check(symbol)?;
         symbol.name = spelling(&symbol.name).into();

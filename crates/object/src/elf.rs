@@ -13,6 +13,8 @@ use crate::sections::{Kind, SectionId};
 use crate::unit::Unit;
 use crate::{Definition, Linkage, Property, SymbolId, Visibility};
 
+const SHF_X86_64_LARGE: elf::SectionFlags = elf::SectionFlags(0x1000_0000);
+
 struct Writer<'a> {
     unit: &'a Unit<'a>,
     object: Object<'static>,
@@ -150,7 +152,10 @@ impl<'a> Writer<'a> {
             self.use_gnu_extensions();
         }
         let (ty, _) = section_type(section.kind);
-        let (flags, _) = section_flags(section.kind, section.is_retained);
+        let (mut flags, _) = section_flags(section.kind, section.is_retained);
+        if self.unit.module.options.has_large_data && crate::sections::is_large(&section.name) {
+            flags |= SHF_X86_64_LARGE;
+        }
         let id = self.add_section(&section.name, contents.storage(), ty, flags);
         contents.move_into(self.object.section_mut(id));
         self.sections.push(id);

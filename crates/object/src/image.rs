@@ -7,6 +7,7 @@ use crate::code::CONSTANTS_ALIGN;
 use crate::dwarf::{Dwarf, Reference};
 use crate::sections::{Kind, Section, SectionId, standard_name};
 use crate::unit::Unit;
+use crate::unwind::Pointee;
 use crate::{
     Architecture, DataRelocation, Definition, Linkage, MachineCode, Reach, RelocationKind,
     RelocationTarget, SymbolId, unwind,
@@ -283,6 +284,10 @@ impl<'a> Image<'a> {
         for entry in &code.table_entries {
             let at = constants().plus(entry.offset);
             let target = Target::Position(start.plus(entry.target));
+            if code.has_absolute_tables {
+                self.relocate(at, self.architecture.address, target, 0);
+                continue;
+            }
             let addend = entry.offset - entry.table;
             self.relocate(at, self.architecture.distance, target, addend.into());
         }
@@ -324,14 +329,24 @@ impl<'a> Image<'a> {
     }
 
     fn add_unwind_table(&mut self, codes: &[&MachineCode], functions: &[Placed]) {
-        let table = unwind::eh_frame(self.architecture, codes);
+        let owners = &self.unit.module.functions;
+        let table = unwind::eh_frame(self.architecture, codes, owners);
         let start = self.add_section(".eh_frame", Kind::Unwind, table.bytes.into_vec(), 8);
         for relocation in table.relocations {
-            if let gimli::write::RelocationTarget::Symbol(function) = relocation.target {
-                let at = start.plus(relocation.offset as u64);
-                let target = Target::Position(functions[function].start);
-                self.relocate(at, self.architecture.distance, target, 0);
-            }
+            let gimli::write::RelocationTarget::Symbol(number) = relocation.target else {
+                continue;
+            };
+            let target = match Pointee::numbered(number) {
+                Pointee::Function(index) => Target::Position(functions[index].start),
+                Pointee::Constants(index) => Target::Position(
+                    functions[index]
+                        .constants
+                        .expect("they hold the handler's data"),
+                ),
+                Pointee::Personality(routine) => self.nearest(routine),
+            };
+            let at = start.plus(relocation.offset as u64);
+            self.relocate(at, self.architecture.distance, target, relocation.addend);
         }
     }
 

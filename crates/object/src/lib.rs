@@ -36,8 +36,8 @@ pub use crate::code::{
 };
 use crate::image::Image;
 pub use crate::module::{
-    Data, DataRelocation, Definition, Function, Initializer, Linkage, Module, Options, Property,
-    Symbol, SymbolId, Visibility,
+    Data, DataRelocation, Definition, Function, Handler, Initializer, Linkage, Module, Options,
+    PatchPoint, Property, Symbol, SymbolId, Visibility,
 };
 use crate::unit::Unit;
 
@@ -93,6 +93,12 @@ fn machine_codes<'a>(module: &Module<'a>) -> Result<Vec<&'a MachineCode>, Loc> {
             Body::Encoded(code) => codes.push(code),
             Body::Text(_) => return Err(module.symbols[function.symbol].loc),
         }
+    }
+    let has_text = |symbol: &&Symbol| symbol.section.is_some_and(sections::has_assembly_text);
+    if module.options.system == System::Linux
+        && let Some(symbol) = module.symbols.as_slice().iter().find(has_text)
+    {
+        return Err(symbol.loc);
     }
     match module.asm.iter().find(|(text, _)| !text.trim().is_empty()) {
         Some(&(_, loc)) => Err(loc),

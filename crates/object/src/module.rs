@@ -33,6 +33,10 @@ pub struct Options {
     pub data_sections: bool,
     /// Addresses in data are filled in on loading, so their section must be writable until then.
     pub is_position_independent: bool,
+    /// Large objects go in sections of their own, which the linker puts after all others.
+    pub has_large_data: bool,
+    /// A function's constants go in its own section, since any other may be far away.
+    pub keeps_constants_near: bool,
     pub has_unwind_tables: bool,
     pub needs_executable_stack: bool,
     pub property: Option<Property>,
@@ -121,6 +125,26 @@ pub struct Function<'a> {
     pub body: Body<'a>,
     /// It seldom runs, so it goes apart from the others.
     pub is_cold: bool,
+    pub handler: Option<Handler>,
+    /// Only a body that is text can have one.
+    pub patch_point: Option<PatchPoint>,
+}
+
+/// What the unwinder calls for each frame of a function.
+#[derive(Clone, Copy)]
+pub struct Handler {
+    pub personality: SymbolId,
+    /// The place in the function's constants that the routine is told of.
+    pub data: u32,
+}
+
+/// Where a tracer may write over a function's entry, which the object lists for it.
+#[derive(Clone, Copy)]
+pub struct PatchPoint {
+    /// So many `nop`s go before the function, and the area starts with them.
+    pub before: u16,
+    /// Without any, it starts this many bytes into the function.
+    pub skipped: u16,
 }
 
 /// A function that runs before `main` or after it.

@@ -11,6 +11,16 @@ use crate::{
 /// Protecting this many constant zeros is not worth their room in the file.
 const LARGEST_READ_ONLY_ZEROS: u64 = 1 << 20;
 
+/// In the medium and large code models, an object of more bytes than this is large.
+const LARGEST_SMALL_DATA: u64 = 1 << 16;
+/// The sections of large objects, each beside the one that it stands in for.
+const LARGE_SECTIONS: [(&str, &str); 4] = [
+    (".bss", ".lbss"),
+    (".data", ".ldata"),
+    (".data.rel.ro", ".ldata.rel.ro"),
+    (".rodata", ".lrodata"),
+];
+
 define_id! { pub struct SectionId; }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -134,8 +144,8 @@ impl Sections {
         self.of_symbol[function.symbol] = Some(code);
         let constants = if !function.body.has_constants() {
             None
-        } else if self.options.system == System::Darwin {
-            // There, a jump table is best beside its targets, where it needs no relocations.
+        } else if self.options.system == System::Darwin || self.options.keeps_constants_near {
+            // On Darwin, a jump table is best beside its targets, where it needs no relocations.
             Some(code)
         } else {
             Some(self.standard(symbol, ".rodata", Kind::ReadOnly, is_separate))
@@ -145,7 +155,13 @@ impl Sections {
     }
 
     fn add_data(&mut self, id: SymbolId, symbol: &Symbol, data: &Data) -> Result<(), Diagnostic> {
-        let (usual, kind) = usual_section(symbol, data, self.options);
+        let (mut usual, kind) = usual_section(symbol, data, self.options);
+        if self.options.has_large_data
+            && data.size > LARGEST_SMALL_DATA
+            && let Some(&(_, large)) = LARGE_SECTIONS.iter().find(|row| row.0 == usual)
+        {
+            usual = large;
+        }
         let section = match symbol.section {
             Some(name) => self.chosen(symbol, name, kind)?,
             None => self.standard(symbol, usual, kind, self.options.data_sections),
@@ -216,15 +232,28 @@ impl Sections {
     }
 }
 
+pub fn is_large(name: &str) -> bool {
+    LARGE_SECTIONS.iter().any(|row| is_within(name, row.1))
+}
+
+/// Whether `name` is `family`, or goes on after it with a dot.
+fn is_within(name: &str, family: &str) -> bool {
+    name.strip_prefix(family)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// gcc copies a section's name into its assembly as it is. So programs choose the flags themselves, and hide gcc's in a
+/// comment: `section(".note.mine,\"\",@note #")`.
+pub fn has_assembly_text(name: &str) -> bool {
+    name.contains([',', '#', '\n', '"', ';'])
+}
+
 fn kind_of_chosen(name: &str, usual: Kind) -> Kind {
     if name == darwin::DESCRIPTORS {
         return Kind::ThreadDescriptors;
     }
     for (prefix, special) in SPECIAL_NAMES {
-        if let Some(rest) = name.strip_prefix(prefix)
-            && (rest.is_empty() || rest.starts_with('.'))
-            && usual != Kind::Code
-        {
+        if is_within(name, prefix) && usual != Kind::Code {
             return special;
         }
     }

@@ -30,6 +30,8 @@ fn a_format_that_lacks_the_processor_is_an_error() {
         function_sections: false,
         data_sections: false,
         is_position_independent: true,
+        has_large_data: false,
+        keeps_constants_near: false,
         has_unwind_tables: true,
         needs_executable_stack: false,
         property: None,

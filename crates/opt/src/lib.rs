@@ -33,6 +33,8 @@ pub struct Options {
     pub only_tidies: bool,
     /// Only `always_inline` is obeyed.
     pub avoids_inlining: bool,
+    /// No pass brings in a vector, as a kernel asks: the vector registers hold the values of the user's program.
+    pub avoids_vectors: bool,
     /// Recursion stays recursion.
     pub avoids_tail_calls: bool,
     /// No function is taken to be the C library's for its name; or these are not.

@@ -93,6 +93,29 @@ impl Target {
         }
     }
 
+    /// The number of the register with this name, if calls preserve it and Quad can leave it to a global variable.
+    pub fn lasting_register(self, name: &str) -> Option<u8> {
+        if self.processor != Processor::X86_64 {
+            return None;
+        }
+        let name = name.trim_start_matches('%');
+        let row = x86_64::LASTING_REGISTERS
+            .iter()
+            .find(|(_, names)| names.contains(&name))?;
+        Some(row.0)
+    }
+
+    /// The inverse of [`Target::lasting_register`].
+    pub fn lasting_register_name(self, number: u8) -> &'static str {
+        let row = x86_64::LASTING_REGISTERS.iter().find(|row| row.0 == number);
+        row.map_or("", |(_, names)| names[0])
+    }
+
+    /// Whether that register is the stack pointer or the frame pointer.
+    pub fn holds_frames(self, number: u8) -> bool {
+        matches!(self.lasting_register_name(number), "rsp" | "rbp")
+    }
+
     /// The room for the instructions that call a nested function with its static chain.
     pub const fn trampoline_size(self) -> u32 {
         match self.processor {

@@ -2,7 +2,7 @@
 constexpr int unset;
 auto *derived = &unset;
 struct Again { int x; };
-struct Again { int x; };
+struct Again { int y; };
 enum Small : char { BIG = 300 };
 enum Stored : int;
 enum Stored : long;
@@ -16,12 +16,12 @@ enum Real : float { HALF };
 //   3 | auto *derived = &unset;
 //     |       ^
 // declarations_c23.c:5:1: error: 'struct Again' is already defined
-//   5 | struct Again { int x; };
+//   5 | struct Again { int y; };
 //     | ^
 // declarations_c23.c:4:8: note: the earlier definition is here
 //   4 | struct Again { int x; };
 //     |        ^
-// help: C23's repeated definitions are not supported
+// help: a second definition must have the same contents
 // declarations_c23.c:6:21: error: the value 300 does not fit in 'enum Small'
 //   6 | enum Small : char { BIG = 300 };
 //     |                     ^^^

@@ -3,7 +3,7 @@
 typedef int Eight __attribute__((vector_size(32)));
 struct Huge { char bytes[1L << 32]; };
 struct Pair { long a, b; };
-void release(int *);
+long double release(int *);
 __attribute__((target("avx"))) void wide(Eight);
 void forbidden(void) __attribute__((error("the reason")));
 extern inline __attribute__((always_inline, gnu_inline)) void old_style(n) int n; {}
@@ -24,8 +24,15 @@ void lowered(int n, struct Huge *huge, Eight eight, struct Pair pair) {
     announced();
 }
 
+register char *stack __asm__("rsp");
+void rare(int n, void (*take)()) {
+    struct { char text[n]; } record;
+    take(record);
+    stack = 0;
+}
+
 // Expected:
-// lowering.c:12:9: error: the attribute 'cleanup' is not supported together with '-fexceptions'
+// lowering.c:12:9: error: with '-fexceptions', this function is not supported as a cleanup; call it from a plain one
 //   12 |     int guarded __attribute__((cleanup(release)));
 //      |         ^
 // lowering.c:14:11: error: this object is larger than the limit of 2147483647 bytes

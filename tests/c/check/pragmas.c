@@ -1,7 +1,7 @@
 // Pragmas and attributes whose arguments cannot be obeyed.
 #pragma pack(3)
 #pragma GCC target("no-sse")
-#pragma GCC optimize("trapv")
+#pragma GCC optimize("short-enums")
 int visible __attribute__((visibility("somewhat")));
 int variable;
 void early(void) __attribute__((constructor(variable)));
@@ -18,8 +18,8 @@ void inside(void) {
 // pragmas.c:3:1: error: the target 'no-sse' is not supported
 //   3 | #pragma GCC target("no-sse")
 //     | ^
-// pragmas.c:4:1: error: the optimisation option 'trapv' is not supported
-//   4 | #pragma GCC optimize("trapv")
+// pragmas.c:4:1: error: the optimisation option 'short-enums' is not supported
+//   4 | #pragma GCC optimize("short-enums")
 //     | ^
 // pragmas.c:5:39: error: this is not a valid argument for the attribute
 //   5 | int visible __attribute__((visibility("somewhat")));

@@ -23,7 +23,7 @@ again:
 
 int nested(void) {
     __label__ outer;
-    void *inner(void) { return &&outer; }
+    void *inner(void) { __asm__ goto("" :::: outer); return 0; }
 outer:
     return;
 }
@@ -104,9 +104,9 @@ void assembly(int n) {
 // statements.c:13:6: note: it starts here
 //   13 |     ({ expression:; });
 //      |      ^
-// statements.c:26:34: error: a label of an enclosing function is not supported here; only 'goto' can use one
-//   26 |     void *inner(void) { return &&outer; }
-//      |                                  ^^^^^
+// statements.c:26:46: error: an asm statement cannot jump to a label of an enclosing function
+//   26 |     void *inner(void) { __asm__ goto("" :::: outer); return 0; }
+//      |                                              ^^^^^
 // statements.c:28:5: warning: this 'return' needs a value of type 'int'
 //   28 |     return;
 //      |     ^^^^^^

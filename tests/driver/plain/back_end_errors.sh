@@ -13,7 +13,7 @@ rejects "this function's stack frame is larger than 2 GB" \
 rejects "'x' is not zero, but its section can hold nothing else" 'int x __attribute__((section(".bss.mine"))) = 1;'
 rejects "'x' is of the wrong kind for the section 'mixed'" \
     '__attribute__((section("mixed"))) void f(void) {} int x __attribute__((section("mixed"))) = 1;'
-rejects "the name 'a.nb' cannot be written as assembly" 'int x __attribute__((section("a\nb"))) = 1;' -S
+rejects "the name 'a.nb' cannot be written as assembly" 'int x __asm__("a\nb") = 1;' -S
 rejects "'x' is an alias of something that this file does not define" \
     'int y __attribute__((common)); extern int x __attribute__((alias("y")));'
 

@@ -14,7 +14,7 @@ mkdir folder nothing
 
 refuses 'no input files' $CC -c
 refuses "'-o' needs an argument" $CC hello.c -o
-refuses "unrecognized or unsupported option '-m32'" $CC -m32 hello.c
+refuses "'-m32' is not supported for C" $CC -m32 hello.c
 refuses "'a.cpp' is named as C\+\+ or another language that Quad does not compile" $CC a.cpp
 refuses "Quad does not compile the language 'ada'" $CC -x ada hello.c
 refuses "reading standard input needs '-E' or '-x c'" $CC -c -

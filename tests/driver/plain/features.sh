@@ -5,7 +5,7 @@ says '__AVX512VL__' $CC -march=x86-64-v4 -E -dM empty.c
 omits '__AVX2__|__FMA__' $CC -mno-avx -march=haswell -E -dM empty.c
 says '__BMI2__' $CC -mno-avx -march=haswell -E -dM empty.c
 omits '__SSE3__' $CC -mtune=haswell -E -dM empty.c
-refuses 'sse2' $CC -mno-sse2 -c empty.c
+omits '__SSE2__' $CC -mno-sse2 -dM -E empty.c
 
 # A wide vector travels in a register if there is one for it.
 echo 'typedef char V __attribute__((vector_size(SIZE))); void f(V); void g(V *v) { f(*v); }' >vector.c

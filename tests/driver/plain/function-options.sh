@@ -22,7 +22,7 @@ says 'sqrt@PLT' root -ffast-math '#pragma GCC optimize "no-fast-math"'
 omits 'sqrt@PLT' root '' '#pragma GCC optimize("Ofast")'
 says 'sqrt@PLT' root '' '_Pragma("GCC optimize \"fast-math\"") _Pragma("GCC reset_options")'
 says 'sqrt@PLT' root '' '_Pragma("GCC push_options") _Pragma("GCC optimize \"fast-math\"") _Pragma("GCC pop_options")'
-refuses "option 'trapv' is not supported" root '' '#pragma GCC optimize("trapv")'
+refuses "option 'short-enums' is not supported" root '' '#pragma GCC optimize("short-enums")'
 refuses "option '-fpack-struct' is not supported" root '' '__attribute__((optimize("-fpack-struct")))'
 refuses 'not allowed inside a function' root '' 'void g(void) { _Pragma("GCC optimize \"wrapv\"") }'
 

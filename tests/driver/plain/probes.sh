@@ -12,12 +12,12 @@ test ! -e a.out
 
 $CC -Werror -pipe -march=x86-64 -mtune=generic -flto -funroll-loops -Wno-such-warning -g3 -gdwarf-5 hello.c
 says hello ./a.out
-for flag in -fno-such-thing -mno-such-thing -march=z80 -m32 -mamx-tile -fopenmp -fsanitize=thread -ftrapv \
-    -gsplit-dwarf -gdwarf-6 --target=arm64-apple-darwin; do
+for flag in -fno-such-thing -mno-such-thing -march=z80 -mx32 -mamx-tile -fopenmp -fsanitize=thread -fsplit-stack \
+    -gdwarf-6 --target=arm64-apple-darwin; do
     refuses "option '$flag'" $CC $flag -c hello.c
 done
 
-# An exception can pass through Quad's frames, but runs no cleanups there.
+# An exception can pass through Quad's frames.
 $CC -fexceptions -fno-asynchronous-unwind-tables -c hello.c
 says eh_frame readelf -S hello.o
 echo 'void end(int *); void f(void) { __attribute__((cleanup(end))) int v; }' >cleanup.c

@@ -13,7 +13,7 @@ pub(super) const FOR_C: &str = "\
     analyzer-write-to-string-literal argument-mismatch arith-conversion attribute-alias attribute-warning \
     bad-function-cast c++-compat c++0x-compat c++1z-compat c++2a-compat c11-c2x-compat c90-c99-compat \
     c99-c11-compat cannot-profile catch-value chkp clobbered coverage-invalid-line-number coverage-mismatch \
-    deprecated designated-init disabled-optimization duplicated-branches \
+    deprecated disabled-optimization duplicated-branches \
     duplicated-cond fatal-errors format-diag format-signedness hsa if-not-aligned ignored-attributes import \
     init-self inline invalid-pch jump-misses-init larger-than logical-op long-long lto-type-mismatch \
     missing-attributes missing-format-attribute missing-include-dirs missing-noreturn missing-profile mudflap \

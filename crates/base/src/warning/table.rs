@@ -49,6 +49,7 @@ warnings! {
     BuiltinMacroRedefined "builtin-macro-redefined" Default,
     Cpp "cpp" Default,
     DeprecatedDeclarations "deprecated-declarations" Default,
+    DesignatedInit "designated-init" Default,
     DiscardedArrayQualifiers "discarded-array-qualifiers" Default,
     DiscardedQualifiers "discarded-qualifiers" Default,
     DivByZero "div-by-zero" Default,

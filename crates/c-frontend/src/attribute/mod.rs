@@ -5,7 +5,7 @@ mod tuning;
 
 use quad_base::Symbol;
 use quad_fault::Checks;
-use quad_ir::{TlsModel, Visibility};
+use quad_ir::{ClearedRegisters, PatchArea, TlsModel, Visibility};
 
 pub use self::tuning::Tuning;
 use crate::unit::DeclId;
@@ -20,6 +20,8 @@ pub enum Attribute {
     /// Not written as an attribute: `asm("name")` after a declarator.
     AsmName(Symbol),
     Cleanup(DeclId),
+    /// `zero_call_used_regs`
+    ClearsRegisters(ClearedRegisters),
     Cold,
     Common(bool),
     Const,
@@ -27,6 +29,7 @@ pub enum Attribute {
     Constexpr,
     Constructor(Option<u16>),
     Deprecated,
+    DesignatedInit,
     Destructor(Option<u16>),
     /// A call that survives is an error with this message.
     Error(Symbol),
@@ -34,9 +37,22 @@ pub enum Attribute {
     /// Not written as an attribute: `#pragma STDC FENV_ACCESS ON`.
     FloatEnvironment,
     Format(Format),
+    /// Not written as an attribute: the variable is at file scope, and is the register with this number.
+    GlobalRegister(u8),
     GnuInline,
     Ifunc(Symbol),
+    /// `indirect_branch("keep")`
+    KeepsIndirectBranches,
+    /// `function_return("keep")`
+    KeepsReturns,
+    /// `ms_abi`
+    MicrosoftAbi,
+    /// `ms_struct`, or else `gcc_struct`.
+    MicrosoftLayout(bool),
     Mode(Symbol),
+    Naked,
+    /// `no_profile_instrument_function`
+    NoCoverage,
     NoInline,
     NoInstrument,
     /// The arguments that must not be null, as bits. Bit 0 is for the first.
@@ -46,20 +62,32 @@ pub enum Attribute {
     NoReturn,
     NoSanitize(Checks),
     NoStackProtector,
+    /// `noipa`: callers may assume nothing about the body.
+    Opaque,
     Optimize(Tuning),
     /// Not written as an attribute: `#pragma GCC optimize`.
     OptimizePragma(Tuning),
     Packed,
+    /// `patchable_function_entry`
+    Patchable(PatchArea),
     Pure,
+    /// `force_align_arg_pointer`
+    RealignsStack,
     /// The linker keeps it even when it collects unused sections.
     Retain,
     ReturnsNonNull,
     ReturnsTwice,
     Section(Symbol),
     StackProtect,
+    /// `scalar_storage_order`, and whether it asks for the most significant byte first.
+    StorageOrder(bool),
+    /// `symver`, with a name such as `open@VERSION_1`.
+    SymbolVersion(Symbol),
     TlsModel(TlsModel),
     TransparentUnion,
     Unavailable,
+    /// It is exempt from `-ftrivial-auto-var-init`.
+    Uninitialized,
     Unused,
     Used,
     VectorSize(u64),
@@ -88,11 +116,34 @@ impl Attribute {
         match self {
             Aligned(_) | Deprecated | Mode(_) | Packed | TransparentUnion | Unavailable
             | Unused | VectorSize(_) | Visibility(_) => Subject::AnyType,
-            AllocationSize(..) | Format(_) | NonNull(_) | ReturnsNonNull | WarnUnusedResult => {
-                Subject::FunctionType
-            }
+            AllocationSize(..) | Format(_) | MicrosoftAbi | NonNull(_) | RealignsStack
+            | ReturnsNonNull | WarnUnusedResult => Subject::FunctionType,
             _ => Subject::Declaration,
         }
+    }
+
+    /// Whether the attribute `copy` takes it along. What concerns inlining or the symbol stays behind.
+    pub(crate) fn is_copied(self) -> bool {
+        use Attribute::*;
+        !matches!(
+            self,
+            Alias(_)
+                | AlwaysInline
+                | AsmName(_)
+                | Constexpr
+                | Deprecated
+                | GlobalRegister(_)
+                | GnuInline
+                | Ifunc(_)
+                | Naked
+                | NoInline
+                | SymbolVersion(_)
+                | TargetClones(_)
+                | Unavailable
+                | Visibility(_)
+                | Weak
+                | WeakRef(_)
+        )
     }
 }
 
@@ -170,8 +221,13 @@ impl Attributes {
         allocation_size: AllocationSize(first, second) -> (u16, Option<u16>) = (first, second);
         asm_name: AsmName(name) -> Symbol = name;
         cleanup: Cleanup(function) -> DeclId = function;
+        cleared_registers: ClearsRegisters(which) -> ClearedRegisters = which;
         error_text: Error(text) -> Symbol = text;
         format: Format(format) -> Format = format;
+        global_register: GlobalRegister(number) -> u8 = number;
+        is_big_endian: StorageOrder(is_big) -> bool = is_big;
+        microsoft_layout: MicrosoftLayout(is_on) -> bool = is_on;
+        patch_area: Patchable(area) -> PatchArea = area;
         section: Section(name) -> Symbol = name;
         target: Target(features) -> quad_target::Features = features;
         target_clones: TargetClones(features) -> quad_target::Features = features;
@@ -197,7 +253,8 @@ impl Attributes {
             // A function runs at start-up only once, however many declarations ask for it.
             Constructor(None) if self.iter().any(|old| matches!(old, Constructor(_))) => return,
             Destructor(None) if self.iter().any(|old| matches!(old, Destructor(_))) => return,
-            Constructor(_) | Destructor(_) | Cleanup(_) | TlsModel(_) | Target(_) => {
+            Constructor(_) | Destructor(_) | Cleanup(_) | Patchable(_) | TlsModel(_)
+            | Target(_) => {
                 let kind = std::mem::discriminant(&attribute);
                 self.0.retain(|old| std::mem::discriminant(old) != kind);
             }

@@ -1,5 +1,7 @@
 //! Every attribute that Quad knows. Each is obeyed, or is refused, or has a reason why it can be passed over.
 
+use quad_target::Processor;
+
 use super::Attribute;
 use Reason::*;
 use Syntax::*;
@@ -15,6 +17,8 @@ pub(crate) enum Syntax {
     Aligned,
     AllocationSize,
     Cleanup,
+    ClearedRegisters,
+    Copy,
     Format,
     Mode,
     NonNull,
@@ -22,14 +26,15 @@ pub(crate) enum Syntax {
     /// It means `no_sanitize` with this name.
     ExemptFrom(&'static str),
     Optimize,
+    PatchArea,
     Target,
     TargetClones,
     TlsModel,
     VectorSize,
     Visibility,
     WeakRef,
-    /// With this string it asks for what Quad does anyway, and with any other it is refused.
-    OnlyAs(&'static str),
+    /// One of these strings. With any other it is refused.
+    Choice(&'static [(&'static str, Attribute)]),
     /// Its arguments are skipped.
     Harmless(Reason),
     /// It changes what the program means or how it is protected, in a way that Quad lacks.
@@ -68,9 +73,9 @@ const GNU: &[(&str, Syntax)] = &[
     ("common", Flag(Attribute::Common(true))),
     ("const", Flag(Attribute::Const)),
     ("constructor", Priority(Attribute::Constructor)),
-    ("copy", Unsupported),
+    ("copy", Copy),
     ("deprecated", Flag(Attribute::Deprecated)),
-    ("designated_init", Harmless(OnlyInforms)),
+    ("designated_init", Flag(Attribute::DesignatedInit)),
     ("destructor", Priority(Attribute::Destructor)),
     ("error", Text(Attribute::Error)),
     ("externally_visible", Harmless(AlreadySo)),
@@ -79,30 +84,30 @@ const GNU: &[(&str, Syntax)] = &[
     ("fentry_name", Unsupported),
     ("fentry_section", Unsupported),
     ("flatten", Harmless(OnlyPermits)),
-    ("force_align_arg_pointer", Unsupported),
+    ("force_align_arg_pointer", Flag(Attribute::RealignsStack)),
     ("format", Format),
     ("format_arg", Harmless(OnlyInforms)),
-    ("function_return", OnlyAs("keep")),
-    ("gcc_struct", Harmless(AlreadySo)),
+    ("function_return", Choice(&[("keep", Attribute::KeepsReturns)])),
+    ("gcc_struct", Flag(Attribute::MicrosoftLayout(false))),
     ("gnu_inline", Flag(Attribute::GnuInline)),
     ("hot", Harmless(OnlyPermits)),
     ("ifunc", Text(Attribute::Ifunc)),
-    ("indirect_branch", OnlyAs("keep")),
+    ("indirect_branch", Choice(&[("keep", Attribute::KeepsIndirectBranches)])),
     ("indirect_return", Unsupported),
     ("interrupt", Unsupported),
     ("leaf", Harmless(OnlyPermits)),
     ("malloc", Harmless(OnlyPermits)),
     ("may_alias", Harmless(AlreadySo)),
     ("mode", Mode),
-    ("ms_abi", Unsupported),
+    ("ms_abi", Flag(Attribute::MicrosoftAbi)),
     ("ms_hook_prologue", Unsupported),
-    ("ms_struct", Unsupported),
-    ("naked", Unsupported),
+    ("ms_struct", Flag(Attribute::MicrosoftLayout(true))),
+    ("naked", Flag(Attribute::Naked)),
     ("no_address_safety_analysis", ExemptFrom("address")),
     ("no_caller_saved_registers", Unsupported),
     ("no_icf", Harmless(AlreadySo)),
     ("no_instrument_function", Flag(Attribute::NoInstrument)),
-    ("no_profile_instrument_function", Harmless(AlreadySo)),
+    ("no_profile_instrument_function", Flag(Attribute::NoCoverage)),
     ("no_reorder", Unsupported),
     ("no_sanitize", NoSanitize),
     ("no_sanitize_address", ExemptFrom("address")),
@@ -119,7 +124,7 @@ const GNU: &[(&str, Syntax)] = &[
     ("nodirect_extern_access", Unsupported),
     ("noinit", Unsupported),
     ("noinline", Flag(Attribute::NoInline)),
-    ("noipa", Flag(Attribute::NoInline)),
+    ("noipa", Flag(Attribute::Opaque)),
     ("nonnull", NonNull),
     ("nonstring", Flag(Attribute::NonString)),
     ("noplt", Harmless(OnlyPermits)),
@@ -127,21 +132,21 @@ const GNU: &[(&str, Syntax)] = &[
     ("nothrow", Harmless(OnlyPermits)),
     ("optimize", Optimize),
     ("packed", Flag(Attribute::Packed)),
-    ("patchable_function_entry", Unsupported),
+    ("patchable_function_entry", PatchArea),
     ("persistent", Unsupported),
     ("pure", Flag(Attribute::Pure)),
     ("regparm", Harmless(OtherTarget)),
     ("retain", Flag(Attribute::Retain)),
     ("returns_nonnull", Flag(Attribute::ReturnsNonNull)),
     ("returns_twice", Flag(Attribute::ReturnsTwice)),
-    ("scalar_storage_order", OnlyAs("little-endian")),
+    ("scalar_storage_order", Choice(&[("big-endian", Attribute::StorageOrder(true)), ("little-endian", Attribute::StorageOrder(false))])),
     ("section", Text(Attribute::Section)),
     ("sentinel", Harmless(OnlyInforms)),
     ("simd", Harmless(OnlyPermits)),
     ("sseregparm", Harmless(OtherTarget)),
     ("stack_protect", Flag(Attribute::StackProtect)),
     ("stdcall", Harmless(OtherTarget)),
-    ("symver", Unsupported),
+    ("symver", Text(Attribute::SymbolVersion)),
     ("sysv_abi", Harmless(AlreadySo)),
     ("tainted_args", Harmless(OnlyInforms)),
     ("target", Target),
@@ -150,7 +155,7 @@ const GNU: &[(&str, Syntax)] = &[
     ("tls_model", TlsModel),
     ("transparent_union", Flag(Attribute::TransparentUnion)),
     ("unavailable", Flag(Attribute::Unavailable)),
-    ("uninitialized", Harmless(AlreadySo)),
+    ("uninitialized", Flag(Attribute::Uninitialized)),
     ("unused", Flag(Attribute::Unused)),
     ("used", Flag(Attribute::Used)),
     ("vector_size", VectorSize),
@@ -160,7 +165,18 @@ const GNU: &[(&str, Syntax)] = &[
     ("warning", Harmless(OnlyInforms)),
     ("weak", Flag(Attribute::Weak)),
     ("weakref", WeakRef),
-    ("zero_call_used_regs", OnlyAs("skip")),
+    ("zero_call_used_regs", ClearedRegisters),
+];
+
+/// Those that only the back end for x86-64 obeys.
+const FOR_X86_64: &[&str] = &[
+    "force_align_arg_pointer",
+    "function_return",
+    "indirect_branch",
+    "ms_abi",
+    "naked",
+    "patchable_function_entry",
+    "zero_call_used_regs",
 ];
 
 /// Those of C23, each with the value of `__has_c_attribute`.
@@ -188,6 +204,15 @@ pub(crate) fn gnu(name: &[u8]) -> Option<Syntax> {
     Some(GNU[index.ok()?].1)
 }
 
+/// The same, where the attributes of other processors are refused.
+pub(crate) fn gnu_for(name: &[u8], processor: Processor) -> Option<Syntax> {
+    let is_named = |known: &&str| known.as_bytes() == plain_name(name);
+    if processor != Processor::X86_64 && FOR_X86_64.iter().any(is_named) {
+        return Some(Unsupported);
+    }
+    gnu(name)
+}
+
 fn standard_row(name: &[u8]) -> Option<&'static (&'static str, Syntax, u32)> {
     let name = plain_name(name);
     STANDARD.iter().find(|row| row.0.as_bytes() == name)
@@ -204,7 +229,7 @@ pub(crate) fn standard_version(name: &[u8]) -> u32 {
 /// The answer to `__has_attribute`.
 pub(crate) fn is_supported(name: &[u8]) -> bool {
     match gnu(name) {
-        None | Some(Unsupported | OnlyAs(_) | Harmless(OtherTarget)) => false,
+        None | Some(Unsupported | Harmless(OtherTarget)) => false,
         Some(_) => true,
     }
 }

@@ -20,6 +20,9 @@ pub struct Tuning {
     pub keeps_slots_apart: Option<bool>,
     pub keeps_frame_pointer: Option<bool>,
     pub avoids_tail_calls: Option<bool>,
+    pub traps_on_overflow: Option<bool>,
+    pub has_signaling_nans: Option<bool>,
+    pub avoids_jump_tables: Option<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,11 +31,9 @@ enum Treatment {
     Obeyed(fn(&mut Tuning, bool)),
     /// Quad can only be without it, so it is refused unless it has `no-` or this value.
     OnlyOff(&'static str),
-    /// It is refused with `no-`.
-    OnlyOn,
 }
 
-use Treatment::{Obeyed, OnlyOff, OnlyOn};
+use Treatment::{Obeyed, OnlyOff};
 
 /// The options that change what a function does or how it is protected. The others only tune optimisations.
 #[rustfmt::skip]
@@ -57,6 +58,9 @@ const OPTIONS: &[(&str, Treatment)] = &[
     ("stack-reuse", Obeyed(|tuning, _| tuning.keeps_slots_apart = Some(true))),
     ("omit-frame-pointer", Obeyed(|tuning, on| tuning.keeps_frame_pointer = Some(!on))),
     ("optimize-sibling-calls", Obeyed(|tuning, on| tuning.avoids_tail_calls = Some(!on))),
+    ("trapv", Obeyed(|tuning, on| tuning.traps_on_overflow = Some(on))),
+    ("signaling-nans", Obeyed(|tuning, on| tuning.has_signaling_nans = Some(on))),
+    ("jump-tables", Obeyed(|tuning, on| tuning.avoids_jump_tables = Some(!on))),
 
     ("exceptions", OnlyOff("")),
     ("harden-compares", OnlyOff("")),
@@ -66,13 +70,10 @@ const OPTIONS: &[(&str, Treatment)] = &[
     ("patchable-function-entry", OnlyOff("=0")),
     ("short-enums", OnlyOff("")),
     ("short-wchar", OnlyOff("")),
-    ("signaling-nans", OnlyOff("")),
     ("single-precision-constant", OnlyOff("")),
     ("stack-check", OnlyOff("=no")),
-    ("trapv", OnlyOff("")),
     ("trivial-auto-var-init", OnlyOff("=uninitialized")),
     ("zero-call-used-regs", OnlyOff("=skip")),
-    ("jump-tables", OnlyOn),
 ];
 
 impl Tuning {
@@ -108,6 +109,9 @@ impl Tuning {
             keeps_slots_apart: later.keeps_slots_apart.or(self.keeps_slots_apart),
             keeps_frame_pointer: later.keeps_frame_pointer.or(self.keeps_frame_pointer),
             avoids_tail_calls: later.avoids_tail_calls.or(self.avoids_tail_calls),
+            traps_on_overflow: later.traps_on_overflow.or(self.traps_on_overflow),
+            has_signaling_nans: later.has_signaling_nans.or(self.has_signaling_nans),
+            avoids_jump_tables: later.avoids_jump_tables.or(self.avoids_jump_tables),
         }
     }
 
@@ -152,7 +156,6 @@ impl Tuning {
                 true
             }
             OnlyOff(off) => !is_on || !value.is_empty() && value == off,
-            OnlyOn => is_on,
         }
     }
 

@@ -46,7 +46,12 @@ pub fn place_attributes(check: &mut Checker, declarator: &mut Declarator) {
                 (Attribute::Aligned(_) | Attribute::Mode(_) | Attribute::VectorSize(_), _) => {
                     group.attributes.add(attribute)
                 }
-                (Attribute::Unused, _) => declarator.attributes.add(attribute),
+                (Attribute::MicrosoftAbi, _) if follows_function(outer) => {
+                    group.attributes.add(attribute)
+                }
+                (Attribute::Unused | Attribute::MicrosoftAbi, _) => {
+                    declarator.attributes.add(attribute)
+                }
                 (_, Subject::FunctionType) => {
                     if describes_own_calls(inner, outer) {
                         declarator.attributes.add(attribute);
@@ -116,7 +121,7 @@ pub fn realigned(check: &mut Checker, ty: Ty, attributes: impl Iterator<Item = A
     }
 }
 
-/// Applies `mode` and `vector_size`, which make one type out of another.
+/// Applies `mode`, `vector_size` and `ms_abi`, which make one type out of another.
 #[inline]
 pub fn reshaped(
     check: &mut Checker,
@@ -128,6 +133,7 @@ pub fn reshaped(
         let changed = match attribute {
             Attribute::Mode(mode) => with_mode(check, ty, mode),
             Attribute::VectorSize(size) => with_vector_inside(check, ty, size),
+            Attribute::MicrosoftAbi => Some(with_microsoft_abi(check, ty, loc)),
             _ => continue,
         };
         let Some(changed) = changed else {
@@ -149,6 +155,25 @@ fn bad_reshaping(check: &Checker, attribute: Attribute, ty: Ty) -> String {
             format!("a vector of {size} bytes cannot be made of {ty}")
         }
         _ => unreachable!("no other attribute makes a type"),
+    }
+}
+
+/// A calling convention describes a function, or the one that a pointer points to.
+fn with_microsoft_abi(check: &mut Checker, ty: Ty, loc: Loc) -> Ty {
+    let types = &mut check.unit.types;
+    let target = types.pointee(ty);
+    let Some(function) = types.function(target.unwrap_or(ty)) else {
+        let message = "'ms_abi' applies only to functions and to pointers to them";
+        check.session.warn(Warning::Attributes, loc, message);
+        return ty;
+    };
+    let changed = types.function_of(FunctionType {
+        is_microsoft: true,
+        ..function
+    });
+    match target {
+        Some(_) => types.pointer_to(changed),
+        None => changed,
     }
 }
 
@@ -230,6 +255,14 @@ fn vector_of(check: &mut Checker, element: Ty, size: u64) -> Option<Ty> {
     }
     let count = (size / types.size(element)) as u32;
     Some(types.intern(TypeKind::Vector(element.bare(), count)))
+}
+
+/// Whether the type that these derivations make is a function, or a pointer to one.
+fn follows_function(outer: &[Derivation]) -> bool {
+    matches!(
+        outer,
+        [Derivation::Function(_), ..] | [Derivation::Pointer(_), Derivation::Function(_), ..]
+    )
 }
 
 /// Whether an attribute of function types, written between these derivations, describes calls of the declared name.

@@ -46,6 +46,9 @@ pub fn declare(
     let id = match specifiers.storage {
         Some(Storage::Typedef) => declare_typedef(check, specifiers, declarator, ty),
         _ if is_function => declare_function(check, specifiers, declarator, ty, is_defined),
+        Some(Storage::Register) if check.scopes.is_at_file_scope() => {
+            declare_global_register(check, declarator, ty, is_defined)
+        }
         _ => {
             let known = check.unit.decls.len();
             let id = declare_variable(check, specifiers, name, ty, is_defined);
@@ -280,9 +283,6 @@ fn declare_variable(
     let is_local = !check.scopes.is_at_file_scope();
     let is_static = !is_local || matches!(storage, Some(Storage::Static | Storage::Extern));
     let problem = match storage {
-        Some(Storage::Register) if !is_local => {
-            Some("global 'register' variables are not supported")
-        }
         Some(Storage::Auto) if !is_local && !specifiers.infers_type => {
             Some("a variable outside a function cannot be 'auto'")
         }
@@ -332,6 +332,49 @@ fn declare_variable(
         linkage::declare_unlinked(check, name, DeclKind::Local { is_register }, ty)
     };
     check.unit.decls[id].usage.is_initialized |= is_initialized;
+    id
+}
+
+/// `register long counter asm("r15");` takes the register away from the functions after it. It has no symbol.
+fn declare_global_register(
+    check: &mut Checker,
+    declarator: &Declarator,
+    ty: Ty,
+    is_initialized: bool,
+) -> DeclId {
+    let name = declarator.name_or_empty();
+    let kind = DeclKind::Static {
+        is_thread_local: false,
+    };
+    let id = linkage::declare_linked(
+        check,
+        name,
+        kind,
+        ty,
+        Some(Linkage::External),
+        State::Declared,
+    );
+    let target = check.options.target;
+    let mut number = None;
+    if let Some(register) = declarator.attributes.asm_name() {
+        let register = check.session.names.text(register);
+        number = target.lasting_register(register.trim_start_matches(quad_target::VERBATIM));
+    }
+    let types = &check.unit.types;
+    let is_word = types.is_integer(ty) || types.pointee(ty).is_some();
+    if !is_word || types.size(ty) > target.register_size().into() || is_initialized {
+        let message =
+            "a global 'register' variable must be an integer or a pointer, without an initializer";
+        check.error(check.span(name), message);
+    } else if let Some(number) = number {
+        check.unit.decls[id]
+            .attributes
+            .add(Attribute::GlobalRegister(number));
+        check.unit.global_registers |= 1 << number;
+    } else {
+        let message = "a global 'register' variable must name a register that calls preserve";
+        check.error(check.span(name), message);
+    }
     id
 }
 

@@ -336,6 +336,7 @@ fn function_type(check: &mut Checker, mut result: Ty, parameters: &Parameters, l
         params,
         is_variadic: parameters.is_variadic,
         has_prototype: parameters.has_prototype,
+        is_microsoft: false,
     })
 }
 

@@ -186,6 +186,9 @@ fn type_old_definition(check: &mut Checker, params: &[DeclId]) {
                 params,
                 is_variadic: false,
                 has_prototype: false,
+                is_microsoft: types
+                    .function(check.unit.decls[decl].ty)
+                    .is_some_and(|own| own.is_microsoft),
             });
         }
     }

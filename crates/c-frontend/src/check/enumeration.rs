@@ -85,10 +85,25 @@ pub fn declare_enumerator(
             "enumerators outside the range of 'int'",
         );
     }
-    let decl = linkage::declare_unlinked(check, name, DeclKind::Enumerator, own_type);
+    let decl = if is_repeated(check, ty, name) {
+        check.add_decl(name, DeclKind::Enumerator, own_type)
+    } else {
+        linkage::declare_unlinked(check, name, DeclKind::Enumerator, own_type)
+    };
     check.unit.decls[decl].attributes = attributes;
     check.unit.constants.insert(decl, Constant::Number(value));
     check.unit.types.enums[id].enumerators.push(decl);
+}
+
+/// Whether the definition of `ty` repeats one that has declared `name` already.
+fn is_repeated(check: &Checker, ty: Ty, name: Name) -> bool {
+    let Some(&(_, earlier)) = check.repeated_tags.last().filter(|pair| pair.0 == ty) else {
+        return false;
+    };
+    match (check.kind(earlier), check.scopes.lookup_here(name.symbol)) {
+        (TypeKind::Enum(id), Some(decl)) => check.unit.types.enums[id].enumerators.contains(&decl),
+        _ => false,
+    }
 }
 
 /// Chooses the underlying type as gcc does: the first that fits, and unsigned if no value is negative.
@@ -97,6 +112,13 @@ pub fn finish(check: &mut Checker, ty: Ty, attributes: &Attributes, end: Loc) {
         return;
     };
     check.unit.types.enums[id].completeness = Completeness::Complete;
+    if check.standard() >= Standard::C23 {
+        let unit = &check.unit;
+        let pair = |&decl: &DeclId| (unit.decls[decl].name.index(), unit.enumerator_value(decl));
+        let mut values = Vec::from_iter(unit.types.enums[id].enumerators.iter().map(pair));
+        values.sort_unstable();
+        check.unit.types.enums[id].values = values;
+    }
     if check.unit.types.enums[id].has_size {
         return;
     }

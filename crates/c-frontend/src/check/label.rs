@@ -47,14 +47,13 @@ fn label_statement(check: &mut Checker, id: LabelId, loc: Loc) -> StmtId {
     stmt
 }
 
-/// A label of the current function that something other than `goto` refers to.
+/// A label that an asm statement may jump to, which must be the current function's.
 pub fn own_label(check: &mut Checker, name: Name) -> LabelId {
     let id = check.functions.label(&mut check.unit, name);
     let label = &mut check.unit.labels[id];
     label.is_used = true;
     if check.functions.enclosing_level(label.function).is_some() {
-        let message =
-            "a label of an enclosing function is not supported here; only 'goto' can use one";
+        let message = "an asm statement cannot jump to a label of an enclosing function";
         check.error(check.span(name), message);
     }
     id
@@ -67,7 +66,8 @@ pub fn address(check: &mut Checker, name: Name, loc: Loc) -> ExprId {
     };
     context.is_unique = true;
     check.extension(loc, "ISO C forbids taking the address of a label");
-    let id = own_label(check, name);
+    let id = check.functions.label(&mut check.unit, name);
+    check.unit.labels[id].is_used = true;
     check.unit.labels[id].is_address_taken = true;
     check.expr(ExprKind::LabelAddress(id), Ty::VOID_POINTER, loc)
 }

@@ -93,6 +93,7 @@ impl LibraryFunctions {
             params: Default::default(),
             is_variadic: false,
             has_prototype: false,
+            is_microsoft: false,
         });
         add_implicit(unit, name, ty, scope)
     }

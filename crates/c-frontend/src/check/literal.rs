@@ -144,7 +144,7 @@ fn imaginary(check: &mut Checker, value: ExprId) -> ExprId {
 }
 
 pub fn character(check: &mut Checker, token: Token) -> ExprId {
-    let (encoding, value) = literal::character(token, check.session);
+    let (encoding, value) = literal::character(token, check.options.short_wchar, check.session);
     let ty = match encoding {
         Encoding::Plain => Ty::INT,
         Encoding::Utf8 => Ty::UCHAR,
@@ -183,6 +183,7 @@ pub fn string(check: &mut Checker, pieces: &[Token]) -> ExprId {
             }
         }
     }
+    let encoding = encoding.resolved(check.options.short_wchar);
     let bytes = decode(check, pieces, encoding);
     let mut unit = code_unit_type(check, encoding);
     // As in gcc, this flag changes the type, and the usual warnings about `const` do the rest.

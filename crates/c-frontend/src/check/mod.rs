@@ -9,6 +9,7 @@
 
 mod assignment;
 pub(crate) mod attribute;
+pub(crate) mod attribute_query;
 pub(crate) mod builtin_call;
 mod call;
 mod conversion;
@@ -38,6 +39,7 @@ pub(crate) mod suggest;
 pub(crate) mod tag;
 pub(crate) mod type_operator;
 pub(crate) mod undeclared;
+mod variable_record;
 
 use quad_base::{Diagnostic, IdVec, Loc, Session, Span, Symbol, Warning};
 use quad_c_preprocess::{Standard, Token};
@@ -70,6 +72,8 @@ pub(crate) struct Checker<'s> {
     /// Assignments to the lengths of variable arrays, which the enclosing construct has yet to evaluate.
     pub pending_sizes: Vec<ExprId>,
     /// The type that each typedef name gives, once it has been used.
+    /// The open definitions that repeat an earlier one, each with the type that the earlier one made.
+    repeated_tags: Vec<(Ty, Ty)>,
     typedef_types: IdVec<DeclId, Option<Ty>>,
     /// How many `__extension__` keywords cover this point.
     pub extensions_allowed: u32,
@@ -87,10 +91,11 @@ impl<'s> Checker<'s> {
             .unwrap_or(options.target.c_types().char_is_signed);
         let mut checker = Checker {
             session,
-            unit: Unit::new(options.target, char_is_signed),
+            unit: Unit::new(&options, char_is_signed),
             scopes: Scopes::default(),
             functions: Functions::default(),
             pragmas: Pragmas::default(),
+            repeated_tags: Vec::new(),
             library: LibraryFunctions::new(&options),
             inline_functions: InlineFunctions::new(&options),
             literal_choices: LiteralChoices::default(),

@@ -16,6 +16,9 @@ pub fn require_initializable(check: &mut Checker, id: DeclId) {
     let types = &check.unit.types;
     let problem = match types.kind(decl.ty) {
         _ if !decl.is_variable() => "only a variable can have an initializer".to_owned(),
+        _ if types.has_variable_size(types.innermost_element(decl.ty)) => {
+            "cannot initialize a struct or union of variable size".to_owned()
+        }
         TypeKind::Array(_, Length::Unknown) => return,
         _ if types.is_complete(decl.ty) => return,
         _ => format!(
@@ -134,11 +137,12 @@ pub fn finish_local(
 
 pub fn require_storable(check: &mut Checker, id: DeclId) -> bool {
     let ty = check.unit.decls[id].ty;
+    let may_be_large = check.options.allows_large_objects && !check.unit.decls[id].is_automatic();
     let types = &check.unit.types;
     let problem = match types.kind(ty) {
         TypeKind::Array(_, Length::Unknown) => "needs a length or an initializer".to_owned(),
         _ if !types.is_complete(ty) => format!("has the incomplete type {}", check.quote(ty)),
-        _ if types.size(ty) > limits::OBJECT_SIZE => {
+        _ if types.size(ty) > limits::OBJECT_SIZE && !may_be_large => {
             format!("is larger than the limit of {} bytes", limits::OBJECT_SIZE)
         }
         _ => return true,

@@ -61,6 +61,11 @@ impl Checker<'_> {
             });
         } else if self.bit_field(operand).is_some() {
             return self.error(loc, "cannot take the address of a bit-field");
+        } else if self.is_big_endian(operand) {
+            return self.error(
+                loc,
+                "cannot take the address of a number in big-endian storage",
+            );
         } else if ty == Ty::VOID && matches!(self.node(operand).kind, ExprKind::Name(_)) {
             let message = "taking the address of an expression of type 'void'";
             self.violation(None, loc, message);

@@ -143,6 +143,9 @@ impl Checker<'_> {
                 return self.no_member(ty, name);
             };
             let member = self.unit.types.members[id];
+            if let Some(offset) = member.variable_offset {
+                base = super::variable_record::displaced(self, base, offset, loc);
+            }
             let inherited = ty.qualifiers().without(Qualifiers::ATOMIC);
             let ty = self.unit.types.qualified(member.ty, inherited);
             base = self.expr(
@@ -195,6 +198,19 @@ impl Checker<'_> {
         }
         self.session.report(error);
         self.error_node(name.loc)
+    }
+
+    /// Whether `expr` is a number that is stored with its most significant byte first.
+    pub(super) fn is_big_endian(&self, mut expr: ExprId) -> bool {
+        if self.unit.types.is_array(self.ty(expr)) {
+            return false;
+        }
+        while let ExprKind::Subscript { pointer, .. } = self.node(expr).kind
+            && let Some(array) = self.unit.ast.decayed(pointer)
+        {
+            expr = array;
+        }
+        matches!(self.node(expr).kind, ExprKind::Member { member, .. } if self.unit.types.members[member].is_big_endian)
     }
 
     #[inline]

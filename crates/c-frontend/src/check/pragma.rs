@@ -27,6 +27,8 @@ pub(super) struct Site<'a> {
 pub(crate) struct Pragmas {
     /// The largest alignment that a member can have.
     pub pack: Option<u32>,
+    pub is_big_endian: bool,
+    pub is_microsoft_layout: Option<bool>,
     /// Each saved value, with its label.
     saved_packs: Vec<(Option<String>, Option<u32>)>,
     saved_warnings: Vec<WarningPolicy>,
@@ -111,6 +113,15 @@ impl Pragmas {
                 let end = words.iter().position(|&word| word == ")")?;
                 self.set_pack(&tokens[2..end], site.session)?;
             }
+            [
+                "scalar_storage_order",
+                order @ ("big" | "little" | "default"),
+                ..,
+            ] => self.is_big_endian = order == "big",
+            ["ms_struct", state @ ("on" | "off"), ..] => {
+                self.is_microsoft_layout = Some(state == "on")
+            }
+            ["ms_struct", "reset", ..] => self.is_microsoft_layout = None,
             // weak name, or weak name = target
             ["weak", _, ref rest @ ..] => {
                 let name = Name::new(tokens[1].symbol, tokens[1].loc);

@@ -6,7 +6,7 @@ use quad_c_preprocess::Standard;
 use super::declarator::Declarator;
 use super::specifier::Specifiers;
 use super::tag::TagKind;
-use super::{Checker, Name, declarator, tag};
+use super::{Checker, Name, declarator, tag, variable_record};
 use crate::ast::ExprId;
 use crate::attribute::{Attribute, Attributes};
 use crate::types::layout::{self, Request};
@@ -22,6 +22,8 @@ pub(super) fn plain_member(name: Option<Symbol>, ty: Ty, loc: Loc) -> Request {
         offset: 0,
         align: 1,
         bit_field: None,
+        is_big_endian: false,
+        variable_offset: None,
     };
     Request {
         member,
@@ -56,6 +58,12 @@ pub fn declare_member(
             Attribute::NoReturn => check.unit.has_noreturn_pointer = true,
             _ => {}
         }
+        check
+            .unit
+            .member_attributes
+            .entry(name.loc)
+            .or_default()
+            .add(attribute);
     }
     let types = &check.unit.types;
     let lowers_align = specifiers
@@ -65,8 +73,8 @@ pub fn declare_member(
         TypeKind::Function(_) => {
             Some("a member cannot be a function; use a pointer to one".to_owned())
         }
-        _ if types.has_variable_size(ty) => {
-            Some("a variable-length array in a struct or union is not supported".to_owned())
+        _ if types.has_variable_size(ty) && check.scopes.is_in_prototype(&check.unit) => {
+            Some("a member of variable size is not supported in a list of parameters".to_owned())
         }
         TypeKind::Array(_, Length::Unknown) => None,
         _ if !types.is_complete(ty) => Some(format!(
@@ -124,7 +132,9 @@ pub fn declare_anonymous_member(
     check: &mut Checker,
     specifiers: &mut Specifiers,
 ) -> Option<Request> {
-    if !specifiers.has_tag || !check.unit.types.is_untagged_record(specifiers.ty) {
+    let types = &check.unit.types;
+    let is_embedded = check.options.embeds_named_records && types.record(specifiers.ty).is_some();
+    if !is_embedded && (!specifiers.has_tag || !types.is_untagged_record(specifiers.ty)) {
         check.violation(None, specifiers.loc, "this declaration declares no member");
         return None;
     }
@@ -157,16 +167,34 @@ pub fn finish(
     if requests.iter().all(is_padding) {
         check.extension(end, "ISO C forbids a struct or union with no named member");
     }
+    let defaults = check.options.layout;
+    let is_packed = attributes.has(Attribute::Packed);
     for request in &mut requests {
-        request.is_packed |= attributes.has(Attribute::Packed);
+        request.is_packed |= is_packed || defaults.is_packed;
     }
-    let layout = layout::lay_out(
-        &check.unit.types,
+    let style = layout::Style {
         kind,
-        &requests,
-        attributes.last_align(),
-        pack,
-    );
+        asked_align: attributes.last_align(),
+        pack: pack.or(defaults.pack),
+        is_microsoft: attributes
+            .microsoft_layout()
+            .or(check.pragmas.is_microsoft_layout)
+            .unwrap_or(defaults.is_microsoft),
+    };
+    if attributes
+        .is_big_endian()
+        .unwrap_or(check.pragmas.is_big_endian)
+    {
+        make_big_endian(check, &mut requests);
+    }
+    let is_variable = |request: &Request| check.unit.types.has_variable_size(request.member.ty);
+    let (layout, variable_size) = if requests.iter().any(is_variable) {
+        check.unit.types.make_variable(ty);
+        let (layout, size) = variable_record::lay_out(check, &requests, style, end);
+        (layout, Some(size))
+    } else {
+        (layout::lay_out(&check.unit.types, &requests, style), None)
+    };
     if layout.size > i64::MAX as u64 {
         check.error(end, format!("{} is too large", check.quote(ty)));
     }
@@ -184,13 +212,35 @@ pub fn finish(
         size: layout.size,
         align: layout.align,
         has_asked_align: layout.has_asked_align,
+        is_packed,
+        variable_size,
         has_const_member,
         has_flexible_member,
         is_transparent: attributes.has(Attribute::TransparentUnion),
+        wants_designators: attributes.has(Attribute::DesignatedInit),
         ..types.records[id]
     };
     for member in members.iter() {
         index_member(check, id, member, member);
+    }
+}
+
+/// `scalar_storage_order` concerns numbers and arrays of them. It leaves pointers, vectors and inner records as they are.
+fn make_big_endian(check: &mut Checker, requests: &mut [Request]) {
+    for Request { member, width, .. } in requests {
+        let types = &check.unit.types;
+        let element = types.innermost_element(member.ty);
+        if !types.is_arithmetic(element) || types.size(element) == 1 && width.is_none() {
+            continue;
+        }
+        member.is_big_endian = true;
+        if !types.is_real(element) || types.size(element) > 8 || element.is(Qualifiers::ATOMIC) {
+            let message = format!(
+                "big-endian storage is not supported for {}",
+                check.quote(element)
+            );
+            check.error(member.loc, message);
+        }
     }
 }
 

@@ -70,6 +70,7 @@ fn new_tagged_type(check: &mut Checker, kind: TagKind, name: Option<Name>, loc: 
             is_packed: false,
             underlying: types.int_kind(Ty::UINT),
             enumerators: Vec::new(),
+            values: Vec::new(),
         })),
         TagKind::Record(kind) => TypeKind::Record(types.records.push(Record {
             kind,
@@ -81,9 +82,12 @@ fn new_tagged_type(check: &mut Checker, kind: TagKind, name: Option<Name>, loc: 
             size: 0,
             align: 1,
             has_asked_align: false,
+            is_packed: false,
+            variable_size: None,
             has_const_member: false,
             has_flexible_member: false,
             is_transparent: false,
+            wants_designators: false,
         })),
     };
     let ty = types.add(kind);
@@ -120,13 +124,46 @@ pub fn begin_definition(check: &mut Checker, kind: TagKind, tag: Option<Name>, l
         *defined_at = tag.map_or(loc, |tag| tag.loc);
         return ty;
     }
-    let earlier = *defined_at;
+    let is_complete = *completeness == Completeness::Complete;
+    let repeated = begin_definition(check, kind, None, loc);
+    if is_complete && check.standard() >= Standard::C23 {
+        // It has the tag, which still names the earlier type.
+        let symbol = tag.map(|tag| tag.symbol);
+        match check.kind(repeated) {
+            TypeKind::Record(id) => check.unit.types.records[id].tag = symbol,
+            TypeKind::Enum(id) => check.unit.types.enums[id].tag = symbol,
+            _ => {}
+        }
+        check.repeated_tags.push((repeated, ty));
+    } else {
+        report_redefinition(check, ty, loc);
+    }
+    repeated
+}
+
+/// The type that the finished definition of `ty` stands for. That is the earlier one, if it repeats one.
+#[inline]
+pub fn end_definition(check: &mut Checker, ty: Ty, loc: Loc) -> Ty {
+    let Some((_, earlier)) = check.repeated_tags.pop_if(|pair| pair.0 == ty) else {
+        return ty;
+    };
+    if !check.unit.types.are_alike(ty, earlier) {
+        report_redefinition(check, earlier, loc);
+    }
+    earlier
+}
+
+fn report_redefinition(check: &mut Checker, ty: Ty, loc: Loc) {
+    let earlier = match check.kind(ty) {
+        TypeKind::Record(id) => check.unit.types.records[id].loc,
+        TypeKind::Enum(id) => check.unit.types.enums[id].loc,
+        _ => Loc::NONE,
+    };
     let message = format!("{} is already defined", check.quote(ty));
     let mut error =
         Diagnostic::error(loc, message).with_note(earlier, "the earlier definition is here");
     if check.standard() >= Standard::C23 {
-        error = error.with_help("C23's repeated definitions are not supported");
+        error = error.with_help("a second definition must have the same contents");
     }
     check.session.report(error);
-    begin_definition(check, kind, None, loc)
 }

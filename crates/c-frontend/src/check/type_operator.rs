@@ -182,7 +182,12 @@ pub fn object_at_zero(check: &mut Checker, ty: Ty, loc: Loc) -> ExprId {
 }
 
 pub fn offset_of(check: &mut Checker, member: ExprId, loc: Loc) -> ExprId {
-    let address = check.address_of(member, loc);
+    let address = if check.is_big_endian(member) && check.bit_field(member).is_none() {
+        let pointer = check.unit.types.pointer_to(check.ty(member));
+        check.expr(ExprKind::AddressOf(member), pointer, loc)
+    } else {
+        check.address_of(member, loc)
+    };
     if check.ty(address).is_error() {
         return address;
     }

@@ -52,7 +52,7 @@ impl StaticData {
         self.bytes[start..end].copy_from_slice(&bytes[..=last]);
     }
 
-    fn write_bits(&mut self, offset: u64, field: BitField, value: i128) {
+    fn write_bits(&mut self, offset: u64, field: BitField, is_big_endian: bool, value: i128) {
         self.extent = self.extent.max(offset + u64::from(field.bytes));
         self.bytes.resize(
             self.bytes
@@ -61,7 +61,11 @@ impl StaticData {
             0,
         );
         for bit in 0..usize::from(field.width) {
-            let at = usize::from(field.shift) + bit;
+            let mut at = usize::from(field.shift) + bit;
+            // There, both the field's bits and each byte's are counted from the most significant.
+            if is_big_endian {
+                at = (usize::from(field.shift + field.width) - 1 - bit) ^ 7;
+            }
             let byte = &mut self.bytes[offset as usize + at / 8];
             *byte = *byte & !(1 << (at % 8)) | (((value >> bit) & 1) as u8) << (at % 8);
         }
@@ -86,15 +90,27 @@ impl Evaluator<'_> {
             offset,
             ty,
             bit_field,
+            is_big_endian,
             value,
         } in &initializer.stores
         {
             let offset = base + offset;
             match (bit_field, value) {
-                (Some(field), Some(value)) => {
-                    data.write_bits(offset, field, self.number(value).ok_or(value)?)
+                (Some(field), Some(value)) => data.write_bits(
+                    offset,
+                    field,
+                    is_big_endian,
+                    self.number(value).ok_or(value)?,
+                ),
+                (Some(field), None) => data.write_bits(offset, field, is_big_endian, 0),
+                (None, Some(value)) if is_big_endian => {
+                    let size = self.types.size(ty);
+                    let Some(Number(number)) = self.value(value) else {
+                        return Err(value);
+                    };
+                    data.clear(offset, size);
+                    data.write(offset, &number.to_be_bytes()[16 - size as usize..]);
                 }
-                (Some(field), None) => data.write_bits(offset, field, 0),
                 (_, value) => {
                     data.clear(offset, self.types.size(ty));
                     if let Some(value) = value {

@@ -1,4 +1,4 @@
-//! `-Wmissing-braces`, `-Wmissing-field-initializers` and `-Woverride-init`.
+//! `-Wdesignated-init`, `-Wmissing-braces`, `-Wmissing-field-initializers` and `-Woverride-init`.
 
 use quad_base::{Loc, Warning};
 use rustc_hash::FxHashSet;
@@ -22,6 +22,8 @@ pub(crate) struct List {
     pub lacks_braces: bool,
     /// The first member of the struct that is left without a value.
     pub missing: Option<Member>,
+    /// The first item without a designator, in a struct that asks for them.
+    pub unwanted_position: Option<Loc>,
 }
 
 impl List {
@@ -35,6 +37,7 @@ impl List {
             first_value: None,
             lacks_braces: false,
             missing: None,
+            unwanted_position: None,
         }
     }
 }
@@ -44,7 +47,15 @@ pub fn list(lint: &mut Linter, list: &List, end: Loc) {
     let is_zero = list.first_value.is_none_or(|value| {
         lint.unit.is_null_pointer(value) || lint.unit.constant(value) == Some(0)
     });
-    if list.has_designator || list.count <= 1 && is_zero {
+    let only_clears = list.count <= 1 && is_zero;
+    if let Some(loc) = list.unwanted_position
+        && !only_clears
+    {
+        let message =
+            "this value needs a designator, since its struct has the attribute 'designated_init'";
+        lint.session.warn(Warning::DesignatedInit, loc, message);
+    }
+    if list.has_designator || only_clears {
         return;
     }
     if list.lacks_braces {

@@ -3,12 +3,14 @@
 use quad_base::Warning;
 use quad_c_preprocess::{Punct, TokenKind};
 use quad_fault::{Check, Checks};
-use quad_ir::{TlsModel, Visibility};
+use quad_ir::{ClearedRegisters, PatchArea, TlsModel, Visibility};
 
 use super::keyword::Keyword;
 use super::{Parsed, Parser};
+use crate::ast::ExprId;
 use crate::attribute::table::{self, Syntax};
 use crate::attribute::{Attribute, Attributes, Format, FormatFamily, Tuning};
+use crate::check::attribute_query::{self, Bearer};
 use crate::check::{Name, specifier};
 use crate::processor;
 
@@ -58,7 +60,8 @@ impl Parser<'_> {
         loop {
             let is_standard = open == Punct::LeftBracket;
             if self.token.kind == TokenKind::Identifier
-                && let Some(attribute) = self.nested(|this| this.attribute(is_standard))?
+                && let Some(attribute) =
+                    self.nested(|this| this.attribute(is_standard, attributes))?
             {
                 attributes.add(attribute);
             }
@@ -83,21 +86,28 @@ impl Parser<'_> {
     }
 
     /// attribute: (identifier `::`)? identifier (`(` arguments `)`)?
-    fn attribute(&mut self, is_standard: bool) -> Parsed<Option<Attribute>> {
+    ///
+    /// What `copy` brings goes straight into `attributes`.
+    fn attribute(
+        &mut self,
+        is_standard: bool,
+        attributes: &mut Attributes,
+    ) -> Parsed<Option<Attribute>> {
         let mut name = self.word()?;
+        let processor = self.check.options.target.processor;
         let syntax =
             if self.eat(Punct::ColonColon) || self.eat(Punct::Colon) && self.eat(Punct::Colon) {
                 let is_gnu = self.plain_text(name) == b"gnu";
                 name = self.word()?;
                 if is_gnu {
-                    table::gnu(self.plain_text(name))
+                    table::gnu_for(self.plain_text(name), processor)
                 } else {
                     None
                 }
             } else if is_standard {
                 table::standard(self.plain_text(name))
             } else {
-                table::gnu(self.plain_text(name))
+                table::gnu_for(self.plain_text(name), processor)
             };
         let has_arguments = self.at(Punct::LeftParen) && !self.peek().is(Punct::RightParen);
         let attribute = match syntax {
@@ -121,10 +131,17 @@ impl Parser<'_> {
                 self.refuse_attribute(name);
                 None
             }
-            Some(Syntax::OnlyAs(usual)) => {
-                if self.parenthesized(Self::string_text)? != usual {
+            Some(Syntax::Choice(choices)) => {
+                let text = self.parenthesized(Self::string_text)?;
+                let chosen = choices.iter().find(|choice| choice.0 == text);
+                if chosen.is_none() {
                     self.refuse_attribute(name);
                 }
+                return Ok(chosen.map(|choice| choice.1));
+            }
+            Some(Syntax::Copy) => {
+                let model = self.parenthesized(Self::bearer)?;
+                attribute_query::copy(&self.check, model, attributes);
                 return Ok(None);
             }
             Some(syntax) => return self.parenthesized(|this| this.attribute_arguments(syntax)),
@@ -141,6 +158,31 @@ impl Parser<'_> {
         };
         self.skip_arguments();
         Ok(attribute)
+    }
+
+    /// bearer: type-name | assignment-expression
+    fn bearer(&mut self) -> Parsed<Bearer> {
+        if self.at_specifiers() {
+            return Ok(Bearer::Type(self.type_name()?));
+        }
+        let expr = self.unevaluated_if(true, Self::assignment_expression)?;
+        Ok(Bearer::Expression(expr))
+    }
+
+    /// The arguments of `__builtin_has_attribute`: bearer `,` attribute
+    pub(super) fn attribute_test(&mut self) -> Parsed<ExprId> {
+        let bearer = self.bearer()?;
+        self.expect(Punct::Comma)?;
+        let name = Name::new(self.token.symbol, self.token.loc);
+        let has_arguments = self.peek().is(Punct::LeftParen);
+        let wanted = self.attribute(false, &mut Attributes::default())?;
+        Ok(attribute_query::test(
+            &mut self.check,
+            bearer,
+            name,
+            wanted,
+            has_arguments,
+        ))
     }
 
     #[cold]
@@ -196,6 +238,16 @@ impl Parser<'_> {
                 }
                 Some(Attribute::NoSanitize(checks))
             }
+            Syntax::ClearedRegisters => {
+                ClearedRegisters::chosen_by(&self.string_text()?).map(Attribute::ClearsRegisters)
+            }
+            Syntax::PatchArea => match self.comma_separated(Self::attribute_number)?[..] {
+                [Some(size)] => PatchArea::new(size, 0).map(Attribute::Patchable),
+                [Some(size), Some(before)] => {
+                    PatchArea::new(size, before).map(Attribute::Patchable)
+                }
+                _ => None,
+            },
             Syntax::Target => return self.target_options(),
             Syntax::TargetClones => return self.target_clones(),
             Syntax::Cleanup => {

@@ -80,6 +80,9 @@ impl Parser<'_> {
                     initializer::repeat_stores(&mut self.check, walker, repeat, loc);
                 }
             } else {
+                if self.check.is_thorough() && walker.wants_designators(&self.check.unit.types) {
+                    list.unwanted_position.get_or_insert(loc);
+                }
                 self.initializer(walker, false, list)?;
             }
             if !self.eat(Punct::Comma) && !self.at(Punct::RightBrace) {

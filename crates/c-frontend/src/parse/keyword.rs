@@ -52,6 +52,7 @@ pub(super) enum Keyword {
     Offsetof,
     TypesCompatible,
     ConvertVector,
+    HasAttribute,
 }
 
 impl Keyword {
@@ -279,6 +280,11 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
     (
         "__builtin_types_compatible_p",
         Keyword::TypesCompatible,
+        Since::Always,
+    ),
+    (
+        "__builtin_has_attribute",
+        Keyword::HasAttribute,
         Since::Always,
     ),
     (

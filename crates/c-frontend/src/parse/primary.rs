@@ -161,6 +161,7 @@ impl Parser<'_> {
             },
             Keyword::Offsetof => Self::member_offset,
             Keyword::TypesCompatible => Self::type_comparison,
+            Keyword::HasAttribute => Self::attribute_test,
             _ => return self.expected("an expression"),
         };
         self.advance();

@@ -291,7 +291,7 @@ impl Parser<'_> {
         self.expect(Punct::RightBrace)?;
         self.gnu_attributes(&mut attributes)?;
         record::finish(&mut self.check, ty, members, &attributes, pack, end);
-        Ok(ty)
+        Ok(tag::end_definition(&mut self.check, ty, loc))
     }
 
     /// member-declaration: specifier-qualifier-list (member-declarator (`,` member-declarator)*)? `;` | static-assertion
@@ -377,6 +377,7 @@ impl Parser<'_> {
             }
             self.gnu_attributes(&mut attributes)?;
             enumeration::finish(&mut self.check, ty, &attributes, loc);
+            return Ok(tag::end_definition(&mut self.check, ty, loc));
         }
         Ok(ty)
     }

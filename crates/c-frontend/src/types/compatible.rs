@@ -38,6 +38,9 @@ impl Types {
             (Function(left), Function(right)) => {
                 self.compatible_functions(self.functions[left], self.functions[right])
             }
+            (Record(_), Record(_)) | (Enum(_), Enum(_)) => {
+                self.are_twins(left.bare(), right.bare())
+            }
             _ => false,
         })
     }
@@ -65,7 +68,9 @@ impl Types {
         } else {
             (right, left)
         };
-        if !self.compatible_unqualified(left.result, right.result) {
+        if left.is_microsoft != right.is_microsoft
+            || !self.compatible_unqualified(left.result, right.result)
+        {
             return false;
         }
         if !prototype.has_prototype {
@@ -150,7 +155,14 @@ impl Types {
                     .collect();
                 match self.composite(first.result, second.result) {
                     result if result == first.result && params == self.params[first.params] => left,
-                    result => self.prototype(result, &params, first.is_variadic),
+                    result => {
+                        let params = self.params.push_all(params);
+                        self.function_of(FunctionType {
+                            result,
+                            params,
+                            ..first
+                        })
+                    }
                 }
             }
             _ => left,

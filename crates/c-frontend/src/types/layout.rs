@@ -8,6 +8,9 @@
 //! //       byte 0  bits 8-27   bits 32-51   byte 8      12 bytes in all
 //! ```
 //!
+//! By Microsoft's rules, which `ms_struct` asks for, a bit-field opens a whole unit of its type, and shares that only with
+//! the bit-fields after it whose types have the same size.
+//!
 //! A second pass chooses the unit through which each bit-field is read and written. That must not hold any ordinary
 //! member, which another thread may be writing.
 
@@ -29,14 +32,35 @@ pub(crate) struct Layout {
     pub has_asked_align: bool,
 }
 
-/// `asked_align` is what an attribute asks of the whole, and `pack` is the limit of `#pragma pack`.
-pub(crate) fn lay_out(
-    types: &Types,
-    kind: RecordKind,
-    requests: &[Request],
-    asked_align: Option<u32>,
-    pack: Option<u32>,
-) -> Layout {
+/// What the command line says about all records.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Defaults {
+    /// `-fpack-struct`
+    pub is_packed: bool,
+    /// `-fpack-struct=N`
+    pub pack: Option<u32>,
+    /// `-mms-bitfields`
+    pub is_microsoft: bool,
+}
+
+/// What holds for one whole record.
+#[derive(Clone, Copy)]
+pub(crate) struct Style {
+    pub kind: RecordKind,
+    /// From an attribute.
+    pub asked_align: Option<u32>,
+    /// The limit of `#pragma pack`.
+    pub pack: Option<u32>,
+    pub is_microsoft: bool,
+}
+
+pub(crate) fn lay_out(types: &Types, requests: &[Request], style: Style) -> Layout {
+    let Style {
+        kind,
+        asked_align,
+        pack,
+        is_microsoft,
+    } = style;
     let rules = Rules {
         types,
         pack,
@@ -47,10 +71,17 @@ pub(crate) fn lay_out(
     let mut has_asked_align = asked_align.is_some();
     // Positions are in bits.
     let mut end = 0;
+    let mut open_unit = None;
     for request in requests {
         let earliest = if kind == RecordKind::Union { 0 } else { end };
+        let unit = open_unit.take().filter(|_| kind == RecordKind::Struct);
         let placement = match request.width {
             None => rules.place_object(request, earliest),
+            Some(width) if is_microsoft => {
+                let (placement, unit) = rules.place_in_unit(request, width, earliest, unit);
+                open_unit = unit;
+                placement
+            }
             Some(width) => rules.place_bit_field(request, width, earliest),
         };
         let shift = (placement.start % 8) as u8;
@@ -64,8 +95,11 @@ pub(crate) fn lay_out(
             }),
             ..request.member
         };
-        end = end.max(placement.end);
-        if !member.is_padding() || types.target().c_types().padding_aligns_records {
+        end = match open_unit {
+            Some(unit) if kind == RecordKind::Struct => unit.end,
+            _ => end.max(placement.end),
+        };
+        if is_microsoft || !member.is_padding() || types.target().c_types().padding_aligns_records {
             align = align.max(placement.record_align);
         }
         has_asked_align |= rules.asks_for_align(request);
@@ -86,6 +120,14 @@ struct Rules<'a> {
     pack: Option<u32>,
     /// gcc counts a bit-field's position from the last multiple of this many bytes.
     stride: u32,
+}
+
+/// The storage of a run of bit-fields, by Microsoft's rules.
+#[derive(Clone, Copy)]
+struct Unit {
+    size: u128,
+    first_free: u128,
+    end: u128,
 }
 
 struct Placement {
@@ -129,6 +171,46 @@ impl Rules<'_> {
             align,
             record_align: align,
         }
+    }
+
+    /// `open` is the unit of the member before, if that is a bit-field. Gives the unit that this one leaves open.
+    fn place_in_unit(
+        &self,
+        request: &Request,
+        width: u8,
+        earliest: u128,
+        open: Option<Unit>,
+    ) -> (Placement, Option<Unit>) {
+        let width = u128::from(width);
+        let size = u128::from(self.types.size(request.member.ty)) * 8;
+        // A width of zero only closes a unit.
+        let is_idle = width == 0 && open.is_none();
+        let align = if is_idle {
+            1
+        } else {
+            self.usual_align(request)
+        };
+        let (start, end) = match open {
+            Some(unit) if width > 0 && unit.size == size && unit.first_free + width <= unit.end => {
+                (unit.first_free, unit.end)
+            }
+            _ => {
+                let start = earliest.next_multiple_of(bits(align));
+                (start, start + size)
+            }
+        };
+        let placement = Placement {
+            start,
+            end: start + width,
+            align,
+            record_align: align,
+        };
+        let unit = Unit {
+            size,
+            first_free: start + width,
+            end,
+        };
+        (placement, (width > 0).then_some(unit))
     }
 
     fn place_bit_field(&self, request: &Request, width: u8, earliest: u128) -> Placement {

@@ -4,6 +4,7 @@
 //! and nothing else has to look through it; but two ids can differ and mean one type, which only
 //! [`Types::compatible`] can tell.
 
+mod alike;
 mod compatible;
 mod display;
 pub mod layout;
@@ -171,6 +172,8 @@ pub struct FunctionType {
     pub params: IdRange<ParamId>,
     pub is_variadic: bool,
     pub has_prototype: bool,
+    /// The attribute `ms_abi`.
+    pub is_microsoft: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -193,6 +196,9 @@ struct Entry {
 pub struct Types {
     target: Target,
     c_types: &'static CTypes,
+    wchar_t: Ty,
+    /// Since C23, two definitions with the same tag and contents give compatible types.
+    compares_definitions: bool,
     /// The type of a `va_list` as the builtins take it: a pointer to the ABI's struct.
     pub(crate) va_list_pointer: Ty,
     entries: Vec<Entry>,
@@ -207,12 +213,19 @@ pub struct Types {
 }
 
 impl Types {
-    pub(crate) fn new(target: Target, char_is_signed: bool) -> Types {
+    pub(crate) fn new(options: &crate::Options, char_is_signed: bool) -> Types {
         use IntKind::*;
+        let target = options.target;
         let c_types = target.c_types();
         let mut types = Types {
             target,
             c_types,
+            wchar_t: if options.short_wchar {
+                Ty::USHORT
+            } else {
+                Ty::standard(c_types.wchar_t)
+            },
+            compares_definitions: options.dialect.standard >= quad_c_preprocess::Standard::C23,
             va_list_pointer: Ty::ERROR,
             entries: Vec::new(),
             interned: FxHashMap::default(),
@@ -302,6 +315,12 @@ impl Types {
         Ty::at(self.entries.len() - 1)
     }
 
+    /// For a record that has turned out to have a member of variable size.
+    pub(crate) fn make_variable(&mut self, ty: Ty) {
+        self.entries[ty.index()].is_variably_modified = true;
+        self.entries[ty.index()].pointer = None;
+    }
+
     /// `target` under the name that `decl` gives it.
     pub(crate) fn named(&mut self, target: Ty, decl: DeclId) -> Ty {
         self.variant(target, |entry| entry.typedef = Some(decl))
@@ -374,6 +393,7 @@ impl Types {
             params,
             is_variadic,
             has_prototype: true,
+            is_microsoft: false,
         })
     }
 
@@ -501,6 +521,14 @@ impl Types {
         }
     }
 
+    /// What `ty` is an array of, at any depth, or else `ty` itself.
+    pub fn innermost_element(&self, mut ty: Ty) -> Ty {
+        while let TypeKind::Array(element, _) = self.kind(ty) {
+            ty = element;
+        }
+        ty
+    }
+
     /// Whether `ty` is a struct that ends with an array of no length.
     pub fn has_flexible_member(&self, ty: Ty) -> bool {
         self.record(ty)
@@ -579,6 +607,7 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Array(_, Length::Variable(_)) => true,
             TypeKind::Array(element, _) => self.has_variable_size(element),
+            TypeKind::Record(_) => true,
             _ => false,
         }
     }
@@ -594,6 +623,15 @@ impl Types {
                 }
                 TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => inner,
                 TypeKind::Function(id) => self.functions[id].result,
+                TypeKind::Record(id) => {
+                    let record = &self.records[id];
+                    variables.extend(record.variable_size);
+                    for member in &self.members[record.members] {
+                        variables.extend(member.variable_offset);
+                        variables.extend(self.length_variables(member.ty));
+                    }
+                    break;
+                }
                 _ => break,
             };
         }

@@ -28,11 +28,17 @@ pub struct Record {
     pub align: u32,
     /// An attribute of the record or of a member has had a say in `align`.
     pub has_asked_align: bool,
+    /// It has the attribute `packed`.
+    pub is_packed: bool,
+    /// With a member of variable size, this unnamed variable holds the size, and `size` is zero.
+    pub variable_size: Option<DeclId>,
     /// At any depth.
     pub has_const_member: bool,
     pub has_flexible_member: bool,
     /// A parameter of this union type takes an argument of any member's type.
     pub is_transparent: bool,
+    /// It has the attribute `designated_init`.
+    pub wants_designators: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -44,6 +50,10 @@ pub struct Member {
     pub offset: u64,
     pub align: u32,
     pub bit_field: Option<BitField>,
+    /// It is a number, or an array of them, whose most significant byte or bit comes first.
+    pub is_big_endian: bool,
+    /// After a member of variable size, `offset` counts from what this unnamed variable holds.
+    pub variable_offset: Option<DeclId>,
 }
 
 impl Member {
@@ -72,4 +82,6 @@ pub struct Enum {
     pub is_packed: bool,
     pub underlying: IntKind,
     pub enumerators: Vec<DeclId>,
+    /// Since C23, the enumerators' names and values in sorted order, to compare with another definition's.
+    pub(crate) values: Vec<(usize, i128)>,
 }

@@ -22,7 +22,7 @@ impl Types {
     }
 
     pub fn wchar_t(&self) -> Ty {
-        Ty::standard(self.c_types.wchar_t)
+        self.wchar_t
     }
 
     /// The kind of a type that is known to be an integer, such as [`Ty::INT`].

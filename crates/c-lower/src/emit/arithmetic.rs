@@ -41,6 +41,9 @@ pub fn real_binary(
     }
 
     let is_signed = class == NumberClass::Signed;
+    if is_signed && out.options.traps_on_overflow {
+        abort_on_overflow(out, op, left, right);
+    }
     let result = if out.is_checked() && is_signed && constants_overflow(out, op, left, right) {
         // Folding `INT_MAX + 1` would hide it from the VM.
         let unfolded = Op::Binary {
@@ -70,12 +73,56 @@ pub fn real_binary(
     wrap(out, result, ty)
 }
 
+fn overflow_test(op: BinaryOp) -> Option<ir::OverflowOp> {
+    match op {
+        BinaryOp::Add => Some(ir::OverflowOp::SAdd),
+        BinaryOp::Subtract => Some(ir::OverflowOp::SSub),
+        BinaryOp::Multiply => Some(ir::OverflowOp::SMul),
+        _ => None,
+    }
+}
+
+/// `-ftrapv`
+#[cold]
+fn abort_on_overflow(out: &mut Emitter, op: BinaryOp, left: Value, right: Value) {
+    let Some(test) = overflow_test(op) else {
+        return;
+    };
+    if out.builder.ty(left) == Type::I128 {
+        let routine = match op {
+            BinaryOp::Add => "__addvti3",
+            BinaryOp::Subtract => "__subvti3",
+            _ => "__mulvti3",
+        };
+        out.call_library(routine, &[left, right], Type::I128);
+        return;
+    }
+    let function = &out.builder.function;
+    let is_constant = function.constant(left).is_some() && function.constant(right).is_some();
+    if is_constant && !constants_overflow(out, op, left, right) {
+        return;
+    }
+    let overflows = out.builder.emit(
+        Op::Overflows {
+            op: test,
+            left,
+            right,
+        },
+        Type::I32,
+    );
+    let failed = out.builder.block();
+    let next = out.builder.block();
+    out.builder
+        .branch(overflows, ir::Likelihood::Unlikely, failed, next);
+    out.builder.start(failed);
+    out.call_library("abort", &[], Type::Void);
+    out.builder.unreachable();
+    out.builder.start(next);
+}
+
 fn constants_overflow(out: &Emitter, op: BinaryOp, left: Value, right: Value) -> bool {
-    let op = match op {
-        BinaryOp::Add => ir::OverflowOp::SAdd,
-        BinaryOp::Subtract => ir::OverflowOp::SSub,
-        BinaryOp::Multiply => ir::OverflowOp::SMul,
-        _ => return false,
+    let Some(op) = overflow_test(op) else {
+        return false;
     };
     let function = &out.builder.function;
     match (function.constant(left), function.constant(right)) {
@@ -101,7 +148,7 @@ pub fn unary(out: &mut Emitter, op: UnaryOp, ty: Ty, operand: Value) -> Value {
         _ => {}
     }
     // As a subtraction, `-INT_MIN` is an overflow that the VM sees.
-    if op == UnaryOp::Negate && out.is_checked() {
+    if op == UnaryOp::Negate && (out.is_checked() || out.options.traps_on_overflow) {
         let zero = out.builder.integer(out.builder.ty(operand), 0);
         return real_binary(out, BinaryOp::Subtract, ty, zero, operand);
     }

@@ -3,7 +3,7 @@
 use quad_c_frontend::types::{BitField, Qualifiers, Ty};
 use quad_ir::{Access, Ordering, Type, Value};
 
-use super::{Emitter, atomic, bit_field, conversion};
+use super::{Emitter, atomic, bit_field, conversion, unusual};
 use crate::shape;
 
 /// An object of type `ty`, `offset` bytes past `base`. In `p->a.b` the offsets add up here, and cost no instruction.
@@ -15,6 +15,28 @@ pub struct Lvalue {
     pub bit_field: Option<BitField>,
     /// It is inside something packed.
     pub is_unaligned: bool,
+    pub storage: Storage,
+}
+
+/// How an object's value is kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Usual,
+    /// In memory, with the most significant byte of each scalar first.
+    BigEndian,
+    /// In the register with this number, for the whole program. `base` means nothing.
+    Register(u8),
+}
+
+impl Storage {
+    #[inline]
+    pub fn in_memory(is_big_endian: bool) -> Storage {
+        if is_big_endian {
+            Storage::BigEndian
+        } else {
+            Storage::Usual
+        }
+    }
 }
 
 impl Lvalue {
@@ -26,6 +48,7 @@ impl Lvalue {
             ty,
             bit_field: None,
             is_unaligned: false,
+            storage: Storage::Usual,
         }
     }
 
@@ -73,6 +96,9 @@ impl Lvalue {
         if scalar == Some(Type::Void) {
             return out.nothing();
         }
+        if self.storage != Storage::Usual && scalar.is_some() {
+            return unusual::load(out, self);
+        }
         if let Some(field) = self.bit_field {
             return bit_field::load(out, self, field);
         }
@@ -118,7 +144,9 @@ impl Lvalue {
     /// A store that is never atomic.
     #[inline]
     pub fn initialize(self, out: &mut Emitter, value: Value) {
-        if let Some(field) = self.bit_field {
+        if self.storage != Storage::Usual && out.scalar(self.ty).is_some() {
+            unusual::store(out, self, value);
+        } else if let Some(field) = self.bit_field {
             bit_field::store(out, self, field, value);
         } else if out.scalar(self.ty).is_some() {
             out.builder

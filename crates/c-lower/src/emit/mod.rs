@@ -14,6 +14,7 @@ mod lifetimes;
 mod lvalue;
 pub mod pointer;
 mod temporaries;
+pub mod unusual;
 pub mod vector;
 mod whole;
 
@@ -29,7 +30,7 @@ use quad_ir::{Binding, Builder, Function, GlobalId, GlobalRef, Op, Signature, Sl
 use self::deferred::Deferred;
 pub use self::join::Join;
 use self::lifetimes::Lifetimes;
-pub use self::lvalue::Lvalue;
+pub use self::lvalue::{Lvalue, Storage};
 use self::temporaries::{Temporaries, Temporary};
 use crate::globals::Globals;
 use crate::shape::{self, Shapes};
@@ -167,6 +168,11 @@ impl<'a> Emitter<'a> {
     pub fn object_size(&mut self, ty: Ty) -> u32 {
         let size = self.types.size(ty);
         let limit = limits::OBJECT_SIZE;
+        if size == 0 && self.types.has_variable_size(ty) {
+            let message =
+                "passing or returning a struct or union of variable size is not supported";
+            self.refuse(Ty::VOID, message);
+        }
         if size > limit {
             self.refuse(
                 Ty::VOID,
@@ -238,6 +244,15 @@ impl<'a> Emitter<'a> {
                 size: size as u32,
             });
         }
+    }
+
+    /// The number of the register that `id` is, if it is a `register` variable at file scope.
+    #[inline]
+    pub fn global_register(&self, id: DeclId) -> Option<u8> {
+        if self.unit.global_registers == 0 {
+            return None;
+        }
+        self.unit.decls[id].attributes.global_register()
     }
 
     /// The address of a function, or of a variable with static storage.

@@ -17,7 +17,7 @@ use super::{Lowering, inline, query, with_static_chain};
 use crate::builtin::{self, marks};
 use crate::emit::conversion::{narrow, to_argument};
 use crate::emit::{Emitter, Lvalue, Operand, checks};
-use crate::shape;
+use crate::{microsoft, shape};
 
 pub type Arguments = SmallVec<[Operand; 8]>;
 
@@ -108,6 +108,14 @@ impl Lowering<'_> {
             operands.extend(returned);
         }
         for (argument, passing) in arguments.iter().zip(&signature.params) {
+            if function.is_microsoft && microsoft::is_by_reference(out.types, argument.ty) {
+                operands.push(out.spill(argument.value, argument.ty));
+                continue;
+            }
+            if matches!(passing, Passing::Aggregate(_)) {
+                // It refuses what has no fixed size.
+                out.object_size(argument.ty);
+            }
             let value = to_argument(out, argument.value, argument.ty);
             let is_in_memory =
                 matches!(passing, Passing::Aggregate(_)) && out.builder.ty(value) != Type::Ptr;

@@ -28,6 +28,8 @@ pub enum Action {
     /// The old stack pointer is in this slot.
     RestoreStack(Value),
     EndLifetime(SlotId),
+    /// An exception no longer runs the cleanup in this row of the function's table.
+    Disarm(u32),
     Profile,
 }
 

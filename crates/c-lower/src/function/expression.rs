@@ -14,7 +14,7 @@ use super::Lowering;
 use crate::builtin::marks;
 use crate::emit::atomic::{self, Change, RetryLoop};
 use crate::emit::{
-    Emitter, Lvalue, Operand, arithmetic, checks, complex, conversion, pointer, vector,
+    Emitter, Lvalue, Operand, Storage, arithmetic, checks, complex, conversion, pointer, vector,
 };
 
 /// What the nodes `OldValue` and `Bound` stand for.
@@ -120,6 +120,10 @@ impl Lowering<'_> {
                 self.builtin(builtin, &ast.arguments[arguments], ty, loc)
             }
             ExprKind::Assign { target, value, .. } => {
+                if self.out.types.has_variable_size(ty) {
+                    let value = self.value(value);
+                    return self.assign(target, value, loc).address(&mut self.out);
+                }
                 // Both objects may change before the result is used.
                 let value = self.value(value);
                 let value = settle(&mut self.out, value, ty);
@@ -316,6 +320,13 @@ impl Lowering<'_> {
     fn assign(&mut self, target: ExprId, value: Value, loc: Loc) -> Lvalue {
         let target = self.lvalue(target);
         self.out.builder.loc = loc;
+        if self.out.types.has_variable_size(target.ty) {
+            let size = self.frame.variables.size_of(&mut self.out, target.ty);
+            let address = target.address(&mut self.out);
+            self.out
+                .call_library("memmove", &[address, value, size], Type::Ptr);
+            return target;
+        }
         target.store(&mut self.out, value);
         target
     }
@@ -373,6 +384,13 @@ impl Lowering<'_> {
     pub(super) fn lvalue(&mut self, expr: ExprId) -> Lvalue {
         let node = self.out.node(expr);
         match node.kind {
+            ExprKind::Name(decl) if let Some(number) = self.out.global_register(decl) => Lvalue {
+                storage: Storage::Register(number),
+                ..Lvalue::at(
+                    self.out.builder.floating(quad_ir::Op::Undefined, Type::Ptr),
+                    node.ty,
+                )
+            },
             ExprKind::Name(decl) => {
                 Lvalue::at(self.frame.variables.address(&mut self.out, decl), node.ty)
             }
@@ -391,6 +409,7 @@ impl Lowering<'_> {
                 let member = &types.members[member];
                 let mut lvalue = whole.part(&mut self.out, member.offset as i64, ty);
                 lvalue.bit_field = member.bit_field;
+                lvalue.storage = Storage::in_memory(member.is_big_endian);
                 lvalue.is_unaligned |=
                     types.is_realigned(whole.ty) || member.align < types.align(member.ty);
                 lvalue

@@ -16,7 +16,7 @@ use quad_ir::{Data, Definition, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use crate::emit::{Emitter, Lvalue};
+use crate::emit::{Emitter, Lvalue, Storage};
 
 /// An object with more stores than this is copied from an image, if they are all constant.
 const MOST_STORES: usize = 16;
@@ -34,6 +34,7 @@ impl Lowering<'_> {
             && let Some(expr) = store.value
             && store.bit_field.is_none()
             && !types.is_array(store.ty)
+            && !store.is_big_endian
             && types.size(store.ty) == size
         {
             return self.initialize_whole(address, id, expr, store.ty);
@@ -64,6 +65,7 @@ impl Lowering<'_> {
             let align = types.align(store.ty);
             let mut part = whole.part(&mut self.out, store.offset as i64, store.ty);
             part.bit_field = store.bit_field;
+            part.storage = Storage::in_memory(store.is_big_endian);
             part.is_unaligned = store.offset % u64::from(align) != 0 || unit.align_of(id) < align;
             let Some(expr) = store.value else {
                 let address = part.address(&mut self.out);

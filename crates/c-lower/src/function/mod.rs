@@ -18,6 +18,7 @@ mod recorder;
 mod rules;
 mod statement;
 mod switch;
+mod unwinding;
 mod variables;
 
 use std::sync::Arc;
@@ -36,10 +37,12 @@ use self::expression::Placeholders;
 use self::labels::{ComputedGoto, Labels};
 use self::nested::Environment;
 use self::recorder::Recorder;
+use self::unwinding::CleanupTable;
 use self::variables::{Local, Variables};
 use crate::emit::conversion::{convert, from_argument};
 use crate::emit::{Emitter, Lvalue};
 use crate::globals::Globals;
+use crate::microsoft;
 use crate::shape::Shapes;
 
 /// What the functions of a file share.
@@ -60,6 +63,7 @@ struct Lowering<'a> {
     inlining: Vec<DeclId>,
     computed_goto: ComputedGoto,
     saved_stacks: SavedStacks,
+    cleanup_table: CleanupTable,
     placeholders: Placeholders,
     /// The value of the latest statement expression.
     yielded: Option<Value>,
@@ -127,7 +131,13 @@ impl<'a> Frame<'a> {
                 out.builder.function.rules.restricted |=
                     1_u32.checked_shl((first + position) as u32).unwrap_or(0);
             }
-            let argument = from_argument(out, arguments[position], passed[position]);
+            let argument = if signature.is_microsoft
+                && microsoft::is_by_reference(out.types, passed[position])
+            {
+                Lvalue::at(arguments[position], passed[position]).load(out)
+            } else {
+                from_argument(out, arguments[position], passed[position])
+            };
             self.receive(out, param, argument, passed[position]);
         }
 
@@ -193,11 +203,17 @@ fn lower_within<'b>(
         inlining: Vec::new(),
         computed_goto: ComputedGoto::default(),
         saved_stacks: SavedStacks::default(),
+        cleanup_table: CleanupTable::default(),
         placeholders: Placeholders::default(),
         yielded: None,
         recorder,
     };
-    functions.push(lowering.function());
+    let mut function = lowering.function();
+    if function.rules.has_cleanups {
+        unwinding::clear_on_entry(&mut function);
+        functions.extend(unwinding::personality(context));
+    }
+    functions.push(function);
     if let Some(wanted) = context.unit.decls[body.decl].attributes.target_clones() {
         clones::add(body, wanted, context, functions);
     }
@@ -224,15 +240,18 @@ fn declare(body: &FunctionBody, vector_size: u32, context: &mut Context) -> Func
     if decl.needs_chain() {
         signature = with_static_chain(&signature);
     }
-    let inlining = if decl.attributes.has(Attribute::NoInline) {
-        Inlining::Never
-    } else if decl.attributes.has(Attribute::AlwaysInline) {
-        Inlining::Always
-    } else if decl.inline.is_requested {
-        Inlining::Hinted
-    } else {
-        Inlining::Allowed
-    };
+    let inlining =
+        if decl.attributes.has(Attribute::Opaque) || decl.attributes.has(Attribute::Naked) {
+            Inlining::Opaque
+        } else if decl.attributes.has(Attribute::NoInline) {
+            Inlining::Never
+        } else if decl.attributes.has(Attribute::AlwaysInline) {
+            Inlining::Always
+        } else if decl.inline.is_requested {
+            Inlining::Hinted
+        } else {
+            Inlining::Allowed
+        };
     Function {
         inlining,
         ..Function::new(global, signature, decl.loc)
@@ -257,6 +276,12 @@ impl Lowering<'_> {
     fn function(mut self) -> Function {
         let body = self.frame.body;
         let decl = &self.out.unit.decls[body.decl];
+        // The asm statements of a naked function find the arguments, and return.
+        if self.out.builder.function.rules.is_naked {
+            self.outermost_block();
+            self.out.builder.unreachable();
+            return self.finish();
+        }
         self.frame.receive_parameters(&mut self.out);
         if self.out.options.instruments_functions && !decl.attributes.has(Attribute::NoInstrument) {
             call_profiler(&mut self.out, "__cyg_profile_func_enter", body.decl);
@@ -274,7 +299,10 @@ impl Lowering<'_> {
             status = Some(self.out.builder.integer(Type::I32, 0));
         }
         self.leave_function(status);
+        self.finish()
+    }
 
+    fn finish(mut self) -> Function {
         let mut out = self.out;
         if out.is_too_large() {
             let limit = limits::FUNCTION_SIZE;

@@ -46,8 +46,7 @@ pub(super) fn object_size(
 /// `__builtin_constant_p`
 pub(super) fn is_constant(walk: &mut Lowering, expr: ExprId) -> Value {
     let is_known = Evaluator::new(walk.out.unit).is_known(expr) || is_known_here(walk, expr);
-    // An asm operand that must be a constant cannot wait for the optimiser, so neither can its guard.
-    if !is_known && !walk.frame.body.depends_on_caller && optimizer_may_know(walk, expr) {
+    if !is_known && optimizer_may_know(walk, expr) {
         let operand = walk.operand(expr);
         let value = widen(&mut walk.out, operand.value, operand.ty);
         return walk.out.call_library(IS_CONSTANT, &[value], Type::I32);

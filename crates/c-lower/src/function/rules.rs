@@ -36,6 +36,8 @@ pub fn of(
     for (option, wish) in [
         (&mut options.wraps, tuning.wraps),
         (&mut options.may_fuse, tuning.may_fuse),
+        (&mut options.traps_on_overflow, tuning.traps_on_overflow),
+        (&mut options.has_signaling_nans, tuning.has_signaling_nans),
         (&mut options.ignores_float_traps, tuning.ignores_float_traps),
         (
             &mut options.has_dynamic_rounding,
@@ -53,13 +55,16 @@ pub fn of(
     }
     options.protects_stack |= tuning.protector.is_some();
 
-    let floats = if accesses_environment || options.has_dynamic_rounding {
-        FloatRules::Strict
-    } else if options.ignores_float_traps {
-        FloatRules::Free
-    } else {
-        FloatRules::Trapping
-    };
+    options.traps_on_overflow &= tuning.wraps != Some(true);
+
+    let floats =
+        if accesses_environment || options.has_dynamic_rounding || options.has_signaling_nans {
+            FloatRules::Strict
+        } else if options.ignores_float_traps {
+            FloatRules::Free
+        } else {
+            FloatRules::Trapping
+        };
     let attributes = &unit.decls[function].attributes;
     let features = options.target.features;
     let mut rules = Rules {
@@ -77,9 +82,20 @@ pub fn of(
         keeps_slots_apart: options.keeps_slots_apart,
         keeps_frame_pointer: tuning.keeps_frame_pointer == Some(true),
         avoids_tail_calls: tuning.avoids_tail_calls == Some(true),
+        avoids_jump_tables: tuning.avoids_jump_tables == Some(true),
+        has_cleanups: false,
+        is_naked: attributes.has(Attribute::Naked),
+        realigns_stack: attributes.has(Attribute::RealignsStack),
+        keeps_indirect_branches: attributes.has(Attribute::KeepsIndirectBranches),
+        keeps_returns: attributes.has(Attribute::KeepsReturns),
+        is_unprofiled: attributes.has(Attribute::NoInstrument),
+        is_uncounted: attributes.has(Attribute::NoCoverage),
+        cleared_registers: attributes.cleared_registers(),
+        patch_area: attributes.patch_area(),
+        reserved_registers: unit.global_registers,
         unchecked: unchecked.0,
     };
-    if attributes.has(Attribute::NoStackProtector) {
+    if rules.is_naked || attributes.has(Attribute::NoStackProtector) {
         rules.protector = Some(StackProtector::None);
     }
     (options, rules)

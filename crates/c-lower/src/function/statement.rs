@@ -1,11 +1,10 @@
 //! The walk over statements.
 
-use crate::emit::checks;
 use quad_base::limits::with_stack;
 use quad_base::{IdRange, Loc, Symbol};
 use quad_c_frontend::ast::{ExprId, InitializerId, ItemId, StmtId, StmtKind, Switch};
 use quad_c_frontend::attribute::Attribute;
-use quad_c_frontend::types::Ty;
+use quad_c_frontend::types::IntKind;
 use quad_c_frontend::unit::{DeclId, DeclKind, LabelId};
 use quad_fault::Check;
 use quad_ir::{Access, BlockId, Op, Type, Value};
@@ -15,6 +14,7 @@ use super::condition::Fork;
 use super::labels::Destination;
 use super::{Lowering, asm, call_profiler, inline, switch};
 use crate::emit::conversion::widen;
+use crate::emit::{Emitter, checks};
 
 impl Lowering<'_> {
     /// Lowers the current frame's body, up to its closing brace.
@@ -154,9 +154,13 @@ impl Lowering<'_> {
         let out = &mut self.out;
         let frame = &mut self.frame;
         if out.types.has_variable_size(decl.ty) {
-            let saved = frame
-                .variables
-                .allocate_on_stack(out, id, initializer.is_some());
+            // int a[n] = {};
+            let byte = if initializer.is_some() {
+                Some(0)
+            } else {
+                filler(out, id)
+            };
+            let saved = frame.variables.allocate_on_stack(out, id, byte);
             frame.cleanups.add(stmt, Action::RestoreStack(saved));
             self.saved_stacks.slots.push(saved);
             frame.save_contexts(out);
@@ -170,16 +174,23 @@ impl Lowering<'_> {
             frame.cleanups.begin_lifetime(out, address, stmt);
             if let Some(initializer) = initializer {
                 self.initialize(address, id, initializer);
+            } else if let Some(byte) = filler(out, id) {
+                let size = out.object_size(decl.ty);
+                out.builder.effect(Op::Fill {
+                    destination: address,
+                    byte,
+                    size,
+                });
             }
         }
 
         if let Some(call) = cleanup {
-            if self.out.options.has_exceptions {
-                let message =
-                    "the attribute 'cleanup' is not supported together with '-fexceptions'";
-                self.out.refuse(Ty::VOID, message);
-            }
             self.frame.cleanups.add(stmt, Action::Call(call));
+            if self.out.options.has_exceptions {
+                let address = self.frame.variables.address(&mut self.out, id);
+                let row = self.cleanup_table.arm(&mut self.out, id, address);
+                self.frame.cleanups.add(stmt, Action::Disarm(row));
+            }
         }
     }
 
@@ -331,7 +342,14 @@ impl Lowering<'_> {
                 out.builder.effect(Op::SlotEnd(slot));
             }
         }
-        let value = value.map(|value| widen(out, value, ty));
+        let mut value = value.map(|value| widen(out, value, ty));
+        // Some scalars come back in memory by Microsoft's convention.
+        if out.builder.function.signature.is_microsoft
+            && out.builder.function.signature.has_aggregate_result()
+            && out.scalar(ty).is_some()
+        {
+            value = value.map(|value| out.spill(value, ty));
+        }
         out.builder.return_values(value.as_slice());
     }
 
@@ -350,10 +368,29 @@ impl Lowering<'_> {
                     self.frame.save_contexts(out);
                 }
                 Action::EndLifetime(slot) => out.builder.effect(Op::SlotEnd(slot)),
+                Action::Disarm(row) => self.cleanup_table.disarm(out, row),
                 Action::Profile => {
                     call_profiler(out, "__cyg_profile_func_exit", self.frame.body.decl)
                 }
             }
         }
     }
+}
+
+/// What each byte of a local without an initialiser starts as, if anything.
+#[inline]
+fn filler(out: &Emitter, id: DeclId) -> Option<u8> {
+    let byte = out.options.local_filler?;
+    let decl = &out.unit.decls[id];
+    if decl.attributes.has(Attribute::Uninitialized)
+        || out.types.size(decl.ty) == 0 && !out.types.has_variable_size(decl.ty)
+    {
+        return None;
+    }
+    // A `bool` has only two values.
+    Some(if out.types.integer(decl.ty) == Some(IntKind::Bool) {
+        0
+    } else {
+        byte
+    })
 }

@@ -107,7 +107,10 @@ impl<'a> Variables<'a> {
     pub fn allocate(&mut self, out: &mut Emitter, id: DeclId) -> Value {
         let decl = &out.unit.decls[id];
         let size = out.object_size(decl.ty);
-        let align = out.unit.align_of(id).max(out.types.variable_align(decl.ty));
+        let mut align = out.unit.align_of(id);
+        if !out.options.has_loose_stack {
+            align = align.max(out.types.variable_align(decl.ty));
+        }
         let mut source_type = None;
         if out.options.describes_types {
             source_type = Some(out.globals.source_types.of(decl.ty, out.types));
@@ -132,7 +135,12 @@ impl<'a> Variables<'a> {
     }
 
     /// Makes room for a variable-length array. Gives the slot that holds the stack pointer from before.
-    pub fn allocate_on_stack(&mut self, out: &mut Emitter, id: DeclId, is_zeroed: bool) -> Value {
+    pub fn allocate_on_stack(
+        &mut self,
+        out: &mut Emitter,
+        id: DeclId,
+        filler: Option<u8>,
+    ) -> Value {
         let decl = &out.unit.decls[id];
         let pointer_slot = Slot {
             loc: decl.loc,
@@ -154,10 +162,9 @@ impl<'a> Variables<'a> {
         let address = out.builder.emit(Op::Alloca { size, align }, Type::Ptr);
         out.builder.store(address, slot, 0, Access::PLAIN);
         self.set(id, Local::Behind(slot));
-        // int a[n] = {};
-        if is_zeroed {
-            let zero = out.builder.integer(Type::I32, 0);
-            out.call_library("memset", &[address, zero, size], Type::Ptr);
+        if let Some(byte) = filler {
+            let byte = out.builder.integer(Type::I32, byte.into());
+            out.call_library("memset", &[address, byte, size], Type::Ptr);
         }
         if decl.usage.is_captured {
             self.environment.publish(out, id, address);
@@ -200,7 +207,11 @@ impl<'a> Variables<'a> {
             }
             ty = element;
         }
-        let mut size = out.size(fixed.wrapping_mul(out.types.size(ty)) as i64);
+        match out.types.record(ty).and_then(|record| record.variable_size) {
+            Some(variable) => lengths.push(variable),
+            None => fixed = fixed.wrapping_mul(out.types.size(ty)),
+        }
+        let mut size = out.size(fixed as i64);
         for variable in lengths {
             let address = self.address(out, variable);
             let length = out.builder.load(out.size_type(), address, 0, Access::PLAIN);

@@ -109,12 +109,11 @@ fn statement(
     inputs: &[Value],
     clobbers: &[&str],
 ) -> Value {
-    let asm = out.builder.function.asms.push(InlineAsm {
-        template: template.into(),
-        operands,
-        clobbers: clobbers.iter().map(|&name| name.into()).collect(),
-        is_volatile: true,
-    });
+    let asm = out
+        .builder
+        .function
+        .asms
+        .push(InlineAsm::volatile(template, operands, clobbers));
     let operands = out.builder.list(inputs);
     out.builder.emit(Op::Asm { asm, operands }, Type::Void)
 }

@@ -93,6 +93,7 @@ impl Preprocessor {
         let rules = expression::Rules {
             standard: self.options.dialect.standard,
             has_unsigned_char,
+            has_short_wchar: self.options.has_short_wchar,
         };
         expression::evaluate(tokens, directive, rules, session)
     }

@@ -111,6 +111,7 @@ impl Preprocessor {
         self.dependencies.push(Dependency {
             path,
             is_system: self.reading.is_system,
+            depth: self.depth(),
         });
 
         let clause = |tokens: Option<&[Token]>| spell(tokens.unwrap_or_default(), &session.names);

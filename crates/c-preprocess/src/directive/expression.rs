@@ -13,6 +13,7 @@ use crate::{Punct, Standard, Token, TokenKind};
 pub struct Rules {
     pub standard: Standard,
     pub has_unsigned_char: bool,
+    pub has_short_wchar: bool,
 }
 
 /// The value of `tokens`, whose macros have been replaced, or `None` after an error.
@@ -313,7 +314,7 @@ impl Evaluator<'_> {
     }
 
     fn character(&mut self, token: Token) -> Value {
-        match literal::character(token, self.session) {
+        match literal::character(token, self.rules.has_short_wchar, self.session) {
             (Encoding::Plain, value @ -128..128) if self.rules.has_unsigned_char => Value {
                 bits: (value as u8).into(),
                 is_unsigned: true,

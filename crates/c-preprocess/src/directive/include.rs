@@ -31,6 +31,8 @@ pub struct Reading {
 pub struct Dependency {
     pub path: PathBuf,
     pub is_system: bool,
+    /// How many files were open around it when it was first read.
+    pub depth: usize,
 }
 
 pub struct HeaderName {
@@ -118,6 +120,15 @@ impl Preprocessor {
         name
     }
 
+    /// How many files are open, up to the one being read.
+    pub(super) fn depth(&self) -> usize {
+        let readings = self.suspended.iter().map(|(_, reading)| reading);
+        1 + readings
+            .chain([&self.reading])
+            .filter(|reading| reading.is_included)
+            .count()
+    }
+
     /// The folder of the file being read.
     pub(super) fn current_folder(&self) -> PathBuf {
         self.reading
@@ -180,6 +191,7 @@ impl Preprocessor {
             self.dependencies.push(Dependency {
                 path: found.path.clone(),
                 is_system,
+                depth: self.depth(),
             });
         }
         let reading = Reading {
@@ -202,6 +214,7 @@ impl Preprocessor {
             return self.dependencies.push(Dependency {
                 path: name.path.clone(),
                 is_system: name.is_bracketed,
+                depth: self.depth(),
             });
         }
         let mut diagnostic = Diagnostic::error(

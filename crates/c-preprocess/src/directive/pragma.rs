@@ -58,10 +58,8 @@ const PRAGMAS: &[(&str, Treatment)] = &[
     ("STDC FENV_ACCESS", ForParser),
     ("STDC FP_CONTRACT", ForParser),
 
-    ("scalar_storage_order big", Refused),
-    ("scalar_storage_order", Inert("the other orders are the processor's")),
-    ("ms_struct on", Refused),
-    ("ms_struct", Inert("the layout is the usual one already")),
+    ("scalar_storage_order", ForParser),
+    ("ms_struct", ForParser),
     ("GCC pch_preprocess", Refused),
     ("STDC FLOAT_CONST_DECIMAL64 ON", Refused),
     ("STDC FLOAT_CONST_DECIMAL64", Inert("constants are binary already")),

@@ -121,6 +121,28 @@ impl Lexer {
         None
     }
 
+    /// The comments between here and the next token.
+    pub fn comments_ahead(&mut self) -> Vec<(Vec<u8>, Loc)> {
+        let mut at = self.state.cursor.at;
+        let end = self.peek().start;
+        let gap = &self.text[..end];
+        let mut comments = Vec::new();
+        while at < end {
+            let (lexeme, inside) = scan(&self.text, at, &self.state.syntax);
+            let past = match lexeme {
+                Lexeme::BlockComment => self.state.block_comment_end(gap, at, inside),
+                Lexeme::LineComment => splice::line_end(gap, inside, self.state.syntax.trigraphs),
+                _ => {
+                    at += 1;
+                    continue;
+                }
+            };
+            comments.push((gap[at..past].to_vec(), self.state.loc(at)));
+            at = past;
+        }
+        comments
+    }
+
     /// Where the next token starts, or `None` if there is none.
     pub fn peek_loc(&mut self) -> Option<Loc> {
         let found = self.peek();

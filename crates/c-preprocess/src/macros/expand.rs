@@ -126,6 +126,9 @@ impl Preprocessor {
             if let Some(token) = self.next_waiting() {
                 return token;
             }
+            if self.keeps_comments {
+                self.record_comments();
+            }
             let token = self.lexer.next(&mut session.names);
             if !self.expansions.is_collecting {
                 self.expansions.work = 0;

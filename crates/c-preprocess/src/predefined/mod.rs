@@ -4,7 +4,7 @@ mod integers;
 
 use std::fmt::Write;
 
-use quad_target::{FloatFormat, Processor, System, Target};
+use quad_target::{FloatFormat, Integer, Processor, Rank, System, Target};
 
 use crate::{Dialect, Language, MacroFlag, Options, Standard};
 
@@ -34,6 +34,14 @@ pub fn built_in(options: &Options) -> String {
     if !options.omits_target_macros {
         define_dialect(options, &mut macros);
         define_target(options.target, &mut macros);
+        let mut c_types = *options.target.c_types();
+        if options.has_short_wchar {
+            c_types.wchar_t = Integer {
+                rank: Rank::Short,
+                is_signed: false,
+            };
+        }
+        integers::define_all(&c_types, &mut macros);
         write_flags(&options.implied_macros, &mut macros.0);
     }
     macros.0
@@ -104,7 +112,6 @@ fn define_target(target: Target, macros: &mut Definitions) {
     for feature in target.features.iter() {
         macros.define(&feature.macro_name(), "1");
     }
-    integers::define_all(target.c_types(), macros);
 }
 
 pub fn command_line(options: &Options) -> String {
@@ -114,11 +121,14 @@ pub fn command_line(options: &Options) -> String {
     if !options.is_freestanding && !options.search_path.omits_own_headers {
         text.push_str("#if __has_include(<stdc-predef.h>)\n#include <stdc-predef.h>\n#endif\n");
     }
-    for path in &options.forced_includes {
+    text
+}
+
+/// `#include` lines for these files.
+pub fn inclusions(paths: &[String]) -> String {
+    let mut text = String::new();
+    for path in paths {
         let _ = writeln!(text, "#include \"{path}\"");
-    }
-    if options.is_snippet {
-        text.push_str("#include <snippet.h>\n");
     }
     text
 }

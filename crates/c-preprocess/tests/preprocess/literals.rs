@@ -62,8 +62,10 @@ fn characters_have_values() {
         ("''", 0, "1: empty character constant"),
     ] {
         assert_eq!(
-            read(source, |token, session| literal::character(token, session)
-                .1),
+            read(source, |token, session| literal::character(
+                token, false, session
+            )
+            .1),
             (value, message.into())
         );
     }

@@ -2,6 +2,7 @@
 
 mod files;
 mod functions;
+mod macros;
 mod map;
 mod types;
 
@@ -30,6 +31,8 @@ pub struct Debugging<'a> {
     pub path: &'a str,
     pub folder: &'a str,
     pub prefix_map: &'a PrefixMap,
+    /// `-gsplit-dwarf`: where the `.dwo` file will be.
+    pub split_path: Option<&'a str>,
 }
 
 impl Debugging<'_> {
@@ -72,6 +75,8 @@ pub fn describe(
     let folder = debugging.mapped(debugging.folder);
     let path_bytes = os_text::to_bytes(&path);
     let folder_bytes = os_text::to_bytes(&folder);
+    let split_path = debugging.split_path.map(|path| debugging.mapped(path));
+    let split_path = split_path.as_deref().map(os_text::to_bytes);
     let mut writer = Writer {
         module,
         maps: &maps,
@@ -96,11 +101,22 @@ pub fn describe(
     }
     writer.finish_types();
 
+    let mut macros = None;
+    if !debugging.session.macro_history.is_empty() {
+        let described = macros::describe(debugging.session, debugging.version, &mut writer.files);
+        let (name, start) = macros.insert(described).attribute();
+        writer.set_reference(EntryId::ROOT, name, start);
+    }
     let lines = maps.iter().map(|map| writer.files.lines(map)).collect();
+    let contents = quad_object::dwarf::Contents {
+        entries: writer.entries,
+        ranges: writer.ranges,
+        macros,
+        split_path: split_path.as_deref(),
+    };
     Dwarf::new(
         debugging.version,
-        &writer.entries,
-        writer.ranges,
+        contents,
         folder.clone(),
         writer.files.paths,
         lines,

@@ -150,9 +150,18 @@ impl<P: Isa> AssemblyText for Listing<P> {
         let printer = self.printer(names);
         for (table, &targets) in self.code.tables.iter() {
             let name = printer.table(table);
-            writeln!(out, "\t.balign 4\n{name}:")?;
+            let is_absolute = self.code.has_absolute_tables;
+            writeln!(
+                out,
+                "\t.balign {}\n{name}:",
+                quad_object::TableEntry::size(is_absolute)
+            )?;
             for &target in &self.code.targets[targets] {
-                writeln!(out, "\t.long {}-{name}", printer.label(target))?;
+                if is_absolute {
+                    writeln!(out, "\t.quad {}", printer.label(target))?;
+                } else {
+                    writeln!(out, "\t.long {}-{name}", printer.label(target))?;
+                }
             }
         }
         Ok(())

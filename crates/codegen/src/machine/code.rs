@@ -49,6 +49,8 @@ pub struct Code<I: Instruction> {
     pub bindings: BindingPool,
     pub targets: IdVec<TargetId, Label>,
     pub tables: IdVec<TableId, IdRange<TargetId>>,
+    /// The tables hold addresses, and not distances.
+    pub has_absolute_tables: bool,
     pub asms: IdVec<AsmId, I::Asm>,
     pub routines: IdVec<RoutineId, String>,
     /// Literals, each at its natural alignment.
@@ -125,6 +127,7 @@ impl<I: Instruction> Default for Code<I> {
             bindings: BindingPool::default(),
             targets: IdVec::new(),
             tables: IdVec::new(),
+            has_absolute_tables: false,
             asms: IdVec::new(),
             routines: IdVec::new(),
             constants: Vec::new(),
@@ -145,6 +148,7 @@ impl<I: Instruction> Code<I> {
         self.bindings.clear();
         self.targets.clear();
         self.tables.clear();
+        self.has_absolute_tables = false;
         self.asms.clear();
         self.routines.clear();
         self.constants.clear();
@@ -178,6 +182,15 @@ impl<I: Instruction> Code<I> {
         Binding {
             reg,
             role: Role::WriteIn(physical),
+        }
+    }
+
+    /// The function of the run-time library that C calls `name`.
+    pub fn routine(&mut self, name: &str) -> RoutineId {
+        let name = [self.system.symbol_prefix(), name].concat();
+        match self.routines.ids().find(|&id| self.routines[id] == name) {
+            Some(known) => known,
+            None => self.routines.push(name),
         }
     }
 

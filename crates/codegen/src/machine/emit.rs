@@ -41,11 +41,12 @@ pub fn emit<P: Isa>(
     rows: &mut [Row],
     buffer: &mut Buffer<P::Jump>,
 ) -> Option<MachineCode> {
-    let mut end = (code.constants.len() as u32).next_multiple_of(TableEntry::SIZE);
+    let entry_size = TableEntry::size(code.has_absolute_tables);
+    let mut end = (code.constants.len() as u32).next_multiple_of(entry_size);
     let mut table_offsets = IdVec::new();
     for targets in code.tables.as_slice() {
         table_offsets.push(end);
-        end += TableEntry::SIZE * targets.len() as u32;
+        end += entry_size * targets.len() as u32;
     }
 
     buffer.reset(code.blocks.len());
@@ -70,13 +71,14 @@ pub fn emit<P: Isa>(
     for (row, mark) in rows.iter_mut().zip(marks) {
         row.start = buffer.offset(mark);
     }
+    machine_code.has_absolute_tables = code.has_absolute_tables;
     machine_code.constants = code.constants.clone();
     machine_code.constants.resize(end as usize, 0);
     for (id, &targets) in code.tables.iter() {
         let table = table_offsets[id];
         for (position, &label) in (0..).zip(&code.targets[targets]) {
             machine_code.table_entries.push(TableEntry {
-                offset: table + TableEntry::SIZE * position,
+                offset: table + entry_size * position,
                 table,
                 target: buffer.label_offset(label),
             });

@@ -127,6 +127,8 @@ pub struct Save {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct VectorUse {
     pub features: Features,
+    /// It may not touch any vector register.
+    pub is_forbidden: bool,
     /// The size of its longest vector, if that is more than the usual. Every move and spill of a vector register takes this much.
     pub wide_size: Option<u32>,
     /// Such a vector is among the arguments of some call, or is the result.
@@ -136,6 +138,22 @@ pub struct VectorUse {
     pub extra_registers: RegSet,
     /// Registers that it leaves alone, since its callees restore less of them than its values take.
     pub withheld: RegSet,
+}
+
+/// What is unusual about the way in which a function is entered and left.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct EntryRules {
+    pub is_naked: bool,
+    /// The frame address is a multiple only of a word. Then the prologue may align the stack pointer.
+    pub is_misaligned: bool,
+    pub realigns: bool,
+    /// If it does, the slots may count from there. Otherwise the code rounds each one's address.
+    pub has_shifted_slots: bool,
+    /// In a function with Microsoft's convention, where the vector registers are saved that only that one preserves.
+    pub microsoft_saves: Option<SlotId>,
+    /// The registers that hold the result, and how many of the x87's do.
+    pub results: RegSet,
+    pub x87_results: u8,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -153,6 +171,10 @@ pub struct Frame {
     pub outgoing_align: u32,
     /// The callee-saved registers that the function writes, but for the frame pointer.
     pub saved: RegSet,
+
+    /// The registers that belong to global variables.
+    pub reserved_registers: RegSet,
+    pub entry: EntryRules,
 
     // The processor sets the rest when it lays the frame out.
     pub anchor: Anchor,
@@ -201,7 +223,8 @@ impl Frame {
 
     /// The registers that can hold values in this function.
     pub fn allocatable<I: Instruction>(&self) -> RegSet {
-        let usual = I::REGISTERS.allocatable | self.vectors.extra_registers;
+        let usual =
+            (I::REGISTERS.allocatable | self.vectors.extra_registers) - self.reserved_registers;
         if self.has_frame_pointer {
             usual
         } else {

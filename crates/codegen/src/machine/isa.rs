@@ -197,6 +197,9 @@ pub trait Isa: Sized + 'static {
     /// Writes the real instructions that `inst` stands for. A branch may fall through to `next`.
     fn lower(inst: &Self::Inst, next: Option<Label>, out: &mut Sequence<Self::Inst>);
 
+    /// Sees the finished list, and adds what the options ask for at entries, returns and indirect branches.
+    fn protect(_: &mut Code<Self::Inst>, _: &Options) {}
+
     /// Sees the finished list, and lengthens the jumps that an assembler would leave too short.
     fn lengthen_jumps(_: &mut Code<Self::Inst>) {}
 

@@ -11,6 +11,9 @@
 //!                              return
 //! ```
 
+use std::borrow::Cow;
+
+use quad_base::IdVec;
 use quad_base::Loc;
 use quad_object::Unwind;
 
@@ -127,9 +130,10 @@ pub fn linearize<P: Isa>(
         },
         described: Described::NoFrame,
     };
-    for (position, &label) in code.order.iter().enumerate() {
+    let order = linearizer.without_copied_exits();
+    for (position, &label) in order.iter().enumerate() {
         linearizer.open(label, landings.binary_search(&label).is_ok());
-        linearizer.body(label, code.order.get(position + 1).copied());
+        linearizer.body(label, order.get(position + 1).copied());
     }
     let label_count = linearizer.out.label_count;
     code.blocks.grow_to(Label::new(label_count - 1));
@@ -149,7 +153,32 @@ pub fn list<I: Instruction>(code: &mut Code<I>, insts: &mut Vec<Located<I>>) {
     code.replace_insts(insts);
 }
 
-impl<P: Isa> Linearizer<'_, P> {
+impl<'a, P: Isa> Linearizer<'a, P> {
+    /// The order, less each exit that only jumps lead to: every one of those takes a copy, so nothing would reach it.
+    fn without_copied_exits(&self) -> Cow<'a, [Label]> {
+        let code = self.code;
+        if self.options.level != Level::Speed {
+            return Cow::Borrowed(&code.order);
+        }
+        let mut is_entered = IdVec::filled(false, code.blocks.len());
+        is_entered[code.entry()] = true;
+        for &(_, label) in &code.named_labels {
+            is_entered[label] = true;
+        }
+        for (position, &label) in code.order.iter().enumerate() {
+            match code.terminator(label) {
+                Kind::Jump { target, .. } => {
+                    is_entered[target] |= code.order.get(position + 1) == Some(&target)
+                }
+                _ => code.for_each_successor(label, |successor| is_entered[successor] = true),
+            }
+        }
+        let order = code.order.iter().copied();
+        order
+            .filter(|&label| is_entered[label] || !self.is_worth_copying(label))
+            .collect()
+    }
+
     fn open(&mut self, label: Label, is_landing: bool) {
         let code = self.code;
         let block = &code.blocks[label];

@@ -1,8 +1,8 @@
 //! Takes one function through the steps of the back end.
 
 use quad_base::{Diagnostic, IdVec, limits};
-use quad_ir::{BlockId, Function, GlobalId};
-use quad_object::{Architecture, Property};
+use quad_ir::{BlockId, Function, GlobalId, SlotId, unwinding};
+use quad_object::{Architecture, PatchPoint, Property};
 use quad_target::System;
 
 use super::allocate::priority::{self, TooLarge};
@@ -16,7 +16,10 @@ use super::select::{Select, Strategy, select};
 use super::survey::Survey;
 use super::{describe, emit, frequency, hoist, layout, linearize, shrink_wrap};
 use crate::debug::CodeMap;
-use crate::{Assembly, Body, CompiledFunction, Level, Options, Product, StackProtector, Stage};
+use crate::{
+    Assembly, Body, CompiledFunction, IncomingStack, Level, Options, Product, StackProtector,
+    StackUsage, Stage,
+};
 
 /// Beyond this, a function gets the local allocator: the other's time and memory grow faster than
 /// the function.
@@ -59,6 +62,7 @@ struct Summary {
     global: GlobalId,
     source_slots: usize,
     needs_executable_stack: bool,
+    cleanups: Option<u32>,
     map: Option<Box<CodeMap>>,
 }
 
@@ -76,14 +80,17 @@ impl<P: Select> BackEnd for Pipeline<P> {
         function: Function,
         options: &Options,
     ) -> Result<CompiledFunction, Diagnostic> {
+        let patch_point = patch_point(&options.under(function.rules));
         let mut summary = self.run(function, options, Stage::Final)?;
         let rows = match &mut summary.map {
             Some(map) => &mut map.rows[..],
             None => &mut [],
         };
         let encoded = match options.product {
-            Product::Object => emit::emit::<P>(&self.code, summary.global, rows, &mut self.buffer),
-            Product::Assembly => None,
+            Product::Object if patch_point.is_none() => {
+                emit::emit::<P>(&self.code, summary.global, rows, &mut self.buffer)
+            }
+            _ => None,
         };
         Ok(CompiledFunction {
             global: summary.global,
@@ -91,6 +98,12 @@ impl<P: Select> BackEnd for Pipeline<P> {
                 Some(code) => Body::Encoded(code),
                 None => Body::Listed(self.listing(&summary, Stage::Final)),
             },
+            stack_usage: StackUsage {
+                bytes: self.code.frame.size,
+                is_dynamic: self.code.frame.has_alloca,
+            },
+            cleanups: summary.cleanups,
+            patch_point,
             needs_executable_stack: summary.needs_executable_stack,
             map: summary.map,
         })
@@ -183,8 +196,28 @@ impl<P: Select> Pipeline<P> {
             global: function.global,
             source_slots,
             needs_executable_stack,
+            cleanups: unwinding::table(&function).map(|table| self.locate_cleanups(table)),
             map,
         })
+    }
+
+    /// Adds the words that lead the unwinder to `table`, and gives their place among the constants.
+    fn locate_cleanups(&mut self, table: SlotId) -> u32 {
+        let Code {
+            frame, constants, ..
+        } = &mut self.code;
+        let register = (P::Inst::REGISTERS.dwarf_number)(frame.anchor.reg);
+        let slot = frame.slots[table];
+        let start = constants.len().next_multiple_of(4);
+        constants.resize(start, 0);
+        for word in [
+            register.into(),
+            slot.offset + frame.anchor.depth,
+            slot.size as i32,
+        ] {
+            constants.extend(i32::to_le_bytes(word));
+        }
+        start as u32
     }
 
     fn generate(
@@ -224,6 +257,7 @@ impl<P: Select> Pipeline<P> {
             return Err(Diagnostic::error(function.loc, message));
         }
         linearize::linearize::<P>(&mut self.code, options, &mut self.spare);
+        P::protect(&mut self.code, options);
         P::lengthen_jumps(&mut self.code);
         Ok(())
     }
@@ -233,6 +267,8 @@ impl<P: Select> Pipeline<P> {
         if options.level == Level::Unoptimized && !options.is_always_thorough
             || features.has_wild_edges
             || features.indirect_jumps > 1
+            // Its spill slots cannot be aligned, so no instruction may take one as an operand.
+            || options.incoming_stack == IncomingStack::Realigned && (features.has_alloca || function.rules.has_cleanups)
         {
             return false;
         }
@@ -313,6 +349,21 @@ impl<P: Select> Pipeline<P> {
                 .allocate(code, &self.flow, binds, &mut self.spare);
         })
     }
+}
+
+/// Where the function's patch area starts. The part after its address follows the landing pad.
+fn patch_point(options: &Options) -> Option<PatchPoint> {
+    const LANDING_PAD_SIZE: u16 = 4;
+    let area = options.patch_area;
+    let skipped = if area.before == 0 && options.marks_branch_targets {
+        LANDING_PAD_SIZE
+    } else {
+        0
+    };
+    (area.size > 0).then_some(PatchPoint {
+        before: area.before,
+        skipped,
+    })
 }
 
 /// Runs an allocator, and under `-fchecking` or in a debug build of Quad, proves it right.

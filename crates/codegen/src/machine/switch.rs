@@ -74,7 +74,7 @@ fn dense_prefix(cases: &[Case], entries_per_case: u64) -> usize {
     dense
 }
 
-pub fn clusters(mut cases: &[Case], level: Level) -> Vec<Cluster<'_>> {
+pub fn clusters(mut cases: &[Case], level: Level, allows_tables: bool) -> Vec<Cluster<'_>> {
     let entries_per_case = match level {
         Level::Size => ENTRIES_PER_CASE_FOR_SIZE,
         Level::Unoptimized | Level::Speed => ENTRIES_PER_CASE,
@@ -87,6 +87,7 @@ pub fn clusters(mut cases: &[Case], level: Level) -> Vec<Cluster<'_>> {
             .last()
             .unwrap_or(1);
         // Each edge costs a test, so it takes more cases to pay for more edges.
+        let dense = if allows_tables { dense } else { 1 };
         let pays = |edges: &[u32]| in_word >= [3, 5, 6][edges.len() - 1];
         let (count, method) = match few_edges(&cases[..in_word]) {
             Some(edges) if in_word >= dense && pays(&edges) => (in_word, Method::Bits),
@@ -144,7 +145,7 @@ mod tests {
             high: value,
             edge,
         }));
-        clusters(&cases, Level::Speed)
+        clusters(&cases, Level::Speed, true)
             .iter()
             .map(|cluster| (cluster.method, cluster.cases.len()))
             .collect()

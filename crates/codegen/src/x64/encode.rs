@@ -26,6 +26,7 @@ use crate::module::symbol_id;
 
 const OPERAND_SIZE_PREFIX: u8 = 0x66;
 pub const LOCK_PREFIX: u8 = 0xf0;
+const GS_PREFIX: u8 = 0x65;
 const FS_PREFIX: u8 = 0x64;
 const NO_TRACK_PREFIX: u8 = 0x3e;
 pub const REX: u8 = 0x40;
@@ -158,6 +159,16 @@ impl Encoder<'_> {
                     src,
                 );
             }
+            Lea {
+                dst,
+                src:
+                    Address {
+                        base: base @ (Base::Far(_) | Base::FarRoutine(_)),
+                        displacement,
+                        ..
+                    },
+                ..
+            } => self.far_address(dst, base, displacement),
             Lea { size, dst, ref src } => self.memory(Form::new(size, 0x8d), dst.position(), src),
             Store {
                 size,
@@ -633,19 +644,44 @@ impl Encoder<'_> {
         }
     }
 
+    fn far_address(&mut self, dst: Reg, base: Base, displacement: i32) {
+        let target = match base {
+            Base::Far(global) => global_target(global),
+            Base::FarRoutine(routine) => routine_target(routine),
+            _ => unreachable!("{base:?} is near"),
+        };
+        self.in_opcode(Form::new(Size::Quad, 0xb8), dst.position());
+        self.relocation(&linking::ADDRESS, target, displacement);
+        self.buffer.long(0);
+    }
+
     fn memory_without_base(&mut self, form: Form, reg: u8, address: &Address) {
         let index = address.index.map_or(NO_INDEX, Reg::position);
         match address.base {
-            Base::Zero | Base::Thread => {
-                if address.base == Base::Thread {
-                    self.buffer.byte(FS_PREFIX);
+            Base::Zero
+            | Base::Thread
+            | Base::KernelThread
+            | Base::Absolute(_)
+            | Base::AbsoluteTable(_) => {
+                match address.base {
+                    Base::Thread => self.buffer.byte(FS_PREFIX),
+                    Base::KernelThread => self.buffer.byte(GS_PREFIX),
+                    _ => {}
                 }
                 self.opcode(form, reg >> 3 << 2 | index >> 3 << 1);
                 self.buffer.bytes.extend([
                     fields(0, reg, HAS_SIB),
                     fields(address.shift, index, NO_BASE),
                 ]);
-                self.buffer.long(address.displacement);
+                let (target, addend) = match address.base {
+                    Base::Absolute(global) => (global_target(global), address.displacement),
+                    Base::AbsoluteTable(table) => (
+                        RelocationTarget::Constants,
+                        self.table_offsets[table] as i32,
+                    ),
+                    _ => return self.buffer.long(address.displacement),
+                };
+                self.relocation(&linking::SIGNED_ADDRESS, target, addend);
             }
             Base::ThreadOffset(global) => {
                 self.opcode(form, reg >> 3 << 2 | index >> 3);

@@ -13,17 +13,22 @@
 
 use super::Sequence;
 use super::inst::{Address, Base, Inst, Operand, Source};
-use super::opcode::{AluOp, Bare, CompareOp, Condition};
-use super::register::{R11, RBP, RSP, Size};
+use super::opcode::{AluOp, Bare, CompareOp, Condition, SseOp};
+use super::register::{R11, RBP, RDI, RSI, RSP, Size};
 use crate::Options;
-use crate::machine::frame::{Anchor, Frame, STACK_ALIGN, Save};
-use crate::machine::register::Reg;
+use crate::machine::frame::{Anchor, Frame, STACK_ALIGN, Save, SlotKind};
+use crate::machine::register::{Reg, RegSet};
 
 pub const PAGE: u32 = 4096;
 /// The bytes below the stack pointer that signals leave alone.
 const RED_ZONE: u64 = 128;
 /// What a call or a push takes.
 const WORD: i32 = 8;
+
+/// Microsoft's convention also preserves `%rsi`, `%rdi` and these vector registers.
+const MICROSOFT_VECTORS: std::ops::Range<u8> = 6..16;
+/// Their room, and a word.
+pub const MICROSOFT_SAVES_SIZE: u32 = 10 * 16 + 8;
 
 pub const ENTRY_ANCHOR: Anchor = stack_anchor(WORD);
 
@@ -38,6 +43,14 @@ fn pushed(frame: &Frame) -> i32 {
 
 /// Gives the frame's size.
 pub fn lay_out(frame: &mut Frame, options: &Options) -> u64 {
+    frame.saved = frame.saved - frame.reserved_registers;
+    if frame.entry.microsoft_saves.is_some() {
+        frame.saved |= RegSet::from_iter([RSI, RDI]);
+    }
+    if frame.entry.is_naked {
+        frame.saved = RegSet::EMPTY;
+        frame.has_calls = false;
+    }
     let mut save = |reg| {
         let offset = -WORD * (2 + frame.saves.len() as i32);
         frame.saves.push(Save { reg, offset });
@@ -55,12 +68,22 @@ pub fn lay_out(frame: &mut Frame, options: &Options) -> u64 {
     // Memory from `alloca` starts where the arguments end.
     let outgoing_align = if frame.has_alloca { 16 } else { 8 };
     frame.outgoing_size = frame.outgoing_size.next_multiple_of(outgoing_align);
-    let is_leaf = !frame.has_calls && !frame.has_alloca && frame.vectors.wide_size.is_none();
-    let size = if is_leaf && depth - pushed <= RED_ZONE && !options.avoids_red_zone {
+    let is_leaf = !frame.has_calls
+        && !frame.has_alloca
+        && frame.vectors.wide_size.is_none()
+        && !frame.entry.realigns;
+    let red_zone = if options.avoids_red_zone || frame.entry.microsoft_saves.is_some() {
+        0
+    } else {
+        RED_ZONE
+    };
+    let size = if is_leaf && depth - pushed <= red_zone {
         pushed
     } else {
         let align = if frame.vectors.wide_size.is_some() {
             frame.outgoing_align
+        } else if frame.entry.is_misaligned && !frame.entry.realigns {
+            WORD as u32
         } else {
             STACK_ALIGN
         };
@@ -88,6 +111,14 @@ pub fn resolve(frame: &Frame, address: &Address) -> Option<(Reg, i32)> {
         Base::Slot(slot) if frame.follows_stack_pointer(slot) => {
             let above = frame.size + frame.outgoing_align - STACK_ALIGN;
             (RSP, frame.slots[slot].offset.wrapping_add_unsigned(above))
+        }
+        Base::Slot(slot)
+            if frame.entry.has_shifted_slots && frame.slots[slot].kind != SlotKind::Argument =>
+        {
+            (
+                RSP,
+                frame.slots[slot].offset.wrapping_add_unsigned(frame.size),
+            )
         }
         Base::Slot(slot) => (
             anchor.reg,
@@ -124,9 +155,28 @@ pub fn prologue(frame: &Frame, options: &Options, out: &mut Sequence) {
     } else {
         reserve(frame, options, out);
     }
-    if frame.outgoing_align > STACK_ALIGN {
+    if frame.outgoing_align > STACK_ALIGN || frame.entry.realigns {
         out.push(adjust_stack(AluOp::And, -(frame.outgoing_align as i32)));
     }
+    for (src, dst) in saved_vectors(frame) {
+        out.push(Inst::SseStore {
+            op: SseOp::Movups,
+            dst,
+            src,
+        });
+    }
+}
+
+#[inline]
+fn saved_vectors(frame: &Frame) -> impl Iterator<Item = (Reg, Address)> {
+    let slot = frame
+        .entry
+        .microsoft_saves
+        .filter(|_| !frame.vectors.is_forbidden);
+    slot.into_iter().flat_map(|slot| {
+        let places = (0..).map(move |index| Address::slot(slot).plus(16 * index));
+        MICROSOFT_VECTORS.map(Reg::vector).zip(places)
+    })
 }
 
 fn reserve(frame: &Frame, options: &Options, out: &mut Sequence) {
@@ -182,6 +232,13 @@ pub fn grow_stack(rest: Reg, out: &mut Sequence) {
 }
 
 pub fn epilogue(frame: &Frame, out: &mut Sequence) {
+    for (dst, src) in saved_vectors(frame) {
+        out.push(Inst::SseMove {
+            op: SseOp::Movups,
+            dst,
+            src: src.into(),
+        });
+    }
     if frame.has_frame_pointer {
         let others = &frame.saves[1..];
         if let Some(last) = others.last() {

@@ -45,6 +45,14 @@ pub enum Base {
     Thread,
     /// A thread-local's offset from the thread pointer, which is the index.
     ThreadOffset(GlobalId),
+    /// The same block in a kernel, which `%gs` points to.
+    KernelThread,
+    // Addresses that the linker writes as they are, in 32 signed bits, and that may have an index.
+    Absolute(GlobalId),
+    AbsoluteTable(TableId),
+    // The same in 64 bits. Only `lea` takes these, and is then a `movabs`.
+    Far(GlobalId),
+    FarRoutine(RoutineId),
 }
 
 /// `base + (index << shift) + displacement`

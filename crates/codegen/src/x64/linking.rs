@@ -46,6 +46,7 @@ relocations! {
     /// To the argument that `__tls_get_addr` needs, or on Darwin to an entry that holds its like.
     THREAD_DESCRIPTOR = Reach::Indirect, R_X86_64_TLSGD, relative(macho::X86_64_RELOC_TLV);
     ADDRESS = Reach::Address, R_X86_64_64, ABSOLUTE;
+    SIGNED_ADDRESS = Reach::Address, R_X86_64_32S, None;
     SECTION_OFFSET = Reach::Address, R_X86_64_32, None;
     THREAD_BLOCK_OFFSET = Reach::Indirect, R_X86_64_DTPOFF64, ABSOLUTE;
 }

@@ -4,7 +4,7 @@ use quad_target::Feature;
 
 use super::inst::{Address, Inst};
 use super::opcode::{Bare, Condition, SseOp};
-use super::register::Size;
+use super::register::{R11, REGISTERS, Size};
 use super::vector::VectorOp;
 use super::{Sequence, frame};
 use crate::machine::allocate::{Location, Move};
@@ -19,6 +19,14 @@ pub fn lower(inst: &Inst, next: Option<Label>, out: &mut Sequence) {
         return out.push(inst);
     }
     match *inst {
+        Inst::Transfer(movement) if out.vectors.is_forbidden => {
+            let [to, from] = [movement.to, movement.from].map(without_spare);
+            out.push(transfer(Move {
+                to,
+                from,
+                ..movement
+            }))
+        }
         Inst::Transfer(movement) => out.push(transfer(movement)),
         Inst::Return(_) => out.push(Inst::Bare(Bare::Return)),
         Inst::Branch {
@@ -89,6 +97,14 @@ fn with_avx(inst: &Inst, out: &mut Sequence) -> Option<Inst> {
         out.push(Inst::Bare(Bare::ClearUpperHalves));
     }
     None
+}
+
+/// Without vector registers, `%r11` is the one that carries a value from one slot to another.
+fn without_spare(location: Location) -> Location {
+    match location {
+        Location::Reg(reg) if reg == REGISTERS.spare => Location::Reg(R11),
+        _ => location,
+    }
 }
 
 fn transfer(Move { to, from, class }: Move) -> Inst {

@@ -16,6 +16,7 @@ mod lower;
 mod opcode;
 mod peephole;
 mod print;
+mod protect;
 mod query;
 mod register;
 mod select;
@@ -59,6 +60,11 @@ impl Isa for X64 {
 
     fn improve(code: &mut Code) {
         peephole::improve(code);
+    }
+
+    #[inline]
+    fn protect(code: &mut Code, options: &Options) {
+        protect::protect(code, options);
     }
 
     fn lay_out_frame(frame: &mut Frame, options: &Options) -> u64 {

@@ -91,6 +91,8 @@ opcodes! {
         Return = "ret" &[0xc3],
         Leave = "leave" &[0xc9],
         Trap = "ud2" &[0x0f, 0x0b],
+        Breakpoint = "int3" &[0xcc],
+        Nothing = "nop" &[0x90],
         MemoryFence = "mfence" &[0x0f, 0xae, 0xf0],
         ClearUpperHalves = "vzeroupper" &[0xc5, 0xf8, 0x77],
         BranchTarget = "endbr64" &[0xf3, 0x0f, 0x1e, 0xfa],
@@ -104,6 +106,7 @@ opcodes! {
         X87Sqrt = "fsqrt" &[0xd9, 0xfa],
         X87Compare = "fcomip %st(1), %st" &[0xdf, 0xf1],
         X87QuietCompare = "fucomip %st(1), %st" &[0xdf, 0xe9],
+        X87Zero = "fldz" &[0xd9, 0xee],
         X87Drop = "fstp %st(0)" &[0xdd, 0xd8],
     }
 }

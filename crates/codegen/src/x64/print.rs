@@ -67,6 +67,12 @@ impl Printer<'_> {
                 _ if resolved.is_some() => write!(out, "{displacement}")?,
                 Base::Reg(_) | Base::Zero => write!(out, "{displacement}")?,
                 Base::Thread => write!(out, "%fs:{displacement}")?,
+                Base::KernelThread => write!(out, "%gs:{displacement}")?,
+                Base::Absolute(global) | Base::Far(global) => {
+                    write!(out, "{}{plus}", self.global(global))?
+                }
+                Base::AbsoluteTable(table) => self.table(table).fmt(out)?,
+                Base::FarRoutine(routine) => out.write_str(&self.code.routines[routine])?,
                 Base::Slot(slot) => write!(out, "slot{}{plus}", slot.index())?,
                 Base::Incoming => write!(out, "incoming{plus}")?,
                 Base::AboveOutgoing => write!(out, "outgoing_end{plus}")?,
@@ -232,6 +238,14 @@ impl Printer<'_> {
                     to.suffix(),
                     self.operand(src, from),
                     self.reg(dst, to)
+                )
+            }
+            Lea { dst, src, .. } if matches!(src.base, Base::Far(_) | Base::FarRoutine(_)) => {
+                write!(
+                    out,
+                    "movabsq ${}, {}",
+                    self.address(src),
+                    self.reg(dst, quad)
                 )
             }
             Lea { size, dst, src } => two(out, "lea", size, src.into(), &self.reg(dst, size)),

@@ -131,8 +131,10 @@ impl Instruction for Inst {
         let is_constant = match *self {
             Inst::MovAbs { .. } => true,
             Inst::Lea { src, .. } => {
-                matches!(src.base, Base::Global(_) | Base::Table(_) | Base::Constants)
-                    && src.index.is_none()
+                matches!(
+                    src.base,
+                    Base::Global(_) | Base::Far(_) | Base::Table(_) | Base::Constants
+                ) && src.index.is_none()
             }
             Inst::Mov {
                 src: Operand::Memory(src),
@@ -205,6 +207,8 @@ fn reference_in(inst: &Inst) -> Option<Reference> {
         _ => match inst.address()?.base {
             Base::Label(label) => Some(Reference::Label(label)),
             Base::Global(global)
+            | Base::Absolute(global)
+            | Base::Far(global)
             | Base::Got(global)
             | Base::ThreadGot(global)
             | Base::ThreadOffset(global) => Some(Reference::Global(global)),

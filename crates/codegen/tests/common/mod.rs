@@ -28,7 +28,10 @@ pub fn run(program: &Program, options: &Options) -> Vec<u8> {
             .iter()
             .map(|function| compiler.compile(function.clone()).unwrap()),
     );
-    let (name, bytes) = match join(&program.module, &functions, "test", None, options).unwrap() {
+    let (name, bytes) = match join(&program.module, &functions, "test", None, options)
+        .unwrap()
+        .output
+    {
         Output::Object(bytes) => ("test.o", bytes),
         Output::Assembly(text) => ("test.s", text.into_bytes()),
     };

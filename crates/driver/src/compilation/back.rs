@@ -5,11 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use quad_base::{Diagnostic, Files, Loc, Session, os_text};
-use quad_codegen::{Compiler, Debugging, Output, Product, Stage};
+use quad_codegen::{CompiledFunction, Compiler, Debugging, Output, Product, Stage};
 use quad_ir::{GlobalId, Module, Program};
 use quad_opt::{Observer, Remark};
 
-use super::{FunctionAssembly, Input, Outcome, front, internal_error};
+use super::{FunctionAssembly, Input, Outcome, SideFile, front, internal_error};
 use crate::timing::Timings;
 use crate::workers::{self, Compiled, Failure};
 use crate::{Language, Options};
@@ -99,11 +99,11 @@ pub fn streamed_code(
         workers::compile_all(options, threads, |consume| front::stream(input, consume))
     });
     outcome.timings = timings.clone();
-    outcome.and_then(|module, session| {
+    with_side_files(outcome.and_then(|module, session| {
         timings.stage("output", || {
             join(input, &module, functions, &options, session)
         })
-    })
+    }))
 }
 
 /// Compiles a whole program.
@@ -116,7 +116,7 @@ pub fn code(
 ) -> Outcome<Output> {
     let options = codegen_options(input, product);
     let timings = ir.timings.clone();
-    ir.and_then(|Program { module, functions }, session| {
+    with_side_files(ir.and_then(|Program { module, functions }, session| {
         let is_optimized = |global| !unoptimized.contains(&global);
         let functions = timings.stage("back end", || {
             workers::compile_finished(functions, options, threads, is_optimized)
@@ -124,7 +124,55 @@ pub fn code(
         timings.stage("output", || {
             join(input, &module, functions, &options, session)
         })
-    })
+    }))
+}
+
+fn with_side_files(mut outcome: Outcome<(Output, Vec<SideFile>)>) -> Outcome<Output> {
+    if let Some((_, files)) = &mut outcome.value {
+        outcome.side_files.append(files);
+    }
+    outcome.map(|(output, _)| output)
+}
+
+pub fn add_coverage(input: &Input, lowered: &mut Outcome<Program>) {
+    let Some(program) = lowered
+        .value
+        .as_mut()
+        .filter(|_| !lowered.session.has_errors())
+    else {
+        return;
+    };
+    let coverage = &input.options.coverage;
+    let folder = current_folder(&input.options.files);
+    let data_path =
+        os_text::from_os(Path::new(&os_text::to_os(&folder)).join(input.side_path("gcda")));
+    let options = quad_instrument::coverage::Options {
+        data_path: coverage.has_counters.then_some(&data_path),
+        folder: &folder,
+        is_atomic: coverage.is_atomic.unwrap_or(input.options.link.has_threads),
+    };
+    let notes = quad_instrument::coverage::add_coverage(program, &options, &lowered.session);
+    if coverage.has_notes {
+        lowered.side_files.push(("gcno", notes));
+    }
+}
+
+/// `-fstack-usage`: a line for each function, in gcc's form.
+fn stack_usage(module: &Module, functions: &[CompiledFunction], session: &Session) -> Vec<u8> {
+    let mut text = String::new();
+    for function in functions {
+        let global = &module.globals[function.global];
+        if let Some(position) = session.sources.position(global.loc) {
+            let usage = function.stack_usage;
+            let kind = if usage.is_dynamic {
+                "dynamic"
+            } else {
+                "static"
+            };
+            text += &format!("{position}:{}\t{}\t{kind}\n", global.name, usage.bytes);
+        }
+    }
+    os_text::to_bytes(&text).into_owned()
 }
 
 fn codegen_options(input: &Input, product: Product) -> quad_codegen::Options {
@@ -143,7 +191,7 @@ fn join(
     compiled: Vec<Compiled>,
     options: &quad_codegen::Options,
     session: &mut Session,
-) -> Option<Output> {
+) -> Option<(Output, Vec<SideFile>)> {
     let mut functions = Vec::with_capacity(compiled.len());
     for function in compiled {
         match function {
@@ -158,7 +206,14 @@ fn join(
         return None;
     }
 
+    let mut side_files = Vec::new();
+    if input.options.extras.has_stack_usage {
+        side_files.push(("su", stack_usage(module, &functions, session)));
+    }
     let debug = &input.options.debug;
+    let split_path = debug
+        .is_split
+        .then(|| os_text::from_os(input.side_path("dwo")));
     let folder;
     let mut debugging = None;
     if debug.is_on && input.language != Language::Ir {
@@ -169,6 +224,7 @@ fn join(
             path: &input.name,
             folder: &folder,
             prefix_map: &debug.prefix_map,
+            split_path: split_path.as_deref(),
         });
     }
     let file_name = Path::new(&input.name).file_name().unwrap_or_default();
@@ -179,7 +235,10 @@ fn join(
         debugging,
         options,
     ) {
-        Ok(output) => Some(output),
+        Ok(joined) => {
+            side_files.extend(joined.split_dwarf.map(|bytes| ("dwo", bytes)));
+            Some((joined.output, side_files))
+        }
         Err(diagnostic) => {
             session.report(diagnostic);
             None

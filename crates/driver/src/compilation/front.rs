@@ -34,6 +34,7 @@ pub fn read<T>(
         dependencies,
         timings: Timings::default(),
         remarks: Vec::new(),
+        side_files: Vec::new(),
     }
 }
 
@@ -135,7 +136,8 @@ pub fn stream(input: &Input, consume: &mut dyn FnMut(Function)) -> Outcome<Modul
             return Some(program.module);
         }
         let parser = Parser::new(preprocessor(input, session), session, parser_options(input));
-        let lowered = quad_c_lower::lower(parser, input.options.lowering(), consume);
+        let mut lowered = quad_c_lower::lower(parser, input.options.lowering(), consume);
+        lowered.preprocessor.write_history(session);
         dependencies.extend_from_slice(lowered.preprocessor.dependencies());
         Some(lowered.module)
     })

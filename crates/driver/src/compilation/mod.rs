@@ -49,6 +49,13 @@ struct Input<'a> {
     text: Text,
 }
 
+impl Input<'_> {
+    fn side_path(&self, extension: &str) -> std::path::PathBuf {
+        self.options
+            .side_path(os_text::to_os(&self.name).as_ref(), extension)
+    }
+}
+
 /// What a stage made, beside its diagnostics.
 pub struct Outcome<T> {
     /// After errors, tokens and syntax are what the front end could make of the input. Later stages are missing.
@@ -60,7 +67,11 @@ pub struct Outcome<T> {
     pub(crate) timings: Timings,
     /// What `-fopt-info` has asked the optimiser to tell.
     pub(crate) remarks: Vec<Remark>,
+    pub(crate) side_files: Vec<SideFile>,
 }
+
+/// The extension and the bytes of a file that goes beside the product.
+pub type SideFile = (&'static str, Vec<u8>);
 
 impl<T> Outcome<T> {
     /// The value, unless there were errors.
@@ -83,6 +94,7 @@ impl<T> Outcome<T> {
             dependencies: self.dependencies,
             timings: self.timings,
             remarks: self.remarks,
+            side_files: self.side_files,
         }
     }
 
@@ -221,6 +233,10 @@ impl<'a> Compilation<'a> {
 
     /// The text of `-E`.
     pub fn into_preprocessed(self) -> Outcome<Vec<u8>> {
+        self.preprocessed()
+    }
+
+    pub(crate) fn preprocessed(&self) -> Outcome<Vec<u8>> {
         front::preprocessed(&self.input)
     }
 
@@ -250,11 +266,16 @@ impl<'a> Compilation<'a> {
 
     /// An object or assembly text, made on as many threads as `threads` says if the file is large.
     pub fn into_code(mut self, product: Product, threads: impl Fn() -> usize) -> Outcome<Output> {
-        if !self.options().has_passes() && self.lowered.get().is_none() {
+        let needs_whole_program = self.options().has_passes() || self.options().coverage.is_on();
+        if !needs_whole_program && self.lowered.get().is_none() {
             return back::streamed_code(&self.input, product, threads);
         }
         let threads = threads();
-        let lowered = self.take_lowered();
+        let mut lowered = self.take_lowered();
+        if self.options().coverage.is_on() {
+            back::add_coverage(&self.input, &mut lowered);
+            self.optimized.take();
+        }
         let unoptimized = back::beyond_function_limit(&lowered, self.options());
         let ir = self.take_optimized(lowered, threads);
         back::code(&self.input, ir, &unoptimized, product, threads)

@@ -37,6 +37,16 @@ pub fn complete_codegen(reader: &mut Reader) -> Result<(), Error> {
     if options.codegen.target.system == System::Darwin && options.goal == crate::Goal::Object {
         options.refuse_assembler_arguments()?;
     }
+    let debug = &mut options.debug;
+    debug.is_split &= debug.is_on;
+    options.preprocessor.keeps_history = debug.is_on && debug.has_macros;
+    if options.codegen.target.system == System::Darwin
+        && (debug.is_split || debug.compression.is_some())
+    {
+        return Err(Error::new(
+            "'-gsplit-dwarf' and '-gz' are not supported for Darwin",
+        ));
+    }
     let codegen = &mut options.codegen;
     codegen.checks_allocation = options.optimizer.verifies;
     if reader.wants_unwind_tables || options.semantics.has_exceptions {
@@ -108,12 +118,19 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
             }
         }
     }
+    let (removed, added) = super::x86::macros(reader);
+    macros.extend(
+        removed
+            .into_iter()
+            .map(|name| MacroFlag::Undefine(name.into())),
+    );
+    macros.extend(added.into_iter().map(MacroFlag::Define));
     let (chosen, other) = match options.semantics.gnu89_inline {
         Some(true) => ("__GNUC_GNU_INLINE__", "__GNUC_STDC_INLINE__"),
         Some(false) => ("__GNUC_STDC_INLINE__", "__GNUC_GNU_INLINE__"),
         None => return macros,
     };
-    define(chosen);
+    macros.push(MacroFlag::Define(chosen.into()));
     macros.push(MacroFlag::Undefine(other.into()));
     macros
 }

@@ -137,23 +137,27 @@ const INERT: &[(&str, Reason)] = &[
     ("-gcolumn-info", Reports),
     ("-gno-column-info", Reports),
     ("-gno-strict-dwarf", Reports),
-    ("-gz=none", Reports),
+    ("-gstrict-dwarf", Reports),
+    ("-fverbose-asm", Reports),
+    ("-fprofile-abs-path", Reports),
+    // Fedora's plug-in only notes in each object what flags it was compiled with.
+    ("-fplugin=annobin", Reports),
+    ("-fplugin=gcc-annobin", Reports),
     // How the compiler runs, and a quicker way to the same thread-local
     ("-pipe", Tunes),
     ("-no-canonical-prefixes", Tunes),
     ("-mtls-dialect=gnu2", Tunes),
     // The target
-    ("-m64", AlreadySo),
     ("-mfpmath=sse", AlreadySo),
-    ("-mcmodel=small", AlreadySo),
-    ("-masm=att", AlreadySo),
+    ("-mno-3dnow", AlreadySo),
+    ("-mindirect-branch-register", Tunes),
+    ("-mindirect-branch-cs-prefix", Tunes),
+    ("-mskip-rax-setup", Tunes),
+    ("-mstack-protector-guard=tls", AlreadySo),
     ("-mabi=sysv", AlreadySo),
     ("-mieee-fp", AlreadySo),
-    ("-mhard-float", AlreadySo),
-    ("-m80387", AlreadySo),
     ("-mlong-double-80", AlreadySo),
     ("-mtls-dialect=gnu", AlreadySo),
-    ("-mno-ms-bitfields", AlreadySo),
     ("-mno-avx512*", AlreadySo),
     ("-mno-avx256-*", AlreadySo),
     ("-mno-fma*", AlreadySo),
@@ -169,13 +173,8 @@ const INERT: &[(&str, Reason)] = &[
     ("-finput-charset=UTF-8", AlreadySo),
     ("-fexec-charset=utf-8", AlreadySo),
     ("-fexec-charset=UTF-8", AlreadySo),
-    ("-fno-trapv", AlreadySo),
-    ("-fno-signaling-nans", AlreadySo),
-    ("-fno-short-wchar", AlreadySo),
-    ("-fno-ms-extensions", AlreadySo),
     ("-fno-openmp", AlreadySo),
     // Code and data
-    ("-fjump-tables", AlreadySo),
     ("-ftoplevel-reorder", AlreadySo),
     ("-funit-at-a-time", AlreadySo),
     ("-fzero-initialized-in-bss", AlreadySo),
@@ -203,6 +202,10 @@ mod tests {
 
     fn effect(flag: &str) -> Option<String> {
         let options = Options::parse(["-O2", flag]).ok()?;
+        let options = Options {
+            arguments: Vec::new(),
+            ..options
+        };
         Some(format!("{options:?}"))
     }
 

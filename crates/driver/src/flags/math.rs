@@ -9,6 +9,8 @@ pub struct Math {
     pub ignores_traps: bool,
     /// `-frounding-math`
     pub has_dynamic_rounding: bool,
+    /// `-fsignaling-nans`
+    pub has_signaling_nans: bool,
     /// `-fcx-limited-range`
     pub has_limited_complex_range: bool,
     /// `-funsafe-math-optimizations`, under which a program flushes subnormal numbers to zero.
@@ -44,6 +46,7 @@ impl Math {
         self.has_limited_complex_range = is_on;
         self.has_fast_precision |= is_on;
         self.has_dynamic_rounding &= !is_on;
+        self.has_signaling_nans &= !is_on;
     }
 
     pub fn set_unsafe(&mut self, is_on: bool) {
@@ -55,7 +58,7 @@ impl Math {
     }
 
     /// gcc's macros, each with whether it is defined.
-    pub fn macros(self) -> [(bool, &'static str); 10] {
+    pub fn macros(self) -> [(bool, &'static str); 11] {
         let may_reorder = self.ignores_traps && self.ignores_sign_of_zero;
         let is_fast = may_reorder
             && self.is_unsafe
@@ -71,6 +74,7 @@ impl Math {
             (self.omits_errno, "__NO_MATH_ERRNO__"),
             (self.ignores_traps, "__NO_TRAPPING_MATH__"),
             (self.has_dynamic_rounding, "__ROUNDING_MATH__"),
+            (self.has_signaling_nans, "__SUPPORT_SNAN__"),
             (self.is_finite, "__FINITE_MATH_ONLY__"),
             (self.ignores_sign_of_zero, "__NO_SIGNED_ZEROS__"),
             (self.is_associative && may_reorder, "__ASSOCIATIVE_MATH__"),

@@ -7,7 +7,9 @@ mod math;
 mod processors;
 mod response_file;
 mod sanitize;
+mod specs;
 mod table;
+mod x86;
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
@@ -55,6 +57,9 @@ struct Reader {
     smallest_protected_buffer: Option<u32>,
     /// Flags like `-mavx2` and `-mno-avx`, without the `-m`.
     feature_options: Vec<String>,
+    x86: x86::Flags,
+    /// `-specs=`
+    spec_files: Vec<PathBuf>,
 }
 
 impl Options {
@@ -73,9 +78,12 @@ impl Options {
             ..Reader::default()
         };
         reader.options.codegen.target = named_target(&reader.pending).unwrap_or(Target::HOST);
-        while !reader.pending.is_empty() {
-            reader.read_pending()?;
+        reader.options.arguments = reader.pending.clone().into();
+        reader.read_pending()?;
+        reader.read_specs()?;
+        while !reader.preprocessor_words.is_empty() {
             reader.pending.append(&mut reader.preprocessor_words);
+            reader.read_pending()?;
         }
         reader.finish()
     }
@@ -90,6 +98,27 @@ impl Reader {
             }
         }
         Ok(())
+    }
+
+    /// Makes these flags the next to be read.
+    fn read_next(&mut self, flags: &[&str]) {
+        for &flag in flags.iter().rev() {
+            self.pending.push_front(flag.into());
+        }
+    }
+
+    fn read_specs(&mut self) -> Result<(), Error> {
+        for path in std::mem::take(&mut self.spec_files) {
+            let given = Vec::from_iter(self.options.arguments.iter().map(os_text::from_os));
+            let added = specs::read(&path, &given)?;
+            self.pending
+                .extend(added.iter().map(|flag| os_text::to_os(flag)));
+        }
+        self.read_pending()?;
+        match self.spec_files.first() {
+            Some(_) => Err(Error::new("a file of specs cannot name another")),
+            None => Ok(()),
+        }
     }
 
     fn flag(&mut self, argument: &OsStr) -> Result<(), Error> {
@@ -117,11 +146,15 @@ impl Reader {
         };
         let Some(&(name, form)) = FLAGS
             .iter()
+            .chain(x86::FLAGS)
             .filter(matches)
             .max_by_key(|(name, _)| name.len())
         else {
             return accept_if_inert(&text, &positive);
         };
+        if self.x86.first.is_none() && x86::FLAGS.iter().any(|row| row.0 == name) {
+            self.x86.first = Some(text.to_string());
+        }
         let attached = text.get(name.len()..).unwrap_or_default();
         match form {
             Form::Alone(apply) => apply(self),
@@ -241,6 +274,7 @@ impl Reader {
         self.options.warnings.has_strict_aliasing =
             self.strict_aliasing.unwrap_or(self.options.optimizes());
         self.options.language = self.named_language()?;
+        x86::complete(&mut self)?;
         implied::complete_semantics(&mut self);
         implied::complete_codegen(&mut self)?;
         self.options.preprocessor.implied_macros = implied::macros(&self);
@@ -284,7 +318,7 @@ fn accept_if_inert(flag: &str, positive: &str) -> Result<(), Error> {
 fn unsupported(flag: &str) -> Error {
     let error = Error::new(format!("unrecognized or unsupported option '{flag}'"));
     match flag {
-        "-m32" | "-mx32" | "-m16" => error.with_help("Quad writes code only for x86-64"),
+        "-mx32" => error.with_help("Quad writes code only for x86-64"),
         "-I-" => error.with_help("use '-iquote' for the folders before it"),
         _ if flag.starts_with("--target=") => {
             error.with_help("the targets are x86_64-linux-gnu, aarch64-linux-gnu and x86_64-apple-darwin")

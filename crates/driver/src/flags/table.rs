@@ -9,7 +9,8 @@ use quad_codegen::{Level, RelocationModel, StackProtector, TlsModel};
 use quad_ir::Visibility;
 use quad_target::{Features, Target};
 
-use super::{Math, Reader, processors, sanitize};
+use super::{Math, Reader, processors, sanitize, x86};
+use crate::options::Folder;
 use crate::{Goal, Query, Verbosity, dependencies, query};
 use Form::{Alone, Either, Joined, Refused, Separate, Switch};
 
@@ -46,6 +47,26 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-target", Separate(|r, triple| r.pending.push_front(format!("--target={}", triple.display()).into()))),
     ("-v", Alone(|r| r.options.verbosity = r.options.verbosity.max(Verbosity::Commands))),
     ("-###", Alone(|r| r.options.verbosity = Verbosity::DryRun)),
+    ("-specs=", Either(|r, path| r.spec_files.push(path.into()))),
+    ("--specs=", Either(|r, path| r.spec_files.push(path.into()))),
+    ("-specs", Separate(|r, path| r.spec_files.push(path.into()))),
+
+    // What else to write
+    ("-save-temps", Alone(|r| r.options.extras.stages = Some(Folder::OfOutput))),
+    ("--save-temps", Alone(|r| r.options.extras.stages = Some(Folder::OfOutput))),
+    ("-save-temps=obj", Alone(|r| r.options.extras.stages = Some(Folder::OfOutput))),
+    ("-save-temps=cwd", Alone(|r| r.options.extras.stages = Some(Folder::Current))),
+    ("-H", Alone(|r| r.options.extras.lists_headers = true)),
+    ("-fstack-usage", Switch(|r, on| r.options.extras.has_stack_usage = on)),
+    ("--compile-commands", Alone(|r| r.options.extras.commands_file = Some("compile_commands.json".into()))),
+    ("--compile-commands=", Either(|r, path| r.options.extras.commands_file = Some(path.into()))),
+    ("--coverage", Alone(|r| r.read_next(&["-fprofile-arcs", "-ftest-coverage"]))),
+    ("-coverage", Alone(|r| r.read_next(&["--coverage"]))),
+    ("-fprofile-arcs", Switch(|r, on| r.options.coverage.has_counters = on)),
+    ("-ftest-coverage", Switch(|r, on| r.options.coverage.has_notes = on)),
+    ("-fprofile-update=single", Alone(|r| r.options.coverage.is_atomic = Some(false))),
+    ("-fprofile-update=atomic", Alone(|r| r.options.coverage.is_atomic = Some(true))),
+    ("-fprofile-update=prefer-atomic", Alone(|r| r.options.coverage.is_atomic = Some(true))),
 
     // Questions
     ("--help", Alone(|r| r.options.queries.push(Query::Help))),
@@ -69,6 +90,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-U", Either(|r, name| r.options.preprocessor.macros.push(MacroFlag::Undefine(text(name))))),
     ("-undef", Alone(|r| r.options.preprocessor.omits_target_macros = true)),
     ("-include", Either(|r, path| r.options.preprocessor.forced_includes.push(text(path)))),
+    ("-imacros", Either(|r, path| r.options.preprocessor.macro_files.push(text(path)))),
     ("-I", Either(|r, path| r.options.preprocessor.search_path.user.push(path.into()))),
     ("-I-", Refused),
     ("-iquote", Either(|r, path| r.options.preprocessor.search_path.quoted.push(path.into()))),
@@ -83,6 +105,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fmacro-prefix-map=", Joined(|r, pair| map_prefix(&mut r.options.preprocessor.prefix_map, pair))),
     ("-ffile-prefix-map=", Joined(map_every_prefix)),
     ("-P", Alone(|r| r.options.printing.omits_line_markers = true)),
+    ("-C", Alone(|r| r.options.printing.keeps_comments = true)),
     ("-dM", Alone(|r| r.options.printing.macros = MacroListing::Only)),
     ("-dD", Alone(|r| r.options.printing.macros = MacroListing::InPlace)),
     ("-Wp,", Either(|r, list| text(list).split(',').for_each(|word| r.pass_to_preprocessor(word)))),
@@ -114,7 +137,15 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fsigned-char", Switch(|r, on| r.options.semantics.unsigned_char = Some(!on))),
     ("-funsigned-char", Switch(|r, on| r.options.semantics.unsigned_char = Some(on))),
     ("-fshort-enums", Switch(|r, on| r.options.semantics.short_enums = on)),
-    ("-fwrapv", Switch(|r, on| r.options.semantics.wraps = on)),
+    ("-fshort-wchar", Switch(|r, on| r.options.preprocessor.has_short_wchar = on)),
+    ("-fpack-struct", Switch(|r, on| r.options.semantics.layout.is_packed = on)),
+    ("-fpack-struct=", Joined(pack_structs)),
+    ("-fms-extensions", Switch(|r, on| r.options.semantics.embeds_named_records = on)),
+    ("-fwrapv", Switch(|r, on| { r.options.semantics.wraps = on; r.options.semantics.traps_on_overflow &= !on })),
+    ("-ftrapv", Switch(|r, on| { r.options.semantics.traps_on_overflow = on; r.options.semantics.wraps &= !on })),
+    ("-ftrivial-auto-var-init=uninitialized", Alone(|r| r.options.semantics.local_filler = None)),
+    ("-ftrivial-auto-var-init=zero", Alone(|r| r.options.semantics.local_filler = Some(0))),
+    ("-ftrivial-auto-var-init=pattern", Alone(|r| r.options.semantics.local_filler = Some(0xfe))),
     ("-finstrument-functions", Switch(|r, on| r.options.semantics.instruments_functions = on)),
     ("-fexceptions", Switch(|r, on| r.options.semantics.has_exceptions = on)),
     ("-fstrict-overflow", Switch(|r, on| r.options.semantics.wraps = !on)),
@@ -127,6 +158,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fmath-errno", Switch(|r, on| r.change_math(on, |math, on| math.omits_errno = !on))),
     ("-ftrapping-math", Switch(|r, on| r.change_math(on, |math, on| math.ignores_traps = !on))),
     ("-frounding-math", Switch(|r, on| r.change_math(on, |math, on| math.has_dynamic_rounding = on))),
+    ("-fsignaling-nans", Switch(|r, on| r.change_math(on, |math, on| math.has_signaling_nans = on))),
     ("-fsigned-zeros", Switch(|r, on| r.change_math(on, |math, on| math.ignores_sign_of_zero = !on))),
     ("-ffinite-math-only", Switch(|r, on| r.change_math(on, |math, on| math.is_finite = on))),
     ("-fassociative-math", Switch(|r, on| r.change_math(on, |math, on| math.is_associative = on))),
@@ -180,6 +212,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-ffunction-sections", Switch(|r, on| r.options.codegen.function_sections = on)),
     ("-falign-functions", Switch(|r, _| r.options.codegen.function_align = 0)),
     ("-falign-functions=", Joined(align_functions)),
+    ("-fjump-tables", Switch(|r, on| r.options.codegen.avoids_jump_tables = !on)),
     ("-fplt", Switch(|r, on| r.options.codegen.avoids_plt = !on)),
     ("-fdata-sections", Switch(|r, on| r.options.codegen.data_sections = on)),
     ("-fno-stack-protector", Alone(|r| r.options.codegen.stack_protector = StackProtector::None)),
@@ -213,6 +246,10 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-ggdb", Joined(debug_level)),
     ("-gdwarf", Alone(|r| r.options.debug.is_on = true)),
     ("-gdwarf-", Joined(dwarf_version)),
+    ("-gsplit-dwarf", Alone(|r| r.options.debug.is_split = true)),
+    ("-gno-split-dwarf", Alone(|r| r.options.debug.is_split = false)),
+    ("-gz", Alone(|r| r.options.debug.compression = Some("zlib"))),
+    ("-gz=", Joined(compress_debugging)),
     ("-fdebug-prefix-map=", Joined(|r, pair| map_prefix(&mut r.options.debug.prefix_map, pair))),
 
     // Linking
@@ -264,10 +301,11 @@ fn set_target(reader: &mut Reader, triple: &str) -> Option<()> {
 fn set_feature(reader: &mut Reader, option: &str) -> Option<()> {
     Features::BASELINE.with_option(option)?;
     reader.feature_options.push(option.into());
+    x86::follow_feature(reader, option);
     Some(())
 }
 
-fn set_model(reader: &mut Reader, model: &str) -> Option<()> {
+pub fn set_model(reader: &mut Reader, model: &str) -> Option<()> {
     let target = &mut reader.options.codegen.target;
     target.features = processors::features(model)?;
     Some(())
@@ -310,13 +348,35 @@ fn map_every_prefix(reader: &mut Reader, pair: &str) -> Option<()> {
         .and(map_prefix(&mut reader.options.debug.prefix_map, pair))
 }
 
-/// The levels say how much to write, and Quad has one amount.
+/// The third level adds macros, and the others are alike. Without a number, the level stays.
 fn debug_level(reader: &mut Reader, level: &str) -> Option<()> {
+    let debug = &mut reader.options.debug;
     match level {
-        "0" => reader.options.debug.is_on = false,
-        "" | "1" | "2" | "3" => reader.options.debug.is_on = true,
+        "" => {}
+        "0" | "1" | "2" | "3" => debug.has_macros = level == "3",
         _ => return None,
     }
+    debug.is_on = level != "0";
+    Some(())
+}
+
+fn compress_debugging(reader: &mut Reader, method: &str) -> Option<()> {
+    reader.options.debug.compression = match method {
+        "none" => None,
+        _ => Some(
+            ["zlib", "zlib-gnu", "zstd"]
+                .into_iter()
+                .find(|&known| known == method)?,
+        ),
+    };
+    Some(())
+}
+
+fn pack_structs(reader: &mut Reader, limit: &str) -> Option<()> {
+    let limit @ (1 | 2 | 4 | 8 | 16) = limit.parse().ok()? else {
+        return None;
+    };
+    reader.options.semantics.layout.pack = Some(limit);
     Some(())
 }
 

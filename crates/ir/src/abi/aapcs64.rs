@@ -214,6 +214,7 @@ fn aggregate_pieces(layout: &Layout) -> Pieces {
 pub fn arguments() -> Arguments {
     Arguments {
         convention: Convention::Aapcs64,
+        is_microsoft: false,
         integers_used: 0,
         vectors_used: 0,
         stack_size: 0,

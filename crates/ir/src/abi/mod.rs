@@ -8,6 +8,7 @@
 //! ```
 
 pub mod aapcs64;
+pub mod microsoft;
 pub mod system_v;
 
 use quad_target::{Processor, Target};
@@ -174,6 +175,7 @@ pub enum Location {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arguments {
     convention: Convention,
+    is_microsoft: bool,
     pub integers_used: u8,
     pub vectors_used: u8,
     pub stack_size: u64,
@@ -185,6 +187,7 @@ impl Arguments {
     #[inline]
     pub fn place(&mut self, passing: &Passing) -> Location {
         match self.convention {
+            Convention::SystemV if self.is_microsoft => microsoft::place(self, passing),
             Convention::SystemV => system_v::place(self, passing),
             Convention::Aapcs64 => aapcs64::place(self, passing),
         }

@@ -423,6 +423,9 @@ impl<'a> Parser<'a, '_> {
             } else if values.is_empty() && line.accept("sparing") {
                 signature.spares_registers = true;
                 return Ok(());
+            } else if values.is_empty() && line.accept("microsoft") {
+                signature.is_microsoft = true;
+                return Ok(());
             } else if values.is_empty() && line.accept("result") {
                 signature.result = Passing::Aggregate(layout(line)?);
                 Type::Ptr
@@ -485,6 +488,7 @@ impl<'a> Parser<'a, '_> {
                 operands,
                 clobbers,
                 is_volatile: line.accept("volatile"),
+                is_intel: line.accept("intel"),
             },
             values,
         ))

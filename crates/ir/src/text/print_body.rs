@@ -329,6 +329,9 @@ impl<'a> Printer<'a> {
         if let Some(fixed) = signature.fixed_params {
             items.insert(items.len().min(first_param + fixed as usize), "...".into());
         }
+        if signature.is_microsoft {
+            items.insert(0, "microsoft".into());
+        }
         if signature.spares_registers {
             items.insert(0, "sparing".into());
         }
@@ -368,10 +371,11 @@ impl<'a> Printer<'a> {
             .iter()
             .map(|name| format!("clobber {}", quoted(name)));
         format!(
-            "{}({}){}",
+            "{}({}){}{}",
             quoted(&asm.template),
             commas(operands.chain(clobbers)),
-            flag("volatile", asm.is_volatile)
+            flag("volatile", asm.is_volatile),
+            flag("intel", asm.is_intel)
         )
     }
 }

@@ -3,10 +3,12 @@
 use quad_target::Feature;
 
 use super::cursor::{Cursor, Parsed};
-use crate::{Contents, FloatRules, Period, Rules, Slot, StackProtector};
+use crate::{
+    ClearedRegisters, Contents, FloatRules, PatchArea, Period, Rules, Slot, StackProtector,
+};
 
 /// Each flag's word and field, in the order of the text.
-fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 9] {
+fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 17] {
     [
         ("wantscanary", &mut rules.wants_canary),
         ("unoptimized", &mut rules.is_unoptimized),
@@ -17,6 +19,14 @@ fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 9] {
         ("fuses", &mut rules.may_fuse),
         ("reorders", &mut rules.may_reorder),
         ("finite", &mut rules.has_only_finite_floats),
+        ("nojumptables", &mut rules.avoids_jump_tables),
+        ("cleanups", &mut rules.has_cleanups),
+        ("naked", &mut rules.is_naked),
+        ("realigns", &mut rules.realigns_stack),
+        ("plainbranches", &mut rules.keeps_indirect_branches),
+        ("plainreturns", &mut rules.keeps_returns),
+        ("unprofiled", &mut rules.is_unprofiled),
+        ("uncounted", &mut rules.is_uncounted),
     ]
 }
 
@@ -34,6 +44,15 @@ pub fn print_rules(mut rules: Rules) -> String {
     }
     if rules.restricted != 0 {
         text += &format!(" restricted {}", rules.restricted);
+    }
+    if let Some(which) = rules.cleared_registers {
+        text += &format!(" clears {}", which.name());
+    }
+    if let Some(PatchArea { size, before }) = rules.patch_area {
+        text += &format!(" patchable {size} before {before}");
+    }
+    if rules.reserved_registers != 0 {
+        text += &format!(" reserves {}", rules.reserved_registers);
     }
     for (word, is_set) in flags(&mut rules) {
         if *is_set {
@@ -66,6 +85,21 @@ pub fn parse_rules(line: &mut Cursor) -> Parsed<Rules> {
     }
     if line.accept("restricted") {
         rules.restricted = line.number()?;
+    }
+    if line.accept("clears") {
+        rules.cleared_registers = line.keyword(ClearedRegisters::named);
+        if rules.cleared_registers.is_none() {
+            return line.expected("'none', 'general', 'used' or 'all'");
+        }
+    }
+    if line.accept("patchable") {
+        rules.patch_area = PatchArea::new(line.number()?, line.labelled("before")?);
+        if rules.patch_area.is_none() {
+            return line.fail("more of the area cannot come before the function than there is");
+        }
+    }
+    if line.accept("reserves") {
+        rules.reserved_registers = line.number()?;
     }
     for (word, is_set) in flags(&mut rules) {
         *is_set = line.accept(word);

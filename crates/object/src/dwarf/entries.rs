@@ -22,6 +22,8 @@ impl EntryId {
 pub enum Value<'a> {
     Unsigned(u64),
     Signed(i64),
+    /// Always eight bytes.
+    Id(u64),
     True,
     Text(&'a [u8]),
     Entry(EntryId),
@@ -98,10 +100,31 @@ impl<'a> Entries<'a> {
         }));
     }
 
-    /// The sections of entries and of abbreviations.
-    pub(super) fn encode(&self, version: u16) -> (Section, Section) {
+    /// Takes away those of the root's attributes that have these names.
+    pub(super) fn take_from_root(&mut self, names: &[DwAt]) -> Vec<(DwAt, Value<'a>)> {
+        let latest = self.entries[EntryId::ROOT].attribute.take();
+        let ids = Vec::from_iter(successors(latest, |&id| self.attributes[id].previous));
+        let mut taken = Vec::new();
+        for &id in ids.iter().rev() {
+            let Attribute { name, value, .. } = self.attributes[id];
+            if names.contains(&name) {
+                taken.push((name, value));
+            } else {
+                self.set(EntryId::ROOT, name, value);
+            }
+        }
+        taken
+    }
+
+    /// The sections of entries and of abbreviations. With `addresses`, they are for a [split](super::split) file.
+    pub(super) fn encode(
+        &self,
+        version: u16,
+        addresses: Option<&mut Section>,
+    ) -> (Section, Section) {
         let mut encoder = Encoder {
             version,
+            addresses,
             info: Section::new(".debug_info"),
             abbreviations: Section::new(".debug_abbrev"),
             codes: FxHashMap::default(),
@@ -142,8 +165,9 @@ impl<'a> Entries<'a> {
     }
 }
 
-struct Encoder {
+struct Encoder<'a> {
     version: u16,
+    addresses: Option<&'a mut Section>,
     info: Section,
     abbreviations: Section,
     /// The code of each abbreviation, by its numbers: a tag, whether there are children, and the
@@ -155,7 +179,7 @@ struct Encoder {
     links: Vec<(usize, EntryId)>,
 }
 
-impl Encoder {
+impl Encoder<'_> {
     fn header(&mut self) {
         const ADDRESS_SIZE: u8 = 8;
         let abbreviations = Reference::Section {
@@ -170,7 +194,7 @@ impl Encoder {
             info.bytes.extend([gimli::DW_UT_compile.0, ADDRESS_SIZE]);
             info.refer(abbreviations);
         } else {
-            info.refer(abbreviations);
+            refer(info, &mut self.addresses, abbreviations);
             info.bytes.push(ADDRESS_SIZE);
         }
     }
@@ -211,12 +235,14 @@ impl Encoder {
         match value {
             Value::Unsigned(_) => gimli::DW_FORM_udata,
             Value::Signed(_) => gimli::DW_FORM_sdata,
+            Value::Id(_) => gimli::DW_FORM_data8,
             Value::True => gimli::DW_FORM_flag,
             Value::Text(_) => gimli::DW_FORM_string,
             Value::Entry(_) => gimli::DW_FORM_ref4,
             Value::Reference(Reference::Section { .. }) => {
                 since_4(gimli::DW_FORM_sec_offset, gimli::DW_FORM_data4)
             }
+            Value::Reference(_) if self.addresses.is_some() => gimli::DW_FORM_GNU_addr_index,
             Value::Reference(_) | Value::NullAddress => gimli::DW_FORM_addr,
             Value::InFrame { .. } | Value::Static(_) | Value::FrameAddress => {
                 since_4(gimli::DW_FORM_exprloc, gimli::DW_FORM_block)
@@ -230,6 +256,7 @@ impl Encoder {
         match *value {
             Value::Unsigned(number) => info.unsigned(number),
             Value::Signed(number) => info.signed(number),
+            Value::Id(id) => info.bytes.extend(id.to_le_bytes()),
             Value::True => info.bytes.push(1),
             Value::Text(text) => {
                 info.bytes.extend_from_slice(text);
@@ -239,7 +266,7 @@ impl Encoder {
                 self.links.push((info.bytes.len(), entry));
                 info.bytes.extend([0; 4]);
             }
-            Value::Reference(reference) => info.refer(reference),
+            Value::Reference(reference) => refer(info, &mut self.addresses, reference),
             Value::NullAddress => info.bytes.extend([0; 8]),
             Value::InFrame {
                 offset,
@@ -258,18 +285,37 @@ impl Encoder {
                 }
             }),
             Value::Static(reference) => expression(info, |info| {
-                if let Reference::ThreadLocal(_) = reference {
-                    info.bytes.push(gimli::DW_OP_const8u.0);
-                    info.refer(reference);
+                let is_thread_local = matches!(reference, Reference::ThreadLocal(_));
+                let operation = match (is_thread_local, self.addresses.is_some()) {
+                    (false, false) => gimli::DW_OP_addr,
+                    (false, true) => gimli::DW_OP_GNU_addr_index,
+                    (true, false) => gimli::DW_OP_const8u,
+                    (true, true) => gimli::DW_OP_GNU_const_index,
+                };
+                info.bytes.push(operation.0);
+                refer(info, &mut self.addresses, reference);
+                if is_thread_local {
                     info.bytes.push(gimli::DW_OP_GNU_push_tls_address.0);
-                } else {
-                    info.bytes.push(gimli::DW_OP_addr.0);
-                    info.refer(reference);
                 }
             }),
             Value::FrameAddress => {
                 expression(info, |info| info.bytes.push(gimli::DW_OP_call_frame_cfa.0))
             }
+        }
+    }
+}
+
+/// In a split file, an address is an index into `addresses`, and an offset counts from the unit's own part of its section.
+#[inline]
+fn refer(info: &mut Section, addresses: &mut Option<&mut Section>, reference: Reference) {
+    match (addresses, reference) {
+        (None, _) => info.refer(reference),
+        (Some(_), Reference::Section { offset, .. }) => {
+            info.bytes.extend((offset as u32).to_le_bytes())
+        }
+        (Some(addresses), _) => {
+            info.unsigned(addresses.references.len() as u64);
+            addresses.refer(reference);
         }
     }
 }

@@ -7,25 +7,35 @@
 
 mod entries;
 mod lines;
+mod macros;
 mod ranges;
+mod split;
 
 use gimli::leb128::write::Leb128;
 
 pub use self::entries::{Entries, EntryId, Value};
 pub use self::lines::{FunctionLines, Line};
+pub use self::macros::Macros;
 pub use self::ranges::Ranges;
-use crate::SymbolId;
+pub use self::split::VERSION as SPLIT_VERSION;
+use crate::{Architecture, SymbolId};
 
 /// Indexes into [`Dwarf::sections`], which starts with the entries.
 const ABBREVIATIONS: usize = 1;
 const LINES: usize = 2;
 const RANGES: usize = 3;
+const MACROS: usize = 4;
+const ADDRESSES: usize = 5;
 
 pub struct Dwarf {
     version: u16,
     info: Section,
     abbreviations: Section,
     ranges: Section,
+    /// The macros and the addresses, as far as there are any.
+    optional: Vec<Section>,
+    /// Those of the `.dwo` file.
+    split: Option<[Section; 2]>,
     /// The folder that the compiler ran in.
     folder: String,
     /// The first has the number 1, and is the source file.
@@ -34,30 +44,57 @@ pub struct Dwarf {
     pub(crate) functions: Vec<FunctionLines>,
 }
 
+/// What the caller has put together.
+pub struct Contents<'a> {
+    pub entries: Entries<'a>,
+    pub ranges: Ranges,
+    pub macros: Option<Macros>,
+    /// Where the `.dwo` file will be, if the entries are to go there.
+    pub split_path: Option<&'a [u8]>,
+}
+
 impl Dwarf {
     /// The version is from 2 to 5.
     pub fn new(
         version: u16,
-        entries: &Entries,
-        ranges: Ranges,
+        contents: Contents,
         folder: String,
         files: Vec<String>,
         functions: Vec<FunctionLines>,
     ) -> Dwarf {
-        let (info, abbreviations) = entries.encode(version);
+        let mut entries = contents.entries;
+        let mut optional = Vec::from_iter(contents.macros.map(Macros::finish));
+        let mut split = None;
+        if let Some(path) = contents.split_path {
+            let parts = split::split(entries, path);
+            optional.resize_with(ADDRESSES - MACROS, || Section::new(".debug_macinfo"));
+            optional.push(parts.addresses);
+            entries = parts.skeleton;
+            split = Some(parts.sections);
+        }
+        let (info, abbreviations) = entries.encode(version, None);
         Dwarf {
             version,
             info,
             abbreviations,
-            ranges: ranges.finish(),
+            ranges: contents.ranges.finish(),
+            optional,
+            split,
             folder,
             files,
             functions,
         }
     }
 
-    pub(crate) fn sections<'a>(&'a self, line_table: &'a Section) -> [&'a Section; 4] {
-        [&self.info, &self.abbreviations, line_table, &self.ranges]
+    /// The bytes of the `.dwo` file, if there is one.
+    pub fn split_file(&self, architecture: &Architecture) -> Option<Vec<u8>> {
+        Some(split::file(self.split.as_ref()?, architecture))
+    }
+
+    pub(crate) fn sections<'a>(&'a self, line_table: &'a Section) -> Vec<&'a Section> {
+        let mut sections = vec![&self.info, &self.abbreviations, line_table, &self.ranges];
+        sections.extend(&self.optional);
+        sections
     }
 
     /// Missing for the row after the last.

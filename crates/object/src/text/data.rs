@@ -34,6 +34,7 @@ impl Writer<'_> {
         }
 
         self.open(id, "object", symbol.align)?;
+        writeln!(self.out, "{name}:")?;
         let mut done = 0;
         for relocation in &data.relocations {
             self.stretch(data, done, relocation.offset)?;

@@ -93,7 +93,7 @@ impl Writer<'_> {
     pub(super) fn debug_sections(&mut self, dwarf: &Dwarf) -> fmt::Result {
         let lines = Section::empty_line_table();
         let sections = dwarf.sections(&lines);
-        for section in sections {
+        for section in &sections {
             let name = standard_name(section.name, Kind::Debug, self.module.options.system);
             self.section_directive(&name, Kind::Debug, false)?;
             let mut done = 0;

@@ -8,7 +8,8 @@ use crate::code::CONSTANTS_ALIGN;
 use crate::sections::SectionId;
 use crate::syntax::{CONSTANTS, START, private_label, unwind_directive};
 use crate::{
-    AssemblyText, Body, Function, LineKind, MachineCode, Relocation, RelocationTarget, SymbolId,
+    AssemblyText, Body, Function, Handler, LineKind, MachineCode, PatchPoint, Relocation,
+    RelocationTarget, SymbolId,
 };
 
 impl Writer<'_> {
@@ -24,8 +25,25 @@ impl Writer<'_> {
             align = align.max(code.align);
         }
         self.open(id, "function", align)?;
+        if let Some(point) = function.patch_point {
+            self.patch_point(id, point)?;
+        }
+        writeln!(self.out, "{}:", self.name(id))?;
         if unwinds {
             self.out += "\t.cfi_startproc\n";
+            if let Some(Handler { personality, data }) = function.handler {
+                let encoding = crate::unwind::DISTANCE.0;
+                writeln!(
+                    self.out,
+                    "\t.cfi_personality {encoding:#x}, {}",
+                    self.name(personality)
+                )?;
+                writeln!(
+                    self.out,
+                    "\t.cfi_lsda {encoding:#x}, {}+{data}",
+                    self.label(id, CONSTANTS)
+                )?;
+            }
         }
         match function.body {
             Body::Text(text) => self.lines(text, &mut marks),
@@ -41,6 +59,21 @@ impl Writer<'_> {
         if self.has_type_and_size(id) {
             writeln!(self.out, "\t.size {0}, .-{0}", self.name(id))?;
         }
+        Ok(())
+    }
+
+    fn patch_point(&mut self, id: SymbolId, point: PatchPoint) -> fmt::Result {
+        let label = self.label(id, "patch");
+        writeln!(
+            self.out,
+            "{label}:\n\t.pushsection __patchable_function_entries,\"awo\",@progbits,{label}"
+        )?;
+        writeln!(
+            self.out,
+            "\t.balign 8\n\t.quad {label}+{}\n\t.popsection",
+            point.skipped
+        )?;
+        self.out += &"\tnop\n".repeat(point.before.into());
         Ok(())
     }
 
@@ -135,6 +168,10 @@ impl Writer<'_> {
                 self.numbers(&code.constants[..literals])?;
                 let start = self.label(function.symbol, START);
                 for entry in &code.table_entries {
+                    if code.has_absolute_tables {
+                        writeln!(self.out, "\t.quad {start}+{}", entry.target)?;
+                        continue;
+                    }
                     let from_table = entry.offset - entry.table;
                     writeln!(self.out, "\t.long {start}+{}-.+{from_table}", entry.target)?;
                 }

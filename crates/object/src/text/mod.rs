@@ -9,7 +9,7 @@ use std::fmt::{self, Write};
 use quad_base::{Diagnostic, IdVec, os_text};
 
 use self::debug::Marks;
-use crate::sections::{Kind, SectionId};
+use crate::sections::{Kind, SectionId, has_assembly_text};
 use crate::syntax::{Name, quoted};
 use crate::unit::Unit;
 use crate::{
@@ -28,7 +28,10 @@ struct Writer<'a> {
 pub fn write(unit: &Unit) -> Result<String, Diagnostic> {
     let module = unit.module;
     for (id, symbol) in module.symbols.iter() {
-        for name in [&*symbol.name, symbol.section.unwrap_or_default()] {
+        let section = symbol
+            .section
+            .filter(|name| unit.is_darwin() || !has_assembly_text(name));
+        for name in [&*symbol.name, section.unwrap_or_default()] {
             if name.contains(char::is_control) {
                 let name = name.escape_debug();
                 let message = format!("the name '{name}' cannot be written as assembly");
@@ -155,12 +158,18 @@ impl<'a> Writer<'a> {
         }
         let (_, flags) = elf::section_flags(kind, is_retained);
         let (_, ty) = elf::section_type(kind);
+        if has_assembly_text(name) {
+            return writeln!(self.out, "\t.section {name},\"{flags}\",@{ty}");
+        }
         writeln!(self.out, "\t.section {},\"{flags}\",@{ty}", Name(name))
     }
 
     fn linkage(&mut self, symbol: &Symbol, is_defined: bool) -> fmt::Result {
         let name = Name(&symbol.name);
         let is_darwin = self.unit.is_darwin();
+        if is_darwin && is_defined && symbol.is_retained {
+            writeln!(self.out, "\t.no_dead_strip {name}")?;
+        }
         let directives: &[&str] = match symbol.linkage {
             Linkage::Internal => return Ok(()),
             Linkage::Weak if is_darwin && is_defined => &["globl", "weak_definition"],
@@ -190,7 +199,7 @@ impl<'a> Writer<'a> {
         !self.unit.is_darwin() && !self.unit.is_private(&self.module.symbols[id])
     }
 
-    /// Everything up to a definition's label.
+    /// Everything before a definition's label.
     fn open(&mut self, id: SymbolId, ty: &str, align: u32) -> fmt::Result {
         let name = self.name(id);
         self.switch_to(self.unit.sections.of_symbol[id].expect("a definition has a section"))?;
@@ -201,7 +210,7 @@ impl<'a> Writer<'a> {
         if align > 1 {
             writeln!(self.out, "\t.balign {align}")?;
         }
-        writeln!(self.out, "{name}:")
+        Ok(())
     }
 
     /// Whatever the functions' bodies have left unsaid of a symbol.

@@ -160,10 +160,14 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             .map(|size| size as u32)
     };
     let is_local = |address| matches!(Region::at(function, address, 0, 0).object, Object::Slot(_));
+    let has_vectors = !unit.options.avoids_vectors;
     match (routine, &types[..], function.ty(call)) {
         // Unlike a struct's fields, these bytes have seldom just been stored piece by piece, so one wide move is best.
         (Routine::Copy, [Ptr, Ptr, I64], Ptr)
-            if size() == Some(16) && !is_local(arguments[0]) && !is_local(arguments[1]) =>
+            if size() == Some(16)
+                && has_vectors
+                && !is_local(arguments[0])
+                && !is_local(arguments[1]) =>
         {
             Some(move_whole(builder, Type::V128, arguments[0], arguments[1]))
         }
@@ -177,8 +181,13 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             Some(arguments[0])
         }
         (Routine::Move, [Ptr, Ptr, I64], Ptr) => {
-            let ty = Type::integer_of_size(size()?.into())
-                .map(|ty| if ty == Type::I128 { Type::V128 } else { ty })?;
+            let ty = Type::integer_of_size(size()?.into()).map(|ty| {
+                if ty == Type::I128 && has_vectors {
+                    Type::V128
+                } else {
+                    ty
+                }
+            })?;
             Some(move_whole(builder, ty, arguments[0], arguments[1]))
         }
         (Routine::Fill, [Ptr, I32, I64], Ptr) => {

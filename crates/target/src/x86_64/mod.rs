@@ -6,6 +6,17 @@ pub mod instructions;
 pub use self::features::{Feature, Features};
 use crate::{CTypes, FloatFormat, Integer, Rank, VaList, VaListMember};
 
+/// The registers that calls preserve: the number that instructions give each, and its names.
+pub(crate) const LASTING_REGISTERS: &[(u8, &[&str])] = &[
+    (3, &["rbx", "ebx", "bx"]),
+    (4, &["rsp", "esp", "sp"]),
+    (5, &["rbp", "ebp", "bp"]),
+    (12, &["r12"]),
+    (13, &["r13"]),
+    (14, &["r14"]),
+    (15, &["r15"]),
+];
+
 /// The System V psABI, 3.1.2 and 3.5.7, with glibc's choices for `<stdint.h>`.
 pub(crate) const LINUX_TYPES: CTypes = CTypes {
     short_size: 2,

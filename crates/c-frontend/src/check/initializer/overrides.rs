@@ -93,6 +93,7 @@ fn clear_changed_unions(stores: Vec<Store>, choices: &[Choice], types: &Types) -
                 offset: choice.offset,
                 ty: choice.ty,
                 bit_field: None,
+                is_big_endian: false,
                 value: None,
             });
         }

@@ -12,6 +12,7 @@ pub(super) struct Object {
     pub(super) ty: Ty,
     pub(super) offset: u64,
     pub(super) bit_field: Option<BitField>,
+    pub(super) is_big_endian: bool,
 }
 
 impl Object {
@@ -20,6 +21,7 @@ impl Object {
         ty: Ty::ERROR,
         offset: 0,
         bit_field: None,
+        is_big_endian: false,
     };
 }
 
@@ -106,6 +108,7 @@ impl Walker {
                     ty: member.ty,
                     offset: object.offset + member.offset,
                     bit_field: member.bit_field,
+                    is_big_endian: member.is_big_endian,
                 });
             }
             _ => return (*next == 0).then_some(*object),
@@ -114,7 +117,10 @@ impl Walker {
         if index >= count {
             return None;
         }
-        let offset = object.offset + index * types.size(element);
+        let (offset, is_big_endian) = (
+            object.offset + index * types.size(element),
+            object.is_big_endian,
+        );
         if self.levels.len() == 1 {
             self.length = self.length.max(index + 1);
         }
@@ -122,6 +128,7 @@ impl Walker {
             ty: element,
             offset,
             bit_field: None,
+            is_big_endian,
         })
     }
 
@@ -183,6 +190,15 @@ impl Walker {
         self.levels.last().is_some_and(|level| !level.is_braced)
     }
 
+    /// Whether the innermost level is a struct with the attribute `designated_init`.
+    pub fn wants_designators(&self, types: &Types) -> bool {
+        let record = self
+            .levels
+            .last()
+            .and_then(|level| types.record(level.object.ty));
+        record.is_some_and(|record| record.wants_designators)
+    }
+
     /// The member that comes next in the struct of the innermost level.
     pub fn next_member(&self, types: &Types) -> Option<Member> {
         let level = self.levels.last()?;
@@ -205,6 +221,7 @@ impl Walker {
             ty,
             offset,
             bit_field,
+            is_big_endian,
         } = object;
         self.may_override |= offset < self.high_water;
         self.high_water = self.high_water.max(offset + types.size(ty));
@@ -212,6 +229,7 @@ impl Walker {
             offset,
             ty,
             bit_field,
+            is_big_endian,
             value,
         });
     }

@@ -33,6 +33,11 @@ impl<'s> Constraint<'s> {
         self.letters.contains(self.meanings.memory)
     }
 
+    pub fn allows_immediates(&self) -> bool {
+        let mut rows = self.meanings.immediates.iter();
+        self.letters.contains('s') || rows.any(|row| self.letters.contains(row.0))
+    }
+
     /// Those of the letters that name registers, if any do.
     pub fn registers(&self) -> Option<String> {
         // "=@ccz" names a flag.

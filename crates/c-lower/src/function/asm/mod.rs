@@ -8,8 +8,10 @@
 mod constraint;
 mod template;
 
+use quad_base::Symbol;
 use quad_c_frontend::ast::{Asm, AsmOperand as Written, ExprKind};
 use quad_c_frontend::types::Ty;
+use quad_c_frontend::unit::DeclId;
 use quad_ir::{AsmOperand, InlineAsm, Op, Type, Value};
 
 use self::constraint::Constraint;
@@ -17,7 +19,7 @@ use self::template::Template;
 use super::Lowering;
 use crate::builtin::marks;
 use crate::emit::conversion::{from_word, to_word, word_for};
-use crate::emit::{Emitter, Lvalue};
+use crate::emit::{Emitter, Lvalue, Storage, unusual};
 
 /// An output that is made in a register, and then stored.
 #[derive(Clone, Copy)]
@@ -34,6 +36,8 @@ struct Operands<'s> {
     /// What the operands other than `Output`s consume.
     values: Vec<Value>,
     outputs: Vec<Output>,
+    /// One of the outputs is a global register variable.
+    writes_register: bool,
 }
 
 pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
@@ -43,6 +47,7 @@ pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
         kinds: Vec::new(),
         values: Vec::new(),
         outputs: Vec::new(),
+        writes_register: false,
     };
     for output in &asm.outputs {
         let lvalue = walk.lvalue(output.expr);
@@ -55,16 +60,21 @@ pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
     operands.add_old_values(out);
     out.builder.loc = loc;
 
-    let template = Template::new(out, asm)
-        .numbered()
-        .unwrap_or_else(|problem| {
-            out.refuse(Ty::VOID, problem);
-            String::new()
-        });
+    // Quad's own headers are written in AT&T's syntax.
+    let is_intel = out.options.has_intel_asm && !is_in_own_header(out, loc);
+    let mut template = Template::new(out, asm);
+    if is_intel {
+        template.give_sizes(out, &operands.kinds);
+    }
+    let template = template.numbered().unwrap_or_else(|problem| {
+        out.refuse(Ty::VOID, problem);
+        String::new()
+    });
     let Operands {
         kinds,
         values,
         outputs,
+        writes_register,
         ..
     } = operands;
     // A statement without operands has no way to say what it touches, so it may touch anything.
@@ -76,7 +86,11 @@ pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
         template,
         operands: kinds,
         clobbers,
-        is_volatile: asm.is_volatile || asm.outputs.is_empty() || !asm.labels.is_empty(),
+        is_volatile: asm.is_volatile
+            || asm.outputs.is_empty()
+            || !asm.labels.is_empty()
+            || writes_register,
+        is_intel,
     });
     let operands = out.builder.list(&values);
     if asm.labels.is_empty() {
@@ -100,6 +114,24 @@ pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
     store_outputs(&mut walk.out, statement, &outputs);
 }
 
+fn is_in_own_header(out: &Emitter, loc: quad_base::Loc) -> bool {
+    let sources = &out.session.sources;
+    let file = sources.file_and_line(sources.spelling(loc));
+    file.is_some_and(|(name, _)| name.starts_with(quad_c_preprocess::OWN_FOLDER))
+}
+
+/// The `register` variable with an asm name that `operand` is.
+fn register_variable(out: &Emitter, operand: &Written) -> Option<(DeclId, Symbol)> {
+    let ExprKind::Name(id) = out.node(out.unit.ast.as_written(operand.expr)).kind else {
+        return None;
+    };
+    let decl = &out.unit.decls[id];
+    Some((
+        id,
+        decl.attributes.asm_name().filter(|_| decl.is_register())?,
+    ))
+}
+
 fn store_outputs(out: &mut Emitter, of: Value, outputs: &[Output]) {
     // All are read before anything can disturb their registers.
     let mut words = Vec::with_capacity(outputs.len());
@@ -119,6 +151,15 @@ impl Operands<'_> {
     }
 
     fn add_output(&mut self, out: &mut Emitter, output: &Written, lvalue: Lvalue) {
+        // The statement works on the variable's own register, so nothing is moved in or out.
+        if let Storage::Register(number) = lvalue.storage {
+            let constraint = unusual::constraint(out, number);
+            let untouched = out
+                .builder
+                .floating(Op::Undefined, out.value_type(lvalue.ty));
+            self.writes_register = true;
+            return self.consume(AsmOperand::Input { constraint }, untouched);
+        }
         let constraint = Constraint::new(out.options.target, &output.constraint);
         let Some((registers, word)) = in_register(out, output, &constraint) else {
             return self.add_memory(out, lvalue, &constraint);
@@ -155,6 +196,17 @@ impl Operands<'_> {
             let lvalue = walk.lvalue(input.expr);
             return self.add_memory(&mut walk.out, lvalue, &constraint);
         }
+        if let Some((constraint, word)) = &register
+            && self.is_in_place(&walk.out, input)
+        {
+            let untouched = walk.out.builder.floating(Op::Undefined, *word);
+            return self.consume(
+                AsmOperand::Input {
+                    constraint: constraint.clone(),
+                },
+                untouched,
+            );
+        }
         let value = walk.value(input.expr);
         let out = &mut walk.out;
         let value = marks::strip(out, value);
@@ -163,8 +215,11 @@ impl Operands<'_> {
         let template = Template::new(out, self.asm);
         let has_choice = (register.is_some() || constraint.allows_memory())
             && !template.prints_bare(self.kinds.len());
+        // If nothing else will do, the optimiser may yet find the constant, or drop the statement.
+        let can_wait = !has_choice && out.is_optimized() && constraint.allows_immediates();
         let is_immediate = out.scalar(node.ty).is_some()
-            && constraint.takes_as_immediate(&out.builder.function, value, has_choice);
+            && (constraint.takes_as_immediate(&out.builder.function, value, has_choice)
+                || can_wait && !out.builder.function.op(value).is_floating());
         match (template.tied_output(&input.constraint), register) {
             // "0"(x)
             (Some(output), Some((_, word)))
@@ -183,6 +238,26 @@ impl Operands<'_> {
                 self.add_memory(out, Lvalue::at(address, node.ty), &constraint);
             }
         }
+    }
+
+    /// Whether the next input is a `register` variable that is global, or that another operand brings to its register.
+    fn is_in_place(&self, out: &Emitter, input: &Written) -> bool {
+        let Some(variable) = register_variable(out, input) else {
+            return false;
+        };
+        let earlier = &self.asm.inputs[..self.kinds.len() - self.asm.outputs.len()];
+        let updated = self
+            .asm
+            .outputs
+            .iter()
+            .filter(|output| output.constraint.contains('+'));
+        let is_tied = Template::new(out, self.asm)
+            .tied_output(&input.constraint)
+            .is_some();
+        let is_repeated = updated
+            .chain(earlier)
+            .any(|other| register_variable(out, other) == Some(variable));
+        !is_tied && (is_repeated || out.global_register(variable.0).is_some())
     }
 
     /// An output with `+` is an input too.
@@ -216,10 +291,7 @@ fn in_register(
     };
     let registers = constraint.registers()?;
     // register long x asm("r10");
-    if let ExprKind::Name(id) = out.node(out.unit.ast.as_written(operand.expr)).kind
-        && out.unit.decls[id].is_register()
-        && let Some(name) = out.unit.decls[id].attributes.asm_name()
-    {
+    if let Some((_, name)) = register_variable(out, operand) {
         let name = out.session.names.text(name);
         let name = name.trim_start_matches(quad_target::VERBATIM);
         return Some((format!("{{{name}}}"), word));

@@ -3,6 +3,7 @@
 use quad_base::{Interner, Symbol};
 use quad_c_frontend::Unit;
 use quad_c_frontend::ast::Asm;
+use quad_ir::AsmOperand;
 
 use crate::emit::Emitter;
 use crate::processor;
@@ -12,6 +13,8 @@ pub struct Template<'s> {
     unit: &'s Unit,
     names: &'s Interner,
     bare_modifiers: &'static [char],
+    /// For each operand, the modifier that it gets where it has none.
+    usual_modifiers: Vec<&'static str>,
 }
 
 impl<'s> Template<'s> {
@@ -21,6 +24,25 @@ impl<'s> Template<'s> {
             unit: out.unit,
             names: &out.session.names,
             bare_modifiers: processor::asm_letters(out.options.target).bare_modifiers,
+            usual_modifiers: Vec::new(),
+        }
+    }
+
+    /// In Intel's syntax, an operand in memory is printed with its size.
+    pub fn give_sizes(&mut self, out: &Emitter, kinds: &[AsmOperand]) {
+        for (written, kind) in self.asm.outputs.iter().chain(&self.asm.inputs).zip(kinds) {
+            let ty = out.node(written.expr).ty;
+            let is_sized = *kind == AsmOperand::Memory && !out.types.is_array(ty);
+            self.usual_modifiers.push(match out.types.size(ty) {
+                _ if !is_sized || out.scalar(ty) == Some(quad_ir::Type::F80) => "",
+                1 => "b",
+                2 => "w",
+                4 => "k",
+                8 => "q",
+                16 => "x",
+                32 => "t",
+                _ => "",
+            });
         }
     }
 
@@ -63,7 +85,11 @@ impl<'s> Template<'s> {
     /// What follows the modifier in the IR's text.
     fn reference(&self, number: usize, modifier: &str) -> Result<String, String> {
         if number < self.asm.outputs.len() + self.asm.inputs.len() {
-            return Ok(number.to_string());
+            let usual = self
+                .usual_modifiers
+                .get(number)
+                .filter(|_| modifier.is_empty());
+            return Ok(format!("{}{number}", usual.unwrap_or(&"")));
         }
         match number.checked_sub(self.first_label()) {
             Some(label) if label < self.asm.labels.len() => {

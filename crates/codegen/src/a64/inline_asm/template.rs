@@ -24,7 +24,7 @@ fn accepts(argument: &Argument, modifier: Option<char>) -> bool {
 
 pub fn parse(text: &str, arguments: &[Argument], edges: usize) -> Result<Vec<Fragment>, String> {
     let syntax = Syntax {
-        has_dialects: false,
+        dialect: None,
         accepts,
     };
     template::parse(&syntax, text, arguments, edges)

@@ -85,6 +85,7 @@ impl Selector<'_> {
         let asm = self.code.asms.push(Statement {
             fragments,
             arguments: plan.arguments.clone(),
+            is_intel: false,
             bindings,
             targets,
         });

@@ -5,7 +5,7 @@ pub mod registers;
 pub mod template;
 
 use quad_base::IdRange;
-use quad_ir::{Edge, GlobalId, Op, Value};
+use quad_ir::{BinaryOp, Conversion, Edge, GlobalId, Op, Value};
 
 use super::code::TargetId;
 use super::operands::{Binding, BindingPool, Bindings};
@@ -19,6 +19,7 @@ pub struct Statement<Argument> {
     pub fragments: Vec<template::Fragment>,
     pub arguments: Vec<Argument>,
     pub bindings: Bindings,
+    pub is_intel: bool,
     /// For a statement with labels: where it continues, and then the labels.
     pub targets: IdRange<TargetId>,
 }
@@ -63,6 +64,20 @@ impl<'a, P: Select> Selector<'a, P> {
             Op::Const(integer) => Ok((None, integer)),
             Op::GlobalAddress { global, offset } if !global.binding.is_thread_local() => {
                 Ok((Some(global.id), offset.into()))
+            }
+            // (long)&object + 1
+            Op::Convert {
+                op: Conversion::PointerToInteger | Conversion::IntegerToPointer,
+                operand,
+            } => self.asm_constant(operand, index),
+            Op::Binary {
+                op: BinaryOp::Add,
+                left,
+                right,
+                ..
+            } if let Some(addend) = self.function.integer(right) => {
+                let (global, offset) = self.asm_constant(left, index)?;
+                Ok((global, offset.wrapping_add(addend)))
             }
             _ => Err(format!(
                 "operand {index} of this asm statement must be a constant"

@@ -12,7 +12,8 @@ use crate::machine::isa::Instruction;
 
 /// What a processor allows in a template.
 pub struct Syntax<Argument> {
-    pub has_dialects: bool,
+    /// Which of the choices between braces is taken, if braces have that meaning.
+    pub dialect: Option<usize>,
     /// Whether a modifier has a meaning for an operand.
     pub accepts: fn(&Argument, Option<char>) -> bool,
 }
@@ -38,16 +39,14 @@ pub fn parse<Argument>(
     let mut fragments = Vec::new();
     let mut text = String::new();
     let mut rest = template.chars().peekable();
-    let mut is_in_braces = false;
-    let mut is_other_dialect = false;
+    // Between braces, the number of the choice at hand.
+    let mut choice = None;
     while let Some(next) = rest.next() {
+        let is_other_dialect = choice.is_some() && choice != syntax.dialect;
         match next {
-            '{' if syntax.has_dialects && !is_in_braces => is_in_braces = true,
-            '}' if is_in_braces => {
-                is_in_braces = false;
-                is_other_dialect = false;
-            }
-            '|' if is_in_braces => is_other_dialect = true,
+            '{' if syntax.dialect.is_some() && choice.is_none() => choice = Some(0),
+            '}' if choice.is_some() => choice = None,
+            '|' if let Some(number) = &mut choice => *number += 1,
             '%' if is_other_dialect => _ = rest.next(),
             _ if is_other_dialect => {}
             '%' if let Some(escaped) = rest.next_if(|next| "%{|}".contains(*next)) => {

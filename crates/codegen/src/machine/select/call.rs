@@ -100,12 +100,7 @@ impl<'a, P: Select> Selector<'a, P> {
     }
 
     pub fn routine(&mut self, name: &str) -> RoutineId {
-        let name = [self.options.target.system.symbol_prefix(), name].concat();
-        let routines = &mut self.code.routines;
-        match routines.ids().find(|&id| routines[id] == name) {
-            Some(known) => known,
-            None => routines.push(name),
-        }
+        self.code.routine(name)
     }
 
     /// The function at `address`, if one instruction can call it.
@@ -113,7 +108,8 @@ impl<'a, P: Select> Selector<'a, P> {
         let Op::GlobalAddress { global, offset: 0 } = self.op(address) else {
             return None;
         };
-        if self.options.avoids_plt && global.binding == quad_ir::Binding::Preemptible {
+        let is_far = self.options.code_model == crate::CodeModel::Large;
+        if is_far || self.options.avoids_plt && global.binding == quad_ir::Binding::Preemptible {
             return None;
         }
         if global.binding.is_thread_local() {
@@ -126,6 +122,7 @@ impl<'a, P: Select> Selector<'a, P> {
     pub fn takes_only_registers(signature: &Signature) -> bool {
         let mut arguments = P::CALLS.convention.arguments(signature);
         !signature.spares_registers
+            && !signature.is_microsoft
             && signature
                 .params
                 .iter()
@@ -196,7 +193,7 @@ impl<'a, P: Select> Selector<'a, P> {
         }
         if signature.has_aggregate_result() {
             let address = self.reg(values[0]);
-            list.push(Binding::read_in(address, P::CALLS.result_address));
+            list.push(Binding::read_in(address, P::result_address(signature)));
             values = &values[1..];
         }
         for (&value, passing) in values.iter().zip(&signature.params) {

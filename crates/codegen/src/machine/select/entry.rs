@@ -8,7 +8,7 @@ use super::call::{BindingList, registers};
 use super::{Select, Selector, Targets};
 use crate::machine::frame::{Frame, FrameSlot, SlotKind};
 use crate::machine::isa::Basic;
-use crate::machine::register::{Reg, RegSet};
+use crate::machine::register::{Class, Reg, RegSet};
 use crate::machine::survey::{Features, for_each_escaping_slot};
 use crate::{Level, Options, StackProtector};
 
@@ -63,7 +63,10 @@ pub fn prepare<P: Select>(
     }
 
     frame.has_alloca = features.has_alloca;
+    frame.reserved_registers = RegSet::from_bits(Class::General, options.reserved_registers as _);
     P::start_frame(function, options, is_thorough, features, frame);
+    // The unwinder finds the table by the frame pointer.
+    frame.has_frame_pointer |= function.rules.has_cleanups;
 
     let mut escaping = Vec::new();
     if is_thorough || options.stack_protector != StackProtector::None {
@@ -76,6 +79,7 @@ pub fn prepare<P: Select>(
     let shows_frame = !escaping.is_empty()
         || features.has_alloca
         || features.has_va_start
+        || function.signature.is_microsoft
         || features.needs_frame_pointer;
     let mut entry = Entry {
         fixed,
@@ -106,7 +110,7 @@ fn needs_canary(
         StackProtector::Strong => 0,
         StackProtector::All => return true,
     };
-    let is_array = |slot: &quad_ir::Slot| slot.contents != Contents::Other && slot.size >= smallest;
+    let is_array = |slot: &quad_ir::Slot| slot.contents.has_array() && slot.size >= smallest;
     function.rules.wants_canary
         || frame.has_alloca
         || function.slots.as_slice().iter().any(is_array)
@@ -123,7 +127,7 @@ fn mark_buffers(function: &Function, frame: &mut Frame, escaping: &[SlotId]) {
         }
     }
     for (id, slot) in function.slots.iter() {
-        if slot.contents != Contents::Other {
+        if slot.contents.has_array() {
             frame.slots[id].kind = SlotKind::Buffer(slot.contents);
         }
     }
@@ -149,7 +153,7 @@ impl<P: Select> Selector<'_, P> {
         if signature.has_aggregate_result()
             && let Some(reg) = params.next().flatten()
         {
-            arrive(reg, P::CALLS.result_address);
+            arrive(reg, P::result_address(signature));
         }
         let mut places = P::CALLS.convention.arguments(signature);
         for (passing, reg) in signature.params.iter().zip(&mut params) {

@@ -71,6 +71,12 @@ pub trait Select: Isa {
         frame: &mut Frame,
     );
 
+    /// The register in which a caller passes the address for an aggregate result.
+    #[inline]
+    fn result_address(_: &quad_ir::Signature) -> Reg {
+        Self::CALLS.result_address
+    }
+
     /// Sees the whole function, once it is selected.
     fn finish(selector: &mut Selector<Self>);
 

@@ -39,7 +39,8 @@ impl<P: Select> Selector<'_, P> {
         };
         let cases = merged(cases, edges);
 
-        self.search(&mut switch, &clusters(&cases, self.options.level));
+        let clusters = clusters(&cases, self.options.level, !self.options.avoids_jump_tables);
+        self.search(&mut switch, &clusters);
     }
 
     /// Several blocks of the search may take one edge, and each needs a place for its own moves.

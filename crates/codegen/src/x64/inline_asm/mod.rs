@@ -3,6 +3,7 @@
 mod assemble;
 pub mod constraint;
 mod encoding;
+mod intel;
 mod operand;
 mod table;
 pub mod template;

@@ -25,20 +25,34 @@ fn accepts(argument: &Argument, modifier: Option<char>) -> bool {
     modifier.is_none_or(|modifier| modifiers.contains(modifier))
 }
 
-pub fn parse(text: &str, arguments: &[Argument], edges: usize) -> Result<Vec<Fragment>, String> {
+pub fn parse(
+    asm: &quad_ir::InlineAsm,
+    arguments: &[Argument],
+    edges: usize,
+) -> Result<Vec<Fragment>, String> {
     let syntax = Syntax {
-        has_dialects: true,
+        dialect: Some(asm.is_intel.into()),
         accepts,
     };
-    template::parse(&syntax, text, arguments, edges)
+    template::parse(&syntax, &asm.template, arguments, edges)
 }
 
 /// The text of a statement, with its operands filled in.
 pub fn expand(printer: &Printer, asm: AsmId) -> String {
-    let bindings = printer.code.asms[asm].bindings;
-    template::expand(printer, asm, |out, argument, modifier| {
-        operand(out, printer, bindings, argument, modifier)
-    })
+    let statement = &printer.code.asms[asm];
+    let text = template::expand(printer, asm, |out, argument, modifier| {
+        let start = out.len();
+        operand(out, printer, statement.bindings, argument, modifier)?;
+        if statement.is_intel {
+            let written = out.split_off(start);
+            *out += &super::intel::operand(&written, argument, modifier);
+        }
+        Ok(())
+    });
+    if statement.is_intel {
+        return format!(".intel_syntax noprefix\n{text}\n.att_syntax prefix");
+    }
+    text
 }
 
 fn operand(

@@ -4,7 +4,7 @@ use quad_ir::{BinaryOp, Binding, GlobalId, Op, SlotId, Value};
 use quad_target::System;
 
 use super::Selector;
-use crate::TlsModel;
+use super::entry::WORD;
 use crate::machine::code::RoutineId;
 use crate::machine::frame::{STACK_ALIGN, SlotKind};
 use crate::machine::register::Reg;
@@ -12,6 +12,7 @@ use crate::machine::select::value::MOST_FOLDED;
 use crate::x64::inst::{Address, Base, Inst, Operand};
 use crate::x64::opcode::AluOp;
 use crate::x64::register::{RAX, Size};
+use crate::{RelocationModel, TlsModel};
 
 /// The most that is folded into a displacement, which leaves room for the offset of a slot.
 const FAR: i64 = 1 << 28;
@@ -98,7 +99,11 @@ impl Selector<'_> {
             }
             None => self.base_address(base, 0),
         };
-        if !matches!(address.base, Base::Reg(_) | Base::Slot(_) | Base::Zero) {
+        if let Base::Global(global) = address.base
+            && self.has_absolute_addresses()
+        {
+            address.base = Base::Absolute(global);
+        } else if !matches!(address.base, Base::Reg(_) | Base::Slot(_) | Base::Zero) {
             address = Address::at(self.address_in_reg(address), 0);
         }
         let (index, shift) = self.index(term, Size::Quad);
@@ -206,17 +211,32 @@ impl Selector<'_> {
             entry.kind = SlotKind::Local;
         }
         let align = entry.align;
+        let rules = self.code.frame.entry;
+        if rules.is_misaligned && !rules.has_shifted_slots {
+            return self.misaligned_slot_address(slot);
+        }
         match align {
             ..=STACK_ALIGN => Address::slot(slot),
             _ if self.code.frame.follows_stack_pointer(slot) => Address::slot(slot),
-            align => Address::at(self.rounded_up(Address::slot(slot), align), 0),
+            align => Address::at(self.rounded_up(Address::slot(slot), STACK_ALIGN, align), 0),
         }
     }
 
-    /// The first multiple of `align` from `address` on, which is itself aligned as the stack is.
+    /// The frame has made the slot longer, in place of aligning it.
     #[cold]
-    pub(super) fn rounded_up(&mut self, address: Address, align: u32) -> Reg {
-        let beyond = self.address_in_reg(address.plus((align - STACK_ALIGN) as i32));
+    fn misaligned_slot_address(&mut self, slot: SlotId) -> Address {
+        match self.function.slots.get(slot) {
+            Some(own) if own.align > WORD => {
+                Address::at(self.rounded_up(Address::slot(slot), WORD, own.align), 0)
+            }
+            _ => Address::slot(slot),
+        }
+    }
+
+    /// The first multiple of `align` from `address` on, which is itself a multiple of `known`.
+    #[cold]
+    pub(super) fn rounded_up(&mut self, address: Address, known: u32, align: u32) -> Reg {
+        let beyond = self.address_in_reg(address.plus((align - known) as i32));
         self.alu(
             AluOp::And,
             Size::Quad,
@@ -233,9 +253,19 @@ impl Selector<'_> {
                 src: Address::new(base, 0).into(),
             }
         };
-        let model = match binding {
-            Binding::Local => return Address::new(Base::Global(global), 0),
-            Binding::Preemptible => return Address::at(self.make(quad(Base::Got(global))), 0),
+        let is_far = self.options.code_model.has_far_data();
+        let model = match (binding, self.options.relocation_model) {
+            (Binding::Local | Binding::Preemptible, RelocationModel::Static) if is_far => {
+                return Address::at(self.address_in_reg(Address::new(Base::Far(global), 0)), 0);
+            }
+            // A program at a fixed address gets its own copy of a library's variable, and a stub for its function.
+            (Binding::Preemptible, _) if self.has_absolute_addresses() => {
+                return Address::new(Base::Global(global), 0);
+            }
+            (Binding::Local, _) if !is_far => return Address::new(Base::Global(global), 0),
+            (Binding::Local | Binding::Preemptible, _) => {
+                return Address::at(self.make(quad(Base::Got(global))), 0);
+            }
             _ if self.options.target.system == System::Darwin => {
                 return self.thread_address(global, None);
             }

@@ -85,12 +85,15 @@ impl Selector<'_> {
             return Err("this asm statement clobbers 'rbp', which holds the frame pointer".into());
         }
         let mut plan = self.plan(value, asm, inputs)?;
-        let fragments = template::parse(&asm.template, &plan.arguments, edges.len())?;
+        let fragments = template::parse(asm, &plan.arguments, edges.len())?;
         let is_fixed = !edges.is_empty()
             || !clobbers.registers.is_empty()
             || needs_choosing::<Inst>(&plan.held);
         if is_fixed {
-            choose::<Inst>(&mut plan.held, clobbers.registers)?;
+            choose::<Inst>(
+                &mut plan.held,
+                clobbers.registers | self.code.frame.reserved_registers,
+            )?;
         }
         let list = plan.bindings();
         let chosen = RegSet::from_iter(plan.held.iter().filter_map(|held| held.chosen));
@@ -101,6 +104,7 @@ impl Selector<'_> {
         let id = self.code.asms.push(Statement {
             fragments,
             arguments: plan.arguments.clone(),
+            is_intel: asm.is_intel,
             bindings,
             targets,
         });
@@ -147,7 +151,7 @@ impl Selector<'_> {
                     } else {
                         Kind::Output
                     };
-                    let constraint = constraint::parse(constraint, *ty)?;
+                    let constraint = self.constraint(constraint, *ty)?;
                     self.plan_output(&mut plan, constraint, *ty, results.plus(index as u32), kind)?
                 }
                 AsmOperand::Input { constraint } => {
@@ -156,7 +160,7 @@ impl Selector<'_> {
                         Some(address) if constraint == "p" => address,
                         _ => self.plan_input(
                             &mut plan,
-                            constraint::parse(constraint, self.ty(input))?,
+                            self.constraint(constraint, self.ty(input))?,
                             input,
                             Kind::Input,
                         )?,
@@ -167,7 +171,7 @@ impl Selector<'_> {
                     let input = next_input();
                     self.plan_input(
                         &mut plan,
-                        constraint::parse(constraint, self.ty(input))?,
+                        self.constraint(constraint, self.ty(input))?,
                         input,
                         Kind::Tied(output as usize),
                     )?
@@ -199,6 +203,18 @@ impl Selector<'_> {
             plan.arguments.push(argument);
         }
         Ok(plan)
+    }
+
+    /// The register of a global variable is never allocated, just as the stack pointer is not.
+    fn constraint(&self, text: &str, ty: Type) -> Result<Constraint, String> {
+        let constraint = constraint::parse(text, ty)?;
+        if let Constraint::Registers(_, allowed) = constraint
+            && allowed.len() == 1
+            && let Some(reg) = (allowed & self.code.frame.reserved_registers).first()
+        {
+            return Ok(Constraint::Reserved(reg));
+        }
+        Ok(constraint)
     }
 
     /// An address that an instruction can name without a register.
@@ -315,6 +331,24 @@ impl Selector<'_> {
             }
             Constraint::Reserved(reg) => {
                 self.code.frame.has_frame_pointer |= reg == RBP;
+                if self.op(input) != Op::Undefined && reg != RBP && reg != crate::x64::register::RSP
+                {
+                    let src = self.reg(input).into();
+                    self.emit(Inst::Mov {
+                        size: Size::Quad,
+                        dst: reg,
+                        src,
+                    });
+                }
+                Argument::Reserved(reg, exact_size(ty))
+            }
+            // Whatever the register holds will do, so another operand may fill it.
+            Constraint::Registers(Class::General, allowed)
+                if self.op(input) == Op::Undefined
+                    && kind == Kind::Input
+                    && allowed.len() == 1
+                    && let Some(reg) = allowed.first() =>
+            {
                 Argument::Reserved(reg, exact_size(ty))
             }
             Constraint::Registers(class, allowed) => {

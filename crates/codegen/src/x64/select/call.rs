@@ -1,19 +1,20 @@
 //! Calls and returns. By now every aggregate goes in memory.
 
-use quad_ir::abi::{Convention, Pieces, system_v};
+use quad_ir::abi::{Convention, Pieces, microsoft, system_v};
 use quad_ir::{Passing, Signature, Type, Value};
 
 use super::Selector;
 use crate::machine::code::RoutineId;
-use crate::machine::operands::Binding;
-use crate::machine::register::{Reg, RegSet};
+use crate::machine::operands::{Binding, Role};
+use crate::machine::register::{Class, Reg, RegSet};
 use crate::machine::select::call::{BindingList, CallingRules, registers};
 use crate::x64::inst::{Address, Base, Callee, Inst};
-use crate::x64::opcode::{Bare, MemoryOp};
+use crate::x64::opcode::{Bare, MemoryOp, SseOp};
 use crate::x64::register::{
     ALL_VECTORS, CALL_CLOBBERS, INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP,
     STATIC_CHAIN, Size, UPPER_VECTORS,
 };
+use crate::{CodeModel, RelocationModel};
 
 pub const RULES: CallingRules = CallingRules {
     convention: Convention::SystemV,
@@ -74,7 +75,13 @@ impl Selector<'_> {
         result: Option<Reg>,
     ) {
         let pieces = system_v::result_pieces(&Passing::Scalar(ty)).unwrap_or_default();
-        let callee = if self.options.avoids_plt {
+        let is_far = self.options.code_model == CodeModel::Large;
+        let callee = if is_far && self.options.relocation_model == RelocationModel::Static {
+            Callee::Indirect(
+                self.address_in_reg(Address::new(Base::FarRoutine(routine), 0))
+                    .into(),
+            )
+        } else if is_far || self.options.avoids_plt {
             let address = self.make(|dst| Inst::Mov {
                 size: Size::Quad,
                 dst,
@@ -91,9 +98,38 @@ impl Selector<'_> {
     #[inline]
     fn pass_and_count(&mut self, signature: &Signature, values: &[Value], list: &mut BindingList) {
         let assigned = self.pass_arguments(signature, values, list);
-        if signature.fixed_params.is_some() {
+        if signature.is_microsoft {
+            self.finish_microsoft_arguments(signature, list);
+        } else if signature.fixed_params.is_some() {
             let count = self.constant(Size::Long, assigned.vectors_used.into());
             list.push(Binding::read_in(count, RAX));
+        }
+    }
+
+    /// The callee may store the first four arguments on the stack. A variadic one looks for them in the general registers.
+    #[cold]
+    fn finish_microsoft_arguments(&mut self, signature: &Signature, list: &mut BindingList) {
+        let frame = &mut self.code.frame;
+        frame.outgoing_size = frame.outgoing_size.max(microsoft::HOME_AREA);
+        if signature.fixed_params.is_none() {
+            return;
+        }
+        for binding in list.clone() {
+            if let Role::ReadIn(physical) = binding.role
+                && physical.class() == Class::Vector
+            {
+                let op = SseOp::MovqFromVector;
+                let bits = self.make(|dst| Inst::SseMove {
+                    op,
+                    dst,
+                    src: binding.reg.into(),
+                });
+                let place = microsoft::INTEGER_REGISTERS[usize::from(physical.position())];
+                list.push(Binding::read_in(
+                    bits,
+                    INTEGER_ARGUMENTS[usize::from(place)],
+                ));
+            }
         }
     }
 
@@ -152,6 +188,16 @@ impl Selector<'_> {
                 let mut physicals = registers(pieces, &INTEGER_RESULTS, 0, 0).flatten();
                 for &value in values {
                     self.bind_value(value, &mut physicals, &mut list);
+                }
+            }
+        }
+        if self.options.cleared_registers != quad_ir::ClearedRegisters::None {
+            let rules = &mut self.code.frame.entry;
+            let pieces = system_v::result_pieces(result).unwrap_or_default();
+            rules.x87_results = pieces.iter().filter(|piece| piece.ty == Type::F80).count() as u8;
+            for binding in &list {
+                if let Role::ReadIn(physical) = binding.role {
+                    rules.results.insert(physical);
                 }
             }
         }

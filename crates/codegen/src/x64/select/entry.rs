@@ -4,14 +4,17 @@ use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::{Function, Passing, SlotId, Type, Value};
 
 use super::Selector;
-use crate::Options;
-use crate::machine::frame::{Frame, STACK_ALIGN, VectorUse};
-use crate::machine::register::Reg;
+use crate::machine::frame::{Frame, FrameSlot, STACK_ALIGN, SlotKind, VectorUse};
+use crate::machine::register::{Reg, RegSet};
 use crate::machine::survey::Features;
-use crate::x64::frame::PAGE;
-use crate::x64::inst::{Address, Base, Inst, Source};
+use crate::x64::frame::{MICROSOFT_SAVES_SIZE, PAGE};
+use crate::x64::inst::{Address, Base, Callee, Inst, Source};
 use crate::x64::opcode::{AluOp, Condition};
-use crate::x64::register::{INTEGER_ARGUMENTS, Size};
+use crate::x64::register::{INTEGER_ARGUMENTS, R11, RBP, STATIC_CHAIN, Size};
+use crate::{CodeModel, IncomingStack, Options, Profiling};
+
+/// What even a misaligned stack is aligned to.
+pub const WORD: u32 = 8;
 
 /// Where glibc keeps the canary, in the thread's control block.
 const CANARY: i32 = 40;
@@ -52,13 +55,50 @@ pub fn start_frame(
         || features.needs_frame_pointer
         || features.has_alloca
         || frame.outgoing_align > STACK_ALIGN
+        || options.profiling == Profiling::AfterPrologue
+        || frame.reserved_registers.contains(RBP)
         || options.probes_stack && size() > LARGEST_UNROLLED_PROBE;
+    if options.incoming_stack != IncomingStack::Aligned {
+        allow_misalignment(function, options.incoming_stack, frame);
+    }
+    if function.signature.is_microsoft {
+        let saves = FrameSlot::new(MICROSOFT_SAVES_SIZE, WORD, SlotKind::Local);
+        frame.entry.microsoft_saves = Some(frame.slots.push(saves));
+    }
+    if function.rules.is_naked {
+        frame.entry = Default::default();
+        frame.entry.is_naked = true;
+        frame.has_frame_pointer = false;
+    }
+    // It takes the place of the spare vector register, or carries the target of a thunk.
+    if options.avoids_vector_registers || options.has_branch_thunks {
+        frame.vectors.withheld |= RegSet::of(R11);
+    }
+}
+
+#[cold]
+fn allow_misalignment(function: &Function, incoming: IncomingStack, frame: &mut Frame) {
+    let rules = &mut frame.entry;
+    rules.is_misaligned = true;
+    rules.realigns = incoming == IncomingStack::Realigned || frame.outgoing_align > STACK_ALIGN;
+    rules.has_shifted_slots = rules.realigns && !frame.has_alloca && !function.rules.has_cleanups;
+    frame.has_frame_pointer |= rules.realigns;
+    if rules.has_shifted_slots {
+        return;
+    }
+    for (id, own) in function.slots.iter() {
+        if own.align > WORD {
+            frame.slots[id].size += own.align - WORD;
+            frame.slots[id].align = WORD;
+        }
+    }
 }
 
 fn vector_use(function: &Function, options: &Options) -> VectorUse {
     let features = options.target.features;
     let mut vectors = VectorUse {
         features,
+        is_forbidden: options.avoids_vector_registers,
         ..VectorUse::default()
     };
     if features.vector_size() == 16 {
@@ -80,6 +120,19 @@ fn vector_use(function: &Function, options: &Options) -> VectorUse {
 
 impl Selector<'_> {
     pub(super) fn receive_arguments(&mut self) {
+        self.loc = self.function.loc;
+        if self.options.profiling == Profiling::AfterPrologue {
+            self.call_profiler();
+        }
+        // The prologue saves registers there, so it must come before any code.
+        if let Some(saves) = self.code.frame.entry.microsoft_saves {
+            let dst = Address::slot(saves).plus((MICROSOFT_SAVES_SIZE - WORD) as i32);
+            self.emit(Inst::Store {
+                size: Size::Byte,
+                dst,
+                src: Source::Immediate(0),
+            });
+        }
         let (unnamed, places) = self.unnamed_arguments();
         self.receive_named(&unnamed, |this| {
             for (&(reg, physical), address) in unnamed.iter().zip(places) {
@@ -89,12 +142,46 @@ impl Selector<'_> {
             }
         });
         if let Some(slot) = self.entry.canary {
+            let src = self.original_canary().into();
             let canary = self.make(|dst| Inst::Mov {
                 size: Size::Quad,
                 dst,
-                src: Address::new(Base::Thread, CANARY).into(),
+                src,
             });
             self.store_reg(Type::I64, canary, Address::slot(slot));
+        }
+    }
+
+    fn original_canary(&self) -> Address {
+        let is_kernel = self.options.code_model == CodeModel::Kernel;
+        Address::new(
+            if is_kernel {
+                Base::KernelThread
+            } else {
+                Base::Thread
+            },
+            CANARY,
+        )
+    }
+
+    /// `mcount` leaves the arguments in their registers, but not the static chain.
+    #[cold]
+    fn call_profiler(&mut self) {
+        let callee = Callee::Routine(self.routine("mcount"));
+        let bindings = self.code.bindings.add(&[], RegSet::EMPTY);
+        // Two pushes keep the stack aligned.
+        let pushes = if self.function.signature.has_static_chain {
+            2
+        } else {
+            0
+        };
+        self.code.frame.has_calls = true;
+        for _ in 0..pushes {
+            self.emit(Inst::Push(STATIC_CHAIN));
+        }
+        self.emit(Inst::Call { callee, bindings });
+        for _ in 0..pushes {
+            self.emit(Inst::Pop(STATIC_CHAIN));
         }
     }
 
@@ -114,7 +201,12 @@ impl Selector<'_> {
         for index in fixed.integers_used..system_v::INTEGER_REGISTERS {
             add(INTEGER_ARGUMENTS[usize::from(index)], 8 * i32::from(index));
         }
-        for index in fixed.vectors_used..system_v::VECTOR_REGISTERS {
+        let vectors = if self.options.avoids_vector_registers {
+            0
+        } else {
+            system_v::VECTOR_REGISTERS
+        };
+        for index in fixed.vectors_used..vectors {
             add(
                 Reg::vector(index),
                 va_list::INTEGERS_END as i32 + 16 * i32::from(index),
@@ -167,7 +259,7 @@ impl Selector<'_> {
             dst,
             src: Address::slot(slot).into(),
         });
-        let original = Address::new(Base::Thread, CANARY);
+        let original = self.original_canary();
         self.alu(AluOp::Sub, Size::Quad, kept, original);
         Condition::NotEqual
     }

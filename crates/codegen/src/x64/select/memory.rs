@@ -208,6 +208,14 @@ impl Selector<'_> {
         true
     }
 
+    fn widest_chunk(&self) -> u32 {
+        if self.options.avoids_vector_registers {
+            8
+        } else {
+            16
+        }
+    }
+
     pub(super) fn copy_memory(&mut self, destination: Address, source: Address, size: u32) {
         if size > self.largest_inline() {
             let destination = self.address_in_reg(destination);
@@ -216,7 +224,12 @@ impl Selector<'_> {
                 [destination, source, self.constant(Size::Quad, size.into())].map(Argument::Reg);
             return self.call_routine("memcpy", &arguments, Type::Void, None);
         }
-        for (offset, width) in chunks(size, if size <= LARGEST_SCALAR_COPY { 8 } else { 16 }) {
+        let widest = if size <= LARGEST_SCALAR_COPY {
+            8
+        } else {
+            self.widest_chunk()
+        };
+        for (offset, width) in chunks(size, widest) {
             let ty = chunk_type(width);
             let carrier = self.code.new_reg(class_of(ty));
             self.load_reg(ty, carrier, source.plus(offset));
@@ -237,7 +250,7 @@ impl Selector<'_> {
         }
         let bits = u128::from_le_bytes([byte; 16]);
         let mut vector = None;
-        for (offset, width) in chunks(size, 16) {
+        for (offset, width) in chunks(size, self.widest_chunk()) {
             let dst = destination.plus(offset);
             let ty = chunk_type(width);
             if ty == Type::V128 {

@@ -18,6 +18,7 @@ mod float;
 mod integer;
 mod memory;
 mod requests;
+mod restrictions;
 mod stack;
 mod value;
 mod vector;

@@ -43,6 +43,15 @@ impl Select for X64 {
         entry::start_frame(function, options, is_thorough, features, frame);
     }
 
+    #[inline]
+    fn result_address(signature: &quad_ir::Signature) -> Reg {
+        if signature.is_microsoft {
+            crate::x64::register::RCX
+        } else {
+            Self::CALLS.result_address
+        }
+    }
+
     fn finish(selector: &mut Selector) {
         let features = selector.options.target.features;
         if selector.is_thorough
@@ -51,6 +60,7 @@ impl Select for X64 {
         {
             selector.code.frame.vectors.extra_registers = UPPER_VECTORS;
         }
+        selector.obey_restrictions();
     }
 
     #[inline]
@@ -153,6 +163,21 @@ impl Select for X64 {
 
     fn jump_through(selector: &mut Selector, table: TableId, index: Reg) {
         let targets = selector.code.tables[table];
+        let is_untracked = selector.options.marks_branch_targets;
+        // This is the one form that a kernel's tools can follow.
+        if selector.options.code_model == crate::CodeModel::Kernel {
+            selector.code.has_absolute_tables = true;
+            let entry = Address {
+                index: Some(index),
+                shift: 3,
+                ..Address::new(Base::AbsoluteTable(table), 0)
+            };
+            return selector.emit(Inst::JumpIndirect {
+                target: entry.into(),
+                targets,
+                is_untracked,
+            });
+        }
         let table = selector.address_in_reg(Address::new(Base::Table(table), 0));
         let distance = selector.make(|dst| Inst::Extend {
             sign: Sign::Signed,
@@ -165,7 +190,7 @@ impl Select for X64 {
         selector.emit(Inst::JumpIndirect {
             target,
             targets,
-            is_untracked: selector.options.marks_branch_targets,
+            is_untracked,
         });
     }
 

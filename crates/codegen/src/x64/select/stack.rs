@@ -38,9 +38,15 @@ impl Selector<'_> {
     /// The arguments of calls stay at the top of the stack, so the memory goes above them.
     pub(super) fn alloca(&mut self, value: Value, size: Value, align: u32) {
         let step = self.code.frame.outgoing_align as i32;
+        let rules = self.code.frame.entry;
+        let known = if rules.is_misaligned && !rules.realigns {
+            super::entry::WORD
+        } else {
+            STACK_ALIGN
+        };
         let size = Address::at(
             self.reg(size),
-            align.saturating_sub(STACK_ALIGN) as i32 + step - 1,
+            align.saturating_sub(known) as i32 + step - 1,
         );
         let size = self.address_in_reg(size);
         let size = self.alu(AluOp::And, QUAD, size, Operand::Immediate(-step));
@@ -56,8 +62,8 @@ impl Selector<'_> {
             });
         }
         let start = Address::new(Base::AboveOutgoing, 0);
-        let start = if align > STACK_ALIGN {
-            self.rounded_up(start, align)
+        let start = if align > known {
+            self.rounded_up(start, known, align)
         } else {
             self.address_in_reg(start)
         };

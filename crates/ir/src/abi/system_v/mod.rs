@@ -127,13 +127,18 @@ fn eightbyte(layout: &Layout, offset: u32, class: Class) -> Option<Piece> {
 pub fn arguments(signature: &Signature) -> Arguments {
     let has_address =
         signature.has_aggregate_result() && result_pieces(&signature.result).is_none();
-    Arguments {
+    let mut arguments = Arguments {
         convention: Convention::SystemV,
+        is_microsoft: signature.is_microsoft,
         integers_used: has_address.into(),
         vectors_used: 0,
         stack_size: 0,
         stack_align: 16,
+    };
+    if signature.is_microsoft {
+        super::microsoft::start(&mut arguments);
     }
+    arguments
 }
 
 #[inline]

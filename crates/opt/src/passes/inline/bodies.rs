@@ -17,6 +17,10 @@ pub struct Body {
     pub(super) size: u32,
     pub(super) frame_size: u64,
     pub(super) consent: Consent,
+    /// It refers to something in a section that the source has chosen.
+    pub(super) names_section: bool,
+    /// It has no way back to its caller.
+    pub(super) never_returns: bool,
     /// For each parameter, whether a constant there would fold something.
     pub(super) is_decisive: Vec<bool>,
 }
@@ -48,9 +52,16 @@ impl Body {
             !function.labels.is_empty() && function.inlining == Inlining::Allowed;
         let is_barred = has_fixed_labels
             || function.calls_returns_twice
-            || function.inlining == Inlining::Never;
+            || function.rules.has_cleanups
+            || function.inlining == Inlining::Opaque
+            || function.inlining == Inlining::Never && !is_empty(&function);
         let consent = if is_barred {
             Consent::Never
+        } else if function.rules.shapes_entry() {
+            function
+                .all_insts()
+                .map(consent_of)
+                .fold(Consent::IfForced, Ord::min)
         } else {
             function
                 .all_insts()
@@ -67,10 +78,35 @@ impl Body {
             size: size(&function, unit),
             frame_size,
             consent,
+            names_section: names_section(&function, unit),
+            never_returns: never_returns(&function),
             is_decisive: find_decisive_params(&function),
             function,
         }
     }
+}
+
+/// A call of such a function goes even if it is `noinline`. Stubs rely on that, where the arguments would not link.
+fn is_empty(function: &Function) -> bool {
+    let entry = function.entry();
+    let returns_nothing =
+        matches!(function.terminator_op(entry), Op::Return(values) if values.is_empty());
+    function.body_of(entry).is_empty() && returns_nothing
+}
+
+fn never_returns(function: &Function) -> bool {
+    let returns = |&block: &_| matches!(function.terminator_op(block), Op::Return(_));
+    function.inlining != Inlining::Opaque
+        && !function.rules.is_naked
+        && !function.layout.iter().any(returns)
+}
+
+fn names_section(function: &Function, unit: &Unit) -> bool {
+    let insts = function.insts.as_slice();
+    insts.iter().any(|inst| match inst.op {
+        Op::GlobalAddress { global, .. } => unit.module.globals[global.id].section.is_some(),
+        _ => false,
+    })
 }
 
 fn find_decisive_params(function: &Function) -> Vec<bool> {
@@ -109,7 +145,13 @@ pub(super) fn size(function: &Function, unit: &Unit) -> u32 {
         Op::Call { operands, .. } => 2 + operands.len(),
         Op::Switch { cases, .. } => 2 + cases.len(),
         Op::Asm { asm, .. } | Op::AsmGoto { asm, .. } => {
-            function.asms[asm].template.lines().count()
+            // Directives and labels make no code.
+            let lines = function.asms[asm].template.lines().map(str::trim);
+            lines
+                .filter(|line| {
+                    !line.is_empty() && !line.starts_with(['.', '#']) && !line.ends_with(':')
+                })
+                .count()
         }
         Op::Convert {
             op:

@@ -13,6 +13,7 @@
 //! calls have had their turn.
 
 mod bodies;
+mod dead_ends;
 mod lives;
 mod splice;
 
@@ -69,6 +70,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if !function.all_insts().any(has_body) {
         return false;
     }
+    let has_dead_ends = !context.is_frozen && dead_ends::cut(function, bodies, context.unit);
     let analyses = query::may_have_loop(function).then(|| context.analyses(function));
     let loops = analyses.as_ref().map(|analyses| analyses.loops());
     let unit = context.unit;
@@ -96,7 +98,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if !chosen.is_empty() {
         splice(function, &chosen);
     }
-    !chosen.is_empty()
+    has_dead_ends || !chosen.is_empty()
 }
 
 fn growth_limit(body: &Body) -> u32 {
@@ -143,7 +145,9 @@ impl<'a> Chooser<'a, '_> {
         } else {
             let operands = &self.function.operands[operands];
             self.is_allowed(body)
-                && (self.is_small(body, operands, heat) || self.is_only_caller(body, heat))
+                && (self.is_small(body, operands, heat)
+                    || self.is_only_caller(body, heat)
+                    || self.needs_section(body))
         };
         if !is_wanted {
             return None;
@@ -157,7 +161,8 @@ impl<'a> Chooser<'a, '_> {
     fn is_possible(&self, body: &Body, signature: &Signature) -> bool {
         let callee = &body.function;
         // `inline` promises that any other definition does the same.
-        let is_declared_inline = callee.inlining != Inlining::Allowed || callee.is_inline_only;
+        let is_declared_inline =
+            matches!(callee.inlining, Inlining::Hinted | Inlining::Always) || callee.is_inline_only;
         let is_the_definition = self.unit.is_final(callee.global)
             || is_declared_inline && self.unit.surely_exists(callee.global);
         let has_homeless_labels = self.function.is_inline_only && !callee.labels.is_empty();
@@ -217,6 +222,20 @@ impl<'a> Chooser<'a, '_> {
             _ => growth_limit(body) + CONSTANT_BONUS * constants,
         };
         body.size <= 2 + operands.len() as u32 + growth
+    }
+
+    /// A kernel discards some sections after it starts, and checks that no others refer to them. A helper that does so
+    /// without a section of its own is right only as a part of a caller that has one.
+    fn needs_section(&self, body: &Body) -> bool {
+        let globals = &self.unit.module.globals;
+        let callee = &globals[body.function.global];
+        body.names_section
+            && globals[self.function.global].section.is_some()
+            && callee.section.is_none()
+            && callee.linkage == Linkage::Internal
+            && (body.function.inlining == Inlining::Hinted
+                || self.bodies.mentions[body.function.global] == 1)
+            && self.size + body.size <= LARGEST_MERGER
     }
 
     fn is_only_caller(&self, body: &Body, heat: Heat) -> bool {

@@ -1,0 +1,42 @@
+//! What Microsoft's calling convention for x86-64, which `ms_abi` asks for, makes of C's types.
+//!
+//! Every argument takes one word. An object of 1, 2, 4 or 8 bytes is that word, and any other travels as the address of a
+//! copy. Which register or stack slot the word takes is for the back end to say.
+
+use std::sync::Arc;
+
+use quad_c_frontend::types::{Ty, Types};
+use quad_ir::{Field, Layout, Passing, Type};
+
+use crate::shape::{scalar, widened};
+
+pub fn is_by_reference(types: &Types, ty: Ty) -> bool {
+    !matches!(types.size(ty), 1 | 2 | 4 | 8)
+}
+
+pub fn argument(types: &Types, ty: Ty) -> Passing {
+    if is_by_reference(types, ty) {
+        return Passing::Scalar(Type::Ptr);
+    }
+    result(types, ty)
+}
+
+pub fn result(types: &Types, ty: Ty) -> Passing {
+    let is_in_memory = is_by_reference(types, ty);
+    match scalar(types, ty) {
+        // These two come back in a vector register.
+        Some(own @ (Type::V128 | Type::I128)) => return Passing::Scalar(own),
+        Some(own) if !is_in_memory => return Passing::Scalar(widened(own)),
+        _ => {}
+    }
+    let size = types.size(ty);
+    let word = Type::integer_of_size(size).filter(|_| !is_in_memory);
+    Passing::Aggregate(Arc::new(Layout {
+        size: u32::try_from(size).unwrap_or(u32::MAX),
+        align: types.natural_align(ty),
+        argument_align: types.natural_align(ty),
+        fields: Vec::from_iter(word.map(|ty| Field { offset: 0, ty })),
+        is_complex: false,
+        is_in_memory,
+    }))
+}
