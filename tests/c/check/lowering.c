@@ -24,13 +24,6 @@ void lowered(int n, struct Huge *huge, Eight eight, struct Pair pair) {
     announced();
 }
 
-register char *stack __asm__("rsp");
-void rare(int n, void (*take)()) {
-    struct { char text[n]; } record;
-    take(record);
-    stack = 0;
-}
-
 // Expected:
 // lowering.c:12:9: error: with '-fexceptions', this function is not supported as a cleanup; call it from a plain one
 //   12 |     int guarded __attribute__((cleanup(release)));

@@ -22,4 +22,4 @@ $CC -fexceptions -fno-asynchronous-unwind-tables -c hello.c
 says eh_frame readelf -S hello.o
 echo 'void end(int *); void f(void) { __attribute__((cleanup(end))) int v; }' >cleanup.c
 $CC -c cleanup.c
-refuses "together with '-fexceptions'" $CC -fexceptions -c cleanup.c
+$CC -fexceptions -c cleanup.c && says __quad_personality nm cleanup.o
