@@ -42,11 +42,17 @@ pub fn constraint(out: &Emitter, number: u8) -> String {
 }
 
 fn empty_statement(out: &mut Emitter, operand: AsmOperand, values: &[Value]) -> Value {
+    // The VM would skip an empty statement. It has no registers, and must say that it cannot run this.
+    let template = if out.options.purpose == crate::Purpose::Checked {
+        "nop"
+    } else {
+        ""
+    };
     let asm = out
         .builder
         .function
         .asms
-        .push(InlineAsm::volatile("", vec![operand], &[]));
+        .push(InlineAsm::volatile(template, vec![operand], &[]));
     let operands = out.builder.list(values);
     out.builder.emit(Op::Asm { asm, operands }, Type::Void)
 }

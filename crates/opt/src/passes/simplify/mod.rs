@@ -22,6 +22,7 @@ mod compare;
 mod convert;
 mod memory;
 mod scoped;
+mod switch;
 mod values;
 
 use quad_base::{IdRange, IdVec};
@@ -248,6 +249,9 @@ impl Walk<'_> {
             self.is_taken[edge] = true;
             self.values
                 .resolve_list(self.values.function.edges[edge].args);
+        }
+        if let Op::Switch { value, cases } = op {
+            self.close_excluded_edges(block, value, cases);
         }
     }
 }

@@ -1,0 +1,34 @@
+# Counts for gcov, and calls for gprof.
+
+cat >count.c <<'END'
+static int odd(int n) {
+    if (n % 2)
+        return 1;
+    return 0;
+}
+int main(void) {
+    int total = 0;
+    for (int i = 0; i < 7; i++)
+        total += odd(i);
+    if (total > 100)
+        total = 0;
+    return total - 3;
+}
+END
+for level in -O0 -O2; do
+    rm -f count.gcda
+    $CC $level --coverage -c count.c
+    $CC --coverage count.o
+    ./a.out
+    says 'Lines executed:90.91% of 11' gcov count.c
+    says '^ +7: +2:' cat count.c.gcov
+    says '^ +3: +3:' cat count.c.gcov
+    says '^ +8: +8:' cat count.c.gcov
+    says '^ +#####: +11:' cat count.c.gcov
+    ./a.out
+    says '^ +8: +4:' gcov -t count.c
+done
+
+$CC -pg count.c
+./a.out
+says ' 7 .* odd$' gprof -b -p a.out

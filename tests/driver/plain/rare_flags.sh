@@ -1,0 +1,43 @@
+# Flags and attributes that few programs use, and whose effect those programs count on.
+
+# runs SOURCE FLAGS...: at each level, the program exits with 0.
+runs() {
+    printf '%s\n' "$1" >case.c && shift
+    for level in -O0 -O2; do
+        $CC $level case.c "$@" && ./a.out
+    done
+}
+
+runs '#include <signal.h>
+    #include <unistd.h>
+    static void stopped(int signal) { _exit(0); }
+    int main(int count, char **words) { signal(SIGABRT, stopped); signal(SIGILL, stopped); volatile int sum = count + 2147483647; return 1; }' -ftrapv
+runs 'int main(void) { return sizeof L"ab" != 6; }' -fshort-wchar
+runs 'struct S { char c; long l; }; int main(void) { return sizeof(struct S) != 10; }' -fpack-struct=2
+runs 'struct In { int x; }; struct Out { struct In; } out = {{3}}; int main(void) { return out.x - 3; }' -fms-extensions
+runs 'int main(void) { volatile int never_set[4]; return never_set[2] != (int)0xfefefefe; }' -ftrivial-auto-var-init=pattern -w
+runs 'int main(void) { int x = 1; __asm__("add %0, %1" : "+r"(x) : "i"(2)); return x - 3; }' -masm=intel
+runs 'register long counter __asm__("r12");
+    __attribute__((noinline)) static void step(void) { counter++; }
+    int main(void) { long saved = counter; counter = 4; step(); step(); int result = counter - 6; counter = saved; return result; }'
+runs '__attribute__((naked)) static int seven(void) { __asm__("mov $7, %eax; ret"); } int main(void) { return seven() - 7; }'
+runs '__attribute__((force_align_arg_pointer)) long misalignment(void) { _Alignas(16) volatile char a[16]; long at = (long)a; __asm__("" : "+r"(at)); return at % 16; }
+    __attribute__((naked)) static long crooked(void) { __asm__("call misalignment; ret"); }
+    int main(void) { return crooked(); }'
+runs '__attribute__((aligned(64))) int model; __attribute__((copy(model))) int other;
+    int main(void) { return !__builtin_has_attribute(other, aligned(64)) || __builtin_has_attribute(other, packed); }'
+
+# A thread that is cancelled runs its cleanups, the innermost first.
+runs '#include <pthread.h>
+    static int order;
+    static void note(int *digit) { order = order * 10 + *digit; }
+    static void inner(void) { __attribute__((cleanup(note))) int a = 1; { __attribute__((cleanup(note))) int over = 9; } pthread_exit(0); }
+    static void *outer(void *unused) { __attribute__((cleanup(note))) int b = 2; inner(); return 0; }
+    int main(void) { pthread_t thread; pthread_create(&thread, 0, outer, 0); pthread_join(thread, 0); return order != 912; }' -fexceptions -pthread
+
+echo '__attribute__((symver("open_it@OLD"))) int old_open(void) { return 1; }' >versions.c
+$CC -c versions.c
+says 'open_it@OLD' nm versions.o
+
+echo '__attribute__((used)) static const char version[] = "1";' >used.c
+says 'no_dead_strip _version' $CC --target=x86_64-apple-darwin -O2 -S used.c -o -
