@@ -1,4 +1,4 @@
-//! The part of the library that loads C into this process, and so needs x86-64 Linux.
+//! The part of the library that loads C into this process, and so needs Linux on x86-64 or AArch64.
 
 use std::collections::HashMap;
 
@@ -15,6 +15,13 @@ pub unsafe fn load(
     options: &Options,
     symbols: &HashMap<String, u64>,
 ) -> Result<Module, Error> {
+    let target = options.codegen.target;
+    if !options.is_for_host() {
+        return Err(Error::new(format!(
+            "code for {} cannot run in this process",
+            target.triple()
+        )));
+    }
     // SAFETY: the caller has agreed to the same.
     unsafe {
         let libraries = libraries::load(options).map_err(Error::from_driver)?;

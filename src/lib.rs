@@ -15,7 +15,7 @@
 //! # Ok::<(), quadcc::Error>(())
 //! ```
 //!
-//! Running C needs x86-64 Linux and the feature `host`, which is on by default. Elsewhere it gives an error.
+//! Running C needs Linux on x86-64 or AArch64 and the feature `host`, which is on by default. Elsewhere it gives an error.
 #![warn(missing_docs)]
 
 mod checked;

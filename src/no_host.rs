@@ -6,7 +6,8 @@ use quad_driver::Options;
 
 use crate::Error;
 
-const REASON: &str = "running C needs x86-64 Linux, and a build of Quad with the feature 'host'";
+const REASON: &str =
+    "running C needs Linux on x86-64 or AArch64, and a build of Quad with the feature 'host'";
 
 pub enum Module {}
 

@@ -3,6 +3,7 @@
 //! - A program in `debug` is run in gdb, with the commands of its `// gdb:` lines. These tests need `--ignored`.
 //! - A program in `run` is built at `-O0`, at `-O2` and through `-S`, with checks, and for the VM. It must print the
 //!   same each time.
+//!   With `--ignored` it is also built for AArch64, and run under QEMU. So are those in `aarch64`.
 //! - A program in `faults` is built with checks, and one in `vm` is interpreted. Their reports and statuses count too.
 //! - A file in `check` is given to `quad check`, and one in `show` to `quad show`.
 //!
@@ -20,6 +21,9 @@ const MARKER: &str = "// Expected:\n";
 /// Starts a comment that says why the VM cannot run a program.
 const NATIVE_ONLY: &str = "// Native only:";
 
+/// Starts a comment that says why a program is not for AArch64.
+const X86_64_ONLY: &str = "// x86-64 only:";
+
 /// Starts a comment that lists what the processor must have, as `/proc/cpuinfo` names it.
 const NEEDS: &str = "// Needs:";
 
@@ -31,6 +35,21 @@ const ROUTES: &[(&str, &str, Route)] = &[
     ("run", "O2", |case| case.run_natively("-O2", false)),
     ("run", "assembly", |case| case.run_natively("-O0", true)),
     ("run", "debuggable", Case::compare_debuggable),
+    ("run", "aarch64-O0", |case| {
+        case.emulate(&["-O0", "-fsigned-char"], false)
+    }),
+    ("run", "aarch64-O2", |case| {
+        case.emulate(&["-O2", "-fsigned-char"], false)
+    }),
+    ("aarch64", "aarch64-O0", |case| {
+        case.emulate(&["-O0"], false)
+    }),
+    ("aarch64", "aarch64-O2", |case| {
+        case.emulate(&["-O2"], false)
+    }),
+    ("aarch64", "aarch64-assembly", |case| {
+        case.emulate(&["-O2", "-g", "-fPIC"], true)
+    }),
     ("debug", "gdb", |case| case.debug("-g", false)),
     ("debug", "gdb-dwarf5", |case| case.debug("-gdwarf-5", false)),
     ("debug", "gdb-assembly", |case| case.debug("-g", true)),
@@ -70,7 +89,7 @@ const ROUTES: &[(&str, &str, Route)] = &[
 ];
 
 /// The routes that need more than a C toolchain.
-const IGNORED: &[&str] = &["gdb"];
+const IGNORED: &[&str] = &["gdb", "aarch64"];
 
 struct Case {
     path: PathBuf,
@@ -111,19 +130,25 @@ impl Case {
         command
     }
 
-    fn build(&self, flag: &str, is_through_text: bool, folder: &Path) -> Result<PathBuf, Failed> {
+    fn build(
+        &self,
+        flags: &[&str],
+        is_through_text: bool,
+        folder: &Path,
+    ) -> Result<PathBuf, Failed> {
         let (mut input, program) = (self.name().to_owned(), folder.join("program"));
         if is_through_text {
             input = folder.join("program.s");
             succeed(
-                self.command(QUADCC, &[flag, "-S"])
+                self.command(QUADCC, flags)
+                    .arg("-S")
                     .arg(self.name())
                     .arg("-o")
                     .arg(&input),
             )?;
         }
         succeed(
-            self.command(QUADCC, &[flag])
+            self.command(QUADCC, flags)
                 .arg(input)
                 .args(["-lm", "-o"])
                 .arg(&program),
@@ -134,10 +159,21 @@ impl Case {
     fn run_natively(&self, level: &str, is_through_text: bool) -> Result<String, Failed> {
         let folder = tempfile::tempdir()?;
         succeed(&mut Command::new(self.build(
-            level,
+            &[level],
             is_through_text,
             folder.path(),
         )?))
+    }
+
+    fn emulate(&self, flags: &[&str], is_through_text: bool) -> Result<String, Failed> {
+        let folder = tempfile::tempdir()?;
+        let flags = [flags, &["--target=aarch64-linux-gnu"]].concat();
+        let program = self.build(&flags, is_through_text, folder.path())?;
+        succeed(
+            Command::new("qemu-aarch64")
+                .args(["-L", "/usr/aarch64-linux-gnu"])
+                .arg(program),
+        )
     }
 
     fn run_by_textbook(&self) -> Result<String, Failed> {
@@ -182,7 +218,7 @@ impl Case {
         let mut gdb = Command::new("gdb");
         gdb.args(["-batch", "-nx", "-ex", "set print address off"])
             .args(commands.flat_map(|command| ["-ex", command]));
-        let said = succeed(gdb.arg(self.build(flag, is_through_text, folder.path())?))?;
+        let said = succeed(gdb.arg(self.build(&[flag], is_through_text, folder.path())?))?;
         Ok(said
             .lines()
             .filter(|line| !line.is_empty() && !line.contains("libthread_db"))
@@ -296,7 +332,8 @@ fn main() -> ExitCode {
             let name = format!("{folder}/{}::{label}", case.name().display());
             let is_ignored = IGNORED.iter().any(|start| label.starts_with(start));
             let is_native_only = label == "interpreted" && case.text.contains(NATIVE_ONLY);
-            if is_native_only || !case.suits_this_processor() {
+            let is_foreign = label.starts_with("aarch64") && case.text.contains(X86_64_ONLY);
+            if is_native_only || is_foreign || !case.suits_this_processor() {
                 continue;
             }
             trials.push(

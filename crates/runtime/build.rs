@@ -4,15 +4,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-/// The only system that there is a runtime for. A Quad that is built for another carries empty objects.
-const TARGET: &str = "x86_64-unknown-linux-gnu";
+/// The systems that there is a runtime for. A Quad that is built for another carries empty objects.
+const TARGETS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
+
+fn target() -> String {
+    env::var("TARGET").expect("cargo sets it")
+}
 
 fn compile(root: &Path, name: &str, folder: &Path, flags: &[&str]) {
     let mut command = Command::new(env::var_os("RUSTC").expect("cargo sets it"));
     command.args([
         "--edition=2024",
         "--target",
-        TARGET,
+        &target(),
         "--cfg=standalone",
         "--crate-name",
         name,
@@ -73,7 +77,7 @@ fn compact(folder: &Path) {
 fn main() {
     println!("cargo::rerun-if-changed=src");
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
-    if env::var("TARGET").as_deref() != Ok(TARGET) {
+    if !TARGETS.contains(&&*target()) {
         for name in ["runtime.o", "executable.o"] {
             fs::write(folder.join(name), []).expect("cargo's folder can be written");
         }
@@ -94,7 +98,7 @@ fn main() {
         "--extern=quad_fault",
     ];
     compile("src/lib.rs".as_ref(), "runtime", &folder, &whole);
-    if env::var("HOST").as_deref() == Ok(TARGET) {
+    if env::var("HOST") == Ok(target()) {
         compact(&folder);
     }
     compile(

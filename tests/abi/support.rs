@@ -14,6 +14,10 @@ pub fn seeds() -> Range<u64> {
     0..std::env::var("QUAD_ABI_SEEDS").map_or(3, |count| count.parse().unwrap())
 }
 
+pub fn is_aarch64() -> bool {
+    std::env::var_os("QUAD_ABI_AARCH64").is_some()
+}
+
 pub struct Random(u64);
 
 impl Random {
@@ -55,8 +59,15 @@ impl Scratch {
     }
 
     fn output(&self, program: &str, arguments: &[&str]) -> Output {
-        let mut command = Command::new(program);
+        let words = match program {
+            _ if !is_aarch64() => &[program][..],
+            "cc" => &["aarch64-linux-gnu-gcc"],
+            QUADCC => &[QUADCC, "--target=aarch64-linux-gnu"],
+            _ => &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program],
+        };
+        let mut command = Command::new(words[0]);
         command
+            .args(&words[1..])
             .args(arguments)
             .current_dir(&self.folder)
             .env("LC_ALL", "C");

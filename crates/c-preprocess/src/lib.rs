@@ -76,7 +76,11 @@ impl Preprocessor {
             words: Words::new(&mut session.names),
             macros: Macros::new(syntax, options, &mut session.names),
             expansions: Expansions::default(),
-            headers: Headers::new(&options.search_path, session.files.clone()),
+            headers: Headers::new(
+                &options.search_path,
+                options.target.processor,
+                session.files.clone(),
+            ),
             lexer: Lexer::new(Text::default(), Loc::NONE, syntax),
             reading: Reading::default(),
             suspended: Vec::new(),

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use quad_base::{Files, IdVec, Symbol, Text, define_id, limits, text};
+use quad_target::Processor;
 use rustc_hash::FxHashMap;
 
 use crate::SearchPath;
@@ -66,6 +67,7 @@ pub struct Candidate {
 
 pub struct Headers {
     files: Files,
+    processor: Processor,
     folders: Vec<Folder>,
     /// How many folders at the front serve only `"name"`.
     quoted_count: usize,
@@ -75,7 +77,7 @@ pub struct Headers {
 }
 
 impl Headers {
-    pub fn new(search_path: &SearchPath, files: Files) -> Self {
+    pub fn new(search_path: &SearchPath, processor: Processor, files: Files) -> Self {
         let system = system_folders(search_path);
         let mut folders = Vec::new();
         let mut add = |path: &Path, is_system| {
@@ -105,6 +107,7 @@ impl Headers {
         }
         Self {
             files,
+            processor,
             folders,
             quoted_count: search_path.quoted.len(),
             headers: IdVec::new(),
@@ -160,7 +163,7 @@ impl Headers {
             return Ok(known);
         }
         let text = match path.strip_prefix(OWN_FOLDER) {
-            Ok(name) => own_header(name),
+            Ok(name) => own_header(name, self.processor),
             Err(_) => match self.files.read(path, limits::FILE_SIZE) {
                 Ok(bytes) => Some(text::source_text(bytes)?),
                 Err(error) if is_absence(&error) => None,
@@ -213,7 +216,13 @@ fn system_folders(search_path: &SearchPath) -> Vec<&Path> {
     distinct
 }
 
-fn own_header(name: &Path) -> Option<Text> {
+fn own_header(name: &Path, processor: Processor) -> Option<Text> {
+    let bytes = name.as_os_str().as_encoded_bytes();
+    let is_for_x86 =
+        bytes.ends_with(b"intrin.h") || matches!(bytes, b"cpuid.h" | b"cet.h" | b"mm_malloc.h");
+    if is_for_x86 && processor != Processor::X86_64 {
+        return None;
+    }
     let (_, bytes) = OWN_HEADERS
         .iter()
         .find(|(own, _)| *own == name.as_os_str())?;

@@ -13,7 +13,11 @@ mod error;
 mod flags;
 #[cfg_attr(target_family = "wasm", path = "no_interrupts.rs")]
 mod interrupts;
-#[cfg(all(feature = "host", target_arch = "x86_64", target_os = "linux"))]
+#[cfg(all(
+    feature = "host",
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+    target_os = "linux"
+))]
 pub mod libraries;
 mod link;
 mod options;

@@ -486,6 +486,11 @@ impl Options {
         self.semantics.unsigned_char.unwrap_or(by_default)
     }
 
+    /// Whether the code is for the processor and the system that this build of Quad runs on.
+    pub fn is_for_host(&self) -> bool {
+        self.codegen.target.triple() == quad_target::Target::HOST.triple()
+    }
+
     /// Whether checks are compiled into the code.
     pub fn is_instrumented(&self) -> bool {
         !self.is_checked && (!self.checking.checks.is_empty() || self.checking.counts_steps)

@@ -14,6 +14,13 @@ pub fn objects(options: &Options, folder: &Path) -> Result<Vec<OsString>, Error>
     if !options.checking.needs_runtime() || options.link.is_relocatable {
         return Ok(Vec::new());
     }
+    if !options.is_for_host() {
+        let triple = options.codegen.target.triple();
+        let error = Error::new(format!(
+            "this build of Quad cannot link checked programs for {triple}"
+        ));
+        return Err(error.with_help("link with a Quad that is built for that system"));
+    }
     let mut objects = vec![("runtime.o", with_settings(&options.link.runtime_settings)?)];
     let mut arguments = Vec::new();
     if !options.link.is_shared {
@@ -35,7 +42,7 @@ fn with_settings(settings: &[String]) -> Result<Vec<u8>, Error> {
     let mut object = quad_runtime::OBJECT.to_vec();
     let Some(marker) = memchr::memmem::find(&object, OPTIONS_MARKER) else {
         return Err(Error::new(
-            "this build of Quad cannot link checked programs, which need x86-64 Linux",
+            "this build of Quad cannot link checked programs, which need Linux on x86-64 or AArch64",
         ));
     };
     let text = settings.join("\n");

@@ -3,7 +3,11 @@
 use std::ffi::c_int;
 use std::{io, ptr};
 
-pub const PAGE: u64 = 4096;
+/// The size of the kernel's pages.
+pub fn page() -> u64 {
+    // SAFETY: it only reads a constant of the process.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
 
 /// A range of zeroed memory, whose pages cost nothing until they are touched.
 pub struct Reservation {
@@ -68,7 +72,7 @@ impl Reservation {
     }
 
     pub(crate) fn protect(&mut self, address: u64, size: u64, protection: c_int) -> io::Result<()> {
-        let first = address - address % PAGE;
+        let first = address - address % page();
         let size = address + size - first;
         // SAFETY: the range is ours, and nothing writes to it once it is protected.
         match unsafe { libc::mprotect(self.pointer(first, size).cast(), size as usize, protection) }

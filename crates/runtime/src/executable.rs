@@ -4,18 +4,35 @@
 //! that the runtime can tell whether a checked caller meant it.
 #![no_std]
 
+/// Passes the function's own address as the fifth argument.
+#[cfg(target_arch = "x86_64")]
+macro_rules! pass_on {
+    () => {
+        r"lea r8, [rip + 2b]; jmp __quad_\target"
+    };
+}
+
+#[cfg(target_arch = "aarch64")]
+macro_rules! pass_on {
+    () => {
+        r"adr x4, 2b; b __quad_\target"
+    };
+}
+
 core::arch::global_asm!(
-    r#"
+    r"
 .macro replace name, target
     .weak \name
     .type \name, @function
 \name:
-0:  lea 0b(%rip), %r8
-    jmp __quad_\target
+2:",
+    pass_on!(),
+    r#"
     .size \name, . - \name
 .endm
 
 .text
+.balign 4
 .irp name, malloc, calloc, realloc, reallocarray, free, memalign, posix_memalign, valloc, pvalloc, malloc_usable_size, pthread_create
     replace \name, \name
 .endr
@@ -29,6 +46,5 @@ replace aligned_alloc, memalign
 .balign 8
 .quad __quad_finish
 .text
-"#,
-    options(att_syntax)
+"#
 );

@@ -11,7 +11,14 @@
 pub mod contracts;
 pub mod interface;
 
-#[cfg(any(standalone, all(clippy, target_os = "linux", target_arch = "x86_64")))]
+#[cfg(any(
+    standalone,
+    all(
+        clippy,
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )
+))]
 mod process;
 
 /// What every checked executable and shared library links. It is empty where there is no runtime.

@@ -103,7 +103,11 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             interrupts,
         ),
         #[cfg(not(host))]
-        Command::Run(_) => return Err(Failure::input("'--native' needs x86-64 Linux")),
+        Command::Run(_) => {
+            return Err(Failure::input(
+                "'--native' needs Linux on x86-64 or AArch64",
+            ));
+        }
         Command::Debug(debug) => {
             let name = program_path(debug.sources.first());
             let mut launch = vm::Launch::new(&name, &debug.arguments, &debug.confinement)?;

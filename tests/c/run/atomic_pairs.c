@@ -1,6 +1,7 @@
 // flags: -mcx16
 // With cmpxchg16b, these need no library.
 // Native only: the VM cannot run the instruction.
+// x86-64 only: its flag is that processor's.
 #include <stdio.h>
 
 static unsigned __int128 pair;

@@ -1,5 +1,6 @@
 // Operands of asm statements: registers, memory, immediates, names, flags and labels.
 // Native only: it has asm goto.
+// x86-64 only: its assembly is that processor's.
 #include <stdio.h>
 
 static inline __attribute__((always_inline)) unsigned rotate(unsigned value, int count) {

@@ -1,5 +1,6 @@
 // One of each family of SSE intrinsics, with constant and variable counts.
 // Native only: the VM has none of the processor's vector instructions.
+// x86-64 only: its intrinsics are that processor's.
 #include <immintrin.h>
 #include <stdio.h>
 

@@ -2,6 +2,7 @@
 // What a comparison of one intrinsic at a time does not reach: calls, spills, gathers, and immediates that come late.
 // Native only: the VM has none of the processor's vector instructions.
 // Needs: avx2 fma
+// x86-64 only: its intrinsics are that processor's.
 #include <immintrin.h>
 #include <stdarg.h>
 #include <stdio.h>

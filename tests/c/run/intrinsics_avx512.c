@@ -2,6 +2,7 @@
 // Masked memory, scatters, and more live vectors than there are registers.
 // Native only: the VM has none of the processor's vector instructions.
 // Needs: avx512f avx512bw avx512cd avx512dq avx512vl
+// x86-64 only: its intrinsics are that processor's.
 #include <immintrin.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // flags: -O2 -D_FORTIFY_SOURCE=2 -D_GNU_SOURCE
+// x86-64 only: the layout of an epoll_event is that processor's.
 #include <ctype.h>
 #include <fcntl.h>
 #include <setjmp.h>

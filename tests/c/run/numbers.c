@@ -1,4 +1,5 @@
 // Conversions, 128-bit integers, extended floats and complex numbers.
+// x86-64 only: the precision of a long double is that processor's.
 #include <complex.h>
 #include <stdio.h>
 

@@ -1,4 +1,5 @@
 // Builtins that belong to x86-64, or that libgcc implements.
+// x86-64 only: its builtins are that processor's.
 #include <cpuid.h>
 #include <pthread.h>
 #include <stdio.h>

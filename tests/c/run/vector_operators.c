@@ -2,6 +2,7 @@
 // Each operator on whole vectors must agree with the same operator on each lane.
 // Native only: the VM has no wide vectors.
 // Needs: avx2 bmi2 fma
+// x86-64 only: its flag is that processor's.
 #include <stdio.h>
 #include <string.h>
 

@@ -32,7 +32,7 @@ fn next_argument(builder: &mut Builder, list: Value, passing: &Passing) -> Vec<P
     }
     let pieces = aapcs64::argument_pieces(passing);
     let (extent, align) = aapcs64::stack_extent(passing);
-    let (top, member, step, count) = match pieces.counts() {
+    let (top, member, step, count) = match aapcs64::registers_needed(passing, pieces) {
         (0, 0) => return Vec::new(),
         (0, vectors) => (va_list::VECTORS_TOP, va_list::VECTOR_OFFSET, 16, vectors),
         (integers, _) => (va_list::INTEGERS_TOP, va_list::INTEGER_OFFSET, 8, integers),

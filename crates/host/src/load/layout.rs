@@ -6,13 +6,11 @@ use object::read::elf::{ElfFile64, ElfSection64};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind};
 
 use super::LoadError;
-use crate::PAGE;
+use super::processor::{ENTRY_SIZE, STUB_SIZE};
+use crate::page;
 
 pub type File<'a> = ElfFile64<'a, LittleEndian>;
 
-/// Every symbol has room for a jump, and for an entry that holds its address or describes a thread-local.
-pub const STUB_SIZE: u64 = 8;
-pub const ENTRY_SIZE: u64 = 16;
 /// Room for the code that stands in for the static part of the C library.
 const RUNTIME_SIZE: u64 = 128;
 
@@ -83,7 +81,7 @@ pub fn lay_out<'a>(files: &'a [File<'a>], symbols: u64) -> Result<Layout<'a>, Lo
         Segment::Writable,
         Segment::ThreadLocal,
     ] {
-        let start = end.next_multiple_of(PAGE);
+        let start = end.next_multiple_of(page());
         end = start;
         if segment == Segment::Code {
             layout.stubs = RUNTIME_SIZE;
@@ -121,7 +119,7 @@ fn segment_of(section: &ElfSection64<LittleEndian>) -> Result<Option<Segment>, L
     if !has(object::elf::SHF_ALLOC) || name == ".eh_frame" {
         return Ok(None);
     }
-    if section.align() > PAGE {
+    if section.align() > page() {
         return unsupported("an alignment of more than a page");
     }
     Ok(Some(match section.kind() {

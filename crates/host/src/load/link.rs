@@ -1,6 +1,6 @@
 //! A small linker: copies the objects' sections into memory, resolves their symbols, and applies their relocations.
 //!
-//! A call reaches only 2 GB, and the process's libraries may lie further away. So each symbol has an *entry*, which can hold
+//! A call reaches only so far, and the process's libraries may lie further away. So each symbol has an *entry*, which can hold
 //! its address, and a *stub*, which jumps through that entry. They do the work of a real linker's GOT and PLT.
 
 use std::collections::HashMap;
@@ -11,21 +11,18 @@ use object::{
     SymbolIndex, SymbolSection, elf,
 };
 
-use super::layout::{ENTRY_SIZE, File, Layout, Placed, STUB_SIZE, Segment, common_align, lay_out};
+use super::layout::{File, Layout, Placed, Segment, common_align, lay_out};
+use super::processor::{self, ENTRY_SIZE, STUB_SIZE};
 use super::thread_local::{self, ThreadStorage};
-use super::{LoadError, Module};
-use crate::{PAGE, Reservation};
+use super::{LoadError, Module, Use};
+use crate::{Reservation, page};
 
 /// The functions that glibc links statically, so that they can name their module. Each calls another with the module's
-/// handle in one more register, which these bytes load: `mov $handle, %rdx` after clearing `%esi`, `%rsi`, and `%rcx`.
-const RUNTIME: &[(&str, &str, &[u8])] = &[
-    ("atexit", "__cxa_atexit", &[0x31, 0xf6, 0x48, 0xba]),
-    (
-        "at_quick_exit",
-        "__cxa_at_quick_exit",
-        &[0x31, 0xf6, 0x48, 0xba],
-    ),
-    ("pthread_atfork", "__register_atfork", &[0x48, 0xb9]),
+/// handle as the argument at this position.
+const RUNTIME: &[(&str, &str, u32)] = &[
+    ("atexit", "__cxa_atexit", 2),
+    ("at_quick_exit", "__cxa_at_quick_exit", 2),
+    ("pthread_atfork", "__register_atfork", 3),
 ];
 const THUNK_SIZE: u64 = 32;
 
@@ -70,7 +67,7 @@ pub unsafe fn link(
     }
     let layout = lay_out(&files, symbol_count)?;
     let [code, read_only, _, image] = layout.segments.clone();
-    let memory = Reservation::new(image.end.next_multiple_of(PAGE)).map_err(LoadError::Memory)?;
+    let memory = Reservation::new(image.end.next_multiple_of(page())).map_err(LoadError::Memory)?;
     let base = memory.start();
     let mut thread_storage = None;
     if !image.is_empty() {
@@ -111,6 +108,7 @@ pub unsafe fn link(
         thread_storage,
         ..
     } = linker;
+    processor::make_runnable(base + code.start..base + code.end);
     for (range, protection) in [
         (code, libc::PROT_READ | libc::PROT_EXEC),
         (read_only, libc::PROT_READ),
@@ -143,6 +141,10 @@ pub unsafe fn link(
     })
 }
 
+fn too_large() -> LoadError {
+    LoadError::Unsupported("a program that is larger than its instructions reach".into())
+}
+
 impl<'a> Linker<'a> {
     fn write(&mut self, address: u64, bytes: &[u8]) {
         self.memory
@@ -169,24 +171,27 @@ impl<'a> Linker<'a> {
     }
 
     /// Writes a jump through the symbol's entry, and gives its address.
-    fn stub(&mut self, file: usize, symbol: SymbolIndex) -> u64 {
+    fn stub(&mut self, file: usize, symbol: SymbolIndex) -> Result<u64, LoadError> {
         let stub = self.memory.start()
             + self.layout.stubs
             + (self.first_symbols[file] + symbol.0 as u64) * STUB_SIZE;
-        let displacement = (self.entry(file, symbol) - (stub + 6)) as u32;
-        self.write(stub, &[0xff, 0x25]);
-        self.write(stub + 2, &displacement.to_le_bytes());
-        stub
+        let code = processor::stub(stub, self.entry(file, symbol)).ok_or_else(too_large)?;
+        self.write(stub, &code);
+        Ok(stub)
     }
 
     /// The address of a symbol that its own file defines.
-    fn definition(&mut self, file: usize, symbol: &ElfSymbol64<LittleEndian>) -> u64 {
+    fn definition(
+        &mut self,
+        file: usize,
+        symbol: &ElfSymbol64<LittleEndian>,
+    ) -> Result<u64, LoadError> {
         let address = symbol
             .section_index()
             .map_or(0, |section| self.sections[file][section.0])
             + symbol.address();
         if symbol.elf_symbol().st_type() != elf::STT_GNU_IFUNC {
-            return address;
+            return Ok(address);
         }
         self.indirect
             .push((self.entry(file, symbol.index()), address));
@@ -208,8 +213,8 @@ impl<'a> Linker<'a> {
                     next_common = address + symbol.size();
                     (Strength::Common(symbol.size()), address)
                 }
-                _ if symbol.is_weak() => (Strength::Weak, self.definition(file, &symbol)),
-                _ => (Strength::Strong, self.definition(file, &symbol)),
+                _ if symbol.is_weak() => (Strength::Weak, self.definition(file, &symbol)?),
+                _ => (Strength::Strong, self.definition(file, &symbol)?),
             };
             let name = symbol.name()?;
             match self.globals.get(name) {
@@ -249,17 +254,12 @@ impl<'a> Linker<'a> {
             ("__tls_get_addr", _) => Some(thread_local::address_in_thread as *const () as u64),
             ("__dso_handle" | "_GLOBAL_OFFSET_TABLE_", _) => Some(base),
             (_, Some(position)) => {
-                let (_, target, loads_handle) = RUNTIME[position];
+                let (_, target, argument) = RUNTIME[position];
                 let thunk = base + position as u64 * THUNK_SIZE;
-                // Then `mov $target, %rax` and `jmp *%rax`.
-                let code = [
-                    loads_handle,
-                    &base.to_le_bytes(),
-                    &[0x48, 0xb8],
-                    &(self.resolve)(target)?.to_le_bytes(),
-                    &[0xff, 0xe0],
-                ];
-                self.write(thunk, &code.concat());
+                self.write(
+                    thunk,
+                    &processor::thunk(argument, base, (self.resolve)(target)?),
+                );
                 Some(thunk)
             }
             _ => (self.resolve)(name),
@@ -269,7 +269,7 @@ impl<'a> Linker<'a> {
     fn address(&mut self, file: usize, index: SymbolIndex) -> Result<u64, LoadError> {
         let symbol = self.files[file].symbol_by_index(index)?;
         if symbol.is_local() {
-            return Ok(self.definition(file, &symbol));
+            return self.definition(file, &symbol);
         }
         let name = symbol.name()?;
         if let Some(&(_, address)) = self.globals.get(name) {
@@ -305,47 +305,37 @@ impl<'a> Linker<'a> {
             let entry = self.entry(file, symbol);
             let is_inside = (base..=base + image.end).contains(&address);
             let is_indirect = self.indirect.iter().any(|indirect| indirect.0 == entry);
-            let target = match (r_type, &self.thread_storage) {
-                (elf::R_X86_64_64, _) => {
-                    self.write(
-                        place,
-                        &address
-                            .wrapping_add_signed(relocation.addend())
-                            .to_le_bytes(),
-                    );
-                    continue;
-                }
-                (elf::R_X86_64_PC32 | elf::R_X86_64_PLT32, _) if is_inside => address,
-                (elf::R_X86_64_PLT32, _) => {
+            let unsupported = || -> Result<(), LoadError> {
+                let name = self.files[file].symbol_by_index(symbol)?.name()?;
+                Err(LoadError::Unsupported(format!("this use of '{name}'")))
+            };
+            let Some((usage, patch)) = processor::relocation(r_type) else {
+                return unsupported();
+            };
+            let target = match (usage, &self.thread_storage) {
+                (Use::Address, _) => address,
+                (Use::Near | Use::Call, _) if is_inside => address,
+                (Use::Call, _) => {
                     self.write(entry, &address.to_le_bytes());
-                    self.stub(file, symbol)
+                    self.stub(file, symbol)?
                 }
-                // The first half of an indirect function's entry is for its resolver's answer.
-                (
-                    elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX,
-                    _,
-                ) => {
+                // The first word of an indirect function's entry is for its resolver's answer.
+                (Use::Entry, _) => {
                     let slot = entry + if is_indirect { 8 } else { 0 };
                     self.write(slot, &address.to_le_bytes());
                     slot
                 }
-                (elf::R_X86_64_TLSGD, Some(storage)) if is_inside => {
+                (Use::ThreadLocal, Some(storage)) if is_inside => {
                     let index = [&raw const **storage as u64, address - base - image.start];
-                    self.write(entry, index.map(u64::to_le_bytes).as_flattened());
+                    let words = processor::thread_entry(index).into_iter();
+                    self.write(entry, &Vec::from_iter(words.flat_map(u64::to_le_bytes)));
                     entry
                 }
-                _ => {
-                    return Err(LoadError::Unsupported(format!(
-                        "this use of '{}'",
-                        self.files[file].symbol_by_index(symbol)?.name()?
-                    )));
-                }
+                _ => return unsupported(),
             };
-            let distance = target.wrapping_sub(place) as i64 + relocation.addend();
-            let Ok(displacement) = i32::try_from(distance) else {
-                return Err(LoadError::Unsupported("a program of more than 2 GB".into()));
-            };
-            self.write(place, &displacement.to_le_bytes());
+            let room = (placed.range.end - placed.range.start).saturating_sub(offset);
+            let target = target.wrapping_add_signed(relocation.addend());
+            patch(self.memory.bytes_mut(place, room), target, place).ok_or_else(too_large)?;
         }
         Ok(())
     }

@@ -2,6 +2,9 @@
 
 mod layout;
 mod link;
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+mod processor;
 mod thread_local;
 
 use std::collections::HashMap;
@@ -10,6 +13,33 @@ use std::{fmt, io};
 
 use crate::Reservation;
 use thread_local::ThreadStorage;
+
+/// What a relocation wants of its symbol.
+#[derive(Clone, Copy)]
+enum Use {
+    Address,
+    /// The same, which must be in the module.
+    Near,
+    /// Its address or its stub's.
+    Call,
+    /// The address of its entry, which holds its address, or describes it if it is a thread-local.
+    Entry,
+    ThreadLocal,
+}
+
+/// Puts a target into the bytes at a place, unless it is out of their reach.
+type Patch = fn(bytes: &mut [u8], target: u64, place: u64) -> Option<()>;
+
+fn whole(bytes: &mut [u8], target: u64, _: u64) -> Option<()> {
+    *bytes.first_chunk_mut()? = target.to_le_bytes();
+    Some(())
+}
+
+fn distance(bytes: &mut [u8], target: u64, place: u64) -> Option<()> {
+    let distance = i32::try_from(target.wrapping_sub(place) as i64).ok()?;
+    *bytes.first_chunk_mut()? = distance.to_le_bytes();
+    Some(())
+}
 
 unsafe extern "C" {
     fn __cxa_finalize(handle: *mut c_void);

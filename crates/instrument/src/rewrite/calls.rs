@@ -4,7 +4,7 @@ use quad_fault::Check;
 use quad_fault::words::{Class, Intent};
 use quad_ir::{AsmOperand, Op, Passing, Type, Value};
 use quad_runtime::contracts::{self, Contract, Gives, Special};
-use quad_runtime::interface::{MOST_COMPANIONS, Site, Task};
+use quad_runtime::interface::{MOST_COMPANIONS, MOST_RESULTS, Site, Task};
 
 use super::Rewriter;
 use super::frame::{self, COMPANIONS, RESULTS, SITE, STAMP};
@@ -39,7 +39,7 @@ impl Rewriter<'_, '_, '_> {
         if !self.options.stamps_calls() {
             kind = Callee::Private;
         }
-        let classes = frame::classes_of(&signature);
+        let classes = frame::classes_of(&signature, self.options.target);
         let fixed = frame::fixed_values(&signature);
         let has_pointers = classes
             .iter()
@@ -261,7 +261,7 @@ impl Rewriter<'_, '_, '_> {
             _ if self.wants_companion(call) => vec![self.ty(call)],
             _ => Vec::new(),
         };
-        for (index, ty) in types.into_iter().enumerate() {
+        for (index, ty) in types.into_iter().enumerate().take(MOST_RESULTS) {
             let word = self.emit.word(if ty == Type::Ptr {
                 quad_runtime::interface::UNKNOWN
             } else {
@@ -294,6 +294,7 @@ impl Rewriter<'_, '_, '_> {
             return;
         }
         if matches!(self.op(of), Op::Call { .. })
+            && (index as usize) < MOST_RESULTS
             && let Some(frame) = self.own_frame(0)
         {
             let word = self.emit.load_word(frame, RESULTS + 8 * index as usize);
@@ -354,7 +355,7 @@ impl Rewriter<'_, '_, '_> {
                 );
             }
             Op::VaArg(list) => {
-                let class = frame::class_of(self.ty(value));
+                let class = frame::class_of(self.ty(value), self.options.target);
                 let word = self.emit.perform(
                     Request {
                         a: class as u32,

@@ -9,6 +9,7 @@ use quad_ir::{
     Slot, SlotId, Type, Value, ValueList,
 };
 use quad_runtime::interface::{self, MOST_COMPANIONS, Task};
+use quad_target::{FloatFormat, Target};
 
 use super::{Rewriter, Shared};
 use crate::body::{self, Body};
@@ -30,7 +31,7 @@ pub struct Frame {
     trusted: Vec<Value>,
 }
 
-pub fn class_of(ty: Type) -> Class {
+pub fn class_of(ty: Type, target: Target) -> Class {
     match ty {
         Type::Void => Class::Nothing,
         Type::I8 | Type::I16 | Type::I32 => Class::Int,
@@ -41,15 +42,16 @@ pub fn class_of(ty: Type) -> Class {
         Type::F32 => Class::Float,
         Type::F64 => Class::Double,
         Type::F80 => Class::LongDouble,
+        Type::F128 if target.c_types().long_double == FloatFormat::Binary128 => Class::LongDouble,
         Type::F128 => Class::Float128,
         Type::V128 | Type::V256 | Type::V512 => Class::Vector,
     }
 }
 
 /// The class of the result, and then of each value that a call passes.
-pub fn classes_of(signature: &Signature) -> Vec<Class> {
+pub fn classes_of(signature: &Signature, target: Target) -> Vec<Class> {
     let class = |passing: &Passing| match *passing {
-        Passing::Scalar(ty) => class_of(ty),
+        Passing::Scalar(ty) => class_of(ty, target),
         Passing::Aggregate(_) | Passing::Tuple(_) => Class::Struct,
     };
     let mut classes = vec![class(&signature.result)];
@@ -95,7 +97,7 @@ impl Frame {
             ));
         }
         let params = function.params_of(function.entry()).iter();
-        let classes = classes_of(&function.signature);
+        let classes = classes_of(&function.signature, shared.options.target);
         let trusted = params
             .zip(&classes[1..])
             .filter(|pair| *pair.1 == Class::Struct)
@@ -187,7 +189,7 @@ impl Rewriter<'_, '_, '_> {
             }
             self.claim_innermost();
         }
-        let classes = classes_of(&self.function().signature);
+        let classes = classes_of(&self.function().signature, self.options.target);
         let is_private =
             self.emit.shared.callees.kind(Some(self.function().global)) == Callee::Private;
         let source = if is_private || !self.options.stamps_calls() {
@@ -317,6 +319,7 @@ impl Rewriter<'_, '_, '_> {
         for (index, &result) in results
             .iter()
             .enumerate()
+            .take(interface::MOST_RESULTS)
             .filter(|_| !signature.has_aggregate_result())
         {
             if let Some(companion) = self.companion(result) {

@@ -135,7 +135,8 @@ pub fn layout(anatomy: &Anatomy, align: u32, argument_align: u32) -> Layout {
         argument_align,
         fields,
         is_complex: matches!(anatomy, Anatomy::Complex(_)),
-        is_in_memory: false,
+        // gcc gives no register to an argument that is a vector of floats, but too short for a vector register.
+        is_in_memory: matches!(*anatomy, Anatomy::Vector { lane, size: ..8 } if lane.is_float()),
     }
 }
 
@@ -210,6 +211,15 @@ fn aggregate_pieces(layout: &Layout) -> Pieces {
     pieces
 }
 
+/// How many general and vector registers an argument uses up. It goes on the stack if fewer are left.
+#[inline]
+pub fn registers_needed(passing: &Passing, pieces: Pieces) -> (u8, u8) {
+    match passing {
+        Passing::Aggregate(layout) if layout.is_in_memory => (REGISTERS + 1, 0),
+        _ => pieces.counts(),
+    }
+}
+
 #[inline]
 pub fn arguments() -> Arguments {
     Arguments {
@@ -231,7 +241,7 @@ pub(super) fn place(arguments: &mut Arguments, passing: &Passing) -> Location {
     }
     let integer = arguments.integers_used;
     let vector = arguments.vectors_used;
-    let (integers, vectors) = pieces.counts();
+    let (integers, vectors) = registers_needed(passing, pieces);
     arguments.integers_used = REGISTERS.min(integer + integers);
     arguments.vectors_used = REGISTERS.min(vector + vectors);
     if integer + integers <= REGISTERS && vector + vectors <= REGISTERS {

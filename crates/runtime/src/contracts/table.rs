@@ -52,7 +52,11 @@ const TIME: Rule = Reads(Bytes(8));
 const TIMESPEC: Rule = Reads(Bytes(16));
 const DATE: Rule = Writes(Bytes(26), String);
 const TM: u64 = 56;
-const STAT: Rule = fills(144);
+const IS_X86_64: bool = cfg!(target_arch = "x86_64");
+const STAT: Rule = fills(if IS_X86_64 { 144 } else { 128 });
+/// Only x86-64 packs a `struct epoll_event`.
+const EVENT: u64 = if IS_X86_64 { 12 } else { 16 };
+const EVENT_DATA: u8 = EVENT as u8 - 8;
 const SIGNALS: u64 = 128;
 const MUTEX: Rule = And(&Reads(Bytes(4)), &Updates(Bytes(40)));
 const CONDITION: Rule = And(&Reads(Bytes(4)), &Updates(Bytes(48)));
@@ -191,8 +195,8 @@ pub const TABLE: &[Contract] = &[
     row("pipe pipe2", &[fills(8)]),
     row("poll", &[Maybe(&And(&Members(Times(1, 8), 8, &[(0, 6)]), &Updates(Times(1, 8))))]),
     row("select", &[Value, DESCRIPTORS, DESCRIPTORS, DESCRIPTORS, Maybe(&And(&TIMESPEC, &Updates(Bytes(16))))]),
-    row("epoll_ctl", &[Value, Value, Value, Maybe(&Consults(Bytes(12)))]).with(KeepsInside(3, 4)),
-    row("epoll_wait epoll_pwait", &[Value, Writes(Times(2, 12), Things(12))]),
+    row("epoll_ctl", &[Value, Value, Value, Maybe(&Consults(Bytes(EVENT)))]).with(KeepsInside(3, EVENT_DATA)),
+    row("epoll_wait epoll_pwait", &[Value, Writes(Times(2, EVENT as _), Things(EVENT as _))]),
     row("getrandom", &[Writes(Argument(1), Count)]),
 
     // Sockets.

@@ -75,6 +75,8 @@ pub const READ_ONLY: u64 = 2;
 pub const UNKNOWN: u64 = WEAK | 0x1000;
 /// How many of a call's values have their companions passed.
 pub const MOST_COMPANIONS: usize = 128;
+/// And how many of its results. Any more are floats, and count as defined.
+pub const MOST_RESULTS: usize = 2;
 /// What is added to an entry's tag for each new object, modulo [`TAG_MASK`] plus one.
 pub const TAG_STEP: u32 = 0x1e37_79b1;
 pub const TAG_MASK: u32 = 0x7fff_ffff;
@@ -127,7 +129,7 @@ pub struct Frame {
     /// The callee's address plus the [`Signature::hash`].
     pub stamp: u64,
     /// The companions of what the callee returns.
-    pub results: [u64; 2],
+    pub results: [u64; MOST_RESULTS],
     /// One for each value that the call passes. If the site [has values](Site::HAS_VALUES), those follow.
     pub companions: [u64; 0],
 }

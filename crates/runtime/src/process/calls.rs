@@ -5,6 +5,7 @@ use core::fmt;
 use quad_fault::Check;
 use quad_fault::words::{Class, counted};
 
+use super::machine::{LONG_DOUBLE_IS_STACKED, VaList};
 use super::objects::Pointer;
 use super::{objects, report, shadow, state, threads, units};
 use crate::interface::{Frame, MOST_COMPANIONS, Signature, Site, UNKNOWN, WEAK};
@@ -198,8 +199,7 @@ unsafe fn agrees(call: &'static Site, callee: &'static Site) -> bool {
     let has_wrong_count = given.len() < taken.len() || given.len() > taken.len() && !is_variadic;
     // Old programs call a function that returns nothing as if it gave an `int`, and drop the result.
     let is_result_harmless = !call.has(Site::USES_RESULT)
-        && result != Class::LongDouble
-        && expected != Class::LongDouble;
+        && !(LONG_DOUBLE_IS_STACKED && [result, expected].contains(&Class::LongDouble));
     let has_wrong_result = !result.agrees_with(expected) && !is_result_harmless;
     if wrong.is_none() && !has_wrong_count && !has_wrong_result {
         // A number's companion is no use to a pointer, but it does no harm.
@@ -279,7 +279,7 @@ unsafe fn seal(list: u64, cursor: &Cursor) -> u32 {
 }
 
 pub unsafe fn start_list(site: &Site, list: u64, caller: *const Frame) {
-    shadow::define(list, 24);
+    shadow::define(list, size_of::<VaList>() as u64);
     let cursor = cursor(list);
     *cursor = Cursor {
         frame: caller,

@@ -4,6 +4,7 @@ use core::ptr;
 
 use quad_fault::{Check, Checks};
 
+use super::machine::page_size;
 use super::state::control;
 use super::system::{self, PAGE};
 use crate::interface::{MIXER, pattern};
@@ -47,9 +48,9 @@ pub unsafe fn zero(start: *mut u8, size: u64) {
     if size <= LARGEST_ZEROED {
         return start.write_bytes(0, size as usize);
     }
-    let first = (start as u64).next_multiple_of(PAGE);
+    let first = (start as u64).next_multiple_of(page_size());
     let end = start as u64 + size;
-    let last = end & !(PAGE - 1);
+    let last = end & !(page_size() - 1);
     start.write_bytes(0, (first - start as u64) as usize);
     system::discard(first, last - first);
     (last as *mut u8).write_bytes(0, (end - last) as usize);

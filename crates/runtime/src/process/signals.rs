@@ -4,7 +4,7 @@ use quad_fault::Check;
 
 use super::machine::{ADDRESS_LIMIT, CONTEXT_INSTRUCTION, CONTEXT_STACK_POINTER};
 use super::objects::NULL_EXTENT;
-use super::start::REGION_BITS;
+use super::start::region_set;
 use super::state::{self, STATE};
 use super::system::{self, Mapped, libc};
 use super::{overflow, report, shadow};
@@ -111,7 +111,7 @@ unsafe extern "C" fn on_crash(signal: i32, information: &Information, context: u
         );
     } else {
         let state = state::get();
-        if state.shadows & 1 << (address >> REGION_BITS) != 0 {
+        if state.shadows & region_set(address) != 0 {
             address = shadow::definedness(address) as u64;
         }
         report_access(
@@ -142,7 +142,7 @@ unsafe fn map_on_demand(address: u64) -> bool {
         control.identity_mask,
         control.poison_mask,
     ];
-    let is_in_program = state::get().shadowed & 1 << (address >> REGION_BITS) != 0;
+    let is_in_program = state::get().shadowed & region_set(address) != 0;
     let is_shadow = !is_in_program && masks.iter().any(|mask| system::is_mapped(address ^ mask));
     if !is_shadow && !(ENTRIES..STATE).contains(&address) {
         return false;

@@ -2,15 +2,14 @@
 
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::machine::{self, ADDRESS_LIMIT};
+use super::machine;
 use super::state::{self, CONTROL, STATE, State};
 use super::system::{self, Mapped, libc};
 use super::{heap, library, objects, options, report, signals, threads};
 use crate::interface::{self, ENTRIES};
 
-/// Shadows are reserved for whole regions of this many bits.
-pub const REGION_BITS: u32 = 40;
-const REGIONS: u32 = (ADDRESS_LIMIT >> REGION_BITS) as u32;
+/// The address space is cut into this many regions, and shadows are reserved for whole ones.
+const REGIONS: u32 = 128;
 
 const VERSION: u64 = (interface::hash(env!("CARGO_PKG_VERSION").as_bytes()) as u64) << 32
     | size_of::<State>() as u64;
@@ -88,12 +87,21 @@ unsafe fn set_up() {
     report::remember_standard_error();
 }
 
-fn region_of(address: u64) -> u32 {
-    (address >> REGION_BITS) as u32
+unsafe fn region_of(address: u64) -> u32 {
+    (address >> state::get().region_bits) as u32
+}
+
+/// The set of regions that holds just that of `address`, or nothing if it is past them all.
+pub unsafe fn region_set(address: u64) -> u128 {
+    1_u128.checked_shl(region_of(address)).unwrap_or(0)
 }
 
 /// Chooses masks that take the regions in use to regions that are not, and reserves those.
 unsafe fn place_shadows() {
+    let region_bits = machine::address_bits() - REGIONS.ilog2();
+    state::get().region_bits = region_bits;
+    // Where regions are small, the tables take several, which need no shadows.
+    let tables = 2 * region_set(STATE + size_of::<State>() as u64) - 1;
     let code = region_of(place_shadows as *const () as u64);
     let libraries =
         region_of(libc::dlsym as *const () as u64).max(region_of(machine::thread_pointer()));
@@ -121,14 +129,15 @@ unsafe fn place_shadows() {
     let control = state::control();
     state.shadowed = used;
     // A pointer a little before the heap must still be in its region.
-    control.heap_start = (u64::from(heap) << REGION_BITS) + (1 << 36);
+    control.heap_start = (u64::from(heap) << region_bits) + (1 << (region_bits - 4));
+    state.heap_room = 15 << (region_bits - 4);
     for mask in [
         &mut control.definedness_mask,
         &mut control.identity_mask,
         &mut control.poison_mask,
     ] {
         let regions = || (0..REGIONS).filter(|region| used & 1 << region != 0);
-        let taken = used | state.shadows;
+        let taken = used | tables | state.shadows;
         let is_free = |flip: &u32| regions().all(|region| taken & 1 << (region ^ flip) == 0);
         let flip = (1..REGIONS)
             .rev()
@@ -136,9 +145,9 @@ unsafe fn place_shadows() {
             .expect("few regions are in use");
         for region in regions() {
             state.shadows |= 1 << (region ^ flip);
-            system::reserve(u64::from(region ^ flip) << REGION_BITS, 1 << REGION_BITS);
+            system::reserve(u64::from(region ^ flip) << region_bits, 1 << region_bits);
         }
-        *mask = u64::from(flip) << REGION_BITS;
+        *mask = u64::from(flip) << region_bits;
     }
 }
 

@@ -32,7 +32,10 @@ pub struct Control {
 }
 
 pub struct State {
-    /// Which terabytes of the address space have their shadows reserved, and which are those shadows.
+    /// The logarithm of a region's size, which is a terabyte on x86-64, and how much of one the heap has.
+    pub region_bits: u32,
+    pub heap_room: u64,
+    /// Which regions of the address space have their shadows reserved, and which are those shadows.
     pub shadowed: u128,
     pub shadows: u128,
     pub has_main_returned: bool,

@@ -3,8 +3,9 @@
 use core::fmt::{self, Write};
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::machine::{call, system_call};
+use super::machine::{NO_FOLLOW, call, page_size, system_call};
 
+/// The smallest page of any kernel.
 pub const PAGE: u64 = 4096;
 
 const READ_WRITE: u64 = 3;
@@ -14,6 +15,7 @@ const FIXED_NO_REPLACE: u64 = 0x10_0000;
 const CURRENT_FOLDER: u64 = -100_i64 as u64;
 const EXISTS: i64 = -17;
 const INTERRUPTED: i64 = -4;
+const NO_SUCH_CALL: i64 = -38;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mapped {
@@ -75,16 +77,26 @@ pub fn prefer_huge_pages(address: u64, size: u64) {
     unsafe { system_call(call::MADVISE, [address, size, 14]) };
 }
 
-/// Fills `is_resident` with a flag for each page from `address` on. Tells whether they are all mapped.
+/// Fills `is_resident` with a flag for each [`PAGE`] from `address` on. Tells whether they are all mapped.
 pub fn residence(address: u64, is_resident: &mut [u8]) -> bool {
-    let size = is_resident.len() as u64 * PAGE;
-    // SAFETY: it writes one byte for each page.
-    unsafe {
+    let page = page_size();
+    let first = address & !(PAGE - 1);
+    let start = address & !(page - 1);
+    let size = first - start + is_resident.len() as u64 * PAGE;
+    // SAFETY: it writes one byte for each of the kernel's pages, which are no more.
+    if unsafe {
         system_call(
             call::MINCORE,
-            [address & !(PAGE - 1), size, is_resident.as_mut_ptr() as u64],
-        ) == 0
+            [start, size, is_resident.as_mut_ptr() as u64],
+        )
+    } != 0
+    {
+        return false;
     }
+    for index in (0..is_resident.len()).rev() {
+        is_resident[index] = is_resident[((first - start + index as u64 * PAGE) / page) as usize];
+    }
+    true
 }
 
 pub fn is_mapped(address: u64) -> bool {
@@ -107,7 +119,35 @@ pub fn read_memory(address: u64, buffer: &mut [u8]) -> &[u8] {
     ];
     // SAFETY: it writes only the buffer.
     let count = unsafe { system_call(call::PROCESS_VM_READV, arguments) };
+    if count == NO_SUCH_CALL {
+        return read_through_pipe(&from, buffer);
+    }
     &buffer[..count.max(0) as usize]
+}
+
+/// The same for QEMU, which lacks that call. Writing to a pipe fails where reading the memory would crash.
+#[cold]
+fn read_through_pipe<'a>(parts: &[u64; 4], buffer: &'a mut [u8]) -> &'a [u8] {
+    const NOT_WAITING_NOT_INHERITED: u64 = 0x8_0800;
+    let mut ends = [0_u32; 2];
+    // SAFETY: it writes only the two descriptors.
+    if unsafe {
+        system_call(
+            call::PIPE2,
+            [ends.as_mut_ptr() as u64, NOT_WAITING_NOT_INHERITED],
+        )
+    } != 0
+    {
+        return &[];
+    }
+    let [output, input] = ends.map(|end| File(Descriptor(end.into())));
+    for part in parts.chunks(2) {
+        // SAFETY: it only reads.
+        if unsafe { system_call(call::WRITE, [input.0.0, part[0], part[1]]) } < 0 {
+            break;
+        }
+    }
+    output.0.read(buffer)
 }
 
 fn ask(number: u64) -> u64 {
@@ -241,7 +281,7 @@ impl Path {
 
     /// Makes the file if there is none. It does not follow a symbolic link, which another user could have put there.
     pub fn open_as_log(&self) -> Option<File> {
-        self.open(0x2_0441)
+        self.open(NO_FOLLOW | 0x441)
     }
 }
 

@@ -3,7 +3,7 @@
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::objects::{self, BLOCKS, Object, STATICS};
-use super::system::{Lock, PAGE};
+use super::system::Lock;
 use super::{machine, shadow, state};
 use crate::interface::{ORIGIN_MASK, READ_ONLY, Site, Storage, Task, UNKNOWN, Unit, Variable};
 
@@ -225,7 +225,7 @@ fn mappings() -> impl Iterator<Item = u32> {
 
 /// Gives the identity of a new mapping. `was_placed` tells whether the program chose its address.
 pub unsafe fn add_mapping(start: u64, size: u64, was_placed: bool, trail: u32) -> u64 {
-    let size = size.next_multiple_of(PAGE);
+    let size = size.next_multiple_of(machine::page_size());
     if size <= 1 << 32 {
         shadow::define(start, size);
     }

@@ -8,9 +8,10 @@ use quad_fault::words::counted;
 
 use super::{KEPT, trails};
 use crate::interface::{self, Frame, Site, UNKNOWN};
+use crate::process::machine::page_size;
 use crate::process::objects::{self, Object, Owner, Pointer, Region};
 use crate::process::report::{self, describe::Thing};
-use crate::process::system::{PAGE, libc};
+use crate::process::system::libc;
 use crate::process::{definedness, heap, shadow, start, state, threads, units};
 
 /// The rest of a larger block counts as defined, since the program may never touch it.
@@ -309,13 +310,14 @@ unsafe extern "C" fn __quad_memalign(align: u64, size: u64, _: u64, _: u64, own:
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __quad_valloc(size: u64, _: u64, _: u64, _: u64, own: u64) -> u64 {
     let caller = Caller::of(own, &[Address, Long]);
-    caller.give(caller.allocate(size, PAGE))
+    caller.give(caller.allocate(size, page_size()))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __quad_pvalloc(size: u64, _: u64, _: u64, _: u64, own: u64) -> u64 {
     __quad_valloc(
-        size.checked_next_multiple_of(PAGE).unwrap_or(u64::MAX),
+        size.checked_next_multiple_of(page_size())
+            .unwrap_or(u64::MAX),
         0,
         0,
         0,

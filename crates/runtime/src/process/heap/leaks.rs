@@ -11,7 +11,7 @@ use quad_fault::{Check, FAULT_STATUS};
 use super::{KEPT, trails};
 use crate::process::objects::{self, LIVE, Object};
 use crate::process::report::{self, describe};
-use crate::process::start::REGION_BITS;
+use crate::process::start::region_set;
 use crate::process::state::{self, CONTROL, STATE, State};
 use crate::process::system::{self, PAGE, Path};
 use crate::process::{heap, machine};
@@ -121,8 +121,8 @@ impl Marker {
         /// In a larger mapping, only the pages that are in memory are searched.
         const LARGEST_SEARCHED_WHOLE: u64 = 1 << 20;
         let state = state::get();
-        let is_own = state.shadows & 1 << (start >> REGION_BITS) != 0
-            || start >> REGION_BITS == state::control().heap_start >> REGION_BITS
+        let is_own = state.shadows & region_set(start) != 0
+            || region_set(start) == region_set(state::control().heap_start)
             || (CONTROL..STATE + size_of::<State>() as u64).contains(&start)
             || start == self.scratch;
         if is_own {

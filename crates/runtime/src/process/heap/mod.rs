@@ -269,7 +269,9 @@ unsafe fn add_span(class: usize) -> Option<(u64, u64)> {
     let offset = control.heap_size.next_multiple_of(align);
     let end = offset + span_size;
     let first_entry = BLOCKS + heap.entries_used * ENTRY_STEP;
-    if end > LARGEST_HEAP || first_entry + blocks as u32 * ENTRY_STEP > LOCAL {
+    if end > LARGEST_HEAP.min(state::get().heap_room)
+        || first_entry + blocks as u32 * ENTRY_STEP > LOCAL
+    {
         return None;
     }
     if end > heap.mapped {

@@ -1,10 +1,10 @@
-//! All that the runtime knows of x86-64.
+//! x86-64.
 
 use core::arch::{asm, global_asm};
 use core::mem::offset_of;
 
-use super::{objects, state};
-use crate::interface::{ENTRIES, Entry, Frame, READ_ONLY, Site, Task};
+use crate::interface::{ENTRIES, Entry, READ_ONLY, Site, Task};
+use crate::process::{objects, state};
 
 /// Numbers of system calls.
 pub mod call {
@@ -24,21 +24,33 @@ pub mod call {
     pub const EXIT_GROUP: u64 = 231;
     pub const OPENAT: u64 = 257;
     pub const READLINKAT: u64 = 267;
+    pub const PIPE2: u64 = 293;
     pub const PRLIMIT: u64 = 302;
     pub const PROCESS_VM_READV: u64 = 310;
 }
 
+/// `O_NOFOLLOW`
+pub const NO_FOLLOW: u64 = 0x2_0000;
+
 /// Addresses that a program can use are below this.
 pub const ADDRESS_LIMIT: u64 = 1 << 47;
+
+pub fn address_bits() -> u32 {
+    ADDRESS_LIMIT.ilog2()
+}
+
+pub fn page_size() -> u64 {
+    4096
+}
+
+/// Whether a caller must take a `long double` result that it does not want.
+pub const LONG_DOUBLE_IS_STACKED: bool = true;
 
 /// Where the interrupted stack pointer and instruction are in a `ucontext_t`.
 pub const CONTEXT_STACK_POINTER: u64 = 160;
 pub const CONTEXT_INSTRUCTION: u64 = 168;
 
-/// Gives the result, or the negated `errno`. It goes past the C library, whose functions a program may replace.
-pub unsafe fn system_call<const COUNT: usize>(number: u64, given: [u64; COUNT]) -> i64 {
-    let mut arguments = [0; 6];
-    arguments[..COUNT].copy_from_slice(&given);
+pub(super) unsafe fn enter_kernel(number: u64, arguments: [u64; 6]) -> i64 {
     let result;
     asm!(
         "syscall",
@@ -63,10 +75,9 @@ pub fn stack_pointer() -> u64 {
     pointer
 }
 
-/// Runs `work` with the registers that calls preserve saved on the stack, where a search for pointers finds them.
-#[inline(never)]
-pub unsafe fn with_registers_saved<T>(work: unsafe fn() -> T) -> T {
-    let mut saved = [0_u64; 6];
+/// Stores the registers that calls preserve.
+#[inline(always)]
+pub(super) unsafe fn save_registers(saved: &mut [u64; 10]) {
     asm!(
         "mov [rdi], rbx",
         "mov [rdi + 8], rbp",
@@ -76,19 +87,9 @@ pub unsafe fn with_registers_saved<T>(work: unsafe fn() -> T) -> T {
         "mov [rdi + 40], r15",
         in("rdi") saved.as_mut_ptr(),
     );
-    let result = work();
-    core::hint::black_box(&saved);
-    result
 }
 
-/// What each thread has to itself.
-#[repr(C)]
-pub struct Local {
-    pub innermost: *mut Frame,
-    pub thread: *mut super::threads::Thread,
-}
-
-/// How far this copy's [`Local`] is from the thread pointer.
+/// How far this copy's [`Local`](super::Local) is from the thread pointer.
 pub fn own_local_offset() -> u64 {
     let offset;
     // SAFETY: it only reads the linker's table.
@@ -128,16 +129,8 @@ impl VaList {
     }
 }
 
-unsafe extern "C" {
-    pub static mut __quad_innermost_distance: u64;
-    /// Where the runtime's own calls of `memmove`, `memset`, `memcmp` and `strlen` go. A program may define those names, with
-    /// checks that would call back. So each starts as a plain loop, and then becomes the C library's.
-    pub static mut __quad_routines: [u64; 4];
-    /// What the program's `__asan_default_options` and its like are, or null.
-    pub static __quad_option_hooks: [Option<unsafe extern "C" fn() -> *const u8>; 3];
-}
-
 global_asm!(
+    include_str!("data.s"),
     include_str!("x86_64.s"),
     outermost = const state::OUTERMOST_FRAME,
     access = const Task::Access as u8,
