@@ -15,6 +15,8 @@ pub(crate) trait Listed: AssemblyText + Send + Sync {
     fn lines(&self, names: &dyn SymbolNames) -> Vec<Line>;
 
     fn frame(&self) -> (&'static str, Vec<FramePart>);
+
+    fn arguments_offset(&self) -> i32;
 }
 
 impl Assembly {
@@ -27,6 +29,11 @@ impl Assembly {
     /// to low. Gaps between them are padding. Only [`Stage::Final`](crate::Stage) has a frame.
     pub fn frame(&self) -> (&'static str, Vec<FramePart>) {
         self.listing.frame()
+    }
+
+    /// Where the arguments on the stack start, from that register.
+    pub fn arguments_offset(&self) -> i32 {
+        self.listing.arguments_offset()
     }
 }
 

@@ -1,4 +1,5 @@
 // Says in a sentence what a quadruple, a VM command or a Hack instruction does.
+import { describeA64 } from "./describe-a64.js";
 import { describeX64 } from "./describe-x64.js";
 
 /** `$1` and `$2` are the operands, and `$R` is the result. @type {Record<string, string>} */
@@ -94,5 +95,5 @@ export function describe({ row, pane }, target) {
   if (row.kind === "comment" || row.isSource) return "";
   if (pane !== "asm" && pane !== "virtual") return DESCRIBERS[pane]?.(row.text) ?? "";
   if (row.kind !== "item") return "Names this place in the code.";
-  return target?.startsWith("x86_64") ? describeX64(row.text) : "";
+  return target?.startsWith("x86_64") ? describeX64(row.text) : describeA64(row.text);
 }

@@ -2,11 +2,10 @@
 
 use crate::{CTypes, FloatFormat, Integer, Rank, VaList, VaListMember, x86_64};
 
-/// AAPCS64, section 10. What it leaves to glibc is as on x86-64.
+/// AAPCS64, section 10. What it leaves open is as on x86-64.
 pub(crate) const LINUX_TYPES: CTypes = CTypes {
     char_is_signed: false,
     long_double: FloatFormat::Binary128,
-    large_array_align: 1,
     padding_aligns_records: true,
     wchar_t: Integer::unsigned(Rank::Int),
     va_list: VA_LIST,

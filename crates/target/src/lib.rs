@@ -146,6 +146,16 @@ impl Target {
         }
     }
 
+    /// Whether one instruction can multiply and add floats.
+    pub const fn can_fuse(self) -> bool {
+        match self.processor {
+            Processor::X86_64 => {
+                self.features.has(Feature::Fma) || self.features.has(Feature::Avx512f)
+            }
+            Processor::Aarch64 => true,
+        }
+    }
+
     /// Whether an atomic update keeps every other access on its own side, as gcc's `__sync` builtins promise.
     pub const fn updates_are_barriers(self) -> bool {
         matches!(self.processor, Processor::X86_64)

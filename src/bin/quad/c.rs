@@ -77,6 +77,9 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
                 "'--textbook' cannot be combined with '{flag}'"
             )));
         }
+        _ if options.is_textbook && !options.codegen.target.triple().starts_with("x86_64") => {
+            return Err(Failure::usage("'--textbook' writes code only for x86-64"));
+        }
         Command::Build(build) if build.textbook => {
             crate::textbook::build(&build_options(build, &options)?, interrupts)
         }

@@ -2,12 +2,11 @@
 
 use quad_c_frontend::builtin::Rounding;
 use quad_c_frontend::types::Ty;
-use quad_ir::machine::Instruction;
 use quad_ir::{BinaryOp, Builder, Comparison, Conversion, Likelihood, Type, UnaryOp, Value, eval};
-use quad_target::Feature;
 
 use crate::emit::conversion::{narrow_result, widen_for_arithmetic};
 use crate::emit::{Emitter, Join};
+use crate::processor;
 
 pub fn emit(out: &mut Emitter, rounding: Rounding, number: Value, ty: Ty) -> Value {
     let format = out.builder.ty(number);
@@ -15,7 +14,7 @@ pub fn emit(out: &mut Emitter, rounding: Rounding, number: Value, ty: Ty) -> Val
         _ if out.is_checked() => return round_by_library(out, rounding, number, ty),
         Type::F32 | Type::F64
             if out.is_optimized()
-                && let Some(whole) = round_by_instruction(out, rounding, number) =>
+                && let Some(whole) = processor::round(out, rounding, number) =>
         {
             return whole;
         }
@@ -50,34 +49,6 @@ pub fn emit(out: &mut Emitter, rounding: Rounding, number: Value, ty: Ty) -> Val
     builder.start(large);
     join.arrive(builder, number);
     join.finish(builder)
-}
-
-/// Gives nothing if the processor has no such instruction.
-fn round_by_instruction(out: &mut Emitter, rounding: Rounding, number: Value) -> Option<Value> {
-    if !out.options.target.features.has(Feature::Sse41)
-        || out.builder.function.constant(number).is_some()
-    {
-        return None;
-    }
-    // Adding 8 keeps it from reporting an inexact result.
-    let mode = match rounding {
-        Rounding::Down => 9,
-        Rounding::Up => 10,
-        Rounding::TowardsZero => 11,
-        Rounding::Current => 4,
-    };
-    let format = out.builder.ty(number);
-    let round = Instruction::named(if format == Type::F32 {
-        "roundss"
-    } else {
-        "roundsd"
-    })?;
-    let cast = Instruction::named("cast")?;
-    let vector = out.builder.emit(cast.on(&[number], 0), Type::V128);
-    let whole = out
-        .builder
-        .emit(round.on(&[vector, vector], mode), Type::V128);
-    Some(out.builder.emit(cast.on(&[whole], 0), format))
 }
 
 fn round_by_library(out: &mut Emitter, rounding: Rounding, number: Value, ty: Ty) -> Value {

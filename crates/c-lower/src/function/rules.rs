@@ -6,7 +6,7 @@ use quad_c_frontend::{FunctionBody, Unit};
 use quad_fault::Checks;
 use quad_ir::{FloatRules, Rules, StackProtector};
 
-use quad_target::{Feature, Features};
+use quad_target::Features;
 
 use crate::Options;
 
@@ -70,8 +70,7 @@ pub fn of(
     let mut rules = Rules {
         floats,
         features: (features != usual || features != Features::BASELINE).then_some(features),
-        may_fuse: options.may_fuse
-            && (features.has(Feature::Fma) || features.has(Feature::Avx512f)),
+        may_fuse: options.may_fuse && options.target.can_fuse(),
         may_reorder: options.may_reorder && floats == FloatRules::Free,
         has_only_finite_floats: options.has_only_finite_floats && floats == FloatRules::Free,
         restricted: 0,

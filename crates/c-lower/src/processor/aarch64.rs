@@ -1,6 +1,6 @@
 //! AArch64's builtins and asm constraints.
 
-use quad_c_frontend::builtin::Machine;
+use quad_c_frontend::builtin::{Machine, Rounding};
 use quad_ir::{AsmOperand, Conversion, Op, Type, Value};
 use quad_target::aarch64::logical_immediate;
 
@@ -85,6 +85,40 @@ fn write(out: &mut Emitter, register: &str, value: Value) {
         &[value],
         &["memory"],
     );
+}
+
+pub fn round(out: &mut Emitter, rounding: Rounding, number: Value) -> Value {
+    let mnemonic = match rounding {
+        Rounding::Down => "frintm",
+        Rounding::Up => "frintp",
+        Rounding::TowardsZero => "frintz",
+        Rounding::Current => "frintx",
+    };
+    let ty = out.builder.ty(number);
+    let size = if ty == Type::F32 { 's' } else { 'd' };
+    let output = AsmOperand::Output {
+        constraint: "w".into(),
+        ty,
+        is_early_clobber: false,
+    };
+    let operands = vec![
+        output,
+        AsmOperand::Input {
+            constraint: "w".into(),
+        },
+    ];
+    let of = statement(
+        out,
+        &format!("{mnemonic} %{size}0, %{size}1"),
+        operands,
+        &[number],
+        &[],
+    );
+    // Only the current mode can change between two roundings.
+    if let Op::Asm { asm, .. } = out.builder.function.op(of) {
+        out.builder.function.asms[asm].is_volatile = rounding == Rounding::Current;
+    }
+    out.builder.emit(Op::Output { of, index: 0 }, ty)
 }
 
 /// Two halves are read at once only if the store after them succeeds. So a pair that does not match is written back.

@@ -4,7 +4,7 @@ mod aarch64;
 mod intrinsic;
 mod x86_64;
 
-use quad_c_frontend::builtin::Machine;
+use quad_c_frontend::builtin::{Machine, Rounding};
 use quad_c_frontend::types::Ty;
 
 use quad_ir::{Access, AsmOperand, BinaryOp, Conversion, InlineAsm, Likelihood, Op, Type, Value};
@@ -37,6 +37,16 @@ pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: T
     match out.options.target.processor {
         Processor::X86_64 => x86_64::builtin(out, builtin, arguments, ty),
         Processor::Aarch64 => aarch64::builtin(out, builtin, arguments),
+    }
+}
+
+/// Rounds a `float` or a `double` to a whole number. Gives nothing if the processor has no such instruction, or if the number
+/// is a constant, which is better folded.
+pub fn round(out: &mut Emitter, rounding: Rounding, number: Value) -> Option<Value> {
+    match out.options.target.processor {
+        _ if out.builder.function.constant(number).is_some() => None,
+        Processor::X86_64 => x86_64::round(out, rounding, number),
+        Processor::Aarch64 => Some(aarch64::round(out, rounding, number)),
     }
 }
 

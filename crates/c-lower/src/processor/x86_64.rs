@@ -1,8 +1,10 @@
 //! x86-64's builtins and asm constraints.
 
-use quad_c_frontend::builtin::Machine;
+use quad_c_frontend::builtin::{Machine, Rounding};
 use quad_c_frontend::types::Ty;
+use quad_ir::machine::Instruction;
 use quad_ir::{Access, AsmOperand, BinaryOp, Comparison, Conversion, Op, Type, Value};
+use quad_target::Feature;
 
 use super::{AsmLetters, PairExchange, instruction, intrinsic, statement};
 use crate::emit::{Emitter, Operand, bit_field};
@@ -103,4 +105,29 @@ pub fn exchange_pair(out: &mut Emitter, exchange: PairExchange) -> Value {
         input("c"),
     ];
     statement(out, "lock cmpxchg16b %3", operands, &exchange, &["memory"])
+}
+
+pub fn round(out: &mut Emitter, rounding: Rounding, number: Value) -> Option<Value> {
+    if !out.options.target.features.has(Feature::Sse41) {
+        return None;
+    }
+    // Adding 8 keeps it from reporting an inexact result.
+    let mode = match rounding {
+        Rounding::Down => 9,
+        Rounding::Up => 10,
+        Rounding::TowardsZero => 11,
+        Rounding::Current => 4,
+    };
+    let format = out.builder.ty(number);
+    let round = Instruction::named(if format == Type::F32 {
+        "roundss"
+    } else {
+        "roundsd"
+    })?;
+    let cast = Instruction::named("cast")?;
+    let vector = out.builder.emit(cast.on(&[number], 0), Type::V128);
+    let whole = out
+        .builder
+        .emit(round.on(&[vector, vector], mode), Type::V128);
+    Some(out.builder.emit(cast.on(&[whole], 0), format))
 }

@@ -46,6 +46,7 @@ impl Isa for A64 {
 
     const ARCHITECTURE: &'static Architecture = &linking::ARCHITECTURE;
     const MARKS_TABLE_TARGETS: bool = true;
+    const SHARES_CONSTANTS: bool = true;
 
     #[inline]
     fn lacks(function: &Function, value: Value) -> bool {

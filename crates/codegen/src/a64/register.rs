@@ -105,6 +105,7 @@ pub const REGISTERS: Registers = Registers {
     caller_saved: CALLER_SAVED,
     callee_saved: CALLEE_SAVED,
     frame_pointer: RegSet::EMPTY,
+    link: Some(LINK),
     spare: Reg::vector(31),
     spill_sizes: [8, 16, 8],
     save_sizes: [8, 8, 8],

@@ -187,6 +187,10 @@ impl<P: Isa> Listed for Listing<P> {
         lines
     }
 
+    fn arguments_offset(&self) -> i32 {
+        self.code.frame.anchor.depth
+    }
+
     fn frame(&self) -> (&'static str, Vec<FramePart>) {
         let registers = P::Inst::REGISTERS;
         let frame = &self.code.frame;
@@ -204,7 +208,11 @@ impl<P: Isa> Listed for Listing<P> {
             add(FrameContent::ReturnAddress, -pushed, pushed as u32);
         }
         for save in &frame.saves {
-            let content = FrameContent::SavedRegister((registers.name)(save.reg));
+            let content = if Some(save.reg) == registers.link {
+                FrameContent::ReturnAddress
+            } else {
+                FrameContent::SavedRegister((registers.name)(save.reg))
+            };
             add(
                 content,
                 save.offset,

@@ -62,7 +62,7 @@ fn preheader<I: Instruction>(code: &Code<I>, flow: &Flow, blocks: &[Label]) -> O
 }
 
 /// The result of `hoisted`, if it computes the same constant as `inst`.
-fn twin_result<I: Instruction>(mut hoisted: I, mut inst: I) -> Option<Reg> {
+pub fn twin_result<I: Instruction>(mut hoisted: I, mut inst: I) -> Option<Reg> {
     let result = *hoisted.constant_result()?;
     *inst.constant_result()? = result;
     (inst == hoisted).then_some(result)
@@ -110,7 +110,7 @@ fn append<I: Instruction>(code: &mut Code<I>, block: Label, insts: &[Located<I>]
     code.blocks[block].set_range(start..code.insts.len());
 }
 
-fn replace<I: Instruction>(code: &mut Code<I>, replacements: &FxHashMap<Reg, Reg>) {
+pub fn replace<I: Instruction>(code: &mut Code<I>, replacements: &FxHashMap<Reg, Reg>) {
     let replacement = |reg: Reg| replacements.get(&reg).copied().unwrap_or(reg);
     for reg in code.regs.as_mut_slice() {
         *reg = replacement(*reg);

@@ -67,6 +67,8 @@ pub struct Registers {
     pub callee_saved: RegSet,
     /// The frame pointer, if it is allocated too in a function whose frame does without it.
     pub frame_pointer: RegSet,
+    /// Where a call leaves the return address, unless it pushes it.
+    pub link: Option<Reg>,
     /// Optimised code keeps it free, to carry a value of any class from one slot to another.
     pub spare: Reg,
     /// By class, the bytes that a spilled register takes.
@@ -176,6 +178,9 @@ pub trait Isa: Sized + 'static {
 
     /// Whether the targets of a jump table need landing pads, when those of other jumps do.
     const MARKS_TABLE_TARGETS: bool = false;
+
+    /// Whether constants take instructions of their own, so that it pays to keep them in registers.
+    const SHARES_CONSTANTS: bool = false;
 
     /// Whether the processor lacks an arithmetic operation, a conversion or a comparison.
     fn lacks(function: &Function, value: Value) -> bool;

@@ -9,7 +9,7 @@
 //! | (expand), [`select`] | Makes [`code`]: blocks of instructions on virtual registers. |
 //! | [`flow`], [`frequency`] * | Find the loops, and guess how often each block runs. |
 //! | [`shrink_wrap`] * | Finds the ways through the function that need no frame. |
-//! | [`hoist`] * | Moves constants out of loops. |
+//! | [`hoist`], [`share`] * | Move constants out of loops, and reuse them. |
 //! | [`allocate`] | Replaces virtual registers with physical ones and slots. |
 //! | (improve), [`layout`] * | Shorten instructions, and order the blocks. |
 //! | [`frame`] | Gives each slot its offset. |
@@ -37,6 +37,7 @@ pub mod operands;
 pub mod pipeline;
 pub mod register;
 pub mod select;
+mod share;
 mod shrink_wrap;
 mod stack_coloring;
 pub mod survey;

@@ -14,7 +14,7 @@ use super::flow::Flow;
 use super::isa::{Instruction, Isa, Kind};
 use super::select::{Select, Strategy, select};
 use super::survey::Survey;
-use super::{describe, emit, frequency, hoist, layout, linearize, shrink_wrap};
+use super::{describe, emit, frequency, hoist, layout, linearize, share, shrink_wrap};
 use crate::debug::CodeMap;
 use crate::{
     Assembly, Body, CompiledFunction, IncomingStack, Level, Options, Product, StackProtector,
@@ -312,6 +312,9 @@ impl<P: Select> Pipeline<P> {
         frequency::guess(code, flow);
         if options.level == Level::Speed {
             hoist::hoist(code, flow);
+        }
+        if P::SHARES_CONSTANTS {
+            share::share(code, flow);
         }
         self.priority.analyze(code, flow)
     }

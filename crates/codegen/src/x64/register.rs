@@ -95,6 +95,7 @@ pub const REGISTERS: Registers = Registers {
     caller_saved: CALLER_SAVED,
     callee_saved: CALLEE_SAVED,
     frame_pointer: RegSet::of(RBP),
+    link: None,
     spare: Reg::vector(15),
     spill_sizes: [8, 16, 8],
     save_sizes: [8, 16, 8],

@@ -7,15 +7,13 @@ use quad_c_frontend::unit::DeclId;
 use quad_c_frontend::{FunctionBody, Unit};
 use quad_codegen::{Assembly, FrameContent, Stage};
 use quad_driver::{Compilation, Error};
-use quad_ir::abi::{Convention, Location, Pieces};
-use quad_ir::{Definition, Function, Global, Signature, Type};
+use quad_ir::abi::{Convention, Location};
+use quad_ir::{Definition, Function, Global, Signature};
 use rustc_hash::FxHashMap;
 
 use super::assembly::{shown_functions, slot_name};
+use super::notation::Notation;
 use crate::View;
-
-const ARGUMENT_REGISTERS: [&str; 6] = ["rdi", "rsi", "rdx", "rcx", "r8", "r9"];
-const RESULT_REGISTERS: [&str; 2] = ["rax", "rdx"];
 
 /// A stretch of the frame.
 struct Part {
@@ -39,6 +37,7 @@ pub fn frames(view: &View, compilation: &Compilation) -> Result<Listing, Error> 
     let lowered = compilation.lowered().valid().ok_or(Error::Reported)?;
     let session = &compilation.lowered().session;
     let convention = Convention::of(compilation.options().codegen.target);
+    let notation = Notation::of(compilation.options().codegen.target);
     // The optimiser splits aggregates, so the signatures come from before it.
     let mut signatures = FxHashMap::default();
     for function in &lowered.functions {
@@ -66,7 +65,7 @@ pub fn frames(view: &View, compilation: &Compilation) -> Result<Listing, Error> 
             .mark(RowKind::Heading);
 
         let declarations = declared.remove(&function.loc).unwrap_or_default();
-        let (register, mut parts) = own_parts(function, assembly, &declarations, session);
+        let (register, mut parts) = own_parts(function, assembly, &declarations, session, notation);
         let signature = signatures.get(&function.global).copied();
         let signature = signature.unwrap_or(&function.signature);
         let mut arguments = convention.arguments(signature);
@@ -80,9 +79,9 @@ pub fn frames(view: &View, compilation: &Compilation) -> Result<Listing, Error> 
                     pieces,
                     integer,
                     vector,
-                } => registers(pieces, &ARGUMENT_REGISTERS[integer.into()..], vector),
+                } => notation.registers(pieces, &notation.arguments[integer.into()..], vector),
                 Location::Stack(offset) => {
-                    let offset = first_argument_offset(assembly) + offset as i32;
+                    let offset = assembly.arguments_offset() + offset as i32;
                     let (size, _) = convention.stack_extent(passing);
                     let content = format!("argument {name}");
                     parts.push(Part {
@@ -91,39 +90,37 @@ pub fn frames(view: &View, compilation: &Compilation) -> Result<Listing, Error> 
                         content,
                         loc,
                     });
-                    format!("{offset}(%{register})")
+                    (notation.place)(offset, register)
                 }
             };
+            let what = if convention.is_by_reference(passing) {
+                "the address of a copy of "
+            } else {
+                ""
+            };
             listing
-                .push(1, format!("argument {name} arrives in {place}"), loc)
+                .push(1, format!("{what}argument {name} arrives in {place}"), loc)
                 .field("argument", name)
                 .field("place", place);
         }
-        if let Some(place) = result_place(signature, convention) {
+        if let Some(place) = result_place(signature, convention, notation) {
             let text = format!("the result goes in {place}");
             listing.push(1, text, function.loc).field("result", place);
         }
-        draw(&mut listing, register, parts);
+        draw(&mut listing, notation, register, parts);
     }
     Ok(listing)
 }
 
-/// Arguments on the stack start just above the return address.
-fn first_argument_offset(assembly: &Assembly) -> i32 {
-    let (_, parts) = assembly.frame();
-    let return_address = parts
-        .iter()
-        .find(|part| part.content == FrameContent::ReturnAddress);
-    return_address.map_or(16, |part| part.offset + 8)
-}
-
-fn result_place(signature: &Signature, convention: Convention) -> Option<String> {
+fn result_place(
+    signature: &Signature,
+    convention: Convention,
+    notation: &Notation,
+) -> Option<String> {
     match convention.result_pieces(&signature.result) {
         Some(pieces) if pieces.iter().next().is_none() => None,
-        Some(pieces) => Some(registers(pieces, &RESULT_REGISTERS, 0)),
-        None => Some(
-            "the caller's memory: a hidden pointer arrives in %rdi, and goes back in %rax".into(),
-        ),
+        Some(pieces) => Some(notation.registers(pieces, notation.results, 0)),
+        None => Some(notation.in_memory.into()),
     }
 }
 
@@ -150,33 +147,13 @@ fn declare(
     }
 }
 
-/// Names the registers that `pieces` take, starting from these.
-fn registers(pieces: Pieces, integers: &[&str], first_vector: u8) -> String {
-    let mut integers = integers.iter();
-    let mut vectors = first_vector..;
-    let mut x87 = 0..;
-    let mut names = Vec::new();
-    for piece in pieces.iter() {
-        names.push(if piece.is_integer() {
-            format!("%{}", integers.next().unwrap_or(&""))
-        } else if piece.ty == Type::F80 {
-            format!("%st({})", x87.next().unwrap_or(0))
-        } else {
-            format!("%xmm{}", vectors.next().unwrap_or(0))
-        });
-    }
-    if names.is_empty() {
-        return "no register, as it is empty".into();
-    }
-    names.join(" and ")
-}
-
 /// The register that addresses the frame, and all but the arguments.
 fn own_parts(
     function: &Function,
     assembly: &Assembly,
     declarations: &Declarations,
     session: &Session,
+    notation: &Notation,
 ) -> (&'static str, Vec<Part>) {
     let (register, parts) = assembly.frame();
     let parts = parts.iter().filter_map(|part| {
@@ -189,7 +166,9 @@ fn own_parts(
                 )
             }
             FrameContent::Local(_) | FrameContent::Temporary => ("(temporary)".into(), Loc::NONE),
-            FrameContent::SavedRegister(name) => (format!("saved %{name}"), Loc::NONE),
+            FrameContent::SavedRegister(name) => {
+                (format!("saved {}{name}", notation.sigil), Loc::NONE)
+            }
             FrameContent::ReturnAddress => ("return address".into(), Loc::NONE),
             FrameContent::Canary => ("canary".into(), Loc::NONE),
             FrameContent::Outgoing => ("arguments for calls".into(), Loc::NONE),
@@ -227,10 +206,10 @@ fn with_padding(mut parts: Vec<Part>) -> Vec<Part> {
 }
 
 /// Draws a box for each part.
-fn draw(listing: &mut Listing, register: &str, parts: Vec<Part>) {
+fn draw(listing: &mut Listing, notation: &Notation, register: &str, parts: Vec<Part>) {
     const WIDEST: usize = 60;
     let parts = with_padding(parts);
-    let address = |part: &Part| format!("{}(%{register})", part.offset);
+    let address = |part: &Part| (notation.place)(part.offset, register);
     let mut margin = 0;
     let mut width = 0;
     for part in &parts {
@@ -262,6 +241,7 @@ pub(super) fn places(
     view: &View,
     compilation: &Compilation,
 ) -> Result<FxHashMap<Loc, String>, Error> {
+    let notation = Notation::of(compilation.options().codegen.target);
     let mut places = FxHashMap::default();
     // A struct that arrives on the stack stays there, and has no slot.
     if !compilation.options().optimizes() {
@@ -275,7 +255,7 @@ pub(super) fn places(
         let (register, parts) = assembly.frame();
         for part in parts {
             if let FrameContent::Local(slot) = part.content {
-                let place = format!("{}(%{register})", part.offset);
+                let place = (notation.place)(part.offset, register);
                 places.insert(function.slots[slot].loc, place);
             }
         }

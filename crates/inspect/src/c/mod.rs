@@ -4,6 +4,7 @@ mod assembly;
 mod ast;
 mod frame;
 mod ir;
+mod notation;
 pub(crate) mod passes;
 mod symbols;
 mod tokens;

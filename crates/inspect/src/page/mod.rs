@@ -28,6 +28,7 @@ const MODULES: &[&str] = &[
     include_str!("../../page/arrows.js"),
     include_str!("../../page/memory.js"),
     include_str!("../../page/output.js"),
+    include_str!("../../page/describe-a64.js"),
     include_str!("../../page/describe-x64.js"),
     include_str!("../../page/describe.js"),
     include_str!("../../page/workbench.js"),

@@ -255,7 +255,7 @@ impl Selector<'_> {
 
     /// A register that holds a narrow integer, extended to 32 bits at least.
     pub(super) fn widened(&mut self, value: Value, is_signed: bool) -> Reg {
-        if self.ty(value).size() >= 4 {
+        if self.ty(value).size() >= 4 || !is_signed && self.is_clean(value) {
             return self.reg(value);
         }
         let dst = self.temporary();
