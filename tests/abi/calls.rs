@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::support::{QUADCC, Random, Scratch, seeds};
+use crate::support::{QUADCC, Random, Scratch, is_aarch64, seeds};
 
 const RECORDS: usize = 30;
 const FUNCTIONS: usize = 40;
@@ -227,7 +227,14 @@ impl Generator {
             let (mut params, mut arguments, mut before, mut inside) =
                 (Vec::new(), Vec::new(), String::new(), String::new());
             for position in 0..count {
-                let (ty, name) = (self.any_type(5), format!("a{position}"));
+                let (mut ty, name) = (self.any_type(5), format!("a{position}"));
+                // gcc passes these on the stack, but its own `va_arg` looks for them in registers.
+                while is_aarch64()
+                    && position >= fixed
+                    && ["Floats1", "Halves2"].contains(&&*ty.name)
+                {
+                    ty = self.any_type(5);
+                }
                 let (fill, check) = self.values(&ty, &name);
                 if position < fixed {
                     params.push(format!("{} {name}", ty.name));

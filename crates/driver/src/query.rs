@@ -14,7 +14,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const HELP: &str = "\
 Usage: quadcc [OPTIONS] FILES
 
-Compiles C for x86-64 Linux, with gcc's options.
+Compiles C for Linux on x86-64 or AArch64, with gcc's options.
 
   -o FILE          Write the output to FILE
   -c               Make objects, and do not link

@@ -104,17 +104,22 @@ fn return_in_memory(builder: &mut Builder, value: Value, source: Value) {
         function.params_of(function.entry()).first(),
     ) {
         (Passing::Aggregate(layout), Some(&destination)) if destination != source => {
-            builder.effect(Op::Copy {
-                destination,
-                source,
-                size: layout.size,
-                is_volatile: false,
-            });
+            let layout = layout.clone();
+            copy(builder, destination, source, &layout);
             let values = builder.list(&[destination]);
             builder.redefine(value, Op::Return(values));
         }
         _ => builder.keep(value),
     }
+}
+
+fn copy(builder: &mut Builder, destination: Value, source: Value, layout: &Layout) {
+    builder.effect(Op::Copy {
+        destination,
+        source,
+        size: layout.size,
+        is_volatile: false,
+    });
 }
 
 fn has_aggregates(signature: &Signature) -> bool {
@@ -198,15 +203,22 @@ fn receive(builder: &mut Builder, split: &Split) {
         .chain(&old.params);
     let mut passings = passings.fuse();
     let mut params = Vec::new();
-    for (operand, &pieces) in builder.function.blocks[entry]
+    for (position, (operand, &pieces)) in builder.function.blocks[entry]
         .params
         .iter()
         .zip(&split.values)
+        .enumerate()
     {
         let param = builder.function.operands[operand];
-        let (Some(Passing::Aggregate(layout)), Some(pieces)) = (passings.next(), pieces) else {
-            params.push(param);
-            continue;
+        // A debugger looks for an aggregate in the frame, so unoptimised code takes a copy of its own.
+        let is_copied =
+            builder.function.rules.is_unoptimized && split.copied.iter().any(|it| it.0 == position);
+        let layout = match passings.next() {
+            Some(Passing::Aggregate(layout)) if pieces.is_some() || is_copied => layout,
+            _ => {
+                params.push(param);
+                continue;
+            }
         };
         let loc = builder.function.insts[param].loc;
         let slot = builder.function.slots.push(Slot {
@@ -214,7 +226,12 @@ fn receive(builder: &mut Builder, split: &Split) {
             ..Slot::temporary(layout.size, layout.align)
         });
         builder.function.insts[param].op = Op::SlotAddress(slot);
-        for piece in pieces.iter() {
+        if is_copied {
+            let source = builder.function.add(Op::Param, Type::Ptr, loc);
+            params.push(source);
+            copy(builder, param, source, layout);
+        }
+        for piece in pieces.unwrap_or_default().iter() {
             let value = builder.function.add(Op::Param, piece.ty, loc);
             params.push(value);
             store_piece(builder, value, param, piece);
@@ -234,12 +251,8 @@ fn call(builder: &mut Builder, call: Value, split: &Split) {
     let mut old = builder.function.operands[operands].to_vec();
     for (position, layout) in &split.copied {
         let destination = builder.slot(Slot::temporary(layout.size, layout.align));
-        builder.effect(Op::Copy {
-            destination,
-            source: std::mem::replace(&mut old[1 + position], destination),
-            size: layout.size,
-            is_volatile: false,
-        });
+        copy(builder, destination, old[1 + position], layout);
+        old[1 + position] = destination;
     }
     let mut new = vec![old[0]];
     for (&operand, pieces) in old[1..].iter().zip(&split.values) {

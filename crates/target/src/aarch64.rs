@@ -6,6 +6,8 @@ use crate::{CTypes, FloatFormat, Integer, Rank, VaList, VaListMember, x86_64};
 pub(crate) const LINUX_TYPES: CTypes = CTypes {
     char_is_signed: false,
     long_double: FloatFormat::Binary128,
+    largest_vector_align: 16,
+    largest_bit_int_align: 16,
     padding_aligns_records: true,
     wchar_t: Integer::unsigned(Rank::Int),
     va_list: VA_LIST,

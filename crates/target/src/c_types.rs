@@ -13,6 +13,9 @@ pub struct CTypes {
     pub long_double: FloatFormat,
     /// The alignment of `max_align_t`, which `__attribute__((aligned))` gives too.
     pub largest_align: u32,
+    /// A vector or a `_BitInt` is aligned to its size, up to these.
+    pub largest_vector_align: u32,
+    pub largest_bit_int_align: u32,
     /// A variable that is an array of at least this many bytes is aligned to that many.
     pub large_array_align: u32,
     /// Whether a bit-field without a name aligns its record, as a named one does.

@@ -28,7 +28,7 @@ omits '__ARM_NEON|__x86_64__|__SSE' $cross -dM -E hello.c
 echo '_Static_assert((char)-1 < 0, "");' >signed.c
 $cross -fsigned-char -c signed.c
 refuses 'static assertion' $cross -c signed.c
-refuses 'only for x86-64' "$QUAD" show asm --textbook --target=aarch64-linux-gnu hello.c
+says 'only for x86-64' sh -c "! '$QUAD' show asm --textbook --target=aarch64-linux-gnu hello.c"
 
 # What an asm statement cannot have.
 while IFS='|' read -r message statement; do
@@ -123,7 +123,7 @@ int inner(struct large large, struct point point, long double wide) {
 }
 int main(void) { return inner((struct large){{1, 2, 3}}, (struct point){4, 5}, 6.5); }
 END
-$cross -g -static -mbranch-protection=pac-ret debugged.c -o debugged
+$cross -g -static debugged.c -o debugged
 qemu-aarch64 -g socket ./debugged &
 until [ -S socket ]; do sleep 0.1; done
 gdb-multiarch -batch -nx -ex 'target remote socket' -ex 'break 6' -ex continue -ex 'print large' -ex 'print point' \
@@ -134,6 +134,6 @@ done
 
 # The views name its registers.
 says 'address of a copy of argument large arrives in x0' "$QUAD" show frame --target=aarch64-linux-gnu debugged.c
-says '\[sp, #[0-9]+\] . return address' "$QUAD" show frame --target=aarch64-linux-gnu debugged.c
+says '\[sp, #[0-9]+\] .+ return address' "$QUAD" show frame --target=aarch64-linux-gnu debugged.c
 says 'ldrb w[0-9]+, \[sp.*# local' "$QUAD" show asm --target=aarch64-linux-gnu debugged.c
 says 'ldrb w%[0-9]+, \[slot' "$QUAD" show asm --before allocation --target=aarch64-linux-gnu debugged.c

@@ -674,7 +674,10 @@ impl Types {
             TypeKind::Array(part, _) | TypeKind::Complex(part) => self.align(part),
             TypeKind::Record(id) => self.records[id].align,
             TypeKind::Int(IntKind::Precise { .. }) => {
-                (self.size(ty) as u32).min(self.target.register_size())
+                (self.size(ty) as u32).min(self.target.c_types().largest_bit_int_align)
+            }
+            TypeKind::Vector(..) => {
+                (self.size(ty) as u32).min(self.target.c_types().largest_vector_align)
             }
             _ => self.size(ty) as u32,
         }

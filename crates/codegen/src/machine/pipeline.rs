@@ -149,7 +149,7 @@ impl<P: Select> Pipeline<P> {
     /// Leaves the function in `self.code`, as one list of instructions.
     fn run(
         &mut self,
-        function: Function,
+        mut function: Function,
         options: &Options,
         stage: Stage,
     ) -> Result<Summary, Diagnostic> {
@@ -161,6 +161,7 @@ impl<P: Select> Pipeline<P> {
             return Err(Diagnostic::error(function.loc, message));
         }
         let source_slots = function.slots.len();
+        function.rules.is_unoptimized = options.level == Level::Unoptimized;
         let mut function = quad_ir::split_aggregates(function, options.target);
         function.rules.features = Some(options.target.features);
         self.survey.take::<P>(&function);

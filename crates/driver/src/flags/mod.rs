@@ -318,7 +318,7 @@ fn accept_if_inert(flag: &str, positive: &str) -> Result<(), Error> {
 fn unsupported(flag: &str) -> Error {
     let error = Error::new(format!("unrecognized or unsupported option '{flag}'"));
     match flag {
-        "-mx32" => error.with_help("Quad writes code only for x86-64"),
+        "-mx32" => error.with_help("Quad writes code only with 64-bit pointers"),
         "-I-" => error.with_help("use '-iquote' for the folders before it"),
         _ if flag.starts_with("--target=") => {
             error.with_help("the targets are x86_64-linux-gnu, aarch64-linux-gnu and x86_64-apple-darwin")
