@@ -14,6 +14,7 @@ from debian_archive import CACHE, install_build_dependencies, unpack
 NAMES = ("cc", "gcc", "gcc-12", "x86_64-linux-gnu-gcc", "x86_64-linux-gnu-gcc-12")
 # The sources that configure scripts make.
 PROBE = re.compile(r"conftest|CMakeTmp|CMakeScratch|CMakeC\w+\.c|meson-private|/tmp/|\btry\.c")
+TEST = re.compile(r"(^|/)test(s|suite)?/.*\.c$")
 TIMED_OUT = 124
 PASSES = "passes"
 
@@ -30,7 +31,9 @@ class Build:
         return sum(any(word.endswith(suffixes) for word in command) for command in self.commands)
 
     def optimized_share(self) -> float:
-        levels = [[word for word in command if word.startswith("-O")] for command in self.commands]
+        """Of the files that are not tests, which a harness may compile at each level in turn."""
+        own = [command for command in self.commands if not any(TEST.search(word) for word in command)]
+        levels = [[word for word in command if word.startswith("-O")] for command in own or self.commands]
         return sum(level[-1:] not in ([], ["-O0"]) for level in levels) / max(len(levels), 1)
 
     def first_error(self) -> str:

@@ -27,6 +27,12 @@ runs '__attribute__((force_align_arg_pointer)) long misalignment(void) { _Aligna
 runs '__attribute__((aligned(64))) int model; __attribute__((copy(model))) int other;
     int main(void) { return !__builtin_has_attribute(other, aligned(64)) || __builtin_has_attribute(other, packed); }'
 
+runs 'long given(void) { register long chain __asm__("r10"); return chain; }
+    __attribute__((naked)) static long give(void) { __asm__("mov $7, %r10; jmp given"); }
+    int main(void) { register char *top __asm__("rsp"); char here; return give() != 7 || (unsigned long)(&here - top + 4096) > 8192; }'
+# An old-style definition takes its arguments as an earlier prototype says.
+runs 'float half(float, char); float half(x, by) float x; char by; { return x / by; } int main(void) { return half(3, 2) != 1.5; }'
+
 # A thread that is cancelled runs its cleanups, the innermost first.
 runs '#include <pthread.h>
     static int order;

@@ -53,3 +53,7 @@ cp hello.c HELLO.C
 says hello "$QUAD" run -x c HELLO.C
 "$QUAD" build -shared -fPIC game/dice.c -o libdice.so
 says '_roll:' "$QUAD" show asm --target=x86_64-apple-darwin game/dice.c
+
+# A macro cannot know that its argument is an array, on whichever line that stands.
+printf '#define TEXT(unused, s) ((s) ? (s) : "")\nchar name[4];\nchar *f(void) { return TEXT(0,\nname); }\n' >argument.c
+$CC -Wall -Werror -c argument.c

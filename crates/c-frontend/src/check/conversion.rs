@@ -192,9 +192,9 @@ impl Checker<'_> {
 
     /// The value of an expression that is compared with zero.
     #[inline]
-    pub fn condition(&mut self, expr: ExprId) -> ExprId {
+    pub fn condition(&mut self, expr: ExprId, tested_at: Loc) -> ExprId {
         if self.is_thorough() {
-            self.lint().condition(expr);
+            self.lint().condition(expr, tested_at);
         }
         let expr = self.value(expr);
         let Expr { ty, loc, .. } = self.node(expr);

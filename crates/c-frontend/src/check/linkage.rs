@@ -93,12 +93,24 @@ fn redeclaration_problem(
         is_guess && matches!(types.function(old.ty), Some(function) if function.has_prototype);
     let is_void_after_guess =
         is_guess && matches!(types.function(ty), Some(function) if types.is_void(function.result));
+    // The parameters of an old-style definition are compared with the prototype once they are declared.
+    let defines_prototype = state == State::Defined
+        && types
+            .function(old.ty)
+            .zip(types.function(ty))
+            .is_some_and(|(earlier, own)| {
+                earlier.has_prototype
+                    && !earlier.is_variadic
+                    && !own.has_prototype
+                    && earlier.is_microsoft == own.is_microsoft
+                    && types.compatible_unqualified(earlier.result, own.result)
+            });
     let problem = match (old.linkage, linkage) {
         _ if old.ty.is_error() || ty.is_error() => return None,
         (Linkage::None, _) => "is already declared in this scope".to_owned(),
         _ if old.kind != kind => "is declared again as a different kind of thing".to_owned(),
         _ if is_library_guess => return None,
-        _ if !types.may_redeclare(old.ty, ty) && !is_void_after_guess => {
+        _ if !types.may_redeclare(old.ty, ty) && !is_void_after_guess && !defines_prototype => {
             format!(
                 "is declared as {}, but was {}",
                 check.quote(ty),

@@ -393,8 +393,8 @@ impl Checker<'_> {
         right: ExprId,
         loc: Loc,
     ) -> ExprId {
-        let left = self.condition(left);
-        let right = self.condition(right);
+        let left = self.condition(left, loc);
+        let right = self.condition(right, loc);
         if self.ty(left).is_error() || self.ty(right).is_error() {
             return self.error_node(loc);
         }
@@ -416,7 +416,7 @@ impl Checker<'_> {
         loc: Loc,
     ) -> ExprId {
         self.extension(loc, "ISO C forbids leaving out the middle of '?:'");
-        let value = self.condition(condition);
+        let value = self.condition(condition, loc);
         let Expr {
             ty, loc: value_loc, ..
         } = self.node(value);
@@ -432,7 +432,7 @@ impl Checker<'_> {
         if_false: ExprId,
         loc: Loc,
     ) -> ExprId {
-        let condition = self.condition(condition);
+        let condition = self.condition(condition, loc);
         let if_true = self.value(if_true);
         let if_false = self.value(if_false);
         let first = self.ty(if_true);

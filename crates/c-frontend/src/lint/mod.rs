@@ -230,11 +230,13 @@ impl Linter<'_> {
 
 /// The events of the other warnings.
 impl Linter<'_> {
-    /// `expr` is about to be compared with zero.
-    pub fn condition(&mut self, expr: ExprId) {
+    /// `expr` is about to be compared with zero, by the operator or statement at `tested_at`.
+    pub fn condition(&mut self, expr: ExprId, tested_at: Loc) {
         parentheses::assignment_as_condition(self, expr);
         boolean::integer_as_truth(self, expr);
-        address::as_truth(self, expr, self.loc(expr));
+        if !tested_at.is_expanded() {
+            address::as_truth(self, expr, self.loc(expr));
+        }
     }
 
     /// An operator has been read, with its operands as they are written.

@@ -229,7 +229,7 @@ impl Parser<'_> {
 
     fn condition(&mut self) -> Parsed<ExprId> {
         let expr = self.parenthesized(Self::expression)?;
-        let condition = self.check.condition(expr);
+        let condition = self.check.condition(expr, self.previous.loc);
         Ok(self.full_expression(condition))
     }
 
@@ -320,7 +320,7 @@ impl Parser<'_> {
             let mut condition = None;
             if !this.at(Punct::Semicolon) {
                 let expr = this.expression()?;
-                let test = this.check.condition(expr);
+                let test = this.check.condition(expr, this.token.loc);
                 condition = Some(this.full_expression(test));
             }
             this.expect(Punct::Semicolon)?;

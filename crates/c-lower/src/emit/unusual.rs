@@ -10,9 +10,13 @@ pub fn load(out: &mut Emitter, lvalue: Lvalue) -> Value {
     let Storage::Register(number) = lvalue.storage else {
         return load_big_endian(out, lvalue);
     };
-    let ty = out.value_type(lvalue.ty);
+    read_register(out, constraint(out, number), out.value_type(lvalue.ty))
+}
+
+/// What is now in the one register that meets `constraint`.
+pub fn read_register(out: &mut Emitter, constraint: String, ty: Type) -> Value {
     let output = AsmOperand::Output {
-        constraint: constraint(out, number),
+        constraint,
         ty,
         is_early_clobber: false,
     };

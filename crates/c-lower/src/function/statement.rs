@@ -14,7 +14,7 @@ use super::condition::Fork;
 use super::labels::Destination;
 use super::{Lowering, asm, call_profiler, inline, switch};
 use crate::emit::conversion::widen;
-use crate::emit::{Emitter, checks};
+use crate::emit::{Emitter, Lvalue, checks};
 
 impl Lowering<'_> {
     /// Lowers the current frame's body, up to its closing brace.
@@ -174,6 +174,10 @@ impl Lowering<'_> {
             frame.cleanups.begin_lifetime(out, address, stmt);
             if let Some(initializer) = initializer {
                 self.initialize(address, id, initializer);
+            } else if decl.is_register()
+                && let Some(name) = decl.attributes.asm_name()
+            {
+                asm::take_from_register(out, Lvalue::at(address, decl.ty), name);
             } else if let Some(byte) = filler(out, id) {
                 let size = out.object_size(decl.ty);
                 out.builder.effect(Op::Fill {

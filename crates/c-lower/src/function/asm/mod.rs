@@ -132,6 +132,23 @@ fn register_variable(out: &Emitter, operand: &Written) -> Option<(DeclId, Symbol
     ))
 }
 
+/// The constraint for the register that an asm name stands for.
+fn just_register(out: &Emitter, name: Symbol) -> String {
+    let name = out.session.names.text(name);
+    format!("{{{}}}", name.trim_start_matches(quad_target::VERBATIM))
+}
+
+/// `register void *chain asm("r10");` starts as what is in its register.
+#[cold]
+pub(super) fn take_from_register(out: &mut Emitter, variable: Lvalue, name: Symbol) {
+    if let Some(ty @ (Type::I32 | Type::I64 | Type::Ptr)) = out.scalar(variable.ty)
+        && out.options.purpose != crate::Purpose::Checked
+    {
+        let value = unusual::read_register(out, just_register(out, name), ty);
+        variable.store(out, value);
+    }
+}
+
 fn store_outputs(out: &mut Emitter, of: Value, outputs: &[Output]) {
     // All are read before anything can disturb their registers.
     let mut words = Vec::with_capacity(outputs.len());
@@ -292,9 +309,7 @@ fn in_register(
     let registers = constraint.registers()?;
     // register long x asm("r10");
     if let Some((_, name)) = register_variable(out, operand) {
-        let name = out.session.names.text(name);
-        let name = name.trim_start_matches(quad_target::VERBATIM);
-        return Some((format!("{{{name}}}"), word));
+        return Some((just_register(out, name), word));
     }
     Some((registers, word))
 }
