@@ -41,14 +41,21 @@ function route(from, to, isInRow) {
 
 /** Draws over `area`, which holds the cells. @param {HTMLElement} area @param {Shown[]} shown */
 export function drawArrows(area, shown) {
+  const pointers = [];
+  for (const { cell, element } of shown) {
+    const dot = element.querySelector(":scope > .value > .dot");
+    if (!cell.arrow || !dot) continue;
+    const target = pointee(cell.arrow, shown);
+    // What it points to is not on show, as for a string literal, so its text must do.
+    if (!target) dot.parentElement?.replaceChildren(cell.value ?? "");
+    else pointers.push({ cell, element, dot, target });
+  }
+
   const origin = area.getBoundingClientRect();
   const group = svg("g", { transform: `translate(${-origin.left} ${-origin.top})` });
   /** @type {HTMLElement[]} */
   const targets = [];
-  for (const { cell, element } of shown) {
-    const target = cell.arrow && pointee(cell.arrow, shown);
-    const dot = element.querySelector(":scope > .value > .dot");
-    if (!target || !dot) continue;
+  for (const { cell, element, dot, target } of pointers) {
     // The contents of a block have no name, and its title stands for them.
     const end = (target.block && !target.cell.name && target.element.closest(".box")) || target.element;
     const isInRow = end.parentElement?.classList.contains("across") ?? false;

@@ -76,7 +76,7 @@ export class Memory {
     this.earlier = this.values;
     this.draw(picture, cells);
     if (!isFollowing) return;
-    const innermost = this.area.querySelector(".current > .title");
+    const innermost = this.area.querySelector(".current");
     if (innermost) revealIn(this.element, innermost);
     this.ownScroll = this.element.scrollTop;
   }
@@ -157,7 +157,7 @@ export class Memory {
   /** @param {Cell} cell @param {string} path */
   value(cell, path) {
     const text = cell.value ?? "";
-    const element = html("span", { class: "value", "data-value": text }, text);
+    const element = html("span", { class: "value" }, text);
     if (cell.arrow) {
       // The arrow says more than an address does.
       const word = cell.arrow.isDangling ? "dangling" : /^(0x|\d)/.test(text) ? "" : text;

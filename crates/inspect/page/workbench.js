@@ -22,7 +22,7 @@ const PANES = [
   ["ir", "Quadruples", "%n is a value, $x a stack slot, @x a global"],
   ["table", "Table", "the quadruples, as in a textbook"],
   ["graph", "Flow graph", "blue edges go back, in loops"],
-  ["passes", "Passes", "+ new, − gone, < > changed, ↱ ↳ moved"],
+  ["passes", "Passes", "under -O2: + new, − gone, < > changed, ↱ ↳ moved"],
   ["bytecode", "Bytecode", "what the VM runs"],
   ["virtual", "Selected", "instructions, before register allocation"],
   ["asm", "Assembly", ""],

@@ -93,6 +93,7 @@ test("at 800 pixels, the keyboard reaches every pane and the graph", async () =>
   await page.keyboard.press("Enter");
   assert.notEqual(await paper(), light);
 
+  await page.focus("nav button[aria-controls=run]");
   const reached = new Set();
   while (!reached.has("run")) {
     await page.keyboard.press("Tab");

@@ -18,6 +18,7 @@ const PATIENCE = 30_000;
 const BASE = "/class/quad/";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
 
+// Playwright is pinned, since its later versions ask more of Firefox than Debian's can do.
 function launch() {
   const name = isFirefox ? "firefox-esr" : "chromium";
   const executablePath = process.env.BROWSER_PATH ?? execFileSync("which", [name], { encoding: "utf8" }).trim();

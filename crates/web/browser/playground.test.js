@@ -215,6 +215,21 @@ test("Jack has its screen and keyboard, and steps both ways", async () => {
   assert.equal(await ink(page), 25);
 });
 
+test("the editor follows a run into another file, unless the user has scrolled away", async () => {
+  const page = await harness.playground({
+    "a.c": "void far(void);\nint main(void) { far(); }\n",
+    "b.c": `${"\n".repeat(300)}void far(void) {\n  int a = 1;\n  a++;\n  a++;\n}\n`,
+  });
+  const scrollTop = () => page.$eval(".cm-scroller", (scroller) => scroller.scrollTop);
+  await move(page, "Step");
+  await move(page, "Step");
+  await shows(page, ".cm-line.next", /int a = 1/);
+  await eventually(async () => assert.ok((await scrollTop()) > 5000));
+  await page.$eval(".cm-scroller", (scroller) => (scroller.scrollTop = 0));
+  await move(page, "Step");
+  assert.deepEqual([await valueOf(page, "a"), await scrollTop()], ["1", 0]);
+});
+
 test("Hack assembly and VM code run and step", async () => {
   const page = await harness.playground();
   await openExample(page, "Stripes");

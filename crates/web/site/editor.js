@@ -39,6 +39,10 @@ export class Editor extends EventTarget {
     this.stages = new Stages();
     /** Each file's undo history and breakpoints. @type {Map<string, EditorState>} */
     this.states = new Map();
+    /** @type {Map<string, number>} */
+    this.scrolls = new Map();
+    /** @type {?number} */
+    this.pendingScroll = null;
     /** The file in the view. */
     this.path = "";
     /** The line that the run was on at its last step. @type {?Place} */
@@ -50,6 +54,7 @@ export class Editor extends EventTarget {
     whenPointed(this.view.contentDOM, (isClick, event) => this.point(isClick, event));
     workspace.addEventListener("project", () => {
       this.states.clear();
+      this.scrolls.clear();
       this.path = "";
     });
     workspace.addEventListener("file", () => this.showFile());
@@ -85,10 +90,13 @@ export class Editor extends EventTarget {
     const { path, files } = this.workspace.project;
     const state = this.stateOf(path);
     if (state !== this.view.state) {
-      const cursor = path === this.path ? Math.min(this.view.state.selection.main.head, state.doc.length) : state.selection.main.head;
+      const { selection } = this.view.state;
+      const isSameFile = path === this.path;
+      this.scrolls.set(this.path, this.view.scrollDOM.scrollTop);
       this.path = path;
       this.view.setState(state);
-      this.view.dispatch({ selection: { anchor: cursor }, scrollIntoView: true });
+      if (isSameFile) this.view.dispatch({ selection: { anchor: Math.min(selection.main.head, state.doc.length) } });
+      this.scrollWhenMeasured(this.scrolls.get(path) ?? 0);
     }
     this.markNext();
     this.markChosen();
@@ -148,19 +156,29 @@ export class Editor extends EventTarget {
     return place?.file === this.path && place.line >= 1 && place.line <= doc.lines ? doc.line(place.line) : null;
   }
 
-  /** @param {{from: number}} line @param {number} margin The room that it needs below it. */
+  /** Lines never wrap, so a line's number says where it is. @param {{number: number}} line @param {number} margin Room below it. */
   isInSight(line, margin) {
-    const { top, bottom } = this.view.lineBlockAt(line.from);
     const { scrollTop, clientHeight } = this.view.scrollDOM;
-    return top >= scrollTop - 4 && bottom + 4 + margin <= scrollTop + clientHeight;
+    return (line.number - 1) * ROW >= scrollTop - ROW / 2 && line.number * ROW + margin <= scrollTop + clientHeight;
   }
 
   /** It scrolls the text alone, and not the panes around it. @param {?Place} place */
   reveal(place) {
     if (place && place.file !== this.path && this.workspace.project.files.has(place.file)) this.workspace.turnTo(place.file);
     const line = this.lineAt(place);
-    if (!line || this.isInSight(line, 2 * ROW)) return;
-    this.view.scrollDOM.scrollTop = this.view.lineBlockAt(line.from).top - this.view.scrollDOM.clientHeight / 3;
+    if (!line) return;
+    const top = line.number * ROW - this.view.scrollDOM.clientHeight / 3;
+    if (this.pendingScroll !== null) this.scrollWhenMeasured(top);
+    else if (!this.isInSight(line, 2 * ROW)) this.view.scrollDOM.scrollTop = top;
+  }
+
+  /** CodeMirror knows the height of a new text only in the next frame. @param {number} top */
+  scrollWhenMeasured(top) {
+    this.pendingScroll = top;
+    requestAnimationFrame(() => {
+      this.view.scrollDOM.scrollTop = this.pendingScroll ?? this.view.scrollDOM.scrollTop;
+      this.pendingScroll = null;
+    });
   }
 
   /** @param {Stages} stages */
@@ -190,7 +208,7 @@ export class Editor extends EventTarget {
   /** Follows the run, unless the user has scrolled away from it. @param {?Place} place */
   showNext(place) {
     const last = this.lineAt(this.followed);
-    if (!isSameLine(place, this.followed) && (!last || this.isInSight(last, 0))) this.reveal(place);
+    if (!isSameLine(place, this.followed) && (!last || this.pendingScroll !== null || this.isInSight(last, 0))) this.reveal(place);
     this.followed = place;
     this.markNext();
   }

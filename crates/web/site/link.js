@@ -20,21 +20,26 @@ export async function followLink(fragment) {
   const [, version, base64] = /^#v(\d+)=(.*)$/.exec(fragment) ?? [];
   if (!version) return null;
   if (version !== VERSION) throw new Error("it was made by a later version of Quad");
-  let size = 0;
-  const limit = new TransformStream({
-    transform(chunk, output) {
-      size += chunk.length;
-      if (size > MOST_TEXT) throw new RangeError();
-      output.enqueue(chunk);
-    },
-  });
-  let contents;
+  let text;
   try {
     const bytes = Uint8Array.from(atob(base64.replaceAll("-", "+").replaceAll("_", "/")), (letter) => letter.charCodeAt(0));
-    const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    contents = await new Response(unpacked.pipeThrough(limit)).json();
+    text = await unpack(bytes);
   } catch (cause) {
-    throw new Error(size > MOST_TEXT ? `it holds more than ${MOST_TEXT >> 20} MB` : "it is damaged, or was cut short", { cause });
+    throw new Error("it is damaged, or was cut short", { cause });
   }
-  return projectOf(contents);
+  if (text.length > MOST_TEXT) throw new Error(`it holds more than ${MOST_TEXT >> 20} MB`);
+  return projectOf(JSON.parse(text));
+}
+
+/** It stops once the text is too long, since a short link can unpack to any size. @param {Uint8Array<ArrayBuffer>} bytes */
+async function unpack(bytes) {
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const reader = stream.pipeThrough(new TextDecoderStream()).getReader();
+  let text = "";
+  while (text.length <= MOST_TEXT) {
+    const { done, value } = await reader.read();
+    if (done) break;
+    text += value;
+  }
+  return text;
 }

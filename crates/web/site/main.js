@@ -127,7 +127,6 @@ function refresh() {
 
 /** @param {import("./projects.js").Example} example */
 async function openExample({ name, files, first, breakpoint }) {
-  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
   const project = newProject(name, files, first);
   workspace.open(project);
   if (breakpoint) editor.addBreakpoint(breakpoint);
@@ -146,7 +145,7 @@ function run() {
 async function openLink() {
   const project = await followLink(location.hash);
   if (!project) return false;
-  workspace.open(project);
+  workspace.open(project, true);
   notify("This program came from a link. Your own work is in the menu, as you left it.");
   return true;
 }

@@ -5,6 +5,11 @@ import { newProject } from "./projects.js";
 import { Store, remember } from "./store.js";
 /** @typedef {import("./projects.js").Project} Project */
 
+/** For when the link in the address is no longer what the page shows. */
+function forgetLink() {
+  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+}
+
 /**
  * It sends these events: "project" when another is opened, "file" when the editor must show another file or text,
  * "text" when any file changes, and "settings" when the name, the level or the target does.
@@ -31,8 +36,9 @@ export class Workspace extends EventTarget {
     for (const name of names) this.dispatchEvent(new Event(name));
   }
 
-  /** @param {Project} project */
-  open(project) {
+  /** @param {Project} project @param {boolean} isLinked Whether it is the one in the page's address. */
+  open(project, isLinked = false) {
+    if (!isLinked) forgetLink();
     this.project = project;
     notify();
     this.showSaved();
@@ -105,8 +111,7 @@ export class Workspace extends EventTarget {
     this.tabs.postMessage(project.id);
     if (project !== this.project) return;
     this.rememberPlace();
-    // The link is no longer what the page shows.
-    if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+    forgetLink();
     if (!isCopy) return;
     notify("Another tab changed this project at the same time. Both are kept, and this one is now the copy.");
     this.send("settings");

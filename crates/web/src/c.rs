@@ -34,7 +34,10 @@ fn options(project: &Project, clock: Clock) -> Result<Options, Problems> {
             project.level
         )));
     }
-    let mut arguments = vec![format!("--target={}", project.target)];
+    let mut arguments = Vec::new();
+    if !project.target.is_empty() {
+        arguments.push(format!("--target={}", project.target));
+    }
     if !is_textbook {
         arguments.push(project.level.clone());
     }

@@ -92,15 +92,7 @@ fn add_stages(page: &mut Page, project: &Project, session: &mut Session) -> Opti
         }
         Language::Chip => {
             let (library, chip) = chip(project, session)?;
-            let mut listing = quad_hdl::view::summary(&library, chip);
-            // Only a small chip without a clock has a truth table, and that is no error here.
-            if let Some(table) =
-                quad_hdl::view::truth_table(&mut Session::default(), &library, chip)
-            {
-                listing.separate();
-                listing.rows.extend(table.rows);
-            }
-            ("chip", listing)
+            ("chip", quad_hdl::view::summary(&library, chip))
         }
         Language::C | Language::Other => return Some(()),
     };

@@ -19,6 +19,7 @@ pub struct Project {
     pub path: String,
     /// `-O0` and its like, or `--textbook`.
     pub level: String,
+    /// Empty for the usual one.
     pub target: String,
 }
 

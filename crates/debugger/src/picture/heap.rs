@@ -15,7 +15,7 @@ use crate::value::{Place, elements};
 
 /// The search starts from so many of the innermost calls, and ends after it has looked at so many places.
 const MOST_FRAMES: usize = 200;
-const MOST_PLACES: usize = 100_000;
+const MOST_PLACES: usize = 20_000;
 
 pub struct Known<'a> {
     pub block: Block,

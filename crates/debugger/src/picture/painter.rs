@@ -15,6 +15,8 @@ use crate::value::{Place, elements, string};
 const WIDTH: u64 = 100;
 /// About so many scalars of one variable show before anything is opened.
 const USUAL_SCALARS: u64 = 150;
+/// Once the globals, the calls or the heap show so many, their further arrays and structs start closed.
+const CROWDED: u64 = 1000;
 /// A variable with more scalars than this starts closed altogether.
 const HUGE: u64 = 1 << 14;
 /// How far the end of a string is looked for.
@@ -27,6 +29,8 @@ pub struct Painter<'a, 'b, S> {
     path: String,
     /// How many more scalars may show unasked in this variable.
     allowance: u64,
+    /// How many show unasked among the globals, the calls or the heap.
+    crowd: u64,
     spare_scalars: usize,
     /// How many of the cells on the path are closed and were not asked for.
     spare_depth: usize,
@@ -64,19 +68,25 @@ impl<'a, 'b, S: Subject> Painter<'a, 'b, S> {
             detail,
             path: String::new(),
             allowance: USUAL_SCALARS,
+            crowd: 0,
             spare_scalars: detail.spare_scalars,
             spare_depth: 0,
             block_end: 0,
         }
     }
 
+    fn start_region(&mut self, path: &str) {
+        self.path = path.into();
+        self.crowd = 0;
+    }
+
     pub fn globals(&mut self) -> Vec<Cell> {
-        self.path = "/globals".into();
+        self.start_region("/globals");
         self.variables(self.subject.globals())
     }
 
     pub fn frames(&mut self) -> Vec<Cell> {
-        self.path = "/frames".into();
+        self.start_region("/frames");
         let count = self.subject.depth() as u64;
         let list = List {
             item: &|painter: &mut Self, position| {
@@ -92,7 +102,7 @@ impl<'a, 'b, S: Subject> Painter<'a, 'b, S> {
     }
 
     pub fn heap(&mut self, blocks: &[Known<'a>]) -> Vec<Cell> {
-        self.path = "/heap".into();
+        self.start_region("/heap");
         let list = List {
             item: &|painter: &mut Self, position| painter.block(&blocks[position as usize]),
             range: &|_, range| Cell {
@@ -138,10 +148,12 @@ impl<'a, 'b, S: Subject> Painter<'a, 'b, S> {
             cell.parts = Some(parts(self));
         } else if is_asked_for || self.spare_scalars > 0 {
             let allowance = std::mem::replace(&mut self.allowance, USUAL_SCALARS);
+            let crowd = std::mem::take(&mut self.crowd);
             self.spare_depth += usize::from(!is_asked_for);
             cell.parts = Some(parts(self));
             self.spare_depth -= usize::from(!is_asked_for);
             self.allowance = allowance;
+            self.crowd = crowd;
         }
         self.path.truncate(outer_length);
         cell
@@ -163,6 +175,10 @@ impl<'a, 'b, S: Subject> Painter<'a, 'b, S> {
             ..Cell::default()
         };
         self.count_spare();
+        // The innermost call is the one that matters most.
+        if frame == 0 {
+            self.crowd = 0;
+        }
         let mut variables = subject.locals(frame);
         variables.extend(subject.segments(frame));
         self.with_parts(cell, |painter| painter.variables(variables))
@@ -187,7 +203,7 @@ impl<'a, 'b, S: Subject> Painter<'a, 'b, S> {
                 name: variable.name,
                 note,
                 is_faint: variable.is_hidden,
-                is_open: scalars(variable.place.ty) <= HUGE,
+                is_open: scalars(variable.place.ty) <= HUGE && self.crowd < CROWDED,
                 ..Cell::default()
             };
             self.allowance = USUAL_SCALARS;
@@ -214,7 +230,7 @@ impl<'a, 'b, S: Subject> Painter<'a, 'b, S> {
             address: block.address,
             size: block.size,
             is_faint: block.is_freed,
-            is_open: known.ty.is_some() || !block.has_contents,
+            is_open: known.ty.is_some() && self.crowd < CROWDED || !block.has_contents,
             ..Cell::default()
         };
         self.allowance = USUAL_SCALARS;
@@ -305,6 +321,7 @@ impl<'a, 'b, S: Subject> Painter<'a, 'b, S> {
             });
         }
         self.allowance = self.allowance.saturating_sub(1);
+        self.crowd += 1;
         self.count_spare();
         cell.is_open = false;
         cell.value = place.text(self.subject).replace("<uninitialized>", "?");

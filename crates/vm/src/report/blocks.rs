@@ -3,7 +3,7 @@
 use quad_ir::Typed;
 
 use super::{Narrator, Place};
-use crate::bytecode::Pc;
+use crate::bytecode::{Operation, Pc};
 use crate::memory::objects::{Object, Origin};
 
 #[derive(Debug, Clone, Copy)]
@@ -77,7 +77,14 @@ impl<'a> Narrator<'a> {
         if call == 0 {
             return None;
         }
-        let result = self.image.code[call as usize].to;
+        let mut result = self.image.code[call as usize].to;
+        // A pointer to a struct with an array in it takes one more instruction to get there.
+        let next = self.image.code[call as usize + 1];
+        if self.image.meanings[call as usize + 1].operation == Operation::Unbound
+            && next.left == result
+        {
+            result = next.to;
+        }
         let receiver = self.image.local_in(self.image.function_at(call), result);
         let ty = receiver.and_then(|local| self.typed(local.unit, local.source_type)?.pointee());
         Some((self.image.place_of(call), ty))

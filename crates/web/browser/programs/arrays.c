@@ -33,7 +33,8 @@ static void shapes(void) {
     int *x = &p[0].x, *y = &p[3].y;
     char line[40];
     strcpy(line, "a line");
-    printf("p=[{1,2},{3,4},{5,6},{7,8}] first=->{%d,%d} x=->%d y=->%d line=\"%s\"\n", first->x, first->y, *x, *y, line); // shown
+    const char *word = "word", *inside = line + 2;
+    printf("p=[{1,2},{3,4},{5,6},{7,8}] first=->{%d,%d} x=->%d y=->%d line=\"%s\" word=\"%s\" inside=->\"%s\"\n", first->x, first->y, *x, *y, line, word, inside - 2); // shown
 }
 
 int main(void) {
