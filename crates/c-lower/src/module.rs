@@ -234,6 +234,7 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
     global.is_retained |= has(Attribute::Retain) || is_darwin && has(Attribute::Used);
     global.is_kept |= has(Attribute::Used) || has(Attribute::Retain);
     global.loc = decl.loc;
+    global.returns_twice = has(Attribute::ReturnsTwice);
     global.is_cold = has(Attribute::Cold) || has(Attribute::NoReturn);
     let effects = if has(Attribute::NoReturn) {
         Effects::Any

@@ -51,6 +51,12 @@ impl Replacements {
         for block in function.layout.clone() {
             function.for_each_use_mut(block, |value| *value = self.resolve(*value));
         }
+        self.apply_to_states(function);
+    }
+
+    /// Only what a debugger sees, for a pass that has replaced the uses itself.
+    pub fn apply_to_states(&mut self, function: &mut Function) {
+        function.change_states(|_, held| held.replaced(|value| Some(self.resolve(value))));
     }
 }
 

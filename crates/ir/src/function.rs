@@ -298,7 +298,7 @@ impl Function {
     }
 
     #[inline]
-    fn for_each_operand_mut(&mut self, value: Value, mut visit: impl FnMut(&mut Value)) {
+    pub fn for_each_operand_mut(&mut self, value: Value, mut visit: impl FnMut(&mut Value)) {
         let op = &mut self.insts[value].op;
         match op.list_mut() {
             Some(&mut list) => {

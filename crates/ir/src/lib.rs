@@ -45,7 +45,8 @@ pub use module::{
 pub use op::{
     Access, BinaryOp, Comparison, Conversion, Likelihood, Op, Ordering, OverflowOp, UnaryOp,
 };
-pub use promote::{promote, promote_with};
+pub use promote::watch::{SourceVariables, Watcher};
+pub use promote::{promotable_slots, promote, promote_watched, promote_with};
 pub use rules::{Advice, ClearedRegisters, FloatRules, PatchArea, Rules, StackProtector};
 pub use signature::{Anatomy, Field, Layout, LayoutId, Passing, Signature, SignatureId, Tuple};
 pub use slot::{Contents, Life, Period, Slot};

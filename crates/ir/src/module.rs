@@ -66,6 +66,8 @@ pub struct Global {
     pub effects: Effects,
     /// It is seldom called.
     pub is_cold: bool,
+    /// It is like `setjmp`.
+    pub returns_twice: bool,
     pub loc: Loc,
     pub source_type: Option<SourceTypeId>,
 }
@@ -84,6 +86,7 @@ impl Global {
             align: 1,
             effects: Effects::Any,
             is_cold: false,
+            returns_twice: false,
             loc: Loc::NONE,
             source_type: None,
         }

@@ -18,6 +18,8 @@ pub struct Rules {
     pub has_only_finite_floats: bool,
     /// A bit for each parameter of the entry that is a `restrict` pointer.
     pub restricted: u32,
+    /// No value is live across a call that returns twice.
+    pub saves_across_setjmp: bool,
     /// It is compiled as at `-O0`, and inlined only if it must be.
     pub is_unoptimized: bool,
     /// Takes the place of the command line's choice.

@@ -43,6 +43,8 @@ pub struct Options {
     pub disabled_passes: Vec<&'static str>,
     /// As at `-O1`: what makes code larger is done only if a flag asks for it.
     pub is_modest: bool,
+    /// As at `-Og`: a debugger can see every variable.
+    pub keeps_variables: bool,
     /// What the flags say of vectors in loops and in straight-line code, and of loops that are `memset` or `memcpy`.
     pub loop_vectors: Option<bool>,
     pub straight_vectors: Option<bool>,

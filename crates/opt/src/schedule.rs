@@ -12,7 +12,7 @@ use quad_ir::analysis::AnalysisCache;
 use quad_ir::{Function, GlobalId, Program};
 
 use crate::passes::inline::{Bodies, Body};
-use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step, TIDYING, fortified, loop_calls};
+use crate::passes::{BOTTOM_UP, EARLY, INLINE, LATE, Step, TIDYING, fortified, loop_calls, setjmp};
 use crate::references::drop_unreferenced;
 use crate::support::copy::compacted;
 use crate::unit::Unit;
@@ -126,8 +126,9 @@ impl<'a> Runner<'a> {
             let is_beyond_limit = options
                 .function_limit
                 .is_some_and(|limit| position >= limit);
-            is_frozen[function.global] |=
-                is_beyond_limit || function.rules.is_unoptimized || function.has_unseen_edges();
+            is_frozen[function.global] |= is_beyond_limit
+                || function.rules.is_unoptimized
+                || setjmp::has_other_unseen_edges(function, &program.module);
         }
         let size: usize = program
             .functions
@@ -210,7 +211,7 @@ impl<'a> Runner<'a> {
     fn steps(&self, steps: &[Step], function: &mut Function, context: &Context) {
         for &Step(pass, follow_up) in steps {
             let is_wanted = (!context.is_frozen || pass.name == INLINE.name)
-                && !context.unit.options.disabled_passes.contains(&pass.name);
+                && pass.is_enabled(context.unit.options);
             if !is_wanted && !pass.is_required() {
                 continue;
             }

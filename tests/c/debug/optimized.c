@@ -30,9 +30,9 @@ int main(void) {
 
 // Expected:
 // Breakpoint 1: file optimized.c, line 6.
-// Breakpoint 1, leaf (counts=<optimized out>) at optimized.c:6
+// Breakpoint 1, leaf (counts=) at optimized.c:6
 // 6	    sink = counts[sink];
-// #0  leaf (counts=<optimized out>) at optimized.c:6
+// #0  leaf (counts=) at optimized.c:6
 // #1  inner (counts=<optimized out>) at optimized.c:10
 // #2  outer (counts=<optimized out>) at optimized.c:20
 // #3  main () at optimized.c:26

@@ -74,6 +74,7 @@ pub fn of(
         may_reorder: options.may_reorder && floats == FloatRules::Free,
         has_only_finite_floats: options.has_only_finite_floats && floats == FloatRules::Free,
         restricted: 0,
+        saves_across_setjmp: false,
         is_unoptimized: tuning.optimizes == Some(false),
         protector: tuning.protector,
         wants_canary: attributes.has(Attribute::StackProtect),

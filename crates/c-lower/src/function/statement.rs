@@ -35,6 +35,12 @@ impl Lowering<'_> {
         let stmt = &ast.stmts[id];
         let mark = self.out.temporaries.mark();
         self.out.builder.loc = stmt.loc;
+        let function = &mut self.out.builder.function;
+        if let Some(trail) = &mut function.trail {
+            trail
+                .statements
+                .push(quad_ir::Value::new(function.insts.len()));
+        }
         match stmt.kind {
             StmtKind::Null => {}
             StmtKind::Expr(expr) => self.effect(expr),

@@ -13,6 +13,8 @@ use super::{Cell, CodeMap, Writer};
 
 /// The scopes of one function that have code, each once for every call that brought it in.
 struct Tree<'a> {
+    /// Its index among those of the file.
+    function: usize,
     map: &'a CodeMap,
     own: &'a SourceFunction,
     nodes: Vec<Node>,
@@ -47,6 +49,7 @@ impl<'a> Writer<'a> {
             return;
         };
         let mut tree = Tree {
+            function,
             map,
             own,
             nodes: Vec::new(),
@@ -124,8 +127,7 @@ impl<'a> Writer<'a> {
 
         if scope == ScopeId::OUTERMOST {
             for param in &source.params {
-                let cell = tree.map.cell(param.id, call);
-                self.local(entry, gimli::DW_TAG_formal_parameter, param, cell);
+                self.local(tree, call, entry, gimli::DW_TAG_formal_parameter, param);
             }
         }
         if parent.is_none()
@@ -137,8 +139,7 @@ impl<'a> Writer<'a> {
                 .add(entry, gimli::DW_TAG_unspecified_parameters);
         }
         for variable in &source.scopes[scope].variables {
-            let cell = tree.map.cell(variable.id, call);
-            self.local(entry, gimli::DW_TAG_variable, variable, cell);
+            self.local(tree, call, entry, gimli::DW_TAG_variable, variable);
         }
         tree.positions.insert((call, scope), tree.nodes.len());
         tree.nodes.push(Node {
@@ -183,16 +184,22 @@ impl<'a> Writer<'a> {
         entry
     }
 
-    /// An automatic variable without a cell gets no location, which says that it is optimised out.
+    /// An automatic variable that gets no location is optimised out.
     fn local(
         &mut self,
+        tree: &Tree,
+        call: Option<CallId>,
         parent: EntryId,
         tag: gimli::DwTag,
         variable: &Variable,
-        cell: Option<Cell>,
     ) {
         let entry = self.variable(parent, tag, variable);
-        if let Some(Cell { offset, align, .. }) = cell {
+        if let Some(stays) = tree.map.stays.get(&(variable.id, call))
+            && variable.home == Home::Slot
+        {
+            let list = self.locations.add(tree.function, stays);
+            self.set_reference(entry, gimli::DW_AT_location, list);
+        } else if let Some(Cell { offset, align, .. }) = tree.map.cell(variable.id, call) {
             let is_loaded = variable.home == Home::BehindSlot;
             self.set(
                 entry,

@@ -1,7 +1,11 @@
 //! How one function's code and frame relate to its source. No format for debuggers shows here.
 
+use std::ops::Range;
+
 use quad_base::IdVec;
 use quad_ir::debug::{CallId, InlinedCall, Origin, VariableId};
+use quad_object::dwarf::Spot;
+use rustc_hash::FxHashMap;
 
 pub struct CodeMap {
     /// In order. The first is the prologue.
@@ -9,7 +13,11 @@ pub struct CodeMap {
     pub calls: IdVec<CallId, InlinedCall>,
     /// Sorted by variable and call.
     pub cells: Vec<Cell>,
+    pub stays: Stays,
 }
+
+/// For a variable that has no cell, in one inlined call: the runs of rows in which it can be found, and where.
+pub type Stays = FxHashMap<(VariableId, Option<CallId>), Vec<(Range<usize>, Spot)>>;
 
 /// A run of instructions from one place in the source.
 #[derive(Debug, Clone, Copy)]

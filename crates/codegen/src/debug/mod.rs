@@ -13,11 +13,11 @@ use quad_base::{IdVec, Loc, PrefixMap, Session, Symbol, os_text};
 use quad_ir::debug::{Home, Variable};
 use quad_ir::{Definition, GlobalId, Linkage, Module, SourceTypeId};
 use quad_object::Architecture;
-use quad_object::dwarf::{Dwarf, Entries, EntryId, Ranges, Reference, Value};
+use quad_object::dwarf::{Dwarf, Entries, EntryId, Locations, Ranges, Reference, Value};
 use rustc_hash::FxHashMap;
 
 use self::files::Files;
-pub use self::map::{Cell, CodeMap, Row};
+pub use self::map::{Cell, CodeMap, Row, Stays};
 use crate::CompiledFunction;
 use crate::module::symbol_id;
 
@@ -55,6 +55,7 @@ struct Writer<'a> {
     can_place_thread_locals: bool,
     entries: Entries<'a>,
     ranges: Ranges,
+    locations: Locations,
     files: Files<'a>,
     types: IdVec<SourceTypeId, Option<EntryId>>,
     /// The types whose entries are still empty.
@@ -84,6 +85,7 @@ pub fn describe(
         can_place_thread_locals: architecture.thread_block_offset.is_some(),
         entries: Entries::default(),
         ranges: Ranges::new(debugging.version),
+        locations: Locations::new(debugging.version, debugging.split_path.is_some()),
         files: Files::new(debugging),
         types: IdVec::filled(None, module.source_types.len()),
         pending_types: Vec::new(),
@@ -111,6 +113,7 @@ pub fn describe(
     let contents = quad_object::dwarf::Contents {
         entries: writer.entries,
         ranges: writer.ranges,
+        locations: writer.locations,
         macros,
         split_path: split_path.as_deref(),
     };

@@ -44,3 +44,4 @@ pub mod survey;
 pub mod switch;
 #[cfg(test)]
 pub mod testing;
+pub mod whereabouts;

@@ -15,6 +15,7 @@ use super::isa::{Instruction, Isa, Kind};
 use super::select::{Select, Strategy, select};
 use super::survey::Survey;
 use super::{describe, emit, frequency, hoist, layout, linearize, share, shrink_wrap};
+use super::whereabouts::Whereabouts;
 use crate::debug::CodeMap;
 use crate::{
     Assembly, Body, CompiledFunction, IncomingStack, Level, Options, Product, StackProtector,
@@ -52,6 +53,7 @@ pub struct Pipeline<P: Isa> {
     spare: Vec<Located<P::Inst>>,
     survey: Survey,
     flow: Flow,
+    whereabouts: Whereabouts,
     local: local::Scratch,
     priority: priority::Allocator,
     buffer: Buffer<P::Jump>,
@@ -127,6 +129,7 @@ impl<P: Select> Pipeline<P> {
             spare: Vec::new(),
             survey: Survey::default(),
             flow: Flow::default(),
+            whereabouts: Whereabouts::default(),
             local: local::Scratch::default(),
             priority: priority::Allocator::default(),
             buffer: Buffer::default(),
@@ -176,6 +179,7 @@ impl<P: Select> Pipeline<P> {
             self.survey.take::<P>(&function);
         }
 
+        self.whereabouts = Whereabouts::default();
         let outcome = self.generate(&mut function, options, stage);
         let trail = function.trail.take();
         if let Err(mut error) = outcome {
@@ -190,6 +194,7 @@ impl<P: Select> Pipeline<P> {
                 &mut self.code,
                 &function,
                 *trail,
+                &self.whereabouts,
                 options.level,
             ))
         });
@@ -244,7 +249,7 @@ impl<P: Select> Pipeline<P> {
         if postorder.is_none() {
             self.allocate_locally(options)?;
         } else if self.prepare(options).is_ok() {
-            self.allocate_by_priority(options)?;
+            self.allocate_by_priority(function, options)?;
             self.polish(options);
         } else {
             // Selection has left its registers in the survey.
@@ -347,10 +352,28 @@ impl<P: Select> Pipeline<P> {
         })
     }
 
-    fn allocate_by_priority(&mut self, options: &Options) -> Result<(), Diagnostic> {
+    fn allocate_by_priority(
+        &mut self,
+        function: &Function,
+        options: &Options,
+    ) -> Result<(), Diagnostic> {
+        let tracks_variables = function
+            .trail
+            .as_ref()
+            .is_some_and(|trail| trail.tracks_variables());
         checked(&mut self.code, options, |code, binds| {
+            if !tracks_variables {
+                return self
+                    .priority
+                    .allocate(code, &self.flow, binds, &mut self.spare);
+            }
+            let before = code.clone();
             self.priority
-                .allocate(code, &self.flow, binds, &mut self.spare);
+                .allocate(code, &self.flow, Binds::Kept, &mut self.spare);
+            self.whereabouts = Whereabouts::find(before, code, function, &self.survey);
+            if binds == Binds::Dropped {
+                code.retain(|inst| inst.kind() != Kind::Bind);
+            }
         })
     }
 }

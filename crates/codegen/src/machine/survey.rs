@@ -63,7 +63,7 @@ impl Survey {
         self.facts.reset(Facts::default(), function.insts.len());
         self.predecessor_counts.reset(0, function.blocks.len());
         self.features = Features {
-            has_wild_edges: function.calls_returns_twice,
+            has_wild_edges: function.calls_returns_twice && !function.rules.saves_across_setjmp,
             ..Features::default()
         };
         let mut epoch = 0;

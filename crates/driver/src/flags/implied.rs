@@ -138,6 +138,7 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
 /// Tells the optimiser what the flags for other stages mean for it.
 pub fn complete_optimizer(options: &mut Options) {
     let optimizer = &mut options.optimizer;
+    options.codegen.avoids_tail_calls |= optimizer.keeps_variables;
     optimizer.goal = if options.codegen.level == Level::Size {
         Goal::Size
     } else {

@@ -422,6 +422,7 @@ fn optimize(reader: &mut Reader, level: &str) -> Option<()> {
         _ => Level::Speed,
     };
     reader.is_fast_level = level == "fast";
+    reader.options.optimizer.keeps_variables = level == "g";
     reader.options.optimizer.is_modest = matches!(level, "" | "1" | "g");
     Some(())
 }

@@ -157,6 +157,8 @@ impl Scope {
                 global.is_retained = true;
             } else if line.accept("cold") {
                 global.is_cold = true;
+            } else if line.accept("returnstwice") {
+                global.returns_twice = true;
             } else {
                 return Ok(());
             }

@@ -135,6 +135,9 @@ pub(super) fn attributes(global: &Global) -> String {
     if global.is_cold {
         add("cold");
     }
+    if global.returns_twice {
+        add("returnstwice");
+    }
     text
 }
 

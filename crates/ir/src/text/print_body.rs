@@ -61,7 +61,7 @@ pub fn function_lines(function: &Function, module: &Module, names: &Interner) ->
         for &value in function.insts_of(block) {
             add(
                 printer.instruction(value, function.edges_of(block)),
-                function.insts[value].loc,
+                function.source_loc(value),
             );
         }
     }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Each flag's word and field, in the order of the text.
-fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 17] {
+fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 18] {
     [
         ("wantscanary", &mut rules.wants_canary),
         ("unoptimized", &mut rules.is_unoptimized),
@@ -18,6 +18,7 @@ fn flags(rules: &mut Rules) -> [(&'static str, &mut bool); 17] {
         ("notailcalls", &mut rules.avoids_tail_calls),
         ("fuses", &mut rules.may_fuse),
         ("reorders", &mut rules.may_reorder),
+        ("savesacross", &mut rules.saves_across_setjmp),
         ("finite", &mut rules.has_only_finite_floats),
         ("nojumptables", &mut rules.avoids_jump_tables),
         ("cleanups", &mut rules.has_cleanups),

@@ -57,10 +57,10 @@ impl Table<'_> {
 
     /// Operands that do not fit go before the instruction, each in a `param` row, as a call's do.
     fn instruction(&mut self, value: Value, edges: &[Edge]) {
-        let Inst { mut op, ty, loc } = self.function.insts[value];
+        let Inst { mut op, ty, .. } = self.function.insts[value];
         let mnemonic = form::mnemonic(op);
         let mut result = self.printer.name(value).unwrap_or_default();
-        self.loc = loc;
+        self.loc = self.function.source_loc(value);
         let mut arguments: Vec<String> = match op {
             Op::Call { operands, .. } => {
                 let values = &self.function.operands[operands];

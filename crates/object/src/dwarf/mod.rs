@@ -7,6 +7,7 @@
 
 mod entries;
 mod lines;
+mod locations;
 mod macros;
 mod ranges;
 mod split;
@@ -15,6 +16,7 @@ use gimli::leb128::write::Leb128;
 
 pub use self::entries::{Entries, EntryId, Value};
 pub use self::lines::{FunctionLines, Line};
+pub use self::locations::{Locations, Spot};
 pub use self::macros::Macros;
 pub use self::ranges::Ranges;
 pub use self::split::VERSION as SPLIT_VERSION;
@@ -24,18 +26,20 @@ use crate::{Architecture, SymbolId};
 const ABBREVIATIONS: usize = 1;
 const LINES: usize = 2;
 const RANGES: usize = 3;
-const MACROS: usize = 4;
-const ADDRESSES: usize = 5;
+const LOCATIONS: usize = 4;
+const MACROS: usize = 5;
+const ADDRESSES: usize = 6;
 
 pub struct Dwarf {
     version: u16,
     info: Section,
     abbreviations: Section,
     ranges: Section,
+    locations: Section,
     /// The macros and the addresses, as far as there are any.
     optional: Vec<Section>,
     /// Those of the `.dwo` file.
-    split: Option<[Section; 2]>,
+    split: Option<[Section; 3]>,
     /// The folder that the compiler ran in.
     folder: String,
     /// The first has the number 1, and is the source file.
@@ -48,6 +52,7 @@ pub struct Dwarf {
 pub struct Contents<'a> {
     pub entries: Entries<'a>,
     pub ranges: Ranges,
+    pub locations: Locations,
     pub macros: Option<Macros>,
     /// Where the `.dwo` file will be, if the entries are to go there.
     pub split_path: Option<&'a [u8]>,
@@ -64,9 +69,10 @@ impl Dwarf {
     ) -> Dwarf {
         let mut entries = contents.entries;
         let mut optional = Vec::from_iter(contents.macros.map(Macros::finish));
+        let (mut locations, addresses) = contents.locations.finish();
         let mut split = None;
         if let Some(path) = contents.split_path {
-            let parts = split::split(entries, path);
+            let parts = split::split(entries, path, std::mem::replace(&mut locations, Section::new(".debug_loc")), addresses);
             optional.resize_with(ADDRESSES - MACROS, || Section::new(".debug_macinfo"));
             optional.push(parts.addresses);
             entries = parts.skeleton;
@@ -78,6 +84,7 @@ impl Dwarf {
             info,
             abbreviations,
             ranges: contents.ranges.finish(),
+            locations,
             optional,
             split,
             folder,
@@ -92,7 +99,7 @@ impl Dwarf {
     }
 
     pub(crate) fn sections<'a>(&'a self, line_table: &'a Section) -> Vec<&'a Section> {
-        let mut sections = vec![&self.info, &self.abbreviations, line_table, &self.ranges];
+        let mut sections = vec![&self.info, &self.abbreviations, line_table, &self.ranges, &self.locations];
         sections.extend(&self.optional);
         sections
     }
@@ -150,6 +157,13 @@ impl Section {
             bytes: Vec::new(),
             references: Vec::new(),
         }
+    }
+
+    /// The header has the length, the version, the sizes of an address and a segment, and a count of offsets.
+    fn list_of_version_5(name: &'static str) -> Section {
+        let mut section = Section::new(name);
+        section.bytes.extend([0, 0, 0, 0, 5, 0, 8, 0, 0, 0, 0, 0]);
+        section
     }
 
     /// For the assembler to fill.

@@ -15,10 +15,7 @@ impl Ranges {
         let is_version_5 = version == 5;
         let mut section = Section::new(".debug_ranges");
         if is_version_5 {
-            section.name = ".debug_rnglists";
-            // The length, the version, the sizes of an address and a segment, and a count of
-            // offsets.
-            section.bytes.extend([0, 0, 0, 0, 5, 0, 8, 0, 0, 0, 0, 0]);
+            section = Section::list_of_version_5(".debug_rnglists");
         }
         Ranges {
             section,

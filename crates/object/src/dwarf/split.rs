@@ -27,11 +27,11 @@ pub struct Split<'a> {
     pub skeleton: Entries<'a>,
     pub addresses: Section,
     /// Those of the `.dwo` file.
-    pub sections: [Section; 2],
+    pub sections: [Section; 3],
 }
 
-/// `path` is where the `.dwo` file will be.
-pub fn split<'a>(mut entries: Entries<'a>, path: &'a [u8]) -> Split<'a> {
+/// `path` is where the `.dwo` file will be. `addresses` has those that the `locations` name.
+pub fn split<'a>(mut entries: Entries<'a>, path: &'a [u8], locations: Section, mut addresses: Section) -> Split<'a> {
     let mut skeleton = Entries::default();
     for (name, value) in entries.take_from_root(LINKED) {
         skeleton.set(EntryId::ROOT, name, value);
@@ -52,12 +52,11 @@ pub fn split<'a>(mut entries: Entries<'a>, path: &'a [u8]) -> Split<'a> {
     ] {
         skeleton.set(EntryId::ROOT, name, value);
     }
-    let mut addresses = Section::new(".debug_addr");
     let (info, abbreviations) = entries.encode(VERSION, Some(&mut addresses));
     Split {
         skeleton,
         addresses,
-        sections: [info, abbreviations],
+        sections: [info, abbreviations, locations],
     }
 }
 

@@ -24,6 +24,11 @@ use crate::Context;
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let analyses = context.analyses(function);
     let is_live = mark(function, context, analyses.flow());
+    function.change_states(|function, held| {
+        function.restated(held, |value| {
+            is_live[value] || function.params_of(function.entry()).contains(&value)
+        })
+    });
     let mut has_changed = false;
     for &block in &function.layout[1..] {
         has_changed |= function

@@ -264,6 +264,8 @@ fn sink(
         }
         merged_operands.push(param);
     }
+    // It now belongs to no one arm's line.
+    function.insts[merged].loc = function.insts[function.insts_of(join)[0]].loc;
     let mut next = merged_operands.into_iter();
     function.insts[merged]
         .op

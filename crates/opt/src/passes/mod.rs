@@ -16,6 +16,7 @@ mod hoist;
 pub mod inline;
 pub mod library;
 pub mod loop_calls;
+mod mirror;
 mod object_size;
 mod recursion;
 mod repeat;
@@ -23,6 +24,7 @@ mod returns;
 mod rotate;
 mod scalarize;
 mod select;
+pub mod setjmp;
 mod settle;
 mod simplify;
 mod sink;
@@ -36,7 +38,7 @@ mod widen;
 use quad_ir::Function;
 use quad_ir::edit;
 
-use crate::Context;
+use crate::{Context, Options};
 
 /// A transformation of one function.
 #[derive(Clone, Copy)]
@@ -60,6 +62,9 @@ macro_rules! passes {
 passes! {
     SPLIT = "split", split;
     LANDINGS = "landings", |function, _| quad_ir::add_landings(function);
+    MIRROR = "mirror", mirror::run;
+    SETJMP_VARIABLES = "setjmp-variables", setjmp::expose_variables;
+    SETJMP_VALUES = "setjmp-values", setjmp::save_values;
     PROMOTE = "promote", promote;
     SCALARIZE = "scalarize", scalarize::run;
     SIMPLIFY = "simplify", simplify::run;
@@ -99,6 +104,9 @@ passes! {
 #[rustfmt::skip]
 pub const ORDER: &[(Pass, Pass, &str)] = &[
     (LANDINGS, PROMOTE, "the edges of a computed goto cannot carry arguments"),
+    (SETJMP_VARIABLES, PROMOTE, "promotion does not see that control can come back to setjmp"),
+    (MIRROR, PROMOTE, "promotion takes away the stores that are to be mirrored"),
+    (DELAY, SETJMP_VALUES, "any pass may make a value live across setjmp"),
     (SPLIT, SCALARIZE, "a struct that is passed whole has its address taken"),
     (SPLIT, RECURSION, "only scalar arguments can go round a loop"),
     (PROMOTE, LIBRARY, "a size in a variable is not yet a constant"),
@@ -141,12 +149,49 @@ const AFTER_FORECASTS: &[Step] = &[
     Step(HOIST, CLEAN_UP),
 ];
 
+/// What `-Og` does without, since it moves or merges the code of different statements.
+const UNFIT_FOR_DEBUGGING: &[Pass] = &[
+    DEAD_STORES,
+    RECURSION,
+    UNROLL,
+    THREAD,
+    BYTES,
+    RETURNS,
+    CASES,
+    FACTOR,
+    SELECT,
+    ROTATE,
+    HOIST,
+    UNSWITCH,
+    SINK,
+    DELAY,
+];
+
 impl Pass {
+    pub(crate) fn is_enabled(self, options: &Options) -> bool {
+        let is_left_out = if options.keeps_variables {
+            UNFIT_FOR_DEBUGGING
+                .iter()
+                .any(|unfit| unfit.name == self.name)
+        } else {
+            self.name == MIRROR.name
+        };
+        !is_left_out && !options.disabled_passes.contains(&self.name)
+    }
+
     /// Whether every function gets it, whatever the options say.
     pub fn is_required(self) -> bool {
-        [SPLIT, LANDINGS, SETTLE_SIZE, FORTIFIED, SETTLE]
-            .iter()
-            .any(|pass| pass.name == self.name)
+        [
+            SPLIT,
+            LANDINGS,
+            SETJMP_VARIABLES,
+            SETJMP_VALUES,
+            SETTLE_SIZE,
+            FORTIFIED,
+            SETTLE,
+        ]
+        .iter()
+        .any(|pass| pass.name == self.name)
     }
 }
 
@@ -154,6 +199,8 @@ impl Pass {
 pub const EARLY: &[Step] = &[
     Step(SPLIT, &[]),
     Step(LANDINGS, &[]),
+    Step(SETJMP_VARIABLES, &[]),
+    Step(MIRROR, &[]),
     Step(PROMOTE, &[]),
     Step(LIBRARY, &[]),
     Step(SCALARIZE, &[Step(PROMOTE, &[])]),
@@ -261,6 +308,7 @@ pub const LATE: &[Step] = &[
     ),
     Step(SINK, &[]),
     Step(DELAY, &[]),
+    Step(SETJMP_VALUES, &[]),
 ];
 
 /// Makes scalars of the aggregates that travel in registers.
@@ -279,6 +327,18 @@ fn recipes(function: &mut Function, context: &Context) -> bool {
 
 /// Makes SSA values of variables.
 fn promote(function: &mut Function, context: &Context) -> bool {
+    // Later on, the instructions are no longer in the order of the source.
+    let is_as_lowered = function
+        .trail
+        .as_ref()
+        .is_some_and(|trail| !trail.statements.is_empty());
+    if is_as_lowered {
+        return quad_ir::promote_watched(
+            function,
+            &context.cache,
+            Some(&mut quad_ir::SourceVariables),
+        );
+    }
     quad_ir::promote_with(function, &context.cache)
 }
 

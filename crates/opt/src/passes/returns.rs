@@ -29,7 +29,7 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
             .iter()
             .map(|&value| function.ty(value)),
     );
-    let loc = function.insts[function.terminator(last)].loc;
+    let loc = function.loc_without_state(function.terminator(last));
     let exit = edit::add_block(function, &types, loc);
     let results = edit::extended(function, function.blocks[exit].params, []);
     edit::fill_block(function, exit, &[], Op::Return(results), &[], loc);

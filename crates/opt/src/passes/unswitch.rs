@@ -9,17 +9,17 @@
 use quad_ir::analysis::Analyses;
 use quad_ir::{BlockId, Edge, Function, Op, Value, edit};
 
+use crate::Context;
 use crate::support::duplicate::{Duplicator, is_duplicable};
 use crate::support::loops::{InnerLoop, inner_loops};
 use crate::support::preheaders::add_preheaders;
 use crate::support::query;
-use crate::{Context, Goal};
 
 const LARGEST_LOOP: usize = 30;
 const MOST_BLOCKS: usize = 8;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if context.unit.options.goal == Goal::Size {
+    if !context.unit.options.is_ambitious() {
         return false;
     }
     let Some(analyses) = add_preheaders(function, context) else {

@@ -19,6 +19,8 @@ struct Copier<'a> {
     pending: Vec<BlockId>,
     /// Where a return jumps to, unless it stays a return.
     exit: Option<BlockId>,
+    /// How many instructions and slots there were before the copy.
+    firsts: (usize, usize),
 }
 
 /// The same function, without the garbage that passes leave in its arrays.
@@ -29,7 +31,10 @@ pub fn compacted(from: &Function) -> Function {
         is_inline_only: from.is_inline_only,
         calls_returns_twice: from.calls_returns_twice,
         rules: from.rules,
-        trail: from.trail.clone(),
+        trail: from
+            .trail
+            .as_ref()
+            .map(|trail| Box::new(trail.without_locations())),
         ..empty
     };
     let mut copier = Copier::new(from, &mut to, None);
@@ -47,7 +52,7 @@ pub fn compacted(from: &Function) -> Function {
         let label = (name, copier.block(block));
         copier.to.labels.push(label);
     }
-    copier.finish();
+    copier.finish(None);
     to
 }
 
@@ -58,6 +63,7 @@ pub fn copy_body(
     to: &mut Function,
     arguments: &[Value],
     exit: BlockId,
+    site: Loc,
 ) -> BlockId {
     let entry = to.blocks.push(Block::default());
     let mut copier = Copier::new(from, to, Some(exit));
@@ -66,7 +72,7 @@ pub fn copy_body(
     }
     copier.blocks[from.entry()] = Some(entry);
     copier.pending.push(from.entry());
-    copier.finish();
+    copier.finish(Some(site));
     entry
 }
 
@@ -83,6 +89,7 @@ impl<'a> Copier<'a> {
         to.blocks.reserve(from.layout.len());
         to.edges.reserve(2 * from.layout.len());
         Copier {
+            firsts: (to.insts.len(), to.slots.len()),
             from,
             to,
             values: IdVec::filled(None, from.insts.len()),
@@ -99,11 +106,13 @@ impl<'a> Copier<'a> {
         }
     }
 
-    fn finish(mut self) {
+    fn finish(mut self, site: Option<Loc>) {
         self.copy_pending();
         for &block in &self.from.layout {
             self.to.layout.extend(self.blocks[block]);
         }
+        self.to
+            .adopt_locations(self.from, self.firsts, &self.values, site);
     }
 
     fn block(&mut self, block: BlockId) -> BlockId {

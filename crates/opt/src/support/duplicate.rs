@@ -10,9 +10,10 @@
 //! is stored in a new stack slot and loaded from there, and promotion makes that SSA again. The function is invalid from
 //! the first copy until [`Duplicator::finish`].
 
-use quad_base::{IdRange, IdVec};
+use quad_base::{IdRange, IdVec, Symbol};
 use quad_ir::edit::{self, Values};
-use quad_ir::{Access, Block, BlockId, Edge, EdgeId, Function, Op, Value};
+use quad_ir::{Access, Block, BlockId, Edge, EdgeId, Function, Op, SlotId, Value, Watcher};
+use rustc_hash::FxHashMap;
 
 use crate::Context;
 
@@ -24,6 +25,40 @@ pub struct Duplicator {
     originals: IdVec<Value, Option<Value>>,
     /// For an original value, its latest copy and the block that it was copied from.
     copies: IdVec<Value, Option<(Value, BlockId)>>,
+}
+
+/// Does for the variables that a debugger sees what promotion does for real uses.
+struct StateRepair<'a> {
+    duplicator: &'a Duplicator,
+    /// The slot of each original value that other blocks use.
+    slots: FxHashMap<Value, SlotId>,
+}
+
+impl Watcher for StateRepair<'_> {
+    fn is_interested(&self, function: &Function, slot: SlotId) -> bool {
+        function.slots[slot].name == Symbol::EMPTY
+    }
+
+    fn visit(
+        &mut self,
+        function: &mut Function,
+        block: BlockId,
+        known: &[(SlotId, Value)],
+        _: &IdVec<SlotId, bool>,
+    ) {
+        function.change_states_in(block, |held| {
+            held.replaced(|value| match self.duplicator.copies.get(value) {
+                Some(&Some((_, home))) if home != block => {
+                    let slot = self.slots.get(&value)?;
+                    known
+                        .iter()
+                        .find(|entry| entry.0 == *slot)
+                        .map(|entry| entry.1)
+                }
+                _ => Some(value),
+            })
+        });
+    }
 }
 
 /// Whether a block has at most `limit` instructions before its terminator, all of which may be copied.
@@ -86,6 +121,12 @@ impl Duplicator {
             Some(&Some((new, home))) if home == block => *value = new,
             _ => {}
         });
+        function.change_states_in(copy, |held| {
+            held.replaced(|value| match self.copies.get(value) {
+                Some(&Some((new, home))) if home == block => Some(new),
+                _ => Some(value),
+            })
+        });
         for &edge in edges {
             function.edges[edge].target = copy;
         }
@@ -130,11 +171,35 @@ impl Duplicator {
         for block in function.layout.clone() {
             loads[block] = self.load_foreign_values(function, block, &mut slots);
         }
+        let mut repair = StateRepair {
+            duplicator: &self,
+            slots: FxHashMap::default(),
+        };
+        let tracks_variables = function
+            .trail
+            .as_ref()
+            .is_some_and(|trail| trail.tracks_variables());
+        for (value, &address) in slots.iter().filter(|_| tracks_variables) {
+            if let Some(Op::SlotAddress(slot)) = address.map(|address| function.op(address)) {
+                repair.slots.insert(value, slot);
+            }
+        }
+        let mut is_promoted = false;
         if slots.as_slice().iter().any(Option::is_some) {
             for block in function.layout.clone() {
                 self.store_own_values(function, block, std::mem::take(&mut loads[block]), &slots);
             }
-            quad_ir::promote_with(function, &context.cache);
+            let watcher: Option<&mut dyn Watcher> = if tracks_variables {
+                Some(&mut repair)
+            } else {
+                None
+            };
+            is_promoted = quad_ir::promote_watched(function, &context.cache, watcher);
+        }
+        if tracks_variables && !is_promoted {
+            for block in function.layout.clone() {
+                repair.visit(function, block, &[], &IdVec::new());
+            }
         }
         true
     }

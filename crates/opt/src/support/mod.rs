@@ -5,6 +5,7 @@ pub mod condition;
 pub mod constant;
 pub mod copy;
 pub mod duplicate;
+pub mod exposure;
 pub mod loop_facts;
 pub mod loops;
 pub mod preheaders;

@@ -101,9 +101,7 @@ fn enter(
         Passing::Scalar(ty) => edit::add_block(function, &[ty], loc),
         Passing::Tuple(tuple) => edit::add_block(function, tuple.as_slice(), loc),
     };
-    let target = function.tracing_inlined(body, loc, |function| {
-        copy_body(body, function, &arguments, exit)
-    });
+    let target = copy_body(body, function, &arguments, exit, loc);
     let edge = Edge {
         target,
         args: IdRange::EMPTY,

@@ -79,7 +79,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         has_dead_blocks,
         ..
     } = walk;
-    let replacements = values.finish();
+    let mut replacements = values.finish();
+    replacements.apply_to_states(function);
     if has_dead_blocks {
         edit::remove_unreachable(function);
     }

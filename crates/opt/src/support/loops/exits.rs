@@ -111,13 +111,15 @@ impl<'a> Exits<'a> {
         edit::insert_before(function, self.added);
         for block in function.layout.clone() {
             let is_old = block.index() < self.old_blocks;
-            function.for_each_use_mut(block, |value| {
-                if let Some(&(id, param)) = self.closed.get(value)
-                    && !(is_old && self.loops.contains(id, block))
-                {
-                    *value = param;
-                }
-            });
+            let outside = |value: Value| match self.closed.get(&value) {
+                Some(&(id, param)) if !(is_old && self.loops.contains(id, block)) => param,
+                _ => value,
+            };
+            function.for_each_use_mut(block, |value| *value = outside(*value));
+            if is_old {
+                function
+                    .change_states_in(block, |held| held.replaced(|value| Some(outside(value))));
+            }
         }
         true
     }

@@ -29,7 +29,7 @@
 //!
 //! Control that arrives by `longjmp` is not modelled.
 
-mod steps;
+pub mod steps;
 #[cfg(test)]
 mod tests;
 
@@ -48,8 +48,8 @@ const MOST_REMEMBERED: usize = 1 << 20;
 /// `location` holds the latest value of the virtual register `value`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Claim {
-    value: Reg,
-    location: Location,
+    pub value: Reg,
+    pub location: Location,
 }
 
 /// Says what is wrong, if anything is. `after` has kept its binds.
@@ -86,7 +86,7 @@ pub fn check<I: Instruction>(before: Code<I>, after: &Code<I>) -> Result<(), Str
 }
 
 /// The blocks that the entry leads to, and the predecessors of each among those.
-fn reachable_blocks<I: Instruction>(code: &Code<I>) -> (Vec<Label>, IdVec<Label, Vec<Label>>) {
+pub fn reachable_blocks<I: Instruction>(code: &Code<I>) -> (Vec<Label>, IdVec<Label, Vec<Label>>) {
     let mut predecessors = IdVec::filled(Vec::new(), code.blocks.len());
     let mut blocks = vec![code.entry()];
     let mut done = 0;
@@ -142,7 +142,7 @@ fn replay(mut claim: Claim, steps: &[Step]) -> Result<Option<Claim>, String> {
         match *step {
             // An earlier use has a proof of its own.
             Step::Use(earlier) if earlier == claim => return Ok(None),
-            Step::Use(_) => {}
+            Step::Next | Step::Use(_) => {}
             Step::Define(defined) => {
                 if defined == claim {
                     return Ok(None);

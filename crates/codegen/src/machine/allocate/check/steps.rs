@@ -12,6 +12,8 @@ use crate::machine::register::{Reg, RegSet};
 /// All that matters to the checker of what code does.
 #[derive(Clone)]
 pub enum Step {
+    /// The next allocated instruction starts.
+    Next,
     Use(Claim),
     Define(Claim),
     Clobber(RegSet),
@@ -116,6 +118,7 @@ impl<'a, I: Instruction> Comparison<'a, I> {
             }
             let allocated = loop {
                 let inst = rest.next().ok_or_else(|| format!("{original:?} is lost"))?;
+                steps.push(Step::Next);
                 match inst.kind() {
                     Kind::Move(Move { to, from, .. }) => steps.push(Step::Move { to, from }),
                     _ => break inst,

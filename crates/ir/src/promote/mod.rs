@@ -25,9 +25,12 @@
 //! Cytron, Ferrante, Rosen, Wegman and Zadeck, "Efficiently Computing Static Single Assignment Form and the Control
 //! Dependence Graph" (1991). Frontiers are found as in Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
 
+pub mod watch;
+
 use quad_base::{IdVec, Loc};
 use smallvec::SmallVec;
 
+use self::watch::{Watch, Watcher};
 use crate::analysis::{AnalysisCache, ControlFlow, Dominators};
 use crate::edit::{self, Replacements, Values};
 use crate::{BlockId, Function, Op, SlotId, Type, Value};
@@ -60,6 +63,24 @@ pub fn promote(function: &mut Function) -> bool {
 
 /// [`promote`], for a caller that keeps analyses.
 pub fn promote_with(function: &mut Function, cache: &AnalysisCache) -> bool {
+    promote_watched(function, cache, None)
+}
+
+/// Which slots promotion would take, unless the function is huge.
+pub fn promotable_slots(function: &Function) -> IdVec<SlotId, bool> {
+    find_variables(function)
+        .as_slice()
+        .iter()
+        .map(|variable| !variable.stays_in_memory)
+        .collect()
+}
+
+/// [`promote_with`], and if anything is promoted, the watcher sees each block.
+pub fn promote_watched(
+    function: &mut Function,
+    cache: &AnalysisCache,
+    watcher: Option<&mut dyn Watcher>,
+) -> bool {
     if function.slots.is_empty() {
         return false;
     }
@@ -70,8 +91,10 @@ pub fn promote_with(function: &mut Function, cache: &AnalysisCache) -> bool {
     }
     let analyses = cache.get(function);
     let dominators = analyses.dominators();
-    let joins = Placer::new(function, analyses.flow(), dominators).place(&mut variables);
-    rename(function, dominators, &variables, &joins);
+    let mut placer = Placer::new(function, analyses.flow(), dominators);
+    let joins = placer.place(&mut variables);
+    let watch = watcher.map(|watcher| Watch::new(watcher, function, &placer, &variables));
+    rename(function, dominators, &variables, &joins, watch);
     true
 }
 
@@ -139,6 +162,7 @@ struct Placer<'a> {
     marks: IdVec<BlockId, Marks>,
     pending: Vec<BlockId>,
     steps_left: isize,
+    has_all_frontiers: bool,
 }
 
 /// The last variable for which each thing was found true of a block.
@@ -179,10 +203,11 @@ impl<'a> Placer<'a> {
             marks,
             pending: Vec::new(),
             steps_left,
+            has_all_frontiers: steps_left > 0,
         }
     }
 
-    fn place(mut self, variables: &mut Variables) -> Joins {
+    fn place(&mut self, variables: &mut Variables) -> Joins {
         let mut joins = Joins::filled(SmallVec::new(), self.marks.len());
         for (slot, variable) in variables.ids().zip(variables.as_mut_slice()) {
             if variable.stays_in_memory || variable.readers.is_empty() {
@@ -239,7 +264,13 @@ impl<'a> Placer<'a> {
     }
 }
 
-fn rename(function: &mut Function, dominators: &Dominators, variables: &Variables, joins: &Joins) {
+fn rename(
+    function: &mut Function,
+    dominators: &Dominators,
+    variables: &Variables,
+    joins: &Joins,
+    mut watch: Option<Watch>,
+) {
     let mut renamer = Renamer {
         variables,
         joins,
@@ -250,6 +281,9 @@ fn rename(function: &mut Function, dominators: &Dominators, variables: &Variable
     for &block in dominators.pre_order() {
         renamer.leave_scopes(block, dominators);
         renamer.add_params(function, block);
+        if let Some(watch) = &mut watch {
+            watch.block(function, dominators, joins, block);
+        }
         renamer.remove_accesses(function, block);
         renamer.add_args(function, block);
     }

@@ -2,10 +2,14 @@
 //!
 //! An instruction carries nothing but its location. A table for each source function leads from there to a scope. An
 //! instruction that inlining has copied gets a stand-in for its location, which also says by which call it came.
+//! So does one for which the [values of variables](states) are recorded.
+
+mod states;
 
 use quad_base::{IdVec, Loc, Symbol, define_id};
 use rustc_hash::FxHashMap;
 
+pub use self::states::{Held, State, StateId};
 use crate::{Function, GlobalId, SourceTypeId, Value};
 
 define_id! {
@@ -72,6 +76,7 @@ pub enum Home {
 pub struct Origin {
     pub loc: Loc,
     pub call: Option<CallId>,
+    pub state: Option<StateId>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -86,14 +91,42 @@ pub struct Trail {
     /// The parameters that live in the caller's copy, with its address. Only unoptimised IR has these.
     pub aggregates: Vec<(VariableId, Value)>,
     pub calls: IdVec<CallId, InlinedCall>,
+    /// The first value of each statement. Only IR that is as it was lowered has these.
+    pub statements: Vec<Value>,
+    pub states: IdVec<StateId, State>,
     stand_ins: Vec<Origin>,
 }
 
 impl Trail {
     #[inline]
     pub fn origin(&self, loc: Loc) -> Origin {
-        loc.stand_in_number()
-            .map_or(Origin { loc, call: None }, |number| self.stand_ins[number])
+        loc.stand_in_number().map_or(
+            Origin {
+                loc,
+                call: None,
+                state: None,
+            },
+            |number| self.stand_ins[number],
+        )
+    }
+
+    /// What a copy of the function starts with, before it [adopts its locations](Function::adopt_locations).
+    pub fn without_locations(&self) -> Trail {
+        Trail {
+            aggregates: self.aggregates.clone(),
+            ..Trail::default()
+        }
+    }
+
+    /// The location that stands for an origin.
+    fn stand_in(&mut self, origin: Origin) -> Loc {
+        if origin.call.is_none() && origin.state.is_none() {
+            return origin.loc;
+        }
+        if self.stand_ins.last() != Some(&origin) {
+            self.stand_ins.push(origin);
+        }
+        Loc::stand_in(self.stand_ins.len() - 1)
     }
 }
 
@@ -104,49 +137,5 @@ impl Function {
         self.trail
             .as_ref()
             .map_or(loc, |trail| trail.origin(loc).loc)
-    }
-
-    /// Runs `copy`, which adds instructions and slots of `callee` for the call at `site`, and records where they came from.
-    pub fn tracing_inlined<T>(
-        &mut self,
-        callee: &Function,
-        site: Loc,
-        copy: impl FnOnce(&mut Function) -> T,
-    ) -> T {
-        let first_inst = self.insts.len();
-        let first_slot = self.slots.len();
-        let result = copy(self);
-        let (Some(trail), Some(inner)) = (&mut self.trail, &callee.trail) else {
-            return result;
-        };
-        let call = trail.calls.push(InlinedCall {
-            callee: callee.global,
-            site: trail.origin(site),
-        });
-        let moved = |origin: Origin| Origin {
-            call: Some(
-                origin
-                    .call
-                    .map_or(call, |inner| CallId::new(call.index() + 1 + inner.index())),
-            ),
-            ..origin
-        };
-        trail
-            .calls
-            .push_all(inner.calls.as_slice().iter().map(|it| InlinedCall {
-                site: moved(it.site),
-                ..*it
-            }));
-        let of_insts = self.insts.as_mut_slice()[first_inst..]
-            .iter_mut()
-            .map(|inst| &mut inst.loc);
-        let of_slots = self.slots.as_mut_slice()[first_slot..]
-            .iter_mut()
-            .map(|slot| &mut slot.loc);
-        for loc in of_insts.chain(of_slots).filter(|loc| **loc != Loc::NONE) {
-            trail.stand_ins.push(moved(inner.origin(*loc)));
-            *loc = Loc::stand_in(trail.stand_ins.len() - 1);
-        }
-        result
     }
 }
