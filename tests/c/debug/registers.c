@@ -1,9 +1,9 @@
 // flags: -O2
-// gdb: break 14 | run | info locals | continue | info locals | delete | break 7 | continue | backtrace | up 2 | info locals
+// gdb: break 14 | run | info locals | continue | info locals | delete | break 7 | continue | info locals | backtrace | up 2 | info locals
 volatile int sink;
 
 __attribute__((noinline)) void show(int number) {
-    int next = number + 1;
+    double next = number + 0.5;
     sink = next;
 }
 

@@ -89,8 +89,15 @@ fn stays<I: Instruction>(
                     number: (I::REGISTERS.dwarf_number)(reg),
                     addend,
                 },
-                Place::At(Location::Slot(slot), _) | Place::Address(slot, _) if frame.slots[slot].align > STACK_ALIGN || frame.slots[slot].kind == SlotKind::Unused => continue,
-                Place::Address(slot, addend) => Spot::FrameOffset(frame.slots[slot].offset.wrapping_add(addend)),
+                Place::At(Location::Slot(slot), _) | Place::Address(slot, _)
+                    if frame.slots[slot].align > STACK_ALIGN
+                        || frame.slots[slot].kind == SlotKind::Unused =>
+                {
+                    continue;
+                }
+                Place::Address(slot, addend) => {
+                    Spot::FrameOffset(frame.slots[slot].offset.wrapping_add(addend))
+                }
                 Place::At(Location::Slot(slot), addend) => Spot::InFrame {
                     offset: frame.slots[slot].offset,
                     addend,

@@ -272,14 +272,16 @@ impl Finder<'_> {
         let mut snapshot = Snapshot::new();
         for state in self.trail.frames(self.trail.origin(loc).state) {
             for &(variable, held) in state.variables.iter() {
-                let place = match self
-                    .function
-                    .restated(held, |value| location(value).is_some())
-                {
+                let is_at_hand = |value| {
+                    matches!(self.function.op(value), Op::SlotAddress(_))
+                        || location(value).is_some()
+                };
+                let place = match self.function.restated(held, is_at_hand) {
                     Some(Held::Constant(bits)) => Some(Place::Constant(bits)),
-                    Some(Held::Value(value, addend)) => {
-                        location(value).map(|location| Place::At(location, addend))
-                    }
+                    Some(Held::Value(value, addend)) => match self.function.op(value) {
+                        Op::SlotAddress(slot) => Some(Place::Address(slot, addend)),
+                        _ => location(value).map(|location| Place::At(location, addend)),
+                    },
                     None => None,
                 };
                 snapshot.extend(place.map(|place| (variable, state.call, place)));

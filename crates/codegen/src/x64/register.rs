@@ -132,5 +132,13 @@ pub fn named(name: &str) -> Option<(Reg, Size)> {
 
 /// Only general registers are ever saved.
 fn dwarf_number(reg: Reg) -> u16 {
-    [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15][usize::from(reg.position())]
+    let position = reg.position();
+    match reg.class() {
+        Class::General => {
+            [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15][usize::from(position)]
+        }
+        Class::Vector if position < 16 => 17 + u16::from(position),
+        Class::Vector => 67 + u16::from(position - 16),
+        Class::Mask => 118 + u16::from(position),
+    }
 }

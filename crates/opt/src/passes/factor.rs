@@ -34,7 +34,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             .flat_map(|&block| function.body_of(block));
         inner.blocks.len() >= 4
             && inner.size(function) <= LARGEST_LOOP
-            && insts.all(|&value| is_plain(function, value))
+            && insts.all(|&value| query::is_plain(function, value))
     });
     let mut has_changed = false;
     let mut replacements = Replacements::default();
@@ -61,13 +61,6 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         }
     }
     has_changed
-}
-
-fn is_plain(function: &Function, value: Value) -> bool {
-    match function.op(value) {
-        Op::Load { access, .. } | Op::Store { access, .. } => access.is_ordinary(),
-        op => op.is_pure() && !function.is_pinned(value),
-    }
 }
 
 fn operands(function: &Function, value: Value) -> Values {
@@ -108,7 +101,7 @@ fn hoist_common(
     let leading = |arm| {
         let body = function.body_of(arm).iter().copied();
         Vec::from_iter(body.take_while(|&value| {
-            is_plain(function, value) && !matches!(function.op(value), Op::Store { .. })
+            query::is_plain(function, value) && !matches!(function.op(value), Op::Store { .. })
         }))
     };
     let mut others = leading(second);

@@ -77,7 +77,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         return false;
     };
     let mut loops = inner_loops(&analyses);
-    loops.retain(|inner| only_store(function, inner).is_some());
+    loops.retain(|inner| only_store(function, inner).is_some() && !inner.is_minor_copy(function));
     if loops.is_empty() {
         return false;
     }
@@ -86,6 +86,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut exits = Exits::of(function, analyses.loops(), &homes);
     for inner in &loops {
         if let Ok(counted) = CountedLoop::of(function, &analyses, &homes, inner)
+            && counted.counter.stride.unsigned_abs().is_power_of_two()
             && exits
                 .escaping(&counted)
                 .iter()

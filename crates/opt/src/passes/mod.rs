@@ -19,6 +19,7 @@ pub mod loop_calls;
 mod mirror;
 mod object_size;
 mod recursion;
+mod recycle;
 mod repeat;
 mod returns;
 mod rotate;
@@ -92,6 +93,7 @@ passes! {
     UNSWITCH = "unswitch", unswitch::run;
     LOOP_CALLS = "loop-calls", loop_calls::run;
     STRAIGHT = "vectorize-straight", vectorize::straight::run;
+    RECYCLE = "recycle", recycle::run;
     REPEAT = "repeat", repeat::run;
     VECTORIZE = "vectorize", vectorize::run;
     RECIPES = "recipes", recipes;
@@ -130,6 +132,7 @@ pub const ORDER: &[(Pass, Pass, &str)] = &[
     (LOOP_CALLS, VECTORIZE, "the library fills and copies faster than a vector loop"),
     (ROTATE, VECTORIZE, "the loop must test at its bottom"),
     (DIVIDE, VECTORIZE, "lanes can multiply, but not divide"),
+    (VECTORIZE, RECYCLE, "a value that goes round the loop keeps its turns apart"),
     (VECTORIZE, REPEAT, "a loop that tests in its middle is not counted"),
     (VECTORIZE, STRAIGHT, "a loop that has vectors already is left alone"),
     (STRAIGHT, RECIPES, "the vectorisers make operations that the processor lacks"),
@@ -163,6 +166,7 @@ const UNFIT_FOR_DEBUGGING: &[Pass] = &[
     ROTATE,
     HOIST,
     UNSWITCH,
+    RECYCLE,
     SINK,
     DELAY,
 ];
@@ -294,6 +298,7 @@ pub const LATE: &[Step] = &[
     ),
     Step(LOOP_CALLS, AFTER_FORECASTS),
     Step(VECTORIZE, AFTER_FORECASTS),
+    Step(RECYCLE, CLEAN_UP),
     Step(REPEAT, CLEAN_UP),
     Step(STRAIGHT, &[Step(DEAD_CODE, &[])]),
     Step(TIDY, &[]),

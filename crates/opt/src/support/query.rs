@@ -56,3 +56,11 @@ pub fn are_alike(function: &Function, one: Edge, other: Edge) -> bool {
         .zip(&function.operands[other.args]);
     one.target == other.target && args.all(|(&one, &other)| function.is_same(one, other))
 }
+
+/// Whether an instruction only computes, or is an ordinary load or store.
+pub fn is_plain(function: &Function, value: Value) -> bool {
+    match function.op(value) {
+        Op::Load { access, .. } | Op::Store { access, .. } => access.is_ordinary(),
+        op => op.is_pure() && !function.is_pinned(value),
+    }
+}

@@ -6,6 +6,7 @@ use quad_base::IdVec;
 use quad_ir::{Conversion, Function, GlobalId, Inlining, Op};
 
 use crate::passes::library::Routine;
+use crate::support::query;
 use crate::unit::{Unit, callee};
 
 /// Each function in a chain of these is copied into all that come after it.
@@ -16,6 +17,8 @@ pub struct Body {
     pub function: Function,
     pub(super) size: u32,
     pub(super) frame_size: u64,
+    /// It has no call and no loop.
+    pub(super) is_leaf: bool,
     pub(super) consent: Consent,
     /// It refers to something in a section that the source has chosen.
     pub(super) names_section: bool,
@@ -77,6 +80,10 @@ impl Body {
         Body {
             size: size(&function, unit),
             frame_size,
+            is_leaf: !query::may_have_loop(&function)
+                && !function
+                    .all_insts()
+                    .any(|value| matches!(function.op(value), Op::Call { .. })),
             consent,
             names_section: names_section(&function, unit),
             never_returns: never_returns(&function),

@@ -32,6 +32,8 @@ const GROWTH: u32 = 14;
 const HINTED_GROWTH: u32 = 60;
 /// The same with the keyword when the goal is size: about what a call costs in the registers that it spoils.
 const SLIGHT_GROWTH: u32 = 3;
+/// A callee that calls nothing and has no loop may grow this much more: its caller may then need no frame.
+const LEAF_BONUS: u32 = 26;
 /// What a constant argument is guessed to save, if it decides something.
 const CONSTANT_BONUS: u32 = 10;
 /// A caller grows past this only by bodies that are no larger than their calls.
@@ -103,7 +105,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 fn growth_limit(body: &Body) -> u32 {
     if body.function.inlining == Inlining::Allowed {
-        GROWTH
+        GROWTH + if body.is_leaf { LEAF_BONUS } else { 0 }
     } else {
         HINTED_GROWTH
     }

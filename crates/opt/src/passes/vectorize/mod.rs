@@ -91,6 +91,9 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         match plan::check_contents(function, unit, &inner) {
             _ if wanted == Some(false) => miss(function, &inner, Obstacle::Forbidden),
             _ if wanted.is_none() && !unit.options.vectorizes_loops() => {}
+            Ok(()) if wanted.is_none() && inner.is_minor_copy(function) => {
+                miss(function, &inner, Obstacle::MinorCopy)
+            }
             Ok(()) => candidates.push(inner),
             Err(obstacle) => miss(function, &inner, obstacle),
         }

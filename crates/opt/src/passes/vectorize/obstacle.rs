@@ -25,6 +25,7 @@ pub enum Obstacle {
     ConditionalLoad,
     ConditionalStore,
     NoWork,
+    MinorCopy,
     FewTurns,
     Slower,
 }
@@ -93,6 +94,9 @@ impl Obstacle {
             }
             ConditionalStore => {
                 "it stores under a condition; store on every turn, as in 'a[i] = c ? x : a[i]', or allow masked stores with '-mavx2'"
+            }
+            MinorCopy => {
+                "it only moves bytes, inside a much larger loop, and so is taken to be short; if it is long, call 'memcpy' or 'memset'"
             }
             NoWork => "it has nothing that vectors would speed up",
             FewTurns => "it has too few turns",

@@ -88,18 +88,11 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     has_changed
 }
 
-fn is_movable(function: &Function, value: Value) -> bool {
-    match function.op(value) {
-        Op::Load { access, .. } | Op::Store { access, .. } => access.is_ordinary(),
-        op => op.is_pure() && !function.is_pinned(value),
-    }
-}
-
 /// Cuts a block after each instruction that nothing may pass.
 fn windows(function: &Function, block: BlockId) -> Vec<&[Value]> {
     let pieces = function
         .insts_of(block)
-        .split_inclusive(|&value| !is_movable(function, value));
+        .split_inclusive(|&value| !query::is_plain(function, value));
     pieces
         .flat_map(|piece| piece.chunks(LONGEST_WINDOW))
         .collect()
@@ -110,7 +103,7 @@ fn runs(function: &Function, window: &[Value]) -> Vec<Values> {
     let mut stores: Vec<(usize, Region, Type, Value)> = Vec::new();
     for &store in window {
         if let Op::Store { value, .. } = function.op(store)
-            && is_movable(function, store)
+            && query::is_plain(function, store)
             && let Some(lane) = lane_for(function.ty(value))
             && let Some(region) = Region::written_by(function, store)
         {
@@ -204,8 +197,10 @@ impl Straight<'_> {
             && graph.kind(root).operands().is_empty()
             && !matches!(graph.kind(root), Kind::Uniform(_));
         let only_moves = graph.kind(root).operands().is_empty() && !is_constant;
+        let is_from_memcpy = only_moves
+            && matches!(function.op(stores[0]), Op::Store { access, .. } if access.is_unaligned);
         let saved = self.cost_of_dead(function, &window[..=last], &covered, stores);
-        if only_moves && stores.len() < 4
+        if only_moves && stores.len() < 4 && !is_from_memcpy
             || !self.can_move(function, &window[..=last], &covered, stores)
         {
             return None;
@@ -250,7 +245,11 @@ impl Straight<'_> {
         let store = *out.insts.last()?;
         let insts = out.take_needed(&[store]);
 
-        let mut spent = if is_constant { 1 } else { LEAST_GAIN };
+        let mut spent = if is_constant || is_from_memcpy {
+            1
+        } else {
+            LEAST_GAIN
+        };
         for &value in &insts {
             spent += cost::of_new(function, self.context.unit.options.target, value)?;
         }

@@ -7,15 +7,20 @@ pub mod linear;
 
 use quad_base::{IdVec, Loc};
 use quad_ir::analysis::{Analyses, LoopId};
-use quad_ir::{Advice, BlockId, Function, Op};
+use quad_ir::{Advice, BlockId, Function, Op, Type, Value};
 
 use crate::unit::Unit;
+
+/// A loop with this many blocks of its own is a parser, an interpreter or a codec.
+const TANGLED: usize = 16;
 
 /// A loop that has no other inside it.
 pub struct InnerLoop {
     pub id: LoopId,
     /// In reverse post-order, and so the header comes first.
     pub blocks: Vec<BlockId>,
+    /// How many blocks of its own the loop around it has.
+    neighbours: usize,
 }
 
 pub fn inner_loops(analyses: &Analyses) -> Vec<InnerLoop> {
@@ -26,6 +31,7 @@ pub fn inner_loops(analyses: &Analyses) -> Vec<InnerLoop> {
             members[id].push(block);
         }
     }
+    let counts: IdVec<LoopId, usize> = members.as_slice().iter().map(Vec::len).collect();
     for found in loops.all().as_slice() {
         if let Some(outer) = found.parent {
             members[outer].clear();
@@ -34,7 +40,11 @@ pub fn inner_loops(analyses: &Analyses) -> Vec<InnerLoop> {
     let mut inner = Vec::new();
     for (id, blocks) in members.ids().zip(members.into_vec()) {
         if !blocks.is_empty() {
-            inner.push(InnerLoop { id, blocks });
+            inner.push(InnerLoop {
+                id,
+                blocks,
+                neighbours: loops.all()[id].parent.map_or(0, |outer| counts[outer]),
+            });
         }
     }
     inner
@@ -51,6 +61,25 @@ impl InnerLoop {
             .iter()
             .map(|&block| function.body_of(block).len())
             .sum()
+    }
+
+    /// Whether it only moves bytes, in the middle of a tangled loop. Such a copy is usually short, or is written out by hand
+    /// just because it overlaps, and a faster version would only be in the way.
+    pub fn is_minor_copy(&self, function: &Function) -> bool {
+        let only_moves_bytes = |&value: &Value| match function.op(value) {
+            Op::Store { value, access, .. } => {
+                let is_moved = matches!(function.op(value), Op::Load { .. } | Op::Const(_));
+                is_moved && (access.is_unaligned || function.ty(value) == Type::I8)
+            }
+            _ => true,
+        };
+        let mut insts = self
+            .blocks
+            .iter()
+            .flat_map(|&block| function.body_of(block));
+        self.neighbours >= TANGLED
+            && insts.clone().any(|&value| function.ty(value) == Type::Void)
+            && insts.all(only_moves_bytes)
     }
 
     /// Where its test is in the source: the branch at its bottom, or else the one at its top.
