@@ -33,10 +33,10 @@ int main(void) {
 // Breakpoint 1, leaf (counts=) at optimized.c:6
 // 6	    sink = counts[sink];
 // #0  leaf (counts=) at optimized.c:6
-// #1  inner (counts=<optimized out>) at optimized.c:10
-// #2  outer (counts=<optimized out>) at optimized.c:20
+// #1  inner (counts=) at optimized.c:10
+// #2  outer (counts=) at optimized.c:20
 // #3  main () at optimized.c:26
-// #2  outer (counts=<optimized out>) at optimized.c:20
+// #2  outer (counts=) at optimized.c:20
 // 20	    inner(copy);
 // lost = <optimized out>
 // copy = {20, 0}

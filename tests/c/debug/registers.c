@@ -25,13 +25,13 @@ int main(int argc, char **argv) {
 
 // Expected:
 // Breakpoint 1: file registers.c, line 14.
-// Breakpoint 1, total (numbers=<optimized out>, count=4) at registers.c:14
+// Breakpoint 1, total (numbers=, count=4) at registers.c:14
 // 14	        show(scaled);
 // scaled = 30
 // i = 0
 // sum = 0
 // step = 3
-// Breakpoint 1, total (numbers=<optimized out>, count=4) at registers.c:14
+// Breakpoint 1, total (numbers=, count=4) at registers.c:14
 // 14	        show(scaled);
 // scaled = 60
 // i = 1
@@ -40,8 +40,9 @@ int main(int argc, char **argv) {
 // Breakpoint 2: file registers.c, line 7.
 // Breakpoint 2, show (number=60) at registers.c:7
 // 7	    sink = next;
+// next = 60.5
 // #0  show (number=60) at registers.c:7
-// #1  total (numbers=<optimized out>, count=4) at registers.c:14
+// #1  total (numbers=, count=4) at registers.c:14
 // #2  main (argc=<optimized out>, argv=<optimized out>) at registers.c:23
 // #2  main (argc=<optimized out>, argv=<optimized out>) at registers.c:23
 // 23	    return total(numbers, count) != 300;

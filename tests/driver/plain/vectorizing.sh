@@ -19,6 +19,7 @@ says paddd asm add.c '' -O2
 says 'vpaddd.*ymm' asm add.c '' -O2 -march=x86-64-v3
 says zmm asm add.c '' -O3 -march=x86-64-v4
 omits zmm asm add.c '' -O3 -march=x86-64-v4 -mprefer-vector-width=256
+omits xmm asm add.c '' -O2 -mno-sse
 omits paddd asm add.c '' -O1
 omits paddd asm add.c '' -Os
 says paddd asm add.c '' -O1 -ftree-vectorize

@@ -43,7 +43,10 @@ impl Locations {
     pub fn new(version: u16, is_split: bool) -> Locations {
         let (format, section) = match version {
             _ if is_split => (Format::Indexed, Section::new(".debug_loc")),
-            5 => (Format::Version5, Section::list_of_version_5(".debug_loclists")),
+            5 => (
+                Format::Version5,
+                Section::list_of_version_5(".debug_loclists"),
+            ),
             _ => (Format::Old, Section::new(".debug_loc")),
         };
         Locations {

@@ -72,7 +72,12 @@ impl Dwarf {
         let (mut locations, addresses) = contents.locations.finish();
         let mut split = None;
         if let Some(path) = contents.split_path {
-            let parts = split::split(entries, path, std::mem::replace(&mut locations, Section::new(".debug_loc")), addresses);
+            let parts = split::split(
+                entries,
+                path,
+                std::mem::replace(&mut locations, Section::new(".debug_loc")),
+                addresses,
+            );
             optional.resize_with(ADDRESSES - MACROS, || Section::new(".debug_macinfo"));
             optional.push(parts.addresses);
             entries = parts.skeleton;
@@ -99,7 +104,13 @@ impl Dwarf {
     }
 
     pub(crate) fn sections<'a>(&'a self, line_table: &'a Section) -> Vec<&'a Section> {
-        let mut sections = vec![&self.info, &self.abbreviations, line_table, &self.ranges, &self.locations];
+        let mut sections = vec![
+            &self.info,
+            &self.abbreviations,
+            line_table,
+            &self.ranges,
+            &self.locations,
+        ];
         sections.extend(&self.optional);
         sections
     }

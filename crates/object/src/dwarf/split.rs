@@ -31,7 +31,12 @@ pub struct Split<'a> {
 }
 
 /// `path` is where the `.dwo` file will be. `addresses` has those that the `locations` name.
-pub fn split<'a>(mut entries: Entries<'a>, path: &'a [u8], locations: Section, mut addresses: Section) -> Split<'a> {
+pub fn split<'a>(
+    mut entries: Entries<'a>,
+    path: &'a [u8],
+    locations: Section,
+    mut addresses: Section,
+) -> Split<'a> {
     let mut skeleton = Entries::default();
     for (name, value) in entries.take_from_root(LINKED) {
         skeleton.set(EntryId::ROOT, name, value);

@@ -63,10 +63,10 @@ macro_rules! passes {
 passes! {
     SPLIT = "split", split;
     LANDINGS = "landings", |function, _| quad_ir::add_landings(function);
-    MIRROR = "mirror", mirror::run;
     SETJMP_VARIABLES = "setjmp-variables", setjmp::expose_variables;
     SETJMP_VALUES = "setjmp-values", setjmp::save_values;
     PROMOTE = "promote", promote;
+    MIRROR = "mirror", mirror::run;
     SCALARIZE = "scalarize", scalarize::run;
     SIMPLIFY = "simplify", simplify::run;
     LIBRARY = "library", library::run;

@@ -61,6 +61,9 @@ use crate::support::query;
 /// The lengths of vector that a function may use, from the longest.
 fn allowed_widths(function: &Function, context: &Context) -> &'static [u32] {
     let options = context.unit.options;
+    if options.avoids_vectors {
+        return &[];
+    }
     let widths = vector::widths(function, options.target);
     let too_wide = widths
         .iter()
