@@ -14,8 +14,8 @@ use super::flow::Flow;
 use super::isa::{Instruction, Isa, Kind};
 use super::select::{Select, Strategy, select};
 use super::survey::Survey;
-use super::{describe, emit, frequency, hoist, layout, linearize, share, shrink_wrap};
 use super::whereabouts::Whereabouts;
+use super::{describe, emit, frequency, hoist, layout, linearize, share, shrink_wrap};
 use crate::debug::CodeMap;
 use crate::{
     Assembly, Body, CompiledFunction, IncomingStack, Level, Options, Product, StackProtector,
