@@ -49,7 +49,7 @@ def stand_in(compiler: str, folder: Path) -> Path:
     notes.touch()
     # A copy, so that Quad can be rebuilt meanwhile.
     if Path(compiler).name == "quadcc":
-        compiler = shutil.copy(compiler, folder)
+        compiler = shutil.copy(compiler, str(folder))
     for name in NAMES:
         script = folder / name
         script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$*" >>{shlex.quote(str(notes))} 2>/dev/null\n'

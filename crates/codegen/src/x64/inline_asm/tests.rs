@@ -1,10 +1,12 @@
 //! Our assembler for asm statements, against the system's.
 
-use quad_base::Loc;
+use quad_base::{IdRange, Loc};
+use quad_ir::InlineAsm;
 
 use super::table::{Pattern, ROWS};
 use super::*;
 use crate::Stage;
+use crate::machine::asm::template::Fragment;
 use crate::machine::buffer::Buffer;
 use crate::machine::emit::emit;
 use crate::machine::register::RegSet;
@@ -14,13 +16,14 @@ use crate::x64::{Code, Located, Printer, X64, register};
 
 const FUNCTION: GlobalId = GlobalId::new(0);
 
-fn code_with(fragments: Vec<template::Fragment>, arguments: &[Argument]) -> Code {
+fn code_with(fragments: Vec<Fragment>, arguments: &[Argument]) -> Code {
     let mut code = Code::default();
     let bindings = code.bindings.add(&[], RegSet::EMPTY);
     let targets = IdRange::EMPTY;
     let asm = code.asms.push(Statement {
         fragments,
         arguments: arguments.to_vec(),
+        is_intel: false,
         bindings,
         targets,
     });
@@ -36,7 +39,7 @@ fn code_with(fragments: Vec<template::Fragment>, arguments: &[Argument]) -> Code
 }
 
 fn assembled(text: &str) -> Option<Vec<u8>> {
-    let code = code_with(vec![template::Fragment::Text(text.into())], &[]);
+    let code = code_with(vec![Fragment::Text(text.into())], &[]);
     emit::<X64>(&code, FUNCTION, &mut [], &mut Buffer::default()).map(|code| code.bytes)
 }
 
@@ -163,12 +166,8 @@ fn templates_take_modifiers_and_dialects() {
         Argument::Register(Choice::Fixed(Reg::general(3)), Size::Long),
         Argument::Integer(5),
     ];
-    let fragments = template::parse(
-        "mov%z0 {%1, %0|%0, %1} %b0 %h0 %w0 %q0 %a0 %c1 %n1 %%rax %{%}",
-        &arguments,
-        0,
-    )
-    .unwrap();
+    let parse = |text| template::parse(&InlineAsm::volatile(text, Vec::new(), &[]), &arguments, 0);
+    let fragments = parse("mov%z0 {%1, %0|%0, %1} %b0 %h0 %w0 %q0 %a0 %c1 %n1 %%rax %{%}").unwrap();
     let code = code_with(fragments, &arguments);
     let printer = Printer {
         code: &code,
@@ -181,7 +180,7 @@ fn templates_take_modifiers_and_dialects() {
         "movl $5, %ebx %bl %bh %bx %rbx (%rbx) 5 -5 %rax {}"
     );
     assert_eq!(
-        template::parse("%2", &arguments, 0),
+        parse("%2"),
         Err("invalid operand '%2' in an asm template".into())
     );
 }
