@@ -57,3 +57,7 @@ says '_roll:' "$QUAD" show asm --target=x86_64-apple-darwin game/dice.c
 # A macro cannot know that its argument is an array, on whichever line that stands.
 printf '#define TEXT(unused, s) ((s) ? (s) : "")\nchar name[4];\nchar *f(void) { return TEXT(0,\nname); }\n' >argument.c
 $CC -Wall -Werror -c argument.c
+
+# Before '?:' with no middle, a product is wanted for its value.
+echo 'int f(int a) { return a * 100 ?: 7; }' >product.c
+$CC -Wall -Werror -c product.c

@@ -196,6 +196,12 @@ impl Checker<'_> {
         if self.is_thorough() {
             self.lint().condition(expr, tested_at);
         }
+        self.testable(expr)
+    }
+
+    /// The same, where the value serves for more than its truth.
+    #[inline]
+    pub fn testable(&mut self, expr: ExprId) -> ExprId {
         let expr = self.value(expr);
         let Expr { ty, loc, .. } = self.node(expr);
         if self.unit.types.is_scalar(ty) {

@@ -416,7 +416,7 @@ impl Checker<'_> {
         loc: Loc,
     ) -> ExprId {
         self.extension(loc, "ISO C forbids leaving out the middle of '?:'");
-        let value = self.condition(condition, loc);
+        let value = self.testable(condition);
         let Expr {
             ty, loc: value_loc, ..
         } = self.node(value);
