@@ -29,8 +29,8 @@ function route(from, to, isInRow) {
   const y = from.top + from.height / 2;
   if (isInRow) {
     const toX = to.left + to.width / 2;
-    const [toY, away] = y > to.top + to.height / 2 ? [to.bottom, 45] : [to.top, -45];
-    return `M${x} ${y}C${x + 50} ${y} ${toX} ${toY + away} ${toX} ${toY}`;
+    const [toY, away] = y > to.top + to.height / 2 ? [to.bottom, 30] : [to.top, -30];
+    return `M${x} ${y}C${x} ${(y + toY) / 2} ${toX} ${toY + away} ${toX} ${toY}`;
   }
   const toY = to.top + Math.min(11, to.height / 2);
   if (to.left > x + 20) return `M${x} ${y}C${x + 45} ${y} ${to.left - 45} ${toY} ${to.left} ${toY}`;

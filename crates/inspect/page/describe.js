@@ -91,7 +91,6 @@ const DESCRIBERS = {
 
 /** @param {import("./selection.js").Choice} choice @param {?string} target */
 export function describe({ row, pane }, target) {
-  if (row.note) return row.note;
   if (row.kind === "comment" || row.isSource) return "";
   if (pane !== "asm" && pane !== "virtual") return DESCRIBERS[pane]?.(row.text) ?? "";
   if (row.kind !== "item") return "Names this place in the code.";

@@ -1,8 +1,8 @@
 // The stages of a program, as `src/page/mod.rs` writes them.
 
 /**
- * A row of a listing is its text, file, line, column, depth, kind, function, unit, successors and note. A row of a change
- * is its text, file, line and fate. Strings and files are given by their positions, and line 0 is no place.
+ * A row of a listing is its text, file, line, column, depth, kind, function, unit and successors. A row of a change is
+ * its text, file, line and fate. Strings and files are given by their positions, and line 0 is no place.
  * @typedef {object} Data
  * @property {?string} target What C was compiled for.
  * @property {{name: string, text: string}[]} files
@@ -22,7 +22,6 @@
  * @property {string} kind
  * @property {string} owner The function that it is in. Two of one name have their files added.
  * @property {string} [successors]
- * @property {string} [note] What it does, where Quad has said so.
  * @property {boolean} [isSource]
  */
 /** @typedef {{pass: string, purpose: string, rows: Row[]}} Change */
@@ -87,7 +86,7 @@ export class Stages {
   /** @param {string} listing */
   rowsOf(listing) {
     const { strings, listings } = this.data;
-    const decode = (/** @type {number[]} */ [text, file, line, column, depth, kind, name, unit, successors, note]) => ({
+    const decode = (/** @type {number[]} */ [text, file, line, column, depth, kind, name, unit, successors]) => ({
       text: strings[text],
       file: this.files[file],
       line,
@@ -96,7 +95,6 @@ export class Stages {
       kind: KINDS[kind],
       owner: this.owner(name, unit),
       successors: strings[successors],
-      note: strings[note],
     });
     const rows = this.decoded.get(listing) ?? (listings[listing] ?? []).map(decode);
     this.decoded.set(listing, rows);

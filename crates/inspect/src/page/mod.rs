@@ -191,10 +191,8 @@ impl Page {
         let unit = self.string(&self.unit.clone());
         let mut rows = Vec::new();
         for row in &listing.rows {
-            let [successors, note] = ["successors", "note"].map(|name| {
-                let field = row.fields.iter().find(|field| field.0 == name);
-                self.string(field.map_or("", |field| &field.1))
-            });
+            let successors = row.fields.iter().find(|field| field.0 == "successors");
+            let successors = self.string(successors.map_or("", |field| &field.1));
             let text = self.string(&row.text);
             let function = self.string(row.function.as_deref().unwrap_or(""));
             let (file, line) = self.place(row.span.start, session);
@@ -203,7 +201,7 @@ impl Page {
                 .map_or(0, |position| position.column);
             let kind = row.kind as u8;
             rows.push(json!([
-                text, file, line, column, row.depth, kind, function, unit, successors, note
+                text, file, line, column, row.depth, kind, function, unit, successors
             ]));
         }
         match self.listings.iter_mut().find(|listing| listing.0 == name) {
