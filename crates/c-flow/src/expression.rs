@@ -326,6 +326,9 @@ fn store(walk: &mut Walk, target: ExprId, source: ExprId, value: Value, at: Expr
     if let ExprKind::Name(id) = walk.node(target).kind
         && walk.unit.types.is_scalar(walk.node(target).ty)
     {
+        if walk.unit.decls[id].name == quad_base::Symbol::EMPTY {
+            walk.pending.length = Some((id, value));
+        }
         assign_variable(walk, id, source, value, at);
         lifetime::stored(walk, target, value, at);
         return value;

@@ -54,6 +54,7 @@ fn is_suspect(function: &Finished, session: &Session) -> bool {
         let call = unit.call(expr);
         if call.is_some_and(|call| {
             warn::library::contract(call.library_name(unit, &session.names)).is_none()
+                && call.warning_text(unit).is_none()
         }) {
             continue;
         }

@@ -237,6 +237,7 @@ fn declaration(walk: &mut Walk, id: DeclId, initializer: Option<InitializerId>) 
     if !unit.decls[id].is_automatic() {
         return;
     }
+    crate::warn::bounds::variable_array(walk, id);
     let slot = walk.follow(id);
     let Some(initializer) = initializer else {
         if let Some(slot) = slot {

@@ -28,6 +28,12 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// What the callee's attribute `warning` says.
+    #[inline]
+    pub fn warning_text(&self, unit: &Unit) -> Option<quad_base::Symbol> {
+        unit.decls[self.function?].attributes.warning_text()
+    }
+
     /// The name in the C library, without any `__builtin_`. It is empty for the program's own functions.
     pub fn library_name<'n>(&self, unit: &Unit, names: &'n Interner) -> &'n [u8] {
         match self.builtin {

@@ -1,4 +1,4 @@
-//! Text that does not mean what it shows: `-Wcomment`, `-Wtrigraphs` and `-Wbidi-chars`.
+//! Text that does not mean what it shows: `-Wcomment`, `-Wtrigraphs`, `-Wnormalized` and `-Wbidi-chars`.
 //!
 //! This is a reading of its own, made only when such warnings are on, so that the lexer need not look for any of it.
 
@@ -22,6 +22,13 @@ pub(crate) fn check(text: &[u8], start: Loc, session: &mut Session) {
     while position < text.len() {
         let at = memchr3(b'/', b'"', b'\'', &text[position..])
             .map_or(text.len(), |found| position + found);
+        if let Some(name) = unnormalized_name(&text[position..at]) {
+            warn(
+                Warning::Normalized,
+                position + name,
+                "this name is not in Unicode's form NFC, so it differs from one that looks the same",
+            );
+        }
         let rest = &text[at..];
         let is_comment = rest.starts_with(b"/*") || rest.starts_with(b"//");
         let length = if rest.starts_with(b"/*") {
@@ -80,6 +87,23 @@ fn quoted_length(text: &[u8]) -> usize {
         }
     }
     length
+}
+
+/// Where the first such name starts in `code`, which has neither comments nor literals.
+fn unnormalized_name(code: &[u8]) -> Option<usize> {
+    if code.is_ascii() {
+        return None;
+    }
+    let code = str::from_utf8(code).ok()?;
+    let is_separator = |letter: char| letter.is_ascii() && !unicode_ident::is_xid_continue(letter);
+    let mut offset = 0;
+    for name in code.split(is_separator) {
+        if !unicode_normalization::is_nfc(name) {
+            return Some(offset);
+        }
+        offset += name.len() + 1;
+    }
+    None
 }
 
 /// Finds Unicode's embeddings, overrides and isolates that are still open at the end of their line.

@@ -25,6 +25,9 @@ void lowered(int n, struct Huge *huge, Eight eight, struct Pair pair) {
 }
 
 // Expected:
+// lowering.c:11:6: warning: 'lowered' passes a vector in memory, where code built with -mavx uses a register [-Wpsabi]
+//   11 | void lowered(int n, struct Huge *huge, Eight eight, struct Pair pair) {
+//      |      ^^^^^^^
 // lowering.c:12:9: error: with '-fexceptions', this function is not supported as a cleanup; call it from a plain one
 //   12 |     int guarded __attribute__((cleanup(release)));
 //      |         ^

@@ -1,28 +1,25 @@
 //! The names of gcc 12's warnings that Quad does not give. A build that probes for one gets gcc's answer.
 
 pub(super) const FOR_C: &str = "\
-    NSObject-attribute abi aggregate-return aligned-new alloc-zero alloca alloca-larger-than \
-    analyzer-double-fclose analyzer-double-free analyzer-exposure-through-output-file analyzer-file-leak \
-    analyzer-free-of-non-heap analyzer-malloc-leak analyzer-mismatching-deallocation analyzer-null-argument \
-    analyzer-null-dereference analyzer-possible-null-argument analyzer-possible-null-dereference \
-    analyzer-shift-count-negative analyzer-shift-count-overflow analyzer-stale-setjmp-buffer \
-    analyzer-tainted-allocation-size analyzer-tainted-array-index analyzer-tainted-divisor \
-    analyzer-tainted-offset analyzer-tainted-size analyzer-too-complex \
-    analyzer-unsafe-call-within-signal-handler analyzer-use-after-free \
+    NSObject-attribute abi aggregate-return aligned-new alloc-zero alloca analyzer-double-fclose \
+    analyzer-double-free analyzer-exposure-through-output-file analyzer-file-leak analyzer-free-of-non-heap \
+    analyzer-malloc-leak analyzer-mismatching-deallocation analyzer-null-argument analyzer-null-dereference \
+    analyzer-possible-null-argument analyzer-possible-null-dereference analyzer-shift-count-negative \
+    analyzer-shift-count-overflow analyzer-stale-setjmp-buffer analyzer-tainted-allocation-size \
+    analyzer-tainted-array-index analyzer-tainted-divisor analyzer-tainted-offset analyzer-tainted-size \
+    analyzer-too-complex analyzer-unsafe-call-within-signal-handler analyzer-use-after-free \
     analyzer-use-of-pointer-in-stale-stack-frame analyzer-use-of-uninitialized-value analyzer-write-to-const \
-    analyzer-write-to-string-literal argument-mismatch arith-conversion attribute-alias attribute-warning \
-    bad-function-cast c++-compat c++0x-compat c++1z-compat c++2a-compat c11-c2x-compat c90-c99-compat \
-    c99-c11-compat cannot-profile catch-value chkp clobbered coverage-invalid-line-number coverage-mismatch \
-    deprecated disabled-optimization duplicated-branches \
-    duplicated-cond fatal-errors format-diag format-signedness hsa if-not-aligned ignored-attributes import \
-    init-self inline invalid-pch jump-misses-init larger-than logical-op long-long lto-type-mismatch \
-    missing-attributes missing-format-attribute missing-include-dirs missing-noreturn missing-profile mudflap \
-    narrowing normalized null-dereference odr openacc-parallelism openmp-simd overlength-strings packed \
-    packed-bitfield-compat packed-not-aligned padded placement-new psabi scalar-storage-order \
-    shadow-compatible-local stack-protector stack-usage strict-overflow suggest-attribute suggest-final-methods \
-    suggest-final-types sync-nand system-headers traditional traditional-conversion trivial-auto-var-init tsan \
-    unreachable-code unsafe-loop-optimizations unsuffixed-float-constants unused-macros variadic-macros \
-    vector-operation-performance vla-larger-than volatile-register-var";
+    analyzer-write-to-string-literal argument-mismatch arith-conversion bad-function-cast c++-compat \
+    c++0x-compat c++1z-compat c++2a-compat c11-c2x-compat c90-c99-compat c99-c11-compat cannot-profile \
+    catch-value chkp clobbered coverage-invalid-line-number coverage-mismatch disabled-optimization \
+    duplicated-branches duplicated-cond fatal-errors format-diag format-signedness hsa ignored-attributes import \
+    init-self inline invalid-pch jump-misses-init logical-op long-long lto-type-mismatch \
+    missing-format-attribute missing-include-dirs missing-noreturn missing-profile mudflap narrowing \
+    null-dereference odr openacc-parallelism openmp-simd overlength-strings packed packed-bitfield-compat padded \
+    placement-new shadow-compatible-local stack-protector stack-usage strict-overflow suggest-attribute \
+    suggest-final-methods suggest-final-types sync-nand system-headers traditional traditional-conversion \
+    trivial-auto-var-init tsan unreachable-code unsafe-loop-optimizations unsuffixed-float-constants \
+    unused-macros variadic-macros vector-operation-performance";
 
 pub(super) const FOR_OTHER_LANGUAGES: &str = "\
     abi-tag aliasing align-commons ampersand array-temporaries assign-intercept c++11-compat c++11-extensions \

@@ -25,9 +25,9 @@ const ALIASES: &[(&str, &str)] = &[
 const WITH_VALUE: &[Warning] = {
     use Warning::*;
     &[
-        AllocSizeLargerThan, ArrayBounds, ArrayParameter, Attributes, BidiChars, DanglingPointer, Format, FormatOverflow,
-        FormatTruncation, FrameLargerThan, ImplicitFallthrough, ShiftOverflow, StrictAliasing, StringopOverflow,
-        UnusedConstVariable, UseAfterFree,
+        AllocSizeLargerThan, AllocaLargerThan, ArrayBounds, ArrayParameter, AttributeAlias, Attributes, BidiChars,
+        DanglingPointer, Format, FormatOverflow, FormatTruncation, FrameLargerThan, ImplicitFallthrough, LargerThan,
+        Normalized, ShiftOverflow, StrictAliasing, StringopOverflow, UnusedConstVariable, UseAfterFree, VlaLargerThan,
     ]
 };
 
@@ -72,6 +72,12 @@ pub struct WarningPolicy {
     pub largest_frame: u64,
     /// `-Walloc-size-larger-than=`
     pub largest_allocation: u64,
+    /// `-Walloca-larger-than=`
+    pub largest_alloca: u64,
+    /// `-Wvla-larger-than=`
+    pub largest_variable_array: u64,
+    /// `-Wlarger-than=`
+    pub largest_object: u64,
     /// Whether the optimiser of another compiler would rely on the types of pointers: `-fstrict-aliasing`.
     pub has_strict_aliasing: bool,
     pedantic_errors: bool,
@@ -95,6 +101,9 @@ impl Default for WarningPolicy {
             fallthrough_level: 3,
             largest_frame: u64::MAX,
             largest_allocation: i64::MAX as u64,
+            largest_alloca: i64::MAX as u64,
+            largest_variable_array: i64::MAX as u64,
+            largest_object: i64::MAX as u64,
             has_strict_aliasing: true,
             pedantic_errors: false,
             finds_bugs: false,
@@ -166,9 +175,15 @@ impl WarningPolicy {
             }
             (Warning::FrameLargerThan, Some(size)) => self.largest_frame = size,
             (Warning::AllocSizeLargerThan, Some(size)) => self.largest_allocation = size,
+            (Warning::AllocaLargerThan, Some(size)) => self.largest_alloca = size,
+            (Warning::VlaLargerThan, Some(size)) => self.largest_variable_array = size,
+            (Warning::LargerThan, Some(size)) => self.largest_object = size,
             (Warning::ImplicitFallthrough, Some(level @ 1..)) => self.fallthrough_level = level,
             (Warning::Attributes, _) if !value.is_empty() => return FlagStatus::Lacking,
-            (Warning::BidiChars, _) if value == "none" => enabled = Some(false),
+            (Warning::BidiChars | Warning::Normalized, _) if value == "none" => {
+                enabled = Some(false)
+            }
+            (Warning::Normalized, _) if matches!(value, "id" | "nfc" | "nfkc") => {}
             (Warning::BidiChars | Warning::CastAlignStrict | Warning::ShadowLocal, _) => {}
             (_, Some(0)) => enabled = Some(false),
             (_, None) if !value.is_empty() => return FlagStatus::Unknown,
@@ -185,7 +200,8 @@ impl WarningPolicy {
     fn settle(&mut self) {
         let mut asked = self.named;
         self.made_fatal = self.named_fatal;
-        self.is_thorough = false;
+        // A limit that was lowered can be passed in any function.
+        self.is_thorough = self.largest_alloca.min(self.largest_variable_array) < i64::MAX as u64;
         for (index, &(warning, _, rule)) in WARNINGS.iter().enumerate() {
             let of = |group: Warning| asked[group as usize];
             let (inherited, group) = match rule {

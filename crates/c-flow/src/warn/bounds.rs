@@ -1,8 +1,10 @@
 //! Accesses outside an object: `-Warray-bounds`, `-Wzero-length-bounds` and `-Waggressive-loop-optimizations`.
+//! And an array that is too large for the stack.
 
 use quad_base::{Diagnostic, Warning, counted};
 use quad_c_frontend::ast::{BinaryOp, ExprId, ExprKind};
-use quad_c_frontend::types::RecordKind;
+use quad_c_frontend::types::{Length, RecordKind, TypeKind};
+use quad_c_frontend::unit::DeclId;
 
 use super::with_origin;
 use crate::condition::unwidened;
@@ -22,6 +24,28 @@ pub fn declared_length(walk: &Walk, array: ExprId) -> Option<u64> {
         }
         ExprKind::Deref(_) => None,
         _ => (length > 0).then_some(length),
+    }
+}
+
+/// `-Wvla-larger-than`, as the variable `id` is declared.
+pub fn variable_array(walk: &mut Walk, id: DeclId) {
+    let (types, decl) = (&walk.unit.types, &walk.unit.decls[id]);
+    if let TypeKind::Array(element, Length::Variable(variable)) = types.kind(decl.ty)
+        && let Some((assigned, length)) = walk.pending.length
+        && assigned == variable
+        && let Some(length) = length.range()
+    {
+        let size = length.low.saturating_mul(types.size(element).into());
+        if size > walk.session.warnings.largest_variable_array.into() {
+            let name = walk.name(id);
+            let message =
+                format!("'{name}' takes at least {size} bytes of the stack, which is too many");
+            walk.report(Diagnostic::named(
+                Warning::VlaLargerThan,
+                decl.loc.span(name.len()),
+                message,
+            ));
+        }
     }
 }
 

@@ -125,6 +125,7 @@ pub fn called(walk: &mut Walk, arguments: &Arguments, contract: Option<&[Effect]
         null_arguments(walk, arguments);
     }
     let loc = arguments.loc(walk);
+    discouraged(walk, arguments.call);
     let mut result = Value::Unknown;
     for &effect in contract.unwrap_or_default() {
         match effect {
@@ -160,7 +161,16 @@ pub fn called(walk: &mut Walk, arguments: &Arguments, contract: Option<&[Effect]
                 }
                 result = walk.new_object(Origin::Allocated(releaser), size, loc);
             }
-            AllocatesOnStack => result = walk.new_object(Origin::Stack, arguments.value(0), loc),
+            AllocatesOnStack => {
+                if let Some(range) = arguments.value(0).range()
+                    && range.low > walk.session.warnings.largest_alloca.into()
+                {
+                    let problem =
+                        format!("is asked for {range} bytes of the stack, which is too many");
+                    arguments.report(walk, Warning::AllocaLargerThan, usize::MAX, problem);
+                }
+                result = walk.new_object(Origin::Stack, arguments.value(0), loc);
+            }
             Releases(releaser) => _ = release(walk, arguments, releaser, FlawKind::Freed(loc)),
             Reallocates => _ = release(walk, arguments, "free", FlawKind::Reallocated(loc)),
             Measures => result = strings::measure(walk, arguments),
@@ -317,4 +327,17 @@ pub fn null_test(walk: &mut Walk, pointer: ExprId, condition: ExprId) -> Option<
         walk.report(Diagnostic::named(Warning::NonnullCompare, loc, message));
     }
     Some(())
+}
+
+/// `-Wattribute-warning`. A call in a macro or an inline function is a check that an optimiser is meant to remove.
+fn discouraged(walk: &mut Walk, call: Call) {
+    let (unit, loc) = (walk.unit, walk.node(call.expr).loc);
+    if let (Some(function), Some(reason)) = (call.function, call.warning_text(unit))
+        && !loc.is_expanded()
+        && !unit.decls[walk.definition.decl].inline.is_requested
+    {
+        let (name, reason) = (walk.name(function), walk.session.names.text(reason));
+        let message = format!("'{name}' should not be called: {reason}");
+        walk.report(Diagnostic::named(Warning::AttributeWarning, loc, message));
+    }
 }

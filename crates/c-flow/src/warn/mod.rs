@@ -10,8 +10,9 @@ pub mod strings;
 
 use quad_base::{Diagnostic, Loc};
 use quad_c_frontend::ast::ExprId;
+use quad_c_frontend::unit::DeclId;
 
-use crate::value::{ObjectId, Origin};
+use crate::value::{ObjectId, Origin, Value};
 use crate::walk::Walk;
 
 /// What the warnings remember between events.
@@ -30,6 +31,8 @@ pub struct Pending {
     has_measured: bool,
     /// It has printed into some array, which bounds the string there in a way that is not followed.
     has_printed: bool,
+    /// The latest value that was given to a variable with no name, such as the length of a variable array.
+    pub length: Option<(DeclId, Value)>,
     reported_leak: Option<Loc>,
 }
 

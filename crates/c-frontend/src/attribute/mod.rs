@@ -92,6 +92,10 @@ pub enum Attribute {
     Used,
     VectorSize(u64),
     Visibility(Visibility),
+    /// `warn_if_not_aligned`
+    WantsAlignment(u32),
+    /// A call gets a warning with this message.
+    Warning(Symbol),
     WarnUnusedResult,
     Weak,
     /// A local name for a weak reference, to this symbol or to that of an `Alias`.
@@ -234,6 +238,8 @@ impl Attributes {
         tls_model: TlsModel(model) -> TlsModel = model;
         vector_size: VectorSize(size) -> u64 = size;
         visibility: Visibility(visibility) -> Visibility = visibility;
+        wanted_alignment: WantsAlignment(align) -> u32 = align;
+        warning_text: Warning(text) -> Symbol = text;
         weak_ref: WeakRef(target) -> Option<Symbol> = target;
     }
 

@@ -430,6 +430,7 @@ pub fn finish_unit(check: &mut Checker) {
     }
     check.inline_functions.finish(&check.unit, check.session);
     let aliased = lint::alias_targets(&check.unit);
+    check.lint().end_of_file(&aliased);
     for id in check.unit.decls.ids() {
         finish_internal(check, id, &aliased);
     }

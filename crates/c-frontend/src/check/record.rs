@@ -223,6 +223,7 @@ pub fn finish(
     for member in members.iter() {
         index_member(check, id, member, member);
     }
+    check.lint().record(id, attributes);
 }
 
 /// `scalar_storage_order` concerns numbers and arrays of them. It leaves pointers, vectors and inner records as they are.

@@ -46,7 +46,7 @@ pub fn always(lint: &mut Linter, expr: ExprId) {
                     }),
                 }
             };
-            if arguments.iter().take(2).any(names_object) {
+            if arguments.iter().take(2).any(names_object) || call.warning_text(unit).is_some() {
                 lint.notes.suspects.push(expr);
             }
         }

@@ -1,6 +1,7 @@
 //! Warnings about declarations: `-Wshadow`, `-Wmissing-prototypes`, `-Wmain` and others that projects ask for by name.
 
 use quad_base::{Diagnostic, Loc, Symbol, Warning};
+use quad_target::Processor;
 use rustc_hash::FxHashMap;
 
 use super::{Linter, parameters};
@@ -46,6 +47,7 @@ pub fn check(lint: &mut Linter, declaration: &Declaration) {
             .function(old.ty)
             .is_some_and(|function| function.has_prototype)
     });
+    let largest = lint.session.warnings.largest_object;
     let mut warn = |warning, problem: &str| {
         if lint.session.wants(warning) {
             let (text, span) = lint.spell(name);
@@ -60,6 +62,13 @@ pub fn check(lint: &mut Linter, declaration: &Declaration) {
         warn(
             Warning::VolatileRegisterVar,
             "is in a register, so 'volatile' does not keep its reads and writes",
+        );
+    }
+    if decl.is_variable() && unit.types.is_complete(decl.ty) && unit.types.size(decl.ty) > largest {
+        let size = unit.types.size(decl.ty);
+        warn(
+            Warning::LargerThan,
+            &format!("takes {size} bytes, which is more than {largest}"),
         );
     }
     if is_local && decl.linkage != Linkage::None {
@@ -234,6 +243,43 @@ pub fn reserved_priority(lint: &mut Linter, function: DeclId) {
             );
         }
     }
+}
+
+/// On x86-64 a vector travels in a register only if one is that wide, so files with different flags disagree.
+pub fn wide_vectors(lint: &mut Linter, function: DeclId) {
+    let unit = lint.unit;
+    let (types, decl) = (&unit.types, &unit.decls[function]);
+    let target = types.target();
+    let Some(signature) = types.function(decl.ty) else {
+        return;
+    };
+    if target.processor != Processor::X86_64
+        || decl.linkage != Linkage::External
+        || decl.inline.is_requested
+    {
+        return;
+    }
+    let register = u64::from(
+        decl.attributes
+            .target()
+            .unwrap_or(target.features)
+            .vector_size(),
+    );
+    let passed = types.params[signature.params]
+        .iter()
+        .chain([&signature.result]);
+    let sizes = passed
+        .filter(|&&ty| types.vector(ty).is_some())
+        .map(|&ty| types.size(ty));
+    let flag = match sizes.filter(|&size| size > register).min() {
+        Some(32) => "-mavx",
+        Some(64) => "-mavx512f",
+        _ => return,
+    };
+    let (name, span) = lint.spell(unit.name_of(function));
+    let message =
+        format!("'{name}' passes a vector in memory, where code built with {flag} uses a register");
+    lint.session.warn(Warning::Psabi, span, message);
 }
 
 /// Counts the arrays and structs that are alive together, so the answer is the same at every `-O` level.

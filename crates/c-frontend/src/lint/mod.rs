@@ -5,6 +5,7 @@
 //! [`is_thorough`](quad_base::WarningPolicy::is_thorough).
 
 mod address;
+mod aliases;
 mod aliasing;
 mod boolean;
 mod calls;
@@ -18,6 +19,7 @@ mod initializers;
 mod layout;
 mod parameters;
 mod parentheses;
+mod records;
 mod sequence;
 mod sign_compare;
 mod sizes;
@@ -37,9 +39,10 @@ use crate::Unit;
 use crate::ast::{
     BinaryOp, CastKind, ExprId, ExprKind, FunctionBody, StmtId, Store, Switch, UnaryOp,
 };
+use crate::attribute::Attributes;
 use crate::check::declarator::Parameters;
 use crate::constant::Evaluator;
-use crate::types::{BitField, Ty};
+use crate::types::{BitField, RecordId, Ty};
 use crate::unit::{DeclId, Name};
 
 /// In operations. A condition is evaluated again with each one around it, so without a bound nesting is quadratic.
@@ -54,6 +57,8 @@ pub(crate) struct Notes {
     pub bit_field: Option<BitField>,
     /// The right operand of the latest compound assignment, which its `Bound` stands for.
     pub bound: Option<ExprId>,
+    /// The attribute `warn_if_not_aligned` has been read somewhere.
+    pub wants_alignment: bool,
     /// The numbers that are converted by assignment, and so on purpose.
     assigned: FxHashSet<ExprId>,
     /// In the order of their results.
@@ -62,6 +67,8 @@ pub(crate) struct Notes {
     array_parameters: FxHashMap<Loc, parameters::Bound>,
     /// How each function's parameters were first written, if any was an array.
     first_parameters: FxHashMap<DeclId, Vec<DeclId>>,
+    /// Those that stood in the definition of each struct or union, if any did.
+    record_attributes: FxHashMap<RecordId, Attributes>,
     /// The calls and results in this function that plainly name an object.
     suspects: Vec<ExprId>,
 }
@@ -208,6 +215,7 @@ impl Linter<'_> {
             declarations::frame_size(self, definition);
         }
         declarations::reserved_priority(self, definition.decl);
+        declarations::wide_vectors(self, definition.decl);
         if let Some(follow_flow) = follow_flow
             && !self.session.has_errors()
             && !self.session.warnings.silent
@@ -220,6 +228,16 @@ impl Linter<'_> {
             follow_flow(finished, self.session);
         }
         self.notes.suspects.clear();
+    }
+
+    /// A struct or union is complete.
+    pub fn record(&mut self, id: RecordId, attributes: &Attributes) {
+        records::check(self, id, attributes);
+    }
+
+    /// The file has been read. `aliased` is from [`alias_targets`].
+    pub fn end_of_file(&mut self, aliased: &[Symbol]) {
+        aliases::check(self, aliased);
     }
 
     /// At the end of the file, `id` has internal linkage. `aliased` is from [`alias_targets`].

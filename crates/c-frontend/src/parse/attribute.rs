@@ -209,6 +209,12 @@ impl Parser<'_> {
             Syntax::Priority(make) => self
                 .attribute_number()?
                 .map(|priority| make(Some(priority))),
+            Syntax::WantedAlignment => {
+                self.check.notes.wants_alignment = true;
+                self.attribute_number()?
+                    .filter(|align: &u32| align.is_power_of_two())
+                    .map(Attribute::WantsAlignment)
+            }
             Syntax::VectorSize => self.attribute_number()?.map(Attribute::VectorSize),
             Syntax::Visibility => {
                 Visibility::named(&self.string_text()?).map(Attribute::Visibility)

@@ -165,6 +165,10 @@ impl Preprocessor {
         };
         self.expect_end(keyword, None, session);
         self.lexer.end_directive();
+        if directive == Directive::Import {
+            let message = "'#import' is an old extension; write '#include', and guard the header";
+            session.warn(quad_base::Warning::Deprecated, keyword.loc, message);
+        }
 
         let folder = self.current_folder();
         let start = self.search_start(&name, directive == Directive::IncludeNext, &folder);
