@@ -53,7 +53,13 @@ def unpack(name: str, folder: Path, is_patched: bool) -> str:
     downloads = CACHE / name
     downloads.mkdir(parents=True, exist_ok=True)
     if not any(downloads.glob("*.dsc")):
-        apt("apt-get", "source", "--download-only", "--only-source", name, folder=downloads)
+        try:
+            apt("apt-get", "source", "--download-only", "--only-source", name, folder=downloads)
+        except Failure:
+            # The next run must not take a part for the whole.
+            for description in downloads.glob("*.dsc"):
+                description.unlink()
+            raise
     description = next(downloads.glob("*.dsc"))
     shutil.rmtree(folder, ignore_errors=True)
     folder.parent.mkdir(exist_ok=True)

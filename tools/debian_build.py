@@ -14,7 +14,7 @@ from debian_archive import CACHE, install_build_dependencies, unpack
 NAMES = ("cc", "gcc", "gcc-12", "x86_64-linux-gnu-gcc", "x86_64-linux-gnu-gcc-12")
 # The sources that configure scripts make.
 PROBE = re.compile(r"conftest|CMakeTmp|CMakeScratch|CMakeC\w+\.c|meson-private|/tmp/|\btry\.c")
-TEST = re.compile(r"(^|/)test(s|suite)?/.*\.c$")
+TEST = re.compile(r"^([^-].*/)?test(s|suite)?/")
 TIMED_OUT = 124
 PASSES = "passes"
 
@@ -38,12 +38,14 @@ class Build:
 
     def first_error(self) -> str:
         text = self.log.read_text(errors="replace")
-        found = re.search(r"\berror: (.*)", text) or re.search(r"^(FAIL.*)", text, re.MULTILINE)
-        return found[1][:100] if found else f"status {self.status}"
+        text = re.sub(r"\x1b\[[0-9;]*m", "", text).replace(f"{self.log.with_suffix('')}/", "")
+        found = re.search(r"^(?!dh_|dpkg-).*\berror: (.*)|^(FAIL.*)", text, re.MULTILINE)
+        found = found or re.search(r"\berror: (.*)()", text)
+        return (found[1] or found[2])[:100] if found else f"status {self.status}"
 
 
 def stand_in(compiler: str, folder: Path) -> Path:
-    """Fill `folder` with commands that note their arguments and run `compiler`. Gives the file of notes."""
+    """Fill `folder` with commands that note their folder and arguments, and run `compiler`. Gives the file of notes."""
     folder.mkdir(parents=True)
     notes = folder / "commands"
     notes.touch()
@@ -52,7 +54,7 @@ def stand_in(compiler: str, folder: Path) -> Path:
         compiler = shutil.copy(compiler, str(folder))
     for name in NAMES:
         script = folder / name
-        script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$*" >>{shlex.quote(str(notes))} 2>/dev/null\n'
+        script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$PWD/ $*" >>{shlex.quote(str(notes))} 2>/dev/null\n'
                           f'exec {shlex.quote(compiler)} "$@"\n')
         script.chmod(0o755)
     return notes
