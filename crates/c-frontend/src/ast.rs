@@ -583,6 +583,8 @@ pub struct Initializer {
     pub stores: Vec<Store>,
     /// A range of designators has given one expression to several stores. It is evaluated once.
     pub repeats_values: bool,
+    /// Where the last element of a flexible array member ends, even if no store reaches so far.
+    pub flexible_end: u64,
 }
 
 impl Initializer {

@@ -17,7 +17,7 @@ pub struct StaticData {
     pub bytes: Vec<u8>,
     /// By offset.
     pub relocations: BTreeMap<u64, Relocation>,
-    /// Where the last store ends, which with a flexible array member is past the size of the type.
+    /// Where the last store ends, or the last element of a flexible array member. That is past the size of the type.
     pub extent: u64,
 }
 
@@ -119,6 +119,7 @@ impl Evaluator<'_> {
                 }
             }
         }
+        data.extent = data.extent.max(base + initializer.flexible_end);
         Ok(())
     }
 

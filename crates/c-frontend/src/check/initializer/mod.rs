@@ -60,6 +60,12 @@ fn next_object(check: &mut Checker, walker: &mut Walker, loc: Loc) -> Object {
         }
         check.extension(loc, "ISO C forbids initializing a flexible array member");
     }
+    if let [_, .., level] = &walker.levels[..]
+        && let TypeKind::Array(_, Length::Unknown) = check.kind(level.object.ty)
+    {
+        let end = object.offset + check.unit.types.size(object.ty);
+        walker.result.flexible_end = walker.result.flexible_end.max(end);
+    }
     object
 }
 
