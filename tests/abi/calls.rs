@@ -17,7 +17,12 @@ typedef char Chars4 __attribute__((vector_size(4)));
 typedef char Chars2 __attribute__((vector_size(2)));
 typedef float Floats1 __attribute__((vector_size(4)));
 typedef double Doubles1 __attribute__((vector_size(8)));
+#ifdef __aarch64__
+/* gcc gives two such vectors of long double one register in common. */
+typedef __int128 Longs1 __attribute__((vector_size(16)));
+#else
 typedef long double Longs1 __attribute__((vector_size(16)));
+#endif
 typedef int Ints1 __attribute__((vector_size(4)));
 typedef long Words1 __attribute__((vector_size(8)));
 typedef _Float16 Halves2 __attribute__((vector_size(4)));
