@@ -51,6 +51,27 @@ pub fn hoist<I: Instruction>(code: &mut Code<I>, flow: &Flow) {
     }
 }
 
+/// Moves the constants of an interpreter's computed goto to the function's entry. That block runs
+/// for each of the interpreter's instructions, so its table is worth a register even across calls.
+pub fn hoist_from_dispatch<I: Instruction>(code: &mut Code<I>, flow: &Flow) {
+    let entry = code.entry();
+    if code.named_labels.is_empty() || matches!(code.terminator(entry), Kind::Asm { .. }) {
+        return;
+    }
+    // A switch's block has one predecessor, and this one has every instruction's end.
+    let is_dispatch = |&&block: &&Label| {
+        matches!(code.terminator(block), Kind::JumpIndirect { .. })
+            && flow.predecessors(block).len() > 2
+            && flow.loop_of(block).is_some()
+    };
+    if let Some(&dispatch) = flow.order.iter().find(is_dispatch) {
+        let mut replacements = FxHashMap::default();
+        let hoisted = take_constants(code, &[dispatch], &mut replacements);
+        append(code, entry, &hoisted);
+        replace(code, &replacements);
+    }
+}
+
 /// The block that jumps into a loop, if there is no other way in.
 fn preheader<I: Instruction>(code: &Code<I>, flow: &Flow, blocks: &[Label]) -> Option<Label> {
     let sources = blocks.iter().flat_map(|&block| flow.predecessors(block));

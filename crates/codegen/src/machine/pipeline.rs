@@ -320,6 +320,7 @@ impl<P: Select> Pipeline<P> {
             hoist::hoist(code, flow);
         }
         if P::SHARES_CONSTANTS {
+            hoist::hoist_from_dispatch(code, flow);
             share::share(code, flow);
         }
         self.priority.analyze(code, flow)
