@@ -190,9 +190,11 @@ pub fn stack_limits() -> [u64; 2] {
     limits
 }
 
+/// Tells whether the limits have changed. QEMU's user mode reports success and keeps the old ones.
 pub fn set_stack_limits(limits: [u64; 2]) -> bool {
     // SAFETY: it writes no memory.
-    unsafe { system_call(call::PRLIMIT, [0, 3, limits.as_ptr() as u64, 0]) == 0 }
+    unsafe { system_call(call::PRLIMIT, [0, 3, limits.as_ptr() as u64, 0]) };
+    stack_limits() == limits
 }
 
 /// Has this thread handle signals on these bytes, or with none on its own stack.
