@@ -198,8 +198,8 @@ unsafe fn agrees(call: &'static Site, callee: &'static Site) -> bool {
     let is_variadic = own.fixed != u32::MAX;
     let has_wrong_count = given.len() < taken.len() || given.len() > taken.len() && !is_variadic;
     // Old programs call a function that returns nothing as if it gave an `int`, and drop the result.
-    let is_result_harmless = !call.has(Site::USES_RESULT)
-        && !(LONG_DOUBLE_IS_STACKED && [result, expected].contains(&Class::LongDouble));
+    let is_stacked = LONG_DOUBLE_IS_STACKED && [result, expected].contains(&Class::LongDouble);
+    let is_result_harmless = !call.has(Site::USES_RESULT) && !is_stacked;
     let has_wrong_result = !result.agrees_with(expected) && !is_result_harmless;
     if wrong.is_none() && !has_wrong_count && !has_wrong_result {
         // A number's companion is no use to a pointer, but it does no harm.
