@@ -12,8 +12,10 @@
 use quad_ir::BinaryOp::{self, *};
 use quad_ir::edit::{self, Rewritten};
 use quad_ir::{Builder, Comparison, Conversion, Function, Op, Type, UnaryOp, Value};
+use rustc_hash::FxHashSet;
 
 use crate::support::constant::mask;
+use crate::support::signs::Signs;
 use crate::{Context, Goal};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
@@ -24,11 +26,23 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     {
         return false;
     }
+    let signs = Signs::of(function);
+    let naturals: FxHashSet<Value> = function
+        .all_insts()
+        .filter(|&value| {
+            matches!(division(function, value), Some((SDiv | SRem, dividend, 2..)) if signs.is_natural(function, dividend))
+        })
+        .collect();
     edit::rewrite(function, |builder, value| {
         let Some((op, dividend, divisor)) = division(&builder.function, value) else {
             return Rewritten::Kept;
         };
+        let is_natural = naturals.contains(&value);
+        if is_natural && op == SRem && divisor.count_ones() == 1 {
+            return Rewritten::Replaced(builder.binary_with(And, dividend, divisor - 1));
+        }
         let quotient = match op {
+            _ if is_natural => natural(builder, dividend, divisor as u64),
             SDiv | SRem => signed(builder, dividend, divisor),
             _ => unsigned(
                 builder,
@@ -125,6 +139,16 @@ fn unsigned(builder: &mut Builder, x: Value, divisor: u64) -> Value {
     let half = builder.binary_with(LShr, rest, 1);
     let sum = builder.binary(Add, half, low);
     builder.binary_with(LShr, sum, (shift - 1).into())
+}
+
+/// `x` has a sign, but is not negative. Its multiplier always fits, and its quotient needs no correction.
+fn natural(builder: &mut Builder, x: Value, divisor: u64) -> Value {
+    if divisor.is_power_of_two() {
+        return builder.binary_with(LShr, x, divisor.ilog2().into());
+    }
+    let width = builder.ty(x).bits();
+    let (multiplier, shift) = reciprocal(divisor, width, width - 1);
+    multiply_down(builder, x, multiplier as u64, shift, false)
 }
 
 fn signed(builder: &mut Builder, x: Value, divisor: i64) -> Value {

@@ -29,6 +29,7 @@ pub mod setjmp;
 mod settle;
 mod simplify;
 mod sink;
+mod stand_in;
 mod thread;
 mod tidy;
 mod unroll;
@@ -68,6 +69,7 @@ passes! {
     PROMOTE = "promote", promote;
     MIRROR = "mirror", mirror::run;
     SCALARIZE = "scalarize", scalarize::run;
+    STAND_IN = "stand-in", stand_in::run;
     SIMPLIFY = "simplify", simplify::run;
     LIBRARY = "library", library::run;
     OBJECT_SIZE = "object-size", object_size::run;
@@ -116,6 +118,7 @@ pub const ORDER: &[(Pass, Pass, &str)] = &[
     (LIBRARY, SCALARIZE, "a call of memcpy has the addresses of its operands"),
     (DEAD_CODE, INLINE, "callees are chosen by their size"),
     (RECURSION, INLINE, "a function that has become a loop need not go into itself"),
+    (INLINE, STAND_IN, "a call that is inlined needs no copy"),
     (INLINE, UNROLL, "constant arguments tell how often a loop turns"),
     (UNROLL, BYTES, "a loop over bytes hides the integer that they make"),
     (INLINE, OBJECT_SIZE, "a wrapper does not know what its pointers point to"),
@@ -167,6 +170,7 @@ const UNFIT_FOR_DEBUGGING: &[Pass] = &[
     HOIST,
     UNSWITCH,
     RECYCLE,
+    STAND_IN,
     SINK,
     DELAY,
 ];
@@ -265,6 +269,7 @@ pub const BOTTOM_UP: &[Step] = &[
 
 /// Each function by itself again: what would hide facts from a caller, or only pays in the final code.
 pub const LATE: &[Step] = &[
+    Step(STAND_IN, &[Step(SCALARIZE, &[Step(PROMOTE, CLEAN_UP)])]),
     Step(
         SETTLE_SIZE,
         &[

@@ -17,7 +17,7 @@ use crate::support::alias::{self, Object, Region};
 use crate::support::constant::mask;
 
 /// A slot that is copied or filled by more than this at once stays whole.
-const LARGEST_COPY: u32 = 64;
+pub(super) const LARGEST_COPY: u32 = 64;
 const MOST_CELLS: usize = 64;
 
 /// The bytes of a slot that one instruction touches. A copy or a fill has no type.

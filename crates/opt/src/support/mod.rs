@@ -10,3 +10,4 @@ pub mod loop_facts;
 pub mod loops;
 pub mod preheaders;
 pub mod query;
+pub mod signs;

@@ -8,6 +8,7 @@ const PURPOSES: &[(&str, &str)] = &[
     ("landings", "Gives each target of a computed goto a block of its own to land in."),
     ("promote", "Turns variables into values. Where paths meet, a variable becomes a parameter of the block."),
     ("scalarize", "Splits structs, unions and small arrays into separate variables."),
+    ("stand-in", "Passes a copy of a local struct to a call, so that the struct itself can be split."),
     ("simplify", "Folds constants, applies algebra, reuses values that are already known, and drops decided branches."),
     ("library", "Does the work of small library calls, such as memcpy of a few bytes, in place."),
     ("object-size", "Answers questions about the sizes of objects, where the answer is exact."),
