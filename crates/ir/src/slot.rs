@@ -74,6 +74,14 @@ impl Life {
         call: Period::ALWAYS,
         block: Period::ALWAYS,
     };
+
+    pub fn may_share_room_with(self, other: Life) -> bool {
+        if self.call == other.call {
+            self.block.is_apart_from(other.block)
+        } else {
+            self.call.is_apart_from(other.call)
+        }
+    }
 }
 
 /// The ticks of some clock from `start` up to, but without, `end`.
@@ -88,4 +96,8 @@ impl Period {
         start: 0,
         end: u32::MAX,
     };
+
+    fn is_apart_from(self, other: Period) -> bool {
+        self.end <= other.start || other.end <= self.start
+    }
 }

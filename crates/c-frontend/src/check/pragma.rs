@@ -41,6 +41,8 @@ pub(crate) struct Pragmas {
     accesses_float_environment: bool,
     /// For the loop that comes next.
     pub advice: Option<Advice>,
+    /// How many OpenMP pragmas so far have asked that some statements run in the order of their loop's turns.
+    pub ordered_regions: u32,
 }
 
 /// What `#pragma GCC optimize` and `#pragma GCC target` have asked for.
@@ -181,6 +183,7 @@ impl Pragmas {
                     self.advice.get_or_insert_default().unrolling = count.parse().ok();
                 }
             }
+            ["omp", "ordered" | "scan" | "atomic", ..] => self.ordered_regions += 1,
             ["omp", ref clauses @ ..] if site.obeys_simd => {
                 self.advice = Some(simd_advice(clauses))
             }

@@ -161,11 +161,22 @@ impl Parser<'_> {
         })
     }
 
+    /// The statement after a pragma about loops.
+    #[cold]
+    fn advised_statement(&mut self, mut advice: quad_ir::Advice, yields: bool) -> Parsed<StmtId> {
+        let loc = self.token.loc;
+        let earlier_regions = self.check.pragmas.ordered_regions;
+        let statement = self.unlabeled_statement(yields)?;
+        advice.is_independent &= self.check.pragmas.ordered_regions == earlier_regions;
+        self.check.unit.advice.insert(loc, advice);
+        Ok(statement)
+    }
+
     fn unlabeled_statement(&mut self, yields: bool) -> Parsed<StmtId> {
         let loc = self.token.loc;
         let keyword = self.keyword;
         if let Some(advice) = self.check.pragmas.advice.take() {
-            self.check.unit.advice.insert(loc, advice);
+            return self.advised_statement(advice, yields);
         }
         let read: fn(&mut Self, Loc) -> Parsed<StmtId> = match keyword {
             Some(Keyword::If) => Self::if_statement,

@@ -77,11 +77,12 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     }
     let exits = find_exits(function, &facts);
     for (id, all) in carried.iter() {
-        for one in all
-            .iter()
-            .filter(|one| can_store_later(&facts, one, id, &exits[id]))
-        {
-            store_later(function, one, &exits[id], &mut changes);
+        for one in all {
+            if can_store_later(&facts, one, id, &exits[id])
+                && !facts.reuses_room(function, one.region, id)
+            {
+                store_later(function, one, &exits[id], &mut changes);
+            }
         }
     }
     for (load, address) in loads {

@@ -19,6 +19,9 @@ use rustc_hash::FxHashSet;
 use crate::passes::library::Routine;
 use crate::unit::Unit;
 
+/// With so many short-lived slots in reach of pointers, a pointer is taken to lead into the room of any other.
+const MOST_LIVES: usize = 64;
+
 /// The longest chain of offsets that is followed back to its object.
 const MOST_OFFSETS: usize = 16;
 
@@ -215,8 +218,8 @@ pub fn writes_memory(function: &Function, unit: &Unit, value: Value) -> bool {
 pub struct Aliases<'a> {
     unit: &'a Unit<'a>,
     has_escaped: IdVec<SlotId, bool>,
-    /// A slot that may share its room has escaped.
-    has_exposed_sharer: bool,
+    /// Those of the first slots that have escaped and may share their room.
+    exposed_lives: Vec<Life>,
     /// Restricted pointers that have escaped, and private globals whose addresses a pass has since sent through a block's parameter.
     leaked: FxHashSet<Object>,
 }
@@ -231,13 +234,16 @@ impl<'a> Aliases<'a> {
             Object::Restricted(_) => _ = leaked.insert(object),
             _ => {}
         });
-        let has_exposed_sharer = function
+        let exposed_lives = function
             .slots
             .iter()
-            .any(|(id, slot)| has_escaped[id] && slot.life != Life::ALWAYS);
+            .filter(|&(id, slot)| has_escaped[id] && slot.life != Life::ALWAYS)
+            .map(|(_, slot)| slot.life)
+            .take(MOST_LIVES)
+            .collect();
         Aliases {
             unit,
-            has_exposed_sharer,
+            exposed_lives,
             has_escaped,
             leaked,
         }
@@ -294,8 +300,25 @@ impl<'a> Aliases<'a> {
         match region.object {
             Object::Slot(slot) => function.slots[slot].life != Life::ALWAYS,
             Object::Global(_) | Object::Restricted(_) => false,
-            Object::Returned(_) | Object::Escaped => self.has_exposed_sharer,
+            Object::Returned(_) | Object::Escaped => !self.exposed_lives.is_empty(),
             Object::Unknown => true,
+        }
+    }
+
+    /// Whether two objects may have the same room at different times. Accesses to them must then stay in order.
+    pub fn may_take_turns(&self, function: &Function, one: Object, other: Object) -> bool {
+        let life = |slot: SlotId| function.slots[slot].life;
+        match (one, other) {
+            (Object::Slot(one), Object::Slot(other)) => {
+                one != other && life(one).may_share_room_with(life(other))
+            }
+            (Object::Slot(_), Object::Global(_)) | (Object::Global(_), Object::Slot(_)) => false,
+            (Object::Slot(slot), _) | (_, Object::Slot(slot)) => {
+                let is_neighbour = |&other: &Life| life(slot).may_share_room_with(other);
+                self.exposed_lives.iter().any(is_neighbour)
+                    || self.exposed_lives.len() == MOST_LIVES && life(slot) != Life::ALWAYS
+            }
+            _ => false,
         }
     }
 

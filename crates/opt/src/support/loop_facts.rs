@@ -195,6 +195,16 @@ impl<'a> LoopFacts<'a> {
         Some(writers.iter().copied().filter(may_change))
     }
 
+    /// Whether the loop may write to another object in the room of this region, whose life has then ended.
+    pub fn reuses_room(&self, function: &Function, region: Region, id: LoopId) -> bool {
+        self.summaries[id].writers.iter().any(|&writer| {
+            Region::written_by(function, writer).is_some_and(|written| {
+                self.aliases
+                    .may_take_turns(function, written.object, region.object)
+            })
+        })
+    }
+
     /// The instructions of a loop that may read a region, unless they are not all known.
     pub fn readers(&self, function: &Function, region: Region, id: LoopId) -> Option<Vec<Value>> {
         let summary = &self.summaries[id];

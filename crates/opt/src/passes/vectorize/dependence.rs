@@ -95,6 +95,8 @@ impl Dependences {
                 if let Some(ahead) = (pair.nearest..this.most_lanes.into()).find(collides) {
                     this.most_lanes = ahead as u32;
                 }
+            } else if aliases.may_take_turns(function, object(one), object(other)) {
+                this.doubts.push([one.min(other), one.max(other)]);
             } else if aliases.may_be_same(function, object(one), object(other)) {
                 // The promise is about different turns. A steady load, or one that passes a store, is wrong within one.
                 let is_within_turn = pair.nearest == 0

@@ -223,7 +223,7 @@ impl Straight<'_> {
             if shape.width > 16 && shape.is_partial(lane) {
                 return None;
             }
-            let parts = if covered.contains(&members[0])
+            let parts = if members.iter().all(|member| covered.contains(member))
                 && are_neighbouring_loads(lanes.out.function, &members)
             {
                 let (address, offset) = place(lanes.out.function, members[0]);
@@ -301,7 +301,12 @@ impl Straight<'_> {
         stores: &[Value],
     ) -> bool {
         let overlap = |one: Option<Region>, other: Option<Region>| match (one, other) {
-            (Some(one), Some(other)) => self.aliases.may_overlap(function, one, other),
+            (Some(one), Some(other)) => {
+                self.aliases.may_overlap(function, one, other)
+                    || self
+                        .aliases
+                        .may_take_turns(function, one.object, other.object)
+            }
             _ => false,
         };
         for (position, &moved) in window.iter().enumerate() {
