@@ -1,4 +1,5 @@
 // Functions with the attribute 'ms_abi', and records with 'ms_struct'.
+// x86-64 only: no other processor has them.
 #include <stdio.h>
 #define MS __attribute__((ms_abi, noinline))
 

@@ -7,6 +7,7 @@ use object::elf;
 use super::thread_local::address_in_thread;
 use super::{Patch, Use};
 
+pub const TOO_LARGE: &str = "a program of more than 4 GB or of more than 128 MB of code";
 pub const STUB_SIZE: u64 = 12;
 /// A thread-local's entry holds a function, an unused word, and then what describes the variable.
 pub const ENTRY_SIZE: u64 = 32;

@@ -142,7 +142,7 @@ pub unsafe fn link(
 }
 
 fn too_large() -> LoadError {
-    LoadError::Unsupported("a program that is larger than its instructions reach".into())
+    LoadError::Unsupported(processor::TOO_LARGE.into())
 }
 
 impl<'a> Linker<'a> {

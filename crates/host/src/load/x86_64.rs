@@ -4,6 +4,7 @@ use object::elf;
 
 use super::{Patch, Use};
 
+pub const TOO_LARGE: &str = "a program of more than 2 GB";
 pub const STUB_SIZE: u64 = 8;
 pub const ENTRY_SIZE: u64 = 16;
 
