@@ -19,8 +19,7 @@ static AVR: Architecture = Architecture {
     address: &NOTHING,
     distance: &NOTHING,
     section_offset: &NOTHING,
-    thread_block_offset: &NOTHING,
-    thread_block_offset_suffix: "",
+    thread_block_offset: None,
 };
 
 #[test]
