@@ -72,10 +72,11 @@ pub fn answer(query: &Query, options: &Options) -> String {
 }
 
 /// What `-v` begins with. Scripts that find no line starting with `gcc version` take it that there is no `-O` either.
+/// Others take whatever follows the word "version", so only that line has it.
 pub fn banner(options: &Options) -> String {
     let target = options.codegen.target.triple();
     format!(
-        "Target: {target}\nThread model: posix\nquadcc version {VERSION}\ngcc version {GCC_VERSION} compatible (Quad {VERSION})\n"
+        "Target: {target}\nThread model: posix\nquadcc {VERSION}\ngcc version {GCC_VERSION} compatible (Quad {VERSION})\n"
     )
 }
 

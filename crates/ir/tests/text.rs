@@ -151,7 +151,7 @@ fn each_broken_rule_has_its_message() {
         ("function @f(i32 %x) -> i32 {\nstart:\nbranch %x, a\na:\nreturn\n}", "invalid IR: a branch must have two edges"),
         ("function @f(i32 %x) -> i32 {\nstart:\nswitch %x, a, 3 to 1: a\na:\nreturn\n}", "invalid IR: a case must be a range of its type"),
         ("function @f(i8 %x) {\nstart:\nunreachable\n}", "invalid IR: an integer must be passed in at least 32 bits"),
-        ("function @f(pair i8 i32) {\nstart:\nunreachable\n}", "invalid IR: a pair must hold two scalars"),
+        ("function @f(pair i8 i32) {\nstart:\nunreachable\n}", "invalid IR: a tuple must hold scalars"),
         ("function @f({size 4 align 3} %s) {\nstart:\nunreachable\n}", "invalid IR: an alignment must be a power of two"),
         ("function @f({size 4 align 4, i64 at 0} %s) {\nstart:\nunreachable\n}", "invalid IR: a field must lie within its aggregate"),
         ("function @f(i32 %x) -> i32 {\nstart:\nasm \"\"(tied 1 %x)\nreturn\n}", "invalid IR: a tied input must name an output"),

@@ -3,6 +3,7 @@ echo __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__ | says "^$($CC -dumpfullversion
 says '^x86_64-linux-gnu$' $CC -dumpmachine
 says '^quadcc ' $CC --version
 says 'gcc version 12' $CC -v
+test "$($CC -v 2>&1 | grep -c 'version ')" = 1
 says '^libraries: =/' $CC -print-search-dirs
 says '^ld$' $CC -print-prog-name=ld
 test -f "$($CC -print-file-name=crti.o)"
