@@ -47,6 +47,16 @@ APART void not_promised(int *to, int *from, int n) {
     for (int i = 0; i < n; i++) to[i] = from[i] + 2;
 }
 
+struct point { int x, y, z; };
+APART void copy_down(struct point *restrict to, struct point *restrict from, int n) {
+    for (int i = n - 1; i >= 0; i--) to[i] = from[i];
+}
+
+APART void count_out(int n) {
+#pragma GCC unroll 3
+    for (int i = 0; i < n; i++) printf(i + 1 < n ? "%d " : "%d\n", i * i);
+}
+
 int main(void) {
     float a[5] = {1, 2, 3, 4, 5}, means[4];
     average(means, a);
@@ -59,6 +69,10 @@ int main(void) {
     printf("%d\n", chain[64]);
     not_promised(chain + 1, chain, 64);
     printf("%d\n", chain[64]);
+    struct point from[21] = {[0] = {1, 2, 3}, [19] = {4, 5, 6}, [20] = {7, 8, 9}}, to[21] = {0};
+    copy_down(to, from, 20);
+    printf("%d %d %d\n", to[0].x, to[19].z, to[20].x);
+    count_out(5);
 }
 
 // Expected:
@@ -69,3 +83,5 @@ int main(void) {
 // 405
 // 64
 // 128
+// 1 6 0
+// 0 1 4 9 16

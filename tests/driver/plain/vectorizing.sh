@@ -50,6 +50,24 @@ additions() { asm sum.c "$@" | grep -c addss; }
 [ "$(additions '' -O2 -funroll-loops)" = 4 ]
 [ "$(additions '_Pragma("GCC unroll 1")' -O2 -funroll-loops)" = 1 ]
 
+cat >more.c <<'END'
+struct point { float x, y, z; };
+enum { TWO = 2 };
+void step(int);
+void steps(int n) {
+#pragma GCC unroll (TWO * 3)
+    for (int i = 0; i < n; i++) step(i);
+}
+void copy(struct point *restrict a, struct point *restrict b, int n) { for (int i = 0; i < n; i++) a[i] = b[i]; }
+float least(float *a, int n) { float s = 9; for (int i = 0; i < n; i++) s = __builtin_fminf(s, a[i]); return s; }
+float most(float *a, int n) { float s = 0; for (int i = 0; i < n; i++) s = s >= a[i] ? s : a[i]; return s; }
+END
+[ "$(asm more.c '' -O2 | grep -c 'call step')" = 6 ]
+says memcpy asm more.c '' -O2
+omits 'minps|maxps' asm more.c '' -O2
+says minps asm more.c '' -O2 -ffast-math
+says maxps asm more.c '' -O2 -ffast-math
+
 missed() {
     echo "int f(int); void loop(int *a, int *b, int *c, float *x, int n, int k) { for (int i = 0; i < n; i++) { $2 } }" >loop.c
     pattern=$1 && shift 2

@@ -67,6 +67,27 @@ fn listed_options(words: &[&str]) -> Option<String> {
     Some(list)
 }
 
+/// The count of `#pragma GCC unroll`, given as its `words` and as their `tokens`.
+fn unrolling(words: &[&str], tokens: &[Token], site: &Site) -> Option<u16> {
+    let mut product: u16 = 1;
+    for (&word, token) in words.iter().zip(tokens) {
+        let factor = match word {
+            "(" | ")" | "*" => continue,
+            _ if let Ok(number) = word.trim_end_matches(['u', 'U', 'l', 'L']).parse() => number,
+            _ => {
+                let id = site.scopes.lookup(token.symbol)?;
+                let is_constant = site.unit.decls[id].kind == DeclKind::Enumerator;
+                is_constant
+                    .then(|| site.unit.enumerator_value(id))?
+                    .try_into()
+                    .ok()?
+            }
+        };
+        product = product.checked_mul(factor)?;
+    }
+    Some(product)
+}
+
 /// What `#pragma omp simd` promises. The loop still does what it would do without the pragma, so a clause that only permits
 /// more needs no action.
 fn simd_advice(clauses: &[&str]) -> Advice {
@@ -177,11 +198,9 @@ impl Pragmas {
             ["GCC", "ivdep", ..] => self.advice.get_or_insert_default().is_independent = true,
             ["GCC", "novector", ..] => self.advice.get_or_insert_default().vectorizes = Some(false),
             ["GCC", "unroll", ref count @ ..] => {
-                // The count only tunes, so one that is not a plain number is left to the optimiser.
-                let mut numbers = count.iter().filter(|word| !matches!(**word, "(" | ")"));
-                if let (Some(count), None) = (numbers.next(), numbers.next()) {
-                    self.advice.get_or_insert_default().unrolling = count.parse().ok();
-                }
+                // The count only tunes, so one of another form is left to the optimiser.
+                self.advice.get_or_insert_default().unrolling =
+                    unrolling(count, &tokens[2..], &site);
             }
             ["omp", "ordered" | "scan" | "atomic", ..] => self.ordered_regions += 1,
             ["omp", ref clauses @ ..] if site.obeys_simd => {

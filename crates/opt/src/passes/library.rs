@@ -35,6 +35,8 @@ pub enum Routine {
     Absolute,
     FloatAbsolute,
     Power,
+    /// `fmin` or `fmax`, with the test that chooses the first argument.
+    Extreme(Comparison),
     /// Some other function of `<math.h>`.
     Mathematical,
     Allocate,
@@ -66,6 +68,10 @@ const ROUTINES: &[(&str, Routine)] = &[
     ("aligned_alloc", Routine::SizedBySecond),
     ("pow", Routine::Power),
     ("powf", Routine::Power),
+    ("fmin", Routine::Extreme(Comparison::FLess)),
+    ("fminf", Routine::Extreme(Comparison::FLess)),
+    ("fmax", Routine::Extreme(Comparison::FGreater)),
+    ("fmaxf", Routine::Extreme(Comparison::FGreater)),
     ("abs", Routine::Absolute),
     ("labs", Routine::Absolute),
     ("llabs", Routine::Absolute),
@@ -75,8 +81,8 @@ const ROUTINES: &[(&str, Routine)] = &[
 
 /// These have a version for `float` too, with the suffix `f`.
 const MATHEMATICAL: &[&str] = &[
-    "acos", "asin", "atan", "atan2", "cos", "exp", "exp2", "fmax", "fmin", "fmod", "hypot", "log",
-    "log10", "log2", "round", "sin", "sqrt", "tan", "tanh",
+    "acos", "asin", "atan", "atan2", "cos", "exp", "exp2", "fmod", "hypot", "log", "log10", "log2",
+    "round", "sin", "sqrt", "tan", "tanh",
 ];
 
 impl Routine {
@@ -208,6 +214,12 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
                 return None;
             }
             Some(builder.binary(BinaryOp::FMul, arguments[0], arguments[0]))
+        }
+        (Routine::Extreme(op), &[ty @ (F32 | F64), other], result)
+            if [other, result] == [ty; 2] && function.rules.has_only_finite_floats =>
+        {
+            let is_first = builder.compare(op, arguments[0], arguments[1]);
+            Some(builder.select(is_first, arguments[0], arguments[1]))
         }
         (Routine::IsConstant, [_], I32) if function.constant(arguments[0]).is_some() => {
             Some(builder.integer(I32, 1))

@@ -33,7 +33,8 @@ const LEAST_TURNS: u32 = 8;
 const LARGEST_KNOWN: u64 = 256;
 
 enum Source {
-    /// An integer whose lowest byte goes everywhere.
+    Constant(u8),
+    /// An `i8` that goes everywhere.
     Byte(Value),
     Array(Linear),
 }
@@ -117,10 +118,17 @@ fn only_store(function: &Function, inner: &InnerLoop) -> Option<Value> {
     let mut effects = Values::from_slice(function.body_of(block));
     effects.retain(|value| !query::is_speculable(function, *value));
     let store = effects.pop()?;
-    let Op::Store { value, access, .. } = function.op(store) else {
-        return None;
+    let is_alone = match function.op(store) {
+        Op::Store { value, access, .. } => {
+            access.is_ordinary() && effects.iter().all(|&other| other == value)
+        }
+        Op::Copy {
+            is_volatile: false, ..
+        }
+        | Op::Fill { .. } => effects.is_empty(),
+        _ => false,
     };
-    (access.is_ordinary() && effects.iter().all(|&other| other == value)).then_some(store)
+    is_alone.then_some(store)
 }
 
 fn recognize(
@@ -129,54 +137,67 @@ fn recognize(
     aliases: &Aliases,
     counted: &CountedLoop,
 ) -> Option<Idiom> {
-    let Op::Store {
-        address,
-        offset,
-        value,
-        ..
-    } = function.op(only_store(function, counted.inner)?)
-    else {
-        return None;
+    let store = function.op(only_store(function, counted.inner)?);
+    let (address, offset, size) = match store {
+        Op::Store {
+            address,
+            offset,
+            value,
+            ..
+        } => (address, offset, function.ty(value).bits() / 8),
+        Op::Copy {
+            destination, size, ..
+        }
+        | Op::Fill {
+            destination, size, ..
+        } => (destination, 0, size),
+        _ => return None,
     };
-    let ty = function.ty(value);
     let walk = |address, offset: i32| {
         let mut linear = counted.linear(function, address)?;
         linear.constant = linear.constant.wrapping_add(offset.into());
-        (linear.stride.abs() == (ty.bits() / 8).into()).then_some(linear)
+        (size > 0 && linear.stride.abs() == size.into()).then_some(linear)
     };
     let destination = walk(address, offset)?;
     if counted
         .known_turns()
-        .is_some_and(|turns| turns <= LARGEST_KNOWN / u64::from(ty.size()))
+        .is_some_and(|turns| turns <= LARGEST_KNOWN / u64::from(size))
     {
         return None;
     }
-    let is_one_byte = |bits: u128| {
-        bits.to_le_bytes()[..ty.size().min(16) as usize]
-            .iter()
-            .all(|&byte| byte == bits as u8)
+    let array = |address, offset| {
+        let source = walk(address, offset).filter(|source| source.stride == destination.stride)?;
+        let object =
+            |linear: &Linear| Some(Region::at(function, linear.base(function)?, 0, 0).object);
+        let may_overlap = aliases.may_be_same(function, object(&source)?, object(&destination)?);
+        (!may_overlap).then_some(Source::Array(source))
     };
-    let (name, routine, source) = match function.op(value) {
-        Op::Load {
-            address,
-            offset,
-            access,
-        } if counted.contains(value) => {
-            let source = walk(address, offset)
-                .filter(|source| access.is_ordinary() && source.stride == destination.stride)?;
-            let object =
-                |linear: &Linear| Some(Region::at(function, linear.base(function)?, 0, 0).object);
-            if aliases.may_be_same(function, object(&source)?, object(&destination)?) {
-                return None;
+    let source = match store {
+        Op::Copy { source, .. } => array(source, 0)?,
+        Op::Fill { byte, .. } => Source::Constant(byte),
+        Op::Store { value, .. } => match function.op(value) {
+            Op::Load {
+                address,
+                offset,
+                access,
+            } if counted.contains(value) => {
+                array(address, offset).filter(|_| access.is_ordinary())?
             }
-            ("memcpy", Routine::Copy, Source::Array(source))
-        }
-        _ if function.constant(value).is_some_and(is_one_byte)
-            || ty == Type::I8 && !counted.contains(value) =>
-        {
-            ("memset", Routine::Fill, Source::Byte(value))
-        }
+            _ if let Some(bits) = function.constant(value) => {
+                let bytes = &bits.to_le_bytes()[..size.min(16) as usize];
+                bytes
+                    .iter()
+                    .all(|&byte| byte == bytes[0])
+                    .then_some(Source::Constant(bytes[0]))?
+            }
+            _ if size == 1 && !counted.contains(value) => Source::Byte(value),
+            _ => return None,
+        },
         _ => return None,
+    };
+    let (name, routine) = match source {
+        Source::Array(_) => ("memcpy", Routine::Copy),
+        Source::Constant(_) | Source::Byte(_) => ("memset", Routine::Fill),
     };
     let callee = unit
         .imported(name)
@@ -201,9 +222,7 @@ fn replace(out: &mut Emitter, counted: &CountedLoop, idiom: &Idiom, exits: &mut 
     let destination = lowest(out, &idiom.destination);
     let source = match &idiom.source {
         Source::Array(source) => lowest(out, source),
-        &Source::Byte(value) if let Some(bits) = out.function.constant(value) => {
-            out.integer(Type::I32, (bits as u8).into())
-        }
+        &Source::Constant(byte) => out.integer(Type::I32, byte.into()),
         &Source::Byte(value) => out.resize(value, Type::I32),
     };
     let mut is_possible = forecast.has_turns(out, LEAST_TURNS);

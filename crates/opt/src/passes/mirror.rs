@@ -45,5 +45,17 @@ pub fn run(function: &mut Function, _: &Context) -> bool {
         Rewritten::Kept
     });
     expose(function, &others);
+    place_jumps_back(function);
     true
+}
+
+/// A breakpoint on a loop goes to the first code of its line. The moves before a jump back must not be that code, or the
+/// first test would be missed. So they count as part of the body's last statement.
+fn place_jumps_back(function: &mut Function) {
+    for block in function.layout.clone() {
+        let jump = function.terminator(block);
+        if let (Op::Jump, Some(&last)) = (function.op(jump), function.body_of(block).last()) {
+            function.insts[jump].loc = function.insts[jump].loc.max(function.insts[last].loc);
+        }
+    }
 }

@@ -10,7 +10,7 @@
 use quad_ir::Function;
 
 use crate::Context;
-use crate::support::duplicate::{Duplicator, is_duplicable};
+use crate::support::duplicate::{Duplicator, is_duplicable, is_duplicable_on_request};
 use crate::support::loops::inner_loops;
 use crate::support::query;
 
@@ -30,7 +30,13 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut duplicator = Duplicator::default();
     for inner in inner_loops(&analyses) {
         let size = inner.size(function) + inner.blocks.len();
-        let times = match inner.advice(function, unit).unrolling {
+        let asked = inner.advice(function, unit).unrolling;
+        let may_copy = if asked.is_some() {
+            is_duplicable_on_request
+        } else {
+            is_duplicable
+        };
+        let times = match asked {
             Some(times) => usize::from(times).min(LARGEST_ASKED / size),
             None if unit.options.unrolls_loops => MOST_COPIES.min(LARGEST_TOTAL / size),
             None => 1,
@@ -40,7 +46,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             || !inner
                 .blocks
                 .iter()
-                .all(|&block| is_duplicable(function, block, size))
+                .all(|&block| may_copy(function, block, size))
         {
             continue;
         }

@@ -64,12 +64,32 @@ impl Watcher for StateRepair<'_> {
 /// Whether a block has at most `limit` instructions before its terminator, all of which may be copied.
 pub fn is_duplicable(function: &Function, block: BlockId, limit: usize) -> bool {
     let is_plain = |op: Op| op.is_pure() || matches!(op, Op::Load { .. } | Op::Store { .. });
+    has_only(function, block, limit, is_plain)
+}
+
+/// The same where the user has asked for copies, so that calls may have them too.
+pub fn is_duplicable_on_request(function: &Function, block: BlockId, limit: usize) -> bool {
+    let is_allowed = |op: Op| match op {
+        Op::Load { .. } | Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. } => true,
+        Op::Call { .. } => !function.calls_returns_twice,
+        Op::Output { .. } => false,
+        _ => op.is_pure(),
+    };
+    has_only(function, block, limit, is_allowed)
+}
+
+fn has_only(
+    function: &Function,
+    block: BlockId,
+    limit: usize,
+    is_allowed: impl Fn(Op) -> bool,
+) -> bool {
     let body = function.body_of(block);
     let has_landings = matches!(
         function.terminator_op(block),
         Op::IndirectJump(_) | Op::AsmGoto { .. }
     );
-    !has_landings && body.len() <= limit && body.iter().all(|&value| is_plain(function.op(value)))
+    !has_landings && body.len() <= limit && body.iter().all(|&value| is_allowed(function.op(value)))
 }
 
 impl Duplicator {
@@ -152,7 +172,11 @@ impl Duplicator {
     }
 
     fn copy(&mut self, function: &mut Function, block: BlockId, value: Value) -> Value {
-        let copy = function.insts.push(function.insts[value]);
+        let mut inst = function.insts[value];
+        if let Some(list) = inst.op.list_mut() {
+            *list = edit::extended(function, *list, []);
+        }
+        let copy = function.insts.push(inst);
         *self.originals.grow_to(copy) = Some(value);
         *self.copies.grow_to(value) = Some((copy, block));
         copy

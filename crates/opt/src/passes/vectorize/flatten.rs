@@ -57,6 +57,8 @@ impl<'a> Flattener<'a> {
             guards: FxHashMap::default(),
             transfers: Vec::new(),
         };
+        this.graph.ignores_ties =
+            function.rules.may_reorder && function.rules.has_only_finite_floats;
         for &block in &counted.inner.blocks {
             let guard = this.guard(block)?;
             this.guards.insert(block, guard);

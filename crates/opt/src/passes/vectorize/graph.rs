@@ -81,6 +81,8 @@ pub struct Node {
 pub struct Graph {
     pub nodes: IdVec<NodeId, Node>,
     known: FxHashMap<(Kind, Type), NodeId>,
+    /// Either of two floats that are equal may be chosen, though they may be zeros of different signs.
+    pub ignores_ties: bool,
 }
 
 /// The lane that holds a scalar of this type.

@@ -172,6 +172,11 @@ impl Graph {
         arms: [NodeId; 2],
     ) -> Option<NodeId> {
         let [left, right] = compared;
+        let op = match op {
+            Comparison::FLessEqual if self.ignores_ties => Comparison::FLess,
+            Comparison::FGreaterEqual if self.ignores_ties => Comparison::FGreater,
+            _ => op,
+        };
         if arms == [left, right] {
             return Some(self.extreme(extreme_for(op)?, left, right));
         }

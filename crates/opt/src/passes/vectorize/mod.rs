@@ -148,7 +148,7 @@ fn describe(shape: shape::Shape, tests: usize) -> String {
         shape.count, shape.width
     );
     if tests > 0 {
-        text += "; it first tests that its arrays do not overlap, which 'restrict' would spare it";
+        text += "; it first tests that its arrays do not overlap, which 'restrict' on the function's parameters would spare it";
     }
     text
 }

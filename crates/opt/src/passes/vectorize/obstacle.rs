@@ -53,7 +53,7 @@ impl Obstacle {
                 "it calls a function that is not inlined; make that 'static inline', or move the call out"
             }
             MathCall => {
-                "it calls the math library, which takes one number at a time; for 'sqrt', add '-fno-math-errno'"
+                "it calls the math library, which takes one number at a time; with '-ffast-math', 'sqrt', 'fmin' and 'fmax' need no call"
             }
             Effect => {
                 "it has an access that is volatile or atomic, an asm statement, or a copy of a whole struct; use plain scalars"
@@ -87,7 +87,7 @@ impl Obstacle {
                 "a turn uses memory that a turn just before it has written, or will overwrite; write to another array"
             }
             Overlap => {
-                "too many of its pointers may overlap; declare them 'restrict', or put '#pragma GCC ivdep' before it"
+                "too many of its pointers may overlap; make them 'restrict' parameters, or put '#pragma GCC ivdep' before it"
             }
             ConditionalLoad => {
                 "it loads under a condition, from memory that may not exist; load before the 'if', or allow masked loads with '-mavx2'"

@@ -51,7 +51,9 @@ pub fn check_contents(function: &Function, unit: &Unit, inner: &InnerLoop) -> Re
             Op::Jump | Op::Branch { .. } => {}
             Op::Call { .. } => {
                 return Err(match unit.routine(function, value) {
-                    Some(Routine::Mathematical | Routine::Power) => Obstacle::MathCall,
+                    Some(Routine::Mathematical | Routine::Power | Routine::Extreme(_)) => {
+                        Obstacle::MathCall
+                    }
                     _ => Obstacle::Call,
                 });
             }
