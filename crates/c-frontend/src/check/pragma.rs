@@ -200,7 +200,7 @@ impl Pragmas {
             ["GCC", "unroll", ref count @ ..] => {
                 // The count only tunes, so one of another form is left to the optimiser.
                 self.advice.get_or_insert_default().unrolling =
-                    unrolling(count, &tokens[2..], &site);
+                    unrolling(count, &tokens[2..], site);
             }
             ["omp", "ordered" | "scan" | "atomic", ..] => self.ordered_regions += 1,
             ["omp", ref clauses @ ..] if site.obeys_simd => {
