@@ -58,6 +58,10 @@ use crate::support::loops::{InnerLoop, inner_loops};
 use crate::support::preheaders::add_preheaders;
 use crate::support::query;
 
+/// A loop that only moves bytes is taken to be short if its counter's steps are longer, or its function has more blocks.
+const LONGEST_COPY_STEP: u64 = 64;
+const MOST_BLOCKS_AROUND_COPY: usize = 100;
+
 /// The lengths of vector that a function may use, from the longest.
 fn allowed_widths(function: &Function, context: &Context) -> &'static [u32] {
     let options = context.unit.options;
@@ -111,6 +115,9 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         let mut attempt = || {
             let counted = CountedLoop::of(function, &analyses, &homes, inner)?;
             let mut advice = inner.advice(function, unit);
+            if advice.vectorizes.is_none() && is_short_copy(function, &counted) {
+                return Err(Obstacle::MinorCopy);
+            }
             advice.ignores_cost |= unit.options.ignores_vector_costs;
             let escaping = exits.escaping(&counted);
             let plan = Plan::of(
@@ -151,4 +158,11 @@ fn describe(shape: shape::Shape, tests: usize) -> String {
         text += "; it first tests that its arrays do not overlap, which 'restrict' on the function's parameters would spare it";
     }
     text
+}
+
+/// Such as `for (; n >= 255; n -= 255) *out++ = 255`, or the odd bytes at the end of a decoder. Vectors would only add code.
+fn is_short_copy(function: &Function, counted: &CountedLoop) -> bool {
+    let has_long_steps = counted.counter.stride.unsigned_abs() > LONGEST_COPY_STEP;
+    (has_long_steps || function.layout.len() > MOST_BLOCKS_AROUND_COPY)
+        && counted.inner.only_moves_bytes(function)
 }

@@ -96,7 +96,7 @@ impl Obstacle {
                 "it stores under a condition; store on every turn, as in 'a[i] = c ? x : a[i]', or allow masked stores with '-mavx2'"
             }
             MinorCopy => {
-                "it only moves bytes, inside a much larger loop, and so is taken to be short; if it is long, call 'memcpy' or 'memset'"
+                "it only moves bytes, in much larger code or by long steps of its counter, and so is taken to be short; if it is long, call 'memcpy' or 'memset'"
             }
             NoWork => "it has nothing that vectors would speed up",
             FewTurns => "it has too few turns",

@@ -66,7 +66,11 @@ impl InnerLoop {
     /// Whether it only moves bytes, in the middle of a tangled loop. Such a copy is usually short, or is written out by hand
     /// just because it overlaps, and a faster version would only be in the way.
     pub fn is_minor_copy(&self, function: &Function) -> bool {
-        let only_moves_bytes = |&value: &Value| match function.op(value) {
+        self.neighbours >= TANGLED && self.only_moves_bytes(function)
+    }
+
+    pub fn only_moves_bytes(&self, function: &Function) -> bool {
+        let is_move = |&value: &Value| match function.op(value) {
             Op::Store { value, access, .. } => {
                 let is_moved = matches!(function.op(value), Op::Load { .. } | Op::Const(_));
                 is_moved && (access.is_unaligned || function.ty(value) == Type::I8)
@@ -77,9 +81,7 @@ impl InnerLoop {
             .blocks
             .iter()
             .flat_map(|&block| function.body_of(block));
-        self.neighbours >= TANGLED
-            && insts.clone().any(|&value| function.ty(value) == Type::Void)
-            && insts.all(only_moves_bytes)
+        insts.clone().any(|&value| function.ty(value) == Type::Void) && insts.all(is_move)
     }
 
     /// Where its test is in the source: the branch at its bottom, or else the one at its top.
