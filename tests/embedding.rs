@@ -61,7 +61,7 @@ fn without_a_host_nothing_runs() {
     let error = unsafe { compiler(&[]).load("a.c", "int a;") }.unwrap_err();
     assert_eq!(
         error.diagnostics()[0].message,
-        "running C needs x86-64 Linux, and a build of Quad with the feature 'host'"
+        "running C needs Linux on x86-64 or AArch64, and a build of Quad with the feature 'host'"
     );
 }
 
@@ -145,7 +145,7 @@ fn jack_faults_are_errors() {
 #[cfg(not(host))]
 fn running_c_is_refused_by_name() {
     let error = unsafe { compiler(&[]).load("a.c", "int x;") }.unwrap_err();
-    assert!(error.to_string().contains("x86-64 Linux"));
+    assert!(error.to_string().contains("needs Linux on x86-64"));
 }
 
 #[cfg(host)]
