@@ -71,6 +71,9 @@ says maxps asm more.c '' -O2 -ffast-math
 echo 'char *length(char *out, unsigned long n) { for (; n >= 255; n -= 255) *out++ = -1; return out; }' >length.c
 says 'taken to be short' asm length.c '' -O2 -fopt-info-vec-missed
 
+echo 'int total(unsigned char *a) { int sum = 0; for (int i = 0; i < 16; i++) sum += a[i]; return sum; }' >once.c
+[ "$(asm once.c '' -O2 | grep -c padd)" = 1 ]
+
 missed() {
     echo "int f(int); void loop(int *a, int *b, int *c, float *x, int n, int k) { for (int i = 0; i < n; i++) { $2 } }" >loop.c
     pattern=$1 && shift 2

@@ -7,6 +7,7 @@
 use quad_base::{IdVec, Loc};
 use quad_ir::analysis::Dominators;
 use quad_ir::edit::{self, Replacements};
+use quad_ir::vector::VectorOp;
 use quad_ir::{
     BinaryOp, BlockId, Comparison, Conversion, Function, GlobalRef, Op, Type, UnaryOp, Value,
     ValueList, WideId, eval,
@@ -276,6 +277,22 @@ impl<'a> Values<'a> {
             } => self.fold_select(condition, if_true, if_false),
             Op::Offset { base, index, scale } => self.fold_offset(base, index, scale),
             Op::Distance { left, right } => self.fold_distance(left, right),
+            Op::Vector {
+                op: VectorOp::Binary(op),
+                operands: [left, right, _],
+                ..
+            } => self.without_zero_lanes(op, left, right),
+            _ => None,
+        }
+    }
+
+    /// A sum that starts at zero, as that of a vector loop with one turn does.
+    fn without_zero_lanes(&self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        use BinaryOp::{Add, Or, Sub, Xor};
+        let is_zero = |value| self.function.constant(value) == Some(0);
+        match op {
+            Add | Or | Xor | Sub if is_zero(right) => Some(left),
+            Add | Or | Xor if is_zero(left) => Some(right),
             _ => None,
         }
     }
