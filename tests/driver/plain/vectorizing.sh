@@ -71,7 +71,13 @@ says maxps asm more.c '' -O2 -ffast-math
 echo 'char *length(char *out, unsigned long n) { for (; n >= 255; n -= 255) *out++ = -1; return out; }' >length.c
 says 'taken to be short' asm length.c '' -O2 -fopt-info-vec-missed
 
-echo 'int total(unsigned char *a) { int sum = 0; for (int i = 0; i < 16; i++) sum += a[i]; return sum; }' >once.c
+cat >once.c <<'END'
+int apart(unsigned char *a, unsigned char *b) {
+    int sum = 0;
+    for (int i = 0; i < 16; i++) sum += __builtin_abs(a[i] - b[i]);
+    return sum;
+}
+END
 [ "$(asm once.c '' -O2 | grep -c padd)" = 1 ]
 
 missed() {
