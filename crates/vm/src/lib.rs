@@ -14,6 +14,7 @@ pub mod host;
 mod image;
 pub mod libc;
 mod machine;
+mod math;
 mod memory;
 pub mod report;
 mod system;

@@ -37,8 +37,7 @@ void __vm_check_apart(void *to, size_t written, const void *from, size_t read);
 
 size_t __vm_format_float(char *buffer, size_t room, long double number, int letter, int precision, int flags);
 int __vm_parse_float(const char *text, size_t length, void *result, size_t size);
-double __vm_math(const char *name, double x, double y);
-void __vm_exact(const char *name, void *three_numbers, size_t size);
+int __vm_math(const char *name, void *three_numbers, size_t size); /* It gives the exceptions that it raises. */
 int __vm_fenv(int keep, int set);
 
 struct __file {

@@ -6,6 +6,7 @@
 #ifndef T
 #include <__vm.h>
 #include <errno.h>
+#include <fenv.h>
 #include <limits.h>
 #include <math.h>
 
@@ -30,11 +31,17 @@ static T F(checked)(T result, T x, T y) {
 
 static T F(exact)(const char *name, T x, T y, T z) {
     T numbers[3] = {x, y, z};
-    __vm_exact(name, numbers, sizeof(T));
+    __vm_math(name, numbers, sizeof(T));
     return numbers[0];
 }
 
-static T F(approximate)(const char *name, T x, T y) { return F(checked)(__vm_math(name, x, y), x, y); }
+static T F(approximate)(const char *name, T x, T y) {
+    T numbers[3] = {x, y, 0};
+    int raised = __vm_math(name, numbers, sizeof(T));
+    if (raised & FE_INVALID) errno = EDOM;
+    if (raised & (FE_DIVBYZERO | FE_OVERFLOW) || (raised & FE_UNDERFLOW && numbers[0] == 0)) errno = ERANGE;
+    return numbers[0];
+}
 
 #define ONE(name) T F(name)(T x) { return F(approximate)(#name, x, 0); }
 #define TWO(name) T F(name)(T x, T y) { return F(approximate)(#name, x, y); }

@@ -20,13 +20,28 @@ macro_rules! with_format {
     };
 }
 
+pub const INVALID: u32 = 1;
+pub const DIVISION_BY_ZERO: u32 = 4;
+pub const OVERFLOW: u32 = 8;
+pub const UNDERFLOW: u32 = 16;
+const INEXACT: u32 = 32;
+
 const FLAGS: [(Status, u32); 5] = [
-    (Status::INVALID_OP, 1),
-    (Status::DIV_BY_ZERO, 4),
-    (Status::OVERFLOW, 8),
-    (Status::UNDERFLOW, 16),
-    (Status::INEXACT, 32),
+    (Status::INVALID_OP, INVALID),
+    (Status::DIV_BY_ZERO, DIVISION_BY_ZERO),
+    (Status::OVERFLOW, OVERFLOW),
+    (Status::UNDERFLOW, UNDERFLOW),
+    (Status::INEXACT, INEXACT),
 ];
+
+/// The environment with the same rounding mode, and no exception raised.
+pub fn without_exceptions(fenv: u32) -> u32 {
+    fenv & !0xff
+}
+
+pub fn rounds_to_nearest(fenv: u32) -> bool {
+    rounding(fenv) == Round::NearestTiesToEven
+}
 
 fn rounding(fenv: u32) -> Round {
     [
@@ -115,7 +130,7 @@ pub fn sqrt(ty: Type, operand: u128, fenv: &mut u32) -> u128 {
             .map(|root| root.to_bits().into()),
         _ => None,
     };
-    if let Some(root) = quick.filter(|_| *fenv >> 10 == 0) {
+    if let Some(root) = quick.filter(|_| rounds_to_nearest(*fenv)) {
         return root;
     }
     with_format!(ty, Format => {

@@ -205,22 +205,9 @@ impl Machine {
             text += "p0";
         }
         let ty: Type = float_of_size(size);
-        let mut fenv = self.registers.fenv & !0xff;
+        let mut fenv = floats::without_exceptions(self.registers.fenv);
         let bits = floats::parse(ty, &text, &mut fenv).unwrap_or_default();
         self.write_number(result, ty.bits() / 8, bits)?;
-        Ok((fenv & (8 | 16) != 0).into())
-    }
-
-    /// Applies an exact operation to an array of three numbers, each of `size` bytes. The result replaces the first.
-    pub(super) fn exact(&mut self, name: Word, numbers: Word, size: u64) -> Flow {
-        let ty = float_of_size(size);
-        let start = self.writable(numbers, 3 * u64::from(ty.size()))?;
-        let operands = [0, 1, 2].map(|position| {
-            self.memory
-                .read(start + position * ty.size(), ty.bits() / 8)
-                .bits
-        });
-        let result = floats::exact(&self.string(name)?, ty, operands, &mut self.registers.fenv);
-        self.write_number(numbers, ty.bits() / 8, result.unwrap_or_default())
+        Ok((fenv & (floats::OVERFLOW | floats::UNDERFLOW) != 0).into())
     }
 }

@@ -1,42 +1,30 @@
-//! The functions of `<math.h>` that are only approximated. They are done in software, so every host gives the same bits.
+//! The system call behind `<math.h>`.
 
-pub fn by_name(name: &[u8], x: f64, y: f64) -> f64 {
-    let result = match name {
-        b"acos" => libm::acos(x),
-        b"acosh" => libm::acosh(x),
-        b"asin" => libm::asin(x),
-        b"asinh" => libm::asinh(x),
-        b"atan" => libm::atan(x),
-        b"atan2" => libm::atan2(x, y),
-        b"atanh" => libm::atanh(x),
-        b"cbrt" => libm::cbrt(x),
-        b"cos" => libm::cos(x),
-        b"cosh" => libm::cosh(x),
-        b"erf" => libm::erf(x),
-        b"erfc" => libm::erfc(x),
-        b"exp" => libm::exp(x),
-        b"exp2" => libm::exp2(x),
-        b"expm1" => libm::expm1(x),
-        b"hypot" => libm::hypot(x, y),
-        b"lgamma" => libm::lgamma(x),
-        b"log" => libm::log(x),
-        b"log10" => libm::log10(x),
-        b"log1p" => libm::log1p(x),
-        b"log2" => libm::log2(x),
-        b"pow" => libm::pow(x, y),
-        b"sin" => libm::sin(x),
-        b"sinh" => libm::sinh(x),
-        b"tan" => libm::tan(x),
-        b"tanh" => libm::tanh(x),
-        b"tgamma" => libm::tgamma(x),
-        _ => f64::NAN,
-    };
-    // The sign of a new NaN depends on the processor, so it is chosen here, as glibc's comes out on x86.
-    match name {
-        _ if !result.is_nan() => result,
-        _ if x.is_nan() => x,
-        _ if y.is_nan() => y,
-        b"acos" | b"asin" | b"log10" | b"tgamma" => f64::NAN,
-        _ => -f64::NAN,
+use super::float_of_size;
+use crate::machine::{Flow, Machine, floats};
+use crate::math;
+use crate::memory::Word;
+
+impl Machine {
+    /// Applies a function to an array of three numbers, each of `size` bytes. The result replaces the first.
+    /// Gives the exceptions that it has raised.
+    pub(super) fn math(&mut self, name: Word, numbers: Word, size: u64) -> Flow<u64> {
+        let name = self.string(name)?;
+        let ty = float_of_size(size);
+        let start = self.writable(numbers, 3 * u64::from(ty.size()))?;
+        let [x, y, z] = [0, 1, 2].map(|position| {
+            let address = start + position * ty.size();
+            self.memory.read(address, ty.bits() / 8).bits
+        });
+        let before = floats::without_exceptions(self.registers.fenv);
+        let mut fenv = before;
+        let (result, steps) = match floats::exact(&name, ty, [x, y, z], &mut fenv) {
+            Some(result) => (result, 0),
+            None => math::approximate(&name, ty, [x, y], &mut fenv),
+        };
+        self.registers.fenv |= fenv;
+        self.charge(steps)?;
+        self.write_number(numbers, ty.bits() / 8, result)?;
+        Ok((fenv ^ before).into())
     }
 }

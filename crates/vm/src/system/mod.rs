@@ -51,7 +51,6 @@ named_enum! {
         FormatFloat = "__vm_format_float",
         ParseFloat = "__vm_parse_float",
         Math = "__vm_math",
-        Exact = "__vm_exact",
         Environment = "__vm_fenv",
     }
 }
@@ -126,15 +125,7 @@ impl Machine {
 
             SystemCall::FormatFloat => Word::number(self.format_float(arguments)?),
             SystemCall::ParseFloat => Word::number(self.parse_float(a, b.bits, c, d.bits)?),
-            SystemCall::Math => Word::number(
-                math::by_name(
-                    &self.string(a)?,
-                    f64::from_bits(b.bits),
-                    f64::from_bits(c.bits),
-                )
-                .to_bits(),
-            ),
-            SystemCall::Exact => self.exact(a, b, c.bits).map(nothing)?,
+            SystemCall::Math => Word::number(self.math(a, b, c.bits)?),
             SystemCall::Environment => {
                 let old = self.registers.fenv;
                 self.registers.fenv = old & a.bits as u32 | b.bits as u32;
