@@ -37,4 +37,4 @@ pub use compilation::{Compilation, FunctionAssembly, Outcome, Syntax};
 pub use error::Error;
 pub use interrupts::Interrupts;
 pub use options::{Goal, Input, Language, Options, Query, Source, Verbosity};
-pub use output::protect_inputs;
+pub use output::{protect_inputs, temporary_folder};

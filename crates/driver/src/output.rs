@@ -31,11 +31,7 @@ impl Interrupts {
         &self,
         work: impl FnOnce(&Path) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.postponed_during(|| {
-            let folder = in_temporary_folder(folder_in)
-                .map_err(|error| Error::io("write in", &std::env::temp_dir(), &error))?;
-            work(folder.path())
-        })
+        self.postponed_during(|| work(temporary_folder()?.path()))
     }
 
     /// Writes to the file that `path` leads to, as gcc does with text.
@@ -154,6 +150,12 @@ fn rename_if_present(from: &Path, to: &Path) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         outcome => outcome,
     }
+}
+
+/// A folder that is removed when it is dropped.
+pub fn temporary_folder() -> Result<TempDir, Error> {
+    in_temporary_folder(folder_in)
+        .map_err(|error| Error::io("write in", &std::env::temp_dir(), &error))
 }
 
 fn folder_in(parent: &Path) -> io::Result<TempDir> {

@@ -132,7 +132,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Show(show) => views::show(show, &options),
         Command::Explain(explain) => views::explain(explain, &options, interrupts),
         Command::Test(_) | Command::Completions { .. } | Command::Man => {
-            return Err(Failure::usage("'quad test' runs .tst scripts"));
+            unreachable!("`dispatch` gives these to no language, or to Jack")
         }
     };
     Ok(done.unwrap_or_else(|error| report(&error, &options, Status::ERRORS)))

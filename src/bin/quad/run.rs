@@ -6,9 +6,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use quad_base::{Diagnostic, Loc, Session, Style, in_temporary_folder, os_text};
+use quad_base::{Diagnostic, Loc, Session, Style, os_text};
 use quad_driver::whole_program::{self, Extent};
-use quad_driver::{Build, Error, Goal, Input, Interrupts, Options};
+use quad_driver::{Build, Error, Goal, Input, Interrupts, Options, temporary_folder};
 use quad_inspect::Report;
 use quadcc::terminal;
 
@@ -26,13 +26,7 @@ pub fn run(
     mut options: Options,
     interrupts: &Interrupts,
 ) -> Result<Status, Error> {
-    let folder = in_temporary_folder(|parent| {
-        tempfile::Builder::new()
-            .prefix("quad")
-            .tempdir_in(parent)
-            .map_err(|error| error.kind().into())
-    });
-    let folder = folder.map_err(|error| Error::io("write in", &std::env::temp_dir(), &error))?;
+    let folder = temporary_folder()?;
     let program = folder
         .path()
         .join(name.file_name().unwrap_or("a.out".as_ref()));

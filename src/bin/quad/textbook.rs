@@ -1,8 +1,8 @@
 //! `quad build --textbook`. The system's assembler takes the text from there.
 
-use quad_base::in_temporary_folder;
 use quad_driver::{
     Compilation, Error, Goal, Input, Interrupts, Language, Options, Source, protect_inputs,
+    temporary_folder,
 };
 use quad_inspect::{Stage, View};
 use quadcc::terminal;
@@ -28,9 +28,7 @@ pub fn build(options: &Options, interrupts: &Interrupts) -> Result<Status, Error
             "'-o' names one file, but there would be several",
         ));
     }
-    let temporary = in_temporary_folder(|parent| tempfile::tempdir_in(parent));
-    let temporary =
-        temporary.map_err(|error| Error::io("write in", &std::env::temp_dir(), &error))?;
+    let temporary = temporary_folder()?;
     let mut rest = options.clone();
     for (number, input) in rest.inputs.iter_mut().enumerate() {
         let Input::Source(source) = input else {
