@@ -139,3 +139,53 @@ proptest! {
         prop_assert_eq!(&debugger.subject().journal.host.output, &written);
     }
 }
+
+#[test]
+#[ignore = "needs `script` for a terminal"]
+fn a_terminal_edits_recalls_repeats_and_interrupts() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = "#include <stdio.h>\nint main(void) {\nint a = 1;\na = 2;\nputs(\"looping\");\nfor (;;) a = 3;\n}\n";
+    fs::write(folder.path().join("a.c"), program).unwrap();
+    let mut child = Command::new("timeout")
+        .args([
+            "60",
+            "script",
+            "-qec",
+            "exec \"$QUAD\" debug a.c",
+            "/dev/null",
+        ])
+        .current_dir(folder.path())
+        .env("QUAD", env!("CARGO_BIN_EXE_quad"))
+        .env("TERM", "xterm")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut keyboard = child.stdin.take().unwrap();
+    let mut screen = std::io::BufReader::new(child.stdout.take().unwrap()).bytes();
+    let prompt = "(quad) ";
+    for (keys, answers) in [
+        ("", &[prompt][..]),
+        // Left twice and a digit, then Ctrl-A and a letter.
+        (" 4*3\x1b[D\x1b[D1\x01p\r", &["123", prompt]),
+        // Up, and Backspace.
+        ("\x1b[A\x7f5\r", &["205", prompt]),
+        ("next\r", &["a = 2;", prompt]),
+        ("\r", &["puts(", prompt]),
+        ("continue\r", &["looping"]),
+        ("\x03", &["for (;;)", prompt]),
+        ("\x04", &[]),
+    ] {
+        keyboard.write_all(keys.as_bytes()).unwrap();
+        for answer in answers {
+            let mut shown = Vec::new();
+            while !shown.ends_with(answer.as_bytes()) {
+                let Some(byte) = screen.next() else {
+                    panic!("no {answer:?} in {:?}", String::from_utf8_lossy(&shown));
+                };
+                shown.push(byte.unwrap());
+            }
+        }
+    }
+    assert!(child.wait().unwrap().success());
+}

@@ -79,6 +79,8 @@ fn obey(debugger: &mut Debugger<impl Subject>, line: &str) -> Result<bool, Error
 fn prompt(mut debugger: Debugger<impl Subject>) -> Result<(), Error> {
     let failed =
         |error: &dyn std::fmt::Display| Error::new(format!("cannot use the terminal: {error}"));
+    // The editor replaces the handler of SIGINT, so it must come first.
+    let mut editor = DefaultEditor::new().map_err(|error| failed(&error))?;
     let interrupted = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register(signal_hook::consts::SIGINT, interrupted.clone())
         .map_err(|error| failed(&error))?;
@@ -86,7 +88,6 @@ fn prompt(mut debugger: Debugger<impl Subject>) -> Result<(), Error> {
         interrupted.load(Ordering::Relaxed) && interrupted.swap(false, Ordering::Relaxed)
     });
 
-    let mut editor = DefaultEditor::new().map_err(|error| failed(&error))?;
     // An empty line repeats the last command.
     let mut command = String::new();
     while !debugger.has_quit {
