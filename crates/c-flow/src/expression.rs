@@ -62,8 +62,9 @@ fn compound(walk: &mut Walk, expr: ExprId) -> Value {
             operand,
             ..
         } => {
-            access(walk, operand);
+            let place = access(walk, operand);
             if unit.types.is_scalar(ty) {
+                lifetime::read_block(walk, operand, place);
                 lifetime::read_part(walk, operand);
             }
             bit_field_range(walk, operand)
@@ -198,6 +199,14 @@ fn convert(walk: &Walk, value: Value, operand: ExprId, to: Ty) -> Value {
         (_, _, Some(IntKind::Bool)) => value
             .exact()
             .map_or(Value::TRUTH, |number| Value::exactly((number != 0).into())),
+        (Value::Number(range), _, _)
+            if range.high < 0 && all.low == 0 && -range.low <= all.high =>
+        {
+            Value::Number(Range {
+                low: range.low + all.high + 1,
+                high: range.high + all.high + 1,
+            })
+        }
         (_, _, Some(kind)) => value
             .exact()
             .map_or(Value::Unknown, |number| Value::exactly(kind.wrap(number))),
@@ -238,12 +247,17 @@ pub fn touch(walk: &mut Walk, object: ExprId) {
     }
 }
 
-/// `object` is read or written.
-fn access(walk: &mut Walk, object: ExprId) {
+/// `object` is read or written. Gives its address, unless that is wrong.
+fn access(walk: &mut Walk, object: ExprId) -> Value {
     let earlier = walk.findings.len();
     let place = address(walk, object, true);
     if walk.findings.len() == earlier {
         bounds::access(walk, object, place);
+    }
+    if walk.findings.len() == earlier {
+        place
+    } else {
+        Value::Unknown
     }
 }
 
@@ -333,7 +347,11 @@ fn store(walk: &mut Walk, target: ExprId, source: ExprId, value: Value, at: Expr
         lifetime::stored(walk, target, value, at);
         return value;
     }
-    access(walk, target);
+    let place = access(walk, target);
+    if matches!(walk.node(at).kind, ExprKind::Update { .. }) {
+        lifetime::read_block(walk, target, place);
+    }
+    walk.pending.fresh_block = None;
     if lifetime::set_member(walk, target).is_none() {
         touch(walk, target);
     }
@@ -434,6 +452,7 @@ fn call(walk: &mut Walk, expr: ExprId) -> Value {
         values.push(evaluate(walk, argument));
     }
     walk.effects += 1;
+    let fresh_block = walk.pending.fresh_block.take();
     let result = library::called(
         walk,
         &library::Arguments {
@@ -457,6 +476,7 @@ fn call(walk: &mut Walk, expr: ExprId) -> Value {
             Some(Builtin::Trap | Builtin::Unreachable | Builtin::LongJump)
         )
     {
+        walk.pending.fresh_block = fresh_block;
         ending::stops(walk);
     } else if has(Attribute::ReturnsTwice) || call.builtin == Some(Builtin::SetJump) {
         walk.forget_all();

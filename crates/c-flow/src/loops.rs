@@ -61,6 +61,7 @@ pub fn run(walk: &mut Walk, the_loop: &Loop) {
             walk.forget_all();
         }
         walk.horizon = walk.horizon.max(Some(end));
+        walk.pending.fresh_block = None;
         counter = find_counter(walk, the_loop, end);
         may_be_skipped = the_loop
             .first_test

@@ -28,8 +28,8 @@ pub struct Switching {
     cases: Vec<(StmtId, Option<Range>)>,
     /// No value is left for `default`.
     is_covered: bool,
-    /// How many effects came before the latest case, if there has been one.
-    effects_at_case: Option<u32>,
+    /// How many effects and jumps came before the latest case, if there has been one.
+    deeds_at_case: Option<u32>,
 }
 
 impl Switching {
@@ -198,6 +198,7 @@ pub fn statement(walk: &mut Walk, stmt: StmtId) {
         }
         StmtKind::Asm(asm) => {
             walk.effects += 1;
+            walk.pending.fresh_block = None;
             for operand in ast.asms[asm].outputs.iter().chain(&ast.asms[asm].inputs) {
                 expression::touch(walk, operand.expr);
                 full_expression(walk, operand.expr);
@@ -209,13 +210,13 @@ pub fn statement(walk: &mut Walk, stmt: StmtId) {
 fn block(walk: &mut Walk, items: &[StmtId], end: Loc, is_body: bool) {
     let outside = walk.followed.len();
     for (index, &item) in items.iter().enumerate() {
+        // The depths differ for a case inside a loop, which nobody puts there by accident.
         if let Some(switch) = &walk.switch
             && switch.next_case() == Some(item)
-// Nobody puts a case inside a loop by accident.
-&& switch.depth == walk.depth
+            && switch.depth == walk.depth
             && switch
-                .effects_at_case
-                .is_some_and(|earlier| earlier != walk.effects)
+                .deeds_at_case
+                .is_some_and(|earlier| earlier != walk.effects + walk.jumps)
         {
             fallthrough::check(walk, &items[..index], &items[index..]);
         }
@@ -240,22 +241,16 @@ fn declaration(walk: &mut Walk, id: DeclId, initializer: Option<InitializerId>) 
     crate::warn::bounds::variable_array(walk, id);
     let slot = walk.follow(id);
     let Some(initializer) = initializer else {
-        if let Some(slot) = slot {
-            let fact = walk.tables.flawed(
-                Fact::default(),
-                Flaw {
-                    kind: FlawKind::Unset,
-                    turn: None,
-                },
-                EVERYWHERE,
-            );
-            walk.state.set(slot, fact);
-        }
+        mark_unset(walk, slot);
         return;
     };
     walk.effects += 1;
     let ty = unit.decls[id].ty;
     for expr in unit.ast.initializers[initializer].values() {
+        // `int x = x + 1` is a mistake, but `int x = x` is the custom for silencing these warnings.
+        if unit.types.is_scalar(ty) && walk.read_variable(unit.uncast(expr)).is_none() {
+            mark_unset(walk, slot);
+        }
         let value = full_expression(walk, expr);
         if unit.types.is_scalar(ty) {
             expression::assign_variable(walk, id, expr, value, expr);
@@ -263,13 +258,22 @@ fn declaration(walk: &mut Walk, id: DeclId, initializer: Option<InitializerId>) 
             (slot, walk.node(expr).kind, unit.fixed_array(ty))
             && unit.types.size(element) == 1
             && unit.types.is_integer(element)
-            && let Some(length) = unit.strings[text]
-                .iter()
-                .take(room as usize)
-                .position(|&byte| byte == 0)
         {
+            let bytes = unit.strings[text].iter().take(room as usize);
+            let length = bytes.take_while(|&&byte| byte != 0).count();
             walk.learn(slot, Value::exactly(length as i128));
         }
+    }
+}
+
+fn mark_unset(walk: &mut Walk, slot: Option<usize>) {
+    if let Some(slot) = slot {
+        let flaw = Flaw {
+            kind: FlawKind::Unset,
+            turn: None,
+        };
+        let fact = walk.tables.flawed(Fact::default(), flaw, EVERYWHERE);
+        walk.state.set(slot, fact);
     }
 }
 
@@ -315,7 +319,7 @@ fn switch(walk: &mut Walk, value: ExprId, body: StmtId, switch: &Switch, loc: Lo
         range,
         cases,
         is_covered,
-        effects_at_case: None,
+        deeds_at_case: None,
     };
 
     let outer = walk.switch.replace(inner);
@@ -363,7 +367,7 @@ fn label(walk: &mut Walk, stmt: StmtId, id: LabelId) {
     let Some((_, case)) = switch.cases.pop_if(|case| case.0 == stmt) else {
         return;
     };
-    switch.effects_at_case = Some(walk.effects);
+    switch.deeds_at_case = Some(walk.effects + walk.jumps);
     let can_match = match (case, switch.range) {
         (Some(case), Some(range)) => case.low <= range.high && range.low <= case.high,
         (Some(_), None) => true,

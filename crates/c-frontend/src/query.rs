@@ -49,7 +49,11 @@ impl Call<'_> {
             Some(Builtin::FloatAbs) => b"fabs",
             _ => {
                 let name = names.bytes(self.external_name);
-                name.strip_prefix(b"__builtin_").unwrap_or(name)
+                match name.strip_prefix(b"__builtin_") {
+                    Some(plain) => plain,
+                    None if unit.disowns(name) => b"",
+                    None => name,
+                }
             }
         }
     }

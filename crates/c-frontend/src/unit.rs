@@ -72,6 +72,9 @@ pub struct Unit {
     pub fallthroughs: FxHashSet<Loc>,
     /// The symbols of the library functions that have been given asm names.
     pub(crate) library_symbols: FxHashMap<Symbol, Symbol>,
+    /// What `-fno-builtin` and `-fno-builtin-NAME` say.
+    no_builtins: bool,
+    disabled_builtins: Vec<String>,
 }
 
 impl Unit {
@@ -102,7 +105,15 @@ impl Unit {
             global_registers: 0,
             fallthroughs: FxHashSet::default(),
             library_symbols: FxHashMap::default(),
+            no_builtins: options.no_builtins,
+            disabled_builtins: options.disabled_builtins.clone(),
         }
+    }
+
+    /// Whether the flags say that this name of the C library means nothing special.
+    pub(crate) fn disowns(&self, name: &[u8]) -> bool {
+        let mut disabled = self.disabled_builtins.iter();
+        self.no_builtins || disabled.any(|disabled| disabled.as_bytes() == name)
     }
 
     /// The symbol to call for the library function `name`.

@@ -1,5 +1,5 @@
 //! What the C library's functions do with their arguments: `-Wstringop-overflow`, `-Wstringop-overread`,
-//! `-Wfree-nonheap-object`, `-Wmismatched-dealloc`, `-Walloc-size-larger-than` and `-Wnonnull`.
+//! `-Wfree-nonheap-object`, `-Wmismatched-dealloc`, `-Walloc-size-larger-than`, `-Wrestrict` and `-Wnonnull`.
 
 use quad_base::{Diagnostic, Loc, Warning, counted};
 use quad_c_frontend::ast::{BinaryOp, ExprId};
@@ -22,6 +22,10 @@ pub enum Effect {
     Reads(usize, &'static [usize]),
     /// The function that takes the result back, and the arguments whose product is its size.
     Allocates(&'static str, &'static [usize]),
+    /// The block that it has just allocated holds nothing yet.
+    LeavesUnset,
+    /// The first two arguments must be at least as many bytes apart as the third says.
+    KeepsApart,
     Releases(&'static str),
     Reallocates,
     AllocatesOnStack,
@@ -39,7 +43,8 @@ pub enum Effect {
 
 pub fn contract(name: &[u8]) -> Option<&'static [Effect]> {
     Some(match name {
-        b"memcpy" | b"memmove" | b"mempcpy" => &[Writes(0, &[2]), Reads(1, &[2])],
+        b"memcpy" | b"mempcpy" => &[Writes(0, &[2]), Reads(1, &[2]), KeepsApart],
+        b"memmove" => &[Writes(0, &[2]), Reads(1, &[2])],
         b"memcmp" => &[Reads(0, &[2]), Reads(1, &[2])],
         b"memset" => &[Writes(0, &[2])],
         b"bzero" | b"explicit_bzero" | b"fgets" | b"getcwd" | b"gethostname" => &[Writes(0, &[1])],
@@ -56,7 +61,7 @@ pub fn contract(name: &[u8]) -> Option<&'static [Effect]> {
         b"strncat" => &[AppendsAtMost],
         b"sprintf" => &[Prints(1)],
         b"snprintf" => &[Prints(2)],
-        b"malloc" => &[Allocates("free", &[0])],
+        b"malloc" => &[Allocates("free", &[0]), LeavesUnset],
         b"calloc" => &[Allocates("free", &[0, 1])],
         b"aligned_alloc" => &[Allocates("free", &[1])],
         b"realloc" => &[Reallocates, Allocates("free", &[1])],
@@ -171,6 +176,12 @@ pub fn called(walk: &mut Walk, arguments: &Arguments, contract: Option<&[Effect]
                 }
                 result = walk.new_object(Origin::Stack, arguments.value(0), loc);
             }
+            LeavesUnset => {
+                if let Value::Address(block, _) = result {
+                    walk.pending.fresh_block = Some(block);
+                }
+            }
+            KeepsApart => _ = overlap(walk, arguments),
             Releases(releaser) => _ = release(walk, arguments, releaser, FlawKind::Freed(loc)),
             Reallocates => _ = release(walk, arguments, "free", FlawKind::Reallocated(loc)),
             Measures => result = strings::measure(walk, arguments),
@@ -210,6 +221,25 @@ fn transfer(
             counted(least as usize, "byte")
         );
         arguments.report(walk, warning, pointer, problem);
+    }
+    Some(())
+}
+
+/// `memcpy(line + 1, line, 5)`
+fn overlap(walk: &mut Walk, arguments: &Arguments) -> Option<()> {
+    let (Value::Address(target, Some(to)), Value::Address(source, Some(from))) =
+        (arguments.value(0), arguments.value(1))
+    else {
+        return None;
+    };
+    let size = arguments.value(2).range()?.low;
+    let distance = to.abs_diff(from);
+    // As gcc does, this lets an object be copied onto itself.
+    if target == source && distance != 0 && i128::from(distance) < size {
+        let problem = format!(
+            "copies {size} bytes between places that are {distance} apart, which only 'memmove' can do"
+        );
+        arguments.report(walk, Warning::Restrict, 0, problem);
     }
     Some(())
 }

@@ -56,6 +56,23 @@ pub fn read_part(walk: &mut Walk, part: ExprId) -> Option<()> {
     Some(())
 }
 
+/// `object`, which is at `place`, is read: `int *count = malloc(sizeof *count); *count += 1;`
+#[inline]
+pub fn read_block(walk: &mut Walk, object: ExprId, place: Value) {
+    if let Value::Address(block, _) = place
+        && walk.pending.fresh_block == Some(block)
+    {
+        walk.pending.fresh_block = None;
+        let finding = Diagnostic::named(
+            Warning::Uninitialized,
+            walk.node(object).loc,
+            "this reads a block from 'malloc' before anything is written to it",
+        );
+        let finding = with_origin(walk, finding, block);
+        walk.report(finding.with_help("set it first, or use 'calloc', which gives zeros"));
+    }
+}
+
 /// `part` is assigned. Gives nothing unless other members are known to be still unset.
 pub fn set_member(walk: &mut Walk, part: ExprId) -> Option<()> {
     let (_, slot, flaw) = holder(walk, part)?;

@@ -33,6 +33,8 @@ pub struct Pending {
     has_printed: bool,
     /// The latest value that was given to a variable with no name, such as the length of a variable array.
     pub length: Option<(DeclId, Value)>,
+    /// A block from `malloc`, if no store, call or loop has come since that could have filled it.
+    pub fresh_block: Option<ObjectId>,
     reported_leak: Option<Loc>,
 }
 

@@ -27,6 +27,15 @@ impl Text {
     fn is_private(self) -> bool {
         self.fact.value.is_some() || self.fact.flaw.is_some() && self.fact.stretch == EVERYWHERE
     }
+
+    /// `char word[3] = "yes"`
+    fn is_unterminated(self, walk: &Walk) -> bool {
+        let Some((id, _)) = self.variable else {
+            return false;
+        };
+        let size = walk.unit.types.size(walk.unit.decls[id].ty);
+        walk.tables.value(self.fact).exact() == Some(size.into())
+    }
 }
 
 pub fn before_call(walk: &Walk, call: Call) -> SmallVec<[Text; 4]> {
@@ -56,7 +65,11 @@ pub fn length(walk: &Walk, arguments: &Arguments, index: usize) -> Option<i128> 
             .position(|&byte| byte == 0)
             .map(|length| length as i128);
     }
-    walk.tables.value(arguments.texts.get(index)?.fact).exact()
+    let text = *arguments.texts.get(index)?;
+    if text.is_unterminated(walk) {
+        return None;
+    }
+    walk.tables.value(text.fact).exact()
 }
 
 /// The bytes that a string at the argument `index` can have. It may not run on from one member into the next.
@@ -87,7 +100,10 @@ fn set_length(walk: &mut Walk, arguments: &Arguments, index: usize, length: Opti
 pub fn read(walk: &mut Walk, arguments: &Arguments) -> Option<()> {
     let text = *arguments.texts.first()?;
     let (id, slot) = text.variable?;
-    if text.is_private() {
+    if text.is_unterminated(walk) {
+        let problem = "reads past the end of an array that has no room for a terminator".to_owned();
+        arguments.report(walk, Warning::StringopOverread, 0, problem);
+    } else if text.is_private() {
         walk.state.set(slot, text.fact);
         lifetime::read(walk, id, slot, arguments.call.arguments[0]);
     }
@@ -184,10 +200,13 @@ pub fn copy_at_most(walk: &mut Walk, arguments: &Arguments) -> Option<()> {
                     && !walk.pending.has_measured
         }
     };
-    let array = unit
-        .ast
-        .decayed(unit.uncast(*arguments.call.arguments.first()?))?;
-    let declared = match walk.node(array).kind {
+    let destination = unit.uncast(*arguments.call.arguments.first()?);
+    let holder = match unit.ast.decayed(destination) {
+        Some(array) => array,
+        None if is_length_of(walk, bound, arguments, 1) => unit.ast.as_written(destination),
+        None => return None,
+    };
+    let declared = match walk.node(holder).kind {
         ExprKind::Name(id) => unit.decls[id].loc,
         ExprKind::Member { member, .. } => unit.types.members[member].loc,
         _ => return None,
@@ -214,6 +233,10 @@ pub fn stored(walk: &mut Walk, target: ExprId) {
 
 /// `strncat(line, text, sizeof line)`
 pub fn append_at_most(walk: &mut Walk, arguments: &Arguments) -> Option<()> {
+    if is_length_of(walk, arguments.value(2), arguments, 1) {
+        let problem = "is limited by the length of the source, and not by the room that is left";
+        arguments.report(walk, Warning::StringopOverflow, 0, problem.to_owned());
+    }
     let bound = arguments.value(2).exact()?;
     if bound == room(walk, arguments, 0)?
         && length(walk, arguments, 1).is_none_or(|length| length >= bound)
