@@ -1,5 +1,6 @@
 // Pages of `quad explain`, whose panes the playground has too.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, afterEach, test } from "node:test";
 import { Harness, press, root, shows, texts, toggle } from "./harness.js";
 
@@ -39,6 +40,20 @@ test("a division is explained with the registers of its size", async () => {
   const page = await harness.explain([`${harness.write({ "a.c": "int f(int a, int b) { return a / b; }" })}/a.c`]);
   await row(page, "asm", "idivl").hover();
   await shows(page, "footer", /Divides %edx:%eax .* quotient in %eax and the remainder in %edx/);
+});
+
+test("AArch64's instructions are explained, with their addresses", async () => {
+  const page = await harness.explain(["--target=aarch64-linux-gnu", `${harness.write({ "a.c": "int f(int *p) { return p[3]; }" })}/a.c`]);
+  await row(page, "asm", "#12]").hover();
+  await shows(page, "footer", /Loads 4 bytes into w\d+\. .* the address x\d+ \+ 12/);
+});
+
+test("every row of AArch64's table has a sentence", async () => {
+  const read = (path) => readFileSync(`${root}crates/${path}`, "utf8");
+  const { describeA64 } = await import(`data:text/javascript,${encodeURIComponent(read("inspect/page/describe-a64.js"))}`);
+  const mnemonics = [...read("codegen/src/a64/table/mod.rs").matchAll(/^ +\w+ "(\w+)" 0x/gm)].map((found) => found[1]);
+  assert.ok(mnemonics.length > 200);
+  assert.deepEqual(mnemonics.filter((mnemonic) => describeA64(mnemonic).startsWith("Runs")), []);
 });
 
 test("a click holds a line while the pointer crosses to another pane", async () => {
