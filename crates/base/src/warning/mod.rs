@@ -236,6 +236,11 @@ impl WarningPolicy {
         self.finds_bugs && self.named[warning as usize].is_none() && !self.is_enabled(Warning::All)
     }
 
+    /// Whether a flag or a pragma has switched a warning off by its own name.
+    pub fn is_declined(&self, warning: Warning) -> bool {
+        self.named[warning as usize] == Some(false)
+    }
+
     /// Whether any warning is on that is not on by default. This one test keeps all their searches from costing time.
     #[inline]
     pub fn is_thorough(&self) -> bool {

@@ -67,7 +67,7 @@ pub fn return_statement(check: &mut Checker, value: Option<ExprId>, loc: Loc) ->
                     "ISO C forbids returning an expression from a 'void' function",
                 );
             } else if !check.ty(value).is_error() {
-                check.violation(None, span, "a 'void' function cannot return a value");
+                wrong_return(check, span, "a 'void' function cannot return a value");
             }
             Some(check.convert(value, Ty::VOID))
         }
@@ -83,7 +83,7 @@ pub fn return_statement(check: &mut Checker, value: Option<ExprId>, loc: Loc) ->
                 check.quote(result)
             );
             if check.standard() >= Standard::C99 {
-                check.violation(None, span, message)
+                wrong_return(check, span, &message)
             } else {
                 check.session.warn(Warning::ReturnType, span, message)
             }
@@ -159,4 +159,14 @@ pub fn asm_statement(check: &mut Checker, mut asm: Asm, loc: Loc) -> StmtId {
     }
     let asm = check.unit.ast.asms.push(asm);
     check.stmt(StmtKind::Asm(asm), loc)
+}
+
+/// This is reported by default, but as in gcc, the flags of `-Wreturn-type` rule it where they are given.
+#[cold]
+fn wrong_return(check: &mut Checker, span: quad_base::Span, message: &str) {
+    let warning = Warning::ReturnType;
+    let policy = &check.session.warnings;
+    let is_asked = policy.is_enabled(warning) && !policy.is_unasked(warning);
+    let is_named = is_asked || policy.is_declined(warning);
+    check.violation(is_named.then_some(warning), span, message);
 }

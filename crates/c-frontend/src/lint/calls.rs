@@ -93,6 +93,8 @@ pub fn thorough(lint: &mut Linter, expr: ExprId) {
         (b"", _) => {}
         (b"memset", _) => _ = sizes::memset(lint, call),
         (b"strftime", _) => _ = format::time(lint, call),
+        (b"execl" | b"execlp", _) => _ = format::sentinel(lint, call, 0),
+        (b"execle", _) => _ = format::sentinel(lint, call, 1),
         (b"sprintf", _) => overlap(lint, call, 2..call.arguments.len()),
         (b"snprintf", _) => overlap(lint, call, 3..call.arguments.len()),
         (name, _) => {

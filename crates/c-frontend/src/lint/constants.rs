@@ -103,8 +103,18 @@ pub fn narrowed(lint: &mut Linter, expr: ExprId, to: Ty) -> Option<()> {
     }
     let value = lint.unit.constant(expr)?;
     // A value that fits with either sign keeps all its bits.
-    let fits = (-(1 << (kind.width() - 1))..1 << kind.width()).contains(&value);
-    if !fits {
+    let fits_in = |width: u32| (-(1 << width.saturating_sub(1))..1 << width).contains(&value);
+    if let Some(field) = lint.notes.bit_field
+        && fits_in(kind.width())
+        && !fits_in(field.width.into())
+    {
+        let message = format!(
+            "{value} does not fit in a bit-field of width {}",
+            field.width
+        );
+        lint.warn_if_evaluated(Warning::Overflow, lint.loc(expr), message);
+    }
+    if !fits_in(kind.width()) {
         let message = format!(
             "{value} does not fit in {}, and becomes {}",
             lint.quote(to),

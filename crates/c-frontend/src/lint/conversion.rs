@@ -38,10 +38,10 @@ pub fn enumeration_of(lint: &Linter, expr: ExprId) -> Option<EnumId> {
 /// `expr` is converted to the arithmetic type `to` as if by assignment.
 pub fn assigned(lint: &mut Linter, expr: ExprId, to: Ty) {
     let types = &lint.unit.types;
+    // A bit-field often holds the values of several enumerations.
     if let TypeKind::Enum(target) = types.kind(to)
         && lint.session.wants(Warning::EnumConversion)
-// A small field often holds the values of several.
-&& lint.notes.bit_field.is_none()
+        && lint.notes.bit_field.is_none()
         && enumeration_of(lint, expr).is_some_and(|own| own != target)
     {
         let message = format!(

@@ -1,5 +1,7 @@
 //! The `-Wformat` family: checks the arguments of `printf`, `scanf` and their like against the format string.
 
+use std::ops::Range;
+
 use quad_base::{Diagnostic, Loc, Span, Warning};
 use quad_fault::format::{Amount, Conversion, Conversions, Family};
 
@@ -10,6 +12,22 @@ use crate::query::Call;
 use crate::types::{FloatKind, IntKind, Qualifiers, Ty, TypeKind, Types};
 
 const LENGTHS: &[u8] = b"hlLqjzZt";
+
+/// How many operators deep to look for the literals of a format.
+const DEEPEST: u32 = 16;
+
+/// The functions that give one of these arguments in the user's language.
+const TRANSLATORS: &[(&[u8], Range<usize>)] = &[
+    (b"gettext", 0..1),
+    (b"dgettext", 1..2),
+    (b"dcgettext", 1..2),
+    (b"ngettext", 0..2),
+    (b"dngettext", 1..3),
+    (b"dcngettext", 1..3),
+];
+
+/// The conversions of glibc's `strftime`.
+const TIME_LETTERS: &[u8] = b"aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ+%";
 
 /// Each of `printf`'s flags, with the letters that it means something for.
 const FLAGS: &[(u8, &str)] = &[
@@ -64,7 +82,6 @@ impl Directive<'_> {
 }
 
 pub fn check(lint: &mut Linter, format: Format, call: Call) -> Option<()> {
-    let unit = lint.unit;
     let string = *call
         .arguments
         .get(usize::from(format.string).checked_sub(1)?)?;
@@ -72,9 +89,70 @@ pub fn check(lint: &mut Linter, format: Format, call: Call) -> Option<()> {
     let values = usize::from(format.first_value)
         .checked_sub(1)
         .and_then(|first| call.arguments.get(first..));
-    let Some(text) = unit.literal_text(string) else {
+    let mut literals = Vec::new();
+    let are_all_known = find_literals(lint, string, &mut literals, 0);
+    // A choice such as `n == 1 ? "one" : "%d"` need not use every argument on both sides.
+    let mut used = are_all_known.then_some(0);
+    for literal in literals {
+        let own = check_literal(lint, format, literal, values);
+        used = used.zip(own).map(|(used, own)| used.max(own));
+    }
+    if !are_all_known {
         return not_a_literal(lint, string, values?);
+    }
+    let &extra = values?.get(used?)?;
+    lint.session.warn(
+        Warning::FormatExtraArgs,
+        lint.loc(extra),
+        "the format has no conversion for this argument",
+    );
+    Some(())
+}
+
+/// Adds the literals that `string` can be, or be a translation of. Tells whether it can be nothing else.
+fn find_literals(lint: &Linter, string: ExprId, found: &mut Vec<ExprId>, depth: u32) -> bool {
+    let unit = lint.unit;
+    if unit.literal_text(string).is_some() {
+        found.push(string);
+        return true;
+    }
+    let string = unit.uncast(string);
+    let choices = if let ExprKind::Conditional {
+        condition,
+        if_true,
+        if_false,
+    } = lint.kind(string)
+    {
+        match unit.constant_truth(condition) {
+            Some(true) => vec![if_true],
+            Some(false) => vec![if_false],
+            None => vec![if_true, if_false],
+        }
+    } else if let Some(call) = unit.call(string)
+        && let name = call.library_name(unit, &lint.session.names)
+        && let Some((_, messages)) = TRANSLATORS.iter().find(|row| row.0 == name)
+        && let Some(messages) = call.arguments.get(messages.clone())
+    {
+        messages.to_vec()
+    } else {
+        return false;
     };
+    let mut are_all_known = true;
+    for choice in choices {
+        are_all_known &= depth < DEEPEST && find_literals(lint, choice, found, depth + 1);
+    }
+    are_all_known
+}
+
+/// Gives how many of the values it uses, unless a mistake has ended the count.
+fn check_literal(
+    lint: &mut Linter,
+    format: Format,
+    string: ExprId,
+    values: Option<&[ExprId]>,
+) -> Option<usize> {
+    let unit = lint.unit;
+    let text = unit.literal_text(string)?;
     let literal = lint.loc(string);
     let end = text.iter().position(|&byte| byte == 0);
     if end.is_some() {
@@ -134,13 +212,7 @@ pub fn check(lint: &mut Linter, format: Format, call: Call) -> Option<()> {
             argument(lint, &directive, wanted, value, is_own);
         }
     }
-    let &extra = values?.get(used)?;
-    lint.session.warn(
-        Warning::FormatExtraArgs,
-        lint.loc(extra),
-        "the format has no conversion for this argument",
-    );
-    Some(())
+    Some(used)
 }
 
 /// `printf(text)`
@@ -176,7 +248,7 @@ fn not_a_literal(lint: &mut Linter, string: ExprId, values: &[ExprId]) -> Option
 fn may_be_literal(lint: &Linter, string: ExprId, depth: u32) -> bool {
     let unit = lint.unit;
     let string = lint.written(unit.uncast(string));
-    let inner = |operand| depth > 16 || may_be_literal(lint, operand, depth + 1);
+    let inner = |operand| depth > DEEPEST || may_be_literal(lint, operand, depth + 1);
     match lint.kind(string) {
         ExprKind::String(_) | ExprKind::Statements(_) => true,
         ExprKind::Name(id) => unit.decls[id].is_constant() && unit.decls[id].usage.is_initialized,
@@ -443,14 +515,32 @@ pub fn time(lint: &mut Linter, call: Call) -> Option<()> {
     let string = *call.arguments.get(2)?;
     let mut bytes = lint.unit.literal_text(string)?.iter();
     while bytes.any(|&byte| byte == b'%') {
-        if let Some(&letter @ (b'y' | b'g' | b'D' | b'x' | b'c')) = bytes.next() {
-            let message = format!(
-                "'%{}' may give only two digits of the year",
-                char::from(letter)
-            );
-            lint.session
-                .warn(Warning::FormatY2k, lint.loc(string), message);
-        }
+        let is_modifier = |byte: &u8| byte.is_ascii_digit() || b"_-^#EO".contains(byte);
+        let &letter = bytes.find(|byte| !is_modifier(byte))?;
+        let (warning, problem) = match letter {
+            b'y' | b'g' | b'D' | b'x' | b'c' => {
+                (Warning::FormatY2k, "may give only two digits of the year")
+            }
+            _ if TIME_LETTERS.contains(&letter) => continue,
+            _ => (Warning::Format, "is not a conversion of 'strftime'"),
+        };
+        let message = format!("'%{}' {problem}", letter.escape_ascii());
+        lint.session.warn(warning, lint.loc(string), message);
+    }
+    Some(())
+}
+
+/// `execl("/bin/ls", "ls")`. So many arguments come after the null pointer.
+pub fn sentinel(lint: &mut Linter, call: Call, following: usize) -> Option<()> {
+    let &last = call.arguments.iter().skip(1).rev().nth(following)?;
+    let is_pointer = !lint.unit.types.is_integer(lint.ty(last));
+    if !is_pointer || !lint.unit.is_null_pointer(lint.unit.uncast(last)) {
+        lint.advise(
+            Warning::Format,
+            lint.loc(last),
+            "this list of arguments does not end with a null pointer",
+            "end it with '(char *)NULL'",
+        );
     }
     Some(())
 }

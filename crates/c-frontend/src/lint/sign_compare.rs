@@ -17,6 +17,12 @@ pub fn check(lint: &mut Linter, op: CompareOp, operands: [ExprId; 2], loc: Loc) 
     let types = &lint.unit.types;
     let common = lint.ty(operands[0]);
     let [left, right] = operands.map(|operand| unconverted(lint, operand));
+    if is_widened_complement(lint, left) && is_narrow_unsigned(lint, right)
+        || is_widened_complement(lint, right) && is_narrow_unsigned(lint, left)
+    {
+        let message = "'~' sets the high bits of an 'int', which the other side never has";
+        return lint.warn_if_evaluated(Warning::SignCompare, loc, message);
+    }
     if !types.is_integer(common) || types.is_signed(common) {
         return;
     }
@@ -39,6 +45,19 @@ pub fn check(lint: &mut Linter, op: CompareOp, operands: [ExprId; 2], loc: Loc) 
             "comparison of {left} with {right}, which treats a negative value as a huge one"
         );
         lint.warn_if_evaluated(Warning::SignCompare, loc, message);
+    }
+}
+
+fn is_narrow_unsigned(lint: &Linter, expr: ExprId) -> bool {
+    let kind = lint.unit.types.integer(lint.ty(lint.written(expr)));
+    kind.is_some_and(|kind| !kind.is_signed() && (8..32).contains(&kind.width()))
+}
+
+/// `~byte`
+fn is_widened_complement(lint: &Linter, expr: ExprId) -> bool {
+    match lint.kind(expr) {
+        ExprKind::Unary(UnaryOp::Complement, operand) => is_narrow_unsigned(lint, operand),
+        _ => false,
     }
 }
 
