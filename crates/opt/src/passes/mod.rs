@@ -18,6 +18,7 @@ pub mod library;
 pub mod loop_calls;
 mod mirror;
 mod object_size;
+mod reassociate;
 mod recursion;
 mod recycle;
 mod repeat;
@@ -30,6 +31,7 @@ mod settle;
 mod simplify;
 mod sink;
 mod stand_in;
+mod strength;
 mod thread;
 mod tidy;
 mod unroll;
@@ -99,6 +101,8 @@ passes! {
     REPEAT = "repeat", repeat::run;
     VECTORIZE = "vectorize", vectorize::run;
     RECIPES = "recipes", recipes;
+    STRENGTH = "strength", strength::run;
+    REASSOCIATE = "reassociate", reassociate::run;
     SELECT = "select", select::run;
     SINK = "sink", sink::run;
     DELAY = "delay", delay::run;
@@ -141,6 +145,9 @@ pub const ORDER: &[(Pass, Pass, &str)] = &[
     (STRAIGHT, RECIPES, "the vectorisers make operations that the processor lacks"),
     (HOIST, VECTORIZE, "what is the same in every lane must be outside the loop"),
     (WIDEN, VECTORIZE, "a narrow counter costs a test that it does not wrap around"),
+    (VECTORIZE, STRENGTH, "a pointer that goes round the loop hides which array it is in"),
+    (VECTORIZE, REASSOCIATE, "a vector loop has sums of its own"),
+    (STRENGTH, DELAY, "a pointer is stepped before its last use"),
     (SINK, DELAY, "sinking changes the order within blocks"),
 ];
 
@@ -171,6 +178,8 @@ const UNFIT_FOR_DEBUGGING: &[Pass] = &[
     UNSWITCH,
     RECYCLE,
     STAND_IN,
+    STRENGTH,
+    REASSOCIATE,
     SINK,
     DELAY,
 ];
@@ -287,7 +296,14 @@ pub const LATE: &[Step] = &[
     Step(SELECT, &[Step(TIDY, &[]), Step(SELECT, &[])]),
     Step(ROTATE, &[Step(TIDY, &[])]),
     Step(DIVIDE, &[]),
-    Step(HOIST, &[Step(CARRY, &[]), Step(WIDEN, &[Step(HOIST, &[])])]),
+    Step(
+        HOIST,
+        &[
+            // The loads that one loop has lost may leave the loop around it too.
+            Step(CARRY, &[Step(CARRY, &[])]),
+            Step(WIDEN, &[Step(HOIST, &[])]),
+        ],
+    ),
     Step(SIMPLIFY, &[]),
     Step(DEAD_CODE, &[]),
     Step(TIDY, &[]),
@@ -306,6 +322,8 @@ pub const LATE: &[Step] = &[
     Step(RECYCLE, CLEAN_UP),
     Step(REPEAT, CLEAN_UP),
     Step(STRAIGHT, &[Step(DEAD_CODE, &[])]),
+    Step(STRENGTH, &[Step(SIMPLIFY, &[]), Step(DEAD_CODE, &[])]),
+    Step(REASSOCIATE, &[Step(DEAD_CODE, &[])]),
     Step(TIDY, &[]),
     Step(
         RECIPES,

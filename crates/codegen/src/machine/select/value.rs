@@ -228,11 +228,12 @@ impl<P: Select> Selector<'_, P> {
         });
     }
 
-    /// Where the function's constants hold the low `size` bytes of `bits`.
+    /// Where the function's constants hold the low `size` bytes of `bits`, which repeat if there are more than sixteen.
     pub fn literal_offset(&mut self, bits: u128, size: u32) -> i32 {
         let constants = &mut self.code.constants;
         let size = size as usize;
-        let bytes = &bits.to_le_bytes()[..size];
+        let repeated = [bits.to_le_bytes(); 4];
+        let bytes = &repeated.as_flattened()[..size];
         let recent = constants.len().saturating_sub(RECENT_CONSTANTS) / size;
         let known = constants
             .chunks_exact(size)

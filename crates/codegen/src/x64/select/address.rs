@@ -77,7 +77,7 @@ impl Selector<'_> {
                 }
                 None if term.is_none()
                     && self.is_local(base)
-                    && (facts.uses == 1 || is_scale(scale.into()) && facts.reg.is_none()) =>
+                    && (facts.uses == 1 || facts.reg.is_none() && self.is_free(index, scale)) =>
                 {
                     term = Some(Term {
                         value: index,
@@ -112,6 +112,15 @@ impl Selector<'_> {
             shift,
             ..address.plus(displacement)
         }
+    }
+
+    /// Whether a memory operand can scale an index with no other instruction, so that each user of a sum may repeat it.
+    fn is_free(&self, index: Value, scale: i32) -> bool {
+        let term = Term {
+            value: index,
+            scale: scale.into(),
+        };
+        is_scale(term.scale) && is_scale(self.simplify_term(term, &mut 0).scale)
     }
 
     /// The address of a constant plus `displacement`, if that needs no register.

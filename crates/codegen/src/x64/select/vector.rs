@@ -8,7 +8,7 @@ use quad_target::x86_64::instructions::Encoding;
 use super::Selector;
 use crate::machine::register::{Class, Reg};
 use crate::machine::select::pattern::Fusion;
-use crate::x64::inst::{Address, Base, Inst, Operand};
+use crate::x64::inst::{Inst, Operand};
 use crate::x64::opcode::Condition;
 use crate::x64::vector::{MASK, Masking, VectorOp};
 
@@ -336,15 +336,7 @@ impl Selector<'_> {
 
     /// A vector that holds `bits` in each sixteen of its bytes.
     pub(super) fn repeated_constant(&mut self, ty: Type, bits: u128) -> Reg {
-        let mut address = self.literal(bits, 16);
-        if ty.size() > 16 {
-            let constants = &mut self.code.constants;
-            constants.resize(constants.len().next_multiple_of(16), 0);
-            address = Address::new(Base::Constants, constants.len() as i32);
-            for _ in 0..ty.size() / 16 {
-                constants.extend(bits.to_le_bytes());
-            }
-        }
+        let address = self.literal(bits, ty.size());
         let dst = self.code.new_reg(Class::Vector);
         self.load_reg(ty, dst, address);
         dst

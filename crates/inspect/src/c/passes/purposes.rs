@@ -36,6 +36,8 @@ const PURPOSES: &[(&str, &str)] = &[
     ("loop-calls", "Calls memset or memcpy in place of a loop that only fills or copies an array."),
     ("vectorize-straight", "Does like operations on neighbouring memory at once, in code that has no loop."),
     ("repeat", "Puts several copies of a loop's body between two jumps to its top."),
+    ("strength", "Steps a pointer through an array, in place of multiplying an index in each turn."),
+    ("reassociate", "Regroups a sum, so that less of it has to wait for the operand that is ready last."),
     ("recipes", "Spells each operation on vectors in the instructions that the processor has."),
     ("setjmp-variables", "Keeps in memory the variables that must survive a longjmp back to this function."),
     ("setjmp-values", "Saves in memory the other values that are alive across a call of setjmp."),

@@ -297,7 +297,7 @@ fn find_edges(function: &Function, analyses: &Analyses, inner: &InnerLoop) -> Op
 }
 
 /// How much `next` is more than `param`.
-fn step(function: &Function, param: Value, next: Value) -> Option<i64> {
+pub fn step(function: &Function, param: Value, next: Value) -> Option<i64> {
     let mut total: i64 = 0;
     let mut value = next;
     // `p++` may stand several times in one turn.
@@ -324,7 +324,7 @@ fn step(function: &Function, param: Value, next: Value) -> Option<i64> {
 }
 
 /// What an operation with this right operand multiplies by.
-pub(super) fn factor(function: &Function, op: BinaryOp, right: Value) -> Option<i64> {
+pub fn factor(function: &Function, op: BinaryOp, right: Value) -> Option<i64> {
     match (op, function.integer(right)?) {
         (BinaryOp::Mul, factor) => Some(factor),
         (BinaryOp::Shl, count @ 0..31) => Some(1 << count),
