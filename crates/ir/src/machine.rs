@@ -1,7 +1,7 @@
 //! Instructions of the processor that the IR has no operation of its own for.
 //!
-//! Each names a row of the target's table, which says what it takes and gives. A general register or a mask is an `i64`.
-//! The length of its vectors is that of the longest among the operands and the result.
+//! Each names a row of the target's table, which says what it takes and gives. A general register is an `i64`, and a mask
+//! is a `mask` or an `i64`. The length of its vectors is that of the longest among the operands and the result.
 //!
 //! ```text
 //! %r: v256 = machine.pshufd %a, 27
@@ -31,7 +31,10 @@ pub struct Instruction(u16);
 impl Instruction {
     pub fn new(id: RowId, rounding: Rounding) -> Instruction {
         let row = id.row();
-        let count = row.sources.len() as u16 + u16::from(row.result == b'p');
+        let count = match row.sources.len() as u16 {
+            _ if row.is_indexed() => 0,
+            sources => sources + u16::from(row.result == b'p'),
+        };
         let touches_memory = u16::from(row.touches_memory());
         Instruction(id.0 | (rounding as u16) << 10 | count << 13 | touches_memory << 15)
     }
@@ -48,6 +51,7 @@ impl Instruction {
         Rounding::ALL[usize::from(self.0 >> 10 & 7)]
     }
 
+    /// How many operands an [`Op::Machine`] has.
     #[inline]
     pub fn operand_count(self) -> usize {
         usize::from(self.0 >> 13 & 3)
@@ -141,7 +145,7 @@ impl Instruction {
     }
 }
 
-/// The type of an operand with this letter of a shape.
+/// The type of an operand with this letter of a shape. A mask has it until the optimiser makes it a `mask`.
 pub fn operand_type(letter: u8, length: u32) -> Type {
     match Row::size_of(letter, length) {
         Some(size) => Type::vector_of_size(size.into()).expect("a length is that of a vector"),

@@ -60,6 +60,12 @@ pub enum Op {
         immediate: u8,
         operands: [Value; 3],
     },
+    /// A gather or a scatter of the processor. Each lane is at the base plus its own index times `scale`, which is 1, 2, 4 or 8.
+    Indexed {
+        instruction: Instruction,
+        scale: u8,
+        operands: ValueList,
+    },
     /// A truth value. Pointers compare as unsigned integers.
     Compare {
         op: Comparison,
@@ -564,7 +570,7 @@ impl Op {
             Op::Call { operands, .. } | Op::Asm { operands, .. } | Op::AsmGoto { operands, .. } => {
                 Some(operands)
             }
-            Op::Return(operands) => Some(operands),
+            Op::Return(operands) | Op::Indexed { operands, .. } => Some(operands),
             _ => None,
         }
     }
@@ -579,6 +585,7 @@ impl Op {
             Fence(_) | SlotStart(_) | SlotEnd(_) | StackSave | FrameAddress(_)
             | ReturnAddress(_) | Trap => {}
             Call { .. } | Asm { .. } | AsmGoto { .. } | Return(_) | Jump | Unreachable => {}
+            Indexed { .. } => {}
             Output { of: only, .. }
             | Unary { operand: only, .. }
             | Convert { operand: only, .. }

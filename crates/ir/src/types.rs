@@ -20,9 +20,11 @@ named_enum! {
         F128 = "f128",
         /// Sixteen bytes whose lanes each operation names for itself.
         V128 = "v128",
-/// A constant of one of these repeats its sixteen bytes.
-V256 = "v256",
-V512 = "v512",
+        /// A constant of one of these repeats its sixteen bytes.
+        V256 = "v256",
+        V512 = "v512",
+        /// One bit for each lane, in a register of AVX-512. Without AVX-512 BW, only the low sixteen are kept.
+        Mask = "mask",
     }
 }
 
@@ -35,7 +37,7 @@ impl Type {
             Type::I8 => 1,
             Type::I16 | Type::F16 => 2,
             Type::I32 | Type::F32 => 4,
-            Type::I64 | Type::Ptr | Type::F64 => 8,
+            Type::I64 | Type::Ptr | Type::F64 | Type::Mask => 8,
             Type::I128 | Type::F80 | Type::F128 | Type::V128 => 16,
             Type::V256 => 32,
             Type::V512 => 64,

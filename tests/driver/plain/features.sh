@@ -88,3 +88,38 @@ done
 
 echo 'short f(short k) { __asm__("knotw %0, %0" : "+k"(k)); return k; }' >mask.c
 refuses "constraint 'k' needs" $CC -c mask.c
+
+# Masks stay in their own registers, and a comparison takes one itself.
+cat >masks.c <<'END'
+#include <immintrin.h>
+__m512i f(__m512i a, __m512i b, __m512i c, const int *table) {
+    __mmask16 between = _mm512_mask_cmplt_epi32_mask(_mm512_cmplt_epi32_mask(a, b), b, c);
+    return _mm512_mask_i32gather_epi32(a, between | _mm512_test_epi32_mask(a, c), b, table, 4);
+}
+END
+for flag in -mavx512f -march=x86-64-v4; do
+    omits 'kmov.*%[er]' $CC -O2 $flag -S -o - masks.c
+    says 'vpcmpd.*\{%k' $CC -O2 $flag -S -o - masks.c
+    says 'vpgatherdd' $CC $flag -S -o - masks.c
+done
+
+# With or without AVX-512 VL, twenty long vectors fit in registers, also beside scalars and asm statements.
+cat >twenty.c <<'END'
+typedef int V __attribute__((vector_size(64)));
+#define EACH(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11) f(12) f(13) f(14) f(15) f(16) f(17) f(18) f(19)
+#define START(n) V v##n = p[n];
+#define STEP(n) v##n += p[count];
+#define END(n) p[n] = v##n;
+double f(V *p, long count, double x) {
+    EACH(START)
+    while (--count) {
+        EACH(STEP)
+        __asm__("" : "+v"(v1), "+x"(v2));
+        x *= x;
+    }
+    EACH(END)
+    return x;
+}
+END
+omits 'mm.*\(%rsp\)' $CC -O2 -mavx512f -S -o - twenty.c
+omits 'mm.*\(%rsp\)' $CC -O2 -march=x86-64-v4 -S -o - twenty.c

@@ -134,8 +134,10 @@ pub struct VectorUse {
     /// Such a vector is among the arguments of some call, or is the result.
     pub passes_wide: bool,
     pub returns_wide: bool,
-    /// More registers that all its instructions can name. Calls clobber them.
+    /// More vector registers, which not every instruction can name. Calls clobber them.
     pub extra_registers: RegSet,
+    /// An asm statement leaves the choice of a vector register to the allocator, but cannot name those.
+    pub has_limited_asm: bool,
     /// Registers that it leaves alone, since its callees restore less of them than its values take.
     pub withheld: RegSet,
 }

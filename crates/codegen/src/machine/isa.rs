@@ -15,7 +15,7 @@ use super::assembly::Printer;
 use super::buffer::Jump;
 use super::code::{Code, Label, Located, RegId, TargetId};
 use super::emit::Encoder;
-use super::frame::{Anchor, Frame};
+use super::frame::{Anchor, Frame, VectorUse};
 use super::frequency::Test;
 use super::linearize::Sequence;
 use super::operands::{BindingPool, Bindings, Visitor};
@@ -40,6 +40,11 @@ pub trait Instruction: Copy + PartialEq + Debug + From<Basic> + Send + Sync + 's
 
     /// Whether it is wrong to run it before the prologue.
     fn needs_frame(&self) -> bool;
+
+    /// Whether it cannot name the function's [extra registers](VectorUse::extra_registers).
+    fn lacks_extra_registers(&self, _: &VectorUse) -> bool {
+        false
+    }
 
     // The rest only make code better. It is always right to answer `None`.
 

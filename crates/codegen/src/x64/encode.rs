@@ -373,7 +373,7 @@ impl Encoder<'_> {
                 form.opcode += 1;
                 self.sse(op, form, src, None, dst.into());
             }
-            Vector { .. } | VectorOf3 { .. } => self.vector(inst),
+            Vector { .. } | VectorOf3 { .. } | Indexed { .. } => self.vector(inst),
 
             Bare(op) => self.buffer.bytes.extend_from_slice(op.encoding()),
             Memory { op, ref address } => self.memory(

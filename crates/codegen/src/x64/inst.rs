@@ -217,6 +217,9 @@ pub enum Inst {
     /// One with a mask or three sources. `dst` overwrites `third`, unless that chooses between the others.
     /// If it touches memory, `right` is the address.
     VectorOf3 { op: VectorOp, masking: Masking, dst: Option<Reg>, third: Option<Reg>, left: Option<Reg>, right: Reg },
+    /// A gather, whose `dst` overwrites `data`, or a scatter of `data`. Either clears its mask, which is then `spent`.
+    /// The immediate of `op` is the scale of the indices.
+    Indexed { op: VectorOp, dst: Option<Reg>, data: Reg, spent: Reg, mask: Reg, base: Reg, indices: Reg },
 
     Bare(Bare),
     Memory { op: MemoryOp, address: Address },

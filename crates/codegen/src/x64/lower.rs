@@ -1,11 +1,11 @@
 //! The real instructions for those that stand for several, or for one of several.
 
-use quad_target::Feature;
+use quad_target::{Feature, Features};
 
 use super::inst::{Address, Inst};
 use super::opcode::{Bare, Condition, SseOp};
-use super::register::{R11, REGISTERS, Size};
-use super::vector::VectorOp;
+use super::register::{R11, REGISTERS, Size, UPPER_VECTORS};
+use super::vector::{MaskMove, VectorOp};
 use super::{Sequence, frame};
 use crate::machine::allocate::{Location, Move};
 use crate::machine::code::Label;
@@ -81,9 +81,13 @@ fn with_avx(inst: &Inst, out: &mut Sequence) -> Option<Inst> {
                 (Location::Slot(_), Location::Slot(_)) => return None,
             });
         }
+        Inst::Transfer(movement) if movement.class == Class::Mask => {
+            return transfer_mask(movement, vectors.features);
+        }
         Inst::Zero { dst } if dst.class() == Class::Vector => {
+            let is_far = UPPER_VECTORS.contains(dst) && !vectors.features.has(Feature::Avx512vl);
             return Some(Inst::Vector {
-                op: VectorOp::named("pxor", 16),
+                op: VectorOp::named("pxor", if is_far { 64 } else { 16 }),
                 dst: Some(dst),
                 left: Some(dst),
                 right: dst.into(),
@@ -99,6 +103,26 @@ fn with_avx(inst: &Inst, out: &mut Sequence) -> Option<Inst> {
     None
 }
 
+/// Gives nothing for a mask that is passing through the spare vector register.
+fn transfer_mask(Move { to, from, .. }: Move, features: Features) -> Option<Inst> {
+    let (movement, dst, left, right) = match (to, from) {
+        (Location::Reg(dst), Location::Reg(src)) => (MaskMove::Copy, Some(dst), None, src.into()),
+        (Location::Reg(dst), Location::Slot(slot)) if dst.class() == Class::Mask => {
+            (MaskMove::Load, Some(dst), None, Address::slot(slot).into())
+        }
+        (Location::Slot(slot), Location::Reg(src)) if src.class() == Class::Mask => {
+            (MaskMove::Store, None, Some(src), Address::slot(slot).into())
+        }
+        _ => return None,
+    };
+    Some(Inst::Vector {
+        op: movement.op(features),
+        dst,
+        left,
+        right,
+    })
+}
+
 /// Without vector registers, `%r11` is the one that carries a value from one slot to another.
 fn without_spare(location: Location) -> Location {
     match location {
@@ -109,7 +133,7 @@ fn without_spare(location: Location) -> Location {
 
 fn transfer(Move { to, from, class }: Move) -> Inst {
     let size = Size::Quad;
-    // A general value in a vector register is on its way from one slot to another.
+    // A general value or a mask in a vector register is on its way from one slot to another.
     let op = if class == Class::Vector {
         SseOp::Movups
     } else {

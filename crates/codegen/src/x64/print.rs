@@ -186,7 +186,7 @@ impl Printer<'_> {
             out.write_str("v")?;
         }
         match *inst {
-            Vector { .. } | VectorOf3 { .. } => self.vector(out, inst),
+            Vector { .. } | VectorOf3 { .. } | Indexed { .. } => self.vector(out, inst),
             Sse {
                 op,
                 dst,

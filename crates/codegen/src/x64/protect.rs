@@ -13,7 +13,7 @@ use quad_target::Feature;
 
 use super::inst::{Callee, Inst, Operand};
 use super::opcode::Bare;
-use super::register::{self, CALLER_SAVED, R11, RDI, RSI, Size};
+use super::register::{self, CALLER_SAVED, MASKS, R11, RDI, RSI, Size};
 use super::vector::VectorOp;
 use super::{Code, Located};
 use crate::machine::register::{Class, Reg, RegSet};
@@ -155,7 +155,7 @@ impl Protector<'_> {
             ClearedRegisters::Used | ClearedRegisters::All
                 if !self.options.avoids_vector_registers =>
             {
-                CALLER_SAVED
+                CALLER_SAVED - MASKS
             }
             _ => CALLER_SAVED.in_class(Class::General),
         };

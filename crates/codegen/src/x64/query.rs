@@ -9,6 +9,7 @@ use super::register::{REGISTERS, RSP};
 use super::{Code, Located, forms, guess, visit};
 use crate::machine::allocate::{Location, Move};
 use crate::machine::code::Label;
+use crate::machine::frame::VectorUse;
 use crate::machine::frequency::Test;
 use crate::machine::isa::{Basic, Commuted, Instruction, Kind, Reference, Registers};
 use crate::machine::operands::{BindingPool, Visitor};
@@ -162,6 +163,18 @@ impl Instruction for Inst {
                 Some(dst)
             }
             _ => None,
+        }
+    }
+
+    fn lacks_extra_registers(&self, vectors: &VectorUse) -> bool {
+        use Inst::*;
+        match *self {
+            Vector { op, .. } | VectorOf3 { op, .. } | Indexed { op, .. } => {
+                op.lacks_upper_registers(vectors.features)
+            }
+            Sse { .. } | SseMove { .. } | SseStore { .. } | SseCompare { .. } => true,
+            Asm { .. } => vectors.has_limited_asm,
+            _ => false,
         }
     }
 

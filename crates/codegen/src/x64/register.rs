@@ -67,18 +67,21 @@ const INTEGER_NAMES: [[&str; 16]; 4] = [
     ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"],
 ];
 #[rustfmt::skip]
-const VECTOR_NAMES: [&str; 32] = [
+pub const VECTOR_NAMES: [&str; 32] = [
     "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
     "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
     "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23",
     "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
 ];
+pub const MASK_NAMES: [&str; 8] = ["k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7"];
 /// The second bytes of the first four registers.
 pub const HIGH_BYTE_NAMES: [&str; 4] = ["ah", "ch", "dh", "bh"];
 
 const GENERAL: RegSet = RegSet::from_bits(Class::General, 0xffff);
 const VECTOR: RegSet = RegSet::from_bits(Class::Vector, 0xffff);
-const ALL_BUT_RSP: RegSet = GENERAL.union(VECTOR).without(RegSet::of(RSP));
+/// In the place of a mask, `%k0` means that there is none.
+pub const MASKS: RegSet = RegSet::from_bits(Class::Mask, 0xfe);
+const ALL_BUT_RSP: RegSet = GENERAL.union(VECTOR).union(MASKS).without(RegSet::of(RSP));
 
 /// `%rbx`, `%rbp`, and `%r12` to `%r15`.
 const CALLEE_SAVED: RegSet = RegSet::from_bits(Class::General, 0xf028);
@@ -112,11 +115,11 @@ pub fn name(reg: Reg, size: Size) -> &'static str {
     match reg.class() {
         Class::General => INTEGER_NAMES[size as usize][position],
         Class::Vector => VECTOR_NAMES[position],
-        Class::Mask => unreachable!("selection makes no masks"),
+        Class::Mask => MASK_NAMES[position],
     }
 }
 
-/// The inverse of [`name`].
+/// The inverse of [`name`], for the registers that every model has.
 pub fn named(name: &str) -> Option<(Reg, Size)> {
     let position = |names: &[&str]| names.iter().position(|&known| known == name);
     if let Some(position) = position(&VECTOR_NAMES[..16]) {

@@ -1,12 +1,10 @@
 //! Which registers each instruction reads and writes, and where they must be.
 
-use quad_target::x86_64::instructions::Row;
-
 use super::inst::{Address, Base, Callee, Inst, Operand, Source};
 use super::register::{CALL_CLOBBERS, RAX, RCX, RDX};
-use super::vector::VectorOp;
+use super::vector::{Masking, VectorOp};
 use crate::machine::operands::{BindingPool, Visitor};
-use crate::machine::register::{Class, Reg};
+use crate::machine::register::Reg;
 
 #[inline(always)]
 pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor) {
@@ -94,14 +92,8 @@ pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor
             dst,
             left,
             right,
-        } if op.is_pinned() => pinned(*op, dst.as_mut(), left.as_mut(), right, visitor),
-        Vector {
-            op,
-            dst,
-            left,
-            right,
         } => {
-            match (allocated(dst), left) {
+            match (dst.as_mut(), left) {
                 (Some(dst), Some(left)) if op.is_legacy() => visitor.overwrite(dst, left),
                 (dst, left) => {
                     if let Some(dst) = dst {
@@ -112,20 +104,38 @@ pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor
                     }
                 }
             }
-            if !matches!(*right, Operand::Reg(reg) if is_mask(reg)) {
-                read_operand(right, visitor);
-            }
+            read_operand(right, visitor);
         }
         VectorOf3 {
             op,
+            masking,
             dst,
             third,
             left,
             right,
-            ..
         } => {
             of_three(*op, dst.as_mut(), third.as_mut(), left.as_mut(), visitor);
             visitor.read(right);
+            if let Masking::Kept(mask) | Masking::Zeroed(mask) = masking {
+                visitor.read(mask);
+            }
+        }
+        Indexed {
+            dst,
+            data,
+            spent,
+            mask,
+            base,
+            indices,
+            ..
+        } => {
+            visitor.overwrite(spent, mask);
+            match dst {
+                Some(dst) => visitor.overwrite(dst, data),
+                None => visitor.read(data),
+            }
+            visitor.read(base);
+            visitor.read(indices);
         }
         DoubleShift {
             dst,
@@ -208,41 +218,6 @@ pub fn visit(inst: &mut Inst, pool: &mut BindingPool, visitor: &mut impl Visitor
         | JumpIf { .. }
         | Align { .. }
         | Unwind(_) => {}
-    }
-}
-
-/// Mask registers are never allocated.
-fn is_mask(reg: Reg) -> bool {
-    !reg.is_virtual() && reg.class() == Class::Mask
-}
-
-fn allocated(reg: &mut Option<Reg>) -> Option<&mut Reg> {
-    reg.as_mut().filter(|reg| !is_mask(**reg))
-}
-
-/// Every source but the last is a vector.
-fn pinned(
-    op: VectorOp,
-    dst: Option<&mut Reg>,
-    left: Option<&mut Reg>,
-    right: &mut Operand,
-    visitor: &mut impl Visitor,
-) {
-    let row = op.row();
-    let is_vector = |letter| Row::size_of(letter, 16).is_some();
-    match dst {
-        Some(dst) if is_vector(row.result) => visitor.write_in(dst, Reg::vector(0)),
-        Some(dst) => visitor.write(dst),
-        None => {}
-    }
-    if let Some(left) = left {
-        visitor.read_in(left, Reg::vector(0));
-    }
-    match right {
-        Operand::Reg(right) if is_vector(row.sources[row.sources.len() - 1]) => {
-            visitor.read_in(right, Reg::vector(1))
-        }
-        _ => read_operand(right, visitor),
     }
 }
 

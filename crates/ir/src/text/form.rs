@@ -30,6 +30,8 @@ pub enum Part<'a> {
     /// `"template" (operands) clobbers(names)`
     Asm(&'a mut AsmId, &'a mut ValueList),
     Result(&'a mut ValueList),
+    /// So many operands. A bare number among them is an `i64`.
+    Values(&'a mut ValueList, usize),
     /// All the block's edges.
     Edges,
     /// The default edge, then `low: edge` or `low to high: edge` for each case.
@@ -89,6 +91,14 @@ pub fn parts(op: &mut Op, ty: Type) -> Vec<Part<'_>> {
             }
             parts
         }
+        Op::Indexed {
+            instruction,
+            scale,
+            operands,
+        } => vec![
+            Part::Values(operands, instruction.letters().count()),
+            Part::Byte(scale),
+        ],
         Op::Select {
             condition,
             if_true,
@@ -205,7 +215,7 @@ pub fn mnemonic(op: Op) -> String {
         Op::Compare { op, .. } => op.name(),
         Op::Overflows { op, .. } => return format!("overflows.{}", op.name()),
         Op::Convert { op, .. } => op.name(),
-        Op::Machine { instruction, .. } => {
+        Op::Machine { instruction, .. } | Op::Indexed { instruction, .. } => {
             let name = &instruction.row().name;
             return match instruction.rounding() {
                 Rounding::Current => format!("machine.{name}"),
@@ -361,7 +371,17 @@ pub fn blank_operations() -> Vec<Op> {
         Op::Return(operands),
         Op::Unreachable,
     ];
-    operations.extend(Instruction::all().iter().map(|it| it.on(&[], 0)));
+    for instruction in Instruction::all() {
+        operations.push(if instruction.row().is_indexed() {
+            Op::Indexed {
+                instruction,
+                scale: 0,
+                operands,
+            }
+        } else {
+            instruction.on(&[], 0)
+        });
+    }
     operations.extend(UnaryOp::ALL.iter().map(|&op| Op::Unary { op, operand }));
     for &op in BinaryOp::ALL {
         operations.push(Op::Binary {

@@ -302,6 +302,14 @@ impl<'a> Parser<'a, '_> {
                 }
                 *values = self.function.operands.push_all(results);
             }
+            Part::Values(list, count) => {
+                let mut values = vec![self.value(line, Type::I64)?];
+                while values.len() < count {
+                    line.expect(",")?;
+                    values.push(self.value(line, Type::I64)?);
+                }
+                *list = self.function.operands.push_all(values);
+            }
             Part::Edges => {
                 self.edge(line)?;
                 while line.accept(",") {
@@ -496,7 +504,7 @@ impl<'a> Parser<'a, '_> {
 }
 
 fn constant(text: &str, ty: Type) -> Option<u128> {
-    let fits = |bits: u128| ty.bits() == 128 || bits >> ty.bits() == 0;
+    let fits = |bits: u128| ty.bits() >= 128 || bits >> ty.bits() == 0;
     match (text.strip_prefix("0x"), ty) {
         (Some(digits), _) => u128::from_str_radix(digits, 16)
             .ok()

@@ -284,6 +284,11 @@ impl<'a> Printer<'a> {
                     .iter()
                     .map(|&value| self.value(value, function.signature.result.value_type())),
             ),
+            Part::Values(list, _) => commas(
+                function.operands[*list]
+                    .iter()
+                    .map(|&value| self.value(value, Type::I64)),
+            ),
             Part::Edges => commas(edges.iter().map(|edge| self.edge(edge))),
             Part::Cases(cases) => {
                 let edge = |index: u32| {

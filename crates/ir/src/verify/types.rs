@@ -25,7 +25,7 @@ fn is_accessible(ty: Type, access: Access) -> bool {
 }
 
 fn is_passable(ty: Type) -> bool {
-    !matches!(ty, Type::Void | Type::I8 | Type::I16)
+    !matches!(ty, Type::Void | Type::I8 | Type::I16 | Type::Mask)
 }
 
 pub fn check_signature(signature: &Signature) -> Rule {
@@ -104,6 +104,15 @@ pub fn check_instruction(function: &Function, value: Value) -> Rule {
             result,
             function.vector_length(value),
         ),
+        (
+            Op::Indexed {
+                instruction, scale, ..
+            },
+            _,
+        ) => {
+            let length = function.vector_length(value);
+            matches!(scale, 1 | 2 | 4 | 8) && suits_machine(instruction, &operands, result, length)
+        }
         (Op::Compare { op, .. }, &[left, right]) => {
             result == I32 && left == right && suits_comparison(op, left)
         }
@@ -200,10 +209,11 @@ fn suits_machine(instruction: Instruction, operands: &[Type], result: Type, leng
         let is_in_vector = |ty: Type| ty.is_vector() || matches!(ty, Type::F32 | Type::F64);
         return is_in_vector(operands[0]) && is_in_vector(result);
     }
-    let wanted = instruction
-        .letters()
-        .map(|letter| machine::operand_type(letter, length));
-    result == instruction.result_type(length) && wanted.eq(operands.iter().copied())
+    let is_mask = |letter, ty| letter == b'k' && ty == Type::Mask;
+    let suits = |(letter, &ty)| ty == machine::operand_type(letter, length) || is_mask(letter, ty);
+    (result == instruction.result_type(length) || is_mask(instruction.row().result, result))
+        && instruction.letters().count() == operands.len()
+        && instruction.letters().zip(operands).all(suits)
 }
 
 fn suits_unary(op: UnaryOp, ty: Type) -> bool {
@@ -240,7 +250,7 @@ fn suits_comparison(op: Comparison, ty: Type) -> bool {
 
 fn suits_conversion(op: Conversion, from: Type, to: Type) -> bool {
     use Conversion::*;
-    let is_bit_pattern = |ty: Type| ty.is_float() || ty == Type::V128;
+    let is_bit_pattern = |ty: Type| ty.is_float() || matches!(ty, Type::V128 | Type::Mask);
     match op {
         Truncate => from.is_integer() && to.is_integer() && from.size() > to.size(),
         ZeroExtend | SignExtend => from.is_integer() && to.is_integer() && from.size() < to.size(),

@@ -16,6 +16,7 @@ mod hoist;
 pub mod inline;
 pub mod library;
 pub mod loop_calls;
+mod masks;
 mod mirror;
 mod object_size;
 mod reassociate;
@@ -101,6 +102,7 @@ passes! {
     REPEAT = "repeat", repeat::run;
     VECTORIZE = "vectorize", vectorize::run;
     RECIPES = "recipes", recipes;
+    MASKS = "masks", masks::run;
     STRENGTH = "strength", strength::run;
     REASSOCIATE = "reassociate", reassociate::run;
     SELECT = "select", select::run;
@@ -147,6 +149,8 @@ pub const ORDER: &[(Pass, Pass, &str)] = &[
     (WIDEN, VECTORIZE, "a narrow counter costs a test that it does not wrap around"),
     (VECTORIZE, STRENGTH, "a pointer that goes round the loop hides which array it is in"),
     (VECTORIZE, REASSOCIATE, "a vector loop has sums of its own"),
+    (RECIPES, MASKS, "recipes make and take masks too"),
+    (SELECT, MASKS, "masks have no conditional move"),
     (STRENGTH, DELAY, "a pointer is stepped before its last use"),
     (SINK, DELAY, "sinking changes the order within blocks"),
 ];
@@ -332,6 +336,14 @@ pub const LATE: &[Step] = &[
             Step(SIMPLIFY, &[]),
             Step(DEAD_CODE, &[]),
             Step(TIDY, &[]),
+        ],
+    ),
+    Step(
+        MASKS,
+        &[
+            Step(DEAD_CODE, &[]),
+            Step(HOIST, CLEAN_UP),
+            Step(SIMPLIFY, &[]),
         ],
     ),
     Step(SINK, &[]),

@@ -119,6 +119,21 @@ impl Row {
         self.result == b'p' || self.sources.contains(&b'p')
     }
 
+    /// Whether a mask is among its sources.
+    pub fn takes_mask(&self) -> bool {
+        self.sources.contains(&b'k')
+    }
+
+    /// Whether it works on whole vectors, and may be given a mask that its shape does not list.
+    pub fn is_maskable(&self) -> bool {
+        self.lane.is_some() && !self.takes_mask()
+    }
+
+    /// Whether it is a gather or a scatter.
+    pub fn is_indexed(&self) -> bool {
+        self.has(b'J')
+    }
+
     /// The size of the register for an operand with this letter, if that is a vector.
     pub fn size_of(letter: u8, length: u32) -> Option<u32> {
         let size = match letter {

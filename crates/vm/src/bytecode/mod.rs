@@ -261,7 +261,7 @@ pub fn class_of_type(ty: Type) -> Class {
     match ty {
         Type::Void => Class::Nothing,
         Type::I8 | Type::I16 | Type::I32 => Class::Int,
-        Type::I64 => Class::Long,
+        Type::I64 | Type::Mask => Class::Long,
         Type::I128 => Class::Int128,
         Type::Ptr => Class::Pointer,
         Type::F16 => Class::Half,

@@ -331,9 +331,9 @@ impl Linker<'_> {
             Target::Function(id) => {
                 let body = &self.bodies[id];
                 let is_beyond = |inst: &&quad_ir::Inst| match inst.op {
-                    Op::Machine { .. } => true,
+                    Op::Machine { .. } | Op::Indexed { .. } => true,
                     Op::Vector { op, lane, .. } if op.basic(lane).is_none() => true,
-                    _ => inst.ty.size() > 16,
+                    _ => inst.ty.size() > 16 || inst.ty == quad_ir::Type::Mask,
                 };
                 if let Some(inst) = body.insts.as_slice().iter().find(is_beyond) {
                     let place = Place::new(self.image.functions[id].unit, inst.loc);

@@ -1,9 +1,9 @@
 //! The steps of a recipe that touch memory.
 //!
-//! Most are the IR's own loads and stores. One with a mask is an instruction of the processor, except in a checked program:
-//! there it becomes a test and an access for each lane, so that exactly the bytes that it touches are checked. Gathers and
-//! scatters always go lane by lane.
+//! Most are the IR's own loads and stores. One with a mask or with indices is an instruction of the processor, except in a
+//! checked program: there it becomes a test and an access for each lane, so that exactly the bytes that it touches are checked.
 
+use quad_ir::machine::{self, Instruction};
 use quad_ir::{Access, BinaryOp, Conversion, Likelihood, Op, Slot, Type, Value};
 
 use super::instruction::vector_type;
@@ -87,13 +87,24 @@ impl Cook<'_, '_> {
                     },
                 )?
             }
-            ("gather" | "scatter", &[vector, mask, base, indices, scale]) => {
+            ("gather" | "scatter", &[vector, mut mask, base, indices, scale]) => {
                 let direction = if name == "gather" {
                     Direction::Load
                 } else {
                     Direction::Store
                 };
-                let indices = Some((indices, self.constant(scale)));
+                let scale = self.constant(scale);
+                if !self.is_watched() && matches!(scale, 1 | 2 | 4 | 8) {
+                    let operands = match direction {
+                        Direction::Load => [vector, mask, base, indices],
+                        Direction::Store => [base, mask, indices, vector],
+                    };
+                    return self.indexed(name, operands, scale as u8).map(Some);
+                }
+                if self.ty(mask).is_vector() {
+                    mask = self.instruction(&format!("movmsk{suffix}"), &[mask])?;
+                }
+                let indices = Some((indices, scale));
                 self.by_lane(direction, vector, mask, Lanes { base, indices })?
             }
             _ => return Ok(None),
@@ -153,6 +164,40 @@ impl Cook<'_, '_> {
                 indices: None,
             },
         )
+    }
+
+    /// The instruction for a gather or a scatter. Its second operand chooses the lanes, by bits or by a vector's signs.
+    fn indexed(&mut self, stem: &str, mut operands: [Value; 4], scale: u8) -> Cooked {
+        let length = self.intrinsic.width();
+        let letter = |size| if size == 4 { "d" } else { "q" };
+        let index = letter(self.intrinsic.index_size().unwrap_or(8));
+        let name = match self.intrinsic.lane_size() {
+            size if self.intrinsic.name().contains("_epi") => {
+                format!("p{stem}{index}{}", letter(size))
+            }
+            4 => format!("{stem}{index}ps"),
+            _ => format!("{stem}{index}pd"),
+        };
+        let with_bits = Instruction::named(&format!("{name}.k")).expect("the table has this row");
+        let features = self.features();
+        let lacks_bits = with_bits.row().encoding(length, true, features).is_err();
+        if lacks_bits && stem == "gather" && self.out.known(operands[1]) == Some(-1) {
+            operands[1] = self.repeated(-1, length);
+        }
+        let instruction = match Instruction::named(&name) {
+            Some(with_signs) if self.ty(operands[1]).is_vector() => with_signs,
+            _ => with_bits,
+        };
+        instruction.row().encoding(length, false, features)?;
+        for (letter, operand) in instruction.letters().zip(&mut operands) {
+            *operand = self.coerce(*operand, machine::operand_type(letter, length))?;
+        }
+        let op = Op::Indexed {
+            instruction,
+            scale,
+            operands: self.out.builder.list(&operands),
+        };
+        Ok(self.out.builder.emit(op, instruction.result_type(length)))
     }
 
     /// The address of a copy of `vector`.

@@ -103,7 +103,7 @@ impl Selector<'_> {
             Op::Distance { left, right } => self.binary(value, BinaryOp::Sub, left, right),
             Op::Bound { address, .. } | Op::Unbound(address) => self.copy(value, address),
             Op::Vector { .. } => self.vector(value),
-            Op::Machine { instruction, .. } => {
+            Op::Machine { instruction, .. } | Op::Indexed { instruction, .. } => {
                 let name = &instruction.row().name;
                 self.fail(format!("the instruction '{name}' is x86-64's"));
             }

@@ -12,10 +12,10 @@ use crate::machine::register::{Class, Reg, RegSet};
 pub const TOO_FEW: &str =
     "the operands of this asm statement need more registers than it leaves them";
 
-/// The most registers of a class that the allocator is asked to find for one statement.
-const MOST_FREE_OPERANDS: usize = 6;
+/// By class, the most registers that the allocator is asked to find for one statement.
+const MOST_FREE_OPERANDS: [usize; Class::COUNT] = [6, 14, 6];
 
-/// An operand that is in a general or vector register.
+/// An operand that is in a register which can be allocated.
 #[derive(Clone, Copy)]
 pub struct Held {
     pub operand: usize,
@@ -40,15 +40,24 @@ impl Held {
     }
 }
 
-pub fn needs_choosing<I: Instruction>(held: &[Held]) -> bool {
-    let takes_any = |held: &Held| {
-        let is_whole_class = |class| held.allowed == I::REGISTERS.allocatable.in_class(class);
-        is_whole_class(Class::General) || is_whole_class(Class::Vector)
-    };
-    held.len() > MOST_FREE_OPERANDS
-        || held
-            .iter()
-            .any(|held| !takes_any(held) || held.kind == Kind::EarlyOutput)
+pub fn needs_choosing<I: Instruction>(all: &[Held]) -> bool {
+    let mut counts = [0; Class::COUNT];
+    for held in all {
+        let Some(class) = held.allowed.first().map(Reg::class) else {
+            return true;
+        };
+        let takes_any = (I::REGISTERS.allocatable.in_class(class) - held.allowed).is_empty();
+        if !matches!(held.kind, Kind::Tied(_)) {
+            counts[class as usize] += 1;
+        }
+        if !takes_any
+            || held.kind == Kind::EarlyOutput
+            || counts[class as usize] > MOST_FREE_OPERANDS[class as usize]
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// Gives each operand a register, starting with those that have the least choice.

@@ -231,6 +231,8 @@ pub fn label(block: BlockId) -> Label {
 pub fn class_of(ty: Type) -> Class {
     if ty.is_integer_or_pointer() {
         Class::General
+    } else if ty == Type::Mask {
+        Class::Mask
     } else {
         Class::Vector
     }

@@ -87,7 +87,7 @@ impl<P: Select> Selector<'_, P> {
     #[inline]
     fn new_register(&mut self, ty: Type) {
         let reg = self.code.new_reg(class_of(ty));
-        if ty.size() > 16 {
+        if ty.size() > 16 || ty == Type::Mask {
             self.check_vector_size(ty);
         }
         if ty == Type::F80 {
@@ -257,10 +257,12 @@ impl<P: Select> Selector<'_, P> {
             .get_or_insert_with(|| self.code.frame.new_slot(16, SlotKind::Local))
     }
 
-    /// Reports a vector that no register can hold.
+    /// Reports a vector or a mask that no register can hold.
     #[cold]
     pub fn check_vector_size(&mut self, ty: Type) {
-        if ty.size() > self.options.target.features.vector_size() {
+        // Mask registers come with the longest vectors.
+        let needed = if ty == Type::Mask { Type::V512 } else { ty };
+        if needed.size() > self.options.target.features.vector_size() {
             self.fail(format!(
                 "the type '{}' needs a target with wider vector registers",
                 ty.name()

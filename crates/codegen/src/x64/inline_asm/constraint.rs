@@ -1,18 +1,18 @@
 //! What gcc's constraint letters and clobber names mean on x86-64.
 
 use quad_ir::Type;
+use quad_target::{Feature, Features};
 
 use crate::machine::register::{Class, Reg, RegSet};
 use crate::x64::opcode::Condition;
 use crate::x64::register::{
-    self, ALLOCATABLE, HIGH_BYTE_NAMES, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP,
+    self, ALL_VECTORS, ALLOCATABLE, HIGH_BYTE_NAMES, MASK_NAMES, MASKS, RAX, RBP, RBX, RCX, RDI,
+    RDX, RSI, RSP, UPPER_VECTORS, VECTOR_NAMES,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Constraint {
     Registers(Class, RegSet),
-    /// A mask register, which selection chooses.
-    Mask,
     /// The stack pointer or the frame pointer, by name.
     Reserved(Reg),
     /// A register of the x87: at this depth, or at any.
@@ -24,8 +24,10 @@ pub enum Constraint {
 fn letter(letter: char) -> RegSet {
     let regs: &[Reg] = match letter {
         'r' | 'q' | 'l' | 'g' | 'p' => return ALLOCATABLE.in_class(Class::General),
-        'x' | 'v' | 'Y' => return ALLOCATABLE.in_class(Class::Vector),
-        'X' => return ALLOCATABLE,
+        'x' | 'Y' => return ALLOCATABLE.in_class(Class::Vector),
+        'v' => return ALL_VECTORS,
+        'k' => return MASKS,
+        'X' => return ALLOCATABLE - MASKS,
         'a' | 'A' => &[RAX],
         'b' => &[RBX],
         'c' => &[RCX],
@@ -65,10 +67,17 @@ fn register(name: &str) -> Option<Reg> {
     {
         return register(&format!("xmm{number}"));
     }
-    let high_byte = HIGH_BYTE_NAMES.iter().position(|&known| known == name);
-    high_byte
-        .map(|number| Reg::general(number as u8))
-        .or_else(|| Some(register::named(name)?.0))
+    let families: [(&[&str], Class); 3] = [
+        (&HIGH_BYTE_NAMES, Class::General),
+        (&VECTOR_NAMES, Class::Vector),
+        (&MASK_NAMES, Class::Mask),
+    ];
+    for (names, class) in families {
+        if let Some(position) = names.iter().position(|&known| known == name) {
+            return Some(Reg::physical(class, position as u8));
+        }
+    }
+    Some(register::named(name)?.0)
 }
 
 fn x87_depth(name: &str) -> Option<u8> {
@@ -82,8 +91,8 @@ fn x87_depth(name: &str) -> Option<u8> {
     }
 }
 
-pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
-    let allowed = if let Some(name) = text.strip_prefix("@cc") {
+pub fn parse(text: &str, ty: Type, features: Features) -> Result<Constraint, String> {
+    let mut allowed = if let Some(name) = text.strip_prefix("@cc") {
         return Condition::named(name)
             .map(Constraint::Flag)
             .ok_or_else(|| format!("unknown condition '{text}'"));
@@ -98,19 +107,24 @@ pub fn parse(text: &str, ty: Type) -> Result<Constraint, String> {
             (None, Some(depth)) => return Ok(Constraint::X87(Some(depth))),
             (None, None) => return Err(format!("unknown register '{name}'")),
         }
-    } else if matches!(text, "k" | "Yk") && ty.is_integer() && ty.size() <= 8 {
-        return Ok(Constraint::Mask);
+    } else if text == "Yk" {
+        MASKS
     } else if text == "Yz" {
         RegSet::of(Reg::vector(0))
     } else {
         text.chars()
             .fold(RegSet::EMPTY, |allowed, next| allowed | letter(next))
     };
+    let has_upper_vectors = features.has(Feature::Avx512vl) || ty == Type::V512;
+    if !has_upper_vectors {
+        allowed = allowed - UPPER_VECTORS;
+    }
     let classes: &[Class] = match ty {
         Type::I128 | Type::F80 => &[],
+        Type::Mask => &[Class::Mask],
         Type::F128 | Type::V128 | Type::V256 | Type::V512 => &[Class::Vector],
         _ if ty.is_float() => &[Class::Vector, Class::General],
-        _ => &[Class::General, Class::Vector],
+        _ => &[Class::General, Class::Mask, Class::Vector],
     };
     for &class in classes {
         if !allowed.in_class(class).is_empty() {
@@ -143,10 +157,7 @@ pub fn clobbers(names: &[String]) -> Result<Clobbers, String> {
         matches!(
             name,
             "memory" | "cc" | "flags" | "dirflag" | "fpsr" | "fpcr"
-        ) || matches!(
-            name.trim_end_matches(|digit: char| digit.is_ascii_digit()),
-            "mm" | "k" | "xmm" | "ymm" | "zmm"
-        )
+        ) || name.trim_end_matches(|digit: char| digit.is_ascii_digit()) == "mm"
     };
     let mut clobbers = Clobbers::default();
     for name in names {

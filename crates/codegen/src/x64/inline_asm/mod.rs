@@ -27,8 +27,6 @@ pub enum Argument {
     Register(Choice, Size),
     /// A vector register with this many bytes, which is more than sixteen.
     Wide(Choice, u32),
-    /// The mask register with this number.
-    Mask(u8),
     /// The stack pointer or the frame pointer.
     Reserved(Reg, Size),
     /// So deep in the x87's stack.

@@ -16,7 +16,6 @@ fn accepts(argument: &Argument, modifier: Option<char>) -> bool {
     let modifiers = match argument {
         Argument::Register(..) | Argument::Wide(..) | Argument::Reserved(..) => "bhwkqxtgzaAVP",
         Argument::X87(_) => "y",
-        Argument::Mask(_) => "",
         Argument::Memory(_) | Argument::MemoryAt(_) => "bhwkqxtgHAPp",
         Argument::Integer(_) => "bhwkqcnaPp",
         Argument::Symbol(..) => "bhwkqcaPp",
@@ -84,7 +83,6 @@ fn operand(
             );
         }
         Argument::Reserved(reg, size) => return register(out, printer, reg, size, modifier),
-        Argument::Mask(number) => return write!(out, "%k{number}"),
         Argument::X87(0) if modifier.is_none() => return out.write_str("%st"),
         Argument::X87(depth) => return write!(out, "%st({depth})"),
         Argument::Integer(value) => {

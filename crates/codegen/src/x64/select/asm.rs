@@ -13,20 +13,22 @@ use crate::x64::inline_asm::constraint::{self, Constraint};
 use crate::x64::inline_asm::{Argument, Choice, Statement, template};
 use crate::x64::inst::{Address, Base, Inst};
 use crate::x64::opcode::{Bare, Condition, MemoryOp, SseOp};
-use crate::x64::register::{ALLOCATABLE, RBP, Size};
+use crate::x64::register::{ALLOCATABLE, RBP, Size, UPPER_VECTORS};
+use crate::x64::vector::VectorOp;
 
 /// What is left to do with an output once the statement has run.
 #[derive(Clone, Copy)]
 enum Aftermath {
     Flag(Condition, Reg),
-    /// Moves it from the mask register with this number.
-    Mask(u8, Reg),
-    /// Moves it from the register that the statement wrote, which is of another class or is never
-    /// allocated.
+    /// Moves it from the register that the statement wrote, which is of another class.
+    Cross {
+        dst: Reg,
+        src: Reg,
+    },
+    /// Or which is never allocated.
     Move {
         dst: Reg,
         src: Reg,
-        op: Option<SseOp>,
     },
 }
 
@@ -38,21 +40,9 @@ struct Plan {
     /// By depth in the x87's stack, where they ask for one.
     x87_inputs: Vec<(Option<u8>, usize, Address, Type)>,
     x87_outputs: Vec<(u8, Reg, Type)>,
-    /// One bit for each mask register that an operand has, or that the statement clobbers.
-    taken_masks: u8,
 }
 
 impl Plan {
-    /// No mask stays in a register from one quadruple to the next, so each operand can have its own.
-    fn new_mask(&mut self) -> Result<u8, String> {
-        let number = (self.taken_masks | 1).trailing_ones() as u8;
-        if number == 8 {
-            return Err(registers::TOO_FEW.into());
-        }
-        self.taken_masks |= 1 << number;
-        Ok(number)
-    }
-
     /// Lists the registers for the allocator, and tells each argument where to find its own.
     fn bindings(&mut self) -> Vec<Binding> {
         registers::bindings(&self.held, |operand, chosen| {
@@ -95,6 +85,7 @@ impl Selector<'_> {
                 clobbers.registers | self.code.frame.reserved_registers,
             )?;
         }
+        self.allow_for_upper_vectors(&mut plan.held);
         let list = plan.bindings();
         let chosen = RegSet::from_iter(plan.held.iter().filter_map(|held| held.chosen));
         let leftovers = self.push_x87_inputs(&mut plan, asm, clobbers.x87_depth);
@@ -120,20 +111,37 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// Not every instruction can name the upper sixteen vector registers, be it the statement or what makes an input.
+    fn allow_for_upper_vectors(&mut self, all: &mut [Held]) {
+        for held in all {
+            match held.chosen {
+                None if held.allowed == ALLOCATABLE.in_class(Class::Vector) => {
+                    self.code.frame.vectors.has_limited_asm = true;
+                }
+                Some(chosen) if UPPER_VECTORS.contains(chosen) && !held.is_output() => {
+                    // The local allocator hands out none of them, but makes an input where it is wanted.
+                    if !self.is_thorough {
+                        self.code.frame.vectors.extra_registers = UPPER_VECTORS;
+                    }
+                    let length = self.code.frame.vectors.wide_size.unwrap_or(16);
+                    let right = held.reg.into();
+                    held.reg = self.make_vector(|dst| Inst::Vector {
+                        op: VectorOp::named("movaps", length),
+                        dst: Some(dst),
+                        left: None,
+                        right,
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// Fetches the inputs, and finds out what each operand needs.
     fn plan(&mut self, value: Value, asm: &InlineAsm, inputs: &[Value]) -> Result<Plan, String> {
         let results = self.result(value);
         let mut inputs = inputs.iter().copied();
         let mut plan = Plan::default();
-        for number in 1..8 {
-            if asm
-                .clobbers
-                .iter()
-                .any(|name| name.trim_start_matches('%') == format!("k{number}"))
-            {
-                plan.taken_masks |= 1 << number;
-            }
-        }
         let mut next_input = || {
             inputs
                 .next()
@@ -207,7 +215,12 @@ impl Selector<'_> {
 
     /// The register of a global variable is never allocated, just as the stack pointer is not.
     fn constraint(&self, text: &str, ty: Type) -> Result<Constraint, String> {
-        let constraint = constraint::parse(text, ty)?;
+        let constraint = constraint::parse(text, ty, self.options.target.features)?;
+        if matches!(constraint, Constraint::Registers(Class::Mask, _))
+            && !self.has(Feature::Avx512f)
+        {
+            return Err("the asm constraint 'k' needs '-mavx512f'".into());
+        }
         if let Constraint::Registers(_, allowed) = constraint
             && allowed.len() == 1
             && let Some(reg) = (allowed & self.code.frame.reserved_registers).first()
@@ -248,12 +261,6 @@ impl Selector<'_> {
         kind: Kind,
     ) -> Result<Argument, String> {
         Ok(match constraint {
-            Constraint::Mask => {
-                self.require_masks()?;
-                let number = plan.new_mask()?;
-                plan.aftermath.push(Aftermath::Mask(number, dst));
-                Argument::Mask(number)
-            }
             Constraint::Flag(condition) => {
                 plan.aftermath.push(Aftermath::Flag(condition, dst));
                 Argument::Flag
@@ -264,18 +271,14 @@ impl Selector<'_> {
             }
             Constraint::Reserved(src) => {
                 self.code.frame.has_frame_pointer |= src == RBP;
-                plan.aftermath.push(Aftermath::Move { dst, src, op: None });
+                plan.aftermath.push(Aftermath::Move { dst, src });
                 Argument::Reserved(src, exact_size(ty))
             }
             Constraint::Registers(class, allowed) => {
                 let mut reg = dst;
                 if class != class_of(ty) {
                     reg = self.code.new_reg(class);
-                    plan.aftermath.push(Aftermath::Move {
-                        dst,
-                        src: reg,
-                        op: Some(crossing(class_of(ty))),
-                    });
+                    plan.aftermath.push(Aftermath::Cross { dst, src: reg });
                 }
                 plan.held.push(Held {
                     operand: plan.arguments.len(),
@@ -289,11 +292,19 @@ impl Selector<'_> {
         })
     }
 
-    fn require_masks(&self) -> Result<(), String> {
-        if self.has(Feature::Avx512f) {
-            return Ok(());
-        }
-        Err("the asm constraint 'k' needs '-mavx512f'".into())
+    /// Moves bits between a general register and one of another class.
+    fn cross(&mut self, dst: Reg, src: Reg) {
+        let op = match (self.code.class(dst), self.code.class(src)) {
+            (Class::Mask, _) => return self.move_to_mask(dst, src),
+            (_, Class::Mask) => return self.move_from_mask(dst, src),
+            (Class::Vector, _) => SseOp::MovqToVector,
+            (Class::General, _) => SseOp::MovqFromVector,
+        };
+        self.emit(Inst::SseMove {
+            op,
+            dst,
+            src: src.into(),
+        });
     }
 
     fn plan_input(
@@ -306,20 +317,6 @@ impl Selector<'_> {
         let ty = self.ty(input);
         let operand = plan.arguments.len();
         Ok(match constraint {
-            Constraint::Mask => {
-                self.require_masks()?;
-                let number = match kind {
-                    Kind::Tied(output)
-                        if let Some(&Argument::Mask(number)) = plan.arguments.get(output) =>
-                    {
-                        number
-                    }
-                    _ => plan.new_mask()?,
-                };
-                let src = self.reg(input);
-                self.move_to_mask(Reg::physical(Class::Mask, number), src);
-                Argument::Mask(number)
-            }
             Constraint::Flag(_) => {
                 return Err("a condition can only be an output of an asm statement".into());
             }
@@ -355,11 +352,7 @@ impl Selector<'_> {
                 let mut reg = self.reg(input);
                 if class != class_of(ty) {
                     let dst = self.code.new_reg(class);
-                    self.emit(Inst::SseMove {
-                        op: crossing(class),
-                        dst,
-                        src: reg.into(),
-                    });
+                    self.cross(dst, reg);
                     reg = dst;
                 }
                 plan.held.push(Held {
@@ -399,19 +392,8 @@ impl Selector<'_> {
         for &aftermath in &plan.aftermath {
             match aftermath {
                 Aftermath::Flag(condition, dst) => self.set(condition, dst),
-                Aftermath::Mask(number, dst) => {
-                    self.move_from_mask(dst, Reg::physical(Class::Mask, number))
-                }
-                Aftermath::Move {
-                    dst,
-                    src,
-                    op: Some(op),
-                } => self.emit(Inst::SseMove {
-                    op,
-                    dst,
-                    src: src.into(),
-                }),
-                Aftermath::Move { dst, src, op: None } => self.emit(Inst::Mov {
+                Aftermath::Cross { dst, src } => self.cross(dst, src),
+                Aftermath::Move { dst, src } => self.emit(Inst::Mov {
                     size: Size::Quad,
                     dst,
                     src: src.into(),
@@ -431,15 +413,6 @@ impl Selector<'_> {
         for _ in 0..x87_leftovers {
             self.emit(Inst::Bare(Bare::X87Drop));
         }
-    }
-}
-
-/// The move into a register of this class from one of the other.
-fn crossing(to: Class) -> SseOp {
-    if to == Class::Vector {
-        SseOp::MovqToVector
-    } else {
-        SseOp::MovqFromVector
     }
 }
 

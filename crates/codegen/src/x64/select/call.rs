@@ -11,7 +11,7 @@ use crate::machine::select::call::{BindingList, CallingRules, registers};
 use crate::x64::inst::{Address, Base, Callee, Inst};
 use crate::x64::opcode::{Bare, MemoryOp, SseOp};
 use crate::x64::register::{
-    ALL_VECTORS, CALL_CLOBBERS, INTEGER_ARGUMENTS, INTEGER_RESULTS, R11, RAX, RDI, RSP,
+    ALL_VECTORS, CALL_CLOBBERS, INTEGER_ARGUMENTS, INTEGER_RESULTS, MASKS, R11, RAX, RDI, RSP,
     STATIC_CHAIN, Size, UPPER_VECTORS,
 };
 use crate::{CodeModel, RelocationModel};
@@ -39,9 +39,9 @@ impl Selector<'_> {
         // Such a callee saves only the low sixteen bytes of the first sixteen vector registers.
         let clobbers = if signature.spares_registers && self.code.frame.vectors.wide_size.is_some()
         {
-            RegSet::of(RAX) | ALL_VECTORS
+            RegSet::of(RAX) | ALL_VECTORS | MASKS
         } else if signature.spares_registers {
-            RegSet::of(RAX) | UPPER_VECTORS
+            RegSet::of(RAX) | UPPER_VECTORS | MASKS
         } else {
             CALL_CLOBBERS
         };

@@ -404,6 +404,14 @@ impl Selector<'_> {
                 );
                 self.define_pair(value, halves);
             }
+            (Type::Mask, ..) => {
+                let [right, left] = [if_true, if_false]
+                    .map(|arm| self.reg(arm))
+                    .map(|arm| self.bits_of_mask(arm));
+                let condition = self.test_simply(test);
+                let chosen = self.move_if(condition, left, right);
+                self.move_to_mask(dst, chosen);
+            }
             (Type::F80, ..) => {
                 let [right, left] = [if_true, if_false]
                     .map(|arm| self.x87_address(arm))

@@ -35,6 +35,11 @@ impl Selector<'_> {
                 self.load_reg(Type::I64, dst, address);
                 self.load_reg(Type::I64, dst.plus(1), address.plus(8));
             }
+            Type::Mask => {
+                let bits = self.temporary();
+                self.load_reg(Type::I64, bits, address);
+                self.move_to_mask(dst, bits);
+            }
             Type::F16 => {
                 let bits =
                     self.make(|dst| extension(Sign::Unsigned, Size::Word, Size::Long, dst, src));
@@ -111,6 +116,10 @@ impl Selector<'_> {
 
     pub(super) fn store_reg(&mut self, ty: Type, src: Reg, dst: Address) {
         match ty {
+            Type::Mask => {
+                let bits = self.bits_of_mask(src);
+                self.store_reg(Type::I64, bits, dst);
+            }
             Type::F16 => {
                 let bits = self.make(|dst| Inst::SseMove {
                     op: SseOp::MovdFromVector,

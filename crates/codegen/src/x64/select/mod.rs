@@ -15,7 +15,9 @@ mod call;
 mod condition;
 mod entry;
 mod float;
+mod indexed;
 mod integer;
+mod mask;
 mod memory;
 mod requests;
 mod restrictions;
@@ -83,6 +85,7 @@ impl Selector<'_> {
                 _ => self.unary(value, op, operand),
             },
             Op::Convert { op, operand } => match (self.ty(operand), ty) {
+                (Type::Mask, _) | (_, Type::Mask) => self.convert_mask(value, operand),
                 (from, to) if class_of(from) == Class::Vector || class_of(to) == Class::Vector => {
                     self.float_convert(value, op, operand);
                 }
@@ -90,6 +93,11 @@ impl Selector<'_> {
                 _ => self.convert(value, op, operand),
             },
             Op::Vector { .. } | Op::Machine { .. } => self.vector(value),
+            Op::Indexed {
+                instruction,
+                scale,
+                operands,
+            } => self.indexed(value, instruction, scale, operands),
             Op::Compare { .. } | Op::Overflows { .. } => self.truth_value(value),
             Op::Select {
                 condition,

@@ -17,9 +17,13 @@ use crate::x64::X64;
 use crate::x64::inst::{Address, Base, Inst, Operand, Sign};
 use crate::x64::opcode::{AluOp, CompareOp, Condition};
 use crate::x64::register::{Size, UPPER_VECTORS};
-use crate::x64::vector::open_upper_registers;
 
 impl Selector<'_> {
+    /// Without AVX-512 VL, only moves of 64 bytes reach the upper sixteen registers.
+    fn can_move_upper_vectors(&self) -> bool {
+        self.has(Feature::Avx512vl) || self.code.frame.vectors.wide_size == Some(64)
+    }
+
     #[inline]
     fn branch_if(&mut self, condition: Condition, Targets { if_true, if_false }: Targets) {
         self.emit(Inst::Branch {
@@ -53,11 +57,7 @@ impl Select for X64 {
     }
 
     fn finish(selector: &mut Selector) {
-        let features = selector.options.target.features;
-        if selector.is_thorough
-            && features.has(Feature::Avx512vl)
-            && open_upper_registers(&mut selector.code.insts, features)
-        {
+        if selector.is_thorough && selector.can_move_upper_vectors() {
             selector.code.frame.vectors.extra_registers = UPPER_VECTORS;
         }
         selector.obey_restrictions();

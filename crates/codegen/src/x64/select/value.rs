@@ -72,7 +72,11 @@ impl Selector<'_> {
                 Size::Quad,
                 self.function.constant(value).unwrap_or(0) as i64,
             ),
-            (_, Class::Vector | Class::Mask) => {
+            (_, Class::Mask) => {
+                self.check_vector_size(ty);
+                self.mask_constant(self.function.constant(value).unwrap_or(0))
+            }
+            (_, Class::Vector) => {
                 self.vector_constant(ty, self.function.constant(value).unwrap_or(0))
             }
         }

@@ -10,7 +10,7 @@ use crate::machine::register::{Class, Reg};
 use crate::machine::select::pattern::Fusion;
 use crate::x64::inst::{Inst, Operand};
 use crate::x64::opcode::Condition;
-use crate::x64::vector::{MASK, Masking, VectorOp};
+use crate::x64::vector::{Masking, VectorOp};
 
 /// An instruction whose operands are still values of the IR.
 #[derive(Clone, Copy)]
@@ -117,7 +117,13 @@ impl Selector<'_> {
         choice = self.with_constant_count(choice).unwrap_or(choice);
         let [first, bits, last] = choice.operands;
         let mut mask = None;
-        if row.has(b'M') && row.result == b'p' {
+        if row.name.starts_with("kand") {
+            for (made, bits) in [(first, bits), (bits, first)] {
+                if let Some(comparison) = self.maskable_comparison(made) {
+                    return self.emit_choice(value, comparison, Some(Mask { bits, old: None }));
+                }
+            }
+        } else if row.has(b'M') && row.result == b'p' {
             mask = Some(Mask { bits, old: None });
             choice.operands = [first, last, last];
         } else if row.has(b'M') {
@@ -173,7 +179,16 @@ impl Selector<'_> {
         let has_encoding = row
             .encoding(inner.length, true, self.options.target.features)
             .is_ok();
-        (row.lane == Some(bits / 8) && has_encoding && !overwrites_another).then_some(inner)
+        let has_same_lanes = row.is_maskable() && row.lane == Some(bits / 8);
+        (has_same_lanes && has_encoding && !overwrites_another).then_some(inner)
+    }
+
+    /// The comparison that makes a mask, if it can take another mask itself.
+    fn maskable_comparison(&self, mask: Value) -> Option<Choice> {
+        self.foldable(mask)?;
+        let choice = self.choice(mask)?;
+        let row = choice.instruction.row();
+        (row.result == b'k' && row.is_maskable()).then_some(choice)
     }
 
     fn emit_choice(&mut self, value: Value, choice: Choice, mask: Option<Mask>) {
@@ -199,7 +214,7 @@ impl Selector<'_> {
         }
         let dst = match row.result {
             b'p' | b'f' => None,
-            b'k' => Some(MASK),
+            b'k' if self.ty(value) != Type::Mask => Some(self.code.new_reg(Class::Mask)),
             _ => Some(self.result(value)),
         };
         let inst = match operands[..count] {
@@ -208,17 +223,8 @@ impl Selector<'_> {
                 Inst::Vector {
                     op,
                     dst,
-                    left: Some(self.reg(source)),
+                    left: Some(self.source_reg(source, row.sources[0])),
                     right,
-                }
-            }
-            [bits] if row.sources == b"k" => {
-                self.set_mask(bits);
-                Inst::Vector {
-                    op,
-                    dst,
-                    left: None,
-                    right: MASK.into(),
                 }
             }
             [source] if is_legacy && row.extension.is_some() => Inst::Vector {
@@ -228,7 +234,9 @@ impl Selector<'_> {
                 right: Operand::Immediate(0),
             },
             [ref first @ .., last] if count < 3 && mask.is_none() => {
-                let left = first.first().map(|&left| self.reg(left));
+                let left = first
+                    .first()
+                    .map(|&left| self.source_reg(left, row.sources[0]));
                 let right = if row.touches_memory() {
                     self.address(last, 0).into()
                 } else {
@@ -244,9 +252,9 @@ impl Selector<'_> {
             ref sources => self.of_three(op, dst, sources, mask),
         };
         self.emit(inst);
-        if row.result == b'k' {
+        if let (b'k', Type::I64, Some(mask)) = (row.result, self.ty(value), dst) {
             let dst = self.result(value);
-            self.move_from_mask(dst, MASK);
+            self.move_from_mask(dst, mask);
         } else if row.result == b'f' {
             let dst = self.result(value);
             self.set(Condition::ALL[usize::from(choice.immediate & 15)], dst);
@@ -278,11 +286,11 @@ impl Selector<'_> {
         let right = self.reg(right);
         let mut masking = Masking::None;
         if let Some(mask) = mask {
-            self.set_mask(mask.bits);
-            masking = if old.is_some() || dst.is_none() {
-                Masking::Kept
+            let bits = self.mask(mask.bits);
+            masking = if old.is_some() || matches!(row.result, b'p' | b'k') {
+                Masking::Kept(bits)
             } else {
-                Masking::Zeroed
+                Masking::Zeroed(bits)
             };
         }
         Inst::VectorOf3 {
@@ -295,32 +303,13 @@ impl Selector<'_> {
         }
     }
 
-    fn set_mask(&mut self, bits: Value) {
-        let src = self.reg(bits);
-        self.move_to_mask(MASK, src);
-    }
-
-    pub(super) fn move_to_mask(&mut self, dst: Reg, src: Reg) {
-        self.move_mask(["kmovw.in", "kmovq.in"], dst, src);
-    }
-
-    pub(super) fn move_from_mask(&mut self, dst: Reg, src: Reg) {
-        self.move_mask(["kmovw.out", "kmovq.out"], dst, src);
-    }
-
-    /// A mask register has 16 bits, or with AVX-512 BW, 64.
-    fn move_mask(&mut self, [short, long]: [&str; 2], dst: Reg, src: Reg) {
-        let name = if self.has(Feature::Avx512bw) {
-            long
+    /// The register for a source that has this letter in the row's shape.
+    fn source_reg(&mut self, value: Value, letter: u8) -> Reg {
+        if letter == b'k' {
+            self.mask(value)
         } else {
-            short
-        };
-        self.emit(Inst::Vector {
-            op: VectorOp::named(name, 16),
-            dst: Some(dst),
-            left: None,
-            right: src.into(),
-        });
+            self.reg(value)
+        }
     }
 
     /// SSE's encoding would fault on memory that is not aligned, so it gets a register.
@@ -331,7 +320,8 @@ impl Selector<'_> {
         {
             return self.address(address, offset).into();
         }
-        self.reg(value).into()
+        let sources = &op.row().sources;
+        self.source_reg(value, sources[sources.len() - 1]).into()
     }
 
     /// A vector that holds `bits` in each sixteen of its bytes.

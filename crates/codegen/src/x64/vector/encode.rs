@@ -4,11 +4,11 @@ use quad_ir::machine::Rounding;
 use quad_target::x86_64::instructions::Encoding;
 
 use super::{Masking, Parts};
-use crate::machine::register::Reg;
+use crate::machine::register::{Class, Reg};
 use crate::x64::encode::{Form, REX, REX_IN_PREFIX};
 use crate::x64::inst::{Address, Base, Inst, Operand};
 use crate::x64::opcode::SseOp;
-use crate::x64::register::Size;
+use crate::x64::register::{RBP, Size};
 use crate::x64::{Encoder, frame};
 
 const PREFIXES: [u8; 4] = [0, 0x66, 0xf3, 0xf2];
@@ -28,6 +28,19 @@ struct Fields {
 }
 
 impl Fields {
+    /// The base, the vector of indices and the shift of a gather or a scatter.
+    fn indexed_address(&self) -> Option<(Reg, Reg, u8)> {
+        match self.operand {
+            Operand::Memory(Address {
+                base: Base::Reg(base),
+                index: Some(indices),
+                shift,
+                ..
+            }) if indices.class() == Class::Vector => Some((base, indices, shift)),
+            _ => None,
+        }
+    }
+
     /// What is left to write after the prefix.
     fn form(&self) -> Form {
         Form {
@@ -67,7 +80,7 @@ impl Encoder<'_> {
             map: row.map,
             opcode: row.opcode,
             is_wide: row.is_wide(encoding),
-            length: parts.op.length(),
+            length: if row.has(b'K') { 32 } else { parts.op.length() },
             reg,
             extra,
             operand,
@@ -153,7 +166,25 @@ impl Encoder<'_> {
                 .bytes
                 .extend([0xc4, inverted | fields.map, wide | last]);
         }
-        self.modrm(fields.form(), fields.reg & 7, &fields.operand);
+        match fields.indexed_address() {
+            Some(address) => self.indexed_memory(fields, address),
+            None => self.modrm(fields.form(), fields.reg & 7, &fields.operand),
+        }
+    }
+
+    /// This form always has the byte for a base and an index, in which the number 4 is a register like any other.
+    fn indexed_memory(&mut self, fields: &Fields, (base, indices, shift): (Reg, Reg, u8)) {
+        let base = base.position() & 7;
+        // Without a displacement, the number of `%rbp` would mean that there is no base.
+        let has_displacement = base == RBP.position();
+        self.buffer.bytes.extend([
+            fields.opcode,
+            u8::from(has_displacement) << 6 | (fields.reg & 7) << 3 | 4,
+            shift << 6 | (indices.position() & 7) << 3 | base,
+        ]);
+        if has_displacement {
+            self.buffer.byte(0);
+        }
     }
 
     fn evex(&mut self, fields: &Fields, masking: Masking, rounding: Rounding) {
@@ -165,16 +196,22 @@ impl Encoder<'_> {
         };
         let mask = match masking {
             Masking::None => 0,
-            Masking::Kept => 1,
-            Masking::Zeroed => 0x81,
+            Masking::Kept(mask) => mask.position(),
+            Masking::Zeroed(mask) => 0x80 | mask.position(),
         };
+        // A vector of indices borrows the fifth bit of the register in the prefix.
+        let indexed = fields.indexed_address();
+        let upper = indexed.map_or(fields.extra, |(_, indices, _)| indices.position());
         let inverted = !self.extensions(fields) << 5;
         self.buffer.bytes.extend([
             0x62,
             inverted | !fields.reg & 16 | fields.map,
             u8::from(fields.is_wide) << 7 | (!fields.extra & 15) << 3 | 4 | fields.prefix,
-            length | (!fields.extra & 16) >> 1 | mask,
+            length | (!upper & 16) >> 1 | mask,
         ]);
+        if let Some(address) = indexed {
+            return self.indexed_memory(fields, address);
+        }
         let reg = fields.reg & 7;
         if let Operand::Memory(address) = fields.operand
             && let Some((base, displacement)) = frame::resolve(&self.code.frame, &address)

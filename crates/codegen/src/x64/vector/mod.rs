@@ -9,8 +9,6 @@
 //! vpaddd %ymm2, %ymm1, %ymm0            c5 f5           fe c2
 //! vpaddd %zmm2, %zmm1, %zmm0{%k1}       62 f1 75 49     fe c2
 //! ```
-//!
-//! A mask is an integer in a general register. It is moved to `%k1` just before the instruction that needs it.
 
 mod encode;
 mod print;
@@ -18,19 +16,11 @@ mod print;
 mod tests;
 
 use quad_ir::machine::{Instruction, Rounding};
-use quad_target::Features;
 use quad_target::x86_64::instructions::{Encoding, Row, RowId};
+use quad_target::{Feature, Features};
 
-use super::Located;
 use super::inst::{Address, Inst, Operand};
-use crate::machine::register::{Class, Reg};
-
-pub const MASK: Reg = Reg::physical(Class::Mask, 1);
-
-/// In place of a rounding.
-const PINNED: u16 = 7 << 10;
-/// Pinning costs moves, so it is done only if there are this many other vector instructions for each.
-const OTHERS_FOR_EACH_PINNED: usize = 10;
+use crate::machine::register::Reg;
 
 /// All of an instruction but its registers, in three bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,15 +49,15 @@ impl VectorOp {
     }
 
     pub fn rounding(self) -> Rounding {
-        if self.is_pinned() {
-            return Rounding::Current;
-        }
         Rounding::ALL[usize::from(self.bits >> 10 & 7)]
     }
 
-    /// Whether its vectors must be in the first few registers. It then has no EVEX form, and so no rounding.
-    pub fn is_pinned(self) -> bool {
-        self.bits & PINNED == PINNED
+    /// Whether it has vectors, and no EVEX form with which to name the upper sixteen registers.
+    pub fn lacks_upper_registers(self, features: Features) -> bool {
+        let row = self.row();
+        let is_vector = |&letter: &u8| Row::size_of(letter, 16).is_some();
+        let has_vectors = is_vector(&row.result) || row.sources.iter().any(is_vector);
+        has_vectors && row.encoding(self.length(), true, features).is_err()
     }
 
     pub fn length(self) -> u32 {
@@ -80,7 +70,7 @@ impl VectorOp {
 
     /// Whether its last source may be memory, of which it then reads a whole vector.
     pub fn takes_memory(self) -> bool {
-        self.row().lane.is_some() && !self.is_pinned() && self.rounding() == Rounding::Current
+        self.row().is_maskable() && self.rounding() == Rounding::Current
     }
 
     pub fn load(dst: Reg, src: Address, length: u32) -> Inst {
@@ -104,16 +94,41 @@ impl VectorOp {
     }
 }
 
-/// What happens to the lanes whose bits in `%k1` are clear.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Masking {
-    /// They are computed like the others.
-    None,
-    Kept,
-    Zeroed,
+/// The ways to move the bits of a mask register.
+#[derive(Clone, Copy)]
+pub enum MaskMove {
+    Copy,
+    Load,
+    Store,
+    FromGeneral,
+    ToGeneral,
 }
 
-/// Either form of vector instruction, by the roles of its operands in the encoding.
+impl MaskMove {
+    /// A mask register has 16 bits, or with AVX-512 BW, 64.
+    pub fn op(self, features: Features) -> VectorOp {
+        let names = match self {
+            MaskMove::Copy => ["kmovw", "kmovq"],
+            MaskMove::Load => ["kmovw.load", "kmovq.load"],
+            MaskMove::Store => ["kmovw.store", "kmovq.store"],
+            MaskMove::FromGeneral => ["kmovw.in", "kmovq.in"],
+            MaskMove::ToGeneral => ["kmovw.out", "kmovq.out"],
+        };
+        VectorOp::named(names[usize::from(features.has(Feature::Avx512bw))], 16)
+    }
+}
+
+/// What happens to the lanes whose bits in a mask register are clear.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Masking {
+    /// There is no mask.
+    None,
+    /// A comparison has only this form, though it clears their bits.
+    Kept(Reg),
+    Zeroed(Reg),
+}
+
+/// Any form of vector instruction, by the roles of its operands in the encoding.
 struct Parts {
     op: VectorOp,
     masking: Masking,
@@ -163,6 +178,30 @@ impl Parts {
                 },
                 selector: third.filter(|_| op.row().has(b'B')),
             },
+            Inst::Indexed {
+                op,
+                dst,
+                data,
+                spent,
+                base,
+                indices,
+                ..
+            } => {
+                let (masking, left) = if op.row().takes_mask() {
+                    (Masking::Kept(spent), None)
+                } else {
+                    (Masking::None, Some(spent))
+                };
+                let shift = op.immediate.ilog2() as u8;
+                Parts {
+                    op,
+                    masking,
+                    main: dst.unwrap_or(data),
+                    left,
+                    right: Address::indexed(base, indices, shift).into(),
+                    selector: None,
+                }
+            }
             _ => unreachable!("{inst:?} is no vector instruction"),
         }
     }
@@ -183,43 +222,4 @@ impl Parts {
             .encoding(self.op.length(), needs_evex, features);
         encoding.expect("selection has found an encoding")
     }
-}
-
-/// Lets a function use all 32 vector registers, if that is possible and worthwhile, and says whether it is.
-///
-/// The allocator takes any register of a class to be as good as another. So the operands of the few instructions that cannot
-/// name the upper sixteen are pinned to fixed registers.
-pub fn open_upper_registers(insts: &mut [Located], features: Features) -> bool {
-    let is_limited = |op: VectorOp| {
-        let row = op.row();
-        let is_vector = |&letter: &u8| Row::size_of(letter, 16).is_some();
-        let has_vectors = is_vector(&row.result) || row.sources.iter().any(is_vector);
-        has_vectors && row.encoding(op.length(), true, features).is_err()
-    };
-    let mut limited = 0;
-    let mut others = 0;
-    for located in insts.iter() {
-        match located.inst {
-            Inst::Vector { op, .. } if is_limited(op) && !op.is_legacy() => limited += 1,
-            Inst::Vector { op, .. } | Inst::VectorOf3 { op, .. } if is_limited(op) => return false,
-            Inst::Vector { .. } | Inst::VectorOf3 { .. } => others += 1,
-            Inst::Sse { .. }
-            | Inst::SseMove { .. }
-            | Inst::SseStore { .. }
-            | Inst::SseCompare { .. }
-            | Inst::Asm { .. } => return false,
-            _ => {}
-        }
-    }
-    if others < limited * OTHERS_FOR_EACH_PINNED {
-        return false;
-    }
-    for located in insts {
-        if let Inst::Vector { op, .. } = &mut located.inst
-            && is_limited(*op)
-        {
-            op.bits |= PINNED;
-        }
-    }
-    true
 }

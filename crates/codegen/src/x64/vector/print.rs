@@ -15,6 +15,9 @@ impl Printer<'_> {
     pub(in crate::x64) fn vector(&self, out: &mut Formatter, inst: &Inst) -> fmt::Result {
         let parts = Parts::of(inst);
         let row = parts.op.row();
+        if row.is_indexed() {
+            return self.indexed(out, inst, &parts);
+        }
         let encoding = parts.encoding(self.code.frame.vectors.features);
         let name = |reg, letter| self.vector_operand(reg, letter, parts.op.length());
         let last = row.sources[row.sources.len() - 1];
@@ -69,11 +72,7 @@ impl Printer<'_> {
         if row.has(b'i') {
             operands.push(format!("${}", parts.op.immediate));
         }
-        result += match parts.masking {
-            Masking::None => "",
-            Masking::Kept => "{%k1}",
-            Masking::Zeroed => "{%k1}{z}",
-        };
+        result += &self.masking(parts.masking);
         operands.reverse();
         operands.push(result);
         // These had EVEX first, so an assembler takes that unless it is told.
@@ -81,6 +80,52 @@ impl Printer<'_> {
             out.write_str("{vex} ")?;
         }
         write!(out, "{} {}", row.mnemonic(encoding), operands.join(", "))
+    }
+
+    fn masking(&self, masking: Masking) -> String {
+        match masking {
+            Masking::None => String::new(),
+            Masking::Kept(mask) => format!("{{{}}}", self.reg(mask, Size::Quad)),
+            Masking::Zeroed(mask) => format!("{{{}}}{{z}}", self.reg(mask, Size::Quad)),
+        }
+    }
+
+    fn indexed(&self, out: &mut Formatter, inst: &Inst, parts: &Parts) -> fmt::Result {
+        let Inst::Indexed {
+            op,
+            dst,
+            data,
+            mask,
+            base,
+            indices,
+            ..
+        } = *inst
+        else {
+            unreachable!("{inst:?} is no gather or scatter");
+        };
+        let row = op.row();
+        let name = |reg, letter| self.vector_operand(reg, letter, op.length());
+        let [index_letter, data_letter] = match dst {
+            Some(_) => [row.sources[3], row.result],
+            None => [row.sources[1], row.sources[2]],
+        };
+        let base = self.reg(base, Size::Quad);
+        let memory = format!("({base},{},{})", name(indices, index_letter), op.immediate);
+        let mut vector = name(data, data_letter);
+        if let Some(dst) = dst
+            && dst != data
+        {
+            vector = format!("{vector} -> {}", name(dst, data_letter));
+        }
+        write!(out, "{} ", row.mnemonic(Encoding::Vex))?;
+        if parts.masking == Masking::None {
+            return write!(out, "{}, {memory}, {vector}", name(mask, data_letter));
+        }
+        let masking = self.masking(Masking::Kept(mask));
+        match dst {
+            Some(_) => write!(out, "{memory}, {vector}{masking}"),
+            None => write!(out, "{vector}, {memory}{masking}"),
+        }
     }
 
     fn vector_operand(&self, reg: Reg, letter: u8, length: u32) -> String {

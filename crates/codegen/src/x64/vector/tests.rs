@@ -7,6 +7,7 @@ use super::*;
 use crate::Stage;
 use crate::machine::buffer::Buffer;
 use crate::machine::emit::emit;
+use crate::machine::register::Class;
 use crate::x64::opcode::SseOp;
 use crate::x64::testing::{address, assert_same_meaning, samples};
 use crate::x64::{Code, Located, Printer, X64};
@@ -30,11 +31,43 @@ fn both_forms(inst: Inst, features: Features) -> (String, Vec<u8>) {
     (text, encoded.unwrap().bytes)
 }
 
+fn mask(number: u8) -> Reg {
+    Reg::physical(Class::Mask, 1 + number % 7)
+}
+
+/// A gather or a scatter, with each base and with the one index that is special elsewhere.
+fn indexed_instances(mut op: VectorOp, numbers: [u8; 3]) -> Vec<Inst> {
+    let row = op.row();
+    let data = Reg::vector(numbers[0]);
+    let mask = if row.takes_mask() {
+        mask(numbers[1])
+    } else {
+        Reg::vector(numbers[1])
+    };
+    let mut insts = Vec::new();
+    for number in 0..16 {
+        op.immediate = 1 << (number % 4);
+        insts.push(Inst::Indexed {
+            op,
+            dst: (row.result != b'p').then_some(data),
+            data,
+            spent: mask,
+            mask,
+            base: Reg::general(number),
+            indices: Reg::vector(if number % 3 == 0 { 4 } else { numbers[2] }),
+        });
+    }
+    insts
+}
+
 /// The instruction on registers with these numbers, with its operands where selection puts them.
 fn instance(op: VectorOp, masking: Masking, numbers: [u8; 3], memory: Address) -> Vec<Inst> {
     let row = op.row();
+    if row.is_indexed() {
+        return indexed_instances(op, numbers);
+    }
     let reg = |letter: u8, index: usize| match letter {
-        b'k' => MASK,
+        b'k' => mask(numbers[index]),
         b'v' | b'h' | b'q' | b'x' => Reg::vector(numbers[index]),
         _ => Reg::general(numbers[index] % 16),
     };
@@ -54,6 +87,7 @@ fn instance(op: VectorOp, masking: Masking, numbers: [u8; 3], memory: Address) -
         let (third, right) = match row.result {
             b'p' => (Some(last), reg(b'p', 0)),
             _ if row.has(b'B') => (Some(Reg::vector(if op.is_legacy() { 0 } else { 11 })), last),
+            b'k' => (None, last),
             _ => (dst, last),
         };
         return vec![Inst::VectorOf3 {
@@ -104,12 +138,13 @@ fn every_row_is_encoded_as_the_system_assembler_does() {
                 };
                 let op = VectorOp::new(instruction, length, encoding == Encoding::Legacy, 5);
                 let mut maskings = if row.has(b'M') {
-                    vec![Masking::Kept]
+                    vec![Masking::Kept(mask(2))]
                 } else {
                     vec![Masking::None]
                 };
-                if is_evex && row.lane.is_some() {
-                    maskings.extend([Masking::Kept, Masking::Zeroed]);
+                if is_evex && row.is_maskable() {
+                    maskings.push(Masking::Kept(mask(0)));
+                    maskings.extend((row.result != b'k').then_some(Masking::Zeroed(mask(6))));
                 }
                 let numberings = if is_evex {
                     [[17, 26, 20], [31, 16, 29]]

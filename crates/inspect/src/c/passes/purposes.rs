@@ -39,6 +39,7 @@ const PURPOSES: &[(&str, &str)] = &[
     ("strength", "Steps a pointer through an array, in place of multiplying an index in each turn."),
     ("reassociate", "Regroups a sum, so that less of it has to wait for the operand that is ready last."),
     ("recipes", "Spells each operation on vectors in the instructions that the processor has."),
+    ("masks", "Keeps the masks of AVX-512 in their own registers, and combines them there."),
     ("setjmp-variables", "Keeps in memory the variables that must survive a longjmp back to this function."),
     ("setjmp-values", "Saves in memory the other values that are alive across a call of setjmp."),
     ("mirror", "Keeps a copy of each variable in the frame, where a debugger can find it."),

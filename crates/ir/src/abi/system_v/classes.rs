@@ -39,7 +39,7 @@ impl Class {
             Type::F16 | Type::F32 | Type::F64 => &[Class::Sse],
             Type::F80 => &[Class::X87, Class::X87Up],
             Type::F128 | Type::V128 => &[Class::Sse, Class::SseUp],
-            Type::V256 | Type::V512 => &[Class::Memory],
+            Type::V256 | Type::V512 | Type::Mask => &[Class::Memory],
         }
     }
 

@@ -162,7 +162,11 @@ impl<'a, I: Instruction> Comparison<'a, I> {
         let actual = Operands::of(allocated, &mut self.pool);
         let mut writes = SmallVec::<[Step; 2]>::new();
         for (old, new) in wanted.list.iter().zip(&actual.list) {
-            if !self.is_allowed(old.reg, new) {
+            let vectors = &self.after.frame.vectors;
+            let is_out_of_reach = vectors.extra_registers.contains(new.reg)
+                && new.required.is_none()
+                && allocated.lacks_extra_registers(vectors);
+            if !self.is_allowed(old.reg, new) || is_out_of_reach {
                 return Err(format!(
                     "{allocated:?} cannot have {:?} in {:?}",
                     old.reg, new.reg
@@ -194,11 +198,9 @@ impl<'a, I: Instruction> Comparison<'a, I> {
         if !original.is_virtual() {
             return reg == original;
         }
-        self.after
-            .frame
-            .allocatable::<I>()
-            .in_class(self.before.class(original))
-            .contains(reg)
+        // An asm statement may name a register that is never handed out.
+        reg.class() == self.before.class(original)
+            && (operand.required.is_some() || self.after.frame.allocatable::<I>().contains(reg))
     }
 
     fn differ_only_in_registers(&mut self, mut one: I, mut other: I) -> bool {

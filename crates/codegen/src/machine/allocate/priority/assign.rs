@@ -7,6 +7,9 @@
 //! The first round gives each range a register for all its life, or else has it split. No choice is
 //! undone. That may leave an operand in memory where its instruction needs a register, so a second
 //! round finds one for just that instruction, if need be by evicting a range that is idle there.
+//!
+//! A processor may have extra registers that only some instructions can name. A range that occurs
+//! in any other instruction is *limited* to the usual ones, and the rest keep out of its way.
 
 use std::cmp::Reverse;
 
@@ -36,6 +39,9 @@ pub struct Assignment {
     holders: Vec<Vec<Reg>>,
     /// By leader.
     priorities: Vec<f32>,
+    /// Also by leader, and empty if there are no extra registers.
+    is_limited: Vec<bool>,
+    extra: RegSet,
     point_count: usize,
     allocatable: RegSet,
     pub caller_saved: RegSet,
@@ -48,6 +54,15 @@ impl Assignment {
     #[inline]
     pub fn free(&self, segment: Segment, class: Class) -> RegSet {
         self.allocatable.in_class(class) - self.busy.union(segment, class)
+    }
+
+    /// The registers that every instruction of a range can name.
+    fn reachable(&self, leader: Reg) -> RegSet {
+        if self.is_limited.get(leader.index()) == Some(&true) {
+            self.allocatable - self.extra
+        } else {
+            self.allocatable
+        }
     }
 
     /// The registers that the prologue need not save, or must save anyway.
@@ -76,6 +91,7 @@ impl Assignment {
         self.wanted.reset(self.point_count);
         self.holders.resize(Reg::PHYSICAL_COUNT, Vec::new());
         self.priorities.resize(code.virtuals.len(), 0.0);
+        self.find_limited(context, ranges);
 
         let mut queue = Vec::new();
         for leader in ranges.all() {
@@ -94,6 +110,38 @@ impl Assignment {
             ranges.of_mut(leader).allocation = self.allocate(leader, weight, context, ranges);
         }
         self.supply_operands(context, ranges);
+    }
+
+    fn find_limited<I: Instruction>(&mut self, context: &Context<I>, ranges: &LiveRanges) {
+        let Context {
+            code,
+            flow,
+            liveness,
+        } = *context;
+        self.extra = code.frame.vectors.extra_registers;
+        self.is_limited.clear();
+        if self.extra.is_empty() {
+            return;
+        }
+        self.is_limited.resize(code.virtuals.len(), false);
+        for &label in &flow.order {
+            let insts = &code.insts[code.blocks[label].range()];
+            for (located, gap) in insts.iter().zip(liveness.block(label).gaps()) {
+                if located.inst.lacks_extra_registers(&code.frame.vectors) {
+                    for occurrence in liveness.occurrences_at(gap) {
+                        self.is_limited[ranges.leader(occurrence.reg).index()] = true;
+                    }
+                }
+            }
+        }
+        let usual = self.allocatable.in_class(Class::Vector) - self.extra;
+        for leader in ranges.all() {
+            if self.is_limited[leader.index()] && code.class(leader) == Class::Vector {
+                for &segment in &ranges.of(leader).segments {
+                    self.wanted.insert_all(segment, usual);
+                }
+            }
+        }
     }
 
     /// Gives a range's weight. Also sets its priority, and marks the register that it wants.
@@ -138,7 +186,8 @@ impl Assignment {
         let Context { code, liveness, .. } = *context;
         let class = code.class(leader);
         let segments = &ranges.of(leader).segments;
-        let mut free = self.allocatable;
+        let reachable = self.reachable(leader);
+        let mut free = reachable;
         for &segment in segments {
             free = free & self.free(segment, class);
         }
@@ -159,9 +208,9 @@ impl Assignment {
 
         let may_save = free.is_empty() && (weight >= LIGHT || code.is_shrink_wrapped());
         let allowed = if may_save {
-            self.allocatable
+            reachable
         } else {
-            self.paid_for()
+            reachable & self.paid_for()
         };
         Allocation::Split(split::split(leader, allowed, context, ranges, self))
     }
@@ -225,10 +274,11 @@ impl Assignment {
                 continue;
             }
             let segment = occurrence.segment();
-            let free = self.free(segment, code.class(reg));
+            let reachable = self.reachable(ranges.leader(reg)).in_class(code.class(reg));
+            let free = self.free(segment, code.class(reg)) & reachable;
             let physical = match (free & self.paid_for()).first().or(free.first()) {
                 Some(physical) => physical,
-                None => self.evict(segment, code.class(reg), liveness, ranges),
+                None => self.evict(segment, reachable, liveness, ranges),
             };
             self.occupy(segment, physical, ranges.leader(reg));
             let parts = ranges.parts_mut(reg);
@@ -242,16 +292,16 @@ impl Assignment {
         }
     }
 
-    /// Takes a register from a range that is idle in an instruction, until it next occurs.
+    /// Takes one of the `candidates` from a range that is idle in an instruction, until it next occurs.
     fn evict(
         &mut self,
         needed: Segment,
-        class: Class,
+        candidates: RegSet,
         liveness: &Liveness,
         ranges: &mut LiveRanges,
     ) -> Reg {
         let gap = gap_of(needed.start);
-        let (physical, leader) = self.victim(needed.start, class, liveness, ranges);
+        let (physical, leader) = self.victim(needed.start, candidates, liveness, ranges);
 
         // A block often ends with a comparison and a branch, which are better kept together.
         let limit = liveness
@@ -295,18 +345,19 @@ impl Assignment {
     fn victim(
         &self,
         point: Point,
-        class: Class,
+        candidates: RegSet,
         liveness: &Liveness,
         ranges: &LiveRanges,
     ) -> (Reg, Reg) {
         let read = gap_of(point) + READ;
         let write = gap_of(point) + WRITE;
+        let class = candidates.first().expect("the class has registers").class();
         let claimed = liveness.claimed.union(Segment::new(read, write + 1), class);
         let is_idle = |leader: Reg| {
             let mut occurrences = liveness.occurrences_at(point).iter();
             !occurrences.any(|it| it.point >= read && ranges.leader(it.reg) == leader)
         };
-        (self.allocatable.in_class(class) - claimed)
+        (candidates - claimed)
             .iter()
             .filter(|&reg| self.busy.contains(read, reg) && self.busy.contains(write, reg))
             .map(|reg| (reg, self.holders[reg.number()][point as usize]))
