@@ -26,6 +26,8 @@ pub fn result(types: &Types, ty: Ty) -> Passing {
     match scalar(types, ty) {
         // These two come back in a vector register.
         Some(own @ (Type::V128 | Type::I128)) => return Passing::Scalar(own),
+        // This travels as a struct of its size does.
+        Some(Type::V64) => {}
         Some(own) if !is_in_memory => return Passing::Scalar(widened(own)),
         _ => {}
     }

@@ -22,7 +22,11 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
         TypeKind::Void | TypeKind::Error => Some(Type::Void),
         // The ABI keeps a vector of one floating lane out of registers.
         TypeKind::Vector(lane, 1) if !types.is_integer(lane) => None,
-        TypeKind::Vector(..) if types.size(ty) == Type::V128.size().into() => Some(Type::V128),
+        TypeKind::Vector(..) => match types.size(ty) {
+            8 => Some(Type::V64),
+            16 => Some(Type::V128),
+            _ => None,
+        },
         _ => None,
     }
 }

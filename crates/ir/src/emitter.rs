@@ -219,8 +219,11 @@ impl<'a> Emitter<'a> {
     /// The vector with these lanes.
     pub fn constant_lanes(&mut self, lane: Type, lanes: &[u64]) -> Value {
         let size = lanes.len() as u64 * u64::from(lane.size());
-        let ty = Type::vector_of_size(size).expect("the lanes fill a vector");
-        if ty == Type::V128 {
+        let ty = match size {
+            8 => Type::V64,
+            _ => Type::vector_of_size(size).expect("the lanes fill a vector"),
+        };
+        if size <= 16 {
             let mut bits = 0;
             for &next in lanes.iter().rev() {
                 bits = bits << lane.bits() | eval::truncate(lane, next.into());

@@ -18,7 +18,8 @@ named_enum! {
         /// The x87's extended format. Loads and stores touch ten of its sixteen bytes.
         F80 = "f80",
         F128 = "f128",
-        /// Sixteen bytes whose lanes each operation names for itself.
+        /// Eight bytes whose lanes each operation names for itself.
+        V64 = "v64",
         V128 = "v128",
         /// A constant of one of these repeats its sixteen bytes.
         V256 = "v256",
@@ -37,7 +38,7 @@ impl Type {
             Type::I8 => 1,
             Type::I16 | Type::F16 => 2,
             Type::I32 | Type::F32 => 4,
-            Type::I64 | Type::Ptr | Type::F64 | Type::Mask => 8,
+            Type::I64 | Type::Ptr | Type::F64 | Type::V64 | Type::Mask => 8,
             Type::I128 | Type::F80 | Type::F128 | Type::V128 => 16,
             Type::V256 => 32,
             Type::V512 => 64,
@@ -77,9 +78,10 @@ impl Type {
 
     #[inline]
     pub fn is_vector(self) -> bool {
-        matches!(self, Type::V128 | Type::V256 | Type::V512)
+        matches!(self, Type::V64 | Type::V128 | Type::V256 | Type::V512)
     }
 
+    /// The vector that fills a register of this size.
     #[inline]
     pub fn vector_of_size(size: u64) -> Option<Type> {
         match size {

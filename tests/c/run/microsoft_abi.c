@@ -12,6 +12,8 @@ MS static struct large records(struct small s, struct odd o, struct large l) {
     l.a += s.a + s.b + o.text[2];
     return l;
 }
+typedef int Pair __attribute__((vector_size(8)));
+MS static Pair pairs(Pair a, double b, Pair c, int d, Pair e) { return a * c - e + (int)b + d; }
 // It calls a plain function, which spoils registers that its own caller counts on.
 MS static void speaks(const char *text) { puts(text); }
 
@@ -26,9 +28,12 @@ int main(void) {
     double kept = seed * 3;
     pointer("through a pointer");
     printf("%g %zu\n", kept, sizeof(struct bits));
+    Pair pair = pairs((Pair){2, 3}, seed, (Pair){40, 50}, 7, (Pair){5, 6});
+    printf("%d %d\n", pair[0], pair[1]);
 }
 
 // Expected:
 // 21 34 3 1
 // through a pointer
 // 4.5 12
+// 83 152

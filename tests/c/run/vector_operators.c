@@ -16,7 +16,7 @@ static int next(void) { return (int)(state = state * 1103515245 + 12345) >> (sta
     } while (0)
 #define COMPARE(op) CHECK(a op b, -(a[i] op b[i]))
 #define FLOATS \
-    CHECK(-a, -a[i]); CHECK(a - b[1], a[i] - b[1]); \
+    CHECK(-a, -a[i]); CHECK(a - b[count / 2], a[i] - b[count / 2]); \
     COMPARE(==); COMPARE(!=); COMPARE(<); COMPARE(<=); COMPARE(>); COMPARE(>=);
 #define INTEGERS FLOATS \
     CHECK(~a, ~a[i]); CHECK(a >> 3, a[i] >> 3); CHECK(a >> (b & 7), a[i] >> (b[i] & 7)); \
@@ -31,17 +31,19 @@ static int next(void) { return (int)(state = state * 1103515245 + 12345) >> (sta
             checks \
         } \
     }
-#define SIZES(name, Lane, checks) TEST(name, Lane, 16, checks) TEST(name, Lane, 32, checks) \
-    static void name(void) { name##16(), name##32(); }
+#define SIZES(name, Lane, checks) TEST(name, Lane, 8, checks) TEST(name, Lane, 16, checks) TEST(name, Lane, 32, checks) \
+    static void name(void) { name##8(), name##16(), name##32(); }
 #define CONVERT(To) { typedef To Other __attribute__((vector_size(sizeof a))); CHECK(__builtin_convertvector(a, Other), a[i]); }
 
 TEST(chars, signed char, 16, INTEGERS) TEST(bytes, unsigned char, 16, INTEGERS) TEST(shorts, short, 16, INTEGERS)
+TEST(chars, signed char, 8, INTEGERS) TEST(bytes, unsigned char, 8, INTEGERS) TEST(shorts, short, 8, INTEGERS)
 TEST(longs, long, 64, INTEGERS)
 SIZES(ints, int, INTEGERS CONVERT(float)) SIZES(naturals, unsigned, INTEGERS CONVERT(float))
 SIZES(longs, long, INTEGERS) SIZES(sizes, unsigned long, INTEGERS)
 SIZES(floats, float, FLOATS CONVERT(int)) SIZES(doubles, double, FLOATS)
 
 int main(void) {
+    chars8(), bytes8(), shorts8();
     chars16(), bytes16(), shorts16(), longs64(), ints(), naturals(), longs(), sizes(), floats(), doubles();
     puts("done");
 }

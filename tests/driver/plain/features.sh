@@ -123,3 +123,10 @@ double f(V *p, long count, double x) {
 END
 omits 'mm.*\(%rsp\)' $CC -O2 -mavx512f -S -o - twenty.c
 omits 'mm.*\(%rsp\)' $CC -O2 -march=x86-64-v4 -S -o - twenty.c
+
+# A GNU vector of any length is computed in vector registers.
+for size in 8 16 32 128; do
+    echo "typedef short V __attribute__((vector_size($size))); void f(V *p) { p[0] = p[1] * p[2] > p[3]; }" >any.c
+    says 'pmullw' $CC -S -o - any.c
+    omits 'imul' $CC -O2 -S -o - any.c
+done

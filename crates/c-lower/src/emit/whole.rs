@@ -2,17 +2,22 @@
 //!
 //! Each gives nothing if the IR has no such operation, or if the checks or the VM must see the lanes. The caller then works
 //! lane by lane.
+//!
+//! A vector that no register holds is in memory. An operation that treats all lanes alike takes it a register at a time.
 
 use quad_c_frontend::types::Ty;
 use quad_ir::vector::{self, Special, VectorOp};
-use quad_ir::{Conversion, Type, Value};
+use quad_ir::{Access, Conversion, Type, Value};
 
 use super::Emitter;
 
-/// A vector type that is in a register.
+/// A vector type that fills one register, or several.
 #[derive(Clone, Copy)]
 pub struct Whole {
+    source: Ty,
+    /// That of each register.
     ty: Type,
+    is_in_memory: bool,
     pub lane: Type,
     is_signed: bool,
 }
@@ -20,8 +25,15 @@ pub struct Whole {
 impl Whole {
     pub fn of(out: &Emitter, vector: Ty) -> Option<Whole> {
         let (lane, _) = out.types.vector(vector)?;
+        let own = out.scalar(vector);
+        let longest = Type::vector_of_size(out.vector_size.into())?;
+        if own.is_none() && (out.is_checked() || out.types.size(vector) < longest.size().into()) {
+            return None;
+        }
         let whole = Whole {
-            ty: out.scalar(vector)?,
+            source: vector.bare(),
+            ty: own.unwrap_or(longest),
+            is_in_memory: own.is_none(),
             lane: out.scalar(lane)?,
             is_signed: out.types.is_integer(lane) && out.types.is_signed(lane),
         };
@@ -35,18 +47,40 @@ impl Whole {
         operands: &[Value],
     ) -> Option<Value> {
         let op = op.into();
-        if op.result_lane(self.lane).is_none() || out.is_checked() && op.basic(self.lane).is_none()
-        {
+        let can_be_checked = op.basic(self.lane).is_some() && self.ty != Type::V64;
+        if op.result_lane(self.lane).is_none() || out.is_checked() && !can_be_checked {
             return None;
         }
-        Some(
-            out.builder
-                .emitting(|out| out.vector_giving(self.ty, op, self.lane, operands)),
-        )
+        if !self.is_in_memory {
+            return Some(self.on_registers(out, op, operands));
+        }
+        (op != Special::Shuffle.into()).then(|| self.on_memory(out, op, operands))
+    }
+
+    fn on_registers(self, out: &mut Emitter, op: VectorOp, operands: &[Value]) -> Value {
+        out.builder
+            .emitting(|out| out.vector_giving(self.ty, op, self.lane, operands))
+    }
+
+    /// The vectors among the operands are addresses, and so is the result.
+    fn on_memory(self, out: &mut Emitter, op: VectorOp, operands: &[Value]) -> Value {
+        let result = out.temporary(self.source);
+        let size = out.types.size(self.source) as i32;
+        for offset in (0..size).step_by(self.ty.size() as usize) {
+            let mut parts = operands.to_vec();
+            for part in &mut parts {
+                if out.builder.ty(*part) == Type::Ptr {
+                    *part = out.builder.load(self.ty, *part, offset, Access::UNALIGNED);
+                }
+            }
+            let part = self.on_registers(out, op, &parts);
+            out.builder.store(part, result, offset, Access::UNALIGNED);
+        }
+        result
     }
 
     pub fn convert(self, out: &mut Emitter, vector: Value, to: Whole) -> Option<Value> {
-        if self.ty != to.ty {
+        if self.lane.size() != to.lane.size() {
             return None;
         }
         let conversion = match (self.lane.is_float(), to.lane.is_float()) {
@@ -68,7 +102,7 @@ impl Whole {
         picks: &[u64],
     ) -> Option<Value> {
         let lane = vector::integer_lane(self.lane);
-        if out.is_checked() {
+        if out.is_checked() || self.is_in_memory {
             return None;
         }
         let indices = out.builder.emitting(|out| out.constant_lanes(lane, picks));

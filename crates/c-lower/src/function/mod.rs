@@ -132,7 +132,8 @@ impl<'a> Frame<'a> {
                     1_u32.checked_shl((first + position) as u32).unwrap_or(0);
             }
             let argument = if signature.is_microsoft
-                && microsoft::is_by_reference(out.types, passed[position])
+                && (microsoft::is_by_reference(out.types, passed[position])
+                    || out.scalar(passed[position]) == Some(quad_ir::Type::V64))
             {
                 Lvalue::at(arguments[position], passed[position]).load(out)
             } else {

@@ -90,7 +90,7 @@ impl Access {
             Type::I64 | Type::Ptr | Type::I128 => (LoadX, StoreX),
             Type::F16 => (LoadH, StoreH),
             Type::F32 => (LoadS, StoreS),
-            Type::F64 => (LoadD, StoreD),
+            Type::F64 | Type::V64 => (LoadD, StoreD),
             _ => (LoadQ, StoreQ),
         }
     }

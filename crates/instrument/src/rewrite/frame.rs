@@ -44,7 +44,7 @@ pub fn class_of(ty: Type, target: Target) -> Class {
         Type::F80 => Class::LongDouble,
         Type::F128 if target.c_types().long_double == FloatFormat::Binary128 => Class::LongDouble,
         Type::F128 => Class::Float128,
-        Type::V128 | Type::V256 | Type::V512 => Class::Vector,
+        Type::V64 | Type::V128 | Type::V256 | Type::V512 => Class::Vector,
     }
 }
 

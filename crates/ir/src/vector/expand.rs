@@ -15,7 +15,7 @@
 use quad_base::Loc;
 use quad_target::{Processor, Target};
 
-use super::{VectorOp, aarch64, lanes, x86_64};
+use super::{VectorOp, aarch64, lanes, short, x86_64};
 use crate::edit::{self, Rewritten};
 use crate::{Emitter, Function, Op, Type, Value};
 
@@ -85,11 +85,12 @@ pub fn cost(function: &mut Function, target: Target, value: Value) -> Option<u32
 /// Leaves only native operations, and says whether there were others.
 pub fn expand(function: &mut Function, target: Target) -> bool {
     let target = own_target(function, target);
+    let had_short_vectors = short::lengthen(function);
     if !function
         .all_insts()
         .any(|value| needs_expansion(function, target, value))
     {
-        return false;
+        return had_short_vectors;
     }
     edit::rewrite(function, |builder, value| {
         if !needs_expansion(&builder.function, target, value) {

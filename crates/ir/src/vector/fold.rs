@@ -7,7 +7,7 @@ use super::{Special, VectorOp, repeated};
 use crate::{Comparison, FloatRules, Function, Op, Type, Value, eval};
 
 impl Function {
-    /// The result of an [`Op::Vector`], if `known` gives the bits of each operand.
+    /// The result of an [`Op::Vector`], if `known` gives the bits of each operand. That of a `v64` is there twice.
     pub fn fold_vector(&self, op: Op, known: impl Fn(Value) -> Option<u128>) -> Option<u128> {
         let Op::Vector { op, lane, operands } = op else {
             return None;
@@ -18,6 +18,9 @@ impl Function {
         let mut bits = [0; 3];
         for position in 0..op.operand_count() {
             bits[position] = known(operands[position])?;
+            if self.ty(operands[position]) == Type::V64 {
+                bits[position] = repeated(Type::I64, bits[position]);
+            }
         }
         fold(op, lane, self.ty(operands[0]).size(), bits)
     }

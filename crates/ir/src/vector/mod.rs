@@ -12,6 +12,7 @@ mod aarch64;
 mod expand;
 mod fold;
 mod lanes;
+mod short;
 mod x86_64;
 
 pub use expand::{cost, expand, is_native, widths};
@@ -205,10 +206,24 @@ impl VectorOp {
         }
     }
 
+    /// Whether it leaves memory alone, and the lanes as wide and the vector as long as they are.
+    fn takes_short_vectors(self) -> bool {
+        use Special::*;
+        match self {
+            VectorOp::WidenLow(_) | VectorOp::WidenHigh(_) | VectorOp::Narrow(_) => false,
+            VectorOp::Special(Join | ClampSigned | ClampUnsigned) => false,
+            VectorOp::Special(SumDistances | SumProducts) => false,
+            _ => !self.touches_memory(),
+        }
+    }
+
     /// Whether it can take operands of these types, and give that result.
     pub fn suits(self, lane: Type, operands: &[Type], result: Type) -> bool {
         use Special::*;
         if self.result_lane(lane).is_none() {
+            return false;
+        }
+        if (result == Type::V64 || operands.contains(&Type::V64)) && !self.takes_short_vectors() {
             return false;
         }
         let VectorOp::Special(special) = self else {

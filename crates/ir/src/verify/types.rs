@@ -250,7 +250,8 @@ fn suits_comparison(op: Comparison, ty: Type) -> bool {
 
 fn suits_conversion(op: Conversion, from: Type, to: Type) -> bool {
     use Conversion::*;
-    let is_bit_pattern = |ty: Type| ty.is_float() || matches!(ty, Type::V128 | Type::Mask);
+    let is_bit_pattern =
+        |ty: Type| ty.is_float() || matches!(ty, Type::V64 | Type::V128 | Type::Mask);
     match op {
         Truncate => from.is_integer() && to.is_integer() && from.size() > to.size(),
         ZeroExtend | SignExtend => from.is_integer() && to.is_integer() && from.size() < to.size(),
@@ -259,6 +260,7 @@ fn suits_conversion(op: Conversion, from: Type, to: Type) -> bool {
         FloatResize => from.is_float() && to.is_float() && from != to,
         PointerToInteger => (from, to) == (Type::Ptr, Type::I64),
         IntegerToPointer => (from, to) == (Type::I64, Type::Ptr),
+        Bitcast if matches!((from, to), (Type::V64, Type::F64) | (Type::F64, Type::V64)) => true,
         Bitcast => {
             from.bits() == to.bits()
                 && ((from.is_integer() && is_bit_pattern(to))

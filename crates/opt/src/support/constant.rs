@@ -24,7 +24,7 @@ pub fn evaluate(
         Op::Convert { op, operand } => {
             eval::convert(op, function.ty(operand), ty, known(operand)?)?
         }
-        Op::Vector { .. } => return function.fold_vector(op, known),
+        Op::Vector { .. } => return Some(eval::truncate(ty, function.fold_vector(op, known)?)),
         _ => return None,
     };
     // Which NaN an operation makes is the processor's business.

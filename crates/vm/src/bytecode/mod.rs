@@ -269,6 +269,6 @@ pub fn class_of_type(ty: Type) -> Class {
         Type::F64 => Class::Double,
         Type::F80 => Class::LongDouble,
         Type::F128 => Class::Float128,
-        Type::V128 | Type::V256 | Type::V512 => Class::Vector,
+        Type::V64 | Type::V128 | Type::V256 | Type::V512 => Class::Vector,
     }
 }

@@ -333,6 +333,7 @@ impl Linker<'_> {
                 let is_beyond = |inst: &&quad_ir::Inst| match inst.op {
                     Op::Machine { .. } | Op::Indexed { .. } => true,
                     Op::Vector { op, lane, .. } if op.basic(lane).is_none() => true,
+                    Op::Vector { .. } => inst.ty != quad_ir::Type::V128,
                     _ => inst.ty.size() > 16 || inst.ty == quad_ir::Type::Mask,
                 };
                 if let Some(inst) = body.insts.as_slice().iter().find(is_beyond) {

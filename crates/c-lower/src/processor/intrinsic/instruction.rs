@@ -2,7 +2,7 @@
 
 use quad_ir::machine::{self, Instruction, Rounding};
 use quad_ir::vector::VectorOp;
-use quad_ir::{BinaryOp, Type, Value};
+use quad_ir::{BinaryOp, Conversion, Op, Type, Value};
 use quad_target::Feature;
 
 use super::{Cook, Cooked};
@@ -114,6 +114,12 @@ impl Cook<'_, '_> {
             return Ok(self.out.builder.constant(to, bits));
         }
         match (from, to) {
+            // An `__m64` need not pass through a general register.
+            (Type::I64, _) if let Some(short) = self.short_vector_of(value) => {
+                let vector = self.instruction("movq", &[short])?;
+                self.coerce(vector, to)
+            }
+            (Type::I64, Type::V64) => Ok(self.out.builder.convert(Conversion::Bitcast, value, to)),
             (Type::I64, _) => {
                 let vector = self.instruction("movq.in", &[value])?;
                 self.coerce(vector, to)
@@ -123,6 +129,14 @@ impl Cook<'_, '_> {
                 let cast = Instruction::named("cast").expect("the table has this row");
                 Ok(self.out.builder.emit(cast.on(&[value], 0), to))
             }
+        }
+    }
+
+    /// The vector whose bits an integer is.
+    fn short_vector_of(&self, integer: Value) -> Option<Value> {
+        match self.out.builder.function.op(integer) {
+            Op::Convert { operand, .. } if self.ty(operand) == Type::V64 => Some(operand),
+            _ => None,
         }
     }
 

@@ -11,7 +11,7 @@ mod memory;
 
 use quad_c_frontend::builtin::{Intrinsic, Masking};
 use quad_c_frontend::types::Ty;
-use quad_ir::{Access, BinaryOp, Case, Comparison, Conversion, Op, Type, UnaryOp, Value};
+use quad_ir::{BinaryOp, Case, Comparison, Conversion, Op, Type, UnaryOp, Value};
 use quad_target::{Feature, Features};
 
 use crate::emit::{Emitter, Join, Operand, conversion};
@@ -81,8 +81,8 @@ fn most_needed(
 /// The form in which a recipe handles an argument.
 fn unwrap(out: &mut Emitter, Operand { value, ty }: Operand) -> Value {
     match out.scalar(ty) {
-        // __m64
-        None => out.builder.load(Type::I64, value, 0, Access::UNALIGNED),
+        // A recipe takes an `__m64` as an integer.
+        None | Some(Type::V64) => conversion::to_word(out, value, ty, Type::I64),
         Some(scalar) if scalar.is_integer() => {
             conversion::resize_integer(out, value, ty, Type::I64)
         }

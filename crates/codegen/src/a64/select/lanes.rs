@@ -126,6 +126,12 @@ impl Selector<'_> {
             let scratch = Address::slot(self.scratch_slot());
             return self.emit(Inst::memory(Access::LoadQ, dst, scratch));
         };
+        if ty.is_float()
+            && self.function.integer(index) == Some(0)
+            && self.op(vector) == quad_ir::Op::Undefined
+        {
+            return self.copy(value, scalar);
+        }
         let op = match ty {
             Type::F32 | Type::F64 => A::VInsLane,
             Type::I64 => A::VInsX,

@@ -123,7 +123,7 @@ pub fn parse(text: &str, ty: Type, features: Features) -> Result<Constraint, Str
         Type::I128 | Type::F80 => &[],
         Type::Mask => &[Class::Mask],
         Type::F128 | Type::V128 | Type::V256 | Type::V512 => &[Class::Vector],
-        _ if ty.is_float() => &[Class::Vector, Class::General],
+        _ if ty.is_float() || ty == Type::V64 => &[Class::Vector, Class::General],
         _ => &[Class::General, Class::Mask, Class::Vector],
     };
     for &class in classes {

@@ -426,6 +426,7 @@ impl Selector<'_> {
                 | Type::F32
                 | Type::F64
                 | Type::F128
+                | Type::V64
                 | Type::V128
                 | Type::V256
                 | Type::V512,

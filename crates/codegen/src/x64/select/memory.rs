@@ -52,11 +52,13 @@ impl Selector<'_> {
             _ if ty.is_vector() && self.holds_with_avx(ty) => {
                 self.emit(VectorOp::load(dst, address, ty.size()))
             }
-            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseMove {
-                op: move_op(ty),
-                dst,
-                src,
-            }),
+            Type::F32 | Type::F64 | Type::F128 | Type::V64 | Type::V128 => {
+                self.emit(Inst::SseMove {
+                    op: move_op(ty),
+                    dst,
+                    src,
+                })
+            }
             _ => self.emit(extension(
                 Sign::Unsigned,
                 exact_size(ty),
@@ -131,11 +133,13 @@ impl Selector<'_> {
             _ if ty.is_vector() && self.holds_with_avx(ty) => {
                 self.emit(VectorOp::store(dst, src, ty.size()))
             }
-            Type::F32 | Type::F64 | Type::F128 | Type::V128 => self.emit(Inst::SseStore {
-                op: move_op(ty),
-                dst,
-                src,
-            }),
+            Type::F32 | Type::F64 | Type::F128 | Type::V64 | Type::V128 => {
+                self.emit(Inst::SseStore {
+                    op: move_op(ty),
+                    dst,
+                    src,
+                })
+            }
             _ => self.emit(Inst::Store {
                 size: exact_size(ty),
                 dst,
@@ -149,7 +153,7 @@ impl Selector<'_> {
         if ty.size() > 16 {
             self.check_vector_size(ty);
         }
-        ty.size() > 16 || self.has(Feature::Avx)
+        ty.size() > 16 || ty.size() == 16 && self.has(Feature::Avx)
     }
 
     /// Makes a load, an operation and a store to the same place one instruction, and says whether

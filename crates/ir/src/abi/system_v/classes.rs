@@ -36,7 +36,7 @@ impl Class {
             Type::Void => &[],
             Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::Ptr => &[Class::Integer],
             Type::I128 => &[Class::Integer, Class::Integer],
-            Type::F16 | Type::F32 | Type::F64 => &[Class::Sse],
+            Type::F16 | Type::F32 | Type::F64 | Type::V64 => &[Class::Sse],
             Type::F80 => &[Class::X87, Class::X87Up],
             Type::F128 | Type::V128 => &[Class::Sse, Class::SseUp],
             Type::V256 | Type::V512 | Type::Mask => &[Class::Memory],
