@@ -26,6 +26,7 @@ impl Symbol {
     pub const EMPTY: Symbol = Symbol::new(0);
 }
 
+#[derive(Clone)]
 pub struct Interner {
     /// A hash table with linear probing, at most half full. Its length is a power of two.
     slots: Vec<Slot>,
@@ -61,7 +62,7 @@ impl Tag {
 
 impl Default for Interner {
     fn default() -> Self {
-        let slots = vec![Slot::default(); 2048];
+        let slots = vec![Slot::default(); 4096];
         let mut interner = Self {
             slots,
             extents: IdVec::new(),
@@ -85,9 +86,9 @@ impl Interner {
     /// Interns the first `len` bytes of `window`. This is the fast way, for a lexer that has text to spare.
     #[inline(always)]
     pub fn intern_prefix(&mut self, window: &[u8; Self::WINDOW], len: usize) -> Symbol {
-        match self.find_short(window, len) {
+        match self.find_short(Short::new(window, len), len) {
             Ok(symbol) => symbol,
-            Err(tag) => self.insert(&window[..len], tag),
+            Err(tag) => self.insert_prefix(window, len, tag),
         }
     }
 
@@ -97,10 +98,8 @@ impl Interner {
     }
 
     fn find(&self, spelling: &[u8]) -> Result<Symbol, Tag> {
-        let mut window = [0; Self::WINDOW];
-        if let Some(prefix) = window.get_mut(..spelling.len()) {
-            prefix.copy_from_slice(spelling);
-            return self.find_short(&window, spelling.len());
+        if spelling.len() <= Self::WINDOW {
+            return self.find_short(Short::of_whole(spelling), spelling.len());
         }
         self.probe(
             Tag::new(FxBuildHasher.hash_one(spelling), spelling.len()),
@@ -109,8 +108,7 @@ impl Interner {
     }
 
     #[inline(always)]
-    fn find_short(&self, window: &[u8; Self::WINDOW], len: usize) -> Result<Symbol, Tag> {
-        let short = Short::new(window, len);
+    fn find_short(&self, short: Short, len: usize) -> Result<Symbol, Tag> {
         self.probe(
             Tag::new(short.hash(), len),
             #[inline(always)]
@@ -138,6 +136,20 @@ impl Interner {
         let start = self.bytes.len() - Self::WINDOW;
         self.bytes.truncate(start);
         self.bytes.extend_from_slice(spelling);
+        self.enter(start, tag)
+    }
+
+    /// Copying a whole window is quicker than copying a part of unknown length.
+    #[inline(never)]
+    fn insert_prefix(&mut self, window: &[u8; Self::WINDOW], len: usize, tag: Tag) -> Symbol {
+        let start = self.bytes.len() - Self::WINDOW;
+        self.bytes[start..][..Self::WINDOW].copy_from_slice(window);
+        self.bytes.truncate(start + len);
+        self.enter(start, tag)
+    }
+
+    /// Makes a symbol of the bytes from `start` to the end.
+    fn enter(&mut self, start: usize, tag: Tag) -> Symbol {
         let symbol = self.extents.push((start as u32, self.bytes.len() as u32));
         self.bytes.extend_from_slice(&[0; Self::WINDOW]);
         if self.extents.len() * 2 > self.slots.len() {
@@ -176,6 +188,15 @@ impl Interner {
         String::from_utf8_lossy(self.bytes(symbol))
     }
 
+    /// The spellings of all but the first `count` symbols, one after another, and the length of each.
+    pub(crate) fn spellings_from(&self, count: usize) -> (Vec<u8>, Vec<u32>) {
+        let extents = &self.extents.as_slice()[count..];
+        let end = self.bytes.len() - Self::WINDOW;
+        let start = extents.first().map_or(end, |extent| extent.0 as usize);
+        let lengths = extents.iter().map(|(start, end)| end - start);
+        (self.bytes[start..end].to_vec(), lengths.collect())
+    }
+
     /// One more than the highest symbol's index.
     pub fn count(&self) -> usize {
         self.extents.len()
@@ -199,6 +220,23 @@ impl Short {
         Self([word(0), word(1), word(2), word(3)])
     }
 
+    /// For a spelling with nothing to spare after it. A window made by copying would stall the loads that follow.
+    #[inline(always)]
+    fn of_whole(spelling: &[u8]) -> Self {
+        let (chunks, tail) = spelling.as_chunks();
+        let last = match spelling.last_chunk() {
+            Some(&bytes) => u64::from_le_bytes(bytes).unbounded_shr(64 - 8 * tail.len() as u32),
+            None => tail
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        Self(std::array::from_fn(|index| match chunks.get(index) {
+            Some(&bytes) => u64::from_le_bytes(bytes),
+            None if index == chunks.len() => last,
+            None => 0,
+        }))
+    }
+
     #[inline(always)]
     fn hash(self) -> u64 {
         // Digits of pi. Each half of a wide product depends on all the bits of both factors.
@@ -217,6 +255,17 @@ impl Short {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_prefix_and_a_whole_spelling_are_one_symbol() {
+        let window = *b"abcdefghijklmnopqrstuvwxyz012345";
+        let mut names = Interner::default();
+        for len in 0..=Interner::WINDOW {
+            let symbol = names.intern_prefix(&window, len);
+            assert_eq!(names.bytes(symbol), &window[..len]);
+            assert_eq!(names.lookup(&window[..len]), Some(symbol));
+        }
+    }
 
     #[test]
     fn spellings_of_every_length_keep_their_symbols() {

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Quad and has no stable interface.
 
+mod branch;
 mod diagnostic;
 pub mod files;
 mod id;
@@ -20,6 +21,7 @@ pub mod text;
 mod warning;
 mod words;
 
+pub use branch::{Branch, News, Trunk};
 pub use diagnostic::{Diagnostic, Edit, Note, Severity};
 pub use files::Files;
 pub use id::{Id, IdRange, IdVec};

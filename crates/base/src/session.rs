@@ -22,7 +22,7 @@ pub struct Session {
     earlier_warnings: Vec<(Loc, WarningPolicy)>,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
-    has_fatal_error: bool,
+    pub(crate) has_fatal_error: bool,
 }
 
 /// Something that changes which macros are defined, or which file is being read.
@@ -156,7 +156,6 @@ impl Session {
         self.wants(warning) || !self.earlier_warnings.is_empty()
     }
 
-    #[inline]
     /// Lets a caller that knows more improve the advice of the diagnostics so far.
     pub fn advise(&mut self, advice: impl Fn(&Diagnostic) -> Option<String>) {
         for diagnostic in &mut self.diagnostics {

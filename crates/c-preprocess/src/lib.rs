@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Quad and has no stable interface.
 
+mod ahead;
 mod directive;
 mod history;
 mod lex;
@@ -21,6 +22,7 @@ mod token;
 use std::borrow::Cow;
 use std::path::Path;
 
+pub use ahead::TokenSource;
 pub use directive::Dependency;
 use directive::{Reading, Words};
 use lex::{Lexer, Syntax};

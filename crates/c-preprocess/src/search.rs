@@ -34,6 +34,8 @@ define_id! {
 pub struct Header {
     pub path: PathBuf,
     pub text: Text,
+    /// Of the file, if the text was read from one here.
+    pub size: Option<u64>,
     /// The macro of an `#ifndef` that encloses the whole file.
     pub guard: Option<Symbol>,
     /// `#pragma once`
@@ -74,6 +76,8 @@ pub struct Headers {
     pub headers: IdVec<HeaderId, Header>,
     /// Every path that has been tried.
     by_path: FxHashMap<OsString, Option<HeaderId>>,
+    /// Whether each folder exists in which a header was not found.
+    has_folder: FxHashMap<OsString, bool>,
 }
 
 impl Headers {
@@ -112,6 +116,7 @@ impl Headers {
             quoted_count: search_path.quoted.len(),
             headers: IdVec::new(),
             by_path: FxHashMap::default(),
+            has_folder: FxHashMap::default(),
         }
     }
 
@@ -162,23 +167,44 @@ impl Headers {
         if let Some(&known) = self.by_path.get(path.as_os_str()) {
             return Ok(known);
         }
-        let text = match path.strip_prefix(OWN_FOLDER) {
-            Ok(name) => own_header(name, self.processor),
-            Err(_) => match self.files.read(path, limits::FILE_SIZE) {
-                Ok(bytes) => Some(text::source_text(bytes)?),
-                Err(error) if is_absence(&error) => None,
-                Err(error) => return Err(error),
-            },
+        let id = match path.strip_prefix(OWN_FOLDER) {
+            Ok(name) => own_header(name, self.processor).map(|text| self.add(path, text)),
+            Err(_) => self.read(path)?,
         };
-        let id = text.map(|text| self.add(path, text));
         self.by_path.insert(path.into(), id);
         Ok(id)
+    }
+
+    /// Most names are like `bits/types.h`, and most folders of the search path have no `bits`. That is found out once.
+    fn read(&mut self, path: &Path) -> io::Result<Option<HeaderId>> {
+        let folder = path.parent().unwrap_or(path);
+        let has_folder = self.has_folder.get(folder.as_os_str()).copied();
+        if has_folder == Some(false) {
+            return Ok(None);
+        }
+        match self.files.read(path, limits::FILE_SIZE) {
+            Ok(bytes) => {
+                let size = bytes.len() as u64;
+                let id = self.add(path, text::source_text(bytes)?);
+                self.headers[id].size = Some(size);
+                Ok(Some(id))
+            }
+            Err(error) if is_absence(&error) => {
+                if has_folder.is_none() {
+                    let exists = !self.files.is_absent(folder);
+                    self.has_folder.insert(folder.into(), exists);
+                }
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     pub fn add(&mut self, path: &Path, text: Text) -> HeaderId {
         self.headers.push(Header {
             path: path.into(),
             text,
+            size: None,
             guard: None,
             is_once: false,
             has_been_read: false,

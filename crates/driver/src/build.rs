@@ -76,7 +76,7 @@ impl Build<'_> {
                 continue;
             };
             let product = self.product_path(source);
-            protect_inputs(&product, dependencies.iter().map(|header| &*header.path))?;
+            protect_headers(&product, &dependencies)?;
             self.write_dependencies(source, &dependencies)?;
             match made {
                 _ if options.goal == Goal::Linked => objects.push(made),
@@ -222,7 +222,7 @@ impl Build<'_> {
             (None, Some(output)) => output.with_extension("d"),
             (None, None) => named_after(source, "d"),
         };
-        protect_inputs(&file, headers.iter().map(|header| &*header.path))?;
+        protect_headers(&file, headers)?;
         let rule = dependencies::rule(&source.path, headers, &target, options);
         self.write(&file, &os_text::to_bytes(&rule))
     }
@@ -366,6 +366,17 @@ impl Build<'_> {
         }
         Ok(())
     }
+}
+
+/// [`protect_inputs`], without asking the disk about each header again.
+fn protect_headers(output: &Path, headers: &[Dependency]) -> Result<(), Error> {
+    let Ok(old) = output.metadata() else {
+        return Ok(());
+    };
+    let suspects = headers
+        .iter()
+        .filter(|header| header.size.is_none_or(|size| size == old.len()));
+    protect_inputs(output, suspects.map(|header| &header.path))
 }
 
 /// The source's name with another extension, in the current folder.

@@ -111,3 +111,59 @@ fn the_front_end_gives_what_it_has_beside_its_errors() {
     assert_eq!(syntax.value.as_ref().unwrap().bodies.len(), 3);
     assert!(syntax.valid().is_none() && compilation.ir().is_err());
 }
+
+/// Long enough for the preprocessor to get a thread, with all that it must tell the parser, or hear from it.
+fn long_source(ending: &str) -> String {
+    let mut text = String::from("#define TWICE(x) (x##_a + x##_b + unset)\n");
+    for number in 0..600 {
+        text += &format!(
+            "int f{number}(int n{number}_a, int n{number}_b) {{ int unset = __LINE__; return TWICE(n{number}); }}\n"
+        );
+        text += match number % 170 {
+            40 => "#pragma GCC diagnostic warning \"-Wundef\"\n#if FIRST\n#endif\n",
+            90 => "#if SECOND\n#endif\n#line 5000 \"other.c\"\n#warning in between\n",
+            120 => "#pragma GCC diagnostic ignored \"-Wundef\"\n#if THIRD\n#endif\n",
+            150 => "#pragma pack(2)\n#include <stddef.h>\n",
+            _ => "",
+        };
+    }
+    text + ending
+}
+
+/// The object, if there is one, and the diagnostics.
+fn compile_on(threads: usize, text: &str) -> (Option<Vec<u8>>, String) {
+    let options = options(&["-g", "-Wall", "long.c"]);
+    let compilation = Compilation::from_bytes("long.c", text.into(), &options).unwrap();
+    let outcome = compilation.into_code(Product::Object, || threads);
+    let diagnostics = outcome.session.render_diagnostics(Style::Plain);
+    match outcome.value {
+        Some(Output::Object(bytes)) => (Some(bytes), diagnostics),
+        _ => (None, diagnostics),
+    }
+}
+
+#[test]
+fn a_thread_for_the_preprocessor_changes_no_object_or_warning() {
+    let text = long_source("");
+    let (object, diagnostics) = compile_on(1, &text);
+    assert!(object.is_some());
+    assert!(diagnostics.contains("FIRST") && diagnostics.contains("SECOND"));
+    assert!(diagnostics.contains("other.c:5000") && !diagnostics.contains("THIRD"));
+    assert_eq!(compile_on(2, &text), (object, diagnostics));
+}
+
+#[test]
+fn a_thread_for_the_preprocessor_changes_no_error() {
+    let many = "int g(void) { return undeclared; }\n".repeat(5000);
+    for (ending, expected) in [
+        ("int g(int n_a) { return TWICE(n); }\n", "TWICE"),
+        ("#include \"missing.h\"\nint g(\n", "missing.h"),
+        ("int g(void) { /* ", "unterminated comment"),
+        (&many, "stopping after"),
+    ] {
+        let text = long_source(ending);
+        let (object, diagnostics) = compile_on(1, &text);
+        assert!(diagnostics.contains(expected), "{diagnostics}");
+        assert_eq!(compile_on(2, &text), (object, diagnostics));
+    }
+}

@@ -75,6 +75,13 @@ impl Files {
         Some(self.system().status(path).ok()?.kind)
     }
 
+    /// Whether there is certainly no such folder on the disk. Other file systems need not know their folders.
+    pub fn is_absent(&self, folder: &Path) -> bool {
+        self.0.is_none()
+            && !folder.as_os_str().is_empty()
+            && folder.try_exists().ok() == Some(false)
+    }
+
     pub fn is_file(&self, path: &Path) -> bool {
         self.kind(path) == Some(Kind::File)
     }
@@ -99,15 +106,24 @@ impl Files {
 }
 
 /// Reads about `expected_size` bytes, and gives up on an endless stream.
-pub fn read_all(reader: impl Read, expected_size: u64, limit: u64) -> io::Result<Vec<u8>> {
+pub fn read_all(mut reader: impl Read, expected_size: u64, limit: u64) -> io::Result<Vec<u8>> {
     let too_large =
         || io::Error::other(format!("it is larger than the limit of {} MB", limit >> 20));
     if expected_size > limit {
         return Err(too_large());
     }
-    // With a byte to spare, the read that finds the end needs no larger buffer.
-    let mut bytes = Vec::with_capacity(expected_size as usize + 1);
-    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    let mut bytes = Vec::new();
+    if expected_size > 0 {
+        // A read that gives just what was expected, with room for more, has reached the end.
+        bytes = vec![0; expected_size as usize + 1];
+        let count = reader.read(&mut bytes)?;
+        bytes.truncate(count);
+        if count as u64 == expected_size {
+            return Ok(bytes);
+        }
+    }
+    let room = limit + 1 - bytes.len() as u64;
+    reader.take(room).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }

@@ -12,11 +12,13 @@
 //! are computed only when someone asks. Clang's `SourceManager` has the same idea.
 
 mod finders;
+mod news;
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 pub use finders::{LineFinder, Positions};
+pub(crate) use news::{SourceMark, SourceNews};
 
 use crate::text::visual_width;
 use crate::{IdVec, Symbol, define_id};
@@ -105,6 +107,7 @@ pub struct FileOrigin {
 
 const LINE_BLOCK: usize = 512;
 
+#[derive(Clone)]
 pub struct SourceFile {
     pub name: String,
     pub text: Text,
@@ -117,6 +120,7 @@ pub struct SourceFile {
 }
 
 /// The effect of a `#line` directive or a line marker.
+#[derive(Clone)]
 struct Renumbering {
     /// The zero-based physical line from which it holds.
     from_line: u32,
@@ -186,9 +190,12 @@ impl std::fmt::Display for Position<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct SourceMap {
     files: IdVec<FileId, SourceFile>,
     expansions: Vec<Expansion>,
+    /// Each renumbering, in the order in which they were made: its file, and its position there.
+    renumbered: Vec<(FileId, usize)>,
     next_in_file: u32,
     next_expanded: u32,
 }
@@ -198,6 +205,7 @@ impl Default for SourceMap {
         Self {
             files: IdVec::new(),
             expansions: Vec::new(),
+            renumbered: Vec::new(),
             next_in_file: 1,
             next_expanded: FIRST_EXPANDED,
         }
@@ -248,12 +256,19 @@ impl SourceMap {
             return;
         };
         let from_line = self.files[id].physical_line(offset) + 1;
-        self.files[id].renumberings.push(Renumbering {
+        let renumbering = Renumbering {
             from_line,
             number,
             name,
             is_system,
-        });
+        };
+        self.add_renumbering(id, renumbering);
+    }
+
+    fn add_renumbering(&mut self, id: FileId, renumbering: Renumbering) {
+        let renumberings = &mut self.files[id].renumberings;
+        self.renumbered.push((id, renumberings.len()));
+        renumberings.push(renumbering);
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

@@ -201,7 +201,8 @@ pub(crate) fn plain_name(name: &[u8]) -> &[u8] {
 
 pub(crate) fn gnu(name: &[u8]) -> Option<Syntax> {
     let name = plain_name(name);
-    let index = GNU.binary_search_by(|row| row.0.as_bytes().cmp(name));
+    // Most rows differ in the first byte, which a loop finds sooner than a call of `memcmp`.
+    let index = GNU.binary_search_by(|row| row.0.as_bytes().iter().cmp(name));
     Some(GNU[index.ok()?].1)
 }
 

@@ -45,8 +45,7 @@ impl Parser<'_> {
                 self.batch
                     .push(Token::marker(TokenKind::End, self.token.loc));
             } else {
-                self.preprocessor
-                    .next_batch(self.check.session, &mut self.batch);
+                self.source.next_batch(self.check.session, &mut self.batch);
             }
         }
         self.batch[self.next + distance]

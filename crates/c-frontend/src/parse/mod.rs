@@ -17,7 +17,7 @@ mod specifier;
 mod statement;
 
 use quad_base::{IdVec, Loc, Session, Symbol};
-use quad_c_preprocess::{Preprocessor, Token, TokenKind};
+use quad_c_preprocess::{Preprocessor, Token, TokenKind, TokenSource};
 
 use crate::ast::{FunctionBody, StmtId};
 use crate::check::{Checker, definition};
@@ -32,7 +32,7 @@ type Parsed<T> = Result<T, SyntaxError>;
 /// Reads a translation unit one function at a time, so that each can be compiled while the next is read.
 pub struct Parser<'s> {
     check: Checker<'s>,
-    preprocessor: Preprocessor,
+    source: TokenSource<'s>,
     keywords: IdVec<Symbol, Option<Keyword>>,
     /// The preprocessor's latest batch, and the index in it of the token after the current one.
     batch: Vec<Token>,
@@ -51,12 +51,12 @@ pub struct Parser<'s> {
 }
 
 impl<'s> Parser<'s> {
-    pub fn new(preprocessor: Preprocessor, session: &'s mut Session, options: Options) -> Self {
+    pub fn new(source: TokenSource<'s>, session: &'s mut Session, options: Options) -> Self {
         let keywords = keyword::table(options.dialect, &mut session.names);
         let start = Token::marker(TokenKind::End, Loc::NONE);
         let mut parser = Parser {
             check: Checker::new(session, options),
-            preprocessor,
+            source,
             keywords,
             batch: Vec::new(),
             next: 0,
@@ -120,6 +120,6 @@ impl<'s> Parser<'s> {
         if !self.is_abandoned {
             crate::check::declaration::finish_unit(&mut self.check);
         }
-        (self.check.unit, self.check.session, self.preprocessor)
+        (self.check.unit, self.check.session, self.source.finish())
     }
 }

@@ -86,13 +86,9 @@ impl Preprocessor {
         directive: Token,
         session: &mut Session,
     ) -> Option<i128> {
-        let has_unsigned_char = session
-            .names
-            .lookup(b"__CHAR_UNSIGNED__")
-            .is_some_and(|name| self.macros.is_defined(name));
         let rules = expression::Rules {
             standard: self.options.dialect.standard,
-            has_unsigned_char,
+            has_unsigned_char: self.macros.is_defined(self.words.char_unsigned),
             has_short_wchar: self.options.has_short_wchar,
         };
         expression::evaluate(tokens, directive, rules, session)
@@ -138,14 +134,10 @@ impl Preprocessor {
         {
             session.error(first.loc, "missing ')' after the operand of 'defined'");
         }
-        let value = if self.macros.is_defined(name.symbol) {
-            "1"
-        } else {
-            "0"
-        };
+        let is_defined = self.macros.is_defined(name.symbol);
         Token {
             kind: TokenKind::Number,
-            symbol: session.names.intern(value),
+            symbol: self.words.truths[usize::from(is_defined)],
             ..operator
         }
     }

@@ -112,6 +112,7 @@ impl Preprocessor {
             path,
             is_system: self.reading.is_system,
             depth: self.depth(),
+            size: None,
         });
 
         let clause = |tokens: Option<&[Token]>| spell(tokens.unwrap_or_default(), &session.names);

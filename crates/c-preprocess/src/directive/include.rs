@@ -33,6 +33,8 @@ pub struct Dependency {
     pub is_system: bool,
     /// How many files were open around it when it was first read.
     pub depth: usize,
+    /// Its bytes, if it was read whole.
+    pub size: Option<u64>,
 }
 
 pub struct HeaderName {
@@ -189,6 +191,7 @@ impl Preprocessor {
         let header = &mut self.headers.headers[id];
         header.is_once = directive == Directive::Import;
         let text = header.text.clone();
+        let size = header.size;
         let is_first_reading = !header.has_been_read;
         header.has_been_read = true;
         if is_first_reading && !found.path.starts_with(OWN_FOLDER) {
@@ -196,6 +199,7 @@ impl Preprocessor {
                 path: found.path.clone(),
                 is_system,
                 depth: self.depth(),
+                size,
             });
         }
         let reading = Reading {
@@ -219,6 +223,7 @@ impl Preprocessor {
                 path: name.path.clone(),
                 is_system: name.is_bracketed,
                 depth: self.depth(),
+                size: None,
             });
         }
         let mut diagnostic = Diagnostic::error(

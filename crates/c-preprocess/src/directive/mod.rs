@@ -62,6 +62,9 @@ const DIRECTIVES: [(&str, Directive, Option<Standard>); 20] = [
 pub struct Words {
     directives: [Symbol; DIRECTIVES.len()],
     defined: Symbol,
+    /// `0` and `1`
+    truths: [Symbol; 2],
+    char_unsigned: Symbol,
 }
 
 impl Words {
@@ -69,6 +72,8 @@ impl Words {
         Self {
             directives: DIRECTIVES.map(|row| names.intern(row.0)),
             defined: names.intern("defined"),
+            truths: [names.intern("0"), names.intern("1")],
+            char_unsigned: names.intern("__CHAR_UNSIGNED__"),
         }
     }
 }

@@ -286,7 +286,7 @@ impl State {
         self.base.plus(offset as u32)
     }
 
-    /// The next token. Nearly all are short, lie far from any splice, and follow nothing but spaces and newlines.
+    /// The next token. Nearly all are short, touch no splice, and follow nothing but spaces and newlines.
     /// Those are read here from a window of fixed size, which needs no bounds checks and few branches.
     #[inline(always)]
     fn token(&mut self, text: &[u8], names: &mut Interner) -> Token {
@@ -295,8 +295,7 @@ impl State {
             mut flags,
             regular_until,
         } = self.cursor;
-        let regular = &text[..regular_until.min(text.len())];
-        while let Some(ahead) = regular
+        while let Some(ahead) = text
             .get(at..)
             .and_then(<[u8]>::first_chunk::<{ 8 + Interner::WINDOW }>)
         {
@@ -310,26 +309,31 @@ impl State {
             let window = ahead[spaces..]
                 .first_chunk()
                 .expect("there are at most eight spaces");
+            let is_regular = |len: usize| at + len + LOOKAHEAD <= regular_until;
             let (kind, symbol, len) = if STARTS_NAME[window[0] as usize] {
-                let Some(len) = short_identifier(window) else {
-                    break;
-                };
-                (TokenKind::Identifier, names.intern_prefix(window, len), len)
+                match short_identifier(window) {
+                    Some(len) if is_regular(len) => {
+                        (TokenKind::Identifier, names.intern_prefix(window, len), len)
+                    }
+                    _ => break,
+                }
             } else if let Some(punct) = LONE_PUNCTS[window[0] as usize] {
                 (TokenKind::Punct(punct), self.syntax.punct_symbol(punct), 1)
             } else if window[0] > b' ' {
                 match scan(window, 0, &self.syntax) {
-                    (Lexeme::Punct(punct), len) => (
+                    (Lexeme::Punct(punct), len) if is_regular(len) => (
                         TokenKind::Punct(punct),
                         self.syntax.punct_symbol(punct),
                         len,
                     ),
-                    (Lexeme::Number, len @ ..16) => {
+                    (Lexeme::Number, len @ ..16) if is_regular(len) => {
                         (TokenKind::Number, names.intern_prefix(window, len), len)
                     }
                     _ => break,
                 }
-            } else if window[0] == b'\n' && !self.in_directive {
+            } else if window[0] == b'\n' && self.in_directive {
+                (TokenKind::End, Symbol::EMPTY, 0)
+            } else if window[0] == b'\n' {
                 at += 1;
                 flags |= TokenFlags::LINE_START | TokenFlags::AFTER_SPACE;
                 continue;

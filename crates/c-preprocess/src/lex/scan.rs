@@ -58,7 +58,7 @@ impl Syntax {
             Lexeme::Char => TokenKind::Char,
             Lexeme::String => TokenKind::String,
             Lexeme::Other | Lexeme::LineComment | Lexeme::BlockComment => TokenKind::Other,
-            Lexeme::End => TokenKind::End,
+            Lexeme::End => return (TokenKind::End, Symbol::EMPTY),
         };
         (kind, names.intern(spelling))
     }

@@ -1,5 +1,6 @@
 //! The stages that start from IR: the optimiser, the back end, and the writing of an object.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -93,10 +94,14 @@ pub fn streamed_code(
     product: Product,
     threads: impl Fn() -> usize,
 ) -> Outcome<Output> {
+    let count = LazyCell::new(threads);
+    let threads = || *count;
     let options = codegen_options(input, product);
     let timings = Timings::new(input.options.reports_time);
     let (mut outcome, functions) = timings.stage("front end and back end", || {
-        workers::compile_all(options, threads, |consume| front::stream(input, consume))
+        workers::compile_all(options, threads, |consume| {
+            front::stream(input, threads, consume)
+        })
     });
     outcome.timings = timings.clone();
     with_side_files(outcome.and_then(|module, session| {

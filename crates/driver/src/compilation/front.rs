@@ -2,9 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use quad_base::{FileOrigin, Loc, Session};
+use quad_base::{FileOrigin, Loc, Session, limits};
 use quad_c_frontend::Parser;
-use quad_c_preprocess::{Dependency, Preprocessor, Token, TokenKind};
+use quad_c_preprocess::{Dependency, Preprocessor, Token, TokenKind, TokenSource};
 use quad_ir::{Function, Module, Program};
 
 use super::{Input, Outcome, Syntax, internal_error};
@@ -20,7 +20,8 @@ pub fn read<T>(
     session.files = input.options.files.clone();
     session.warnings = input.options.warnings.clone();
     let mut dependencies = Vec::new();
-    let finished = catch_unwind(AssertUnwindSafe(|| stage(&mut session, &mut dependencies)));
+    let work = || limits::with_stack(|| stage(&mut session, &mut dependencies));
+    let finished = catch_unwind(AssertUnwindSafe(work));
     if finished.is_err() {
         let diagnostic = match session.current_function {
             Some((name, loc)) => internal_error(loc, &session.names.text(name)),
@@ -101,7 +102,8 @@ pub fn syntax(input: &Input) -> Outcome<Syntax> {
             keeps_initializers: true,
             ..parser_options(input)
         };
-        let mut parser = Parser::new(preprocessor(input, session), session, options);
+        let source = TokenSource::new(preprocessor(input, session), &|| 1);
+        let mut parser = Parser::new(source, session, options);
         let mut bodies = Vec::new();
         while let Some(body) = parser.next_definition() {
             bodies.push(body);
@@ -112,17 +114,21 @@ pub fn syntax(input: &Input) -> Outcome<Syntax> {
     })
 }
 
-pub fn lowered(input: &Input) -> Outcome<Program> {
+pub fn lowered(input: &Input, threads: usize) -> Outcome<Program> {
     let timings = Timings::new(input.options.reports_time);
     let mut functions = Vec::new();
     let outcome = timings.stage("front end", || {
-        stream(input, &mut |function| functions.push(function))
+        stream(input, || threads, &mut |function| functions.push(function))
     });
     Outcome { timings, ..outcome }.map(|module| Program { module, functions })
 }
 
 /// Hands over each function as soon as it is IR, and returns the rest of the program.
-pub fn stream(input: &Input, consume: &mut dyn FnMut(Function)) -> Outcome<Module> {
+pub fn stream(
+    input: &Input,
+    threads: impl Fn() -> usize,
+    consume: &mut dyn FnMut(Function),
+) -> Outcome<Module> {
     read(input, |session, dependencies| {
         if input.language == Language::Ir {
             let origin = FileOrigin::default();
@@ -135,12 +141,19 @@ pub fn stream(input: &Input, consume: &mut dyn FnMut(Function)) -> Outcome<Modul
             }
             return Some(program.module);
         }
-        let parser = Parser::new(preprocessor(input, session), session, parser_options(input));
+        let threads = || if is_in_parallel_make() { 1 } else { threads() };
+        let source = TokenSource::new(preprocessor(input, session), &threads);
+        let parser = Parser::new(source, session, parser_options(input));
         let mut lowered = quad_c_lower::lower(parser, input.options.lowering(), consume);
         lowered.preprocessor.write_history(session);
         dependencies.extend_from_slice(lowered.preprocessor.dependencies());
         Some(lowered.module)
     })
+}
+
+/// Such a build keeps every core busy, and then a second thread would only add work.
+fn is_in_parallel_make() -> bool {
+    std::env::var("MAKEFLAGS").is_ok_and(|flags| flags.contains("--jobserver"))
 }
 
 #[cfg(test)]

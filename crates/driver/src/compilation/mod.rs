@@ -191,7 +191,7 @@ impl<'a> Compilation<'a> {
 
     /// The IR before any pass. Its session serves every later stage too.
     pub fn lowered(&self) -> &Outcome<Program> {
-        self.lowered.get_or_init(|| front::lowered(&self.input))
+        self.lowered.get_or_init(|| front::lowered(&self.input, 1))
     }
 
     /// The IR that the back end gets.
@@ -249,19 +249,20 @@ impl<'a> Compilation<'a> {
     pub fn into_module(mut self) -> Outcome<quad_ir::Module> {
         match self.lowered.take() {
             Some(lowered) => lowered.map(|program| program.module),
-            None => front::stream(&self.input, &mut drop),
+            None => front::stream(&self.input, || 1, &mut drop),
         }
     }
 
     /// The IR before any pass.
     pub fn into_lowered(mut self) -> Outcome<Program> {
-        self.take_lowered()
+        self.take_lowered(1)
     }
 
     /// The IR that the back end gets.
     pub fn into_ir(mut self) -> Outcome<Program> {
-        let lowered = self.take_lowered();
-        self.take_optimized(lowered, self.options().thread_count())
+        let threads = self.options().thread_count();
+        let lowered = self.take_lowered(threads);
+        self.take_optimized(lowered, threads)
     }
 
     /// An object or assembly text, made on as many threads as `threads` says if the file is large.
@@ -271,7 +272,7 @@ impl<'a> Compilation<'a> {
             return back::streamed_code(&self.input, product, threads);
         }
         let threads = threads();
-        let mut lowered = self.take_lowered();
+        let mut lowered = self.take_lowered(threads);
         if self.options().coverage.is_on() {
             back::add_coverage(&self.input, &mut lowered);
             self.optimized.take();
@@ -281,10 +282,10 @@ impl<'a> Compilation<'a> {
         back::code(&self.input, ir, &unoptimized, product, threads)
     }
 
-    fn take_lowered(&mut self) -> Outcome<Program> {
+    fn take_lowered(&mut self, threads: usize) -> Outcome<Program> {
         self.lowered
             .take()
-            .unwrap_or_else(|| front::lowered(&self.input))
+            .unwrap_or_else(|| front::lowered(&self.input, threads))
     }
 
     fn take_optimized(&mut self, lowered: Outcome<Program>, threads: usize) -> Outcome<Program> {
