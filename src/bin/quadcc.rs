@@ -8,6 +8,10 @@ use quad_base::Style;
 use quad_driver::{Error, Options};
 use quadcc::terminal;
 
+#[cfg(host)]
+#[global_allocator]
+static HEAP: quad_host::heap::Heap = quad_host::heap::Heap;
+
 fn main() -> ExitCode {
     // SAFETY: no thread has been started.
     #[cfg(host)]

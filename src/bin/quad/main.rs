@@ -23,6 +23,10 @@ use crate::cli::{Cli, Command};
 use crate::language::Language;
 use crate::outcome::{Failure, Outcome};
 
+#[cfg(host)]
+#[global_allocator]
+static HEAP: quad_host::heap::Heap = quad_host::heap::Heap;
+
 fn main() -> ExitCode {
     let interrupts = quadcc::terminal::prepare();
     let (arguments, flags) = compiler_flags::separate(std::env::args_os());
