@@ -9,6 +9,10 @@ use tempfile::TempDir;
 
 use crate::{Error, Interrupts};
 
+// The permissions of a new file, before the `umask`.
+const DATA: u32 = 0o666;
+const PROGRAM: u32 = 0o777;
+
 /// Which path another program is told to write.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
@@ -36,17 +40,27 @@ impl Interrupts {
 
     /// Writes to the file that `path` leads to, as gcc does with text.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        self.write_to(path, Destination::of_text(path), bytes)
+        self.write_to(path, Destination::of_text(path), bytes, DATA)
     }
 
     pub fn write_object(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        self.write_to(path, Destination::of_object(path), bytes)
+        self.write_to(path, Destination::of_object(path), bytes, DATA)
     }
 
-    fn write_to(&self, path: &Path, destination: Destination, bytes: &[u8]) -> Result<(), Error> {
+    pub fn write_program(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+        self.write_to(path, Destination::of_object(path), bytes, PROGRAM)
+    }
+
+    fn write_to(
+        &self,
+        path: &Path,
+        destination: Destination,
+        bytes: &[u8],
+        mode: u32,
+    ) -> Result<(), Error> {
         let written = match destination {
             Destination::InPlace => fs::write(path, bytes),
-            Destination::File(file) => self.postponed_during(|| replace(&file, bytes)),
+            Destination::File(file) => self.postponed_during(|| replace(&file, bytes, mode)),
         };
         written.map_err(|error| Error::io("write", path, &error))
     }
@@ -71,7 +85,7 @@ impl Interrupts {
                 }
                 fs::read(staged).map_err(failure)
             })?;
-            return self.write_to(path, Destination::InPlace, &bytes);
+            return self.write_to(path, Destination::InPlace, &bytes, DATA);
         };
         self.postponed_during(|| {
             let folder = folder_in(parent_of(&file)).map_err(failure)?;
@@ -176,16 +190,31 @@ fn parent_of(path: &Path) -> &Path {
         .unwrap_or(Path::new("."))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+#[cfg(unix)]
+fn create(path: &Path, mode: u32) -> io::Result<fs::File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    fs::File::options()
+        .write(true)
+        .create_new(true)
+        .mode(mode)
+        .open(path)
+}
+
+#[cfg(not(unix))]
+fn create(path: &Path, _: u32) -> io::Result<fs::File> {
+    fs::File::create_new(path)
+}
+
+fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let mut file = tempfile::Builder::new()
         .prefix(".quad")
-        .make_in(parent_of(path), |name| fs::File::create_new(name))?;
+        .make_in(parent_of(path), |name| create(name, mode))?;
     file.as_file_mut().write_all(bytes)?;
+    // A program cannot be started while it is open for writing.
+    let file = file.into_temp_path();
     // A rename over an old file makes ext4 start writing to the disk, which takes a tenth as long as compiling.
     let _ = fs::remove_file(path);
-    file.persist(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+    file.persist(path).map_err(|failure| failure.error)
 }
 
 /// Refuses an `output` that is one of `inputs`, under any name.

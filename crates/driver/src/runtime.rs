@@ -1,18 +1,23 @@
 //! The objects that a checked program links.
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::Path;
 
 use quad_base::os_text;
 use quad_runtime::interface::{INNERMOST, OPTIONS_MARKER, OPTIONS_SIZE};
 
 use crate::{Error, Options};
 
-/// Writes them into `folder`, and gives the linker's arguments. They go after the program's own, whose `malloc` then wins.
-pub fn objects(options: &Options, folder: &Path) -> Result<Vec<OsString>, Error> {
+/// They go after the program's own, whose `malloc` then wins.
+#[derive(Default)]
+pub struct Runtime {
+    /// For the linker.
+    pub arguments: Vec<OsString>,
+    pub objects: Vec<(&'static str, Vec<u8>)>,
+}
+
+pub fn of(options: &Options) -> Result<Runtime, Error> {
     if !options.checking.needs_runtime() || options.link.is_relocatable {
-        return Ok(Vec::new());
+        return Ok(Runtime::default());
     }
     if !options.is_for_host() {
         let triple = options.codegen.target.triple();
@@ -21,21 +26,19 @@ pub fn objects(options: &Options, folder: &Path) -> Result<Vec<OsString>, Error>
         ));
         return Err(error.with_help("link with a Quad that is built for that system"));
     }
-    let mut objects = vec![("runtime.o", with_settings(&options.link.runtime_settings)?)];
+    let mut objects = vec![(
+        "quad-runtime.o",
+        with_settings(&options.link.runtime_settings)?,
+    )];
     let mut arguments = Vec::new();
     if !options.link.is_shared {
         arguments.push(format!("--export-dynamic-symbol={INNERMOST}").into());
         objects.push((
-            "executable.o",
+            "quad-executable.o",
             quad_runtime::OBJECT_FOR_EXECUTABLES.to_vec(),
         ));
     }
-    for (name, bytes) in objects {
-        let path = folder.join(name);
-        fs::write(&path, bytes).map_err(|error| Error::io("write", &path, &error))?;
-        arguments.push(path.into());
-    }
-    Ok(arguments)
+    Ok(Runtime { arguments, objects })
 }
 
 fn with_settings(settings: &[String]) -> Result<Vec<u8>, Error> {

@@ -159,7 +159,9 @@ impl Toolchain {
 /// A program in a `-B` folder, or else its name for `PATH` to find, which for another processor starts with its triple.
 pub fn program(name: &str, options: &Options) -> PathBuf {
     let name = match &options.link.flavour {
-        Some(flavour) if name == "ld" => format!("ld.{flavour}"),
+        Some(flavour) if name == "ld" && flavour != crate::link::own::FLAVOUR => {
+            format!("ld.{flavour}")
+        }
         _ => name.into(),
     };
     for folder in &options.link.tool_folders {

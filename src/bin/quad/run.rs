@@ -34,7 +34,6 @@ pub fn run(
     log.push(".json");
     options.goal = Goal::Linked;
     options.output = Some(program.clone());
-    options.choose_quick_linker();
     add_library_folders(&mut options);
     if !run.native {
         add_settings(run, log.as_ref(), &mut options);

@@ -35,7 +35,7 @@ refuses "'-Wa,-al' needs the system's assembler, which is not run here" $CC $dar
 echo 'no such instruction' >wrong.s
 refuses "the assembler failed on 'wrong.s'" $CC -c wrong.s
 refuses 'linking failed' $CC other.c
-refuses "cannot find the program 'ld'" env PATH=nothing $CC hello.c
+refuses "cannot find the program 'ld'" env PATH=nothing $CC hello.c -static
 refuses "cannot find 'Scrt1.o', which linking needs" $CC --sysroot=nothing hello.c
 
 $CC -c other.c

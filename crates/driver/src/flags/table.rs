@@ -544,5 +544,5 @@ fn parameter(reader: &mut Reader, setting: &str) -> Option<()> {
 }
 
 fn linker_flavour(name: &str) -> Option<String> {
-    matches!(name, "bfd" | "gold" | "lld" | "mold").then(|| name.into())
+    matches!(name, "bfd" | "gold" | "lld" | "mold" | "quad").then(|| name.into())
 }

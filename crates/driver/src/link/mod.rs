@@ -1,19 +1,17 @@
-//! The linker's command line, and hints for its errors.
+//! The linker's command line.
+
+mod hints;
+pub mod own;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
+pub use hints::{hint, undefined_names};
+
 use crate::options::Link;
 use crate::toolchain::{self, Names, Toolchain};
 use crate::{Error, Input, Options};
-
-/// The functions of `libm`, without their `f` and `l` suffixes.
-const MATH_FUNCTIONS: &str = "\
-    acos acosh asin asinh atan atan2 atanh cabs carg cbrt ceil cexp clog cos cosh cpow csqrt erf erfc exp exp2 expm1 \
-    fabs fdim feclearexcept fegetround fesetround fetestexcept floor fma fmax fmin fmod hypot ilogb lgamma llrint \
-    llround log log10 log1p log2 logb lrint lround nan nearbyint nextafter pow remainder rint round sin sincos sinh \
-    sqrt tan tanh tgamma trunc";
 
 /// How the result is loaded, which decides its start files.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,9 +56,13 @@ impl Image {
 }
 
 /// `inputs` are the objects, libraries and arguments of the command line, in its order.
-pub fn command(inputs: &[OsString], output: &Path, options: &Options) -> Result<Command, Error> {
+pub fn command(
+    inputs: &[OsString],
+    output: &Path,
+    toolchain: &Toolchain,
+    options: &Options,
+) -> Result<Command, Error> {
     let link = &options.link;
-    let toolchain = Toolchain::find(options);
     let image = Image::of(link);
     let [flags, before, after] = image.parts();
     let start_files = |names: &[&str]| -> Result<Vec<_>, Error> {
@@ -125,27 +127,6 @@ fn profiled<'a>(start_file: &'a str, options: &Options) -> &'a str {
     }
 }
 
-impl Options {
-    /// Linking is most of the wait for a small program, and gold does it sooner. It binds some names of libraries
-    /// otherwise than `ld` does, so it is taken only where there are none but the C library's.
-    pub fn choose_quick_linker(&mut self) {
-        let is_plain = |input: &Input| match input {
-            Input::Source(source) => !source.language.is_assembly(),
-            Input::LinkerArgument(argument) => argument == "-lm",
-            Input::Linkable(_) => false,
-        };
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        if self.inputs.iter().all(is_plain)
-            && self.codegen.target.processor == quad_target::Processor::X86_64
-            && !self.semantics.has_common_symbols
-            && self.link.tool_folders.is_empty()
-            && std::env::split_paths(&path).any(|folder| folder.join("ld.gold").is_file())
-        {
-            self.link.flavour.get_or_insert_with(|| "gold".into());
-        }
-    }
-}
-
 /// Whether the command line gives the linker more than files and libraries.
 pub fn has_users_options(options: &Options) -> bool {
     options.inputs.iter().any(|input| match input {
@@ -176,51 +157,4 @@ fn default_libraries(link: &Link) -> Vec<&'static str> {
         "--pop-state",
     ];
     [libgcc, libc, libgcc].concat()
-}
-
-/// The symbols that the linker's `complaint` says have no definition.
-pub fn undefined_names(complaint: &str) -> impl Iterator<Item = &str> {
-    complaint.lines().filter_map(|line| {
-        let (_, name) = line
-            .split_once("undefined reference to ")
-            .or_else(|| line.split_once("undefined symbol: "))?;
-        Some(name.trim_matches(['`', '\'']))
-    })
-}
-
-/// What to do about the linker's `complaint`, where that is obvious.
-pub fn hint(complaint: &str, inputs: &[OsString]) -> Option<&'static str> {
-    let is_math = |name: &str| {
-        MATH_FUNCTIONS
-            .split(' ')
-            .any(|base| matches!(name.strip_prefix(base), Some("" | "f" | "l")))
-    };
-    let has_libm = inputs.iter().any(|input| input == "-lm");
-    let mut hints = undefined_names(complaint).filter_map(|name| match name {
-        "main" => Some(
-            "a program needs a function called 'main'; to compile only a part of one, use '-c'",
-        ),
-        _ if is_math(name) && has_libm => Some("put '-lm' after the files that use it"),
-        _ if is_math(name) => {
-            Some("the mathematical functions are in a library of their own: add '-lm' at the end")
-        }
-        _ if name.starts_with("__quad_") => {
-            Some("some of the objects are checked: give the same '-fsanitize=' when linking")
-        }
-        _ if name.starts_with("__gcov_") => {
-            Some("some of the objects count their lines: give '--coverage' when linking")
-        }
-        _ if name.starts_with("__atomic_") => {
-            Some("atomic operations on large objects need '-latomic' at the end")
-        }
-        _ => None,
-    });
-    hints.next().or_else(|| {
-        let lacks_libc = complaint
-            .lines()
-            .any(|line| line.contains("cannot find -lc:") || line.ends_with("cannot find -lc"));
-        lacks_libc.then_some(
-            "install the C library: libc6-dev on Debian, glibc-devel and glibc-static on Fedora",
-        )
-    })
 }

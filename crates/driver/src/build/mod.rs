@@ -1,6 +1,7 @@
 //! Carries out a whole command line: translates, then writes each product or links them all.
 
-use std::ffi::OsString;
+mod linking;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,9 +13,10 @@ use quad_target::System;
 
 use crate::output::Naming;
 use crate::tool::{self, Finished};
+use crate::toolchain::Toolchain;
 use crate::translate::{Made, Progress, Translation, translate_all};
 use crate::{
-    Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies, link,
+    Error, Goal, Input, Interrupts, Language, Options, Source, Verbosity, dependencies,
     protect_inputs, query,
 };
 
@@ -96,8 +98,7 @@ impl Build<'_> {
         if options.goal != Goal::Linked || is_only_headers {
             return Ok(());
         }
-        self.interrupts
-            .with_scratch(|scratch| self.link(objects, scratch))
+        self.link(objects)
     }
 
     fn say(&mut self, text: &str) {
@@ -284,65 +285,6 @@ impl Build<'_> {
         Ok(())
     }
 
-    /// `objects` has an entry for each source file.
-    fn link(&mut self, objects: Vec<Made>, scratch: &Path) -> Result<(), Error> {
-        let mut objects = objects.into_iter();
-        let mut inputs: Vec<OsString> = Vec::new();
-        // Each temporary file, with the name by which the user knows it.
-        let mut origins = Vec::new();
-        for input in &self.options.inputs {
-            match input {
-                Input::Linkable(path) => inputs.push(path.into()),
-                Input::LinkerArgument(argument) => inputs.push(argument.clone()),
-                Input::Source(source) => {
-                    let path = match self.options.extras.stages {
-                        Some(_) => self.options.side_path(&source.path, "o"),
-                        None => scratch.join(format!("{}.o", inputs.len())),
-                    };
-                    protect_inputs(&path, self.input_files())?;
-                    match objects.next() {
-                        Some(Made::Final(bytes)) => fs::write(&path, bytes)
-                            .map_err(|error| Error::io("write", &path, &error))?,
-                        Some(Made::ForAssembler(text)) => {
-                            self.assemble(source, &text, &path, scratch)?
-                        }
-                        Some(Made::Nothing) | None => continue,
-                    }
-                    origins.push((os_text::from_os(&path), os_text::from_os(&source.path)));
-                    inputs.push(path.into());
-                }
-            }
-        }
-        inputs.extend(crate::runtime::objects(self.options, scratch)?);
-        let output = self
-            .options
-            .output
-            .clone()
-            .unwrap_or_else(|| "a.out".into());
-        let naming = if link::has_users_options(self.options) {
-            Naming::Real
-        } else {
-            Naming::Staged
-        };
-        self.interrupts.have_written(&output, naming, |staged| {
-            let finished = self.run_tool(link::command(&inputs, staged, self.options)?)?;
-            origins.push((os_text::from_os(staged), os_text::from_os(&output)));
-            let mut complaint = finished.complaint.clone();
-            for (temporary, name) in &origins {
-                complaint = complaint.replace(temporary, name);
-            }
-            self.say(&complaint);
-            if finished.is_success {
-                return Ok(());
-            }
-            let error = Error::new("linking failed");
-            match link::hint(&finished.complaint, &inputs) {
-                Some(hint) => Err(error.with_help(hint)),
-                None => Err(error),
-            }
-        })
-    }
-
     /// `-###`. Compiling takes no other program, so only assembling and linking have commands.
     fn show_commands(&mut self, sources: &[&Source]) -> Result<(), Error> {
         let options = self.options;
@@ -355,14 +297,7 @@ impl Build<'_> {
             }
         }
         if options.goal == Goal::Linked {
-            let inputs = options.inputs.iter().map(|input| match input {
-                Input::Source(source) => named_after(source, "o").into(),
-                Input::Linkable(path) => path.into(),
-                Input::LinkerArgument(argument) => argument.clone(),
-            });
-            let output = options.output.as_deref().unwrap_or(Path::new("a.out"));
-            let command = link::command(&Vec::from_iter(inputs), output, options)?;
-            self.say(&tool::describe(&command));
+            self.show_link_command(&Toolchain::find(options))?;
         }
         Ok(())
     }
