@@ -39,5 +39,5 @@ refuses "function called 'main'" $CC a.c
 echo 'double cbrt(double); int main(int n, char **v) { return cbrt(n); }' >root.c
 refuses "undefined reference to .cbrt" $CC root.c
 refuses "add '-lm'" $CC root.c
-refuses 'install the package binutils' env PATH=/nowhere $CC hello.c
+refuses 'install the package binutils' env PATH=/nowhere $CC hello.c -static
 refuses 'install libc6-dev' $CC --sysroot=libraries hello.c

@@ -1,9 +1,9 @@
 # Quad's own linker makes programs that behave as ld's do, and have the same interface to the dynamic linker.
 interface() {
     readelf -dW "$1" | grep -E 'NEEDED|PATH|FLAGS' | cut -d' ' -f3- | sort
-    # ld also exports some names of its own, and imports the other name of a weak variable.
+    # ld also exports some names of its own, and lists the other names of a weak variable in its own way.
     readelf --dyn-syms -W "$1" | awk 'NR > 3 { sub(/@@.*/, "", $8); print $4, $5, $6, $7 == "UND", $8 }' |
-        grep -Ev ' (_?end|_?edata|etext|__bss_start|__start_.*|__stop_.*|1 __environ@.*)$' | sort
+        grep -Ev ' (_?end|_?edata|etext|__bss_start|__start_.*|__stop_.*|__?environ@.*)$' | sort
 }
 alike() {
     $CC -fuse-ld=quad "$@" -o own

@@ -81,7 +81,10 @@ impl<T: Copy + Eq + std::hash::Hash> List<T> {
 #[derive(Default)]
 pub struct Tables {
     pub entries: List<Entry>,
+    /// The functions that are bound at their first call.
     pub stubs: List<NameId>,
+    /// Those that have an entry anyway, through which their stubs can jump. These stubs come last.
+    bound_stubs: List<NameId>,
     pub pointers: Vec<Pointer>,
     /// One for each variable, under the first of its names.
     pub copies: Vec<Copied>,
@@ -118,6 +121,14 @@ impl Tables {
                     }),
                     _ => {}
                 }
+            }
+        }
+        for name in std::mem::take(&mut tables.stubs).items {
+            let entry = Entry::Address(Target::Import(name));
+            if tables.entries.positions.contains_key(&entry) {
+                tables.bound_stubs.add(name);
+            } else {
+                tables.stubs.add(name);
             }
         }
         Ok(tables)
@@ -199,7 +210,14 @@ impl Image<'_, '_> {
     }
 
     pub(super) fn address_of_stub(&self, name: NameId) -> u64 {
-        self.sections.part(Part::Stubs).address + STUB * (1 + self.tables.stubs.position(name))
+        let Tables {
+            stubs, bound_stubs, ..
+        } = &self.tables;
+        let position = match stubs.positions.get(&name) {
+            Some(&position) => position as u64,
+            None => stubs.items.len() as u64 + bound_stubs.position(name),
+        };
+        self.sections.part(Part::Stubs).address + STUB * (1 + position)
     }
 
     /// Of the word through which a stub jumps.
@@ -242,6 +260,7 @@ impl Image<'_, '_> {
         const JUMP_INDIRECT: &[u8] = &[0xff, 0x25];
         const PUSH: u8 = 0x68;
         const JUMP: &[u8] = &[0xe9];
+        const BREAKPOINT: u8 = 0xcc;
         const NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
 
         let start = self.sections.part(Part::Stubs).address;
@@ -260,6 +279,11 @@ impl Image<'_, '_> {
             code.push(PUSH);
             code.extend(number.to_le_bytes());
             relative(&mut code, JUMP, start);
+        }
+        for &name in &self.tables.bound_stubs.items {
+            let entry = self.address_of_entry(Entry::Address(Target::Import(name)));
+            relative(&mut code, JUMP_INDIRECT, entry);
+            code.resize(code.len().next_multiple_of(STUB as usize), BREAKPOINT);
         }
         code
     }
