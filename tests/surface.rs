@@ -52,7 +52,12 @@ fn the_options_of_quad() {
         ),
         ("run", "--extensions --precedence --chips --compare"),
         ("run", "--vm --dir --max-memory --max-output --seed"),
-        ("debug", "-e --input --dir --seed --extensions --precedence"),
+        (
+            "debug",
+            "-e --input --dir --seed --max-memory --max-output --extensions --precedence",
+        ),
+        ("show", "--textbook"),
+        ("explain", "--textbook"),
         ("build", "--textbook"),
         (
             "build",
@@ -88,10 +93,12 @@ fn the_exit_statuses_of_quad() {
         "check --what",
         "run program.c",
         "run -e for(;;); --max-steps 9",
+        "run -e for(;;)malloc(999); --max-memory 1M",
+        "run -e for(;;)putchar(10); --max-output 9",
     ];
     assert_eq!(
         commands.map(|command| quad(command).status.code().unwrap()),
-        [0, 1, 2, 70, 124]
+        [0, 1, 2, 70, 124, 123, 122]
     );
 }
 
@@ -123,7 +130,9 @@ fn the_shapes_of_json() {
             "check",
             quad("check --json -e malloc(nothing=1),nothink").stdout,
         ),
+        ("check", quad("check --json -e printf(\"%d\",1L)").stdout),
         ("run", quad("run --json program.c").stderr),
+        ("run-vm", quad("run --vm --json program.c").stderr),
         ("table", quad("show ir --table --json program.c").stdout),
     ];
     let show = |stage, files| (stage, quad(&format!("show {stage} --json {files}")).stdout);
