@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "quad-packages"
@@ -13,6 +14,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "quad-p
 USUAL_PRIORITIES = ("required", "important", "standard")
 # Their libraries for C are built by a compiler that is written in C++.
 COMPILERS = ("gcc-", "llvm-toolchain-")
+# What a build leaves out: manuals, Java, the same code again for Debian's installer, and 32-bit C, which Quad refuses.
+PROFILES = "nodoc,nojava,noudeb,nobiarch"
 
 Paragraph = dict[str, str]
 
@@ -48,8 +51,8 @@ def apt(tool: str, *arguments: str, folder: Path = CACHE) -> str:
     return result.stdout
 
 
-def unpack(name: str, folder: Path, is_patched: bool) -> str:
-    """Put the package's source in `folder`, with Debian's patches or without, and give its version."""
+def download(name: str) -> Path:
+    """Fetch the package's source into the cache, unless it is there, and give the file that describes it."""
     downloads = CACHE / name
     downloads.mkdir(parents=True, exist_ok=True)
     if not any(downloads.glob("*.dsc")):
@@ -60,7 +63,12 @@ def unpack(name: str, folder: Path, is_patched: bool) -> str:
             for description in downloads.glob("*.dsc"):
                 description.unlink()
             raise
-    description = next(downloads.glob("*.dsc"))
+    return next(downloads.glob("*.dsc"))
+
+
+def unpack(name: str, folder: Path, is_patched: bool) -> str:
+    """Put the package's source in `folder`, with Debian's patches or without, and give its version."""
+    description = download(name)
     shutil.rmtree(folder, ignore_errors=True)
     folder.parent.mkdir(exist_ok=True)
     patches = [] if is_patched else ["--skip-patches"]
@@ -70,8 +78,10 @@ def unpack(name: str, folder: Path, is_patched: bool) -> str:
 
 
 def install_build_dependencies(source: Path) -> None:
-    if subprocess.run(["dpkg-checkbuilddeps", "-B"], cwd=source, capture_output=True, check=False).returncode != 0:
-        apt("apt-get", "build-dep", "--arch-only", "--no-install-recommends", "--no-remove", "-y", str(source))
+    check = ["dpkg-checkbuilddeps", "-B", f"-P{PROFILES}"]
+    if subprocess.run(check, cwd=source, capture_output=True, check=False).returncode != 0:
+        apt("apt-get", "build-dep", "--arch-only", f"-P{PROFILES}", "--no-install-recommends", "--no-remove", "-y",
+            str(source))
 
 
 def paragraphs(text: str) -> list[Paragraph]:
@@ -84,7 +94,7 @@ def needs(package: Paragraph) -> list[str]:
     return [re.split("[ :]", item.strip())[0] for item in listed.split(",") if item.strip()]
 
 
-def most_installed(count: int) -> list[str]:
+def most_installed() -> Iterator[str]:
     """Source packages of C: those of a usual installation, and then those that the most other packages depend on."""
     binaries = {package["Package"]: package for package in paragraphs(apt("apt-cache", "dumpavail"))}
     dependants = Counter(name for package in binaries.values() for name in needs(package))
@@ -96,16 +106,14 @@ def most_installed(count: int) -> list[str]:
             usual.add(name)
             pending += needs(binaries[name])
 
-    sources = []
+    sources: set[str] = set()
     for name in sorted(binaries, key=lambda name: (name not in usual, -dependants[name], name)):
         source = binaries[name].get("Source", name).split()[0]
         needed = needs(binaries[name])
         is_c = ("libc6" in needed or name == "libc6") and "libstdc++6" not in needed
         if is_c and source not in sources and not source.startswith(COMPILERS):
-            sources.append(source)
-            if len(sources) == count:
-                break
-    return sources
+            sources.add(source)
+            yield source
 
 
 def source_sizes(names: list[str]) -> dict[str, int]:

@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from debian_archive import CACHE, install_build_dependencies, unpack
+from debian_archive import CACHE, PROFILES, Failure, install_build_dependencies, unpack
 
 # The names by which builds call the C compiler.
 NAMES = ("cc", "gcc", "gcc-12", "x86_64-linux-gnu-gcc", "x86_64-linux-gnu-gcc-12")
@@ -18,6 +18,25 @@ TEST = re.compile(r"^([^-].*/)?test(s|suite)?/")
 TIMED_OUT = 124
 PASSES = "passes"
 
+# It takes the place of each of those names.
+STAND_IN = """#!/bin/sh
+printf '%s\\n' "$PWD/ $*" >>{folder}/commands 2>/dev/null
+{compiler} "$@" && exit
+status=$?
+{folder}/second-opinion "$@" </dev/null >/dev/null 2>&1
+exit $status
+"""
+# It notes the error of a failed command that the reference accepts. The build sees nothing of what either writes.
+SECOND_OPINION = """#!/bin/sh
+for word; do
+    shift
+    case $previous/$word in -o/* | */-o*) ;; *) set -- "$@" "$word" ;; esac
+    previous=$word
+done
+{reference} "$@" -o {folder}/scratch && {compiler} "$@" -o {folder}/scratch 2>&1 |
+    grep -m1 -E 'error|undefined' >>{folder}/refusals
+"""
+
 
 @dataclass
 class Build:
@@ -26,6 +45,9 @@ class Build:
     log: Path
     # The commands that compiled one of the package's own files.
     commands: list[list[str]]
+    # The errors from commands that the reference accepts. In a build that succeeds, these were probes.
+    refusals: list[str]
+    has_assembly: bool
 
     def count(self, *suffixes: str) -> int:
         return sum(any(word.endswith(suffixes) for word in command) for command in self.commands)
@@ -44,20 +66,20 @@ class Build:
         return (found[1] or found[2])[:100] if found else f"status {self.status}"
 
 
-def stand_in(compiler: str, folder: Path) -> Path:
-    """Fill `folder` with commands that note their folder and arguments, and run `compiler`. Gives the file of notes."""
+def stand_in(compiler: str, reference: str | None, folder: Path) -> None:
+    """Fill `folder` with commands that run `compiler`, and keep notes there in `commands` and `refusals`."""
     folder.mkdir(parents=True)
-    notes = folder / "commands"
-    notes.touch()
+    (folder / "commands").touch()
+    (folder / "refusals").touch()
     # A copy, so that Quad can be rebuilt meanwhile.
     if Path(compiler).name == "quadcc":
         compiler = shutil.copy(compiler, str(folder))
-    for name in NAMES:
+    scripts = {"second-opinion": SECOND_OPINION, **dict.fromkeys(NAMES, STAND_IN)}
+    for name, text in scripts.items():
         script = folder / name
-        script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$PWD/ $*" >>{shlex.quote(str(notes))} 2>/dev/null\n'
-                          f'exec {shlex.quote(compiler)} "$@"\n')
+        script.write_text(text.format(folder=shlex.quote(str(folder)), compiler=shlex.quote(compiler),
+                                      reference=shlex.quote(reference or "false")))
         script.chmod(0o755)
-    return notes
 
 
 def isolated(command: str, seconds: int) -> list[str]:
@@ -67,12 +89,13 @@ def isolated(command: str, seconds: int) -> list[str]:
             f"({inside}); exit $?"]
 
 
-def build(name: str, compiler: str, seconds: int, keeps_tree: bool) -> Build:
+def build(name: str, compiler: str, reference: str | None, seconds: int) -> Build:
     work = CACHE / name / f"debian-{Path(compiler).name}"
     log = work.with_name(f"{work.name}.log")
     subprocess.run(["rm", "-rf", work], check=True)
-    notes = stand_in(compiler, work / "bin")
+    stand_in(compiler, reference, work / "bin")
     version = unpack(name, work / "source", is_patched=True)
+    has_assembly = any(path.suffix in (".S", ".s", ".asm") for path in (work / "source").rglob("*"))
     install_build_dependencies(work / "source")
     environment = {
         "PATH": f"{work}/bin:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -82,31 +105,37 @@ def build(name: str, compiler: str, seconds: int, keeps_tree: bool) -> Build:
         "DPKG_DEB_COMPRESSOR_TYPE": "none",
         "FAKEROOTDONTTRYCHOWN": "1",
     }
+    command = f"dpkg-buildpackage -B -P{PROFILES} --no-sign --no-pre-clean --jobs=1"
     with log.open("w") as file:
-        status = subprocess.run(isolated("dpkg-buildpackage -B --no-sign --no-pre-clean --jobs=1", seconds),
-                                cwd=work / "source", env=environment, stdin=subprocess.DEVNULL, stdout=file,
-                                stderr=file, check=False).returncode
-    lines = notes.read_text(errors="replace").splitlines()
+        status = subprocess.run(isolated(command, seconds), cwd=work / "source", env=environment,
+                                stdin=subprocess.DEVNULL, stdout=file, stderr=file, check=False).returncode
+    if status == TIMED_OUT:
+        # A busy machine does this too, so it is no result.
+        raise Failure(f"not finished in {seconds // 60} minutes; see {log}")
+    refusals = sorted(set((work / "bin/refusals").read_text(errors="replace").splitlines()))
+    lines = (work / "bin/commands").read_text(errors="replace").splitlines()
     commands = [line.split() for line in lines if re.search(r"\.(c|S|s)( |$)", line) and not PROBE.search(line.replace(str(CACHE), ""))]
-    if status == 0 and not keeps_tree:
+    commands = [command for command in commands if not {"-E", "-M", "-MM"} & set(command)]
+    if status == 0:
         subprocess.run(["rm", "-rf", work], check=True)
-    return Build(version, status, log, [command for command in commands if not {"-E", "-M", "-MM"} & set(command)])
+    return Build(version, status, log, commands, refusals, has_assembly)
 
 
 def verdict(name: str, compiler: str, reference: str | None, always_compares: bool, seconds: int) -> tuple[str, str]:
     """The package's version, and what became of it."""
-    ours = build(name, compiler, seconds, keeps_tree=False)
-    if ours.status == TIMED_OUT:
-        return ours.version, f"not finished in {seconds // 60} minutes"
+    ours = build(name, compiler, reference, seconds)
+    for refusal in ours.refusals:
+        print(f"{name:23} gcc accepts: {refusal}", flush=True)
     if ours.status == 0 and not ours.commands:
         return ours.version, "fails: it never ran the compiler"
-    is_doubtful = ours.status != 0 or ours.optimized_share() < 0.5
+    may_lack_assembly = ours.has_assembly and bool(ours.refusals)
+    is_doubtful = ours.status != 0 or ours.optimized_share() < 0.5 or may_lack_assembly
     if not is_doubtful and not always_compares:
         return ours.version, PASSES
     if reference is None:
         return ours.version, f"fails: {ours.first_error() if ours.status else 'it is not optimised'}"
 
-    theirs = build(name, reference, seconds, keeps_tree=False)
+    theirs = build(name, reference, None, seconds)
     if ours.status != 0:
         if theirs.status != 0 and theirs.first_error() == ours.first_error():
             return ours.version, f"the same failure with gcc: {ours.first_error()}"
