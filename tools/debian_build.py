@@ -33,8 +33,10 @@ for word; do
     case $previous/$word in -o/* | */-o*) ;; *) set -- "$@" "$word" ;; esac
     previous=$word
 done
-{reference} "$@" -o {folder}/scratch && {compiler} "$@" -o {folder}/scratch 2>&1 |
-    grep -m1 -E 'error|undefined' >>{folder}/refusals
+warnings=$({reference} "$@" -o {folder}/scratch 2>&1) || exit
+# Probes take this warning for a refusal.
+case $warnings in *'but not for C'*) exit ;; esac
+{compiler} "$@" -o {folder}/scratch 2>&1 | grep -m1 -E 'error|undefined' >>{folder}/refusals
 """
 
 

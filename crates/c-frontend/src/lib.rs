@@ -53,6 +53,8 @@ pub struct Options {
     pub layout: types::layout::Defaults,
     /// `-fms-extensions`: a member without a declarator may have any struct or union type.
     pub embeds_named_records: bool,
+    /// `-flax-vector-conversions`: vectors of integers convert to each other if their sizes are the same.
+    pub has_lax_vectors: bool,
     /// The code model can reach static objects of more than 2 GB.
     pub allows_large_objects: bool,
     /// `-fno-builtin` or `-ffreestanding`: a name from the C library means nothing special.

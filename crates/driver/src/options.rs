@@ -282,6 +282,8 @@ pub struct Semantics {
     pub layout: quad_c_frontend::types::layout::Defaults,
     /// `-fms-extensions`
     pub embeds_named_records: bool,
+    /// `-flax-vector-conversions`
+    pub has_lax_vectors: bool,
     /// `-masm=intel`
     pub has_intel_asm: bool,
     /// `-fcommon`
@@ -356,6 +358,7 @@ impl Options {
             short_wchar: self.preprocessor.has_short_wchar,
             layout: semantics.layout,
             embeds_named_records: semantics.embeds_named_records,
+            has_lax_vectors: semantics.has_lax_vectors,
             allows_large_objects: self.codegen.code_model.has_far_data(),
             no_builtins: semantics.no_builtins,
             disabled_builtins: semantics.disabled_builtins.clone(),

@@ -32,3 +32,12 @@ done
 $CC -pg count.c
 ./a.out
 says ' 7 .* odd$' gprof -b -p a.out
+
+# A build that optimises from a profile goes through both of its rounds.
+rm count.gcda
+$CC -O2 -fprofile-generate -c count.c
+$CC -fprofile-generate count.o
+./a.out
+test -s count.gcda
+$CC -O2 -fprofile-use -fprofile-correction count.c
+./a.out

@@ -47,3 +47,17 @@ says 'open_it@OLD' nm versions.o
 
 echo '__attribute__((used)) static const char version[] = "1";' >used.c
 says 'no_dead_strip _version' $CC --target=x86_64-apple-darwin -O2 -S used.c -o -
+
+lax='typedef int Words __attribute__((vector_size(16))); typedef char Bytes __attribute__((vector_size(16)));
+    static int fifth(Bytes bytes) { return bytes[4]; }
+    int main(void) { Words words = {1, 2, 3, 4}; Bytes bytes = words; return fifth(words) != 2 || bytes[8] != 3; }'
+runs "$lax" -flax-vector-conversions
+refuses 'incompatible types' $CC case.c
+
+# The flags of C++ get a warning, and leave C as it is.
+says "'-fno-rtti' is for another language" $CC -fno-rtti -static-libstdc++ hello.c
+says '__STDC_VERSION__ 199901' $CC -std=c99 -std=c++11 -E -dM hello.c
+
+echo 'int from_header = VALUE;' >forced.h
+$CC --compile --optimize=2 --debug --std=c99 --define-macro VALUE=1 --include forced.h --output=long.o hello.c
+says 'D from_header' nm long.o

@@ -230,6 +230,14 @@ impl Checker<'_> {
             {
                 None
             }
+            (Vector(source, _), Vector(target, _))
+                if self.options.has_lax_vectors
+                    && types.size(from) == types.size(to)
+                    && types.is_integer(source)
+                    && types.is_integer(target) =>
+            {
+                None
+            }
             (Record(_) | NullPointer, _) if types.compatible(from, to) => None,
             (Void, _) => {
                 return self.error(loc, "this expression is 'void', so it has no value to use");

@@ -321,6 +321,9 @@ fn is_union_with(types: &Types, id: RecordId, ty: Ty) -> bool {
 fn conversion_kind(from: TypeKind, to: TypeKind) -> CastKind {
     match (from, to) {
         (_, TypeKind::Void) => CastKind::ToVoid,
+        (TypeKind::Vector(_, count), TypeKind::Vector(_, other)) if count != other => {
+            CastKind::Reinterpret
+        }
         (TypeKind::Pointer(_) | TypeKind::NullPointer, TypeKind::Pointer(_))
         | (TypeKind::Vector(..), _) => CastKind::Retype,
         _ if from == to => CastKind::Retype,

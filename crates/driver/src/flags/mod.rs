@@ -3,7 +3,9 @@
 mod aarch64;
 mod implied;
 mod inert;
+mod long_names;
 mod math;
+mod other_languages;
 mod processors;
 mod response_file;
 mod sanitize;
@@ -150,7 +152,7 @@ impl Reader {
             .filter(matches)
             .max_by_key(|(name, _)| name.len())
         else {
-            return accept_if_inert(&text, &positive);
+            return self.unlisted_flag(&text, &positive);
         };
         if self.x86.first.is_none() && x86::FLAGS.iter().any(|row| row.0 == name) {
             self.x86.first = Some(text.to_string());
@@ -161,7 +163,7 @@ impl Reader {
             Form::Switch(apply) => apply(self, is_on),
             Form::Joined(apply) => {
                 if apply(self, attached).is_none() {
-                    return accept_if_inert(&text, &positive);
+                    return self.unlisted_flag(&text, &positive);
                 }
             }
             Form::Refused => return Err(unsupported(&text)),
@@ -175,6 +177,24 @@ impl Reader {
             }
         }
         Ok(())
+    }
+
+    /// A flag that no table of effects has. `positive` is `flag` without any `no-`.
+    fn unlisted_flag(&mut self, flag: &str, positive: &str) -> Result<(), Error> {
+        if let Some(words) = long_names::shortened(flag) {
+            self.read_next(&Vec::from_iter(words.iter().map(String::as_str)));
+        } else if other_languages::contains(positive) {
+            self.notice(format!("'{flag}' is for another language than C"));
+        } else if !inert::contains(flag, positive) {
+            return Err(unsupported(flag));
+        }
+        Ok(())
+    }
+
+    fn notice(&mut self, text: String) {
+        if !self.options.notices.contains(&text) {
+            self.options.notices.push(text);
+        }
     }
 
     fn input(&mut self, path: PathBuf) -> Result<(), Error> {
@@ -306,13 +326,6 @@ fn is_match(pattern: &str, text: &str) -> bool {
         Some(start) => text.starts_with(start),
         None => text == pattern,
     }
-}
-
-fn accept_if_inert(flag: &str, positive: &str) -> Result<(), Error> {
-    if inert::contains(flag, positive) {
-        return Ok(());
-    }
-    Err(unsupported(flag))
 }
 
 fn unsupported(flag: &str) -> Error {

@@ -48,12 +48,10 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-v", Alone(|r| r.options.verbosity = r.options.verbosity.max(Verbosity::Commands))),
     ("-###", Alone(|r| r.options.verbosity = Verbosity::DryRun)),
     ("-specs=", Either(|r, path| r.spec_files.push(path.into()))),
-    ("--specs=", Either(|r, path| r.spec_files.push(path.into()))),
     ("-specs", Separate(|r, path| r.spec_files.push(path.into()))),
 
     // What else to write
     ("-save-temps", Alone(|r| r.options.extras.stages = Some(Folder::OfOutput))),
-    ("--save-temps", Alone(|r| r.options.extras.stages = Some(Folder::OfOutput))),
     ("-save-temps=obj", Alone(|r| r.options.extras.stages = Some(Folder::OfOutput))),
     ("-save-temps=cwd", Alone(|r| r.options.extras.stages = Some(Folder::Current))),
     ("-H", Alone(|r| r.options.extras.lists_headers = true)),
@@ -64,6 +62,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-coverage", Alone(|r| r.read_next(&["--coverage"]))),
     ("-fprofile-arcs", Switch(|r, on| r.options.coverage.has_counters = on)),
     ("-ftest-coverage", Switch(|r, on| r.options.coverage.has_notes = on)),
+    ("-fprofile-generate", Switch(|r, on| r.options.coverage.has_counters = on)),
     ("-fprofile-update=single", Alone(|r| r.options.coverage.is_atomic = Some(false))),
     ("-fprofile-update=atomic", Alone(|r| r.options.coverage.is_atomic = Some(true))),
     ("-fprofile-update=prefer-atomic", Alone(|r| r.options.coverage.is_atomic = Some(true))),
@@ -124,7 +123,6 @@ pub const FLAGS: &[(&str, Form)] = &[
 
     // The language
     ("-std=", Joined(|r, name| dialect(name).map(|dialect| r.options.preprocessor.dialect = dialect))),
-    ("--std=", Joined(|r, name| dialect(name).map(|dialect| r.options.preprocessor.dialect = dialect))),
     ("-ansi", Alone(|r| r.pending.push_front("-std=c89".into()))),
     ("-ffreestanding", Switch(set_freestanding)),
     ("-fhosted", Switch(|r, on| set_freestanding(r, !on))),
@@ -141,6 +139,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fpack-struct", Switch(|r, on| r.options.semantics.layout.is_packed = on)),
     ("-fpack-struct=", Joined(pack_structs)),
     ("-fms-extensions", Switch(|r, on| r.options.semantics.embeds_named_records = on)),
+    ("-flax-vector-conversions", Switch(|r, on| r.options.semantics.has_lax_vectors = on)),
     ("-fwrapv", Switch(|r, on| { r.options.semantics.wraps = on; r.options.semantics.traps_on_overflow &= !on })),
     ("-ftrapv", Switch(|r, on| { r.options.semantics.traps_on_overflow = on; r.options.semantics.wraps &= !on })),
     ("-ftrivial-auto-var-init=uninitialized", Alone(|r| r.options.semantics.local_filler = None)),
@@ -179,7 +178,6 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-W", Joined(warning)),
     ("-fstrict-aliasing", Switch(|r, on| r.strict_aliasing = Some(on))),
     ("-pedantic", Alone(|r| r.pending.push_front("-Wpedantic".into()))),
-    ("--pedantic", Alone(|r| r.pending.push_front("-Wpedantic".into()))),
     ("-pedantic-errors", Alone(|r| r.options.warnings.make_pedantic_errors())),
     ("-fdiagnostics-color", Switch(|r, on| r.options.colour = Some(on))),
     ("-fdiagnostics-color=", Joined(|r, when| colour(when).map(|choice| r.options.colour = choice))),
@@ -265,8 +263,6 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-s", Alone(|r| r.pass_to_linker(["-s"]))),
     ("-rdynamic", Alone(|r| r.pass_to_linker(["-export-dynamic"]))),
     ("-export-dynamic", Alone(|r| r.pass_to_linker(["-export-dynamic"]))),
-    ("--shared", Alone(|r| r.options.link.is_shared = true)),
-    ("--static", Alone(|r| r.options.link.is_static = true)),
     ("-shared", Alone(|r| r.options.link.is_shared = true)),
     ("-r", Alone(|r| r.options.link.is_relocatable = true)),
     ("-static", Alone(|r| r.options.link.is_static = true)),
@@ -399,9 +395,7 @@ fn warning(reader: &mut Reader, flag: &str) -> Option<()> {
         FlagStatus::OtherLanguage => format!("'-W{flag}' is for another language than C"),
         _ => return Some(()),
     };
-    if !reader.options.notices.contains(&notice) {
-        reader.options.notices.push(notice);
-    }
+    reader.notice(notice);
     Some(())
 }
 
