@@ -135,6 +135,9 @@ pub enum Machine {
     WriteFloatStatus,
     /// Puts the registers that a callee must preserve on the stack, where a garbage collector can see them.
     SaveRegisters,
+    /// `va_start` and `va_arg` on a `__builtin_ms_va_list`, which they take by its address.
+    StartMicrosoftList,
+    NextInMicrosoftList,
     DetectProcessor,
     /// The number of the feature's bit in libgcc.
     HasFeature(u8),
@@ -167,6 +170,8 @@ pub(crate) enum Rule {
     Generic(Builtin),
     /// The forms that take and give their values through pointers.
     AtomicIndirect(Builtin),
+    MicrosoftListStart,
+    MicrosoftListCopy,
     Infinity(FloatKind),
     Nan {
         kind: FloatKind,

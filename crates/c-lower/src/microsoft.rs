@@ -6,9 +6,12 @@
 use std::sync::Arc;
 
 use quad_c_frontend::types::{Ty, Types};
-use quad_ir::{Field, Layout, Passing, Type};
+use quad_ir::{Access, Field, Layout, Op, Passing, Type, Value};
 
+use crate::emit::{Emitter, Lvalue};
 use crate::shape::{scalar, widened};
+
+const WORD: i64 = 8;
 
 pub fn is_by_reference(types: &Types, ty: Ty) -> bool {
     !matches!(types.size(ty), 1 | 2 | 4 | 8)
@@ -41,4 +44,25 @@ pub fn result(types: &Types, ty: Ty) -> Passing {
         is_complex: false,
         is_in_memory,
     }))
+}
+
+pub fn start_list(out: &mut Emitter, list: Value) -> Value {
+    if out.is_checked() {
+        let message = "'__builtin_ms_va_start' is not supported in a checked program";
+        return out.refuse(Ty::VOID, message);
+    }
+    out.builder.effect(Op::VaStart(list));
+    out.nothing()
+}
+
+pub fn next_in_list(out: &mut Emitter, list: Value, ty: Ty) -> Value {
+    let mut address = out.builder.load(Type::Ptr, list, 0, Access::PLAIN);
+    let next = Lvalue::at(address, Ty::CHAR)
+        .part(out, WORD, Ty::CHAR)
+        .address(out);
+    out.builder.store(next, list, 0, Access::PLAIN);
+    if is_by_reference(out.types, ty) {
+        address = out.builder.load(Type::Ptr, address, 0, Access::PLAIN);
+    }
+    Lvalue::at(address, ty.bare()).load(out)
 }

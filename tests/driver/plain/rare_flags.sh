@@ -61,3 +61,33 @@ says '__STDC_VERSION__ 199901' $CC -std=c99 -std=c++11 -E -dM hello.c
 echo 'int from_header = VALUE;' >forced.h
 $CC --compile --optimize=2 --debug --std=c99 --define-macro VALUE=1 --include forced.h --output=long.o hello.c
 says 'D from_header' nm long.o
+
+# The variable arguments of Microsoft's convention, from registers, from the stack, and by reference.
+microsoft='struct Pair { int a, b; }; struct Large { long a, b, c; };
+    static double rest(__builtin_ms_va_list list) {
+        double sum = __builtin_va_arg(list, struct Pair).b;
+        sum += __builtin_va_arg(list, struct Large).c;
+        sum += __builtin_va_arg(list, long double);
+        return sum + __builtin_va_arg(list, int);
+    }
+    __attribute__((ms_abi)) static struct Large total(int first, ...) {
+        __builtin_ms_va_list list, again;
+        __builtin_ms_va_start(list, first);
+        __builtin_ms_va_copy(again, list);
+        double sum = __builtin_va_arg(list, double);
+        sum += rest(list) + __builtin_va_arg(again, double);
+        __builtin_ms_va_end(list);
+        return (struct Large){first, sum};
+    }
+    __attribute__((ms_abi)) static int sixth(int a, int b, int c, int d, int e, ...) {
+        __builtin_ms_va_list list;
+        __builtin_ms_va_start(list, e);
+        return __builtin_va_arg(list, int);
+    }
+    int main(void) {
+        struct Large sum = total(7, 0.5, (struct Pair){9, 10}, (struct Large){9, 9, 100}, 1000.0L, 10000);
+        return sum.a != 7 || sum.b != 11111 || sixth(1, 2, 3, 4, 5, 6) != 6;
+    }'
+runs "$microsoft"
+runs "$microsoft" -fchecking -fstack-protector-all
+refuses 'not supported in a checked program' $CC -fsanitize=address case.c

@@ -14,7 +14,13 @@ pub fn declare_types(check: &mut Checker) {
     typedef(check, "__builtin_va_list", va_list);
     typedef(check, "__int128_t", Ty::INT128);
     typedef(check, "__uint128_t", Ty::UINT128);
-    for &(text, kind) in processor::extensions(check.options.target).float_names {
+    let extensions = processor::extensions(check.options.target);
+    if extensions.has_microsoft_lists {
+        let list = check.unit.types.pointer_to(Ty::CHAR);
+        typedef(check, "__builtin_ms_va_list", list);
+        typedef(check, "__builtin_sysv_va_list", va_list);
+    }
+    for &(text, kind) in extensions.float_names {
         typedef(check, text, Ty::float(kind));
     }
 }

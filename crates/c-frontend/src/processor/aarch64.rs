@@ -31,6 +31,7 @@ pub const EXTENSIONS: Extensions = Extensions {
     has_builtin,
     features: "",
     float_names: &[],
+    has_microsoft_lists: false,
     immediate_letters: "insIJKLMNSZ",
     memory_letters: &['m', 'o', 'V', 'Q'],
     model: |_| None,

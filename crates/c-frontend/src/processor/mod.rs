@@ -18,6 +18,8 @@ pub(crate) struct Extensions {
     pub features: &'static str,
     /// Its own names for floating types.
     pub float_names: &'static [(&'static str, FloatKind)],
+    /// It has Microsoft's calling convention beside its own.
+    pub has_microsoft_lists: bool,
     /// The letters of asm constraints that allow only a constant.
     pub immediate_letters: &'static str,
     /// Those that allow an operand in memory.

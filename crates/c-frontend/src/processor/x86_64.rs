@@ -1,7 +1,7 @@
 //! What x86-64 adds to the language.
 
 use super::{Extensions, machine};
-use crate::builtin::{self, Machine, Rule};
+use crate::builtin::{self, Builtin, Machine, Rule};
 use crate::types::FloatKind;
 
 pub const EXTENSIONS: Extensions = Extensions {
@@ -10,6 +10,15 @@ pub const EXTENSIONS: Extensions = Extensions {
         ("ia32_rdtsc", machine(Machine::Timestamp, "ullong:")),
         ("thread_pointer", machine(Machine::ThreadPointer, "void*:")),
         ("unwind_init", machine(Machine::SaveRegisters, "void:")),
+        ("ms_va_start", Rule::MicrosoftListStart),
+        ("ms_va_copy", Rule::MicrosoftListCopy),
+        ("ms_va_end", Rule::Nothing),
+        ("sysv_va_start", Rule::Generic(Builtin::VaStart)),
+        (
+            "sysv_va_copy",
+            Rule::Fixed(Builtin::VaCopy, "void: va_list* va_list*"),
+        ),
+        ("sysv_va_end", Rule::Nothing),
         ("__clear_cache", Rule::Nothing),
         ("cpu_init", machine(Machine::DetectProcessor, "int:")),
         ("cpu_supports", Rule::ProcessorSupports),
@@ -28,6 +37,7 @@ pub const EXTENSIONS: Extensions = Extensions {
         ("__float128", FloatKind::Float128),
         ("__float80", FloatKind::LongDouble),
     ],
+    has_microsoft_lists: true,
     immediate_letters: "inseZIJKLMNO",
     memory_letters: &['m', 'o', 'V'],
     model,

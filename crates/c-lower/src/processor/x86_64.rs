@@ -8,6 +8,7 @@ use quad_target::Feature;
 
 use super::{AsmLetters, PairExchange, instruction, intrinsic, statement};
 use crate::emit::{Emitter, Operand, bit_field};
+use crate::microsoft;
 
 pub const ASM_LETTERS: AsmLetters = AsmLetters {
     immediates: &[
@@ -59,6 +60,8 @@ pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: T
             let high = builder.binary_with(BinaryOp::Shl, high, 32);
             builder.binary(BinaryOp::Or, high, low)
         }
+        Machine::StartMicrosoftList => microsoft::start_list(out, arguments[0].value),
+        Machine::NextInMicrosoftList => microsoft::next_in_list(out, arguments[0].value, ty),
         Machine::DetectProcessor => out.call_library("__cpu_indicator_init", &[], Type::I32),
         Machine::IsModel { offset, value } => {
             let model = out.library_symbol("__cpu_model");

@@ -103,6 +103,10 @@ fn va_start(check: &mut Checker, list: ExprId, loc: Loc) -> Option<ExprId> {
         && let Some(function) = types.function(context.ty)
         && function.is_variadic
     {
+        if function.is_microsoft {
+            let message = "a function with 'ms_abi' needs '__builtin_ms_va_start'";
+            return Some(check.error(loc, message));
+        }
         context.is_unique = true;
         return Some(builtin_call::builtin_node(
             check,

@@ -3,6 +3,7 @@
 mod atomic;
 mod generic;
 pub mod intrinsic;
+mod microsoft;
 mod tgmath;
 
 use quad_base::{Diagnostic, Loc};
@@ -11,7 +12,7 @@ use quad_ir::eval;
 use super::assignment::Purpose;
 use super::{Checker, Name, literal};
 use crate::ast::{ExprId, ExprKind, UnaryOp};
-use crate::builtin::{Builtin, Rule};
+use crate::builtin::{Builtin, Machine, Rule};
 use crate::library;
 use crate::processor;
 use crate::types::{FloatKind, RecordKind, Ty, TypeKind};
@@ -22,9 +23,10 @@ fn arity(rule: Rule) -> (usize, bool) {
     match rule {
         Rule::Fixed(..) | Rule::Real(..) | Rule::Nothing => (0, true),
         Rule::Infinity(_) | Rule::Line | Rule::File | Rule::FunctionName => (0, false),
-        Rule::Generic(VaStart) | Rule::AtomicClear => (1, true),
+        Rule::Generic(VaStart) | Rule::MicrosoftListStart | Rule::AtomicClear => (1, true),
         Rule::Generic(QuietCompare(_) | IsUnordered | AtomicLoad)
         | Rule::Complex
+        | Rule::MicrosoftListCopy
         | Rule::IsLockFree
         | Rule::AtomicTestAndSet => (2, false),
         Rule::Generic(Shuffle | AtomicExchange | AtomicUpdate { .. }) => (2, true),
@@ -61,6 +63,7 @@ pub fn call(check: &mut Checker, rule: Rule, name: Name, arguments: &mut [ExprId
         );
     }
     let lists = match rule {
+        Rule::MicrosoftListStart | Rule::MicrosoftListCopy => 1,
         Rule::Generic(Builtin::VaStart) => 1,
         Rule::Fixed(Builtin::VaCopy, _) => 2,
         _ => 0,
@@ -111,6 +114,8 @@ fn checked_builtin(
         }
         Rule::Generic(builtin) => generic::generic_builtin(check, builtin, name, arguments)?,
         Rule::AtomicIndirect(builtin) => atomic::indirect_atomic(check, builtin, name, arguments)?,
+        Rule::MicrosoftListStart => microsoft::start(check, arguments[0], loc)?,
+        Rule::MicrosoftListCopy => microsoft::copy(check, arguments[0], arguments[1], loc)?,
         Rule::AtomicTestAndSet => atomic::test_and_set(check, name, arguments)?,
         Rule::AtomicClear => atomic::atomic_clear(check, name, arguments)?,
         Rule::IsLockFree => {
@@ -266,6 +271,9 @@ fn builtin_with_signature(
 
 /// The builtins take a `va_list` by its address. One that is an array gives that by decaying.
 fn list_address(check: &mut Checker, list: ExprId) -> ExprId {
+    if microsoft::is_list(check, check.ty(list)) {
+        return check.address_of(list, check.loc(list));
+    }
     let types = &check.unit.types;
     let record = types
         .pointee(types.va_list_pointer)
@@ -278,11 +286,12 @@ fn list_address(check: &mut Checker, list: ExprId) -> ExprId {
 }
 
 pub fn va_arg(check: &mut Checker, list: ExprId, ty: Ty, loc: Loc) -> ExprId {
+    let is_microsoft = microsoft::is_list(check, check.ty(list));
     let list = list_address(check, list);
     let list = check.value(list);
     let types = &check.unit.types;
     let list_type = check.ty(list);
-    if !types.compatible(list_type, check.unit.types.va_list_pointer) {
+    if !is_microsoft && !types.compatible(list_type, check.unit.types.va_list_pointer) {
         let message = format!("'va_arg' needs a 'va_list', not {}", check.quote(list_type));
         return check.error(check.loc(list), message);
     }
@@ -299,7 +308,12 @@ pub fn va_arg(check: &mut Checker, list: ExprId, ty: Ty, loc: Loc) -> ExprId {
         );
         check.session.report(Diagnostic::warning(loc, message));
     }
-    let argument = builtin_node(check, Builtin::VaArg, &[list], passed, loc);
+    let builtin = if is_microsoft {
+        Builtin::Machine(Machine::NextInMicrosoftList)
+    } else {
+        Builtin::VaArg
+    };
+    let argument = builtin_node(check, builtin, &[list], passed, loc);
     check.convert(argument, ty)
 }
 

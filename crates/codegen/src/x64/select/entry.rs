@@ -1,5 +1,6 @@
 //! What happens on entering a function: its frame's needs, its variable arguments, and the canary.
 
+use quad_ir::abi::microsoft;
 use quad_ir::abi::system_v::{self, va_list};
 use quad_ir::{Function, Passing, SlotId, Type, Value};
 
@@ -194,12 +195,24 @@ impl Selector<'_> {
             return (unnamed, places);
         };
         let fixed = self.entry.fixed;
-        let mut add = |physical: Reg, offset| {
+        let mut add = |physical: Reg, place| {
             unnamed.push((self.code.new_reg(physical.class()), physical));
-            places.push(area.plus(offset));
+            places.push(place);
         };
+        // There the caller leaves room for the registers before the other arguments, and puts floats in them too.
+        if self.function.signature.is_microsoft {
+            let homes = (0..).step_by(WORD as usize);
+            for (offset, index) in homes.zip(microsoft::INTEGER_REGISTERS) {
+                if offset >= fixed.stack_size {
+                    let home = Address::new(Base::Incoming, offset as i32);
+                    add(INTEGER_ARGUMENTS[usize::from(index)], home);
+                }
+            }
+            return (unnamed, places);
+        }
         for index in fixed.integers_used..system_v::INTEGER_REGISTERS {
-            add(INTEGER_ARGUMENTS[usize::from(index)], 8 * i32::from(index));
+            let place = area.plus(8 * i32::from(index));
+            add(INTEGER_ARGUMENTS[usize::from(index)], place);
         }
         let vectors = if self.options.avoids_vector_registers {
             0
@@ -209,7 +222,7 @@ impl Selector<'_> {
         for index in fixed.vectors_used..vectors {
             add(
                 Reg::vector(index),
-                va_list::INTEGERS_END as i32 + 16 * i32::from(index),
+                area.plus(va_list::INTEGERS_END as i32 + 16 * i32::from(index)),
             );
         }
         (unnamed, places)
@@ -218,6 +231,11 @@ impl Selector<'_> {
     pub(super) fn va_start(&mut self, list: Value) {
         let list = self.address(list, 0);
         let fixed = self.entry.fixed;
+        let on_stack = Address::new(Base::Incoming, fixed.stack_size as i32);
+        if self.function.signature.is_microsoft {
+            let first = self.address_in_reg(on_stack);
+            return self.store_reg(Type::Ptr, first, list);
+        }
         let offsets = [
             (va_list::INTEGER_OFFSET, 8 * i32::from(fixed.integers_used)),
             (
@@ -233,10 +251,7 @@ impl Selector<'_> {
             });
         }
         let areas = [
-            (
-                va_list::OVERFLOW_AREA,
-                Address::new(Base::Incoming, fixed.stack_size as i32),
-            ),
+            (va_list::OVERFLOW_AREA, on_stack),
             (
                 va_list::SAVE_AREA,
                 Address::slot(

@@ -80,9 +80,6 @@ impl Selector<'_> {
         if clears_vectors && options.target.features.has(Feature::Avx512f) {
             return Some("clearing the registers of AVX-512 is not supported");
         }
-        if function.signature.is_microsoft && self.entry.save_area.is_some() {
-            return Some("'va_start' is not supported in a function with 'ms_abi'");
-        }
         let mut signatures = function
             .signatures
             .as_slice()
