@@ -18,6 +18,13 @@ TEST = re.compile(r"^([^-].*/)?test(s|suite)?/")
 TIMED_OUT = 124
 PASSES = "passes"
 
+# Root hands each build to a real user, in a folder that this user can reach. Anyone else gets a namespace of users,
+# in which there is only one, so that tests of owners and permissions fail.
+IS_ROOT = os.geteuid() == 0
+# Every Debian has this user. Tests take "daemon" and "nobody" for someone else.
+BUILDER = "games"
+BUILDS = Path("/var/lib/quad-packages") if IS_ROOT else CACHE
+
 # It takes the place of each of those names.
 STAND_IN = """#!/bin/sh
 printf '%s\\n' "$PWD/ $*" >>{folder}/commands 2>/dev/null
@@ -84,21 +91,38 @@ def stand_in(compiler: str, reference: str | None, folder: Path) -> None:
         script.chmod(0o755)
 
 
-def isolated(command: str, seconds: int) -> list[str]:
-    """`command` with only a loopback network, as a user who is not root, and with no process left after it."""
-    inside = f"ip link set lo up && exec unshare --map-user=1 --map-group=1 timeout -k 10 {seconds} {command}"
-    return ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child", "sh", "-c",
-            f"({inside}); exit $?"]
+def hand_over(folder: Path) -> Path:
+    """Give `folder` to the builder. The result is a list of users, in which that one has a shell and a home there."""
+    users = folder / "passwd"
+    entry = re.compile(rf"^({BUILDER}:.*):[^:]*:[^:]*$")
+    lines = Path("/etc/passwd").read_text().splitlines()
+    users.write_text("".join(entry.sub(rf"\1:{folder}:/bin/sh", line) + "\n" for line in lines))
+    subprocess.run(["chown", "-R", f"{BUILDER}:", folder], check=True)
+    return users
+
+
+def isolated(command: str, seconds: int, users: Path | None = None) -> list[str]:
+    """`command` with only a loopback network, and with no process left after it. `users` comes from `hand_over`."""
+    namespaces = ["--net", "--pid", "--mount-proc", "--kill-child"]
+    if users:
+        demotion = (f"mount --bind {shlex.quote(str(users))} /etc/passwd && "
+                    f"exec setpriv --reuid={BUILDER} --regid={BUILDER} --clear-groups")
+    else:
+        namespaces.append("--map-root-user")
+        demotion = "exec unshare --map-user=1 --map-group=1"
+    inside = f"ip link set lo up && {demotion} timeout -k 10 {seconds} {command}"
+    return ["unshare", *namespaces, "sh", "-c", f"({inside}); exit $?"]
 
 
 def build(name: str, compiler: str, reference: str | None, seconds: int) -> Build:
-    work = CACHE / name / f"debian-{Path(compiler).name}"
+    work = BUILDS / name / f"debian-{Path(compiler).name}"
     log = work.with_name(f"{work.name}.log")
     subprocess.run(["rm", "-rf", work], check=True)
     stand_in(compiler, reference, work / "bin")
     version = unpack(name, work / "source", is_patched=True)
     has_assembly = any(path.suffix in (".S", ".s", ".asm") for path in (work / "source").rglob("*"))
     install_build_dependencies(work / "source")
+    users = hand_over(work) if IS_ROOT else None
     environment = {
         "PATH": f"{work}/bin:/usr/sbin:/usr/bin:/sbin:/bin",
         "HOME": str(work),
@@ -109,14 +133,14 @@ def build(name: str, compiler: str, reference: str | None, seconds: int) -> Buil
     }
     command = f"dpkg-buildpackage -B -P{PROFILES} --no-sign --no-pre-clean --jobs=1"
     with log.open("w") as file:
-        status = subprocess.run(isolated(command, seconds), cwd=work / "source", env=environment,
+        status = subprocess.run(isolated(command, seconds, users), cwd=work / "source", env=environment,
                                 stdin=subprocess.DEVNULL, stdout=file, stderr=file, check=False).returncode
     if status == TIMED_OUT:
         # A busy machine does this too, so it is no result.
         raise Failure(f"not finished in {seconds // 60} minutes; see {log}")
     refusals = sorted(set((work / "bin/refusals").read_text(errors="replace").splitlines()))
     lines = (work / "bin/commands").read_text(errors="replace").splitlines()
-    commands = [line.split() for line in lines if re.search(r"\.(c|S|s)( |$)", line) and not PROBE.search(line.replace(str(CACHE), ""))]
+    commands = [line.split() for line in lines if re.search(r"\.(c|S|s)( |$)", line) and not PROBE.search(line.replace(str(BUILDS), ""))]
     commands = [command for command in commands if not {"-E", "-M", "-MM"} & set(command)]
     if status == 0:
         subprocess.run(["rm", "-rf", work], check=True)
