@@ -15,7 +15,7 @@ USUAL_PRIORITIES = ("required", "important", "standard")
 # Their libraries for C are built by a compiler that is written in C++.
 COMPILERS = ("gcc-", "llvm-toolchain-")
 # What a build leaves out: manuals, Java, the same code again for Debian's installer, and 32-bit C, which Quad refuses.
-PROFILES = "nodoc,nojava,noudeb,nobiarch"
+PROFILES = ",".join(os.environ.get("DEB_BUILD_PROFILES", "nodoc nojava noudeb nobiarch").split())
 
 Paragraph = dict[str, str]
 

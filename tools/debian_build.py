@@ -123,11 +123,14 @@ def build(name: str, compiler: str, reference: str | None, seconds: int) -> Buil
     has_assembly = any(path.suffix in (".S", ".s", ".asm") for path in (work / "source").rglob("*"))
     install_build_dependencies(work / "source")
     users = hand_over(work) if IS_ROOT else None
+    options = ["noautodbgsym", *os.environ.get("DEB_BUILD_OPTIONS", "").split()]
+    if "nodoc" in PROFILES:
+        options.append("nodoc")
     environment = {
         "PATH": f"{work}/bin:/usr/sbin:/usr/bin:/sbin:/bin",
         "HOME": str(work),
         "LC_ALL": "C.UTF-8",
-        "DEB_BUILD_OPTIONS": "nodoc noautodbgsym " + os.environ.get("DEB_BUILD_OPTIONS", ""),
+        "DEB_BUILD_OPTIONS": " ".join(options),
         "DPKG_DEB_COMPRESSOR_TYPE": "none",
         "FAKEROOTDONTTRYCHOWN": "1",
     }
