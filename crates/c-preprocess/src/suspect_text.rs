@@ -1,12 +1,17 @@
 //! Text that does not mean what it shows: `-Wcomment`, `-Wtrigraphs`, `-Wnormalized` and `-Wbidi-chars`.
 //!
-//! This is a reading of its own, made only when such warnings are on, so that the lexer need not look for any of it.
+//! This is a reading of its own, so that the lexer need not look for any of it. The last two are on by default, and then it
+//! is made only if a glance finds a character that could matter.
 
 use memchr::{memchr, memchr3, memmem};
 use quad_base::{Loc, Session, Warning};
 
 /// Checks the file that starts at `start`.
 pub(crate) fn check(text: &[u8], start: Loc, session: &mut Session) {
+    let policy = &session.warnings;
+    if policy.silent || !policy.is_thorough() && !has_odd_characters(text) {
+        return;
+    }
     let mut warn = |warning, offset: usize, message| {
         session.warn(warning, start.plus(offset as u32).span(2), message)
     };
@@ -72,6 +77,25 @@ pub(crate) fn check(text: &[u8], start: Loc, session: &mut Session) {
             "this changes the direction of the text, and nothing on its line changes it back",
         );
     }
+}
+
+/// Whether anything changes the direction of the text, or is not in the form NFC.
+fn has_odd_characters(text: &[u8]) -> bool {
+    const PIECE: usize = 1024;
+    // Pieces overlap, so that none parts a letter from its marks.
+    const OVERLAP: usize = 16;
+    for start in (0..text.len()).step_by(PIECE - OVERLAP) {
+        let piece = &text[start..text.len().min(start + PIECE)];
+        if piece.is_ascii() {
+            continue;
+        }
+        let piece = String::from_utf8_lossy(piece);
+        let turns = |letter| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2068}');
+        if piece.contains(turns) || !unicode_normalization::is_nfc(&piece) {
+            return true;
+        }
+    }
+    false
 }
 
 /// The length of the literal at the start of `text`, which its line ends at the latest. Anything else has length 1.

@@ -96,7 +96,7 @@ warnings! {
     ArrayBounds "array-bounds" In(All),
     ArrayCompare "array-compare" In(All),
     ArrayParameter "array-parameter" In(All),
-    BidiChars "bidi-chars" In(All),
+    BidiChars "bidi-chars" Default,
     BoolCompare "bool-compare" In(All),
     BoolOperation "bool-operation" In(All),
     CharSubscripts "char-subscripts" In(All),
@@ -125,7 +125,7 @@ warnings! {
     MultistatementMacros "multistatement-macros" In(All),
     Nonnull "nonnull" Either(All, Format),
     NonnullCompare "nonnull-compare" In(All),
-    Normalized "normalized" In(All),
+    Normalized "normalized" Default,
     PackedNotAligned "packed-not-aligned" In(All),
     PointerSign "pointer-sign" Either(All, Pedantic),
     Restrict "restrict" In(All),
@@ -218,7 +218,7 @@ warnings! {
 pub(super) const FIND_BUGS: &[Warning] = {
     use Warning::*;
     &[
-        Format, Parentheses, Uninitialized, Address, ArrayBounds, ArrayCompare, BidiChars, BoolCompare,
+        Format, Parentheses, Uninitialized, Address, ArrayBounds, ArrayCompare, BoolCompare,
         BoolOperation, DanglingElse, DanglingPointer, FormatContainsNul, FormatExtraArgs, FormatOverflow,
         InfiniteRecursion, IntInBoolContext, LogicalNotParentheses, MaybeUninitialized, MemsetEltSize,
         MemsetTransposedArgs, MisleadingIndentation, MismatchedDealloc, MultistatementMacros, Nonnull, Restrict,

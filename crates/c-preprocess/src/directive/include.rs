@@ -293,7 +293,7 @@ impl Preprocessor {
             }
         };
         let start = session.sources.file(file).start;
-        if session.warnings.is_thorough() && !reading.is_system && !reading.is_embedded {
+        if !reading.is_system && !reading.is_embedded {
             crate::suspect_text::check(&text, start, session);
         }
         let mut lexer = Lexer::new(text, start, self.syntax);
