@@ -14,8 +14,10 @@ size_t no_room(void) { char word[3] = "yes"; return strlen(word); }
 void cut(char *to, const char *from) { strncpy(to, from, strlen(from)); }
 void unlimited(char *to, const char *from) { strncat(to, from, strlen(from)); }
 void negative(int n) { if (n < 0) keep(malloc(n)); }
+void dropped(int ready) { ready || get(1); }
 
 // These are right.
+void on_purpose(int ready) { (void)(ready || get(1)); }
 int silenced(int c) { int x = x; if (c) x = get(1); return x; }
 void *own_address(void) { void *p = &p; keep(p); int *q = malloc(sizeof *q); return q; }
 int filled(void) { int *p = malloc(8); keep(p); return p[1]; }
@@ -77,3 +79,6 @@ void another(void) { char small[2]; strcpy(small, "long"); keep(small); }
 // warn_flow.c:16:40: warning: 'malloc' is asked for 18446744071562067968...18446744073709551615 bytes, which is too many [-Walloc-size-larger-than]
 //   16 | void negative(int n) { if (n < 0) keep(malloc(n)); }
 //      |                                        ^^^^^^
+// warn_flow.c:17:33: warning: the value of this expression is computed and not used [-Wunused-value]
+//   17 | void dropped(int ready) { ready || get(1); }
+//      |                                 ^

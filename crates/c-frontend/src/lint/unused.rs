@@ -68,6 +68,13 @@ fn is_useless(lint: &Linter, expr: ExprId) -> bool {
         | Subscript { .. }
         | Deref(_) => true,
         Binary { .. } | Compare(..) | Unary(..) | PointerOffset { .. } | AddressOf(_) => true,
+        // `ready || start()` is a matter of style.
+        And(_, right) | Or(_, right)
+            if matches!(lint.kind(lint.written(right)), Call { .. })
+                && !lint.session.warnings.is_unasked(Warning::UnusedValue) =>
+        {
+            true
+        }
         Cast { .. } | And(..) | Or(..) | Conditional { .. } => !lint.unit.has_effects(expr),
         Comma(_, right) => {
             !matches!(lint.kind(right), Comma(..) | Integer(_))
