@@ -296,7 +296,10 @@ fn transcript(command: &mut Command) -> Result<String, Failed> {
     let pieces = pieces.map(|(index, piece)| {
         piece.trim_start_matches(|c: char| index > 0 && c.is_ascii_hexdigit())
     });
-    let status = status.to_string().replace(" (core dumped)", "");
+    let status = match status.code() {
+        Some(code) => format!("exit status: {code}"),
+        None => status.to_string().replace(" (core dumped)", ""),
+    };
     Ok(format!(
         "{}{}{status}",
         text(&stdout),

@@ -53,7 +53,8 @@ fn sessions_print_what_they_did() {
         if std::env::var_os("QUAD_BLESS").is_some() {
             fs::write(path, printed).unwrap();
         } else {
-            assert_eq!(printed, session, "{}", path.display());
+            let plain = |text: &str| text.replace(std::path::MAIN_SEPARATOR, "/");
+            assert_eq!(plain(&printed), plain(&session), "{}", path.display());
         }
     }
 }

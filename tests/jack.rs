@@ -27,7 +27,7 @@ fn main() -> ExitCode {
 fn check(path: &Path) -> Result<(), Failed> {
     let expected = fs::read_to_string(path)?.replace("\r\n", "\n");
     let actual = replay(&expected, tempfile::tempdir()?.path())?;
-    if actual == expected {
+    if plain(&actual) == plain(&expected) {
         return Ok(());
     }
     if std::env::var_os("QUAD_BLESS").is_some() {
@@ -36,7 +36,7 @@ fn check(path: &Path) -> Result<(), Failed> {
     let same = actual
         .lines()
         .zip(expected.lines())
-        .take_while(|(actual, expected)| actual == expected)
+        .take_while(|(actual, expected)| plain(actual) == plain(expected))
         .count();
     let rest: Vec<_> = actual.lines().skip(same).take(20).collect();
     Err(format!(
@@ -46,6 +46,15 @@ fn check(path: &Path) -> Result<(), Failed> {
         rest.join("\n")
     )
     .into())
+}
+
+/// Windows joins the parts of a path with backslashes, which JSON doubles.
+fn plain(text: &str) -> String {
+    if cfg!(windows) {
+        text.replace("\\\\", "/").replace('\\', "/")
+    } else {
+        text.into()
+    }
 }
 
 /// The case, with what its commands print today.

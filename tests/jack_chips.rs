@@ -73,7 +73,10 @@ impl Folder {
             .output()
             .unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        (output.status.code().unwrap(), text)
+        (
+            output.status.code().unwrap(),
+            text.replace(std::path::MAIN_SEPARATOR, "/"),
+        )
     }
 
     #[track_caller]
