@@ -112,7 +112,7 @@ impl Interner {
         self.probe(
             Tag::new(short.hash(), len),
             #[inline(always)]
-            |_, start| matches!(self.bytes[start..].first_chunk(), Some(stored) if Short::new(stored, len) == short),
+            |_, start| matches!(self.bytes[start..].first_chunk(), Some(stored) if Short::new(stored, len).is(short)),
         )
     }
 
@@ -204,7 +204,7 @@ impl Interner {
 }
 
 /// A short spelling, filled out with zeros.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 struct Short([u64; 4]);
 
 impl Short {
@@ -235,6 +235,13 @@ impl Short {
             None if index == chunks.len() => last,
             None => 0,
         }))
+    }
+
+    /// `==` on the arrays would send them through memory.
+    #[inline(always)]
+    fn is(self, other: Self) -> bool {
+        let difference = |index: usize| self.0[index] ^ other.0[index];
+        difference(0) | difference(1) | difference(2) | difference(3) == 0
     }
 
     #[inline(always)]

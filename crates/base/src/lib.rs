@@ -3,6 +3,7 @@
 //! This crate is internal to Quad and has no stable interface.
 
 mod branch;
+pub mod bytes;
 mod diagnostic;
 pub mod files;
 mod id;

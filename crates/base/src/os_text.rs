@@ -41,7 +41,7 @@ pub fn from_bytes(bytes: &[u8]) -> String {
 
 pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
     // The first byte of every stand-in.
-    if memchr::memchr(0xf4, text.as_bytes()).is_none() {
+    if crate::bytes::find(0xf4, text.as_bytes()).is_none() {
         return Cow::Borrowed(text.as_bytes());
     }
     let mut bytes = Vec::with_capacity(text.len());

@@ -30,7 +30,7 @@ pub fn source_text(mut bytes: Vec<u8>) -> io::Result<Text> {
     }
     // A carriage return on its own ends a line, as on the classic Mac OS.
     let mut from = 0;
-    while let Some(offset) = memchr::memchr(b'\r', &bytes[from..]) {
+    while let Some(offset) = crate::bytes::find(b'\r', &bytes[from..]) {
         from += offset + 1;
         if bytes.get(from) != Some(&b'\n') {
             bytes[from - 1] = b'\n';

@@ -175,16 +175,18 @@ impl Preprocessor {
                 else {
                     return;
                 };
+                let token = token.by_fields();
                 self.expansions.work = 0;
                 if self.obey(token, session) {
                     continue;
                 }
                 token
             } else {
+                self.pass_plain_tokens(batch, full - batch.len() - 1);
                 let Some(token) = self.next_waiting() else {
                     continue;
                 };
-                token
+                token.by_fields()
             };
             let Some(token) = self.expand(token, session) else {
                 continue;

@@ -241,7 +241,7 @@ impl Decoder<'_> {
             .position(|byte| matches!(byte, b'"' | b'\''))
             .expect("a literal has quotes");
         let mut rest = &spelling[quote + 1..spelling.len() - 1];
-        while let Some(backslash) = memchr::memchr(b'\\', rest) {
+        while let Some(backslash) = quad_base::bytes::find(b'\\', rest) {
             self.text(&rest[..backslash]);
             rest = self.escape(&rest[backslash + 1..]);
         }

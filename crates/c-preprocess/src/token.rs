@@ -26,6 +26,18 @@ impl Token {
         }
     }
 
+    /// The same token, copied a field at a time. One that a call has just returned was written so, and the processor
+    /// stalls if it is read in wider pieces. It also keeps the caller's other tokens out of memory.
+    #[inline(always)]
+    pub(crate) fn by_fields(self) -> Token {
+        Token {
+            kind: self.kind,
+            flags: self.flags,
+            symbol: self.symbol,
+            loc: self.loc,
+        }
+    }
+
     #[inline]
     pub fn span(self, names: &Interner) -> Span {
         self.loc.span(names.bytes(self.symbol).len())

@@ -188,7 +188,7 @@ impl<'a> Loader<'a> {
             let entry = entry?;
             // `name@@VERSION` defines `name`. Its member is taken, and then declined.
             let name = entry.name();
-            let name = &name[..memchr::memchr(b'@', name).unwrap_or(name.len())];
+            let name = &name[..quad_base::bytes::find(b'@', name).unwrap_or(name.len())];
             if self.program.wants(name) {
                 let member = archive.file.member(entry.offset())?;
                 self.take_member(archive, &member)?;

@@ -5,7 +5,7 @@
 
 use object::elf::{self, SymbolVisibility};
 use object::read::elf::Sym;
-use quad_base::{IdVec, define_id};
+use quad_base::{IdVec, bytes, define_id};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arguments::Plan;
@@ -181,7 +181,7 @@ impl<'a> Program<'a> {
     fn add_symbol(&mut self, object: usize, index: usize) -> Outcome<NameId> {
         let symbol = self.objects[object].symbol(index)?;
         let text = self.objects[object].name_of(symbol)?;
-        if memchr::memchr(b'@', text).is_some() {
+        if bytes::find(b'@', text).is_some() {
             return decline(format!("the version in {}", quoted(text)));
         }
         let id = self.name(text);

@@ -84,7 +84,7 @@ impl Preprocessor {
     pub(crate) fn obey(&mut self, token: Token, session: &mut Session) -> bool {
         match token.kind {
             TokenKind::Punct(Punct::Hash) if token.flags.has(TokenFlags::LINE_START) => {
-                self.directive(token, session)
+                self.directive(token.by_fields(), session)
             }
             TokenKind::End if !self.lexer.in_directive() => self.leave_file(session),
             _ => false,

@@ -14,7 +14,7 @@ mod scan;
 mod splice;
 mod word;
 
-use quad_base::{Diagnostic, Interner, Loc, Session, SourceFile, Symbol, Text};
+use quad_base::{Diagnostic, Interner, Loc, Session, SourceFile, Symbol, Text, bytes};
 pub use scan::Syntax;
 use scan::{LONE_PUNCTS, LOOKAHEAD, Lexeme, STARTS_NAME, byte_at, scan, short_identifier};
 
@@ -114,9 +114,9 @@ impl Lexer {
         while batch.len() < len {
             let token = self.state.token(text, names);
             if !is_ordinary(token) {
-                return Some(token);
+                return Some(token.by_fields());
             }
-            batch.push(token);
+            batch.push(token.by_fields());
         }
         None
     }
@@ -355,7 +355,7 @@ impl State {
         }
         self.cursor.at = at;
         self.cursor.flags = flags;
-        self.any_token(text, names)
+        self.any_token(text, names).by_fields()
     }
 
     #[inline(never)]
@@ -467,7 +467,7 @@ impl State {
 
     /// Comments are full of stars but have few slashes, so this looks for the slash.
     fn block_comment_end(&mut self, text: &[u8], start: usize, inside: usize) -> usize {
-        for slash in memchr::memchr_iter(b'/', &text[inside..]).map(|offset| inside + offset) {
+        for slash in bytes::positions([b'/'; 2], text, inside) {
             let mut after_star = slash;
             while text[after_star - 1] == b'\n'
                 && let Some(splice) =
@@ -498,12 +498,11 @@ impl State {
     #[inline]
     fn skip_line(&mut self, text: &[u8]) {
         self.in_directive = true;
-        let mut from = self.cursor.at;
+        let from = self.cursor.at;
         if byte_at(text, from) == b'\n' {
             return;
         }
-        while let Some(at) = memchr::memchr2(b'\n', b'/', &text[from..]).map(|offset| from + offset)
-        {
+        for at in bytes::positions([b'\n', b'/'], text, from) {
             if text[at] == b'/' {
                 // A comment can carry the line further, unless a literal hides it: only the tokens can tell.
                 if !text[self.cursor.at..at]
@@ -519,7 +518,6 @@ impl State {
                 self.cursor.at = at;
                 return;
             }
-            from = at + 1;
         }
         self.cursor.at = text.len();
     }

@@ -97,13 +97,13 @@ macro_rules! byte_set {
     }};
 }
 
-pub const STARTS_NAME: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_');
-const IS_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'0'..=b'9');
+pub static STARTS_NAME: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_');
+static IS_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'0'..=b'9');
 /// What may make a word into a literal's prefix, or the start of a longer name.
-const MAY_EXTEND_NAME: [bool; 256] = byte_set!(b'"' | b'\'' | b'$' | b'\\' | 0x80..);
+static MAY_EXTEND_NAME: [bool; 256] = byte_set!(b'"' | b'\'' | b'$' | b'\\' | 0x80..);
 
 /// The commonest punctuators begin no longer one, so a table can find them without a jump.
-pub const LONE_PUNCTS: [Option<Punct>; 256] = {
+pub static LONE_PUNCTS: [Option<Punct>; 256] = {
     use Punct::*;
     let puncts = [
         LeftParen,

@@ -2,6 +2,8 @@
 //!
 //! Both are rare, so the lexer scans the file as it is, and copies text only for a token that touches one.
 
+use quad_base::bytes;
+
 /// How far ahead [`next_irregularity`] looks at one time.
 const WINDOW: usize = 4096;
 
@@ -43,9 +45,9 @@ pub fn splice_start(text: &[u8], newline: usize, trigraphs: bool) -> Option<usiz
 
 /// A place such that the text from `from` up to it has no splice or trigraph.
 pub fn next_irregularity(text: &[u8], from: usize, trigraphs: bool) -> usize {
-    let window = &text[from..text.len().min(from + WINDOW)];
-    memchr::memchr2_iter(b'\\', if trigraphs { b'?' } else { b'\\' }, window)
-        .map(|offset| from + offset)
+    let window = &text[..text.len().min(from + WINDOW)];
+    let starts = [b'\\', if trigraphs { b'?' } else { b'\\' }];
+    bytes::positions(starts, window, from)
         .find(|&at| {
             splice_end(text, at, trigraphs).is_some()
                 || matches!(character(text, at, trigraphs), Some((_, 3)))
@@ -55,8 +57,7 @@ pub fn next_irregularity(text: &[u8], from: usize, trigraphs: bool) -> usize {
 
 /// The first newline from `from` on that is not spliced away, or the end of the text.
 pub fn line_end(text: &[u8], from: usize, trigraphs: bool) -> usize {
-    memchr::memchr_iter(b'\n', &text[from..])
-        .map(|offset| from + offset)
+    bytes::positions([b'\n'; 2], text, from)
         .find(|&newline| splice_start(text, newline, trigraphs).is_none())
         .unwrap_or(text.len())
 }

@@ -110,7 +110,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn advance(&mut self) -> Token {
-        std::mem::replace(&mut self.token, self.lexer.next(&mut self.session.names))
+        let next = self.lexer.next(&mut self.session.names);
+        std::mem::replace(&mut self.token, next.by_fields()).by_fields()
     }
 
     fn accept(&mut self, punct: Punct) -> bool {

@@ -124,12 +124,12 @@ impl Preprocessor {
     pub(crate) fn next_unexpanded(&mut self, session: &mut Session) -> Token {
         loop {
             if let Some(token) = self.next_waiting() {
-                return token;
+                return token.by_fields();
             }
             if self.keeps_comments {
                 self.record_comments();
             }
-            let token = self.lexer.next(&mut session.names);
+            let token = self.lexer.next(&mut session.names).by_fields();
             if !self.expansions.is_collecting {
                 self.expansions.work = 0;
             }
@@ -155,14 +155,31 @@ impl Preprocessor {
         Some(token)
     }
 
+    /// Moves up to `most` tokens of the innermost replacement to `tokens`, as long as they are no macros and end nothing.
+    #[inline]
+    pub(crate) fn pass_plain_tokens(&mut self, tokens: &mut Vec<Token>, most: usize) {
+        let Expansions {
+            waiting, active, ..
+        } = &mut self.expansions;
+        let floor = active.last().map_or(0, |&(_, height)| height);
+        let is_plain = |token: &&Token| {
+            self.macros.find(token.symbol).is_none()
+                && !matches!(token.kind, TokenKind::End | TokenKind::PragmaEnd)
+        };
+        let next = waiting[floor..].iter().rev();
+        let count = next.clone().take(most).take_while(is_plain).count();
+        tokens.extend(next.take(count));
+        waiting.truncate(waiting.len() - count);
+    }
+
     /// Returns a token that is final, or puts a macro's replacement in the way of the next read.
     #[inline(always)]
     pub(crate) fn expand(&mut self, token: Token, session: &mut Session) -> Option<Token> {
         // Only identifiers have bindings.
         match self.macros.find(token.symbol) {
-            Some(id) if !token.flags.has(TokenFlags::NO_EXPAND) => {
-                self.expand_macro(id, token, session)
-            }
+            Some(id) if !token.flags.has(TokenFlags::NO_EXPAND) => self
+                .expand_macro(id, token.by_fields(), session)
+                .map(Token::by_fields),
             _ => Some(token),
         }
     }
@@ -465,7 +482,8 @@ impl Preprocessor {
     /// Appends expanded tokens up to the end of the directive or argument.
     pub(crate) fn read_to_end(&mut self, tokens: &mut Vec<Token>, session: &mut Session) {
         loop {
-            let token = self.next(session);
+            self.pass_plain_tokens(tokens, usize::MAX);
+            let token = self.next(session).by_fields();
             if token.kind == TokenKind::End {
                 return;
             }

@@ -187,7 +187,7 @@ impl<'a> Sections<'a> {
             let mut pieces = Vec::new();
             if section.is_strings {
                 let mut start = 0;
-                for end in memchr::memchr_iter(0, section.bytes) {
+                for end in quad_base::bytes::positions([0; 2], section.bytes, 0) {
                     let align = 1 << (start as u64 | section.align).trailing_zeros();
                     let string = &section.bytes[start..=end];
                     let offset = strings
