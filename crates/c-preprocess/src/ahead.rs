@@ -1,7 +1,7 @@
 //! Preprocesses on a second thread, ahead of the parser.
 //!
-//! Finding and reading headers and expanding macros are half of the front end's work, and need nothing from the parser.
-//! So once a file has proved not to be tiny, the preprocessor moves to a [branch](quad_base::Branch) of the session, on a
+//! Finding and reading headers and expanding macros are a third of the front end's work, and need nothing from the parser.
+//! So once a file has proved to be large, the preprocessor moves to a [branch](quad_base::Branch) of the session, on a
 //! thread of its own. It sends each batch of tokens with the names, locations and diagnostics that it made on the way, and
 //! they enter the parser's session just when they would have without the thread. The output is thus the same either way.
 //!
@@ -11,7 +11,7 @@
 //! ```
 //!
 //! One thing does flow backwards: `#pragma GCC diagnostic`, which the parser obeys, changes the preprocessor's warnings.
-//! The thread therefore ends at such a pragma. The two take turns for a few batches, and then another thread starts.
+//! The thread therefore ends at such a pragma. The two take turns for a while, and then another thread starts.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -23,18 +23,19 @@ use quad_base::{Branch, Loc, News, Session, Trunk};
 use crate::{Preprocessor, Token, TokenKind};
 
 /// Batches that are made in turn with the parser, at the start and after a pragma, before a thread is worth starting.
-const TURNS: usize = 2;
+/// The usual headers make fewer. Most of their cost is the preprocessor's, so there is little to overlap.
+const TURNS: usize = 32;
 /// Batches that are sent together, since waking a thread takes as long as making one.
-const PARCEL: usize = 4;
+const PARCEL: usize = 8;
 /// Parcels that may wait.
-const BACKLOG: usize = 32;
+const BACKLOG: usize = 16;
 
 /// Where the parser gets its tokens.
 pub struct TokenSource<'a> {
     /// The preprocessor, until it moves to `apart`.
     together: Option<Preprocessor>,
     apart: Option<Apart>,
-    /// How many threads may be used, which is asked only for a file that is not tiny.
+    /// How many threads may be used, which is asked only for a large file.
     threads: &'a dyn Fn() -> usize,
     turns: usize,
 }

@@ -115,15 +115,15 @@ fn the_front_end_gives_what_it_has_beside_its_errors() {
 /// Long enough for the preprocessor to get a thread, with all that it must tell the parser, or hear from it.
 fn long_source(ending: &str) -> String {
     let mut text = String::from("#define TWICE(x) (x##_a + x##_b + unset)\n");
-    for number in 0..600 {
+    for number in 0..2400 {
         text += &format!(
             "int f{number}(int n{number}_a, int n{number}_b) {{ int unset = __LINE__; return TWICE(n{number}); }}\n"
         );
-        text += match number % 170 {
-            40 => "#pragma GCC diagnostic warning \"-Wundef\"\n#if FIRST\n#endif\n",
-            90 => "#if SECOND\n#endif\n#line 5000 \"other.c\"\n#warning in between\n",
-            120 => "#pragma GCC diagnostic ignored \"-Wundef\"\n#if THIRD\n#endif\n",
-            150 => "#pragma pack(2)\n#include <stddef.h>\n",
+        text += match number {
+            700 => "#pragma GCC diagnostic warning \"-Wundef\"\n#if FIRST\n#endif\n",
+            1400 => "#if SECOND\n#endif\n#line 5000 \"other.c\"\n#warning in between\n",
+            1500 => "#pragma GCC diagnostic ignored \"-Wundef\"\n#if THIRD\n#endif\n",
+            2200 => "#pragma pack(2)\n#include <stddef.h>\n",
             _ => "",
         };
     }

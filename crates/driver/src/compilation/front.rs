@@ -141,7 +141,6 @@ pub fn stream(
             }
             return Some(program.module);
         }
-        let threads = || if is_in_parallel_make() { 1 } else { threads() };
         let source = TokenSource::new(preprocessor(input, session), &threads);
         let parser = Parser::new(source, session, parser_options(input));
         let mut lowered = quad_c_lower::lower(parser, input.options.lowering(), consume);
@@ -149,11 +148,6 @@ pub fn stream(
         dependencies.extend_from_slice(lowered.preprocessor.dependencies());
         Some(lowered.module)
     })
-}
-
-/// Such a build keeps every core busy, and then a second thread would only add work.
-fn is_in_parallel_make() -> bool {
-    std::env::var("MAKEFLAGS").is_ok_and(|flags| flags.contains("--jobserver"))
 }
 
 #[cfg(test)]
