@@ -40,9 +40,7 @@ for word; do
     case $previous/$word in -o/* | */-o*) ;; *) set -- "$@" "$word" ;; esac
     previous=$word
 done
-warnings=$({reference} "$@" -o {folder}/scratch 2>&1) || exit
-# Probes take this warning for a refusal.
-case $warnings in *'but not for C'*) exit ;; esac
+{reference} "$@" -o {folder}/scratch || exit
 {compiler} "$@" -o {folder}/scratch 2>&1 | grep -m1 -E 'error|undefined' >>{folder}/refusals
 """
 

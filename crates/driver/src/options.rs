@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use quad_base::{Files, PrefixMap, WarningPolicy};
+use quad_base::{Files, PrefixMap, WarningPolicy, os_text};
 use quad_c_lower::Purpose;
 use quad_c_preprocess::PrintOptions;
 
@@ -216,11 +216,22 @@ pub struct Coverage {
     pub has_notes: bool,
     /// `-fprofile-update=`. Without it, counting is atomic under `-pthread`.
     pub is_atomic: Option<bool>,
+    /// `-fprofile-dir=`
+    pub folder: Option<PathBuf>,
 }
 
 impl Coverage {
     pub fn is_on(&self) -> bool {
         self.has_counters || self.has_notes
+    }
+
+    /// Where a program keeps the counts that would otherwise go to the whole path `usual`.
+    pub fn data_path(&self, usual: &Path) -> String {
+        let usual = os_text::from_os(usual);
+        match &self.folder {
+            Some(folder) => format!("{}/{}", os_text::from_os(folder), usual.replace('/', "#")),
+            None => usual,
+        }
     }
 }
 

@@ -41,3 +41,6 @@ $CC -fprofile-generate count.o
 test -s count.gcda
 $CC -O2 -fprofile-use -fprofile-correction count.c
 ./a.out
+$CC -fprofile-generate=counts count.c
+./a.out
+says '^#.*#a-count.gcda$' ls counts

@@ -55,7 +55,7 @@ runs "$lax" -flax-vector-conversions
 refuses 'incompatible types' $CC case.c
 
 # The flags of C++ get a warning, and leave C as it is.
-says "'-fno-rtti' is for another language" $CC -fno-rtti -static-libstdc++ hello.c
+says "'-fno-rtti' is for another language" $CC -fno-rtti -fvisibility-inlines-hidden -static-libstdc++ hello.c
 says '__STDC_VERSION__ 199901' $CC -std=c99 -std=c++11 -E -dM hello.c
 
 echo 'int from_header = VALUE;' >forced.h

@@ -149,8 +149,8 @@ pub fn add_coverage(input: &Input, lowered: &mut Outcome<Program>) {
     };
     let coverage = &input.options.coverage;
     let folder = current_folder(&input.options.files);
-    let data_path =
-        os_text::from_os(Path::new(&os_text::to_os(&folder)).join(input.side_path("gcda")));
+    let usual_path = Path::new(&os_text::to_os(&folder)).join(input.side_path("gcda"));
+    let data_path = coverage.data_path(&usual_path);
     let options = quad_instrument::coverage::Options {
         data_path: coverage.has_counters.then_some(&data_path),
         folder: &folder,

@@ -63,6 +63,8 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-fprofile-arcs", Switch(|r, on| r.options.coverage.has_counters = on)),
     ("-ftest-coverage", Switch(|r, on| r.options.coverage.has_notes = on)),
     ("-fprofile-generate", Switch(|r, on| r.options.coverage.has_counters = on)),
+    ("-fprofile-generate=", Joined(|r, path| { r.read_next(&["-fprofile-generate"]); set_profile_folder(r, path) })),
+    ("-fprofile-dir=", Joined(set_profile_folder)),
     ("-fprofile-update=single", Alone(|r| r.options.coverage.is_atomic = Some(false))),
     ("-fprofile-update=atomic", Alone(|r| r.options.coverage.is_atomic = Some(true))),
     ("-fprofile-update=prefer-atomic", Alone(|r| r.options.coverage.is_atomic = Some(true))),
@@ -280,6 +282,11 @@ pub const FLAGS: &[(&str, Form)] = &[
 
 fn ask(reader: &mut Reader, query: Query) -> Option<()> {
     reader.options.queries.push(query);
+    Some(())
+}
+
+fn set_profile_folder(reader: &mut Reader, path: &str) -> Option<()> {
+    reader.options.coverage.folder = Some(os_text::to_os(path).into());
     Some(())
 }
 
