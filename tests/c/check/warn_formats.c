@@ -12,7 +12,7 @@ void both_short(int n) { printf(ngettext("one", "many", n), n); }
 void no_such(char *text, struct tm *now) { strftime(text, 9, "%Q", now); }
 void unended(void) { execl("/bin/ls", "ls", "-l"); execlp("ls", "ls", 0); }
 int flipped(unsigned char a, unsigned char b) { return ~a == b; }
-void too_large(struct flags *f) { f->tiny = 9; }
+void too_large(struct flags *f) { f->tiny = 9; f->small = 9; }
 int nothing(void) { return; }
 
 // These are right.
@@ -54,8 +54,11 @@ void something(void) { return 1; }
 //   14 | int flipped(unsigned char a, unsigned char b) { return ~a == b; }
 //      |                                                           ^
 // warn_formats.c:15:45: warning: 9 does not fit in a bit-field of width 2 [-Woverflow]
-//   15 | void too_large(struct flags *f) { f->tiny = 9; }
+//   15 | void too_large(struct flags *f) { f->tiny = 9; f->small = 9; }
 //      |                                             ^
+// warn_formats.c:15:59: warning: 9 does not fit in a bit-field of width 3 [-Woverflow]
+//   15 | void too_large(struct flags *f) { f->tiny = 9; f->small = 9; }
+//      |                                                           ^
 // warn_formats.c:16:21: error: this 'return' needs a value of type 'int' [-Wreturn-type]
 //   16 | int nothing(void) { return; }
 //      |                     ^^^^^^

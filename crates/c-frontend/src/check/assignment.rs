@@ -191,7 +191,7 @@ impl Checker<'_> {
     pub(super) fn assigned(&mut self, expr: ExprId, to: Ty, purpose: Purpose) -> ExprId {
         let expr = self.value(expr);
         self.lint().address_converted(expr, to);
-        if self.ty(expr) == to.bare() {
+        if self.ty(expr) == to.bare() && self.notes.bit_field.is_none() {
             expr
         } else {
             self.assigned_differing(expr, to.bare(), purpose)
