@@ -8,9 +8,13 @@ interface() {
 alike() {
     $CC -fuse-ld=quad "$@" -o own
     $CC -fuse-ld=bfd "$@" -o theirs
-    ./own >own.out && ./theirs >theirs.out && cmp own.out theirs.out
+    ./own >own.out
+    ./theirs >theirs.out
+    cmp own.out theirs.out
     interface own >own.names && interface theirs >theirs.names && diff own.names theirs.names >&2
-    strip own -o stripped && ./stripped | cmp - own.out
+    omits . strip own -o stripped
+    ./stripped | cmp - own.out
+    omits . objcopy --only-keep-debug own own.debug
     readelf -aW own 2>&1 >/dev/null | (! grep . >&2)
 }
 declines() {

@@ -17,8 +17,8 @@ use crate::input::Header;
 use crate::{Outcome, decline};
 
 const PAGE: u64 = 4096;
-/// Besides notes: four that are loaded, and the header's own, `INTERP`, `DYNAMIC`, `TLS`, `EH_FRAME`, `STACK` and `RELRO`.
-const MOST_SEGMENTS: usize = 11;
+/// Four that are loaded, and the headers' own, `INTERP`, `DYNAMIC`, `EH_FRAME`, `STACK` and `RELRO`.
+const USUAL_SEGMENTS: usize = 10;
 
 pub type Segment = ProgramHeader64<LittleEndian>;
 
@@ -38,12 +38,20 @@ impl Segments {
             .named(".tdata")
             .align
             .max(sections.named(".tbss").align);
+        let has_thread_block = sections.named(".tdata").size + sections.named(".tbss").size > 0;
         let outputs = &mut sections.outputs;
         let mut order = Vec::from_iter(0..outputs.len());
-        order.sort_by_key(|&position| outputs[position].region);
+        // Notes come early, since a file of debugging information keeps them and nothing else of their segment.
+        order.sort_by_key(|&position| {
+            let output = &outputs[position];
+            let is_early = is_note(output) || output.part == Some(Part::Interpreter);
+            (output.region, !is_early)
+        });
         let notes = outputs.iter().filter(|output| is_note(output)).count();
 
-        let headers = size_of::<Header>() + (MOST_SEGMENTS + notes) * size_of::<Segment>();
+        // `objcopy` is confused by a gap after the headers, so the count is exact.
+        let count = USUAL_SEGMENTS + notes + usize::from(has_thread_block);
+        let headers = size_of::<Header>() + count * size_of::<Segment>();
         let mut next = headers as u64;
         let mut end_of_file = next;
         let mut region = Region::Headers;

@@ -94,8 +94,13 @@ impl<'a> Object<'a> {
                 return Ok(None);
             }
             elf::SHT_GROUP => {
-                let signature = self.symbol(header.sh_info(LE) as usize)?;
-                self.groups.push(self.name_of(signature)?);
+                let signature = header.sh_info(LE) as usize;
+                let mut name = self.name_of(self.symbol(signature)?)?;
+                // A section's own symbol has no name.
+                if let (b"", Some(section)) = (name, self.section_of(signature)?) {
+                    name = table.section_name(LE, table.section(SectionIndex(section))?)?;
+                }
+                self.groups.push(name);
                 return Ok(None);
             }
             elf::SHT_NOTE if name == b".note.gnu.property" => {
