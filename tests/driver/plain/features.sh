@@ -130,3 +130,26 @@ for size in 8 16 32 128; do
     says 'pmullw' $CC -S -o - any.c
     omits 'imul' $CC -O2 -S -o - any.c
 done
+
+# Ordinary code uses BMI.
+while read -r instruction idiom; do
+    echo "unsigned f(unsigned x, unsigned y) { return $idiom; }" >bits.c
+    says "$instruction" $CC -O2 -march=x86-64-v3 -S -o - bits.c
+    omits "$instruction" $CC -O2 -S -o - bits.c
+done <<'END'
+andn x & ~y
+blsr x & (x - 1)
+blsi x & -x
+blsmsk x ^ (x - 1)
+bzhi x & ((1u << y) - 1)
+rorx x << 7 | x >> 25
+END
+
+# A helper that passes on an immediate is inlined, though it has an arm for each value.
+cat >immediate.c <<'END'
+#include <immintrin.h>
+static inline __m256i turn(__m256i v, int order) { return _mm256_shuffle_epi32(v, order); }
+static __m256i fetch(const int *p, __m256i v, int scale) { return _mm256_i32gather_epi32(p, v, scale); }
+__m256i f(const int *p, __m256i v) { return fetch(p, turn(fetch(p, turn(v, 27), 4), 78), 8); }
+END
+omits 'call|jmp' $CC -O2 -mavx2 -S -o - immediate.c

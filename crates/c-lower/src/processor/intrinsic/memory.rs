@@ -22,6 +22,11 @@ enum Direction {
     Store,
 }
 
+/// Whether a gather or a scatter can multiply its indices by this.
+pub(super) fn is_scale(scale: i64) -> bool {
+    matches!(scale, 1 | 2 | 4 | 8)
+}
+
 fn type_of_size(size: u32) -> Type {
     let integer = Type::integer_of_size(size.into()).filter(|_| size <= 8);
     integer.unwrap_or_else(|| vector_type(size))
@@ -94,7 +99,12 @@ impl Cook<'_, '_> {
                     Direction::Store
                 };
                 let scale = self.constant(scale);
-                if !self.is_watched() && matches!(scale, 1 | 2 | 4 | 8) {
+                // This is an arm of the switch on a scale that is not known yet.
+                if !is_scale(scale) {
+                    self.out.builder.effect(Op::Trap);
+                    return Ok(Some(vector));
+                }
+                if !self.is_watched() {
                     let operands = match direction {
                         Direction::Load => [vector, mask, base, indices],
                         Direction::Store => [base, mask, indices, vector],

@@ -29,6 +29,15 @@ struct Cook<'o, 'a> {
 }
 
 pub fn emit(out: &mut Emitter, intrinsic: Intrinsic, arguments: &[Operand], ty: Ty) -> Value {
+    if intrinsic.index_size().is_some()
+        && let Some(scale) = arguments.last().and_then(|last| out.known(last.value))
+        && !memory::is_scale(scale)
+    {
+        return out.refuse(
+            ty,
+            format!("the scale of '{}' must be 1, 2, 4 or 8", intrinsic.name()),
+        );
+    }
     let features = out.options.target.features;
     let cooked = match intrinsic.feature() {
         Some(feature) if !features.has(feature) => {

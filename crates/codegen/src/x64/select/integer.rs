@@ -82,6 +82,9 @@ impl Selector<'_> {
 
     pub(super) fn binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) {
         use BinaryOp::*;
+        if self.is_thorough && self.bit_idiom(value, op, left, right) {
+            return;
+        }
         let dst = self.result(value);
         let ty = self.ty(value);
         let size = register_size(ty);
@@ -421,9 +424,9 @@ impl Selector<'_> {
 
     pub(super) fn unary(&mut self, value: Value, op: UnaryOp, operand: Value) {
         match op {
-            UnaryOp::CountOnes => return self.bit_instruction(value, "popcnt", &[operand]),
+            UnaryOp::CountOnes => return self.bit_instruction(value, "popcnt", &[operand], 0),
             UnaryOp::LeadingZeros if self.has(Feature::Lzcnt) => {
-                return self.bit_instruction(value, "lzcnt", &[operand]);
+                return self.bit_instruction(value, "lzcnt", &[operand], 0);
             }
             _ => {}
         }

@@ -11,6 +11,7 @@
 
 mod address;
 mod asm;
+mod bits;
 mod call;
 mod condition;
 mod entry;

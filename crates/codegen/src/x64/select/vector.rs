@@ -333,7 +333,13 @@ impl Selector<'_> {
     }
 
     /// Emits a row that takes general registers, in its form for `ty`.
-    pub(super) fn bit_instruction(&mut self, value: Value, stem: &str, sources: &[Value]) {
+    pub(super) fn bit_instruction(
+        &mut self,
+        value: Value,
+        stem: &str,
+        sources: &[Value],
+        immediate: u8,
+    ) {
         let name = format!("{stem}.{}", self.ty(value).bits());
         let instruction = Instruction::named(&name).expect("the table has this row");
         let operands = [sources[0], sources[sources.len() - 1], sources[0]];
@@ -341,7 +347,7 @@ impl Selector<'_> {
             value,
             Choice {
                 instruction,
-                immediate: 0,
+                immediate,
                 operands,
                 length: 16,
             },

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use quad_base::IdVec;
-use quad_ir::{Conversion, Function, GlobalId, Inlining, Op};
+use quad_ir::{Conversion, Function, GlobalId, Inlining, Op, Value};
 
 use crate::passes::library::Routine;
 use crate::support::query;
@@ -11,6 +11,8 @@ use crate::unit::{Unit, callee};
 
 /// Each function in a chain of these is copied into all that come after it.
 const DEEPEST_MERGER: u32 = 6;
+/// How many steps may lie between a parameter and the switch that it decides.
+const LONGEST_DERIVATION: usize = 4;
 
 /// A function, with what its callers want to know about it.
 pub struct Body {
@@ -26,6 +28,8 @@ pub struct Body {
     pub(super) never_returns: bool,
     /// For each parameter, whether a constant there would fold something.
     pub(super) is_decisive: Vec<bool>,
+    /// And how much of the size it would take away, with the arms of the switches that it decides.
+    pub(super) savings: Vec<u32>,
 }
 
 /// When a body may be inlined.
@@ -88,6 +92,7 @@ impl Body {
             names_section: names_section(&function, unit),
             never_returns: never_returns(&function),
             is_decisive: find_decisive_params(&function),
+            savings: find_savings(&function, unit),
             function,
         }
     }
@@ -138,8 +143,49 @@ fn find_decisive_params(function: &Function) -> Vec<bool> {
         .collect()
 }
 
+/// Only the first block of an arm is counted. That is all there is where an intrinsic chooses among its immediates.
+fn find_savings(function: &Function, unit: &Unit) -> Vec<u32> {
+    let params = function.params_of(function.entry());
+    let mut savings = vec![0; params.len()];
+    for &block in &function.layout {
+        let Op::Switch { value, .. } = function.terminator_op(block) else {
+            continue;
+        };
+        let source = sole_source(function, value);
+        let Some(position) = params.iter().position(|&param| param == source) else {
+            continue;
+        };
+        let mut arms = Vec::from_iter(function.edges_of(block).iter().map(|edge| edge.target));
+        arms.sort_unstable();
+        arms.dedup();
+        let size_of_arm =
+            |&arm: &_| size_of_all(function, unit, function.body_of(arm).iter().copied());
+        let all: u32 = arms.iter().map(size_of_arm).sum();
+        let largest = arms.iter().map(size_of_arm).max().unwrap_or(0);
+        savings[position] +=
+            size_of_all(function, unit, [function.terminator(block)]) + all - largest;
+    }
+    savings
+}
+
+/// What a value is made from, by a few conversions and operations with constants.
+fn sole_source(function: &Function, mut value: Value) -> Value {
+    for _ in 0..LONGEST_DERIVATION {
+        value = match function.op(value) {
+            Op::Convert { operand, .. } => operand,
+            Op::Binary { left, right, .. } if function.integer(right).is_some() => left,
+            _ => break,
+        };
+    }
+    value
+}
+
 /// Roughly the machine instructions that a function becomes.
 pub(super) fn size(function: &Function, unit: &Unit) -> u32 {
+    size_of_all(function, unit, function.all_insts())
+}
+
+fn size_of_all(function: &Function, unit: &Unit, insts: impl IntoIterator<Item = Value>) -> u32 {
     let size_of = |value| match function.op(value) {
         Op::Call { .. }
             if unit
@@ -172,7 +218,7 @@ pub(super) fn size(function: &Function, unit: &Unit) -> u32 {
         Op::Copy { .. } => 3,
         _ => 1,
     };
-    function.all_insts().map(size_of).sum::<usize>() as u32
+    insts.into_iter().map(size_of).sum::<usize>() as u32
 }
 
 /// Every function of the unit, in the order in which they are finished.

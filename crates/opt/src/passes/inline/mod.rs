@@ -7,7 +7,8 @@
 //!
 //! It saves the call, and above all lets the other passes see the arguments. The price is size. So a callee is inlined if it
 //! is hardly larger than its call, with more allowed inside a loop, for the keyword `inline`, and for each constant argument
-//! that decides something; or if this is its only call, so that it is moved and not copied.
+//! that decides something; or if this is its only call, so that it is moved and not copied. The arms of a switch that a
+//! constant argument rules out do not count.
 //!
 //! Functions are finished from the bottom of the call graph up, so a callee is judged by its optimised size, and its own
 //! calls have had their turn.
@@ -223,7 +224,16 @@ impl<'a> Chooser<'a, '_> {
             Heat::InLoop => growth_limit(body) + GROWTH + CONSTANT_BONUS * constants,
             _ => growth_limit(body) + CONSTANT_BONUS * constants,
         };
-        body.size <= 2 + operands.len() as u32 + growth
+        let mut size = body.size;
+        // The arms that go are copied first, so a caller that is large already gets no more of them.
+        if self.size + body.size <= LARGEST_CALLER {
+            for (&operand, &saving) in operands[1..].iter().zip(&body.savings) {
+                if self.function.integer(operand).is_some() {
+                    size = size.saturating_sub(saving);
+                }
+            }
+        }
+        size <= 2 + operands.len() as u32 + growth
     }
 
     /// A kernel discards some sections after it starts, and checks that no others refer to them. A helper that does so
