@@ -11,8 +11,8 @@
 //! ```
 //!
 //! The back end's threads free what the front end's made. So a list that grows long is handed, whole, to a depot that all
-//! threads share, and a thread whose list is empty looks there first. This is the design of TCMalloc. Chunks and large
-//! blocks come from the C library, and chunks are never given back.
+//! threads share, and a thread whose list is empty looks there first. A thread that ends leaves all that it has there.
+//! This is the design of TCMalloc. Chunks and large blocks come from the C library, and chunks are never given back.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -82,7 +82,26 @@ thread_local! {
             room: Cell::new(0),
         }
     };
+    /// Apart from the cache, which must cost no test to reach, and must outlive every destructor.
+    static LEAVING: Leaving = const { Leaving };
 }
+
+struct Leaving;
+
+impl Drop for Leaving {
+    fn drop(&mut self) {
+        CACHE.with(Cache::empty);
+    }
+}
+
+/// The start of what an ended thread has left of its chunk.
+struct Remnant {
+    next: *mut Remnant,
+    room: usize,
+}
+
+/// A stack of them, under the depot's lock.
+static REMNANTS: AtomicPtr<Remnant> = AtomicPtr::new(null_mut());
 
 /// A stack of long lists for each class. It changes only under the lock, but anyone may look whether it is empty.
 static DEPOT: [AtomicPtr<Free>; CLASSES] = [const { AtomicPtr::new(null_mut()) }; CLASSES];
@@ -104,11 +123,12 @@ impl Cache {
 
     #[inline(never)]
     fn take_fresh(&self, class: usize) -> *mut u8 {
+        let _ = LEAVING.try_with(|_| ());
         if !DEPOT[class].load(Relaxed).is_null() && self.withdraw(class) {
             return self.take(class);
         }
         let size = size_of_class(class);
-        if self.room.get() < size {
+        if self.room.get() < size && !self.take_remnant() {
             // SAFETY: the size is not zero, and the alignment is a power of two.
             let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, GRAIN)) };
             if chunk.is_null() {
@@ -160,6 +180,36 @@ impl Cache {
         self.lists[class].set(list);
         self.lengths[class].set(LONGEST_LIST);
         true
+    }
+
+    #[cold]
+    fn take_remnant(&self) -> bool {
+        let _guard = DEPOT_LOCK.lock();
+        let remnant = REMNANTS.load(Relaxed);
+        if remnant.is_null() {
+            return false;
+        }
+        // SAFETY: `empty` wrote it, under the same lock.
+        let Remnant { next, room } = unsafe { remnant.read() };
+        REMNANTS.store(next, Relaxed);
+        self.next.set(remnant.cast());
+        self.room.set(room);
+        true
+    }
+
+    fn empty(&self) {
+        for class in 0..CLASSES {
+            self.deposit(class);
+        }
+        // A remnant can serve any class.
+        if self.room.get() >= LARGEST_SMALL {
+            let _guard = DEPOT_LOCK.lock();
+            let remnant = self.next.get().cast::<Remnant>();
+            let next = REMNANTS.swap(remnant, Relaxed);
+            let room = self.room.replace(0);
+            // SAFETY: the rest of the chunk is unused, and aligned to a grain.
+            unsafe { remnant.write(Remnant { next, room }) };
+        }
     }
 }
 
@@ -281,6 +331,16 @@ mod tests {
             }
             Heap.dealloc(block, layout(2));
         }
+    }
+
+    #[test]
+    fn an_ended_thread_leaves_its_chunk_to_the_next() {
+        let layout = Layout::from_size_align(48, 8).unwrap();
+        // SAFETY: the size is not zero.
+        let allocate = move || unsafe { Heap.alloc(layout) }.addr();
+        let blocks = (0..200).map(|_| std::thread::spawn(allocate).join().unwrap());
+        let chunks: HashSet<usize> = blocks.map(|block| block / CHUNK).collect();
+        assert!(chunks.len() < 50, "{}", chunks.len());
     }
 
     #[test]
