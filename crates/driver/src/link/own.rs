@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use quad_link::{Declined, Linked, Request};
+use quad_target::Processor;
 
 use crate::toolchain::Toolchain;
 use crate::translate::Made;
@@ -59,6 +60,9 @@ pub fn link(
 
 /// What rules it out, apart from the linker's arguments and files.
 fn obstacle(objects: &[Made], options: &Options) -> Option<&'static str> {
+    if options.codegen.target.processor != Processor::X86_64 {
+        return Some("this processor");
+    }
     let needs_assembler = |made: &Made| matches!(made, Made::ForAssembler(_));
     if objects.iter().any(needs_assembler) {
         return Some("a source that needs the assembler");
