@@ -112,7 +112,10 @@ impl Interner {
         self.probe(
             Tag::new(short.hash(), len),
             #[inline(always)]
-            |_, start| matches!(self.bytes[start..].first_chunk(), Some(stored) if Short::new(stored, len).is(short)),
+            |_, start| match self.bytes[start..].first_chunk() {
+                Some(stored) => Short::new(stored, len).is(short),
+                None => false,
+            },
         )
     }
 

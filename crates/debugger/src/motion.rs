@@ -198,7 +198,10 @@ impl<S: Subject> Search<'_, S> {
     }
 
     fn out_of_scope(&self, subject: &S) -> Option<Stop> {
-        let has_left = |breakpoint: &Breakpoint| matches!(breakpoint.trigger, Trigger::Memory { depth, .. } if depth > 0 && subject.depth() < depth);
+        let has_left = |breakpoint: &Breakpoint| match breakpoint.trigger {
+            Trigger::Memory { depth, .. } => depth > 0 && subject.depth() < depth,
+            _ => false,
+        };
         self.breakpoints
             .iter()
             .position(has_left)

@@ -151,7 +151,10 @@ pub fn access(walk: &mut Walk, object: ExprId, address: Value) -> Option<()> {
     };
     let node = walk.node(object);
     let types = &walk.unit.types;
-    let is_bit_field = matches!(node.kind, ExprKind::Member { member, .. } if types.members[member].bit_field.is_some());
+    let is_bit_field = match node.kind {
+        ExprKind::Member { member, .. } => types.members[member].bit_field.is_some(),
+        _ => false,
+    };
     let size = if is_bit_field { 1 } else { types.size(node.ty) };
     let total = walk.tables.objects[whole].size.exact()?;
     if offset < 0 || i128::from(offset) + i128::from(size) > total {

@@ -19,7 +19,10 @@ pub fn check(walk: &mut Walk, before: &[StmtId], after: &[StmtId]) {
     let Some(last) = last_statement(unit, before) else {
         return;
     };
-    let is_case = |stmt: &&StmtId| matches!(ast.stmts[**stmt].kind, StmtKind::Label(label) if unit.labels[label].name == Symbol::EMPTY);
+    let is_case = |stmt: &&StmtId| match ast.stmts[**stmt].kind {
+        StmtKind::Label(label) => unit.labels[label].name == Symbol::EMPTY,
+        _ => false,
+    };
     let next = after.iter().find(|stmt| !is_case(stmt));
 
     if next.is_none_or(|&next| does_nothing(ast, next)) || ends_with_mark(unit, last) {

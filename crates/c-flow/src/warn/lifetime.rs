@@ -157,7 +157,12 @@ fn report(walk: &mut Walk, id: DeclId, slot: usize, flaw: Flaw, loc: Loc) {
         return;
     }
     let name = walk.name(id);
-    let is_in_first_round = matches!((flaw.turn, walk.counters.last()), (Some(Turn::FirstRound(start)), Some(counter)) if counter.start == start && counter.depth == walk.depth);
+    let is_in_first_round = match (flaw.turn, walk.counters.last()) {
+        (Some(Turn::FirstRound(start)), Some(counter)) => {
+            counter.start == start && counter.depth == walk.depth
+        }
+        _ => false,
+    };
     let is_certain = walk.state.fact(slot).stretch == EVERYWHERE || is_in_first_round;
     let verb = if is_certain { "is" } else { "may be" };
     let is_at_name = walk
@@ -237,7 +242,10 @@ pub fn released(walk: &mut Walk, pointer: ExprId, value: Value, kind: FlawKind) 
         EVERYWHERE
     };
     for slot in 0..walk.state.facts.len() {
-        let is_alias = matches!((walk.value_in(slot), value), (Value::Address(one, _), Value::Address(other, _)) if one == other);
+        let is_alias = match (walk.value_in(slot), value) {
+            (Value::Address(one, _), Value::Address(other, _)) => one == other,
+            _ => false,
+        };
         if (is_alias || own == Some(slot)) && value != Value::NULL {
             walk.state.facts[slot] =
                 walk.tables

@@ -62,14 +62,7 @@ pub fn add(
 
     let signature = Arc::new(Signature::scalar(&[], Type::Ptr));
     let function = Function::new(resolver, signature, plain.loc);
-    let mut out = Emitter::new(
-        function,
-        options,
-        context.unit,
-        context.session,
-        context.globals,
-        context.shapes,
-    );
+    let mut out = context.emitter(function, options);
     processor::builtin(&mut out, Machine::DetectProcessor, &[], Ty::INT);
     for (test, copy) in choices {
         let is_present = processor::builtin(&mut out, test, &[], Ty::INT);

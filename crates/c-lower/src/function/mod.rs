@@ -55,6 +55,19 @@ pub struct Context<'a> {
     pub kept: &'a FxHashMap<DeclId, FunctionBody>,
 }
 
+impl Context<'_> {
+    fn emitter(&mut self, function: Function, options: crate::Options) -> Emitter<'_> {
+        Emitter::new(
+            function,
+            options,
+            self.unit,
+            self.session,
+            self.globals,
+            self.shapes,
+        )
+    }
+}
+
 struct Lowering<'a> {
     out: Emitter<'a>,
     frame: Frame<'a>,
@@ -185,14 +198,8 @@ fn lower_within<'b>(
         rules,
         ..declare(body, options.target.features.vector_size(), context)
     };
-    let mut out = Emitter::new(
-        function,
-        options,
-        context.unit,
-        context.session,
-        context.globals,
-        context.shapes,
-    );
+    let kept = context.kept;
+    let mut out = context.emitter(function, options);
     let mut recorder = None;
     if options.debugs {
         recorder = Some(Box::new(Recorder::start(&mut out, body)));
@@ -200,7 +207,7 @@ fn lower_within<'b>(
     let lowering = Lowering {
         out,
         frame: Frame::new(body, Environment::new(body, enclosing), options.debugs),
-        kept: context.kept,
+        kept,
         inlining: Vec::new(),
         computed_goto: ComputedGoto::default(),
         saved_stacks: SavedStacks::default(),

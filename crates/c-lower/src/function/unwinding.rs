@@ -142,14 +142,7 @@ pub fn personality(context: &mut Context) -> Option<Function> {
     if options.debugs {
         function.trail = Some(Box::default());
     }
-    let mut out = Emitter::new(
-        function,
-        options,
-        context.unit,
-        context.session,
-        context.globals,
-        context.shapes,
-    );
+    let mut out = context.emitter(function, options);
     let arguments = out
         .builder
         .function
