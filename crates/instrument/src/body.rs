@@ -1,7 +1,7 @@
 //! A function on its way to being checked, with what its IR does not say.
 
 use quad_base::{IdVec, Loc};
-use quad_ir::{Function, GlobalId, Op, SlotId, Value};
+use quad_ir::{Function, GlobalId, SlotId, Value};
 
 use crate::tables::{SiteRef, VariableRef};
 
@@ -60,27 +60,5 @@ impl Body {
         let function = &self.function;
         let blank = Function::new(function.global, function.signature.clone(), Loc::NONE);
         std::mem::replace(&mut self.function, blank)
-    }
-}
-
-/// The global that an instruction calls by name.
-pub fn callee(function: &Function, value: Value) -> Option<GlobalId> {
-    let Op::Call { operands, .. } = function.op(value) else {
-        return None;
-    };
-    match function.op(function.operands[operands][0]) {
-        Op::GlobalAddress { global, offset: 0 } => Some(global.id),
-        _ => None,
-    }
-}
-
-/// Makes every use of a value a use of its replacement, if it has one.
-pub fn replace_uses(function: &mut Function, replacements: &IdVec<Value, Option<Value>>) {
-    for position in 0..function.layout.len() {
-        function.for_each_use_mut(function.layout[position], |operand| {
-            while let Some(&Some(replacement)) = replacements.get(*operand) {
-                *operand = replacement;
-            }
-        });
     }
 }

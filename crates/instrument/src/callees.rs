@@ -5,7 +5,7 @@ use quad_ir::{Definition, Effects, Function, GlobalId, Linkage, Module, Op};
 use quad_runtime::contracts;
 use rustc_hash::FxHashMap;
 
-use crate::body::{self, Body};
+use crate::body::Body;
 use crate::{Options, inline};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -55,7 +55,7 @@ pub fn set_resolvers_aside(
             pending.extend(
                 function
                     .all_insts()
-                    .filter_map(|value| body::callee(function, value)),
+                    .filter_map(|value| function.callee(value)),
             );
         }
     }
@@ -177,7 +177,7 @@ fn spread_to_callers(may_free: &mut IdVec<GlobalId, bool>, bodies: &[Body]) {
             .all_insts()
             .filter(|&value| matches!(function.op(value), Op::Call { .. }))
         {
-            match body::callee(function, value) {
+            match function.callee(value) {
                 Some(callee) => callers[callee].push(function.global),
                 None => may_free[function.global] = true,
             }
@@ -261,7 +261,7 @@ fn trace_references<'a>(
             for &value in function.insts_of(block) {
                 let is_right_call = match (
                     function.op(value),
-                    body::callee(function, value).and_then(|id| functions[id]),
+                    function.callee(value).and_then(|id| functions[id]),
                 ) {
                     (Op::Call { signature, .. }, Some((callee, _))) => {
                         function.signatures[signature].agrees_with(&callee.signature)

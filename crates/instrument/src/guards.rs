@@ -15,11 +15,10 @@
 use std::sync::Arc;
 
 use quad_base::{IdRange, IdVec};
+use quad_ir::edit::Replacements;
 use quad_ir::{
     Block, BlockId, Edge, Function, GlobalId, Inst, Likelihood, Op, Program, Signature, Type, Value,
 };
-
-use crate::body;
 
 /// A guard's operands start with its callee, its condition, and what it gives otherwise.
 const FIRST_ARGUMENT: usize = 3;
@@ -44,7 +43,7 @@ fn expand_in(function: &mut Function, guard: GlobalId) {
         places: find_places(function, guard),
         function,
         cold_blocks: Vec::new(),
-        replacements: IdVec::new(),
+        replacements: Replacements::default(),
         signatures: Vec::new(),
     };
     let mut insts = Vec::new();
@@ -61,7 +60,7 @@ fn expand_in(function: &mut Function, guard: GlobalId) {
                     insts.push(operand);
                 }
             });
-            if body::callee(expander.function, value) == Some(guard) {
+            if expander.function.callee(value) == Some(guard) {
                 block = expander.expand(value, block, &mut insts);
             } else {
                 insts.push(value);
@@ -72,7 +71,7 @@ fn expand_in(function: &mut Function, guard: GlobalId) {
         expander.function.blocks[block].edges = old.edges;
     }
     expander.function.layout.append(&mut expander.cold_blocks);
-    body::replace_uses(expander.function, &expander.replacements);
+    expander.replacements.apply(expander.function);
 }
 
 /// Where a value is computed.
@@ -90,7 +89,7 @@ fn find_places(function: &Function, guard: GlobalId) -> IdVec<Value, Place> {
     let mut has_cold_use = IdVec::filled(false, function.insts.len());
     for &block in &function.layout {
         for &value in function.insts_of(block) {
-            let first_cold = if body::callee(function, value) == Some(guard) {
+            let first_cold = if function.callee(value) == Some(guard) {
                 FIRST_ARGUMENT
             } else {
                 usize::MAX
@@ -141,7 +140,7 @@ struct Expander<'a> {
     function: &'a mut Function,
     places: IdVec<Value, Place>,
     cold_blocks: Vec<BlockId>,
-    replacements: IdVec<Value, Option<Value>>,
+    replacements: Replacements,
     /// Those of the cold calls so far.
     signatures: Vec<quad_ir::SignatureId>,
 }
@@ -232,7 +231,7 @@ impl Expander<'_> {
             .split_first_chunk::<FIRST_ARGUMENT>()
             .expect("a guard has these");
         if self.function.integer(condition) == Some(0) {
-            *self.replacements.grow_to(guard) = Some(otherwise);
+            self.replacements.insert(guard, otherwise);
             return block;
         }
 

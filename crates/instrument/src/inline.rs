@@ -4,15 +4,16 @@
 //! report's stack is the same as without it.
 
 use quad_base::{IdRange, IdVec, Symbol, limits};
+use quad_ir::edit::Replacements;
 use quad_ir::{
-    Block, BlockId, Definition, Edge, Function, GlobalId, Inlining, Life, Linkage, Module, Op,
-    Slot, SlotId, Type, Value, ValueList, Visibility,
+    Block, BlockId, Edge, Function, GlobalId, Inlining, Life, Module, Op, Slot, SlotId, Type,
+    Value, ValueList,
 };
 use quad_runtime::interface::Task;
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::body::{self, Body, Note};
+use crate::body::{Body, Note};
 use crate::tables::{Position, SiteRef, Tables};
 
 /// In instructions: the most for any callee, for one that is declared `inline`, and for a caller that still takes them.
@@ -59,12 +60,7 @@ struct Inliner<'a, 't> {
 
 /// Whether the definition here is the one that the program will use.
 pub fn is_final(id: GlobalId, module: &Module, options: &Options) -> bool {
-    let global = &module.globals[id];
-    let is_interposable =
-        options.is_position_independent && global.visibility == Visibility::Default;
-    global.definition != Definition::Imported
-        && (global.linkage == Linkage::Internal
-            || global.linkage == Linkage::External && !is_interposable)
+    module.globals[id].is_final(options.is_position_independent)
 }
 
 /// Whether an instruction will most likely become no code, and need no check.
@@ -114,7 +110,7 @@ impl Inliner<'_, '_> {
     }
 
     fn position_of_callee(&self, function: &Function, value: Value) -> Option<usize> {
-        *self.positions.get(body::callee(function, value)?)?
+        *self.positions.get(function.callee(value)?)?
     }
 
     fn is_worth_inlining(&self, function: &Function) -> bool {
@@ -179,7 +175,7 @@ impl Inliner<'_, '_> {
     }
 
     fn inline_into(&mut self, caller: &mut Body) {
-        let mut results = IdVec::new();
+        let mut results = Replacements::default();
         let mut pairs = FxHashMap::default();
         for mut block in std::mem::take(&mut caller.function.layout) {
             caller.function.layout.push(block);
@@ -194,7 +190,7 @@ impl Inliner<'_, '_> {
                 let mut splice = Splice::new(caller, &self.bodies[callee], site, self.tables);
                 block = splice.run(block, index, call);
                 match *caller.function.params_of(block) {
-                    [result] => *results.grow_to(call) = Some(result),
+                    [result] => results.insert(call, result),
                     [first, second] => _ = pairs.insert(call, [first, second]),
                     _ => {}
                 }
@@ -206,7 +202,7 @@ impl Inliner<'_, '_> {
             for &value in function.insts_of(block) {
                 match function.op(value) {
                     Op::Output { of, index } if let Some(pair) = pairs.get(&of) => {
-                        *results.grow_to(value) = Some(pair[index as usize])
+                        results.insert(value, pair[index as usize])
                     }
                     _ => kept.push(value),
                 }
@@ -215,7 +211,7 @@ impl Inliner<'_, '_> {
                 function.blocks[block].insts = function.schedule.push_all(kept);
             }
         }
-        body::replace_uses(function, &results);
+        results.apply(function);
         function.remove_unreachable_blocks();
     }
 

@@ -2,13 +2,14 @@
 //! values. Nothing here relies on the program being right.
 
 use quad_base::{IdVec, Symbol};
+use quad_ir::edit::Replacements;
 use quad_ir::{
     Access, BlockId, Builder, Definition, Function, Module, Op, Slot, SlotId, Type, Typed, Value,
 };
 use quad_runtime::interface::Storage;
 
 use crate::Options;
-use crate::body::{self, Body, Role};
+use crate::body::{Body, Role};
 use crate::tables::{Description, Tables};
 
 /// A `memcpy` or `memset` of at most this many bytes is done in place, as programs mean it to be.
@@ -149,7 +150,7 @@ fn mark_indirect_writes(body: &mut Body) {
 
 /// The operation that does what a call does, and the call's result.
 fn small_copy(function: &Function, call: Value, module: &Module) -> Option<(Op, Value)> {
-    let global = &module.globals[body::callee(function, call)?];
+    let global = &module.globals[function.callee(call)?];
     let Op::Call { operands, .. } = function.op(call) else {
         return None;
     };
@@ -190,19 +191,19 @@ fn expand_small_copies(body: &mut Body, module: &Module) {
     {
         return;
     }
-    let mut results = IdVec::new();
+    let mut results = Replacements::default();
     let function = body.take_function();
     body.function = Builder::rewrite(function, |builder, value| {
         match small_copy(&builder.function, value, module) {
             Some((op, result)) => {
-                *results.grow_to(value) = Some(result);
+                results.insert(value, result);
                 let copy = builder.emit(op, Type::Void);
                 body.note_mut(copy).role = Role::Memcpy;
             }
             None => builder.keep(value),
         }
     });
-    body::replace_uses(&mut body.function, &results);
+    results.apply(&mut body.function);
 }
 
 /// The type of each slot that is only ever loaded and stored whole, and so will be promoted.

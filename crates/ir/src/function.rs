@@ -234,6 +234,18 @@ impl Function {
         self.insts[value].op
     }
 
+    /// The global that an instruction calls by name.
+    #[inline]
+    pub fn callee(&self, value: Value) -> Option<GlobalId> {
+        let Op::Call { operands, .. } = self.op(value) else {
+            return None;
+        };
+        match self.op(self.operands[operands][0]) {
+            Op::GlobalAddress { global, offset: 0 } => Some(global.id),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.insts[value].ty

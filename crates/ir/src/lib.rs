@@ -6,6 +6,7 @@ pub mod abi;
 pub mod analysis;
 mod asm;
 mod builder;
+mod class;
 pub mod debug;
 pub mod edit;
 mod emitter;

@@ -73,6 +73,15 @@ pub struct Global {
 }
 
 impl Global {
+    /// Whether the definition here is the one that the program will use. In a shared library, the dynamic linker may
+    /// interpose another for any that is visible.
+    pub fn is_final(&self, may_be_in_library: bool) -> bool {
+        let is_interposable = may_be_in_library && self.visibility == Visibility::Default;
+        self.definition != Definition::Imported
+            && (self.linkage == Linkage::Internal
+                || self.linkage == Linkage::External && !is_interposable)
+    }
+
     pub fn new(name: String, linkage: Linkage, definition: Definition) -> Global {
         Global {
             name,

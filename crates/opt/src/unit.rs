@@ -113,12 +113,7 @@ impl<'a> Unit<'a> {
 
     /// Whether the definition here is the one that the program will use.
     pub fn is_final(&self, global: GlobalId) -> bool {
-        let global = &self.module.globals[global];
-        let is_interposable =
-            self.options.is_interposable && global.visibility == Visibility::Default;
-        global.definition != Definition::Imported
-            && (global.linkage == Linkage::Internal
-                || global.linkage == Linkage::External && !is_interposable)
+        self.module.globals[global].is_final(self.options.is_interposable)
     }
 
     /// The global of this name, if another unit defines it.
@@ -184,7 +179,7 @@ impl<'a> Unit<'a> {
             return Effects::Any;
         };
         let signature = &function.signatures[signature];
-        let Some(global) = callee(function, call) else {
+        let Some(global) = function.callee(call) else {
             return Effects::Any;
         };
         if Some(global) == self.guard {
@@ -222,7 +217,7 @@ impl<'a> Unit<'a> {
             return None;
         };
         match function.operands[operands] {
-            [_, condition, otherwise, ..] if callee(function, value) == Some(guard) => {
+            [_, condition, otherwise, ..] if function.callee(value) == Some(guard) => {
                 Some((condition, otherwise))
             }
             _ => None,
@@ -242,19 +237,6 @@ impl<'a> Unit<'a> {
 
     /// The function of the C library that an instruction calls.
     pub fn routine(&self, function: &Function, value: Value) -> Option<Routine> {
-        self.routines[callee(function, value)?]
-    }
-}
-
-/// The global that an instruction calls directly.
-#[inline]
-pub fn callee(function: &Function, value: Value) -> Option<GlobalId> {
-    let Op::Call { operands, .. } = function.op(value) else {
-        return None;
-    };
-    if let Op::GlobalAddress { global, offset: 0 } = function.op(function.operands[operands][0]) {
-        Some(global.id)
-    } else {
-        None
+        self.routines[function.callee(value)?]
     }
 }

@@ -8,7 +8,6 @@ use quad_runtime::interface::{MOST_COMPANIONS, MOST_RESULTS, Site, Task};
 
 use super::Rewriter;
 use super::frame::{self, COMPANIONS, RESULTS, SITE, STAMP};
-use crate::body;
 use crate::callees::Callee;
 use crate::tables::Request;
 
@@ -25,7 +24,7 @@ impl Rewriter<'_, '_, '_> {
         else {
             unreachable!("it is a call");
         };
-        let global = body::callee(self.function(), value);
+        let global = self.function().callee(value);
         let mut kind = self.emit.shared.callees.kind(global);
         let signature = self.function().signatures[signature].clone();
         let operands = self.function().operands[operands].to_vec();
@@ -178,7 +177,7 @@ impl Rewriter<'_, '_, '_> {
     }
 
     fn require_defined_numbers(&mut self, arguments: &[Value], call: Value) {
-        let Some(id) = body::callee(self.function(), call) else {
+        let Some(id) = self.function().callee(call) else {
             return;
         };
         for (index, &argument) in arguments.iter().enumerate() {
@@ -355,7 +354,7 @@ impl Rewriter<'_, '_, '_> {
                 );
             }
             Op::VaArg(list) => {
-                let class = frame::class_of(self.ty(value), self.options.target);
+                let class = self.ty(value).class(self.options.target);
                 let word = self.emit.perform(
                     Request {
                         a: class as u32,

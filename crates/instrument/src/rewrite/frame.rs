@@ -9,10 +9,10 @@ use quad_ir::{
     Slot, SlotId, Type, Value, ValueList,
 };
 use quad_runtime::interface::{self, MOST_COMPANIONS, Task};
-use quad_target::{FloatFormat, Target};
+use quad_target::Target;
 
 use super::{Rewriter, Shared};
-use crate::body::{self, Body};
+use crate::body::Body;
 use crate::callees::Callee;
 use crate::inline;
 use crate::tables::Request;
@@ -31,29 +31,9 @@ pub struct Frame {
     trusted: Vec<Value>,
 }
 
-pub fn class_of(ty: Type, target: Target) -> Class {
-    match ty {
-        Type::Void => Class::Nothing,
-        Type::I8 | Type::I16 | Type::I32 => Class::Int,
-        Type::I64 | Type::Mask => Class::Long,
-        Type::I128 => Class::Int128,
-        Type::Ptr => Class::Pointer,
-        Type::F16 => Class::Half,
-        Type::F32 => Class::Float,
-        Type::F64 => Class::Double,
-        Type::F80 => Class::LongDouble,
-        Type::F128 if target.c_types().long_double == FloatFormat::Binary128 => Class::LongDouble,
-        Type::F128 => Class::Float128,
-        Type::V64 | Type::V128 | Type::V256 | Type::V512 => Class::Vector,
-    }
-}
-
 /// The class of the result, and then of each value that a call passes.
 pub fn classes_of(signature: &Signature, target: Target) -> Vec<Class> {
-    let class = |passing: &Passing| match *passing {
-        Passing::Scalar(ty) => class_of(ty, target),
-        Passing::Aggregate(_) | Passing::Tuple(_) => Class::Struct,
-    };
+    let class = |passing: &Passing| passing.class(target);
     let mut classes = vec![class(&signature.result)];
     classes.extend(signature.has_aggregate_result().then_some(Class::Struct));
     classes.extend(signature.params.iter().map(class));
@@ -73,7 +53,7 @@ impl Frame {
         let keeps_arguments = shared.options.keeps_arguments;
         let is_call = |value: Value| {
             matches!(function.op(value), Op::Call { .. })
-                && shared.callees.kind(body::callee(function, value)) != Callee::Builtin
+                && shared.callees.kind(function.callee(value)) != Callee::Builtin
         };
         let needs_frame = shared.options.needs_runtime()
             && (keeps_arguments || function.all_insts().any(is_call));

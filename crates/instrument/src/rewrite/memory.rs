@@ -286,7 +286,7 @@ impl Rewriter<'_, '_, '_> {
 
     /// Whether what is there is the C library's own pointer, such as that to a table of `<ctype.h>`.
     fn is_from_library(&self, address: Value) -> bool {
-        let callee = crate::body::callee(self.function(), address);
+        let callee = self.function().callee(address);
         callee.is_some() && self.emit.shared.callees.kind(callee) == crate::callees::Callee::Builtin
     }
 

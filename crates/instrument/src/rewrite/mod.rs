@@ -15,13 +15,14 @@ use std::hash::Hash;
 use quad_base::IdVec;
 use quad_fault::{Check, Checks};
 use quad_ir::analysis::Dominators;
+use quad_ir::edit::Replacements;
 use quad_ir::{Access, BinaryOp, BlockId, Builder, Comparison, Function, Module, Op, Type, Value};
 use quad_runtime::interface::{self, Task};
 use rustc_hash::FxHashMap;
 
 use self::emitter::Emitter;
 use crate::Options;
-use crate::body::{self, Body, Role};
+use crate::body::{Body, Role};
 use crate::callees::Callees;
 use crate::registration::Registration;
 use crate::survey::{Epoch, Survey};
@@ -178,15 +179,13 @@ fn fill_unset_values(function: &mut Function, body: &Body, count: usize) {
 
 /// Removes what lowering has added for the checks alone.
 pub fn strip_marks(function: &mut Function) {
-    let mut replacements = IdVec::new();
+    let mut replacements = Replacements::default();
     let blank = Function::new(function.global, function.signature.clone(), function.loc);
     *function = Builder::rewrite(
         std::mem::replace(function, blank),
         |builder, value| match builder.function.op(value) {
             Op::SlotStart(_) | Op::SlotEnd(_) => {}
-            Op::Bound { address, .. } | Op::Unbound(address) => {
-                *replacements.grow_to(value) = Some(address)
-            }
+            Op::Bound { address, .. } | Op::Unbound(address) => replacements.insert(value, address),
             Op::Convert { op, operand }
                 if arithmetic::is_narrow_conversion(op, builder.ty(value)) =>
             {
@@ -202,7 +201,7 @@ pub fn strip_marks(function: &mut Function) {
             _ => builder.keep(value),
         },
     );
-    body::replace_uses(function, &replacements);
+    replacements.apply(function);
 }
 
 impl Rewriter<'_, '_, '_> {

@@ -9,7 +9,6 @@ use quad_ir::analysis::ControlFlow;
 use quad_ir::{BlockId, Function, Op, Value};
 
 use super::Slots;
-use crate::body;
 use crate::callees::Callees;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +33,7 @@ impl Epochs {
         for &block in &function.layout {
             for &value in function.insts_of(block) {
                 epochs.ends[value] = match function.op(value) {
-                    Op::Call { .. } => callees.may_free(body::callee(function, value)),
+                    Op::Call { .. } => callees.may_free(function.callee(value)),
                     Op::SlotEnd(slot) => slots.uses[slot].has_entry,
                     Op::StackRestore(_) | Op::SaveContext(_) => true,
                     // It may be one of valgrind's requests.

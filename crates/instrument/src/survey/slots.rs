@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Pointers, touches};
 use crate::Options;
-use crate::body::{self, Body, Role};
+use crate::body::{Body, Role};
 use crate::callees::{Callee, Callees};
 
 const LARGEST_WITH_OWN_SHADOWS: u32 = 64;
@@ -190,7 +190,7 @@ impl Finder<'_> {
             Op::Distance { left, right } => {
                 self.compare(left, right, checks.has(Check::PointerDifference))
             }
-            Op::Call { .. } if callees.kind(body::callee(function, value)) == Callee::Builtin => {}
+            Op::Call { .. } if callees.kind(function.callee(value)) == Callee::Builtin => {}
             Op::Call {
                 signature,
                 operands,

@@ -15,7 +15,6 @@ use quad_ir::{BlockId, Edge, Function, Op, Passing, Value};
 
 use crate::Context;
 use crate::support::alias::{self, Object};
-use crate::unit::callee;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut calls = Vec::new();
@@ -56,7 +55,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 /// The call to the function itself whose result, if any, a block goes on to return.
 fn tail_call(function: &Function, block: BlockId) -> Option<Value> {
     let &call = function.body_of(block).last()?;
-    if callee(function, call) != Some(function.global) {
+    if function.callee(call) != Some(function.global) {
         return None;
     }
     let Op::Call { signature, .. } = function.op(call) else {

@@ -25,7 +25,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Context;
 use crate::support::exposure::{VOLATILE, expose};
 use crate::support::query;
-use crate::unit::callee;
 
 /// A function with more such calls, or more blocks times variables, is left as at `-O0`.
 const MOST_CALLS: usize = 64;
@@ -36,7 +35,10 @@ fn find_calls(function: &Function, module: &Module) -> Vec<(BlockId, usize)> {
     let mut calls = Vec::new();
     for &block in &function.layout {
         for (index, &value) in function.insts_of(block).iter().enumerate() {
-            if callee(function, value).is_some_and(|global| module.globals[global].returns_twice) {
+            if function
+                .callee(value)
+                .is_some_and(|global| module.globals[global].returns_twice)
+            {
                 calls.push((block, index));
             }
         }

@@ -18,9 +18,9 @@ mod shortcut;
 use std::sync::Arc;
 
 use quad_base::{IdRange, Loc, Symbol, define_id};
-use quad_fault::{Check, words::Class};
+use quad_fault::Check;
 use quad_ir::{
-    BinaryOp, Comparison, Conversion, OverflowOp, Passing, Signature, SourceTypeId, Type, UnaryOp,
+    BinaryOp, Comparison, Conversion, OverflowOp, Signature, SourceTypeId, Type, UnaryOp,
 };
 
 pub use self::print::{describe, listing};
@@ -248,27 +248,4 @@ pub struct Body {
     /// About what a native build's frame would take.
     pub native_size: u32,
     pub locals: IdRange<LocalId>,
-}
-
-pub fn class_of(passing: &Passing) -> Class {
-    match passing {
-        Passing::Scalar(ty) => class_of_type(*ty),
-        _ => Class::Struct,
-    }
-}
-
-pub fn class_of_type(ty: Type) -> Class {
-    match ty {
-        Type::Void => Class::Nothing,
-        Type::I8 | Type::I16 | Type::I32 => Class::Int,
-        Type::I64 | Type::Mask => Class::Long,
-        Type::I128 => Class::Int128,
-        Type::Ptr => Class::Pointer,
-        Type::F16 => Class::Half,
-        Type::F32 => Class::Float,
-        Type::F64 => Class::Double,
-        Type::F80 => Class::LongDouble,
-        Type::F128 => Class::Float128,
-        Type::V64 | Type::V128 | Type::V256 | Type::V512 => Class::Vector,
-    }
 }

@@ -3,9 +3,10 @@
 use quad_fault::Check;
 use quad_fault::words::counted;
 use quad_ir::Passing;
+use quad_target::Target;
 
 use super::{Flow, Machine};
-use crate::bytecode::{Cell, Inst, Pc, Site, cells_of, class_of};
+use crate::bytecode::{Cell, Inst, Pc, Site, cells_of};
 use crate::image::{Function, FunctionId};
 use crate::memory::{TEXT, Word};
 use crate::{Image, Place, Report};
@@ -18,14 +19,16 @@ pub fn describe(passing: &Passing) -> String {
         Passing::Aggregate(layout) => {
             format!("a struct of {}", counted(layout.size.into(), "byte"))
         }
-        _ => class_of(passing).to_string(),
+        _ => passing.class(Target::X86_64_LINUX).to_string(),
     }
 }
 
 fn agree(one: &Passing, other: &Passing) -> bool {
     match (one, other) {
         (Passing::Aggregate(one), Passing::Aggregate(other)) => one.size == other.size,
-        _ => class_of(one).agrees_with(class_of(other)),
+        _ => one
+            .class(Target::X86_64_LINUX)
+            .agrees_with(other.class(Target::X86_64_LINUX)),
     }
 }
 

@@ -5,10 +5,11 @@
 use quad_fault::Check;
 use quad_fault::words::{Class, counted};
 use quad_ir::{Passing, Type};
+use quad_target::Target;
 
 use super::call::received;
 use super::{Activation, Flow, Machine};
-use crate::bytecode::{Inst, Pc, Site, cells_of, class_of_type};
+use crate::bytecode::{Inst, Pc, Site, cells_of};
 use crate::memory::Word;
 use crate::memory::objects::Origin;
 use crate::{Place, Report};
@@ -101,7 +102,7 @@ impl Machine {
         }
         let class = Type::ALL
             .get(mark as usize & 0xff)
-            .map_or(Class::Struct, |&ty| class_of_type(ty));
+            .map_or(Class::Struct, |&ty| ty.class(Target::X86_64_LINUX));
         let place = pointer.plus(8);
         let value = self.memory.read_pointer(self.readable(place, 8)?);
         Ok(Some(Argument {
@@ -126,7 +127,7 @@ impl Machine {
         let (class, size) = if ty == Type::Void {
             (Class::Struct, inst.extra)
         } else {
-            (class_of_type(ty), ty.size())
+            (ty.class(Target::X86_64_LINUX), ty.size())
         };
         let next = self.argument_at(pointer)?;
         let is_right = next.is_some_and(|next| {

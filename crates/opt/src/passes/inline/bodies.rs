@@ -7,7 +7,7 @@ use quad_ir::{Conversion, Function, GlobalId, Inlining, Op, Value};
 
 use crate::passes::library::Routine;
 use crate::support::query;
-use crate::unit::{Unit, callee};
+use crate::unit::Unit;
 
 /// Each function in a chain of these is copied into all that come after it.
 const DEEPEST_MERGER: u32 = 6;
@@ -241,7 +241,7 @@ impl Bodies {
             positions[function.global] = Some(position);
             for callee in function
                 .all_insts()
-                .filter_map(|value| callee(function, value))
+                .filter_map(|value| function.callee(value))
             {
                 if mentions[callee] == 1 && depths[callee] < DEEPEST_MERGER {
                     only_callers[callee] = Some(function.global);

@@ -8,7 +8,7 @@
 use quad_ir::{Function, Op, edit};
 
 use super::Bodies;
-use crate::unit::{Unit, callee};
+use crate::unit::Unit;
 
 /// Says whether anything went.
 pub fn cut(function: &mut Function, bodies: &Bodies, unit: &Unit) -> bool {
@@ -16,7 +16,8 @@ pub fn cut(function: &mut Function, bodies: &Bodies, unit: &Unit) -> bool {
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         let is_dead_end = |&value: &_| {
-            callee(function, value)
+            function
+                .callee(value)
                 .filter(|&global| unit.is_final(global))
                 .and_then(|global| bodies.get(global, function.global))
                 .is_some_and(|body| body.never_returns)

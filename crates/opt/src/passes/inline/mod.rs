@@ -25,7 +25,7 @@ pub use self::bodies::{Bodies, Body};
 use self::bodies::{Consent, size};
 use self::splice::splice;
 use crate::support::query;
-use crate::unit::{Unit, callee};
+use crate::unit::Unit;
 use crate::{Context, Goal};
 
 /// How much larger than its call a callee may be, without the `inline` keyword and with it.
@@ -68,8 +68,11 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let Some(bodies) = context.bodies else {
         return false;
     };
-    let has_body =
-        |value| callee(function, value).is_some_and(|global| bodies.early(global).is_some());
+    let has_body = |value| {
+        function
+            .callee(value)
+            .is_some_and(|global| bodies.early(global).is_some())
+    };
     if !function.all_insts().any(has_body) {
         return false;
     }
@@ -132,7 +135,7 @@ impl<'a> Chooser<'a, '_> {
         else {
             return None;
         };
-        let global = callee(self.function, call)?;
+        let global = self.function.callee(call)?;
         let early = self.bodies.early(global)?;
         if !self.is_possible(early, &self.function.signatures[signature]) {
             return None;
