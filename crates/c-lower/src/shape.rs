@@ -23,7 +23,7 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
         // The ABI keeps a vector of one floating lane out of registers.
         TypeKind::Vector(lane, 1) if !types.is_integer(lane) => None,
         TypeKind::Vector(..) => match types.size(ty) {
-            8 => Some(Type::V64),
+            8 if !types.target().lacks_vectors => Some(Type::V64),
             16 => Some(Type::V128),
             _ => None,
         },

@@ -20,6 +20,8 @@ pub struct Target {
     pub processor: Processor,
     pub system: System,
     pub features: Features,
+    /// A flag has taken the vector registers away.
+    pub lacks_vectors: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -45,6 +47,7 @@ impl Target {
             processor,
             system,
             features: Features::BASELINE,
+            lacks_vectors: false,
         }
     }
 

@@ -153,3 +153,10 @@ static __m256i fetch(const int *p, __m256i v, int scale) { return _mm256_i32gath
 __m256i f(const int *p, __m256i v) { return fetch(p, turn(fetch(p, turn(v, 27), 4), 78), 8); }
 END
 omits 'call|jmp' $CC -O2 -mavx2 -S -o - immediate.c
+
+# Without vector registers, one that does not fill a register is computed a lane at a time.
+for size in 8 32; do
+    echo "typedef short V __attribute__((vector_size($size))); void f(V *p) { p[0] = p[1] + p[2]; }" >any.c
+    omits 'xmm' $CC -mgeneral-regs-only -S -o - any.c
+    omits 'xmm' $CC -O2 -mno-sse -S -o - any.c
+done

@@ -27,7 +27,10 @@ impl Whole {
         let (lane, _) = out.types.vector(vector)?;
         let own = out.scalar(vector);
         let longest = Type::vector_of_size(out.vector_size.into())?;
-        if own.is_none() && (out.is_checked() || out.types.size(vector) < longest.size().into()) {
+        let can_be_split = out.types.size(vector) >= longest.size().into()
+            && !out.is_checked()
+            && !out.types.target().lacks_vectors;
+        if own.is_none() && !can_be_split {
             return None;
         }
         let whole = Whole {

@@ -167,6 +167,7 @@ pub fn complete(reader: &mut Reader) -> Result<(), Error> {
     }
     codegen.avoids_jump_tables |= codegen.has_branch_thunks;
     if codegen.avoids_vector_registers {
+        codegen.target.lacks_vectors = true;
         options.optimizer.avoids_vectors = true;
         options
             .optimizer
