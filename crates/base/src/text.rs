@@ -65,8 +65,7 @@ fn is_binary(head: &[u8]) -> bool {
 pub fn describe_io_error(error: &io::Error) -> String {
     let text = error.to_string();
     match text.split_once(" (os error") {
-        // Windows has other words for this, and ends them all with a full stop.
-        Some(_) if error.kind() == io::ErrorKind::AlreadyExists => "file exists".into(),
+        // Windows ends its words with a full stop.
         Some((words, _)) => words.trim_end_matches('.').to_lowercase(),
         None => text,
     }
