@@ -31,6 +31,7 @@ mod warn;
 
 use quad_base::Session;
 use quad_c_frontend::Finished;
+use quad_c_frontend::attribute::Attribute;
 
 use crate::walk::Walk;
 
@@ -46,9 +47,14 @@ pub fn check(function: Finished, session: &mut Session) {
     }
 }
 
-/// The default warnings must cost next to nothing. So the walk is made only if some call or result is wrong on its face.
+/// The default warnings must cost next to nothing. So the walk is made only if some call or result is wrong on its face,
+/// or the function promises not to return.
 fn is_suspect(function: &Finished, session: &Session) -> bool {
     let unit = function.unit;
+    let attributes = &unit.decls[function.definition.decl].attributes;
+    if attributes.has(Attribute::NoReturn) {
+        return true;
+    }
     let mut walk = None;
     for &expr in function.suspects {
         let call = unit.call(expr);

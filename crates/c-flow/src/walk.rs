@@ -114,7 +114,7 @@ impl<'a> Walk<'a> {
         if self.state.is_reachable
             && finding
                 .warning
-                .is_some_and(|warning| self.session.may_want(warning))
+                .is_none_or(|warning| self.session.may_want(warning))
         {
             self.findings.push(finding);
         }

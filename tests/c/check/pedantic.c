@@ -169,3 +169,6 @@ here:
 // pedantic.c:12:12: warning: a 'static' array needs a length [-Wpedantic]
 //   12 | static int unsized[];
 //      |            ^^^^^^^
+// pedantic.c:12:12: warning: 'unsized' has no length, and so gets one element
+//   12 | static int unsized[];
+//      |            ^^^^^^^

@@ -62,6 +62,16 @@ pub fn function(walk: &mut Walk) {
         );
         walk.report(Diagnostic::named(Warning::ReturnType, end, message));
     }
+    if let StmtKind::Block { end, .. } = unit.ast.stmts[definition.body].kind
+        && walk.state.is_reachable
+        && decl.attributes.has(Attribute::NoReturn)
+    {
+        let name = walk.name(definition.decl);
+        walk.report(Diagnostic::warning(
+            end,
+            format!("'{name}' is 'noreturn', but can reach its end"),
+        ));
+    }
     returns(walk);
     walk.findings.append(&mut walk.pending.unterminated);
 

@@ -37,6 +37,8 @@ pub enum Attribute {
     /// Not written as an attribute: `#pragma STDC FENV_ACCESS ON`.
     FloatEnvironment,
     Format(Format),
+    /// The result is a format that takes what this argument would, counting from 1.
+    FormatArgument(u16),
     /// Not written as an attribute: the variable is at file scope, and is the register with this number.
     GlobalRegister(u8),
     GnuInline,
@@ -78,6 +80,8 @@ pub enum Attribute {
     ReturnsNonNull,
     ReturnsTwice,
     Section(Symbol),
+    /// The variable arguments end with a null pointer, and then this many more.
+    Sentinel(u16),
     StackProtect,
     /// `scalar_storage_order`, and whether it asks for the most significant byte first.
     StorageOrder(bool),
@@ -120,8 +124,10 @@ impl Attribute {
         match self {
             Aligned(_) | Deprecated | Mode(_) | Packed | TransparentUnion | Unavailable
             | Unused | VectorSize(_) | Visibility(_) => Subject::AnyType,
-            AllocationSize(..) | Format(_) | MicrosoftAbi | NonNull(_) | RealignsStack
-            | ReturnsNonNull | WarnUnusedResult => Subject::FunctionType,
+            AllocationSize(..) | Format(_) | FormatArgument(_) | Sentinel(_) | MicrosoftAbi
+            | NonNull(_) | RealignsStack | ReturnsNonNull | WarnUnusedResult => {
+                Subject::FunctionType
+            }
             _ => Subject::Declaration,
         }
     }
@@ -232,6 +238,7 @@ impl Attributes {
         is_big_endian: StorageOrder(is_big) -> bool = is_big;
         microsoft_layout: MicrosoftLayout(is_on) -> bool = is_on;
         patch_area: Patchable(area) -> PatchArea = area;
+        sentinel: Sentinel(following) -> u16 = following;
         section: Section(name) -> Symbol = name;
         target: Target(features) -> quad_target::Features = features;
         target_clones: TargetClones(features) -> quad_target::Features = features;

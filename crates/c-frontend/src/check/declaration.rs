@@ -50,6 +50,12 @@ pub fn declare(
             declare_global_register(check, declarator, ty, is_defined)
         }
         _ => {
+            if is_defined
+                && specifiers.storage == Some(Storage::Extern)
+                && check.scopes.is_at_file_scope()
+            {
+                check.lint().initialized_extern(name);
+            }
             let known = check.unit.decls.len();
             let id = declare_variable(check, specifiers, name, ty, is_defined);
             if id.index() < known {
@@ -105,6 +111,11 @@ pub fn declare_nothing(check: &mut Checker, specifiers: &Specifiers) {
     let is_anonymous_record = check.unit.types.is_untagged_record(specifiers.ty);
     if !check.session.has_errors() && (!specifiers.has_tag || is_anonymous_record) {
         check.violation(None, specifiers.loc, "this declaration declares nothing");
+    } else if specifiers.has_tag
+        && (specifiers.storage.is_some() || specifiers.qualifiers != Qualifiers::NONE)
+        && !check.session.has_errors()
+    {
+        check.lint().useless_specifier(specifiers.loc);
     }
 }
 
@@ -424,6 +435,7 @@ pub fn finish_unit(check: &mut Checker) {
                 if decl.linkage == Linkage::Internal {
                     check.extension(check.decl_span(id), "a 'static' array needs a length");
                 }
+                check.lint().array_of_one(id);
             }
             object::require_storable(check, id);
         }

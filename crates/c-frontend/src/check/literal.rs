@@ -120,6 +120,13 @@ fn floating(check: &mut Checker, token: Token) -> ExprId {
         let message = format!("floating constant is too large for '{}'", kind.name());
         check.session.warn(Warning::Overflow, span, message);
     }
+    if bits == 0 && !is_written_as_zero(digits) {
+        let message = format!(
+            "floating constant is too small for '{}', and becomes zero",
+            kind.name()
+        );
+        check.session.warn(Warning::Overflow, span, message);
+    }
     let value = float(check, bits, kind, token.loc);
     if real_suffix.is_some() {
         imaginary(check, value)
@@ -257,4 +264,15 @@ fn split_floating(text: &str) -> Option<(&str, &str)> {
         return None;
     }
     Some(text.split_at(text.len() - suffix.len()))
+}
+
+/// Whether a floating constant has no digit but 0 before its exponent.
+fn is_written_as_zero(digits: &str) -> bool {
+    let rest = digits.trim_start_matches(['0', '.', 'x', 'X', '\'']);
+    let exponent = if digits.contains(['x', 'X']) {
+        ['p', 'P']
+    } else {
+        ['e', 'E']
+    };
+    rest.is_empty() || rest.starts_with(exponent)
 }

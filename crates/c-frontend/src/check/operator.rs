@@ -79,7 +79,10 @@ impl Checker<'_> {
         let operand = self.value(operand);
         let ty = self.ty(operand);
         match self.unit.types.pointee(ty) {
-            Some(target) => self.expr(ExprKind::Deref(operand), target, loc),
+            Some(target) => {
+                self.lint().dereference(target, loc);
+                self.expr(ExprKind::Deref(operand), target, loc)
+            }
             None => self.reject(&[ty], loc, |this| {
                 format!("unary '*' needs a pointer, not {}", this.quote(ty))
             }),

@@ -119,7 +119,10 @@ fn bit_field_width(check: &mut Checker, width: ExprId, ty: Ty, name: Name) -> Re
         0 if name.symbol != Symbol::EMPTY => {
             Err("a bit-field with a name cannot have zero width".to_owned())
         }
-        width if (0..=kind.width().into()).contains(&width) => Ok(width as u8),
+        width if (0..=kind.width().into()).contains(&width) => {
+            check.lint().bit_field(ty, width as u8, name);
+            Ok(width as u8)
+        }
         width => Err(format!(
             "a bit-field of type {} cannot be {width} bits wide",
             check.quote(ty)

@@ -58,6 +58,9 @@ pub fn return_statement(check: &mut Checker, value: Option<ExprId>, loc: Loc) ->
         None => Ty::ERROR,
     };
     let span = loc.span("return".len());
+    if let Some(function) = check.functions.innermost().map(|context| context.decl) {
+        check.lint().return_in(function, span);
+    }
     let value = match value {
         Some(value) if check.unit.types.is_void(result) => {
             let value = check.value(value);

@@ -77,6 +77,12 @@ pub fn thorough(lint: &mut Linter, expr: ExprId) {
     {
         format::check(lint, format, call);
     }
+    let sentinel = call
+        .function
+        .and_then(|function| unit.decls[function].attributes.sentinel());
+    if let Some(following) = sentinel {
+        format::sentinel(lint, call, following.into());
+    }
     sizes::memory_access(lint, call);
     parameters::short_arrays(lint, call);
     match (call.library_name(unit, &lint.session.names), call.builtin) {
@@ -93,8 +99,8 @@ pub fn thorough(lint: &mut Linter, expr: ExprId) {
         (b"", _) => {}
         (b"memset", _) => _ = sizes::memset(lint, call),
         (b"strftime", _) => _ = format::time(lint, call),
-        (b"execl" | b"execlp", _) => _ = format::sentinel(lint, call, 0),
-        (b"execle", _) => _ = format::sentinel(lint, call, 1),
+        (b"execl" | b"execlp", _) if sentinel.is_none() => _ = format::sentinel(lint, call, 0),
+        (b"execle", _) if sentinel.is_none() => _ = format::sentinel(lint, call, 1),
         (b"sprintf", _) => overlap(lint, call, 2..call.arguments.len()),
         (b"snprintf", _) => overlap(lint, call, 3..call.arguments.len()),
         (name, _) => {

@@ -1,13 +1,11 @@
 //! The `-Wformat` family: checks the arguments of `printf`, `scanf` and their like against the format string.
 
-use std::ops::Range;
-
 use quad_base::{Diagnostic, Loc, Span, Warning};
 use quad_fault::format::{Amount, Conversion, Conversions, Family};
 
 use super::{Linter, address};
 use crate::ast::{ExprId, ExprKind};
-use crate::attribute::{Format, FormatFamily};
+use crate::attribute::{Attribute, Format, FormatFamily};
 use crate::query::Call;
 use crate::types::{FloatKind, IntKind, Qualifiers, Ty, TypeKind, Types};
 
@@ -15,16 +13,6 @@ const LENGTHS: &[u8] = b"hlLqjzZt";
 
 /// How many operators deep to look for the literals of a format.
 const DEEPEST: u32 = 16;
-
-/// The functions that give one of these arguments in the user's language.
-const TRANSLATORS: &[(&[u8], Range<usize>)] = &[
-    (b"gettext", 0..1),
-    (b"dgettext", 1..2),
-    (b"dcgettext", 1..2),
-    (b"ngettext", 0..2),
-    (b"dngettext", 1..3),
-    (b"dcngettext", 1..3),
-];
 
 /// The conversions of glibc's `strftime`.
 const TIME_LETTERS: &[u8] = b"aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ+%";
@@ -129,11 +117,10 @@ fn find_literals(lint: &Linter, string: ExprId, found: &mut Vec<ExprId>, depth: 
             None => vec![if_true, if_false],
         }
     } else if let Some(call) = unit.call(string)
-        && let name = call.library_name(unit, &lint.session.names)
-        && let Some((_, messages)) = TRANSLATORS.iter().find(|row| row.0 == name)
-        && let Some(messages) = call.arguments.get(messages.clone())
+        && let messages = translated_arguments(lint, call)
+        && !messages.is_empty()
     {
-        messages.to_vec()
+        messages
     } else {
         return false;
     };
@@ -142,6 +129,20 @@ fn find_literals(lint: &Linter, string: ExprId, found: &mut Vec<ExprId>, depth: 
         are_all_known &= depth < DEEPEST && find_literals(lint, choice, found, depth + 1);
     }
     are_all_known
+}
+
+/// Those that a function such as `gettext` gives in the user's language.
+fn translated_arguments(lint: &Linter, call: Call) -> Vec<ExprId> {
+    let mut messages = Vec::new();
+    if let Some(function) = call.function {
+        let attributes = &lint.unit.decls[function].attributes;
+        for (position, &argument) in (1..=u16::MAX).zip(call.arguments) {
+            if attributes.has(Attribute::FormatArgument(position)) {
+                messages.push(argument);
+            }
+        }
+    }
+    messages
 }
 
 /// Gives how many of the values it uses, unless a mistake has ended the count.

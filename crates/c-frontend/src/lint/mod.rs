@@ -24,6 +24,7 @@ mod sequence;
 mod sign_compare;
 mod sizes;
 mod switch;
+mod unnamed;
 mod unused;
 
 use quad_base::limits::with_stack;

@@ -116,7 +116,7 @@ impl Parser<'_> {
             Some(Syntax::Aligned) if !has_arguments => {
                 Some(Attribute::Aligned(self.check.unit.types.largest_align()))
             }
-            Some(Syntax::Priority(make)) if !has_arguments => Some(make(None)),
+            Some(Syntax::Number(make)) if !has_arguments => Some(make(None)),
             Some(Syntax::WeakRef) if !has_arguments => Some(Attribute::WeakRef(None)),
             Some(Syntax::ExemptFrom(name)) => Checks::exempted_by(name).map(Attribute::NoSanitize),
             // Every prototype of the C library has one, and only this check and its warning need it.
@@ -206,9 +206,7 @@ impl Parser<'_> {
                 let expr = self.conditional_expression()?;
                 return Ok(specifier::alignment(&mut self.check, expr).map(Attribute::Aligned));
             }
-            Syntax::Priority(make) => self
-                .attribute_number()?
-                .map(|priority| make(Some(priority))),
+            Syntax::Number(make) => self.attribute_number()?.map(|number| make(Some(number))),
             Syntax::WantedAlignment => {
                 self.check.notes.wants_alignment = true;
                 self.attribute_number()?

@@ -235,6 +235,20 @@ impl Preprocessor {
         let Some(name) = self.definable_name(session) else {
             return;
         };
+        // Programs undefine operators such as `__has_feature`, which gcc lacks, in order to supply their own.
+        if self.macros.is_builtin(name.symbol)
+            && !session.names.bytes(name.symbol).starts_with(b"__has_")
+        {
+            let message = format!(
+                "'{}' is built in, and is undefined here",
+                session.names.text(name.symbol)
+            );
+            session.warn(
+                Warning::BuiltinMacroRedefined,
+                name.span(&session.names),
+                message,
+            );
+        }
         self.macros.undefine(name.symbol);
         self.record(Event::Undefine(name));
         self.expect_end(directive, None, session);

@@ -133,6 +133,11 @@ impl Macros {
         self.find(name).is_some() && !self.is_poisoned(name)
     }
 
+    pub fn is_builtin(&self, name: Symbol) -> bool {
+        self.find(name)
+            .is_some_and(|id| matches!(self.macros[id].definition, Definition::Builtin(_)))
+    }
+
     pub fn is_poisoned(&self, name: Symbol) -> bool {
         self.find(name)
             .is_some_and(|id| matches!(self.macros[id].definition, Definition::Poisoned))

@@ -35,7 +35,9 @@ pub fn open_brace(check: &mut Checker, walker: &mut Walker, loc: Loc) {
     let object = if walker.levels.is_empty() {
         walker.whole
     } else {
-        next_object(check, walker, loc)
+        let object = next_object(check, walker, loc);
+        check.lint().inner_braces(object.ty, loc);
+        object
     };
     walker.clear(object, &check.unit.types);
     walker.enter(object, true, &check.unit.types);
