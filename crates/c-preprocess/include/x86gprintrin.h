@@ -52,6 +52,49 @@ __QUAD_INTRINSIC long long _xgetbv(unsigned __which) {
 #define _mm_clflushopt(line) __extension__({ __asm__ __volatile__("clflushopt (%0)" : : "r"(line) : "memory"); })
 #define _mm_clwb(line) __extension__({ __asm__ __volatile__("clwb (%0)" : : "r"(line) : "memory"); })
 
+#define __QUAD_STATE(instruction, area, parts) __extension__({ \
+        unsigned long long __quad_parts = (parts); \
+        __asm__ __volatile__(instruction " (%0)" : : "r"((void *)(area)), "a"((unsigned)__quad_parts), "d"((unsigned)(__quad_parts >> 32)) : "memory"); \
+    })
+#define _xsave(area, parts) __QUAD_STATE("xsave", area, parts)
+#define _xsave64(area, parts) __QUAD_STATE("xsave64", area, parts)
+#define _xsavec(area, parts) __QUAD_STATE("xsavec", area, parts)
+#define _xsavec64(area, parts) __QUAD_STATE("xsavec64", area, parts)
+#define _xsaveopt(area, parts) __QUAD_STATE("xsaveopt", area, parts)
+#define _xsaveopt64(area, parts) __QUAD_STATE("xsaveopt64", area, parts)
+#define _xrstor(area, parts) __QUAD_STATE("xrstor", area, parts)
+#define _xrstor64(area, parts) __QUAD_STATE("xrstor64", area, parts)
+
+/* Where there is no shadow stack, `rdssp` does nothing, and the result is zero. */
+#define _get_ssp() __extension__({ \
+        unsigned long long __quad_pointer = 0; \
+        __asm__ __volatile__("rdsspq %0" : "+r"(__quad_pointer)); \
+        __quad_pointer; \
+    })
+#define _inc_ssp(count) __extension__({ __asm__ __volatile__("incsspq %0" : : "r"((unsigned long long)(unsigned)(count))); })
+
+#define _XBEGIN_STARTED (~0u)
+#define _XABORT_EXPLICIT 1
+#define _XABORT_RETRY 2
+#define _XABORT_CONFLICT 4
+#define _XABORT_CAPACITY 8
+#define _XABORT_DEBUG 16
+#define _XABORT_NESTED 32
+#define _XABORT_CODE(status) ((status) >> 24 & 255)
+/* A transaction that fails comes back here, with every other register as it was. */
+#define _xbegin() __extension__({ \
+        unsigned __quad_status = _XBEGIN_STARTED; \
+        __asm__ __volatile__("xbegin .+6" : "+a"(__quad_status) : : "memory"); \
+        __quad_status; \
+    })
+#define _xend() __extension__({ __asm__ __volatile__("xend" : : : "memory"); })
+#define _xabort(code) __extension__({ __asm__ __volatile__("xabort %0" : : "N"(code) : "memory"); })
+#define _xtest() __extension__({ \
+        int __quad_is_inside; \
+        __asm__ __volatile__("xtest" : "=@ccnz"(__quad_is_inside) : : "memory"); \
+        __quad_is_inside; \
+    })
+
 #define __QUAD_RANDOM(Word, instruction, to) __extension__({ \
         int __quad_is_ready; \
         __asm__ __volatile__(instruction " %0" : "=r"(*(Word *)(to)), "=@ccc"(__quad_is_ready)); \

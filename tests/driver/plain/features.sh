@@ -160,3 +160,28 @@ for size in 8 32; do
     omits 'xmm' $CC -mgeneral-regs-only -S -o - any.c
     omits 'xmm' $CC -O2 -mno-sse -S -o - any.c
 done
+
+# The intrinsics that manage the processor's state.
+cat >state.c <<'END'
+#include <immintrin.h>
+unsigned transact(int *p) {
+    unsigned status = _xbegin();
+    if (status != _XBEGIN_STARTED) return _XABORT_CODE(status);
+    if (*p && _xtest()) _xabort(7);
+    _xend();
+    return 0;
+}
+void unwind(void) { if (_get_ssp()) _inc_ssp(1); }
+int main(void) {
+    static _Alignas(64) char area[1024];
+    unsigned control = _mm_getcsr();
+    _xsave(area, 2);
+    _mm_setcsr(control ^ _MM_ROUND_UP);
+    _xrstor(area, 2);
+    return _mm_getcsr() != control;
+}
+END
+$CC -O2 -mrtm -mshstk -mxsave state.c && ./a.out
+for instruction in xbegin xtest 'xabort +\$0x7' xend rdsspq incsspq; do
+    says "$instruction" objdump -d a.out
+done

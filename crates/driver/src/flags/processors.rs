@@ -28,7 +28,8 @@ fn native_features() -> Features {
         "vpclmulqdq" Vpclmulqdq "avxvnni" Avxvnni "bmi1" Bmi "bmi2" Bmi2 "lzcnt" Lzcnt
         "movbe" Movbe "adx" Adx "rdrand" Rdrnd "rdseed" Rdseed "avx512f" Avx512f
         "avx512cd" Avx512cd "avx512bw" Avx512bw "avx512dq" Avx512dq "avx512vl" Avx512vl "avx512vbmi" Avx512vbmi
-        "avx512vnni" Avx512vnni
+        "avx512vnni" Avx512vnni "avx512ifma" Avx512ifma "avx512vpopcntdq" Avx512vpopcntdq
+        "avx512vbmi2" Avx512vbmi2 "avx512bitalg" Avx512bitalg "rtm" Rtm
     }
     features
 }

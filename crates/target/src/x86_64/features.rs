@@ -56,6 +56,8 @@ features! {
     Fsgsbase "fsgsbase" [],
     Clflushopt "clflushopt" [],
     Clwb "clwb" [],
+    Rtm "rtm" [],
+    Shstk "shstk" [],
     Avx512f "avx512f" [Avx2],
     Avx512cd "avx512cd" [Avx512f],
     Avx512bw "avx512bw" [Avx512f],
@@ -63,6 +65,10 @@ features! {
     Avx512vl "avx512vl" [Avx512f],
     Avx512vbmi "avx512vbmi" [Avx512bw],
     Avx512vnni "avx512vnni" [Avx512f],
+    Avx512ifma "avx512ifma" [Avx512f],
+    Avx512vpopcntdq "avx512vpopcntdq" [Avx512f],
+    Avx512vbmi2 "avx512vbmi2" [Avx512bw],
+    Avx512bitalg "avx512bitalg" [Avx512bw],
 }
 
 impl Feature {
@@ -117,8 +123,8 @@ const MODELS: &[(&str, &str)] = &[
     ("knl knm", "broadwell aes avx512cd"),
     ("skylake-avx512", "skylake x86-64-v4 clwb"),
     ("cascadelake cooperlake", "skylake-avx512 avx512vnni"),
-    ("cannonlake", "skylake x86-64-v4 avx512vbmi sha"),
-    ("icelake-client rocketlake", "cannonlake avx512vnni gfni vaes vpclmulqdq"),
+    ("cannonlake", "skylake x86-64-v4 avx512vbmi avx512ifma sha"),
+    ("icelake-client rocketlake", "cannonlake avx512vnni avx512vbmi2 avx512bitalg avx512vpopcntdq gfni vaes vpclmulqdq"),
     ("icelake-server tigerlake", "icelake-client clwb"),
     ("sapphirerapids", "icelake-server avxvnni"),
     ("amdfam10 barcelona", "sse4a cx16 sahf popcnt lzcnt prfchw"),
@@ -227,9 +233,7 @@ impl Features {
             _ if option.starts_with("fpmath=") && option != "fpmath=sse" => None,
             _ if option.starts_with("arch=") => None,
             // Quad has no instruction of these, but they bring others with them.
-            "avx512vbmi2" | "avx512bitalg" | "avx512bf16" | "avx512fp16" => {
-                self.with_option("avx512bw")
-            }
+            "avx512bf16" | "avx512fp16" => self.with_option("avx512bw"),
             _ if option.starts_with("avx512") => self.with_option("avx512f"),
             "fma4" | "xop" => self.with_option("avx"),
             // The rest tune the code, or concern instructions that Quad never chooses.

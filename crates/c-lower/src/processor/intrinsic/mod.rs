@@ -293,7 +293,11 @@ impl Cook<'_, '_> {
                 let builder = &mut self.out.builder;
                 let mask = builder.binary_with(BinaryOp::And, mask, lanes);
                 let count = builder.unary(UnaryOp::CountOnes, mask);
-                let beyond = builder.binary(BinaryOp::Shl, one, count);
+                // It shifts twice, since the count may be 64.
+                let half = builder.binary(BinaryOp::LShr, count, one);
+                let rest = builder.binary(BinaryOp::Sub, count, half);
+                let halfway = builder.binary(BinaryOp::Shl, one, half);
+                let beyond = builder.binary(BinaryOp::Shl, halfway, rest);
                 Ok(builder.binary(BinaryOp::Sub, beyond, one))
             }
             ("both", &[_, second]) => Ok(second),
