@@ -69,6 +69,7 @@ impl Options {
         }
         self.stack_protector = rules.protector.unwrap_or(self.stack_protector);
         self.target.features = rules.features.unwrap_or(self.target.features);
+        self.avoids_vector_registers |= rules.avoids_vectors();
         self.probes_stack |= rules.probes_stack;
         self.keeps_frame_pointer |= rules.keeps_frame_pointer;
         self.avoids_tail_calls |= rules.avoids_tail_calls;

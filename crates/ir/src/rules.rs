@@ -1,7 +1,7 @@
 //! What one function asks of the optimiser and the back end, apart from what the command line asks for all.
 
 use quad_base::named_enum;
-use quad_target::Features;
+use quad_target::{Feature, Features};
 
 use crate::{Function, Value};
 
@@ -58,8 +58,12 @@ impl Rules {
     /// Whether a function with the `callee`'s rules uses no instruction that this one may not.
     pub fn can_run(self, callee: Rules, usual: Features) -> bool {
         let own = self.features.unwrap_or(usual);
-        own.first_lacking(callee.features.unwrap_or(usual))
-            .is_none()
+        let needed = callee.features.unwrap_or(usual);
+        own.first_lacking(needed).is_none() && own.has(Feature::NoSse) == needed.has(Feature::NoSse)
+    }
+
+    pub fn avoids_vectors(self) -> bool {
+        self.features.is_some_and(|features| features.has(Feature::NoSse))
     }
 
     /// Becomes as careful as a function that is inlined into this one.

@@ -1,6 +1,6 @@
 // Pragmas and attributes whose arguments cannot be obeyed.
 #pragma pack(3)
-#pragma GCC target("no-sse")
+#pragma GCC target("no-80387")
 #pragma GCC optimize("short-enums")
 int visible __attribute__((visibility("somewhat")));
 int variable;
@@ -15,8 +15,8 @@ void inside(void) {
 // pragmas.c:2:1: warning: this pragma is malformed, and is ignored [-Wpragmas]
 //   2 | #pragma pack(3)
 //     | ^
-// pragmas.c:3:1: error: the target 'no-sse' is not supported
-//   3 | #pragma GCC target("no-sse")
+// pragmas.c:3:1: error: the target 'no-80387' is not supported
+//   3 | #pragma GCC target("no-80387")
 //     | ^
 // pragmas.c:4:1: error: the optimisation option 'short-enums' is not supported
 //   4 | #pragma GCC optimize("short-enums")

@@ -185,3 +185,29 @@ $CC -O2 -mrtm -mshstk -mxsave state.c && ./a.out
 for instruction in xbegin xtest 'xabort +\$0x7' xend rdsspq incsspq; do
     says "$instruction" objdump -d a.out
 done
+
+# Ciphers keep their state in vector registers from one asm statement to the next.
+cat >bare.c <<'END'
+struct Block { long words[8]; };
+#pragma GCC push_options
+#pragma GCC target("no-sse")
+void copy(struct Block *to, struct Block *from) { *to = *from; __builtin_memcpy(to + 1, from + 1, 16); }
+void clear(struct Block *block) { *block = (struct Block){0}; }
+void add(int *restrict a, int *restrict b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }
+#ifdef FLOATS
+double half(double x) { return x / 2; }
+#endif
+#ifdef AGAIN
+__attribute__((target("sse2"))) double third(double x) { return x / 3; }
+#endif
+#pragma GCC pop_options
+#ifdef AFTER
+double fourth(double x) { return x / 4; }
+#endif
+END
+for flags in -O0 -O3 '-O3 -mavx2'; do
+    omits '[xy]mm' $CC $flags -S -o - bare.c
+done
+says xmm $CC -O2 -S -o - bare.c -DAGAIN
+says xmm $CC -O2 -S -o - bare.c -DAFTER
+refuses 'need the SSE' $CC -c bare.c -DFLOATS

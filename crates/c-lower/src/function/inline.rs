@@ -114,6 +114,7 @@ pub(super) fn expand<'a>(
     let (mut options, rules) = rules::of(body.decl, &[], out.unit, out.globals.options);
     options.protects_stack |= out.options.protects_stack;
     let own = out.options.target.features;
+    options.target.features.remove(quad_target::Feature::NoSse);
     if out.unit.decls[body.decl].attributes.target().is_some()
         && let Some(feature) = own.first_lacking(options.target.features)
     {

@@ -166,7 +166,7 @@ fn expand(builder: &mut Builder, unit: &Unit, call: Value) -> Option<Value> {
             .map(|size| size as u32)
     };
     let is_local = |address| matches!(Region::at(function, address, 0, 0).object, Object::Slot(_));
-    let has_vectors = !unit.options.avoids_vectors;
+    let has_vectors = !unit.options.avoids_vectors && !function.rules.avoids_vectors();
     match (routine, &types[..], function.ty(call)) {
         // Unlike a struct's fields, these bytes have seldom just been stored piece by piece, so one wide move is best.
         (Routine::Copy, [Ptr, Ptr, I64], Ptr)

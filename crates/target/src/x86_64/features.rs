@@ -69,6 +69,8 @@ features! {
     Avx512vpopcntdq "avx512vpopcntdq" [Avx512f],
     Avx512vbmi2 "avx512vbmi2" [Avx512bw],
     Avx512bitalg "avx512bitalg" [Avx512bw],
+    // No model has this. A function that has it leaves the vector registers alone.
+    NoSse "no-sse" [],
 }
 
 impl Feature {
@@ -82,6 +84,7 @@ impl Feature {
         match self {
             Feature::Cx16 => "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16".into(),
             Feature::Sahf => "__LAHF_SAHF__".into(),
+            Feature::NoSse => "__QUAD_NO_SSE__".into(),
             _ => format!("__{}__", self.name().to_uppercase().replace('.', "_")),
         }
     }
@@ -94,6 +97,11 @@ impl Feature {
         !matches!(other, Feature::Popcnt | Feature::Crc32)
             && self.implied().iter().any(|implied| implied.needs(other))
     }
+}
+
+fn uses_vector_registers(feature: &str) -> bool {
+    let starts = ["sse", "ssse", "avx", "fma", "f16c", "aes", "vaes", "pclmul", "vpclmul", "sha", "gfni"];
+    starts.iter().any(|start| feature.starts_with(start))
 }
 
 /// The models that `-march=` names, and what each has: features, and all of some other model.
@@ -223,13 +231,25 @@ impl Features {
         Ok(self)
     }
 
-    fn with_target_option(self, option: &str) -> Option<Features> {
+    fn with_target_option(mut self, option: &str) -> Option<Features> {
+        if uses_vector_registers(option) {
+            self.remove(Feature::NoSse);
+        }
         if let Some(changed) = self.with_option(option) {
             return Some(changed);
         }
         match option {
-            // These take away registers or instructions that Quad's code uses.
-            "general-regs-only" | "no-sse" | "no-sse2" | "no-80387" => None,
+            "no-sse" | "no-sse2" => {
+                for &feature in Feature::ALL {
+                    if uses_vector_registers(feature.name()) {
+                        self.remove(feature);
+                    }
+                }
+                self.add(Feature::NoSse);
+                Some(self)
+            }
+            // Only a flag can take the x87 away.
+            "general-regs-only" | "no-80387" => None,
             _ if option.starts_with("fpmath=") && option != "fpmath=sse" => None,
             _ if option.starts_with("arch=") => None,
             // Quad has no instruction of these, but they bring others with them.

@@ -65,7 +65,7 @@ const MOST_BLOCKS_AROUND_COPY: usize = 100;
 /// The lengths of vector that a function may use, from the longest.
 fn allowed_widths(function: &Function, context: &Context) -> &'static [u32] {
     let options = context.unit.options;
-    if options.avoids_vectors {
+    if options.avoids_vectors || function.rules.avoids_vectors() {
         return &[];
     }
     let widths = vector::widths(function, options.target);
