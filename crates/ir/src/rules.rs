@@ -63,7 +63,8 @@ impl Rules {
     }
 
     pub fn avoids_vectors(self) -> bool {
-        self.features.is_some_and(|features| features.has(Feature::NoSse))
+        self.features
+            .is_some_and(|features| features.has(Feature::NoSse))
     }
 
     /// Becomes as careful as a function that is inlined into this one.

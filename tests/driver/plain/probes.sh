@@ -24,3 +24,8 @@ says eh_frame readelf -S hello.o
 echo 'void end(int *); void f(void) { __attribute__((cleanup(end))) int v; }' >cleanup.c
 $CC -c cleanup.c
 $CC -fexceptions -c cleanup.c && says __quad_personality nm cleanup.o
+
+# A probe under -Werror fails if a macro has an open quote. SDL_mixer's exported symbols depend on that.
+refuses 'missing terminating " character' $CC -Werror '-DPLACE=\"/usr/share\"' -c hello.c
+echo "#define REMARK don't" >quote.S
+$CC -Werror -c quote.S

@@ -4,6 +4,7 @@ use quad_base::{Diagnostic, IdRange, Loc, Session, Symbol, Warning, limits};
 
 use super::{Body, Definition, MacroId, Macros, Piece, PieceId, Role};
 use crate::lex::Lexer;
+use crate::stray::open_quote;
 use crate::{Language, Punct, Token, TokenFlags, TokenKind};
 
 impl Macros {
@@ -157,6 +158,13 @@ impl Reader<'_> {
         self.body.is_plain = pieces
             .iter()
             .all(|piece| piece.role == Role::Token && !piece.is_pasted);
+        // A quote that is never closed takes the rest of the line.
+        if let Some(&Piece { token, .. }) = pieces.last()
+            && token.kind == TokenKind::Other
+            && let Some(message) = open_quote(self.session.names.bytes(token.symbol))
+        {
+            self.violation(token, message);
+        }
         Ok(self.body)
     }
 

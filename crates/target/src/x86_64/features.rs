@@ -100,7 +100,9 @@ impl Feature {
 }
 
 fn uses_vector_registers(feature: &str) -> bool {
-    let starts = ["sse", "ssse", "avx", "fma", "f16c", "aes", "vaes", "pclmul", "vpclmul", "sha", "gfni"];
+    let starts = [
+        "sse", "ssse", "avx", "fma", "f16c", "aes", "vaes", "pclmul", "vpclmul", "sha", "gfni",
+    ];
     starts.iter().any(|start| feature.starts_with(start))
 }
 
