@@ -127,6 +127,7 @@ def build(name: str, compiler: str, reference: str | None, seconds: int) -> Buil
     environment = {
         "PATH": f"{work}/bin:/usr/sbin:/usr/bin:/sbin:/bin",
         "HOME": str(work),
+        "USER": BUILDER if IS_ROOT else "daemon",
         "LC_ALL": "C.UTF-8",
         "DEB_BUILD_OPTIONS": " ".join(options),
         "DPKG_DEB_COMPRESSOR_TYPE": "none",
