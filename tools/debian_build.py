@@ -108,7 +108,8 @@ def isolated(command: str, seconds: int, users: Path | None = None) -> list[str]
     else:
         namespaces.append("--map-root-user")
         demotion = "exec unshare --map-user=1 --map-group=1"
-    inside = f"ip link set lo up && {demotion} timeout -k 10 {seconds} {command}"
+    # Without a session of its own, it would see the number 0 for one outside the namespace.
+    inside = f"ip link set lo up && {demotion} setsid --wait timeout -k 10 {seconds} {command}"
     return ["unshare", *namespaces, "sh", "-c", f"({inside}); exit $?"]
 
 
