@@ -80,7 +80,10 @@ impl<'a> Loader<'a> {
                 let Some((path, bytes)) = self.find_library(name, *mode) else {
                     return decline(format!("'-l{name}', which it cannot find"));
                 };
-                let name = Path::new(path.file_name().unwrap_or_default());
+                let name = match name.strip_prefix(':') {
+                    Some(file) => Path::new(file),
+                    None => Path::new(path.file_name().unwrap_or_default()),
+                };
                 self.take_file(&path, name, bytes, *mode)
             }
             Item::Group(items) => {

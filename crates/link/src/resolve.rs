@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arguments::Plan;
 use crate::image::Landmark;
-use crate::input::library::Library;
+use crate::input::library::{Import, Library};
 use crate::input::object::Object;
 use crate::input::{LE, Symbol};
 use crate::{Outcome, Warning, decline, quoted};
@@ -67,6 +67,8 @@ pub struct Program<'a> {
     /// Has all the names that are missing, and some that no longer are.
     missing: Vec<NameId>,
     groups: FxHashSet<&'a [u8]>,
+    /// What all the libraries use.
+    imports: Vec<(NameId, Import<'a>)>,
 }
 
 impl<'a> Program<'a> {
@@ -150,7 +152,9 @@ impl<'a> Program<'a> {
         for import in library.imports()? {
             let id = self.name(import.name);
             self.names[id].is_used_by_library = true;
-            self.names[id].is_wanted_by_library |= import.is_wanted;
+            // A version says which library has it, so nothing need be taken for it.
+            self.names[id].is_wanted_by_library |= !import.is_weak && import.version.is_none();
+            self.imports.push((id, import));
         }
         self.libraries.push(library);
         Ok(())
@@ -211,21 +215,62 @@ impl<'a> Program<'a> {
         if self.objects.iter().all(|object| object.is_protected) {
             return decline("a program whose control flow is protected throughout");
         }
-        for id in self.names.ids() {
-            let name = &self.names[id];
-            if let Definition::Object(..) = name.definition {
-                self.names[id].is_exported = !name.is_hidden() && self.is_of_interest(name, plan);
-            } else if name.user.is_some()
-                && let Some(landmark) = Landmark::named(name.text, &self.objects)
-            {
-                self.names[id].definition = Definition::Linker(landmark);
+        if plan.exports_all {
+            for text in Landmark::ALWAYS_DEFINED {
+                self.name(text);
             }
+        }
+        for id in self.names.ids() {
+            self.settle(id, plan);
             if !self.is_satisfied(&self.names[id]) {
                 let text = quoted(self.names[id].text);
                 return decline(format!("{text}, which has no fitting definition"));
             }
         }
+        for (id, import) in &self.imports {
+            if !self.serves(&self.names[*id], import) {
+                return decline(format!("{}, as a library uses it", quoted(import.name)));
+            }
+        }
         Ok(self)
+    }
+
+    fn settle(&mut self, id: NameId, plan: &Plan) {
+        let name = &self.names[id];
+        let is_own = name.user.is_some() || Landmark::ALWAYS_DEFINED.contains(&name.text);
+        if let Definition::Object(..) = name.definition {
+            self.names[id].is_exported = !name.is_hidden() && self.is_of_interest(name, plan);
+        } else if is_own && let Some(landmark) = Landmark::named(name.text, &self.objects) {
+            self.names[id].is_exported =
+                landmark.is_visible() && !name.is_hidden() && self.is_of_interest(name, plan);
+            self.names[id].definition = Definition::Linker(landmark);
+        }
+    }
+
+    fn is_thread_local(&self, definition: Definition) -> bool {
+        let symbol = match definition {
+            Definition::Object(object, index) => self.objects[object].symbol(index).ok(),
+            Definition::Library(library, index) => Some(self.libraries[library].symbol(index)),
+            Definition::Missing | Definition::Linker(_) => None,
+        };
+        symbol.is_some_and(|symbol| symbol.st_type() == elf::STT_TLS)
+    }
+
+    /// Whether the dynamic linker will find the version and the kind of symbol that a library expects.
+    fn serves(&self, name: &Name, import: &Import) -> bool {
+        if name.is_exported {
+            return self.is_thread_local(name.definition) == import.is_thread_local;
+        }
+        let Some(version) = import.version.filter(|_| !import.is_weak) else {
+            return true;
+        };
+        let hash = elf::gnu_hash(name.text);
+        let mut libraries = self.libraries.iter();
+        libraries.any(|library| {
+            library
+                .find_version(name.text, hash, Some(&version))
+                .is_some()
+        })
     }
 
     /// A library that defines the name too must be able to use the program's in its place, as with `malloc`.
@@ -238,9 +283,13 @@ impl<'a> Program<'a> {
 
     fn is_satisfied(&self, name: &Name) -> bool {
         match name.definition {
-            Definition::Object(..) => name.is_exported || !name.is_wanted_by_library,
+            Definition::Object(..) | Definition::Linker(_) if name.is_exported => {
+                let replaced = definition_among(&self.libraries, name.text);
+                replaced == Definition::Missing
+                    || self.is_thread_local(replaced) == self.is_thread_local(name.definition)
+            }
+            Definition::Object(..) | Definition::Linker(_) => !name.is_wanted_by_library,
             Definition::Library(..) => name.visibility == elf::STV_DEFAULT,
-            Definition::Linker(_) => !name.is_used_by_library,
             Definition::Missing if name.is_wanted_by_object => false,
             Definition::Missing => {
                 !name.is_wanted_by_library

@@ -1,9 +1,9 @@
 # Quad's own linker makes programs that behave as ld's do, and have the same interface to the dynamic linker.
 interface() {
     readelf -dW "$1" | grep -E 'NEEDED|PATH|FLAGS' | cut -d' ' -f3- | sort
-    # ld also exports some names of its own, and lists the other names of a weak variable in its own way.
+    # ld makes the ends of sections protected, and lists the other names of a weak variable in its own way.
     readelf --dyn-syms -W "$1" | awk 'NR > 3 { sub(/@@.*/, "", $8); print $4, $5, $6, $7 == "UND", $8 }' |
-        grep -Ev ' (_?end|_?edata|etext|__bss_start|__start_.*|__stop_.*|__?environ@.*)$' | sort
+        grep -Ev ' (__start_.*|__stop_.*|__?environ@.*)$' | sort
 }
 alike() {
     $CC -fuse-ld=quad "$@" -o own
@@ -121,6 +121,30 @@ printf '.text\n' >silent.s && $CC -c silent.s
 declines 'stack' hello.c silent.o
 $CC -c hello.c && head -c 300 hello.o >short.o
 declines 'cannot read' short.o
+
+# A library needs a version of a function that the newer build of another has lost.
+echo 'int kept(void) { return 1; } int lost(void) { return 2; }' >old.c
+echo 'int kept(void) { return 1; }' >new.c
+echo 'int lost(void); int kept(void) { return lost(); }' >user.c
+echo 'int kept(void); int main(void) { return !kept(); }' >keeps.c
+echo 'V1 { global: *; };' >versions
+$CC -shared -fPIC old.c -Wl,--version-script=versions -o libbase.so
+$CC -shared -fPIC user.c -L. -lbase -Wl,-rpath,"$PWD" -o libuser.so
+alike keeps.c -L. -luser -Wl,-rpath,"$PWD"
+$CC -shared -fPIC new.c -Wl,--version-script=versions -o libbase.so
+declines "'lost'" keeps.c -L. -luser -Wl,-rpath,"$PWD"
+
+mkdir inner && $CC -shared -fPIC new.c -o inner/nameless.so
+alike keeps.c -L. -l:inner/nameless.so
+
+# A copy of a variable's first word cannot stand for the whole.
+echo 'int whole[4] = { 1, 2, 3, 4 }; __asm__(".globl word; .type word, @object; word = whole; .size word, 4");' >parts.c
+echo 'extern int word; int main(void) { return word; }' >word.c
+cc -shared -fPIC parts.c -o libparts.so && cc -O2 -c word.c
+declines "'word'" word.o -L. -lparts
+
+echo 'int shared_count, callback, wanted_below, from_library(void); int main(void) { return from_library(); }' >clash.c
+declines "'shared_count'" clash.c -L. -lshared
 
 # An ld that comes before the system's is obeyed.
 mkdir wrapper && printf '#!/bin/sh\necho wrapped\n' >wrapper/ld && chmod +x wrapper/ld

@@ -112,9 +112,9 @@ impl<'a> Dynamic<'a> {
     ) {
         let mut version = 1;
         if let Some((library, index)) = origin
-            && let Some(name) = program.libraries[library].version(index)
+            && let Some(needed) = program.libraries[library].version(index)
         {
-            version = FIRST_VERSION + self.versions.add((library, name));
+            version = FIRST_VERSION + self.versions.add((library, needed.name()));
         }
         let name = self.add_string(text);
         self.symbols.push(DynamicSymbol {

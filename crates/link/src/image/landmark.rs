@@ -35,6 +35,18 @@ const LANDMARKS: &[(&str, Landmark)] = {
 };
 
 impl<'a> Landmark<'a> {
+    /// These exist even if no object uses them.
+    pub const ALWAYS_DEFINED: [&'static [u8]; 3] = [b"_end", b"_edata", b"__bss_start"];
+
+    /// Whether libraries may see it. Each has its own header and tables.
+    pub fn is_visible(self) -> bool {
+        match self {
+            Landmark::Header => false,
+            Landmark::Start(section) | Landmark::End(section) => !section.starts_with(b"."),
+            Landmark::EndOfCode | Landmark::EndOfData | Landmark::EndOfAll => true,
+        }
+    }
+
     /// Besides those of the table, `__start_NAME` and `__stop_NAME` enclose any section whose name C can spell.
     pub fn named(name: &'a [u8], objects: &[Object]) -> Option<Self> {
         if let Some(row) = LANDMARKS.iter().find(|row| row.0.as_bytes() == name) {

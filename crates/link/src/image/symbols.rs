@@ -85,6 +85,7 @@ impl Image<'_, '_> {
             },
             Definition::Linker(_) => {
                 let (output, address) = self.landmark(id);
+                symbol.set_st_info(elf::STB_GLOBAL, elf::STT_NOTYPE);
                 symbol.st_value = address.into();
                 symbol.st_shndx = self.number_of(output).into();
             }

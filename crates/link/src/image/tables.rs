@@ -150,9 +150,12 @@ impl Tables {
             return refusal();
         };
         let offset = self.size_of_copies.next_multiple_of(align);
+        let size = file.symbol(symbol).st_size(LE);
+        self.size_of_copies = offset + size;
         for (text, alias) in file.aliases(symbol)? {
-            let end = offset + file.symbol(alias).st_size(LE).min(u32::MAX.into());
-            self.size_of_copies = self.size_of_copies.max(end);
+            if file.symbol(alias).st_size(LE) != size {
+                return refusal();
+            }
             if let Some(id) = program.find(text)
                 && program.names[id].definition == Definition::Library(library, alias)
             {

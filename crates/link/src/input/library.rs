@@ -6,7 +6,7 @@ use object::SymbolIndex;
 use object::elf;
 use object::read::elf::{
     FileHeader, GnuHashTable, ProgramHeader, SectionHeader, SectionTable, Sym, SymbolTable,
-    VersionTable,
+    Version, VersionTable,
 };
 
 use super::{Header, LE, Symbol};
@@ -30,8 +30,9 @@ pub struct Library<'a> {
 /// A symbol that a library uses and does not define.
 pub struct Import<'a> {
     pub name: &'a [u8],
-    /// It is not weak, and has no version to say which library has it.
-    pub is_wanted: bool,
+    pub is_weak: bool,
+    pub is_thread_local: bool,
+    pub version: Option<Version<'a>>,
 }
 
 impl<'a> Library<'a> {
@@ -69,9 +70,13 @@ impl<'a> Library<'a> {
 
     /// The definition of `name` that new programs get. `hash` is its GNU hash.
     pub fn find(&self, name: &[u8], hash: u32) -> Option<usize> {
+        self.find_version(name, hash, None)
+    }
+
+    pub fn find_version(&self, name: &[u8], hash: u32, version: Option<&Version>) -> Option<usize> {
         let (index, symbol) =
             self.hash_table
-                .find(LE, name, hash, None, &self.symbols, &self.versions)?;
+                .find(LE, name, hash, version, &self.symbols, &self.versions)?;
         if symbol.is_undefined(LE) {
             return None;
         }
@@ -82,9 +87,9 @@ impl<'a> Library<'a> {
         &self.symbols.symbols()[index]
     }
 
-    pub fn version(&self, index: usize) -> Option<&'a [u8]> {
+    pub fn version(&self, index: usize) -> Option<Version<'a>> {
         let number = self.versions.version_index(LE, SymbolIndex(index));
-        Some(self.versions.version(number.index()).ok()??.name())
+        self.versions.version(number.index()).ok()?.copied()
     }
 
     /// They come before the symbols that the hash table covers.
@@ -99,7 +104,9 @@ impl<'a> Library<'a> {
             if symbol.is_undefined(LE) {
                 imports.push(Import {
                     name: self.symbols.symbol_name(LE, symbol)?,
-                    is_wanted: !symbol.is_weak() && self.version(index.0).is_none(),
+                    is_weak: symbol.is_weak(),
+                    is_thread_local: symbol.st_type() == elf::STT_TLS,
+                    version: self.version(index.0),
                 });
             }
         }
