@@ -14,7 +14,13 @@ use crate::shape::{scalar, widened};
 const WORD: i64 = 8;
 
 pub fn is_by_reference(types: &Types, ty: Ty) -> bool {
-    !matches!(types.size(ty), 1 | 2 | 4 | 8)
+    // gcc passes a vector of one floating number so too, though it returns one as a word.
+    let is_lone_float = matches!(types.vector(ty), Some((lane, 1)) if !types.is_integer(lane));
+    !is_word(types, ty) || is_lone_float
+}
+
+fn is_word(types: &Types, ty: Ty) -> bool {
+    matches!(types.size(ty), 1 | 2 | 4 | 8)
 }
 
 pub fn argument(types: &Types, ty: Ty) -> Passing {
@@ -25,7 +31,7 @@ pub fn argument(types: &Types, ty: Ty) -> Passing {
 }
 
 pub fn result(types: &Types, ty: Ty) -> Passing {
-    let is_in_memory = is_by_reference(types, ty);
+    let is_in_memory = !is_word(types, ty);
     match scalar(types, ty) {
         // These two come back in a vector register.
         Some(own @ (Type::V128 | Type::I128)) => return Passing::Scalar(own),
