@@ -1,4 +1,4 @@
-//! Sets `cfg(host)` where C can run in this process, and links `quadcc` statically where that is possible.
+//! Sets `cfg(host)` where C can run in this process, and links `quadcc` so that it starts quickly.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -25,8 +25,17 @@ fn main() {
         return;
     }
     println!("cargo::rustc-cfg=host");
-    if is("CARGO_FEATURE_CLI", "1") && can_link_statically() {
-        link_statically();
+    // Whoever gives Rust flags or a linker knows better.
+    let is_plain = is("CARGO_CFG_TARGET_ENV", "gnu")
+        && env::var("TARGET") == env::var("HOST")
+        && is("CARGO_ENCODED_RUSTFLAGS", "")
+        && env::var_os("RUSTC_LINKER").is_none();
+    if is_plain && is("CARGO_FEATURE_CLI", "1") {
+        let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
+        add_if_accepted(&static_arguments(&folder), &folder);
+        if is("PROFILE", "release") {
+            add_if_accepted(&ordering_arguments(&folder), &folder);
+        }
     }
 }
 
@@ -34,34 +43,50 @@ fn is(name: &str, value: &str) -> bool {
     env::var(name).is_ok_and(|actual| actual == value)
 }
 
-/// The archives are a package of their own on some systems. Whoever gives Rust flags or a linker knows better.
-fn can_link_statically() -> bool {
-    let is_plain = is("CARGO_CFG_TARGET_ENV", "gnu")
-        && env::var("TARGET") == env::var("HOST")
-        && is("CARGO_ENCODED_RUSTFLAGS", "")
-        && env::var_os("RUSTC_LINKER").is_none();
-    let mut archives = LIBRARIES.iter().flat_map(|row| row.1.split(' '));
-    is_plain && archives.all(is_installed)
-}
-
-fn is_installed(archive: &str) -> bool {
-    let question = format!("-print-file-name={archive}");
-    let Ok(answer) = Command::new("cc").arg(question).output() else {
-        return false;
-    };
-    Path::new(String::from_utf8_lossy(&answer.stdout).trim()).is_absolute()
+/// Not every system has the archives, and not every linker takes scripts. A trial link tells.
+fn add_if_accepted(arguments: &[String], folder: &Path) {
+    fs::write(folder.join("trial.c"), "int main(void) { return 0; }\n")
+        .expect("the folder is ours");
+    let trial = Command::new("cc")
+        .args(["trial.c", "-o", "trial"])
+        .args(arguments)
+        .args(["-nodefaultlibs", "-Wl,-Bdynamic"])
+        .args(LIBRARIES.map(|(name, _)| format!("-l{name}")))
+        .current_dir(folder)
+        .output();
+    if trial.is_ok_and(|trial| trial.status.success()) {
+        for argument in arguments {
+            println!("cargo::rustc-link-arg-bin=quadcc={argument}");
+        }
+    }
 }
 
 /// Loading and relocating take a tenth of the time of a small file. Rust's own `crt-static` would hold for `quad` and
 /// `libquad.so` too, which load libraries. So this one program finds, under the name of each shared library, a linker
 /// script that leads to the archives.
-fn link_statically() {
-    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
+fn static_arguments(folder: &Path) -> Vec<String> {
     for (name, archives) in LIBRARIES {
         let script = format!("GROUP({archives})\n");
         fs::write(folder.join(format!("lib{name}.so")), script).expect("the folder is ours");
     }
-    for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
-        println!("cargo::rustc-link-arg-bin=quadcc={argument}");
+    vec![
+        format!("-L{}", folder.display()),
+        "-static".into(),
+        "-no-pie".into(),
+    ]
+}
+
+/// The kernel maps a program 64 KB at a time, as it runs. `-O0` runs a quarter of the code, but if that is scattered it
+/// has nearly all mapped, which takes another tenth. So a linker script puts those functions together.
+fn ordering_arguments(folder: &Path) -> Vec<String> {
+    let mut script = String::from("SECTIONS { .text.quick : { *(\n");
+    for name in include_str!("src/bin/hot-functions.txt").lines() {
+        if !name.starts_with('#') {
+            script += &format!(".text.{name}* .text.unlikely.{name}*\n");
+        }
     }
+    script += ") } } INSERT BEFORE .text;\n";
+    let path = folder.join("order.ld");
+    fs::write(&path, script).expect("the folder is ours");
+    vec!["-T".into(), path.display().to_string()]
 }
