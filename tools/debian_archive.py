@@ -15,7 +15,9 @@ USUAL_PRIORITIES = ("required", "important", "standard")
 # Their libraries for C are built by a compiler that is written in C++.
 COMPILERS = ("gcc-", "llvm-toolchain-")
 # What a build leaves out: manuals, Java, the same code again for Debian's installer, and 32-bit C, which Quad refuses.
-PROFILES = ",".join(os.environ.get("DEB_BUILD_PROFILES", "nodoc nojava noudeb nobiarch").split())
+PROFILES = os.environ.get("DEB_BUILD_PROFILES", "nodoc nojava noudeb nobiarch").split()
+# Their rules fail without the manuals.
+NEEDS_MANUALS = ("expat", "tar")
 
 Paragraph = dict[str, str]
 
@@ -77,11 +79,15 @@ def unpack(name: str, folder: Path, is_patched: bool) -> str:
     return description.stem.partition("_")[2]
 
 
-def install_build_dependencies(source: Path) -> None:
-    check = ["dpkg-checkbuilddeps", "-B", f"-P{PROFILES}"]
+def profiles(name: str) -> str:
+    return ",".join(profile for profile in PROFILES if profile != "nodoc" or name not in NEEDS_MANUALS)
+
+
+def install_build_dependencies(name: str, source: Path) -> None:
+    check = ["dpkg-checkbuilddeps", "-B", f"-P{profiles(name)}"]
     if subprocess.run(check, cwd=source, capture_output=True, check=False).returncode != 0:
-        apt("apt-get", "build-dep", "--arch-only", f"-P{PROFILES}", "--no-install-recommends", "--no-remove", "-y",
-            str(source))
+        apt("apt-get", "build-dep", "--arch-only", f"-P{profiles(name)}", "--no-install-recommends", "--no-remove",
+            "-y", str(source))
 
 
 def paragraphs(text: str) -> list[Paragraph]:

@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from debian_archive import CACHE, PROFILES, Failure, install_build_dependencies, unpack
+from debian_archive import CACHE, Failure, install_build_dependencies, profiles, unpack
 
 # The names by which builds call the C compiler.
 NAMES = ("cc", "gcc", "gcc-12", "x86_64-linux-gnu-gcc", "x86_64-linux-gnu-gcc-12")
@@ -24,6 +24,9 @@ IS_ROOT = os.geteuid() == 0
 # Every Debian has this user. Tests take "daemon" and "nobody" for someone else.
 BUILDER = "games"
 BUILDS = Path("/var/lib/quad-packages") if IS_ROOT else CACHE
+
+# Debian builds on a system that has only what the package asks for. These hide what else may be installed here.
+SETTINGS = {"libseccomp": {"SETUPTOOLS_USE_DISTUTILS": "stdlib"}}
 
 # It takes the place of each of those names.
 STAND_IN = """#!/bin/sh
@@ -103,7 +106,9 @@ def isolated(command: str, seconds: int, users: Path | None = None) -> list[str]
     """`command` with only a loopback network, and with no process left after it. `users` comes from `hand_over`."""
     namespaces = ["--net", "--pid", "--mount-proc", "--kill-child"]
     if users:
+        # Its terminals belong to the group tty, as sshd expects.
         demotion = (f"mount --bind {shlex.quote(str(users))} /etc/passwd && "
+                    "mount -t devpts -o newinstance,gid=tty,mode=620,ptmxmode=666 devpts /dev/pts && "
                     f"exec setpriv --reuid={BUILDER} --regid={BUILDER} --clear-groups")
     else:
         namespaces.append("--map-root-user")
@@ -120,10 +125,10 @@ def build(name: str, compiler: str, reference: str | None, seconds: int) -> Buil
     stand_in(compiler, reference, work / "bin")
     version = unpack(name, work / "source", is_patched=True)
     has_assembly = any(path.suffix in (".S", ".s", ".asm") for path in (work / "source").rglob("*"))
-    install_build_dependencies(work / "source")
+    install_build_dependencies(name, work / "source")
     users = hand_over(work) if IS_ROOT else None
     options = ["noautodbgsym", *os.environ.get("DEB_BUILD_OPTIONS", "").split()]
-    if "nodoc" in PROFILES:
+    if "nodoc" in profiles(name):
         options.append("nodoc")
     environment = {
         "PATH": f"{work}/bin:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -133,8 +138,9 @@ def build(name: str, compiler: str, reference: str | None, seconds: int) -> Buil
         "DEB_BUILD_OPTIONS": " ".join(options),
         "DPKG_DEB_COMPRESSOR_TYPE": "none",
         "FAKEROOTDONTTRYCHOWN": "1",
+        **SETTINGS.get(name, {}),
     }
-    command = f"dpkg-buildpackage -B -P{PROFILES} --no-sign --no-pre-clean --jobs=1"
+    command = f"dpkg-buildpackage -B -P{profiles(name)} --no-sign --no-pre-clean --jobs=1"
     with log.open("w") as file:
         status = subprocess.run(isolated(command, seconds, users), cwd=work / "source", env=environment,
                                 stdin=subprocess.DEVNULL, stdout=file, stderr=file, check=False).returncode
