@@ -14,6 +14,8 @@ const WITH_VALUE: &[(&str, &str)] = &[
     ("--for-assembler", "-Xassembler"),
     ("--for-linker", "-Xlinker"),
     ("--entry", "-e"),
+    ("--force-link", "-u"),
+    ("--prefix", "-B"),
     ("--specs", "-specs"),
 ];
 
@@ -37,6 +39,7 @@ const ALONE: &[(&str, &str)] = &[
     ("--pie", "-pie"),
     ("--pipe", "-pipe"),
     ("--preprocess", "-E"),
+    ("--print-missing-file-dependencies", "-MG"),
     ("--save-temps", "-save-temps"),
     ("--shared", "-shared"),
     ("--static", "-static"),
@@ -47,6 +50,14 @@ const ALONE: &[(&str, &str)] = &[
     ("--verbose", "-v"),
     ("--write-dependencies", "-MD"),
     ("--write-user-dependencies", "-MMD"),
+];
+
+/// Any other name is that of a flag from one of these families: `--warn-all` is `-Wall`, and `--pic` is `-fpic`.
+const FAMILIES: &[(&str, &str)] = &[
+    ("--machine-", "-m"),
+    ("--machine=", "-m"),
+    ("--warn-", "-W"),
+    ("--", "-f"),
 ];
 
 /// The arguments that `flag` stands for. If it lacks its value, the short name takes the next argument.
@@ -64,6 +75,11 @@ pub fn shortened(flag: &str) -> Option<Vec<String>> {
         return Some(words);
     }
     Some(vec![find(ALONE, flag)?.to_owned()])
+}
+
+pub fn in_family(flag: &str) -> Option<String> {
+    let (prefix, short) = FAMILIES.iter().find(|row| flag.starts_with(row.0))?;
+    Some(format!("{short}{}", &flag[prefix.len()..]))
 }
 
 fn find(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {

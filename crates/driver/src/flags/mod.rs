@@ -185,7 +185,14 @@ impl Reader {
             self.read_next(&Vec::from_iter(words.iter().map(String::as_str)));
         } else if other_languages::contains(positive) {
             self.notice(format!("'{flag}' is for another language than C"));
-        } else if !inert::contains(flag, positive) {
+        } else if inert::contains(flag, positive) {
+            return Ok(());
+        } else if let Some(short) = long_names::in_family(flag) {
+            // The error names the flag as it was written.
+            return self
+                .flag(&os_text::to_os(&short))
+                .map_err(|_| unsupported(flag));
+        } else {
             return Err(unsupported(flag));
         }
         Ok(())
