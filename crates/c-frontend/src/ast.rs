@@ -640,9 +640,27 @@ pub struct FunctionBody {
     /// The variables of this function that nested functions use.
     pub captured: Vec<DeclId>,
     pub nested: Vec<FunctionBody>,
+    /// If it is an OpenMP region, what its one parameter points to.
+    pub closure: Vec<Capture>,
     /// It has something that makes sense only in its caller: `__builtin_va_arg_pack`, `alloca`, an immediate operand.
     pub depends_on_caller: bool,
     /// It has something that exists only once: a label whose address is taken, a nested function, `va_start`.
     pub is_unique: bool,
     pub(crate) mark: Mark,
+}
+
+/// A variable that an OpenMP region takes from outside.
+#[derive(Debug, Clone, Copy)]
+pub struct Capture {
+    pub variable: DeclId,
+    pub offset: u64,
+    pub passing: Passing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Passing {
+    Address,
+    Copy,
+    /// It is shared, and its own function waits for the region. There is room for an address, or a copy that is no larger.
+    Either,
 }

@@ -76,6 +76,8 @@ pub enum Builtin {
     ReturnAddress,
     SetJump,
     LongJump,
+    /// The function of an OpenMP region, and where its closure goes. It has no name.
+    FillClosure,
 
     // Variable arguments. A `va_list` is given by its address.
     VaStart,

@@ -46,6 +46,8 @@ pub struct Options {
     pub signed_char: Option<bool>,
     /// `-fopenmp-simd`
     pub obeys_simd: bool,
+    /// `-fopenmp`
+    pub has_openmp: bool,
     /// `-fshort-enums`
     pub short_enums: bool,
     /// `-fshort-wchar`

@@ -252,6 +252,8 @@ pub struct Usage {
     pub is_modified: bool,
     pub is_initialized: bool,
     pub is_captured: bool,
+    /// Its address is taken, or another function than its own assigns to it.
+    pub is_aliased: bool,
 }
 
 impl Decl {

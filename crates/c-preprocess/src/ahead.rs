@@ -53,9 +53,13 @@ impl<'a> TokenSource<'a> {
     /// As [`Preprocessor::next_batch`].
     pub fn next_batch(&mut self, session: &mut Session, batch: &mut Vec<Token>) {
         self.turns += 1;
-        // The history holds symbols, which would be the branch's.
+        // The history holds symbols, which would be the branch's. For OpenMP, the parser makes locations too.
         let may_move = |preprocessor: &mut Preprocessor| {
-            self.turns == TURNS + 1 && !preprocessor.options.keeps_history && (self.threads)() > 1
+            let options = &preprocessor.options;
+            self.turns == TURNS + 1
+                && !options.keeps_history
+                && !options.has_openmp
+                && (self.threads)() > 1
         };
         if let Some(preprocessor) = self.together.take_if(may_move) {
             self.apart = Some(Apart::new(preprocessor, session));

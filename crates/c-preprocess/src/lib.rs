@@ -30,7 +30,7 @@ use macros::{Expansions, Macros};
 pub use options::{Dialect, Features, Language, MacroFlag, Options, SearchPath, Standard};
 use print::Event;
 pub use print::{MacroListing, PrintOptions, quote};
-use quad_base::{Diagnostic, FileId, Loc, Session, Text, os_text};
+use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Text, os_text};
 
 use search::Headers;
 pub use search::OWN_FOLDER;
@@ -66,6 +66,28 @@ pub struct Preprocessor {
     dependencies: Vec<Dependency>,
     /// Recorded only while printing, or for the history.
     events: Option<Vec<Event>>,
+}
+
+/// The tokens of a system header that is inside the program, and has no directives. Gives nothing if no locations are left.
+pub fn lex_own_text(
+    name: String,
+    bytes: &'static [u8],
+    session: &mut Session,
+) -> Option<Vec<Token>> {
+    let text = Text::new(Cow::Borrowed(bytes));
+    let origin = FileOrigin {
+        included_at: None,
+        is_system: true,
+    };
+    let file = session.sources.add_file(name, text.clone(), origin)?;
+    let syntax = Syntax::new(&Options::default(), &mut session.names);
+    let mut lexer = Lexer::new(text, session.sources.file(file).start, syntax);
+    let tokens = std::iter::repeat_with(|| lexer.next(&mut session.names));
+    Some(
+        tokens
+            .take_while(|token| token.kind != TokenKind::End)
+            .collect(),
+    )
 }
 
 impl Preprocessor {

@@ -97,6 +97,8 @@ pub struct Options {
     pub omits_target_macros: bool,
     /// `-ffreestanding`
     pub is_freestanding: bool,
+    /// `-fopenmp`: its pragmas go to the parser, with their macros replaced.
+    pub has_openmp: bool,
     /// `-fshort-wchar`
     pub has_short_wchar: bool,
     /// Changes to the predefined macros that other flags imply, such as `__OPTIMIZE__`.

@@ -20,7 +20,7 @@ macro_rules! own_headers {
 
 const OWN_HEADERS: &[(&str, &[u8])] = own_headers! {
     "cpuid.h" "float.h" "iso646.h" "limits.h" "mm_malloc.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h"
-    "stdckdint.h" "stddef.h" "stdint.h" "stdnoreturn.h" "unwind.h" "cet.h" "gcov.h"
+    "stdckdint.h" "stddef.h" "stdint.h" "stdnoreturn.h" "unwind.h" "cet.h" "gcov.h" "omp.h"
     "mmintrin.h" "xmmintrin.h" "emmintrin.h" "pmmintrin.h" "tmmintrin.h" "smmintrin.h" "nmmintrin.h" "wmmintrin.h"
     "immintrin.h" "x86gprintrin.h" "x86intrin.h" "popcntintrin.h" "snippet.h"
     "sanitizer/asan_interface.h" "sanitizer/common_interface_defs.h" "sanitizer/lsan_interface.h"

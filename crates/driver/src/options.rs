@@ -378,7 +378,8 @@ impl Options {
             keeps_initializers: false,
             is_snippet: false,
             follow_flow: Some(quad_c_flow::check),
-            obeys_simd: self.semantics.obeys_simd,
+            obeys_simd: self.semantics.obeys_simd || self.preprocessor.has_openmp,
+            has_openmp: self.preprocessor.has_openmp,
             keeps_final_value: self.is_textbook,
             checks: self.checking.checks,
         }

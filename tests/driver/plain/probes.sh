@@ -13,7 +13,7 @@ test ! -e a.out
 
 $CC -Werror -pipe -march=x86-64 -mtune=generic -flto -funroll-loops -Wno-such-warning -g3 -gdwarf-5 hello.c
 says hello ./a.out
-for flag in -fno-such-thing -mno-such-thing -march=z80 -mx32 -mamx-tile -fopenmp -fsanitize=thread -fsplit-stack \
+for flag in -fno-such-thing -mno-such-thing -march=z80 -mx32 -mamx-tile -fopenacc -fsanitize=thread -fsplit-stack \
     -gdwarf-6 --target=arm64-apple-darwin; do
     refuses "option '$flag'" $CC $flag -c hello.c
 done

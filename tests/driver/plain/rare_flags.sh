@@ -91,3 +91,14 @@ microsoft='struct Pair { int a, b; }; struct Large { long a, b, c; };
 runs "$microsoft"
 runs "$microsoft" -fchecking -fstack-protector-all
 refuses 'not supported in a checked program' $CC -fsanitize=address case.c
+
+# A name with two dashes may stand for any -f, -m or -W flag.
+says '__PIC__ 2' $CC --PIC -dM -E hello.c
+says __AVX__ $CC --machine-avx --debug-prefix-map=a=b -dM -E hello.c
+refuses "'--no-such-thing'" $CC --no-such-thing hello.c
+
+# OpenMP's pragmas have their macros replaced, and a named lock is the one that gcc's objects use.
+printf '%s\n' '#define N 3' 'int n; int main(void) {' '#pragma omp parallel num_threads(N)' '#pragma omp critical(count)' \
+    'n++; return n != 3 || _OPENMP < 201107; }' >team.c
+$CC -fopenmp -E team.c -o team.i && $CC -fopenmp -std=c89 -pedantic-errors team.i && ./a.out
+$CC -fopenmp -c team.c && says 'C .gomp_critical_user_count' nm team.o

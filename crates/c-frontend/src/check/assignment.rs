@@ -133,6 +133,7 @@ impl Checker<'_> {
         };
         let decl = &mut self.unit.decls[id];
         decl.usage.is_modified = true;
+        decl.usage.is_aliased = true;
         if decl.is_register() {
             let name = decl.name;
             let message = format!(
@@ -177,7 +178,10 @@ impl Checker<'_> {
             }
             _ => {
                 if let Some(decl) = self.whole_variable(target) {
-                    self.unit.decls[decl].usage.is_modified = true;
+                    let decl = &mut self.unit.decls[decl];
+                    decl.usage.is_modified = true;
+                    decl.usage.is_aliased |= decl.usage.is_captured
+                        && self.unit.scopes[decl.scope].owner != self.functions.current_decl();
                 }
                 return true;
             }

@@ -216,6 +216,10 @@ pub fn finish(
         is_unique: context.is_unique || !context.nested.is_empty(),
         captured: std::mem::take(&mut context.captured),
         nested: std::mem::take(&mut context.nested),
+        closure: context
+            .region
+            .take()
+            .map_or_else(Vec::new, |region| region.closure),
         depends_on_caller: context.depends_on_caller,
         mark: start.mark,
     };

@@ -1,13 +1,15 @@
 //! The definitions that the parser is inside: one, or with GNU nested functions several.
 //!
 //! A nested function that names a variable or a label of one around it captures that, and then needs a static chain.
-//! So does every function between the two, which has to pass the chain on.
+//! So does every function between the two, which has to pass the chain on. An OpenMP [`Region`] has no chain. It takes the
+//! variable into its closure, and is then the variable's home for the functions inside it.
 
 use quad_base::Symbol;
 use rustc_hash::FxHashMap;
 
 use super::Name;
 use super::jump::Jumps;
+use super::region::{Journey, Region};
 use crate::Unit;
 use crate::ast::{Expr, FunctionBody};
 use crate::types::Ty;
@@ -23,6 +25,7 @@ pub(crate) struct FunctionContext {
     pub jumps: Jumps,
     /// The string that `__func__` gives, once it has been used.
     pub name_string: Option<Expr>,
+    pub region: Option<Box<Region>>,
     // These end up in the `FunctionBody`.
     pub depends_on_caller: bool,
     pub is_unique: bool,
@@ -40,6 +43,7 @@ impl FunctionContext {
             first_label,
             jumps: Jumps::default(),
             name_string: None,
+            region: None,
             depends_on_caller: false,
             is_unique: false,
             captured: Vec::new(),
@@ -90,6 +94,13 @@ impl Functions {
     #[inline]
     pub fn innermost_mut(&mut self) -> Option<&mut FunctionContext> {
         self.open.last_mut()
+    }
+
+    /// The innermost one that the user has written as a function.
+    pub fn named(&mut self) -> Option<&mut FunctionContext> {
+        self.open
+            .iter_mut()
+            .rfind(|context| context.region.is_none())
     }
 
     #[inline]
@@ -174,21 +185,37 @@ impl Functions {
         for length in unit.types.length_variables(unit.decls[id].ty) {
             self.capture(unit, length);
         }
-        let decl = &mut unit.decls[id];
-        if decl.is_automatic() && !decl.usage.is_captured {
-            decl.usage.is_captured = true;
-            decl.usage.is_modified = true;
-            self.open[level].captured.push(id);
+        if self.may_need_chain(unit, id) {
+            self.need_chains_above(unit, level);
         }
-        let reaches_out = match decl.kind {
-            // One that is still being read may yet turn out to need a chain.
+        let decl = &mut unit.decls[id];
+        if !decl.is_automatic() {
+            return;
+        }
+        decl.usage.is_captured = true;
+        decl.usage.is_modified = true;
+        let mut home = level;
+        let mut journey = Journey::default();
+        for inner in level + 1..self.open.len() {
+            if let Some(region) = &mut self.open[inner].region {
+                region.capture(unit, id, &mut journey);
+                home = inner;
+                continue;
+            }
+            unit.decls[self.open[inner].decl].kind = DeclKind::NestedFunction { needs_chain: true };
+            if !self.open[home].captured.contains(&id) {
+                self.open[home].captured.push(id);
+            }
+        }
+    }
+
+    /// A nested function that is still being read may yet turn out to need one.
+    fn may_need_chain(&self, unit: &Unit, id: DeclId) -> bool {
+        match unit.decls[id].kind {
             DeclKind::NestedFunction { needs_chain } => {
                 needs_chain || self.enclosing_level(id).is_some()
             }
-            _ => decl.is_automatic(),
-        };
-        if reaches_out {
-            self.need_chains_above(unit, level);
+            _ => false,
         }
     }
 
@@ -196,5 +223,24 @@ impl Functions {
         for context in &self.open[level + 1..] {
             unit.decls[context.decl].kind = DeclKind::NestedFunction { needs_chain: true };
         }
+    }
+
+    /// The regions that are open, and do not hold the declaration of `id`.
+    fn regions_after(&mut self, id: DeclId) -> impl Iterator<Item = &mut Region> {
+        let later = self
+            .open
+            .iter_mut()
+            .filter(move |context| context.decl > id);
+        later.filter_map(|context| context.region.as_deref_mut())
+    }
+
+    /// Whether `id` is a nested function whose chain would have to lead through a region.
+    pub fn is_chain_cut(&mut self, unit: &Unit, id: DeclId) -> bool {
+        self.may_need_chain(unit, id) && self.regions_after(id).next().is_some()
+    }
+
+    pub fn some_region_forbids(&mut self, variable: DeclId) -> bool {
+        self.regions_after(variable)
+            .any(|region| region.forbids(variable))
     }
 }

@@ -7,6 +7,8 @@
 //! goto inside;                 // Statement 0 is outside the region from 1 to 3.
 //! { int a[n]; inside: ; }
 //! ```
+//!
+//! The statement of an OpenMP directive is such a region, and is also *sealed*: no jump may leave it.
 
 use std::ops::Range;
 
@@ -19,7 +21,9 @@ use crate::unit::{LabelId, ScopeId};
 
 #[derive(Default)]
 pub(crate) struct Jumps {
-    gotos: Vec<(StmtId, LabelId)>,
+    /// Each with the innermost sealed region around it.
+    gotos: Vec<(StmtId, LabelId, Option<usize>)>,
+    seal: Option<Seal>,
     switches: Vec<OpenSwitch>,
     /// How many loops are open.
     pub loops: u32,
@@ -37,6 +41,18 @@ struct Region {
     description: &'static str,
 }
 
+#[derive(Clone, Copy)]
+struct Seal {
+    region: usize,
+    /// How many loops and switches are outside it.
+    loops: u32,
+    switches: usize,
+    is_loop_body: bool,
+}
+
+/// What to give back at the end of a sealed region.
+pub struct OuterSeal(Option<Seal>);
+
 struct OpenSwitch {
     value: ExprId,
     switch: Switch,
@@ -49,6 +65,10 @@ impl Region {
         let error = Diagnostic::error(jump, format!("cannot jump into {}", self.description));
         session.report(error.with_note(self.loc, "it starts here"));
     }
+}
+
+pub fn refuse_leaving(jump: Loc, session: &mut Session) {
+    session.error(jump, "cannot jump out of an OpenMP construct");
 }
 
 impl Jumps {
@@ -79,6 +99,34 @@ impl Jumps {
         }
     }
 
+    /// Seals the region that has just begun.
+    pub fn seal(&mut self, is_loop_body: bool) -> OuterSeal {
+        OuterSeal(self.seal.replace(Seal {
+            region: self.regions.len() - 1,
+            loops: self.loops,
+            switches: self.switches.len(),
+            is_loop_body,
+        }))
+    }
+
+    pub fn unseal(&mut self, outer: OuterSeal) {
+        self.seal = outer.0;
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.seal.is_some()
+    }
+
+    pub fn would_break_seal(&self) -> bool {
+        self.seal
+            .is_some_and(|seal| seal.loops == self.loops && seal.switches == self.switches.len())
+    }
+
+    pub fn would_continue_past_seal(&self) -> bool {
+        self.seal
+            .is_some_and(|seal| seal.loops == self.loops && !seal.is_loop_body)
+    }
+
     pub fn add_label(&mut self, label: LabelId) {
         if let Some(&region) = self.open_regions.last() {
             self.label_regions.insert(label, region);
@@ -86,12 +134,17 @@ impl Jumps {
     }
 
     pub fn add_goto(&mut self, goto: StmtId, label: LabelId) {
-        self.gotos.push((goto, label));
+        self.gotos
+            .push((goto, label, self.seal.map(|seal| seal.region)));
     }
 
     /// For the end of the function, when every label is known.
     pub fn check_gotos(&self, unit: &Unit, session: &mut Session) {
-        for (goto, label) in &self.gotos {
+        for (goto, label, sealed) in &self.gotos {
+            let target = unit.labels[*label].stmt.map_or(usize::MAX, StmtId::index);
+            if sealed.is_some_and(|index| !self.regions[index].statements.contains(&target)) {
+                refuse_leaving(unit.ast.stmts[*goto].loc, session);
+            }
             if let Some(&index) = self.label_regions.get(label)
                 && !self.regions[index].statements.contains(&goto.index())
             {

@@ -3,6 +3,7 @@
 use quad_base::{Diagnostic, Loc};
 
 use super::function::FunctionContext;
+use super::jump::{OuterSeal, refuse_leaving};
 use super::suggest::did_you_mean;
 use super::{Checker, Name};
 use crate::ast::{ExprId, ExprKind, StmtId, StmtKind};
@@ -14,6 +15,12 @@ pub fn begin_region(check: &mut Checker, loc: Loc, description: &'static str) {
     let start = check.unit.ast.stmts.len();
     let jumps = check.functions.jumps();
     jumps.begin_region(start, check.scopes.current(), loc, description);
+}
+
+/// The same, for the statement of an OpenMP directive.
+pub fn seal(check: &mut Checker, loc: Loc, is_loop_body: bool) -> OuterSeal {
+    begin_region(check, loc, "an OpenMP construct");
+    check.functions.jumps().seal(is_loop_body)
 }
 
 /// `__label__ name;`
@@ -123,7 +130,9 @@ pub fn require_defined(
 }
 
 pub fn break_statement(check: &mut Checker, loc: Loc) -> StmtId {
-    if !check.functions.jumps().can_break() {
+    if check.functions.jumps().would_break_seal() {
+        refuse_leaving(loc, check.session);
+    } else if !check.functions.jumps().can_break() {
         let message = "'break' is outside any loop or 'switch'";
         check.error(loc.span("break".len()), message);
     }
@@ -131,7 +140,9 @@ pub fn break_statement(check: &mut Checker, loc: Loc) -> StmtId {
 }
 
 pub fn continue_statement(check: &mut Checker, loc: Loc) -> StmtId {
-    if check.functions.jumps().loops == 0 {
+    if check.functions.jumps().would_continue_past_seal() {
+        refuse_leaving(loc, check.session);
+    } else if check.functions.jumps().loops == 0 {
         check.error(loc.span("continue".len()), "'continue' is outside any loop");
     }
     check.stmt(StmtKind::Continue, loc)

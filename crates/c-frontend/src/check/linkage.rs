@@ -105,10 +105,14 @@ fn redeclaration_problem(
                     && earlier.is_microsoft == own.is_microsoft
                     && types.compatible_unqualified(earlier.result, own.result)
             });
+    let is_thread_private =
+        || matches!(kind, DeclKind::Static { .. }) && check.pragmas.thread_private.contains(&id);
     let problem = match (old.linkage, linkage) {
         _ if old.ty.is_error() || ty.is_error() => return None,
         (Linkage::None, _) => "is already declared in this scope".to_owned(),
-        _ if old.kind != kind => "is declared again as a different kind of thing".to_owned(),
+        _ if old.kind != kind && !is_thread_private() => {
+            "is declared again as a different kind of thing".to_owned()
+        }
         _ if is_library_guess => return None,
         _ if !types.may_redeclare(old.ty, ty) && !is_void_after_guess && !defines_prototype => {
             format!(

@@ -222,7 +222,7 @@ pub fn string_of(check: &mut Checker, mut bytes: Vec<u8>, element: Ty, loc: Loc)
 
 /// `__func__`. All its uses in one function are one object.
 pub fn function_name(check: &mut Checker, loc: Loc) -> ExprId {
-    let function = check.functions.innermost();
+    let function = check.functions.named().map(|function| &*function);
     if let Some(earlier) = function.and_then(|function| function.name_string) {
         return check.expr(earlier.kind, earlier.ty, loc);
     }
@@ -236,7 +236,7 @@ pub fn function_name(check: &mut Checker, loc: Loc) -> ExprId {
         element,
         loc,
     );
-    match check.functions.innermost_mut() {
+    match check.functions.named() {
         Some(function) => function.name_string = Some(check.unit.ast.exprs[string]),
         None => check.violation(None, loc, "'__func__' has no meaning outside a function"),
     }

@@ -8,6 +8,7 @@
 //! A construct that breaks a rule is reported and becomes an error node, which every later check accepts in silence.
 
 mod assignment;
+pub(crate) mod atomic_statement;
 pub(crate) mod attribute;
 pub(crate) mod attribute_query;
 pub(crate) mod builtin_call;
@@ -31,6 +32,7 @@ mod postfix;
 mod pragma;
 mod predefined;
 pub(crate) mod record;
+pub(crate) mod region;
 pub(crate) mod scope;
 pub(crate) mod snippet;
 pub(crate) mod specifier;
@@ -71,9 +73,9 @@ pub(crate) struct Checker<'s> {
     literal_choices: LiteralChoices,
     /// Assignments to the lengths of variable arrays, which the enclosing construct has yet to evaluate.
     pub pending_sizes: Vec<ExprId>,
-    /// The type that each typedef name gives, once it has been used.
     /// The open definitions that repeat an earlier one, each with the type that the earlier one made.
     repeated_tags: Vec<(Ty, Ty)>,
+    /// The type that each typedef name gives, once it has been used.
     typedef_types: IdVec<DeclId, Option<Ty>>,
     /// How many `__extension__` keywords cover this point.
     pub extensions_allowed: u32,

@@ -3,7 +3,7 @@
 use quad_base::{Diagnostic, Loc, Warning};
 
 use super::suggest::did_you_mean;
-use super::{Checker, Name, undeclared};
+use super::{Checker, Name, region, undeclared};
 use crate::ast::{ExprId, ExprKind};
 use crate::attribute::Attribute;
 use crate::types::{BitField, Qualifiers, Ty, TypeKind};
@@ -43,6 +43,7 @@ impl Checker<'_> {
         }
         if self.functions.is_in_nested() {
             self.functions.capture(&mut self.unit, id);
+            region::check_use(self, id, loc);
         }
     }
 

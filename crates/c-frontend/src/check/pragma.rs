@@ -5,7 +5,7 @@ use quad_c_preprocess::{Punct, Token, TokenKind, literal};
 use quad_ir::Advice;
 use quad_ir::Visibility;
 use quad_target::{Features, Target};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Name;
 use super::scope::Scopes;
@@ -43,6 +43,8 @@ pub(crate) struct Pragmas {
     pub advice: Option<Advice>,
     /// How many OpenMP pragmas so far have asked that some statements run in the order of their loop's turns.
     pub ordered_regions: u32,
+    /// The variables that are thread-local without saying so.
+    pub thread_private: FxHashSet<DeclId>,
 }
 
 /// What `#pragma GCC optimize` and `#pragma GCC target` have asked for.
@@ -203,6 +205,7 @@ impl Pragmas {
                     unrolling(count, &tokens[2..], site);
             }
             ["omp", "ordered" | "scan" | "atomic", ..] => self.ordered_regions += 1,
+            ["omp", "declare", ..] => {}
             ["omp", ref clauses @ ..] if site.obeys_simd => {
                 self.advice = Some(simd_advice(clauses))
             }

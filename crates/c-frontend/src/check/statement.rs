@@ -58,6 +58,10 @@ pub fn return_statement(check: &mut Checker, value: Option<ExprId>, loc: Loc) ->
         None => Ty::ERROR,
     };
     let span = loc.span("return".len());
+    if check.functions.jumps().is_sealed() {
+        super::jump::refuse_leaving(loc, check.session);
+        return check.stmt(StmtKind::Null, loc);
+    }
     if let Some(function) = check.functions.innermost().map(|context| context.decl) {
         check.lint().return_in(function, span);
     }

@@ -39,7 +39,7 @@ impl Parser<'_> {
         token
     }
 
-    fn ahead(&mut self, distance: usize) -> Token {
+    pub(super) fn ahead(&mut self, distance: usize) -> Token {
         while self.batch.len() <= self.next + distance {
             if self.is_abandoned {
                 self.batch
@@ -58,15 +58,9 @@ impl Parser<'_> {
         loop {
             let token = self.take();
             match token.kind {
+                TokenKind::Pragma if self.at_directive() => return token,
                 TokenKind::Pragma => {
-                    let mut words = Vec::new();
-                    loop {
-                        let word = self.take();
-                        if matches!(word.kind, TokenKind::PragmaEnd | TokenKind::End) {
-                            break;
-                        }
-                        words.push(word);
-                    }
+                    let words = self.rest_of_pragma();
                     self.check.pragma(&words, token.loc);
                 }
                 TokenKind::Other if self.check.session.has_too_many_errors() => {
@@ -83,6 +77,17 @@ impl Parser<'_> {
                     return token;
                 }
             }
+        }
+    }
+
+    pub(super) fn rest_of_pragma(&mut self) -> Vec<Token> {
+        let mut words = Vec::new();
+        loop {
+            let word = self.take();
+            if matches!(word.kind, TokenKind::PragmaEnd | TokenKind::End) {
+                return words;
+            }
+            words.push(word);
         }
     }
 

@@ -38,6 +38,7 @@ impl Parser<'_> {
             {
                 return self.declaration(Attributes::default());
             }
+            _ if self.token.kind == TokenKind::Pragma => self.external_directive(),
             _ => return self.expected("a declaration"),
         }
         Ok(None)

@@ -11,6 +11,7 @@ mod declarator;
 mod expression;
 mod initializer;
 mod keyword;
+mod openmp;
 mod primary;
 mod recovery;
 mod specifier;
@@ -48,6 +49,7 @@ pub struct Parser<'s> {
     depth: u32,
     /// The items so far of every open block, outermost first.
     items: Vec<StmtId>,
+    openmp: Option<Box<openmp::OpenMp>>,
 }
 
 impl<'s> Parser<'s> {
@@ -67,7 +69,11 @@ impl<'s> Parser<'s> {
             is_abandoned: false,
             depth: 0,
             items: Vec::new(),
+            openmp: None,
         };
+        if parser.check.options.has_openmp {
+            parser.start_openmp();
+        }
         parser.advance();
         if parser.token.kind == TokenKind::End {
             parser

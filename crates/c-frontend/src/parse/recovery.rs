@@ -52,6 +52,7 @@ impl Parser<'_> {
     fn describe_token(&self) -> String {
         match self.token.kind {
             TokenKind::End => "the end of the file".to_owned(),
+            TokenKind::Pragma | TokenKind::PragmaEnd => "an OpenMP directive".to_owned(),
             TokenKind::String => "a string".to_owned(),
             TokenKind::Char => "a character constant".to_owned(),
             TokenKind::Punct(punct) => format!("'{}'", punct.spelling()),

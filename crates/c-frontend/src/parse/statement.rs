@@ -138,7 +138,7 @@ impl Parser<'_> {
     }
 
     /// statement: (attribute | label)* unlabeled-statement
-    fn statement(&mut self) -> Parsed<StmtId> {
+    pub(super) fn statement(&mut self) -> Parsed<StmtId> {
         self.nested(|this| {
             let first = this.items.len();
             let loc = this.token.loc;
@@ -197,6 +197,8 @@ impl Parser<'_> {
             Some(keyword) if keyword.starts_declaration() => return self.expected("a statement"),
             None if self.at(Punct::LeftBrace) => return self.nested(Self::compound_statement),
             None if self.eat(Punct::Semicolon) => return Ok(self.check.stmt(StmtKind::Null, loc)),
+            None if self.token.kind == TokenKind::Pragma => return self.directive_statement(),
+            None if self.token.kind == TokenKind::PragmaEnd => return self.marked_statement(),
             _ => return self.expression_statement(yields),
         };
         self.advance();

@@ -95,7 +95,9 @@ pub fn emit(out: &mut Emitter, builtin: Builtin, arguments: &[Operand], ty: Ty) 
         ConvertVector => vector::convert(out, arguments[0], ty),
 
         Machine(builtin) => processor::builtin(out, builtin, arguments, ty),
-        IsConstant | ObjectSize { .. } => unreachable!("these do not evaluate their operands"),
+        FillClosure | IsConstant | ObjectSize { .. } => {
+            unreachable!("these do not evaluate their operands")
+        }
     }
 }
 

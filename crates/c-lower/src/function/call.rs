@@ -170,6 +170,16 @@ impl Lowering<'_> {
         arguments
     }
 
+    fn fill_closure(&mut self, function: ExprId, closure: ExprId) -> Value {
+        let function = self.out.unit.ast.named_callee(function);
+        let mut nested = self.frame.body.nested.iter();
+        let region = nested.find(|body| Some(body.decl) == function);
+        let region = region.expect("a region is nested in the function that starts it");
+        let closure = self.value(closure);
+        super::closure::fill(&mut self.out, &mut self.frame.variables, region, closure);
+        self.out.nothing()
+    }
+
     /// Handles the builtins that need the tree or the frame. [`builtin::emit`] has the others.
     pub(super) fn builtin(
         &mut self,
@@ -180,6 +190,7 @@ impl Lowering<'_> {
     ) -> Value {
         match builtin {
             Builtin::IsConstant => return query::is_constant(self, exprs[0]),
+            Builtin::FillClosure => return self.fill_closure(exprs[0], exprs[1]),
             Builtin::ObjectSize { is_dynamic } => {
                 return query::object_size(self, exprs[0], exprs[1], is_dynamic);
             }

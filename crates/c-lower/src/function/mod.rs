@@ -7,6 +7,7 @@ mod asm;
 mod call;
 mod cleanups;
 mod clones;
+mod closure;
 mod condition;
 mod expression;
 mod initializer;
@@ -120,7 +121,7 @@ impl<'a> Frame<'a> {
     }
 
     /// Gives the parameters the values that the entry block receives.
-    fn receive_parameters(&mut self, out: &mut Emitter) {
+    fn receive_parameters(&mut self, out: &mut Emitter, recorder: Option<&mut Recorder>) {
         let function = &out.builder.function;
         let values = function.params_of(function.entry()).to_vec();
         let first = usize::from(function.signature.has_aggregate_result());
@@ -155,6 +156,9 @@ impl<'a> Frame<'a> {
             self.receive(out, param, argument, passed[position]);
         }
 
+        if !self.body.closure.is_empty() {
+            closure::open(out, &mut self.variables, recorder, self.body, arguments[0]);
+        }
         if self.variables.environment.open(out, chain.first().copied()) {
             self.variables.publish_captured(out);
             self.save_contexts(out);
@@ -290,7 +294,8 @@ impl Lowering<'_> {
             self.out.builder.unreachable();
             return self.finish();
         }
-        self.frame.receive_parameters(&mut self.out);
+        self.frame
+            .receive_parameters(&mut self.out, self.recorder.as_deref_mut());
         if self.out.options.instruments_functions && !decl.attributes.has(Attribute::NoInstrument) {
             call_profiler(&mut self.out, "__cyg_profile_func_enter", body.decl);
             self.frame.cleanups.add_to_function(Action::Profile);

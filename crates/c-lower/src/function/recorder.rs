@@ -5,7 +5,7 @@ use quad_c_frontend::FunctionBody;
 use quad_c_frontend::ast::{ItemId, StmtId, StmtKind};
 use quad_c_frontend::unit::{DeclId, Linkage};
 use quad_ir::Value;
-use quad_ir::debug::{Scope, ScopeId, SourceFunction};
+use quad_ir::debug::{Home, Scope, ScopeId, SourceFunction};
 
 use crate::Purpose;
 use crate::debug::{variable, variable_id};
@@ -49,6 +49,19 @@ impl Recorder {
     pub fn add_variable(&mut self, out: &mut Emitter, id: DeclId) {
         if out.unit.decls[id].name != Symbol::EMPTY {
             let variable = variable(id, out.unit, &mut out.globals.source_types);
+            self.function.scopes[self.scope].variables.push(variable);
+        }
+    }
+
+    /// A variable that an OpenMP region has a copy of, or the address of.
+    pub fn add_captured(&mut self, out: &mut Emitter, id: DeclId, is_copied: bool) {
+        if out.unit.decls[id].name != Symbol::EMPTY {
+            let mut variable = variable(id, out.unit, &mut out.globals.source_types);
+            variable.home = if is_copied {
+                Home::Slot
+            } else {
+                Home::BehindSlot
+            };
             self.function.scopes[self.scope].variables.push(variable);
         }
     }

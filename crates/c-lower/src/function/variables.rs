@@ -6,7 +6,7 @@ use quad_c_frontend::unit::DeclId;
 use quad_fault::Check;
 use quad_ir::debug::VariableId;
 use quad_ir::{Access, BinaryOp, Contents, Life, Op, Slot, Type, UnaryOp, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nested::Environment;
 use crate::debug::variable_id;
@@ -17,7 +17,7 @@ pub enum Local {
     /// It gets a slot when it is first used.
     Unallocated,
     At(Value),
-    /// A variable-length array, whose address is in this slot.
+    /// A variable-length array, or a variable that a region shares, whose address is in this slot.
     Behind(Value),
     /// A parameter or local of an inlined function that only ever has this value.
     Known(Value),
@@ -27,6 +27,8 @@ pub struct Variables<'a> {
     body: &'a FunctionBody,
     /// By position among the body's declarations.
     locals: Vec<Local>,
+    /// Those that an OpenMP region has from its closure.
+    captured: FxHashMap<DeclId, Local>,
     /// Leads to the variables of the functions around a nested one.
     pub environment: Environment<'a>,
     /// Whether a debugger is to see these.
@@ -38,16 +40,19 @@ impl<'a> Variables<'a> {
         Variables {
             body,
             locals: vec![Local::Unallocated; body.decls.len()],
+            captured: FxHashMap::default(),
             environment,
             is_recorded,
         }
     }
 
-    /// The entry for `id`, if it is among the body's declarations.
+    /// The entry for `id`, unless it belongs to a function around this one.
     #[inline]
     pub fn get(&self, id: DeclId) -> Option<Local> {
-        let position = self.body.decls.position(id)?;
-        self.locals.get(position).copied()
+        match self.body.decls.position(id) {
+            Some(position) => self.locals.get(position).copied(),
+            None => self.captured.get(&id).copied(),
+        }
     }
 
     #[inline]
@@ -59,8 +64,10 @@ impl<'a> Variables<'a> {
     }
 
     pub fn set(&mut self, id: DeclId, local: Local) {
-        let position = self.body.decls.position(id);
-        self.locals[position.expect("a body's range holds its declarations")] = local;
+        match self.body.decls.position(id) {
+            Some(position) => self.locals[position] = local,
+            None => _ = self.captured.insert(id, local),
+        }
     }
 
     /// The address of any variable or function.
@@ -142,15 +149,7 @@ impl<'a> Variables<'a> {
         filler: Option<u8>,
     ) -> Value {
         let decl = &out.unit.decls[id];
-        let pointer_slot = Slot {
-            loc: decl.loc,
-            ..Slot::temporary(Type::Ptr.size(), Type::Ptr.size())
-        };
-        let saved = out.builder.slot(pointer_slot);
-        let slot = out.builder.slot(Slot {
-            variable: self.recorded(id),
-            ..pointer_slot
-        });
+        let saved = out.builder.slot(pointer_slot(decl.loc));
         let top = out.builder.emit(Op::StackSave, Type::Ptr);
         out.builder.store(top, saved, 0, Access::PLAIN);
 
@@ -160,8 +159,7 @@ impl<'a> Variables<'a> {
         let size = self.size_of(out, decl.ty);
         let align = out.unit.align_of(id).max(out.options.target.stack_align());
         let address = out.builder.emit(Op::Alloca { size, align }, Type::Ptr);
-        out.builder.store(address, slot, 0, Access::PLAIN);
-        self.set(id, Local::Behind(slot));
+        self.place_at(out, id, address);
         if let Some(byte) = filler {
             let byte = out.builder.integer(Type::I32, byte.into());
             out.call_library("memset", &[address, byte, size], Type::Ptr);
@@ -170,6 +168,16 @@ impl<'a> Variables<'a> {
             self.environment.publish(out, id, address);
         }
         saved
+    }
+
+    /// Says where a variable is that has no slot of its own.
+    pub fn place_at(&mut self, out: &mut Emitter, id: DeclId, address: Value) {
+        let slot = out.builder.slot(Slot {
+            variable: self.recorded(id),
+            ..pointer_slot(out.unit.decls[id].loc)
+        });
+        out.builder.store(address, slot, 0, Access::PLAIN);
+        self.set(id, Local::Behind(slot));
     }
 
     fn check_lengths(&mut self, out: &mut Emitter, mut ty: Ty) {
@@ -183,10 +191,12 @@ impl<'a> Variables<'a> {
         }
     }
 
-    /// Tells the nested functions where the variables of fixed size are that they use.
+    /// Tells the nested functions where their variables are, apart from arrays that have no room yet.
     pub fn publish_captured(&mut self, out: &mut Emitter) {
         for &variable in &self.body.captured {
-            if !out.types.has_variable_size(out.unit.decls[variable].ty) {
+            if !out.types.has_variable_size(out.unit.decls[variable].ty)
+                || self.captured.contains_key(&variable)
+            {
                 let address = self.address(out, variable);
                 self.environment.publish(out, variable, address);
             }
@@ -252,6 +262,13 @@ impl<'a> Variables<'a> {
         }
         let base = self.step_pointer(out, first.base, index, first.ty, false);
         Lvalue { base, ..first }
+    }
+}
+
+fn pointer_slot(loc: quad_base::Loc) -> Slot {
+    Slot {
+        loc,
+        ..Slot::temporary(Type::Ptr.size(), Type::Ptr.size())
     }
 }
 

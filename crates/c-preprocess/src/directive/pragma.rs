@@ -72,7 +72,7 @@ const PRAGMAS: &[(&str, Treatment)] = &[
     ("STDC CX_LIMITED_RANGE", Inert("it only permits, and the full range is kept unless a flag gives it up")),
     ("GCC dependency", Inert("it only asks for a warning")),
     ("message", Inert("it only asks for a note")),
-    ("omp", Inert("it means nothing without '-fopenmp', which is refused")),
+    ("omp", Inert("it means nothing without '-fopenmp'")),
     ("acc", Inert("it means nothing without '-fopenacc', which is refused")),
 ];
 
@@ -123,6 +123,11 @@ impl Preprocessor {
 
     fn pragma(&mut self, loc: Loc, mut tokens: Vec<Token>, session: &mut Session) {
         let is_for_parser = match find_row(&tokens, &session.names) {
+            Some((words, _)) if words.starts_with("omp") && self.options.has_openmp => {
+                let written = tokens.split_off(1);
+                self.expand_apart(&written, loc, &mut tokens, session);
+                true
+            }
             Some((_, Once)) => return self.pragma_once(),
             Some((_, MacroStack)) => return self.macro_stack_pragma(&tokens, session),
             Some((_, SystemHeader)) => return self.system_header_pragma(loc, session),

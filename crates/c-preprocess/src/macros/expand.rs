@@ -459,24 +459,54 @@ impl Preprocessor {
             return expanded.insert(written.clone()).clone();
         }
         if self.expansions.argument_depth >= limits::NESTING {
-            let message = format!("macro calls are nested more than {} deep", limits::NESTING);
-            self.stop(
-                Diagnostic::error(session.sources.use_site(call.name_loc), message),
-                session,
-            );
+            self.refuse_nesting(call.name_loc, session);
         }
         let start = tokens.len();
         if !self.is_stopped {
-            self.expansions
-                .waiting
-                .push(Token::marker(TokenKind::End, call.name_loc));
-            self.expansions.push(&tokens[written.clone()]);
-            self.expansions.argument_depth += 1;
-            limits::with_stack(|| self.read_to_end(tokens, session));
-            self.expansions.argument_depth -= 1;
-            self.expansions.waiting.pop();
+            self.fence_off(&tokens[written.clone()], call.name_loc);
+            self.read_fenced(tokens, session);
         }
         expanded.insert(start..tokens.len()).clone()
+    }
+
+    /// Appends `written` to `tokens`, expanded as an argument is.
+    pub(crate) fn expand_apart(
+        &mut self,
+        written: &[Token],
+        loc: Loc,
+        tokens: &mut Vec<Token>,
+        session: &mut Session,
+    ) {
+        if self.expansions.argument_depth >= limits::NESTING {
+            return self.refuse_nesting(loc, session);
+        }
+        self.fence_off(written, loc);
+        self.read_fenced(tokens, session);
+    }
+
+    #[cold]
+    fn refuse_nesting(&mut self, loc: Loc, session: &mut Session) {
+        let message = format!("macro calls are nested more than {} deep", limits::NESTING);
+        self.stop(
+            Diagnostic::error(session.sources.use_site(loc), message),
+            session,
+        );
+    }
+
+    #[inline]
+    fn fence_off(&mut self, written: &[Token], loc: Loc) {
+        self.expansions
+            .waiting
+            .push(Token::marker(TokenKind::End, loc));
+        self.expansions.push(written);
+    }
+
+    #[inline]
+    fn read_fenced(&mut self, tokens: &mut Vec<Token>, session: &mut Session) {
+        self.expansions.argument_depth += 1;
+        limits::with_stack(|| self.read_to_end(tokens, session));
+        self.expansions.argument_depth -= 1;
+        self.expansions.waiting.pop();
     }
 
     /// Appends expanded tokens up to the end of the directive or argument.

@@ -12,6 +12,7 @@ use super::{Math, Reader};
 use crate::{Error, Options, toolchain};
 
 pub fn complete_semantics(reader: &mut Reader) {
+    reader.options.link.has_threads |= reader.options.preprocessor.has_openmp;
     let semantics = &mut reader.options.semantics;
     semantics.math = Math::of(reader.is_fast_level, &reader.math_flags);
     let features = &mut reader.options.codegen.target.features;
@@ -107,6 +108,10 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
     }
     if options.link.has_threads {
         define("_REENTRANT");
+    }
+    if options.preprocessor.has_openmp {
+        // Version 3.1 is the latest that Quad has all of.
+        define("_OPENMP=201107");
     }
     if options.has_unsigned_char() {
         define("__CHAR_UNSIGNED__");

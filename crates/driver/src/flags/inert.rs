@@ -207,7 +207,6 @@ const INERT: &[(&str, Reason)] = &[
     ("-finput-charset=UTF-8", AlreadySo),
     ("-fexec-charset=utf-8", AlreadySo),
     ("-fexec-charset=UTF-8", AlreadySo),
-    ("-fno-openmp", AlreadySo),
     // Code and data
     ("-ftoplevel-reorder", AlreadySo),
     ("-funit-at-a-time", AlreadySo),

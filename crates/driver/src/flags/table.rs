@@ -192,6 +192,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-ftree-slp-vectorize", Switch(|r, on| r.options.optimizer.straight_vectors = Some(on))),
     ("-ftree-loop-distribute-patterns", Switch(|r, on| r.options.optimizer.library_calls = Some(on))),
     ("-funroll-loops", Switch(|r, on| r.options.optimizer.unrolls_loops = on)),
+    ("-fopenmp", Switch(|r, on| r.options.preprocessor.has_openmp = on)),
     ("-fopenmp-simd", Switch(|r, on| r.options.semantics.obeys_simd = on)),
     ("-mprefer-vector-width=", Joined(prefer_vector_width)),
     ("-fvect-cost-model=", Joined(choose_cost_model)),

@@ -103,6 +103,9 @@ pub fn command(
         if options.coverage.has_counters {
             command.arg("-lgcov");
         }
+        if options.preprocessor.has_openmp {
+            command.arg("-lgomp");
+        }
         command.args(default_libraries(link));
     }
     // This file makes the whole process flush subnormal numbers to zero, which is not for a library to decide.
