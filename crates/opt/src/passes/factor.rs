@@ -28,13 +28,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let flow = analyses.flow();
     let mut loops = inner_loops(&analyses);
     loops.retain(|inner| {
-        let mut insts = inner
-            .blocks
-            .iter()
-            .flat_map(|&block| function.body_of(block));
-        inner.blocks.len() >= 4
-            && inner.size(function) <= LARGEST_LOOP
-            && insts.all(|&value| query::is_plain(function, value))
+        inner.blocks.len() >= 4 && inner.size(function) <= LARGEST_LOOP && inner.is_plain(function)
     });
     let mut has_changed = false;
     let mut replacements = Replacements::default();

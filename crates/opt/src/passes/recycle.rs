@@ -69,15 +69,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     has_changed
 }
 
-/// Whether a loop has a store, and touches memory in no way but by plain loads and stores.
 fn is_suitable(function: &Function, inner: &InnerLoop) -> bool {
-    let mut insts = inner
-        .blocks
-        .iter()
-        .flat_map(|&block| function.body_of(block));
-    inner.size(function) <= LARGEST_LOOP
-        && insts.clone().all(|&value| query::is_plain(function, value))
-        && insts.any(|&value| function.ty(value) == Type::Void)
+    inner.size(function) <= LARGEST_LOOP && inner.is_plain(function) && inner.has_effect(function)
 }
 
 /// The loads that move regularly, and all the stores, unless one of those does not.

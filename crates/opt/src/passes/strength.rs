@@ -65,7 +65,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         let &[entry, back] = analyses.flow().predecessors(inner.header()) else {
             continue;
         };
-        if inner.size(function) > LARGEST_LOOP || has_call(function, &inner) {
+        if inner.size(function) > LARGEST_LOOP || inner.has_call(function) {
             continue;
         }
         let mut reducer = Reducer {
@@ -84,14 +84,6 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     }
     replacements.apply(function);
     has_changed
-}
-
-fn has_call(function: &Function, inner: &InnerLoop) -> bool {
-    let mut insts = inner
-        .blocks
-        .iter()
-        .flat_map(|&block| function.body_of(block));
-    insts.any(|&value| matches!(function.op(value), Op::Call { .. }))
 }
 
 /// Near the top of a block, an instruction does not come between a comparison and its branch.

@@ -9,6 +9,7 @@ use quad_base::{IdVec, Loc};
 use quad_ir::analysis::{Analyses, LoopId};
 use quad_ir::{Advice, BlockId, Function, Op, Type, Value};
 
+use crate::support::query;
 use crate::unit::Unit;
 
 /// A loop with this many blocks of its own is a parser, an interpreter or a codec.
@@ -56,11 +57,32 @@ impl InnerLoop {
     }
 
     /// The instructions of all its blocks, without their terminators.
-    pub fn size(&self, function: &Function) -> usize {
+    pub fn body(&self, function: &Function) -> impl Iterator<Item = Value> {
         self.blocks
             .iter()
-            .map(|&block| function.body_of(block).len())
-            .sum()
+            .flat_map(|&block| function.body_of(block))
+            .copied()
+    }
+
+    pub fn size(&self, function: &Function) -> usize {
+        self.body(function).count()
+    }
+
+    pub fn has_call(&self, function: &Function) -> bool {
+        self.body(function)
+            .any(|value| matches!(function.op(value), Op::Call { .. }))
+    }
+
+    /// Whether it touches memory in no way but by plain loads and stores.
+    pub fn is_plain(&self, function: &Function) -> bool {
+        self.body(function)
+            .all(|value| query::is_plain(function, value))
+    }
+
+    /// Whether some instruction is there only for its effect, as a store is.
+    pub fn has_effect(&self, function: &Function) -> bool {
+        self.body(function)
+            .any(|value| function.ty(value) == Type::Void)
     }
 
     /// Whether it only moves bytes, in the middle of a tangled loop. Such a copy is usually short, or is written out by hand
@@ -70,18 +92,14 @@ impl InnerLoop {
     }
 
     pub fn only_moves_bytes(&self, function: &Function) -> bool {
-        let is_move = |&value: &Value| match function.op(value) {
+        let is_move = |value: Value| match function.op(value) {
             Op::Store { value, access, .. } => {
                 let is_moved = matches!(function.op(value), Op::Load { .. } | Op::Const(_));
                 is_moved && (access.is_unaligned || function.ty(value) == Type::I8)
             }
             _ => true,
         };
-        let mut insts = self
-            .blocks
-            .iter()
-            .flat_map(|&block| function.body_of(block));
-        insts.clone().any(|&value| function.ty(value) == Type::Void) && insts.all(is_move)
+        self.has_effect(function) && self.body(function).all(is_move)
     }
 
     /// Where its test is in the source: the branch at its bottom, or else the one at its top.
