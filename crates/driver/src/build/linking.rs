@@ -1,6 +1,5 @@
 //! The last step of a build: Quad's own linker if it takes the job, or else the system's.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
@@ -9,9 +8,10 @@ use quad_link::Declined;
 
 use super::{Build, named_after};
 use crate::output::Naming;
+use crate::runtime::Runtime;
 use crate::toolchain::Toolchain;
 use crate::translate::Made;
-use crate::{Error, Input, Verbosity, link, protect_inputs, runtime, tool};
+use crate::{Error, Verbosity, link, protect_inputs, runtime, tool};
 
 impl<'a> Build<'a> {
     /// `objects` has an entry for each source file.
@@ -19,7 +19,8 @@ impl<'a> Build<'a> {
         let options = self.options;
         let is_verbose = options.verbosity > Verbosity::Quiet;
         let toolchain = Toolchain::find(options);
-        match link::own::link(&objects, &toolchain, options)? {
+        let runtime = runtime::of(options)?;
+        match link::own::link(&objects, &runtime, &toolchain, options)? {
             Ok(linked) => {
                 // Build systems learn the default libraries from this command.
                 if is_verbose {
@@ -42,7 +43,7 @@ impl<'a> Build<'a> {
                     self.say(&format!("{message}.\n"));
                 }
                 self.interrupts
-                    .with_scratch(|scratch| self.run_linker(objects, &toolchain, scratch))
+                    .with_scratch(|scratch| self.run_linker(objects, runtime, &toolchain, scratch))
             }
         }
     }
@@ -54,37 +55,29 @@ impl<'a> Build<'a> {
     fn run_linker(
         &mut self,
         objects: Vec<Made>,
+        runtime: Runtime,
         toolchain: &Toolchain,
         scratch: &Path,
     ) -> Result<(), Error> {
         let mut objects = objects.into_iter();
-        let mut inputs: Vec<OsString> = Vec::new();
         // Each temporary file, with the name by which the user knows it.
         let mut origins = Vec::new();
-        for input in &self.options.inputs {
-            match input {
-                Input::Linkable(path) => inputs.push(path.into()),
-                Input::LinkerArgument(argument) => inputs.push(argument.clone()),
-                Input::Source(source) => {
-                    let path = match self.options.extras.stages {
-                        Some(_) => self.options.side_path(&source.path, "o"),
-                        None => scratch.join(format!("{}.o", inputs.len())),
-                    };
-                    protect_inputs(&path, self.input_files())?;
-                    match objects.next() {
-                        Some(Made::Final(bytes)) => fs::write(&path, bytes)
-                            .map_err(|error| Error::io("write", &path, &error))?,
-                        Some(Made::ForAssembler(text)) => {
-                            self.assemble(source, &text, &path, scratch)?
-                        }
-                        Some(Made::Nothing) | None => continue,
-                    }
-                    origins.push((os_text::from_os(&path), os_text::from_os(&source.path)));
-                    inputs.push(path.into());
+        let mut inputs = link::inputs(self.options, |source| {
+            let path = match self.options.extras.stages {
+                Some(_) => self.options.side_path(&source.path, "o"),
+                None => scratch.join(format!("{}.o", origins.len())),
+            };
+            protect_inputs(&path, self.input_files())?;
+            match objects.next() {
+                Some(Made::Final(bytes)) => {
+                    fs::write(&path, bytes).map_err(|error| Error::io("write", &path, &error))?
                 }
+                Some(Made::ForAssembler(text)) => self.assemble(source, &text, &path, scratch)?,
+                Some(Made::Nothing) | None => return Ok(None),
             }
-        }
-        let runtime = runtime::of(self.options)?;
+            origins.push((os_text::from_os(&path), os_text::from_os(&source.path)));
+            Ok(Some(path))
+        })?;
         inputs.extend(runtime.arguments);
         for (name, bytes) in runtime.objects {
             let path = scratch.join(name);
@@ -118,12 +111,7 @@ impl<'a> Build<'a> {
     }
 
     pub(super) fn show_link_command(&mut self, toolchain: &Toolchain) -> Result<(), Error> {
-        let inputs = self.options.inputs.iter().map(|input| match input {
-            Input::Source(source) => named_after(source, "o").into(),
-            Input::Linkable(path) => path.into(),
-            Input::LinkerArgument(argument) => argument.clone(),
-        });
-        let inputs = Vec::from_iter(inputs);
+        let inputs = link::inputs(self.options, |source| Ok(Some(named_after(source, "o"))))?;
         let command = link::command(&inputs, self.program_path(), toolchain, self.options)?;
         self.say(&tool::describe(&command));
         Ok(())

@@ -4,14 +4,14 @@ mod hints;
 pub mod own;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use hints::{hint, undefined_names};
 
 use crate::options::Link;
 use crate::toolchain::{self, Names, Toolchain};
-use crate::{Error, Input, Options};
+use crate::{Error, Input, Options, Source};
 
 /// How the result is loaded, which decides its start files.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,22 @@ impl Image {
     }
 }
 
-/// `inputs` are the objects, libraries and arguments of the command line, in its order.
+/// The objects, libraries and arguments of the command line, in its order. `object_of` names the object of each source, if it has one.
+pub fn inputs<'a>(
+    options: &'a Options,
+    mut object_of: impl FnMut(&'a Source) -> Result<Option<PathBuf>, Error>,
+) -> Result<Vec<OsString>, Error> {
+    let mut inputs = Vec::new();
+    for input in &options.inputs {
+        match input {
+            Input::Linkable(path) => inputs.push(path.into()),
+            Input::LinkerArgument(argument) => inputs.push(argument.clone()),
+            Input::Source(source) => inputs.extend(object_of(source)?.map(OsString::from)),
+        }
+    }
+    Ok(inputs)
+}
+
 pub fn command(
     inputs: &[OsString],
     output: &Path,

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use quad_link::{Declined, Linked, Request};
 use quad_target::Processor;
 
+use crate::runtime::Runtime;
 use crate::toolchain::Toolchain;
 use crate::translate::Made;
-use crate::{Error, Input, Options, runtime};
+use crate::{Error, Options};
 
 /// The name for `-fuse-ld=`.
 pub const FLAVOUR: &str = "quad";
@@ -16,6 +17,7 @@ pub const FLAVOUR: &str = "quad";
 /// `objects` has an entry for each source file.
 pub fn link(
     objects: &[Made],
+    runtime: &Runtime,
     toolchain: &Toolchain,
     options: &Options,
 ) -> Result<Result<Linked, Declined>, Error> {
@@ -24,27 +26,20 @@ pub fn link(
     }
     let mut objects = objects.iter();
     let mut in_memory: Vec<(&Path, &[u8])> = Vec::new();
-    let mut inputs: Vec<OsString> = Vec::new();
-    for input in &options.inputs {
-        match input {
-            Input::Linkable(path) => inputs.push(path.into()),
-            Input::LinkerArgument(argument) => inputs.push(argument.clone()),
-            Input::Source(source) => {
-                if let Some(Made::Final(bytes)) = objects.next() {
-                    let is_standard_input = source.path == Path::new("-");
-                    let name = if is_standard_input {
-                        Path::new("<stdin>")
-                    } else {
-                        &source.path
-                    };
-                    in_memory.push((name, bytes));
-                    inputs.push(name.into());
-                }
-            }
-        }
-    }
-    let runtime = runtime::of(options)?;
-    inputs.extend(runtime.arguments);
+    let mut inputs = super::inputs(options, |source| {
+        let Some(Made::Final(bytes)) = objects.next() else {
+            return Ok(None);
+        };
+        let is_standard_input = source.path == Path::new("-");
+        let name = if is_standard_input {
+            Path::new("<stdin>")
+        } else {
+            &source.path
+        };
+        in_memory.push((name, bytes));
+        Ok(Some(name.into()))
+    })?;
+    inputs.extend_from_slice(&runtime.arguments);
     for (name, bytes) in &runtime.objects {
         in_memory.push((name.as_ref(), bytes));
         inputs.push(name.into());
