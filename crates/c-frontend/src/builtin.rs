@@ -7,7 +7,7 @@ use crate::library;
 use crate::processor::Extensions;
 pub use crate::processor::feature_test;
 pub use crate::processor::intrinsic::{Intrinsic, Masking};
-use crate::types::FloatKind;
+use crate::types::{DecimalKind, FloatKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Builtin {
@@ -175,6 +175,9 @@ pub(crate) enum Rule {
     MicrosoftListStart,
     MicrosoftListCopy,
     Infinity(FloatKind),
+    DecimalInfinity(DecimalKind),
+    /// It has no payload.
+    DecimalNan(DecimalKind),
     Nan {
         kind: FloatKind,
         is_signaling: bool,
@@ -292,6 +295,12 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("extract_return_addr", Fixed(Identity, "void*: void*")),
     ("frob_return_addr", Fixed(Identity, "void*: void*")),
     ("constant_p", Generic(IsConstant)),
+    ("infd32", Rule::DecimalInfinity(DecimalKind::Decimal32)),
+    ("nand32", Rule::DecimalNan(DecimalKind::Decimal32)),
+    ("infd64", Rule::DecimalInfinity(DecimalKind::Decimal64)),
+    ("nand64", Rule::DecimalNan(DecimalKind::Decimal64)),
+    ("infd128", Rule::DecimalInfinity(DecimalKind::Decimal128)),
+    ("nand128", Rule::DecimalNan(DecimalKind::Decimal128)),
     ("trap", Fixed(Trap, "void:")),
     ("unreachable", Fixed(Unreachable, "void:")),
     ("frame_address", Fixed(FrameAddress, "void*: uint")),

@@ -19,6 +19,7 @@ pub fn scalar(types: &Types, ty: Ty) -> Option<Type> {
         TypeKind::Pointer(_) | TypeKind::NullPointer => Some(Type::Ptr),
         TypeKind::Enum(id) => Some(types.enums[id].underlying.ir_type()),
         TypeKind::Float(kind) => Some(types.format(kind)),
+        TypeKind::Decimal(kind) => Some(kind.carrier()),
         TypeKind::Void | TypeKind::Error => Some(Type::Void),
         // The ABI keeps a vector of one floating lane out of registers.
         TypeKind::Vector(lane, 1) if !types.is_integer(lane) => None,
@@ -71,6 +72,7 @@ fn travels_in_vector(types: &Types, ty: Ty) -> bool {
     match types.kind(ty) {
         TypeKind::Vector(..) => types.size(ty) >= 8,
         TypeKind::Float(kind) => types.format(kind) != Type::F80,
+        TypeKind::Decimal(_) => true,
         TypeKind::Array(element, _) => {
             (types.size(ty) <= 8 || types.size(ty) == types.size(element))
                 && travels_in_vector(types, element)

@@ -126,6 +126,7 @@ impl SourceTypes {
             TypeKind::Error | TypeKind::Void => SourceType::Void,
             TypeKind::Int(kind) => integer(kind),
             TypeKind::Float(_) => base(Encoding::Float),
+            TypeKind::Decimal(_) => base(Encoding::Decimal),
             TypeKind::Complex(_) => base(Encoding::Complex),
             TypeKind::Pointer(target) => SourceType::Pointer(self.of(target, types)),
             TypeKind::NullPointer => SourceType::Pointer(self.of(Ty::VOID, types)),

@@ -233,7 +233,7 @@ impl<H: Host> Subject for C<H> {
             return name.into();
         }
         if let SourceType::Base {
-            encoding: Encoding::Complex,
+            encoding: Encoding::Complex | Encoding::Decimal,
             ..
         } = place.ty.kind()
             && let Some(text) = self.complex(place.address, size)

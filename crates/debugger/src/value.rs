@@ -73,7 +73,9 @@ impl<'a> Place<'a> {
                 return Ok(Value::Pointer(self.address, self.ty.at(*element)));
             }
             SourceType::Pointer(pointee) => (Encoding::Unsigned, Some(self.ty.at(*pointee))),
-            SourceType::Base { encoding, .. } if *encoding != Encoding::Complex => {
+            SourceType::Base { encoding, .. }
+                if !matches!(encoding, Encoding::Complex | Encoding::Decimal) =>
+            {
                 (*encoding, None)
             }
             _ => return Err(format!("a '{}' is no number", self.ty.declare(""))),

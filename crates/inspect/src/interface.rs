@@ -46,7 +46,7 @@ fn describe(ty: &SourceType) -> Value {
             let kind = match encoding {
                 Encoding::Boolean => "bool",
                 Encoding::Float => "float",
-                Encoding::Complex => "other",
+                Encoding::Complex | Encoding::Decimal => "other",
                 _ => "integer",
             };
             json!({ "kind": kind, "name": name, "size": size, "signed": matches!(encoding, Encoding::Signed | Encoding::SignedChar) })

@@ -338,7 +338,7 @@ impl<'a> Tables<'a> {
                 ..
             } => Form::Float,
             SourceType::Base {
-                encoding: Encoding::Complex,
+                encoding: Encoding::Complex | Encoding::Decimal,
                 ..
             } => Form::Other,
             SourceType::Base { .. } => Form::Unsigned,

@@ -58,6 +58,7 @@ pub enum Encoding {
     SignedChar,
     UnsignedChar,
     Float,
+    Decimal,
     Complex,
 }
 

@@ -119,6 +119,14 @@ impl Target {
         matches!(self.lasting_register_name(number), "rsp" | "rbp")
     }
 
+    /// Whether the ABI has `_Decimal32` and its kin, and libgcc their arithmetic.
+    pub const fn has_decimal_floats(self) -> bool {
+        matches!(
+            (self.processor, self.system),
+            (Processor::X86_64, System::Linux)
+        )
+    }
+
     /// The room for the instructions that call a nested function with its static chain.
     pub const fn trampoline_size(self) -> u32 {
         match self.processor {

@@ -11,7 +11,9 @@ use crate::{ARGUMENT_REGISTERS, Done, Generator};
 impl Generator<'_> {
     fn require_covered(&self, ty: Ty) -> Done {
         match self.unit.types.kind(ty) {
-            TypeKind::Float(_) | TypeKind::Complex(_) => self.refuse("floating point"),
+            TypeKind::Float(_) | TypeKind::Decimal(_) | TypeKind::Complex(_) => {
+                self.refuse("floating point")
+            }
             TypeKind::Vector(..) => self.refuse("vectors"),
             TypeKind::Int(kind) if kind.is_precise() || kind.width() > 64 => {
                 self.refuse(&format!("'{}'", kind.name()))

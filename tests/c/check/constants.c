@@ -1,7 +1,7 @@
 // Constants and string literals.
 double malformed = 1.2.3;
 double suffixed = 1.5z;
-double decimal = 1.5df;
+double decimal = 0x1p3df;
 float huge = 1e100f;
 long large = 9223372036854775808;
 void *joined = u"a" U"b";
@@ -19,9 +19,9 @@ _Static_assert(variable, "");
 // constants.c:3:19: error: invalid suffix 'z' on a floating constant
 //   3 | double suffixed = 1.5z;
 //     |                   ^^^^
-// constants.c:4:18: error: decimal floating types are not supported
-//   4 | double decimal = 1.5df;
-//     |                  ^^^^^
+// constants.c:4:18: error: invalid suffix 'df' on a floating constant
+//   4 | double decimal = 0x1p3df;
+//     |                  ^^^^^^^
 // constants.c:5:14: warning: floating constant is too large for 'float' [-Woverflow]
 //   5 | float huge = 1e100f;
 //     |              ^^^^^^

@@ -1,5 +1,5 @@
 // What gcc takes and Quad refuses, and misuses of the rarer extensions.
-_Decimal64 price;
+_Imaginary price;
 register long scratch __asm__("rax");
 register double real __asm__("r12");
 struct __attribute__((scalar_storage_order("big-endian"))) Wide { long double value; };
@@ -15,8 +15,8 @@ struct __attribute__((designated_init)) Hooks { int first, second; };
 struct Hooks by_place = {1, 2}, by_name = {.second = 2}, cleared = {0};
 
 // Expected:
-// unsupported.c:2:1: error: the type '_Decimal64' is not supported
-//   2 | _Decimal64 price;
+// unsupported.c:2:1: error: the type '_Imaginary' is not supported
+//   2 | _Imaginary price;
 //     | ^^^^^^^^^^
 // unsupported.c:3:15: error: a global 'register' variable must name a register that calls preserve
 //   3 | register long scratch __asm__("rax");

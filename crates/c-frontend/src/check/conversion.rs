@@ -146,7 +146,8 @@ impl Checker<'_> {
         let right = self.promoted_type(right);
         let (TypeKind::Int(first), TypeKind::Int(second)) = (self.kind(left), self.kind(right))
         else {
-            return if self.unit.types.float(left) >= self.unit.types.float(right) {
+            let rank = |ty| (self.unit.types.decimal(ty), self.unit.types.float(ty));
+            return if rank(left) >= rank(right) {
                 left
             } else {
                 right

@@ -7,7 +7,8 @@ use quad_ir::eval;
 
 use super::Checker;
 use crate::ast::{ExprId, ExprKind};
-use crate::types::{FloatKind, IntKind, Length, Qualifiers, Ty, TypeKind};
+use crate::constant::Decimal;
+use crate::types::{DecimalKind, FloatKind, IntKind, Length, Qualifiers, Ty, TypeKind};
 
 pub fn number(check: &mut Checker, token: Token) -> ExprId {
     let spelling = check.session.names.bytes(token.symbol);
@@ -100,9 +101,15 @@ fn floating(check: &mut Checker, token: Token) -> ExprId {
         _ => FloatKind::with_suffix(real_suffix.unwrap_or(suffix)),
     };
     let Some(kind) = kind else {
-        return match suffix {
-            "df" | "dd" | "dl" => check.error(span, "decimal floating types are not supported"),
-            _ => check.error(
+        let kind = match suffix {
+            "df" => Some(DecimalKind::Decimal32),
+            "dd" => Some(DecimalKind::Decimal64),
+            "dl" => Some(DecimalKind::Decimal128),
+            _ => None,
+        };
+        return match kind.zip(Decimal::parse(digits)) {
+            Some((kind, value)) => decimal(check, &value, kind, token.loc),
+            None => check.error(
                 span,
                 format!("invalid suffix '{suffix}' on a floating constant"),
             ),
@@ -218,6 +225,15 @@ pub fn string_of(check: &mut Checker, mut bytes: Vec<u8>, element: Ty, loc: Loc)
         .array_of(element, Length::Fixed(bytes.len() as u64 / size));
     let string = check.unit.strings.push(bytes);
     check.expr(ExprKind::String(string), ty, loc)
+}
+
+pub fn decimal(check: &mut Checker, value: &Decimal, kind: DecimalKind, loc: Loc) -> ExprId {
+    let ty = super::specifier::decimal_type(check, kind, loc);
+    if ty.is_error() {
+        return check.error_node(loc);
+    }
+    let bits = check.unit.ast.bits.push(value.encode(kind));
+    check.expr(ExprKind::Bits(bits), ty, loc)
 }
 
 /// `__func__`. All its uses in one function are one object.

@@ -177,8 +177,7 @@ impl Checker<'_> {
                 _ => return self.invalid_operands(op.spelling(), left, right, loc),
             },
             _ if !op.needs_integers()
-                && self.unit.types.is_arithmetic(left_type)
-                && self.unit.types.is_arithmetic(right_type) =>
+                && self.unit.types.have_common_type(left_type, right_type) =>
             {
                 let ty = self.common_type(left_type, right_type);
                 (
@@ -289,15 +288,12 @@ impl Checker<'_> {
         let left_type = self.ty(left);
         let right_type = self.ty(right);
         let types = &self.unit.types;
-        let is_number = |ty| {
-            if op.is_equality() {
-                types.is_arithmetic(ty)
-            } else {
-                types.is_real(ty)
-            }
-        };
+        let can_compare = |ty| op.is_equality() || types.complex_part(ty).is_none();
         let ty = match (self.kind(left_type), self.kind(right_type)) {
-            _ if is_number(left_type) && is_number(right_type) => {
+            _ if types.have_common_type(left_type, right_type)
+                && can_compare(left_type)
+                && can_compare(right_type) =>
+            {
                 self.common_type(left_type, right_type)
             }
             (Pointer(first), Pointer(second)) => {
@@ -473,9 +469,7 @@ impl Checker<'_> {
         let types = &self.unit.types;
         Some(match (self.kind(first), self.kind(second)) {
             (Error, _) | (_, Error) => return None,
-            _ if types.is_arithmetic(first) && types.is_arithmetic(second) => {
-                self.common_type(first, second)
-            }
+            _ if types.have_common_type(first, second) => self.common_type(first, second),
             (Void, Void) => Ty::VOID,
             (Void, _) | (_, Void) => {
                 self.extension(loc, "ISO C forbids '?:' with only one 'void' branch");

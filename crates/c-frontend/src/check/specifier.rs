@@ -6,7 +6,7 @@ use quad_c_preprocess::Standard;
 use super::Checker;
 use crate::ast::ExprId;
 use crate::attribute::Attributes;
-use crate::types::{FloatKind, IntKind, Qualifiers, Ty, TypeKind};
+use crate::types::{DecimalKind, FloatKind, IntKind, Qualifiers, Ty, TypeKind};
 
 /// What ELF allows a section to ask for.
 const LARGEST_ALIGNMENT: i128 = 1 << 28;
@@ -205,6 +205,16 @@ fn named_type(check: &mut Checker, words: &TypeWords) -> Option<Ty> {
     } else {
         ty
     })
+}
+
+#[cold]
+pub fn decimal_type(check: &mut Checker, kind: DecimalKind, loc: Loc) -> Ty {
+    if !check.options.target.has_decimal_floats() {
+        check.error(loc, "decimal floats are not supported for this target");
+        return Ty::ERROR;
+    }
+    check.needs_standard(Standard::C23, loc, "decimal floats");
+    check.unit.types.intern(TypeKind::Decimal(kind))
 }
 
 /// Adds qualifiers that the program has written.

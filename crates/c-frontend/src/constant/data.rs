@@ -264,7 +264,8 @@ impl<'a> Evaluator<'a> {
             let is_whole = at == offset
                 && size == pointer_size
                 && relocation.minus.is_none()
-                && self.types.float(node.ty).is_none();
+                && self.types.float(node.ty).is_none()
+                && self.types.decimal(node.ty).is_none();
             return is_whole.then_some(Address(relocation.target, relocation.addend));
         }
         let mut number = 0;

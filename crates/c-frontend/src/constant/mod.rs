@@ -15,6 +15,7 @@
 mod builtin;
 mod complex;
 mod data;
+mod decimal;
 mod operator;
 
 use quad_base::limits::with_stack;
@@ -25,6 +26,7 @@ use crate::attribute::Attribute;
 use crate::types::{IntKind, Ty, TypeKind, Types};
 use crate::unit::{DeclId, DeclKind, LabelId, StringId};
 pub use data::{Relocation, StaticData};
+pub use decimal::Decimal;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Constant {

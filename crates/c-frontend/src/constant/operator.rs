@@ -3,10 +3,10 @@
 use quad_ir::{Conversion, Type, eval};
 
 use super::Constant::{Address, Complex, Number};
-use super::{Base, Constant, Evaluator, complex};
+use super::{Base, Constant, Decimal, Evaluator, complex};
 use crate::ast::{BinaryOp, CompareOp, UnaryOp};
 use crate::attribute::Attribute;
-use crate::types::{IntKind, Ty};
+use crate::types::{IntKind, Ty, TypeKind};
 use crate::unit::DeclId;
 
 impl Evaluator<'_> {
@@ -21,6 +21,9 @@ impl Evaluator<'_> {
             None => number != 0,
         };
         match value {
+            Number(bits) if let Some(kind) = self.types.decimal(ty) => {
+                Some(!Decimal::decode(bits as u128, kind).is_zero())
+            }
             Number(number) => Some(nonzero(number, ty)),
             Complex(real, imaginary) => self
                 .types
@@ -45,6 +48,12 @@ impl Evaluator<'_> {
                 .is_nonzero(value, from)
                 .map(|holds| Number(holds.into()));
         }
+        if self.types.decimal(from).is_some() || self.types.decimal(to).is_some() {
+            let Number(number) = value else {
+                return None;
+            };
+            return self.convert_decimal(number, from, to).map(Number);
+        }
         let from = self.types.complex_part(from).unwrap_or(from);
         let real =
             |number| self.convert_real(number, from, self.types.complex_part(to).unwrap_or(to));
@@ -60,6 +69,31 @@ impl Evaluator<'_> {
             }
             (Constant::LabelDifference(..), None) if self.types.is_integer(to) => Some(value),
             _ => None,
+        }
+    }
+
+    #[cold]
+    fn convert_decimal(&self, number: i128, from: Ty, to: Ty) -> Option<i128> {
+        let value = match self.types.kind(from) {
+            TypeKind::Decimal(kind) => Decimal::decode(number as u128, kind),
+            TypeKind::Float(kind) if matches!(self.types.format(kind), Type::F32 | Type::F64) => {
+                Decimal::from_binary(f64::from_bits(
+                    self.convert_real(number, from, Ty::DOUBLE) as u64
+                ))?
+            }
+            _ if self.types.is_signed(from) => Decimal::parse(&number.to_string())?,
+            _ if self.types.is_integer(from) => Decimal::parse(&(number as u128).to_string())?,
+            _ => return None,
+        };
+        match self.types.kind(to) {
+            TypeKind::Decimal(kind) => Some(value.encode(kind) as i128),
+            TypeKind::Float(kind) => {
+                Some(eval::parse_float(self.types.format(kind), &value.to_string())? as i128)
+            }
+            _ => {
+                let whole = value.truncated()?;
+                self.types.integer(to)?.holds(whole).then_some(whole)
+            }
         }
     }
 
@@ -86,6 +120,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, ty: Ty, operand: Constant) -> Option<Constant> {
+        if let (Some(kind), Number(bits)) = (self.types.decimal(ty), operand) {
+            return Some(Number(bits ^ 1 << (kind.carrier().bits() - 1)));
+        }
         let part = self.types.complex_part(ty).unwrap_or(ty);
         let mut negated = |number: i128| match self.types.float(part) {
             Some(kind) => eval::unary(
@@ -231,6 +268,7 @@ impl Evaluator<'_> {
             )
         };
         let is_equal = match (left, right) {
+            _ if self.types.decimal(ty).is_some() => return None,
             (Number(left), Number(right)) => return Some(numbers(op, ty, left, right)),
             (Address(base, left), Address(other, right)) if base == other => {
                 return Some(numbers(

@@ -4,7 +4,7 @@ use quad_base::{IdVec, Interner, Symbol};
 use quad_c_preprocess::{Dialect, Standard};
 
 use crate::check::specifier::{Storage, TypeWord};
-use crate::types::{FloatKind, Qualifiers, RecordKind, Ty};
+use crate::types::{DecimalKind, FloatKind, Qualifiers, RecordKind, Ty};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Keyword {
@@ -21,6 +21,7 @@ pub(super) enum Keyword {
     BitInt,
     Alignas,
     Typeof { is_unqualified: bool },
+    Decimal(DecimalKind),
     UnsupportedType,
     Attribute,
 
@@ -69,6 +70,7 @@ impl Keyword {
                 | BitInt
                 | Alignas
                 | Typeof { .. }
+                | Decimal(_)
                 | UnsupportedType
                 | Attribute
         )
@@ -165,10 +167,21 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
     ("_Float32x", float(FloatKind::Float32x), Since::Always),
     ("_Float64x", float(FloatKind::Float64x), Since::Always),
     (
-        "_Decimal32 _Decimal64 _Decimal128 _Imaginary",
-        Keyword::UnsupportedType,
+        "_Decimal32",
+        Keyword::Decimal(DecimalKind::Decimal32),
         Since::Always,
     ),
+    (
+        "_Decimal64",
+        Keyword::Decimal(DecimalKind::Decimal64),
+        Since::Always,
+    ),
+    (
+        "_Decimal128",
+        Keyword::Decimal(DecimalKind::Decimal128),
+        Since::Always,
+    ),
+    ("_Imaginary", Keyword::UnsupportedType, Since::Always),
     (
         "const __const __const__",
         Keyword::Qualifier(Qualifiers::CONST),

@@ -184,6 +184,9 @@ impl Parser<'_> {
                 let ty = self.parenthesized(Self::type_name)?;
                 return Ok(whole(specifier::atomic_type(&mut self.check, ty, loc)));
             }
+            Keyword::Decimal(kind) => {
+                return Ok(whole(specifier::decimal_type(&mut self.check, kind, loc)));
+            }
             Keyword::UnsupportedType => {
                 let message = format!(
                     "the type '{}' is not supported",

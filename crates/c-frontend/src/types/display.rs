@@ -96,6 +96,7 @@ impl TypePrinter<'_> {
                 TypeKind::NullPointer => break "nullptr_t".to_owned(),
                 TypeKind::Int(kind) => break kind.name(),
                 TypeKind::Float(kind) => break kind.name().to_owned(),
+                TypeKind::Decimal(kind) => break kind.name().to_owned(),
                 TypeKind::Complex(part) => {
                     break format!("_Complex {}", self.declaration(part, String::new()));
                 }

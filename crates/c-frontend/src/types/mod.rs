@@ -20,7 +20,7 @@ use quad_target::{CTypes, Integer, Rank, Target};
 use rustc_hash::FxHashMap;
 
 use crate::unit::DeclId;
-pub use scalar::{FloatKind, IntKind};
+pub use scalar::{DecimalKind, FloatKind, IntKind};
 pub use tagged::{BitField, Completeness, Enum, EnumId, Member, MemberId, Record, RecordId};
 
 define_id! { pub struct FunctionTypeId; }
@@ -148,6 +148,7 @@ pub enum TypeKind {
     Int(IntKind),
     Enum(EnumId),
     Float(FloatKind),
+    Decimal(DecimalKind),
     Complex(Ty),
     Pointer(Ty),
     NullPointer,
@@ -561,6 +562,26 @@ impl Types {
     }
 
     #[inline]
+    pub fn decimal(&self, ty: Ty) -> Option<DecimalKind> {
+        if let TypeKind::Decimal(kind) = self.kind(ty) {
+            Some(kind)
+        } else {
+            None
+        }
+    }
+
+    /// Whether both are arithmetic, and can be brought to one type. Decimal floats mix only with integers.
+    #[inline]
+    pub fn have_common_type(&self, left: Ty, right: Ty) -> bool {
+        let suits_decimal = |ty| self.decimal(ty).is_some() || self.is_integer(ty);
+        if self.decimal(left).is_some() || self.decimal(right).is_some() {
+            return suits_decimal(left) && suits_decimal(right);
+        }
+        self.is_arithmetic(left) && self.is_arithmetic(right)
+    }
+
+    /// Whether it is an integer, or a binary float.
+    #[inline]
     pub fn is_real(&self, ty: Ty) -> bool {
         matches!(
             self.kind(ty),
@@ -572,7 +593,11 @@ impl Types {
     pub fn is_arithmetic(&self, ty: Ty) -> bool {
         matches!(
             self.kind(ty),
-            TypeKind::Int(_) | TypeKind::Enum(_) | TypeKind::Float(_) | TypeKind::Complex(_)
+            TypeKind::Int(_)
+                | TypeKind::Enum(_)
+                | TypeKind::Float(_)
+                | TypeKind::Decimal(_)
+                | TypeKind::Complex(_)
         )
     }
 
@@ -656,6 +681,7 @@ impl Types {
             TypeKind::Int(kind) => kind.ir_type().size().into(),
             TypeKind::Enum(id) => self.enums[id].underlying.ir_type().size().into(),
             TypeKind::Float(kind) => self.format(kind).size().into(),
+            TypeKind::Decimal(kind) => kind.carrier().size().into(),
             TypeKind::Pointer(_) | TypeKind::NullPointer => self.c_types.pointer_size.into(),
             TypeKind::Complex(part) => 2 * self.size(part),
             TypeKind::Vector(element, count) => self.size(element) * u64::from(count),

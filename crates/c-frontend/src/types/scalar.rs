@@ -212,3 +212,22 @@ impl FloatKind {
         FLOATS[self as usize].3
     }
 }
+
+/// Of two operands' types, the later one in this list wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum DecimalKind {
+    Decimal32,
+    Decimal64,
+    Decimal128,
+}
+
+impl DecimalKind {
+    pub fn name(self) -> &'static str {
+        ["_Decimal32", "_Decimal64", "_Decimal128"][self as usize]
+    }
+
+    /// The type of the IR that holds its bits, and is passed in the same way.
+    pub fn carrier(self) -> Type {
+        [Type::F32, Type::F64, Type::F128][self as usize]
+    }
+}

@@ -5,13 +5,14 @@ use quad_c_frontend::types::{Ty, TypeKind};
 use quad_ir::{self as ir, Conversion, Op, Type, Value};
 
 use super::conversion::{narrow_result, widen_for_arithmetic, wrap};
-use super::{Emitter, Operand, complex, vector};
+use super::{Emitter, Operand, complex, decimal, vector};
 
 #[inline]
 pub fn binary(out: &mut Emitter, op: BinaryOp, ty: Ty, left: Operand, right: Operand) -> Value {
     match out.types.kind(ty) {
         TypeKind::Complex(part) => complex::binary(out, op, ty, part, left, right),
         TypeKind::Vector(..) => vector::binary(out, op, ty, left.value, right.value),
+        TypeKind::Decimal(kind) => decimal::binary(out, op, kind, left.value, right.value),
         _ => real_binary(out, op, ty, left.value, right.value),
     }
 }
@@ -145,6 +146,7 @@ pub fn unary(out: &mut Emitter, op: UnaryOp, ty: Ty, operand: Value) -> Value {
         TypeKind::Complex(part) => return complex::unary(out, op, ty, part, operand),
         TypeKind::Vector(..) => return vector::unary(out, op, ty, operand),
         TypeKind::Float(_) => return float_unary(out, ir::UnaryOp::FNeg, ty, operand),
+        TypeKind::Decimal(kind) => return decimal::negate(out, kind, operand),
         _ => {}
     }
     // As a subtraction, `-INT_MIN` is an overflow that the VM sees.
@@ -196,6 +198,9 @@ pub fn real_compare(
     mut left: Value,
     mut right: Value,
 ) -> Value {
+    if let Some(kind) = out.types.decimal(ty) {
+        return decimal::compare(out, op, kind, left, right);
+    }
     if out.builder.ty(left) == Type::F16 {
         left = widen_for_arithmetic(out, left, ty);
         right = widen_for_arithmetic(out, right, ty);

@@ -4,7 +4,7 @@ use quad_c_frontend::ast::CompareOp;
 use quad_c_frontend::types::{IntKind, Ty, TypeKind};
 use quad_ir::{Conversion, Type, Value, eval};
 
-use super::{Emitter, Lvalue, arithmetic, bit_field, complex};
+use super::{Emitter, Lvalue, arithmetic, bit_field, complex, decimal};
 use crate::shape::{self, widened};
 
 /// Between arithmetic and pointer types, or from a type to itself.
@@ -21,6 +21,7 @@ pub fn convert(out: &mut Emitter, value: Value, from: Ty, to: Ty) -> Value {
             let value = resize_integer(out, value, from, ty);
             wrap(out, value, to)
         }
+        (Decimal(_), _) | (_, Decimal(_)) => decimal::convert(out, value, from, to),
         (Complex(_), _) | (_, Complex(_)) => complex::convert(out, value, from, to),
         (Float(_), Float(_)) if out.builder.ty(value) != ty => {
             out.builder.convert(Conversion::FloatResize, value, ty)

@@ -8,6 +8,7 @@ pub mod bit_field;
 pub mod checks;
 pub mod complex;
 pub mod conversion;
+mod decimal;
 mod deferred;
 mod join;
 mod lifetimes;

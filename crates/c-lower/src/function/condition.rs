@@ -148,7 +148,7 @@ impl Lowering<'_> {
 #[inline]
 fn branch_on_value(out: &mut Emitter, mut value: Value, ty: Ty, fork: Fork) -> Option<bool> {
     // The IR tests a pointer, or an integer of up to 64 bits.
-    if out.types.float(ty).is_some()
+    if out.builder.ty(value).is_float()
         || out.scalar(ty).is_none()
         || out.builder.ty(value) == Type::I128
     {

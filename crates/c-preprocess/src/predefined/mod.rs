@@ -108,6 +108,9 @@ fn define_target(target: Target, macros: &mut Definitions) {
     macros
         .0
         .extend([include_str!("common.h"), processor, system, long_double]);
+    if target.has_decimal_floats() {
+        macros.0.push_str(include_str!("decimal.h"));
+    }
     macros.define("__USER_LABEL_PREFIX__", target.system.symbol_prefix());
     for feature in target.features.iter() {
         macros.define(&feature.macro_name(), "1");

@@ -39,6 +39,7 @@ fn encoding_of(encoding: Encoding) -> gimli::DwAte {
         Encoding::SignedChar => gimli::DW_ATE_signed_char,
         Encoding::UnsignedChar => gimli::DW_ATE_unsigned_char,
         Encoding::Float => gimli::DW_ATE_float,
+        Encoding::Decimal => gimli::DW_ATE_decimal_float,
         Encoding::Complex => gimli::DW_ATE_complex_float,
     }
 }

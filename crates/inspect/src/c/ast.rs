@@ -254,6 +254,14 @@ impl Tree<'_> {
                             quad_ir::eval::format_float(types.format(kind), bits as u128)
                         )
                     }
+                    (Some(Constant::Number(bits)), _)
+                        if let Some(kind) = types.decimal(expr.ty) =>
+                    {
+                        format!(
+                            "constant {}",
+                            quad_c_frontend::constant::Decimal::decode(bits as u128, kind)
+                        )
+                    }
                     (Some(Constant::Number(number)), _) if types.is_signed(expr.ty) => {
                         format!("constant {number}")
                     }

@@ -130,7 +130,7 @@ impl<'a> Narrator<'a> {
                 ty.and_then(Typed::pointee),
             ),
             (Some(SourceType::Base { encoding, .. }), _) => match encoding {
-                Encoding::Complex => "{...}".into(),
+                Encoding::Complex | Encoding::Decimal => "{...}".into(),
                 Encoding::SignedChar if (0x20..0x7f).contains(&datum.bits) => {
                     format!("{:?}", datum.bits as u8 as char)
                 }

@@ -13,6 +13,7 @@ use super::assignment::Purpose;
 use super::{Checker, Name, literal};
 use crate::ast::{ExprId, ExprKind, UnaryOp};
 use crate::builtin::{Builtin, Machine, Rule};
+use crate::constant::Decimal;
 use crate::library;
 use crate::processor;
 use crate::types::{FloatKind, RecordKind, Ty, TypeKind};
@@ -22,7 +23,11 @@ fn arity(rule: Rule) -> (usize, bool) {
     use Builtin::*;
     match rule {
         Rule::Fixed(..) | Rule::Real(..) | Rule::Nothing => (0, true),
-        Rule::Infinity(_) | Rule::Line | Rule::File | Rule::FunctionName => (0, false),
+        Rule::Infinity(_)
+        | Rule::DecimalInfinity(_)
+        | Rule::Line
+        | Rule::File
+        | Rule::FunctionName => (0, false),
         Rule::Generic(VaStart) | Rule::MicrosoftListStart | Rule::AtomicClear => (1, true),
         Rule::Generic(QuietCompare(_) | IsUnordered | AtomicLoad)
         | Rule::Complex
@@ -139,6 +144,11 @@ fn checked_builtin(
                 ),
             }
         }
+        Rule::DecimalInfinity(kind) => literal::decimal(check, &Decimal::parse("inf")?, kind, loc),
+        Rule::DecimalNan(kind) if literal_text(check, arguments[0])?.is_empty() => {
+            literal::decimal(check, &Decimal::parse("NaN")?, kind, loc)
+        }
+        Rule::DecimalNan(_) => return None,
         Rule::Infinity(kind) => literal::float(
             check,
             eval::infinity(check.unit.types.format(kind)),
@@ -367,7 +377,7 @@ fn type_class(check: &Checker, ty: Ty) -> i128 {
         | TypeKind::NullPointer
         | TypeKind::Array(..)
         | TypeKind::Function(_) => 5,
-        TypeKind::Float(_) => 8,
+        TypeKind::Float(_) | TypeKind::Decimal(_) => 8,
         TypeKind::Complex(_) => 9,
         TypeKind::Record(id) => {
             12 + i128::from(check.unit.types.records[id].kind == RecordKind::Union)

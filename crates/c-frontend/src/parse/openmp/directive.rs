@@ -367,7 +367,7 @@ impl Clauses {
                     _ if section.is_some() && !types.is_array(ty) => return None,
                     _ => types.innermost_element(ty),
                 };
-                if !types.is_arithmetic(element) {
+                if !types.is_arithmetic(element) || types.decimal(element).is_some() {
                     return None;
                 }
             }
