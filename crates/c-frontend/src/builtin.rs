@@ -172,6 +172,8 @@ pub(crate) enum Rule {
     Generic(Builtin),
     /// The forms that take and give their values through pointers.
     AtomicIndirect(Builtin),
+    /// A form such as `__sync_fetch_and_add_4`, whose object is an unsigned integer of so many bytes.
+    AtomicSized(Builtin, u8),
     MicrosoftListStart,
     MicrosoftListCopy,
     Infinity(FloatKind),
@@ -215,21 +217,27 @@ const BUILTINS: &[(&str, Rule)] = &[
     ("clz", Fixed(LeadingZeros, "int: uint")),
     ("clzl", Fixed(LeadingZeros, "int: ulong")),
     ("clzll", Fixed(LeadingZeros, "int: ullong")),
+    ("clzimax", Fixed(LeadingZeros, "int: ulong")),
     ("ctz", Fixed(TrailingZeros, "int: uint")),
     ("ctzl", Fixed(TrailingZeros, "int: ulong")),
     ("ctzll", Fixed(TrailingZeros, "int: ullong")),
+    ("ctzimax", Fixed(TrailingZeros, "int: ulong")),
     ("clrsb", Fixed(LeadingSignBits, "int: int")),
     ("clrsbl", Fixed(LeadingSignBits, "int: long")),
     ("clrsbll", Fixed(LeadingSignBits, "int: llong")),
+    ("clrsbimax", Fixed(LeadingSignBits, "int: long")),
     ("ffs", Fixed(FindFirstSet, "int: int")),
     ("ffsl", Fixed(FindFirstSet, "int: long")),
     ("ffsll", Fixed(FindFirstSet, "int: llong")),
+    ("ffsimax", Fixed(FindFirstSet, "int: long")),
     ("popcount", Fixed(CountOnes, "int: uint")),
     ("popcountl", Fixed(CountOnes, "int: ulong")),
     ("popcountll", Fixed(CountOnes, "int: ullong")),
+    ("popcountimax", Fixed(CountOnes, "int: ulong")),
     ("parity", Fixed(Parity, "int: uint")),
     ("parityl", Fixed(Parity, "int: ulong")),
     ("parityll", Fixed(Parity, "int: ullong")),
+    ("parityimax", Fixed(Parity, "int: ulong")),
     ("bswap16", Fixed(SwapBytes, "ushort: ushort")),
     ("bswap32", Fixed(SwapBytes, "uint: uint")),
     ("bswap64", Fixed(SwapBytes, "ulong: ulong")),
@@ -483,6 +491,13 @@ fn overflow_rule(name: &str) -> Option<Rule> {
 fn atomic_rule(name: &str) -> Option<Rule> {
     if let Some(rule) = find(ATOMICS, name) {
         return Some(rule);
+    }
+    if let Some((stem, size @ ("1" | "2" | "4" | "8" | "16"))) = name.rsplit_once('_') {
+        let builtin = match atomic_rule(stem)? {
+            Generic(builtin) | AtomicIndirect(builtin) if !stem.ends_with("_n") => builtin,
+            _ => return None,
+        };
+        return Some(Rule::AtomicSized(builtin, size.parse().ok()?));
     }
     // __atomic_fetch_add and __atomic_add_fetch, or __sync_fetch_and_add and __sync_add_and_fetch
     let (rest, before, after) = match name.strip_prefix("__atomic_") {

@@ -50,6 +50,8 @@ pub struct Options {
     pub has_openmp: bool,
     /// `-fshort-enums`
     pub short_enums: bool,
+    /// `-fsingle-precision-constant`: a floating constant without a suffix is a `float`.
+    pub has_single_constants: bool,
     /// `-fshort-wchar`
     pub short_wchar: bool,
     pub layout: types::layout::Defaults,

@@ -150,6 +150,24 @@ const CTYPE: &[Row] = &[
     ("int: int", PURE, "isupper isxdigit toascii tolower toupper"),
 ];
 
+const WCTYPE: &[Row] = &[
+    (
+        "int: uint",
+        PURE,
+        "iswalnum iswalpha iswblank iswcntrl iswdigit iswgraph iswlower iswprint iswpunct iswspace iswupper iswxdigit",
+    ),
+    ("uint: uint", PURE, "towlower towupper"),
+];
+
+const FENV: &[Row] = &[
+    ("int:", None, "fegetround"),
+    (
+        "int: int",
+        None,
+        "feclearexcept feraiseexcept fesetround fetestexcept",
+    ),
+];
+
 /// Each of these has a version for every floating type, with that type's suffix.
 const MATH: &[Row] = &[
     (
@@ -201,6 +219,8 @@ const HEADERS: &[(&str, &[Row])] = &[
     ("stdlib.h", STDLIB),
     ("string.h", STRING),
     ("ctype.h", CTYPE),
+    ("wctype.h", WCTYPE),
+    ("fenv.h", FENV),
     ("math.h", MATH),
     ("complex.h", COMPLEX),
 ];
@@ -212,7 +232,7 @@ const NOT_IN_C: &str = "alloca bcmp bcopy bzero drem exp10 ffs gamma index isasc
 /// Those that came after C89, apart from all of `<complex.h>`.
 const NOT_IN_C89: &str = "acosh aligned_alloc asinh atanh cbrt copysign erf erfc exp2 expm1 fdim fma fmax fmin hypot ilogb imaxabs \
     isblank lgamma llabs llrint llround log1p log2 logb lrint lround nearbyint nextafter remainder remquo rint round scalbln scalbn \
-    snprintf tgamma trunc vfscanf vscanf vsnprintf vsscanf";
+    snprintf tgamma trunc vfscanf vscanf vsnprintf vsscanf iswblank fegetround feclearexcept feraiseexcept fesetround fetestexcept";
 
 /// Other names that beginners use without their headers.
 const DECLARED_BY: &[(&str, &str)] = &[

@@ -316,7 +316,10 @@ impl Decl {
 
     /// Whether it is an object that nothing changes.
     pub fn is_constant(&self) -> bool {
-        self.ty.is(Qualifiers::CONST) && !self.ty.is(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
+        self.ty.is(Qualifiers::CONST)
+            && !self
+                .ty
+                .is(Qualifiers::VOLATILE | Qualifiers::ATOMIC | Qualifiers::SEGMENTS)
     }
 
     /// Whether reading it by name gives its initial value. A static compound literal is named only once.

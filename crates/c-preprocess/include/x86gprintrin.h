@@ -95,6 +95,42 @@ __QUAD_INTRINSIC long long _xgetbv(unsigned __which) {
         __quad_is_inside; \
     })
 
+/* Instructions for systems code. Those that give a number leave it in `__quad_value`. */
+#define __QUAD_DO(...) __extension__({ __asm__ __volatile__(__VA_ARGS__ : "memory"); })
+#define __QUAD_GET(Word, ...) __extension__({ Word __quad_value; __asm__ __volatile__(__VA_ARGS__); __quad_value; })
+#define __QUAD_WAIT(instruction, state, deadline) __extension__({ \
+        unsigned long long __quad_deadline = (deadline); \
+        __QUAD_GET(unsigned char, instruction " %1" : "=@ccc"(__quad_value) \
+                   : "r"((unsigned)(state)), "a"((unsigned)__quad_deadline), "d"((unsigned)(__quad_deadline >> 32)) : "memory"); \
+    })
+#define _rdpid_u32() __QUAD_GET(unsigned, "rdpid %q0" : "=r"(__quad_value))
+#define _rdpkru_u32() __QUAD_GET(unsigned, "rdpkru" : "=a"(__quad_value) : "c"(0) : "rdx")
+#define _wrpkru(rights) __QUAD_DO("wrpkru" : : "a"((unsigned)(rights)), "c"(0), "d"(0))
+#define _umonitor(address) __QUAD_DO("umonitor %0" : : "r"((void *)(address)))
+#define _umwait(state, deadline) __QUAD_WAIT("umwait", state, deadline)
+#define _tpause(state, deadline) __QUAD_WAIT("tpause", state, deadline)
+#define _mm_monitorx(address, extensions, hints) \
+    __QUAD_DO("monitorx" : : "a"((const void *)(address)), "c"((unsigned)(extensions)), "d"((unsigned)(hints)))
+#define _mm_mwaitx(extensions, hints, clocks) \
+    __QUAD_DO("mwaitx" : : "c"((unsigned)(extensions)), "a"((unsigned)(hints)), "b"((unsigned)(clocks)))
+#define _directstoreu_u32(to, value) __QUAD_DO("movdiri %1, (%0)" : : "r"((void *)(to)), "r"((unsigned)(value)))
+#define _directstoreu_u64(to, value) __QUAD_DO("movdiri %1, (%0)" : : "r"((void *)(to)), "r"((unsigned long long)(value)))
+#define _movdir64b(to, from) __QUAD_DO("movdir64b (%1), %0" : : "r"((void *)(to)), "r"((const void *)(from)))
+#define _cldemote(line) __QUAD_DO("cldemote (%0)" : : "r"((const void *)(line)))
+#define _mm_clzero(line) __QUAD_DO("clzero" : : "a"((void *)(line)))
+#define _serialize() __QUAD_DO("serialize" : :)
+#define _wbnoinvd() __QUAD_DO("wbnoinvd" : :)
+#define _xsusldtrk() __QUAD_DO("xsusldtrk" : :)
+#define _xresldtrk() __QUAD_DO("xresldtrk" : :)
+#define _readfsbase_u32() __QUAD_GET(unsigned, "rdfsbase %0" : "=r"(__quad_value))
+#define _readgsbase_u32() __QUAD_GET(unsigned, "rdgsbase %0" : "=r"(__quad_value))
+#define _readfsbase_u64() __QUAD_GET(unsigned long long, "rdfsbase %0" : "=r"(__quad_value))
+#define _readgsbase_u64() __QUAD_GET(unsigned long long, "rdgsbase %0" : "=r"(__quad_value))
+#define _writefsbase_u32(base) __QUAD_DO("wrfsbase %0" : : "r"((unsigned)(base)))
+#define _writegsbase_u32(base) __QUAD_DO("wrgsbase %0" : : "r"((unsigned)(base)))
+#define _writefsbase_u64(base) __QUAD_DO("wrfsbase %0" : : "r"((unsigned long long)(base)))
+#define _writegsbase_u64(base) __QUAD_DO("wrgsbase %0" : : "r"((unsigned long long)(base)))
+
 #define __QUAD_RANDOM(Word, instruction, to) __extension__({ \
         int __quad_is_ready; \
         __asm__ __volatile__(instruction " %0" : "=r"(*(Word *)(to)), "=@ccc"(__quad_is_ready)); \

@@ -98,13 +98,3 @@ impl Compiler {
         self.back_end.assembly(function, &self.options, stage)
     }
 }
-
-impl CompiledFunction {
-    /// The function's bytes, if they refer to nothing else, and so run wherever they are put.
-    pub fn self_contained_bytes(&self) -> Option<&[u8]> {
-        match &self.body {
-            Body::Encoded(code) if code.relocations.is_empty() => Some(&code.bytes),
-            _ => None,
-        }
-    }
-}

@@ -281,6 +281,8 @@ pub struct Semantics {
     /// `-funsigned-char` or its opposite. Without either, the target decides.
     pub unsigned_char: Option<bool>,
     pub short_enums: bool,
+    /// `-fsingle-precision-constant`
+    pub has_single_constants: bool,
     pub no_builtins: bool,
     pub disabled_builtins: Vec<String>,
     pub visibility: quad_ir::Visibility,
@@ -366,6 +368,7 @@ impl Options {
             gnu89_inline: semantics.gnu89_inline == Some(true),
             signed_char: Some(!self.has_unsigned_char()),
             short_enums: semantics.short_enums,
+            has_single_constants: semantics.has_single_constants,
             short_wchar: self.preprocessor.has_short_wchar,
             layout: semantics.layout,
             embeds_named_records: semantics.embeds_named_records,

@@ -21,6 +21,8 @@ pub struct Note {
     pub role: Role,
     /// It writes through a pointer that the source keeps somewhere, so it is no variable's initialiser.
     pub is_indirect: bool,
+    /// The source does something with this call's result.
+    pub is_result_used: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -30,6 +30,7 @@ pub fn prepare(
         expand_small_copies(&mut body, module);
     }
     mark_indirect_writes(&mut body);
+    mark_used_results(&mut body);
     start_scalars(&mut body, options);
     if !body.function.has_unseen_edges() {
         quad_ir::promote(&mut body.function);
@@ -145,6 +146,22 @@ fn mark_indirect_writes(body: &mut Body) {
     };
     for write in Vec::from_iter(function.all_insts().filter(is_indirect)) {
         body.note_mut(write).is_indirect = true;
+    }
+}
+
+/// A result that is only put in a variable counts as used, though promotion may leave no trace of that.
+fn mark_used_results(body: &mut Body) {
+    let function = &body.function;
+    let mut calls = Vec::new();
+    for &block in &function.layout {
+        function.for_each_use(block, |operand| {
+            if matches!(function.op(operand), Op::Call { .. }) {
+                calls.push(operand);
+            }
+        });
+    }
+    for call in calls {
+        body.note_mut(call).is_result_used = true;
     }
 }
 

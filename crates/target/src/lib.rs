@@ -134,14 +134,6 @@ impl Target {
         }
     }
 
-    /// The size in bytes of the vector registers that every model of the processor has.
-    pub const fn baseline_vector_size(self) -> u32 {
-        match self.processor {
-            Processor::X86_64 => Features::BASELINE.vector_size(),
-            Processor::Aarch64 => 16,
-        }
-    }
-
     /// The features under the comma-separated options of the attribute `target`, or an option that cannot be obeyed.
     pub fn features_with(self, options: &str) -> Result<Features, &str> {
         match self.processor {

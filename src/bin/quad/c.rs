@@ -24,7 +24,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     let files = source_files(command.files())?
         .into_iter()
         .map(OsString::from);
-    let is_interpreted = match command {
+    let uses_vm = match command {
         Command::Run(run) => !run.native && (run.trace || run.asks_for_vm() || !cfg!(host)),
         Command::Show(show) => matches!(show.stage, Stage::Bytecode),
         _ => false,
@@ -32,7 +32,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     let mut implied = Vec::new();
     if let Command::Run(run @ Run { native: false, .. }) = command {
         let kinds = run.checking.allowed()?;
-        if !is_interpreted {
+        if !uses_vm {
             implied.push("-fsanitize=all".to_owned());
             implied.extend(
                 kinds
@@ -86,7 +86,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         Command::Run(run) if run.emulation.chips.is_some() => {
             return Err(Failure::usage("'--chips' is for Jack"));
         }
-        Command::Run(run) if is_interpreted => {
+        Command::Run(run) if uses_vm => {
             let launch = vm::Launch::of_run(run, &program_path(run.sources.first()))?;
             vm::run(run, launch, &options)
         }
@@ -128,7 +128,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
                 "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm",
             ));
         }
-        Command::Show(show) if is_interpreted => vm::show_bytecode(show, &options),
+        Command::Show(show) if uses_vm => vm::show_bytecode(show, &options),
         Command::Show(show) => views::show(show, &options),
         Command::Explain(explain) => views::explain(explain, &options, interrupts),
         Command::Test(_) | Command::Completions { .. } | Command::Man => {

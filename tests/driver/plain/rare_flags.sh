@@ -102,3 +102,14 @@ printf '%s\n' '#define N 3' 'int n; int main(void) {' '#pragma omp parallel num_
     'n++; return n != 3 || _OPENMP < 201107; }' >team.c
 $CC -fopenmp -E team.c -o team.i && $CC -fopenmp -std=c89 -pedantic-errors team.i && ./a.out
 $CC -fopenmp -c team.c && says 'C .gomp_critical_user_count' nm team.o
+
+runs '#include <float.h>
+    int main(void) { return sizeof 1.0 != 4 || sizeof DBL_MAX != 8 || DBL_MAX < 1e300L; }' -fsingle-precision-constant
+runs 'int main(void) { unsigned short pair[2] = {0xffff, 0}; int old = __sync_fetch_and_add_4(pair, 1), zero = 0;
+    __atomic_store_1(pair, 7, 5); return old != 0xffff || __atomic_load_2(pair + 1, 5) != 1 || pair[0] != 7
+    || __atomic_compare_exchange_4(pair, &zero, 1, 0, 5, 5) || __builtin_popcountimax(-1) != 64 || __builtin_towupper(97) != 65; }'
+
+# An asm output may have a cast that changes no bit.
+runs 'int main(void) { long high, low;
+    __asm__("mulq %3" : "=a"((unsigned long)(low)), "=d"((unsigned long long)high) : "%0"(1ul << 63), "rm"(6ul)); return low + high - 3; }'
+echo 'void f(int n) { __asm__("" : "=r"((long)n)); }' >widened.c && refuses 'not an lvalue' $CC -c widened.c

@@ -213,7 +213,11 @@ impl Checker<'_> {
                 None
             }
             (Pointer(_) | NullPointer, Int(IntKind::Bool)) | (NullPointer, Pointer(_)) => None,
-            (Pointer(source), Pointer(target)) => self.pointer_complaint(expr, source, target),
+            (Pointer(source), Pointer(target))
+                if source.qualifiers().segment() == target.qualifiers().segment() =>
+            {
+                self.pointer_complaint(expr, source, target)
+            }
             (Int(_) | Enum(_) | Pointer(_), Pointer(_) | NullPointer)
                 if self.is_null_constant(expr) =>
             {

@@ -98,6 +98,7 @@ fn floating(check: &mut Checker, token: Token) -> ExprId {
         .or_else(|| suffix.strip_suffix(['i', 'j']));
     let kind = match suffix {
         "d" => Some(FloatKind::Double),
+        "" | "i" | "j" if check.options.has_single_constants => Some(FloatKind::Float),
         _ => FloatKind::with_suffix(real_suffix.unwrap_or(suffix)),
     };
     let Some(kind) = kind else {

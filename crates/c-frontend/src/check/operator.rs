@@ -478,7 +478,9 @@ impl Checker<'_> {
             (Pointer(_), _) if self.is_null_constant(if_false) => first,
             (_, Pointer(_) | NullPointer) if self.is_null_constant(if_true) => second,
             (NullPointer, _) if self.is_null_constant(if_false) => first,
-            (Pointer(one), Pointer(other)) => {
+            (Pointer(one), Pointer(other))
+                if one.qualifiers().segment() == other.qualifiers().segment() =>
+            {
                 let target = if types.compatible_unqualified(one, other) {
                     self.unit.types.composite(one, other)
                 } else {

@@ -240,6 +240,11 @@ pub fn qualify(check: &mut Checker, ty: Ty, qualifiers: Qualifiers, loc: Loc) ->
         check.error(loc, message);
     } else if qualifiers.has(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
         check.error(loc, format!("{} cannot be '_Atomic'", check.quote(ty)));
+    } else if [Qualifiers::FS, Qualifiers::GS]
+        .iter()
+        .all(|&segment| (qualifiers | ty.qualifiers()).has(segment))
+    {
+        check.error(loc, "a type cannot be in two segments");
     } else if types.is_function(ty) {
         check.extension(loc, "ISO C forbids qualified function types");
     } else {

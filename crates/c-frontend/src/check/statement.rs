@@ -5,7 +5,7 @@ use quad_c_preprocess::Standard;
 
 use super::assignment::Purpose;
 use super::{Checker, Start};
-use crate::ast::{Asm, ExprId, ExprKind, StmtId, StmtKind};
+use crate::ast::{Asm, CastKind, ExprId, ExprKind, StmtId, StmtKind};
 use crate::processor;
 use crate::types::{Qualifiers, Ty};
 use crate::unit::Decl;
@@ -119,8 +119,28 @@ pub fn statement_expression(check: &mut Checker, block: StmtId, loc: Loc) -> Exp
     check.expr(ExprKind::Statements(block), ty, loc)
 }
 
+/// The object under casts that change no bit. gcc takes that for an output, and the much copied `longlong.h` relies on it.
+fn under_casts(check: &Checker, output: ExprId) -> Option<ExprId> {
+    let types = &check.unit.types;
+    let mut expr = output;
+    while let ExprKind::Cast { kind, operand, .. } = check.node(expr).kind {
+        let ty = check.ty(operand);
+        let is_word = |ty| types.is_integer(ty) || types.pointee(ty).is_some();
+        let is_alike = ty.bare() == check.ty(expr) || is_word(ty) && is_word(check.ty(expr));
+        if !is_alike || types.size(ty) != types.size(check.ty(output)) {
+            return None;
+        }
+        if kind == CastKind::Load {
+            return Some(operand);
+        }
+        expr = operand;
+    }
+    None
+}
+
 pub fn asm_statement(check: &mut Checker, mut asm: Asm, loc: Loc) -> StmtId {
-    for output in &asm.outputs {
+    for output in &mut asm.outputs {
+        output.expr = under_casts(check, output.expr).unwrap_or(output.expr);
         let loc = check.loc(output.expr);
         if !output.constraint.contains(['=', '+']) {
             check.error(loc, "the constraint of an output needs '=' or '+'");

@@ -2,6 +2,7 @@
 
 use quad_base::{IdVec, Interner, Symbol};
 use quad_c_preprocess::{Dialect, Standard};
+use quad_target::Processor;
 
 use crate::check::specifier::{Storage, TypeWord};
 use crate::types::{DecimalKind, FloatKind, Qualifiers, RecordKind, Ty};
@@ -95,6 +96,7 @@ enum Since {
     Gnu,
     GnuOrC99,
     GnuOrC23,
+    GnuOnX86,
 }
 
 const fn float(kind: FloatKind) -> Keyword {
@@ -182,6 +184,17 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
         Since::Always,
     ),
     ("_Imaginary", Keyword::UnsupportedType, Since::Always),
+    ("_Fract _Accum _Sat", Keyword::UnsupportedType, Since::Gnu),
+    (
+        "__seg_fs",
+        Keyword::Qualifier(Qualifiers::FS),
+        Since::GnuOnX86,
+    ),
+    (
+        "__seg_gs",
+        Keyword::Qualifier(Qualifiers::GS),
+        Since::GnuOnX86,
+    ),
     (
         "const __const __const__",
         Keyword::Qualifier(Qualifiers::CONST),
@@ -310,6 +323,7 @@ const KEYWORDS: &[(&str, Keyword, Since)] = &[
 /// The keyword that each symbol is. Symbols past its end are no keywords.
 pub(super) fn table(
     Dialect { standard, gnu }: Dialect,
+    processor: Processor,
     names: &mut Interner,
 ) -> IdVec<Symbol, Option<Keyword>> {
     let mut table = IdVec::new();
@@ -319,6 +333,7 @@ pub(super) fn table(
             Since::C99 => standard >= Standard::C99,
             Since::C23 => standard >= Standard::C23,
             Since::Gnu => gnu,
+            Since::GnuOnX86 => gnu && processor == Processor::X86_64,
             Since::GnuOrC99 => gnu || standard >= Standard::C99,
             Since::GnuOrC23 => gnu || standard >= Standard::C23,
         };

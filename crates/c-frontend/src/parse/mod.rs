@@ -54,7 +54,11 @@ pub struct Parser<'s> {
 
 impl<'s> Parser<'s> {
     pub fn new(source: TokenSource<'s>, session: &'s mut Session, options: Options) -> Self {
-        let keywords = keyword::table(options.dialect, &mut session.names);
+        let keywords = keyword::table(
+            options.dialect,
+            options.target.processor,
+            &mut session.names,
+        );
         let start = Token::marker(TokenKind::End, Loc::NONE);
         let mut parser = Parser {
             check: Checker::new(session, options),

@@ -13,6 +13,8 @@ impl Qualifiers {
             (Self::VOLATILE, "volatile "),
             (Self::RESTRICT, "restrict "),
             (Self::ATOMIC, "_Atomic "),
+            (Self::FS, "__seg_fs "),
+            (Self::GS, "__seg_gs "),
         ];
         words
             .iter()

@@ -35,6 +35,19 @@ impl Qualifiers {
     pub const VOLATILE: Self = Self(2);
     pub const RESTRICT: Self = Self(4);
     pub const ATOMIC: Self = Self(8);
+    /// `__seg_fs` and `__seg_gs`: the object's address counts from the base of that x86 segment.
+    pub const FS: Self = Self(16);
+    pub const GS: Self = Self(32);
+    pub const SEGMENTS: Self = Self(48);
+
+    /// The segment's name in assembly.
+    pub fn segment(self) -> Option<&'static str> {
+        match self.0 & Self::SEGMENTS.0 {
+            0 => None,
+            16 => Some("fs"),
+            _ => Some("gs"),
+        }
+    }
 
     #[inline]
     pub fn has(self, any_of: Self) -> bool {
@@ -56,7 +69,7 @@ impl BitOr for Qualifiers {
     }
 }
 
-/// An index into [`Types`], with the qualifiers in its low four bits. An array has its element's qualifiers.
+/// An index into [`Types`], with the qualifiers in its low six bits. An array has its element's qualifiers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ty(u32);
 
@@ -84,7 +97,7 @@ impl Ty {
     pub const DOUBLE: Ty = Ty::float(FloatKind::Double);
 
     const fn at(index: usize) -> Ty {
-        Ty((index as u32) << 4)
+        Ty((index as u32) << 6)
     }
 
     /// The type that a target means by `integer`.
@@ -106,12 +119,12 @@ impl Ty {
 
     #[inline]
     fn index(self) -> usize {
-        (self.0 >> 4) as usize
+        (self.0 >> 6) as usize
     }
 
     #[inline]
     pub fn qualifiers(self) -> Qualifiers {
-        Qualifiers(self.0 as u8 & 15)
+        Qualifiers(self.0 as u8 & 63)
     }
 
     #[inline]
@@ -122,7 +135,7 @@ impl Ty {
     /// An array's element keeps its qualifiers; see `Types::unqualified`.
     #[inline]
     pub fn bare(self) -> Ty {
-        Ty(self.0 & !15)
+        Ty(self.0 & !63)
     }
 
     /// Not for arrays, whose elements would keep the qualifiers.

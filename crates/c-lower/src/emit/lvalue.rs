@@ -3,7 +3,7 @@
 use quad_c_frontend::types::{BitField, Qualifiers, Ty};
 use quad_ir::{Access, Ordering, Type, Value};
 
-use super::{Emitter, atomic, bit_field, conversion, unusual};
+use super::{Emitter, atomic, bit_field, conversion, segment, unusual};
 use crate::shape;
 
 /// An object of type `ty`, `offset` bytes past `base`. In `p->a.b` the offsets add up here, and cost no instruction.
@@ -96,6 +96,9 @@ impl Lvalue {
         if scalar == Some(Type::Void) {
             return out.nothing();
         }
+        if self.ty.is(Qualifiers::SEGMENTS) {
+            return segment::load(out, self);
+        }
         if self.storage != Storage::Usual && scalar.is_some() {
             return unusual::load(out, self);
         }
@@ -133,7 +136,9 @@ impl Lvalue {
 
     #[inline]
     pub fn store(self, out: &mut Emitter, value: Value) {
-        if self.ty.is(Qualifiers::ATOMIC) {
+        if self.ty.is(Qualifiers::SEGMENTS) {
+            segment::store(out, self, value);
+        } else if self.ty.is(Qualifiers::ATOMIC) {
             let address = self.address(out);
             atomic::store(out, address, self.ty, value, Ordering::Sequential);
         } else {

@@ -14,6 +14,7 @@ mod join;
 mod lifetimes;
 mod lvalue;
 pub mod pointer;
+mod segment;
 mod temporaries;
 pub mod unusual;
 pub mod vector;

@@ -335,7 +335,7 @@ impl Lowering<'_> {
         let operand = self.value(operand);
         let target = self.lvalue(target);
         self.out.builder.loc = whole.loc;
-        if target.ty.is(Qualifiers::ATOMIC) {
+        if target.ty.is(Qualifiers::ATOMIC) && !target.ty.is(Qualifiers::SEGMENTS) {
             return self.atomic_update(target, operand, result);
         }
         let old = target.load_as(&mut self.out, whole.ty);

@@ -1,7 +1,7 @@
 //! Where the variables of one body live, and the sizes that depend on them.
 
 use quad_c_frontend::FunctionBody;
-use quad_c_frontend::types::{Length, Ty, TypeKind, Types};
+use quad_c_frontend::types::{Length, Qualifiers, Ty, TypeKind, Types};
 use quad_c_frontend::unit::DeclId;
 use quad_fault::Check;
 use quad_ir::debug::VariableId;
@@ -113,6 +113,10 @@ impl<'a> Variables<'a> {
     /// Gives a variable of fixed size its slot.
     pub fn allocate(&mut self, out: &mut Emitter, id: DeclId) -> Value {
         let decl = &out.unit.decls[id];
+        if decl.ty.is(Qualifiers::SEGMENTS) {
+            out.session
+                .error(decl.loc, "an automatic variable cannot be in a segment");
+        }
         let size = out.object_size(decl.ty);
         let mut align = out.unit.align_of(id);
         if !out.options.has_loose_stack {

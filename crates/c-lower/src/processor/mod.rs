@@ -112,7 +112,7 @@ fn instruction(
     statement(out, template, operands.collect(), &[], clobbers)
 }
 
-fn statement(
+pub fn statement(
     out: &mut Emitter,
     template: &str,
     operands: Vec<AsmOperand>,

@@ -60,7 +60,10 @@ impl Rewriter<'_, '_, '_> {
         if is_announced {
             flags |= Site::IS_ANNOUNCED;
         }
-        if self.survey.is_used[value] || signature.has_aggregate_result() {
+        if self.survey.is_used[value]
+            || self.body.note(value).is_result_used
+            || signature.has_aggregate_result()
+        {
             flags |= Site::USES_RESULT;
         }
         let named = global.map(|id| &self.module.globals[id]);

@@ -52,6 +52,22 @@ pub fn atomic(
     atomic_operation(check, builtin, name, arguments)
 }
 
+/// The forms that take any pointer, and say how large its object is.
+pub fn sized_atomic(
+    check: &mut Checker,
+    builtin: Builtin,
+    size: u8,
+    name: Name,
+    arguments: &mut [ExprId],
+) -> Option<ExprId> {
+    let types = &mut check.unit.types;
+    types.pointee(check.unit.ast.exprs[arguments[0]].ty)?;
+    let word = types.int(types.integer_of_size(size.into(), false)?);
+    let pointer = types.pointer_to(word);
+    arguments[0] = check.convert(arguments[0], pointer);
+    atomic(check, builtin, name, arguments)
+}
+
 /// The values among `arguments` already have the object's type.
 fn atomic_operation(
     check: &mut Checker,

@@ -16,7 +16,7 @@ use crate::builtin::{Builtin, Machine, Rule};
 use crate::constant::Decimal;
 use crate::library;
 use crate::processor;
-use crate::types::{FloatKind, RecordKind, Ty, TypeKind};
+use crate::types::{FloatKind, Qualifiers, RecordKind, Ty, TypeKind};
 
 /// How many arguments a builtin takes at least, and whether it takes more. A signature checks the count for itself.
 fn arity(rule: Rule) -> (usize, bool) {
@@ -28,6 +28,7 @@ fn arity(rule: Rule) -> (usize, bool) {
         | Rule::Line
         | Rule::File
         | Rule::FunctionName => (0, false),
+        Rule::AtomicSized(builtin, _) => arity(Rule::Generic(builtin)),
         Rule::Generic(VaStart) | Rule::MicrosoftListStart | Rule::AtomicClear => (1, true),
         Rule::Generic(QuietCompare(_) | IsUnordered | AtomicLoad)
         | Rule::Complex
@@ -87,7 +88,18 @@ pub fn call(check: &mut Checker, rule: Rule, name: Name, arguments: &mut [ExprId
     {
         return check.error_node(loc);
     }
-    if let Some(call) = checked_builtin(check, rule, name, arguments) {
+    // Lowering would take it for an ordinary address.
+    let is_in_segment = |&argument: &ExprId| {
+        let target = check.unit.types.pointee(check.ty(argument));
+        target.is_some_and(|target| target.is(Qualifiers::SEGMENTS))
+    };
+    let only_looks = matches!(
+        rule,
+        Rule::Choose | Rule::ClassifyType | Rule::Generic(Builtin::IsConstant)
+    );
+    if (only_looks || !arguments.iter().any(is_in_segment))
+        && let Some(call) = checked_builtin(check, rule, name, arguments)
+    {
         return call;
     }
     let quoted = |&argument| check.quote(check.ty(argument));
@@ -119,6 +131,9 @@ fn checked_builtin(
         }
         Rule::Generic(builtin) => generic::generic_builtin(check, builtin, name, arguments)?,
         Rule::AtomicIndirect(builtin) => atomic::indirect_atomic(check, builtin, name, arguments)?,
+        Rule::AtomicSized(builtin, size) => {
+            atomic::sized_atomic(check, builtin, size, name, arguments)?
+        }
         Rule::MicrosoftListStart => microsoft::start(check, arguments[0], loc)?,
         Rule::MicrosoftListCopy => microsoft::copy(check, arguments[0], arguments[1], loc)?,
         Rule::AtomicTestAndSet => atomic::test_and_set(check, name, arguments)?,

@@ -63,10 +63,16 @@ pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
     // Quad's own headers are written in AT&T's syntax.
     let is_intel = out.options.has_intel_asm && !is_in_own_header(out, loc);
     let mut template = Template::new(out, asm);
+    let has_segments = template.find_segments(&operands.kinds);
     if is_intel {
         template.give_sizes(out, &operands.kinds);
     }
-    let template = template.numbered().unwrap_or_else(|problem| {
+    let template = if is_intel && has_segments {
+        Err("an operand in a segment is not supported in Intel's syntax".to_owned())
+    } else {
+        template.numbered()
+    };
+    let template = template.unwrap_or_else(|problem| {
         out.refuse(Ty::VOID, problem);
         String::new()
     });
@@ -77,9 +83,10 @@ pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
         writes_register,
         ..
     } = operands;
-    // A statement without operands has no way to say what it touches, so it may touch anything.
+    // A statement without operands has no way to say what it touches, so it may touch anything. Nor is an
+    // address in a segment the one that is touched.
     let mut clobbers = asm.clobbers.clone();
-    if kinds.is_empty() && !clobbers.iter().any(|name| name == "memory") {
+    if (kinds.is_empty() || has_segments) && !clobbers.iter().any(|name| name == "memory") {
         clobbers.push("memory".into());
     }
     let id = out.builder.function.asms.push(InlineAsm {

@@ -15,6 +15,8 @@ pub struct Template<'s> {
     bare_modifiers: &'static [char],
     /// For each operand, the modifier that it gets where it has none.
     usual_modifiers: Vec<&'static str>,
+    /// The operands in memory that are in a segment, each with its name.
+    segments: Vec<(usize, &'static str)>,
 }
 
 impl<'s> Template<'s> {
@@ -25,7 +27,20 @@ impl<'s> Template<'s> {
             names: &out.session.names,
             bare_modifiers: processor::asm_letters(out.options.target).bare_modifiers,
             usual_modifiers: Vec::new(),
+            segments: Vec::new(),
         }
+    }
+
+    /// Tells whether any operand is in a segment.
+    pub fn find_segments(&mut self, kinds: &[AsmOperand]) -> bool {
+        for (number, written) in self.asm.outputs.iter().chain(&self.asm.inputs).enumerate() {
+            if let Some(segment) = self.unit.ast.exprs[written.expr].ty.qualifiers().segment()
+                && kinds.get(number) == Some(&AsmOperand::Memory)
+            {
+                self.segments.push((number, segment));
+            }
+        }
+        !self.segments.is_empty()
     }
 
     /// In Intel's syntax, an operand in memory is printed with its size.
@@ -57,7 +72,9 @@ impl<'s> Template<'s> {
             let has_modifier =
                 after.starts_with(|next: char| next.is_ascii_alphabetic() || next == '%');
             let (modifier, after) = after.split_at(usize::from(has_modifier));
-            text.extend([before, "%", modifier]);
+            text += before;
+            let start = text.len();
+            text.extend(["%", modifier]);
             rest = after;
             if modifier == "%" {
                 continue;
@@ -71,15 +88,24 @@ impl<'s> Template<'s> {
                     return Err(format!("this asm statement has no operand named '{name}'"));
                 };
                 text += &self.reference(number, modifier)?;
+                text.insert_str(start, &self.segment_prefix(number));
                 continue;
             }
             let (digits, tail) = split_digits(rest);
             rest = tail;
             if let Ok(number) = digits.parse() {
                 text += &self.reference(number, modifier)?;
+                text.insert_str(start, &self.segment_prefix(number));
             }
         }
         Ok(text + rest)
+    }
+
+    fn segment_prefix(&self, operand: usize) -> String {
+        match self.segments.iter().find(|entry| entry.0 == operand) {
+            Some((_, segment)) => format!("%%{segment}:"),
+            None => String::new(),
+        }
     }
 
     /// What follows the modifier in the IR's text.
