@@ -127,6 +127,9 @@ pub enum Rounding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Machine {
     Pause,
+    LoadFence,
+    StoreFence,
+    FullFence,
     Timestamp,
     ThreadPointer,
     /// Makes the instructions that were stored in a range of memory ready to run.
@@ -518,4 +521,5 @@ pub(crate) fn exists(name: &[u8], processor: &Extensions) -> bool {
     rule(&name, processor).is_some()
         || plain.is_some_and(|plain| KEYWORDS.contains(&plain))
         || library::find(plain.unwrap_or(&name)).is_some()
+        || (processor.alias)(&name).is_some()
 }

@@ -113,3 +113,10 @@ runs 'int main(void) { unsigned short pair[2] = {0xffff, 0}; int old = __sync_fe
 runs 'int main(void) { long high, low;
     __asm__("mulq %3" : "=a"((unsigned long)(low)), "=d"((unsigned long long)high) : "%0"(1ul << 63), "rm"(6ul)); return low + high - 3; }'
 echo 'void f(int n) { __asm__("" : "=r"((long)n)); }' >widened.c && refuses 'not an lvalue' $CC -c widened.c
+
+# gcc's own names for intrinsics need no header, and have its types.
+runs 'typedef char Bytes __attribute__((vector_size(16))); typedef double Pair __attribute__((vector_size(16)));
+    int main(void) { Bytes text = __builtin_ia32_loaddqu("a b c d e f g h "), same = __builtin_ia32_pcmpeqb128(text, (Bytes){0, 32});
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8000), __builtin_ia32_lfence();
+    return __builtin_ia32_pmovmskb128(same) != 2 || __builtin_ia32_cvtpd2ps((Pair){1, 2})[1] != 2 || !(__builtin_ia32_stmxcsr() & 0x8000); }'
+says __EXCEPTIONS $CC -fexceptions -dM -E hello.c

@@ -227,7 +227,12 @@ fn with_mode(check: &mut Checker, ty: Ty, mode: Symbol) -> Option<Ty> {
             };
         }
         [b'D', b'I'] => 8,
-        ref word if matches!(word, b"word" | b"unwind_word") => {
+        ref word
+            if matches!(
+                word,
+                b"word" | b"unwind_word" | b"libgcc_cmp_return" | b"libgcc_shift_count"
+            ) =>
+        {
             types.target().register_size().into()
         }
         ref word if word == b"pointer" => types.size(Ty::VOID_POINTER),

@@ -28,6 +28,7 @@ pub const EXTENSIONS: Extensions = Extensions {
             machine(Machine::WriteFloatStatus, "void: uint"),
         ),
     ],
+    alias: |_| None,
     has_builtin,
     features: "",
     float_names: &[],

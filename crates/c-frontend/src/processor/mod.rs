@@ -1,6 +1,7 @@
 //! What one processor adds to the language. Each has a file here, with one table.
 
 mod aarch64;
+pub(crate) mod alias;
 pub mod intrinsic;
 mod x86_64;
 
@@ -12,6 +13,8 @@ use crate::types::FloatKind;
 pub(crate) struct Extensions {
     /// Names without `__builtin_`.
     pub builtins: &'static [(&'static str, Rule)],
+    /// Finds a builtin that stands for an intrinsic, by its whole name.
+    pub alias: fn(&str) -> Option<alias::Alias>,
     /// Answers `__has_builtin`.
     pub has_builtin: fn(&[u8]) -> bool,
     /// What `__builtin_cpu_supports` can ask about, in the order of libgcc's bits.

@@ -8,6 +8,14 @@ pub const EXTENSIONS: Extensions = Extensions {
     builtins: &[
         ("ia32_pause", machine(Machine::Pause, "void:")),
         ("ia32_rdtsc", machine(Machine::Timestamp, "ullong:")),
+        ("ia32_lfence", machine(Machine::LoadFence, "void:")),
+        ("ia32_sfence", machine(Machine::StoreFence, "void:")),
+        ("ia32_mfence", machine(Machine::FullFence, "void:")),
+        ("ia32_stmxcsr", machine(Machine::ReadFloatControl, "uint:")),
+        (
+            "ia32_ldmxcsr",
+            machine(Machine::WriteFloatControl, "void: uint"),
+        ),
         ("thread_pointer", machine(Machine::ThreadPointer, "void*:")),
         ("unwind_init", machine(Machine::SaveRegisters, "void:")),
         ("ms_va_start", Rule::MicrosoftListStart),
@@ -24,6 +32,7 @@ pub const EXTENSIONS: Extensions = Extensions {
         ("cpu_supports", Rule::ProcessorSupports),
         ("cpu_is", Rule::ProcessorIs),
     ],
+    alias: super::alias::named,
     has_builtin,
     features: "cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx avx2 sse4a fma4 xop fma avx512f bmi bmi2 aes \
         pclmul avx512vl avx512bw avx512dq avx512cd avx512er avx512pf avx512vbmi avx512ifma avx5124vnniw \

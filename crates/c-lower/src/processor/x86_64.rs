@@ -38,8 +38,30 @@ const FEATURES_OFFSET: i32 = 12;
 pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: Ty) -> Value {
     match builtin {
         Machine::Intrinsic(which) => intrinsic::emit(out, which, arguments, ty),
-        Machine::Pause => {
-            instruction(out, "pause", &[], &["memory"]);
+        Machine::Pause => barrier(out, "pause"),
+        Machine::LoadFence => barrier(out, "lfence"),
+        Machine::StoreFence => barrier(out, "sfence"),
+        Machine::FullFence => barrier(out, "mfence"),
+        Machine::ReadFloatControl => {
+            let word = out.temporary(ty);
+            statement(
+                out,
+                "stmxcsr %0",
+                vec![AsmOperand::Memory],
+                &[word],
+                &["memory"],
+            );
+            out.builder.load(Type::I32, word, 0, Access::PLAIN)
+        }
+        Machine::WriteFloatControl => {
+            let word = out.spill(arguments[0].value, arguments[0].ty);
+            statement(
+                out,
+                "ldmxcsr %0",
+                vec![AsmOperand::Memory],
+                &[word],
+                &["memory"],
+            );
             out.nothing()
         }
         Machine::SaveRegisters => {
@@ -86,6 +108,11 @@ pub fn builtin(out: &mut Emitter, builtin: Machine, arguments: &[Operand], ty: T
         }
         _ => unreachable!("{builtin:?} is another processor's"),
     }
+}
+
+fn barrier(out: &mut Emitter, mnemonic: &str) -> Value {
+    instruction(out, mnemonic, &[], &["memory"]);
+    out.nothing()
 }
 
 pub fn exchange_pair(out: &mut Emitter, exchange: PairExchange) -> Value {

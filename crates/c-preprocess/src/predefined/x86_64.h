@@ -9,6 +9,8 @@
 #define __k8__ 1
 #define __x86_64 1
 #define __MMX__ 1
+#define __FXSR__ 1
+#define __MMX_WITH_SSE__ 1
 #define __SEG_FS 1
 #define __SEG_GS 1
 #define __SSE__ 1

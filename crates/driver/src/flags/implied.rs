@@ -113,6 +113,9 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
         // Version 3.1 is the latest that Quad has all of.
         define("_OPENMP=201107");
     }
+    if options.semantics.has_exceptions {
+        define("__EXCEPTIONS");
+    }
     if options.has_unsigned_char() {
         define("__CHAR_UNSIGNED__");
     }

@@ -32,6 +32,7 @@ pub const FLAGS: &[(&str, Form)] = &[
     ("-mcmodel=", Joined(|r, name| CodeModel::named(name).map(|model| r.options.codegen.code_model = model))),
     ("-masm=att", Alone(|r| r.options.semantics.has_intel_asm = false)),
     ("-masm=intel", Alone(|r| r.options.semantics.has_intel_asm = true)),
+    ("-msse2avx", Alone(|r| r.read_next(&["-Wa,-msse2avx"]))),
     ("-mms-bitfields", Switch(|r, on| r.options.semantics.layout.is_microsoft = on)),
     ("-mpc32", Alone(|r| r.options.link.precision_file = Some("crtprec32.o"))),
     ("-mpc64", Alone(|r| r.options.link.precision_file = Some("crtprec64.o"))),
@@ -212,7 +213,13 @@ pub fn macros(reader: &Reader) -> (Vec<&'static str>, Vec<String>) {
     }
     let is_narrow = reader.options.narrow_mode.is_some();
     if codegen.avoids_vector_registers || is_narrow {
-        removed.extend(["__SSE__", "__SSE2__", "__SSE_MATH__", "__SSE2_MATH__"]);
+        removed.extend([
+            "__SSE__",
+            "__SSE2__",
+            "__SSE_MATH__",
+            "__SSE2_MATH__",
+            "__MMX_WITH_SSE__",
+        ]);
     }
     if reader.x86.lacks_mmx || is_narrow {
         removed.push("__MMX__");
