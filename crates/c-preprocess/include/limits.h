@@ -3,7 +3,8 @@
 /* glibc looks for the compiler's header again unless this very name is defined. */
 #define _GCC_LIMITS_H_
 
-#if __STDC_HOSTED__ && __has_include_next(<limits.h>)
+/* Where a copy of glibc's header has come first, as in glibc's own build, the system's must stay out. */
+#if __STDC_HOSTED__ && !defined _LIBC_LIMITS_H_ && __has_include_next(<limits.h>)
 #include_next <limits.h>
 #endif
 

@@ -16,3 +16,7 @@ says '^a.o: a.c' cat kernel.d
 
 echo '#include "generated.h"' >b.c
 says generated.h $CC -MM -MG b.c
+
+# glibc's build has its own <limits.h>, and would install that over the system's if a rule named both.
+mkdir own && printf '#define _LIBC_LIMITS_H_\n#include_next <limits.h>\nint most = INT_MAX;\n' >own/limits.h
+echo '#include <limits.h>' >limited.c && omits /usr/include/limits.h $CC -Iown -M limited.c
