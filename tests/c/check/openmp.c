@@ -54,6 +54,14 @@ int loops(int n) {
 #pragma omp critical
         if (n) continue; else goto outside;
     }
+#pragma omp master
+    {
+#pragma omp barrier
+        if (n)
+#pragma omp flush
+#pragma omp critical(1)
+        ;
+    }
 outside:
     goto inside;
 }
@@ -128,8 +136,8 @@ outside:
 // openmp.c:45:1: error: static assertion failed: the variable of an OpenMP loop must be a pointer, or an integer of at most 64 bits
 //   45 | #pragma omp for collapse(n)
 //      | ^
-// <quad>/openmp.c:119:1: note: in the expansion of macro 'omp level'
-//   119 | _Static_assert(sizeof $name <= 8 && (__builtin_classify_type($name) == 1 || __builtin_classify_type($name) == 5),
+// <quad>/openmp.c:128:1: note: in the expansion of macro 'omp level'
+//   128 | _Static_assert(sizeof $name <= 8 && (__builtin_classify_type($name) == 1 || __builtin_classify_type($name) == 5),
 //       | ^
 // openmp.c:49:9: error: cannot jump out of an OpenMP construct
 //   49 |         break;
@@ -140,11 +148,20 @@ outside:
 // openmp.c:55:16: error: cannot jump out of an OpenMP construct
 //   55 |         if (n) continue; else goto outside;
 //      |                ^
+// openmp.c:59:1: error: the whole team must reach this directive, so it cannot be in the construct around it
+//   59 | #pragma omp barrier
+//      | ^
+// openmp.c:61:1: error: this directive is no statement, and so needs braces around it
+//   61 | #pragma omp flush
+//      | ^
+// openmp.c:62:1: error: a critical section is named by an identifier
+//   62 | #pragma omp critical(1)
+//      | ^
 // openmp.c:55:31: error: cannot jump out of an OpenMP construct
 //   55 |         if (n) continue; else goto outside;
 //      |                               ^
-// openmp.c:58:5: error: cannot jump into an OpenMP construct
-//   58 |     goto inside;
+// openmp.c:66:5: error: cannot jump into an OpenMP construct
+//   66 |     goto inside;
 //      |     ^
 // openmp.c:47:1: note: it starts here
 //   47 | #pragma omp for

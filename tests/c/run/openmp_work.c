@@ -28,6 +28,9 @@ static void forms(int n, int step) {
     COMPARE(int, (i = 0; i != n; i++), schedule(auto));
     COMPARE(int, (i = n; i != 0; i--), schedule(nonmonotonic : dynamic, 3));
     COMPARE(int, (i = INT_MIN; i < INT_MAX - (1 << 28); i = (1 << 28) + i));
+    COMPARE(long, (i = n; i > 0; i = i - (unsigned)step));
+    COMPARE(long, (i = n; (i) > (0); (i) = (i + 1u - 3u)));
+    COMPARE(char *, (i = (char *)room; i < (char *)&room[2]; ++(i)));
     COMPARE(unsigned, (i = n; i > 0; i--));
     COMPARE(unsigned, (i = UINT_MAX - n; i < UINT_MAX; i++));
     COMPARE(unsigned char, (i = 3; i < 250; i += step));
@@ -73,6 +76,15 @@ static void loops(int n) {
 #pragma omp parallel for simd safelen(4) reduction(+ : total)
     for (i = 0; i < 100; i++)
         total += x[i] = i;
+
+    register int turns = 0, chunk = 2;
+#pragma omp parallel reduction(+ : turns)
+#pragma omp for schedule(dynamic, chunk)
+    for (unsigned chunk = 10; chunk > 0; chunk -= 3)
+#pragma omp simd private(both) reduction(+ : turns)
+        for (j = 0; j < 1000; j++)
+            turns += both = 1;
+    printf(" %d %d %d", turns, j, both);
 
 #pragma omp parallel sections lastprivate(last) reduction(* : both)
     {
@@ -161,8 +173,8 @@ int main(void) {
 }
 
 // Expected:
-// 111111111111111
-// 2023334455 300768 6099 8 -1 6 012345678 4950 3 36
+// 111111111111111111
+// 2023334455 300768 6099 8 -1 6 012345678 4000 1000 6 4950 3 36
 // 51 50001 1 -1 -1 24 8 3 18 -6 1 1
 // 423 01 012 35
 // 31996000 7998000 3 8001 2000 4000 4000 4000 8000

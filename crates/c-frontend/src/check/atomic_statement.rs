@@ -107,6 +107,7 @@ fn is_written_alike(ast: &Ast, one: ExprId, other: ExprId) -> bool {
         (Member { member: one, .. }, Member { member: other, .. }) => one == other,
         (Binary { op: one, .. }, Binary { op: other, .. }) => one == other,
         (Unary(one, _), Unary(other, _)) => one == other,
+        (Compare(one, ..), Compare(other, ..)) => one == other,
         (
             PointerOffset {
                 is_subtraction: one,
@@ -126,9 +127,17 @@ fn is_written_alike(ast: &Ast, one: ExprId, other: ExprId) -> bool {
                 ..
             },
         ) => one == other,
-        (one @ (Deref(_) | AddressOf(_) | Subscript { .. } | Cast { .. } | Call { .. }), other) => {
-            discriminant(&one) == discriminant(&other)
-        }
+        (
+            one @ (Deref(_)
+            | AddressOf(_)
+            | Subscript { .. }
+            | Cast { .. }
+            | Call { .. }
+            | Conditional { .. }
+            | And(..)
+            | Or(..)),
+            other,
+        ) => discriminant(&one) == discriminant(&other),
         _ => false,
     };
     let mut operands = Vec::new();

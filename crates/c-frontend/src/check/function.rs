@@ -203,6 +203,7 @@ impl Functions {
                 continue;
             }
             unit.decls[self.open[inner].decl].kind = DeclKind::NestedFunction { needs_chain: true };
+            journey.is_shared = true;
             if !self.open[home].captured.contains(&id) {
                 self.open[home].captured.push(id);
             }

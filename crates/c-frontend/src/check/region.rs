@@ -54,7 +54,7 @@ pub(crate) struct Region {
 #[derive(Default)]
 pub(crate) struct Journey {
     /// All the threads of the innermost team share it.
-    is_shared: bool,
+    pub is_shared: bool,
     /// Its own function may be running at the same time.
     has_entered_task: bool,
 }
@@ -246,6 +246,14 @@ pub fn check_use(check: &mut Checker, id: DeclId, loc: Loc) {
             span,
             format!("'{name}' is in no clause, which 'default(none)' asks for"),
         );
+    }
+}
+
+/// Templates take the addresses of variables, even of those that say `register`.
+pub fn allow_address(check: &mut Checker, id: DeclId) {
+    let decl = &mut check.unit.decls[id];
+    if let DeclKind::Local { is_register } | DeclKind::Parameter { is_register } = &mut decl.kind {
+        *is_register &= decl.attributes.asm_name().is_some();
     }
 }
 

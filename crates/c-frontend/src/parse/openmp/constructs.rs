@@ -23,6 +23,7 @@ impl Writer<'_, '_> {
                 let copies = self.shared_work(directive);
                 self.shared_loop(directive, headers, copies, &body)
             }
+            Construct::Simd => self.simd_loop(directive, headers, &body),
             Construct::Sections => {
                 let Copies { start, finish } = self.shared_work(directive);
                 self.fill(
@@ -140,9 +141,9 @@ impl Writer<'_, '_> {
             match variable.sharing {
                 Sharing::Private {
                     is_first: false, ..
-                } => self.private_copy(variable, false, false, &mut inside),
+                } => self.private_copy(variable.name, false, false, &mut inside),
                 Sharing::Private { .. } if !self.check.unit.decls[variable.decl].is_automatic() => {
-                    self.private_copy(variable, true, false, &mut before)
+                    self.private_copy(variable.name, true, false, &mut before)
                 }
                 _ => {}
             }

@@ -6,7 +6,7 @@ use quad_c_preprocess::{Punct, Token, TokenKind};
 use super::meaning::Tokens;
 use super::pieces;
 use crate::check::atomic_statement::Form;
-use crate::check::region::DefaultSharing;
+use crate::check::region::{self, DefaultSharing};
 use crate::check::{Checker, Name};
 use crate::unit::DeclId;
 
@@ -14,6 +14,7 @@ use crate::unit::DeclId;
 pub enum Construct {
     Parallel,
     For,
+    Simd,
     Sections,
     Section,
     Single,
@@ -32,7 +33,7 @@ const PARALLEL: &str =
     "if num_threads proc_bind default shared private firstprivate reduction copyin";
 const FOR: &str = "schedule collapse ordered private firstprivate lastprivate reduction";
 const SECTIONS: &str = "private firstprivate lastprivate reduction";
-const SIMD: &str = "safelen simdlen aligned";
+const SIMD: &str = "safelen simdlen aligned nontemporal order";
 const TASK: &str = "if final priority untied mergeable depend default shared private firstprivate";
 
 /// The words of each directive, and the lists of its clauses. The first row that fits is used.
@@ -44,6 +45,7 @@ const DIRECTIVES: &[(&str, Construct, &[&str])] = &[
     ("parallel", Construct::Parallel, &[PARALLEL]),
     ("for simd", Construct::For, &[FOR, SIMD, "nowait"]),
     ("for", Construct::For, &[FOR, "nowait"]),
+    ("simd", Construct::Simd, &[SIMD, "if collapse private lastprivate linear reduction"]),
     ("sections", Construct::Sections, &[SECTIONS, "nowait"]),
     ("section", Construct::Section, &[]),
     ("single", Construct::Single, &["private firstprivate copyprivate nowait"]),
@@ -71,6 +73,15 @@ pub struct Directive {
 }
 
 impl Directive {
+    pub fn needs_whole_team(&self) -> bool {
+        use Construct::*;
+        !self.is_parallel
+            && matches!(
+                self.construct,
+                For | Sections | Single | Call("GOMP_barrier")
+            )
+    }
+
     /// The first section needs no directive.
     pub fn section() -> Directive {
         Directive {
@@ -97,6 +108,7 @@ pub struct Clauses {
     pub collapse: Option<Tokens>,
     pub is_ordered: bool,
     pub is_nowait: bool,
+    pub linear: Vec<Symbol>,
     pub safe_length: Option<Tokens>,
     pub is_final: Option<Tokens>,
     pub priority: Option<Tokens>,
@@ -151,10 +163,22 @@ pub fn read(check: &mut Checker, words: &[Token], loc: Loc) -> Option<Directive>
         (operand, rest) = parts;
     }
 
+    let takes_name = matches!(
+        operand,
+        [] | [Token {
+            kind: TokenKind::Identifier,
+            ..
+        }]
+    );
+    if construct == Construct::Critical && !takes_name {
+        check.error(loc, "a critical section is named by an identifier");
+        return None;
+    }
+
     let errors = check.session.error_count();
     let mut clauses = Clauses::default();
     while let [word, after @ ..] = rest {
-        let argument;
+        let mut argument;
         (argument, rest) = match pieces::bracketed(after, Punct::LeftParen) {
             Some((inside, rest)) => (Some(inside), rest),
             None => (None, after),
@@ -167,6 +191,14 @@ pub fn read(check: &mut Checker, words: &[Token], loc: Loc) -> Option<Directive>
         if !allowed.join(" ").split(' ').any(|known| known == clause) {
             check.error(span, format!("'{clause}' is not supported on 'omp {name}'"));
             return None;
+        }
+        // One thread does a scan in order, as it does any other reduction.
+        if let (Construct::Simd, Some([modifier, comma, list @ ..])) = (construct, argument)
+            && comma.is(Punct::Comma)
+            && clause == "reduction"
+            && check.text(modifier.symbol) == "inscan"
+        {
+            argument = Some(list);
         }
         if clauses.add(check, &clause, argument).is_none() {
             check.error(span, format!("this form of '{clause}' is not supported"));
@@ -232,7 +264,7 @@ impl Clauses {
                     .as_deref()
                 {
                     None => self.condition = expression,
-                    Some("parallel" | "task") => self.condition = Some(named?.1.to_vec()),
+                    Some("parallel" | "task" | "simd") => self.condition = Some(named?.1.to_vec()),
                     Some(_) => return None,
                 }
             }
@@ -242,7 +274,7 @@ impl Clauses {
             "final" => self.is_final = expression,
             "priority" => self.priority = expression,
             // These only tune.
-            "simdlen" | "aligned" | "hint" => {}
+            "simdlen" | "aligned" | "nontemporal" | "order" | "hint" => {}
             "proc_bind" => {
                 self.binding = match one_word(check, argument)?.as_str() {
                     "master" | "primary" => 2,
@@ -261,6 +293,7 @@ impl Clauses {
             "schedule" => self.set_schedule(check, argument)?,
             "depend" => self.add_dependences(check, argument)?,
             "reduction" => self.add_reductions(check, argument)?,
+            "linear" => self.add_linear(check, argument)?,
             "shared" => self.add_variables(check, argument, || Sharing::Shared)?,
             "copyin" => self.add_variables(check, argument, || Sharing::CopyIn)?,
             "copyprivate" => self.add_variables(check, argument, || Sharing::CopyPrivate)?,
@@ -380,6 +413,16 @@ impl Clauses {
         Some(())
     }
 
+    /// The loop's body steps these itself.
+    fn add_linear(&mut self, check: &mut Checker, argument: &[Token]) -> Option<()> {
+        let list = pieces::around_colon(argument).map_or(argument, |parts| parts.0);
+        self.linear.extend(list.iter().map(|token| token.symbol));
+        self.add_variables(check, list, || Sharing::Private {
+            is_first: true,
+            is_last: true,
+        })
+    }
+
     fn add_variables(
         &mut self,
         check: &mut Checker,
@@ -401,6 +444,16 @@ impl Clauses {
         };
         let name = token.symbol;
         let span = token.span(&check.session.names);
+        if !matches!(
+            sharing,
+            Sharing::Private {
+                is_first: false,
+                is_last: false
+            }
+        ) {
+            region::check_use(check, decl, token.loc);
+        }
+        region::allow_address(check, decl);
         if matches!(sharing, Sharing::CopyIn) && !check.unit.decls[decl].is_thread_local() {
             check.error(span, "'copyin' needs a variable that is 'threadprivate'");
         }

@@ -7,13 +7,15 @@
 use quad_base::Symbol;
 use quad_c_preprocess::{Punct, Token, TokenKind};
 
-use super::directive::{Directive, Sharing};
+use super::directive::{Construct, Directive, Sharing};
 use super::meaning::{Tokens, Writer, identifier, punctuator};
 use super::pieces;
 use super::sharing::Copies;
 
 /// What is between the parentheses of one `for`.
 pub struct Header {
+    keyword: Token,
+    tokens: Tokens,
     pub name: Symbol,
     /// Its type and name, if the loop declares it.
     declaration: Tokens,
@@ -23,8 +25,14 @@ pub struct Header {
     limit: Tokens,
     /// `+=` or `-=`.
     update: Punct,
-    /// Missing for a step of one.
-    amount: Option<Tokens>,
+    amount: Amount,
+}
+
+enum Amount {
+    One,
+    Expression(Tokens),
+    /// Each has its sign, as in `i = i - a + b`.
+    Terms(Tokens),
 }
 
 const LOOSER_THAN_COMPARISON: &[Punct] = {
@@ -38,54 +46,83 @@ const COMPARISONS: &[Punct] = {
     &[Less, LessEqual, Greater, GreaterEqual, BangEqual]
 };
 
+/// Tells whether a token starts a declaration or a type name.
+pub type StartsType<'a> = &'a dyn Fn(Token) -> bool;
+
 /// The positions of those of `operators` that are between two operands, and in no brackets.
-fn find_operators(tokens: &[Token], operators: &[Punct]) -> Vec<(usize, Punct)> {
-    let ends_operand =
-        |token: Token| !matches!(token.kind, TokenKind::Punct(_)) || pieces::nesting(token) < 0;
-    let mut found = pieces::outermost(tokens);
-    found.retain(|&(position, punct)| {
-        operators.contains(&punct) && position > 0 && ends_operand(tokens[position - 1])
-    });
+fn find_operators(
+    tokens: &[Token],
+    operators: &[Punct],
+    starts_type: StartsType,
+) -> Vec<(usize, Punct)> {
+    let mut found = Vec::new();
+    let mut follows_operand = false;
+    let mut position = 0;
+    while let Some(&token) = tokens.get(position) {
+        match token.kind {
+            TokenKind::Punct(open) if pieces::nesting(token) > 0 => {
+                let inside =
+                    pieces::bracketed(&tokens[position..], open).map_or(&[][..], |parts| parts.0);
+                // After `sizeof`, a type name is no cast.
+                follows_operand |= !inside.first().is_some_and(|&first| starts_type(first));
+                position += inside.len() + 1;
+            }
+            TokenKind::Punct(Punct::PlusPlus | Punct::MinusMinus) => {}
+            TokenKind::Punct(punct) => {
+                if follows_operand && operators.contains(&punct) {
+                    found.push((position, punct));
+                }
+                follows_operand = false;
+            }
+            _ => follows_operand = true,
+        }
+        position += 1;
+    }
     found
 }
 
 impl Header {
-    /// Gives nothing if the loop has another form.
-    pub fn read(tokens: &[Token]) -> Option<Header> {
+    /// `tokens` follow `keyword` and a parenthesis. Gives nothing if the loop has another form.
+    pub fn read(keyword: Token, tokens: &[Token], starts_type: StartsType) -> Option<Header> {
         let [start, test, step] = pieces::split(tokens, Punct::Semicolon)[..] else {
             return None;
         };
         let [target, first] = pieces::split(start, Punct::Equal)[..] else {
             return None;
         };
+        let target = pieces::unwrapped(target);
         let variable = *target.last()?;
         let has_commas = |part| pieces::split(part, Punct::Comma).len() > 1;
         if variable.kind != TokenKind::Identifier || has_commas(start) || has_commas(step) {
             return None;
         }
-        let (test, limit) = read_test(test, variable.symbol)?;
-        let (update, amount) = read_step(step, variable.symbol)?;
+        let declaration = match target {
+            [_] => Vec::new(),
+            _ if starts_type(target[0]) => target.to_vec(),
+            _ => return None,
+        };
+        let (test, limit) = read_test(pieces::unwrapped(test), variable.symbol, starts_type)?;
+        let (update, amount) = read_step(pieces::unwrapped(step), variable.symbol, starts_type)?;
         Some(Header {
+            keyword,
+            tokens: tokens.to_vec(),
             name: variable.symbol,
-            declaration: if target.len() > 1 {
-                target.to_vec()
-            } else {
-                Vec::new()
-            },
+            declaration,
             first: first.to_vec(),
             test,
             limit: limit.to_vec(),
             update,
-            amount: amount.map(<[Token]>::to_vec),
+            amount,
         })
     }
 
     /// Whether its bounds or its step name the variable `name`.
     pub fn depends_on(&self, name: Symbol) -> bool {
-        for part in [Some(&self.first), Some(&self.limit), self.amount.as_ref()]
-            .into_iter()
-            .flatten()
-        {
+        let amount = match &self.amount {
+            Amount::One => &[][..],
+            Amount::Expression(tokens) | Amount::Terms(tokens) => tokens,
+        };
+        for part in [&self.first, &self.limit, amount] {
             for (position, token) in part.iter().enumerate() {
                 let is_member = position > 0
                     && (part[position - 1].is(Punct::Dot) || part[position - 1].is(Punct::Arrow));
@@ -99,17 +136,21 @@ impl Header {
 }
 
 fn is_only(tokens: &[Token], name: Symbol) -> bool {
-    matches!(tokens, [token] if token.symbol == name)
+    matches!(pieces::unwrapped(tokens), [token] if token.symbol == name)
 }
 
-fn read_test(tokens: &[Token], name: Symbol) -> Option<(Punct, &[Token])> {
+fn read_test<'t>(
+    tokens: &'t [Token],
+    name: Symbol,
+    starts_type: StartsType,
+) -> Option<(Punct, &'t [Token])> {
     use Punct::*;
-    let [(position, test)] = find_operators(tokens, COMPARISONS)[..] else {
+    let [(position, test)] = find_operators(tokens, COMPARISONS, starts_type)[..] else {
         return None;
     };
     let left = &tokens[..position];
     let right = &tokens[position + 1..];
-    if !find_operators(tokens, LOOSER_THAN_COMPARISON).is_empty() {
+    if !find_operators(tokens, LOOSER_THAN_COMPARISON, starts_type).is_empty() {
         return None;
     }
     if is_only(left, name) {
@@ -125,33 +166,52 @@ fn read_test(tokens: &[Token], name: Symbol) -> Option<(Punct, &[Token])> {
     is_only(right, name).then_some((mirrored, left))
 }
 
-fn read_step(tokens: &[Token], name: Symbol) -> Option<(Punct, Option<&[Token]>)> {
+fn read_step(tokens: &[Token], name: Symbol, starts_type: StartsType) -> Option<(Punct, Amount)> {
     use Punct::*;
-    let (operator, rest) = match tokens {
-        [variable, operator, rest @ ..] if variable.symbol == name => (operator, rest),
-        [operator, variable] if variable.symbol == name => (operator, &[][..]),
-        _ => return None,
-    };
-    let TokenKind::Punct(operator) = operator.kind else {
-        return None;
-    };
-    let looser_than_sum = [LOOSER_THAN_COMPARISON, COMPARISONS, &[Shl, Shr]].concat();
-    match (operator, rest) {
-        (PlusPlus, []) => Some((PlusEqual, None)),
-        (MinusMinus, []) => Some((MinusEqual, None)),
-        (PlusEqual | MinusEqual, [_, ..]) => Some((operator, Some(rest))),
-        (Equal, _) if !find_operators(rest, &looser_than_sum).is_empty() => None,
-        // The sign stays with the amount: `i = i - a + b` adds `-a + b`.
-        (Equal, [variable, sign, ..])
-            if variable.symbol == name && (sign.is(Plus) || sign.is(Minus)) =>
-        {
-            Some((PlusEqual, Some(&rest[1..])))
-        }
-        (Equal, [amount @ .., sign, variable]) if variable.symbol == name && sign.is(Plus) => {
-            Some((PlusEqual, Some(amount)))
-        }
+    let (position, operator) = *pieces::outermost(tokens)
+        .iter()
+        .find(|entry| !matches!(entry.1, RightParen))?;
+    let before = &tokens[..position];
+    let after = &tokens[position + 1..];
+    match operator {
+        PlusPlus | MinusMinus if is_only(&[before, after].concat(), name) => Some((
+            if operator == PlusPlus {
+                PlusEqual
+            } else {
+                MinusEqual
+            },
+            Amount::One,
+        )),
+        _ if !is_only(before, name) => None,
+        PlusEqual | MinusEqual => Some((operator, Amount::Expression(after.to_vec()))),
+        Equal => read_sum(pieces::unwrapped(after), name, starts_type),
         _ => None,
     }
+}
+
+/// The right side of `i = i + a`, `i = i - a` or `i = a + i`.
+fn read_sum(tokens: &[Token], name: Symbol, starts_type: StartsType) -> Option<(Punct, Amount)> {
+    use Punct::*;
+    let looser = [LOOSER_THAN_COMPARISON, COMPARISONS, &[Shl, Shr]].concat();
+    if !find_operators(tokens, &looser, starts_type).is_empty() {
+        return None;
+    }
+    let signs = find_operators(tokens, &[Plus, Minus], starts_type);
+    let (first, first_sign) = *signs.first()?;
+    let (last, last_sign) = *signs.last()?;
+    if is_only(&tokens[..first], name) {
+        if signs.len() > 1 {
+            return Some((PlusEqual, Amount::Terms(tokens[first..].to_vec())));
+        }
+        let update = if first_sign == Plus {
+            PlusEqual
+        } else {
+            MinusEqual
+        };
+        return Some((update, Amount::Expression(tokens[first + 1..].to_vec())));
+    }
+    let is_last = last_sign == Plus && is_only(&tokens[last + 1..], name);
+    is_last.then(|| (PlusEqual, Amount::Expression(tokens[..last].to_vec())))
 }
 
 impl Writer<'_, '_> {
@@ -191,15 +251,9 @@ impl Writer<'_, '_> {
             "runtime" => Vec::new(),
             _ => self.fill("chunk_argument", &[]),
         };
-        let test = match innermost.test {
-            Punct::LessEqual => Punct::Less,
-            Punct::GreaterEqual => Punct::Greater,
-            strict => strict,
-        };
         let advice = self.simd_pragma(directive);
         let holes = [
             ("name", &[identifier(innermost.name)][..]),
-            ("test", &[punctuator(test)]),
             ("update", &[punctuator(innermost.update)]),
             ("levels", &levels),
             ("counts", &counts),
@@ -217,6 +271,39 @@ impl Writer<'_, '_> {
         self.fill("loop", &holes)
     }
 
+    /// `omp simd` alone. Its turns run in order, so only private copies need code.
+    pub fn simd_loop(
+        &mut self,
+        directive: &Directive,
+        headers: &[Header],
+        body: &[Token],
+    ) -> Tokens {
+        let mut copies = Copies::default();
+        for variable in &directive.clauses.variables {
+            if let Sharing::Private { is_last, .. } = variable.sharing {
+                self.private_copy(variable.name, is_last, is_last, &mut copies);
+            }
+        }
+        let mut written = Vec::new();
+        for header in headers {
+            if header.declaration.is_empty() && !directive.clauses.is_private(header.name) {
+                self.private_copy(header.name, true, true, &mut copies);
+            }
+            written.extend(self.fill(
+                "header",
+                &[("for", &[header.keyword]), ("contents", &header.tokens)],
+            ));
+        }
+        let holes = [
+            ("start", &copies.start[..]),
+            ("advice", &self.simd_pragma(directive)),
+            ("headers", &written),
+            ("body", body),
+            ("finish", &copies.finish),
+        ];
+        self.fill("simd", &holes)
+    }
+
     /// The code that counts the turns of one loop.
     fn level(&mut self, header: &Header) -> Tokens {
         let direction = match header.test {
@@ -225,12 +312,18 @@ impl Writer<'_, '_> {
             _ => vec![punctuator(Punct::Minus), self.number(1)],
         };
         let is_strict = !matches!(header.test, Punct::LessEqual | Punct::GreaterEqual);
+        let amount = match &header.amount {
+            Amount::One => vec![self.number(1)],
+            Amount::Expression(tokens) => tokens.clone(),
+            // Narrow unsigned terms must not wrap around.
+            Amount::Terms(terms) => [&[self.number("0L")][..], terms].concat(),
+        };
         let holes = [
             ("name", &[identifier(header.name)][..]),
             ("declaration", &header.declaration),
             ("first", &header.first),
             ("limit", &header.limit),
-            ("amount", &self.given_or(&header.amount, 1)),
+            ("amount", &amount),
             ("test", &[punctuator(header.test)]),
             ("update", &[punctuator(header.update)]),
             ("direction", &direction),
@@ -239,7 +332,7 @@ impl Writer<'_, '_> {
         self.fill("level", &holes)
     }
 
-    /// For `for simd`, the `#pragma omp simd` that says the same of one thread's turns.
+    /// The pragma that advises the vectoriser about one thread's turns.
     fn simd_pragma(&mut self, directive: &Directive) -> Tokens {
         if !directive.is_simd {
             return Vec::new();
@@ -248,14 +341,19 @@ impl Writer<'_, '_> {
         let mut pragma = vec![
             Token::marker(TokenKind::Pragma, self.loc),
             self.word("omp"),
-            self.word("simd"),
+            self.word(super::ADVICE),
         ];
         for variable in &clauses.variables {
             match variable.sharing {
                 Sharing::Reduction(_) => pragma.push(self.word("reduction")),
-                Sharing::Private { .. } => pragma.push(self.word("private")),
+                Sharing::Private { .. } if !clauses.linear.contains(&variable.name) => {
+                    pragma.push(self.word("private"))
+                }
                 _ => {}
             }
+        }
+        if directive.construct == Construct::Simd && clauses.condition.is_some() {
+            pragma.push(self.word("if"));
         }
         if let Some(length) = &clauses.safe_length {
             pragma.push(self.word("safelen"));

@@ -22,7 +22,7 @@ __typeof__(GOMP_loop_runtime_start) GOMP_loop_ordered_runtime_start;
 __typeof__(GOMP_loop_static_next) GOMP_loop_dynamic_next, GOMP_loop_guided_next, GOMP_loop_runtime_next,
     GOMP_loop_ordered_static_next, GOMP_loop_ordered_dynamic_next, GOMP_loop_ordered_guided_next,
     GOMP_loop_ordered_runtime_next;
-int omp_get_thread_num(void);
+int __omp_thread_number(void) __asm__($thread_number);
 
 /* Regions. $outline makes the next block the function __omp_region, with what it captures in __omp_closure. */
 
@@ -82,8 +82,8 @@ $$section {
 
 /* The turns of a nest of loops are numbered from 0, and libgomp hands out ranges of those numbers. */
 $$loop {
-    $levels
     long __omp_total = 1, __omp_chunk = ($chunk), __omp_from, __omp_to;
+    $levels
     $counts
     {
         _Bool __omp_is_last = 0, __omp_has_turns;
@@ -95,15 +95,13 @@ $$loop {
             while (__omp_next < __omp_end) {
                 unsigned long __omp_rest = __omp_next / $_count, __omp_skipped = __omp_next % $_count;
                 unsigned long __omp_turns = $_count - __omp_skipped;
-                __typeof__($_first) __omp_stop;
                 if (__omp_turns > __omp_end - __omp_next)
                     __omp_turns = __omp_end - __omp_next;
                 __omp_next += __omp_turns;
                 $outer_values
                 $name = $_first + (long)(__omp_skipped * $_step);
-                __omp_stop = $_first + (long)((__omp_skipped + __omp_turns) * $_step);
                 $advice
-                for (; $name $test __omp_stop; $name $update $_amount) $body
+                for (; __omp_turns != 0; __omp_turns--, $name $update $_amount) $body
             }
         }
         GOMP_loop_end_nowait();
@@ -112,14 +110,28 @@ $$loop {
     }
 }
 
+/* A loop that one thread runs. The vectoriser does the rest. */
+$$simd {
+    _Bool __omp_is_last = 1;
+    $start
+    $advice
+    $headers $body
+    $finish
+}
+
+$$header $for ($contents)
+
 $$chunk_argument __omp_chunk,
 
 $$level
 $declaration;
 _Static_assert(sizeof $name <= 8 && (__builtin_classify_type($name) == 1 || __builtin_classify_type($name) == 5),
                "the variable of an OpenMP loop must be a pointer, or an integer of at most 64 bits");
-__typeof__($name) $_first = ($first), $_limit = ($limit);
+__auto_type $_bound = (0, ($limit));
 __auto_type $_amount = +($amount);
+_Static_assert(__builtin_classify_type($_bound) != 8 && __builtin_classify_type($_amount) == 1,
+               "the limit and the step of an OpenMP loop cannot be floating");
+__typeof__($name) $_first = ($first), $_limit = $_bound;
 unsigned long $_step = 0, $_count = 0;
 $_step $update $_amount;
 if ($_first $test $_limit) {
@@ -141,7 +153,7 @@ $$final_value $name = $_first + (long)($_count * $_step);
 
 /* Taking turns. */
 
-$$master { if (omp_get_thread_num() == 0) $body }
+$$master { if (__omp_thread_number() == 0) $body }
 
 $$between { $start(); $body $end(); }
 

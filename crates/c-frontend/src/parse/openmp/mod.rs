@@ -38,10 +38,15 @@ const MARKER: Token = Token {
     loc: Loc::NONE,
 };
 
+/// After `omp`, it makes a pragma advice for the vectoriser, as `simd` does without `-fopenmp`.
+const ADVICE: &str = "__simd";
+
 pub(super) struct OpenMp {
     meanings: Meanings,
     /// What the markers to come are for, the next one last.
     markers: Vec<Marker>,
+    /// The construct whose statement is being read.
+    innermost: Option<Construct>,
 }
 
 enum Marker {
@@ -65,8 +70,18 @@ impl<'s> Parser<'s> {
             return;
         };
         let markers = Vec::new();
-        self.openmp = Some(Box::new(OpenMp { meanings, markers }));
-        self.batch = self.writer(Loc::NONE).fill("library", &[]);
+        self.openmp = Some(Box::new(OpenMp {
+            meanings,
+            markers,
+            innermost: None,
+        }));
+        let prefix = self.check.options.target.system.symbol_prefix();
+        let mut writer = self.writer(Loc::NONE);
+        let symbol = Token {
+            kind: TokenKind::String,
+            ..writer.word(&format!("\"{prefix}omp_get_thread_num\""))
+        };
+        self.batch = writer.fill("library", &[("thread_number", &[symbol])]);
     }
 
     /// Whether the pragma that has just been taken is for the grammar. Those about vectors only advise.
@@ -75,7 +90,7 @@ impl<'s> Parser<'s> {
             return false;
         }
         match self.word_ahead(1).as_str() {
-            "simd" | "scan" => false,
+            ADVICE | "scan" => false,
             "declare" | "ordered" => self.word_ahead(2) != "simd",
             _ => true,
         }
@@ -98,12 +113,10 @@ impl<'s> Parser<'s> {
         }
     }
 
-    fn markers(&mut self) -> &mut Vec<Marker> {
-        &mut self
-            .openmp
+    fn state(&mut self) -> &mut OpenMp {
+        self.openmp
             .as_mut()
             .expect("directives are read only with OpenMP")
-            .markers
     }
 
     /// Makes `tokens` the next to be read, before the current one.
@@ -153,9 +166,32 @@ impl<'s> Parser<'s> {
     #[cold]
     pub(super) fn directive_statement(&mut self) -> Parsed<StmtId> {
         let loc = self.token.loc;
+        let starts_item = [
+            Punct::LeftBrace,
+            Punct::RightBrace,
+            Punct::Semicolon,
+            Punct::Colon,
+        ];
+        let is_block_item = self.previous.kind == TokenKind::Pragma
+            || starts_item.iter().any(|&punct| self.previous.is(punct));
         let Some(directive) = self.directive() else {
             return Ok(self.check.stmt(StmtKind::Null, loc));
         };
+        if matches!(
+            directive.construct,
+            Construct::Call(_) | Construct::ThreadPrivate
+        ) && !is_block_item
+        {
+            self.check.error(
+                loc,
+                "this directive is no statement, and so needs braces around it",
+            );
+        }
+        let is_for_part_of_team =
+            !matches!(self.state().innermost, None | Some(Construct::Parallel));
+        if directive.needs_whole_team() && is_for_part_of_team {
+            self.check.error(loc, "the whole team must reach this directive, so it cannot be in the construct around it");
+        }
         // A loop around it cannot run its turns side by side.
         self.check.pragmas.ordered_regions += 1;
         match directive.construct {
@@ -189,7 +225,7 @@ impl<'s> Parser<'s> {
     fn construct(&mut self, directive: &Directive, loc: Loc) -> Parsed<StmtId> {
         let mut braces = 0;
         let mut headers = Vec::new();
-        if directive.construct == Construct::For {
+        if matches!(directive.construct, Construct::For | Construct::Simd) {
             self.check.pragmas.advice = None;
             headers = self.loop_headers(directive, &mut braces)?;
         }
@@ -202,15 +238,16 @@ impl<'s> Parser<'s> {
             advice: self.check.pragmas.advice.take(),
             rest_of_template,
         };
-        let depth = self.markers().len();
-        self.markers().push(Marker::Body(body));
+        let depth = self.state().markers.len();
+        self.state().markers.push(Marker::Body(body));
         if directive.is_parallel || directive.construct == Construct::Task {
-            self.markers()
+            self.state()
+                .markers
                 .push(Marker::Outline(request_for(directive, loc)));
         }
         self.insert(template);
         let statement = self.statement();
-        self.markers().truncate(depth);
+        self.state().markers.truncate(depth);
         statement
     }
 
@@ -241,22 +278,29 @@ impl<'s> Parser<'s> {
             while level > 0 && self.eat(Punct::LeftBrace) {
                 *braces += 1;
             }
-            let loc = self.token.loc;
+            let keyword = self.token;
+            let loc = keyword.loc;
             if !self.eat_keyword(Keyword::For) {
                 return self.expected("'for'");
             }
             let tokens = self.tokens_in_parentheses()?;
-            let Some(header) = Header::read(&tokens) else {
+            let starts_type = |token: Token| match self.keyword_of(token) {
+                Some(keyword) => keyword.starts_declaration(),
+                None => self.check.scopes.is_typedef(token.symbol, &self.check.unit),
+            };
+            let Some(header) = Header::read(keyword, &tokens, &starts_type) else {
                 self.check.error(
                     loc,
                     "an OpenMP loop must have a form like 'for (i = first; i < limit; i += step)'",
                 );
                 return Err(SyntaxError);
             };
-            if headers
-                .iter()
-                .any(|outer| outer.name == header.name || header.depends_on(outer.name))
-            {
+            if let Some(variable) = self.check.scopes.lookup(header.name) {
+                region::allow_address(&mut self.check, variable);
+            }
+            let is_dependent =
+                |outer: &Header| outer.name == header.name || header.depends_on(outer.name);
+            if directive.construct == Construct::For && headers.iter().any(is_dependent) {
                 self.check.error(
                     loc,
                     "a collapsed loop that depends on one around it is not supported",
@@ -303,17 +347,27 @@ impl<'s> Parser<'s> {
         self.check.pragmas.advice = body.advice;
         let depth = self.check.scopes.depth();
         self.check.open_scope(ScopeKind::Statement, loc);
-        let outside = label::seal(&mut self.check, loc, body.construct == Construct::For);
+        let outside = label::seal(
+            &mut self.check,
+            loc,
+            matches!(body.construct, Construct::For | Construct::Simd),
+        );
+        let around = self.state().innermost;
+        if body.construct != Construct::TaskGroup {
+            self.state().innermost = Some(body.construct);
+        }
         let statement = match body.construct {
             Construct::Sections => self.sections(),
             _ => self.statement(),
         };
+        self.state().innermost = around;
         self.check.close_scopes_to(depth);
         self.check.functions.jumps().unseal(outside);
         if statement.is_err() {
             self.skip_statement();
         }
         for _ in 0..body.braces {
+            while self.eat(Punct::Semicolon) {}
             if self.expect(Punct::RightBrace).is_err() {
                 self.skip_braces();
             }

@@ -68,3 +68,11 @@ pub fn bracketed(tokens: &[Token], open: Punct) -> Option<(&[Token], &[Token])> 
     }
     None
 }
+
+/// Without the parentheses around all of it.
+pub fn unwrapped(mut tokens: &[Token]) -> &[Token] {
+    while let Some((inside, [])) = bracketed(tokens, Punct::LeftParen) {
+        tokens = inside;
+    }
+    tokens
+}

@@ -21,7 +21,7 @@ impl Writer<'_, '_> {
         for variable in &clauses.variables {
             match variable.sharing {
                 Sharing::Private { is_first, is_last } => {
-                    self.private_copy(variable, is_first, is_last, &mut copies);
+                    self.private_copy(variable.name, is_first, is_last, &mut copies);
                     // The original must not change before every thread has read it.
                     must_wait |= is_first && is_last;
                 }
@@ -46,13 +46,17 @@ impl Writer<'_, '_> {
 
     pub fn private_copy(
         &mut self,
-        variable: &Variable,
+        name: Symbol,
         is_first: bool,
         is_last: bool,
         copies: &mut Copies,
     ) {
-        let name = variable.name;
-        let is_array = self.check.unit.types.is_array(self.type_of(variable));
+        let ty = self
+            .check
+            .scopes
+            .lookup(name)
+            .map(|id| self.check.unit.decls[id].ty);
+        let is_array = ty.is_some_and(|ty| self.check.unit.types.is_array(ty));
         // Where it can be helped the original's address is not taken, which would keep it out of registers.
         if is_last || is_first && is_array {
             copies.start.extend(self.about("original", name));
