@@ -120,3 +120,7 @@ runs 'typedef char Bytes __attribute__((vector_size(16))); typedef double Pair _
     __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8000), __builtin_ia32_lfence();
     return __builtin_ia32_pmovmskb128(same) != 2 || __builtin_ia32_cvtpd2ps((Pair){1, 2})[1] != 2 || !(__builtin_ia32_stmxcsr() & 0x8000); }'
 says __EXCEPTIONS $CC -fexceptions -dM -E hello.c
+
+echo 'void f(double x) { __asm__ volatile("%vdivsd %1, %d0 # %%dx" : "+x"(x) : "x"(x)); }' >either.c
+says '[^v]divsd %xmm[0-9]+, %xmm[0-9]+ # %dx' $CC -S -o - either.c
+says 'vdivsd %xmm[0-9]+, %xmm[0-9]+, %xmm[0-9]+ # %dx' $CC -mavx -S -o - either.c

@@ -28,12 +28,46 @@ pub fn parse(
     asm: &quad_ir::InlineAsm,
     arguments: &[Argument],
     edges: usize,
+    has_avx: bool,
 ) -> Result<Vec<Fragment>, String> {
     let syntax = Syntax {
         dialect: Some(asm.is_intel.into()),
         accepts,
     };
-    template::parse(&syntax, &asm.template, arguments, edges)
+    template::parse(
+        &syntax,
+        &for_encoding(&asm.template, has_avx),
+        arguments,
+        edges,
+    )
+}
+
+/// One template can serve SSE and AVX. With AVX `%v` is a `v`, and `%d0` is the operand twice, as a source and as the result.
+fn for_encoding(template: &str, has_avx: bool) -> String {
+    let mut text = String::new();
+    let mut rest = template;
+    while let Some((before, after)) = rest.split_once('%') {
+        text += before;
+        if let Some(tail) = after.strip_prefix('v') {
+            text += if has_avx { "v" } else { "" };
+            rest = tail;
+        } else if let Some(tail) = after.strip_prefix('d')
+            && tail.starts_with(|next: char| next.is_ascii_digit())
+        {
+            let number;
+            (number, rest) = tail.split_at(tail.bytes().take_while(u8::is_ascii_digit).count());
+            text += &if has_avx {
+                format!("%{number}, %{number}")
+            } else {
+                format!("%{number}")
+            };
+        } else {
+            let escaped;
+            (escaped, rest) = after.split_at(usize::from(after.starts_with('%')));
+            text.extend(["%", escaped]);
+        }
+    }
+    text + rest
 }
 
 /// The text of a statement, with its operands filled in.

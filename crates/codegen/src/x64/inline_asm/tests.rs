@@ -166,7 +166,14 @@ fn templates_take_modifiers_and_dialects() {
         Argument::Register(Choice::Fixed(Reg::general(3)), Size::Long),
         Argument::Integer(5),
     ];
-    let parse = |text| template::parse(&InlineAsm::volatile(text, Vec::new(), &[]), &arguments, 0);
+    let parse = |text| {
+        template::parse(
+            &InlineAsm::volatile(text, Vec::new(), &[]),
+            &arguments,
+            0,
+            false,
+        )
+    };
     let fragments = parse("mov%z0 {%1, %0|%0, %1} %b0 %h0 %w0 %q0 %a0 %c1 %n1 %%rax %{%}").unwrap();
     let code = code_with(fragments, &arguments);
     let printer = Printer {

@@ -75,7 +75,8 @@ impl Selector<'_> {
             return Err("this asm statement clobbers 'rbp', which holds the frame pointer".into());
         }
         let mut plan = self.plan(value, asm, inputs)?;
-        let fragments = template::parse(asm, &plan.arguments, edges.len())?;
+        let has_avx = self.has(quad_target::Feature::Avx);
+        let fragments = template::parse(asm, &plan.arguments, edges.len(), has_avx)?;
         let is_fixed = !edges.is_empty()
             || !clobbers.registers.is_empty()
             || needs_choosing::<Inst>(&plan.held);
