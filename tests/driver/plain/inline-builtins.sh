@@ -6,3 +6,9 @@ void bytes(char *to, char *from) { __builtin_bzero(to, 8), __builtin_bcopy(from,
 END
 $CC -O2 -ffreestanding -c a.c
 omits ' U ' nm a.o
+
+# A wrapper that says inline goes even into cold code. glibc's loader has no other definition of it.
+echo 'extern void (*release)(void *); _Noreturn void fail(void);
+    extern inline __attribute__((gnu_inline)) void drop(void *p) { release(p); }
+    void f(void *p) { if (p) { drop(p); fail(); } }' >wrapper.c
+omits drop $CC -O2 -S -o - wrapper.c

@@ -31,7 +31,7 @@ use crate::{Context, Goal};
 /// How much larger than its call a callee may be, without the `inline` keyword and with it.
 const GROWTH: u32 = 14;
 const HINTED_GROWTH: u32 = 60;
-/// The same with the keyword when the goal is size: about what a call costs in the registers that it spoils.
+/// The same with the keyword in cold code, or when the goal is size: about what a call costs in the registers that it spoils.
 const SLIGHT_GROWTH: u32 = 3;
 /// A callee that calls nothing and has no loop may grow this much more: its caller may then need no frame.
 const LEAF_BONUS: u32 = 26;
@@ -219,8 +219,8 @@ impl<'a> Chooser<'a, '_> {
             .filter(|&(&operand, &is_decisive)| is_decisive && is_known(operand))
             .count() as u32;
         let growth = match heat {
-            _ if is_cold || self.size > LARGEST_CALLER => 0,
-            _ if self.unit.options.goal == Goal::Size => match body.function.inlining {
+            _ if self.size > LARGEST_CALLER => 0,
+            _ if is_cold || self.unit.options.goal == Goal::Size => match body.function.inlining {
                 Inlining::Allowed => 0,
                 _ => SLIGHT_GROWTH,
             },
