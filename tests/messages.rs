@@ -17,6 +17,7 @@ const TABLES: &[&str] = &[
     "src/builtin.rs",
     "src/library.rs",
     "parse/keyword.rs",
+    "parse/openmp/table.rs",
     "types/scalar.rs",
     "c-lower/src/processor/aarch64.rs",
     "c-frontend/src/processor/x86_64.rs",

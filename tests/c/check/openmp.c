@@ -43,7 +43,7 @@ int loops(int n) {
     for (int i = 0; i < n; i++)
         for (int j = 0; j < i; j++) {}
 #pragma omp for collapse(n)
-    for (double i = 0; i < n; i++) {}
+    for (double i = 0; i < 1.5; i++) {}
 #pragma omp for
     for (int i = 0; i < n; i++) {
         break;
@@ -138,6 +138,12 @@ outside:
 //      | ^
 // <quad>/openmp.c:128:1: note: in the expansion of macro 'omp level'
 //   128 | _Static_assert(sizeof $name <= 8 && (__builtin_classify_type($name) == 1 || __builtin_classify_type($name) == 5),
+//       | ^
+// openmp.c:45:1: error: static assertion failed: the limit and the step of an OpenMP loop cannot be floating
+//   45 | #pragma omp for collapse(n)
+//      | ^
+// <quad>/openmp.c:132:1: note: in the expansion of macro 'omp level'
+//   132 | _Static_assert(__builtin_classify_type($_bound) != 8 && __builtin_classify_type($_amount) == 1,
 //       | ^
 // openmp.c:49:9: error: cannot jump out of an OpenMP construct
 //   49 |         break;

@@ -39,7 +39,6 @@ const ALONE: &[(&str, &str)] = &[
     ("--pie", "-pie"),
     ("--pipe", "-pipe"),
     ("--preprocess", "-E"),
-    ("--print-missing-file-dependencies", "-MG"),
     ("--save-temps", "-save-temps"),
     ("--shared", "-shared"),
     ("--static", "-static"),

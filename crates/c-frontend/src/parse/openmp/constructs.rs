@@ -3,10 +3,11 @@
 use quad_c_preprocess::Token;
 
 use super::MARKER;
-use super::directive::{Clauses, Construct, Directive, Sharing};
+use super::directive::{Clauses, Directive, Sharing};
 use super::loops::Header;
 use super::meaning::{Tokens, Writer, identifier};
 use super::sharing::Copies;
+use super::table::Construct;
 use crate::check::region;
 
 impl Writer<'_, '_> {

@@ -7,10 +7,11 @@
 use quad_base::Symbol;
 use quad_c_preprocess::{Punct, Token, TokenKind};
 
-use super::directive::{Construct, Directive, Sharing};
+use super::directive::{Directive, Sharing};
 use super::meaning::{Tokens, Writer, identifier, punctuator};
 use super::pieces;
 use super::sharing::Copies;
+use super::table::Construct;
 
 /// What is between the parentheses of one `for`.
 pub struct Header {

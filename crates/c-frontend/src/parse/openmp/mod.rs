@@ -17,13 +17,15 @@ mod loops;
 mod meaning;
 mod pieces;
 mod sharing;
+mod table;
 
 use quad_base::{Loc, Symbol};
 use quad_c_preprocess::{Punct, Token, TokenFlags, TokenKind};
 
-use self::directive::{Construct, Directive, Sharing};
+use self::directive::{Directive, Sharing};
 use self::loops::Header;
 use self::meaning::{Meanings, Tokens, Writer};
+use self::table::Construct;
 use super::keyword::Keyword;
 use super::{Parsed, Parser, SyntaxError};
 use crate::ast::{StmtId, StmtKind};
