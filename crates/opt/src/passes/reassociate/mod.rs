@@ -13,6 +13,8 @@
 //! Only integers and their vectors are regrouped, since floats would round differently. Scalars are regrouped only in a loop
 //! of one block: elsewhere the chain is seldom what the processor waits for, and `y + z` may need an instruction more.
 
+mod extremes;
+
 use quad_base::IdVec;
 use quad_ir::edit::{self, Rewritten};
 use quad_ir::vector::VectorOp;
@@ -144,6 +146,9 @@ impl Regrouper {
             let value = function.schedule[at];
             if takes_scalars || function.ty(value).is_vector() {
                 self.regroup(function, value, block, position);
+            }
+            if takes_scalars {
+                self.regroup_extremes(function, value, block, position);
             }
             self.place(function, value, block, position);
         }
