@@ -145,6 +145,14 @@ impl Session {
         }
     }
 
+    /// The same for an extension that `-Wno-` with the name of `warning` allows.
+    #[inline]
+    pub fn named_extension(&mut self, warning: Warning, span: impl Into<Span>, message: &str) {
+        if self.warnings.is_enabled(Warning::Pedantic) && !self.warnings.is_declined(warning) {
+            self.extension(span, message);
+        }
+    }
+
     /// Whether `warning` would be shown, so that looking for it is worth the time.
     #[inline]
     pub fn wants(&self, warning: Warning) -> bool {

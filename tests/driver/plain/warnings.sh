@@ -61,3 +61,8 @@ $CC -Wall -Werror -c argument.c
 # Before '?:' with no middle, a product is wanted for its value.
 echo 'int f(int a) { return a * 100 ?: 7; }' >product.c
 $CC -Wall -Werror -c product.c
+
+# An extension whose own warning is switched off passes -pedantic.
+printf '#define ALL(...) __VA_ARGS__\n#define REST(rest...) rest\nlong f(int n, void *p) { char a[n]; return sizeof a + (long)(p + 1); }\n' >allowed.c
+refuses variadic $CC -std=c89 -pedantic -Werror -c allowed.c
+$CC -std=c89 -pedantic -Werror -Wno-variadic-macros -Wno-vla -Wno-pointer-arith -c allowed.c

@@ -19,7 +19,7 @@ pub(super) const FOR_C: &str = "\
     placement-new shadow-compatible-local stack-protector stack-usage strict-overflow suggest-attribute \
     suggest-final-methods suggest-final-types sync-nand system-headers traditional traditional-conversion \
     trivial-auto-var-init tsan unreachable-code unsafe-loop-optimizations unsuffixed-float-constants \
-    unused-macros variadic-macros vector-operation-performance";
+    unused-macros vector-operation-performance";
 
 pub(super) const FOR_OTHER_LANGUAGES: &str = "\
     abi-tag aliasing align-commons ampersand array-temporaries assign-intercept c++11-compat c++11-extensions \

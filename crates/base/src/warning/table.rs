@@ -127,6 +127,7 @@ warnings! {
     NonnullCompare "nonnull-compare" In(All),
     Normalized "normalized" Default,
     PackedNotAligned "packed-not-aligned" In(All),
+    VariadicMacros "variadic-macros" In(Pedantic),
     PointerSign "pointer-sign" Either(All, Pedantic),
     Restrict "restrict" In(All),
     ReturnType "return-type" In(All),

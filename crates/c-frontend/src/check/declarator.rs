@@ -283,7 +283,9 @@ fn array_length(check: &mut Checker, expr: ExprId) -> Option<Length> {
             check.error(loc, message);
         }
         _ => {
-            check.needs_standard(Standard::C99, loc, "variable-length arrays");
+            if !check.session.warnings.is_declined(quad_base::Warning::Vla) {
+                check.needs_standard(Standard::C99, loc, "variable-length arrays");
+            }
             check.lint().variable_length(loc);
             // `int a[n]` becomes `size_t length = n; int a[length]`.
             let variable = length_variable(check, State::Defined, loc);

@@ -263,10 +263,16 @@ impl Checker<'_> {
     pub(super) fn require_sized_target(&mut self, target: Ty, loc: Loc) -> bool {
         match self.kind(target) {
             TypeKind::Void | TypeKind::Function(_) => {
-                self.extension(
-                    loc,
-                    "ISO C forbids arithmetic on pointers to 'void' and to functions",
-                );
+                if !self
+                    .session
+                    .warnings
+                    .is_declined(quad_base::Warning::PointerArith)
+                {
+                    self.extension(
+                        loc,
+                        "ISO C forbids arithmetic on pointers to 'void' and to functions",
+                    );
+                }
                 true
             }
             _ if self.unit.types.is_complete(target) => true,

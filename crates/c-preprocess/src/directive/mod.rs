@@ -220,7 +220,8 @@ impl Preprocessor {
                 return;
             };
             if is_variadic && self.options.dialect.standard < Standard::C99 {
-                session.extension(
+                session.named_extension(
+                    Warning::VariadicMacros,
                     name.span(&session.names),
                     "variadic macros are an extension before C99",
                 );

@@ -207,7 +207,8 @@ impl Reader<'_> {
             self.body.parameters = IdRange::new(first, self.macros.parameters.len());
             self.body.is_variadic = token.is(Punct::Ellipsis);
             if !self.body.is_variadic && self.accept(Punct::Ellipsis) {
-                self.session.extension(
+                self.session.named_extension(
+                    quad_base::Warning::VariadicMacros,
                     token.span(&self.session.names),
                     "ISO C does not allow named variadic macros",
                 );
