@@ -225,7 +225,8 @@ fn describe(globals: &mut Globals, global: GlobalId, id: DeclId, unit: &Unit, na
     let section = decl.attributes.section();
     let global = &mut globals.table[global];
     global.linkage = linkage(decl, options.has_common_symbols);
-    if global.linkage != ir::Linkage::Internal {
+    // A `weakref` defines nothing, so `-fvisibility=` must not hide the symbol that it names.
+    if global.linkage != ir::Linkage::Internal && weak_target(decl).is_none() {
         global.visibility = decl.visibility();
     }
     global.section = section.map(|name| names.text(name).into_owned());

@@ -37,3 +37,8 @@ for library in cc "$CC" "$CC -O2 -g" "$CC -O2 -ftls-model=initial-exec"; do
         says '^21113 21114 21112 1$' ./a.out
     done
 done
+
+# A weak reference to a symbol does not hide it.
+echo '__attribute__((visibility("default"))) int shown(void) { return 1; }' >shown.c
+echo 'static int other(void) __attribute__((weakref("shown"))); int call(void) { return other(); }' >weakly.c
+$CC -fPIC -fvisibility=hidden -shared shown.c weakly.c -o libshown.so && says 'T shown' nm -D libshown.so
