@@ -25,7 +25,7 @@ int main(void) {
     plain(INT_MAX, a, b, 6);
     rising(INT_MAX, a, b, 6);
     longer(INT_MAX, a, b, 6);
-    mixed(INT_MAX, a, b, 6);
+    mixed(0, b, a, 6);
     falling(INT_MIN, (int[]){INT_MIN, 0, 3, INT_MAX}, (int[]){5, INT_MIN, 0, 7}, 4);
 }
 
@@ -33,5 +33,5 @@ int main(void) {
 // 5 5 5 1 -2147483648 -2147483648
 // 6 7 7 2 -2147483648 -2147483647
 // 7 9 7 3 -2147483648 -2147483646
-// 2147483647 9 10 8 1 5
+// 5 2147483647 9 9 0 2147483647
 // 4 3 3 2147483647
