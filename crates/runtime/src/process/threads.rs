@@ -49,6 +49,18 @@ pub unsafe fn current() -> &'static mut Thread {
     }
 }
 
+/// Whether `address` is in the record of this thread, or of one that has ended. Their caches point to blocks that they do not keep.
+pub unsafe fn has_record_at(address: u64) -> bool {
+    let holds = |thread: *mut Thread| {
+        (thread as u64..thread as u64 + size_of::<Thread>() as u64).contains(&address)
+    };
+    let mut spare = state::get().threads.spares;
+    while !spare.is_null() && !holds(spare) {
+        spare = (*spare).next_spare;
+    }
+    !spare.is_null() || holds(state::local().thread)
+}
+
 #[cold]
 unsafe fn adopt() -> &'static mut Thread {
     let threads = &mut state::get().threads;

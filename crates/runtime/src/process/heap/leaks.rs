@@ -3,6 +3,7 @@
 //! Any word in writable memory outside the heap may be a pointer, whatever its top sixteen bits are, and keeps the block
 //! that it points into. If blocks remain, a second round also looks at words that are not aligned.
 
+use core::ops::Range;
 use core::sync::atomic::Ordering;
 
 use quad_fault::words::counted;
@@ -14,7 +15,7 @@ use crate::process::report::{self, describe};
 use crate::process::start::region_set;
 use crate::process::state::{self, CONTROL, STATE, State};
 use crate::process::system::{self, PAGE, Path};
-use crate::process::{heap, machine};
+use crate::process::{heap, machine, threads};
 
 /// In a block's history.
 const MARKED: u32 = 1 << 25;
@@ -48,7 +49,7 @@ pub unsafe fn check() -> bool {
         pending: scratch as *mut u32,
         count: 0,
         step: 8,
-        scratch,
+        scratch: scratch..scratch + size,
     };
     let mut has_leaks = marker.mark() && unmarked().next().is_some();
     if has_leaks {
@@ -84,7 +85,7 @@ struct Marker {
     count: usize,
     /// The distance between the words that are looked at.
     step: usize,
-    scratch: u64,
+    scratch: Range<u64>,
 }
 
 impl Marker {
@@ -123,8 +124,7 @@ impl Marker {
         let state = state::get();
         let is_own = state.shadows & region_set(start) != 0
             || region_set(start) == region_set(state::control().heap_start)
-            || (CONTROL..STATE + size_of::<State>() as u64).contains(&start)
-            || start == self.scratch;
+            || (CONTROL..STATE + size_of::<State>() as u64).contains(&start);
         if is_own {
             return true;
         }
@@ -144,7 +144,9 @@ impl Marker {
                 return false;
             }
             for flag in pages {
-                if *flag & 1 != 0 {
+                // The kernel joins neighbouring mappings, so the runtime's may be anywhere in this one.
+                let is_own = self.scratch.contains(&start) || threads::has_record_at(start);
+                if *flag & 1 != 0 && !is_own {
                     let bytes = system::read_memory(start, &mut buffer);
                     // A page of a file past its end cannot be read, but the stack can, unless the call is forbidden.
                     if bytes.is_empty() && (start..end).contains(&stack_pointer) {
