@@ -20,6 +20,7 @@ fn run(root: &Path, script: &Path) -> Result<(), Failed> {
             ("LC_ALL", "C"),
         ])
         .env("TESTS", root.join(".."))
+        .env("XDG_CACHE_HOME", folder.path().join("cache"))
         .current_dir(folder.path())
         .output()?;
     let trace = String::from_utf8_lossy(&output.stderr);

@@ -12,6 +12,7 @@ mod lex;
 pub mod literal;
 mod macros;
 mod options;
+pub mod precompiled;
 mod predefined;
 mod print;
 mod search;
@@ -33,7 +34,7 @@ pub use print::{MacroListing, PrintOptions, quote};
 use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Text, os_text};
 
 use search::Headers;
-pub use search::OWN_FOLDER;
+pub use search::{COPIES_FOLDER, OWN_FOLDER, OWN_HEADERS};
 pub use stray::report_stray;
 pub use token::{Punct, Token, TokenFlags, TokenKind};
 

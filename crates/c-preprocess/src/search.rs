@@ -9,16 +9,18 @@ use quad_base::{Files, IdVec, Symbol, Text, define_id, limits, text};
 use quad_target::Processor;
 use rustc_hash::FxHashMap;
 
-use crate::SearchPath;
+use crate::{SearchPath, precompiled};
 
 /// The name of the folder that holds Quad's own headers, which is inside the program.
 pub const OWN_FOLDER: &str = "<quad>";
+/// The last part of the path where copies of them are kept for other programs. In a search path it means `OWN_FOLDER`.
+pub const COPIES_FOLDER: &str = "quad-own-headers";
 
 macro_rules! own_headers {
     ($($name:literal)*) => { &[$(($name, include_bytes!(concat!("../include/", $name))),)*] };
 }
 
-const OWN_HEADERS: &[(&str, &[u8])] = own_headers! {
+pub const OWN_HEADERS: &[(&str, &[u8])] = own_headers! {
     "cpuid.h" "float.h" "iso646.h" "limits.h" "mm_malloc.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h"
     "stdckdint.h" "stddef.h" "stdint.h" "stdnoreturn.h" "unwind.h" "cet.h" "gcov.h" "omp.h"
     "mmintrin.h" "xmmintrin.h" "emmintrin.h" "pmmintrin.h" "tmmintrin.h" "smmintrin.h" "nmmintrin.h" "wmmintrin.h"
@@ -97,6 +99,12 @@ impl Headers {
         // and `-I` cannot move a system folder forward, as in gcc.
         let mut seen = Vec::new();
         for path in &search_path.user {
+            if path.ends_with(COPIES_FOLDER) {
+                if !system.contains(&Path::new(OWN_FOLDER)) {
+                    add(Path::new(OWN_FOLDER), true);
+                }
+                continue;
+            }
             let Some(real) = files.canonical(path) else {
                 continue;
             };
@@ -161,6 +169,26 @@ impl Headers {
             attempt += 1;
         }
         Ok(None)
+    }
+
+    /// What an `#include` reads: the header, or if there is none, the precompiled one that stands for it.
+    pub fn find_to_include(
+        &mut self,
+        name: &Path,
+        start: Start,
+    ) -> io::Result<Option<(HeaderId, Candidate)>> {
+        if let Some(found) = self.find(name, start)? {
+            return Ok(Some(found));
+        }
+        match self.find(&precompiled::path_for(name), start) {
+            Ok(None) => Ok(None),
+            Ok(Some((id, found))) if precompiled::is_ours(&self.headers[id].text) => {
+                Ok(Some((id, found)))
+            }
+            _ => Err(io::Error::other(
+                "there is only a '.gch' file, which Quad did not make",
+            )),
+        }
     }
 
     fn open(&mut self, path: &Path) -> io::Result<Option<HeaderId>> {
@@ -234,7 +262,10 @@ fn system_folders(search_path: &SearchPath) -> Vec<&Path> {
     }
     all.extend(search_path.library.iter().map(PathBuf::as_path));
     let mut distinct = Vec::new();
-    for path in all {
+    for mut path in all {
+        if path.ends_with(COPIES_FOLDER) {
+            path = Path::new(OWN_FOLDER);
+        }
         if !distinct.contains(&path) {
             distinct.push(path);
         }

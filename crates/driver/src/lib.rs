@@ -11,6 +11,7 @@ mod compile_commands;
 mod dependencies;
 mod error;
 mod flags;
+mod header_copies;
 #[cfg_attr(target_family = "wasm", path = "no_interrupts.rs")]
 mod interrupts;
 #[cfg(all(

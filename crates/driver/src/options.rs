@@ -114,7 +114,7 @@ pub struct Source {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     C,
-    /// C that is only checked, since Quad has no use for precompiled headers.
+    /// C that is only checked. Its product is a `.gch` file that names it.
     Header,
     PreprocessedC,
     /// The body of `main`, which is in [`Options::snippet`].

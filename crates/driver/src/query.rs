@@ -1,11 +1,11 @@
 //! Answers the questions that people and build systems ask of a compiler.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use quad_base::os_text;
 
 use crate::toolchain::{self, Names, Toolchain};
-use crate::{Options, Query};
+use crate::{Interrupts, Options, Query, header_copies};
 
 /// The gcc whose language and flags Quad follows.
 pub const GCC_VERSION: &str = "12.2.0";
@@ -38,7 +38,7 @@ Compiles C for Linux on x86-64 or AArch64, with gcc's options.
 
 The manual, docs/c.md, lists every option.";
 
-pub fn answer(query: &Query, options: &Options) -> String {
+pub fn answer(query: &Query, options: &Options, interrupts: &Interrupts) -> String {
     let list = |folders: &[PathBuf]| {
         folders
             .iter()
@@ -55,10 +55,12 @@ pub fn answer(query: &Query, options: &Options) -> String {
         Query::Target => options.codegen.target.triple().into(),
         Query::Multiarch => Names::of(options.codegen.target).multiarch.into(),
         Query::Fact(fact) => (*fact).into(),
-        Query::FileName(name) => match Toolchain::find(options).file(name) {
-            Some(path) => os_text::from_os(path),
-            None => name.clone(),
-        },
+        Query::FileName(name) => {
+            let path = own_header_path(name, interrupts)
+                .or_else(|| Toolchain::find(options).file(name))
+                .unwrap_or_else(|| os_text::to_os(name).into());
+            os_text::from_os(path)
+        }
         Query::ProgramName(name) => os_text::from_os(toolchain::program(name, options)),
         Query::SearchFolders => {
             format!(
@@ -71,6 +73,14 @@ pub fn answer(query: &Query, options: &Options) -> String {
     }
 }
 
+/// For `include` and for `include/stddef.h`, which are beside gcc's libraries.
+fn own_header_path(name: &str, interrupts: &Interrupts) -> Option<PathBuf> {
+    let header = Path::new(name).strip_prefix("include").ok()?;
+    let mut path = header_copies::folder(interrupts)?;
+    path.extend(header);
+    path.exists().then_some(path)
+}
+
 /// What `-v` begins with. Scripts that find no line starting with `gcc version` take it that there is no `-O` either.
 /// Others take whatever follows the word "version", so only that line has it.
 pub fn banner(options: &Options) -> String {
@@ -81,7 +91,7 @@ pub fn banner(options: &Options) -> String {
 }
 
 /// The search path for headers, in the words that CMake and editors look for.
-pub fn search_list(options: &Options) -> String {
+pub fn search_list(options: &Options, interrupts: &Interrupts) -> String {
     let path = &options.preprocessor.search_path;
     let lines = |folders: &[PathBuf]| -> String {
         folders
@@ -90,9 +100,15 @@ pub fn search_list(options: &Options) -> String {
             .map(|folder| format!(" {}\n", os_text::from_os(folder)))
             .collect()
     };
-    let [quoted, user, system, library] =
-        [&path.quoted, &path.user, &path.system, &path.library].map(|folders| lines(folders));
+    let mut own = Vec::new();
+    if !path.omits_own_headers {
+        own.extend(header_copies::folder(interrupts));
+    }
+    let quoted = lines(&path.quoted);
+    let bracketed = [&path.user, &path.system, &own, &path.library]
+        .map(|folders| lines(folders))
+        .concat();
     format!(
-        "#include \"...\" search starts here:\n{quoted}#include <...> search starts here:\n{user}{system}{library}End of search list.\n"
+        "#include \"...\" search starts here:\n{quoted}#include <...> search starts here:\n{bracketed}End of search list.\n"
     )
 }

@@ -174,7 +174,7 @@ impl Preprocessor {
 
         let folder = self.current_folder();
         let start = self.search_start(&name, directive == Directive::IncludeNext, &folder);
-        let (id, found) = match self.headers.find(&name.path, start) {
+        let (id, found) = match self.headers.find_to_include(&name.path, start) {
             Ok(Some(found)) => found,
             Ok(None) => return self.missing_file(&name, session),
             Err(error) => return self.unreadable_file(&name, &error, session),

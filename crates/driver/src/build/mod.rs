@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use quad_base::{Diagnostic, Loc, Session, Style, os_text};
-use quad_c_preprocess::Dependency;
+use quad_c_preprocess::{Dependency, precompiled};
 use quad_target::System;
 
 use crate::output::Naming;
@@ -37,7 +37,7 @@ impl Build<'_> {
         if let Some(query) = options.queries.first() {
             return self.write(
                 Path::new("-"),
-                &os_text::to_bytes(&(query::answer(query, options) + "\n")),
+                &os_text::to_bytes(&(query::answer(query, options, self.interrupts) + "\n")),
             );
         }
         let sources: Vec<&Source> = options.sources().collect();
@@ -46,7 +46,7 @@ impl Build<'_> {
             if options.inputs.is_empty() {
                 return Ok(());
             } else if !sources.is_empty() {
-                self.say(&query::search_list(options));
+                self.say(&query::search_list(options, self.interrupts));
             }
         }
         self.check_files(&sources)?;
@@ -60,6 +60,10 @@ impl Build<'_> {
         let translations = translate_all(&sources, options, self.style, self.progress);
         let mut objects = Vec::new();
         let mut has_errors = false;
+        let is_only_headers = options.inputs.len() == sources.len()
+            && sources
+                .iter()
+                .all(|source| source.language == Language::Header);
         for (source, translation) in sources.iter().zip(translations) {
             let Translation {
                 made,
@@ -80,7 +84,13 @@ impl Build<'_> {
             let product = self.product_path(source);
             protect_headers(&product, &dependencies)?;
             self.write_dependencies(source, &dependencies)?;
+            let is_precompiled = match options.goal {
+                Goal::Object => source.language == Language::Header,
+                Goal::Linked => is_only_headers,
+                _ => false,
+            };
             match made {
+                _ if is_precompiled => self.write_precompiled(source, &product)?,
                 _ if options.goal == Goal::Linked => objects.push(made),
                 Made::Nothing => {}
                 Made::Final(bytes) if options.goal == Goal::Object && product != Path::new("-") => {
@@ -90,8 +100,6 @@ impl Build<'_> {
                 Made::ForAssembler(text) => self.assemble_product(source, &text, &product)?,
             }
         }
-        let is_only_headers = options.inputs.len() == sources.len()
-            && objects.iter().all(|made| matches!(made, Made::Nothing));
         if has_errors {
             return Err(Error::Reported);
         }
@@ -186,6 +194,9 @@ impl Build<'_> {
                 Goal::Dependencies | Goal::Preprocessed | Goal::Checked => "-".into(),
                 Goal::Ir => named_after(source, "ir"),
                 Goal::Assembly => named_after(source, "s"),
+                Goal::Object | Goal::Linked if source.language == Language::Header => {
+                    precompiled::path_for(&source.path)
+                }
                 Goal::Object => named_after(source, "o"),
                 Goal::Linked => "a.out".into(),
             })
@@ -199,6 +210,22 @@ impl Build<'_> {
             .write_all(bytes)
             .and_then(|()| self.out.flush())
             .map_err(|error| Error::io("write", Path::new("<stdout>"), &error))
+    }
+
+    fn write_precompiled(&mut self, header: &Source, product: &Path) -> Result<(), Error> {
+        // There is no file for it to name, so such a header is only checked.
+        if header.path == Path::new("-") {
+            return Ok(());
+        }
+        let path = std::path::absolute(&header.path)
+            .map_err(|error| Error::io("read", &header.path, &error))?;
+        let Some(text) = precompiled::text_for(&path) else {
+            return Err(Error::new(format!(
+                "cannot precompile '{}': its path has a quotation mark or a line break",
+                path.display()
+            )));
+        };
+        self.write(product, &text)
     }
 
     fn write_dependencies(&mut self, source: &Source, headers: &[Dependency]) -> Result<(), Error> {
