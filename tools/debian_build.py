@@ -26,7 +26,11 @@ BUILDER = "games"
 BUILDS = Path("/var/lib/quad-packages") if IS_ROOT else CACHE
 
 # Debian builds on a system that has only what the package asks for. These hide what else may be installed here.
-SETTINGS = {"libseccomp": {"SETUPTOOLS_USE_DISTUTILS": "stdlib"}, "ruby3.1": {"GIT": "no-git"}}
+SETTINGS = {
+    "libseccomp": {"SETUPTOOLS_USE_DISTUTILS": "stdlib"},
+    # A test that is skipped without git makes a submodule from a folder, which git now allows only when asked.
+    "ruby3.1": {"GIT_ALLOW_PROTOCOL": "file"},
+}
 
 # It takes the place of each of those names.
 STAND_IN = """#!/bin/sh
