@@ -59,6 +59,7 @@ impl<'a> TokenSource<'a> {
             self.turns == TURNS + 1
                 && !options.keeps_history
                 && !options.has_openmp
+                && !options.has_openmp_simd
                 && (self.threads)() > 1
         };
         if let Some(preprocessor) = self.together.take_if(may_move) {

@@ -99,6 +99,8 @@ pub struct Options {
     pub is_freestanding: bool,
     /// `-fopenmp`: its pragmas go to the parser, with their macros replaced.
     pub has_openmp: bool,
+    /// `-fopenmp-simd`: the same, for those that end in `simd`.
+    pub has_openmp_simd: bool,
     /// `-fshort-wchar`
     pub has_short_wchar: bool,
     /// Changes to the predefined macros that other flags imply, such as `__OPTIMIZE__`.

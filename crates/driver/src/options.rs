@@ -276,8 +276,6 @@ pub struct Semantics {
     pub gnu89_inline: Option<bool>,
     /// `-ffp-contract=`. Without it, only GNU's dialects fuse.
     pub may_fuse: Option<bool>,
-    /// `-fopenmp-simd`
-    pub obeys_simd: bool,
     /// `-funsigned-char` or its opposite. Without either, the target decides.
     pub unsigned_char: Option<bool>,
     pub short_enums: bool,
@@ -381,7 +379,7 @@ impl Options {
             keeps_initializers: false,
             is_snippet: false,
             follow_flow: Some(quad_c_flow::check),
-            obeys_simd: self.semantics.obeys_simd || self.preprocessor.has_openmp,
+            obeys_simd: self.preprocessor.has_openmp_simd || self.preprocessor.has_openmp,
             has_openmp: self.preprocessor.has_openmp,
             keeps_final_value: self.is_textbook,
             checks: self.checking.checks,

@@ -66,6 +66,15 @@ outside:
     goto inside;
 }
 
+void declared_again(void) {
+#pragma omp parallel private(plain)
+    {
+        extern int plain;
+        plain = 1;
+    }
+    extern int plain;
+}
+
 // Expected:
 // openmp.c:4:27: error: a variable must be made 'threadprivate' before it is used
 //   4 | #pragma omp threadprivate(used)
@@ -172,3 +181,6 @@ outside:
 // openmp.c:47:1: note: it starts here
 //   47 | #pragma omp for
 //      | ^
+// openmp.c:72:20: error: declaring 'plain' again where OpenMP makes it private is not supported
+//   72 |         extern int plain;
+//      |                    ^

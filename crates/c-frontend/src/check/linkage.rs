@@ -59,6 +59,12 @@ pub fn declare_linked(
         .filter(|&earlier| !check.unit.decls[earlier].ty.is_error());
     let earlier = here.or_else(|| check.scopes.lookup_linked(name.symbol));
     if let Some(id) = earlier {
+        if check.pragmas.private_globals.contains(&id) {
+            let text = check.text(name.symbol);
+            let message =
+                format!("declaring '{text}' again where OpenMP makes it private is not supported");
+            check.error(name.loc, message);
+        }
         match redeclaration_problem(check, id, name, kind, ty, linkage, state) {
             Some(problem) => conflict(check, name, id, problem),
             None => {

@@ -45,6 +45,8 @@ pub(crate) struct Pragmas {
     pub ordered_regions: u32,
     /// The variables that are thread-local without saying so.
     pub thread_private: FxHashSet<DeclId>,
+    /// The variables of which the OpenMP constructs around this place have made copies.
+    pub private_globals: Vec<DeclId>,
 }
 
 /// What `#pragma GCC optimize` and `#pragma GCC target` have asked for.

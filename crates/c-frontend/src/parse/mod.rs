@@ -75,7 +75,7 @@ impl<'s> Parser<'s> {
             items: Vec::new(),
             openmp: None,
         };
-        if parser.check.options.has_openmp {
+        if parser.check.options.obeys_simd {
             parser.start_openmp();
         }
         parser.advance();

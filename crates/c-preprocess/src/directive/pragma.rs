@@ -122,9 +122,15 @@ impl Preprocessor {
         Some(())
     }
 
+    fn is_openmp_directive(&self, words: &str) -> bool {
+        let options = &self.options;
+        words.starts_with("omp")
+            && (options.has_openmp || options.has_openmp_simd && words.ends_with("simd"))
+    }
+
     fn pragma(&mut self, loc: Loc, mut tokens: Vec<Token>, session: &mut Session) {
         let is_for_parser = match find_row(&tokens, &session.names) {
-            Some((words, _)) if words.starts_with("omp") && self.options.has_openmp => {
+            Some((words, _)) if self.is_openmp_directive(words) => {
                 let written = tokens.split_off(1);
                 self.expand_apart(&written, loc, &mut tokens, session);
                 true

@@ -5,7 +5,7 @@ use quad_c_preprocess::{Punct, Token, TokenKind};
 
 use super::meaning::Tokens;
 use super::pieces;
-use super::table::{Construct, DIRECTIVES};
+use super::table::{Construct, DIRECTIVES, SIMD_ALONE};
 use crate::check::atomic_statement::Form;
 use crate::check::region::{self, DefaultSharing};
 use crate::check::{Checker, Name};
@@ -29,6 +29,19 @@ impl Directive {
                 self.construct,
                 For | Sections | Single | Call("GOMP_barrier")
             )
+    }
+
+    /// The variables of which the statement sees a copy.
+    pub fn private_names(&self) -> impl Iterator<Item = Symbol> {
+        let variables = self.clauses.variables.iter();
+        variables
+            .filter(|variable| {
+                matches!(
+                    variable.sharing,
+                    Sharing::Private { .. } | Sharing::Reduction(_)
+                )
+            })
+            .map(|variable| variable.name)
     }
 
     /// The first section needs no directive.
@@ -96,7 +109,8 @@ pub fn read(check: &mut Checker, words: &[Token], loc: Loc) -> Option<Directive>
         name.split(' ')
             .all(|word| texts.next().is_some_and(|text| text == word))
     };
-    let Some(&(name, construct, allowed)) = DIRECTIVES.iter().find(|row| fits(row.0)) else {
+    let Some(&(name, mut construct, mut allowed)) = DIRECTIVES.iter().find(|row| fits(row.0))
+    else {
         let name = texts.first().map_or("", String::as_str);
         check.error(
             loc,
@@ -105,6 +119,11 @@ pub fn read(check: &mut Checker, words: &[Token], loc: Loc) -> Option<Directive>
         return None;
     };
     let mut rest = &words[name.split(' ').count()..];
+    // Of a combined directive, `-fopenmp-simd` alone keeps only the part for vectors.
+    let has_threads = check.options.has_openmp;
+    if !has_threads {
+        (construct, allowed) = (Construct::Simd, SIMD_ALONE);
+    }
     let mut operand: &[Token] = &[];
     if matches!(name, "critical" | "flush" | "threadprivate")
         && let Some(parts) = pieces::bracketed(rest, Punct::LeftParen)
@@ -138,6 +157,9 @@ pub fn read(check: &mut Checker, words: &[Token], loc: Loc) -> Option<Directive>
         let clause = check.text(word.symbol);
         let span = word.span(&check.session.names);
         if !allowed.join(" ").split(' ').any(|known| known == clause) {
+            if !has_threads && name != "simd" {
+                continue;
+            }
             check.error(span, format!("'{clause}' is not supported on 'omp {name}'"));
             return None;
         }
@@ -159,7 +181,7 @@ pub fn read(check: &mut Checker, words: &[Token], loc: Loc) -> Option<Directive>
     }
     Some(Directive {
         construct,
-        is_parallel: name.starts_with("parallel"),
+        is_parallel: has_threads && name.starts_with("parallel"),
         is_simd: name.ends_with("simd"),
         operand: operand.to_vec(),
         clauses,

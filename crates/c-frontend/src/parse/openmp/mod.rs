@@ -77,6 +77,9 @@ impl<'s> Parser<'s> {
             markers,
             innermost: None,
         }));
+        if !self.check.options.has_openmp {
+            return;
+        }
         let prefix = self.check.options.target.system.symbol_prefix();
         let mut writer = self.writer(Loc::NONE);
         let symbol = Token {
@@ -93,9 +96,25 @@ impl<'s> Parser<'s> {
         }
         match self.word_ahead(1).as_str() {
             ADVICE | "scan" => false,
+            // With `-fopenmp-simd` alone, only private copies need code.
+            _ if !self.check.options.has_openmp => self.pragma_has_word("private"),
             "declare" | "ordered" => self.word_ahead(2) != "simd",
             _ => true,
         }
+    }
+
+    fn pragma_has_word(&mut self, word: &str) -> bool {
+        let mut distance = 0;
+        while !matches!(
+            self.ahead(distance).kind,
+            TokenKind::PragmaEnd | TokenKind::End
+        ) {
+            if self.word_ahead(distance) == word {
+                return true;
+            }
+            distance += 1;
+        }
+        false
     }
 
     fn word_ahead(&mut self, distance: usize) -> String {
@@ -248,7 +267,16 @@ impl<'s> Parser<'s> {
                 .push(Marker::Outline(request_for(directive, loc)));
         }
         self.insert(template);
+        let copied_outside = self.check.pragmas.private_globals.len();
+        let loop_variables = headers.iter().map(|header| header.name);
+        for name in directive.private_names().chain(loop_variables) {
+            let global = self.check.scopes.lookup_linked(name);
+            if global == self.check.scopes.lookup(name) {
+                self.check.pragmas.private_globals.extend(global);
+            }
+        }
         let statement = self.statement();
+        self.check.pragmas.private_globals.truncate(copied_outside);
         self.state().markers.truncate(depth);
         statement
     }

@@ -24,6 +24,7 @@ const PARALLEL: &str =
 const FOR: &str = "schedule collapse ordered private firstprivate lastprivate reduction";
 const SECTIONS: &str = "private firstprivate lastprivate reduction";
 const SIMD: &str = "safelen simdlen aligned nontemporal order";
+pub const SIMD_ALONE: &[&str] = &[SIMD, "if collapse private lastprivate linear reduction"];
 const TASK: &str = "if final priority untied mergeable depend default shared private firstprivate";
 
 /// The words of each directive, and the lists of its clauses. The first row that fits is used.
@@ -35,7 +36,7 @@ pub const DIRECTIVES: &[(&str, Construct, &[&str])] = &[
     ("parallel", Construct::Parallel, &[PARALLEL]),
     ("for simd", Construct::For, &[FOR, SIMD, "nowait"]),
     ("for", Construct::For, &[FOR, "nowait"]),
-    ("simd", Construct::Simd, &[SIMD, "if collapse private lastprivate linear reduction"]),
+    ("simd", Construct::Simd, SIMD_ALONE),
     ("sections", Construct::Sections, &[SECTIONS, "nowait"]),
     ("section", Construct::Section, &[]),
     ("single", Construct::Single, &["private firstprivate copyprivate nowait"]),
