@@ -17,7 +17,7 @@ COMPILERS = ("gcc-", "llvm-toolchain-")
 # What a build leaves out: manuals, Java, the same code again for Debian's installer, and 32-bit C, which Quad refuses.
 PROFILES = os.environ.get("DEB_BUILD_PROFILES", "nodoc nojava noudeb nobiarch").split()
 # Their rules fail without the manuals.
-NEEDS_MANUALS = ("bash", "expat", "libzstd", "r-base", "tar")
+NEEDS_MANUALS = ("bash", "expat", "libzstd", "perl", "r-base", "tar")
 
 Paragraph = dict[str, str]
 

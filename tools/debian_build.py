@@ -145,9 +145,13 @@ def build(name: str, compiler: str, reference: str | None, seconds: int) -> Buil
         **SETTINGS.get(name, {}),
     }
     command = f"dpkg-buildpackage -B -P{profiles(name)} --no-sign --no-pre-clean --jobs=1"
-    with log.open("w") as file:
-        status = subprocess.run(isolated(command, seconds, users), cwd=work / "source", env=environment,
-                                stdin=subprocess.DEVNULL, stdout=file, stderr=file, check=False).returncode
+    # The output is a pipe, as on Debian's builders. Vim's tests wait for keys on it, and a file would end them.
+    with log.open("wb", buffering=0) as file, subprocess.Popen(
+            isolated(command, seconds, users), cwd=work / "source", env=environment, bufsize=0,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        assert process.stdout
+        shutil.copyfileobj(process.stdout, file)
+    status = process.returncode
     if status == TIMED_OUT:
         # A busy machine does this too, so it is no result.
         raise Failure(f"not finished in {seconds // 60} minutes; see {log}")
