@@ -33,6 +33,7 @@ pub struct Loop {
 /// A variable that takes every value of a range, unless the loop is left early.
 pub struct Counter {
     pub variable: DeclId,
+    /// It is empty if there is no round at all.
     pub range: Range,
     /// The loop's keyword, and the depth of its body.
     pub start: Loc,
@@ -80,7 +81,11 @@ pub fn run(walk: &mut Walk, the_loop: &Loop) {
     walk.position = walk.position.max(the_loop.step);
     let is_counted = counter.is_some();
     if let Some((slot, counter)) = counter {
-        walk.learn(slot, Value::Number(counter.range));
+        if counter.range.low <= counter.range.high {
+            walk.learn(slot, Value::Number(counter.range));
+        } else {
+            walk.state = State::default();
+        }
         walk.counters.push(counter);
     }
 
@@ -342,6 +347,10 @@ fn find_counter(walk: &Walk, the_loop: &Loop, end: ExprId) -> Option<(usize, Cou
     };
     // The step after the last round must not wrap around.
     let with_last_step = match direction {
+        _ if range.low > range.high => Range {
+            low: first.min(bound),
+            high: first.max(bound),
+        },
         BinaryOp::Add => Range {
             high: range.high + stride,
             ..range
@@ -364,5 +373,5 @@ fn find_counter(walk: &Walk, the_loop: &Loop, end: ExprId) -> Option<(usize, Cou
         stretch: walk.state.stretch,
         findings: Vec::new(),
     };
-    (range.low <= range.high && fits(target) && fits(left)).then_some((slot, counter))
+    (fits(target) && fits(left)).then_some((slot, counter))
 }

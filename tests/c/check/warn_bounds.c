@@ -41,6 +41,13 @@ int *fine(struct record *record, const char *text) {
     return &table[5];
 }
 
+void no_round(void (*use)(long *)) {
+    long one[1] = {0}, *limbs = one;
+    for (long i = sizeof one / sizeof *one - 1; i > 0; i--) limbs[i] = limbs[i - 1];
+    for (int i = 1; i < 1; i++) one[i] = 0;
+    use(one);
+}
+
 // Expected:
 // warn_bounds.c:9:62: warning: the index 5 is outside this array of 5 elements [-Warray-bounds]
 //   9 | int past_the_end(struct record *record, int i) { return table[5] + record->marks[0] + (i > 9 ? table[i] : 0); }
