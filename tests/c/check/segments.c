@@ -6,6 +6,9 @@ int *mixed(int __seg_gs *far, int *near) {
     return far;
 }
 
+struct Apart { int __seg_gs member; };
+int compared(int __seg_gs *far, int *near) { return far == near || far == (void *)0; }
+
 // Expected:
 // segments.c:1:1: error: a type cannot be in two segments
 //   1 | int __seg_fs __seg_gs *both;
@@ -19,3 +22,9 @@ int *mixed(int __seg_gs *far, int *near) {
 // segments.c:6:12: error: incompatible types when returning '__seg_gs int *' from a function whose result is 'int *'
 //   6 |     return far;
 //     |            ^
+// segments.c:9:29: error: a member cannot have a segment of its own
+//   9 | struct Apart { int __seg_gs member; };
+//     |                             ^
+// segments.c:10:57: error: pointers into different segments cannot be compared
+//   10 | int compared(int __seg_gs *far, int *near) { return far == near || far == (void *)0; }
+//      |                                                         ^

@@ -24,9 +24,15 @@ int main(void) {
     struct Block copy = *block;
     printf("%d %d %d %d %d %g %Lg %s\n", copy.tag, copy.pair[0], copy.pair[1], copy.low, copy.high, copy.real, copy.wide, copy.name.text);
     printf("%d %d %d\n", blocks[0].tag, blocks[1].tag, block->high);
+
+    char tag;
+    __asm__("inc%z0 %0; inc%z[low] %[low]" : "+m"(block->pair[1]), [low] "+m"(blocks[0].tag));
+    __asm__("movb %p1, %0" : "=q"(tag) : "m"(block->tag), "m"(blocks[0].tag));
+    printf("%d %d\n", blocks[1].pair[1], tag);
 }
 
 // Expected:
 // 1
 // 7 41 -3 1 2001 1.5 4.5 second
 // 0 7 2001
+// -2 1

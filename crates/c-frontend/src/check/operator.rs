@@ -369,7 +369,10 @@ impl Checker<'_> {
     ) {
         let types = &self.unit.types;
         let has_function = types.is_function(left.1) || types.is_function(right.1);
-        if types.compatible_unqualified(left.1, right.1) {
+        let has_null = self.is_null_constant(left.0) || self.is_null_constant(right.0);
+        if left.1.qualifiers().segment() != right.1.qualifiers().segment() && !has_null {
+            self.error(loc, "pointers into different segments cannot be compared");
+        } else if types.compatible_unqualified(left.1, right.1) {
             if has_function && !op.is_equality() {
                 self.extension(
                     loc,
@@ -381,8 +384,7 @@ impl Checker<'_> {
             let right = self.quote(self.ty(right.0));
             let message = format!("comparison of the distinct pointer types {left} and {right}");
             self.violation(None, loc, message);
-        } else if has_function && !self.is_null_constant(left.0) && !self.is_null_constant(right.0)
-        {
+        } else if has_function && !has_null {
             self.extension(
                 loc,
                 "ISO C forbids comparing 'void *' with a pointer to a function",

@@ -76,6 +76,9 @@ pub fn declare_member(
         _ if types.has_variable_size(ty) && check.scopes.is_in_prototype(&check.unit) => {
             Some("a member of variable size is not supported in a list of parameters".to_owned())
         }
+        _ if ty.qualifiers().segment().is_some() => {
+            Some("a member cannot have a segment of its own".to_owned())
+        }
         TypeKind::Array(_, Length::Unknown) => None,
         _ if !types.is_complete(ty) => Some(format!(
             "a member cannot have the incomplete type {}",

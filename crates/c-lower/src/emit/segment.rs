@@ -12,6 +12,9 @@ const LARGEST: u64 = 256;
 
 #[cold]
 pub fn load(out: &mut Emitter, object: Lvalue) -> Value {
+    if !is_supported(out, object) {
+        return refuse(out, object);
+    }
     if let Some(word) = whole_word(out, object) {
         let bits = load_word(out, object, 0, word);
         return from_word(out, bits, object.ty.bare());
@@ -23,6 +26,10 @@ pub fn load(out: &mut Emitter, object: Lvalue) -> Value {
 
 #[cold]
 pub fn store(out: &mut Emitter, object: Lvalue, value: Value) {
+    if !is_supported(out, object) {
+        refuse(out, object);
+        return;
+    }
     if let Some(word) = whole_word(out, object) {
         let bits = to_word(out, value, object.ty.bare(), word);
         return store_word(out, object, 0, bits);
@@ -38,11 +45,20 @@ pub fn store(out: &mut Emitter, object: Lvalue, value: Value) {
     }
 }
 
+fn is_supported(out: &Emitter, object: Lvalue) -> bool {
+    !object.ty.is(Qualifiers::ATOMIC)
+        && !out.types.has_variable_size(object.ty)
+        && out.types.size(object.ty) <= LARGEST
+}
+
+fn refuse(out: &mut Emitter, object: Lvalue) -> Value {
+    let message = "an atomic or large object in a segment is not supported";
+    out.refuse(object.ty, message)
+}
+
 /// The type of the one move that reaches all of `object`.
 fn whole_word(out: &Emitter, object: Lvalue) -> Option<Type> {
-    let is_plain = object.bit_field.is_none()
-        && object.storage == Storage::Usual
-        && !object.ty.is(Qualifiers::ATOMIC);
+    let is_plain = object.bit_field.is_none() && object.storage == Storage::Usual;
     super::conversion::word_for(out, object.ty).filter(|_| is_plain)
 }
 
@@ -69,17 +85,10 @@ fn copy_in(out: &mut Emitter, object: Lvalue, copy: Lvalue) {
 }
 
 /// The offsets and types of the moves that cover `object`.
-fn pieces(out: &mut Emitter, object: Lvalue) -> Vec<(i32, Type)> {
+fn pieces(out: &Emitter, object: Lvalue) -> Vec<(i32, Type)> {
     let size = object
         .bit_field
         .map_or(out.types.size(object.ty), |field| field.bytes.into());
-    if size > LARGEST || object.ty.is(Qualifiers::ATOMIC) {
-        out.refuse(
-            object.ty,
-            "an atomic or large object in a segment is not supported",
-        );
-        return Vec::new();
-    }
     let mut pieces = Vec::new();
     let mut offset = 0;
     for word in [Type::I64, Type::I32, Type::I16, Type::I8] {

@@ -320,7 +320,7 @@ impl Lowering<'_> {
     fn assign(&mut self, target: ExprId, value: Value, loc: Loc) -> Lvalue {
         let target = self.lvalue(target);
         self.out.builder.loc = loc;
-        if self.out.types.has_variable_size(target.ty) {
+        if self.out.types.has_variable_size(target.ty) && !target.ty.is(Qualifiers::SEGMENTS) {
             let size = self.frame.variables.size_of(&mut self.out, target.ty);
             let address = target.address(&mut self.out);
             self.out

@@ -63,6 +63,9 @@ pub(super) fn lower(walk: &mut Lowering, asm: &Asm) {
     // Quad's own headers are written in AT&T's syntax.
     let is_intel = out.options.has_intel_asm && !is_in_own_header(out, loc);
     let mut template = Template::new(out, asm);
+    if asm.template.contains("%z") {
+        template.find_suffixes(out, &operands.kinds, is_intel);
+    }
     let has_segments = template.find_segments(&operands.kinds);
     if is_intel {
         template.give_sizes(out, &operands.kinds);

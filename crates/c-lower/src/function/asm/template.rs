@@ -17,6 +17,8 @@ pub struct Template<'s> {
     usual_modifiers: Vec<&'static str>,
     /// The operands in memory that are in a segment, each with its name.
     segments: Vec<(usize, &'static str)>,
+    /// The operands in memory that have the size of a register, each with the suffix that `%z` stands for.
+    suffixes: Vec<(usize, &'static str)>,
 }
 
 impl<'s> Template<'s> {
@@ -28,6 +30,7 @@ impl<'s> Template<'s> {
             bare_modifiers: processor::asm_letters(out.options.target).bare_modifiers,
             usual_modifiers: Vec::new(),
             segments: Vec::new(),
+            suffixes: Vec::new(),
         }
     }
 
@@ -41,6 +44,25 @@ impl<'s> Template<'s> {
             }
         }
         !self.segments.is_empty()
+    }
+
+    /// The IR does not know how large an operand in memory is.
+    pub fn find_suffixes(&mut self, out: &Emitter, kinds: &[AsmOperand], is_intel: bool) {
+        for (number, written) in self.asm.outputs.iter().chain(&self.asm.inputs).enumerate() {
+            let ty = out.node(written.expr).ty;
+            if kinds.get(number) != Some(&AsmOperand::Memory) || out.types.has_variable_size(ty) {
+                continue;
+            }
+            let suffix = match out.types.size(ty) {
+                _ if is_intel => "",
+                1 => "b",
+                2 => "w",
+                4 => "l",
+                8 => "q",
+                _ => continue,
+            };
+            self.suffixes.push((number, suffix));
+        }
     }
 
     /// In Intel's syntax, an operand in memory is printed with its size.
@@ -73,39 +95,50 @@ impl<'s> Template<'s> {
                 after.starts_with(|next: char| next.is_ascii_alphabetic() || next == '%');
             let (modifier, after) = after.split_at(usize::from(has_modifier));
             text += before;
-            let start = text.len();
-            text.extend(["%", modifier]);
             rest = after;
-            if modifier == "%" {
-                continue;
-            }
             // %[name]
-            if let Some(inside) = rest.strip_prefix('[')
+            if modifier != "%"
+                && let Some(inside) = rest.strip_prefix('[')
                 && let Some((name, tail)) = inside.split_once(']')
             {
                 rest = tail;
                 let Some(number) = self.number_of(name) else {
                     return Err(format!("this asm statement has no operand named '{name}'"));
                 };
-                text += &self.reference(number, modifier)?;
-                text.insert_str(start, &self.segment_prefix(number));
+                text += &self.operand(number, modifier)?;
                 continue;
             }
             let (digits, tail) = split_digits(rest);
-            rest = tail;
-            if let Ok(number) = digits.parse() {
-                text += &self.reference(number, modifier)?;
-                text.insert_str(start, &self.segment_prefix(number));
+            match digits.parse() {
+                Ok(number) if modifier != "%" => {
+                    rest = tail;
+                    text += &self.operand(number, modifier)?;
+                }
+                _ => text.extend(["%", modifier]),
             }
         }
         Ok(text + rest)
     }
 
-    fn segment_prefix(&self, operand: usize) -> String {
-        match self.segments.iter().find(|entry| entry.0 == operand) {
-            Some((_, segment)) => format!("%%{segment}:"),
-            None => String::new(),
+    /// The IR's text for one mention of an operand or a label.
+    fn operand(&self, number: usize, modifier: &str) -> Result<String, String> {
+        let entry_in = |list: &[(usize, &'static str)]| {
+            let entry = list.iter().find(|entry| entry.0 == number);
+            entry.map(|entry| entry.1)
+        };
+        if modifier == "z"
+            && let Some(suffix) = entry_in(&self.suffixes)
+        {
+            return Ok(suffix.to_owned());
         }
+        let reference = self.reference(number, modifier)?;
+        Ok(match entry_in(&self.segments) {
+            // `%p` and `%P` ask for the bare address.
+            Some(segment) if !matches!(modifier, "p" | "P") => {
+                format!("%%{segment}:%{modifier}{reference}")
+            }
+            _ => format!("%{modifier}{reference}"),
+        })
     }
 
     /// What follows the modifier in the IR's text.
