@@ -73,6 +73,8 @@ pub struct Options {
     pub keeps_initializers: bool,
     /// The body of `main` runs to the end of the file, and takes the liberties of `quad -e`.
     pub is_snippet: bool,
+    /// The file is a header, whose functions and variables are for others to use.
+    pub is_header: bool,
     /// Looks at each function for the warnings that need its flow.
     pub follow_flow: Option<fn(Finished, &mut quad_base::Session)>,
     /// A snippet's final value is left as it is, and not printed.

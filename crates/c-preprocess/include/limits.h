@@ -1,5 +1,5 @@
 /* <limits.h>: the ranges of the integer types. The C library's header of the same name adds the limits of POSIX. */
-#ifndef _GCC_LIMITS_H_
+#ifndef __QUAD_LIMITS_H
 /* glibc looks for the compiler's header again unless this very name is defined. */
 #define _GCC_LIMITS_H_
 
@@ -102,4 +102,6 @@
 #define BITINT_MAXWIDTH 128
 #endif
 
+/* This comes last, so that a copy of this file which is read first does not hide the C library's. */
+#define __QUAD_LIMITS_H
 #endif

@@ -54,6 +54,7 @@ pub struct Preprocessor {
     /// The files that wait for the current one to end.
     suspended: Vec<(Lexer, Reading)>,
     main_file: Option<FileId>,
+    has_included: bool,
     is_stopped: bool,
     is_reading_operand: bool,
     /// Each comment between the tokens of a file is an event.
@@ -110,6 +111,7 @@ impl Preprocessor {
             reading: Reading::default(),
             suspended: Vec::new(),
             main_file: None,
+            has_included: false,
             is_stopped: false,
             is_reading_operand: false,
             keeps_comments: false,

@@ -93,7 +93,11 @@ impl Headers {
             })
         };
         for path in &search_path.quoted {
-            add(path, false);
+            if path.ends_with(COPIES_FOLDER) {
+                add(Path::new(OWN_FOLDER), true);
+            } else {
+                add(path, false);
+            }
         }
         // A folder is searched once, or `#include_next` would find the same file again;
         // and `-I` cannot move a system folder forward, as in gcc.
@@ -171,24 +175,24 @@ impl Headers {
         Ok(None)
     }
 
-    /// What an `#include` reads: the header, or if there is none, the precompiled one that stands for it.
-    pub fn find_to_include(
+    /// As [`Headers::find`], but in each of the user's folders a precompiled header comes first.
+    pub fn find_precompiled(
         &mut self,
         name: &Path,
         start: Start,
     ) -> io::Result<Option<(HeaderId, Candidate)>> {
-        if let Some(found) = self.find(name, start)? {
-            return Ok(Some(found));
-        }
-        match self.find(&precompiled::path_for(name), start) {
-            Ok(None) => Ok(None),
-            Ok(Some((id, found))) if precompiled::is_ours(&self.headers[id].text) => {
-                Ok(Some((id, found)))
+        let mut attempt = 0;
+        while let Some(mut candidate) = self.candidate(name, start, attempt) {
+            let path = precompiled::path_for(&candidate.path);
+            if !candidate.is_system && precompiled::is_usable(&path, &self.files) {
+                candidate.path = path;
             }
-            _ => Err(io::Error::other(
-                "there is only a '.gch' file, which Quad did not make",
-            )),
+            if let Some(id) = self.open(&candidate.path)? {
+                return Ok(Some((id, candidate)));
+            }
+            attempt += 1;
         }
+        Ok(None)
     }
 
     fn open(&mut self, path: &Path) -> io::Result<Option<HeaderId>> {

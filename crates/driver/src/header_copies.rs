@@ -1,4 +1,4 @@
-//! Puts Quad's own headers on the disk, for editors and scripts that ask where they are. Quad never reads the copies.
+//! Puts Quad's own headers on the disk, for editors and scripts that ask where they are.
 
 use std::path::PathBuf;
 use std::{env, fs};

@@ -378,6 +378,7 @@ impl Options {
             prefix_map: self.preprocessor.prefix_map.clone(),
             keeps_initializers: false,
             is_snippet: false,
+            is_header: false,
             follow_flow: Some(quad_c_flow::check),
             obeys_simd: self.preprocessor.has_openmp_simd || self.preprocessor.has_openmp,
             has_openmp: self.preprocessor.has_openmp,

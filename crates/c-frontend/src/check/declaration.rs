@@ -467,6 +467,8 @@ fn finish_internal(check: &mut Checker, id: DeclId, aliased: &[Symbol]) {
             );
             check.violation(None, check.decl_span(id), message);
         }
-        check.lint().internal_entity(id, aliased);
+        if !check.options.is_header {
+            check.lint().internal_entity(id, aliased);
+        }
     }
 }

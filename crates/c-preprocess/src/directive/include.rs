@@ -174,7 +174,14 @@ impl Preprocessor {
 
         let folder = self.current_folder();
         let start = self.search_start(&name, directive == Directive::IncludeNext, &folder);
-        let (id, found) = match self.headers.find_to_include(&name.path, start) {
+        // As in gcc, only the first header that the user includes may be precompiled.
+        let outcome = if self.has_included || name.path == Path::new("stdc-predef.h") {
+            self.headers.find(&name.path, start)
+        } else {
+            self.has_included = true;
+            self.headers.find_precompiled(&name.path, start)
+        };
+        let (id, found) = match outcome {
             Ok(Some(found)) => found,
             Ok(None) => return self.missing_file(&name, session),
             Err(error) => return self.unreadable_file(&name, &error, session),

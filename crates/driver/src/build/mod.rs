@@ -213,19 +213,35 @@ impl Build<'_> {
     }
 
     fn write_precompiled(&mut self, header: &Source, product: &Path) -> Result<(), Error> {
-        // There is no file for it to name, so such a header is only checked.
-        if header.path == Path::new("-") {
+        // Probes only want the header checked.
+        if product == Path::new("/dev/null") {
             return Ok(());
         }
-        let path = std::path::absolute(&header.path)
-            .map_err(|error| Error::io("read", &header.path, &error))?;
-        let Some(text) = precompiled::text_for(&path) else {
-            return Err(Error::new(format!(
-                "cannot precompile '{}': its path has a quotation mark or a line break",
-                path.display()
-            )));
+        let refusal = |reason: &str| {
+            let name = header.path.display();
+            Error::new(format!("cannot precompile '{name}': {reason}"))
+                .with_help("to check it, use '-fsyntax-only'")
         };
-        self.write(product, &text)
+        let preprocessor = &self.options.preprocessor;
+        if !preprocessor.macro_files.is_empty() {
+            return Err(refusal("'-imacros' is not supported here"));
+        }
+        if header.path == Path::new("/dev/stdin") || !header.path.is_file() {
+            return Err(refusal("it is not a file that can be read again"));
+        }
+        let mut paths = Vec::new();
+        for name in &preprocessor.forced_includes {
+            paths.push(PathBuf::from(os_text::to_os(name)));
+        }
+        paths.push(header.path.clone());
+        // The others were found on the search path.
+        for path in paths.iter_mut().filter(|path| path.exists()) {
+            *path = std::path::absolute(&path).map_err(|error| Error::io("read", path, &error))?;
+        }
+        match precompiled::text_for(&paths) {
+            Some(text) => self.write(product, &text),
+            None => Err(refusal("a path has a quotation mark or a line break")),
+        }
     }
 
     fn write_dependencies(&mut self, source: &Source, headers: &[Dependency]) -> Result<(), Error> {

@@ -58,6 +58,7 @@ fn preprocessor(input: &Input, session: &mut Session) -> Preprocessor {
 fn parser_options(input: &Input) -> quad_c_frontend::Options {
     quad_c_frontend::Options {
         is_snippet: input.language == Language::Snippet,
+        is_header: input.language == Language::Header,
         ..input.options.frontend()
     }
 }
