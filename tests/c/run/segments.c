@@ -27,6 +27,8 @@ int main(void) {
 
     char tag;
     __asm__("inc%z0 %0; inc%z[low] %[low]" : "+m"(block->pair[1]), [low] "+m"(blocks[0].tag));
+    /* A known address would be printed as a bare symbol, which a position-independent program cannot use. */
+    __asm__("" : "+r"(block));
     __asm__("movb %p1, %0" : "=q"(tag) : "m"(block->tag), "m"(blocks[0].tag));
     printf("%d %d\n", blocks[1].pair[1], tag);
 }
