@@ -14,10 +14,9 @@
 //! down. This is Chaitin's aggressive coalescing, on a union-find forest. It never asks whether the
 //! longer range will still find a register, since splitting can undo the harm.
 
-use smallvec::SmallVec;
-
 use super::liveness::{Liveness, Occurrence};
 use super::points::{Point, Segment, WRITE};
+use super::segment_set::{SegmentSet, Segments};
 use crate::machine::code::Code;
 use crate::machine::flow::Flow;
 use crate::machine::isa::Instruction;
@@ -30,11 +29,12 @@ pub struct LiveRanges {
     /// The members of each range form a ring.
     next: Vec<Reg>,
     ranges: Vec<LiveRange>,
+    /// The segments of each range, until all are joined.
+    growing: Vec<SegmentSet>,
 }
 
 pub struct LiveRange {
-    /// Sorted, and apart.
-    pub segments: SmallVec<[Segment; 2]>,
+    pub segments: Segments,
     pub allocation: Allocation,
 }
 
@@ -133,11 +133,8 @@ impl LiveRanges {
         self.leaders.clear();
         self.leaders.extend(regs.clone());
         self.next.clone_from(&self.leaders);
-        self.ranges.clear();
-        self.ranges.extend(regs.clone().map(|reg| LiveRange {
-            segments: SmallVec::from_slice(liveness.segments(reg)),
-            allocation: Allocation::Undecided,
-        }));
+        let own_segments = |reg| SegmentSet::Array(Segments::from_slice(liveness.segments(reg)));
+        self.growing.extend(regs.clone().map(own_segments));
 
         let mut moves = Vec::new();
         for occurrence in &liveness.all_occurrences {
@@ -156,6 +153,12 @@ impl LiveRanges {
         for reg in regs {
             self.leaders[reg.index()] = self.find(reg);
         }
+        self.ranges.clear();
+        self.ranges
+            .extend(self.growing.drain(..).map(|set| LiveRange {
+                segments: set.into_sorted(),
+                allocation: Allocation::Undecided,
+            }));
     }
 
     fn find(&mut self, mut reg: Reg) -> Reg {
@@ -170,49 +173,21 @@ impl LiveRanges {
     fn join(&mut self, one: Reg, other: Reg) {
         let mut small = self.find(one).index();
         let mut large = self.find(other).index();
-        if self.ranges[small].segments.len() > self.ranges[large].segments.len() {
+        if self.growing[small].count() > self.growing[large].count() {
             std::mem::swap(&mut small, &mut large);
         }
-        let Ok([few, many]) = self.ranges.get_disjoint_mut([small, large]) else {
+        let Ok([few, many]) = self.growing.get_disjoint_mut([small, large]) else {
             // They are one range already.
             return;
         };
-        if few.segments.iter().any(|&segment| many.overlaps(segment)) {
+        if many.overlaps(few) {
             return;
         }
-        for segment in few.segments.drain(..) {
+        for segment in std::mem::take(few).into_sorted() {
             many.insert(segment);
         }
         self.leaders[small] = Reg::new_virtual(large);
         self.next.swap(small, large);
-    }
-}
-
-impl LiveRange {
-    fn first_segment_from(&self, point: Point) -> usize {
-        self.segments
-            .partition_point(|segment| segment.end <= point)
-    }
-
-    fn overlaps(&self, segment: Segment) -> bool {
-        let next = self.segments.get(self.first_segment_from(segment.start));
-        next.is_some_and(|next| next.start < segment.end)
-    }
-
-    /// Adds a segment, and merges it with any that it touches.
-    fn insert(&mut self, mut segment: Segment) {
-        let at = self.first_segment_from(segment.start);
-        if self
-            .segments
-            .get(at)
-            .is_some_and(|next| next.start == segment.end)
-        {
-            segment.end = self.segments.remove(at).end;
-        }
-        match self.segments[..at].last_mut() {
-            Some(last) if last.end == segment.start => last.end = segment.end,
-            _ => self.segments.insert(at, segment),
-        }
     }
 }
 

@@ -76,6 +76,7 @@ mod parallel_move;
 mod points;
 mod resolve;
 mod rewrite;
+mod segment_set;
 mod slots;
 mod split;
 
