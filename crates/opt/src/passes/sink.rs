@@ -5,16 +5,19 @@
 //! ```
 //!
 //! That block is the nearest common dominator of the uses. Blocks and their instructions are walked backwards, so all the
-//! users of a value have moved before it is judged. Nothing moves into or out of a loop, and a load passes no write.
+//! users of a value have moved before it is judged. Nothing moves into a loop, and a load passes no write.
 //! This is the "schedule late" half of Click's "Global Code Motion / Global Value Numbering" (1995).
+//!
+//! A value leaves a loop only by a side exit of its own block. From the latch it would keep the old value of a counter
+//! alive beside the new one.
 
 use quad_base::IdVec;
-use quad_ir::analysis::Dominators;
+use quad_ir::analysis::{Dominators, Loops};
 use quad_ir::edit;
-use quad_ir::{BlockId, Function, Op, Value};
+use quad_ir::{BlockId, Edge, Function, Op, Value};
 
 use crate::Context;
-use crate::support::alias;
+use crate::support::{alias, query};
 
 /// The furthest that the search for a common dominator climbs.
 const MOST_STEPS: usize = 32;
@@ -23,6 +26,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if function.layout.len() < 3 {
         return false;
     }
+    let has_new_blocks = split_side_exits(function, context);
     let analyses = context.analyses(function);
     let flow = analyses.flow();
     let dominators = analyses.dominators();
@@ -56,7 +60,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
                 is_movable
                     && target != block
                     && dominators.dominates(block, target)
-                    && loops.innermost(target) == loops.innermost(block)
+                    && (loops.innermost(target) == loops.innermost(block)
+                        || is_next && is_side_exit(function, loops, block, target))
             };
             let home = wanted.blocks[value].filter(is_suitable).unwrap_or(block);
             if home != block {
@@ -76,7 +81,62 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             function.blocks[block].insts = function.schedule.push_all(insts);
         }
     }
-    has_moved.as_slice().contains(&true)
+    has_new_blocks || has_moved.as_slice().contains(&true)
+}
+
+/// Whether a branch of `block` to `target` leaves a loop that the other way does not close.
+fn is_side_exit(function: &Function, loops: &Loops, block: BlockId, target: BlockId) -> bool {
+    let Some(id) = loops.innermost(block) else {
+        return false;
+    };
+    let header = loops.all()[id].header;
+    matches!(function.terminator_op(block), Op::Branch { .. })
+        && !loops.contains(id, target)
+        && function
+            .edges_of(block)
+            .iter()
+            .all(|edge| edge.target != header)
+}
+
+/// Puts a block on each side exit that alone needs something from the block that it leaves, for that to move to.
+fn split_side_exits(function: &mut Function, context: &Context) -> bool {
+    if !query::may_have_loop(function) {
+        return false;
+    }
+    let analyses = context.analyses(function);
+    let uses = query::count_uses(function);
+    let homes = query::homes(function);
+    let mut added = Vec::new();
+    for &block in analyses.flow().reverse_post_order() {
+        for id in function.blocks[block].edges.iter() {
+            let edge = function.edges[id];
+            let could_move = |&arg: &Value| {
+                uses[arg] == 1 && homes[arg] == Some(block) && function.op(arg).is_pure()
+            };
+            if function.operands[edge.args].iter().any(could_move)
+                && is_side_exit(function, analyses.loops(), block, edge.target)
+            {
+                added.push((block, id));
+            }
+        }
+    }
+    let mut places = Vec::new();
+    for (block, id) in added {
+        let loc = function.insts[function.terminator(block)].loc;
+        let onward = function.edges[id];
+        let target = edit::add_block(function, &[], loc);
+        edit::fill_block(function, target, &[], Op::Jump, &[onward], loc);
+        function.edges[id] = Edge {
+            target,
+            args: Default::default(),
+        };
+        places.push((target, onward.target));
+    }
+    let has_changed = !places.is_empty();
+    if has_changed {
+        edit::insert_before(function, places);
+    }
+    has_changed
 }
 
 /// Where values are used.

@@ -201,7 +201,11 @@ impl Selector<'_> {
 
     /// A register and a shift that give the term. What the shift cannot do is multiplied out first.
     pub(super) fn index(&mut self, term: Term, size: Size) -> (Reg, u8) {
-        let shift = term.scale.trailing_zeros().min(3);
+        let shift = match term.scale {
+            // It needs a shift anyway, and on AMD's processors a scaled index costs a cycle more.
+            16.. if term.scale.count_ones() == 1 => 0,
+            scale => scale.trailing_zeros().min(3),
+        };
         let src = self.reg(term.value);
         match term.scale >> shift {
             1 => (src, shift as u8),

@@ -110,6 +110,20 @@ impl Values<'_> {
             }
             AShr if self.is_natural(left) => return Some(self.binary(LShr, left, right)),
             And if self.bits(left) & self.bits(right) == 0 => return Some(self.constant(ty, 0)),
+            // c - (x + d) is (c - d) - x
+            Sub if let Some(c) = self.integer(left)
+                && let Some((Add, x, d)) = self.with_constant(right) =>
+            {
+                let exact = i128::from(c) - i128::from(d);
+                let fits = eval::sign_extend(ty, exact as u128) == exact;
+                let difference = Op::Binary {
+                    op,
+                    no_overflow: no_overflow && self.never_overflows(right) && fits,
+                    left: self.constant(ty, exact as i64),
+                    right: x,
+                };
+                return Some(self.make(difference, ty));
+            }
             _ => {}
         }
         match self.integer(right) {
