@@ -51,6 +51,7 @@ pub fn run(walk: &mut Walk, the_loop: &Loop) {
     let loc = ast.stmts[the_loop.stmt].loc;
     let since = walk.tables.tick();
     let outer_horizon = walk.horizon;
+    let outer_stretch = walk.state.stretch;
     let mut counter = None;
     let mut may_be_skipped = false;
     // `do { ... } while (0)` is no loop.
@@ -67,6 +68,12 @@ pub fn run(walk: &mut Walk, the_loop: &Loop) {
         may_be_skipped = the_loop
             .first_test
             .is_some_and(|test| can_be_skipped(walk, test));
+        if the_loop
+            .first_test
+            .is_some_and(|test| is_related(walk, test, end))
+        {
+            walk.state.stretch = walk.tables.tick();
+        }
         forget_assigned(walk, end, loc);
     }
 
@@ -122,7 +129,7 @@ pub fn run(walk: &mut Walk, the_loop: &Loop) {
         exit = condition::split(walk, test);
         walk.position = walk.position.max(Some(test));
     } else if walk.jumps == jumps {
-        exit.stretch = head;
+        exit.stretch = outer_stretch;
     }
     walk.depth -= u32::from(repeats);
     if walk.open_labels.is_empty() {
@@ -267,6 +274,26 @@ fn can_be_skipped(walk: &Walk, test: ExprId) -> bool {
     is_free
         && known(walk, left).is_some()
         && walk.unit.decls[walk.definition.decl].linkage == Linkage::External
+}
+
+/// Whether an earlier branch may decide if there is a round, as in `if (n) p = get(); for (i = 0; i < n; i++) use(p);`.
+/// What the loop itself assigns, up to `end`, does not count.
+fn is_related(walk: &Walk, test: ExprId, end: ExprId) -> bool {
+    if known(walk, test).is_some() {
+        return false;
+    }
+    if let Some((id, _)) = walk.read_variable(test) {
+        return walk.variables.get(id).is_none_or(|variable| {
+            !variable.is_fresh && variable.writes_between(walk.position, end) == 0
+        });
+    }
+    match walk.node(test).kind {
+        ExprKind::Compare(_, left, right) => {
+            with_stack(|| is_related(walk, left, end) || is_related(walk, right, end))
+        }
+        ExprKind::Cast { operand, .. } => with_stack(|| is_related(walk, operand, end)),
+        _ => true,
+    }
 }
 
 /// The value of a constant or a variable, without evaluating anything.

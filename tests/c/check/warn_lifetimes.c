@@ -53,6 +53,9 @@ int excused(void) {
     return x;
 #pragma GCC diagnostic pop
 }
+int same_bound(int n) { int x, t = 0; if (n) x = get(1); for (int i = 0; i < n; i++) t += x; return t; }
+int same_stored_bound(int *n) { int x, t = 0; if (*n) x = get(1); for (int i = 0; i < *n; i++) t += x; return t; }
+int other_bound(int c, int n) { int x, t = 0; if (c) x = get(1); for (int i = 0; i < n; i++) t += x; return t; }
 
 // Expected:
 // warn_lifetimes.c:8:54: warning: 'p' is declared 'nonnull', so this test may be left out [-Wnonnull-compare]
@@ -207,3 +210,12 @@ int excused(void) {
 // warn_lifetimes.c:29:24: note: it is declared here
 //   29 | void lends(void) { int x; show(&x); }
 //      |                        ^
+// warn_lifetimes.c:58:99: warning: 'x' may be read before it is set [-Wmaybe-uninitialized]
+//   58 | int other_bound(int c, int n) { int x, t = 0; if (c) x = get(1); for (int i = 0; i < n; i++) t += x; return t; }
+//      |                                                                                                   ^
+// warn_lifetimes.c:58:37: note: it is declared here
+//   58 | int other_bound(int c, int n) { int x, t = 0; if (c) x = get(1); for (int i = 0; i < n; i++) t += x; return t; }
+//      |                                     ^
+// warn_lifetimes.c:58:51: note: that happens when this is false
+//   58 | int other_bound(int c, int n) { int x, t = 0; if (c) x = get(1); for (int i = 0; i < n; i++) t += x; return t; }
+//      |                                                   ^
