@@ -21,6 +21,9 @@ void first(void) { int marks[2]; register volatile int fast asm("rbx") = 0; mark
 struct point zero = {0}, named = {.y = 1}, none = {}, list[2] = {{0}};
 int cleared[2][2] = {0};
 struct point chosen[2] = {[1] = {1}}, deep[2][1] = {[1] = {{1}}};
+void gather(int count, int items[count], int pair[2]);
+__typeof__(gather) regather;
+void regather(int count, int items[count], int pair[2]);
 
 // Expected:
 // warn_declarations.c:6:5: warning: 'static' should come first in the declaration [-Wold-style-declaration]

@@ -87,6 +87,9 @@ pub fn check(lint: &mut Linter, declaration: &Declaration) {
         .parameters
         .filter(|_| decl.kind == DeclKind::Function)
     else {
+        if decl.kind == DeclKind::Function && !had_prototype {
+            lint.notes.declared_by_type.insert(id);
+        }
         return;
     };
     if is_defined && !list.has_prototype {

@@ -68,6 +68,8 @@ pub(crate) struct Notes {
     array_parameters: FxHashMap<Loc, parameters::Bound>,
     /// How each function's parameters were first written, if any was an array.
     first_parameters: FxHashMap<DeclId, Vec<DeclId>>,
+    /// The functions that got their prototype from a typedef or `typeof`, which keeps no lengths.
+    declared_by_type: FxHashSet<DeclId>,
     /// Those that stood in the definition of each struct or union, if any did.
     record_attributes: FxHashMap<RecordId, Attributes>,
     /// The calls and results in this function that plainly name an object.

@@ -47,6 +47,9 @@ pub fn compare(lint: &mut Linter, function: DeclId, parameters: &[DeclId], had_p
         }
         return;
     }
+    if lint.notes.declared_by_type.contains(&function) {
+        return;
+    }
     for (index, &id) in parameters.iter().enumerate() {
         let first = lint
             .notes
