@@ -67,7 +67,7 @@ fn compound(walk: &mut Walk, expr: ExprId) -> Value {
                 lifetime::read_block(walk, operand, place);
                 lifetime::read_part(walk, operand);
             }
-            bit_field_range(walk, operand)
+            literal_character(walk, place, ty).unwrap_or_else(|| bit_field_range(walk, operand))
         }
         Cast {
             kind: CastKind::Decay,
@@ -160,6 +160,20 @@ fn compound(walk: &mut Walk, expr: ExprId) -> Value {
             Value::Unknown
         }
     }
+}
+
+/// Macros walk a literal with a chain of `?:`, and only its characters tell which arms run.
+fn literal_character(walk: &Walk, place: Value, ty: Ty) -> Option<Value> {
+    let Value::Address(object, Some(offset)) = place else {
+        return None;
+    };
+    let Origin::Literal(text) = walk.tables.objects[object].origin else {
+        return None;
+    };
+    let types = &walk.unit.types;
+    let kind = types.integer(ty).filter(|_| types.size(ty) == 1)?;
+    let &byte = walk.unit.strings[text].get(usize::try_from(offset).ok()?)?;
+    Some(Value::exactly(kind.wrap(byte.into())))
 }
 
 fn bit_field_range(walk: &Walk, object: ExprId) -> Value {

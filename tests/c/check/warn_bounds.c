@@ -47,6 +47,7 @@ void no_round(void (*use)(long *)) {
     for (int i = 1; i < 1; i++) one[i] = 0;
     use(one);
 }
+int walks_a_literal(void) { return "1"[1] == '*' ? "1"[3] : "1"[0]; }
 
 // Expected:
 // warn_bounds.c:9:62: warning: the index 5 is outside this array of 5 elements [-Warray-bounds]
