@@ -52,6 +52,8 @@ pub struct Options {
     pub colour: Option<bool>,
     /// By default, as many as there are processors.
     pub threads: Option<NonZeroUsize>,
+    /// How many commands the `make` that runs this one runs at once, or zero.
+    pub make_jobs: usize,
 
     pub warnings: WarningPolicy,
     /// Warnings about the flags themselves, to be given once.

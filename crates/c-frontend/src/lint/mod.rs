@@ -60,6 +60,8 @@ pub(crate) struct Notes {
     pub bound: Option<ExprId>,
     /// The attribute `warn_if_not_aligned` has been read somewhere.
     pub wants_alignment: bool,
+    /// The latest `&&` or `||` whose right operand cannot run.
+    cut_short: Option<ExprId>,
     /// The numbers that are converted by assignment, and so on purpose.
     assigned: FxHashSet<ExprId>,
     /// In the order of their results.
@@ -346,8 +348,15 @@ impl Linter<'_> {
                     .constant_truth(condition)
                     .map(|holds| if holds { if_false } else { if_true });
             }
-            And(left, right) if self.decides(left, false) => dead = Some(right),
-            Or(left, right) if self.decides(left, true) => dead = Some(right),
+            And(left, right) | Or(left, right) => {
+                with_stack(|| self.visit(left, changes));
+                if self.decides(left, matches!(self.kind(expr), Or(..))) {
+                    self.notes.cut_short = Some(expr);
+                } else {
+                    with_stack(|| self.visit(right, changes));
+                }
+                return;
+            }
             Comma(left, _)
                 if self.session.wants(Warning::UnusedValue)
                     && self.is_written(self.loc(expr), ",") =>
@@ -441,22 +450,18 @@ impl Linter<'_> {
         Some(evaluator.number(condition)? != 0)
     }
 
-    /// Whether one of the last operands of a chain of `||`, or of `&&`, is the constant that decides it.
-    fn decides(&self, mut chain: ExprId, decider: bool) -> bool {
-        const SEARCHED: usize = 8;
-        for _ in 0..SEARCHED {
-            let (earlier, last) = match (self.kind(chain), decider) {
-                (ExprKind::Or(earlier, last), true) | (ExprKind::And(earlier, last), false) => {
-                    (earlier, last)
+    /// Whether an operand of a chain of `||`, or of `&&`, is the constant that decides it. The chain has just been visited.
+    fn decides(&self, chain: ExprId, decider: bool) -> bool {
+        let last = match (self.kind(chain), decider) {
+            (ExprKind::Or(_, last), true) | (ExprKind::And(_, last), false) => {
+                if self.notes.cut_short == Some(chain) {
+                    return true;
                 }
-                _ => return self.unit.constant_truth(chain) == Some(decider),
-            };
-            if self.unit.constant_truth(last) == Some(decider) {
-                return true;
+                last
             }
-            chain = earlier;
-        }
-        false
+            _ => chain,
+        };
+        self.unit.constant_truth(last) == Some(decider)
     }
 
     /// Warns about what an operation computes, which only matters if it can run.

@@ -142,7 +142,9 @@ pub fn stream(
             }
             return Some(program.module);
         }
-        let source = TokenSource::new(preprocessor(input, session), &threads);
+        // Reading ahead is more work in all, so it pays only on a processor that would be idle.
+        let idle = || threads() / input.options.make_jobs.max(1);
+        let source = TokenSource::new(preprocessor(input, session), &idle);
         let parser = Parser::new(source, session, parser_options(input));
         let mut lowered = quad_c_lower::lower(parser, input.options.lowering(), consume);
         lowered.preprocessor.write_history(session);

@@ -161,7 +161,7 @@ pub fn complete_optimizer(options: &mut Options) {
         .clone_from(&options.semantics.disabled_builtins);
 }
 
-/// Completes the search paths, and fixes the date if a reproducible build asks for that.
+/// Completes the search paths, notes a parallel build, and fixes the date if a reproducible build asks for that.
 pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
     let options = &mut reader.options;
     let search_path = &mut options.preprocessor.search_path;
@@ -177,6 +177,7 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
     }
     search_path.library.append(&mut reader.last_folders);
     options.link.folders.extend(folders("LIBRARY_PATH"));
+    options.make_jobs = env::var("MAKEFLAGS").map_or(0, |flags| jobs(&flags));
     if let Ok(seconds) = env::var("SOURCE_DATE_EPOCH") {
         let Ok(seconds) = seconds.parse() else {
             return Err(Error::new("SOURCE_DATE_EPOCH must be a number of seconds"));
@@ -184,6 +185,13 @@ pub fn read_environment(reader: &mut Reader) -> Result<(), Error> {
         options.preprocessor.source_date = Some(seconds);
     }
     Ok(())
+}
+
+/// The number after `-j` in the flags that GNU make passes down. Variables follow the `--`.
+fn jobs(flags: &str) -> usize {
+    let mut words = flags.split(' ').take_while(|&word| word != "--");
+    let count = words.find_map(|word| word.strip_prefix("-j")?.parse().ok());
+    count.unwrap_or(0)
 }
 
 /// The folders in an environment variable, where an empty entry is the current folder.
@@ -200,4 +208,11 @@ fn folders(variable: &str) -> Vec<PathBuf> {
             }
         })
         .collect()
+}
+
+#[test]
+fn jobs_are_read_from_the_flags_of_make() {
+    assert_eq!(jobs("ks -j8 --jobserver-auth=3,4 -- CC=quadcc"), 8);
+    assert_eq!(jobs("s -- TEST=a -j8"), 0);
+    assert_eq!(jobs(""), 0);
 }
