@@ -223,6 +223,26 @@ pub fn add_forwarder(function: &mut Function, target: BlockId) -> BlockId {
     block
 }
 
+/// Puts a new block on `edge`, which leaves `from`. The block receives `carried`, and jumps on as the edge did.
+/// It is not yet in the layout.
+pub fn split_edge(
+    function: &mut Function,
+    from: BlockId,
+    edge: EdgeId,
+    carried: &[Value],
+) -> BlockId {
+    let loc = function.insts[function.terminator(from)].loc;
+    let types = Vec::from_iter(carried.iter().map(|&value| function.ty(value)));
+    let block = add_block(function, &types, loc);
+    let onward = function.edges[edge];
+    fill_block(function, block, &[], Op::Jump, &[onward], loc);
+    function.edges[edge] = Edge {
+        target: block,
+        args: function.operands.push_all(carried.iter().copied()),
+    };
+    block
+}
+
 /// The new things that go before `anchor`, from pairs of a new and an old one that are sorted by the old.
 pub fn anchored_at<T: Copy + Ord>(pairs: &[(T, T)], anchor: T) -> impl Iterator<Item = T> {
     let first = pairs.partition_point(|&(_, old)| old < anchor);

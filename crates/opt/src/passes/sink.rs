@@ -14,7 +14,7 @@
 use quad_base::IdVec;
 use quad_ir::analysis::{Dominators, Loops};
 use quad_ir::edit;
-use quad_ir::{BlockId, Edge, Function, Op, Value};
+use quad_ir::{BlockId, Function, Op, Value};
 
 use crate::Context;
 use crate::support::{alias, query};
@@ -122,15 +122,8 @@ fn split_side_exits(function: &mut Function, context: &Context) -> bool {
     }
     let mut places = Vec::new();
     for (block, id) in added {
-        let loc = function.insts[function.terminator(block)].loc;
-        let onward = function.edges[id];
-        let target = edit::add_block(function, &[], loc);
-        edit::fill_block(function, target, &[], Op::Jump, &[onward], loc);
-        function.edges[id] = Edge {
-            target,
-            args: Default::default(),
-        };
-        places.push((target, onward.target));
+        let onward = function.edges[id].target;
+        places.push((edit::split_edge(function, block, id, &[]), onward));
     }
     let has_changed = !places.is_empty();
     if has_changed {

@@ -12,7 +12,7 @@
 
 use quad_base::IdVec;
 use quad_ir::analysis::{LoopId, Loops};
-use quad_ir::{BlockId, Edge, Function, Op, Value, edit};
+use quad_ir::{BlockId, Edge, Function, Value, edit};
 use rustc_hash::FxHashMap;
 
 use super::counted::CountedLoop;
@@ -72,19 +72,12 @@ impl<'a> Exits<'a> {
     pub fn close(&mut self, function: &mut Function, counted: &CountedLoop) -> BlockId {
         let id = counted.inner.id;
         let values = &self.escaping[id];
-        let types = Vec::from_iter(values.iter().map(|&value| function.ty(value)));
-        let loc = function.insts[function.terminator(counted.latch())].loc;
-        let block = edit::add_block(function, &types, loc);
-        let onward = function.edges[counted.exit];
-        edit::fill_block(function, block, &[], Op::Jump, &[onward], loc);
-        function.edges[counted.exit] = Edge {
-            target: block,
-            args: function.operands.push_all(values.iter().copied()),
-        };
+        let onward = function.edges[counted.exit].target;
+        let block = edit::split_edge(function, counted.latch(), counted.exit, values);
         for (&value, &param) in values.iter().zip(function.params_of(block)) {
             self.closed.insert(value, (id, param));
         }
-        self.added.push((block, onward.target));
+        self.added.push((block, onward));
         block
     }
 
