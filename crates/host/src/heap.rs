@@ -20,8 +20,7 @@ use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-const HUGE_PAGE: usize = 2 << 20;
-const STEP: usize = 64 << 20;
+use crate::huge_pages;
 
 /// The size of the smallest block, and the alignment of all.
 const GRAIN: usize = 16;
@@ -130,7 +129,8 @@ impl Cache {
         let size = size_of_class(class);
         if self.room.get() < size && !self.take_remnant() {
             // SAFETY: the size is not zero, and the alignment is a power of two.
-            let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, GRAIN)) };
+            let chunk =
+                large(unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, GRAIN)) });
             if chunk.is_null() {
                 return chunk;
             }
@@ -213,6 +213,13 @@ impl Cache {
     }
 }
 
+/// Passes on a block that the C library has just made.
+#[inline]
+fn large(block: *mut u8) -> *mut u8 {
+    huge_pages::follow_growth();
+    block
+}
+
 /// For `#[global_allocator]`.
 pub struct Heap;
 
@@ -224,7 +231,7 @@ unsafe impl GlobalAlloc for Heap {
         match small_class(layout) {
             Some(class) => CACHE.with(|cache| cache.take(class)),
             // SAFETY: as for this call.
-            None => unsafe { System.alloc(layout) },
+            None => large(unsafe { System.alloc(layout) }),
         }
     }
 
@@ -243,7 +250,7 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: as for this call, and a new block has `layout.size()` bytes.
         unsafe {
             if small_class(layout).is_none() {
-                return System.alloc_zeroed(layout);
+                return large(System.alloc_zeroed(layout));
             }
             let block = self.alloc(layout);
             if !block.is_null() {
@@ -258,7 +265,7 @@ unsafe impl GlobalAlloc for Heap {
         unsafe {
             let new_layout = Layout::from_size_align_unchecked(size, layout.align());
             match (small_class(layout), small_class(new_layout)) {
-                (None, None) => return System.realloc(block, layout, size),
+                (None, None) => return large(System.realloc(block, layout, size)),
                 (old, new) if old == new => return block,
                 _ => {}
             }
@@ -272,31 +279,13 @@ unsafe impl GlobalAlloc for Heap {
     }
 }
 
-/// Makes the C library's heap grow in large steps and on huge pages, since faulting in small ones takes a sixth of a
-/// compilation.
+/// Puts all that is allocated from now on in huge pages.
 ///
 /// # Safety
 /// No other thread may exist, since the heap's settings are not guarded by its lock.
 pub unsafe fn use_huge_pages() {
-    // SAFETY: this is the only thread. The calls give advice, and allocate blocks that nothing reads or writes.
-    #[cfg(target_env = "gnu")]
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, STEP as i32);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, STEP as i32 / 2);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
-        // Otherwise each thread would get a heap of its own, on small pages.
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-        // This block is just too large for the heap so far. It then stretches to where the first huge page can start.
-        let filler = libc::malloc(160 << 10);
-        let gap = filler.align_offset(HUGE_PAGE);
-        let start = filler.wrapping_add(gap);
-        libc::madvise(
-            start,
-            libc::sbrk(0).addr().saturating_sub(start.addr()).min(STEP),
-            libc::MADV_HUGEPAGE,
-        );
-        std::hint::black_box(libc::realloc(filler, gap));
-    }
+    // SAFETY: as for this call.
+    unsafe { huge_pages::start() };
     // What is left of this thread's chunk is on small pages.
     CACHE.with(|cache| cache.room.set(0));
 }

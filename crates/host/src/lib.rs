@@ -12,6 +12,7 @@
 )]
 
 pub mod heap;
+mod huge_pages;
 mod library;
 mod load;
 mod mapping;
