@@ -24,7 +24,9 @@ use crate::{Preprocessor, Token, TokenKind};
 
 /// Batches that are made in turn with the parser, at the start and after a pragma, before a thread is worth starting.
 /// The usual headers make fewer. Most of their cost is the preprocessor's, so there is little to overlap.
-const TURNS: usize = 32;
+const TURNS: usize = 100;
+/// Batches that are made just before a thread starts.
+const HEAD_START: usize = 16;
 /// Batches that are sent together, since waking a thread takes as long as making one.
 const PARCEL: usize = 8;
 /// Parcels that may wait.
@@ -33,7 +35,7 @@ const BACKLOG: usize = 16;
 /// Where the parser gets its tokens.
 pub struct TokenSource<'a> {
     /// The preprocessor, until it moves to `apart`.
-    together: Option<Preprocessor>,
+    together: Option<Box<Preprocessor>>,
     apart: Option<Apart>,
     /// How many threads may be used, which is asked only for a large file.
     threads: &'a dyn Fn() -> usize,
@@ -43,7 +45,7 @@ pub struct TokenSource<'a> {
 impl<'a> TokenSource<'a> {
     pub fn new(preprocessor: Preprocessor, threads: &'a dyn Fn() -> usize) -> Self {
         Self {
-            together: Some(preprocessor),
+            together: Some(Box::new(preprocessor)),
             apart: None,
             threads,
             turns: 0,
@@ -54,7 +56,7 @@ impl<'a> TokenSource<'a> {
     pub fn next_batch(&mut self, session: &mut Session, batch: &mut Vec<Token>) {
         self.turns += 1;
         // The history holds symbols, which would be the branch's. For OpenMP, the parser makes locations too.
-        let may_move = |preprocessor: &mut Preprocessor| {
+        let may_move = |preprocessor: &mut Box<Preprocessor>| {
             let options = &preprocessor.options;
             self.turns == TURNS + 1
                 && !options.keeps_history
@@ -75,7 +77,7 @@ impl<'a> TokenSource<'a> {
     /// The preprocessor, which knows which files were read.
     pub fn finish(self) -> Preprocessor {
         let preprocessor = self.together.or_else(|| self.apart?.finish());
-        preprocessor.expect("it is in one place or the other, and its thread has ended")
+        *preprocessor.expect("it is in one place or the other, and its thread has ended")
     }
 }
 
@@ -89,7 +91,7 @@ struct Delivery {
 
 /// A preprocessor with a session of its own.
 struct Reader {
-    preprocessor: Preprocessor,
+    preprocessor: Box<Preprocessor>,
     branch: Branch,
 }
 
@@ -156,7 +158,8 @@ struct Apart {
 }
 
 impl Apart {
-    fn new(preprocessor: Preprocessor, session: &Session) -> Self {
+    #[inline(never)]
+    fn new(preprocessor: Box<Preprocessor>, session: &Session) -> Self {
         let (trunk, branch) = session.branch();
         let last_loc = preprocessor.lexer.loc();
         let reader = Reader {
@@ -212,6 +215,15 @@ impl Apart {
 
     /// If no thread can be had, the two go on taking turns.
     fn start(&mut self) {
+        // The parser has these to read while the thread starts. If they reach a barrier, it is not needed.
+        for _ in 0..HEAD_START {
+            let delivery = lock(&self.reader).next();
+            let is_barrier = delivery.is_barrier;
+            self.arrived.push_back(delivery);
+            if is_barrier {
+                return;
+            }
+        }
         let (sender, receiver) = sync_channel(BACKLOG);
         let reader = self.reader.clone();
         if let Ok(thread) = thread::Builder::new().spawn(move || lock(&reader).run(&sender)) {
@@ -227,7 +239,7 @@ impl Apart {
         }
     }
 
-    fn finish(mut self) -> Option<Preprocessor> {
+    fn finish(mut self) -> Option<Box<Preprocessor>> {
         self.stop();
         let reader = Arc::into_inner(self.reader)?.into_inner().ok()?;
         Some(reader.preprocessor)

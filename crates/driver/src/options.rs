@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use quad_base::{Files, PrefixMap, WarningPolicy, os_text};
 use quad_c_lower::Purpose;
@@ -525,8 +526,11 @@ impl Options {
     }
 
     pub fn thread_count(&self) -> usize {
+        // Asking reads several files.
+        static AVAILABLE: LazyLock<Option<NonZeroUsize>> =
+            LazyLock::new(|| std::thread::available_parallelism().ok());
         self.threads
-            .or_else(|| std::thread::available_parallelism().ok())
+            .or_else(|| *AVAILABLE)
             .map_or(1, NonZeroUsize::get)
     }
 }

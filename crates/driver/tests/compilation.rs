@@ -115,15 +115,17 @@ fn the_front_end_gives_what_it_has_beside_its_errors() {
 /// Long enough for the preprocessor to get a thread, with all that it must tell the parser, or hear from it.
 fn long_source(ending: &str) -> String {
     let mut text = String::from("#define TWICE(x) (x##_a + x##_b + unset)\n");
-    for number in 0..2400 {
+    for number in 0..11500 {
         text += &format!(
             "int f{number}(int n{number}_a, int n{number}_b) {{ int unset = __LINE__; return TWICE(n{number}); }}\n"
         );
         text += match number {
-            700 => "#pragma GCC diagnostic warning \"-Wundef\"\n#if FIRST\n#endif\n",
-            1400 => "#if SECOND\n#endif\n#line 5000 \"other.c\"\n#warning in between\n",
-            1500 => "#pragma GCC diagnostic ignored \"-Wundef\"\n#if THIRD\n#endif\n",
-            2200 => "#pragma pack(2)\n#include <stddef.h>\n",
+            3000 => "#pragma GCC diagnostic warning \"-Wundef\"\n#if FIRST\n#endif\n",
+            // This one comes just as the next thread would start.
+            5200 => "#pragma GCC diagnostic push\n",
+            8200 => "#if SECOND\n#endif\n#line 5000 \"other.c\"\n#warning in between\n",
+            8300 => "#pragma GCC diagnostic ignored \"-Wundef\"\n#if THIRD\n#endif\n",
+            11300 => "#pragma pack(2)\n#include <stddef.h>\n",
             _ => "",
         };
     }
