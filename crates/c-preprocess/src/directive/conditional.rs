@@ -186,7 +186,7 @@ impl Preprocessor {
     /// Skips to the `#endif`, or to an earlier group that passes its test if one `may_be_taken`.
     fn skip_groups(&mut self, may_be_taken: bool, session: &mut Session) {
         let mut depth = 0usize;
-        while !self.is_stopped && self.lexer.skip_to_directive() {
+        while !self.is_stopped && self.lexer.skip_to_conditional() {
             let name = self.lexer.next(&mut session.names);
             match self.identify(name).map(|(directive, _)| directive) {
                 Some(Directive::If(_)) => depth += 1,

@@ -172,6 +172,9 @@ impl Preprocessor {
     }
 
     fn expect_end(&mut self, name: Token, warning: Option<Warning>, session: &mut Session) {
+        if self.lexer.is_at_newline() && self.expansions.is_idle() {
+            return;
+        }
         if let Some(extra) = self.rest_as_written(session).first() {
             let message = format!(
                 "extra tokens at the end of '#{}'",

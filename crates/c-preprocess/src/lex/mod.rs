@@ -8,7 +8,7 @@
 //! only two flags: whether any came before it, and whether it starts a line.
 //!
 //! The standard first removes trigraphs and line splices from the whole file. They are rare, so here the file is scanned as
-//! it is, and only a token that touches one is copied and scanned again. The cursor knows how far ahead there is none.
+//! it is, and only a token that touches one is copied and scanned again.
 
 mod scan;
 mod splice;
@@ -28,8 +28,6 @@ pub struct Cursor {
     at: usize,
     /// The flags of the next token, as far as they are known.
     flags: TokenFlags,
-    /// No splice or trigraph lies between `at` and this offset.
-    regular_until: usize,
 }
 
 pub struct Lexer {
@@ -70,7 +68,6 @@ impl Lexer {
         let cursor = Cursor {
             at,
             flags: TokenFlags::LINE_START,
-            regular_until: 0,
         };
         let state = State {
             cursor,
@@ -90,7 +87,6 @@ impl Lexer {
         lexer.state.cursor = Cursor {
             at: offset as usize,
             flags: TokenFlags::NONE,
-            regular_until: 0,
         };
         lexer.begin_directive();
         lexer
@@ -162,15 +158,9 @@ impl Lexer {
 
     fn peek(&mut self) -> Found {
         let found = self.state.find(&self.text);
-        let regular_until = if found.is_respelled {
-            0
-        } else {
-            self.state.cursor.regular_until
-        };
         self.state.cursor = Cursor {
             at: found.start,
             flags: found.flags,
-            regular_until,
         };
         found
     }
@@ -217,24 +207,34 @@ impl Lexer {
         self.state.in_directive = false;
     }
 
-    /// Skips lines, without interning anything, up to and past a `#` that begins a directive.
-    pub fn skip_to_directive(&mut self) -> bool {
+    /// Whether the directive's line plainly ends here, as most do.
+    #[inline]
+    pub fn is_at_newline(&self) -> bool {
+        self.state.in_directive && byte_at(&self.text, self.state.cursor.at) == b'\n'
+    }
+
+    /// Skips lines, without interning anything, up to and past the `#` of a directive that may be a conditional one.
+    pub fn skip_to_conditional(&mut self) -> bool {
         let text: &[u8] = &self.text;
         let state = &mut self.state;
         loop {
             state.skip_line(text);
-            // Most lines show by their first character that they hold no directive.
-            let next_line = text.get(state.cursor.at + 1..).unwrap_or_default();
-            if let Some(indent) = next_line
-                .iter()
-                .position(|byte| !matches!(byte, b' ' | b'\t' | b'\n'))
-                && !matches!(
-                    next_line[indent],
-                    b'#' | b'%' | b'?' | b'/' | b'\\' | ..b' '
-                )
-            {
-                state.cursor.at += 1 + indent;
-                continue;
+            // Most lines show by their first characters what they hold.
+            let start = past_spaces(text, state.cursor.at);
+            match text[start..] {
+                [b'#', b' ' | b'\t' | b'a'..=b'z', ..] => {
+                    state.cursor.at = start + 1;
+                    match text[past_spaces(text, start + 1)..] {
+                        // `define`, `undef`, `pragma` and `include`
+                        [b'd' | b'u' | b'p', ..] | [b'i', b'n', ..] => continue,
+                        _ => return true,
+                    }
+                }
+                [] | [b'#' | b'%' | b'?' | b'/' | b'\\' | ..b' ', ..] => {}
+                _ => {
+                    state.cursor.at = start;
+                    continue;
+                }
             }
             state.in_directive = false;
             let found = state.find(text);
@@ -251,11 +251,13 @@ impl Lexer {
     pub fn header_name(&mut self) -> Option<(Vec<u8>, Loc)> {
         let start = self.peek().start;
         let mut characters = splice::characters(&self.text, start, self.state.syntax.trigraphs);
-        let (mut name, closing) = match characters.next()?.0 {
-            b'<' => (vec![b'<'], b'>'),
-            b'"' => (vec![b'"'], b'"'),
+        let (opening, closing) = match characters.next()?.0 {
+            b'<' => (b'<', b'>'),
+            b'"' => (b'"', b'"'),
             _ => return None,
         };
+        let mut name = Vec::with_capacity(64);
+        name.push(opening);
         let (_, end) = characters
             .inspect(|&(byte, _)| name.push(byte))
             .find(|&(byte, _)| byte == closing)?;
@@ -286,15 +288,11 @@ impl State {
         self.base.plus(offset as u32)
     }
 
-    /// The next token. Nearly all are short, touch no splice, and follow nothing but spaces and newlines.
+    /// The next token. Nearly all are short, touch no splice, and follow nothing but white space and block comments.
     /// Those are read here from a window of fixed size, which needs no bounds checks and few branches.
     #[inline(always)]
     fn token(&mut self, text: &[u8], names: &mut Interner) -> Token {
-        let Cursor {
-            mut at,
-            mut flags,
-            regular_until,
-        } = self.cursor;
+        let Cursor { mut at, mut flags } = self.cursor;
         while let Some(ahead) = text
             .get(at..)
             .and_then(<[u8]>::first_chunk::<{ 8 + Interner::WINDOW }>)
@@ -309,25 +307,32 @@ impl State {
             let window = ahead[spaces..]
                 .first_chunk()
                 .expect("there are at most eight spaces");
-            let is_regular = |len: usize| at + len + LOOKAHEAD <= regular_until;
+            let is_regular = |len: usize| !splice::may_start_in(&window[len..len + LOOKAHEAD]);
             let (kind, symbol, len) = if STARTS_NAME[window[0] as usize] {
-                match short_identifier(window) {
-                    Some(len) if is_regular(len) => {
-                        (TokenKind::Identifier, names.intern_prefix(window, len), len)
-                    }
-                    _ => break,
-                }
+                let Some(len) = short_identifier(window) else {
+                    break;
+                };
+                (TokenKind::Identifier, names.intern_prefix(window, len), len)
             } else if let Some(punct) = LONE_PUNCTS[window[0] as usize] {
                 (TokenKind::Punct(punct), self.syntax.punct_symbol(punct), 1)
             } else if window[0] > b' ' {
                 match scan(window, 0, &self.syntax) {
-                    (Lexeme::Punct(punct), len) if is_regular(len) => (
+                    (Lexeme::Punct(punct), len @ ..4) if is_regular(len) => (
                         TokenKind::Punct(punct),
                         self.syntax.punct_symbol(punct),
                         len,
                     ),
                     (Lexeme::Number, len @ ..16) if is_regular(len) => {
                         (TokenKind::Number, names.intern_prefix(window, len), len)
+                    }
+                    (Lexeme::BlockComment, len) => {
+                        at = self.block_comment_end(text, at, at + len);
+                        flags |= TokenFlags::AFTER_SPACE;
+                        continue;
+                    }
+                    _ if window.starts_with(b"\\\n") => {
+                        at += 2;
+                        continue;
                     }
                     _ => break,
                 }
@@ -380,7 +385,6 @@ impl State {
         let Cursor {
             at: mut start,
             mut flags,
-            ..
         } = self.cursor;
         let mut is_respelled = false;
         let (lexeme, end) = loop {
@@ -402,7 +406,7 @@ impl State {
                 continue;
             }
             let (mut lexeme, mut end) = scan(text, start, &self.syntax);
-            if end + LOOKAHEAD > self.cursor.regular_until {
+            if splice::may_start_in(&text[start..text.len().min(end + LOOKAHEAD)]) {
                 if let Some(after_splice) = splice::splice_end(text, start, self.syntax.trigraphs) {
                     start = after_splice;
                     continue;
@@ -439,11 +443,12 @@ impl State {
     #[cold]
     fn rescan(&mut self, text: &[u8], start: usize, end: usize) -> Option<(Lexeme, usize)> {
         let trigraphs = self.syntax.trigraphs;
-        self.cursor.regular_until = splice::next_irregularity(text, start, trigraphs);
-        let regular_until = self.cursor.regular_until;
-        if end + LOOKAHEAD <= regular_until
-            || (end < regular_until && splice::is_blank(byte_at(text, end)))
-        {
+        // Nothing beyond a blank can be part of the token.
+        let reach = match byte_at(text, end) {
+            byte if byte == b'\n' || splice::is_blank(byte) => end,
+            _ => end + LOOKAHEAD,
+        };
+        if !(start..reach).any(|at| splice::is_irregular(text, at, trigraphs)) {
             return None;
         }
         // Copying ever longer prefixes keeps the cost in step with the token rather than with its line.
@@ -521,6 +526,15 @@ impl State {
         }
         self.cursor.at = text.len();
     }
+}
+
+/// The first place from `at` on that holds no space, tab or newline.
+#[inline]
+fn past_spaces(text: &[u8], mut at: usize) -> usize {
+    while let Some(b' ' | b'\t' | b'\n') = text.get(at) {
+        at += 1;
+    }
+    at
 }
 
 /// How many of the first eight bytes are spaces, before any other.

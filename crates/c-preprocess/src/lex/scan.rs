@@ -99,8 +99,8 @@ macro_rules! byte_set {
 
 pub static STARTS_NAME: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_');
 static IS_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'0'..=b'9');
-/// What may make a word into a literal's prefix, or the start of a longer name.
-static MAY_EXTEND_NAME: [bool; 256] = byte_set!(b'"' | b'\'' | b'$' | b'\\' | 0x80..);
+/// What may make a word into a literal's prefix, or the start of a longer name. A trigraph may spell a splice.
+static MAY_EXTEND_NAME: [bool; 256] = byte_set!(b'"' | b'\'' | b'$' | b'\\' | b'?' | 0x80..);
 
 /// The commonest punctuators begin no longer one, so a table can find them without a jump.
 pub static LONE_PUNCTS: [Option<Punct>; 256] = {

@@ -4,9 +4,6 @@
 
 use quad_base::bytes;
 
-/// How far ahead [`next_irregularity`] looks at one time.
-const WINDOW: usize = 4096;
-
 #[inline(always)]
 pub fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | 0x0b | 0x0c)
@@ -43,16 +40,16 @@ pub fn splice_start(text: &[u8], newline: usize, trigraphs: bool) -> Option<usiz
     }
 }
 
-/// A place such that the text from `from` up to it has no splice or trigraph.
-pub fn next_irregularity(text: &[u8], from: usize, trigraphs: bool) -> usize {
-    let window = &text[..text.len().min(from + WINDOW)];
-    let starts = [b'\\', if trigraphs { b'?' } else { b'\\' }];
-    bytes::positions(starts, window, from)
-        .find(|&at| {
-            splice_end(text, at, trigraphs).is_some()
-                || matches!(character(text, at, trigraphs), Some((_, 3)))
-        })
-        .unwrap_or(from + WINDOW)
+/// A quick test, which passes whenever a splice or trigraph starts among `bytes`.
+#[inline(always)]
+pub fn may_start_in(bytes: &[u8]) -> bool {
+    bytes.iter().any(|byte| matches!(byte, b'\\' | b'?'))
+}
+
+/// Whether a splice or trigraph starts at `at`.
+pub fn is_irregular(text: &[u8], at: usize, trigraphs: bool) -> bool {
+    splice_end(text, at, trigraphs).is_some()
+        || matches!(character(text, at, trigraphs), Some((_, 3)))
 }
 
 /// The first newline from `from` on that is not spliced away, or the end of the text.

@@ -34,6 +34,15 @@ fn skipped_groups_are_only_searched_for_directives() {
             "a",
         ),
         ("#ifdef a\n#elifndef a\nb\n%:endif", "b"),
+        (
+            "#if 0\n#define a \\\n#else\n# include <x> /*\n#else\n*/\n#undef\n#\telse\nb\n#endif",
+            "b",
+        ),
+        ("#if 0\n# \nelse\n# \ndefine\n#e\\\nlse\nb\n#endif", "b"),
+        (
+            "#if 0\n#i\\\nf 1\n#else\n#endif\n\n\n  #  else\nb\n#endif",
+            "b",
+        ),
     ]);
     assert_eq!(
         run_with("#if 0\n#elifndef a\nb\n#endif", &strict(Standard::C17)),

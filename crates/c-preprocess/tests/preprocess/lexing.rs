@@ -41,6 +41,15 @@ fn dialects_differ() {
 }
 
 #[test]
+fn a_trigraph_may_continue_a_token() {
+    let source = format!("a |??! b ??'= c??/\nd 1??/\n2 e?f:g{}", " ".repeat(64));
+    assert_eq!(
+        run_with(source, &strict(Standard::C11)),
+        "a || b ^= cd 12 e ? f : g"
+    );
+}
+
+#[test]
 fn files_work_as_people_save_them() {
     let clean = "#define a 1 \\\n + 2 // c\n#if a\na __LINE__\n#endif\n";
     for saved in [
@@ -116,6 +125,21 @@ proptest! {
         let without_lines = |text: String| text.replace(|c: char| c.is_ascii_digit() && text.contains(": "), "");
         let [plain, spliced] = [source.clone(), spliced.collect()].map(|text| without_lines(run_with(text, &Options::default())));
         prop_assert_eq!(plain, spliced);
+    }
+
+    /// The lexer's quick way needs room after a token, and sees only what lies right behind it.
+    #[test]
+    fn one_splice_of_any_spelling_changes_nothing(
+        source in soup(),
+        place in any::<prop::sample::Index>(),
+        splice in prop::sample::select(&["\\\n", "\\ \n", "??/\n", "\\\n??/\n"][..]),
+    ) {
+        let places = Vec::from_iter(source.char_indices().map(|(at, _)| at));
+        let (before, after) = source.split_at(*place.get(&places));
+        let options = strict(Standard::C11);
+        let plain = run_with(&source, &options);
+        prop_assume!(!plain.contains(": "));
+        prop_assert_eq!(run_with(format!("{before}{splice}{after}"), &options), plain);
     }
 
     #[test]
