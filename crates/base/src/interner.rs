@@ -62,7 +62,7 @@ impl Tag {
 
 impl Default for Interner {
     fn default() -> Self {
-        let slots = vec![Slot::default(); 4096];
+        let slots = vec![Slot::default(); 8192];
         let mut interner = Self {
             slots,
             extents: IdVec::new(),
@@ -156,13 +156,7 @@ impl Interner {
         let symbol = self.extents.push((start as u32, self.bytes.len() as u32));
         self.bytes.extend_from_slice(&[0; Self::WINDOW]);
         if self.extents.len() * 2 > self.slots.len() {
-            let larger = vec![Slot::default(); self.slots.len() * 2];
-            let old = std::mem::replace(&mut self.slots, larger);
-            for slot in old {
-                if slot.symbol.is_some() {
-                    self.place(slot);
-                }
-            }
+            self.grow();
         }
         self.place(Slot {
             symbol: Some(symbol),
@@ -170,6 +164,17 @@ impl Interner {
             start: start as u32,
         });
         symbol
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let larger = vec![Slot::default(); self.slots.len() * 2];
+        let old = std::mem::replace(&mut self.slots, larger);
+        for slot in old {
+            if slot.symbol.is_some() {
+                self.place(slot);
+            }
+        }
     }
 
     fn place(&mut self, slot: Slot) {

@@ -20,18 +20,19 @@ fn byte_behind(character: char) -> Option<u8> {
 }
 
 pub fn from_bytes(bytes: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(bytes)
+        && text.is_ascii()
+    {
+        return text.into();
+    }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
-        if chunk.valid().is_ascii() {
-            text.push_str(chunk.valid());
-        } else {
-            for character in chunk.valid().chars() {
-                if byte_behind(character).is_none() {
-                    text.push(character);
-                } else {
-                    // It would be taken for a stand-in, so each of its own bytes gets one.
-                    text.extend(character.encode_utf8(&mut [0; 4]).bytes().map(stand_in));
-                }
+        for character in chunk.valid().chars() {
+            if byte_behind(character).is_none() {
+                text.push(character);
+            } else {
+                // It would be taken for a stand-in, so each of its own bytes gets one.
+                text.extend(character.encode_utf8(&mut [0; 4]).bytes().map(stand_in));
             }
         }
         text.extend(chunk.invalid().iter().copied().map(stand_in));

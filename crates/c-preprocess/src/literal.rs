@@ -41,7 +41,31 @@ pub fn is_floating(spelling: &[u8]) -> bool {
 }
 
 /// The value of an integer constant (C17 6.4.4.1). A malformed one is reported, and counts as zero.
+#[inline]
 pub fn integer(token: Token, session: &mut Session) -> IntegerLiteral {
+    match small_decimal(session.names.bytes(token.symbol)) {
+        Some(value) => IntegerLiteral {
+            value: value.into(),
+            // Zero counts as octal.
+            is_decimal: value != 0,
+            ..IntegerLiteral::default()
+        },
+        None => any_integer(token, session),
+    }
+}
+
+/// The commonest constants are a few decimal digits and no more.
+#[inline]
+fn small_decimal(spelling: &[u8]) -> Option<u32> {
+    if spelling.len() > 9 || matches!(spelling, [b'0', _, ..]) {
+        return None;
+    }
+    spelling.iter().try_fold(0, |value, &byte| {
+        Some(value * 10 + char::from(byte).to_digit(10)?)
+    })
+}
+
+fn any_integer(token: Token, session: &mut Session) -> IntegerLiteral {
     let mut literal = parse_integer(session.names.bytes(token.symbol)).unwrap_or_else(|message| {
         session.error(token.span(&session.names), message);
         IntegerLiteral::default()

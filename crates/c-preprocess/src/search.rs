@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use quad_base::{Files, IdVec, Symbol, Text, define_id, limits, text};
 use quad_target::Processor;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{SearchPath, precompiled};
 
@@ -15,6 +15,9 @@ use crate::{SearchPath, precompiled};
 pub const OWN_FOLDER: &str = "<quad>";
 /// The last part of the path where copies of them are kept for other programs. In a search path it means `OWN_FOLDER`.
 pub const COPIES_FOLDER: &str = "quad-own-headers";
+
+/// About how many are tried for a file that includes a few of the C library's headers.
+const USUAL_PATHS: usize = 400;
 
 macro_rules! own_headers {
     ($($name:literal)*) => { &[$(($name, include_bytes!(concat!("../include/", $name))),)*] };
@@ -92,27 +95,23 @@ impl Headers {
                 is_system,
             })
         };
-        for path in &search_path.quoted {
-            if path.ends_with(COPIES_FOLDER) {
-                add(Path::new(OWN_FOLDER), true);
-            } else {
-                add(path, false);
-            }
+        for path in search_path.quoted.iter().map(|path| meant(path)) {
+            add(path, is_own(path));
         }
         // A folder is searched once, or `#include_next` would find the same file again;
         // and `-I` cannot move a system folder forward, as in gcc.
         let mut seen = Vec::new();
-        for path in &search_path.user {
-            if path.ends_with(COPIES_FOLDER) {
-                if !system.contains(&Path::new(OWN_FOLDER)) {
-                    add(Path::new(OWN_FOLDER), true);
+        for path in search_path.user.iter().map(|path| meant(path)) {
+            if is_own(path) {
+                if !system.contains(&path) {
+                    add(path, true);
                 }
                 continue;
             }
             let Some(real) = files.canonical(path) else {
                 continue;
             };
-            let is_system = system.contains(&real.as_path()) || system.contains(&path.as_path());
+            let is_system = system.contains(&real.as_path()) || system.contains(&path);
             if !is_system && !seen.contains(&real) {
                 add(path, false);
             }
@@ -127,7 +126,7 @@ impl Headers {
             folders,
             quoted_count: search_path.quoted.len(),
             headers: IdVec::new(),
-            by_path: FxHashMap::default(),
+            by_path: FxHashMap::with_capacity_and_hasher(USUAL_PATHS, FxBuildHasher),
             has_folder: FxHashMap::default(),
         }
     }
@@ -147,7 +146,7 @@ impl Headers {
         let position = match start {
             Start::Beside(folder) if attempt == 0 => {
                 return Some(Candidate {
-                    path: folder.join(name),
+                    path: joined(folder, name),
                     is_system: false,
                     next_folder: Some(0),
                 });
@@ -158,34 +157,26 @@ impl Headers {
         };
         let folder = self.folders.get(position)?;
         Some(Candidate {
-            path: folder.path.join(name),
+            path: joined(&folder.path, name),
             is_system: folder.is_system,
             next_folder: Some(position + 1),
         })
     }
 
-    pub fn find(&mut self, name: &Path, start: Start) -> io::Result<Option<(HeaderId, Candidate)>> {
-        let mut attempt = 0;
-        while let Some(candidate) = self.candidate(name, start, attempt) {
-            if let Some(id) = self.open(&candidate.path)? {
-                return Ok(Some((id, candidate)));
-            }
-            attempt += 1;
-        }
-        Ok(None)
-    }
-
-    /// As [`Headers::find`], but in each of the user's folders a precompiled header comes first.
-    pub fn find_precompiled(
+    /// If `may_be_precompiled`, then in each of the user's folders a precompiled header comes first.
+    pub fn find(
         &mut self,
         name: &Path,
         start: Start,
+        may_be_precompiled: bool,
     ) -> io::Result<Option<(HeaderId, Candidate)>> {
         let mut attempt = 0;
         while let Some(mut candidate) = self.candidate(name, start, attempt) {
-            let path = precompiled::path_for(&candidate.path);
-            if !candidate.is_system && precompiled::is_usable(&path, &self.files) {
-                candidate.path = path;
+            if may_be_precompiled && !candidate.is_system {
+                let path = precompiled::path_for(&candidate.path);
+                if precompiled::is_usable(&path, &self.files) {
+                    candidate.path = path;
+                }
             }
             if let Some(id) = self.open(&candidate.path)? {
                 return Ok(Some((id, candidate)));
@@ -199,9 +190,10 @@ impl Headers {
         if let Some(&known) = self.by_path.get(path.as_os_str()) {
             return Ok(known);
         }
-        let id = match path.strip_prefix(OWN_FOLDER) {
-            Ok(name) => own_header(name, self.processor).map(|text| self.add(path, text)),
-            Err(_) => self.read(path)?,
+        let id = if is_own(path) {
+            own_header(path, self.processor).map(|text| self.add(path, text))
+        } else {
+            self.read(path)?
         };
         self.by_path.insert(path.into(), id);
         Ok(id)
@@ -266,10 +258,7 @@ fn system_folders(search_path: &SearchPath) -> Vec<&Path> {
     }
     all.extend(search_path.library.iter().map(PathBuf::as_path));
     let mut distinct = Vec::new();
-    for mut path in all {
-        if path.ends_with(COPIES_FOLDER) {
-            path = Path::new(OWN_FOLDER);
-        }
+    for path in all.into_iter().map(meant) {
         if !distinct.contains(&path) {
             distinct.push(path);
         }
@@ -277,7 +266,31 @@ fn system_folders(search_path: &SearchPath) -> Vec<&Path> {
     distinct
 }
 
-fn own_header(name: &Path, processor: Processor) -> Option<Text> {
+/// The folder that `path` stands for in a search path.
+fn meant(path: &Path) -> &Path {
+    if path.ends_with(COPIES_FOLDER) {
+        return Path::new(OWN_FOLDER);
+    }
+    path
+}
+
+/// Whether `path` is [`OWN_FOLDER`], or is in it.
+pub fn is_own(path: &Path) -> bool {
+    // Taking a path apart is slow, and the first byte nearly always tells.
+    path.as_os_str().as_encoded_bytes().first() == OWN_FOLDER.as_bytes().first()
+        && path.starts_with(OWN_FOLDER)
+}
+
+/// As [`Path::join`], with one allocation.
+fn joined(folder: &Path, name: &Path) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.as_os_str().len());
+    path.as_mut_os_string().push(folder);
+    path.push(name);
+    path
+}
+
+fn own_header(path: &Path, processor: Processor) -> Option<Text> {
+    let name = path.strip_prefix(OWN_FOLDER).ok()?;
     let bytes = name.as_os_str().as_encoded_bytes();
     let is_for_x86 =
         bytes.ends_with(b"intrin.h") || matches!(bytes, b"cpuid.h" | b"cet.h" | b"mm_malloc.h");

@@ -85,6 +85,15 @@ impl Parser<'_> {
         table::plain_name(self.check.session.names.bytes(name.symbol))
     }
 
+    fn gnu_syntax(&mut self, name: Name) -> Option<Syntax> {
+        if let Some(&known) = self.gnu_attributes.get(&name.symbol) {
+            return known;
+        }
+        let syntax = table::gnu_for(self.plain_text(name), self.check.options.target.processor);
+        self.gnu_attributes.insert(name.symbol, syntax);
+        syntax
+    }
+
     /// attribute: (identifier `::`)? identifier (`(` arguments `)`)?
     ///
     /// What `copy` brings goes straight into `attributes`.
@@ -94,20 +103,15 @@ impl Parser<'_> {
         attributes: &mut Attributes,
     ) -> Parsed<Option<Attribute>> {
         let mut name = self.word()?;
-        let processor = self.check.options.target.processor;
         let syntax =
             if self.eat(Punct::ColonColon) || self.eat(Punct::Colon) && self.eat(Punct::Colon) {
                 let is_gnu = self.plain_text(name) == b"gnu";
                 name = self.word()?;
-                if is_gnu {
-                    table::gnu_for(self.plain_text(name), processor)
-                } else {
-                    None
-                }
+                if is_gnu { self.gnu_syntax(name) } else { None }
             } else if is_standard {
                 table::standard(self.plain_text(name))
             } else {
-                table::gnu_for(self.plain_text(name), processor)
+                self.gnu_syntax(name)
             };
         let has_arguments = self.at(Punct::LeftParen) && !self.peek().is(Punct::RightParen);
         let attribute = match syntax {

@@ -21,9 +21,11 @@ use quad_base::{IdVec, Loc, Session, Symbol};
 use quad_c_preprocess::{Preprocessor, Token, TokenKind, TokenSource};
 
 use crate::ast::{FunctionBody, StmtId};
+use crate::attribute::table::Syntax;
 use crate::check::{Checker, definition};
 use crate::{Options, Unit};
 use keyword::Keyword;
+use rustc_hash::FxHashMap;
 
 /// A syntax error that has been reported.
 struct SyntaxError;
@@ -35,6 +37,8 @@ pub struct Parser<'s> {
     check: Checker<'s>,
     source: TokenSource<'s>,
     keywords: IdVec<Symbol, Option<Keyword>>,
+    /// The names that have been looked up as attributes. Headers use the same few on every line.
+    gnu_attributes: FxHashMap<Symbol, Option<Syntax>>,
     /// The preprocessor's latest batch, and the index in it of the token after the current one.
     batch: Vec<Token>,
     next: usize,
@@ -64,6 +68,7 @@ impl<'s> Parser<'s> {
             check: Checker::new(session, options),
             source,
             keywords,
+            gnu_attributes: FxHashMap::default(),
             batch: Vec::new(),
             next: 0,
             token: start,

@@ -62,7 +62,8 @@ impl Parser<'_> {
             let keyword = self.keyword;
             let word = match keyword {
                 Some(keyword)
-                    if keyword.starts_declaration() && keyword != Keyword::StaticAssert =>
+                    if keyword.starts_declaration()
+                        && !matches!(keyword, Keyword::StaticAssert) =>
                 {
                     self.specifier(keyword, &mut specifiers)?
                 }
@@ -134,7 +135,7 @@ impl Parser<'_> {
         keyword: Keyword,
         specifiers: &mut Specifiers,
     ) -> Parsed<Option<TypeWord>> {
-        if keyword == Keyword::Attribute {
+        if let Keyword::Attribute = keyword {
             // As in gcc, a later group takes effect before an earlier one.
             let mut group = Attributes::default();
             self.gnu_attributes(&mut group)?;

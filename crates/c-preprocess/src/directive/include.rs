@@ -8,7 +8,7 @@ use quad_base::{Diagnostic, FileId, FileOrigin, Loc, Session, Span, Text, limits
 use super::{Conditional, Directive};
 use crate::lex::Lexer;
 use crate::print::{Event, Movement, spell};
-use crate::search::{HeaderId, OWN_FOLDER, Start};
+use crate::search::{self, HeaderId, Start};
 use crate::{Preprocessor, Punct, Token, TokenFlags, TokenKind};
 
 /// The state of one reading of a file, apart from its lexer.
@@ -157,10 +157,11 @@ impl Preprocessor {
         let folder = self.current_folder();
         let start = self.search_start(name, is_next, &folder);
         // A file that cannot be read is there all the same.
-        !matches!(self.headers.find(&name.path, start), Ok(None))
+        !matches!(self.headers.find(&name.path, start, false), Ok(None))
     }
 
     /// (`#include` | `#include_next` | `#import`) header-name
+    #[inline(never)]
     pub(super) fn include(&mut self, directive: Directive, keyword: Token, session: &mut Session) {
         let Some(name) = self.expect_header_name(keyword, session) else {
             return;
@@ -175,13 +176,9 @@ impl Preprocessor {
         let folder = self.current_folder();
         let start = self.search_start(&name, directive == Directive::IncludeNext, &folder);
         // As in gcc, only the first header that the user includes may be precompiled.
-        let outcome = if self.has_included || name.path == Path::new("stdc-predef.h") {
-            self.headers.find(&name.path, start)
-        } else {
-            self.has_included = true;
-            self.headers.find_precompiled(&name.path, start)
-        };
-        let (id, found) = match outcome {
+        let is_first = !self.has_included && name.path != Path::new("stdc-predef.h");
+        self.has_included |= is_first;
+        let (id, found) = match self.headers.find(&name.path, start, is_first) {
             Ok(Some(found)) => found,
             Ok(None) => return self.missing_file(&name, session),
             Err(error) => return self.unreadable_file(&name, &error, session),
@@ -201,7 +198,7 @@ impl Preprocessor {
         let size = header.size;
         let is_first_reading = !header.has_been_read;
         header.has_been_read = true;
-        if is_first_reading && !found.path.starts_with(OWN_FOLDER) {
+        if is_first_reading && !search::is_own(&found.path) {
             self.dependencies.push(Dependency {
                 path: found.path.clone(),
                 is_system,

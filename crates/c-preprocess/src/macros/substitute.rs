@@ -35,6 +35,15 @@ impl Preprocessor {
             let piece = self.macros.pieces[pieces.at(index)];
             index += 1;
             spacing |= piece.token.flags;
+            // Most pieces need none of what follows.
+            if piece.role == Role::Token && !piece.is_pasted {
+                call.replacement.push(Token {
+                    flags: std::mem::take(&mut spacing).spacing(),
+                    ..call.instantiate(piece.token)
+                });
+                has_left_operand = true;
+                continue;
+            }
             let start = call.replacement.len();
             let mut pastes = piece.is_pasted && has_left_operand;
             match piece.role {
