@@ -79,13 +79,16 @@ fn static_arguments(folder: &Path) -> Vec<String> {
 /// The kernel maps a program 64 KB at a time, as it runs. `-O0` runs a quarter of the code, but if that is scattered it
 /// has nearly all mapped, which takes another tenth. So a linker script puts those functions together.
 fn ordering_arguments(folder: &Path) -> Vec<String> {
-    let mut script = String::from("SECTIONS { .text.quick : { *(\n");
-    for name in include_str!("src/bin/hot-functions.txt").lines() {
-        if !name.starts_with('#') {
-            script += &format!(".text.{name}* .text.unlikely.{name}*\n");
+    let names = include_str!("src/bin/hot-functions.txt").lines();
+    let mut script = String::new();
+    // A function's tables of jumps are in `.rodata`.
+    for section in [".text", ".rodata"] {
+        script += &format!("SECTIONS {{ {section}.quick : {{ *(\n");
+        for name in names.clone().filter(|name| !name.starts_with('#')) {
+            script += &format!("{section}.{name}* {section}.unlikely.{name}*\n");
         }
+        script += &format!(") }} }} INSERT BEFORE {section};\n");
     }
-    script += ") } } INSERT BEFORE .text;\n";
     let path = folder.join("order.ld");
     fs::write(&path, script).expect("the folder is ours");
     vec!["-T".into(), path.display().to_string()]
