@@ -3,21 +3,26 @@
 //! All the lists in braces on a line advance together. `padd{b,w} {fc,fd}` is the two rows `paddb fc` and `paddw fd`.
 //! A shorter list starts again. Lists in square brackets advance together too, but apart from those in braces.
 
-/// Every row of `text`, without comments and empty lines.
+/// Every row of `text`.
 pub fn rows(text: &str) -> Vec<String> {
-    let mut rows = Vec::new();
-    for line in text.lines() {
-        if line.is_empty() || line.starts_with("//") {
-            continue;
-        }
-        for row in expand(line, '[', ']') {
-            rows.extend(expand(&row, '{', '}'));
-        }
-    }
-    rows
+    lines(text).flat_map(rows_of_line).collect()
+}
+
+/// The lines of `text`, without comments and empty ones.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("//"))
+}
+
+pub fn rows_of_line(line: &str) -> Vec<String> {
+    let rows = expand(line, '[', ']');
+    rows.iter().flat_map(|row| expand(row, '{', '}')).collect()
 }
 
 fn expand(line: &str, open: char, close: char) -> Vec<String> {
+    if !line.contains(open) {
+        return vec![line.into()];
+    }
     // Plain text and lists take turns.
     let mut parts: Vec<Vec<&str>> = Vec::new();
     for (index, part) in line.split([open, close]).enumerate() {

@@ -1,10 +1,11 @@
 //! The table of vector and bit instructions, which intrinsics name and the back end encodes.
 //!
 //! One row serves all three encodings of an instruction (SSE's, VEX and EVEX) and all three lengths. The rows are in
-//! `instructions.txt`, which explains its columns. It is read when a row is first needed.
+//! `instructions.txt`, which explains its columns. Most files need a few rows or none, so each is read when it is first needed.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use super::{Feature, Features};
 use crate::table;
@@ -42,20 +43,33 @@ pub struct Row {
     evex: Option<Feature>,
 }
 
-struct Table {
-    rows: Vec<Row>,
-    by_name: HashMap<String, RowId>,
+/// Where a row is written.
+struct Entry {
+    line: &'static str,
+    /// Which of that line's rows it is.
+    index: usize,
+    row: OnceLock<Box<Row>>,
 }
 
+#[derive(Default)]
+struct Table {
+    entries: Vec<Entry>,
+    by_name: FxHashMap<String, RowId>,
+}
+
+/// No two rows have one name, so the first column of a line tells how many rows it has.
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut rows = Vec::new();
-    let mut by_name = HashMap::new();
-    for line in table::rows(include_str!("instructions.txt")) {
-        let row = Row::parse(&line).unwrap_or_else(|| panic!("the row '{line}' is malformed"));
-        by_name.insert(row.name.clone(), RowId(rows.len() as u16));
-        rows.push(row);
+    let mut found = Table::default();
+    for line in table::lines(include_str!("instructions.txt")) {
+        let (names, _) = line.split_once(' ').expect("there are several columns");
+        for (index, name) in table::rows_of_line(names).into_iter().enumerate() {
+            let id = RowId(found.entries.len() as u16);
+            let row = OnceLock::new();
+            found.by_name.insert(name, id);
+            found.entries.push(Entry { line, index, row });
+        }
     }
-    Table { rows, by_name }
+    found
 });
 
 impl RowId {
@@ -64,11 +78,15 @@ impl RowId {
     }
 
     pub fn all() -> impl Iterator<Item = RowId> {
-        (0..TABLE.rows.len() as u16).map(RowId)
+        (0..TABLE.entries.len() as u16).map(RowId)
     }
 
     pub fn row(self) -> &'static Row {
-        &TABLE.rows[usize::from(self.0)]
+        let entry = &TABLE.entries[usize::from(self.0)];
+        entry.row.get_or_init(|| {
+            let text = &table::rows_of_line(entry.line)[entry.index];
+            Box::new(Row::parse(text).unwrap_or_else(|| panic!("the row '{text}' is malformed")))
+        })
     }
 }
 
@@ -232,5 +250,20 @@ impl Row {
         }
         let has_suffix = encoding == Encoding::Evex && self.has(b'D');
         format!("v{name}{}", if has_suffix { "d" } else { "" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_is_found_by_its_name() {
+        let rows = table::rows(include_str!("instructions.txt"));
+        assert_eq!(RowId::all().count(), rows.len());
+        for (id, text) in RowId::all().zip(rows) {
+            assert!(text.starts_with(&format!("{} ", id.row().name)));
+            assert_eq!(RowId::named(&id.row().name), Some(id));
+        }
     }
 }
