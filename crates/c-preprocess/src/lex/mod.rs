@@ -442,10 +442,13 @@ impl State {
     /// Scans the token at `start` again, from a clean copy, if a splice or trigraph could have changed it.
     #[cold]
     fn rescan(&mut self, text: &[u8], start: usize, end: usize) -> Option<(Lexeme, usize)> {
+        const LONGEST_CHARACTER: usize = r"\U00000000".len();
         let trigraphs = self.syntax.trigraphs;
-        // Nothing beyond a blank can be part of the token.
         let reach = match byte_at(text, end) {
+            // Nothing beyond a blank can be part of the token.
             byte if byte == b'\n' || splice::is_blank(byte) => end,
+            // A backslash may start a universal character name that a splice has cut.
+            byte if byte == b'\\' || text[start] == b'\\' => end + LONGEST_CHARACTER,
             _ => end + LOOKAHEAD,
         };
         if !(start..reach).any(|at| splice::is_irregular(text, at, trigraphs)) {
@@ -461,7 +464,7 @@ impl State {
                     .map(|(byte, _)| byte),
             );
             let (lexeme, len) = scan(&self.respelled, 0, &self.syntax);
-            if self.respelled.len() < wanted || len + r"\U00000000".len() <= wanted {
+            if self.respelled.len() < wanted || len + LONGEST_CHARACTER <= wanted {
                 self.respelled.truncate(len);
                 let (_, end) = splice::characters(text, start, trigraphs).nth(len - 1)?;
                 return Some((lexeme, end));

@@ -50,6 +50,22 @@ fn a_trigraph_may_continue_a_token() {
 }
 
 #[test]
+fn a_splice_may_cut_a_universal_character_name() {
+    let options = strict(Standard::C11);
+    for name in [r"a\u00e9z", r"\u00e9z", r"a\U000000e9", r"1\u00e9"] {
+        for at in 1..name.len() {
+            let (before, after) = name.split_at(at);
+            let spliced = format!("{before}\\\n{after}");
+            assert_eq!(
+                run_with(&spliced, &options),
+                run_with(name, &options),
+                "{spliced}"
+            );
+        }
+    }
+}
+
+#[test]
 fn files_work_as_people_save_them() {
     let clean = "#define a 1 \\\n + 2 // c\n#if a\na __LINE__\n#endif\n";
     for saved in [
