@@ -242,12 +242,7 @@ impl Builder {
 
     /// An operation whose right operand is a constant.
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let ty = if op.is_shift() {
-            Type::I32
-        } else {
-            self.ty(left)
-        };
-        let right = self.integer(ty, right);
+        let right = self.integer(op.right_type(self.ty(left)), right);
         self.binary(op, left, right)
     }
 
@@ -285,11 +280,8 @@ impl Builder {
     /// Truncates an integer, widens it by `extension`, or leaves it alone.
     #[inline]
     pub fn resize(&mut self, operand: Value, to: Type, extension: Conversion) -> Value {
-        match self.ty(operand).size().cmp(&to.size()) {
-            std::cmp::Ordering::Less => self.convert(extension, operand, to),
-            std::cmp::Ordering::Equal => operand,
-            std::cmp::Ordering::Greater => self.convert(Conversion::Truncate, operand, to),
-        }
+        Conversion::resizing(self.ty(operand), to, extension)
+            .map_or(operand, |op| self.convert(op, operand, to))
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {

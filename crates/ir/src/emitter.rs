@@ -93,12 +93,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let ty = if op.is_shift() {
-            Type::I32
-        } else {
-            self.function.ty(left)
-        };
-        let right = self.integer(ty, right);
+        let right = self.integer(op.right_type(self.function.ty(left)), right);
         self.binary(op, left, right)
     }
 
@@ -125,17 +120,14 @@ impl<'a> Emitter<'a> {
     }
 
     /// Truncates an integer, extends it with zeros, or leaves it alone.
-    pub fn resize(&mut self, operand: Value, to: Type) -> Value {
-        self.extend(operand, to, Conversion::ZeroExtend)
+    pub fn resize_unsigned(&mut self, operand: Value, to: Type) -> Value {
+        self.resize(operand, to, Conversion::ZeroExtend)
     }
 
     /// Truncates an integer, widens it by `extension`, or leaves it alone.
-    pub fn extend(&mut self, operand: Value, to: Type, extension: Conversion) -> Value {
-        match self.function.ty(operand).size().cmp(&to.size()) {
-            std::cmp::Ordering::Less => self.convert(extension, operand, to),
-            std::cmp::Ordering::Equal => operand,
-            std::cmp::Ordering::Greater => self.convert(Conversion::Truncate, operand, to),
-        }
+    pub fn resize(&mut self, operand: Value, to: Type, extension: Conversion) -> Value {
+        Conversion::resizing(self.function.ty(operand), to, extension)
+            .map_or(operand, |op| self.convert(op, operand, to))
     }
 
     /// The same bits as another type of the same size.
@@ -162,7 +154,7 @@ impl<'a> Emitter<'a> {
         match self.function.ty(value) {
             Type::Ptr => self.offset(value, amount, 1),
             ty => {
-                let amount = self.resize(amount, ty);
+                let amount = self.resize_unsigned(amount, ty);
                 self.binary(BinaryOp::Add, value, amount)
             }
         }

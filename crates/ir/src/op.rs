@@ -308,6 +308,28 @@ impl BinaryOp {
         use BinaryOp::*;
         matches!(self, Shl | LShr | AShr | RotateLeft | RotateRight)
     }
+
+    pub fn right_type(self, left: Type) -> Type {
+        if self.is_shift() { Type::I32 } else { left }
+    }
+
+    /// How C writes it, if it can.
+    pub fn operator(self) -> Option<&'static str> {
+        use BinaryOp::*;
+        Some(match self {
+            Add | FAdd => "+",
+            Sub | FSub => "-",
+            Mul | FMul => "*",
+            SDiv | UDiv | FDiv => "/",
+            SRem | URem => "%",
+            And => "&",
+            Or => "|",
+            Xor => "^",
+            Shl => "<<",
+            LShr | AShr => ">>",
+            _ => return None,
+        })
+    }
 }
 
 named_enum! {
@@ -454,6 +476,18 @@ named_enum! {
         IntegerToPointer = "inttoptr",
         /// Between an integer and a float or vector of the same width.
         Bitcast = "bitcast",
+    }
+}
+
+impl Conversion {
+    /// What turns one integer type into another: a truncation, `extension`, or nothing.
+    #[inline]
+    pub fn resizing(from: Type, to: Type, extension: Conversion) -> Option<Conversion> {
+        match from.size().cmp(&to.size()) {
+            std::cmp::Ordering::Less => Some(extension),
+            std::cmp::Ordering::Equal => None,
+            std::cmp::Ordering::Greater => Some(Conversion::Truncate),
+        }
     }
 }
 

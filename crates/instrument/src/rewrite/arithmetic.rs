@@ -221,15 +221,7 @@ impl Rewriter<'_, '_, '_> {
         if self.function().integer(condition) == Some(0) {
             return;
         }
-        let operator = match op {
-            Add => "+",
-            Sub => "-",
-            Mul => "*",
-            SDiv | UDiv => "/",
-            SRem | URem => "%",
-            Shl => "<<",
-            _ => ">>",
-        };
+        let operator = op.operator().expect("only C's own operations fail");
         // What goes wrong with undefined operands is their fault, and is reported if it comes to matter.
         let masks = [left, right].map(|operand| self.mask_as_word(operand));
         let mut arguments = vec![masks[0], masks[1]];

@@ -72,15 +72,7 @@ pub fn recipe(out: &mut Emitter, value: Value) -> Option<Value> {
             out.vector(VectorOp::Narrow(Conversion::Truncate), Type::I64, &wide)
         }
         VectorOp::Special(special) => {
-            let comparison = match special {
-                Special::SMin => Comparison::SLess,
-                Special::SMax => Comparison::SGreater,
-                Special::UMin => Comparison::ULess,
-                Special::UMax => Comparison::UGreater,
-                Special::FMin => Comparison::FLess,
-                Special::FMax => Comparison::FGreater,
-                _ => return None,
-            };
+            let comparison = special.comparison()?;
             let mask = out.vector(VectorOp::Compare(comparison), lane, &both);
             out.vector(Special::Select, lane, &[mask, first, second])
         }

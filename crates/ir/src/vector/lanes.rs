@@ -81,12 +81,12 @@ impl Lanes<'_, '_> {
 
     fn read_extended(&mut self, position: u32, index: u32, extension: Conversion) -> Value {
         let narrow = self.read(position, index);
-        self.out.extend(narrow, Type::I64, extension)
+        self.out.resize(narrow, Type::I64, extension)
     }
 
     /// The address of the lane with an index that is known only at run time, and wraps around at `limit`.
     fn address_of(&mut self, index: Value, limit: u32) -> Value {
-        let index = self.out.resize(index, Type::I64);
+        let index = self.out.resize_unsigned(index, Type::I64);
         let index = self
             .out
             .binary_with(BinaryOp::And, index, i64::from(limit) - 1);
@@ -115,7 +115,7 @@ impl Lanes<'_, '_> {
                 let left = self.read(0, index);
                 let right = self.read(1, index);
                 let holds = self.out.compare(op, left, right);
-                let holds = self.out.resize(holds, to);
+                let holds = self.out.resize_unsigned(holds, to);
                 self.out.unary(UnaryOp::Neg, holds)
             }
             VectorOp::Convert(op) | VectorOp::WidenLow(op) | VectorOp::Narrow(op) => {
@@ -150,7 +150,7 @@ impl Lanes<'_, '_> {
             let product = self.out.binary(Mul, left, right);
             self.out.binary_with(LShr, product, self.lane.bits().into())
         };
-        self.out.resize(wide, self.lane)
+        self.out.resize_unsigned(wide, self.lane)
     }
 
     fn special(&mut self, special: Special, to: Type, index: u32) -> Value {
@@ -187,7 +187,7 @@ impl Lanes<'_, '_> {
                 let operand = self.read(0, index);
                 let raised = self.choose(Comparison::SGreater, operand, least);
                 let clamped = self.choose(Comparison::SLess, raised, most);
-                self.out.resize(clamped, to)
+                self.out.resize_unsigned(clamped, to)
             }
             Special::SumDistances | Special::SumProducts => {
                 let group = to.size() / self.lane.size();
@@ -196,7 +196,7 @@ impl Lanes<'_, '_> {
                     let term = self.term(special, member);
                     sum = self.out.binary(BinaryOp::Add, sum, term);
                 }
-                self.out.resize(sum, to)
+                self.out.resize_unsigned(sum, to)
             }
             Special::LoadMasked => {
                 let address = self.masked_address(index);

@@ -223,7 +223,7 @@ fn replace(out: &mut Emitter, counted: &CountedLoop, idiom: &Idiom, exits: &mut 
     let source = match &idiom.source {
         Source::Array(source) => lowest(out, source),
         &Source::Constant(byte) => out.integer(Type::I32, byte.into()),
-        &Source::Byte(value) => out.resize(value, Type::I32),
+        &Source::Byte(value) => out.resize_unsigned(value, Type::I32),
     };
     let mut is_possible = forecast.has_turns(out, LEAST_TURNS);
     for condition in forecast.conditions(out) {

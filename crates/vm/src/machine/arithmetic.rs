@@ -173,15 +173,7 @@ impl Machine {
             Mul if overflows(OverflowOp::SMul) => Check::SignedOverflow,
             _ => return Ok(()),
         };
-        let operator = match op {
-            Add => "+",
-            Sub => "-",
-            Mul => "*",
-            SDiv | UDiv => "/",
-            SRem | URem => "%",
-            Shl => "<<",
-            _ => ">>",
-        };
+        let operator = op.operator().expect("only C's own operations fail");
         let is_signed = !matches!(op, UDiv | URem);
         self.fault(check, || {
             Report::new(

@@ -198,7 +198,7 @@ impl Recipes<'_, '_> {
             return Some(self.cast(first, lane));
         }
         let word = self.row("movq.out", &[first])?;
-        Some(self.out.resize(word, lane))
+        Some(self.out.resize_unsigned(word, lane))
     }
 
     pub(super) fn insert(

@@ -140,7 +140,7 @@ impl Recipes<'_, '_> {
     fn cast(&mut self, value: Value, to: Type) -> Value {
         match self.out.function.ty(value) {
             from if from == to => value,
-            from if from.is_integer() => self.out.resize(value, to),
+            from if from.is_integer() => self.out.resize_unsigned(value, to),
             _ => {
                 let cast = Instruction::named("cast").expect("the table has this row");
                 self.out.emit(cast.on(&[value], 0), to)

@@ -360,12 +360,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let ty = if op.is_shift() {
-            Type::I32
-        } else {
-            self.ty(left)
-        };
-        let right = self.constant(ty, right);
+        let right = self.constant(op.right_type(self.ty(left)), right);
         self.binary(op, left, right)
     }
 
@@ -384,11 +379,8 @@ impl<'a> Values<'a> {
 
     /// Truncates an integer, widens it by `extension`, or leaves it alone.
     pub fn resize(&mut self, operand: Value, to: Type, extension: Conversion) -> Value {
-        match self.ty(operand).size().cmp(&to.size()) {
-            std::cmp::Ordering::Less => self.convert(extension, operand, to),
-            std::cmp::Ordering::Equal => operand,
-            std::cmp::Ordering::Greater => self.convert(Conversion::Truncate, operand, to),
-        }
+        Conversion::resizing(self.ty(operand), to, extension)
+            .map_or(operand, |op| self.convert(op, operand, to))
     }
 
     /// The same bits as another type of the same size.

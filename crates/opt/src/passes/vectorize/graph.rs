@@ -277,11 +277,8 @@ impl Graph {
 
     /// Truncates an integer, widens it by `extension`, or leaves it alone.
     pub fn resize(&mut self, operand: NodeId, to: Type, extension: Conversion) -> NodeId {
-        match self.ty(operand).size().cmp(&to.size()) {
-            std::cmp::Ordering::Less => self.convert(extension, operand, to),
-            std::cmp::Ordering::Equal => operand,
-            std::cmp::Ordering::Greater => self.convert(Conversion::Truncate, operand, to),
-        }
+        Conversion::resizing(self.ty(operand), to, extension)
+            .map_or(operand, |op| self.convert(op, operand, to))
     }
 
     pub fn compare(&mut self, op: Comparison, left: NodeId, right: NodeId) -> NodeId {

@@ -199,7 +199,7 @@ impl Reduction {
             } else {
                 Conversion::SignExtend
             };
-            scalar = out.extend(scalar, ty, extension);
+            scalar = out.resize(scalar, ty, extension);
         }
         match self.op {
             VectorOp::Special(which) if let Some(op) = which.comparison() => {

@@ -47,7 +47,7 @@ impl Shape {
             scalar = out.reinterpret(scalar, Type::I64);
         }
         if lane.is_integer() {
-            scalar = out.extend(scalar, lane, Conversion::SignExtend);
+            scalar = out.resize(scalar, lane, Conversion::SignExtend);
         }
         out.vector_giving(self.ty(), Special::Splat, lane, &[scalar])
     }

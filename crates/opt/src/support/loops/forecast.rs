@@ -70,8 +70,8 @@ impl<'a> Forecast<'a> {
     fn term(&mut self, out: &mut Emitter, term: Term) -> Value {
         let first = self.first(out, term.value);
         match (term.extension, out.function.op(first)) {
-            (Extension::Sign, _) => out.extend(first, Type::I64, Conversion::SignExtend),
-            (Extension::Zero, _) => out.resize(first, Type::I64),
+            (Extension::Sign, _) => out.resize(first, Type::I64, Conversion::SignExtend),
+            (Extension::Zero, _) => out.resize_unsigned(first, Type::I64),
             (_, Op::GlobalAddress { global, .. }) if first == term.value => {
                 out.function
                     .add(Op::GlobalAddress { global, offset: 0 }, Type::Ptr, out.loc)
