@@ -525,6 +525,12 @@ impl Options {
         self.codegen.level != quad_codegen::Level::Unoptimized
     }
 
+    /// Why the textbook's generator, if it is asked for, cannot serve.
+    pub fn textbook_obstacle(&self) -> Option<&'static str> {
+        (self.is_textbook && self.codegen.target.processor != quad_target::Processor::X86_64)
+            .then_some("'--textbook' writes code only for x86-64")
+    }
+
     pub fn thread_count(&self) -> usize {
         // Asking reads several files.
         static AVAILABLE: LazyLock<Option<NonZeroUsize>> =

@@ -7,7 +7,7 @@ use quad_debugger::C;
 use quad_driver::{Compilation, Options, Source, vm};
 use quad_inspect::page::Page;
 use quad_ir::{Definition, Program};
-use quad_target::{Processor, Target};
+use quad_target::Target;
 use quad_vm::{Image, Machine, Settings};
 use serde_json::Value;
 
@@ -42,10 +42,10 @@ fn options(project: &Project, clock: Clock) -> Result<Options, Problems> {
         arguments.push(project.level.clone());
     }
     let mut options = Options::parse(arguments)?;
-    if is_textbook && options.codegen.target.processor != Processor::X86_64 {
-        return Err(Problems::saying("'--textbook' makes code only for x86-64"));
-    }
     options.is_textbook = is_textbook;
+    if let Some(reason) = options.textbook_obstacle() {
+        return Err(Problems::saying(reason));
+    }
     options.files = project.file_system();
     options.preprocessor.source_date = Some((clock() / 1000.0) as u64);
     for path in project.files.keys().map(Path::new) {

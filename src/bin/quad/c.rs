@@ -20,44 +20,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
     unsafe {
         quad_host::heap::use_huge_pages();
     }
-    // Libraries must follow the files that use them, wherever the user put them.
-    let files = source_files(command.files())?
-        .into_iter()
-        .map(OsString::from);
-    let uses_vm = match command {
-        Command::Run(run) => !run.native && (run.trace || run.asks_for_vm() || !cfg!(host)),
-        Command::Show(show) => matches!(show.stage, Stage::Bytecode),
-        _ => false,
-    };
-    let mut implied = Vec::new();
-    if let Command::Run(run @ Run { native: false, .. }) = command {
-        let kinds = run.checking.allowed()?;
-        if !uses_vm {
-            implied.push("-fsanitize=all".to_owned());
-            implied.extend(
-                kinds
-                    .iter()
-                    .map(|kind| format!("-fno-sanitize={}", kind.name())),
-            );
-        }
-    }
-    // `-x` names the language of the files after it.
-    let language = flags.iter().rposition(|flag| flag.starts_with("-x"));
-    let language = language.map_or(&[][..], |index| {
-        &flags[index
-            ..flags
-                .len()
-                .min(index + if flags[index] == "-x" { 2 } else { 1 })]
-    });
-    let files = language.iter().map(OsString::from).chain(files);
-    let changing_code = flags.iter().find(|flag| {
-        ["-O", "-f", "-g", "-m"]
-            .iter()
-            .any(|start| flag.starts_with(start))
-            && *flag != "-O0"
-    });
-    let flags = implied.iter().chain(flags);
-    let mut options = match Options::parse(files.chain(flags.map(|flag| os_text::to_os(flag)))) {
+    let mut options = match Options::parse(arguments(command, flags)?) {
         Ok(options) => options,
         Err(error) => return Ok(report(&error, &Options::default(), Status::USAGE)),
     };
@@ -68,35 +31,16 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         options.warnings.find_bugs();
     }
     options.is_textbook = command.is_textbook();
+    if let Some(conflict) = conflict(command, flags, &options) {
+        return Err(Failure::usage(conflict));
+    }
     let done = match command {
-        // These ask for code that the textbook's generator does not make.
-        _ if options.is_textbook
-            && let Some(flag) = changing_code =>
-        {
-            return Err(Failure::usage(format!(
-                "'--textbook' cannot be combined with '{flag}'"
-            )));
-        }
-        _ if options.is_textbook && !options.codegen.target.triple().starts_with("x86_64") => {
-            return Err(Failure::usage("'--textbook' writes code only for x86-64"));
-        }
         Command::Build(build) if build.textbook => {
             crate::textbook::build(&build_options(build, &options)?, interrupts)
         }
-        Command::Run(run) if run.emulation.chips.is_some() => {
-            return Err(Failure::usage("'--chips' is for Jack"));
-        }
-        Command::Run(run) if uses_vm => {
+        Command::Run(run) if uses_vm(command) => {
             let launch = vm::Launch::of_run(run, &program_path(run.sources.first()))?;
             vm::run(run, launch, &options)
-        }
-        Command::Run(run) if run.asks_for_vm() => {
-            return Err(Failure::usage(
-                "'--native' cannot confine a program; only the VM can",
-            ));
-        }
-        Command::Run(run) if run.native && (run.trace || run.max_steps.is_some()) => {
-            return Err(Failure::usage("'--native' has no steps to trace or count"));
         }
         #[cfg(host)]
         Command::Run(run) => crate::run::run(
@@ -123,12 +67,7 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
             terminal::build(&build_options(build, &options)?, interrupts).map(|()| Status::SUCCESS)
         }
         Command::Check(check) => self::check(command.files(), check.json, &options, interrupts),
-        Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack | Stage::Chip) => {
-            return Err(Failure::usage(
-                "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm",
-            ));
-        }
-        Command::Show(show) if uses_vm => vm::show_bytecode(show, &options),
+        Command::Show(show) if uses_vm(command) => vm::show_bytecode(show, &options),
         Command::Show(show) => views::show(show, &options),
         Command::Explain(explain) => views::explain(explain, &options, interrupts),
         Command::Test(_) | Command::Completions { .. } | Command::Man => {
@@ -136,6 +75,71 @@ pub fn main(command: &Command, flags: &[String], interrupts: &Interrupts) -> Out
         }
     };
     Ok(done.unwrap_or_else(|error| report(&error, &options, Status::ERRORS)))
+}
+
+fn uses_vm(command: &Command) -> bool {
+    match command {
+        Command::Run(run) => !run.native && (run.trace || run.asks_for_vm() || !cfg!(host)),
+        Command::Show(show) => matches!(show.stage, Stage::Bytecode),
+        _ => false,
+    }
+}
+
+/// The command as `quadcc` would take it. Libraries must follow the files that use them, wherever the user put them.
+fn arguments(command: &Command, flags: &[String]) -> Result<Vec<OsString>, Failure> {
+    let mut arguments = Vec::new();
+    // `-x` names the language of the files after it.
+    if let Some(index) = flags.iter().rposition(|flag| flag.starts_with("-x")) {
+        let count = if flags[index] == "-x" { 2 } else { 1 };
+        arguments.extend(flags[index..].iter().take(count).map(OsString::from));
+    }
+    arguments.extend(
+        source_files(command.files())?
+            .into_iter()
+            .map(OsString::from),
+    );
+    if let Command::Run(run @ Run { native: false, .. }) = command {
+        let allowed = run.checking.allowed()?;
+        if !uses_vm(command) {
+            arguments.push("-fsanitize=all".into());
+            for kind in allowed.iter() {
+                arguments.push(format!("-fno-sanitize={}", kind.name()).into());
+            }
+        }
+    }
+    arguments.extend(flags.iter().map(|flag| os_text::to_os(flag)));
+    Ok(arguments)
+}
+
+/// Why the parts of the command do not go together, if they do not.
+fn conflict(command: &Command, flags: &[String], options: &Options) -> Option<String> {
+    // These ask for code that the textbook's generator does not make.
+    let changes_code = |flag: &&String| {
+        ["-O", "-f", "-g", "-m"]
+            .iter()
+            .any(|start| flag.starts_with(start))
+            && *flag != "-O0"
+    };
+    if options.is_textbook
+        && let Some(flag) = flags.iter().find(changes_code)
+    {
+        return Some(format!("'--textbook' cannot be combined with '{flag}'"));
+    }
+    let reason = match command {
+        _ if let Some(reason) = options.textbook_obstacle() => reason,
+        Command::Run(run) if run.emulation.chips.is_some() => "'--chips' is for Jack",
+        Command::Run(run) if run.native && run.asks_for_vm() => {
+            "'--native' cannot confine a program; only the VM can"
+        }
+        Command::Run(run) if run.native && (run.trace || run.max_steps.is_some()) => {
+            "'--native' has no steps to trace or count"
+        }
+        Command::Show(show) if matches!(show.stage, Stage::Vm | Stage::Hack | Stage::Chip) => {
+            "C's stages are tokens, ast, symbols, ir, bytecode, frame and asm"
+        }
+        _ => return None,
+    };
+    Some(reason.to_owned())
 }
 
 fn report(error: &Error, options: &Options, status: Status) -> Status {

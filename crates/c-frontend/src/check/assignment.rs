@@ -112,9 +112,9 @@ impl Checker<'_> {
         }
     }
 
-    /// The variable that `object` is, or is a part of.
+    /// The variable that `object` is, or is a part of, not counting the elements of an array.
     #[inline]
-    pub(super) fn whole_variable(&self, mut object: ExprId) -> Option<DeclId> {
+    pub(super) fn named_variable(&self, mut object: ExprId) -> Option<DeclId> {
         loop {
             match self.unit.ast.exprs[object].kind {
                 ExprKind::Name(decl) => return Some(decl),
@@ -128,7 +128,7 @@ impl Checker<'_> {
 
     /// Notes that the address of `object` is taken.
     pub(super) fn expose(&mut self, object: ExprId, loc: Loc) {
-        let Some(id) = self.whole_variable(object) else {
+        let Some(id) = self.named_variable(object) else {
             return;
         };
         let decl = &mut self.unit.decls[id];
@@ -177,7 +177,7 @@ impl Checker<'_> {
                 format!("{}, which has a 'const' member", self.quote(ty))
             }
             _ => {
-                if let Some(decl) = self.whole_variable(target) {
+                if let Some(decl) = self.named_variable(target) {
                     let decl = &mut self.unit.decls[decl];
                     decl.usage.is_modified = true;
                     decl.usage.is_aliased |= decl.usage.is_captured

@@ -269,7 +269,7 @@ fn protect(check: &mut Checker, whole: ExprId, access: ExprId, loc: Loc) -> Expr
     }
 
     // No instruction can reach it, so the library's lock guards it. The operand may take that lock too, and so comes first.
-    if let Some(variable) = check.whole_variable(object) {
+    if let Some(variable) = check.named_variable(object) {
         check.unit.decls[variable].usage.is_aliased = true;
     }
     let mut body = call(check, "GOMP_atomic_end", loc);

@@ -25,7 +25,6 @@ pub(crate) struct Declaration<'a> {
 }
 
 pub fn check(lint: &mut Linter, declaration: &Declaration) {
-    let unit = lint.unit;
     let &Declaration {
         id,
         name,
@@ -33,6 +32,7 @@ pub fn check(lint: &mut Linter, declaration: &Declaration) {
         is_defined,
         ..
     } = declaration;
+    let unit = lint.unit;
     let decl = &unit.decls[id];
     let mut previous = None;
     match &declaration.earlier {
@@ -42,37 +42,13 @@ pub fn check(lint: &mut Linter, declaration: &Declaration) {
         Some((_, hidden)) if is_local => shadow(lint, name, decl, hidden),
         _ => {}
     }
-    let had_prototype = previous.is_some_and(|old| {
-        unit.types
-            .function(old.ty)
-            .is_some_and(|function| function.has_prototype)
-    });
-    let largest = lint.session.warnings.largest_object;
-    let mut warn = |warning, problem: &str| {
-        if lint.session.wants(warning) {
-            let (text, span) = lint.spell(name);
-            lint.session
-                .warn(warning, span, format!("'{text}' {problem}"));
-        }
-    };
-    if decl.is_register()
-        && decl.ty.is(Qualifiers::VOLATILE)
-        && decl.attributes.asm_name().is_some()
-    {
-        warn(
-            Warning::VolatileRegisterVar,
-            "is in a register, so 'volatile' does not keep its reads and writes",
-        );
-    }
-    if decl.is_variable() && unit.types.is_complete(decl.ty) && unit.types.size(decl.ty) > largest {
-        let size = unit.types.size(decl.ty);
-        warn(
-            Warning::LargerThan,
-            &format!("takes {size} bytes, which is more than {largest}"),
-        );
+    if decl.is_variable() {
+        variable(lint, name, decl);
     }
     if is_local && decl.linkage != Linkage::None {
         warn(
+            lint,
+            name,
             Warning::NestedExterns,
             "is declared 'extern' inside a function",
         );
@@ -81,28 +57,69 @@ pub fn check(lint: &mut Linter, declaration: &Declaration) {
         && decl.linkage != Linkage::None
         && previous.is_some_and(|old| old.state == decl.state && old.state != State::Defined)
     {
-        warn(Warning::RedundantDecls, "is declared already");
+        warn(lint, name, Warning::RedundantDecls, "is declared already");
     }
-    let Some(list) = declaration
-        .parameters
-        .filter(|_| decl.kind == DeclKind::Function)
-    else {
-        if decl.kind == DeclKind::Function && !had_prototype {
+    if decl.kind == DeclKind::Function {
+        function(lint, declaration, previous);
+    }
+}
+
+#[inline]
+fn warn(lint: &mut Linter, name: Name, warning: Warning, problem: &str) {
+    if lint.session.wants(warning) {
+        let (text, span) = lint.spell(name);
+        lint.session
+            .warn(warning, span, format!("'{text}' {problem}"));
+    }
+}
+
+fn variable(lint: &mut Linter, name: Name, decl: &Decl) {
+    let types = &lint.unit.types;
+    if decl.is_register()
+        && decl.ty.is(Qualifiers::VOLATILE)
+        && decl.attributes.asm_name().is_some()
+    {
+        let problem = "is in a register, so 'volatile' does not keep its reads and writes";
+        warn(lint, name, Warning::VolatileRegisterVar, problem);
+    }
+    let largest = lint.session.warnings.largest_object;
+    if types.is_complete(decl.ty) && types.size(decl.ty) > largest {
+        let problem = format!(
+            "takes {} bytes, which is more than {largest}",
+            types.size(decl.ty)
+        );
+        warn(lint, name, Warning::LargerThan, &problem);
+    }
+}
+
+/// `previous` is the function as it was last declared.
+fn function(lint: &mut Linter, declaration: &Declaration, previous: Option<&Decl>) {
+    let &Declaration {
+        id,
+        name,
+        is_defined,
+        ..
+    } = declaration;
+    let unit = lint.unit;
+    let decl = &unit.decls[id];
+    let had_prototype = previous.is_some_and(|old| {
+        unit.types
+            .function(old.ty)
+            .is_some_and(|function| function.has_prototype)
+    });
+    let Some(list) = declaration.parameters else {
+        if !had_prototype {
             lint.notes.declared_by_type.insert(id);
         }
         return;
     };
     if is_defined && !list.has_prototype {
-        warn(
-            Warning::OldStyleDefinition,
-            "is defined in the old style, without a prototype",
-        );
+        let problem = "is defined in the old style, without a prototype";
+        warn(lint, name, Warning::OldStyleDefinition, problem);
     }
     if list.is_identifier_list() && !had_prototype {
-        warn(
-            Warning::StrictPrototypes,
-            "does not say what parameters it has",
-        );
+        let problem = "does not say what parameters it has";
+        warn(lint, name, Warning::StrictPrototypes, problem);
     }
     if lint.session.names.bytes(name.symbol) == b"main" {
         return main(lint, decl, name, list);

@@ -52,7 +52,10 @@ pub fn round(out: &mut Emitter, rounding: Rounding, number: Value) -> Option<Val
 
 pub fn can_exchange_pairs(out: &Emitter) -> bool {
     let target = out.options.target;
-    target.processor == Processor::Aarch64 || target.features.has(Feature::Cx16)
+    match target.processor {
+        Processor::X86_64 => target.features.has(Feature::Cx16),
+        Processor::Aarch64 => true,
+    }
 }
 
 /// The inputs of an asm statement that compares and exchanges a pair: the address, the expected halves, and the new ones. Its

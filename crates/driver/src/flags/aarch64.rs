@@ -4,7 +4,8 @@
 
 use quad_codegen::ReturnSigning;
 
-use super::{Reader, is_match};
+use super::{Reader, is_match, unsupported};
+use crate::Error;
 
 /// These tune the code, allow what Quad never chooses, or ask for what it does anyway.
 const INERT: &[&str] = &[
@@ -28,8 +29,18 @@ const INERT: &[&str] = &[
     "-msve-vector-bits=*",
 ];
 
+/// Obeys or refuses `flag`, if its meaning depends on the processor.
+pub fn claim(reader: &mut Reader, flag: &str) -> Option<Result<(), Error>> {
+    if flag.starts_with("-fcf-protection") && flag != "-fcf-protection=none" {
+        let help = "on AArch64, use '-mbranch-protection=standard'";
+        return Some(Err(unsupported(flag).with_help(help)));
+    }
+    flag.starts_with("-m")
+        .then(|| read(reader, flag).ok_or_else(|| unsupported(flag)))
+}
+
 /// Gives `None` for a flag that cannot be obeyed.
-pub fn read(reader: &mut Reader, flag: &str) -> Option<()> {
+fn read(reader: &mut Reader, flag: &str) -> Option<()> {
     let codegen = &mut reader.options.codegen;
     match flag.split_once('=') {
         Some(("-mbranch-protection", kinds)) => {

@@ -97,14 +97,14 @@ pub fn macros(reader: &Reader) -> Vec<MacroFlag> {
         StackProtector::Strong => define("__SSP_STRONG__=3"),
         StackProtector::Explicit => define("__SSP_EXPLICIT__=4"),
     }
-    match (codegen.marks_branch_targets, codegen.allows_shadow_stack) {
-        _ if codegen.target.processor == Processor::Aarch64 => {
-            super::aarch64::macros(reader).for_each(&mut define)
-        }
-        (false, false) => {}
-        (true, false) => define("__CET__=1"),
-        (false, true) => define("__CET__=2"),
-        (true, true) => define("__CET__=3"),
+    match codegen.target.processor {
+        Processor::X86_64 => match (codegen.marks_branch_targets, codegen.allows_shadow_stack) {
+            (false, false) => {}
+            (true, false) => define("__CET__=1"),
+            (false, true) => define("__CET__=2"),
+            (true, true) => define("__CET__=3"),
+        },
+        Processor::Aarch64 => super::aarch64::macros(reader).for_each(&mut define),
     }
     if options.link.has_threads {
         define("_REENTRANT");

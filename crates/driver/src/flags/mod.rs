@@ -125,15 +125,13 @@ impl Reader {
 
     fn flag(&mut self, argument: &OsStr) -> Result<(), Error> {
         let text = os_text::from_os(argument);
-        if self.options.codegen.target.processor == Processor::Aarch64 {
-            if text.starts_with("-m") {
-                return aarch64::read(self, &text).ok_or_else(|| unsupported(&text));
-            }
-            if text.starts_with("-fcf-protection") && text != "-fcf-protection=none" {
-                return Err(
-                    unsupported(&text).with_help("on AArch64, use '-mbranch-protection=standard'")
-                );
-            }
+        let own = match self.options.codegen.target.processor {
+            // Its flags are rows of a table, which is searched below.
+            Processor::X86_64 => None,
+            Processor::Aarch64 => aarch64::claim(self, &text),
+        };
+        if let Some(result) = own {
+            return result;
         }
         let (positive, is_on) = match text.split_at_checked(2) {
             Some((kind @ ("-f" | "-m"), rest)) if let Some(name) = rest.strip_prefix("no-") => {

@@ -196,7 +196,7 @@ pub fn complete(reader: &mut Reader) -> Result<(), Error> {
     {
         let error = Error::new(format!("'{mode}' is not supported for C, or for linking"));
         return Err(error.with_help(
-            "Quad writes code only for x86-64; with '-c', assembly may be 32-bit or 16-bit",
+            "Quad writes only 64-bit code; with '-c', assembly may be 32-bit or 16-bit",
         ));
     }
     Ok(())

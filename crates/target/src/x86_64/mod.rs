@@ -43,27 +43,11 @@ pub(crate) const LINUX_TYPES: CTypes = CTypes {
 };
 
 pub(crate) const DARWIN_TYPES: CTypes = CTypes {
-    short_size: 2,
-    int_size: 4,
-    long_size: 8,
-    long_long_size: 8,
-    pointer_size: 8,
-    char_is_signed: true,
-    long_double: FloatFormat::X87Extended,
-    largest_align: 16,
-    largest_vector_align: u32::MAX,
-    largest_bit_int_align: 8,
-    large_array_align: 16,
-    padding_aligns_records: false,
-    size_t: Integer::unsigned(Rank::Long),
-    ptrdiff_t: Integer::signed(Rank::Long),
-    wchar_t: Integer::signed(Rank::Int),
     wint_t: Integer::signed(Rank::Int),
-    intmax_t: Integer::signed(Rank::Long),
     int64_t: Integer::signed(Rank::LongLong),
     int_fast16_t: Integer::signed(Rank::Short),
     int_fast32_t: Integer::signed(Rank::Int),
-    va_list: VA_LIST,
+    ..LINUX_TYPES
 };
 
 const UNSIGNED: VaListMember = VaListMember::Integer(Integer::unsigned(Rank::Int));

@@ -7,7 +7,7 @@ use super::call::Call;
 use super::rules::{self, stored_pointer};
 use super::{formats, streams, strings};
 use crate::contracts::Special;
-use crate::interface::{Frame, Site, UNKNOWN};
+use crate::interface::{Frame, READ_ONLY, Site, UNKNOWN};
 use crate::process::objects::{self, Pointer};
 use crate::process::system::libc;
 use crate::process::{
@@ -20,23 +20,9 @@ pub unsafe fn before(call: &Call, special: Special, stack_pointer: u64) {
     let second = call.pointer(1);
     let limit = |is_limited: bool| if is_limited { call.value(2) } else { u64::MAX };
     match special {
-        Special::Copy(width) | Special::Move(width) => {
-            let size = call.value(2).saturating_mul(width.into());
-            if !call.may_access(second, size, Read) || !call.may_access(first, size, Write) {
-                return;
-            }
-            // Compilers copy a struct onto itself with `memcpy`, so every library allows that.
-            if special == Special::Copy(width)
-                && (1..size).contains(&first.address.abs_diff(second.address))
-            {
-                access::overlap(
-                    call.site,
-                    call.name(),
-                    [(first.address, size), (second.address, size)],
-                );
-            }
-            shadow::copy(first.address, second.address, size);
-        }
+        // Compilers copy a struct onto itself with `memcpy`, so every library allows that.
+        Special::Copy(width) => copy_bytes(call, width, first.address == second.address),
+        Special::Move(width) => copy_bytes(call, width, true),
         Special::Fill(width) => {
             let size = call.value(2).saturating_mul(width.into());
             if call.may_access(first, size, Write) {
@@ -71,21 +57,7 @@ pub unsafe fn before(call: &Call, special: Special, stack_pointer: u64) {
             strings::compare(call, [first, second], minds_case, limit(is_limited))
         }
         Special::Prints => streams::require_open(call, Pointer::new(libc::stdout, UNKNOWN)),
-        Special::PrintsInto(format) => {
-            let limit = if format == 2 {
-                second.address
-            } else {
-                u64::MAX
-            };
-            // A large buffer is seldom too small, so it is checked afterwards, which spares formatting twice.
-            if strings::room(first) < limit.min(1 << 12)
-                || first.identity & crate::interface::READ_ONLY != 0
-            {
-                let size =
-                    formats::printed_length(call, format.into()).map_or(1, |length| length + 1);
-                call.may_access(first, size.min(limit), Write);
-            }
-        }
+        Special::PrintsInto(format) => require_room_to_print(call, format),
         Special::GetLine => {
             let buffer = stored_pointer(first.address);
             if call.read(first, 8) && buffer.address != 0 && call.read(second, 8) {
@@ -104,28 +76,9 @@ pub unsafe fn before(call: &Call, special: Special, stack_pointer: u64) {
         }
         Special::TokenizeAt => require_editable(call, first),
         Special::Separate => require_editable(call, stored_pointer(first.address)),
-        Special::SetBuffer => {
-            const USUAL_SIZE: u64 = 8192;
-            const UNBUFFERED: u64 = 2;
-            let size = match call.arguments.classes.len() {
-                2 => USUAL_SIZE,
-                4 if call.value(2) == UNBUFFERED => 0,
-                count => call.value(count - 1),
-            };
-            if second.address == 0 || call.may_access(second, size, Write) {
-                streams::lend_buffer(first.address, second, size);
-            }
-        }
+        Special::SetBuffer => set_buffer(call),
         Special::Reopen => streams::reopen(call.value(2)),
-        Special::PutEnvironment => {
-            let strings = &mut state::get().library.environment;
-            let is_free = |text: &&mut Pointer| {
-                text.address == first.address || !is_in_environment(text.address)
-            };
-            if let Some(free) = strings.iter_mut().find(is_free) {
-                *free = first;
-            }
-        }
+        Special::PutEnvironment => put_environment(first),
         Special::GetEnvironment => {
             for &text in &state::get().library.environment {
                 if is_in_environment(text.address) {
@@ -164,8 +117,7 @@ pub unsafe fn after(call: &Call, special: Special, result: u64) -> Option<u64> {
     let first = call.pointer(0);
     match special {
         Special::PrintsInto(format) => {
-            let limit = if format == 2 { call.value(1) } else { u64::MAX };
-            let size = ((result as i64).max(0) as u64 + 1).min(limit);
+            let size = ((result as i64).max(0) as u64 + 1).min(print_limit(call, format));
             call.may_access(first, size, Write);
             rules::define(first, size);
         }
@@ -208,6 +160,59 @@ pub unsafe fn after(call: &Call, special: Special, result: u64) -> Option<u64> {
         _ => {}
     }
     None
+}
+
+#[inline]
+unsafe fn copy_bytes(call: &Call, width: u8, may_overlap: bool) {
+    let (destination, source) = (call.pointer(0), call.pointer(1));
+    let size = call.value(2).saturating_mul(width.into());
+    if !call.may_access(source, size, Read) || !call.may_access(destination, size, Write) {
+        return;
+    }
+    if !may_overlap && destination.address.abs_diff(source.address) < size {
+        let ranges = [(destination.address, size), (source.address, size)];
+        access::overlap(call.site, call.name(), ranges);
+    }
+    shadow::copy(destination.address, source.address, size);
+}
+
+/// The most bytes that a function like `sprintf` writes. If its format is the third argument, the second is a size.
+unsafe fn print_limit(call: &Call, format: u8) -> u64 {
+    if format == 2 { call.value(1) } else { u64::MAX }
+}
+
+/// A large buffer is seldom too small, so it is checked afterwards, which spares formatting twice.
+unsafe fn require_room_to_print(call: &Call, format: u8) {
+    let buffer = call.pointer(0);
+    let limit = print_limit(call, format);
+    if strings::room(buffer) < limit.min(1 << 12) || buffer.identity & READ_ONLY != 0 {
+        let size = formats::printed_length(call, format.into()).map_or(1, |length| length + 1);
+        call.may_access(buffer, size.min(limit), Write);
+    }
+}
+
+unsafe fn set_buffer(call: &Call) {
+    const USUAL_SIZE: u64 = 8192;
+    const UNBUFFERED: u64 = 2;
+    let buffer = call.pointer(1);
+    let size = match call.arguments.classes.len() {
+        2 => USUAL_SIZE,
+        4 if call.value(2) == UNBUFFERED => 0,
+        count => call.value(count - 1),
+    };
+    if buffer.address == 0 || call.may_access(buffer, size, Write) {
+        streams::lend_buffer(call.value(0), buffer, size);
+    }
+}
+
+/// `putenv` keeps the string, so each later `getenv` checks that it is still alive.
+unsafe fn put_environment(new: Pointer) {
+    let strings = &mut state::get().library.environment;
+    let is_free =
+        |text: &&mut Pointer| text.address == new.address || !is_in_environment(text.address);
+    if let Some(free) = strings.iter_mut().find(is_free) {
+        *free = new;
+    }
 }
 
 /// Checks a copy of the string in the second argument. With `is_padded`, zeros fill the rest of the limit.
