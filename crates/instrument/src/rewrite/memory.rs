@@ -5,7 +5,9 @@ use quad_fault::words::Intent;
 use quad_ir::{
     Access, BinaryOp, Comparison, Conversion, Definition, Op, Ordering, SlotId, Type, Value,
 };
-use quad_runtime::interface::{DEFINEDNESS_MASK, IDENTITY_MASK, MIXER, Task};
+use quad_runtime::interface::{
+    DEFINEDNESS_MASK, DEFINEDNESS_SKEW, IDENTITY_MASK, IDENTITY_SKEW, MIXER, Task,
+};
 use rustc_hash::FxHashMap;
 
 use super::Rewriter;
@@ -91,19 +93,20 @@ impl Rewriter<'_, '_, '_> {
         self.emit.builder.offset_by(cell.base, cell.offset.into())
     }
 
-    /// The shadow of the cell's base.
-    fn shadow(&mut self, cell: Cell, shadow: Shadow) -> Value {
+    /// The cell's shadow, as a base and an offset.
+    fn shadow(&mut self, cell: Cell, shadow: Shadow) -> (Value, i32) {
         if let Some(slot) = cell.private {
-            return self.own_shadow(slot, shadow);
+            return (self.own_shadow(slot, shadow), cell.offset);
         }
+        let (home, skew) = match shadow {
+            Shadow::Definedness => (DEFINEDNESS_MASK, DEFINEDNESS_SKEW),
+            Shadow::Identities => (IDENTITY_MASK, IDENTITY_SKEW),
+        };
+        let offset = cell.offset + skew as i32;
         if let Some(&address) = self.state.shadows.addresses.get(&(cell.base, shadow)) {
-            return address;
+            return (address, offset);
         }
-        let home = self.emit.address(if shadow == Shadow::Definedness {
-            DEFINEDNESS_MASK
-        } else {
-            IDENTITY_MASK
-        });
+        let home = self.emit.address(home);
         let bits = self.emit.bits(cell.base);
         let mask = self.emit.load_word(home, 0);
         let flipped = self.emit.builder.binary(BinaryOp::Xor, bits, mask);
@@ -115,26 +118,24 @@ impl Rewriter<'_, '_, '_> {
             .shadows
             .addresses
             .insert((cell.base, shadow), address);
-        address
+        (address, offset)
     }
 
     pub(super) fn shadow_address(&mut self, cell: Cell, shadow: Shadow) -> Value {
-        let base = self.shadow(cell, shadow);
-        self.emit.builder.offset_by(base, cell.offset.into())
+        let (base, offset) = self.shadow(cell, shadow);
+        self.emit.builder.offset_by(base, offset.into())
     }
 
     fn load_shadow(&mut self, cell: Cell, shadow: Shadow, ty: Type) -> Value {
-        let base = self.shadow(cell, shadow);
-        self.emit
-            .builder
-            .load(ty, base, cell.offset, Access::UNALIGNED)
+        let (base, offset) = self.shadow(cell, shadow);
+        self.emit.builder.load(ty, base, offset, Access::UNALIGNED)
     }
 
     fn store_shadow(&mut self, cell: Cell, shadow: Shadow, value: Value) {
-        let base = self.shadow(cell, shadow);
+        let (base, offset) = self.shadow(cell, shadow);
         self.emit
             .builder
-            .store(value, base, cell.offset, Access::UNALIGNED);
+            .store(value, base, offset, Access::UNALIGNED);
     }
 
     /// `ty` has at most 64 bits.

@@ -16,7 +16,9 @@
 //!
 //! # Shadows
 //!
-//! Every address has two shadows, each found by an exclusive-or with a mask that is chosen at start-up.
+//! Every address has two shadows, each at `(address ^ mask) + skew`. The mask is chosen at start-up, and changes only the top
+//! bits. The skew is a constant that changes the low ones, by which a cache places a line. Without it a value and its shadows
+//! compete for one place, and on AMD's Zen 3 checked code takes three times as long.
 //!
 //! - The shadow of *identities* holds, for a stored pointer, its identity minus [`MIXER`] times its value. If unchecked
 //!   code changes the pointer, what is loaded is garbage, which fails the check and is then found to be no real identity.
@@ -58,6 +60,9 @@ pub const OPTIONS_SIZE: usize = 8192;
 /// The addresses of the two masks. These and the table are low enough to be part of an instruction.
 pub const DEFINEDNESS_MASK: u64 = 0x7ffe_0000;
 pub const IDENTITY_MASK: u64 = 0x7ffe_0008;
+/// Each is about a third of a page past some whole pages, and a multiple of a cache line.
+pub const DEFINEDNESS_SKEW: u64 = 0x1_1540;
+pub const IDENTITY_SKEW: u64 = 0x2_2a80;
 /// The address of the count of steps that are left.
 pub const STEPS_LEFT: u64 = 0x7ffe_0040;
 /// An entry is at this address plus twice the low half of its identity.

@@ -12,7 +12,8 @@ use super::report::{self, describe};
 use super::{heap, objects, shadow, threads, units};
 use crate::interface::{GRANULE, Relation, Site, VARIABLE_ORIGIN, Variable};
 
-const WHOLLY_UNDEFINED: u8 = 0x80;
+/// The top bit of each byte, which in the shadow says that the whole byte is undefined.
+const TOPS: u64 = 0x8080_8080_8080_8080;
 const REMEMBERED_STORES: usize = 64;
 
 /// Where an undefined value was read from.
@@ -32,17 +33,32 @@ pub struct Culprit {
     stores: [(u64, Source); REMEMBERED_STORES],
 }
 
+/// All the bits of the bytes whose top bit is set.
+fn marked_bytes(word: u64) -> u64 {
+    ((word & TOPS) >> 7) * 0xff
+}
+
+/// Reads 1, 2, 4 or 8 bytes.
+unsafe fn read(at: *const u8, size: u64) -> u64 {
+    match size {
+        1 => at.read().into(),
+        2 => at.cast::<u16>().read_unaligned().into(),
+        4 => at.cast::<u32>().read_unaligned().into(),
+        _ => at.cast::<u64>().read_unaligned(),
+    }
+}
+
 /// Whether unchecked code has written in the granule of `address`. If so, all of it becomes defined.
+#[inline]
 unsafe fn is_overwritten(address: u64) -> bool {
     let start = address & !u64::from(GRANULE - 1);
-    let data = (start as *const [u8; 16]).read_volatile();
-    let shadow = shadow::definedness(start).cast::<[u8; 16]>();
-    let mut differs = false;
-    for (byte, mark) in data.into_iter().zip(shadow.read_volatile()) {
-        differs |= (mark >= WHOLLY_UNDEFINED) & (byte | WHOLLY_UNDEFINED != mark);
-    }
+    let data = (start as *const [u64; 2]).read_volatile();
+    let shadow = shadow::definedness(start).cast::<[u64; 2]>();
+    let marks = shadow.read_volatile();
+    let changes = |half: usize| ((data[half] | TOPS) ^ marks[half]) & marked_bytes(marks[half]);
+    let differs = changes(0) | changes(1) != 0;
     if differs {
-        shadow.write([0; 16]);
+        shadow.write([0; 2]);
     }
     differs
 }
@@ -67,19 +83,15 @@ pub unsafe fn blame_byte(address: u64) {
     };
 }
 
-/// The mask of the undefined bits in at most eight bytes.
+/// The mask of the undefined bits in 1, 2, 4 or 8 bytes.
 pub unsafe fn decode(address: u64, size: u64) -> u64 {
     let last = address + size - 1;
     is_overwritten(address);
     if last / 16 != address / 16 {
         is_overwritten(last);
     }
-    let mut mask = 0;
-    for index in 0..size {
-        let mark = *shadow::definedness(address + index);
-        let bits = if mark >= WHOLLY_UNDEFINED { 0xff } else { mark };
-        mask |= u64::from(bits) << (8 * index);
-    }
+    let marks = read(shadow::definedness(address), size);
+    let mask = marks | marked_bytes(marks);
     if mask != 0 {
         blame_byte(address + u64::from(mask.trailing_zeros() / 8));
     }
@@ -88,14 +100,10 @@ pub unsafe fn decode(address: u64, size: u64) -> u64 {
 
 /// The shadow for bytes that have just been stored with this mask.
 pub unsafe fn encode(address: u64, size: u64, mask: u64) -> u64 {
-    let mut marks = 0;
-    for index in 0..size {
-        let mark = match (mask >> (8 * index)) as u8 {
-            0xff => *((address + index) as *const u8) | WHOLLY_UNDEFINED,
-            bits => bits & !WHOLLY_UNDEFINED,
-        };
-        marks |= u64::from(mark) << (8 * index);
-    }
+    // Adding one to a byte's low seven bits carries into the top one if they are all set.
+    let whole = marked_bytes(mask & ((mask & !TOPS) + (TOPS >> 7)));
+    let values = read(address as *const u8, size);
+    let marks = (values | TOPS) & whole | mask & !TOPS & !whole;
     let culprit = &mut threads::current().culprit;
     let first = address + u64::from(mask.trailing_zeros() / 8);
     culprit.stores[place_in_stores(first)] = (first, culprit.latest);

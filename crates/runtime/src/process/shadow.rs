@@ -7,24 +7,38 @@ use quad_fault::{Check, Checks};
 use super::machine::page_size;
 use super::state::control;
 use super::system::{self, PAGE};
-use crate::interface::{MIXER, pattern};
+use crate::interface::{DEFINEDNESS_SKEW, IDENTITY_SKEW, MIXER, pattern};
+
+pub const POISON_SKEW: u64 = 0x3_3800;
+const _: () = assert!(DEFINEDNESS_SKEW < IDENTITY_SKEW && IDENTITY_SKEW < POISON_SKEW);
 
 /// Zeroing more than this is left to the kernel, which gives the pages back.
 const LARGEST_ZEROED: u64 = 1 << 20;
 
 #[inline]
 pub unsafe fn definedness(address: u64) -> *mut u8 {
-    (address ^ control().definedness_mask) as *mut u8
+    (address ^ control().definedness_mask).wrapping_add(DEFINEDNESS_SKEW) as *mut u8
 }
 
 #[inline]
 pub unsafe fn identities(address: u64) -> *mut u64 {
-    (address ^ control().identity_mask) as *mut u64
+    (address ^ control().identity_mask).wrapping_add(IDENTITY_SKEW) as *mut u64
 }
 
 #[inline]
 pub unsafe fn poison(address: u64) -> *mut u8 {
-    (address ^ control().poison_mask) as *mut u8
+    (address ^ control().poison_mask).wrapping_add(POISON_SKEW) as *mut u8
+}
+
+/// The addresses whose shadow `address` would be: of definedness, of identities, and of poison.
+pub unsafe fn origins(address: u64) -> [u64; 3] {
+    let control = control();
+    [
+        (control.definedness_mask, DEFINEDNESS_SKEW),
+        (control.identity_mask, IDENTITY_SKEW),
+        (control.poison_mask, POISON_SKEW),
+    ]
+    .map(|(mask, skew)| address.wrapping_sub(skew) ^ mask)
 }
 
 #[inline]

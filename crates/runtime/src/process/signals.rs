@@ -112,7 +112,7 @@ unsafe extern "C" fn on_crash(signal: i32, information: &Information, context: u
     } else {
         let state = state::get();
         if state.shadows & region_set(address) != 0 {
-            address = shadow::definedness(address) as u64;
+            [address, ..] = shadow::origins(address);
         }
         report_access(
             Check::ObjectBounds,
@@ -136,14 +136,8 @@ unsafe fn map_on_demand(address: u64) -> bool {
     if address >= ADDRESS_LIMIT {
         return false;
     }
-    let control = state::control();
-    let masks = [
-        control.definedness_mask,
-        control.identity_mask,
-        control.poison_mask,
-    ];
     let is_in_program = state::get().shadowed & region_set(address) != 0;
-    let is_shadow = !is_in_program && masks.iter().any(|mask| system::is_mapped(address ^ mask));
+    let is_shadow = !is_in_program && shadow::origins(address).into_iter().any(system::is_mapped);
     if !is_shadow && !(ENTRIES..STATE).contains(&address) {
         return false;
     }

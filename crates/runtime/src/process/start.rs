@@ -131,23 +131,26 @@ unsafe fn place_shadows() {
     // A pointer a little before the heap must still be in its region.
     control.heap_start = (u64::from(heap) << region_bits) + (1 << (region_bits - 4));
     state.heap_room = 15 << (region_bits - 4);
+    let regions = |set: u128| (0..REGIONS).filter(move |region| set & 1 << region != 0);
+    let flipped = |flip: u32| regions(used).fold(0, |set, region| set | 1_u128 << (region ^ flip));
+    let mut taken = used | tables;
+    // Its skew pushes the end of a shadow into the next region. A later shadow may have that one, since its skew is greater.
     for mask in [
         &mut control.definedness_mask,
         &mut control.identity_mask,
         &mut control.poison_mask,
     ] {
-        let regions = || (0..REGIONS).filter(|region| used & 1 << region != 0);
-        let taken = used | tables | state.shadows;
-        let is_free = |flip: &u32| regions().all(|region| taken & 1 << (region ^ flip) == 0);
-        let flip = (1..REGIONS)
-            .rev()
-            .find(is_free)
-            .expect("few regions are in use");
-        for region in regions() {
-            state.shadows |= 1 << (region ^ flip);
-            system::reserve(u64::from(region ^ flip) << region_bits, 1 << region_bits);
-        }
+        let fits = |own: u128| own >> (REGIONS - 1) == 0 && (own | own << 1) & taken == 0;
+        let Some(flip) = (1..REGIONS).rev().find(|&flip| fits(flipped(flip))) else {
+            system::give_up("Quad's checks find no room for their shadows in this address space");
+        };
+        let own = flipped(flip);
+        taken |= own;
+        state.shadows |= own | own << 1;
         *mask = u64::from(flip) << region_bits;
+    }
+    for region in regions(state.shadows) {
+        system::reserve(u64::from(region) << region_bits, 1 << region_bits);
     }
 }
 

@@ -72,9 +72,13 @@ pub unsafe fn discard(address: u64, size: u64) {
     system_call(call::MADVISE, [address, size, 4]);
 }
 
+/// Covers each huge page that has a part of the range in it.
 pub fn prefer_huge_pages(address: u64, size: u64) {
+    const HUGE_PAGE: u64 = 2 << 20;
+    let start = address & !(HUGE_PAGE - 1);
+    let end = (address + size).next_multiple_of(HUGE_PAGE);
     // SAFETY: MADV_HUGEPAGE changes no contents.
-    unsafe { system_call(call::MADVISE, [address, size, 14]) };
+    unsafe { system_call(call::MADVISE, [start, end - start, 14]) };
 }
 
 /// Fills `is_resident` with a flag for each [`PAGE`] from `address` on. Tells whether they are all mapped.

@@ -313,13 +313,9 @@ pub unsafe fn free(block: Object, trail: u32) {
     let slot_size = size_of_class(class);
     objects::end(block.index());
     if slot_size >= LARGE {
-        for start in [
-            block.start,
-            shadow::definedness(block.start) as u64,
-            shadow::identities(block.start) as u64,
-        ] {
-            system::discard(start, slot_size);
-        }
+        system::discard(block.start, slot_size);
+        shadow::zero(shadow::definedness(block.start), slot_size);
+        shadow::zero(shadow::identities(block.start).cast(), slot_size);
     }
     *shadow::identities(block.start + 8) = block.size << trails::BITS | u64::from(trail);
     with_supply(class, |supply| {

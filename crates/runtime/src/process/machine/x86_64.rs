@@ -4,7 +4,7 @@ use core::arch::{asm, global_asm};
 use core::mem::offset_of;
 
 use crate::interface::{ENTRIES, Entry, READ_ONLY, Site, Task};
-use crate::process::{objects, state};
+use crate::process::{objects, shadow, state};
 
 /// Numbers of system calls.
 pub mod call {
@@ -141,5 +141,6 @@ global_asm!(
     read_only = const READ_ONLY,
     extra_sizes = const state::EXTRAS + offset_of!(objects::Extra, size) as u64,
     poison_mask = const state::CONTROL + offset_of!(state::Control, poison_mask) as u64,
+    poison_skew = const shadow::POISON_SKEW,
     options(att_syntax),
 );

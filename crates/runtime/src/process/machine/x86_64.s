@@ -37,7 +37,7 @@ __quad_guard:
     ja 1f
     mov 24(%rsp), %rax
     xor {poison_mask}, %rax
-    mov (%rax), %rax
+    mov {poison_skew}(%rax), %rax
     neg %ecx
     shl $3, %ecx
     shl %cl, %rax                           # leaves the marks of the bytes that are accessed
