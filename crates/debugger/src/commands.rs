@@ -19,10 +19,18 @@ const COMMANDS: &[(&str, &str, &str)] = &[
         "[N]",
         "Run to a breakpoint, a fault or the end",
     ),
-    ("reverse-step rs", "[N]", "The same four, backwards"),
-    ("reverse-next rn", "[N]", ""),
-    ("reverse-finish rf", "", ""),
-    ("reverse-continue rc", "[N]", ""),
+    ("reverse-step rs", "[N]", "Step backwards"),
+    (
+        "reverse-next rn",
+        "[N]",
+        "Go back to the previous line of this call",
+    ),
+    ("reverse-finish rf", "", "Go back to before this call"),
+    (
+        "reverse-continue rc",
+        "[N]",
+        "Go back to a breakpoint, or the start",
+    ),
     (
         "origin",
         "[EXPRESSION]",
@@ -561,14 +569,12 @@ fn source(location: Location, margin: usize) -> String {
 }
 
 fn help() -> String {
-    let row = |(names, operand, purpose): &(&str, &str, &str)| {
-        format!(
-            "{:<56}{purpose}",
-            format!("{} {operand}", names.replace(' ', ", "))
-        )
-        .trim_end()
-        .to_owned()
-            + "\n"
-    };
-    COMMANDS.iter().map(row).collect()
+    let usages = COMMANDS
+        .iter()
+        .map(|(names, operand, _)| format!("{} {operand}", names.replace(' ', ", ")));
+    let width = usages.clone().map(|usage| usage.len()).max().unwrap_or(0);
+    usages
+        .zip(COMMANDS)
+        .map(|(usage, (.., purpose))| format!("{usage:<width$}  {purpose}\n"))
+        .collect()
 }

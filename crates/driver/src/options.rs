@@ -114,6 +114,13 @@ pub struct Source {
     pub language: Language,
 }
 
+impl Source {
+    /// Its file. A snippet and standard input have only a name.
+    pub fn file(&self) -> Option<&Path> {
+        (self.language != Language::Snippet && self.path != Path::new("-")).then_some(&self.path)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     C,

@@ -35,7 +35,7 @@ pub fn build(options: &Options, interrupts: &Interrupts) -> Result<Status, Error
             continue;
         };
         if let Some(output) = &options.output {
-            protect_inputs(output, [&*source.path])?;
+            protect_inputs(output, source.file())?;
         }
         if source.language.is_assembly() {
             continue;

@@ -76,7 +76,7 @@ pub fn explain(
         }
         let headers = &compilation.lowered().dependencies;
         let inputs = headers.iter().map(|header| &*header.path);
-        protect_inputs(&output, inputs.chain([&*source.path]))?;
+        protect_inputs(&output, inputs.chain(source.file()))?;
     }
     if arguments.run && !crate::vm::record(&mut page, arguments, options)? {
         return Ok(Status::ERRORS);

@@ -40,6 +40,9 @@ for output in whole.c ./link.c part.h; do
 done
 [ "$(cat part.h whole.c)" = "$(printf 'int x;\n#include "part.h"')" ]
 
+for flags in '' '' --textbook; do $QUAD build $flags -e '6 * 7'; done
+says '^42' ./snippet
+
 seq -f 'int v%g;' 50000 >long.c
 for command in "$CC -E" "$CC -S -o -" "$QUAD show tokens"; do
     $command long.c 2>said | head -n 1 >/dev/null

@@ -117,7 +117,9 @@ impl Build<'_> {
     fn check_files(&mut self, sources: &[&Source]) -> Result<(), Error> {
         let options = self.options;
         if options.inputs.is_empty()
-            || (options.goal != Goal::Linked && self.input_files().next().is_none())
+            || (options.goal != Goal::Linked
+                && sources.is_empty()
+                && self.input_files().next().is_none())
         {
             return Err(Error::new("no input files"));
         }
@@ -180,7 +182,8 @@ impl Build<'_> {
 
     fn input_files(&self) -> impl Iterator<Item = &Path> {
         self.options.inputs.iter().filter_map(|input| match input {
-            Input::Source(Source { path, .. }) | Input::Linkable(path) => Some(&**path),
+            Input::Source(source) => source.file(),
+            Input::Linkable(path) => Some(&**path),
             Input::LinkerArgument(_) => None,
         })
     }
