@@ -142,6 +142,8 @@ fn the_shapes_of_json() {
     );
     texts.extend(["tokens", "ast", "symbols", "vm", "hack"].map(|stage| show(stage, "Main.jack")));
 
+    texts.push(show("chip", "Toggle.hdl"));
+
     let mut shape = BTreeSet::new();
     texts.iter().for_each(|(name, text)| {
         add_shape(name, &serde_json::from_slice(text).unwrap(), &mut shape)

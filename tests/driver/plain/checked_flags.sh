@@ -82,6 +82,11 @@ says 'warning: .*never freed' ./a.out l
 for right in f n v; do omits error ./a.out $right; done
 says '^done' env QUAD_OPTIONS=halt_on_error=0 ./a.out h
 omits error env QUAD_OPTIONS=allow=out-of-bounds ./a.out h
+omits warning env QUAD_OPTIONS=detect_leaks=0 ./a.out l
+stops 'never freed' env QUAD_OPTIONS=leaks_fail=1 ./a.out l
+refuses out-of-bounds env QUAD_OPTIONS=exitcode=1 ./a.out h
+for turn in 1 2; do omits error env QUAD_OPTIONS=log_file=log.txt:exitcode=0 ./a.out h; done
+[ "$(grep -c 'error.*out-of-bounds' log.txt)" = 2 ]
 says "no setting 'odd=1'" env QUAD_OPTIONS=odd=1 ./a.out f
 stops '^\{"severity":"error","kind":"out-of-bounds","ending":"fault"' env QUAD_OPTIONS=json=1 ./a.out h
 printf '\357\273\277out-of-bounds:^ma*n$\r\n# A comment\r\nleak: a.c\r\n' >quiet.txt

@@ -40,7 +40,7 @@ for output in whole.c ./link.c part.h; do
 done
 [ "$(cat part.h whole.c)" = "$(printf 'int x;\n#include "part.h"')" ]
 
-for flags in '' '' --textbook; do $QUAD build $flags -e '6 * 7'; done
+for flags in '' --textbook ''; do $QUAD build $flags -e '6 * 7'; done
 says '^42' ./snippet
 
 seq -f 'int v%g;' 50000 >long.c
