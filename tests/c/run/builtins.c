@@ -24,6 +24,7 @@ int main(void) {
            islessgreater(nan, tiny), copysign(twelve, low));
     struct { char first[4], second[6]; } pair;
     printf("%zu %zu\n", __builtin_object_size(&pair.first[1], 0), __builtin_object_size(&pair.first[1], 1));
+    printf("%d %d %d %d\n", 31 - __builtin_clz(twelve), __builtin_clzl(all) ^ 63, 31 - __builtin_clzl(twelve), 63 - __builtin_clz(most));
 }
 
 // Expected:
@@ -31,3 +32,4 @@ int main(void) {
 //  1:-2147483648 0:2147483648 0:-13 1:255 0:-144 1:12 0:12 1:1 0:0
 // 1 1 -1 1 0 -12
 // 9 3
+// 3 63 -29 62

@@ -6,11 +6,15 @@
 //! | `x & (x - 1)`, `x & -x`, `x ^ (x - 1)` | `blsr`, `blsi`, `blsmsk` |
 //! | `x & ((1 << n) - 1)`, `x & ~(-1 << n)` | `bzhi` |
 //! | A rotation by a constant | `rorx` |
+//!
+//! Without `lzcnt`, `31 - clz(x)` is the `bsr` that `clz` is made from.
 
-use quad_ir::{BinaryOp, Op, Type, UnaryOp, Value};
+use quad_ir::{BinaryOp, Conversion, Op, Type, UnaryOp, Value};
 use quad_target::Feature;
 
-use super::Selector;
+use super::{Selector, register_size};
+use crate::x64::inst::Inst;
+use crate::x64::opcode::ScanOp;
 
 impl Selector<'_> {
     /// Says whether `value`, which is `left op right`, was such an idiom.
@@ -21,6 +25,16 @@ impl Selector<'_> {
         left: Value,
         right: Value,
     ) -> bool {
+        if let Some(number) = self.highest_bit_of(op, left, right) {
+            let scan = Inst::Scan {
+                op: ScanOp::Highest,
+                size: register_size(self.ty(number)),
+                dst: self.result(value),
+                src: self.reg(number),
+            };
+            self.emit(scan);
+            return true;
+        }
         let ty = self.ty(value);
         let has_any = self.has(Feature::Bmi) || self.has(Feature::Bmi2);
         if !has_any || !matches!(ty, Type::I32 | Type::I64) {
@@ -45,6 +59,28 @@ impl Selector<'_> {
         };
         self.bit_instruction(value, stem, &sources, 0);
         true
+    }
+
+    /// The `x` of `31 - clz(x)` or `clz(x) ^ 31`, or of the same for 64 bits.
+    fn highest_bit_of(&self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        let (last_bit, mut zeros) = match op {
+            BinaryOp::Sub => (self.function.integer(left)?, right),
+            BinaryOp::Xor => (self.function.integer(right)?, left),
+            _ => return None,
+        };
+        if let Op::Convert {
+            op: Conversion::Truncate,
+            operand,
+        } = self.foldable(zeros)?
+        {
+            zeros = operand;
+        }
+        let number = self.operand_of(UnaryOp::LeadingZeros, zeros)?;
+        let is_match = matches!(
+            (self.ty(number), last_bit),
+            (Type::I32, 31) | (Type::I64, 63)
+        );
+        (is_match && !self.has(Feature::Lzcnt)).then_some(number)
     }
 
     /// The instruction for `plain op made`, into which `made` is folded, and its sources.
