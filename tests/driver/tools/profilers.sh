@@ -13,3 +13,6 @@ for level in -O0 -O2; do
     says 'at 0x.*: poke \(a.c:3\)' valgrind -q ./a.out
     says 'by 0x.*: main \(a.c:6\)' valgrind -q ./a.out
 done
+
+$CC -fsanitize=all hello.c -o checked
+says 'cannot run under valgrind' sh -c '! valgrind -q ./checked'

@@ -65,6 +65,13 @@ fn refuse_to_start() -> ! {
 
 unsafe fn set_up() {
     IS_FIRST_COPY.store(true, Ordering::Relaxed);
+    // It would spend minutes on the reservations below.
+    const RUNNING_ON_VALGRIND: u64 = 0x1001;
+    if machine::ask_valgrind(&[RUNNING_ON_VALGRIND, 0, 0, 0, 0, 0]) != 0 {
+        system::give_up(
+            "Quad's checks cannot run under valgrind; run the program alone, or build it without '-fsanitize='",
+        );
+    }
     if system::reserve(
         STATE,
         (size_of::<State>() as u64).next_multiple_of(system::PAGE),

@@ -77,6 +77,25 @@ pub fn stack_pointer() -> u64 {
     pointer
 }
 
+/// These instructions change nothing on a processor, which leaves the answer zero.
+pub fn ask_valgrind(request: &[u64; 6]) -> u64 {
+    let answer;
+    // SAFETY: the rotations add up to two whole turns.
+    unsafe {
+        asm!(
+            "ror x12, x12, 3",
+            "ror x12, x12, 13",
+            "ror x12, x12, 51",
+            "ror x12, x12, 61",
+            "orr x10, x10, x10",
+            in("x4") request.as_ptr(),
+            inout("x3") 0_u64 => answer,
+            options(nostack),
+        )
+    };
+    answer
+}
+
 /// Stores the registers that calls preserve.
 #[inline(always)]
 pub(super) unsafe fn save_registers(saved: &mut [u64; 10]) {

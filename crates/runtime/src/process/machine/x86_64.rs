@@ -75,6 +75,25 @@ pub fn stack_pointer() -> u64 {
     pointer
 }
 
+/// These instructions change nothing on a processor, which leaves the answer zero.
+pub fn ask_valgrind(request: &[u64; 6]) -> u64 {
+    let answer;
+    // SAFETY: the rotations add up to two whole turns.
+    unsafe {
+        asm!(
+            "rol rdi, 3",
+            "rol rdi, 13",
+            "rol rdi, 61",
+            "rol rdi, 51",
+            "xchg rbx, rbx",
+            in("rax") request.as_ptr(),
+            inout("rdx") 0_u64 => answer,
+            options(nostack),
+        )
+    };
+    answer
+}
+
 /// Stores the registers that calls preserve.
 #[inline(always)]
 pub(super) unsafe fn save_registers(saved: &mut [u64; 10]) {
