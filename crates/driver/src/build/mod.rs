@@ -116,11 +116,10 @@ impl Build<'_> {
     /// Refuses, before any work is done, a command that cannot succeed or would do harm.
     fn check_files(&mut self, sources: &[&Source]) -> Result<(), Error> {
         let options = self.options;
-        if options.inputs.is_empty()
-            || (options.goal != Goal::Linked
-                && sources.is_empty()
-                && self.input_files().next().is_none())
-        {
+        let is_used = |input: &Input| {
+            options.goal == Goal::Linked || !matches!(input, Input::LinkerArgument(_))
+        };
+        if !options.inputs.iter().any(is_used) {
             return Err(Error::new("no input files"));
         }
         for notice in options.notices.iter().filter(|_| !options.warnings.silent) {
